@@ -1,0 +1,1 @@
+"""PyPTO's top-k operator on the CPU."""
