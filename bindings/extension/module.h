@@ -1,0 +1,86 @@
+// What the generated wrappers share: conversions, errors and the module's definition.
+
+#define Py_LIMITED_API 0x030A0000 // One binary serves Python 3.10 and everything after it.
+#include <Python.h>
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Set in a forked child, where this copy of the Go runtime has lost its threads.
+static int inherited;
+
+static void mark_inherited(void) { inherited = 1; }
+
+static inline int may_call(const char *name, Py_ssize_t count, Py_ssize_t expected) {
+    if (inherited) {
+        PyErr_Format(PyExc_RuntimeError,
+                     "%s belongs to the Go runtime of the process that this one was forked from; "
+                     "fork with os.fork, and look the function up again afterwards",
+                     name);
+        return 0;
+    }
+    if (count != expected) {
+        PyErr_Format(PyExc_TypeError, "%s takes %zd arguments, not %zd", name, expected, count);
+        return 0;
+    }
+    return 1;
+}
+
+// Each to_ function returns 0 with an exception set, or 1.
+
+static inline int to_int(PyObject *object, long long *out) {
+    *out = PyLong_AsLongLong(object);
+    return *out != -1 || !PyErr_Occurred();
+}
+
+static inline int to_bool(PyObject *object, char *out) {
+    int truth = PyObject_IsTrue(object);
+    *out = truth > 0;
+    return truth >= 0;
+}
+
+// The text belongs to the object, which the caller keeps alive; Go copies it.
+static inline int to_string(PyObject *object, char **out) {
+    Py_ssize_t size;
+    *out = (char *)PyUnicode_AsUTF8AndSize(object, &size);
+    if (*out == NULL)
+        return 0;
+    if (strlen(*out) != (size_t)size) {
+        PyErr_SetString(PyExc_ValueError, "embedded null character");
+        return 0;
+    }
+    return 1;
+}
+
+static inline PyObject *from_int(long long value) { return PyLong_FromLongLong(value); }
+
+static inline PyObject *from_bool(char value) { return PyBool_FromLong(value); }
+
+// Frees the text. NULL is the result of a function that returns only an error.
+static inline PyObject *from_string(char *text) {
+    if (text == NULL)
+        return Py_NewRef(Py_None);
+    PyObject *result = PyUnicode_DecodeUTF8(text, strlen(text), "replace");
+    free(text);
+    return result;
+}
+
+// Frees the text.
+static inline PyObject *raise_failure(char *text) {
+    PyObject *message = from_string(text);
+    if (message != NULL) {
+        PyErr_SetObject(PyExc_RuntimeError, message);
+        Py_DECREF(message);
+    }
+    return NULL;
+}
+
+// Initialisation is multi-phase, which keeps the module out of CPython's cache of extensions.
+static PyObject *define_module(PyMethodDef *methods) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pypto._engine"};
+    if (pthread_atfork(NULL, NULL, mark_inherited) != 0)
+        return PyErr_NoMemory();
+    definition.m_methods = methods;
+    return PyModuleDef_Init(&definition);
+}

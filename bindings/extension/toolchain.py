@@ -1,0 +1,71 @@
+"""Finds and runs the compilers, and says what to install when one is missing."""
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class BuildError(Exception):
+    """The extension cannot be built; the message is meant for whoever is installing it."""
+
+
+def python_headers() -> Path:
+    """Return the folder that holds this interpreter's Python.h."""
+    return Path(sysconfig.get_path("include"))
+
+
+def go(*args: str, **env: str) -> str:
+    """Run the go command in the module's root, and return what it printed."""
+    # A go.work above the checkout would swap the pinned dependencies.
+    environ = {**os.environ, "CGO_ENABLED": "1", "GOWORK": "off", **env}
+    done = subprocess.run(
+        ["go", *args], cwd=ROOT, env=environ, capture_output=True, text=True, check=False
+    )
+    if done.returncode != 0:
+        raise BuildError(f"go {shlex.join(args)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout.strip()
+
+
+def require_tools() -> None:
+    """Raise BuildError, with one sentence, unless everything that the build runs is present."""
+    _require_go()
+    compiler = shlex.split(go("env", "CC"))[0]
+    if shutil.which(compiler) is None:
+        raise BuildError(
+            f"Building pypto-go needs a C compiler and {compiler!r} was not found: install gcc "
+            "or clang (on Debian or Ubuntu, `apt install build-essential`), or name yours in CC."
+        )
+    if not (python_headers() / "Python.h").exists():
+        raise BuildError(
+            f"Building pypto-go needs Python.h, which is not in {python_headers()}: install "
+            "Python's headers (on Debian or Ubuntu, `apt install python3-dev`)."
+        )
+
+
+def _require_go() -> None:
+    needed = _version(r"(?m)^go ", (ROOT / "go.mod").read_text(encoding="utf-8"))
+    advice = "install it from https://go.dev/dl/ and put `go` on PATH."
+    needs = f"Building pypto-go needs Go {needed[0]}.{needed[1]} or newer"
+    if shutil.which("go") is None:
+        raise BuildError(f"{needs}: {advice}")
+    found = _version("go version .*?go", go("version", GOTOOLCHAIN="local"))
+    if found >= needed:
+        return
+    with contextlib.suppress(BuildError):  # Since 1.21, go may fetch what go.mod asks for.
+        found = _version("go version .*?go", go("version"))
+    if found < needed:
+        raise BuildError(f"{needs}, and this is Go {found[0]}.{found[1]}: {advice}")
+
+
+def _version(prefix: str, text: str) -> tuple[int, int]:
+    match = re.search(prefix + r"(\d+)\.(\d+)", text)
+    if match is None:
+        raise BuildError(f"Found no Go version in {text!r}.")
+    return int(match[1]), int(match[2])
