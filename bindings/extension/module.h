@@ -10,7 +10,15 @@
 // Set in a forked child, where this copy of the Go runtime has lost its threads.
 static int inherited;
 
-static void mark_inherited(void) { inherited = 1; }
+// Through this, runtime/cgo calls into Go once more when a thread that has used it ends. It is
+// declared hidden so that the link fails if a later Go renames it.
+extern void (*x_crosscall2_ptr)(void (*)(void *), void *, int, size_t)
+    __attribute__((visibility("hidden")));
+
+static void mark_inherited(void) {
+    inherited = 1;
+    x_crosscall2_ptr = NULL;
+}
 
 static inline int may_call(const char *name, Py_ssize_t count, Py_ssize_t expected) {
     if (inherited) {
