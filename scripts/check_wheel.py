@@ -1,0 +1,71 @@
+"""Usage: check_wheel.py WHEEL [FOLDER ...]
+
+Fails unless the wheel stands alone: its extension needs only glibc and exports only its entry
+point, and no file names this machine's folders or the ones given.
+"""
+
+import io
+import subprocess
+import sys
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from elftools.elf.dynamic import DynamicSection
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+EXTENSION = "pypto/_engine.abi3.so"
+GLIBC = ("libc.so.", "libdl.so.", "libpthread.so.", "libresolv.so.", "ld-linux-")
+
+
+def library_faults(image: bytes) -> Iterator[str]:
+    """Yield what is wrong with the extension's dependencies and exports."""
+    library = ELFFile(io.BytesIO(image))
+    dynamic = library.get_section_by_name(".dynamic")
+    symbols = library.get_section_by_name(".dynsym")
+    assert isinstance(dynamic, DynamicSection) and isinstance(symbols, SymbolTableSection)
+    for tag in dynamic.iter_tags():
+        if tag["d_tag"] in ("DT_RPATH", "DT_RUNPATH"):
+            yield "the extension has a library search path"
+        if tag["d_tag"] == "DT_NEEDED" and not vars(tag)["needed"].startswith(GLIBC):
+            yield f"the extension links {vars(tag)['needed']}"
+    exports = [
+        symbol.name
+        for symbol in symbols.iter_symbols()
+        if symbol["st_shndx"] != "SHN_UNDEF" and symbol["st_info"]["bind"] != "STB_LOCAL"
+    ]
+    if exports != ["PyInit__engine"]:
+        yield f"the extension exports {exports}"
+
+
+def machine_folders() -> list[str]:
+    """Return the folders that a build reads from or writes to."""
+    go_env = ["go", "env", "GOROOT", "GOCACHE", "GOMODCACHE"]
+    folders = [Path(__file__).resolve().parents[1], Path.home(), sys.prefix, sys.base_prefix]
+    return [*map(str, folders), *subprocess.check_output(go_env, text=True).splitlines()]
+
+
+def wheel_faults(wheel: zipfile.ZipFile, folders: list[str]) -> Iterator[str]:
+    """Yield everything that is wrong with the wheel."""
+    yield from library_faults(wheel.read(EXTENSION))
+    if "pypto/py.typed" not in wheel.namelist():
+        yield "py.typed is missing"
+    for name in wheel.namelist():
+        if not name.startswith(("pypto/", "pypto_go-")):
+            yield f"{name} is outside the package"
+        content = wheel.read(name)
+        yield from (f"{name} names {path}" for path in folders if f"{path}/".encode() in content)
+
+
+def main(path: str, *folders: str) -> None:
+    """Check one wheel, and exit with its faults if it has any."""
+    with zipfile.ZipFile(path) as wheel:
+        faults = list(wheel_faults(wheel, [*machine_folders(), *folders]))
+    if faults:
+        sys.exit("\n".join(faults))
+    print(f"{Path(path).name} needs only glibc and names no folder of this machine")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
