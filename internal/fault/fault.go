@@ -1,0 +1,74 @@
+// Package fault is the one error type of the project, with the classes that Python mirrors.
+package fault
+
+import (
+	"fmt"
+	"runtime/debug"
+	"strings"
+)
+
+// Kind classifies an Error. A Kind is itself an error, for errors.Is.
+type Kind string
+
+// The kinds. The Python package maps these strings to its exception classes.
+const (
+	Parameter Kind = "parameter"
+	Rank      Kind = "rank"
+	DType     Kind = "dtype"
+	Arch      Kind = "arch"
+	TileShape Kind = "tile"
+	Capacity  Kind = "capacity" // a tile too large for the device, which lenient settings allow
+	Memory    Kind = "memory"
+	Internal  Kind = "internal"
+)
+
+func (k Kind) Error() string { return string(k) + " error" }
+
+// Unwrap returns the more general kind, if there is one.
+func (k Kind) Unwrap() error {
+	switch k {
+	case Capacity:
+		return TileShape
+	case Rank, Arch, TileShape:
+		return Parameter
+	}
+	return nil
+}
+
+// Error is a refused or failed call. Its message names the value and the way out.
+type Error struct {
+	Kind    Kind
+	Message string
+}
+
+// New returns an Error with a formatted message.
+func New(kind Kind, format string, args ...any) *Error {
+	return &Error{kind, fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap returns the kind.
+func (e *Error) Unwrap() error { return e.Kind }
+
+// Catch turns a panic into an error. Defer it directly.
+func Catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *Error:
+		*err = cause
+	case interface{ Addr() uintptr }:
+		*err = New(Internal, "the memory at %#x is gone; a mapped file must keep its size during a call", cause.Addr())
+	default:
+		*err = New(Internal, "internal error, please report it: %v\n%s", cause, debug.Stack())
+	}
+}
+
+// List joins values with commas, for a message.
+func List[T any](values []T) string {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = fmt.Sprint(value)
+	}
+	return strings.Join(words, ", ")
+}

@@ -1,0 +1,60 @@
+package simd
+
+// Codec maps elements to keys. The kernels read its fields by offset.
+//
+// An integer's key is its bits XOR flip. A float's key is its magnitude with its sign, which ties
+// the zeros, plus an offset. The offset wraps the NaNs of both signs round to one end of the
+// range, where a clamp ties them. No float instruction is used, so the FPU's mode has no say.
+type Codec struct {
+	flip, offset, floor, ceiling int64
+	float                        bool
+}
+
+// IntegerCodec returns the codec of an integer of size bytes.
+func IntegerCodec(size int, signed, largest bool) Codec {
+	var c Codec
+	if !signed {
+		c.flip = -1 << (8*size - 1)
+	}
+	if !largest {
+		c.flip = ^c.flip
+	}
+	return c
+}
+
+// FloatCodec returns the codec of a float of size bytes whose +inf has the given bits.
+func FloatCodec(size int, infinity uint64, largest, nanBest bool) Codec {
+	lowest, inf := int64(-1)<<(8*size-1), int64(infinity)
+	c := Codec{floor: lowest, ceiling: ^lowest, float: true}
+	if !largest {
+		c.flip = lowest
+	}
+	if nanBest {
+		c.offset = lowest + inf
+		c.ceiling = c.offset + inf + 1
+	} else {
+		c.offset = ^lowest - inf
+		c.floor = c.offset - inf - 1
+	}
+	return c
+}
+
+// KeyOf returns the key of one element.
+func KeyOf[E Bits](c *Codec, element E) int64 {
+	if c.float {
+		return c.tieNaNs(roughFloatKey(element, E(c.flip), E(c.offset)))
+	}
+	return signed(element ^ E(c.flip))
+}
+
+func (c *Codec) tieNaNs(rough int64) int64 { return min(max(rough, c.floor), c.ceiling) }
+
+func roughFloatKey[E Bits](element, flip, offset E) int64 {
+	negative := E(signed(element^flip) >> 63)
+	return signed((element&(^E(0)>>1) ^ negative) - negative + offset)
+}
+
+func signed[E Bits](element E) int64 {
+	spare := 64 - 8*Size[E]()
+	return int64(element) << spare >> spare
+}

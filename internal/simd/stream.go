@@ -1,0 +1,92 @@
+package simd
+
+import "math"
+
+// The streaming primitives: the only code that reads the input in bulk.
+
+// Grid describes rows of whole blocks. Strides count elements of their own slice.
+type Grid struct {
+	Rows, Blocks, Block  int
+	DstStride, SrcStride int
+}
+
+// SmallestBlock returns the least Grid.Block for elements of size bytes.
+func SmallestBlock(size int) int { return max(Group, vectorBytes/size) }
+
+// Maxima writes the best key of each block of each row.
+// Block is a power of two, at least SmallestBlock, and a row has at least Group blocks.
+func Maxima[K Key, E Bits](dst []K, src []E, c *Codec, g Grid) {
+	require(Size[K]() == max(4, Size[E]()) && g.Rows > 0 && g.Blocks >= Group &&
+		g.Block >= SmallestBlock(Size[E]()) && g.Block&(g.Block-1) == 0 &&
+		g.DstStride >= 0 && (g.Rows-1)*g.DstStride+g.Blocks <= len(dst) &&
+		g.SrcStride >= 0 && (g.Rows-1)*g.SrcStride+g.Blocks*g.Block <= len(src))
+	if vector && hasStreamKernels {
+		maximaVector(dst, src, c, g)
+		return
+	}
+	for row := range g.Rows {
+		keys, elements := dst[row*g.DstStride:][:g.Blocks], src[row*g.SrcStride:]
+		for i := range keys {
+			keys[i] = K(maximum(elements[i*g.Block:][:g.Block], c))
+		}
+	}
+}
+
+func maximum[E Bits](block []E, c *Codec) int64 {
+	best, flip, offset := int64(math.MinInt64), E(c.flip), E(c.offset)
+	if !c.float {
+		for _, element := range block {
+			best = max(best, signed(element^flip))
+		}
+		return best
+	}
+	for _, element := range block {
+		best = max(best, roughFloatKey(element, flip, offset))
+	}
+	return c.tieNaNs(best)
+}
+
+// Run is a stretch to encode: where it starts in the source and in the destination.
+type Run struct{ From, To int }
+
+// Encode writes the keys of length elements for each run,
+// and fills each run up to a multiple of Group with the lowest key.
+func Encode[K Key, E Bits](dst []K, src []E, c *Codec, runs []Run, length int) {
+	padded := RoundUp(length, Group)
+	require(Size[K]() == max(4, Size[E]()) && length > 0 && length <= len(src) && padded <= len(dst))
+	// A kernel reads whole groups, so it must leave alone a last group that overhangs src.
+	whole := len(runs)
+	lastFrom, lastTo := uint(len(src)-length), uint(len(dst)-padded)
+	for i, run := range runs {
+		require(uint(run.From) <= lastFrom && uint(run.To) <= lastTo)
+		if run.From+padded > len(src) {
+			whole = min(whole, i)
+		}
+	}
+	done := 0
+	if vector && hasStreamKernels {
+		done = length &^ (Group - 1)
+		encodeVector(dst, src, c, runs[:whole], length)
+		runs = runs[whole:]
+		encodeVector(dst, src, c, runs, done)
+	}
+	for _, run := range runs {
+		encodePortable(dst[run.To+done:run.To+padded], src[run.From+done:run.From+length], c)
+	}
+}
+
+func encodePortable[K Key, E Bits](dst []K, src []E, c *Codec) {
+	keys, flip, offset := dst[:len(src)], E(c.flip), E(c.offset)
+	if c.float {
+		for i, element := range src {
+			keys[i] = K(c.tieNaNs(roughFloatKey(element, flip, offset)))
+		}
+	} else {
+		for i, element := range src {
+			keys[i] = K(signed(element ^ flip))
+		}
+	}
+	for i := len(src); i < len(dst); i++ {
+		dst[i] = Lowest[K]()
+	}
+}
