@@ -17,7 +17,6 @@ const (
 	DType     Kind = "dtype"
 	Arch      Kind = "arch"
 	TileShape Kind = "tile"
-	Capacity  Kind = "capacity" // a tile too large for the device, which lenient settings allow
 	Memory    Kind = "memory"
 	Internal  Kind = "internal"
 )
@@ -26,10 +25,7 @@ func (k Kind) Error() string { return string(k) + " error" }
 
 // Unwrap returns the more general kind, if there is one.
 func (k Kind) Unwrap() error {
-	switch k {
-	case Capacity:
-		return TileShape
-	case Rank, Arch, TileShape:
+	if k == Rank || k == Arch || k == TileShape {
 		return Parameter
 	}
 	return nil

@@ -5,6 +5,7 @@
 package simd
 
 import (
+	"os"
 	"unsafe"
 
 	"pypto-go/pkg/arch"
@@ -25,11 +26,22 @@ const Group = 8
 // vectorBytes is the width of the widest kernels.
 const vectorBytes = 32
 
-// A bad PYPTO_ISA is reported by the public entry points, which can return an error.
-var hostISA, _ = arch.HostISA()
+var (
+	hostISA    arch.ISA
+	errHostISA error
+	vector     bool // selects the assembly kernels
+)
 
-// vector selects the assembly kernels.
-var vector = hostISA != arch.Portable
+func init() { Configure(os.Getenv("PYPTO_ISA")) }
+
+// Configure applies a value of PYPTO_ISA. Nothing else may use the package meanwhile.
+func Configure(setting string) {
+	hostISA, errHostISA = arch.HostISA(setting)
+	vector = hostISA != arch.Portable
+}
+
+// ISA returns the instruction set in use, and an error if PYPTO_ISA asked for another.
+func ISA() (arch.ISA, error) { return hostISA, errHostISA }
 
 // EachImplementation calls test with the portable twins in force, then with the host's kernels.
 // Nothing else may use the package meanwhile.

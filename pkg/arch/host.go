@@ -1,12 +1,12 @@
 package arch
 
 import (
-	"fmt"
-	"os"
 	"runtime"
 	"strings"
 
 	"golang.org/x/sys/cpu"
+
+	"pypto-go/internal/fault"
 )
 
 // ISA names a set of host kernels.
@@ -19,18 +19,18 @@ const (
 	NEON     ISA = "neon"
 )
 
-// HostISA returns the best instruction set of this CPU, or the one that PYPTO_ISA asks for.
-// If it cannot have that one, it returns the best one and an error.
-func HostISA() (ISA, error) {
-	best, setting := detectISA(), os.Getenv("PYPTO_ISA")
+// HostISA returns the best instruction set of this CPU, or the one that a value of PYPTO_ISA
+// asks for. If it cannot have that one, it returns the best one and an error.
+func HostISA(setting string) (ISA, error) {
+	best := detectISA()
 	switch ISA(strings.ToLower(strings.TrimSpace(setting))) {
 	case "", best:
 		return best, nil
 	case Portable:
 		return Portable, nil
 	}
-	return best, fmt.Errorf("PYPTO_ISA=%q names no kernels that this CPU runs; unset it to get %s, or set it to %s",
-		setting, best, Portable)
+	return best, fault.New(fault.Parameter,
+		"PYPTO_ISA=%q names no kernels that this CPU runs; unset it to get %s, or set it to %s", setting, best, Portable)
 }
 
 func detectISA() ISA {

@@ -67,6 +67,20 @@ func (t Type) Signed() bool { return t.traits().signed }
 // Infinity returns the bits of +inf, or 0 for a type that is not a float.
 func (t Type) Infinity() uint64 { return t.traits().infinity }
 
+// Extremes returns the bits of the least and the greatest value of a known type, NaN aside.
+func (t Type) Extremes() (least, greatest uint64) {
+	sign := uint64(1) << (8*t.Size() - 1)
+	switch {
+	case t == Bool:
+		return 0, 1
+	case t.Infinity() != 0:
+		return sign | t.Infinity(), t.Infinity()
+	case t.Signed():
+		return sign, sign - 1
+	}
+	return 0, sign<<1 - 1
+}
+
 func (t Type) String() string {
 	if t.Size() == 0 {
 		return fmt.Sprintf("DataType(%d)", int(t))

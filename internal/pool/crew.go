@@ -1,0 +1,108 @@
+// Package pool runs numbered tasks on the calling thread and on shared workers.
+// In the steady state it allocates nothing.
+package pool
+
+import (
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/fault"
+)
+
+// keptScratch is what a thread keeps between calls, so that small calls make no system call.
+const keptScratch = 8 << 20
+
+// Job is work in tasks that may run in any order, at the same time.
+type Job interface {
+	Do(task int, scratch *arena.Arena)
+}
+
+// Crew is a caller and the workers that help it. The zero value is ready for use,
+// by one goroutine at a time.
+type Crew struct {
+	// Scratch is the caller's own.
+	Scratch arena.Arena
+
+	job      Job
+	tasks    int
+	deadline time.Time
+	next     atomic.Int64
+	failure  atomic.Pointer[error]
+	helping  atomic.Int64
+	finished chan struct{}
+}
+
+// Rest takes back the caller's scratch, and returns most of it to the system.
+func (c *Crew) Rest() { c.Scratch.Reset(keptScratch) }
+
+// Guard calls work. A panic in it, or a fault in memory that it reads, is the error.
+func Guard(work func()) (err error) {
+	defer fault.Catch(&err)
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	work()
+	return nil
+}
+
+// Run does the job's tasks on at most threads threads. After the deadline, unless that is zero,
+// it starts no more. It returns how many are done, the first ones and at least one. Tasks run
+// under Guard.
+func (c *Crew) Run(job Job, tasks, threads int, deadline time.Time) (done int, err error) {
+	c.job, c.tasks, c.deadline = job, tasks, deadline
+	c.next.Store(0)
+	if helpers := min(threads, tasks) - 1; helpers > 0 {
+		if c.finished == nil {
+			c.finished = make(chan struct{}, 1)
+		}
+		c.helping.Store(1) // the caller's share keeps the count above 0 until it waits
+		asked := offer(c, helpers)
+		c.work(&c.Scratch)
+		retract(c, asked)
+		c.awaitHelpers()
+	} else {
+		c.work(&c.Scratch)
+	}
+	c.job = nil
+	if failure := c.failure.Load(); failure != nil {
+		c.failure.Store(nil)
+		return 0, *failure
+	}
+	return min(int(c.next.Load()), tasks), nil
+}
+
+func (c *Crew) work(scratch *arena.Arena) {
+	if err := Guard(func() { c.takeTasks(scratch) }); err != nil {
+		failure := err // a copy, so that only a failure allocates
+		c.failure.CompareAndSwap(nil, &failure)
+		c.next.Store(int64(c.tasks))
+	}
+}
+
+func (c *Crew) takeTasks(scratch *arena.Arena) {
+	for mark := scratch.Mark(); ; {
+		task := int(c.next.Add(1)) - 1
+		if task >= c.tasks {
+			return
+		}
+		c.job.Do(task, scratch)
+		scratch.Release(mark)
+		if !c.deadline.IsZero() && time.Until(c.deadline) < 0 {
+			return
+		}
+	}
+}
+
+func (c *Crew) awaitHelpers() {
+	spinUntil(func() bool { return c.helping.Load() == 1 })
+	if c.helping.Add(-1) > 0 {
+		<-c.finished
+	}
+}
+
+// leave is a worker's last touch of the crew.
+func (c *Crew) leave() {
+	if c.helping.Add(-1) == 0 {
+		c.finished <- struct{}{}
+	}
+}

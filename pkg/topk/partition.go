@@ -1,0 +1,207 @@
+package topk
+
+import (
+	"math"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/tileop"
+)
+
+// chunkLength is the elements that a partition reads at a time; their keys stay in the L1 cache.
+const chunkLength = 2048
+
+// partition serves a large k in a long row. A sample gives boundaries that cut the result into
+// buckets. One pass counts the buckets, a second deals the elements out to their bucket's place in
+// the outputs, and each bucket is then sorted where it lies. Every step divides among threads, and
+// only the buckets being sorted need scratch.
+type partition[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
+	engine *engine[K, E, I]
+	row[E, I]
+	step            partitionStep
+	block, segments int
+	boundaries      []boundary[K] // best first; each ends a bucket
+
+	// places[bucket*segments+segment] is where that segment's share of that bucket starts.
+	places []int
+	// The last bucket overhangs the outputs, so it is dealt out here.
+	spill row[E, I]
+}
+
+type partitionStep int
+
+const (
+	counting partitionStep = iota
+	dealing
+	sorting
+)
+
+// boundary admits the keys above key, and those equal to it up to lastChunk. The chunk lets a
+// boundary fall among ties.
+type boundary[K tileop.Key] struct {
+	key       K
+	lastChunk int
+}
+
+func (b boundary[K]) cut(chunk int) simd.Cut[K] {
+	if chunk <= b.lastChunk {
+		return simd.Cut[K]{Key: b.key, Ties: simd.AllTies}
+	}
+	return simd.Cut[K]{Key: b.key}
+}
+
+func (w *worker[K, E, I]) selectByPartition(r row[E, I], route route) {
+	p := partition[K, E, I]{engine: w.engine, row: r, block: route.block, segments: w.share * tasksPerThread}
+	k, buckets := len(r.values), route.buckets
+	p.places = arena.Make[int](w.scratch, buckets*p.segments+1)
+	// The last boundary lies some standard deviations past the k-th key, and further if that fails.
+	for margin := 4.0; ; margin *= 8 {
+		p.boundaries = w.sampleBoundaries(r.input, k, buckets, margin)
+		clear(p.places)
+		w.runStep(&p, counting, p.segments)
+		for i := range p.places[1:] {
+			p.places[i+1] += p.places[i]
+		}
+		if p.start(buckets) >= k {
+			break
+		}
+	}
+	for p.start(buckets-1) >= k {
+		buckets--
+	}
+	p.boundaries = p.boundaries[:buckets]
+	overhanging := p.start(buckets) - p.start(buckets-1)
+	p.spill = row[E, I]{values: arena.Make[E](w.scratch, overhanging), indices: arena.Make[I](w.scratch, overhanging)}
+	w.runStep(&p, dealing, p.segments)
+	w.runStep(&p, sorting, buckets)
+	if w.unsorted {
+		w.restoreIndexOrder(&p)
+	}
+}
+
+func (w *worker[K, E, I]) runStep(p *partition[K, E, I], step partitionStep, tasks int) {
+	p.step = step
+	if w.share == 1 {
+		for task := range tasks {
+			p.Do(task, w.scratch)
+		}
+		return
+	}
+	w.partition = *p
+	defer func() { w.partition = partition[K, E, I]{} }()
+	w.runJob(&w.partition, tasks)
+}
+
+// sampleBoundaries sorts the best of an even sample of the row, and reads the boundaries off it.
+func (w *worker[K, E, I]) sampleBoundaries(input []E, k, buckets int, margin float64) []boundary[K] {
+	boundaries := arena.Make[boundary[K]](w.scratch, buckets)
+	defer w.scratch.Release(w.scratch.Mark())
+	gap := sampleGap(len(input), k, buckets)
+	// The golden ratio scatters the samples within their gaps, so that no period lines up with them.
+	position := func(i int) int { return i*gap + int(uint64(uint32(i)*0x9E3779B9)*uint64(gap)>>32) }
+	sample := arena.Make[E](w.scratch, len(input)/gap)
+	for i := range sample {
+		sample[i] = input[position(i)]
+	}
+	expected := float64(k) / float64(gap)
+	last := int(min(expected+margin*(math.Sqrt(expected)+1), float64(len(sample))))
+	ranked := min(last+1, len(sample))
+	best := row[E, I]{sample, arena.Make[E](w.scratch, ranked), arena.Make[I](w.scratch, ranked)}
+	w.selectByPruning(best, 0, false)
+
+	for i := range boundaries {
+		rank := (i + 1) * last / buckets
+		if rank == len(sample) {
+			boundaries[i] = boundary[K]{simd.Lowest[K](), math.MaxInt}
+			continue
+		}
+		key := K(simd.KeyOf(&w.order, best.values[rank]))
+		boundaries[i] = boundary[K]{key, position(int(best.indices[rank])) / chunkLength}
+	}
+	return boundaries
+}
+
+// start returns the rank at which a bucket starts.
+func (p *partition[K, E, I]) start(bucket int) int { return p.places[bucket*p.segments] }
+
+// place returns the ranks from first to end, which lie in bucket.
+func (p *partition[K, E, I]) place(bucket, first, end int) ([]E, []I) {
+	if start := p.start(bucket); bucket == len(p.boundaries)-1 {
+		return p.spill.values[first-start : end-start], p.spill.indices[first-start : end-start]
+	}
+	return p.values[first:end], p.indices[first:end]
+}
+
+// Do implements pool.Job.
+func (p *partition[K, E, I]) Do(task int, scratch *tileop.Scratch) {
+	defer scratch.Release(scratch.Mark())
+	w := worker[K, E, I]{p.engine, scratch, 1}
+	switch p.step {
+	case counting:
+		p.count(&w, task)
+	case dealing:
+		p.deal(&w, task)
+	case sorting:
+		p.sort(&w, task)
+	}
+}
+
+func (p *partition[K, E, I]) count(w *worker[K, E, I], segment int) {
+	counts := arena.Make[int](w.scratch, len(p.boundaries))
+	clear(counts)
+	p.classify(w, segment, func(bucket int, members members) { counts[bucket] += len(members.tags) })
+	for bucket, count := range counts {
+		p.places[bucket*p.segments+segment+1] = count
+	}
+}
+
+// deal fills exactly the places that were counted, even if the input has changed since.
+func (p *partition[K, E, I]) deal(w *worker[K, E, I], segment int) {
+	next := arena.Make[int](w.scratch, len(p.boundaries))
+	end := func(bucket int) int { return p.places[bucket*p.segments+segment+1] }
+	for bucket := range next {
+		next[bucket] = p.places[bucket*p.segments+segment]
+	}
+	p.classify(w, segment, func(bucket int, members members) {
+		values, indices := p.place(bucket, next[bucket], end(bucket))
+		next[bucket] += copyMembers(values, indices, p.input, members)
+	})
+	for bucket, first := range next {
+		_, unfilled := p.place(bucket, first, end(bucket))
+		clear(unfilled)
+	}
+}
+
+func (p *partition[K, E, I]) sort(w *worker[K, E, I], bucket int) {
+	first, end := p.start(bucket), p.start(bucket+1)
+	if first == end {
+		return
+	}
+	values, positions := p.place(bucket, first, end)
+	if bucket < len(p.boundaries)-1 {
+		values = append(arena.Make[E](w.scratch, len(values))[:0], values...)
+		positions = append(arena.Make[I](w.scratch, len(positions))[:0], positions...)
+	}
+	end = min(end, len(p.values))
+	sorted := row[E, I]{values, p.values[first:end], p.indices[first:end]}
+	w.selectByPruning(sorted, 0, false)
+	for i, index := range sorted.indices {
+		sorted.indices[i] = positions[index]
+	}
+}
+
+// restoreIndexOrder reads the row once more, now that the k-th element is known.
+func (w *worker[K, E, I]) restoreIndexOrder(p *partition[K, E, I]) {
+	k := len(p.values)
+	cut := simd.Cut[K]{Key: K(simd.KeyOf(&w.order, p.values[k-1]))}
+	for cut.Ties < k && K(simd.KeyOf(&w.order, p.values[k-1-cut.Ties])) == cut.Key {
+		cut.Ties++
+	}
+	mark := w.scratch.Mark()
+	for chunk, done := 0, 0; done < k && chunk*chunkLength < len(p.input); chunk++ {
+		_, passed, ties := p.readChunk(w, chunk, cut)
+		done += copyMembers(p.values[done:], p.indices[done:], p.input, passed)
+		cut.Ties -= ties
+		w.scratch.Release(mark)
+	}
+}
