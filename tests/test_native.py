@@ -83,11 +83,11 @@ def test_go_starts_on_first_use_and_only_once():
         barrier, found = threading.Barrier(16), []
         def use():
             barrier.wait()
-            found.append(go.DefaultThreads)
+            found.append(go.NumThreads)
         threads = [threading.Thread(target=use) for _ in range(16)]
         for thread in threads: thread.start()
         for thread in threads: thread.join()
-        assert found == [vars(go)["DefaultThreads"]] * 16
+        assert found == [vars(go)["NumThreads"]] * 16
         assert libraries("_engine.abi3") == 1 and not inherited_runtime()
     """)
 
@@ -96,7 +96,7 @@ def test_go_starts_on_first_use_and_only_once():
 def test_child_of_a_parent_that_only_imported_needs_no_copy():
     run("""
         def child():
-            assert go.DefaultThreads() >= 1
+            assert go.NumThreads() >= 1
             assert not inherited_runtime() and libraries("pypto-engine") == 0
         in_child(child)
     """)
@@ -112,25 +112,25 @@ def test_each_generation_gets_its_own_runtime(obstacle, copy_name, tmp_path):
     run(f"""
         {obstacle}
         os.environ["TMPDIR"] = {str(tmp_path)!r}
-        expected = go.DefaultThreads()
+        expected = go.NumThreads()
         def descend(generation):
-            assert inherited_runtime() and go.DefaultThreads() == expected
+            assert inherited_runtime() and go.NumThreads() == 1
             assert libraries({copy_name!r}) == generation
             files = [os.path.realpath(entry) for entry in os.scandir("/proc/self/fd")]
             assert not [file for file in files if {copy_name!r} in file]
             if generation < 4:
                 in_child(lambda: descend(generation + 1))
         in_child(lambda: descend(1))
-        assert go.DefaultThreads() == expected and not inherited_runtime()
+        assert go.NumThreads() == expected and not inherited_runtime()
     """)
     assert not list(tmp_path.iterdir())
 
 
 def test_grandchild_of_a_child_that_never_called():
     run("""
-        go.DefaultThreads()
+        go.NumThreads()
         def grandchild():
-            assert inherited_runtime() and go.DefaultThreads() >= 1
+            assert inherited_runtime() and go.NumThreads() >= 1
         in_child(lambda: in_child(grandchild))
     """)
 
@@ -164,10 +164,10 @@ def test_fork_while_another_thread_is_loading():
             loading.set()
             threading.Event().wait()
         _native._open = stall
-        threading.Thread(target=lambda: go.DefaultThreads, daemon=True).start()
+        threading.Thread(target=lambda: go.NumThreads, daemon=True).start()
         loading.wait()
         def child():
-            assert inherited_runtime() and go.DefaultThreads() >= 1
+            assert inherited_runtime() and go.NumThreads() >= 1
         in_child(child)
     """)
 
@@ -175,7 +175,7 @@ def test_fork_while_another_thread_is_loading():
 def test_function_kept_across_a_fork_refuses_to_run():
     run("""
         import pytest
-        kept = go.DefaultThreads
+        kept = go.NumThreads
         def child():
             with pytest.raises(RuntimeError, match="forked from"):
                 kept()
@@ -186,12 +186,12 @@ def test_function_kept_across_a_fork_refuses_to_run():
 def test_child_that_cannot_copy_says_what_to_do():
     run("""
         import pytest, tempfile
-        go.DefaultThreads()
+        go.NumThreads()
         vars(os).pop("memfd_create", None)
         tempfile.tempdir = os.devnull
         def child():
             with pytest.raises(ImportError, match="TMPDIR.*spawn"):
-                go.DefaultThreads()
+                go.NumThreads()
         in_child(child)
     """)
 
@@ -200,7 +200,7 @@ def test_child_that_cannot_copy_says_what_to_do():
 def test_second_go_runtime_in_the_process(order, probe_path):
     script = f"""
         sys.setdlopenflags(os.RTLD_NOW | os.RTLD_GLOBAL)
-        engine = lambda: go.DefaultThreads
+        engine = lambda: go.NumThreads
         probe = lambda: _native._open(sys.argv[1]).Sleep
         functions = {{load: load() for load in ({order})}}
         for _ in range(50):

@@ -2,8 +2,8 @@
 
 A forked child inherits the Go runtime's memory but none of its threads, so a call into it may
 wait for ever. The child never makes one. It loads a copy of the library, which the dynamic
-loader takes for another library, and so starts a runtime of its own. Go keeps no state between
-calls, so nothing is lost.
+loader takes for another library, and so starts a runtime of its own. Go keeps only the thread
+count between calls, and a child starts on one thread.
 """
 
 import contextlib
@@ -51,8 +51,20 @@ def _load() -> ModuleType:
         if _engine is None:
             path = _library_path()
             _started = True
-            _engine = _open_copy(path) if inherited_runtime() else _open(path)
+            engine = _open_copy(path) if inherited_runtime() else _open(path)
+            _configure(engine)
+            _engine = engine
         return _engine
+
+
+def _configure(engine: ModuleType) -> None:
+    """Hand over the environment, which Go sees only as it was when the process started."""
+    isa, threads = (
+        os.environ.get(name, "").encode(errors="backslashreplace").decode()
+        for name in ("PYPTO_ISA", "PYPTO_NUM_THREADS")
+    )
+    # Forked workers usually come one to a core.
+    engine.Configure(object.__basicsize__, isa, "1" if inherited_runtime() else threads)
 
 
 def _library_path() -> str:

@@ -50,3 +50,6 @@ func Sleep(milliseconds int) error {
 	}()
 	return <-done
 }
+
+// Configure is what the loader calls first.
+func Configure(objectBytes int, isa, threads string) error { return nil }

@@ -1,0 +1,107 @@
+"""NumPy arrays as the engine reads them, and torch tensors as such arrays."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from ._enums import DataType
+from ._errors import DTypeError, ParameterError
+
+if TYPE_CHECKING:
+    import torch
+
+Array: TypeAlias = NDArray[Any]
+
+NUMPY_DTYPES: dict[DataType, np.dtype[Any]] = {
+    DataType.DT_INT8: np.dtype(np.int8),
+    DataType.DT_INT16: np.dtype(np.int16),
+    DataType.DT_INT32: np.dtype(np.int32),
+    DataType.DT_INT64: np.dtype(np.int64),
+    DataType.DT_FP16: np.dtype(np.float16),
+    DataType.DT_FP32: np.dtype(np.float32),
+    DataType.DT_BF16: np.dtype(ml_dtypes.bfloat16),
+    DataType.DT_UINT8: np.dtype(np.uint8),
+    DataType.DT_UINT16: np.dtype(np.uint16),
+    DataType.DT_UINT32: np.dtype(np.uint32),
+    DataType.DT_UINT64: np.dtype(np.uint64),
+    DataType.DT_BOOL: np.dtype(np.bool_),
+    DataType.DT_DOUBLE: np.dtype(np.float64),
+}
+DATA_TYPES = {dtype: data_type for data_type, dtype in NUMPY_DTYPES.items()}
+
+
+def _unsupported(dtype: object) -> DTypeError:
+    known = ", ".join(known.name for known in DATA_TYPES)
+    return DTypeError(f"the dtype {dtype} is not supported; convert the data to one of {known}")
+
+
+def data_type_of(dtype: np.dtype[Any]) -> DataType:
+    """Return the DataType of a NumPy dtype of either byte order."""
+    found = DATA_TYPES.get(dtype if dtype.isnative else dtype.newbyteorder("="))
+    if found is None:
+        raise _unsupported(dtype)
+    return found
+
+
+def readable(array: Array) -> tuple[Array, DataType]:
+    """Return a plain, aligned, native-endian array that nobody else holds, and its DataType.
+
+    It shares the memory if it can, and may have any strides.
+    """
+    if type(array) is not np.ndarray:
+        masked = sys.modules.get("numpy.ma")
+        if masked is not None and isinstance(array, masked.MaskedArray):
+            raise DTypeError(
+                "a masked array is not supported, as its mask would be ignored; "
+                "pass array.filled(value), with a value that loses"
+            )
+        array = np.asarray(array)
+    array = array.view()
+    data_type = DATA_TYPES.get(array.dtype)
+    if data_type is None or not array.flags.aligned:
+        data_type = data_type_of(array.dtype)
+        if array.dtype.isnative:
+            array = array.copy()
+        else:  # A swap, unlike a cast, keeps every NaN's bits.
+            array = array.view(f"u{array.itemsize}").byteswap().view(NUMPY_DTYPES[data_type])
+    return array, data_type
+
+
+def is_torch(value: object) -> TypeGuard[torch.Tensor]:
+    """Report whether a value is a torch tensor, without importing torch."""
+    module = sys.modules.get("torch")
+    return module is not None and isinstance(value, module.Tensor)
+
+
+def from_torch(tensor: torch.Tensor) -> Array:
+    """Return the array that shares a CPU tensor's memory."""
+    import torch
+
+    if not tensor.is_cpu:
+        raise ParameterError(f"the tensor is on the device {tensor.device}; pass tensor.cpu()")
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        kind = "nested" if tensor.is_nested else tensor.layout
+        raise ParameterError(f"the tensor is {kind}; pass a dense one, such as tensor.to_dense()")
+    try:
+        if tensor.dtype is torch.bfloat16:
+            bits = tensor.detach().resolve_neg().view(torch.int16)
+            return bits.numpy().view(NUMPY_DTYPES[DataType.DT_BF16])
+        return tensor.numpy(force=True)
+    except TypeError:
+        raise _unsupported(tensor.dtype) from None
+
+
+def to_torch(array: Array) -> torch.Tensor:
+    """Return a tensor that shares the array's memory, or holds a copy where torch cannot."""
+    import torch
+
+    if not array.flags.writeable or min(array.strides, default=0) < 0:
+        array = array.copy()
+    if array.dtype == NUMPY_DTYPES[DataType.DT_BF16]:
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(array)

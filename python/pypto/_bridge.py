@@ -1,0 +1,35 @@
+"""Calls into Go, for callers to whom a microsecond does not matter.
+
+Go reads an array's shape and strides from its header while the GIL is released. So pass only
+arrays that no user can reach, such as those from `_arrays.readable`.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import translated
+from ._native import go
+
+
+def call(function: str, *arguments: object) -> Any:
+    """Call an exported function. An array goes by its id, and None as 0."""
+    plain = [id(a) if isinstance(a, np.ndarray) else 0 if a is None else a for a in arguments]
+    try:
+        return getattr(go, function)(*plain)
+    except RuntimeError as error:
+        raise translated(error) from None
+
+
+def call_until_done(function: str, *arguments: object) -> None:
+    """Call a function that works in instalments, between which Ctrl-C is seen."""
+    start = 0
+    while start := call(function, *arguments, start):
+        pass
+
+
+def vector(numbers: Iterable[int]) -> NDArray[np.int64]:
+    """Return integers in the form in which Go reads a list."""
+    return np.array(list(numbers), np.int64)

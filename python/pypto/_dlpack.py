@@ -1,0 +1,58 @@
+"""DLPack through NumPy, which lacks bfloat16: that crosses as uint16, relabelled in the capsule."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from ._arrays import NUMPY_DTYPES, Array
+from ._enums import DataType
+
+_BFLOAT16 = NUMPY_DTYPES[DataType.DT_BF16]
+_UINT_CODE, _BFLOAT_CODE = 1, 4
+# Where DLTensor.dtype.code lies in each kind of capsule.
+_CODE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}
+
+
+def _type_code(capsule: object) -> ctypes.c_uint8:
+    # Prototypes of our own, since ctypes.pythonapi's are shared with every other library.
+    get_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
+    get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    name = get_name(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
+    address = get_pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name)
+    return ctypes.c_uint8.from_address(address + _CODE_OFFSETS[name])
+
+
+def export(array: Array, **options: Any) -> Any:
+    """Return a capsule that shares the array's memory."""
+    if array.dtype != _BFLOAT16:
+        return array.__dlpack__(**options)
+    capsule = array.view(np.uint16).__dlpack__(**options)
+    _type_code(capsule).value = _BFLOAT_CODE
+    return capsule
+
+
+class _Relabelled:
+    """An exporter whose bfloat16 comes out as uint16."""
+
+    def __init__(self, exporter: Any) -> None:
+        self.exporter = exporter
+        self.is_bfloat16 = False
+
+    def __dlpack__(self, **options: Any) -> Any:
+        capsule = self.exporter.__dlpack__(**options)
+        code = _type_code(capsule)
+        self.is_bfloat16 = code.value == _BFLOAT_CODE
+        if self.is_bfloat16:
+            code.value = _UINT_CODE
+        return capsule
+
+    def __dlpack_device__(self) -> Any:
+        return self.exporter.__dlpack_device__()
+
+
+def receive(exporter: Any) -> Array:
+    """Return the array that shares an exporter's memory."""
+    source = _Relabelled(exporter)
+    array: Array = np.from_dlpack(source)
+    return array.view(_BFLOAT16) if source.is_bfloat16 else array

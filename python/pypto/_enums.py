@@ -1,0 +1,49 @@
+"""PyPTO's enumerations, with its values."""
+
+import enum
+
+
+class _Named(enum.IntEnum):
+    def __str__(self) -> str:
+        return f"{type(self).__name__}.{self.name}"
+
+    __repr__ = __str__
+
+    def __format__(self, spec: str) -> str:
+        return format(str(self), spec)
+
+
+class DataType(_Named):
+    """The type of a tensor's elements."""
+
+    DT_INT8 = 1
+    DT_INT16 = 2
+    DT_INT32 = 3
+    DT_INT64 = 4
+    DT_FP16 = 6
+    DT_FP32 = 7
+    DT_BF16 = 8
+    DT_UINT8 = 11
+    DT_UINT16 = 12
+    DT_UINT32 = 13
+    DT_UINT64 = 14
+    DT_BOOL = 15
+    DT_DOUBLE = 16
+
+
+class TopKAlgo(_Named):
+    """The algorithm of `topk`. Both give the same result."""
+
+    MERGE_SORT = 0
+    RADIX_SELECT = 1
+
+
+class TileOpFormat(_Named):
+    """A tensor's layout on the device."""
+
+    TILEOP_ND = 0
+    TILEOP_NZ = 1
+
+
+# Pickles name the public place.
+DataType.__module__ = TopKAlgo.__module__ = TileOpFormat.__module__ = "pypto"

@@ -1,0 +1,57 @@
+"""The exceptions, and their translation from the engine's errors."""
+
+
+class PyptoError(RuntimeError):
+    """A refused or failed call. `code` is PyPTO's error code."""
+
+    code: int = 0xC0000
+
+
+class DTypeError(PyptoError, TypeError):
+    """The data type is not supported."""
+
+    code = 0xC0001
+
+
+class ParameterError(PyptoError, ValueError):
+    """An argument has a value that is not allowed."""
+
+
+class ArchError(ParameterError):
+    """The NPU target is unknown, or lacks the call."""
+
+
+class TileShapeError(ParameterError):
+    """The tile shape breaks a rule."""
+
+
+class TileCapacityWarning(UserWarning):
+    """The tile exceeds the device's buffers, and `platform.strict` is off."""
+
+
+# Pickles and tracebacks name the public place.
+for _class in (PyptoError, DTypeError, ParameterError, ArchError, TileShapeError):
+    _class.__module__ = "pypto"
+TileCapacityWarning.__module__ = "pypto"
+
+_RANK_CODE = 0xC0002
+
+# The kinds of internal/fault.
+_CLASSES: dict[str, type[Exception]] = {
+    "parameter": ParameterError,
+    "dtype": DTypeError,
+    "arch": ArchError,
+    "tile": TileShapeError,
+    "memory": MemoryError,
+    "internal": PyptoError,
+}
+
+
+def translated(error: RuntimeError) -> Exception:
+    """Return the exception that an error of the engine stands for; any other error as it is."""
+    kind, _, message = str(error).partition(": ")
+    if kind == "rank":
+        refusal = ParameterError(message)
+        refusal.code = _RANK_CODE
+        return refusal
+    return _CLASSES[kind](message) if kind in _CLASSES else error

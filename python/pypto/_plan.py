@@ -1,0 +1,163 @@
+"""`explain`: the operator graph of a call, as Go lowers it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from . import _arguments, _settings
+from ._arrays import Array
+from ._bridge import call, call_until_done, vector
+from ._convert import TensorLike, as_tensor
+from ._enums import DataType, TileOpFormat, TopKAlgo
+from ._tensor import Tensor, valid_part, zeros
+from ._topk import Request, TopKResult, checked_request, zero_result
+
+
+def _call_on(request: Request, function: str, *arguments: object) -> Any:
+    return call(function, _packed(request), *arguments)
+
+
+def _packed(request: Request) -> Array:
+    """Return the vector that Go lowers. It holds addresses, so the request must outlive it."""
+    return vector(id(a) if isinstance(a, np.ndarray) else a or 0 for a in request)
+
+
+class Node(NamedTuple):
+    """One operator. `inputs` are numbers of earlier nodes; with none, it reads the input tile."""
+
+    opcode: str
+    inputs: list[int]
+    output_shapes: list[list[int]]
+    output_dtypes: list[DataType]
+    attributes: dict[str, int]
+
+
+class _Nodes(Sequence[Node]):
+    """The nodes in the order they run, each worked out when it is asked for."""
+
+    def __init__(self, request: Request, count: int) -> None:
+        self._request = request
+        self._numbers = range(count)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @overload
+    def __getitem__(self, key: int) -> Node: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[Node]: ...
+    def __getitem__(self, key: int | slice) -> Node | list[Node]:
+        if isinstance(key, slice):
+            return [self[number] for number in self._numbers[key]]
+        node = json.loads(_call_on(self._request, "PlanNode", self._numbers[key]))
+        shapes = [output["Shape"] for output in node["Outputs"]]
+        dtypes = [DataType(output["DType"]) for output in node["Outputs"]]
+        return Node(node["Op"], node["Inputs"] or [], shapes, dtypes, node["Attributes"])
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} nodes>"
+
+
+class Plan:
+    """The graph that one tile of rows is lowered to. `explain` makes it."""
+
+    __module__ = "pypto"
+
+    def __init__(self, tensor: Tensor, request: Request) -> None:
+        self._tensor = tensor
+        self._request = request
+        self._outline = json.loads(_call_on(request, "DescribePlan"))
+
+    @property
+    def op_counts(self) -> dict[str, int]:
+        """The number of nodes of each opcode, for one tile of rows."""
+        counts: dict[str, int] = {}
+        for stage in self._outline["Stages"]:
+            counts[stage["Op"]] = counts.get(stage["Op"], 0) + stage["Count"]
+        return counts
+
+    @property
+    def nodes(self) -> Sequence[Node]:
+        """That tile's nodes, lazily, in the order they run."""
+        return _Nodes(self._request, sum(self.op_counts.values()))
+
+    @property
+    def row_tiles(self) -> int:
+        """The number of tiles of rows."""
+        return int(self._outline["RowTiles"])
+
+    @property
+    def temp_bytes(self) -> int:
+        """The temporary bytes of one tile in the unified buffer."""
+        return int(self._outline["Use"]["Temp"])
+
+    @property
+    def ub_bytes(self) -> int:
+        """The size of the target's unified buffer."""
+        return int(self._outline["UBBytes"])
+
+    def _with_contiguous_rows(self) -> Request:
+        data = self._request.input
+        if data.strides[-1] == data.itemsize:
+            return self._request
+        return self._request._replace(input=data.copy(order="C"))
+
+    def run(self) -> TopKResult:
+        """Run the graph node by node on the input's present data. The result equals `topk`'s."""
+        request = self._with_contiguous_rows()
+        result = zero_result(self._tensor, request.k)
+        call_until_done("RunPlan", _packed(request), *map(valid_part, result))
+        return result
+
+    def trace(self, row_tile: int = 0) -> list[list[Array]]:
+        """Return the outputs of each node for one tile of rows, in the order of `nodes`.
+
+        A list of records is float32 pairs: a value, then its index as uint32 bits.
+        """
+        row_tile = _arguments.integer("row_tile", row_tile)
+        trace, described = [], []
+        for node in self.nodes:
+            outputs = list(map(zeros, node.output_shapes, node.output_dtypes))
+            trace.append(outputs)
+            for output, dtype in zip(outputs, node.output_dtypes, strict=True):
+                described += [id(output), dtype]
+        _call_on(self._with_contiguous_rows(), "TracePlan", row_tile, vector(described))
+        return trace
+
+    def __repr__(self) -> str:
+        stages = [f"  {stage['Count']} x {stage['Op']}" for stage in self._outline["Stages"]]
+        return "\n".join([f"OP_TOPK, tile {self._outline['Tile']}", *stages, self._outline["Host"]])
+
+
+def explain(
+    input: TensorLike,
+    k: int,
+    dim: int | None = None,
+    largest: bool = True,
+    algo: TopKAlgo = TopKAlgo.MERGE_SORT,
+) -> Plan:
+    """Apply `topk`'s checks and return its plan, without reading any data."""
+    tensor = as_tensor(input)
+    return Plan(tensor, checked_request(tensor, k, dim, largest, algo))
+
+
+def suggest_tile_shapes(
+    shape: Sequence[int], dtype: DataType, k: int, algo: TopKAlgo = TopKAlgo.MERGE_SORT
+) -> list[int]:
+    """Return a legal tile that fills as much of the target's unified buffer as it can.
+
+    Raises TileShapeError, with the reason, if there is none.
+    """
+    tile = call(
+        "SuggestTile",
+        vector([TileOpFormat.TILEOP_ND, *_arguments.integers("shape", shape)]),
+        _arguments.member("dtype", dtype, DataType),
+        _arguments.integer("k", k),
+        _arguments.member("algo", algo, TopKAlgo),
+        _settings.current().packed,
+    )
+    return list(json.loads(tile))

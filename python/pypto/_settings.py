@@ -1,0 +1,217 @@
+"""The target, the tile shape and the threads."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from typing import Any, TypeVar, cast
+
+from . import _arguments
+from ._arrays import Array
+from ._bridge import call, vector
+from ._version import __version__
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class TileShape(tuple[int, ...]):
+    """One to four positive extents, or none for no tile: `TileShape(1, 32)`."""
+
+    __slots__ = ()
+    __module__ = "pypto"
+
+    def __new__(cls, *extents: int) -> TileShape:
+        checked = _arguments.integers("a tile shape", extents)
+        if checked:
+            call("CheckTile", vector(checked))
+        return super().__new__(cls, checked)
+
+    def __getnewargs__(self) -> tuple[int, ...]:
+        return tuple(self)
+
+    def __repr__(self) -> str:
+        return f"TileShape({', '.join(map(str, self))})"
+
+
+def _target_number(name: object) -> int:
+    printable = ascii(_arguments.text("npuarch", name).strip())[1:-1]
+    return int(call("ParseTarget", printable))
+
+
+class Settings:
+    """What the rules depend on. It never changes, so a call sees one consistent state."""
+
+    def __init__(self, npuarch: str, tile: TileShape, strict: bool, outer: Settings | None) -> None:
+        self.npuarch = npuarch
+        self.tile = tile
+        self.strict = strict
+        self.outer = outer  # The scope to return to.
+
+    def changed(self, **changes: Any) -> Settings:
+        """Return a copy with other values."""
+        kept = {name: getattr(self, name) for name in ("npuarch", "tile", "strict", "outer")}
+        return Settings(**(kept | changes))
+
+    @property
+    def target(self) -> int:
+        """The number of the target."""
+        return int(self.packed[0])
+
+    def pack(self, strict: bool) -> Array:
+        """Return the vector that Go reads. A bad PYPTO_NPU_ARCH shows here, not at the import."""
+        return vector([_target_number(self.npuarch), strict, *self.tile])
+
+    # Not a cached_property: before Python 3.12 that holds a lock, which a fork may strand.
+    def __getattr__(self, name: str) -> Array:
+        """Make `packed`, the strict vector, on first use."""
+        if name != "packed":
+            raise AttributeError(name)
+        return cast(Array, vars(self).setdefault(name, self.pack(strict=True)))
+
+
+_scope: ContextVar[Settings | None] = ContextVar("pypto.options", default=None)
+_process = Settings(os.environ.get("PYPTO_NPU_ARCH") or "DAV_3510", TileShape(), True, None)
+_process_lock = threading.RLock()
+
+
+def _renew_lock() -> None:
+    global _process_lock
+    _process_lock = threading.RLock()  # A thread that did not survive the fork may hold it.
+
+
+os.register_at_fork(after_in_child=_renew_lock)
+
+
+def current() -> Settings:
+    """Return the settings of this thread or task."""
+    return _scope.get() or _process
+
+
+def _set(**changes: Any) -> None:
+    global _process
+    if (scope := _scope.get()) is not None:
+        _scope.set(scope.changed(**changes))
+        return
+    with _process_lock:
+        _process = _process.changed(**changes)
+
+
+def _target_name(name: object) -> str:
+    return f"DAV_{_target_number(name)}"
+
+
+class _Platform:
+    """The NPU whose rules apply."""
+
+    __slots__ = ()
+
+    @property
+    def npuarch(self) -> str:
+        """The target, such as "DAV_3510". The prefix is optional and letter case is free."""
+        return f"DAV_{current().target}"
+
+    @npuarch.setter
+    def npuarch(self, name: str) -> None:
+        _set(npuarch=_target_name(name))
+
+    @property
+    def strict(self) -> bool:
+        """Whether a tile too large for the device is an error rather than a warning."""
+        return current().strict
+
+    @strict.setter
+    def strict(self, value: bool) -> None:
+        _set(strict=_arguments.boolean("strict", value))
+
+    def __repr__(self) -> str:
+        return f"platform(npuarch={self.npuarch!r}, strict={self.strict})"
+
+
+platform = _Platform()
+
+
+def set_vec_tile_shapes(*shapes: int) -> None:
+    """Set the tile, one to four positive ints, and with it the tile rules. No ints unset it."""
+    if len(shapes) == 1 and isinstance(given := cast(object, shapes[0]), Sequence):
+        raise TypeError(
+            f"the tile's extents are separate arguments, not {_arguments.described(given)}; "
+            "write set_vec_tile_shapes(*tile)"
+        )
+    _set(tile=TileShape(*shapes))
+
+
+def get_vec_tile_shapes() -> list[int]:
+    """Return the tile, or an empty list if none is set."""
+    return list(current().tile)
+
+
+class options:
+    """Settings for a `with` block or a decorated function, private to the thread or task.
+
+    An argument left as None keeps its value, and `vec_tile_shapes=()` unsets the tile.
+    A setter called inside the scope changes only the scope.
+    """
+
+    __module__ = "pypto"
+
+    def __init__(
+        self,
+        vec_tile_shapes: Sequence[int] | None = None,
+        npuarch: str | None = None,
+        strict: bool | None = None,
+    ) -> None:
+        self._changes: dict[str, Any] = {}
+        if vec_tile_shapes is not None:
+            extents = _arguments.integers("vec_tile_shapes", vec_tile_shapes)
+            self._changes["tile"] = TileShape(*extents)
+        if npuarch is not None:
+            self._changes["npuarch"] = _target_name(npuarch)
+        if strict is not None:
+            self._changes["strict"] = _arguments.boolean("strict", strict)
+
+    # The way back is kept in the context, so that one object can serve many threads at once.
+    def __enter__(self) -> None:
+        _scope.set(current().changed(**self._changes, outer=_scope.get()))
+
+    def __exit__(self, *exception: object) -> None:
+        _scope.set(current().outer)
+
+    def __call__(self, function: _Function) -> _Function:
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError(
+                f"options cannot decorate the generator {function!r}, whose body runs after the "
+                "call; use `with pypto.options(...)` around the loop that consumes it"
+            )
+
+        def scoped(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return function(*arguments, **keywords)
+
+        async def scoped_coroutine(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return await function(*arguments, **keywords)
+
+        wrapper = scoped_coroutine if inspect.iscoroutinefunction(function) else scoped
+        return cast(_Function, functools.wraps(function)(wrapper))
+
+
+def set_num_threads(n: int) -> None:
+    """Set the most threads that one call uses, for the whole process."""
+    call("SetNumThreads", _arguments.integer("n", n))
+
+
+def get_num_threads() -> int:
+    """Return the most threads that one call uses."""
+    return int(call("NumThreads"))
+
+
+def show_config() -> None:
+    """Print the version, the instruction set, the threads and the target."""
+    print(f"pypto-go {__version__}")
+    print(f"instruction set: {call('HostISA')}")
+    print(f"threads: {get_num_threads()}")
+    print(f"target: {platform.npuarch}")

@@ -1,0 +1,133 @@
+"""`pypto.topk`: converts the arguments and allocates the outputs. Go does the rest."""
+
+from __future__ import annotations
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from . import _arguments, _settings
+from ._arrays import Array
+from ._bridge import call, call_until_done
+from ._convert import TensorLike, as_tensor
+from ._enums import DataType, TopKAlgo
+from ._errors import TileCapacityWarning, TileShapeError, translated
+from ._native import go
+from ._tensor import Tensor, valid_part, wrap, zeros
+
+_INT32, _DT_INT32 = np.dtype(np.int32), DataType.DT_INT32
+
+
+class TopKResult(NamedTuple):
+    """The best k of each row, best first, and their positions."""
+
+    values: Tensor
+    indices: Tensor
+
+
+TopKResult.__module__ = "pypto"
+
+
+class Request(NamedTuple):
+    """A checked call, as the first arguments of Go's TopK."""
+
+    input: Array
+    declared: Array | None
+    dtype: DataType
+    k: int
+    dim: int
+    largest: bool
+    algo: TopKAlgo
+    settings: Array
+
+
+def checked_request(
+    tensor: Tensor, k: object, dim: object, largest: object, algo: object
+) -> Request:
+    """Apply every rule to a call from the caller's caller."""
+    settings = _settings.current()
+    request = Request(
+        valid_part(tensor),
+        tensor._frame.declared if tensor._frame else None,
+        tensor.dtype,
+        _arguments.integer("k", k),
+        -1 if dim is None else _arguments.integer("dim", dim),
+        _arguments.boolean("largest", largest),
+        _arguments.member("algo", algo, TopKAlgo),
+        settings.packed,
+    )
+    try:
+        call("TopK", *request, None, None, 0)
+    except TileShapeError as error:
+        if settings.strict:
+            raise
+        too_large = str(error)
+    else:
+        return request
+    # If lenient settings allow the call, the rule that it broke was one of capacity.
+    request = request._replace(settings=settings.pack(strict=False))
+    call("TopK", *request, None, None, 0)
+    warnings.warn(too_large, TileCapacityWarning, stacklevel=3)
+    return request
+
+
+def zero_result(tensor: Tensor, k: int) -> TopKResult:
+    """Return outputs for the tensor, all zero."""
+    shape, valid = [*tensor.shape[:-1], k], [*tensor.valid_shape[:-1], k]
+    return TopKResult(*(wrap(zeros(shape, t), valid=valid) for t in (tensor.dtype, _DT_INT32)))
+
+
+def topk(
+    input: TensorLike,
+    k: int,
+    dim: int | None = None,
+    largest: bool = True,
+    algo: TopKAlgo = TopKAlgo.MERGE_SORT,
+) -> TopKResult:
+    """Return the k largest or smallest values along the last axis, and their indices.
+
+    Results come best first; the lower index wins a tie, and NaN comes first in both directions.
+    A call that PyPTO's documentation refuses is refused; `pypto.host.topk` lifts those limits.
+    """
+    tensor = input if type(input) is Tensor else as_tensor(input)
+    if (
+        tensor._frame is None
+        and type(k) is int
+        and (dim is None or type(dim) is int)
+        and type(largest) is bool
+        and type(algo) is TopKAlgo
+        and (result := _attempt(tensor, k, -1 if dim is None else dim, largest, algo)) is not None
+    ):
+        return result
+    request = checked_request(tensor, k, dim, largest, algo)
+    result = zero_result(tensor, request.k)
+    call_until_done("TopK", *request, *map(valid_part, result))
+    return result
+
+
+def _attempt(tensor: Tensor, k: int, dim: int, largest: bool, algo: TopKAlgo) -> TopKResult | None:
+    """Run the usual call in one crossing and the fewest bytecodes, or return None."""
+    data, dtype = tensor._data, tensor._dtype
+    shape = data.shape
+    if not (shape and 0 < k <= shape[-1] and -2 < dim < 4):
+        return None
+    shape = (*shape[:-1], k)
+    try:
+        best, places = np.empty(shape, data.dtype), np.empty(shape, _INT32)
+    except MemoryError:
+        return None
+    settings, row = _settings.current().packed, 0
+    try:
+        while row := go.TopK(
+            id(data), 0, dtype, k, dim, largest, algo, id(settings), id(best), id(places), row
+        ):
+            pass
+    except RuntimeError as error:
+        if isinstance(refusal := translated(error), TileShapeError):
+            return None
+        raise refusal from None
+    values, indices = object.__new__(Tensor), object.__new__(Tensor)
+    values._data, values._dtype, values._frame, values.name = best, dtype, None, ""
+    indices._data, indices._dtype, indices._frame, indices.name = places, _DT_INT32, None, ""
+    return tuple.__new__(TopKResult, (values, indices))
