@@ -134,14 +134,17 @@ class _Platform:
 platform = _Platform()
 
 
-def set_vec_tile_shapes(*shapes: int) -> None:
-    """Set the tile, one to four positive ints, and with it the tile rules. No ints unset it."""
-    if len(shapes) == 1 and isinstance(given := cast(object, shapes[0]), Sequence):
+def set_vec_tile_shapes(*shapes: int | TileShape) -> None:
+    """Set the tile, and with it the tile rules: one to four positive ints, or none to unset it."""
+    extents: Any = shapes
+    if len(shapes) == 1 and isinstance(shapes[0], TileShape):
+        extents = shapes[0]
+    elif len(shapes) == 1 and isinstance(extents[0], list | tuple):
         raise TypeError(
-            f"the tile's extents are separate arguments, not {_arguments.described(given)}; "
+            f"the tile's extents are separate arguments, not {_arguments.described(shapes[0])}; "
             "write set_vec_tile_shapes(*tile)"
         )
-    _set(tile=TileShape(*shapes))
+    _set(tile=TileShape(*extents))
 
 
 def get_vec_tile_shapes() -> list[int]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 import numpy as np
 
@@ -19,11 +20,22 @@ from ._tensor import Tensor, valid_part, wrap, zeros
 _INT32, _DT_INT32 = np.dtype(np.int32), DataType.DT_INT32
 
 
-class TopKResult(NamedTuple):
-    """The best k of each row, best first, and their positions."""
+if TYPE_CHECKING:  # Python 3.10 cannot run a generic NamedTuple, but subscripts any tuple.
+    from typing_extensions import TypeVar
 
-    values: Tensor
-    indices: Tensor
+    _Data = TypeVar("_Data", default=Tensor)
+
+    class TopKResult(NamedTuple, Generic[_Data]):
+        values: _Data
+        indices: _Data
+
+else:
+
+    class TopKResult(NamedTuple):
+        """The best k of each row, best first, and their positions."""
+
+        values: Any
+        indices: Any
 
 
 TopKResult.__module__ = "pypto"
@@ -45,7 +57,7 @@ class Request(NamedTuple):
 def checked_request(
     tensor: Tensor, k: object, dim: object, largest: object, algo: object
 ) -> Request:
-    """Apply every rule to a call from the caller's caller."""
+    """Apply every rule to a call."""
     settings = _settings.current()
     request = Request(
         valid_part(tensor),
@@ -68,8 +80,16 @@ def checked_request(
     # If lenient settings allow the call, the rule that it broke was one of capacity.
     request = request._replace(settings=settings.pack(strict=False))
     call("TopK", *request, None, None, 0)
-    warnings.warn(too_large, TileCapacityWarning, stacklevel=3)
+    warnings.warn(too_large, TileCapacityWarning, stacklevel=_callers_level())
     return request
+
+
+def _callers_level() -> int:
+    """Return the stack level, for the function that asks, of the first frame outside pypto."""
+    frame, level = inspect.currentframe(), 0
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    return level
 
 
 def zero_result(tensor: Tensor, k: int) -> TopKResult:

@@ -1,0 +1,30 @@
+package arch
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestParse(t *testing.T) {
+	for _, name := range []string{"DAV_2201", "dav_2201", "2201"} {
+		if target, err := Parse(name); target != DAV2201 || err != nil {
+			t.Errorf("Parse(%q) = %v, %v", name, target, err)
+		}
+	}
+	for _, name := range []string{"", "DAV_", "DAV_02201", "DAV_DAV_2201"} {
+		if _, err := Parse(name); err == nil || !strings.Contains(err.Error(), "DAV_3510, DAV_2201") {
+			t.Errorf("Parse(%q) does not list the targets: %v", name, err)
+		}
+	}
+}
+
+func TestHostISA(t *testing.T) {
+	for setting, want := range map[string]ISA{"": detectISA(), "Portable": Portable, string(detectISA()): detectISA()} {
+		if isa, err := HostISA(setting); isa != want || err != nil {
+			t.Errorf("HostISA(%q) = %v, %v", setting, isa, err)
+		}
+	}
+	if _, err := HostISA("sse"); err == nil {
+		t.Error("an unknown instruction set is accepted")
+	}
+}

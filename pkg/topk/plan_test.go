@@ -1,0 +1,80 @@
+package topk
+
+import (
+	"slices"
+	"testing"
+
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/arch"
+	"pypto-go/pkg/dtype"
+)
+
+func lowered(t *testing.T, r Request, extents ...int) *Plan {
+	t.Helper()
+	tile, err := NewTileShape(extents...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := Lower(&r, &Settings{Target: arch.DAV3510, Tile: tile, Lenient: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
+func TestLiteralGraphEqualsHostSchedule(t *testing.T) {
+	simd.EachImplementation(func(arch.ISA) {
+		random := seeded()
+		for i := range trials(600) {
+			rows, n := 1+random.IntN(5), logUniform(random, 6000)
+			r := Request{Shape: []int{rows, n}, DType: dtype.FP32, K: logUniform(random, n), Dim: -1, Largest: i%4 < 2}
+			width := r.K + random.IntN(100)
+			if i%2 == 0 {
+				r.Algo, r.DType, width = RadixSelect, dtype.All()[random.IntN(11)], n
+			}
+			if i%3 == 0 { // a view that overhangs
+				r.Shape, r.Valid, width = []int{rows + 2, n + 90}, r.Shape, width+90
+			}
+			input := newBuffer(r.DType, rows, n)
+			fill(input, random.IntN(len(patterns)), random)
+			var values, indices [2]buffer
+			for j := range values {
+				values[j], indices[j] = newBuffer(r.DType, rows, r.K), newBuffer(dtype.Int32, rows, r.K)
+			}
+
+			plan := lowered(t, r, 2, width)
+			if err := plan.Run(input.Array, values[0].Array, indices[0].Array, 0, plan.RowTiles()); err != nil {
+				t.Fatal(err)
+			}
+			s := Selection{
+				Input: input.Array, Values: values[1].Array, Indices: indices[1].Array,
+				K: r.K, Axis: -1, Largest: r.Largest, Algo: r.Algo,
+			}
+			if err := s.Run(); err != nil {
+				t.Fatal(err)
+			}
+			if !slices.Equal(values[0].bytes, values[1].bytes) || !slices.Equal(indices[0].bytes, indices[1].bytes) {
+				t.Fatalf("%+v with tiles of %d: the graph and the host disagree", r, width)
+			}
+		}
+	})
+}
+
+func TestGraphIsATreeOverTheChunks(t *testing.T) {
+	for chunks := 1; chunks <= 70; chunks++ {
+		plan := lowered(t, Request{Shape: []int{32*chunks - 5}, DType: dtype.FP32, K: 3, Dim: -1}, 32)
+		count := plan.NodeCount()
+		uses := make([]int, count)
+		for number := range count {
+			node := plan.Node(number)
+			for _, input := range node.Inputs {
+				if uses[input]++; input >= number || len(node.Inputs) > 4 {
+					t.Fatalf("%d chunks: node %d reads %v", chunks, number, node.Inputs)
+				}
+			}
+		}
+		if want := append(slices.Repeat([]int{1}, count-3), 2, 0, 0); !slices.Equal(uses, want) {
+			t.Fatalf("%d chunks: the nodes are used %v times", chunks, uses)
+		}
+	}
+}
