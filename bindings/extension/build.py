@@ -33,7 +33,8 @@ def _generate(work: Path, package: str) -> None:
     mended = go_source(stubs, generated, f"pypto-go/{package}")
     (work / "stubs.go").write_text(mended, encoding="utf-8")
     (work / "module.c").write_text(c_source(stubs), encoding="utf-8")
-    shutil.copyfile(Path(__file__).with_name("module.h"), work / "module.h")
+    for name in ("module.h", "reserve_linux.c"):
+        shutil.copyfile(Path(__file__).with_name(name), work / name)
 
 
 def _compile(work: Path) -> Path:
@@ -43,7 +44,7 @@ def _compile(work: Path) -> Path:
         "-buildmode=c-shared",
         "-buildvcs=false",
         "-trimpath",  # Also lets builds in pip's temporary folders share Go's cache.
-        f"-ldflags=-w '-extldflags={_export_only_init(work)}'",
+        f"-ldflags=-w '-extldflags={_export_only_init(work)} {_draw_on_reserve()}'",
         f"-o={library}",
         str(work),
         # Not the caller's flags: those of conda and of Python itself are meant for other code.
@@ -60,6 +61,12 @@ def _export_only_init(work: Path) -> str:
     script = work / "exports.map"
     script.write_text("{ global: PyInit__engine; local: *; };\n", encoding="utf-8")
     return f'-Wl,-Bsymbolic "-Wl,--version-script={script}"'
+
+
+def _draw_on_reserve() -> str:
+    """Return linker flags that send the runtime's requests for memory to reserve_linux.c."""
+    wrapped = ("malloc", "mmap", "pthread_attr_init", "pthread_create")
+    return " ".join(f"-Wl,-wrap,{name}" for name in wrapped) if sys.platform == "linux" else ""
 
 
 def _replace(target: Path, library: Path) -> None:

@@ -7,6 +7,7 @@ count between calls, and a child starts on one thread.
 """
 
 import contextlib
+import mmap
 import os
 import sys
 import threading
@@ -17,6 +18,8 @@ from types import ModuleType
 from typing import Any
 
 _NAME = f"{__package__}._engine"
+# What a Go runtime reserves as it starts, nearly all of it never touched, and our reserve for it.
+_ADDRESS_SPACE = 1536 << 20
 
 # Reentrant, because a signal handler may call topk while its thread is loading.
 _lock = threading.RLock()
@@ -50,11 +53,23 @@ def _load() -> ModuleType:
     with _lock:
         if _engine is None:
             path = _library_path()
+            _require_address_space()
             _started = True
             engine = _open_copy(path) if inherited_runtime() else _open(path)
             _configure(engine)
             _engine = engine
         return _engine
+
+
+def _require_address_space() -> None:
+    """Raise MemoryError where Go, on starting, would end the process."""
+    try:
+        mmap.mmap(-1, _ADDRESS_SPACE, flags=mmap.MAP_PRIVATE, prot=0).close()
+    except OSError as error:
+        raise MemoryError(
+            f"the engine needs {_ADDRESS_SPACE >> 20} MiB of address space to start, though "
+            f"little memory ({error}); raise the limit of `ulimit -v` or RLIMIT_AS by that much"
+        ) from None
 
 
 def _configure(engine: ModuleType) -> None:
