@@ -3,6 +3,7 @@
 # First, because it closes the circle between Tensor and the functions behind its methods.
 from ._tensor import Tensor  # isort: split
 
+from . import host, testing
 from ._convert import from_dlpack, from_numpy, from_torch, view
 from ._enums import DataType, TileOpFormat, TopKAlgo
 from ._errors import (
@@ -77,6 +78,7 @@ __all__ = [
     "from_torch",
     "get_num_threads",
     "get_vec_tile_shapes",
+    "host",
     "options",
     "platform",
     "set_num_threads",
@@ -84,6 +86,7 @@ __all__ = [
     "show_config",
     "suggest_tile_shapes",
     "tensor",
+    "testing",
     "topk",
     "view",
 ]
