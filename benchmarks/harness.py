@@ -1,0 +1,121 @@
+"""Times entries against each other, in turns, each in its contender's process."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from . import timing
+from .cases import Case
+from .contender import Contender
+from .process import Process
+from .timing import Entry
+
+# Entries take this many turns each, so that a slow spell of the machine falls on all alike.
+ROUNDS = 5
+# A way that is this many times slower than its contender's best gets no further turn.
+HOPELESS = 2
+
+Samples = dict[str, list[float]]  # by way
+
+
+class NoCaseMatches(Exception):
+    """The filter leaves a suite nothing to measure."""
+
+
+class Record(NamedTuple):
+    """A time, as it goes into the JSON results."""
+
+    case: str
+    contender: str
+    way: str
+    seconds: float
+    reused: bool
+
+
+class PeerTimes:
+    """The last time of each peer on each case, kept from run to run."""
+
+    def __init__(self, path: Path, reuse: bool) -> None:
+        self._path, self._reuse = path, reuse
+        self._saved = json.loads(path.read_text()) if path.exists() else {}
+
+    def recall(self, entry: Entry) -> Record | None:
+        saved = self._saved.get(f"{entry.contender.name}: {entry.case.description}")
+        return Record(*saved)._replace(reused=True) if saved and self._reuse else None
+
+    def keep(self, entry: Entry, record: Record) -> None:
+        if not entry.contender.is_ours:
+            self._saved[f"{record.contender}: {record.case}"] = record
+            self._path.write_text(json.dumps(self._saved))
+
+
+class Harness:
+    """What a suite measures with. Close it to end its processes."""
+
+    def __init__(self, filters: Sequence[str], peer_times: PeerTimes) -> None:
+        self.records: list[Record] = []
+        self._filters, self._peer_times = filters or ["*"], peer_times
+        self._processes: dict[str, Process] = {}
+
+    def each(self, cases: Collection[Case]) -> Iterator[Case]:
+        """Yield the cases that pass the filter, and show progress."""
+        chosen = [c for c in cases if any(fnmatchcase(c.name, glob) for glob in self._filters)]
+        if not chosen:
+            raise NoCaseMatches("the cases are: " + ", ".join(case.name for case in cases))
+        for number, case in enumerate(chosen, 1):
+            print(f"[{number}/{len(chosen)}] {case.name}", file=sys.stderr, flush=True)
+            yield case
+
+    def race(self, case: Case, contenders: Sequence[Contender], seconds: float) -> dict[str, float]:
+        """Return the seconds per call of each contender that can do the case, by name."""
+        times = self.measure([Entry(contender, case) for contender in contenders], seconds)
+        return {entry.contender.name: time for entry, time in times.items()}
+
+    def measure(self, entries: Sequence[Entry], seconds: float) -> dict[Entry, float]:
+        """Time each entry for about so many seconds, and return its median seconds per call."""
+        records = {entry: self._peer_times.recall(entry) for entry in entries}
+        fresh = [entry for entry in entries if records[entry] is None]
+        for entry, samples in zip(fresh, self._take_turns(fresh, seconds), strict=True):
+            if samples:
+                time, way = min((median(times), way) for way, times in samples.items())
+                record = Record(entry.case.description, entry.contender.name, way, time, False)
+                records[entry] = record
+                self._peer_times.keep(entry, record)
+        self.records += filter(None, records.values())
+        return {entry: record.seconds for entry, record in records.items() if record}
+
+    def process_of(self, contender: Contender) -> Process:
+        if contender.process not in self._processes:
+            self._processes[contender.process] = Process()
+        return self._processes[contender.process]
+
+    def close(self) -> None:
+        for process in self._processes.values():
+            process.close()
+
+    def _take_turns(self, entries: Sequence[Entry], seconds: float) -> list[Samples]:
+        processes = [self.process_of(entry.contender) for entry in entries]
+        samples: list[Samples] = [
+            {way: [] for way in processes[slot].run(timing.load, slot, entry)}
+            for slot, entry in enumerate(entries)
+        ]
+        for _ in range(ROUNDS):
+            for slot, process in enumerate(processes):
+                for way, times in samples[slot].items():
+                    times += process.run(timing.burst, slot, way, seconds / ROUNDS)
+                samples[slot] = _without_hopeless(samples[slot])
+        for process in set(processes):
+            process.run(timing.unload)
+        return samples
+
+
+def _without_hopeless(samples: Samples) -> Samples:
+    # By each way's best sample, which noise cannot spoil as it can the median of one turn.
+    best = min(map(min, samples.values()), default=0)
+    return {way: times for way, times in samples.items() if min(times) <= HOPELESS * best}
