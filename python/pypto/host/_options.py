@@ -80,6 +80,14 @@ def as_array(name: str, value: object) -> Array:
         ) from None
 
 
+def needs_gradient(tensor: Any) -> bool:
+    """Report whether autograd follows a torch tensor, in either mode."""
+    torch = sys.modules["torch"]
+    if tensor.requires_grad and torch.is_grad_enabled():
+        return True
+    return torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None
+
+
 def check_lengths_layout(lengths: Any, shape: Sequence[int], options: Options) -> None:
     """Demand a NumPy or Dask array of integers, shaped as the input without the axis."""
     if lengths.dtype.kind not in "iu" and lengths.size:

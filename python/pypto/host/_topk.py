@@ -8,10 +8,19 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, overload
 import numpy as np
 
 from .. import _arguments
-from .._arrays import DATA_TYPES, NUMPY_DTYPES, Array, is_torch
+from .._arrays import DATA_TYPES, NUMPY_DTYPES, Array, from_torch, is_torch, to_torch
 from .._native import go
 from .._topk import TopKResult
-from ._options import INDEX_TYPES, NAN_ORDERS, NaNOrder, Options, as_array, index_type, one_of
+from ._options import (
+    INDEX_TYPES,
+    NAN_ORDERS,
+    NaNOrder,
+    Options,
+    as_array,
+    index_type,
+    needs_gradient,
+    one_of,
+)
 from ._outputs import Pair, unpacked
 from ._select import select
 
@@ -34,7 +43,7 @@ _Foreign = TypeVar("_Foreign", bound=_TorchTensor | _DaskArray)
 
 
 @overload
-def topk(  # type: ignore[overload-overlap]
+def topk(
     x: _Foreign,
     k: _Integer,
     dim: _Integer = -1,
@@ -85,15 +94,19 @@ def topk(
     out: a pair (values, indices) to write into. A refused call leaves it untouched.
     """
     if (
-        type(x) is np.ndarray
-        and lengths is None
+        lengths is None
         and out is None
         and type(k) is type(dim) is int
         and type(largest) is type(sorted) is bool
         and type(nan) is type(index_dtype) is str
-        and (result := _attempt(x.view(), k, dim, largest, sorted, nan, index_dtype)) is not None
     ):
-        return result
+        if type(x) is np.ndarray:
+            if result := _attempt(x.view(), k, dim, largest, sorted, nan, index_dtype):
+                return result
+        elif is_torch(x) and not needs_gradient(x):
+            result = _attempt(from_torch(x), k, dim, largest, sorted, nan, index_dtype)
+            if result:
+                return TopKResult(to_torch(result[0]), to_torch(result[1]))
     options = Options(
         _arguments.integer("k", k),
         _arguments.integer("dim", dim),

@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import torch
-from torch.autograd import forward_ad
 
 from .._arrays import from_torch, to_torch
 from .._errors import ParameterError
-from ._options import Options
+from ._options import Options, needs_gradient
 from ._outputs import unpacked
 from ._select import select
 
@@ -20,19 +19,13 @@ def select_tensor(x: torch.Tensor, options: Options, lengths: object, out: objec
     """Run a call on a tensor."""
     if out is not None:
         return _select_into(unpacked(out, torch.Tensor, "torch tensors"), x, options, lengths)
-    run = _DifferentiableTopK.apply if _tracked(x) else _DifferentiableTopK.forward
+    run = _DifferentiableTopK.apply if needs_gradient(x) else _DifferentiableTopK.forward
     values, indices = run(x, options, lengths)
     return values, indices
 
 
-def _tracked(tensor: torch.Tensor) -> bool:
-    if tensor.requires_grad and torch.is_grad_enabled():
-        return True
-    return forward_ad.unpack_dual(tensor).tangent is not None
-
-
 def _select_into(out: _Pair, x: torch.Tensor, options: Options, lengths: object) -> _Pair:
-    if any(map(_tracked, (x, *out))):
+    if any(map(needs_gradient, (x, *out))):
         raise ParameterError(
             "out= carries no gradients, but a tensor has requires_grad; "
             "leave out= out, or call under torch.no_grad()"
