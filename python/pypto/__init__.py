@@ -3,7 +3,8 @@
 # First, because it closes the circle between Tensor and the functions behind its methods.
 from ._tensor import Tensor  # isort: split
 
-from . import host, testing
+from . import ascendc, host, testing
+from ._companions import argsort, gather, mrgsort, sort32
 from ._convert import from_dlpack, from_numpy, from_torch, view
 from ._enums import DataType, TileOpFormat, TopKAlgo
 from ._errors import (
@@ -72,18 +73,23 @@ __all__ = [
     "TopKAlgo",
     "TopKResult",
     "__version__",
+    "argsort",
+    "ascendc",
     "explain",
     "from_dlpack",
     "from_numpy",
     "from_torch",
+    "gather",
     "get_num_threads",
     "get_vec_tile_shapes",
     "host",
+    "mrgsort",
     "options",
     "platform",
     "set_num_threads",
     "set_vec_tile_shapes",
     "show_config",
+    "sort32",
     "suggest_tile_shapes",
     "tensor",
     "testing",

@@ -18,6 +18,7 @@ from ._errors import ParameterError
 if TYPE_CHECKING:
     import torch
 
+    from ._convert import TensorLike
     from ._topk import TopKResult
 
 
@@ -107,6 +108,14 @@ class Tensor:
         """Return `pypto.topk(self, k, dim, largest)`."""
         return _topk.topk(self, k, dim, largest)
 
+    def argsort(self, dim: int | None = None, descending: bool = False) -> Tensor:
+        """Return `pypto.argsort(self, dim, descending)`."""
+        return _companions.argsort(self, dim, descending)
+
+    def gather(self, dim: int, index: TensorLike) -> Tensor:
+        """Return `pypto.gather(self, dim, index)`."""
+        return _companions.gather(self, dim, index)
+
     def _overhangs(self) -> bool:
         return self._frame is not None and self._frame.shape != list(self._data.shape)
 
@@ -178,6 +187,9 @@ class Tensor:
     def __repr__(self) -> str:
         return _display.tensor_text(self)
 
+    def _repr_html_(self) -> str:
+        return _display.tensor_html(self)
+
 
 def wrap(
     array: Array,
@@ -211,4 +223,4 @@ def _restore(
 
 
 # These modules build on Tensor.
-from . import _display, _topk  # noqa: E402
+from . import _companions, _display, _topk  # noqa: E402

@@ -1,0 +1,149 @@
+package companion
+
+import (
+	"math"
+	"time"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/fault"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/dtype"
+	"pypto-go/pkg/tileop"
+	"pypto-go/pkg/topk"
+)
+
+// sortChunk is the values that Sort32 takes at a time: their keys and records stay in the L1 cache.
+const sortChunk = 1024
+
+var (
+	descending = tileop.NewOrder(dtype.FP32, true, true)
+	tagMask    = tileop.FloatLayout().TagMask()
+)
+
+// Sort32 turns the last axis into pairs of a value and a uint32 index, sorted in runs of 32.
+type Sort32 struct {
+	Input      topk.Array
+	FirstIndex int
+
+	// Output is FP32, and shaped as Input with the last axis doubled.
+	Output topk.Array
+}
+
+// Check applies the rules.
+func (s *Sort32) Check() error {
+	length, err := lastAxis("sort32", &s.Input)
+	if most := math.MaxUint32 - max(length-1, 0); err == nil && (s.FirstIndex < 0 || s.FirstIndex > most) {
+		return fault.New(fault.Parameter,
+			"index=%d does not keep the indices of %d values within uint32; use 0 to %d", s.FirstIndex, length, most)
+	}
+	return err
+}
+
+// RunFrom writes the output.
+func (s *Sort32) RunFrom(row int, budget time.Duration) (next int, err error) {
+	if err := s.Check(); err != nil {
+		return 0, err
+	}
+	job := rowJob{arrays: []topk.Array{s.Input, s.Output}, visit: s.sortRow}
+	return job.runFrom(row, budget)
+}
+
+func (s *Sort32) sortRow(_ int, of lines, scratch *tileop.Scratch) {
+	input, output, length := of[0], of[1], s.Input.Shape[len(s.Input.Shape)-1]
+	for first, mark := 0, scratch.Mark(); first < length; first += sortChunk {
+		values := collect(scratch, input, first, 1, min(sortChunk, length-first))
+		records := arena.Make[tileop.Record](scratch, tileop.Padded(len(values)))
+		tileop.BitSort(records, tileop.Keys[int32](scratch, values, &descending), tileop.FloatLayout(), 0)
+		for i, record := range records[:len(values)] {
+			from := record.Tag(tagMask)
+			putPair(output, first+i, values[from], uint32(s.FirstIndex+first+from))
+		}
+		scratch.Release(mark)
+	}
+}
+
+// MrgSort merges the sorted runs of MergeSize pairs on the last axis. The last run may be short.
+type MrgSort struct {
+	Input     topk.Array
+	MergeSize int
+
+	// Output is FP32, and shaped as Input. An unsorted run leaves it partly written.
+	Output topk.Array
+}
+
+// Check applies the rules, all but the order of the runs.
+func (m *MrgSort) Check() error {
+	switch length, err := lastAxis("mrgsort", &m.Input); {
+	case err != nil:
+		return err
+	case length%2 != 0:
+		return fault.New(fault.Parameter,
+			"the last axis has the odd valid length %d; pass whole (value, index) pairs, as sort32 returns them", length)
+	case m.MergeSize < 1:
+		return fault.New(fault.Parameter,
+			"mergesize=%d is out of range; use the number of pairs in a sorted run, 32 after sort32", m.MergeSize)
+	}
+	return nil
+}
+
+// RunFrom writes the output.
+func (m *MrgSort) RunFrom(row int, budget time.Duration) (next int, err error) {
+	if err := m.Check(); err != nil {
+		return 0, err
+	}
+	job := rowJob{arrays: []topk.Array{m.Input, m.Output}, visit: m.mergeRow}
+	return job.runFrom(row, budget)
+}
+
+func (m *MrgSort) mergeRow(row int, of lines, scratch *tileop.Scratch) {
+	input, output, pairs := of[0], of[1], m.Input.Shape[len(m.Input.Shape)-1]/2
+	values := collect(scratch, input, 0, 2, pairs)
+	records := arena.Make[tileop.Record](scratch, tileop.Padded(pairs))
+	simd.Pack(records, tileop.Keys[int32](scratch, values, &descending), tileop.FloatLayout(), 0)
+	m.requireSortedRuns(row, records[:pairs])
+	for i, record := range tileop.MergeRuns(scratch, records, m.MergeSize, pairs)[:pairs] {
+		from := record.Tag(tagMask)
+		putPair(output, i, values[from], *at[uint32](input, 2*from+1))
+	}
+}
+
+func (m *MrgSort) requireSortedRuns(row int, records []tileop.Record) {
+	for first := 0; first < len(records); first += m.MergeSize {
+		for i, end := first+1, first+min(m.MergeSize, len(records)-first); i < end; i++ {
+			if records[i] > records[i-1] {
+				panic(fault.New(fault.Parameter,
+					"row %d is not sorted in runs of mergesize=%d: its pair %d beats the one before; pass sort32's result, with mergesize=32",
+					row, m.MergeSize, i))
+			}
+		}
+	}
+}
+
+// lastAxis checks an input of sort32 or mrgsort, and returns the length of its last axis.
+func lastAxis(call string, input *topk.Array) (int, error) {
+	if input.DType != dtype.FP32 {
+		return 0, fault.New(fault.DType, "%s takes only DT_FP32, not %v; convert the data with astype(np.float32)", call, input.DType)
+	}
+	axis, err := axisOf(call, input.Shape, -1)
+	if err != nil {
+		return 0, err
+	}
+	if input.Shape[axis] > math.MaxInt32 {
+		return 0, fault.New(fault.Parameter,
+			"%s takes a last axis of at most 2,147,483,647 elements, not %d; split it", call, input.Shape[axis])
+	}
+	return input.Shape[axis], nil
+}
+
+// collect copies count elements, gap apart, from first on.
+func collect(scratch *tileop.Scratch, input line, first, gap, count int) []uint32 {
+	values := arena.Make[uint32](scratch, count)
+	for i := range values {
+		values[i] = *at[uint32](input, first+i*gap)
+	}
+	return values
+}
+
+func putPair(output line, pair int, value, index uint32) {
+	*at[uint32](output, 2*pair), *at[uint32](output, 2*pair+1) = value, index
+}

@@ -1,0 +1,101 @@
+"""NumPy arrays as the flat buffers that the models read and write."""
+
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from .. import _arguments, _arrays, _settings
+from .._arrays import Array
+from .._bridge import call
+from .._enums import DataType
+from .._errors import DTypeError, ParameterError
+
+_T = TypeVar("_T")
+
+PROPOSAL_WIDTH = 8
+ABSENT = (None, 0)
+
+
+class Operand(NamedTuple):
+    """A C-contiguous array that nobody else holds, and its type: two arguments for Go."""
+
+    array: Array
+    dtype: DataType
+
+
+def instance(name: str, value: object, kind: type[_T]) -> _T:
+    """Return a value of the given class."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be a {kind.__name__}, not {_arguments.described(value)}")
+    return value
+
+
+def _array(name: str, value: object) -> Array:
+    if not isinstance(value, np.ndarray):
+        raise TypeError(
+            f"{name} must be a NumPy array, not {_arguments.described(value)}; "
+            "pass np.asarray(data, dtype)"
+        )
+    return value
+
+
+def source(name: str, value: object) -> Operand:
+    """Return an input, copied if its memory is not in the device's layout."""
+    array, dtype = _arrays.readable(_array(name, value))
+    return Operand(array if array.flags.c_contiguous else array.copy(), dtype)
+
+
+def _destination(value: object, src: Array) -> Operand:
+    given = _array("dst", value)
+    view = given.view()  # Another thread cannot reshape this one between the check and the use.
+    flags = view.flags
+    if not (flags.writeable and flags.c_contiguous and flags.aligned and view.dtype.isnative):
+        raise ParameterError(
+            "dst must be writable, C-contiguous, aligned and native-endian; "
+            "pass an array from np.zeros, or leave dst out"
+        )
+    # Go checks this too, but may be given a copy of src.
+    if np.may_share_memory(view, src):
+        raise ParameterError("dst overlaps src; give it memory of its own")
+    return Operand(*_arrays.readable(view))
+
+
+def run(function: str, dtype: DataType, *arguments: object) -> Array:
+    """Run an instruction into a new flat array, and return the part that it wrote."""
+    target = _settings.current().target
+    dst = np.zeros(call(function, target, *ABSENT, *arguments), _arrays.NUMPY_DTYPES[dtype])
+    return dst[: call(function, target, dst, dtype, *arguments)]
+
+
+def run_into(function: str, dst: Array, src: Array, *arguments: object) -> Array:
+    """Run an instruction, which reads the caller's `src`, into the caller's `dst`."""
+    call(function, _settings.current().target, *_destination(dst, src), *arguments)
+    return dst
+
+
+def record_dtype(score: np.dtype[Any]) -> np.dtype[Any]:
+    """Return the device's record for a type of score."""
+    return np.dtype(
+        {
+            "names": ["score", "index"],
+            "formats": [score, np.uint32],
+            "offsets": [0, 4],
+            "itemsize": 8,
+        }
+    )
+
+
+def records(name: str, value: object) -> Operand:
+    """Return records as elements of their scores' type."""
+    given = _array(name, value)
+    kinds = {field: given.dtype[field].str[1:] for field in given.dtype.names or ()}
+    if kinds.get("score") not in ("f2", "f4") or kinds.get("index") != "u4":
+        raise DTypeError(
+            f"{name} has the dtype {given.dtype}; pass records as sort32 returns them, "
+            "with a float16 or float32 field 'score' and a uint32 field 'index'"
+        )
+    # Field by field, because np.concatenate closes the gap after a float16 score.
+    scores = source(name, given["score"])
+    laid_out = np.zeros(scores.array.shape, record_dtype(scores.array.dtype))
+    laid_out["score"], laid_out["index"] = scores.array, given["index"]
+    return Operand(laid_out.reshape(-1).view(scores.array.dtype), scores.dtype)
