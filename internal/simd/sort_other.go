@@ -6,10 +6,9 @@ const hasSortKernels = false
 
 // Never called: the constant above removes the calls.
 
-func filterVector[K Key](_, _ Tagged[K], _ Cut[K], _ K) (kept, ties int) { return }
-func nthVector[K Key](*[SampleSize]K, int) (key K)                       { return }
-func spanVector[K Key]([]K) (low, high K)                                { return }
-func packVector[K Key]([]Record, []K, Layout, int)                       {}
-func sortRuns(*Record, int)                                              {}
-func mergeVector(_, _, _ []Record)                                       {}
-func bestVector(_ []Record, _, _ []int32, _, _, _, _ int)                {}
+func nthVector[K Key](*[SampleSize]K, int) (key K)        { return }
+func spanVector[K Key]([]K) (low, high K)                 { return }
+func packVector[K Key]([]Record, []K, Layout, int)        {}
+func sortRuns(*Record, int)                               {}
+func mergeVector(_, _, _ []Record)                        {}
+func bestVector(_ []Record, _, _ []int32, _, _, _, _ int) {}

@@ -1,4 +1,4 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package simd
 
@@ -6,5 +6,6 @@ const hasStreamKernels = false
 
 // Never called: the constant above removes the calls.
 
-func maximaVector[K Key, E Bits]([]K, []E, *Codec, Grid)       {}
-func encodeVector[K Key, E Bits]([]K, []E, *Codec, []Run, int) {}
+func maximaVector[K Key, E Bits]([]K, []E, *Codec, Grid)                 {}
+func encodeVector[K Key, E Bits]([]K, []E, *Codec, []Run, int)           {}
+func filterVector[K Key](_, _ Tagged[K], _ Cut[K], _ K) (kept, ties int) { return }

@@ -36,6 +36,7 @@ func main() {
 	}
 	Generate()
 	refuseAVX512Registers()
+	writeNEON()
 }
 
 // refuseAVX512Registers fails if a kernel holds more than 16 vectors at once: avo would then
