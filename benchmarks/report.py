@@ -34,13 +34,13 @@ class Report:
 def at_least(target: str, bound: float, figures: Mapping[str, float]) -> list[Verdict]:
     """Judge figures, by case, against a lower bound. No figures give no verdict."""
     misses = [name for name, figure in figures.items() if figure < bound]
-    return _verdict(f"{target} at least {bound:g}", figures, misses, worst=0)
+    return _verdict(f"{target}: at least {bound:g}", figures, misses, worst=0)
 
 
 def at_most(target: str, bound: float, figures: Mapping[str, float]) -> list[Verdict]:
     """Judge figures, by case, against an upper bound. No figures give no verdict."""
     misses = [name for name, figure in figures.items() if figure > bound]
-    return _verdict(f"{target} at most {bound:g}", figures, misses, worst=-1)
+    return _verdict(f"{target}: at most {bound:g}", figures, misses, worst=-1)
 
 
 def _verdict(

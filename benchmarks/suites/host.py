@@ -25,7 +25,6 @@ _PAIRS = {
     **dict.fromkeys(_BEYOND_TOPK, (HOST, TORCH)),
     _SORT: (ARGSORT, STABLE_ARGSORT),
 }
-_CALL_ALLOWANCE = 3e-6
 
 _CHUNKED = (
     Case((1, 1 << 25), 100),
@@ -39,7 +38,7 @@ def in_memory(harness: Harness) -> Report:
     """pypto.host.topk against pypto.topk and torch, and argsort against NumPy."""
     rows, times = _duels(harness, _PAIRS)
     overheads = {
-        case.name: (host - _CALL_ALLOWANCE) / plain
+        case.name: host / (1.1 * plain + 3e-6)
         for case, (host, plain) in times.items()
         if case in _CONTIGUOUS
     }
@@ -49,7 +48,7 @@ def in_memory(harness: Harness) -> Report:
     used = {case.name: footprint(HOST, case) for case in _BEYOND_TOPK if case in times}
     copied = {name: memory.peak_extra / memory.input for name, memory in used.items()}
     verdicts = [
-        *at_most("(pypto.host - 3 µs) / pypto on contiguous rows", 1.1, overheads),
+        *at_most("pypto.host / (pypto + 10% + 3 µs) on contiguous rows", 1, overheads),
         *at_least("Speed-up over torch on float64 and on axis 0", 2, over_torch),
         *at_most("No copy there: extra memory / input", 0.5, copied),
         *at_least("Speed-up of argsort over NumPy's stable one", 3, over_numpy),

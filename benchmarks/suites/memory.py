@@ -37,7 +37,7 @@ def large_inputs(harness: Harness) -> Report:
             }
         )
     verdicts = [
-        *at_most("Peak extra memory, in percent of the input,", 5, peaks),
-        *at_most("Memory kept afterwards, in percent of the input,", 2, kept),
+        *at_most("Peak extra memory, in percent of the input", 5, peaks),
+        *at_most("Memory kept afterwards, in percent of the input", 2, kept),
     ]
     return Report(rows, verdicts)

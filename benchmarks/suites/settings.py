@@ -43,7 +43,7 @@ def tiles(harness: Harness) -> Report:
                     "Tile / none": ratio(seconds / untiled),
                 }
             )
-    return Report(rows, at_most("Change of time, in percent,", 10, changes))
+    return Report(rows, at_most("Change of time, in percent", 10, changes))
 
 
 _THREADED = (
@@ -77,8 +77,8 @@ def threads(harness: Harness) -> Report:
             }
         )
     idle = {"after the last case": harness.process_of(TOPK).run(_idle_cpu_percent)}
-    verdicts = at_least(f"Gain, where all / read exceeds {_NEAR_FLOOR},", 1.6, gains)
-    return Report(rows, verdicts + at_most("Idle use of a core, in percent,", 1, idle))
+    verdicts = at_least(f"Gain, where all / read exceeds {_NEAR_FLOOR}", 1.6, gains)
+    return Report(rows, verdicts + at_most("Idle use of a core, in percent", 1, idle))
 
 
 def _idle_cpu_percent() -> float:

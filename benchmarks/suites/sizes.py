@@ -59,6 +59,9 @@ _TENFOLD = dict(
     )
 )
 
+# "About ten": the larger input also gets less help from the caches and the TLB.
+_MOST_GROWTH = 12
+
 
 def scaling(harness: Harness) -> Report:
     """Ten times the elements, out of cache."""
@@ -77,4 +80,6 @@ def scaling(harness: Harness) -> Report:
                 "Growth": ratio(large / small),
             }
         )
-    return Report(rows, at_most("Growth for ten times the elements about 10, or", 12, growth))
+    return Report(
+        rows, at_most("Growth of the time for ten times the elements", _MOST_GROWTH, growth)
+    )
