@@ -8,11 +8,21 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from . import _arguments, _settings
+from . import _arguments, _pictures, _settings
 from ._arrays import Array
 from ._bridge import call, call_until_done, vector
 from ._convert import TensorLike, as_tensor
 from ._enums import DataType, TileOpFormat, TopKAlgo
+from ._outline import (
+    MOST_NODES_SHOWN,
+    Box,
+    Outline,
+    counted,
+    input_box,
+    node_boxes,
+    quoted,
+    stage_boxes,
+)
 from ._tensor import Tensor, valid_part, zeros
 from ._topk import Request, TopKResult, checked_request, zero_result
 
@@ -128,9 +138,42 @@ class Plan:
         _call_on(self._with_contiguous_rows(), "TracePlan", row_tile, vector(described))
         return trace
 
+    def to_dot(self) -> str:
+        """Return the graph in Graphviz's DOT language. A large one is given by stage."""
+        return _pictures.dot(self._shown())
+
+    def _repr_svg_(self) -> str:
+        return _pictures.svg(self._shown())
+
     def __repr__(self) -> str:
-        stages = [f"  {stage['Count']} x {stage['Op']}" for stage in self._outline["Stages"]]
-        return "\n".join([f"OP_TOPK, tile {self._outline['Tile']}", *stages, self._outline["Host"]])
+        return self._shown().text()
+
+    def _shown(self) -> Outline:
+        use = {name.lower(): size for name, size in self._outline["Use"].items()}
+        host = f"On the host, topk {self._outline['Host']}."
+        return Outline(self._heading(), self._boxes(), use, self.ub_bytes, host)
+
+    def _heading(self) -> list[str]:
+        tensor, request = self._tensor, self._request
+        target, _, *set_tile = request.settings  # As they were when the plan was made.
+        name = f" {quoted(tensor.name)}" if tensor.name else ""
+        valid = f" (valid {tensor.valid_shape})" if tensor.valid_shape != tensor.shape else ""
+        tile = "Tile" if set_tile else "No tile is set; assuming"
+        return [
+            f"OP_TOPK of{name} {tensor.dtype.name} {tensor.shape}{valid}: {request.k:,} "
+            f"{'largest' if request.largest else 'smallest'}, {request.algo.name} on DAV_{target}",
+            f"{tile} {self._outline['Tile']}: {counted(self.row_tiles, 'row tile')} "
+            f"of {counted(len(self.nodes), 'node')}",
+        ]
+
+    def _boxes(self) -> list[Box]:
+        nodes = self.nodes
+        *rows, width = nodes[0].output_shapes[0]
+        source = input_box(self._tensor.dtype, [*rows, self._tensor.shape[-1]])
+        if len(nodes) <= MOST_NODES_SHOWN:
+            return [source, *node_boxes(nodes)]
+        stages = [(stage["Op"], stage["Count"]) for stage in self._outline["Stages"]]
+        return [source, *stage_boxes(stages, chunk=width // 2)]  # Two numbers make a record.
 
 
 def explain(
