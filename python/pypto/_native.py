@@ -9,9 +9,10 @@ count between calls, and a child starts on one thread.
 import contextlib
 import mmap
 import os
+import resource
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
@@ -55,8 +56,9 @@ def _load() -> ModuleType:
             path = _library_path()
             _require_address_space()
             _started = True
-            engine = _open_copy(path) if inherited_runtime() else _open(path)
-            _configure(engine)
+            with _same_file_limit():
+                engine = _open_copy(path) if inherited_runtime() else _open(path)
+                _configure(engine)  # As the first call, it waits until Go has started.
             _engine = engine
         return _engine
 
@@ -70,6 +72,17 @@ def _require_address_space() -> None:
             f"the engine needs {_ADDRESS_SPACE >> 20} MiB of address space to start, though "
             f"little memory ({error}); raise the limit of `ulimit -v` or RLIMIT_AS by that much"
         ) from None
+
+
+@contextlib.contextmanager
+def _same_file_limit() -> Iterator[None]:
+    """Put back the limit on open files, which Go raises as it starts and children would inherit."""
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    try:
+        yield
+    finally:
+        if resource.getrlimit(resource.RLIMIT_NOFILE) != limits:
+            resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
 def _configure(engine: ModuleType) -> None:
