@@ -76,4 +76,5 @@ def _merge(queues: list[Operand], info: MrgSort4Info, proposals: bool) -> MergeR
         _arguments.integer("repeat_times", info.repeat_times),
         consumed,
     )
-    return MergeResult(flat, tuple(consumed.tolist()))
+    first, second, third, fourth = consumed.tolist()
+    return MergeResult(flat, (first, second, third, fourth))

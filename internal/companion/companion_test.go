@@ -1,0 +1,83 @@
+package companion
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+	"unsafe"
+
+	"pypto-go/internal/fault"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/arch"
+	"pypto-go/pkg/dtype"
+	"pypto-go/pkg/topk"
+)
+
+const rows, length = 100, 1_100
+
+func matrix[T any](t dtype.Type, elements []T) topk.Array {
+	return topk.Contiguous(unsafe.Pointer(&elements[0]), t, rows, len(elements)/rows)
+}
+
+// inInstalments runs a call with the least budget, so that it must resume.
+func inInstalments(t *testing.T, runFrom func(int, time.Duration) (int, error)) {
+	t.Helper()
+	for row, first := 0, true; first || row > 0; first = false {
+		var err error
+		if row, err = runFrom(row, time.Nanosecond); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func stableDescending(row []float32) []int32 {
+	order := make([]int32, len(row))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(row[b], row[a]) })
+	return order
+}
+
+func TestBothRoutesSortEveryRowInInstalments(t *testing.T) {
+	random, input := rand.New(rand.NewPCG(3, 4)), make([]float32, rows*length)
+	for i := range input {
+		input[i] = float32(random.IntN(200) - 100)
+	}
+	var want []int32
+	for row := range slices.Chunk(input, length) {
+		want = append(want, stableDescending(row)...)
+	}
+	simd.EachImplementation(func(isa arch.ISA) {
+		order, gathered := make([]int32, len(input)), make([]uint32, len(input))
+		runs, merged := matrix(dtype.FP32, make([]uint32, 2*len(input))), make([]uint32, 2*len(input))
+		source, indices := matrix(dtype.FP32, input), matrix(dtype.Int32, order)
+		spare := matrix(dtype.FP32, make([]float32, len(input)))
+		inInstalments(t, (&Argsort{Input: source, Dim: -1, Descending: true, Values: spare, Indices: indices}).RunFrom)
+		inInstalments(t, (&Gather{source, indices, 1, matrix(dtype.FP32, gathered)}).RunFrom)
+		inInstalments(t, (&Sort32{source, 5, runs}).RunFrom)
+		inInstalments(t, (&MrgSort{runs, 32, matrix(dtype.FP32, merged)}).RunFrom)
+		for i, position := range want {
+			value := math.Float32bits(input[i/length*length+int(position)])
+			if order[i] != position || gathered[i] != value || merged[2*i] != value || merged[2*i+1] != uint32(position)+5 {
+				t.Fatalf("%s: result %d is not that of position %d", isa, i, position)
+			}
+		}
+	})
+}
+
+func TestBadDataInTheLastRowIsRefused(t *testing.T) {
+	input, index := make([]float32, rows*length), make([]int64, rows*length)
+	input[len(input)-2], index[len(index)-1] = 1, length
+	source, output := matrix(dtype.FP32, input), matrix(dtype.FP32, make([]float32, len(input)))
+	if _, err := (&MrgSort{source, 32, output}).RunFrom(0, 0); !errors.Is(err, fault.Parameter) {
+		t.Errorf("an unsorted run gave %v", err)
+	}
+	if _, err := (&Gather{source, matrix(dtype.Int64, index), 1, output}).RunFrom(0, 0); !errors.Is(err, fault.Parameter) {
+		t.Errorf("an index past the end gave %v", err)
+	}
+}
