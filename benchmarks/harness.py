@@ -18,6 +18,8 @@ from .timing import Entry
 
 # Entries take this many turns each, so that a slow spell of the machine falls on all alike.
 ROUNDS = 5
+# A call of this many seconds averages the noise out by itself, and takes fewer turns.
+SLOW_CALL, SLOW_ROUNDS = 0.25, 3
 # A way that is this many times slower than its contender's best gets no further turn.
 HOPELESS = 2
 
@@ -105,10 +107,11 @@ class Harness:
             {way: [] for way in processes[slot].run(timing.load, slot, entry)}
             for slot, entry in enumerate(entries)
         ]
-        for _ in range(ROUNDS):
+        for turn in range(ROUNDS):
             for slot, process in enumerate(processes):
                 for way, times in samples[slot].items():
-                    times += process.run(timing.burst, slot, way, seconds / ROUNDS)
+                    if turn < SLOW_ROUNDS or min(times) < SLOW_CALL:
+                        times += process.run(timing.burst, slot, way, seconds / ROUNDS)
                 samples[slot] = _without_hopeless(samples[slot])
         for process in set(processes):
             process.run(timing.unload)
