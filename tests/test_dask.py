@@ -25,7 +25,7 @@ def client(extra):
         processes=True,
         host="127.0.0.1",
         dashboard_address=None,
-        # Without a dashboard the scheduler still serves its health check, by default on all hosts.
+        # Without a dashboard the scheduler still serves HTTP, by default on a fixed port.
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     )
     with cluster, distributed.Client(cluster, set_as_default=False) as client:

@@ -18,7 +18,11 @@ from .._tensor import Tensor, valid_part
 NaNOrder: TypeAlias = Literal["first", "largest", "last"]
 
 NAN_ORDERS = {"first": 0, "largest": 1, "last": 2}  # Go's topk.NaNOrder.
-INDEX_TYPES = {"int32": DataType.DT_INT32, "int64": DataType.DT_INT64}
+INDEX_TYPES: dict[object, DataType] = {
+    spelling: data_type
+    for scalar, data_type in ((np.int32, DataType.DT_INT32), (np.int64, DataType.DT_INT64))
+    for spelling in (scalar, np.dtype(scalar), np.dtype(scalar).name)
+}
 
 
 class Options(NamedTuple):
@@ -90,7 +94,8 @@ def needs_gradient(tensor: Any) -> bool:
 
 def check_lengths_layout(lengths: Any, shape: Sequence[int], options: Options) -> None:
     """Demand a NumPy or Dask array of integers, shaped as the input without the axis."""
-    if lengths.dtype.kind not in "iu" and lengths.size:
+    is_empty_list = lengths.size == 0 and lengths.dtype == np.float64
+    if lengths.dtype.kind not in "iu" and not is_empty_list:
         raise DTypeError(f"lengths has the dtype {lengths.dtype}; convert it to int64")
     wanted = [*shape[: options.dim], *shape[options.dim + 1 :]]
     if list(lengths.shape) != wanted:

@@ -10,6 +10,7 @@ import numpy as np
 from .. import _arguments
 from .._arrays import DATA_TYPES, NUMPY_DTYPES, Array, from_torch, is_torch, to_torch
 from .._native import go
+from .._tensor import Tensor, valid_part
 from .._topk import TopKResult
 from ._options import (
     INDEX_TYPES,
@@ -98,10 +99,11 @@ def topk(
         and out is None
         and type(k) is type(dim) is int
         and type(largest) is type(sorted) is bool
-        and type(nan) is type(index_dtype) is str
+        and type(nan) is str
     ):
-        if type(x) is np.ndarray:
-            if result := _attempt(x.view(), k, dim, largest, sorted, nan, index_dtype):
+        if type(x) is np.ndarray or type(x) is Tensor:
+            data = valid_part(x) if isinstance(x, Tensor) else x.view()
+            if result := _attempt(data, k, dim, largest, sorted, nan, index_dtype):
                 return result
         elif is_torch(x) and not needs_gradient(x):
             result = _attempt(from_torch(x), k, dim, largest, sorted, nan, index_dtype)
@@ -119,7 +121,7 @@ def topk(
 
 
 def _attempt(
-    data: Array, k: int, dim: int, largest: bool, sorted: bool, nan: str, index_dtype: Any
+    data: Array, k: int, dim: int, largest: bool, sorted: bool, nan: str, index_dtype: object
 ) -> TopKResult[Array] | None:
     """Run the usual call in one crossing. None leaves it, and any error, to the full path."""
     shape, dtype, row = [*data.shape], data.dtype, 0
@@ -133,7 +135,7 @@ def _attempt(
             id(data), element, k, dim, largest, sorted, order, 0, id(best), id(places), index, row
         ):
             pass
-    except (LookupError, ValueError, RuntimeError, MemoryError):
+    except (LookupError, TypeError, ValueError, RuntimeError, MemoryError):
         return None
     return tuple.__new__(TopKResult, (best, places))
 
