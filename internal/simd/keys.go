@@ -28,7 +28,7 @@ func Filter[K Key](dst, src Tagged[K], cut Cut[K], ceiling K) (kept, ties int) {
 	room := RoundUp(len(src.Keys), Group)
 	require(room <= cap(dst.Keys) && room <= cap(dst.Tags) && len(src.Keys) <= math.MaxInt32 &&
 		(src.Tags == nil || len(src.Tags) == len(src.Keys)) && cut.Key <= ceiling && cut.Ties >= 0)
-	if vector && hasSortKernels {
+	if vector && hasStreamKernels {
 		return filterVector(dst, src, cut, ceiling)
 	}
 	keys, tags := dst.Keys[:room], dst.Tags[:room]

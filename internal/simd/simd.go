@@ -1,7 +1,7 @@
 // Package simd holds the vector primitives that selection is written in.
 //
 // Each exported function checks its bounds and runs an assembly kernel or the portable twin
-// beside it, which defines the result. gen writes the AVX2 kernels.
+// beside it, which defines the result. gen writes the AVX2 and NEON kernels.
 package simd
 
 import (

@@ -1,6 +1,6 @@
-// Command gen writes the AVX2 kernels of package simd. Run it from its own folder.
+// Command gen writes the AVX2 and NEON kernels of package simd. Run it from its own folder.
 //
-// The kernels use AVX2 and POPCNT and nothing newer, which is what arch.HostISA checks for.
+// The amd64 kernels use AVX2 and POPCNT and nothing newer, which is what arch.HostISA checks for.
 package main
 
 import (
