@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -59,15 +60,20 @@ func label(err *error) {
 	*err = fmt.Errorf("%s: %w", string(kind), *err)
 }
 
+// configured guards against a second Configure, which follows a load that Ctrl-C cut short.
+var configured sync.Once
+
 // Configure must be the first call. It takes the size of a PyObject and the values of PYPTO_ISA
 // and PYPTO_NUM_THREADS; a bad value is reported by the calls that need it.
 func Configure(objectBytes int, isa, threads string) error {
-	objectHeaderBytes = objectBytes
-	simd.Configure(isa)
-	pool.Configure(threads)
-	// A Python thread keeps its Go processor for a while after a call. With spare ones, the next
-	// thread or worker need not wait for the runtime to take it back.
-	runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 4)
+	configured.Do(func() {
+		objectHeaderBytes = objectBytes
+		simd.Configure(isa)
+		pool.Configure(threads)
+		// A Python thread keeps its Go processor for a while after a call. With spare ones, the next
+		// thread or worker need not wait for the runtime to take it back.
+		runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 4)
+	})
 	return nil
 }
 
