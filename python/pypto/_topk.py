@@ -135,7 +135,7 @@ def _attempt(tensor: Tensor, k: int, dim: int, largest: bool, algo: TopKAlgo) ->
     shape = (*shape[:-1], k)
     try:
         best, places = np.empty(shape, data.dtype), np.empty(shape, _INT32)
-    except MemoryError:
+    except (MemoryError, ValueError):  # A broken rule comes before a size that is too large.
         return None
     settings, row = _settings.current().packed, 0
     try:
