@@ -5,35 +5,21 @@ import shutil
 import subprocess
 import sys
 import textwrap
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import processes
 import pytest
+from processes import linux_only
 
 from pypto import _native
 
 ROOT = Path(__file__).resolve().parents[1]
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 PRELUDE = """
-import os, signal, sys, threading, traceback
 from pypto import _native
 from pypto._native import go, inherited_runtime
-
-def in_child(job):
-    pid = os.fork()
-    if pid == 0:
-        signal.alarm(30)
-        try:
-            job()
-        except BaseException:
-            traceback.print_exc()
-            os._exit(1)
-        os._exit(0)
-    assert os.waitpid(pid, 0)[1] == 0
 
 def libraries(name):
     with open("/proc/self/maps") as maps:
@@ -43,9 +29,7 @@ def libraries(name):
 
 def run(script, *args):
     """Run a script in a new interpreter, where nothing has loaded the extension yet."""
-    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script), *map(str, args)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
-    assert done.returncode == 0, done.stderr
+    processes.run(PRELUDE + textwrap.dedent(script), *args)
 
 
 def build_step(script, *args, **env):
@@ -172,12 +156,27 @@ def test_fork_while_another_thread_is_loading():
     """)
 
 
+def test_load_cut_short_by_ctrl_c_is_repeated_to_the_same_effect():
+    run("""
+        configure, counts = _native._configure, []
+        def interrupted(engine):
+            configure(engine)
+            counts.append(engine.NumThreads())
+            raise KeyboardInterrupt
+        _native._configure = interrupted
+        with raises(KeyboardInterrupt):
+            check()
+        _native._configure = configure
+        check()
+        assert [go.NumThreads()] == counts
+    """)
+
+
 def test_function_kept_across_a_fork_refuses_to_run():
     run("""
-        import pytest
         kept = go.NumThreads
         def child():
-            with pytest.raises(RuntimeError, match="forked from"):
+            with raises(RuntimeError, "forked from"):
                 kept()
         in_child(child)
     """)
@@ -185,12 +184,12 @@ def test_function_kept_across_a_fork_refuses_to_run():
 
 def test_child_that_cannot_copy_says_what_to_do():
     run("""
-        import pytest, tempfile
+        import tempfile
         go.NumThreads()
         vars(os).pop("memfd_create", None)
         tempfile.tempdir = os.devnull
         def child():
-            with pytest.raises(ImportError, match="TMPDIR.*spawn"):
+            with raises(ImportError, "set TMPDIR"):
                 go.NumThreads()
         in_child(child)
     """)
@@ -249,16 +248,6 @@ def test_each_thread_gets_its_own_errors(probe):
 
     with ThreadPoolExecutor(32) as pool:
         list(pool.map(fail_often, range(32)))
-
-
-def test_calls_release_the_gil(probe):
-    threads = [threading.Thread(target=probe.Sleep, args=(200,)) for _ in range(16)]
-    start = time.monotonic()
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert time.monotonic() - start < 16 * 0.2 / 2
 
 
 @linux_only

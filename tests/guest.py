@@ -1,0 +1,76 @@
+"""What the scripts of `processes.run` share. It does not import pytest, so that they start fast."""
+
+import contextlib
+import os
+import resource
+import threading
+import traceback
+from pathlib import Path
+
+import numpy as np
+
+import pypto
+
+MIB = 1 << 20
+_ROWS = np.random.default_rng(0).random((8, 40_000), np.float32)  # Enough for several threads.
+_ORDER = np.argsort(-_ROWS, kind="stable")
+
+
+def check(k=8):
+    """Make a call, assert that its answer is right, and return it."""
+    result = pypto.topk(_ROWS, k)
+    assert np.array_equal(result.indices.numpy(), _ORDER[:, :k])
+    assert np.array_equal(result.values.numpy(), np.take_along_axis(_ROWS, _ORDER[:, :k], 1))
+    return result
+
+
+def endless():
+    """Return an input that takes little memory and hours to select from."""
+    return np.broadcast_to(np.arange(2**22, dtype=np.float32), (2**23, 2**22))
+
+
+def in_background(job):
+    """Repeat a job for ever in a daemon thread, and return when it has run once."""
+    ran = threading.Event()
+
+    def repeat():
+        while True:
+            job()
+            ran.set()
+
+    threading.Thread(target=repeat, daemon=True).start()
+    ran.wait()
+
+
+def in_child(job):
+    """Run a job in a forked child, which must succeed."""
+    if (pid := os.fork()) == 0:
+        try:
+            job()
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+        os._exit(0)
+    assert os.waitpid(pid, 0)[1] == 0
+
+
+@contextlib.contextmanager
+def raises(kind, words=""):
+    try:
+        yield
+    except kind as error:
+        assert words in str(error), error
+    else:
+        raise AssertionError(f"no {kind.__name__}")
+
+
+@contextlib.contextmanager
+def capped(mebibytes):
+    """Let the address space grow by no more than this."""
+    size = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (size + mebibytes * MIB, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
