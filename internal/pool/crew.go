@@ -12,7 +12,7 @@ import (
 )
 
 // keptScratch is what a thread keeps between calls, so that small calls make no system call.
-const keptScratch = 8 << 20
+const keptScratch = 16 << 20
 
 // Job is work in tasks that may run in any order, at the same time.
 type Job interface {

@@ -16,7 +16,7 @@ type worker struct {
 	// offer is nil, a crew that may still take its offer back, or busy.
 	offer  atomic.Pointer[Crew]
 	asleep atomic.Bool
-	alarm  chan struct{}
+	alarm  *alarm
 	_      [128]byte // a polling worker has its cache line to itself
 }
 
@@ -32,7 +32,7 @@ func firstWorkers(count int) []*worker {
 	staff.Lock()
 	defer staff.Unlock()
 	for len(staff.workers) < count {
-		w := &worker{alarm: make(chan struct{}, 1)}
+		w := &worker{alarm: newAlarm()}
 		staff.workers = append(staff.workers, w)
 		go w.serve()
 	}
@@ -48,7 +48,7 @@ func offer(crew *Crew, count int) []*worker {
 		if !w.offer.CompareAndSwap(nil, crew) {
 			crew.helping.Add(-1)
 		} else if w.asleep.Swap(false) {
-			w.alarm <- struct{}{}
+			w.alarm.ring()
 		}
 	}
 	return workers
@@ -84,7 +84,7 @@ func (w *worker) awaitOffer() {
 	w.asleep.Store(true)
 	// Whoever clears asleep decides: a caller that does so also rings.
 	if !offered() || !w.asleep.Swap(false) {
-		<-w.alarm
+		w.alarm.wait()
 	}
 }
 

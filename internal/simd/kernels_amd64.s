@@ -3,37 +3,41 @@
 #include "textflag.h"
 
 // func maximaInt8(dst *byte, src *byte, codec *byte, rows int, blocks int, blockBytes int, dstStride int, srcStride int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·maximaInt8(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTB (AX), Y0
 	MOVQ         blockBytes+40(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          blocksOf1End
+	JNE          anyOf1End
 	MOVQ         dst+0(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         rows+24(FP), BX
 
-blocksOf1Row:
+anyOf1Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf1Group:
+anyOf1Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y2, Y1, Y3
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSB     Y1, Y3, Y3
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y2, Y1, Y4
@@ -42,15 +46,19 @@ blocksOf1Group:
 	VPUNPCKLQDQ Y4, Y3, Y1
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSB     Y2, Y1, Y1
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y3, Y2, Y4
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSB     Y2, Y4, Y4
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y3, Y2, Y5
@@ -70,38 +78,40 @@ blocksOf1Group:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf1Group
+	JLT         anyOf1Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf1Row
+	JNZ         anyOf1Row
 	VZEROUPPER
 	RET
 
-blocksOf1End:
+anyOf1End:
 	CMPQ AX, $0x00000040
-	JNE  blocksOf2End
+	JNE  anyOf2End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf2Row:
+anyOf2Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf2Group:
+anyOf2Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSB     Y1, Y2, Y1
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSB     Y2, Y3, Y2
@@ -109,10 +119,12 @@ blocksOf2Group:
 	VPUNPCKLDQ  Y2, Y1, Y3
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSB     Y1, Y3, Y3
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSB     Y1, Y2, Y1
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSB     Y2, Y4, Y2
@@ -123,10 +135,12 @@ blocksOf2Group:
 	VPUNPCKLQDQ Y4, Y3, Y1
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSB     Y2, Y1, Y1
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSB     Y2, Y3, Y2
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSB     Y3, Y4, Y3
@@ -134,10 +148,12 @@ blocksOf2Group:
 	VPUNPCKLDQ  Y3, Y2, Y4
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSB     Y2, Y4, Y4
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSB     Y2, Y3, Y2
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y5
 	VPMAXSB     Y3, Y5, Y3
@@ -159,34 +175,36 @@ blocksOf2Group:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf2Group
+	JLT         anyOf2Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf2Row
+	JNZ         anyOf2Row
 	VZEROUPPER
 	RET
 
-blocksOf2End:
+anyOf2End:
 	CMPQ AX, $0x00000080
-	JNE  blocksOf4End
+	JNE  anyOf4End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf4Row:
+anyOf4Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf4Group:
+anyOf4Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSB     Y1, Y2, Y1
@@ -195,6 +213,8 @@ blocksOf4Group:
 	VPMAXSB     Y2, Y3, Y2
 	VPMAXSB     Y1, Y2, Y1
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSB     Y2, Y3, Y2
@@ -206,6 +226,8 @@ blocksOf4Group:
 	VPUNPCKLDQ  Y2, Y1, Y3
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSB     Y1, Y3, Y3
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSB     Y1, Y2, Y1
@@ -214,6 +236,8 @@ blocksOf4Group:
 	VPMAXSB     Y2, Y4, Y2
 	VPMAXSB     Y1, Y2, Y1
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSB     Y2, Y4, Y2
@@ -228,6 +252,8 @@ blocksOf4Group:
 	VPUNPCKLQDQ Y4, Y3, Y1
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSB     Y2, Y1, Y1
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSB     Y2, Y3, Y2
@@ -236,6 +262,8 @@ blocksOf4Group:
 	VPMAXSB     Y3, Y4, Y3
 	VPMAXSB     Y2, Y3, Y2
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSB     Y3, Y4, Y3
@@ -247,6 +275,8 @@ blocksOf4Group:
 	VPUNPCKLDQ  Y3, Y2, Y4
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSB     Y2, Y4, Y4
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSB     Y2, Y3, Y2
@@ -255,6 +285,8 @@ blocksOf4Group:
 	VPMAXSB     Y3, Y5, Y3
 	VPMAXSB     Y2, Y3, Y2
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y5
 	VPMAXSB     Y3, Y5, Y3
@@ -280,65 +312,73 @@ blocksOf4Group:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf4Group
+	JLT         anyOf4Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf4Row
+	JNZ         anyOf4Row
 	VZEROUPPER
 	RET
 
-blocksOf4End:
+anyOf4End:
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-longBlocksRow:
+anyLongRow:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-longBlocksGroup:
-	CMPQ    DI, SI
-	CMOVQGT SI, DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
-	ADDQ    DX, R8
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y1
-	VPXOR   32(R8), Y0, Y2
-	VPMAXSB Y1, Y2, Y1
-	VPXOR   64(R8), Y0, Y2
-	VPXOR   96(R8), Y0, Y3
-	VPMAXSB Y2, Y3, Y2
-	VPMAXSB Y1, Y2, Y1
-	ADDQ    $0x00000080, R8
+anyLongGroup:
+	CMPQ       DI, SI
+	CMOVQGT    SI, DI
+	MOVQ       DI, R8
+	IMULQ      AX, R8
+	ADDQ       DX, R8
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y1
+	VPXOR      32(R8), Y0, Y2
+	VPMAXSB    Y1, Y2, Y1
+	VPXOR      64(R8), Y0, Y2
+	VPXOR      96(R8), Y0, Y3
+	VPMAXSB    Y2, Y3, Y2
+	VPMAXSB    Y1, Y2, Y1
+	ADDQ       $0x00000080, R8
 
-block1:
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y3
-	VPMAXSB Y2, Y3, Y2
-	VPXOR   64(R8), Y0, Y3
-	VPXOR   96(R8), Y0, Y4
-	VPMAXSB Y3, Y4, Y3
-	VPMAXSB Y2, Y3, Y2
-	ADDQ    $0x00000080, R8
-	VPMAXSB Y2, Y1, Y1
-	CMPQ    R8, R9
-	JB      block1
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y3
-	VPMAXSB Y2, Y3, Y2
-	VPXOR   64(R8), Y0, Y3
-	VPXOR   96(R8), Y0, Y4
-	VPMAXSB Y3, Y4, Y3
-	VPMAXSB Y2, Y3, Y2
-	ADDQ    $0x00000080, R8
+anyBlock1:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y3
+	VPMAXSB    Y2, Y3, Y2
+	VPXOR      64(R8), Y0, Y3
+	VPXOR      96(R8), Y0, Y4
+	VPMAXSB    Y3, Y4, Y3
+	VPMAXSB    Y2, Y3, Y2
+	ADDQ       $0x00000080, R8
+	VPMAXSB    Y2, Y1, Y1
+	CMPQ       R8, R9
+	JB         anyBlock1
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y3
+	VPMAXSB    Y2, Y3, Y2
+	VPXOR      64(R8), Y0, Y3
+	VPXOR      96(R8), Y0, Y4
+	VPMAXSB    Y3, Y4, Y3
+	VPMAXSB    Y2, Y3, Y2
+	ADDQ       $0x00000080, R8
 
-block2:
+anyBlock2:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y3
 	VPXOR      32(R8), Y0, Y4
 	VPMAXSB    Y3, Y4, Y3
@@ -349,11 +389,13 @@ block2:
 	ADDQ       $0x00000080, R8
 	VPMAXSB    Y3, Y2, Y2
 	CMPQ       R8, R9
-	JB         block2
+	JB         anyBlock2
 	VPUNPCKLDQ Y2, Y1, Y3
 	VPUNPCKHDQ Y2, Y1, Y1
 	VPMAXSB    Y1, Y3, Y3
 	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y1
 	VPXOR      32(R8), Y0, Y2
 	VPMAXSB    Y1, Y2, Y1
@@ -363,29 +405,35 @@ block2:
 	VPMAXSB    Y1, Y2, Y1
 	ADDQ       $0x00000080, R8
 
-block3:
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSB Y2, Y4, Y2
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSB Y4, Y5, Y4
-	VPMAXSB Y2, Y4, Y2
-	ADDQ    $0x00000080, R8
-	VPMAXSB Y2, Y1, Y1
-	CMPQ    R8, R9
-	JB      block3
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSB Y2, Y4, Y2
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSB Y4, Y5, Y4
-	VPMAXSB Y2, Y4, Y2
-	ADDQ    $0x00000080, R8
+anyBlock3:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSB    Y2, Y4, Y2
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSB    Y4, Y5, Y4
+	VPMAXSB    Y2, Y4, Y2
+	ADDQ       $0x00000080, R8
+	VPMAXSB    Y2, Y1, Y1
+	CMPQ       R8, R9
+	JB         anyBlock3
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSB    Y2, Y4, Y2
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSB    Y4, Y5, Y4
+	VPMAXSB    Y2, Y4, Y2
+	ADDQ       $0x00000080, R8
 
-block4:
+anyBlock4:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y4
 	VPXOR       32(R8), Y0, Y5
 	VPMAXSB     Y4, Y5, Y4
@@ -396,7 +444,7 @@ block4:
 	ADDQ        $0x00000080, R8
 	VPMAXSB     Y4, Y2, Y2
 	CMPQ        R8, R9
-	JB          block4
+	JB          anyBlock4
 	VPUNPCKLDQ  Y2, Y1, Y4
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSB     Y1, Y4, Y4
@@ -404,6 +452,8 @@ block4:
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSB     Y2, Y1, Y1
 	LEAQ        (R8)(AX*1), R9
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSB     Y2, Y3, Y2
@@ -413,29 +463,35 @@ block4:
 	VPMAXSB     Y2, Y3, Y2
 	ADDQ        $0x00000080, R8
 
-block5:
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSB Y3, Y4, Y3
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSB Y4, Y5, Y4
-	VPMAXSB Y3, Y4, Y3
-	ADDQ    $0x00000080, R8
-	VPMAXSB Y3, Y2, Y2
-	CMPQ    R8, R9
-	JB      block5
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSB Y3, Y4, Y3
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSB Y4, Y5, Y4
-	VPMAXSB Y3, Y4, Y3
-	ADDQ    $0x00000080, R8
+anyBlock5:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSB    Y3, Y4, Y3
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSB    Y4, Y5, Y4
+	VPMAXSB    Y3, Y4, Y3
+	ADDQ       $0x00000080, R8
+	VPMAXSB    Y3, Y2, Y2
+	CMPQ       R8, R9
+	JB         anyBlock5
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSB    Y3, Y4, Y3
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSB    Y4, Y5, Y4
+	VPMAXSB    Y3, Y4, Y3
+	ADDQ       $0x00000080, R8
 
-block6:
+anyBlock6:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y4
 	VPXOR      32(R8), Y0, Y5
 	VPMAXSB    Y4, Y5, Y4
@@ -446,11 +502,13 @@ block6:
 	ADDQ       $0x00000080, R8
 	VPMAXSB    Y4, Y3, Y3
 	CMPQ       R8, R9
-	JB         block6
+	JB         anyBlock6
 	VPUNPCKLDQ Y3, Y2, Y4
 	VPUNPCKHDQ Y3, Y2, Y2
 	VPMAXSB    Y2, Y4, Y4
 	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y2
 	VPXOR      32(R8), Y0, Y3
 	VPMAXSB    Y2, Y3, Y2
@@ -460,29 +518,35 @@ block6:
 	VPMAXSB    Y2, Y3, Y2
 	ADDQ       $0x00000080, R8
 
-block7:
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y5
-	VPMAXSB Y3, Y5, Y3
-	VPXOR   64(R8), Y0, Y5
-	VPXOR   96(R8), Y0, Y6
-	VPMAXSB Y5, Y6, Y5
-	VPMAXSB Y3, Y5, Y3
-	ADDQ    $0x00000080, R8
-	VPMAXSB Y3, Y2, Y2
-	CMPQ    R8, R9
-	JB      block7
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y5
-	VPMAXSB Y3, Y5, Y3
-	VPXOR   64(R8), Y0, Y5
-	VPXOR   96(R8), Y0, Y6
-	VPMAXSB Y5, Y6, Y5
-	VPMAXSB Y3, Y5, Y3
-	ADDQ    $0x00000080, R8
+anyBlock7:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y5
+	VPMAXSB    Y3, Y5, Y3
+	VPXOR      64(R8), Y0, Y5
+	VPXOR      96(R8), Y0, Y6
+	VPMAXSB    Y5, Y6, Y5
+	VPMAXSB    Y3, Y5, Y3
+	ADDQ       $0x00000080, R8
+	VPMAXSB    Y3, Y2, Y2
+	CMPQ       R8, R9
+	JB         anyBlock7
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y5
+	VPMAXSB    Y3, Y5, Y3
+	VPXOR      64(R8), Y0, Y5
+	VPXOR      96(R8), Y0, Y6
+	VPMAXSB    Y5, Y6, Y5
+	VPMAXSB    Y3, Y5, Y3
+	ADDQ       $0x00000080, R8
 
-block8:
+anyBlock8:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y5
 	VPXOR       32(R8), Y0, Y6
 	VPMAXSB     Y5, Y6, Y5
@@ -493,7 +557,7 @@ block8:
 	ADDQ        $0x00000080, R8
 	VPMAXSB     Y5, Y3, Y3
 	CMPQ        R8, R9
-	JB          block8
+	JB          anyBlock8
 	VPUNPCKLDQ  Y3, Y2, Y5
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSB     Y2, Y5, Y5
@@ -511,18 +575,18 @@ block8:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         longBlocksGroup
+	JLT         anyLongGroup
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         longBlocksRow
+	JNZ         anyLongRow
 	VZEROUPPER
 	RET
 
 // func encodeInt8(dst *byte, src *byte, codec *byte, runs *byte, count int, length int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·encodeInt8(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTB (AX), Y0
@@ -554,14 +618,15 @@ run:
 	MOVQ  BX, R10
 
 group:
-	VMOVQ     (R8), X3
-	VPXOR     X3, X0, X3
-	VPMOVSXBD X3, Y3
-	VMOVDQU   Y3, (R9)
-	ADDQ      $0x08, R8
-	ADDQ      $0x20, R9
-	DECQ      R10
-	JNZ       group
+	PREFETCHT0 8192(R8)
+	VMOVQ      (R8), X3
+	VPXOR      X3, X0, X3
+	VPMOVSXBD  X3, Y3
+	VMOVDQU    Y3, (R9)
+	ADDQ       $0x08, R8
+	ADDQ       $0x20, R9
+	DECQ       R10
+	JNZ        group
 
 tail:
 	TESTQ     SI, SI
@@ -589,37 +654,41 @@ DATA laneNumbers32<>+28(SB)/4, $0x00000007
 GLOBL laneNumbers32<>(SB), RODATA|NOPTR, $32
 
 // func maximaInt16(dst *byte, src *byte, codec *byte, rows int, blocks int, blockBytes int, dstStride int, srcStride int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·maximaInt16(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW (AX), Y0
 	MOVQ         blockBytes+40(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          blocksOf1End
+	JNE          anyOf1End
 	MOVQ         dst+0(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         rows+24(FP), BX
 
-blocksOf1Row:
+anyOf1Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf1Group:
+anyOf1Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y2, Y1, Y3
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSW     Y1, Y3, Y3
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y2, Y1, Y4
@@ -628,15 +697,19 @@ blocksOf1Group:
 	VPUNPCKLQDQ Y4, Y3, Y1
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSW     Y2, Y1, Y1
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y3, Y2, Y4
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSW     Y2, Y4, Y4
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y3, Y2, Y5
@@ -654,38 +727,40 @@ blocksOf1Group:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf1Group
+	JLT         anyOf1Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf1Row
+	JNZ         anyOf1Row
 	VZEROUPPER
 	RET
 
-blocksOf1End:
+anyOf1End:
 	CMPQ AX, $0x00000040
-	JNE  blocksOf2End
+	JNE  anyOf2End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf2Row:
+anyOf2Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf2Group:
+anyOf2Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSW     Y1, Y2, Y1
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSW     Y2, Y3, Y2
@@ -693,10 +768,12 @@ blocksOf2Group:
 	VPUNPCKLDQ  Y2, Y1, Y3
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSW     Y1, Y3, Y3
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSW     Y1, Y2, Y1
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSW     Y2, Y4, Y2
@@ -707,10 +784,12 @@ blocksOf2Group:
 	VPUNPCKLQDQ Y4, Y3, Y1
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSW     Y2, Y1, Y1
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSW     Y2, Y3, Y2
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSW     Y3, Y4, Y3
@@ -718,10 +797,12 @@ blocksOf2Group:
 	VPUNPCKLDQ  Y3, Y2, Y4
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSW     Y2, Y4, Y4
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSW     Y2, Y3, Y2
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y5
 	VPMAXSW     Y3, Y5, Y3
@@ -741,34 +822,36 @@ blocksOf2Group:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf2Group
+	JLT         anyOf2Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf2Row
+	JNZ         anyOf2Row
 	VZEROUPPER
 	RET
 
-blocksOf2End:
+anyOf2End:
 	CMPQ AX, $0x00000080
-	JNE  blocksOf4End
+	JNE  anyOf4End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf4Row:
+anyOf4Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf4Group:
+anyOf4Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSW     Y1, Y2, Y1
@@ -777,6 +860,8 @@ blocksOf4Group:
 	VPMAXSW     Y2, Y3, Y2
 	VPMAXSW     Y1, Y2, Y1
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSW     Y2, Y3, Y2
@@ -788,6 +873,8 @@ blocksOf4Group:
 	VPUNPCKLDQ  Y2, Y1, Y3
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSW     Y1, Y3, Y3
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSW     Y1, Y2, Y1
@@ -796,6 +883,8 @@ blocksOf4Group:
 	VPMAXSW     Y2, Y4, Y2
 	VPMAXSW     Y1, Y2, Y1
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSW     Y2, Y4, Y2
@@ -810,6 +899,8 @@ blocksOf4Group:
 	VPUNPCKLQDQ Y4, Y3, Y1
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSW     Y2, Y1, Y1
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSW     Y2, Y3, Y2
@@ -818,6 +909,8 @@ blocksOf4Group:
 	VPMAXSW     Y3, Y4, Y3
 	VPMAXSW     Y2, Y3, Y2
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSW     Y3, Y4, Y3
@@ -829,6 +922,8 @@ blocksOf4Group:
 	VPUNPCKLDQ  Y3, Y2, Y4
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSW     Y2, Y4, Y4
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSW     Y2, Y3, Y2
@@ -837,6 +932,8 @@ blocksOf4Group:
 	VPMAXSW     Y3, Y5, Y3
 	VPMAXSW     Y2, Y3, Y2
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y5
 	VPMAXSW     Y3, Y5, Y3
@@ -860,65 +957,73 @@ blocksOf4Group:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf4Group
+	JLT         anyOf4Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf4Row
+	JNZ         anyOf4Row
 	VZEROUPPER
 	RET
 
-blocksOf4End:
+anyOf4End:
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-longBlocksRow:
+anyLongRow:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-longBlocksGroup:
-	CMPQ    DI, SI
-	CMOVQGT SI, DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
-	ADDQ    DX, R8
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y1
-	VPXOR   32(R8), Y0, Y2
-	VPMAXSW Y1, Y2, Y1
-	VPXOR   64(R8), Y0, Y2
-	VPXOR   96(R8), Y0, Y3
-	VPMAXSW Y2, Y3, Y2
-	VPMAXSW Y1, Y2, Y1
-	ADDQ    $0x00000080, R8
+anyLongGroup:
+	CMPQ       DI, SI
+	CMOVQGT    SI, DI
+	MOVQ       DI, R8
+	IMULQ      AX, R8
+	ADDQ       DX, R8
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y1
+	VPXOR      32(R8), Y0, Y2
+	VPMAXSW    Y1, Y2, Y1
+	VPXOR      64(R8), Y0, Y2
+	VPXOR      96(R8), Y0, Y3
+	VPMAXSW    Y2, Y3, Y2
+	VPMAXSW    Y1, Y2, Y1
+	ADDQ       $0x00000080, R8
 
-block1:
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y3
-	VPMAXSW Y2, Y3, Y2
-	VPXOR   64(R8), Y0, Y3
-	VPXOR   96(R8), Y0, Y4
-	VPMAXSW Y3, Y4, Y3
-	VPMAXSW Y2, Y3, Y2
-	ADDQ    $0x00000080, R8
-	VPMAXSW Y2, Y1, Y1
-	CMPQ    R8, R9
-	JB      block1
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y3
-	VPMAXSW Y2, Y3, Y2
-	VPXOR   64(R8), Y0, Y3
-	VPXOR   96(R8), Y0, Y4
-	VPMAXSW Y3, Y4, Y3
-	VPMAXSW Y2, Y3, Y2
-	ADDQ    $0x00000080, R8
+anyBlock1:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y3
+	VPMAXSW    Y2, Y3, Y2
+	VPXOR      64(R8), Y0, Y3
+	VPXOR      96(R8), Y0, Y4
+	VPMAXSW    Y3, Y4, Y3
+	VPMAXSW    Y2, Y3, Y2
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y2, Y1, Y1
+	CMPQ       R8, R9
+	JB         anyBlock1
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y3
+	VPMAXSW    Y2, Y3, Y2
+	VPXOR      64(R8), Y0, Y3
+	VPXOR      96(R8), Y0, Y4
+	VPMAXSW    Y3, Y4, Y3
+	VPMAXSW    Y2, Y3, Y2
+	ADDQ       $0x00000080, R8
 
-block2:
+anyBlock2:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y3
 	VPXOR      32(R8), Y0, Y4
 	VPMAXSW    Y3, Y4, Y3
@@ -929,11 +1034,13 @@ block2:
 	ADDQ       $0x00000080, R8
 	VPMAXSW    Y3, Y2, Y2
 	CMPQ       R8, R9
-	JB         block2
+	JB         anyBlock2
 	VPUNPCKLDQ Y2, Y1, Y3
 	VPUNPCKHDQ Y2, Y1, Y1
 	VPMAXSW    Y1, Y3, Y3
 	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y1
 	VPXOR      32(R8), Y0, Y2
 	VPMAXSW    Y1, Y2, Y1
@@ -943,29 +1050,35 @@ block2:
 	VPMAXSW    Y1, Y2, Y1
 	ADDQ       $0x00000080, R8
 
-block3:
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSW Y2, Y4, Y2
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSW Y4, Y5, Y4
-	VPMAXSW Y2, Y4, Y2
-	ADDQ    $0x00000080, R8
-	VPMAXSW Y2, Y1, Y1
-	CMPQ    R8, R9
-	JB      block3
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSW Y2, Y4, Y2
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSW Y4, Y5, Y4
-	VPMAXSW Y2, Y4, Y2
-	ADDQ    $0x00000080, R8
+anyBlock3:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSW    Y2, Y4, Y2
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSW    Y4, Y5, Y4
+	VPMAXSW    Y2, Y4, Y2
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y2, Y1, Y1
+	CMPQ       R8, R9
+	JB         anyBlock3
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSW    Y2, Y4, Y2
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSW    Y4, Y5, Y4
+	VPMAXSW    Y2, Y4, Y2
+	ADDQ       $0x00000080, R8
 
-block4:
+anyBlock4:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y4
 	VPXOR       32(R8), Y0, Y5
 	VPMAXSW     Y4, Y5, Y4
@@ -976,7 +1089,7 @@ block4:
 	ADDQ        $0x00000080, R8
 	VPMAXSW     Y4, Y2, Y2
 	CMPQ        R8, R9
-	JB          block4
+	JB          anyBlock4
 	VPUNPCKLDQ  Y2, Y1, Y4
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSW     Y1, Y4, Y4
@@ -984,6 +1097,8 @@ block4:
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSW     Y2, Y1, Y1
 	LEAQ        (R8)(AX*1), R9
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSW     Y2, Y3, Y2
@@ -993,29 +1108,35 @@ block4:
 	VPMAXSW     Y2, Y3, Y2
 	ADDQ        $0x00000080, R8
 
-block5:
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSW Y3, Y4, Y3
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSW Y4, Y5, Y4
-	VPMAXSW Y3, Y4, Y3
-	ADDQ    $0x00000080, R8
-	VPMAXSW Y3, Y2, Y2
-	CMPQ    R8, R9
-	JB      block5
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSW Y3, Y4, Y3
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSW Y4, Y5, Y4
-	VPMAXSW Y3, Y4, Y3
-	ADDQ    $0x00000080, R8
+anyBlock5:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSW    Y3, Y4, Y3
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSW    Y4, Y5, Y4
+	VPMAXSW    Y3, Y4, Y3
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y3, Y2, Y2
+	CMPQ       R8, R9
+	JB         anyBlock5
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSW    Y3, Y4, Y3
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSW    Y4, Y5, Y4
+	VPMAXSW    Y3, Y4, Y3
+	ADDQ       $0x00000080, R8
 
-block6:
+anyBlock6:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y4
 	VPXOR      32(R8), Y0, Y5
 	VPMAXSW    Y4, Y5, Y4
@@ -1026,11 +1147,13 @@ block6:
 	ADDQ       $0x00000080, R8
 	VPMAXSW    Y4, Y3, Y3
 	CMPQ       R8, R9
-	JB         block6
+	JB         anyBlock6
 	VPUNPCKLDQ Y3, Y2, Y4
 	VPUNPCKHDQ Y3, Y2, Y2
 	VPMAXSW    Y2, Y4, Y4
 	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y2
 	VPXOR      32(R8), Y0, Y3
 	VPMAXSW    Y2, Y3, Y2
@@ -1040,29 +1163,35 @@ block6:
 	VPMAXSW    Y2, Y3, Y2
 	ADDQ       $0x00000080, R8
 
-block7:
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y5
-	VPMAXSW Y3, Y5, Y3
-	VPXOR   64(R8), Y0, Y5
-	VPXOR   96(R8), Y0, Y6
-	VPMAXSW Y5, Y6, Y5
-	VPMAXSW Y3, Y5, Y3
-	ADDQ    $0x00000080, R8
-	VPMAXSW Y3, Y2, Y2
-	CMPQ    R8, R9
-	JB      block7
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y5
-	VPMAXSW Y3, Y5, Y3
-	VPXOR   64(R8), Y0, Y5
-	VPXOR   96(R8), Y0, Y6
-	VPMAXSW Y5, Y6, Y5
-	VPMAXSW Y3, Y5, Y3
-	ADDQ    $0x00000080, R8
+anyBlock7:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y5
+	VPMAXSW    Y3, Y5, Y3
+	VPXOR      64(R8), Y0, Y5
+	VPXOR      96(R8), Y0, Y6
+	VPMAXSW    Y5, Y6, Y5
+	VPMAXSW    Y3, Y5, Y3
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y3, Y2, Y2
+	CMPQ       R8, R9
+	JB         anyBlock7
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y5
+	VPMAXSW    Y3, Y5, Y3
+	VPXOR      64(R8), Y0, Y5
+	VPXOR      96(R8), Y0, Y6
+	VPMAXSW    Y5, Y6, Y5
+	VPMAXSW    Y3, Y5, Y3
+	ADDQ       $0x00000080, R8
 
-block8:
+anyBlock8:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y5
 	VPXOR       32(R8), Y0, Y6
 	VPMAXSW     Y5, Y6, Y5
@@ -1073,7 +1202,7 @@ block8:
 	ADDQ        $0x00000080, R8
 	VPMAXSW     Y5, Y3, Y3
 	CMPQ        R8, R9
-	JB          block8
+	JB          anyBlock8
 	VPUNPCKLDQ  Y3, Y2, Y5
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSW     Y2, Y5, Y5
@@ -1089,18 +1218,18 @@ block8:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         longBlocksGroup
+	JLT         anyLongGroup
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         longBlocksRow
+	JNZ         anyLongRow
 	VZEROUPPER
 	RET
 
 // func encodeInt16(dst *byte, src *byte, codec *byte, runs *byte, count int, length int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·encodeInt16(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW (AX), Y0
@@ -1132,13 +1261,14 @@ run:
 	MOVQ  BX, R10
 
 group:
-	VPXOR     (R8), X0, X3
-	VPMOVSXWD X3, Y3
-	VMOVDQU   Y3, (R9)
-	ADDQ      $0x10, R8
-	ADDQ      $0x20, R9
-	DECQ      R10
-	JNZ       group
+	PREFETCHT0 8192(R8)
+	VPXOR      (R8), X0, X3
+	VPMOVSXWD  X3, Y3
+	VMOVDQU    Y3, (R9)
+	ADDQ       $0x10, R8
+	ADDQ       $0x20, R9
+	DECQ       R10
+	JNZ        group
 
 tail:
 	TESTQ     SI, SI
@@ -1155,37 +1285,41 @@ next:
 	RET
 
 // func maximaInt32(dst *byte, src *byte, codec *byte, rows int, blocks int, blockBytes int, dstStride int, srcStride int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·maximaInt32(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Y0
 	MOVQ         blockBytes+40(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          blocksOf1End
+	JNE          anyOf1End
 	MOVQ         dst+0(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         rows+24(FP), BX
 
-blocksOf1Row:
+anyOf1Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf1Group:
+anyOf1Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y2, Y1, Y3
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSD     Y1, Y3, Y3
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y2, Y1, Y4
@@ -1194,15 +1328,19 @@ blocksOf1Group:
 	VPUNPCKLQDQ Y4, Y3, Y1
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSD     Y2, Y1, Y1
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y3, Y2, Y4
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSD     Y2, Y4, Y4
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y3, Y2, Y5
@@ -1217,38 +1355,40 @@ blocksOf1Group:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf1Group
+	JLT         anyOf1Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf1Row
+	JNZ         anyOf1Row
 	VZEROUPPER
 	RET
 
-blocksOf1End:
+anyOf1End:
 	CMPQ AX, $0x00000040
-	JNE  blocksOf2End
+	JNE  anyOf2End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf2Row:
+anyOf2Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf2Group:
+anyOf2Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSD     Y1, Y2, Y1
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSD     Y2, Y3, Y2
@@ -1256,10 +1396,12 @@ blocksOf2Group:
 	VPUNPCKLDQ  Y2, Y1, Y3
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSD     Y1, Y3, Y3
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSD     Y1, Y2, Y1
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSD     Y2, Y4, Y2
@@ -1270,10 +1412,12 @@ blocksOf2Group:
 	VPUNPCKLQDQ Y4, Y3, Y1
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSD     Y2, Y1, Y1
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSD     Y2, Y3, Y2
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSD     Y3, Y4, Y3
@@ -1281,10 +1425,12 @@ blocksOf2Group:
 	VPUNPCKLDQ  Y3, Y2, Y4
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSD     Y2, Y4, Y4
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSD     Y2, Y3, Y2
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y5
 	VPMAXSD     Y3, Y5, Y3
@@ -1301,34 +1447,36 @@ blocksOf2Group:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf2Group
+	JLT         anyOf2Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf2Row
+	JNZ         anyOf2Row
 	VZEROUPPER
 	RET
 
-blocksOf2End:
+anyOf2End:
 	CMPQ AX, $0x00000080
-	JNE  blocksOf4End
+	JNE  anyOf4End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf4Row:
+anyOf4Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf4Group:
+anyOf4Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSD     Y1, Y2, Y1
@@ -1337,6 +1485,8 @@ blocksOf4Group:
 	VPMAXSD     Y2, Y3, Y2
 	VPMAXSD     Y1, Y2, Y1
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSD     Y2, Y3, Y2
@@ -1348,6 +1498,8 @@ blocksOf4Group:
 	VPUNPCKLDQ  Y2, Y1, Y3
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSD     Y1, Y3, Y3
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPMAXSD     Y1, Y2, Y1
@@ -1356,6 +1508,8 @@ blocksOf4Group:
 	VPMAXSD     Y2, Y4, Y2
 	VPMAXSD     Y1, Y2, Y1
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSD     Y2, Y4, Y2
@@ -1370,6 +1524,8 @@ blocksOf4Group:
 	VPUNPCKLQDQ Y4, Y3, Y1
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSD     Y2, Y1, Y1
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSD     Y2, Y3, Y2
@@ -1378,6 +1534,8 @@ blocksOf4Group:
 	VPMAXSD     Y3, Y4, Y3
 	VPMAXSD     Y2, Y3, Y2
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y4
 	VPMAXSD     Y3, Y4, Y3
@@ -1389,6 +1547,8 @@ blocksOf4Group:
 	VPUNPCKLDQ  Y3, Y2, Y4
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSD     Y2, Y4, Y4
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSD     Y2, Y3, Y2
@@ -1397,6 +1557,8 @@ blocksOf4Group:
 	VPMAXSD     Y3, Y5, Y3
 	VPMAXSD     Y2, Y3, Y2
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y5
 	VPMAXSD     Y3, Y5, Y3
@@ -1417,65 +1579,73 @@ blocksOf4Group:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf4Group
+	JLT         anyOf4Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf4Row
+	JNZ         anyOf4Row
 	VZEROUPPER
 	RET
 
-blocksOf4End:
+anyOf4End:
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-longBlocksRow:
+anyLongRow:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-longBlocksGroup:
-	CMPQ    DI, SI
-	CMOVQGT SI, DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
-	ADDQ    DX, R8
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y1
-	VPXOR   32(R8), Y0, Y2
-	VPMAXSD Y1, Y2, Y1
-	VPXOR   64(R8), Y0, Y2
-	VPXOR   96(R8), Y0, Y3
-	VPMAXSD Y2, Y3, Y2
-	VPMAXSD Y1, Y2, Y1
-	ADDQ    $0x00000080, R8
+anyLongGroup:
+	CMPQ       DI, SI
+	CMOVQGT    SI, DI
+	MOVQ       DI, R8
+	IMULQ      AX, R8
+	ADDQ       DX, R8
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y1
+	VPXOR      32(R8), Y0, Y2
+	VPMAXSD    Y1, Y2, Y1
+	VPXOR      64(R8), Y0, Y2
+	VPXOR      96(R8), Y0, Y3
+	VPMAXSD    Y2, Y3, Y2
+	VPMAXSD    Y1, Y2, Y1
+	ADDQ       $0x00000080, R8
 
-block1:
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y3
-	VPMAXSD Y2, Y3, Y2
-	VPXOR   64(R8), Y0, Y3
-	VPXOR   96(R8), Y0, Y4
-	VPMAXSD Y3, Y4, Y3
-	VPMAXSD Y2, Y3, Y2
-	ADDQ    $0x00000080, R8
-	VPMAXSD Y2, Y1, Y1
-	CMPQ    R8, R9
-	JB      block1
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y3
-	VPMAXSD Y2, Y3, Y2
-	VPXOR   64(R8), Y0, Y3
-	VPXOR   96(R8), Y0, Y4
-	VPMAXSD Y3, Y4, Y3
-	VPMAXSD Y2, Y3, Y2
-	ADDQ    $0x00000080, R8
+anyBlock1:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y3
+	VPMAXSD    Y2, Y3, Y2
+	VPXOR      64(R8), Y0, Y3
+	VPXOR      96(R8), Y0, Y4
+	VPMAXSD    Y3, Y4, Y3
+	VPMAXSD    Y2, Y3, Y2
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y2, Y1, Y1
+	CMPQ       R8, R9
+	JB         anyBlock1
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y3
+	VPMAXSD    Y2, Y3, Y2
+	VPXOR      64(R8), Y0, Y3
+	VPXOR      96(R8), Y0, Y4
+	VPMAXSD    Y3, Y4, Y3
+	VPMAXSD    Y2, Y3, Y2
+	ADDQ       $0x00000080, R8
 
-block2:
+anyBlock2:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y3
 	VPXOR      32(R8), Y0, Y4
 	VPMAXSD    Y3, Y4, Y3
@@ -1486,11 +1656,13 @@ block2:
 	ADDQ       $0x00000080, R8
 	VPMAXSD    Y3, Y2, Y2
 	CMPQ       R8, R9
-	JB         block2
+	JB         anyBlock2
 	VPUNPCKLDQ Y2, Y1, Y3
 	VPUNPCKHDQ Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y3
 	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y1
 	VPXOR      32(R8), Y0, Y2
 	VPMAXSD    Y1, Y2, Y1
@@ -1500,29 +1672,35 @@ block2:
 	VPMAXSD    Y1, Y2, Y1
 	ADDQ       $0x00000080, R8
 
-block3:
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSD Y2, Y4, Y2
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSD Y4, Y5, Y4
-	VPMAXSD Y2, Y4, Y2
-	ADDQ    $0x00000080, R8
-	VPMAXSD Y2, Y1, Y1
-	CMPQ    R8, R9
-	JB      block3
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y2
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSD Y2, Y4, Y2
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSD Y4, Y5, Y4
-	VPMAXSD Y2, Y4, Y2
-	ADDQ    $0x00000080, R8
+anyBlock3:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSD    Y2, Y4, Y2
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSD    Y4, Y5, Y4
+	VPMAXSD    Y2, Y4, Y2
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y2, Y1, Y1
+	CMPQ       R8, R9
+	JB         anyBlock3
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSD    Y2, Y4, Y2
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSD    Y4, Y5, Y4
+	VPMAXSD    Y2, Y4, Y2
+	ADDQ       $0x00000080, R8
 
-block4:
+anyBlock4:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y4
 	VPXOR       32(R8), Y0, Y5
 	VPMAXSD     Y4, Y5, Y4
@@ -1533,7 +1711,7 @@ block4:
 	ADDQ        $0x00000080, R8
 	VPMAXSD     Y4, Y2, Y2
 	CMPQ        R8, R9
-	JB          block4
+	JB          anyBlock4
 	VPUNPCKLDQ  Y2, Y1, Y4
 	VPUNPCKHDQ  Y2, Y1, Y1
 	VPMAXSD     Y1, Y4, Y4
@@ -1541,6 +1719,8 @@ block4:
 	VPUNPCKHQDQ Y4, Y3, Y2
 	VPMAXSD     Y2, Y1, Y1
 	LEAQ        (R8)(AX*1), R9
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPMAXSD     Y2, Y3, Y2
@@ -1550,29 +1730,35 @@ block4:
 	VPMAXSD     Y2, Y3, Y2
 	ADDQ        $0x00000080, R8
 
-block5:
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSD Y3, Y4, Y3
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSD Y4, Y5, Y4
-	VPMAXSD Y3, Y4, Y3
-	ADDQ    $0x00000080, R8
-	VPMAXSD Y3, Y2, Y2
-	CMPQ    R8, R9
-	JB      block5
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y4
-	VPMAXSD Y3, Y4, Y3
-	VPXOR   64(R8), Y0, Y4
-	VPXOR   96(R8), Y0, Y5
-	VPMAXSD Y4, Y5, Y4
-	VPMAXSD Y3, Y4, Y3
-	ADDQ    $0x00000080, R8
+anyBlock5:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSD    Y3, Y4, Y3
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSD    Y4, Y5, Y4
+	VPMAXSD    Y3, Y4, Y3
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y3, Y2, Y2
+	CMPQ       R8, R9
+	JB         anyBlock5
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y4
+	VPMAXSD    Y3, Y4, Y3
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPMAXSD    Y4, Y5, Y4
+	VPMAXSD    Y3, Y4, Y3
+	ADDQ       $0x00000080, R8
 
-block6:
+anyBlock6:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y4
 	VPXOR      32(R8), Y0, Y5
 	VPMAXSD    Y4, Y5, Y4
@@ -1583,11 +1769,13 @@ block6:
 	ADDQ       $0x00000080, R8
 	VPMAXSD    Y4, Y3, Y3
 	CMPQ       R8, R9
-	JB         block6
+	JB         anyBlock6
 	VPUNPCKLDQ Y3, Y2, Y4
 	VPUNPCKHDQ Y3, Y2, Y2
 	VPMAXSD    Y2, Y4, Y4
 	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
 	VPXOR      (R8), Y0, Y2
 	VPXOR      32(R8), Y0, Y3
 	VPMAXSD    Y2, Y3, Y2
@@ -1597,29 +1785,35 @@ block6:
 	VPMAXSD    Y2, Y3, Y2
 	ADDQ       $0x00000080, R8
 
-block7:
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y5
-	VPMAXSD Y3, Y5, Y3
-	VPXOR   64(R8), Y0, Y5
-	VPXOR   96(R8), Y0, Y6
-	VPMAXSD Y5, Y6, Y5
-	VPMAXSD Y3, Y5, Y3
-	ADDQ    $0x00000080, R8
-	VPMAXSD Y3, Y2, Y2
-	CMPQ    R8, R9
-	JB      block7
-	LEAQ    (R8)(AX*1), R9
-	VPXOR   (R8), Y0, Y3
-	VPXOR   32(R8), Y0, Y5
-	VPMAXSD Y3, Y5, Y3
-	VPXOR   64(R8), Y0, Y5
-	VPXOR   96(R8), Y0, Y6
-	VPMAXSD Y5, Y6, Y5
-	VPMAXSD Y3, Y5, Y3
-	ADDQ    $0x00000080, R8
+anyBlock7:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y5
+	VPMAXSD    Y3, Y5, Y3
+	VPXOR      64(R8), Y0, Y5
+	VPXOR      96(R8), Y0, Y6
+	VPMAXSD    Y5, Y6, Y5
+	VPMAXSD    Y3, Y5, Y3
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y3, Y2, Y2
+	CMPQ       R8, R9
+	JB         anyBlock7
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y3
+	VPXOR      32(R8), Y0, Y5
+	VPMAXSD    Y3, Y5, Y3
+	VPXOR      64(R8), Y0, Y5
+	VPXOR      96(R8), Y0, Y6
+	VPMAXSD    Y5, Y6, Y5
+	VPMAXSD    Y3, Y5, Y3
+	ADDQ       $0x00000080, R8
 
-block8:
+anyBlock8:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y5
 	VPXOR       32(R8), Y0, Y6
 	VPMAXSD     Y5, Y6, Y5
@@ -1630,7 +1824,7 @@ block8:
 	ADDQ        $0x00000080, R8
 	VPMAXSD     Y5, Y3, Y3
 	CMPQ        R8, R9
-	JB          block8
+	JB          anyBlock8
 	VPUNPCKLDQ  Y3, Y2, Y5
 	VPUNPCKHDQ  Y3, Y2, Y2
 	VPMAXSD     Y2, Y5, Y5
@@ -1643,18 +1837,18 @@ block8:
 	VMOVDQU     Y3, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         longBlocksGroup
+	JLT         anyLongGroup
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         longBlocksRow
+	JNZ         anyLongRow
 	VZEROUPPER
 	RET
 
 // func encodeInt32(dst *byte, src *byte, codec *byte, runs *byte, count int, length int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·encodeInt32(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Y0
@@ -1686,12 +1880,13 @@ run:
 	MOVQ  BX, R10
 
 group:
-	VPXOR   (R8), Y0, Y3
-	VMOVDQU Y3, (R9)
-	ADDQ    $0x20, R8
-	ADDQ    $0x20, R9
-	DECQ    R10
-	JNZ     group
+	PREFETCHT0 8192(R8)
+	VPXOR      (R8), Y0, Y3
+	VMOVDQU    Y3, (R9)
+	ADDQ       $0x20, R8
+	ADDQ       $0x20, R9
+	DECQ       R10
+	JNZ        group
 
 tail:
 	TESTQ     SI, SI
@@ -1707,38 +1902,42 @@ next:
 	RET
 
 // func maximaInt64(dst *byte, src *byte, codec *byte, rows int, blocks int, blockBytes int, dstStride int, srcStride int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·maximaInt64(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ (AX), Y0
 	MOVQ         blockBytes+40(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          blocksOf1End
+	JNE          anyOf1End
 	MOVQ         dst+0(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         rows+24(FP), BX
 
-blocksOf1Row:
+anyOf1Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x04, SI
 	XORL DI, DI
 
-blocksOf1Group:
+anyOf1Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
 	VPUNPCKLQDQ Y2, Y1, Y3
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y3
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	ADDQ        $0x00000020, R8
 	VPUNPCKLQDQ Y2, Y1, Y4
@@ -1752,39 +1951,41 @@ blocksOf1Group:
 	VMOVDQU     Y1, (CX)(DI*8)
 	CMPQ        DI, SI
 	LEAQ        4(DI), DI
-	JLT         blocksOf1Group
+	JLT         anyOf1Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf1Row
+	JNZ         anyOf1Row
 	VZEROUPPER
 	RET
 
-blocksOf1End:
+anyOf1End:
 	CMPQ AX, $0x00000040
-	JNE  blocksOf2End
+	JNE  anyOf2End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf2Row:
+anyOf2Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x04, SI
 	XORL DI, DI
 
-blocksOf2Group:
+anyOf2Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPCMPGTQ    Y1, Y2, Y3
 	VBLENDVPD   Y3, Y2, Y1, Y1
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPCMPGTQ    Y2, Y3, Y4
@@ -1794,11 +1995,13 @@ blocksOf2Group:
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y3
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPCMPGTQ    Y1, Y2, Y4
 	VBLENDVPD   Y4, Y2, Y1, Y1
 	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y4
 	VPCMPGTQ    Y2, Y4, Y5
@@ -1815,34 +2018,36 @@ blocksOf2Group:
 	VMOVDQU     Y1, (CX)(DI*8)
 	CMPQ        DI, SI
 	LEAQ        4(DI), DI
-	JLT         blocksOf2Group
+	JLT         anyOf2Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf2Row
+	JNZ         anyOf2Row
 	VZEROUPPER
 	RET
 
-blocksOf2End:
+anyOf2End:
 	CMPQ AX, $0x00000080
-	JNE  blocksOf4End
+	JNE  anyOf4End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf4Row:
+anyOf4Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x04, SI
 	XORL DI, DI
 
-blocksOf4Group:
+anyOf4Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPCMPGTQ    Y1, Y2, Y3
@@ -1854,6 +2059,8 @@ blocksOf4Group:
 	VPCMPGTQ    Y1, Y2, Y3
 	VBLENDVPD   Y3, Y2, Y1, Y1
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y3
 	VPCMPGTQ    Y2, Y3, Y4
@@ -1869,6 +2076,8 @@ blocksOf4Group:
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y3
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPCMPGTQ    Y1, Y2, Y4
@@ -1880,6 +2089,8 @@ blocksOf4Group:
 	VPCMPGTQ    Y1, Y2, Y4
 	VBLENDVPD   Y4, Y2, Y1, Y1
 	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y2
 	VPXOR       32(R8), Y0, Y4
 	VPCMPGTQ    Y2, Y4, Y5
@@ -1902,75 +2113,83 @@ blocksOf4Group:
 	VMOVDQU     Y1, (CX)(DI*8)
 	CMPQ        DI, SI
 	LEAQ        4(DI), DI
-	JLT         blocksOf4Group
+	JLT         anyOf4Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf4Row
+	JNZ         anyOf4Row
 	VZEROUPPER
 	RET
 
-blocksOf4End:
+anyOf4End:
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-longBlocksRow:
+anyLongRow:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x04, SI
 	XORL DI, DI
 
-longBlocksGroup:
-	CMPQ      DI, SI
-	CMOVQGT   SI, DI
-	MOVQ      DI, R8
-	IMULQ     AX, R8
-	ADDQ      DX, R8
-	LEAQ      (R8)(AX*1), R9
-	VPXOR     (R8), Y0, Y1
-	VPXOR     32(R8), Y0, Y2
-	VPCMPGTQ  Y1, Y2, Y3
-	VBLENDVPD Y3, Y2, Y1, Y1
-	VPXOR     64(R8), Y0, Y2
-	VPXOR     96(R8), Y0, Y3
-	VPCMPGTQ  Y2, Y3, Y4
-	VBLENDVPD Y4, Y3, Y2, Y2
-	VPCMPGTQ  Y1, Y2, Y3
-	VBLENDVPD Y3, Y2, Y1, Y1
-	ADDQ      $0x00000080, R8
+anyLongGroup:
+	CMPQ       DI, SI
+	CMOVQGT    SI, DI
+	MOVQ       DI, R8
+	IMULQ      AX, R8
+	ADDQ       DX, R8
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y1
+	VPXOR      32(R8), Y0, Y2
+	VPCMPGTQ   Y1, Y2, Y3
+	VBLENDVPD  Y3, Y2, Y1, Y1
+	VPXOR      64(R8), Y0, Y2
+	VPXOR      96(R8), Y0, Y3
+	VPCMPGTQ   Y2, Y3, Y4
+	VBLENDVPD  Y4, Y3, Y2, Y2
+	VPCMPGTQ   Y1, Y2, Y3
+	VBLENDVPD  Y3, Y2, Y1, Y1
+	ADDQ       $0x00000080, R8
 
-block1:
-	VPXOR     (R8), Y0, Y2
-	VPXOR     32(R8), Y0, Y3
-	VPCMPGTQ  Y2, Y3, Y4
-	VBLENDVPD Y4, Y3, Y2, Y2
-	VPXOR     64(R8), Y0, Y3
-	VPXOR     96(R8), Y0, Y4
-	VPCMPGTQ  Y3, Y4, Y5
-	VBLENDVPD Y5, Y4, Y3, Y3
-	VPCMPGTQ  Y2, Y3, Y4
-	VBLENDVPD Y4, Y3, Y2, Y2
-	ADDQ      $0x00000080, R8
-	VPCMPGTQ  Y2, Y1, Y3
-	VBLENDVPD Y3, Y1, Y2, Y1
-	CMPQ      R8, R9
-	JB        block1
-	LEAQ      (R8)(AX*1), R9
-	VPXOR     (R8), Y0, Y2
-	VPXOR     32(R8), Y0, Y3
-	VPCMPGTQ  Y2, Y3, Y4
-	VBLENDVPD Y4, Y3, Y2, Y2
-	VPXOR     64(R8), Y0, Y3
-	VPXOR     96(R8), Y0, Y4
-	VPCMPGTQ  Y3, Y4, Y5
-	VBLENDVPD Y5, Y4, Y3, Y3
-	VPCMPGTQ  Y2, Y3, Y4
-	VBLENDVPD Y4, Y3, Y2, Y2
-	ADDQ      $0x00000080, R8
+anyBlock1:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y3
+	VPCMPGTQ   Y2, Y3, Y4
+	VBLENDVPD  Y4, Y3, Y2, Y2
+	VPXOR      64(R8), Y0, Y3
+	VPXOR      96(R8), Y0, Y4
+	VPCMPGTQ   Y3, Y4, Y5
+	VBLENDVPD  Y5, Y4, Y3, Y3
+	VPCMPGTQ   Y2, Y3, Y4
+	VBLENDVPD  Y4, Y3, Y2, Y2
+	ADDQ       $0x00000080, R8
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	CMPQ       R8, R9
+	JB         anyBlock1
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y3
+	VPCMPGTQ   Y2, Y3, Y4
+	VBLENDVPD  Y4, Y3, Y2, Y2
+	VPXOR      64(R8), Y0, Y3
+	VPXOR      96(R8), Y0, Y4
+	VPCMPGTQ   Y3, Y4, Y5
+	VBLENDVPD  Y5, Y4, Y3, Y3
+	VPCMPGTQ   Y2, Y3, Y4
+	VBLENDVPD  Y4, Y3, Y2, Y2
+	ADDQ       $0x00000080, R8
 
-block2:
+anyBlock2:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y3
 	VPXOR       32(R8), Y0, Y4
 	VPCMPGTQ    Y3, Y4, Y5
@@ -1985,12 +2204,14 @@ block2:
 	VPCMPGTQ    Y3, Y2, Y4
 	VBLENDVPD   Y4, Y2, Y3, Y2
 	CMPQ        R8, R9
-	JB          block2
+	JB          anyBlock2
 	VPUNPCKLQDQ Y2, Y1, Y3
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y3
 	LEAQ        (R8)(AX*1), R9
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y1
 	VPXOR       32(R8), Y0, Y2
 	VPCMPGTQ    Y1, Y2, Y4
@@ -2003,36 +2224,42 @@ block2:
 	VBLENDVPD   Y4, Y2, Y1, Y1
 	ADDQ        $0x00000080, R8
 
-block3:
-	VPXOR     (R8), Y0, Y2
-	VPXOR     32(R8), Y0, Y4
-	VPCMPGTQ  Y2, Y4, Y5
-	VBLENDVPD Y5, Y4, Y2, Y2
-	VPXOR     64(R8), Y0, Y4
-	VPXOR     96(R8), Y0, Y5
-	VPCMPGTQ  Y4, Y5, Y6
-	VBLENDVPD Y6, Y5, Y4, Y4
-	VPCMPGTQ  Y2, Y4, Y5
-	VBLENDVPD Y5, Y4, Y2, Y2
-	ADDQ      $0x00000080, R8
-	VPCMPGTQ  Y2, Y1, Y4
-	VBLENDVPD Y4, Y1, Y2, Y1
-	CMPQ      R8, R9
-	JB        block3
-	LEAQ      (R8)(AX*1), R9
-	VPXOR     (R8), Y0, Y2
-	VPXOR     32(R8), Y0, Y4
-	VPCMPGTQ  Y2, Y4, Y5
-	VBLENDVPD Y5, Y4, Y2, Y2
-	VPXOR     64(R8), Y0, Y4
-	VPXOR     96(R8), Y0, Y5
-	VPCMPGTQ  Y4, Y5, Y6
-	VBLENDVPD Y6, Y5, Y4, Y4
-	VPCMPGTQ  Y2, Y4, Y5
-	VBLENDVPD Y5, Y4, Y2, Y2
-	ADDQ      $0x00000080, R8
+anyBlock3:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y4
+	VPCMPGTQ   Y2, Y4, Y5
+	VBLENDVPD  Y5, Y4, Y2, Y2
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPCMPGTQ   Y4, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y4, Y4
+	VPCMPGTQ   Y2, Y4, Y5
+	VBLENDVPD  Y5, Y4, Y2, Y2
+	ADDQ       $0x00000080, R8
+	VPCMPGTQ   Y2, Y1, Y4
+	VBLENDVPD  Y4, Y1, Y2, Y1
+	CMPQ       R8, R9
+	JB         anyBlock3
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VPXOR      (R8), Y0, Y2
+	VPXOR      32(R8), Y0, Y4
+	VPCMPGTQ   Y2, Y4, Y5
+	VBLENDVPD  Y5, Y4, Y2, Y2
+	VPXOR      64(R8), Y0, Y4
+	VPXOR      96(R8), Y0, Y5
+	VPCMPGTQ   Y4, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y4, Y4
+	VPCMPGTQ   Y2, Y4, Y5
+	VBLENDVPD  Y5, Y4, Y2, Y2
+	ADDQ       $0x00000080, R8
 
-block4:
+anyBlock4:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VPXOR       (R8), Y0, Y4
 	VPXOR       32(R8), Y0, Y5
 	VPCMPGTQ    Y4, Y5, Y6
@@ -2047,7 +2274,7 @@ block4:
 	VPCMPGTQ    Y4, Y2, Y5
 	VBLENDVPD   Y5, Y2, Y4, Y2
 	CMPQ        R8, R9
-	JB          block4
+	JB          anyBlock4
 	VPUNPCKLQDQ Y2, Y1, Y4
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y4, Y2
@@ -2059,18 +2286,18 @@ block4:
 	VMOVDQU     Y1, (CX)(DI*8)
 	CMPQ        DI, SI
 	LEAQ        4(DI), DI
-	JLT         longBlocksGroup
+	JLT         anyLongGroup
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         longBlocksRow
+	JNZ         anyLongRow
 	VZEROUPPER
 	RET
 
 // func encodeInt64(dst *byte, src *byte, codec *byte, runs *byte, count int, length int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·encodeInt64(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ (AX), Y0
@@ -2107,14 +2334,15 @@ run:
 	MOVQ  BX, R10
 
 group:
-	VPXOR   (R8), Y0, Y4
-	VMOVDQU Y4, (R9)
-	VPXOR   32(R8), Y0, Y4
-	VMOVDQU Y4, 32(R9)
-	ADDQ    $0x40, R8
-	ADDQ    $0x40, R9
-	DECQ    R10
-	JNZ     group
+	PREFETCHT0 8192(R8)
+	VPXOR      (R8), Y0, Y4
+	VMOVDQU    Y4, (R9)
+	VPXOR      32(R8), Y0, Y4
+	VMOVDQU    Y4, 32(R9)
+	ADDQ       $0x40, R8
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        group
 
 tail:
 	TESTQ     SI, SI
@@ -2140,7 +2368,7 @@ DATA laneNumbers64<>+28(SB)/4, $0x00000000
 GLOBL laneNumbers64<>(SB), RODATA|NOPTR, $32
 
 // func maximaFloat16(dst *byte, src *byte, codec *byte, rows int, blocks int, blockBytes int, dstStride int, srcStride int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·maximaFloat16(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW (AX), Y0
@@ -2150,50 +2378,85 @@ TEXT ·maximaFloat16(SB), NOSPLIT, $0-64
 	VPBROADCASTW 8(AX), Y2
 	VPBROADCASTD 16(AX), Y3
 	VPBROADCASTD 24(AX), Y4
+	VPTEST       Y0, Y0
+	JNZ          smallest
 	MOVQ         blockBytes+40(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          blocksOf1End
+	JNE          largestOf1End
 	MOVQ         dst+0(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         rows+24(FP), BX
 
-blocksOf1Row:
+largestOf1Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf1Group:
+largestOf1Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPSIGNW     Y6, Y5, Y5
-	VPADDW      Y2, Y5, Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPADDW      Y0, Y2, Y0
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPADDW      Y0, Y2, Y0
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSW     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
 	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
+	VPADDW      Y6, Y2, Y6
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y6, Y5, Y7
 	VPUNPCKHDQ  Y6, Y5, Y5
 	VPMAXSW     Y5, Y7, Y7
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPSIGNW     Y6, Y5, Y5
-	VPADDW      Y2, Y5, Y5
-	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGNW     Y8, Y6, Y6
-	VPADDW      Y2, Y6, Y6
+	VPADDW      Y6, Y2, Y6
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y6, Y5, Y8
 	VPUNPCKHDQ  Y6, Y5, Y5
@@ -2201,127 +2464,143 @@ blocksOf1Group:
 	VPUNPCKLQDQ Y8, Y7, Y5
 	VPUNPCKHQDQ Y8, Y7, Y6
 	VPMAXSW     Y6, Y5, Y5
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	ADDQ        $0x00000020, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	ADDQ        $0x00000020, R8
-	VPUNPCKLDQ  Y7, Y6, Y8
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSW     Y6, Y8, Y8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	ADDQ        $0x00000020, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y9, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	ADDQ        $0x00000020, R8
-	VPUNPCKLDQ  Y7, Y6, Y9
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSW     Y6, Y9, Y9
-	VPUNPCKLQDQ Y9, Y8, Y6
-	VPUNPCKHQDQ Y9, Y8, Y7
-	VPMAXSW     Y7, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y7
-	VPERM2I128  $0x21, Y6, Y5, Y5
-	VPMAXSW     Y5, Y7, Y7
-	VPSLLD      $0x10, Y7, Y5
-	VPMAXSW     Y5, Y7, Y7
-	VPSRAD      $0x10, Y7, Y7
-	VPMAXSD     Y3, Y7, Y7
-	VPMINSD     Y4, Y7, Y7
-	VMOVDQU     Y7, (CX)(DI*4)
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSLLD      $0x10, Y6, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSRAD      $0x10, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf1Group
+	JLT         largestOf1Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf1Row
+	JNZ         largestOf1Row
 	VZEROUPPER
 	RET
 
-blocksOf1End:
+largestOf1End:
 	CMPQ AX, $0x00000040
-	JNE  blocksOf2End
+	JNE  largestOf2End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf2Row:
+largestOf2Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf2Group:
+largestOf2Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPSIGNW     Y6, Y5, Y5
-	VPADDW      Y2, Y5, Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPADDW      Y0, Y2, Y0
 	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VPMAXSW     Y0, Y5, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
 	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
+	VPADDW      Y6, Y2, Y6
 	VPMAXSW     Y5, Y6, Y5
 	ADDQ        $0x00000040, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPADDW      Y0, Y2, Y0
 	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VPMAXSW     Y0, Y5, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
 	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
+	VPADDW      Y7, Y2, Y7
+	VPMAXSW     Y5, Y7, Y5
+	ADDQ        $0x00000040, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSW     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPADDW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPADDW      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPADDW      Y7, Y2, Y7
 	VPMAXSW     Y6, Y7, Y6
 	ADDQ        $0x00000040, R8
 	VPUNPCKLDQ  Y6, Y5, Y7
 	VPUNPCKHDQ  Y6, Y5, Y5
 	VPMAXSW     Y5, Y7, Y7
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
 	VPSIGNW     Y6, Y5, Y5
-	VPADDW      Y2, Y5, Y5
-	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	VPADDW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGNW     Y8, Y6, Y6
-	VPADDW      Y2, Y6, Y6
+	VPADDW      Y6, Y2, Y6
 	VPMAXSW     Y5, Y6, Y5
 	ADDQ        $0x00000040, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGNW     Y8, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+	VPADDW      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
+	VPADDW      Y8, Y2, Y8
 	VPMAXSW     Y6, Y8, Y6
 	ADDQ        $0x00000040, R8
 	VPUNPCKLDQ  Y6, Y5, Y8
@@ -2330,198 +2609,230 @@ blocksOf2Group:
 	VPUNPCKLQDQ Y8, Y7, Y5
 	VPUNPCKHQDQ Y8, Y7, Y6
 	VPMAXSW     Y6, Y5, Y5
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VPMAXSW     Y6, Y7, Y6
-	ADDQ        $0x00000040, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
-	VPMAXSW     Y7, Y8, Y7
-	ADDQ        $0x00000040, R8
-	VPUNPCKLDQ  Y7, Y6, Y8
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSW     Y6, Y8, Y8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y9, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VPMAXSW     Y6, Y7, Y6
-	ADDQ        $0x00000040, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y9, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VMOVDQU     32(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGNW     Y10, Y9, Y9
-	VPADDW      Y2, Y9, Y9
-	VPMAXSW     Y7, Y9, Y7
-	ADDQ        $0x00000040, R8
-	VPUNPCKLDQ  Y7, Y6, Y9
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSW     Y6, Y9, Y9
-	VPUNPCKLQDQ Y9, Y8, Y6
-	VPUNPCKHQDQ Y9, Y8, Y7
-	VPMAXSW     Y7, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y7
-	VPERM2I128  $0x21, Y6, Y5, Y5
-	VPMAXSW     Y5, Y7, Y7
-	VPSLLD      $0x10, Y7, Y5
-	VPMAXSW     Y5, Y7, Y7
-	VPSRAD      $0x10, Y7, Y7
-	VPMAXSD     Y3, Y7, Y7
-	VPMINSD     Y4, Y7, Y7
-	VMOVDQU     Y7, (CX)(DI*4)
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSLLD      $0x10, Y6, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSRAD      $0x10, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf2Group
+	JLT         largestOf2Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf2Row
+	JNZ         largestOf2Row
 	VZEROUPPER
 	RET
 
-blocksOf2End:
+largestOf2End:
 	CMPQ AX, $0x00000080
-	JNE  blocksOf4End
+	JNE  largestOf4End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf4Row:
+largestOf4Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf4Group:
+largestOf4Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPSIGNW     Y6, Y5, Y5
-	VPADDW      Y2, Y5, Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPADDW      Y0, Y2, Y0
 	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	VPMAXSW     Y5, Y6, Y5
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VPMAXSW     Y0, Y5, Y0
 	VMOVDQU     64(R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
 	VMOVDQU     96(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPADDW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	VPMAXSW     Y0, Y5, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPADDW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPADDW      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
 	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
+	VPADDW      Y7, Y2, Y7
 	VPMAXSW     Y6, Y7, Y6
 	VPMAXSW     Y5, Y6, Y5
 	ADDQ        $0x00000080, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPADDW      Y0, Y2, Y0
 	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VPMAXSW     Y6, Y7, Y6
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VPMAXSW     Y0, Y5, Y0
 	VMOVDQU     64(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPADDW      Y5, Y2, Y5
 	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPADDW      Y7, Y2, Y7
+	VPMAXSW     Y5, Y7, Y5
+	VPMAXSW     Y0, Y5, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPADDW      Y7, Y2, Y7
+	VPMAXSW     Y5, Y7, Y5
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPADDW      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
+	VPADDW      Y8, Y2, Y8
+	VPMAXSW     Y7, Y8, Y7
+	VPMAXSW     Y5, Y7, Y5
+	ADDQ        $0x00000080, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSW     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPADDW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPADDW      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPADDW      Y7, Y2, Y7
+	VPMAXSW     Y6, Y7, Y6
+	VPMAXSW     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPADDW      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPADDW      Y7, Y2, Y7
+	VPMAXSW     Y6, Y7, Y6
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPADDW      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPADDW      Y8, Y2, Y8
 	VPMAXSW     Y7, Y8, Y7
 	VPMAXSW     Y6, Y7, Y6
 	ADDQ        $0x00000080, R8
 	VPUNPCKLDQ  Y6, Y5, Y7
 	VPUNPCKHDQ  Y6, Y5, Y5
 	VPMAXSW     Y5, Y7, Y7
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
 	VPSIGNW     Y6, Y5, Y5
-	VPADDW      Y2, Y5, Y5
-	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	VPADDW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGNW     Y8, Y6, Y6
-	VPADDW      Y2, Y6, Y6
+	VPADDW      Y6, Y2, Y6
 	VPMAXSW     Y5, Y6, Y5
-	VMOVDQU     64(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGNW     Y8, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+	VPADDW      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
+	VPADDW      Y8, Y2, Y8
 	VPMAXSW     Y6, Y8, Y6
 	VPMAXSW     Y5, Y6, Y5
 	ADDQ        $0x00000080, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGNW     Y8, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+	VPADDW      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
+	VPADDW      Y8, Y2, Y8
 	VPMAXSW     Y6, Y8, Y6
-	VMOVDQU     64(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+	VMOVDQU     64(R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
-	VMOVDQU     96(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
+	VPADDW      Y8, Y2, Y8
+	VMOVDQU     96(R8), Y10
+	VPAND       Y10, Y1, Y9
 	VPSIGNW     Y10, Y9, Y9
-	VPADDW      Y2, Y9, Y9
+	VPADDW      Y9, Y2, Y9
 	VPMAXSW     Y8, Y9, Y8
 	VPMAXSW     Y6, Y8, Y6
 	ADDQ        $0x00000080, R8
@@ -2531,621 +2842,1423 @@ blocksOf4Group:
 	VPUNPCKLQDQ Y8, Y7, Y5
 	VPUNPCKHQDQ Y8, Y7, Y6
 	VPMAXSW     Y6, Y5, Y5
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VPMAXSW     Y6, Y7, Y6
-	VMOVDQU     64(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
-	VPMAXSW     Y7, Y8, Y7
-	VPMAXSW     Y6, Y7, Y6
-	ADDQ        $0x00000080, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
-	VPMAXSW     Y7, Y8, Y7
-	VMOVDQU     64(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
-	VMOVDQU     96(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGNW     Y10, Y9, Y9
-	VPADDW      Y2, Y9, Y9
-	VPMAXSW     Y8, Y9, Y8
-	VPMAXSW     Y7, Y8, Y7
-	ADDQ        $0x00000080, R8
-	VPUNPCKLDQ  Y7, Y6, Y8
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSW     Y6, Y8, Y8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y9, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VPMAXSW     Y6, Y7, Y6
-	VMOVDQU     64(R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y9, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VMOVDQU     96(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGNW     Y10, Y9, Y9
-	VPADDW      Y2, Y9, Y9
-	VPMAXSW     Y7, Y9, Y7
-	VPMAXSW     Y6, Y7, Y6
-	ADDQ        $0x00000080, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y9, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VMOVDQU     32(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGNW     Y10, Y9, Y9
-	VPADDW      Y2, Y9, Y9
-	VPMAXSW     Y7, Y9, Y7
-	VMOVDQU     64(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGNW     Y10, Y9, Y9
-	VPADDW      Y2, Y9, Y9
-	VMOVDQU     96(R8), Y10
-	VPXOR       Y10, Y0, Y11
-	VPAND       Y10, Y1, Y10
-	VPSIGNW     Y11, Y10, Y10
-	VPADDW      Y2, Y10, Y10
-	VPMAXSW     Y9, Y10, Y9
-	VPMAXSW     Y7, Y9, Y7
-	ADDQ        $0x00000080, R8
-	VPUNPCKLDQ  Y7, Y6, Y9
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSW     Y6, Y9, Y9
-	VPUNPCKLQDQ Y9, Y8, Y6
-	VPUNPCKHQDQ Y9, Y8, Y7
-	VPMAXSW     Y7, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y7
-	VPERM2I128  $0x21, Y6, Y5, Y5
-	VPMAXSW     Y5, Y7, Y7
-	VPSLLD      $0x10, Y7, Y5
-	VPMAXSW     Y5, Y7, Y7
-	VPSRAD      $0x10, Y7, Y7
-	VPMAXSD     Y3, Y7, Y7
-	VPMINSD     Y4, Y7, Y7
-	VMOVDQU     Y7, (CX)(DI*4)
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSLLD      $0x10, Y6, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSRAD      $0x10, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf4Group
+	JLT         largestOf4Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf4Row
+	JNZ         largestOf4Row
 	VZEROUPPER
 	RET
 
-blocksOf4End:
+largestOf4End:
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-longBlocksRow:
+largestLongRow:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-longBlocksGroup:
-	CMPQ    DI, SI
-	CMOVQGT SI, DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
-	ADDQ    DX, R8
-	LEAQ    (R8)(AX*1), R9
-	VMOVDQU (R8), Y5
-	VPXOR   Y5, Y0, Y6
-	VPAND   Y5, Y1, Y5
-	VPSIGNW Y6, Y5, Y5
-	VPADDW  Y2, Y5, Y5
-	VMOVDQU 32(R8), Y6
-	VPXOR   Y6, Y0, Y7
-	VPAND   Y6, Y1, Y6
-	VPSIGNW Y7, Y6, Y6
-	VPADDW  Y2, Y6, Y6
-	VPMAXSW Y5, Y6, Y5
-	VMOVDQU 64(R8), Y6
-	VPXOR   Y6, Y0, Y7
-	VPAND   Y6, Y1, Y6
-	VPSIGNW Y7, Y6, Y6
-	VPADDW  Y2, Y6, Y6
-	VMOVDQU 96(R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGNW Y8, Y7, Y7
-	VPADDW  Y2, Y7, Y7
-	VPMAXSW Y6, Y7, Y6
-	VPMAXSW Y5, Y6, Y5
-	ADDQ    $0x00000080, R8
+largestLongGroup:
+	CMPQ       DI, SI
+	CMOVQGT    SI, DI
+	MOVQ       DI, R8
+	IMULQ      AX, R8
+	ADDQ       DX, R8
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y5
+	VPAND      Y5, Y1, Y0
+	VPSIGNW    Y5, Y0, Y0
+	VPADDW     Y0, Y2, Y0
+	VMOVDQU    32(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGNW    Y6, Y5, Y5
+	VPADDW     Y5, Y2, Y5
+	VPMAXSW    Y0, Y5, Y0
+	VMOVDQU    64(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGNW    Y6, Y5, Y5
+	VPADDW     Y5, Y2, Y5
+	VMOVDQU    96(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPADDW     Y6, Y2, Y6
+	VPMAXSW    Y5, Y6, Y5
+	VPMAXSW    Y0, Y5, Y0
+	ADDQ       $0x00000080, R8
 
-block1:
-	VMOVDQU (R8), Y6
-	VPXOR   Y6, Y0, Y7
-	VPAND   Y6, Y1, Y6
-	VPSIGNW Y7, Y6, Y6
-	VPADDW  Y2, Y6, Y6
-	VMOVDQU 32(R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGNW Y8, Y7, Y7
-	VPADDW  Y2, Y7, Y7
-	VPMAXSW Y6, Y7, Y6
-	VMOVDQU 64(R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGNW Y8, Y7, Y7
-	VPADDW  Y2, Y7, Y7
-	VMOVDQU 96(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGNW Y9, Y8, Y8
-	VPADDW  Y2, Y8, Y8
-	VPMAXSW Y7, Y8, Y7
-	VPMAXSW Y6, Y7, Y6
-	ADDQ    $0x00000080, R8
-	VPMAXSW Y6, Y5, Y5
-	CMPQ    R8, R9
-	JB      block1
-	LEAQ    (R8)(AX*1), R9
-	VMOVDQU (R8), Y6
-	VPXOR   Y6, Y0, Y7
-	VPAND   Y6, Y1, Y6
-	VPSIGNW Y7, Y6, Y6
-	VPADDW  Y2, Y6, Y6
-	VMOVDQU 32(R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGNW Y8, Y7, Y7
-	VPADDW  Y2, Y7, Y7
-	VPMAXSW Y6, Y7, Y6
-	VMOVDQU 64(R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGNW Y8, Y7, Y7
-	VPADDW  Y2, Y7, Y7
-	VMOVDQU 96(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGNW Y9, Y8, Y8
-	VPADDW  Y2, Y8, Y8
-	VPMAXSW Y7, Y8, Y7
-	VPMAXSW Y6, Y7, Y6
-	ADDQ    $0x00000080, R8
-
-block2:
-	VMOVDQU    (R8), Y7
-	VPXOR      Y7, Y0, Y8
-	VPAND      Y7, Y1, Y7
+largestBlock1:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGNW    Y6, Y5, Y5
+	VPADDW     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPADDW     Y6, Y2, Y6
+	VPMAXSW    Y5, Y6, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPADDW     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
 	VPSIGNW    Y8, Y7, Y7
-	VPADDW     Y2, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VPMAXSW    Y6, Y7, Y6
+	VPMAXSW    Y5, Y6, Y5
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y5, Y0, Y0
+	CMPQ       R8, R9
+	JB         largestBlock1
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGNW    Y6, Y5, Y5
+	VPADDW     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPADDW     Y6, Y2, Y6
+	VPMAXSW    Y5, Y6, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPADDW     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VPMAXSW    Y6, Y7, Y6
+	VPMAXSW    Y5, Y6, Y5
+	ADDQ       $0x00000080, R8
+
+largestBlock2:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPADDW     Y6, Y2, Y6
 	VMOVDQU    32(R8), Y8
-	VPXOR      Y8, Y0, Y9
-	VPAND      Y8, Y1, Y8
-	VPSIGNW    Y9, Y8, Y8
-	VPADDW     Y2, Y8, Y8
-	VPMAXSW    Y7, Y8, Y7
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VPMAXSW    Y6, Y7, Y6
 	VMOVDQU    64(R8), Y8
-	VPXOR      Y8, Y0, Y9
-	VPAND      Y8, Y1, Y8
-	VPSIGNW    Y9, Y8, Y8
-	VPADDW     Y2, Y8, Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
 	VMOVDQU    96(R8), Y9
-	VPXOR      Y9, Y0, Y10
-	VPAND      Y9, Y1, Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VPMAXSW    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         largestBlock2
+	VPUNPCKLDQ Y5, Y0, Y6
+	VPUNPCKHDQ Y5, Y0, Y0
+	VPMAXSW    Y0, Y6, Y6
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y5
+	VPAND      Y5, Y1, Y0
+	VPSIGNW    Y5, Y0, Y0
+	VPADDW     Y0, Y2, Y0
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGNW    Y7, Y5, Y5
+	VPADDW     Y5, Y2, Y5
+	VPMAXSW    Y0, Y5, Y0
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGNW    Y7, Y5, Y5
+	VPADDW     Y5, Y2, Y5
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VPMAXSW    Y5, Y7, Y5
+	VPMAXSW    Y0, Y5, Y0
+	ADDQ       $0x00000080, R8
+
+largestBlock3:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGNW    Y7, Y5, Y5
+	VPADDW     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VPMAXSW    Y5, Y7, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VPMAXSW    Y5, Y7, Y5
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y5, Y0, Y0
+	CMPQ       R8, R9
+	JB         largestBlock3
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGNW    Y7, Y5, Y5
+	VPADDW     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VPMAXSW    Y5, Y7, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VPMAXSW    Y5, Y7, Y5
+	ADDQ       $0x00000080, R8
+
+largestBlock4:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPADDW      Y7, Y2, Y7
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPADDW      Y8, Y2, Y8
+	VPMAXSW     Y7, Y8, Y7
+	VMOVDQU     64(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPADDW      Y8, Y2, Y8
+	VMOVDQU     96(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPSIGNW     Y10, Y9, Y9
+	VPADDW      Y9, Y2, Y9
+	VPMAXSW     Y8, Y9, Y8
+	VPMAXSW     Y7, Y8, Y7
+	ADDQ        $0x00000080, R8
+	VPMAXSW     Y7, Y5, Y5
+	CMPQ        R8, R9
+	JB          largestBlock4
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSW     Y5, Y0, Y0
+	LEAQ        (R8)(AX*1), R9
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPADDW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPADDW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPADDW      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPADDW      Y7, Y2, Y7
+	VPMAXSW     Y6, Y7, Y6
+	VPMAXSW     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+
+largestBlock5:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPADDW     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VPMAXSW    Y6, Y7, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VPMAXSW    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         largestBlock5
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPADDW     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VPMAXSW    Y6, Y7, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VPMAXSW    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+
+largestBlock6:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
 	VPSIGNW    Y10, Y9, Y9
-	VPADDW     Y2, Y9, Y9
+	VPADDW     Y9, Y2, Y9
 	VPMAXSW    Y8, Y9, Y8
 	VPMAXSW    Y7, Y8, Y7
 	ADDQ       $0x00000080, R8
 	VPMAXSW    Y7, Y6, Y6
 	CMPQ       R8, R9
-	JB         block2
+	JB         largestBlock6
 	VPUNPCKLDQ Y6, Y5, Y7
 	VPUNPCKHDQ Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y7
 	LEAQ       (R8)(AX*1), R9
-	VMOVDQU    (R8), Y5
-	VPXOR      Y5, Y0, Y6
-	VPAND      Y5, Y1, Y5
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
 	VPSIGNW    Y6, Y5, Y5
-	VPADDW     Y2, Y5, Y5
-	VMOVDQU    32(R8), Y6
-	VPXOR      Y6, Y0, Y8
-	VPAND      Y6, Y1, Y6
+	VPADDW     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y6
 	VPSIGNW    Y8, Y6, Y6
-	VPADDW     Y2, Y6, Y6
+	VPADDW     Y6, Y2, Y6
 	VPMAXSW    Y5, Y6, Y5
-	VMOVDQU    64(R8), Y6
-	VPXOR      Y6, Y0, Y8
-	VPAND      Y6, Y1, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y6
 	VPSIGNW    Y8, Y6, Y6
-	VPADDW     Y2, Y6, Y6
-	VMOVDQU    96(R8), Y8
-	VPXOR      Y8, Y0, Y9
-	VPAND      Y8, Y1, Y8
+	VPADDW     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
 	VPSIGNW    Y9, Y8, Y8
-	VPADDW     Y2, Y8, Y8
+	VPADDW     Y8, Y2, Y8
 	VPMAXSW    Y6, Y8, Y6
 	VPMAXSW    Y5, Y6, Y5
 	ADDQ       $0x00000080, R8
 
-block3:
-	VMOVDQU (R8), Y6
-	VPXOR   Y6, Y0, Y8
-	VPAND   Y6, Y1, Y6
-	VPSIGNW Y8, Y6, Y6
-	VPADDW  Y2, Y6, Y6
-	VMOVDQU 32(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGNW Y9, Y8, Y8
-	VPADDW  Y2, Y8, Y8
-	VPMAXSW Y6, Y8, Y6
-	VMOVDQU 64(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGNW Y9, Y8, Y8
-	VPADDW  Y2, Y8, Y8
-	VMOVDQU 96(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGNW Y10, Y9, Y9
-	VPADDW  Y2, Y9, Y9
-	VPMAXSW Y8, Y9, Y8
-	VPMAXSW Y6, Y8, Y6
-	ADDQ    $0x00000080, R8
-	VPMAXSW Y6, Y5, Y5
-	CMPQ    R8, R9
-	JB      block3
-	LEAQ    (R8)(AX*1), R9
-	VMOVDQU (R8), Y6
-	VPXOR   Y6, Y0, Y8
-	VPAND   Y6, Y1, Y6
-	VPSIGNW Y8, Y6, Y6
-	VPADDW  Y2, Y6, Y6
-	VMOVDQU 32(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGNW Y9, Y8, Y8
-	VPADDW  Y2, Y8, Y8
-	VPMAXSW Y6, Y8, Y6
-	VMOVDQU 64(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGNW Y9, Y8, Y8
-	VPADDW  Y2, Y8, Y8
-	VMOVDQU 96(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGNW Y10, Y9, Y9
-	VPADDW  Y2, Y9, Y9
-	VPMAXSW Y8, Y9, Y8
-	VPMAXSW Y6, Y8, Y6
-	ADDQ    $0x00000080, R8
+largestBlock7:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGNW    Y8, Y6, Y6
+	VPADDW     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y6, Y8, Y6
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
+	VPSIGNW    Y10, Y9, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y8, Y9, Y8
+	VPMAXSW    Y6, Y8, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         largestBlock7
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGNW    Y8, Y6, Y6
+	VPADDW     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y6, Y8, Y6
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
+	VPSIGNW    Y10, Y9, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y8, Y9, Y8
+	VPMAXSW    Y6, Y8, Y6
+	ADDQ       $0x00000080, R8
 
-block4:
-	VMOVDQU     (R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+largestBlock8:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
-	VMOVDQU     32(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
+	VPADDW      Y8, Y2, Y8
+	VMOVDQU     32(R8), Y10
+	VPAND       Y10, Y1, Y9
 	VPSIGNW     Y10, Y9, Y9
-	VPADDW      Y2, Y9, Y9
+	VPADDW      Y9, Y2, Y9
 	VPMAXSW     Y8, Y9, Y8
-	VMOVDQU     64(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
+	VMOVDQU     64(R8), Y10
+	VPAND       Y10, Y1, Y9
 	VPSIGNW     Y10, Y9, Y9
-	VPADDW      Y2, Y9, Y9
-	VMOVDQU     96(R8), Y10
-	VPXOR       Y10, Y0, Y11
-	VPAND       Y10, Y1, Y10
+	VPADDW      Y9, Y2, Y9
+	VMOVDQU     96(R8), Y11
+	VPAND       Y11, Y1, Y10
 	VPSIGNW     Y11, Y10, Y10
-	VPADDW      Y2, Y10, Y10
+	VPADDW      Y10, Y2, Y10
 	VPMAXSW     Y9, Y10, Y9
 	VPMAXSW     Y8, Y9, Y8
 	ADDQ        $0x00000080, R8
 	VPMAXSW     Y8, Y6, Y6
 	CMPQ        R8, R9
-	JB          block4
+	JB          largestBlock8
 	VPUNPCKLDQ  Y6, Y5, Y8
 	VPUNPCKHDQ  Y6, Y5, Y5
 	VPMAXSW     Y5, Y8, Y8
 	VPUNPCKLQDQ Y8, Y7, Y5
 	VPUNPCKHQDQ Y8, Y7, Y6
 	VPMAXSW     Y6, Y5, Y5
-	LEAQ        (R8)(AX*1), R9
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGNW     Y7, Y6, Y6
-	VPADDW      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VPMAXSW     Y6, Y7, Y6
-	VMOVDQU     64(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGNW     Y8, Y7, Y7
-	VPADDW      Y2, Y7, Y7
-	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPSIGNW     Y9, Y8, Y8
-	VPADDW      Y2, Y8, Y8
-	VPMAXSW     Y7, Y8, Y7
-	VPMAXSW     Y6, Y7, Y6
-	ADDQ        $0x00000080, R8
-
-block5:
-	VMOVDQU (R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGNW Y8, Y7, Y7
-	VPADDW  Y2, Y7, Y7
-	VMOVDQU 32(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGNW Y9, Y8, Y8
-	VPADDW  Y2, Y8, Y8
-	VPMAXSW Y7, Y8, Y7
-	VMOVDQU 64(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGNW Y9, Y8, Y8
-	VPADDW  Y2, Y8, Y8
-	VMOVDQU 96(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGNW Y10, Y9, Y9
-	VPADDW  Y2, Y9, Y9
-	VPMAXSW Y8, Y9, Y8
-	VPMAXSW Y7, Y8, Y7
-	ADDQ    $0x00000080, R8
-	VPMAXSW Y7, Y6, Y6
-	CMPQ    R8, R9
-	JB      block5
-	LEAQ    (R8)(AX*1), R9
-	VMOVDQU (R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGNW Y8, Y7, Y7
-	VPADDW  Y2, Y7, Y7
-	VMOVDQU 32(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGNW Y9, Y8, Y8
-	VPADDW  Y2, Y8, Y8
-	VPMAXSW Y7, Y8, Y7
-	VMOVDQU 64(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGNW Y9, Y8, Y8
-	VPADDW  Y2, Y8, Y8
-	VMOVDQU 96(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGNW Y10, Y9, Y9
-	VPADDW  Y2, Y9, Y9
-	VPMAXSW Y8, Y9, Y8
-	VPMAXSW Y7, Y8, Y7
-	ADDQ    $0x00000080, R8
-
-block6:
-	VMOVDQU    (R8), Y8
-	VPXOR      Y8, Y0, Y9
-	VPAND      Y8, Y1, Y8
-	VPSIGNW    Y9, Y8, Y8
-	VPADDW     Y2, Y8, Y8
-	VMOVDQU    32(R8), Y9
-	VPXOR      Y9, Y0, Y10
-	VPAND      Y9, Y1, Y9
-	VPSIGNW    Y10, Y9, Y9
-	VPADDW     Y2, Y9, Y9
-	VPMAXSW    Y8, Y9, Y8
-	VMOVDQU    64(R8), Y9
-	VPXOR      Y9, Y0, Y10
-	VPAND      Y9, Y1, Y9
-	VPSIGNW    Y10, Y9, Y9
-	VPADDW     Y2, Y9, Y9
-	VMOVDQU    96(R8), Y10
-	VPXOR      Y10, Y0, Y11
-	VPAND      Y10, Y1, Y10
-	VPSIGNW    Y11, Y10, Y10
-	VPADDW     Y2, Y10, Y10
-	VPMAXSW    Y9, Y10, Y9
-	VPMAXSW    Y8, Y9, Y8
-	ADDQ       $0x00000080, R8
-	VPMAXSW    Y8, Y7, Y7
-	CMPQ       R8, R9
-	JB         block6
-	VPUNPCKLDQ Y7, Y6, Y8
-	VPUNPCKHDQ Y7, Y6, Y6
-	VPMAXSW    Y6, Y8, Y8
-	LEAQ       (R8)(AX*1), R9
-	VMOVDQU    (R8), Y6
-	VPXOR      Y6, Y0, Y7
-	VPAND      Y6, Y1, Y6
-	VPSIGNW    Y7, Y6, Y6
-	VPADDW     Y2, Y6, Y6
-	VMOVDQU    32(R8), Y7
-	VPXOR      Y7, Y0, Y9
-	VPAND      Y7, Y1, Y7
-	VPSIGNW    Y9, Y7, Y7
-	VPADDW     Y2, Y7, Y7
-	VPMAXSW    Y6, Y7, Y6
-	VMOVDQU    64(R8), Y7
-	VPXOR      Y7, Y0, Y9
-	VPAND      Y7, Y1, Y7
-	VPSIGNW    Y9, Y7, Y7
-	VPADDW     Y2, Y7, Y7
-	VMOVDQU    96(R8), Y9
-	VPXOR      Y9, Y0, Y10
-	VPAND      Y9, Y1, Y9
-	VPSIGNW    Y10, Y9, Y9
-	VPADDW     Y2, Y9, Y9
-	VPMAXSW    Y7, Y9, Y7
-	VPMAXSW    Y6, Y7, Y6
-	ADDQ       $0x00000080, R8
-
-block7:
-	VMOVDQU (R8), Y7
-	VPXOR   Y7, Y0, Y9
-	VPAND   Y7, Y1, Y7
-	VPSIGNW Y9, Y7, Y7
-	VPADDW  Y2, Y7, Y7
-	VMOVDQU 32(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGNW Y10, Y9, Y9
-	VPADDW  Y2, Y9, Y9
-	VPMAXSW Y7, Y9, Y7
-	VMOVDQU 64(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGNW Y10, Y9, Y9
-	VPADDW  Y2, Y9, Y9
-	VMOVDQU 96(R8), Y10
-	VPXOR   Y10, Y0, Y11
-	VPAND   Y10, Y1, Y10
-	VPSIGNW Y11, Y10, Y10
-	VPADDW  Y2, Y10, Y10
-	VPMAXSW Y9, Y10, Y9
-	VPMAXSW Y7, Y9, Y7
-	ADDQ    $0x00000080, R8
-	VPMAXSW Y7, Y6, Y6
-	CMPQ    R8, R9
-	JB      block7
-	LEAQ    (R8)(AX*1), R9
-	VMOVDQU (R8), Y7
-	VPXOR   Y7, Y0, Y9
-	VPAND   Y7, Y1, Y7
-	VPSIGNW Y9, Y7, Y7
-	VPADDW  Y2, Y7, Y7
-	VMOVDQU 32(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGNW Y10, Y9, Y9
-	VPADDW  Y2, Y9, Y9
-	VPMAXSW Y7, Y9, Y7
-	VMOVDQU 64(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGNW Y10, Y9, Y9
-	VPADDW  Y2, Y9, Y9
-	VMOVDQU 96(R8), Y10
-	VPXOR   Y10, Y0, Y11
-	VPAND   Y10, Y1, Y10
-	VPSIGNW Y11, Y10, Y10
-	VPADDW  Y2, Y10, Y10
-	VPMAXSW Y9, Y10, Y9
-	VPMAXSW Y7, Y9, Y7
-	ADDQ    $0x00000080, R8
-
-block8:
-	VMOVDQU     (R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGNW     Y10, Y9, Y9
-	VPADDW      Y2, Y9, Y9
-	VMOVDQU     32(R8), Y10
-	VPXOR       Y10, Y0, Y11
-	VPAND       Y10, Y1, Y10
-	VPSIGNW     Y11, Y10, Y10
-	VPADDW      Y2, Y10, Y10
-	VPMAXSW     Y9, Y10, Y9
-	VMOVDQU     64(R8), Y10
-	VPXOR       Y10, Y0, Y11
-	VPAND       Y10, Y1, Y10
-	VPSIGNW     Y11, Y10, Y10
-	VPADDW      Y2, Y10, Y10
-	VMOVDQU     96(R8), Y11
-	VPXOR       Y11, Y0, Y12
-	VPAND       Y11, Y1, Y11
-	VPSIGNW     Y12, Y11, Y11
-	VPADDW      Y2, Y11, Y11
-	VPMAXSW     Y10, Y11, Y10
-	VPMAXSW     Y9, Y10, Y9
-	ADDQ        $0x00000080, R8
-	VPMAXSW     Y9, Y7, Y7
-	CMPQ        R8, R9
-	JB          block8
-	VPUNPCKLDQ  Y7, Y6, Y9
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSW     Y6, Y9, Y9
-	VPUNPCKLQDQ Y9, Y8, Y6
-	VPUNPCKHQDQ Y9, Y8, Y7
-	VPMAXSW     Y7, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y7
-	VPERM2I128  $0x21, Y6, Y5, Y5
-	VPMAXSW     Y5, Y7, Y7
-	VPSLLD      $0x10, Y7, Y5
-	VPMAXSW     Y5, Y7, Y7
-	VPSRAD      $0x10, Y7, Y7
-	VPMAXSD     Y3, Y7, Y7
-	VPMINSD     Y4, Y7, Y7
-	VMOVDQU     Y7, (CX)(DI*4)
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSLLD      $0x10, Y6, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSRAD      $0x10, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         longBlocksGroup
+	JLT         largestLongGroup
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         longBlocksRow
+	JNZ         largestLongRow
+	VZEROUPPER
+	RET
+
+smallest:
+	MOVQ blockBytes+40(FP), AX
+	CMPQ AX, $0x00000020
+	JNE  smallestOf1End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestOf1Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x08, SI
+	XORL DI, DI
+
+smallestOf1Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPSUBW      Y0, Y2, Y0
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPSUBW      Y0, Y2, Y0
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSW     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y6, Y5, Y7
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSW     Y5, Y7, Y7
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGNW     Y8, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y6, Y5, Y8
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSW     Y5, Y8, Y8
+	VPUNPCKLQDQ Y8, Y7, Y5
+	VPUNPCKHQDQ Y8, Y7, Y6
+	VPMAXSW     Y6, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSLLD      $0x10, Y6, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSRAD      $0x10, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
+	CMPQ        DI, SI
+	LEAQ        8(DI), DI
+	JLT         smallestOf1Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestOf1Row
+	VZEROUPPER
+	RET
+
+smallestOf1End:
+	CMPQ AX, $0x00000040
+	JNE  smallestOf2End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestOf2Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x08, SI
+	XORL DI, DI
+
+smallestOf2Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPSUBW      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VPMAXSW     Y0, Y5, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	ADDQ        $0x00000040, R8
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPSUBW      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VPMAXSW     Y0, Y5, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VPMAXSW     Y5, Y7, Y5
+	ADDQ        $0x00000040, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSW     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VPMAXSW     Y6, Y7, Y6
+	ADDQ        $0x00000040, R8
+	VPUNPCKLDQ  Y6, Y5, Y7
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSW     Y5, Y7, Y7
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGNW     Y8, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGNW     Y8, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPSUBW      Y8, Y2, Y8
+	VPMAXSW     Y6, Y8, Y6
+	ADDQ        $0x00000040, R8
+	VPUNPCKLDQ  Y6, Y5, Y8
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSW     Y5, Y8, Y8
+	VPUNPCKLQDQ Y8, Y7, Y5
+	VPUNPCKHQDQ Y8, Y7, Y6
+	VPMAXSW     Y6, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSLLD      $0x10, Y6, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSRAD      $0x10, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
+	CMPQ        DI, SI
+	LEAQ        8(DI), DI
+	JLT         smallestOf2Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestOf2Row
+	VZEROUPPER
+	RET
+
+smallestOf2End:
+	CMPQ AX, $0x00000080
+	JNE  smallestOf4End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestOf4Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x08, SI
+	XORL DI, DI
+
+smallestOf4Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPSUBW      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VPMAXSW     Y0, Y5, Y0
+	VMOVDQU     64(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     96(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	VPMAXSW     Y0, Y5, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VPMAXSW     Y6, Y7, Y6
+	VPMAXSW     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGNW     Y5, Y0, Y0
+	VPSUBW      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VPMAXSW     Y0, Y5, Y0
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VPMAXSW     Y5, Y7, Y5
+	VPMAXSW     Y0, Y5, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGNW     Y7, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VPMAXSW     Y5, Y7, Y5
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPSUBW      Y8, Y2, Y8
+	VPMAXSW     Y7, Y8, Y7
+	VPMAXSW     Y5, Y7, Y5
+	ADDQ        $0x00000080, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSW     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VPMAXSW     Y6, Y7, Y6
+	VPMAXSW     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VPMAXSW     Y6, Y7, Y6
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPSUBW      Y8, Y2, Y8
+	VPMAXSW     Y7, Y8, Y7
+	VPMAXSW     Y6, Y7, Y6
+	ADDQ        $0x00000080, R8
+	VPUNPCKLDQ  Y6, Y5, Y7
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSW     Y5, Y7, Y7
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGNW     Y8, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGNW     Y8, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPSUBW      Y8, Y2, Y8
+	VPMAXSW     Y6, Y8, Y6
+	VPMAXSW     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGNW     Y8, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPSUBW      Y8, Y2, Y8
+	VPMAXSW     Y6, Y8, Y6
+	VMOVDQU     64(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPSUBW      Y8, Y2, Y8
+	VMOVDQU     96(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPSIGNW     Y10, Y9, Y9
+	VPSUBW      Y9, Y2, Y9
+	VPMAXSW     Y8, Y9, Y8
+	VPMAXSW     Y6, Y8, Y6
+	ADDQ        $0x00000080, R8
+	VPUNPCKLDQ  Y6, Y5, Y8
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSW     Y5, Y8, Y8
+	VPUNPCKLQDQ Y8, Y7, Y5
+	VPUNPCKHQDQ Y8, Y7, Y6
+	VPMAXSW     Y6, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSLLD      $0x10, Y6, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSRAD      $0x10, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
+	CMPQ        DI, SI
+	LEAQ        8(DI), DI
+	JLT         smallestOf4Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestOf4Row
+	VZEROUPPER
+	RET
+
+smallestOf4End:
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestLongRow:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x08, SI
+	XORL DI, DI
+
+smallestLongGroup:
+	CMPQ       DI, SI
+	CMOVQGT    SI, DI
+	MOVQ       DI, R8
+	IMULQ      AX, R8
+	ADDQ       DX, R8
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y5
+	VPAND      Y5, Y1, Y0
+	VPSIGNW    Y5, Y0, Y0
+	VPSUBW     Y0, Y2, Y0
+	VMOVDQU    32(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGNW    Y6, Y5, Y5
+	VPSUBW     Y5, Y2, Y5
+	VPMAXSW    Y0, Y5, Y0
+	VMOVDQU    64(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGNW    Y6, Y5, Y5
+	VPSUBW     Y5, Y2, Y5
+	VMOVDQU    96(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VPMAXSW    Y5, Y6, Y5
+	VPMAXSW    Y0, Y5, Y0
+	ADDQ       $0x00000080, R8
+
+smallestBlock1:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGNW    Y6, Y5, Y5
+	VPSUBW     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VPMAXSW    Y5, Y6, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VPMAXSW    Y6, Y7, Y6
+	VPMAXSW    Y5, Y6, Y5
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y5, Y0, Y0
+	CMPQ       R8, R9
+	JB         smallestBlock1
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGNW    Y6, Y5, Y5
+	VPSUBW     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VPMAXSW    Y5, Y6, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VPMAXSW    Y6, Y7, Y6
+	VPMAXSW    Y5, Y6, Y5
+	ADDQ       $0x00000080, R8
+
+smallestBlock2:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VPMAXSW    Y6, Y7, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VPMAXSW    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         smallestBlock2
+	VPUNPCKLDQ Y5, Y0, Y6
+	VPUNPCKHDQ Y5, Y0, Y0
+	VPMAXSW    Y0, Y6, Y6
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y5
+	VPAND      Y5, Y1, Y0
+	VPSIGNW    Y5, Y0, Y0
+	VPSUBW     Y0, Y2, Y0
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGNW    Y7, Y5, Y5
+	VPSUBW     Y5, Y2, Y5
+	VPMAXSW    Y0, Y5, Y0
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGNW    Y7, Y5, Y5
+	VPSUBW     Y5, Y2, Y5
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VPMAXSW    Y5, Y7, Y5
+	VPMAXSW    Y0, Y5, Y0
+	ADDQ       $0x00000080, R8
+
+smallestBlock3:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGNW    Y7, Y5, Y5
+	VPSUBW     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VPMAXSW    Y5, Y7, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VPMAXSW    Y5, Y7, Y5
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y5, Y0, Y0
+	CMPQ       R8, R9
+	JB         smallestBlock3
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGNW    Y7, Y5, Y5
+	VPSUBW     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VPMAXSW    Y5, Y7, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VPMAXSW    Y5, Y7, Y5
+	ADDQ       $0x00000080, R8
+
+smallestBlock4:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPSUBW      Y8, Y2, Y8
+	VPMAXSW     Y7, Y8, Y7
+	VMOVDQU     64(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPSUBW      Y8, Y2, Y8
+	VMOVDQU     96(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPSIGNW     Y10, Y9, Y9
+	VPSUBW      Y9, Y2, Y9
+	VPMAXSW     Y8, Y9, Y8
+	VPMAXSW     Y7, Y8, Y7
+	ADDQ        $0x00000080, R8
+	VPMAXSW     Y7, Y5, Y5
+	CMPQ        R8, R9
+	JB          smallestBlock4
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSW     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSW     Y5, Y0, Y0
+	LEAQ        (R8)(AX*1), R9
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGNW     Y6, Y5, Y5
+	VPSUBW      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VPMAXSW     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGNW     Y7, Y6, Y6
+	VPSUBW      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGNW     Y8, Y7, Y7
+	VPSUBW      Y7, Y2, Y7
+	VPMAXSW     Y6, Y7, Y6
+	VPMAXSW     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+
+smallestBlock5:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VPMAXSW    Y6, Y7, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VPMAXSW    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         smallestBlock5
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGNW    Y7, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VPMAXSW    Y6, Y7, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VPMAXSW    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+
+smallestBlock6:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGNW    Y8, Y7, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y7, Y8, Y7
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
+	VPSIGNW    Y10, Y9, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y8, Y9, Y8
+	VPMAXSW    Y7, Y8, Y7
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y7, Y6, Y6
+	CMPQ       R8, R9
+	JB         smallestBlock6
+	VPUNPCKLDQ Y6, Y5, Y7
+	VPUNPCKHDQ Y6, Y5, Y5
+	VPMAXSW    Y5, Y7, Y7
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGNW    Y6, Y5, Y5
+	VPSUBW     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGNW    Y8, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VPMAXSW    Y5, Y6, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGNW    Y8, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y6, Y8, Y6
+	VPMAXSW    Y5, Y6, Y5
+	ADDQ       $0x00000080, R8
+
+smallestBlock7:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGNW    Y8, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y6, Y8, Y6
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
+	VPSIGNW    Y10, Y9, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y8, Y9, Y8
+	VPMAXSW    Y6, Y8, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSW    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         smallestBlock7
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGNW    Y8, Y6, Y6
+	VPSUBW     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y6, Y8, Y6
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGNW    Y9, Y8, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
+	VPSIGNW    Y10, Y9, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y8, Y9, Y8
+	VPMAXSW    Y6, Y8, Y6
+	ADDQ       $0x00000080, R8
+
+smallestBlock8:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGNW     Y9, Y8, Y8
+	VPSUBW      Y8, Y2, Y8
+	VMOVDQU     32(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPSIGNW     Y10, Y9, Y9
+	VPSUBW      Y9, Y2, Y9
+	VPMAXSW     Y8, Y9, Y8
+	VMOVDQU     64(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPSIGNW     Y10, Y9, Y9
+	VPSUBW      Y9, Y2, Y9
+	VMOVDQU     96(R8), Y11
+	VPAND       Y11, Y1, Y10
+	VPSIGNW     Y11, Y10, Y10
+	VPSUBW      Y10, Y2, Y10
+	VPMAXSW     Y9, Y10, Y9
+	VPMAXSW     Y8, Y9, Y8
+	ADDQ        $0x00000080, R8
+	VPMAXSW     Y8, Y6, Y6
+	CMPQ        R8, R9
+	JB          smallestBlock8
+	VPUNPCKLDQ  Y6, Y5, Y8
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSW     Y5, Y8, Y8
+	VPUNPCKLQDQ Y8, Y7, Y5
+	VPUNPCKHQDQ Y8, Y7, Y6
+	VPMAXSW     Y6, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSLLD      $0x10, Y6, Y0
+	VPMAXSW     Y0, Y6, Y6
+	VPSRAD      $0x10, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
+	CMPQ        DI, SI
+	LEAQ        8(DI), DI
+	JLT         smallestLongGroup
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestLongRow
 	VZEROUPPER
 	RET
 
 // func encodeFloat16(dst *byte, src *byte, codec *byte, runs *byte, count int, length int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·encodeFloat16(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW (AX), Y0
@@ -3183,19 +4296,20 @@ run:
 	MOVQ  BX, R10
 
 group:
-	VMOVDQU   (R8), X7
-	VPXOR     X7, X0, X8
-	VPAND     X7, X1, X7
-	VPSIGNW   X8, X7, X7
-	VPADDW    X2, X7, X7
-	VPMOVSXWD X7, Y7
-	VPMAXSD   Y3, Y7, Y7
-	VPMINSD   Y4, Y7, Y7
-	VMOVDQU   Y7, (R9)
-	ADDQ      $0x10, R8
-	ADDQ      $0x20, R9
-	DECQ      R10
-	JNZ       group
+	PREFETCHT0 8192(R8)
+	VMOVDQU    (R8), X7
+	VPXOR      X7, X0, X8
+	VPAND      X7, X1, X7
+	VPSIGNW    X8, X7, X7
+	VPADDW     X2, X7, X7
+	VPMOVSXWD  X7, Y7
+	VPMAXSD    Y3, Y7, Y7
+	VPMINSD    Y4, Y7, Y7
+	VMOVDQU    Y7, (R9)
+	ADDQ       $0x10, R8
+	ADDQ       $0x20, R9
+	DECQ       R10
+	JNZ        group
 
 tail:
 	TESTQ     SI, SI
@@ -3218,7 +4332,7 @@ next:
 	RET
 
 // func maximaFloat32(dst *byte, src *byte, codec *byte, rows int, blocks int, blockBytes int, dstStride int, srcStride int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·maximaFloat32(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Y0
@@ -3228,50 +4342,85 @@ TEXT ·maximaFloat32(SB), NOSPLIT, $0-64
 	VPBROADCASTD 8(AX), Y2
 	VPBROADCASTD 16(AX), Y3
 	VPBROADCASTD 24(AX), Y4
+	VPTEST       Y0, Y0
+	JNZ          smallest
 	MOVQ         blockBytes+40(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          blocksOf1End
+	JNE          largestOf1End
 	MOVQ         dst+0(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         rows+24(FP), BX
 
-blocksOf1Row:
+largestOf1Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf1Group:
+largestOf1Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPSIGND     Y6, Y5, Y5
-	VPADDD      Y2, Y5, Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPADDD      Y0, Y2, Y0
 	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPADDD      Y0, Y2, Y0
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSD     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
 	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
+	VPADDD      Y6, Y2, Y6
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y6, Y5, Y7
 	VPUNPCKHDQ  Y6, Y5, Y5
 	VPMAXSD     Y5, Y7, Y7
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPSIGND     Y6, Y5, Y5
-	VPADDD      Y2, Y5, Y5
-	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGND     Y8, Y6, Y6
-	VPADDD      Y2, Y6, Y6
+	VPADDD      Y6, Y2, Y6
 	ADDQ        $0x00000020, R8
 	VPUNPCKLDQ  Y6, Y5, Y8
 	VPUNPCKHDQ  Y6, Y5, Y5
@@ -3279,124 +4428,140 @@ blocksOf1Group:
 	VPUNPCKLQDQ Y8, Y7, Y5
 	VPUNPCKHQDQ Y8, Y7, Y6
 	VPMAXSD     Y6, Y5, Y5
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	ADDQ        $0x00000020, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	ADDQ        $0x00000020, R8
-	VPUNPCKLDQ  Y7, Y6, Y8
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSD     Y6, Y8, Y8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	ADDQ        $0x00000020, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y9, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	ADDQ        $0x00000020, R8
-	VPUNPCKLDQ  Y7, Y6, Y9
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSD     Y6, Y9, Y9
-	VPUNPCKLQDQ Y9, Y8, Y6
-	VPUNPCKHQDQ Y9, Y8, Y7
-	VPMAXSD     Y7, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y7
-	VPERM2I128  $0x21, Y6, Y5, Y5
-	VPMAXSD     Y5, Y7, Y7
-	VPMAXSD     Y3, Y7, Y7
-	VPMINSD     Y4, Y7, Y7
-	VMOVDQU     Y7, (CX)(DI*4)
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf1Group
+	JLT         largestOf1Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf1Row
+	JNZ         largestOf1Row
 	VZEROUPPER
 	RET
 
-blocksOf1End:
+largestOf1End:
 	CMPQ AX, $0x00000040
-	JNE  blocksOf2End
+	JNE  largestOf2End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf2Row:
+largestOf2Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf2Group:
+largestOf2Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPSIGND     Y6, Y5, Y5
-	VPADDD      Y2, Y5, Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPADDD      Y0, Y2, Y0
 	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VPMAXSD     Y0, Y5, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
 	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
+	VPADDD      Y6, Y2, Y6
 	VPMAXSD     Y5, Y6, Y5
 	ADDQ        $0x00000040, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPADDD      Y0, Y2, Y0
 	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VPMAXSD     Y0, Y5, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
 	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
+	VPADDD      Y7, Y2, Y7
+	VPMAXSD     Y5, Y7, Y5
+	ADDQ        $0x00000040, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSD     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPADDD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPADDD      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPADDD      Y7, Y2, Y7
 	VPMAXSD     Y6, Y7, Y6
 	ADDQ        $0x00000040, R8
 	VPUNPCKLDQ  Y6, Y5, Y7
 	VPUNPCKHDQ  Y6, Y5, Y5
 	VPMAXSD     Y5, Y7, Y7
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
 	VPSIGND     Y6, Y5, Y5
-	VPADDD      Y2, Y5, Y5
-	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	VPADDD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGND     Y8, Y6, Y6
-	VPADDD      Y2, Y6, Y6
+	VPADDD      Y6, Y2, Y6
 	VPMAXSD     Y5, Y6, Y5
 	ADDQ        $0x00000040, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGND     Y8, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+	VPADDD      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
+	VPADDD      Y8, Y2, Y8
 	VPMAXSD     Y6, Y8, Y6
 	ADDQ        $0x00000040, R8
 	VPUNPCKLDQ  Y6, Y5, Y8
@@ -3405,195 +4570,227 @@ blocksOf2Group:
 	VPUNPCKLQDQ Y8, Y7, Y5
 	VPUNPCKHQDQ Y8, Y7, Y6
 	VPMAXSD     Y6, Y5, Y5
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VPMAXSD     Y6, Y7, Y6
-	ADDQ        $0x00000040, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
-	VPMAXSD     Y7, Y8, Y7
-	ADDQ        $0x00000040, R8
-	VPUNPCKLDQ  Y7, Y6, Y8
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSD     Y6, Y8, Y8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y9, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VPMAXSD     Y6, Y7, Y6
-	ADDQ        $0x00000040, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y9, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VMOVDQU     32(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGND     Y10, Y9, Y9
-	VPADDD      Y2, Y9, Y9
-	VPMAXSD     Y7, Y9, Y7
-	ADDQ        $0x00000040, R8
-	VPUNPCKLDQ  Y7, Y6, Y9
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSD     Y6, Y9, Y9
-	VPUNPCKLQDQ Y9, Y8, Y6
-	VPUNPCKHQDQ Y9, Y8, Y7
-	VPMAXSD     Y7, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y7
-	VPERM2I128  $0x21, Y6, Y5, Y5
-	VPMAXSD     Y5, Y7, Y7
-	VPMAXSD     Y3, Y7, Y7
-	VPMINSD     Y4, Y7, Y7
-	VMOVDQU     Y7, (CX)(DI*4)
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf2Group
+	JLT         largestOf2Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf2Row
+	JNZ         largestOf2Row
 	VZEROUPPER
 	RET
 
-blocksOf2End:
+largestOf2End:
 	CMPQ AX, $0x00000080
-	JNE  blocksOf4End
+	JNE  largestOf4End
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-blocksOf4Row:
+largestOf4Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-blocksOf4Group:
+largestOf4Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
 	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPSIGND     Y6, Y5, Y5
-	VPADDD      Y2, Y5, Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPADDD      Y0, Y2, Y0
 	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	VPMAXSD     Y5, Y6, Y5
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VPMAXSD     Y0, Y5, Y0
 	VMOVDQU     64(R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
 	VMOVDQU     96(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPADDD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	VPMAXSD     Y0, Y5, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPADDD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPADDD      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
 	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
+	VPADDD      Y7, Y2, Y7
 	VPMAXSD     Y6, Y7, Y6
 	VPMAXSD     Y5, Y6, Y5
 	ADDQ        $0x00000080, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPADDD      Y0, Y2, Y0
 	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VPMAXSD     Y6, Y7, Y6
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VPMAXSD     Y0, Y5, Y0
 	VMOVDQU     64(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPADDD      Y5, Y2, Y5
 	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPADDD      Y7, Y2, Y7
+	VPMAXSD     Y5, Y7, Y5
+	VPMAXSD     Y0, Y5, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPADDD      Y7, Y2, Y7
+	VPMAXSD     Y5, Y7, Y5
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPADDD      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
+	VPADDD      Y8, Y2, Y8
+	VPMAXSD     Y7, Y8, Y7
+	VPMAXSD     Y5, Y7, Y5
+	ADDQ        $0x00000080, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSD     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPADDD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPADDD      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPADDD      Y7, Y2, Y7
+	VPMAXSD     Y6, Y7, Y6
+	VPMAXSD     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPADDD      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPADDD      Y7, Y2, Y7
+	VPMAXSD     Y6, Y7, Y6
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPADDD      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPADDD      Y8, Y2, Y8
 	VPMAXSD     Y7, Y8, Y7
 	VPMAXSD     Y6, Y7, Y6
 	ADDQ        $0x00000080, R8
 	VPUNPCKLDQ  Y6, Y5, Y7
 	VPUNPCKHDQ  Y6, Y5, Y5
 	VPMAXSD     Y5, Y7, Y7
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
 	VPSIGND     Y6, Y5, Y5
-	VPADDD      Y2, Y5, Y5
-	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	VPADDD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGND     Y8, Y6, Y6
-	VPADDD      Y2, Y6, Y6
+	VPADDD      Y6, Y2, Y6
 	VPMAXSD     Y5, Y6, Y5
-	VMOVDQU     64(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGND     Y8, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+	VPADDD      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
+	VPADDD      Y8, Y2, Y8
 	VPMAXSD     Y6, Y8, Y6
 	VPMAXSD     Y5, Y6, Y5
 	ADDQ        $0x00000080, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
 	VPSIGND     Y8, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+	VPADDD      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
+	VPADDD      Y8, Y2, Y8
 	VPMAXSD     Y6, Y8, Y6
-	VMOVDQU     64(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+	VMOVDQU     64(R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
-	VMOVDQU     96(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
+	VPADDD      Y8, Y2, Y8
+	VMOVDQU     96(R8), Y10
+	VPAND       Y10, Y1, Y9
 	VPSIGND     Y10, Y9, Y9
-	VPADDD      Y2, Y9, Y9
+	VPADDD      Y9, Y2, Y9
 	VPMAXSD     Y8, Y9, Y8
 	VPMAXSD     Y6, Y8, Y6
 	ADDQ        $0x00000080, R8
@@ -3603,615 +4800,1405 @@ blocksOf4Group:
 	VPUNPCKLQDQ Y8, Y7, Y5
 	VPUNPCKHQDQ Y8, Y7, Y6
 	VPMAXSD     Y6, Y5, Y5
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VPMAXSD     Y6, Y7, Y6
-	VMOVDQU     64(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
-	VPMAXSD     Y7, Y8, Y7
-	VPMAXSD     Y6, Y7, Y6
-	ADDQ        $0x00000080, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
-	VPMAXSD     Y7, Y8, Y7
-	VMOVDQU     64(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
-	VMOVDQU     96(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGND     Y10, Y9, Y9
-	VPADDD      Y2, Y9, Y9
-	VPMAXSD     Y8, Y9, Y8
-	VPMAXSD     Y7, Y8, Y7
-	ADDQ        $0x00000080, R8
-	VPUNPCKLDQ  Y7, Y6, Y8
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSD     Y6, Y8, Y8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y9, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VPMAXSD     Y6, Y7, Y6
-	VMOVDQU     64(R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y9, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VMOVDQU     96(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGND     Y10, Y9, Y9
-	VPADDD      Y2, Y9, Y9
-	VPMAXSD     Y7, Y9, Y7
-	VPMAXSD     Y6, Y7, Y6
-	ADDQ        $0x00000080, R8
-	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y9
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y9, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VMOVDQU     32(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGND     Y10, Y9, Y9
-	VPADDD      Y2, Y9, Y9
-	VPMAXSD     Y7, Y9, Y7
-	VMOVDQU     64(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGND     Y10, Y9, Y9
-	VPADDD      Y2, Y9, Y9
-	VMOVDQU     96(R8), Y10
-	VPXOR       Y10, Y0, Y11
-	VPAND       Y10, Y1, Y10
-	VPSIGND     Y11, Y10, Y10
-	VPADDD      Y2, Y10, Y10
-	VPMAXSD     Y9, Y10, Y9
-	VPMAXSD     Y7, Y9, Y7
-	ADDQ        $0x00000080, R8
-	VPUNPCKLDQ  Y7, Y6, Y9
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSD     Y6, Y9, Y9
-	VPUNPCKLQDQ Y9, Y8, Y6
-	VPUNPCKHQDQ Y9, Y8, Y7
-	VPMAXSD     Y7, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y7
-	VPERM2I128  $0x21, Y6, Y5, Y5
-	VPMAXSD     Y5, Y7, Y7
-	VPMAXSD     Y3, Y7, Y7
-	VPMINSD     Y4, Y7, Y7
-	VMOVDQU     Y7, (CX)(DI*4)
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         blocksOf4Group
+	JLT         largestOf4Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         blocksOf4Row
+	JNZ         largestOf4Row
 	VZEROUPPER
 	RET
 
-blocksOf4End:
+largestOf4End:
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ rows+24(FP), BX
 
-longBlocksRow:
+largestLongRow:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x08, SI
 	XORL DI, DI
 
-longBlocksGroup:
-	CMPQ    DI, SI
-	CMOVQGT SI, DI
-	MOVQ    DI, R8
-	IMULQ   AX, R8
-	ADDQ    DX, R8
-	LEAQ    (R8)(AX*1), R9
-	VMOVDQU (R8), Y5
-	VPXOR   Y5, Y0, Y6
-	VPAND   Y5, Y1, Y5
-	VPSIGND Y6, Y5, Y5
-	VPADDD  Y2, Y5, Y5
-	VMOVDQU 32(R8), Y6
-	VPXOR   Y6, Y0, Y7
-	VPAND   Y6, Y1, Y6
-	VPSIGND Y7, Y6, Y6
-	VPADDD  Y2, Y6, Y6
-	VPMAXSD Y5, Y6, Y5
-	VMOVDQU 64(R8), Y6
-	VPXOR   Y6, Y0, Y7
-	VPAND   Y6, Y1, Y6
-	VPSIGND Y7, Y6, Y6
-	VPADDD  Y2, Y6, Y6
-	VMOVDQU 96(R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGND Y8, Y7, Y7
-	VPADDD  Y2, Y7, Y7
-	VPMAXSD Y6, Y7, Y6
-	VPMAXSD Y5, Y6, Y5
-	ADDQ    $0x00000080, R8
+largestLongGroup:
+	CMPQ       DI, SI
+	CMOVQGT    SI, DI
+	MOVQ       DI, R8
+	IMULQ      AX, R8
+	ADDQ       DX, R8
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y5
+	VPAND      Y5, Y1, Y0
+	VPSIGND    Y5, Y0, Y0
+	VPADDD     Y0, Y2, Y0
+	VMOVDQU    32(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGND    Y6, Y5, Y5
+	VPADDD     Y5, Y2, Y5
+	VPMAXSD    Y0, Y5, Y0
+	VMOVDQU    64(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGND    Y6, Y5, Y5
+	VPADDD     Y5, Y2, Y5
+	VMOVDQU    96(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPADDD     Y6, Y2, Y6
+	VPMAXSD    Y5, Y6, Y5
+	VPMAXSD    Y0, Y5, Y0
+	ADDQ       $0x00000080, R8
 
-block1:
-	VMOVDQU (R8), Y6
-	VPXOR   Y6, Y0, Y7
-	VPAND   Y6, Y1, Y6
-	VPSIGND Y7, Y6, Y6
-	VPADDD  Y2, Y6, Y6
-	VMOVDQU 32(R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGND Y8, Y7, Y7
-	VPADDD  Y2, Y7, Y7
-	VPMAXSD Y6, Y7, Y6
-	VMOVDQU 64(R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGND Y8, Y7, Y7
-	VPADDD  Y2, Y7, Y7
-	VMOVDQU 96(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGND Y9, Y8, Y8
-	VPADDD  Y2, Y8, Y8
-	VPMAXSD Y7, Y8, Y7
-	VPMAXSD Y6, Y7, Y6
-	ADDQ    $0x00000080, R8
-	VPMAXSD Y6, Y5, Y5
-	CMPQ    R8, R9
-	JB      block1
-	LEAQ    (R8)(AX*1), R9
-	VMOVDQU (R8), Y6
-	VPXOR   Y6, Y0, Y7
-	VPAND   Y6, Y1, Y6
-	VPSIGND Y7, Y6, Y6
-	VPADDD  Y2, Y6, Y6
-	VMOVDQU 32(R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGND Y8, Y7, Y7
-	VPADDD  Y2, Y7, Y7
-	VPMAXSD Y6, Y7, Y6
-	VMOVDQU 64(R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGND Y8, Y7, Y7
-	VPADDD  Y2, Y7, Y7
-	VMOVDQU 96(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGND Y9, Y8, Y8
-	VPADDD  Y2, Y8, Y8
-	VPMAXSD Y7, Y8, Y7
-	VPMAXSD Y6, Y7, Y6
-	ADDQ    $0x00000080, R8
-
-block2:
-	VMOVDQU    (R8), Y7
-	VPXOR      Y7, Y0, Y8
-	VPAND      Y7, Y1, Y7
+largestBlock1:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGND    Y6, Y5, Y5
+	VPADDD     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPADDD     Y6, Y2, Y6
+	VPMAXSD    Y5, Y6, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
 	VPSIGND    Y8, Y7, Y7
-	VPADDD     Y2, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y6, Y7, Y6
+	VPMAXSD    Y5, Y6, Y5
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y5, Y0, Y0
+	CMPQ       R8, R9
+	JB         largestBlock1
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGND    Y6, Y5, Y5
+	VPADDD     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPADDD     Y6, Y2, Y6
+	VPMAXSD    Y5, Y6, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y6, Y7, Y6
+	VPMAXSD    Y5, Y6, Y5
+	ADDQ       $0x00000080, R8
+
+largestBlock2:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPADDD     Y6, Y2, Y6
 	VMOVDQU    32(R8), Y8
-	VPXOR      Y8, Y0, Y9
-	VPAND      Y8, Y1, Y8
-	VPSIGND    Y9, Y8, Y8
-	VPADDD     Y2, Y8, Y8
-	VPMAXSD    Y7, Y8, Y7
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y6, Y7, Y6
 	VMOVDQU    64(R8), Y8
-	VPXOR      Y8, Y0, Y9
-	VPAND      Y8, Y1, Y8
-	VPSIGND    Y9, Y8, Y8
-	VPADDD     Y2, Y8, Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
 	VMOVDQU    96(R8), Y9
-	VPXOR      Y9, Y0, Y10
-	VPAND      Y9, Y1, Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VPMAXSD    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         largestBlock2
+	VPUNPCKLDQ Y5, Y0, Y6
+	VPUNPCKHDQ Y5, Y0, Y0
+	VPMAXSD    Y0, Y6, Y6
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y5
+	VPAND      Y5, Y1, Y0
+	VPSIGND    Y5, Y0, Y0
+	VPADDD     Y0, Y2, Y0
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGND    Y7, Y5, Y5
+	VPADDD     Y5, Y2, Y5
+	VPMAXSD    Y0, Y5, Y0
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGND    Y7, Y5, Y5
+	VPADDD     Y5, Y2, Y5
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y5, Y7, Y5
+	VPMAXSD    Y0, Y5, Y0
+	ADDQ       $0x00000080, R8
+
+largestBlock3:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGND    Y7, Y5, Y5
+	VPADDD     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y5, Y7, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VPMAXSD    Y5, Y7, Y5
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y5, Y0, Y0
+	CMPQ       R8, R9
+	JB         largestBlock3
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGND    Y7, Y5, Y5
+	VPADDD     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y5, Y7, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VPMAXSD    Y5, Y7, Y5
+	ADDQ       $0x00000080, R8
+
+largestBlock4:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPADDD      Y7, Y2, Y7
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPADDD      Y8, Y2, Y8
+	VPMAXSD     Y7, Y8, Y7
+	VMOVDQU     64(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPADDD      Y8, Y2, Y8
+	VMOVDQU     96(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPSIGND     Y10, Y9, Y9
+	VPADDD      Y9, Y2, Y9
+	VPMAXSD     Y8, Y9, Y8
+	VPMAXSD     Y7, Y8, Y7
+	ADDQ        $0x00000080, R8
+	VPMAXSD     Y7, Y5, Y5
+	CMPQ        R8, R9
+	JB          largestBlock4
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSD     Y5, Y0, Y0
+	LEAQ        (R8)(AX*1), R9
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPADDD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPADDD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPADDD      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPADDD      Y7, Y2, Y7
+	VPMAXSD     Y6, Y7, Y6
+	VPMAXSD     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+
+largestBlock5:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y6, Y7, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VPMAXSD    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         largestBlock5
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y6, Y7, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VPMAXSD    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+
+largestBlock6:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
 	VPSIGND    Y10, Y9, Y9
-	VPADDD     Y2, Y9, Y9
+	VPADDD     Y9, Y2, Y9
 	VPMAXSD    Y8, Y9, Y8
 	VPMAXSD    Y7, Y8, Y7
 	ADDQ       $0x00000080, R8
 	VPMAXSD    Y7, Y6, Y6
 	CMPQ       R8, R9
-	JB         block2
+	JB         largestBlock6
 	VPUNPCKLDQ Y6, Y5, Y7
 	VPUNPCKHDQ Y6, Y5, Y5
 	VPMAXSD    Y5, Y7, Y7
 	LEAQ       (R8)(AX*1), R9
-	VMOVDQU    (R8), Y5
-	VPXOR      Y5, Y0, Y6
-	VPAND      Y5, Y1, Y5
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
 	VPSIGND    Y6, Y5, Y5
-	VPADDD     Y2, Y5, Y5
-	VMOVDQU    32(R8), Y6
-	VPXOR      Y6, Y0, Y8
-	VPAND      Y6, Y1, Y6
+	VPADDD     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y6
 	VPSIGND    Y8, Y6, Y6
-	VPADDD     Y2, Y6, Y6
+	VPADDD     Y6, Y2, Y6
 	VPMAXSD    Y5, Y6, Y5
-	VMOVDQU    64(R8), Y6
-	VPXOR      Y6, Y0, Y8
-	VPAND      Y6, Y1, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y6
 	VPSIGND    Y8, Y6, Y6
-	VPADDD     Y2, Y6, Y6
-	VMOVDQU    96(R8), Y8
-	VPXOR      Y8, Y0, Y9
-	VPAND      Y8, Y1, Y8
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
 	VPSIGND    Y9, Y8, Y8
-	VPADDD     Y2, Y8, Y8
+	VPADDD     Y8, Y2, Y8
 	VPMAXSD    Y6, Y8, Y6
 	VPMAXSD    Y5, Y6, Y5
 	ADDQ       $0x00000080, R8
 
-block3:
-	VMOVDQU (R8), Y6
-	VPXOR   Y6, Y0, Y8
-	VPAND   Y6, Y1, Y6
-	VPSIGND Y8, Y6, Y6
-	VPADDD  Y2, Y6, Y6
-	VMOVDQU 32(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGND Y9, Y8, Y8
-	VPADDD  Y2, Y8, Y8
-	VPMAXSD Y6, Y8, Y6
-	VMOVDQU 64(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGND Y9, Y8, Y8
-	VPADDD  Y2, Y8, Y8
-	VMOVDQU 96(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGND Y10, Y9, Y9
-	VPADDD  Y2, Y9, Y9
-	VPMAXSD Y8, Y9, Y8
-	VPMAXSD Y6, Y8, Y6
-	ADDQ    $0x00000080, R8
-	VPMAXSD Y6, Y5, Y5
-	CMPQ    R8, R9
-	JB      block3
-	LEAQ    (R8)(AX*1), R9
-	VMOVDQU (R8), Y6
-	VPXOR   Y6, Y0, Y8
-	VPAND   Y6, Y1, Y6
-	VPSIGND Y8, Y6, Y6
-	VPADDD  Y2, Y6, Y6
-	VMOVDQU 32(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGND Y9, Y8, Y8
-	VPADDD  Y2, Y8, Y8
-	VPMAXSD Y6, Y8, Y6
-	VMOVDQU 64(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGND Y9, Y8, Y8
-	VPADDD  Y2, Y8, Y8
-	VMOVDQU 96(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGND Y10, Y9, Y9
-	VPADDD  Y2, Y9, Y9
-	VPMAXSD Y8, Y9, Y8
-	VPMAXSD Y6, Y8, Y6
-	ADDQ    $0x00000080, R8
+largestBlock7:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGND    Y8, Y6, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y6, Y8, Y6
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
+	VPSIGND    Y10, Y9, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y8, Y9, Y8
+	VPMAXSD    Y6, Y8, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         largestBlock7
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGND    Y8, Y6, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y6, Y8, Y6
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
+	VPSIGND    Y10, Y9, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y8, Y9, Y8
+	VPMAXSD    Y6, Y8, Y6
+	ADDQ       $0x00000080, R8
 
-block4:
-	VMOVDQU     (R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
+largestBlock8:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y9
+	VPAND       Y9, Y1, Y8
 	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
-	VMOVDQU     32(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
+	VPADDD      Y8, Y2, Y8
+	VMOVDQU     32(R8), Y10
+	VPAND       Y10, Y1, Y9
 	VPSIGND     Y10, Y9, Y9
-	VPADDD      Y2, Y9, Y9
+	VPADDD      Y9, Y2, Y9
 	VPMAXSD     Y8, Y9, Y8
-	VMOVDQU     64(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
+	VMOVDQU     64(R8), Y10
+	VPAND       Y10, Y1, Y9
 	VPSIGND     Y10, Y9, Y9
-	VPADDD      Y2, Y9, Y9
-	VMOVDQU     96(R8), Y10
-	VPXOR       Y10, Y0, Y11
-	VPAND       Y10, Y1, Y10
+	VPADDD      Y9, Y2, Y9
+	VMOVDQU     96(R8), Y11
+	VPAND       Y11, Y1, Y10
 	VPSIGND     Y11, Y10, Y10
-	VPADDD      Y2, Y10, Y10
+	VPADDD      Y10, Y2, Y10
 	VPMAXSD     Y9, Y10, Y9
 	VPMAXSD     Y8, Y9, Y8
 	ADDQ        $0x00000080, R8
 	VPMAXSD     Y8, Y6, Y6
 	CMPQ        R8, R9
-	JB          block4
+	JB          largestBlock8
 	VPUNPCKLDQ  Y6, Y5, Y8
 	VPUNPCKHDQ  Y6, Y5, Y5
 	VPMAXSD     Y5, Y8, Y8
 	VPUNPCKLQDQ Y8, Y7, Y5
 	VPUNPCKHQDQ Y8, Y7, Y6
 	VPMAXSD     Y6, Y5, Y5
-	LEAQ        (R8)(AX*1), R9
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPSIGND     Y7, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VPMAXSD     Y6, Y7, Y6
-	VMOVDQU     64(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPSIGND     Y8, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPSIGND     Y9, Y8, Y8
-	VPADDD      Y2, Y8, Y8
-	VPMAXSD     Y7, Y8, Y7
-	VPMAXSD     Y6, Y7, Y6
-	ADDQ        $0x00000080, R8
-
-block5:
-	VMOVDQU (R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGND Y8, Y7, Y7
-	VPADDD  Y2, Y7, Y7
-	VMOVDQU 32(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGND Y9, Y8, Y8
-	VPADDD  Y2, Y8, Y8
-	VPMAXSD Y7, Y8, Y7
-	VMOVDQU 64(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGND Y9, Y8, Y8
-	VPADDD  Y2, Y8, Y8
-	VMOVDQU 96(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGND Y10, Y9, Y9
-	VPADDD  Y2, Y9, Y9
-	VPMAXSD Y8, Y9, Y8
-	VPMAXSD Y7, Y8, Y7
-	ADDQ    $0x00000080, R8
-	VPMAXSD Y7, Y6, Y6
-	CMPQ    R8, R9
-	JB      block5
-	LEAQ    (R8)(AX*1), R9
-	VMOVDQU (R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGND Y8, Y7, Y7
-	VPADDD  Y2, Y7, Y7
-	VMOVDQU 32(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGND Y9, Y8, Y8
-	VPADDD  Y2, Y8, Y8
-	VPMAXSD Y7, Y8, Y7
-	VMOVDQU 64(R8), Y8
-	VPXOR   Y8, Y0, Y9
-	VPAND   Y8, Y1, Y8
-	VPSIGND Y9, Y8, Y8
-	VPADDD  Y2, Y8, Y8
-	VMOVDQU 96(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGND Y10, Y9, Y9
-	VPADDD  Y2, Y9, Y9
-	VPMAXSD Y8, Y9, Y8
-	VPMAXSD Y7, Y8, Y7
-	ADDQ    $0x00000080, R8
-
-block6:
-	VMOVDQU    (R8), Y8
-	VPXOR      Y8, Y0, Y9
-	VPAND      Y8, Y1, Y8
-	VPSIGND    Y9, Y8, Y8
-	VPADDD     Y2, Y8, Y8
-	VMOVDQU    32(R8), Y9
-	VPXOR      Y9, Y0, Y10
-	VPAND      Y9, Y1, Y9
-	VPSIGND    Y10, Y9, Y9
-	VPADDD     Y2, Y9, Y9
-	VPMAXSD    Y8, Y9, Y8
-	VMOVDQU    64(R8), Y9
-	VPXOR      Y9, Y0, Y10
-	VPAND      Y9, Y1, Y9
-	VPSIGND    Y10, Y9, Y9
-	VPADDD     Y2, Y9, Y9
-	VMOVDQU    96(R8), Y10
-	VPXOR      Y10, Y0, Y11
-	VPAND      Y10, Y1, Y10
-	VPSIGND    Y11, Y10, Y10
-	VPADDD     Y2, Y10, Y10
-	VPMAXSD    Y9, Y10, Y9
-	VPMAXSD    Y8, Y9, Y8
-	ADDQ       $0x00000080, R8
-	VPMAXSD    Y8, Y7, Y7
-	CMPQ       R8, R9
-	JB         block6
-	VPUNPCKLDQ Y7, Y6, Y8
-	VPUNPCKHDQ Y7, Y6, Y6
-	VPMAXSD    Y6, Y8, Y8
-	LEAQ       (R8)(AX*1), R9
-	VMOVDQU    (R8), Y6
-	VPXOR      Y6, Y0, Y7
-	VPAND      Y6, Y1, Y6
-	VPSIGND    Y7, Y6, Y6
-	VPADDD     Y2, Y6, Y6
-	VMOVDQU    32(R8), Y7
-	VPXOR      Y7, Y0, Y9
-	VPAND      Y7, Y1, Y7
-	VPSIGND    Y9, Y7, Y7
-	VPADDD     Y2, Y7, Y7
-	VPMAXSD    Y6, Y7, Y6
-	VMOVDQU    64(R8), Y7
-	VPXOR      Y7, Y0, Y9
-	VPAND      Y7, Y1, Y7
-	VPSIGND    Y9, Y7, Y7
-	VPADDD     Y2, Y7, Y7
-	VMOVDQU    96(R8), Y9
-	VPXOR      Y9, Y0, Y10
-	VPAND      Y9, Y1, Y9
-	VPSIGND    Y10, Y9, Y9
-	VPADDD     Y2, Y9, Y9
-	VPMAXSD    Y7, Y9, Y7
-	VPMAXSD    Y6, Y7, Y6
-	ADDQ       $0x00000080, R8
-
-block7:
-	VMOVDQU (R8), Y7
-	VPXOR   Y7, Y0, Y9
-	VPAND   Y7, Y1, Y7
-	VPSIGND Y9, Y7, Y7
-	VPADDD  Y2, Y7, Y7
-	VMOVDQU 32(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGND Y10, Y9, Y9
-	VPADDD  Y2, Y9, Y9
-	VPMAXSD Y7, Y9, Y7
-	VMOVDQU 64(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGND Y10, Y9, Y9
-	VPADDD  Y2, Y9, Y9
-	VMOVDQU 96(R8), Y10
-	VPXOR   Y10, Y0, Y11
-	VPAND   Y10, Y1, Y10
-	VPSIGND Y11, Y10, Y10
-	VPADDD  Y2, Y10, Y10
-	VPMAXSD Y9, Y10, Y9
-	VPMAXSD Y7, Y9, Y7
-	ADDQ    $0x00000080, R8
-	VPMAXSD Y7, Y6, Y6
-	CMPQ    R8, R9
-	JB      block7
-	LEAQ    (R8)(AX*1), R9
-	VMOVDQU (R8), Y7
-	VPXOR   Y7, Y0, Y9
-	VPAND   Y7, Y1, Y7
-	VPSIGND Y9, Y7, Y7
-	VPADDD  Y2, Y7, Y7
-	VMOVDQU 32(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGND Y10, Y9, Y9
-	VPADDD  Y2, Y9, Y9
-	VPMAXSD Y7, Y9, Y7
-	VMOVDQU 64(R8), Y9
-	VPXOR   Y9, Y0, Y10
-	VPAND   Y9, Y1, Y9
-	VPSIGND Y10, Y9, Y9
-	VPADDD  Y2, Y9, Y9
-	VMOVDQU 96(R8), Y10
-	VPXOR   Y10, Y0, Y11
-	VPAND   Y10, Y1, Y10
-	VPSIGND Y11, Y10, Y10
-	VPADDD  Y2, Y10, Y10
-	VPMAXSD Y9, Y10, Y9
-	VPMAXSD Y7, Y9, Y7
-	ADDQ    $0x00000080, R8
-
-block8:
-	VMOVDQU     (R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPSIGND     Y10, Y9, Y9
-	VPADDD      Y2, Y9, Y9
-	VMOVDQU     32(R8), Y10
-	VPXOR       Y10, Y0, Y11
-	VPAND       Y10, Y1, Y10
-	VPSIGND     Y11, Y10, Y10
-	VPADDD      Y2, Y10, Y10
-	VPMAXSD     Y9, Y10, Y9
-	VMOVDQU     64(R8), Y10
-	VPXOR       Y10, Y0, Y11
-	VPAND       Y10, Y1, Y10
-	VPSIGND     Y11, Y10, Y10
-	VPADDD      Y2, Y10, Y10
-	VMOVDQU     96(R8), Y11
-	VPXOR       Y11, Y0, Y12
-	VPAND       Y11, Y1, Y11
-	VPSIGND     Y12, Y11, Y11
-	VPADDD      Y2, Y11, Y11
-	VPMAXSD     Y10, Y11, Y10
-	VPMAXSD     Y9, Y10, Y9
-	ADDQ        $0x00000080, R8
-	VPMAXSD     Y9, Y7, Y7
-	CMPQ        R8, R9
-	JB          block8
-	VPUNPCKLDQ  Y7, Y6, Y9
-	VPUNPCKHDQ  Y7, Y6, Y6
-	VPMAXSD     Y6, Y9, Y9
-	VPUNPCKLQDQ Y9, Y8, Y6
-	VPUNPCKHQDQ Y9, Y8, Y7
-	VPMAXSD     Y7, Y6, Y6
-	VPBLENDD    $0xf0, Y6, Y5, Y7
-	VPERM2I128  $0x21, Y6, Y5, Y5
-	VPMAXSD     Y5, Y7, Y7
-	VPMAXSD     Y3, Y7, Y7
-	VPMINSD     Y4, Y7, Y7
-	VMOVDQU     Y7, (CX)(DI*4)
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
 	CMPQ        DI, SI
 	LEAQ        8(DI), DI
-	JLT         longBlocksGroup
+	JLT         largestLongGroup
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         longBlocksRow
+	JNZ         largestLongRow
+	VZEROUPPER
+	RET
+
+smallest:
+	MOVQ blockBytes+40(FP), AX
+	CMPQ AX, $0x00000020
+	JNE  smallestOf1End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestOf1Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x08, SI
+	XORL DI, DI
+
+smallestOf1Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPSUBD      Y0, Y2, Y0
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPSUBD      Y0, Y2, Y0
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSD     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y6, Y5, Y7
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSD     Y5, Y7, Y7
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGND     Y8, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	ADDQ        $0x00000020, R8
+	VPUNPCKLDQ  Y6, Y5, Y8
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSD     Y5, Y8, Y8
+	VPUNPCKLQDQ Y8, Y7, Y5
+	VPUNPCKHQDQ Y8, Y7, Y6
+	VPMAXSD     Y6, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
+	CMPQ        DI, SI
+	LEAQ        8(DI), DI
+	JLT         smallestOf1Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestOf1Row
+	VZEROUPPER
+	RET
+
+smallestOf1End:
+	CMPQ AX, $0x00000040
+	JNE  smallestOf2End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestOf2Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x08, SI
+	XORL DI, DI
+
+smallestOf2Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPSUBD      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VPMAXSD     Y0, Y5, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	ADDQ        $0x00000040, R8
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPSUBD      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VPMAXSD     Y0, Y5, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VPMAXSD     Y5, Y7, Y5
+	ADDQ        $0x00000040, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSD     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VPMAXSD     Y6, Y7, Y6
+	ADDQ        $0x00000040, R8
+	VPUNPCKLDQ  Y6, Y5, Y7
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSD     Y5, Y7, Y7
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGND     Y8, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGND     Y8, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPSUBD      Y8, Y2, Y8
+	VPMAXSD     Y6, Y8, Y6
+	ADDQ        $0x00000040, R8
+	VPUNPCKLDQ  Y6, Y5, Y8
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSD     Y5, Y8, Y8
+	VPUNPCKLQDQ Y8, Y7, Y5
+	VPUNPCKHQDQ Y8, Y7, Y6
+	VPMAXSD     Y6, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
+	CMPQ        DI, SI
+	LEAQ        8(DI), DI
+	JLT         smallestOf2Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestOf2Row
+	VZEROUPPER
+	RET
+
+smallestOf2End:
+	CMPQ AX, $0x00000080
+	JNE  smallestOf4End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestOf4Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x08, SI
+	XORL DI, DI
+
+smallestOf4Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPSUBD      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VPMAXSD     Y0, Y5, Y0
+	VMOVDQU     64(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     96(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	VPMAXSD     Y0, Y5, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VPMAXSD     Y6, Y7, Y6
+	VPMAXSD     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+	VPUNPCKLDQ  Y5, Y0, Y6
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPSIGND     Y5, Y0, Y0
+	VPSUBD      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VPMAXSD     Y0, Y5, Y0
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VPMAXSD     Y5, Y7, Y5
+	VPMAXSD     Y0, Y5, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPSIGND     Y7, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VPMAXSD     Y5, Y7, Y5
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPSUBD      Y8, Y2, Y8
+	VPMAXSD     Y7, Y8, Y7
+	VPMAXSD     Y5, Y7, Y5
+	ADDQ        $0x00000080, R8
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSD     Y5, Y0, Y0
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VPMAXSD     Y6, Y7, Y6
+	VPMAXSD     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VPMAXSD     Y6, Y7, Y6
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPSUBD      Y8, Y2, Y8
+	VPMAXSD     Y7, Y8, Y7
+	VPMAXSD     Y6, Y7, Y6
+	ADDQ        $0x00000080, R8
+	VPUNPCKLDQ  Y6, Y5, Y7
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSD     Y5, Y7, Y7
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGND     Y8, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGND     Y8, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPSUBD      Y8, Y2, Y8
+	VPMAXSD     Y6, Y8, Y6
+	VPMAXSD     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y6
+	VPSIGND     Y8, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPSUBD      Y8, Y2, Y8
+	VPMAXSD     Y6, Y8, Y6
+	VMOVDQU     64(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPSUBD      Y8, Y2, Y8
+	VMOVDQU     96(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPSIGND     Y10, Y9, Y9
+	VPSUBD      Y9, Y2, Y9
+	VPMAXSD     Y8, Y9, Y8
+	VPMAXSD     Y6, Y8, Y6
+	ADDQ        $0x00000080, R8
+	VPUNPCKLDQ  Y6, Y5, Y8
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSD     Y5, Y8, Y8
+	VPUNPCKLQDQ Y8, Y7, Y5
+	VPUNPCKHQDQ Y8, Y7, Y6
+	VPMAXSD     Y6, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
+	CMPQ        DI, SI
+	LEAQ        8(DI), DI
+	JLT         smallestOf4Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestOf4Row
+	VZEROUPPER
+	RET
+
+smallestOf4End:
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestLongRow:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x08, SI
+	XORL DI, DI
+
+smallestLongGroup:
+	CMPQ       DI, SI
+	CMOVQGT    SI, DI
+	MOVQ       DI, R8
+	IMULQ      AX, R8
+	ADDQ       DX, R8
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y5
+	VPAND      Y5, Y1, Y0
+	VPSIGND    Y5, Y0, Y0
+	VPSUBD     Y0, Y2, Y0
+	VMOVDQU    32(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGND    Y6, Y5, Y5
+	VPSUBD     Y5, Y2, Y5
+	VPMAXSD    Y0, Y5, Y0
+	VMOVDQU    64(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGND    Y6, Y5, Y5
+	VPSUBD     Y5, Y2, Y5
+	VMOVDQU    96(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y5, Y6, Y5
+	VPMAXSD    Y0, Y5, Y0
+	ADDQ       $0x00000080, R8
+
+smallestBlock1:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGND    Y6, Y5, Y5
+	VPSUBD     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y5, Y6, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y6, Y7, Y6
+	VPMAXSD    Y5, Y6, Y5
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y5, Y0, Y0
+	CMPQ       R8, R9
+	JB         smallestBlock1
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGND    Y6, Y5, Y5
+	VPSUBD     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y5, Y6, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y6, Y7, Y6
+	VPMAXSD    Y5, Y6, Y5
+	ADDQ       $0x00000080, R8
+
+smallestBlock2:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y6, Y7, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VPMAXSD    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         smallestBlock2
+	VPUNPCKLDQ Y5, Y0, Y6
+	VPUNPCKHDQ Y5, Y0, Y0
+	VPMAXSD    Y0, Y6, Y6
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y5
+	VPAND      Y5, Y1, Y0
+	VPSIGND    Y5, Y0, Y0
+	VPSUBD     Y0, Y2, Y0
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGND    Y7, Y5, Y5
+	VPSUBD     Y5, Y2, Y5
+	VPMAXSD    Y0, Y5, Y0
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGND    Y7, Y5, Y5
+	VPSUBD     Y5, Y2, Y5
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y5, Y7, Y5
+	VPMAXSD    Y0, Y5, Y0
+	ADDQ       $0x00000080, R8
+
+smallestBlock3:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGND    Y7, Y5, Y5
+	VPSUBD     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y5, Y7, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VPMAXSD    Y5, Y7, Y5
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y5, Y0, Y0
+	CMPQ       R8, R9
+	JB         smallestBlock3
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPSIGND    Y7, Y5, Y5
+	VPSUBD     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y5, Y7, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VPMAXSD    Y5, Y7, Y5
+	ADDQ       $0x00000080, R8
+
+smallestBlock4:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPSUBD      Y8, Y2, Y8
+	VPMAXSD     Y7, Y8, Y7
+	VMOVDQU     64(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPSUBD      Y8, Y2, Y8
+	VMOVDQU     96(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPSIGND     Y10, Y9, Y9
+	VPSUBD      Y9, Y2, Y9
+	VPMAXSD     Y8, Y9, Y8
+	VPMAXSD     Y7, Y8, Y7
+	ADDQ        $0x00000080, R8
+	VPMAXSD     Y7, Y5, Y5
+	CMPQ        R8, R9
+	JB          smallestBlock4
+	VPUNPCKLDQ  Y5, Y0, Y7
+	VPUNPCKHDQ  Y5, Y0, Y0
+	VPMAXSD     Y0, Y7, Y7
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y5
+	VPMAXSD     Y5, Y0, Y0
+	LEAQ        (R8)(AX*1), R9
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPSIGND     Y6, Y5, Y5
+	VPSUBD      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VPMAXSD     Y5, Y6, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPSIGND     Y7, Y6, Y6
+	VPSUBD      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPSIGND     Y8, Y7, Y7
+	VPSUBD      Y7, Y2, Y7
+	VPMAXSD     Y6, Y7, Y6
+	VPMAXSD     Y5, Y6, Y5
+	ADDQ        $0x00000080, R8
+
+smallestBlock5:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y6, Y7, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VPMAXSD    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         smallestBlock5
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPSIGND    Y7, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y6, Y7, Y6
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VPMAXSD    Y6, Y7, Y6
+	ADDQ       $0x00000080, R8
+
+smallestBlock6:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y7, Y8, Y7
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
+	VPSIGND    Y10, Y9, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y8, Y9, Y8
+	VPMAXSD    Y7, Y8, Y7
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y7, Y6, Y6
+	CMPQ       R8, R9
+	JB         smallestBlock6
+	VPUNPCKLDQ Y6, Y5, Y7
+	VPUNPCKHDQ Y6, Y5, Y5
+	VPMAXSD    Y5, Y7, Y7
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPSIGND    Y6, Y5, Y5
+	VPSUBD     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGND    Y8, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y5, Y6, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGND    Y8, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y6, Y8, Y6
+	VPMAXSD    Y5, Y6, Y5
+	ADDQ       $0x00000080, R8
+
+smallestBlock7:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGND    Y8, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y6, Y8, Y6
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
+	VPSIGND    Y10, Y9, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y8, Y9, Y8
+	VPMAXSD    Y6, Y8, Y6
+	ADDQ       $0x00000080, R8
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R8, R9
+	JB         smallestBlock7
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y8
+	VPAND      Y8, Y1, Y6
+	VPSIGND    Y8, Y6, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    32(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y6, Y8, Y6
+	VMOVDQU    64(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPSIGND    Y9, Y8, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    96(R8), Y10
+	VPAND      Y10, Y1, Y9
+	VPSIGND    Y10, Y9, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y8, Y9, Y8
+	VPMAXSD    Y6, Y8, Y6
+	ADDQ       $0x00000080, R8
+
+smallestBlock8:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPSIGND     Y9, Y8, Y8
+	VPSUBD      Y8, Y2, Y8
+	VMOVDQU     32(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPSIGND     Y10, Y9, Y9
+	VPSUBD      Y9, Y2, Y9
+	VPMAXSD     Y8, Y9, Y8
+	VMOVDQU     64(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPSIGND     Y10, Y9, Y9
+	VPSUBD      Y9, Y2, Y9
+	VMOVDQU     96(R8), Y11
+	VPAND       Y11, Y1, Y10
+	VPSIGND     Y11, Y10, Y10
+	VPSUBD      Y10, Y2, Y10
+	VPMAXSD     Y9, Y10, Y9
+	VPMAXSD     Y8, Y9, Y8
+	ADDQ        $0x00000080, R8
+	VPMAXSD     Y8, Y6, Y6
+	CMPQ        R8, R9
+	JB          smallestBlock8
+	VPUNPCKLDQ  Y6, Y5, Y8
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VPMAXSD     Y5, Y8, Y8
+	VPUNPCKLQDQ Y8, Y7, Y5
+	VPUNPCKHQDQ Y8, Y7, Y6
+	VPMAXSD     Y6, Y5, Y5
+	VPBLENDD    $0xf0, Y5, Y0, Y6
+	VPERM2I128  $0x21, Y5, Y0, Y0
+	VPMAXSD     Y0, Y6, Y6
+	VPMAXSD     Y3, Y6, Y6
+	VPMINSD     Y4, Y6, Y6
+	VMOVDQU     Y6, (CX)(DI*4)
+	CMPQ        DI, SI
+	LEAQ        8(DI), DI
+	JLT         smallestLongGroup
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestLongRow
 	VZEROUPPER
 	RET
 
 // func encodeFloat32(dst *byte, src *byte, codec *byte, runs *byte, count int, length int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·encodeFloat32(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Y0
@@ -4249,18 +6236,19 @@ run:
 	MOVQ  BX, R10
 
 group:
-	VMOVDQU (R8), Y7
-	VPXOR   Y7, Y0, Y8
-	VPAND   Y7, Y1, Y7
-	VPSIGND Y8, Y7, Y7
-	VPADDD  Y2, Y7, Y7
-	VPMAXSD Y3, Y7, Y7
-	VPMINSD Y4, Y7, Y7
-	VMOVDQU Y7, (R9)
-	ADDQ    $0x20, R8
-	ADDQ    $0x20, R9
-	DECQ    R10
-	JNZ     group
+	PREFETCHT0 8192(R8)
+	VMOVDQU    (R8), Y7
+	VPXOR      Y7, Y0, Y8
+	VPAND      Y7, Y1, Y7
+	VPSIGND    Y8, Y7, Y7
+	VPADDD     Y2, Y7, Y7
+	VPMAXSD    Y3, Y7, Y7
+	VPMINSD    Y4, Y7, Y7
+	VMOVDQU    Y7, (R9)
+	ADDQ       $0x20, R8
+	ADDQ       $0x20, R9
+	DECQ       R10
+	JNZ        group
 
 tail:
 	TESTQ     SI, SI
@@ -4282,7 +6270,7 @@ next:
 	RET
 
 // func maximaFloat64(dst *byte, src *byte, codec *byte, rows int, blocks int, blockBytes int, dstStride int, srcStride int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·maximaFloat64(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ (AX), Y0
@@ -4292,742 +6280,1423 @@ TEXT ·maximaFloat64(SB), NOSPLIT, $0-64
 	VPBROADCASTQ 8(AX), Y2
 	VPBROADCASTQ 16(AX), Y3
 	VPBROADCASTQ 24(AX), Y4
+	VPTEST       Y0, Y0
+	JNZ          smallest
 	MOVQ         blockBytes+40(FP), AX
 	CMPQ         AX, $0x00000020
-	JNE          blocksOf1End
+	JNE          largestOf1End
 	MOVQ         dst+0(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         rows+24(FP), BX
 
-blocksOf1Row:
+largestOf1Row:
 	MOVQ blocks+32(FP), SI
 	SUBQ $0x04, SI
 	XORL DI, DI
 
-blocksOf1Group:
+largestOf1Group:
 	CMPQ        DI, SI
 	CMOVQGT     SI, DI
 	MOVQ        DI, R8
 	IMULQ       AX, R8
 	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y6, Y6, Y6
+	VPSUBQ      Y0, Y6, Y6
+	VBLENDVPD   Y5, Y6, Y0, Y0
+	VPADDQ      Y0, Y2, Y0
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
 	VPXOR       Y7, Y7, Y7
 	VPSUBQ      Y5, Y7, Y7
 	VBLENDVPD   Y6, Y7, Y5, Y5
-	VPADDQ      Y2, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
 	ADDQ        $0x00000020, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y8, Y8, Y8
-	VPSUBQ      Y6, Y8, Y8
-	VBLENDVPD   Y7, Y8, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	ADDQ        $0x00000020, R8
-	VPUNPCKLQDQ Y6, Y5, Y7
-	VPUNPCKHQDQ Y6, Y5, Y5
-	VPCMPGTQ    Y5, Y7, Y6
-	VBLENDVPD   Y6, Y7, Y5, Y7
+	VPUNPCKLQDQ Y5, Y0, Y6
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y6, Y5
+	VBLENDVPD   Y5, Y6, Y0, Y6
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPXOR       Y8, Y8, Y8
-	VPSUBQ      Y5, Y8, Y8
-	VBLENDVPD   Y6, Y8, Y5, Y5
-	VPADDQ      Y2, Y5, Y5
-	ADDQ        $0x00000020, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y6, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	ADDQ        $0x00000020, R8
-	VPUNPCKLQDQ Y6, Y5, Y8
-	VPUNPCKHQDQ Y6, Y5, Y5
-	VPCMPGTQ    Y5, Y8, Y6
-	VBLENDVPD   Y6, Y8, Y5, Y8
-	VPBLENDD    $0xf0, Y8, Y7, Y5
-	VPERM2I128  $0x21, Y8, Y7, Y6
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	VPCMPGTQ    Y3, Y5, Y6
-	VBLENDVPD   Y6, Y5, Y3, Y5
-	VPCMPGTQ    Y4, Y5, Y6
-	VBLENDVPD   Y6, Y4, Y5, Y5
-	VMOVDQU     Y5, (CX)(DI*8)
-	CMPQ        DI, SI
-	LEAQ        4(DI), DI
-	JLT         blocksOf1Group
-	MOVQ        dstStride+48(FP), SI
-	ADDQ        SI, CX
-	MOVQ        srcStride+56(FP), SI
-	ADDQ        SI, DX
-	DECQ        BX
-	JNZ         blocksOf1Row
-	VZEROUPPER
-	RET
-
-blocksOf1End:
-	CMPQ AX, $0x00000040
-	JNE  blocksOf2End
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+24(FP), BX
-
-blocksOf2Row:
-	MOVQ blocks+32(FP), SI
-	SUBQ $0x04, SI
-	XORL DI, DI
-
-blocksOf2Group:
-	CMPQ        DI, SI
-	CMOVQGT     SI, DI
-	MOVQ        DI, R8
-	IMULQ       AX, R8
-	ADDQ        DX, R8
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
+	VPAND       Y5, Y1, Y0
 	VPXOR       Y7, Y7, Y7
-	VPSUBQ      Y5, Y7, Y7
-	VBLENDVPD   Y6, Y7, Y5, Y5
-	VPADDQ      Y2, Y5, Y5
-	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y8, Y8, Y8
-	VPSUBQ      Y6, Y8, Y8
-	VBLENDVPD   Y7, Y8, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VPCMPGTQ    Y5, Y6, Y7
-	VBLENDVPD   Y7, Y6, Y5, Y5
-	ADDQ        $0x00000040, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y8, Y8, Y8
-	VPSUBQ      Y6, Y8, Y8
-	VBLENDVPD   Y7, Y8, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y7, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y7, Y7
-	VPADDQ      Y2, Y7, Y7
-	VPCMPGTQ    Y6, Y7, Y8
-	VBLENDVPD   Y8, Y7, Y6, Y6
-	ADDQ        $0x00000040, R8
-	VPUNPCKLQDQ Y6, Y5, Y7
-	VPUNPCKHQDQ Y6, Y5, Y5
-	VPCMPGTQ    Y5, Y7, Y6
-	VBLENDVPD   Y6, Y7, Y5, Y7
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPXOR       Y8, Y8, Y8
-	VPSUBQ      Y5, Y8, Y8
-	VBLENDVPD   Y6, Y8, Y5, Y5
-	VPADDQ      Y2, Y5, Y5
-	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y6, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VPCMPGTQ    Y5, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y5, Y5
-	ADDQ        $0x00000040, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y6, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPXOR       Y10, Y10, Y10
-	VPSUBQ      Y8, Y10, Y10
-	VBLENDVPD   Y9, Y10, Y8, Y8
-	VPADDQ      Y2, Y8, Y8
-	VPCMPGTQ    Y6, Y8, Y9
-	VBLENDVPD   Y9, Y8, Y6, Y6
-	ADDQ        $0x00000040, R8
-	VPUNPCKLQDQ Y6, Y5, Y8
-	VPUNPCKHQDQ Y6, Y5, Y5
-	VPCMPGTQ    Y5, Y8, Y6
-	VBLENDVPD   Y6, Y8, Y5, Y8
-	VPBLENDD    $0xf0, Y8, Y7, Y5
-	VPERM2I128  $0x21, Y8, Y7, Y6
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	VPCMPGTQ    Y3, Y5, Y6
-	VBLENDVPD   Y6, Y5, Y3, Y5
-	VPCMPGTQ    Y4, Y5, Y6
-	VBLENDVPD   Y6, Y4, Y5, Y5
-	VMOVDQU     Y5, (CX)(DI*8)
-	CMPQ        DI, SI
-	LEAQ        4(DI), DI
-	JLT         blocksOf2Group
-	MOVQ        dstStride+48(FP), SI
-	ADDQ        SI, CX
-	MOVQ        srcStride+56(FP), SI
-	ADDQ        SI, DX
-	DECQ        BX
-	JNZ         blocksOf2Row
-	VZEROUPPER
-	RET
-
-blocksOf2End:
-	CMPQ AX, $0x00000080
-	JNE  blocksOf4End
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+24(FP), BX
-
-blocksOf4Row:
-	MOVQ blocks+32(FP), SI
-	SUBQ $0x04, SI
-	XORL DI, DI
-
-blocksOf4Group:
-	CMPQ        DI, SI
-	CMOVQGT     SI, DI
-	MOVQ        DI, R8
-	IMULQ       AX, R8
-	ADDQ        DX, R8
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPXOR       Y7, Y7, Y7
-	VPSUBQ      Y5, Y7, Y7
-	VBLENDVPD   Y6, Y7, Y5, Y5
-	VPADDQ      Y2, Y5, Y5
-	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y8, Y8, Y8
-	VPSUBQ      Y6, Y8, Y8
-	VBLENDVPD   Y7, Y8, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VPCMPGTQ    Y5, Y6, Y7
-	VBLENDVPD   Y7, Y6, Y5, Y5
-	VMOVDQU     64(R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y8, Y8, Y8
-	VPSUBQ      Y6, Y8, Y8
-	VBLENDVPD   Y7, Y8, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VMOVDQU     96(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y7, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y7, Y7
-	VPADDQ      Y2, Y7, Y7
-	VPCMPGTQ    Y6, Y7, Y8
-	VBLENDVPD   Y8, Y7, Y6, Y6
-	VPCMPGTQ    Y5, Y6, Y7
-	VBLENDVPD   Y7, Y6, Y5, Y5
-	ADDQ        $0x00000080, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y7
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y8, Y8, Y8
-	VPSUBQ      Y6, Y8, Y8
-	VBLENDVPD   Y7, Y8, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y7, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y7, Y7
-	VPADDQ      Y2, Y7, Y7
-	VPCMPGTQ    Y6, Y7, Y8
-	VBLENDVPD   Y8, Y7, Y6, Y6
-	VMOVDQU     64(R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y7, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y7, Y7
-	VPADDQ      Y2, Y7, Y7
-	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPXOR       Y10, Y10, Y10
-	VPSUBQ      Y8, Y10, Y10
-	VBLENDVPD   Y9, Y10, Y8, Y8
-	VPADDQ      Y2, Y8, Y8
-	VPCMPGTQ    Y7, Y8, Y9
-	VBLENDVPD   Y9, Y8, Y7, Y7
-	VPCMPGTQ    Y6, Y7, Y8
-	VBLENDVPD   Y8, Y7, Y6, Y6
-	ADDQ        $0x00000080, R8
-	VPUNPCKLQDQ Y6, Y5, Y7
-	VPUNPCKHQDQ Y6, Y5, Y5
-	VPCMPGTQ    Y5, Y7, Y6
-	VBLENDVPD   Y6, Y7, Y5, Y7
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
-	VPXOR       Y8, Y8, Y8
-	VPSUBQ      Y5, Y8, Y8
-	VBLENDVPD   Y6, Y8, Y5, Y5
-	VPADDQ      Y2, Y5, Y5
-	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y6, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VPCMPGTQ    Y5, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y5, Y5
-	VMOVDQU     64(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y6, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPXOR       Y10, Y10, Y10
-	VPSUBQ      Y8, Y10, Y10
-	VBLENDVPD   Y9, Y10, Y8, Y8
-	VPADDQ      Y2, Y8, Y8
-	VPCMPGTQ    Y6, Y8, Y9
-	VBLENDVPD   Y9, Y8, Y6, Y6
-	VPCMPGTQ    Y5, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y5, Y5
-	ADDQ        $0x00000080, R8
-	VMOVDQU     (R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y6, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPXOR       Y10, Y10, Y10
-	VPSUBQ      Y8, Y10, Y10
-	VBLENDVPD   Y9, Y10, Y8, Y8
-	VPADDQ      Y2, Y8, Y8
-	VPCMPGTQ    Y6, Y8, Y9
-	VBLENDVPD   Y9, Y8, Y6, Y6
-	VMOVDQU     64(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPXOR       Y10, Y10, Y10
-	VPSUBQ      Y8, Y10, Y10
-	VBLENDVPD   Y9, Y10, Y8, Y8
-	VPADDQ      Y2, Y8, Y8
-	VMOVDQU     96(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPXOR       Y11, Y11, Y11
-	VPSUBQ      Y9, Y11, Y11
-	VBLENDVPD   Y10, Y11, Y9, Y9
-	VPADDQ      Y2, Y9, Y9
-	VPCMPGTQ    Y8, Y9, Y10
-	VBLENDVPD   Y10, Y9, Y8, Y8
-	VPCMPGTQ    Y6, Y8, Y9
-	VBLENDVPD   Y9, Y8, Y6, Y6
-	ADDQ        $0x00000080, R8
-	VPUNPCKLQDQ Y6, Y5, Y8
-	VPUNPCKHQDQ Y6, Y5, Y5
-	VPCMPGTQ    Y5, Y8, Y6
-	VBLENDVPD   Y6, Y8, Y5, Y8
-	VPBLENDD    $0xf0, Y8, Y7, Y5
-	VPERM2I128  $0x21, Y8, Y7, Y6
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	VPCMPGTQ    Y3, Y5, Y6
-	VBLENDVPD   Y6, Y5, Y3, Y5
-	VPCMPGTQ    Y4, Y5, Y6
-	VBLENDVPD   Y6, Y4, Y5, Y5
-	VMOVDQU     Y5, (CX)(DI*8)
-	CMPQ        DI, SI
-	LEAQ        4(DI), DI
-	JLT         blocksOf4Group
-	MOVQ        dstStride+48(FP), SI
-	ADDQ        SI, CX
-	MOVQ        srcStride+56(FP), SI
-	ADDQ        SI, DX
-	DECQ        BX
-	JNZ         blocksOf4Row
-	VZEROUPPER
-	RET
-
-blocksOf4End:
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+24(FP), BX
-
-longBlocksRow:
-	MOVQ blocks+32(FP), SI
-	SUBQ $0x04, SI
-	XORL DI, DI
-
-longBlocksGroup:
-	CMPQ      DI, SI
-	CMOVQGT   SI, DI
-	MOVQ      DI, R8
-	IMULQ     AX, R8
-	ADDQ      DX, R8
-	LEAQ      (R8)(AX*1), R9
-	VMOVDQU   (R8), Y5
-	VPXOR     Y5, Y0, Y6
-	VPAND     Y5, Y1, Y5
-	VPXOR     Y7, Y7, Y7
-	VPSUBQ    Y5, Y7, Y7
-	VBLENDVPD Y6, Y7, Y5, Y5
-	VPADDQ    Y2, Y5, Y5
-	VMOVDQU   32(R8), Y6
-	VPXOR     Y6, Y0, Y7
-	VPAND     Y6, Y1, Y6
-	VPXOR     Y8, Y8, Y8
-	VPSUBQ    Y6, Y8, Y8
-	VBLENDVPD Y7, Y8, Y6, Y6
-	VPADDQ    Y2, Y6, Y6
-	VPCMPGTQ  Y5, Y6, Y7
-	VBLENDVPD Y7, Y6, Y5, Y5
-	VMOVDQU   64(R8), Y6
-	VPXOR     Y6, Y0, Y7
-	VPAND     Y6, Y1, Y6
-	VPXOR     Y8, Y8, Y8
-	VPSUBQ    Y6, Y8, Y8
-	VBLENDVPD Y7, Y8, Y6, Y6
-	VPADDQ    Y2, Y6, Y6
-	VMOVDQU   96(R8), Y7
-	VPXOR     Y7, Y0, Y8
-	VPAND     Y7, Y1, Y7
-	VPXOR     Y9, Y9, Y9
-	VPSUBQ    Y7, Y9, Y9
-	VBLENDVPD Y8, Y9, Y7, Y7
-	VPADDQ    Y2, Y7, Y7
-	VPCMPGTQ  Y6, Y7, Y8
-	VBLENDVPD Y8, Y7, Y6, Y6
-	VPCMPGTQ  Y5, Y6, Y7
-	VBLENDVPD Y7, Y6, Y5, Y5
-	ADDQ      $0x00000080, R8
-
-block1:
-	VMOVDQU   (R8), Y6
-	VPXOR     Y6, Y0, Y7
-	VPAND     Y6, Y1, Y6
-	VPXOR     Y8, Y8, Y8
-	VPSUBQ    Y6, Y8, Y8
-	VBLENDVPD Y7, Y8, Y6, Y6
-	VPADDQ    Y2, Y6, Y6
-	VMOVDQU   32(R8), Y7
-	VPXOR     Y7, Y0, Y8
-	VPAND     Y7, Y1, Y7
-	VPXOR     Y9, Y9, Y9
-	VPSUBQ    Y7, Y9, Y9
-	VBLENDVPD Y8, Y9, Y7, Y7
-	VPADDQ    Y2, Y7, Y7
-	VPCMPGTQ  Y6, Y7, Y8
-	VBLENDVPD Y8, Y7, Y6, Y6
-	VMOVDQU   64(R8), Y7
-	VPXOR     Y7, Y0, Y8
-	VPAND     Y7, Y1, Y7
-	VPXOR     Y9, Y9, Y9
-	VPSUBQ    Y7, Y9, Y9
-	VBLENDVPD Y8, Y9, Y7, Y7
-	VPADDQ    Y2, Y7, Y7
-	VMOVDQU   96(R8), Y8
-	VPXOR     Y8, Y0, Y9
-	VPAND     Y8, Y1, Y8
-	VPXOR     Y10, Y10, Y10
-	VPSUBQ    Y8, Y10, Y10
-	VBLENDVPD Y9, Y10, Y8, Y8
-	VPADDQ    Y2, Y8, Y8
-	VPCMPGTQ  Y7, Y8, Y9
-	VBLENDVPD Y9, Y8, Y7, Y7
-	VPCMPGTQ  Y6, Y7, Y8
-	VBLENDVPD Y8, Y7, Y6, Y6
-	ADDQ      $0x00000080, R8
-	VPCMPGTQ  Y6, Y5, Y7
-	VBLENDVPD Y7, Y5, Y6, Y5
-	CMPQ      R8, R9
-	JB        block1
-	LEAQ      (R8)(AX*1), R9
-	VMOVDQU   (R8), Y6
-	VPXOR     Y6, Y0, Y7
-	VPAND     Y6, Y1, Y6
-	VPXOR     Y8, Y8, Y8
-	VPSUBQ    Y6, Y8, Y8
-	VBLENDVPD Y7, Y8, Y6, Y6
-	VPADDQ    Y2, Y6, Y6
-	VMOVDQU   32(R8), Y7
-	VPXOR     Y7, Y0, Y8
-	VPAND     Y7, Y1, Y7
-	VPXOR     Y9, Y9, Y9
-	VPSUBQ    Y7, Y9, Y9
-	VBLENDVPD Y8, Y9, Y7, Y7
-	VPADDQ    Y2, Y7, Y7
-	VPCMPGTQ  Y6, Y7, Y8
-	VBLENDVPD Y8, Y7, Y6, Y6
-	VMOVDQU   64(R8), Y7
-	VPXOR     Y7, Y0, Y8
-	VPAND     Y7, Y1, Y7
-	VPXOR     Y9, Y9, Y9
-	VPSUBQ    Y7, Y9, Y9
-	VBLENDVPD Y8, Y9, Y7, Y7
-	VPADDQ    Y2, Y7, Y7
-	VMOVDQU   96(R8), Y8
-	VPXOR     Y8, Y0, Y9
-	VPAND     Y8, Y1, Y8
-	VPXOR     Y10, Y10, Y10
-	VPSUBQ    Y8, Y10, Y10
-	VBLENDVPD Y9, Y10, Y8, Y8
-	VPADDQ    Y2, Y8, Y8
-	VPCMPGTQ  Y7, Y8, Y9
-	VBLENDVPD Y9, Y8, Y7, Y7
-	VPCMPGTQ  Y6, Y7, Y8
-	VBLENDVPD Y8, Y7, Y6, Y6
-	ADDQ      $0x00000080, R8
-
-block2:
+	VPSUBQ      Y0, Y7, Y7
+	VBLENDVPD   Y5, Y7, Y0, Y0
+	VPADDQ      Y0, Y2, Y0
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
 	VMOVDQU     (R8), Y7
-	VPXOR       Y7, Y0, Y8
-	VPAND       Y7, Y1, Y7
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y7, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y7, Y7
-	VPADDQ      Y2, Y7, Y7
-	VMOVDQU     32(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPXOR       Y10, Y10, Y10
-	VPSUBQ      Y8, Y10, Y10
-	VBLENDVPD   Y9, Y10, Y8, Y8
-	VPADDQ      Y2, Y8, Y8
-	VPCMPGTQ    Y7, Y8, Y9
-	VBLENDVPD   Y9, Y8, Y7, Y7
-	VMOVDQU     64(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPXOR       Y10, Y10, Y10
-	VPSUBQ      Y8, Y10, Y10
-	VBLENDVPD   Y9, Y10, Y8, Y8
-	VPADDQ      Y2, Y8, Y8
-	VMOVDQU     96(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPXOR       Y11, Y11, Y11
-	VPSUBQ      Y9, Y11, Y11
-	VBLENDVPD   Y10, Y11, Y9, Y9
-	VPADDQ      Y2, Y9, Y9
-	VPCMPGTQ    Y8, Y9, Y10
-	VBLENDVPD   Y10, Y9, Y8, Y8
-	VPCMPGTQ    Y7, Y8, Y9
-	VBLENDVPD   Y9, Y8, Y7, Y7
-	ADDQ        $0x00000080, R8
-	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y6
-	CMPQ        R8, R9
-	JB          block2
-	VPUNPCKLQDQ Y6, Y5, Y7
-	VPUNPCKHQDQ Y6, Y5, Y5
-	VPCMPGTQ    Y5, Y7, Y6
-	VBLENDVPD   Y6, Y7, Y5, Y7
-	LEAQ        (R8)(AX*1), R9
-	VMOVDQU     (R8), Y5
-	VPXOR       Y5, Y0, Y6
-	VPAND       Y5, Y1, Y5
+	VPAND       Y7, Y1, Y5
 	VPXOR       Y8, Y8, Y8
 	VPSUBQ      Y5, Y8, Y8
-	VBLENDVPD   Y6, Y8, Y5, Y5
-	VPADDQ      Y2, Y5, Y5
-	VMOVDQU     32(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y6, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VPCMPGTQ    Y5, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y5, Y5
-	VMOVDQU     64(R8), Y6
-	VPXOR       Y6, Y0, Y8
-	VPAND       Y6, Y1, Y6
-	VPXOR       Y9, Y9, Y9
-	VPSUBQ      Y6, Y9, Y9
-	VBLENDVPD   Y8, Y9, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VMOVDQU     96(R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPXOR       Y10, Y10, Y10
-	VPSUBQ      Y8, Y10, Y10
-	VBLENDVPD   Y9, Y10, Y8, Y8
-	VPADDQ      Y2, Y8, Y8
-	VPCMPGTQ    Y6, Y8, Y9
-	VBLENDVPD   Y9, Y8, Y6, Y6
-	VPCMPGTQ    Y5, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y5, Y5
-	ADDQ        $0x00000080, R8
-
-block3:
-	VMOVDQU   (R8), Y6
-	VPXOR     Y6, Y0, Y8
-	VPAND     Y6, Y1, Y6
-	VPXOR     Y9, Y9, Y9
-	VPSUBQ    Y6, Y9, Y9
-	VBLENDVPD Y8, Y9, Y6, Y6
-	VPADDQ    Y2, Y6, Y6
-	VMOVDQU   32(R8), Y8
-	VPXOR     Y8, Y0, Y9
-	VPAND     Y8, Y1, Y8
-	VPXOR     Y10, Y10, Y10
-	VPSUBQ    Y8, Y10, Y10
-	VBLENDVPD Y9, Y10, Y8, Y8
-	VPADDQ    Y2, Y8, Y8
-	VPCMPGTQ  Y6, Y8, Y9
-	VBLENDVPD Y9, Y8, Y6, Y6
-	VMOVDQU   64(R8), Y8
-	VPXOR     Y8, Y0, Y9
-	VPAND     Y8, Y1, Y8
-	VPXOR     Y10, Y10, Y10
-	VPSUBQ    Y8, Y10, Y10
-	VBLENDVPD Y9, Y10, Y8, Y8
-	VPADDQ    Y2, Y8, Y8
-	VMOVDQU   96(R8), Y9
-	VPXOR     Y9, Y0, Y10
-	VPAND     Y9, Y1, Y9
-	VPXOR     Y11, Y11, Y11
-	VPSUBQ    Y9, Y11, Y11
-	VBLENDVPD Y10, Y11, Y9, Y9
-	VPADDQ    Y2, Y9, Y9
-	VPCMPGTQ  Y8, Y9, Y10
-	VBLENDVPD Y10, Y9, Y8, Y8
-	VPCMPGTQ  Y6, Y8, Y9
-	VBLENDVPD Y9, Y8, Y6, Y6
-	ADDQ      $0x00000080, R8
-	VPCMPGTQ  Y6, Y5, Y8
-	VBLENDVPD Y8, Y5, Y6, Y5
-	CMPQ      R8, R9
-	JB        block3
-	LEAQ      (R8)(AX*1), R9
-	VMOVDQU   (R8), Y6
-	VPXOR     Y6, Y0, Y8
-	VPAND     Y6, Y1, Y6
-	VPXOR     Y9, Y9, Y9
-	VPSUBQ    Y6, Y9, Y9
-	VBLENDVPD Y8, Y9, Y6, Y6
-	VPADDQ    Y2, Y6, Y6
-	VMOVDQU   32(R8), Y8
-	VPXOR     Y8, Y0, Y9
-	VPAND     Y8, Y1, Y8
-	VPXOR     Y10, Y10, Y10
-	VPSUBQ    Y8, Y10, Y10
-	VBLENDVPD Y9, Y10, Y8, Y8
-	VPADDQ    Y2, Y8, Y8
-	VPCMPGTQ  Y6, Y8, Y9
-	VBLENDVPD Y9, Y8, Y6, Y6
-	VMOVDQU   64(R8), Y8
-	VPXOR     Y8, Y0, Y9
-	VPAND     Y8, Y1, Y8
-	VPXOR     Y10, Y10, Y10
-	VPSUBQ    Y8, Y10, Y10
-	VBLENDVPD Y9, Y10, Y8, Y8
-	VPADDQ    Y2, Y8, Y8
-	VMOVDQU   96(R8), Y9
-	VPXOR     Y9, Y0, Y10
-	VPAND     Y9, Y1, Y9
-	VPXOR     Y11, Y11, Y11
-	VPSUBQ    Y9, Y11, Y11
-	VBLENDVPD Y10, Y11, Y9, Y9
-	VPADDQ    Y2, Y9, Y9
-	VPCMPGTQ  Y8, Y9, Y10
-	VBLENDVPD Y10, Y9, Y8, Y8
-	VPCMPGTQ  Y6, Y8, Y9
-	VBLENDVPD Y9, Y8, Y6, Y6
-	ADDQ      $0x00000080, R8
-
-block4:
-	VMOVDQU     (R8), Y8
-	VPXOR       Y8, Y0, Y9
-	VPAND       Y8, Y1, Y8
-	VPXOR       Y10, Y10, Y10
-	VPSUBQ      Y8, Y10, Y10
-	VBLENDVPD   Y9, Y10, Y8, Y8
-	VPADDQ      Y2, Y8, Y8
-	VMOVDQU     32(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPXOR       Y11, Y11, Y11
-	VPSUBQ      Y9, Y11, Y11
-	VBLENDVPD   Y10, Y11, Y9, Y9
-	VPADDQ      Y2, Y9, Y9
-	VPCMPGTQ    Y8, Y9, Y10
-	VBLENDVPD   Y10, Y9, Y8, Y8
-	VMOVDQU     64(R8), Y9
-	VPXOR       Y9, Y0, Y10
-	VPAND       Y9, Y1, Y9
-	VPXOR       Y11, Y11, Y11
-	VPSUBQ      Y9, Y11, Y11
-	VBLENDVPD   Y10, Y11, Y9, Y9
-	VPADDQ      Y2, Y9, Y9
-	VMOVDQU     96(R8), Y10
-	VPXOR       Y10, Y0, Y11
-	VPAND       Y10, Y1, Y10
-	VPXOR       Y12, Y12, Y12
-	VPSUBQ      Y10, Y12, Y12
-	VBLENDVPD   Y11, Y12, Y10, Y10
-	VPADDQ      Y2, Y10, Y10
-	VPCMPGTQ    Y9, Y10, Y11
-	VBLENDVPD   Y11, Y10, Y9, Y9
-	VPCMPGTQ    Y8, Y9, Y10
-	VBLENDVPD   Y10, Y9, Y8, Y8
-	ADDQ        $0x00000080, R8
-	VPCMPGTQ    Y8, Y6, Y9
-	VBLENDVPD   Y9, Y6, Y8, Y6
-	CMPQ        R8, R9
-	JB          block4
-	VPUNPCKLQDQ Y6, Y5, Y8
-	VPUNPCKHQDQ Y6, Y5, Y5
-	VPCMPGTQ    Y5, Y8, Y6
-	VBLENDVPD   Y6, Y8, Y5, Y8
-	VPBLENDD    $0xf0, Y8, Y7, Y5
-	VPERM2I128  $0x21, Y8, Y7, Y6
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	VPCMPGTQ    Y3, Y5, Y6
-	VBLENDVPD   Y6, Y5, Y3, Y5
-	VPCMPGTQ    Y4, Y5, Y6
-	VBLENDVPD   Y6, Y4, Y5, Y5
-	VMOVDQU     Y5, (CX)(DI*8)
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLQDQ Y5, Y0, Y7
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y7, Y5
+	VBLENDVPD   Y5, Y7, Y0, Y7
+	VPBLENDD    $0xf0, Y7, Y6, Y0
+	VPERM2I128  $0x21, Y7, Y6, Y5
+	VPCMPGTQ    Y5, Y0, Y6
+	VBLENDVPD   Y6, Y0, Y5, Y0
+	VPCMPGTQ    Y3, Y0, Y5
+	VBLENDVPD   Y5, Y0, Y3, Y0
+	VPCMPGTQ    Y4, Y0, Y5
+	VBLENDVPD   Y5, Y4, Y0, Y0
+	VMOVDQU     Y0, (CX)(DI*8)
 	CMPQ        DI, SI
 	LEAQ        4(DI), DI
-	JLT         longBlocksGroup
+	JLT         largestOf1Group
 	MOVQ        dstStride+48(FP), SI
 	ADDQ        SI, CX
 	MOVQ        srcStride+56(FP), SI
 	ADDQ        SI, DX
 	DECQ        BX
-	JNZ         longBlocksRow
+	JNZ         largestOf1Row
+	VZEROUPPER
+	RET
+
+largestOf1End:
+	CMPQ AX, $0x00000040
+	JNE  largestOf2End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+largestOf2Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x04, SI
+	XORL DI, DI
+
+largestOf2Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y6, Y6, Y6
+	VPSUBQ      Y0, Y6, Y6
+	VBLENDVPD   Y5, Y6, Y0, Y0
+	VPADDQ      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VPCMPGTQ    Y0, Y5, Y6
+	VBLENDVPD   Y6, Y5, Y0, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y6, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y6, Y6
+	VPADDQ      Y6, Y2, Y6
+	VPCMPGTQ    Y5, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y5, Y5
+	ADDQ        $0x00000040, R8
+	VPUNPCKLQDQ Y5, Y0, Y6
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y6, Y5
+	VBLENDVPD   Y5, Y6, Y0, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y0, Y7, Y7
+	VBLENDVPD   Y5, Y7, Y0, Y0
+	VPADDQ      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VPCMPGTQ    Y0, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y0, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VPCMPGTQ    Y5, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y5, Y5
+	ADDQ        $0x00000040, R8
+	VPUNPCKLQDQ Y5, Y0, Y7
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y7, Y5
+	VBLENDVPD   Y5, Y7, Y0, Y7
+	VPBLENDD    $0xf0, Y7, Y6, Y0
+	VPERM2I128  $0x21, Y7, Y6, Y5
+	VPCMPGTQ    Y5, Y0, Y6
+	VBLENDVPD   Y6, Y0, Y5, Y0
+	VPCMPGTQ    Y3, Y0, Y5
+	VBLENDVPD   Y5, Y0, Y3, Y0
+	VPCMPGTQ    Y4, Y0, Y5
+	VBLENDVPD   Y5, Y4, Y0, Y0
+	VMOVDQU     Y0, (CX)(DI*8)
+	CMPQ        DI, SI
+	LEAQ        4(DI), DI
+	JLT         largestOf2Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         largestOf2Row
+	VZEROUPPER
+	RET
+
+largestOf2End:
+	CMPQ AX, $0x00000080
+	JNE  largestOf4End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+largestOf4Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x04, SI
+	XORL DI, DI
+
+largestOf4Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y6, Y6, Y6
+	VPSUBQ      Y0, Y6, Y6
+	VBLENDVPD   Y5, Y6, Y0, Y0
+	VPADDQ      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VPCMPGTQ    Y0, Y5, Y6
+	VBLENDVPD   Y6, Y5, Y0, Y0
+	VMOVDQU     64(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VMOVDQU     96(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y6, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y6, Y6
+	VPADDQ      Y6, Y2, Y6
+	VPCMPGTQ    Y5, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y5, Y5
+	VPCMPGTQ    Y0, Y5, Y6
+	VBLENDVPD   Y6, Y5, Y0, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y6, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y6, Y6
+	VPADDQ      Y6, Y2, Y6
+	VPCMPGTQ    Y5, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y5, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y6, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y6, Y6
+	VPADDQ      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VPCMPGTQ    Y6, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y6, Y6
+	VPCMPGTQ    Y5, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y5, Y5
+	ADDQ        $0x00000080, R8
+	VPUNPCKLQDQ Y5, Y0, Y6
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y6, Y5
+	VBLENDVPD   Y5, Y6, Y0, Y6
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y0, Y7, Y7
+	VBLENDVPD   Y5, Y7, Y0, Y0
+	VPADDQ      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VPCMPGTQ    Y0, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y0, Y0
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VPCMPGTQ    Y5, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y5, Y5
+	VPCMPGTQ    Y0, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y0, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VPCMPGTQ    Y5, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y5, Y5
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPXOR       Y10, Y10, Y10
+	VPSUBQ      Y8, Y10, Y10
+	VBLENDVPD   Y9, Y10, Y8, Y8
+	VPADDQ      Y8, Y2, Y8
+	VPCMPGTQ    Y7, Y8, Y9
+	VBLENDVPD   Y9, Y8, Y7, Y7
+	VPCMPGTQ    Y5, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y5, Y5
+	ADDQ        $0x00000080, R8
+	VPUNPCKLQDQ Y5, Y0, Y7
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y7, Y5
+	VBLENDVPD   Y5, Y7, Y0, Y7
+	VPBLENDD    $0xf0, Y7, Y6, Y0
+	VPERM2I128  $0x21, Y7, Y6, Y5
+	VPCMPGTQ    Y5, Y0, Y6
+	VBLENDVPD   Y6, Y0, Y5, Y0
+	VPCMPGTQ    Y3, Y0, Y5
+	VBLENDVPD   Y5, Y0, Y3, Y0
+	VPCMPGTQ    Y4, Y0, Y5
+	VBLENDVPD   Y5, Y4, Y0, Y0
+	VMOVDQU     Y0, (CX)(DI*8)
+	CMPQ        DI, SI
+	LEAQ        4(DI), DI
+	JLT         largestOf4Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         largestOf4Row
+	VZEROUPPER
+	RET
+
+largestOf4End:
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+largestLongRow:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x04, SI
+	XORL DI, DI
+
+largestLongGroup:
+	CMPQ       DI, SI
+	CMOVQGT    SI, DI
+	MOVQ       DI, R8
+	IMULQ      AX, R8
+	ADDQ       DX, R8
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y5
+	VPAND      Y5, Y1, Y0
+	VPXOR      Y6, Y6, Y6
+	VPSUBQ     Y0, Y6, Y6
+	VBLENDVPD  Y5, Y6, Y0, Y0
+	VPADDQ     Y0, Y2, Y0
+	VMOVDQU    32(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPXOR      Y7, Y7, Y7
+	VPSUBQ     Y5, Y7, Y7
+	VBLENDVPD  Y6, Y7, Y5, Y5
+	VPADDQ     Y5, Y2, Y5
+	VPCMPGTQ   Y0, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y0, Y0
+	VMOVDQU    64(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPXOR      Y7, Y7, Y7
+	VPSUBQ     Y5, Y7, Y7
+	VBLENDVPD  Y6, Y7, Y5, Y5
+	VPADDQ     Y5, Y2, Y5
+	VMOVDQU    96(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y6, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VPCMPGTQ   Y5, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y5, Y5
+	VPCMPGTQ   Y0, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y0, Y0
+	ADDQ       $0x00000080, R8
+
+largestBlock1:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPXOR      Y7, Y7, Y7
+	VPSUBQ     Y5, Y7, Y7
+	VBLENDVPD  Y6, Y7, Y5, Y5
+	VPADDQ     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y6, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VPCMPGTQ   Y5, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y5, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y6, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VPCMPGTQ   Y6, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y6, Y6
+	VPCMPGTQ   Y5, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y5, Y5
+	ADDQ       $0x00000080, R8
+	VPCMPGTQ   Y5, Y0, Y6
+	VBLENDVPD  Y6, Y0, Y5, Y0
+	CMPQ       R8, R9
+	JB         largestBlock1
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPXOR      Y7, Y7, Y7
+	VPSUBQ     Y5, Y7, Y7
+	VBLENDVPD  Y6, Y7, Y5, Y5
+	VPADDQ     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y6, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VPCMPGTQ   Y5, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y5, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y6, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VPCMPGTQ   Y6, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y6, Y6
+	VPCMPGTQ   Y5, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y5, Y5
+	ADDQ       $0x00000080, R8
+
+largestBlock2:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y6, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y6, Y6
+	VPADDQ      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VPCMPGTQ    Y6, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y6, Y6
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPXOR       Y10, Y10, Y10
+	VPSUBQ      Y8, Y10, Y10
+	VBLENDVPD   Y9, Y10, Y8, Y8
+	VPADDQ      Y8, Y2, Y8
+	VPCMPGTQ    Y7, Y8, Y9
+	VBLENDVPD   Y9, Y8, Y7, Y7
+	VPCMPGTQ    Y6, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y6, Y6
+	ADDQ        $0x00000080, R8
+	VPCMPGTQ    Y6, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y6, Y5
+	CMPQ        R8, R9
+	JB          largestBlock2
+	VPUNPCKLQDQ Y5, Y0, Y6
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y6, Y5
+	VBLENDVPD   Y5, Y6, Y0, Y6
+	LEAQ        (R8)(AX*1), R9
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y0, Y7, Y7
+	VBLENDVPD   Y5, Y7, Y0, Y0
+	VPADDQ      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VPCMPGTQ    Y0, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y0, Y0
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VPCMPGTQ    Y5, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y5, Y5
+	VPCMPGTQ    Y0, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y0, Y0
+	ADDQ        $0x00000080, R8
+
+largestBlock3:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y5, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y5, Y5
+	VPADDQ     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VPCMPGTQ   Y5, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y5, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPXOR      Y10, Y10, Y10
+	VPSUBQ     Y8, Y10, Y10
+	VBLENDVPD  Y9, Y10, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VPCMPGTQ   Y7, Y8, Y9
+	VBLENDVPD  Y9, Y8, Y7, Y7
+	VPCMPGTQ   Y5, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y5, Y5
+	ADDQ       $0x00000080, R8
+	VPCMPGTQ   Y5, Y0, Y7
+	VBLENDVPD  Y7, Y0, Y5, Y0
+	CMPQ       R8, R9
+	JB         largestBlock3
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y5, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y5, Y5
+	VPADDQ     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VPCMPGTQ   Y5, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y5, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPXOR      Y10, Y10, Y10
+	VPSUBQ     Y8, Y10, Y10
+	VBLENDVPD  Y9, Y10, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VPCMPGTQ   Y7, Y8, Y9
+	VBLENDVPD  Y9, Y8, Y7, Y7
+	VPCMPGTQ   Y5, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y5, Y5
+	ADDQ       $0x00000080, R8
+
+largestBlock4:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPXOR       Y10, Y10, Y10
+	VPSUBQ      Y8, Y10, Y10
+	VBLENDVPD   Y9, Y10, Y8, Y8
+	VPADDQ      Y8, Y2, Y8
+	VPCMPGTQ    Y7, Y8, Y9
+	VBLENDVPD   Y9, Y8, Y7, Y7
+	VMOVDQU     64(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPXOR       Y10, Y10, Y10
+	VPSUBQ      Y8, Y10, Y10
+	VBLENDVPD   Y9, Y10, Y8, Y8
+	VPADDQ      Y8, Y2, Y8
+	VMOVDQU     96(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPXOR       Y11, Y11, Y11
+	VPSUBQ      Y9, Y11, Y11
+	VBLENDVPD   Y10, Y11, Y9, Y9
+	VPADDQ      Y9, Y2, Y9
+	VPCMPGTQ    Y8, Y9, Y10
+	VBLENDVPD   Y10, Y9, Y8, Y8
+	VPCMPGTQ    Y7, Y8, Y9
+	VBLENDVPD   Y9, Y8, Y7, Y7
+	ADDQ        $0x00000080, R8
+	VPCMPGTQ    Y7, Y5, Y8
+	VBLENDVPD   Y8, Y5, Y7, Y5
+	CMPQ        R8, R9
+	JB          largestBlock4
+	VPUNPCKLQDQ Y5, Y0, Y7
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y7, Y5
+	VBLENDVPD   Y5, Y7, Y0, Y7
+	VPBLENDD    $0xf0, Y7, Y6, Y0
+	VPERM2I128  $0x21, Y7, Y6, Y5
+	VPCMPGTQ    Y5, Y0, Y6
+	VBLENDVPD   Y6, Y0, Y5, Y0
+	VPCMPGTQ    Y3, Y0, Y5
+	VBLENDVPD   Y5, Y0, Y3, Y0
+	VPCMPGTQ    Y4, Y0, Y5
+	VBLENDVPD   Y5, Y4, Y0, Y0
+	VMOVDQU     Y0, (CX)(DI*8)
+	CMPQ        DI, SI
+	LEAQ        4(DI), DI
+	JLT         largestLongGroup
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         largestLongRow
+	VZEROUPPER
+	RET
+
+smallest:
+	MOVQ blockBytes+40(FP), AX
+	CMPQ AX, $0x00000020
+	JNE  smallestOf1End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestOf1Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x04, SI
+	XORL DI, DI
+
+smallestOf1Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y6, Y6, Y6
+	VPSUBQ      Y0, Y6, Y6
+	VBLENDVPD   Y5, Y6, Y0, Y0
+	VPSUBQ      Y0, Y2, Y0
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLQDQ Y5, Y0, Y6
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y6, Y5
+	VBLENDVPD   Y5, Y6, Y0, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y0, Y7, Y7
+	VBLENDVPD   Y5, Y7, Y0, Y0
+	VPSUBQ      Y0, Y2, Y0
+	ADDQ        $0x00000020, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	ADDQ        $0x00000020, R8
+	VPUNPCKLQDQ Y5, Y0, Y7
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y7, Y5
+	VBLENDVPD   Y5, Y7, Y0, Y7
+	VPBLENDD    $0xf0, Y7, Y6, Y0
+	VPERM2I128  $0x21, Y7, Y6, Y5
+	VPCMPGTQ    Y5, Y0, Y6
+	VBLENDVPD   Y6, Y0, Y5, Y0
+	VPCMPGTQ    Y3, Y0, Y5
+	VBLENDVPD   Y5, Y0, Y3, Y0
+	VPCMPGTQ    Y4, Y0, Y5
+	VBLENDVPD   Y5, Y4, Y0, Y0
+	VMOVDQU     Y0, (CX)(DI*8)
+	CMPQ        DI, SI
+	LEAQ        4(DI), DI
+	JLT         smallestOf1Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestOf1Row
+	VZEROUPPER
+	RET
+
+smallestOf1End:
+	CMPQ AX, $0x00000040
+	JNE  smallestOf2End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestOf2Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x04, SI
+	XORL DI, DI
+
+smallestOf2Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y6, Y6, Y6
+	VPSUBQ      Y0, Y6, Y6
+	VBLENDVPD   Y5, Y6, Y0, Y0
+	VPSUBQ      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VPCMPGTQ    Y0, Y5, Y6
+	VBLENDVPD   Y6, Y5, Y0, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y6, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y6, Y6
+	VPSUBQ      Y6, Y2, Y6
+	VPCMPGTQ    Y5, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y5, Y5
+	ADDQ        $0x00000040, R8
+	VPUNPCKLQDQ Y5, Y0, Y6
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y6, Y5
+	VBLENDVPD   Y5, Y6, Y0, Y6
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y0, Y7, Y7
+	VBLENDVPD   Y5, Y7, Y0, Y0
+	VPSUBQ      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VPCMPGTQ    Y0, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y0, Y0
+	ADDQ        $0x00000040, R8
+	PREFETCHT0  8192(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VPCMPGTQ    Y5, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y5, Y5
+	ADDQ        $0x00000040, R8
+	VPUNPCKLQDQ Y5, Y0, Y7
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y7, Y5
+	VBLENDVPD   Y5, Y7, Y0, Y7
+	VPBLENDD    $0xf0, Y7, Y6, Y0
+	VPERM2I128  $0x21, Y7, Y6, Y5
+	VPCMPGTQ    Y5, Y0, Y6
+	VBLENDVPD   Y6, Y0, Y5, Y0
+	VPCMPGTQ    Y3, Y0, Y5
+	VBLENDVPD   Y5, Y0, Y3, Y0
+	VPCMPGTQ    Y4, Y0, Y5
+	VBLENDVPD   Y5, Y4, Y0, Y0
+	VMOVDQU     Y0, (CX)(DI*8)
+	CMPQ        DI, SI
+	LEAQ        4(DI), DI
+	JLT         smallestOf2Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestOf2Row
+	VZEROUPPER
+	RET
+
+smallestOf2End:
+	CMPQ AX, $0x00000080
+	JNE  smallestOf4End
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestOf4Row:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x04, SI
+	XORL DI, DI
+
+smallestOf4Group:
+	CMPQ        DI, SI
+	CMOVQGT     SI, DI
+	MOVQ        DI, R8
+	IMULQ       AX, R8
+	ADDQ        DX, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y6, Y6, Y6
+	VPSUBQ      Y0, Y6, Y6
+	VBLENDVPD   Y5, Y6, Y0, Y0
+	VPSUBQ      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VPCMPGTQ    Y0, Y5, Y6
+	VBLENDVPD   Y6, Y5, Y0, Y0
+	VMOVDQU     64(R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VMOVDQU     96(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y6, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y6, Y6
+	VPSUBQ      Y6, Y2, Y6
+	VPCMPGTQ    Y5, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y5, Y5
+	VPCMPGTQ    Y0, Y5, Y6
+	VBLENDVPD   Y6, Y5, Y0, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y6
+	VPAND       Y6, Y1, Y5
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y5, Y7, Y7
+	VBLENDVPD   Y6, Y7, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y6, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y6, Y6
+	VPSUBQ      Y6, Y2, Y6
+	VPCMPGTQ    Y5, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y5, Y5
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y6, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y6, Y6
+	VPSUBQ      Y6, Y2, Y6
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VPCMPGTQ    Y6, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y6, Y6
+	VPCMPGTQ    Y5, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y5, Y5
+	ADDQ        $0x00000080, R8
+	VPUNPCKLQDQ Y5, Y0, Y6
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y6, Y5
+	VBLENDVPD   Y5, Y6, Y0, Y6
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y0, Y7, Y7
+	VBLENDVPD   Y5, Y7, Y0, Y0
+	VPSUBQ      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VPCMPGTQ    Y0, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y0, Y0
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VPCMPGTQ    Y5, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y5, Y5
+	VPCMPGTQ    Y0, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y0, Y0
+	ADDQ        $0x00000080, R8
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VPCMPGTQ    Y5, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y5, Y5
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPXOR       Y10, Y10, Y10
+	VPSUBQ      Y8, Y10, Y10
+	VBLENDVPD   Y9, Y10, Y8, Y8
+	VPSUBQ      Y8, Y2, Y8
+	VPCMPGTQ    Y7, Y8, Y9
+	VBLENDVPD   Y9, Y8, Y7, Y7
+	VPCMPGTQ    Y5, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y5, Y5
+	ADDQ        $0x00000080, R8
+	VPUNPCKLQDQ Y5, Y0, Y7
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y7, Y5
+	VBLENDVPD   Y5, Y7, Y0, Y7
+	VPBLENDD    $0xf0, Y7, Y6, Y0
+	VPERM2I128  $0x21, Y7, Y6, Y5
+	VPCMPGTQ    Y5, Y0, Y6
+	VBLENDVPD   Y6, Y0, Y5, Y0
+	VPCMPGTQ    Y3, Y0, Y5
+	VBLENDVPD   Y5, Y0, Y3, Y0
+	VPCMPGTQ    Y4, Y0, Y5
+	VBLENDVPD   Y5, Y4, Y0, Y0
+	VMOVDQU     Y0, (CX)(DI*8)
+	CMPQ        DI, SI
+	LEAQ        4(DI), DI
+	JLT         smallestOf4Group
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestOf4Row
+	VZEROUPPER
+	RET
+
+smallestOf4End:
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+24(FP), BX
+
+smallestLongRow:
+	MOVQ blocks+32(FP), SI
+	SUBQ $0x04, SI
+	XORL DI, DI
+
+smallestLongGroup:
+	CMPQ       DI, SI
+	CMOVQGT    SI, DI
+	MOVQ       DI, R8
+	IMULQ      AX, R8
+	ADDQ       DX, R8
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y5
+	VPAND      Y5, Y1, Y0
+	VPXOR      Y6, Y6, Y6
+	VPSUBQ     Y0, Y6, Y6
+	VBLENDVPD  Y5, Y6, Y0, Y0
+	VPSUBQ     Y0, Y2, Y0
+	VMOVDQU    32(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPXOR      Y7, Y7, Y7
+	VPSUBQ     Y5, Y7, Y7
+	VBLENDVPD  Y6, Y7, Y5, Y5
+	VPSUBQ     Y5, Y2, Y5
+	VPCMPGTQ   Y0, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y0, Y0
+	VMOVDQU    64(R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPXOR      Y7, Y7, Y7
+	VPSUBQ     Y5, Y7, Y7
+	VBLENDVPD  Y6, Y7, Y5, Y5
+	VPSUBQ     Y5, Y2, Y5
+	VMOVDQU    96(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y6, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VPCMPGTQ   Y5, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y5, Y5
+	VPCMPGTQ   Y0, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y0, Y0
+	ADDQ       $0x00000080, R8
+
+smallestBlock1:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPXOR      Y7, Y7, Y7
+	VPSUBQ     Y5, Y7, Y7
+	VBLENDVPD  Y6, Y7, Y5, Y5
+	VPSUBQ     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y6, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VPCMPGTQ   Y5, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y5, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y6, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VPCMPGTQ   Y6, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y6, Y6
+	VPCMPGTQ   Y5, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y5, Y5
+	ADDQ       $0x00000080, R8
+	VPCMPGTQ   Y5, Y0, Y6
+	VBLENDVPD  Y6, Y0, Y5, Y0
+	CMPQ       R8, R9
+	JB         smallestBlock1
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y6
+	VPAND      Y6, Y1, Y5
+	VPXOR      Y7, Y7, Y7
+	VPSUBQ     Y5, Y7, Y7
+	VBLENDVPD  Y6, Y7, Y5, Y5
+	VPSUBQ     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y6, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VPCMPGTQ   Y5, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y5, Y5
+	VMOVDQU    64(R8), Y7
+	VPAND      Y7, Y1, Y6
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y6, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VMOVDQU    96(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VPCMPGTQ   Y6, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y6, Y6
+	VPCMPGTQ   Y5, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y5, Y5
+	ADDQ       $0x00000080, R8
+
+smallestBlock2:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y7
+	VPAND       Y7, Y1, Y6
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y6, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y6, Y6
+	VPSUBQ      Y6, Y2, Y6
+	VMOVDQU     32(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VPCMPGTQ    Y6, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y6, Y6
+	VMOVDQU     64(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VMOVDQU     96(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPXOR       Y10, Y10, Y10
+	VPSUBQ      Y8, Y10, Y10
+	VBLENDVPD   Y9, Y10, Y8, Y8
+	VPSUBQ      Y8, Y2, Y8
+	VPCMPGTQ    Y7, Y8, Y9
+	VBLENDVPD   Y9, Y8, Y7, Y7
+	VPCMPGTQ    Y6, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y6, Y6
+	ADDQ        $0x00000080, R8
+	VPCMPGTQ    Y6, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y6, Y5
+	CMPQ        R8, R9
+	JB          smallestBlock2
+	VPUNPCKLQDQ Y5, Y0, Y6
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y6, Y5
+	VBLENDVPD   Y5, Y6, Y0, Y6
+	LEAQ        (R8)(AX*1), R9
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y5
+	VPAND       Y5, Y1, Y0
+	VPXOR       Y7, Y7, Y7
+	VPSUBQ      Y0, Y7, Y7
+	VBLENDVPD   Y5, Y7, Y0, Y0
+	VPSUBQ      Y0, Y2, Y0
+	VMOVDQU     32(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VPCMPGTQ    Y0, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y0, Y0
+	VMOVDQU     64(R8), Y7
+	VPAND       Y7, Y1, Y5
+	VPXOR       Y8, Y8, Y8
+	VPSUBQ      Y5, Y8, Y8
+	VBLENDVPD   Y7, Y8, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VMOVDQU     96(R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VPCMPGTQ    Y5, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y5, Y5
+	VPCMPGTQ    Y0, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y0, Y0
+	ADDQ        $0x00000080, R8
+
+smallestBlock3:
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y5, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y5, Y5
+	VPSUBQ     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VPCMPGTQ   Y5, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y5, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPXOR      Y10, Y10, Y10
+	VPSUBQ     Y8, Y10, Y10
+	VBLENDVPD  Y9, Y10, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VPCMPGTQ   Y7, Y8, Y9
+	VBLENDVPD  Y9, Y8, Y7, Y7
+	VPCMPGTQ   Y5, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y5, Y5
+	ADDQ       $0x00000080, R8
+	VPCMPGTQ   Y5, Y0, Y7
+	VBLENDVPD  Y7, Y0, Y5, Y0
+	CMPQ       R8, R9
+	JB         smallestBlock3
+	LEAQ       (R8)(AX*1), R9
+	PREFETCHT0 8192(R8)
+	PREFETCHT0 8256(R8)
+	VMOVDQU    (R8), Y7
+	VPAND      Y7, Y1, Y5
+	VPXOR      Y8, Y8, Y8
+	VPSUBQ     Y5, Y8, Y8
+	VBLENDVPD  Y7, Y8, Y5, Y5
+	VPSUBQ     Y5, Y2, Y5
+	VMOVDQU    32(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VPCMPGTQ   Y5, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y5, Y5
+	VMOVDQU    64(R8), Y8
+	VPAND      Y8, Y1, Y7
+	VPXOR      Y9, Y9, Y9
+	VPSUBQ     Y7, Y9, Y9
+	VBLENDVPD  Y8, Y9, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VMOVDQU    96(R8), Y9
+	VPAND      Y9, Y1, Y8
+	VPXOR      Y10, Y10, Y10
+	VPSUBQ     Y8, Y10, Y10
+	VBLENDVPD  Y9, Y10, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VPCMPGTQ   Y7, Y8, Y9
+	VBLENDVPD  Y9, Y8, Y7, Y7
+	VPCMPGTQ   Y5, Y7, Y8
+	VBLENDVPD  Y8, Y7, Y5, Y5
+	ADDQ       $0x00000080, R8
+
+smallestBlock4:
+	PREFETCHT0  8192(R8)
+	PREFETCHT0  8256(R8)
+	VMOVDQU     (R8), Y8
+	VPAND       Y8, Y1, Y7
+	VPXOR       Y9, Y9, Y9
+	VPSUBQ      Y7, Y9, Y9
+	VBLENDVPD   Y8, Y9, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VMOVDQU     32(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPXOR       Y10, Y10, Y10
+	VPSUBQ      Y8, Y10, Y10
+	VBLENDVPD   Y9, Y10, Y8, Y8
+	VPSUBQ      Y8, Y2, Y8
+	VPCMPGTQ    Y7, Y8, Y9
+	VBLENDVPD   Y9, Y8, Y7, Y7
+	VMOVDQU     64(R8), Y9
+	VPAND       Y9, Y1, Y8
+	VPXOR       Y10, Y10, Y10
+	VPSUBQ      Y8, Y10, Y10
+	VBLENDVPD   Y9, Y10, Y8, Y8
+	VPSUBQ      Y8, Y2, Y8
+	VMOVDQU     96(R8), Y10
+	VPAND       Y10, Y1, Y9
+	VPXOR       Y11, Y11, Y11
+	VPSUBQ      Y9, Y11, Y11
+	VBLENDVPD   Y10, Y11, Y9, Y9
+	VPSUBQ      Y9, Y2, Y9
+	VPCMPGTQ    Y8, Y9, Y10
+	VBLENDVPD   Y10, Y9, Y8, Y8
+	VPCMPGTQ    Y7, Y8, Y9
+	VBLENDVPD   Y9, Y8, Y7, Y7
+	ADDQ        $0x00000080, R8
+	VPCMPGTQ    Y7, Y5, Y8
+	VBLENDVPD   Y8, Y5, Y7, Y5
+	CMPQ        R8, R9
+	JB          smallestBlock4
+	VPUNPCKLQDQ Y5, Y0, Y7
+	VPUNPCKHQDQ Y5, Y0, Y0
+	VPCMPGTQ    Y0, Y7, Y5
+	VBLENDVPD   Y5, Y7, Y0, Y7
+	VPBLENDD    $0xf0, Y7, Y6, Y0
+	VPERM2I128  $0x21, Y7, Y6, Y5
+	VPCMPGTQ    Y5, Y0, Y6
+	VBLENDVPD   Y6, Y0, Y5, Y0
+	VPCMPGTQ    Y3, Y0, Y5
+	VBLENDVPD   Y5, Y0, Y3, Y0
+	VPCMPGTQ    Y4, Y0, Y5
+	VBLENDVPD   Y5, Y4, Y0, Y0
+	VMOVDQU     Y0, (CX)(DI*8)
+	CMPQ        DI, SI
+	LEAQ        4(DI), DI
+	JLT         smallestLongGroup
+	MOVQ        dstStride+48(FP), SI
+	ADDQ        SI, CX
+	MOVQ        srcStride+56(FP), SI
+	ADDQ        SI, DX
+	DECQ        BX
+	JNZ         smallestLongRow
 	VZEROUPPER
 	RET
 
 // func encodeFloat64(dst *byte, src *byte, codec *byte, runs *byte, count int, length int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·encodeFloat64(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ (AX), Y0
@@ -5070,34 +7739,35 @@ run:
 	MOVQ  BX, R10
 
 group:
-	VMOVDQU   (R8), Y8
-	VPXOR     Y8, Y0, Y9
-	VPAND     Y8, Y1, Y8
-	VPXOR     Y10, Y10, Y10
-	VPSUBQ    Y8, Y10, Y10
-	VBLENDVPD Y9, Y10, Y8, Y8
-	VPADDQ    Y2, Y8, Y8
-	VPCMPGTQ  Y3, Y8, Y9
-	VBLENDVPD Y9, Y8, Y3, Y8
-	VPCMPGTQ  Y4, Y8, Y9
-	VBLENDVPD Y9, Y4, Y8, Y8
-	VMOVDQU   Y8, (R9)
-	VMOVDQU   32(R8), Y8
-	VPXOR     Y8, Y0, Y9
-	VPAND     Y8, Y1, Y8
-	VPXOR     Y10, Y10, Y10
-	VPSUBQ    Y8, Y10, Y10
-	VBLENDVPD Y9, Y10, Y8, Y8
-	VPADDQ    Y2, Y8, Y8
-	VPCMPGTQ  Y3, Y8, Y9
-	VBLENDVPD Y9, Y8, Y3, Y8
-	VPCMPGTQ  Y4, Y8, Y9
-	VBLENDVPD Y9, Y4, Y8, Y8
-	VMOVDQU   Y8, 32(R9)
-	ADDQ      $0x40, R8
-	ADDQ      $0x40, R9
-	DECQ      R10
-	JNZ       group
+	PREFETCHT0 8192(R8)
+	VMOVDQU    (R8), Y8
+	VPXOR      Y8, Y0, Y9
+	VPAND      Y8, Y1, Y8
+	VPXOR      Y10, Y10, Y10
+	VPSUBQ     Y8, Y10, Y10
+	VBLENDVPD  Y9, Y10, Y8, Y8
+	VPADDQ     Y2, Y8, Y8
+	VPCMPGTQ   Y3, Y8, Y9
+	VBLENDVPD  Y9, Y8, Y3, Y8
+	VPCMPGTQ   Y4, Y8, Y9
+	VBLENDVPD  Y9, Y4, Y8, Y8
+	VMOVDQU    Y8, (R9)
+	VMOVDQU    32(R8), Y8
+	VPXOR      Y8, Y0, Y9
+	VPAND      Y8, Y1, Y8
+	VPXOR      Y10, Y10, Y10
+	VPSUBQ     Y8, Y10, Y10
+	VBLENDVPD  Y9, Y10, Y8, Y8
+	VPADDQ     Y2, Y8, Y8
+	VPCMPGTQ   Y3, Y8, Y9
+	VBLENDVPD  Y9, Y8, Y3, Y8
+	VPCMPGTQ   Y4, Y8, Y9
+	VBLENDVPD  Y9, Y4, Y8, Y8
+	VMOVDQU    Y8, 32(R9)
+	ADDQ       $0x40, R8
+	ADDQ       $0x40, R9
+	DECQ       R10
+	JNZ        group
 
 tail:
 	TESTQ     SI, SI

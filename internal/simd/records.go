@@ -108,8 +108,11 @@ func Merge(dst, a, b []Record) {
 // WidestBest is the most records that Best keeps of a row.
 const WidestBest = 16
 
+// BestTagBits is the room for a tag beside an int32 key.
+const BestTagBits = RecordBits - 32
+
 // BestLayout is the layout of Best's records. It holds any int32 key whole.
-var BestLayout = Layout{Base: -1 << 31, TagBits: RecordBits - 32}
+var BestLayout = Layout{Base: -1 << 31, TagBits: BestTagBits}
 
 // BestStep returns the number of keys that Best takes at a time.
 func BestStep(width int) int { return max(Group, 4*width) }

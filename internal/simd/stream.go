@@ -55,14 +55,8 @@ func Encode[K Key, E Bits](dst []K, src []E, c *Codec, runs []Run, length int) {
 	padded := RoundUp(length, Group)
 	require(Size[K]() == max(4, Size[E]()) && length > 0 && length <= len(src) && padded <= len(dst))
 	// A kernel reads whole groups, so it must leave alone a last group that overhangs src.
-	whole := len(runs)
-	lastFrom, lastTo := uint(len(src)-length), uint(len(dst)-padded)
-	for i, run := range runs {
-		require(uint(run.From) <= lastFrom && uint(run.To) <= lastTo)
-		if run.From+padded > len(src) {
-			whole = min(whole, i)
-		}
-	}
+	whole := runsWithin(runs, len(src)-padded, len(dst)-padded)
+	require(whole+runsWithin(runs[whole:], len(src)-length, len(dst)-padded) == len(runs))
 	done := 0
 	if vector && hasStreamKernels {
 		done = length &^ (Group - 1)
@@ -73,6 +67,22 @@ func Encode[K Key, E Bits](dst []K, src []E, c *Codec, runs []Run, length int) {
 	for _, run := range runs {
 		encodePortable(dst[run.To+done:run.To+padded], src[run.From+done:run.From+length], c)
 	}
+}
+
+// runsWithin counts the leading runs that start no later than the given places.
+// Inlined into Encode, its loop would spill.
+//
+//go:noinline
+func runsWithin(runs []Run, lastFrom, lastTo int) int {
+	if lastFrom < 0 {
+		return 0
+	}
+	for i, run := range runs {
+		if uint(run.From) > uint(lastFrom) || uint(run.To) > uint(lastTo) {
+			return i
+		}
+	}
+	return len(runs)
 }
 
 func encodePortable[K Key, E Bits](dst []K, src []E, c *Codec) {

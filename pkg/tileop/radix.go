@@ -39,7 +39,7 @@ func SelectByDigit[K Key](scratch *Scratch, candidates Tagged[K], k, limit int) 
 	if len(candidates.Keys) <= limit {
 		return candidates
 	}
-	out := makeTagged[K](scratch, len(candidates.Keys))
+	out := MakeTagged[K](scratch, len(candidates.Keys))
 	bucket, wanted := candidates.Keys, k
 	for {
 		low, high := simd.Span(bucket)
@@ -74,7 +74,8 @@ func bucketOfKth[K Key](keys []K, low, high K, k int) (first, last K, size, abov
 	return first, first + K(min(1<<shift-1, distance(first, high))), int(counts[digit]), above
 }
 
-func makeTagged[K Key](scratch *Scratch, count int) Tagged[K] {
+// MakeTagged returns room to filter count keys into.
+func MakeTagged[K Key](scratch *Scratch, count int) Tagged[K] {
 	room := simd.RoundUp(count, simd.Group)
 	return Tagged[K]{Keys: arena.Make[K](scratch, room), Tags: arena.Make[int32](scratch, room)}
 }

@@ -77,7 +77,7 @@ func Sort[K Key](scratch *Scratch, keys []K, k int) ([]Record, Record) {
 
 // layoutFor keeps as many of the bits in which keys differ as fit beside their indices.
 func layoutFor[K Key](keys []K) Layout {
-	if simd.Size[K]() == 4 && len(keys) <= 1<<simd.BestLayout.TagBits {
+	if simd.Size[K]() == 4 && len(keys) <= 1<<simd.BestTagBits {
 		return simd.BestLayout
 	}
 	low, high := simd.Span(keys)

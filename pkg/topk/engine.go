@@ -13,7 +13,7 @@ type engine[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
 	*call
 
 	// The jobs of a row that is split over threads. They live here because they escape.
-	scan      scanJob[K, E]
+	blocks    blockJob[K, E]
 	partition partition[K, E, I]
 }
 
@@ -118,29 +118,4 @@ func (w *worker[K, E, I]) runJob(job pool.Job, tasks int) {
 	if _, err := w.crew.Run(job, tasks, w.share, time.Time{}); err != nil {
 		panic(err)
 	}
-}
-
-// maxima is simd.Maxima, shared over the row's threads.
-func (w *worker[K, E, I]) maxima(dst []K, src []E, grid simd.Grid) {
-	tasks := min(grid.Blocks/simd.Group, w.share*tasksPerThread)
-	if w.share == 1 || grid.Rows > 1 || tasks < 2 {
-		simd.Maxima(dst, src, &w.order, grid)
-		return
-	}
-	w.scan = scanJob[K, E]{dst[:grid.Blocks], src, &w.order, grid.Block, tasks}
-	defer func() { w.scan = scanJob[K, E]{} }()
-	w.runJob(&w.scan, tasks)
-}
-
-type scanJob[K tileop.Key, E tileop.Bits] struct {
-	maxima       []K
-	input        []E
-	order        *tileop.Order
-	block, tasks int
-}
-
-func (j *scanJob[K, E]) Do(task int, _ *tileop.Scratch) {
-	first, end := task*len(j.maxima)/j.tasks, (task+1)*len(j.maxima)/j.tasks
-	simd.Maxima(j.maxima[first:end], j.input[first*j.block:], j.order,
-		simd.Grid{Rows: 1, Blocks: end - first, Block: j.block})
 }

@@ -8,8 +8,12 @@ import (
 	"pypto-go/pkg/tileop"
 )
 
-// paddingTag makes padding lose even to the lowest key.
-const paddingTag = 1<<30 - simd.Group
+const (
+	bestMask = 1<<simd.BestTagBits - 1
+
+	// paddingTag makes padding lose even to the lowest key.
+	paddingTag = 1<<simd.BestTagBits - simd.Group
+)
 
 // network runs simd.Best on a tile of rows of keys.
 type network struct {
@@ -69,6 +73,9 @@ func (w *worker[K, E, I]) selectByNetwork(b *batch[E, I], block int) {
 	blocks, tails := arena.Make[simd.Run](w.scratch, tile*chosen), arena.Make[simd.Run](w.scratch, tile)
 	for i := range tails {
 		tails[i] = simd.Run{From: i*b.input.stride + b.length - tail, To: i*final.length + chosen*block}
+		for j := range chosen {
+			blocks[i*chosen+j].To = i*final.length + j*block
+		}
 		if block > 0 {
 			countGroups(final.tags[tails[i].To/simd.Group:][:ceilDiv(tail, simd.Group)], b.length-tail)
 		}
@@ -77,10 +84,14 @@ func (w *worker[K, E, I]) selectByNetwork(b *batch[E, I], block int) {
 	for start := 0; start < b.count; start += tile {
 		rows, input := min(tile, b.count-start), b.input.from(start)
 		if block > 0 {
-			w.maxima(any(first.keys).([]K), input, simd.Grid{
-				Rows: rows, Blocks: b.length >> log2(block), Block: block,
-				DstStride: first.length, SrcStride: b.input.stride,
-			})
+			maxima, count := any(first.keys).([]K), b.length>>log2(block)
+			if rows == 1 {
+				w.rowMaxima(maxima[:count], input, block)
+			} else {
+				simd.Maxima(maxima, input, &w.order, simd.Grid{
+					Rows: rows, Blocks: count, Block: block, DstStride: first.length, SrcStride: b.input.stride,
+				})
+			}
 			first.run(rows)
 			listBlocks(blocks[:rows*chosen], &first, &final, chosen, block, b.input.stride)
 			simd.Encode(final.keys, input, &w.order, blocks[:rows*chosen], block)
@@ -96,33 +107,36 @@ func (w *worker[K, E, I]) selectByNetwork(b *batch[E, I], block int) {
 // listBlocks turns the first network's k winners of each row into runs to encode, and into the
 // final network's tags.
 func listBlocks(runs []simd.Run, first, final *network, k, block, stride int) {
-	mask, groups, tags := simd.BestLayout.TagMask(), block/simd.Group, final.tags
-	for row := 0; len(runs) > 0; row, runs = row+1, runs[k:] {
-		to := row * final.length
-		for i, record := range first.records[row*first.width:][:k] {
-			position := record.Tag(mask) * block
-			runs[i] = simd.Run{From: row*stride + position, To: to}
-			countGroups(tags[uint(to)/simd.Group:][:groups], position)
-			to += block
+	for row := 0; row*k < len(runs); row++ {
+		listRow(runs[row*k:][:k], first.records[row*first.width:], final.tags[row*final.tagStride:], row*stride, block)
+	}
+}
+
+func listRow(runs []simd.Run, records []tileop.Record, tags []int32, origin, block int) {
+	records, next := records[:len(runs)], 0
+	for i, record := range records {
+		position := record.Tag(bestMask) * block
+		runs[i].From = origin + position
+		for end := position + block; position < end; position, next = position+simd.Group, next+1 {
+			tags[next] = int32(position)
 		}
 	}
 }
 
 func (w *worker[K, E, I]) extractTile(b *batch[E, I], start, rows int, n *network) {
-	mask := simd.BestLayout.TagMask()
 	for i := range rows {
 		records := n.records[i*n.width:][:b.k]
 		if w.unsorted {
-			sortByTag(records, mask)
+			sortByTag(records)
 		}
-		tileop.Extract(b.values.from(start+i), b.indices.from(start+i), b.input.from(start+i), records, mask)
+		tileop.Extract(b.values.from(start+i), b.indices.from(start+i), b.input.from(start+i), records, bestMask)
 	}
 }
 
 // sortByTag puts a few records in index order, without branches. It drops their keys.
-func sortByTag(records []tileop.Record, mask tileop.Record) {
+func sortByTag(records []tileop.Record) {
 	for i := range records {
-		record := records[i] & mask
+		record := records[i] & bestMask
 		for j, held := range records[:i] {
 			records[j], record = max(held, record), min(held, record)
 		}

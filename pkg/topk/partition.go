@@ -8,8 +8,8 @@ import (
 	"pypto-go/pkg/tileop"
 )
 
-// chunkLength is the elements that a partition reads at a time; their keys stay in the L1 cache.
-const chunkLength = 2048
+// chunkLength is the elements that a partition reads at a time; their keys stay in the nearest caches.
+const chunkLength = 4096
 
 // partition serves a large k in a long row. A sample gives boundaries that cut the result into
 // buckets. One pass counts the buckets, a second deals the elements out to their bucket's place in
@@ -55,7 +55,7 @@ func (w *worker[K, E, I]) selectByPartition(r row[E, I], route route) {
 	k, buckets := len(r.values), route.buckets
 	p.places = arena.Make[int](w.scratch, buckets*p.segments+1)
 	// The last boundary lies some standard deviations past the k-th key, and further if that fails.
-	for margin := 4.0; ; margin *= 8 {
+	for margin := 3.0; ; margin *= 8 {
 		p.boundaries = w.sampleBoundaries(r.input, k, buckets, margin)
 		clear(p.places)
 		w.runStep(&p, counting, p.segments)
@@ -110,7 +110,10 @@ func (w *worker[K, E, I]) sampleBoundaries(input []E, k, buckets int, margin flo
 	w.selectByPruning(best, 0, false)
 
 	for i := range boundaries {
-		rank := (i + 1) * last / buckets
+		rank := min(int(expected)*(i+1)/buckets, last)
+		if i == buckets-1 {
+			rank = last
+		}
 		if rank == len(sample) {
 			boundaries[i] = boundary[K]{simd.Lowest[K](), math.MaxInt}
 			continue

@@ -120,7 +120,7 @@ func randomTrial(random *rand.Rand, rows, n, k int) trial {
 	coin := func() bool { return random.IntN(2) == 0 }
 	return trial{
 		Type: dtype.All()[random.IntN(len(dtype.All()))], Outer: rows, N: n, Inner: 1, K: k,
-		Pattern: random.IntN(len(patterns)), Largest: coin(), Unsorted: coin() && coin(),
+		Pattern: random.IntN(len(patterns)), Largest: coin(), Unsorted: random.IntN(4) == 0,
 		NaN: NaNOrder(random.IntN(3)), Algo: Algo(random.IntN(2)), WideIndices: coin(),
 	}
 }

@@ -36,42 +36,51 @@ const (
 	scratchBudget = 24 << 20
 	// scratchPerResult is the bytes that sorting takes for each result: keys, tags and two records.
 	scratchPerResult = 32
-	// largestSort is the k above which a merge sort falls out of the cache and buckets pay.
-	largestSort = 1 << 20
+	// cachedScratch is the scratch beyond which page faults and cache misses dominate.
+	cachedScratch = 4 << 20
+	// bucketLength is the results whose sort fits in the L2 cache. More buckets than 64 cost more
+	// in calls on a chunk's few members than they save, unless memory demands them.
+	bucketLength = 32 << 10
+	// smallestPartition is the least k that repays a partition's sample and three jobs.
+	smallestPartition = 4096
 	// tasksPerThread evens out threads that start late or run slowly.
 	tasksPerThread = 8
+	// smallestTask is the fewest elements worth handing to another thread.
+	smallestTask = 8 << 10
 )
 
 // chooseRoute picks the route for rows of n elements of size bytes. The call has threads threads,
 // and share of them work on each row.
 func chooseRoute(n, k, size, threads, share int) route {
 	if k <= simd.WidestBest && size <= 4 && n <= paddingTag {
-		return route{method: byNetwork, block: chooseBlock(n, k, size)}
+		return route{method: byNetwork, block: chooseBlock(n, k, size, 1)}
 	}
-	block := chooseBlock(n, k, size)
-	if k < 2048 {
-		return route{method: byPruning, block: block}
+	// Pruning twice pays only if blocks drop most of the row. The blocks' cut is a floor for the
+	// elements, which makes those cheaper than the maxima.
+	block := 0
+	if n >= 32*k {
+		block = chooseBlock(n, k, size, 2)
 	}
 	keys := n
 	if block > 0 {
 		keys = n/block + blockLimit(k)*block
 	}
-	budget := max(scratchBudget/threads, 1<<20)
-	tooBig := k > largestSort || keys > 16*largestSort ||
-		k <= n/64 && keys*max(4, size)+k*scratchPerResult > budget*share
-	// Threads can share the pass over the blocks, but that helps only while it is most of the work.
-	tooSerial := share > 1 && 8*keys > n
-	if !tooBig && !tooSerial {
+	scratch, budget := keys*max(4, size)+k*scratchPerResult, max(scratchBudget/threads, 1<<20)
+	// A partition reads the row twice. It wins that back only where sorting is much of the work,
+	// by keeping the sort in cache or by dividing it among threads.
+	pays := n < 64*k && scratch > cachedScratch || block == 0 && share > 1
+	needed := scratch > budget*share && k <= n/64 || keys > 1<<30
+	if k < smallestPartition || !pays && !needed {
 		return route{method: byPruning, block: block}
 	}
-	// Each bucket costs a pass over the results, so there are only as many as threads and memory need.
-	buckets := min(max(2*share, ceilDiv(k*scratchPerResult, budget)), 256)
-	return route{byPartition, min(block, chunkLength/32), buckets}
+	buckets := max(2*share, min(k/bucketLength, 64), ceilDiv(k*scratchPerResult, budget))
+	return route{byPartition, min(block, chunkLength/32), min(buckets, 1024)}
 }
 
-// chooseBlock balances the n/block maxima against the k*block elements that are read again.
-func chooseBlock(n, k, size int) int {
-	block := max(simd.SmallestBlock(size), 1<<log2(int(math.Sqrt(2*float64(n)/float64(k)))))
+// chooseBlock balances the n/block maxima against the k*block elements that are read again,
+// if ranking a maximum costs maximumCost times as much as ranking an element.
+func chooseBlock(n, k, size int, maximumCost float64) int {
+	block := max(simd.SmallestBlock(size), 1<<log2(int(math.Sqrt(2*maximumCost*float64(n)/float64(k)))))
 	if blocks := n / block; blocks < simd.Group || blocks <= 2*k || 4*(blocks+k*block+n%block) > 3*n {
 		return 0
 	}
@@ -83,11 +92,15 @@ func blockLimit(k int) int { return k + k/4 + 1 }
 
 // survivorLimit is how many keys Prune may leave. Sorting a key costs some 30 times as much as
 // filtering it, but a sample cannot place a cut much closer than this.
-func survivorLimit(k int) int { return tileop.Padded(k + k/8 + 8) }
+func survivorLimit(k int) int { return tileop.Padded(k + k/8 + 40) }
 
-// sampleGap spaces a partition's sample so that about 256 fall in each bucket, as long as reading
-// the sample stays cheap beside reading the row.
-func sampleGap(n, k, buckets int) int { return min(max(k/(256*buckets), 32, n>>19), n) }
+// digitLimit is how many survivors RADIX_SELECT may leave to its sort: the first digits that
+// halve the surplus. A further digit costs more than sorting what it would drop.
+func digitLimit(k, survivors int) int { return tileop.Padded((k + survivors) / 2) }
+
+// sampleGap spaces a partition's sample so that about 64 fall in each bucket, as long as reading
+// the sample, on one thread and a cache miss each, stays cheap beside reading the row.
+func sampleGap(n, k, buckets int) int { return min(max(k/(64*buckets), 64, n>>19), n) }
 
 // networkTile is the rows whose elements and keys fit in the L1 cache together.
 func networkTile(n, size int) int { return max(1, 16<<10/(max(n, 32)*max(size, 4))) }
@@ -107,7 +120,7 @@ type rowShare struct {
 
 const (
 	// workPerThread is the cycles of work that repay waking a thread.
-	workPerThread = 60_000
+	workPerThread = 40_000
 	// longestTask, in cycles, keeps a call quick to interrupt.
 	longestTask = 4_000_000
 )

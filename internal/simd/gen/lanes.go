@@ -30,7 +30,7 @@ var (
 		bytes: 1, broadcast: VPBROADCASTB, widen: VPMOVSXBD, max: variadic(VPMAXSB),
 	}
 	lanes16 = lanes{
-		bytes: 2, broadcast: VPBROADCASTW, widen: VPMOVSXWD, add: variadic(VPADDW),
+		bytes: 2, broadcast: VPBROADCASTW, widen: VPMOVSXWD, add: variadic(VPADDW), sub: variadic(VPSUBW),
 		max: variadic(VPMAXSW), min: variadic(VPMINSW), sign: VPSIGNW,
 	}
 	lanes32 = lanes{

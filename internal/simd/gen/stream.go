@@ -34,6 +34,9 @@ func (e element) keyLanes() lanes {
 type codec struct {
 	element
 	flip, magnitude, offset, floor, ceiling VecVirtual
+
+	// direct, if set, applies both the direction and the offset: add or subtract.
+	direct binary
 }
 
 func loadCodec(e element) codec {
@@ -57,6 +60,12 @@ func (c codec) roughKeys(from Mem, part func(VecVirtual) Register) VecVirtual {
 		return keys
 	}
 	signs := YMM()
+	if c.direct != nil {
+		VMOVDQU(from, signs)
+		VPAND(signs, c.magnitude, keys)
+		c.sign(signs, keys, keys)
+		return apply(c.direct, keys, c.offset)
+	}
 	VMOVDQU(from, part(keys))
 	VPXOR(part(keys), part(c.flip), part(signs))
 	VPAND(part(keys), part(c.magnitude), part(keys))
@@ -73,14 +82,30 @@ func (c codec) tieNaNs(keys VecVirtual) {
 	}
 }
 
-// maxima emits the kernel behind simd.Maxima: one loop nest for each class of block size.
+// maxima emits the kernel behind simd.Maxima.
 func maxima(e element) {
 	TEXT("maxima"+e.name, NOSPLIT,
 		"func(dst, src, codec *byte, rows, blocks, blockBytes, dstStride, srcStride int)")
 	c := loadCodec(e)
+	if !e.float {
+		c.maximaByBlockSize("any")
+		return
+	}
+	// Floats keep the vector units busy, so each direction has its own loops and saves the flip.
+	VPTEST(c.flip, c.flip)
+	JNZ(LabelRef("smallest"))
+	c.direct = c.add
+	c.maximaByBlockSize("largest")
+	Label("smallest")
+	c.direct = c.sub
+	c.maximaByBlockSize("smallest")
+}
+
+// maximaByBlockSize emits one loop nest for each class of block size.
+func (c codec) maximaByBlockSize(prefix string) {
 	blockBytes := argument("blockBytes")
 	for _, vectors := range []int{1, 2, 4} {
-		name := fmt.Sprint("blocksOf", vectors)
+		name := fmt.Sprint(prefix, "Of", vectors)
 		CMPQ(blockBytes, U32(vectors*vectorBytes))
 		JNE(LabelRef(name + "End"))
 		c.maximaOfRows(name, blockBytes, func(src Register) VecVirtual {
@@ -89,9 +114,9 @@ func maxima(e element) {
 		Label(name + "End")
 	}
 	loops := 0
-	c.maximaOfRows("longBlocks", blockBytes, func(src Register) VecVirtual {
+	c.maximaOfRows(prefix+"Long", blockBytes, func(src Register) VecVirtual {
 		loops++
-		return c.foldLongBlock(fmt.Sprint("block", loops), src, blockBytes)
+		return c.foldLongBlock(fmt.Sprint(prefix, "Block", loops), src, blockBytes)
 	})
 }
 
@@ -127,6 +152,13 @@ func (c codec) maximaOfRows(name string, blockBytes Register, fold func(src Regi
 	finish()
 }
 
+// The CPU's own prefetcher keeps too few lines in flight for one core to reach the memory's speed,
+// and stops while the kernel's caller works on a row.
+const (
+	prefetchDistance = 8192
+	cacheLine        = 64
+)
+
 // foldVectors returns the lane-wise maximum of the next count vectors and steps past them.
 func (c codec) foldVectors(src Register, count int) VecVirtual {
 	var tree func(first, count int) VecVirtual
@@ -135,6 +167,9 @@ func (c codec) foldVectors(src Register, count int) VecVirtual {
 			return c.roughKeys(at(src).Offset(first*vectorBytes), VecVirtual.AsY)
 		}
 		return apply(c.max, tree(first, count/2), tree(first+count/2, count/2))
+	}
+	for line := 0; line < count*vectorBytes; line += cacheLine {
+		PREFETCHT0(at(src).Offset(prefetchDistance + line))
 	}
 	result := tree(0, count)
 	ADDQ(U32(count*vectorBytes), src)
@@ -210,6 +245,7 @@ func encode(e element) {
 		TESTQ(groups, groups)
 		JZ(LabelRef("tail"))
 		repeat("group", copyOf(groups), func() {
+			PREFETCHT0(at(src).Offset(prefetchDistance))
 			for i := range inTail {
 				VMOVDQU(c.wideKeys(at(src).Offset(i*vectorBytes)), at(dst).Offset(i*vectorBytes))
 			}
