@@ -69,17 +69,18 @@ func (a *Arena) Mark() Mark { return a.top }
 // Release takes back all that was made since the mark.
 func (a *Arena) Release(mark Mark) { a.top = mark }
 
-// Reset takes everything back, and returns all but keep bytes to the system.
-func (a *Arena) Reset(keep int) {
+// Reset takes everything back, and returns all but at most keep bytes to the system.
+func (a *Arena) Reset(keep int) (kept int) {
 	a.top = Mark{}
 	for i, chunk := range a.chunks {
-		if len(chunk) > keep {
+		if kept+len(chunk) > keep {
 			unmap(chunk)
 			a.chunks[i] = nil
 		} else {
-			keep -= len(chunk)
+			kept += len(chunk)
 		}
 	}
+	return kept
 }
 
 // Free returns all memory to the system.

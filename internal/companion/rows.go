@@ -57,9 +57,10 @@ func (j *rowJob) runFrom(row int, budget time.Duration) (next int, err error) {
 		deadline = time.Now().Add(budget)
 	}
 	var crew pool.Crew
-	defer crew.Scratch.Free()
+	var scratch tileop.Scratch
+	defer scratch.Free()
 	j.first, j.end, j.rowsPerTask = row, rows, max(1, elementsPerTask/length)
-	done, err := crew.Run(j, (rows-row-1)/j.rowsPerTask+1, threads, deadline)
+	done, err := crew.Run(j, &scratch, (rows-row-1)/j.rowsPerTask+1, threads, deadline)
 	return min(row+done*j.rowsPerTask, rows) % rows, err
 }
 

@@ -11,9 +11,6 @@ import (
 	"pypto-go/internal/fault"
 )
 
-// keptScratch is what a thread keeps between calls, so that small calls make no system call.
-const keptScratch = 16 << 20
-
 // Job is work in tasks that may run in any order, at the same time.
 type Job interface {
 	Do(task int, scratch *arena.Arena)
@@ -22,9 +19,6 @@ type Job interface {
 // Crew is a caller and the workers that help it. The zero value is ready for use,
 // by one goroutine at a time.
 type Crew struct {
-	// Scratch is the caller's own.
-	Scratch arena.Arena
-
 	job      Job
 	tasks    int
 	deadline time.Time
@@ -34,9 +28,6 @@ type Crew struct {
 	finished chan struct{}
 }
 
-// Rest takes back the caller's scratch, and returns most of it to the system.
-func (c *Crew) Rest() { c.Scratch.Reset(keptScratch) }
-
 // Guard calls work. A panic in it, or a fault in memory that it reads, is the error.
 func Guard(work func()) (err error) {
 	defer fault.Catch(&err)
@@ -45,10 +36,10 @@ func Guard(work func()) (err error) {
 	return nil
 }
 
-// Run does the job's tasks on at most threads threads. After the deadline, unless that is zero,
-// it starts no more. It returns how many are done, the first ones and at least one. Tasks run
-// under Guard.
-func (c *Crew) Run(job Job, tasks, threads int, deadline time.Time) (done int, err error) {
+// Run does the job's tasks on at most threads threads; scratch is the caller's own.
+// After the deadline, unless that is zero, it starts no more. It returns how many are done, the
+// first ones and at least one. Tasks run under Guard.
+func (c *Crew) Run(job Job, scratch *arena.Arena, tasks, threads int, deadline time.Time) (done int, err error) {
 	c.job, c.tasks, c.deadline = job, tasks, deadline
 	c.next.Store(0)
 	if helpers := min(threads, tasks) - 1; helpers > 0 {
@@ -57,11 +48,11 @@ func (c *Crew) Run(job Job, tasks, threads int, deadline time.Time) (done int, e
 		}
 		c.helping.Store(1) // the caller's share keeps the count above 0 until it waits
 		asked := offer(c, helpers)
-		c.work(&c.Scratch)
+		c.work(scratch)
 		retract(c, asked)
 		c.awaitHelpers()
 	} else {
-		c.work(&c.Scratch)
+		c.work(scratch)
 	}
 	c.job = nil
 	if failure := c.failure.Load(); failure != nil {

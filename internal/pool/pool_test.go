@@ -22,14 +22,39 @@ type jobFunc func(task int, scratch *arena.Arena)
 
 func (f jobFunc) Do(task int, scratch *arena.Arena) { f(task, scratch) }
 
-func newCrew(t *testing.T) *Crew {
-	crew := new(Crew)
-	t.Cleanup(crew.Scratch.Free)
+// caller is a crew with its caller's scratch.
+type caller struct {
+	Crew
+	scratch arena.Arena
+}
+
+func (c *caller) Run(job Job, tasks, threads int, deadline time.Time) (int, error) {
+	return c.Crew.Run(job, &c.scratch, tasks, threads, deadline)
+}
+
+func newCrew(t *testing.T) *caller {
+	crew := new(caller)
+	t.Cleanup(crew.scratch.Free)
 	return crew
 }
 
+func TestIdleScratchShrinks(t *testing.T) {
+	var scratch Scratch
+	kept := func() int {
+		defer scratch.inUse.Unlock()
+		return scratch.Take().Reset(busyScratch)
+	}
+	arena.Make[byte](scratch.Take(), busyScratch/2)
+	scratch.Return()
+	for start := time.Now(); kept() > idleScratch; time.Sleep(idleTime / 10) {
+		if time.Since(start) > patience {
+			t.Fatalf("%d bytes are still kept", kept())
+		}
+	}
+}
+
 // checkEachTaskRunsOnce counts without atomics, so that the race detector checks Run's ordering.
-func checkEachTaskRunsOnce(t *testing.T, crew *Crew, tasks, threads int) {
+func checkEachTaskRunsOnce(t *testing.T, crew *caller, tasks, threads int) {
 	runs := make([]int, tasks)
 	done, err := crew.Run(jobFunc(func(task int, _ *arena.Arena) { runs[task]++ }), tasks, threads, time.Time{})
 	if err != nil || done != tasks || slices.ContainsFunc(runs, func(n int) bool { return n != 1 }) {
@@ -39,7 +64,7 @@ func checkEachTaskRunsOnce(t *testing.T, crew *Crew, tasks, threads int) {
 
 // runTogether runs a task on each thread. None goes on until all have begun, so it fails if a
 // worker does not turn up.
-func runTogether(crew *Crew, threads int, work func(onWorker bool, scratch *arena.Arena)) error {
+func runTogether(crew *caller, threads int, work func(onWorker bool, scratch *arena.Arena)) error {
 	var arrived sync.WaitGroup
 	arrived.Add(threads)
 	watchdog := time.AfterFunc(patience, func() { panic("a worker never came, or the caller never woke") })
@@ -47,7 +72,7 @@ func runTogether(crew *Crew, threads int, work func(onWorker bool, scratch *aren
 	_, err := crew.Run(jobFunc(func(_ int, scratch *arena.Arena) {
 		arrived.Done()
 		arrived.Wait()
-		work(scratch != &crew.Scratch, scratch)
+		work(scratch != &crew.scratch, scratch)
 	}), threads, threads, time.Time{})
 	return err
 }

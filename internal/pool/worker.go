@@ -4,8 +4,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"pypto-go/internal/arena"
 )
 
 // spinTime is how long a thread polls before it sleeps: about what sleeping and waking cost.
@@ -64,12 +62,12 @@ func retract(crew *Crew, workers []*worker) {
 }
 
 func (w *worker) serve() {
-	var scratch arena.Arena
+	var scratch Scratch
 	for {
 		w.awaitOffer()
 		if crew := w.offer.Load(); crew != nil && w.offer.CompareAndSwap(crew, busy) {
-			crew.work(&scratch)
-			scratch.Reset(keptScratch)
+			crew.work(scratch.Take())
+			scratch.Return()
 			w.offer.Store(nil)
 			crew.leave()
 		}

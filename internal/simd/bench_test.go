@@ -66,6 +66,8 @@ func BenchmarkRecords(b *testing.B) {
 
 	const length = 64
 	keys, tags := awkward[int32](seeded(), benchmarkKeys), []int32{0, 8, 16, 24, 32, 40, 48, 56}
+	wide, narrow := awkward[int64](seeded(), benchmarkKeys), make([]int32, benchmarkKeys)
+	measure(b, "Ranks", len(wide), func() { Ranks(narrow, wide, len(wide)/length, length, length) })
 	for width := 1; width <= WidestBest; width *= 2 {
 		measure(b, fmt.Sprint("Best", width), len(keys), func() { Best(dst, keys, tags, len(keys)/length, length, width, 0) })
 	}

@@ -9347,6 +9347,50 @@ loop:
 	VZEROUPPER
 	RET
 
+// func ranks(dst *byte, keys *byte, rows int, groups int, count int, stride int)
+// Requires: AVX, AVX2
+TEXT ·ranks(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ keys+8(FP), CX
+	MOVQ rows+16(FP), DX
+
+row:
+	MOVQ AX, BX
+	MOVQ CX, SI
+	MOVQ groups+24(FP), DI
+
+group:
+	VMOVDQU (SI), Y0
+	VMOVDQU 32(SI), Y1
+	VPXOR   Y2, Y2, Y2
+	VPXOR   Y3, Y3, Y3
+	MOVQ    CX, R8
+	MOVQ    count+32(FP), R9
+
+key:
+	VPBROADCASTQ (R8), Y4
+	VPCMPGTQ     Y0, Y4, Y5
+	VPADDQ       Y5, Y2, Y2
+	VPCMPGTQ     Y1, Y4, Y4
+	VPADDQ       Y4, Y3, Y3
+	ADDQ         $0x08, R8
+	DECQ         R9
+	JNZ          key
+	VSHUFPS      $0x88, Y3, Y2, Y2
+	VPERMPD      $0xd8, Y2, Y0
+	VMOVDQU      Y0, (BX)
+	ADDQ         $0x40, SI
+	ADDQ         $0x20, BX
+	DECQ         DI
+	JNZ          group
+	MOVQ         stride+40(FP), BX
+	LEAQ         (AX)(BX*4), AX
+	LEAQ         (CX)(BX*8), CX
+	DECQ         DX
+	JNZ          row
+	VZEROUPPER
+	RET
+
 // func sortRuns(records *byte, runs int)
 // Requires: AVX, AVX2
 TEXT ·sortRuns(SB), NOSPLIT, $0-16

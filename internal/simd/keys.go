@@ -66,3 +66,24 @@ func Span[K Key](keys []K) (low, high K) {
 	}
 	return slices.Min(keys), slices.Max(keys)
 }
+
+// Ranks gives short rows of int64 keys int32 keys in the same order: minus the number of better
+// keys in the row. Rows hold count keys and lie stride apart in both slices. It reads and writes
+// whole Groups, and its time is quadratic in count.
+func Ranks(dst []int32, keys []int64, rows, count, stride int) {
+	padded := RoundUp(count, Group)
+	require(rows > 0 && count > 0 && padded <= stride && (rows-1)*stride+padded <= min(len(dst), len(keys)))
+	if vector && hasSortKernels {
+		ranks(&dst[0], &keys[0], rows, padded/Group, count, stride)
+		return
+	}
+	for row := 0; row < rows*stride; row += stride {
+		for i, own := range keys[row:][:padded] {
+			better := 0
+			for _, key := range keys[row:][:count] {
+				better += one(key > own)
+			}
+			dst[row+i] = int32(-better)
+		}
+	}
+}

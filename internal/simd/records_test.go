@@ -53,6 +53,19 @@ func testKeyPrimitives[K Key](t *testing.T) {
 	}
 }
 
+func TestRanks(t *testing.T) {
+	random := seeded()
+	for count := 1; count <= 70; count++ {
+		rows, stride := 1+random.IntN(3), RoundUp(count, Group)+Group*random.IntN(2)
+		keys := awkward[int64](random, (rows-1)*stride+RoundUp(count, Group))
+		agree(t, []int{rows, count, stride}, func(f *fence) []int32 {
+			dst := fenced(f, make([]int32, len(keys)))
+			Ranks(dst, fenced(f, keys), rows, count, stride)
+			return dst
+		})
+	}
+}
+
 func randomRecords(random *rand.Rand, count int) []Record {
 	records := make([]Record, RoundUp(count, RunLength))
 	Pack(records, awkward[int32](random, count), BestLayout, random.IntN(1000))

@@ -113,6 +113,9 @@ func pack32(dst, lastRun *Record, keys unsafe.Pointer, count int, base int64, sh
 func pack64(dst, lastRun *Record, keys unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag Record)
 
 //go:noescape
+func ranks(dst *int32, keys *int64, rows, groups, count, stride int)
+
+//go:noescape
 func sortRuns(records *Record, runs int)
 
 //go:noescape

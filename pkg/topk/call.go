@@ -24,6 +24,8 @@ type call struct {
 	threads  int
 
 	crew    pool.Crew
+	kept    pool.Scratch
+	scratch *tileop.Scratch // the calling thread's
 	engine  rowEngine
 	engines [4][2]rowEngine // by element size and index size
 
@@ -54,7 +56,7 @@ func beginCall(s *Selection, axis, threads int) *call {
 	c.rows.reset(s, axis)
 	c.element, c.k, c.algo, c.largest, c.unsorted = s.Input.DType, s.K, s.Algo, s.Largest, s.Unsorted
 	c.order = tileop.NewOrder(c.element, s.Largest, s.NaN == NaNFirst || s.NaN == NaNLargest && s.Largest)
-	c.threads = threads
+	c.threads, c.scratch = threads, c.kept.Take()
 	engine := &c.engines[bits.Len(uint(c.element.Size()))-1][s.Indices.DType.Size()/8]
 	if *engine == nil && s.Indices.DType == dtype.Int32 {
 		*engine = newEngine[int32](c)
@@ -79,7 +81,7 @@ func newEngine[I tileop.Index](c *call) rowEngine {
 
 func (c *call) end() {
 	clear(c.rows.data[:])
-	c.crew.Rest()
+	c.kept.Return()
 	idleCalls.Lock()
 	idleCalls.calls = append(idleCalls.calls, c)
 	idleCalls.Unlock()
@@ -108,7 +110,7 @@ func (c *call) run(first int, budget time.Duration) (int, error) {
 	}
 	c.firstRow, c.endRow, c.rowsPerTask = first, c.rows.count-share.splitRows, share.rowsPerTask
 	if tasks := ceilDiv(c.endRow-first, c.rowsPerTask); tasks > 0 {
-		done, err := c.crew.Run(c, tasks, share.threads, deadline)
+		done, err := c.crew.Run(c, c.scratch, tasks, share.threads, deadline)
 		if err != nil || done < tasks {
 			return first + done*c.rowsPerTask, err
 		}
@@ -135,5 +137,5 @@ func (c *call) Do(task int, scratch *tileop.Scratch) {
 }
 
 func (c *call) splitRow(row, threads int) error {
-	return pool.Guard(func() { c.engine.selectRun(c.rows.run(row, row+1, c.k), &c.crew.Scratch, threads) })
+	return pool.Guard(func() { c.engine.selectRun(c.rows.run(row, row+1, c.k), c.scratch, threads) })
 }

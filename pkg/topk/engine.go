@@ -115,7 +115,7 @@ func (w *worker[K, E, I]) selectBatch(b *batch[E, I]) {
 
 // runJob does the tasks of a job that belongs to one row.
 func (w *worker[K, E, I]) runJob(job pool.Job, tasks int) {
-	if _, err := w.crew.Run(job, tasks, w.share, time.Time{}); err != nil {
+	if _, err := w.crew.Run(job, w.scratch, tasks, w.share, time.Time{}); err != nil {
 		panic(err)
 	}
 }

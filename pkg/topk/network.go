@@ -16,23 +16,29 @@ const (
 )
 
 // network runs simd.Best on a tile of rows of keys.
-type network struct {
-	keys, tags               []int32
-	records                  []tileop.Record
-	length, width, tagStride int
+type network[K tileop.Key] struct {
+	keys         []K
+	narrow, tags []int32 // narrow is keys themselves, or the ranks of 64-bit keys
+	records      []tileop.Record
+
+	count, length    int // a row's keys, without and with padding
+	width, tagStride int
 }
 
 // newNetwork makes room for rows of length keys and pads them. The rows share tags that count
 // from 0, unless ownTags is set; then the caller writes the tags of the keys.
-func newNetwork(scratch *tileop.Scratch, rows, length, k int, ownTags bool) network {
+func newNetwork[K tileop.Key](scratch *tileop.Scratch, rows, length, k int, ownTags bool) network[K] {
 	width := 1 << log2(2*k-1)
 	padded := simd.RoundUp(length, simd.BestStep(width))
-	n := network{length: padded, width: width}
-	n.keys = arena.Make[int32](scratch, rows*padded)
+	n := network[K]{count: length, length: padded, width: width}
+	n.keys = arena.Make[K](scratch, rows*padded)
+	if n.narrow, _ = any(n.keys).([]int32); n.narrow == nil {
+		n.narrow = arena.Make[int32](scratch, rows*padded)
+	}
 	n.records = arena.Make[tileop.Record](scratch, rows*width)
 	for row := 0; row < len(n.keys); row += padded {
 		for i := length; i < padded; i++ {
-			n.keys[row+i] = math.MinInt32
+			n.keys[row+i], n.narrow[row+i] = simd.Lowest[K](), math.MinInt32
 		}
 	}
 	if ownTags {
@@ -54,8 +60,11 @@ func countGroups(tags []int32, first int) {
 	}
 }
 
-func (n *network) run(rows int) {
-	simd.Best(n.records, n.keys, n.tags, rows, n.length, n.width, n.tagStride)
+func (n *network[K]) run(rows int) {
+	if wide, ok := any(n.keys).([]int64); ok {
+		simd.Ranks(n.narrow, wide, rows, n.count, n.length)
+	}
+	simd.Best(n.records, n.narrow, n.tags, rows, n.length, n.width, n.tagStride)
 }
 
 // selectByNetwork serves a small k. It takes the same two steps as selectByPruning, the best
@@ -64,12 +73,12 @@ func (w *worker[K, E, I]) selectByNetwork(b *batch[E, I], block int) {
 	tile := min(b.count, networkTile(b.length, simd.Size[E]()))
 	// Without blocks, the whole row is the tail that always stays.
 	chosen, tail := 0, b.length
-	var first network
+	var first network[K]
 	if block > 0 {
 		chosen, tail = b.k, b.length&(block-1)
-		first = newNetwork(w.scratch, tile, b.length>>log2(block), b.k, false)
+		first = newNetwork[K](w.scratch, tile, b.length>>log2(block), b.k, false)
 	}
-	final := newNetwork(w.scratch, tile, chosen*block+tail, b.k, block > 0)
+	final := newNetwork[K](w.scratch, tile, chosen*block+tail, b.k, block > 0)
 	blocks, tails := arena.Make[simd.Run](w.scratch, tile*chosen), arena.Make[simd.Run](w.scratch, tile)
 	for i := range tails {
 		tails[i] = simd.Run{From: i*b.input.stride + b.length - tail, To: i*final.length + chosen*block}
@@ -84,7 +93,7 @@ func (w *worker[K, E, I]) selectByNetwork(b *batch[E, I], block int) {
 	for start := 0; start < b.count; start += tile {
 		rows, input := min(tile, b.count-start), b.input.from(start)
 		if block > 0 {
-			maxima, count := any(first.keys).([]K), b.length>>log2(block)
+			maxima, count := first.keys, b.length>>log2(block)
 			if rows == 1 {
 				w.rowMaxima(maxima[:count], input, block)
 			} else {
@@ -106,7 +115,7 @@ func (w *worker[K, E, I]) selectByNetwork(b *batch[E, I], block int) {
 
 // listBlocks turns the first network's k winners of each row into runs to encode, and into the
 // final network's tags.
-func listBlocks(runs []simd.Run, first, final *network, k, block, stride int) {
+func listBlocks[K tileop.Key](runs []simd.Run, first, final *network[K], k, block, stride int) {
 	for row := 0; row*k < len(runs); row++ {
 		listRow(runs[row*k:][:k], first.records[row*first.width:], final.tags[row*final.tagStride:], row*stride, block)
 	}
@@ -123,7 +132,7 @@ func listRow(runs []simd.Run, records []tileop.Record, tags []int32, origin, blo
 	}
 }
 
-func (w *worker[K, E, I]) extractTile(b *batch[E, I], start, rows int, n *network) {
+func (w *worker[K, E, I]) extractTile(b *batch[E, I], start, rows int, n *network[K]) {
 	for i := range rows {
 		records := n.records[i*n.width:][:b.k]
 		if w.unsorted {

@@ -32,6 +32,9 @@ type route struct {
 }
 
 const (
+	// mostRanked is the 64-bit keys at which ranking them for a network, in quadratic time, costs as
+	// much as pruning.
+	mostRanked = 56
 	// scratchBudget bounds all threads' scratch together while k is a small share of the row.
 	scratchBudget = 24 << 20
 	// scratchPerResult is the bytes that sorting takes for each result: keys, tags and two records.
@@ -52,8 +55,11 @@ const (
 // chooseRoute picks the route for rows of n elements of size bytes. The call has threads threads,
 // and share of them work on each row.
 func chooseRoute(n, k, size, threads, share int) route {
-	if k <= simd.WidestBest && size <= 4 && n <= paddingTag {
-		return route{method: byNetwork, block: chooseBlock(n, k, size, 1)}
+	if k <= simd.WidestBest && n <= paddingTag {
+		block := chooseBlock(n, k, size, 1)
+		if maxima, keys := rankedKeys(n, k, block); size <= 4 || maxima*maxima+keys*keys <= mostRanked*mostRanked {
+			return route{method: byNetwork, block: block}
+		}
 	}
 	// Pruning twice pays only if blocks drop most of the row. The blocks' cut is a floor for the
 	// elements, which makes those cheaper than the maxima.
@@ -61,10 +67,8 @@ func chooseRoute(n, k, size, threads, share int) route {
 	if n >= 32*k {
 		block = chooseBlock(n, k, size, 2)
 	}
-	keys := n
-	if block > 0 {
-		keys = n/block + blockLimit(k)*block
-	}
+	maxima, keys := rankedKeys(n, blockLimit(k), block)
+	keys += maxima
 	scratch, budget := keys*max(4, size)+k*scratchPerResult, max(scratchBudget/threads, 1<<20)
 	// A partition reads the row twice. It wins that back only where sorting is much of the work,
 	// by keeping the sort in cache or by dividing it among threads.
@@ -77,11 +81,19 @@ func chooseRoute(n, k, size, threads, share int) route {
 	return route{byPartition, min(block, chunkLength/32), min(buckets, 1024)}
 }
 
+// rankedKeys returns the number of a row's maxima, and of its keys that are read from blocks.
+func rankedKeys(n, blocks, block int) (maxima, keys int) {
+	if block == 0 {
+		return 0, n
+	}
+	return n / block, blocks*block + n%block
+}
+
 // chooseBlock balances the n/block maxima against the k*block elements that are read again,
 // if ranking a maximum costs maximumCost times as much as ranking an element.
 func chooseBlock(n, k, size int, maximumCost float64) int {
 	block := max(simd.SmallestBlock(size), 1<<log2(int(math.Sqrt(2*maximumCost*float64(n)/float64(k)))))
-	if blocks := n / block; blocks < simd.Group || blocks <= 2*k || 4*(blocks+k*block+n%block) > 3*n {
+	if maxima, keys := rankedKeys(n, k, block); maxima < simd.Group || maxima <= 2*k || 4*(maxima+keys) > 3*n {
 		return 0
 	}
 	return block

@@ -25,6 +25,7 @@ func main() {
 		span(l)
 		pack(l)
 	}
+	ranks()
 	sortRuns()
 	merge()
 	for width := 1; width <= 16; width *= 2 {

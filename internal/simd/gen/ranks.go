@@ -55,3 +55,32 @@ func span(l lanes) {
 	Store(l.reduce(l.max, high), Return("high"))
 	finish()
 }
+
+// ranks emits the kernel behind simd.Ranks. For each group of keys it compares every key of the
+// row with the group, and a comparison's -1 for true is already the term to add.
+func ranks() {
+	TEXT("ranks", NOSPLIT, "func(dst, keys *byte, rows, groups, count, stride int)")
+	dstRow, keyRow := argument("dst"), argument("keys")
+	repeat("row", argument("rows"), func() {
+		dst, own := copyOf(dstRow), copyOf(keyRow)
+		repeat("group", argument("groups"), func() {
+			halves := []VecVirtual{loadVector(at(own)), loadVector(at(own).Offset(vectorBytes))}
+			sums, other := []VecVirtual{zeros(), zeros()}, copyOf(keyRow)
+			repeat("key", argument("count"), func() {
+				key := lanes64.splatMemory(at(other))
+				for i, sum := range sums {
+					VPADDQ(apply(lanes64.greater, halves[i], key), sum, sum)
+				}
+				ADDQ(U8(8), other)
+			})
+			VSHUFPS(U8(0b10_00_10_00), sums[1], sums[0], sums[0])
+			VMOVDQU(shuffle(sums[0], 0b11_01_10_00), at(dst))
+			ADDQ(U8(2*vectorBytes), own)
+			ADDQ(U8(vectorBytes), dst)
+		})
+		stride := argument("stride")
+		LEAQ(at(dstRow).Idx(stride, 4), dstRow)
+		LEAQ(at(keyRow).Idx(stride, 8), keyRow)
+	})
+	finish()
+}
