@@ -21,6 +21,9 @@ type Tagged[K Key] struct {
 	Tags []int32
 }
 
+// Front returns the first count keys, which have tags.
+func (t Tagged[K]) Front(count int) Tagged[K] { return Tagged[K]{t.Keys[:count], t.Tags[:count]} }
+
 // Filter copies to dst, in order, the keys that pass cut and do not exceed ceiling. It returns
 // their number, and how many of them tie with the cut. dst has room for all of src rounded up to
 // Group, and may be src.

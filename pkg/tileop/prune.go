@@ -31,7 +31,7 @@ func Prune[K Key](scratch *Scratch, keys []K, k, limit int, floor K) (Tagged[K],
 			caution = 2*caution + 3
 			continue
 		}
-		candidates, floor, caution = front(out, kept), pivot, 0
+		candidates, floor, caution = out.Front(kept), pivot, 0
 		if needed := max(0, k-(kept-ties)); kept > limit && (needed > 0 || ties > kept/16) {
 			candidates = filter(out, candidates, simd.Cut[K]{Key: pivot, Ties: needed})
 		}

@@ -80,11 +80,7 @@ func MakeTagged[K Key](scratch *Scratch, count int) Tagged[K] {
 	return Tagged[K]{Keys: arena.Make[K](scratch, room), Tags: arena.Make[int32](scratch, room)}
 }
 
-func front[K Key](t Tagged[K], count int) Tagged[K] {
-	return Tagged[K]{Keys: t.Keys[:count], Tags: t.Tags[:count]}
-}
-
 func filter[K Key](dst, src Tagged[K], cut simd.Cut[K]) Tagged[K] {
 	kept, _ := simd.Filter(dst, src, cut, simd.Highest[K]())
-	return front(dst, kept)
+	return dst.Front(kept)
 }

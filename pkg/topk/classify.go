@@ -6,78 +6,99 @@ import (
 	"pypto-go/pkg/tileop"
 )
 
-// members are some elements of a chunk, in order.
-type members struct {
-	tags   []int32
-	blocks blockList
-	first  int // the chunk's position in the row
-}
+// visitor receives a chunk's members of one bucket, in order, as offsets from the position first.
+type visitor func(bucket, first int, offsets []int32)
 
-type visitor func(bucket int, m members)
-
-// copyMembers writes as many members as fit, and returns their number.
-func copyMembers[E tileop.Bits, I tileop.Index](values []E, indices []I, input []E, m members) int {
-	tags := m.tags[:min(len(m.tags), len(values))]
-	for i, tag := range tags {
-		position := m.first + m.blocks.position(int(tag))
+// copyMembers writes as many of the elements at first plus offsets as fit, and returns their number.
+func copyMembers[E tileop.Bits, I tileop.Index](values []E, indices []I, input []E, first int, offsets []int32) int {
+	offsets = offsets[:min(len(offsets), len(values))]
+	for i, offset := range offsets {
+		position := first + int(offset)
 		values[i], indices[i] = input[position], I(position)
 	}
-	return len(tags)
+	return len(offsets)
 }
 
-// classify reads a segment of the row, and visits each chunk's members of each bucket.
+// notes spare the dealing step a second read of the row. The counting step keeps what passed in
+// each chunk, as far as its segment has room.
+type notes[K tileop.Key] struct {
+	passed     tileop.Tagged[K]
+	perSegment int
+	counts     []int32 // for each chunk, or notNoted
+}
+
+const notNoted = -1
+
+func makeNotes[K tileop.Key](scratch *tileop.Scratch, room, segments, chunks int) notes[K] {
+	perSegment := simd.RoundUp(room/segments, simd.Group)
+	return notes[K]{tileop.MakeTagged[K](scratch, perSegment*segments), perSegment, arena.Make[int32](scratch, chunks)}
+}
+
+// classify visits the members of each bucket in each chunk of a segment.
 func (p *partition[K, E, I]) classify(w *worker[K, E, I], segment int, visit visitor) {
-	chunks := ceilDiv(len(p.input), chunkLength)
-	mark := w.scratch.Mark()
+	notes, mark := &p.notes, w.scratch.Mark()
+	chunks, next, end := len(notes.counts), segment*notes.perSegment, (segment+1)*notes.perSegment
 	for chunk := segment * chunks / p.segments; chunk < (segment+1)*chunks/p.segments; chunk++ {
-		keys, m, _ := p.readChunk(w, chunk, p.boundaries[len(p.boundaries)-1].cut(chunk))
-		p.bisect(w.scratch, keys, &m, 0, len(p.boundaries), visit)
+		var passed tileop.Tagged[K]
+		if count := int(notes.counts[chunk]); p.step == dealing && count != notNoted {
+			passed = tileop.Tagged[K]{Keys: notes.passed.Keys[next:][:count], Tags: notes.passed.Tags[next:][:count]}
+		} else {
+			passed, _ = p.readChunk(w, chunk, p.boundaries[len(p.boundaries)-1].cut(chunk))
+		}
+		if p.step == counting {
+			notes.counts[chunk] = notNoted
+			if len(passed.Keys) <= end-next {
+				notes.counts[chunk] = int32(copy(notes.passed.Keys[next:], passed.Keys))
+				copy(notes.passed.Tags[next:], passed.Tags)
+			}
+		}
+		next += simd.RoundUp(max(0, int(notes.counts[chunk])), simd.Group)
+		p.bisect(w.scratch, chunk, passed, 0, len(p.boundaries), visit)
 		w.scratch.Release(mark)
 	}
 }
 
 // bisect divides members, which all belong to the buckets from first to end, and uses them up.
-func (p *partition[K, E, I]) bisect(scratch *tileop.Scratch, keys []K, m *members, first, end int, visit visitor) {
-	if len(keys) == 0 {
+func (p *partition[K, E, I]) bisect(scratch *tileop.Scratch, chunk int, members tileop.Tagged[K], first, end int, visit visitor) {
+	count := len(members.Keys)
+	if count == 0 {
 		return
 	}
 	if end-first == 1 {
-		visit(first, *m)
+		visit(first, chunk*p.chunk, members.Tags)
 		return
 	}
 	middle, mark := (first+end)/2, scratch.Mark()
-	all, upper := tileop.Tagged[K]{Keys: keys, Tags: m.tags}, tileop.MakeTagged[K](scratch, len(keys))
-	cut := p.boundaries[middle-1].cut(m.first / chunkLength)
-	kept, _ := simd.Filter(upper, all, cut, simd.Highest[K]())
-	m.tags = upper.Tags[:kept]
-	p.bisect(scratch, upper.Keys[:kept], m, first, middle, visit)
+	upper, cut := tileop.MakeTagged[K](scratch, count), p.boundaries[middle-1].cut(chunk)
+	kept, _ := simd.Filter(upper, members, cut, simd.Highest[K]())
+	p.bisect(scratch, chunk, upper.Front(kept), first, middle, visit)
 	scratch.Release(mark)
 
-	if 0 < kept && kept < len(keys) {
+	if 0 < kept && kept < count {
 		if cut.Ties > 0 {
 			cut.Key-- // cannot wrap, as some key lies below it
 		}
-		simd.Filter(all, all, simd.Cut[K]{Key: simd.Lowest[K](), Ties: simd.AllTies}, cut.Key)
+		simd.Filter(members, members, simd.Cut[K]{Key: simd.Lowest[K](), Ties: simd.AllTies}, cut.Key)
 	}
-	m.tags = all.Tags[:len(keys)-kept]
-	p.bisect(scratch, keys[:len(keys)-kept], m, middle, end, visit)
+	p.bisect(scratch, chunk, members.Front(count-kept), middle, end, visit)
 }
 
-// readChunk returns the keys of a chunk that pass cut, their elements, and the ties among them.
-func (p *partition[K, E, I]) readChunk(w *worker[K, E, I], chunk int, cut simd.Cut[K]) ([]K, members, int) {
-	m := members{first: chunk * chunkLength}
-	input := p.input[m.first:min(m.first+chunkLength, len(p.input))]
-	passed := tileop.MakeTagged[K](w.scratch, chunkLength)
-	var keys []K
-	if p.block == 0 || len(input) < chunkLength {
-		keys = tileop.Keys[K](w.scratch, input, &w.order)
-	} else {
-		maxima := arena.Make[K](w.scratch, chunkLength/p.block)
-		w.rowMaxima(maxima, input, p.block)
-		chosen, _ := simd.Filter(passed, tileop.Tagged[K]{Keys: maxima}, cut, simd.Highest[K]())
-		m.blocks, keys = w.gatherBlocks(input, p.block, passed.Tags[:chosen])
+// readChunk returns the keys of a chunk that pass cut, tagged with their offsets in the chunk, and
+// the number of ties among them.
+func (p *partition[K, E, I]) readChunk(w *worker[K, E, I], chunk int, cut simd.Cut[K]) (tileop.Tagged[K], int) {
+	input := p.input[chunk*p.chunk : min((chunk+1)*p.chunk, len(p.input))]
+	passed := tileop.MakeTagged[K](w.scratch, len(input))
+	if p.block == 0 || len(input) < simd.Group*p.block {
+		kept, ties := simd.Filter(passed, tileop.Tagged[K]{Keys: tileop.Keys[K](w.scratch, input, &w.order)}, cut, simd.Highest[K]())
+		return passed.Front(kept), ties
 	}
+	maxima := arena.Make[K](w.scratch, len(input)/p.block)
+	w.rowMaxima(maxima, input, p.block)
+	chosen, _ := simd.Filter(passed, tileop.Tagged[K]{Keys: maxima}, cut, simd.Highest[K]())
+	blocks, keys := w.gatherBlocks(input, p.block, passed.Tags[:chosen])
 	kept, ties := simd.Filter(passed, tileop.Tagged[K]{Keys: keys}, cut, simd.Highest[K]())
-	m.tags = passed.Tags[:kept]
-	return passed.Keys[:kept], m, ties
+	for i, tag := range passed.Tags[:kept] {
+		passed.Tags[i] = int32(blocks.position(int(tag)))
+	}
+	return passed.Front(kept), ties
 }

@@ -8,23 +8,23 @@ import (
 	"pypto-go/pkg/tileop"
 )
 
-// chunkLength is the elements that a partition reads at a time; their keys stay in the nearest caches.
-const chunkLength = 4096
-
 // partition serves a large k in a long row. A sample gives boundaries that cut the result into
-// buckets. One pass counts the buckets, a second deals the elements out to their bucket's place in
+// buckets. One step counts the buckets, a second deals the elements out to their bucket's place in
 // the outputs, and each bucket is then sorted where it lies. Every step divides among threads, and
 // only the buckets being sorted need scratch.
 type partition[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
 	engine *engine[K, E, I]
 	row[E, I]
-	step            partitionStep
-	block, segments int
-	boundaries      []boundary[K] // best first; each ends a bucket
+	route
+	step       partitionStep
+	segments   int
+	notes      notes[K]
+	boundaries []boundary[K] // best first; each ends a bucket
 
 	// places[bucket*segments+segment] is where that segment's share of that bucket starts.
 	places []int
-	// The last bucket overhangs the outputs, so it is dealt out here.
+	// The bucket of the k-th element overhangs the outputs, so it is dealt out here. Once that is
+	// known, buckets stops there.
 	spill row[E, I]
 }
 
@@ -51,12 +51,13 @@ func (b boundary[K]) cut(chunk int) simd.Cut[K] {
 }
 
 func (w *worker[K, E, I]) selectByPartition(r row[E, I], route route) {
-	p := partition[K, E, I]{engine: w.engine, row: r, block: route.block, segments: w.share * tasksPerThread}
+	p := partition[K, E, I]{engine: w.engine, row: r, route: route, segments: w.share * tasksPerThread}
 	k, buckets := len(r.values), route.buckets
+	p.notes = makeNotes[K](w.scratch, p.noted, p.segments, ceilDiv(len(r.input), p.chunk))
 	p.places = arena.Make[int](w.scratch, buckets*p.segments+1)
 	// The last boundary lies some standard deviations past the k-th key, and further if that fails.
 	for margin := 3.0; ; margin *= 8 {
-		p.boundaries = w.sampleBoundaries(r.input, k, buckets, margin)
+		p.boundaries = p.sampleBoundaries(w, margin)
 		clear(p.places)
 		w.runStep(&p, counting, p.segments)
 		for i := range p.places[1:] {
@@ -69,13 +70,13 @@ func (w *worker[K, E, I]) selectByPartition(r row[E, I], route route) {
 	for p.start(buckets-1) >= k {
 		buckets--
 	}
-	p.boundaries = p.boundaries[:buckets]
+	p.buckets = buckets
 	overhanging := p.start(buckets) - p.start(buckets-1)
 	p.spill = row[E, I]{values: arena.Make[E](w.scratch, overhanging), indices: arena.Make[I](w.scratch, overhanging)}
 	w.runStep(&p, dealing, p.segments)
 	w.runStep(&p, sorting, buckets)
 	if w.unsorted {
-		w.restoreIndexOrder(&p)
+		p.restoreIndexOrder(&worker[K, E, I]{w.engine, w.scratch, 1})
 	}
 }
 
@@ -93,7 +94,8 @@ func (w *worker[K, E, I]) runStep(p *partition[K, E, I], step partitionStep, tas
 }
 
 // sampleBoundaries sorts the best of an even sample of the row, and reads the boundaries off it.
-func (w *worker[K, E, I]) sampleBoundaries(input []E, k, buckets int, margin float64) []boundary[K] {
+func (p *partition[K, E, I]) sampleBoundaries(w *worker[K, E, I], margin float64) []boundary[K] {
+	input, k, buckets := p.input, len(p.values), p.buckets
 	boundaries := arena.Make[boundary[K]](w.scratch, buckets)
 	defer w.scratch.Release(w.scratch.Mark())
 	gap := sampleGap(len(input), k, buckets)
@@ -119,7 +121,7 @@ func (w *worker[K, E, I]) sampleBoundaries(input []E, k, buckets int, margin flo
 			continue
 		}
 		key := K(simd.KeyOf(&w.order, best.values[rank]))
-		boundaries[i] = boundary[K]{key, position(int(best.indices[rank])) / chunkLength}
+		boundaries[i] = boundary[K]{key, position(int(best.indices[rank])) / p.chunk}
 	}
 	return boundaries
 }
@@ -129,7 +131,7 @@ func (p *partition[K, E, I]) start(bucket int) int { return p.places[bucket*p.se
 
 // place returns the ranks from first to end, which lie in bucket.
 func (p *partition[K, E, I]) place(bucket, first, end int) ([]E, []I) {
-	if start := p.start(bucket); bucket == len(p.boundaries)-1 {
+	if start := p.start(bucket); bucket == p.buckets-1 {
 		return p.spill.values[first-start : end-start], p.spill.indices[first-start : end-start]
 	}
 	return p.values[first:end], p.indices[first:end]
@@ -152,7 +154,7 @@ func (p *partition[K, E, I]) Do(task int, scratch *tileop.Scratch) {
 func (p *partition[K, E, I]) count(w *worker[K, E, I], segment int) {
 	counts := arena.Make[int](w.scratch, len(p.boundaries))
 	clear(counts)
-	p.classify(w, segment, func(bucket int, members members) { counts[bucket] += len(members.tags) })
+	p.classify(w, segment, func(bucket, _ int, offsets []int32) { counts[bucket] += len(offsets) })
 	for bucket, count := range counts {
 		p.places[bucket*p.segments+segment+1] = count
 	}
@@ -160,14 +162,16 @@ func (p *partition[K, E, I]) count(w *worker[K, E, I], segment int) {
 
 // deal fills exactly the places that were counted, even if the input has changed since.
 func (p *partition[K, E, I]) deal(w *worker[K, E, I], segment int) {
-	next := arena.Make[int](w.scratch, len(p.boundaries))
+	next := arena.Make[int](w.scratch, p.buckets)
 	end := func(bucket int) int { return p.places[bucket*p.segments+segment+1] }
 	for bucket := range next {
 		next[bucket] = p.places[bucket*p.segments+segment]
 	}
-	p.classify(w, segment, func(bucket int, members members) {
-		values, indices := p.place(bucket, next[bucket], end(bucket))
-		next[bucket] += copyMembers(values, indices, p.input, members)
+	p.classify(w, segment, func(bucket, first int, offsets []int32) {
+		if bucket < p.buckets {
+			values, indices := p.place(bucket, next[bucket], end(bucket))
+			next[bucket] += copyMembers(values, indices, p.input, first, offsets)
+		}
 	})
 	for bucket, first := range next {
 		_, unfilled := p.place(bucket, first, end(bucket))
@@ -181,7 +185,7 @@ func (p *partition[K, E, I]) sort(w *worker[K, E, I], bucket int) {
 		return
 	}
 	values, positions := p.place(bucket, first, end)
-	if bucket < len(p.boundaries)-1 {
+	if bucket < p.buckets-1 {
 		values = append(arena.Make[E](w.scratch, len(values))[:0], values...)
 		positions = append(arena.Make[I](w.scratch, len(positions))[:0], positions...)
 	}
@@ -194,16 +198,16 @@ func (p *partition[K, E, I]) sort(w *worker[K, E, I], bucket int) {
 }
 
 // restoreIndexOrder reads the row once more, now that the k-th element is known.
-func (w *worker[K, E, I]) restoreIndexOrder(p *partition[K, E, I]) {
+func (p *partition[K, E, I]) restoreIndexOrder(w *worker[K, E, I]) {
 	k := len(p.values)
 	cut := simd.Cut[K]{Key: K(simd.KeyOf(&w.order, p.values[k-1]))}
 	for cut.Ties < k && K(simd.KeyOf(&w.order, p.values[k-1-cut.Ties])) == cut.Key {
 		cut.Ties++
 	}
 	mark := w.scratch.Mark()
-	for chunk, done := 0, 0; done < k && chunk*chunkLength < len(p.input); chunk++ {
-		_, passed, ties := p.readChunk(w, chunk, cut)
-		done += copyMembers(p.values[done:], p.indices[done:], p.input, passed)
+	for chunk, done := 0, 0; done < k && chunk*p.chunk < len(p.input); chunk++ {
+		passed, ties := p.readChunk(w, chunk, cut)
+		done += copyMembers(p.values[done:], p.indices[done:], p.input, chunk*p.chunk, passed.Tags)
 		cut.Ties -= ties
 		w.scratch.Release(mark)
 	}

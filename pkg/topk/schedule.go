@@ -26,9 +26,11 @@ const (
 )
 
 type route struct {
-	method  method
-	block   int // elements in a block, or 0 if k is too large a share of the row for blocks to help
-	buckets int
+	method method
+	block  int // elements in a block, or 0 if k is too large a share of the row for blocks to help
+
+	// Only for a partition: its buckets, the elements that it reads at a time, and its room for notes.
+	buckets, chunk, noted int
 }
 
 const (
@@ -45,7 +47,7 @@ const (
 	// in calls on a chunk's few members than they save, unless memory demands them.
 	bucketLength = 32 << 10
 	// smallestPartition is the least k that repays a partition's sample and three jobs.
-	smallestPartition = 4096
+	smallestPartition = 8192
 	// tasksPerThread evens out threads that start late or run slowly.
 	tasksPerThread = 8
 	// smallestTask is the fewest elements worth handing to another thread.
@@ -70,15 +72,28 @@ func chooseRoute(n, k, size, threads, share int) route {
 	maxima, keys := rankedKeys(n, blockLimit(k), block)
 	keys += maxima
 	scratch, budget := keys*max(4, size)+k*scratchPerResult, max(scratchBudget/threads, 1<<20)
-	// A partition reads the row twice. It wins that back only where sorting is much of the work,
-	// by keeping the sort in cache or by dividing it among threads.
-	pays := n < 64*k && scratch > cachedScratch || block == 0 && share > 1
+	// Pruning shares only its passes over blocks among threads, and needs much scratch for a large k.
+	// A partition has neither fault, but costs a sample and some more work for each result.
+	mostlyOnePass := n >= 1024*k
+	pays := !mostlyOnePass && (scratch > cachedScratch || share > 1)
 	needed := scratch > budget*share && k <= n/64 || keys > 1<<30
 	if k < smallestPartition || !pays && !needed {
 		return route{method: byPruning, block: block}
 	}
-	buckets := max(2*share, min(k/bucketLength, 64), ceilDiv(k*scratchPerResult, budget))
-	return route{byPartition, min(block, chunkLength/32), min(buckets, 1024)}
+	return partitionRoute(n, k, block, share, budget)
+}
+
+// partitionRoute sizes a partition, for threads that may each take budget bytes of scratch.
+func partitionRoute(n, k, block, share, budget int) route {
+	r := route{method: byPartition, block: min(block, 256)}
+	r.buckets = min(max(2*share, min(k/bucketLength, 64), ceilDiv(2*k*scratchPerResult, budget)), 1024)
+	// A chunk has some hundreds of members to divide, and its keys stay in the nearest caches.
+	r.chunk = 1 << log2(min(max(256*n/k, 4<<10), 32<<10))
+	// Notes help if few elements pass. They may take half of the budget, at 12 bytes each.
+	if n >= 4*k {
+		r.noted = min(3*k, budget*share/24)
+	}
+	return r
 }
 
 // rankedKeys returns the number of a row's maxima, and of its keys that are read from blocks.
@@ -110,9 +125,13 @@ func survivorLimit(k int) int { return tileop.Padded(k + k/8 + 40) }
 // halve the surplus. A further digit costs more than sorting what it would drop.
 func digitLimit(k, survivors int) int { return tileop.Padded((k + survivors) / 2) }
 
-// sampleGap spaces a partition's sample so that about 64 fall in each bucket, as long as reading
-// the sample, on one thread and a cache miss each, stays cheap beside reading the row.
-func sampleGap(n, k, buckets int) int { return min(max(k/(64*buckets), 64, n>>19), n) }
+// sampleGap spaces a partition's sample. 64 samples in each bucket are plenty. A sparser sample
+// saves n/gap cache misses, and lets some 3*sqrt(k*gap) elements too many pass; the power balances
+// the two.
+func sampleGap(n, k, buckets int) int {
+	balanced := math.Pow(0.2*float64(n)/math.Sqrt(float64(k)), 2.0/3)
+	return min(max(k/(64*buckets), int(balanced), 16), n)
+}
 
 // networkTile is the rows whose elements and keys fit in the L1 cache together.
 func networkTile(n, size int) int { return max(1, 16<<10/(max(n, 32)*max(size, 4))) }

@@ -62,11 +62,14 @@ func TestThreadsShareRowsAndSplitLongOnes(t *testing.T) {
 func TestPartitionOfEveryPattern(t *testing.T) {
 	random := seeded()
 	useThreads(t, 3)
-	for i := range max(len(patterns), trials(8*len(patterns))) {
+	for i := range max(len(patterns), trials(6*len(patterns))) {
 		n := 200_000 + random.IntN(9)
 		c := randomTrial(random, 1, n, []int{n, n - 1, n / 3, n / 20}[random.IntN(4)])
+		if i/len(patterns)%4 == 1 { // sparse enough for blocks
+			c.N, c.K = 4*n, 9000
+		}
 		c.Pattern = i % len(patterns)
-		if chooseRoute(n, c.K, c.Type.Size(), 3, 3).method != byPartition {
+		if chooseRoute(c.N, c.K, c.Type.Size(), 3, 3).method != byPartition {
 			t.Fatalf("%+v is not partitioned", c)
 		}
 		c.check(t, random)
@@ -153,7 +156,7 @@ func TestChangingInputKeepsIndicesInRange(t *testing.T) {
 	}
 	random := seeded()
 	useThreads(t, 2)
-	for _, k := range []int{4, 100, 3000, 60_000, 200_000} {
+	for _, k := range []int{4, 100, 3000, 9000, 60_000, 200_000} {
 		c := randomTrial(random, 1, 200_000, k)
 		s, input, _, indices, _ := c.selection(random)
 		var stop atomic.Bool
