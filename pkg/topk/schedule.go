@@ -71,13 +71,13 @@ func chooseRoute(n, k, size, threads, share int) route {
 	}
 	maxima, keys := rankedKeys(n, blockLimit(k), block)
 	keys += maxima
-	scratch, budget := keys*max(4, size)+k*scratchPerResult, max(scratchBudget/threads, 1<<20)
+	scratch, budget := keys*max(4, size)+k*scratchPerResult, max(scratchBudget/threads, 512<<10)
 	// Pruning shares only its passes over blocks among threads, and needs much scratch for a large k.
 	// A partition has neither fault, but costs a sample and some more work for each result.
 	mostlyOnePass := n >= 1024*k
-	pays := !mostlyOnePass && (scratch > cachedScratch || share > 1)
-	needed := scratch > budget*share && k <= n/64 || keys > 1<<30
-	if k < smallestPartition || !pays && !needed {
+	pays := k >= smallestPartition && !mostlyOnePass && (scratch > cachedScratch || share > 1)
+	needed := scratch > budget*share && k >= 256 && k <= n/64 || keys > 1<<30
+	if !pays && !needed {
 		return route{method: byPruning, block: block}
 	}
 	return partitionRoute(n, k, block, share, budget)
