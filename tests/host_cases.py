@@ -3,6 +3,7 @@
 import ml_dtypes
 import numpy as np
 from hypothesis import strategies as st
+from oracle import assert_same_bits
 
 from pypto.testing import reference_topk
 
@@ -51,5 +52,4 @@ def expected(x, k, dim, largest, sorted, nan, lengths, index_dtype):
 def assert_same(result, wanted):
     """Demand the same shapes, dtypes and bits."""
     for got, want in zip(result, wanted, strict=True):
-        assert (got.shape, got.dtype) == (want.shape, want.dtype)
-        np.testing.assert_array_equal(got.view(f"u{got.itemsize}"), want.view(f"u{got.itemsize}"))
+        assert_same_bits(got, want)

@@ -16,6 +16,11 @@ def bits(array):
     return array.view(f"u{array.itemsize}")
 
 
+def assert_same_bits(actual, expected):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_array_equal(bits(actual), bits(expected))
+
+
 def stable_indices(x, k, largest):
     if x.dtype.kind in "iu":
         return np.argsort(~x if largest else x, axis=-1, kind="stable")[..., :k]

@@ -7,15 +7,6 @@ generators = st.integers(0, 2**32).map(np.random.default_rng)
 floats = st.sampled_from([np.float16, np.float32])
 
 
-def bits(array):
-    return array.view(f"u{array.itemsize}")
-
-
-def assert_same_bits(actual, expected):
-    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-    np.testing.assert_array_equal(bits(actual), bits(expected))
-
-
 def awkward(rng, shape, dtype):
     """Random bits, from a pool so that they tie. Floats include zeros, infinities and NaNs."""
     dtype = np.dtype(dtype)

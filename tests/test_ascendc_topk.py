@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sorting_cases import assert_same_bits, awkward, floats, generators, ranks, stable_order
+from oracle import assert_same_bits
+from sorting_cases import awkward, floats, generators, ranks, stable_order
 
 import pypto
 from pypto import ArchError, DTypeError, ParameterError, ascendc

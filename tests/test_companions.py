@@ -5,15 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sorting_cases import (
-    assert_same_bits,
-    awkward,
-    bits,
-    floats,
-    generators,
-    order_in_runs,
-    stable_order,
-)
+from oracle import assert_same_bits, bits
+from sorting_cases import awkward, floats, generators, order_in_runs, stable_order
 
 import pypto
 from pypto import DTypeError, ParameterError, TileShapeError

@@ -7,7 +7,7 @@ import textwrap
 from typing import NamedTuple
 
 import pytest
-from outside import ROOT, output_of
+from processes import ROOT, output_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -2,7 +2,7 @@ import json
 import sys
 
 import pytest
-from outside import ROOT, environment, output_of
+from processes import ROOT, environment, output_of
 
 EXAMPLES = ROOT / "examples"
 

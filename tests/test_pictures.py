@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from outside import ROOT
+from processes import ROOT
 
 import pypto
 
