@@ -1,4 +1,4 @@
-"""A reference top-k in plain NumPy, and a check of anybody's result. Neither runs the engine."""
+"""`reference_topk`, and `assert_topk`, which judges a result by the same ranking."""
 
 from __future__ import annotations
 
@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from . import _arguments, _arrays
-from ._arrays import Array
-from ._errors import ParameterError
-from ._topk import TopKResult
-from .host._options import NAN_ORDERS, NaNOrder, as_array, one_of
+from .. import _arguments, _arrays
+from .._arrays import Array
+from .._errors import ParameterError
+from .._topk import TopKResult
+from ..host._options import NAN_ORDERS, NaNOrder, as_array, one_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-__all__ = ["assert_topk", "reference_topk"]
 
 
 def reference_topk(
