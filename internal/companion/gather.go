@@ -98,6 +98,6 @@ func pickRow[E tileop.Bits, I tileop.Index](p picker, index, origins, output lin
 
 func (p picker) outOfRange(position int) error {
 	return fault.New(fault.Parameter,
-		"the index %d is out of range for axis %d, whose valid length is %d; use indices from 0 and below that",
+		"the index %d is out of range for axis %d, whose valid length is %d; each index must be at least 0 and less than that",
 		position, p.axis, p.length)
 }

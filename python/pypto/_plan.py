@@ -63,7 +63,10 @@ class _Nodes(Sequence[Node]):
     def __getitem__(self, key: int | slice) -> Node | list[Node]:
         if isinstance(key, slice):
             return [self[number] for number in self._numbers[key]]
-        node = json.loads(_call_on(self._request, "PlanNode", self._numbers[key]))
+        number, count = _arguments.integer("a node's number", key), len(self)
+        if not -count <= number < count:
+            raise IndexError(f"there is no node {number}; use 0 to {count - 1}")
+        node = json.loads(_call_on(self._request, "PlanNode", number % count))
         shapes = [output["Shape"] for output in node["Outputs"]]
         dtypes = [DataType(output["DType"]) for output in node["Outputs"]]
         return Node(node["Op"], node["Inputs"] or [], shapes, dtypes, node["Attributes"])
