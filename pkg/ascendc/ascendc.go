@@ -1,4 +1,4 @@
-// Package ascendc models, bit for bit, the Ascend C TopK and the instructions beneath it.
+// Package ascendc models, bit for bit, Ascend C's TopK, sorts, merges and reduction.
 // None of it has been compared with a device.
 //
 // Operands are flat buffers in the device's layout. Greater scores come first, NaN before all,

@@ -26,7 +26,7 @@ type MrgSort4Info struct {
 	// An empty queue has no last item, and stops nothing.
 	IfExhaustedSuspension bool
 
-	// ValidBit is 3, 7 or 15, for the first two, three or four queues.
+	// ValidBit has a bit set for each queue that takes part: 3, 7 or 15.
 	ValidBit int
 
 	// RepeatTimes is 1 to 255. Above 1 it needs four equal queues in one buffer, and no suspension.

@@ -1,8 +1,8 @@
 // Package pypto is PyPTO's TopK for Go programs. It runs on the CPU and needs neither cgo nor
 // Python.
 //
-// Results come best first. Among equal values the lower index comes first, NaN comes first in
-// both directions, and the two zeros tie.
+// Results are sorted, and the lower index wins a tie. NaN leads in both directions, and the two
+// zeros are equal.
 package pypto
 
 import (

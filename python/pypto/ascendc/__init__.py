@@ -1,6 +1,6 @@
-"""Bit-level CPU models of the Ascend C TopK and the instructions beneath it.
+"""Bit-level CPU models of Ascend C's TopK, sorts, merges and reduction.
 
-They take and return NumPy arrays in the device's layout, and follow `pypto.platform.npuarch`.
+Operands are NumPy arrays laid out as on the device. The target is `pypto.platform.npuarch`.
 None of them has been compared with a device.
 """
 

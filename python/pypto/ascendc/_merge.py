@@ -31,7 +31,7 @@ class MergeResult(NamedTuple):
 
 
 def mrg_sort4(queues: Sequence[Array] | Array, info: MrgSort4Info) -> MergeResult:
-    """Merge sorted queues of proposals. Ties go to the earlier queue, then the earlier proposal.
+    """Merge sorted queues of proposals. Equal scores keep their order, queue by queue.
 
     `queues` is a list of two to four arrays, or one array that holds the queues back to back.
     """
