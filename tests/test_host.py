@@ -203,3 +203,10 @@ def test_arrays_may_interleave_without_overlapping():
 def test_numpy_calls_import_no_optional_package():
     code = "import sys, pypto; pypto.host.topk([1], 1); print({'torch', 'dask'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_outputs_that_no_array_can_hold_are_refused():
+    x = np.broadcast_to(np.int8(0), (2**62, 1))
+    for lengths in (None, x[:, 0]):
+        with pytest.raises(ParameterError, match="no array can have the shape"):
+            topk(x, 1, lengths=lengths)

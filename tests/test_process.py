@@ -113,6 +113,26 @@ def test_topk_and_plans_let_signal_handlers_run_between_rows():
     """)
 
 
+def test_no_error_of_a_signal_handler_is_taken_for_a_refusal():
+    run("""
+        def interrupt(*_):
+            raise kind("from the handler")
+        def repeat(function):
+            while True:
+                function(np.zeros((1, 8), np.float32), 1)
+        check()
+        signal.signal(signal.SIGALRM, interrupt)
+        for kind in (RuntimeError, ValueError, TypeError, KeyError, MemoryError):
+            with raises(kind, "from the handler"):
+                signal.setitimer(signal.ITIMER_REAL, 0.02)
+                pypto.host.topk(endless(), 1)
+            for function in (pypto.topk, pypto.host.topk) * 20:
+                with raises(kind, "from the handler"):
+                    signal.setitimer(signal.ITIMER_REAL, 0.001)
+                    repeat(function)
+    """)
+
+
 def test_subnormals_keep_their_order_when_torch_flushes_them(torch):
     run("""
         import torch

@@ -62,6 +62,20 @@ def test_4_size():
         assert "2,147,483,647" in str(refusal(ParameterError, shaped(*shape)))
 
 
+def test_a_refused_input_is_not_converted_first():
+    unaligned = np.ndarray((), np.float32, bytearray(5), 1)
+    for x in (shaped(2**50, dtype=">f4"), np.broadcast_to(unaligned, 2**50)):
+        with pytest.raises(ParameterError, match="at most 2,147,483,647 elements"):
+            pypto.topk(x, 1)
+
+
+def test_a_converted_input_warns_once():
+    x = np.arange(2**19, dtype=">f4")
+    with pypto.options([8192], strict=False), pytest.warns(pypto.TileCapacityWarning) as caught:
+        assert pypto.topk(x, 2).indices.tolist() == [2**19 - 1, 2**19 - 2]
+    assert [warning.filename for warning in caught] == [__file__]
+
+
 def test_5_axis():
     assert all(accepts(shaped(2, 3, 4), dim=dim) for dim in (None, -1, 2, np.int8(2)))
     for dim in (0, 1, 3, -2, -4, 2**40):

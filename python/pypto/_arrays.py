@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import ml_dtypes
@@ -46,6 +48,19 @@ def data_type_of(dtype: np.dtype[Any]) -> DataType:
     if found is None:
         raise _unsupported(dtype)
     return found
+
+
+def check_size(shape: Sequence[int], dtype: np.dtype[Any]) -> None:
+    """Refuse a shape whose bytes NumPy cannot count."""
+    if math.prod(filter(None, shape)) * dtype.itemsize > sys.maxsize:
+        raise ParameterError(
+            f"no array can have the shape {list(shape)} and the dtype {dtype}; use a smaller one"
+        )
+
+
+def needs_copy(array: Array) -> bool:
+    """Report whether `readable` would copy an array."""
+    return not (array.dtype.isnative and array.flags.aligned)
 
 
 def readable(array: Array) -> tuple[Array, DataType]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
@@ -33,8 +31,9 @@ def zeros(shape: Sequence[int], dtype: DataType) -> Array:
     element = _arrays.NUMPY_DTYPES[dtype]
     if min(shape, default=0) < 0:
         raise ParameterError(f"the shape {list(shape)} has a negative size; use sizes from 0 up")
-    if math.prod(filter(None, shape)) * element.itemsize > sys.maxsize or len(shape) > 32:
-        raise ParameterError(f"no array can have the shape {list(shape)}; use a smaller one")
+    if len(shape) > 32:
+        raise ParameterError(f"no array can have the shape {list(shape)}; use at most 32 axes")
+    _arrays.check_size(shape, element)
     return np.zeros(shape, element)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 import numpy as np
 
-from . import _arguments, _settings
+from . import _arguments, _arrays, _settings
 from ._arrays import Array
 from ._bridge import call, call_until_done
 from ._convert import TensorLike, as_tensor
@@ -18,6 +18,8 @@ from ._native import go
 from ._tensor import Tensor, valid_part, wrap, zeros
 
 _INT32, _DT_INT32 = np.dtype(np.int32), DataType.DT_INT32
+# A copy of this many bytes is too quick to be worth checking the call beforehand.
+_CHEAP_COPY = 1 << 20
 
 
 if TYPE_CHECKING:  # Python 3.10 cannot run a generic NamedTuple, but subscripts any tuple.
@@ -54,10 +56,34 @@ class Request(NamedTuple):
     settings: Array
 
 
+def as_operand(input: object, k: object, dim: object, largest: object, algo: object) -> Tensor:
+    """Return `as_tensor(input)`, but refuse a bad call before making a large copy for it."""
+    if isinstance(input, np.ndarray):
+        array = input
+    elif _arrays.is_torch(input):
+        array = _arrays.from_torch(input)
+    else:
+        return as_tensor(input)
+    if array.nbytes > _CHEAP_COPY and _arrays.needs_copy(array):
+        stand_in = np.broadcast_to(zeros((), _arrays.data_type_of(array.dtype)), array.shape)
+        _apply_rules(wrap(stand_in), k, dim, largest, algo)
+    return wrap(array)
+
+
 def checked_request(
     tensor: Tensor, k: object, dim: object, largest: object, algo: object
 ) -> Request:
     """Apply every rule to a call."""
+    request, warning = _apply_rules(tensor, k, dim, largest, algo)
+    if warning:
+        warnings.warn(warning, TileCapacityWarning, stacklevel=_callers_level())
+    return request
+
+
+def _apply_rules(
+    tensor: Tensor, k: object, dim: object, largest: object, algo: object
+) -> tuple[Request, str | None]:
+    """Return the request, and the message of a rule that only lenient settings let it break."""
     settings = _settings.current()
     request = Request(
         valid_part(tensor),
@@ -76,12 +102,11 @@ def checked_request(
             raise
         too_large = str(error)
     else:
-        return request
+        return request, None
     # If lenient settings allow the call, the rule that it broke was one of capacity.
     request = request._replace(settings=settings.pack(strict=False))
     call("TopK", *request, None, None, 0)
-    warnings.warn(too_large, TileCapacityWarning, stacklevel=_callers_level())
-    return request
+    return request, too_large
 
 
 def _callers_level() -> int:
@@ -110,7 +135,7 @@ def topk(
     Results come best first; the lower index wins a tie, and NaN comes first in both directions.
     A call that PyPTO's documentation refuses is refused; `pypto.host.topk` lifts those limits.
     """
-    tensor = input if type(input) is Tensor else as_tensor(input)
+    tensor = input if type(input) is Tensor else as_operand(input, k, dim, largest, algo)
     if (
         tensor._frame is None
         and type(k) is int
@@ -126,6 +151,14 @@ def topk(
     return result
 
 
+def raised_in_python(error: Exception) -> bool:
+    """Report whether an error comes from Python code below the frame that caught it.
+
+    That tells a signal handler's error from one of NumPy or Go, which add no frame.
+    """
+    return error.__traceback__ is not None and error.__traceback__.tb_next is not None
+
+
 def _attempt(tensor: Tensor, k: int, dim: int, largest: bool, algo: TopKAlgo) -> TopKResult | None:
     """Run the usual call in one crossing and the fewest bytecodes, or return None."""
     data, dtype = tensor._data, tensor._dtype
@@ -135,8 +168,10 @@ def _attempt(tensor: Tensor, k: int, dim: int, largest: bool, algo: TopKAlgo) ->
     shape = (*shape[:-1], k)
     try:
         best, places = np.empty(shape, data.dtype), np.empty(shape, _INT32)
-    except (MemoryError, ValueError):  # A broken rule comes before a size that is too large.
-        return None
+    except (MemoryError, ValueError) as error:
+        if raised_in_python(error):
+            raise
+        return None  # A broken rule comes before a size that is too large.
     settings, row = _settings.current().packed, 0
     try:
         while row := go.TopK(

@@ -17,16 +17,16 @@ _PIECE_BYTES = 16 << 20
 def select(x: Array, options: Options, lengths: object, out: Pair | None) -> Pair:
     """Check a call on a private array, then run it."""
     options = options.checked(x.shape, x.dtype)
-    given = limits = None
+    given = None
     if lengths is not None:
         given = as_array("lengths", lengths)
         check_lengths_layout(given, x.shape, options)
-        limits = np.expand_dims(private_lengths(given), options.dim)
     shape = options.with_length(x.shape, options.k) if x.ndim else ()
     if out is None:
         out = _allocate(shape, x, options)
     else:
         out = checked_outputs(out, shape, options.index_type, x, given)
+    limits = None if given is None else np.expand_dims(private_lengths(given), options.dim)
     if x.ndim:
         _fill(out, x, limits, options)
     else:  # As in torch, a scalar is its own result even for k = 0.
@@ -35,14 +35,15 @@ def select(x: Array, options: Options, lengths: object, out: Pair | None) -> Pai
 
 
 def _allocate(shape: tuple[int, ...], x: Array, options: Options) -> Pair:
-    element, index = _arrays.data_type_of(x.dtype), options.index_type
-    values, indices = (np.empty(shape, _arrays.NUMPY_DTYPES[t]) for t in (element, index))
-    return values, indices
+    element = _arrays.NUMPY_DTYPES[_arrays.data_type_of(x.dtype)]
+    index = _arrays.NUMPY_DTYPES[options.index_type]
+    _arrays.check_size(shape, element if element.itemsize > index.itemsize else index)
+    return np.empty(shape, element), np.empty(shape, index)
 
 
 def _fill(out: Pair, x: Array, lengths: Array | None, options: Options) -> None:
     """Write the results. Here and below, `lengths` is shaped as x with 1 on the axis."""
-    if x.nbytes > _PIECE_BYTES and not (x.dtype.isnative and x.flags.aligned):
+    if x.nbytes > _PIECE_BYTES and _arrays.needs_copy(x):
         check_lengths(lengths, x.shape[options.dim], options)
         _fill_by_halves(out, x, lengths, options)
         return

@@ -11,7 +11,7 @@ from .. import _arguments
 from .._arrays import DATA_TYPES, NUMPY_DTYPES, Array, from_torch, is_torch, to_torch
 from .._native import go
 from .._tensor import Tensor, valid_part
-from .._topk import TopKResult
+from .._topk import TopKResult, raised_in_python
 from ._options import (
     INDEX_TYPES,
     NAN_ORDERS,
@@ -123,7 +123,7 @@ def topk(
 def _attempt(
     data: Array, k: int, dim: int, largest: bool, sorted: bool, nan: str, index_dtype: object
 ) -> TopKResult[Array] | None:
-    """Run the usual call in one crossing. None leaves it, and any error, to the full path."""
+    """Run the usual call in one crossing. None leaves it, and any refusal, to the full path."""
     shape, dtype, row = [*data.shape], data.dtype, 0
     try:
         if k > shape[dim]:
@@ -135,7 +135,9 @@ def _attempt(
             id(data), element, k, dim, largest, sorted, order, 0, id(best), id(places), index, row
         ):
             pass
-    except (LookupError, TypeError, ValueError, RuntimeError, MemoryError):
+    except (LookupError, TypeError, ValueError, RuntimeError, MemoryError) as error:
+        if raised_in_python(error):
+            raise
         return None
     return tuple.__new__(TopKResult, (best, places))
 
