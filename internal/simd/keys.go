@@ -3,6 +3,8 @@ package simd
 import (
 	"math"
 	"slices"
+
+	"pypto-go/internal/arena"
 )
 
 // Cut keeps the keys above Key, and the first Ties of those equal to it.
@@ -19,6 +21,12 @@ const AllTies = math.MaxInt
 type Tagged[K Key] struct {
 	Keys []K
 	Tags []int32
+}
+
+// MakeTagged returns room to filter count keys into.
+func MakeTagged[K Key](scratch *arena.Arena, count int) Tagged[K] {
+	room := RoundUp(count, Group)
+	return Tagged[K]{arena.Make[K](scratch, room), arena.Make[int32](scratch, room)}
 }
 
 // Front returns the first count keys, which have tags.

@@ -34,8 +34,17 @@ func (l Layout) TagMask() Record { return 1<<l.TagBits - 1 }
 // Tag returns the record's tag.
 func (r Record) Tag(mask Record) int { return int(^r & mask) }
 
-// Key returns the record's key without its low Shift bits.
-func (l Layout) Key(r Record) int64 { return int64(r-recordBias)>>l.TagBits<<l.Shift + l.Base }
+// Retag replaces each record's tag t with tags[t], and returns the new mask. The keys are lost.
+// Nil tags change nothing.
+func Retag(records []Record, mask Record, tags []int32) Record {
+	if tags == nil {
+		return mask
+	}
+	for i, record := range records {
+		records[i] = ^Record(tags[record.Tag(mask)])
+	}
+	return ^Record(0)
+}
 
 func (l Layout) record(key int64, tag int) Record {
 	return Record(key-l.Base)>>l.Shift<<l.TagBits + l.TagMask() - Record(tag) + recordBias

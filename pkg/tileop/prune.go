@@ -17,7 +17,7 @@ func Prune[K Key](scratch *Scratch, keys []K, k, limit int, floor K) (Tagged[K],
 	if len(keys) <= limit {
 		return candidates, floor
 	}
-	out := MakeTagged[K](scratch, len(keys))
+	out := simd.MakeTagged[K](scratch, len(keys))
 	var spare Tagged[K]
 	pivot, caution := floor, 0
 	// Ordinary data needs two passes' worth of keys and a few short rounds.
@@ -40,7 +40,7 @@ func Prune[K Key](scratch *Scratch, keys []K, k, limit int, floor K) (Tagged[K],
 		}
 		// A round must not write over its input, which it needs again if its guess is too high.
 		if spare.Keys == nil {
-			spare = MakeTagged[K](scratch, kept)
+			spare = simd.MakeTagged[K](scratch, kept)
 		}
 		out, spare = spare, out
 	}

@@ -3,7 +3,6 @@ package tileop
 import (
 	"math/bits"
 
-	"pypto-go/internal/arena"
 	"pypto-go/internal/simd"
 )
 
@@ -18,18 +17,7 @@ const digitBits = 8
 func RadixSelect[K Key](scratch *Scratch, keys []K, k int) ([]Record, Record) {
 	chosen := SelectByDigit(scratch, Tagged[K]{Keys: keys}, k, k)
 	records, mask := Sort(scratch, chosen.Keys, k)
-	return records, Retag(records, mask, chosen.Tags)
-}
-
-// Retag replaces each record's tag t with tags[t], and returns the new mask. The keys are lost.
-func Retag(records []Record, mask Record, tags []int32) Record {
-	if tags == nil {
-		return mask
-	}
-	for i, record := range records {
-		records[i] = ^Record(tags[record.Tag(mask)])
-	}
-	return ^Record(0)
+	return records, simd.Retag(records, mask, chosen.Tags)
 }
 
 // SelectByDigit is the selecting stage of RadixSelect. It returns at most limit candidates, among
@@ -39,7 +27,7 @@ func SelectByDigit[K Key](scratch *Scratch, candidates Tagged[K], k, limit int) 
 	if len(candidates.Keys) <= limit {
 		return candidates
 	}
-	out := MakeTagged[K](scratch, len(candidates.Keys))
+	out := simd.MakeTagged[K](scratch, len(candidates.Keys))
 	bucket, wanted := candidates.Keys, k
 	for {
 		low, high := simd.Span(bucket)
@@ -72,12 +60,6 @@ func bucketOfKth[K Key](keys []K, low, high K, k int) (first, last K, size, abov
 	}
 	first = low + K(uint64(digit)<<shift)
 	return first, first + K(min(1<<shift-1, distance(first, high))), int(counts[digit]), above
-}
-
-// MakeTagged returns room to filter count keys into.
-func MakeTagged[K Key](scratch *Scratch, count int) Tagged[K] {
-	room := simd.RoundUp(count, simd.Group)
-	return Tagged[K]{Keys: arena.Make[K](scratch, room), Tags: arena.Make[int32](scratch, room)}
 }
 
 func filter[K Key](dst, src Tagged[K], cut simd.Cut[K]) Tagged[K] {

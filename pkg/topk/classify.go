@@ -31,7 +31,7 @@ const notNoted = -1
 
 func makeNotes[K tileop.Key](scratch *tileop.Scratch, room, segments, chunks int) notes[K] {
 	perSegment := simd.RoundUp(room/segments, simd.Group)
-	return notes[K]{tileop.MakeTagged[K](scratch, perSegment*segments), perSegment, arena.Make[int32](scratch, chunks)}
+	return notes[K]{simd.MakeTagged[K](scratch, perSegment*segments), perSegment, arena.Make[int32](scratch, chunks)}
 }
 
 // classify visits the members of each bucket in each chunk of a segment.
@@ -69,7 +69,7 @@ func (p *partition[K, E, I]) bisect(scratch *tileop.Scratch, chunk int, members 
 		return
 	}
 	middle, mark := (first+end)/2, scratch.Mark()
-	upper, cut := tileop.MakeTagged[K](scratch, count), p.boundaries[middle-1].cut(chunk)
+	upper, cut := simd.MakeTagged[K](scratch, count), p.boundaries[middle-1].cut(chunk)
 	kept, _ := simd.Filter(upper, members, cut, simd.Highest[K]())
 	p.bisect(scratch, chunk, upper.Front(kept), first, middle, visit)
 	scratch.Release(mark)
@@ -87,7 +87,7 @@ func (p *partition[K, E, I]) bisect(scratch *tileop.Scratch, chunk int, members 
 // the number of ties among them.
 func (p *partition[K, E, I]) readChunk(w *worker[K, E, I], chunk int, cut simd.Cut[K]) (tileop.Tagged[K], int) {
 	input := p.input[chunk*p.chunk : min((chunk+1)*p.chunk, len(p.input))]
-	passed := tileop.MakeTagged[K](w.scratch, len(input))
+	passed := simd.MakeTagged[K](w.scratch, len(input))
 	if p.block == 0 || len(input) < simd.Group*p.block {
 		kept, ties := simd.Filter(passed, tileop.Tagged[K]{Keys: tileop.Keys[K](w.scratch, input, &w.order)}, cut, simd.Highest[K]())
 		return passed.Front(kept), ties

@@ -35,7 +35,7 @@ func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool)
 		survivors = tileop.SelectByDigit(w.scratch, survivors, k, digitLimit(k, len(survivors.Keys)))
 	}
 	records, mask := tileop.Sort(w.scratch, survivors.Keys, k)
-	mask = blocks.retag(records, tileop.Retag(records, mask, survivors.Tags))
+	mask = blocks.retag(records, simd.Retag(records, mask, survivors.Tags))
 	tileop.Extract(r.values, r.indices, r.input, records, mask)
 }
 

@@ -27,7 +27,7 @@ type Selection struct {
 	Input, Values, Indices Array
 
 	// Lengths, if it has Data, holds each row's valid length as Int64, shaped as Input with 1 on
-	// Axis. A row shorter than K is filled up with the worst value and the index -1.
+	// Axis. Past a short row's end, results hold the worst value and the index -1.
 	Lengths Array
 
 	K, Axis  int // a negative Axis counts from the end

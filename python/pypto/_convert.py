@@ -97,7 +97,7 @@ def as_tensor(value: object, name: str = "input") -> Tensor:
         return wrap(_arrays.from_torch(value))
     raise TypeError(
         f"{name} must be a Tensor, a NumPy array or a torch tensor, "
-        f"not {_arguments.described(value)}; pass np.asarray(data, np.float32)"
+        f"not {_arguments.described(value)}; pass np.asarray(data, dtype)"
     )
 
 

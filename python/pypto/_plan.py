@@ -11,7 +11,7 @@ import numpy as np
 from . import _arguments, _pictures, _settings
 from ._arrays import Array
 from ._bridge import call, call_until_done, vector
-from ._convert import TensorLike, as_tensor
+from ._convert import TensorLike
 from ._enums import DataType, TileOpFormat, TopKAlgo
 from ._outline import (
     MOST_NODES_SHOWN,
@@ -24,7 +24,7 @@ from ._outline import (
     stage_boxes,
 )
 from ._tensor import Tensor, valid_part, zeros
-from ._topk import Request, TopKResult, checked_request, zero_result
+from ._topk import Request, TopKResult, as_operand, checked_request, zero_result
 
 
 def _call_on(request: Request, function: str, *arguments: object) -> Any:
@@ -187,7 +187,7 @@ def explain(
     algo: TopKAlgo = TopKAlgo.MERGE_SORT,
 ) -> Plan:
     """Apply `topk`'s checks and return its plan, without reading any data."""
-    tensor = as_tensor(input)
+    tensor = as_operand(input, k, dim, largest, algo)
     return Plan(tensor, checked_request(tensor, k, dim, largest, algo))
 
 

@@ -17,7 +17,9 @@ from ._errors import TileCapacityWarning, TileShapeError, translated
 from ._native import go
 from ._tensor import Tensor, valid_part, wrap, zeros
 
+# Looked up once: in a small call, attribute lookups cost as much as selecting.
 _INT32, _DT_INT32 = np.dtype(np.int32), DataType.DT_INT32
+_empty, _new_object, _new_tuple = np.empty, object.__new__, tuple.__new__
 # A copy of this many bytes is too quick to be worth checking the call beforehand.
 _CHEAP_COPY = 1 << 20
 
@@ -165,9 +167,9 @@ def _attempt(tensor: Tensor, k: int, dim: int, largest: bool, algo: TopKAlgo) ->
     shape = data.shape
     if not (shape and 0 < k <= shape[-1] and -2 < dim < 4):
         return None
-    shape = (*shape[:-1], k)
+    shape = shape[:-1] + (k,)  # noqa: RUF005 - unpacking would build a list first
     try:
-        best, places = np.empty(shape, data.dtype), np.empty(shape, _INT32)
+        best, places = _empty(shape, data.dtype), _empty(shape, _INT32)
     except (MemoryError, ValueError) as error:
         if raised_in_python(error):
             raise
@@ -182,7 +184,7 @@ def _attempt(tensor: Tensor, k: int, dim: int, largest: bool, algo: TopKAlgo) ->
         if isinstance(refusal := translated(error), TileShapeError):
             return None
         raise refusal from None
-    values, indices = object.__new__(Tensor), object.__new__(Tensor)
+    values, indices = _new_object(Tensor), _new_object(Tensor)
     values._data, values._dtype, values._frame, values.name = best, dtype, None, ""
     indices._data, indices._dtype, indices._frame, indices.name = places, _DT_INT32, None, ""
-    return tuple.__new__(TopKResult, (values, indices))
+    return _new_tuple(TopKResult, (values, indices))
