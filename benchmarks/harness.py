@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from .timing import Entry
 
 # Entries take this many turns each, so that a slow spell of the machine falls on all alike.
 ROUNDS = 5
+# Quick calls, of which a part holds several, take their turns in parts, to mix more finely.
+QUICK_CALLS, PARTS = 4, 5
 # A call of this many seconds averages the noise out by itself, and takes fewer turns.
 SLOW_CALL, SLOW_ROUNDS = 0.25, 3
 # A way that is this many times slower than its contender's best gets no further turn.
@@ -107,15 +110,25 @@ class Harness:
             {way: [] for way in processes[slot].run(timing.load, slot, entry)}
             for slot, entry in enumerate(entries)
         ]
-        for turn in range(ROUNDS):
+        for turn, part in product(range(ROUNDS), range(PARTS)):
             for slot, process in enumerate(processes):
                 for way, times in samples[slot].items():
-                    if turn < SLOW_ROUNDS or min(times) < SLOW_CALL:
-                        times += process.run(timing.burst, slot, way, seconds / ROUNDS)
+                    if length := _burst_seconds(times, turn, part, seconds / ROUNDS):
+                        times += process.run(timing.burst, slot, way, length)
                 samples[slot] = _without_hopeless(samples[slot])
         for process in set(processes):
             process.run(timing.unload)
         return samples
+
+
+def _burst_seconds(times: list[float], turn: int, part: int, turn_seconds: float) -> float:
+    """Return how long a way with these samples runs in a part of a turn, or 0 if it sits out."""
+    if not times:
+        return turn_seconds
+    if min(times) * QUICK_CALLS * PARTS < turn_seconds:
+        return turn_seconds / PARTS if turn else 0
+    takes_turn = part == 0 and (turn < SLOW_ROUNDS or min(times) < SLOW_CALL)
+    return turn_seconds if takes_turn else 0
 
 
 def _without_hopeless(samples: Samples) -> Samples:

@@ -80,19 +80,22 @@ func chooseRoute(n, k, size, threads, share int) route {
 	if !pays && !needed {
 		return route{method: byPruning, block: block}
 	}
-	return partitionRoute(n, k, block, share, budget)
+	return partitionRoute(n, k, size, block, share, budget)
 }
 
 // partitionRoute sizes a partition, for threads that may each take budget bytes of scratch.
-func partitionRoute(n, k, block, share, budget int) route {
+func partitionRoute(n, k, size, block, share, budget int) route {
 	r := route{method: byPartition, block: min(block, 256)}
 	r.buckets = min(max(2*share, min(k/bucketLength, 64), ceilDiv(2*k*scratchPerResult, budget)), 1024)
-	// A chunk has some hundreds of members to divide, and its keys stay in the nearest caches.
-	r.chunk = 1 << log2(min(max(256*n/k, 4<<10), 32<<10))
-	// Notes help if few elements pass. They may take half of the budget, at 12 bytes each.
-	if n >= 4*k {
-		r.noted = min(3*k, budget*share/24)
+	// A chunk should have some 64 members for each bucket, or the calls to divide them dominate. But
+	// its keys should stay in the L2 cache, and every task needs a chunk.
+	longest := 32 << 10
+	if block > 0 {
+		longest = 256 << 10
+		// Few elements pass, so notes of them are small beside a second read. They have 2/3 of the budget.
+		r.noted = min(k+k/4+1<<16, 2*budget*share/3/(max(4, size)+4))
 	}
+	r.chunk = 1 << log2(max(min(64*r.buckets*(n/k), longest, n/(share*tasksPerThread)), 4<<10))
 	return r
 }
 
