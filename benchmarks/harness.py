@@ -113,7 +113,8 @@ class Harness:
         for turn, part in product(range(ROUNDS), range(PARTS)):
             for slot, process in enumerate(processes):
                 for way, times in samples[slot].items():
-                    if length := _burst_seconds(times, turn, part, seconds / ROUNDS):
+                    length = _burst_seconds(times, turn, part, seconds / ROUNDS)
+                    if length is not None:
                         times += process.run(timing.burst, slot, way, length)
                 samples[slot] = _without_hopeless(samples[slot])
         for process in set(processes):
@@ -121,14 +122,14 @@ class Harness:
         return samples
 
 
-def _burst_seconds(times: list[float], turn: int, part: int, turn_seconds: float) -> float:
-    """Return how long a way with these samples runs in a part of a turn, or 0 if it sits out."""
+def _burst_seconds(times: list[float], turn: int, part: int, turn_seconds: float) -> float | None:
+    """Return how long a way with these samples runs in a part of a turn, or None to sit out."""
     if not times:
         return turn_seconds
     if min(times) * QUICK_CALLS * PARTS < turn_seconds:
-        return turn_seconds / PARTS if turn else 0
+        return turn_seconds / PARTS if turn else None
     takes_turn = part == 0 and (turn < SLOW_ROUNDS or min(times) < SLOW_CALL)
-    return turn_seconds if takes_turn else 0
+    return turn_seconds if takes_turn else None
 
 
 def _without_hopeless(samples: Samples) -> Samples:
