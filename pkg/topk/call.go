@@ -1,7 +1,6 @@
 package topk
 
 import (
-	"math/bits"
 	"sync"
 	"time"
 
@@ -57,7 +56,7 @@ func beginCall(s *Selection, axis, threads int) *call {
 	c.element, c.k, c.algo, c.largest, c.unsorted = s.Input.DType, s.K, s.Algo, s.Largest, s.Unsorted
 	c.order = tileop.NewOrder(c.element, s.Largest, s.NaN == NaNFirst || s.NaN == NaNLargest && s.Largest)
 	c.threads, c.scratch = threads, c.kept.Take()
-	engine := &c.engines[bits.Len(uint(c.element.Size()))-1][s.Indices.DType.Size()/8]
+	engine := &c.engines[log2(c.element.Size())][s.Indices.DType.Size()/8]
 	if *engine == nil && s.Indices.DType == dtype.Int32 {
 		*engine = newEngine[int32](c)
 	} else if *engine == nil {

@@ -93,12 +93,11 @@ func (w *worker[K, E, I]) selectByNetwork(b *batch[E, I], block int) {
 	for start := 0; start < b.count; start += tile {
 		rows, input := min(tile, b.count-start), b.input.from(start)
 		if block > 0 {
-			maxima, count := first.keys, b.length>>log2(block)
 			if rows == 1 {
-				w.rowMaxima(maxima[:count], input, block)
+				w.rowMaxima(first.keys[:first.count], input, block)
 			} else {
-				simd.Maxima(maxima, input, &w.order, simd.Grid{
-					Rows: rows, Blocks: count, Block: block, DstStride: first.length, SrcStride: b.input.stride,
+				simd.Maxima(first.keys, input, &w.order, simd.Grid{
+					Rows: rows, Blocks: first.count, Block: block, DstStride: first.length, SrcStride: b.input.stride,
 				})
 			}
 			first.run(rows)

@@ -11,7 +11,7 @@ import (
 // partition serves a large k in a long row. A sample gives boundaries that cut the result into
 // buckets. One step counts the buckets, a second deals the elements out to their bucket's place in
 // the outputs, and each bucket is then sorted where it lies. Every step divides among threads, and
-// only the buckets being sorted need scratch.
+// only its notes and the buckets being sorted need scratch.
 type partition[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
 	engine *engine[K, E, I]
 	row[E, I]
