@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import machine
 from .harness import Harness, NoCaseMatches, PeerTimes
-from .publish import publish, split_page
+from .publish import add_section, publish
 from .report import Report, table
 from .suites import SUITES
 
@@ -27,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
-        epilog="suites:\n" + "\n".join(f"  {name:9} {run.__doc__}" for name, run in SUITES.items()),
+        epilog="suites:\n" + "\n".join(f"  {name:9} {s.title}" for name, s in SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -47,12 +47,10 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def run_suite(suite: str, arguments: argparse.Namespace) -> None:
-    if arguments.publish:
-        split_page(PAGE, suite)  # Better to miss a marker now than after minutes of measuring.
     peer_times = PeerTimes(arguments.out / "peer-times.json", arguments.reuse_peers)
     busy = machine.is_busy()
     with closing(Harness(arguments.case, peer_times)) as harness:
-        report = SUITES[suite](harness)
+        report = SUITES[suite].run(harness)
     setup = machine.describe()
     markdown = f"{report.markdown()}\n\n`make bench ARGS={suite}` on {setup}."
     if busy or machine.is_busy():
@@ -64,6 +62,7 @@ def run_suite(suite: str, arguments: argparse.Namespace) -> None:
     print(f"\n{markdown}\n", flush=True)
     save(arguments.out / suite, report, markdown, setup, harness)
     if arguments.publish:
+        add_section(PAGE, suite, SUITES[suite].title)
         publish(PAGE, suite, markdown, report.chart)
 
 

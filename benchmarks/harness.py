@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from . import timing
 from .cases import Case
 from .contender import Contender
 from .process import Process
-from .timing import Entry
+from .timing import Entry, Setup
 
 # Entries take this many turns each, so that a slow spell of the machine falls on all alike.
 ROUNDS = 5
@@ -27,6 +27,14 @@ SLOW_CALL, SLOW_ROUNDS = 0.25, 3
 HOPELESS = 2
 
 Samples = dict[str, list[float]]  # by way
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+C = TypeVar("C", bound=Named | str)
 
 
 class NoCaseMatches(Exception):
@@ -68,13 +76,13 @@ class Harness:
         self._filters, self._peer_times = filters or ["*"], peer_times
         self._processes: dict[str, Process] = {}
 
-    def each(self, cases: Collection[Case]) -> Iterator[Case]:
+    def each(self, cases: Collection[C]) -> Iterator[C]:
         """Yield the cases that pass the filter, and show progress."""
-        chosen = [c for c in cases if any(fnmatchcase(c.name, glob) for glob in self._filters)]
+        chosen = [c for c in cases if any(fnmatchcase(_name(c), glob) for glob in self._filters)]
         if not chosen:
-            raise NoCaseMatches("the cases are: " + ", ".join(case.name for case in cases))
+            raise NoCaseMatches("the cases are: " + ", ".join(map(_name, cases)))
         for number, case in enumerate(chosen, 1):
-            print(f"[{number}/{len(chosen)}] {case.name}", file=sys.stderr, flush=True)
+            print(f"[{number}/{len(chosen)}] {_name(case)}", file=sys.stderr, flush=True)
             yield case
 
     def race(self, case: Case, contenders: Sequence[Contender], seconds: float) -> dict[str, float]:
@@ -82,11 +90,30 @@ class Harness:
         times = self.measure([Entry(contender, case) for contender in contenders], seconds)
         return {entry.contender.name: time for entry, time in times.items()}
 
+    def race_calls(
+        self, case: str, setups: Mapping[str, Setup], seconds: float
+    ) -> dict[str, float]:
+        """Return the seconds per call of what each setup returns, by label.
+
+        A label has one process for the whole suite, to which its setup goes by pickle.
+        """
+        processes = [self._process(f"calls of {label}") for label in setups]
+        ways = [
+            processes[slot].run(timing.load_calls, slot, setup)
+            for slot, setup in enumerate(setups.values())
+        ]
+        samples = _take_turns(processes, ways, seconds)
+        times = {label: median(s["call"]) for label, s in zip(setups, samples, strict=True)}
+        self.records += [Record(case, label, "call", time, False) for label, time in times.items()]
+        return times
+
     def measure(self, entries: Sequence[Entry], seconds: float) -> dict[Entry, float]:
         """Time each entry for about so many seconds, and return its median seconds per call."""
         records = {entry: self._peer_times.recall(entry) for entry in entries}
         fresh = [entry for entry in entries if records[entry] is None]
-        for entry, samples in zip(fresh, self._take_turns(fresh, seconds), strict=True):
+        processes = [self.process_of(entry.contender) for entry in fresh]
+        ways = [processes[slot].run(timing.load, slot, entry) for slot, entry in enumerate(fresh)]
+        for entry, samples in zip(fresh, _take_turns(processes, ways, seconds), strict=True):
             if samples:
                 time, way = min((median(times), way) for way, times in samples.items())
                 record = Record(entry.case.description, entry.contender.name, way, time, False)
@@ -96,30 +123,37 @@ class Harness:
         return {entry: record.seconds for entry, record in records.items() if record}
 
     def process_of(self, contender: Contender) -> Process:
-        if contender.process not in self._processes:
-            self._processes[contender.process] = Process()
-        return self._processes[contender.process]
+        return self._process(contender.process)
 
     def close(self) -> None:
         for process in self._processes.values():
             process.close()
 
-    def _take_turns(self, entries: Sequence[Entry], seconds: float) -> list[Samples]:
-        processes = [self.process_of(entry.contender) for entry in entries]
-        samples: list[Samples] = [
-            {way: [] for way in processes[slot].run(timing.load, slot, entry)}
-            for slot, entry in enumerate(entries)
-        ]
-        for turn, part in product(range(ROUNDS), range(PARTS)):
-            for slot, process in enumerate(processes):
-                for way, times in samples[slot].items():
-                    length = _burst_seconds(times, turn, part, seconds / ROUNDS)
-                    if length is not None:
-                        times += process.run(timing.burst, slot, way, length)
-                samples[slot] = _without_hopeless(samples[slot])
-        for process in set(processes):
-            process.run(timing.unload)
-        return samples
+    def _process(self, name: str) -> Process:
+        if name not in self._processes:
+            self._processes[name] = Process()
+        return self._processes[name]
+
+
+def _name(case: Named | str) -> str:
+    return case if isinstance(case, str) else case.name
+
+
+def _take_turns(
+    processes: Sequence[Process], ways: Sequence[list[str]], seconds: float
+) -> list[Samples]:
+    """Time the ways that are loaded in each slot's process, and unload them."""
+    samples: list[Samples] = [{way: [] for way in names} for names in ways]
+    for turn, part in product(range(ROUNDS), range(PARTS)):
+        for slot, process in enumerate(processes):
+            for way, times in samples[slot].items():
+                length = _burst_seconds(times, turn, part, seconds / ROUNDS)
+                if length is not None:
+                    times += process.run(timing.burst, slot, way, length)
+            samples[slot] = _without_hopeless(samples[slot])
+    for process in set(processes):
+        process.run(timing.unload)
+    return samples
 
 
 def _burst_seconds(times: list[float], turn: int, part: int, turn_seconds: float) -> float | None:

@@ -21,3 +21,11 @@ def publish(page: Path, suite: str, markdown: str, chart: str) -> None:
         picture.write_text(chart, encoding="utf-8")
         markdown = f"![Speed-up over the fastest peer, by case]({picture.name})\n\n{markdown}"
     page.write_text(f"{before}\n\n{markdown}\n\n{after}", encoding="utf-8")
+
+
+def add_section(page: Path, suite: str, title: str) -> None:
+    """Give a new suite its place at the end of the page."""
+    text = page.read_text(encoding="utf-8")
+    if f"<!-- begin {suite} -->" not in text:
+        section = f"## {title}\n\n<!-- begin {suite} -->\n<!-- end {suite} -->"
+        page.write_text(f"{text}\n{section}\n", encoding="utf-8")

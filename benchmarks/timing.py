@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import gc
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import NamedTuple
 
@@ -12,9 +13,17 @@ from . import data
 from .cases import Case
 from .contender import Call, Contender
 
+# It builds its inputs, checks its answer, and returns the call to time or calls to cycle through.
+Setup = Callable[[], Call | Sequence[Call]]
+
+
+class Loaded(NamedTuple):
+    ways: dict[str, Sequence[Call]]
+    setting: Callable[[], AbstractContextManager[object]] = nullcontext
+
 
 class Entry(NamedTuple):
-    """One thing to time."""
+    """A contender on a case."""
 
     contender: Contender
     case: Case
@@ -22,7 +31,7 @@ class Entry(NamedTuple):
 
 # Entries of one case share its arrays, so that none is luckier with its pages.
 _inputs = cache(data.inputs)
-_loaded: dict[int, tuple[Contender, dict[str, list[Call]]]] = {}
+_loaded: dict[int, Loaded] = {}
 
 
 def load(slot: int, entry: Entry) -> list[str]:
@@ -35,8 +44,17 @@ def load(slot: int, entry: Entry) -> list[str]:
                 answer = call()
                 if contender.check:
                     contender.check(case, x, answer)
-    _loaded[slot] = contender, ways
+    _loaded[slot] = Loaded(dict(ways), contender.setting)
     return list(ways)
+
+
+def load_calls(slot: int, setup: Setup) -> list[str]:
+    """Prepare arbitrary calls as one way, and warm them up."""
+    made = setup()
+    calls = [made] if callable(made) else made
+    _time_cycle(calls)
+    _loaded[slot] = Loaded({"call": calls})
+    return ["call"]
 
 
 def unload() -> None:
@@ -46,11 +64,11 @@ def unload() -> None:
 
 def burst(slot: int, way: str, seconds: float) -> list[float]:
     """Time a loaded way for about so long, and return samples of the seconds per call."""
-    contender, ways = _loaded[slot]
+    ways, setting = _loaded[slot]
     samples: list[float] = []
     gc.disable()
     try:
-        with contender.setting():
+        with setting():
             deadline = time.perf_counter() + seconds
             while not samples or time.perf_counter() < deadline:
                 samples.append(_time_cycle(ways[way]))

@@ -41,7 +41,7 @@ class Result:
         return self.times[TOPK.name] / self.times[other]
 
 
-def against_peers(harness: Harness) -> Report:
+def run(harness: Harness) -> Report:
     """The named cases against torch, NumPy, ONNX Runtime, faiss and the read floor."""
     results = [
         Result(case, harness.race(case, (TOPK, RADIX, *PEERS, READ), seconds=0.5))

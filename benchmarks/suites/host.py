@@ -34,7 +34,7 @@ _CHUNKED = (
 )
 
 
-def in_memory(harness: Harness) -> Report:
+def run(harness: Harness) -> Report:
     """pypto.host.topk against pypto.topk and torch, and argsort against NumPy."""
     rows, times = _duels(harness, _PAIRS)
     overheads = {

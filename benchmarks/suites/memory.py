@@ -18,7 +18,7 @@ _CASES = [
 ]
 
 
-def large_inputs(harness: Harness) -> Report:
+def run(harness: Harness) -> Report:
     """Memory beyond the outputs on 1 GB, at the peak and afterwards (Linux only)."""
     rows: list[Row] = []
     peaks: dict[str, float] = {}

@@ -31,7 +31,7 @@ _SHAPES = (
 _CASES = [replace(case, largest=largest) for case in _SHAPES for largest in (True, False)]
 
 
-def against_random(harness: Harness) -> Report:
+def run(harness: Harness) -> Report:
     """Sorted, tied, masked, periodic and NaN-laden data against random data."""
     slowdowns: dict[Case, float] = {}
     all_rows: list[Row] = []

@@ -59,7 +59,7 @@ _THREADED = (
 _NEAR_FLOOR = 1.5
 
 
-def threads(harness: Harness) -> Report:
+def run(harness: Harness) -> Report:
     """One thread against all, on batches and on single long rows."""
     rows: list[Row] = []
     gains: dict[str, float] = {}

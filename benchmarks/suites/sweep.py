@@ -26,7 +26,7 @@ def _sweep_points() -> list[Case]:
     ]
 
 
-def sweep(harness: Harness) -> Report:
+def run(harness: Harness) -> Report:
     """n from 8 to 2^24 and k from 1 to n, against torch."""
     rows: dict[str, Row] = {}
     speedups: dict[str, float] = {}
