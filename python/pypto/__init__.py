@@ -1,13 +1,8 @@
 """PyPTO's top-k operator on the CPU: exact, and fast."""
 
-# First, because it closes the circle between Tensor and the functions behind its methods.
-from ._tensor import Tensor  # isort: split
-
 from . import ascendc, host, testing
-from ._companions import argsort, gather, mrgsort, sort32
-from ._convert import from_dlpack, from_numpy, from_torch, view
-from ._enums import DataType, TileOpFormat, TopKAlgo
-from ._errors import (
+from ._core.enums import DataType, TileOpFormat, TopKAlgo
+from ._core.errors import (
     ArchError,
     DTypeError,
     ParameterError,
@@ -15,8 +10,7 @@ from ._errors import (
     TileCapacityWarning,
     TileShapeError,
 )
-from ._plan import Plan, explain, suggest_tile_shapes
-from ._settings import (
+from ._core.settings import (
     TileShape,
     get_num_threads,
     get_vec_tile_shapes,
@@ -26,7 +20,10 @@ from ._settings import (
     set_vec_tile_shapes,
     show_config,
 )
-from ._topk import TopKResult, topk
+from ._ops.companions import argsort, gather, mrgsort, sort32
+from ._ops.topk import topk
+from ._plan import Plan, explain, suggest_tile_shapes
+from ._tensor import Tensor, TopKResult, from_dlpack, from_numpy, from_torch, view
 from ._version import __version__
 
 tensor = Tensor

@@ -4,7 +4,7 @@ Operands are NumPy arrays laid out as on the device. The target is `pypto.platfo
 None of them has been compared with a device.
 """
 
-from .._enums import TopKAlgo
+from .._core.enums import TopKAlgo
 from ._merge import MergeResult, MrgSort4Info, mrg_sort, mrg_sort4
 from ._reduce import get_reduce_max_cnt, repeat_reduce_max
 from ._sort import proposal_concat, proposal_extract, rp_sort16, sort32

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _arguments
-from .._arrays import Array
-from .._bridge import vector
-from .._errors import ParameterError
+from .._core import arguments
+from .._core.arrays import Array
+from .._core.bridge import vector
+from .._core.errors import ParameterError
 from ._operands import PROPOSAL_WIDTH, Operand, instance, record_dtype, records, run, source
 
 
@@ -50,7 +50,7 @@ def _operands(queues: object, convert: Callable[[str, object], Operand]) -> list
         return [convert("queues", queues)]
     if not isinstance(queues, Sequence) or isinstance(queues, str | bytes):
         raise TypeError(
-            f"queues must be a list of arrays or one array, not {_arguments.described(queues)}"
+            f"queues must be a list of arrays or one array, not {arguments.described(queues)}"
         )
     if not 2 <= len(queues) <= 4:
         raise ParameterError(
@@ -70,10 +70,10 @@ def _merge(queues: list[Operand], info: MrgSort4Info, proposals: bool) -> MergeR
         queues[0].dtype,
         proposals,
         vector(number for queue in queues for number in (id(queue.array), queue.dtype)),
-        vector(_arguments.integers("element_lengths", lengths)),
-        _arguments.boolean("if_exhausted_suspension", info.if_exhausted_suspension),
-        _arguments.integer("valid_bit", info.valid_bit),
-        _arguments.integer("repeat_times", info.repeat_times),
+        vector(arguments.integers("element_lengths", lengths)),
+        arguments.boolean("if_exhausted_suspension", info.if_exhausted_suspension),
+        arguments.integer("valid_bit", info.valid_bit),
+        arguments.integer("repeat_times", info.repeat_times),
         consumed,
     )
     first, second, third, fourth = consumed.tolist()

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .. import _arguments, _arrays, _settings
-from .._arrays import Array
-from .._bridge import call
-from .._enums import DataType
-from .._errors import DTypeError, ParameterError
+from .._core import arguments, arrays, settings
+from .._core.arrays import Array
+from .._core.bridge import call
+from .._core.enums import DataType
+from .._core.errors import DTypeError, ParameterError
 
 _T = TypeVar("_T")
 
@@ -26,14 +26,14 @@ class Operand(NamedTuple):
 def instance(name: str, value: object, kind: type[_T]) -> _T:
     """Return a value of the given class."""
     if not isinstance(value, kind):
-        raise TypeError(f"{name} must be a {kind.__name__}, not {_arguments.described(value)}")
+        raise TypeError(f"{name} must be a {kind.__name__}, not {arguments.described(value)}")
     return value
 
 
 def _array(name: str, value: object) -> Array:
     if not isinstance(value, np.ndarray):
         raise TypeError(
-            f"{name} must be a NumPy array, not {_arguments.described(value)}; "
+            f"{name} must be a NumPy array, not {arguments.described(value)}; "
             "pass np.asarray(data, dtype)"
         )
     return value
@@ -41,7 +41,7 @@ def _array(name: str, value: object) -> Array:
 
 def source(name: str, value: object) -> Operand:
     """Return an input, copied if its memory is not in the device's layout."""
-    array, dtype = _arrays.readable(_array(name, value))
+    array, dtype = arrays.readable(_array(name, value))
     return Operand(array if array.flags.c_contiguous else array.copy(), dtype)
 
 
@@ -57,19 +57,19 @@ def _destination(value: object, src: Array) -> Operand:
     # Go checks this too, but may be given a copy of src.
     if np.may_share_memory(view, src):
         raise ParameterError("dst overlaps src; give it memory of its own")
-    return Operand(*_arrays.readable(view))
+    return Operand(*arrays.readable(view))
 
 
 def run(function: str, dtype: DataType, *arguments: object) -> Array:
     """Run an instruction into a new flat array, and return the part that it wrote."""
-    target = _settings.current().target
-    dst = np.zeros(call(function, target, *ABSENT, *arguments), _arrays.NUMPY_DTYPES[dtype])
+    target = settings.current().target
+    dst = np.zeros(call(function, target, *ABSENT, *arguments), arrays.NUMPY_DTYPES[dtype])
     return dst[: call(function, target, dst, dtype, *arguments)]
 
 
 def run_into(function: str, dst: Array, src: Array, *arguments: object) -> Array:
     """Run an instruction, which reads the caller's `src`, into the caller's `dst`."""
-    call(function, _settings.current().target, *_destination(dst, src), *arguments)
+    call(function, settings.current().target, *_destination(dst, src), *arguments)
     return dst
 
 

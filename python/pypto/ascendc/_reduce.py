@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import _arguments, _settings
-from .._arrays import Array
-from .._bridge import call, vector
-from .._enums import DataType
-from .._errors import ParameterError
+from .._core import arguments, settings
+from .._core.arrays import Array
+from .._core.bridge import call, vector
+from .._core.enums import DataType
+from .._core.errors import ParameterError
 from ._operands import run, run_into, source
 
 _CONTIGUOUS = {"dst_repeat_stride": 1, "src_block_stride": 1, "src_repeat_stride": 8}
@@ -41,12 +41,12 @@ def repeat_reduce_max(
     values = source("src", src)
     extent = _extent(count, repeat, (dst_repeat_stride, src_block_stride, src_repeat_stride))
     report = np.zeros(3, np.int64)
-    arguments = (*values, ascii(_arguments.text("layout", layout))[1:-1], vector(extent), report)
+    operands = (*values, ascii(arguments.text("layout", layout))[1:-1], vector(extent), report)
     if dst is None:
         dtype = DataType.DT_UINT32 if layout == "only_index" else values.dtype
-        dst = run("AscendcReduce", dtype, *arguments)
+        dst = run("AscendcReduce", dtype, *operands)
     else:
-        run_into("AscendcReduce", dst, src, *arguments)
+        run_into("AscendcReduce", dst, src, *operands)
     written, bits, index = report.tolist()
     value = np.array([bits], f"u{values.array.itemsize}").view(values.array.dtype)[0]
     _register.maximum = (value, index) if written else None
@@ -55,16 +55,16 @@ def repeat_reduce_max(
 
 def _extent(count: object, repeat: object, strides: tuple[object, ...]) -> list[int]:
     """Return the count alone, or the repeat and the strides."""
-    steps = dict(zip(_CONTIGUOUS, map(_arguments.integer, _CONTIGUOUS, strides), strict=True))
+    steps = dict(zip(_CONTIGUOUS, map(arguments.integer, _CONTIGUOUS, strides), strict=True))
     if (count is None) == (repeat is None):
         given = "neither" if count is None else "both"
         raise ParameterError(f"give either count or repeat; the call has {given}")
     if repeat is not None:
-        return [_arguments.integer("repeat", repeat), *steps.values()]
+        return [arguments.integer("repeat", repeat), *steps.values()]
     for name, step in steps.items():
         if step != _CONTIGUOUS[name]:
             raise ParameterError(f"{name}={step} has no meaning with count; use repeat instead")
-    return [_arguments.integer("count", count)]
+    return [arguments.integer("count", count)]
 
 
 def get_reduce_max_cnt() -> tuple[np.floating[Any], int]:
@@ -72,7 +72,7 @@ def get_reduce_max_cnt() -> tuple[np.floating[Any], int]:
 
     The index counts across the repeats, as if their elements lay back to back.
     """
-    call("AscendcCheckReduceTarget", _settings.current().target)
+    call("AscendcCheckReduceTarget", settings.current().target)
     if _register.maximum is None:
         raise ParameterError(
             "this thread has no maximum to report; "

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .. import _arguments, _arrays, _settings
-from .._arrays import Array
-from .._bridge import call
-from .._enums import DataType, TopKAlgo, _Named
+from .._core import arguments, arrays, settings
+from .._core.arrays import Array
+from .._core.bridge import call
+from .._core.enums import DataType, TopKAlgo, _Named
 from ._operands import ABSENT, instance, source
 
 
@@ -71,19 +71,19 @@ def topk(
     flags = np.asarray(finish) if isinstance(finish, list | tuple) else finish
     widths = np.zeros(2, np.int64)
     request = (
-        _settings.current().target,
+        settings.current().target,
         *data,
         *(ABSENT if src_index is None else source("src_index", src_index)),
         *(ABSENT if flags is None else source("finish", flags)),
-        _arguments.integer("k", k),
-        outter := _arguments.integer("outter", info.outter),
-        _arguments.integer("inner", info.inner),
-        _arguments.integer("n", info.n),
-        _arguments.boolean("is_largest", is_largest),
-        _arguments.member("mode", mode, TopKMode),
-        _arguments.member("algo", config.algo, TopKAlgo),
-        _arguments.member("order", config.order, TopKOrder),
-        _arguments.boolean("sorted", config.sorted),
+        arguments.integer("k", k),
+        outter := arguments.integer("outter", info.outter),
+        arguments.integer("inner", info.inner),
+        arguments.integer("n", info.n),
+        arguments.boolean("is_largest", is_largest),
+        arguments.member("mode", mode, TopKMode),
+        arguments.member("algo", config.algo, TopKAlgo),
+        arguments.member("order", config.order, TopKOrder),
+        arguments.boolean("sorted", config.sorted),
         widths,
     )
     call("AscendcTopK", *request, None, None)
@@ -108,12 +108,12 @@ def topk_tmp_size(
     """
     size: int = call(
         "AscendcTmpSize",
-        _settings.current().target,
-        _arguments.integer("inner", inner),
-        _arguments.integer("outter", outter),
-        dtype if isinstance(dtype, DataType) else _arrays.data_type_of(np.dtype(dtype)),
-        _arguments.member("mode", mode, TopKMode),
-        _arguments.boolean("is_init_index", is_init_index),
-        _arguments.boolean("is_largest", is_largest),
+        settings.current().target,
+        arguments.integer("inner", inner),
+        arguments.integer("outter", outter),
+        dtype if isinstance(dtype, DataType) else arrays.data_type_of(np.dtype(dtype)),
+        arguments.member("mode", mode, TopKMode),
+        arguments.boolean("is_init_index", is_init_index),
+        arguments.boolean("is_largest", is_largest),
     )
     return size

@@ -13,9 +13,9 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .. import _arrays
-from .._arrays import Array
-from .._errors import DTypeError, ParameterError
+from .._core import arrays
+from .._core.arrays import Array
+from .._core.errors import DTypeError, ParameterError
 from ._options import Options, as_array, check_lengths_layout, private_lengths
 from ._select import check_lengths, merge, select_piece
 
@@ -80,8 +80,8 @@ def _checked_lengths(lengths: Array, length: int, options: Options) -> Array:
 
 def _records(x: Any, lengths: Any, options: Options) -> Any:
     axis, axes, sizes = options.dim, tuple(range(x.ndim)), x.chunks[options.dim]
-    element = _arrays.NUMPY_DTYPES[_arrays.data_type_of(x.dtype)]
-    dtype = _record_type(element, _arrays.NUMPY_DTYPES[options.index_type])
+    element = arrays.NUMPY_DTYPES[arrays.data_type_of(x.dtype)]
+    dtype = _record_type(element, arrays.NUMPY_DTYPES[options.index_type])
     meta = np.empty((0,) * x.ndim, dtype)
     starts = _dask.from_array(np.array([0, *accumulate(sizes[:-1])], np.int64), chunks=1)
     best_of_chunks = _dask.blockwise(

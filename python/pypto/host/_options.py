@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from .. import _arguments, _arrays
-from .._arrays import Array
-from .._bridge import call, vector
-from .._enums import DataType
-from .._errors import DTypeError, ParameterError
+from .._core import arguments, arrays
+from .._core.arrays import Array
+from .._core.bridge import call, vector
+from .._core.enums import DataType
+from .._core.errors import DTypeError, ParameterError
 from .._tensor import Tensor, valid_part
 
 NaNOrder: TypeAlias = Literal["first", "largest", "last"]
@@ -37,7 +37,7 @@ class Options(NamedTuple):
 
     def checked(self, shape: Sequence[int], dtype: np.dtype[Any]) -> Options:
         """Have Go check these options for an input, and return them with `dim` from 0."""
-        element = _arrays.data_type_of(dtype)
+        element = arrays.data_type_of(dtype)
         axis = call("HostAxis", vector(shape or [1]), element, self.index_type, self.k, self.dim)
         return self._replace(dim=axis)
 
@@ -48,7 +48,7 @@ class Options(NamedTuple):
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
     """Return a string that is among the choices."""
-    if (word := _arguments.text(name, value)) not in choices:
+    if (word := arguments.text(name, value)) not in choices:
         raise ParameterError(f"{name}={word!r} is unknown; use {' or '.join(map(repr, choices))}")
     return word
 
@@ -57,13 +57,13 @@ def index_type(value: Any) -> DataType:
     """Return the type that a name, or a dtype of NumPy, torch or this package stands for."""
     name = value
     if isinstance(value, DataType):
-        name = _arrays.NUMPY_DTYPES[value].name
+        name = arrays.NUMPY_DTYPES[value].name
     elif isinstance(value, np.dtype | type):
         name = str(np.dtype(value))
     elif "torch" in sys.modules and isinstance(value, sys.modules["torch"].dtype):
         name = str(value).removeprefix("torch.")
     if not isinstance(name, str) or name not in INDEX_TYPES:
-        raise DTypeError(f"index_dtype cannot be {_arguments.described(name)}; use int32 or int64")
+        raise DTypeError(f"index_dtype cannot be {arguments.described(name)}; use int32 or int64")
     return INDEX_TYPES[name]
 
 
@@ -71,15 +71,15 @@ def as_array(name: str, value: object) -> Array:
     """Return a plain array that nobody else holds. It shares memory, whatever the layout."""
     if isinstance(value, Tensor):
         return valid_part(value).view()
-    if _arrays.is_torch(value):
-        return _arrays.from_torch(value)
+    if arrays.is_torch(value):
+        return arrays.from_torch(value)
     if isinstance(value, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
-        _arrays.readable(cast(Array, value))  # Refuses it.
+        arrays.readable(cast(Array, value))  # Refuses it.
     try:
         return np.asarray(value).view()
     except ValueError as error:
         raise ParameterError(
-            f"{name} is {_arguments.described(value)}, which is no array ({error}); "
+            f"{name} is {arguments.described(value)}, which is no array ({error}); "
             "pad the rows to one length"
         ) from None
 

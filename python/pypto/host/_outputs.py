@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .. import _arguments, _arrays
-from .._arrays import Array
-from .._enums import DataType
-from .._errors import DTypeError, ParameterError
+from .._core import arguments, arrays
+from .._core.arrays import Array
+from .._core.enums import DataType
+from .._core.errors import DTypeError, ParameterError
 from ._options import as_array
 
 Pair: TypeAlias = tuple[Array, Array]
@@ -22,11 +22,11 @@ _MOST_OVERLAP_WORK = 100_000
 def unpacked(out: object, kind: type, called: str) -> tuple[Any, Any]:
     """Return the two members of `out`, which must be of the input's kind."""
     if not isinstance(out, tuple | list) or len(out) != 2:
-        raise TypeError(f"out must be a pair (values, indices), not {_arguments.described(out)}")
+        raise TypeError(f"out must be a pair (values, indices), not {arguments.described(out)}")
     for member in out:
         if not isinstance(member, kind):
             raise TypeError(
-                f"out must hold two {called} for this input, not {_arguments.described(member)}"
+                f"out must hold two {called} for this input, not {arguments.described(member)}"
             )
     return out[0], out[1]
 
@@ -36,17 +36,17 @@ def checked_outputs(
 ) -> Pair:
     """Return private views of outputs that Go may write."""
     values, indices = (as_array("out", member) for member in out)
-    _check("out[0]", values, shape, _arrays.data_type_of(x.dtype), "the input's")
+    _check("out[0]", values, shape, arrays.data_type_of(x.dtype), "the input's")
     _check("out[1]", indices, shape, index_type, "index_dtype")
-    arrays = {"out[0]": values, "out[1]": indices, "x": x, "lengths": lengths}
-    for (name, array), (other_name, other) in combinations(arrays.items(), 2):
+    named = {"out[0]": values, "out[1]": indices, "x": x, "lengths": lengths}
+    for (name, array), (other_name, other) in combinations(named.items(), 2):
         if name != "x" and array is not None and other is not None and _overlap(array, other):
             raise ParameterError(f"{name} overlaps {other_name}; give it memory of its own")
     return values, indices
 
 
 def _check(name: str, array: Array, shape: tuple[int, ...], wanted: DataType, source: str) -> None:
-    if array.dtype != (dtype := _arrays.NUMPY_DTYPES[wanted]):
+    if array.dtype != (dtype := arrays.NUMPY_DTYPES[wanted]):
         raise DTypeError(
             f"{name} has the dtype {array.dtype}; use {dtype} ({source}) in native byte order"
         )

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import _arrays
-from .._arrays import Array
-from .._bridge import call_until_done
+from .._core import arrays
+from .._core.arrays import Array
+from .._core.bridge import call_until_done
 from ._options import Options, as_array, check_lengths_layout, private_lengths
 from ._outputs import Pair, checked_outputs
 
@@ -35,19 +35,19 @@ def select(x: Array, options: Options, lengths: object, out: Pair | None) -> Pai
 
 
 def _allocate(shape: tuple[int, ...], x: Array, options: Options) -> Pair:
-    element = _arrays.NUMPY_DTYPES[_arrays.data_type_of(x.dtype)]
-    index = _arrays.NUMPY_DTYPES[options.index_type]
-    _arrays.check_size(shape, element if element.itemsize > index.itemsize else index)
+    element = arrays.NUMPY_DTYPES[arrays.data_type_of(x.dtype)]
+    index = arrays.NUMPY_DTYPES[options.index_type]
+    arrays.check_size(shape, element if element.itemsize > index.itemsize else index)
     return np.empty(shape, element), np.empty(shape, index)
 
 
 def _fill(out: Pair, x: Array, lengths: Array | None, options: Options) -> None:
     """Write the results. Here and below, `lengths` is shaped as x with 1 on the axis."""
-    if x.nbytes > _PIECE_BYTES and _arrays.needs_copy(x):
+    if x.nbytes > _PIECE_BYTES and arrays.needs_copy(x):
         check_lengths(lengths, x.shape[options.dim], options)
         _fill_by_halves(out, x, lengths, options)
         return
-    data, element = _arrays.readable(x)
+    data, element = arrays.readable(x)
     k, axis, largest, ordered, nan, index_type = options
     call_until_done(
         "HostTopK", data, element, k, axis, largest, ordered, nan, lengths, *out, index_type

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from .. import _arguments
-from .._arrays import DATA_TYPES, NUMPY_DTYPES, Array, from_torch, is_torch, to_torch
-from .._native import go
-from .._tensor import Tensor, valid_part
-from .._topk import TopKResult, raised_in_python
+from .._core import arguments
+from .._core.arrays import DATA_TYPES, NUMPY_DTYPES, Array, from_torch, is_torch, to_torch
+from .._core.errors import raised_in_python
+from .._core.native import go
+from .._tensor import Tensor, TopKResult, valid_part
 from ._options import (
     INDEX_TYPES,
     NAN_ORDERS,
@@ -110,10 +110,10 @@ def topk(
             if result:
                 return TopKResult(to_torch(result[0]), to_torch(result[1]))
     options = Options(
-        _arguments.integer("k", k),
-        _arguments.integer("dim", dim),
-        _arguments.boolean("largest", largest),
-        _arguments.boolean("sorted", sorted),
+        arguments.integer("k", k),
+        arguments.integer("dim", dim),
+        arguments.boolean("largest", largest),
+        arguments.boolean("sorted", sorted),
         NAN_ORDERS[one_of("nan", nan, NAN_ORDERS)],
         index_type(index_dtype),
     )

@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from .._arrays import from_torch, to_torch
-from .._errors import ParameterError
+from .._core.arrays import from_torch, to_torch
+from .._core.errors import ParameterError
 from ._options import Options, needs_gradient
 from ._outputs import unpacked
 from ._select import select

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from .. import _arguments, _arrays
-from .._arrays import Array
-from .._errors import ParameterError
-from .._topk import TopKResult
+from .._core import arguments, arrays
+from .._core.arrays import Array
+from .._core.errors import ParameterError
+from .._tensor import TopKResult
 from ..host._options import NAN_ORDERS, NaNOrder, as_array, one_of
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def reference_topk(
     valid part counts.
     """
     array = _numbers("x", x)
-    k, axis = _arguments.integer("k", k), _axis(dim, array)
+    k, axis = arguments.integer("k", k), _axis(dim, array)
     rows = np.atleast_1d(array)
     if not 0 <= k <= (length := rows.shape[axis]):
         raise ParameterError(f"k={k} is out of range for an axis of {length}; use 0 to {length}")
@@ -73,7 +73,7 @@ def assert_topk(
 
 
 def _numbers(name: str, value: object) -> Array:
-    return _arrays.readable(as_array(name, value))[0]
+    return arrays.readable(as_array(name, value))[0]
 
 
 def _claimed_values(values: object, dtype: np.dtype[Any]) -> Array:
@@ -87,7 +87,7 @@ def _claimed_values(values: object, dtype: np.dtype[Any]) -> Array:
 
 
 def _axis(dim: object, array: Array) -> int:
-    axis, rank = _arguments.integer("dim", dim), max(array.ndim, 1)
+    axis, rank = arguments.integer("dim", dim), max(array.ndim, 1)
     if not -rank <= axis < rank:
         raise ParameterError(
             f"dim={axis} is out of range for the shape {list(array.shape)}; "
@@ -107,7 +107,7 @@ def _widened(array: Array) -> Array:
 
 def _ranking(array: Array, axis: int, largest: object, nan: object) -> Array:
     """Return the indices of each whole row, best first."""
-    descending, nan = _arguments.boolean("largest", largest), one_of("nan", nan, NAN_ORDERS)
+    descending, nan = arguments.boolean("largest", largest), one_of("nan", nan, NAN_ORDERS)
     if not _is_float(array):
         # Inverting the bits reverses the order, and unlike negation cannot overflow.
         return np.argsort(~array if descending else array, axis, kind="stable")

@@ -1,4 +1,4 @@
-// Package probe has one function of each shape that the build exports, for tests/test_native.py.
+// Package probe has one function of each shape that the build exports, for test_native.py.
 package probe
 
 import (

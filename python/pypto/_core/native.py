@@ -18,7 +18,7 @@ from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 from typing import Any
 
-_NAME = f"{__package__}._engine"
+_NAME = "pypto._engine"
 # What a Go runtime reserves as it starts, nearly all of it never touched, and our reserve for it.
 _ADDRESS_SPACE = 1536 << 20
 

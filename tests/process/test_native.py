@@ -13,13 +13,13 @@ import processes
 import pytest
 from processes import linux_only
 
-from pypto import _native
+from pypto._core import native
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 
 PRELUDE = """
-from pypto import _native
-from pypto._native import go, inherited_runtime
+from pypto._core import native
+from pypto._core.native import go, inherited_runtime
 
 def libraries(name):
     with open("/proc/self/maps") as maps:
@@ -56,7 +56,7 @@ def probe_path(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def probe(probe_path):
-    return _native._open(probe_path)
+    return native._open(probe_path)
 
 
 @linux_only
@@ -121,7 +121,7 @@ def test_grandchild_of_a_child_that_never_called():
 
 def test_fork_from_a_thread_while_another_is_inside_go(probe_path):
     script = """
-        _native._library_path = lambda: sys.argv[1]
+        native._library_path = lambda: sys.argv[1]
         def keep_calling():
             while True:
                 go.Sleep(0)
@@ -141,13 +141,13 @@ def test_fork_from_a_thread_while_another_is_inside_go(probe_path):
 
 def test_fork_while_another_thread_is_loading():
     run("""
-        open_library, loading = _native._open, threading.Event()
+        open_library, loading = native._open, threading.Event()
         def stall(path):
             open_library(path)
-            _native._open = open_library
+            native._open = open_library
             loading.set()
             threading.Event().wait()
-        _native._open = stall
+        native._open = stall
         threading.Thread(target=lambda: go.NumThreads, daemon=True).start()
         loading.wait()
         def child():
@@ -158,15 +158,15 @@ def test_fork_while_another_thread_is_loading():
 
 def test_load_cut_short_by_ctrl_c_is_repeated_to_the_same_effect():
     run("""
-        configure, counts = _native._configure, []
+        configure, counts = native._configure, []
         def interrupted(engine):
             configure(engine)
             counts.append(engine.NumThreads())
             raise KeyboardInterrupt
-        _native._configure = interrupted
+        native._configure = interrupted
         with raises(KeyboardInterrupt):
             check()
-        _native._configure = configure
+        native._configure = configure
         check()
         assert [go.NumThreads()] == counts
     """)
@@ -200,7 +200,7 @@ def test_second_go_runtime_in_the_process(order, probe_path):
     script = f"""
         sys.setdlopenflags(os.RTLD_NOW | os.RTLD_GLOBAL)
         engine = lambda: go.NumThreads
-        probe = lambda: _native._open(sys.argv[1]).Sleep
+        probe = lambda: native._open(sys.argv[1]).Sleep
         functions = {{load: load() for load in ({order})}}
         for _ in range(50):
             assert functions[engine]() >= 1 and functions[probe](0) is None
@@ -253,7 +253,7 @@ def test_each_thread_gets_its_own_errors(probe):
 @linux_only
 def test_memory_is_flat(probe_path):
     script = """
-        probe = _native._open(sys.argv[1])
+        probe = native._open(sys.argv[1])
         def resident_after(rounds):
             for _ in range(rounds):
                 for function in (probe.Check, probe.CheckedInt, probe.CheckedString):

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from . import _arguments, _settings
-from ._bridge import call, call_until_done
-from ._convert import TensorLike, as_tensor
-from ._enums import DataType
-from ._tensor import Tensor, valid_part, wrap, zeros
+from .._core import arguments, settings
+from .._core.bridge import call, call_until_done
+from .._core.enums import DataType
+from .._tensor import Tensor, TensorLike, as_tensor, valid_part, wrap, zeros
 
 
 def _zeros_like(tensor: Tensor, dtype: DataType, widening: int = 1) -> Tensor:
@@ -29,9 +28,9 @@ def argsort(input: TensorLike, dim: int | None = None, descending: bool = False)
     request = (
         data,
         tensor.dtype,
-        -1 if dim is None else _arguments.integer("dim", dim),
-        _arguments.boolean("descending", descending),
-        _settings.current().packed,
+        -1 if dim is None else arguments.integer("dim", dim),
+        arguments.boolean("descending", descending),
+        settings.current().packed,
     )
     call("Argsort", *request, None, None, 0)
     indices = _zeros_like(tensor, DataType.DT_INT32)
@@ -45,7 +44,7 @@ def gather(input: TensorLike, dim: int, index: TensorLike) -> Tensor:
     `index` is DT_INT32 or DT_INT64. A negative index, or one past the valid length, is an error.
     """
     tensor, places = as_tensor(input), as_tensor(index, "index")
-    axis = _arguments.integer("dim", dim)
+    axis = arguments.integer("dim", dim)
     request = (valid_part(tensor), tensor.dtype, axis, valid_part(places), places.dtype)
     call("Gather", *request, None, 0)
     output = _zeros_like(places, tensor.dtype)
@@ -58,13 +57,13 @@ def sort32(input: TensorLike, index: int | None = None) -> Tensor:
 
     A pair's index is the value's position plus `index`, stored as the bits of a uint32.
     """
-    first = 0 if index is None else _arguments.integer("index", index)
+    first = 0 if index is None else arguments.integer("index", index)
     return _pairs("Sort32", as_tensor(input), first, widening=2)
 
 
 def mrgsort(input: TensorLike, mergesize: int) -> Tensor:
     """Merge (value, index) pairs, sorted in runs of `mergesize` pairs, into descending rows."""
-    size = _arguments.integer("mergesize", mergesize)
+    size = arguments.integer("mergesize", mergesize)
     return _pairs("MrgSort", as_tensor(input), size, widening=1)
 
 

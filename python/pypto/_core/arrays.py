@@ -11,8 +11,8 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from ._enums import DataType
-from ._errors import DTypeError, ParameterError
+from .enums import DataType
+from .errors import DTypeError, ParameterError
 
 if TYPE_CHECKING:
     import torch

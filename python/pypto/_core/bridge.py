@@ -1,7 +1,7 @@
 """Calls into Go, for callers to whom a microsecond does not matter.
 
 Go reads an array's shape and strides from its header while the GIL is released. So pass only
-arrays that no user can reach, such as those from `_arrays.readable`.
+arrays that no user can reach, such as those from `arrays.readable`.
 """
 
 from collections.abc import Iterable
@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import translated
-from ._native import go
+from .errors import translated
+from .native import go
 
 
 def call(function: str, *arguments: object) -> Any:

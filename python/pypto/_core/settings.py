@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
-from . import _arguments
-from ._arrays import Array
-from ._bridge import call, vector
-from ._version import __version__
+from .._version import __version__
+from . import arguments
+from .arrays import Array
+from .bridge import call, vector
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -25,7 +25,7 @@ class TileShape(tuple[int, ...]):
     __module__ = "pypto"
 
     def __new__(cls, *extents: int) -> TileShape:
-        checked = _arguments.integers("a tile shape", extents)
+        checked = arguments.integers("a tile shape", extents)
         if checked:
             call("CheckTile", vector(checked))
         return super().__new__(cls, checked)
@@ -38,7 +38,7 @@ class TileShape(tuple[int, ...]):
 
 
 def _target_number(name: object) -> int:
-    printable = ascii(_arguments.text("npuarch", name).strip())[1:-1]
+    printable = ascii(arguments.text("npuarch", name).strip())[1:-1]
     return int(call("ParseTarget", printable))
 
 
@@ -61,16 +61,16 @@ class Settings:
         """The number of the target."""
         return int(self.packed[0])
 
-    def pack(self, strict: bool) -> Array:
-        """Return the vector that Go reads. A bad PYPTO_NPU_ARCH shows here, not at the import."""
-        return vector([_target_number(self.npuarch), strict, *self.tile])
-
     # Not a cached_property: before Python 3.12 that holds a lock, which a fork may strand.
     def __getattr__(self, name: str) -> Array:
-        """Make `packed`, the strict vector, on first use."""
+        """Make `packed`, the vector that Go reads, on first use.
+
+        So a bad PYPTO_NPU_ARCH shows here, not at the import.
+        """
         if name != "packed":
             raise AttributeError(name)
-        return cast(Array, vars(self).setdefault(name, self.pack(strict=True)))
+        packed = vector([_target_number(self.npuarch), self.strict, *self.tile])
+        return cast(Array, vars(self).setdefault(name, packed))
 
 
 _scope: ContextVar[Settings | None] = ContextVar("pypto.options", default=None)
@@ -125,7 +125,7 @@ class _Platform:
 
     @strict.setter
     def strict(self, value: bool) -> None:
-        _set(strict=_arguments.boolean("strict", value))
+        _set(strict=arguments.boolean("strict", value))
 
     def __repr__(self) -> str:
         return f"platform(npuarch={self.npuarch!r}, strict={self.strict})"
@@ -141,7 +141,7 @@ def set_vec_tile_shapes(*shapes: int | TileShape) -> None:
         extents = shapes[0]
     elif len(shapes) == 1 and isinstance(extents[0], list | tuple):
         raise TypeError(
-            f"the tile's extents are separate arguments, not {_arguments.described(shapes[0])}; "
+            f"the tile's extents are separate arguments, not {arguments.described(shapes[0])}; "
             "write set_vec_tile_shapes(*tile)"
         )
     _set(tile=TileShape(*extents))
@@ -169,12 +169,12 @@ class options:
     ) -> None:
         self._changes: dict[str, Any] = {}
         if vec_tile_shapes is not None:
-            extents = _arguments.integers("vec_tile_shapes", vec_tile_shapes)
+            extents = arguments.integers("vec_tile_shapes", vec_tile_shapes)
             self._changes["tile"] = TileShape(*extents)
         if npuarch is not None:
             self._changes["npuarch"] = _target_name(npuarch)
         if strict is not None:
-            self._changes["strict"] = _arguments.boolean("strict", strict)
+            self._changes["strict"] = arguments.boolean("strict", strict)
 
     # The way back is kept in the context, so that one object can serve many threads at once.
     def __enter__(self) -> None:
@@ -190,13 +190,13 @@ class options:
                 "call; use `with pypto.options(...)` around the loop that consumes it"
             )
 
-        def scoped(*arguments: Any, **keywords: Any) -> Any:
+        def scoped(*positional: Any, **keywords: Any) -> Any:
             with self:
-                return function(*arguments, **keywords)
+                return function(*positional, **keywords)
 
-        async def scoped_coroutine(*arguments: Any, **keywords: Any) -> Any:
+        async def scoped_coroutine(*positional: Any, **keywords: Any) -> Any:
             with self:
-                return await function(*arguments, **keywords)
+                return await function(*positional, **keywords)
 
         wrapper = scoped_coroutine if inspect.iscoroutinefunction(function) else scoped
         return cast(_Function, functools.wraps(function)(wrapper))
@@ -204,7 +204,7 @@ class options:
 
 def set_num_threads(n: int) -> None:
     """Set the most threads that one call uses, for the whole process."""
-    call("SetNumThreads", _arguments.integer("n", n))
+    call("SetNumThreads", arguments.integer("n", n))
 
 
 def get_num_threads() -> int:

@@ -4,45 +4,23 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from . import _arguments, _arrays, _settings
-from ._arrays import Array
-from ._bridge import call, call_until_done
-from ._convert import TensorLike, as_tensor
-from ._enums import DataType, TopKAlgo
-from ._errors import TileCapacityWarning, TileShapeError, translated
-from ._native import go
-from ._tensor import Tensor, valid_part, wrap, zeros
+from .._core import arguments, arrays, settings
+from .._core.arrays import Array
+from .._core.bridge import call, call_until_done, vector
+from .._core.enums import DataType, TopKAlgo
+from .._core.errors import TileCapacityWarning, TileShapeError, raised_in_python, translated
+from .._core.native import go
+from .._tensor import Tensor, TensorLike, TopKResult, as_tensor, valid_part, wrap, zeros
 
 # Looked up once: in a small call, attribute lookups cost as much as selecting.
 _INT32, _DT_INT32 = np.dtype(np.int32), DataType.DT_INT32
 _empty, _new_object, _new_tuple = np.empty, object.__new__, tuple.__new__
 # A copy of this many bytes is too quick to be worth checking the call beforehand.
 _CHEAP_COPY = 1 << 20
-
-
-if TYPE_CHECKING:  # Python 3.10 cannot run a generic NamedTuple, but subscripts any tuple.
-    from typing_extensions import TypeVar
-
-    _Data = TypeVar("_Data", default=Tensor)
-
-    class TopKResult(NamedTuple, Generic[_Data]):
-        values: _Data
-        indices: _Data
-
-else:
-
-    class TopKResult(NamedTuple):
-        """The best k of each row, best first, and their positions."""
-
-        values: Any
-        indices: Any
-
-
-TopKResult.__module__ = "pypto"
 
 
 class Request(NamedTuple):
@@ -62,12 +40,12 @@ def as_operand(input: object, k: object, dim: object, largest: object, algo: obj
     """Return `as_tensor(input)`, but refuse a bad call before making a large copy for it."""
     if isinstance(input, np.ndarray):
         array = input
-    elif _arrays.is_torch(input):
-        array = _arrays.from_torch(input)
+    elif arrays.is_torch(input):
+        array = arrays.from_torch(input)
     else:
         return as_tensor(input)
-    if array.nbytes > _CHEAP_COPY and _arrays.needs_copy(array):
-        stand_in = np.broadcast_to(zeros((), _arrays.data_type_of(array.dtype)), array.shape)
+    if array.nbytes > _CHEAP_COPY and arrays.needs_copy(array):
+        stand_in = np.broadcast_to(zeros((), arrays.data_type_of(array.dtype)), array.shape)
         _apply_rules(wrap(stand_in), k, dim, largest, algo)
     return wrap(array)
 
@@ -86,27 +64,27 @@ def _apply_rules(
     tensor: Tensor, k: object, dim: object, largest: object, algo: object
 ) -> tuple[Request, str | None]:
     """Return the request, and the message of a rule that only lenient settings let it break."""
-    settings = _settings.current()
+    current = settings.current()
     request = Request(
         valid_part(tensor),
         tensor._frame.declared if tensor._frame else None,
         tensor.dtype,
-        _arguments.integer("k", k),
-        -1 if dim is None else _arguments.integer("dim", dim),
-        _arguments.boolean("largest", largest),
-        _arguments.member("algo", algo, TopKAlgo),
-        settings.packed,
+        arguments.integer("k", k),
+        -1 if dim is None else arguments.integer("dim", dim),
+        arguments.boolean("largest", largest),
+        arguments.member("algo", algo, TopKAlgo),
+        vector([current.target, True, *current.tile]),
     )
     try:
         call("TopK", *request, None, None, 0)
     except TileShapeError as error:
-        if settings.strict:
+        if current.strict:
             raise
         too_large = str(error)
     else:
         return request, None
     # If lenient settings allow the call, the rule that it broke was one of capacity.
-    request = request._replace(settings=settings.pack(strict=False))
+    request = request._replace(settings=current.packed)
     call("TopK", *request, None, None, 0)
     return request, too_large
 
@@ -114,7 +92,7 @@ def _apply_rules(
 def _callers_level() -> int:
     """Return the stack level, for the function that asks, of the first frame outside pypto."""
     frame, level = inspect.currentframe(), 0
-    while frame is not None and frame.f_globals.get("__package__") == __package__:
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("pypto."):
         frame, level = frame.f_back, level + 1
     return level
 
@@ -153,14 +131,6 @@ def topk(
     return result
 
 
-def raised_in_python(error: Exception) -> bool:
-    """Report whether an error comes from Python code below the frame that caught it.
-
-    That tells a signal handler's error from one of NumPy or Go, which add no frame.
-    """
-    return error.__traceback__ is not None and error.__traceback__.tb_next is not None
-
-
 def _attempt(tensor: Tensor, k: int, dim: int, largest: bool, algo: TopKAlgo) -> TopKResult | None:
     """Run the usual call in one crossing and the fewest bytecodes, or return None."""
     data, dtype = tensor._data, tensor._dtype
@@ -174,10 +144,13 @@ def _attempt(tensor: Tensor, k: int, dim: int, largest: bool, algo: TopKAlgo) ->
         if raised_in_python(error):
             raise
         return None  # A broken rule comes before a size that is too large.
-    settings, row = _settings.current().packed, 0
+    current, row = settings.current(), 0
+    if not current.strict:
+        return None
+    packed = current.packed
     try:
         while row := go.TopK(
-            id(data), 0, dtype, k, dim, largest, algo, id(settings), id(best), id(places), row
+            id(data), 0, dtype, k, dim, largest, algo, id(packed), id(best), id(places), row
         ):
             pass
     except RuntimeError as error:

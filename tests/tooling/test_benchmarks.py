@@ -123,6 +123,6 @@ def test_the_page_has_a_place_for_each_suite(suite):
 @pytest.mark.parametrize("flag", ["--reuse-peers", "--case=tiny"])
 def test_a_partial_or_reused_run_is_not_published(flag):
     command = [sys.executable, "-m", "benchmarks", "--publish", flag]
-    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert done.returncode == 2
     assert "whole, fresh runs" in done.stderr

@@ -5,8 +5,8 @@ from typing import SupportsIndex, TypeAlias
 
 import numpy as np
 
-from ._arguments import described
-from ._errors import ParameterError
+from .._core.arguments import described
+from .._core.errors import ParameterError
 
 _Part: TypeAlias = SupportsIndex | slice | EllipsisType | None
 Key: TypeAlias = _Part | tuple[_Part, ...]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ._errors import ParameterError
+from .errors import ParameterError
 
 _Enum = TypeVar("_Enum", bound=enum.Enum)
 

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from ._enums import DataType
-    from ._plan import Node
+from .._core.enums import DataType
 
 # The graph of six chunks, which is as wide as a page. Larger ones are shown by stage.
 MOST_NODES_SHOWN = 17
 _LONGEST_NAME = 80
+
+
+class Node(NamedTuple):
+    """One operator. `inputs` are numbers of earlier nodes; with none, it reads the input tile."""
+
+    opcode: str
+    inputs: list[int]
+    output_shapes: list[list[int]]
+    output_dtypes: list[DataType]
+    attributes: dict[str, int]
 
 
 class Box(NamedTuple):

@@ -138,7 +138,7 @@ def test_a_tensor_of_any_shape_is_abridged(shape):
 
 
 def test_the_picture_in_the_docs_is_current():
-    assert PICTURE.read_text() == documented_picture(), "run `python tests/test_pictures.py`"
+    assert PICTURE.read_text() == documented_picture(), "run this file with PYTHONPATH=tests"
 
 
 if __name__ == "__main__":

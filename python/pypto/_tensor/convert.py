@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _arguments, _arrays, _dlpack
-from ._arrays import Array
-from ._enums import DataType, TileOpFormat
-from ._errors import DTypeError, ParameterError
-from ._tensor import Tensor, corner, wrap
+from .._core import arguments, arrays
+from .._core.arrays import Array
+from .._core.enums import DataType, TileOpFormat
+from .._core.errors import DTypeError, ParameterError
+from . import dlpack
+from .tensor import Tensor, TensorLike, corner, wrap
 
 if TYPE_CHECKING:
     import torch
-
-TensorLike: TypeAlias = "Tensor | Array | torch.Tensor"
 
 _CPU_DEVICES = (1, 3, 11, 13)  # DLPack's CPU, and the pinned and managed memory that it can read.
 
 
 def _contiguous(array: Array) -> Array:
-    plain, _ = _arrays.readable(array)
+    plain, _ = arrays.readable(array)
     return plain if plain.flags.c_contiguous else plain.copy(order="C")
 
 
@@ -30,7 +29,7 @@ def from_numpy(array: Array, name: str = "") -> Tensor:
     """Wrap an array: shared if it is C-contiguous, aligned and native-endian, else copied."""
     if not isinstance(array, np.ndarray):
         raise TypeError(
-            f"from_numpy takes a NumPy array, not {_arguments.described(array)}; "
+            f"from_numpy takes a NumPy array, not {arguments.described(array)}; "
             "pass np.asarray(data, np.float32), or use from_torch"
         )
     return wrap(_contiguous(array), name)
@@ -40,16 +39,16 @@ def from_dlpack(obj: Any, name: str = "") -> Tensor:
     """Wrap CPU memory that has `__dlpack__`, as `from_numpy` does."""
     if isinstance(obj, np.ndarray):
         return from_numpy(obj, name)
-    if _arrays.is_torch(obj):
+    if arrays.is_torch(obj):
         return from_torch(obj, name)
     if not hasattr(obj, "__dlpack__") or not hasattr(obj, "__dlpack_device__"):
         raise TypeError(
-            f"from_dlpack takes an array that has __dlpack__, not {_arguments.described(obj)}; "
+            f"from_dlpack takes an array that has __dlpack__, not {arguments.described(obj)}; "
             "pass the array itself, or use from_numpy"
         )
     if (device := obj.__dlpack_device__())[0] not in _CPU_DEVICES:
         raise ParameterError(f"the array is on the DLPack device {device}; copy it to the CPU")
-    return from_numpy(obj.numpy() if isinstance(obj, Tensor) else _dlpack.receive(obj), name)
+    return from_numpy(obj.numpy() if isinstance(obj, Tensor) else dlpack.receive(obj), name)
 
 
 def from_torch(
@@ -64,20 +63,20 @@ def from_torch(
     `dtype` reads the same bits as another type of the same size. `dynamic_axis` is checked and
     has no effect, as nothing is compiled for a shape here.
     """
-    if not _arrays.is_torch(tensor):
+    if not arrays.is_torch(tensor):
         raise TypeError(
-            f"from_torch takes a torch.Tensor, not {_arguments.described(tensor)}; "
+            f"from_torch takes a torch.Tensor, not {arguments.described(tensor)}; "
             "use from_numpy for an array"
         )
-    axes = [] if dynamic_axis is None else _arguments.integers("dynamic_axis", dynamic_axis)
+    axes = [] if dynamic_axis is None else arguments.integers("dynamic_axis", dynamic_axis)
     if not all(-tensor.ndim <= axis < tensor.ndim for axis in axes):
         raise ParameterError(
             f"dynamic_axis={axes} is out of range for {tensor.ndim} dimensions; "
             f"use 0 to {tensor.ndim - 1}"
         )
-    array = _contiguous(_arrays.from_torch(tensor))
+    array = _contiguous(arrays.from_torch(tensor))
     if dtype is not None:
-        wanted = _arrays.NUMPY_DTYPES[_arguments.member("dtype", dtype, DataType)]
+        wanted = arrays.NUMPY_DTYPES[arguments.member("dtype", dtype, DataType)]
         if wanted.itemsize != array.itemsize:
             raise DTypeError(
                 f"{tensor.dtype} cannot be read as {dtype}, which has another size; "
@@ -93,16 +92,16 @@ def as_tensor(value: object, name: str = "input") -> Tensor:
         return value
     if isinstance(value, np.ndarray):
         return wrap(value)
-    if _arrays.is_torch(value):
-        return wrap(_arrays.from_torch(value))
+    if arrays.is_torch(value):
+        return wrap(arrays.from_torch(value))
     raise TypeError(
         f"{name} must be a Tensor, a NumPy array or a torch tensor, "
-        f"not {_arguments.described(value)}; pass np.asarray(data, dtype)"
+        f"not {arguments.described(value)}; pass np.asarray(data, dtype)"
     )
 
 
 def _per_axis(name: str, values: Sequence[int], rank: int) -> list[int]:
-    numbers = _arguments.integers(name, values)
+    numbers = arguments.integers(name, values)
     if len(numbers) != rank or min(numbers, default=0) < 0:
         raise ParameterError(f"{name} is {numbers}; give {rank} entries, none of them negative")
     return numbers

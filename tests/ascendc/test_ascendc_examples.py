@@ -14,7 +14,7 @@ import pypto
 from pypto import ascendc
 from pypto.ascendc import MrgSort4Info, TopKInfo, TopKMode
 
-EXAMPLES = json.loads((Path(__file__).parent / "testdata/ascendc_examples.json").read_text())
+EXAMPLES = json.loads((Path(__file__).parents[1] / "testdata/ascendc_examples.json").read_text())
 SCORE, LABEL = 4, 5
 
 

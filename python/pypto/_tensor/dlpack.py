@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import NUMPY_DTYPES, Array
-from ._enums import DataType
+from .._core.arrays import NUMPY_DTYPES, Array
+from .._core.enums import DataType
 
 _BFLOAT16 = NUMPY_DTYPES[DataType.DT_BF16]
 _UINT_CODE, _BFLOAT_CODE = 1, 4

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from . import _arguments, _arrays, _dlpack, _slicing
-from ._arrays import Array
-from ._bridge import vector
-from ._enums import DataType, TileOpFormat
-from ._errors import ParameterError
+from .._core import arguments, arrays
+from .._core.arrays import Array
+from .._core.bridge import vector
+from .._core.enums import DataType, TileOpFormat
+from .._core.errors import ParameterError
+from . import display, dlpack, slicing
 
 if TYPE_CHECKING:
     import torch
 
-    from ._convert import TensorLike
-    from ._topk import TopKResult
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def corner(array: Array, shape: Sequence[int]) -> Array:
@@ -28,12 +28,12 @@ def corner(array: Array, shape: Sequence[int]) -> Array:
 
 def zeros(shape: Sequence[int], dtype: DataType) -> Array:
     """Return an array of zeros, or raise an error that names the shape."""
-    element = _arrays.NUMPY_DTYPES[dtype]
+    element = arrays.NUMPY_DTYPES[dtype]
     if min(shape, default=0) < 0:
         raise ParameterError(f"the shape {list(shape)} has a negative size; use sizes from 0 up")
     if len(shape) > 32:
         raise ParameterError(f"no array can have the shape {list(shape)}; use at most 32 axes")
-    _arrays.check_size(shape, element)
+    arrays.check_size(shape, element)
     return np.zeros(shape, element)
 
 
@@ -70,13 +70,13 @@ class Tensor:
         format: TileOpFormat = TileOpFormat.TILEOP_ND,
     ) -> Tensor:
         try:
-            sizes = _arguments.integers("shape", shape)
+            sizes = arguments.integers("shape", shape)
         except TypeError as error:
             raise TypeError(
                 f"{error}. A Tensor is made from a shape, such as [2, 3]; "
                 "for data use pypto.from_numpy(np.asarray(data))"
             ) from None
-        return wrap(zeros(sizes, _arguments.member("dtype", dtype, DataType)), name, format)
+        return wrap(zeros(sizes, arguments.member("dtype", dtype, DataType)), name, format)
 
     @property
     def shape(self) -> list[int]:
@@ -103,17 +103,11 @@ class Tensor:
         """The declared layout on the device. The data is row-major either way."""
         return self._frame.format if self._frame else TileOpFormat.TILEOP_ND
 
-    def topk(self, k: int, dim: int | None = None, largest: bool = True) -> TopKResult:
-        """Return `pypto.topk(self, k, dim, largest)`."""
-        return _topk.topk(self, k, dim, largest)
+    if TYPE_CHECKING:  # The layers above attach these, with `method`.
 
-    def argsort(self, dim: int | None = None, descending: bool = False) -> Tensor:
-        """Return `pypto.argsort(self, dim, descending)`."""
-        return _companions.argsort(self, dim, descending)
-
-    def gather(self, dim: int, index: TensorLike) -> Tensor:
-        """Return `pypto.gather(self, dim, index)`."""
-        return _companions.gather(self, dim, index)
+        def topk(self, k: int, dim: int | None = None, largest: bool = True) -> TopKResult: ...
+        def argsort(self, dim: int | None = None, descending: bool = False) -> Tensor: ...
+        def gather(self, dim: int, index: TensorLike) -> Tensor: ...
 
     def _overhangs(self) -> bool:
         return self._frame is not None and self._frame.shape != list(self._data.shape)
@@ -128,7 +122,7 @@ class Tensor:
 
     def torch(self) -> torch.Tensor:
         """Return the data as a torch tensor, shared unless it is read-only or reversed."""
-        return _arrays.to_torch(self.numpy())
+        return arrays.to_torch(self.numpy())
 
     def tolist(self) -> Any:
         """Return the data as nested lists."""
@@ -141,7 +135,7 @@ class Tensor:
         return self.numpy().astype(dtype if converts else self._data.dtype, copy=bool(copy))
 
     def __dlpack__(self, **options: Any) -> Any:
-        return _dlpack.export(self.numpy(), **options)
+        return dlpack.export(self.numpy(), **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._data.__dlpack_device__()
@@ -154,28 +148,28 @@ class Tensor:
     def __iter__(self) -> Iterator[Any]:
         return (self[i] for i in range(len(self)))
 
-    def __getitem__(self, key: _slicing.Key) -> Any:
+    def __getitem__(self, key: slicing.Key) -> Any:
         """Slice as NumPy does, sharing memory. One element comes back as a NumPy scalar."""
-        key = _slicing.checked(key)
+        key = slicing.checked(key)
         part = self.numpy()[key]
         if not isinstance(part, np.ndarray):
             return part
-        valid = _slicing.valid_shape(key, self.shape, self.valid_shape)
+        valid = slicing.valid_shape(key, self.shape, self.valid_shape)
         return wrap(part, self.name, self.format, valid=valid)
 
-    def __setitem__(self, key: _slicing.Key, data: Any) -> None:
-        key = _slicing.checked(key)
+    def __setitem__(self, key: slicing.Key, data: Any) -> None:
+        key = slicing.checked(key)
         if not self._data.flags.writeable:
             raise ParameterError("the tensor shares a read-only array; wrap a copy of it instead")
         whole = self.numpy()
-        source = _arrays.from_torch(data) if _arrays.is_torch(data) else data
+        source = arrays.from_torch(data) if arrays.is_torch(data) else data
         try:
             # Converted first, so that a refused value leaves the tensor as it was.
             whole[key] = np.asarray(source, whole.dtype)
         except (ValueError, OverflowError) as error:
             raise ParameterError(
                 f"cannot fill the shape {list(whole[key].shape)} of {self._dtype} "
-                f"from {_arguments.described(data)} ({error}); pass numbers that fit both"
+                f"from {arguments.described(data)} ({error}); pass numbers that fit both"
             ) from None
         if self._overhangs():
             self._data[...] = corner(whole, self._data.shape)
@@ -183,11 +177,52 @@ class Tensor:
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._data.view(), self.name, self.format, self.shape, self.valid_shape)
 
+    def _fields(self) -> str:
+        """Return the shape, the dtype, and whatever else is not the default."""
+        fields = [f"shape={self.shape}", f"dtype={self.dtype}"]
+        if self.valid_shape != self.shape:
+            fields.append(f"valid_shape={self.valid_shape}")
+        if self.format is not TileOpFormat.TILEOP_ND:
+            fields.append(f"format={self.format}")
+        if self.name:
+            fields.append(f"name={self.name!r}")
+        return ", ".join(fields)
+
     def __repr__(self) -> str:
-        return _display.tensor_text(self)
+        return display.as_text(self._data, self._fields())
 
     def _repr_html_(self) -> str:
-        return _display.tensor_html(self)
+        return display.as_html(self._data, self._fields())
+
+
+TensorLike: TypeAlias = "Tensor | Array | torch.Tensor"
+
+if TYPE_CHECKING:  # Python 3.10 cannot run a generic NamedTuple, but subscripts any tuple.
+    import typing_extensions
+
+    _Data = typing_extensions.TypeVar("_Data", default=Tensor)
+
+    class TopKResult(NamedTuple, Generic[_Data]):
+        values: _Data
+        indices: _Data
+
+else:
+
+    class TopKResult(NamedTuple):
+        """The best k of each row, best first, and their positions."""
+
+        values: Any
+        indices: Any
+
+
+TopKResult.__module__ = "pypto"
+
+
+def method(function: _Function) -> _Function:
+    """Make a function a method of Tensor, under its own name."""
+    function.__qualname__, function.__module__ = f"Tensor.{function.__name__}", "pypto"
+    setattr(Tensor, function.__name__, function)
+    return function
 
 
 def wrap(
@@ -199,9 +234,9 @@ def wrap(
 ) -> Tensor:
     """Return the Tensor over an array of any strides."""
     tensor = object.__new__(Tensor)
-    tensor._data, tensor._dtype = _arrays.readable(array)
-    tensor.name = _arguments.text("name", name)
-    _arguments.member("format", format, TileOpFormat)
+    tensor._data, tensor._dtype = arrays.readable(array)
+    tensor.name = arguments.text("name", name)
+    arguments.member("format", format, TileOpFormat)
     whole = list(array.shape)
     shape, valid = shape or whole, valid or whole
     plain = format is TileOpFormat.TILEOP_ND and shape == valid == whole
@@ -221,5 +256,4 @@ def _restore(
     return wrap(data, name, format, shape, valid)
 
 
-# These modules build on Tensor.
-from . import _companions, _display, _topk  # noqa: E402
+_restore.__module__ = "pypto._tensor"

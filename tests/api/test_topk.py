@@ -100,7 +100,7 @@ for algo, dtype in ALGO_DTYPES:
 pypto.show_config()
 print(digest.hexdigest())
 """
-    path = os.pathsep.join([os.path.dirname(__file__), *sys.path])
+    path = os.pathsep.join(sys.path)
     best, portable = (
         subprocess.check_output(
             [sys.executable, "-c", script],

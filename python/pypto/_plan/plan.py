@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple, overload
+from typing import Any, overload
 
 import numpy as np
 
-from . import _arguments, _pictures, _settings
-from ._arrays import Array
-from ._bridge import call, call_until_done, vector
-from ._convert import TensorLike
-from ._enums import DataType, TileOpFormat, TopKAlgo
-from ._outline import (
+from .._core import arguments, settings
+from .._core.arrays import Array
+from .._core.bridge import call, call_until_done, vector
+from .._core.enums import DataType, TileOpFormat, TopKAlgo
+from .._ops.topk import Request, as_operand, checked_request, zero_result
+from .._tensor import Tensor, TensorLike, TopKResult, valid_part, zeros
+from . import pictures
+from .outline import (
     MOST_NODES_SHOWN,
     Box,
+    Node,
     Outline,
     counted,
     input_box,
@@ -23,27 +26,15 @@ from ._outline import (
     quoted,
     stage_boxes,
 )
-from ._tensor import Tensor, valid_part, zeros
-from ._topk import Request, TopKResult, as_operand, checked_request, zero_result
 
 
-def _call_on(request: Request, function: str, *arguments: object) -> Any:
-    return call(function, _packed(request), *arguments)
+def _call_on(request: Request, function: str, *rest: object) -> Any:
+    return call(function, _packed(request), *rest)
 
 
 def _packed(request: Request) -> Array:
     """Return the vector that Go lowers. It holds addresses, so the request must outlive it."""
     return vector(id(a) if isinstance(a, np.ndarray) else a or 0 for a in request)
-
-
-class Node(NamedTuple):
-    """One operator. `inputs` are numbers of earlier nodes; with none, it reads the input tile."""
-
-    opcode: str
-    inputs: list[int]
-    output_shapes: list[list[int]]
-    output_dtypes: list[DataType]
-    attributes: dict[str, int]
 
 
 class _Nodes(Sequence[Node]):
@@ -63,7 +54,7 @@ class _Nodes(Sequence[Node]):
     def __getitem__(self, key: int | slice) -> Node | list[Node]:
         if isinstance(key, slice):
             return [self[number] for number in self._numbers[key]]
-        number, count = _arguments.integer("a node's number", key), len(self)
+        number, count = arguments.integer("a node's number", key), len(self)
         if not -count <= number < count:
             raise IndexError(f"there is no node {number}; use 0 to {count - 1}")
         node = json.loads(_call_on(self._request, "PlanNode", number % count))
@@ -131,7 +122,7 @@ class Plan:
 
         A list of records is float32 pairs: a value, then its index as uint32 bits.
         """
-        row_tile = _arguments.integer("row_tile", row_tile)
+        row_tile = arguments.integer("row_tile", row_tile)
         trace, described = [], []
         for node in self.nodes:
             outputs = list(map(zeros, node.output_shapes, node.output_dtypes))
@@ -143,10 +134,10 @@ class Plan:
 
     def to_dot(self) -> str:
         """Return the graph in Graphviz's DOT language. A large one is given by stage."""
-        return _pictures.dot(self._shown())
+        return pictures.dot(self._shown())
 
     def _repr_svg_(self) -> str:
-        return _pictures.svg(self._shown())
+        return pictures.svg(self._shown())
 
     def __repr__(self) -> str:
         return self._shown().text()
@@ -200,10 +191,10 @@ def suggest_tile_shapes(
     """
     tile = call(
         "SuggestTile",
-        vector([TileOpFormat.TILEOP_ND, *_arguments.integers("shape", shape)]),
-        _arguments.member("dtype", dtype, DataType),
-        _arguments.integer("k", k),
-        _arguments.member("algo", algo, TopKAlgo),
-        _settings.current().packed,
+        vector([TileOpFormat.TILEOP_ND, *arguments.integers("shape", shape)]),
+        arguments.member("dtype", dtype, DataType),
+        arguments.integer("k", k),
+        arguments.member("algo", algo, TopKAlgo),
+        settings.current().packed,
     )
     return list(json.loads(tile))

@@ -55,3 +55,11 @@ def translated(error: RuntimeError) -> Exception:
         refusal.code = _RANK_CODE
         return refusal
     return _CLASSES[kind](message) if kind in _CLASSES else error
+
+
+def raised_in_python(error: Exception) -> bool:
+    """Report whether an error comes from Python code below the frame that caught it.
+
+    That tells a signal handler's error from one of NumPy or Go, which add no frame.
+    """
+    return error.__traceback__ is not None and error.__traceback__.tb_next is not None

@@ -6,7 +6,7 @@ import textwrap
 from collections import defaultdict
 from html import escape
 
-from ._outline import Box, Outline
+from .outline import Box, Outline
 
 _FILLS = {
     "input": "#e8eaed",

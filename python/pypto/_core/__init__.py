@@ -1,0 +1,1 @@
+"""The lowest layer: the loader, errors, arguments, arrays and settings."""
