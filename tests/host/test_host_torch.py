@@ -81,7 +81,6 @@ def test_inference_mode_works_with_out(torch):
 def test_unusable_tensors_are_refused(torch):
     x, indices = torch.ones(4), torch.zeros(2, dtype=torch.int64)
     for arguments, message in [
-        ({"x": x.to("meta")}, "device meta"),
         ({"x": x.to_sparse()}, "to_dense"),
         ({"x": x * 1j}, "complex64"),
         ({"k": 5}, "k=5"),

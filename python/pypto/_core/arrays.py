@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .enums import DataType
 from .errors import DTypeError, ParameterError
+from .torch_kinds import in_memory
 
 if TYPE_CHECKING:
     import torch
@@ -37,7 +38,8 @@ NUMPY_DTYPES: dict[DataType, np.dtype[Any]] = {
 DATA_TYPES = {dtype: data_type for data_type, dtype in NUMPY_DTYPES.items()}
 
 
-def _unsupported(dtype: object) -> DTypeError:
+def unsupported(dtype: object) -> DTypeError:
+    """Return the refusal of a dtype."""
     known = ", ".join(known.name for known in DATA_TYPES)
     return DTypeError(f"the dtype {dtype} is not supported; convert the data to one of {known}")
 
@@ -46,7 +48,7 @@ def data_type_of(dtype: np.dtype[Any]) -> DataType:
     """Return the DataType of a NumPy dtype of either byte order."""
     found = DATA_TYPES.get(dtype if dtype.isnative else dtype.newbyteorder("="))
     if found is None:
-        raise _unsupported(dtype)
+        raise unsupported(dtype)
     return found
 
 
@@ -55,6 +57,15 @@ def check_size(shape: Sequence[int], dtype: np.dtype[Any]) -> None:
     if math.prod(filter(None, shape)) * dtype.itemsize > sys.maxsize:
         raise ParameterError(
             f"no array can have the shape {list(shape)} and the dtype {dtype}; use a smaller one"
+        )
+
+
+def refuse_masked(value: object) -> None:
+    """Refuse a masked array, of which NumPy's conversions keep only the data."""
+    if isinstance(value, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
+        raise DTypeError(
+            "a masked array is not supported, as its mask would be ignored; "
+            "pass np.ma.filled(array, value), with a value that loses"
         )
 
 
@@ -69,12 +80,7 @@ def readable(array: Array) -> tuple[Array, DataType]:
     It shares the memory if it can, and may have any strides.
     """
     if type(array) is not np.ndarray:
-        masked = sys.modules.get("numpy.ma")
-        if masked is not None and isinstance(array, masked.MaskedArray):
-            raise DTypeError(
-                "a masked array is not supported, as its mask would be ignored; "
-                "pass array.filled(value), with a value that loses"
-            )
+        refuse_masked(array)
         array = np.asarray(array)
     array = array.view()
     data_type = DATA_TYPES.get(array.dtype)
@@ -94,21 +100,20 @@ def is_torch(value: object) -> TypeGuard[torch.Tensor]:
 
 
 def from_torch(tensor: torch.Tensor) -> Array:
-    """Return the array that shares a CPU tensor's memory."""
+    """Return an array that shares a CPU tensor's memory for good, so torch cannot resize that.
+
+    A call that keeps nothing uses `containers.to_array` instead.
+    """
     import torch
 
-    if not tensor.is_cpu:
-        raise ParameterError(f"the tensor is on the device {tensor.device}; pass tensor.cpu()")
-    if tensor.layout is not torch.strided or tensor.is_nested:
-        kind = "nested" if tensor.is_nested else tensor.layout
-        raise ParameterError(f"the tensor is {kind}; pass a dense one, such as tensor.to_dense()")
+    tensor = in_memory(tensor)
     try:
         if tensor.dtype is torch.bfloat16:
-            bits = tensor.detach().resolve_neg().view(torch.int16)
+            bits = tensor.detach().view(torch.int16)
             return bits.numpy().view(NUMPY_DTYPES[DataType.DT_BF16])
         return tensor.numpy(force=True)
     except TypeError:
-        raise _unsupported(tensor.dtype) from None
+        raise unsupported(tensor.dtype) from None
 
 
 def to_torch(array: Array) -> torch.Tensor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Collection, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias, cast
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .._core.arrays import Array
 from .._core.bridge import call, vector
 from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
-from .._tensor import Tensor, valid_part
+from ._operands import as_array as as_array
 
 NaNOrder: TypeAlias = Literal["first", "largest", "last"]
 
@@ -65,23 +65,6 @@ def index_type(value: Any) -> DataType:
     if not isinstance(name, str) or name not in INDEX_TYPES:
         raise DTypeError(f"index_dtype cannot be {arguments.described(name)}; use int32 or int64")
     return INDEX_TYPES[name]
-
-
-def as_array(name: str, value: object) -> Array:
-    """Return a plain array that nobody else holds. It shares memory, whatever the layout."""
-    if isinstance(value, Tensor):
-        return valid_part(value).view()
-    if arrays.is_torch(value):
-        return arrays.from_torch(value)
-    if isinstance(value, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
-        arrays.readable(cast(Array, value))  # Refuses it.
-    try:
-        return np.asarray(value).view()
-    except ValueError as error:
-        raise ParameterError(
-            f"{name} is {arguments.described(value)}, which is no array ({error}); "
-            "pad the rows to one length"
-        ) from None
 
 
 def needs_gradient(tensor: Any) -> bool:

@@ -1,0 +1,142 @@
+"""Other libraries' containers as arrays.
+
+One rule serves them all, and none is imported: a container is what NumPy makes of it, unless that
+loses something. A mask that is dropped and an integer that is rounded are refused.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
+from numbers import Integral
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from . import arguments, arrays
+from .arrays import Array
+from .errors import DTypeError, ParameterError
+
+# Between these magnitudes, a float64 may be a rounded integer.
+_EXACT_BELOW, _WIDEST_INTEGER = 2.0**53, 2.0**64
+
+
+def to_array(name: str, value: object) -> Array:
+    """Return a plain array that nobody else holds, of any layout and dtype.
+
+    It shares memory where it can. A torch tensor's is only borrowed: see `torch_memory.borrow`.
+    """
+    if isinstance(value, np.ndarray):
+        arrays.refuse_masked(value)
+        return np.asarray(value).view()
+    if arrays.is_torch(value):
+        borrowed: Array = torch_memory().borrow(value)
+        return borrowed
+    if _is_sparse(value):
+        raise DTypeError(f"{name} is a sparse {type(value).__name__}; {remedy(name, value)}")
+    array = _converted(name, value, value)
+    if array.dtype == object:
+        array = _unboxed(name, value, array)
+    if array.dtype == np.float64 and _is_rounded(value, array):
+        raise DTypeError(
+            f"{name} holds integers beside missing values or numbers of another type, so NumPy "
+            "makes float64 of all, which rounds those past 2**53; fill or drop the missing "
+            "values, and cast the rest to one type"
+        )
+    return array.view()
+
+
+def remedy(name: str, value: object) -> str:
+    """Return how to make an array of a value, for a message."""
+    if _is_sparse(value):
+        return (
+            f"pass {name}.toarray(), or for the stored entries of each row of a CSR matrix, "
+            f"call pypto.host.segment_topk({name}.data, {name}.indptr, k)"
+        )
+    return f"fill or drop any missing values, and pass np.asarray({name}, dtype)"
+
+
+@cache
+def torch_memory() -> ModuleType:
+    """Return that module. An import statement would add a microsecond to each call."""
+    from . import torch_memory
+
+    return torch_memory
+
+
+def _is_sparse(value: object) -> bool:
+    return hasattr(type(value), "toarray")
+
+
+def _converted(name: str, given: object, value: object) -> Array:
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ParameterError(
+            f"{name} is {arguments.described(given)}, which is no array ({error}); "
+            "pad the rows to one length, or use pypto.host.segment_topk"
+        ) from None
+    for part in _parts(value, array.ndim - 1):
+        arrays.refuse_masked(part)
+        arrays.refuse_masked(getattr(part, "_meta", None))  # What a lazy array would become.
+    return array
+
+
+def _unboxed(name: str, value: object, boxed: Array) -> Array:
+    """Return the numbers in an array of objects, which nullable columns and lists of rows give."""
+    array = _converted(name, value, boxed.tolist())
+    if array.dtype != object:
+        return array
+    if not array.ndim:
+        raise DTypeError(
+            f"{name} is {arguments.described(value)}, which NumPy reads as one object; "
+            "pass its numbers in an array or a list"
+        )
+    stranger = next((v for v in array.flat if np.asarray(v).dtype == object), array.flat[0])
+    raise DTypeError(
+        f"{name} holds {arguments.described(stranger)}, "
+        f"so NumPy reads it with the dtype object; {remedy(name, value)}"
+    )
+
+
+def _parts(value: object, depth: int) -> Iterator[object]:
+    """Yield what nested lists hold, down to a depth, apart from further lists."""
+    level: Iterable[object] = [value]
+    for _ in range(depth + 1):
+        lists = []
+        for part in level:
+            if isinstance(part, list | tuple):
+                lists.append(part)
+            else:
+                yield part
+        level = chain.from_iterable(lists)
+
+
+def _is_rounded(value: object, array: Array) -> bool:
+    """Report whether a container's integers may have lost digits in this float64 array."""
+    if not isinstance(value, list | tuple) and not _has_wide_integers(value):
+        return False  # Which spares a column of floats the pass below.
+    magnitudes = np.abs(array)
+    if not ((magnitudes >= _EXACT_BELOW) & (magnitudes <= _WIDEST_INTEGER)).any():
+        return False
+    return any(map(_has_wide_integers, _parts(value, array.ndim)))
+
+
+def _has_wide_integers(value: Any) -> bool:
+    if isinstance(value, Integral):
+        return float(value) != int(value)
+    # The names under which pandas, polars, Arrow and xarray give the types of their columns.
+    table = getattr(type(value), "schema", None) and value.schema
+    for holder, attribute in (
+        (value, "dtypes"),
+        (table, "types"),
+        (value, "dtype"),
+        (value, "type"),
+    ):
+        if hasattr(type(holder), attribute):
+            types = getattr(holder, attribute)
+            listed = types if hasattr(types, "__iter__") else [types]
+            return any("int64" in repr(entry).lower() for entry in listed)
+    return False
