@@ -1,4 +1,4 @@
-"""Measure pypto. Results go to build/bench, and with --publish to docs/performance.md too."""
+"""Measure pypto. Results go to build/bench, and with --publish to benchmarks/results.md too."""
 
 from __future__ import annotations
 
@@ -7,17 +7,22 @@ import json
 import os
 import signal
 import sys
+import time
+import traceback
 from contextlib import closing
 from pathlib import Path
+from subprocess import CalledProcessError
 
-from . import machine
+from . import baseline, machine
+from .baseline import Baseline
+from .contender import BUILD
 from .harness import Harness, NoCaseMatches, PeerTimes
-from .publish import add_section, publish
+from .publish import publish
 from .report import Report, table
-from .suites import SUITES
+from .suites import HEADLINE, Suite, find_suites
 
-ROOT = Path(__file__).resolve().parent.parent
-PAGE = ROOT / "docs" / "performance.md"
+PAGE = Path(__file__).with_name("results.md")
+SUITES = find_suites()
 
 # These would hold a peer to an older CPU's kernels or to fewer threads.
 PEER_HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
@@ -27,18 +32,21 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
-        epilog="suites:\n" + "\n".join(f"  {name:9} {s.title}" for name, s in SUITES.items()),
+        epilog="suites:\n" + "\n".join(f"  {name:11} {s.title}" for name, s in SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("suites", nargs="*", default=["default"], metavar="SUITE", help="see below, or 'all'")
+    add("suites", nargs="*", default=[HEADLINE], metavar="SUITE", help="see below, or 'all'")
     add("-c", "--case", action="append", metavar="GLOB", help="only such cases; may be repeated")
+    add("--baseline", metavar="REV", help="a git revision for 'baseline' and 'short' to race")
     add("--reuse-peers", action="store_true", help="take peers' times from earlier runs, to tune")
     add("--publish", action="store_true", help="rewrite each suite's part of the page")
-    add("--out", type=Path, default=ROOT / "build" / "bench", metavar="DIR", help="for results")
+    add("--out", type=Path, default=BUILD / "bench", metavar="DIR", help="for results")
     arguments = parser.parse_args()
     if arguments.suites == ["all"]:
-        arguments.suites = list(SUITES)
+        arguments.suites = [name for name in SUITES if arguments.baseline or name != "baseline"]
+    if "baseline" in arguments.suites and not arguments.baseline:
+        parser.error("the suite baseline needs a revision to race: add --baseline REV")
     if unknown := [name for name in arguments.suites if name not in SUITES]:
         parser.error(f"there is no suite {unknown[0]}; choose from {', '.join(SUITES)}")
     if arguments.publish and (arguments.case or arguments.reuse_peers):
@@ -46,24 +54,39 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run_suite(suite: str, arguments: argparse.Namespace) -> None:
+def run_suite(suite: Suite, arguments: argparse.Namespace, other: Baseline | None) -> None:
     peer_times = PeerTimes(arguments.out / "peer-times.json", arguments.reuse_peers)
-    busy = machine.is_busy()
-    with closing(Harness(arguments.case, peer_times)) as harness:
-        report = SUITES[suite].run(harness)
+    start, was_busy = time.monotonic(), machine.is_busy()
+    with closing(Harness(arguments.case, peer_times, other)) as harness:
+        report = suite.run(harness)
+    reused = any(record.reused for record in harness.records)
+    doubts = {
+        "The machine had other work, which slows OpenMP peers most.": was_busy or machine.is_busy(),
+        "Only some cases ran, so the verdicts are partial.": arguments.case,
+        "Peers' times are from earlier runs: for tuning only.": reused,
+    }
+    warnings = [*report.warnings, *(doubt for doubt, holds in doubts.items() if holds)]
+    options = f"{suite.name} --baseline {other.commit}" if other else suite.name
     setup = machine.describe()
-    markdown = f"{report.markdown()}\n\n`make bench ARGS={suite}` on {setup}."
-    if busy or machine.is_busy():
-        markdown += "\n\n**The machine had other work, which slows OpenMP peers most.**"
-    if arguments.case:
-        markdown += "\n\n**Only some cases ran, so the verdicts are partial.**"
-    if any(record.reused for record in harness.records):
-        markdown += "\n\n**Peers' times are from earlier runs: for tuning only.**"
-    print(f"\n{markdown}\n", flush=True)
-    save(arguments.out / suite, report, markdown, setup, harness)
+    source = f'`make bench ARGS="{options}"` took {time.monotonic() - start:.0f} s on {setup}.'
+    markdown = "\n\n".join([report.markdown(), source, *(f"**{text}**" for text in warnings)])
+    print(f"\n## {suite.title}\n\n{markdown}\n", flush=True)
+    save(arguments.out / suite.name, report, markdown, setup, harness)
     if arguments.publish:
-        add_section(PAGE, suite, SUITES[suite].title)
-        publish(PAGE, suite, markdown, report.chart)
+        publish(PAGE, SUITES, suite, markdown, report.chart)
+
+
+def succeeds(name: str, arguments: argparse.Namespace, other: Baseline | None) -> bool:
+    """Run a suite, and report its failure without giving up the suites after it."""
+    try:
+        run_suite(SUITES[name], arguments, other)
+    except NoCaseMatches as error:
+        print(f"{name}: {error}", file=sys.stderr)
+    except Exception:
+        traceback.print_exc()
+    else:
+        return True
+    return False
 
 
 def save(stem: Path, report: Report, markdown: str, setup: str, harness: Harness) -> None:
@@ -88,11 +111,12 @@ def main() -> None:
         os.environ.pop(name, None)
     # Unwind, or the stopped processes would stay behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for suite in arguments.suites:
-        try:
-            run_suite(suite, arguments)
-        except NoCaseMatches as error:
-            sys.exit(f"no case of the suite {suite} matches; {error}")
+    try:
+        other = baseline.prepare(arguments.baseline) if arguments.baseline else None
+    except CalledProcessError as error:
+        sys.exit(f"cannot build the baseline {arguments.baseline}: {error}")
+    if failed := [name for name in arguments.suites if not succeeds(name, arguments, other)]:
+        sys.exit(f"these suites did not finish: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

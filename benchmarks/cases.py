@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
 class Case:
     """A top-k problem. Equal cases have equal data, in every process and every run."""
 
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
     k: int
     dtype: str = "fp32"
     largest: bool = True
     pattern: str = "random"
-    axis: int = 1
+    axis: int = -1
     title: str = ""
+    layout: str = "contiguous"
+    sorted: bool = True
+    ragged: bool = False  # whether the rows have lengths of their own
 
     @property
     def n(self) -> int:
@@ -28,15 +31,26 @@ class Case:
 
     @property
     def description(self) -> str:
-        words = [f"{self.shape[0]}x{self.shape[1]}", f"k={self.k}", self.dtype]
+        words = ["x".join(map(str, self.shape)), f"k={self.k}", self.dtype]
         words += [] if self.largest else ["smallest"]
-        words += [] if self.axis == 1 else [f"axis={self.axis}"]
+        words += [] if self.axis == -1 else [f"dim={self.axis}"]
+        words += [] if self.sorted else ["unsorted"]
+        words += ["with lengths"] if self.ragged else []
+        words += [] if self.layout == "contiguous" else [self.layout]
         words += [] if self.pattern == "random" else [self.pattern]
         return " ".join(words)
 
     @property
     def name(self) -> str:
         return self.title or self.description
+
+    @property
+    def is_32_bit(self) -> bool:
+        return self.dtype.endswith("32")
+
+    def rows_of(self, n: int, elements: int) -> Case:
+        """Return a like case with rows of n, as many as make up about so many elements."""
+        return replace(self, shape=(max(1, elements // n), n), title="")
 
 
 _LOGITS = (64, 151_936)
@@ -65,6 +79,11 @@ NAMED = {
         Case((256, 32_768), 100, "int64", title="int64"),
     )
 }
+
+# It measures the cost of a call and hardly any selection, so it has a target of its own.
+OVERHEAD_CASE = NAMED["tiny"]
+# Few peers have kernels for the other widths, so a lead there says little.
+HEADLINE_CASES = [case for case in NAMED.values() if case.is_32_bit and case != OVERHEAD_CASE]
 
 
 def named(*titles: str) -> list[Case]:

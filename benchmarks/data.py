@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from tempfile import NamedTemporaryFile
+from typing import IO, Any
 
 import ml_dtypes
 import numpy as np
@@ -42,13 +45,36 @@ def comparable(x: Array) -> Array:
 
 def inputs(case: Case) -> list[Array]:
     """Return the arrays that the timed calls cycle through."""
-    random, dtype = np.random.default_rng(0), dtype_of(case)
-    count = CYCLED_INPUTS if case.elements * dtype.itemsize <= SMALL_BYTES else 1
-    reshape = _PATTERNS[case.pattern]
-    return [
-        np.ascontiguousarray(reshape(_draw(random, case.shape, dtype), random), dtype)
-        for _ in range(count)
-    ]
+    return laid_out(case, _generate(case.shape, dtype_of(case), case.pattern))
+
+
+def stored(case: Case) -> str:
+    """Return a file of the inputs' elements, which processes read faster than they could draw them.
+
+    It lasts until the next call for other elements.
+    """
+    return _file(case.shape, dtype_of(case), case.pattern).name
+
+
+def laid_out(case: Case, elements: Array) -> list[Array]:
+    """Return the inputs that these elements make."""
+    return [_LAYOUTS[case.layout](x) for x in elements.reshape(-1, *case.shape)]
+
+
+def lengths_of(case: Case) -> Array | None:
+    """Return the valid length of each row, from k up, if the case is ragged."""
+    shape = np.delete(case.shape, case.axis)
+    return np.random.default_rng(1).integers(case.k, case.n + 1, shape) if case.ragged else None
+
+
+def valid_part(case: Case, x: Array) -> Array:
+    """Put the worst float past the end of each row, if the case is ragged."""
+    if (lengths := lengths_of(case)) is None:
+        return x
+    beyond = np.moveaxis(np.arange(case.n) >= lengths[..., None], -1, case.axis)
+    masked = x.copy()
+    masked[beyond] = -np.inf if case.largest else np.inf
+    return masked
 
 
 def patterns_for(case: Case) -> list[str]:
@@ -56,7 +82,21 @@ def patterns_for(case: Case) -> list[str]:
     return [name for name in _PATTERNS if name != "NaN-laden" or case.dtype in _FLOATS]
 
 
-def _draw(random: Generator, shape: tuple[int, int], dtype: np.dtype[Any]) -> Array:
+@lru_cache(maxsize=1)
+def _file(shape: tuple[int, ...], dtype: np.dtype[Any], pattern: str) -> IO[bytes]:
+    file = NamedTemporaryFile(prefix="pypto-bench-")  # noqa: SIM115 (Leaving the cache closes it.)
+    _generate(shape, dtype, pattern).tofile(file.name)
+    return file
+
+
+def _generate(shape: tuple[int, ...], dtype: np.dtype[Any], pattern: str) -> Array:
+    random = np.random.default_rng(0)
+    count = CYCLED_INPUTS if math.prod(shape) * dtype.itemsize <= SMALL_BYTES else 1
+    reshape = (_PATTERNS | _HOSTILE_PATTERNS)[pattern]
+    return np.ascontiguousarray(reshape(_draw(random, (count, *shape), dtype), random), dtype)
+
+
+def _draw(random: Generator, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     if dtype.kind in "iu":
         limits = np.iinfo(dtype)
         return random.integers(limits.min, limits.max, shape, dtype, endpoint=True)
@@ -80,14 +120,28 @@ def _masked(x: Array, random: Generator) -> Array:
 
 def _periodic(x: Array, _: Generator) -> Array:
     # A power of two falls in step with vector lanes, blocks and evenly spaced samples.
-    n = x.shape[1]
-    return x[:, np.arange(n) % (64 if n >= 256 else 8)]
+    n = x.shape[-1]
+    return x[..., np.arange(n) % (64 if n >= 256 else 8)]
+
+
+def _close_with_outliers(x: Array, random: Generator) -> Array:
+    close = random.integers(0, 1 << 20, x.shape) if is_integer(x) else 1 + x * 2.0**-34
+    close[..., :: x.shape[-1] // 8] = x[..., :: x.shape[-1] // 8]
+    return close
+
+
+def _low_where_sampled(x: Array, _: Generator) -> Array:
+    # Where the first release samples a row of 2^24 for k = 100,000 on one thread.
+    gap, golden_ratio = 520, 0x9E3779B9
+    steps = np.arange(x.shape[-1] // gap)
+    x[..., steps * gap + (steps * golden_ratio % 2**32 * gap >> 32)] -= 100
+    return x
 
 
 _PATTERNS: dict[str, Callable[[Array, Generator], Array]] = {
     "random": lambda x, _: x,
     "ascending": lambda x, _: np.sort(x),
-    "descending": lambda x, _: np.sort(x)[:, ::-1],
+    "descending": lambda x, _: np.sort(x)[..., ::-1],
     "constant": lambda x, _: np.ones_like(x),
     "two-valued": lambda x, random: _mixed(np.ones_like(x), random, 0.5, 2),
     "clustered": _clustered,
@@ -95,4 +149,17 @@ _PATTERNS: dict[str, Callable[[Array, Generator], Array]] = {
     "mostly zero": lambda x, random: _mixed(np.abs(x), random, 0.95, 0),
     "periodic": _periodic,
     "NaN-laden": lambda x, random: _mixed(x, random, 0.1, np.nan),
+}
+# Each of these is made for one kind of case.
+_HOSTILE_PATTERNS = {
+    "close with outliers": _close_with_outliers,
+    "low where sampled": _low_where_sampled,
+}
+
+_LAYOUTS: dict[str, Callable[[Array], Array]] = {
+    "contiguous": lambda x: x,
+    "transposed": np.asfortranarray,
+    "reversed": lambda x: x[::-1],
+    "sliced": lambda x: np.concatenate([x, x[:, :1]], axis=1)[:, :-1],
+    "big-endian": lambda x: x.astype(x.dtype.newbyteorder(">")),
 }

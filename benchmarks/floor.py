@@ -38,15 +38,22 @@ def _threaded_numpy_maximum(x: Array) -> Call:
     return maximum
 
 
-def _ways(_: Case) -> Ways:
+def _one_thread_ways(_: Case) -> Ways:
+    # argmax has less overhead than max, which counts on a small input.
     return {
-        "torch int32": partial(_torch_maximum, "int32"),
-        "torch uint8": partial(_torch_maximum, "uint8"),
-        "NumPy on every core": _threaded_numpy_maximum,
-        # On a small input one thread wins, and argmax has less overhead than max.
         "NumPy max": lambda x: _lanes(x, "int32").max,
         "NumPy argmax": lambda x: _lanes(x, "int32").argmax,
     }
 
 
+def _ways(case: Case) -> Ways:
+    return {
+        "torch int32": partial(_torch_maximum, "int32"),
+        "torch uint8": partial(_torch_maximum, "uint8"),
+        "NumPy on every core": _threaded_numpy_maximum,
+        **_one_thread_ways(case),
+    }
+
+
 READ = Contender("read", "floor", _ways, None)
+READ_ON_ONE_THREAD = Contender("read, one thread", "floor", _one_thread_ways, None)

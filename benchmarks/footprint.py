@@ -29,18 +29,21 @@ class Footprint(NamedTuple):
 
 def footprint(contender: Contender, case: Case) -> Footprint:
     """Measure in a new process, which has no earlier peak and no scratch to reuse."""
-    with closing(Process()) as process:
-        return process.run(_measure, contender, case)
+    with closing(Process(contender.build)) as process:
+        return process.run(_measure, contender, case, data.stored(case))
 
 
-def _measure(contender: Contender, case: Case) -> Footprint:
+def _measure(contender: Contender, case: Case, file: str) -> Footprint:
     # A small call loads the runtime, which is no part of any one call's cost.
-    small = replace(case, shape=(2, 2), k=1)
+    small = replace(case, shape=(2,) * len(case.shape), k=1, pattern="random")
     (warm_up,), (way,) = contender.ways(small).values(), contender.ways(case).values()
-    warm_up(data.inputs(small)[0])()
-    x = data.inputs(case)[0]
-    call, before = way(x), _status_bytes("VmRSS")
-    answer = call()
+    x = data.laid_out(case, np.fromfile(file, data.dtype_of(case)))[0]
+    with contender.setting():
+        warm_up(data.inputs(small)[0])()
+        call = way(x)
+        Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
+        before = _status_bytes("VmRSS")
+        answer = call()
     peak, outputs = _status_bytes("VmHWM"), sum(np.asarray(part).nbytes for part in answer)
     del answer
     time.sleep(SETTLING_SECONDS)

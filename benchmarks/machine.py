@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pypto
 
+from . import highway
 from .contender import CORES
 
 _PEERS = ("torch", "numpy", "onnxruntime", "faiss-cpu", "dask")
@@ -20,19 +21,29 @@ _PEERS = ("torch", "numpy", "onnxruntime", "faiss-cpu", "dask")
 
 def describe() -> str:
     """Name the CPU, pypto's configuration and the peers' versions."""
-    with redirect_stdout(io.StringIO()) as config:
-        pypto.show_config()
     versions = [f"Python {platform.python_version()}"]
     for peer in _PEERS:
         with suppress(metadata.PackageNotFoundError):
             versions.append(f"{peer} {metadata.version(peer)}")
-    ours = ", ".join(config.getvalue().splitlines())
-    return f"{_cpu()}, {CORES} cores; {ours}; {', '.join(versions)}"
+    if version := highway.version():
+        versions.append(f"libhwy {version}")
+    return f"{_cpu()}, {CORES} cores; {', '.join(_configuration())}; {', '.join(versions)}"
+
+
+def instruction_set() -> str:
+    """Name the kernels that this process's pypto uses."""
+    return next(line.split()[-1] for line in _configuration() if "instruction set" in line)
+
+
+def _configuration() -> list[str]:
+    with redirect_stdout(io.StringIO()) as config:
+        pypto.show_config()
+    return config.getvalue().splitlines()
 
 
 def is_busy() -> bool:
     """Say whether other work takes a quarter of a core or more, where Linux tells."""
-    seconds = 0.5
+    seconds = 0.25
     with suppress(OSError):
         before = _busy_seconds()
         time.sleep(seconds)

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pypto
 
 from . import check
 from .cases import Case
 from .contender import Call, Contender, Ways
-from .data import Array
+from .data import Array, lengths_of
 from .peers import as_dask, dask_array
 
 
@@ -28,7 +29,9 @@ def _radix_ways(case: Case) -> Ways:
 
 
 def _host_ways(case: Case) -> Ways:
-    return {"host.topk": lambda x: partial(pypto.host.topk, x, case.k, case.axis, case.largest)}
+    arguments = (case.k, case.axis, case.largest, case.sorted)
+    options: dict[str, Any] = {"lengths": lengths_of(case)} if case.ragged else {}
+    return {"host.topk": lambda x: partial(pypto.host.topk, x, *arguments, **options)}
 
 
 def _argsort_ways(case: Case) -> Ways:
@@ -68,3 +71,4 @@ def _one_thread() -> Iterator[None]:
 
 
 ONE_THREAD = replace(TOPK, name="pypto, one thread", setting=_one_thread)
+HOST_ON_ONE_THREAD = replace(HOST, name="pypto.host, one thread", setting=_one_thread)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -11,7 +14,7 @@ import numpy as np
 from . import check
 from .cases import Case
 from .contender import CORES, Call, Contender, Ways
-from .data import Array, dtype_of
+from .data import Array, dtype_of, valid_part
 
 DASK_CHUNK_ELEMENTS = 1 << 22
 
@@ -39,12 +42,23 @@ def as_dask(x: Array) -> Any:
 def _torch_ways(case: Case) -> Ways:
     import torch
 
-    arguments = (case.k, case.axis, case.largest)
-    ways: Ways = {"topk": lambda x: partial(torch.topk, as_torch(x), *arguments)}
+    arguments = (case.k, case.axis, case.largest, case.sorted)
+    ways: Ways = {"topk": lambda x: partial(torch.topk, as_torch(valid_part(case, x)), *arguments)}
     if case.k == 1:
         best = torch.max if case.largest else torch.min
-        ways["max"] = lambda x: partial(best, as_torch(x), case.axis, True)
+        ways["max"] = lambda x: partial(best, as_torch(valid_part(case, x)), case.axis, True)
     return ways
+
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    import torch
+
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(CORES)
 
 
 def _by_argmax(x: Array, case: Case) -> tuple[Array, Array]:
@@ -136,6 +150,7 @@ def _stable_argsort_ways(_: Case) -> Ways:
 
 
 TORCH = Contender("torch", "torch", _torch_ways, check.best_values)
+TORCH_ON_ONE_THREAD = replace(TORCH, name="torch, one thread", setting=_one_torch_thread)
 NUMPY = Contender("NumPy", "numpy", _numpy_ways, check.best_values)
 ONNX_RUNTIME = Contender("ONNX Runtime", "onnxruntime", _onnx_ways, check.best_values)
 FAISS = Contender("faiss", "faiss", _faiss_ways, check.best_values)

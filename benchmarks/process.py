@@ -5,20 +5,43 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class Build:
+    """The pypto that a process imports. The default is the one that the benchmark was run with."""
+
+    folder: str = ""  # for the front of sys.path
+    isa: str = ""  # for PYPTO_ISA
+
+    @property
+    def label(self) -> str:
+        return ", baseline" * bool(self.folder) + f", {self.isa}" * bool(self.isa)
+
+    def enter(self) -> None:
+        if self.folder:
+            sys.path.insert(0, self.folder)
+        if self.isa:
+            os.environ["PYPTO_ISA"] = self.isa
+
+
+OWN_BUILD = Build()
+
+
 class Process:
     """It is stopped between jobs, since idle OpenMP threads spin and would slow a rival."""
 
-    def __init__(self) -> None:
-        self._executor = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    def __init__(self, build: Build = OWN_BUILD) -> None:
+        self._executor = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), build.enter)
         self._pid = self._executor.submit(os.getpid).result()
         self._signal(signal.SIGSTOP)
 

@@ -1,31 +1,34 @@
-"""Writes a suite's findings into the performance page, and leaves its prose alone."""
+"""Keeps the results page, which has a section for each suite and no other text."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
+from .suites import Suite
 
-def split_page(page: Path, suite: str) -> tuple[str, str]:
-    """Return the text up to the suite's generated part, and the text after it."""
-    text = page.read_text(encoding="utf-8")
-    begin, end = f"<!-- begin {suite} -->", f"<!-- end {suite} -->"
-    if text.count(begin) != 1 or text.count(end) != 1 or text.index(end) < text.index(begin):
-        raise ValueError(f"{page} needs one {begin} and, after it, one {end}")
-    return text[: text.index(begin) + len(begin)], text[text.index(end) :]
+_HEAD = """# Results
+
+The benchmark's `--publish` writes this page. [The method](README.md) says how to read it.
+"""
 
 
-def publish(page: Path, suite: str, markdown: str, chart: str) -> None:
-    before, after = split_page(page, suite)
+def publish(page: Path, order: Iterable[str], suite: Suite, markdown: str, chart: str) -> None:
+    """Add or replace the suite's section. Sections of suites that are not in `order` go."""
     if chart:
-        picture = page.with_name(f"{page.stem}-{suite}.svg")
+        picture = page.with_name(f"{page.stem}-{suite.name}.svg")
         picture.write_text(chart, encoding="utf-8")
-        markdown = f"![Speed-up over the fastest peer, by case]({picture.name})\n\n{markdown}"
-    page.write_text(f"{before}\n\n{markdown}\n\n{after}", encoding="utf-8")
+        markdown = f"![{suite.title}]({picture.name})\n\n{markdown}"
+    sections = _read_sections(page)
+    sections[suite.name] = "\n\n".join(
+        filter(None, [f"## {suite.title}", suite.introduction, markdown])
+    )
+    kept = [f"<!-- suite {name} -->\n\n{sections[name]}\n" for name in order if name in sections]
+    page.write_text("\n".join([_HEAD, *kept]), encoding="utf-8")
 
 
-def add_section(page: Path, suite: str, title: str) -> None:
-    """Give a new suite its place at the end of the page."""
-    text = page.read_text(encoding="utf-8")
-    if f"<!-- begin {suite} -->" not in text:
-        section = f"## {title}\n\n<!-- begin {suite} -->\n<!-- end {suite} -->"
-        page.write_text(f"{text}\n{section}\n", encoding="utf-8")
+def _read_sections(page: Path) -> dict[str, str]:
+    text = page.read_text(encoding="utf-8") if page.exists() else ""
+    _, *parts = re.split(r"^<!-- suite (\w+) -->$", text, flags=re.MULTILINE)
+    return dict(zip(parts[::2], map(str.strip, parts[1::2]), strict=True))

@@ -22,6 +22,7 @@ class Report:
     # Every point, where `rows` has only the notable ones. It is saved but not published.
     all_rows: Sequence[Row] = ()
     chart: str = ""  # SVG
+    warnings: Sequence[str] = ()
 
     def markdown(self) -> str:
         verdicts = [

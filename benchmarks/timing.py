@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from . import data
 from .cases import Case
 from .contender import Call, Contender
@@ -30,17 +32,20 @@ class Entry(NamedTuple):
 
 
 # Entries of one case share its arrays, so that none is luckier with its pages.
-_inputs = cache(data.inputs)
+_elements = cache(np.fromfile)
 _loaded: dict[int, Loaded] = {}
 
 
-def load(slot: int, entry: Entry) -> list[str]:
+def load(slot: int, entry: Entry, file: str) -> list[str]:
     """Prepare and check the entry's calls, which warms them up too. Return its ways' names."""
     contender, case = entry
-    ways = {name: list(map(way, _inputs(case))) for name, way in contender.ways(case).items()}
+    if not (unprepared := contender.ways(case)):
+        return []
+    inputs = data.laid_out(case, _elements(file, data.dtype_of(case)))
+    ways = {name: list(map(way, inputs)) for name, way in unprepared.items()}
     with contender.setting():
         for calls in ways.values():
-            for x, call in zip(_inputs(case), calls, strict=True):
+            for x, call in zip(inputs, calls, strict=True):
                 answer = call()
                 if contender.check:
                     contender.check(case, x, answer)
@@ -59,7 +64,7 @@ def load_calls(slot: int, setup: Setup) -> list[str]:
 
 def unload() -> None:
     _loaded.clear()
-    _inputs.cache_clear()
+    _elements.cache_clear()
 
 
 def burst(slot: int, way: str, seconds: float) -> list[float]:

@@ -30,6 +30,3 @@ def _load(name: str) -> Suite:
     module = import_module(f"{__name__}.{name}")
     title, _, introduction = (module.__doc__ or name).partition("\n")
     return Suite(name, title.removesuffix("."), " ".join(introduction.split()), module.run)
-
-
-SUITES = find_suites()

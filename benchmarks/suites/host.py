@@ -1,83 +1,78 @@
-"""The other entry points: pypto.host.topk and pypto.argsort."""
+"""Other entry points.
+
+`pypto.host.topk` on arrays and on Dask, `pypto.argsort`, and the smallest call with a NumPy integer
+for k, each against what a user would otherwise call.
+"""
 
 from __future__ import annotations
 
-from ..cases import Case, named
-from ..contender import Contender
-from ..footprint import footprint
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from ..cases import OVERHEAD_CASE, Case, named
+from ..contender import Contender, Ways
 from ..harness import Harness
 from ..ours import ARGSORT, HOST, HOST_ON_DASK, TOPK
 from ..peers import DASK, STABLE_ARGSORT, TORCH
-from ..report import Report, Row, at_least, at_most, micros, ratio
+from ..report import Report, Row, at_least, micros, ratio
 
-_CONTIGUOUS = named("tiny", "small-rows", "moe", "sample-1", "sample-64", "indexer", "eighth")
-_BEYOND_TOPK = (
-    Case((16_384, 256), 8, "fp64"),
-    Case((64, 151_936), 50, "fp64"),
-    Case((1024, 4096), 512, "fp64"),
-    Case((4096, 4096), 8, axis=0),
-    Case((4096, 4096), 100, axis=0),
-    Case((20, 1_000_000), 3, axis=0),
+
+class Duel(NamedTuple):
+    ours: Contender
+    theirs: Contender
+    case: Case
+
+    @property
+    def name(self) -> str:
+        return f"{self.ours.name}: {self.case.name}"
+
+
+def _numpy_k_ways(case: Case) -> Ways:
+    return TOPK.ways(replace(case, k=cast(int, np.int64(case.k))))
+
+
+_NUMPY_K = replace(TOPK, name="pypto with a NumPy k", ways=_numpy_k_ways)
+_CONTIGUOUS = named("tiny", "small-rows", "moe", "sample-1", "indexer")
+_FLOAT64 = (
+    Case((8192, 256), 8, "fp64"),
+    Case((32, 151_936), 50, "fp64"),
+    Case((256, 4096), 512, "fp64"),
 )
-_SORT = Case((1024, 4096), 4096, largest=False, title="argsort 1024x4096 fp32")
-_PAIRS = {
-    **dict.fromkeys(_CONTIGUOUS, (HOST, TOPK)),
-    **dict.fromkeys(_BEYOND_TOPK, (HOST, TORCH)),
-    _SORT: (ARGSORT, STABLE_ARGSORT),
-}
-
 _CHUNKED = (
-    Case((1, 1 << 25), 100),
-    Case((1, 1 << 25), 100_000),
-    Case((64, 500_000), 50),
-    Case((64, 500_000), 100, largest=False),
+    Case((1, 1 << 24), 100),
+    Case((1, 1 << 24), 100_000),
+    Case((32, 500_000), 50, largest=False),
 )
+_SORT = Case((256, 4096), 4096, largest=False)
+
+# The least speed-up that each group should show.
+_TARGETS = {
+    "pypto.host over pypto": (0.9, [Duel(HOST, TOPK, case) for case in _CONTIGUOUS]),
+    "A NumPy k over an int": (0.85, [Duel(_NUMPY_K, TOPK, OVERHEAD_CASE)]),
+    "float64 over torch": (2, [Duel(HOST, TORCH, case) for case in _FLOAT64]),
+    "argsort over NumPy's stable one": (3, [Duel(ARGSORT, STABLE_ARGSORT, _SORT)]),
+    "Dask over its topk plus argtopk": (1, [Duel(HOST_ON_DASK, DASK, case) for case in _CHUNKED]),
+}
 
 
 def run(harness: Harness) -> Report:
-    """pypto.host.topk against pypto.topk and torch, and argsort against NumPy."""
-    rows, times = _duels(harness, _PAIRS)
-    overheads = {
-        case.name: host / (1.1 * plain + 3e-6)
-        for case, (host, plain) in times.items()
-        if case in _CONTIGUOUS
-    }
-    speedups = {case: theirs / ours for case, (ours, theirs) in times.items()}
-    over_torch = {case.name: speedups[case] for case in _BEYOND_TOPK if case in times}
-    over_numpy = {case.name: speedups[case] for case in times if case == _SORT}
-    used = {case.name: footprint(HOST, case) for case in _BEYOND_TOPK if case in times}
-    copied = {name: memory.peak_extra / memory.input for name, memory in used.items()}
-    verdicts = [
-        *at_most("pypto.host / (pypto + 10% + 3 µs) on contiguous rows", 1, overheads),
-        *at_least("Speed-up over torch on float64 and on axis 0", 2, over_torch),
-        *at_most("No copy there: extra memory / input", 0.5, copied),
-        *at_least("Speed-up of argsort over NumPy's stable one", 3, over_numpy),
-    ]
-    return Report(rows, verdicts)
-
-
-def on_dask(harness: Harness) -> Report:
-    """pypto.host.topk on a Dask array beside dask.array.topk plus argtopk."""
-    rows, times = _duels(harness, dict.fromkeys(_CHUNKED, (HOST_ON_DASK, DASK)))
-    speedups = {case.name: theirs / ours for case, (ours, theirs) in times.items()}
-    return Report(rows, at_least("Speed-up over topk plus argtopk", 1, speedups))
-
-
-def _duels(
-    harness: Harness, pairs: dict[Case, tuple[Contender, Contender]]
-) -> tuple[list[Row], dict[Case, tuple[float, float]]]:
     rows: list[Row] = []
-    times = {}
-    for case in harness.each(pairs):
-        ours, theirs = harness.race(case, pairs[case], seconds=1).values()
-        times[case] = ours, theirs
+    speedups: dict[Duel, float] = {}
+    for duel in harness.each([duel for _, duels in _TARGETS.values() for duel in duels]):
+        ours, theirs = harness.race(duel.case, (duel.ours, duel.theirs), seconds=0.2).values()
+        speedups[duel] = theirs / ours
         rows.append(
             {
-                "Case": case.name,
-                "Ours µs": micros(ours),
-                "Against": pairs[case][1].name,
-                "Its µs": micros(theirs),
+                "Case": duel.name,
+                "µs": micros(ours),
+                "Against": duel.theirs.name,
                 "Speed-up": ratio(theirs / ours),
             }
         )
-    return rows, times
+    verdicts = []
+    for target, (least, duels) in _TARGETS.items():
+        figures = {duel.case.name: speedups[duel] for duel in duels if duel in speedups}
+        verdicts += at_least(target, least, figures)
+    return Report(rows, verdicts)

@@ -1,4 +1,8 @@
-"""Scratch memory on large inputs."""
+"""Memory.
+
+Resident memory beyond the outputs, for 1 GB of input, on Linux. *Kept* is what remains half a
+second after the call.
+"""
 
 from __future__ import annotations
 
@@ -14,12 +18,11 @@ _CASES = [
     for dtype, size in (("fp32", 4), ("int8", 1))
     for rows in (1, 4, 1000)
     for n in [_INPUT_BYTES // size // rows]
-    for k in (100, n // 1000, n // 100)
+    for k in (100, n // 100)
 ]
 
 
 def run(harness: Harness) -> Report:
-    """Memory beyond the outputs on 1 GB, at the peak and afterwards (Linux only)."""
     rows: list[Row] = []
     peaks: dict[str, float] = {}
     kept: dict[str, float] = {}

@@ -1,4 +1,8 @@
-"""Looks for cliffs: data on which a shape takes much longer than usual."""
+"""Awkward data.
+
+Sorted, tied, masked, periodic and NaN-laden data against random data of the same shape, over short
+and long rows, small and large k, both directions and several dtypes.
+"""
 
 from __future__ import annotations
 
@@ -32,12 +36,11 @@ _CASES = [replace(case, largest=largest) for case in _SHAPES for largest in (Tru
 
 
 def run(harness: Harness) -> Report:
-    """Sorted, tied, masked, periodic and NaN-laden data against random data."""
     slowdowns: dict[Case, float] = {}
     all_rows: list[Row] = []
     for random in harness.each(_CASES):
         entries = [Entry(TOPK, replace(random, pattern=name)) for name in patterns_for(random)]
-        times = {entry.case: time for entry, time in harness.measure(entries, 0.1).items()}
+        times = {entry.case: time for entry, time in harness.measure(entries, 0.03).items()}
         usual = times.pop(random)
         for case, time in times.items():
             slowdowns[case] = time / usual
