@@ -1,7 +1,7 @@
 package bindings
 
 import (
-	"time"
+	"context"
 
 	"pypto-go/internal/companion"
 	"pypto-go/internal/fault"
@@ -14,7 +14,7 @@ import (
 
 type companionCall interface {
 	Check() error
-	RunFrom(row int, budget time.Duration) (int, error)
+	RunContext(context.Context) error
 }
 
 // runCompanion points destination, a field of call, at the output array.
@@ -23,7 +23,7 @@ func runCompanion(call companionCall, destination *topk.Array, output, element, 
 		return 0, call.Check()
 	}
 	*destination = array(output, element)
-	return call.RunFrom(row, instalment)
+	return 0, call.RunContext(context.Background())
 }
 
 // Argsort is pypto.argsort. It needs room for the sorted values too.

@@ -1,9 +1,10 @@
 package companion
 
 import (
+	"context"
 	"math"
-	"time"
 
+	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
 	"pypto-go/pkg/dtype"
 	"pypto-go/pkg/tileop"
@@ -12,13 +13,13 @@ import (
 
 // Argsort is a stable sort along an axis, with NaN first in both directions.
 type Argsort struct {
-	Input      topk.Array
+	Input      array.Array
 	Dim        int
 	Descending bool
 	Tile       topk.TileShape
 
 	// Both are shaped as Input. Values has its type, and Indices is Int32.
-	Values, Indices topk.Array
+	Values, Indices array.Array
 }
 
 // Check applies the rules.
@@ -27,16 +28,16 @@ func (a *Argsort) Check() error {
 	return err
 }
 
-// RunFrom writes the outputs.
-func (a *Argsort) RunFrom(row int, budget time.Duration) (next int, err error) {
+// RunContext writes the outputs.
+func (a *Argsort) RunContext(ctx context.Context) error {
 	axis, err := a.axis()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	selection := topk.Selection{
 		Input: a.Input, Values: a.Values, Indices: a.Indices, K: a.Input.Shape[axis], Axis: axis, Largest: a.Descending,
 	}
-	return selection.RunFrom(row, budget)
+	return selection.RunContext(ctx)
 }
 
 func (a *Argsort) axis() (int, error) {

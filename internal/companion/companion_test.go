@@ -2,12 +2,12 @@ package companion
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 	"unsafe"
 
 	"pypto-go/internal/fault"
@@ -23,14 +23,10 @@ func matrix[T any](t dtype.Type, elements []T) topk.Array {
 	return topk.Contiguous(unsafe.Pointer(&elements[0]), t, rows, len(elements)/rows)
 }
 
-// inInstalments runs a call with the least budget, so that it must resume.
-func inInstalments(t *testing.T, runFrom func(int, time.Duration) (int, error)) {
+func run(t *testing.T, call interface{ RunContext(context.Context) error }) {
 	t.Helper()
-	for row, first := 0, true; first || row > 0; first = false {
-		var err error
-		if row, err = runFrom(row, time.Nanosecond); err != nil {
-			t.Fatal(err)
-		}
+	if err := call.RunContext(t.Context()); err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -43,7 +39,7 @@ func stableDescending(row []float32) []int32 {
 	return order
 }
 
-func TestBothRoutesSortEveryRowInInstalments(t *testing.T) {
+func TestBothRoutesSortEveryRow(t *testing.T) {
 	random, input := rand.New(rand.NewPCG(3, 4)), make([]float32, rows*length)
 	for i := range input {
 		input[i] = float32(random.IntN(200) - 100)
@@ -57,10 +53,10 @@ func TestBothRoutesSortEveryRowInInstalments(t *testing.T) {
 		runs, merged := matrix(dtype.FP32, make([]uint32, 2*len(input))), make([]uint32, 2*len(input))
 		source, indices := matrix(dtype.FP32, input), matrix(dtype.Int32, order)
 		spare := matrix(dtype.FP32, make([]float32, len(input)))
-		inInstalments(t, (&Argsort{Input: source, Dim: -1, Descending: true, Values: spare, Indices: indices}).RunFrom)
-		inInstalments(t, (&Gather{source, indices, 1, matrix(dtype.FP32, gathered)}).RunFrom)
-		inInstalments(t, (&Sort32{source, 5, runs}).RunFrom)
-		inInstalments(t, (&MrgSort{runs, 32, matrix(dtype.FP32, merged)}).RunFrom)
+		run(t, &Argsort{Input: source, Dim: -1, Descending: true, Values: spare, Indices: indices})
+		run(t, &Gather{source, indices, 1, matrix(dtype.FP32, gathered)})
+		run(t, &Sort32{source, 5, runs})
+		run(t, &MrgSort{runs, 32, matrix(dtype.FP32, merged)})
 		for i, position := range want {
 			value := math.Float32bits(input[i/length*length+int(position)])
 			if order[i] != position || gathered[i] != value || merged[2*i] != value || merged[2*i+1] != uint32(position)+5 {
@@ -74,10 +70,10 @@ func TestBadDataInTheLastRowIsRefused(t *testing.T) {
 	input, index := make([]float32, rows*length), make([]int64, rows*length)
 	input[len(input)-2], index[len(index)-1] = 1, length
 	source, output := matrix(dtype.FP32, input), matrix(dtype.FP32, make([]float32, len(input)))
-	if _, err := (&MrgSort{source, 32, output}).RunFrom(0, 0); !errors.Is(err, fault.Parameter) {
+	if err := (&MrgSort{source, 32, output}).RunContext(t.Context()); !errors.Is(err, fault.Parameter) {
 		t.Errorf("an unsorted run gave %v", err)
 	}
-	if _, err := (&Gather{source, matrix(dtype.Int64, index), 1, output}).RunFrom(0, 0); !errors.Is(err, fault.Parameter) {
+	if err := (&Gather{source, matrix(dtype.Int64, index), 1, output}).RunContext(t.Context()); !errors.Is(err, fault.Parameter) {
 		t.Errorf("an index past the end gave %v", err)
 	}
 }

@@ -1,23 +1,23 @@
 package companion
 
 import (
+	"context"
 	"slices"
-	"time"
 	"unsafe"
 
+	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
 	"pypto-go/pkg/dtype"
 	"pypto-go/pkg/tileop"
-	"pypto-go/pkg/topk"
 )
 
 // Gather picks elements along an axis: for Dim 1, Output[i][j] = Input[i][Index[i][j]].
 type Gather struct {
-	Input, Index topk.Array
+	Input, Index array.Array
 	Dim          int
 
 	// Output has the input's type and the index's shape. A bad index leaves it partly written.
-	Output topk.Array
+	Output array.Array
 }
 
 // Check applies the rules, all but the range of the indices.
@@ -26,26 +26,21 @@ func (g *Gather) Check() error {
 	return err
 }
 
-// RunFrom writes the output.
-func (g *Gather) RunFrom(row int, budget time.Duration) (next int, err error) {
+// RunContext writes the output.
+func (g *Gather) RunContext(ctx context.Context) error {
 	axis, err := g.axis()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	// With no stride on the axis, the input walks in step with the index.
 	origins := g.Input
 	origins.Strides = slices.Clone(origins.Strides)
 	origins.Strides[axis] = 0
-	p := picker{g.Index.Shape[len(g.Index.Shape)-1], axis, g.Input.Shape[axis], g.Input.Strides[axis]}
-	pick := pickerFor[int32](g.Input.DType)
+	p := picker{axis, g.Input.Shape[axis], g.Input.Strides[axis], pickerFor[int32](g.Input.DType)}
 	if g.Index.DType == dtype.Int64 {
-		pick = pickerFor[int64](g.Input.DType)
+		p.pick = pickerFor[int64](g.Input.DType)
 	}
-	job := rowJob{
-		arrays: []topk.Array{g.Index, origins, g.Output},
-		visit:  func(_ int, of lines, _ *tileop.Scratch) { pick(p, of[0], of[1], of[2]) },
-	}
-	return job.runFrom(row, budget)
+	return walk(ctx, &p, 3, &g.Index, &origins, &g.Output)
 }
 
 func (g *Gather) axis() (int, error) {
@@ -70,10 +65,27 @@ func (g *Gather) axis() (int, error) {
 	return axis, nil
 }
 
-// picker gathers rows of count elements from an axis of the given length and stride.
-type picker struct{ count, axis, length, stride int }
+// picker gathers from an axis of the given length and stride.
+type picker struct {
+	axis, length, stride int
+	pick                 pickFunc
+}
 
-func pickerFor[I tileop.Index](element dtype.Type) func(p picker, index, origins, output line) {
+// pickFunc gathers count elements of the planes' first row.
+type pickFunc func(p *picker, index, origins, output array.Plane, count int)
+
+// Visit implements array.Visitor.
+func (p *picker) Visit(span array.Span, task array.Task) {
+	index, origins, output := span.Planes[0], span.Planes[1], span.Planes[2]
+	for first := 0; first < span.Length; first += pollGap {
+		task.Poll()
+		for row := range span.Count {
+			p.pick(p, index.From(row, first), origins.From(row, first), output.From(row, first), min(pollGap, span.Length-first))
+		}
+	}
+}
+
+func pickerFor[I tileop.Index](element dtype.Type) pickFunc {
 	switch element.Size() {
 	case 1:
 		return pickRow[uint8, I]
@@ -85,18 +97,18 @@ func pickerFor[I tileop.Index](element dtype.Type) func(p picker, index, origins
 	return pickRow[uint64, I]
 }
 
-func pickRow[E tileop.Bits, I tileop.Index](p picker, index, origins, output line) {
-	for i := range p.count {
+func pickRow[E tileop.Bits, I tileop.Index](p *picker, index, origins, output array.Plane, count int) {
+	for i := range count {
 		// Read once, so that the index which passes the check is the one that is used.
-		position := int(*at[I](index, i))
+		position := int(*array.At[I](index, 0, i))
 		if uint(position) >= uint(p.length) {
 			panic(p.outOfRange(position))
 		}
-		*at[E](output, i) = *(*E)(unsafe.Add(origins.data, i*origins.step+position*p.stride))
+		*array.At[E](output, 0, i) = *(*E)(unsafe.Add(origins.Data, i*origins.Step+position*p.stride))
 	}
 }
 
-func (p picker) outOfRange(position int) error {
+func (p *picker) outOfRange(position int) error {
 	return fault.New(fault.Parameter,
 		"the index %d is out of range for axis %d, whose valid length is %d; each index must be at least 0 and less than that",
 		position, p.axis, p.length)

@@ -1,15 +1,15 @@
 package companion
 
 import (
+	"context"
 	"math"
-	"time"
 
 	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
 	"pypto-go/pkg/tileop"
-	"pypto-go/pkg/topk"
 )
 
 // sortChunk is the values that Sort32 takes at a time: their keys and records stay in the L1 cache.
@@ -20,13 +20,24 @@ var (
 	tagMask    = tileop.FloatLayout().TagMask()
 )
 
+// eachRow is a visitor that takes one row of an input and an output at a time.
+type eachRow func(number int, input, output array.Plane, task array.Task)
+
+// Visit implements array.Visitor.
+func (visit eachRow) Visit(span array.Span, task array.Task) {
+	for row, mark := 0, task.Scratch.Mark(); row < span.Count; row++ {
+		visit(span.Ordinal(row), span.Planes[0].From(row, 0), span.Planes[1].From(row, 0), task)
+		task.Scratch.Release(mark)
+	}
+}
+
 // Sort32 turns the last axis into pairs of a value and a uint32 index, sorted in runs of 32.
 type Sort32 struct {
-	Input      topk.Array
+	Input      array.Array
 	FirstIndex int
 
 	// Output is FP32, and shaped as Input with the last axis doubled.
-	Output topk.Array
+	Output array.Array
 }
 
 // Check applies the rules.
@@ -39,18 +50,18 @@ func (s *Sort32) Check() error {
 	return err
 }
 
-// RunFrom writes the output.
-func (s *Sort32) RunFrom(row int, budget time.Duration) (next int, err error) {
+// RunContext writes the output.
+func (s *Sort32) RunContext(ctx context.Context) error {
 	if err := s.Check(); err != nil {
-		return 0, err
+		return err
 	}
-	job := rowJob{arrays: []topk.Array{s.Input, s.Output}, visit: s.sortRow}
-	return job.runFrom(row, budget)
+	return walk(ctx, eachRow(s.sortRow), 10, &s.Input, &s.Output)
 }
 
-func (s *Sort32) sortRow(_ int, of lines, scratch *tileop.Scratch) {
-	input, output, length := of[0], of[1], s.Input.Shape[len(s.Input.Shape)-1]
+func (s *Sort32) sortRow(_ int, input, output array.Plane, task array.Task) {
+	scratch, length := task.Scratch, s.Input.Shape[len(s.Input.Shape)-1]
 	for first, mark := 0, scratch.Mark(); first < length; first += sortChunk {
+		task.Poll()
 		values := collect(scratch, input, first, 1, min(sortChunk, length-first))
 		records := arena.Make[tileop.Record](scratch, tileop.Padded(len(values)))
 		tileop.BitSort(records, tileop.Keys[int32](scratch, values, &descending), tileop.FloatLayout(), 0)
@@ -64,11 +75,11 @@ func (s *Sort32) sortRow(_ int, of lines, scratch *tileop.Scratch) {
 
 // MrgSort merges the sorted runs of MergeSize pairs on the last axis. The last run may be short.
 type MrgSort struct {
-	Input     topk.Array
+	Input     array.Array
 	MergeSize int
 
 	// Output is FP32, and shaped as Input. An unsorted run leaves it partly written.
-	Output topk.Array
+	Output array.Array
 }
 
 // Check applies the rules, all but the order of the runs.
@@ -86,24 +97,23 @@ func (m *MrgSort) Check() error {
 	return nil
 }
 
-// RunFrom writes the output.
-func (m *MrgSort) RunFrom(row int, budget time.Duration) (next int, err error) {
+// RunContext writes the output.
+func (m *MrgSort) RunContext(ctx context.Context) error {
 	if err := m.Check(); err != nil {
-		return 0, err
+		return err
 	}
-	job := rowJob{arrays: []topk.Array{m.Input, m.Output}, visit: m.mergeRow}
-	return job.runFrom(row, budget)
+	return walk(ctx, eachRow(m.mergeRow), 15, &m.Input, &m.Output)
 }
 
-func (m *MrgSort) mergeRow(row int, of lines, scratch *tileop.Scratch) {
-	input, output, pairs := of[0], of[1], m.Input.Shape[len(m.Input.Shape)-1]/2
+func (m *MrgSort) mergeRow(row int, input, output array.Plane, task array.Task) {
+	scratch, pairs := task.Scratch, m.Input.Shape[len(m.Input.Shape)-1]/2
 	values := collect(scratch, input, 0, 2, pairs)
 	records := arena.Make[tileop.Record](scratch, tileop.Padded(pairs))
 	simd.Pack(records, tileop.Keys[int32](scratch, values, &descending), tileop.FloatLayout(), 0)
 	m.requireSortedRuns(row, records[:pairs])
 	for i, record := range tileop.MergeRuns(scratch, records, m.MergeSize, pairs)[:pairs] {
 		from := record.Tag(tagMask)
-		putPair(output, i, values[from], *at[uint32](input, 2*from+1))
+		putPair(output, i, values[from], *array.At[uint32](input, 0, 2*from+1))
 	}
 }
 
@@ -120,7 +130,7 @@ func (m *MrgSort) requireSortedRuns(row int, records []tileop.Record) {
 }
 
 // lastAxis checks an input of sort32 or mrgsort, and returns the length of its last axis.
-func lastAxis(call string, input *topk.Array) (int, error) {
+func lastAxis(call string, input *array.Array) (int, error) {
 	if input.DType != dtype.FP32 {
 		return 0, fault.New(fault.DType, "%s takes only DT_FP32, not %v; convert the data with astype(np.float32)", call, input.DType)
 	}
@@ -136,14 +146,14 @@ func lastAxis(call string, input *topk.Array) (int, error) {
 }
 
 // collect copies count elements, gap apart, from first on.
-func collect(scratch *tileop.Scratch, input line, first, gap, count int) []uint32 {
+func collect(scratch *tileop.Scratch, input array.Plane, first, gap, count int) []uint32 {
 	values := arena.Make[uint32](scratch, count)
 	for i := range values {
-		values[i] = *at[uint32](input, first+i*gap)
+		values[i] = *array.At[uint32](input, 0, first+i*gap)
 	}
 	return values
 }
 
-func putPair(output line, pair int, value, index uint32) {
-	*at[uint32](output, 2*pair), *at[uint32](output, 2*pair+1) = value, index
+func putPair(output array.Plane, pair int, value, index uint32) {
+	*array.At[uint32](output, 0, 2*pair), *array.At[uint32](output, 0, 2*pair+1) = value, index
 }

@@ -3,6 +3,8 @@ package topk
 import (
 	"slices"
 
+	"pypto-go/internal/array"
+	"pypto-go/internal/engine"
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
 	"pypto-go/pkg/tileop"
@@ -48,9 +50,9 @@ func Lower(r *Request, s *Settings) (*Plan, error) {
 	}
 	extents, _ := r.tileRows(p.tile)
 	p.rows, p.chunk = extents[:last], tileop.Padded(p.tile.extents[last])
-	p.lists = []int{ceilDiv(r.Shape[last], p.chunk)}
+	p.lists = []int{array.CeilDiv(r.Shape[last], p.chunk)}
 	for count := p.lists[0]; count > 1; {
-		count = ceilDiv(count, 4)
+		count = array.CeilDiv(count, 4)
 		p.lists = append(p.lists, count)
 	}
 	return p, nil
@@ -66,7 +68,7 @@ func (p *Plan) Tile() TileShape { return p.tile }
 func (p *Plan) RowTiles() int {
 	count := 1
 	for i, extent := range p.rows {
-		count *= ceilDiv(p.request.Shape[i], extent)
+		count *= array.CeilDiv(p.request.Shape[i], extent)
 	}
 	return count
 }
@@ -76,8 +78,11 @@ func (p *Plan) BufferUse() BufferUse { return p.request.bufferUse(p.tile) }
 
 // HostSchedule says what Selection prunes or fuses in place of the graph.
 func (p *Plan) HostSchedule() string {
-	r := &p.request
-	return describeRoute(r.Valid[len(p.rows)], r.K, r.DType.Size(), r.Algo)
+	r, operators := &p.request, "OP_BITSORT, OP_TILEDMRGSORT and OP_EXTRACT"
+	if r.Algo == RadixSelect {
+		operators = "OP_RADIX_SELECT"
+	}
+	return engine.Describe(r.Valid[len(p.rows)], r.K, r.DType.Size(), operators)
 }
 
 // Stage is nodes of one kind at one depth of the graph.

@@ -1,11 +1,13 @@
 package topk
 
 import (
+	"context"
 	"math"
 	"time"
 
+	"pypto-go/internal/array"
+	"pypto-go/internal/engine"
 	"pypto-go/internal/fault"
-	"pypto-go/internal/pool"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
 )
@@ -34,7 +36,7 @@ type Selection struct {
 	Largest  bool
 	NaN      NaNOrder
 	Unsorted bool // results in index order
-	Algo     Algo
+	Algo     Algo // the host schedule is the same for both
 }
 
 // Run writes the outputs. It writes nothing if the selection is invalid.
@@ -47,12 +49,19 @@ func (s *Selection) Run() error {
 // starts no further rows after budget, unless that is 0. It returns the next instalment's row,
 // or 0 when all are done.
 func (s *Selection) RunFrom(row int, budget time.Duration) (next int, err error) {
+	return s.run(array.Instalment{Row: row, Budget: budget})
+}
+
+// RunContext is Run, but gives up soon after ctx ends, even inside a row. It then returns the
+// context's error, and the outputs are partly written.
+func (s *Selection) RunContext(ctx context.Context) error {
+	_, err := s.run(array.Instalment{Context: ctx})
+	return err
+}
+
+func (s *Selection) run(part array.Instalment) (next int, err error) {
 	defer fault.Catch(&err)
 	if _, err := simd.ISA(); err != nil {
-		return 0, err
-	}
-	threads, err := pool.Threads()
-	if err != nil {
 		return 0, err
 	}
 	axis, err := CheckAxis(s.Input.Shape, s.Input.DType, s.Indices.DType, s.K, s.Axis)
@@ -62,21 +71,15 @@ func (s *Selection) RunFrom(row int, budget time.Duration) (next int, err error)
 	if err := s.checkArrays(axis); err != nil {
 		return 0, err
 	}
-	c := beginCall(s, axis, threads)
-	defer c.end()
-	if row < 0 || row > c.rows.count {
-		return 0, fault.New(fault.Parameter, "row %d is not one of the %d rows", row, c.rows.count)
+	goal := engine.Goal{
+		Element: s.Input.DType, Index: s.Indices.DType, K: s.K, Largest: s.Largest, Unsorted: s.Unsorted,
+		NaNFirst: s.NaN == NaNFirst || s.NaN == NaNLargest && s.Largest,
 	}
-	if row == 0 && s.Lengths.Data != nil {
-		if err := c.checkLengths(); err != nil {
-			return 0, err
-		}
+	operands := engine.Operands{Input: &s.Input, Values: &s.Values, Indices: &s.Indices, Lengths: &s.Lengths, Axis: axis}
+	if s.Lengths.Data == nil {
+		operands.Lengths = &Array{}
 	}
-	if s.K == 0 || row == c.rows.count {
-		return 0, nil
-	}
-	next, err = c.run(row, budget)
-	return next % c.rows.count, err
+	return engine.Run(&goal, &operands, part)
 }
 
 // CheckAxis checks what a Selection asks of its input, and returns dim as an axis from 0.
@@ -87,14 +90,12 @@ func CheckAxis(shape []int, element, index dtype.Type, k, dim int) (int, error) 
 		return 0, fault.New(fault.DType, "%v is not an element type; use one of %s", element, fault.List(dtype.All()))
 	case index != dtype.Int32 && index != dtype.Int64:
 		return 0, fault.New(fault.DType, "indices cannot be %v; use int32 or int64", index)
-	case rank < 1 || rank > mostAxes:
-		return 0, fault.New(fault.Rank, "the input has %d dimensions; reshape it to have 1 to %d", rank, mostAxes)
-	case dim < -rank || dim >= rank:
-		return 0, fault.New(fault.Parameter,
-			"dim=%d is out of range for the shape %s; use %d to %d", dim, shapeText(shape), -rank, rank-1)
+	case rank < 1 || rank > array.MostAxes:
+		return 0, fault.New(fault.Rank, "the input has %d dimensions; reshape it to have 1 to %d", rank, array.MostAxes)
 	}
-	if dim < 0 {
-		dim += rank
+	dim, err := array.Axis(shape, dim)
+	if err != nil {
+		return 0, err
 	}
 	switch length := shape[dim]; {
 	case k < 0 || k > length:
@@ -140,7 +141,7 @@ func (s *Selection) checkArray(name string, a *Array, t dtype.Type, axis, length
 		want[axis] = length
 		return fault.New(fault.Parameter, "%s has the shape %s; use %s", name, shapeText(a.Shape), shapeText(want))
 	}
-	if !a.aligned() {
+	if !array.Aligned(a) {
 		return fault.New(fault.Parameter, "%s is not aligned to its %d-byte elements; use a copy", name, t.Size())
 	}
 	return nil

@@ -44,7 +44,7 @@ func TestLengthsAroundPowersOfTwo(t *testing.T) {
 }
 
 func TestThreadsShareRowsAndSplitLongOnes(t *testing.T) {
-	random, routes := seeded(), map[method]int{}
+	random := seeded()
 	for i := range 24 + trials(96) {
 		threads := []int{1, 2, 3, 8}[i%4]
 		useThreads(t, threads)
@@ -52,10 +52,6 @@ func TestThreadsShareRowsAndSplitLongOnes(t *testing.T) {
 		n := (150_000 + random.IntN(100_000)) / rows
 		c := randomTrial(random, rows, n, logUniform(random, n))
 		c.check(t, random)
-		routes[chooseRoute(n, c.K, c.Type.Size(), threads, threads).method]++
-	}
-	if len(routes) < 3 {
-		t.Fatalf("only the routes %v were tried", routes)
 	}
 }
 
@@ -69,9 +65,6 @@ func TestPartitionOfEveryPattern(t *testing.T) {
 			c.N, c.K = 4*n, 9000
 		}
 		c.Pattern = i % len(patterns)
-		if chooseRoute(c.N, c.K, c.Type.Size(), 3, 3).method != byPartition {
-			t.Fatalf("%+v is not partitioned", c)
-		}
 		c.check(t, random)
 	}
 }

@@ -1,9 +1,10 @@
-package topk
+package engine
 
 import (
 	"math"
 
 	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/tileop"
 )
@@ -69,43 +70,44 @@ func (n *network[K]) run(rows int) {
 
 // selectByNetwork serves a small k. It takes the same two steps as selectByPruning, the best
 // blocks and then their best keys, but with a sorting network and a tile of rows at a time.
-func (w *worker[K, E, I]) selectByNetwork(b *batch[E, I], block int) {
-	tile := min(b.count, networkTile(b.length, simd.Size[E]()))
+func (w *worker[K, E, I]) selectByNetwork(b *Batch, block int) {
+	tile := min(b.Rows, networkTile(b.Length, simd.Size[E]()))
+	stride := max(0, b.Input.Row) / simd.Size[E]()
 	// Without blocks, the whole row is the tail that always stays.
-	chosen, tail := 0, b.length
+	chosen, tail := 0, b.Length
 	var first network[K]
 	if block > 0 {
-		chosen, tail = b.k, b.length&(block-1)
-		first = newNetwork[K](w.scratch, tile, b.length>>log2(block), b.k, false)
+		chosen, tail = b.K, b.Length&(block-1)
+		first = newNetwork[K](w.Scratch, tile, b.Length>>log2(block), b.K, false)
 	}
-	final := newNetwork[K](w.scratch, tile, chosen*block+tail, b.k, block > 0)
-	blocks, tails := arena.Make[simd.Run](w.scratch, tile*chosen), arena.Make[simd.Run](w.scratch, tile)
+	final := newNetwork[K](w.Scratch, tile, chosen*block+tail, b.K, block > 0)
+	blocks, tails := arena.Make[simd.Run](w.Scratch, tile*chosen), arena.Make[simd.Run](w.Scratch, tile)
 	for i := range tails {
-		tails[i] = simd.Run{From: i*b.input.stride + b.length - tail, To: i*final.length + chosen*block}
+		tails[i] = simd.Run{From: i*stride + b.Length - tail, To: i*final.length + chosen*block}
 		for j := range chosen {
 			blocks[i*chosen+j].To = i*final.length + j*block
 		}
 		if block > 0 {
-			countGroups(final.tags[tails[i].To/simd.Group:][:ceilDiv(tail, simd.Group)], b.length-tail)
+			countGroups(final.tags[tails[i].To/simd.Group:][:array.CeilDiv(tail, simd.Group)], b.Length-tail)
 		}
 	}
 
-	for start := 0; start < b.count; start += tile {
-		rows, input := min(tile, b.count-start), b.input.from(start)
+	for start := 0; start < b.Rows; start += tile {
+		rows, input := min(tile, b.Rows-start), array.RowOf[E](b.Input, start, (b.Rows-start-1)*stride+b.Length)
 		if block > 0 {
 			if rows == 1 {
 				w.rowMaxima(first.keys[:first.count], input, block)
 			} else {
-				simd.Maxima(first.keys, input, &w.order, simd.Grid{
-					Rows: rows, Blocks: first.count, Block: block, DstStride: first.length, SrcStride: b.input.stride,
+				simd.Maxima(first.keys, input, &w.codec, simd.Grid{
+					Rows: rows, Blocks: first.count, Block: block, DstStride: first.length, SrcStride: stride,
 				})
 			}
 			first.run(rows)
-			listBlocks(blocks[:rows*chosen], &first, &final, chosen, block, b.input.stride)
-			simd.Encode(final.keys, input, &w.order, blocks[:rows*chosen], block)
+			listBlocks(blocks[:rows*chosen], &first, &final, chosen, block, stride)
+			simd.Encode(final.keys, input, &w.codec, blocks[:rows*chosen], block)
 		}
 		if tail > 0 {
-			simd.Encode(final.keys, input, &w.order, tails[:rows], tail)
+			simd.Encode(final.keys, input, &w.codec, tails[:rows], tail)
 		}
 		final.run(rows)
 		w.extractTile(b, start, rows, &final)
@@ -131,13 +133,14 @@ func listRow(runs []simd.Run, records []tileop.Record, tags []int32, origin, blo
 	}
 }
 
-func (w *worker[K, E, I]) extractTile(b *batch[E, I], start, rows int, n *network[K]) {
+func (w *worker[K, E, I]) extractTile(b *Batch, start, rows int, n *network[K]) {
 	for i := range rows {
-		records := n.records[i*n.width:][:b.k]
-		if w.unsorted {
+		records := n.records[i*n.width:][:b.K]
+		if b.Unsorted {
 			sortByTag(records)
 		}
-		tileop.Extract(b.values.from(start+i), b.indices.from(start+i), b.input.from(start+i), records, bestMask)
+		r := rowOf[E, I](b, start+i)
+		tileop.Extract(r.values, r.indices, r.input, records, bestMask)
 	}
 }
 

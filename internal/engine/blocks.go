@@ -1,9 +1,10 @@
-package topk
+package engine
 
 import (
 	"math/bits"
 
 	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/tileop"
 )
@@ -13,7 +14,7 @@ import (
 type blockJob[K tileop.Key, E tileop.Bits] struct {
 	keys         []K
 	input        []E
-	order        *tileop.Order
+	codec        simd.Codec
 	block, count int
 	chosen       []int32
 	runs         []simd.Run
@@ -27,45 +28,46 @@ func (j *blockJob[K, E]) Do(task int, _ *tileop.Scratch) {
 
 func (j *blockJob[K, E]) pass(first, end int) {
 	if j.runs == nil {
-		simd.Maxima(j.keys[first:end], j.input[first*j.block:], j.order, simd.Grid{Rows: 1, Blocks: end - first, Block: j.block})
+		simd.Maxima(j.keys[first:end], j.input[first*j.block:], &j.codec, simd.Grid{Rows: 1, Blocks: end - first, Block: j.block})
 		return
 	}
 	runs, block := j.runs[first:end], j.block
 	for i, number := range j.chosen[first:end] {
 		runs[i] = simd.Run{From: int(number) * block, To: (first + i) * block}
 	}
-	simd.Encode(j.keys, j.input, j.order, runs, block)
+	simd.Encode(j.keys, j.input, &j.codec, runs, block)
 }
 
 func (w *worker[K, E, I]) runBlocks(job *blockJob[K, E]) {
-	if w.share > 1 {
-		job.tasks = min(job.count/simd.Group, job.count*job.block/smallestTask, w.share*tasksPerThread)
+	if w.Threads > 1 {
+		job.tasks = min(job.count/simd.Group, job.count*job.block/smallestTask, w.Threads*array.TasksPerThread)
 	}
 	if job.tasks < 2 {
 		job.pass(0, job.count)
 		return
 	}
-	w.blocks = *job
-	defer func() { w.blocks = blockJob[K, E]{} }()
-	w.runJob(&w.blocks, job.tasks)
+	shared := &w.jobs().blocks
+	*shared = *job
+	defer func() { *shared = blockJob[K, E]{} }()
+	w.Share(shared, job.tasks)
 }
 
 // rowMaxima fills maxima with the best key of each of the row's first blocks.
 func (w *worker[K, E, I]) rowMaxima(maxima []K, input []E, block int) {
-	w.runBlocks(&blockJob[K, E]{keys: maxima, input: input, order: &w.order, block: block, count: len(maxima)})
+	w.runBlocks(&blockJob[K, E]{keys: maxima, input: input, codec: w.codec, block: block, count: len(maxima)})
 }
 
 // gatherBlocks returns the keys of the chosen blocks, which are in order, and of the partial block
 // at the row's end, which has no maximum and so always stays.
 func (w *worker[K, E, I]) gatherBlocks(input []E, block int, chosen []int32) (blockList, []K) {
 	whole, tail := len(chosen)*block, len(input)&(block-1)
-	keys, runs := arena.Make[K](w.scratch, whole+block), arena.Make[simd.Run](w.scratch, len(chosen)+1)
+	keys, runs := arena.Make[K](w.Scratch, whole+block), arena.Make[simd.Run](w.Scratch, len(chosen)+1)
 	w.runBlocks(&blockJob[K, E]{
-		keys: keys, input: input, order: &w.order, block: block, count: len(chosen), chosen: chosen, runs: runs,
+		keys: keys, input: input, codec: w.codec, block: block, count: len(chosen), chosen: chosen, runs: runs,
 	})
 	if tail > 0 {
 		runs[len(chosen)] = simd.Run{From: len(input) - tail, To: whole}
-		simd.Encode(keys, input, &w.order, runs[len(chosen):], tail)
+		simd.Encode(keys, input, &w.codec, runs[len(chosen):], tail)
 	}
 	return blockList{runs, log2(block)}, keys[:whole+tail]
 }

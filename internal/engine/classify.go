@@ -1,4 +1,4 @@
-package topk
+package engine
 
 import (
 	"pypto-go/internal/arena"
@@ -36,7 +36,7 @@ func makeNotes[K tileop.Key](scratch *tileop.Scratch, room, segments, chunks int
 
 // classify visits the members of each bucket in each chunk of a segment.
 func (p *partition[K, E, I]) classify(w *worker[K, E, I], segment int, visit visitor) {
-	notes, mark := &p.notes, w.scratch.Mark()
+	notes, mark := &p.notes, w.Scratch.Mark()
 	chunks, next, end := len(notes.counts), segment*notes.perSegment, (segment+1)*notes.perSegment
 	for chunk := segment * chunks / p.segments; chunk < (segment+1)*chunks/p.segments; chunk++ {
 		var passed tileop.Tagged[K]
@@ -53,8 +53,8 @@ func (p *partition[K, E, I]) classify(w *worker[K, E, I], segment int, visit vis
 			}
 		}
 		next += simd.RoundUp(max(0, int(notes.counts[chunk])), simd.Group)
-		p.bisect(w.scratch, chunk, passed, 0, len(p.boundaries), visit)
-		w.scratch.Release(mark)
+		p.bisect(w.Scratch, chunk, passed, 0, len(p.boundaries), visit)
+		w.Scratch.Release(mark)
 	}
 }
 
@@ -87,12 +87,12 @@ func (p *partition[K, E, I]) bisect(scratch *tileop.Scratch, chunk int, members 
 // the number of ties among them.
 func (p *partition[K, E, I]) readChunk(w *worker[K, E, I], chunk int, cut simd.Cut[K]) (tileop.Tagged[K], int) {
 	input := p.input[chunk*p.chunk : min((chunk+1)*p.chunk, len(p.input))]
-	passed := simd.MakeTagged[K](w.scratch, len(input))
+	passed := simd.MakeTagged[K](w.Scratch, len(input))
 	if p.block == 0 || len(input) < simd.Group*p.block {
-		kept, ties := simd.Filter(passed, tileop.Tagged[K]{Keys: tileop.Keys[K](w.scratch, input, &w.order)}, cut, simd.Highest[K]())
+		kept, ties := simd.Filter(passed, tileop.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, input, &w.codec)}, cut, simd.Highest[K]())
 		return passed.Front(kept), ties
 	}
-	maxima := arena.Make[K](w.scratch, len(input)/p.block)
+	maxima := arena.Make[K](w.Scratch, len(input)/p.block)
 	w.rowMaxima(maxima, input, p.block)
 	chosen, _ := simd.Filter(passed, tileop.Tagged[K]{Keys: maxima}, cut, simd.Highest[K]())
 	blocks, keys := w.gatherBlocks(input, p.block, passed.Tags[:chosen])

@@ -1,4 +1,4 @@
-package topk
+package engine
 
 import (
 	"pypto-go/internal/arena"
@@ -13,28 +13,25 @@ func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool)
 	var blocks blockList
 	var keys []K
 	if block == 0 {
-		keys = tileop.Keys[K](w.scratch, r.input, &w.order)
+		keys = tileop.Keys[K](w.Scratch, r.input, &w.codec)
 	} else {
-		maxima := arena.Make[K](w.scratch, len(r.input)>>log2(block))
+		maxima := arena.Make[K](w.Scratch, len(r.input)>>log2(block))
 		w.rowMaxima(maxima, r.input, block)
 		var best tileop.Tagged[K]
-		best, floor = tileop.Prune(w.scratch, maxima, k, blockLimit(k), floor)
+		best, floor = tileop.Prune(w.Scratch, maxima, k, blockLimit(k), floor)
 		blocks, keys = w.gatherBlocks(r.input, block, best.Tags)
 	}
 
-	survivors, _ := tileop.Prune(w.scratch, keys, k, survivorLimit(k), floor)
+	survivors, _ := tileop.Prune(w.Scratch, keys, k, survivorLimit(k), floor)
 	if unsorted {
-		survivors = tileop.SelectByDigit(w.scratch, survivors, k, k)
+		survivors = tileop.SelectByDigit(w.Scratch, survivors, k, k)
 		for i := range k {
 			position := blocks.position(tagAt(survivors.Tags, i))
 			r.values[i], r.indices[i] = r.input[position], I(position)
 		}
 		return
 	}
-	if w.algo == RadixSelect {
-		survivors = tileop.SelectByDigit(w.scratch, survivors, k, digitLimit(k, len(survivors.Keys)))
-	}
-	records, mask := tileop.Sort(w.scratch, survivors.Keys, k)
+	records, mask := tileop.Sort(w.Scratch, survivors.Keys, k)
 	mask = blocks.retag(records, simd.Retag(records, mask, survivors.Tags))
 	tileop.Extract(r.values, r.indices, r.input, records, mask)
 }

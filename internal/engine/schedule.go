@@ -1,18 +1,16 @@
-package topk
+package engine
 
 import (
 	"fmt"
 	"math"
 
+	"pypto-go/internal/array"
+	"pypto-go/internal/pool"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/tileop"
 )
 
 // Every tuning choice of the host schedule is in this file. None changes a result.
-//
-// The algorithm is always the same. The best k blocks of a row, by maximum and then by position,
-// hold its best k elements, ties included. So one pass takes each block's maximum, and only the
-// best blocks are read again. The routes differ in how they find the best k of some keys.
 
 type method int
 
@@ -30,7 +28,7 @@ type route struct {
 	block  int // elements in a block, or 0 if k is too large a share of the row for blocks to help
 
 	// Only for a partition: its buckets, the elements that it reads at a time, and its room for notes.
-	buckets, chunk, noted int
+	buckets, chunk, noteRoom int
 }
 
 const (
@@ -48,15 +46,13 @@ const (
 	bucketLength = 32 << 10
 	// smallestPartition is the least k that repays a partition's sample and three jobs.
 	smallestPartition = 8192
-	// tasksPerThread evens out threads that start late or run slowly.
-	tasksPerThread = 8
 	// smallestTask is the fewest elements worth handing to another thread.
 	smallestTask = 8 << 10
 )
 
 // chooseRoute picks the route for rows of n elements of size bytes. The call has threads threads,
 // and share of them work on each row.
-func chooseRoute(n, k, size, threads, share int) route {
+func chooseRoute(n, k, size, share int) route {
 	if k <= simd.WidestBest && n <= paddingTag {
 		block := chooseBlock(n, k, size, 1)
 		if maxima, keys := rankedKeys(n, k, block); size <= 4 || maxima*maxima+keys*keys <= mostRanked*mostRanked {
@@ -71,7 +67,8 @@ func chooseRoute(n, k, size, threads, share int) route {
 	}
 	maxima, keys := rankedKeys(n, blockLimit(k), block)
 	keys += maxima
-	scratch, budget := keys*max(4, size)+k*scratchPerResult, max(scratchBudget/threads, 512<<10)
+	threads, _ := pool.Threads()
+	scratch, budget := keys*max(4, size)+k*scratchPerResult, max(scratchBudget/max(threads, 1), 512<<10)
 	// Pruning shares only its passes over blocks among threads, and needs much scratch for a large k.
 	// A partition has neither fault, but costs a sample and some more work for each result.
 	mostlyOnePass := n >= 1024*k
@@ -86,16 +83,16 @@ func chooseRoute(n, k, size, threads, share int) route {
 // partitionRoute sizes a partition, for threads that may each take budget bytes of scratch.
 func partitionRoute(n, k, size, block, share, budget int) route {
 	r := route{method: byPartition, block: min(block, 256)}
-	r.buckets = min(max(2*share, min(k/bucketLength, 64), ceilDiv(2*k*scratchPerResult, budget)), 1024)
+	r.buckets = min(max(2*share, min(k/bucketLength, 64), array.CeilDiv(2*k*scratchPerResult, budget)), 1024)
 	// A chunk should have some 64 members for each bucket, or the calls to divide them dominate. But
 	// its keys should stay in the L2 cache, and every task needs a chunk.
 	longest := 32 << 10
 	if block > 0 {
 		longest = 256 << 10
 		// Few elements pass, so notes of them are small beside a second read. They have 2/3 of the budget.
-		r.noted = min(k+k/4+1<<16, 2*budget*share/3/(max(4, size)+4))
+		r.noteRoom = min(k+k/4+1<<16, 2*budget*share/3/(max(4, size)+4))
 	}
-	r.chunk = 1 << log2(max(min(64*r.buckets*(n/k), longest, n/(share*tasksPerThread)), 4<<10))
+	r.chunk = 1 << log2(max(min(64*r.buckets*(n/k), longest, n/(share*array.TasksPerThread)), 4<<10))
 	return r
 }
 
@@ -124,10 +121,6 @@ func blockLimit(k int) int { return k + k/4 + 1 }
 // filtering it, but a sample cannot place a cut much closer than this.
 func survivorLimit(k int) int { return tileop.Padded(k + k/8 + 40) }
 
-// digitLimit is how many survivors RADIX_SELECT may leave to its sort: the first digits that
-// halve the surplus. A further digit costs more than sorting what it would drop.
-func digitLimit(k, survivors int) int { return tileop.Padded((k + survivors) / 2) }
-
 // sampleGap spaces a partition's sample. 64 samples in each bucket are plenty. A sparser sample
 // saves n/gap cache misses, and lets some 3*sqrt(k*gap) elements too many pass; the power balances
 // the two.
@@ -146,49 +139,22 @@ func stagingTile(n, k, size int) (rows, segment int) {
 	return max(16<<10/(segment*size), min(128/size, 4<<20/(segment*size)), 1), segment
 }
 
-// rowShare is how a call's rows are shared among threads.
-type rowShare struct {
-	threads, rowsPerTask int
-	splitRows            int // the last rows, too few to go round, which all threads do together
+// Cost returns the cost of selecting from a row of n elements that lie step bytes apart.
+func Cost(goal *Goal, n, step int) array.Cost {
+	k, size := goal.K, goal.Element.Size()
+	// The pass over the row, the keys that are ranked, and the results.
+	cost := array.Cost{Cycles: float64(n*size)/24 + 3*math.Sqrt(float64(n)*float64(k)) + 16*float64(k), Divisible: step == size}
+	if step != size {
+		cost.Cycles += 2 * float64(n)
+		cost.Grain, _ = stagingTile(n, k, size)
+	}
+	return cost
 }
 
-const (
-	// workPerThread is the cycles of work that repay waking a thread.
-	workPerThread = 40_000
-	// longestTask, in cycles, keeps a call quick to interrupt.
-	longestTask = 4_000_000
-)
-
-func shareRows(rows int, along dimension, k, size, threads int) rowShare {
-	n := along.size
-	// Rough cycles for a row: the pass over it, the keys that are ranked, and the results.
-	cycles := float64(n*size)/24 + 3*math.Sqrt(float64(n)*float64(k)) + 16*float64(k)
-	contiguous := along.strides[ofInput] == size
-	if !contiguous {
-		cycles += 2 * float64(n)
-	}
-	share := rowShare{threads: int(min(float64(threads), max(1, cycles*float64(rows)/workPerThread)))}
-	if share.threads > 1 && contiguous && rows < 4*share.threads && cycles >= 2*workPerThread {
-		share.splitRows = rows % share.threads
-	}
-	share.rowsPerTask = max(1, int(longestTask/cycles))
-	if share.threads > 1 {
-		share.rowsPerTask = min(share.rowsPerTask, max(1, rows/(share.threads*tasksPerThread)))
-	}
-	if !contiguous {
-		tile, _ := stagingTile(n, k, size)
-		share.rowsPerTask = max(share.rowsPerTask, min(tile, ceilDiv(rows, share.threads)))
-	}
-	return share
-}
-
-// describeRoute says in a sentence what the host does with a row instead of the literal graph.
-func describeRoute(n, k, size int, algo Algo) string {
-	route := chooseRoute(n, k, size, 1, 1)
-	text, operators := "", "OP_BITSORT, OP_TILEDMRGSORT and OP_EXTRACT"
-	if algo == RadixSelect {
-		operators = "OP_RADIX_SELECT"
-	}
+// Describe says in a sentence what the host does with a row instead of the literal graph.
+func Describe(n, k, size int, operators string) string {
+	route := chooseRoute(n, k, size, 1)
+	text := ""
 	if route.block > 0 {
 		text = fmt.Sprintf("prunes each row to its best blocks of %d, then ", route.block)
 	}

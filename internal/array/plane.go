@@ -1,0 +1,76 @@
+package array
+
+import "unsafe"
+
+// Plane is rows of elements. Row is the bytes from one row to the next, and Step those from one
+// element of a row to the next.
+type Plane struct {
+	Data      unsafe.Pointer
+	Row, Step int
+}
+
+// PlaneOf describes contiguous rows that start stride elements apart.
+func PlaneOf[T any](elements []T, stride int) Plane {
+	size := int(unsafe.Sizeof(*new(T)))
+	return Plane{unsafe.Pointer(unsafe.SliceData(elements)), stride * size, size}
+}
+
+// From returns the plane that starts at a row and a column of p.
+func (p Plane) From(row, column int) Plane {
+	return Plane{unsafe.Add(p.Data, row*p.Row+column*p.Step), p.Row, p.Step}
+}
+
+// Transposed swaps rows and columns.
+func (p Plane) Transposed() Plane { return Plane{p.Data, p.Step, p.Row} }
+
+// At returns the place of an element.
+func At[T any](p Plane, row, column int) *T {
+	return (*T)(unsafe.Add(p.Data, row*p.Row+column*p.Step))
+}
+
+// Dense reports whether rows of that length are slices of T.
+func Dense[T any](p Plane, length int) bool {
+	return p.Step == int(unsafe.Sizeof(*new(T))) || length <= 1
+}
+
+// RowOf returns a row of a plane that is Dense.
+func RowOf[T any](p Plane, row, length int) []T { return unsafe.Slice(At[T](p, row, 0), length) }
+
+// Copy copies rows by columns elements. Unless both are dense, it takes four lines at a time along
+// the direction in which src is denser, so that both sides touch several neighbours together.
+func Copy[T any](dst, src Plane, rows, columns int) {
+	if columns >= 16 && Dense[T](dst, columns) && Dense[T](src, columns) {
+		for row := range rows {
+			copy(RowOf[T](dst, row, columns), RowOf[T](src, row, columns))
+		}
+		return
+	}
+	if columns < min(4, rows) || rows >= min(4, columns) && abs(src.Row) < abs(src.Step) {
+		dst, src, rows, columns = dst.Transposed(), src.Transposed(), columns, rows
+	}
+	row := 0
+	for ; row+4 <= rows; row += 4 {
+		copyFourLines[T](dst.From(row, 0), src.From(row, 0), columns)
+	}
+	for ; row < rows; row++ {
+		to, from := dst.From(row, 0), src.From(row, 0)
+		for i := range columns {
+			*At[T](to, 0, i) = *At[T](from, 0, i)
+		}
+	}
+}
+
+func copyFourLines[T any](dst, src Plane, columns int) {
+	for i := range columns {
+		to, from := dst.From(0, i), src.From(0, i)
+		*At[T](to, 0, 0) = *At[T](from, 0, 0)
+		*At[T](to, 1, 0) = *At[T](from, 1, 0)
+		*At[T](to, 2, 0) = *At[T](from, 2, 0)
+		*At[T](to, 3, 0) = *At[T](from, 3, 0)
+	}
+}
+
+func abs(n int) int { return max(n, -n) }
+
+// CeilDiv divides and rounds up.
+func CeilDiv(n, divisor int) int { return (n + divisor - 1) / divisor }

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"pypto-go/internal/array"
+	"pypto-go/internal/fault"
+)
+
+// Operands are the arrays of a whole call, which agree on all axes but Axis.
+type Operands struct {
+	Input, Values, Indices *array.Array
+	Lengths                *array.Array // has 1 on Axis, or is the zero Array
+	Axis                   int
+}
+
+// The places of the operands in a span.
+const (
+	ofInput = iota
+	ofValues
+	ofIndices
+	ofLengths
+)
+
+// call is a selection on its way through the threads.
+type call struct {
+	Goal
+	shared sharedJobs
+}
+
+var idleCalls array.Spares[call]
+
+// Run does an instalment of a call, on as many threads as it repays. It returns the next one's
+// row, or 0 when all are done. It checks only the values of the lengths, before it writes.
+func Run(goal *Goal, of *Operands, part array.Instalment) (next int, err error) {
+	walker := array.TakeWalker()
+	defer walker.Release()
+	walker.Reset(of.Axis, of.Input, of.Values, of.Indices, of.Lengths)
+	if part.Row == 0 && of.Lengths.Data != nil {
+		if err := checkLengths(&walker.Rows); err != nil {
+			return 0, err
+		}
+	}
+	if goal.K == 0 {
+		return 0, nil
+	}
+	c := idleCalls.Take()
+	defer idleCalls.Put(c)
+	c.Goal = *goal
+	return walker.Walk(c, Cost(goal, walker.Length, of.Input.Strides[of.Axis]), part)
+}
+
+// Visit implements array.Visitor.
+func (c *call) Visit(span array.Span, task array.Task) {
+	p := &span.Planes
+	run(task, &c.shared, &Batch{c.Goal, span.Count, span.Length, p[ofInput], p[ofValues], p[ofIndices], p[ofLengths]})
+}
+
+func checkLengths(rows *array.Rows) error {
+	var span array.Span
+	for first := 0; first < rows.Count; first += span.Count {
+		rows.SpanAt(&span, first, rows.Count)
+		for row := range span.Count {
+			if length := *array.At[int64](span.Planes[ofLengths], row, 0); length < 0 || length > int64(rows.Length) {
+				return fault.New(fault.Parameter,
+					"lengths holds %d for an axis of %d elements; use 0 to %d", length, rows.Length, rows.Length)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+// Package engine is the host schedule: it finds the best k of rows by the fastest route.
+//
+// The algorithm is always the same. The best k blocks of a row, by maximum and then by position,
+// hold its best k elements, ties included. So one pass takes each block's maximum, and only the
+// best blocks are read again. The routes differ in how they find the best k of some keys.
+//
+// The engine is bare: its callers validate.
+package engine
+
+import (
+	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/dtype"
+	"pypto-go/pkg/tileop"
+)
+
+// Goal is what to select from each row.
+type Goal struct {
+	Element, Index    dtype.Type // Index is Int32 or Int64
+	K                 int
+	Largest, NaNFirst bool
+	Unsorted          bool // results in index order
+}
+
+// Batch is rows of one length, at least 1, and the rows of their results. Any strides will do.
+type Batch struct {
+	Goal
+	Rows, Length           int
+	Input, Values, Indices array.Plane
+
+	// Lengths, if it has Data, holds each row's valid length as an int64. Past a short row's end,
+	// results hold the worst value and the index -1. Without it, K is at most Length.
+	Lengths array.Plane
+}
+
+// Select writes a batch's results on the calling thread, and leaves scratch as it was.
+// It is fastest for many rows at once.
+func Select(scratch *arena.Arena, b *Batch) { run(array.Alone(scratch), nil, b) }
+
+// sharedJobs holds, by the sizes of element and index, the jobs of a row that is divided among
+// threads. They escape, so they are kept between calls.
+type sharedJobs [4][2]any
+
+type jobs[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
+	blocks    blockJob[K, E]
+	partition partition[K, E, I]
+}
+
+// worker is the engine on one thread, for one width of element E and of index I.
+type worker[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
+	array.Task
+	codec  simd.Codec
+	shared *sharedJobs // only with several threads
+}
+
+func run(task array.Task, shared *sharedJobs, b *Batch) {
+	if b.Index == dtype.Int32 {
+		runWithIndex[int32](task, shared, b)
+	} else {
+		runWithIndex[int64](task, shared, b)
+	}
+}
+
+func runWithIndex[I tileop.Index](task array.Task, shared *sharedJobs, b *Batch) {
+	codec := tileop.NewOrder(b.Element, b.Largest, b.NaNFirst)
+	switch b.Element.Size() {
+	case 1:
+		(&worker[int32, uint8, I]{task, codec, shared}).selectRagged(b)
+	case 2:
+		(&worker[int32, uint16, I]{task, codec, shared}).selectRagged(b)
+	case 4:
+		(&worker[int32, uint32, I]{task, codec, shared}).selectRagged(b)
+	default:
+		(&worker[int64, uint64, I]{task, codec, shared}).selectRagged(b)
+	}
+}
+
+func (w *worker[K, E, I]) jobs() *jobs[K, E, I] {
+	slot := &w.shared[log2(simd.Size[E]())][simd.Size[I]()/8]
+	if *slot == nil {
+		*slot = new(jobs[K, E, I])
+	}
+	return (*slot).(*jobs[K, E, I])
+}
+
+// part returns count of the batch's rows, from first on.
+func (b *Batch) part(first, count int) Batch {
+	part := *b
+	part.Rows, part.Input, part.Lengths = count, b.Input.From(first, 0), b.Lengths.From(first, 0)
+	part.Values, part.Indices = b.Values.From(first, 0), b.Indices.From(first, 0)
+	return part
+}
+
+// validLength clamps the length, which was checked, because the caller may be writing to it.
+func (b *Batch) validLength(row int) int {
+	return int(min(max(*array.At[int64](b.Lengths, row, 0), 0), int64(b.Length)))
+}
+
+// selectRagged serves neighbouring rows of one valid length together.
+func (w *worker[K, E, I]) selectRagged(b *Batch) {
+	if b.Lengths.Data == nil {
+		w.selectEven(b)
+		return
+	}
+	for first, end := 0, 1; first < b.Rows; first, end = end, end+1 {
+		length := b.validLength(first)
+		for end < b.Rows && b.validLength(end) == length {
+			end++
+		}
+		part := b.part(first, end-first)
+		part.Length, part.K, part.Lengths = length, min(b.K, length), array.Plane{}
+		if part.K > 0 {
+			w.selectEven(&part)
+		}
+		for row := first; row < end; row++ {
+			fillUp[E, I](b, row, part.K)
+		}
+	}
+}
+
+// fillUp completes a short row's results with the worst value and the index -1.
+func fillUp[E tileop.Bits, I tileop.Index](b *Batch, row, found int) {
+	worst, greatest := b.Element.Extremes()
+	if !b.Largest {
+		worst = greatest
+	}
+	for i := found; i < b.K; i++ {
+		*array.At[E](b.Values, row, i), *array.At[I](b.Indices, row, i) = E(worst), -1
+	}
+}
+
+// row is a dense row and its results.
+type row[E tileop.Bits, I tileop.Index] struct {
+	input, values []E
+	indices       []I
+}
+
+func rowOf[E tileop.Bits, I tileop.Index](b *Batch, i int) row[E, I] {
+	return row[E, I]{array.RowOf[E](b.Input, i, b.Length), array.RowOf[E](b.Values, i, b.K), array.RowOf[I](b.Indices, i, b.K)}
+}
+
+func (w *worker[K, E, I]) selectEven(b *Batch) {
+	mark := w.Scratch.Mark()
+	switch route := chooseRoute(b.Length, b.K, simd.Size[E](), w.Threads); {
+	case !array.Dense[E](b.Input, b.Length) || !array.Dense[E](b.Values, b.K) || !array.Dense[I](b.Indices, b.K) ||
+		b.Rows > 1 && b.Input.Row < 0:
+		w.selectStaged(b)
+	case route.method == byNetwork:
+		w.selectByNetwork(b, route.block)
+	case route.method == byPruning:
+		for i := range b.Rows {
+			w.selectByPruning(rowOf[E, I](b, i), route.block, b.Unsorted)
+			w.Scratch.Release(mark)
+		}
+	default:
+		for i := range b.Rows {
+			w.selectByPartition(rowOf[E, I](b, i), route, b.Unsorted)
+			w.Scratch.Release(mark)
+		}
+	}
+	w.Scratch.Release(mark)
+}

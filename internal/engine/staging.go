@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/tileop"
+)
+
+// selectStaged serves rows that are not dense, by copying a tile of them at a time.
+// Long rows go a segment at a time, behind the best k so far. Those come from earlier in the row
+// and have their ties in order, so the earlier element still wins every tie.
+func (w *worker[K, E, I]) selectStaged(b *Batch) {
+	tile, segment := stagingTile(b.Length, b.K, simd.Size[E]())
+	tile = min(tile, b.Rows)
+	staged := Batch{
+		Goal: b.Goal, Input: makePlane[E](w.Scratch, tile, segment),
+		Values: makePlane[E](w.Scratch, tile, b.K), Indices: makePlane[I](w.Scratch, tile, b.K),
+	}
+	earlier := makePlane[I](w.Scratch, tile, b.K)
+
+	for first := 0; first < b.Rows; first += tile {
+		staged.Rows = min(tile, b.Rows-first)
+		for read, held := 0, 0; read < b.Length; held = b.K {
+			w.Poll()
+			fresh := min(segment-held, b.Length-read)
+			array.Copy[E](staged.Input, staged.Values, staged.Rows, held)
+			array.Copy[E](staged.Input.From(0, held), b.Input.From(first, read), staged.Rows, fresh)
+			staged.Length, staged.Indices, earlier = held+fresh, earlier, staged.Indices
+			w.selectEven(&staged)
+			if held > 0 {
+				restoreIndices[I](&staged, earlier, read)
+			}
+			read += fresh
+		}
+		array.Copy[E](b.Values.From(first, 0), staged.Values, staged.Rows, b.K)
+		array.Copy[I](b.Indices.From(first, 0), staged.Indices, staged.Rows, b.K)
+	}
+}
+
+// makePlane returns dense rows. An odd number of cache lines apart, long ones do not compete for
+// cache sets.
+func makePlane[T any](scratch *arena.Arena, rows, length int) array.Plane {
+	if line := 64 / simd.Size[T](); length > 4*line {
+		length = simd.RoundUp(length, line) | line
+	}
+	return array.PlaneOf(arena.Make[T](scratch, rows*length), length)
+}
+
+// restoreIndices turns indices into k earlier winners and the elements from read on into indices
+// into the whole row.
+func restoreIndices[I tileop.Index](b *Batch, earlier array.Plane, read int) {
+	for i := range b.Rows {
+		indices, winners := array.RowOf[I](b.Indices, i, b.K), array.RowOf[I](earlier, i, b.K)
+		for j, index := range indices {
+			if int(index) < b.K {
+				indices[j] = winners[index]
+			} else {
+				indices[j] = index + I(read-b.K)
+			}
+		}
+	}
+}
