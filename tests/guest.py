@@ -64,13 +64,22 @@ def raises(kind, words=""):
         raise AssertionError(f"no {kind.__name__}")
 
 
+def status(field):
+    """Return a number that the kernel reports of this process."""
+    return int(Path("/proc/self/status").read_text().split(f"\n{field}:")[1].split()[0])
+
+
 @contextlib.contextmanager
-def capped(mebibytes):
-    """Let the address space grow by no more than this."""
-    size = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-    before = resource.getrlimit(resource.RLIMIT_AS)
-    resource.setrlimit(resource.RLIMIT_AS, (size + mebibytes * MIB, before[1]))
+def limited(kind, soft):
+    before = resource.getrlimit(kind)
+    resource.setrlimit(kind, (soft, before[1]))
     try:
         yield
     finally:
-        resource.setrlimit(resource.RLIMIT_AS, before)
+        resource.setrlimit(kind, before)
+
+
+def capped(mebibytes, kind=resource.RLIMIT_AS):
+    """Let the address space, or the data, grow by no more than this."""
+    size = status("VmSize" if kind == resource.RLIMIT_AS else "VmData") * 1024
+    return limited(kind, size + mebibytes * MIB)

@@ -10,6 +10,14 @@ from .stubs import go_source, read_stubs
 from .toolchain import ROOT, go, python_headers, require_tools
 from .wrappers import c_source
 
+_BESIDE_THE_STUBS = (
+    "module.h",
+    "process.h",
+    "reserve_linux.c",
+    "runtime_linux.go",
+    "threads_linux.c",
+)
+
 
 def build(target: Path, package: str = "bindings") -> None:
     """Build the Go package, named by its folder in the module, into the extension `target`."""
@@ -33,7 +41,7 @@ def _generate(work: Path, package: str) -> None:
     mended = go_source(stubs, generated, f"pypto-go/{package}")
     (work / "stubs.go").write_text(mended, encoding="utf-8")
     (work / "module.c").write_text(c_source(stubs), encoding="utf-8")
-    for name in ("module.h", "reserve_linux.c"):
+    for name in _BESIDE_THE_STUBS:
         shutil.copyfile(Path(__file__).with_name(name), work / name)
 
 
@@ -43,13 +51,15 @@ def _compile(work: Path) -> Path:
         "build",
         "-buildmode=c-shared",
         "-buildvcs=false",
+        "-tags=extension",
         "-trimpath",  # Also lets builds in pip's temporary folders share Go's cache.
-        f"-ldflags=-w '-extldflags={_export_only_init(work)} {_draw_on_reserve()}'",
+        f"-ldflags=-w '-extldflags={_export_only_init(work)} {_intercept_requests()}'",
         f"-o={library}",
         str(work),
         # Not the caller's flags: those of conda and of Python itself are meant for other code.
         CGO_CFLAGS=f'-O2 -std=gnu11 "-I{python_headers()}"',
         CGO_LDFLAGS="-O2",
+        CGO_CPPFLAGS="-DNDEBUG",
     )
     return library
 
@@ -63,8 +73,8 @@ def _export_only_init(work: Path) -> str:
     return f'-Wl,-Bsymbolic "-Wl,--version-script={script}"'
 
 
-def _draw_on_reserve() -> str:
-    """Return linker flags that send the runtime's requests for memory to reserve_linux.c."""
+def _intercept_requests() -> str:
+    """Return linker flags that send the runtime's requests for memory and threads to our C."""
     wrapped = ("malloc", "mmap", "pthread_attr_init", "pthread_create")
     return " ".join(f"-Wl,-wrap,{name}" for name in wrapped) if sys.platform == "linux" else ""
 

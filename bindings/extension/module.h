@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "process.h"
+
 // Set in a forked child, where this copy of the Go runtime has lost its threads.
 static int inherited;
 
@@ -87,6 +89,11 @@ static inline PyObject *raise_failure(char *text) {
 // Initialisation is multi-phase, which keeps the module out of CPython's cache of extensions.
 static PyObject *define_module(PyMethodDef *methods) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pypto._engine"};
+    if (!start_go())
+        return PyErr_Format(PyExc_RuntimeError,
+                            "the engine needs %d threads to start, and the system has no room for "
+                            "them; raise `ulimit -u`, RLIMIT_NPROC or the container's pids.max",
+                            FEWEST_THREADS);
     if (pthread_atfork(NULL, NULL, mark_inherited) != 0)
         return PyErr_NoMemory();
     definition.m_methods = methods;

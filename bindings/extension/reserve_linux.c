@@ -1,4 +1,4 @@
-// Keeps the Go runtime alive under a cap on address space (RLIMIT_AS, `ulimit -v`).
+// Keeps the Go runtime alive under a cap on address space or data (`ulimit -v`, `ulimit -d`).
 //
 // Go ends the process when it cannot start a thread or grow its heap, and it does both at times
 // of its own choosing. So some address space is set aside at load, the linker sends the runtime's
@@ -10,12 +10,15 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+#include "process.h"
+
 enum {
     PIECE = 256 << 10,
     // Go's heap grows by 64 MiB. The rest is for thread stacks and the collector's tables.
     RESERVE = 192 << 20,
-    // Goroutines have their own stacks, so a Go thread has no use for the usual 8 MiB.
-    THREAD_STACK = 1 << 20,
+    // Only what may be written counts as data, and that part of the heap grows by 4 MiB.
+    WRITABLE = 32 << 20,
+    ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS,
 };
 
 static char *reserve;
@@ -23,8 +26,6 @@ static atomic_long pieces;
 
 void *__real_mmap(void *, size_t, int, int, int, off_t);
 void *__real_malloc(size_t);
-int __real_pthread_attr_init(pthread_attr_t *);
-int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
 // A forked child never runs this copy of the runtime.
 static void give_back_all(void) {
@@ -35,8 +36,9 @@ static void give_back_all(void) {
 
 // The priority puts this before the constructor that starts Go.
 __attribute__((constructor(101))) static void set_aside(void) {
-    reserve = __real_mmap(NULL, RESERVE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    reserve = __real_mmap(NULL, RESERVE, PROT_NONE, ANONYMOUS, -1, 0);
     if (reserve != MAP_FAILED) {
+        mprotect(reserve + RESERVE - WRITABLE, WRITABLE, PROT_READ | PROT_WRITE);
         pieces = RESERVE / PIECE;
         pthread_atfork(NULL, NULL, give_back_all);
     }
@@ -64,16 +66,8 @@ void *__wrap_malloc(size_t size) {
     return start;
 }
 
-int __wrap_pthread_attr_init(pthread_attr_t *attributes) {
-    int error = __real_pthread_attr_init(attributes);
-    return error ? error : pthread_attr_setstacksize(attributes, THREAD_STACK);
-}
-
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                          void *(*run)(void *), void *argument) {
-    int error;
-    do
-        error = __real_pthread_create(thread, attributes, run, argument);
-    while (error == EAGAIN && give_back_piece());
-    return error;
+void make_room(size_t bytes) {
+    void *start = __wrap_mmap(NULL, bytes, PROT_READ | PROT_WRITE, ANONYMOUS, -1, 0);
+    if (start != MAP_FAILED)
+        munmap(start, bytes);
 }

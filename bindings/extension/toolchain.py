@@ -10,6 +10,15 @@ import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+# One build must run on every CPU of its architecture, whatever the builder's Go is set to. An
+# empty value would not do, since `go env -w` then has its say.
+_BASELINE = {
+    "GOAMD64": "v1",
+    "GOARM64": "v8.0",
+    "GOEXPERIMENT": ",",
+    "GOFIPS140": "off",
+    "GOFLAGS": "-mod=readonly",
+}
 
 
 class BuildError(Exception):
@@ -24,7 +33,7 @@ def python_headers() -> Path:
 def go(*args: str, **env: str) -> str:
     """Run the go command in the module's root, and return what it printed."""
     # A go.work above the checkout would swap the pinned dependencies.
-    environ = {**os.environ, "CGO_ENABLED": "1", "GOWORK": "off", **env}
+    environ = {**os.environ, "CGO_ENABLED": "1", "GOWORK": "off", **_BASELINE, **env}
     done = subprocess.run(
         ["go", *args], cwd=ROOT, env=environ, capture_output=True, text=True, check=False
     )

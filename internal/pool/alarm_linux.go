@@ -2,6 +2,7 @@ package pool
 
 import (
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -18,11 +19,19 @@ type alarm struct{ rung atomic.Uint32 }
 
 func newAlarm() *alarm { return new(alarm) }
 
-func (a *alarm) wait() {
-	for !a.rung.CompareAndSwap(1, 0) {
+// wait reports whether the alarm rang within the limit.
+func (a *alarm) wait(limit time.Duration) bool {
+	for start := time.Now(); !a.rung.CompareAndSwap(1, 0); {
+		left := limit - time.Since(start)
+		if left <= 0 {
+			return false
+		}
+		timeout := unix.NsecToTimespec(int64(left))
 		// Whatever ends the wait, the loop looks again.
-		_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&a.rung)), futexWaitPrivate, 0, 0, 0, 0)
+		_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&a.rung)), futexWaitPrivate, 0,
+			uintptr(unsafe.Pointer(&timeout)), 0, 0)
 	}
+	return true
 }
 
 func (a *alarm) ring() {

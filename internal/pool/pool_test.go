@@ -162,17 +162,48 @@ func TestCallerDoesNotWaitForAnotherCrewsWorkers(t *testing.T) {
 
 func TestIdleWorkersSleep(t *testing.T) {
 	checkEachTaskRunsOnce(t, newCrew(t), 100, 4)
-	for start := time.Now(); slices.ContainsFunc(firstWorkers(3), func(w *worker) bool { return !w.asleep.Load() }); {
+	for start := time.Now(); slices.ContainsFunc(firstWorkers(3), func(w *worker) bool { return w.state.Load() == awake }); {
 		if time.Sleep(time.Millisecond); time.Since(start) > patience {
 			t.Fatal("a worker is still polling")
 		}
 	}
 }
 
+// awaitEmptyPosts waits until every worker has retired, and every refusal is forgotten.
+func awaitEmptyPosts(t *testing.T) {
+	taken := func(w *worker) bool { return w.state.Load() != absent }
+	for start := time.Now(); staff.present.Load() > 0 || slices.ContainsFunc(firstWorkers(7), taken); time.Sleep(retireTime / 20) {
+		if time.Since(start) > patience {
+			t.Fatalf("%d workers are still present", staff.present.Load())
+		}
+	}
+}
+
+func TestWorkersRetireAndOnlyThoseWithRoomReturn(t *testing.T) {
+	crew := newCrew(t)
+	if err := runTogether(crew, 8, func(bool, *arena.Arena) {}); err != nil {
+		t.Fatal(err)
+	}
+	awaitEmptyPosts(t)
+
+	setHost := func(known Host) {
+		staff.recruiting.Lock()
+		defer staff.recruiting.Unlock()
+		SetHost(known)
+	}
+	defer setHost(host)
+	setHost(Host{Room: func(wanted int) int { return min(wanted, 2) }})
+	checkEachTaskRunsOnce(t, crew, 100, 8)
+	if err := runTogether(crew, 3, func(bool, *arena.Arena) {}); err != nil || staff.present.Load() != 2 {
+		t.Errorf("with room for 2, %d workers are present; error %v", staff.present.Load(), err)
+	}
+	awaitEmptyPosts(t)
+}
+
 func TestThreadSettings(t *testing.T) {
 	defer Configure("")
 	defer chosenThreads.Store(0)
-	for setting, want := range map[string]int{"": runtime.GOMAXPROCS(0), " 3 ": 3, "4096": 4096} {
+	for setting, want := range map[string]int{"": min(runtime.GOMAXPROCS(0), runtime.NumCPU()), " 3 ": 3, "4096": 4096} {
 		Configure(setting)
 		if got, err := Threads(); got != want || err != nil {
 			t.Errorf("%q gives %d, %v", setting, got, err)

@@ -35,14 +35,14 @@ func (s *Scratch) Return() {
 		return
 	}
 	if s.timer == nil {
-		s.timer = time.AfterFunc(idleTime, s.shrink)
+		s.timer = time.AfterFunc(idleTime, func() { s.shrinkTo(idleScratch) })
 	} else {
 		s.timer.Reset(idleTime)
 	}
 }
 
-func (s *Scratch) shrink() {
+func (s *Scratch) shrinkTo(bytes int) {
 	s.inUse.Lock()
 	defer s.inUse.Unlock()
-	s.arena.Reset(idleScratch)
+	s.arena.Reset(bytes)
 }

@@ -13,6 +13,22 @@ import (
 // mostThreads keeps a mistyped count from exhausting memory.
 const mostThreads = 4096
 
+// Host is what the pool knows of the system.
+type Host struct {
+	// Cores is the default number of threads.
+	Cores int
+	// Room returns how many of the wanted threads can start now. Go ends a process that is denied one.
+	Room func(wanted int) int
+}
+
+var host = Host{
+	Cores: min(runtime.GOMAXPROCS(0), runtime.NumCPU()),
+	Room:  func(wanted int) int { return wanted },
+}
+
+// SetHost is for a program that knows more than Go does. It must come before Configure.
+func SetHost(known Host) { host = known }
+
 // chosenThreads is 0 until SetThreads is called.
 var chosenThreads atomic.Int64
 
@@ -23,7 +39,7 @@ func Configure(setting string) { defaultThreads, errDefaultThreads = parseThread
 
 func parseThreads(setting string) (int, error) {
 	if strings.TrimSpace(setting) == "" {
-		return runtime.GOMAXPROCS(0), nil
+		return host.Cores, nil
 	}
 	count, err := strconv.Atoi(strings.TrimSpace(setting))
 	if err != nil || count < 1 || count > mostThreads {

@@ -1,70 +1,39 @@
 package pool
 
 import (
-	"sync"
+	"runtime"
 	"sync/atomic"
 	"time"
 )
 
-// spinTime is how long a thread polls before it sleeps: about what sleeping and waking cost.
-const spinTime = 100 * time.Microsecond
+const (
+	// spinTime is how long a thread polls before it sleeps: about what sleeping and waking cost.
+	spinTime = 100 * time.Microsecond
+	// retireTime is how long a worker sleeps before it ends, with its thread and its scratch.
+	retireTime = time.Second
+)
 
-// worker is a goroutine that helps one crew at a time.
+// A worker's states. Whoever changes the state to awake must wake it, or recruit it.
+const (
+	absent = iota
+	asleep
+	awake
+)
+
+// worker is a post for a goroutine that helps one crew at a time.
 type worker struct {
 	// offer is nil, a crew that may still take its offer back, or busy.
-	offer  atomic.Pointer[Crew]
-	asleep atomic.Bool
-	alarm  *alarm
-	_      [128]byte // a polling worker has its cache line to itself
+	offer atomic.Pointer[Crew]
+	state atomic.Int32
+	alarm *alarm
+	_     [128]byte // a polling worker has its cache line to itself
 }
 
 var busy = new(Crew)
 
-var staff struct {
-	sync.Mutex
-	workers []*worker
-}
-
-// firstWorkers returns the first count workers, and starts those that do not exist yet.
-func firstWorkers(count int) []*worker {
-	staff.Lock()
-	defer staff.Unlock()
-	for len(staff.workers) < count {
-		w := &worker{alarm: newAlarm()}
-		staff.workers = append(staff.workers, w)
-		go w.serve()
-	}
-	return staff.workers[:count]
-}
-
-// offer invites those of the first count workers that are free. Nobody waits for a worker to
-// turn up, so callers never queue behind each other.
-func offer(crew *Crew, count int) []*worker {
-	workers := firstWorkers(count)
-	for _, w := range workers {
-		crew.helping.Add(1)
-		if !w.offer.CompareAndSwap(nil, crew) {
-			crew.helping.Add(-1)
-		} else if w.asleep.Swap(false) {
-			w.alarm.ring()
-		}
-	}
-	return workers
-}
-
-// retract takes back the offers that no worker has accepted.
-func retract(crew *Crew, workers []*worker) {
-	for _, w := range workers {
-		if w.offer.CompareAndSwap(crew, nil) {
-			crew.helping.Add(-1)
-		}
-	}
-}
-
 func (w *worker) serve() {
 	var scratch Scratch
-	for {
-		w.awaitOffer()
+	for w.awaitOffer() {
 		if crew := w.offer.Load(); crew != nil && w.offer.CompareAndSwap(crew, busy) {
 			crew.work(scratch.Take())
 			scratch.Return()
@@ -72,18 +41,27 @@ func (w *worker) serve() {
 			crew.leave()
 		}
 	}
+	scratch.shrinkTo(0)
+	staff.present.Add(-1)
+	runtime.LockOSThread() // Go ends a thread only with a goroutine that is locked to it.
 }
 
-func (w *worker) awaitOffer() {
+// awaitOffer returns false if the worker has retired instead.
+func (w *worker) awaitOffer() bool {
 	offered := func() bool { return w.offer.Load() != nil }
 	if spinUntil(offered) {
-		return
+		return true
 	}
-	w.asleep.Store(true)
-	// Whoever clears asleep decides: a caller that does so also rings.
-	if !offered() || !w.asleep.Swap(false) {
-		w.alarm.wait()
+	w.state.Store(asleep)
+	if offered() && w.state.CompareAndSwap(asleep, awake) {
+		return true
 	}
+	for !w.alarm.wait(retireTime) {
+		if w.state.CompareAndSwap(asleep, absent) {
+			return false
+		}
+	}
+	return true
 }
 
 func spinUntil(ready func() bool) bool {

@@ -47,11 +47,12 @@ def test_scratch_too_large_raises_memory_error(threads):
 
 @linux_only
 @pytest.mark.parametrize("room", [0, 2, 12])
-def test_go_survives_when_no_room_is_left_for_its_threads_and_heap(room):
+@pytest.mark.parametrize("limit", ["RLIMIT_AS", "RLIMIT_DATA"])
+def test_go_survives_when_no_room_is_left_for_its_threads_and_heap(limit, room):
     run(f"""
         pypto.set_num_threads(16)
         x, refusals = np.ones((64, 20_000), np.float32), 0
-        with capped({room}):
+        with capped({room}, resource.{limit}):
             for i in range(20_000):  # Enough messages to start the collector.
                 try:
                     pypto.topk(x, 8, dim=0 if i % 200 else 1)
@@ -65,13 +66,17 @@ def test_go_survives_when_no_room_is_left_for_its_threads_and_heap(room):
 
 
 @linux_only
-def test_go_does_not_start_without_its_address_space():
-    run("""
+@pytest.mark.parametrize(
+    ("limit", "too_little", "enough"),
+    [("RLIMIT_AS", (8, 700, 1500), 1540), ("RLIMIT_DATA", (2, 20, 100), 116)],
+)
+def test_go_does_not_start_without_its_memory(limit, too_little, enough):
+    run(f"""
         def start():
-            for room in (8, 700, 1500):
-                with capped(room), raises(MemoryError, "ulimit -v"):
+            for room in {too_little}:
+                with capped(room, resource.{limit}), raises(MemoryError, "{limit}"):
                     check()
-            with capped(1540):
+            with capped({enough}, resource.{limit}):
                 check()
         start()
         in_child(start)

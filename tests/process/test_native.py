@@ -13,12 +13,12 @@ import processes
 import pytest
 from processes import linux_only
 
-from pypto._core import native
+from pypto._core import library
 
 ROOT = Path(__file__).resolve().parents[2]
 
 PRELUDE = """
-from pypto._core import native
+from pypto._core import library, native
 from pypto._core.native import go, inherited_runtime
 
 def libraries(name):
@@ -56,7 +56,7 @@ def probe_path(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def probe(probe_path):
-    return native._open(probe_path)
+    return library.open_extension(probe_path)
 
 
 @linux_only
@@ -121,7 +121,7 @@ def test_grandchild_of_a_child_that_never_called():
 
 def test_fork_from_a_thread_while_another_is_inside_go(probe_path):
     script = """
-        native._library_path = lambda: sys.argv[1]
+        native._library = library.Library(sys.argv[1])
         def keep_calling():
             while True:
                 go.Sleep(0)
@@ -141,13 +141,13 @@ def test_fork_from_a_thread_while_another_is_inside_go(probe_path):
 
 def test_fork_while_another_thread_is_loading():
     run("""
-        open_library, loading = native._open, threading.Event()
+        open_library, loading = library.open_extension, threading.Event()
         def stall(path):
             open_library(path)
-            native._open = open_library
+            library.open_extension = open_library
             loading.set()
             threading.Event().wait()
-        native._open = stall
+        library.open_extension = stall
         threading.Thread(target=lambda: go.NumThreads, daemon=True).start()
         loading.wait()
         def child():
@@ -200,7 +200,7 @@ def test_second_go_runtime_in_the_process(order, probe_path):
     script = f"""
         sys.setdlopenflags(os.RTLD_NOW | os.RTLD_GLOBAL)
         engine = lambda: go.NumThreads
-        probe = lambda: native._open(sys.argv[1]).Sleep
+        probe = lambda: library.open_extension(sys.argv[1]).Sleep
         functions = {{load: load() for load in ({order})}}
         for _ in range(50):
             assert functions[engine]() >= 1 and functions[probe](0) is None
@@ -253,7 +253,7 @@ def test_each_thread_gets_its_own_errors(probe):
 @linux_only
 def test_memory_is_flat(probe_path):
     script = """
-        probe = native._open(sys.argv[1])
+        probe = library.open_extension(sys.argv[1])
         def resident_after(rounds):
             for _ in range(rounds):
                 for function in (probe.Check, probe.CheckedInt, probe.CheckedString):

@@ -1,0 +1,48 @@
+//go:build extension
+
+// The build copies this file beside the stubs. It fits the Go runtime to a process that is not Go's.
+
+package main
+
+// #include "process.h"
+import "C"
+
+import (
+	"runtime"
+	"time"
+
+	"pypto-go/internal/pool"
+)
+
+const (
+	// headroom is the threads that workers leave to Go itself and to the rest of the process.
+	headroom = 4
+	// ampleRoom is the threads beyond which the start does not count.
+	ampleRoom = 8
+)
+
+func init() {
+	// The first timer opens the poller's descriptors, and Go ends the process if it cannot. The
+	// collector sets timers too, so have one now, while the loader holds descriptors free.
+	time.AfterFunc(time.Hour, nil).Stop()
+
+	// GOMAXPROCS may ask for fewer cores than the process has, but not for more.
+	asked := runtime.GOMAXPROCS(0)
+	runtime.SetDefaultGOMAXPROCS()
+	cores := min(asked, runtime.GOMAXPROCS(0))
+	pool.SetHost(pool.Host{Cores: cores, Room: roomForWorkers})
+	runtime.GOMAXPROCS(processors(cores))
+}
+
+func processors(cores int) int {
+	if room := int(C.room_for_threads(ampleRoom)); room < ampleRoom {
+		return max(1, room/2) // The collector may want a thread for each.
+	}
+	// A Python thread keeps its Go processor for a while after a call. With spare ones, the next
+	// thread or worker need not wait for the runtime to take it back.
+	return 2*cores + 4
+}
+
+func roomForWorkers(wanted int) int {
+	return int(C.room_for_threads(C.int(wanted+headroom))) - headroom
+}

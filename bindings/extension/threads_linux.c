@@ -1,0 +1,148 @@
+// Keeps the Go runtime alive under a cap on threads (RLIMIT_NPROC, `ulimit -u`, pids.max).
+//
+// Go ends the process when it cannot start a thread. The linker sends its requests here. The
+// first waits until there is room for a runtime, and one that fails later goes to a spare thread.
+// Workers ask for room beforehand, so they run out first.
+
+#define _GNU_SOURCE
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "process.h"
+
+enum {
+    SPARES = 4,
+    // Goroutines have their own stacks, so a Go thread has no use for the usual 8 MiB.
+    THREAD_STACK = 1 << 20,
+};
+
+typedef struct {
+    void *(*run)(void *);
+    void *argument;
+} Job;
+
+typedef struct {
+    pthread_t thread;
+    sem_t called;
+    Job job;
+} Spare;
+
+static Spare spares[SPARES];
+static atomic_int spares_left;
+
+static Job first_job;
+static atomic_int started;
+// Go's first thread never ends. It has the process's CPUs, where a caller may be pinned to one.
+static pthread_t first_thread;
+
+int __real_pthread_attr_init(pthread_attr_t *);
+int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+int __wrap_pthread_attr_init(pthread_attr_t *attributes) {
+    int error = __real_pthread_attr_init(attributes);
+    return error ? error : pthread_attr_setstacksize(attributes, THREAD_STACK);
+}
+
+// Starts a thread that takes no signals, as Go expects of a new one.
+static int start_thread(pthread_t *thread, int detach_state, Job job) {
+    pthread_attr_t attributes;
+    sigset_t all, before;
+    __wrap_pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, detach_state);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = __real_pthread_create(thread, &attributes, job.run, job.argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return error == 0;
+}
+
+static void *wait_for(void *semaphore) {
+    while (sem_wait(semaphore) != 0)
+        continue;
+    return NULL;
+}
+
+// Tries them, because the limits count other processes' threads too.
+int room_for_threads(int wanted) {
+    pthread_t threads[wanted];
+    sem_t counted;
+    sem_init(&counted, 0, 0);
+    int room = 0;
+    while (room < wanted &&
+           start_thread(&threads[room], PTHREAD_CREATE_JOINABLE, (Job){wait_for, &counted}))
+        room++;
+    for (int i = 0; i < room; i++)
+        sem_post(&counted);
+    for (int i = 0; i < room; i++)
+        pthread_join(threads[i], NULL);
+    sem_destroy(&counted);
+    return room;
+}
+
+static void *stand_by(void *self) {
+    Spare *spare = self;
+    wait_for(&spare->called);
+    return spare->job.run(spare->job.argument);
+}
+
+static void start_spares(void) {
+    for (; spares_left < SPARES; spares_left++) {
+        Spare *spare = &spares[spares_left];
+        sem_init(&spare->called, 0, 0);
+        if (!start_thread(&spare->thread, PTHREAD_CREATE_DETACHED, (Job){stand_by, spare}))
+            return;
+    }
+}
+
+static int call_spare(pthread_t *thread, Job job) {
+    int index = atomic_fetch_sub(&spares_left, 1) - 1;
+    if (index < 0)
+        return 0;
+    *thread = spares[index].thread;
+    spares[index].job = job;
+    return sem_post(&spares[index].called) == 0;
+}
+
+static void *run_first_job(void *unused) {
+    first_thread = pthread_self();
+    return first_job.run(first_job.argument);
+}
+
+int start_go(void) {
+    if (started)
+        return 1;
+    if (room_for_threads(FEWEST_THREADS) < FEWEST_THREADS)
+        return 0;
+    start_spares();
+    pthread_t thread;
+    Job job = {run_first_job, NULL};
+    started = start_thread(&thread, PTHREAD_CREATE_DETACHED, job) || call_spare(&thread, job);
+    return started;
+}
+
+static void unpin(pthread_t thread) {
+    cpu_set_t cpus;
+    if (pthread_getaffinity_np(first_thread, sizeof cpus, &cpus) == 0)
+        pthread_setaffinity_np(thread, sizeof cpus, &cpus);
+}
+
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*run)(void *), void *argument) {
+    if (first_job.run == NULL) { // From the constructor that would start Go.
+        first_job = (Job){run, argument};
+        return 0;
+    }
+    int error = __real_pthread_create(thread, attributes, run, argument);
+    if (error == EAGAIN) { // Which may also mean that there is no memory for the stack.
+        make_room(2 * THREAD_STACK);
+        error = __real_pthread_create(thread, attributes, run, argument);
+    }
+    if (error == 0)
+        unpin(*thread);
+    return error && call_spare(thread, (Job){run, argument}) ? 0 : error;
+}

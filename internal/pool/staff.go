@@ -1,0 +1,76 @@
+package pool
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// refusalTime is how long a post stays empty after the system had no thread for it.
+const refusalTime = 3 * time.Second
+
+var staff struct {
+	sync.Mutex
+	workers    []*worker
+	recruiting sync.Mutex
+	present    atomic.Int64
+}
+
+// firstWorkers returns the first count workers, present or not.
+func firstWorkers(count int) []*worker {
+	staff.Lock()
+	defer staff.Unlock()
+	for len(staff.workers) < count {
+		staff.workers = append(staff.workers, &worker{alarm: newAlarm()})
+	}
+	return staff.workers[:count]
+}
+
+// offer invites those of the first count workers that are free. Nobody waits for a worker to
+// turn up, so callers never queue behind each other.
+func offer(crew *Crew, count int) []*worker {
+	workers := firstWorkers(count)
+	var missing []*worker
+	for _, w := range workers {
+		crew.helping.Add(1)
+		if !w.offer.CompareAndSwap(nil, crew) {
+			crew.helping.Add(-1)
+			continue
+		}
+		switch w.state.Swap(awake) {
+		case asleep:
+			w.alarm.ring()
+		case absent:
+			missing = append(missing, w)
+		}
+	}
+	if missing != nil {
+		go recruit(missing)
+	}
+	return workers
+}
+
+// retract takes back the offers that no worker has accepted.
+func retract(crew *Crew, workers []*worker) {
+	for _, w := range workers {
+		if w.offer.CompareAndSwap(crew, nil) {
+			crew.helping.Add(-1)
+		}
+	}
+}
+
+// recruit starts as many of the workers as the system has threads for.
+func recruit(missing []*worker) {
+	staff.recruiting.Lock()
+	defer staff.recruiting.Unlock()
+	// Go starts a worker's thread when it sees fit, so those present may still need theirs.
+	present := int(staff.present.Load())
+	count := max(0, host.Room(present+len(missing))-present)
+	staff.present.Add(int64(count))
+	for _, w := range missing[:count] {
+		go w.serve()
+	}
+	for _, w := range missing[count:] {
+		time.AfterFunc(refusalTime, func() { w.state.Store(absent) })
+	}
+}

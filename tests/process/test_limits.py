@@ -1,0 +1,166 @@
+"""Running out of descriptors and threads, and being pinned to a CPU."""
+
+import os
+import textwrap
+
+import pytest
+from processes import linux_only, run
+
+pytestmark = linux_only
+
+HELPERS = """
+def use_up_descriptors():
+    files = []
+    with contextlib.suppress(OSError):
+        while True:
+            files.append(os.open(os.devnull, os.O_RDONLY))
+    return files
+
+def cap_threads(room):
+    # The cap counts all of a user's threads, and does not bind root.
+    os.setuid(20_000 + os.getpid() % 40_000)
+    return limited(resource.RLIMIT_NPROC, status("Threads") + room)
+
+def work_hard():
+    for _ in range(30):
+        check(20_000)  # Enough scratch to set a timer.
+    for _ in range(20_000):  # Enough messages to start the collector.
+        with raises(pypto.ParameterError):
+            check(0)
+
+def cpus_of_threads():
+    return {int(task): os.sched_getaffinity(int(task)) for task in os.listdir("/proc/self/task")}
+
+def wait_until(condition):
+    while not condition():
+        time.sleep(0.02)
+"""
+
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs to become a user with no threads")
+
+
+def run_with_helpers(script, **variables):
+    return run(HELPERS + textwrap.dedent(script), **variables)
+
+
+@pytest.fixture(scope="module")
+def cores():
+    count = int(run("print(pypto.get_num_threads())"))
+    if count < 2:
+        pytest.skip("needs two cores")
+    return count
+
+
+@pytest.mark.parametrize("before", ["check()", "pass"], ids=["started", "first-call"])
+def test_calls_need_no_descriptor(before):
+    run_with_helpers(f"""
+        {before}
+        with limited(resource.RLIMIT_NOFILE, 64):
+            use_up_descriptors()
+            work_hard()
+            in_child(work_hard)
+            assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] == 64
+    """)
+
+
+def test_go_does_not_start_without_descriptors_under_the_hard_limit():
+    run_with_helpers("""
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+        files = use_up_descriptors()
+        for _ in range(5):
+            with raises(OSError, "close some files"):
+                check()
+            os.close(files.pop())
+        check()
+        use_up_descriptors()
+        work_hard()
+    """)
+
+
+@as_root
+@pytest.mark.parametrize(
+    ("before", "room"), [("check()", 0), ("check()", 3), ("check()", 20), ("", 20)]
+)
+def test_a_cap_on_threads_gives_fewer_workers(before, room):
+    run_with_helpers(f"""
+        {before}
+        with cap_threads({room}):
+            pypto.set_num_threads(64)
+            x = np.broadcast_to(np.arange(2**18, dtype=np.float32), (512, 2**18))
+            for rows in (8, 32, 128, 512, 512):
+                assert (pypto.host.topk(x[:rows], 1).indices == 2**18 - 1).all()
+                time.sleep(0.01)
+            work_hard()
+    """)
+
+
+@as_root
+def test_go_does_not_start_without_its_threads():
+    run_with_helpers("""
+        for room in (0, 1, 5):
+            with cap_threads(room), raises(RuntimeError, "ulimit -u"):
+                check()
+        check()
+    """)
+
+
+def test_idle_workers_give_their_threads_back_and_return():
+    run_with_helpers("""
+        pypto.set_num_threads(1)
+        check()
+        before = status("Threads")
+        pypto.set_num_threads(64)
+        x = np.broadcast_to(np.arange(2**18, dtype=np.float32), (2048, 2**18))
+        for _ in range(2):
+            pypto.host.topk(x, 1)
+            wait_until(lambda: pypto.host.topk(x[:512], 1) and status("Threads") > before + 48)
+            wait_until(lambda: status("Threads") < before + 16)
+    """)
+
+
+def test_first_call_from_a_pinned_thread(cores):
+    run_with_helpers(f"""
+        everywhere, others = os.sched_getaffinity(0), set(cpus_of_threads())
+        def pinned():
+            os.sched_setaffinity(0, [min(everywhere)])
+            assert pypto.get_num_threads() == {cores}
+            pypto.set_num_threads(16)
+            work_hard()
+            threads = cpus_of_threads()
+            assert threads.pop(threading.get_native_id()) == {{min(everywhere)}}
+            assert threads.keys() > others and all(cpus == everywhere for cpus in threads.values())
+        thread = threading.Thread(target=pinned)
+        thread.start()
+        thread.join()
+    """)
+
+
+@pytest.mark.parametrize("binding", [{"OMP_PROC_BIND": "true"}, {"OMP_PLACES": "threads"}])
+def test_openmp_pins_the_main_thread_and_not_the_engine(binding, cores, torch):
+    script = f"""
+        everywhere = os.sched_getaffinity(0)
+        import torch
+        own, others = os.sched_getaffinity(0), set(cpus_of_threads())
+        assert own < everywhere
+        check()
+        assert pypto.get_num_threads() == {cores} and os.sched_getaffinity(0) == own
+        ours = [cpus for thread, cpus in cpus_of_threads().items() if thread not in others]
+        assert everywhere in ours
+    """
+    run_with_helpers(script, **binding)
+
+
+def test_a_pinned_process_stays_pinned():
+    script = """
+        only, others = {min(os.sched_getaffinity(0))}, set(cpus_of_threads())
+        os.sched_setaffinity(0, only)
+        check()
+        assert pypto.get_num_threads() == 1
+        assert all(cpus == only for task, cpus in cpus_of_threads().items() if task not in others)
+    """
+    run_with_helpers(script, OMP_PROC_BIND="false")
+
+
+def test_gomaxprocs_lowers_the_default_and_never_raises_it(cores):
+    for asked, expected in ((1, 1), (cores + 62, cores)):
+        assert int(run("print(pypto.get_num_threads())", GOMAXPROCS=str(asked))) == expected
