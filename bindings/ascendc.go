@@ -8,7 +8,7 @@ import (
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/ascendc"
 	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/topk"
+	"pypto-go/pkg/pypto"
 )
 
 // An operand of the Ascend C models is two arguments: a C-contiguous array, or 0, and its type.
@@ -20,11 +20,7 @@ func deviceBuffer(id, element int) ascendc.Buffer {
 		return ascendc.Buffer{}
 	}
 	a := array(id, element)
-	size := a.DType.Size()
-	for _, length := range a.Shape {
-		size *= length
-	}
-	return ascendc.Buffer{DType: a.DType, Bytes: unsafe.Slice((*byte)(a.Data), size)}
+	return ascendc.Buffer{DType: a.DType, Bytes: unsafe.Slice((*byte)(a.Data), elements(id)*a.DType.Size())}
 }
 
 // checkColumns refuses an array whose shape belies the rows that a flat buffer is read as.
@@ -50,7 +46,7 @@ func AscendcTopK(target, src, element, srcIndex, indexType, finish, finishType, 
 		Target: arch.Target(target), Src: deviceBuffer(src, element),
 		SrcIndex: deviceBuffer(srcIndex, indexType), Finish: deviceBuffer(finish, finishType),
 		K: k, Info: ascendc.TopKInfo{Outter: outter, Inner: inner, N: n}, Largest: largest, Mode: ascendc.TopKMode(mode),
-		Config: ascendc.TopKConfig{Algo: topk.Algo(algo), Order: ascendc.TopKOrder(order), Unsorted: !sorted},
+		Config: ascendc.TopKConfig{Algo: pypto.TopKAlgo(algo), Order: ascendc.TopKOrder(order), Unsorted: !sorted},
 	}
 	widths := integers(report)
 	widths[0], widths[1], err = call.Widths()

@@ -7,18 +7,16 @@ package bindings
 
 import (
 	"errors"
-	"fmt"
-	"runtime"
+	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 	"unsafe"
 
 	"pypto-go/internal/fault"
-	"pypto-go/internal/pool"
-	"pypto-go/internal/simd"
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/topk"
+	"pypto-go/pkg/pypto"
 )
 
 // instalment is how long Go works before it lets Python look at its signals.
@@ -34,9 +32,11 @@ type arrayHeader struct {
 // objectHeaderBytes is the size of the PyObject before an arrayHeader.
 var objectHeaderBytes int
 
-func array(id, element int) topk.Array {
-	header := (*arrayHeader)(unsafe.Add(nil, id+objectHeaderBytes))
-	return topk.Array{
+func headerOf(id int) *arrayHeader { return (*arrayHeader)(unsafe.Add(nil, id+objectHeaderBytes)) }
+
+func array(id, element int) pypto.Array {
+	header := headerOf(id)
+	return pypto.Array{
 		Data: header.data, DType: dtype.Type(element),
 		Shape: unsafe.Slice(header.shape, header.rank), Strides: unsafe.Slice(header.strides, header.rank),
 	}
@@ -48,16 +48,42 @@ func integers(id int) []int {
 	return unsafe.Slice((*int)(vector.Data), vector.Shape[0])
 }
 
+// tensor borrows an array, unless id is 0.
+func tensor(id, element int) (t pypto.Tensor) {
+	if id != 0 {
+		t = must(pypto.Borrow(array(id, element)))
+	}
+	return t
+}
+
+// readSettings reads the vector of the target, strictness and the tile's extents.
+func readSettings(id int) pypto.Settings {
+	fields := integers(id)
+	return pypto.Settings{Target: arch.Target(fields[0]), Lenient: fields[1] == 0, Tile: must(pypto.NewTileShape(fields[2:]...))}
+}
+
+// must panics, for fault.Catch, with the error of a step that yields a value.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
 // label puts the error's kind before its message. Defer it, then fault.Catch.
 func label(err *error) {
-	if *err == nil {
-		return
+	if *err != nil {
+		kind, message := forPython(*err)
+		*err = errors.New(string(kind) + ": " + message)
 	}
-	kind := fault.Internal
-	if known := (*fault.Error)(nil); errors.As(*err, &known) {
-		kind = known.Kind
+}
+
+// forPython returns an error's kind, and its message with Python's remedies.
+func forPython(err error) (fault.Kind, string) {
+	if known := (*fault.Error)(nil); errors.As(err, &known) {
+		return known.Kind, strings.Replace(err.Error(), known.Message, known.Python, 1)
 	}
-	*err = fmt.Errorf("%s: %w", string(kind), *err)
+	return fault.Internal, err.Error()
 }
 
 // configured guards against a second Configure, which follows a load that Ctrl-C cut short.
@@ -68,32 +94,40 @@ var configured sync.Once
 func Configure(objectBytes int, isa, threads string) error {
 	configured.Do(func() {
 		objectHeaderBytes = objectBytes
-		simd.Configure(isa)
-		pool.Configure(threads)
-		// A Python thread keeps its Go processor for a while after a call. With spare ones, the next
-		// thread or worker need not wait for the runtime to take it back.
-		runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 4)
+		pypto.Configure(isa, threads)
 	})
 	return nil
+}
+
+// DescribeArray returns what Go reads from an array's header, for the loader to compare with a
+// known array. It follows no pointer of a header that has another rank.
+func DescribeArray(id, rank int) (text string, err error) {
+	defer label(&err)
+	defer fault.Catch(&err)
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	if int(headerOf(id).rank) != rank {
+		return "null", nil
+	}
+	a := array(id, 0)
+	return toJSON([]any{uintptr(a.Data), a.Shape, a.Strides})
 }
 
 // HostISA names the instruction set of the kernels in use.
 func HostISA() (name string, err error) {
 	defer label(&err)
-	isa, err := simd.ISA()
-	return string(isa), err
+	return pypto.HostISA()
 }
 
 // NumThreads returns the most threads that one call uses.
 func NumThreads() (count int, err error) {
 	defer label(&err)
-	return pool.Threads()
+	return pypto.GetNumThreads()
 }
 
 // SetNumThreads sets that number.
 func SetNumThreads(count int) (err error) {
 	defer label(&err)
-	return pool.SetThreads(count)
+	return pypto.SetNumThreads(count)
 }
 
 // ParseTarget returns the number of the NPU architecture with the given name.
@@ -106,6 +140,6 @@ func ParseTarget(name string) (number int, err error) {
 // CheckTile checks a vector of tile extents.
 func CheckTile(extents int) (err error) {
 	defer label(&err)
-	_, err = topk.NewTileShape(integers(extents)...)
+	_, err = pypto.NewTileShape(integers(extents)...)
 	return err
 }

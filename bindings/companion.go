@@ -3,64 +3,58 @@ package bindings
 import (
 	"context"
 
-	"pypto-go/internal/companion"
 	"pypto-go/internal/fault"
-	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/topk"
+	"pypto-go/pkg/pypto"
 )
 
-// Each companion takes the valid parts of its tensors and runs an instalment, as TopK does.
-// If its output is 0 it only checks.
-
-type companionCall interface {
-	Check() error
-	RunContext(context.Context) error
-}
-
-// runCompanion points destination, a field of call, at the output array.
-func runCompanion(call companionCall, destination *topk.Array, output, element, row int) (int, error) {
-	if output == 0 {
-		return 0, call.Check()
-	}
-	*destination = array(output, element)
-	return 0, call.RunContext(context.Background())
-}
+// Each companion takes the valid parts of its tensors. If its output is 0 it only checks.
 
 // Argsort is pypto.argsort. It needs room for the sorted values too.
-func Argsort(input, element, dim int, descending bool, settings, values, indices, row int) (next int, err error) {
+func Argsort(input, element, dim int, descending bool, settings, values, indices int) (err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	current, err := readSettings(settings)
-	if err != nil {
-		return 0, err
+	call := pypto.ArgsortCall{
+		Input: tensor(input, element), Dim: dim, Descending: descending, Settings: readSettings(settings),
+		Values: tensor(values, element), Indices: tensor(indices, int(pypto.Int32)),
 	}
-	call := companion.Argsort{Input: array(input, element), Dim: dim, Descending: descending, Tile: current.Tile}
-	if values != 0 {
-		call.Values = array(values, element)
+	if indices == 0 {
+		return call.Check()
 	}
-	return runCompanion(&call, &call.Indices, indices, int(dtype.Int32), row)
+	return operationFunc(call.RunContext).run(lengthy(input, element, dim, indices))
 }
 
 // Gather is pypto.gather.
-func Gather(input, element, dim, index, indexType, output, row int) (next int, err error) {
+func Gather(input, element, dim, index, indexType, output int) (err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	call := companion.Gather{Input: array(input, element), Index: array(index, indexType), Dim: dim}
-	return runCompanion(&call, &call.Output, output, element, row)
+	call := pypto.GatherCall{Input: tensor(input, element), Dim: dim, Index: tensor(index, indexType), Output: tensor(output, element)}
+	switch {
+	case output == 0:
+		return call.Check()
+	case lengthy(index, indexType, -1, output):
+		return detach(call)
+	}
+	return call.RunContext(context.Background())
 }
 
 // Sort32 is pypto.sort32.
-func Sort32(input, element, firstIndex, output, row int) (next int, err error) {
+func Sort32(input, element, firstIndex, output int) (err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	call := companion.Sort32{Input: array(input, element), FirstIndex: firstIndex}
-	return runCompanion(&call, &call.Output, output, element, row)
+	call := pypto.Sort32Call{Input: tensor(input, element), FirstIndex: firstIndex, Output: tensor(output, element)}
+	if output == 0 {
+		return call.Check()
+	}
+	return operationFunc(call.RunContext).run(lengthy(input, element, -1, output))
 }
 
 // MrgSort is pypto.mrgsort.
-func MrgSort(input, element, mergeSize, output, row int) (next int, err error) {
+func MrgSort(input, element, mergeSize, output int) (err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	call := companion.MrgSort{Input: array(input, element), MergeSize: mergeSize}
-	return runCompanion(&call, &call.Output, output, element, row)
+	call := pypto.MrgSortCall{Input: tensor(input, element), MergeSize: mergeSize, Output: tensor(output, element)}
+	if output == 0 {
+		return call.Check()
+	}
+	return operationFunc(call.RunContext).run(lengthy(input, element, -1, output))
 }

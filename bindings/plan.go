@@ -1,25 +1,28 @@
 package bindings
 
 import (
+	"context"
 	"encoding/json"
-	"time"
 
 	"pypto-go/internal/fault"
-	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/topk"
+	"pypto-go/pkg/pypto"
 )
 
 // Python holds no handle to a plan, which a fork would break. It holds a vector of TopK's first
 // eight arguments, and each call lowers them again.
-func lower(arguments int) (*topk.Plan, topk.Array, error) {
+func lower(arguments int) *pypto.Plan {
+	var call topKCall
 	a := integers(arguments)
-	request := readRequest(a[0], a[1], a[2], a[3], a[4], a[5] != 0, a[6])
-	settings, err := readSettings(a[7])
-	if err != nil {
-		return nil, topk.Array{}, err
+	if err := call.read(a[0], a[1], a[2], a[3], a[4], a[5] != 0, a[6], a[7]); err != nil {
+		panic(err)
 	}
-	plan, err := topk.Lower(&request, &settings)
-	return plan, array(a[0], a[2]), err
+	return must(call.Explain())
+}
+
+// lengthyPlan is lengthy for the literal graph, which sorts all of its input.
+func lengthyPlan(arguments int) bool {
+	a := integers(arguments)
+	return lengthy(a[0], a[2], -1, a[0])
 }
 
 func toJSON(value any) (string, error) {
@@ -27,17 +30,17 @@ func toJSON(value any) (string, error) {
 	return string(text), err
 }
 
-// DescribePlan returns a plan's outline as JSON.
+// DescribePlan checks a call, and returns its plan's outline as JSON.
 func DescribePlan(arguments int) (text string, err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	plan, _, err := lower(arguments)
-	if err != nil {
-		return "", err
+	plan, warning := lower(arguments), ""
+	if err := plan.Warning(); err != nil {
+		_, warning = forPython(err)
 	}
 	return toJSON(map[string]any{
-		"Tile": plan.Tile().Extents(), "RowTiles": plan.RowTiles(), "Stages": plan.Stages(),
-		"Use": plan.BufferUse(), "UBBytes": plan.Target().UBBytes(), "Host": plan.HostSchedule(),
+		"Tile": plan.Tile().Extents(), "RowTiles": plan.RowTiles(), "Stages": plan.Stages(), "Host": plan.HostSchedule(),
+		"Use": plan.BufferUse(), "UBBytes": plan.Target().UBBytes(), "Fits": plan.Fits(), "Warning": warning,
 	})
 }
 
@@ -45,28 +48,18 @@ func DescribePlan(arguments int) (text string, err error) {
 func PlanNode(arguments, number int) (text string, err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	plan, _, err := lower(arguments)
-	if err != nil {
-		return "", err
-	}
-	return toJSON(plan.Node(number))
+	return toJSON(lower(arguments).Node(number))
 }
 
-// RunPlan runs an instalment of the literal graph, from a row tile on, as TopK does.
-func RunPlan(arguments, values, indices, first int) (next int, err error) {
+// RunPlan runs the literal graph, into the valid parts of the outputs.
+func RunPlan(arguments, values, indices int) (err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	plan, input, err := lower(arguments)
-	if err != nil {
-		return 0, err
-	}
-	// Doubling the tiles between looks at the clock keeps an instalment within twice its time.
-	for start, tiles := time.Now(), 1; err == nil && first < plan.RowTiles() && time.Since(start) < instalment; tiles *= 2 {
-		end := min(first+tiles, plan.RowTiles())
-		err = plan.Run(input, array(values, int(input.DType)), array(indices, int(dtype.Int32)), first, end)
-		first = end
-	}
-	return first % plan.RowTiles(), err
+	plan := lower(arguments)
+	best, places := tensor(values, integers(arguments)[2]), tensor(indices, int(pypto.Int32))
+	return operationFunc(func(ctx context.Context) error {
+		return plan.RunInto(ctx, &best, &places)
+	}).run(lengthyPlan(arguments) || lengthy(indices, int(pypto.Int32), -1, indices))
 }
 
 // TracePlan fills one array for each output of each node. outputs is a vector of pairs: an array
@@ -74,29 +67,20 @@ func RunPlan(arguments, values, indices, first int) (next int, err error) {
 func TracePlan(arguments, rowTile, outputs int) (err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	plan, input, err := lower(arguments)
-	if err != nil {
-		return err
-	}
-	var arrays []topk.Array
+	plan := lower(arguments)
+	var arrays []pypto.Array
 	for pairs := integers(outputs); len(pairs) > 0; pairs = pairs[2:] {
 		arrays = append(arrays, array(pairs[0], pairs[1]))
 	}
-	return plan.Trace(input, rowTile, arrays)
+	return operationFunc(func(ctx context.Context) error {
+		return plan.TraceInto(ctx, rowTile, arrays)
+	}).run(lengthyPlan(arguments))
 }
 
-// SuggestTile returns a legal tile as JSON, for the vector of a format and a shape.
-func SuggestTile(declared, element, k, algo, settings int) (text string, err error) {
+// SuggestTile returns a legal tile as JSON, for the vector of a shape.
+func SuggestTile(shape, element, k, algo, target int) (text string, err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	request := readRequest(0, declared, element, k, -1, true, algo)
-	current, err := readSettings(settings)
-	if err != nil {
-		return "", err
-	}
-	tile, err := topk.SuggestTile(&request, current.Target)
-	if err != nil {
-		return "", err
-	}
+	tile := must(pypto.SuggestTileShape(integers(shape), pypto.DataType(element), k, pypto.TopKAlgo(algo), pypto.Target(target)))
 	return toJSON(tile.Extents())
 }

@@ -44,6 +44,11 @@ static inline int to_int(PyObject *object, long long *out) {
     return *out != -1 || !PyErr_Occurred();
 }
 
+static inline int to_float(PyObject *object, double *out) {
+    *out = PyFloat_AsDouble(object);
+    return *out != -1 || !PyErr_Occurred();
+}
+
 static inline int to_bool(PyObject *object, char *out) {
     int truth = PyObject_IsTrue(object);
     *out = truth > 0;
@@ -64,6 +69,8 @@ static inline int to_string(PyObject *object, char **out) {
 }
 
 static inline PyObject *from_int(long long value) { return PyLong_FromLongLong(value); }
+
+static inline PyObject *from_float(double value) { return PyFloat_FromDouble(value); }
 
 static inline PyObject *from_bool(char value) { return PyBool_FromLong(value); }
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from .toolchain import BuildError
 
 # The only types that cross, by gopy's cgo spelling.
-_KINDS = {"C.longlong": "int", "C.char": "bool", "*C.char": "string"}
+_KINDS = {"C.longlong": "int", "C.double": "float", "C.char": "bool", "*C.char": "string"}
 
 _RELEASE_GIL = r"\t_saved_thread := C\.PyEval_SaveThread\(\)\n"
 _TAKE_GIL = r"\t(defer )?C\.PyEval_RestoreThread\(_saved_thread\)\n"
@@ -26,7 +26,7 @@ _PLACEHOLDER_RESULT = r'return (estr|C\.CString\(""\))'
 
 @dataclass(frozen=True)
 class Stub:
-    """One exported Go function. Kinds are "int", "bool" and "string"."""
+    """One exported Go function. Kinds are "int", "float", "bool" and "string"."""
 
     name: str
     symbol: str
@@ -76,7 +76,7 @@ def _kind(name: str, cgo_type: str) -> str:
     if cgo_type not in _KINDS:
         raise BuildError(
             f"{name} takes or returns {cgo_type or 'nothing'}: an exported function takes ints, "
-            "bools and strings, and returns one of them, an error, or both."
+            "floats, bools and strings, and returns one of them, an error, or both."
         )
     return _KINDS[cgo_type]
 

@@ -43,7 +43,7 @@ func (a *Argsort) RunContext(ctx context.Context) error {
 func (a *Argsort) axis() (int, error) {
 	if t := a.Input.DType; t != dtype.FP32 && t != dtype.FP16 {
 		return 0, fault.New(fault.DType,
-			"argsort takes DT_FP32 and DT_FP16, not %v; convert the data, or use pypto.host.topk with k the axis's length", t)
+			"argsort takes DT_FP32 and DT_FP16, not %v; %v, or use %v with k the axis's length", t, fault.ToFP32, fault.HostTopK)
 	}
 	shape, tile := a.Input.Shape, a.Tile.Extents()
 	axis, err := axisOf("argsort", shape, a.Dim)
@@ -52,10 +52,10 @@ func (a *Argsort) axis() (int, error) {
 		return 0, err
 	case shape[axis] > math.MaxInt32:
 		return 0, fault.New(fault.Parameter,
-			"an axis of %d elements is too long for DT_INT32 indices; use pypto.host.topk", shape[axis])
+			"an axis of %d elements is too long for DT_INT32 indices; use %v", shape[axis], fault.HostTopK)
 	case len(tile) > 0 && len(tile) < len(shape):
 		return 0, fault.New(fault.TileShape,
-			"the tile %v has fewer entries than the input's %d axes; give one for each, or unset the tile", a.Tile, len(shape))
+			"the tile %v has fewer entries than the input's %d axes; give one for each, or %v", a.Tile, len(shape), fault.UnsetTile)
 	case len(tile) > 0 && tile[axis]%tileop.RunLength != 0:
 		return 0, fault.New(fault.TileShape,
 			"argsort needs a multiple of 32 on the sorted axis %d, and the tile %v has %d; use %d",

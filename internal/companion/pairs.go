@@ -132,7 +132,7 @@ func (m *MrgSort) requireSortedRuns(row int, records []tileop.Record) {
 // lastAxis checks an input of sort32 or mrgsort, and returns the length of its last axis.
 func lastAxis(call string, input *array.Array) (int, error) {
 	if input.DType != dtype.FP32 {
-		return 0, fault.New(fault.DType, "%s takes only DT_FP32, not %v; convert the data with astype(np.float32)", call, input.DType)
+		return 0, fault.New(fault.DType, "%s takes only DT_FP32, not %v; %v", call, input.DType, fault.ToFP32)
 	}
 	axis, err := axisOf(call, input.Shape, -1)
 	if err != nil {

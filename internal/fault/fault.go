@@ -4,6 +4,7 @@ package fault
 import (
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +20,7 @@ const (
 	TileShape Kind = "tile"
 	Memory    Kind = "memory"
 	Internal  Kind = "internal"
+	Capacity  Kind = "capacity" // a warning: the call is allowed, but no device could run it
 )
 
 func (k Kind) Error() string { return string(k) + " error" }
@@ -35,12 +37,40 @@ func (k Kind) Unwrap() error {
 type Error struct {
 	Kind    Kind
 	Message string
+	Python  string // the message for a caller in Python
 }
 
-// New returns an Error with a formatted message.
-func New(kind Kind, format string, args ...any) *Error {
-	return &Error{kind, fmt.Sprintf(format, args...)}
+// Phrase is a part of a message that names code, and so depends on the caller's language.
+type Phrase struct{ Go, Python string }
+
+// The ways out that many refusals share.
+var (
+	HostTopK  = Phrase{"pypto.HostTopK", "pypto.host.topk"}
+	ToFP32    = Phrase{"cast the data to float32", "cast the data to FP32 with astype(np.float32)"}
+	UnsetTile = Phrase{"call SetVecTileShapes() to unset the tile", "call set_vec_tile_shapes() to unset the tile"}
+)
+
+// SetTarget is the way to choose a target.
+func SetTarget(target fmt.Stringer) Phrase {
+	return Phrase{fmt.Sprintf("call SetNPUArch(%q)", target), fmt.Sprintf("set pypto.platform.npuarch = %q", target)}
 }
+
+// New returns an Error with a formatted message. An argument that is a Phrase or an *Error is
+// worded for each language.
+func New(kind Kind, format string, args ...any) *Error {
+	inPython := slices.Clone(args)
+	for i, arg := range args {
+		switch worded := arg.(type) {
+		case Phrase:
+			inPython[i] = worded.Python
+		case *Error:
+			inPython[i] = worded.Python
+		}
+	}
+	return &Error{kind, fmt.Sprintf(format, args...), fmt.Sprintf(format, inPython...)}
+}
+
+func (p Phrase) String() string { return p.Go }
 
 func (e *Error) Error() string { return e.Message }
 

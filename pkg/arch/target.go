@@ -3,6 +3,8 @@ package arch
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"pypto-go/internal/fault"
@@ -23,15 +25,23 @@ const (
 // Targets returns the known targets.
 func Targets() []Target { return []Target{DAV3510, DAV2201, DAV2002, DAV1001, DAV3002} }
 
-// Parse reads a name such as "DAV_3510". The prefix is optional and letter case is free.
+var products = map[string]Target{"950": DAV3510, "950PR": DAV3510, "950DT": DAV3510, "A2": DAV2201, "A3": DAV2201}
+
+// Parse reads a name such as "DAV_3510", or a product's short name such as "A2". The prefix is
+// optional and letter case is free.
 func Parse(name string) (Target, error) {
-	full := "DAV_" + strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(name)), "DAV_")
+	upper := strings.ToUpper(strings.TrimSpace(name))
+	if target, known := products[upper]; known {
+		return target, nil
+	}
+	full := "DAV_" + strings.TrimPrefix(upper, "DAV_")
 	for _, target := range Targets() {
 		if target.String() == full {
 			return target, nil
 		}
 	}
-	return 0, fault.New(fault.Arch, "unknown NPU architecture %q; use one of %s", name, fault.List(Targets()))
+	return 0, fault.New(fault.Arch, "unknown NPU architecture %q; use one of %s, or a product: %s",
+		name, fault.List(Targets()), fault.List(slices.Sorted(maps.Keys(products))))
 }
 
 func (t Target) String() string { return fmt.Sprintf("DAV_%d", int(t)) }

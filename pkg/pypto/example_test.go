@@ -46,5 +46,5 @@ func ExampleSetVecTileShapes() {
 	fmt.Println(err)
 	// Output:
 	// (1, 32) true
-	// k=40 exceeds the 32 that the tile (1, 32) has for the last axis; a legal tile is set_vec_tile_shapes(2, 160)
+	// k=40 exceeds the 32 that the tile (1, 32) has for the last axis; a legal tile is SetVecTileShapes(2, 160)
 }

@@ -3,6 +3,10 @@
 //
 // Results are sorted, and the lower index wins a tie. NaN leads in both directions, and the two
 // zeros are equal.
+//
+// Each operator comes in two forms. A function such as TopK uses the process's settings and
+// allocates its results. A call such as TopKCall takes its settings as a value, can be cancelled,
+// and allocates only the outputs that are left unset. Outputs must overlap nothing.
 package pypto
 
 import (
@@ -47,35 +51,5 @@ var (
 	ErrArch      error = fault.Arch
 	ErrTileShape error = fault.TileShape
 	ErrMemory    error = fault.Memory
+	ErrCapacity  error = fault.Capacity // only as a Warning
 )
-
-// TopK returns the k largest or smallest values along dim, which is the last axis or -1, and
-// their Int32 indices. It refuses what PyPTO's documentation refuses; topk.Selection does not.
-func TopK(input *Tensor, k, dim int, largest bool, algo TopKAlgo) (values, indices *Tensor, err error) {
-	if input == nil {
-		return nil, nil, fault.New(fault.Parameter, "the input is nil; make one with NewTensor or FromSlice")
-	}
-	settings, err := currentSettings()
-	if err != nil {
-		return nil, nil, err
-	}
-	request := topk.Request{Shape: input.array.Shape, DType: input.array.DType, K: k, Dim: dim, Largest: largest, Algo: algo}
-	if err := topk.Check(&request, &settings); err != nil {
-		return nil, nil, err
-	}
-	shape := input.Shape()
-	shape[len(shape)-1] = k
-	values, indices = zeros(input.array.DType, shape), zeros(Int32, shape)
-	selection := topk.Selection{
-		Input: input.array, Values: values.array, Indices: indices.array, K: k, Axis: -1, Largest: largest, Algo: algo,
-	}
-	if err := selection.Run(); err != nil {
-		return nil, nil, err
-	}
-	return values, indices, nil
-}
-
-// TopK is the function TopK with MergeSort.
-func (t *Tensor) TopK(k, dim int, largest bool) (values, indices *Tensor, err error) {
-	return TopK(t, k, dim, largest, MergeSort)
-}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"pypto-go/internal/pool"
+	"pypto-go/internal/simd"
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/topk"
 )
@@ -13,9 +14,18 @@ import (
 // TileShape is the extent of a tile on each axis. The zero value means that no tile is set.
 type TileShape = topk.TileShape
 
+// NewTileShape returns the tile with one to four positive extents, or no tile for none.
+func NewTileShape(extents ...int) (TileShape, error) { return topk.NewTileShape(extents...) }
+
+// Target is an NPU architecture.
+type Target = arch.Target
+
+// Settings is the state that the rules depend on, as a value.
+type Settings = topk.Settings
+
 var process struct {
 	sync.Mutex
-	settings  topk.Settings
+	settings  Settings
 	errTarget error // about PYPTO_NPU_ARCH, until a target is set
 }
 
@@ -23,7 +33,8 @@ func init() {
 	process.settings.Target, process.errTarget = arch.Parse(cmp.Or(os.Getenv("PYPTO_NPU_ARCH"), "DAV_3510"))
 }
 
-func currentSettings() (topk.Settings, error) {
+// CurrentSettings returns the process's settings. The error is that of a bad PYPTO_NPU_ARCH.
+func CurrentSettings() (Settings, error) {
 	process.Lock()
 	defer process.Unlock()
 	return process.settings, process.errTarget
@@ -43,7 +54,7 @@ func SetVecTileShapes(extents ...int) error {
 
 // GetVecTileShapes returns the tile.
 func GetVecTileShapes() TileShape {
-	settings, _ := currentSettings()
+	settings, _ := CurrentSettings()
 	return settings.Tile
 }
 
@@ -57,6 +68,30 @@ func SetNPUArch(name string) error {
 	}
 	return err
 }
+
+// SetStrict chooses whether a tile that exceeds the device's buffers is refused, as at the start,
+// or only has a Warning.
+func SetStrict(strict bool) {
+	process.Lock()
+	defer process.Unlock()
+	process.settings.Lenient = !strict
+}
+
+// Configure applies values of PYPTO_ISA and PYPTO_NUM_THREADS in place of those that the process
+// started with. No call may run meanwhile. A bad value is reported by the calls that need it.
+func Configure(isa, threads string) {
+	simd.Configure(isa)
+	pool.Configure(threads)
+}
+
+// HostISA names the instruction set of the kernels in use.
+func HostISA() (string, error) {
+	isa, err := simd.ISA()
+	return string(isa), err
+}
+
+// GetNumThreads returns the most threads that one call uses.
+func GetNumThreads() (int, error) { return pool.Threads() }
 
 // SetNumThreads sets the most threads that one call uses.
 // It starts as PYPTO_NUM_THREADS, or else GOMAXPROCS.

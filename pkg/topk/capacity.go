@@ -17,6 +17,8 @@ type BufferUse struct{ Input, Output, Temp int }
 
 func (u BufferUse) total() int { return u.Input + u.Output + u.Temp }
 
+func (u BufferUse) fits(target arch.Target) bool { return u.total() < target.UBBytes() }
+
 // tileRows returns the extents of a tile of rows on the axes before the last, and their product.
 func (r *Request) tileRows(tile TileShape) (extents [mostDimensions]int, rows int) {
 	rows = 1
@@ -74,26 +76,25 @@ func (r *Request) rowTile(width int) TileShape {
 }
 
 func (r *Request) suggestTile(target arch.Target) (TileShape, error) {
-	const wayOut = "call set_vec_tile_shapes() to unset the tile"
 	last := len(r.Shape) - 1
 	tile := r.rowTile(tileop.Padded(r.Shape[last]))
 	if r.Algo == MergeSort {
 		if r.K > widestMergeTile {
 			return TileShape{}, fault.New(fault.TileShape,
-				"no tile is legal for k=%d, as MERGE_SORT holds at most %d elements of a row; lower k, or %s",
-				r.K, widestMergeTile, wayOut)
+				"no tile is legal for k=%d, as MERGE_SORT holds at most %d elements of a row; lower k, or %v",
+				r.K, widestMergeTile, fault.UnsetTile)
 		}
 		tile.extents[last] = max(r.K, min(tile.extents[last], widestMergeTile&^(tileop.RunLength-1)))
-	} else if need := r.bufferUse(tile).total(); need >= target.UBBytes() {
+	} else if use := r.bufferUse(tile); !use.fits(target) {
 		return TileShape{}, fault.New(fault.TileShape,
 			"no tile is legal, as RADIX_SELECT cannot split a row and one row of %d needs %d of the %d bytes; "+
-				"use shorter rows or MERGE_SORT on DT_FP32, or %s", r.Shape[last], need, target.UBBytes(), wayOut)
+				"use shorter rows or MERGE_SORT on DT_FP32, or %v", r.Shape[last], use.total(), target.UBBytes(), fault.UnsetTile)
 	}
 	for axis := last - 1; axis >= 0; axis-- {
 		tile.extents[axis] = max(1, sort.Search(r.Shape[axis], func(extent int) bool {
 			larger := tile
 			larger.extents[axis] = extent + 1
-			return r.bufferUse(larger).total() >= target.UBBytes()
+			return !r.bufferUse(larger).fits(target)
 		}))
 	}
 	return tile, nil

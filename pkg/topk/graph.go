@@ -76,13 +76,20 @@ func (p *Plan) RowTiles() int {
 // BufferUse returns what one tile of rows takes of the unified buffer.
 func (p *Plan) BufferUse() BufferUse { return p.request.bufferUse(p.tile) }
 
+// Fits reports whether that leaves room in the target's unified buffer.
+func (p *Plan) Fits() bool { return p.BufferUse().fits(p.target) }
+
 // HostSchedule says what Selection prunes or fuses in place of the graph.
 func (p *Plan) HostSchedule() string {
 	r, operators := &p.request, "OP_BITSORT, OP_TILEDMRGSORT and OP_EXTRACT"
 	if r.Algo == RadixSelect {
 		operators = "OP_RADIX_SELECT"
 	}
-	return engine.Describe(r.Valid[len(p.rows)], r.K, r.DType.Size(), operators)
+	length := r.Valid[len(p.rows)]
+	if length == 0 {
+		return "has no valid element to read, and only fills the outputs"
+	}
+	return engine.Describe(length, min(r.K, length), r.DType.Size(), operators)
 }
 
 // Stage is nodes of one kind at one depth of the graph.
@@ -137,6 +144,14 @@ type step struct {
 	maskMode   int
 }
 
+// listLength returns the records that a sort or a merge leaves.
+func (s step) listLength(k int) int {
+	if s.op == OpBitSort {
+		return s.end - s.first
+	}
+	return min(k, s.end-s.first)
+}
+
 // Node returns the node with a number below NodeCount. Nodes are numbered in the order they run.
 func (p *Plan) Node(number int) Node {
 	s, r := p.step(number), &p.request
@@ -148,10 +163,10 @@ func (p *Plan) Node(number int) Node {
 	node := Node{Op: s.op, Inputs: s.inputs}
 	switch s.op {
 	case OpBitSort:
-		node.Outputs = []Output{output(r.DType, 2*(s.end-s.first))}
+		node.Outputs = []Output{output(r.DType, 2*s.listLength(r.K))}
 		node.Attributes = map[string]int{"offset": s.first, "largest": order}
 	case OpTiledMrgSort:
-		node.Outputs = []Output{output(r.DType, 2*min(r.K, s.end-s.first))}
+		node.Outputs = []Output{output(r.DType, 2*s.listLength(r.K))}
 		node.Attributes = map[string]int{"k": r.K, "merge_size": tileop.RunLength}
 	case OpExtract:
 		node.Outputs = [][]Output{{values}, {indices}}[s.maskMode]

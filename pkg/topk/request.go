@@ -22,7 +22,8 @@ const (
 
 func (a Algo) check() error {
 	if a != MergeSort && a != RadixSelect {
-		return fault.New(fault.Parameter, "%d is not an algorithm; use MERGE_SORT (0) or RADIX_SELECT (1)", int(a))
+		return fault.New(fault.Parameter, "%d is not an algorithm; use %v", int(a),
+			fault.Phrase{Go: "MergeSort or RadixSelect", Python: "MERGE_SORT (0) or RADIX_SELECT (1)"})
 	}
 	return nil
 }

@@ -97,6 +97,7 @@ def test_boxes_stay_apart_and_on_the_page(chunks):
     assert (abs(corners[:, None] - corners) < size).all(-1).sum() == len(boxes)
 
 
+@pytest.mark.filterwarnings("ignore::pypto.TileCapacityWarning")
 @pytest.mark.parametrize("rows", [8, 64])
 def test_the_bar_is_to_scale_and_shows_overflow(rows):
     plan = plan_of([64, 1024], 512, [rows, 1024])

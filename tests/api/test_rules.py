@@ -101,7 +101,7 @@ def test_8_k():
         assert f"k={k} " in str(refusal(ParameterError, shaped(5), k))
     assert str(2**70) in str(refusal(ParameterError, shaped(5), 2**70))
     short = pypto.view(shaped(8), [8], [0], valid_shape=[3])
-    assert accepts(short, 3) and "1 to 3" in str(refusal(ParameterError, short, 4))
+    assert accepts(short, 8) and "1 to 8" in str(refusal(ParameterError, short, 9))
 
 
 def test_9_tile_rank():

@@ -94,25 +94,6 @@ def test_ctrl_c_ends_a_batched_call_and_the_next_one_works(threads):
     """)
 
 
-def test_topk_and_plans_let_signal_handlers_run_between_rows():
-    run("""
-        x = np.broadcast_to(np.random.default_rng(0).random(2**17, np.float32), (2**14 - 1, 2**17))
-        pypto.set_num_threads(1)
-        class Interrupted(Exception): ...
-        def interrupt(_, frame):
-            # After a call that ran to its end in one go, these would be 0.
-            if frame.f_locals.get("row") or (frame.f_back or frame).f_locals.get("start"):
-                raise Interrupted
-            signal.setitimer(signal.ITIMER_REAL, 0.02)
-        signal.signal(signal.SIGALRM, interrupt)
-        for call in (lambda: pypto.topk(x, 2000), pypto.explain(x, 1).run):
-            with raises(Interrupted):
-                signal.setitimer(signal.ITIMER_REAL, 0.02)
-                call()
-            check()
-    """)
-
-
 def test_no_error_of_a_signal_handler_is_taken_for_a_refusal():
     run("""
         def interrupt(*_):

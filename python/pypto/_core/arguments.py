@@ -11,6 +11,7 @@ import numpy as np
 from .errors import ParameterError
 
 _Enum = TypeVar("_Enum", bound=enum.Enum)
+_BOOLS = (bool, np.bool_)
 
 
 def described(value: object) -> str:
@@ -25,12 +26,14 @@ def described(value: object) -> str:
 
 def integer(name: str, value: Any) -> int:
     """Return a Python or NumPy integer as an int that Go can take."""
-    try:
-        if isinstance(value, bool | np.bool_):
-            raise TypeError
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} must be an int, not {described(value)}") from None
+    number: int = value
+    if type(value) is not int:
+        try:
+            if type(value) in _BOOLS:
+                raise TypeError
+            number = operator.index(value)
+        except TypeError:
+            raise TypeError(f"{name} must be an int, not {described(value)}") from None
     if not -(2**63) <= number < 2**63:
         raise ParameterError(f"{name} is out of range: {described(number)}; use a smaller number")
     return number
@@ -43,9 +46,16 @@ def integers(name: str, values: object) -> list[int]:
     return [integer(f"each entry of {name}", value) for value in values]
 
 
+def real(name: str, value: Any) -> float:
+    """Return a Python or NumPy number, but no bool, as a float."""
+    if isinstance(value, _BOOLS) or not isinstance(value, (int, float, np.integer, np.floating)):
+        raise TypeError(f"{name} must be a number, not {described(value)}")
+    return float(integer(name, value) if isinstance(value, int) else value)
+
+
 def boolean(name: str, value: object) -> bool:
     """Return a Python or NumPy bool as a bool."""
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, _BOOLS):
         raise TypeError(f"{name} must be True or False, not {described(value)}")
     return bool(value)
 

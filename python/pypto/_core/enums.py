@@ -3,7 +3,9 @@
 import enum
 
 
-class _Named(enum.IntEnum):
+class Named(enum.IntEnum):
+    """An enumeration whose members print with the name of their class."""
+
     def __str__(self) -> str:
         return f"{type(self).__name__}.{self.name}"
 
@@ -13,7 +15,7 @@ class _Named(enum.IntEnum):
         return format(str(self), spec)
 
 
-class DataType(_Named):
+class DataType(Named):
     """The type of a tensor's elements."""
 
     DT_INT8 = 1
@@ -31,14 +33,14 @@ class DataType(_Named):
     DT_DOUBLE = 16
 
 
-class TopKAlgo(_Named):
+class TopKAlgo(Named):
     """The algorithm of `topk`. Both give the same result."""
 
     MERGE_SORT = 0
     RADIX_SELECT = 1
 
 
-class TileOpFormat(_Named):
+class TileOpFormat(Named):
     """A tensor's layout on the device."""
 
     TILEOP_ND = 0

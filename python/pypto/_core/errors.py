@@ -1,5 +1,8 @@
 """The exceptions, and their translation from the engine's errors."""
 
+import inspect
+import warnings
+
 
 class PyptoError(RuntimeError):
     """A refused or failed call. `code` is PyPTO's error code."""
@@ -26,7 +29,7 @@ class TileShapeError(ParameterError):
 
 
 class TileCapacityWarning(UserWarning):
-    """The tile exceeds the device's buffers, and `platform.strict` is off."""
+    """The call is allowed, but its tile exceeds the device's buffers."""
 
 
 # Pickles and tracebacks name the public place.
@@ -42,6 +45,7 @@ _CLASSES: dict[str, type[Exception]] = {
     "dtype": DTypeError,
     "arch": ArchError,
     "tile": TileShapeError,
+    "capacity": TileCapacityWarning,
     "memory": MemoryError,
     "internal": PyptoError,
 }
@@ -55,6 +59,14 @@ def translated(error: RuntimeError) -> Exception:
         refusal.code = _RANK_CODE
         return refusal
     return _CLASSES[kind](message) if kind in _CLASSES else error
+
+
+def warn(warning: Warning) -> None:
+    """Give a warning at the line that called into pypto."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("pypto."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
 
 
 def raised_in_python(error: Exception) -> bool:

@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
-import numpy as np
+from typing import Any
 
-from .._core import arguments, settings
-from .._core.bridge import call, call_until_done
+from .._core import settings
+from .._core.arguments import boolean, integer
+from .._core.bridge import call
 from .._core.enums import DataType
-from .._tensor import Tensor, TensorLike, as_tensor, valid_part, wrap, zeros
+from .._core.errors import ParameterError, translated
+from .._core.native import go
+from .._tensor import Tensor, TensorLike, as_tensor, valid_part
+from .operands import borrowed, output
 
 
-def _zeros_like(tensor: Tensor, dtype: DataType, widening: int = 1) -> Tensor:
-    """Return zeros of the tensor's shape and valid shape, with the last axis multiplied."""
-    shape, valid = tensor.shape, tensor.valid_shape
-    shape[-1] *= widening
-    valid[-1] *= widening
-    return wrap(zeros(shape, dtype), valid=valid)
+def _output_like(
+    model: Tensor, dtype: DataType, check: tuple[Any, ...], widening: int = 1
+) -> Tensor:
+    """Return an output of the model's shape and valid shape, with the last axis multiplied.
+
+    `check` is the call into Go that applies the rules, which come before a size that is too large.
+    """
+    frame = model._frame
+    shape, valid = (tuple(frame.shape), frame.valid.shape) if frame else (model._data.shape,) * 2
+    if widening > 1 and shape:
+        shape, valid = (*shape[:-1], widening * shape[-1]), (*valid[:-1], widening * valid[-1])
+    try:
+        return output(shape, valid, dtype)
+    except (MemoryError, ParameterError):
+        call(*check)
+        raise
 
 
 def argsort(input: TensorLike, dim: int | None = None, descending: bool = False) -> Tensor:
@@ -23,18 +37,19 @@ def argsort(input: TensorLike, dim: int | None = None, descending: bool = False)
 
     The sort is stable, and NaN comes first in both directions.
     """
-    tensor = as_tensor(input)
-    data = valid_part(tensor)
-    request = (
-        data,
+    tensor = as_tensor(borrowed(input))
+    operands = (
+        "Argsort",
+        valid_part(tensor),
         tensor.dtype,
-        -1 if dim is None else arguments.integer("dim", dim),
-        arguments.boolean("descending", descending),
+        -1 if dim is None else integer("dim", dim),
+        boolean("descending", descending),
         settings.current().packed,
     )
-    call("Argsort", *request, None, None, 0)
-    indices = _zeros_like(tensor, DataType.DT_INT32)
-    call_until_done("Argsort", *request, np.empty(data.shape, data.dtype), valid_part(indices))
+    check = (*operands, None, None)
+    values = _output_like(tensor, tensor.dtype, check)
+    indices = _output_like(tensor, DataType.DT_INT32, check)
+    call(*operands, valid_part(values), valid_part(indices))
     return indices
 
 
@@ -43,13 +58,16 @@ def gather(input: TensorLike, dim: int, index: TensorLike) -> Tensor:
 
     `index` is DT_INT32 or DT_INT64. A negative index, or one past the valid length, is an error.
     """
-    tensor, places = as_tensor(input), as_tensor(index, "index")
-    axis = arguments.integer("dim", dim)
-    request = (valid_part(tensor), tensor.dtype, axis, valid_part(places), places.dtype)
-    call("Gather", *request, None, 0)
-    output = _zeros_like(places, tensor.dtype)
-    call_until_done("Gather", *request, valid_part(output))
-    return output
+    tensor = input if isinstance(input, Tensor) else as_tensor(borrowed(input))
+    places = index if isinstance(index, Tensor) else as_tensor(borrowed(index, "index"), "index")
+    data, dtype, axis = valid_part(tensor), tensor._dtype, integer("dim", dim)
+    positions, index_type = valid_part(places), places._dtype
+    picked = _output_like(places, dtype, ("Gather", data, dtype, axis, positions, index_type, None))
+    try:  # Not through `call`, as a router gathers once for each token.
+        go.Gather(id(data), dtype, axis, id(positions), index_type, id(valid_part(picked)))
+    except RuntimeError as error:
+        raise translated(error) from None
+    return picked
 
 
 def sort32(input: TensorLike, index: int | None = None) -> Tensor:
@@ -57,19 +75,18 @@ def sort32(input: TensorLike, index: int | None = None) -> Tensor:
 
     A pair's index is the value's position plus `index`, stored as the bits of a uint32.
     """
-    first = 0 if index is None else arguments.integer("index", index)
-    return _pairs("Sort32", as_tensor(input), first, widening=2)
+    first = 0 if index is None else integer("index", index)
+    return _pairs("Sort32", as_tensor(borrowed(input)), first, widening=2)
 
 
 def mrgsort(input: TensorLike, mergesize: int) -> Tensor:
     """Merge (value, index) pairs, sorted in runs of `mergesize` pairs, into descending rows."""
-    size = arguments.integer("mergesize", mergesize)
-    return _pairs("MrgSort", as_tensor(input), size, widening=1)
+    size = integer("mergesize", mergesize)
+    return _pairs("MrgSort", as_tensor(borrowed(input)), size, widening=1)
 
 
 def _pairs(function: str, tensor: Tensor, argument: int, widening: int) -> Tensor:
-    request = (valid_part(tensor), tensor.dtype, argument)
-    call(function, *request, None, 0)
-    output = _zeros_like(tensor, tensor.dtype, widening)
-    call_until_done(function, *request, valid_part(output))
-    return output
+    operands = (function, valid_part(tensor), tensor.dtype, argument)
+    pairs = _output_like(tensor, tensor.dtype, (*operands, None), widening)
+    call(*operands, valid_part(pairs))
+    return pairs

@@ -38,6 +38,7 @@ class Outline(NamedTuple):
     boxes: list[Box]
     use: dict[str, int]
     ub_bytes: int
+    fits: bool
     host: str
 
     def budget(self) -> str:
@@ -45,7 +46,7 @@ class Outline(NamedTuple):
         total = sum(self.use.values())
         parts = " + ".join(f"{name} {size:,}" for name, size in self.use.items())
         share = f"{total / self.ub_bytes:,.1%}"
-        if total >= self.ub_bytes:
+        if not self.fits:
             share += ", does not fit"
         return f"UB: {parts} = {total:,} of {self.ub_bytes:,} bytes ({share})"
 

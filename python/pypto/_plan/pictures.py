@@ -137,7 +137,7 @@ def _draw_arrow(page: _Page, from_x: float, from_y: float, x: float, y: float) -
 def _draw_budget(page: _Page, outline: Outline) -> None:
     total, room = sum(outline.use.values()), page.width - 2 * _MARGIN
     scale = room / max(total, outline.ub_bytes)
-    ink = _INK if total < outline.ub_bytes else _ALARM
+    ink = _INK if outline.fits else _ALARM
     page.paragraph(outline.budget(), fill=ink)
     bar, left = {"y": page.top + 4, "height": _BAR}, float(_MARGIN)
     for name, size in outline.use.items():

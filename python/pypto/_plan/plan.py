@@ -10,9 +10,11 @@ import numpy as np
 
 from .._core import arguments, settings
 from .._core.arrays import Array
-from .._core.bridge import call, call_until_done, vector
-from .._core.enums import DataType, TileOpFormat, TopKAlgo
-from .._ops.topk import Request, as_operand, checked_request, zero_result
+from .._core.bridge import call, vector
+from .._core.enums import DataType, TopKAlgo
+from .._core.errors import TileCapacityWarning, warn
+from .._ops import topk
+from .._ops.topk import Request
 from .._tensor import Tensor, TensorLike, TopKResult, valid_part, zeros
 from . import pictures
 from .outline import (
@@ -104,17 +106,15 @@ class Plan:
         """The size of the target's unified buffer."""
         return int(self._outline["UBBytes"])
 
-    def _with_contiguous_rows(self) -> Request:
-        data = self._request.input
-        if data.strides[-1] == data.itemsize:
-            return self._request
-        return self._request._replace(input=data.copy(order="C"))
+    @property
+    def fits(self) -> bool:
+        """Whether one tile's input, outputs and temporaries leave room in the unified buffer."""
+        return bool(self._outline["Fits"])
 
     def run(self) -> TopKResult:
         """Run the graph node by node on the input's present data. The result equals `topk`'s."""
-        request = self._with_contiguous_rows()
-        result = zero_result(self._tensor, request.k)
-        call_until_done("RunPlan", _packed(request), *map(valid_part, result))
+        result = topk.outputs(self._tensor, self._request.k)
+        _call_on(self._request, "RunPlan", *map(valid_part, result))
         return result
 
     def trace(self, row_tile: int = 0) -> list[list[Array]]:
@@ -125,11 +125,11 @@ class Plan:
         row_tile = arguments.integer("row_tile", row_tile)
         trace, described = [], []
         for node in self.nodes:
-            outputs = list(map(zeros, node.output_shapes, node.output_dtypes))
-            trace.append(outputs)
-            for output, dtype in zip(outputs, node.output_dtypes, strict=True):
+            results = list(map(zeros, node.output_shapes, node.output_dtypes))
+            trace.append(results)
+            for output, dtype in zip(results, node.output_dtypes, strict=True):
                 described += [id(output), dtype]
-        _call_on(self._with_contiguous_rows(), "TracePlan", row_tile, vector(described))
+        _call_on(self._request, "TracePlan", row_tile, vector(described))
         return trace
 
     def to_dot(self) -> str:
@@ -145,7 +145,7 @@ class Plan:
     def _shown(self) -> Outline:
         use = {name.lower(): size for name, size in self._outline["Use"].items()}
         host = f"On the host, topk {self._outline['Host']}."
-        return Outline(self._heading(), self._boxes(), use, self.ub_bytes, host)
+        return Outline(self._heading(), self._boxes(), use, self.ub_bytes, self.fits, host)
 
     def _heading(self) -> list[str]:
         tensor, request = self._tensor, self._request
@@ -178,8 +178,11 @@ def explain(
     algo: TopKAlgo = TopKAlgo.MERGE_SORT,
 ) -> Plan:
     """Apply `topk`'s checks and return its plan, without reading any data."""
-    tensor = as_operand(input, k, dim, largest, algo)
-    return Plan(tensor, checked_request(tensor, k, dim, largest, algo))
+    tensor = topk.as_operand(input, k, dim, largest, algo)
+    plan = Plan(tensor, topk.request(tensor, k, dim, largest, algo))
+    if warning := plan._outline["Warning"]:
+        warn(TileCapacityWarning(warning))
+    return plan
 
 
 def suggest_tile_shapes(
@@ -191,10 +194,10 @@ def suggest_tile_shapes(
     """
     tile = call(
         "SuggestTile",
-        vector([TileOpFormat.TILEOP_ND, *arguments.integers("shape", shape)]),
+        vector(arguments.integers("shape", shape)),
         arguments.member("dtype", dtype, DataType),
         arguments.integer("k", k),
         arguments.member("algo", algo, TopKAlgo),
-        settings.current().packed,
+        settings.current().target,
     )
     return list(json.loads(tile))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .._core import arguments, arrays, settings
+from .._core import arguments, arrays, containers, settings
 from .._core.arrays import Array
 from .._core.bridge import call
 from .._core.enums import DataType
@@ -34,7 +34,7 @@ def _array(name: str, value: object) -> Array:
     if not isinstance(value, np.ndarray):
         raise TypeError(
             f"{name} must be a NumPy array, not {arguments.described(value)}; "
-            "pass np.asarray(data, dtype)"
+            f"{containers.remedy(name, value)}"
         )
     return value
 

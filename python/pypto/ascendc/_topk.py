@@ -9,18 +9,18 @@ from numpy.typing import DTypeLike
 from .._core import arguments, arrays, settings
 from .._core.arrays import Array
 from .._core.bridge import call
-from .._core.enums import DataType, TopKAlgo, _Named
+from .._core.enums import DataType, Named, TopKAlgo
 from ._operands import ABSENT, instance, source
 
 
-class TopKMode(_Named):
+class TopKMode(Named):
     """Rows of up to 4096 with padded outputs, or rows of 32 with outputs of exactly k."""
 
     TOPK_NORMAL = 0
     TOPK_NSMALL = 1
 
 
-class TopKOrder(_Named):
+class TopKOrder(Named):
     """The direction. Unless it is UNSET it overrides `is_largest`."""
 
     UNSET = 0

@@ -1,0 +1,30 @@
+"""Inputs for Go to read, and outputs for it to fill."""
+
+import numpy as np
+
+from .._core.arrays import NUMPY_DTYPES, check_size, is_torch
+from .._core.containers import to_array
+from .._core.enums import DataType
+from .._tensor import Tensor, wrap, zeros
+
+# Looked up once: in a small call, attribute lookups cost as much as selecting.
+_empty, _new = np.empty, object.__new__
+
+
+def borrowed(value: object, name: str = "input") -> object:
+    """Return a torch tensor as an array that must not outlast the call, and all else as it is."""
+    return to_array(name, value) if is_torch(value) else value
+
+
+def output(shape: tuple[int, ...], valid: tuple[int, ...], dtype: DataType) -> Tensor:
+    """Return a tensor whose valid part is yet to be written."""
+    if shape != valid:
+        return wrap(zeros(shape, dtype), valid=list(valid))
+    tensor = _new(Tensor)
+    try:
+        tensor._data = _empty(shape, NUMPY_DTYPES[dtype])
+    except ValueError:
+        check_size(shape, NUMPY_DTYPES[dtype])
+        raise
+    tensor._dtype, tensor._frame, tensor.name = dtype, None, ""
+    return tensor
