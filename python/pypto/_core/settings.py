@@ -1,13 +1,15 @@
-"""The target, the tile shape and the threads."""
+"""The target, the tile shape, their scopes, and the threads."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from .._version import __version__
@@ -37,24 +39,24 @@ class TileShape(tuple[int, ...]):
         return f"TileShape({', '.join(map(str, self))})"
 
 
+_NO_TILE = TileShape()
+
+
 def _target_number(name: object) -> int:
     printable = ascii(arguments.text("npuarch", name).strip())[1:-1]
     return int(call("ParseTarget", printable))
 
 
+@dataclass(frozen=True, eq=False)
 class Settings:
     """What the rules depend on. It never changes, so a call sees one consistent state."""
 
-    def __init__(self, npuarch: str, tile: TileShape, strict: bool, outer: Settings | None) -> None:
-        self.npuarch = npuarch
-        self.tile = tile
-        self.strict = strict
-        self.outer = outer  # The scope to return to.
-
-    def changed(self, **changes: Any) -> Settings:
-        """Return a copy with other values."""
-        kept = {name: getattr(self, name) for name in ("npuarch", "tile", "strict", "outer")}
-        return Settings(**(kept | changes))
+    npuarch: str
+    tile: TileShape = _NO_TILE
+    strict: bool = True
+    poison: bool = False
+    in_kernel: bool = False
+    outer: Settings | None = None  # The scope to return to.
 
     @property
     def target(self) -> int:
@@ -73,8 +75,19 @@ class Settings:
         return cast(Array, vars(self).setdefault(name, packed))
 
 
+# A kernel cycles through a few tiles many times a millisecond. Equal settings are one object, so
+# each is checked and packed once, and each step from one to the next is a look-up.
+_shared = functools.lru_cache(256)(Settings)
+
+
+@functools.lru_cache(256, typed=True)
+def _retiled(old: Settings, *extents: int) -> Settings:
+    tile = TileShape(*extents)
+    return _shared(old.npuarch, tile, old.strict, old.poison, old.in_kernel, old.outer)
+
+
 _scope: ContextVar[Settings | None] = ContextVar("pypto.options", default=None)
-_process = Settings(os.environ.get("PYPTO_NPU_ARCH") or "DAV_3510", TileShape(), True, None)
+_process = Settings(os.environ.get("PYPTO_NPU_ARCH") or "DAV_3510")
 _process_lock = threading.RLock()
 
 
@@ -91,13 +104,24 @@ def current() -> Settings:
     return _scope.get() or _process
 
 
-def _set(**changes: Any) -> None:
+def _update(change: Callable[..., Settings], *values: object, **named: object) -> None:
+    """Change the innermost scope, or else the settings of the process."""
     global _process
     if (scope := _scope.get()) is not None:
-        _scope.set(scope.changed(**changes))
+        _scope.set(change(scope, *values, **named))
         return
     with _process_lock:
-        _process = _process.changed(**changes)
+        _process = change(_process, *values, **named)
+
+
+@contextlib.contextmanager
+def kernel_scope(**changes: Any) -> Iterator[None]:
+    """Enter a scope that ends where it began, whichever others were left open within it."""
+    token = _scope.set(replace(current(), **changes))
+    try:
+        yield
+    finally:
+        _scope.reset(token)
 
 
 def _target_name(name: object) -> str:
@@ -111,12 +135,12 @@ class _Platform:
 
     @property
     def npuarch(self) -> str:
-        """The target, such as "DAV_3510". The prefix is optional and letter case is free."""
+        """The target, such as "DAV_3510". It may be set as "3510", "950" or "A2", in any case."""
         return f"DAV_{current().target}"
 
     @npuarch.setter
     def npuarch(self, name: str) -> None:
-        _set(npuarch=_target_name(name))
+        _update(replace, npuarch=_target_name(name))
 
     @property
     def strict(self) -> bool:
@@ -125,7 +149,7 @@ class _Platform:
 
     @strict.setter
     def strict(self, value: bool) -> None:
-        _set(strict=arguments.boolean("strict", value))
+        _update(replace, strict=arguments.boolean("strict", value))
 
     def __repr__(self) -> str:
         return f"platform(npuarch={self.npuarch!r}, strict={self.strict})"
@@ -144,7 +168,10 @@ def set_vec_tile_shapes(*shapes: int | TileShape) -> None:
             f"the tile's extents are separate arguments, not {arguments.described(shapes[0])}; "
             "write set_vec_tile_shapes(*tile)"
         )
-    _set(tile=TileShape(*extents))
+    try:
+        _update(_retiled, *extents)
+    except TypeError:  # Of the wrong type, or unhashable as a 0-d array is.
+        _update(_retiled, *arguments.integers("a tile shape", extents))
 
 
 def get_vec_tile_shapes() -> list[int]:
@@ -157,6 +184,9 @@ class options:
 
     An argument left as None keeps its value, and `vec_tile_shapes=()` unsets the tile.
     A setter called inside the scope changes only the scope.
+
+    With `poison`, memory that a device leaves undefined reads as NaN or the largest integer rather
+    than zero. The keywords after it steer PyPTO's compiler, and have no effect here.
     """
 
     __module__ = "pypto"
@@ -166,6 +196,19 @@ class options:
         vec_tile_shapes: Sequence[int] | None = None,
         npuarch: str | None = None,
         strict: bool | None = None,
+        *,
+        poison: bool | None = None,
+        name: object = None,
+        host_options: object = None,
+        codegen_options: object = None,
+        pass_options: object = None,
+        runtime_options: object = None,
+        verify_options: object = None,
+        operation_options: object = None,
+        debug_options: object = None,
+        cube_tile_shapes: object = None,
+        conv_tile_shapes: object = None,
+        matrix_size: object = None,
     ) -> None:
         self._changes: dict[str, Any] = {}
         if vec_tile_shapes is not None:
@@ -175,10 +218,12 @@ class options:
             self._changes["npuarch"] = _target_name(npuarch)
         if strict is not None:
             self._changes["strict"] = arguments.boolean("strict", strict)
+        if poison is not None:
+            self._changes["poison"] = arguments.boolean("poison", poison)
 
     # The way back is kept in the context, so that one object can serve many threads at once.
     def __enter__(self) -> None:
-        _scope.set(current().changed(**self._changes, outer=_scope.get()))
+        _scope.set(replace(current(), **self._changes, outer=_scope.get()))
 
     def __exit__(self, *exception: object) -> None:
         _scope.set(current().outer)

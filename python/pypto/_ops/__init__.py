@@ -1,3 +1,3 @@
 """The operations on tensors."""
 
-from . import methods  # noqa: F401 - importing it gives Tensor its methods
+from . import indexing, methods, operators  # noqa: F401 - they give Tensor its methods

@@ -5,7 +5,7 @@ import numpy as np
 from .._core.arrays import NUMPY_DTYPES, check_size, is_torch
 from .._core.containers import to_array
 from .._core.enums import DataType
-from .._tensor import Tensor, wrap, zeros
+from .._tensor import Tensor, blank
 
 # Looked up once: in a small call, attribute lookups cost as much as selecting.
 _empty, _new = np.empty, object.__new__
@@ -19,7 +19,7 @@ def borrowed(value: object, name: str = "input") -> object:
 def output(shape: tuple[int, ...], valid: tuple[int, ...], dtype: DataType) -> Tensor:
     """Return a tensor whose valid part is yet to be written."""
     if shape != valid:
-        return wrap(zeros(shape, dtype), valid=list(valid))
+        return blank(shape, valid, dtype)
     tensor = _new(Tensor)
     try:
         tensor._data = _empty(shape, NUMPY_DTYPES[dtype])

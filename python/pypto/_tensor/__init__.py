@@ -1,7 +1,20 @@
 """Tensor, its views, and conversion from other libraries."""
 
-from .convert import as_tensor, from_dlpack, from_numpy, from_torch, view
-from .tensor import Tensor, TensorLike, TopKResult, _restore, method, valid_part, wrap, zeros
+from .convert import as_tensor, from_dlpack, from_numpy, from_torch
+from .results import blank
+from .tensor import (
+    Tensor,
+    TensorLike,
+    TopKResult,
+    _restore,
+    method,
+    plain,
+    shape_of,
+    valid_part,
+    wrap,
+    zeros,
+)
+from .views import view
 
 __all__ = [
     "Tensor",
@@ -9,10 +22,13 @@ __all__ = [
     "TopKResult",
     "_restore",
     "as_tensor",
+    "blank",
     "from_dlpack",
     "from_numpy",
     "from_torch",
     "method",
+    "plain",
+    "shape_of",
     "valid_part",
     "view",
     "wrap",

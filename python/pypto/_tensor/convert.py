@@ -1,4 +1,4 @@
-"""Tensors from other libraries' arrays, and views of tensors."""
+"""Tensors from other libraries' arrays."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._core import arguments, arrays
+from .._core import arguments, arrays, containers
 from .._core.arrays import Array
 from .._core.enums import DataType, TileOpFormat
 from .._core.errors import DTypeError, ParameterError
 from . import dlpack
-from .tensor import Tensor, TensorLike, corner, wrap
+from .tensor import Tensor, wrap
 
 if TYPE_CHECKING:
     import torch
@@ -30,7 +30,7 @@ def from_numpy(array: Array, name: str = "") -> Tensor:
     if not isinstance(array, np.ndarray):
         raise TypeError(
             f"from_numpy takes a NumPy array, not {arguments.described(array)}; "
-            "pass np.asarray(data, np.float32), or use from_torch"
+            + ("use from_torch" if arrays.is_torch(array) else containers.remedy("data", array))
         )
     return wrap(_contiguous(array), name)
 
@@ -96,40 +96,5 @@ def as_tensor(value: object, name: str = "input") -> Tensor:
         return wrap(arrays.from_torch(value))
     raise TypeError(
         f"{name} must be a Tensor, a NumPy array or a torch tensor, "
-        f"not {arguments.described(value)}; pass np.asarray(data, dtype)"
+        f"not {arguments.described(value)}; {containers.remedy(name, value)}"
     )
-
-
-def _per_axis(name: str, values: Sequence[int], rank: int) -> list[int]:
-    numbers = arguments.integers(name, values)
-    if len(numbers) != rank or min(numbers, default=0) < 0:
-        raise ParameterError(f"{name} is {numbers}; give {rank} entries, none of them negative")
-    return numbers
-
-
-def view(
-    input: TensorLike,
-    shape: Sequence[int],
-    offsets: Sequence[int],
-    *,
-    valid_shape: Sequence[int] | None = None,
-) -> Tensor:
-    """Return the window of `shape` at `offsets`, sharing memory. It may overhang the input.
-
-    Its valid shape is by default the part that is valid in the input.
-    """
-    source = as_tensor(input)
-    sizes, starts = _per_axis("shape", shape, source.dim), _per_axis("offsets", offsets, source.dim)
-    rest: tuple[Any, ...] = (*(slice(start, None) for start in starts), ...)
-    data = corner(source._data[rest], sizes)
-    if valid_shape is None:
-        limits = zip(source.valid_shape, starts, sizes, strict=True)
-        valid = [min(max(length - start, 0), size) for length, start, size in limits]
-    else:
-        valid = _per_axis("valid_shape", valid_shape, source.dim)
-        if any(length > size for length, size in zip(valid, data.shape, strict=True)):
-            raise ParameterError(
-                f"valid_shape={valid} exceeds the window {sizes} at {starts} of the input "
-                f"{source.shape}; use at most {list(data.shape)}"
-            )
-    return wrap(data, source.name, source.format, sizes, valid)

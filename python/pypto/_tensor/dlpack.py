@@ -10,17 +10,32 @@ from .._core.enums import DataType
 
 _BFLOAT16 = NUMPY_DTYPES[DataType.DT_BF16]
 _UINT_CODE, _BFLOAT_CODE = 1, 4
-# Where DLTensor.dtype.code lies in each kind of capsule.
-_CODE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}
+_MAJOR_VERSION = 1
+# Where DLTensor.dtype lies in each kind of capsule, up to that version.
+_DTYPE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}
 
 
-def _type_code(capsule: object) -> ctypes.c_uint8:
+class _DType(ctypes.Structure):
+    _fields_ = (("code", ctypes.c_uint8), ("bits", ctypes.c_uint8))
+
+
+def _dtype_in(capsule: object) -> _DType:
     # Prototypes of our own, since ctypes.pythonapi's are shared with every other library.
     get_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
     get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
     name = get_name(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
+    if name not in _DTYPE_OFFSETS:
+        raise BufferError(f"the capsule {name!r} is used up or not DLPack's; export the array anew")
     address = get_pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name)
-    return ctypes.c_uint8.from_address(address + _CODE_OFFSETS[name])
+    # The version comes first, and another major one may lay out the rest differently.
+    if name == b"dltensor_versioned":
+        major = ctypes.c_uint32.from_address(address).value
+        if major != _MAJOR_VERSION:
+            raise BufferError(
+                f"the array came in DLPack version {major}, and only {_MAJOR_VERSION} can be "
+                "read; convert it to a NumPy array and use from_numpy"
+            )
+    return _DType.from_address(address + _DTYPE_OFFSETS[name])
 
 
 def export(array: Array, **options: Any) -> Any:
@@ -28,7 +43,7 @@ def export(array: Array, **options: Any) -> Any:
     if array.dtype != _BFLOAT16:
         return array.__dlpack__(**options)
     capsule = array.view(np.uint16).__dlpack__(**options)
-    _type_code(capsule).value = _BFLOAT_CODE
+    _dtype_in(capsule).code = _BFLOAT_CODE
     return capsule
 
 
@@ -41,10 +56,10 @@ class _Relabelled:
 
     def __dlpack__(self, **options: Any) -> Any:
         capsule = self.exporter.__dlpack__(**options)
-        code = _type_code(capsule)
-        self.is_bfloat16 = code.value == _BFLOAT_CODE
+        dtype = _dtype_in(capsule)
+        self.is_bfloat16 = (dtype.code, dtype.bits) == (_BFLOAT_CODE, 16)
         if self.is_bfloat16:
-            code.value = _UINT_CODE
+            dtype.code = _UINT_CODE
         return capsule
 
     def __dlpack_device__(self) -> Any:

@@ -1,23 +1,28 @@
-"""Basic slicing of tensors."""
+"""Keys, and what basic slicing does to each axis."""
 
+from collections.abc import Sequence
 from types import EllipsisType
-from typing import SupportsIndex, TypeAlias
+from typing import NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from .._core.arguments import described
+from .._core.arguments import described, integer
 from .._core.errors import ParameterError
 
 _Part: TypeAlias = SupportsIndex | slice | EllipsisType | None
 Key: TypeAlias = _Part | tuple[_Part, ...]
+# For each axis an index or a slice, and None where a new axis goes.
+Entries: TypeAlias = Sequence[int | slice | None]
+
+EVERYTHING = slice(None)
+_BASIC = (slice, int, np.integer, EllipsisType, type(None))
 
 
 def checked(key: Key) -> tuple[_Part, ...]:
     """Return a key as a tuple, if it is basic: ints, slices, None and an ellipsis."""
     parts = key if isinstance(key, tuple) else (key,)
     for part in parts:
-        basic = part is None or isinstance(part, int | np.integer | slice | EllipsisType)
-        if not basic or isinstance(part, bool):
+        if not isinstance(part, _BASIC) or type(part) is bool:
             raise TypeError(
                 f"a Tensor takes ints and slices as indices, not {described(part)}; "
                 "index tensor.numpy() instead"
@@ -25,33 +30,81 @@ def checked(key: Key) -> tuple[_Part, ...]:
     return parts
 
 
-def valid_shape(key: tuple[_Part, ...], shape: list[int], valid: list[int]) -> list[int] | None:
-    """Return the valid shape of a slice that NumPy has accepted, or None if all of it is valid."""
-    if valid == shape:
-        return None
-    parts = list(key if ... in key else (*key, ...))
-    at, named = parts.index(...), sum(part is not None for part in parts) - 1
-    parts[at : at + 1] = [slice(None)] * (len(shape) - named)
-
-    axes, result, inside = zip(shape, valid, strict=True), [], True
-    for part in parts:
-        if part is None:
-            result.append(1)
-            continue
-        size, length = next(axes)
-        if isinstance(part, slice):
-            result.append(_valid_count(range(size)[part], length))
-        elif isinstance(part, SupportsIndex):
-            inside = inside and range(size)[part] < length
-    return result if inside else [0] * len(result)
+def entries(parts: tuple[_Part, ...], rank: int) -> Entries:
+    """Return a key with `:` for the axes that it leaves out."""
+    named = [p if p is None or type(p) is slice else int(p) for p in parts if p is not ...]
+    missing = rank + named.count(None) - len(named)
+    if missing < 0:
+        raise IndexError(f"too many indices: {rank - missing} for a tensor of {rank} axes")
+    if len(parts) > len(named) + 1:
+        raise IndexError("an index can have only a single ellipsis ('...')")
+    if missing:
+        at = parts.index(...) if len(parts) > len(named) else len(named)
+        named[at:at] = [EVERYTHING] * missing
+    return named
 
 
-def _valid_count(taken: range, length: int) -> int:
+def position(index: int, size: int) -> int:
+    """Return an index that may count from the end as one that counts from the start."""
+    if not -size <= index < size:
+        raise IndexError(f"the index {index} is out of bounds for an axis of size {size}")
+    return index % size
+
+
+class Cut(NamedTuple):
+    """What a slice takes of one axis: so many positions, of which a leading few are valid."""
+
+    memory: slice
+    size: int
+    valid: int
+
+
+def clamped(entry: slice, size: int, held: int, valid: int) -> Cut:
+    """Slice as NumPy does an axis of which `held` elements have memory and `valid` have data."""
+    taken = range(size)[entry]
+    valid_count, in_memory = _count_below(taken, valid), taken[: _count_below(taken, held)]
+    if not in_memory:
+        return Cut(slice(0), len(taken), 0)
+    stop = in_memory.stop if in_memory.stop >= 0 else None
+    return Cut(slice(in_memory.start, stop, in_memory.step), len(taken), valid_count)
+
+
+def _count_below(taken: range, length: int) -> int:
     if taken.step > 0:
         return len(range(taken.start, min(taken.stop, length), taken.step))
     if taken and taken[-1] < length <= taken[0]:
         raise ParameterError(
             f"the step {taken.step} would put invalid elements before valid ones; "
-            f"slice the axis to its valid length {length} first"
+            f"slice the axis to its first {length} elements beforehand"
         )
     return len(taken) if taken.start < length else 0
+
+
+def overhanging(entry: slice, size: int, held: int, valid: int) -> Cut:
+    """Slice as a kernel does: the window keeps its size where it passes the end of the axis."""
+    first = start(entry, size)
+    stop = size if entry.stop is None else _from_start(entry.stop, size)
+    if stop < first:
+        raise ParameterError(
+            f"the slice {first}:{stop} of an axis of size {size} ends before it starts; "
+            "give a stop of at least the start"
+        )
+    return Cut(slice(first, stop), stop - first, max(min(valid, stop) - first, 0))
+
+
+def start(entry: int | slice, size: int) -> int:
+    """Return where an entry of a kernel's key starts."""
+    if not isinstance(entry, slice):
+        return _from_start(entry, size)
+    if entry.step is not None and entry.step != 1:
+        raise ParameterError(
+            f"a kernel cannot slice with the step {entry.step}; reshape or gather instead"
+        )
+    return 0 if entry.start is None else _from_start(entry.start, size)
+
+
+def _from_start(bound: object, size: int) -> int:
+    number = integer("a slice's bound", bound)
+    if number < -size:
+        raise ParameterError(f"{number} lies before an axis of size {size}; use {-size} or more")
+    return number + size if number < 0 else number

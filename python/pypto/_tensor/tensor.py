@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from .._core import arguments, arrays
+from .._core import arguments, arrays, settings
 from .._core.arrays import Array
 from .._core.bridge import vector
 from .._core.enums import DataType, TileOpFormat
 from .._core.errors import ParameterError
 from . import display, dlpack, slicing
+from .declaration import ANY_DIMS, Declaration, Dim, declared, shown
 
 if TYPE_CHECKING:
     import torch
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_ND = TileOpFormat.TILEOP_ND
+MOST_AXES = 32  # The limit of NumPy 1.
 
 
 def corner(array: Array, shape: Sequence[int]) -> Array:
@@ -31,10 +35,31 @@ def zeros(shape: Sequence[int], dtype: DataType) -> Array:
     element = arrays.NUMPY_DTYPES[dtype]
     if min(shape, default=0) < 0:
         raise ParameterError(f"the shape {list(shape)} has a negative size; use sizes from 0 up")
-    if len(shape) > 32:
-        raise ParameterError(f"no array can have the shape {list(shape)}; use at most 32 axes")
+    if len(shape) > MOST_AXES:
+        raise ParameterError(
+            f"no array can have the shape {list(shape)}; use at most {MOST_AXES} axes"
+        )
     arrays.check_size(shape, element)
     return np.zeros(shape, element)
+
+
+def poison(dtype: DataType) -> Any:
+    """Return the value that exposes a read of undefined memory: NaN, or the largest there is."""
+    element = arrays.NUMPY_DTYPES[dtype]
+    return np.iinfo(element).max if element.kind in "iu" else element.type(np.nan)
+
+
+def poisoned(shape: Sequence[int], dtype: DataType) -> Array:
+    """Return an array full of poison."""
+    array = zeros(shape, dtype)
+    array[...] = poison(dtype)
+    return array
+
+
+@functools.lru_cache(256)
+def _declared_vector(format: TileOpFormat, shape: tuple[int, ...]) -> Array:
+    """Return a frame as Go reads it."""
+    return vector([format, *shape])
 
 
 class Frame:
@@ -42,46 +67,58 @@ class Frame:
 
     __slots__ = ("declared", "format", "shape", "valid")
 
-    def __init__(self, data: Array, shape: list[int], valid: list[int], format: TileOpFormat):
+    def __init__(
+        self, data: Array, shape: tuple[int, ...], valid: tuple[int, ...], format: TileOpFormat
+    ) -> None:
         self.shape = shape
         self.format = format
         self.valid = corner(data, valid)
-        self.declared = vector([format, *shape])  # As Go reads it.
+        self.declared = _declared_vector(format, shape)
 
 
 class Tensor:
-    """An array with PyPTO's attributes. `Tensor(shape)` is zeros; `from_numpy` wraps data."""
+    """An array with PyPTO's attributes. `Tensor(shape)` is zeros; `from_numpy` wraps data.
+
+    It also annotates a kernel's parameter, where `shape` may hold STATIC, DYNAMIC and `...`.
+    """
 
     # _data is private, because Go reads its header without the GIL. It covers the valid shape at
     # least, and all of the shape unless this is a view that overhangs its input.
-    __slots__ = ("__weakref__", "_data", "_dtype", "_frame", "name")
+    __slots__ = ("__weakref__", "_data", "_declaration", "_dtype", "_frame", "name")
     __module__ = "pypto"
 
     _data: Array
+    _declaration: Declaration  # Set only by the constructor.
     _dtype: DataType
     _frame: Frame | None
     name: str
 
     def __new__(
         cls,
-        shape: Sequence[int],
-        dtype: DataType = DataType.DT_FP32,
+        shape: Sequence[Dim] = ANY_DIMS,
+        dtype: DataType | None = None,
         name: str = "",
-        format: TileOpFormat = TileOpFormat.TILEOP_ND,
+        format: TileOpFormat | None = None,
     ) -> Tensor:
-        try:
-            sizes = arguments.integers("shape", shape)
-        except TypeError as error:
-            raise TypeError(
-                f"{error}. A Tensor is made from a shape, such as [2, 3]; "
-                "for data use pypto.from_numpy(np.asarray(data))"
-            ) from None
-        return wrap(zeros(sizes, arguments.member("dtype", dtype, DataType)), name, format)
+        declaration = declared(shape, dtype, format)
+        sizes, dtype = declaration.sizes, declaration.dtype or DataType.DT_FP32
+        current = settings.current()
+        if sizes is None or (current.in_kernel and current.poison):
+            tensor: Tensor = object.__new__(Unallocated)
+            tensor._dtype, tensor.name = dtype, arguments.text("name", name)
+        else:
+            tensor = wrap(zeros(sizes, dtype), name, declaration.format)
+        tensor._declaration = declaration
+        return tensor
+
+    def __class_getitem__(cls, key: Any) -> Tensor:
+        has_dims = isinstance(key, tuple) and key and isinstance(key[0], list | tuple)
+        return Tensor(*key) if has_dims else Tensor(key)
 
     @property
     def shape(self) -> list[int]:
         """The size of each axis."""
-        return list(self._frame.shape if self._frame else self._data.shape)
+        return list(shape_of(self))
 
     @property
     def valid_shape(self) -> list[int]:
@@ -101,22 +138,33 @@ class Tensor:
     @property
     def format(self) -> TileOpFormat:
         """The declared layout on the device. The data is row-major either way."""
-        return self._frame.format if self._frame else TileOpFormat.TILEOP_ND
+        return self._frame.format if self._frame else _ND
 
     if TYPE_CHECKING:  # The layers above attach these, with `method`.
 
         def topk(self, k: int, dim: int | None = None, largest: bool = True) -> TopKResult: ...
         def argsort(self, dim: int | None = None, descending: bool = False) -> Tensor: ...
         def gather(self, dim: int, index: TensorLike) -> Tensor: ...
+        def move(self, other: Tensor) -> None: ...
+        def __getitem__(self, key: slicing.Key) -> Any: ...
+        def __setitem__(self, key: slicing.Key, data: Any) -> None: ...
+        def __add__(self, other: Tensor | float) -> Tensor: ...
+        def __sub__(self, other: Tensor | float) -> Tensor: ...
+        def __mul__(self, other: Tensor | float) -> Tensor: ...
+        def __truediv__(self, other: Tensor | float) -> Tensor: ...
+        def __radd__(self, other: float) -> Tensor: ...
+        def __rsub__(self, other: float) -> Tensor: ...
+        def __rmul__(self, other: float) -> Tensor: ...
+        def __rtruediv__(self, other: float) -> Tensor: ...
 
     def _overhangs(self) -> bool:
-        return self._frame is not None and self._frame.shape != list(self._data.shape)
+        return shape_of(self) != self._data.shape
 
     def numpy(self) -> Array:
         """Return the data, shared. A view that overhangs its input gives a zero-padded copy."""
         if not self._overhangs():
             return self._data.view()
-        padded = zeros(self.shape, self._dtype)
+        padded = zeros(shape_of(self), self._dtype)
         corner(padded, self._data.shape)[...] = self._data
         return padded
 
@@ -135,6 +183,11 @@ class Tensor:
         return self.numpy().astype(dtype if converts else self._data.dtype, copy=bool(copy))
 
     def __dlpack__(self, **options: Any) -> Any:
+        if options.get("copy") is False and self._overhangs():
+            raise BufferError(
+                f"a view of shape {self.shape} that overhangs its input can be exported only as "
+                f"a copy; use copy=None, or slice it to {list(self._data.shape)}"
+            )
         return dlpack.export(self.numpy(), **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -148,34 +201,9 @@ class Tensor:
     def __iter__(self) -> Iterator[Any]:
         return (self[i] for i in range(len(self)))
 
-    def __getitem__(self, key: slicing.Key) -> Any:
-        """Slice as NumPy does, sharing memory. One element comes back as a NumPy scalar."""
-        key = slicing.checked(key)
-        part = self.numpy()[key]
-        if not isinstance(part, np.ndarray):
-            return part
-        valid = slicing.valid_shape(key, self.shape, self.valid_shape)
-        return wrap(part, self.name, self.format, valid=valid)
-
-    def __setitem__(self, key: slicing.Key, data: Any) -> None:
-        key = slicing.checked(key)
-        if not self._data.flags.writeable:
-            raise ParameterError("the tensor shares a read-only array; wrap a copy of it instead")
-        whole = self.numpy()
-        source = arrays.from_torch(data) if arrays.is_torch(data) else data
-        try:
-            # Converted first, so that a refused value leaves the tensor as it was.
-            whole[key] = np.asarray(source, whole.dtype)
-        except (ValueError, OverflowError) as error:
-            raise ParameterError(
-                f"cannot fill the shape {list(whole[key].shape)} of {self._dtype} "
-                f"from {arguments.described(data)} ({error}); pass numbers that fit both"
-            ) from None
-        if self._overhangs():
-            self._data[...] = corner(whole, self._data.shape)
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._data.view(), self.name, self.format, self.shape, self.valid_shape)
+        shape = list(shape_of(self))
+        return _restore, (self._data.view(), self.name, self.format, shape, self.valid_shape)
 
     def _fields(self) -> str:
         """Return the shape, the dtype, and whatever else is not the default."""
@@ -193,6 +221,51 @@ class Tensor:
 
     def _repr_html_(self) -> str:
         return display.as_html(self._data, self._fields())
+
+
+class Unallocated(Tensor):
+    """A Tensor with no memory yet: a description, a holder for `move`, or poisoned scratch.
+
+    Scratch is filled on first use, since kernels declare large tensors that they never touch.
+    """
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("_data", "_frame"):
+            raise AttributeError(f"'Tensor' object has no attribute {name!r}")
+        if (sizes := self._declaration.sizes) is None:
+            raise ParameterError(
+                f"{self!r} holds no data; give it a shape of ints, or move a tensor into it"
+            )
+        adopt(self, wrap(poisoned(sizes, self._dtype), format=self.format))
+        return getattr(self, name)
+
+    @property
+    def shape(self) -> list[Any]:
+        return [] if self._declaration.dims == ANY_DIMS else list(self._declaration.dims)
+
+    valid_shape = shape
+
+    @property
+    def dim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def format(self) -> TileOpFormat:
+        return self._declaration.format
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._declaration.sizes is not None:
+            return Tensor.__reduce__(self)
+        return Tensor, (self._declaration.dims, self._declaration.dtype, self.name, self.format)
+
+    def __repr__(self) -> str:
+        dims, dtype, _ = self._declaration
+        return f"Tensor({shown(dims)}, {dtype})" if dtype else f"Tensor({shown(dims)})"
+
+    def _repr_html_(self) -> str:
+        return f"<code>{self!r}</code>"
 
 
 TensorLike: TypeAlias = "Tensor | Array | torch.Tensor"
@@ -225,23 +298,55 @@ def method(function: _Function) -> _Function:
     return function
 
 
+def plain(data: Array, dtype: DataType, name: str = "") -> Tensor:
+    """Return the wholly valid Tensor over an array of that dtype which nobody else holds."""
+    tensor = object.__new__(Tensor)
+    tensor._data, tensor._dtype, tensor._frame, tensor.name = data, dtype, None, name
+    return tensor
+
+
+def framed(
+    data: Array,
+    dtype: DataType,
+    shape: tuple[int, ...],
+    valid: tuple[int, ...],
+    name: str = "",
+    format: TileOpFormat = _ND,
+) -> Tensor:
+    """Return `plain(data, dtype)`, but with a shape that may be larger and a valid one."""
+    tensor = plain(data, dtype, name)
+    if format is not _ND or not shape == valid == data.shape:
+        tensor._frame = Frame(data, shape, valid, format)
+    return tensor
+
+
 def wrap(
     array: Array,
     name: str = "",
-    format: TileOpFormat = TileOpFormat.TILEOP_ND,
-    shape: list[int] | None = None,
-    valid: list[int] | None = None,
+    format: TileOpFormat = _ND,
+    shape: Sequence[int] | None = None,
+    valid: Sequence[int] | None = None,
 ) -> Tensor:
-    """Return the Tensor over an array of any strides."""
-    tensor = object.__new__(Tensor)
-    tensor._data, tensor._dtype = arrays.readable(array)
-    tensor.name = arguments.text("name", name)
-    arguments.member("format", format, TileOpFormat)
-    whole = list(array.shape)
-    shape, valid = shape or whole, valid or whole
-    plain = format is TileOpFormat.TILEOP_ND and shape == valid == whole
-    tensor._frame = None if plain else Frame(tensor._data, shape, valid, format)
-    return tensor
+    """Return the Tensor over anybody's array, of any strides."""
+    return framed(
+        *arrays.readable(array),
+        tuple(shape or array.shape),
+        tuple(valid or array.shape),
+        arguments.text("name", name),
+        arguments.member("format", format, TileOpFormat),
+    )
+
+
+def adopt(tensor: Tensor, source: Tensor) -> None:
+    """Make a tensor stand for the memory of another. It keeps its name."""
+    tensor._data, tensor._dtype, tensor._frame = source._data, source._dtype, source._frame
+    if tensor.__class__ is Unallocated:
+        tensor.__class__ = Tensor  # type: ignore[assignment]
+
+
+def shape_of(tensor: Tensor) -> tuple[int, ...]:
+    """Return the declared shape in plain ints, which a parameter's `shape` need not be."""
+    return tensor._frame.shape if tensor._frame else tensor._data.shape
 
 
 def valid_part(tensor: Tensor) -> Array:

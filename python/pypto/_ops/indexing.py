@@ -1,0 +1,77 @@
+"""`t[key]` and `t[key] = data`: PyPTO's meaning in a kernel, and NumPy's outside one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from .._core import settings
+from .._core.arrays import Array
+from .._core.scalars import symbolic
+from .._tensor import Tensor, method, shape_of, slicing, valid_part
+from .._tensor.results import undefined
+from .._tensor.slicing import EVERYTHING, Key
+from .._tensor.views import fill, sliced
+from .writes import paste, source_for
+
+
+@method
+def __getitem__(self: Tensor, key: Key) -> Any:
+    """Return one element, or a slice that shares memory.
+
+    In a kernel a slice may overhang, and an integer element is a SymbolicScalar.
+    """
+    parts = slicing.checked(key)
+    entries = slicing.entries(parts, self.dim)
+    is_element = all(type(entry) is int for entry in entries)
+    if settings.current().in_kernel:
+        if is_element:
+            return _kernel_element(self, _positions(self, entries))
+        return sliced(self, entries, slicing.overhanging)
+    if is_element and ... not in parts:
+        return _element(self, _positions(self, entries))
+    return sliced(self, entries, slicing.clamped)
+
+
+def _positions(tensor: Tensor, entries: slicing.Entries) -> tuple[int, ...]:
+    return tuple(map(slicing.position, cast(Sequence[int], entries), shape_of(tensor)))
+
+
+def _holds(array: Array, positions: tuple[int, ...]) -> bool:
+    return all(map(int.__lt__, positions, array.shape))
+
+
+def _element(tensor: Tensor, positions: tuple[int, ...]) -> Any:
+    data = tensor._data
+    return data[positions] if _holds(data, positions) else data.dtype.type(0)
+
+
+def _kernel_element(tensor: Tensor, positions: tuple[int, ...]) -> Any:
+    data = valid_part(tensor)
+    element = data[positions] if _holds(data, positions) else undefined((), tensor._dtype)[()]
+    return symbolic(element) if isinstance(element, np.integer) else element
+
+
+@method
+def __setitem__(self: Tensor, key: Key, data: Any) -> None:
+    """Fill a slice. In a kernel a Tensor is assembled at the slice's starts, or moved by `[:]`."""
+    parts = slicing.checked(key)
+    if not (isinstance(data, Tensor) and settings.current().in_kernel):
+        fill(self, parts, data)
+    elif all(part is ... or (type(part) is slice and part == EVERYTHING) for part in parts):
+        if self.dim:  # A holder takes a tensor of any rank.
+            slicing.entries(parts, self.dim)
+        self.move(data)
+    else:
+        _assemble_at(self, slicing.entries(parts, self.dim), data)
+
+
+def _assemble_at(dst: Tensor, entries: slicing.Entries, src: Tensor) -> None:
+    if None in entries:
+        raise TypeError("a kernel assigns a Tensor at ints and slices, not at None; leave it out")
+    spread = [EVERYTHING if type(entry) is slice else None for entry in entries]
+    values = source_for(dst, src, spread.count(EVERYTHING))[(*spread, ...)]
+    starts = map(slicing.start, cast("Sequence[int | slice]", entries), shape_of(dst))
+    paste(values, list(starts), dst)

@@ -1,0 +1,72 @@
+"""A device's arithmetic and conversions on NumPy arrays, without NumPy's warnings."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._core.arrays import NUMPY_DTYPES, Array
+from .._core.enums import DataType
+
+Rounding: TypeAlias = Callable[[Array], Array]
+
+_FP32, _BF16 = NUMPY_DTYPES[DataType.DT_FP32], NUMPY_DTYPES[DataType.DT_BF16]
+_NARROW = frozenset({NUMPY_DTYPES[DataType.DT_FP16], _BF16})
+
+
+def widened(values: Array) -> Array:
+    """Return FP16 and BF16 as FP32, and any other dtype as it is."""
+    return values.astype(_FP32) if values.dtype in _NARROW else values
+
+
+def computed(formula: Callable[..., Any], dtype: DataType, *operands: Array) -> Array:
+    """Apply a formula to the widened operands, and round its result once."""
+    with np.errstate(all="ignore"):
+        return np.asarray(formula(*map(widened, operands)), NUMPY_DTYPES[dtype], order="C")
+
+
+def converted(
+    values: Array, target: np.dtype[Any], rounding: Rounding = np.trunc, saturate: bool = False
+) -> Array:
+    """Return a copy in another dtype. `rounding` and `saturate` apply to an integer target."""
+    with np.errstate(all="ignore"):
+        values = widened(values)
+        if target.kind in "iu" and values.dtype.kind != "b":
+            return _to_integer(values, target, rounding, saturate)
+        if target == _BF16 and values.dtype != _FP32:
+            values = _fp32_off_false_ties(values)
+        return values.astype(target, order="C")
+
+
+def _to_integer(values: Array, target: np.dtype[Any], rounding: Rounding, saturate: bool) -> Array:
+    whole = np.asarray(rounding(values)) if values.dtype.kind == "f" else values
+    result = (_wrapped(whole) if values.dtype.kind == "f" else whole).astype(target, order="C")
+    if saturate:
+        limits = np.iinfo(target)
+        # Unlike the maximum itself, the power of two after it is exact in every float.
+        result[whole >= limits.max + 1] = limits.max
+        result[whole < limits.min] = limits.min
+    return result
+
+
+def _wrapped(whole: Array) -> Array:
+    """Return whole floats modulo 2^64 as int64. NaN and the infinities give 0."""
+    if np.abs(whole).max(initial=0) < 2.0**63:
+        return whole.astype(np.int64)
+    rest = np.nan_to_num(np.fmod(whole.astype(np.float64), 2.0**64))
+    signed = rest - 2.0**64 * np.trunc(rest / 2.0**63)
+    return np.asarray(signed).astype(np.int64)
+
+
+def _fp32_off_false_ties(values: Array) -> Array:
+    """Return FP32 that rounds to BF16 as the values themselves would.
+
+    Rounding to FP32 may land halfway between two BF16 numbers; a step back breaks that tie.
+    """
+    near = values.astype(_FP32)
+    bits = near.view(np.uint32)
+    tie = ((bits & 0xFFFF) == 0x8000) & np.isfinite(near)
+    exact, rounded = np.abs(values), np.abs(near).astype(values.dtype)
+    bits += tie & (exact > rounded)
+    bits -= tie & (exact < rounded)
+    return near

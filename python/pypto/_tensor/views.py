@@ -1,0 +1,108 @@
+"""Views and slices, which share their input's memory even where they overhang it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._core import arguments, containers, scalars
+from .._core.arrays import Array
+from .._core.errors import ParameterError
+from . import slicing
+from .convert import as_tensor
+from .tensor import Tensor, TensorLike, corner, framed, shape_of, valid_part, zeros
+
+
+def per_axis(name: str, values: object, rank: int) -> tuple[int, ...]:
+    """Return one size or offset for each axis."""
+    numbers = scalars.integers(name, values)
+    if len(numbers) != rank or (rank and min(numbers) < 0):
+        raise ParameterError(
+            f"{name} is {list(numbers)}; give {rank} entries, none of them negative"
+        )
+    return numbers
+
+
+def window(array: Array, starts: Sequence[int], sizes: Sequence[int]) -> Array:
+    """Return as much of a window as lies within the array."""
+    key: list[Any] = [slice(start, start + size) for start, size in zip(starts, sizes, strict=True)]
+    return array[(*key, ...)]
+
+
+def view(
+    input: TensorLike,
+    shape: Sequence[int],
+    offsets: Sequence[int],
+    *,
+    valid_shape: Sequence[int] | None = None,
+) -> Tensor:
+    """Return the window of `shape` at `offsets`, sharing memory. It may overhang the input.
+
+    Its valid shape is by default the part that is valid in the input.
+    """
+    source = as_tensor(input)
+    rank = source._data.ndim
+    sizes, starts = per_axis("shape", shape, rank), per_axis("offsets", offsets, rank)
+    data = window(source._data, starts, sizes)
+    if valid_shape is None:
+        valid = window(source._frame.valid, starts, sizes).shape if source._frame else data.shape
+    else:
+        valid = per_axis("valid_shape", valid_shape, rank)
+        if valid != data.shape and any(map(int.__gt__, valid, data.shape)):
+            raise ParameterError(
+                f"valid_shape={list(valid)} exceeds the window {list(sizes)} at {list(starts)} "
+                f"of the input {source.shape}; use at most {list(data.shape)}"
+            )
+    return framed(data, source._dtype, sizes, valid, source.name, source.format)
+
+
+def sliced(
+    tensor: Tensor, entries: slicing.Entries, cut: Callable[[slice, int, int, int], slicing.Cut]
+) -> Tensor:
+    """Return the part of a tensor that a key selects. `cut` says what a slice means."""
+    axes = zip(shape_of(tensor), tensor._data.shape, valid_part(tensor).shape, strict=True)
+    key: list[Any] = []
+    shape, valid, is_held, is_valid = [], [], True, True
+    for entry in entries:
+        if isinstance(entry, int):
+            size, held, length = next(axes)
+            key.append(index := slicing.position(entry, size))
+            is_held, is_valid = is_held and index < held, is_valid and index < length
+        else:
+            memory, size, length = (None, 1, 1) if entry is None else cut(entry, *next(axes))
+            key.append(memory)
+            shape.append(size)
+            valid.append(length)
+    nothing = (0,) * len(shape)
+    data = tensor._data[(*key, ...)] if is_held else zeros(nothing, tensor._dtype)
+    lengths = tuple(valid) if is_valid else nothing
+    return framed(data, tensor._dtype, tuple(shape), lengths, tensor.name, tensor.format)
+
+
+def writable(tensor: Tensor) -> Array:
+    """Return the tensor's memory, if it may be written."""
+    if not tensor._data.flags.writeable:
+        name = f" {tensor.name!r}" if tensor.name else ""
+        raise ParameterError(f"the tensor{name} shares a read-only array; use a copy of it instead")
+    return tensor._data
+
+
+def fill(tensor: Tensor, key: tuple[Any, ...], data: Any) -> None:
+    """Assign as NumPy does, broadcasting and converting."""
+    memory, whole = writable(tensor), tensor.numpy()
+    # Python's numbers and lists go straight to the dtype, which refuses those out of its range.
+    is_container = hasattr(data, "__array__") or hasattr(data, "toarray")
+    source = containers.to_array("data", data) if is_container else data
+    try:
+        with np.errstate(invalid="raise" if whole.dtype.kind in "iu" else None):
+            # Converted first, so that a refused value leaves the tensor as it was.
+            whole[key] = np.asarray(source, whole.dtype)
+    except (ValueError, OverflowError, FloatingPointError) as error:
+        raise ParameterError(
+            f"cannot fill the shape {list(whole[key].shape)} of {tensor.dtype} "
+            f"from {arguments.described(data)} ({error}); pass numbers that fit both"
+        ) from None
+    if whole.shape != memory.shape:
+        memory[...] = corner(whole, memory.shape)
