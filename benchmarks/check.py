@@ -27,7 +27,9 @@ def exact_indices(case: Case, x: Array, answer: Any) -> None:
     picked = np.take_along_axis(rows, indices, 1)
     earlier, later = np.s_[:, :-1], np.s_[:, 1:]
     in_order = _precedes(case, picked[earlier], picked[later], indices[earlier] < indices[later])
-    ahead = _precedes(case, rows, picked[:, -1:], np.arange(case.n) < indices[:, -1:])
+    # Laid out as the rows are, which makes the passes along another axis several times faster.
+    before_last = np.less(np.arange(case.n), indices[:, -1:], out=np.empty_like(rows, bool))
+    ahead = _precedes(case, rows, picked[:, -1:], before_last)
     # In order, the k - 1 others of each row are ahead, so one total speaks for every row.
     is_best = in_order.all() and np.count_nonzero(ahead) == in_order.size
     _demand(case, is_best, "the indices are not those of the stable order")
@@ -53,7 +55,9 @@ def best_values(case: Case, x: Array, answer: Any) -> None:
 
 
 def _precedes(case: Case, a: Array, b: Array, is_earlier: Array) -> Array:
-    ahead: Array = (a > b if case.largest else a < b) | (a == b) & is_earlier
+    ahead: Array = a == b
+    ahead &= is_earlier
+    ahead |= a > b if case.largest else a < b
     if (is_nan := np.isnan(a)).any():
         ahead |= is_nan & (is_earlier | ~np.isnan(b))
     return ahead

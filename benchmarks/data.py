@@ -125,9 +125,11 @@ def _periodic(x: Array, _: Generator) -> Array:
 
 
 def _close_with_outliers(x: Array, random: Generator) -> Array:
-    close = random.integers(0, 1 << 20, x.shape) if is_integer(x) else 1 + x * 2.0**-34
-    close[..., :: x.shape[-1] // 8] = x[..., :: x.shape[-1] // 8]
-    return close
+    # Outliers at several distances make a sort by the keys' high bits start over more than once.
+    bits = random.integers(0, 1 << 20, x.shape)
+    far = bits[..., :: x.shape[-1] // 8]
+    far[...] = random.integers(1 << 60, 1 << 61, far.shape) >> 5 * np.arange(far.shape[-1])
+    return (bits + np.float64(1).view(np.int64)).view(x.dtype)
 
 
 def _low_where_sampled(x: Array, _: Generator) -> Array:

@@ -78,7 +78,7 @@ _BELOW_64 = {
     for n in (48, 63)
 }
 _CLOSE_KEYS = [
-    Case((256, 4096), 4096, dtype, pattern="close with outliers") for dtype in ("fp64", "int64")
+    Case((128, 4096), 4096, dtype, pattern="close with outliers") for dtype in ("fp64", "int64")
 ]
 _UNSORTED = Case((1, 1 << 22), 1 << 21, sorted=False)
 _SWAPPED = Case((1, 1 << 25), (1 << 25) // 10, layout="big-endian")

@@ -16,7 +16,8 @@ from ..ours import TOPK
 from ..report import Report, Row, micros, ratio
 from ..rivalry import Result, available_peers, each_is_ahead, missing_peers
 
-_MOST_ELEMENTS = 1 << 21
+# The peers take seconds on the cases' full sizes.
+_ELEMENTS, _LONGEST_ROW = 1 << 20, 1 << 22
 _PATTERNS = ("mostly -inf", "mostly zero", "periodic")
 _BETWEEN = (
     *((8, 7), (13, 13), (33, 17), (100, 1), (100, 51), (255, 37), (1025, 100), (1025, 513)),
@@ -25,7 +26,8 @@ _BETWEEN = (
 
 
 def _around(case: Case, pattern: str) -> list[Case]:
-    elements, n, k = min(case.elements, _MOST_ELEMENTS), min(case.n, 2 * _MOST_ELEMENTS), case.k
+    n, k = min(case.n, _LONGEST_ROW), case.k
+    elements = min(case.elements, max(_ELEMENTS, 4 * n), _LONGEST_ROW)
     shorter = n * 7 // 10 | 1
     return [
         replace(case, k=min(k, shorter)).rows_of(shorter, elements),
@@ -38,13 +40,13 @@ def _around(case: Case, pattern: str) -> list[Case]:
 def _points() -> list[Case]:
     centres = [case for case in HEADLINE_CASES if case.pattern == "random"]
     points = [point for near in map(_around, centres, cycle(_PATTERNS)) for point in near]
-    return points + [Case((_MOST_ELEMENTS // 2 // n or 1, n), k) for n, k in _BETWEEN]
+    return points + [Case((_ELEMENTS // n, n), k) for n, k in _BETWEEN]
 
 
 def run(harness: Harness) -> Report:
     peers = [replace(peer, team="peers") for peer in available_peers()]
     results = [
-        Result(case, harness.race(case, (TOPK, *peers, READ), seconds=0.06))
+        Result(case, harness.race(case, (TOPK, *peers, READ), seconds=0.05))
         for case in harness.each(_points())
     ]
     return Report([*map(_row, results)], each_is_ahead(results), warnings=missing_peers())
