@@ -14,7 +14,6 @@ from pathlib import Path
 from subprocess import CalledProcessError
 
 from . import baseline, machine
-from .baseline import Baseline
 from .contender import BUILD
 from .harness import Harness, NoCaseMatches, PeerTimes
 from .publish import publish
@@ -54,11 +53,10 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run_suite(suite: Suite, arguments: argparse.Namespace, other: Baseline | None) -> None:
-    peer_times = PeerTimes(arguments.out / "peer-times.json", arguments.reuse_peers)
+def run_suite(suite: Suite, arguments: argparse.Namespace, harness: Harness) -> None:
+    harness.start_suite()
     start, was_busy = time.monotonic(), machine.is_busy()
-    with closing(Harness(arguments.case, peer_times, other)) as harness:
-        report = suite.run(harness)
+    report = suite.run(harness)
     reused = any(record.reused for record in harness.records)
     doubts = {
         "The machine had other work, which slows OpenMP peers most.": was_busy or machine.is_busy(),
@@ -66,7 +64,9 @@ def run_suite(suite: Suite, arguments: argparse.Namespace, other: Baseline | Non
         "Peers' times are from earlier runs: for tuning only.": reused,
     }
     warnings = [*report.warnings, *(doubt for doubt, holds in doubts.items() if holds)]
-    options = f"{suite.name} --baseline {other.commit}" if other else suite.name
+    options = (
+        f"{suite.name} --baseline {harness.baseline.commit}" if harness.baseline else suite.name
+    )
     setup = machine.describe()
     source = f'`make bench ARGS="{options}"` took {time.monotonic() - start:.0f} s on {setup}.'
     markdown = "\n\n".join([report.markdown(), source, *(f"**{text}**" for text in warnings)])
@@ -76,14 +76,15 @@ def run_suite(suite: Suite, arguments: argparse.Namespace, other: Baseline | Non
         publish(PAGE, SUITES, suite, markdown, report.chart)
 
 
-def succeeds(name: str, arguments: argparse.Namespace, other: Baseline | None) -> bool:
+def succeeds(name: str, arguments: argparse.Namespace, harness: Harness) -> bool:
     """Run a suite, and report its failure without giving up the suites after it."""
     try:
-        run_suite(SUITES[name], arguments, other)
+        run_suite(SUITES[name], arguments, harness)
     except NoCaseMatches as error:
         print(f"{name}: {error}", file=sys.stderr)
     except Exception:
         traceback.print_exc()
+        harness.close()  # A process may have died.
     else:
         return True
     return False
@@ -115,7 +116,10 @@ def main() -> None:
         other = baseline.prepare(arguments.baseline) if arguments.baseline else None
     except CalledProcessError as error:
         sys.exit(f"cannot build the baseline {arguments.baseline}: {error}")
-    if failed := [name for name in arguments.suites if not succeeds(name, arguments, other)]:
+    peer_times = PeerTimes(arguments.out / "peer-times.json", arguments.reuse_peers)
+    with closing(Harness(arguments.case, peer_times, other)) as harness:
+        failed = [name for name in arguments.suites if not succeeds(name, arguments, harness)]
+    if failed:
         sys.exit(f"these suites did not finish: {', '.join(failed)}")
 
 

@@ -51,9 +51,11 @@ def inputs(case: Case) -> list[Array]:
 def stored(case: Case) -> str:
     """Return a file of the inputs' elements, which processes read faster than they could draw them.
 
-    It lasts until the next call for other elements.
+    Only the last two files are kept.
     """
-    return _file(case.shape, dtype_of(case), case.pattern).name
+    # Random elements do not depend on the shape, so cases of one size share them.
+    shape = (case.elements,) if case.pattern == "random" else case.shape
+    return _file(shape, dtype_of(case), case.pattern).name
 
 
 def laid_out(case: Case, elements: Array) -> list[Array]:
@@ -82,7 +84,7 @@ def patterns_for(case: Case) -> list[str]:
     return [name for name in _PATTERNS if name != "NaN-laden" or case.dtype in _FLOATS]
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _file(shape: tuple[int, ...], dtype: np.dtype[Any], pattern: str) -> IO[bytes]:
     file = NamedTemporaryFile(prefix="pypto-bench-")  # noqa: SIM115 (Leaving the cache closes it.)
     _generate(shape, dtype, pattern).tofile(file.name)

@@ -55,5 +55,5 @@ def _ways(case: Case) -> Ways:
     }
 
 
-READ = Contender("read", "floor", _ways, None)
-READ_ON_ONE_THREAD = Contender("read, one thread", "floor", _one_thread_ways, None)
+READ = Contender("read", "torch", _ways, None)
+READ_ON_ONE_THREAD = Contender("read, one thread", "numpy", _one_thread_ways, None)

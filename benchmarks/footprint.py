@@ -37,7 +37,9 @@ def _measure(contender: Contender, case: Case, file: str) -> Footprint:
     # A small call loads the runtime, which is no part of any one call's cost.
     small = replace(case, shape=(2,) * len(case.shape), k=1, pattern="random")
     (warm_up,), (way,) = contender.ways(small).values(), contender.ways(case).values()
-    x = data.laid_out(case, np.fromfile(file, data.dtype_of(case)))[0]
+    elements = np.memmap(file, data.dtype_of(case), "c")
+    elements.max()  # Once read, the input is resident before the call.
+    x = data.laid_out(case, np.asarray(elements))[0]
     with contender.setting():
         warm_up(data.inputs(small)[0])()
         call = way(x)

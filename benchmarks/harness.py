@@ -14,7 +14,7 @@ from . import data, timing
 from .baseline import Baseline
 from .cases import Case
 from .contender import Contender
-from .process import OWN_BUILD, Build, Process
+from .process import OWN_BUILD, Process, Processes
 from .timing import Entry, Setup
 from .turns import Runner, take_turns
 
@@ -59,7 +59,7 @@ class PeerTimes:
 
 
 class Harness:
-    """What a suite measures with. Close it to end its processes."""
+    """What a suite measures with."""
 
     def __init__(
         self, filters: Sequence[str], peer_times: PeerTimes, baseline: Baseline | None = None
@@ -67,7 +67,7 @@ class Harness:
         self.records: list[Record] = []
         self.baseline = baseline
         self._filters, self._peer_times = filters or ["*"], peer_times
-        self._processes: dict[tuple[str, Build], Process] = {}
+        self._of_contenders, self._of_calls = Processes(), Processes()
 
     def each(self, cases: Collection[C]) -> Iterator[C]:
         """Yield the cases that pass the filter, and show progress."""
@@ -105,7 +105,7 @@ class Harness:
         """
         runners = {}
         for slot, (label, setup) in enumerate(setups.items()):
-            process = self._process(f"calls of {label}", OWN_BUILD)
+            process = self._of_calls.get(label)
             (way,) = process.run(timing.load_calls, slot, setup)
             runners[label] = Runner(process, slot, way, team=slot)
         take_turns([*runners.values()], seconds)
@@ -127,16 +127,17 @@ class Harness:
         return {entry: record.seconds for entry, record in records.items() if record}
 
     def process_of(self, contender: Contender) -> Process:
-        return self._process(contender.process, contender.build)
+        return self._of_contenders.get(contender.process, contender.build)
+
+    def start_suite(self) -> None:
+        """Forget the last suite, but keep the contenders' processes: their imports take seconds."""
+        self.records = []
+        self._of_calls.close()
 
     def close(self) -> None:
-        for process in self._processes.values():
-            process.close()
-
-    def _process(self, name: str, build: Build) -> Process:
-        if (name, build) not in self._processes:
-            self._processes[name, build] = Process(build)
-        return self._processes[name, build]
+        """End the processes. A later measurement starts new ones."""
+        self._of_contenders.close()
+        self._of_calls.close()
 
     def _load(self, slot: int, entry: Entry) -> list[Runner]:
         process = self.process_of(entry.contender)

@@ -127,7 +127,9 @@ def _onnx_ways(case: Case) -> Ways:
 def _faiss_ways(case: Case) -> Ways:
     import faiss
 
-    if case.dtype != "fp32":
+    # It never selects -inf, so it fails on a row that has fewer than k other elements.
+    may_run_short = case.pattern == "mostly -inf" and case.n < 2000 * case.k
+    if case.dtype != "fp32" or may_run_short:
         return {}
     # It shares out whole rows, so further threads would only have to be waited for.
     faiss.omp_set_num_threads(min(CORES, case.shape[0]))

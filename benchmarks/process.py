@@ -58,3 +58,19 @@ class Process:
     def _signal(self, number: signal.Signals) -> None:
         with suppress(ProcessLookupError):  # The executor reports a crash better.
             os.kill(self._pid, number)
+
+
+class Processes:
+    """Processes by name and build, each started when it is first asked for."""
+
+    def __init__(self) -> None:
+        self._started: dict[tuple[str, Build], Process] = {}
+
+    def get(self, name: str, build: Build = OWN_BUILD) -> Process:
+        if (name, build) not in self._started:
+            self._started[name, build] = Process(build)
+        return self._started[name, build]
+
+    def close(self) -> None:
+        while self._started:
+            self._started.popitem()[1].close()

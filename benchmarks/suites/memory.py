@@ -18,7 +18,7 @@ _CASES = [
     for dtype, size in (("fp32", 4), ("int8", 1))
     for rows in (1, 4, 1000)
     for n in [_INPUT_BYTES // size // rows]
-    for k in (100, n // 100)
+    for k in ((100, n // 100) if rows == 1 else (n // 100,))
 ]
 
 
