@@ -90,9 +90,11 @@ def integer_or_bool(name: str, value: object) -> int:
 def integers(name: str, values: object) -> tuple[int, ...]:
     """Return `arguments.integers` as a tuple, quickly for what kernels pass in their loops."""
     if type(values) is list or type(values) is tuple:
-        plain = [int(v) for v in values if type(v) in _PYTHON_INTEGERS and -(2**63) <= v < 2**63]
-        if len(plain) == len(values):
-            return tuple(plain)
+        for value in values:
+            if type(value) not in _PYTHON_INTEGERS or value.bit_length() > 63:
+                break
+        else:
+            return tuple(map(operator.index, values))
     return tuple(arguments.integers(name, values))
 
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any, TypeAlias
 
 import ml_dtypes
 import numpy as np
 
-from .._core import arguments
+from .._core import arguments, scalars
 from .._core.arrays import NUMPY_DTYPES, Array
 from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
@@ -24,6 +25,7 @@ NUMBERS = (*FLOATS, DataType.DT_INT16, DataType.DT_INT32)
 ANY_DTYPE = frozenset(DataType)
 
 _FRACTIONAL = (float, np.floating, ml_dtypes.bfloat16)
+_NUMERIC = (int, *_FRACTIONAL, np.integer)
 _WHOLE_DTYPES = ANY_DTYPE - {*FLOATS, DataType.DT_DOUBLE}
 
 
@@ -64,14 +66,21 @@ def scalar(operation: str, value: Any, dtype: DataType) -> Array:
     if isinstance(value, (bool, np.bool_)):
         if dtype is not DataType.DT_BOOL:
             raise TypeError(f"{operation} takes a number, not the bool {value}; pass int(value)")
-    elif isinstance(value, int):
-        value = _within_64_bits(int(value), dtype)
-    elif not isinstance(value, (*_FRACTIONAL, np.integer)):
+    elif not isinstance(value, _NUMERIC):
         raise TypeError(
             f"{operation} takes a scalar or a Tensor, not {arguments.described(value)}; wrap "
             "data with from_numpy or from_torch, or annotate the kernel's parameter"
         )
-    return converted(np.array(value), NUMPY_DTYPES[dtype])
+    return _constant(value, dtype, not value and math.copysign(1, value) < 0)
+
+
+@functools.lru_cache(256, typed=True)
+def _constant(value: Any, dtype: DataType, is_minus_zero: bool) -> Array:
+    """Convert a number once. The last argument only keeps -0.0 apart from 0.0, which it equals."""
+    number = _within_64_bits(int(value), dtype) if isinstance(value, int) else value
+    constant = converted(np.array(number), NUMPY_DTYPES[dtype])
+    constant.flags.writeable = False
+    return constant
 
 
 def _within_64_bits(number: int, dtype: DataType) -> float:
@@ -95,8 +104,10 @@ def axis(operation: str, dim: object, rank: int) -> int:
     return number % rank
 
 
-def valid_lengths(operation: str, valid_shape: object, shape: Sequence[int]) -> tuple[int, ...]:
-    """Return an explicit valid shape for a result of that shape."""
+def valid_lengths(operation: str, valid_shape: object, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Return the valid shape that is asked of a result of that shape: by default, all of it."""
+    if valid_shape is None or scalars.integers("valid_shape", valid_shape) == shape:
+        return shape
     valid = per_axis("valid_shape", valid_shape, len(shape))
     if any(map(int.__gt__, valid, shape)):
         raise ParameterError(

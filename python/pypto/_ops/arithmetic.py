@@ -17,9 +17,11 @@ from .accept import ANY_DTYPE, FLOATS, NUMBERS, Scalar
 from .broadcasting import aligned
 from .numerics import computed
 
+_ONE = np.ones((), np.float32)
+
 
 def _sigmoid(x: Array) -> Any:
-    return np.reciprocal(np.exp(-x) + np.float32(1))
+    return np.reciprocal(np.exp(-x) + _ONE)
 
 
 def _softmax(x: Array, axis: int) -> Any:
@@ -74,7 +76,7 @@ def _reduced(name: str, input: object, dim: object, keepdim: object) -> Tensor:
     shape = shape[:axis] + (1,) * keep + shape[axis + 1 :]
     if not data.shape[axis]:
         return blank(shape, [0] * len(shape), x._dtype)
-    values = computed(lambda part: formula(part, axis, part.dtype, keepdims=keep), x._dtype, data)
+    values = computed(formula, x._dtype, data, axis=axis, keepdims=keep)
     return result(values, shape, x._dtype)
 
 
@@ -123,7 +125,7 @@ def softmax(input: Tensor, dim: int) -> Tensor:
     formula, dtypes, _ = _TABLE["softmax"]
     x = accept.tensor("softmax", input, dtypes)
     axis = accept.axis("softmax", dim, x.dim)
-    values = computed(lambda part: formula(part, axis), x._dtype, valid_part(x))
+    values = computed(formula, x._dtype, valid_part(x), axis=axis)
     return result(values, shape_of(x), x._dtype)
 
 

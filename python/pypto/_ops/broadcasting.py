@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import functools
-import operator
 from typing import TypeAlias
 
 import numpy as np
 
 from .._core.arrays import Array
 from .._core.errors import ParameterError
-from .._tensor import Tensor, shape_of, valid_part
+from .._tensor import Tensor
 from .._tensor.tensor import corner
 
 Shape: TypeAlias = tuple[int, ...]
-_shape = operator.attrgetter("shape")
 
 
 @functools.lru_cache(1024)  # A kernel's loop asks the same few questions over and over.
@@ -41,8 +39,12 @@ def broadcast(operation: str, *operands: tuple[Shape, Shape]) -> tuple[Shape, Sh
 
 def aligned(operation: str, *tensors: Tensor) -> tuple[Shape, list[Array]]:
     """Return the result's shape, and the operands' data, which broadcasts to its valid shape."""
-    parts = list(map(valid_part, tensors))
-    extents = zip(map(shape_of, tensors), map(_shape, parts), strict=True)
+    parts, extents = [], []
+    for tensor in tensors:
+        frame = tensor._frame
+        parts.append(part := frame.valid if frame else tensor._data)
+        valid = part.shape
+        extents.append((frame.shape if frame else valid, valid))
     shape, valid = broadcast(operation, *extents)
     if valid != shape:
         parts = [corner(part, valid[len(valid) - part.ndim :]) for part in parts]

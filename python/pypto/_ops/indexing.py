@@ -60,18 +60,20 @@ def __setitem__(self: Tensor, key: Key, data: Any) -> None:
     parts = slicing.checked(key)
     if not (isinstance(data, Tensor) and settings.current().in_kernel):
         fill(self, parts, data)
-    elif all(part is ... or (type(part) is slice and part == EVERYTHING) for part in parts):
+    elif parts.count(EVERYTHING) + parts.count(...) < len(parts):
+        _assemble_at(self, parts, data)
+    else:
         if self.dim:  # A holder takes a tensor of any rank.
             slicing.entries(parts, self.dim)
         self.move(data)
-    else:
-        _assemble_at(self, slicing.entries(parts, self.dim), data)
 
 
-def _assemble_at(dst: Tensor, entries: slicing.Entries, src: Tensor) -> None:
+def _assemble_at(dst: Tensor, parts: tuple[Any, ...], src: Tensor) -> None:
+    shape = shape_of(dst)
+    entries = slicing.entries(parts, len(shape))
     if None in entries:
         raise TypeError("a kernel assigns a Tensor at ints and slices, not at None; leave it out")
     spread = [EVERYTHING if type(entry) is slice else None for entry in entries]
-    values = source_for(dst, src, spread.count(EVERYTHING))[(*spread, ...)]
-    starts = map(slicing.start, cast("Sequence[int | slice]", entries), shape_of(dst))
-    paste(values, list(starts), dst)
+    values = source_for(dst, src, len(spread) - spread.count(None))
+    starts = list(map(slicing.start, cast("Sequence[int | slice]", entries), shape))
+    paste(values[(*spread, ...)] if None in spread else values, starts, dst)

@@ -14,15 +14,17 @@ _FP32, _BF16 = NUMPY_DTYPES[DataType.DT_FP32], NUMPY_DTYPES[DataType.DT_BF16]
 _NARROW = frozenset({NUMPY_DTYPES[DataType.DT_FP16], _BF16})
 
 
-def widened(values: Array) -> Array:
+def _widened(values: Array) -> Array:
     """Return FP16 and BF16 as FP32, and any other dtype as it is."""
     return values.astype(_FP32) if values.dtype in _NARROW else values
 
 
-def computed(formula: Callable[..., Any], dtype: DataType, *operands: Array) -> Array:
-    """Apply a formula to the widened operands, and round its result once."""
+def computed(formula: Callable[..., Any], dtype: DataType, *operands: Array, **options: Any) -> Array:
+    """Apply a formula to operands of one dtype, widened, and round its result once."""
     with np.errstate(all="ignore"):
-        return np.asarray(formula(*map(widened, operands)), NUMPY_DTYPES[dtype], order="C")
+        if operands[0].dtype in _NARROW:
+            operands = tuple(map(_widened, operands))
+        return np.asarray(formula(*operands, **options), NUMPY_DTYPES[dtype], order="C")
 
 
 def converted(
@@ -30,7 +32,7 @@ def converted(
 ) -> Array:
     """Return a copy in another dtype. `rounding` and `saturate` apply to an integer target."""
     with np.errstate(all="ignore"):
-        values = widened(values)
+        values = _widened(values)
         if target.kind in "iu" and values.dtype.kind != "b":
             return _to_integer(values, target, rounding, saturate)
         if target == _BF16 and values.dtype != _FP32:

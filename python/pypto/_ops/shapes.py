@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -29,8 +30,7 @@ def full(
     """Return a tensor whose valid part is `fill_value`, converted as `cast` would."""
     shape = scalars.integers("size", size)
     value = accept.scalar("full", fill_value, arguments.member("dtype", dtype, DataType))
-    valid = shape if valid_shape is None else accept.valid_lengths("full", valid_shape, shape)
-    return _filled(shape, valid, dtype, value)
+    return _filled(shape, accept.valid_lengths("full", valid_shape, shape), dtype, value)
 
 
 def _filled(shape: Shape, valid: Shape, dtype: DataType, values: Array) -> Tensor:
@@ -64,15 +64,20 @@ def expand_clone(
     """Return a copy whose axes of size 1 are stretched to `shape`."""
     x = accept.tensor("expand_clone", input)
     old, sizes = shape_of(x), per_axis("shape", shape, x.dim)
-    if any(before not in (1, after) for before, after in zip(old, sizes, strict=True)):
-        raise ParameterError(
-            f"expand_clone cannot turn {list(old)} into {list(sizes)}; stretch only axes of size 1"
-        )
-    if valid_shape is None:
-        _, valid = broadcast("expand_clone", (old, valid_part(x).shape), (sizes, sizes))
-    else:
+    valid = _stretched(old, valid_part(x).shape, sizes)
+    if valid_shape is not None:
         valid = accept.valid_lengths("expand_clone", valid_shape, sizes)
     return _filled(sizes, valid, x._dtype, corner(padded(x), valid))
+
+
+@functools.lru_cache(256)
+def _stretched(old: Shape, valid: Shape, new: Shape) -> Shape:
+    """Return what a valid shape becomes when a tensor is expanded."""
+    if any(before not in (1, after) for before, after in zip(old, new, strict=True)):
+        raise ParameterError(
+            f"expand_clone cannot turn {list(old)} into {list(new)}; stretch only axes of size 1"
+        )
+    return broadcast("expand_clone", (old, valid), (new, new))[1]
 
 
 def reshape(
@@ -98,11 +103,11 @@ def reshape(
             alias = plain(x._data.reshape(sizes), x._dtype, x.name)
             return as_parameter(alias, x.name, sizes) if isinstance(x, Parameter) else alias
     values = padded(x).reshape(sizes)
-    if valid_shape is not None:
-        values = corner(values, accept.valid_lengths("reshape", valid_shape, sizes))
-    return result(values, sizes, x._dtype)
+    valid = accept.valid_lengths("reshape", valid_shape, sizes)
+    return result(values if valid == sizes else corner(values, valid), sizes, x._dtype)
 
 
+@functools.lru_cache(256)
 def _resolved(sizes: Shape, old: Shape) -> Shape:
     """Return the sizes with their -1 worked out, if they hold as many elements as `old`."""
     count, new = math.prod(old), sizes

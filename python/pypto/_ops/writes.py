@@ -18,6 +18,7 @@ from .._tensor.tensor import adopt, corner
 from .._tensor.views import per_axis, window, writable
 from . import accept
 from .accept import Scalar
+from .broadcasting import Shape
 from .shapes import clone
 
 _INDEX_DTYPES = (DataType.DT_INT32, DataType.DT_INT64)
@@ -108,12 +109,13 @@ def scatter_(input: Tensor, dim: int, index: Tensor, src: Tensor | Scalar) -> Te
 
 
 @functools.lru_cache(16)
-def _grid(shape: tuple[int, ...]) -> tuple[Array, ...]:
+def _grid(shape: Shape) -> tuple[Array, ...]:
     return np.indices(shape, sparse=True)
 
 
+@functools.lru_cache(256)
 def _check_covers(
-    name: str, shape: Sequence[int], index: Sequence[int], except_on: int | None = None
+    name: str, shape: Shape, index: Shape, except_on: int | None = None
 ) -> None:
     if len(shape) != len(index) or any(
         index[axis] > size for axis, size in enumerate(shape) if axis != except_on

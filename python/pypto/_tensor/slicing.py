@@ -33,6 +33,8 @@ def checked(key: Key) -> tuple[_Part, ...]:
 def entries(parts: tuple[_Part, ...], rank: int) -> Entries:
     """Return a key with `:` for the axes that it leaves out."""
     named = [p if p is None or type(p) is slice else int(p) for p in parts if p is not ...]
+    if len(named) == len(parts) == rank and None not in named:
+        return named
     missing = rank + named.count(None) - len(named)
     if missing < 0:
         raise IndexError(f"too many indices: {rank - missing} for a tensor of {rank} axes")

@@ -33,14 +33,19 @@ def corner(array: Array, shape: Sequence[int]) -> Array:
 def zeros(shape: Sequence[int], dtype: DataType) -> Array:
     """Return an array of zeros, or raise an error that names the shape."""
     element = arrays.NUMPY_DTYPES[dtype]
-    if min(shape, default=0) < 0:
-        raise ParameterError(f"the shape {list(shape)} has a negative size; use sizes from 0 up")
     if len(shape) > MOST_AXES:
         raise ParameterError(
             f"no array can have the shape {list(shape)}; use at most {MOST_AXES} axes"
         )
-    arrays.check_size(shape, element)
-    return np.zeros(shape, element)
+    try:
+        return np.zeros(shape, element)
+    except ValueError:
+        if min(shape) < 0:
+            raise ParameterError(
+                f"the shape {list(shape)} has a negative size; use sizes from 0 up"
+            ) from None
+        arrays.check_size(shape, element)
+        raise
 
 
 def poison(dtype: DataType) -> Any:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -27,8 +28,8 @@ def per_axis(name: str, values: object, rank: int) -> tuple[int, ...]:
 
 def window(array: Array, starts: Sequence[int], sizes: Sequence[int]) -> Array:
     """Return as much of a window as lies within the array."""
-    key: list[Any] = [slice(start, start + size) for start, size in zip(starts, sizes, strict=True)]
-    return array[(*key, ...)]
+    key: tuple[Any, ...] = (*map(slice, starts, map(operator.add, starts, sizes)), ...)
+    return cast(Array, array[key])
 
 
 def view(
@@ -50,7 +51,7 @@ def view(
         valid = window(source._frame.valid, starts, sizes).shape if source._frame else data.shape
     else:
         valid = per_axis("valid_shape", valid_shape, rank)
-        if valid != data.shape and any(map(int.__gt__, valid, data.shape)):
+        if valid != data.shape and any(map(operator.gt, valid, data.shape)):
             raise ParameterError(
                 f"valid_shape={list(valid)} exceeds the window {list(sizes)} at {list(starts)} "
                 f"of the input {source.shape}; use at most {list(data.shape)}"
