@@ -1,7 +1,12 @@
 """Tensors, conversions and views."""
 
+import ctypes
+import sys
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from oracle import DTYPES, RADIX, assert_exact, bits, random_bits
 
 import pypto
@@ -150,3 +155,75 @@ def test_a_view_past_its_input_has_no_rows():
 def test_bad_views(shape, offsets, valid):
     with pytest.raises(ParameterError):
         pypto.view(counting(3, 8), shape, offsets, valid_shape=valid)
+
+
+@st.composite
+def keys(draw):
+    bounds = st.none() | st.integers(-6, 6)
+    entries = st.integers(-4, 3) | st.builds(slice, bounds, bounds, st.sampled_from([1, 2, -1, -2]))
+    key = draw(st.lists(entries, max_size=2))
+    key.insert(draw(st.integers(0, len(key))), draw(st.sampled_from([..., None])))
+    return tuple(key)
+
+
+@given(keys(), st.integers(0, 4), st.integers(0, 4))
+def test_any_slice_of_an_overhanging_view_shares_its_memory(key, row, column):
+    memory, padded = counting(4, 5) + 1, np.zeros((8, 9), np.float32)
+    padded[:4, :5] = memory
+    expected = padded[row : row + 4, column : column + 5][key]
+    try:
+        part = pypto.view(memory, [4, 5], [row, column])[key]
+    except ParameterError as error:
+        assert "step" in str(error) and any(type(e) is slice and e.step < 0 for e in key)
+        return
+    assert part.tolist() == expected.tolist()
+    part[...] = expected[...] = -1
+    assert memory.tolist() == padded[:4, :5].tolist()
+
+
+def test_rows_and_elements_of_an_overhanging_view():
+    memory = counting(2, 2)
+    window = pypto.view(memory, [2**40, 3], [0, 0])
+    assert (window[1, 1], window[1, 2], window[-1, 0]) == (3, 0, 0)
+    for row in window[:3]:
+        row[1:] = 9
+    assert memory.tolist() == [[0, 9], [2, 9]]
+
+
+def test_a_view_that_cannot_share_is_read_but_refuses_a_write():
+    window = pypto.view(counting(3).astype(np.dtype("f4").newbyteorder()), [2], [1])
+    assert window.tolist() == [1, 2]
+    with pytest.raises(ParameterError, match="byte-swapped"):
+        window[:] = 0
+
+
+def test_filling_refuses_what_it_would_misread(extra):
+    t = pypto.Tensor([2], pypto.DT_INT32)
+    with pytest.raises(pypto.DTypeError, match="masked"):
+        t[:] = np.ma.array([1, 2], mask=[0, 1])
+    with pytest.raises(ParameterError, match="cannot fill"):
+        t[:] = extra("polars").Series([1, None])
+    assert t.tolist() == [0, 0]
+
+
+def test_dlpack_refuses_to_copy_when_told_not_to():
+    with pytest.raises(BufferError, match=r"slice it to \[2\]"):
+        pypto.view(counting(2), [3], [0]).__dlpack__(copy=False)
+    assert np.from_dlpack(pypto.view(counting(2), [3], [0])).tolist() == [0, 1, 0]
+
+
+def test_a_capsule_of_another_major_version_is_refused_untouched():
+    class Future:
+        def __dlpack__(self, **options):
+            new = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)
+            return new(("PyCapsule_New", ctypes.pythonapi))(header, name, None)
+
+        def __dlpack_device__(self):
+            return 1, 0
+
+    # Where version 1 has its dtype, this holds what would be bfloat16.
+    fields = (2).to_bytes(4, sys.byteorder) + bytes(48) + bytes([4, 16, 1, 0]) + bytes(24)
+    header, name = map(ctypes.create_string_buffer, (fields, b"dltensor_versioned"))
+    with pytest.raises(BufferError, match="version 2"):
+        pypto.from_dlpack(Future())
+    assert header.raw[:-1] == fields

@@ -19,7 +19,9 @@ def _widened(values: Array) -> Array:
     return values.astype(_FP32) if values.dtype in _NARROW else values
 
 
-def computed(formula: Callable[..., Any], dtype: DataType, *operands: Array, **options: Any) -> Array:
+def computed(
+    formula: Callable[..., Any], dtype: DataType, *operands: Array, **options: Any
+) -> Array:
     """Apply a formula to operands of one dtype, widened, and round its result once."""
     with np.errstate(all="ignore"):
         if operands[0].dtype in _NARROW:

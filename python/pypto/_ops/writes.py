@@ -114,9 +114,7 @@ def _grid(shape: Shape) -> tuple[Array, ...]:
 
 
 @functools.lru_cache(256)
-def _check_covers(
-    name: str, shape: Shape, index: Shape, except_on: int | None = None
-) -> None:
+def _check_covers(name: str, shape: Shape, index: Shape, except_on: int | None = None) -> None:
     if len(shape) != len(index) or any(
         index[axis] > size for axis, size in enumerate(shape) if axis != except_on
     ):

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from .._core import arguments, containers, scalars
+from .._core import arguments, arrays, containers, scalars
 from .._core.arrays import Array
 from .._core.errors import ParameterError
 from . import slicing
@@ -32,6 +32,14 @@ def window(array: Array, starts: Sequence[int], sizes: Sequence[int]) -> Array:
     return cast(Array, array[key])
 
 
+def _over(input: TensorLike) -> Tensor:
+    """Wrap an array. If that takes a copy, make it read-only, as a write to it would be lost."""
+    tensor = as_tensor(input)
+    if input.is_neg() if arrays.is_torch(input) else arrays.needs_copy(np.asarray(input)):
+        tensor._data.flags.writeable = False
+    return tensor
+
+
 def view(
     input: TensorLike,
     shape: Sequence[int],
@@ -43,7 +51,7 @@ def view(
 
     Its valid shape is by default the part that is valid in the input.
     """
-    source = as_tensor(input)
+    source = input if isinstance(input, Tensor) else _over(input)
     rank = source._data.ndim
     sizes, starts = per_axis("shape", shape, rank), per_axis("offsets", offsets, rank)
     data = window(source._data, starts, sizes)
@@ -86,7 +94,10 @@ def writable(tensor: Tensor) -> Array:
     """Return the tensor's memory, if it may be written."""
     if not tensor._data.flags.writeable:
         name = f" {tensor.name!r}" if tensor.name else ""
-        raise ParameterError(f"the tensor{name} shares a read-only array; use a copy of it instead")
+        raise ParameterError(
+            f"the tensor{name} shares a read-only array, or views one that is unaligned or "
+            "byte-swapped; use a plain, writable copy of the array instead"
+        )
     return tensor._data
 
 
