@@ -62,7 +62,7 @@ def reference(
 def check(tokens: int) -> None:
     random = np.random.default_rng(tokens)
     logits = random.standard_normal((tokens, EXPERTS), np.float32)
-    bias = random.standard_normal(EXPERTS, np.float32) / 10
+    bias = random.normal(0, 0.1, EXPERTS).astype(np.float32)
     weights, experts = np.empty((tokens, K), np.float32), np.empty((tokens, K), np.int32)
     route(logits, bias, weights, experts)
     expected_weights, expected_experts = reference(logits, bias)
