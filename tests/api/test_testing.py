@@ -1,3 +1,5 @@
+import contextlib
+import itertools
 import subprocess
 import sys
 
@@ -149,3 +151,58 @@ def test_torch_passes_with_its_own_ties_and_nans(torch, dtype):
 def test_bad_arguments_are_not_assertion_errors(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_k_demands_a_length():
+    assert_topk(X, *reference_topk(X, 2), k=np.int64(2))
+    for length in (0, 1, 3):
+        with pytest.raises(AssertionError, match=f"has {length} elements on axis 1, but k=2"):
+            assert_topk(X, *reference_topk(X, length), k=2)
+
+
+def test_unsorted_accepts_exactly_the_orders_of_the_valid_answers():
+    x, passed = np.array([2, 1, 2, 1, 0]), {"any": [], "stable": []}
+    for indices, ties in itertools.product(map(list, np.ndindex(5, 5, 5)), passed):
+        with contextlib.suppress(AssertionError):
+            assert_topk(x, x[indices], indices, ties=ties, sorted=False)
+            passed[ties].append(sorted(indices))
+    assert sorted(passed["any"]) == [[0, 1, 2]] * 6 + [[0, 2, 3]] * 6
+    assert passed["stable"] == [[0, 1, 2]] * 6
+    with pytest.raises(AssertionError, match="position 0: missed 1 at index 1"):
+        assert_topk(x, [0, 2, 2], [4, 0, 2], sorted=False)
+
+
+@pytest.mark.parametrize("ties", ["any", "stable"])
+@pytest.mark.parametrize("in_order", [True, False])
+def test_a_tolerance_forgives_a_device_its_last_bits_and_no_more(ties, in_order):
+    rng = np.random.default_rng(0)
+    x = 1 + rng.permutation(4000).reshape(4, -1) * 1e-5
+    device = (x + rng.uniform(-9e-5, 9e-5, x.shape)).astype(np.float32)
+    result = pypto.host.topk(device, 50, sorted=in_order)
+    for margin in ("rtol", "atol"):
+        assert_topk(x, *result, ties=ties, sorted=in_order, **{margin: 1e-4})
+        with pytest.raises(AssertionError):
+            assert_topk(x, *result, ties=ties, sorted=in_order, **{margin: 1e-5})
+    with pytest.raises(AssertionError, match=r"missed 3\.0"):
+        assert_topk([1.0, 3.0], [1.0], [0], ties=ties, sorted=in_order, atol=1)
+
+
+def test_a_tolerance_is_exact_for_wide_integers_and_spares_no_infinity():
+    x = np.array([2**62, 2**62 + 1, 2**62 + 3])
+    assert_topk(x, x[[1]], [1], atol=2)
+    for wrong, index in [(x, 0), (np.array([1e308, INF]), 0), (np.array([1, NAN]), 0)]:
+        with pytest.raises(AssertionError, match="missed"):
+            assert_topk(wrong, wrong[[index]], [index], atol=2)
+    for margin in (-1, NAN, INF):
+        with pytest.raises(pypto.ParameterError, match=f"rtol={margin}"):
+            assert_topk(x, x[[2]], [2], rtol=margin)
+
+
+def test_slots_past_the_valid_length_must_be_filled_up():
+    window = pypto.view(np.float32([3, 9, 4, 7, 7, 7]), [6], [0], valid_shape=[3])
+    values, indices = reference_topk(window, 4)
+    assert (values.tolist(), indices.tolist()) == ([9, 4, 3, -INF], [1, 2, 0, -1])
+    assert_topk(window, values, indices, ties="stable", k=4)
+    for value, index in [(7, 3), (0, -1), (-INF, 0)]:
+        with pytest.raises(AssertionError, match="position 3: past the valid length 3"):
+            assert_topk(window, [9, 4, 3, value], [1, 2, 0, index])

@@ -3,7 +3,7 @@
 import enum
 import operator
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -34,7 +34,7 @@ def integer(name: str, value: Any) -> int:
             number = operator.index(value)
         except TypeError:
             raise TypeError(f"{name} must be an int, not {described(value)}") from None
-    if not -(2**63) <= number < 2**63:
+    if number.bit_length() > 63 and number != -(2**63):
         raise ParameterError(f"{name} is out of range: {described(number)}; use a smaller number")
     return number
 
@@ -65,6 +65,13 @@ def text(name: str, value: object) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{name} must be a str, not {described(value)}")
     return value
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    """Return a string that is among the choices."""
+    if (word := text(name, value)) not in choices:
+        raise ParameterError(f"{name}={word!r} is unknown; use {' or '.join(map(repr, choices))}")
+    return word
 
 
 def member(name: str, value: object, kind: type[_Enum]) -> _Enum:
