@@ -107,7 +107,8 @@ func checkTarget(call string, target arch.Target, targets ...arch.Target) error 
 		return nil
 	}
 	return fault.New(fault.Arch,
-		"the target %v has no %s; set pypto.platform.npuarch to a target that has it: %s", target, call, fault.List(targets))
+		"the target %v has no %s; %v a target that has it: %s",
+		target, call, fault.Phrase{Go: "pass", Python: "set pypto.platform.npuarch to"}, fault.List(targets))
 }
 
 func checkRange(name string, value, least, most int) error {

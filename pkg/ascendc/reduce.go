@@ -23,7 +23,7 @@ const (
 type ReduceLayout string
 
 // The layouts. Beside a value, the index is an unsigned integer as wide as the value, and dst has
-// the source's type. Alone it is a Uint32, and so is dst.
+// the source's type. Alone it is a Uint32, and dst has that type or, as on the device, the source's.
 const (
 	ValueIndex ReduceLayout = "value_index"
 	IndexValue ReduceLayout = "index_value"
@@ -106,23 +106,31 @@ type reduction struct {
 func (r *reduction) perRepeat() int { return repeatBytes / r.src.DType.Size() }
 func (r *reduction) repeats() int   { return (r.count + r.perRepeat() - 1) / r.perRepeat() }
 
+// resultType returns the type that dst must have.
+func (r *reduction) resultType() dtype.Type {
+	if r.layout == OnlyIndex && r.dst.DType != r.src.DType {
+		return dtype.Uint32
+	}
+	return r.src.DType
+}
+
 // resultWidth returns the elements of dst that one result takes.
 func (r *reduction) resultWidth() int {
-	if r.layout == ValueIndex || r.layout == IndexValue {
-		return 2
+	switch r.layout {
+	case OnlyValue:
+		return 1
+	case OnlyIndex:
+		return dtype.Uint32.Size() / r.resultType().Size()
 	}
-	return 1
+	return 2
 }
 
 func (r *reduction) fill() (result Reduced, err error) {
-	spanned, resultType := 0, r.src.DType
+	spanned := 0
 	if r.count > 0 {
 		spanned = ((r.repeats()-1)*r.strides.DstRepeat + 1) * r.resultWidth()
 	}
-	if r.layout == OnlyIndex {
-		resultType = dtype.Uint32
-	}
-	spanned, err = fill(r.dst, spanned, resultType, []Buffer{r.src}, func(scratch *tileop.Scratch) {
+	spanned, err = fill(r.dst, spanned, r.resultType(), []Buffer{r.src}, func(scratch *tileop.Scratch) {
 		if r.src.DType == dtype.FP16 {
 			result = reduce[uint16](scratch, r)
 		} else {
@@ -166,6 +174,6 @@ func store[E uint16 | uint32](r *reduction, repeat int, value E, index int) {
 	case OnlyValue:
 		dst[at] = value
 	case OnlyIndex:
-		binary.NativeEndian.PutUint32(r.dst.span(at, 1), uint32(index))
+		binary.NativeEndian.PutUint32(r.dst.span(at, r.resultWidth()), uint32(index))
 	}
 }

@@ -111,7 +111,11 @@ def test_each_thread_has_its_own_maximum():
         (ParameterError, "dst_repeat_stride=2 .* count", {"count": 1, "dst_repeat_stride": 2}),
         (ParameterError, "dst holds 4", {"repeat": 2, "dst_repeat_stride": 2}),
         (ParameterError, "value_index, index_value", {"count": 1, "layout": "max\0\ud800"}),
-        (DTypeError, "DT_UINT32", {"count": 1, "layout": "only_index"}),
+        (
+            DTypeError,
+            "DT_UINT32",
+            {"count": 1, "layout": "only_index", "src": np.zeros(1, np.float16)},
+        ),
         (DTypeError, "DT_INT32", {"count": 1, "src": np.zeros(1, np.int32)}),
         (TypeError, "count must be an int", {"count": 1.5}),
     ],
@@ -140,3 +144,14 @@ def test_only_2201_has_the_reductions(other):
         repeat_reduce_max(np.zeros(64, np.float32), "only_value", repeat=1)
     with pytest.raises(ArchError, match="DAV_2201"):
         get_reduce_max_cnt()
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_only_index_writes_its_bits_to_a_dst_of_the_sources_dtype(dtype):
+    per_repeat = 256 // np.dtype(dtype).itemsize
+    src, dst = np.zeros(2 * per_repeat, dtype), np.full(3, 7, np.uint32).view(dtype)
+    src[5] = src[per_repeat + 60] = 1
+    assert repeat_reduce_max(src, "only_index", repeat=2, dst_repeat_stride=2, dst=dst) is dst
+    assert dst.view(np.uint32).tolist() == [5, 7, 60]
+    with pytest.raises(ParameterError, match=f"reaches {len(dst)}"):
+        repeat_reduce_max(src, "only_index", repeat=2, dst_repeat_stride=2, dst=dst[:-1])

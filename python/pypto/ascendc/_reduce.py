@@ -37,6 +37,7 @@ def repeat_reduce_max(
 
     Give `count` for the first elements, or `repeat` with the strides. Those of the source count
     blocks of 32 bytes, and that of `dst` counts results. The first NaN wins.
+    "only_index" writes uint32s, whose bits a `dst` of the source's dtype takes too.
     """
     values = source("src", src)
     extent = _extent(count, repeat, (dst_repeat_stride, src_block_stride, src_repeat_stride))
