@@ -1,6 +1,6 @@
 // Package bindings is what gopy exports to the Python package, and is private to it.
 //
-// A call crosses once. An array arrives as the id() of a NumPy array that only the Python
+// A call crosses once. An array arrives as the address of a NumPy array that only the Python
 // package can reach, and Go reads the data pointer, shape and strides from the array's header.
 // An error leaves as "kind: message". No function lets a panic escape.
 package bindings
@@ -51,9 +51,17 @@ func integers(id int) []int {
 // tensor borrows an array, unless id is 0.
 func tensor(id, element int) (t pypto.Tensor) {
 	if id != 0 {
-		t = must(pypto.Borrow(array(id, element)))
+		borrow(&t, id, element)
 	}
 	return t
+}
+
+// borrow is tensor in place, as copying tensors shows in a small call.
+func borrow(t *pypto.Tensor, id, element int) {
+	a := array(id, element)
+	if err := t.Borrow(&a); err != nil {
+		panic(err)
+	}
 }
 
 // readSettings reads the vector of the target, strictness and the tile's extents.

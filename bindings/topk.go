@@ -19,7 +19,8 @@ func (c *topKCall) RunContext(ctx context.Context) error {
 
 // read takes the valid part of a tensor, and the vector of its format and shape, or 0 for a plain array.
 func (c *topKCall) read(input, declared, element, k, dim int, largest bool, algo, settings int) error {
-	c.Input, c.Settings = tensor(input, element), readSettings(settings)
+	borrow(&c.Input, input, element)
+	c.Settings = readSettings(settings)
 	c.K, c.Dim, c.Largest, c.Algo = k, dim, largest, pypto.TopKAlgo(algo)
 	if declared == 0 {
 		return nil
@@ -39,7 +40,8 @@ func TopK(input, declared, element, k, dim int, largest bool, algo, settings, va
 	if values == 0 {
 		return call.Check()
 	}
-	call.Values, call.Indices = tensor(values, element), tensor(indices, int(pypto.Int32))
+	borrow(&call.Values, values, element)
+	borrow(&call.Indices, indices, int(pypto.Int32))
 	if lengthy(input, element, -1, values) {
 		return detach(call)
 	}

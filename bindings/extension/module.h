@@ -39,7 +39,14 @@ static inline int may_call(const char *name, Py_ssize_t count, Py_ssize_t expect
 
 // Each to_ function returns 0 with an exception set, or 1.
 
+// A plain NumPy array stands for its id(), which saves making and reading an int.
+static PyObject *ndarray;
+
 static inline int to_int(PyObject *object, long long *out) {
+    if ((PyObject *)Py_TYPE(object) == ndarray) {
+        *out = (intptr_t)object;
+        return 1;
+    }
     *out = PyLong_AsLongLong(object);
     return *out != -1 || !PyErr_Occurred();
 }
@@ -103,6 +110,11 @@ static PyObject *define_module(PyMethodDef *methods) {
                             FEWEST_THREADS);
     if (pthread_atfork(NULL, NULL, mark_inherited) != 0)
         return PyErr_NoMemory();
+    PyObject *numpy = PyImport_ImportModule("numpy");
+    ndarray = numpy ? PyObject_GetAttrString(numpy, "ndarray") : NULL;
+    Py_XDECREF(numpy);
+    if (ndarray == NULL)
+        return NULL;
     definition.m_methods = methods;
     return PyModuleDef_Init(&definition);
 }

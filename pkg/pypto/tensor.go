@@ -70,20 +70,21 @@ func contiguous(data unsafe.Pointer, t DataType, shape []int) *Tensor {
 	return &Tensor{valid: topk.Contiguous(data, t, shape...), shape: shape, backed: shape}
 }
 
-// Borrow returns a tensor over the caller's memory, and allocates nothing. It shares the array's
+// Borrow makes t a tensor over the caller's memory, and allocates nothing. It shares the array's
 // shape and strides too, which must not change.
-func Borrow(a Array) (Tensor, error) {
+func (t *Tensor) Borrow(a *Array) error {
 	if a.DType.Size() == 0 {
-		return Tensor{}, unknownType(a.DType)
+		return unknownType(a.DType)
 	}
 	if len(a.Strides) != len(a.Shape) || slices.ContainsFunc(a.Shape, negative) {
-		return Tensor{}, fault.New(fault.Parameter,
+		return fault.New(fault.Parameter,
 			"no tensor has the shape %v and the strides %v; give each axis a stride, and a size from 0 up", a.Shape, a.Strides)
 	}
-	if !array.Aligned(&a) {
-		return Tensor{}, fault.New(fault.Parameter, "the array is not aligned to its %d-byte elements; use a copy", a.DType.Size())
+	if !array.Aligned(a) {
+		return fault.New(fault.Parameter, "the array is not aligned to its %d-byte elements; use a copy", a.DType.Size())
 	}
-	return Tensor{valid: a, shape: a.Shape, backed: a.Shape}, nil
+	t.valid, t.shape, t.backed, t.format = *a, a.Shape, a.Shape, FormatND
+	return nil
 }
 
 // Declare gives the tensor a format, and a shape of which its valid part is the leading corner.

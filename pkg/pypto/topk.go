@@ -1,7 +1,6 @@
 package pypto
 
 import (
-	"cmp"
 	"context"
 
 	"pypto-go/pkg/topk"
@@ -82,5 +81,8 @@ func (c *TopKCall) RunContext(ctx context.Context) error {
 
 func (c *TopKCall) prepare(values, indices *Tensor) error {
 	k := lastAxis{c.K, c.K}
-	return cmp.Or(values.prepare("values", c.Input.DataType(), &c.Input, k), indices.prepare("indices", Int32, &c.Input, k))
+	if err := values.prepare("values", c.Input.DataType(), &c.Input, k); err != nil {
+		return err
+	}
+	return indices.prepare("indices", Int32, &c.Input, k)
 }

@@ -1,7 +1,7 @@
 """Calls into Go, for callers to whom a microsecond does not matter.
 
 Go reads an array's shape and strides from its header while the GIL is released. So pass only
-arrays that no user can reach, such as those from `arrays.readable`.
+plain arrays that no user can reach, such as those from `arrays.readable`.
 """
 
 from collections.abc import Iterable
@@ -15,8 +15,8 @@ from .native import go
 
 
 def call(function: str, *arguments: object) -> Any:
-    """Call an exported function. An array goes by its id, and None as 0."""
-    plain = [id(a) if isinstance(a, np.ndarray) else 0 if a is None else a for a in arguments]
+    """Call an exported function. None goes as 0."""
+    plain = [0 if a is None else a for a in arguments]
     try:
         return getattr(go, function)(*plain)
     except RuntimeError as error:

@@ -10,7 +10,7 @@ from .._core.bridge import call
 from .._core.enums import DataType
 from .._core.errors import ParameterError, translated
 from .._core.native import go
-from .._tensor import Tensor, TensorLike, as_tensor, valid_part
+from .._tensor import Tensor, TensorLike, as_tensor, shape_of, valid_part
 from .operands import borrowed, output
 
 
@@ -21,8 +21,7 @@ def _output_like(
 
     `check` is the call into Go that applies the rules, which come before a size that is too large.
     """
-    frame = model._frame
-    shape, valid = (tuple(frame.shape), frame.valid.shape) if frame else (model._data.shape,) * 2
+    shape, valid = shape_of(model), valid_part(model).shape
     if widening > 1 and shape:
         shape, valid = (*shape[:-1], widening * shape[-1]), (*valid[:-1], widening * valid[-1])
     try:
@@ -64,7 +63,7 @@ def gather(input: TensorLike, dim: int, index: TensorLike) -> Tensor:
     positions, index_type = valid_part(places), places._dtype
     picked = _output_like(places, dtype, ("Gather", data, dtype, axis, positions, index_type, None))
     try:  # Not through `call`, as a router gathers once for each token.
-        go.Gather(id(data), dtype, axis, id(positions), index_type, id(valid_part(picked)))
+        go.Gather(data, dtype, axis, positions, index_type, valid_part(picked))
     except RuntimeError as error:
         raise translated(error) from None
     return picked

@@ -7,22 +7,19 @@ from .._core.containers import to_array
 from .._core.enums import DataType
 from .._tensor import Tensor, blank
 
-# Looked up once: in a small call, attribute lookups cost as much as selecting.
-_empty, _new = np.empty, object.__new__
-
 
 def borrowed(value: object, name: str = "input") -> object:
     """Return a torch tensor as an array that must not outlast the call, and all else as it is."""
-    return to_array(name, value) if is_torch(value) else value
+    return value if type(value) is np.ndarray or not is_torch(value) else to_array(name, value)
 
 
 def output(shape: tuple[int, ...], valid: tuple[int, ...], dtype: DataType) -> Tensor:
     """Return a tensor whose valid part is yet to be written."""
     if shape != valid:
         return blank(shape, valid, dtype)
-    tensor = _new(Tensor)
+    tensor = object.__new__(Tensor)
     try:
-        tensor._data = _empty(shape, NUMPY_DTYPES[dtype])
+        tensor._data = np.empty(shape, NUMPY_DTYPES[dtype])
     except ValueError:
         check_size(shape, NUMPY_DTYPES[dtype])
         raise

@@ -11,13 +11,15 @@ from .._core.arguments import boolean, integer, member
 from .._core.arrays import Array
 from .._core.bridge import call
 from .._core.enums import DataType, TopKAlgo
-from .._core.errors import ParameterError, translated, warn
+from .._core.errors import translated, warn
 from .._core.native import go
 from .._core.settings import current
-from .._tensor import Tensor, TensorLike, TopKResult, as_tensor, valid_part, wrap, zeros
+from .._tensor import Tensor, TensorLike, TopKResult, as_tensor, shape_of, valid_part, wrap, zeros
 from .operands import borrowed, output
 
-_DT_INT32, _new_tuple = DataType.DT_INT32, tuple.__new__
+# Looked up once: in a small call, attribute lookups cost as much as selecting.
+_INT32, _DT_INT32 = np.dtype(np.int32), DataType.DT_INT32
+_empty, _new_object, _new_tuple = np.empty, object.__new__, tuple.__new__
 # A copy of this many bytes is too quick to be worth checking the call beforehand.
 _CHEAP_COPY = 1 << 20
 
@@ -35,48 +37,44 @@ def topk(
     Slots past the input's valid length get the worst value and the index -1.
     A call that PyPTO's documentation refuses is refused; `pypto.host.topk` lifts those limits.
     """
-    tensor = (
-        input if isinstance(input, Tensor) else as_operand(borrowed(input), k, dim, largest, algo)
-    )
-    k = integer("k", k)
+    tensor = input if isinstance(input, Tensor) else as_operand(input, k, dim, largest, algo)
+    k = k if type(k) is int else integer("k", k)
     dim = -1 if dim is None else integer("dim", dim)
     if type(largest) is not bool or type(algo) is not TopKAlgo:
         largest, algo = boolean("largest", largest), member("algo", algo, TopKAlgo)
+    data, dtype, frame = tensor._data, tensor._dtype, tensor._frame
+    whole = frame.shape if frame else data.shape
+    data, declared = (frame.valid, frame.declared) if frame else (data, 0)
+    if not (whole and 0 < k <= whole[-1]):
+        check(tensor, k, dim, largest, algo)  # No outputs fit, and Go says why.
     try:
-        result = values, indices = outputs(tensor, k)
-    except (MemoryError, ParameterError):
+        shape = whole[:-1] + (k,)  # noqa: RUF005 - unpacking would build a list first
+        if frame and data.shape[:-1] != whole[:-1]:
+            values, indices = outputs(tensor, k)
+            best, places = valid_part(values), valid_part(indices)
+        else:  # The same, without calls that would cost as much as a small selection.
+            values, indices = _new_object(Tensor), _new_object(Tensor)
+            best, places = _empty(shape, data.dtype), _empty(shape, _INT32)
+            values._data, values._dtype, indices._data = best, dtype, places
+            indices._dtype, values._frame, indices._frame = _DT_INT32, None, None
+            values.name = indices.name = ""
+    except (MemoryError, ValueError):
         check(tensor, k, dim, largest, algo)  # A broken rule comes before a size that is too large.
         raise
-    frame, settings = tensor._frame, current().packed
+    settings = current().packed
     try:
-        go.TopK(
-            id(frame.valid if frame else tensor._data),
-            id(frame.declared) if frame else 0,
-            tensor._dtype,
-            k,
-            dim,
-            largest,
-            algo,
-            id(settings),
-            id(values._frame.valid if values._frame else values._data),
-            id(indices._frame.valid if indices._frame else indices._data),
-        )
+        go.TopK(data, declared, dtype, k, dim, largest, algo, settings, best, places)
     except RuntimeError as error:
         if not isinstance(outcome := translated(error), Warning):
             raise outcome from None
         warn(outcome)
-    return result
+    return _new_tuple(TopKResult, (values, indices))
 
 
 def outputs(tensor: Tensor, k: int) -> TopKResult:
-    """Return a call's outputs. They are empty for a k that Go is going to refuse."""
-    frame = tensor._frame
-    whole = tuple(frame.shape) if frame else tensor._data.shape
-    last = (k if whole and 0 < k <= whole[-1] else 0,)
-    shape = whole[:-1] + last
-    valid = frame.valid.shape[:-1] + last if frame else shape
-    pair = output(shape, valid, tensor._dtype), output(shape, valid, _DT_INT32)
-    return _new_tuple(TopKResult, pair)
+    """Return a call's result, whose valid part is yet to be written."""
+    shape, valid = (*shape_of(tensor)[:-1], k), (*valid_part(tensor).shape[:-1], k)
+    return TopKResult(output(shape, valid, tensor._dtype), output(shape, valid, _DT_INT32))
 
 
 class Request(NamedTuple):
@@ -90,6 +88,9 @@ class Request(NamedTuple):
     largest: bool
     algo: TopKAlgo
     settings: Array
+
+
+Request.__module__ = "pypto._topk"
 
 
 def request(tensor: Tensor, k: object, dim: object, largest: object, algo: object) -> Request:
@@ -112,12 +113,8 @@ def check(tensor: Tensor, k: object, dim: object, largest: object, algo: object)
 
 
 def as_operand(input: object, k: object, dim: object, largest: object, algo: object) -> Tensor:
-    """Return `as_tensor(input)`, but refuse a bad call before making a large copy for it."""
-    if isinstance(input, np.ndarray):
-        array = input
-    elif arrays.is_torch(input):
-        array = arrays.from_torch(input)
-    else:
+    """Return a Tensor for this call only, but refuse a bad call before making a large copy."""
+    if not isinstance(array := borrowed(input), np.ndarray):
         return as_tensor(input)
     if array.nbytes > _CHEAP_COPY and arrays.needs_copy(array):
         stand_in = np.broadcast_to(zeros((), arrays.data_type_of(array.dtype)), array.shape)

@@ -22,6 +22,9 @@ class Node(NamedTuple):
     attributes: dict[str, int]
 
 
+Node.__module__ = "pypto._plan"  # As stored pickles name it.
+
+
 class Box(NamedTuple):
     """The input, a node or a stage. `inputs` are places of earlier boxes in the same list."""
 

@@ -8,7 +8,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from .._core import arguments, settings
+from .._core import arguments, arrays, settings
 from .._core.arrays import Array
 from .._core.bridge import call, vector
 from .._core.enums import DataType, TopKAlgo
@@ -77,6 +77,10 @@ class Plan:
         self._tensor = tensor
         self._request = request
         self._outline = json.loads(_call_on(request, "DescribePlan"))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Lower the call afresh, as the outline of an older release lacks entries."""
+        Plan.__init__(self, state["_tensor"], state["_request"])
 
     @property
     def op_counts(self) -> dict[str, int]:
@@ -178,7 +182,8 @@ def explain(
     algo: TopKAlgo = TopKAlgo.MERGE_SORT,
 ) -> Plan:
     """Apply `topk`'s checks and return its plan, without reading any data."""
-    tensor = topk.as_operand(input, k, dim, largest, algo)
+    kept = arrays.from_torch(input) if arrays.is_torch(input) else input  # `run` reads it later.
+    tensor = topk.as_operand(kept, k, dim, largest, algo)
     plan = Plan(tensor, topk.request(tensor, k, dim, largest, algo))
     if warning := plan._outline["Warning"]:
         warn(TileCapacityWarning(warning))
