@@ -1,6 +1,6 @@
 """PyPTO's top-k, and the kernels built around it, on the CPU: exact, and fast."""
 
-from . import ascendc, frontend, host, testing
+from . import ascendc, experimental, frontend, host, testing
 from ._core.enums import DataType, TileOpFormat, TopKAlgo
 from ._core.errors import (
     ArchError,
@@ -44,7 +44,7 @@ from ._plan import Plan, explain, suggest_tile_shapes
 from ._tensor import Tensor, TopKResult, from_dlpack, from_numpy, from_torch, view
 from ._tensor.declaration import StatusType
 from ._version import __version__
-from .frontend import RunMode, experimental, jit
+from .frontend import RunMode, jit
 from .frontend._compiler import (
     set_codegen_options,
     set_cube_tile_shapes,

@@ -10,7 +10,7 @@ import numpy as np
 from .._core.arrays import Array
 from .._core.errors import ParameterError
 from .._tensor import Tensor
-from .._tensor.tensor import corner
+from .._tensor.memory import corner
 
 Shape: TypeAlias = tuple[int, ...]
 

@@ -12,8 +12,8 @@ from .._core.arrays import Array
 from .._core.enums import DataType, Named
 from .._core.errors import DTypeError, ParameterError
 from .._tensor import Tensor, shape_of, valid_part
+from .._tensor.memory import corner
 from .._tensor.results import result
-from .._tensor.tensor import corner
 from . import accept
 from .broadcasting import Shape, broadcast
 from .numerics import computed

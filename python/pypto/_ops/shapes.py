@@ -11,9 +11,9 @@ from .._core.arrays import Array
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from .._tensor import Tensor, blank, plain, shape_of, valid_part
+from .._tensor.memory import MOST_AXES, corner
 from .._tensor.parameter import Parameter, as_parameter
 from .._tensor.results import padded, result
-from .._tensor.tensor import MOST_AXES, corner
 from .._tensor.views import per_axis
 from . import accept
 from .accept import Scalar

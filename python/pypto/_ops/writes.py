@@ -13,8 +13,9 @@ from .._core.arrays import Array
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from .._tensor import Tensor, method, shape_of, valid_part
+from .._tensor.memory import corner
 from .._tensor.parameter import Parameter
-from .._tensor.tensor import adopt, corner
+from .._tensor.tensor import adopt
 from .._tensor.views import per_axis, window, writable
 from . import accept
 from .accept import Scalar

@@ -1,6 +1,7 @@
 """Tensor, its views, and conversion from other libraries."""
 
 from .convert import as_tensor, from_dlpack, from_numpy, from_torch
+from .memory import zeros
 from .results import blank
 from .tensor import (
     Tensor,
@@ -12,7 +13,6 @@ from .tensor import (
     shape_of,
     valid_part,
     wrap,
-    zeros,
 )
 from .views import view
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from .._core import settings
 from .._core.arrays import Array
 from .._core.enums import DataType
-from .tensor import Tensor, corner, framed, plain, poisoned, shape_of, valid_part, zeros
+from .memory import corner, poisoned, zeros
+from .tensor import Tensor, framed, plain, shape_of, valid_part
 
 
 def undefined(shape: Sequence[int], dtype: DataType) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -15,50 +15,13 @@ from .._core.enums import DataType, TileOpFormat
 from .._core.errors import ParameterError
 from . import display, dlpack, slicing
 from .declaration import ANY_DIMS, Declaration, Dim, declared, shown
+from .memory import corner, poisoned, zeros
 
 if TYPE_CHECKING:
     import torch
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _ND = TileOpFormat.TILEOP_ND
-MOST_AXES = 32  # The limit of NumPy 1.
-
-
-def corner(array: Array, shape: Sequence[int]) -> Array:
-    """Return the view of the first `shape` elements."""
-    key: tuple[Any, ...] = (*map(slice, shape), ...)  # The ellipsis keeps a 0-d array an array.
-    return cast(Array, array[key])
-
-
-def zeros(shape: Sequence[int], dtype: DataType) -> Array:
-    """Return an array of zeros, or raise an error that names the shape."""
-    element = arrays.NUMPY_DTYPES[dtype]
-    if len(shape) > MOST_AXES:
-        raise ParameterError(
-            f"no array can have the shape {list(shape)}; use at most {MOST_AXES} axes"
-        )
-    try:
-        return np.zeros(shape, element)
-    except ValueError:
-        if min(shape) < 0:
-            raise ParameterError(
-                f"the shape {list(shape)} has a negative size; use sizes from 0 up"
-            ) from None
-        arrays.check_size(shape, element)
-        raise
-
-
-def poison(dtype: DataType) -> Any:
-    """Return the value that exposes a read of undefined memory: NaN, or the largest there is."""
-    element = arrays.NUMPY_DTYPES[dtype]
-    return np.iinfo(element).max if element.kind in "iu" else element.type(np.nan)
-
-
-def poisoned(shape: Sequence[int], dtype: DataType) -> Array:
-    """Return an array full of poison."""
-    array = zeros(shape, dtype)
-    array[...] = poison(dtype)
-    return array
 
 
 @functools.lru_cache(256)

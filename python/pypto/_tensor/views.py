@@ -13,7 +13,8 @@ from .._core.arrays import Array
 from .._core.errors import ParameterError
 from . import slicing
 from .convert import as_tensor
-from .tensor import Tensor, TensorLike, corner, framed, shape_of, valid_part, zeros
+from .memory import corner, zeros
+from .tensor import Tensor, TensorLike, framed, shape_of, valid_part
 
 
 def per_axis(name: str, values: object, rank: int) -> tuple[int, ...]:

@@ -1,5 +1,0 @@
-"""`pypto.experimental`."""
-
-from ._compiler import set_operation_options
-
-__all__ = ["set_operation_options"]
