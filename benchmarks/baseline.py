@@ -32,14 +32,17 @@ class Baseline(NamedTuple):
 def prepare(revision: str) -> Baseline:
     """Build the revision unless an earlier run has, and pair it with our build."""
     commit = _output("git", "rev-parse", "--short=7", f"{revision}^{{commit}}").decode().strip()
-    theirs = Build(str(_built(commit)))
+    return Baseline(commit, pair_with(Build(str(_built(commit)))))
+
+
+def pair_with(theirs: Build) -> list[Pairing]:
     our_isa, their_isa = _isa_of(OWN_BUILD), _isa_of(theirs)
     pairings = [Pairing(our_isa, OWN_BUILD, theirs)]
     if our_isa.startswith("avx512"):  # Many users' CPUs stop at AVX2.
         ours = Build(isa="avx2")
         held_back = theirs if their_isa == ours.isa else Build(theirs.folder, ours.isa)
         pairings.append(Pairing(_isa_of(ours), ours, held_back))
-    return Baseline(commit, pairings)
+    return pairings
 
 
 def _built(commit: str) -> Path:

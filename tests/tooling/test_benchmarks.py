@@ -13,7 +13,7 @@ import pytest
 
 import pypto
 from benchmarks import check, data, highway, machine, suites
-from benchmarks.baseline import FIRST_RELEASE, Baseline, Pairing
+from benchmarks.baseline import FIRST_RELEASE, Baseline, Pairing, pair_with
 from benchmarks.cases import NAMED, Case
 from benchmarks.harness import Harness, PeerTimes
 from benchmarks.ours import HOST, TOPK
@@ -156,6 +156,21 @@ def test_a_baseline_is_imported_from_its_own_folder_and_checked_too(tmp_path):
     harness = Harness([], PeerTimes(tmp_path / "peers.json", reuse=False), other)
     with closing(harness), pytest.raises(check.WrongAnswer):
         harness.race_baseline(NAMED["tiny"], TOPK, seconds=0)
+
+
+@pytest.mark.parametrize(
+    ("our_best", "their_best", "held_back"),
+    [("avx2", "avx2", None), ("avx512", "avx2", ""), ("avx512", "avx512", "avx2")],
+)
+def test_avx2_is_raced_too_where_it_is_not_the_best(our_best, their_best, held_back, monkeypatch):
+    def isa_of(build):
+        return build.isa or (their_best if build.folder else our_best)
+
+    monkeypatch.setattr("benchmarks.baseline._isa_of", isa_of)
+    expected = [(our_best, OWN_BUILD, Build("old"))]
+    if held_back is not None:
+        expected.append(("avx2", Build(isa="avx2"), Build("old", held_back)))
+    assert pair_with(Build("old")) == expected
 
 
 def test_any_calls_can_race(tmp_path):
