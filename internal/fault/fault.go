@@ -46,7 +46,7 @@ type Phrase struct{ Go, Python string }
 // The ways out that many refusals share.
 var (
 	HostTopK  = Phrase{"pypto.HostTopK", "pypto.host.topk"}
-	ToFP32    = Phrase{"cast the data to float32", "cast the data to FP32 with astype(np.float32)"}
+	ToFP32    = Phrase{"cast to FP32", "cast to FP32, with astype(np.float32) or pypto.cast"}
 	UnsetTile = Phrase{"call SetVecTileShapes() to unset the tile", "call set_vec_tile_shapes() to unset the tile"}
 )
 

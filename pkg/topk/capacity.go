@@ -81,14 +81,14 @@ func (r *Request) suggestTile(target arch.Target) (TileShape, error) {
 	if r.Algo == MergeSort {
 		if r.K > widestMergeTile {
 			return TileShape{}, fault.New(fault.TileShape,
-				"no tile is legal for k=%d, as MERGE_SORT holds at most %d elements of a row; lower k, or %v",
-				r.K, widestMergeTile, fault.UnsetTile)
+				"no tile is legal for k=%d, as MERGE_SORT holds at most %d elements of a row; lower k to %[2]d and call %v%v, or %v",
+				r.K, widestMergeTile, setTile, r.rowTile(widestMergeTile), fault.UnsetTile)
 		}
 		tile.extents[last] = max(r.K, min(tile.extents[last], widestMergeTile&^(tileop.RunLength-1)))
 	} else if use := r.bufferUse(tile); !use.fits(target) {
 		return TileShape{}, fault.New(fault.TileShape,
-			"no tile is legal, as RADIX_SELECT cannot split a row and one row of %d needs %d of the %d bytes; "+
-				"use shorter rows or MERGE_SORT on DT_FP32, or %v", r.Shape[last], use.total(), target.UBBytes(), fault.UnsetTile)
+			"no tile is legal, as RADIX_SELECT cannot split a row and one row of %d needs %d of the %d bytes; %v",
+			r.Shape[last], use.total(), target.UBBytes(), r.wayOutOfLongRows(target))
 	}
 	for axis := last - 1; axis >= 0; axis-- {
 		tile.extents[axis] = max(1, sort.Search(r.Shape[axis], func(extent int) bool {
@@ -98,4 +98,19 @@ func (r *Request) suggestTile(target arch.Target) (TileShape, error) {
 		}))
 	}
 	return tile, nil
+}
+
+var setTile = fault.Phrase{Go: "SetVecTileShapes", Python: "set_vec_tile_shapes"}
+
+// wayOutOfLongRows names the longest row that RADIX_SELECT can hold, if that has k elements.
+func (r *Request) wayOutOfLongRows(target arch.Target) *fault.Error {
+	longest := sort.Search(r.Shape[len(r.Shape)-1], func(length int) bool {
+		row := Request{Shape: []int{length + 1}, DType: r.DType, K: r.K, Algo: r.Algo}
+		return !row.bufferUse(row.rowTile(length + 1)).fits(target)
+	})
+	if longest < r.K {
+		return fault.New(fault.TileShape, "%v", fault.UnsetTile)
+	}
+	return fault.New(fault.TileShape,
+		"use rows of at most %d and call %v%v, or %v", longest, setTile, r.rowTile(longest), fault.UnsetTile)
 }

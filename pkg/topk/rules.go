@@ -78,12 +78,18 @@ func radixSelectTakes(t dtype.Type) bool { return t != dtype.Double && t != dtyp
 
 func (r *Request) checkShape() error {
 	rank := len(r.Shape)
-	if rank < 1 || rank > mostDimensions {
+	switch {
+	case rank == 0:
+		return fault.New(fault.Rank, "TopK takes 1 to 4 dimensions, but the shape [] has 0; reshape the input to [1]")
+	case rank > mostDimensions:
 		return fault.New(fault.Rank,
 			"TopK takes 1 to 4 dimensions, but the shape %s has %d; reshape the input, or use %v",
 			shapeText(r.Shape), rank, fault.HostTopK)
-	}
-	if slices.Min(r.Shape) < 1 {
+	case r.Shape[rank-1] < 1:
+		return fault.New(fault.Parameter,
+			"TopK takes no empty tensor, and the shape %s has an empty axis; skip the call, or use %v with k=0",
+			shapeText(r.Shape), fault.HostTopK)
+	case slices.Min(r.Shape) < 1:
 		return fault.New(fault.Parameter,
 			"TopK takes no empty tensor, and the shape %s has an empty axis; skip the call, or use %v",
 			shapeText(r.Shape), fault.HostTopK)
@@ -149,7 +155,7 @@ func (r *Request) withLegalTile(kind fault.Kind, wrong *fault.Error, target arch
 	if none != nil {
 		return fault.New(kind, "%v; %v", wrong, none)
 	}
-	return fault.New(kind, "%v; a legal tile is %v%v", wrong, fault.Phrase{Go: "SetVecTileShapes", Python: "set_vec_tile_shapes"}, tile)
+	return fault.New(kind, "%v; a legal tile is %v%v", wrong, setTile, tile)
 }
 
 func (r *Request) brokenTileRule(tile TileShape) *fault.Error {

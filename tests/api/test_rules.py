@@ -210,3 +210,32 @@ def test_suggested_tiles_are_legal_and_are_proposed(algo_dtype, rows, n, k):
         assert accepts(x, k, algo=algo)
     with pypto.options([1] * len(rows) + [10**6]):
         assert f"({', '.join(map(str, tile))})" in str(refusal(TileShapeError, x, k, algo=algo))
+
+
+def test_an_input_tile_beyond_the_buffer_warns():
+    pypto.platform.npuarch = "A2"
+    pypto.set_vec_tile_shapes(64, 4096)
+    assert accepts(shaped(12, 4096))  # It fills the buffer exactly, as the tile is clipped.
+    x = np.random.default_rng(0).random((13, 4096), np.float32)
+    for call in (lambda: pypto.topk(x, 1), lambda: pypto.explain(x, 1).run()):
+        with pytest.warns(pypto.TileCapacityWarning, match="212992 bytes.* 196608") as caught:
+            assert np.array_equal(call().indices[:, 0], x.argmax(1))
+        assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_plan_fits_if_all_of_its_budget_does():
+    pypto.platform.npuarch = "A3"
+    for rows, fits in [(9, True), (10, False)]:  # A row takes 20,488 bytes.
+        pypto.set_vec_tile_shapes(rows, 1024)
+        assert pypto.explain(shaped(64, 1024), 1).fits is fits
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [("A2", 2201), ("a3", 2201), ("950", 3510), ("950pr", 3510), ("950DT", 3510)],
+)
+def test_a_product_names_its_target(name, target):
+    with pypto.options(npuarch=name):
+        assert pypto.platform.npuarch == f"DAV_{target}"
+    with pytest.raises(ArchError, match=f"DAV_3510.*{name.upper()}"):
+        pypto.platform.npuarch = f"DAV_{name}"

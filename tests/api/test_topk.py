@@ -146,3 +146,10 @@ def test_host_and_graph_equal_a_stable_sort(call, spare):
     with pypto.options(vec_tile_shapes=(*[2 if algo is MERGE else 1] * (x.ndim - 1), width)):
         assert_exact(pypto.topk(x, k, None, largest, algo), x, k, largest)
         assert_exact(pypto.explain(x, k, None, largest, algo).run(), x, k, largest)
+
+
+def test_a_torch_input_stays_resizable(torch):
+    x, index = torch.tensor([1.0, 3.0, 2.0]), torch.tensor([1])
+    assert pypto.topk(x, 1).indices.tolist() == pypto.argsort(x)[2:].tolist() == [1]
+    assert pypto.gather(x, 0, index).tolist() == [3]
+    assert len(x.resize_(1000)) == len(index.resize_(1000))

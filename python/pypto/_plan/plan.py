@@ -15,7 +15,7 @@ from .._core.enums import DataType, TopKAlgo
 from .._core.errors import TileCapacityWarning, warn
 from .._ops import topk
 from .._ops.topk import Request
-from .._tensor import Tensor, TensorLike, TopKResult, valid_part, zeros
+from .._tensor import Tensor, TensorLike, TopKResult, shape_of, valid_part, zeros
 from . import pictures
 from .outline import (
     MOST_NODES_SHOWN,
@@ -155,10 +155,11 @@ class Plan:
         tensor, request = self._tensor, self._request
         target, _, *set_tile = request.settings  # As they were when the plan was made.
         name = f" {quoted(tensor.name)}" if tensor.name else ""
-        valid = f" (valid {tensor.valid_shape})" if tensor.valid_shape != tensor.shape else ""
+        shape, valid_shape = list(shape_of(tensor)), list(request.input.shape)
+        valid = f" (valid {valid_shape})" if valid_shape != shape else ""
         tile = "Tile" if set_tile else "No tile is set; assuming"
         return [
-            f"OP_TOPK of{name} {tensor.dtype.name} {tensor.shape}{valid}: {request.k:,} "
+            f"OP_TOPK of{name} {tensor.dtype.name} {shape}{valid}: {request.k:,} "
             f"{'largest' if request.largest else 'smallest'}, {request.algo.name} on DAV_{target}",
             f"{tile} {self._outline['Tile']}: {counted(self.row_tiles, 'row tile')} "
             f"of {counted(len(self.nodes), 'node')}",
@@ -167,7 +168,7 @@ class Plan:
     def _boxes(self) -> list[Box]:
         nodes = self.nodes
         *rows, width = nodes[0].output_shapes[0]
-        source = input_box(self._tensor.dtype, [*rows, self._tensor.shape[-1]])
+        source = input_box(self._tensor.dtype, [*rows, shape_of(self._tensor)[-1]])
         if len(nodes) <= MOST_NODES_SHOWN:
             return [source, *node_boxes(nodes)]
         stages = [(stage["Op"], stage["Count"]) for stage in self._outline["Stages"]]
