@@ -14,8 +14,8 @@ from .._core.enums import DataType, TopKAlgo
 from .._core.errors import translated, warn
 from .._core.native import go
 from .._core.settings import current
-from .._tensor import Tensor, TensorLike, TopKResult, as_tensor, shape_of, valid_part, wrap, zeros
-from .operands import borrowed, output
+from .._tensor import Tensor, TensorLike, TopKResult, as_tensor, blank, valid_part, wrap, zeros
+from .operands import borrowed
 
 # Looked up once: in a small call, attribute lookups cost as much as selecting.
 _INT32, _DT_INT32 = np.dtype(np.int32), DataType.DT_INT32
@@ -50,9 +50,10 @@ def topk(
     try:
         shape = whole[:-1] + (k,)  # noqa: RUF005 - unpacking would build a list first
         if frame and data.shape[:-1] != whole[:-1]:
-            values, indices = outputs(tensor, k)
+            valid = data.shape[:-1] + shape[-1:]
+            values, indices = blank(shape, valid, dtype), blank(shape, valid, _DT_INT32)
             best, places = valid_part(values), valid_part(indices)
-        else:  # The same, without calls that would cost as much as a small selection.
+        else:  # What `blank` makes, without calls that cost as much as a small selection.
             values, indices = _new_object(Tensor), _new_object(Tensor)
             best, places = _empty(shape, data.dtype), _empty(shape, _INT32)
             values._data, values._dtype, indices._data = best, dtype, places
@@ -69,12 +70,6 @@ def topk(
             raise outcome from None
         warn(outcome)
     return _new_tuple(TopKResult, (values, indices))
-
-
-def outputs(tensor: Tensor, k: int) -> TopKResult:
-    """Return a call's result, whose valid part is yet to be written."""
-    shape, valid = (*shape_of(tensor)[:-1], k), (*valid_part(tensor).shape[:-1], k)
-    return TopKResult(output(shape, valid, tensor._dtype), output(shape, valid, _DT_INT32))
 
 
 class Request(NamedTuple):

@@ -14,6 +14,7 @@ from .._core.bridge import call, vector
 from .._core.enums import DataType, TopKAlgo
 from .._core.errors import TileCapacityWarning, warn
 from .._ops import topk
+from .._ops.operands import output
 from .._ops.topk import Request
 from .._tensor import Tensor, TensorLike, TopKResult, shape_of, valid_part, zeros
 from . import pictures
@@ -60,8 +61,8 @@ class _Nodes(Sequence[Node]):
         if not -count <= number < count:
             raise IndexError(f"there is no node {number}; use 0 to {count - 1}")
         node = json.loads(_call_on(self._request, "PlanNode", number % count))
-        shapes = [output["Shape"] for output in node["Outputs"]]
-        dtypes = [DataType(output["DType"]) for output in node["Outputs"]]
+        shapes = [made["Shape"] for made in node["Outputs"]]
+        dtypes = [DataType(made["DType"]) for made in node["Outputs"]]
         return Node(node["Op"], node["Inputs"] or [], shapes, dtypes, node["Attributes"])
 
     def __repr__(self) -> str:
@@ -117,8 +118,10 @@ class Plan:
 
     def run(self) -> TopKResult:
         """Run the graph node by node on the input's present data. The result equals `topk`'s."""
-        result = topk.outputs(self._tensor, self._request.k)
-        _call_on(self._request, "RunPlan", *map(valid_part, result))
+        request = self._request
+        shape, valid = ((*s[:-1], request.k) for s in (shape_of(self._tensor), request.input.shape))
+        result = TopKResult(*(output(shape, valid, t) for t in (request.dtype, DataType.DT_INT32)))
+        _call_on(request, "RunPlan", *map(valid_part, result))
         return result
 
     def trace(self, row_tile: int = 0) -> list[list[Array]]:
@@ -131,8 +134,8 @@ class Plan:
         for node in self.nodes:
             results = list(map(zeros, node.output_shapes, node.output_dtypes))
             trace.append(results)
-            for output, dtype in zip(results, node.output_dtypes, strict=True):
-                described += [id(output), dtype]
+            for array, dtype in zip(results, node.output_dtypes, strict=True):
+                described += [id(array), dtype]
         _call_on(self._request, "TracePlan", row_tile, vector(described))
         return trace
 

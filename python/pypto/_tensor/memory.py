@@ -1,7 +1,8 @@
 """The arrays beneath tensors."""
 
+import functools
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +16,13 @@ MOST_AXES = 32  # The limit of NumPy 1.
 
 def corner(array: Array, shape: Sequence[int]) -> Array:
     """Return the view of the first `shape` elements."""
-    key: tuple[Any, ...] = (*map(slice, shape), ...)  # The ellipsis keeps a 0-d array an array.
-    return cast(Array, array[key])
+    part: Array = array[_corner_key(*shape)]
+    return part
+
+
+@functools.lru_cache(256)  # Making the slices costs more than applying them.
+def _corner_key(*shape: int) -> tuple[Any, ...]:
+    return (*map(slice, shape), ...)  # The ellipsis keeps a 0-d array an array.
 
 
 def zeros(shape: Sequence[int], dtype: DataType) -> Array:

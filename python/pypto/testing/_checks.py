@@ -50,7 +50,8 @@ def assert_topk(
     problem = _shape_problem(array, claimed, places, axis, declared_length(x, array, axis), wanted)
     if problem := problem or _dtype_problem(array, claimed, places, tolerance):
         raise AssertionError(problem)
-    claim = Claim(*(_rows(a, axis) for a in (array, claimed, places)), largest, nan, in_order)
+    rows, claimed, places = (_rows(a, axis) for a in (array, claimed, places))
+    claim = Claim(rows, claimed, places, largest, nan, in_order)
     faults = claim.faults(tolerance, stable)
     bad = np.logical_or.reduce(list(faults.values()))
     if bad.any():
