@@ -14,7 +14,17 @@ from .._core.enums import DataType, TopKAlgo
 from .._core.errors import translated, warn
 from .._core.native import go
 from .._core.settings import current
-from .._tensor import Tensor, TensorLike, TopKResult, as_tensor, blank, valid_part, wrap, zeros
+from .._tensor import (
+    Tensor,
+    TensorLike,
+    TopKResult,
+    as_tensor,
+    blank,
+    plain,
+    valid_part,
+    wrap,
+    zeros,
+)
 from .operands import borrowed
 
 # Looked up once: in a small call, attribute lookups cost as much as selecting.
@@ -114,4 +124,4 @@ def as_operand(input: object, k: object, dim: object, largest: object, algo: obj
     if array.nbytes > _CHEAP_COPY and arrays.needs_copy(array):
         stand_in = np.broadcast_to(zeros((), arrays.data_type_of(array.dtype)), array.shape)
         check(wrap(stand_in), k, dim, largest, algo)
-    return wrap(array)
+    return plain(*arrays.readable(array))
