@@ -21,6 +21,7 @@ demo:
 test:
 	@$(INSTALL) test
 	go test ./...
+	cd $(GENERATOR) && go test ./...
 	$(RUN) -m pytest $(ARGS)
 
 # Measure against torch, NumPy, ONNX Runtime and faiss. Try ARGS=--help.
@@ -32,9 +33,9 @@ bench:
 build:
 	$(PYTHON) -m bindings.extension
 
-# Write the sdist and a checked manylinux wheel to dist/.
+# Write the sdist and checked manylinux wheels to dist/. ARGS=x86_64 or aarch64 makes only one.
 wheel:
-	PYTHON="$(PYTHON)" scripts/build_wheel.sh "$(VENV)"
+	PYTHON="$(PYTHON)" scripts/build_wheel.sh "$(VENV)" $(ARGS)
 
 # Rewrite the committed assembly.
 generate:
@@ -48,6 +49,7 @@ lint:
 	GOARCH=amd64 go vet ./...
 	GOARCH=arm64 go vet ./...
 	go run $(STATICCHECK) ./...
+	go vet -tags=extension ./bindings/extension
 	cd $(GENERATOR) && go vet ./... && go run $(STATICCHECK) ./...
 	$(RUN) -m ruff check .
 	$(RUN) -m ruff format --check .

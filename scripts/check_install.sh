@@ -30,7 +30,7 @@ try_route() {
   editable) clone && (cd clone && install -e .) ;;
   git) install "git+file://$root" ;;
   sdist) install --no-cache-dir "$root"/dist/pypto_go-*.tar.gz ;;
-  wheel) PATH=$venv/bin install --only-binary :all: "$root"/dist/pypto_go-*.whl ;;
+  wheel) PATH=$venv/bin install --only-binary :all: "$root"/dist/pypto_go-*"_$(uname -m).whl" ;;
   *) echo "unknown route: $1" >&2 && return 2 ;;
   esac
 }

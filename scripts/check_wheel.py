@@ -1,12 +1,15 @@
 """Usage: check_wheel.py WHEEL [FOLDER ...]
 
 Fails unless the wheel stands alone: its extension needs only glibc and exports only its entry
-point, and no file names this machine's folders or the ones given.
+point, runs on the oldest CPUs of its kind and has the notices for what it links, and no file names
+this machine's folders or the ones given.
 """
 
 import io
+import re
 import subprocess
 import sys
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,6 +42,18 @@ def library_faults(image: bytes) -> Iterator[str]:
         yield f"the extension exports {exports}"
 
 
+def build_faults(image: bytes, notices: str) -> Iterator[str]:
+    """Yield what is wrong with the settings and modules that Go recorded in the extension."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "engine.so")).write_bytes(image)
+        record = subprocess.check_output(["go", "version", "-m", path], text=True)
+    if not re.search(r"(?m)\t(GOAMD64=v1|GOARM64=v8\.0)$", record):
+        yield f"the extension needs more than the baseline CPU:\n{record}"
+    for module in ["Go's runtime", *re.findall(r"\tdep\t(\S+)", record)]:
+        if module not in notices:
+            yield f"the wheel's NOTICE has nothing for {module}"
+
+
 def machine_folders() -> list[str]:
     """Return the folders that a build reads from or writes to."""
     go_env = ["go", "env", "GOROOT", "GOCACHE", "GOMODCACHE"]
@@ -49,10 +64,12 @@ def machine_folders() -> list[str]:
 def wheel_faults(wheel: zipfile.ZipFile, folders: list[str]) -> Iterator[str]:
     """Yield everything that is wrong with the wheel."""
     yield from library_faults(wheel.read(EXTENSION))
+    notices = [wheel.read(name).decode() for name in wheel.namelist() if name.endswith("/NOTICE")]
+    yield from build_faults(wheel.read(EXTENSION), "".join(notices))
     if "pypto/py.typed" not in wheel.namelist():
         yield "py.typed is missing"
     for name in wheel.namelist():
-        if not name.startswith(("pypto/", "pypto_go-")):
+        if not name.startswith(("pypto/", "pytest_pypto/", "pypto_go-")):
             yield f"{name} is outside the package"
         content = wheel.read(name)
         yield from (f"{name} names {path}" for path in folders if f"{path}/".encode() in content)

@@ -8,8 +8,9 @@ venv=$1 target=.${2:+[$2]}
 
 # Contents, not dates: a deleted file and another checkout must count as changes too.
 sources=$(
-  find bindings internal pkg python/pypto go.mod go.sum pyproject.toml setup.py \
-    -type f ! -name '*.pyc' ! -name '*.so' ! -name '*_test.go' -exec cksum {} + | sort | cksum
+  find bindings internal pkg python go.mod go.sum pyproject.toml setup.py \
+    -type f ! -name '*.pyc' ! -name '*.so' ! -name '*_test.go' ! -path '*.egg-info/*' \
+    -exec cksum {} + | sort | cksum
 )
 stamp=$venv/pypto-go.stamp
 if [[ -f $stamp && $(<"$stamp") == "$target $sources" ]]; then

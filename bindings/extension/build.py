@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from .stubs import go_source, read_stubs
-from .toolchain import ROOT, go, python_headers, require_tools
+from .toolchain import ROOT, go, python_architecture, python_headers, require_tools
 from .wrappers import c_source
 
 _BESIDE_THE_STUBS = (
@@ -35,7 +35,8 @@ def _generate(work: Path, package: str) -> None:
     output = work / "gopy"
     options = ["-no-make", "-dynamic-link=true", "-name=engine", f"-vm={sys.executable}"]
     (output / "engine.go").unlink(missing_ok=True)
-    go("tool", "gopy", "gen", *options, f"-output={output}", f"./{package}")
+    native = {"GOARCH": go("env", "GOHOSTARCH"), "CGO_ENABLED": "0"}  # CC may be for another CPU.
+    go("tool", "gopy", "gen", *options, f"-output={output}", f"./{package}", **native)
     generated = (output / "engine.go").read_text(encoding="utf-8")
     stubs = read_stubs(generated, Path(package).name)
     mended = go_source(stubs, generated, f"pypto-go/{package}")
@@ -56,6 +57,7 @@ def _compile(work: Path) -> Path:
         f"-ldflags=-w '-extldflags={_export_only_init(work)} {_intercept_requests()}'",
         f"-o={library}",
         str(work),
+        GOARCH=python_architecture(),
         # Not the caller's flags: those of conda and of Python itself are meant for other code.
         CGO_CFLAGS=f'-O2 -std=gnu11 "-I{python_headers()}"',
         CGO_LDFLAGS="-O2",

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -18,6 +19,7 @@ _BASELINE = {
     "GOEXPERIMENT": ",",
     "GOFIPS140": "off",
     "GOFLAGS": "-mod=readonly",
+    "GOOS": sys.platform,
 }
 
 
@@ -28,6 +30,12 @@ class BuildError(Exception):
 def python_headers() -> Path:
     """Return the folder that holds this interpreter's Python.h."""
     return Path(sysconfig.get_path("include"))
+
+
+def python_architecture() -> str:
+    """Return Go's name for the CPU that the wheel is tagged with. A cross-build sets the tag."""
+    names = {"linux-x86_64": "amd64", "linux-aarch64": "arm64"}
+    return names.get(sysconfig.get_platform()) or go("env", "GOHOSTARCH")
 
 
 def go(*args: str, **env: str) -> str:
