@@ -20,8 +20,9 @@ fi
 
 packages=$root/usr/lib/python3/dist-packages
 rm -rf "$packages"
-"${PYTHON:-python3}" -m pip install --quiet --target "$packages" --only-binary :all: \
-  --python-version 3.11 --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
+"${PYTHON:-python3}" -m pip install --quiet --root-user-action=ignore --target "$packages" \
+  --only-binary :all: --python-version 3.11 \
+  --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
   "$(echo dist/pypto_go-*_aarch64.whl)[test]"
 
 # This is sys.executable too, so that the tests' child processes are emulated.

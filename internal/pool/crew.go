@@ -25,7 +25,7 @@ type Crew struct {
 	next     atomic.Int64
 	failure  atomic.Pointer[error]
 	helping  atomic.Int64
-	finished chan struct{}
+	finished *alarm
 }
 
 // Guard calls work. A panic in it, or a fault in memory that it reads, is the error.
@@ -44,15 +44,19 @@ func (c *Crew) Run(job Job, scratch *arena.Arena, tasks, threads int, deadline t
 	c.next.Store(0)
 	if helpers := min(threads, tasks) - 1; helpers > 0 {
 		if c.finished == nil {
-			c.finished = make(chan struct{}, 1)
+			c.finished = newAlarm()
 		}
 		c.helping.Store(1) // the caller's share keeps the count above 0 until it waits
 		asked := offer(c, helpers)
 		c.work(scratch)
 		retract(c, asked)
 		c.awaitHelpers()
+		noteEnd()
 	} else {
 		c.work(scratch)
+		if streak.ongoing.Load() { // The shortest calls do without the clock.
+			noteEnd()
+		}
 	}
 	c.job = nil
 	if failure := c.failure.Load(); failure != nil {
@@ -87,13 +91,14 @@ func (c *Crew) takeTasks(scratch *arena.Arena) {
 func (c *Crew) awaitHelpers() {
 	spinUntil(func() bool { return c.helping.Load() == 1 })
 	if c.helping.Add(-1) > 0 {
-		<-c.finished
+		for !c.finished.wait(time.Hour) {
+		}
 	}
 }
 
 // leave is a worker's last touch of the crew.
 func (c *Crew) leave() {
 	if c.helping.Add(-1) == 0 {
-		c.finished <- struct{}{}
+		c.finished.ring()
 	}
 }

@@ -26,6 +26,17 @@ func firstWorkers(count int) []*worker {
 	return staff.workers[:count]
 }
 
+// awakeWorkers returns how many of the first count workers are awake, up to one that is not.
+// If that one rests from polling, no streak of calls would keep it awake.
+func awakeWorkers(count int, now time.Duration) (awakeCount int, nextRests bool) {
+	for i, w := range firstWorkers(count) {
+		if rests := w.resting(now); rests || w.state.Load() != awake {
+			return i, rests
+		}
+	}
+	return count, false
+}
+
 // offer invites those of the first count workers that are free. Nobody waits for a worker to
 // turn up, so callers never queue behind each other.
 func offer(crew *Crew, count int) []*worker {
@@ -39,7 +50,7 @@ func offer(crew *Crew, count int) []*worker {
 		}
 		switch w.state.Swap(awake) {
 		case asleep:
-			w.alarm.ring()
+			w.wake()
 		case absent:
 			missing = append(missing, w)
 		}

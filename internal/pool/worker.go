@@ -6,12 +6,8 @@ import (
 	"time"
 )
 
-const (
-	// spinTime is how long a thread polls before it sleeps: about what sleeping and waking cost.
-	spinTime = 100 * time.Microsecond
-	// retireTime is how long a worker sleeps before it ends, with its thread and its scratch.
-	retireTime = time.Second
-)
+// retireTime is how long a worker sleeps before it ends, with its thread and its scratch.
+const retireTime = time.Second
 
 // A worker's states. Whoever changes the state to awake must wake it, or recruit it.
 const (
@@ -26,7 +22,9 @@ type worker struct {
 	offer atomic.Pointer[Crew]
 	state atomic.Int32
 	alarm *alarm
-	_     [128]byte // a polling worker has its cache line to itself
+	seat  seat
+	poller
+	_ [128]byte // a polling worker has its cache line to itself
 }
 
 var busy = new(Crew)
@@ -49,26 +47,24 @@ func (w *worker) serve() {
 // awaitOffer returns false if the worker has retired instead.
 func (w *worker) awaitOffer() bool {
 	offered := func() bool { return w.offer.Load() != nil }
-	if spinUntil(offered) {
+	if w.poll(offered) {
 		return true
 	}
+	w.seat.take()
 	w.state.Store(asleep)
-	if offered() && w.state.CompareAndSwap(asleep, awake) {
-		return true
-	}
-	for !w.alarm.wait(retireTime) {
-		if w.state.CompareAndSwap(asleep, absent) {
-			return false
+	if !offered() || !w.state.CompareAndSwap(asleep, awake) {
+		for !w.alarm.wait(retireTime) {
+			if w.state.CompareAndSwap(asleep, absent) {
+				return false
+			}
 		}
 	}
+	w.seat.leave()
 	return true
 }
 
-func spinUntil(ready func() bool) bool {
-	for start := time.Now(); !ready(); {
-		if time.Since(start) > spinTime {
-			return false
-		}
-	}
-	return true
+// wake is for whoever has changed the state from asleep.
+func (w *worker) wake() {
+	w.seat.moveAway()
+	w.alarm.ring()
 }

@@ -118,9 +118,8 @@ def test_views(shape, offsets, valid_shape):
         (row, column), (rows, columns) = map(int, offsets), window.valid_shape
         assert window.shape == list(shape)
         values, _ = pypto.topk(window, 1)
-        assert (
-            values.numpy()[:rows, 0].tolist() == X[row:, column:][:rows, :columns].max(1).tolist()
-        )
+        maxima = X[row:, column:][:rows, :columns].max(1, initial=-np.inf)
+        assert values.numpy()[:rows, 0].tolist() == maxima.tolist()
 
 
 @fuzz

@@ -79,7 +79,7 @@ def test_go_does_not_start_without_descriptors_under_the_hard_limit():
 
 @as_root
 @pytest.mark.parametrize(
-    ("before", "room"), [("check()", 0), ("check()", 3), ("check()", 20), ("", 20)]
+    ("before", "room"), [("check()", 0), ("check()", 3), ("check()", 20), ("", 6), ("", 20)]
 )
 def test_a_cap_on_threads_gives_fewer_workers(before, room):
     run_with_helpers(f"""
@@ -126,6 +126,7 @@ def test_first_call_from_a_pinned_thread(cores):
             assert pypto.get_num_threads() == {cores}
             pypto.set_num_threads(16)
             work_hard()
+            time.sleep(0.1)  # A worker keeps off the caller's CPU until it has woken.
             threads = cpus_of_threads()
             assert threads.pop(threading.get_native_id()) == {{min(everywhere)}}
             assert threads.keys() > others and all(cpus == everywhere for cpus in threads.values())

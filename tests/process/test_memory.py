@@ -77,7 +77,8 @@ def test_go_does_not_start_without_its_memory(limit, too_little, enough):
                 with capped(room, resource.{limit}), raises(MemoryError, "{limit}"):
                     check()
             with capped({enough}, resource.{limit}):
-                check()
+                pypto.get_num_threads()
+            check()
         start()
         in_child(start)
     """)

@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from . import library, limits
+from .array_probe import require_known_layout
 
 _library = library.find()
 # Reentrant, because a signal handler may call topk while its thread is loading.
@@ -51,6 +52,7 @@ def _load() -> ModuleType:
                 _started = True
                 engine = _library.load(_generation)
                 _configure(engine)  # As the first call, it waits until Go has started.
+            require_known_layout(engine)
             _engine = engine
         return _engine
 
