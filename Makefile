@@ -24,7 +24,7 @@ test:
 	cd $(GENERATOR) && go test ./...
 	$(RUN) -m pytest $(ARGS)
 
-# Measure against torch, NumPy, ONNX Runtime and faiss. Try ARGS=--help.
+# Measure against Highway, torch, NumPy, ONNX Runtime and faiss. Try ARGS=--help.
 bench:
 	@$(INSTALL) bench
 	$(RUN) -m benchmarks $(ARGS)
