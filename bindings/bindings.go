@@ -10,7 +10,6 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
-	"time"
 	"unsafe"
 
 	"pypto-go/internal/fault"
@@ -18,9 +17,6 @@ import (
 	"pypto-go/pkg/dtype"
 	"pypto-go/pkg/pypto"
 )
-
-// instalment is how long Go works before it lets Python look at its signals.
-const instalment = 100 * time.Millisecond
 
 // arrayHeader is the start of NumPy's PyArrayObject_fields, which is the same in NumPy 1 and 2.
 type arrayHeader struct {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pypto-go/internal/fault"
-	"pypto-go/pkg/dtype"
+	"pypto-go/pkg/pypto"
 )
 
 // Python runs a signal's handler only between calls into Go. So a lengthy operation is detached:
@@ -26,19 +26,27 @@ const (
 // lengthy reports whether an operation that reads the array input along an axis, and sorts or
 // scatters to the array output, should be detached. The axis and the type need not be valid.
 func lengthy(input, element, axis, output int) bool {
-	strides, perElement := array(input, element).Strides, 2.0
+	in, out := array(input, element), array(output, element)
+	return lengthyOver(&in, &out, axis)
+}
+
+// lengthyOver is lengthy for arrays that have been read already.
+func lengthyOver(input, output *pypto.Array, axis int) bool {
+	strides, perElement := input.Strides, 2.0
 	if axis < 0 {
 		axis += len(strides)
 	}
-	if size := dtype.Type(element).Size(); axis >= 0 && axis < len(strides) && strides[axis] == size {
+	if size := input.DType.Size(); axis >= 0 && axis < len(strides) && strides[axis] == size {
 		perElement = float64(size) / 4
 	}
-	return perElement*float64(elements(input))+32*float64(elements(output)) > mostInline
+	return perElement*float64(product(input.Shape))+32*float64(product(output.Shape)) > mostInline
 }
 
-func elements(id int) int {
+func elements(id int) int { return product(array(id, 0).Shape) }
+
+func product(shape []int) int {
 	count := 1
-	for _, size := range array(id, 0).Shape {
+	for _, size := range shape {
 		count *= size
 	}
 	return count

@@ -1,9 +1,23 @@
 package bindings
 
 import (
+	"context"
+	"unsafe"
+
 	"pypto-go/internal/fault"
-	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/topk"
+	"pypto-go/pkg/pypto"
+)
+
+// The places in the vector that describes a pypto.host.topk call.
+const (
+	hostElement = iota
+	hostK
+	hostDim
+	hostLargest
+	hostSorted
+	hostNaN
+	hostIndexType
+	hostLayout // HostTopKAt's lists start here
 )
 
 // HostAxis checks the k and dim of a pypto.host.topk call for a vector of sizes, and returns dim
@@ -11,19 +25,51 @@ import (
 func HostAxis(shape, element, indexType, k, dim int) (axis int, err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	return topk.CheckAxis(integers(shape), dtype.Type(element), dtype.Type(indexType), k, dim)
+	return pypto.CheckAxis(integers(shape), pypto.DataType(element), pypto.DataType(indexType), k, dim)
 }
 
-// HostTopK runs an instalment of a pypto.host.topk call, as TopK does. lengths may be 0.
-func HostTopK(input, element, k, dim int, largest, sorted bool, nan, lengths, values, indices, indexType, row int) (next int, err error) {
+// HostTopK is pypto.host.topk. lengths may be 0.
+func HostTopK(request, input, lengths, values, indices int) (err error) {
 	defer label(&err)
 	defer fault.Catch(&err)
-	selection := topk.Selection{
-		Input: array(input, element), Values: array(values, element), Indices: array(indices, indexType),
-		K: k, Axis: dim, Largest: largest, NaN: topk.NaNOrder(nan), Unsorted: !sorted,
+	fields := integers(request)
+	selection := pypto.Selection{
+		Input:   array(input, fields[hostElement]),
+		Values:  array(values, fields[hostElement]),
+		Indices: array(indices, fields[hostIndexType]),
 	}
+	return runHost(&selection, fields, lengths)
+}
+
+// HostTopKAt is HostTopK for memory that is no NumPy array's: input, values and indices are
+// addresses. The request ends with the shape and then the strides of each.
+func HostTopKAt(request, input, lengths, values, indices int) (err error) {
+	defer label(&err)
+	defer fault.Catch(&err)
+	fields := integers(request)
+	rank := len(fields[hostLayout:]) / 6
+	at := func(place, address, element int) pypto.Array {
+		layout := fields[hostLayout+2*rank*place:]
+		return pypto.Array{
+			Data: unsafe.Add(nil, address), DType: pypto.DataType(element), Shape: layout[:rank], Strides: layout[rank : 2*rank],
+		}
+	}
+	selection := pypto.Selection{
+		Input:   at(0, input, fields[hostElement]),
+		Values:  at(1, values, fields[hostElement]),
+		Indices: at(2, indices, fields[hostIndexType]),
+	}
+	return runHost(&selection, fields, lengths)
+}
+
+func runHost(s *pypto.Selection, fields []int, lengths int) error {
+	s.K, s.Axis, s.NaN = fields[hostK], fields[hostDim], pypto.NaNOrder(fields[hostNaN])
+	s.Largest, s.Unsorted = fields[hostLargest] != 0, fields[hostSorted] == 0
 	if lengths != 0 {
-		selection.Lengths = array(lengths, int(dtype.Int64))
+		s.Lengths = array(lengths, int(pypto.Int64))
 	}
-	return selection.RunFrom(row, instalment)
+	if lengthyOver(&s.Input, &s.Values, s.Axis) {
+		return detach(*s)
+	}
+	return s.RunContext(context.Background())
 }

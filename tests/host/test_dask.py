@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import ml_dtypes
 import numpy as np
@@ -84,6 +86,24 @@ def test_a_scalar_and_swapped_bytes(da):
     assert da.compute(*topk(da.from_array(np.array(2.5)), 1, lengths=0)) == (-np.inf, -1)
     x = np.arange(9, dtype=">f4")
     assert_same(da.compute(*topk(da.from_array(x, 4), 2)), topk(x, 2))
+
+
+def test_query_planning_gives_the_same_results(da):
+    names = "any_chunks or nothing_is_read or do_not_share or a_scalar or lazy_lengths"
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        __file__,
+        "-k",
+        names,
+    ]
+    environment = {**os.environ, "DASK_ARRAY__QUERY_PLANNING": "True"}
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert "5 passed" in run.stdout, run.stdout + run.stderr
 
 
 def test_bad_calls_are_refused_before_anything_is_computed(da):

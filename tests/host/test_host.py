@@ -48,6 +48,7 @@ def test_every_option_and_layout_matches_the_reference(call, layout):
 def test_data_that_is_converted_in_pieces_matches_too(call, layout):
     x, arguments = call
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_select, "_PIECE_PER_RESULT", 0)
         patch.setattr(_select, "_PIECE_BYTES", 32)
         assert_same(topk(layout(x), **arguments), expected(x, **arguments))
 
@@ -66,6 +67,14 @@ def test_the_defaults_are_torchs():
     result = topk([1.0, float("nan"), 0.5], 2, largest=False)
     assert type(result) is pypto.TopKResult
     assert result.indices.tolist() == [2, 0] and result.indices.dtype == np.int64
+
+
+def test_x_and_dim_have_torchs_names_too():
+    assert topk(input=X, k=1, axis=0).indices.tolist() == [[1, 0, 1, 0]]
+    assert topk(x=X, k=1, dim=0).indices.tolist() == [[1, 0, 1, 0]]
+    for arguments, message in ({"x": X}, "needs k"), ({"k": 1}, "needs its data"):
+        with pytest.raises(TypeError, match=message):
+            topk(**arguments)
 
 
 def test_the_target_and_the_tile_are_ignored():
@@ -114,6 +123,21 @@ def test_a_memmap_is_not_copied(tmp_path, dtype, shape, dim):
     assert peak < x.nbytes / (100 if x.dtype.isnative else 3)
 
 
+@pytest.mark.parametrize("layout", [swapped, unaligned])
+@pytest.mark.parametrize(("shape", "most_copied"), [((2**16,), 1.1), ((2**13, 8), 0.2)])
+def test_a_large_k_costs_at_most_one_converted_row(layout, shape, most_copied, monkeypatch):
+    monkeypatch.setattr(_select, "_PIECE_BYTES", 4096)
+    plain, k = np.random.default_rng(0).random(shape, np.float32), shape[0] // 10
+    x, wanted = layout(plain), topk(plain, k, 0)
+    out = tuple(map(np.empty_like, wanted))
+    tracemalloc.start()
+    topk(x, k, 0, out=out)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_same(out, wanted)
+    assert peak < most_copied * x.nbytes
+
+
 def test_an_axis_may_be_longer_than_int32_counts():
     x = np.zeros(2**31 + 9, np.uint8)  # Untouched pages take no memory.
     x[[7, -2]] = 1, 2
@@ -136,6 +160,10 @@ def test_broadcast_rows_are_read_in_place():
         ({"k": 2.0}, TypeError, "k must be an int"),
         ({"k": True}, TypeError, "k must be an int"),
         ({"dim": 2}, ParameterError, "dim=2 .* -2 to 1"),
+        ({"dim": -3}, IndexError, "dim=-3 .* -2 to 1"),
+        ({"dim": 0, "axis": 1}, TypeError, "both dim=0 and axis=1"),
+        ({"input": X}, TypeError, "its data once"),
+        ({"k": np.uint64(2**63)}, ParameterError, "k is out of range"),
         ({"dim": 10**30}, ParameterError, "dim is out of range"),
         ({"dim": None}, TypeError, "dim must be an int"),
         ({"largest": 1}, TypeError, "largest must be True or False"),

@@ -1,4 +1,10 @@
+from contextlib import nullcontext
+
+import numpy as np
 import pytest
+from host_cases import assert_same, calls, expected
+from hypothesis import given
+from hypothesis import strategies as st
 
 import pypto
 from pypto.host import topk
@@ -12,6 +18,44 @@ def test_results_equal_torchs(torch, dtype, dim, largest):
     ours, theirs = topk(x, 3, dim, largest), torch.topk(x, 3, dim, largest)
     assert type(ours) is pypto.TopKResult
     torch.testing.assert_close(tuple(ours), tuple(theirs), rtol=0, atol=0)
+
+
+def as_tensor(torch, x):
+    dtype = getattr(torch, x.dtype.name)
+    return torch.tensor(x.view(f"i{x.itemsize}")).view(dtype)
+
+
+def as_numpy(torch, tensor, dtype):
+    return tensor.view(getattr(torch, f"int{8 * tensor.itemsize}")).numpy().view(dtype)
+
+
+@given(call=calls(), transposed=st.booleans(), through_operator=st.booleans())
+def test_every_option_matches_the_reference(torch, call, transposed, through_operator):
+    x, arguments = call
+    if through_operator and x.dtype.name == "bfloat16":
+        x = np.nan_to_num(x.astype(np.float32)).astype(x.dtype)  # Torch's gather changes its NaNs.
+    wanted = expected(x, **arguments)
+    tensor = (
+        as_tensor(torch, x.T.copy()).permute(*range(x.ndim)[::-1])
+        if transposed
+        else as_tensor(torch, x)
+    )
+    with torch.device("cpu") if through_operator else nullcontext():
+        result = topk(tensor, **arguments)
+    assert_same([as_numpy(torch, r, w.dtype) for r, w in zip(result, wanted, strict=True)], wanted)
+
+
+def test_tensors_that_torch_stores_oddly_are_read_right(torch):
+    x = torch.tensor([1.0, 5.0, 3.0])
+    bytes_after_one = bytearray(1) + np.float32([1, 5, 3]).tobytes()
+    for odd, values in [
+        (torch.frombuffer(bytes_after_one, dtype=x.dtype, offset=1), [5, 3]),
+        ((x * 1j).conj().imag, [-1, -3]),
+        (torch._efficientzerotensor(3), [0, 0]),
+        (x[1].expand(3), [5, 5]),
+    ]:
+        assert topk(odd, 2).values.tolist() == values
+        assert pypto.topk(odd, 2).values.tolist() == values
 
 
 @pytest.mark.parametrize("k", [0, 1])
@@ -72,6 +116,51 @@ def test_out_is_written_and_autograd_is_told(torch):
         saved_the_old_values.backward()
 
 
+def test_an_empty_out_is_resized_unless_the_call_is_refused(torch):
+    x, out = torch.tensor([[1.0, 5.0, 3.0]]), (torch.empty(0), torch.empty(0, 7, dtype=torch.int64))
+    for arguments in {"k": 4}, {"lengths": [4]}, {"index_dtype": "int32"}, {"out": (x[:0], out[1])}:
+        with pytest.raises(pypto.PyptoError):
+            topk(**{"x": x, "k": 2, "out": out, **arguments})
+    assert [tensor.shape for tensor in out] == [(0,), (0, 7)] and x.tolist() == [[1, 5, 3]]
+    topk(x, 2, out=out)
+    assert [tensor.tolist() for tensor in out] == [[[5, 3]], [[1, 2]]]
+
+
+def test_a_lazily_negated_out_is_written_right(torch):
+    out = torch.zeros(2, dtype=torch.complex64).conj().imag, torch.zeros(2, dtype=torch.int64)
+    assert topk(torch.tensor([1.0, 5.0, 3.0]), 2, out=out).values.tolist() == [5, 3]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_every_tensor_of_a_call_stays_resizable(torch, dtype):
+    x, lengths = torch.ones(2, 4, dtype=getattr(torch, dtype)), torch.tensor([4, 1])
+    out = x.new_empty(2, 2), lengths.new_empty(2, 2)
+    topk(x, 2, lengths=lengths, out=out)
+    for tensor in *topk(x, 2, lengths=lengths), *out, x, lengths:
+        assert tensor.resize_(100).shape == (100,)
+
+
+def test_other_calls_leave_their_tensors_resizable_too(torch):
+    x, index = torch.arange(32.0), torch.tensor([3, 1])
+    pypto.testing.assert_topk(x, *pypto.topk(x, 2))
+    pypto.argsort(x), pypto.sort32(x), pypto.gather(x, 0, index)
+    pypto.Tensor([32])[:] = x
+    assert x.resize_(100).shape == index.resize_(100).shape
+
+
+def test_a_bad_dim_is_an_index_error_as_in_torch(torch):
+    with pytest.raises(IndexError, match="dim=1") as caught:
+        topk(input=torch.ones(3), k=1, axis=1)
+    assert isinstance(caught.value, pypto.ParameterError)
+
+
+def test_changing_the_indices_before_backward_is_noticed(torch):
+    values, indices = topk(torch.ones(3, requires_grad=True), 1)
+    indices += 1
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        values.backward()
+
+
 def test_inference_mode_works_with_out(torch):
     with torch.inference_mode():
         out = torch.zeros(1), torch.zeros(1, dtype=torch.int64)
@@ -80,14 +169,19 @@ def test_inference_mode_works_with_out(torch):
 
 def test_unusable_tensors_are_refused(torch):
     x, indices = torch.ones(4), torch.zeros(2, dtype=torch.int64)
+    freed = torch.ones(8)[4:]
+    freed.untyped_storage().resize_(0)
     for arguments, message in [
-        ({"x": x.to_sparse()}, "to_dense"),
+        ({"x": freed}, "has been freed"),
+        ({"lengths": indices[0].to("meta")}, "lengths is a meta tensor"),
+        ({"out": (x[:2].to("meta"), indices)}, "put it on cpu"),
+        ({"out": (x[:2].to_sparse(), indices)}, "to_dense"),
+        ({"out": (x[:3].clone(), indices)}, r"has the shape \[3\]"),
         ({"x": x * 1j}, "complex64"),
         ({"k": 5}, "k=5"),
         ({"out": (x[:2], indices)}, "overlaps x"),
         ({"out": (torch.ones(1).expand(2), indices)}, "overlaps itself"),
         ({"out": (torch.ones(2, requires_grad=True), indices)}, "requires_grad"),
-        ({"out": ((x[:2] * 1j).conj().imag, indices)}, "resolve_neg"),
         ({"out": (x.numpy(), indices)}, "two torch tensors"),
     ]:
         with pytest.raises((pypto.PyptoError, TypeError), match=message):

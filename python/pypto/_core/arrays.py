@@ -87,9 +87,10 @@ def readable(array: Array) -> tuple[Array, DataType]:
     if data_type is None or not array.flags.aligned:
         data_type = data_type_of(array.dtype)
         if array.dtype.isnative:
-            array = array.copy()
-        else:  # A swap, unlike a cast, keeps every NaN's bits.
-            array = array.view(f"u{array.itemsize}").byteswap().view(NUMPY_DTYPES[data_type])
+            array = array.copy(order="K")
+        else:  # As integers, so that every NaN keeps its bits.
+            bits = np.dtype(f"u{array.itemsize}")
+            array = array.view(bits.newbyteorder()).astype(bits).view(NUMPY_DTYPES[data_type])
     return array, data_type
 
 

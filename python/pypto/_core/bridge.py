@@ -23,13 +23,6 @@ def call(function: str, *arguments: object) -> Any:
         raise translated(error) from None
 
 
-def call_until_done(function: str, *arguments: object) -> None:
-    """Call a function that works in instalments, between which Ctrl-C is seen."""
-    start = 0
-    while start := call(function, *arguments, start):
-        pass
-
-
 def vector(numbers: Iterable[int]) -> NDArray[np.int64]:
     """Return integers in the form in which Go reads a list."""
     return np.array(list(numbers), np.int64)

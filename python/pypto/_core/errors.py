@@ -67,11 +67,3 @@ def warn(warning: Warning) -> None:
     while frame is not None and frame.f_globals.get("__name__", "").startswith("pypto."):
         frame, level = frame.f_back, level + 1
     warnings.warn(warning, stacklevel=level)
-
-
-def raised_in_python(error: Exception) -> bool:
-    """Report whether an error comes from Python code below the frame that caught it.
-
-    That tells a signal handler's error from one of NumPy or Go, which add no frame.
-    """
-    return error.__traceback__ is not None and error.__traceback__.tb_next is not None

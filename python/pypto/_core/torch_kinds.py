@@ -28,12 +28,17 @@ def check_dense(tensor: Any) -> None:
             "with a value that loses"
         )
     for method, problem in _WRAPPERS.items():
-        if hasattr(type(tensor), method):
+        if hasattr(tensor, method):
             raise ParameterError(f"the tensor is {problem}")
     if tensor.layout is not torch.strided:
         raise ParameterError(f"the tensor is {tensor.layout}; pass tensor.to_dense()")
-    if tensor.is_quantized:
-        raise DTypeError(f"the tensor is quantized as {tensor.dtype}; pass tensor.dequantize()")
+    check_unquantized(tensor.dtype)
+
+
+def check_unquantized(dtype: torch.dtype) -> None:
+    """Refuse the dtypes whose elements mean nothing without a scale."""
+    if str(dtype).startswith(("torch.qint", "torch.quint")):
+        raise DTypeError(f"the tensor is quantized as {dtype}; pass tensor.dequantize()")
 
 
 def in_memory(tensor: torch.Tensor) -> torch.Tensor:

@@ -7,6 +7,7 @@ as a small selection.
 import ctypes
 import math
 import sys
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -22,7 +23,7 @@ from torch.compiler import is_dynamo_compiling
 
 from .arrays import NUMPY_DTYPES, Array, unsupported
 from .enums import DataType
-from .torch_kinds import in_memory
+from .torch_kinds import check_unquantized, in_memory
 
 TORCH_DTYPES: dict[DataType, torch.dtype] = {
     data_type: getattr(torch, dtype.name) for data_type, dtype in NUMPY_DTYPES.items()
@@ -34,7 +35,7 @@ _STRIDED = torch.strided
 _core: Any = torch._C
 _is_tracing = _core._is_tracing
 # The allocator of Inductor's generated code: torch.empty in a third of the time.
-_empty_strided = _core._dynamo.guards._empty_strided_cpu
+empty_strided = _core._dynamo.guards._empty_strided_cpu
 
 
 class _Memory(ctypes.Array[ctypes.c_char]):
@@ -46,7 +47,8 @@ class _Memory(ctypes.Array[ctypes.c_char]):
     owner: object
 
 
-_memory_at, _array = _Memory.from_address, np.ndarray
+_memory_at = _Memory.from_address
+_array: Callable[..., Array] = np.ndarray
 
 
 def is_plain(value: Any) -> bool:
@@ -69,11 +71,12 @@ def is_plain(value: Any) -> bool:
     )
 
 
-def numpy_dtype(tensor: torch.Tensor) -> np.dtype[Any]:
-    """Return NumPy's name for a tensor's dtype, or refuse it."""
-    if tensor.dtype not in _AS_NUMPY:
-        raise unsupported(tensor.dtype)
-    return _AS_NUMPY[tensor.dtype]
+def numpy_dtype(dtype: torch.dtype) -> np.dtype[Any]:
+    """Return NumPy's name for a dtype, or refuse it."""
+    if dtype not in _AS_NUMPY:
+        check_unquantized(dtype)
+        raise unsupported(dtype)
+    return _AS_NUMPY[dtype]
 
 
 def borrow(tensor: torch.Tensor, plain: bool = False) -> Array:
@@ -82,11 +85,10 @@ def borrow(tensor: torch.Tensor, plain: bool = False) -> Array:
     The array keeps the storage alive but dangles once that is resized, so it must not outlast the
     call that was given the tensor. `plain` says that `is_plain` has been asked already.
     """
-    dtype = _AS_NUMPY.get(tensor.dtype)
-    if dtype is None or not (plain or is_plain(tensor)) or not (address := tensor.data_ptr()):
+    is_usual = plain or is_plain(tensor)
+    if not is_usual or tensor.data_ptr() == tensor.storage_offset() * tensor.itemsize:  # No memory.
         tensor = in_memory(tensor)
-        dtype, address = numpy_dtype(tensor), tensor.data_ptr()
-    memory = _memory_at(address)
+    dtype, memory = numpy_dtype(tensor.dtype), _memory_at(tensor.data_ptr())
     memory.owner = tensor.untyped_storage()
     if tensor.is_contiguous():
         return _array(tensor.shape, dtype, memory)
@@ -96,12 +98,13 @@ def borrow(tensor: torch.Tensor, plain: bool = False) -> Array:
 
 def empty(shape: tuple[int, ...], data_type: DataType) -> tuple[torch.Tensor, Array]:
     """Return a new resizable tensor, and the array through which to fill it."""
-    tensor = _empty_strided(shape, _row_major_strides(shape), TORCH_DTYPES[data_type])
+    tensor = empty_strided(shape, row_major_strides(shape), TORCH_DTYPES[data_type])
     memory = _memory_at(tensor.data_ptr())
     memory.owner = tensor
     return tensor, _array(shape, NUMPY_DTYPES[data_type], memory)
 
 
 @lru_cache(256)
-def _row_major_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
+def row_major_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Return the strides of a contiguous tensor, in elements."""
     return tuple(math.prod(filter(None, shape[axis + 1 :])) for axis in range(len(shape)))

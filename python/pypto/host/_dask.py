@@ -1,11 +1,13 @@
 """Lazy top-k of a Dask array: the best of each chunk, then a tree of exact merges.
 
-Between tasks a result travels as one array of (value, index) records.
+Between tasks a result travels as one array of (value, index) records. Only those parts of Dask
+are used that it also has with query planning, which lacks `reshape` and wide reductions.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -16,7 +18,8 @@ import numpy as np
 from .._core import arrays
 from .._core.arrays import Array
 from .._core.errors import DTypeError, ParameterError
-from ._options import Options, as_array, check_lengths_layout, private_lengths
+from ._operands import as_array
+from ._options import Fields, Options, check_lengths_layout, private_lengths
 from ._select import check_lengths, merge, select_piece
 
 # The results that one task merges. They are small, so fewer tasks beat a deeper tree.
@@ -25,17 +28,17 @@ _FAN_IN = 16
 _dask: Any = da  # Most of its functions have no annotations.
 
 
-def select_lazily(x: Any, options: Options, lengths: object, out: object) -> tuple[Any, Any]:
+def select_lazily(x: Any, fields: Fields, lengths: object, out: object) -> tuple[Any, Any]:
     """Check a call on a Dask array, and return its two results uncomputed."""
     if out is not None:
         raise ParameterError("out= cannot take lazy results; write them with dask.array.store")
     _check_chunks("x", x)
-    options = options.checked(x.shape, x.dtype)
+    options = Options(*fields).checked(x.shape, x.dtype)
     limits = None if lengths is None else _lazy_lengths(lengths, x, options)
     if x.ndim:
         records = _records(x, limits, options)
     else:
-        records = _records(x[None], limits, options._replace(k=1)).reshape(())
+        records = _records(x[None], limits, options._replace(k=1))[0]
     values, indices = (
         records.map_blocks(_field, name, meta=np.empty((0,) * x.ndim, records.dtype[name]))
         for name in ("value", "index")
@@ -62,12 +65,12 @@ def _lazy_lengths(lengths: Any, x: Any, options: Options) -> Any:
     checked = partial(_checked_lengths, length=(x.shape or [1])[options.dim], options=options)
     if isinstance(lengths, da.Array):
         _check_chunks("lengths", lengths)
-        check_lengths_layout(lengths, x.shape, options)
-        lengths = _dask.expand_dims(lengths, options.dim)
+        check_lengths_layout(lengths.dtype, lengths.shape, x.shape, options.dim)
+        lengths = lengths[(*[slice(None)] * options.dim, None)]
         lengths = lengths.map_blocks(checked, meta=np.empty((0,) * lengths.ndim, np.int64))
     else:
         lengths = as_array("lengths", lengths)
-        check_lengths_layout(lengths, x.shape, options)
+        check_lengths_layout(lengths.dtype, lengths.shape, x.shape, options.dim)
         lengths = _dask.from_array(checked(np.expand_dims(lengths, options.dim)), chunks=-1)
     return lengths.rechunk((*x.chunks[: options.dim], (1,), *x.chunks[options.dim + 1 :]))
 
@@ -83,29 +86,39 @@ def _records(x: Any, lengths: Any, options: Options) -> Any:
     element = arrays.NUMPY_DTYPES[arrays.data_type_of(x.dtype)]
     dtype = _record_type(element, arrays.NUMPY_DTYPES[options.index_type])
     meta = np.empty((0,) * x.ndim, dtype)
+    if not options.k:  # Dask cannot regroup chunks that are all empty.
+        return _dask.from_array(np.empty(options.with_length(x.shape, 0), dtype), chunks=-1)
     starts = _dask.from_array(np.array([0, *accumulate(sizes[:-1])], np.int64), chunks=1)
-    best_of_chunks = _dask.blockwise(
+    records = _dask.blockwise(
         partial(_select_chunk, options=options),
         axes,
         *(x, axes, starts, (axis,), lengths, None if lengths is None else axes),
-        adjust_chunks={axis: tuple(min(size, options.k) for size in sizes)},
+        adjust_chunks={axis: _kept(sizes, options)},
         align_arrays=False,
         meta=meta,
         token="topk-chunk",
     )
-    if len(sizes) == 1:
-        return best_of_chunks
-    return _dask.reduction(
-        best_of_chunks,
-        _unchanged,
-        partial(_merge_records, ragged=lengths is not None, options=options),
-        axis=axis,
-        keepdims=True,
-        dtype=dtype,
-        split_every=_FAN_IN,
-        output_size=options.k,
-        meta=meta,
-        name="topk-merge",
+    while records.numblocks[axis] > 1:
+        records = _merged_level(records, lengths is not None, options)
+    return records
+
+
+def _kept(sizes: Sequence[int], options: Options) -> tuple[int, ...]:
+    return tuple(min(size, options.k) for size in sizes)
+
+
+def _merged_level(records: Any, ragged: bool, options: Options) -> Any:
+    """Join neighbouring chunks along the axis, and keep the best of each group."""
+    axis, axes, sizes = options.dim, tuple(range(records.ndim)), records.chunks[options.dim]
+    groups = tuple(sum(sizes[i : i + _FAN_IN]) for i in range(0, len(sizes), _FAN_IN))
+    joined = records.rechunk({axis: groups}, method="tasks")
+    return _dask.blockwise(
+        partial(_merge_records, ragged=ragged, options=options),
+        axes,
+        *(joined, axes),
+        adjust_chunks={axis: _kept(groups, options)},
+        meta=_dask.utils.meta_from_array(records),
+        token="topk-merge",
     )
 
 
@@ -123,13 +136,7 @@ def _select_chunk(chunk: Array, start: Array, lengths: Array | None, options: Op
     return _packed(*select_piece(as_array("a chunk", chunk), int(start[0]), lengths, options))
 
 
-def _unchanged(records: Array, axis: object, keepdims: bool) -> Array:
-    return records
-
-
-def _merge_records(
-    records: Array, axis: object, keepdims: bool, ragged: bool, options: Options
-) -> Array:
+def _merge_records(records: Array, ragged: bool, options: Options) -> Array:
     return _packed(*merge(records["value"], records["index"], ragged, options))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,16 +13,18 @@ from .._core.arrays import Array
 from .._core.bridge import call, vector
 from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
-from ._operands import as_array as as_array
 
 NaNOrder: TypeAlias = Literal["first", "largest", "last"]
 
 NAN_ORDERS = {"first": 0, "largest": 1, "last": 2}  # Go's topk.NaNOrder.
-INDEX_TYPES: dict[object, DataType] = {
-    spelling: data_type
-    for scalar, data_type in ((np.int32, DataType.DT_INT32), (np.int64, DataType.DT_INT64))
-    for spelling in (scalar, np.dtype(scalar), np.dtype(scalar).name)
-}
+INDEX_TYPES = {"int32": DataType.DT_INT32, "int64": DataType.DT_INT64}
+
+# The fields of Options in a bare tuple, which is ten times quicker to make.
+Fields: TypeAlias = tuple[int, int, bool, bool, int, DataType]
+
+
+class DimError(ParameterError, IndexError):
+    """`dim` is no axis of the input. Torch raises an IndexError for that."""
 
 
 class Options(NamedTuple):
@@ -37,20 +39,18 @@ class Options(NamedTuple):
 
     def checked(self, shape: Sequence[int], dtype: np.dtype[Any]) -> Options:
         """Have Go check these options for an input, and return them with `dim` from 0."""
-        element = arrays.data_type_of(dtype)
-        axis = call("HostAxis", vector(shape or [1]), element, self.index_type, self.k, self.dim)
-        return self._replace(dim=axis)
+        sizes, element = vector(shape or [1]), arrays.data_type_of(dtype)
+        k, dim = arguments.integer("k", self.k), arguments.integer("dim", self.dim)
+        try:
+            return self._replace(dim=call("HostAxis", sizes, element, self.index_type, k, dim))
+        except ParameterError as error:
+            if -len(sizes) <= dim < len(sizes):
+                raise
+            raise DimError(*error.args) from None
 
     def with_length(self, shape: Sequence[int], length: int) -> tuple[int, ...]:
         """Return the shape with another length on the axis."""
         return (*shape[: self.dim], length, *shape[self.dim + 1 :])
-
-
-def one_of(name: str, value: object, choices: Collection[str]) -> str:
-    """Return a string that is among the choices."""
-    if (word := arguments.text(name, value)) not in choices:
-        raise ParameterError(f"{name}={word!r} is unknown; use {' or '.join(map(repr, choices))}")
-    return word
 
 
 def index_type(value: Any) -> DataType:
@@ -58,7 +58,9 @@ def index_type(value: Any) -> DataType:
     name = value
     if isinstance(value, DataType):
         name = arrays.NUMPY_DTYPES[value].name
-    elif isinstance(value, np.dtype | type):
+    elif value is np.int32 or value is np.int64:  # Dynamo cannot follow the next case.
+        name = "int32" if value is np.int32 else "int64"
+    elif isinstance(value, (np.dtype, type)):
         name = str(np.dtype(value))
     elif "torch" in sys.modules and isinstance(value, sys.modules["torch"].dtype):
         name = str(value).removeprefix("torch.")
@@ -67,24 +69,17 @@ def index_type(value: Any) -> DataType:
     return INDEX_TYPES[name]
 
 
-def needs_gradient(tensor: Any) -> bool:
-    """Report whether autograd follows a torch tensor, in either mode."""
-    torch = sys.modules["torch"]
-    if tensor.requires_grad and torch.is_grad_enabled():
-        return True
-    return torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None
-
-
-def check_lengths_layout(lengths: Any, shape: Sequence[int], options: Options) -> None:
-    """Demand a NumPy or Dask array of integers, shaped as the input without the axis."""
-    is_empty_list = lengths.size == 0 and lengths.dtype == np.float64
-    if lengths.dtype.kind not in "iu" and not is_empty_list:
-        raise DTypeError(f"lengths has the dtype {lengths.dtype}; convert it to int64")
-    wanted = [*shape[: options.dim], *shape[options.dim + 1 :]]
-    if list(lengths.shape) != wanted:
+def check_lengths_layout(
+    dtype: np.dtype[Any], given: Sequence[int], shape: Sequence[int], axis: int
+) -> None:
+    """Demand lengths that are integers, shaped as the input without the axis."""
+    if dtype.kind not in "iu" and not (dtype.kind == "f" and 0 in given):  # As an empty list is.
+        raise DTypeError(f"lengths has the dtype {dtype}; convert it to int64")
+    wanted = [*shape[:axis], *shape[axis + 1 :]]
+    if list(given) != wanted:
         raise ParameterError(
-            f"lengths has the shape {list(lengths.shape)}; give one for each row, in the shape "
-            f"{wanted} (np.broadcast_to repeats them)"
+            f"lengths has the shape {list(given)}; give one for each row, in the shape "
+            f"{wanted} (broadcast_to repeats them)"
         )
 
 
@@ -93,3 +88,10 @@ def private_lengths(lengths: Array) -> Array:
     if lengths.dtype.kind == "u" and (longest := int(lengths.max(initial=0))) >= 2**63:
         raise ParameterError(f"lengths holds {longest}; use at most the length of the axis")
     return lengths.astype(np.int64)
+
+
+def row_limits(lengths: Array, shape: Sequence[int], dim: int) -> Array:
+    """Return lengths as Go reads them: private, and shaped as the input with 1 on the axis."""
+    axis = dim % max(len(shape), 1)
+    check_lengths_layout(lengths.dtype, lengths.shape, shape, axis)
+    return private_lengths(lengths).reshape(*shape[:axis], 1, *shape[axis + 1 :])

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._core import arguments, arrays
+from .._core import arguments
 from .._core.arrays import Array
-from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
-from ._options import as_array
+from ._operands import as_array
 
 Pair: TypeAlias = tuple[Array, Array]
 
@@ -21,7 +21,7 @@ _MOST_OVERLAP_WORK = 100_000
 
 def unpacked(out: object, kind: type, called: str) -> tuple[Any, Any]:
     """Return the two members of `out`, which must be of the input's kind."""
-    if not isinstance(out, tuple | list) or len(out) != 2:
+    if not isinstance(out, (tuple, list)) or len(out) != 2:
         raise TypeError(f"out must be a pair (values, indices), not {arguments.described(out)}")
     for member in out:
         if not isinstance(member, kind):
@@ -32,12 +32,18 @@ def unpacked(out: object, kind: type, called: str) -> tuple[Any, Any]:
 
 
 def checked_outputs(
-    out: Pair, shape: tuple[int, ...], index_type: DataType, x: Array, lengths: Array | None
+    out: Pair,
+    shape: tuple[int, ...],
+    value_type: np.dtype[Any],
+    index_type: np.dtype[Any],
+    x: Array,
+    lengths: Array | None,
 ) -> Pair:
     """Return private views of outputs that Go may write."""
-    values, indices = (as_array("out", member) for member in out)
-    _check("out[0]", values, shape, arrays.data_type_of(x.dtype), "the input's")
-    _check("out[1]", indices, shape, index_type, "index_dtype")
+    values, indices = as_array("out", out[0]), as_array("out", out[1])
+    for place, output, dtype in (0, values, value_type), (1, indices, index_type):
+        check_output(place, output.dtype, dtype, output.shape, shape)
+        _check_memory(f"out[{place}]", output)
     named = {"out[0]": values, "out[1]": indices, "x": x, "lengths": lengths}
     for (name, array), (other_name, other) in combinations(named.items(), 2):
         if name != "x" and array is not None and other is not None and _overlap(array, other):
@@ -45,13 +51,25 @@ def checked_outputs(
     return values, indices
 
 
-def _check(name: str, array: Array, shape: tuple[int, ...], wanted: DataType, source: str) -> None:
-    if array.dtype != (dtype := arrays.NUMPY_DTYPES[wanted]):
+def check_output(
+    place: int,
+    dtype: object,
+    wanted_dtype: object,
+    shape: Sequence[int],
+    wanted_shape: Sequence[int],
+) -> None:
+    """Demand the result's dtype and shape of a member of `out`."""
+    if dtype != wanted_dtype:
+        source = "index_dtype" if place else "the input's"
         raise DTypeError(
-            f"{name} has the dtype {array.dtype}; use {dtype} ({source}) in native byte order"
+            f"out[{place}] has the dtype {dtype}; "
+            f"use {wanted_dtype} ({source}) in native byte order"
         )
-    if array.shape != shape:
-        raise ParameterError(f"{name} has the shape {list(array.shape)}; use {list(shape)}")
+    if shape != wanted_shape:
+        raise ParameterError(f"out[{place}] has the shape {list(shape)}; use {list(wanted_shape)}")
+
+
+def _check_memory(name: str, array: Array) -> None:
     if _overlaps_itself(array):
         raise ParameterError(
             f"{name} overlaps itself, with the strides {list(array.strides)}; use a copy of it"

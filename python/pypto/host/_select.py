@@ -6,65 +6,70 @@ import numpy as np
 
 from .._core import arrays
 from .._core.arrays import Array
-from .._core.bridge import call_until_done
-from ._options import Options, as_array, check_lengths_layout, private_lengths
+from .._core.errors import translated
+from .._core.native import go
+from ._operands import as_array
+from ._options import Fields, Options, row_limits
 from ._outputs import Pair, checked_outputs
+from ._request import request_for
 
 # Go cannot read unaligned or byte-swapped data, so that is converted, this much at a time.
 _PIECE_BYTES = 16 << 20
+# But a piece of a row has at least this many elements for each result, or merging would dominate.
+_PIECE_PER_RESULT = 64
+
+_empty = np.empty
 
 
-def select(x: Array, options: Options, lengths: object, out: Pair | None) -> Pair:
-    """Check a call on a private array, then run it."""
-    options = options.checked(x.shape, x.dtype)
-    given = None
+def select(x: Array, options: Fields, lengths: object = None, out: Pair | None = None) -> Pair:
+    """Run a call on a private array, into new arrays or the caller's."""
+    request, shape, value_type, index_type = request_for(x.shape, x.dtype, options)
+    given = limits = None
     if lengths is not None:
         given = as_array("lengths", lengths)
-        check_lengths_layout(given, x.shape, options)
-    shape = options.with_length(x.shape, options.k) if x.ndim else ()
+        limits = row_limits(given, x.shape, options[1])
     if out is None:
-        out = _allocate(shape, x, options)
+        values, indices = out = _empty(shape, value_type), _empty(shape, index_type)
     else:
-        out = checked_outputs(out, shape, options.index_type, x, given)
-    limits = None if given is None else np.expand_dims(private_lengths(given), options.dim)
-    if x.ndim:
-        _fill(out, x, limits, options)
-    else:  # As in torch, a scalar is its own result even for k = 0.
-        _fill((out[0][None], out[1][None]), x[None], limits, options._replace(k=1))
+        values, indices = out = checked_outputs(out, shape, value_type, index_type, x, given)
+    if not shape:
+        x, values, indices = x[None], values[None], indices[None]
+    if x.dtype != value_type or not x.flags.aligned:
+        if (axis := _axis_to_halve(x, options)) is not None:
+            _fill_by_halves(out, x, axis, limits, Options(*options).checked(x.shape, x.dtype))
+            return out
+        x, _ = arrays.readable(x)
+    try:
+        go.HostTopK(request, x, 0 if limits is None else limits, values, indices)
+    except RuntimeError as error:
+        raise translated(error) from None
     return out
 
 
-def _allocate(shape: tuple[int, ...], x: Array, options: Options) -> Pair:
-    element = arrays.NUMPY_DTYPES[arrays.data_type_of(x.dtype)]
-    index = arrays.NUMPY_DTYPES[options.index_type]
-    arrays.check_size(shape, element if element.itemsize > index.itemsize else index)
-    return np.empty(shape, element), np.empty(shape, index)
+def _axis_to_halve(x: Array, options: Fields) -> int | None:
+    """Return the sparsest axis that is worth cutting, or None to convert x at once."""
+    if x.nbytes <= _PIECE_BYTES:
+        return None
+    k, dim = options[0], options[1] % x.ndim
+    shortest = [max(_PIECE_PER_RESULT * k, 1) if axis == dim else 1 for axis in range(x.ndim)]
+    axes = [axis for axis, size in enumerate(x.shape) if size >= 2 * shortest[axis]]
+    return max(axes, key=lambda axis: abs(x.strides[axis]), default=None)
 
 
-def _fill(out: Pair, x: Array, lengths: Array | None, options: Options) -> None:
-    """Write the results. Here and below, `lengths` is shaped as x with 1 on the axis."""
-    if x.nbytes > _PIECE_BYTES and arrays.needs_copy(x):
-        check_lengths(lengths, x.shape[options.dim], options)
-        _fill_by_halves(out, x, lengths, options)
-        return
-    data, element = arrays.readable(x)
-    k, axis, largest, ordered, nan, index_type = options
-    call_until_done(
-        "HostTopK", data, element, k, axis, largest, ordered, nan, lengths, *out, index_type
-    )
-
-
-def _fill_by_halves(out: Pair, x: Array, lengths: Array | None, options: Options) -> None:
-    axis = max(range(x.ndim), key=lambda i: (x.shape[i] > 1, abs(x.strides[i])))
+def _fill_by_halves(
+    out: Pair, x: Array, axis: int, lengths: Array | None, options: Options
+) -> None:
+    check_lengths(lengths, x.shape[options.dim], options)
     middle = x.shape[axis] // 2
     halves = [(*[slice(None)] * axis, half) for half in (slice(middle), slice(middle, None))]
     if axis != options.dim:
         for half in halves:
-            own_lengths = None if lengths is None else lengths[half]
-            _fill((out[0][half], out[1][half]), x[half], own_lengths, options)
+            own_lengths = None if lengths is None else lengths[half].squeeze(options.dim)
+            select(x[half], options, own_lengths, (out[0][half], out[1][half]))
         return
-    first = select_piece(x[halves[0]], 0, lengths, options)
-    second = select_piece(x[halves[1]], middle, lengths, options)
+    unsorted = options._replace(sorted=False)
+    first = select_piece(x[halves[0]], 0, lengths, unsorted)
+    second = select_piece(x[halves[1]], middle, lengths, unsorted)
     values, indices = (np.concatenate(both, axis) for both in zip(first, second, strict=True))
     out[0][...], out[1][...] = merge(values, indices, lengths is not None, options)
 
@@ -79,9 +84,7 @@ def check_lengths(lengths: Array | None, axis_length: int, options: Options) -> 
 def _best(x: Array, lengths: Array | None, options: Options) -> Pair:
     """Select k, or all of a shorter axis."""
     options = options._replace(k=min(options.k, x.shape[options.dim]))
-    out = _allocate(options.with_length(x.shape, options.k), x, options)
-    _fill(out, x, lengths, options)
-    return out
+    return select(x, options, None if lengths is None else lengths.squeeze(options.dim))
 
 
 def select_piece(piece: Array, start: int, lengths: Array | None, options: Options) -> Pair:

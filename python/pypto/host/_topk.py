@@ -1,27 +1,20 @@
-"""`host.topk`: its signature, the lean path, and the choice among NumPy, torch and Dask."""
+"""`host.topk`: its signature, and the choice among NumPy, torch and Dask."""
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from .._core import arguments
-from .._core.arrays import DATA_TYPES, NUMPY_DTYPES, Array, from_torch, is_torch, to_torch
-from .._core.errors import raised_in_python
-from .._core.native import go
-from .._tensor import Tensor, TopKResult, valid_part
-from ._options import (
-    INDEX_TYPES,
-    NAN_ORDERS,
-    NaNOrder,
-    Options,
-    as_array,
-    index_type,
-    needs_gradient,
-    one_of,
-)
+from .._core.arguments import boolean, integer, one_of
+from .._core.arrays import Array, is_torch
+from .._core.dynamo import is_tracing, untraced
+from .._tensor import TopKResult
+from ._operands import as_array
+from ._options import INDEX_TYPES, NAN_ORDERS, Fields, NaNOrder, index_type
 from ._outputs import Pair, unpacked
 from ._select import select
 
@@ -43,6 +36,15 @@ class _DaskArray(Protocol):
 _Foreign = TypeVar("_Foreign", bound=_TorchTensor | _DaskArray)
 
 
+class _Absent:
+    def __repr__(self) -> str:
+        return "<not given>"
+
+
+_ABSENT = _Absent()
+_ndarray, _new_tuple = np.ndarray, tuple.__new__  # A small call notices each look-up.
+
+
 @overload
 def topk(
     x: _Foreign,
@@ -55,6 +57,7 @@ def topk(
     lengths: ArrayLike | None = None,
     index_dtype: object = "int64",
     out: tuple[_Foreign, _Foreign] | None = None,
+    axis: _Integer = ...,
 ) -> TopKResult[_Foreign]: ...
 @overload
 def topk(
@@ -68,10 +71,15 @@ def topk(
     lengths: ArrayLike | None = None,
     index_dtype: object = "int64",
     out: Pair | None = None,
+    axis: _Integer = ...,
 ) -> TopKResult[Array]: ...
-def topk(
-    x: Any,
-    k: Any,
+@overload
+def topk(*, input: _Foreign, k: _Integer, **options: Any) -> TopKResult[_Foreign]: ...
+@overload
+def topk(*, input: ArrayLike, k: _Integer, **options: Any) -> TopKResult[Array]: ...
+def topk(  # type: ignore[misc]
+    x: Any = _ABSENT,
+    k: Any = _ABSENT,
     dim: Any = -1,
     largest: bool = True,
     sorted: bool = True,
@@ -80,6 +88,8 @@ def topk(
     lengths: object = None,
     index_dtype: object = "int64",
     out: object = None,
+    input: Any = _ABSENT,
+    axis: Any = _ABSENT,
 ) -> TopKResult[Any]:
     """Return the k largest or smallest values along `dim`, and their indices.
 
@@ -93,64 +103,72 @@ def topk(
         up with the index -1 and the dtype's worst value.
     index_dtype: int64 or int32.
     out: a pair (values, indices) to write into. A refused call leaves it untouched.
+    input, axis: other names of x and dim, as in torch.
     """
-    if (
-        lengths is None
-        and out is None
-        and type(k) is type(dim) is int
-        and type(largest) is type(sorted) is bool
-        and type(nan) is str
-    ):
-        if type(x) is np.ndarray or type(x) is Tensor:
-            data = valid_part(x) if isinstance(x, Tensor) else x.view()
-            if result := _attempt(data, k, dim, largest, sorted, nan, index_dtype):
-                return result
-        elif is_torch(x) and not needs_gradient(x):
-            result = _attempt(from_torch(x), k, dim, largest, sorted, nan, index_dtype)
-            if result:
-                return TopKResult(to_torch(result[0]), to_torch(result[1]))
-    options = Options(
-        arguments.integer("k", k),
-        arguments.integer("dim", dim),
-        arguments.boolean("largest", largest),
-        arguments.boolean("sorted", sorted),
-        NAN_ORDERS[one_of("nan", nan, NAN_ORDERS)],
-        index_type(index_dtype),
+    if x is _ABSENT or input is not _ABSENT or axis is not _ABSENT:
+        x, dim = _respelt(x, input, dim, axis)
+    options = (
+        k if type(k) is int else _count(k),
+        dim if type(dim) is int else integer("dim", dim),
+        largest if type(largest) is bool else boolean("largest", largest),
+        sorted if type(sorted) is bool else boolean("sorted", sorted),
+        NAN_ORDERS[
+            nan if type(nan) is str and nan in NAN_ORDERS else one_of("nan", nan, NAN_ORDERS)
+        ],
+        (type(index_dtype) is str and INDEX_TYPES.get(index_dtype)) or index_type(index_dtype),
     )
-    return TopKResult(*_dispatch(x, options, lengths, out))
+    if is_tracing():
+        door = _import_torch_door() if is_torch(x) else untraced(_select_array)
+    elif type(x) is _ndarray or not hasattr(type(x), "__torch_function__"):
+        door = _select_array
+    else:  # A tensor, or a tracer's proxy for one.
+        door = _torch_door()
+    return door(x, options, lengths, out)
 
 
-def _attempt(
-    data: Array, k: int, dim: int, largest: bool, sorted: bool, nan: str, index_dtype: object
-) -> TopKResult[Array] | None:
-    """Run the usual call in one crossing. None leaves it, and any refusal, to the full path."""
-    shape, dtype, row = [*data.shape], data.dtype, 0
-    try:
-        if k > shape[dim]:
-            return None
-        shape[dim] = k
-        element, order, index = DATA_TYPES[dtype], NAN_ORDERS[nan], INDEX_TYPES[index_dtype]
-        best, places = np.empty(shape, dtype), np.empty(shape, NUMPY_DTYPES[index])
-        while row := go.HostTopK(
-            id(data), element, k, dim, largest, sorted, order, 0, id(best), id(places), index, row
-        ):
-            pass
-    except (LookupError, TypeError, ValueError, RuntimeError, MemoryError) as error:
-        if raised_in_python(error):
-            raise
-        return None
-    return tuple.__new__(TopKResult, (best, places))
-
-
-def _dispatch(x: object, options: Options, lengths: object, out: object) -> tuple[Any, Any]:
-    if is_torch(x):
-        from ._torch import select_tensor
-
-        return select_tensor(x, options, lengths, out)
-    if isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ())):
+def _select_array(x: Any, options: Fields, lengths: object, out: object) -> TopKResult[Any]:
+    if type(x) is _ndarray:
+        data = x.view()
+    elif isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ())):
         from ._dask import select_lazily
 
-        return select_lazily(x, options, lengths, out)
+        return TopKResult(*select_lazily(x, options, lengths, out))
+    else:
+        data = as_array("x", x)
     given = None if out is None else unpacked(out, np.ndarray, "NumPy arrays")
-    results = select(as_array("x", x), options, lengths, given)
-    return given or results
+    results = select(data, options, lengths, given)
+    return _new_tuple(TopKResult, given or results)
+
+
+def _respelt(x: Any, input: Any, dim: Any, axis: Any) -> tuple[Any, Any]:
+    """Return the data and the axis, under whichever name each was given."""
+    if (x is _ABSENT) == (input is _ABSENT):
+        raise TypeError("topk needs its data once: first, as x= or as input=")
+    if axis is not _ABSENT and dim != -1:
+        raise TypeError(f"topk got both dim={dim!r} and axis={axis!r}; give one of them")
+    return input if x is _ABSENT else x, dim if axis is _ABSENT else axis
+
+
+def _count(k: Any) -> Any:
+    """Return k as an int, unless torch is tracing it and would take that for a constant."""
+    if isinstance(k, np.integer):
+        return int(k)
+    if k is _ABSENT:
+        raise TypeError("topk needs k, the number of elements to select")
+    if torch := sys.modules.get("torch"):
+        is_traced_size = isinstance(k, torch.Tensor) and torch.jit.is_tracing()
+        if is_traced_size or isinstance(k, (torch.SymInt, torch.fx.Proxy)):
+            return k
+        if is_tracing() and isinstance(k, np.ndarray):  # Dynamo's form of a NumPy integer.
+            k = torch.as_tensor(k)
+    return integer("k", k)
+
+
+def _import_torch_door() -> Callable[..., TopKResult[Any]]:
+    from ._torch import select_tensor
+
+    return select_tensor
+
+
+# The import statement takes a microsecond. Dynamo follows it, but warns of a cache.
+_torch_door = cache(_import_torch_door)

@@ -1,69 +1,121 @@
-"""Torch tensors in and out, with gradients. Imported when the first one arrives."""
+"""`host.topk` of torch tensors. Imported when the first one arrives.
+
+A plain eager call goes straight to Go. Any other is one for the operator.
+"""
 
 from __future__ import annotations
 
 from typing import Any
 
 import torch
+from torch import Tensor, is_grad_enabled
+from torch._C._functorch import is_batchedtensor
+from torch.autograd import forward_ad
 
-from .._core.arrays import from_torch, to_torch
 from .._core.errors import ParameterError
-from ._options import Options, needs_gradient
-from ._outputs import unpacked
+from .._core.torch_kinds import check_dense
+from .._core.torch_memory import borrow, is_plain, numpy_dtype
+from .._tensor import TopKResult
+from . import _operator
+from ._addresses import select_plain
+from ._options import Fields
+from ._outputs import check_output, unpacked
+from ._request import result_shape
 from ._select import select
 
-_Pair = tuple[torch.Tensor, torch.Tensor]
+_Pair = tuple[Tensor, Tensor]
+_new_tuple = tuple.__new__
 
 
-def select_tensor(x: torch.Tensor, options: Options, lengths: object, out: object) -> _Pair:
+def select_tensor(x: Tensor, options: Fields, lengths: Any, out: object) -> TopKResult[Tensor]:
     """Run a call on a tensor."""
     if out is not None:
-        return _select_into(unpacked(out, torch.Tensor, "torch tensors"), x, options, lengths)
-    run = _DifferentiableTopK.apply if needs_gradient(x) else _DifferentiableTopK.forward
-    values, indices = run(x, options, lengths)
-    return values, indices
+        return TopKResult(*_select_into(_writable(out, x), x, options, lengths))
+    if not (is_plain(x) and (lengths is None or _is_readable(lengths))):
+        return TopKResult(*_operator.call(x, options, lengths))
+    values, indices = select_plain(x, options, lengths)
+    if x.requires_grad and is_grad_enabled():
+        values = _attach_gradient(x, (values, indices, options[1], lengths is not None))
+    return _new_tuple(TopKResult, (values, indices))
 
 
-def _select_into(out: _Pair, x: torch.Tensor, options: Options, lengths: object) -> _Pair:
-    if any(map(needs_gradient, (x, *out))):
+def _is_readable(lengths: object) -> bool:
+    return not hasattr(type(lengths), "__torch_function__") or is_plain(lengths)
+
+
+class _Selected(torch.autograd.Function):
+    """Ties values that Go has selected to their input.
+
+    `gather` would too, but it saves the input, which `torch.topk` leaves free to change.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, call: tuple[Tensor, Tensor, int, bool]) -> Tensor:
+        # Inside a tuple, the values count as made here, and not as an input passed through.
+        values, indices, dim, is_ragged = call
+        ctx.save_for_backward(indices)
+        ctx.layout = x.shape, dim, is_ragged
+        return values
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        shape, dim, is_ragged = ctx.layout
+        places = ctx.saved_tensors[0].long()
+        if is_ragged:
+            gradient, places = gradient.where(places >= 0, 0), places.clamp(min=0)
+        return gradient.new_zeros(shape).scatter_add_(dim, places, gradient), None
+
+
+# Function.apply, less the microseconds that some releases spend on preparing for torch.func.
+_attach_gradient = super(torch.autograd.Function, _Selected).apply
+
+
+def _writable(out: object, x: Tensor) -> _Pair:
+    pair = unpacked(out, Tensor, "torch tensors")
+    if any(map(_needs_gradient, (x, *pair))):
         raise ParameterError(
-            "out= carries no gradients, but a tensor has requires_grad; "
-            "leave out= out, or call under torch.no_grad()"
+            "out= carries no gradients, but a tensor has requires_grad or a tangent; "
+            "leave out= out, or pass tensor.detach()"
         )
-    if any(tensor.is_neg() for tensor in out):
-        raise ParameterError("out holds a lazily negated tensor; pass tensor.resolve_neg()")
-    select(from_torch(x), options, lengths, (from_torch(out[0]), from_torch(out[1])))
+    return pair
+
+
+def _needs_gradient(tensor: Tensor) -> bool:
+    if tensor.requires_grad and is_grad_enabled():
+        return True
+    return forward_ad.unpack_dual(tensor).tangent is not None  # type: ignore[no-untyped-call]
+
+
+def _select_into(out: _Pair, x: Tensor, options: Fields, lengths: Any) -> _Pair:
+    if not (is_plain(x) and is_plain(out[0]) and is_plain(out[1]) and _is_readable(lengths)):
+        return _copy_into(out, _operator.call(x, options, lengths))
+    shape = result_shape(x.shape, numpy_dtype(x.dtype), options)
+    grown = [(tensor, tensor.shape) for tensor in out if not tensor.numel()]
+    try:
+        for tensor, _ in grown:
+            tensor.resize_(shape)
+        # Only now, since a resize moves every tensor that shares the storage.
+        select(borrow(x), options, lengths, (borrow(out[0]), borrow(out[1])))
+    except BaseException:
+        for tensor, before in grown:
+            tensor.resize_(before)
+        raise
     for tensor in out:  # So that autograd notices if it had saved the old contents.
         torch.autograd.graph.increment_version(tensor)
     return out
 
 
-class _DifferentiableTopK(torch.autograd.Function):
-    @staticmethod
-    def forward(x: torch.Tensor, options: Options, lengths: object) -> _Pair:
-        values, indices = select(from_torch(x), options, lengths, None)
-        return to_torch(values), to_torch(indices)
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: _Pair) -> None:
-        ctx.shape, ctx.dim = inputs[0].shape, inputs[1].dim
-        ctx.mark_non_differentiable(output[1])
-        ctx.save_for_backward(output[1])
-        ctx.save_for_forward(output[1])
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None, None]:
-        places, selected = _saved_places(ctx)
-        flowing = gradients[0].where(selected, 0)
-        return flowing.new_zeros(ctx.shape).scatter_add(ctx.dim, places, flowing), None, None
-
-    @staticmethod
-    def jvp(ctx: Any, *tangents: torch.Tensor) -> tuple[torch.Tensor, None]:
-        places, selected = _saved_places(ctx)
-        return tangents[0].gather(ctx.dim, places).where(selected, 0), None
-
-
-def _saved_places(ctx: Any) -> _Pair:
-    """Return the indices with 0 in the filled-up slots, and the mask of the other slots."""
-    (indices,) = ctx.saved_tensors
-    return indices.clamp(min=0).long(), indices >= 0
+def _copy_into(out: _Pair, results: _Pair) -> _Pair:
+    """Fill `out` with torch's own operators, which a tracer or a transform can follow."""
+    is_transformed = torch._C._are_functorch_transforms_active()
+    for place, (tensor, result) in enumerate(zip(out, results, strict=True)):
+        check_dense(tensor)
+        if is_transformed and is_batchedtensor(result) and not is_batchedtensor(tensor):
+            raise ParameterError("vmap has a batch of results for one out=; return them instead")
+        if tensor.device != result.device:
+            raise ParameterError(f"out[{place}] is on {tensor.device}; put it on {result.device}")
+        shape = tensor.shape if tensor.numel() else result.shape
+        check_output(place, tensor.dtype, result.dtype, shape, result.shape)
+    for tensor, result in zip(out, results, strict=True):
+        (tensor if tensor.numel() else tensor.resize_(result.shape)).copy_(result)
+    return out

@@ -1,0 +1,34 @@
+"""Keeps `torch.compile` out of the calls that are no torch operators.
+
+Dynamo follows a compiled function into every call, and replaces NumPy with an imitation that has
+other dtypes and no memory for Go to read. So these calls break the graph, and run as they are.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from sys import modules
+from typing import ParamSpec, TypeVar
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def is_tracing() -> bool:
+    """Report whether Dynamo is reading the caller, without importing torch."""
+    return "torch._dynamo" in modules and modules["torch"].compiler.is_dynamo_compiling()
+
+
+def untraced(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Return a function hidden from Dynamo, for a caller that `is_tracing`."""
+    hidden: Callable[_Arguments, _Result] = modules["torch"].compiler.disable(function)
+    return hidden
+
+
+def opaque(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Decorate a public function, so that Dynamo never looks into it."""
+
+    @wraps(function)
+    def door(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        return (untraced(function) if is_tracing() else function)(*args, **kwargs)
+
+    return door
