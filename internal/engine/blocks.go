@@ -12,6 +12,7 @@ import (
 // blockJob is a pass over the blocks of one row, in parts that threads can share. It writes the
 // maximum of each block or, if runs is set, the keys of the chosen blocks.
 type blockJob[K tileop.Key, E tileop.Bits] struct {
+	owner        array.Task
 	keys         []K
 	input        []E
 	codec        simd.Codec
@@ -23,6 +24,7 @@ type blockJob[K tileop.Key, E tileop.Bits] struct {
 
 // Do implements pool.Job.
 func (j *blockJob[K, E]) Do(task int, _ *tileop.Scratch) {
+	j.owner.Poll()
 	j.pass(task*j.count/j.tasks, (task+1)*j.count/j.tasks)
 }
 
@@ -42,8 +44,11 @@ func (w *worker[K, E, I]) runBlocks(job *blockJob[K, E]) {
 	if w.Threads > 1 {
 		job.tasks = min(job.count/simd.Group, job.count*job.block/smallestTask, w.Threads*array.TasksPerThread)
 	}
-	if job.tasks < 2 {
-		job.pass(0, job.count)
+	job.owner, job.tasks = w.Task, max(job.tasks, min(job.count/simd.Group, job.count*job.block/pollGap), 1)
+	if w.Threads == 1 || job.tasks == 1 {
+		for task := range job.tasks {
+			job.Do(task, nil)
+		}
 		return
 	}
 	shared := &w.jobs().blocks
@@ -84,17 +89,6 @@ func (l blockList) position(gathered int) int {
 	}
 	run := &l.runs[gathered>>(l.shift&63)]
 	return gathered - run.To + run.From
-}
-
-// retag turns the records' tags into positions in the row, and returns the new mask.
-func (l blockList) retag(records []tileop.Record, mask tileop.Record) tileop.Record {
-	if l.runs == nil {
-		return mask
-	}
-	for i, record := range records {
-		records[i] = ^tileop.Record(l.position(record.Tag(mask)))
-	}
-	return ^tileop.Record(0)
 }
 
 func log2(n int) int { return bits.Len(uint(n)) - 1 }

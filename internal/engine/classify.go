@@ -2,6 +2,7 @@ package engine
 
 import (
 	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/tileop"
 )
@@ -10,11 +11,11 @@ import (
 type visitor func(bucket, first int, offsets []int32)
 
 // copyMembers writes as many of the elements at first plus offsets as fit, and returns their number.
-func copyMembers[E tileop.Bits, I tileop.Index](values []E, indices []I, input []E, first int, offsets []int32) int {
-	offsets = offsets[:min(len(offsets), len(values))]
+func copyMembers[E tileop.Bits, I tileop.Index](to results[E, I], input array.Plane, first int, offsets []int32) int {
+	offsets = offsets[:min(len(offsets), to.count)]
 	for i, offset := range offsets {
 		position := first + int(offset)
-		values[i], indices[i] = input[position], I(position)
+		*array.At[E](to.values, 0, i), *array.At[I](to.indices, 0, i) = *array.At[E](input, 0, position), I(position)
 	}
 	return len(offsets)
 }
@@ -37,8 +38,8 @@ func makeNotes[K tileop.Key](scratch *tileop.Scratch, room, segments, chunks int
 // classify visits the members of each bucket in each chunk of a segment.
 func (p *partition[K, E, I]) classify(w *worker[K, E, I], segment int, visit visitor) {
 	notes, mark := &p.notes, w.Scratch.Mark()
-	chunks, next, end := len(notes.counts), segment*notes.perSegment, (segment+1)*notes.perSegment
-	for chunk := segment * chunks / p.segments; chunk < (segment+1)*chunks/p.segments; chunk++ {
+	next, end := segment*notes.perSegment, (segment+1)*notes.perSegment
+	for chunk := p.firstChunk(segment); chunk < p.firstChunk(segment+1); chunk++ {
 		var passed tileop.Tagged[K]
 		if count := int(notes.counts[chunk]); p.step == dealing && count != notNoted {
 			passed = tileop.Tagged[K]{Keys: notes.passed.Keys[next:][:count], Tags: notes.passed.Tags[next:][:count]}
@@ -83,10 +84,30 @@ func (p *partition[K, E, I]) bisect(scratch *tileop.Scratch, chunk int, members 
 	p.bisect(scratch, chunk, members.Front(count-kept), middle, end, visit)
 }
 
+func (p *partition[K, E, I]) firstChunk(segment int) int {
+	return segment * len(p.notes.counts) / p.segments
+}
+
+// chunkOf returns a chunk of the row, or a copy if it is not dense.
+func (p *partition[K, E, I]) chunkOf(w *worker[K, E, I], chunk int) []E {
+	w.Poll()
+	from, length := p.input.From(0, chunk*p.chunk), min(p.chunk, p.length-chunk*p.chunk)
+	if array.Dense[E](from, length) {
+		return array.RowOf[E](from, 0, length)
+	}
+	return copyOut[E](w.Scratch, from, length)
+}
+
+func copyOut[T any](scratch *tileop.Scratch, from array.Plane, length int) []T {
+	copied := arena.Make[T](scratch, length)
+	array.Copy[T](array.PlaneOf(copied, 0), from, 1, length)
+	return copied
+}
+
 // readChunk returns the keys of a chunk that pass cut, tagged with their offsets in the chunk, and
 // the number of ties among them.
 func (p *partition[K, E, I]) readChunk(w *worker[K, E, I], chunk int, cut simd.Cut[K]) (tileop.Tagged[K], int) {
-	input := p.input[chunk*p.chunk : min((chunk+1)*p.chunk, len(p.input))]
+	input := p.chunkOf(w, chunk)
 	passed := simd.MakeTagged[K](w.Scratch, len(input))
 	if p.block == 0 || len(input) < simd.Group*p.block {
 		kept, ties := simd.Filter(passed, tileop.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, input, &w.codec)}, cut, simd.Highest[K]())

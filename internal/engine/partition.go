@@ -1,22 +1,27 @@
 package engine
 
 import (
-	"math"
-
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/tileop"
 )
 
-// partition serves a large k in a long row. A sample gives boundaries that cut the result into
-// buckets. One step counts the buckets, a second deals the elements out to their bucket's place in
-// the outputs, and each bucket is then sorted where it lies. Every step divides among threads, and
-// only its notes and the buckets being sorted need scratch.
+// partition serves a large k in a long row of any stride. A sample gives boundaries that cut the
+// result into buckets. One step counts the buckets, a second deals the elements out to their
+// bucket's place in the outputs, and each bucket is then sorted where it lies. Every step divides
+// among threads, and only its notes and the buckets being sorted need scratch.
+//
+// Results in index order need only two buckets: those that surely win, which are just counted, and
+// those around the k-th. Once that is found among them, a last step lists the winners.
 type partition[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
 	owner worker[K, E, I]
-	row[E, I]
 	route
+	input    array.Plane
+	length   int
+	output   results[E, I]
+	unsorted bool
+
 	step       partitionStep
 	segments   int
 	notes      notes[K]
@@ -27,6 +32,9 @@ type partition[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
 	// The bucket of the k-th element overhangs the outputs, so it is dealt out here. Once that is
 	// known, buckets stops there.
 	spill row[E, I]
+	// For the listing step: the k-th element, and how many of its ties win in its own chunk.
+	last     boundary[K]
+	lastTies int
 }
 
 type partitionStep int
@@ -35,49 +43,42 @@ const (
 	counting partitionStep = iota
 	dealing
 	sorting
+	listing
 )
 
-// boundary admits the keys above key, and those equal to it up to lastChunk. The chunk lets a
-// boundary fall among ties.
-type boundary[K tileop.Key] struct {
-	key       K
-	lastChunk int
+// results is room for some values and their indices.
+type results[E tileop.Bits, I tileop.Index] struct {
+	values, indices array.Plane
+	count           int
 }
 
-func (b boundary[K]) cut(chunk int) simd.Cut[K] {
-	if chunk <= b.lastChunk {
-		return simd.Cut[K]{Key: b.key, Ties: simd.AllTies}
-	}
-	return simd.Cut[K]{Key: b.key}
+func (r results[E, I]) slice(first, end int) results[E, I] {
+	return results[E, I]{r.values.From(0, first), r.indices.From(0, first), end - first}
 }
 
-func (w *worker[K, E, I]) selectByPartition(r row[E, I], route route, unsorted bool) {
-	p := partition[K, E, I]{owner: *w, row: r, route: route, segments: w.Threads * array.TasksPerThread}
-	k, buckets := len(r.values), route.buckets
-	p.notes = makeNotes[K](w.Scratch, p.noteRoom, p.segments, array.CeilDiv(len(r.input), p.chunk))
-	p.places = arena.Make[int](w.Scratch, buckets*p.segments+1)
-	// The last boundary lies some standard deviations past the k-th key, and further if that fails.
-	for margin := 3.0; ; margin *= 8 {
-		p.boundaries = p.sampleBoundaries(w, margin)
-		clear(p.places)
-		w.runStep(&p, counting, p.segments)
-		for i := range p.places[1:] {
-			p.places[i+1] += p.places[i]
-		}
-		if p.start(buckets) >= k {
-			break
-		}
+// zero keeps the indices in range where the input has changed since it was counted.
+func (r results[E, I]) zero() {
+	for i := range r.count {
+		*array.At[I](r.indices, 0, i) = 0
 	}
-	for p.start(buckets-1) >= k {
-		buckets--
+}
+
+func (w *worker[K, E, I]) selectByPartition(b Batch, route route) {
+	p := partition[K, E, I]{
+		owner: *w, route: route, input: b.Input, length: b.Length, output: results[E, I]{b.Values, b.Indices, b.K},
+		unsorted: b.Unsorted, segments: w.Threads * array.TasksPerThread,
 	}
-	p.buckets = buckets
-	overhanging := p.start(buckets) - p.start(buckets-1)
+	p.notes = makeNotes[K](w.Scratch, p.noteRoom, p.segments, array.CeilDiv(p.length, p.chunk))
+	p.places = arena.Make[int](w.Scratch, p.buckets*p.segments+1)
+	p.findBuckets(w)
+	overhanging := p.start(p.buckets) - p.start(p.buckets-1)
 	p.spill = row[E, I]{values: arena.Make[E](w.Scratch, overhanging), indices: arena.Make[I](w.Scratch, overhanging)}
 	w.runStep(&p, dealing, p.segments)
-	w.runStep(&p, sorting, buckets)
-	if unsorted {
-		p.restoreIndexOrder(&worker[K, E, I]{Task: w.On(w.Scratch), codec: w.codec})
+	if p.unsorted {
+		p.findLast(w)
+		w.runStep(&p, listing, p.segments)
+	} else {
+		w.runStep(&p, sorting, p.buckets)
 	}
 }
 
@@ -95,54 +96,21 @@ func (w *worker[K, E, I]) runStep(p *partition[K, E, I], step partitionStep, tas
 	w.Share(shared, tasks)
 }
 
-// sampleBoundaries sorts the best of an even sample of the row, and reads the boundaries off it.
-func (p *partition[K, E, I]) sampleBoundaries(w *worker[K, E, I], margin float64) []boundary[K] {
-	input, k, buckets := p.input, len(p.values), p.buckets
-	boundaries := arena.Make[boundary[K]](w.Scratch, buckets)
-	defer w.Scratch.Release(w.Scratch.Mark())
-	gap := sampleGap(len(input), k, buckets)
-	// The golden ratio scatters the samples within their gaps, so that no period lines up with them.
-	position := func(i int) int { return i*gap + int(uint64(uint32(i)*0x9E3779B9)*uint64(gap)>>32) }
-	sample := arena.Make[E](w.Scratch, len(input)/gap)
-	for i := range sample {
-		sample[i] = input[position(i)]
-	}
-	expected := float64(k) / float64(gap)
-	last := int(min(expected+margin*(math.Sqrt(expected)+1), float64(len(sample))))
-	ranked := min(last+1, len(sample))
-	best := row[E, I]{sample, arena.Make[E](w.Scratch, ranked), arena.Make[I](w.Scratch, ranked)}
-	w.selectByPruning(best, 0, false)
-
-	for i := range boundaries {
-		rank := min(int(expected)*(i+1)/buckets, last)
-		if i == buckets-1 {
-			rank = last
-		}
-		if rank == len(sample) {
-			boundaries[i] = boundary[K]{simd.Lowest[K](), math.MaxInt}
-			continue
-		}
-		key := K(simd.KeyOf(&w.codec, best.values[rank]))
-		boundaries[i] = boundary[K]{key, position(int(best.indices[rank])) / p.chunk}
-	}
-	return boundaries
-}
-
 // start returns the rank at which a bucket starts.
 func (p *partition[K, E, I]) start(bucket int) int { return p.places[bucket*p.segments] }
 
 // place returns the ranks from first to end, which lie in bucket.
-func (p *partition[K, E, I]) place(bucket, first, end int) ([]E, []I) {
+func (p *partition[K, E, I]) place(bucket, first, end int) results[E, I] {
 	if start := p.start(bucket); bucket == p.buckets-1 {
-		return p.spill.values[first-start : end-start], p.spill.indices[first-start : end-start]
+		return results[E, I]{array.PlaneOf(p.spill.values, 0), array.PlaneOf(p.spill.indices, 0), 0}.slice(first-start, end-start)
 	}
-	return p.values[first:end], p.indices[first:end]
+	return p.output.slice(first, end)
 }
 
 // Do implements pool.Job.
 func (p *partition[K, E, I]) Do(task int, scratch *tileop.Scratch) {
 	defer scratch.Release(scratch.Mark())
-	w := worker[K, E, I]{Task: p.owner.On(scratch), codec: p.owner.codec}
+	w := p.owner.alone(scratch)
 	w.Poll()
 	switch p.step {
 	case counting:
@@ -151,7 +119,14 @@ func (p *partition[K, E, I]) Do(task int, scratch *tileop.Scratch) {
 		p.deal(&w, task)
 	case sorting:
 		p.sort(&w, task)
+	case listing:
+		p.list(&w, task)
 	}
+}
+
+// alone returns the worker for one task of a row that may be divided.
+func (w *worker[K, E, I]) alone(scratch *tileop.Scratch) worker[K, E, I] {
+	return worker[K, E, I]{Task: w.On(scratch), codec: w.codec}
 }
 
 func (p *partition[K, E, I]) count(w *worker[K, E, I], segment int) {
@@ -166,20 +141,31 @@ func (p *partition[K, E, I]) count(w *worker[K, E, I], segment int) {
 // deal fills exactly the places that were counted, even if the input has changed since.
 func (p *partition[K, E, I]) deal(w *worker[K, E, I], segment int) {
 	next := arena.Make[int](w.Scratch, p.buckets)
-	end := func(bucket int) int { return p.places[bucket*p.segments+segment+1] }
+	rest := func(bucket int) results[E, I] {
+		return p.place(bucket, next[bucket], p.places[bucket*p.segments+segment+1])
+	}
 	for bucket := range next {
 		next[bucket] = p.places[bucket*p.segments+segment]
 	}
-	p.classify(w, segment, func(bucket, first int, offsets []int32) {
-		if bucket < p.buckets {
-			values, indices := p.place(bucket, next[bucket], end(bucket))
-			next[bucket] += copyMembers(values, indices, p.input, first, offsets)
+	first := 0
+	if p.unsorted {
+		first = p.buckets - 1
+	}
+	p.classify(w, segment, func(bucket, origin int, offsets []int32) {
+		if first <= bucket && bucket < p.buckets {
+			next[bucket] += copyMembers(rest(bucket), p.input, origin, offsets)
 		}
 	})
-	for bucket, first := range next {
-		_, unfilled := p.place(bucket, first, end(bucket))
-		clear(unfilled)
+	for bucket := first; bucket < p.buckets; bucket++ {
+		rest(bucket).zero()
 	}
+}
+
+// best returns the best k of some dense values, in scratch.
+func (w *worker[K, E, I]) best(values []E, k int) row[E, I] {
+	r := row[E, I]{values, arena.Make[E](w.Scratch, k), arena.Make[I](w.Scratch, k)}
+	w.selectByPruning(r, 0, false)
+	return r
 }
 
 func (p *partition[K, E, I]) sort(w *worker[K, E, I], bucket int) {
@@ -187,31 +173,64 @@ func (p *partition[K, E, I]) sort(w *worker[K, E, I], bucket int) {
 	if first == end {
 		return
 	}
-	values, positions := p.place(bucket, first, end)
+	members, to := p.spill, p.output.slice(first, min(end, p.output.count))
 	if bucket < p.buckets-1 {
-		values = append(arena.Make[E](w.Scratch, len(values))[:0], values...)
-		positions = append(arena.Make[I](w.Scratch, len(positions))[:0], positions...)
+		members = row[E, I]{values: copyOut[E](w.Scratch, to.values, to.count), indices: copyOut[I](w.Scratch, to.indices, to.count)}
 	}
-	end = min(end, len(p.values))
-	sorted := row[E, I]{values, p.values[first:end], p.indices[first:end]}
-	w.selectByPruning(sorted, 0, false)
-	for i, index := range sorted.indices {
-		sorted.indices[i] = positions[index]
+	survivors, _ := tileop.Prune(w.Scratch, tileop.Keys[K](w.Scratch, members.values, &w.codec), to.count, survivorLimit(to.count), simd.Lowest[K]())
+	ranked := rankKeys(w.Scratch, survivors.Keys, to.count)
+	for rank := range to.count {
+		member := ranked.index(rank)
+		if survivors.Tags != nil {
+			member = int(survivors.Tags[member])
+		}
+		*array.At[E](to.values, 0, rank), *array.At[I](to.indices, 0, rank) = members.values[member], members.indices[member]
 	}
 }
 
-// restoreIndexOrder reads the row once more, now that the k-th element is known.
-func (p *partition[K, E, I]) restoreIndexOrder(w *worker[K, E, I]) {
-	k := len(p.values)
-	cut := simd.Cut[K]{Key: K(simd.KeyOf(&w.codec, p.values[k-1]))}
-	for cut.Ties < k && K(simd.KeyOf(&w.codec, p.values[k-1-cut.Ties])) == cut.Key {
-		cut.Ties++
+// findLast finds the k-th element in the spill, and turns the first segments+1 places into where
+// each segment's winners start.
+func (p *partition[K, E, I]) findLast(owner *worker[K, E, I]) {
+	w, spillStart := owner.alone(owner.Scratch), p.start(p.buckets-1)
+	winners := w.best(p.spill.values, p.output.count-spillStart)
+	won := arena.Make[bool](w.Scratch, len(p.spill.values))
+	clear(won)
+	for _, member := range winners.indices {
+		won[member] = true
 	}
-	mark := w.Scratch.Mark()
-	for chunk, done := 0, 0; done < k && chunk*p.chunk < len(p.input); chunk++ {
-		passed, ties := p.readChunk(w, chunk, cut)
-		done += copyMembers(p.values[done:], p.indices[done:], p.input, chunk*p.chunk, passed.Tags)
-		cut.Ties -= ties
+	last := len(winners.values) - 1
+	position := int(p.spill.indices[winners.indices[last]])
+	p.last = boundary[K]{K(simd.KeyOf(&w.codec, winners.values[last])), position / p.chunk}
+	for _, element := range p.chunkOf(&w, p.last.lastChunk)[:position%p.chunk+1] {
+		if K(simd.KeyOf(&w.codec, element)) == p.last.key {
+			p.lastTies++
+		}
+	}
+
+	starts, spilled := arena.Make[int](w.Scratch, p.segments+1), p.places[(p.buckets-1)*p.segments:]
+	starts[0] = 0
+	for segment := range p.segments {
+		starts[segment+1] = starts[segment] + (p.buckets-1)*(p.places[segment+1]-p.places[segment])
+		for _, wins := range won[spilled[segment]-spillStart : spilled[segment+1]-spillStart] {
+			if wins {
+				starts[segment+1]++
+			}
+		}
+	}
+	p.places = starts
+}
+
+// list writes a segment's winners in index order.
+func (p *partition[K, E, I]) list(w *worker[K, E, I], segment int) {
+	to, mark := p.output.slice(p.places[segment], p.places[segment+1]), w.Scratch.Mark()
+	for chunk := p.firstChunk(segment); chunk < p.firstChunk(segment+1) && to.count > 0; chunk++ {
+		cut := p.last.cut(chunk)
+		if chunk == p.last.lastChunk {
+			cut.Ties = p.lastTies
+		}
+		passed, _ := p.readChunk(w, chunk, cut)
+		to = to.slice(copyMembers(to, p.input, chunk*p.chunk, passed.Tags), to.count)
 		w.Scratch.Release(mark)
 	}
+	to.zero()
 }

@@ -7,34 +7,40 @@ import (
 	"pypto-go/internal/array"
 	"pypto-go/internal/pool"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
+	"pypto-go/pkg/dtype"
 )
 
-// Every tuning choice of the host schedule is in this file. None changes a result.
+// This file and costs.go hold every tuning choice of the engine. None changes a result.
 
 type method int
 
 const (
-	// byNetwork uses a sorting network in registers, whose time does not depend on the data.
-	byNetwork method = iota
-	// byPruning filters by sampled cuts, and sorts the survivors.
-	byPruning
-	// byPartition first deals the result out to buckets, and sorts each byPruning.
+	// byPruning filters a row by sampled cuts, and sorts the survivors.
+	byPruning method = iota
+	// byPartition first deals a row's result out to buckets, and sorts each.
 	byPartition
+	// The next three put many rows into the lanes of a sorting network. They differ in the layout
+	// that they read: dense rows, rows that lie side by side, or any.
+	byLanesOfRows
+	byLanesOfColumns
+	byLanesAnyhow
+	// byStaging copies what is not dense, and chooses again.
+	byStaging
+	// byLengths takes ragged rows a length at a time, and chooses again.
+	byLengths
 )
 
 type route struct {
 	method method
 	block  int // elements in a block, or 0 if k is too large a share of the row for blocks to help
 
+	// Only for columns that fill no tile: the last places, at which a whole line would overhang them.
+	overread int
 	// Only for a partition: its buckets, the elements that it reads at a time, and its room for notes.
 	buckets, chunk, noteRoom int
 }
 
 const (
-	// mostRanked is the 64-bit keys at which ranking them for a network, in quadratic time, costs as
-	// much as pruning.
-	mostRanked = 56
 	// scratchBudget bounds all threads' scratch together while k is a small share of the row.
 	scratchBudget = 24 << 20
 	// scratchPerResult is the bytes that sorting takes for each result: keys, tags and two records.
@@ -48,25 +54,83 @@ const (
 	smallestPartition = 8192
 	// smallestTask is the fewest elements worth handing to another thread.
 	smallestTask = 8 << 10
+	// pollGap is the elements between two looks at whether the call is abandoned: a few milliseconds.
+	pollGap = 8 << 20
+	// mostLines keeps a tile within a few megabytes, and mostLaneResults its network, whose time
+	// grows as k squared, within reason.
+	mostLines, mostLaneResults = 32 << 10, 512
+	// longestStaged is the most bytes of a row that are copied at once, where a partition could serve.
+	longestStaged = 1 << 20
 )
 
-// chooseRoute picks the route for rows of n elements of size bytes. The call has threads threads,
-// and share of them work on each row.
-func chooseRoute(n, k, size, share int) route {
-	if k <= simd.WidestBest && n <= paddingTag {
-		block := chooseBlock(n, k, size, 1)
-		if maxima, keys := rankedKeys(n, k, block); size <= 4 || maxima*maxima+keys*keys <= mostRanked*mostRanked {
-			return route{method: byNetwork, block: block}
+// chooseRoute picks the cheapest route for a batch, where share threads work on each row.
+func chooseRoute(b *Batch, share int) route {
+	if b.K <= mostLaneResults && b.Length <= math.MaxInt32 && share == 1 {
+		if r, cycles := laneRouteFor(b); cycles < rowByRowCycles(b) {
+			return r
 		}
 	}
+	if b.Lengths.Data != nil {
+		return route{method: byLengths}
+	}
+	size := b.Element.Size()
+	r := rowRoute(&b.Goal, b.Length, share)
+	denseInput, denseOutputs := b.Input.Step == size || b.Length == 1, b.Values.Step == size && b.Indices.Step == b.Index.Size() || b.K == 1
+	if _, segment := stagingTile(b.Length, b.K, size); denseInput && denseOutputs || r.method == byPartition && segment*size > longestStaged {
+		return r
+	}
+	return route{method: byStaging}
+}
+
+// laneRouteFor returns the lane route that suits a batch's layout, and its cycles for all rows.
+func laneRouteFor(b *Batch) (route, float64) {
+	size, n, input := b.Element.Size(), b.Length, b.Input
+	r, block := route{method: byLanesAnyhow}, 0
+	switch sideBySide := input.Row == size; {
+	case sideBySide && b.Rows >= simd.Group:
+		r.method, block = byLanesOfColumns, balancedBlock(n, b.K, columnBalance, 2)
+	case input.Step == size && n >= 4:
+		r.method, block = byLanesOfRows, balancedBlock(n, b.K, 1, simd.SmallestBlock(size))
+	case sideBySide && 0 < input.Step && input.Step <= simd.Group*size && n >= 1024:
+		// The lanes without a row read the memory between the elements, and so must stop early.
+		r = route{method: byLanesOfColumns, block: balancedBlock(n, b.K, 1, 2), overread: array.CeilDiv(simd.Group*size, input.Step)}
+		if n-r.overread < 2*(b.K+1)*r.block {
+			return r, math.Inf(1)
+		}
+		return r, laneCycles(b, r)
+	}
+	cycles := laneCycles(b, r)
+	if block > 0 && n/block >= max(simd.Group, 2*(b.K+1)) {
+		blocked := route{method: r.method, block: block}
+		if fewer := laneCycles(b, blocked); fewer < cycles {
+			return blocked, fewer
+		}
+	}
+	return r, cycles
+}
+
+// balancedBlock balances the n/block maxima against the k*block elements that are read again, if a
+// maximum costs so many times as much as an element.
+func balancedBlock(n, k int, maximumCost float64, smallest int) int {
+	return max(smallest, 1<<log2(max(1, int(math.Sqrt(2*maximumCost*float64(n)/float64(k))))))
+}
+
+// rowRoute picks between the routes that take one row at a time.
+func rowRoute(goal *Goal, n, share int) route {
+	k, size := goal.K, goal.Element.Size()
 	// Pruning twice pays only if blocks drop most of the row. The blocks' cut is a floor for the
 	// elements, which makes those cheaper than the maxima.
 	block := 0
-	if n >= 32*k {
-		block = chooseBlock(n, k, size, 2)
+	if n >= max(48*k, 1024) {
+		block = balancedBlock(n, k, 2, simd.Group)
 	}
-	maxima, keys := rankedKeys(n, blockLimit(k), block)
-	keys += maxima
+	if n/max(block, 1) < simd.Group {
+		block = 0
+	}
+	keys := n
+	if block > 0 {
+		keys = n/block + (blockLimit(k)+1)*block
+	}
 	threads, _ := pool.Threads()
 	scratch, budget := keys*max(4, size)+k*scratchPerResult, max(scratchBudget/max(threads, 1), 512<<10)
 	// Pruning shares only its passes over blocks among threads, and needs much scratch for a large k.
@@ -77,13 +141,17 @@ func chooseRoute(n, k, size, share int) route {
 	if !pays && !needed {
 		return route{method: byPruning, block: block}
 	}
-	return partitionRoute(n, k, size, block, share, budget)
+	return partitionRoute(goal, n, block, share, budget)
 }
 
 // partitionRoute sizes a partition, for threads that may each take budget bytes of scratch.
-func partitionRoute(n, k, size, block, share, budget int) route {
+func partitionRoute(goal *Goal, n, block, share, budget int) route {
+	k, size := goal.K, goal.Element.Size()
 	r := route{method: byPartition, block: min(block, 256)}
 	r.buckets = min(max(2*share, min(k/bucketLength, 64), array.CeilDiv(2*k*scratchPerResult, budget)), 1024)
+	if goal.Unsorted {
+		r.buckets = 2
+	}
 	// A chunk should have some 64 members for each bucket, or the calls to divide them dominate. But
 	// its keys should stay in the L2 cache, and every task needs a chunk.
 	longest := 32 << 10
@@ -96,41 +164,38 @@ func partitionRoute(n, k, size, block, share, budget int) route {
 	return r
 }
 
-// rankedKeys returns the number of a row's maxima, and of its keys that are read from blocks.
-func rankedKeys(n, blocks, block int) (maxima, keys int) {
-	if block == 0 {
-		return 0, n
-	}
-	return n / block, blocks*block + n%block
-}
-
-// chooseBlock balances the n/block maxima against the k*block elements that are read again,
-// if ranking a maximum costs maximumCost times as much as ranking an element.
-func chooseBlock(n, k, size int, maximumCost float64) int {
-	block := max(simd.SmallestBlock(size), 1<<log2(int(math.Sqrt(2*maximumCost*float64(n)/float64(k)))))
-	if maxima, keys := rankedKeys(n, k, block); maxima < simd.Group || maxima <= 2*k || 4*(maxima+keys) > 3*n {
-		return 0
-	}
-	return block
-}
-
 // blockLimit is how many blocks Prune may leave: one more round costs more than a few more blocks.
 func blockLimit(k int) int { return k + k/4 + 1 }
 
 // survivorLimit is how many keys Prune may leave. Sorting a key costs some 30 times as much as
 // filtering it, but a sample cannot place a cut much closer than this.
-func survivorLimit(k int) int { return tileop.Padded(k + k/8 + 40) }
+func survivorLimit(k int) int { return simd.RoundUp(k+k/8+40, simd.RunLength) }
 
 // sampleGap spaces a partition's sample. 64 samples in each bucket are plenty. A sparser sample
 // saves n/gap cache misses, and lets some 3*sqrt(k*gap) elements too many pass; the power balances
 // the two.
-func sampleGap(n, k, buckets int) int {
+func sampleGap(n, k, buckets int, unsorted bool) int {
 	balanced := math.Pow(0.2*float64(n)/math.Sqrt(float64(k)), 2.0/3)
+	if unsorted {
+		return min(max(int(2*balanced), 16), n)
+	}
 	return min(max(k/(64*buckets), int(balanced), 16), n)
 }
 
-// networkTile is the rows whose elements and keys fit in the L1 cache together.
-func networkTile(n, size int) int { return max(1, 16<<10/(max(n, 32)*max(size, 4))) }
+// stripTiles is how many tiles of columns are read together: enough for whole pages, if the L2
+// cache holds them.
+func stripTiles(tileBytes, size int) int {
+	return max(1, min(4096/(simd.Group*size), 256<<10/tileBytes))
+}
+
+// columnsAhead is the distance to prefetch in a strip of width bytes: in a short strip that to the
+// next one, and otherwise some kilobytes further down.
+func columnsAhead(width, block, blocks, step int) int {
+	if block*blocks*width <= 16<<10 {
+		return width
+	}
+	return step * max(block, 4096/width)
+}
 
 // stagingTile sizes the copy of rows that are not contiguous. The rows of a tile are often
 // neighbouring columns, so it takes enough for whole cache lines, and it fits in the L2 cache.
@@ -139,32 +204,25 @@ func stagingTile(n, k, size int) (rows, segment int) {
 	return max(16<<10/(segment*size), min(128/size, 4<<20/(segment*size)), 1), segment
 }
 
-// Cost returns the cost of selecting from a row of n elements that lie step bytes apart.
-func Cost(goal *Goal, n, step int) array.Cost {
-	k, size := goal.K, goal.Element.Size()
-	// The pass over the row, the keys that are ranked, and the results.
-	cost := array.Cost{Cycles: float64(n*size)/24 + 3*math.Sqrt(float64(n)*float64(k)) + 16*float64(k), Divisible: step == size}
-	if step != size {
-		cost.Cycles += 2 * float64(n)
-		cost.Grain, _ = stagingTile(n, k, size)
-	}
-	return cost
-}
+// outputTile is the rows whose results are staged together.
+func outputTile(k int) int { return max(1, min(4*simd.Group, 32<<10/k)) }
 
-// Describe says in a sentence what the host does with a row instead of the literal graph.
+// Describe says in a sentence what the host does with many dense rows of n elements, in place of
+// the named operators.
 func Describe(n, k, size int, operators string) string {
-	route := chooseRoute(n, k, size, 1)
-	text := ""
+	element := [...]dtype.Type{dtype.Int8, dtype.Int16, dtype.Int32, dtype.Int64}[log2(size)]
+	b := denseBatch(&Goal{Element: element, Index: dtype.Int32, K: k}, n, size)
+	route, text := chooseRoute(&b, 1), ""
 	if route.block > 0 {
 		text = fmt.Sprintf("prunes each row to its best blocks of %d, then ", route.block)
 	}
 	switch {
-	case route.method == byNetwork:
-		return text + "fuses " + operators + " into one sorting network"
 	case route.method == byPartition:
-		return text + fmt.Sprintf("deals the best keys out to %d buckets and runs %s on each", route.buckets, operators)
+		return text + fmt.Sprintf("deals the best keys out to %d buckets and sorts each, in place of %s", route.buckets, operators)
+	case route.method != byPruning:
+		return text + fmt.Sprintf("fuses %s into one sorting network, for %d rows at a time", operators, simd.Group)
 	case n <= survivorLimit(k):
-		return "runs " + operators + " on each whole row"
+		return "sorts each whole row, in place of " + operators
 	}
-	return text + fmt.Sprintf("prunes to at most %d keys and runs %s on those", survivorLimit(k), operators)
+	return text + fmt.Sprintf("prunes to at most %d keys and sorts those, in place of %s", survivorLimit(k), operators)
 }

@@ -66,13 +66,13 @@ func runWithIndex[I tileop.Index](task array.Task, shared *sharedJobs, b *Batch)
 	codec := tileop.NewOrder(b.Element, b.Largest, b.NaNFirst)
 	switch b.Element.Size() {
 	case 1:
-		(&worker[int32, uint8, I]{task, codec, shared}).selectRagged(b)
+		(&worker[int32, uint8, I]{task, codec, shared}).selectBatch(b)
 	case 2:
-		(&worker[int32, uint16, I]{task, codec, shared}).selectRagged(b)
+		(&worker[int32, uint16, I]{task, codec, shared}).selectBatch(b)
 	case 4:
-		(&worker[int32, uint32, I]{task, codec, shared}).selectRagged(b)
+		(&worker[int32, uint32, I]{task, codec, shared}).selectBatch(b)
 	default:
-		(&worker[int64, uint64, I]{task, codec, shared}).selectRagged(b)
+		(&worker[int64, uint64, I]{task, codec, shared}).selectBatch(b)
 	}
 }
 
@@ -82,6 +82,17 @@ func (w *worker[K, E, I]) jobs() *jobs[K, E, I] {
 		*slot = new(jobs[K, E, I])
 	}
 	return (*slot).(*jobs[K, E, I])
+}
+
+func (w *worker[K, E, I]) selectBatch(b *Batch) {
+	if b.Input.Row < 0 {
+		forwards := b.part(b.Rows-1, b.Rows)
+		for _, p := range [...]*array.Plane{&forwards.Input, &forwards.Values, &forwards.Indices, &forwards.Lengths} {
+			p.Row = -p.Row
+		}
+		b = &forwards
+	}
+	w.follow(b, chooseRoute(b, w.Threads))
 }
 
 // part returns count of the batch's rows, from first on.
@@ -99,10 +110,6 @@ func (b *Batch) validLength(row int) int {
 
 // selectRagged serves neighbouring rows of one valid length together.
 func (w *worker[K, E, I]) selectRagged(b *Batch) {
-	if b.Lengths.Data == nil {
-		w.selectEven(b)
-		return
-	}
 	for first, end := 0, 1; first < b.Rows; first, end = end, end+1 {
 		length := b.validLength(first)
 		for end < b.Rows && b.validLength(end) == length {
@@ -111,7 +118,7 @@ func (w *worker[K, E, I]) selectRagged(b *Batch) {
 		part := b.part(first, end-first)
 		part.Length, part.K, part.Lengths = length, min(b.K, length), array.Plane{}
 		if part.K > 0 {
-			w.selectEven(&part)
+			w.selectBatch(&part)
 		}
 		for row := first; row < end; row++ {
 			fillUp[E, I](b, row, part.K)
@@ -140,24 +147,26 @@ func rowOf[E tileop.Bits, I tileop.Index](b *Batch, i int) row[E, I] {
 	return row[E, I]{array.RowOf[E](b.Input, i, b.Length), array.RowOf[E](b.Values, i, b.K), array.RowOf[I](b.Indices, i, b.K)}
 }
 
-func (w *worker[K, E, I]) selectEven(b *Batch) {
+// follow takes a route, and leaves scratch as it was.
+func (w *worker[K, E, I]) follow(b *Batch, route route) {
 	mark := w.Scratch.Mark()
-	switch route := chooseRoute(b.Length, b.K, simd.Size[E](), w.Threads); {
-	case !array.Dense[E](b.Input, b.Length) || !array.Dense[E](b.Values, b.K) || !array.Dense[I](b.Indices, b.K) ||
-		b.Rows > 1 && b.Input.Row < 0:
+	switch route.method {
+	case byLengths:
+		w.selectRagged(b)
+	case byStaging:
 		w.selectStaged(b)
-	case route.method == byNetwork:
-		w.selectByNetwork(b, route.block)
-	case route.method == byPruning:
+	case byPruning:
 		for i := range b.Rows {
 			w.selectByPruning(rowOf[E, I](b, i), route.block, b.Unsorted)
 			w.Scratch.Release(mark)
 		}
-	default:
+	case byPartition:
 		for i := range b.Rows {
-			w.selectByPartition(rowOf[E, I](b, i), route, b.Unsorted)
+			w.selectByPartition(b.part(i, 1), route)
 			w.Scratch.Release(mark)
 		}
+	default:
+		w.selectInLanes(b, route)
 	}
 	w.Scratch.Release(mark)
 }

@@ -11,6 +11,10 @@ import (
 // Long rows go a segment at a time, behind the best k so far. Those come from earlier in the row
 // and have their ties in order, so the earlier element still wins every tie.
 func (w *worker[K, E, I]) selectStaged(b *Batch) {
+	if array.Dense[E](b.Input, b.Length) {
+		w.stageOutputs(b)
+		return
+	}
 	tile, segment := stagingTile(b.Length, b.K, simd.Size[E]())
 	tile = min(tile, b.Rows)
 	staged := Batch{
@@ -27,7 +31,7 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 			array.Copy[E](staged.Input, staged.Values, staged.Rows, held)
 			array.Copy[E](staged.Input.From(0, held), b.Input.From(first, read), staged.Rows, fresh)
 			staged.Length, staged.Indices, earlier = held+fresh, earlier, staged.Indices
-			w.selectEven(&staged)
+			w.selectBatch(&staged)
 			if held > 0 {
 				restoreIndices[I](&staged, earlier, read)
 			}
@@ -35,6 +39,19 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 		}
 		array.Copy[E](b.Values.From(first, 0), staged.Values, staged.Rows, b.K)
 		array.Copy[I](b.Indices.From(first, 0), staged.Indices, staged.Rows, b.K)
+	}
+}
+
+// stageOutputs serves dense rows whose results are not, a tile of them at a time.
+func (w *worker[K, E, I]) stageOutputs(b *Batch) {
+	tile := min(b.Rows, outputTile(b.K))
+	values, indices := makePlane[E](w.Scratch, tile, b.K), makePlane[I](w.Scratch, tile, b.K)
+	for first := 0; first < b.Rows; first += tile {
+		staged := b.part(first, min(tile, b.Rows-first))
+		staged.Values, staged.Indices = values, indices
+		w.selectBatch(&staged)
+		array.Copy[E](b.Values.From(first, 0), values, staged.Rows, b.K)
+		array.Copy[I](b.Indices.From(first, 0), indices, staged.Rows, b.K)
 	}
 }
 

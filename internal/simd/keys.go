@@ -39,16 +39,32 @@ func Filter[K Key](dst, src Tagged[K], cut Cut[K], ceiling K) (kept, ties int) {
 	room := RoundUp(len(src.Keys), Group)
 	require(room <= cap(dst.Keys) && room <= cap(dst.Tags) && len(src.Keys) <= math.MaxInt32 &&
 		(src.Tags == nil || len(src.Tags) == len(src.Keys)) && cut.Key <= ceiling && cut.Ties >= 0)
-	if vector && hasStreamKernels {
-		return filterVector(dst, src, cut, ceiling)
+	dst = Tagged[K]{dst.Keys[:room], dst.Tags[:room]}
+	if !vectorised() {
+		return filterPortable(dst, src, 0, cut, ceiling)
 	}
-	keys, tags := dst.Keys[:room], dst.Tags[:room]
-	for i, key := range src.Keys {
-		tag := int32(i)
+	// The kernel reads whole vectors, so it must leave alone a last group that overhangs src.
+	whole := len(src.Keys)
+	if room > cap(src.Keys) || src.Tags != nil && room > cap(src.Tags) {
+		whole &^= Group - 1
+	}
+	kept, ties = filterVector(dst, src, whole, cut, ceiling)
+	if whole < len(src.Keys) {
+		more, moreTies := filterPortable(dst.from(kept), src, whole, Cut[K]{cut.Key, cut.Ties - ties}, ceiling)
+		kept, ties = kept+more, ties+moreTies
+	}
+	return kept, ties
+}
+
+func (t Tagged[K]) from(first int) Tagged[K] { return Tagged[K]{t.Keys[first:], t.Tags[first:]} }
+
+func filterPortable[K Key](dst, src Tagged[K], first int, cut Cut[K], ceiling K) (kept, ties int) {
+	for i := first; i < len(src.Keys); i++ {
+		key, tag := src.Keys[i], int32(i)
 		if src.Tags != nil {
 			tag = src.Tags[i]
 		}
-		keys[kept], tags[kept] = key, tag
+		dst.Keys[kept], dst.Tags[kept] = key, tag
 		tie := one(key == cut.Key) & one(ties < cut.Ties)
 		ties += tie
 		kept += tie + one(key > cut.Key)&one(key <= ceiling)
@@ -56,14 +72,38 @@ func Filter[K Key](dst, src Tagged[K], cut Cut[K], ceiling K) (kept, ties int) {
 	return kept, ties
 }
 
-// SampleSize is the number of keys that Nth ranks.
-const SampleSize = 32
+// filterVector filters the first count keys. The kernel keeps all ties or none, so it is stopped
+// now and then while ties are wanted, and the few too many are then taken out.
+func filterVector[K Key](dst, src Tagged[K], count int, cut Cut[K], ceiling K) (kept, ties int) {
+	bias := Highest[K]() - ceiling
+	for read := 0; read < count; {
+		floor, enough, tags := cut.Key, min(cut.Ties-ties, count)+kept/4+4*Group, src.Tags
+		if ties == cut.Ties && floor == ceiling {
+			break
+		} else if ties == cut.Ties {
+			floor, enough = floor+1, count
+		}
+		if tags != nil {
+			tags = tags[read:]
+		}
+		out := dst.from(kept)
+		unread, added, onFloor := filter(Size[K](), one(tags != nil), address(out.Keys), address(out.Tags),
+			address(src.Keys[read:]), address(tags), read, count-read, enough, int64(floor+bias), int64(bias))
+		if floor != cut.Key {
+			onFloor = 0
+		} else if onFloor > cut.Ties-ties {
+			added, onFloor = filterPortable(out, out.Front(added), 0, Cut[K]{cut.Key, cut.Ties - ties}, ceiling)
+		}
+		read, kept, ties = count-unread, kept+added, ties+onFloor
+	}
+	return kept, ties
+}
 
 // Nth returns the key that would have index rank if sample were sorted best first.
 func Nth[K Key](sample *[SampleSize]K, rank int) K {
 	require(uint(rank) < SampleSize)
-	if vector && hasSortKernels {
-		return nthVector(sample, rank)
+	if vectorised() {
+		return K(nth(Size[K](), address(sample[:]), rank))
 	}
 	sorted := *sample
 	slices.Sort(sorted[:])
@@ -72,29 +112,9 @@ func Nth[K Key](sample *[SampleSize]K, rank int) K {
 
 // Span returns the least and the greatest of keys, which is not empty.
 func Span[K Key](keys []K) (low, high K) {
-	if vector && hasSortKernels && len(keys) >= Group {
-		return spanVector(keys)
+	if vectorised() && len(keys) >= Group {
+		low, high := span(Size[K](), address(keys), len(keys))
+		return K(low), K(high)
 	}
 	return slices.Min(keys), slices.Max(keys)
-}
-
-// Ranks gives short rows of int64 keys int32 keys in the same order: minus the number of better
-// keys in the row. Rows hold count keys and lie stride apart in both slices. It reads and writes
-// whole Groups, and its time is quadratic in count.
-func Ranks(dst []int32, keys []int64, rows, count, stride int) {
-	padded := RoundUp(count, Group)
-	require(rows > 0 && count > 0 && padded <= stride && (rows-1)*stride+padded <= min(len(dst), len(keys)))
-	if vector && hasSortKernels {
-		ranks(&dst[0], &keys[0], rows, padded/Group, count, stride)
-		return
-	}
-	for row := 0; row < rows*stride; row += stride {
-		for i, own := range keys[row:][:padded] {
-			better := 0
-			for _, key := range keys[row:][:count] {
-				better += one(key > own)
-			}
-			dst[row+i] = int32(-better)
-		}
-	}
 }

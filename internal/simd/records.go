@@ -1,5 +1,7 @@
 package simd
 
+import "unsafe"
+
 // Record is a key and a tag in one word. The greater record is the better: it has the greater
 // key or, among equal keys, the lower tag. Read as a double it is normal and positive, so
 // that the CPU's float minimum and maximum order records in any FPU mode.
@@ -14,9 +16,6 @@ const (
 
 	// RunLength is the number of records that SortRuns sorts together.
 	RunLength = 32
-
-	// MergeStep is the number of records that Merge takes at a time.
-	MergeStep = 16
 
 	recordBias = 1 << 53
 )
@@ -46,21 +45,16 @@ func Retag(records []Record, mask Record, tags []int32) Record {
 	return ^Record(0)
 }
 
-func (l Layout) record(key int64, tag int) Record {
-	return Record(key-l.Base)>>l.Shift<<l.TagBits + l.TagMask() - Record(tag) + recordBias
+func wordsOf(records []Record) []int64 {
+	return unsafe.Slice((*int64)(unsafe.Pointer(unsafe.SliceData(records))), len(records))
 }
 
 // Pack makes a record of each key, with tags that count from firstTag, and fills dst up with
 // Empty. dst is keys rounded up to RunLength.
 func Pack[K Key](dst []Record, keys []K, layout Layout, firstTag int) {
 	require(len(dst) == RoundUp(len(keys), RunLength))
-	if vector && hasSortKernels && len(keys) >= 4 {
-		packVector(dst, keys, layout, firstTag)
-		return
-	}
-	for i, key := range keys {
-		dst[i] = layout.record(int64(key), firstTag+i)
-	}
+	packing := Packing[K]{Squeeze: Unsqueezed[K](), Base: layout.Base, Shift: layout.Shift, TagBits: layout.TagBits}
+	PackWords(wordsOf(dst), keys, &packing, firstTag)
 	for i := len(keys); i < len(dst); i++ {
 		dst[i] = Empty
 	}
@@ -69,8 +63,8 @@ func Pack[K Key](dst []Record, keys []K, layout Layout, firstTag int) {
 // SortRuns sorts each RunLength records, best first.
 func SortRuns(records []Record) {
 	require(len(records)%RunLength == 0)
-	if vector && hasSortKernels && len(records) > 0 {
-		sortRuns(&records[0], len(records)/RunLength)
+	if vectorised() && len(records) > 0 {
+		sortBlocks(8, RunLength, address(records), len(records)/RunLength)
 		return
 	}
 	for ; len(records) > 0; records = records[RunLength:] {
@@ -100,7 +94,7 @@ var runNetwork = func() (pairs [][2]uint8) {
 // It is fast when all three lengths are multiples of MergeStep.
 func Merge(dst, a, b []Record) {
 	require(len(dst) <= len(a)+len(b))
-	if vector && hasSortKernels && (len(dst)|len(a)|len(b))%MergeStep == 0 && min(len(dst), len(a), len(b)) > 0 {
+	if vectorised() && (len(dst)|len(a)|len(b))%MergeStep == 0 && min(len(dst), len(a), len(b)) > 0 {
 		mergeVector(dst, a, b)
 		return
 	}
@@ -114,44 +108,11 @@ func Merge(dst, a, b []Record) {
 	copy(dst[i+j:], b[j:])
 }
 
-// WidestBest is the most records that Best keeps of a row.
-const WidestBest = 16
-
-// BestTagBits is the room for a tag beside an int32 key.
-const BestTagBits = RecordBits - 32
-
-// BestLayout is the layout of Best's records. It holds any int32 key whole.
-var BestLayout = Layout{Base: -1 << 31, TagBits: BestTagBits}
-
-// BestStep returns the number of keys that Best takes at a time.
-func BestStep(width int) int { return max(Group, 4*width) }
-
-// Best is Pack, SortRuns and Merge fused, for many short rows. It writes the best width records
-// of each row of length keys. width is a power of two up to WidestBest, and length a multiple of
-// BestStep. Each Group of keys has one entry in tags, its first key's; the others count on from
-// it. tagStride is the distance between two rows' tags, 0 if the rows share them.
-func Best(dst []Record, keys, tags []int32, rows, length, width, tagStride int) {
-	require(width > 0 && width <= WidestBest && width&(width-1) == 0 && rows > 0 &&
-		length > 0 && length&(BestStep(width)-1) == 0 && rows*length <= len(keys) && rows*width <= len(dst) &&
-		tagStride >= 0 && (rows-1)*tagStride+length/Group <= len(tags))
-	if vector && hasSortKernels {
-		bestVector(dst, keys, tags, rows, length, width, tagStride)
-		return
+func mergeVector(dst, a, b []Record) {
+	var unwanted [MergeStep]Record
+	held, steps := &unwanted[0], len(dst)/MergeStep
+	if len(dst) == len(a)+len(b) {
+		held, steps = &dst[len(dst)-MergeStep], steps-1
 	}
-	for row := range rows {
-		bestOfRow(dst[row*width:][:width], keys[row*length:][:length], tags[row*tagStride:])
-	}
-}
-
-func bestOfRow(top []Record, keys, tags []int32) {
-	clear(top)
-	for i, key := range keys {
-		record := BestLayout.record(int64(key), int(tags[i/Group])+i%Group)
-		if record < top[len(top)-1] {
-			continue
-		}
-		for j, held := range top {
-			top[j], record = max(held, record), min(held, record)
-		}
-	}
+	merge(&dst[0], held, &a[0], &b[0], len(a), len(b), steps)
 }

@@ -16,9 +16,9 @@ func TestKeyPrimitives(t *testing.T) {
 func testKeyPrimitives[K Key](t *testing.T) {
 	random := seeded()
 	for trial := range 800 {
-		keys := awkward[K](random, 1+trial%100)
+		keys := awkward[K](random, 1+trial%100+trial/700*trial)
 		a, b := keys[random.IntN(len(keys))], keys[random.IntN(len(keys))]
-		cut := Cut[K]{min(a, b), []int{0, 1, 2, 5, AllTies}[random.IntN(5)]}
+		cut := Cut[K]{min(a, b), []int{0, 1, 2, 5, 90, AllTies}[random.IntN(6)]}
 		ceiling, tags := []K{max(a, b), Highest[K]()}[random.IntN(2)], awkward[int32](random, len(keys))
 		agree(t, []any{"Filter", keys, cut, ceiling}, func(f *fence) []K {
 			room := RoundUp(len(keys), Group)
@@ -27,6 +27,10 @@ func testKeyPrimitives[K Key](t *testing.T) {
 			switch trial % 3 {
 			case 1:
 				src.Tags = fenced(f, tags)
+			case 0:
+				if trial%2 == 0 { // Spare capacity lets the kernel do the tail.
+					src.Keys = fenced(f, append(keys, awkward[K](seeded(), room-len(keys))...))[:len(keys)]
+				}
 			case 2:
 				src = Tagged[K]{append(dst.Keys[:0], keys...), append(dst.Tags[:0], tags...)}
 			}
@@ -47,20 +51,7 @@ func testKeyPrimitives[K Key](t *testing.T) {
 		})
 		agree(t, []any{"Pack", keys}, func(f *fence) []Record {
 			dst := fenced(f, make([]Record, RoundUp(len(keys), RunLength)))
-			Pack(dst, fenced(f, keys), Layout{int64(slices.Min(keys)), 12, 10}, trial)
-			return dst
-		})
-	}
-}
-
-func TestRanks(t *testing.T) {
-	random := seeded()
-	for count := 1; count <= 70; count++ {
-		rows, stride := 1+random.IntN(3), RoundUp(count, Group)+Group*random.IntN(2)
-		keys := awkward[int64](random, (rows-1)*stride+RoundUp(count, Group))
-		agree(t, []int{rows, count, stride}, func(f *fence) []int32 {
-			dst := fenced(f, make([]int32, len(keys)))
-			Ranks(dst, fenced(f, keys), rows, count, stride)
+			Pack(dst, fenced(f, keys), Layout{int64(slices.Min(keys)), 14, 12}, trial)
 			return dst
 		})
 	}
@@ -68,7 +59,7 @@ func TestRanks(t *testing.T) {
 
 func randomRecords(random *rand.Rand, count int) []Record {
 	records := make([]Record, RoundUp(count, RunLength))
-	Pack(records, awkward[int32](random, count), BestLayout, random.IntN(1000))
+	Pack(records, awkward[int32](random, count), Layout{Base: -1 << 31, TagBits: 30}, random.IntN(1000))
 	return records
 }
 
@@ -120,20 +111,31 @@ func TestMerge(t *testing.T) {
 	}
 }
 
-func TestBest(t *testing.T) {
+func TestWords(t *testing.T) {
+	testWords[int32, int32](t)
+	testWords[int64, int32](t)
+	testWords[int64, int64](t)
+}
+
+func testWords[W, K Key](t *testing.T) {
 	random := seeded()
-	for trial := range 500 {
-		width, rows := 1<<(trial%5), 1+random.IntN(3)
-		length := BestStep(width) * (1 + random.IntN(5))
-		keys, tagStride := awkward[int32](random, rows*length), trial%2*length/Group
-		var tags []int32
-		for _, group := range random.Perm((rows-1)*tagStride + length/Group) {
-			tags = append(tags, int32(group*Group))
+	for trial := range 160 {
+		keys, bounds := awkward[K](random, 1+trial+trial/100*random.IntN(5000)), awkward[K](random, 4)
+		slices.Sort(bounds)
+		p := Packing[K]{Squeeze[K](bounds), int64(bounds[0] + bounds[2]), max(0, 13+8*Size[K]()-WordBits[W]()), 13}
+		if Size[K]() < Size[W]() {
+			p.Base = int64(Lowest[K]())
 		}
-		agree(t, []int{rows, length, width}, func(f *fence) []Record {
-			dst := fenced(f, make([]Record, rows*width))
-			Best(dst, fenced(f, keys), fenced(f, tags), rows, length, width, tagStride)
-			return dst
+		agree(t, []any{len(keys), p}, func(f *fence) []W {
+			room := SortRoom[W](len(keys))
+			words := fenced(f, make([]W, room))[:len(keys)]
+			PackWords(words, fenced(f, keys), &p, 0)
+			SortWords(words)
+			result := slices.Clone(words)
+			for _, place := range ClosePairs(fenced(f, make([]int32, room)), words, 1<<13-1) {
+				result = append(result, W(place))
+			}
+			return result
 		})
 	}
 }

@@ -1,11 +1,13 @@
 // Package simd holds the vector primitives that selection is written in.
 //
 // Each exported function checks its bounds and runs an assembly kernel or the portable twin
-// beside it, which defines the result. gen writes the AVX2 and NEON kernels.
+// beside it, which defines the result. gen writes the kernels for AVX-512, AVX2 and NEON from one
+// description.
 package simd
 
 import (
 	"os"
+	"slices"
 	"unsafe"
 
 	"pypto-go/pkg/arch"
@@ -20,40 +22,44 @@ type Bits interface {
 // 64-bit elements have int64 keys and all others int32 keys.
 type Key interface{ int32 | int64 }
 
-// Group is the number of keys that kernels write at a time. Buffers are rounded up to it.
-const Group = 8
-
-// vectorBytes is the width of the widest kernels.
-const vectorBytes = 32
+// instructionSet is what the generator knows of an implementation.
+type instructionSet struct {
+	isa         arch.ISA
+	vectorBytes int
+	blockBytes  int // of the most words that it sorts in registers
+}
 
 var (
-	hostISA    arch.ISA
+	active     int // the one of sets that is in use; 0 is the portable twins
 	errHostISA error
-	vector     bool // selects the assembly kernels
 )
 
 func init() { Configure(os.Getenv("PYPTO_ISA")) }
 
 // Configure applies a value of PYPTO_ISA. Nothing else may use the package meanwhile.
 func Configure(setting string) {
-	hostISA, errHostISA = arch.HostISA(setting)
-	vector = hostISA != arch.Portable
+	var isa arch.ISA
+	isa, errHostISA = arch.HostISA(setting)
+	active = slices.IndexFunc(sets[:], func(s instructionSet) bool { return s.isa == isa })
 }
 
 // ISA returns the instruction set in use, and an error if PYPTO_ISA asked for another.
-func ISA() (arch.ISA, error) { return hostISA, errHostISA }
+func ISA() (arch.ISA, error) { return sets[active].isa, errHostISA }
 
-// EachImplementation calls test with the portable twins in force, then with the host's kernels.
-// Nothing else may use the package meanwhile.
+// EachImplementation calls test with the portable twins in force, then with each set of kernels
+// that the CPU runs. Nothing else may use the package meanwhile.
 func EachImplementation(test func(arch.ISA)) {
-	defer func(was bool) { vector = was }(vector)
-	vector = false
-	test(arch.Portable)
-	if hostISA != arch.Portable {
-		vector = true
-		test(hostISA)
+	defer func(was int) { active = was }(active)
+	for number, set := range sets {
+		if _, err := arch.HostISA(string(set.isa)); err == nil {
+			active = number
+			test(set.isa)
+		}
 	}
 }
+
+// vectorised reports whether kernels are in use rather than their twins.
+func vectorised() bool { return active > 0 }
 
 // RoundUp rounds n up to a multiple of unit, a power of two.
 func RoundUp(n, unit int) int { return (n + unit - 1) &^ (unit - 1) }

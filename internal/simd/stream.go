@@ -11,7 +11,7 @@ type Grid struct {
 }
 
 // SmallestBlock returns the least Grid.Block for elements of size bytes.
-func SmallestBlock(size int) int { return max(Group, vectorBytes/size) }
+func SmallestBlock(size int) int { return max(4, 16/size) }
 
 // Maxima writes the best key of each block of each row.
 // Block is a power of two, at least SmallestBlock, and a row has at least Group blocks.
@@ -20,8 +20,9 @@ func Maxima[K Key, E Bits](dst []K, src []E, c *Codec, g Grid) {
 		g.Block >= SmallestBlock(Size[E]()) && g.Block&(g.Block-1) == 0 &&
 		g.DstStride >= 0 && (g.Rows-1)*g.DstStride+g.Blocks <= len(dst) &&
 		g.SrcStride >= 0 && (g.Rows-1)*g.SrcStride+g.Blocks*g.Block <= len(src))
-	if vector && hasStreamKernels {
-		maximaVector(dst, src, c, g)
+	if blockBytes := g.Block * Size[E](); vectorised() {
+		maxima(Size[E](), c.kind(), min(blockBytes, longBlock), address(dst), address(src), c,
+			g.Rows, g.Blocks, blockBytes, g.DstStride*Size[K](), g.SrcStride*Size[E]())
 		return
 	}
 	for row := range g.Rows {
@@ -57,15 +58,19 @@ func Encode[K Key, E Bits](dst []K, src []E, c *Codec, runs []Run, length int) {
 	// A kernel reads whole groups, so it must leave alone a last group that overhangs src.
 	whole := runsWithin(runs, len(src)-padded, len(dst)-padded)
 	require(whole+runsWithin(runs[whole:], len(src)-length, len(dst)-padded) == len(runs))
-	done := 0
-	if vector && hasStreamKernels {
-		done = length &^ (Group - 1)
-		encodeVector(dst, src, c, runs[:whole], length)
-		runs = runs[whole:]
-		encodeVector(dst, src, c, runs, done)
+	if !vectorised() {
+		for _, run := range runs {
+			encodePortable(dst[run.To:run.To+padded], src[run.From:run.From+length], c)
+		}
+		return
 	}
-	for _, run := range runs {
-		encodePortable(dst[run.To+done:run.To+padded], src[run.From+done:run.From+length], c)
+	encodeVector(dst, src, c, runs[:whole], length)
+	done := length &^ (Group - 1)
+	encodeVector(dst, src, c, runs[whole:], done)
+	for _, run := range runs[whole:] {
+		var tail [Group]E
+		copy(tail[:], src[run.From+done:run.From+length])
+		encodeVector(dst[run.To+done:], tail[:], c, []Run{{}}, length-done)
 	}
 }
 
@@ -83,6 +88,12 @@ func runsWithin(runs []Run, lastFrom, lastTo int) int {
 		}
 	}
 	return len(runs)
+}
+
+func encodeVector[K Key, E Bits](dst []K, src []E, c *Codec, runs []Run, length int) {
+	if len(runs) > 0 && length > 0 {
+		encode(Size[E](), one(c.float), address(dst), address(src), c, &runs[0], len(runs), length)
+	}
 }
 
 func encodePortable[K Key, E Bits](dst []K, src []E, c *Codec) {

@@ -53,7 +53,7 @@ func testMaxima[K Key, E Bits](t *testing.T) {
 	random := seeded()
 	for _, c := range codecs(Size[E]()) {
 		for block := SmallestBlock(Size[E]()); block <= 512; block *= 2 {
-			for _, blocks := range []int{8, 9, 11, 12, 15, 16, 17, 31} {
+			for _, blocks := range []int{16, 17, 23, 31, 32, 33} {
 				g := Grid{1 + random.IntN(3), blocks, block, blocks + random.IntN(3), blocks*block + random.IntN(3)}
 				src := awkward[E](random, (g.Rows-1)*g.SrcStride+blocks*block)
 				agree(t, []any{c, g}, func(f *fence) []K {

@@ -17,14 +17,3 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
-
-func TestHostISA(t *testing.T) {
-	for setting, want := range map[string]ISA{"": detectISA(), "Portable": Portable, string(detectISA()): detectISA()} {
-		if isa, err := HostISA(setting); isa != want || err != nil {
-			t.Errorf("HostISA(%q) = %v, %v", setting, isa, err)
-		}
-	}
-	if _, err := HostISA("sse"); err == nil {
-		t.Error("an unknown instruction set is accepted")
-	}
-}

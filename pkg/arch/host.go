@@ -1,10 +1,8 @@
 package arch
 
 import (
-	"runtime"
+	"slices"
 	"strings"
-
-	"golang.org/x/sys/cpu"
 
 	"pypto-go/internal/fault"
 )
@@ -16,29 +14,31 @@ type ISA string
 const (
 	Portable ISA = "portable"
 	AVX2     ISA = "avx2"
+	AVX512   ISA = "avx512"
 	NEON     ISA = "neon"
 )
 
 // HostISA returns the best instruction set of this CPU, or the one that a value of PYPTO_ISA
 // asks for. If it cannot have that one, it returns the best one and an error.
 func HostISA(setting string) (ISA, error) {
-	best := detectISA()
-	switch ISA(strings.ToLower(strings.TrimSpace(setting))) {
-	case "", best:
-		return best, nil
-	case Portable:
-		return Portable, nil
+	available := hostISAs()
+	switch asked := ISA(strings.ToLower(strings.TrimSpace(setting))); {
+	case asked == "":
+		return available[0], nil
+	case slices.Contains(available, asked):
+		return asked, nil
 	}
-	return best, fault.New(fault.Parameter,
-		"PYPTO_ISA=%q names no kernels that this CPU runs; unset it to get %s, or set it to %s", setting, best, Portable)
+	return available[0], fault.New(fault.Parameter,
+		"PYPTO_ISA=%q names no kernels that this CPU runs; unset it to get %s, or set it to one of %s",
+		setting, available[0], fault.List(available))
 }
 
-func detectISA() ISA {
-	switch {
-	case runtime.GOARCH == "amd64" && cpu.X86.HasAVX && cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT:
-		return AVX2
-	case runtime.GOARCH == "arm64" && cpu.ARM64.HasASIMD:
-		return NEON
+// hostISAs returns the instruction sets that this CPU runs, best first.
+func hostISAs() (available []ISA) {
+	for _, set := range needs {
+		if !slices.Contains(set.has, false) {
+			available = append(available, set.isa)
+		}
 	}
-	return Portable
+	return append(available, Portable)
 }

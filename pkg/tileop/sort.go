@@ -77,8 +77,8 @@ func Sort[K Key](scratch *Scratch, keys []K, k int) ([]Record, Record) {
 
 // layoutFor keeps as many of the bits in which keys differ as fit beside their indices.
 func layoutFor[K Key](keys []K) Layout {
-	if simd.Size[K]() == 4 && len(keys) <= 1<<simd.BestTagBits {
-		return simd.BestLayout
+	if simd.Size[K]() == 4 && len(keys) <= 1<<(simd.RecordBits-32) {
+		return Layout{Base: -1 << 31, TagBits: simd.RecordBits - 32}
 	}
 	low, high := simd.Span(keys)
 	tagBits, keyBits := bits.Len(uint(len(keys)-1)), bits.Len64(distance(low, high))

@@ -96,12 +96,12 @@ func TestTiledMrgSortOfUnevenQueues(t *testing.T) {
 		for i := range count {
 			first, end := i*i*len(keys)/(count*count), (i+1)*(i+1)*len(keys)/(count*count)
 			queue := make([]Record, Padded(end-first))
-			BitSort(queue, keys[first:end], simd.BestLayout, first)
+			BitSort(queue, keys[first:end], layoutFor(keys), first)
 			queues = append(queues, MergeRuns(scratch, queue, RunLength, end-first)[:end-first])
 		}
 		merged, got := make([]Record, k), make([]int32, k)
 		TiledMrgSort(scratch, merged, queues...)
-		if ExtractIndices(got, merged, simd.BestLayout.TagMask()); !slices.Equal(got, bestPositions(keys, k)) {
+		if ExtractIndices(got, merged, layoutFor(keys).TagMask()); !slices.Equal(got, bestPositions(keys, k)) {
 			t.Fatalf("%d queues of %v merge to %v", count, keys, got)
 		}
 	})

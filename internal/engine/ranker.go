@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"math/bits"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/tileop"
+)
+
+const (
+	// mostRepairs is the lanes of a tile whose order is quicker to mend one by one.
+	mostRepairs = 3
+	// mostCaution is the tiles that are ranked exactly before a guess is tried again.
+	mostCaution = 63
+)
+
+// ranker finds the best k lines in each lane of one tile after another.
+//
+// A sorting network on bare keys costs two instructions for a comparison, and five if it carries
+// positions along. So the line's number takes the place of each key's low bits. That is exact for
+// narrow elements, and mostly right for others: a check tells, and where it fails the tile is
+// ranked again in a way that loses nothing.
+type ranker[K tileop.Key] struct {
+	k, count  int // count is the lines that hold keys
+	padded    int
+	tagBits   int
+	spareBits int // the unused top bits of a key
+
+	words          []simd.Line[K]
+	exact, rebased []simd.Line[K]
+	shift          int // of the tags in words
+
+	caution, cautious int // how many tiles get no guess after the next wrong one, and now
+}
+
+// newRanker returns a ranker for the keys of elements of size bytes.
+func newRanker[K tileop.Key](scratch *arena.Arena, count, k, size int) ranker[K] {
+	lines, unit := simd.TopLines(k)
+	r := ranker[K]{
+		k: k, count: count, padded: simd.RoundUp(count, unit),
+		spareBits: 8 * (simd.Size[K]() - size),
+	}
+	r.tagBits = bits.Len(uint(r.padded - 1))
+	all := arena.Make[simd.Line[K]](scratch, 2*max(lines, unit)+r.padded)
+	room := max(lines, unit)
+	r.words, r.exact, r.rebased = all[:lines:room], all[room:][:lines:room], all[2*room:]
+	return r
+}
+
+// worst returns the key that no element's is below. It may be lifted by spareBits.
+func (r *ranker[K]) worst() K { return simd.Lowest[K]() >> r.spareBits }
+
+func (r *ranker[K]) tagMask() K { return 1<<r.tagBits - 1 }
+
+// makeTiles returns room for tiles, each padded lines long, with their padding in place.
+func (r *ranker[K]) makeTiles(scratch *arena.Arena, count, stride int) []simd.Line[K] {
+	tiles := arena.Make[simd.Line[K]](scratch, count*stride)
+	if r.count == r.padded {
+		return tiles
+	}
+	var padding simd.Line[K]
+	for lane := range padding {
+		padding[lane] = r.worst()
+	}
+	for first := 0; first < len(tiles); first += stride {
+		for line := r.count; line < r.padded; line++ {
+			tiles[first+line] = padding
+		}
+	}
+	return tiles
+}
+
+// line returns the number of the line that has a rank in a lane.
+func (r *ranker[K]) line(rank, lane int) int {
+	return int(^r.words[rank][lane] >> r.shift & r.tagMask())
+}
+
+// rank fills words for the first lanes of a tile: best first, or else in the order of the lines.
+// It prefetches as many bytes as the tile has from ahead on.
+func (r *ranker[K]) rank(keys []simd.Line[K], lanes int, bestFirst bool, ahead uintptr) {
+	keys, r.shift = keys[:r.padded], 0
+	switch {
+	case r.spareBits >= r.tagBits:
+		r.top(keys, lanes, r.spareBits, ahead)
+	case r.cautious > 0 || r.spareBits > 0:
+		r.cautious--
+		r.rankExactly(keys, lanes, bestFirst, ahead)
+	case r.guess(keys, lanes, bestFirst, ahead):
+		r.caution /= 2
+	default:
+		r.cautious, r.caution = r.caution, min(2*r.caution+1, mostCaution)
+		r.rankExactly(keys, lanes, bestFirst, ahead)
+	}
+	if !bestFirst && r.k > 1 {
+		r.sortByLine(lanes, ahead)
+	}
+}
+
+func (r *ranker[K]) top(keys []simd.Line[K], lanes, lift int, ahead uintptr) {
+	simd.Top(r.words, keys, lanes, simd.Tagging[K]{Lift: lift, Keep: ^r.tagMask(), FirstTag: r.tagMask(), TagStep: 1}, ahead)
+}
+
+// guess ranks by the keys' high bits, and reports whether that was enough.
+func (r *ranker[K]) guess(keys []simd.Line[K], lanes int, bestFirst bool, ahead uintptr) bool {
+	r.top(keys, lanes, 0, ahead)
+	used, last, keep := 1<<lanes-1, &r.words[r.k-1], ^r.tagMask()
+	switch {
+	case r.k == r.count:
+	case r.k < len(r.words):
+		if simd.Crowded(r.words[r.k:][:1], last, 1, keep)&used != 0 {
+			return false
+		}
+	case simd.Crowded(keys[:r.count], last, r.count-r.k, keep)&used != 0:
+		return false
+	}
+	if !bestFirst || r.k == 1 {
+		return true
+	}
+	blurred := simd.Blurred(r.words[:r.k], r.words, keep) & used
+	if bits.OnesCount(uint(blurred)) > mostRepairs {
+		return false
+	}
+	r.repair(keys, blurred)
+	return true
+}
+
+// rankExactly finds the best keys first. It then measures keys from the k-th, which leaves the
+// tags room, or else room to tell the winners from all others.
+func (r *ranker[K]) rankExactly(keys []simd.Line[K], lanes int, bestFirst bool, ahead uintptr) {
+	simd.Top(r.exact, keys, lanes, simd.Tagging[K]{Keep: -1}, ahead)
+	var shifts simd.Line[K]
+	best, floors, room, shifted := &r.exact[0], &r.exact[r.k-1], 8*simd.Size[K]()-2-r.tagBits, K(0)
+	for lane := range shifts[:lanes] {
+		shifts[lane] = K(max(0, keyBits(floors[lane], best[lane])-room))
+		shifted |= shifts[lane]
+	}
+	simd.Rebase(r.rebased, keys, floors, &shifts)
+	r.top(r.rebased, lanes, r.tagBits, ahead)
+	if bestFirst && shifted != 0 {
+		r.repair(keys, simd.Blurred(r.words[:r.k], r.exact, ^r.tagMask())&(1<<lanes-1))
+	}
+}
+
+// repair sorts the words of some lanes by their whole keys. Few are out of place.
+func (r *ranker[K]) repair(keys []simd.Line[K], lanes int) {
+	for ; lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros(uint(lanes))
+		for rank := 1; rank < r.k; rank++ {
+			word, key, place := r.words[rank][lane], keys[r.line(rank, lane)][lane], rank
+			for ; place > 0 && keys[r.line(place-1, lane)][lane] < key; place-- {
+				r.words[place][lane] = r.words[place-1][lane]
+			}
+			r.words[place][lane] = word
+		}
+	}
+}
+
+// sortByLine lifts the tags to just below the sign bit, which it sets, and sorts again.
+func (r *ranker[K]) sortByLine(lanes int, ahead uintptr) {
+	words := r.words[:cap(r.words)]
+	clear(words[r.k:])
+	r.shift = 8*simd.Size[K]() - 1 - r.tagBits
+	simd.Top(r.exact, words, lanes, simd.Tagging[K]{Lift: r.shift, Keep: -1, FirstTag: simd.Lowest[K]()}, ahead)
+	r.words, r.exact = r.exact, r.words
+}
+
+// keyBits returns the bits of the distance from one key up to another.
+func keyBits[K tileop.Key](low, high K) int { return bits.Len64(distance(low, high)) }

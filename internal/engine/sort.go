@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/tileop"
+)
+
+const (
+	// shortestSqueezed is the fewest keys whose sort repays a sample.
+	shortestSqueezed = 768
+	// longestInsertion is the most close keys that are put right one by one.
+	longestInsertion = 12
+)
+
+// ranking lists some keys, best first. Each word has a key's index, inverted, in its low bits.
+type ranking struct {
+	words []int32
+	mask  int32
+}
+
+func (r ranking) index(rank int) int { return int(^r.words[rank] & r.mask) }
+
+// rankKeys returns the ranking of the best k keys, where the lower index wins a tie.
+//
+// It sorts words that hold as much of each key as fits beside its index. Keys that differ only in
+// the bits that were dropped are then neighbours, and are put right afterwards.
+func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int) ranking {
+	low, high := simd.Span(keys)
+	if simd.Size[K]() == 4 && (len(keys) <= simd.Tuned().LongestNarrowSort || keyBits(low, high)+tagBits(keys) <= 32) {
+		words, mask := sortWords[int32](scratch, keys, k, low, high, true)
+		return ranking{words[:k], mask}
+	}
+	words, mask := sortWords[int64](scratch, keys, k, low, high, true)
+	narrow := unsafe.Slice((*int32)(unsafe.Pointer(&words[0])), k)
+	for i, word := range words[:k] {
+		narrow[i] = int32(word)
+	}
+	return ranking{narrow, int32(mask)}
+}
+
+func tagBits[K tileop.Key](keys []K) int { return bits.Len(uint(len(keys) - 1)) }
+
+// sortWords returns the words of keys from low to high, the first k in order, and their tags' mask.
+func sortWords[W, K tileop.Key](scratch *arena.Arena, keys []K, k int, low, high K, maySqueeze bool) ([]W, W) {
+	p := simd.Packing[K]{Squeeze: simd.Unsqueezed[K](), Base: int64(low), TagBits: tagBits(keys)}
+	room := simd.WordBits[W]() - p.TagBits
+	p.Shift = max(0, keyBits(low, high)-room)
+	exact := p.Shift == 0
+	if !exact && maySqueeze && len(keys) >= shortestSqueezed {
+		s := chooseSqueeze(scratch, keys, low, high)
+		// The sum cannot pass the keys' own range.
+		if shift := max(0, bits.Len64(distance(s[0], s[1])+distance(s[2], s[3]))-room); shift+2 <= p.Shift {
+			p.Squeeze, p.Base, p.Shift = s, int64(s[0]+s[2]), shift
+		}
+	}
+	words, mask := arena.Make[W](scratch, simd.SortRoom[W](len(keys)))[:len(keys)], W(1)<<p.TagBits-1
+	simd.PackWords(words, keys, &p, 0)
+	simd.SortWords(words)
+	if !exact {
+		sortCloseKeys(scratch, words, keys, k, mask)
+	}
+	return words, mask
+}
+
+func distance[K tileop.Key](low, high K) uint64 { return uint64(int64(high) - int64(low)) }
+
+// chooseSqueeze leaves out the outliers of a sample, and its widest gap. Among floats of both signs
+// that gap is the tiny magnitudes, which take up most of the keys' range.
+func chooseSqueeze[K tileop.Key](scratch *arena.Arena, keys []K, low, high K) simd.Squeeze[K] {
+	defer scratch.Release(scratch.Mark())
+	sample, gap := arena.Make[K](scratch, simd.SampleSize), len(keys)/simd.SampleSize
+	for i := range sample {
+		sample[i] = keys[scatter(i, gap, 0)]
+	}
+	ranked := rankKeys(scratch, sample, len(sample))
+	at := func(rank int) K { return sample[ranked.index(rank)] }
+	top, bottom := at(1), at(len(sample)-2)
+	above, below := top, top
+	for rank := 2; rank < len(sample)-1; rank++ {
+		if distance(at(rank), at(rank-1)) > distance(below, above) {
+			above, below = at(rank-1), at(rank)
+		}
+	}
+	margin := (distance(bottom, top)-distance(below, above))/4 + 1
+	low, high = bottom-K(min(margin, distance(low, bottom))), top+K(min(margin, distance(top, high)))
+	if distance(below, above)/2 <= margin {
+		return simd.Squeeze[K]{low, high, high, high}
+	}
+	return simd.Squeeze[K]{low, below + K(margin), above - K(margin), high}
+}
+
+// sortCloseKeys sorts, by their whole keys, the runs of words that agree above their tags.
+func sortCloseKeys[W, K tileop.Key](scratch *arena.Arena, words []W, keys []K, k int, mask W) {
+	defer scratch.Release(scratch.Mark())
+	pairs := simd.ClosePairs(arena.Make[int32](scratch, cap(words)), words, mask)
+	for len(pairs) > 0 && int(pairs[0]) < k {
+		first, length := int(pairs[0]), 1
+		for length < len(pairs) && int(pairs[length]) == first+length {
+			length++
+		}
+		switch run := words[first : first+length+1]; {
+		case len(run) == 2:
+			a, b := run[0], run[1]
+			if keys[^b&mask] > keys[^a&mask] {
+				a, b = b, a
+			}
+			run[0], run[1] = a, b
+		case len(run) <= longestInsertion:
+			insertByKey(run, keys, mask)
+		default:
+			sortRunAgain(scratch, run, keys, mask)
+		}
+		pairs = pairs[length:]
+	}
+}
+
+func insertByKey[W, K tileop.Key](run []W, keys []K, mask W) {
+	for i, word := range run {
+		for ; i > 0 && keys[^run[i-1]&mask] < keys[^word&mask]; i-- {
+			run[i] = run[i-1]
+		}
+		run[i] = word
+	}
+}
+
+// sortRunAgain uses wide words and no squeeze, so that few rounds reach every bit.
+func sortRunAgain[W, K tileop.Key](scratch *arena.Arena, run []W, keys []K, mask W) {
+	defer scratch.Release(scratch.Mark())
+	own := arena.Make[K](scratch, len(run))
+	for i, word := range run {
+		own[i] = keys[^word&mask]
+	}
+	low, high := simd.Span(own)
+	if low == high {
+		return
+	}
+	sorted, ownMask := sortWords[int64](scratch, own, len(own), low, high, false)
+	for i, word := range sorted {
+		sorted[i] = int64(run[^word&ownMask])
+	}
+	for i, word := range sorted {
+		run[i] = W(word)
+	}
+}

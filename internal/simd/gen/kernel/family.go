@@ -1,0 +1,72 @@
+// Package kernel holds each kernel once, for any vec.Target. What a kernel computes is defined by
+// its portable twin in package simd.
+package kernel
+
+import "pypto-go/internal/simd/gen/vec"
+
+// Family is kernels with one signature. Package simd calls them through a function of its Name,
+// whose first parameters, By, choose among the variants.
+type Family struct {
+	Name                string
+	By                  string // names of ints from 0 to 1023, as in Go
+	Parameters, Results string // as in Go, of types that take 8 bytes
+	// Variants calls add with each kernel and its values for By.
+	Variants func(t vec.Target, add AddVariant)
+}
+
+// AddVariant generates one kernel of a family.
+type AddVariant func(body func(f *vec.Func), by ...int)
+
+// Families are all of them. Each file adds its own.
+var Families []Family
+
+func declare(family Family) bool {
+	Families = append(Families, family)
+	return true
+}
+
+// Constants that package simd shares.
+const (
+	Group      = 16
+	SampleSize = 32
+	MergeStep  = 16
+	WidestTop  = 16
+)
+
+// forKeys returns the variants of a family that is chosen by the size of a key.
+func forKeys(body func(l vec.Lanes)) func(vec.Target, AddVariant) {
+	return func(_ vec.Target, add AddVariant) {
+		for _, size := range []int{4, 8} {
+			add(func(f *vec.Func) { body(f.Lanes(size)) }, size)
+		}
+	}
+}
+
+const cacheLine = 64
+
+// prefetch asks for the lines of so many bytes, from distance bytes after a pointer on.
+func prefetch(f *vec.Func, pointer vec.Scalar, distance, bytes int) {
+	for line := 0; line < bytes; line += cacheLine {
+		f.Prefetch(vec.At(pointer, distance+line))
+	}
+}
+
+func loadAll(f *vec.Func, from vec.Scalar, count, pitch int) []vec.Vector {
+	vectors := make([]vec.Vector, count)
+	for i := range vectors {
+		vectors[i] = f.Load(vec.At(from, i*pitch))
+	}
+	return vectors
+}
+
+func storeAll(f *vec.Func, to vec.Scalar, vectors []vec.Vector, pitch int) {
+	for i, v := range vectors {
+		f.Store(vec.At(to, i*pitch), v)
+	}
+}
+
+func setAll(f *vec.Func, dst, src []vec.Vector) {
+	for i := range dst {
+		f.Set(dst[i], src[i])
+	}
+}

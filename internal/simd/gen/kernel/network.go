@@ -1,0 +1,156 @@
+package kernel
+
+import (
+	"slices"
+
+	"pypto-go/internal/simd/gen/vec"
+)
+
+// network builds sorting networks on vectors. Everything sorts descending.
+type network struct {
+	vec.Lanes
+	asFloats bool
+}
+
+// wordNetwork returns the network for words. Those of 8 bytes are records, which are also normal
+// positive doubles: that gives every target a one-instruction maximum and minimum.
+func wordNetwork(f *vec.Func, size int) network {
+	return network{f.Lanes(size), size == 8 && !f.OrdersWideLanes()}
+}
+
+func (n network) order(a, b vec.Vector) (high, low vec.Vector) {
+	if n.asFloats {
+		return n.Do(vec.FloatMax, a, b), n.Do(vec.FloatMin, a, b)
+	}
+	return n.F.Order(n.Size, a, b)
+}
+
+// sortColumns sorts each lane on its own, down count vectors from next, by Batcher's odd-even merge.
+func (n network) sortColumns(count int, next func() vec.Vector) []vec.Vector {
+	if count == 1 {
+		return []vec.Vector{next()}
+	}
+	cells := append(n.sortColumns(count/2, next), n.sortColumns(count/2, next)...)
+	n.mergeOddEven(cells, 0, 1)
+	return cells
+}
+
+func (n network) mergeOddEven(cells []vec.Vector, first, gap int) {
+	if 2*gap == len(cells) {
+		cells[first], cells[first+gap] = n.order(cells[first], cells[first+gap])
+		return
+	}
+	n.mergeOddEven(cells, first, 2*gap)
+	n.mergeOddEven(cells, first+gap, 2*gap)
+	for i := first + gap; i+gap < len(cells); i += 2 * gap {
+		cells[i], cells[i+gap] = n.order(cells[i], cells[i+gap])
+	}
+}
+
+// cleanColumns sorts each lane of cells, whose lanes are bitonic.
+func (n network) cleanColumns(cells []vec.Vector) []vec.Vector {
+	if half := len(cells) / 2; half > 0 {
+		for i := range half {
+			cells[i], cells[i+half] = n.order(cells[i], cells[i+half])
+		}
+		n.cleanColumns(cells[:half])
+		n.cleanColumns(cells[half:])
+	}
+	return cells
+}
+
+// keepBest returns, lane by lane and sorted, the better half of two sorted columns.
+func (n network) keepBest(column []vec.Vector, other func(i int) vec.Vector) []vec.Vector {
+	best := make([]vec.Vector, len(column))
+	for i := range best {
+		best[i] = n.Do(vec.Max, other(i), column[len(column)-1-i])
+	}
+	return n.cleanColumns(best)
+}
+
+func (n network) reversed(v vec.Vector) vec.Vector {
+	words := n.Size / 4
+	order := vec.Sequence(0, n.F.Bytes()/4)
+	for i := range order {
+		order[i] ^= len(order) - words
+	}
+	return n.F.Permute(v, order)
+}
+
+func (n network) laneBits() []int { return vec.Sequence(0, vec.Log2(n.Count())) }
+
+func descending(bits int) []int {
+	sequence := vec.Sequence(0, bits)
+	slices.Reverse(sequence)
+	return sequence
+}
+
+// inOrder returns the vectors of a block whose lanes are in their natural order.
+func inOrder(b *vec.Block) []vec.Vector {
+	vectors := make([]vec.Vector, len(b.Vectors))
+	for i, v := range b.Vectors {
+		vectors[b.Number(i, 0)/b.Count()] = v
+	}
+	return vectors
+}
+
+// cleanRow sorts a bitonic sequence that lies vector after vector.
+func (n network) cleanRow(vectors []vec.Vector) []vec.Vector {
+	all := vec.Log2(len(vectors) * n.Count())
+	b := &vec.Block{Lanes: n.Lanes, Vectors: vectors, IndexBits: vec.Sequence(len(n.laneBits()), all), LaneBits: n.laneBits()}
+	bits := descending(all)
+	b.Tour(bits, func(turn int) { b.Pairs(bits[turn], n.order) }, n.laneBits())
+	return inOrder(b)
+}
+
+// sortRow sorts the lanes of count vectors from next as one sequence. It sorts each lane first,
+// which needs no shuffle, and then merges bitonically. A run that must ascend is negated meanwhile,
+// so that every comparison points the same way.
+func (n network) sortRow(count int, next func() vec.Vector) []vec.Vector {
+	first, all := vec.Log2(count), vec.Log2(count*n.Count())
+	b := &vec.Block{Lanes: n.Lanes, IndexBits: vec.Sequence(0, first), LaneBits: vec.Sequence(first, all)}
+	oddLanes := n.Each(func(lane int) int { return n.negation(lane%2 == 1) })
+	b.Vectors = n.sortColumns(count, func() vec.Vector { return n.Do(vec.Xor, next(), oddLanes) })
+
+	var bits []int
+	for run := first + 1; run <= all; run++ {
+		bits = append(bits, descending(run)...)
+	}
+	b.Tour(bits, func(turn int) {
+		if turn == 0 || bits[turn-1] == 0 {
+			n.negateWhereBitsDiffer(b, bits[turn])
+		}
+		b.Pairs(bits[turn], n.order)
+	}, n.laneBits())
+	return inOrder(b)
+}
+
+// negation returns the bits to flip in order to reverse a lane's order, or none.
+func (n network) negation(negate bool) int {
+	switch {
+	case !negate:
+		return 0
+	case n.asFloats:
+		return -1 << 63
+	}
+	return -1
+}
+
+// negateWhereBitsDiffer goes from runs that are negated by a bit of their number to the next bit.
+func (n network) negateWhereBitsDiffer(b *vec.Block, bit int) {
+	patterns := map[[Group]bool]vec.Vector{}
+	for i, v := range b.Vectors {
+		var differs [Group]bool
+		for lane := range n.Count() {
+			number := b.Number(i, lane) >> bit
+			differs[lane] = (number^number>>1)&1 == 1
+		}
+		if differs == [Group]bool{} {
+			continue
+		}
+		if patterns[differs] == nil {
+			patterns[differs] = n.Each(func(lane int) int { return n.negation(differs[lane]) })
+		}
+		b.Vectors[i] = n.Do(vec.Xor, v, patterns[differs])
+	}
+}

@@ -1,0 +1,28 @@
+package simd
+
+import "pypto-go/pkg/arch"
+
+// Tuning is what a schedule must know of an instruction set's speed. None of it changes a result.
+type Tuning struct {
+	// Exchange is the cycles to order two lines of int32 keys, and WideExchange of int64 keys.
+	Exchange, WideExchange float64
+	// LongestNarrowSort is the most keys worth sorting as int32 words that drop some of their bits.
+	LongestNarrowSort int
+}
+
+// The x86 figures were measured on Zen 4. NEON's are worked out for cores with four vector pipes,
+// such as Neoverse V1.
+var tunings = func() (byNumber [len(sets)]Tuning) {
+	for number, set := range sets {
+		byNumber[number] = map[arch.ISA]Tuning{
+			arch.AVX512:   {1.1, 2.2, 8192},
+			arch.AVX2:     {1.3, 5, 8192},
+			arch.NEON:     {2, 7, 8192},
+			arch.Portable: {24, 24, 0},
+		}[set.isa]
+	}
+	return byNumber
+}()
+
+// Tuned returns the tuning of the instruction set in use.
+func Tuned() *Tuning { return &tunings[active] }

@@ -1,0 +1,42 @@
+package arch
+
+import (
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// kernelsISAs returns the instruction sets that Linux says this CPU has, best first.
+func kernelsISAs(t *testing.T) (available []ISA) {
+	if runtime.GOARCH == "arm64" { // Go itself needs NEON there, and an emulator shows the host's flags.
+		return []ISA{NEON, Portable}
+	}
+	text, err := os.ReadFile("/proc/cpuinfo")
+	if err != nil {
+		t.Fatal(err)
+	}
+	flags := strings.Fields(string(text))
+	for isa, needed := range map[ISA][]string{AVX512: {"avx512f", "avx512bw", "avx512dq", "avx512vl"}, AVX2: {"avx2"}} {
+		if runtime.GOARCH == "amd64" && !slices.ContainsFunc(needed, func(flag string) bool { return !slices.Contains(flags, flag) }) {
+			available = append(available, isa)
+		}
+	}
+	slices.Sort(available)
+	slices.Reverse(available)
+	return append(available, Portable)
+}
+
+func TestHostISAAgreesWithTheKernel(t *testing.T) {
+	available := kernelsISAs(t)
+	if isa, err := HostISA(""); isa != available[0] || err != nil {
+		t.Errorf("the default is %v (%v), and the CPU has %v", isa, err, available)
+	}
+	for _, asked := range []ISA{Portable, AVX2, AVX512, NEON, "sse"} {
+		isa, err := HostISA(" " + strings.ToUpper(string(asked)))
+		if has := slices.Contains(available, asked); has && (isa != asked || err != nil) || !has && (isa != available[0] || err == nil) {
+			t.Errorf("asking for %v gives %v (%v), and the CPU has %v", asked, isa, err, available)
+		}
+	}
+}
