@@ -20,7 +20,7 @@ const (
 	patience = 25 * time.Millisecond
 	// mostInline is the nanoseconds of work, at a slow pace, that the calling thread does itself.
 	// At the best pace that is still milliseconds, beside which waking a thread twice is nothing.
-	mostInline = 32e6
+	mostInline = 64e6
 )
 
 // lengthy reports whether an operation that reads the array input along an axis, and sorts or

@@ -42,7 +42,7 @@ check()
 
 def test_a_handler_may_make_lengthy_calls_of_its_own():
     run(f"""{HANDLER}
-row, short, inner = row[: 2**23], row[: 2**20], []
+row, short, inner = row[: 2**23], row[: 2**21], []
 def sort_too(turn):
     if turn == 1:
         inner.append(pypto.topk(short, len(short)).values.numpy())
