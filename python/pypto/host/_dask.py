@@ -18,6 +18,7 @@ import numpy as np
 from .._core import arrays
 from .._core.arrays import Array
 from .._core.errors import DTypeError, ParameterError
+from .._tensor import TopKResult
 from ._operands import as_array
 from ._options import Fields, Options, check_lengths_layout, private_lengths
 from ._select import check_lengths, merge, select_piece
@@ -28,7 +29,7 @@ _FAN_IN = 16
 _dask: Any = da  # Most of its functions have no annotations.
 
 
-def select_lazily(x: Any, fields: Fields, lengths: object, out: object) -> tuple[Any, Any]:
+def select_lazily(x: Any, fields: Fields, lengths: object, out: object) -> TopKResult[Any]:
     """Check a call on a Dask array, and return its two results uncomputed."""
     if out is not None:
         raise ParameterError("out= cannot take lazy results; write them with dask.array.store")
@@ -43,7 +44,7 @@ def select_lazily(x: Any, fields: Fields, lengths: object, out: object) -> tuple
         records.map_blocks(_field, name, meta=np.empty((0,) * x.ndim, records.dtype[name]))
         for name in ("value", "index")
     )
-    return values, indices
+    return TopKResult(values, indices)
 
 
 def _check_chunks(name: str, array: Any) -> None:

@@ -22,7 +22,7 @@ from .._core.torch_kinds import check_dense
 from .._core.torch_memory import TORCH_DTYPES, numpy_dtype
 from .._tensor import TopKResult
 from . import _onnx
-from ._addresses import select_plain
+from ._eager import select_plain
 from ._operands import as_array
 from ._options import NAN_ORDERS, Fields, Options, check_lengths_layout
 
@@ -113,7 +113,7 @@ def _indices(
     lengths: Tensor | None,
     out_int32: bool,
 ) -> Tensor:
-    return select_plain(x, _options(k, dim, largest, sorted, nan, out_int32), lengths)[1]
+    return select_plain(x, _options(k, dim, largest, sorted, nan, out_int32), lengths).indices
 
 
 def _fake_indices(

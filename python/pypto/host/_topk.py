@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 _Integer: TypeAlias = "int | np.integer[Any]"
+_Door: TypeAlias = "Callable[[Any, Fields, Any, Any], TopKResult[Any]]"
 
 
 # Protocols stand for the optional packages' classes, which would be Any where they are missing.
@@ -117,24 +118,36 @@ def topk(  # type: ignore[misc]
         ],
         (type(index_dtype) is str and INDEX_TYPES.get(index_dtype)) or index_type(index_dtype),
     )
-    if is_tracing():
-        door = _import_torch_door() if is_torch(x) else untraced(_select_array)
-    elif type(x) is _ndarray or not hasattr(type(x), "__torch_function__"):
-        door = _select_array
-    else:  # A tensor, or a tracer's proxy for one.
-        door = _torch_door()
-    return door(x, options, lengths, out)
+    if is_tracing():  # Dynamo would warn of the cache.
+        door = _torch_door() if is_torch(x) else untraced(_select_other)
+        return door(x, options, lengths, out)
+    return _door_for(type(x))(x, options, lengths, out)
 
 
-def _select_array(x: Any, options: Fields, lengths: object, out: object) -> TopKResult[Any]:
-    if type(x) is _ndarray:
-        data = x.view()
-    elif isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ())):
+@lru_cache(64)
+def _door_for(kind: type) -> _Door:
+    """Return the function that serves a type of input."""
+    if hasattr(kind, "__torch_function__"):  # A tensor, or a tracer's proxy for one.
+        return _torch_door()
+    if issubclass(kind, getattr(sys.modules.get("dask.array"), "Array", ())):
         from ._dask import select_lazily
 
-        return TopKResult(*select_lazily(x, options, lengths, out))
-    else:
-        data = as_array("x", x)
+        return select_lazily
+    return _select_array
+
+
+def _torch_door() -> _Door:
+    from ._torch import select_tensor
+
+    return select_tensor
+
+
+def _select_other(x: object, *call: Any) -> TopKResult[Any]:
+    return _door_for(type(x))(x, *call)
+
+
+def _select_array(x: Any, options: Fields, lengths: object, out: object) -> TopKResult[Array]:
+    data = x.view() if type(x) is _ndarray else as_array("x", x)
     given = None if out is None else unpacked(out, np.ndarray, "NumPy arrays")
     results = select(data, options, lengths, given)
     return _new_tuple(TopKResult, given or results)
@@ -162,13 +175,3 @@ def _count(k: Any) -> Any:
         if is_tracing() and isinstance(k, np.ndarray):  # Dynamo's form of a NumPy integer.
             k = torch.as_tensor(k)
     return integer("k", k)
-
-
-def _import_torch_door() -> Callable[..., TopKResult[Any]]:
-    from ._torch import select_tensor
-
-    return select_tensor
-
-
-# The import statement takes a microsecond. Dynamo follows it, but warns of a cache.
-_torch_door = cache(_import_torch_door)

@@ -17,57 +17,26 @@ from .._core.torch_kinds import check_dense
 from .._core.torch_memory import borrow, is_plain, numpy_dtype
 from .._tensor import TopKResult
 from . import _operator
-from ._addresses import select_plain
+from ._eager import select_plain
 from ._options import Fields
 from ._outputs import check_output, unpacked
 from ._request import result_shape
 from ._select import select
 
 _Pair = tuple[Tensor, Tensor]
-_new_tuple = tuple.__new__
 
 
 def select_tensor(x: Tensor, options: Fields, lengths: Any, out: object) -> TopKResult[Tensor]:
     """Run a call on a tensor."""
     if out is not None:
         return TopKResult(*_select_into(_writable(out, x), x, options, lengths))
-    if not (is_plain(x) and (lengths is None or _is_readable(lengths))):
-        return TopKResult(*_operator.call(x, options, lengths))
-    values, indices = select_plain(x, options, lengths)
-    if x.requires_grad and is_grad_enabled():
-        values = _attach_gradient(x, (values, indices, options[1], lengths is not None))
-    return _new_tuple(TopKResult, (values, indices))
+    if is_plain(x) and (lengths is None or _is_readable(lengths)):
+        return select_plain(x, options, lengths)
+    return TopKResult(*_operator.call(x, options, lengths))
 
 
 def _is_readable(lengths: object) -> bool:
     return not hasattr(type(lengths), "__torch_function__") or is_plain(lengths)
-
-
-class _Selected(torch.autograd.Function):
-    """Ties values that Go has selected to their input.
-
-    `gather` would too, but it saves the input, which `torch.topk` leaves free to change.
-    """
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, call: tuple[Tensor, Tensor, int, bool]) -> Tensor:
-        # Inside a tuple, the values count as made here, and not as an input passed through.
-        values, indices, dim, is_ragged = call
-        ctx.save_for_backward(indices)
-        ctx.layout = x.shape, dim, is_ragged
-        return values
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        shape, dim, is_ragged = ctx.layout
-        places = ctx.saved_tensors[0].long()
-        if is_ragged:
-            gradient, places = gradient.where(places >= 0, 0), places.clamp(min=0)
-        return gradient.new_zeros(shape).scatter_add_(dim, places, gradient), None
-
-
-# Function.apply, less the microseconds that some releases spend on preparing for torch.func.
-_attach_gradient = super(torch.autograd.Function, _Selected).apply
 
 
 def _writable(out: object, x: Tensor) -> _Pair:
