@@ -55,6 +55,7 @@ def _kernel_element(tensor: Tensor, positions: tuple[int, ...]) -> Any:
 
 
 @method
+@opaque
 def __setitem__(self: Tensor, key: Key, data: Any) -> None:
     """Fill a slice. In a kernel a Tensor is assembled at the slice's starts, or moved by `[:]`."""
     parts = slicing.checked(key)

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._core import arguments, arrays, containers
 from .._core.arrays import Array
+from .._core.dynamo import opaque
 from .._core.enums import DataType, TileOpFormat
 from .._core.errors import DTypeError, ParameterError
 from . import dlpack
@@ -25,6 +26,7 @@ def _contiguous(array: Array) -> Array:
     return plain if plain.flags.c_contiguous else plain.copy(order="C")
 
 
+@opaque
 def from_numpy(array: Array, name: str = "") -> Tensor:
     """Wrap an array: shared if it is C-contiguous, aligned and native-endian, else copied."""
     if not isinstance(array, np.ndarray):
@@ -35,6 +37,7 @@ def from_numpy(array: Array, name: str = "") -> Tensor:
     return wrap(_contiguous(array), name)
 
 
+@opaque
 def from_dlpack(obj: Any, name: str = "") -> Tensor:
     """Wrap CPU memory that has `__dlpack__`, as `from_numpy` does."""
     if isinstance(obj, np.ndarray):
@@ -51,6 +54,7 @@ def from_dlpack(obj: Any, name: str = "") -> Tensor:
     return from_numpy(obj.numpy() if isinstance(obj, Tensor) else dlpack.receive(obj), name)
 
 
+@opaque
 def from_torch(
     tensor: torch.Tensor,
     name: str = "",

@@ -11,6 +11,7 @@ import numpy as np
 from .._core import arguments, arrays, settings
 from .._core.arrays import Array
 from .._core.bridge import vector
+from .._core.dynamo import opaque
 from .._core.enums import DataType, TileOpFormat
 from .._core.errors import ParameterError
 from . import display, dlpack, slicing
@@ -136,10 +137,12 @@ class Tensor:
         corner(padded, self._data.shape)[...] = self._data
         return padded
 
+    @opaque
     def torch(self) -> torch.Tensor:
         """Return the data as a torch tensor, shared unless it is read-only or reversed."""
         return arrays.to_torch(self.numpy())
 
+    @opaque
     def tolist(self) -> Any:
         """Return the data as nested lists."""
         return self.numpy().tolist()

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._core import arguments, arrays, containers, scalars
 from .._core.arrays import Array
+from .._core.dynamo import opaque
 from .._core.errors import ParameterError
 from . import slicing
 from .convert import as_tensor
@@ -41,6 +42,7 @@ def _over(input: TensorLike) -> Tensor:
     return tensor
 
 
+@opaque
 def view(
     input: TensorLike,
     shape: Sequence[int],

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, overload
 import numpy as np
 
 from .._core import arguments, settings
+from .._core.dynamo import opaque
 from .._core.enums import Named
 from .._core.errors import ParameterError
 from ._annotations import declarations
@@ -98,7 +99,7 @@ def _kernel(body: _Body, strict: bool) -> Kernel:
         finally:
             loans.settle()
 
-    return kernel
+    return opaque(kernel)
 
 
 def _received(

@@ -113,7 +113,8 @@ def _indices(
     lengths: Tensor | None,
     out_int32: bool,
 ) -> Tensor:
-    return select_plain(x, _options(k, dim, largest, sorted, nan, out_int32), lengths).indices
+    options = _options(k, dim, largest, sorted, nan, out_int32)
+    return select_plain(x.detach(), options, lengths).indices
 
 
 def _fake_indices(

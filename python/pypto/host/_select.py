@@ -23,7 +23,8 @@ _empty = np.empty
 
 def select(x: Array, options: Fields, lengths: object = None, out: Pair | None = None) -> Pair:
     """Run a call on a private array, into new arrays or the caller's."""
-    request, shape, value_type, index_type = request_for(x.shape, x.dtype, options)
+    dtype = x.dtype
+    request, shape, value_type, index_type = request_for(x.shape, dtype, options)
     given = limits = None
     if lengths is not None:
         given = as_array("lengths", lengths)
@@ -34,9 +35,9 @@ def select(x: Array, options: Fields, lengths: object = None, out: Pair | None =
         values, indices = out = checked_outputs(out, shape, value_type, index_type, x, given)
     if not shape:
         x, values, indices = x[None], values[None], indices[None]
-    if x.dtype != value_type or not x.flags.aligned:
+    if not (dtype.isnative and x.flags.aligned):
         if (axis := _axis_to_halve(x, options)) is not None:
-            _fill_by_halves(out, x, axis, limits, Options(*options).checked(x.shape, x.dtype))
+            _fill_by_halves(out, x, axis, limits, Options(*options).checked(x.shape, dtype))
             return out
         x, _ = arrays.readable(x)
     try:
