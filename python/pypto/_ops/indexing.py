@@ -9,6 +9,7 @@ import numpy as np
 
 from .._core import settings
 from .._core.arrays import Array
+from .._core.dynamo import opaque
 from .._core.scalars import symbolic
 from .._tensor import Tensor, method, shape_of, slicing, valid_part
 from .._tensor.results import undefined
