@@ -400,3 +400,23 @@ def test_onnx_models_select_with_their_own_operator(torch, extra, source, option
     inputs = {i.name: t.numpy() for i, t in zip(session.get_inputs(), (x, lengths), strict=True)}
     result = map(torch.from_numpy, session.run(None, inputs)[:2])
     assert_right(result, x, lengths if ragged else None, **options)
+
+
+def test_onnx_refuses_an_order_of_nan(torch, extra):
+    extra("onnx")
+    layer = module_of(torch, lambda x, _: tuple(topk(x, 1, nan="last")))
+    with pytest.raises(pypto.ParameterError, match="leave nan= out"):
+        torch.onnx.export(layer, (torch.ones(3), torch.ones(1)), io.BytesIO(), dynamo=False)
+
+
+def test_torchscript_can_call_the_operator(torch):
+    import pypto.host.torch_ops  # noqa: F401
+
+    unit = torch.jit.CompilationUnit("def best(x):\n    return torch.ops.pypto.topk(x, 2)")
+    assert_right(unit.best(scores(torch, 0)), scores(torch, 0), None, k=2)
+
+
+def test_vmap_refuses_one_out_for_a_batch(torch):
+    out = torch.empty(2), torch.empty(2, dtype=torch.int64)
+    with pytest.raises(pypto.ParameterError, match="return them instead"):
+        torch.vmap(lambda row: topk(row, 2, out=out))(scores(torch, 0))
