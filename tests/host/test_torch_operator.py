@@ -412,7 +412,7 @@ def test_onnx_refuses_an_order_of_nan(torch, extra):
 def test_torchscript_can_call_the_operator(torch):
     import pypto.host.torch_ops  # noqa: F401
 
-    unit = torch.jit.CompilationUnit("def best(x):\n    return torch.ops.pypto.topk(x, 2)")
+    unit = torch.jit.CompilationUnit("def best(x):\n    return torch.ops.pypto.topk(x, 2)\n")
     assert_right(unit.best(scores(torch, 0)), scores(torch, 0), None, k=2)
 
 
