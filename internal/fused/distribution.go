@@ -1,0 +1,173 @@
+package fused
+
+import (
+	"math"
+	"slices"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/tileop"
+)
+
+const (
+	// sumLength is the weights that are summed in their own precision, and that a draw walks one
+	// by one. The sums of such blocks are added as float64.
+	sumLength = 512
+	// pollLength is the weights after which a row looks whether its call has been abandoned.
+	pollLength = 1 << 20
+	// leastNormal is the least float64 that no mode of the FPU takes for 0.
+	leastNormal = 0x1p-1022
+)
+
+// distribution is the probabilities of one row's tokens. A token's weight is its probability
+// over that of the best one.
+type distribution[K simd.Key, F simd.Float] struct {
+	logits      []F
+	top         F
+	temperature float64 // leastNormal or more
+
+	weights []F
+	blocks  []block
+	mass    float64 // of the kept tokens
+
+	keys   []K
+	cut    K // of top-p, if hasCut
+	hasCut bool
+}
+
+// block is sumLength neighbouring tokens.
+type block struct {
+	mass float64 // of those that are kept
+	ties int     // how many of those that tie with the cut are kept
+}
+
+func makeDistribution[K simd.Key, F simd.Float](scratch *arena.Arena, length int) distribution[K, F] {
+	return distribution[K, F]{
+		weights: arena.Make[F](scratch, length),
+		keys:    arena.Make[K](scratch, simd.RoundUp(length, simd.Group)),
+		blocks:  arena.Make[block](scratch, array.CeilDiv(length, sumLength)),
+	}
+}
+
+func (d *distribution[K, F]) bounds(block int) (start, end int) {
+	return block * sumLength, min((block+1)*sumLength, len(d.weights))
+}
+
+// weigh finds the kept tokens. Both rules keep some number of the best, so only the stricter counts.
+func (d *distribution[K, F]) weigh(task *array.Task, topP, minP float64) {
+	d.hasCut = false
+	if topP < 1 {
+		defer task.Scratch.Release(task.Scratch.Mark())
+		d.exponentiate(task, 0)
+		d.encode()
+		cut, lightest := nucleus(task, d.keys[:len(d.weights)], narrowed(task.Scratch, d.weights), d.mass, topP*d.mass)
+		if lightest >= minP {
+			d.keep(cut)
+			return
+		}
+	}
+	d.exponentiate(task, minP)
+}
+
+// exponentiate writes the weights, with 0 for those below least.
+func (d *distribution[K, F]) exponentiate(task *array.Task, least float64) {
+	// A scale of 0 or infinity would make NaN of a masked token or of the best one.
+	scale, leastPower := F(max(1/d.temperature, leastNormal)), simd.LeastExponent[F]()
+	if simd.Size[F]() == 4 {
+		scale = min(max(scale, 0x1p-126), math.MaxFloat32)
+	}
+	if least > 0 {
+		leastPower = max(leastPower, F(math.Log(least)))
+	}
+	d.mass = 0
+	for i := range d.blocks {
+		start, end := d.bounds(i)
+		d.blocks[i].mass = simd.Exp(d.weights[start:end], d.logits[start:end], d.top, scale, leastPower)
+		d.mass += d.blocks[i].mass
+		if end%pollLength == 0 {
+			task.Poll()
+		}
+	}
+}
+
+// encode writes the keys. The cut goes by them, since logits that differ may have one weight.
+func (d *distribution[K, F]) encode() {
+	order, whole := tileop.NewOrder(greatest[F](0).Element, true, true), []simd.Run{{}}
+	if simd.Size[F]() == 4 {
+		simd.Encode(d.keys, cast[uint32](d.logits), &order, whole, len(d.logits))
+	} else {
+		simd.Encode(d.keys, cast[uint64](d.logits), &order, whole, len(d.logits))
+	}
+}
+
+func narrowed[F simd.Float](scratch *arena.Arena, weights []F) []float32 {
+	if simd.Size[F]() == 4 {
+		return cast[float32](weights)
+	}
+	narrow := arena.Make[float32](scratch, len(weights))
+	for i, weight := range weights {
+		narrow[i] = float32(weight)
+	}
+	return narrow
+}
+
+// keep leaves in the masses only the tokens that pass a cut.
+func (d *distribution[K, F]) keep(cut simd.Cut[K]) {
+	d.cut, d.hasCut, d.mass = cut.Key, true, 0
+	tieWeight := 0.0
+	for i := range d.blocks {
+		start, end := d.bounds(i)
+		mass, ties := simd.MassAbove(d.keys[start:end], d.weights[start:end], cut.Key)
+		if ties = min(ties, cut.Ties); ties > 0 && tieWeight == 0 {
+			tieWeight = float64(d.weights[start+slices.Index(d.keys[start:end], cut.Key)])
+		}
+		cut.Ties -= ties
+		d.blocks[i] = block{mass + float64(float64(ties)*tieWeight), ties}
+		d.mass += d.blocks[i].mass
+	}
+}
+
+// draw returns the first kept token at which the sum of the probabilities passes uniform.
+// Where rounding leaves the sum short, it is the last one that has a weight.
+func (d *distribution[K, F]) draw(uniform float64) int {
+	chosen, rest := 0, 0.0
+	for i, left := 0, uniform*d.mass; i < len(d.blocks) && left >= 0; i++ {
+		if mass := d.blocks[i].mass; mass > 0 {
+			chosen, rest, left = i, left, left-mass
+		}
+	}
+	start, end := d.bounds(chosen)
+	weights := d.weights[start:end]
+	if d.hasCut {
+		dropBelow(weights, d.keys[start:end], simd.Cut[K]{Key: d.cut, Ties: d.blocks[chosen].ties})
+	}
+	for i, weight := range weights {
+		if rest -= float64(weight); rest < 0 {
+			return start + i
+		}
+	}
+	for d.weights[end-1] == 0 {
+		end--
+	}
+	return end - 1
+}
+
+// dropBelow zeroes the weights of the keys that do not pass a cut.
+func dropBelow[K simd.Key, F simd.Float](weights []F, keys []K, cut simd.Cut[K]) {
+	bits := cast[K](weights)
+	for i, key := range keys {
+		kept := bits[i]
+		if key <= cut.Key {
+			kept = 0
+		}
+		if key == cut.Key && cut.Ties > 0 {
+			kept, cut.Ties = bits[i], cut.Ties-1
+		}
+		bits[i] = kept
+	}
+}
+
+func (d *distribution[K, F]) logProb(token int) float64 {
+	return (float64(d.logits[token])-float64(d.top))/d.temperature - math.Log(d.mass)
+}

@@ -1,0 +1,124 @@
+// Package fused does the jobs that surround a top-k in one call: sampling, expert routing, the
+// best of ragged segments, and the best of a stream of blocks.
+//
+// Each job is a struct of operands. RunContext checks the inputs and then works on as many threads
+// as that repays, until its context ends. The caller vouches for the outputs and for alignment:
+// the outputs are contiguous, have the stated size and type, and overlap nothing.
+package fused
+
+import (
+	"context"
+	"unsafe"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
+	"pypto-go/internal/engine"
+	"pypto-go/internal/simd"
+)
+
+// visitor gives a job's rows to its visit method. It escapes, so it is kept between calls.
+type visitor[J job] struct {
+	job J
+	common
+}
+
+type job interface {
+	visit(span array.Span, task array.Task, c *common)
+}
+
+// common is what the threads of a call share.
+type common struct {
+	engine.Selector
+	bad badRow
+}
+
+// Visit implements array.Visitor.
+func (v *visitor[J]) Visit(span array.Span, task array.Task) { v.job.visit(span, task, &v.common) }
+
+// walk has a job visit the rows along the last axis of an array.
+func walk[J job](ctx context.Context, idle *array.Spares[visitor[J]], j *J, rows *array.Array, cost array.Cost) error {
+	if _, err := simd.ISA(); err != nil {
+		return err
+	}
+	walker, v := array.TakeWalker(), idle.Take()
+	defer func() {
+		v.job, v.bad.err = *new(J), nil
+		idle.Put(v)
+		walker.Release()
+	}()
+	v.job = *j
+	walker.Reset(len(rows.Shape)-1, rows)
+	if _, err := walker.Walk(v, cost, array.Instalment{Context: ctx}); err != nil {
+		return err
+	}
+	return v.bad.err
+}
+
+// tile is some rows of a span, on one thread.
+type tile struct {
+	span        *array.Span
+	first, rows int
+	array.Task
+	*common
+}
+
+func (t *tile) input() array.Plane  { return t.span.Planes[0].From(t.first, 0) }
+func (t *tile) ordinal(row int) int { return t.span.Ordinal(t.first + row) }
+
+// tileRows is how many rows to work on together: enough to fill the lanes of the engine's
+// kernels, and few enough to stay in the nearest caches from one step to the next.
+func tileRows(length int) int {
+	const lanes, elements = 16, 4096
+	if length > elements {
+		return 1
+	}
+	return min(simd.RoundUp(elements/length, lanes), 8*lanes)
+}
+
+// results is room in scratch for the rows that the engine selects.
+type results[T any] struct {
+	values  []T
+	indices []int64
+}
+
+func makeResults[T any](scratch *arena.Arena, count int) results[T] {
+	return results[T]{arena.Make[T](scratch, count), arena.Make[int64](scratch, count)}
+}
+
+func (r results[T]) front(count int) results[T] {
+	return results[T]{r.values[:count], r.indices[:count]}
+}
+
+// put copies other into r from a place on.
+func (r results[T]) put(place int, other results[T]) {
+	copy(r.values[place:], other.values)
+	copy(r.indices[place:], other.indices)
+}
+
+// batch describes the selection of a goal, whose Index is Int64, into r.
+func (r results[T]) batch(goal engine.Goal, input array.Plane, rows, length int) *engine.Batch {
+	return &engine.Batch{
+		Goal: goal, Rows: rows, Length: length,
+		Input: input, Values: array.PlaneOf(r.values, goal.K), Indices: array.PlaneOf(r.indices, goal.K),
+	}
+}
+
+// packed returns rows one after another, copied only if they do not lie so already.
+func packed[T any](scratch *arena.Arena, p array.Plane, rows, length int) []T {
+	if array.Dense[T](p, length) && (rows == 1 || p.Row == length*simd.Size[T]()) {
+		return array.RowOf[T](p, 0, rows*length)
+	}
+	copied := arena.Make[T](scratch, rows*length)
+	array.Copy[T](array.PlaneOf(copied, length), p, rows, length)
+	return copied
+}
+
+// slot returns the count elements that a row has in a contiguous output.
+func slot[T any](data unsafe.Pointer, row, count int) []T {
+	return unsafe.Slice((*T)(unsafe.Add(data, row*count*simd.Size[T]())), count)
+}
+
+// cast reads elements as another type of the same size.
+func cast[To, From any](elements []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(elements))), len(elements))
+}

@@ -1,0 +1,86 @@
+package fused
+
+import (
+	"math"
+	"sync"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
+	"pypto-go/internal/engine"
+	"pypto-go/internal/fault"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/dtype"
+)
+
+// checkLogits returns the number of rows along the last axis, and their length.
+func checkLogits(logits *array.Array) (rows, length int, err error) {
+	if logits.DType.Infinity() == 0 {
+		return 0, 0, fault.New(fault.DType, "logits has the type %v; convert it to float32", logits.DType)
+	}
+	last := len(logits.Shape) - 1
+	if last < 0 || logits.Shape[last] < 1 || logits.Shape[last] > math.MaxInt32 {
+		return 0, 0, fault.New(fault.Parameter,
+			"logits has the shape [%s]; give it a last axis of 1 to %d entries", fault.List(logits.Shape), math.MaxInt32)
+	}
+	rows = 1
+	for _, size := range logits.Shape[:last] {
+		rows *= size
+	}
+	return rows, logits.Shape[last], nil
+}
+
+// widened returns rows of logits one after another, in the type that arithmetic on them takes.
+func widened[F simd.Float](scratch *arena.Arena, element dtype.Type, p array.Plane, rows, length int) []F {
+	if element.Size() > 2 {
+		return packed[F](scratch, p, rows, length)
+	}
+	narrow, wide := packed[uint16](scratch, p, rows, length), arena.Make[float32](scratch, rows*length)
+	if element == dtype.BF16 {
+		simd.WidenBF16(wide, narrow)
+	} else {
+		simd.WidenFP16(wide, narrow)
+	}
+	return cast[F](wide)
+}
+
+// greatest is the goal of the k greatest numbers. A NaN leads, so that none goes unnoticed.
+func greatest[F simd.Float](k int) engine.Goal {
+	goal := engine.Goal{Element: dtype.FP32, Index: dtype.Int64, K: k, Largest: true, NaNFirst: true}
+	if simd.Size[F]() == 8 {
+		goal.Element = dtype.Double
+	}
+	return goal
+}
+
+// best selects from rows that lie one after another.
+func best[F simd.Float](scratch *arena.Arena, goal engine.Goal, numbers []F, length int) results[F] {
+	rows := len(numbers) / length
+	found := makeResults[F](scratch, rows*goal.K)
+	engine.Select(scratch, found.batch(goal, array.PlaneOf(numbers, length), rows, length))
+	return found
+}
+
+func finite[F simd.Float](x F) bool { return x-x == 0 }
+
+// badRow is the first row of logits that give no probabilities, whichever thread meets it when.
+type badRow struct {
+	lock sync.Mutex
+	row  int
+	err  error
+}
+
+// report takes a row whose greatest logit, top, is not finite.
+func (b *badRow) report(row int, top float64) {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	if b.err != nil && b.row < row {
+		return
+	}
+	problem := "a NaN; use -inf to rule an entry out"
+	if top > 0 {
+		problem = "+inf; use a large finite number to favour an entry"
+	} else if top < 0 {
+		problem = "only -inf; leave at least one entry finite"
+	}
+	b.row, b.err = row, fault.New(fault.Parameter, "row %d of logits holds %s", row, problem)
+}

@@ -1,0 +1,156 @@
+package fused
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/tileop"
+)
+
+// The cut of top-p is found as Prune finds that of top-k, but by mass: a sample brackets it, a pass
+// weighs what lies above the bracket, and only the keys inside go on to the next round.
+
+const (
+	// probeSize is the keys that a round samples and sorts. No more than that are simply sorted.
+	probeSize = 256
+	// probeMargin is the places of the sample on either side of the estimate. The estimate's standard
+	// deviation is at most sqrt(probeSize)/2 places, whatever the weights.
+	probeMargin = 16
+	// mostRounds bounds the time on rows that fool every sample: what is left is then sorted.
+	mostRounds = 8
+)
+
+// band is the tokens among which the cut lies. Their tags are the bits of their float32 weights.
+type band[K simd.Key] struct {
+	simd.Tagged[K]
+	mass float64
+	need float64 // the part of mass that the kept tokens must reach
+}
+
+// token is a key, with the weight that all tokens of that key have.
+type token[K simd.Key] struct {
+	key    K
+	weight float64
+}
+
+// nucleus returns the cut that keeps the fewest best keys whose weights reach need, and the weight
+// of the last of them. mass is the sum of all the weights.
+func nucleus[K simd.Key](task *array.Task, keys []K, weights []float32, mass, need float64) (simd.Cut[K], float64) {
+	scratch := task.Scratch
+	b := band[K]{simd.Tagged[K]{Keys: keys, Tags: cast[int32](weights)}, mass, need}
+	for round := 0; len(b.Keys) > probeSize && round < mostRounds; round++ {
+		task.Poll()
+		low, high := b.bracket(scratch, round)
+		above, ties := b.massAbove(high.key)
+		through := above + float64(ties)*high.weight
+		switch {
+		case above >= b.need:
+			b = band[K]{b.between(scratch, high.key, simd.Highest[K]()), above, b.need}
+		case through >= b.need:
+			return high.cutFor(b.need - above), high.weight
+		default:
+			b = b.below(scratch, low.key, high.key, through)
+			if len(b.Keys) == 0 { // rounding has left the need just out of reach
+				return simd.Cut[K]{Key: high.key, Ties: simd.AllTies}, high.weight
+			}
+		}
+	}
+	return b.cutBySorting(scratch)
+}
+
+// cutFor keeps the fewest of t's ties that reach need.
+func (t token[K]) cutFor(need float64) simd.Cut[K] {
+	return simd.Cut[K]{Key: t.key, Ties: int(min(math.Ceil(need/t.weight), 1<<53))}
+}
+
+// below narrows the band, whose keys from high on weigh through and fall short of the need.
+func (b *band[K]) below(scratch *arena.Arena, low, high K, through float64) band[K] {
+	if low+1 < high {
+		mark := scratch.Mark()
+		inside := band[K]{Tagged: b.between(scratch, low, high-1), need: b.need - through}
+		if inside.mass, _ = inside.massAbove(low); inside.mass >= inside.need {
+			return inside
+		}
+		scratch.Release(mark)
+		through += inside.mass
+	}
+	return band[K]{b.between(scratch, simd.Lowest[K](), min(low, high-1)), b.mass - through, b.need - through}
+}
+
+// between returns the tokens whose keys are above floor and not above ceiling.
+func (b *band[K]) between(scratch *arena.Arena, floor, ceiling K) simd.Tagged[K] {
+	room := simd.MakeTagged[K](scratch, len(b.Keys))
+	kept, _ := simd.Filter(room, b.Tagged, simd.Cut[K]{Key: floor}, ceiling)
+	return room.Front(kept)
+}
+
+func (b *band[K]) massAbove(cut K) (mass float64, ties int) {
+	weights := cast[float32](b.Tags)
+	for start := 0; start < len(weights); start += sumLength {
+		end := min(start+sumLength, len(weights))
+		part, tied := simd.MassAbove(b.Keys[start:end], weights[start:end], cut)
+		mass, ties = mass+part, ties+tied
+	}
+	return mass, ties
+}
+
+func (b *band[K]) token(i int) token[K] {
+	return token[K]{b.Keys[i], float64(math.Float32frombits(uint32(b.Tags[i])))}
+}
+
+// bracket returns two tokens that probably have the cut between them. It counts from the worst
+// up, because a sample tells much of the many light tokens and nothing of the few heavy ones.
+func (b *band[K]) bracket(scratch *arena.Arena, round int) (low, high token[K]) {
+	defer scratch.Release(scratch.Mark())
+	probe := band[K]{Tagged: simd.MakeTagged[K](scratch, probeSize).Front(probeSize)}
+	for i := range probeSize {
+		place := probePlace(i, round, len(b.Keys))
+		probe.Keys[i], probe.Tags[i] = b.Keys[place], b.Tags[place]
+	}
+	records, mask := tileop.Sort(scratch, probe.Keys, probeSize)
+	ranked := func(rank int) token[K] { return probe.token(records[rank].Tag(mask)) }
+
+	rank := probeSize - 1
+	for dropped := (b.mass - b.need) * probeSize / float64(len(b.Keys)); rank > 0; rank-- {
+		if dropped -= ranked(rank).weight; dropped < 0 {
+			break
+		}
+	}
+	low.key = simd.Lowest[K]()
+	if rank+probeMargin < probeSize {
+		low = ranked(rank + probeMargin)
+	}
+	if low.key == ranked(rank).key { // many ties, which one pass settles
+		return low, low
+	}
+	return low, ranked(max(0, rank-probeMargin))
+}
+
+// probePlace lies somewhere in the i-th equal part of a band, so that no period lines up with them.
+func probePlace(i, round, length int) int {
+	return (i<<16 + int(probeJitter[(i+round)%probeSize])) * length / (probeSize << 16)
+}
+
+var probeJitter = func() (fractions [probeSize]uint16) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range fractions {
+		fractions[i] = uint16(random.Uint32())
+	}
+	return fractions
+}()
+
+func (b *band[K]) cutBySorting(scratch *arena.Arena) (simd.Cut[K], float64) {
+	records, mask := tileop.Sort(scratch, b.Keys, len(b.Keys))
+	cut, weight, need := simd.Cut[K]{}, 0.0, b.need
+	for i := 0; i < len(records) && need > 0; i++ {
+		next := b.token(records[i].Tag(mask))
+		if next.key != cut.Key {
+			cut = simd.Cut[K]{Key: next.key}
+		}
+		cut.Ties, weight, need = cut.Ties+1, next.weight, need-next.weight
+	}
+	return cut, weight
+}
