@@ -1,7 +1,23 @@
-"""Top-k for the host alone: a stand-in for `torch.topk`, free of the NPU's rules."""
+"""Top-k for the host alone, free of the NPU's rules, and the whole jobs that are built on it."""
 
+from ._route import route
+from ._routing import RouteResult
+from ._running import RunningTopK
+from ._sample import LogitsSampler, SampleResult, sample
+from ._segments import segment_topk
 from ._topk import topk
 
-topk.__module__ = __name__
+__all__ = [
+    "LogitsSampler",
+    "RouteResult",
+    "RunningTopK",
+    "SampleResult",
+    "route",
+    "sample",
+    "segment_topk",
+    "topk",
+]
 
-__all__ = ["topk"]
+# Pickles and help name the public place.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

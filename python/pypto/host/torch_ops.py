@@ -1,9 +1,9 @@
 """Importing this module registers the operators under `torch.ops.pypto`.
 
-A call of `pypto.host.topk` on a tensor does so too. Import it by name to load an exported or
-traced program in a process that has made no such call.
+A call of `host.topk` or `host.route` on a tensor registers its own. Import this to load an exported
+or traced program in a process that has made no such call.
 """
 
-from . import _operator  # noqa: F401
+from . import _operator, _route_torch  # noqa: F401
 
 __all__: list[str] = []

@@ -1,0 +1,100 @@
+package bindings
+
+import (
+	"context"
+	"unsafe"
+
+	"pypto-go/internal/fault"
+	"pypto-go/pkg/pypto"
+)
+
+// A job's outputs are new and contiguous. They come as ids of NumPy arrays or, with byAddress, as
+// the addresses of torch tensors.
+func output(place int, byAddress bool) unsafe.Pointer {
+	if byAddress {
+		return unsafe.Add(nil, place)
+	}
+	return headerOf(place).data
+}
+
+// listOf reads all the elements of a contiguous array, unless id is 0.
+func listOf[T any](id int) []T {
+	if id == 0 || elements(id) == 0 {
+		return nil
+	}
+	return unsafe.Slice((*T)(headerOf(id).data), elements(id))
+}
+
+// finish runs a job that takes some nanoseconds at a slow pace.
+func finish[O any, P operation[O]](job *O, nanoseconds float64, run func(context.Context) error) error {
+	if nanoseconds > mostInline {
+		return detach[O, P](*job)
+	}
+	return run(context.Background())
+}
+
+// Sample is pypto.host.sample. Each parameter is a number, and then 0 or a contiguous array of
+// float64, or of int64 for topK, with an entry for each row.
+func Sample(
+	logits, element int,
+	temperature float64, temperatures, topK, topKs int, topP float64, topPs int,
+	minP float64, minPs int, uniform float64, uniforms int,
+	indices, logProbs int, byAddress bool,
+) (err error) {
+	defer label(&err)
+	defer fault.Catch(&err)
+	job := pypto.Sampling{Logits: array(logits, element), Indices: output(indices, byAddress), LogProbs: output(logProbs, byAddress)}
+	job.Temperature.All, job.Temperature.Each = temperature, listOf[float64](temperatures)
+	job.TopK.All, job.TopK.Each = topK, listOf[int](topKs)
+	job.TopP.All, job.TopP.Each = topP, listOf[float64](topPs)
+	job.MinP.All, job.MinP.Each = minP, listOf[float64](minPs)
+	job.Uniform.All, job.Uniform.Each = uniform, listOf[float64](uniforms)
+	return finish(&job, 8*float64(elements(logits)), job.RunContext)
+}
+
+// Route is pypto.host.route. bias is 0, or contiguous and of the weights' type.
+func Route(
+	logits, element, bias, k int, sigmoid bool, groups, keepGroups, groupTop int, normalize bool, scale float64,
+	weights, indices int, byAddress bool,
+) (err error) {
+	defer label(&err)
+	defer fault.Catch(&err)
+	job := pypto.Routing{
+		Logits: array(logits, element), K: k, Sigmoid: sigmoid, Groups: groups, KeepGroups: keepGroups, GroupTop: groupTop,
+		Normalize: normalize, Scale: scale, Weights: output(weights, byAddress), Indices: output(indices, byAddress),
+	}
+	if bias != 0 {
+		job.Bias = array(bias, element)
+	}
+	return finish(&job, 8*float64(elements(logits)), job.RunContext)
+}
+
+// SegmentTopK is pypto.host.segment_topk. offsets is a contiguous int64 vector.
+func SegmentTopK(input, element, offsets, k int, largest bool, nan, values, indices int, byAddress bool) (err error) {
+	defer label(&err)
+	defer fault.Catch(&err)
+	job := pypto.Segments{
+		Input: array(input, element), Offsets: integers(offsets), K: k,
+		Largest: largest, NaNFirst: pypto.NaNOrder(nan).Leads(largest),
+		Values: output(values, byAddress), Indices: output(indices, byAddress),
+	}
+	return finish(&job, 2*float64(elements(input))+16*float64(len(job.Offsets))*float64(k), job.RunContext)
+}
+
+// RunningStep is a method of pypto.host.RunningTopK. From scores to excluded come the contiguous
+// arrays of its state. values is a matrix, and indices is 0 for a block.
+func RunningStep(
+	k int, largest bool, nan, element, scores, ids, tallies, excludedFrom, excluded int,
+	action, values, indices, offset int,
+) (err error) {
+	defer label(&err)
+	defer fault.Catch(&err)
+	job := pypto.RunningStep{Action: action, Values: array(values, element), Offset: offset}
+	job.K, job.Largest, job.NaNFirst = k, largest, pypto.NaNOrder(nan).Leads(largest)
+	job.Scores, job.IDs, job.Tallies = array(scores, element), output(ids, false), output(tallies, false)
+	job.ExcludedFrom, job.Excluded = integers(excludedFrom), integers(excluded)
+	if indices != 0 {
+		job.Indices = output(indices, false)
+	}
+	return finish(&job, 2*float64(elements(values))+16*float64(elements(ids)), job.RunContext)
+}

@@ -1,0 +1,154 @@
+"""`host.sample`, its sources of randomness, and its adapter for transformers."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from .._core import arguments, arrays, containers
+from .._core.dynamo import opaque
+from .._core.enums import DataType
+from .._core.errors import ParameterError, translated
+from .._core.native import go
+from ._jobs import INT64, integers, outputs, read_logits, reals
+from ._operands import as_array
+
+if TYPE_CHECKING:
+    import torch
+    from numpy.typing import ArrayLike
+
+_Shape = tuple[int, ...]
+_FLOAT64 = np.dtype(np.float64)
+
+
+class SampleResult(NamedTuple):
+    """The token drawn from each row, and the logarithm of its probability among those kept."""
+
+    indices: Any
+    logprobs: Any
+
+
+@opaque
+def sample(
+    logits: ArrayLike,
+    *,
+    temperature: ArrayLike = 1.0,
+    top_k: ArrayLike | None = None,
+    top_p: ArrayLike | None = None,
+    min_p: ArrayLike | None = None,
+    rng: np.random.Generator | torch.Generator | int | None = None,
+    uniform: ArrayLike | None = None,
+) -> SampleResult:
+    """Draw one token from each row of logits along the last axis.
+
+    The first four options apply in their order. Each is a number, or an array with one for each
+    row. The results are shaped as the logits without their last axis, and carry no gradient.
+
+    temperature: divides the logits. 0 takes the first best token.
+    top_k: keeps exactly so many of the best tokens; the lower index wins a tie.
+    top_p: keeps the fewest best tokens whose probabilities reach it.
+    min_p: keeps the tokens with at least this share of the best one's probability.
+    rng: a generator of NumPy or torch, or a seed. Without it, a tensor follows
+        `torch.manual_seed` and anything else `np.random.seed`.
+    uniform: instead of rng, each row's draw from [0, 1). It picks among the kept tokens in the
+        order of their indices.
+    """
+    data, element, wide = read_logits(as_array("logits", logits))
+    rows, as_torch = data.shape[:-1], arrays.is_torch(logits)
+    temperatures = _per_row("temperature", temperature, rows)
+    top_ks = (sys.maxsize, 0) if top_k is None else _per_row("top_k", top_k, rows, int)
+    top_ps = (1.0, 0) if top_p is None else _per_row("top_p", top_p, rows)
+    min_ps = (0.0, 0) if min_p is None else _per_row("min_p", min_p, rows)
+    if uniform is None:
+        uniform = _draw(rng, rows, as_torch)
+    elif rng is not None:
+        raise ParameterError("both rng and uniform are given; leave one of them out")
+    uniforms = _per_row("uniform", uniform, rows)
+    results, indices, logprobs = outputs(as_torch, rows, INT64, wide)
+    try:
+        go.Sample(
+            data, element, *temperatures, *top_ks, *top_ps, *min_ps, *uniforms,
+            indices, logprobs, as_torch,
+        )  # fmt: skip
+    except RuntimeError as error:
+        raise translated(error) from None
+    return tuple.__new__(SampleResult, results)
+
+
+def _per_row(name: str, value: Any, rows: _Shape, kind: type = float) -> tuple[Any, Any]:
+    """Return a parameter as Go takes it: a number for all rows, and 0 or a private array."""
+    if type(value) is float is kind:
+        return value, 0
+    if isinstance(value, (int, float, str)):
+        return (arguments.integer if kind is int else arguments.real)(name, value), 0
+    array = integers(name, value) if kind is int else reals(name, value, _FLOAT64).copy()
+    if not array.ndim:
+        return array.item(), 0
+    if array.shape != rows:
+        raise ParameterError(
+            f"{name} has the shape {list(array.shape)}; give one number, or one for each row, "
+            f"in the shape {list(rows)}"
+        )
+    return kind(), array
+
+
+def _draw(rng: Any, rows: _Shape, as_torch: bool) -> Any:
+    """Return a float64 from [0, 1) for each row."""
+    if rng is None and not as_torch:
+        return np.random.random(rows)
+    if rng is None or isinstance(rng, getattr(sys.modules.get("torch"), "Generator", ())):
+        return _draw_with_torch(rng, rows)
+    if isinstance(rng, np.random.Generator | np.random.RandomState):
+        return rng.random(rows)
+    if isinstance(rng, bool) or not isinstance(rng, int | np.integer):
+        raise TypeError(
+            f"rng must be a Generator of NumPy or torch or an int, not {arguments.described(rng)}"
+        )
+    if rng < 0:
+        raise ParameterError(f"rng={rng} is no seed; use 0 or more")
+    return np.random.default_rng(rng).random(rows)
+
+
+def _draw_with_torch(generator: Any, rows: _Shape) -> Any:
+    if generator is not None and generator.device.type != "cpu":
+        raise ParameterError(f"rng is on the device {generator.device}; use torch.Generator()")
+    memory = containers.torch_memory()
+    dtype = memory.TORCH_DTYPES[DataType.DT_DOUBLE]
+    draws = memory.empty_strided(rows, memory.row_major_strides(rows), dtype)
+    draws = draws.uniform_() if generator is None else draws.uniform_(generator=generator)
+    return draws.item() if draws.numel() == 1 else draws
+
+
+class LogitsSampler:
+    """`sample` as the last logits processor of transformers' `generate`.
+
+        model.generate(**inputs, do_sample=False, logits_processor=[LogitsSampler(top_p=0.9)])
+
+    It leaves each sequence one token, scored by its logprob, for greedy search to pick up. The
+    options are those of `sample`. A seed starts one stream of draws for all the steps.
+    """
+
+    def __init__(
+        self,
+        *,
+        temperature: ArrayLike = 1.0,
+        top_k: ArrayLike | None = None,
+        top_p: ArrayLike | None = None,
+        min_p: ArrayLike | None = None,
+        rng: np.random.Generator | torch.Generator | int | None = None,
+    ) -> None:
+        _draw(rng, (0,), False)  # Refuses a bad one now.
+        self._options: dict[str, Any] = {
+            "temperature": temperature,
+            "top_k": top_k,
+            "top_p": top_p,
+            "min_p": min_p,
+            "rng": np.random.default_rng(rng) if isinstance(rng, int | np.integer) else rng,
+        }
+
+    def __call__(self, input_ids: object, scores: torch.Tensor) -> torch.Tensor:
+        indices, logprobs = sample(scores, **self._options)
+        ruled_out = scores.new_full(scores.shape, -np.inf)
+        return ruled_out.scatter_(-1, indices[..., None], logprobs[..., None].to(scores.dtype))

@@ -1,0 +1,92 @@
+"""The whole jobs under Ctrl-C, fork and a cap on memory, and inside other programs."""
+
+import numpy as np
+import pytest
+from processes import linux_only, run
+
+import pypto
+
+JOBS = """
+host = pypto.host
+def stream(x, best=None):
+    best = best or host.RunningTopK(3)
+    best.update(x)
+    return best.result()
+JOBS = [
+    lambda x: host.sample(x, top_p=0.9, uniform=0.5),
+    lambda x: host.route(x, 3, groups=4, keep_groups=2),
+    lambda x: host.segment_topk(x[0], [0, 5, x.shape[1]], 3),
+    stream,
+]
+x = np.random.default_rng(0).random((16, 2**16), np.float32)
+wanted = [job(x) for job in JOBS]
+def check_jobs():
+    np.testing.assert_equal([job(x) for job in JOBS], wanted)
+"""
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_ctrl_c_ends_each_job_and_the_next_one_works(threads):
+    run(f"""{JOBS}
+signal.signal(signal.SIGINT, signal.default_int_handler)
+pypto.set_num_threads({threads})
+one_long_row = np.broadcast_to(np.float32(0), (1, 2**44))
+for job, data in zip(JOBS, [endless()[:2**19]] * 2 + [one_long_row] * 2):
+    with raises(KeyboardInterrupt):
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        job(data)
+check_jobs()
+""")
+
+
+def test_a_forked_child_runs_the_jobs_and_goes_on_with_an_accumulator():
+    run(f"""{JOBS}
+best = host.RunningTopK(3)
+best.update(x[:, :1000])
+in_background(check_jobs)
+def child():
+    check_jobs()
+    np.testing.assert_equal(stream(x[:, 1000:], best), wanted[-1])
+in_child(child)
+child()
+""")
+
+
+@linux_only
+def test_scratch_follows_the_row_and_running_out_is_an_error():
+    run(f"""{JOBS}
+pypto.set_num_threads(1)
+with capped(200):
+    for job in JOBS:
+        job(np.broadcast_to(x[0], (1000, 2**16)))
+    for job in JOBS[:2]:
+        with raises(MemoryError):
+            job(np.broadcast_to(np.float32(0), (1, 2**30)))
+check_jobs()
+""")
+
+
+def test_transformers_generate_takes_the_sampler(torch, extra):
+    transformers = extra("transformers")
+    torch.manual_seed(0)
+    sizes = {"vocab_size": 99, "n_embd": 8, "n_layer": 1, "n_head": 1}
+    config = transformers.GPT2Config(**sizes, bos_token_id=None, eos_token_id=None)
+    output = (
+        transformers.GPT2LMHeadModel(config)
+        .eval()
+        .generate(
+            torch.tensor([[1, 2], [3, 4]]),
+            max_new_tokens=5,
+            do_sample=False,
+            logits_processor=[pypto.host.LogitsSampler(top_k=[3, 50], top_p=0.9, rng=7)],
+            return_dict_in_generate=True,
+            output_logits=True,
+            output_scores=True,
+        )
+    )
+    random = np.random.default_rng(7)
+    steps = zip(output.sequences[:, 2:].T, output.logits, output.scores, strict=True)
+    for tokens, logits, scores in steps:
+        wanted = pypto.host.sample(logits, top_k=[3, 50], top_p=0.9, rng=random)
+        assert torch.equal(tokens, wanted.indices)
+        assert torch.equal(scores.amax(-1), wanted.logprobs)

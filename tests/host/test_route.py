@@ -1,0 +1,140 @@
+import re
+
+import numpy as np
+import pytest
+from host_cases import FLOATS
+from job_references import routed
+
+import pypto
+from pypto.host import route
+
+BIAS = np.random.default_rng(0).normal(0, 0.1, 256).astype(np.float32)
+V3 = {"score": "sigmoid", "bias": BIAS, "groups": 8, "keep_groups": 4, "scale": 2.5}
+V2 = {"groups": 8, "keep_groups": 3, "group_top": 1, "normalize": False, "scale": 16}
+MODELS = {
+    "Mixtral": (8, 2, {}),
+    "Qwen3": (128, 8, {}),
+    "DeepSeek-V2": (160, 6, V2),
+    "DeepSeek-V3": (256, 8, V3),
+    "biased softmax": (21, 7, {"bias": BIAS[:21], "groups": 3, "keep_groups": 1, "group_top": 7}),
+    "plain sigmoid": (61, 40, {"score": "sigmoid", "normalize": False, "scale": -2}),
+}
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("model", MODELS)
+def test_routes_match_the_reference(model, dtype):
+    experts, k, settings = MODELS[model]
+    logits = np.random.default_rng(1).normal(size=(3, 67, experts)).astype(dtype)
+    weights, indices = route(logits, k, **settings)
+    wanted_weights, wanted = routed(logits.reshape(-1, experts), k, **settings)
+    assert (weights.dtype, indices.dtype) == ("f8" if dtype == "f8" else "f4", "i8")
+    np.testing.assert_array_equal(indices, wanted.reshape(3, 67, k))
+    tolerance = 1e-14 if dtype == "f8" else 1e-6
+    np.testing.assert_allclose(weights, wanted_weights.reshape(3, 67, k), tolerance)
+
+
+def test_ties_go_to_the_lower_expert_and_the_lower_group():
+    logits = np.float32([1, 0, 0, 0, 1, 2, 0, 1, 1, 0])
+    assert route(logits, 3, groups=5, keep_groups=2).indices.tolist() == [5, 0, 4]
+
+
+def test_a_dropped_group_is_never_chosen():
+    logits, bias = np.zeros(6), [-5, -5, -3, -np.inf, -4, -4]
+    chosen = route(logits, 2, bias=bias, groups=3, keep_groups=1, group_top=1).indices
+    assert chosen.tolist() == [2, 3]
+
+
+def test_masked_and_saturated_logits():
+    weights, indices = route(np.float32([-np.inf, 1e30, -np.inf, 1e30]), 3)
+    assert (weights.tolist(), indices.tolist()) == ([0.5, 0.5, 0], [1, 3, 0])
+    weights, indices = route(np.float32([[-np.inf, np.inf, 0], [-1e9] * 3]), 2, score="sigmoid")
+    np.testing.assert_allclose(weights, [[2 / 3, 1 / 3], [0, 0]])
+    assert indices.tolist() == [[1, 2], [0, 1]]
+
+
+def test_any_layout_gives_the_same():
+    logits = np.random.default_rng(2).normal(size=(256, 9, 5)).astype(np.float32).T[::-1]
+    wanted = route(logits.copy(), 8, **V3)
+    for x, bias in ((logits, BIAS.tolist()), (logits.astype(">f4"), BIAS.repeat(2)[::2])):
+        np.testing.assert_equal(route(x, np.int8(8), **{**V3, "bias": bias}), wanted)
+    assert route(logits[:0], 8, **V3).weights.shape == (0, 9, 8)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_row_with_a_nan_is_named(model):
+    experts, k, settings = MODELS[model]
+    logits = np.zeros((300, experts), np.float32)
+    logits[222, -1] = np.nan
+    with pytest.raises(pypto.ParameterError, match=r"row 222 .*NaN"):
+        route(logits, k, **settings)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "words"),
+    [
+        ({"k": 0}, pypto.ParameterError, "k=0"),
+        ({"k": 13}, pypto.ParameterError, "k=13"),
+        ({"k": 2**60}, pypto.ParameterError, f"k={2**60}"),
+        ({"k": -1}, pypto.ParameterError, "k=-1"),
+        ({"k": 7, "groups": 4, "keep_groups": 2}, pypto.ParameterError, "1 to 6"),
+        ({"groups": 5}, pypto.ParameterError, "groups=5"),
+        ({"groups": 0}, pypto.ParameterError, "groups=0"),
+        ({"groups": 4, "keep_groups": 5}, pypto.ParameterError, "keep_groups=5"),
+        ({"groups": 4, "keep_groups": 0}, pypto.ParameterError, "keep_groups=0"),
+        ({"groups": 4, "keep_groups": 2, "group_top": 4}, pypto.ParameterError, "group_top=4"),
+        ({"score": "tanh"}, pypto.ParameterError, "'tanh'"),
+        ({"bias": np.zeros(11)}, pypto.ParameterError, "[11]"),
+        ({"bias": [0] * 11 + [np.nan]}, pypto.ParameterError, "NaN for expert 11"),
+        ({"scale": np.nan}, pypto.ParameterError, "scale=NaN"),
+        ({"normalize": 1}, TypeError, "normalize"),
+        ({"logits": np.full((2, 12), -np.inf)}, pypto.ParameterError, "only -inf"),
+        ({"logits": np.zeros((2, 12), int)}, pypto.DTypeError, "int64"),
+    ],
+)
+def test_refusals(arguments, error, words):
+    with pytest.raises(error, match=re.escape(words)):
+        route(**{"logits": np.zeros((2, 12)), "k": 2, **arguments})
+
+
+def eager_weights(logits, indices, score="softmax", normalize=True, scale=1.0, **_):
+    weights = (logits.softmax(-1) if score == "softmax" else logits.sigmoid()).gather(-1, indices)
+    return (weights / weights.sum(-1, keepdim=True) if normalize else weights) * scale
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "bfloat16"])
+@pytest.mark.parametrize("model", MODELS)
+def test_gradients_match_torchs(model, dtype, torch):
+    experts, k, settings = MODELS[model]
+    torch.manual_seed(0)
+    logits = torch.randn(2, 9, experts, dtype=getattr(torch, dtype), requires_grad=True)
+    weights, indices = route(logits, k, **settings)
+    eager = eager_weights(logits.to(weights.dtype), indices, **settings)
+    upstream = torch.randn_like(weights)
+    gradients = [torch.autograd.grad(w, logits, upstream)[0] for w in (weights, eager)]
+    torch.testing.assert_close(*gradients)
+    assert not indices.requires_grad
+
+
+@pytest.mark.parametrize("score", ["softmax", "sigmoid"])
+@pytest.mark.parametrize("normalize", [True, False])
+def test_second_derivatives(score, normalize, torch):
+    torch.manual_seed(0)
+    logits = torch.randn(2, 6, dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradgradcheck(
+        lambda x: route(x, 3, score=score, normalize=normalize, scale=2).weights, logits
+    )
+
+
+def test_under_torch_compile(torch):
+    bias = torch.nn.Parameter(torch.from_numpy(BIAS))
+
+    def layer(x):
+        weights, indices = route(x * 2, 8, **{**V3, "bias": bias})
+        return (weights * indices).sum()
+
+    compiled = torch.compile(layer, fullgraph=True, backend="aot_eager")
+    for tokens in (5, 9):
+        x = torch.randn(tokens, 256, requires_grad=True)
+        torch.testing.assert_close(compiled(x), layer(x))
+        torch.testing.assert_close(*(torch.autograd.grad(f(x), x) for f in (compiled, layer)))
