@@ -1,53 +1,59 @@
-"""Sample text from distilgpt2 with top-k sampling, and compare every step with torch.topk.
+"""Generate text with transformers' own sampler and with ours, and time both from end to end.
 
 Needs the `examples` extra. The first run downloads the model, about 350 MB, from huggingface.co.
 """
 
 import argparse
+from functools import partial
 from typing import Any
 
 import torch
+from _timing import compare
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import pypto
 
-
-def sample(logits: torch.Tensor, k: int) -> torch.Tensor:
-    """Draw the next token of each sequence from its k likeliest."""
-    values, indices = pypto.host.topk(logits, k)
-
-    # torch leaves the order of ties open, so its indices may differ where its values may not.
-    assert torch.equal(values, torch.topk(logits, k).values)
-    assert torch.equal(values, logits.gather(-1, indices))
-
-    return indices.gather(-1, torch.multinomial(values.softmax(-1), 1))
+SETTINGS: list[dict[str, Any]] = [{"top_k": 50, "top_p": 0.9}, {"temperature": 1.2, "top_p": 0.9}]
 
 
-@torch.inference_mode()
-def generate(model: Any, tokens: torch.Tensor, steps: int, k: int) -> torch.Tensor:
-    """Return the tokens with `steps` more."""
-    unseen, cache = tokens, None
-    for _ in range(steps):
-        output = model(unseen, past_key_values=cache, use_cache=True)
-        unseen, cache = sample(output.logits[:, -1], k), output.past_key_values
-        tokens = torch.cat([tokens, unseen], -1)
-    return tokens
+def stock(generate: Any, **settings: Any) -> Any:
+    return generate(do_sample=True, **{"top_k": 0, **settings})  # Its top_k is 50 unless set.
+
+
+def ours(generate: Any, **settings: Any) -> Any:
+    return generate(do_sample=False, logits_processor=[pypto.host.LogitsSampler(**settings)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prompt", nargs="?", default="The quickest way to sort a list is")
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a name or a folder")
-    parser.add_argument("--steps", type=int, default=30)
-    parser.add_argument("-k", type=int, default=50)
+    parser.add_argument("--steps", type=int, default=20)
+    parser.add_argument("--batch", type=int, default=8)
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
     tokenizer = AutoTokenizer.from_pretrained(arguments.model)
-    model = AutoModelForCausalLM.from_pretrained(arguments.model)
-    prompt = tokenizer(arguments.prompt, return_tensors="pt").input_ids
-    print(tokenizer.decode(generate(model, prompt, arguments.steps, arguments.k)[0]))
-    print(f"The values match torch.topk's at all {arguments.steps} steps.")
+    model: Any = AutoModelForCausalLM.from_pretrained(arguments.model)
+    generate = partial(
+        model.generate,
+        **tokenizer([arguments.prompt] * arguments.batch, return_tensors="pt"),
+        min_new_tokens=arguments.steps,
+        max_new_tokens=arguments.steps,
+        pad_token_id=tokenizer.eos_token_id,
+    )
+    print(tokenizer.decode(ours(generate, **SETTINGS[0])[0]))
+    assert torch.equal(ours(generate, top_k=1), generate(do_sample=False))
+    print("With top_k=1 the tokens match greedy search.")
+
+    for settings in SETTINGS:
+        print(f"{arguments.batch} sequences of {arguments.steps} new tokens, {settings}:")
+        programs = {"transformers": stock, "pypto.host.LogitsSampler": ours}
+        compare(
+            {name: partial(program, generate, **settings) for name, program in programs.items()},
+            arguments.rounds,
+        )
 
 
 if __name__ == "__main__":

@@ -13,13 +13,16 @@ EXAMPLES = ROOT / "examples"
         ("expert_routing.py", [], "match the reference"),
         ("sparse_attention.py", [], "match the reference"),
         ("check_device_output.py", [], "5 passed"),
-        ("gpt2_sampling.py", ["torch", "transformers"], "at all 30 steps"),
+        ("gpt2_sampling.py --steps 3 --rounds 1", ["torch", "transformers"], "match greedy"),
+        ("moe_layer.py --tokens 64 --width 16 --rounds 1", ["torch"], "match eager torch"),
+        ("nearest_neighbours.py --items 9000 --rounds 1", ["faiss"], "match faiss"),
     ],
 )
 def test_a_script_passes_its_own_checks(script, needs, verdict, extra, tmp_path):
     for package in needs:
         extra(package)
-    assert verdict in output_of(sys.executable, EXAMPLES / script, folder=tmp_path)
+    name, *options = script.split()
+    assert verdict in output_of(sys.executable, EXAMPLES / name, *options, folder=tmp_path)
 
 
 def test_the_tour_is_stored_without_outputs():
