@@ -9,6 +9,7 @@ import io
 import re
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -57,7 +58,8 @@ def build_faults(image: bytes, notices: str) -> Iterator[str]:
 def machine_folders() -> list[str]:
     """Return the folders that a build reads from or writes to."""
     go_env = ["go", "env", "GOROOT", "GOCACHE", "GOMODCACHE"]
-    folders = [Path(__file__).resolve().parents[1], Path.home(), sys.prefix, sys.base_prefix]
+    headers = sysconfig.get_path("include")
+    folders = [Path(__file__).resolve().parents[1], Path.home(), sys.prefix, headers]
     return [*map(str, folders), *subprocess.check_output(go_env, text=True).splitlines()]
 
 

@@ -43,7 +43,7 @@ jobs:
           python-version: |
             3.10
             3.13
-      - run: make wheel
+      - run: make wheel ARGS="$(uname -m)"
       - name: Try the wheel on the oldest and the newest versions
         run: |
           scripts/check_install.sh python3.10 'numpy==1.26.*' wheel
