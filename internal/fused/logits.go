@@ -35,11 +35,7 @@ func widened[F simd.Float](scratch *arena.Arena, element dtype.Type, p array.Pla
 		return packed[F](scratch, p, rows, length)
 	}
 	narrow, wide := packed[uint16](scratch, p, rows, length), arena.Make[float32](scratch, rows*length)
-	if element == dtype.BF16 {
-		simd.WidenBF16(wide, narrow)
-	} else {
-		simd.WidenFP16(wide, narrow)
-	}
+	simd.Widen(wide, narrow, element == dtype.FP16)
 	return cast[F](wide)
 }
 

@@ -2,6 +2,970 @@
 
 #include "textflag.h"
 
+TEXT ·massAboveAVX2x4(SB), NOSPLIT, $0-48
+	MOVQ         keys+0(FP), AX
+	MOVQ         weights+8(FP), BX
+	MOVQ         cut+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	MOVQ         count+24(FP), CX
+	MOVQ         $+16, DX
+	CMPQ         CX, DX
+	JLT          l1
+
+l2:
+	VMOVDQU   (AX), Y5
+	VMOVDQU   32(AX), Y6
+	VMOVDQU   (BX), Y7
+	VMOVDQU   32(BX), Y8
+	VPCMPEQD  Y0, Y5, Y9
+	VPSUBD    Y9, Y2, Y9
+	VMOVDQU   Y9, Y2
+	VPCMPGTD  Y0, Y5, Y5
+	VBLENDVPS Y5, Y7, Y1, Y5
+	VPCMPEQD  Y0, Y6, Y7
+	VPSUBD    Y7, Y2, Y7
+	VMOVDQU   Y7, Y2
+	VPCMPGTD  Y0, Y6, Y6
+	VBLENDVPS Y6, Y8, Y1, Y6
+	VADDPS    Y5, Y3, Y5
+	VMOVDQU   Y5, Y3
+	VADDPS    Y6, Y4, Y5
+	VMOVDQU   Y5, Y4
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-16, CX
+	CMPQ      CX, DX
+	JGE       l2
+
+l1:
+	MOVQ       sums+16(FP), AX
+	VMOVDQU    Y3, (AX)
+	VMOVDQU    Y4, 32(AX)
+	VSHUFPS    $0x88, Y2, Y2, Y0
+	VSHUFPS    $0xdd, Y2, Y2, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, ties+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·massAboveAVX2x8(SB), NOSPLIT, $0-48
+	MOVQ         keys+0(FP), AX
+	MOVQ         weights+8(FP), BX
+	MOVQ         cut+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	VMOVDQU      table0<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	MOVQ         count+24(FP), CX
+	MOVQ         $+16, DX
+	CMPQ         CX, DX
+	JLT          l1
+
+l2:
+	VMOVDQU   (AX), Y7
+	VMOVDQU   32(AX), Y8
+	VMOVDQU   (BX), Y9
+	VMOVDQU   32(BX), Y10
+	VPCMPEQQ  Y0, Y7, Y11
+	VPSUBQ    Y11, Y2, Y11
+	VMOVDQU   Y11, Y2
+	VPCMPGTQ  Y0, Y7, Y7
+	VBLENDVPD Y7, Y9, Y1, Y7
+	VPCMPEQQ  Y0, Y8, Y9
+	VPSUBQ    Y9, Y2, Y9
+	VMOVDQU   Y9, Y2
+	VPCMPGTQ  Y0, Y8, Y8
+	VBLENDVPD Y8, Y10, Y1, Y8
+	VADDPD    Y7, Y3, Y7
+	VMOVDQU   Y7, Y3
+	VADDPD    Y8, Y4, Y7
+	VMOVDQU   Y7, Y4
+	VMOVDQU   64(AX), Y7
+	VMOVDQU   96(AX), Y8
+	VMOVDQU   64(BX), Y9
+	VMOVDQU   96(BX), Y10
+	VPCMPEQQ  Y0, Y7, Y11
+	VPSUBQ    Y11, Y2, Y11
+	VMOVDQU   Y11, Y2
+	VPCMPGTQ  Y0, Y7, Y7
+	VBLENDVPD Y7, Y9, Y1, Y7
+	VPCMPEQQ  Y0, Y8, Y9
+	VPSUBQ    Y9, Y2, Y9
+	VMOVDQU   Y9, Y2
+	VPCMPGTQ  Y0, Y8, Y8
+	VBLENDVPD Y8, Y10, Y1, Y8
+	VADDPD    Y7, Y5, Y7
+	VMOVDQU   Y7, Y5
+	VADDPD    Y8, Y6, Y7
+	VMOVDQU   Y7, Y6
+	ADDQ      $+128, AX
+	ADDQ      $+128, BX
+	ADDQ      $-16, CX
+	CMPQ      CX, DX
+	JGE       l2
+
+l1:
+	MOVQ        sums+16(FP), AX
+	VMOVDQU     Y3, (AX)
+	VMOVDQU     Y4, 32(AX)
+	VMOVDQU     Y5, 64(AX)
+	VMOVDQU     Y6, 96(AX)
+	VPUNPCKLQDQ Y2, Y2, Y0
+	VPUNPCKHQDQ Y2, Y2, Y1
+	VPADDQ      Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y1
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPADDQ      Y0, Y1, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, ties+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·scaleAddAVX2x4(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         addends+24(FP), CX
+	MOVQ         scale+16(FP), DX
+	VPBROADCASTD (DX), Y0
+	MOVQ         count+32(FP), DX
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	JLT          l1
+
+l2:
+	VMOVDQU (BX), Y1
+	VMOVDQU 32(BX), Y2
+	VMULPS  Y0, Y1, Y1
+	VMULPS  Y0, Y2, Y2
+	VMOVDQU (CX), Y3
+	VMOVDQU 32(CX), Y4
+	VADDPS  Y3, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VMOVDQU Y1, (AX)
+	VMOVDQU Y2, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-16, DX
+	CMPQ    DX, SI
+	JGE     l2
+
+l1:
+	VZEROUPPER
+	RET
+
+TEXT ·scaleAddAVX2x8(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         addends+24(FP), CX
+	MOVQ         scale+16(FP), DX
+	VPBROADCASTQ (DX), Y0
+	MOVQ         count+32(FP), DX
+	MOVQ         $+16, SI
+	CMPQ         DX, SI
+	JLT          l1
+
+l2:
+	VMOVDQU (BX), Y1
+	VMOVDQU 32(BX), Y2
+	VMULPD  Y0, Y1, Y1
+	VMULPD  Y0, Y2, Y2
+	VMOVDQU (CX), Y3
+	VMOVDQU 32(CX), Y4
+	VADDPD  Y3, Y1, Y1
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU Y1, (AX)
+	VMOVDQU Y2, 32(AX)
+	VMOVDQU 64(BX), Y1
+	VMOVDQU 96(BX), Y2
+	VMULPD  Y0, Y1, Y1
+	VMULPD  Y0, Y2, Y2
+	VMOVDQU 64(CX), Y3
+	VMOVDQU 96(CX), Y4
+	VADDPD  Y3, Y1, Y1
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU Y1, 64(AX)
+	VMOVDQU Y2, 96(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-16, DX
+	CMPQ    DX, SI
+	JGE     l2
+
+l1:
+	VZEROUPPER
+	RET
+
+TEXT ·widenAVX2x0(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ count+16(FP), CX
+
+l1:
+	VPMOVZXWD (BX), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVDQU   Y0, (AX)
+	ADDQ      $+32, AX
+	ADDQ      $+16, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·widenAVX2x1(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table1<>+0(SB), Y0
+	VMOVDQU table2<>+0(SB), Y1
+	VMOVDQU table3<>+0(SB), Y2
+	VMOVDQU table4<>+0(SB), Y3
+	VMOVDQU table5<>+0(SB), Y4
+	VMOVDQU table6<>+0(SB), Y5
+	MOVQ    count+16(FP), CX
+
+l1:
+	VPMOVZXWD (BX), Y6
+	VPAND     Y0, Y6, Y7
+	VPSLLD    $0x0d, Y7, Y8
+	VPADDD    Y3, Y8, Y8
+	VPCMPGTD  Y1, Y7, Y9
+	VPADDD    Y3, Y8, Y10
+	VBLENDVPS Y9, Y10, Y8, Y8
+	VPCMPGTD  Y7, Y2, Y9
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y4, Y7, Y7
+	VBLENDVPS Y9, Y7, Y8, Y7
+	VPSLLD    $0x10, Y6, Y6
+	VPAND     Y5, Y6, Y6
+	VPOR      Y7, Y6, Y6
+	VMOVDQU   Y6, (AX)
+	ADDQ      $+32, AX
+	ADDQ      $+16, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·exponentialsAVX2x4(SB), NOSPLIT, $0-48
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	MOVQ    options+24(FP), CX
+	MOVQ    table+32(FP), DX
+	VMOVDQU table0<>+0(SB), Y0
+	VMOVDQU table0<>+0(SB), Y1
+	MOVQ    count+40(FP), SI
+	MOVQ    $+16, DI
+	CMPQ    SI, DI
+	JLT     l1
+
+l2:
+	VMOVDQU      (BX), Y2
+	VMOVDQU      32(BX), Y3
+	VPBROADCASTD (CX), Y4
+	VSUBPS       Y4, Y2, Y2
+	VSUBPS       Y4, Y3, Y3
+	VPBROADCASTD 4(CX), Y4
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VPBROADCASTD 8(CX), Y4
+	VPBROADCASTD 4(DX), Y5
+	VPBROADCASTD (DX), Y6
+	VMULPS       Y6, Y2, Y7
+	VMULPS       Y6, Y3, Y6
+	VADDPS       Y5, Y7, Y7
+	VADDPS       Y5, Y6, Y6
+	VSUBPS       Y5, Y7, Y8
+	VSUBPS       Y5, Y6, Y5
+	VPBROADCASTD 8(DX), Y9
+	VMULPS       Y9, Y8, Y10
+	VMULPS       Y9, Y5, Y9
+	VSUBPS       Y10, Y2, Y10
+	VSUBPS       Y9, Y3, Y9
+	VPBROADCASTD 12(DX), Y11
+	VMULPS       Y11, Y8, Y8
+	VMULPS       Y11, Y5, Y5
+	VSUBPS       Y8, Y10, Y8
+	VSUBPS       Y5, Y9, Y5
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VPBROADCASTD 16(DX), Y9
+	VMULPS       Y9, Y8, Y10
+	VMULPS       Y9, Y5, Y9
+	VPBROADCASTD 20(DX), Y11
+	VADDPS       Y11, Y10, Y10
+	VADDPS       Y11, Y9, Y9
+	VMULPS       Y8, Y10, Y10
+	VMULPS       Y5, Y9, Y9
+	VPBROADCASTD 24(DX), Y11
+	VADDPS       Y11, Y10, Y10
+	VADDPS       Y11, Y9, Y9
+	VMULPS       Y8, Y10, Y10
+	VMULPS       Y5, Y9, Y9
+	VPBROADCASTD 28(DX), Y11
+	VADDPS       Y11, Y10, Y10
+	VADDPS       Y11, Y9, Y9
+	VMULPS       Y8, Y10, Y10
+	VMULPS       Y5, Y9, Y9
+	VPBROADCASTD 32(DX), Y11
+	VADDPS       Y11, Y10, Y10
+	VADDPS       Y11, Y9, Y9
+	VMULPS       Y8, Y10, Y10
+	VMULPS       Y5, Y9, Y9
+	VPBROADCASTD 36(DX), Y11
+	VADDPS       Y11, Y10, Y10
+	VADDPS       Y11, Y9, Y9
+	VMULPS       Y8, Y10, Y8
+	VMULPS       Y5, Y9, Y5
+	VPBROADCASTD 40(DX), Y9
+	VADDPS       Y9, Y8, Y8
+	VADDPS       Y9, Y5, Y5
+	VMULPS       Y7, Y8, Y7
+	VMULPS       Y6, Y5, Y5
+	VCMPPS       $0x1e, Y2, Y4, Y2
+	VMOVDQU      table0<>+0(SB), Y6
+	VBLENDVPS    Y2, Y6, Y7, Y2
+	VCMPPS       $0x1e, Y3, Y4, Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VMOVDQU      Y2, (AX)
+	VMOVDQU      Y3, 32(AX)
+	VADDPS       Y2, Y0, Y2
+	VMOVDQU      Y2, Y0
+	VADDPS       Y3, Y1, Y2
+	VMOVDQU      Y2, Y1
+	ADDQ         $+64, AX
+	ADDQ         $+64, BX
+	ADDQ         $-16, SI
+	CMPQ         SI, DI
+	JGE          l2
+
+l1:
+	MOVQ    sums+16(FP), AX
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·exponentialsAVX2x8(SB), NOSPLIT, $0-48
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	MOVQ    options+24(FP), CX
+	MOVQ    table+32(FP), DX
+	VMOVDQU table0<>+0(SB), Y0
+	VMOVDQU table0<>+0(SB), Y1
+	VMOVDQU table0<>+0(SB), Y2
+	VMOVDQU table0<>+0(SB), Y3
+	MOVQ    count+40(FP), SI
+	MOVQ    $+16, DI
+	CMPQ    SI, DI
+	JLT     l1
+
+l2:
+	VMOVDQU      (BX), Y4
+	VMOVDQU      32(BX), Y5
+	VPBROADCASTQ (CX), Y6
+	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y5
+	VPBROADCASTQ 8(CX), Y6
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y5, Y5
+	VPBROADCASTQ 16(CX), Y6
+	VPBROADCASTQ 8(DX), Y7
+	VPBROADCASTQ (DX), Y8
+	VMULPD       Y8, Y4, Y9
+	VMULPD       Y8, Y5, Y8
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y7, Y8, Y8
+	VSUBPD       Y7, Y9, Y10
+	VSUBPD       Y7, Y8, Y7
+	VPBROADCASTQ 16(DX), Y11
+	VMULPD       Y11, Y10, Y12
+	VMULPD       Y11, Y7, Y11
+	VSUBPD       Y12, Y4, Y12
+	VSUBPD       Y11, Y5, Y11
+	VPBROADCASTQ 24(DX), Y13
+	VMULPD       Y13, Y10, Y10
+	VMULPD       Y13, Y7, Y7
+	VSUBPD       Y10, Y12, Y10
+	VSUBPD       Y7, Y11, Y7
+	VPSLLQ       $0x34, Y9, Y9
+	VPSLLQ       $0x34, Y8, Y8
+	VPBROADCASTQ 32(DX), Y11
+	VMULPD       Y11, Y10, Y12
+	VMULPD       Y11, Y7, Y11
+	VPBROADCASTQ 40(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 48(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 56(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 64(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 72(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 80(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 88(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 96(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 104(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 112(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 120(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 128(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y10
+	VMULPD       Y7, Y11, Y7
+	VPBROADCASTQ 136(DX), Y11
+	VADDPD       Y11, Y10, Y10
+	VADDPD       Y11, Y7, Y7
+	VMULPD       Y9, Y10, Y9
+	VMULPD       Y8, Y7, Y7
+	VCMPPD       $0x1e, Y4, Y6, Y4
+	VMOVDQU      table0<>+0(SB), Y8
+	VBLENDVPD    Y4, Y8, Y9, Y4
+	VCMPPD       $0x1e, Y5, Y6, Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	VBLENDVPD    Y5, Y6, Y7, Y5
+	VMOVDQU      Y4, (AX)
+	VMOVDQU      Y5, 32(AX)
+	VADDPD       Y4, Y0, Y4
+	VMOVDQU      Y4, Y0
+	VADDPD       Y5, Y1, Y4
+	VMOVDQU      Y4, Y1
+	VMOVDQU      64(BX), Y4
+	VMOVDQU      96(BX), Y5
+	VPBROADCASTQ (CX), Y6
+	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y6, Y5, Y5
+	VPBROADCASTQ 8(CX), Y6
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y5, Y5
+	VPBROADCASTQ 16(CX), Y6
+	VPBROADCASTQ 8(DX), Y7
+	VPBROADCASTQ (DX), Y8
+	VMULPD       Y8, Y4, Y9
+	VMULPD       Y8, Y5, Y8
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y7, Y8, Y8
+	VSUBPD       Y7, Y9, Y10
+	VSUBPD       Y7, Y8, Y7
+	VPBROADCASTQ 16(DX), Y11
+	VMULPD       Y11, Y10, Y12
+	VMULPD       Y11, Y7, Y11
+	VSUBPD       Y12, Y4, Y12
+	VSUBPD       Y11, Y5, Y11
+	VPBROADCASTQ 24(DX), Y13
+	VMULPD       Y13, Y10, Y10
+	VMULPD       Y13, Y7, Y7
+	VSUBPD       Y10, Y12, Y10
+	VSUBPD       Y7, Y11, Y7
+	VPSLLQ       $0x34, Y9, Y9
+	VPSLLQ       $0x34, Y8, Y8
+	VPBROADCASTQ 32(DX), Y11
+	VMULPD       Y11, Y10, Y12
+	VMULPD       Y11, Y7, Y11
+	VPBROADCASTQ 40(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 48(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 56(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 64(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 72(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 80(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 88(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 96(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 104(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 112(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 120(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y12
+	VMULPD       Y7, Y11, Y11
+	VPBROADCASTQ 128(DX), Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y13, Y11, Y11
+	VMULPD       Y10, Y12, Y10
+	VMULPD       Y7, Y11, Y7
+	VPBROADCASTQ 136(DX), Y11
+	VADDPD       Y11, Y10, Y10
+	VADDPD       Y11, Y7, Y7
+	VMULPD       Y9, Y10, Y9
+	VMULPD       Y8, Y7, Y7
+	VCMPPD       $0x1e, Y4, Y6, Y4
+	VMOVDQU      table0<>+0(SB), Y8
+	VBLENDVPD    Y4, Y8, Y9, Y4
+	VCMPPD       $0x1e, Y5, Y6, Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	VBLENDVPD    Y5, Y6, Y7, Y5
+	VMOVDQU      Y4, 64(AX)
+	VMOVDQU      Y5, 96(AX)
+	VADDPD       Y4, Y2, Y4
+	VMOVDQU      Y4, Y2
+	VADDPD       Y5, Y3, Y4
+	VMOVDQU      Y4, Y3
+	ADDQ         $+128, AX
+	ADDQ         $+128, BX
+	ADDQ         $-16, SI
+	CMPQ         SI, DI
+	JGE          l2
+
+l1:
+	MOVQ    sums+16(FP), AX
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·sigmoidsAVX2x4(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ least+16(FP), CX
+	MOVQ table+24(FP), DX
+	MOVQ count+32(FP), SI
+	MOVQ $+16, DI
+	CMPQ SI, DI
+	JLT  l1
+
+l2:
+	VMOVDQU      (BX), Y0
+	VMOVDQU      32(BX), Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	VPOR         Y2, Y0, Y0
+	VPOR         Y2, Y1, Y1
+	VPBROADCASTD (CX), Y2
+	VPBROADCASTD 4(DX), Y3
+	VPBROADCASTD (DX), Y4
+	VMULPS       Y4, Y0, Y5
+	VMULPS       Y4, Y1, Y4
+	VADDPS       Y3, Y5, Y5
+	VADDPS       Y3, Y4, Y4
+	VSUBPS       Y3, Y5, Y6
+	VSUBPS       Y3, Y4, Y3
+	VPBROADCASTD 8(DX), Y7
+	VMULPS       Y7, Y6, Y8
+	VMULPS       Y7, Y3, Y7
+	VSUBPS       Y8, Y0, Y8
+	VSUBPS       Y7, Y1, Y7
+	VPBROADCASTD 12(DX), Y9
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y3, Y3
+	VSUBPS       Y6, Y8, Y6
+	VSUBPS       Y3, Y7, Y3
+	VPSLLD       $0x17, Y5, Y5
+	VPSLLD       $0x17, Y4, Y4
+	VPBROADCASTD 16(DX), Y7
+	VMULPS       Y7, Y6, Y8
+	VMULPS       Y7, Y3, Y7
+	VPBROADCASTD 20(DX), Y9
+	VADDPS       Y9, Y8, Y8
+	VADDPS       Y9, Y7, Y7
+	VMULPS       Y6, Y8, Y8
+	VMULPS       Y3, Y7, Y7
+	VPBROADCASTD 24(DX), Y9
+	VADDPS       Y9, Y8, Y8
+	VADDPS       Y9, Y7, Y7
+	VMULPS       Y6, Y8, Y8
+	VMULPS       Y3, Y7, Y7
+	VPBROADCASTD 28(DX), Y9
+	VADDPS       Y9, Y8, Y8
+	VADDPS       Y9, Y7, Y7
+	VMULPS       Y6, Y8, Y8
+	VMULPS       Y3, Y7, Y7
+	VPBROADCASTD 32(DX), Y9
+	VADDPS       Y9, Y8, Y8
+	VADDPS       Y9, Y7, Y7
+	VMULPS       Y6, Y8, Y8
+	VMULPS       Y3, Y7, Y7
+	VPBROADCASTD 36(DX), Y9
+	VADDPS       Y9, Y8, Y8
+	VADDPS       Y9, Y7, Y7
+	VMULPS       Y6, Y8, Y6
+	VMULPS       Y3, Y7, Y3
+	VPBROADCASTD 40(DX), Y7
+	VADDPS       Y7, Y6, Y6
+	VADDPS       Y7, Y3, Y3
+	VMULPS       Y5, Y6, Y5
+	VMULPS       Y4, Y3, Y3
+	VCMPPS       $0x1e, Y0, Y2, Y0
+	VMOVDQU      table0<>+0(SB), Y4
+	VBLENDVPS    Y0, Y4, Y5, Y0
+	VCMPPS       $0x1e, Y1, Y2, Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VPBROADCASTD 40(DX), Y2
+	VMOVDQU      (BX), Y3
+	VMOVDQU      32(BX), Y4
+	VMOVDQU      table0<>+0(SB), Y5
+	VCMPPS       $0x1e, Y3, Y5, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y3
+	VADDPS       Y0, Y2, Y0
+	VDIVPS       Y0, Y3, Y0
+	VMOVDQU      table0<>+0(SB), Y3
+	VCMPPS       $0x1e, Y4, Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y3
+	VADDPS       Y1, Y2, Y1
+	VDIVPS       Y1, Y3, Y1
+	VMOVDQU      Y0, (AX)
+	VMOVDQU      Y1, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+64, BX
+	ADDQ         $-16, SI
+	CMPQ         SI, DI
+	JGE          l2
+
+l1:
+	VZEROUPPER
+	RET
+
+TEXT ·sigmoidsAVX2x8(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ least+16(FP), CX
+	MOVQ table+24(FP), DX
+	MOVQ count+32(FP), SI
+	MOVQ $+16, DI
+	CMPQ SI, DI
+	JLT  l1
+
+l2:
+	VMOVDQU      (BX), Y0
+	VMOVDQU      32(BX), Y1
+	VMOVDQU      table7<>+0(SB), Y2
+	VPOR         Y2, Y0, Y0
+	VPOR         Y2, Y1, Y1
+	VPBROADCASTQ (CX), Y2
+	VPBROADCASTQ 8(DX), Y3
+	VPBROADCASTQ (DX), Y4
+	VMULPD       Y4, Y0, Y5
+	VMULPD       Y4, Y1, Y4
+	VADDPD       Y3, Y5, Y5
+	VADDPD       Y3, Y4, Y4
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y3, Y4, Y3
+	VPBROADCASTQ 16(DX), Y7
+	VMULPD       Y7, Y6, Y8
+	VMULPD       Y7, Y3, Y7
+	VSUBPD       Y8, Y0, Y8
+	VSUBPD       Y7, Y1, Y7
+	VPBROADCASTQ 24(DX), Y9
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y9, Y3, Y3
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y3, Y7, Y3
+	VPSLLQ       $0x34, Y5, Y5
+	VPSLLQ       $0x34, Y4, Y4
+	VPBROADCASTQ 32(DX), Y7
+	VMULPD       Y7, Y6, Y8
+	VMULPD       Y7, Y3, Y7
+	VPBROADCASTQ 40(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 48(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 56(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 64(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 72(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 80(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 88(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 96(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 104(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 112(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 120(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 128(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y6
+	VMULPD       Y3, Y7, Y3
+	VPBROADCASTQ 136(DX), Y7
+	VADDPD       Y7, Y6, Y6
+	VADDPD       Y7, Y3, Y3
+	VMULPD       Y5, Y6, Y5
+	VMULPD       Y4, Y3, Y3
+	VCMPPD       $0x1e, Y0, Y2, Y0
+	VMOVDQU      table0<>+0(SB), Y4
+	VBLENDVPD    Y0, Y4, Y5, Y0
+	VCMPPD       $0x1e, Y1, Y2, Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VPBROADCASTQ 136(DX), Y2
+	VMOVDQU      (BX), Y3
+	VMOVDQU      32(BX), Y4
+	VMOVDQU      table0<>+0(SB), Y5
+	VCMPPD       $0x1e, Y3, Y5, Y3
+	VBLENDVPD    Y3, Y0, Y2, Y3
+	VADDPD       Y0, Y2, Y0
+	VDIVPD       Y0, Y3, Y0
+	VMOVDQU      table0<>+0(SB), Y3
+	VCMPPD       $0x1e, Y4, Y3, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y3
+	VADDPD       Y1, Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VMOVDQU      Y0, (AX)
+	VMOVDQU      Y1, 32(AX)
+	VMOVDQU      64(BX), Y0
+	VMOVDQU      96(BX), Y1
+	VMOVDQU      table7<>+0(SB), Y2
+	VPOR         Y2, Y0, Y0
+	VPOR         Y2, Y1, Y1
+	VPBROADCASTQ (CX), Y2
+	VPBROADCASTQ 8(DX), Y3
+	VPBROADCASTQ (DX), Y4
+	VMULPD       Y4, Y0, Y5
+	VMULPD       Y4, Y1, Y4
+	VADDPD       Y3, Y5, Y5
+	VADDPD       Y3, Y4, Y4
+	VSUBPD       Y3, Y5, Y6
+	VSUBPD       Y3, Y4, Y3
+	VPBROADCASTQ 16(DX), Y7
+	VMULPD       Y7, Y6, Y8
+	VMULPD       Y7, Y3, Y7
+	VSUBPD       Y8, Y0, Y8
+	VSUBPD       Y7, Y1, Y7
+	VPBROADCASTQ 24(DX), Y9
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y9, Y3, Y3
+	VSUBPD       Y6, Y8, Y6
+	VSUBPD       Y3, Y7, Y3
+	VPSLLQ       $0x34, Y5, Y5
+	VPSLLQ       $0x34, Y4, Y4
+	VPBROADCASTQ 32(DX), Y7
+	VMULPD       Y7, Y6, Y8
+	VMULPD       Y7, Y3, Y7
+	VPBROADCASTQ 40(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 48(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 56(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 64(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 72(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 80(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 88(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 96(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 104(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 112(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 120(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y3, Y7, Y7
+	VPBROADCASTQ 128(DX), Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y6, Y8, Y6
+	VMULPD       Y3, Y7, Y3
+	VPBROADCASTQ 136(DX), Y7
+	VADDPD       Y7, Y6, Y6
+	VADDPD       Y7, Y3, Y3
+	VMULPD       Y5, Y6, Y5
+	VMULPD       Y4, Y3, Y3
+	VCMPPD       $0x1e, Y0, Y2, Y0
+	VMOVDQU      table0<>+0(SB), Y4
+	VBLENDVPD    Y0, Y4, Y5, Y0
+	VCMPPD       $0x1e, Y1, Y2, Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VPBROADCASTQ 136(DX), Y2
+	VMOVDQU      64(BX), Y3
+	VMOVDQU      96(BX), Y4
+	VMOVDQU      table0<>+0(SB), Y5
+	VCMPPD       $0x1e, Y3, Y5, Y3
+	VBLENDVPD    Y3, Y0, Y2, Y3
+	VADDPD       Y0, Y2, Y0
+	VDIVPD       Y0, Y3, Y0
+	VMOVDQU      table0<>+0(SB), Y3
+	VCMPPD       $0x1e, Y4, Y3, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y3
+	VADDPD       Y1, Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VMOVDQU      Y0, 64(AX)
+	VMOVDQU      Y1, 96(AX)
+	ADDQ         $+128, AX
+	ADDQ         $+128, BX
+	ADDQ         $-16, SI
+	CMPQ         SI, DI
+	JGE          l2
+
+l1:
+	VZEROUPPER
+	RET
+
 TEXT ·filterAVX2x4x0(SB), NOSPLIT, $0-96
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
@@ -21,9 +985,9 @@ TEXT ·filterAVX2x4x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table1<>+0(SB), Y4
+	VMOVDQU      table8<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
-	VMOVDQU      table2<>+0(SB), Y4
+	VMOVDQU      table9<>+0(SB), Y4
 	CMPQ         DX, DI
 	JLT          l1
 
@@ -41,7 +1005,7 @@ l2:
 	VMOVDQU   Y3, Y6
 	VPADDD    Y4, Y3, Y7
 	VMOVDQU   Y7, Y3
-	LEAQ      table3<>+0(SB), R9
+	LEAQ      table10<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y7
@@ -83,7 +1047,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table1<>+0(SB), Y6
+	VMOVDQU      table8<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y5
 	VMOVMSKPS    Y5, CX
 	VPADDD       Y1, Y2, Y1
@@ -100,7 +1064,7 @@ l1:
 	VMOVDQU      Y3, Y0
 	VPADDD       Y4, Y3, Y1
 	VMOVDQU      Y1, Y3
-	LEAQ         table3<>+0(SB), CX
+	LEAQ         table10<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y1
@@ -162,7 +1126,7 @@ l2:
 	XORQ      $+255, R9
 	VMOVDQU   (R8), Y4
 	ADDQ      $+32, R8
-	LEAQ      table3<>+0(SB), R10
+	LEAQ      table10<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y5
@@ -204,7 +1168,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table1<>+0(SB), Y4
+	VMOVDQU      table8<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y3
 	VMOVMSKPS    Y3, CX
 	VPADDD       Y1, Y2, Y1
@@ -220,7 +1184,7 @@ l1:
 	ANDQ         CX, DI
 	VMOVDQU      (R8), Y0
 	ADDQ         $+32, R8
-	LEAQ         table3<>+0(SB), CX
+	LEAQ         table10<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y1
@@ -268,9 +1232,9 @@ TEXT ·filterAVX2x8x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table1<>+0(SB), Y4
+	VMOVDQU      table8<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
-	VMOVDQU      table4<>+0(SB), Y4
+	VMOVDQU      table11<>+0(SB), Y4
 	CMPQ         DX, DI
 	JLT          l1
 
@@ -288,13 +1252,13 @@ l2:
 	VMOVDQU   Y3, Y6
 	VPADDD    Y4, Y3, Y7
 	VMOVDQU   Y7, Y3
-	LEAQ      table5<>+0(SB), R9
+	LEAQ      table12<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y7
 	VPERMD    Y5, Y7, Y5
 	VMOVDQU   Y5, (AX)
-	LEAQ      table3<>+0(SB), R9
+	LEAQ      table10<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y5
@@ -330,7 +1294,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table6<>+0(SB), Y6
+	VMOVDQU      table13<>+0(SB), Y6
 	VPCMPGTQ     Y6, Y5, Y5
 	VMOVMSKPD    Y5, CX
 	VPADDQ       Y1, Y2, Y1
@@ -347,13 +1311,13 @@ l1:
 	VMOVDQU      Y3, Y0
 	VPADDD       Y4, Y3, Y1
 	VMOVDQU      Y1, Y3
-	LEAQ         table5<>+0(SB), CX
+	LEAQ         table12<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y1
 	VPERMD       Y2, Y1, Y1
 	VMOVDQU      Y1, (AX)
-	LEAQ         table3<>+0(SB), CX
+	LEAQ         table10<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y1
@@ -413,13 +1377,13 @@ l2:
 	XORQ      $+15, R9
 	VMOVDQU   (R8), X4
 	ADDQ      $+16, R8
-	LEAQ      table5<>+0(SB), R10
+	LEAQ      table12<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y5
 	VPERMD    Y3, Y5, Y3
 	VMOVDQU   Y3, (AX)
-	LEAQ      table3<>+0(SB), R10
+	LEAQ      table10<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y3
@@ -455,7 +1419,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VMOVDQU      table6<>+0(SB), Y4
+	VMOVDQU      table13<>+0(SB), Y4
 	VPCMPGTQ     Y4, Y3, Y3
 	VMOVMSKPD    Y3, CX
 	VPADDQ       Y1, Y2, Y1
@@ -471,13 +1435,13 @@ l1:
 	ANDQ         CX, DI
 	VMOVDQU      (R8), X0
 	ADDQ         $+16, R8
-	LEAQ         table5<>+0(SB), CX
+	LEAQ         table12<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y1
 	VPERMD       Y2, Y1, Y1
 	VMOVDQU      Y1, (AX)
-	LEAQ         table3<>+0(SB), CX
+	LEAQ         table10<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y1
@@ -509,7 +1473,7 @@ TEXT ·nthAVX2x4(SB), NOSPLIT, $0-24
 	MOVQ         rank+8(FP), BX
 	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
+	VMOVDQU      table14<>+0(SB), Y1
 	MOVQ         AX, BX
 	MOVQ         $+32, CX
 
@@ -742,7 +1706,7 @@ TEXT ·nthAVX2x8(SB), NOSPLIT, $0-24
 	MOVQ         rank+8(FP), BX
 	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVDQU      table8<>+0(SB), Y1
+	VMOVDQU      table15<>+0(SB), Y1
 	MOVQ         AX, BX
 	MOVQ         $+32, CX
 
@@ -1123,7 +2087,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSB    Y1, Y3, Y1
-	VMOVDQU    table9<>+0(SB), Y2
+	VMOVDQU    table16<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSB    Y2, Y1, Y1
@@ -1915,7 +2879,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSW    Y1, Y3, Y1
-	VMOVDQU    table9<>+0(SB), Y2
+	VMOVDQU    table16<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSW    Y2, Y1, Y1
@@ -2659,9 +3623,9 @@ TEXT ·maximaAVX2x2x1x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPSUBD       Y0, Y1, Y0
@@ -2669,7 +3633,7 @@ TEXT ·maximaAVX2x2x1x16(SB), NOSPLIT, $0-64
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table12<>+0(SB), Y3
+	VMOVDQU      table18<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -2715,7 +3679,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSW    Y4, Y6, Y4
-	VMOVDQU    table9<>+0(SB), Y5
+	VMOVDQU    table16<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
@@ -2745,9 +3709,9 @@ TEXT ·maximaAVX2x2x1x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPSUBD       Y0, Y1, Y0
@@ -2755,7 +3719,7 @@ TEXT ·maximaAVX2x2x1x32(SB), NOSPLIT, $0-64
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table12<>+0(SB), Y3
+	VMOVDQU      table18<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -2859,9 +3823,9 @@ TEXT ·maximaAVX2x2x1x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPSUBD       Y0, Y1, Y0
@@ -2869,7 +3833,7 @@ TEXT ·maximaAVX2x2x1x64(SB), NOSPLIT, $0-64
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table12<>+0(SB), Y3
+	VMOVDQU      table18<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -3017,9 +3981,9 @@ TEXT ·maximaAVX2x2x1x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPSUBD       Y0, Y1, Y0
@@ -3027,7 +3991,7 @@ TEXT ·maximaAVX2x2x1x128(SB), NOSPLIT, $0-64
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table12<>+0(SB), Y3
+	VMOVDQU      table18<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -3263,9 +4227,9 @@ TEXT ·maximaAVX2x2x1x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPSUBD       Y0, Y1, Y0
@@ -3273,7 +4237,7 @@ TEXT ·maximaAVX2x2x1x256(SB), NOSPLIT, $0-64
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table12<>+0(SB), Y3
+	VMOVDQU      table18<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -3749,9 +4713,9 @@ TEXT ·maximaAVX2x2x2x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPSUBD       Y0, Y1, Y0
@@ -3759,7 +4723,7 @@ TEXT ·maximaAVX2x2x2x16(SB), NOSPLIT, $0-64
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table12<>+0(SB), Y3
+	VMOVDQU      table18<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -3805,7 +4769,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSW    Y4, Y6, Y4
-	VMOVDQU    table9<>+0(SB), Y5
+	VMOVDQU    table16<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
@@ -3835,9 +4799,9 @@ TEXT ·maximaAVX2x2x2x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPSUBD       Y0, Y1, Y0
@@ -3845,7 +4809,7 @@ TEXT ·maximaAVX2x2x2x32(SB), NOSPLIT, $0-64
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table12<>+0(SB), Y3
+	VMOVDQU      table18<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -3949,9 +4913,9 @@ TEXT ·maximaAVX2x2x2x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPSUBD       Y0, Y1, Y0
@@ -3959,7 +4923,7 @@ TEXT ·maximaAVX2x2x2x64(SB), NOSPLIT, $0-64
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table12<>+0(SB), Y3
+	VMOVDQU      table18<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -4107,9 +5071,9 @@ TEXT ·maximaAVX2x2x2x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPSUBD       Y0, Y1, Y0
@@ -4117,7 +5081,7 @@ TEXT ·maximaAVX2x2x2x128(SB), NOSPLIT, $0-64
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table12<>+0(SB), Y3
+	VMOVDQU      table18<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -4353,9 +5317,9 @@ TEXT ·maximaAVX2x2x2x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSLLD       $0x10, Y1, Y1
 	VPSUBD       Y0, Y1, Y0
@@ -4363,7 +5327,7 @@ TEXT ·maximaAVX2x2x2x256(SB), NOSPLIT, $0-64
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table12<>+0(SB), Y3
+	VMOVDQU      table18<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -4876,7 +5840,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVDQU    table9<>+0(SB), Y2
+	VMOVDQU    table16<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	SHLQ       $0x02, R9
 	LEAQ       (R9)(AX*1), R9
@@ -5601,16 +6565,16 @@ TEXT ·maximaAVX2x4x1x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -5656,7 +6620,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table9<>+0(SB), Y5
+	VMOVDQU    table16<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	SHLQ       $0x02, R9
 	LEAQ       (R9)(AX*1), R9
@@ -5683,16 +6647,16 @@ TEXT ·maximaAVX2x4x1x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -5793,16 +6757,16 @@ TEXT ·maximaAVX2x4x1x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -5947,16 +6911,16 @@ TEXT ·maximaAVX2x4x1x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -6189,16 +7153,16 @@ TEXT ·maximaAVX2x4x1x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -6671,16 +7635,16 @@ TEXT ·maximaAVX2x4x2x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -6726,7 +7690,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table9<>+0(SB), Y5
+	VMOVDQU    table16<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	SHLQ       $0x02, R9
 	LEAQ       (R9)(AX*1), R9
@@ -6753,16 +7717,16 @@ TEXT ·maximaAVX2x4x2x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -6863,16 +7827,16 @@ TEXT ·maximaAVX2x4x2x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -7017,16 +7981,16 @@ TEXT ·maximaAVX2x4x2x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -7259,16 +8223,16 @@ TEXT ·maximaAVX2x4x2x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -7768,7 +8732,7 @@ l2:
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y1
-	VMOVDQU     table13<>+0(SB), Y2
+	VMOVDQU     table19<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	SHLQ        $0x03, R9
 	LEAQ        (R9)(AX*1), R9
@@ -8275,16 +9239,16 @@ TEXT ·maximaAVX2x8x1x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
 	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8316,7 +9280,7 @@ l2:
 	VPUNPCKHQDQ Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	VMOVDQU     table13<>+0(SB), Y5
+	VMOVDQU     table19<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
 	SHLQ        $0x03, R9
 	LEAQ        (R9)(AX*1), R9
@@ -8345,16 +9309,16 @@ TEXT ·maximaAVX2x8x1x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
 	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8430,16 +9394,16 @@ TEXT ·maximaAVX2x8x1x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
 	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8541,16 +9505,16 @@ TEXT ·maximaAVX2x8x1x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
 	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8704,16 +9668,16 @@ TEXT ·maximaAVX2x8x1x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
 	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9003,16 +9967,16 @@ TEXT ·maximaAVX2x8x2x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
 	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9044,7 +10008,7 @@ l2:
 	VPUNPCKHQDQ Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	VMOVDQU     table13<>+0(SB), Y5
+	VMOVDQU     table19<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
 	SHLQ        $0x03, R9
 	LEAQ        (R9)(AX*1), R9
@@ -9073,16 +10037,16 @@ TEXT ·maximaAVX2x8x2x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
 	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9158,16 +10122,16 @@ TEXT ·maximaAVX2x8x2x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
 	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9269,16 +10233,16 @@ TEXT ·maximaAVX2x8x2x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
 	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9432,16 +10396,16 @@ TEXT ·maximaAVX2x8x2x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
 	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9777,18 +10741,18 @@ l2:
 	VPSLLD       $0x18, Y2, Y2
 	VPXOR        Y0, Y2, Y2
 	VPSRAD       $0x18, Y2, Y2
-	VMOVDQU      table1<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
-	VMOVDQU      table11<>+0(SB), Y4
+	VMOVDQU      table6<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, (DI)
 	VPMOVZXBD    8(SI), Y2
 	VPSLLD       $0x18, Y2, Y2
 	VPXOR        Y0, Y2, Y2
 	VPSRAD       $0x18, Y2, Y2
-	VMOVDQU      table15<>+0(SB), Y3
+	VMOVDQU      table20<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMOVDQU      Y1, 32(DI)
 
@@ -9851,18 +10815,18 @@ l2:
 	VPSLLD       $0x10, Y2, Y2
 	VPXOR        Y0, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
-	VMOVDQU      table1<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
-	VMOVDQU      table11<>+0(SB), Y4
+	VMOVDQU      table6<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, (DI)
 	VPMOVZXWD    16(SI), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPXOR        Y0, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
-	VMOVDQU      table15<>+0(SB), Y3
+	VMOVDQU      table20<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMOVDQU      Y1, 32(DI)
 
@@ -9878,9 +10842,9 @@ TEXT ·encodeAVX2x2x1(SB), NOSPLIT, $0-48
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPSUBD       Y0, Y2, Y2
@@ -9949,9 +10913,9 @@ l2:
 	VPSRAD       $0x10, Y6, Y6
 	VPMAXSD      Y3, Y6, Y6
 	VPMINSD      Y4, Y6, Y6
-	VMOVDQU      table1<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
-	VMOVDQU      table11<>+0(SB), Y8
+	VMOVDQU      table6<>+0(SB), Y8
 	VBLENDVPS    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, (DI)
 	VPMOVZXWD    16(SI), Y6
@@ -9963,9 +10927,9 @@ l2:
 	VPSRAD       $0x10, Y6, Y6
 	VPMAXSD      Y3, Y6, Y6
 	VPMINSD      Y4, Y6, Y6
-	VMOVDQU      table15<>+0(SB), Y7
+	VMOVDQU      table20<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y5
-	VMOVDQU      table11<>+0(SB), Y7
+	VMOVDQU      table6<>+0(SB), Y7
 	VBLENDVPS    Y5, Y6, Y7, Y5
 	VMOVDQU      Y5, 32(DI)
 
@@ -10021,16 +10985,16 @@ l2:
 	VPBROADCASTD X1, Y1
 	VMOVDQU      (SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table1<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
-	VMOVDQU      table11<>+0(SB), Y4
+	VMOVDQU      table6<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, (DI)
 	VMOVDQU      32(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table15<>+0(SB), Y3
+	VMOVDQU      table20<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMOVDQU      Y1, 32(DI)
 
@@ -10046,9 +11010,9 @@ TEXT ·encodeAVX2x4x1(SB), NOSPLIT, $0-48
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
 	VPSUBD       Y0, Y2, Y2
 	VPBROADCASTD 16(AX), Y3
@@ -10110,9 +11074,9 @@ l2:
 	VPADDD       Y2, Y6, Y6
 	VPMAXSD      Y3, Y6, Y6
 	VPMINSD      Y4, Y6, Y6
-	VMOVDQU      table1<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
-	VMOVDQU      table11<>+0(SB), Y8
+	VMOVDQU      table6<>+0(SB), Y8
 	VBLENDVPS    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, (DI)
 	VMOVDQU      32(SI), Y6
@@ -10122,9 +11086,9 @@ l2:
 	VPADDD       Y2, Y6, Y6
 	VPMAXSD      Y3, Y6, Y6
 	VPMINSD      Y4, Y6, Y6
-	VMOVDQU      table15<>+0(SB), Y7
+	VMOVDQU      table20<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y5
-	VMOVDQU      table11<>+0(SB), Y7
+	VMOVDQU      table6<>+0(SB), Y7
 	VBLENDVPS    Y5, Y6, Y7, Y5
 	VMOVDQU      Y5, 32(DI)
 
@@ -10187,30 +11151,30 @@ l2:
 	VPBROADCASTQ X1, Y1
 	VMOVDQU      (SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table6<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
-	VMOVDQU      table14<>+0(SB), Y4
+	VMOVDQU      table7<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, (DI)
 	VMOVDQU      32(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table16<>+0(SB), Y3
+	VMOVDQU      table21<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
-	VMOVDQU      table14<>+0(SB), Y4
+	VMOVDQU      table7<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, 32(DI)
 	VMOVDQU      64(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table17<>+0(SB), Y3
+	VMOVDQU      table22<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
-	VMOVDQU      table14<>+0(SB), Y4
+	VMOVDQU      table7<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, 64(DI)
 	VMOVDQU      96(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y1
-	VMOVDQU      table14<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
 	VMOVDQU      Y1, 96(DI)
 
@@ -10226,9 +11190,9 @@ TEXT ·encodeAVX2x8x1(SB), NOSPLIT, $0-48
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y2
 	VPSUBQ       Y0, Y2, Y2
 	VPBROADCASTQ 16(AX), Y3
@@ -10317,9 +11281,9 @@ l2:
 	VBLENDVPD    Y7, Y6, Y3, Y6
 	VPCMPGTQ     Y4, Y6, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y6
-	VMOVDQU      table6<>+0(SB), Y7
+	VMOVDQU      table13<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
-	VMOVDQU      table14<>+0(SB), Y8
+	VMOVDQU      table7<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, (DI)
 	VMOVDQU      32(SI), Y6
@@ -10331,9 +11295,9 @@ l2:
 	VBLENDVPD    Y7, Y6, Y3, Y6
 	VPCMPGTQ     Y4, Y6, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y6
-	VMOVDQU      table16<>+0(SB), Y7
+	VMOVDQU      table21<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
-	VMOVDQU      table14<>+0(SB), Y8
+	VMOVDQU      table7<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, 32(DI)
 	VMOVDQU      64(SI), Y6
@@ -10345,9 +11309,9 @@ l2:
 	VBLENDVPD    Y7, Y6, Y3, Y6
 	VPCMPGTQ     Y4, Y6, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y6
-	VMOVDQU      table17<>+0(SB), Y7
+	VMOVDQU      table22<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
-	VMOVDQU      table14<>+0(SB), Y8
+	VMOVDQU      table7<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, 64(DI)
 	VMOVDQU      96(SI), Y6
@@ -10359,9 +11323,9 @@ l2:
 	VBLENDVPD    Y7, Y6, Y3, Y6
 	VPCMPGTQ     Y4, Y6, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y6
-	VMOVDQU      table18<>+0(SB), Y7
+	VMOVDQU      table23<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y5
-	VMOVDQU      table14<>+0(SB), Y7
+	VMOVDQU      table7<>+0(SB), Y7
 	VBLENDVPD    Y5, Y6, Y7, Y5
 	VMOVDQU      Y5, 96(DI)
 
@@ -10589,9 +11553,9 @@ TEXT ·gatherAVX2x2x1(SB), $128-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPSUBD       Y0, Y2, Y2
@@ -10818,9 +11782,9 @@ TEXT ·gatherAVX2x4x1(SB), $128-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
 	VPSUBD       Y0, Y2, Y2
 	VPBROADCASTD 16(AX), Y3
@@ -11016,9 +11980,9 @@ TEXT ·gatherAVX2x8x1(SB), $128-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y2
 	VPSUBQ       Y0, Y2, Y2
 	VPBROADCASTQ 16(AX), Y3
@@ -11258,9 +12222,9 @@ TEXT ·columnMaximaAVX2x2x1(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPSUBD       Y0, Y2, Y2
@@ -11422,9 +12386,9 @@ TEXT ·columnMaximaAVX2x4x1(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table11<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
 	VPSUBD       Y0, Y2, Y2
 	VPBROADCASTD 16(AX), Y3
@@ -11599,9 +12563,9 @@ TEXT ·columnMaximaAVX2x8x1(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table10<>+0(SB), Y2
+	VMOVDQU      table17<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y2
 	VPSUBQ       Y0, Y2, Y2
 	VPBROADCASTQ 16(AX), Y3
@@ -11740,7 +12704,7 @@ TEXT ·truncateAVX2x4(SB), NOSPLIT, $0-40
 	MOVQ         filler+32(FP), BX
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table19<>+0(SB), Y4
+	VMOVDQU      table24<>+0(SB), Y4
 	MOVQ         count+24(FP), BX
 
 l1:
@@ -11774,7 +12738,7 @@ TEXT ·truncateAVX2x8(SB), NOSPLIT, $0-40
 	MOVQ         filler+32(FP), BX
 	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table20<>+0(SB), Y6
+	VMOVDQU      table25<>+0(SB), Y6
 	MOVQ         count+24(FP), BX
 
 l1:
@@ -16634,7 +17598,7 @@ l1:
 TEXT ·rebaseAVX2x4(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table10<>+0(SB), Y0
+	VMOVDQU table17<>+0(SB), Y0
 	MOVQ    floors+16(FP), CX
 	VMOVDQU (CX), Y1
 	VMOVDQU 32(CX), Y2
@@ -16671,7 +17635,7 @@ l1:
 TEXT ·rebaseAVX2x8(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table10<>+0(SB), Y0
+	VMOVDQU table17<>+0(SB), Y0
 	MOVQ    floors+16(FP), CX
 	VMOVDQU (CX), Y1
 	VMOVDQU 32(CX), Y2
@@ -16745,7 +17709,7 @@ TEXT ·packAVX2x4x4(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTD X7, Y7
-	VMOVDQU      table1<>+0(SB), Y8
+	VMOVDQU      table8<>+0(SB), Y8
 	VPSUBD       Y8, Y7, Y7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -16797,7 +17761,7 @@ TEXT ·packAVX2x4x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTQ X3, Y3
-	VMOVDQU      table6<>+0(SB), Y4
+	VMOVDQU      table13<>+0(SB), Y4
 	VPSUBQ       Y4, Y3, Y3
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -16848,7 +17812,7 @@ TEXT ·packAVX2x8x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTQ X7, Y7
-	VMOVDQU      table6<>+0(SB), Y8
+	VMOVDQU      table13<>+0(SB), Y8
 	VPSUBQ       Y8, Y7, Y7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -16893,7 +17857,7 @@ TEXT ·sortBlocksAVX2x4x32(SB), NOSPLIT, $0-16
 	MOVQ blocks+8(FP), BX
 
 l1:
-	VMOVDQU    table21<>+0(SB), Y0
+	VMOVDQU    table26<>+0(SB), Y0
 	VMOVDQU    (AX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(AX), Y2
@@ -16916,9 +17880,9 @@ l1:
 	VSHUFPS    $0xdd, Y1, Y2, Y1
 	VSHUFPS    $0x88, Y0, Y3, Y2
 	VSHUFPS    $0xdd, Y0, Y3, Y0
-	VMOVDQU    table21<>+0(SB), Y3
+	VMOVDQU    table26<>+0(SB), Y3
 	VPXOR      Y3, Y4, Y4
-	VMOVDQU    table22<>+0(SB), Y5
+	VMOVDQU    table27<>+0(SB), Y5
 	VPXOR      Y5, Y1, Y1
 	VPXOR      Y3, Y2, Y2
 	VPXOR      Y5, Y0, Y0
@@ -16942,10 +17906,10 @@ l1:
 	VPMINSD    Y1, Y4, Y1
 	VPMAXSD    Y0, Y3, Y4
 	VPMINSD    Y0, Y3, Y0
-	VMOVDQU    table23<>+0(SB), Y3
+	VMOVDQU    table28<>+0(SB), Y3
 	VPXOR      Y3, Y2, Y2
 	VPXOR      Y3, Y1, Y1
-	VMOVDQU    table24<>+0(SB), Y3
+	VMOVDQU    table29<>+0(SB), Y3
 	VPXOR      Y3, Y4, Y4
 	VPXOR      Y3, Y0, Y0
 	VPMAXSD    Y4, Y2, Y3
@@ -16980,7 +17944,7 @@ l1:
 	VPERM2I128 $0x31, Y4, Y1, Y1
 	VPERM2I128 $0x20, Y0, Y2, Y4
 	VPERM2I128 $0x31, Y0, Y2, Y0
-	VMOVDQU    table10<>+0(SB), Y2
+	VMOVDQU    table17<>+0(SB), Y2
 	VPXOR      Y2, Y1, Y1
 	VPXOR      Y2, Y0, Y0
 	VPMAXSD    Y1, Y3, Y2
@@ -17035,7 +17999,7 @@ TEXT ·sortBlocksAVX2x4x64(SB), NOSPLIT, $0-16
 	MOVQ blocks+8(FP), BX
 
 l1:
-	VMOVDQU    table21<>+0(SB), Y0
+	VMOVDQU    table26<>+0(SB), Y0
 	VMOVDQU    (AX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(AX), Y2
@@ -17098,9 +18062,9 @@ l1:
 	VSHUFPS    $0xdd, Y4, Y1, Y1
 	VSHUFPS    $0x88, Y0, Y2, Y4
 	VSHUFPS    $0xdd, Y0, Y2, Y0
-	VMOVDQU    table21<>+0(SB), Y2
+	VMOVDQU    table26<>+0(SB), Y2
 	VPXOR      Y2, Y3, Y3
-	VMOVDQU    table22<>+0(SB), Y9
+	VMOVDQU    table27<>+0(SB), Y9
 	VPXOR      Y9, Y5, Y5
 	VPXOR      Y2, Y8, Y8
 	VPXOR      Y9, Y6, Y6
@@ -17156,10 +18120,10 @@ l1:
 	VPMINSD    Y2, Y8, Y2
 	VPMAXSD    Y0, Y4, Y8
 	VPMINSD    Y0, Y4, Y0
-	VMOVDQU    table23<>+0(SB), Y4
+	VMOVDQU    table28<>+0(SB), Y4
 	VPXOR      Y4, Y3, Y3
 	VPXOR      Y4, Y5, Y5
-	VMOVDQU    table24<>+0(SB), Y9
+	VMOVDQU    table29<>+0(SB), Y9
 	VPXOR      Y9, Y7, Y7
 	VPXOR      Y9, Y8, Y8
 	VPXOR      Y4, Y1, Y1
@@ -17238,7 +18202,7 @@ l1:
 	VPERM2I128 $0x31, Y2, Y3, Y2
 	VPERM2I128 $0x20, Y0, Y5, Y3
 	VPERM2I128 $0x31, Y0, Y5, Y0
-	VMOVDQU    table10<>+0(SB), Y5
+	VMOVDQU    table17<>+0(SB), Y5
 	VPXOR      Y5, Y1, Y1
 	VPXOR      Y5, Y6, Y6
 	VPXOR      Y5, Y2, Y2
@@ -17343,7 +18307,7 @@ TEXT ·sortBlocksAVX2x8x32(SB), NOSPLIT, $0-16
 	MOVQ blocks+8(FP), BX
 
 l1:
-	VMOVDQU     table25<>+0(SB), Y0
+	VMOVDQU     table30<>+0(SB), Y0
 	VMOVDQU     (AX), Y1
 	VPXOR       Y0, Y1, Y1
 	VMOVDQU     32(AX), Y2
@@ -17406,9 +18370,9 @@ l1:
 	VPUNPCKHQDQ Y4, Y1, Y1
 	VPUNPCKLQDQ Y0, Y2, Y4
 	VPUNPCKHQDQ Y0, Y2, Y0
-	VMOVDQU     table26<>+0(SB), Y2
+	VMOVDQU     table31<>+0(SB), Y2
 	VPXOR       Y2, Y3, Y3
-	VMOVDQU     table27<>+0(SB), Y9
+	VMOVDQU     table32<>+0(SB), Y9
 	VPXOR       Y9, Y5, Y5
 	VPXOR       Y2, Y8, Y8
 	VPXOR       Y9, Y6, Y6
@@ -17464,7 +18428,7 @@ l1:
 	VPERM2I128  $0x31, Y4, Y6, Y4
 	VPERM2I128  $0x20, Y0, Y7, Y6
 	VPERM2I128  $0x31, Y0, Y7, Y0
-	VMOVDQU     table14<>+0(SB), Y7
+	VMOVDQU     table7<>+0(SB), Y7
 	VPXOR       Y7, Y1, Y1
 	VPXOR       Y7, Y2, Y2
 	VPXOR       Y7, Y4, Y4
@@ -17853,13 +18817,13 @@ l1:
 	VMOVDQU (AX), Y0
 	ADDQ    $-32, BX
 	VMOVDQU (BX), Y1
-	VMOVDQU table28<>+0(SB), Y2
+	VMOVDQU table33<>+0(SB), Y2
 	VPERMD  Y1, Y2, Y1
 	VPMAXSD Y1, Y0, Y2
 	VPMINSD Y1, Y0, Y0
 	VMOVDQU Y2, (AX)
 	ADDQ    $+32, AX
-	VMOVDQU table28<>+0(SB), Y1
+	VMOVDQU table33<>+0(SB), Y1
 	VPERMD  Y0, Y1, Y0
 	VMOVDQU Y0, (BX)
 	ADDQ    $-8, CX
@@ -17905,7 +18869,7 @@ l1:
 	VMOVDQU (BX), Y1
 	ADDQ    $-32, CX
 	VMOVDQU (CX), Y2
-	VMOVDQU table28<>+0(SB), Y3
+	VMOVDQU table33<>+0(SB), Y3
 	VPERMD  Y2, Y3, Y2
 	VPMAXSD Y2, Y1, Y3
 	VPMINSD Y2, Y1, Y1
@@ -17915,7 +18879,7 @@ l1:
 	ADDQ    $+32, AX
 	VMOVDQU Y0, (BX)
 	ADDQ    $+32, BX
-	VMOVDQU table28<>+0(SB), Y0
+	VMOVDQU table33<>+0(SB), Y0
 	VPERMD  Y1, Y0, Y0
 	VMOVDQU Y0, (CX)
 	ADDQ    $-8, DX
@@ -17970,11 +18934,11 @@ l1:
 	VMOVDQU (BX), Y1
 	ADDQ    $-32, CX
 	VMOVDQU (CX), Y2
-	VMOVDQU table28<>+0(SB), Y3
+	VMOVDQU table33<>+0(SB), Y3
 	VPERMD  Y2, Y3, Y2
 	ADDQ    $-32, DX
 	VMOVDQU (DX), Y3
-	VMOVDQU table28<>+0(SB), Y4
+	VMOVDQU table33<>+0(SB), Y4
 	VPERMD  Y3, Y4, Y3
 	VPMAXSD Y3, Y0, Y4
 	VPMINSD Y3, Y0, Y0
@@ -17988,10 +18952,10 @@ l1:
 	ADDQ    $+32, AX
 	VMOVDQU Y3, (BX)
 	ADDQ    $+32, BX
-	VMOVDQU table28<>+0(SB), Y1
+	VMOVDQU table33<>+0(SB), Y1
 	VPERMD  Y4, Y1, Y1
 	VMOVDQU Y1, (CX)
-	VMOVDQU table28<>+0(SB), Y1
+	VMOVDQU table33<>+0(SB), Y1
 	VPERMD  Y0, Y1, Y0
 	VMOVDQU Y0, (DX)
 	ADDQ    $-8, SI
@@ -18029,13 +18993,13 @@ l1:
 	VMOVDQU (AX), Y0
 	ADDQ    $-32, BX
 	VMOVDQU (BX), Y1
-	VMOVDQU table29<>+0(SB), Y2
+	VMOVDQU table34<>+0(SB), Y2
 	VPERMD  Y1, Y2, Y1
 	VMAXPD  Y1, Y0, Y2
 	VMINPD  Y1, Y0, Y0
 	VMOVDQU Y2, (AX)
 	ADDQ    $+32, AX
-	VMOVDQU table29<>+0(SB), Y1
+	VMOVDQU table34<>+0(SB), Y1
 	VPERMD  Y0, Y1, Y0
 	VMOVDQU Y0, (BX)
 	ADDQ    $-4, CX
@@ -18081,7 +19045,7 @@ l1:
 	VMOVDQU (BX), Y1
 	ADDQ    $-32, CX
 	VMOVDQU (CX), Y2
-	VMOVDQU table29<>+0(SB), Y3
+	VMOVDQU table34<>+0(SB), Y3
 	VPERMD  Y2, Y3, Y2
 	VMAXPD  Y2, Y1, Y3
 	VMINPD  Y2, Y1, Y1
@@ -18091,7 +19055,7 @@ l1:
 	ADDQ    $+32, AX
 	VMOVDQU Y0, (BX)
 	ADDQ    $+32, BX
-	VMOVDQU table29<>+0(SB), Y0
+	VMOVDQU table34<>+0(SB), Y0
 	VPERMD  Y1, Y0, Y0
 	VMOVDQU Y0, (CX)
 	ADDQ    $-4, DX
@@ -18146,11 +19110,11 @@ l1:
 	VMOVDQU (BX), Y1
 	ADDQ    $-32, CX
 	VMOVDQU (CX), Y2
-	VMOVDQU table29<>+0(SB), Y3
+	VMOVDQU table34<>+0(SB), Y3
 	VPERMD  Y2, Y3, Y2
 	ADDQ    $-32, DX
 	VMOVDQU (DX), Y3
-	VMOVDQU table29<>+0(SB), Y4
+	VMOVDQU table34<>+0(SB), Y4
 	VPERMD  Y3, Y4, Y3
 	VMAXPD  Y3, Y0, Y4
 	VMINPD  Y3, Y0, Y0
@@ -18164,10 +19128,10 @@ l1:
 	ADDQ    $+32, AX
 	VMOVDQU Y3, (BX)
 	ADDQ    $+32, BX
-	VMOVDQU table29<>+0(SB), Y1
+	VMOVDQU table34<>+0(SB), Y1
 	VPERMD  Y4, Y1, Y1
 	VMOVDQU Y1, (CX)
-	VMOVDQU table29<>+0(SB), Y1
+	VMOVDQU table34<>+0(SB), Y1
 	VPERMD  Y0, Y1, Y0
 	VMOVDQU Y0, (DX)
 	ADDQ    $-4, SI
@@ -18200,13 +19164,13 @@ l1:
 	VMOVDQU     32(DI), Y5
 	VMOVDQU     64(DI), Y6
 	VMOVDQU     96(DI), Y7
-	VMOVDQU     table29<>+0(SB), Y8
+	VMOVDQU     table34<>+0(SB), Y8
 	VPERMD      Y7, Y8, Y7
-	VMOVDQU     table29<>+0(SB), Y8
+	VMOVDQU     table34<>+0(SB), Y8
 	VPERMD      Y6, Y8, Y6
-	VMOVDQU     table29<>+0(SB), Y8
+	VMOVDQU     table34<>+0(SB), Y8
 	VPERMD      Y5, Y8, Y5
-	VMOVDQU     table29<>+0(SB), Y8
+	VMOVDQU     table34<>+0(SB), Y8
 	VPERMD      Y4, Y8, Y4
 	VMAXPD      Y7, Y0, Y8
 	VMINPD      Y7, Y0, Y7
@@ -18336,9 +19300,9 @@ TEXT ·closePairsAVX2x4(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table1<>+0(SB), Y2
+	VMOVDQU      table8<>+0(SB), Y2
 	VPADDD       Y2, Y1, Y1
-	VMOVDQU      table2<>+0(SB), Y2
+	VMOVDQU      table9<>+0(SB), Y2
 	MOVQ         count+16(FP), CX
 
 l1:
@@ -18348,7 +19312,7 @@ l1:
 	VPOR      Y0, Y4, Y4
 	VPCMPEQD  Y4, Y3, Y3
 	VMOVMSKPS Y3, DX
-	LEAQ      table3<>+0(SB), SI
+	LEAQ      table10<>+0(SB), SI
 	MOVQ      DX, DI
 	SHLQ      $0x03, DI
 	VPMOVZXBD (SI)(DI*1), Y3
@@ -18379,9 +19343,9 @@ TEXT ·closePairsAVX2x8(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table1<>+0(SB), Y2
+	VMOVDQU      table8<>+0(SB), Y2
 	VPADDD       Y2, Y1, Y1
-	VMOVDQU      table4<>+0(SB), Y2
+	VMOVDQU      table11<>+0(SB), Y2
 	MOVQ         count+16(FP), CX
 
 l1:
@@ -18391,7 +19355,7 @@ l1:
 	VPOR      Y0, Y4, Y4
 	VPCMPEQQ  Y4, Y3, Y3
 	VMOVMSKPD Y3, DX
-	LEAQ      table3<>+0(SB), SI
+	LEAQ      table10<>+0(SB), SI
 	MOVQ      DX, DI
 	SHLQ      $0x03, DI
 	VPMOVZXBD (SI)(DI*1), Y3
@@ -18421,440 +19385,470 @@ DATA table0<>+16(SB)/8, $0x0000000000000000
 DATA table0<>+24(SB)/8, $0x0000000000000000
 GLOBL table0<>(SB), RODATA|NOPTR, $32
 
-DATA table1<>+0(SB)/8, $0x0000000100000000
-DATA table1<>+8(SB)/8, $0x0000000300000002
-DATA table1<>+16(SB)/8, $0x0000000500000004
-DATA table1<>+24(SB)/8, $0x0000000700000006
+DATA table1<>+0(SB)/8, $0x00007fff00007fff
+DATA table1<>+8(SB)/8, $0x00007fff00007fff
+DATA table1<>+16(SB)/8, $0x00007fff00007fff
+DATA table1<>+24(SB)/8, $0x00007fff00007fff
 GLOBL table1<>(SB), RODATA|NOPTR, $32
 
-DATA table2<>+0(SB)/8, $0x0000000800000008
-DATA table2<>+8(SB)/8, $0x0000000800000008
-DATA table2<>+16(SB)/8, $0x0000000800000008
-DATA table2<>+24(SB)/8, $0x0000000800000008
+DATA table2<>+0(SB)/8, $0x00007bff00007bff
+DATA table2<>+8(SB)/8, $0x00007bff00007bff
+DATA table2<>+16(SB)/8, $0x00007bff00007bff
+DATA table2<>+24(SB)/8, $0x00007bff00007bff
 GLOBL table2<>(SB), RODATA|NOPTR, $32
 
-DATA table3<>+0(SB)/8, $0x0000000000000000
-DATA table3<>+8(SB)/8, $0x0000000000000000
-DATA table3<>+16(SB)/8, $0x0000000000000001
-DATA table3<>+24(SB)/8, $0x0000000000000100
-DATA table3<>+32(SB)/8, $0x0000000000000002
-DATA table3<>+40(SB)/8, $0x0000000000000200
-DATA table3<>+48(SB)/8, $0x0000000000000201
-DATA table3<>+56(SB)/8, $0x0000000000020100
-DATA table3<>+64(SB)/8, $0x0000000000000003
-DATA table3<>+72(SB)/8, $0x0000000000000300
-DATA table3<>+80(SB)/8, $0x0000000000000301
-DATA table3<>+88(SB)/8, $0x0000000000030100
-DATA table3<>+96(SB)/8, $0x0000000000000302
-DATA table3<>+104(SB)/8, $0x0000000000030200
-DATA table3<>+112(SB)/8, $0x0000000000030201
-DATA table3<>+120(SB)/8, $0x0000000003020100
-DATA table3<>+128(SB)/8, $0x0000000000000004
-DATA table3<>+136(SB)/8, $0x0000000000000400
-DATA table3<>+144(SB)/8, $0x0000000000000401
-DATA table3<>+152(SB)/8, $0x0000000000040100
-DATA table3<>+160(SB)/8, $0x0000000000000402
-DATA table3<>+168(SB)/8, $0x0000000000040200
-DATA table3<>+176(SB)/8, $0x0000000000040201
-DATA table3<>+184(SB)/8, $0x0000000004020100
-DATA table3<>+192(SB)/8, $0x0000000000000403
-DATA table3<>+200(SB)/8, $0x0000000000040300
-DATA table3<>+208(SB)/8, $0x0000000000040301
-DATA table3<>+216(SB)/8, $0x0000000004030100
-DATA table3<>+224(SB)/8, $0x0000000000040302
-DATA table3<>+232(SB)/8, $0x0000000004030200
-DATA table3<>+240(SB)/8, $0x0000000004030201
-DATA table3<>+248(SB)/8, $0x0000000403020100
-DATA table3<>+256(SB)/8, $0x0000000000000005
-DATA table3<>+264(SB)/8, $0x0000000000000500
-DATA table3<>+272(SB)/8, $0x0000000000000501
-DATA table3<>+280(SB)/8, $0x0000000000050100
-DATA table3<>+288(SB)/8, $0x0000000000000502
-DATA table3<>+296(SB)/8, $0x0000000000050200
-DATA table3<>+304(SB)/8, $0x0000000000050201
-DATA table3<>+312(SB)/8, $0x0000000005020100
-DATA table3<>+320(SB)/8, $0x0000000000000503
-DATA table3<>+328(SB)/8, $0x0000000000050300
-DATA table3<>+336(SB)/8, $0x0000000000050301
-DATA table3<>+344(SB)/8, $0x0000000005030100
-DATA table3<>+352(SB)/8, $0x0000000000050302
-DATA table3<>+360(SB)/8, $0x0000000005030200
-DATA table3<>+368(SB)/8, $0x0000000005030201
-DATA table3<>+376(SB)/8, $0x0000000503020100
-DATA table3<>+384(SB)/8, $0x0000000000000504
-DATA table3<>+392(SB)/8, $0x0000000000050400
-DATA table3<>+400(SB)/8, $0x0000000000050401
-DATA table3<>+408(SB)/8, $0x0000000005040100
-DATA table3<>+416(SB)/8, $0x0000000000050402
-DATA table3<>+424(SB)/8, $0x0000000005040200
-DATA table3<>+432(SB)/8, $0x0000000005040201
-DATA table3<>+440(SB)/8, $0x0000000504020100
-DATA table3<>+448(SB)/8, $0x0000000000050403
-DATA table3<>+456(SB)/8, $0x0000000005040300
-DATA table3<>+464(SB)/8, $0x0000000005040301
-DATA table3<>+472(SB)/8, $0x0000000504030100
-DATA table3<>+480(SB)/8, $0x0000000005040302
-DATA table3<>+488(SB)/8, $0x0000000504030200
-DATA table3<>+496(SB)/8, $0x0000000504030201
-DATA table3<>+504(SB)/8, $0x0000050403020100
-DATA table3<>+512(SB)/8, $0x0000000000000006
-DATA table3<>+520(SB)/8, $0x0000000000000600
-DATA table3<>+528(SB)/8, $0x0000000000000601
-DATA table3<>+536(SB)/8, $0x0000000000060100
-DATA table3<>+544(SB)/8, $0x0000000000000602
-DATA table3<>+552(SB)/8, $0x0000000000060200
-DATA table3<>+560(SB)/8, $0x0000000000060201
-DATA table3<>+568(SB)/8, $0x0000000006020100
-DATA table3<>+576(SB)/8, $0x0000000000000603
-DATA table3<>+584(SB)/8, $0x0000000000060300
-DATA table3<>+592(SB)/8, $0x0000000000060301
-DATA table3<>+600(SB)/8, $0x0000000006030100
-DATA table3<>+608(SB)/8, $0x0000000000060302
-DATA table3<>+616(SB)/8, $0x0000000006030200
-DATA table3<>+624(SB)/8, $0x0000000006030201
-DATA table3<>+632(SB)/8, $0x0000000603020100
-DATA table3<>+640(SB)/8, $0x0000000000000604
-DATA table3<>+648(SB)/8, $0x0000000000060400
-DATA table3<>+656(SB)/8, $0x0000000000060401
-DATA table3<>+664(SB)/8, $0x0000000006040100
-DATA table3<>+672(SB)/8, $0x0000000000060402
-DATA table3<>+680(SB)/8, $0x0000000006040200
-DATA table3<>+688(SB)/8, $0x0000000006040201
-DATA table3<>+696(SB)/8, $0x0000000604020100
-DATA table3<>+704(SB)/8, $0x0000000000060403
-DATA table3<>+712(SB)/8, $0x0000000006040300
-DATA table3<>+720(SB)/8, $0x0000000006040301
-DATA table3<>+728(SB)/8, $0x0000000604030100
-DATA table3<>+736(SB)/8, $0x0000000006040302
-DATA table3<>+744(SB)/8, $0x0000000604030200
-DATA table3<>+752(SB)/8, $0x0000000604030201
-DATA table3<>+760(SB)/8, $0x0000060403020100
-DATA table3<>+768(SB)/8, $0x0000000000000605
-DATA table3<>+776(SB)/8, $0x0000000000060500
-DATA table3<>+784(SB)/8, $0x0000000000060501
-DATA table3<>+792(SB)/8, $0x0000000006050100
-DATA table3<>+800(SB)/8, $0x0000000000060502
-DATA table3<>+808(SB)/8, $0x0000000006050200
-DATA table3<>+816(SB)/8, $0x0000000006050201
-DATA table3<>+824(SB)/8, $0x0000000605020100
-DATA table3<>+832(SB)/8, $0x0000000000060503
-DATA table3<>+840(SB)/8, $0x0000000006050300
-DATA table3<>+848(SB)/8, $0x0000000006050301
-DATA table3<>+856(SB)/8, $0x0000000605030100
-DATA table3<>+864(SB)/8, $0x0000000006050302
-DATA table3<>+872(SB)/8, $0x0000000605030200
-DATA table3<>+880(SB)/8, $0x0000000605030201
-DATA table3<>+888(SB)/8, $0x0000060503020100
-DATA table3<>+896(SB)/8, $0x0000000000060504
-DATA table3<>+904(SB)/8, $0x0000000006050400
-DATA table3<>+912(SB)/8, $0x0000000006050401
-DATA table3<>+920(SB)/8, $0x0000000605040100
-DATA table3<>+928(SB)/8, $0x0000000006050402
-DATA table3<>+936(SB)/8, $0x0000000605040200
-DATA table3<>+944(SB)/8, $0x0000000605040201
-DATA table3<>+952(SB)/8, $0x0000060504020100
-DATA table3<>+960(SB)/8, $0x0000000006050403
-DATA table3<>+968(SB)/8, $0x0000000605040300
-DATA table3<>+976(SB)/8, $0x0000000605040301
-DATA table3<>+984(SB)/8, $0x0000060504030100
-DATA table3<>+992(SB)/8, $0x0000000605040302
-DATA table3<>+1000(SB)/8, $0x0000060504030200
-DATA table3<>+1008(SB)/8, $0x0000060504030201
-DATA table3<>+1016(SB)/8, $0x0006050403020100
-DATA table3<>+1024(SB)/8, $0x0000000000000007
-DATA table3<>+1032(SB)/8, $0x0000000000000700
-DATA table3<>+1040(SB)/8, $0x0000000000000701
-DATA table3<>+1048(SB)/8, $0x0000000000070100
-DATA table3<>+1056(SB)/8, $0x0000000000000702
-DATA table3<>+1064(SB)/8, $0x0000000000070200
-DATA table3<>+1072(SB)/8, $0x0000000000070201
-DATA table3<>+1080(SB)/8, $0x0000000007020100
-DATA table3<>+1088(SB)/8, $0x0000000000000703
-DATA table3<>+1096(SB)/8, $0x0000000000070300
-DATA table3<>+1104(SB)/8, $0x0000000000070301
-DATA table3<>+1112(SB)/8, $0x0000000007030100
-DATA table3<>+1120(SB)/8, $0x0000000000070302
-DATA table3<>+1128(SB)/8, $0x0000000007030200
-DATA table3<>+1136(SB)/8, $0x0000000007030201
-DATA table3<>+1144(SB)/8, $0x0000000703020100
-DATA table3<>+1152(SB)/8, $0x0000000000000704
-DATA table3<>+1160(SB)/8, $0x0000000000070400
-DATA table3<>+1168(SB)/8, $0x0000000000070401
-DATA table3<>+1176(SB)/8, $0x0000000007040100
-DATA table3<>+1184(SB)/8, $0x0000000000070402
-DATA table3<>+1192(SB)/8, $0x0000000007040200
-DATA table3<>+1200(SB)/8, $0x0000000007040201
-DATA table3<>+1208(SB)/8, $0x0000000704020100
-DATA table3<>+1216(SB)/8, $0x0000000000070403
-DATA table3<>+1224(SB)/8, $0x0000000007040300
-DATA table3<>+1232(SB)/8, $0x0000000007040301
-DATA table3<>+1240(SB)/8, $0x0000000704030100
-DATA table3<>+1248(SB)/8, $0x0000000007040302
-DATA table3<>+1256(SB)/8, $0x0000000704030200
-DATA table3<>+1264(SB)/8, $0x0000000704030201
-DATA table3<>+1272(SB)/8, $0x0000070403020100
-DATA table3<>+1280(SB)/8, $0x0000000000000705
-DATA table3<>+1288(SB)/8, $0x0000000000070500
-DATA table3<>+1296(SB)/8, $0x0000000000070501
-DATA table3<>+1304(SB)/8, $0x0000000007050100
-DATA table3<>+1312(SB)/8, $0x0000000000070502
-DATA table3<>+1320(SB)/8, $0x0000000007050200
-DATA table3<>+1328(SB)/8, $0x0000000007050201
-DATA table3<>+1336(SB)/8, $0x0000000705020100
-DATA table3<>+1344(SB)/8, $0x0000000000070503
-DATA table3<>+1352(SB)/8, $0x0000000007050300
-DATA table3<>+1360(SB)/8, $0x0000000007050301
-DATA table3<>+1368(SB)/8, $0x0000000705030100
-DATA table3<>+1376(SB)/8, $0x0000000007050302
-DATA table3<>+1384(SB)/8, $0x0000000705030200
-DATA table3<>+1392(SB)/8, $0x0000000705030201
-DATA table3<>+1400(SB)/8, $0x0000070503020100
-DATA table3<>+1408(SB)/8, $0x0000000000070504
-DATA table3<>+1416(SB)/8, $0x0000000007050400
-DATA table3<>+1424(SB)/8, $0x0000000007050401
-DATA table3<>+1432(SB)/8, $0x0000000705040100
-DATA table3<>+1440(SB)/8, $0x0000000007050402
-DATA table3<>+1448(SB)/8, $0x0000000705040200
-DATA table3<>+1456(SB)/8, $0x0000000705040201
-DATA table3<>+1464(SB)/8, $0x0000070504020100
-DATA table3<>+1472(SB)/8, $0x0000000007050403
-DATA table3<>+1480(SB)/8, $0x0000000705040300
-DATA table3<>+1488(SB)/8, $0x0000000705040301
-DATA table3<>+1496(SB)/8, $0x0000070504030100
-DATA table3<>+1504(SB)/8, $0x0000000705040302
-DATA table3<>+1512(SB)/8, $0x0000070504030200
-DATA table3<>+1520(SB)/8, $0x0000070504030201
-DATA table3<>+1528(SB)/8, $0x0007050403020100
-DATA table3<>+1536(SB)/8, $0x0000000000000706
-DATA table3<>+1544(SB)/8, $0x0000000000070600
-DATA table3<>+1552(SB)/8, $0x0000000000070601
-DATA table3<>+1560(SB)/8, $0x0000000007060100
-DATA table3<>+1568(SB)/8, $0x0000000000070602
-DATA table3<>+1576(SB)/8, $0x0000000007060200
-DATA table3<>+1584(SB)/8, $0x0000000007060201
-DATA table3<>+1592(SB)/8, $0x0000000706020100
-DATA table3<>+1600(SB)/8, $0x0000000000070603
-DATA table3<>+1608(SB)/8, $0x0000000007060300
-DATA table3<>+1616(SB)/8, $0x0000000007060301
-DATA table3<>+1624(SB)/8, $0x0000000706030100
-DATA table3<>+1632(SB)/8, $0x0000000007060302
-DATA table3<>+1640(SB)/8, $0x0000000706030200
-DATA table3<>+1648(SB)/8, $0x0000000706030201
-DATA table3<>+1656(SB)/8, $0x0000070603020100
-DATA table3<>+1664(SB)/8, $0x0000000000070604
-DATA table3<>+1672(SB)/8, $0x0000000007060400
-DATA table3<>+1680(SB)/8, $0x0000000007060401
-DATA table3<>+1688(SB)/8, $0x0000000706040100
-DATA table3<>+1696(SB)/8, $0x0000000007060402
-DATA table3<>+1704(SB)/8, $0x0000000706040200
-DATA table3<>+1712(SB)/8, $0x0000000706040201
-DATA table3<>+1720(SB)/8, $0x0000070604020100
-DATA table3<>+1728(SB)/8, $0x0000000007060403
-DATA table3<>+1736(SB)/8, $0x0000000706040300
-DATA table3<>+1744(SB)/8, $0x0000000706040301
-DATA table3<>+1752(SB)/8, $0x0000070604030100
-DATA table3<>+1760(SB)/8, $0x0000000706040302
-DATA table3<>+1768(SB)/8, $0x0000070604030200
-DATA table3<>+1776(SB)/8, $0x0000070604030201
-DATA table3<>+1784(SB)/8, $0x0007060403020100
-DATA table3<>+1792(SB)/8, $0x0000000000070605
-DATA table3<>+1800(SB)/8, $0x0000000007060500
-DATA table3<>+1808(SB)/8, $0x0000000007060501
-DATA table3<>+1816(SB)/8, $0x0000000706050100
-DATA table3<>+1824(SB)/8, $0x0000000007060502
-DATA table3<>+1832(SB)/8, $0x0000000706050200
-DATA table3<>+1840(SB)/8, $0x0000000706050201
-DATA table3<>+1848(SB)/8, $0x0000070605020100
-DATA table3<>+1856(SB)/8, $0x0000000007060503
-DATA table3<>+1864(SB)/8, $0x0000000706050300
-DATA table3<>+1872(SB)/8, $0x0000000706050301
-DATA table3<>+1880(SB)/8, $0x0000070605030100
-DATA table3<>+1888(SB)/8, $0x0000000706050302
-DATA table3<>+1896(SB)/8, $0x0000070605030200
-DATA table3<>+1904(SB)/8, $0x0000070605030201
-DATA table3<>+1912(SB)/8, $0x0007060503020100
-DATA table3<>+1920(SB)/8, $0x0000000007060504
-DATA table3<>+1928(SB)/8, $0x0000000706050400
-DATA table3<>+1936(SB)/8, $0x0000000706050401
-DATA table3<>+1944(SB)/8, $0x0000070605040100
-DATA table3<>+1952(SB)/8, $0x0000000706050402
-DATA table3<>+1960(SB)/8, $0x0000070605040200
-DATA table3<>+1968(SB)/8, $0x0000070605040201
-DATA table3<>+1976(SB)/8, $0x0007060504020100
-DATA table3<>+1984(SB)/8, $0x0000000706050403
-DATA table3<>+1992(SB)/8, $0x0000070605040300
-DATA table3<>+2000(SB)/8, $0x0000070605040301
-DATA table3<>+2008(SB)/8, $0x0007060504030100
-DATA table3<>+2016(SB)/8, $0x0000070605040302
-DATA table3<>+2024(SB)/8, $0x0007060504030200
-DATA table3<>+2032(SB)/8, $0x0007060504030201
-DATA table3<>+2040(SB)/8, $0x0706050403020100
-GLOBL table3<>(SB), RODATA|NOPTR, $2048
+DATA table3<>+0(SB)/8, $0x0000040000000400
+DATA table3<>+8(SB)/8, $0x0000040000000400
+DATA table3<>+16(SB)/8, $0x0000040000000400
+DATA table3<>+24(SB)/8, $0x0000040000000400
+GLOBL table3<>(SB), RODATA|NOPTR, $32
 
-DATA table4<>+0(SB)/8, $0x0000000400000004
-DATA table4<>+8(SB)/8, $0x0000000400000004
-DATA table4<>+16(SB)/8, $0x0000000400000004
-DATA table4<>+24(SB)/8, $0x0000000400000004
+DATA table4<>+0(SB)/8, $0x3800000038000000
+DATA table4<>+8(SB)/8, $0x3800000038000000
+DATA table4<>+16(SB)/8, $0x3800000038000000
+DATA table4<>+24(SB)/8, $0x3800000038000000
 GLOBL table4<>(SB), RODATA|NOPTR, $32
 
-DATA table5<>+0(SB)/8, $0x0000000000000000
-DATA table5<>+8(SB)/8, $0x0000000000000100
-DATA table5<>+16(SB)/8, $0x0000000000000302
-DATA table5<>+24(SB)/8, $0x0000000003020100
-DATA table5<>+32(SB)/8, $0x0000000000000504
-DATA table5<>+40(SB)/8, $0x0000000005040100
-DATA table5<>+48(SB)/8, $0x0000000005040302
-DATA table5<>+56(SB)/8, $0x0000050403020100
-DATA table5<>+64(SB)/8, $0x0000000000000706
-DATA table5<>+72(SB)/8, $0x0000000007060100
-DATA table5<>+80(SB)/8, $0x0000000007060302
-DATA table5<>+88(SB)/8, $0x0000070603020100
-DATA table5<>+96(SB)/8, $0x0000000007060504
-DATA table5<>+104(SB)/8, $0x0000070605040100
-DATA table5<>+112(SB)/8, $0x0000070605040302
-DATA table5<>+120(SB)/8, $0x0706050403020100
-GLOBL table5<>(SB), RODATA|NOPTR, $128
+DATA table5<>+0(SB)/8, $0x3380000033800000
+DATA table5<>+8(SB)/8, $0x3380000033800000
+DATA table5<>+16(SB)/8, $0x3380000033800000
+DATA table5<>+24(SB)/8, $0x3380000033800000
+GLOBL table5<>(SB), RODATA|NOPTR, $32
 
-DATA table6<>+0(SB)/8, $0x0000000000000000
-DATA table6<>+8(SB)/8, $0x0000000000000001
-DATA table6<>+16(SB)/8, $0x0000000000000002
-DATA table6<>+24(SB)/8, $0x0000000000000003
+DATA table6<>+0(SB)/8, $0x8000000080000000
+DATA table6<>+8(SB)/8, $0x8000000080000000
+DATA table6<>+16(SB)/8, $0x8000000080000000
+DATA table6<>+24(SB)/8, $0x8000000080000000
 GLOBL table6<>(SB), RODATA|NOPTR, $32
 
-DATA table7<>+0(SB)/8, $0x7fffffff7fffffff
-DATA table7<>+8(SB)/8, $0x7fffffff7fffffff
-DATA table7<>+16(SB)/8, $0x7fffffff7fffffff
-DATA table7<>+24(SB)/8, $0x7fffffff7fffffff
+DATA table7<>+0(SB)/8, $0x8000000000000000
+DATA table7<>+8(SB)/8, $0x8000000000000000
+DATA table7<>+16(SB)/8, $0x8000000000000000
+DATA table7<>+24(SB)/8, $0x8000000000000000
 GLOBL table7<>(SB), RODATA|NOPTR, $32
 
-DATA table8<>+0(SB)/8, $0x7fffffffffffffff
-DATA table8<>+8(SB)/8, $0x7fffffffffffffff
-DATA table8<>+16(SB)/8, $0x7fffffffffffffff
-DATA table8<>+24(SB)/8, $0x7fffffffffffffff
+DATA table8<>+0(SB)/8, $0x0000000100000000
+DATA table8<>+8(SB)/8, $0x0000000300000002
+DATA table8<>+16(SB)/8, $0x0000000500000004
+DATA table8<>+24(SB)/8, $0x0000000700000006
 GLOBL table8<>(SB), RODATA|NOPTR, $32
 
-DATA table9<>+0(SB)/8, $0x0000000400000000
-DATA table9<>+8(SB)/8, $0x0000000500000001
-DATA table9<>+16(SB)/8, $0x0000000600000002
-DATA table9<>+24(SB)/8, $0x0000000700000003
+DATA table9<>+0(SB)/8, $0x0000000800000008
+DATA table9<>+8(SB)/8, $0x0000000800000008
+DATA table9<>+16(SB)/8, $0x0000000800000008
+DATA table9<>+24(SB)/8, $0x0000000800000008
 GLOBL table9<>(SB), RODATA|NOPTR, $32
 
-DATA table10<>+0(SB)/8, $0xffffffffffffffff
-DATA table10<>+8(SB)/8, $0xffffffffffffffff
-DATA table10<>+16(SB)/8, $0xffffffffffffffff
-DATA table10<>+24(SB)/8, $0xffffffffffffffff
-GLOBL table10<>(SB), RODATA|NOPTR, $32
+DATA table10<>+0(SB)/8, $0x0000000000000000
+DATA table10<>+8(SB)/8, $0x0000000000000000
+DATA table10<>+16(SB)/8, $0x0000000000000001
+DATA table10<>+24(SB)/8, $0x0000000000000100
+DATA table10<>+32(SB)/8, $0x0000000000000002
+DATA table10<>+40(SB)/8, $0x0000000000000200
+DATA table10<>+48(SB)/8, $0x0000000000000201
+DATA table10<>+56(SB)/8, $0x0000000000020100
+DATA table10<>+64(SB)/8, $0x0000000000000003
+DATA table10<>+72(SB)/8, $0x0000000000000300
+DATA table10<>+80(SB)/8, $0x0000000000000301
+DATA table10<>+88(SB)/8, $0x0000000000030100
+DATA table10<>+96(SB)/8, $0x0000000000000302
+DATA table10<>+104(SB)/8, $0x0000000000030200
+DATA table10<>+112(SB)/8, $0x0000000000030201
+DATA table10<>+120(SB)/8, $0x0000000003020100
+DATA table10<>+128(SB)/8, $0x0000000000000004
+DATA table10<>+136(SB)/8, $0x0000000000000400
+DATA table10<>+144(SB)/8, $0x0000000000000401
+DATA table10<>+152(SB)/8, $0x0000000000040100
+DATA table10<>+160(SB)/8, $0x0000000000000402
+DATA table10<>+168(SB)/8, $0x0000000000040200
+DATA table10<>+176(SB)/8, $0x0000000000040201
+DATA table10<>+184(SB)/8, $0x0000000004020100
+DATA table10<>+192(SB)/8, $0x0000000000000403
+DATA table10<>+200(SB)/8, $0x0000000000040300
+DATA table10<>+208(SB)/8, $0x0000000000040301
+DATA table10<>+216(SB)/8, $0x0000000004030100
+DATA table10<>+224(SB)/8, $0x0000000000040302
+DATA table10<>+232(SB)/8, $0x0000000004030200
+DATA table10<>+240(SB)/8, $0x0000000004030201
+DATA table10<>+248(SB)/8, $0x0000000403020100
+DATA table10<>+256(SB)/8, $0x0000000000000005
+DATA table10<>+264(SB)/8, $0x0000000000000500
+DATA table10<>+272(SB)/8, $0x0000000000000501
+DATA table10<>+280(SB)/8, $0x0000000000050100
+DATA table10<>+288(SB)/8, $0x0000000000000502
+DATA table10<>+296(SB)/8, $0x0000000000050200
+DATA table10<>+304(SB)/8, $0x0000000000050201
+DATA table10<>+312(SB)/8, $0x0000000005020100
+DATA table10<>+320(SB)/8, $0x0000000000000503
+DATA table10<>+328(SB)/8, $0x0000000000050300
+DATA table10<>+336(SB)/8, $0x0000000000050301
+DATA table10<>+344(SB)/8, $0x0000000005030100
+DATA table10<>+352(SB)/8, $0x0000000000050302
+DATA table10<>+360(SB)/8, $0x0000000005030200
+DATA table10<>+368(SB)/8, $0x0000000005030201
+DATA table10<>+376(SB)/8, $0x0000000503020100
+DATA table10<>+384(SB)/8, $0x0000000000000504
+DATA table10<>+392(SB)/8, $0x0000000000050400
+DATA table10<>+400(SB)/8, $0x0000000000050401
+DATA table10<>+408(SB)/8, $0x0000000005040100
+DATA table10<>+416(SB)/8, $0x0000000000050402
+DATA table10<>+424(SB)/8, $0x0000000005040200
+DATA table10<>+432(SB)/8, $0x0000000005040201
+DATA table10<>+440(SB)/8, $0x0000000504020100
+DATA table10<>+448(SB)/8, $0x0000000000050403
+DATA table10<>+456(SB)/8, $0x0000000005040300
+DATA table10<>+464(SB)/8, $0x0000000005040301
+DATA table10<>+472(SB)/8, $0x0000000504030100
+DATA table10<>+480(SB)/8, $0x0000000005040302
+DATA table10<>+488(SB)/8, $0x0000000504030200
+DATA table10<>+496(SB)/8, $0x0000000504030201
+DATA table10<>+504(SB)/8, $0x0000050403020100
+DATA table10<>+512(SB)/8, $0x0000000000000006
+DATA table10<>+520(SB)/8, $0x0000000000000600
+DATA table10<>+528(SB)/8, $0x0000000000000601
+DATA table10<>+536(SB)/8, $0x0000000000060100
+DATA table10<>+544(SB)/8, $0x0000000000000602
+DATA table10<>+552(SB)/8, $0x0000000000060200
+DATA table10<>+560(SB)/8, $0x0000000000060201
+DATA table10<>+568(SB)/8, $0x0000000006020100
+DATA table10<>+576(SB)/8, $0x0000000000000603
+DATA table10<>+584(SB)/8, $0x0000000000060300
+DATA table10<>+592(SB)/8, $0x0000000000060301
+DATA table10<>+600(SB)/8, $0x0000000006030100
+DATA table10<>+608(SB)/8, $0x0000000000060302
+DATA table10<>+616(SB)/8, $0x0000000006030200
+DATA table10<>+624(SB)/8, $0x0000000006030201
+DATA table10<>+632(SB)/8, $0x0000000603020100
+DATA table10<>+640(SB)/8, $0x0000000000000604
+DATA table10<>+648(SB)/8, $0x0000000000060400
+DATA table10<>+656(SB)/8, $0x0000000000060401
+DATA table10<>+664(SB)/8, $0x0000000006040100
+DATA table10<>+672(SB)/8, $0x0000000000060402
+DATA table10<>+680(SB)/8, $0x0000000006040200
+DATA table10<>+688(SB)/8, $0x0000000006040201
+DATA table10<>+696(SB)/8, $0x0000000604020100
+DATA table10<>+704(SB)/8, $0x0000000000060403
+DATA table10<>+712(SB)/8, $0x0000000006040300
+DATA table10<>+720(SB)/8, $0x0000000006040301
+DATA table10<>+728(SB)/8, $0x0000000604030100
+DATA table10<>+736(SB)/8, $0x0000000006040302
+DATA table10<>+744(SB)/8, $0x0000000604030200
+DATA table10<>+752(SB)/8, $0x0000000604030201
+DATA table10<>+760(SB)/8, $0x0000060403020100
+DATA table10<>+768(SB)/8, $0x0000000000000605
+DATA table10<>+776(SB)/8, $0x0000000000060500
+DATA table10<>+784(SB)/8, $0x0000000000060501
+DATA table10<>+792(SB)/8, $0x0000000006050100
+DATA table10<>+800(SB)/8, $0x0000000000060502
+DATA table10<>+808(SB)/8, $0x0000000006050200
+DATA table10<>+816(SB)/8, $0x0000000006050201
+DATA table10<>+824(SB)/8, $0x0000000605020100
+DATA table10<>+832(SB)/8, $0x0000000000060503
+DATA table10<>+840(SB)/8, $0x0000000006050300
+DATA table10<>+848(SB)/8, $0x0000000006050301
+DATA table10<>+856(SB)/8, $0x0000000605030100
+DATA table10<>+864(SB)/8, $0x0000000006050302
+DATA table10<>+872(SB)/8, $0x0000000605030200
+DATA table10<>+880(SB)/8, $0x0000000605030201
+DATA table10<>+888(SB)/8, $0x0000060503020100
+DATA table10<>+896(SB)/8, $0x0000000000060504
+DATA table10<>+904(SB)/8, $0x0000000006050400
+DATA table10<>+912(SB)/8, $0x0000000006050401
+DATA table10<>+920(SB)/8, $0x0000000605040100
+DATA table10<>+928(SB)/8, $0x0000000006050402
+DATA table10<>+936(SB)/8, $0x0000000605040200
+DATA table10<>+944(SB)/8, $0x0000000605040201
+DATA table10<>+952(SB)/8, $0x0000060504020100
+DATA table10<>+960(SB)/8, $0x0000000006050403
+DATA table10<>+968(SB)/8, $0x0000000605040300
+DATA table10<>+976(SB)/8, $0x0000000605040301
+DATA table10<>+984(SB)/8, $0x0000060504030100
+DATA table10<>+992(SB)/8, $0x0000000605040302
+DATA table10<>+1000(SB)/8, $0x0000060504030200
+DATA table10<>+1008(SB)/8, $0x0000060504030201
+DATA table10<>+1016(SB)/8, $0x0006050403020100
+DATA table10<>+1024(SB)/8, $0x0000000000000007
+DATA table10<>+1032(SB)/8, $0x0000000000000700
+DATA table10<>+1040(SB)/8, $0x0000000000000701
+DATA table10<>+1048(SB)/8, $0x0000000000070100
+DATA table10<>+1056(SB)/8, $0x0000000000000702
+DATA table10<>+1064(SB)/8, $0x0000000000070200
+DATA table10<>+1072(SB)/8, $0x0000000000070201
+DATA table10<>+1080(SB)/8, $0x0000000007020100
+DATA table10<>+1088(SB)/8, $0x0000000000000703
+DATA table10<>+1096(SB)/8, $0x0000000000070300
+DATA table10<>+1104(SB)/8, $0x0000000000070301
+DATA table10<>+1112(SB)/8, $0x0000000007030100
+DATA table10<>+1120(SB)/8, $0x0000000000070302
+DATA table10<>+1128(SB)/8, $0x0000000007030200
+DATA table10<>+1136(SB)/8, $0x0000000007030201
+DATA table10<>+1144(SB)/8, $0x0000000703020100
+DATA table10<>+1152(SB)/8, $0x0000000000000704
+DATA table10<>+1160(SB)/8, $0x0000000000070400
+DATA table10<>+1168(SB)/8, $0x0000000000070401
+DATA table10<>+1176(SB)/8, $0x0000000007040100
+DATA table10<>+1184(SB)/8, $0x0000000000070402
+DATA table10<>+1192(SB)/8, $0x0000000007040200
+DATA table10<>+1200(SB)/8, $0x0000000007040201
+DATA table10<>+1208(SB)/8, $0x0000000704020100
+DATA table10<>+1216(SB)/8, $0x0000000000070403
+DATA table10<>+1224(SB)/8, $0x0000000007040300
+DATA table10<>+1232(SB)/8, $0x0000000007040301
+DATA table10<>+1240(SB)/8, $0x0000000704030100
+DATA table10<>+1248(SB)/8, $0x0000000007040302
+DATA table10<>+1256(SB)/8, $0x0000000704030200
+DATA table10<>+1264(SB)/8, $0x0000000704030201
+DATA table10<>+1272(SB)/8, $0x0000070403020100
+DATA table10<>+1280(SB)/8, $0x0000000000000705
+DATA table10<>+1288(SB)/8, $0x0000000000070500
+DATA table10<>+1296(SB)/8, $0x0000000000070501
+DATA table10<>+1304(SB)/8, $0x0000000007050100
+DATA table10<>+1312(SB)/8, $0x0000000000070502
+DATA table10<>+1320(SB)/8, $0x0000000007050200
+DATA table10<>+1328(SB)/8, $0x0000000007050201
+DATA table10<>+1336(SB)/8, $0x0000000705020100
+DATA table10<>+1344(SB)/8, $0x0000000000070503
+DATA table10<>+1352(SB)/8, $0x0000000007050300
+DATA table10<>+1360(SB)/8, $0x0000000007050301
+DATA table10<>+1368(SB)/8, $0x0000000705030100
+DATA table10<>+1376(SB)/8, $0x0000000007050302
+DATA table10<>+1384(SB)/8, $0x0000000705030200
+DATA table10<>+1392(SB)/8, $0x0000000705030201
+DATA table10<>+1400(SB)/8, $0x0000070503020100
+DATA table10<>+1408(SB)/8, $0x0000000000070504
+DATA table10<>+1416(SB)/8, $0x0000000007050400
+DATA table10<>+1424(SB)/8, $0x0000000007050401
+DATA table10<>+1432(SB)/8, $0x0000000705040100
+DATA table10<>+1440(SB)/8, $0x0000000007050402
+DATA table10<>+1448(SB)/8, $0x0000000705040200
+DATA table10<>+1456(SB)/8, $0x0000000705040201
+DATA table10<>+1464(SB)/8, $0x0000070504020100
+DATA table10<>+1472(SB)/8, $0x0000000007050403
+DATA table10<>+1480(SB)/8, $0x0000000705040300
+DATA table10<>+1488(SB)/8, $0x0000000705040301
+DATA table10<>+1496(SB)/8, $0x0000070504030100
+DATA table10<>+1504(SB)/8, $0x0000000705040302
+DATA table10<>+1512(SB)/8, $0x0000070504030200
+DATA table10<>+1520(SB)/8, $0x0000070504030201
+DATA table10<>+1528(SB)/8, $0x0007050403020100
+DATA table10<>+1536(SB)/8, $0x0000000000000706
+DATA table10<>+1544(SB)/8, $0x0000000000070600
+DATA table10<>+1552(SB)/8, $0x0000000000070601
+DATA table10<>+1560(SB)/8, $0x0000000007060100
+DATA table10<>+1568(SB)/8, $0x0000000000070602
+DATA table10<>+1576(SB)/8, $0x0000000007060200
+DATA table10<>+1584(SB)/8, $0x0000000007060201
+DATA table10<>+1592(SB)/8, $0x0000000706020100
+DATA table10<>+1600(SB)/8, $0x0000000000070603
+DATA table10<>+1608(SB)/8, $0x0000000007060300
+DATA table10<>+1616(SB)/8, $0x0000000007060301
+DATA table10<>+1624(SB)/8, $0x0000000706030100
+DATA table10<>+1632(SB)/8, $0x0000000007060302
+DATA table10<>+1640(SB)/8, $0x0000000706030200
+DATA table10<>+1648(SB)/8, $0x0000000706030201
+DATA table10<>+1656(SB)/8, $0x0000070603020100
+DATA table10<>+1664(SB)/8, $0x0000000000070604
+DATA table10<>+1672(SB)/8, $0x0000000007060400
+DATA table10<>+1680(SB)/8, $0x0000000007060401
+DATA table10<>+1688(SB)/8, $0x0000000706040100
+DATA table10<>+1696(SB)/8, $0x0000000007060402
+DATA table10<>+1704(SB)/8, $0x0000000706040200
+DATA table10<>+1712(SB)/8, $0x0000000706040201
+DATA table10<>+1720(SB)/8, $0x0000070604020100
+DATA table10<>+1728(SB)/8, $0x0000000007060403
+DATA table10<>+1736(SB)/8, $0x0000000706040300
+DATA table10<>+1744(SB)/8, $0x0000000706040301
+DATA table10<>+1752(SB)/8, $0x0000070604030100
+DATA table10<>+1760(SB)/8, $0x0000000706040302
+DATA table10<>+1768(SB)/8, $0x0000070604030200
+DATA table10<>+1776(SB)/8, $0x0000070604030201
+DATA table10<>+1784(SB)/8, $0x0007060403020100
+DATA table10<>+1792(SB)/8, $0x0000000000070605
+DATA table10<>+1800(SB)/8, $0x0000000007060500
+DATA table10<>+1808(SB)/8, $0x0000000007060501
+DATA table10<>+1816(SB)/8, $0x0000000706050100
+DATA table10<>+1824(SB)/8, $0x0000000007060502
+DATA table10<>+1832(SB)/8, $0x0000000706050200
+DATA table10<>+1840(SB)/8, $0x0000000706050201
+DATA table10<>+1848(SB)/8, $0x0000070605020100
+DATA table10<>+1856(SB)/8, $0x0000000007060503
+DATA table10<>+1864(SB)/8, $0x0000000706050300
+DATA table10<>+1872(SB)/8, $0x0000000706050301
+DATA table10<>+1880(SB)/8, $0x0000070605030100
+DATA table10<>+1888(SB)/8, $0x0000000706050302
+DATA table10<>+1896(SB)/8, $0x0000070605030200
+DATA table10<>+1904(SB)/8, $0x0000070605030201
+DATA table10<>+1912(SB)/8, $0x0007060503020100
+DATA table10<>+1920(SB)/8, $0x0000000007060504
+DATA table10<>+1928(SB)/8, $0x0000000706050400
+DATA table10<>+1936(SB)/8, $0x0000000706050401
+DATA table10<>+1944(SB)/8, $0x0000070605040100
+DATA table10<>+1952(SB)/8, $0x0000000706050402
+DATA table10<>+1960(SB)/8, $0x0000070605040200
+DATA table10<>+1968(SB)/8, $0x0000070605040201
+DATA table10<>+1976(SB)/8, $0x0007060504020100
+DATA table10<>+1984(SB)/8, $0x0000000706050403
+DATA table10<>+1992(SB)/8, $0x0000070605040300
+DATA table10<>+2000(SB)/8, $0x0000070605040301
+DATA table10<>+2008(SB)/8, $0x0007060504030100
+DATA table10<>+2016(SB)/8, $0x0000070605040302
+DATA table10<>+2024(SB)/8, $0x0007060504030200
+DATA table10<>+2032(SB)/8, $0x0007060504030201
+DATA table10<>+2040(SB)/8, $0x0706050403020100
+GLOBL table10<>(SB), RODATA|NOPTR, $2048
 
-DATA table11<>+0(SB)/8, $0x8000000080000000
-DATA table11<>+8(SB)/8, $0x8000000080000000
-DATA table11<>+16(SB)/8, $0x8000000080000000
-DATA table11<>+24(SB)/8, $0x8000000080000000
+DATA table11<>+0(SB)/8, $0x0000000400000004
+DATA table11<>+8(SB)/8, $0x0000000400000004
+DATA table11<>+16(SB)/8, $0x0000000400000004
+DATA table11<>+24(SB)/8, $0x0000000400000004
 GLOBL table11<>(SB), RODATA|NOPTR, $32
 
-DATA table12<>+0(SB)/8, $0x8000800080008000
-DATA table12<>+8(SB)/8, $0x8000800080008000
-DATA table12<>+16(SB)/8, $0x8000800080008000
-DATA table12<>+24(SB)/8, $0x8000800080008000
-GLOBL table12<>(SB), RODATA|NOPTR, $32
+DATA table12<>+0(SB)/8, $0x0000000000000000
+DATA table12<>+8(SB)/8, $0x0000000000000100
+DATA table12<>+16(SB)/8, $0x0000000000000302
+DATA table12<>+24(SB)/8, $0x0000000003020100
+DATA table12<>+32(SB)/8, $0x0000000000000504
+DATA table12<>+40(SB)/8, $0x0000000005040100
+DATA table12<>+48(SB)/8, $0x0000000005040302
+DATA table12<>+56(SB)/8, $0x0000050403020100
+DATA table12<>+64(SB)/8, $0x0000000000000706
+DATA table12<>+72(SB)/8, $0x0000000007060100
+DATA table12<>+80(SB)/8, $0x0000000007060302
+DATA table12<>+88(SB)/8, $0x0000070603020100
+DATA table12<>+96(SB)/8, $0x0000000007060504
+DATA table12<>+104(SB)/8, $0x0000070605040100
+DATA table12<>+112(SB)/8, $0x0000070605040302
+DATA table12<>+120(SB)/8, $0x0706050403020100
+GLOBL table12<>(SB), RODATA|NOPTR, $128
 
-DATA table13<>+0(SB)/8, $0x0000000100000000
-DATA table13<>+8(SB)/8, $0x0000000500000004
-DATA table13<>+16(SB)/8, $0x0000000300000002
-DATA table13<>+24(SB)/8, $0x0000000700000006
+DATA table13<>+0(SB)/8, $0x0000000000000000
+DATA table13<>+8(SB)/8, $0x0000000000000001
+DATA table13<>+16(SB)/8, $0x0000000000000002
+DATA table13<>+24(SB)/8, $0x0000000000000003
 GLOBL table13<>(SB), RODATA|NOPTR, $32
 
-DATA table14<>+0(SB)/8, $0x8000000000000000
-DATA table14<>+8(SB)/8, $0x8000000000000000
-DATA table14<>+16(SB)/8, $0x8000000000000000
-DATA table14<>+24(SB)/8, $0x8000000000000000
+DATA table14<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table14<>+8(SB)/8, $0x7fffffff7fffffff
+DATA table14<>+16(SB)/8, $0x7fffffff7fffffff
+DATA table14<>+24(SB)/8, $0x7fffffff7fffffff
 GLOBL table14<>(SB), RODATA|NOPTR, $32
 
-DATA table15<>+0(SB)/8, $0x0000000900000008
-DATA table15<>+8(SB)/8, $0x0000000b0000000a
-DATA table15<>+16(SB)/8, $0x0000000d0000000c
-DATA table15<>+24(SB)/8, $0x0000000f0000000e
+DATA table15<>+0(SB)/8, $0x7fffffffffffffff
+DATA table15<>+8(SB)/8, $0x7fffffffffffffff
+DATA table15<>+16(SB)/8, $0x7fffffffffffffff
+DATA table15<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL table15<>(SB), RODATA|NOPTR, $32
 
-DATA table16<>+0(SB)/8, $0x0000000000000004
-DATA table16<>+8(SB)/8, $0x0000000000000005
-DATA table16<>+16(SB)/8, $0x0000000000000006
-DATA table16<>+24(SB)/8, $0x0000000000000007
+DATA table16<>+0(SB)/8, $0x0000000400000000
+DATA table16<>+8(SB)/8, $0x0000000500000001
+DATA table16<>+16(SB)/8, $0x0000000600000002
+DATA table16<>+24(SB)/8, $0x0000000700000003
 GLOBL table16<>(SB), RODATA|NOPTR, $32
 
-DATA table17<>+0(SB)/8, $0x0000000000000008
-DATA table17<>+8(SB)/8, $0x0000000000000009
-DATA table17<>+16(SB)/8, $0x000000000000000a
-DATA table17<>+24(SB)/8, $0x000000000000000b
+DATA table17<>+0(SB)/8, $0xffffffffffffffff
+DATA table17<>+8(SB)/8, $0xffffffffffffffff
+DATA table17<>+16(SB)/8, $0xffffffffffffffff
+DATA table17<>+24(SB)/8, $0xffffffffffffffff
 GLOBL table17<>(SB), RODATA|NOPTR, $32
 
-DATA table18<>+0(SB)/8, $0x000000000000000c
-DATA table18<>+8(SB)/8, $0x000000000000000d
-DATA table18<>+16(SB)/8, $0x000000000000000e
-DATA table18<>+24(SB)/8, $0x000000000000000f
+DATA table18<>+0(SB)/8, $0x8000800080008000
+DATA table18<>+8(SB)/8, $0x8000800080008000
+DATA table18<>+16(SB)/8, $0x8000800080008000
+DATA table18<>+24(SB)/8, $0x8000800080008000
 GLOBL table18<>(SB), RODATA|NOPTR, $32
 
-DATA table19<>+0(SB)/8, $0x0000000100000001
-DATA table19<>+8(SB)/8, $0x0000000100000001
-DATA table19<>+16(SB)/8, $0x0000000100000001
-DATA table19<>+24(SB)/8, $0x0000000100000001
+DATA table19<>+0(SB)/8, $0x0000000100000000
+DATA table19<>+8(SB)/8, $0x0000000500000004
+DATA table19<>+16(SB)/8, $0x0000000300000002
+DATA table19<>+24(SB)/8, $0x0000000700000006
 GLOBL table19<>(SB), RODATA|NOPTR, $32
 
-DATA table20<>+0(SB)/8, $0x0000000000000001
-DATA table20<>+8(SB)/8, $0x0000000000000001
-DATA table20<>+16(SB)/8, $0x0000000000000001
-DATA table20<>+24(SB)/8, $0x0000000000000001
+DATA table20<>+0(SB)/8, $0x0000000900000008
+DATA table20<>+8(SB)/8, $0x0000000b0000000a
+DATA table20<>+16(SB)/8, $0x0000000d0000000c
+DATA table20<>+24(SB)/8, $0x0000000f0000000e
 GLOBL table20<>(SB), RODATA|NOPTR, $32
 
-DATA table21<>+0(SB)/8, $0xffffffff00000000
-DATA table21<>+8(SB)/8, $0xffffffff00000000
-DATA table21<>+16(SB)/8, $0xffffffff00000000
-DATA table21<>+24(SB)/8, $0xffffffff00000000
+DATA table21<>+0(SB)/8, $0x0000000000000004
+DATA table21<>+8(SB)/8, $0x0000000000000005
+DATA table21<>+16(SB)/8, $0x0000000000000006
+DATA table21<>+24(SB)/8, $0x0000000000000007
 GLOBL table21<>(SB), RODATA|NOPTR, $32
 
-DATA table22<>+0(SB)/8, $0x00000000ffffffff
-DATA table22<>+8(SB)/8, $0x00000000ffffffff
-DATA table22<>+16(SB)/8, $0x00000000ffffffff
-DATA table22<>+24(SB)/8, $0x00000000ffffffff
+DATA table22<>+0(SB)/8, $0x0000000000000008
+DATA table22<>+8(SB)/8, $0x0000000000000009
+DATA table22<>+16(SB)/8, $0x000000000000000a
+DATA table22<>+24(SB)/8, $0x000000000000000b
 GLOBL table22<>(SB), RODATA|NOPTR, $32
 
-DATA table23<>+0(SB)/8, $0x0000000000000000
-DATA table23<>+8(SB)/8, $0x0000000000000000
-DATA table23<>+16(SB)/8, $0xffffffffffffffff
-DATA table23<>+24(SB)/8, $0xffffffffffffffff
+DATA table23<>+0(SB)/8, $0x000000000000000c
+DATA table23<>+8(SB)/8, $0x000000000000000d
+DATA table23<>+16(SB)/8, $0x000000000000000e
+DATA table23<>+24(SB)/8, $0x000000000000000f
 GLOBL table23<>(SB), RODATA|NOPTR, $32
 
-DATA table24<>+0(SB)/8, $0xffffffffffffffff
-DATA table24<>+8(SB)/8, $0xffffffffffffffff
-DATA table24<>+16(SB)/8, $0x0000000000000000
-DATA table24<>+24(SB)/8, $0x0000000000000000
+DATA table24<>+0(SB)/8, $0x0000000100000001
+DATA table24<>+8(SB)/8, $0x0000000100000001
+DATA table24<>+16(SB)/8, $0x0000000100000001
+DATA table24<>+24(SB)/8, $0x0000000100000001
 GLOBL table24<>(SB), RODATA|NOPTR, $32
 
-DATA table25<>+0(SB)/8, $0x0000000000000000
-DATA table25<>+8(SB)/8, $0x8000000000000000
-DATA table25<>+16(SB)/8, $0x0000000000000000
-DATA table25<>+24(SB)/8, $0x8000000000000000
+DATA table25<>+0(SB)/8, $0x0000000000000001
+DATA table25<>+8(SB)/8, $0x0000000000000001
+DATA table25<>+16(SB)/8, $0x0000000000000001
+DATA table25<>+24(SB)/8, $0x0000000000000001
 GLOBL table25<>(SB), RODATA|NOPTR, $32
 
-DATA table26<>+0(SB)/8, $0x0000000000000000
-DATA table26<>+8(SB)/8, $0x0000000000000000
-DATA table26<>+16(SB)/8, $0x8000000000000000
-DATA table26<>+24(SB)/8, $0x8000000000000000
+DATA table26<>+0(SB)/8, $0xffffffff00000000
+DATA table26<>+8(SB)/8, $0xffffffff00000000
+DATA table26<>+16(SB)/8, $0xffffffff00000000
+DATA table26<>+24(SB)/8, $0xffffffff00000000
 GLOBL table26<>(SB), RODATA|NOPTR, $32
 
-DATA table27<>+0(SB)/8, $0x8000000000000000
-DATA table27<>+8(SB)/8, $0x8000000000000000
-DATA table27<>+16(SB)/8, $0x0000000000000000
-DATA table27<>+24(SB)/8, $0x0000000000000000
+DATA table27<>+0(SB)/8, $0x00000000ffffffff
+DATA table27<>+8(SB)/8, $0x00000000ffffffff
+DATA table27<>+16(SB)/8, $0x00000000ffffffff
+DATA table27<>+24(SB)/8, $0x00000000ffffffff
 GLOBL table27<>(SB), RODATA|NOPTR, $32
 
-DATA table28<>+0(SB)/8, $0x0000000600000007
-DATA table28<>+8(SB)/8, $0x0000000400000005
-DATA table28<>+16(SB)/8, $0x0000000200000003
-DATA table28<>+24(SB)/8, $0x0000000000000001
+DATA table28<>+0(SB)/8, $0x0000000000000000
+DATA table28<>+8(SB)/8, $0x0000000000000000
+DATA table28<>+16(SB)/8, $0xffffffffffffffff
+DATA table28<>+24(SB)/8, $0xffffffffffffffff
 GLOBL table28<>(SB), RODATA|NOPTR, $32
 
-DATA table29<>+0(SB)/8, $0x0000000700000006
-DATA table29<>+8(SB)/8, $0x0000000500000004
-DATA table29<>+16(SB)/8, $0x0000000300000002
-DATA table29<>+24(SB)/8, $0x0000000100000000
+DATA table29<>+0(SB)/8, $0xffffffffffffffff
+DATA table29<>+8(SB)/8, $0xffffffffffffffff
+DATA table29<>+16(SB)/8, $0x0000000000000000
+DATA table29<>+24(SB)/8, $0x0000000000000000
 GLOBL table29<>(SB), RODATA|NOPTR, $32
+
+DATA table30<>+0(SB)/8, $0x0000000000000000
+DATA table30<>+8(SB)/8, $0x8000000000000000
+DATA table30<>+16(SB)/8, $0x0000000000000000
+DATA table30<>+24(SB)/8, $0x8000000000000000
+GLOBL table30<>(SB), RODATA|NOPTR, $32
+
+DATA table31<>+0(SB)/8, $0x0000000000000000
+DATA table31<>+8(SB)/8, $0x0000000000000000
+DATA table31<>+16(SB)/8, $0x8000000000000000
+DATA table31<>+24(SB)/8, $0x8000000000000000
+GLOBL table31<>(SB), RODATA|NOPTR, $32
+
+DATA table32<>+0(SB)/8, $0x8000000000000000
+DATA table32<>+8(SB)/8, $0x8000000000000000
+DATA table32<>+16(SB)/8, $0x0000000000000000
+DATA table32<>+24(SB)/8, $0x0000000000000000
+GLOBL table32<>(SB), RODATA|NOPTR, $32
+
+DATA table33<>+0(SB)/8, $0x0000000600000007
+DATA table33<>+8(SB)/8, $0x0000000400000005
+DATA table33<>+16(SB)/8, $0x0000000200000003
+DATA table33<>+24(SB)/8, $0x0000000000000001
+GLOBL table33<>(SB), RODATA|NOPTR, $32
+
+DATA table34<>+0(SB)/8, $0x0000000700000006
+DATA table34<>+8(SB)/8, $0x0000000500000004
+DATA table34<>+16(SB)/8, $0x0000000300000002
+DATA table34<>+24(SB)/8, $0x0000000100000000
+GLOBL table34<>(SB), RODATA|NOPTR, $32

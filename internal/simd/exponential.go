@@ -1,24 +1,9 @@
 package simd
 
-import "math"
-
-// The arithmetic of the fused operators. Each product is rounded before it is added to, and sums
-// take one fixed order, so float32 results have the same bits on every instruction set.
-
-// Float is a number that arithmetic is done in.
-type Float interface{ float32 | float64 }
-
-// Stride is the number of elements that the arithmetic kernels take at a time. They leave the rest
-// to their twins.
-const Stride = 16
-
-// partialSums holds element i's term in place i % Stride.
-type partialSums[F Float] [Stride]F
-
-func (p *partialSums[F]) total() float64 {
-	quarter := func(i int) F { return (p[i] + p[i+4]) + (p[i+8] + p[i+12]) }
-	return float64(quarter(0)+quarter(1)) + float64(quarter(2)+quarter(3))
-}
+import (
+	"math"
+	"unsafe"
+)
 
 // LeastExponent returns the least power of e that is computed. Below it would come subnormals.
 func LeastExponent[F Float]() F {
@@ -33,9 +18,13 @@ func LeastExponent[F Float]() F {
 func Exp[F Float](dst, src []F, shift, scale, least F) float64 {
 	require(len(dst) == len(src))
 	var sums partialSums[F]
-	for i := 0; i < len(src); i++ {
-		dst[i] = exp((src[i]-shift)*scale, least)
-		sums[i%Stride] += dst[i]
+	done, table := kernelShare(len(src)), expTableOf[F]()
+	if options := [...]F{shift, scale, least}; done > 0 {
+		exponentials(Size[F](), address(dst), address(src), address(sums[:]), address(options[:]), unsafe.Pointer(table), done)
+	}
+	for i := done; i < len(src); i++ {
+		dst[i] = table.exp(F((src[i]-shift)*scale), least)
+		sums[i%Group] += dst[i]
 	}
 	return sums.total()
 }
@@ -43,42 +32,58 @@ func Exp[F Float](dst, src []F, shift, scale, least F) float64 {
 // Sigmoid writes 1 / (1 + exp(-src)). dst may be src.
 func Sigmoid[F Float](dst, src []F) {
 	require(len(dst) == len(src))
-	for i := 0; i < len(src); i++ {
-		small := exp(-F(math.Abs(float64(src[i]))), LeastExponent[F]())
-		if src[i] < 0 {
-			dst[i] = small / (1 + small)
-		} else {
-			dst[i] = 1 / (1 + small)
-		}
+	done, table, least := kernelShare(len(src)), expTableOf[F](), LeastExponent[F]()
+	if done > 0 {
+		sigmoids(Size[F](), address(dst), address(src), unsafe.Pointer(&least), unsafe.Pointer(table), done)
+	}
+	for i := done; i < len(src); i++ {
+		small := table.exp(-F(math.Abs(float64(src[i]))), least)
+		dst[i] = [...]F{1, small}[one(src[i] < 0)] / (1 + small)
 	}
 }
 
-func exp[F Float](power, least F) F {
-	switch {
-	case power < least:
-		return 0
-	case Size[F]() == 8:
-		return F(math.Exp(float64(power)))
-	}
-	return F(exp32(float32(power)))
+// expTable holds the constants of the exponential. The kernels read its fields by offset.
+type expTable[F Float] struct {
+	log2E F
+	// A sum with rounder is whole, and its low bits are the exponent field of a power of two.
+	rounder F
+	// ln(2) in two parts, of which the first is short enough for exact products.
+	ln2High, ln2Low F
+	// e^r for |r| up to ln(2)/2, from the highest power down: minimax for float32, else Taylor's.
+	series [14]F
+	terms  int
 }
 
-// exp32 is 2^n * e^r, where power = n*ln(2) + r and n is whole. It is within 1 ulp or so.
-func exp32(power float32) float32 {
-	shifted := float32(power*math.Log2E) + expRounder
-	n := shifted - expRounder
-	r := power - float32(n*ln2High) - float32(n*ln2Low)
-	series := expSeries[0]
-	for _, coefficient := range expSeries[1:] {
-		series = float32(series*r) + coefficient
-	}
-	return series * math.Float32frombits(math.Float32bits(shifted)<<23)
-}
-
-const (
-	expRounder = 3<<22 + 127
-	ln2High    = 355.0 / 512
-	ln2Low     = math.Ln2 - ln2High
+var (
+	expTable32 = expTable[float32]{math.Log2E, 3<<22 + 127, 0x1.63p-1, math.Ln2 - 0x1.63p-1,
+		[14]float32{0.0013814599, 0.008368717, 0.04166839, 0.16666521, 0.49999994, 1, 1}, 7}
+	expTable64 = expTable[float64]{math.Log2E, 3<<51 + 1023, 0x1.62e42feep-1, math.Ln2 - 0x1.62e42feep-1,
+		[14]float64{
+			1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880, 1.0 / 40320,
+			1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1, 1,
+		}, 14}
 )
 
-var expSeries = [...]float32{0.0013814599, 0.008368717, 0.04166839, 0.16666521, 0.49999994, 1, 1}
+func expTableOf[F Float]() *expTable[F] {
+	if Size[F]() == 4 {
+		return (*expTable[F])(unsafe.Pointer(&expTable32))
+	}
+	return (*expTable[F])(unsafe.Pointer(&expTable64))
+}
+
+// exp is 2^n * e^r, where power = n*ln(2) + r and n is whole. It is within 2 ulp.
+func (t *expTable[F]) exp(power, least F) F {
+	if power < least {
+		return 0
+	}
+	shifted := F(power*t.log2E) + t.rounder
+	n := shifted - t.rounder
+	r, series := power-F(n*t.ln2High)-F(n*t.ln2Low), t.series[0]
+	for _, coefficient := range t.series[1:t.terms] {
+		series = F(series*r) + coefficient
+	}
+	if Size[F]() == 4 {
+		return F(series * F(math.Float32frombits(math.Float32bits(float32(shifted))<<23)))
+	}
+	return F(series * F(math.Float64frombits(math.Float64bits(float64(shifted))<<52)))
+}

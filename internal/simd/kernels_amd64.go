@@ -4,6 +4,142 @@ package simd
 
 import "unsafe"
 
+func massAbove(size int, keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int) {
+	switch active<<10 | size {
+	case 0x404:
+		ties = massAboveAVX512x4(keys, weights, sums, count, cut)
+	case 0x408:
+		ties = massAboveAVX512x8(keys, weights, sums, count, cut)
+	case 0x804:
+		ties = massAboveAVX2x4(keys, weights, sums, count, cut)
+	case 0x808:
+		ties = massAboveAVX2x8(keys, weights, sums, count, cut)
+	default:
+		require(false)
+	}
+	return
+}
+
+//go:noescape
+func massAboveAVX512x4(keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int)
+
+//go:noescape
+func massAboveAVX512x8(keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int)
+
+//go:noescape
+func massAboveAVX2x4(keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int)
+
+//go:noescape
+func massAboveAVX2x8(keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int)
+
+func scaleAdd(size int, dst, src, scale, addends unsafe.Pointer, count int) {
+	switch active<<10 | size {
+	case 0x404:
+		scaleAddAVX512x4(dst, src, scale, addends, count)
+	case 0x408:
+		scaleAddAVX512x8(dst, src, scale, addends, count)
+	case 0x804:
+		scaleAddAVX2x4(dst, src, scale, addends, count)
+	case 0x808:
+		scaleAddAVX2x8(dst, src, scale, addends, count)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func scaleAddAVX512x4(dst, src, scale, addends unsafe.Pointer, count int)
+
+//go:noescape
+func scaleAddAVX512x8(dst, src, scale, addends unsafe.Pointer, count int)
+
+//go:noescape
+func scaleAddAVX2x4(dst, src, scale, addends unsafe.Pointer, count int)
+
+//go:noescape
+func scaleAddAVX2x8(dst, src, scale, addends unsafe.Pointer, count int)
+
+func widen(ieee int, dst, src unsafe.Pointer, count int) {
+	switch active<<10 | ieee {
+	case 0x400:
+		widenAVX512x0(dst, src, count)
+	case 0x401:
+		widenAVX512x1(dst, src, count)
+	case 0x800:
+		widenAVX2x0(dst, src, count)
+	case 0x801:
+		widenAVX2x1(dst, src, count)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func widenAVX512x0(dst, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenAVX512x1(dst, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenAVX2x0(dst, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenAVX2x1(dst, src unsafe.Pointer, count int)
+
+func exponentials(size int, dst, src, sums, options, table unsafe.Pointer, count int) {
+	switch active<<10 | size {
+	case 0x404:
+		exponentialsAVX512x4(dst, src, sums, options, table, count)
+	case 0x408:
+		exponentialsAVX512x8(dst, src, sums, options, table, count)
+	case 0x804:
+		exponentialsAVX2x4(dst, src, sums, options, table, count)
+	case 0x808:
+		exponentialsAVX2x8(dst, src, sums, options, table, count)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func exponentialsAVX512x4(dst, src, sums, options, table unsafe.Pointer, count int)
+
+//go:noescape
+func exponentialsAVX512x8(dst, src, sums, options, table unsafe.Pointer, count int)
+
+//go:noescape
+func exponentialsAVX2x4(dst, src, sums, options, table unsafe.Pointer, count int)
+
+//go:noescape
+func exponentialsAVX2x8(dst, src, sums, options, table unsafe.Pointer, count int)
+
+func sigmoids(size int, dst, src, least, table unsafe.Pointer, count int) {
+	switch active<<10 | size {
+	case 0x404:
+		sigmoidsAVX512x4(dst, src, least, table, count)
+	case 0x408:
+		sigmoidsAVX512x8(dst, src, least, table, count)
+	case 0x804:
+		sigmoidsAVX2x4(dst, src, least, table, count)
+	case 0x808:
+		sigmoidsAVX2x8(dst, src, least, table, count)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func sigmoidsAVX512x4(dst, src, least, table unsafe.Pointer, count int)
+
+//go:noescape
+func sigmoidsAVX512x8(dst, src, least, table unsafe.Pointer, count int)
+
+//go:noescape
+func sigmoidsAVX2x4(dst, src, least, table unsafe.Pointer, count int)
+
+//go:noescape
+func sigmoidsAVX2x8(dst, src, least, table unsafe.Pointer, count int)
+
 func filter(size, tagged int, dstKeys, dstTags, keys, tags unsafe.Pointer, firstTag, count, enough int, floor, bias int64) (unread, kept, onFloor int) {
 	switch (active<<10|size)<<10 | tagged {
 	case 0x101000:

@@ -4,6 +4,92 @@ package simd
 
 import "unsafe"
 
+func massAbove(size int, keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int) {
+	switch active<<10 | size {
+	case 0xc04:
+		ties = massAboveNEONx4(keys, weights, sums, count, cut)
+	case 0xc08:
+		ties = massAboveNEONx8(keys, weights, sums, count, cut)
+	default:
+		require(false)
+	}
+	return
+}
+
+//go:noescape
+func massAboveNEONx4(keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int)
+
+//go:noescape
+func massAboveNEONx8(keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int)
+
+func scaleAdd(size int, dst, src, scale, addends unsafe.Pointer, count int) {
+	switch active<<10 | size {
+	case 0xc04:
+		scaleAddNEONx4(dst, src, scale, addends, count)
+	case 0xc08:
+		scaleAddNEONx8(dst, src, scale, addends, count)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func scaleAddNEONx4(dst, src, scale, addends unsafe.Pointer, count int)
+
+//go:noescape
+func scaleAddNEONx8(dst, src, scale, addends unsafe.Pointer, count int)
+
+func widen(ieee int, dst, src unsafe.Pointer, count int) {
+	switch active<<10 | ieee {
+	case 0xc00:
+		widenNEONx0(dst, src, count)
+	case 0xc01:
+		widenNEONx1(dst, src, count)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func widenNEONx0(dst, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenNEONx1(dst, src unsafe.Pointer, count int)
+
+func exponentials(size int, dst, src, sums, options, table unsafe.Pointer, count int) {
+	switch active<<10 | size {
+	case 0xc04:
+		exponentialsNEONx4(dst, src, sums, options, table, count)
+	case 0xc08:
+		exponentialsNEONx8(dst, src, sums, options, table, count)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func exponentialsNEONx4(dst, src, sums, options, table unsafe.Pointer, count int)
+
+//go:noescape
+func exponentialsNEONx8(dst, src, sums, options, table unsafe.Pointer, count int)
+
+func sigmoids(size int, dst, src, least, table unsafe.Pointer, count int) {
+	switch active<<10 | size {
+	case 0xc04:
+		sigmoidsNEONx4(dst, src, least, table, count)
+	case 0xc08:
+		sigmoidsNEONx8(dst, src, least, table, count)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func sigmoidsNEONx4(dst, src, least, table unsafe.Pointer, count int)
+
+//go:noescape
+func sigmoidsNEONx8(dst, src, least, table unsafe.Pointer, count int)
+
 func filter(size, tagged int, dstKeys, dstTags, keys, tags unsafe.Pointer, firstTag, count, enough int, floor, bias int64) (unread, kept, onFloor int) {
 	switch (active<<10|size)<<10 | tagged {
 	case 0x301000:

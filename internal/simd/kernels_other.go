@@ -6,6 +6,42 @@ package simd
 
 import "unsafe"
 
+func massAbove(size int, keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int) {
+	switch active<<10 | size {
+	default:
+		require(false)
+	}
+	return
+}
+
+func scaleAdd(size int, dst, src, scale, addends unsafe.Pointer, count int) {
+	switch active<<10 | size {
+	default:
+		require(false)
+	}
+}
+
+func widen(ieee int, dst, src unsafe.Pointer, count int) {
+	switch active<<10 | ieee {
+	default:
+		require(false)
+	}
+}
+
+func exponentials(size int, dst, src, sums, options, table unsafe.Pointer, count int) {
+	switch active<<10 | size {
+	default:
+		require(false)
+	}
+}
+
+func sigmoids(size int, dst, src, least, table unsafe.Pointer, count int) {
+	switch active<<10 | size {
+	default:
+		require(false)
+	}
+}
+
 func filter(size, tagged int, dstKeys, dstTags, keys, tags unsafe.Pointer, firstTag, count, enough int, floor, bias int64) (unread, kept, onFloor int) {
 	switch (active<<10|size)<<10 | tagged {
 	default:

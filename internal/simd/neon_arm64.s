@@ -2,6 +2,1746 @@
 
 #include "textflag.h"
 
+TEXT ·massAboveNEONx4(SB), NOSPLIT, $0-48
+	MOVD keys+0(FP), R0
+	MOVD weights+8(FP), R1
+	MOVD cut+32(FP), R2
+	VDUP R2, V0.S4
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F3
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD count+24(FP), R2
+	MOVD $16, R3
+	CMP R3, R2
+	BLT l1
+
+l2:
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
+	FMOVQ 32(R0), F9
+	FMOVQ 48(R0), F10
+	FMOVQ 0(R1), F11
+	FMOVQ 16(R1), F12
+	FMOVQ 32(R1), F13
+	FMOVQ 48(R1), F14
+	WORD $0x6ea08cef // cmeq.32 v15 v7 v0
+	WORD $0x6eaf844f // sub.32 v15 v2 v15
+	VMOV V15.B16, V2.B16
+	WORD $0x4ea034e7 // cmgt.32 v7 v7 v0
+	VMOV V1.B16, V15.B16
+	WORD $0x6ea71d6f // bit v15 v11 v7
+	WORD $0x6ea08d07 // cmeq.32 v7 v8 v0
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	VMOV V7.B16, V2.B16
+	WORD $0x4ea03507 // cmgt.32 v7 v8 v0
+	VMOV V1.B16, V8.B16
+	WORD $0x6ea71d88 // bit v8 v12 v7
+	WORD $0x6ea08d27 // cmeq.32 v7 v9 v0
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	VMOV V7.B16, V2.B16
+	WORD $0x4ea03527 // cmgt.32 v7 v9 v0
+	VMOV V1.B16, V9.B16
+	WORD $0x6ea71da9 // bit v9 v13 v7
+	WORD $0x6ea08d47 // cmeq.32 v7 v10 v0
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	VMOV V7.B16, V2.B16
+	WORD $0x4ea03547 // cmgt.32 v7 v10 v0
+	VMOV V1.B16, V10.B16
+	WORD $0x6ea71dca // bit v10 v14 v7
+	WORD $0x4e2fd467 // fadd.32 v7 v3 v15
+	VMOV V7.B16, V3.B16
+	WORD $0x4e28d487 // fadd.32 v7 v4 v8
+	VMOV V7.B16, V4.B16
+	WORD $0x4e29d4a7 // fadd.32 v7 v5 v9
+	VMOV V7.B16, V5.B16
+	WORD $0x4e2ad4c7 // fadd.32 v7 v6 v10
+	VMOV V7.B16, V6.B16
+	ADD $64, R0
+	ADD $64, R1
+	ADD $-16, R2
+	CMP R3, R2
+	BGE l2
+
+l1:
+	MOVD sums+16(FP), R0
+	FMOVQ F3, 0(R0)
+	FMOVQ F4, 16(R0)
+	FMOVQ F5, 32(R0)
+	FMOVQ F6, 48(R0)
+	WORD $0x4e821840 // uzp1.32 v0 v2 v2
+	WORD $0x4e825841 // uzp2.32 v1 v2 v2
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, ties+40(FP)
+	RET
+
+TEXT ·massAboveNEONx8(SB), NOSPLIT, $0-48
+	MOVD keys+0(FP), R0
+	MOVD weights+8(FP), R1
+	MOVD cut+32(FP), R2
+	VDUP R2, V0.D2
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F3
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD count+24(FP), R2
+	MOVD $16, R3
+	CMP R3, R2
+	BLT l1
+
+l2:
+	FMOVQ 0(R0), F11
+	FMOVQ 16(R0), F12
+	FMOVQ 32(R0), F13
+	FMOVQ 48(R0), F14
+	FMOVQ 0(R1), F15
+	FMOVQ 16(R1), F16
+	FMOVQ 32(R1), F17
+	FMOVQ 48(R1), F18
+	WORD $0x6ee08d73 // cmeq.64 v19 v11 v0
+	WORD $0x6ef38453 // sub.64 v19 v2 v19
+	VMOV V19.B16, V2.B16
+	WORD $0x4ee0356b // cmgt.64 v11 v11 v0
+	VMOV V1.B16, V19.B16
+	WORD $0x6eab1df3 // bit v19 v15 v11
+	WORD $0x6ee08d8b // cmeq.64 v11 v12 v0
+	WORD $0x6eeb844b // sub.64 v11 v2 v11
+	VMOV V11.B16, V2.B16
+	WORD $0x4ee0358b // cmgt.64 v11 v12 v0
+	VMOV V1.B16, V12.B16
+	WORD $0x6eab1e0c // bit v12 v16 v11
+	WORD $0x6ee08dab // cmeq.64 v11 v13 v0
+	WORD $0x6eeb844b // sub.64 v11 v2 v11
+	VMOV V11.B16, V2.B16
+	WORD $0x4ee035ab // cmgt.64 v11 v13 v0
+	VMOV V1.B16, V13.B16
+	WORD $0x6eab1e2d // bit v13 v17 v11
+	WORD $0x6ee08dcb // cmeq.64 v11 v14 v0
+	WORD $0x6eeb844b // sub.64 v11 v2 v11
+	VMOV V11.B16, V2.B16
+	WORD $0x4ee035cb // cmgt.64 v11 v14 v0
+	VMOV V1.B16, V14.B16
+	WORD $0x6eab1e4e // bit v14 v18 v11
+	WORD $0x4e73d46b // fadd.64 v11 v3 v19
+	VMOV V11.B16, V3.B16
+	WORD $0x4e6cd48b // fadd.64 v11 v4 v12
+	VMOV V11.B16, V4.B16
+	WORD $0x4e6dd4ab // fadd.64 v11 v5 v13
+	VMOV V11.B16, V5.B16
+	WORD $0x4e6ed4cb // fadd.64 v11 v6 v14
+	VMOV V11.B16, V6.B16
+	FMOVQ 64(R0), F11
+	FMOVQ 80(R0), F12
+	FMOVQ 96(R0), F13
+	FMOVQ 112(R0), F14
+	FMOVQ 64(R1), F15
+	FMOVQ 80(R1), F16
+	FMOVQ 96(R1), F17
+	FMOVQ 112(R1), F18
+	WORD $0x6ee08d73 // cmeq.64 v19 v11 v0
+	WORD $0x6ef38453 // sub.64 v19 v2 v19
+	VMOV V19.B16, V2.B16
+	WORD $0x4ee0356b // cmgt.64 v11 v11 v0
+	VMOV V1.B16, V19.B16
+	WORD $0x6eab1df3 // bit v19 v15 v11
+	WORD $0x6ee08d8b // cmeq.64 v11 v12 v0
+	WORD $0x6eeb844b // sub.64 v11 v2 v11
+	VMOV V11.B16, V2.B16
+	WORD $0x4ee0358b // cmgt.64 v11 v12 v0
+	VMOV V1.B16, V12.B16
+	WORD $0x6eab1e0c // bit v12 v16 v11
+	WORD $0x6ee08dab // cmeq.64 v11 v13 v0
+	WORD $0x6eeb844b // sub.64 v11 v2 v11
+	VMOV V11.B16, V2.B16
+	WORD $0x4ee035ab // cmgt.64 v11 v13 v0
+	VMOV V1.B16, V13.B16
+	WORD $0x6eab1e2d // bit v13 v17 v11
+	WORD $0x6ee08dcb // cmeq.64 v11 v14 v0
+	WORD $0x6eeb844b // sub.64 v11 v2 v11
+	VMOV V11.B16, V2.B16
+	WORD $0x4ee035cb // cmgt.64 v11 v14 v0
+	VMOV V1.B16, V14.B16
+	WORD $0x6eab1e4e // bit v14 v18 v11
+	WORD $0x4e73d4eb // fadd.64 v11 v7 v19
+	VMOV V11.B16, V7.B16
+	WORD $0x4e6cd50b // fadd.64 v11 v8 v12
+	VMOV V11.B16, V8.B16
+	WORD $0x4e6dd52b // fadd.64 v11 v9 v13
+	VMOV V11.B16, V9.B16
+	WORD $0x4e6ed54b // fadd.64 v11 v10 v14
+	VMOV V11.B16, V10.B16
+	ADD $128, R0
+	ADD $128, R1
+	ADD $-16, R2
+	CMP R3, R2
+	BGE l2
+
+l1:
+	MOVD sums+16(FP), R0
+	FMOVQ F3, 0(R0)
+	FMOVQ F4, 16(R0)
+	FMOVQ F5, 32(R0)
+	FMOVQ F6, 48(R0)
+	FMOVQ F7, 64(R0)
+	FMOVQ F8, 80(R0)
+	FMOVQ F9, 96(R0)
+	FMOVQ F10, 112(R0)
+	WORD $0x4ec22840 // trn1.64 v0 v2 v2
+	WORD $0x4ec26841 // trn2.64 v1 v2 v2
+	WORD $0x4ee18400 // add.64 v0 v0 v1
+	FMOVD F0, R0
+	MOVD R0, ties+40(FP)
+	RET
+
+TEXT ·scaleAddNEONx4(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD addends+24(FP), R2
+	MOVD scale+16(FP), R3
+	VLD1R (R3), [V0.S4]
+	MOVD count+32(FP), R3
+	MOVD $16, R4
+	CMP R4, R3
+	BLT l1
+
+l2:
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F3
+	FMOVQ 48(R1), F4
+	WORD $0x6e20dc21 // fmul.32 v1 v1 v0
+	WORD $0x6e20dc42 // fmul.32 v2 v2 v0
+	WORD $0x6e20dc63 // fmul.32 v3 v3 v0
+	WORD $0x6e20dc84 // fmul.32 v4 v4 v0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	WORD $0x4e25d421 // fadd.32 v1 v1 v5
+	WORD $0x4e26d442 // fadd.32 v2 v2 v6
+	WORD $0x4e27d463 // fadd.32 v3 v3 v7
+	WORD $0x4e28d484 // fadd.32 v4 v4 v8
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F4, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $-16, R3
+	CMP R4, R3
+	BGE l2
+
+l1:
+	RET
+
+TEXT ·scaleAddNEONx8(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD addends+24(FP), R2
+	MOVD scale+16(FP), R3
+	VLD1R (R3), [V0.D2]
+	MOVD count+32(FP), R3
+	MOVD $16, R4
+	CMP R4, R3
+	BLT l1
+
+l2:
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F3
+	FMOVQ 48(R1), F4
+	WORD $0x6e60dc21 // fmul.64 v1 v1 v0
+	WORD $0x6e60dc42 // fmul.64 v2 v2 v0
+	WORD $0x6e60dc63 // fmul.64 v3 v3 v0
+	WORD $0x6e60dc84 // fmul.64 v4 v4 v0
+	FMOVQ 0(R2), F5
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	WORD $0x4e65d421 // fadd.64 v1 v1 v5
+	WORD $0x4e66d442 // fadd.64 v2 v2 v6
+	WORD $0x4e67d463 // fadd.64 v3 v3 v7
+	WORD $0x4e68d484 // fadd.64 v4 v4 v8
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F4, 48(R0)
+	FMOVQ 64(R1), F1
+	FMOVQ 80(R1), F2
+	FMOVQ 96(R1), F3
+	FMOVQ 112(R1), F4
+	WORD $0x6e60dc21 // fmul.64 v1 v1 v0
+	WORD $0x6e60dc42 // fmul.64 v2 v2 v0
+	WORD $0x6e60dc63 // fmul.64 v3 v3 v0
+	WORD $0x6e60dc84 // fmul.64 v4 v4 v0
+	FMOVQ 64(R2), F5
+	FMOVQ 80(R2), F6
+	FMOVQ 96(R2), F7
+	FMOVQ 112(R2), F8
+	WORD $0x4e65d421 // fadd.64 v1 v1 v5
+	WORD $0x4e66d442 // fadd.64 v2 v2 v6
+	WORD $0x4e67d463 // fadd.64 v3 v3 v7
+	WORD $0x4e68d484 // fadd.64 v4 v4 v8
+	FMOVQ F1, 64(R0)
+	FMOVQ F2, 80(R0)
+	FMOVQ F3, 96(R0)
+	FMOVQ F4, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $128, R2
+	ADD $-16, R3
+	CMP R4, R3
+	BGE l2
+
+l1:
+	RET
+
+TEXT ·widenNEONx0(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD count+16(FP), R2
+
+l1:
+	FMOVD 0(R1), F0
+	WORD $0x2f10a400 // uxtl.16 v0 v0
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $8, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·widenNEONx1(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table1<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD $table2<>(SB), R2
+	FMOVQ 0(R2), F1
+	MOVD $table3<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table4<>(SB), R2
+	FMOVQ 0(R2), F3
+	MOVD $table5<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table6<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD count+16(FP), R2
+
+l1:
+	FMOVD 0(R1), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4e201cc7 // and v7 v6 v0
+	WORD $0x4f2d54e8 // shl.32 #13 v8 v7
+	WORD $0x4ea38508 // add.32 v8 v8 v3
+	WORD $0x4ea134e9 // cmgt.32 v9 v7 v1
+	WORD $0x4ea3850a // add.32 v10 v8 v3
+	WORD $0x6ea91d48 // bit v8 v10 v9
+	WORD $0x4ea73449 // cmgt.32 v9 v2 v7
+	WORD $0x4e21d8e7 // scvtf.32 v7 v7
+	WORD $0x6e24dce7 // fmul.32 v7 v7 v4
+	WORD $0x6ea91ce8 // bit v8 v7 v9
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4e251cc6 // and v6 v6 v5
+	WORD $0x4ea81cc6 // orr v6 v6 v8
+	FMOVQ F6, 0(R0)
+	ADD $16, R0
+	ADD $8, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·exponentialsNEONx4(SB), NOSPLIT, $0-48
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD options+24(FP), R2
+	MOVD table+32(FP), R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F0
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F1
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F2
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F3
+	MOVD count+40(FP), R4
+	MOVD $16, R5
+	CMP R5, R4
+	BLT l1
+
+l2:
+	FMOVQ 0(R1), F4
+	FMOVQ 16(R1), F5
+	FMOVQ 32(R1), F6
+	FMOVQ 48(R1), F7
+	VLD1R (R2), [V8.S4]
+	WORD $0x4ea8d484 // fsub.32 v4 v4 v8
+	WORD $0x4ea8d4a5 // fsub.32 v5 v5 v8
+	WORD $0x4ea8d4c6 // fsub.32 v6 v6 v8
+	WORD $0x4ea8d4e7 // fsub.32 v7 v7 v8
+	ADD $4, R2, R6
+	VLD1R (R6), [V8.S4]
+	WORD $0x6e28dc84 // fmul.32 v4 v4 v8
+	WORD $0x6e28dca5 // fmul.32 v5 v5 v8
+	WORD $0x6e28dcc6 // fmul.32 v6 v6 v8
+	WORD $0x6e28dce7 // fmul.32 v7 v7 v8
+	ADD $8, R2, R6
+	VLD1R (R6), [V8.S4]
+	ADD $4, R3, R6
+	VLD1R (R6), [V9.S4]
+	VLD1R (R3), [V10.S4]
+	WORD $0x6e2adc8b // fmul.32 v11 v4 v10
+	WORD $0x6e2adcac // fmul.32 v12 v5 v10
+	WORD $0x6e2adccd // fmul.32 v13 v6 v10
+	WORD $0x6e2adcea // fmul.32 v10 v7 v10
+	WORD $0x4e29d56b // fadd.32 v11 v11 v9
+	WORD $0x4e29d58c // fadd.32 v12 v12 v9
+	WORD $0x4e29d5ad // fadd.32 v13 v13 v9
+	WORD $0x4e29d54a // fadd.32 v10 v10 v9
+	WORD $0x4ea9d56e // fsub.32 v14 v11 v9
+	WORD $0x4ea9d58f // fsub.32 v15 v12 v9
+	WORD $0x4ea9d5b0 // fsub.32 v16 v13 v9
+	WORD $0x4ea9d549 // fsub.32 v9 v10 v9
+	ADD $8, R3, R6
+	VLD1R (R6), [V17.S4]
+	WORD $0x6e31ddd2 // fmul.32 v18 v14 v17
+	WORD $0x6e31ddf3 // fmul.32 v19 v15 v17
+	WORD $0x6e31de14 // fmul.32 v20 v16 v17
+	WORD $0x6e31dd31 // fmul.32 v17 v9 v17
+	WORD $0x4eb2d492 // fsub.32 v18 v4 v18
+	WORD $0x4eb3d4b3 // fsub.32 v19 v5 v19
+	WORD $0x4eb4d4d4 // fsub.32 v20 v6 v20
+	WORD $0x4eb1d4f1 // fsub.32 v17 v7 v17
+	ADD $12, R3, R6
+	VLD1R (R6), [V21.S4]
+	WORD $0x6e35ddce // fmul.32 v14 v14 v21
+	WORD $0x6e35ddef // fmul.32 v15 v15 v21
+	WORD $0x6e35de10 // fmul.32 v16 v16 v21
+	WORD $0x6e35dd29 // fmul.32 v9 v9 v21
+	WORD $0x4eaed64e // fsub.32 v14 v18 v14
+	WORD $0x4eafd66f // fsub.32 v15 v19 v15
+	WORD $0x4eb0d690 // fsub.32 v16 v20 v16
+	WORD $0x4ea9d629 // fsub.32 v9 v17 v9
+	WORD $0x4f37556b // shl.32 #23 v11 v11
+	WORD $0x4f37558c // shl.32 #23 v12 v12
+	WORD $0x4f3755ad // shl.32 #23 v13 v13
+	WORD $0x4f37554a // shl.32 #23 v10 v10
+	ADD $16, R3, R6
+	VLD1R (R6), [V17.S4]
+	WORD $0x6e31ddd2 // fmul.32 v18 v14 v17
+	WORD $0x6e31ddf3 // fmul.32 v19 v15 v17
+	WORD $0x6e31de14 // fmul.32 v20 v16 v17
+	WORD $0x6e31dd31 // fmul.32 v17 v9 v17
+	ADD $20, R3, R6
+	VLD1R (R6), [V21.S4]
+	WORD $0x4e35d652 // fadd.32 v18 v18 v21
+	WORD $0x4e35d673 // fadd.32 v19 v19 v21
+	WORD $0x4e35d694 // fadd.32 v20 v20 v21
+	WORD $0x4e35d631 // fadd.32 v17 v17 v21
+	WORD $0x6e2ede52 // fmul.32 v18 v18 v14
+	WORD $0x6e2fde73 // fmul.32 v19 v19 v15
+	WORD $0x6e30de94 // fmul.32 v20 v20 v16
+	WORD $0x6e29de31 // fmul.32 v17 v17 v9
+	ADD $24, R3, R6
+	VLD1R (R6), [V21.S4]
+	WORD $0x4e35d652 // fadd.32 v18 v18 v21
+	WORD $0x4e35d673 // fadd.32 v19 v19 v21
+	WORD $0x4e35d694 // fadd.32 v20 v20 v21
+	WORD $0x4e35d631 // fadd.32 v17 v17 v21
+	WORD $0x6e2ede52 // fmul.32 v18 v18 v14
+	WORD $0x6e2fde73 // fmul.32 v19 v19 v15
+	WORD $0x6e30de94 // fmul.32 v20 v20 v16
+	WORD $0x6e29de31 // fmul.32 v17 v17 v9
+	ADD $28, R3, R6
+	VLD1R (R6), [V21.S4]
+	WORD $0x4e35d652 // fadd.32 v18 v18 v21
+	WORD $0x4e35d673 // fadd.32 v19 v19 v21
+	WORD $0x4e35d694 // fadd.32 v20 v20 v21
+	WORD $0x4e35d631 // fadd.32 v17 v17 v21
+	WORD $0x6e2ede52 // fmul.32 v18 v18 v14
+	WORD $0x6e2fde73 // fmul.32 v19 v19 v15
+	WORD $0x6e30de94 // fmul.32 v20 v20 v16
+	WORD $0x6e29de31 // fmul.32 v17 v17 v9
+	ADD $32, R3, R6
+	VLD1R (R6), [V21.S4]
+	WORD $0x4e35d652 // fadd.32 v18 v18 v21
+	WORD $0x4e35d673 // fadd.32 v19 v19 v21
+	WORD $0x4e35d694 // fadd.32 v20 v20 v21
+	WORD $0x4e35d631 // fadd.32 v17 v17 v21
+	WORD $0x6e2ede52 // fmul.32 v18 v18 v14
+	WORD $0x6e2fde73 // fmul.32 v19 v19 v15
+	WORD $0x6e30de94 // fmul.32 v20 v20 v16
+	WORD $0x6e29de31 // fmul.32 v17 v17 v9
+	ADD $36, R3, R6
+	VLD1R (R6), [V21.S4]
+	WORD $0x4e35d652 // fadd.32 v18 v18 v21
+	WORD $0x4e35d673 // fadd.32 v19 v19 v21
+	WORD $0x4e35d694 // fadd.32 v20 v20 v21
+	WORD $0x4e35d631 // fadd.32 v17 v17 v21
+	WORD $0x6e2ede4e // fmul.32 v14 v18 v14
+	WORD $0x6e2fde6f // fmul.32 v15 v19 v15
+	WORD $0x6e30de90 // fmul.32 v16 v20 v16
+	WORD $0x6e29de29 // fmul.32 v9 v17 v9
+	ADD $40, R3, R6
+	VLD1R (R6), [V17.S4]
+	WORD $0x4e31d5ce // fadd.32 v14 v14 v17
+	WORD $0x4e31d5ef // fadd.32 v15 v15 v17
+	WORD $0x4e31d610 // fadd.32 v16 v16 v17
+	WORD $0x4e31d529 // fadd.32 v9 v9 v17
+	WORD $0x6e2bddcb // fmul.32 v11 v14 v11
+	WORD $0x6e2cddec // fmul.32 v12 v15 v12
+	WORD $0x6e2dde0d // fmul.32 v13 v16 v13
+	WORD $0x6e2add29 // fmul.32 v9 v9 v10
+	WORD $0x6ea4e504 // fcmgt.32 v4 v8 v4
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F10
+	WORD $0x6ea41d4b // bit v11 v10 v4
+	WORD $0x6ea5e504 // fcmgt.32 v4 v8 v5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F5
+	WORD $0x6ea41cac // bit v12 v5 v4
+	WORD $0x6ea6e504 // fcmgt.32 v4 v8 v6
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F5
+	WORD $0x6ea41cad // bit v13 v5 v4
+	WORD $0x6ea7e504 // fcmgt.32 v4 v8 v7
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F5
+	WORD $0x6ea41ca9 // bit v9 v5 v4
+	FMOVQ F11, 0(R0)
+	FMOVQ F12, 16(R0)
+	FMOVQ F13, 32(R0)
+	FMOVQ F9, 48(R0)
+	WORD $0x4e2bd404 // fadd.32 v4 v0 v11
+	VMOV V4.B16, V0.B16
+	WORD $0x4e2cd424 // fadd.32 v4 v1 v12
+	VMOV V4.B16, V1.B16
+	WORD $0x4e2dd444 // fadd.32 v4 v2 v13
+	VMOV V4.B16, V2.B16
+	WORD $0x4e29d464 // fadd.32 v4 v3 v9
+	VMOV V4.B16, V3.B16
+	ADD $64, R0
+	ADD $64, R1
+	ADD $-16, R4
+	CMP R5, R4
+	BGE l2
+
+l1:
+	MOVD sums+16(FP), R0
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	RET
+
+TEXT ·exponentialsNEONx8(SB), NOSPLIT, $0-48
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD options+24(FP), R2
+	MOVD table+32(FP), R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F0
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F1
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F2
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F4
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F5
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F6
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F7
+	MOVD count+40(FP), R4
+	MOVD $16, R5
+	CMP R5, R4
+	BLT l1
+
+l2:
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F10
+	FMOVQ 48(R1), F11
+	VLD1R (R2), [V12.D2]
+	WORD $0x4eecd508 // fsub.64 v8 v8 v12
+	WORD $0x4eecd529 // fsub.64 v9 v9 v12
+	WORD $0x4eecd54a // fsub.64 v10 v10 v12
+	WORD $0x4eecd56b // fsub.64 v11 v11 v12
+	ADD $8, R2, R6
+	VLD1R (R6), [V12.D2]
+	WORD $0x6e6cdd08 // fmul.64 v8 v8 v12
+	WORD $0x6e6cdd29 // fmul.64 v9 v9 v12
+	WORD $0x6e6cdd4a // fmul.64 v10 v10 v12
+	WORD $0x6e6cdd6b // fmul.64 v11 v11 v12
+	ADD $16, R2, R6
+	VLD1R (R6), [V12.D2]
+	ADD $8, R3, R6
+	VLD1R (R6), [V13.D2]
+	VLD1R (R3), [V14.D2]
+	WORD $0x6e6edd0f // fmul.64 v15 v8 v14
+	WORD $0x6e6edd30 // fmul.64 v16 v9 v14
+	WORD $0x6e6edd51 // fmul.64 v17 v10 v14
+	WORD $0x6e6edd6e // fmul.64 v14 v11 v14
+	WORD $0x4e6dd5ef // fadd.64 v15 v15 v13
+	WORD $0x4e6dd610 // fadd.64 v16 v16 v13
+	WORD $0x4e6dd631 // fadd.64 v17 v17 v13
+	WORD $0x4e6dd5ce // fadd.64 v14 v14 v13
+	WORD $0x4eedd5f2 // fsub.64 v18 v15 v13
+	WORD $0x4eedd613 // fsub.64 v19 v16 v13
+	WORD $0x4eedd634 // fsub.64 v20 v17 v13
+	WORD $0x4eedd5cd // fsub.64 v13 v14 v13
+	ADD $16, R3, R6
+	VLD1R (R6), [V21.D2]
+	WORD $0x6e75de56 // fmul.64 v22 v18 v21
+	WORD $0x6e75de77 // fmul.64 v23 v19 v21
+	WORD $0x6e75de98 // fmul.64 v24 v20 v21
+	WORD $0x6e75ddb5 // fmul.64 v21 v13 v21
+	WORD $0x4ef6d516 // fsub.64 v22 v8 v22
+	WORD $0x4ef7d537 // fsub.64 v23 v9 v23
+	WORD $0x4ef8d558 // fsub.64 v24 v10 v24
+	WORD $0x4ef5d575 // fsub.64 v21 v11 v21
+	ADD $24, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x6e79de52 // fmul.64 v18 v18 v25
+	WORD $0x6e79de73 // fmul.64 v19 v19 v25
+	WORD $0x6e79de94 // fmul.64 v20 v20 v25
+	WORD $0x6e79ddad // fmul.64 v13 v13 v25
+	WORD $0x4ef2d6d2 // fsub.64 v18 v22 v18
+	WORD $0x4ef3d6f3 // fsub.64 v19 v23 v19
+	WORD $0x4ef4d714 // fsub.64 v20 v24 v20
+	WORD $0x4eedd6ad // fsub.64 v13 v21 v13
+	WORD $0x4f7455ef // shl.64 #52 v15 v15
+	WORD $0x4f745610 // shl.64 #52 v16 v16
+	WORD $0x4f745631 // shl.64 #52 v17 v17
+	WORD $0x4f7455ce // shl.64 #52 v14 v14
+	ADD $32, R3, R6
+	VLD1R (R6), [V21.D2]
+	WORD $0x6e75de56 // fmul.64 v22 v18 v21
+	WORD $0x6e75de77 // fmul.64 v23 v19 v21
+	WORD $0x6e75de98 // fmul.64 v24 v20 v21
+	WORD $0x6e75ddb5 // fmul.64 v21 v13 v21
+	ADD $40, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $48, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $56, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $64, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $72, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $80, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $88, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $96, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $104, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $112, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $120, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $128, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded2 // fmul.64 v18 v22 v18
+	WORD $0x6e73def3 // fmul.64 v19 v23 v19
+	WORD $0x6e74df14 // fmul.64 v20 v24 v20
+	WORD $0x6e6ddead // fmul.64 v13 v21 v13
+	ADD $136, R3, R6
+	VLD1R (R6), [V21.D2]
+	WORD $0x4e75d652 // fadd.64 v18 v18 v21
+	WORD $0x4e75d673 // fadd.64 v19 v19 v21
+	WORD $0x4e75d694 // fadd.64 v20 v20 v21
+	WORD $0x4e75d5ad // fadd.64 v13 v13 v21
+	WORD $0x6e6fde4f // fmul.64 v15 v18 v15
+	WORD $0x6e70de70 // fmul.64 v16 v19 v16
+	WORD $0x6e71de91 // fmul.64 v17 v20 v17
+	WORD $0x6e6eddad // fmul.64 v13 v13 v14
+	WORD $0x6ee8e588 // fcmgt.64 v8 v12 v8
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F14
+	WORD $0x6ea81dcf // bit v15 v14 v8
+	WORD $0x6ee9e588 // fcmgt.64 v8 v12 v9
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F9
+	WORD $0x6ea81d30 // bit v16 v9 v8
+	WORD $0x6eeae588 // fcmgt.64 v8 v12 v10
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F9
+	WORD $0x6ea81d31 // bit v17 v9 v8
+	WORD $0x6eebe588 // fcmgt.64 v8 v12 v11
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F9
+	WORD $0x6ea81d2d // bit v13 v9 v8
+	FMOVQ F15, 0(R0)
+	FMOVQ F16, 16(R0)
+	FMOVQ F17, 32(R0)
+	FMOVQ F13, 48(R0)
+	WORD $0x4e6fd408 // fadd.64 v8 v0 v15
+	VMOV V8.B16, V0.B16
+	WORD $0x4e70d428 // fadd.64 v8 v1 v16
+	VMOV V8.B16, V1.B16
+	WORD $0x4e71d448 // fadd.64 v8 v2 v17
+	VMOV V8.B16, V2.B16
+	WORD $0x4e6dd468 // fadd.64 v8 v3 v13
+	VMOV V8.B16, V3.B16
+	FMOVQ 64(R1), F8
+	FMOVQ 80(R1), F9
+	FMOVQ 96(R1), F10
+	FMOVQ 112(R1), F11
+	VLD1R (R2), [V12.D2]
+	WORD $0x4eecd508 // fsub.64 v8 v8 v12
+	WORD $0x4eecd529 // fsub.64 v9 v9 v12
+	WORD $0x4eecd54a // fsub.64 v10 v10 v12
+	WORD $0x4eecd56b // fsub.64 v11 v11 v12
+	ADD $8, R2, R6
+	VLD1R (R6), [V12.D2]
+	WORD $0x6e6cdd08 // fmul.64 v8 v8 v12
+	WORD $0x6e6cdd29 // fmul.64 v9 v9 v12
+	WORD $0x6e6cdd4a // fmul.64 v10 v10 v12
+	WORD $0x6e6cdd6b // fmul.64 v11 v11 v12
+	ADD $16, R2, R6
+	VLD1R (R6), [V12.D2]
+	ADD $8, R3, R6
+	VLD1R (R6), [V13.D2]
+	VLD1R (R3), [V14.D2]
+	WORD $0x6e6edd0f // fmul.64 v15 v8 v14
+	WORD $0x6e6edd30 // fmul.64 v16 v9 v14
+	WORD $0x6e6edd51 // fmul.64 v17 v10 v14
+	WORD $0x6e6edd6e // fmul.64 v14 v11 v14
+	WORD $0x4e6dd5ef // fadd.64 v15 v15 v13
+	WORD $0x4e6dd610 // fadd.64 v16 v16 v13
+	WORD $0x4e6dd631 // fadd.64 v17 v17 v13
+	WORD $0x4e6dd5ce // fadd.64 v14 v14 v13
+	WORD $0x4eedd5f2 // fsub.64 v18 v15 v13
+	WORD $0x4eedd613 // fsub.64 v19 v16 v13
+	WORD $0x4eedd634 // fsub.64 v20 v17 v13
+	WORD $0x4eedd5cd // fsub.64 v13 v14 v13
+	ADD $16, R3, R6
+	VLD1R (R6), [V21.D2]
+	WORD $0x6e75de56 // fmul.64 v22 v18 v21
+	WORD $0x6e75de77 // fmul.64 v23 v19 v21
+	WORD $0x6e75de98 // fmul.64 v24 v20 v21
+	WORD $0x6e75ddb5 // fmul.64 v21 v13 v21
+	WORD $0x4ef6d516 // fsub.64 v22 v8 v22
+	WORD $0x4ef7d537 // fsub.64 v23 v9 v23
+	WORD $0x4ef8d558 // fsub.64 v24 v10 v24
+	WORD $0x4ef5d575 // fsub.64 v21 v11 v21
+	ADD $24, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x6e79de52 // fmul.64 v18 v18 v25
+	WORD $0x6e79de73 // fmul.64 v19 v19 v25
+	WORD $0x6e79de94 // fmul.64 v20 v20 v25
+	WORD $0x6e79ddad // fmul.64 v13 v13 v25
+	WORD $0x4ef2d6d2 // fsub.64 v18 v22 v18
+	WORD $0x4ef3d6f3 // fsub.64 v19 v23 v19
+	WORD $0x4ef4d714 // fsub.64 v20 v24 v20
+	WORD $0x4eedd6ad // fsub.64 v13 v21 v13
+	WORD $0x4f7455ef // shl.64 #52 v15 v15
+	WORD $0x4f745610 // shl.64 #52 v16 v16
+	WORD $0x4f745631 // shl.64 #52 v17 v17
+	WORD $0x4f7455ce // shl.64 #52 v14 v14
+	ADD $32, R3, R6
+	VLD1R (R6), [V21.D2]
+	WORD $0x6e75de56 // fmul.64 v22 v18 v21
+	WORD $0x6e75de77 // fmul.64 v23 v19 v21
+	WORD $0x6e75de98 // fmul.64 v24 v20 v21
+	WORD $0x6e75ddb5 // fmul.64 v21 v13 v21
+	ADD $40, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $48, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $56, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $64, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $72, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $80, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $88, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $96, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $104, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $112, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $120, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded6 // fmul.64 v22 v22 v18
+	WORD $0x6e73def7 // fmul.64 v23 v23 v19
+	WORD $0x6e74df18 // fmul.64 v24 v24 v20
+	WORD $0x6e6ddeb5 // fmul.64 v21 v21 v13
+	ADD $128, R3, R6
+	VLD1R (R6), [V25.D2]
+	WORD $0x4e79d6d6 // fadd.64 v22 v22 v25
+	WORD $0x4e79d6f7 // fadd.64 v23 v23 v25
+	WORD $0x4e79d718 // fadd.64 v24 v24 v25
+	WORD $0x4e79d6b5 // fadd.64 v21 v21 v25
+	WORD $0x6e72ded2 // fmul.64 v18 v22 v18
+	WORD $0x6e73def3 // fmul.64 v19 v23 v19
+	WORD $0x6e74df14 // fmul.64 v20 v24 v20
+	WORD $0x6e6ddead // fmul.64 v13 v21 v13
+	ADD $136, R3, R6
+	VLD1R (R6), [V21.D2]
+	WORD $0x4e75d652 // fadd.64 v18 v18 v21
+	WORD $0x4e75d673 // fadd.64 v19 v19 v21
+	WORD $0x4e75d694 // fadd.64 v20 v20 v21
+	WORD $0x4e75d5ad // fadd.64 v13 v13 v21
+	WORD $0x6e6fde4f // fmul.64 v15 v18 v15
+	WORD $0x6e70de70 // fmul.64 v16 v19 v16
+	WORD $0x6e71de91 // fmul.64 v17 v20 v17
+	WORD $0x6e6eddad // fmul.64 v13 v13 v14
+	WORD $0x6ee8e588 // fcmgt.64 v8 v12 v8
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F14
+	WORD $0x6ea81dcf // bit v15 v14 v8
+	WORD $0x6ee9e588 // fcmgt.64 v8 v12 v9
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F9
+	WORD $0x6ea81d30 // bit v16 v9 v8
+	WORD $0x6eeae588 // fcmgt.64 v8 v12 v10
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F9
+	WORD $0x6ea81d31 // bit v17 v9 v8
+	WORD $0x6eebe588 // fcmgt.64 v8 v12 v11
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F9
+	WORD $0x6ea81d2d // bit v13 v9 v8
+	FMOVQ F15, 64(R0)
+	FMOVQ F16, 80(R0)
+	FMOVQ F17, 96(R0)
+	FMOVQ F13, 112(R0)
+	WORD $0x4e6fd488 // fadd.64 v8 v4 v15
+	VMOV V8.B16, V4.B16
+	WORD $0x4e70d4a8 // fadd.64 v8 v5 v16
+	VMOV V8.B16, V5.B16
+	WORD $0x4e71d4c8 // fadd.64 v8 v6 v17
+	VMOV V8.B16, V6.B16
+	WORD $0x4e6dd4e8 // fadd.64 v8 v7 v13
+	VMOV V8.B16, V7.B16
+	ADD $128, R0
+	ADD $128, R1
+	ADD $-16, R4
+	CMP R5, R4
+	BGE l2
+
+l1:
+	MOVD sums+16(FP), R0
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	RET
+
+TEXT ·sigmoidsNEONx4(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD least+16(FP), R2
+	MOVD table+24(FP), R3
+	MOVD count+32(FP), R4
+	MOVD $16, R5
+	CMP R5, R4
+	BLT l1
+
+l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $table6<>(SB), R6
+	FMOVQ 0(R6), F4
+	WORD $0x4ea41c00 // orr v0 v0 v4
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea41c63 // orr v3 v3 v4
+	VLD1R (R2), [V4.S4]
+	ADD $4, R3, R6
+	VLD1R (R6), [V5.S4]
+	VLD1R (R3), [V6.S4]
+	WORD $0x6e26dc07 // fmul.32 v7 v0 v6
+	WORD $0x6e26dc28 // fmul.32 v8 v1 v6
+	WORD $0x6e26dc49 // fmul.32 v9 v2 v6
+	WORD $0x6e26dc66 // fmul.32 v6 v3 v6
+	WORD $0x4e25d4e7 // fadd.32 v7 v7 v5
+	WORD $0x4e25d508 // fadd.32 v8 v8 v5
+	WORD $0x4e25d529 // fadd.32 v9 v9 v5
+	WORD $0x4e25d4c6 // fadd.32 v6 v6 v5
+	WORD $0x4ea5d4ea // fsub.32 v10 v7 v5
+	WORD $0x4ea5d50b // fsub.32 v11 v8 v5
+	WORD $0x4ea5d52c // fsub.32 v12 v9 v5
+	WORD $0x4ea5d4c5 // fsub.32 v5 v6 v5
+	ADD $8, R3, R6
+	VLD1R (R6), [V13.S4]
+	WORD $0x6e2ddd4e // fmul.32 v14 v10 v13
+	WORD $0x6e2ddd6f // fmul.32 v15 v11 v13
+	WORD $0x6e2ddd90 // fmul.32 v16 v12 v13
+	WORD $0x6e2ddcad // fmul.32 v13 v5 v13
+	WORD $0x4eaed40e // fsub.32 v14 v0 v14
+	WORD $0x4eafd42f // fsub.32 v15 v1 v15
+	WORD $0x4eb0d450 // fsub.32 v16 v2 v16
+	WORD $0x4eadd46d // fsub.32 v13 v3 v13
+	ADD $12, R3, R6
+	VLD1R (R6), [V17.S4]
+	WORD $0x6e31dd4a // fmul.32 v10 v10 v17
+	WORD $0x6e31dd6b // fmul.32 v11 v11 v17
+	WORD $0x6e31dd8c // fmul.32 v12 v12 v17
+	WORD $0x6e31dca5 // fmul.32 v5 v5 v17
+	WORD $0x4eaad5ca // fsub.32 v10 v14 v10
+	WORD $0x4eabd5eb // fsub.32 v11 v15 v11
+	WORD $0x4eacd60c // fsub.32 v12 v16 v12
+	WORD $0x4ea5d5a5 // fsub.32 v5 v13 v5
+	WORD $0x4f3754e7 // shl.32 #23 v7 v7
+	WORD $0x4f375508 // shl.32 #23 v8 v8
+	WORD $0x4f375529 // shl.32 #23 v9 v9
+	WORD $0x4f3754c6 // shl.32 #23 v6 v6
+	ADD $16, R3, R6
+	VLD1R (R6), [V13.S4]
+	WORD $0x6e2ddd4e // fmul.32 v14 v10 v13
+	WORD $0x6e2ddd6f // fmul.32 v15 v11 v13
+	WORD $0x6e2ddd90 // fmul.32 v16 v12 v13
+	WORD $0x6e2ddcad // fmul.32 v13 v5 v13
+	ADD $20, R3, R6
+	VLD1R (R6), [V17.S4]
+	WORD $0x4e31d5ce // fadd.32 v14 v14 v17
+	WORD $0x4e31d5ef // fadd.32 v15 v15 v17
+	WORD $0x4e31d610 // fadd.32 v16 v16 v17
+	WORD $0x4e31d5ad // fadd.32 v13 v13 v17
+	WORD $0x6e2addce // fmul.32 v14 v14 v10
+	WORD $0x6e2bddef // fmul.32 v15 v15 v11
+	WORD $0x6e2cde10 // fmul.32 v16 v16 v12
+	WORD $0x6e25ddad // fmul.32 v13 v13 v5
+	ADD $24, R3, R6
+	VLD1R (R6), [V17.S4]
+	WORD $0x4e31d5ce // fadd.32 v14 v14 v17
+	WORD $0x4e31d5ef // fadd.32 v15 v15 v17
+	WORD $0x4e31d610 // fadd.32 v16 v16 v17
+	WORD $0x4e31d5ad // fadd.32 v13 v13 v17
+	WORD $0x6e2addce // fmul.32 v14 v14 v10
+	WORD $0x6e2bddef // fmul.32 v15 v15 v11
+	WORD $0x6e2cde10 // fmul.32 v16 v16 v12
+	WORD $0x6e25ddad // fmul.32 v13 v13 v5
+	ADD $28, R3, R6
+	VLD1R (R6), [V17.S4]
+	WORD $0x4e31d5ce // fadd.32 v14 v14 v17
+	WORD $0x4e31d5ef // fadd.32 v15 v15 v17
+	WORD $0x4e31d610 // fadd.32 v16 v16 v17
+	WORD $0x4e31d5ad // fadd.32 v13 v13 v17
+	WORD $0x6e2addce // fmul.32 v14 v14 v10
+	WORD $0x6e2bddef // fmul.32 v15 v15 v11
+	WORD $0x6e2cde10 // fmul.32 v16 v16 v12
+	WORD $0x6e25ddad // fmul.32 v13 v13 v5
+	ADD $32, R3, R6
+	VLD1R (R6), [V17.S4]
+	WORD $0x4e31d5ce // fadd.32 v14 v14 v17
+	WORD $0x4e31d5ef // fadd.32 v15 v15 v17
+	WORD $0x4e31d610 // fadd.32 v16 v16 v17
+	WORD $0x4e31d5ad // fadd.32 v13 v13 v17
+	WORD $0x6e2addce // fmul.32 v14 v14 v10
+	WORD $0x6e2bddef // fmul.32 v15 v15 v11
+	WORD $0x6e2cde10 // fmul.32 v16 v16 v12
+	WORD $0x6e25ddad // fmul.32 v13 v13 v5
+	ADD $36, R3, R6
+	VLD1R (R6), [V17.S4]
+	WORD $0x4e31d5ce // fadd.32 v14 v14 v17
+	WORD $0x4e31d5ef // fadd.32 v15 v15 v17
+	WORD $0x4e31d610 // fadd.32 v16 v16 v17
+	WORD $0x4e31d5ad // fadd.32 v13 v13 v17
+	WORD $0x6e2addca // fmul.32 v10 v14 v10
+	WORD $0x6e2bddeb // fmul.32 v11 v15 v11
+	WORD $0x6e2cde0c // fmul.32 v12 v16 v12
+	WORD $0x6e25dda5 // fmul.32 v5 v13 v5
+	ADD $40, R3, R6
+	VLD1R (R6), [V13.S4]
+	WORD $0x4e2dd54a // fadd.32 v10 v10 v13
+	WORD $0x4e2dd56b // fadd.32 v11 v11 v13
+	WORD $0x4e2dd58c // fadd.32 v12 v12 v13
+	WORD $0x4e2dd4a5 // fadd.32 v5 v5 v13
+	WORD $0x6e27dd47 // fmul.32 v7 v10 v7
+	WORD $0x6e28dd68 // fmul.32 v8 v11 v8
+	WORD $0x6e29dd89 // fmul.32 v9 v12 v9
+	WORD $0x6e26dca5 // fmul.32 v5 v5 v6
+	WORD $0x6ea0e480 // fcmgt.32 v0 v4 v0
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ea01cc7 // bit v7 v6 v0
+	WORD $0x6ea1e480 // fcmgt.32 v0 v4 v1
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x6ea01c28 // bit v8 v1 v0
+	WORD $0x6ea2e480 // fcmgt.32 v0 v4 v2
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x6ea01c29 // bit v9 v1 v0
+	WORD $0x6ea3e480 // fcmgt.32 v0 v4 v3
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x6ea01c25 // bit v5 v1 v0
+	ADD $40, R3, R6
+	VLD1R (R6), [V0.S4]
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F3
+	FMOVQ 48(R1), F4
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ea1e4c1 // fcmgt.32 v1 v6 v1
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea11ce6 // bit v6 v7 v1
+	WORD $0x4e27d401 // fadd.32 v1 v0 v7
+	WORD $0x6e21fcc1 // fdiv.32 v1 v6 v1
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ea2e4c2 // fcmgt.32 v2 v6 v2
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea21d06 // bit v6 v8 v2
+	WORD $0x4e28d402 // fadd.32 v2 v0 v8
+	WORD $0x6e22fcc2 // fdiv.32 v2 v6 v2
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ea3e4c3 // fcmgt.32 v3 v6 v3
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea31d26 // bit v6 v9 v3
+	WORD $0x4e29d403 // fadd.32 v3 v0 v9
+	WORD $0x6e23fcc3 // fdiv.32 v3 v6 v3
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ea4e4c4 // fcmgt.32 v4 v6 v4
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea41ca6 // bit v6 v5 v4
+	WORD $0x4e25d400 // fadd.32 v0 v0 v5
+	WORD $0x6e20fcc0 // fdiv.32 v0 v6 v0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $-16, R4
+	CMP R5, R4
+	BGE l2
+
+l1:
+	RET
+
+TEXT ·sigmoidsNEONx8(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD least+16(FP), R2
+	MOVD table+24(FP), R3
+	MOVD count+32(FP), R4
+	MOVD $16, R5
+	CMP R5, R4
+	BLT l1
+
+l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $table7<>(SB), R6
+	FMOVQ 0(R6), F4
+	WORD $0x4ea41c00 // orr v0 v0 v4
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea41c63 // orr v3 v3 v4
+	VLD1R (R2), [V4.D2]
+	ADD $8, R3, R6
+	VLD1R (R6), [V5.D2]
+	VLD1R (R3), [V6.D2]
+	WORD $0x6e66dc07 // fmul.64 v7 v0 v6
+	WORD $0x6e66dc28 // fmul.64 v8 v1 v6
+	WORD $0x6e66dc49 // fmul.64 v9 v2 v6
+	WORD $0x6e66dc66 // fmul.64 v6 v3 v6
+	WORD $0x4e65d4e7 // fadd.64 v7 v7 v5
+	WORD $0x4e65d508 // fadd.64 v8 v8 v5
+	WORD $0x4e65d529 // fadd.64 v9 v9 v5
+	WORD $0x4e65d4c6 // fadd.64 v6 v6 v5
+	WORD $0x4ee5d4ea // fsub.64 v10 v7 v5
+	WORD $0x4ee5d50b // fsub.64 v11 v8 v5
+	WORD $0x4ee5d52c // fsub.64 v12 v9 v5
+	WORD $0x4ee5d4c5 // fsub.64 v5 v6 v5
+	ADD $16, R3, R6
+	VLD1R (R6), [V13.D2]
+	WORD $0x6e6ddd4e // fmul.64 v14 v10 v13
+	WORD $0x6e6ddd6f // fmul.64 v15 v11 v13
+	WORD $0x6e6ddd90 // fmul.64 v16 v12 v13
+	WORD $0x6e6ddcad // fmul.64 v13 v5 v13
+	WORD $0x4eeed40e // fsub.64 v14 v0 v14
+	WORD $0x4eefd42f // fsub.64 v15 v1 v15
+	WORD $0x4ef0d450 // fsub.64 v16 v2 v16
+	WORD $0x4eedd46d // fsub.64 v13 v3 v13
+	ADD $24, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x6e71dd4a // fmul.64 v10 v10 v17
+	WORD $0x6e71dd6b // fmul.64 v11 v11 v17
+	WORD $0x6e71dd8c // fmul.64 v12 v12 v17
+	WORD $0x6e71dca5 // fmul.64 v5 v5 v17
+	WORD $0x4eead5ca // fsub.64 v10 v14 v10
+	WORD $0x4eebd5eb // fsub.64 v11 v15 v11
+	WORD $0x4eecd60c // fsub.64 v12 v16 v12
+	WORD $0x4ee5d5a5 // fsub.64 v5 v13 v5
+	WORD $0x4f7454e7 // shl.64 #52 v7 v7
+	WORD $0x4f745508 // shl.64 #52 v8 v8
+	WORD $0x4f745529 // shl.64 #52 v9 v9
+	WORD $0x4f7454c6 // shl.64 #52 v6 v6
+	ADD $32, R3, R6
+	VLD1R (R6), [V13.D2]
+	WORD $0x6e6ddd4e // fmul.64 v14 v10 v13
+	WORD $0x6e6ddd6f // fmul.64 v15 v11 v13
+	WORD $0x6e6ddd90 // fmul.64 v16 v12 v13
+	WORD $0x6e6ddcad // fmul.64 v13 v5 v13
+	ADD $40, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $48, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $56, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $64, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $72, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $80, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $88, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $96, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $104, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $112, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $120, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $128, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addca // fmul.64 v10 v14 v10
+	WORD $0x6e6bddeb // fmul.64 v11 v15 v11
+	WORD $0x6e6cde0c // fmul.64 v12 v16 v12
+	WORD $0x6e65dda5 // fmul.64 v5 v13 v5
+	ADD $136, R3, R6
+	VLD1R (R6), [V13.D2]
+	WORD $0x4e6dd54a // fadd.64 v10 v10 v13
+	WORD $0x4e6dd56b // fadd.64 v11 v11 v13
+	WORD $0x4e6dd58c // fadd.64 v12 v12 v13
+	WORD $0x4e6dd4a5 // fadd.64 v5 v5 v13
+	WORD $0x6e67dd47 // fmul.64 v7 v10 v7
+	WORD $0x6e68dd68 // fmul.64 v8 v11 v8
+	WORD $0x6e69dd89 // fmul.64 v9 v12 v9
+	WORD $0x6e66dca5 // fmul.64 v5 v5 v6
+	WORD $0x6ee0e480 // fcmgt.64 v0 v4 v0
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ea01cc7 // bit v7 v6 v0
+	WORD $0x6ee1e480 // fcmgt.64 v0 v4 v1
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x6ea01c28 // bit v8 v1 v0
+	WORD $0x6ee2e480 // fcmgt.64 v0 v4 v2
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x6ea01c29 // bit v9 v1 v0
+	WORD $0x6ee3e480 // fcmgt.64 v0 v4 v3
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x6ea01c25 // bit v5 v1 v0
+	ADD $136, R3, R6
+	VLD1R (R6), [V0.D2]
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F3
+	FMOVQ 48(R1), F4
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ee1e4c1 // fcmgt.64 v1 v6 v1
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea11ce6 // bit v6 v7 v1
+	WORD $0x4e67d401 // fadd.64 v1 v0 v7
+	WORD $0x6e61fcc1 // fdiv.64 v1 v6 v1
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ee2e4c2 // fcmgt.64 v2 v6 v2
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea21d06 // bit v6 v8 v2
+	WORD $0x4e68d402 // fadd.64 v2 v0 v8
+	WORD $0x6e62fcc2 // fdiv.64 v2 v6 v2
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ee3e4c3 // fcmgt.64 v3 v6 v3
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea31d26 // bit v6 v9 v3
+	WORD $0x4e69d403 // fadd.64 v3 v0 v9
+	WORD $0x6e63fcc3 // fdiv.64 v3 v6 v3
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ee4e4c4 // fcmgt.64 v4 v6 v4
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea41ca6 // bit v6 v5 v4
+	WORD $0x4e65d400 // fadd.64 v0 v0 v5
+	WORD $0x6e60fcc0 // fdiv.64 v0 v6 v0
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R1), F0
+	FMOVQ 80(R1), F1
+	FMOVQ 96(R1), F2
+	FMOVQ 112(R1), F3
+	MOVD $table7<>(SB), R6
+	FMOVQ 0(R6), F4
+	WORD $0x4ea41c00 // orr v0 v0 v4
+	WORD $0x4ea41c21 // orr v1 v1 v4
+	WORD $0x4ea41c42 // orr v2 v2 v4
+	WORD $0x4ea41c63 // orr v3 v3 v4
+	VLD1R (R2), [V4.D2]
+	ADD $8, R3, R6
+	VLD1R (R6), [V5.D2]
+	VLD1R (R3), [V6.D2]
+	WORD $0x6e66dc07 // fmul.64 v7 v0 v6
+	WORD $0x6e66dc28 // fmul.64 v8 v1 v6
+	WORD $0x6e66dc49 // fmul.64 v9 v2 v6
+	WORD $0x6e66dc66 // fmul.64 v6 v3 v6
+	WORD $0x4e65d4e7 // fadd.64 v7 v7 v5
+	WORD $0x4e65d508 // fadd.64 v8 v8 v5
+	WORD $0x4e65d529 // fadd.64 v9 v9 v5
+	WORD $0x4e65d4c6 // fadd.64 v6 v6 v5
+	WORD $0x4ee5d4ea // fsub.64 v10 v7 v5
+	WORD $0x4ee5d50b // fsub.64 v11 v8 v5
+	WORD $0x4ee5d52c // fsub.64 v12 v9 v5
+	WORD $0x4ee5d4c5 // fsub.64 v5 v6 v5
+	ADD $16, R3, R6
+	VLD1R (R6), [V13.D2]
+	WORD $0x6e6ddd4e // fmul.64 v14 v10 v13
+	WORD $0x6e6ddd6f // fmul.64 v15 v11 v13
+	WORD $0x6e6ddd90 // fmul.64 v16 v12 v13
+	WORD $0x6e6ddcad // fmul.64 v13 v5 v13
+	WORD $0x4eeed40e // fsub.64 v14 v0 v14
+	WORD $0x4eefd42f // fsub.64 v15 v1 v15
+	WORD $0x4ef0d450 // fsub.64 v16 v2 v16
+	WORD $0x4eedd46d // fsub.64 v13 v3 v13
+	ADD $24, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x6e71dd4a // fmul.64 v10 v10 v17
+	WORD $0x6e71dd6b // fmul.64 v11 v11 v17
+	WORD $0x6e71dd8c // fmul.64 v12 v12 v17
+	WORD $0x6e71dca5 // fmul.64 v5 v5 v17
+	WORD $0x4eead5ca // fsub.64 v10 v14 v10
+	WORD $0x4eebd5eb // fsub.64 v11 v15 v11
+	WORD $0x4eecd60c // fsub.64 v12 v16 v12
+	WORD $0x4ee5d5a5 // fsub.64 v5 v13 v5
+	WORD $0x4f7454e7 // shl.64 #52 v7 v7
+	WORD $0x4f745508 // shl.64 #52 v8 v8
+	WORD $0x4f745529 // shl.64 #52 v9 v9
+	WORD $0x4f7454c6 // shl.64 #52 v6 v6
+	ADD $32, R3, R6
+	VLD1R (R6), [V13.D2]
+	WORD $0x6e6ddd4e // fmul.64 v14 v10 v13
+	WORD $0x6e6ddd6f // fmul.64 v15 v11 v13
+	WORD $0x6e6ddd90 // fmul.64 v16 v12 v13
+	WORD $0x6e6ddcad // fmul.64 v13 v5 v13
+	ADD $40, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $48, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $56, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $64, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $72, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $80, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $88, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $96, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $104, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $112, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $120, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addce // fmul.64 v14 v14 v10
+	WORD $0x6e6bddef // fmul.64 v15 v15 v11
+	WORD $0x6e6cde10 // fmul.64 v16 v16 v12
+	WORD $0x6e65ddad // fmul.64 v13 v13 v5
+	ADD $128, R3, R6
+	VLD1R (R6), [V17.D2]
+	WORD $0x4e71d5ce // fadd.64 v14 v14 v17
+	WORD $0x4e71d5ef // fadd.64 v15 v15 v17
+	WORD $0x4e71d610 // fadd.64 v16 v16 v17
+	WORD $0x4e71d5ad // fadd.64 v13 v13 v17
+	WORD $0x6e6addca // fmul.64 v10 v14 v10
+	WORD $0x6e6bddeb // fmul.64 v11 v15 v11
+	WORD $0x6e6cde0c // fmul.64 v12 v16 v12
+	WORD $0x6e65dda5 // fmul.64 v5 v13 v5
+	ADD $136, R3, R6
+	VLD1R (R6), [V13.D2]
+	WORD $0x4e6dd54a // fadd.64 v10 v10 v13
+	WORD $0x4e6dd56b // fadd.64 v11 v11 v13
+	WORD $0x4e6dd58c // fadd.64 v12 v12 v13
+	WORD $0x4e6dd4a5 // fadd.64 v5 v5 v13
+	WORD $0x6e67dd47 // fmul.64 v7 v10 v7
+	WORD $0x6e68dd68 // fmul.64 v8 v11 v8
+	WORD $0x6e69dd89 // fmul.64 v9 v12 v9
+	WORD $0x6e66dca5 // fmul.64 v5 v5 v6
+	WORD $0x6ee0e480 // fcmgt.64 v0 v4 v0
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ea01cc7 // bit v7 v6 v0
+	WORD $0x6ee1e480 // fcmgt.64 v0 v4 v1
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x6ea01c28 // bit v8 v1 v0
+	WORD $0x6ee2e480 // fcmgt.64 v0 v4 v2
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x6ea01c29 // bit v9 v1 v0
+	WORD $0x6ee3e480 // fcmgt.64 v0 v4 v3
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x6ea01c25 // bit v5 v1 v0
+	ADD $136, R3, R6
+	VLD1R (R6), [V0.D2]
+	FMOVQ 64(R1), F1
+	FMOVQ 80(R1), F2
+	FMOVQ 96(R1), F3
+	FMOVQ 112(R1), F4
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ee1e4c1 // fcmgt.64 v1 v6 v1
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea11ce6 // bit v6 v7 v1
+	WORD $0x4e67d401 // fadd.64 v1 v0 v7
+	WORD $0x6e61fcc1 // fdiv.64 v1 v6 v1
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ee2e4c2 // fcmgt.64 v2 v6 v2
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea21d06 // bit v6 v8 v2
+	WORD $0x4e68d402 // fadd.64 v2 v0 v8
+	WORD $0x6e62fcc2 // fdiv.64 v2 v6 v2
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ee3e4c3 // fcmgt.64 v3 v6 v3
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea31d26 // bit v6 v9 v3
+	WORD $0x4e69d403 // fadd.64 v3 v0 v9
+	WORD $0x6e63fcc3 // fdiv.64 v3 v6 v3
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F6
+	WORD $0x6ee4e4c4 // fcmgt.64 v4 v6 v4
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea41ca6 // bit v6 v5 v4
+	WORD $0x4e65d400 // fadd.64 v0 v0 v5
+	WORD $0x6e60fcc0 // fdiv.64 v0 v6 v0
+	FMOVQ F1, 64(R0)
+	FMOVQ F2, 80(R0)
+	FMOVQ F3, 96(R0)
+	FMOVQ F0, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $-16, R4
+	CMP R5, R4
+	BGE l2
+
+l1:
+	RET
+
 TEXT ·filterNEONx4x0(SB), NOSPLIT, $0-96
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
@@ -19,10 +1759,10 @@ TEXT ·filterNEONx4x0(SB), NOSPLIT, $0-96
 	MOVD $4, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
-	MOVD $table1<>(SB), R6
+	MOVD $table8<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea48463 // add.32 v3 v3 v4
-	MOVD $table2<>(SB), R6
+	MOVD $table9<>(SB), R6
 	FMOVQ 0(R6), F4
 	CMP R5, R3
 	BLT l1
@@ -36,7 +1776,7 @@ l2:
 	WORD $0x6ea78447 // sub.32 v7 v2 v7
 	VMOV V7.B16, V2.B16
 	WORD $0x4ea63406 // cmgt.32 v6 v0 v6
-	MOVD $table3<>(SB), R6
+	MOVD $table10<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -45,7 +1785,7 @@ l2:
 	VMOV V3.B16, V6.B16
 	WORD $0x4ea48467 // add.32 v7 v3 v4
 	VMOV V7.B16, V3.B16
-	MOVD $table4<>(SB), R7
+	MOVD $table11<>(SB), R7
 	LSL $4, R6, R8
 	ADD R7, R8, R7
 	FMOVQ 0(R7), F7
@@ -86,17 +1826,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V5.S4
-	MOVD $table1<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4ea634a5 // cmgt.32 v5 v5 v6
-	MOVD $table3<>(SB), R2
+	MOVD $table10<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
 	FMOVD F5, R2
 	WORD $0x4ea18441 // add.32 v1 v2 v1
 	WORD $0x6ea08c25 // cmeq.32 v5 v1 v0
-	MOVD $table3<>(SB), R5
+	MOVD $table10<>(SB), R5
 	FMOVQ 0(R5), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
@@ -109,7 +1849,7 @@ l1:
 	ADD R5, R4, R5
 	MOVD R5, R4
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table3<>(SB), R5
+	MOVD $table10<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -119,7 +1859,7 @@ l1:
 	VMOV V3.B16, V0.B16
 	WORD $0x4ea48461 // add.32 v1 v3 v4
 	VMOV V1.B16, V3.B16
-	MOVD $table4<>(SB), R5
+	MOVD $table11<>(SB), R5
 	LSL $4, R2, R6
 	ADD R5, R6, R5
 	FMOVQ 0(R5), F1
@@ -177,7 +1917,7 @@ l2:
 	WORD $0x6ea58445 // sub.32 v5 v2 v5
 	VMOV V5.B16, V2.B16
 	WORD $0x4ea43404 // cmgt.32 v4 v0 v4
-	MOVD $table3<>(SB), R7
+	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -185,7 +1925,7 @@ l2:
 	EOR $15, R7, R7
 	FMOVQ 0(R6), F4
 	ADD $16, R6
-	MOVD $table4<>(SB), R8
+	MOVD $table11<>(SB), R8
 	LSL $4, R7, R9
 	ADD R8, R9, R8
 	FMOVQ 0(R8), F5
@@ -226,17 +1966,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V3.S4
-	MOVD $table1<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
-	MOVD $table3<>(SB), R2
+	MOVD $table10<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R2
 	WORD $0x4ea18441 // add.32 v1 v2 v1
 	WORD $0x6ea08c23 // cmeq.32 v3 v1 v0
-	MOVD $table3<>(SB), R5
+	MOVD $table10<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
@@ -249,7 +1989,7 @@ l1:
 	ADD R5, R4, R5
 	MOVD R5, R4
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table3<>(SB), R5
+	MOVD $table10<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -258,7 +1998,7 @@ l1:
 	AND R2, R5, R2
 	FMOVQ 0(R6), F0
 	ADD $16, R6
-	MOVD $table4<>(SB), R5
+	MOVD $table11<>(SB), R5
 	LSL $4, R2, R6
 	ADD R5, R6, R5
 	FMOVQ 0(R5), F1
@@ -305,10 +2045,10 @@ TEXT ·filterNEONx8x0(SB), NOSPLIT, $0-96
 	MOVD $2, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
-	MOVD $table1<>(SB), R6
+	MOVD $table8<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea48463 // add.32 v3 v3 v4
-	MOVD $table5<>(SB), R6
+	MOVD $table12<>(SB), R6
 	FMOVQ 0(R6), F4
 	CMP R5, R3
 	BLT l1
@@ -322,7 +2062,7 @@ l2:
 	WORD $0x6ee78447 // sub.64 v7 v2 v7
 	VMOV V7.B16, V2.B16
 	WORD $0x4ee63406 // cmgt.64 v6 v0 v6
-	MOVD $table6<>(SB), R6
+	MOVD $table13<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -331,13 +2071,13 @@ l2:
 	VMOV V3.B16, V6.B16
 	WORD $0x4ea48467 // add.32 v7 v3 v4
 	VMOV V7.B16, V3.B16
-	MOVD $table7<>(SB), R7
+	MOVD $table14<>(SB), R7
 	LSL $4, R6, R8
 	ADD R7, R8, R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e0700a5 // tbl v5 v5 v7
 	FMOVQ F5, 0(R0)
-	MOVD $table4<>(SB), R7
+	MOVD $table11<>(SB), R7
 	LSL $4, R6, R8
 	ADD R7, R8, R7
 	FMOVQ 0(R7), F5
@@ -372,17 +2112,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V5.D2
-	MOVD $table8<>(SB), R2
+	MOVD $table15<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4ee634a5 // cmgt.64 v5 v5 v6
-	MOVD $table6<>(SB), R2
+	MOVD $table13<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
 	FMOVD F5, R2
 	WORD $0x4ee18441 // add.64 v1 v2 v1
 	WORD $0x6ee08c25 // cmeq.64 v5 v1 v0
-	MOVD $table6<>(SB), R5
+	MOVD $table13<>(SB), R5
 	FMOVQ 0(R5), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
@@ -395,7 +2135,7 @@ l1:
 	ADD R5, R4, R5
 	MOVD R5, R4
 	WORD $0x4ee13400 // cmgt.64 v0 v0 v1
-	MOVD $table6<>(SB), R5
+	MOVD $table13<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -405,13 +2145,13 @@ l1:
 	VMOV V3.B16, V0.B16
 	WORD $0x4ea48461 // add.32 v1 v3 v4
 	VMOV V1.B16, V3.B16
-	MOVD $table7<>(SB), R5
+	MOVD $table14<>(SB), R5
 	LSL $4, R2, R6
 	ADD R5, R6, R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e010041 // tbl v1 v2 v1
 	FMOVQ F1, 0(R0)
-	MOVD $table4<>(SB), R5
+	MOVD $table11<>(SB), R5
 	LSL $4, R2, R6
 	ADD R5, R6, R5
 	FMOVQ 0(R5), F1
@@ -467,7 +2207,7 @@ l2:
 	WORD $0x6ee58445 // sub.64 v5 v2 v5
 	VMOV V5.B16, V2.B16
 	WORD $0x4ee43404 // cmgt.64 v4 v0 v4
-	MOVD $table6<>(SB), R7
+	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -475,13 +2215,13 @@ l2:
 	EOR $3, R7, R7
 	FMOVD 0(R6), F4
 	ADD $8, R6
-	MOVD $table7<>(SB), R8
+	MOVD $table14<>(SB), R8
 	LSL $4, R7, R9
 	ADD R8, R9, R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e050063 // tbl v3 v3 v5
 	FMOVQ F3, 0(R0)
-	MOVD $table4<>(SB), R8
+	MOVD $table11<>(SB), R8
 	LSL $4, R7, R9
 	ADD R8, R9, R8
 	FMOVQ 0(R8), F3
@@ -516,17 +2256,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V3.D2
-	MOVD $table8<>(SB), R2
+	MOVD $table15<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4ee43463 // cmgt.64 v3 v3 v4
-	MOVD $table6<>(SB), R2
+	MOVD $table13<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R2
 	WORD $0x4ee18441 // add.64 v1 v2 v1
 	WORD $0x6ee08c23 // cmeq.64 v3 v1 v0
-	MOVD $table6<>(SB), R5
+	MOVD $table13<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
@@ -539,7 +2279,7 @@ l1:
 	ADD R5, R4, R5
 	MOVD R5, R4
 	WORD $0x4ee13400 // cmgt.64 v0 v0 v1
-	MOVD $table6<>(SB), R5
+	MOVD $table13<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -548,13 +2288,13 @@ l1:
 	AND R2, R5, R2
 	FMOVD 0(R6), F0
 	ADD $8, R6
-	MOVD $table7<>(SB), R5
+	MOVD $table14<>(SB), R5
 	LSL $4, R2, R6
 	ADD R5, R6, R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e010041 // tbl v1 v2 v1
 	FMOVQ F1, 0(R0)
-	MOVD $table4<>(SB), R5
+	MOVD $table11<>(SB), R5
 	LSL $4, R2, R6
 	ADD R5, R6, R5
 	FMOVQ 0(R5), F1
@@ -586,7 +2326,7 @@ TEXT ·nthNEONx4(SB), NOSPLIT, $0-24
 	MOVD sample+0(FP), R0
 	MOVD rank+8(FP), R1
 	VDUP R1, V0.S4
-	MOVD $table9<>(SB), R1
+	MOVD $table16<>(SB), R1
 	FMOVQ 0(R1), F1
 	MOVD R0, R1
 	MOVD $32, R2
@@ -879,7 +2619,7 @@ TEXT ·nthNEONx8(SB), NOSPLIT, $0-24
 	MOVD sample+0(FP), R0
 	MOVD rank+8(FP), R1
 	VDUP R1, V0.D2
-	MOVD $table10<>(SB), R1
+	MOVD $table17<>(SB), R1
 	FMOVQ 0(R1), F1
 	MOVD R0, R1
 	MOVD $32, R2
@@ -2671,10 +4411,10 @@ TEXT ·maximaNEONx2x1x16(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -2687,7 +4427,7 @@ TEXT ·maximaNEONx2x1x16(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table13<>(SB), R0
+	MOVD $table19<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -2763,10 +4503,10 @@ TEXT ·maximaNEONx2x1x32(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -2779,7 +4519,7 @@ TEXT ·maximaNEONx2x1x32(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table13<>(SB), R0
+	MOVD $table19<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -2881,10 +4621,10 @@ TEXT ·maximaNEONx2x1x64(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -2897,7 +4637,7 @@ TEXT ·maximaNEONx2x1x64(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table13<>(SB), R0
+	MOVD $table19<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -3051,10 +4791,10 @@ TEXT ·maximaNEONx2x1x128(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -3067,7 +4807,7 @@ TEXT ·maximaNEONx2x1x128(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table13<>(SB), R0
+	MOVD $table19<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -3325,10 +5065,10 @@ TEXT ·maximaNEONx2x1x256(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -3341,7 +5081,7 @@ TEXT ·maximaNEONx2x1x256(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table13<>(SB), R0
+	MOVD $table19<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -3839,10 +5579,10 @@ TEXT ·maximaNEONx2x2x16(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -3855,7 +5595,7 @@ TEXT ·maximaNEONx2x2x16(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table13<>(SB), R0
+	MOVD $table19<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -3931,10 +5671,10 @@ TEXT ·maximaNEONx2x2x32(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -3947,7 +5687,7 @@ TEXT ·maximaNEONx2x2x32(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table13<>(SB), R0
+	MOVD $table19<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -4049,10 +5789,10 @@ TEXT ·maximaNEONx2x2x64(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -4065,7 +5805,7 @@ TEXT ·maximaNEONx2x2x64(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table13<>(SB), R0
+	MOVD $table19<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -4219,10 +5959,10 @@ TEXT ·maximaNEONx2x2x128(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -4235,7 +5975,7 @@ TEXT ·maximaNEONx2x2x128(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table13<>(SB), R0
+	MOVD $table19<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -4493,10 +6233,10 @@ TEXT ·maximaNEONx2x2x256(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -4509,7 +6249,7 @@ TEXT ·maximaNEONx2x2x256(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table13<>(SB), R0
+	MOVD $table19<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -5683,10 +7423,10 @@ TEXT ·maximaNEONx4x1x16(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -5698,7 +7438,7 @@ TEXT ·maximaNEONx4x1x16(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
-	MOVD $table12<>(SB), R0
+	MOVD $table6<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -5771,10 +7511,10 @@ TEXT ·maximaNEONx4x1x32(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -5786,7 +7526,7 @@ TEXT ·maximaNEONx4x1x32(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
-	MOVD $table12<>(SB), R0
+	MOVD $table6<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -5885,10 +7625,10 @@ TEXT ·maximaNEONx4x1x64(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -5900,7 +7640,7 @@ TEXT ·maximaNEONx4x1x64(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
-	MOVD $table12<>(SB), R0
+	MOVD $table6<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -6051,10 +7791,10 @@ TEXT ·maximaNEONx4x1x128(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -6066,7 +7806,7 @@ TEXT ·maximaNEONx4x1x128(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
-	MOVD $table12<>(SB), R0
+	MOVD $table6<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -6321,10 +8061,10 @@ TEXT ·maximaNEONx4x1x256(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -6336,7 +8076,7 @@ TEXT ·maximaNEONx4x1x256(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
-	MOVD $table12<>(SB), R0
+	MOVD $table6<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -6831,10 +8571,10 @@ TEXT ·maximaNEONx4x2x16(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -6846,7 +8586,7 @@ TEXT ·maximaNEONx4x2x16(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
-	MOVD $table12<>(SB), R0
+	MOVD $table6<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -6919,10 +8659,10 @@ TEXT ·maximaNEONx4x2x32(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -6934,7 +8674,7 @@ TEXT ·maximaNEONx4x2x32(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
-	MOVD $table12<>(SB), R0
+	MOVD $table6<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -7033,10 +8773,10 @@ TEXT ·maximaNEONx4x2x64(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -7048,7 +8788,7 @@ TEXT ·maximaNEONx4x2x64(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
-	MOVD $table12<>(SB), R0
+	MOVD $table6<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -7199,10 +8939,10 @@ TEXT ·maximaNEONx4x2x128(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -7214,7 +8954,7 @@ TEXT ·maximaNEONx4x2x128(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
-	MOVD $table12<>(SB), R0
+	MOVD $table6<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -7469,10 +9209,10 @@ TEXT ·maximaNEONx4x2x256(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.S4]
@@ -7484,7 +9224,7 @@ TEXT ·maximaNEONx4x2x256(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
-	MOVD $table12<>(SB), R0
+	MOVD $table6<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -8462,10 +10202,10 @@ TEXT ·maximaNEONx8x1x16(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.D2]
@@ -8477,7 +10217,7 @@ TEXT ·maximaNEONx8x1x16(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table14<>(SB), R0
+	MOVD $table7<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -8537,10 +10277,10 @@ TEXT ·maximaNEONx8x1x32(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.D2]
@@ -8552,7 +10292,7 @@ TEXT ·maximaNEONx8x1x32(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table14<>(SB), R0
+	MOVD $table7<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -8626,10 +10366,10 @@ TEXT ·maximaNEONx8x1x64(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.D2]
@@ -8641,7 +10381,7 @@ TEXT ·maximaNEONx8x1x64(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table14<>(SB), R0
+	MOVD $table7<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -8745,10 +10485,10 @@ TEXT ·maximaNEONx8x1x128(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.D2]
@@ -8760,7 +10500,7 @@ TEXT ·maximaNEONx8x1x128(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table14<>(SB), R0
+	MOVD $table7<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -8924,10 +10664,10 @@ TEXT ·maximaNEONx8x1x256(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.D2]
@@ -8939,7 +10679,7 @@ TEXT ·maximaNEONx8x1x256(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table14<>(SB), R0
+	MOVD $table7<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -9241,10 +10981,10 @@ TEXT ·maximaNEONx8x2x16(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.D2]
@@ -9256,7 +10996,7 @@ TEXT ·maximaNEONx8x2x16(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table14<>(SB), R0
+	MOVD $table7<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -9316,10 +11056,10 @@ TEXT ·maximaNEONx8x2x32(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.D2]
@@ -9331,7 +11071,7 @@ TEXT ·maximaNEONx8x2x32(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table14<>(SB), R0
+	MOVD $table7<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -9405,10 +11145,10 @@ TEXT ·maximaNEONx8x2x64(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.D2]
@@ -9420,7 +11160,7 @@ TEXT ·maximaNEONx8x2x64(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table14<>(SB), R0
+	MOVD $table7<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -9524,10 +11264,10 @@ TEXT ·maximaNEONx8x2x128(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.D2]
@@ -9539,7 +11279,7 @@ TEXT ·maximaNEONx8x2x128(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table14<>(SB), R0
+	MOVD $table7<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -9703,10 +11443,10 @@ TEXT ·maximaNEONx8x2x256(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V1.D2]
@@ -9718,7 +11458,7 @@ TEXT ·maximaNEONx8x2x256(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table14<>(SB), R0
+	MOVD $table7<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -10084,10 +11824,10 @@ l2:
 	WORD $0x4f385442 // shl.32 #24 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVD $table1<>(SB), R6
+	MOVD $table8<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 0(R5)
@@ -10097,10 +11837,10 @@ l2:
 	WORD $0x4f385442 // shl.32 #24 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVD $table15<>(SB), R6
+	MOVD $table20<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 16(R5)
@@ -10110,10 +11850,10 @@ l2:
 	WORD $0x4f385442 // shl.32 #24 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVD $table16<>(SB), R6
+	MOVD $table21<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 32(R5)
@@ -10123,10 +11863,10 @@ l2:
 	WORD $0x4f385442 // shl.32 #24 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVD $table17<>(SB), R4
+	MOVD $table22<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
-	MOVD $table12<>(SB), R4
+	MOVD $table6<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x6ea11c43 // bit v3 v2 v1
 	FMOVQ F3, 48(R5)
@@ -10203,10 +11943,10 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table1<>(SB), R6
+	MOVD $table8<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 0(R5)
@@ -10215,10 +11955,10 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table15<>(SB), R6
+	MOVD $table20<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 16(R5)
@@ -10227,10 +11967,10 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table16<>(SB), R6
+	MOVD $table21<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 32(R5)
@@ -10239,10 +11979,10 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table17<>(SB), R4
+	MOVD $table22<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
-	MOVD $table12<>(SB), R4
+	MOVD $table6<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x6ea11c43 // bit v3 v2 v1
 	FMOVQ F3, 48(R5)
@@ -10259,10 +11999,10 @@ TEXT ·encodeNEONx2x1(SB), NOSPLIT, $0-48
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V2.S4]
@@ -10364,10 +12104,10 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table1<>(SB), R6
+	MOVD $table8<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 0(R5)
@@ -10382,10 +12122,10 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table15<>(SB), R6
+	MOVD $table20<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 16(R5)
@@ -10400,10 +12140,10 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table16<>(SB), R6
+	MOVD $table21<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 32(R5)
@@ -10418,10 +12158,10 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table17<>(SB), R4
+	MOVD $table22<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ea734a5 // cmgt.32 v5 v5 v7
-	MOVD $table12<>(SB), R4
+	MOVD $table6<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x6ea51cc7 // bit v7 v6 v5
 	FMOVQ F7, 48(R5)
@@ -10482,37 +12222,37 @@ l2:
 	VDUP R1, V1.S4
 	FMOVQ 0(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table1<>(SB), R6
+	MOVD $table8<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 0(R5)
 	FMOVQ 16(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table15<>(SB), R6
+	MOVD $table20<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 16(R5)
 	FMOVQ 32(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table16<>(SB), R6
+	MOVD $table21<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 32(R5)
 	FMOVQ 48(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table17<>(SB), R4
+	MOVD $table22<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
-	MOVD $table12<>(SB), R4
+	MOVD $table6<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x6ea11c43 // bit v3 v2 v1
 	FMOVQ F3, 48(R5)
@@ -10529,10 +12269,10 @@ TEXT ·encodeNEONx4x1(SB), NOSPLIT, $0-48
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V2.S4]
@@ -10618,10 +12358,10 @@ l2:
 	WORD $0x4ea284c6 // add.32 v6 v6 v2
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table1<>(SB), R6
+	MOVD $table8<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 0(R5)
@@ -10633,10 +12373,10 @@ l2:
 	WORD $0x4ea284c6 // add.32 v6 v6 v2
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table15<>(SB), R6
+	MOVD $table20<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 16(R5)
@@ -10648,10 +12388,10 @@ l2:
 	WORD $0x4ea284c6 // add.32 v6 v6 v2
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table16<>(SB), R6
+	MOVD $table21<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
-	MOVD $table12<>(SB), R6
+	MOVD $table6<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 32(R5)
@@ -10663,10 +12403,10 @@ l2:
 	WORD $0x4ea284c6 // add.32 v6 v6 v2
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table17<>(SB), R4
+	MOVD $table22<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ea734a5 // cmgt.32 v5 v5 v7
-	MOVD $table12<>(SB), R4
+	MOVD $table6<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x6ea51cc7 // bit v7 v6 v5
 	FMOVQ F7, 48(R5)
@@ -10741,73 +12481,73 @@ l2:
 	VDUP R1, V1.D2
 	FMOVQ 0(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table8<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 0(R5)
 	FMOVQ 16(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table18<>(SB), R6
+	MOVD $table23<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 16(R5)
 	FMOVQ 32(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table19<>(SB), R6
+	MOVD $table24<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 32(R5)
 	FMOVQ 48(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table20<>(SB), R6
+	MOVD $table25<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 48(R5)
 	FMOVQ 64(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table21<>(SB), R6
+	MOVD $table26<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 64(R5)
 	FMOVQ 80(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table22<>(SB), R6
+	MOVD $table27<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 80(R5)
 	FMOVQ 96(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table23<>(SB), R6
+	MOVD $table28<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 96(R5)
 	FMOVQ 112(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table24<>(SB), R4
+	MOVD $table29<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ee33421 // cmgt.64 v1 v1 v3
-	MOVD $table14<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x6ea11c43 // bit v3 v2 v1
 	FMOVQ F3, 112(R5)
@@ -10824,10 +12564,10 @@ TEXT ·encodeNEONx8x1(SB), NOSPLIT, $0-48
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V2.D2]
@@ -10969,10 +12709,10 @@ l2:
 	WORD $0x6ea71c66 // bit v6 v3 v7
 	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
 	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table8<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 0(R5)
@@ -10986,10 +12726,10 @@ l2:
 	WORD $0x6ea71c66 // bit v6 v3 v7
 	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
 	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table18<>(SB), R6
+	MOVD $table23<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 16(R5)
@@ -11003,10 +12743,10 @@ l2:
 	WORD $0x6ea71c66 // bit v6 v3 v7
 	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
 	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table19<>(SB), R6
+	MOVD $table24<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 32(R5)
@@ -11020,10 +12760,10 @@ l2:
 	WORD $0x6ea71c66 // bit v6 v3 v7
 	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
 	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table20<>(SB), R6
+	MOVD $table25<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 48(R5)
@@ -11037,10 +12777,10 @@ l2:
 	WORD $0x6ea71c66 // bit v6 v3 v7
 	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
 	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table21<>(SB), R6
+	MOVD $table26<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 64(R5)
@@ -11054,10 +12794,10 @@ l2:
 	WORD $0x6ea71c66 // bit v6 v3 v7
 	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
 	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table22<>(SB), R6
+	MOVD $table27<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 80(R5)
@@ -11071,10 +12811,10 @@ l2:
 	WORD $0x6ea71c66 // bit v6 v3 v7
 	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
 	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table23<>(SB), R6
+	MOVD $table28<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table14<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 96(R5)
@@ -11088,10 +12828,10 @@ l2:
 	WORD $0x6ea71c66 // bit v6 v3 v7
 	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
 	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table24<>(SB), R4
+	MOVD $table29<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ee734a5 // cmgt.64 v5 v5 v7
-	MOVD $table14<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x6ea51cc7 // bit v7 v6 v5
 	FMOVQ F7, 112(R5)
@@ -11283,10 +13023,10 @@ TEXT ·gatherNEONx2x1(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V2.S4]
@@ -11481,10 +13221,10 @@ TEXT ·gatherNEONx4x1(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V2.S4]
@@ -11650,10 +13390,10 @@ TEXT ·gatherNEONx8x1(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V2.D2]
@@ -11946,10 +13686,10 @@ TEXT ·columnMaximaNEONx2x1(SB), NOSPLIT, $0-72
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V2.S4]
@@ -12180,10 +13920,10 @@ TEXT ·columnMaximaNEONx4x1(SB), NOSPLIT, $0-72
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.S4]
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table12<>(SB), R1
+	MOVD $table6<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V2.S4]
@@ -12441,10 +14181,10 @@ TEXT ·columnMaximaNEONx8x1(SB), NOSPLIT, $0-72
 	FMOVQ 0(R1), F0
 	VLD1R (R0), [V1.D2]
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table11<>(SB), R1
+	MOVD $table18<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table14<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	ADD $8, R0, R1
 	VLD1R (R1), [V2.D2]
@@ -12684,7 +14424,7 @@ TEXT ·truncateNEONx4(SB), NOSPLIT, $0-40
 	VDUP R1, V4.S4
 	MOVD filler+32(FP), R1
 	VDUP R1, V5.S4
-	MOVD $table25<>(SB), R1
+	MOVD $table30<>(SB), R1
 	FMOVQ 0(R1), F6
 	MOVD count+24(FP), R1
 
@@ -12732,7 +14472,7 @@ TEXT ·truncateNEONx8(SB), NOSPLIT, $0-40
 	VDUP R1, V8.D2
 	MOVD filler+32(FP), R1
 	VDUP R1, V9.D2
-	MOVD $table26<>(SB), R1
+	MOVD $table31<>(SB), R1
 	FMOVQ 0(R1), F10
 	MOVD count+24(FP), R1
 
@@ -17426,7 +19166,7 @@ l1:
 	VDUP R2, V0.S4
 	MOVD $0, R0
 	WORD $0x4ea43401 // cmgt.32 v1 v0 v4
-	MOVD $table3<>(SB), R1
+	MOVD $table10<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17434,7 +19174,7 @@ l1:
 	LSL $0, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea53401 // cmgt.32 v1 v0 v5
-	MOVD $table3<>(SB), R1
+	MOVD $table10<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17442,7 +19182,7 @@ l1:
 	LSL $4, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea63401 // cmgt.32 v1 v0 v6
-	MOVD $table3<>(SB), R1
+	MOVD $table10<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17450,7 +19190,7 @@ l1:
 	LSL $8, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea73400 // cmgt.32 v0 v0 v7
-	MOVD $table3<>(SB), R1
+	MOVD $table10<>(SB), R1
 	FMOVQ 0(R1), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -17540,7 +19280,7 @@ l1:
 	VDUP R2, V0.D2
 	MOVD $0, R0
 	WORD $0x4ee83401 // cmgt.64 v1 v0 v8
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17548,7 +19288,7 @@ l1:
 	LSL $0, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ee93401 // cmgt.64 v1 v0 v9
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17556,7 +19296,7 @@ l1:
 	LSL $2, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4eea3401 // cmgt.64 v1 v0 v10
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17564,7 +19304,7 @@ l1:
 	LSL $4, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4eeb3401 // cmgt.64 v1 v0 v11
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17572,7 +19312,7 @@ l1:
 	LSL $6, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4eec3401 // cmgt.64 v1 v0 v12
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17580,7 +19320,7 @@ l1:
 	LSL $8, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4eed3401 // cmgt.64 v1 v0 v13
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17588,7 +19328,7 @@ l1:
 	LSL $10, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4eee3401 // cmgt.64 v1 v0 v14
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17596,7 +19336,7 @@ l1:
 	LSL $12, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4eef3400 // cmgt.64 v0 v0 v15
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -17675,7 +19415,7 @@ l1:
 	VDUP R2, V0.S4
 	MOVD $0, R0
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table3<>(SB), R1
+	MOVD $table10<>(SB), R1
 	FMOVQ 0(R1), F5
 	WORD $0x4e251c21 // and v1 v1 v5
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17683,7 +19423,7 @@ l1:
 	LSL $0, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea23401 // cmgt.32 v1 v0 v2
-	MOVD $table3<>(SB), R1
+	MOVD $table10<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17691,7 +19431,7 @@ l1:
 	LSL $4, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea33401 // cmgt.32 v1 v0 v3
-	MOVD $table3<>(SB), R1
+	MOVD $table10<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17699,7 +19439,7 @@ l1:
 	LSL $8, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea43400 // cmgt.32 v0 v0 v4
-	MOVD $table3<>(SB), R1
+	MOVD $table10<>(SB), R1
 	FMOVQ 0(R1), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -17830,7 +19570,7 @@ l1:
 	VDUP R2, V0.D2
 	MOVD $0, R0
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F9
 	WORD $0x4e291c21 // and v1 v1 v9
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17838,7 +19578,7 @@ l1:
 	LSL $0, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ee23401 // cmgt.64 v1 v0 v2
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17846,7 +19586,7 @@ l1:
 	LSL $2, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ee33401 // cmgt.64 v1 v0 v3
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17854,7 +19594,7 @@ l1:
 	LSL $4, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ee43401 // cmgt.64 v1 v0 v4
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17862,7 +19602,7 @@ l1:
 	LSL $6, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ee53401 // cmgt.64 v1 v0 v5
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17870,7 +19610,7 @@ l1:
 	LSL $8, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ee63401 // cmgt.64 v1 v0 v6
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17878,7 +19618,7 @@ l1:
 	LSL $10, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ee73401 // cmgt.64 v1 v0 v7
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -17886,7 +19626,7 @@ l1:
 	LSL $12, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ee83400 // cmgt.64 v0 v0 v8
-	MOVD $table6<>(SB), R1
+	MOVD $table13<>(SB), R1
 	FMOVQ 0(R1), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -17899,7 +19639,7 @@ l1:
 TEXT ·rebaseNEONx4(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table11<>(SB), R2
+	MOVD $table18<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD floors+16(FP), R2
 	FMOVQ 0(R2), F1
@@ -17960,7 +19700,7 @@ l1:
 TEXT ·rebaseNEONx8(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table11<>(SB), R2
+	MOVD $table18<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD floors+16(FP), R2
 	FMOVQ 0(R2), F1
@@ -18081,7 +19821,7 @@ TEXT ·packNEONx4x4(SB), NOSPLIT, $0-64
 	VDUP R2, V6.S4
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V7.S4
-	MOVD $table1<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ea884e7 // sub.32 v7 v7 v8
 	MOVD count+24(FP), R2
@@ -18126,7 +19866,7 @@ TEXT ·packNEONx4x8(SB), NOSPLIT, $0-64
 	VDUP R2, V2.D2
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V3.D2
-	MOVD $table8<>(SB), R2
+	MOVD $table15<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
 	MOVD count+24(FP), R2
@@ -18174,7 +19914,7 @@ TEXT ·packNEONx8x8(SB), NOSPLIT, $0-64
 	VDUP R2, V6.D2
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V7.D2
-	MOVD $table8<>(SB), R2
+	MOVD $table15<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ee884e7 // sub.64 v7 v7 v8
 	MOVD count+24(FP), R2
@@ -18217,7 +19957,7 @@ TEXT ·sortBlocksNEONx4x32(SB), NOSPLIT, $0-16
 	MOVD blocks+8(FP), R1
 
 l1:
-	MOVD $table27<>(SB), R2
+	MOVD $table32<>(SB), R2
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R0), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -18281,10 +20021,10 @@ l1:
 	WORD $0x4e845821 // uzp2.32 v1 v1 v4
 	WORD $0x4e801844 // uzp1.32 v4 v2 v0
 	WORD $0x4e805840 // uzp2.32 v0 v2 v0
-	MOVD $table27<>(SB), R2
+	MOVD $table32<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x6e221c63 // eor v3 v3 v2
-	MOVD $table28<>(SB), R2
+	MOVD $table33<>(SB), R2
 	FMOVQ 0(R2), F9
 	WORD $0x6e291ca5 // eor v5 v5 v9
 	WORD $0x6e221d08 // eor v8 v8 v2
@@ -18341,7 +20081,7 @@ l1:
 	WORD $0x4e8478c4 // zip2.32 v4 v6 v4
 	WORD $0x4e8038e6 // zip1.32 v6 v7 v0
 	WORD $0x4e8078e0 // zip2.32 v0 v7 v0
-	MOVD $table11<>(SB), R2
+	MOVD $table18<>(SB), R2
 	FMOVQ 0(R2), F7
 	WORD $0x6e271c21 // eor v1 v1 v7
 	WORD $0x6e271c42 // eor v2 v2 v7
@@ -18430,7 +20170,7 @@ TEXT ·sortBlocksNEONx4x64(SB), NOSPLIT, $0-16
 	MOVD blocks+8(FP), R1
 
 l1:
-	MOVD $table27<>(SB), R2
+	MOVD $table32<>(SB), R2
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R0), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -18606,10 +20346,10 @@ l1:
 	WORD $0x4e865863 // uzp2.32 v3 v3 v6
 	WORD $0x4e801846 // uzp1.32 v6 v2 v0
 	WORD $0x4e805840 // uzp2.32 v0 v2 v0
-	MOVD $table27<>(SB), R2
+	MOVD $table32<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x6e221ca5 // eor v5 v5 v2
-	MOVD $table28<>(SB), R2
+	MOVD $table33<>(SB), R2
 	FMOVQ 0(R2), F17
 	WORD $0x6e311d08 // eor v8 v8 v17
 	WORD $0x6e221d6b // eor v11 v11 v2
@@ -18738,7 +20478,7 @@ l1:
 	WORD $0x4e8679c6 // zip2.32 v6 v14 v6
 	WORD $0x4e803a0e // zip1.32 v14 v16 v0
 	WORD $0x4e807a00 // zip2.32 v0 v16 v0
-	MOVD $table11<>(SB), R2
+	MOVD $table18<>(SB), R2
 	FMOVQ 0(R2), F16
 	WORD $0x6e301c21 // eor v1 v1 v16
 	WORD $0x6e301c63 // eor v3 v3 v16
@@ -18919,7 +20659,7 @@ TEXT ·sortBlocksNEONx8x32(SB), NOSPLIT, $0-16
 	MOVD blocks+8(FP), R1
 
 l1:
-	MOVD $table29<>(SB), R2
+	MOVD $table34<>(SB), R2
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R0), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -19095,7 +20835,7 @@ l1:
 	WORD $0x4ec66863 // trn2.64 v3 v3 v6
 	WORD $0x4ec02846 // trn1.64 v6 v2 v0
 	WORD $0x4ec06840 // trn2.64 v0 v2 v0
-	MOVD $table14<>(SB), R2
+	MOVD $table7<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x6e221ce7 // eor v7 v7 v2
@@ -19700,14 +21440,14 @@ l1:
 	FMOVQ 0(R0), F0
 	ADD $-16, R1
 	FMOVQ 0(R1), F1
-	MOVD $table30<>(SB), R3
+	MOVD $table35<>(SB), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e020021 // tbl v1 v1 v2
 	WORD $0x4ea16402 // smax.32 v2 v0 v1
 	WORD $0x4ea16c00 // smin.32 v0 v0 v1
 	FMOVQ F2, 0(R0)
 	ADD $16, R0
-	MOVD $table30<>(SB), R3
+	MOVD $table35<>(SB), R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e010000 // tbl v0 v0 v1
 	FMOVQ F0, 0(R1)
@@ -19752,7 +21492,7 @@ l1:
 	FMOVQ 0(R1), F1
 	ADD $-16, R2
 	FMOVQ 0(R2), F2
-	MOVD $table30<>(SB), R4
+	MOVD $table35<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4e030042 // tbl v2 v2 v3
 	WORD $0x4ea26423 // smax.32 v3 v1 v2
@@ -19763,7 +21503,7 @@ l1:
 	ADD $16, R0
 	FMOVQ F0, 0(R1)
 	ADD $16, R1
-	MOVD $table30<>(SB), R4
+	MOVD $table35<>(SB), R4
 	FMOVQ 0(R4), F0
 	WORD $0x4e000020 // tbl v0 v1 v0
 	FMOVQ F0, 0(R2)
@@ -19817,12 +21557,12 @@ l1:
 	FMOVQ 0(R1), F1
 	ADD $-16, R2
 	FMOVQ 0(R2), F2
-	MOVD $table30<>(SB), R5
+	MOVD $table35<>(SB), R5
 	FMOVQ 0(R5), F3
 	WORD $0x4e030042 // tbl v2 v2 v3
 	ADD $-16, R3
 	FMOVQ 0(R3), F3
-	MOVD $table30<>(SB), R5
+	MOVD $table35<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e040063 // tbl v3 v3 v4
 	WORD $0x4ea36404 // smax.32 v4 v0 v3
@@ -19837,11 +21577,11 @@ l1:
 	ADD $16, R0
 	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	MOVD $table30<>(SB), R5
+	MOVD $table35<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e010081 // tbl v1 v4 v1
 	FMOVQ F1, 0(R2)
-	MOVD $table30<>(SB), R5
+	MOVD $table35<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e010000 // tbl v0 v0 v1
 	FMOVQ F0, 0(R3)
@@ -19878,14 +21618,14 @@ l1:
 	FMOVQ 0(R0), F0
 	ADD $-16, R1
 	FMOVQ 0(R1), F1
-	MOVD $table31<>(SB), R3
+	MOVD $table36<>(SB), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e020021 // tbl v1 v1 v2
 	WORD $0x4e61f402 // fmax.64 v2 v0 v1
 	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
 	FMOVQ F2, 0(R0)
 	ADD $16, R0
-	MOVD $table31<>(SB), R3
+	MOVD $table36<>(SB), R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e010000 // tbl v0 v0 v1
 	FMOVQ F0, 0(R1)
@@ -19930,7 +21670,7 @@ l1:
 	FMOVQ 0(R1), F1
 	ADD $-16, R2
 	FMOVQ 0(R2), F2
-	MOVD $table31<>(SB), R4
+	MOVD $table36<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4e030042 // tbl v2 v2 v3
 	WORD $0x4e62f423 // fmax.64 v3 v1 v2
@@ -19941,7 +21681,7 @@ l1:
 	ADD $16, R0
 	FMOVQ F0, 0(R1)
 	ADD $16, R1
-	MOVD $table31<>(SB), R4
+	MOVD $table36<>(SB), R4
 	FMOVQ 0(R4), F0
 	WORD $0x4e000020 // tbl v0 v1 v0
 	FMOVQ F0, 0(R2)
@@ -19995,12 +21735,12 @@ l1:
 	FMOVQ 0(R1), F1
 	ADD $-16, R2
 	FMOVQ 0(R2), F2
-	MOVD $table31<>(SB), R5
+	MOVD $table36<>(SB), R5
 	FMOVQ 0(R5), F3
 	WORD $0x4e030042 // tbl v2 v2 v3
 	ADD $-16, R3
 	FMOVQ 0(R3), F3
-	MOVD $table31<>(SB), R5
+	MOVD $table36<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e040063 // tbl v3 v3 v4
 	WORD $0x4e63f404 // fmax.64 v4 v0 v3
@@ -20015,11 +21755,11 @@ l1:
 	ADD $16, R0
 	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	MOVD $table31<>(SB), R5
+	MOVD $table36<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e010081 // tbl v1 v4 v1
 	FMOVQ F1, 0(R2)
-	MOVD $table31<>(SB), R5
+	MOVD $table36<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e010000 // tbl v0 v0 v1
 	FMOVQ F0, 0(R3)
@@ -20060,28 +21800,28 @@ l1:
 	FMOVQ 80(R5), F13
 	FMOVQ 96(R5), F14
 	FMOVQ 112(R5), F15
-	MOVD $table31<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ef // tbl v15 v15 v16
-	MOVD $table31<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ce // tbl v14 v14 v16
-	MOVD $table31<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ad // tbl v13 v13 v16
-	MOVD $table31<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10018c // tbl v12 v12 v16
-	MOVD $table31<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10016b // tbl v11 v11 v16
-	MOVD $table31<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10014a // tbl v10 v10 v16
-	MOVD $table31<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e100129 // tbl v9 v9 v16
-	MOVD $table31<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e100108 // tbl v8 v8 v16
 	WORD $0x4e6ff410 // fmax.64 v16 v0 v15
@@ -20257,10 +21997,10 @@ TEXT ·closePairsNEONx4(SB), NOSPLIT, $0-40
 	VDUP R2, V0.S4
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F1
-	MOVD $table1<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4ea28421 // add.32 v1 v1 v2
-	MOVD $table2<>(SB), R2
+	MOVD $table9<>(SB), R2
 	FMOVQ 0(R2), F2
 	MOVD count+16(FP), R2
 
@@ -20270,12 +22010,12 @@ l1:
 	WORD $0x4ea01c63 // orr v3 v3 v0
 	WORD $0x4ea01c84 // orr v4 v4 v0
 	WORD $0x6ea48c63 // cmeq.32 v3 v3 v4
-	MOVD $table3<>(SB), R3
+	MOVD $table10<>(SB), R3
 	FMOVQ 0(R3), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R3
-	MOVD $table4<>(SB), R4
+	MOVD $table11<>(SB), R4
 	LSL $4, R3, R5
 	ADD R4, R5, R4
 	FMOVQ 0(R4), F3
@@ -20308,10 +22048,10 @@ TEXT ·closePairsNEONx8(SB), NOSPLIT, $0-40
 	VDUP R2, V0.D2
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F1
-	MOVD $table1<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4ea28421 // add.32 v1 v1 v2
-	MOVD $table5<>(SB), R2
+	MOVD $table12<>(SB), R2
 	FMOVQ 0(R2), F2
 	MOVD count+16(FP), R2
 
@@ -20321,12 +22061,12 @@ l1:
 	WORD $0x4ea01c63 // orr v3 v3 v0
 	WORD $0x4ea01c84 // orr v4 v4 v0
 	WORD $0x6ee48c63 // cmeq.64 v3 v3 v4
-	MOVD $table6<>(SB), R3
+	MOVD $table13<>(SB), R3
 	FMOVQ 0(R3), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R3
-	MOVD $table4<>(SB), R4
+	MOVD $table11<>(SB), R4
 	LSL $4, R3, R5
 	ADD R4, R5, R4
 	FMOVQ 0(R4), F3
@@ -20356,162 +22096,182 @@ DATA table0<>+0(SB)/8, $0x0000000000000000
 DATA table0<>+8(SB)/8, $0x0000000000000000
 GLOBL table0<>(SB), RODATA|NOPTR, $16
 
-DATA table1<>+0(SB)/8, $0x0000000100000000
-DATA table1<>+8(SB)/8, $0x0000000300000002
+DATA table1<>+0(SB)/8, $0x00007fff00007fff
+DATA table1<>+8(SB)/8, $0x00007fff00007fff
 GLOBL table1<>(SB), RODATA|NOPTR, $16
 
-DATA table2<>+0(SB)/8, $0x0000000400000004
-DATA table2<>+8(SB)/8, $0x0000000400000004
+DATA table2<>+0(SB)/8, $0x00007bff00007bff
+DATA table2<>+8(SB)/8, $0x00007bff00007bff
 GLOBL table2<>(SB), RODATA|NOPTR, $16
 
-DATA table3<>+0(SB)/8, $0x0000000200000001
-DATA table3<>+8(SB)/8, $0x0000000800000004
+DATA table3<>+0(SB)/8, $0x0000040000000400
+DATA table3<>+8(SB)/8, $0x0000040000000400
 GLOBL table3<>(SB), RODATA|NOPTR, $16
 
-DATA table4<>+0(SB)/8, $0x0000000000000000
-DATA table4<>+8(SB)/8, $0x0000000000000000
-DATA table4<>+16(SB)/8, $0x0000000003020100
-DATA table4<>+24(SB)/8, $0x0000000000000000
-DATA table4<>+32(SB)/8, $0x0000000007060504
-DATA table4<>+40(SB)/8, $0x0000000000000000
-DATA table4<>+48(SB)/8, $0x0706050403020100
-DATA table4<>+56(SB)/8, $0x0000000000000000
-DATA table4<>+64(SB)/8, $0x000000000b0a0908
-DATA table4<>+72(SB)/8, $0x0000000000000000
-DATA table4<>+80(SB)/8, $0x0b0a090803020100
-DATA table4<>+88(SB)/8, $0x0000000000000000
-DATA table4<>+96(SB)/8, $0x0b0a090807060504
-DATA table4<>+104(SB)/8, $0x0000000000000000
-DATA table4<>+112(SB)/8, $0x0706050403020100
-DATA table4<>+120(SB)/8, $0x000000000b0a0908
-DATA table4<>+128(SB)/8, $0x000000000f0e0d0c
-DATA table4<>+136(SB)/8, $0x0000000000000000
-DATA table4<>+144(SB)/8, $0x0f0e0d0c03020100
-DATA table4<>+152(SB)/8, $0x0000000000000000
-DATA table4<>+160(SB)/8, $0x0f0e0d0c07060504
-DATA table4<>+168(SB)/8, $0x0000000000000000
-DATA table4<>+176(SB)/8, $0x0706050403020100
-DATA table4<>+184(SB)/8, $0x000000000f0e0d0c
-DATA table4<>+192(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table4<>+200(SB)/8, $0x0000000000000000
-DATA table4<>+208(SB)/8, $0x0b0a090803020100
-DATA table4<>+216(SB)/8, $0x000000000f0e0d0c
-DATA table4<>+224(SB)/8, $0x0b0a090807060504
-DATA table4<>+232(SB)/8, $0x000000000f0e0d0c
-DATA table4<>+240(SB)/8, $0x0706050403020100
-DATA table4<>+248(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL table4<>(SB), RODATA|NOPTR, $256
+DATA table4<>+0(SB)/8, $0x3800000038000000
+DATA table4<>+8(SB)/8, $0x3800000038000000
+GLOBL table4<>(SB), RODATA|NOPTR, $16
 
-DATA table5<>+0(SB)/8, $0x0000000200000002
-DATA table5<>+8(SB)/8, $0x0000000200000002
+DATA table5<>+0(SB)/8, $0x3380000033800000
+DATA table5<>+8(SB)/8, $0x3380000033800000
 GLOBL table5<>(SB), RODATA|NOPTR, $16
 
-DATA table6<>+0(SB)/8, $0x0000000000000001
-DATA table6<>+8(SB)/8, $0x0000000000000002
+DATA table6<>+0(SB)/8, $0x8000000080000000
+DATA table6<>+8(SB)/8, $0x8000000080000000
 GLOBL table6<>(SB), RODATA|NOPTR, $16
 
-DATA table7<>+0(SB)/8, $0x0000000000000000
-DATA table7<>+8(SB)/8, $0x0000000000000000
-DATA table7<>+16(SB)/8, $0x0706050403020100
-DATA table7<>+24(SB)/8, $0x0000000000000000
-DATA table7<>+32(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table7<>+40(SB)/8, $0x0000000000000000
-DATA table7<>+48(SB)/8, $0x0706050403020100
-DATA table7<>+56(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL table7<>(SB), RODATA|NOPTR, $64
+DATA table7<>+0(SB)/8, $0x8000000000000000
+DATA table7<>+8(SB)/8, $0x8000000000000000
+GLOBL table7<>(SB), RODATA|NOPTR, $16
 
-DATA table8<>+0(SB)/8, $0x0000000000000000
-DATA table8<>+8(SB)/8, $0x0000000000000001
+DATA table8<>+0(SB)/8, $0x0000000100000000
+DATA table8<>+8(SB)/8, $0x0000000300000002
 GLOBL table8<>(SB), RODATA|NOPTR, $16
 
-DATA table9<>+0(SB)/8, $0x7fffffff7fffffff
-DATA table9<>+8(SB)/8, $0x7fffffff7fffffff
+DATA table9<>+0(SB)/8, $0x0000000400000004
+DATA table9<>+8(SB)/8, $0x0000000400000004
 GLOBL table9<>(SB), RODATA|NOPTR, $16
 
-DATA table10<>+0(SB)/8, $0x7fffffffffffffff
-DATA table10<>+8(SB)/8, $0x7fffffffffffffff
+DATA table10<>+0(SB)/8, $0x0000000200000001
+DATA table10<>+8(SB)/8, $0x0000000800000004
 GLOBL table10<>(SB), RODATA|NOPTR, $16
 
-DATA table11<>+0(SB)/8, $0xffffffffffffffff
-DATA table11<>+8(SB)/8, $0xffffffffffffffff
-GLOBL table11<>(SB), RODATA|NOPTR, $16
+DATA table11<>+0(SB)/8, $0x0000000000000000
+DATA table11<>+8(SB)/8, $0x0000000000000000
+DATA table11<>+16(SB)/8, $0x0000000003020100
+DATA table11<>+24(SB)/8, $0x0000000000000000
+DATA table11<>+32(SB)/8, $0x0000000007060504
+DATA table11<>+40(SB)/8, $0x0000000000000000
+DATA table11<>+48(SB)/8, $0x0706050403020100
+DATA table11<>+56(SB)/8, $0x0000000000000000
+DATA table11<>+64(SB)/8, $0x000000000b0a0908
+DATA table11<>+72(SB)/8, $0x0000000000000000
+DATA table11<>+80(SB)/8, $0x0b0a090803020100
+DATA table11<>+88(SB)/8, $0x0000000000000000
+DATA table11<>+96(SB)/8, $0x0b0a090807060504
+DATA table11<>+104(SB)/8, $0x0000000000000000
+DATA table11<>+112(SB)/8, $0x0706050403020100
+DATA table11<>+120(SB)/8, $0x000000000b0a0908
+DATA table11<>+128(SB)/8, $0x000000000f0e0d0c
+DATA table11<>+136(SB)/8, $0x0000000000000000
+DATA table11<>+144(SB)/8, $0x0f0e0d0c03020100
+DATA table11<>+152(SB)/8, $0x0000000000000000
+DATA table11<>+160(SB)/8, $0x0f0e0d0c07060504
+DATA table11<>+168(SB)/8, $0x0000000000000000
+DATA table11<>+176(SB)/8, $0x0706050403020100
+DATA table11<>+184(SB)/8, $0x000000000f0e0d0c
+DATA table11<>+192(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table11<>+200(SB)/8, $0x0000000000000000
+DATA table11<>+208(SB)/8, $0x0b0a090803020100
+DATA table11<>+216(SB)/8, $0x000000000f0e0d0c
+DATA table11<>+224(SB)/8, $0x0b0a090807060504
+DATA table11<>+232(SB)/8, $0x000000000f0e0d0c
+DATA table11<>+240(SB)/8, $0x0706050403020100
+DATA table11<>+248(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table11<>(SB), RODATA|NOPTR, $256
 
-DATA table12<>+0(SB)/8, $0x8000000080000000
-DATA table12<>+8(SB)/8, $0x8000000080000000
+DATA table12<>+0(SB)/8, $0x0000000200000002
+DATA table12<>+8(SB)/8, $0x0000000200000002
 GLOBL table12<>(SB), RODATA|NOPTR, $16
 
-DATA table13<>+0(SB)/8, $0x8000800080008000
-DATA table13<>+8(SB)/8, $0x8000800080008000
+DATA table13<>+0(SB)/8, $0x0000000000000001
+DATA table13<>+8(SB)/8, $0x0000000000000002
 GLOBL table13<>(SB), RODATA|NOPTR, $16
 
-DATA table14<>+0(SB)/8, $0x8000000000000000
-DATA table14<>+8(SB)/8, $0x8000000000000000
-GLOBL table14<>(SB), RODATA|NOPTR, $16
+DATA table14<>+0(SB)/8, $0x0000000000000000
+DATA table14<>+8(SB)/8, $0x0000000000000000
+DATA table14<>+16(SB)/8, $0x0706050403020100
+DATA table14<>+24(SB)/8, $0x0000000000000000
+DATA table14<>+32(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table14<>+40(SB)/8, $0x0000000000000000
+DATA table14<>+48(SB)/8, $0x0706050403020100
+DATA table14<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table14<>(SB), RODATA|NOPTR, $64
 
-DATA table15<>+0(SB)/8, $0x0000000500000004
-DATA table15<>+8(SB)/8, $0x0000000700000006
+DATA table15<>+0(SB)/8, $0x0000000000000000
+DATA table15<>+8(SB)/8, $0x0000000000000001
 GLOBL table15<>(SB), RODATA|NOPTR, $16
 
-DATA table16<>+0(SB)/8, $0x0000000900000008
-DATA table16<>+8(SB)/8, $0x0000000b0000000a
+DATA table16<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table16<>+8(SB)/8, $0x7fffffff7fffffff
 GLOBL table16<>(SB), RODATA|NOPTR, $16
 
-DATA table17<>+0(SB)/8, $0x0000000d0000000c
-DATA table17<>+8(SB)/8, $0x0000000f0000000e
+DATA table17<>+0(SB)/8, $0x7fffffffffffffff
+DATA table17<>+8(SB)/8, $0x7fffffffffffffff
 GLOBL table17<>(SB), RODATA|NOPTR, $16
 
-DATA table18<>+0(SB)/8, $0x0000000000000002
-DATA table18<>+8(SB)/8, $0x0000000000000003
+DATA table18<>+0(SB)/8, $0xffffffffffffffff
+DATA table18<>+8(SB)/8, $0xffffffffffffffff
 GLOBL table18<>(SB), RODATA|NOPTR, $16
 
-DATA table19<>+0(SB)/8, $0x0000000000000004
-DATA table19<>+8(SB)/8, $0x0000000000000005
+DATA table19<>+0(SB)/8, $0x8000800080008000
+DATA table19<>+8(SB)/8, $0x8000800080008000
 GLOBL table19<>(SB), RODATA|NOPTR, $16
 
-DATA table20<>+0(SB)/8, $0x0000000000000006
-DATA table20<>+8(SB)/8, $0x0000000000000007
+DATA table20<>+0(SB)/8, $0x0000000500000004
+DATA table20<>+8(SB)/8, $0x0000000700000006
 GLOBL table20<>(SB), RODATA|NOPTR, $16
 
-DATA table21<>+0(SB)/8, $0x0000000000000008
-DATA table21<>+8(SB)/8, $0x0000000000000009
+DATA table21<>+0(SB)/8, $0x0000000900000008
+DATA table21<>+8(SB)/8, $0x0000000b0000000a
 GLOBL table21<>(SB), RODATA|NOPTR, $16
 
-DATA table22<>+0(SB)/8, $0x000000000000000a
-DATA table22<>+8(SB)/8, $0x000000000000000b
+DATA table22<>+0(SB)/8, $0x0000000d0000000c
+DATA table22<>+8(SB)/8, $0x0000000f0000000e
 GLOBL table22<>(SB), RODATA|NOPTR, $16
 
-DATA table23<>+0(SB)/8, $0x000000000000000c
-DATA table23<>+8(SB)/8, $0x000000000000000d
+DATA table23<>+0(SB)/8, $0x0000000000000002
+DATA table23<>+8(SB)/8, $0x0000000000000003
 GLOBL table23<>(SB), RODATA|NOPTR, $16
 
-DATA table24<>+0(SB)/8, $0x000000000000000e
-DATA table24<>+8(SB)/8, $0x000000000000000f
+DATA table24<>+0(SB)/8, $0x0000000000000004
+DATA table24<>+8(SB)/8, $0x0000000000000005
 GLOBL table24<>(SB), RODATA|NOPTR, $16
 
-DATA table25<>+0(SB)/8, $0x0000000100000001
-DATA table25<>+8(SB)/8, $0x0000000100000001
+DATA table25<>+0(SB)/8, $0x0000000000000006
+DATA table25<>+8(SB)/8, $0x0000000000000007
 GLOBL table25<>(SB), RODATA|NOPTR, $16
 
-DATA table26<>+0(SB)/8, $0x0000000000000001
-DATA table26<>+8(SB)/8, $0x0000000000000001
+DATA table26<>+0(SB)/8, $0x0000000000000008
+DATA table26<>+8(SB)/8, $0x0000000000000009
 GLOBL table26<>(SB), RODATA|NOPTR, $16
 
-DATA table27<>+0(SB)/8, $0xffffffff00000000
-DATA table27<>+8(SB)/8, $0xffffffff00000000
+DATA table27<>+0(SB)/8, $0x000000000000000a
+DATA table27<>+8(SB)/8, $0x000000000000000b
 GLOBL table27<>(SB), RODATA|NOPTR, $16
 
-DATA table28<>+0(SB)/8, $0x00000000ffffffff
-DATA table28<>+8(SB)/8, $0x00000000ffffffff
+DATA table28<>+0(SB)/8, $0x000000000000000c
+DATA table28<>+8(SB)/8, $0x000000000000000d
 GLOBL table28<>(SB), RODATA|NOPTR, $16
 
-DATA table29<>+0(SB)/8, $0x0000000000000000
-DATA table29<>+8(SB)/8, $0x8000000000000000
+DATA table29<>+0(SB)/8, $0x000000000000000e
+DATA table29<>+8(SB)/8, $0x000000000000000f
 GLOBL table29<>(SB), RODATA|NOPTR, $16
 
-DATA table30<>+0(SB)/8, $0x0b0a09080f0e0d0c
-DATA table30<>+8(SB)/8, $0x0302010007060504
+DATA table30<>+0(SB)/8, $0x0000000100000001
+DATA table30<>+8(SB)/8, $0x0000000100000001
 GLOBL table30<>(SB), RODATA|NOPTR, $16
 
-DATA table31<>+0(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table31<>+8(SB)/8, $0x0706050403020100
+DATA table31<>+0(SB)/8, $0x0000000000000001
+DATA table31<>+8(SB)/8, $0x0000000000000001
 GLOBL table31<>(SB), RODATA|NOPTR, $16
+
+DATA table32<>+0(SB)/8, $0xffffffff00000000
+DATA table32<>+8(SB)/8, $0xffffffff00000000
+GLOBL table32<>(SB), RODATA|NOPTR, $16
+
+DATA table33<>+0(SB)/8, $0x00000000ffffffff
+DATA table33<>+8(SB)/8, $0x00000000ffffffff
+GLOBL table33<>(SB), RODATA|NOPTR, $16
+
+DATA table34<>+0(SB)/8, $0x0000000000000000
+DATA table34<>+8(SB)/8, $0x8000000000000000
+GLOBL table34<>(SB), RODATA|NOPTR, $16
+
+DATA table35<>+0(SB)/8, $0x0b0a09080f0e0d0c
+DATA table35<>+8(SB)/8, $0x0302010007060504
+GLOBL table35<>(SB), RODATA|NOPTR, $16
+
+DATA table36<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table36<>+8(SB)/8, $0x0706050403020100
+GLOBL table36<>(SB), RODATA|NOPTR, $16
