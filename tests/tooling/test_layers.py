@@ -47,7 +47,8 @@ def go_imports(root):
     for folder in ("bindings", "internal", "pkg"):
         for file in (root / folder).rglob("*.go"):
             if not file.name.endswith("_test.go"):
-                found = re.findall(r'(?m)^(?:import|\t)[\w. ]*"pypto-go/(.+)"', file.read_text())
+                head = re.split(r"(?m)^(?:const|func|type|var)\b", file.read_text())[0]
+                found = re.findall(r'(?m)^(?:import|\t)[\w. ]*"pypto-go/(.+)"', head)
                 graph.setdefault(file.parent.relative_to(root).as_posix(), set()).update(found)
     return graph
 
