@@ -24,7 +24,8 @@ type laneRoute[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
 	row, lanes int
 	lengths    simd.Line[K]
 	// starts holds where each chosen block starts, and then each block's worth of the tail.
-	starts [][simd.Group]int
+	starts []simd.Line[K]
+	zeros  simd.Line[K]
 }
 
 func (w *worker[K, E, I]) selectInLanes(b *Batch, route route) {
@@ -34,10 +35,10 @@ func (w *worker[K, E, I]) selectInLanes(b *Batch, route route) {
 		l.blocks, l.chosen = (b.Length-route.overread)>>log2(l.block), chosenBlocks(b)
 		l.tail = b.Length - l.blocks*l.block
 		l.first = newRanker[K](w.Scratch, l.blocks, l.chosen, simd.Size[E]())
-		l.starts = arena.Make[[simd.Group]int](w.Scratch, l.chosen+array.CeilDiv(l.tail, l.block))
+		l.starts = arena.Make[simd.Line[K]](w.Scratch, l.chosen+array.CeilDiv(l.tail, l.block))
 		for i := range l.starts[l.chosen:] {
 			for lane := range simd.Group {
-				l.starts[l.chosen+i][lane] = (l.blocks + i) * l.block
+				l.starts[l.chosen+i][lane] = K((l.blocks + i) * l.block)
 			}
 		}
 	}
@@ -76,16 +77,7 @@ func (l *laneRoute[K, E, I]) chooseBlocks(maxima []simd.Line[K], ahead uintptr) 
 		l.truncateMaxima(maxima[:l.blocks])
 	}
 	l.first.rank(maxima, l.lanes, false, ahead)
-	listStarts(l.starts[:l.chosen], l.first.words, l.lanes, l.first.shift, l.first.tagMask(), log2(l.block))
-}
-
-func listStarts[K tileop.Key](starts [][simd.Group]int, words []simd.Line[K], lanes, shift int, mask K, blockBits int) {
-	for i := range starts {
-		starts := &starts[i]
-		for lane, word := range words[i][:lanes] {
-			starts[lane] = int(^word>>(shift&63)&mask) << (blockBits & 63)
-		}
-	}
+	l.first.listLines(l.starts[:l.chosen], log2(l.block), &l.zeros)
 }
 
 // truncateMaxima makes sure of the block in which a row ends, whose maximum may lie past the end.
@@ -109,7 +101,7 @@ func (l *laneRoute[K, E, I]) truncateKeys(keys []simd.Line[K]) {
 		for lane, length := range l.lengths[:l.lanes] {
 			valid[lane] = 0
 			for i := range l.starts {
-				valid[lane] += K(min(max(int(length)-l.starts[i][lane], 0), l.block))
+				valid[lane] += K(min(max(int(length-l.starts[i][lane]), 0), l.block))
 			}
 		}
 	}
@@ -124,45 +116,49 @@ func (l *laneRoute[K, E, I]) finish(keys []simd.Line[K], ahead uintptr) {
 	}
 	l.final.rank(keys, l.lanes, !b.Unsorted, ahead)
 	positions := l.final.words[:l.final.k]
-	findPositions(positions, l.lanes, l.final.shift, l.final.tagMask(), l.starts, log2(l.block))
-	input, values, indices := b.Input.From(l.row, 0), b.Values.From(l.row, 0), b.Indices.From(l.row, 0)
-	if abs(values.Row) < abs(values.Step) || len(positions) < 4 {
-		for rank := range positions {
-			extract[K, E, I](&positions[rank][0], simd.Size[K](), l.lanes, input, values.From(0, rank).Transposed(), indices.From(0, rank).Transposed())
-		}
-	} else {
-		for lane := range l.lanes {
-			own := array.Plane{Data: input.From(lane, 0).Data, Step: input.Step}
-			extract[K, E, I](&positions[0][lane], simd.Size[simd.Line[K]](), len(positions), own, values.From(lane, 0), indices.From(lane, 0))
-		}
+	l.final.listLines(positions, 0, &l.zeros)
+	if l.block > 0 {
+		simd.Locate(positions, l.starts, l.block, l.lanes)
 	}
+	l.extract(positions)
 	for lane := 0; ragged && lane < l.lanes; lane++ {
 		fillUp[E, I](b, l.row+lane, int(l.lengths[lane]))
 	}
 }
 
-// findPositions turns words into positions in their rows.
-func findPositions[K tileop.Key](words []simd.Line[K], lanes, shift int, mask K, starts [][simd.Group]int, blockBits int) {
-	for i := range words {
-		line := words[i][:lanes]
-		if starts == nil {
-			for lane, word := range line {
-				line[lane] = ^word >> (shift & 63) & mask
-			}
-			continue
+// extract writes the results along the direction in which they are longer.
+func (l *laneRoute[K, E, I]) extract(positions []simd.Line[K]) {
+	b := l.batch
+	input, values, indices := b.Input.From(l.row, 0), b.Values.From(l.row, 0), b.Indices.From(l.row, 0)
+	if l.lanes >= len(positions) || abs(values.Row) < abs(values.Step) {
+		for rank := range positions {
+			extractAcross[K, E, I](positions[rank][:l.lanes], input, values.From(0, rank).Data, indices.From(0, rank).Data, values.Row, indices.Row)
 		}
-		for lane, word := range line {
-			place := ^word >> (shift & 63) & mask
-			line[lane] = K(starts[place>>(blockBits&63)][lane&(simd.Group-1)]) + place&(1<<(blockBits&63)-1)
-		}
+		return
+	}
+	for lane := range l.lanes {
+		extractAlong[K, E, I](&positions[0][lane], len(positions), input.From(lane, 0).Data, values.From(lane, 0).Data, indices.From(lane, 0).Data,
+			input.Step, values.Step, indices.Step)
 	}
 }
 
-// extract writes count results along a row of each output. The i-th is from row i of the input.
-func extract[K tileop.Key, E tileop.Bits, I tileop.Index](positions *K, gap, count int, input, values, indices array.Plane) {
-	for i := range count {
-		position := int(*(*K)(unsafe.Add(unsafe.Pointer(positions), i*gap)))
-		*array.At[E](values, 0, i), *array.At[I](indices, 0, i) = *array.At[E](input, i, position), I(position)
+// The next two step pointers rather than multiply, and keep few enough values for the registers.
+// A pointer may end up outside its array, but no call follows at which the collector would see it.
+
+//go:noinline
+func extractAcross[K tileop.Key, E tileop.Bits, I tileop.Index](positions []K, input array.Plane, value, index unsafe.Pointer, valueGap, indexGap int) {
+	for _, position := range positions {
+		*(*E)(value), *(*I)(index) = *(*E)(unsafe.Add(input.Data, int(position)*input.Step)), I(position)
+		input.Data, value, index = unsafe.Add(input.Data, input.Row), unsafe.Add(value, valueGap), unsafe.Add(index, indexGap)
+	}
+}
+
+//go:noinline
+func extractAlong[K tileop.Key, E tileop.Bits, I tileop.Index](position *K, count int, row, value, index unsafe.Pointer, step, valueGap, indexGap int) {
+	for next := unsafe.Pointer(position); count > 0; count-- {
+		position := *(*K)(next)
+		*(*E)(value), *(*I)(index) = *(*E)(unsafe.Add(row, int(position)*step)), I(position)
+		next, value, index = unsafe.Add(next, simd.Size[simd.Line[K]]()), unsafe.Add(value, valueGap), unsafe.Add(index, indexGap)
 	}
 }
 

@@ -59,7 +59,7 @@ func (l *laneRoute[K, E, I]) copyChosen(elements [][simd.Group]E) {
 	for i := range l.starts {
 		lines := elements[i*l.block : min((i+1)*l.block, len(elements))]
 		for lane, start := range l.starts[i][:l.lanes] {
-			copyToLane(lines, lane, input.From(lane, start))
+			copyToLane(lines, lane, input.From(lane, int(start)))
 		}
 	}
 }

@@ -164,7 +164,7 @@ func (p *partition[K, E, I]) deal(w *worker[K, E, I], segment int) {
 // best returns the best k of some dense values, in scratch.
 func (w *worker[K, E, I]) best(values []E, k int) row[E, I] {
 	r := row[E, I]{values, arena.Make[E](w.Scratch, k), arena.Make[I](w.Scratch, k)}
-	w.selectByPruning(r, 0, false)
+	w.selectByPruning(r, 0, false, new(simd.Wanted))
 	return r
 }
 
@@ -178,7 +178,7 @@ func (p *partition[K, E, I]) sort(w *worker[K, E, I], bucket int) {
 		members = row[E, I]{values: copyOut[E](w.Scratch, to.values, to.count), indices: copyOut[I](w.Scratch, to.indices, to.count)}
 	}
 	survivors, _ := tileop.Prune(w.Scratch, tileop.Keys[K](w.Scratch, members.values, &w.codec), to.count, survivorLimit(to.count), simd.Lowest[K]())
-	ranked := rankKeys(w.Scratch, survivors.Keys, to.count)
+	ranked := rankKeys(w.Scratch, survivors.Keys, to.count, new(simd.Wanted))
 	for rank := range to.count {
 		member := ranked.index(rank)
 		if survivors.Tags != nil {

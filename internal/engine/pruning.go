@@ -8,7 +8,7 @@ import (
 
 // selectByPruning serves any k: it prunes the row to its best blocks, unless block is 0, prunes
 // those to a few more than k keys, and sorts these.
-func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool) {
+func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool, wanted *simd.Wanted) {
 	k, floor := len(r.values), simd.Lowest[K]()
 	var blocks blockList
 	var keys []K
@@ -40,11 +40,11 @@ func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool)
 			r.values[i], r.indices[i] = r.input[position], I(position)
 		}
 	case block > 0:
-		extractFromBlocks(r, rankKeys(w.Scratch, survivors.Keys, k), survivors.Tags, blocks)
+		extractFromBlocks(r, rankKeys(w.Scratch, survivors.Keys, k, wanted), survivors.Tags, blocks)
 	case survivors.Tags != nil:
-		extractTagged(r, rankKeys(w.Scratch, survivors.Keys, k), survivors.Tags)
+		extractTagged(r, rankKeys(w.Scratch, survivors.Keys, k, wanted), survivors.Tags)
 	default:
-		extractRanked(r, rankKeys(w.Scratch, keys, k))
+		extractRanked(r, rankKeys(w.Scratch, keys, k, wanted))
 	}
 }
 

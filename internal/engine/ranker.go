@@ -76,6 +76,11 @@ func (r *ranker[K]) line(rank, lane int) int {
 	return int(^r.words[rank][lane] >> r.shift & r.tagMask())
 }
 
+// listLines writes, for each of the first ranks, base + its line<<lift.
+func (r *ranker[K]) listLines(dst []simd.Line[K], lift int, bases *simd.Line[K]) {
+	simd.Untag(dst, r.words, r.shift, r.tagMask(), lift, bases)
+}
+
 // rank fills words for the first lanes of a tile: best first, or else in the order of the lines.
 // It prefetches as many bytes as the tile has from ahead on.
 func (r *ranker[K]) rank(keys []simd.Line[K], lanes int, bestFirst bool, ahead uintptr) {

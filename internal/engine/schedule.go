@@ -89,7 +89,7 @@ func laneRouteFor(b *Batch) (route, float64) {
 	switch sideBySide := input.Row == size; {
 	case sideBySide && b.Rows >= simd.Group:
 		r.method, block = byLanesOfColumns, balancedBlock(n, b.K, columnBalance, 2)
-	case input.Step == size && n >= 4:
+	case input.Step == size && n >= 4 && max(input.Row*(min(b.Rows, simd.Group)-1), 0)+n*size <= math.MaxInt32:
 		r.method, block = byLanesOfRows, balancedBlock(n, b.K, 1, simd.SmallestBlock(size))
 	case sideBySide && 0 < input.Step && input.Step <= simd.Group*size && n >= 1024:
 		// The lanes without a row read the memory between the elements, and so must stop early.

@@ -157,7 +157,12 @@ func (w *worker[K, E, I]) follow(b *Batch, route route) {
 		w.selectStaged(b)
 	case byPruning:
 		for i := range b.Rows {
-			w.selectByPruning(rowOf[E, I](b, i), route.block, b.Unsorted)
+			var wanted simd.Wanted
+			r := rowOf[E, I](b, i)
+			simd.Want(&wanted, 0, &r.values[0], b.K)
+			simd.Want(&wanted, 1, &r.indices[0], b.K)
+			simd.Want(&wanted, 2, array.At[E](b.Input, min(i+1, b.Rows-1), 0), b.Length)
+			w.selectByPruning(r, route.block, b.Unsorted, &wanted)
 			w.Scratch.Release(mark)
 		}
 	case byPartition:

@@ -28,13 +28,13 @@ func (r ranking) index(rank int) int { return int(^r.words[rank] & r.mask) }
 //
 // It sorts words that hold as much of each key as fits beside its index. Keys that differ only in
 // the bits that were dropped are then neighbours, and are put right afterwards.
-func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int) ranking {
+func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int, wanted *simd.Wanted) ranking {
 	low, high := simd.Span(keys)
 	if simd.Size[K]() == 4 && (len(keys) <= simd.Tuned().LongestNarrowSort || keyBits(low, high)+tagBits(keys) <= 32) {
-		words, mask := sortWords[int32](scratch, keys, k, low, high, true)
+		words, mask := sortWords[int32](scratch, keys, k, low, high, true, wanted)
 		return ranking{words[:k], mask}
 	}
-	words, mask := sortWords[int64](scratch, keys, k, low, high, true)
+	words, mask := sortWords[int64](scratch, keys, k, low, high, true, wanted)
 	narrow := unsafe.Slice((*int32)(unsafe.Pointer(&words[0])), k)
 	for i, word := range words[:k] {
 		narrow[i] = int32(word)
@@ -45,7 +45,7 @@ func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int) ranking {
 func tagBits[K tileop.Key](keys []K) int { return bits.Len(uint(len(keys) - 1)) }
 
 // sortWords returns the words of keys from low to high, the first k in order, and their tags' mask.
-func sortWords[W, K tileop.Key](scratch *arena.Arena, keys []K, k int, low, high K, maySqueeze bool) ([]W, W) {
+func sortWords[W, K tileop.Key](scratch *arena.Arena, keys []K, k int, low, high K, maySqueeze bool, wanted *simd.Wanted) ([]W, W) {
 	p := simd.Packing[K]{Squeeze: simd.Unsqueezed[K](), Base: int64(low), TagBits: tagBits(keys)}
 	room := simd.WordBits[W]() - p.TagBits
 	p.Shift = max(0, keyBits(low, high)-room)
@@ -59,7 +59,7 @@ func sortWords[W, K tileop.Key](scratch *arena.Arena, keys []K, k int, low, high
 	}
 	words, mask := arena.Make[W](scratch, simd.SortRoom[W](len(keys)))[:len(keys)], W(1)<<p.TagBits-1
 	simd.PackWords(words, keys, &p, 0)
-	simd.SortWords(words)
+	simd.SortWords(words, wanted)
 	if !exact {
 		sortCloseKeys(scratch, words, keys, k, mask)
 	}
@@ -76,7 +76,7 @@ func chooseSqueeze[K tileop.Key](scratch *arena.Arena, keys []K, low, high K) si
 	for i := range sample {
 		sample[i] = keys[scatter(i, gap, 0)]
 	}
-	ranked := rankKeys(scratch, sample, len(sample))
+	ranked := rankKeys(scratch, sample, len(sample), new(simd.Wanted))
 	at := func(rank int) K { return sample[ranked.index(rank)] }
 	top, bottom := at(1), at(len(sample)-2)
 	above, below := top, top
@@ -138,7 +138,7 @@ func sortRunAgain[W, K tileop.Key](scratch *arena.Arena, run []W, keys []K, mask
 	if low == high {
 		return
 	}
-	sorted, ownMask := sortWords[int64](scratch, own, len(own), low, high, false)
+	sorted, ownMask := sortWords[int64](scratch, own, len(own), low, high, false, new(simd.Wanted))
 	for i, word := range sorted {
 		sorted[i] = int64(run[^word&ownMask])
 	}

@@ -11367,32 +11367,32 @@ l3:
 	CMPQ       R8, R9
 	CMOVQLT    R8, R10
 	LEAQ       (R10)(BX*1), R11
-	MOVQ       (SI), R12
-	MOVQ       32(SI), R13
+	MOVLQSX    (SI), R12
+	MOVLQSX    16(SI), R13
 	VMOVD      (R11)(R12*1), X1
 	VPINSRD    $0x01, (R11)(R13*1), X1, X1
 	VPMOVZXBD  X1, Y1
 	VPSLLD     $0x18, Y1, Y1
 	VPXOR      Y0, Y1, Y1
 	VPSRAD     $0x18, Y1, Y1
-	MOVQ       8(SI), R12
-	MOVQ       40(SI), R13
+	MOVLQSX    4(SI), R12
+	MOVLQSX    20(SI), R13
 	VMOVD      (R11)(R12*1), X2
 	VPINSRD    $0x01, (R11)(R13*1), X2, X2
 	VPMOVZXBD  X2, Y2
 	VPSLLD     $0x18, Y2, Y2
 	VPXOR      Y0, Y2, Y2
 	VPSRAD     $0x18, Y2, Y2
-	MOVQ       16(SI), R12
-	MOVQ       48(SI), R13
+	MOVLQSX    8(SI), R12
+	MOVLQSX    24(SI), R13
 	VMOVD      (R11)(R12*1), X3
 	VPINSRD    $0x01, (R11)(R13*1), X3, X3
 	VPMOVZXBD  X3, Y3
 	VPSLLD     $0x18, Y3, Y3
 	VPXOR      Y0, Y3, Y3
 	VPSRAD     $0x18, Y3, Y3
-	MOVQ       24(SI), R12
-	MOVQ       56(SI), R13
+	MOVLQSX    12(SI), R12
+	MOVLQSX    28(SI), R13
 	VMOVD      (R11)(R12*1), X4
 	VPINSRD    $0x01, (R11)(R13*1), X4, X4
 	VPMOVZXBD  X4, Y4
@@ -11422,16 +11422,16 @@ l3:
 	SHLQ       $0x06, R8
 	LEAQ       (R8)(DX*1), R8
 	MOVQ       R8, DX
-	ADDQ       $+128, SI
+	ADDQ       $+64, SI
 	ADDQ       $-1, DI
 	TESTQ      DI, DI
 	JGT        l2
-	MOVQ       32(R14), DX
-	ADDQ       $+64, DX
-	MOVQ       DX, 32(R14)
 	MOVQ       (R14), DX
 	ADDQ       $+32, DX
 	MOVQ       DX, (R14)
+	MOVQ       32(R14), DX
+	ADDQ       $+32, DX
+	MOVQ       DX, 32(R14)
 	MOVQ       64(R14), DX
 	ADDQ       $-8, DX
 	MOVQ       DX, 64(R14)
@@ -11473,32 +11473,32 @@ l3:
 	MOVQ       R10, R11
 	SHLQ       $0x01, R11
 	LEAQ       (R11)(BX*1), R11
-	MOVQ       (SI), R12
-	MOVQ       32(SI), R13
+	MOVLQSX    (SI), R12
+	MOVLQSX    16(SI), R13
 	VMOVQ      (R11)(R12*1), X1
 	VMOVHPS    (R11)(R13*1), X1, X1
 	VPMOVZXWD  X1, Y1
 	VPSLLD     $0x10, Y1, Y1
 	VPXOR      Y0, Y1, Y1
 	VPSRAD     $0x10, Y1, Y1
-	MOVQ       8(SI), R12
-	MOVQ       40(SI), R13
+	MOVLQSX    4(SI), R12
+	MOVLQSX    20(SI), R13
 	VMOVQ      (R11)(R12*1), X2
 	VMOVHPS    (R11)(R13*1), X2, X2
 	VPMOVZXWD  X2, Y2
 	VPSLLD     $0x10, Y2, Y2
 	VPXOR      Y0, Y2, Y2
 	VPSRAD     $0x10, Y2, Y2
-	MOVQ       16(SI), R12
-	MOVQ       48(SI), R13
+	MOVLQSX    8(SI), R12
+	MOVLQSX    24(SI), R13
 	VMOVQ      (R11)(R12*1), X3
 	VMOVHPS    (R11)(R13*1), X3, X3
 	VPMOVZXWD  X3, Y3
 	VPSLLD     $0x10, Y3, Y3
 	VPXOR      Y0, Y3, Y3
 	VPSRAD     $0x10, Y3, Y3
-	MOVQ       24(SI), R12
-	MOVQ       56(SI), R13
+	MOVLQSX    12(SI), R12
+	MOVLQSX    28(SI), R13
 	VMOVQ      (R11)(R12*1), X4
 	VMOVHPS    (R11)(R13*1), X4, X4
 	VPMOVZXWD  X4, Y4
@@ -11528,16 +11528,16 @@ l3:
 	SHLQ       $0x06, R8
 	LEAQ       (R8)(DX*1), R8
 	MOVQ       R8, DX
-	ADDQ       $+128, SI
+	ADDQ       $+64, SI
 	ADDQ       $-1, DI
 	TESTQ      DI, DI
 	JGT        l2
-	MOVQ       32(R14), DX
-	ADDQ       $+64, DX
-	MOVQ       DX, 32(R14)
 	MOVQ       (R14), DX
 	ADDQ       $+32, DX
 	MOVQ       DX, (R14)
+	MOVQ       32(R14), DX
+	ADDQ       $+32, DX
+	MOVQ       DX, 32(R14)
 	MOVQ       64(R14), DX
 	ADDQ       $-8, DX
 	MOVQ       DX, 64(R14)
@@ -11588,8 +11588,8 @@ l3:
 	MOVQ       R10, R11
 	SHLQ       $0x01, R11
 	LEAQ       (R11)(BX*1), R11
-	MOVQ       (SI), R12
-	MOVQ       32(SI), R13
+	MOVLQSX    (SI), R12
+	MOVLQSX    16(SI), R13
 	VMOVQ      (R11)(R12*1), X5
 	VMOVHPS    (R11)(R13*1), X5, X5
 	VPMOVZXWD  X5, Y5
@@ -11601,8 +11601,8 @@ l3:
 	VPSRAD     $0x10, Y5, Y5
 	VPMAXSD    Y3, Y5, Y5
 	VPMINSD    Y4, Y5, Y5
-	MOVQ       8(SI), R12
-	MOVQ       40(SI), R13
+	MOVLQSX    4(SI), R12
+	MOVLQSX    20(SI), R13
 	VMOVQ      (R11)(R12*1), X6
 	VMOVHPS    (R11)(R13*1), X6, X6
 	VPMOVZXWD  X6, Y6
@@ -11614,8 +11614,8 @@ l3:
 	VPSRAD     $0x10, Y6, Y6
 	VPMAXSD    Y3, Y6, Y6
 	VPMINSD    Y4, Y6, Y6
-	MOVQ       16(SI), R12
-	MOVQ       48(SI), R13
+	MOVLQSX    8(SI), R12
+	MOVLQSX    24(SI), R13
 	VMOVQ      (R11)(R12*1), X7
 	VMOVHPS    (R11)(R13*1), X7, X7
 	VPMOVZXWD  X7, Y7
@@ -11627,8 +11627,8 @@ l3:
 	VPSRAD     $0x10, Y7, Y7
 	VPMAXSD    Y3, Y7, Y7
 	VPMINSD    Y4, Y7, Y7
-	MOVQ       24(SI), R12
-	MOVQ       56(SI), R13
+	MOVLQSX    12(SI), R12
+	MOVLQSX    28(SI), R13
 	VMOVQ      (R11)(R12*1), X8
 	VMOVHPS    (R11)(R13*1), X8, X8
 	VPMOVZXWD  X8, Y8
@@ -11663,16 +11663,16 @@ l3:
 	SHLQ       $0x06, R8
 	LEAQ       (R8)(DX*1), R8
 	MOVQ       R8, DX
-	ADDQ       $+128, SI
+	ADDQ       $+64, SI
 	ADDQ       $-1, DI
 	TESTQ      DI, DI
 	JGT        l2
-	MOVQ       32(R14), DX
-	ADDQ       $+64, DX
-	MOVQ       DX, 32(R14)
 	MOVQ       (R14), DX
 	ADDQ       $+32, DX
 	MOVQ       DX, (R14)
+	MOVQ       32(R14), DX
+	ADDQ       $+32, DX
+	MOVQ       DX, 32(R14)
 	MOVQ       64(R14), DX
 	ADDQ       $-8, DX
 	MOVQ       DX, 64(R14)
@@ -11713,23 +11713,23 @@ l3:
 	MOVQ        R10, R11
 	SHLQ        $0x02, R11
 	LEAQ        (R11)(BX*1), R11
-	MOVQ        (SI), R12
-	MOVQ        32(SI), R13
+	MOVLQSX     (SI), R12
+	MOVLQSX     16(SI), R13
 	VMOVDQU     (R11)(R12*1), X1
 	VINSERTI128 $0x01, (R11)(R13*1), Y1, Y1
 	VPXOR       Y0, Y1, Y1
-	MOVQ        8(SI), R12
-	MOVQ        40(SI), R13
+	MOVLQSX     4(SI), R12
+	MOVLQSX     20(SI), R13
 	VMOVDQU     (R11)(R12*1), X2
 	VINSERTI128 $0x01, (R11)(R13*1), Y2, Y2
 	VPXOR       Y0, Y2, Y2
-	MOVQ        16(SI), R12
-	MOVQ        48(SI), R13
+	MOVLQSX     8(SI), R12
+	MOVLQSX     24(SI), R13
 	VMOVDQU     (R11)(R12*1), X3
 	VINSERTI128 $0x01, (R11)(R13*1), Y3, Y3
 	VPXOR       Y0, Y3, Y3
-	MOVQ        24(SI), R12
-	MOVQ        56(SI), R13
+	MOVLQSX     12(SI), R12
+	MOVLQSX     28(SI), R13
 	VMOVDQU     (R11)(R12*1), X4
 	VINSERTI128 $0x01, (R11)(R13*1), Y4, Y4
 	VPXOR       Y0, Y4, Y4
@@ -11757,16 +11757,16 @@ l3:
 	SHLQ        $0x06, R8
 	LEAQ        (R8)(DX*1), R8
 	MOVQ        R8, DX
-	ADDQ        $+128, SI
+	ADDQ        $+64, SI
 	ADDQ        $-1, DI
 	TESTQ       DI, DI
 	JGT         l2
-	MOVQ        32(R14), DX
-	ADDQ        $+64, DX
-	MOVQ        DX, 32(R14)
 	MOVQ        (R14), DX
 	ADDQ        $+32, DX
 	MOVQ        DX, (R14)
+	MOVQ        32(R14), DX
+	ADDQ        $+32, DX
+	MOVQ        DX, 32(R14)
 	MOVQ        64(R14), DX
 	ADDQ        $-8, DX
 	MOVQ        DX, 64(R14)
@@ -11816,8 +11816,8 @@ l3:
 	MOVQ        R10, R11
 	SHLQ        $0x02, R11
 	LEAQ        (R11)(BX*1), R11
-	MOVQ        (SI), R12
-	MOVQ        32(SI), R13
+	MOVLQSX     (SI), R12
+	MOVLQSX     16(SI), R13
 	VMOVDQU     (R11)(R12*1), X5
 	VINSERTI128 $0x01, (R11)(R13*1), Y5, Y5
 	VPANDN      Y5, Y1, Y6
@@ -11826,8 +11826,8 @@ l3:
 	VPADDD      Y2, Y5, Y5
 	VPMAXSD     Y3, Y5, Y5
 	VPMINSD     Y4, Y5, Y5
-	MOVQ        8(SI), R12
-	MOVQ        40(SI), R13
+	MOVLQSX     4(SI), R12
+	MOVLQSX     20(SI), R13
 	VMOVDQU     (R11)(R12*1), X6
 	VINSERTI128 $0x01, (R11)(R13*1), Y6, Y6
 	VPANDN      Y6, Y1, Y7
@@ -11836,8 +11836,8 @@ l3:
 	VPADDD      Y2, Y6, Y6
 	VPMAXSD     Y3, Y6, Y6
 	VPMINSD     Y4, Y6, Y6
-	MOVQ        16(SI), R12
-	MOVQ        48(SI), R13
+	MOVLQSX     8(SI), R12
+	MOVLQSX     24(SI), R13
 	VMOVDQU     (R11)(R12*1), X7
 	VINSERTI128 $0x01, (R11)(R13*1), Y7, Y7
 	VPANDN      Y7, Y1, Y8
@@ -11846,8 +11846,8 @@ l3:
 	VPADDD      Y2, Y7, Y7
 	VPMAXSD     Y3, Y7, Y7
 	VPMINSD     Y4, Y7, Y7
-	MOVQ        24(SI), R12
-	MOVQ        56(SI), R13
+	MOVLQSX     12(SI), R12
+	MOVLQSX     28(SI), R13
 	VMOVDQU     (R11)(R12*1), X8
 	VINSERTI128 $0x01, (R11)(R13*1), Y8, Y8
 	VPANDN      Y8, Y1, Y9
@@ -11880,16 +11880,16 @@ l3:
 	SHLQ        $0x06, R8
 	LEAQ        (R8)(DX*1), R8
 	MOVQ        R8, DX
-	ADDQ        $+128, SI
+	ADDQ        $+64, SI
 	ADDQ        $-1, DI
 	TESTQ       DI, DI
 	JGT         l2
-	MOVQ        32(R14), DX
-	ADDQ        $+64, DX
-	MOVQ        DX, 32(R14)
 	MOVQ        (R14), DX
 	ADDQ        $+32, DX
 	MOVQ        DX, (R14)
+	MOVQ        32(R14), DX
+	ADDQ        $+32, DX
+	MOVQ        DX, 32(R14)
 	MOVQ        64(R14), DX
 	ADDQ        $-8, DX
 	MOVQ        DX, 64(R14)
@@ -11959,12 +11959,12 @@ l3:
 	ADDQ        $-1, DI
 	TESTQ       DI, DI
 	JGT         l2
-	MOVQ        32(R14), DX
-	ADDQ        $+32, DX
-	MOVQ        DX, 32(R14)
 	MOVQ        (R14), DX
 	ADDQ        $+32, DX
 	MOVQ        DX, (R14)
+	MOVQ        32(R14), DX
+	ADDQ        $+32, DX
+	MOVQ        DX, 32(R14)
 	MOVQ        64(R14), DX
 	ADDQ        $-4, DX
 	MOVQ        DX, 64(R14)
@@ -12057,12 +12057,12 @@ l3:
 	ADDQ        $-1, DI
 	TESTQ       DI, DI
 	JGT         l2
-	MOVQ        32(R14), DX
-	ADDQ        $+32, DX
-	MOVQ        DX, 32(R14)
 	MOVQ        (R14), DX
 	ADDQ        $+32, DX
 	MOVQ        DX, (R14)
+	MOVQ        32(R14), DX
+	ADDQ        $+32, DX
+	MOVQ        DX, 32(R14)
 	MOVQ        64(R14), DX
 	ADDQ        $-4, DX
 	MOVQ        DX, 64(R14)
@@ -17689,6 +17689,244 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·untagAVX2x4(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         words+8(FP), BX
+	MOVQ         bases+16(FP), CX
+	VMOVDQU      (CX), Y0
+	VMOVDQU      32(CX), Y1
+	MOVQ         shift+32(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         lift+40(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         mask+48(FP), CX
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         count+24(FP), CX
+
+l1:
+	VMOVDQU (BX), Y5
+	VMOVDQU 32(BX), Y6
+	VPSRLVD Y2, Y5, Y5
+	VPAND   Y4, Y5, Y5
+	VPXOR   Y4, Y5, Y5
+	VPSLLVD Y3, Y5, Y5
+	VPADDD  Y0, Y5, Y5
+	VMOVDQU Y5, (AX)
+	VPSRLVD Y2, Y6, Y5
+	VPAND   Y4, Y5, Y5
+	VPXOR   Y4, Y5, Y5
+	VPSLLVD Y3, Y5, Y5
+	VPADDD  Y1, Y5, Y5
+	VMOVDQU Y5, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, BX
+	ADDQ    $-1, CX
+	TESTQ   CX, CX
+	JGT     l1
+	VZEROUPPER
+	RET
+
+TEXT ·untagAVX2x8(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         words+8(FP), BX
+	MOVQ         bases+16(FP), CX
+	VMOVDQU      (CX), Y0
+	VMOVDQU      32(CX), Y1
+	VMOVDQU      64(CX), Y2
+	VMOVDQU      96(CX), Y3
+	MOVQ         shift+32(FP), CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         lift+40(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         mask+48(FP), CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	MOVQ         count+24(FP), CX
+
+l1:
+	VMOVDQU (BX), Y7
+	VMOVDQU 32(BX), Y8
+	VMOVDQU 64(BX), Y9
+	VMOVDQU 96(BX), Y10
+	VPSRLVQ Y4, Y7, Y7
+	VPAND   Y6, Y7, Y7
+	VPXOR   Y6, Y7, Y7
+	VPSLLVQ Y5, Y7, Y7
+	VPADDQ  Y0, Y7, Y7
+	VMOVDQU Y7, (AX)
+	VPSRLVQ Y4, Y8, Y7
+	VPAND   Y6, Y7, Y7
+	VPXOR   Y6, Y7, Y7
+	VPSLLVQ Y5, Y7, Y7
+	VPADDQ  Y1, Y7, Y7
+	VMOVDQU Y7, 32(AX)
+	VPSRLVQ Y4, Y9, Y7
+	VPAND   Y6, Y7, Y7
+	VPXOR   Y6, Y7, Y7
+	VPSLLVQ Y5, Y7, Y7
+	VPADDQ  Y2, Y7, Y7
+	VMOVDQU Y7, 64(AX)
+	VPSRLVQ Y4, Y10, Y7
+	VPAND   Y6, Y7, Y7
+	VPXOR   Y6, Y7, Y7
+	VPSLLVQ Y5, Y7, Y7
+	VPADDQ  Y3, Y7, Y7
+	VMOVDQU Y7, 96(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, BX
+	ADDQ    $-1, CX
+	TESTQ   CX, CX
+	JGT     l1
+	VZEROUPPER
+	RET
+
+TEXT ·locateAVX2x4(SB), NOSPLIT, $0-48
+	MOVQ         places+0(FP), AX
+	MOVQ         starts+8(FP), BX
+	MOVQ         block+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VMOVDQU      table24<>+0(SB), Y1
+	VPSUBD       Y1, Y0, Y1
+	MOVQ         lanes+40(FP), CX
+
+l1:
+	MOVQ AX, DX
+	MOVQ count+16(FP), SI
+
+l2:
+	VMOVDQU (DX), Y2
+	VMOVDQU 64(DX), Y3
+	VMOVDQU 128(DX), Y4
+	VMOVDQU 192(DX), Y5
+	VMOVDQU (DX), Y6
+	VMOVDQU 64(DX), Y7
+	VMOVDQU 128(DX), Y8
+	VMOVDQU 192(DX), Y9
+	MOVQ    BX, DI
+	VMOVDQU table17<>+0(SB), Y10
+	MOVQ    blocks+24(FP), R8
+
+l3:
+	VMOVDQU   (DI), Y11
+	VPCMPGTD  Y10, Y2, Y12
+	VBLENDVPS Y12, Y11, Y6, Y12
+	VMOVDQU   Y12, Y6
+	VPCMPGTD  Y10, Y3, Y12
+	VBLENDVPS Y12, Y11, Y7, Y12
+	VMOVDQU   Y12, Y7
+	VPCMPGTD  Y10, Y4, Y12
+	VBLENDVPS Y12, Y11, Y8, Y12
+	VMOVDQU   Y12, Y8
+	VPCMPGTD  Y10, Y5, Y12
+	VBLENDVPS Y12, Y11, Y9, Y11
+	VMOVDQU   Y11, Y9
+	VPADDD    Y0, Y10, Y11
+	VMOVDQU   Y11, Y10
+	ADDQ      $+64, DI
+	ADDQ      $-1, R8
+	TESTQ     R8, R8
+	JGT       l3
+	VPAND     Y1, Y2, Y2
+	VPADDD    Y2, Y6, Y2
+	VMOVDQU   Y2, (DX)
+	VPAND     Y1, Y3, Y2
+	VPADDD    Y2, Y7, Y2
+	VMOVDQU   Y2, 64(DX)
+	VPAND     Y1, Y4, Y2
+	VPADDD    Y2, Y8, Y2
+	VMOVDQU   Y2, 128(DX)
+	VPAND     Y1, Y5, Y2
+	VPADDD    Y2, Y9, Y2
+	VMOVDQU   Y2, 192(DX)
+	ADDQ      $+256, DX
+	ADDQ      $-4, SI
+	TESTQ     SI, SI
+	JGT       l2
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·locateAVX2x8(SB), NOSPLIT, $0-48
+	MOVQ         places+0(FP), AX
+	MOVQ         starts+8(FP), BX
+	MOVQ         block+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	VMOVDQU      table25<>+0(SB), Y1
+	VPSUBQ       Y1, Y0, Y1
+	MOVQ         lanes+40(FP), CX
+
+l1:
+	MOVQ AX, DX
+	MOVQ count+16(FP), SI
+
+l2:
+	VMOVDQU (DX), Y2
+	VMOVDQU 128(DX), Y3
+	VMOVDQU 256(DX), Y4
+	VMOVDQU 384(DX), Y5
+	VMOVDQU (DX), Y6
+	VMOVDQU 128(DX), Y7
+	VMOVDQU 256(DX), Y8
+	VMOVDQU 384(DX), Y9
+	MOVQ    BX, DI
+	VMOVDQU table17<>+0(SB), Y10
+	MOVQ    blocks+24(FP), R8
+
+l3:
+	VMOVDQU   (DI), Y11
+	VPCMPGTQ  Y10, Y2, Y12
+	VBLENDVPD Y12, Y11, Y6, Y12
+	VMOVDQU   Y12, Y6
+	VPCMPGTQ  Y10, Y3, Y12
+	VBLENDVPD Y12, Y11, Y7, Y12
+	VMOVDQU   Y12, Y7
+	VPCMPGTQ  Y10, Y4, Y12
+	VBLENDVPD Y12, Y11, Y8, Y12
+	VMOVDQU   Y12, Y8
+	VPCMPGTQ  Y10, Y5, Y12
+	VBLENDVPD Y12, Y11, Y9, Y11
+	VMOVDQU   Y11, Y9
+	VPADDQ    Y0, Y10, Y11
+	VMOVDQU   Y11, Y10
+	ADDQ      $+128, DI
+	ADDQ      $-1, R8
+	TESTQ     R8, R8
+	JGT       l3
+	VPAND     Y1, Y2, Y2
+	VPADDQ    Y2, Y6, Y2
+	VMOVDQU   Y2, (DX)
+	VPAND     Y1, Y3, Y2
+	VPADDQ    Y2, Y7, Y2
+	VMOVDQU   Y2, 128(DX)
+	VPAND     Y1, Y4, Y2
+	VPADDQ    Y2, Y8, Y2
+	VMOVDQU   Y2, 256(DX)
+	VPAND     Y1, Y5, Y2
+	VPADDQ    Y2, Y9, Y2
+	VMOVDQU   Y2, 384(DX)
+	ADDQ      $+512, DX
+	ADDQ      $-4, SI
+	TESTQ     SI, SI
+	JGT       l2
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-4, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
 TEXT ·packAVX2x4x4(SB), NOSPLIT, $0-64
 	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTD (AX), Y0
@@ -17852,9 +18090,10 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·sortBlocksAVX2x4x32(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksAVX2x4x32(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU    table26<>+0(SB), Y0
@@ -17987,16 +18226,20 @@ l1:
 	VMOVDQU    Y1, 32(AX)
 	VMOVDQU    Y4, 64(AX)
 	VMOVDQU    Y0, 96(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
 	ADDQ       $+128, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+128, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·sortBlocksAVX2x4x64(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksAVX2x4x64(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU    table26<>+0(SB), Y0
@@ -18295,16 +18538,22 @@ l1:
 	VMOVDQU    Y4, 160(AX)
 	VMOVDQU    Y3, 192(AX)
 	VMOVDQU    Y0, 224(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
 	ADDQ       $+256, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+256, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·sortBlocksAVX2x8x32(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksAVX2x8x32(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU     table30<>+0(SB), Y0
@@ -18505,16 +18754,22 @@ l1:
 	VMOVDQU     Y3, 160(AX)
 	VMOVDQU     Y8, 192(AX)
 	VMOVDQU     Y0, 224(AX)
+	PREFETCHT0  (BX)
+	PREFETCHT0  64(BX)
+	PREFETCHT0  128(BX)
+	PREFETCHT0  192(BX)
 	ADDQ        $+256, AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
+	ADDQ        $+256, BX
+	ADDQ        $-1, CX
+	TESTQ       CX, CX
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·cleanBlocksAVX2x4x32(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksAVX2x4x32(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU    (AX), Y0
@@ -18565,16 +18820,20 @@ l1:
 	VMOVDQU    Y1, 32(AX)
 	VMOVDQU    Y2, 64(AX)
 	VMOVDQU    Y0, 96(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
 	ADDQ       $+128, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+128, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·cleanBlocksAVX2x4x64(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksAVX2x4x64(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU    (AX), Y0
@@ -18681,16 +18940,22 @@ l1:
 	VMOVDQU    Y2, 160(AX)
 	VMOVDQU    Y7, 192(AX)
 	VMOVDQU    Y0, 224(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
 	ADDQ       $+256, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+256, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·cleanBlocksAVX2x8x32(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksAVX2x8x32(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU     (AX), Y0
@@ -18781,9 +19046,14 @@ l1:
 	VMOVDQU     Y2, 160(AX)
 	VMOVDQU     Y5, 192(AX)
 	VMOVDQU     Y0, 224(AX)
+	PREFETCHT0  (BX)
+	PREFETCHT0  64(BX)
+	PREFETCHT0  128(BX)
+	PREFETCHT0  192(BX)
 	ADDQ        $+256, AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
+	ADDQ        $+256, BX
+	ADDQ        $-1, CX
+	TESTQ       CX, CX
 	JGT         l1
 	VZEROUPPER
 	RET

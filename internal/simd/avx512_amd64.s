@@ -13181,7 +13181,7 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x1x0(SB), $256-64
+TEXT ·gatherAVX512x1x0(SB), $192-64
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -13193,9 +13193,8 @@ TEXT ·gatherAVX512x1x0(SB), $256-64
 	MOVQ         src+8(FP), DX
 	MOVQ         DX, (R14)
 	MOVQ         length+40(FP), DX
-	MOVQ         BX, 64(R14)
 	MOVQ         stretches+32(FP), SI
-	MOVQ         SI, 128(R14)
+	MOVQ         SI, 64(R14)
 
 l1:
 	MOVQ $+0, SI
@@ -13208,10 +13207,10 @@ l2:
 	CMOVQLT    SI, R8
 	MOVQ       (R14), R9
 	LEAQ       (R8)(R9*1), R9
-	MOVQ       (BX), R10
-	MOVQ       32(BX), R11
-	MOVQ       64(BX), R12
-	MOVQ       96(BX), R13
+	MOVLQSX    (BX), R10
+	MOVLQSX    16(BX), R11
+	MOVLQSX    32(BX), R12
+	MOVLQSX    48(BX), R13
 	VMOVD      (R9)(R10*1), X1
 	VPINSRD    $0x01, (R9)(R11*1), X1, X1
 	VPINSRD    $0x02, (R9)(R12*1), X1, X1
@@ -13220,10 +13219,10 @@ l2:
 	VPSLLD     $0x18, Z1, Z1
 	VPXORD     Z0, Z1, Z1
 	VPSRAD     $0x18, Z1, Z1
-	MOVQ       8(BX), R10
-	MOVQ       40(BX), R11
-	MOVQ       72(BX), R12
-	MOVQ       104(BX), R13
+	MOVLQSX    4(BX), R10
+	MOVLQSX    20(BX), R11
+	MOVLQSX    36(BX), R12
+	MOVLQSX    52(BX), R13
 	VMOVD      (R9)(R10*1), X2
 	VPINSRD    $0x01, (R9)(R11*1), X2, X2
 	VPINSRD    $0x02, (R9)(R12*1), X2, X2
@@ -13232,10 +13231,10 @@ l2:
 	VPSLLD     $0x18, Z2, Z2
 	VPXORD     Z0, Z2, Z2
 	VPSRAD     $0x18, Z2, Z2
-	MOVQ       16(BX), R10
-	MOVQ       48(BX), R11
-	MOVQ       80(BX), R12
-	MOVQ       112(BX), R13
+	MOVLQSX    8(BX), R10
+	MOVLQSX    24(BX), R11
+	MOVLQSX    40(BX), R12
+	MOVLQSX    56(BX), R13
 	VMOVD      (R9)(R10*1), X3
 	VPINSRD    $0x01, (R9)(R11*1), X3, X3
 	VPINSRD    $0x02, (R9)(R12*1), X3, X3
@@ -13244,10 +13243,10 @@ l2:
 	VPSLLD     $0x18, Z3, Z3
 	VPXORD     Z0, Z3, Z3
 	VPSRAD     $0x18, Z3, Z3
-	MOVQ       24(BX), R10
-	MOVQ       56(BX), R11
-	MOVQ       88(BX), R12
-	MOVQ       120(BX), R13
+	MOVLQSX    12(BX), R10
+	MOVLQSX    28(BX), R11
+	MOVLQSX    44(BX), R12
+	MOVLQSX    60(BX), R13
 	VMOVD      (R9)(R10*1), X4
 	VPINSRD    $0x01, (R9)(R11*1), X4, X4
 	VPINSRD    $0x02, (R9)(R12*1), X4, X4
@@ -13279,19 +13278,16 @@ l2:
 	SHLQ       $0x06, SI
 	LEAQ       (SI)(AX*1), SI
 	MOVQ       SI, AX
-	ADDQ       $+128, BX
-	MOVQ       128(R14), SI
+	ADDQ       $+64, BX
+	MOVQ       64(R14), SI
 	ADDQ       $-1, SI
-	MOVQ       SI, 128(R14)
+	MOVQ       SI, 64(R14)
 	TESTQ      SI, SI
 	JGT        l1
-	MOVQ       64(R14), AX
-	ADDQ       $+128, AX
-	MOVQ       AX, 64(R14)
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x2x0(SB), $256-64
+TEXT ·gatherAVX512x2x0(SB), $192-64
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -13303,9 +13299,8 @@ TEXT ·gatherAVX512x2x0(SB), $256-64
 	MOVQ         src+8(FP), DX
 	MOVQ         DX, (R14)
 	MOVQ         length+40(FP), DX
-	MOVQ         BX, 64(R14)
 	MOVQ         stretches+32(FP), SI
-	MOVQ         SI, 128(R14)
+	MOVQ         SI, 64(R14)
 
 l1:
 	MOVQ $+0, SI
@@ -13320,10 +13315,10 @@ l2:
 	SHLQ         $0x01, R9
 	MOVQ         (R14), R10
 	LEAQ         (R9)(R10*1), R9
-	MOVQ         (BX), R10
-	MOVQ         32(BX), R11
-	MOVQ         64(BX), R12
-	MOVQ         96(BX), R13
+	MOVLQSX      (BX), R10
+	MOVLQSX      16(BX), R11
+	MOVLQSX      32(BX), R12
+	MOVLQSX      48(BX), R13
 	VMOVQ        (R9)(R10*1), X1
 	VMOVHPS      (R9)(R11*1), X1, X1
 	VMOVQ        (R9)(R12*1), X2
@@ -13333,10 +13328,10 @@ l2:
 	VPSLLD       $0x10, Z1, Z1
 	VPXORD       Z0, Z1, Z1
 	VPSRAD       $0x10, Z1, Z1
-	MOVQ         8(BX), R10
-	MOVQ         40(BX), R11
-	MOVQ         72(BX), R12
-	MOVQ         104(BX), R13
+	MOVLQSX      4(BX), R10
+	MOVLQSX      20(BX), R11
+	MOVLQSX      36(BX), R12
+	MOVLQSX      52(BX), R13
 	VMOVQ        (R9)(R10*1), X2
 	VMOVHPS      (R9)(R11*1), X2, X2
 	VMOVQ        (R9)(R12*1), X3
@@ -13346,10 +13341,10 @@ l2:
 	VPSLLD       $0x10, Z2, Z2
 	VPXORD       Z0, Z2, Z2
 	VPSRAD       $0x10, Z2, Z2
-	MOVQ         16(BX), R10
-	MOVQ         48(BX), R11
-	MOVQ         80(BX), R12
-	MOVQ         112(BX), R13
+	MOVLQSX      8(BX), R10
+	MOVLQSX      24(BX), R11
+	MOVLQSX      40(BX), R12
+	MOVLQSX      56(BX), R13
 	VMOVQ        (R9)(R10*1), X3
 	VMOVHPS      (R9)(R11*1), X3, X3
 	VMOVQ        (R9)(R12*1), X4
@@ -13359,10 +13354,10 @@ l2:
 	VPSLLD       $0x10, Z3, Z3
 	VPXORD       Z0, Z3, Z3
 	VPSRAD       $0x10, Z3, Z3
-	MOVQ         24(BX), R10
-	MOVQ         56(BX), R11
-	MOVQ         88(BX), R12
-	MOVQ         120(BX), R13
+	MOVLQSX      12(BX), R10
+	MOVLQSX      28(BX), R11
+	MOVLQSX      44(BX), R12
+	MOVLQSX      60(BX), R13
 	VMOVQ        (R9)(R10*1), X4
 	VMOVHPS      (R9)(R11*1), X4, X4
 	VMOVQ        (R9)(R12*1), X5
@@ -13396,19 +13391,16 @@ l2:
 	SHLQ         $0x06, SI
 	LEAQ         (SI)(AX*1), SI
 	MOVQ         SI, AX
-	ADDQ         $+128, BX
-	MOVQ         128(R14), SI
+	ADDQ         $+64, BX
+	MOVQ         64(R14), SI
 	ADDQ         $-1, SI
-	MOVQ         SI, 128(R14)
+	MOVQ         SI, 64(R14)
 	TESTQ        SI, SI
 	JGT          l1
-	MOVQ         64(R14), AX
-	ADDQ         $+128, AX
-	MOVQ         AX, 64(R14)
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x2x1(SB), $256-64
+TEXT ·gatherAVX512x2x1(SB), $192-64
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -13429,9 +13421,8 @@ TEXT ·gatherAVX512x2x1(SB), $256-64
 	MOVQ         src+8(FP), DX
 	MOVQ         DX, (R14)
 	MOVQ         length+40(FP), DX
-	MOVQ         BX, 64(R14)
 	MOVQ         stretches+32(FP), SI
-	MOVQ         SI, 128(R14)
+	MOVQ         SI, 64(R14)
 
 l1:
 	MOVQ $+0, SI
@@ -13446,10 +13437,10 @@ l2:
 	SHLQ         $0x01, R9
 	MOVQ         (R14), R10
 	LEAQ         (R9)(R10*1), R9
-	MOVQ         (BX), R10
-	MOVQ         32(BX), R11
-	MOVQ         64(BX), R12
-	MOVQ         96(BX), R13
+	MOVLQSX      (BX), R10
+	MOVLQSX      16(BX), R11
+	MOVLQSX      32(BX), R12
+	MOVLQSX      48(BX), R13
 	VMOVQ        (R9)(R10*1), X5
 	VMOVHPS      (R9)(R11*1), X5, X5
 	VMOVQ        (R9)(R12*1), X6
@@ -13464,10 +13455,10 @@ l2:
 	VPSRAD       $0x10, Z5, Z5
 	VPMAXSD      Z3, Z5, Z5
 	VPMINSD      Z4, Z5, Z5
-	MOVQ         8(BX), R10
-	MOVQ         40(BX), R11
-	MOVQ         72(BX), R12
-	MOVQ         104(BX), R13
+	MOVLQSX      4(BX), R10
+	MOVLQSX      20(BX), R11
+	MOVLQSX      36(BX), R12
+	MOVLQSX      52(BX), R13
 	VMOVQ        (R9)(R10*1), X6
 	VMOVHPS      (R9)(R11*1), X6, X6
 	VMOVQ        (R9)(R12*1), X7
@@ -13482,10 +13473,10 @@ l2:
 	VPSRAD       $0x10, Z6, Z6
 	VPMAXSD      Z3, Z6, Z6
 	VPMINSD      Z4, Z6, Z6
-	MOVQ         16(BX), R10
-	MOVQ         48(BX), R11
-	MOVQ         80(BX), R12
-	MOVQ         112(BX), R13
+	MOVLQSX      8(BX), R10
+	MOVLQSX      24(BX), R11
+	MOVLQSX      40(BX), R12
+	MOVLQSX      56(BX), R13
 	VMOVQ        (R9)(R10*1), X7
 	VMOVHPS      (R9)(R11*1), X7, X7
 	VMOVQ        (R9)(R12*1), X8
@@ -13500,10 +13491,10 @@ l2:
 	VPSRAD       $0x10, Z7, Z7
 	VPMAXSD      Z3, Z7, Z7
 	VPMINSD      Z4, Z7, Z7
-	MOVQ         24(BX), R10
-	MOVQ         56(BX), R11
-	MOVQ         88(BX), R12
-	MOVQ         120(BX), R13
+	MOVLQSX      12(BX), R10
+	MOVLQSX      28(BX), R11
+	MOVLQSX      44(BX), R12
+	MOVLQSX      60(BX), R13
 	VMOVQ        (R9)(R10*1), X8
 	VMOVHPS      (R9)(R11*1), X8, X8
 	VMOVQ        (R9)(R12*1), X9
@@ -13542,19 +13533,16 @@ l2:
 	SHLQ         $0x06, SI
 	LEAQ         (SI)(AX*1), SI
 	MOVQ         SI, AX
-	ADDQ         $+128, BX
-	MOVQ         128(R14), SI
+	ADDQ         $+64, BX
+	MOVQ         64(R14), SI
 	ADDQ         $-1, SI
-	MOVQ         SI, 128(R14)
+	MOVQ         SI, 64(R14)
 	TESTQ        SI, SI
 	JGT          l1
-	MOVQ         64(R14), AX
-	ADDQ         $+128, AX
-	MOVQ         AX, 64(R14)
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x4x0(SB), $256-64
+TEXT ·gatherAVX512x4x0(SB), $192-64
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -13565,9 +13553,8 @@ TEXT ·gatherAVX512x4x0(SB), $256-64
 	MOVQ         src+8(FP), DX
 	MOVQ         DX, (R14)
 	MOVQ         length+40(FP), DX
-	MOVQ         BX, 64(R14)
 	MOVQ         stretches+32(FP), SI
-	MOVQ         SI, 128(R14)
+	MOVQ         SI, 64(R14)
 
 l1:
 	MOVQ $+0, SI
@@ -13582,37 +13569,37 @@ l2:
 	SHLQ         $0x02, R9
 	MOVQ         (R14), R10
 	LEAQ         (R9)(R10*1), R9
-	MOVQ         (BX), R10
-	MOVQ         32(BX), R11
-	MOVQ         64(BX), R12
-	MOVQ         96(BX), R13
+	MOVLQSX      (BX), R10
+	MOVLQSX      16(BX), R11
+	MOVLQSX      32(BX), R12
+	MOVLQSX      48(BX), R13
 	VMOVDQU64    (R9)(R10*1), X1
 	VINSERTI32X4 $0x01, (R9)(R11*1), Z1, Z1
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z1, Z1
 	VINSERTI32X4 $0x03, (R9)(R13*1), Z1, Z1
 	VPXORD       Z0, Z1, Z1
-	MOVQ         8(BX), R10
-	MOVQ         40(BX), R11
-	MOVQ         72(BX), R12
-	MOVQ         104(BX), R13
+	MOVLQSX      4(BX), R10
+	MOVLQSX      20(BX), R11
+	MOVLQSX      36(BX), R12
+	MOVLQSX      52(BX), R13
 	VMOVDQU64    (R9)(R10*1), X2
 	VINSERTI32X4 $0x01, (R9)(R11*1), Z2, Z2
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z2, Z2
 	VINSERTI32X4 $0x03, (R9)(R13*1), Z2, Z2
 	VPXORD       Z0, Z2, Z2
-	MOVQ         16(BX), R10
-	MOVQ         48(BX), R11
-	MOVQ         80(BX), R12
-	MOVQ         112(BX), R13
+	MOVLQSX      8(BX), R10
+	MOVLQSX      24(BX), R11
+	MOVLQSX      40(BX), R12
+	MOVLQSX      56(BX), R13
 	VMOVDQU64    (R9)(R10*1), X3
 	VINSERTI32X4 $0x01, (R9)(R11*1), Z3, Z3
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z3, Z3
 	VINSERTI32X4 $0x03, (R9)(R13*1), Z3, Z3
 	VPXORD       Z0, Z3, Z3
-	MOVQ         24(BX), R10
-	MOVQ         56(BX), R11
-	MOVQ         88(BX), R12
-	MOVQ         120(BX), R13
+	MOVLQSX      12(BX), R10
+	MOVLQSX      28(BX), R11
+	MOVLQSX      44(BX), R12
+	MOVLQSX      60(BX), R13
 	VMOVDQU64    (R9)(R10*1), X4
 	VINSERTI32X4 $0x01, (R9)(R11*1), Z4, Z4
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z4, Z4
@@ -13644,19 +13631,16 @@ l2:
 	SHLQ         $0x06, SI
 	LEAQ         (SI)(AX*1), SI
 	MOVQ         SI, AX
-	ADDQ         $+128, BX
-	MOVQ         128(R14), SI
+	ADDQ         $+64, BX
+	MOVQ         64(R14), SI
 	ADDQ         $-1, SI
-	MOVQ         SI, 128(R14)
+	MOVQ         SI, 64(R14)
 	TESTQ        SI, SI
 	JGT          l1
-	MOVQ         64(R14), AX
-	ADDQ         $+128, AX
-	MOVQ         AX, 64(R14)
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x4x1(SB), $256-64
+TEXT ·gatherAVX512x4x1(SB), $192-64
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -13676,9 +13660,8 @@ TEXT ·gatherAVX512x4x1(SB), $256-64
 	MOVQ         src+8(FP), DX
 	MOVQ         DX, (R14)
 	MOVQ         length+40(FP), DX
-	MOVQ         BX, 64(R14)
 	MOVQ         stretches+32(FP), SI
-	MOVQ         SI, 128(R14)
+	MOVQ         SI, 64(R14)
 
 l1:
 	MOVQ $+0, SI
@@ -13693,10 +13676,10 @@ l2:
 	SHLQ         $0x02, R9
 	MOVQ         (R14), R10
 	LEAQ         (R9)(R10*1), R9
-	MOVQ         (BX), R10
-	MOVQ         32(BX), R11
-	MOVQ         64(BX), R12
-	MOVQ         96(BX), R13
+	MOVLQSX      (BX), R10
+	MOVLQSX      16(BX), R11
+	MOVLQSX      32(BX), R12
+	MOVLQSX      48(BX), R13
 	VMOVDQU64    (R9)(R10*1), X5
 	VINSERTI32X4 $0x01, (R9)(R11*1), Z5, Z5
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z5, Z5
@@ -13707,10 +13690,10 @@ l2:
 	VPADDD       Z2, Z5, Z5
 	VPMAXSD      Z3, Z5, Z5
 	VPMINSD      Z4, Z5, Z5
-	MOVQ         8(BX), R10
-	MOVQ         40(BX), R11
-	MOVQ         72(BX), R12
-	MOVQ         104(BX), R13
+	MOVLQSX      4(BX), R10
+	MOVLQSX      20(BX), R11
+	MOVLQSX      36(BX), R12
+	MOVLQSX      52(BX), R13
 	VMOVDQU64    (R9)(R10*1), X6
 	VINSERTI32X4 $0x01, (R9)(R11*1), Z6, Z6
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z6, Z6
@@ -13721,10 +13704,10 @@ l2:
 	VPADDD       Z2, Z6, Z6
 	VPMAXSD      Z3, Z6, Z6
 	VPMINSD      Z4, Z6, Z6
-	MOVQ         16(BX), R10
-	MOVQ         48(BX), R11
-	MOVQ         80(BX), R12
-	MOVQ         112(BX), R13
+	MOVLQSX      8(BX), R10
+	MOVLQSX      24(BX), R11
+	MOVLQSX      40(BX), R12
+	MOVLQSX      56(BX), R13
 	VMOVDQU64    (R9)(R10*1), X7
 	VINSERTI32X4 $0x01, (R9)(R11*1), Z7, Z7
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z7, Z7
@@ -13735,10 +13718,10 @@ l2:
 	VPADDD       Z2, Z7, Z7
 	VPMAXSD      Z3, Z7, Z7
 	VPMINSD      Z4, Z7, Z7
-	MOVQ         24(BX), R10
-	MOVQ         56(BX), R11
-	MOVQ         88(BX), R12
-	MOVQ         120(BX), R13
+	MOVLQSX      12(BX), R10
+	MOVLQSX      28(BX), R11
+	MOVLQSX      44(BX), R12
+	MOVLQSX      60(BX), R13
 	VMOVDQU64    (R9)(R10*1), X8
 	VINSERTI32X4 $0x01, (R9)(R11*1), Z8, Z8
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z8, Z8
@@ -13775,15 +13758,12 @@ l2:
 	SHLQ         $0x06, SI
 	LEAQ         (SI)(AX*1), SI
 	MOVQ         SI, AX
-	ADDQ         $+128, BX
-	MOVQ         128(R14), SI
+	ADDQ         $+64, BX
+	MOVQ         64(R14), SI
 	ADDQ         $-1, SI
-	MOVQ         SI, 128(R14)
+	MOVQ         SI, 64(R14)
 	TESTQ        SI, SI
 	JGT          l1
-	MOVQ         64(R14), AX
-	ADDQ         $+128, AX
-	MOVQ         AX, 64(R14)
 	VZEROUPPER
 	RET
 
@@ -13862,12 +13842,12 @@ l3:
 	MOVQ         SI, 256(R14)
 	TESTQ        SI, SI
 	JGT          l2
-	MOVQ         64(R14), CX
-	ADDQ         $+64, CX
-	MOVQ         CX, 64(R14)
 	MOVQ         (R14), CX
 	ADDQ         $+64, CX
 	MOVQ         CX, (R14)
+	MOVQ         64(R14), CX
+	ADDQ         $+64, CX
+	MOVQ         CX, 64(R14)
 	MOVQ         192(R14), CX
 	ADDQ         $-8, CX
 	MOVQ         CX, 192(R14)
@@ -13970,12 +13950,12 @@ l3:
 	MOVQ         SI, 256(R14)
 	TESTQ        SI, SI
 	JGT          l2
-	MOVQ         64(R14), CX
-	ADDQ         $+64, CX
-	MOVQ         CX, 64(R14)
 	MOVQ         (R14), CX
 	ADDQ         $+64, CX
 	MOVQ         CX, (R14)
+	MOVQ         64(R14), CX
+	ADDQ         $+64, CX
+	MOVQ         CX, 64(R14)
 	MOVQ         192(R14), CX
 	ADDQ         $-8, CX
 	MOVQ         CX, 192(R14)
@@ -18453,6 +18433,211 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·untagAVX512x4(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         words+8(FP), BX
+	MOVQ         bases+16(FP), CX
+	VMOVDQU64    (CX), Z0
+	MOVQ         shift+32(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         lift+40(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Z2
+	MOVQ         mask+48(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Z3
+	MOVQ         count+24(FP), CX
+
+l1:
+	VMOVDQU64 (BX), Z4
+	VPSRLVD   Z1, Z4, Z4
+	VPANDD    Z3, Z4, Z4
+	VPXORD    Z3, Z4, Z4
+	VPSLLVD   Z2, Z4, Z4
+	VPADDD    Z0, Z4, Z4
+	VMOVDQU64 Z4, (AX)
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-1, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·untagAVX512x8(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         words+8(FP), BX
+	MOVQ         bases+16(FP), CX
+	VMOVDQU64    (CX), Z0
+	VMOVDQU64    64(CX), Z1
+	MOVQ         shift+32(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         lift+40(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Z3
+	MOVQ         mask+48(FP), CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         count+24(FP), CX
+
+l1:
+	VMOVDQU64 (BX), Z5
+	VMOVDQU64 64(BX), Z6
+	VPSRLVQ   Z2, Z5, Z5
+	VPANDD    Z4, Z5, Z5
+	VPXORD    Z4, Z5, Z5
+	VPSLLVQ   Z3, Z5, Z5
+	VPADDQ    Z0, Z5, Z5
+	VMOVDQU64 Z5, (AX)
+	VPSRLVQ   Z2, Z6, Z5
+	VPANDD    Z4, Z5, Z5
+	VPXORD    Z4, Z5, Z5
+	VPSLLVQ   Z3, Z5, Z5
+	VPADDQ    Z1, Z5, Z5
+	VMOVDQU64 Z5, 64(AX)
+	ADDQ      $+128, AX
+	ADDQ      $+128, BX
+	ADDQ      $-1, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·locateAVX512x4(SB), NOSPLIT, $0-48
+	MOVQ         places+0(FP), AX
+	MOVQ         starts+8(FP), BX
+	MOVQ         block+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Z0
+	VMOVDQU64    table1<>+0(SB), Z1
+	VPSUBD       Z1, Z0, Z1
+	MOVQ         count+16(FP), CX
+
+l1:
+	VMOVDQU64 (AX), Z2
+	VMOVDQU64 64(AX), Z3
+	VMOVDQU64 128(AX), Z4
+	VMOVDQU64 192(AX), Z5
+	VMOVDQU64 (AX), Z6
+	VMOVDQU64 64(AX), Z7
+	VMOVDQU64 128(AX), Z8
+	VMOVDQU64 192(AX), Z9
+	MOVQ      BX, DX
+	VMOVDQU64 table18<>+0(SB), Z10
+	MOVQ      blocks+24(FP), SI
+
+l2:
+	VMOVDQU64 (DX), Z11
+	VPCMPGTD  Z10, Z2, K1
+	VPBLENDMD Z11, Z6, K1, Z12
+	VMOVDQU64 Z12, Z6
+	VPCMPGTD  Z10, Z3, K1
+	VPBLENDMD Z11, Z7, K1, Z12
+	VMOVDQU64 Z12, Z7
+	VPCMPGTD  Z10, Z4, K1
+	VPBLENDMD Z11, Z8, K1, Z12
+	VMOVDQU64 Z12, Z8
+	VPCMPGTD  Z10, Z5, K1
+	VPBLENDMD Z11, Z9, K1, Z11
+	VMOVDQU64 Z11, Z9
+	VPADDD    Z0, Z10, Z11
+	VMOVDQU64 Z11, Z10
+	ADDQ      $+64, DX
+	ADDQ      $-1, SI
+	TESTQ     SI, SI
+	JGT       l2
+	VPANDD    Z1, Z2, Z2
+	VPADDD    Z2, Z6, Z2
+	VMOVDQU64 Z2, (AX)
+	VPANDD    Z1, Z3, Z2
+	VPADDD    Z2, Z7, Z2
+	VMOVDQU64 Z2, 64(AX)
+	VPANDD    Z1, Z4, Z2
+	VPADDD    Z2, Z8, Z2
+	VMOVDQU64 Z2, 128(AX)
+	VPANDD    Z1, Z5, Z2
+	VPADDD    Z2, Z9, Z2
+	VMOVDQU64 Z2, 192(AX)
+	ADDQ      $+256, AX
+	ADDQ      $-4, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·locateAVX512x8(SB), NOSPLIT, $0-48
+	MOVQ         places+0(FP), AX
+	MOVQ         starts+8(FP), BX
+	MOVQ         block+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	VMOVDQU64    table2<>+0(SB), Z1
+	VPSUBQ       Z1, Z0, Z1
+	MOVQ         lanes+40(FP), CX
+
+l1:
+	MOVQ AX, DX
+	MOVQ count+16(FP), SI
+
+l2:
+	VMOVDQU64 (DX), Z2
+	VMOVDQU64 128(DX), Z3
+	VMOVDQU64 256(DX), Z4
+	VMOVDQU64 384(DX), Z5
+	VMOVDQU64 (DX), Z6
+	VMOVDQU64 128(DX), Z7
+	VMOVDQU64 256(DX), Z8
+	VMOVDQU64 384(DX), Z9
+	MOVQ      BX, DI
+	VMOVDQU64 table18<>+0(SB), Z10
+	MOVQ      blocks+24(FP), R8
+
+l3:
+	VMOVDQU64 (DI), Z11
+	VPCMPGTQ  Z10, Z2, K1
+	VPBLENDMQ Z11, Z6, K1, Z12
+	VMOVDQU64 Z12, Z6
+	VPCMPGTQ  Z10, Z3, K1
+	VPBLENDMQ Z11, Z7, K1, Z12
+	VMOVDQU64 Z12, Z7
+	VPCMPGTQ  Z10, Z4, K1
+	VPBLENDMQ Z11, Z8, K1, Z12
+	VMOVDQU64 Z12, Z8
+	VPCMPGTQ  Z10, Z5, K1
+	VPBLENDMQ Z11, Z9, K1, Z11
+	VMOVDQU64 Z11, Z9
+	VPADDQ    Z0, Z10, Z11
+	VMOVDQU64 Z11, Z10
+	ADDQ      $+128, DI
+	ADDQ      $-1, R8
+	TESTQ     R8, R8
+	JGT       l3
+	VPANDD    Z1, Z2, Z2
+	VPADDQ    Z2, Z6, Z2
+	VMOVDQU64 Z2, (DX)
+	VPANDD    Z1, Z3, Z2
+	VPADDQ    Z2, Z7, Z2
+	VMOVDQU64 Z2, 128(DX)
+	VPANDD    Z1, Z4, Z2
+	VPADDQ    Z2, Z8, Z2
+	VMOVDQU64 Z2, 256(DX)
+	VPANDD    Z1, Z5, Z2
+	VPADDQ    Z2, Z9, Z2
+	VMOVDQU64 Z2, 384(DX)
+	ADDQ      $+512, DX
+	ADDQ      $-4, SI
+	TESTQ     SI, SI
+	JGT       l2
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
 TEXT ·packAVX512x4x4(SB), NOSPLIT, $0-64
 	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTD (AX), Z0
@@ -18612,9 +18797,10 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·sortBlocksAVX512x4x32(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksAVX512x4x32(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64   table23<>+0(SB), Z0
@@ -18700,16 +18886,20 @@ l1:
 	VPUNPCKHDQ  Z1, Z2, Z1
 	VMOVDQU64   Z0, (AX)
 	VMOVDQU64   Z1, 64(AX)
+	PREFETCHT0  (BX)
+	PREFETCHT0  64(BX)
 	ADDQ        $+128, AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
+	ADDQ        $+128, BX
+	ADDQ        $-1, CX
+	TESTQ       CX, CX
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·sortBlocksAVX512x4x64(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksAVX512x4x64(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64  table23<>+0(SB), Z0
@@ -18892,16 +19082,22 @@ l1:
 	VMOVDQU64  Z1, 64(AX)
 	VMOVDQU64  Z2, 128(AX)
 	VMOVDQU64  Z3, 192(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
 	ADDQ       $+256, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+256, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·sortBlocksAVX512x4x128(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksAVX512x4x128(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64  table23<>+0(SB), Z0
@@ -19306,16 +19502,26 @@ l1:
 	VMOVDQU64  Z8, 320(AX)
 	VMOVDQU64  Z6, 384(AX)
 	VMOVDQU64  Z4, 448(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+	PREFETCHT0 256(BX)
+	PREFETCHT0 320(BX)
+	PREFETCHT0 384(BX)
+	PREFETCHT0 448(BX)
 	ADDQ       $+512, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+512, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·sortBlocksAVX512x4x256(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksAVX512x4x256(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64  table23<>+0(SB), Z0
@@ -20228,16 +20434,34 @@ l1:
 	VMOVDQU64  Z2, 832(AX)
 	VMOVDQU64  Z10, 896(AX)
 	VMOVDQU64  Z11, 960(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+	PREFETCHT0 256(BX)
+	PREFETCHT0 320(BX)
+	PREFETCHT0 384(BX)
+	PREFETCHT0 448(BX)
+	PREFETCHT0 512(BX)
+	PREFETCHT0 576(BX)
+	PREFETCHT0 640(BX)
+	PREFETCHT0 704(BX)
+	PREFETCHT0 768(BX)
+	PREFETCHT0 832(BX)
+	PREFETCHT0 896(BX)
+	PREFETCHT0 960(BX)
 	ADDQ       $+1024, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+1024, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·sortBlocksAVX512x8x32(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksAVX512x8x32(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64   table27<>+0(SB), Z0
@@ -20370,16 +20594,22 @@ l1:
 	VMOVDQU64   Z3, 64(AX)
 	VMOVDQU64   Z4, 128(AX)
 	VMOVDQU64   Z0, 192(AX)
+	PREFETCHT0  (BX)
+	PREFETCHT0  64(BX)
+	PREFETCHT0  128(BX)
+	PREFETCHT0  192(BX)
 	ADDQ        $+256, AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
+	ADDQ        $+256, BX
+	ADDQ        $-1, CX
+	TESTQ       CX, CX
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·sortBlocksAVX512x8x64(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksAVX512x8x64(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64   table27<>+0(SB), Z0
@@ -20678,16 +20908,26 @@ l1:
 	VMOVDQU64   Z4, 320(AX)
 	VMOVDQU64   Z7, 384(AX)
 	VMOVDQU64   Z0, 448(AX)
+	PREFETCHT0  (BX)
+	PREFETCHT0  64(BX)
+	PREFETCHT0  128(BX)
+	PREFETCHT0  192(BX)
+	PREFETCHT0  256(BX)
+	PREFETCHT0  320(BX)
+	PREFETCHT0  384(BX)
+	PREFETCHT0  448(BX)
 	ADDQ        $+512, AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
+	ADDQ        $+512, BX
+	ADDQ        $-1, CX
+	TESTQ       CX, CX
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·sortBlocksAVX512x8x128(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksAVX512x8x128(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64   table27<>+0(SB), Z0
@@ -21374,16 +21614,34 @@ l1:
 	VMOVDQU64   Z6, 832(AX)
 	VMOVDQU64   Z11, 896(AX)
 	VMOVDQU64   Z10, 960(AX)
+	PREFETCHT0  (BX)
+	PREFETCHT0  64(BX)
+	PREFETCHT0  128(BX)
+	PREFETCHT0  192(BX)
+	PREFETCHT0  256(BX)
+	PREFETCHT0  320(BX)
+	PREFETCHT0  384(BX)
+	PREFETCHT0  448(BX)
+	PREFETCHT0  512(BX)
+	PREFETCHT0  576(BX)
+	PREFETCHT0  640(BX)
+	PREFETCHT0  704(BX)
+	PREFETCHT0  768(BX)
+	PREFETCHT0  832(BX)
+	PREFETCHT0  896(BX)
+	PREFETCHT0  960(BX)
 	ADDQ        $+1024, AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
+	ADDQ        $+1024, BX
+	ADDQ        $-1, CX
+	TESTQ       CX, CX
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·cleanBlocksAVX512x4x32(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksAVX512x4x32(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64  (AX), Z0
@@ -21414,16 +21672,20 @@ l1:
 	VPUNPCKHDQ Z2, Z0, Z0
 	VMOVDQU64  Z1, (AX)
 	VMOVDQU64  Z0, 64(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
 	ADDQ       $+128, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+128, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·cleanBlocksAVX512x4x64(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksAVX512x4x64(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64  (AX), Z0
@@ -21486,16 +21748,22 @@ l1:
 	VMOVDQU64  Z3, 64(AX)
 	VMOVDQU64  Z0, 128(AX)
 	VMOVDQU64  Z1, 192(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
 	ADDQ       $+256, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+256, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·cleanBlocksAVX512x4x128(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksAVX512x4x128(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64  (AX), Z0
@@ -21626,16 +21894,26 @@ l1:
 	VMOVDQU64  Z8, 320(AX)
 	VMOVDQU64  Z7, 384(AX)
 	VMOVDQU64  Z2, 448(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+	PREFETCHT0 256(BX)
+	PREFETCHT0 320(BX)
+	PREFETCHT0 384(BX)
+	PREFETCHT0 448(BX)
 	ADDQ       $+512, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+512, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·cleanBlocksAVX512x4x256(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksAVX512x4x256(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64  (AX), Z0
@@ -21910,16 +22188,34 @@ l1:
 	VMOVDQU64  Z14, 832(AX)
 	VMOVDQU64  Z13, 896(AX)
 	VMOVDQU64  Z2, 960(AX)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+	PREFETCHT0 256(BX)
+	PREFETCHT0 320(BX)
+	PREFETCHT0 384(BX)
+	PREFETCHT0 448(BX)
+	PREFETCHT0 512(BX)
+	PREFETCHT0 576(BX)
+	PREFETCHT0 640(BX)
+	PREFETCHT0 704(BX)
+	PREFETCHT0 768(BX)
+	PREFETCHT0 832(BX)
+	PREFETCHT0 896(BX)
+	PREFETCHT0 960(BX)
 	ADDQ       $+1024, AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
+	ADDQ       $+1024, BX
+	ADDQ       $-1, CX
+	TESTQ      CX, CX
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·cleanBlocksAVX512x8x32(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksAVX512x8x32(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64   (AX), Z0
@@ -21974,16 +22270,22 @@ l1:
 	VMOVDQU64   Z4, 64(AX)
 	VMOVDQU64   Z1, 128(AX)
 	VMOVDQU64   Z0, 192(AX)
+	PREFETCHT0  (BX)
+	PREFETCHT0  64(BX)
+	PREFETCHT0  128(BX)
+	PREFETCHT0  192(BX)
 	ADDQ        $+256, AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
+	ADDQ        $+256, BX
+	ADDQ        $-1, CX
+	TESTQ       CX, CX
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·cleanBlocksAVX512x8x64(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksAVX512x8x64(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64   (AX), Z0
@@ -22098,16 +22400,26 @@ l1:
 	VMOVDQU64   Z8, 320(AX)
 	VMOVDQU64   Z5, 384(AX)
 	VMOVDQU64   Z1, 448(AX)
+	PREFETCHT0  (BX)
+	PREFETCHT0  64(BX)
+	PREFETCHT0  128(BX)
+	PREFETCHT0  192(BX)
+	PREFETCHT0  256(BX)
+	PREFETCHT0  320(BX)
+	PREFETCHT0  384(BX)
+	PREFETCHT0  448(BX)
 	ADDQ        $+512, AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
+	ADDQ        $+512, BX
+	ADDQ        $-1, CX
+	TESTQ       CX, CX
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·cleanBlocksAVX512x8x128(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksAVX512x8x128(SB), NOSPLIT, $0-24
 	MOVQ words+0(FP), AX
-	MOVQ blocks+8(FP), BX
+	MOVQ ahead+16(FP), BX
+	MOVQ blocks+8(FP), CX
 
 l1:
 	VMOVDQU64   (AX), Z0
@@ -22350,9 +22662,26 @@ l1:
 	VMOVDQU64   Z15, 832(AX)
 	VMOVDQU64   Z13, 896(AX)
 	VMOVDQU64   Z2, 960(AX)
+	PREFETCHT0  (BX)
+	PREFETCHT0  64(BX)
+	PREFETCHT0  128(BX)
+	PREFETCHT0  192(BX)
+	PREFETCHT0  256(BX)
+	PREFETCHT0  320(BX)
+	PREFETCHT0  384(BX)
+	PREFETCHT0  448(BX)
+	PREFETCHT0  512(BX)
+	PREFETCHT0  576(BX)
+	PREFETCHT0  640(BX)
+	PREFETCHT0  704(BX)
+	PREFETCHT0  768(BX)
+	PREFETCHT0  832(BX)
+	PREFETCHT0  896(BX)
+	PREFETCHT0  960(BX)
 	ADDQ        $+1024, AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
+	ADDQ        $+1024, BX
+	ADDQ        $-1, CX
+	TESTQ       CX, CX
 	JGT         l1
 	VZEROUPPER
 	RET

@@ -828,7 +828,7 @@ func encodeAVX2x8x0(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, len
 //go:noescape
 func encodeAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int)
 
-func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr) {
+func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr) {
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:
 		gatherAVX512x1x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
@@ -864,46 +864,46 @@ func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets *[Gr
 }
 
 //go:noescape
-func gatherAVX512x1x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x2x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x2x1(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x4x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x4x1(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x8x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x8x1(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x1x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX2x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x2x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX2x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x2x1(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX2x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x4x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX2x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x4x1(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX2x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x8x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX2x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 func columnMaxima(size, float int, dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int) {
 	switch (active<<10|size)<<10 | float {
@@ -1219,6 +1219,60 @@ func rebaseAVX2x4(dst, keys, floors, shifts unsafe.Pointer, count int)
 //go:noescape
 func rebaseAVX2x8(dst, keys, floors, shifts unsafe.Pointer, count int)
 
+func untag(size int, dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64) {
+	switch active<<10 | size {
+	case 0x404:
+		untagAVX512x4(dst, words, bases, count, shift, lift, mask)
+	case 0x408:
+		untagAVX512x8(dst, words, bases, count, shift, lift, mask)
+	case 0x804:
+		untagAVX2x4(dst, words, bases, count, shift, lift, mask)
+	case 0x808:
+		untagAVX2x8(dst, words, bases, count, shift, lift, mask)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func untagAVX512x4(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+
+//go:noescape
+func untagAVX512x8(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+
+//go:noescape
+func untagAVX2x4(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+
+//go:noescape
+func untagAVX2x8(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+
+func locate(size int, places, starts unsafe.Pointer, count, blocks, block, lanes int) {
+	switch active<<10 | size {
+	case 0x404:
+		locateAVX512x4(places, starts, count, blocks, block, lanes)
+	case 0x408:
+		locateAVX512x8(places, starts, count, blocks, block, lanes)
+	case 0x804:
+		locateAVX2x4(places, starts, count, blocks, block, lanes)
+	case 0x808:
+		locateAVX2x8(places, starts, count, blocks, block, lanes)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func locateAVX512x4(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+
+//go:noescape
+func locateAVX512x8(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+
+//go:noescape
+func locateAVX2x4(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+
+//go:noescape
+func locateAVX2x8(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+
 func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
 	switch (active<<10|keySize)<<10 | size {
 	case 0x101004:
@@ -1256,119 +1310,119 @@ func packAVX2x4x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shif
 //go:noescape
 func packAVX2x8x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
-func sortBlocks(size, length int, words unsafe.Pointer, blocks int) {
+func sortBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {
 	case 0x101020:
-		sortBlocksAVX512x4x32(words, blocks)
+		sortBlocksAVX512x4x32(words, blocks, ahead)
 	case 0x101040:
-		sortBlocksAVX512x4x64(words, blocks)
+		sortBlocksAVX512x4x64(words, blocks, ahead)
 	case 0x101080:
-		sortBlocksAVX512x4x128(words, blocks)
+		sortBlocksAVX512x4x128(words, blocks, ahead)
 	case 0x101100:
-		sortBlocksAVX512x4x256(words, blocks)
+		sortBlocksAVX512x4x256(words, blocks, ahead)
 	case 0x102020:
-		sortBlocksAVX512x8x32(words, blocks)
+		sortBlocksAVX512x8x32(words, blocks, ahead)
 	case 0x102040:
-		sortBlocksAVX512x8x64(words, blocks)
+		sortBlocksAVX512x8x64(words, blocks, ahead)
 	case 0x102080:
-		sortBlocksAVX512x8x128(words, blocks)
+		sortBlocksAVX512x8x128(words, blocks, ahead)
 	case 0x201020:
-		sortBlocksAVX2x4x32(words, blocks)
+		sortBlocksAVX2x4x32(words, blocks, ahead)
 	case 0x201040:
-		sortBlocksAVX2x4x64(words, blocks)
+		sortBlocksAVX2x4x64(words, blocks, ahead)
 	case 0x202020:
-		sortBlocksAVX2x8x32(words, blocks)
+		sortBlocksAVX2x8x32(words, blocks, ahead)
 	default:
 		require(false)
 	}
 }
 
 //go:noescape
-func sortBlocksAVX512x4x32(words unsafe.Pointer, blocks int)
+func sortBlocksAVX512x4x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksAVX512x4x64(words unsafe.Pointer, blocks int)
+func sortBlocksAVX512x4x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksAVX512x4x128(words unsafe.Pointer, blocks int)
+func sortBlocksAVX512x4x128(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksAVX512x4x256(words unsafe.Pointer, blocks int)
+func sortBlocksAVX512x4x256(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksAVX512x8x32(words unsafe.Pointer, blocks int)
+func sortBlocksAVX512x8x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksAVX512x8x64(words unsafe.Pointer, blocks int)
+func sortBlocksAVX512x8x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksAVX512x8x128(words unsafe.Pointer, blocks int)
+func sortBlocksAVX512x8x128(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksAVX2x4x32(words unsafe.Pointer, blocks int)
+func sortBlocksAVX2x4x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksAVX2x4x64(words unsafe.Pointer, blocks int)
+func sortBlocksAVX2x4x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksAVX2x8x32(words unsafe.Pointer, blocks int)
+func sortBlocksAVX2x8x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
-func cleanBlocks(size, length int, words unsafe.Pointer, blocks int) {
+func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {
 	case 0x101020:
-		cleanBlocksAVX512x4x32(words, blocks)
+		cleanBlocksAVX512x4x32(words, blocks, ahead)
 	case 0x101040:
-		cleanBlocksAVX512x4x64(words, blocks)
+		cleanBlocksAVX512x4x64(words, blocks, ahead)
 	case 0x101080:
-		cleanBlocksAVX512x4x128(words, blocks)
+		cleanBlocksAVX512x4x128(words, blocks, ahead)
 	case 0x101100:
-		cleanBlocksAVX512x4x256(words, blocks)
+		cleanBlocksAVX512x4x256(words, blocks, ahead)
 	case 0x102020:
-		cleanBlocksAVX512x8x32(words, blocks)
+		cleanBlocksAVX512x8x32(words, blocks, ahead)
 	case 0x102040:
-		cleanBlocksAVX512x8x64(words, blocks)
+		cleanBlocksAVX512x8x64(words, blocks, ahead)
 	case 0x102080:
-		cleanBlocksAVX512x8x128(words, blocks)
+		cleanBlocksAVX512x8x128(words, blocks, ahead)
 	case 0x201020:
-		cleanBlocksAVX2x4x32(words, blocks)
+		cleanBlocksAVX2x4x32(words, blocks, ahead)
 	case 0x201040:
-		cleanBlocksAVX2x4x64(words, blocks)
+		cleanBlocksAVX2x4x64(words, blocks, ahead)
 	case 0x202020:
-		cleanBlocksAVX2x8x32(words, blocks)
+		cleanBlocksAVX2x8x32(words, blocks, ahead)
 	default:
 		require(false)
 	}
 }
 
 //go:noescape
-func cleanBlocksAVX512x4x32(words unsafe.Pointer, blocks int)
+func cleanBlocksAVX512x4x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksAVX512x4x64(words unsafe.Pointer, blocks int)
+func cleanBlocksAVX512x4x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksAVX512x4x128(words unsafe.Pointer, blocks int)
+func cleanBlocksAVX512x4x128(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksAVX512x4x256(words unsafe.Pointer, blocks int)
+func cleanBlocksAVX512x4x256(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksAVX512x8x32(words unsafe.Pointer, blocks int)
+func cleanBlocksAVX512x8x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksAVX512x8x64(words unsafe.Pointer, blocks int)
+func cleanBlocksAVX512x8x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksAVX512x8x128(words unsafe.Pointer, blocks int)
+func cleanBlocksAVX512x8x128(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksAVX2x4x32(words unsafe.Pointer, blocks int)
+func cleanBlocksAVX2x4x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksAVX2x4x64(words unsafe.Pointer, blocks int)
+func cleanBlocksAVX2x4x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksAVX2x8x32(words unsafe.Pointer, blocks int)
+func cleanBlocksAVX2x8x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
 func cross(size, parts, mirrored int, a, b, c, d unsafe.Pointer, count int) {
 	switch ((active<<10|size)<<10|parts)<<10 | mirrored {

@@ -453,7 +453,7 @@ func encodeNEONx8x0(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, len
 //go:noescape
 func encodeNEONx8x1(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int)
 
-func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr) {
+func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr) {
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:
 		gatherNEONx1x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
@@ -475,25 +475,25 @@ func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets *[Gr
 }
 
 //go:noescape
-func gatherNEONx1x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx2x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx2x1(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx4x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx4x1(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx8x0(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx8x1(dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
 
 func columnMaxima(size, float int, dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int) {
 	switch (active<<10|size)<<10 | float {
@@ -674,6 +674,40 @@ func rebaseNEONx4(dst, keys, floors, shifts unsafe.Pointer, count int)
 //go:noescape
 func rebaseNEONx8(dst, keys, floors, shifts unsafe.Pointer, count int)
 
+func untag(size int, dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64) {
+	switch active<<10 | size {
+	case 0xc04:
+		untagNEONx4(dst, words, bases, count, shift, lift, mask)
+	case 0xc08:
+		untagNEONx8(dst, words, bases, count, shift, lift, mask)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func untagNEONx4(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+
+//go:noescape
+func untagNEONx8(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+
+func locate(size int, places, starts unsafe.Pointer, count, blocks, block, lanes int) {
+	switch active<<10 | size {
+	case 0xc04:
+		locateNEONx4(places, starts, count, blocks, block, lanes)
+	case 0xc08:
+		locateNEONx8(places, starts, count, blocks, block, lanes)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func locateNEONx4(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+
+//go:noescape
+func locateNEONx8(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+
 func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
 	switch (active<<10|keySize)<<10 | size {
 	case 0x301004:
@@ -696,49 +730,49 @@ func packNEONx4x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shif
 //go:noescape
 func packNEONx8x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
-func sortBlocks(size, length int, words unsafe.Pointer, blocks int) {
+func sortBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {
 	case 0x301020:
-		sortBlocksNEONx4x32(words, blocks)
+		sortBlocksNEONx4x32(words, blocks, ahead)
 	case 0x301040:
-		sortBlocksNEONx4x64(words, blocks)
+		sortBlocksNEONx4x64(words, blocks, ahead)
 	case 0x302020:
-		sortBlocksNEONx8x32(words, blocks)
+		sortBlocksNEONx8x32(words, blocks, ahead)
 	default:
 		require(false)
 	}
 }
 
 //go:noescape
-func sortBlocksNEONx4x32(words unsafe.Pointer, blocks int)
+func sortBlocksNEONx4x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksNEONx4x64(words unsafe.Pointer, blocks int)
+func sortBlocksNEONx4x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func sortBlocksNEONx8x32(words unsafe.Pointer, blocks int)
+func sortBlocksNEONx8x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
-func cleanBlocks(size, length int, words unsafe.Pointer, blocks int) {
+func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {
 	case 0x301020:
-		cleanBlocksNEONx4x32(words, blocks)
+		cleanBlocksNEONx4x32(words, blocks, ahead)
 	case 0x301040:
-		cleanBlocksNEONx4x64(words, blocks)
+		cleanBlocksNEONx4x64(words, blocks, ahead)
 	case 0x302020:
-		cleanBlocksNEONx8x32(words, blocks)
+		cleanBlocksNEONx8x32(words, blocks, ahead)
 	default:
 		require(false)
 	}
 }
 
 //go:noescape
-func cleanBlocksNEONx4x32(words unsafe.Pointer, blocks int)
+func cleanBlocksNEONx4x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksNEONx4x64(words unsafe.Pointer, blocks int)
+func cleanBlocksNEONx4x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
-func cleanBlocksNEONx8x32(words unsafe.Pointer, blocks int)
+func cleanBlocksNEONx8x32(words unsafe.Pointer, blocks int, ahead uintptr)
 
 func cross(size, parts, mirrored int, a, b, c, d unsafe.Pointer, count int) {
 	switch ((active<<10|size)<<10|parts)<<10 | mirrored {

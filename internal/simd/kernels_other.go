@@ -80,7 +80,7 @@ func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, c
 	}
 }
 
-func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr) {
+func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr) {
 	switch (active<<10|size)<<10 | float {
 	default:
 		require(false)
@@ -131,6 +131,20 @@ func rebase(size int, dst, keys, floors, shifts unsafe.Pointer, count int) {
 	}
 }
 
+func untag(size int, dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64) {
+	switch active<<10 | size {
+	default:
+		require(false)
+	}
+}
+
+func locate(size int, places, starts unsafe.Pointer, count, blocks, block, lanes int) {
+	switch active<<10 | size {
+	default:
+		require(false)
+	}
+}
+
 func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
 	switch (active<<10|keySize)<<10 | size {
 	default:
@@ -138,14 +152,14 @@ func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base 
 	}
 }
 
-func sortBlocks(size, length int, words unsafe.Pointer, blocks int) {
+func sortBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {
 	default:
 		require(false)
 	}
 }
 
-func cleanBlocks(size, length int, words unsafe.Pointer, blocks int) {
+func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {
 	default:
 		require(false)

@@ -12866,7 +12866,7 @@ l3:
 	CMP R10, R9
 	CSEL LT, R9, R10, R11
 	ADD R3, R11, R12
-	MOVD 0(R7), R13
+	MOVW 0(R7), R13
 	ADD R13, R12, R13
 	FMOVS 0(R13), F1
 	WORD $0x2f08a421 // uxtl.8 v1 v1
@@ -12874,7 +12874,7 @@ l3:
 	WORD $0x4f385421 // shl.32 #24 v1 v1
 	WORD $0x6e201c21 // eor v1 v1 v0
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	MOVD 8(R7), R13
+	MOVW 4(R7), R13
 	ADD R13, R12, R13
 	FMOVS 0(R13), F2
 	WORD $0x2f08a442 // uxtl.8 v2 v2
@@ -12882,7 +12882,7 @@ l3:
 	WORD $0x4f385442 // shl.32 #24 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVD 16(R7), R13
+	MOVW 8(R7), R13
 	ADD R13, R12, R13
 	FMOVS 0(R13), F3
 	WORD $0x2f08a463 // uxtl.8 v3 v3
@@ -12890,7 +12890,7 @@ l3:
 	WORD $0x4f385463 // shl.32 #24 v3 v3
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4f280463 // sshr.32 #24 v3 v3
-	MOVD 24(R7), R13
+	MOVW 12(R7), R13
 	ADD R13, R12, R12
 	FMOVS 0(R12), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -12920,12 +12920,12 @@ l3:
 	LSL $6, R4, R9
 	ADD R6, R9, R9
 	MOVD R9, R6
-	ADD $128, R7
+	ADD $64, R7
 	ADD $-1, R8
 	CMP $0, R8
 	BGT l2
-	ADD $32, R1
 	ADD $16, R0
+	ADD $16, R1
 	ADD $-4, R5
 	CMP $0, R5
 	BGT l1
@@ -12956,28 +12956,28 @@ l3:
 	CSEL LT, R9, R10, R11
 	LSL $1, R11, R12
 	ADD R3, R12, R12
-	MOVD 0(R7), R13
+	MOVW 0(R7), R13
 	ADD R13, R12, R13
 	FMOVD 0(R13), F1
 	WORD $0x2f10a421 // uxtl.16 v1 v1
 	WORD $0x4f305421 // shl.32 #16 v1 v1
 	WORD $0x6e201c21 // eor v1 v1 v0
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
-	MOVD 8(R7), R13
+	MOVW 4(R7), R13
 	ADD R13, R12, R13
 	FMOVD 0(R13), F2
 	WORD $0x2f10a442 // uxtl.16 v2 v2
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD 16(R7), R13
+	MOVW 8(R7), R13
 	ADD R13, R12, R13
 	FMOVD 0(R13), F3
 	WORD $0x2f10a463 // uxtl.16 v3 v3
 	WORD $0x4f305463 // shl.32 #16 v3 v3
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4f300463 // sshr.32 #16 v3 v3
-	MOVD 24(R7), R13
+	MOVW 12(R7), R13
 	ADD R13, R12, R12
 	FMOVD 0(R12), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -13006,12 +13006,12 @@ l3:
 	LSL $6, R4, R9
 	ADD R6, R9, R9
 	MOVD R9, R6
-	ADD $128, R7
+	ADD $64, R7
 	ADD $-1, R8
 	CMP $0, R8
 	BGT l2
-	ADD $32, R1
 	ADD $16, R0
+	ADD $16, R1
 	ADD $-4, R5
 	CMP $0, R5
 	BGT l1
@@ -13057,7 +13057,7 @@ l3:
 	CSEL LT, R9, R10, R11
 	LSL $1, R11, R12
 	ADD R3, R12, R12
-	MOVD 0(R7), R13
+	MOVW 0(R7), R13
 	ADD R13, R12, R13
 	FMOVD 0(R13), F5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
@@ -13070,7 +13070,7 @@ l3:
 	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
 	WORD $0x4ea364a5 // smax.32 v5 v5 v3
 	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
-	MOVD 8(R7), R13
+	MOVW 4(R7), R13
 	ADD R13, R12, R13
 	FMOVD 0(R13), F6
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
@@ -13083,7 +13083,7 @@ l3:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD 16(R7), R13
+	MOVW 8(R7), R13
 	ADD R13, R12, R13
 	FMOVD 0(R13), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
@@ -13096,7 +13096,7 @@ l3:
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
 	WORD $0x4ea364e7 // smax.32 v7 v7 v3
 	WORD $0x4ea46ce7 // smin.32 v7 v7 v4
-	MOVD 24(R7), R13
+	MOVW 12(R7), R13
 	ADD R13, R12, R12
 	FMOVD 0(R12), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -13131,12 +13131,12 @@ l3:
 	LSL $6, R4, R9
 	ADD R6, R9, R9
 	MOVD R9, R6
-	ADD $128, R7
+	ADD $64, R7
 	ADD $-1, R8
 	CMP $0, R8
 	BGT l2
-	ADD $32, R1
 	ADD $16, R0
+	ADD $16, R1
 	ADD $-4, R5
 	CMP $0, R5
 	BGT l1
@@ -13166,19 +13166,19 @@ l3:
 	CSEL LT, R9, R10, R11
 	LSL $2, R11, R12
 	ADD R3, R12, R12
-	MOVD 0(R7), R13
+	MOVW 0(R7), R13
 	ADD R13, R12, R13
 	FMOVQ 0(R13), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
-	MOVD 8(R7), R13
+	MOVW 4(R7), R13
 	ADD R13, R12, R13
 	FMOVQ 0(R13), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD 16(R7), R13
+	MOVW 8(R7), R13
 	ADD R13, R12, R13
 	FMOVQ 0(R13), F3
 	WORD $0x6e201c63 // eor v3 v3 v0
-	MOVD 24(R7), R13
+	MOVW 12(R7), R13
 	ADD R13, R12, R12
 	FMOVQ 0(R12), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -13204,12 +13204,12 @@ l3:
 	LSL $6, R4, R9
 	ADD R6, R9, R9
 	MOVD R9, R6
-	ADD $128, R7
+	ADD $64, R7
 	ADD $-1, R8
 	CMP $0, R8
 	BGT l2
-	ADD $32, R1
 	ADD $16, R0
+	ADD $16, R1
 	ADD $-4, R5
 	CMP $0, R5
 	BGT l1
@@ -13254,7 +13254,7 @@ l3:
 	CSEL LT, R9, R10, R11
 	LSL $2, R11, R12
 	ADD R3, R12, R12
-	MOVD 0(R7), R13
+	MOVW 0(R7), R13
 	ADD R13, R12, R13
 	FMOVQ 0(R13), F5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
@@ -13264,7 +13264,7 @@ l3:
 	WORD $0x4ea284a5 // add.32 v5 v5 v2
 	WORD $0x4ea364a5 // smax.32 v5 v5 v3
 	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
-	MOVD 8(R7), R13
+	MOVW 4(R7), R13
 	ADD R13, R12, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
@@ -13274,7 +13274,7 @@ l3:
 	WORD $0x4ea284c6 // add.32 v6 v6 v2
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD 16(R7), R13
+	MOVW 8(R7), R13
 	ADD R13, R12, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
@@ -13284,7 +13284,7 @@ l3:
 	WORD $0x4ea284e7 // add.32 v7 v7 v2
 	WORD $0x4ea364e7 // smax.32 v7 v7 v3
 	WORD $0x4ea46ce7 // smin.32 v7 v7 v4
-	MOVD 24(R7), R13
+	MOVW 12(R7), R13
 	ADD R13, R12, R12
 	FMOVQ 0(R12), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -13316,12 +13316,12 @@ l3:
 	LSL $6, R4, R9
 	ADD R6, R9, R9
 	MOVD R9, R6
-	ADD $128, R7
+	ADD $64, R7
 	ADD $-1, R8
 	CMP $0, R8
 	BGT l2
-	ADD $32, R1
 	ADD $16, R0
+	ADD $16, R1
 	ADD $-4, R5
 	CMP $0, R5
 	BGT l1
@@ -13377,8 +13377,8 @@ l3:
 	ADD $-1, R8
 	CMP $0, R8
 	BGT l2
-	ADD $16, R1
 	ADD $16, R0
+	ADD $16, R1
 	ADD $-2, R5
 	CMP $0, R5
 	BGT l1
@@ -13465,8 +13465,8 @@ l3:
 	ADD $-1, R8
 	CMP $0, R8
 	BGT l2
-	ADD $16, R1
 	ADD $16, R0
+	ADD $16, R1
 	ADD $-2, R5
 	CMP $0, R5
 	BGT l1
@@ -19802,6 +19802,304 @@ l1:
 	BGT l1
 	RET
 
+TEXT ·untagNEONx4(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD words+8(FP), R1
+	MOVD bases+16(FP), R2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	MOVD shift+32(FP), R2
+	VDUP R2, V4.S4
+	MOVD lift+40(FP), R2
+	VDUP R2, V5.S4
+	MOVD mask+48(FP), R2
+	VDUP R2, V6.S4
+	MOVD count+24(FP), R2
+
+l1:
+	FMOVQ 0(R1), F7
+	FMOVQ 16(R1), F8
+	FMOVQ 32(R1), F9
+	FMOVQ 48(R1), F10
+	WORD $0x6ea0b88b // neg.32 v11 v4
+	WORD $0x6eab44e7 // ushl.32 v7 v7 v11
+	WORD $0x4e261ce7 // and v7 v7 v6
+	WORD $0x6e261ce7 // eor v7 v7 v6
+	WORD $0x6ea544e7 // ushl.32 v7 v7 v5
+	WORD $0x4ea084e7 // add.32 v7 v7 v0
+	FMOVQ F7, 0(R0)
+	WORD $0x6ea0b887 // neg.32 v7 v4
+	WORD $0x6ea74507 // ushl.32 v7 v8 v7
+	WORD $0x4e261ce7 // and v7 v7 v6
+	WORD $0x6e261ce7 // eor v7 v7 v6
+	WORD $0x6ea544e7 // ushl.32 v7 v7 v5
+	WORD $0x4ea184e7 // add.32 v7 v7 v1
+	FMOVQ F7, 16(R0)
+	WORD $0x6ea0b887 // neg.32 v7 v4
+	WORD $0x6ea74527 // ushl.32 v7 v9 v7
+	WORD $0x4e261ce7 // and v7 v7 v6
+	WORD $0x6e261ce7 // eor v7 v7 v6
+	WORD $0x6ea544e7 // ushl.32 v7 v7 v5
+	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	FMOVQ F7, 32(R0)
+	WORD $0x6ea0b887 // neg.32 v7 v4
+	WORD $0x6ea74547 // ushl.32 v7 v10 v7
+	WORD $0x4e261ce7 // and v7 v7 v6
+	WORD $0x6e261ce7 // eor v7 v7 v6
+	WORD $0x6ea544e7 // ushl.32 v7 v7 v5
+	WORD $0x4ea384e7 // add.32 v7 v7 v3
+	FMOVQ F7, 48(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·untagNEONx8(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD words+8(FP), R1
+	MOVD bases+16(FP), R2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	MOVD shift+32(FP), R2
+	VDUP R2, V8.D2
+	MOVD lift+40(FP), R2
+	VDUP R2, V9.D2
+	MOVD mask+48(FP), R2
+	VDUP R2, V10.D2
+	MOVD count+24(FP), R2
+
+l1:
+	FMOVQ 0(R1), F11
+	FMOVQ 16(R1), F12
+	FMOVQ 32(R1), F13
+	FMOVQ 48(R1), F14
+	FMOVQ 64(R1), F15
+	FMOVQ 80(R1), F16
+	FMOVQ 96(R1), F17
+	FMOVQ 112(R1), F18
+	WORD $0x6ee0b913 // neg.64 v19 v8
+	WORD $0x6ef3456b // ushl.64 v11 v11 v19
+	WORD $0x4e2a1d6b // and v11 v11 v10
+	WORD $0x6e2a1d6b // eor v11 v11 v10
+	WORD $0x6ee9456b // ushl.64 v11 v11 v9
+	WORD $0x4ee0856b // add.64 v11 v11 v0
+	FMOVQ F11, 0(R0)
+	WORD $0x6ee0b90b // neg.64 v11 v8
+	WORD $0x6eeb458b // ushl.64 v11 v12 v11
+	WORD $0x4e2a1d6b // and v11 v11 v10
+	WORD $0x6e2a1d6b // eor v11 v11 v10
+	WORD $0x6ee9456b // ushl.64 v11 v11 v9
+	WORD $0x4ee1856b // add.64 v11 v11 v1
+	FMOVQ F11, 16(R0)
+	WORD $0x6ee0b90b // neg.64 v11 v8
+	WORD $0x6eeb45ab // ushl.64 v11 v13 v11
+	WORD $0x4e2a1d6b // and v11 v11 v10
+	WORD $0x6e2a1d6b // eor v11 v11 v10
+	WORD $0x6ee9456b // ushl.64 v11 v11 v9
+	WORD $0x4ee2856b // add.64 v11 v11 v2
+	FMOVQ F11, 32(R0)
+	WORD $0x6ee0b90b // neg.64 v11 v8
+	WORD $0x6eeb45cb // ushl.64 v11 v14 v11
+	WORD $0x4e2a1d6b // and v11 v11 v10
+	WORD $0x6e2a1d6b // eor v11 v11 v10
+	WORD $0x6ee9456b // ushl.64 v11 v11 v9
+	WORD $0x4ee3856b // add.64 v11 v11 v3
+	FMOVQ F11, 48(R0)
+	WORD $0x6ee0b90b // neg.64 v11 v8
+	WORD $0x6eeb45eb // ushl.64 v11 v15 v11
+	WORD $0x4e2a1d6b // and v11 v11 v10
+	WORD $0x6e2a1d6b // eor v11 v11 v10
+	WORD $0x6ee9456b // ushl.64 v11 v11 v9
+	WORD $0x4ee4856b // add.64 v11 v11 v4
+	FMOVQ F11, 64(R0)
+	WORD $0x6ee0b90b // neg.64 v11 v8
+	WORD $0x6eeb460b // ushl.64 v11 v16 v11
+	WORD $0x4e2a1d6b // and v11 v11 v10
+	WORD $0x6e2a1d6b // eor v11 v11 v10
+	WORD $0x6ee9456b // ushl.64 v11 v11 v9
+	WORD $0x4ee5856b // add.64 v11 v11 v5
+	FMOVQ F11, 80(R0)
+	WORD $0x6ee0b90b // neg.64 v11 v8
+	WORD $0x6eeb462b // ushl.64 v11 v17 v11
+	WORD $0x4e2a1d6b // and v11 v11 v10
+	WORD $0x6e2a1d6b // eor v11 v11 v10
+	WORD $0x6ee9456b // ushl.64 v11 v11 v9
+	WORD $0x4ee6856b // add.64 v11 v11 v6
+	FMOVQ F11, 96(R0)
+	WORD $0x6ee0b90b // neg.64 v11 v8
+	WORD $0x6eeb464b // ushl.64 v11 v18 v11
+	WORD $0x4e2a1d6b // and v11 v11 v10
+	WORD $0x6e2a1d6b // eor v11 v11 v10
+	WORD $0x6ee9456b // ushl.64 v11 v11 v9
+	WORD $0x4ee7856b // add.64 v11 v11 v7
+	FMOVQ F11, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·locateNEONx4(SB), NOSPLIT, $0-48
+	MOVD places+0(FP), R0
+	MOVD starts+8(FP), R1
+	MOVD block+32(FP), R2
+	VDUP R2, V0.S4
+	MOVD $table30<>(SB), R2
+	FMOVQ 0(R2), F1
+	WORD $0x6ea18401 // sub.32 v1 v0 v1
+	MOVD lanes+40(FP), R2
+
+l1:
+	MOVD R0, R3
+	MOVD count+16(FP), R4
+
+l2:
+	FMOVQ 0(R3), F2
+	FMOVQ 64(R3), F3
+	FMOVQ 128(R3), F4
+	FMOVQ 192(R3), F5
+	FMOVQ 0(R3), F6
+	FMOVQ 64(R3), F7
+	FMOVQ 128(R3), F8
+	FMOVQ 192(R3), F9
+	MOVD R1, R5
+	MOVD $table18<>(SB), R6
+	FMOVQ 0(R6), F10
+	MOVD blocks+24(FP), R6
+
+l3:
+	FMOVQ 0(R5), F11
+	WORD $0x4eaa344c // cmgt.32 v12 v2 v10
+	VMOV V6.B16, V13.B16
+	WORD $0x6eac1d6d // bit v13 v11 v12
+	VMOV V13.B16, V6.B16
+	WORD $0x4eaa346c // cmgt.32 v12 v3 v10
+	VMOV V7.B16, V13.B16
+	WORD $0x6eac1d6d // bit v13 v11 v12
+	VMOV V13.B16, V7.B16
+	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
+	VMOV V8.B16, V13.B16
+	WORD $0x6eac1d6d // bit v13 v11 v12
+	VMOV V13.B16, V8.B16
+	WORD $0x4eaa34ac // cmgt.32 v12 v5 v10
+	VMOV V9.B16, V13.B16
+	WORD $0x6eac1d6d // bit v13 v11 v12
+	VMOV V13.B16, V9.B16
+	WORD $0x4ea0854b // add.32 v11 v10 v0
+	VMOV V11.B16, V10.B16
+	ADD $64, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l3
+	WORD $0x4e211c42 // and v2 v2 v1
+	WORD $0x4ea284c2 // add.32 v2 v6 v2
+	FMOVQ F2, 0(R3)
+	WORD $0x4e211c62 // and v2 v3 v1
+	WORD $0x4ea284e2 // add.32 v2 v7 v2
+	FMOVQ F2, 64(R3)
+	WORD $0x4e211c82 // and v2 v4 v1
+	WORD $0x4ea28502 // add.32 v2 v8 v2
+	FMOVQ F2, 128(R3)
+	WORD $0x4e211ca2 // and v2 v5 v1
+	WORD $0x4ea28522 // add.32 v2 v9 v2
+	FMOVQ F2, 192(R3)
+	ADD $256, R3
+	ADD $-4, R4
+	CMP $0, R4
+	BGT l2
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·locateNEONx8(SB), NOSPLIT, $0-48
+	MOVD places+0(FP), R0
+	MOVD starts+8(FP), R1
+	MOVD block+32(FP), R2
+	VDUP R2, V0.D2
+	MOVD $table31<>(SB), R2
+	FMOVQ 0(R2), F1
+	WORD $0x6ee18401 // sub.64 v1 v0 v1
+	MOVD lanes+40(FP), R2
+
+l1:
+	MOVD R0, R3
+	MOVD count+16(FP), R4
+
+l2:
+	FMOVQ 0(R3), F2
+	FMOVQ 128(R3), F3
+	FMOVQ 256(R3), F4
+	FMOVQ 384(R3), F5
+	FMOVQ 0(R3), F6
+	FMOVQ 128(R3), F7
+	FMOVQ 256(R3), F8
+	FMOVQ 384(R3), F9
+	MOVD R1, R5
+	MOVD $table18<>(SB), R6
+	FMOVQ 0(R6), F10
+	MOVD blocks+24(FP), R6
+
+l3:
+	FMOVQ 0(R5), F11
+	WORD $0x4eea344c // cmgt.64 v12 v2 v10
+	VMOV V6.B16, V13.B16
+	WORD $0x6eac1d6d // bit v13 v11 v12
+	VMOV V13.B16, V6.B16
+	WORD $0x4eea346c // cmgt.64 v12 v3 v10
+	VMOV V7.B16, V13.B16
+	WORD $0x6eac1d6d // bit v13 v11 v12
+	VMOV V13.B16, V7.B16
+	WORD $0x4eea348c // cmgt.64 v12 v4 v10
+	VMOV V8.B16, V13.B16
+	WORD $0x6eac1d6d // bit v13 v11 v12
+	VMOV V13.B16, V8.B16
+	WORD $0x4eea34ac // cmgt.64 v12 v5 v10
+	VMOV V9.B16, V13.B16
+	WORD $0x6eac1d6d // bit v13 v11 v12
+	VMOV V13.B16, V9.B16
+	WORD $0x4ee0854b // add.64 v11 v10 v0
+	VMOV V11.B16, V10.B16
+	ADD $128, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l3
+	WORD $0x4e211c42 // and v2 v2 v1
+	WORD $0x4ee284c2 // add.64 v2 v6 v2
+	FMOVQ F2, 0(R3)
+	WORD $0x4e211c62 // and v2 v3 v1
+	WORD $0x4ee284e2 // add.64 v2 v7 v2
+	FMOVQ F2, 128(R3)
+	WORD $0x4e211c82 // and v2 v4 v1
+	WORD $0x4ee28502 // add.64 v2 v8 v2
+	FMOVQ F2, 256(R3)
+	WORD $0x4e211ca2 // and v2 v5 v1
+	WORD $0x4ee28522 // add.64 v2 v9 v2
+	FMOVQ F2, 384(R3)
+	ADD $512, R3
+	ADD $-4, R4
+	CMP $0, R4
+	BGT l2
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-2, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
 TEXT ·packNEONx4x4(SB), NOSPLIT, $0-64
 	MOVD squeeze+16(FP), R0
 	VLD1R (R0), [V0.S4]
@@ -19952,13 +20250,14 @@ l1:
 	BLT l1
 	RET
 
-TEXT ·sortBlocksNEONx4x32(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksNEONx4x32(SB), NOSPLIT, $0-24
 	MOVD words+0(FP), R0
-	MOVD blocks+8(FP), R1
+	MOVD ahead+16(FP), R1
+	MOVD blocks+8(FP), R2
 
 l1:
-	MOVD $table32<>(SB), R2
-	FMOVQ 0(R2), F0
+	MOVD $table32<>(SB), R3
+	FMOVQ 0(R3), F0
 	FMOVQ 0(R0), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
 	FMOVQ 16(R0), F2
@@ -20021,11 +20320,11 @@ l1:
 	WORD $0x4e845821 // uzp2.32 v1 v1 v4
 	WORD $0x4e801844 // uzp1.32 v4 v2 v0
 	WORD $0x4e805840 // uzp2.32 v0 v2 v0
-	MOVD $table32<>(SB), R2
-	FMOVQ 0(R2), F2
+	MOVD $table32<>(SB), R3
+	FMOVQ 0(R3), F2
 	WORD $0x6e221c63 // eor v3 v3 v2
-	MOVD $table33<>(SB), R2
-	FMOVQ 0(R2), F9
+	MOVD $table33<>(SB), R3
+	FMOVQ 0(R3), F9
 	WORD $0x6e291ca5 // eor v5 v5 v9
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x6e291cc6 // eor v6 v6 v9
@@ -20081,8 +20380,8 @@ l1:
 	WORD $0x4e8478c4 // zip2.32 v4 v6 v4
 	WORD $0x4e8038e6 // zip1.32 v6 v7 v0
 	WORD $0x4e8078e0 // zip2.32 v0 v7 v0
-	MOVD $table18<>(SB), R2
-	FMOVQ 0(R2), F7
+	MOVD $table18<>(SB), R3
+	FMOVQ 0(R3), F7
 	WORD $0x6e271c21 // eor v1 v1 v7
 	WORD $0x6e271c42 // eor v2 v2 v7
 	WORD $0x6e271c84 // eor v4 v4 v7
@@ -20159,19 +20458,24 @@ l1:
 	FMOVQ F3, 80(R0)
 	FMOVQ F8, 96(R0)
 	FMOVQ F0, 112(R0)
+	PRFM (R1), PLDL1KEEP
+	ADD $64, R1, R3
+	PRFM (R3), PLDL1KEEP
 	ADD $128, R0
-	ADD $-1, R1
-	CMP $0, R1
+	ADD $128, R1
+	ADD $-1, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·sortBlocksNEONx4x64(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksNEONx4x64(SB), NOSPLIT, $0-24
 	MOVD words+0(FP), R0
-	MOVD blocks+8(FP), R1
+	MOVD ahead+16(FP), R1
+	MOVD blocks+8(FP), R2
 
 l1:
-	MOVD $table32<>(SB), R2
-	FMOVQ 0(R2), F0
+	MOVD $table32<>(SB), R3
+	FMOVQ 0(R3), F0
 	FMOVQ 0(R0), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
 	FMOVQ 16(R0), F2
@@ -20346,11 +20650,11 @@ l1:
 	WORD $0x4e865863 // uzp2.32 v3 v3 v6
 	WORD $0x4e801846 // uzp1.32 v6 v2 v0
 	WORD $0x4e805840 // uzp2.32 v0 v2 v0
-	MOVD $table32<>(SB), R2
-	FMOVQ 0(R2), F2
+	MOVD $table32<>(SB), R3
+	FMOVQ 0(R3), F2
 	WORD $0x6e221ca5 // eor v5 v5 v2
-	MOVD $table33<>(SB), R2
-	FMOVQ 0(R2), F17
+	MOVD $table33<>(SB), R3
+	FMOVQ 0(R3), F17
 	WORD $0x6e311d08 // eor v8 v8 v17
 	WORD $0x6e221d6b // eor v11 v11 v2
 	WORD $0x6e311ce7 // eor v7 v7 v17
@@ -20478,8 +20782,8 @@ l1:
 	WORD $0x4e8679c6 // zip2.32 v6 v14 v6
 	WORD $0x4e803a0e // zip1.32 v14 v16 v0
 	WORD $0x4e807a00 // zip2.32 v0 v16 v0
-	MOVD $table18<>(SB), R2
-	FMOVQ 0(R2), F16
+	MOVD $table18<>(SB), R3
+	FMOVQ 0(R3), F16
 	WORD $0x6e301c21 // eor v1 v1 v16
 	WORD $0x6e301c63 // eor v3 v3 v16
 	WORD $0x6e301c42 // eor v2 v2 v16
@@ -20648,19 +20952,28 @@ l1:
 	FMOVQ F6, 208(R0)
 	FMOVQ F14, 224(R0)
 	FMOVQ F0, 240(R0)
+	PRFM (R1), PLDL1KEEP
+	ADD $64, R1, R3
+	PRFM (R3), PLDL1KEEP
+	ADD $128, R1, R3
+	PRFM (R3), PLDL1KEEP
+	ADD $192, R1, R3
+	PRFM (R3), PLDL1KEEP
 	ADD $256, R0
-	ADD $-1, R1
-	CMP $0, R1
+	ADD $256, R1
+	ADD $-1, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·sortBlocksNEONx8x32(SB), NOSPLIT, $0-16
+TEXT ·sortBlocksNEONx8x32(SB), NOSPLIT, $0-24
 	MOVD words+0(FP), R0
-	MOVD blocks+8(FP), R1
+	MOVD ahead+16(FP), R1
+	MOVD blocks+8(FP), R2
 
 l1:
-	MOVD $table34<>(SB), R2
-	FMOVQ 0(R2), F0
+	MOVD $table34<>(SB), R3
+	FMOVQ 0(R3), F0
 	FMOVQ 0(R0), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
 	FMOVQ 16(R0), F2
@@ -20835,8 +21148,8 @@ l1:
 	WORD $0x4ec66863 // trn2.64 v3 v3 v6
 	WORD $0x4ec02846 // trn1.64 v6 v2 v0
 	WORD $0x4ec06840 // trn2.64 v0 v2 v0
-	MOVD $table7<>(SB), R2
-	FMOVQ 0(R2), F2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F2
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x6e221ce7 // eor v7 v7 v2
 	WORD $0x6e221c84 // eor v4 v4 v2
@@ -20973,15 +21286,24 @@ l1:
 	FMOVQ F10, 208(R0)
 	FMOVQ F14, 224(R0)
 	FMOVQ F0, 240(R0)
+	PRFM (R1), PLDL1KEEP
+	ADD $64, R1, R3
+	PRFM (R3), PLDL1KEEP
+	ADD $128, R1, R3
+	PRFM (R3), PLDL1KEEP
+	ADD $192, R1, R3
+	PRFM (R3), PLDL1KEEP
 	ADD $256, R0
-	ADD $-1, R1
-	CMP $0, R1
+	ADD $256, R1
+	ADD $-1, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·cleanBlocksNEONx4x32(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksNEONx4x32(SB), NOSPLIT, $0-24
 	MOVD words+0(FP), R0
-	MOVD blocks+8(FP), R1
+	MOVD ahead+16(FP), R1
+	MOVD blocks+8(FP), R2
 
 l1:
 	FMOVQ 0(R0), F0
@@ -21064,15 +21386,20 @@ l1:
 	FMOVQ F2, 80(R0)
 	FMOVQ F6, 96(R0)
 	FMOVQ F0, 112(R0)
+	PRFM (R1), PLDL1KEEP
+	ADD $64, R1, R3
+	PRFM (R3), PLDL1KEEP
 	ADD $128, R0
-	ADD $-1, R1
-	CMP $0, R1
+	ADD $128, R1
+	ADD $-1, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·cleanBlocksNEONx4x64(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksNEONx4x64(SB), NOSPLIT, $0-24
 	MOVD words+0(FP), R0
-	MOVD blocks+8(FP), R1
+	MOVD ahead+16(FP), R1
+	MOVD blocks+8(FP), R2
 
 l1:
 	FMOVQ 0(R0), F0
@@ -21251,15 +21578,24 @@ l1:
 	FMOVQ F2, 208(R0)
 	FMOVQ F13, 224(R0)
 	FMOVQ F0, 240(R0)
+	PRFM (R1), PLDL1KEEP
+	ADD $64, R1, R3
+	PRFM (R3), PLDL1KEEP
+	ADD $128, R1, R3
+	PRFM (R3), PLDL1KEEP
+	ADD $192, R1, R3
+	PRFM (R3), PLDL1KEEP
 	ADD $256, R0
-	ADD $-1, R1
-	CMP $0, R1
+	ADD $256, R1
+	ADD $-1, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·cleanBlocksNEONx8x32(SB), NOSPLIT, $0-16
+TEXT ·cleanBlocksNEONx8x32(SB), NOSPLIT, $0-24
 	MOVD words+0(FP), R0
-	MOVD blocks+8(FP), R1
+	MOVD ahead+16(FP), R1
+	MOVD blocks+8(FP), R2
 
 l1:
 	FMOVQ 0(R0), F0
@@ -21406,9 +21742,17 @@ l1:
 	FMOVQ F2, 208(R0)
 	FMOVQ F10, 224(R0)
 	FMOVQ F0, 240(R0)
+	PRFM (R1), PLDL1KEEP
+	ADD $64, R1, R3
+	PRFM (R3), PLDL1KEEP
+	ADD $128, R1, R3
+	PRFM (R3), PLDL1KEEP
+	ADD $192, R1, R3
+	PRFM (R3), PLDL1KEEP
 	ADD $256, R0
-	ADD $-1, R1
-	CMP $0, R1
+	ADD $256, R1
+	ADD $-1, R2
+	CMP $0, R2
 	BGT l1
 	RET
 

@@ -130,7 +130,7 @@ func testWords[W, K Key](t *testing.T) {
 			room := SortRoom[W](len(keys))
 			words := fenced(f, make([]W, room))[:len(keys)]
 			PackWords(words, fenced(f, keys), &p, 0)
-			SortWords(words)
+			SortWords(words, new(Wanted))
 			result := slices.Clone(words)
 			for _, place := range ClosePairs(fenced(f, make([]int32, room)), words, 1<<13-1) {
 				result = append(result, W(place))

@@ -7,19 +7,19 @@ import "unsafe"
 type Line[K Key] [Group]K
 
 // Stretches says what Gather reads: Length elements, at least 4, from each offset in bytes.
-type Stretches struct {
-	Offsets       [][Group]int
+type Stretches[K Key] struct {
+	Offsets       []Line[K]
 	Length, Lanes int
 	Ahead         uintptr // where to prefetch as many bytes as are read
 }
 
 // Gather writes the keys of each stretch to the lanes of consecutive lines. Lanes from s.Lanes on
 // get anything, but the caller vouches for their offsets too.
-func Gather[K Key, E Bits](dst []Line[K], src *E, c *Codec, s *Stretches) {
+func Gather[K Key, E Bits](dst []Line[K], src *E, c *Codec, s *Stretches[K]) {
 	require(Size[K]() == max(4, Size[E]()) && s.Length >= 4 && len(s.Offsets) > 0 && len(s.Offsets)*s.Length <= len(dst) &&
 		uint(s.Lanes-1) < Group)
 	if vectorised() {
-		gather(Size[E](), one(c.float), address(dst), unsafe.Pointer(src), c, &s.Offsets[0], len(s.Offsets), s.Length, s.Lanes, s.Ahead)
+		gather(Size[E](), one(c.float), address(dst), unsafe.Pointer(src), c, address(s.Offsets), len(s.Offsets), s.Length, s.Lanes, s.Ahead)
 		return
 	}
 	for stretch, offsets := range s.Offsets {
@@ -161,6 +161,35 @@ func Rebase[K Key](dst, keys []Line[K], floors, shifts *Line[K]) {
 			if dst[i][lane] = -1; key >= floors[lane] {
 				dst[i][lane] = K(unsigned(key-floors[lane])>>shifts[lane]) + K(one(key > floors[lane]))
 			}
+		}
+	}
+}
+
+// Untag writes base + tag<<lift for each word, which has its tag, inverted, in mask<<shift.
+func Untag[K Key](dst, words []Line[K], shift int, mask K, lift int, bases *Line[K]) {
+	require(len(dst) > 0 && len(words) >= len(dst))
+	if vectorised() {
+		untag(Size[K](), address(dst), address(words), unsafe.Pointer(bases), len(dst), shift, lift, int64(mask))
+		return
+	}
+	for i := range dst {
+		for lane, word := range &words[i] {
+			dst[i][lane] = bases[lane] + ^word>>shift&mask<<lift
+		}
+	}
+}
+
+// Locate turns places within consecutive blocks, of a power of two, into places from each block's
+// start. It does the first lanes, and uses the spare capacity of places, up to a multiple of 4.
+func Locate[K Key](places, starts []Line[K], block, lanes int) {
+	require(len(places) > 0 && RoundUp(len(places), fewestLines) <= cap(places) && len(starts) > 0 && uint(lanes-1) < Group)
+	if vectorised() {
+		locate(Size[K](), address(places), address(starts), len(places), len(starts), block, lanes)
+		return
+	}
+	for i := range places {
+		for lane, place := range places[i][:lanes] {
+			places[i][lane] = starts[int(place)/block][lane] + place%K(block)
 		}
 	}
 }

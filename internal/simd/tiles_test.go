@@ -36,9 +36,9 @@ func testFillingTiles[K Key, E Bits](t *testing.T) {
 	for _, c := range codecs(Size[E]()) {
 		for length := 4; length <= 21; length++ {
 			src := awkward[E](random, length+5)
-			s := Stretches{Offsets: make([][Group]int, 1+random.IntN(3)), Length: length, Lanes: 1 + random.IntN(Group)}
+			s := Stretches[K]{Offsets: make([]Line[K], 1+random.IntN(3)), Length: length, Lanes: 1 + random.IntN(Group)}
 			for i := range len(s.Offsets) * Group {
-				s.Offsets[i/Group][i%Group] = random.IntN(6) * Size[E]()
+				s.Offsets[i/Group][i%Group] = K(random.IntN(6) * Size[E]())
 			}
 			agree(t, []any{c, s}, func(f *fence) []K {
 				dst := fenced(f, make([]Line[K], len(s.Offsets)*length))
@@ -81,6 +81,13 @@ func testRankingTiles[K Key](t *testing.T) {
 		losers := random.IntN(len(keys))
 		agree(t, []any{"Crowded and Blurred", keys}, func(f *fence) []int {
 			return []int{Crowded(fenced(f, keys), &fenced(f, words[1:2])[0], losers, ^3), Blurred(fenced(f, words), fenced(f, sorted), ^3)}
+		})
+
+		agree(t, []any{"Untag and Locate", keys}, func(f *fence) []K {
+			places := fenced(f, make([]Line[K], RoundUp(lines, fewestLines)))[:lines]
+			Untag(places, fenced(f, keys), trial%20, 7, 1, &Line[K]{1, 0, 1})
+			Locate(places, fenced(f, keys[:4]), 4, lanes)
+			return firstLanes(places, lanes)
 		})
 
 		var small Line[K]

@@ -22,7 +22,7 @@ func eachStrip(l vec.Lanes, body func(), pointers ...vec.Scalar) {
 // gather loads a piece from each row, so that only the pieces need transposing.
 var _ = declare(Family{
 	Name: "gather", By: "size, float",
-	Parameters: "dst, src unsafe.Pointer, codec *Codec, offsets *[Group]int, stretches, length, lanes int, ahead uintptr",
+	Parameters: "dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr",
 	Variants: forElements(func(c codec) {
 		f, pitch := c.F, Group*c.Size
 		strip, stripOffsets, ahead := f.Argument("dst"), f.Argument("offsets"), f.Argument("ahead")
@@ -37,10 +37,9 @@ var _ = declare(Family{
 					f.Advance(ahead, len(lines)*c.Count()*c.elementSize)
 				})
 				f.Set(dst, f.Element(dst, length, pitch))
-				f.Advance(offsets, 8*Group)
+				f.Advance(offsets, pitch)
 			})
-			f.Advance(stripOffsets, 8*c.Count())
-		}, strip)
+		}, strip, stripOffsets)
 	}),
 })
 
@@ -53,10 +52,11 @@ func transposePieces(c codec, src, offsets vec.Scalar) []vec.Vector {
 		Lanes: c.Lanes, IndexBits: vec.Sequence(place, 2*place),
 		LaneBits: append(vec.Sequence(0, place), vec.Sequence(2*place, place+lane)...),
 	}
+	loadOffset := map[int]func(vec.Address) vec.Scalar{4: c.F.LoadInt32, 8: c.F.LoadScalar}[c.Size]
 	for first := range perPiece {
 		var pieces []vec.Address
 		for lane := first; lane < c.Count(); lane += perPiece {
-			pieces = append(pieces, vec.Address{Base: src, Index: c.F.LoadScalar(vec.At(offsets, 8*lane))})
+			pieces = append(pieces, vec.Address{Base: src, Index: loadOffset(vec.At(offsets, c.Size*lane))})
 		}
 		b.Vectors = append(b.Vectors, c.finish(c.rough(c.F.LoadPieces(c.elementSize, pieces...))))
 	}

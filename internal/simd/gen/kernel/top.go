@@ -174,3 +174,49 @@ var _ = declare(Family{
 		})
 	}),
 })
+
+var _ = declare(Family{
+	Name: "untag", By: "size", Parameters: "dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64",
+	Variants: forKeys(func(l vec.Lanes) {
+		f := l.F
+		dst, words, bases := f.Argument("dst"), f.Argument("words"), loadLine(l, f.Argument("bases"))
+		shift, lift, mask := l.Argument("shift"), l.Argument("lift"), l.Argument("mask")
+		f.Repeat(f.Argument("count"), func() {
+			for i, word := range loadLine(l, words) {
+				tag := l.Do(vec.Xor, l.Do(vec.And, l.Do(vec.ShiftRight, word, shift), mask), mask)
+				f.Store(vec.At(dst, i*f.Bytes()), l.Do(vec.Add, l.Do(vec.ShiftLeft, tag, lift), bases[i]))
+			}
+			f.Advance(dst, Group*l.Size)
+			f.Advance(words, Group*l.Size)
+		})
+	}),
+})
+
+// locate looks a place's block up by trying them all, which beats a gather for so few.
+var _ = declare(Family{
+	Name: "locate", By: "size", Parameters: "places, starts unsafe.Pointer, count, blocks, block, lanes int",
+	Variants: forKeys(func(l vec.Lanes) {
+		f, pitch := l.F, Group*l.Size
+		strip, stripStarts, block := f.Argument("places"), f.Argument("starts"), l.Argument("block")
+		within := l.Do(vec.Sub, block, l.Constant(1))
+		eachStrip(l, func() {
+			line := f.Copy(strip)
+			f.CountDown(f.Argument("count"), FewestLines, func() {
+				places, found := loadAll(f, line, FewestLines, pitch), loadAll(f, line, FewestLines, pitch)
+				starts, before := f.Copy(stripStarts), l.Constant(-1)
+				f.Repeat(f.Argument("blocks"), func() {
+					start := f.Load(vec.At(starts, 0))
+					for i, place := range places {
+						f.Set(found[i], f.Select(l.Size, l.Compare(place, vec.Greater, before), start, found[i]))
+					}
+					l.Update(vec.Add, before, block)
+					f.Advance(starts, pitch)
+				})
+				for i, place := range places {
+					f.Store(vec.At(line, i*pitch), l.Do(vec.Add, found[i], l.Do(vec.And, place, within)))
+				}
+				f.Advance(line, FewestLines*pitch)
+			})
+		}, strip, stripStarts)
+	}),
+})

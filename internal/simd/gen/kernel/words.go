@@ -47,15 +47,18 @@ func pack(l vec.Lanes, keySize int) {
 }
 
 // forBlocks returns the variants of a family that rearranges blocks of words, by "size, length".
+// It prefetches as many bytes as it has words.
 func forBlocks(rearrange func(n network, words vec.Scalar, vectors int) []vec.Vector) func(vec.Target, AddVariant) {
 	return func(t vec.Target, add AddVariant) {
 		for _, size := range []int{4, 8} {
 			for length := ShortestSort; length*size <= BlockBytes(t); length *= 2 {
 				add(func(f *vec.Func) {
-					words := f.Argument("words")
+					words, ahead := f.Argument("words"), f.Argument("ahead")
 					f.Repeat(f.Argument("blocks"), func() {
 						storeAll(f, words, rearrange(wordNetwork(f, size), words, length*size/f.Bytes()), f.Bytes())
+						prefetch(f, ahead, 0, length*size)
 						f.Advance(words, length*size)
+						f.Advance(ahead, length*size)
 					})
 				}, size, length)
 			}
@@ -64,7 +67,7 @@ func forBlocks(rearrange func(n network, words vec.Scalar, vectors int) []vec.Ve
 }
 
 var _ = declare(Family{
-	Name: "sortBlocks", By: "size, length", Parameters: "words unsafe.Pointer, blocks int",
+	Name: "sortBlocks", By: "size, length", Parameters: "words unsafe.Pointer, blocks int, ahead uintptr",
 	Variants: forBlocks(func(n network, words vec.Scalar, vectors int) []vec.Vector {
 		next := vec.At(words, -n.F.Bytes())
 		return n.sortRow(vectors, func() vec.Vector {
@@ -76,7 +79,7 @@ var _ = declare(Family{
 
 // cleanBlocks sorts blocks that are bitonic.
 var _ = declare(Family{
-	Name: "cleanBlocks", By: "size, length", Parameters: "words unsafe.Pointer, blocks int",
+	Name: "cleanBlocks", By: "size, length", Parameters: "words unsafe.Pointer, blocks int, ahead uintptr",
 	Variants: forBlocks(func(n network, words vec.Scalar, vectors int) []vec.Vector {
 		return n.cleanRow(loadAll(n.F, words, vectors, n.F.Bytes()))
 	}),

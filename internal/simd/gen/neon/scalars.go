@@ -41,6 +41,10 @@ func (t *target) LoadScalar(from vec.Address) vec.Scalar {
 	return t.make(vec.Scalars, "MOVD %d(R%d), R%d", from.Offset, t.base(from))
 }
 
+func (t *target) LoadInt32(from vec.Address) vec.Scalar {
+	return t.make(vec.Scalars, "MOVW %d(R%d), R%d", from.Offset, t.base(from))
+}
+
 func (t *target) Arith(op vec.Op, a, b vec.Scalar) vec.Scalar {
 	return t.make(vec.Scalars, "%s R%d, R%d, R%d", arithmetic[op], b, a)
 }

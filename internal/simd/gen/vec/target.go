@@ -120,6 +120,7 @@ type ScalarOps interface {
 	Return(name string, value Scalar)
 	Number(value int) Scalar
 	LoadScalar(from Address) Scalar
+	LoadInt32(from Address) Scalar
 	Arith(op Op, a, b Scalar) Scalar // no shifts
 	ArithWith(op Op, a Scalar, constant int) Scalar
 	// Advance adds a constant in place.

@@ -33,6 +33,9 @@ func (b *Base) Number(value int) vec.Scalar { return b.Make(vec.Scalars, MOVQ, o
 // LoadScalar implements vec.ScalarOps.
 func (b *Base) LoadScalar(from vec.Address) vec.Scalar { return b.Make(vec.Scalars, MOVQ, from) }
 
+// LoadInt32 implements vec.ScalarOps.
+func (b *Base) LoadInt32(from vec.Address) vec.Scalar { return b.Make(vec.Scalars, MOVLQSX, from) }
+
 // Arith implements vec.ScalarOps.
 func (b *Base) Arith(op vec.Op, x, y vec.Scalar) vec.Scalar {
 	if op == vec.Add {
