@@ -10,41 +10,42 @@ import (
 )
 
 // blockJob is a pass over the blocks of one row, in parts that threads can share. It writes the
-// maximum of each block or, if runs is set, the keys of the chosen blocks.
+// maximum of each block to out.Keys or, if starts is set, sifts those blocks.
 type blockJob[K tileop.Key, E tileop.Bits] struct {
 	owner        array.Task
-	keys         []K
 	input        []E
 	codec        simd.Codec
 	block, count int
-	chosen       []int32
-	runs         []simd.Run
+	out          tileop.Tagged[K]
 	tasks        int
+
+	starts []int32
+	floor  K
+	kept   []int // by each task, from where its first block would go
 }
+
+func (w *worker[K, E, I]) newBlockJob(input []E, block, count int) blockJob[K, E] {
+	tasks := count * block / pollGap
+	if w.Threads > 1 {
+		tasks = max(tasks, min(count*block/smallestTask, w.Threads*array.TasksPerThread))
+	}
+	return blockJob[K, E]{owner: w.Task, input: input, codec: w.codec, block: block, count: count, tasks: max(1, min(tasks, count/simd.Group))}
+}
+
+func (j *blockJob[K, E]) firstBlock(task int) int { return task * j.count / j.tasks }
 
 // Do implements pool.Job.
 func (j *blockJob[K, E]) Do(task int, _ *tileop.Scratch) {
 	j.owner.Poll()
-	j.pass(task*j.count/j.tasks, (task+1)*j.count/j.tasks)
-}
-
-func (j *blockJob[K, E]) pass(first, end int) {
-	if j.runs == nil {
-		simd.Maxima(j.keys[first:end], j.input[first*j.block:], &j.codec, simd.Grid{Rows: 1, Blocks: end - first, Block: j.block})
+	first, end := j.firstBlock(task), j.firstBlock(task+1)
+	if j.starts == nil {
+		simd.Maxima(j.out.Keys[first:end], j.input[first*j.block:], &j.codec, simd.Grid{Rows: 1, Blocks: end - first, Block: j.block})
 		return
 	}
-	runs, block := j.runs[first:end], j.block
-	for i, number := range j.chosen[first:end] {
-		runs[i] = simd.Run{From: int(number) * block, To: (first + i) * block}
-	}
-	simd.Encode(j.keys, j.input, &j.codec, runs, block)
+	j.kept[task] = simd.Sift(simd.After(j.out, first*j.block), j.input, &j.codec, j.starts[first:end], j.block, j.floor)
 }
 
 func (w *worker[K, E, I]) runBlocks(job *blockJob[K, E]) {
-	if w.Threads > 1 {
-		job.tasks = min(job.count/simd.Group, job.count*job.block/smallestTask, w.Threads*array.TasksPerThread)
-	}
-	job.owner, job.tasks = w.Task, max(job.tasks, min(job.count/simd.Group, job.count*job.block/pollGap), 1)
 	if w.Threads == 1 || job.tasks == 1 {
 		for task := range job.tasks {
 			job.Do(task, nil)
@@ -57,38 +58,40 @@ func (w *worker[K, E, I]) runBlocks(job *blockJob[K, E]) {
 	w.Share(shared, job.tasks)
 }
 
-// rowMaxima fills maxima with the best key of each of the row's first blocks.
-func (w *worker[K, E, I]) rowMaxima(maxima []K, input []E, block int) {
-	w.runBlocks(&blockJob[K, E]{keys: maxima, input: input, codec: w.codec, block: block, count: len(maxima)})
+// rowMaxima returns the best key of each of a row's whole blocks.
+func (w *worker[K, E, I]) rowMaxima(input []E, block int) []K {
+	job := w.newBlockJob(input, block, len(input)>>log2(block))
+	job.out.Keys = arena.Make[K](w.Scratch, simd.RoundUp(job.count, simd.Group))[:job.count]
+	w.runBlocks(&job)
+	return job.out.Keys
 }
 
-// gatherBlocks returns the keys of the chosen blocks, which are in order, and of the partial block
-// at the row's end, which has no maximum and so always stays.
-func (w *worker[K, E, I]) gatherBlocks(input []E, block int, chosen []int32) (blockList, []K) {
-	whole, tail := len(chosen)*block, len(input)&(block-1)
-	keys, runs := arena.Make[K](w.Scratch, whole+block), arena.Make[simd.Run](w.Scratch, len(chosen)+1)
-	w.runBlocks(&blockJob[K, E]{
-		keys: keys, input: input, codec: w.codec, block: block, count: len(chosen), chosen: chosen, runs: runs,
-	})
-	if tail > 0 {
-		runs[len(chosen)] = simd.Run{From: len(input) - tail, To: whole}
-		simd.Encode(keys, input, &w.codec, runs[len(chosen):], tail)
+// siftBlocks returns the keys that reach floor, tagged with their positions, among the chosen blocks
+// and the partial block at the row's end, which has no maximum. It uses up chosen, which is in order.
+func (w *worker[K, E, I]) siftBlocks(input []E, block int, chosen []int32, floor K) tileop.Tagged[K] {
+	for i := range chosen {
+		chosen[i] *= int32(block)
 	}
-	return blockList{runs, log2(block)}, keys[:whole+tail]
-}
-
-// blockList says where in the row gathered keys came from. Its zero value is the whole row.
-type blockList struct {
-	runs  []simd.Run
-	shift int
-}
-
-func (l blockList) position(gathered int) int {
-	if l.runs == nil {
-		return gathered
+	job := w.newBlockJob(input, block, len(chosen))
+	job.starts, job.floor, job.kept = chosen, floor, arena.Make[int](w.Scratch, job.tasks)
+	job.out = simd.MakeTagged[K](w.Scratch, (len(chosen)+1)*block)
+	w.runBlocks(&job)
+	kept := job.kept[0]
+	for task := 1; task < job.tasks; task++ {
+		own := simd.After(job.out, job.firstBlock(task)*block).Front(job.kept[task])
+		copy(job.out.Keys[kept:], own.Keys)
+		kept += copy(job.out.Tags[kept:], own.Tags)
 	}
-	run := &l.runs[gathered>>(l.shift&63)]
-	return gathered - run.To + run.From
+	if tail := len(input) & (block - 1); tail > 0 {
+		kept += simd.Sift(simd.After(job.out, kept), input, &w.codec, []int32{int32(len(input) - tail)}, tail, floor)
+	}
+	return job.out.Front(kept)
+}
+
+// siftRow is siftBlocks for all of a row.
+func (w *worker[K, E, I]) siftRow(input []E, floor K) tileop.Tagged[K] {
+	out := simd.MakeTagged[K](w.Scratch, len(input))
+	return out.Front(simd.Sift(out, input, &w.codec, []int32{0}, len(input), floor))
 }
 
 func log2(n int) int { return bits.Len(uint(n)) - 1 }

@@ -44,7 +44,7 @@ func (p *partition[K, E, I]) classify(w *worker[K, E, I], segment int, visit vis
 		if count := int(notes.counts[chunk]); p.step == dealing && count != notNoted {
 			passed = tileop.Tagged[K]{Keys: notes.passed.Keys[next:][:count], Tags: notes.passed.Tags[next:][:count]}
 		} else {
-			passed, _ = p.readChunk(w, chunk, p.boundaries[len(p.boundaries)-1].cut(chunk))
+			passed = p.readChunk(w, chunk, p.boundaries[len(p.boundaries)-1].cut(chunk))
 		}
 		if p.step == counting {
 			notes.counts[chunk] = notNoted
@@ -104,22 +104,29 @@ func copyOut[T any](scratch *tileop.Scratch, from array.Plane, length int) []T {
 	return copied
 }
 
-// readChunk returns the keys of a chunk that pass cut, tagged with their offsets in the chunk, and
-// the number of ties among them.
-func (p *partition[K, E, I]) readChunk(w *worker[K, E, I], chunk int, cut simd.Cut[K]) (tileop.Tagged[K], int) {
+// readChunk returns the keys of a chunk that pass cut, tagged with their offsets in the chunk.
+func (p *partition[K, E, I]) readChunk(w *worker[K, E, I], chunk int, cut simd.Cut[K]) tileop.Tagged[K] {
 	input := p.chunkOf(w, chunk)
-	passed := simd.MakeTagged[K](w.Scratch, len(input))
+	if cut.Ties == 0 && cut.Key == simd.Highest[K]() {
+		return tileop.Tagged[K]{Tags: []int32{}}
+	}
+	// Without ties, the least key that passes is the next one.
+	floor := cut.Key
+	if cut.Ties == 0 {
+		floor++
+	}
+	var passed tileop.Tagged[K]
 	if p.block == 0 || len(input) < simd.Group*p.block {
-		kept, ties := simd.Filter(passed, tileop.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, input, &w.codec)}, cut, simd.Highest[K]())
-		return passed.Front(kept), ties
+		passed = w.siftRow(input, floor)
+	} else {
+		maxima := w.rowMaxima(input, p.block)
+		chosen := simd.MakeTagged[K](w.Scratch, len(maxima))
+		count, _ := simd.Filter(chosen, tileop.Tagged[K]{Keys: maxima}, cut, simd.Highest[K]())
+		passed = w.siftBlocks(input, p.block, chosen.Tags[:count], floor)
 	}
-	maxima := arena.Make[K](w.Scratch, len(input)/p.block)
-	w.rowMaxima(maxima, input, p.block)
-	chosen, _ := simd.Filter(passed, tileop.Tagged[K]{Keys: maxima}, cut, simd.Highest[K]())
-	blocks, keys := w.gatherBlocks(input, p.block, passed.Tags[:chosen])
-	kept, ties := simd.Filter(passed, tileop.Tagged[K]{Keys: keys}, cut, simd.Highest[K]())
-	for i, tag := range passed.Tags[:kept] {
-		passed.Tags[i] = int32(blocks.position(int(tag)))
+	if cut.Ties > 0 && cut.Ties < len(passed.Keys) {
+		kept, _ := simd.Filter(passed, passed, cut, simd.Highest[K]())
+		passed = passed.Front(kept)
 	}
-	return passed.Front(kept), ties
+	return passed
 }

@@ -228,7 +228,7 @@ func (p *partition[K, E, I]) list(w *worker[K, E, I], segment int) {
 		if chunk == p.last.lastChunk {
 			cut.Ties = p.lastTies
 		}
-		passed, _ := p.readChunk(w, chunk, cut)
+		passed := p.readChunk(w, chunk, cut)
 		to = to.slice(copyMembers(to, p.input, chunk*p.chunk, passed.Tags), to.count)
 		w.Scratch.Release(mark)
 	}

@@ -137,7 +137,7 @@ func rowRoute(goal *Goal, n, share int) route {
 	// A partition has neither fault, but costs a sample and some more work for each result.
 	mostlyOnePass := n >= 1024*k
 	pays := k >= smallestPartition && !mostlyOnePass && (scratch > cachedScratch || share > 1)
-	needed := scratch > budget*share && k >= 256 && k <= n/64 || keys > 1<<30
+	needed := scratch > budget*share && k >= 256 && k <= n/64 || keys > 1<<30 || n > math.MaxInt32
 	if !pays && !needed {
 		return route{method: byPruning, block: block}
 	}
@@ -165,7 +165,7 @@ func partitionRoute(goal *Goal, n, block, share, budget int) route {
 }
 
 // blockLimit is how many blocks Prune may leave: one more round costs more than a few more blocks.
-func blockLimit(k int) int { return k + k/4 + 1 }
+func blockLimit(k int) int { return k + k/4 + min(k/4, 16) + 1 }
 
 // survivorLimit is how many keys Prune may leave. Sorting a key costs some 30 times as much as
 // filtering it, but a sample cannot place a cut much closer than this.

@@ -29,10 +29,14 @@ func (r ranking) index(rank int) int { return int(^r.words[rank] & r.mask) }
 // It sorts words that hold as much of each key as fits beside its index. Keys that differ only in
 // the bits that were dropped are then neighbours, and are put right afterwards.
 func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int, wanted *simd.Wanted) ranking {
-	low, high := simd.Span(keys)
-	if simd.Size[K]() == 4 && (len(keys) <= simd.Tuned().LongestNarrowSort || keyBits(low, high)+tagBits(keys) <= 32) {
-		words, mask := sortWords[int32](scratch, keys, k, low, high, true, wanted)
-		return ranking{words[:k], mask}
+	low, high := simd.Lowest[K](), simd.Highest[K]()
+	// A few narrow keys fit wide words whole, which spares them two passes.
+	if simd.Size[K]() == 8 || len(keys) > simd.RunLength {
+		low, high = simd.Span(keys)
+		if simd.Size[K]() == 4 && (len(keys) <= simd.Tuned().LongestNarrowSort || keyBits(low, high)+tagBits(keys) <= 32) {
+			words, mask := sortWords[int32](scratch, keys, k, low, high, true, wanted)
+			return ranking{words[:k], mask}
+		}
 	}
 	words, mask := sortWords[int64](scratch, keys, k, low, high, true, wanted)
 	narrow := unsafe.Slice((*int32)(unsafe.Pointer(&words[0])), k)

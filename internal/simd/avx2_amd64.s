@@ -979,8 +979,7 @@ TEXT ·filterAVX2x4x0(SB), NOSPLIT, $0-96
 	VPBROADCASTD X1, Y1
 	VMOVDQU      table0<>+0(SB), Y2
 	MOVQ         enough+48(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(BX*1), SI
+	LEAQ         (BX)(SI*4), SI
 	MOVQ         $+8, DI
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
@@ -999,27 +998,24 @@ l2:
 	VPCMPEQD  Y0, Y6, Y7
 	VPSUBD    Y7, Y2, Y7
 	VMOVDQU   Y7, Y2
+	VMOVDQU   Y3, Y7
+	VPADDD    Y4, Y3, Y8
+	VMOVDQU   Y8, Y3
 	VPCMPGTD  Y6, Y0, Y6
 	VMOVMSKPS Y6, R8
 	XORQ      $+255, R8
-	VMOVDQU   Y3, Y6
-	VPADDD    Y4, Y3, Y7
-	VMOVDQU   Y7, Y3
 	LEAQ      table10<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
-	VPMOVZXBD (R9)(R10*1), Y7
-	VPERMD    Y5, Y7, Y5
+	VPMOVZXBD (R9)(R10*1), Y6
+	VPERMD    Y5, Y6, Y5
 	VMOVDQU   Y5, (AX)
-	VPERMD    Y6, Y7, Y5
+	VPERMD    Y7, Y6, Y5
 	VMOVDQU   Y5, (BX)
 	POPCNTQ   R8, R8
-	MOVQ      R8, R9
-	SHLQ      $0x02, R9
-	LEAQ      (R9)(AX*1), R9
+	LEAQ      (AX)(R8*4), R9
 	MOVQ      R9, AX
-	SHLQ      $0x02, R8
-	LEAQ      (R8)(BX*1), R8
+	LEAQ      (BX)(R8*4), R8
 	MOVQ      R8, BX
 	ADDQ      $+32, CX
 	ADDQ      $-8, DX
@@ -1057,28 +1053,25 @@ l1:
 	POPCNTQ      DI, DI
 	LEAQ         (SI)(DI*1), DI
 	MOVQ         DI, SI
+	VMOVDQU      Y3, Y5
+	VPADDD       Y4, Y3, Y4
+	VMOVDQU      Y4, Y3
 	VPCMPGTD     Y1, Y0, Y0
 	VMOVMSKPS    Y0, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	VMOVDQU      Y3, Y0
-	VPADDD       Y4, Y3, Y1
-	VMOVDQU      Y1, Y3
 	LEAQ         table10<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
-	VPMOVZXBD    (CX)(R8*1), Y1
-	VPERMD       Y2, Y1, Y2
-	VMOVDQU      Y2, (AX)
-	VPERMD       Y0, Y1, Y0
+	VPMOVZXBD    (CX)(R8*1), Y0
+	VPERMD       Y2, Y0, Y1
+	VMOVDQU      Y1, (AX)
+	VPERMD       Y5, Y0, Y0
 	VMOVDQU      Y0, (BX)
 	POPCNTQ      DI, CX
-	MOVQ         CX, DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(CX*4), DI
 	MOVQ         DI, AX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(BX*1), AX
+	LEAQ         (BX)(CX*4), AX
 	MOVQ         AX, BX
 	MOVQ         $+0, AX
 	MOVQ         AX, DX
@@ -1106,8 +1099,7 @@ TEXT ·filterAVX2x4x1(SB), NOSPLIT, $0-96
 	VPBROADCASTD X1, Y1
 	VMOVDQU      table0<>+0(SB), Y2
 	MOVQ         enough+48(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(BX*1), SI
+	LEAQ         (BX)(SI*4), SI
 	MOVQ         $+8, DI
 	MOVQ         tags+24(FP), R8
 	CMPQ         DX, DI
@@ -1121,26 +1113,23 @@ l2:
 	VPCMPEQD  Y0, Y4, Y5
 	VPSUBD    Y5, Y2, Y5
 	VMOVDQU   Y5, Y2
+	VMOVDQU   (R8), Y5
+	ADDQ      $+32, R8
 	VPCMPGTD  Y4, Y0, Y4
 	VMOVMSKPS Y4, R9
 	XORQ      $+255, R9
-	VMOVDQU   (R8), Y4
-	ADDQ      $+32, R8
 	LEAQ      table10<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
-	VPMOVZXBD (R10)(R11*1), Y5
-	VPERMD    Y3, Y5, Y3
+	VPMOVZXBD (R10)(R11*1), Y4
+	VPERMD    Y3, Y4, Y3
 	VMOVDQU   Y3, (AX)
-	VPERMD    Y4, Y5, Y3
+	VPERMD    Y5, Y4, Y3
 	VMOVDQU   Y3, (BX)
 	POPCNTQ   R9, R9
-	MOVQ      R9, R10
-	SHLQ      $0x02, R10
-	LEAQ      (R10)(AX*1), R10
+	LEAQ      (AX)(R9*4), R10
 	MOVQ      R10, AX
-	SHLQ      $0x02, R9
-	LEAQ      (R9)(BX*1), R9
+	LEAQ      (BX)(R9*4), R9
 	MOVQ      R9, BX
 	ADDQ      $+32, CX
 	ADDQ      $-8, DX
@@ -1178,27 +1167,24 @@ l1:
 	POPCNTQ      DI, DI
 	LEAQ         (SI)(DI*1), DI
 	MOVQ         DI, SI
+	VMOVDQU      (R8), Y3
+	ADDQ         $+32, R8
 	VPCMPGTD     Y1, Y0, Y0
 	VMOVMSKPS    Y0, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	VMOVDQU      (R8), Y0
-	ADDQ         $+32, R8
 	LEAQ         table10<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
-	VPMOVZXBD    (CX)(R8*1), Y1
-	VPERMD       Y2, Y1, Y2
-	VMOVDQU      Y2, (AX)
-	VPERMD       Y0, Y1, Y0
+	VPMOVZXBD    (CX)(R8*1), Y0
+	VPERMD       Y2, Y0, Y1
+	VMOVDQU      Y1, (AX)
+	VPERMD       Y3, Y0, Y0
 	VMOVDQU      Y0, (BX)
 	POPCNTQ      DI, CX
-	MOVQ         CX, DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(CX*4), DI
 	MOVQ         DI, AX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(BX*1), AX
+	LEAQ         (BX)(CX*4), AX
 	MOVQ         AX, BX
 	MOVQ         $+0, AX
 	MOVQ         AX, DX
@@ -1226,8 +1212,7 @@ TEXT ·filterAVX2x8x0(SB), NOSPLIT, $0-96
 	VPBROADCASTQ X1, Y1
 	VMOVDQU      table0<>+0(SB), Y2
 	MOVQ         enough+48(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(BX*1), SI
+	LEAQ         (BX)(SI*4), SI
 	MOVQ         $+4, DI
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
@@ -1246,31 +1231,28 @@ l2:
 	VPCMPEQQ  Y0, Y6, Y7
 	VPSUBQ    Y7, Y2, Y7
 	VMOVDQU   Y7, Y2
+	VMOVDQU   Y3, Y7
+	VPADDD    Y4, Y3, Y8
+	VMOVDQU   Y8, Y3
 	VPCMPGTQ  Y6, Y0, Y6
 	VMOVMSKPD Y6, R8
 	XORQ      $+15, R8
-	VMOVDQU   Y3, Y6
-	VPADDD    Y4, Y3, Y7
-	VMOVDQU   Y7, Y3
 	LEAQ      table12<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
-	VPMOVZXBD (R9)(R10*1), Y7
-	VPERMD    Y5, Y7, Y5
+	VPMOVZXBD (R9)(R10*1), Y6
+	VPERMD    Y5, Y6, Y5
 	VMOVDQU   Y5, (AX)
 	LEAQ      table10<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y5
-	VPERMD    Y6, Y5, Y5
+	VPERMD    Y7, Y5, Y5
 	VMOVDQU   X5, (BX)
 	POPCNTQ   R8, R8
-	MOVQ      R8, R9
-	SHLQ      $0x03, R9
-	LEAQ      (R9)(AX*1), R9
+	LEAQ      (AX)(R8*8), R9
 	MOVQ      R9, AX
-	SHLQ      $0x02, R8
-	LEAQ      (R8)(BX*1), R8
+	LEAQ      (BX)(R8*4), R8
 	MOVQ      R8, BX
 	ADDQ      $+32, CX
 	ADDQ      $-4, DX
@@ -1304,32 +1286,29 @@ l1:
 	POPCNTQ      DI, DI
 	LEAQ         (SI)(DI*1), DI
 	MOVQ         DI, SI
+	VMOVDQU      Y3, Y5
+	VPADDD       Y4, Y3, Y4
+	VMOVDQU      Y4, Y3
 	VPCMPGTQ     Y1, Y0, Y0
 	VMOVMSKPD    Y0, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	VMOVDQU      Y3, Y0
-	VPADDD       Y4, Y3, Y1
-	VMOVDQU      Y1, Y3
 	LEAQ         table12<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
-	VPMOVZXBD    (CX)(R8*1), Y1
-	VPERMD       Y2, Y1, Y1
-	VMOVDQU      Y1, (AX)
+	VPMOVZXBD    (CX)(R8*1), Y0
+	VPERMD       Y2, Y0, Y0
+	VMOVDQU      Y0, (AX)
 	LEAQ         table10<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
-	VPMOVZXBD    (CX)(R8*1), Y1
-	VPERMD       Y0, Y1, Y0
+	VPMOVZXBD    (CX)(R8*1), Y0
+	VPERMD       Y5, Y0, Y0
 	VMOVDQU      X0, (BX)
 	POPCNTQ      DI, CX
-	MOVQ         CX, DI
-	SHLQ         $0x03, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(CX*8), DI
 	MOVQ         DI, AX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(BX*1), AX
+	LEAQ         (BX)(CX*4), AX
 	MOVQ         AX, BX
 	MOVQ         $+0, AX
 	MOVQ         AX, DX
@@ -1357,8 +1336,7 @@ TEXT ·filterAVX2x8x1(SB), NOSPLIT, $0-96
 	VPBROADCASTQ X1, Y1
 	VMOVDQU      table0<>+0(SB), Y2
 	MOVQ         enough+48(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(BX*1), SI
+	LEAQ         (BX)(SI*4), SI
 	MOVQ         $+4, DI
 	MOVQ         tags+24(FP), R8
 	CMPQ         DX, DI
@@ -1372,30 +1350,27 @@ l2:
 	VPCMPEQQ  Y0, Y4, Y5
 	VPSUBQ    Y5, Y2, Y5
 	VMOVDQU   Y5, Y2
+	VMOVDQU   (R8), X5
+	ADDQ      $+16, R8
 	VPCMPGTQ  Y4, Y0, Y4
 	VMOVMSKPD Y4, R9
 	XORQ      $+15, R9
-	VMOVDQU   (R8), X4
-	ADDQ      $+16, R8
 	LEAQ      table12<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
-	VPMOVZXBD (R10)(R11*1), Y5
-	VPERMD    Y3, Y5, Y3
+	VPMOVZXBD (R10)(R11*1), Y4
+	VPERMD    Y3, Y4, Y3
 	VMOVDQU   Y3, (AX)
 	LEAQ      table10<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y3
-	VPERMD    Y4, Y3, Y3
+	VPERMD    Y5, Y3, Y3
 	VMOVDQU   X3, (BX)
 	POPCNTQ   R9, R9
-	MOVQ      R9, R10
-	SHLQ      $0x03, R10
-	LEAQ      (R10)(AX*1), R10
+	LEAQ      (AX)(R9*8), R10
 	MOVQ      R10, AX
-	SHLQ      $0x02, R9
-	LEAQ      (R9)(BX*1), R9
+	LEAQ      (BX)(R9*4), R9
 	MOVQ      R9, BX
 	ADDQ      $+32, CX
 	ADDQ      $-4, DX
@@ -1429,31 +1404,28 @@ l1:
 	POPCNTQ      DI, DI
 	LEAQ         (SI)(DI*1), DI
 	MOVQ         DI, SI
+	VMOVDQU      (R8), X3
+	ADDQ         $+16, R8
 	VPCMPGTQ     Y1, Y0, Y0
 	VMOVMSKPD    Y0, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	VMOVDQU      (R8), X0
-	ADDQ         $+16, R8
 	LEAQ         table12<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
-	VPMOVZXBD    (CX)(R8*1), Y1
-	VPERMD       Y2, Y1, Y1
-	VMOVDQU      Y1, (AX)
+	VPMOVZXBD    (CX)(R8*1), Y0
+	VPERMD       Y2, Y0, Y0
+	VMOVDQU      Y0, (AX)
 	LEAQ         table10<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
-	VPMOVZXBD    (CX)(R8*1), Y1
-	VPERMD       Y0, Y1, Y0
+	VPMOVZXBD    (CX)(R8*1), Y0
+	VPERMD       Y3, Y0, Y0
 	VMOVDQU      X0, (BX)
 	POPCNTQ      DI, CX
-	MOVQ         CX, DI
-	SHLQ         $0x03, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(CX*8), DI
 	MOVQ         DI, AX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(BX*1), AX
+	LEAQ         (BX)(CX*4), AX
 	MOVQ         AX, BX
 	MOVQ         $+0, AX
 	MOVQ         AX, DX
@@ -1947,8 +1919,7 @@ l1:
 	MOVQ       DX, SI
 	CMPQ       CX, DX
 	CMOVQLT    CX, SI
-	SHLQ       $0x02, SI
-	LEAQ       (SI)(AX*1), SI
+	LEAQ       (AX)(SI*4), SI
 	VMOVDQU    (SI), Y2
 	VMOVDQU    32(SI), Y3
 	VPMINSD    Y2, Y0, Y4
@@ -2002,8 +1973,7 @@ l1:
 	MOVQ        DX, SI
 	CMPQ        CX, DX
 	CMOVQLT     CX, SI
-	SHLQ        $0x03, SI
-	LEAQ        (SI)(AX*1), SI
+	LEAQ        (AX)(SI*8), SI
 	VMOVDQU     (SI), Y2
 	VMOVDQU     32(SI), Y3
 	VPCMPGTQ    Y2, Y0, Y4
@@ -2093,8 +2063,7 @@ l2:
 	VPMAXSB    Y2, Y1, Y1
 	VPSLLD     $0x08, Y1, Y2
 	VPMAXSB    Y2, Y1, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Y1, Y1
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
@@ -2181,8 +2150,7 @@ l2:
 	VPMAXSB    Y2, Y1, Y1
 	VPSLLD     $0x08, Y1, Y2
 	VPMAXSB    Y2, Y1, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Y1, Y1
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
@@ -2297,8 +2265,7 @@ l2:
 	VPMAXSB    Y2, Y1, Y1
 	VPSLLD     $0x08, Y1, Y2
 	VPMAXSB    Y2, Y1, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Y1, Y1
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
@@ -2469,8 +2436,7 @@ l2:
 	VPMAXSB    Y2, Y1, Y1
 	VPSLLD     $0x08, Y1, Y2
 	VPMAXSB    Y2, Y1, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Y1, Y1
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
@@ -2817,8 +2783,7 @@ l10:
 	VPMAXSB    Y2, Y1, Y1
 	VPSLLD     $0x08, Y1, Y2
 	VPMAXSB    Y2, Y1, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Y1, Y1
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
@@ -2883,8 +2848,7 @@ l2:
 	VPERMD     Y1, Y2, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSW    Y2, Y1, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y1, Y1
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
@@ -2969,8 +2933,7 @@ l2:
 	VPMAXSW    Y1, Y3, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSW    Y2, Y1, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y1, Y1
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
@@ -3083,8 +3046,7 @@ l2:
 	VPMAXSW    Y1, Y3, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSW    Y2, Y1, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y1, Y1
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
@@ -3253,8 +3215,7 @@ l2:
 	VPMAXSW    Y1, Y3, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSW    Y2, Y1, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y1, Y1
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
@@ -3599,8 +3560,7 @@ l10:
 	VPMAXSW    Y1, Y3, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSW    Y2, Y1, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y1, Y1
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
@@ -3683,8 +3643,7 @@ l2:
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y4, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -3797,8 +3756,7 @@ l2:
 	VPMAXSW    Y4, Y6, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y4, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -3955,8 +3913,7 @@ l2:
 	VPMAXSW    Y4, Y6, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y4, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -4201,8 +4158,7 @@ l2:
 	VPMAXSW    Y4, Y6, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y4, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -4687,8 +4643,7 @@ l10:
 	VPMAXSW    Y4, Y6, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y4, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -4773,8 +4728,7 @@ l2:
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y4, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -4887,8 +4841,7 @@ l2:
 	VPMAXSW    Y4, Y6, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y4, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -5045,8 +4998,7 @@ l2:
 	VPMAXSW    Y4, Y6, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y4, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -5291,8 +5243,7 @@ l2:
 	VPMAXSW    Y4, Y6, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y4, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -5777,8 +5728,7 @@ l10:
 	VPMAXSW    Y4, Y6, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Y4, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -5842,8 +5792,7 @@ l2:
 	VPMAXSD    Y1, Y3, Y1
 	VMOVDQU    table16<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
 	CMPQ       DI, SI
@@ -5924,8 +5873,7 @@ l2:
 	VPERM2I128 $0x20, Y2, Y1, Y3
 	VPERM2I128 $0x31, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
 	CMPQ       DI, SI
@@ -6034,8 +5982,7 @@ l2:
 	VPERM2I128 $0x20, Y2, Y1, Y3
 	VPERM2I128 $0x31, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
 	CMPQ       DI, SI
@@ -6200,8 +6147,7 @@ l2:
 	VPERM2I128 $0x20, Y2, Y1, Y3
 	VPERM2I128 $0x31, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
 	CMPQ       DI, SI
@@ -6542,8 +6488,7 @@ l10:
 	VPERM2I128 $0x20, Y2, Y1, Y3
 	VPERM2I128 $0x31, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VMOVDQU    Y1, (R9)
 	ADDQ       $+8, DI
 	CMPQ       DI, SI
@@ -6622,8 +6567,7 @@ l2:
 	VPMAXSD    Y4, Y6, Y4
 	VMOVDQU    table16<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VMOVDQU    Y4, (R9)
@@ -6732,8 +6676,7 @@ l2:
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VMOVDQU    Y4, (R9)
@@ -6886,8 +6829,7 @@ l2:
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VMOVDQU    Y4, (R9)
@@ -7128,8 +7070,7 @@ l2:
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VMOVDQU    Y4, (R9)
@@ -7610,8 +7551,7 @@ l10:
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VMOVDQU    Y4, (R9)
@@ -7692,8 +7632,7 @@ l2:
 	VPMAXSD    Y4, Y6, Y4
 	VMOVDQU    table16<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VMOVDQU    Y4, (R9)
@@ -7802,8 +7741,7 @@ l2:
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VMOVDQU    Y4, (R9)
@@ -7956,8 +7894,7 @@ l2:
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VMOVDQU    Y4, (R9)
@@ -8198,8 +8135,7 @@ l2:
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VMOVDQU    Y4, (R9)
@@ -8680,8 +8616,7 @@ l10:
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VMOVDQU    Y4, (R9)
@@ -8734,8 +8669,7 @@ l2:
 	VBLENDVPD   Y2, Y3, Y1, Y1
 	VMOVDQU     table19<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VMOVDQU     Y1, (R9)
 	ADDQ        $+4, DI
 	CMPQ        DI, SI
@@ -8797,8 +8731,7 @@ l2:
 	VPERM2I128  $0x31, Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y1
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VMOVDQU     Y1, (R9)
 	ADDQ        $+4, DI
 	CMPQ        DI, SI
@@ -8878,8 +8811,7 @@ l2:
 	VPERM2I128  $0x31, Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y1
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VMOVDQU     Y1, (R9)
 	ADDQ        $+4, DI
 	CMPQ        DI, SI
@@ -8995,8 +8927,7 @@ l2:
 	VPERM2I128  $0x31, Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y1
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VMOVDQU     Y1, (R9)
 	ADDQ        $+4, DI
 	CMPQ        DI, SI
@@ -9216,8 +9147,7 @@ l6:
 	VPERM2I128  $0x31, Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y1
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VMOVDQU     Y1, (R9)
 	ADDQ        $+4, DI
 	CMPQ        DI, SI
@@ -9282,8 +9212,7 @@ l2:
 	VBLENDVPD   Y5, Y6, Y4, Y4
 	VMOVDQU     table19<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
@@ -9367,8 +9296,7 @@ l2:
 	VPERM2I128  $0x31, Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
@@ -9478,8 +9406,7 @@ l2:
 	VPERM2I128  $0x31, Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
@@ -9641,8 +9568,7 @@ l2:
 	VPERM2I128  $0x31, Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
@@ -9940,8 +9866,7 @@ l6:
 	VPERM2I128  $0x31, Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
@@ -10010,8 +9935,7 @@ l2:
 	VBLENDVPD   Y5, Y6, Y4, Y4
 	VMOVDQU     table19<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
@@ -10095,8 +10019,7 @@ l2:
 	VPERM2I128  $0x31, Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
@@ -10206,8 +10129,7 @@ l2:
 	VPERM2I128  $0x31, Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
@@ -10369,8 +10291,7 @@ l2:
 	VPERM2I128  $0x31, Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
@@ -10668,8 +10589,7 @@ l6:
 	VPERM2I128  $0x31, Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
@@ -10704,11 +10624,10 @@ TEXT ·encodeAVX2x1x0(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*1), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*4), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -10777,12 +10696,10 @@ TEXT ·encodeAVX2x2x0(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x01, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*2), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*4), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -10860,12 +10777,10 @@ TEXT ·encodeAVX2x2x1(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x01, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*2), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*4), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -10953,12 +10868,10 @@ TEXT ·encodeAVX2x4x0(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x02, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*4), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*4), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -11027,12 +10940,10 @@ TEXT ·encodeAVX2x4x1(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x02, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*4), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*4), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -11112,12 +11023,10 @@ TEXT ·encodeAVX2x8x0(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x03, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*8), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x03, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*8), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -11207,12 +11116,10 @@ TEXT ·encodeAVX2x8x1(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x03, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*8), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x03, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*8), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -11336,6 +11243,840 @@ l4:
 	VZEROUPPER
 	RET
 
+TEXT ·siftAVX2x1x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x18, Y0, Y0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table9<>+0(SB), Y3
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*1), DI
+	VPBROADCASTD (CX), Y4
+	VPADDD       Y2, Y4, Y4
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0 (SI)
+	VPMOVZXBD  (DI), Y5
+	VPSLLD     $0x18, Y5, Y5
+	VPXOR      Y0, Y5, Y5
+	VPSRAD     $0x18, Y5, Y5
+	VPCMPGTD   Y5, Y1, Y6
+	VMOVMSKPS  Y6, R9
+	XORQ       $+255, R9
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y5
+	VMOVDQU    Y5, (AX)
+	VPERMD     Y4, Y6, Y5
+	VMOVDQU    Y5, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y3, Y4, Y5
+	VMOVDQU    Y5, Y4
+	VPMOVZXBD  8(DI), Y5
+	VPSLLD     $0x18, Y5, Y5
+	VPXOR      Y0, Y5, Y5
+	VPSRAD     $0x18, Y5, Y5
+	VPCMPGTD   Y5, Y1, Y6
+	VMOVMSKPS  Y6, R9
+	XORQ       $+255, R9
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y5
+	VMOVDQU    Y5, (AX)
+	VPERMD     Y4, Y6, Y5
+	VMOVDQU    Y5, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y3, Y4, Y5
+	VMOVDQU    Y5, Y4
+	ADDQ       $+16, DI
+	ADDQ       $+16, SI
+	ADDQ       $-16, R8
+	TESTQ      R8, R8
+	JGT        l2
+	ADDQ       $+4, CX
+	CMPQ       CX, DX
+	JLE        l1
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX2x2x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table9<>+0(SB), Y3
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*2), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*2), DI
+	VPBROADCASTD (CX), Y4
+	VPADDD       Y2, Y4, Y4
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0 (SI)
+	VPMOVZXWD  (DI), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VPXOR      Y0, Y5, Y5
+	VPSRAD     $0x10, Y5, Y5
+	VPCMPGTD   Y5, Y1, Y6
+	VMOVMSKPS  Y6, R9
+	XORQ       $+255, R9
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y5
+	VMOVDQU    Y5, (AX)
+	VPERMD     Y4, Y6, Y5
+	VMOVDQU    Y5, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y3, Y4, Y5
+	VMOVDQU    Y5, Y4
+	VPMOVZXWD  16(DI), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VPXOR      Y0, Y5, Y5
+	VPSRAD     $0x10, Y5, Y5
+	VPCMPGTD   Y5, Y1, Y6
+	VMOVMSKPS  Y6, R9
+	XORQ       $+255, R9
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y5
+	VMOVDQU    Y5, (AX)
+	VPERMD     Y4, Y6, Y5
+	VMOVDQU    Y5, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y3, Y4, Y5
+	VMOVDQU    Y5, Y4
+	ADDQ       $+32, DI
+	ADDQ       $+32, SI
+	ADDQ       $-16, R8
+	TESTQ      R8, R8
+	JGT        l2
+	ADDQ       $+4, CX
+	CMPQ       CX, DX
+	JLE        l1
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX2x2x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VMOVDQU      table0<>+0(SB), Y0
+	VPBROADCASTD (AX), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMOVDQU      table17<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVDQU      table6<>+0(SB), Y1
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPSUBD       Y0, Y2, Y2
+	VPBROADCASTD 16(AX), Y3
+	VPBROADCASTD 24(AX), Y4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU      table8<>+0(SB), Y6
+	VMOVDQU      table9<>+0(SB), Y7
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*2), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*2), DI
+	VPBROADCASTD (CX), Y8
+	VPADDD       Y6, Y8, Y8
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0 (SI)
+	VPMOVZXWD  (DI), Y9
+	VPSLLD     $0x10, Y9, Y9
+	VPANDN     Y9, Y1, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPXOR      Y0, Y9, Y9
+	VPADDD     Y2, Y9, Y9
+	VPSRAD     $0x10, Y9, Y9
+	VPMAXSD    Y3, Y9, Y9
+	VPMINSD    Y4, Y9, Y9
+	VPCMPGTD   Y9, Y5, Y10
+	VMOVMSKPS  Y10, R9
+	XORQ       $+255, R9
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y7, Y8, Y9
+	VMOVDQU    Y9, Y8
+	VPMOVZXWD  16(DI), Y9
+	VPSLLD     $0x10, Y9, Y9
+	VPANDN     Y9, Y1, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPXOR      Y0, Y9, Y9
+	VPADDD     Y2, Y9, Y9
+	VPSRAD     $0x10, Y9, Y9
+	VPMAXSD    Y3, Y9, Y9
+	VPMINSD    Y4, Y9, Y9
+	VPCMPGTD   Y9, Y5, Y10
+	VMOVMSKPS  Y10, R9
+	XORQ       $+255, R9
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y7, Y8, Y9
+	VMOVDQU    Y9, Y8
+	ADDQ       $+32, DI
+	ADDQ       $+32, SI
+	ADDQ       $-16, R8
+	TESTQ      R8, R8
+	JGT        l2
+	ADDQ       $+4, CX
+	CMPQ       CX, DX
+	JLE        l1
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX2x4x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table9<>+0(SB), Y3
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*4), DI
+	VPBROADCASTD (CX), Y4
+	VPADDD       Y2, Y4, Y4
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0 (SI)
+	VMOVDQU    (DI), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTD   Y5, Y1, Y6
+	VMOVMSKPS  Y6, R9
+	XORQ       $+255, R9
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y5
+	VMOVDQU    Y5, (AX)
+	VPERMD     Y4, Y6, Y5
+	VMOVDQU    Y5, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y3, Y4, Y5
+	VMOVDQU    Y5, Y4
+	VMOVDQU    32(DI), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTD   Y5, Y1, Y6
+	VMOVMSKPS  Y6, R9
+	XORQ       $+255, R9
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y5
+	VMOVDQU    Y5, (AX)
+	VPERMD     Y4, Y6, Y5
+	VMOVDQU    Y5, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y3, Y4, Y5
+	VMOVDQU    Y5, Y4
+	ADDQ       $+64, DI
+	ADDQ       $+64, SI
+	ADDQ       $-16, R8
+	TESTQ      R8, R8
+	JGT        l2
+	ADDQ       $+4, CX
+	CMPQ       CX, DX
+	JLE        l1
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX2x4x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VMOVDQU      table0<>+0(SB), Y0
+	VPBROADCASTD (AX), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMOVDQU      table17<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVDQU      table6<>+0(SB), Y1
+	VPBROADCASTD 8(AX), Y2
+	VPSUBD       Y0, Y2, Y2
+	VPBROADCASTD 16(AX), Y3
+	VPBROADCASTD 24(AX), Y4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU      table8<>+0(SB), Y6
+	VMOVDQU      table9<>+0(SB), Y7
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*4), DI
+	VPBROADCASTD (CX), Y8
+	VPADDD       Y6, Y8, Y8
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0 (SI)
+	VMOVDQU    (DI), Y9
+	VPANDN     Y9, Y1, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPXOR      Y0, Y9, Y9
+	VPADDD     Y2, Y9, Y9
+	VPMAXSD    Y3, Y9, Y9
+	VPMINSD    Y4, Y9, Y9
+	VPCMPGTD   Y9, Y5, Y10
+	VMOVMSKPS  Y10, R9
+	XORQ       $+255, R9
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y7, Y8, Y9
+	VMOVDQU    Y9, Y8
+	VMOVDQU    32(DI), Y9
+	VPANDN     Y9, Y1, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPXOR      Y0, Y9, Y9
+	VPADDD     Y2, Y9, Y9
+	VPMAXSD    Y3, Y9, Y9
+	VPMINSD    Y4, Y9, Y9
+	VPCMPGTD   Y9, Y5, Y10
+	VMOVMSKPS  Y10, R9
+	XORQ       $+255, R9
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	VPERMD     Y8, Y10, Y9
+	VMOVDQU    Y9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*4), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y7, Y8, Y9
+	VMOVDQU    Y9, Y8
+	ADDQ       $+64, DI
+	ADDQ       $+64, SI
+	ADDQ       $-16, R8
+	TESTQ      R8, R8
+	JGT        l2
+	ADDQ       $+4, CX
+	CMPQ       CX, DX
+	JLE        l1
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX2x8x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table11<>+0(SB), Y3
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*8), DI
+	VPBROADCASTD (CX), Y4
+	VPADDD       Y2, Y4, Y4
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	VMOVDQU    (DI), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y1, Y6
+	VMOVMSKPD  Y6, R9
+	XORQ       $+15, R9
+	LEAQ       table12<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y5
+	VMOVDQU    Y5, (AX)
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y5
+	VPERMD     Y4, Y5, Y5
+	VMOVDQU    X5, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y3, Y4, Y5
+	VMOVDQU    Y5, Y4
+	VMOVDQU    32(DI), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y1, Y6
+	VMOVMSKPD  Y6, R9
+	XORQ       $+15, R9
+	LEAQ       table12<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y5
+	VMOVDQU    Y5, (AX)
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y5
+	VPERMD     Y4, Y5, Y5
+	VMOVDQU    X5, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y3, Y4, Y5
+	VMOVDQU    Y5, Y4
+	VMOVDQU    64(DI), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y1, Y6
+	VMOVMSKPD  Y6, R9
+	XORQ       $+15, R9
+	LEAQ       table12<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y5
+	VMOVDQU    Y5, (AX)
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y5
+	VPERMD     Y4, Y5, Y5
+	VMOVDQU    X5, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y3, Y4, Y5
+	VMOVDQU    Y5, Y4
+	VMOVDQU    96(DI), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y1, Y6
+	VMOVMSKPD  Y6, R9
+	XORQ       $+15, R9
+	LEAQ       table12<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y6
+	VPERMD     Y5, Y6, Y5
+	VMOVDQU    Y5, (AX)
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y5
+	VPERMD     Y4, Y5, Y5
+	VMOVDQU    X5, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y3, Y4, Y5
+	VMOVDQU    Y5, Y4
+	ADDQ       $+128, DI
+	ADDQ       $+128, SI
+	ADDQ       $-16, R8
+	TESTQ      R8, R8
+	JGT        l2
+	ADDQ       $+4, CX
+	CMPQ       CX, DX
+	JLE        l1
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX2x8x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VMOVDQU      table0<>+0(SB), Y0
+	VPBROADCASTQ (AX), Y1
+	VPCMPGTQ     Y1, Y0, Y1
+	VMOVDQU      table17<>+0(SB), Y2
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	VMOVDQU      table7<>+0(SB), Y1
+	VPBROADCASTQ 8(AX), Y2
+	VPSUBQ       Y0, Y2, Y2
+	VPBROADCASTQ 16(AX), Y3
+	VPBROADCASTQ 24(AX), Y4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU      table8<>+0(SB), Y6
+	VMOVDQU      table11<>+0(SB), Y7
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*8), DI
+	VPBROADCASTD (CX), Y8
+	VPADDD       Y6, Y8, Y8
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0 (SI)
+	PREFETCHT0 64(SI)
+	VMOVDQU    (DI), Y9
+	VPSUBQ     Y9, Y1, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPXOR      Y0, Y9, Y9
+	VPADDQ     Y2, Y9, Y9
+	VPCMPGTQ   Y3, Y9, Y10
+	VBLENDVPD  Y10, Y9, Y3, Y9
+	VPCMPGTQ   Y4, Y9, Y10
+	VBLENDVPD  Y10, Y4, Y9, Y9
+	VPCMPGTQ   Y9, Y5, Y10
+	VMOVMSKPD  Y10, R9
+	XORQ       $+15, R9
+	LEAQ       table12<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y7, Y8, Y9
+	VMOVDQU    Y9, Y8
+	VMOVDQU    32(DI), Y9
+	VPSUBQ     Y9, Y1, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPXOR      Y0, Y9, Y9
+	VPADDQ     Y2, Y9, Y9
+	VPCMPGTQ   Y3, Y9, Y10
+	VBLENDVPD  Y10, Y9, Y3, Y9
+	VPCMPGTQ   Y4, Y9, Y10
+	VBLENDVPD  Y10, Y4, Y9, Y9
+	VPCMPGTQ   Y9, Y5, Y10
+	VMOVMSKPD  Y10, R9
+	XORQ       $+15, R9
+	LEAQ       table12<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y7, Y8, Y9
+	VMOVDQU    Y9, Y8
+	VMOVDQU    64(DI), Y9
+	VPSUBQ     Y9, Y1, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPXOR      Y0, Y9, Y9
+	VPADDQ     Y2, Y9, Y9
+	VPCMPGTQ   Y3, Y9, Y10
+	VBLENDVPD  Y10, Y9, Y3, Y9
+	VPCMPGTQ   Y4, Y9, Y10
+	VBLENDVPD  Y10, Y4, Y9, Y9
+	VPCMPGTQ   Y9, Y5, Y10
+	VMOVMSKPD  Y10, R9
+	XORQ       $+15, R9
+	LEAQ       table12<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y7, Y8, Y9
+	VMOVDQU    Y9, Y8
+	VMOVDQU    96(DI), Y9
+	VPSUBQ     Y9, Y1, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPXOR      Y0, Y9, Y9
+	VPADDQ     Y2, Y9, Y9
+	VPCMPGTQ   Y3, Y9, Y10
+	VBLENDVPD  Y10, Y9, Y3, Y9
+	VPCMPGTQ   Y4, Y9, Y10
+	VBLENDVPD  Y10, Y4, Y9, Y9
+	VPCMPGTQ   Y9, Y5, Y10
+	VMOVMSKPD  Y10, R9
+	XORQ       $+15, R9
+	LEAQ       table12<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y10
+	VPERMD     Y9, Y10, Y9
+	VMOVDQU    Y9, (AX)
+	LEAQ       table10<>+0(SB), R10
+	MOVQ       R9, R11
+	SHLQ       $0x03, R11
+	VPMOVZXBD  (R10)(R11*1), Y9
+	VPERMD     Y8, Y9, Y9
+	VMOVDQU    X9, (BX)
+	POPCNTQ    R9, R9
+	LEAQ       (AX)(R9*8), R10
+	MOVQ       R10, AX
+	LEAQ       (BX)(R9*4), R9
+	MOVQ       R9, BX
+	VPADDD     Y7, Y8, Y9
+	VMOVDQU    Y9, Y8
+	ADDQ       $+128, DI
+	ADDQ       $+128, SI
+	ADDQ       $-16, R8
+	TESTQ      R8, R8
+	JGT        l2
+	ADDQ       $+4, CX
+	CMPQ       CX, DX
+	JLE        l1
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·gatherAVX2x1x0(SB), $128-64
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
@@ -11366,7 +12107,7 @@ l3:
 	MOVQ       R9, R10
 	CMPQ       R8, R9
 	CMOVQLT    R8, R10
-	LEAQ       (R10)(BX*1), R11
+	LEAQ       (BX)(R10*1), R11
 	MOVLQSX    (SI), R12
 	MOVLQSX    16(SI), R13
 	VMOVD      (R11)(R12*1), X1
@@ -11408,7 +12149,7 @@ l3:
 	VSHUFPS    $0x88, Y3, Y1, Y5
 	VSHUFPS    $0xdd, Y3, Y1, Y1
 	SHLQ       $0x06, R10
-	LEAQ       (R10)(DX*1), R10
+	LEAQ       (DX)(R10*1), R10
 	VMOVDQU    Y4, (R10)
 	VMOVDQU    Y5, 64(R10)
 	VMOVDQU    Y2, 128(R10)
@@ -11420,7 +12161,7 @@ l3:
 	JLT        l3
 	MOVQ       CX, R8
 	SHLQ       $0x06, R8
-	LEAQ       (R8)(DX*1), R8
+	LEAQ       (DX)(R8*1), R8
 	MOVQ       R8, DX
 	ADDQ       $+64, SI
 	ADDQ       $-1, DI
@@ -11470,9 +12211,7 @@ l3:
 	MOVQ       R9, R10
 	CMPQ       R8, R9
 	CMOVQLT    R8, R10
-	MOVQ       R10, R11
-	SHLQ       $0x01, R11
-	LEAQ       (R11)(BX*1), R11
+	LEAQ       (BX)(R10*2), R11
 	MOVLQSX    (SI), R12
 	MOVLQSX    16(SI), R13
 	VMOVQ      (R11)(R12*1), X1
@@ -11514,7 +12253,7 @@ l3:
 	VSHUFPS    $0x88, Y3, Y1, Y5
 	VSHUFPS    $0xdd, Y3, Y1, Y1
 	SHLQ       $0x06, R10
-	LEAQ       (R10)(DX*1), R10
+	LEAQ       (DX)(R10*1), R10
 	VMOVDQU    Y4, (R10)
 	VMOVDQU    Y5, 64(R10)
 	VMOVDQU    Y2, 128(R10)
@@ -11526,7 +12265,7 @@ l3:
 	JLT        l3
 	MOVQ       CX, R8
 	SHLQ       $0x06, R8
-	LEAQ       (R8)(DX*1), R8
+	LEAQ       (DX)(R8*1), R8
 	MOVQ       R8, DX
 	ADDQ       $+64, SI
 	ADDQ       $-1, DI
@@ -11585,9 +12324,7 @@ l3:
 	MOVQ       R9, R10
 	CMPQ       R8, R9
 	CMOVQLT    R8, R10
-	MOVQ       R10, R11
-	SHLQ       $0x01, R11
-	LEAQ       (R11)(BX*1), R11
+	LEAQ       (BX)(R10*2), R11
 	MOVLQSX    (SI), R12
 	MOVLQSX    16(SI), R13
 	VMOVQ      (R11)(R12*1), X5
@@ -11649,7 +12386,7 @@ l3:
 	VSHUFPS    $0x88, Y7, Y5, Y9
 	VSHUFPS    $0xdd, Y7, Y5, Y5
 	SHLQ       $0x06, R10
-	LEAQ       (R10)(DX*1), R10
+	LEAQ       (DX)(R10*1), R10
 	VMOVDQU    Y8, (R10)
 	VMOVDQU    Y9, 64(R10)
 	VMOVDQU    Y6, 128(R10)
@@ -11661,7 +12398,7 @@ l3:
 	JLT        l3
 	MOVQ       CX, R8
 	SHLQ       $0x06, R8
-	LEAQ       (R8)(DX*1), R8
+	LEAQ       (DX)(R8*1), R8
 	MOVQ       R8, DX
 	ADDQ       $+64, SI
 	ADDQ       $-1, DI
@@ -11710,9 +12447,7 @@ l3:
 	MOVQ        R9, R10
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
-	MOVQ        R10, R11
-	SHLQ        $0x02, R11
-	LEAQ        (R11)(BX*1), R11
+	LEAQ        (BX)(R10*4), R11
 	MOVLQSX     (SI), R12
 	MOVLQSX     16(SI), R13
 	VMOVDQU     (R11)(R12*1), X1
@@ -11742,7 +12477,7 @@ l3:
 	VSHUFPS     $0x88, Y3, Y1, Y5
 	VSHUFPS     $0xdd, Y3, Y1, Y1
 	SHLQ        $0x06, R10
-	LEAQ        (R10)(DX*1), R10
+	LEAQ        (DX)(R10*1), R10
 	VMOVDQU     Y4, (R10)
 	VMOVDQU     Y5, 64(R10)
 	VMOVDQU     Y2, 128(R10)
@@ -11755,7 +12490,7 @@ l3:
 	JLT         l3
 	MOVQ        CX, R8
 	SHLQ        $0x06, R8
-	LEAQ        (R8)(DX*1), R8
+	LEAQ        (DX)(R8*1), R8
 	MOVQ        R8, DX
 	ADDQ        $+64, SI
 	ADDQ        $-1, DI
@@ -11813,9 +12548,7 @@ l3:
 	MOVQ        R9, R10
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
-	MOVQ        R10, R11
-	SHLQ        $0x02, R11
-	LEAQ        (R11)(BX*1), R11
+	LEAQ        (BX)(R10*4), R11
 	MOVLQSX     (SI), R12
 	MOVLQSX     16(SI), R13
 	VMOVDQU     (R11)(R12*1), X5
@@ -11865,7 +12598,7 @@ l3:
 	VSHUFPS     $0x88, Y7, Y5, Y9
 	VSHUFPS     $0xdd, Y7, Y5, Y5
 	SHLQ        $0x06, R10
-	LEAQ        (R10)(DX*1), R10
+	LEAQ        (DX)(R10*1), R10
 	VMOVDQU     Y8, (R10)
 	VMOVDQU     Y9, 64(R10)
 	VMOVDQU     Y6, 128(R10)
@@ -11878,7 +12611,7 @@ l3:
 	JLT         l3
 	MOVQ        CX, R8
 	SHLQ        $0x06, R8
-	LEAQ        (R8)(DX*1), R8
+	LEAQ        (DX)(R8*1), R8
 	MOVQ        R8, DX
 	ADDQ        $+64, SI
 	ADDQ        $-1, DI
@@ -11927,9 +12660,7 @@ l3:
 	MOVQ        R9, R10
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
-	MOVQ        R10, R11
-	SHLQ        $0x03, R11
-	LEAQ        (R11)(BX*1), R11
+	LEAQ        (BX)(R10*8), R11
 	MOVQ        (SI), R12
 	MOVQ        16(SI), R13
 	VMOVDQU     (R11)(R12*1), X1
@@ -11943,7 +12674,7 @@ l3:
 	VPUNPCKLQDQ Y2, Y1, Y3
 	VPUNPCKHQDQ Y2, Y1, Y1
 	SHLQ        $0x07, R10
-	LEAQ        (R10)(DX*1), R10
+	LEAQ        (DX)(R10*1), R10
 	VMOVDQU     Y3, (R10)
 	VMOVDQU     Y1, 128(R10)
 	PREFETCHT0  (AX)
@@ -11953,7 +12684,7 @@ l3:
 	JLT         l3
 	MOVQ        CX, R8
 	SHLQ        $0x07, R8
-	LEAQ        (R8)(DX*1), R8
+	LEAQ        (DX)(R8*1), R8
 	MOVQ        R8, DX
 	ADDQ        $+128, SI
 	ADDQ        $-1, DI
@@ -12011,9 +12742,7 @@ l3:
 	MOVQ        R9, R10
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
-	MOVQ        R10, R11
-	SHLQ        $0x03, R11
-	LEAQ        (R11)(BX*1), R11
+	LEAQ        (BX)(R10*8), R11
 	MOVQ        (SI), R12
 	MOVQ        16(SI), R13
 	VMOVDQU     (R11)(R12*1), X5
@@ -12041,7 +12770,7 @@ l3:
 	VPUNPCKLQDQ Y6, Y5, Y7
 	VPUNPCKHQDQ Y6, Y5, Y5
 	SHLQ        $0x07, R10
-	LEAQ        (R10)(DX*1), R10
+	LEAQ        (DX)(R10*1), R10
 	VMOVDQU     Y7, (R10)
 	VMOVDQU     Y5, 128(R10)
 	PREFETCHT0  (AX)
@@ -12051,7 +12780,7 @@ l3:
 	JLT         l3
 	MOVQ        CX, R8
 	SHLQ        $0x07, R8
-	LEAQ        (R8)(DX*1), R8
+	LEAQ        (DX)(R8*1), R8
 	MOVQ        R8, DX
 	ADDQ        $+128, SI
 	ADDQ        $-1, DI
@@ -12789,7 +13518,7 @@ l1:
 	VPBROADCASTD X3, Y3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x06, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU      (SI), Y4
 	VPSLLVD      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
@@ -12887,7 +13616,7 @@ l1:
 	VPBROADCASTD X3, Y3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x06, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU      (SI), Y4
 	VPSLLVD      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
@@ -13000,7 +13729,7 @@ l1:
 	VPBROADCASTD X3, Y3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x06, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU      (SI), Y4
 	VPSLLVD      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
@@ -13131,7 +13860,7 @@ l1:
 	VPBROADCASTD X3, Y3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x06, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU      (SI), Y4
 	VPSLLVD      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
@@ -13414,7 +14143,7 @@ l1:
 	VPBROADCASTD X0, Y0
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x06, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU      (SI), Y1
 	VMOVDQU      (R14), Y2
 	VPSLLVD      Y2, Y1, Y1
@@ -14089,12 +14818,12 @@ l1:
 	VMOVDQU      Y0, 96(R14)
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x06, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	MOVQ         BX, R8
 	MOVQ         depth+24(FP), R9
 	SUBQ         $+1, R9
 	SHLQ         $0x0a, R9
-	LEAQ         (R9)(BX*1), R9
+	LEAQ         (BX)(R9*1), R9
 
 l2:
 	VMOVDQU    (SI), Y0
@@ -14832,7 +15561,7 @@ l1:
 	VPBROADCASTQ X3, Y3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU      (SI), Y4
 	VPSLLVQ      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
@@ -14937,7 +15666,7 @@ l1:
 	VPBROADCASTQ X3, Y3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU      (SI), Y4
 	VPSLLVQ      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
@@ -15063,7 +15792,7 @@ l1:
 	VPBROADCASTQ X3, Y3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU      (SI), Y4
 	VPSLLVQ      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
@@ -15212,7 +15941,7 @@ l1:
 	VPBROADCASTQ X3, Y3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU      (SI), Y4
 	VPSLLVQ      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
@@ -15556,7 +16285,7 @@ l1:
 	VPBROADCASTQ X0, Y0
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU      (SI), Y1
 	VMOVDQU      (R14), Y2
 	VPSLLVQ      Y2, Y1, Y1
@@ -16417,12 +17146,12 @@ l1:
 	VMOVDQU      Y0, 96(R14)
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	MOVQ         BX, R8
 	MOVQ         depth+24(FP), R9
 	SUBQ         $+1, R9
 	SHLQ         $0x0b, R9
-	LEAQ         (R9)(BX*1), R9
+	LEAQ         (BX)(R9*1), R9
 
 l2:
 	VMOVDQU    (SI), Y0
@@ -17958,9 +18687,7 @@ l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
-	MOVQ         DI, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(BX*1), R8
+	LEAQ         (BX)(DI*4), R8
 	VMOVDQU      (R8), Y8
 	VPMAXSD      Y0, Y8, Y9
 	VPMINSD      Y1, Y9, Y9
@@ -17974,8 +18701,7 @@ l1:
 	VPBROADCASTD X9, Y9
 	VPSUBD       Y9, Y7, Y9
 	VPADDD       Y9, Y8, Y8
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(DI*4), DI
 	VMOVDQU      Y8, (DI)
 	ADDQ         $+8, DX
 	CMPQ         DX, CX
@@ -18010,9 +18736,7 @@ l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
-	MOVQ         DI, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(BX*1), R8
+	LEAQ         (BX)(DI*4), R8
 	VPMOVSXDQ    (R8), Y4
 	VPSUBQ       Y0, Y4, Y4
 	VPSRLVQ      Y1, Y4, Y4
@@ -18021,8 +18745,7 @@ l1:
 	VPBROADCASTQ X5, Y5
 	VPSUBQ       Y5, Y3, Y5
 	VPADDQ       Y5, Y4, Y4
-	SHLQ         $0x03, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(DI*8), DI
 	VMOVDQU      Y4, (DI)
 	ADDQ         $+4, DX
 	CMPQ         DX, CX
@@ -18061,9 +18784,7 @@ l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
-	MOVQ         DI, R8
-	SHLQ         $0x03, R8
-	LEAQ         (R8)(BX*1), R8
+	LEAQ         (BX)(DI*8), R8
 	VMOVDQU      (R8), Y8
 	VPCMPGTQ     Y0, Y8, Y9
 	VBLENDVPD    Y9, Y8, Y0, Y9
@@ -18081,8 +18802,7 @@ l1:
 	VPBROADCASTQ X9, Y9
 	VPSUBQ       Y9, Y7, Y9
 	VPADDQ       Y9, Y8, Y8
-	SHLQ         $0x03, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(DI*8), DI
 	VMOVDQU      Y8, (DI)
 	ADDQ         $+4, DX
 	CMPQ         DX, CX
@@ -19415,11 +20135,9 @@ TEXT ·mergeAVX2(SB), NOSPLIT, $0-56
 	MOVQ    a+16(FP), BX
 	MOVQ    b+24(FP), CX
 	MOVQ    aCount+32(FP), DX
-	SHLQ    $0x03, DX
-	LEAQ    (DX)(BX*1), DX
+	LEAQ    (BX)(DX*8), DX
 	MOVQ    bCount+40(FP), SI
-	SHLQ    $0x03, SI
-	LEAQ    (SI)(CX*1), SI
+	LEAQ    (CX)(SI*8), SI
 	VMOVDQU (BX), Y0
 	VMOVDQU 32(BX), Y1
 	VMOVDQU 64(BX), Y2
@@ -19592,8 +20310,7 @@ l1:
 	VPERMD    Y4, Y3, Y3
 	VMOVDQU   Y3, (AX)
 	POPCNTQ   DX, DX
-	SHLQ      $0x02, DX
-	LEAQ      (DX)(AX*1), DX
+	LEAQ      (AX)(DX*4), DX
 	MOVQ      DX, AX
 	ADDQ      $+32, BX
 	ADDQ      $-8, CX
@@ -19635,8 +20352,7 @@ l1:
 	VPERMD    Y4, Y3, Y3
 	VMOVDQU   X3, (AX)
 	POPCNTQ   DX, DX
-	SHLQ      $0x02, DX
-	LEAQ      (DX)(AX*1), DX
+	LEAQ      (AX)(DX*4), DX
 	MOVQ      DX, AX
 	ADDQ      $+32, BX
 	ADDQ      $-4, CX

@@ -1561,8 +1561,7 @@ TEXT ·filterAVX512x4x0(SB), NOSPLIT, $0-96
 	VPBROADCASTD X1, Z1
 	VMOVDQU64    table0<>+0(SB), Z2
 	MOVQ         enough+48(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(BX*1), SI
+	LEAQ         (BX)(SI*4), SI
 	MOVQ         $+16, DI
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
@@ -1583,24 +1582,21 @@ l2:
 	VMOVDQU64   Z2, Z8
 	VPADDD      Z7, Z8, K1, Z8
 	VMOVDQU64   Z8, Z2
+	VMOVDQU64   Z3, Z7
+	VPADDD      Z4, Z3, Z8
+	VMOVDQU64   Z8, Z3
 	VPCMPGTD    Z6, Z0, K1
 	KMOVW       K1, R8
 	XORQ        $+65535, R8
-	VMOVDQU64   Z3, Z6
-	VPADDD      Z4, Z3, Z7
-	VMOVDQU64   Z7, Z3
 	KMOVW       R8, K1
 	VPCOMPRESSD Z5, K1, Z5
 	VMOVDQU64   Z5, (AX)
-	VPCOMPRESSD Z6, K1, Z6
-	VMOVDQU64   Z6, (BX)
+	VPCOMPRESSD Z7, K1, Z7
+	VMOVDQU64   Z7, (BX)
 	POPCNTQ     R8, R8
-	MOVQ        R8, R9
-	SHLQ        $0x02, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R8*4), R9
 	MOVQ        R9, AX
-	SHLQ        $0x02, R8
-	LEAQ        (R8)(BX*1), R8
+	LEAQ        (BX)(R8*4), R8
 	MOVQ        R8, BX
 	ADDQ        $+64, CX
 	ADDQ        $-16, DX
@@ -1641,25 +1637,22 @@ l1:
 	POPCNTQ      DI, DI
 	LEAQ         (SI)(DI*1), DI
 	MOVQ         DI, SI
+	VMOVDQU64    Z3, Z5
+	VPADDD       Z4, Z3, Z4
+	VMOVDQU64    Z4, Z3
 	VPCMPGTD     Z1, Z0, K1
 	KMOVW        K1, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	VMOVDQU64    Z3, Z0
-	VPADDD       Z4, Z3, Z1
-	VMOVDQU64    Z1, Z3
 	KMOVW        DI, K1
 	VPCOMPRESSD  Z2, K1, Z2
 	VMOVDQU64    Z2, (AX)
-	VPCOMPRESSD  Z0, K1, Z0
-	VMOVDQU64    Z0, (BX)
+	VPCOMPRESSD  Z5, K1, Z5
+	VMOVDQU64    Z5, (BX)
 	POPCNTQ      DI, CX
-	MOVQ         CX, DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(CX*4), DI
 	MOVQ         DI, AX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(BX*1), AX
+	LEAQ         (BX)(CX*4), AX
 	MOVQ         AX, BX
 	MOVQ         $+0, AX
 	MOVQ         AX, DX
@@ -1687,8 +1680,7 @@ TEXT ·filterAVX512x4x1(SB), NOSPLIT, $0-96
 	VPBROADCASTD X1, Z1
 	VMOVDQU64    table0<>+0(SB), Z2
 	MOVQ         enough+48(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(BX*1), SI
+	LEAQ         (BX)(SI*4), SI
 	MOVQ         $+16, DI
 	MOVQ         tags+24(FP), R8
 	CMPQ         DX, DI
@@ -1704,23 +1696,20 @@ l2:
 	VMOVDQU64   Z2, Z6
 	VPADDD      Z5, Z6, K1, Z6
 	VMOVDQU64   Z6, Z2
+	VMOVDQU64   (R8), Z5
+	ADDQ        $+64, R8
 	VPCMPGTD    Z4, Z0, K1
 	KMOVW       K1, R9
 	XORQ        $+65535, R9
-	VMOVDQU64   (R8), Z4
-	ADDQ        $+64, R8
 	KMOVW       R9, K1
 	VPCOMPRESSD Z3, K1, Z3
 	VMOVDQU64   Z3, (AX)
-	VPCOMPRESSD Z4, K1, Z4
-	VMOVDQU64   Z4, (BX)
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Z5, (BX)
 	POPCNTQ     R9, R9
-	MOVQ        R9, R10
-	SHLQ        $0x02, R10
-	LEAQ        (R10)(AX*1), R10
+	LEAQ        (AX)(R9*4), R10
 	MOVQ        R10, AX
-	SHLQ        $0x02, R9
-	LEAQ        (R9)(BX*1), R9
+	LEAQ        (BX)(R9*4), R9
 	MOVQ        R9, BX
 	ADDQ        $+64, CX
 	ADDQ        $-16, DX
@@ -1761,24 +1750,21 @@ l1:
 	POPCNTQ      DI, DI
 	LEAQ         (SI)(DI*1), DI
 	MOVQ         DI, SI
+	VMOVDQU64    (R8), Z3
+	ADDQ         $+64, R8
 	VPCMPGTD     Z1, Z0, K1
 	KMOVW        K1, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	VMOVDQU64    (R8), Z0
-	ADDQ         $+64, R8
 	KMOVW        DI, K1
 	VPCOMPRESSD  Z2, K1, Z2
 	VMOVDQU64    Z2, (AX)
-	VPCOMPRESSD  Z0, K1, Z0
-	VMOVDQU64    Z0, (BX)
+	VPCOMPRESSD  Z3, K1, Z3
+	VMOVDQU64    Z3, (BX)
 	POPCNTQ      DI, CX
-	MOVQ         CX, DI
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(CX*4), DI
 	MOVQ         DI, AX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(BX*1), AX
+	LEAQ         (BX)(CX*4), AX
 	MOVQ         AX, BX
 	MOVQ         $+0, AX
 	MOVQ         AX, DX
@@ -1806,8 +1792,7 @@ TEXT ·filterAVX512x8x0(SB), NOSPLIT, $0-96
 	VPBROADCASTQ X1, Z1
 	VMOVDQU64    table0<>+0(SB), Z2
 	MOVQ         enough+48(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(BX*1), SI
+	LEAQ         (BX)(SI*4), SI
 	MOVQ         $+8, DI
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
@@ -1828,25 +1813,22 @@ l2:
 	VMOVDQU64   Z2, Z8
 	VPADDQ      Z7, Z8, K1, Z8
 	VMOVDQU64   Z8, Z2
+	VMOVDQU64   Z3, Z7
+	VPADDD      Z4, Z3, Z8
+	VMOVDQU64   Z8, Z3
 	VPCMPGTQ    Z6, Z0, K1
 	KMOVW       K1, R8
 	XORQ        $+255, R8
-	VMOVDQU64   Z3, Z6
-	VPADDD      Z4, Z3, Z7
-	VMOVDQU64   Z7, Z3
 	KMOVW       R8, K1
 	VPCOMPRESSQ Z5, K1, Z5
 	VMOVDQU64   Z5, (AX)
 	KMOVW       R8, K1
-	VPCOMPRESSD Z6, K1, Z6
-	VMOVDQU64   Y6, (BX)
+	VPCOMPRESSD Z7, K1, Z7
+	VMOVDQU64   Y7, (BX)
 	POPCNTQ     R8, R8
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R8*8), R9
 	MOVQ        R9, AX
-	SHLQ        $0x02, R8
-	LEAQ        (R8)(BX*1), R8
+	LEAQ        (BX)(R8*4), R8
 	MOVQ        R8, BX
 	ADDQ        $+64, CX
 	ADDQ        $-8, DX
@@ -1883,26 +1865,23 @@ l1:
 	POPCNTQ      DI, DI
 	LEAQ         (SI)(DI*1), DI
 	MOVQ         DI, SI
+	VMOVDQU64    Z3, Z5
+	VPADDD       Z4, Z3, Z4
+	VMOVDQU64    Z4, Z3
 	VPCMPGTQ     Z1, Z0, K1
 	KMOVW        K1, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	VMOVDQU64    Z3, Z0
-	VPADDD       Z4, Z3, Z1
-	VMOVDQU64    Z1, Z3
 	KMOVW        DI, K1
 	VPCOMPRESSQ  Z2, K1, Z2
 	VMOVDQU64    Z2, (AX)
 	KMOVW        DI, K1
-	VPCOMPRESSD  Z0, K1, Z0
-	VMOVDQU64    Y0, (BX)
+	VPCOMPRESSD  Z5, K1, Z5
+	VMOVDQU64    Y5, (BX)
 	POPCNTQ      DI, CX
-	MOVQ         CX, DI
-	SHLQ         $0x03, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(CX*8), DI
 	MOVQ         DI, AX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(BX*1), AX
+	LEAQ         (BX)(CX*4), AX
 	MOVQ         AX, BX
 	MOVQ         $+0, AX
 	MOVQ         AX, DX
@@ -1930,8 +1909,7 @@ TEXT ·filterAVX512x8x1(SB), NOSPLIT, $0-96
 	VPBROADCASTQ X1, Z1
 	VMOVDQU64    table0<>+0(SB), Z2
 	MOVQ         enough+48(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(BX*1), SI
+	LEAQ         (BX)(SI*4), SI
 	MOVQ         $+8, DI
 	MOVQ         tags+24(FP), R8
 	CMPQ         DX, DI
@@ -1947,24 +1925,21 @@ l2:
 	VMOVDQU64   Z2, Z6
 	VPADDQ      Z5, Z6, K1, Z6
 	VMOVDQU64   Z6, Z2
+	VMOVDQU64   (R8), Y5
+	ADDQ        $+32, R8
 	VPCMPGTQ    Z4, Z0, K1
 	KMOVW       K1, R9
 	XORQ        $+255, R9
-	VMOVDQU64   (R8), Y4
-	ADDQ        $+32, R8
 	KMOVW       R9, K1
 	VPCOMPRESSQ Z3, K1, Z3
 	VMOVDQU64   Z3, (AX)
 	KMOVW       R9, K1
-	VPCOMPRESSD Z4, K1, Z4
-	VMOVDQU64   Y4, (BX)
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Y5, (BX)
 	POPCNTQ     R9, R9
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	LEAQ        (R10)(AX*1), R10
+	LEAQ        (AX)(R9*8), R10
 	MOVQ        R10, AX
-	SHLQ        $0x02, R9
-	LEAQ        (R9)(BX*1), R9
+	LEAQ        (BX)(R9*4), R9
 	MOVQ        R9, BX
 	ADDQ        $+64, CX
 	ADDQ        $-8, DX
@@ -2001,25 +1976,22 @@ l1:
 	POPCNTQ      DI, DI
 	LEAQ         (SI)(DI*1), DI
 	MOVQ         DI, SI
+	VMOVDQU64    (R8), Y3
+	ADDQ         $+32, R8
 	VPCMPGTQ     Z1, Z0, K1
 	KMOVW        K1, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	VMOVDQU64    (R8), Y0
-	ADDQ         $+32, R8
 	KMOVW        DI, K1
 	VPCOMPRESSQ  Z2, K1, Z2
 	VMOVDQU64    Z2, (AX)
 	KMOVW        DI, K1
-	VPCOMPRESSD  Z0, K1, Z0
-	VMOVDQU64    Y0, (BX)
+	VPCOMPRESSD  Z3, K1, Z3
+	VMOVDQU64    Y3, (BX)
 	POPCNTQ      DI, CX
-	MOVQ         CX, DI
-	SHLQ         $0x03, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(CX*8), DI
 	MOVQ         DI, AX
-	SHLQ         $0x02, CX
-	LEAQ         (CX)(BX*1), AX
+	LEAQ         (BX)(CX*4), AX
 	MOVQ         AX, BX
 	MOVQ         $+0, AX
 	MOVQ         AX, DX
@@ -2643,8 +2615,7 @@ l1:
 	MOVQ       DX, SI
 	CMPQ       CX, DX
 	CMOVQLT    CX, SI
-	SHLQ       $0x02, SI
-	LEAQ       (SI)(AX*1), SI
+	LEAQ       (AX)(SI*4), SI
 	VMOVDQU64  (SI), Z2
 	VPMINSD    Z2, Z0, Z3
 	VMOVDQU64  Z3, Z0
@@ -2699,8 +2670,7 @@ l1:
 	MOVQ        DX, SI
 	CMPQ        CX, DX
 	CMOVQLT     CX, SI
-	SHLQ        $0x03, SI
-	LEAQ        (SI)(AX*1), SI
+	LEAQ        (AX)(SI*8), SI
 	VMOVDQU64   (SI), Z2
 	VMOVDQU64   64(SI), Z3
 	VPMINSQ     Z2, Z0, Z4
@@ -2790,8 +2760,7 @@ l2:
 	VPMAXSB    Z2, Z1, Z1
 	VPSLLD     $0x08, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -2884,8 +2853,7 @@ l2:
 	VPMAXSB    Z2, Z1, Z1
 	VPSLLD     $0x08, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -3024,8 +2992,7 @@ l2:
 	VPMAXSB    Z2, Z1, Z1
 	VPSLLD     $0x08, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -3228,8 +3195,7 @@ l2:
 	VPMAXSB    Z2, Z1, Z1
 	VPSLLD     $0x08, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -3688,8 +3654,7 @@ l18:
 	VPMAXSB    Z2, Z1, Z1
 	VPSLLD     $0x08, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -3756,8 +3721,7 @@ l2:
 	VPERMD     Z1, Z2, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -3848,8 +3812,7 @@ l2:
 	VPERMD     Z1, Z2, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -3986,8 +3949,7 @@ l2:
 	VPMAXSW    Z1, Z3, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -4188,8 +4150,7 @@ l2:
 	VPMAXSW    Z1, Z3, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -4646,8 +4607,7 @@ l18:
 	VPMAXSW    Z1, Z3, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -4732,8 +4692,7 @@ l2:
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -4852,8 +4811,7 @@ l2:
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -5034,8 +4992,7 @@ l2:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -5312,8 +5269,7 @@ l2:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -5910,8 +5866,7 @@ l18:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -5998,8 +5953,7 @@ l2:
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -6118,8 +6072,7 @@ l2:
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -6300,8 +6253,7 @@ l2:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -6578,8 +6530,7 @@ l2:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -7176,8 +7127,7 @@ l18:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -7243,8 +7193,7 @@ l2:
 	VPMAXSD    Z1, Z3, Z1
 	VMOVDQU64  table16<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
@@ -7331,8 +7280,7 @@ l2:
 	VPMAXSD    Z1, Z3, Z1
 	VMOVDQU64  table17<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
@@ -7465,8 +7413,7 @@ l2:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
@@ -7663,8 +7610,7 @@ l2:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
@@ -8117,8 +8063,7 @@ l18:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
@@ -8199,8 +8144,7 @@ l2:
 	VPMAXSD    Z4, Z6, Z4
 	VMOVDQU64  table16<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -8315,8 +8259,7 @@ l2:
 	VPMAXSD    Z4, Z6, Z4
 	VMOVDQU64  table17<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -8493,8 +8436,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -8767,8 +8709,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -9361,8 +9302,7 @@ l18:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -9445,8 +9385,7 @@ l2:
 	VPMAXSD    Z4, Z6, Z4
 	VMOVDQU64  table16<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -9561,8 +9500,7 @@ l2:
 	VPMAXSD    Z4, Z6, Z4
 	VMOVDQU64  table17<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -9739,8 +9677,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -10013,8 +9950,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -10607,8 +10543,7 @@ l18:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	SHLQ       $0x02, R9
-	LEAQ       (R9)(AX*1), R9
+	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -10661,8 +10596,7 @@ l2:
 	VPMAXSQ     Z1, Z3, Z1
 	VMOVDQU64   table20<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VMOVDQU64   Z1, (R9)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
@@ -10725,8 +10659,7 @@ l2:
 	VPMAXSQ     Z1, Z3, Z1
 	VMOVDQU64   table21<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VMOVDQU64   Z1, (R9)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
@@ -10811,8 +10744,7 @@ l2:
 	VSHUFI32X4  $0x88, Z2, Z1, Z3
 	VSHUFI32X4  $0xdd, Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VMOVDQU64   Z1, (R9)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
@@ -10929,8 +10861,7 @@ l2:
 	VSHUFI32X4  $0x88, Z2, Z1, Z3
 	VSHUFI32X4  $0xdd, Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VMOVDQU64   Z1, (R9)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
@@ -11175,8 +11106,7 @@ l10:
 	VSHUFI32X4  $0x88, Z2, Z1, Z3
 	VSHUFI32X4  $0xdd, Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VMOVDQU64   Z1, (R9)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
@@ -11241,8 +11171,7 @@ l2:
 	VPMAXSQ     Z4, Z6, Z4
 	VMOVDQU64   table20<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -11325,8 +11254,7 @@ l2:
 	VPMAXSQ     Z4, Z6, Z4
 	VMOVDQU64   table21<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -11439,8 +11367,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -11601,8 +11528,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -11923,8 +11849,7 @@ l10:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -11991,8 +11916,7 @@ l2:
 	VPMAXSQ     Z4, Z6, Z4
 	VMOVDQU64   table20<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -12075,8 +11999,7 @@ l2:
 	VPMAXSQ     Z4, Z6, Z4
 	VMOVDQU64   table21<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -12189,8 +12112,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -12351,8 +12273,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -12673,8 +12594,7 @@ l10:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	SHLQ        $0x03, R9
-	LEAQ        (R9)(AX*1), R9
+	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -12707,11 +12627,10 @@ TEXT ·encodeAVX512x1x0(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*1), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*4), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -12766,12 +12685,10 @@ TEXT ·encodeAVX512x2x0(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x01, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*2), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*4), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -12835,12 +12752,10 @@ TEXT ·encodeAVX512x2x1(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x01, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*2), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*4), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -12904,12 +12819,10 @@ TEXT ·encodeAVX512x4x0(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x02, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*4), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*4), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -12968,12 +12881,10 @@ TEXT ·encodeAVX512x4x1(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x02, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*4), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x02, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*4), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -13033,12 +12944,10 @@ TEXT ·encodeAVX512x8x0(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x03, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*8), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x03, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*8), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -13108,12 +13017,10 @@ TEXT ·encodeAVX512x8x1(SB), NOSPLIT, $0-48
 l1:
 	MOVQ  src+8(FP), SI
 	MOVQ  (AX), DI
-	SHLQ  $0x03, DI
-	LEAQ  (DI)(SI*1), SI
+	LEAQ  (SI)(DI*8), SI
 	MOVQ  dst+0(FP), DI
 	MOVQ  8(AX), R8
-	SHLQ  $0x03, R8
-	LEAQ  (R8)(DI*1), DI
+	LEAQ  (DI)(R8*8), DI
 	ADDQ  $+16, AX
 	TESTQ CX, CX
 	JLE   l2
@@ -13181,6 +13088,580 @@ l4:
 	VZEROUPPER
 	RET
 
+TEXT ·siftAVX512x1x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x18, Z0, Z0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU64    table10<>+0(SB), Z2
+	VMOVDQU64    table11<>+0(SB), Z3
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*1), DI
+	VPBROADCASTD (CX), Z4
+	VPADDD       Z2, Z4, Z4
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0  (SI)
+	VPMOVZXBD   (DI), Z5
+	VPSLLD      $0x18, Z5, Z5
+	VPXORD      Z0, Z5, Z5
+	VPSRAD      $0x18, Z5, Z5
+	VPCMPGTD    Z5, Z1, K1
+	KMOVW       K1, R9
+	XORQ        $+65535, R9
+	KMOVW       R9, K1
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Z5, (AX)
+	VMOVDQU64   Z4, Z5
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Z5, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*4), R10
+	MOVQ        R10, AX
+	LEAQ        (BX)(R9*4), R9
+	MOVQ        R9, BX
+	VPADDD      Z3, Z4, Z5
+	VMOVDQU64   Z5, Z4
+	ADDQ        $+16, DI
+	ADDQ        $+16, SI
+	ADDQ        $-16, R8
+	TESTQ       R8, R8
+	JGT         l2
+	ADDQ        $+4, CX
+	CMPQ        CX, DX
+	JLE         l1
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX512x2x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU64    table10<>+0(SB), Z2
+	VMOVDQU64    table11<>+0(SB), Z3
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*2), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*2), DI
+	VPBROADCASTD (CX), Z4
+	VPADDD       Z2, Z4, Z4
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0  (SI)
+	VPMOVZXWD   (DI), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VPXORD      Z0, Z5, Z5
+	VPSRAD      $0x10, Z5, Z5
+	VPCMPGTD    Z5, Z1, K1
+	KMOVW       K1, R9
+	XORQ        $+65535, R9
+	KMOVW       R9, K1
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Z5, (AX)
+	VMOVDQU64   Z4, Z5
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Z5, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*4), R10
+	MOVQ        R10, AX
+	LEAQ        (BX)(R9*4), R9
+	MOVQ        R9, BX
+	VPADDD      Z3, Z4, Z5
+	VMOVDQU64   Z5, Z4
+	ADDQ        $+32, DI
+	ADDQ        $+32, SI
+	ADDQ        $-16, R8
+	TESTQ       R8, R8
+	JGT         l2
+	ADDQ        $+4, CX
+	CMPQ        CX, DX
+	JLE         l1
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX512x2x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VMOVDQU64    table0<>+0(SB), Z0
+	VPBROADCASTD (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVDQU64    table18<>+0(SB), Z1
+	VPBLENDMD    Z1, Z0, K1, Z0
+	VMOVDQU64    table8<>+0(SB), Z1
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPSUBD       Z0, Z2, Z2
+	VPBROADCASTD 16(AX), Z3
+	VPBROADCASTD 24(AX), Z4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table11<>+0(SB), Z7
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*2), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*2), DI
+	VPBROADCASTD (CX), Z8
+	VPADDD       Z6, Z8, Z8
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0  (SI)
+	VPMOVZXWD   (DI), Z9
+	VPSLLD      $0x10, Z9, Z9
+	VPMOVD2M    Z9, K1
+	VPSUBD      Z9, Z1, K1, Z9
+	VPXORD      Z0, Z9, Z9
+	VPADDD      Z2, Z9, Z9
+	VPSRAD      $0x10, Z9, Z9
+	VPMAXSD     Z3, Z9, Z9
+	VPMINSD     Z4, Z9, Z9
+	VPCMPGTD    Z9, Z5, K1
+	KMOVW       K1, R9
+	XORQ        $+65535, R9
+	KMOVW       R9, K1
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*4), R10
+	MOVQ        R10, AX
+	LEAQ        (BX)(R9*4), R9
+	MOVQ        R9, BX
+	VPADDD      Z7, Z8, Z9
+	VMOVDQU64   Z9, Z8
+	ADDQ        $+32, DI
+	ADDQ        $+32, SI
+	ADDQ        $-16, R8
+	TESTQ       R8, R8
+	JGT         l2
+	ADDQ        $+4, CX
+	CMPQ        CX, DX
+	JLE         l1
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX512x4x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU64    table10<>+0(SB), Z2
+	VMOVDQU64    table11<>+0(SB), Z3
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*4), DI
+	VPBROADCASTD (CX), Z4
+	VPADDD       Z2, Z4, Z4
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0  (SI)
+	VMOVDQU64   (DI), Z5
+	VPXORD      Z0, Z5, Z5
+	VPCMPGTD    Z5, Z1, K1
+	KMOVW       K1, R9
+	XORQ        $+65535, R9
+	KMOVW       R9, K1
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Z5, (AX)
+	VMOVDQU64   Z4, Z5
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Z5, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*4), R10
+	MOVQ        R10, AX
+	LEAQ        (BX)(R9*4), R9
+	MOVQ        R9, BX
+	VPADDD      Z3, Z4, Z5
+	VMOVDQU64   Z5, Z4
+	ADDQ        $+64, DI
+	ADDQ        $+64, SI
+	ADDQ        $-16, R8
+	TESTQ       R8, R8
+	JGT         l2
+	ADDQ        $+4, CX
+	CMPQ        CX, DX
+	JLE         l1
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX512x4x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VMOVDQU64    table0<>+0(SB), Z0
+	VPBROADCASTD (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVDQU64    table18<>+0(SB), Z1
+	VPBLENDMD    Z1, Z0, K1, Z0
+	VMOVDQU64    table8<>+0(SB), Z1
+	VPBROADCASTD 8(AX), Z2
+	VPSUBD       Z0, Z2, Z2
+	VPBROADCASTD 16(AX), Z3
+	VPBROADCASTD 24(AX), Z4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table11<>+0(SB), Z7
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*4), DI
+	VPBROADCASTD (CX), Z8
+	VPADDD       Z6, Z8, Z8
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0  (SI)
+	VMOVDQU64   (DI), Z9
+	VPMOVD2M    Z9, K1
+	VPSUBD      Z9, Z1, K1, Z9
+	VPXORD      Z0, Z9, Z9
+	VPADDD      Z2, Z9, Z9
+	VPMAXSD     Z3, Z9, Z9
+	VPMINSD     Z4, Z9, Z9
+	VPCMPGTD    Z9, Z5, K1
+	KMOVW       K1, R9
+	XORQ        $+65535, R9
+	KMOVW       R9, K1
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*4), R10
+	MOVQ        R10, AX
+	LEAQ        (BX)(R9*4), R9
+	MOVQ        R9, BX
+	VPADDD      Z7, Z8, Z9
+	VMOVDQU64   Z9, Z8
+	ADDQ        $+64, DI
+	ADDQ        $+64, SI
+	ADDQ        $-16, R8
+	TESTQ       R8, R8
+	JGT         l2
+	ADDQ        $+4, CX
+	CMPQ        CX, DX
+	JLE         l1
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX512x8x0(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU64    table10<>+0(SB), Z2
+	VMOVDQU64    table12<>+0(SB), Z3
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*8), DI
+	VPBROADCASTD (CX), Z4
+	VPADDD       Z2, Z4, Z4
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0  (SI)
+	PREFETCHT0  64(SI)
+	VMOVDQU64   (DI), Z5
+	VPXORD      Z0, Z5, Z5
+	VPCMPGTQ    Z5, Z1, K1
+	KMOVW       K1, R9
+	XORQ        $+255, R9
+	KMOVW       R9, K1
+	VPCOMPRESSQ Z5, K1, Z5
+	VMOVDQU64   Z5, (AX)
+	KMOVW       R9, K1
+	VMOVDQU64   Z4, Z5
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Y5, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*8), R10
+	MOVQ        R10, AX
+	LEAQ        (BX)(R9*4), R9
+	MOVQ        R9, BX
+	VPADDD      Z3, Z4, Z5
+	VMOVDQU64   Z5, Z4
+	VMOVDQU64   64(DI), Z5
+	VPXORD      Z0, Z5, Z5
+	VPCMPGTQ    Z5, Z1, K1
+	KMOVW       K1, R9
+	XORQ        $+255, R9
+	KMOVW       R9, K1
+	VPCOMPRESSQ Z5, K1, Z5
+	VMOVDQU64   Z5, (AX)
+	KMOVW       R9, K1
+	VMOVDQU64   Z4, Z5
+	VPCOMPRESSD Z5, K1, Z5
+	VMOVDQU64   Y5, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*8), R10
+	MOVQ        R10, AX
+	LEAQ        (BX)(R9*4), R9
+	MOVQ        R9, BX
+	VPADDD      Z3, Z4, Z5
+	VMOVDQU64   Z5, Z4
+	ADDQ        $+128, DI
+	ADDQ        $+128, SI
+	ADDQ        $-16, R8
+	TESTQ       R8, R8
+	JGT         l2
+	ADDQ        $+4, CX
+	CMPQ        CX, DX
+	JLE         l1
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·siftAVX512x8x1(SB), NOSPLIT, $0-80
+	MOVQ         codec+24(FP), AX
+	VMOVDQU64    table0<>+0(SB), Z0
+	VPBROADCASTQ (AX), Z1
+	VPCMPGTQ     Z1, Z0, K1
+	VMOVDQU64    table18<>+0(SB), Z1
+	VPBLENDMQ    Z1, Z0, K1, Z0
+	VMOVDQU64    table9<>+0(SB), Z1
+	VPBROADCASTQ 8(AX), Z2
+	VPSUBQ       Z0, Z2, Z2
+	VPBROADCASTQ 16(AX), Z3
+	VPBROADCASTQ 24(AX), Z4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         starts+32(FP), CX
+	MOVQ         floor+64(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Z5
+	MOVQ         count+40(FP), DX
+	SUBQ         $+1, DX
+	LEAQ         (CX)(DX*4), DX
+	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table12<>+0(SB), Z7
+
+l1:
+	MOVQ         CX, SI
+	ADDQ         $+32, SI
+	MOVQ         DX, DI
+	CMPQ         SI, DX
+	CMOVQLT      SI, DI
+	MOVQ         src+16(FP), SI
+	MOVLQSX      (DI), DI
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         ahead+56(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         src+16(FP), DI
+	MOVLQSX      (CX), R8
+	LEAQ         (DI)(R8*8), DI
+	VPBROADCASTD (CX), Z8
+	VPADDD       Z6, Z8, Z8
+	MOVQ         length+48(FP), R8
+
+l2:
+	PREFETCHT0  (SI)
+	PREFETCHT0  64(SI)
+	VMOVDQU64   (DI), Z9
+	VPMOVQ2M    Z9, K1
+	VPSUBQ      Z9, Z1, K1, Z9
+	VPXORD      Z0, Z9, Z9
+	VPADDQ      Z2, Z9, Z9
+	VPMAXSQ     Z3, Z9, Z9
+	VPMINSQ     Z4, Z9, Z9
+	VPCMPGTQ    Z9, Z5, K1
+	KMOVW       K1, R9
+	XORQ        $+255, R9
+	KMOVW       R9, K1
+	VPCOMPRESSQ Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	KMOVW       R9, K1
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Y9, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*8), R10
+	MOVQ        R10, AX
+	LEAQ        (BX)(R9*4), R9
+	MOVQ        R9, BX
+	VPADDD      Z7, Z8, Z9
+	VMOVDQU64   Z9, Z8
+	VMOVDQU64   64(DI), Z9
+	VPMOVQ2M    Z9, K1
+	VPSUBQ      Z9, Z1, K1, Z9
+	VPXORD      Z0, Z9, Z9
+	VPADDQ      Z2, Z9, Z9
+	VPMAXSQ     Z3, Z9, Z9
+	VPMINSQ     Z4, Z9, Z9
+	VPCMPGTQ    Z9, Z5, K1
+	KMOVW       K1, R9
+	XORQ        $+255, R9
+	KMOVW       R9, K1
+	VPCOMPRESSQ Z9, K1, Z9
+	VMOVDQU64   Z9, (AX)
+	KMOVW       R9, K1
+	VMOVDQU64   Z8, Z9
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Y9, (BX)
+	POPCNTQ     R9, R9
+	LEAQ        (AX)(R9*8), R10
+	MOVQ        R10, AX
+	LEAQ        (BX)(R9*4), R9
+	MOVQ        R9, BX
+	VPADDD      Z7, Z8, Z9
+	VMOVDQU64   Z9, Z8
+	ADDQ        $+128, DI
+	ADDQ        $+128, SI
+	ADDQ        $-16, R8
+	TESTQ       R8, R8
+	JGT         l2
+	ADDQ        $+4, CX
+	CMPQ        CX, DX
+	JLE         l1
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, kept+72(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·gatherAVX512x1x0(SB), $192-64
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
@@ -13206,7 +13687,7 @@ l2:
 	CMPQ       SI, DI
 	CMOVQLT    SI, R8
 	MOVQ       (R14), R9
-	LEAQ       (R8)(R9*1), R9
+	LEAQ       (R9)(R8*1), R9
 	MOVLQSX    (BX), R10
 	MOVLQSX    16(BX), R11
 	MOVLQSX    32(BX), R12
@@ -13264,7 +13745,7 @@ l2:
 	VSHUFPS    $0x88, Z3, Z1, Z5
 	VSHUFPS    $0xdd, Z3, Z1, Z1
 	SHLQ       $0x06, R8
-	LEAQ       (R8)(AX*1), R8
+	LEAQ       (AX)(R8*1), R8
 	VMOVDQU64  Z4, (R8)
 	VMOVDQU64  Z5, 64(R8)
 	VMOVDQU64  Z2, 128(R8)
@@ -13276,7 +13757,7 @@ l2:
 	JLT        l2
 	MOVQ       DX, SI
 	SHLQ       $0x06, SI
-	LEAQ       (SI)(AX*1), SI
+	LEAQ       (AX)(SI*1), SI
 	MOVQ       SI, AX
 	ADDQ       $+64, BX
 	MOVQ       64(R14), SI
@@ -13311,10 +13792,8 @@ l2:
 	MOVQ         DI, R8
 	CMPQ         SI, DI
 	CMOVQLT      SI, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	MOVQ         (R14), R10
-	LEAQ         (R9)(R10*1), R9
+	MOVQ         (R14), R9
+	LEAQ         (R9)(R8*2), R9
 	MOVLQSX      (BX), R10
 	MOVLQSX      16(BX), R11
 	MOVLQSX      32(BX), R12
@@ -13376,7 +13855,7 @@ l2:
 	VSHUFPS      $0x88, Z3, Z1, Z5
 	VSHUFPS      $0xdd, Z3, Z1, Z1
 	SHLQ         $0x06, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*1), R8
 	VMOVDQU64    Z4, (R8)
 	VMOVDQU64    Z5, 64(R8)
 	VMOVDQU64    Z2, 128(R8)
@@ -13389,7 +13868,7 @@ l2:
 	JLT          l2
 	MOVQ         DX, SI
 	SHLQ         $0x06, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*1), SI
 	MOVQ         SI, AX
 	ADDQ         $+64, BX
 	MOVQ         64(R14), SI
@@ -13433,10 +13912,8 @@ l2:
 	MOVQ         DI, R8
 	CMPQ         SI, DI
 	CMOVQLT      SI, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	MOVQ         (R14), R10
-	LEAQ         (R9)(R10*1), R9
+	MOVQ         (R14), R9
+	LEAQ         (R9)(R8*2), R9
 	MOVLQSX      (BX), R10
 	MOVLQSX      16(BX), R11
 	MOVLQSX      32(BX), R12
@@ -13518,7 +13995,7 @@ l2:
 	VSHUFPS      $0x88, Z7, Z5, Z9
 	VSHUFPS      $0xdd, Z7, Z5, Z5
 	SHLQ         $0x06, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*1), R8
 	VMOVDQU64    Z8, (R8)
 	VMOVDQU64    Z9, 64(R8)
 	VMOVDQU64    Z6, 128(R8)
@@ -13531,7 +14008,7 @@ l2:
 	JLT          l2
 	MOVQ         DX, SI
 	SHLQ         $0x06, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*1), SI
 	MOVQ         SI, AX
 	ADDQ         $+64, BX
 	MOVQ         64(R14), SI
@@ -13565,10 +14042,8 @@ l2:
 	MOVQ         DI, R8
 	CMPQ         SI, DI
 	CMOVQLT      SI, R8
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	MOVQ         (R14), R10
-	LEAQ         (R9)(R10*1), R9
+	MOVQ         (R14), R9
+	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (BX), R10
 	MOVLQSX      16(BX), R11
 	MOVLQSX      32(BX), R12
@@ -13614,7 +14089,7 @@ l2:
 	VSHUFPS      $0x88, Z3, Z1, Z5
 	VSHUFPS      $0xdd, Z3, Z1, Z1
 	SHLQ         $0x06, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*1), R8
 	VMOVDQU64    Z4, (R8)
 	VMOVDQU64    Z5, 64(R8)
 	VMOVDQU64    Z2, 128(R8)
@@ -13629,7 +14104,7 @@ l2:
 	JLT          l2
 	MOVQ         DX, SI
 	SHLQ         $0x06, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*1), SI
 	MOVQ         SI, AX
 	ADDQ         $+64, BX
 	MOVQ         64(R14), SI
@@ -13672,10 +14147,8 @@ l2:
 	MOVQ         DI, R8
 	CMPQ         SI, DI
 	CMOVQLT      SI, R8
-	MOVQ         R8, R9
-	SHLQ         $0x02, R9
-	MOVQ         (R14), R10
-	LEAQ         (R9)(R10*1), R9
+	MOVQ         (R14), R9
+	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (BX), R10
 	MOVLQSX      16(BX), R11
 	MOVLQSX      32(BX), R12
@@ -13741,7 +14214,7 @@ l2:
 	VSHUFPS      $0x88, Z7, Z5, Z9
 	VSHUFPS      $0xdd, Z7, Z5, Z5
 	SHLQ         $0x06, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*1), R8
 	VMOVDQU64    Z8, (R8)
 	VMOVDQU64    Z9, 64(R8)
 	VMOVDQU64    Z6, 128(R8)
@@ -13756,7 +14229,7 @@ l2:
 	JLT          l2
 	MOVQ         DX, SI
 	SHLQ         $0x06, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*1), SI
 	MOVQ         SI, AX
 	ADDQ         $+64, BX
 	MOVQ         64(R14), SI
@@ -13798,10 +14271,8 @@ l3:
 	MOVQ         DI, R8
 	CMPQ         SI, DI
 	CMOVQLT      SI, R8
-	MOVQ         R8, R9
-	SHLQ         $0x03, R9
-	MOVQ         128(R14), R10
-	LEAQ         (R9)(R10*1), R9
+	MOVQ         128(R14), R9
+	LEAQ         (R9)(R8*8), R9
 	MOVQ         (DX), R10
 	MOVQ         16(DX), R11
 	MOVQ         32(DX), R12
@@ -13823,7 +14294,7 @@ l3:
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
 	SHLQ         $0x07, R8
-	LEAQ         (R8)(CX*1), R8
+	LEAQ         (CX)(R8*1), R8
 	VMOVDQU64    Z3, (R8)
 	VMOVDQU64    Z1, 128(R8)
 	PREFETCHT0   (AX)
@@ -13834,7 +14305,7 @@ l3:
 	JLT          l3
 	MOVQ         BX, SI
 	SHLQ         $0x07, SI
-	LEAQ         (SI)(CX*1), SI
+	LEAQ         (CX)(SI*1), SI
 	MOVQ         SI, CX
 	ADDQ         $+128, DX
 	MOVQ         256(R14), SI
@@ -13896,10 +14367,8 @@ l3:
 	MOVQ         DI, R8
 	CMPQ         SI, DI
 	CMOVQLT      SI, R8
-	MOVQ         R8, R9
-	SHLQ         $0x03, R9
-	MOVQ         128(R14), R10
-	LEAQ         (R9)(R10*1), R9
+	MOVQ         128(R14), R9
+	LEAQ         (R9)(R8*8), R9
 	MOVQ         (DX), R10
 	MOVQ         16(DX), R11
 	MOVQ         32(DX), R12
@@ -13931,7 +14400,7 @@ l3:
 	VPUNPCKLQDQ  Z6, Z5, Z7
 	VPUNPCKHQDQ  Z6, Z5, Z5
 	SHLQ         $0x07, R8
-	LEAQ         (R8)(CX*1), R8
+	LEAQ         (CX)(R8*1), R8
 	VMOVDQU64    Z7, (R8)
 	VMOVDQU64    Z5, 128(R8)
 	PREFETCHT0   (AX)
@@ -13942,7 +14411,7 @@ l3:
 	JLT          l3
 	MOVQ         BX, SI
 	SHLQ         $0x07, SI
-	LEAQ         (SI)(CX*1), SI
+	LEAQ         (CX)(SI*1), SI
 	MOVQ         SI, CX
 	ADDQ         $+128, DX
 	MOVQ         256(R14), SI
@@ -14544,7 +15013,7 @@ TEXT ·topAVX512x4x1(SB), NOSPLIT, $0-80
 	VPBROADCASTD X3, Z3
 	MOVQ         count+16(FP), SI
 	SHLQ         $0x06, SI
-	LEAQ         (SI)(CX*1), CX
+	LEAQ         (CX)(SI*1), CX
 	VMOVDQU64    (DX), Z4
 	VPSLLVD      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
@@ -14630,7 +15099,7 @@ TEXT ·topAVX512x4x2(SB), NOSPLIT, $0-80
 	VPBROADCASTD X3, Z3
 	MOVQ         count+16(FP), SI
 	SHLQ         $0x06, SI
-	LEAQ         (SI)(CX*1), CX
+	LEAQ         (CX)(SI*1), CX
 	VMOVDQU64    (DX), Z4
 	VPSLLVD      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
@@ -14731,7 +15200,7 @@ TEXT ·topAVX512x4x4(SB), NOSPLIT, $0-80
 	VPBROADCASTD X3, Z3
 	MOVQ         count+16(FP), SI
 	SHLQ         $0x06, SI
-	LEAQ         (SI)(CX*1), CX
+	LEAQ         (CX)(SI*1), CX
 	VMOVDQU64    (DX), Z4
 	VPSLLVD      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
@@ -14848,7 +15317,7 @@ TEXT ·topAVX512x4x8(SB), NOSPLIT, $0-80
 	VPBROADCASTD X3, Z3
 	MOVQ         count+16(FP), SI
 	SHLQ         $0x06, SI
-	LEAQ         (SI)(CX*1), CX
+	LEAQ         (CX)(SI*1), CX
 	VMOVDQU64    (DX), Z4
 	VPSLLVD      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
@@ -15091,7 +15560,7 @@ TEXT ·topAVX512x4x16(SB), $512-80
 	VPBROADCASTD X3, Z3
 	MOVQ         count+16(FP), SI
 	SHLQ         $0x06, SI
-	LEAQ         (SI)(CX*1), CX
+	LEAQ         (CX)(SI*1), CX
 	VMOVDQU64    (DX), Z4
 	VPSLLVD      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
@@ -15679,12 +16148,12 @@ TEXT ·topAVX512x4x32(SB), $1408-80
 	VMOVDQU64    Z0, 192(R14)
 	MOVQ         count+16(FP), SI
 	SHLQ         $0x06, SI
-	LEAQ         (SI)(CX*1), CX
+	LEAQ         (CX)(SI*1), CX
 	MOVQ         BX, SI
 	MOVQ         depth+24(FP), DI
 	SUBQ         $+1, DI
 	SHLQ         $0x0a, DI
-	LEAQ         (DI)(BX*1), DI
+	LEAQ         (BX)(DI*1), DI
 
 l1:
 	VMOVDQU64  (DX), Z0
@@ -16351,7 +16820,7 @@ l1:
 	VPBROADCASTQ X3, Z3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU64    (SI), Z4
 	VPSLLVQ      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
@@ -16445,7 +16914,7 @@ l1:
 	VPBROADCASTQ X3, Z3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU64    (SI), Z4
 	VPSLLVQ      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
@@ -16554,7 +17023,7 @@ l1:
 	VPBROADCASTQ X3, Z3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU64    (SI), Z4
 	VPSLLVQ      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
@@ -16679,7 +17148,7 @@ l1:
 	VPBROADCASTQ X3, Z3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU64    (SI), Z4
 	VPSLLVQ      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
@@ -16930,7 +17399,7 @@ l1:
 	VPBROADCASTQ X3, Z3
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	VMOVDQU64    (SI), Z4
 	VPSLLVQ      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
@@ -17526,12 +17995,12 @@ l1:
 	VMOVDQU64    Z0, 192(R14)
 	MOVQ         count+16(FP), DI
 	SHLQ         $0x07, DI
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (CX)(DI*1), DI
 	MOVQ         BX, R8
 	MOVQ         depth+24(FP), R9
 	SUBQ         $+1, R9
 	SHLQ         $0x0b, R9
-	LEAQ         (R9)(BX*1), R9
+	LEAQ         (BX)(R9*1), R9
 
 l2:
 	VMOVDQU64  (SI), Z0
@@ -18669,9 +19138,7 @@ l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
-	MOVQ         DI, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(BX*1), R8
+	LEAQ         (BX)(DI*4), R8
 	VMOVDQU64    (R8), Z8
 	VPMAXSD      Z0, Z8, Z9
 	VPMINSD      Z1, Z9, Z9
@@ -18685,8 +19152,7 @@ l1:
 	VPBROADCASTD X9, Z9
 	VPSUBD       Z9, Z7, Z9
 	VPADDD       Z9, Z8, Z8
-	SHLQ         $0x02, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(DI*4), DI
 	VMOVDQU64    Z8, (DI)
 	ADDQ         $+16, DX
 	CMPQ         DX, CX
@@ -18721,9 +19187,7 @@ l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
-	MOVQ         DI, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(BX*1), R8
+	LEAQ         (BX)(DI*4), R8
 	VPMOVSXDQ    (R8), Z4
 	VPSUBQ       Z0, Z4, Z4
 	VPSRLVQ      Z1, Z4, Z4
@@ -18732,8 +19196,7 @@ l1:
 	VPBROADCASTQ X5, Z5
 	VPSUBQ       Z5, Z3, Z5
 	VPADDQ       Z5, Z4, Z4
-	SHLQ         $0x03, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(DI*8), DI
 	VMOVDQU64    Z4, (DI)
 	ADDQ         $+8, DX
 	CMPQ         DX, CX
@@ -18772,9 +19235,7 @@ l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
-	MOVQ         DI, R8
-	SHLQ         $0x03, R8
-	LEAQ         (R8)(BX*1), R8
+	LEAQ         (BX)(DI*8), R8
 	VMOVDQU64    (R8), Z8
 	VPMAXSQ      Z0, Z8, Z9
 	VPMINSQ      Z1, Z9, Z9
@@ -18788,8 +19249,7 @@ l1:
 	VPBROADCASTQ X9, Z9
 	VPSUBQ       Z9, Z7, Z9
 	VPADDQ       Z9, Z8, Z8
-	SHLQ         $0x03, DI
-	LEAQ         (DI)(AX*1), DI
+	LEAQ         (AX)(DI*8), DI
 	VMOVDQU64    Z8, (DI)
 	ADDQ         $+8, DX
 	CMPQ         DX, CX
@@ -23043,11 +23503,9 @@ TEXT ·mergeAVX512(SB), NOSPLIT, $0-56
 	MOVQ      a+16(FP), BX
 	MOVQ      b+24(FP), CX
 	MOVQ      aCount+32(FP), DX
-	SHLQ      $0x03, DX
-	LEAQ      (DX)(BX*1), DX
+	LEAQ      (BX)(DX*8), DX
 	MOVQ      bCount+40(FP), SI
-	SHLQ      $0x03, SI
-	LEAQ      (SI)(CX*1), SI
+	LEAQ      (CX)(SI*8), SI
 	VMOVDQU64 (BX), Z0
 	VMOVDQU64 64(BX), Z1
 	MOVQ      CX, DI
@@ -23177,8 +23635,7 @@ l1:
 	VPCOMPRESSD Z3, K1, Z3
 	VMOVDQU64   Z3, (AX)
 	POPCNTQ     DX, DX
-	SHLQ        $0x02, DX
-	LEAQ        (DX)(AX*1), DX
+	LEAQ        (AX)(DX*4), DX
 	MOVQ        DX, AX
 	ADDQ        $+64, BX
 	ADDQ        $-16, CX
@@ -23217,8 +23674,7 @@ l1:
 	VPCOMPRESSD Z3, K1, Z3
 	VMOVDQU64   Y3, (AX)
 	POPCNTQ     DX, DX
-	SHLQ        $0x02, DX
-	LEAQ        (DX)(AX*1), DX
+	LEAQ        (AX)(DX*4), DX
 	MOVQ        DX, AX
 	ADDQ        $+64, BX
 	ADDQ        $-8, CX

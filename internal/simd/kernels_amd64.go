@@ -828,6 +828,84 @@ func encodeAVX2x8x0(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, len
 //go:noescape
 func encodeAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int)
 
+func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int) {
+	switch (active<<10|size)<<10 | float {
+	case 0x100400:
+		kept = siftAVX512x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x100800:
+		kept = siftAVX512x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x100801:
+		kept = siftAVX512x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x101000:
+		kept = siftAVX512x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x101001:
+		kept = siftAVX512x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x102000:
+		kept = siftAVX512x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x102001:
+		kept = siftAVX512x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x200400:
+		kept = siftAVX2x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x200800:
+		kept = siftAVX2x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x200801:
+		kept = siftAVX2x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x201000:
+		kept = siftAVX2x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x201001:
+		kept = siftAVX2x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x202000:
+		kept = siftAVX2x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x202001:
+		kept = siftAVX2x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	default:
+		require(false)
+	}
+	return
+}
+
+//go:noescape
+func siftAVX512x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX512x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX512x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX512x4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX512x4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX512x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX512x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX2x4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX2x4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX2x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftAVX2x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
 func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr) {
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:

@@ -453,6 +453,49 @@ func encodeNEONx8x0(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, len
 //go:noescape
 func encodeNEONx8x1(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int)
 
+func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int) {
+	switch (active<<10|size)<<10 | float {
+	case 0x300400:
+		kept = siftNEONx1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x300800:
+		kept = siftNEONx2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x300801:
+		kept = siftNEONx2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x301000:
+		kept = siftNEONx4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x301001:
+		kept = siftNEONx4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x302000:
+		kept = siftNEONx8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	case 0x302001:
+		kept = siftNEONx8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+	default:
+		require(false)
+	}
+	return
+}
+
+//go:noescape
+func siftNEONx1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftNEONx2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftNEONx2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftNEONx4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftNEONx4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftNEONx8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
+//go:noescape
+func siftNEONx8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+
 func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr) {
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:

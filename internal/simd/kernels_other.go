@@ -80,6 +80,14 @@ func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, c
 	}
 }
 
+func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int) {
+	switch (active<<10|size)<<10 | float {
+	default:
+		require(false)
+	}
+	return
+}
+
 func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr) {
 	switch (active<<10|size)<<10 | float {
 	default:

@@ -50,13 +50,14 @@ func Filter[K Key](dst, src Tagged[K], cut Cut[K], ceiling K) (kept, ties int) {
 	}
 	kept, ties = filterVector(dst, src, whole, cut, ceiling)
 	if whole < len(src.Keys) {
-		more, moreTies := filterPortable(dst.from(kept), src, whole, Cut[K]{cut.Key, cut.Ties - ties}, ceiling)
+		more, moreTies := filterPortable(After(dst, kept), src, whole, Cut[K]{cut.Key, cut.Ties - ties}, ceiling)
 		kept, ties = kept+more, ties+moreTies
 	}
 	return kept, ties
 }
 
-func (t Tagged[K]) from(first int) Tagged[K] { return Tagged[K]{t.Keys[first:], t.Tags[first:]} }
+// After returns the keys, which have tags, from first on.
+func After[K Key](t Tagged[K], first int) Tagged[K] { return Tagged[K]{t.Keys[first:], t.Tags[first:]} }
 
 func filterPortable[K Key](dst, src Tagged[K], first int, cut Cut[K], ceiling K) (kept, ties int) {
 	for i := first; i < len(src.Keys); i++ {
@@ -86,7 +87,7 @@ func filterVector[K Key](dst, src Tagged[K], count int, cut Cut[K], ceiling K) (
 		if tags != nil {
 			tags = tags[read:]
 		}
-		out := dst.from(kept)
+		out := After(dst, kept)
 		unread, added, onFloor := filter(Size[K](), one(tags != nil), address(out.Keys), address(out.Tags),
 			address(src.Keys[read:]), address(tags), read, count-read, enough, int64(floor+bias), int64(bias))
 		if floor != cut.Key {

@@ -1754,8 +1754,7 @@ TEXT ·filterNEONx4x0(SB), NOSPLIT, $0-96
 	MOVD $table0<>(SB), R4
 	FMOVQ 0(R4), F2
 	MOVD enough+48(FP), R4
-	LSL $2, R4, R4
-	ADD R1, R4, R4
+	ADD R4<<2, R1, R4
 	MOVD $4, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
@@ -1775,33 +1774,30 @@ l2:
 	WORD $0x6ea08cc7 // cmeq.32 v7 v6 v0
 	WORD $0x6ea78447 // sub.32 v7 v2 v7
 	VMOV V7.B16, V2.B16
+	VMOV V3.B16, V7.B16
+	WORD $0x4ea48468 // add.32 v8 v3 v4
+	VMOV V8.B16, V3.B16
 	WORD $0x4ea63406 // cmgt.32 v6 v0 v6
 	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
+	FMOVQ 0(R6), F8
+	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R6
 	EOR $15, R6, R6
-	VMOV V3.B16, V6.B16
-	WORD $0x4ea48467 // add.32 v7 v3 v4
-	VMOV V7.B16, V3.B16
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e0700a5 // tbl v5 v5 v7
+	ADD R6<<4, R7, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
 	FMOVQ F5, 0(R0)
-	WORD $0x4e0700c5 // tbl v5 v6 v7
+	WORD $0x4e0600e5 // tbl v5 v7 v6
 	FMOVQ F5, 0(R1)
 	MOVD $4841987667533046032, R7
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R7
-	ADD R0, R7, R7
+	ADD R6<<2, R0, R7
 	MOVD R7, R0
-	LSL $2, R6, R6
-	ADD R1, R6, R6
+	ADD R6<<2, R1, R6
 	MOVD R6, R1
 	ADD $16, R2
 	ADD $-4, R3
@@ -1848,6 +1844,9 @@ l1:
 	AND $7, R5, R5
 	ADD R5, R4, R5
 	MOVD R5, R4
+	VMOV V3.B16, V5.B16
+	WORD $0x4ea48464 // add.32 v4 v3 v4
+	VMOV V4.B16, V3.B16
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
 	MOVD $table10<>(SB), R5
 	FMOVQ 0(R5), F1
@@ -1856,26 +1855,20 @@ l1:
 	FMOVD F0, R5
 	EOR $-1, R5, R5
 	AND R2, R5, R2
-	VMOV V3.B16, V0.B16
-	WORD $0x4ea48461 // add.32 v1 v3 v4
-	VMOV V1.B16, V3.B16
 	MOVD $table11<>(SB), R5
-	LSL $4, R2, R6
-	ADD R5, R6, R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e010042 // tbl v2 v2 v1
-	FMOVQ F2, 0(R0)
-	WORD $0x4e010000 // tbl v0 v0 v1
+	ADD R2<<4, R5, R5
+	FMOVQ 0(R5), F0
+	WORD $0x4e000041 // tbl v1 v2 v0
+	FMOVQ F1, 0(R0)
+	WORD $0x4e0000a0 // tbl v0 v5 v0
 	FMOVQ F0, 0(R1)
 	MOVD $4841987667533046032, R5
 	LSL $2, R2, R2
 	LSR R2, R5, R2
 	AND $7, R2, R2
-	LSL $2, R2, R5
-	ADD R0, R5, R5
+	ADD R2<<2, R0, R5
 	MOVD R5, R0
-	LSL $2, R2, R0
-	ADD R1, R0, R0
+	ADD R2<<2, R1, R0
 	MOVD R0, R1
 	MOVD $0, R0
 	MOVD R0, R3
@@ -1901,8 +1894,7 @@ TEXT ·filterNEONx4x1(SB), NOSPLIT, $0-96
 	MOVD $table0<>(SB), R4
 	FMOVQ 0(R4), F2
 	MOVD enough+48(FP), R4
-	LSL $2, R4, R4
-	ADD R1, R4, R4
+	ADD R4<<2, R1, R4
 	MOVD $4, R5
 	MOVD tags+24(FP), R6
 	CMP R5, R3
@@ -1916,32 +1908,29 @@ l2:
 	WORD $0x6ea08c85 // cmeq.32 v5 v4 v0
 	WORD $0x6ea58445 // sub.32 v5 v2 v5
 	VMOV V5.B16, V2.B16
+	FMOVQ 0(R6), F5
+	ADD $16, R6
 	WORD $0x4ea43404 // cmgt.32 v4 v0 v4
 	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
+	FMOVQ 0(R7), F6
+	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR $15, R7, R7
-	FMOVQ 0(R6), F4
-	ADD $16, R6
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e050063 // tbl v3 v3 v5
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e040063 // tbl v3 v3 v4
 	FMOVQ F3, 0(R0)
-	WORD $0x4e050083 // tbl v3 v4 v5
+	WORD $0x4e0400a3 // tbl v3 v5 v4
 	FMOVQ F3, 0(R1)
 	MOVD $4841987667533046032, R8
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R8
-	ADD R0, R8, R8
+	ADD R7<<2, R0, R8
 	MOVD R8, R0
-	LSL $2, R7, R7
-	ADD R1, R7, R7
+	ADD R7<<2, R1, R7
 	MOVD R7, R1
 	ADD $16, R2
 	ADD $-4, R3
@@ -1988,6 +1977,8 @@ l1:
 	AND $7, R5, R5
 	ADD R5, R4, R5
 	MOVD R5, R4
+	FMOVQ 0(R6), F3
+	ADD $16, R6
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
 	MOVD $table10<>(SB), R5
 	FMOVQ 0(R5), F1
@@ -1996,25 +1987,20 @@ l1:
 	FMOVD F0, R5
 	EOR $-1, R5, R5
 	AND R2, R5, R2
-	FMOVQ 0(R6), F0
-	ADD $16, R6
 	MOVD $table11<>(SB), R5
-	LSL $4, R2, R6
-	ADD R5, R6, R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e010042 // tbl v2 v2 v1
-	FMOVQ F2, 0(R0)
-	WORD $0x4e010000 // tbl v0 v0 v1
+	ADD R2<<4, R5, R5
+	FMOVQ 0(R5), F0
+	WORD $0x4e000041 // tbl v1 v2 v0
+	FMOVQ F1, 0(R0)
+	WORD $0x4e000060 // tbl v0 v3 v0
 	FMOVQ F0, 0(R1)
 	MOVD $4841987667533046032, R5
 	LSL $2, R2, R2
 	LSR R2, R5, R2
 	AND $7, R2, R2
-	LSL $2, R2, R5
-	ADD R0, R5, R5
+	ADD R2<<2, R0, R5
 	MOVD R5, R0
-	LSL $2, R2, R0
-	ADD R1, R0, R0
+	ADD R2<<2, R1, R0
 	MOVD R0, R1
 	MOVD $0, R0
 	MOVD R0, R3
@@ -2040,8 +2026,7 @@ TEXT ·filterNEONx8x0(SB), NOSPLIT, $0-96
 	MOVD $table0<>(SB), R4
 	FMOVQ 0(R4), F2
 	MOVD enough+48(FP), R4
-	LSL $2, R4, R4
-	ADD R1, R4, R4
+	ADD R4<<2, R1, R4
 	MOVD $2, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
@@ -2061,37 +2046,33 @@ l2:
 	WORD $0x6ee08cc7 // cmeq.64 v7 v6 v0
 	WORD $0x6ee78447 // sub.64 v7 v2 v7
 	VMOV V7.B16, V2.B16
+	VMOV V3.B16, V7.B16
+	WORD $0x4ea48468 // add.32 v8 v3 v4
+	VMOV V8.B16, V3.B16
 	WORD $0x4ee63406 // cmgt.64 v6 v0 v6
 	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
+	FMOVQ 0(R6), F8
+	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R6
 	EOR $3, R6, R6
-	VMOV V3.B16, V6.B16
-	WORD $0x4ea48467 // add.32 v7 v3 v4
-	VMOV V7.B16, V3.B16
 	MOVD $table14<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e0700a5 // tbl v5 v5 v7
+	ADD R6<<4, R7, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
 	FMOVQ F5, 0(R0)
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F5
-	WORD $0x4e0500c5 // tbl v5 v6 v5
+	WORD $0x4e0500e5 // tbl v5 v7 v5
 	FMOVD F5, 0(R1)
 	MOVD $4841987667533046032, R7
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $3, R6, R7
-	ADD R0, R7, R7
+	ADD R6<<3, R0, R7
 	MOVD R7, R0
-	LSL $2, R6, R6
-	ADD R1, R6, R6
+	ADD R6<<2, R1, R6
 	MOVD R6, R1
 	ADD $16, R2
 	ADD $-2, R3
@@ -2134,6 +2115,9 @@ l1:
 	AND $7, R5, R5
 	ADD R5, R4, R5
 	MOVD R5, R4
+	VMOV V3.B16, V5.B16
+	WORD $0x4ea48464 // add.32 v4 v3 v4
+	VMOV V4.B16, V3.B16
 	WORD $0x4ee13400 // cmgt.64 v0 v0 v1
 	MOVD $table13<>(SB), R5
 	FMOVQ 0(R5), F1
@@ -2142,30 +2126,23 @@ l1:
 	FMOVD F0, R5
 	EOR $-1, R5, R5
 	AND R2, R5, R2
-	VMOV V3.B16, V0.B16
-	WORD $0x4ea48461 // add.32 v1 v3 v4
-	VMOV V1.B16, V3.B16
 	MOVD $table14<>(SB), R5
-	LSL $4, R2, R6
-	ADD R5, R6, R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e010041 // tbl v1 v2 v1
-	FMOVQ F1, 0(R0)
+	ADD R2<<4, R5, R5
+	FMOVQ 0(R5), F0
+	WORD $0x4e000040 // tbl v0 v2 v0
+	FMOVQ F0, 0(R0)
 	MOVD $table11<>(SB), R5
-	LSL $4, R2, R6
-	ADD R5, R6, R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e010000 // tbl v0 v0 v1
+	ADD R2<<4, R5, R5
+	FMOVQ 0(R5), F0
+	WORD $0x4e0000a0 // tbl v0 v5 v0
 	FMOVD F0, 0(R1)
 	MOVD $4841987667533046032, R5
 	LSL $2, R2, R2
 	LSR R2, R5, R2
 	AND $7, R2, R2
-	LSL $3, R2, R5
-	ADD R0, R5, R5
+	ADD R2<<3, R0, R5
 	MOVD R5, R0
-	LSL $2, R2, R0
-	ADD R1, R0, R0
+	ADD R2<<2, R1, R0
 	MOVD R0, R1
 	MOVD $0, R0
 	MOVD R0, R3
@@ -2191,8 +2168,7 @@ TEXT ·filterNEONx8x1(SB), NOSPLIT, $0-96
 	MOVD $table0<>(SB), R4
 	FMOVQ 0(R4), F2
 	MOVD enough+48(FP), R4
-	LSL $2, R4, R4
-	ADD R1, R4, R4
+	ADD R4<<2, R1, R4
 	MOVD $2, R5
 	MOVD tags+24(FP), R6
 	CMP R5, R3
@@ -2206,36 +2182,32 @@ l2:
 	WORD $0x6ee08c85 // cmeq.64 v5 v4 v0
 	WORD $0x6ee58445 // sub.64 v5 v2 v5
 	VMOV V5.B16, V2.B16
+	FMOVD 0(R6), F5
+	ADD $8, R6
 	WORD $0x4ee43404 // cmgt.64 v4 v0 v4
 	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
+	FMOVQ 0(R7), F6
+	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR $3, R7, R7
-	FMOVD 0(R6), F4
-	ADD $8, R6
 	MOVD $table14<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e050063 // tbl v3 v3 v5
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e040063 // tbl v3 v3 v4
 	FMOVQ F3, 0(R0)
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F3
-	WORD $0x4e030083 // tbl v3 v4 v3
+	WORD $0x4e0300a3 // tbl v3 v5 v3
 	FMOVD F3, 0(R1)
 	MOVD $4841987667533046032, R8
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $3, R7, R8
-	ADD R0, R8, R8
+	ADD R7<<3, R0, R8
 	MOVD R8, R0
-	LSL $2, R7, R7
-	ADD R1, R7, R7
+	ADD R7<<2, R1, R7
 	MOVD R7, R1
 	ADD $16, R2
 	ADD $-2, R3
@@ -2278,6 +2250,8 @@ l1:
 	AND $7, R5, R5
 	ADD R5, R4, R5
 	MOVD R5, R4
+	FMOVD 0(R6), F3
+	ADD $8, R6
 	WORD $0x4ee13400 // cmgt.64 v0 v0 v1
 	MOVD $table13<>(SB), R5
 	FMOVQ 0(R5), F1
@@ -2286,29 +2260,23 @@ l1:
 	FMOVD F0, R5
 	EOR $-1, R5, R5
 	AND R2, R5, R2
-	FMOVD 0(R6), F0
-	ADD $8, R6
 	MOVD $table14<>(SB), R5
-	LSL $4, R2, R6
-	ADD R5, R6, R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e010041 // tbl v1 v2 v1
-	FMOVQ F1, 0(R0)
+	ADD R2<<4, R5, R5
+	FMOVQ 0(R5), F0
+	WORD $0x4e000040 // tbl v0 v2 v0
+	FMOVQ F0, 0(R0)
 	MOVD $table11<>(SB), R5
-	LSL $4, R2, R6
-	ADD R5, R6, R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e010000 // tbl v0 v0 v1
+	ADD R2<<4, R5, R5
+	FMOVQ 0(R5), F0
+	WORD $0x4e000060 // tbl v0 v3 v0
 	FMOVD F0, 0(R1)
 	MOVD $4841987667533046032, R5
 	LSL $2, R2, R2
 	LSR R2, R5, R2
 	AND $7, R2, R2
-	LSL $3, R2, R5
-	ADD R0, R5, R5
+	ADD R2<<3, R0, R5
 	MOVD R5, R0
-	LSL $2, R2, R0
-	ADD R1, R0, R0
+	ADD R2<<2, R1, R0
 	MOVD R0, R1
 	MOVD $0, R0
 	MOVD R0, R3
@@ -2920,8 +2888,7 @@ TEXT ·spanNEONx4(SB), NOSPLIT, $0-32
 l1:
 	CMP R3, R2
 	CSEL LT, R2, R3, R4
-	LSL $2, R4, R4
-	ADD R0, R4, R4
+	ADD R4<<2, R0, R4
 	FMOVQ 0(R4), F2
 	FMOVQ 16(R4), F3
 	WORD $0x4ea26c04 // smin.32 v4 v0 v2
@@ -2966,8 +2933,7 @@ TEXT ·spanNEONx8(SB), NOSPLIT, $0-32
 l1:
 	CMP R3, R2
 	CSEL LT, R2, R3, R4
-	LSL $3, R4, R4
-	ADD R0, R4, R4
+	ADD R4<<3, R0, R4
 	FMOVQ 0(R4), F2
 	FMOVQ 16(R4), F3
 	WORD $0x4ee23404 // cmgt.64 v4 v0 v2
@@ -3047,8 +3013,7 @@ l2:
 	WORD $0x4e226421 // smax.8 v1 v1 v2
 	WORD $0x4f285422 // shl.32 #8 v2 v1
 	WORD $0x4e226421 // smax.8 v1 v1 v2
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -3123,8 +3088,7 @@ l2:
 	WORD $0x4e226421 // smax.8 v1 v1 v2
 	WORD $0x4f285422 // shl.32 #8 v2 v1
 	WORD $0x4e226421 // smax.8 v1 v1 v2
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -3227,8 +3191,7 @@ l2:
 	WORD $0x4e226421 // smax.8 v1 v1 v2
 	WORD $0x4f285422 // shl.32 #8 v2 v1
 	WORD $0x4e226421 // smax.8 v1 v1 v2
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -3387,8 +3350,7 @@ l2:
 	WORD $0x4e226421 // smax.8 v1 v1 v2
 	WORD $0x4f285422 // shl.32 #8 v2 v1
 	WORD $0x4e226421 // smax.8 v1 v1 v2
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -3691,8 +3653,7 @@ l6:
 	WORD $0x4e226421 // smax.8 v1 v1 v2
 	WORD $0x4f285422 // shl.32 #8 v2 v1
 	WORD $0x4e226421 // smax.8 v1 v1 v2
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -3751,8 +3712,7 @@ l2:
 	WORD $0x4e616461 // smax.16 v1 v3 v1
 	WORD $0x4f305422 // shl.32 #16 v2 v1
 	WORD $0x4e626421 // smax.16 v1 v1 v2
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -3825,8 +3785,7 @@ l2:
 	WORD $0x4e616461 // smax.16 v1 v3 v1
 	WORD $0x4f305422 // shl.32 #16 v2 v1
 	WORD $0x4e626421 // smax.16 v1 v1 v2
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -3927,8 +3886,7 @@ l2:
 	WORD $0x4e616461 // smax.16 v1 v3 v1
 	WORD $0x4f305422 // shl.32 #16 v2 v1
 	WORD $0x4e626421 // smax.16 v1 v1 v2
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -4085,8 +4043,7 @@ l2:
 	WORD $0x4e616461 // smax.16 v1 v3 v1
 	WORD $0x4f305422 // shl.32 #16 v2 v1
 	WORD $0x4e626421 // smax.16 v1 v1 v2
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -4387,8 +4344,7 @@ l6:
 	WORD $0x4e616461 // smax.16 v1 v3 v1
 	WORD $0x4f305422 // shl.32 #16 v2 v1
 	WORD $0x4e626421 // smax.16 v1 v1 v2
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -4477,8 +4433,7 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -4595,8 +4550,7 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -4765,8 +4719,7 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -5039,8 +4992,7 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -5553,8 +5505,7 @@ l6:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -5645,8 +5596,7 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -5763,8 +5713,7 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -5933,8 +5882,7 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -6207,8 +6155,7 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -6721,8 +6668,7 @@ l6:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -6780,8 +6726,7 @@ l2:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
 	CMP R4, R5
@@ -6850,8 +6795,7 @@ l2:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
 	CMP R4, R5
@@ -6948,8 +6892,7 @@ l2:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
 	CMP R4, R5
@@ -7102,8 +7045,7 @@ l2:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
 	CMP R4, R5
@@ -7400,8 +7342,7 @@ l6:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
 	CMP R4, R5
@@ -7486,8 +7427,7 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -7600,8 +7540,7 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -7766,8 +7705,7 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -8036,8 +7974,7 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -8546,8 +8483,7 @@ l6:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -8634,8 +8570,7 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -8748,8 +8683,7 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -8914,8 +8848,7 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -9184,8 +9117,7 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -9694,8 +9626,7 @@ l6:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -9743,8 +9674,7 @@ l2:
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	FMOVQ F3, 0(R7)
 	ADD $2, R5
 	CMP R4, R5
@@ -9798,8 +9728,7 @@ l2:
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	FMOVQ F3, 0(R7)
 	ADD $2, R5
 	CMP R4, R5
@@ -9871,8 +9800,7 @@ l2:
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	FMOVQ F3, 0(R7)
 	ADD $2, R5
 	CMP R4, R5
@@ -9980,8 +9908,7 @@ l2:
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	FMOVQ F3, 0(R7)
 	ADD $2, R5
 	CMP R4, R5
@@ -10179,8 +10106,7 @@ l4:
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	FMOVQ F3, 0(R7)
 	ADD $2, R5
 	CMP R4, R5
@@ -10250,8 +10176,7 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -10339,8 +10264,7 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -10458,8 +10382,7 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -10637,8 +10560,7 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -10954,8 +10876,7 @@ l4:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -11029,8 +10950,7 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -11118,8 +11038,7 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -11237,8 +11156,7 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -11416,8 +11334,7 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -11733,8 +11650,7 @@ l4:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	LSL $3, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -11767,11 +11683,10 @@ TEXT ·encodeNEONx1x0(SB), NOSPLIT, $0-48
 l1:
 	MOVD src+8(FP), R4
 	MOVD 0(R0), R5
-	ADD R4, R5, R4
+	ADD R5<<0, R4, R4
 	MOVD dst+0(FP), R5
 	MOVD 8(R0), R6
-	LSL $2, R6, R6
-	ADD R5, R6, R5
+	ADD R6<<2, R5, R5
 	ADD $16, R0
 	CMP $0, R2
 	BLE l2
@@ -11890,12 +11805,10 @@ TEXT ·encodeNEONx2x0(SB), NOSPLIT, $0-48
 l1:
 	MOVD src+8(FP), R4
 	MOVD 0(R0), R5
-	LSL $1, R5, R5
-	ADD R4, R5, R4
+	ADD R5<<1, R4, R4
 	MOVD dst+0(FP), R5
 	MOVD 8(R0), R6
-	LSL $2, R6, R6
-	ADD R5, R6, R5
+	ADD R6<<2, R5, R5
 	ADD $16, R0
 	CMP $0, R2
 	BLE l2
@@ -12021,12 +11934,10 @@ TEXT ·encodeNEONx2x1(SB), NOSPLIT, $0-48
 l1:
 	MOVD src+8(FP), R4
 	MOVD 0(R0), R5
-	LSL $1, R5, R5
-	ADD R4, R5, R4
+	ADD R5<<1, R4, R4
 	MOVD dst+0(FP), R5
 	MOVD 8(R0), R6
-	LSL $2, R6, R6
-	ADD R5, R6, R5
+	ADD R6<<2, R5, R5
 	ADD $16, R0
 	CMP $0, R2
 	BLE l2
@@ -12184,12 +12095,10 @@ TEXT ·encodeNEONx4x0(SB), NOSPLIT, $0-48
 l1:
 	MOVD src+8(FP), R4
 	MOVD 0(R0), R5
-	LSL $2, R5, R5
-	ADD R4, R5, R4
+	ADD R5<<2, R4, R4
 	MOVD dst+0(FP), R5
 	MOVD 8(R0), R6
-	LSL $2, R6, R6
-	ADD R5, R6, R5
+	ADD R6<<2, R5, R5
 	ADD $16, R0
 	CMP $0, R2
 	BLE l2
@@ -12290,12 +12199,10 @@ TEXT ·encodeNEONx4x1(SB), NOSPLIT, $0-48
 l1:
 	MOVD src+8(FP), R4
 	MOVD 0(R0), R5
-	LSL $2, R5, R5
-	ADD R4, R5, R4
+	ADD R5<<2, R4, R4
 	MOVD dst+0(FP), R5
 	MOVD 8(R0), R6
-	LSL $2, R6, R6
-	ADD R5, R6, R5
+	ADD R6<<2, R5, R5
 	ADD $16, R0
 	CMP $0, R2
 	BLE l2
@@ -12429,12 +12336,10 @@ TEXT ·encodeNEONx8x0(SB), NOSPLIT, $0-48
 l1:
 	MOVD src+8(FP), R4
 	MOVD 0(R0), R5
-	LSL $3, R5, R5
-	ADD R4, R5, R4
+	ADD R5<<3, R4, R4
 	MOVD dst+0(FP), R5
 	MOVD 8(R0), R6
-	LSL $3, R6, R6
-	ADD R5, R6, R5
+	ADD R6<<3, R5, R5
 	ADD $16, R0
 	CMP $0, R2
 	BLE l2
@@ -12585,12 +12490,10 @@ TEXT ·encodeNEONx8x1(SB), NOSPLIT, $0-48
 l1:
 	MOVD src+8(FP), R4
 	MOVD 0(R0), R5
-	LSL $3, R5, R5
-	ADD R4, R5, R4
+	ADD R5<<3, R4, R4
 	MOVD dst+0(FP), R5
 	MOVD 8(R0), R6
-	LSL $3, R6, R6
-	ADD R5, R6, R5
+	ADD R6<<3, R5, R5
 	ADD $16, R0
 	CMP $0, R2
 	BLE l2
@@ -12842,6 +12745,1530 @@ l4:
 	BGT l1
 	RET
 
+TEXT ·siftNEONx1x0(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f385400 // shl.32 #24 v0 v0
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD starts+32(FP), R2
+	MOVD floor+64(FP), R3
+	VDUP R3, V1.S4
+	MOVD count+40(FP), R3
+	SUB $1, R3, R3
+	ADD R3<<2, R2, R3
+	MOVD $table8<>(SB), R4
+	FMOVQ 0(R4), F2
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F3
+
+l1:
+	ADD $32, R2, R4
+	CMP R3, R4
+	CSEL LT, R4, R3, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R4), R4
+	ADD R4<<0, R5, R4
+	MOVD ahead+56(FP), R5
+	ADD R5, R4, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R2), R6
+	ADD R6<<0, R5, R5
+	VLD1R (R2), [V4.S4]
+	WORD $0x4ea28484 // add.32 v4 v4 v2
+	MOVD length+48(FP), R6
+
+l2:
+	PRFM (R4), PLDL1KEEP
+	FMOVS 0(R5), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4f2804a5 // sshr.32 #24 v5 v5
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVS 4(R5), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4f2804a5 // sshr.32 #24 v5 v5
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVS 8(R5), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4f2804a5 // sshr.32 #24 v5 v5
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVS 12(R5), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4f2804a5 // sshr.32 #24 v5 v5
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	ADD $16, R5
+	ADD $16, R4
+	ADD $-16, R6
+	CMP $0, R6
+	BGT l2
+	ADD $4, R2
+	CMP R3, R2
+	BLE l1
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, kept+72(FP)
+	RET
+
+TEXT ·siftNEONx2x0(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD starts+32(FP), R2
+	MOVD floor+64(FP), R3
+	VDUP R3, V1.S4
+	MOVD count+40(FP), R3
+	SUB $1, R3, R3
+	ADD R3<<2, R2, R3
+	MOVD $table8<>(SB), R4
+	FMOVQ 0(R4), F2
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F3
+
+l1:
+	ADD $32, R2, R4
+	CMP R3, R4
+	CSEL LT, R4, R3, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R4), R4
+	ADD R4<<1, R5, R4
+	MOVD ahead+56(FP), R5
+	ADD R5, R4, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R2), R6
+	ADD R6<<1, R5, R5
+	VLD1R (R2), [V4.S4]
+	WORD $0x4ea28484 // add.32 v4 v4 v2
+	MOVD length+48(FP), R6
+
+l2:
+	PRFM (R4), PLDL1KEEP
+	FMOVD 0(R5), F5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3054a5 // shl.32 #16 v5 v5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVD 8(R5), F5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3054a5 // shl.32 #16 v5 v5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVD 16(R5), F5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3054a5 // shl.32 #16 v5 v5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVD 24(R5), F5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3054a5 // shl.32 #16 v5 v5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	ADD $32, R5
+	ADD $32, R4
+	ADD $-16, R6
+	CMP $0, R6
+	BGT l2
+	ADD $4, R2
+	CMP R3, R2
+	BLE l1
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, kept+72(FP)
+	RET
+
+TEXT ·siftNEONx2x1(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	VLD1R (R0), [V1.S4]
+	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
+	MOVD $table18<>(SB), R1
+	FMOVQ 0(R1), F2
+	WORD $0x6ea11c40 // bit v0 v2 v1
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F1
+	ADD $8, R0, R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4f305442 // shl.32 #16 v2 v2
+	WORD $0x6ea08442 // sub.32 v2 v2 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V3.S4]
+	ADD $24, R0, R0
+	VLD1R (R0), [V4.S4]
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD starts+32(FP), R2
+	MOVD floor+64(FP), R3
+	VDUP R3, V5.S4
+	MOVD count+40(FP), R3
+	SUB $1, R3, R3
+	ADD R3<<2, R2, R3
+	MOVD $table8<>(SB), R4
+	FMOVQ 0(R4), F6
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F7
+
+l1:
+	ADD $32, R2, R4
+	CMP R3, R4
+	CSEL LT, R4, R3, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R4), R4
+	ADD R4<<1, R5, R4
+	MOVD ahead+56(FP), R5
+	ADD R5, R4, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R2), R6
+	ADD R6<<1, R5, R5
+	VLD1R (R2), [V8.S4]
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	MOVD length+48(FP), R6
+
+l2:
+	PRFM (R4), PLDL1KEEP
+	FMOVD 0(R5), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ea28529 // add.32 v9 v9 v2
+	WORD $0x4f300529 // sshr.32 #16 v9 v9
+	WORD $0x4ea36529 // smax.32 v9 v9 v3
+	WORD $0x4ea46d29 // smin.32 v9 v9 v4
+	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVD 8(R5), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ea28529 // add.32 v9 v9 v2
+	WORD $0x4f300529 // sshr.32 #16 v9 v9
+	WORD $0x4ea36529 // smax.32 v9 v9 v3
+	WORD $0x4ea46d29 // smin.32 v9 v9 v4
+	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVD 16(R5), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ea28529 // add.32 v9 v9 v2
+	WORD $0x4f300529 // sshr.32 #16 v9 v9
+	WORD $0x4ea36529 // smax.32 v9 v9 v3
+	WORD $0x4ea46d29 // smin.32 v9 v9 v4
+	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVD 24(R5), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ea28529 // add.32 v9 v9 v2
+	WORD $0x4f300529 // sshr.32 #16 v9 v9
+	WORD $0x4ea36529 // smax.32 v9 v9 v3
+	WORD $0x4ea46d29 // smin.32 v9 v9 v4
+	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	ADD $32, R5
+	ADD $32, R4
+	ADD $-16, R6
+	CMP $0, R6
+	BGT l2
+	ADD $4, R2
+	CMP R3, R2
+	BLE l1
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, kept+72(FP)
+	RET
+
+TEXT ·siftNEONx4x0(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD starts+32(FP), R2
+	MOVD floor+64(FP), R3
+	VDUP R3, V1.S4
+	MOVD count+40(FP), R3
+	SUB $1, R3, R3
+	ADD R3<<2, R2, R3
+	MOVD $table8<>(SB), R4
+	FMOVQ 0(R4), F2
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F3
+
+l1:
+	ADD $32, R2, R4
+	CMP R3, R4
+	CSEL LT, R4, R3, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R4), R4
+	ADD R4<<2, R5, R4
+	MOVD ahead+56(FP), R5
+	ADD R5, R4, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R2), R6
+	ADD R6<<2, R5, R5
+	VLD1R (R2), [V4.S4]
+	WORD $0x4ea28484 // add.32 v4 v4 v2
+	MOVD length+48(FP), R6
+
+l2:
+	PRFM (R4), PLDL1KEEP
+	FMOVQ 0(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVQ 16(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVQ 32(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVQ 48(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	WORD $0x4e060085 // tbl v5 v4 v6
+	FMOVQ F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	ADD $64, R5
+	ADD $64, R4
+	ADD $-16, R6
+	CMP $0, R6
+	BGT l2
+	ADD $4, R2
+	CMP R3, R2
+	BLE l1
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, kept+72(FP)
+	RET
+
+TEXT ·siftNEONx4x1(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	VLD1R (R0), [V1.S4]
+	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
+	MOVD $table18<>(SB), R1
+	FMOVQ 0(R1), F2
+	WORD $0x6ea11c40 // bit v0 v2 v1
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F1
+	ADD $8, R0, R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x6ea08442 // sub.32 v2 v2 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V3.S4]
+	ADD $24, R0, R0
+	VLD1R (R0), [V4.S4]
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD starts+32(FP), R2
+	MOVD floor+64(FP), R3
+	VDUP R3, V5.S4
+	MOVD count+40(FP), R3
+	SUB $1, R3, R3
+	ADD R3<<2, R2, R3
+	MOVD $table8<>(SB), R4
+	FMOVQ 0(R4), F6
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F7
+
+l1:
+	ADD $32, R2, R4
+	CMP R3, R4
+	CSEL LT, R4, R3, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R4), R4
+	ADD R4<<2, R5, R4
+	MOVD ahead+56(FP), R5
+	ADD R5, R4, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R2), R6
+	ADD R6<<2, R5, R5
+	VLD1R (R2), [V8.S4]
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	MOVD length+48(FP), R6
+
+l2:
+	PRFM (R4), PLDL1KEEP
+	FMOVQ 0(R5), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ea28529 // add.32 v9 v9 v2
+	WORD $0x4ea36529 // smax.32 v9 v9 v3
+	WORD $0x4ea46d29 // smin.32 v9 v9 v4
+	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVQ 16(R5), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ea28529 // add.32 v9 v9 v2
+	WORD $0x4ea36529 // smax.32 v9 v9 v3
+	WORD $0x4ea46d29 // smin.32 v9 v9 v4
+	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVQ 32(R5), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ea28529 // add.32 v9 v9 v2
+	WORD $0x4ea36529 // smax.32 v9 v9 v3
+	WORD $0x4ea46d29 // smin.32 v9 v9 v4
+	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVQ 48(R5), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ea28529 // add.32 v9 v9 v2
+	WORD $0x4ea36529 // smax.32 v9 v9 v3
+	WORD $0x4ea46d29 // smin.32 v9 v9 v4
+	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
+	MOVD $table10<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $15, R7, R7
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	WORD $0x4e0a0109 // tbl v9 v8 v10
+	FMOVQ F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<2, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	ADD $64, R5
+	ADD $64, R4
+	ADD $-16, R6
+	CMP $0, R6
+	BGT l2
+	ADD $4, R2
+	CMP R3, R2
+	BLE l1
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, kept+72(FP)
+	RET
+
+TEXT ·siftNEONx8x0(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD starts+32(FP), R2
+	MOVD floor+64(FP), R3
+	VDUP R3, V1.D2
+	MOVD count+40(FP), R3
+	SUB $1, R3, R3
+	ADD R3<<2, R2, R3
+	MOVD $table8<>(SB), R4
+	FMOVQ 0(R4), F2
+	MOVD $table12<>(SB), R4
+	FMOVQ 0(R4), F3
+
+l1:
+	ADD $32, R2, R4
+	CMP R3, R4
+	CSEL LT, R4, R3, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R4), R4
+	ADD R4<<3, R5, R4
+	MOVD ahead+56(FP), R5
+	ADD R5, R4, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R2), R6
+	ADD R6<<3, R5, R5
+	VLD1R (R2), [V4.S4]
+	WORD $0x4ea28484 // add.32 v4 v4 v2
+	MOVD length+48(FP), R6
+
+l2:
+	PRFM (R4), PLDL1KEEP
+	ADD $64, R4, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVQ 0(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e050085 // tbl v5 v4 v5
+	FMOVD F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVQ 16(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e050085 // tbl v5 v4 v5
+	FMOVD F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVQ 32(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e050085 // tbl v5 v4 v5
+	FMOVD F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVQ 48(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e050085 // tbl v5 v4 v5
+	FMOVD F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVQ 64(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e050085 // tbl v5 v4 v5
+	FMOVD F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVQ 80(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e050085 // tbl v5 v4 v5
+	FMOVD F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVQ 96(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e050085 // tbl v5 v4 v5
+	FMOVD F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	FMOVQ 112(R5), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e0600a5 // tbl v5 v5 v6
+	FMOVQ F5, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e050085 // tbl v5 v4 v5
+	FMOVD F5, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea38485 // add.32 v5 v4 v3
+	VMOV V5.B16, V4.B16
+	ADD $128, R5
+	ADD $128, R4
+	ADD $-16, R6
+	CMP $0, R6
+	BGT l2
+	ADD $4, R2
+	CMP R3, R2
+	BLE l1
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, kept+72(FP)
+	RET
+
+TEXT ·siftNEONx8x1(SB), NOSPLIT, $0-80
+	MOVD codec+24(FP), R0
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	VLD1R (R0), [V1.D2]
+	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
+	MOVD $table18<>(SB), R1
+	FMOVQ 0(R1), F2
+	WORD $0x6ea11c40 // bit v0 v2 v1
+	MOVD $table7<>(SB), R1
+	FMOVQ 0(R1), F1
+	ADD $8, R0, R1
+	VLD1R (R1), [V2.D2]
+	WORD $0x6ee08442 // sub.64 v2 v2 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V3.D2]
+	ADD $24, R0, R0
+	VLD1R (R0), [V4.D2]
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD starts+32(FP), R2
+	MOVD floor+64(FP), R3
+	VDUP R3, V5.D2
+	MOVD count+40(FP), R3
+	SUB $1, R3, R3
+	ADD R3<<2, R2, R3
+	MOVD $table8<>(SB), R4
+	FMOVQ 0(R4), F6
+	MOVD $table12<>(SB), R4
+	FMOVQ 0(R4), F7
+
+l1:
+	ADD $32, R2, R4
+	CMP R3, R4
+	CSEL LT, R4, R3, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R4), R4
+	ADD R4<<3, R5, R4
+	MOVD ahead+56(FP), R5
+	ADD R5, R4, R4
+	MOVD src+16(FP), R5
+	MOVW 0(R2), R6
+	ADD R6<<3, R5, R5
+	VLD1R (R2), [V8.S4]
+	WORD $0x4ea68508 // add.32 v8 v8 v6
+	MOVD length+48(FP), R6
+
+l2:
+	PRFM (R4), PLDL1KEEP
+	ADD $64, R4, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVQ 0(R5), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ee28529 // add.64 v9 v9 v2
+	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
+	WORD $0x6eaa1c69 // bit v9 v3 v10
+	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
+	WORD $0x6eaa1c89 // bit v9 v4 v10
+	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVQ 16(R5), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ee28529 // add.64 v9 v9 v2
+	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
+	WORD $0x6eaa1c69 // bit v9 v3 v10
+	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
+	WORD $0x6eaa1c89 // bit v9 v4 v10
+	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVQ 32(R5), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ee28529 // add.64 v9 v9 v2
+	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
+	WORD $0x6eaa1c69 // bit v9 v3 v10
+	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
+	WORD $0x6eaa1c89 // bit v9 v4 v10
+	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVQ 48(R5), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ee28529 // add.64 v9 v9 v2
+	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
+	WORD $0x6eaa1c69 // bit v9 v3 v10
+	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
+	WORD $0x6eaa1c89 // bit v9 v4 v10
+	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVQ 64(R5), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ee28529 // add.64 v9 v9 v2
+	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
+	WORD $0x6eaa1c69 // bit v9 v3 v10
+	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
+	WORD $0x6eaa1c89 // bit v9 v4 v10
+	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVQ 80(R5), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ee28529 // add.64 v9 v9 v2
+	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
+	WORD $0x6eaa1c69 // bit v9 v3 v10
+	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
+	WORD $0x6eaa1c89 // bit v9 v4 v10
+	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVQ 96(R5), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ee28529 // add.64 v9 v9 v2
+	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
+	WORD $0x6eaa1c69 // bit v9 v3 v10
+	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
+	WORD $0x6eaa1c89 // bit v9 v4 v10
+	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	FMOVQ 112(R5), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4ee28529 // add.64 v9 v9 v2
+	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
+	WORD $0x6eaa1c69 // bit v9 v3 v10
+	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
+	WORD $0x6eaa1c89 // bit v9 v4 v10
+	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R7
+	EOR $3, R7, R7
+	MOVD $table14<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e0a0129 // tbl v9 v9 v10
+	FMOVQ F9, 0(R0)
+	MOVD $table11<>(SB), R8
+	ADD R7<<4, R8, R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e090109 // tbl v9 v8 v9
+	FMOVD F9, 0(R1)
+	MOVD $4841987667533046032, R8
+	LSL $2, R7, R7
+	LSR R7, R8, R7
+	AND $7, R7, R7
+	ADD R7<<3, R0, R8
+	MOVD R8, R0
+	ADD R7<<2, R1, R7
+	MOVD R7, R1
+	WORD $0x4ea78509 // add.32 v9 v8 v7
+	VMOV V9.B16, V8.B16
+	ADD $128, R5
+	ADD $128, R4
+	ADD $-16, R6
+	CMP $0, R6
+	BGT l2
+	ADD $4, R2
+	CMP R3, R2
+	BLE l1
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, kept+72(FP)
+	RET
+
 TEXT ·gatherNEONx1x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
@@ -12865,7 +14292,7 @@ l2:
 l3:
 	CMP R10, R9
 	CSEL LT, R9, R10, R11
-	ADD R3, R11, R12
+	ADD R11<<0, R3, R12
 	MOVW 0(R7), R13
 	ADD R13, R12, R13
 	FMOVS 0(R13), F1
@@ -12906,8 +14333,7 @@ l3:
 	WORD $0x4e8258a2 // uzp2.32 v2 v5 v2
 	WORD $0x4e831825 // uzp1.32 v5 v1 v3
 	WORD $0x4e835821 // uzp2.32 v1 v1 v3
-	LSL $6, R11, R11
-	ADD R6, R11, R11
+	ADD R11<<6, R6, R11
 	FMOVQ F4, 0(R11)
 	FMOVQ F5, 64(R11)
 	FMOVQ F2, 128(R11)
@@ -12917,8 +14343,7 @@ l3:
 	ADD $4, R9
 	CMP R4, R9
 	BLT l3
-	LSL $6, R4, R9
-	ADD R6, R9, R9
+	ADD R4<<6, R6, R9
 	MOVD R9, R6
 	ADD $64, R7
 	ADD $-1, R8
@@ -12954,8 +14379,7 @@ l2:
 l3:
 	CMP R10, R9
 	CSEL LT, R9, R10, R11
-	LSL $1, R11, R12
-	ADD R3, R12, R12
+	ADD R11<<1, R3, R12
 	MOVW 0(R7), R13
 	ADD R13, R12, R13
 	FMOVD 0(R13), F1
@@ -12992,8 +14416,7 @@ l3:
 	WORD $0x4e8258a2 // uzp2.32 v2 v5 v2
 	WORD $0x4e831825 // uzp1.32 v5 v1 v3
 	WORD $0x4e835821 // uzp2.32 v1 v1 v3
-	LSL $6, R11, R11
-	ADD R6, R11, R11
+	ADD R11<<6, R6, R11
 	FMOVQ F4, 0(R11)
 	FMOVQ F5, 64(R11)
 	FMOVQ F2, 128(R11)
@@ -13003,8 +14426,7 @@ l3:
 	ADD $4, R9
 	CMP R4, R9
 	BLT l3
-	LSL $6, R4, R9
-	ADD R6, R9, R9
+	ADD R4<<6, R6, R9
 	MOVD R9, R6
 	ADD $64, R7
 	ADD $-1, R8
@@ -13055,8 +14477,7 @@ l2:
 l3:
 	CMP R10, R9
 	CSEL LT, R9, R10, R11
-	LSL $1, R11, R12
-	ADD R3, R12, R12
+	ADD R11<<1, R3, R12
 	MOVW 0(R7), R13
 	ADD R13, R12, R13
 	FMOVD 0(R13), F5
@@ -13117,8 +14538,7 @@ l3:
 	WORD $0x4e865926 // uzp2.32 v6 v9 v6
 	WORD $0x4e8718a9 // uzp1.32 v9 v5 v7
 	WORD $0x4e8758a5 // uzp2.32 v5 v5 v7
-	LSL $6, R11, R11
-	ADD R6, R11, R11
+	ADD R11<<6, R6, R11
 	FMOVQ F8, 0(R11)
 	FMOVQ F9, 64(R11)
 	FMOVQ F6, 128(R11)
@@ -13128,8 +14548,7 @@ l3:
 	ADD $4, R9
 	CMP R4, R9
 	BLT l3
-	LSL $6, R4, R9
-	ADD R6, R9, R9
+	ADD R4<<6, R6, R9
 	MOVD R9, R6
 	ADD $64, R7
 	ADD $-1, R8
@@ -13164,8 +14583,7 @@ l2:
 l3:
 	CMP R10, R9
 	CSEL LT, R9, R10, R11
-	LSL $2, R11, R12
-	ADD R3, R12, R12
+	ADD R11<<2, R3, R12
 	MOVW 0(R7), R13
 	ADD R13, R12, R13
 	FMOVQ 0(R13), F1
@@ -13190,8 +14608,7 @@ l3:
 	WORD $0x4e8258a2 // uzp2.32 v2 v5 v2
 	WORD $0x4e831825 // uzp1.32 v5 v1 v3
 	WORD $0x4e835821 // uzp2.32 v1 v1 v3
-	LSL $6, R11, R11
-	ADD R6, R11, R11
+	ADD R11<<6, R6, R11
 	FMOVQ F4, 0(R11)
 	FMOVQ F5, 64(R11)
 	FMOVQ F2, 128(R11)
@@ -13201,8 +14618,7 @@ l3:
 	ADD $4, R9
 	CMP R4, R9
 	BLT l3
-	LSL $6, R4, R9
-	ADD R6, R9, R9
+	ADD R4<<6, R6, R9
 	MOVD R9, R6
 	ADD $64, R7
 	ADD $-1, R8
@@ -13252,8 +14668,7 @@ l2:
 l3:
 	CMP R10, R9
 	CSEL LT, R9, R10, R11
-	LSL $2, R11, R12
-	ADD R3, R12, R12
+	ADD R11<<2, R3, R12
 	MOVW 0(R7), R13
 	ADD R13, R12, R13
 	FMOVQ 0(R13), F5
@@ -13302,8 +14717,7 @@ l3:
 	WORD $0x4e865926 // uzp2.32 v6 v9 v6
 	WORD $0x4e8718a9 // uzp1.32 v9 v5 v7
 	WORD $0x4e8758a5 // uzp2.32 v5 v5 v7
-	LSL $6, R11, R11
-	ADD R6, R11, R11
+	ADD R11<<6, R6, R11
 	FMOVQ F8, 0(R11)
 	FMOVQ F9, 64(R11)
 	FMOVQ F6, 128(R11)
@@ -13313,8 +14727,7 @@ l3:
 	ADD $4, R9
 	CMP R4, R9
 	BLT l3
-	LSL $6, R4, R9
-	ADD R6, R9, R9
+	ADD R4<<6, R6, R9
 	MOVD R9, R6
 	ADD $64, R7
 	ADD $-1, R8
@@ -13349,8 +14762,7 @@ l2:
 l3:
 	CMP R10, R9
 	CSEL LT, R9, R10, R11
-	LSL $3, R11, R12
-	ADD R3, R12, R12
+	ADD R11<<3, R3, R12
 	MOVD 0(R7), R13
 	ADD R13, R12, R13
 	FMOVQ 0(R13), F1
@@ -13361,8 +14773,7 @@ l3:
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4ec22823 // trn1.64 v3 v1 v2
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
-	LSL $7, R11, R11
-	ADD R6, R11, R11
+	ADD R11<<7, R6, R11
 	FMOVQ F3, 0(R11)
 	FMOVQ F1, 128(R11)
 	PRFM (R2), PLDL1KEEP
@@ -13370,8 +14781,7 @@ l3:
 	ADD $2, R9
 	CMP R4, R9
 	BLT l3
-	LSL $7, R4, R9
-	ADD R6, R9, R9
+	ADD R4<<7, R6, R9
 	MOVD R9, R6
 	ADD $128, R7
 	ADD $-1, R8
@@ -13421,8 +14831,7 @@ l2:
 l3:
 	CMP R10, R9
 	CSEL LT, R9, R10, R11
-	LSL $3, R11, R12
-	ADD R3, R12, R12
+	ADD R11<<3, R3, R12
 	MOVD 0(R7), R13
 	ADD R13, R12, R13
 	FMOVQ 0(R13), F5
@@ -13449,8 +14858,7 @@ l3:
 	WORD $0x6ea71c86 // bit v6 v4 v7
 	WORD $0x4ec628a7 // trn1.64 v7 v5 v6
 	WORD $0x4ec668a5 // trn2.64 v5 v5 v6
-	LSL $7, R11, R11
-	ADD R6, R11, R11
+	ADD R11<<7, R6, R11
 	FMOVQ F7, 0(R11)
 	FMOVQ F5, 128(R11)
 	PRFM (R2), PLDL1KEEP
@@ -13458,8 +14866,7 @@ l3:
 	ADD $2, R9
 	CMP R4, R9
 	BLT l3
-	LSL $7, R4, R9
-	ADD R6, R9, R9
+	ADD R4<<7, R6, R9
 	MOVD R9, R6
 	ADD $128, R7
 	ADD $-1, R8
@@ -14542,8 +15949,7 @@ l1:
 	MOVD firstTag+56(FP), R5
 	VDUP R5, V3.S4
 	MOVD count+16(FP), R5
-	LSL $6, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<6, R2, R5
 	FMOVQ 0(R4), F4
 	WORD $0x6ea04484 // ushl.32 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
@@ -14633,8 +16039,7 @@ l1:
 	MOVD firstTag+56(FP), R5
 	VDUP R5, V3.S4
 	MOVD count+16(FP), R5
-	LSL $6, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<6, R2, R5
 	FMOVQ 0(R4), F4
 	WORD $0x6ea04484 // ushl.32 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
@@ -14739,8 +16144,7 @@ l1:
 	MOVD firstTag+56(FP), R5
 	VDUP R5, V3.S4
 	MOVD count+16(FP), R5
-	LSL $6, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<6, R2, R5
 	FMOVQ 0(R4), F4
 	WORD $0x6ea04484 // ushl.32 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
@@ -14861,8 +16265,7 @@ l1:
 	MOVD firstTag+56(FP), R5
 	VDUP R5, V3.S4
 	MOVD count+16(FP), R5
-	LSL $6, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<6, R2, R5
 	FMOVQ 0(R4), F4
 	WORD $0x6ea04484 // ushl.32 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
@@ -15111,8 +16514,7 @@ l1:
 	MOVD firstTag+56(FP), R5
 	VDUP R5, V3.S4
 	MOVD count+16(FP), R5
-	LSL $6, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<6, R2, R5
 	FMOVQ 0(R4), F4
 	WORD $0x6ea04484 // ushl.32 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
@@ -15714,13 +17116,11 @@ l1:
 	VDUP R5, V0.S4
 	FMOVQ F0, 64(RSP)
 	MOVD count+16(FP), R5
-	LSL $6, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<6, R2, R5
 	MOVD R1, R6
 	MOVD depth+24(FP), R7
 	SUB $1, R7, R7
-	LSL $10, R7, R7
-	ADD R1, R7, R7
+	ADD R7<<10, R1, R7
 
 l2:
 	FMOVQ 0(R4), F0
@@ -16392,8 +17792,7 @@ l1:
 	MOVD firstTag+56(FP), R5
 	VDUP R5, V3.D2
 	MOVD count+16(FP), R5
-	LSL $7, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<7, R2, R5
 	FMOVQ 0(R4), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
@@ -16491,8 +17890,7 @@ l1:
 	MOVD firstTag+56(FP), R5
 	VDUP R5, V3.D2
 	MOVD count+16(FP), R5
-	LSL $7, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<7, R2, R5
 	FMOVQ 0(R4), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
@@ -16619,8 +18017,7 @@ l1:
 	MOVD firstTag+56(FP), R5
 	VDUP R5, V3.D2
 	MOVD count+16(FP), R5
-	LSL $7, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<7, R2, R5
 	FMOVQ 0(R4), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
@@ -16777,8 +18174,7 @@ l1:
 	MOVD firstTag+56(FP), R5
 	VDUP R5, V3.D2
 	MOVD count+16(FP), R5
-	LSL $7, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<7, R2, R5
 	FMOVQ 0(R4), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
@@ -17143,8 +18539,7 @@ l1:
 	MOVD firstTag+56(FP), R5
 	VDUP R5, V3.D2
 	MOVD count+16(FP), R5
-	LSL $7, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<7, R2, R5
 	FMOVQ 0(R4), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
@@ -18089,13 +19484,11 @@ l1:
 	VDUP R5, V0.D2
 	FMOVQ F0, 64(RSP)
 	MOVD count+16(FP), R5
-	LSL $7, R5, R5
-	ADD R2, R5, R5
+	ADD R5<<7, R2, R5
 	MOVD R1, R6
 	MOVD depth+24(FP), R7
 	SUB $1, R7, R7
-	LSL $11, R7, R7
-	ADD R1, R7, R7
+	ADD R7<<11, R1, R7
 
 l2:
 	FMOVQ 0(R4), F0
@@ -20129,8 +21522,7 @@ TEXT ·packNEONx4x4(SB), NOSPLIT, $0-64
 l1:
 	CMP R4, R3
 	CSEL LT, R3, R4, R5
-	LSL $2, R5, R6
-	ADD R1, R6, R6
+	ADD R5<<2, R1, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4ea06509 // smax.32 v9 v8 v0
 	WORD $0x4ea16d29 // smin.32 v9 v9 v1
@@ -20144,8 +21536,7 @@ l1:
 	VDUP R5, V9.S4
 	WORD $0x6ea984e9 // sub.32 v9 v7 v9
 	WORD $0x4ea98508 // add.32 v8 v8 v9
-	LSL $2, R5, R5
-	ADD R0, R5, R5
+	ADD R5<<2, R0, R5
 	FMOVQ F8, 0(R5)
 	ADD $4, R3
 	CMP R2, R3
@@ -20174,8 +21565,7 @@ TEXT ·packNEONx4x8(SB), NOSPLIT, $0-64
 l1:
 	CMP R4, R3
 	CSEL LT, R3, R4, R5
-	LSL $2, R5, R6
-	ADD R1, R6, R6
+	ADD R5<<2, R1, R6
 	FMOVD 0(R6), F4
 	WORD $0x0f20a484 // sxtl.32 v4 v4
 	WORD $0x6ee08484 // sub.64 v4 v4 v0
@@ -20185,8 +21575,7 @@ l1:
 	VDUP R5, V5.D2
 	WORD $0x6ee58465 // sub.64 v5 v3 v5
 	WORD $0x4ee58484 // add.64 v4 v4 v5
-	LSL $3, R5, R5
-	ADD R0, R5, R5
+	ADD R5<<3, R0, R5
 	FMOVQ F4, 0(R5)
 	ADD $2, R3
 	CMP R2, R3
@@ -20222,8 +21611,7 @@ TEXT ·packNEONx8x8(SB), NOSPLIT, $0-64
 l1:
 	CMP R4, R3
 	CSEL LT, R3, R4, R5
-	LSL $3, R5, R6
-	ADD R1, R6, R6
+	ADD R5<<3, R1, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
 	VMOV V8.B16, V10.B16
@@ -20242,8 +21630,7 @@ l1:
 	VDUP R5, V9.D2
 	WORD $0x6ee984e9 // sub.64 v9 v7 v9
 	WORD $0x4ee98508 // add.64 v8 v8 v9
-	LSL $3, R5, R5
-	ADD R0, R5, R5
+	ADD R5<<3, R0, R5
 	FMOVQ F8, 0(R5)
 	ADD $2, R3
 	CMP R2, R3
@@ -22117,11 +23504,9 @@ TEXT ·mergeNEON(SB), NOSPLIT, $0-56
 	MOVD a+16(FP), R1
 	MOVD b+24(FP), R2
 	MOVD aCount+32(FP), R3
-	LSL $3, R3, R3
-	ADD R1, R3, R3
+	ADD R3<<3, R1, R3
 	MOVD bCount+40(FP), R4
-	LSL $3, R4, R4
-	ADD R2, R4, R4
+	ADD R4<<3, R2, R4
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -22360,8 +23745,7 @@ l1:
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R3
 	MOVD $table11<>(SB), R4
-	LSL $4, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<4, R4, R4
 	FMOVQ 0(R4), F3
 	VMOV V1.B16, V4.B16
 	WORD $0x4ea28425 // add.32 v5 v1 v2
@@ -22372,8 +23756,7 @@ l1:
 	LSL $2, R3, R3
 	LSR R3, R4, R3
 	AND $7, R3, R3
-	LSL $2, R3, R3
-	ADD R0, R3, R3
+	ADD R3<<2, R0, R3
 	MOVD R3, R0
 	ADD $16, R1
 	ADD $-4, R2
@@ -22411,8 +23794,7 @@ l1:
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R3
 	MOVD $table11<>(SB), R4
-	LSL $4, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<4, R4, R4
 	FMOVQ 0(R4), F3
 	VMOV V1.B16, V4.B16
 	WORD $0x4ea28425 // add.32 v5 v1 v2
@@ -22423,8 +23805,7 @@ l1:
 	LSL $2, R3, R3
 	LSR R3, R4, R3
 	AND $7, R3, R3
-	LSL $2, R3, R3
-	ADD R0, R3, R3
+	ADD R3<<2, R0, R3
 	MOVD R3, R0
 	ADD $16, R1
 	ADD $-2, R2

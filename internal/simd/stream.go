@@ -111,3 +111,37 @@ func encodePortable[K Key, E Bits](dst []K, src []E, c *Codec) {
 		dst[i] = Lowest[K]()
 	}
 }
+
+// Sift copies to dst, in order, the keys that reach floor among length elements from each start,
+// tagged with their positions. It returns their number. dst has room for each stretch rounded up to
+// Group. The caller vouches that the stretches lie in src.
+func Sift[K Key, E Bits](dst Tagged[K], src []E, c *Codec, starts []int32, length int, floor K) (kept int) {
+	room, whole := len(starts)*RoundUp(length, Group), length&^(Group-1)
+	require(Size[K]() == max(4, Size[E]()) && room <= cap(dst.Keys) && room <= cap(dst.Tags) && len(src) <= math.MaxInt32 &&
+		(whole == length || len(starts) == 1))
+	dst = Tagged[K]{dst.Keys[:room], dst.Tags[:room]}
+	if !vectorised() {
+		whole = 0
+	} else if whole > 0 && len(starts) > 0 {
+		kept = sift(Size[E](), one(c.float), address(dst.Keys), address(dst.Tags), address(src), c,
+			&starts[0], len(starts), whole, siftAhead(len(starts), length*Size[E]()), int64(floor))
+	}
+	for i := 0; whole < length && i < len(starts); i++ {
+		first := int(starts[i]) + whole
+		for j, element := range src[first:][:length-whole] {
+			key := K(KeyOf(c, element))
+			dst.Keys[kept], dst.Tags[kept] = key, int32(first+j)
+			kept += one(key >= floor)
+		}
+	}
+	return kept
+}
+
+// siftAhead is the distance to prefetch, beyond the kernel's own lead in a list of stretches. A
+// single stretch is mostly a row, whose successor will be sampled first: fetch all of it if it fits.
+func siftAhead(stretches, bytes int) int {
+	if stretches > 1 {
+		return 0
+	}
+	return min(max(bytes, PrefetchDistance), 128<<10)
+}

@@ -95,3 +95,30 @@ func testEncode[K Key, E Bits](t *testing.T) {
 		}
 	}
 }
+
+func TestSift(t *testing.T) {
+	testSift[int32, uint8](t)
+	testSift[int32, uint16](t)
+	testSift[int32, uint32](t)
+	testSift[int64, uint64](t)
+}
+
+func testSift[K Key, E Bits](t *testing.T) {
+	random := seeded()
+	for _, c := range codecs(Size[E]()) {
+		for length := 1; length <= 50; length++ {
+			src, starts := awkward[E](random, length+3), []int32{3}
+			for length%Group == 0 && len(starts) < length/3 {
+				starts = append(starts, random.Int32N(4))
+			}
+			floor, room := K(KeyOf(&c, src[random.IntN(len(src))])), len(starts)*RoundUp(length, Group)
+			agree(t, []any{c, length}, func(f *fence) (result []K) {
+				dst := Tagged[K]{fenced(f, make([]K, room)), fenced(f, make([]int32, room))}
+				for i := range Sift(dst, fenced(f, src), &c, fenced(f, starts), length, floor) {
+					result = append(result, dst.Keys[i], K(dst.Tags[i]))
+				}
+				return result
+			})
+		}
+	}
+}

@@ -30,7 +30,7 @@ type Packing[K Key] struct {
 // WordBits returns the room for key and tag together.
 func WordBits[W Key]() int { return min(8*Size[W](), RecordBits) }
 
-// leastWord is that of the least key and the last tag, and worstWord loses or is equal to it.
+// leastAndWorstWord returns the word of the least key and the last tag, and one that beats no other.
 func leastAndWorstWord[W Key]() (least, worst W) {
 	if bias, empty := int64(recordBias), int64(Empty); Size[W]() == 8 {
 		return W(bias), W(empty)
@@ -39,12 +39,13 @@ func leastAndWorstWord[W Key]() (least, worst W) {
 }
 
 // PackWords makes a word of each key, with tags that count from firstTag. W is no narrower than K.
+// It may use the spare capacity of dst, up to Group.
 func PackWords[W, K Key](dst []W, keys []K, p *Packing[K], firstTag int) {
 	require(len(dst) >= len(keys) && Size[W]() >= Size[K]())
 	least, _ := leastAndWorstWord[W]()
 	tag := least + W(1<<p.TagBits-1-firstTag)
-	if vectorised() && len(keys) >= Group {
-		pack(Size[K](), Size[W](), address(dst), address(keys), unsafe.Pointer(&p.Squeeze), len(keys), p.Base, p.Shift, p.TagBits, int64(tag))
+	if vectorised() && min(cap(dst), cap(keys)) >= Group {
+		pack(Size[K](), Size[W](), address(dst), address(keys), unsafe.Pointer(&p.Squeeze), max(len(keys), Group), p.Base, p.Shift, p.TagBits, int64(tag))
 		return
 	}
 	for i, key := range keys {

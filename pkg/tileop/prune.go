@@ -13,7 +13,12 @@ import (
 // Each round guesses a cut from a sample, a little below the k-th key, and filters by it. A guess
 // only decides the time taken, and when guesses keep failing SelectByDigit takes over.
 func Prune[K Key](scratch *Scratch, keys []K, k, limit int, floor K) (Tagged[K], K) {
-	candidates := Tagged[K]{Keys: keys}
+	return PruneTagged(scratch, Tagged[K]{Keys: keys}, k, limit, floor)
+}
+
+// PruneTagged is Prune for keys that have tags already.
+func PruneTagged[K Key](scratch *Scratch, candidates Tagged[K], k, limit int, floor K) (Tagged[K], K) {
+	keys := candidates.Keys
 	if len(keys) <= limit {
 		return candidates, floor
 	}

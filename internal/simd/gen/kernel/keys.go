@@ -19,28 +19,16 @@ var _ = declare(Family{
 
 func filter(l vec.Lanes, tagged bool) {
 	f := l.F
-	dstKeys, dstTags, keys, left := f.Argument("dstKeys"), f.Argument("dstTags"), f.Argument("keys"), f.Argument("count")
+	out, keys, left := newSurvivors(l), f.Argument("keys"), f.Argument("count")
 	floor, bias, onFloor := l.Argument("floor"), l.Argument("bias"), l.Constant(0)
-	enough, perVector, nextTags := f.Element(dstTags, f.Argument("enough"), 4), f.Number(l.Count()), tagReader(l, tagged)
-	step := func(v vec.Vector, keep vec.Scalar) {
-		// All is read before any is written, so dst may be src.
-		tags, compress := nextTags(), f.Compressor(l.Size, keep)
-		f.Store(vec.At(dstKeys, 0), compress(v))
-		if l.Size != 4 {
-			compress = f.Compressor(4, keep)
-		}
-		f.StorePart(vec.At(dstTags, 0), compress(tags), 4*l.Count())
-		kept := f.CountBits(keep)
-		f.Set(dstKeys, f.Element(dstKeys, kept, l.Size))
-		f.Set(dstTags, f.Element(dstTags, kept, 4))
-	}
+	enough, perVector, nextTags := f.Element(out.tags, f.Argument("enough"), 4), f.Number(l.Count()), tagReader(l, tagged)
 	f.If(left, vec.AtLeast, perVector, func() {
 		f.DoWhile(left, vec.AtLeast, perVector, func(leaveIf vec.LeaveIf) {
-			leaveIf(dstTags, vec.AtLeast, enough)
+			leaveIf(out.tags, vec.AtLeast, enough)
 			v := f.Load(vec.At(keys, 0))
 			biased := l.Do(vec.Add, v, bias)
 			l.Tally(onFloor, biased, vec.Equal, floor)
-			step(v, f.ArithWith(vec.Xor, l.Where(floor, vec.Greater, biased), 1<<l.Count()-1))
+			out.add(v, nextTags(), f.ArithWith(vec.Xor, l.Where(floor, vec.Greater, biased), 1<<l.Count()-1))
 			f.Advance(keys, f.Bytes())
 			f.Advance(left, -l.Count())
 		})
@@ -50,12 +38,39 @@ func filter(l vec.Lanes, tagged bool) {
 		v, valid := f.Load(vec.At(keys, 0)), l.Where(f.Splat(l.Size, left), vec.Greater, l.Numbers())
 		biased := l.Do(vec.Add, v, bias)
 		f.AddTo(ties, f.CountBits(f.Arith(vec.And, l.Where(biased, vec.Equal, floor), valid)))
-		step(v, f.Arith(vec.And, f.ArithWith(vec.Xor, l.Where(floor, vec.Greater, biased), -1), valid))
+		out.add(v, nextTags(), f.Arith(vec.And, f.ArithWith(vec.Xor, l.Where(floor, vec.Greater, biased), -1), valid))
 		f.Set(left, f.Number(0))
 	})
 	f.Return("unread", left)
-	f.Return("kept", f.ArithWith(vec.ShiftRight, f.Arith(vec.Sub, dstTags, f.Argument("dstTags")), 2))
+	f.Return("kept", out.count())
 	f.Return("onFloor", ties)
+}
+
+// survivors appends to the parameters dstKeys and dstTags.
+type survivors struct {
+	vec.Lanes
+	keys, tags vec.Scalar
+}
+
+func newSurvivors(l vec.Lanes) survivors {
+	return survivors{l, l.F.Argument("dstKeys"), l.F.Argument("dstTags")}
+}
+
+// add appends the lanes whose bits are set, and may write as far as if all were.
+func (s survivors) add(keys, tags vec.Vector, keep vec.Scalar) {
+	f, compress := s.F, s.F.Compressor(s.Size, keep)
+	f.Store(vec.At(s.keys, 0), compress(keys))
+	if s.Size != 4 {
+		compress = f.Compressor(4, keep)
+	}
+	f.StorePart(vec.At(s.tags, 0), compress(tags), 4*s.Count())
+	kept := f.CountBits(keep)
+	f.Set(s.keys, f.Element(s.keys, kept, s.Size))
+	f.Set(s.tags, f.Element(s.tags, kept, 4))
+}
+
+func (s survivors) count() vec.Scalar {
+	return s.F.ArithWith(vec.ShiftRight, s.F.Arith(vec.Sub, s.tags, s.F.Argument("dstTags")), 2)
 }
 
 // tagReader returns a source of the tags for one vector of keys after another.

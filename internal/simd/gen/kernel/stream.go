@@ -142,3 +142,38 @@ func encodeGroup(c codec, dst, src vec.Scalar, count vec.Vector) {
 		c.F.Store(vec.At(dst, i*c.F.Bytes()), keys)
 	}
 }
+
+// siftLead is the stretches by which sift prefetches ahead.
+const siftLead = 8
+
+// sift is encode and filter in one, so that keys which fail are never stored.
+var _ = declare(Family{
+	Name: "sift", By: "size, float",
+	Parameters: "dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64",
+	Results:    "kept int",
+	Variants: forElements(func(c codec) {
+		f, tags := c.F, c.F.Lanes(4)
+		out, starts, floor := newSurvivors(c.Lanes), f.Argument("starts"), c.Argument("floor")
+		last, numbers, step := f.Element(starts, f.ArithWith(vec.Sub, f.Argument("count"), 1), 4), tags.Numbers(), tags.Constant(c.Count())
+		elementAt := func(start vec.Scalar) vec.Scalar {
+			return f.Element(f.Argument("src"), f.LoadInt32(vec.At(start, 0)), c.elementSize)
+		}
+		f.DoWhile(starts, vec.AtMost, last, func(vec.LeaveIf) {
+			lead := f.ArithWith(vec.Add, starts, 4*siftLead)
+			ahead := f.Arith(vec.Add, elementAt(f.Choose(lead, vec.Less, last, lead, last)), f.Argument("ahead"))
+			src, places := elementAt(starts), tags.Do(vec.Add, f.SplatFrom(4, vec.At(starts, 0)), numbers)
+			f.CountDown(f.Argument("length"), Group, func() {
+				prefetch(f, ahead, 0, Group*c.elementSize)
+				for _, from := range c.groupAddresses(src) {
+					keys := c.finish(c.rough(c.load(from)))
+					out.add(keys, places, f.ArithWith(vec.Xor, c.Where(floor, vec.Greater, keys), 1<<c.Count()-1))
+					tags.Update(vec.Add, places, step)
+				}
+				f.Advance(src, Group*c.elementSize)
+				f.Advance(ahead, Group*c.elementSize)
+			})
+			f.Advance(starts, 4)
+		})
+		f.Return("kept", out.count())
+	}),
+})

@@ -56,6 +56,10 @@ func (t *target) ArithWith(op vec.Op, a vec.Scalar, constant int) vec.Scalar {
 	return t.make(vec.Scalars, "%s $%d, R%d, R%d", arithmetic[op], constant, a)
 }
 
+func (t *target) Element(base, i vec.Scalar, size int) vec.Scalar {
+	return t.make(vec.Scalars, "ADD R%d<<%d, R%d, R%d", i, vec.Log2(size), base)
+}
+
 func (t *target) Advance(a vec.Scalar, constant int) {
 	t.f.Emit([]*vec.Reg{a}, []*vec.Reg{a}, func() { t.print("ADD $%d, R%d", constant, a) })
 }

@@ -147,14 +147,6 @@ func (f *Func) Cover(count Scalar, stride int, body func(at Scalar)) {
 // AddTo adds to a scalar in place.
 func (f *Func) AddTo(a, b Scalar) { f.Set(a, f.Arith(Add, a, b)) }
 
-// Element returns the address of base's element number i, for a size that is a power of two.
-func (f *Func) Element(base, i Scalar, size int) Scalar {
-	if size > 1 {
-		i = f.ArithWith(ShiftLeft, i, Log2(size))
-	}
-	return f.Arith(Add, i, base)
-}
-
 // Load reads a vector.
 func (f *Func) Load(from Address) Vector { return f.LoadPart(from, f.Bytes()) }
 

@@ -123,6 +123,8 @@ type ScalarOps interface {
 	LoadInt32(from Address) Scalar
 	Arith(op Op, a, b Scalar) Scalar // no shifts
 	ArithWith(op Op, a Scalar, constant int) Scalar
+	// Element returns the address of base's element number i, for a size that is a power of two.
+	Element(base, i Scalar, size int) Scalar
 	// Advance adds a constant in place.
 	Advance(a Scalar, constant int)
 	// Choose returns yes if a and b are in the relation, and else no, without a branch.

@@ -55,6 +55,18 @@ func (b *Base) ArithWith(op vec.Op, x vec.Scalar, constant int) vec.Scalar {
 	return b.Modify(x, arithmetic[op], operand.I32(constant))
 }
 
+// Element implements vec.ScalarOps.
+func (b *Base) Element(base, i vec.Scalar, size int) vec.Scalar {
+	if size > 8 {
+		i, size = b.ArithWith(vec.ShiftLeft, i, vec.Log2(size)), 1
+	}
+	dst := &vec.Reg{Class: vec.Scalars}
+	b.F.Emit([]*vec.Reg{base, i}, []*vec.Reg{dst}, func() {
+		b.print(LEAQ, operand.Mem{Base: b.register(base, 0)}.Idx(b.register(i, 0), uint8(size)), dst)
+	})
+	return dst
+}
+
 // Advance implements vec.ScalarOps.
 func (b *Base) Advance(x vec.Scalar, constant int) {
 	b.F.Emit([]*vec.Reg{x}, []*vec.Reg{x}, func() { b.print(ADDQ, operand.I32(constant), x) })

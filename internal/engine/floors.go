@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"math"
+	"unsafe"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/tileop"
+)
+
+// A floor is a key that k keys of a row reach, and not many more. One filter by a good floor
+// replaces several rounds of tileop.Prune.
+
+// mostFolded is the largest k for which safeFloor is cheaper than guessing.
+func mostFolded[K tileop.Key]() int {
+	if simd.Size[K]() == 8 {
+		return simd.SampleSize * 3 / 4
+	}
+	return 128
+}
+
+// safeFloor folds the keys into some 2k lanes and returns the k-th best of the lanes' maxima, which
+// about 1.3k keys reach. If that does not pay, it returns the lowest key.
+func safeFloor[K tileop.Key](scratch *arena.Arena, keys []K, k int) K {
+	lanes := max(simd.SampleSize, 1<<log2(3*k))
+	if simd.Size[K]() == 8 {
+		lanes = simd.SampleSize
+	}
+	if k > mostFolded[K]() || len(keys) < 2*lanes {
+		return simd.Lowest[K]()
+	}
+	defer scratch.Release(scratch.Mark())
+	tiles := arena.Make[simd.Line[K]](scratch, lanes/simd.Group+1)
+	fold := simd.Columns{Tiles: lanes / simd.Group, TileLines: 1, Blocks: 1, Block: len(keys) >> log2(lanes), Step: lanes * simd.Size[K]()}
+	if first := unsafe.Pointer(&keys[0]); simd.Size[K]() == 4 {
+		simd.ColumnMaxima(tiles, (*uint32)(first), &keyCodec, &fold)
+	} else {
+		simd.ColumnMaxima(tiles, (*uint64)(first), &keyCodec, &fold)
+	}
+	return nthBest(scratch, unsafe.Slice(&tiles[0][0], lanes+simd.Group)[:lanes], k-1)
+}
+
+// guessFloor returns a key of a sample, two standard deviations past where the k-th is expected.
+// About one guess in forty is too high.
+func (w *worker[K, E, I]) guessFloor(input []E, k int) K {
+	defer w.Scratch.Release(w.Scratch.Mark())
+	sample := arena.Make[E](w.Scratch, min(max(simd.SampleSize, 1<<log2(len(input)/24|1)), 512))
+	for i, gap := 0, len(input)/len(sample); i < len(sample); i++ {
+		sample[i] = input[scatter(i, gap, 0)]
+	}
+	share := float64(k) / float64(len(input))
+	expected := share * float64(len(sample))
+	rank := int(expected + 2*math.Sqrt(expected*(1-share)) + 1)
+	if rank >= len(sample) {
+		return simd.Lowest[K]()
+	}
+	keys := arena.Make[K](w.Scratch, len(sample)+simd.Group)[:len(sample)]
+	simd.Encode(keys, sample, &w.codec, []simd.Run{{}}, len(sample))
+	return nthBest(w.Scratch, keys, rank)
+}
+
+// nthBest returns the key of a rank from 0. It may reorder the keys: a power of two from 32 up,
+// with a Group of spare capacity.
+func nthBest[K tileop.Key](scratch *arena.Arena, keys []K, rank int) K {
+	switch {
+	case len(keys) == simd.SampleSize:
+		return simd.Nth((*[simd.SampleSize]K)(keys), rank)
+	case simd.Size[K]() == 4: // Any int32 is a word.
+		simd.SortWords(keys, new(simd.Wanted))
+		return keys[rank]
+	}
+	return keys[rankKeys(scratch, keys, rank+1, new(simd.Wanted)).index(rank)]
+}
