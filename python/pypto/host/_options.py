@@ -55,6 +55,8 @@ class Options(NamedTuple):
 
 def index_type(value: Any) -> DataType:
     """Return the type that a name, or a dtype of NumPy, torch or this package stands for."""
+    if type(value) is str and value in INDEX_TYPES:
+        return INDEX_TYPES[value]
     name = value
     if isinstance(value, DataType):
         name = arrays.NUMPY_DTYPES[value].name

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from .._core import arrays
 from .._core.arrays import Array
+from .._core.bridge import call
 from .._core.errors import translated
 from .._core.native import go
+from .._tensor import TopKResult
 from ._operands import as_array
 from ._options import Fields, Options, row_limits
-from ._outputs import Pair, checked_outputs
+from ._outputs import Pair, checked_outputs, unpacked
 from ._request import request_for
 
 # Go cannot read unaligned or byte-swapped data, so that is converted, this much at a time.
@@ -18,11 +22,12 @@ _PIECE_BYTES = 16 << 20
 # But a piece of a row has at least this many elements for each result, or merging would dominate.
 _PIECE_PER_RESULT = 64
 
-_empty = np.empty
+_ndarray, _empty, _new_tuple = np.ndarray, np.empty, tuple.__new__
 
 
-def select(x: Array, options: Fields, lengths: object = None, out: Pair | None = None) -> Pair:
-    """Run a call on a private array, into new arrays or the caller's."""
+def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResult[Array]:
+    """Run a call on anything that NumPy can read, into new arrays or the caller's."""
+    x = data.view() if type(data) is _ndarray else as_array("x", data)
     dtype = x.dtype
     request, shape, value_type, index_type = request_for(x.shape, dtype, options)
     given = limits = None
@@ -30,21 +35,23 @@ def select(x: Array, options: Fields, lengths: object = None, out: Pair | None =
         given = as_array("lengths", lengths)
         limits = row_limits(given, x.shape, options[1])
     if out is None:
-        values, indices = out = _empty(shape, value_type), _empty(shape, index_type)
+        values, indices = results = _empty(shape, value_type), _empty(shape, index_type)
     else:
-        values, indices = out = checked_outputs(out, shape, value_type, index_type, x, given)
+        results = unpacked(out, np.ndarray, "NumPy arrays")
+        values, indices = checked_outputs(results, shape, value_type, index_type, x, given)
     if not shape:
         x, values, indices = x[None], values[None], indices[None]
-    if not (dtype.isnative and x.flags.aligned):
-        if (axis := _axis_to_halve(x, options)) is not None:
-            _fill_by_halves(out, x, axis, limits, Options(*options).checked(x.shape, dtype))
-            return out
-        x, _ = arrays.readable(x)
-    try:
-        go.HostTopK(request, x, 0 if limits is None else limits, values, indices)
-    except RuntimeError as error:
-        raise translated(error) from None
-    return out
+    if dtype.isnative and x.flags.aligned:
+        try:
+            go.HostTopK(request, x, 0 if limits is None else limits, values, indices)
+        except RuntimeError as error:
+            raise translated(error) from None
+    elif (axis := _axis_to_halve(x, options)) is None:
+        call("HostTopK", request, arrays.readable(x)[0], limits, values, indices)
+    else:
+        checked = Options(*options).checked(x.shape, dtype)
+        _fill_by_halves((values, indices), x, axis, limits, checked)
+    return _new_tuple(TopKResult, results)
 
 
 def _axis_to_halve(x: Array, options: Fields) -> int | None:
@@ -85,7 +92,7 @@ def check_lengths(lengths: Array | None, axis_length: int, options: Options) -> 
 def _best(x: Array, lengths: Array | None, options: Options) -> Pair:
     """Select k, or all of a shorter axis."""
     options = options._replace(k=min(options.k, x.shape[options.dim]))
-    return select(x, options, None if lengths is None else lengths.squeeze(options.dim))
+    return select(x, options, None if lengths is None else lengths.squeeze(options.dim), None)
 
 
 def select_piece(piece: Array, start: int, lengths: Array | None, options: Options) -> Pair:

@@ -13,9 +13,8 @@ from .._core.arguments import boolean, integer, one_of
 from .._core.arrays import Array, is_torch
 from .._core.dynamo import is_tracing, untraced
 from .._tensor import TopKResult
-from ._operands import as_array
 from ._options import INDEX_TYPES, NAN_ORDERS, Fields, NaNOrder, index_type
-from ._outputs import Pair, unpacked
+from ._outputs import Pair
 from ._select import select
 
 if TYPE_CHECKING:
@@ -43,7 +42,9 @@ class _Absent:
 
 
 _ABSENT = _Absent()
-_ndarray, _new_tuple = np.ndarray, tuple.__new__  # A small call notices each look-up.
+# A small call notices each look-up, so the defaults are known by identity.
+_LARGEST, _INT64 = "largest", "int64"
+_TORCH_ORDER, _DT_INT64, _ndarray = NAN_ORDERS[_LARGEST], INDEX_TYPES[_INT64], np.ndarray
 
 
 @overload
@@ -108,20 +109,22 @@ def topk(  # type: ignore[misc]
     """
     if x is _ABSENT or input is not _ABSENT or axis is not _ABSENT:
         x, dim = _respelt(x, input, dim, axis)
+    if not (type(dim) is int and type(largest) is type(sorted) is bool):
+        dim = integer("dim", dim)
+        largest, sorted = boolean("largest", largest), boolean("sorted", sorted)
     options = (
         k if type(k) is int else _count(k),
-        dim if type(dim) is int else integer("dim", dim),
-        largest if type(largest) is bool else boolean("largest", largest),
-        sorted if type(sorted) is bool else boolean("sorted", sorted),
-        NAN_ORDERS[
-            nan if type(nan) is str and nan in NAN_ORDERS else one_of("nan", nan, NAN_ORDERS)
-        ],
-        (type(index_dtype) is str and INDEX_TYPES.get(index_dtype)) or index_type(index_dtype),
+        dim,
+        largest,
+        sorted,
+        _TORCH_ORDER if nan is _LARGEST else NAN_ORDERS[one_of("nan", nan, NAN_ORDERS)],
+        _DT_INT64 if index_dtype is _INT64 else index_type(index_dtype),
     )
     if is_tracing():  # Dynamo would warn of the cache.
         door = _torch_door() if is_torch(x) else untraced(_select_other)
-        return door(x, options, lengths, out)
-    return _door_for(type(x))(x, options, lengths, out)
+    else:
+        door = select if type(x) is _ndarray else _door_for(type(x))
+    return door(x, options, lengths, out)
 
 
 @lru_cache(64)
@@ -133,7 +136,7 @@ def _door_for(kind: type) -> _Door:
         from ._dask import select_lazily
 
         return select_lazily
-    return _select_array
+    return select
 
 
 def _torch_door() -> _Door:
@@ -144,13 +147,6 @@ def _torch_door() -> _Door:
 
 def _select_other(x: object, *call: Any) -> TopKResult[Any]:
     return _door_for(type(x))(x, *call)
-
-
-def _select_array(x: Any, options: Fields, lengths: object, out: object) -> TopKResult[Array]:
-    data = x.view() if type(x) is _ndarray else as_array("x", x)
-    given = None if out is None else unpacked(out, np.ndarray, "NumPy arrays")
-    results = select(data, options, lengths, given)
-    return _new_tuple(TopKResult, given or results)
 
 
 def _respelt(x: Any, input: Any, dim: Any, axis: Any) -> tuple[Any, Any]:
