@@ -186,6 +186,7 @@ def test_every_spelling_of_the_arguments_compiles(torch):
 
 def test_numpy_input_in_a_compiled_function_breaks_the_graph(torch):
     def function(x):
+        assert topk([3, 9], 1).indices.dtype == np.int64  # Dynamo treats a call on no array apart.
         return [torch.from_numpy(part) for part in topk((x * 1).numpy(), 2)]
 
     run = compiled(torch, function, (), fullgraph=False, backend="eager")

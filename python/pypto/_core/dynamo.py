@@ -18,8 +18,18 @@ def is_tracing() -> bool:
     return "torch._dynamo" in modules and modules["torch"].compiler.is_dynamo_compiling()
 
 
+def is_watched() -> bool:
+    """Report whether the caller runs within a compiled function.
+
+    Dynamo runs a frame that holds no tensor as it is, but still traces the calls that it makes.
+    """
+    return "torch._dynamo" in modules and (
+        is_tracing() or bool(modules["torch"]._C._dynamo.eval_frame.get_eval_frame_callback())
+    )
+
+
 def untraced(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Return a function hidden from Dynamo, for a caller that `is_tracing`."""
+    """Return a function hidden from Dynamo, for a caller that `is_watched`."""
     hidden: Callable[_Arguments, _Result] = modules["torch"].compiler.disable(function)
     return hidden
 
@@ -29,6 +39,6 @@ def opaque(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
 
     @wraps(function)
     def door(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        return (untraced(function) if is_tracing() else function)(*args, **kwargs)
+        return (untraced(function) if is_watched() else function)(*args, **kwargs)
 
     return door

@@ -16,6 +16,7 @@ from torch.utils import _pytree
 
 from .._core.arguments import one_of
 from .._core.arrays import readable
+from .._core.dynamo import opaque
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from .._core.torch_kinds import check_dense
@@ -103,6 +104,7 @@ def _options(k: int, dim: int, largest: bool, sorted: bool, nan: str, out_int32:
     return Options(k, dim, largest, sorted, NAN_ORDERS[one_of("nan", nan, NAN_ORDERS)], index_type)
 
 
+@opaque
 def _indices(
     x: Tensor,
     k: int,

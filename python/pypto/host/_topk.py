@@ -11,7 +11,7 @@ import numpy as np
 
 from .._core.arguments import boolean, integer, one_of
 from .._core.arrays import Array, is_torch
-from .._core.dynamo import is_tracing, untraced
+from .._core.dynamo import is_tracing, is_watched, untraced
 from .._tensor import TopKResult
 from ._options import INDEX_TYPES, NAN_ORDERS, Fields, NaNOrder, index_type
 from ._outputs import Pair
@@ -120,7 +120,7 @@ def topk(  # type: ignore[misc]
         _TORCH_ORDER if nan is _LARGEST else NAN_ORDERS[one_of("nan", nan, NAN_ORDERS)],
         _DT_INT64 if index_dtype is _INT64 else index_type(index_dtype),
     )
-    if is_tracing():  # Dynamo would warn of the cache.
+    if is_watched():  # Dynamo would warn of the cache.
         door = _torch_door() if is_torch(x) else untraced(_select_other)
     else:
         door = select if type(x) is _ndarray else _door_for(type(x))
@@ -145,7 +145,7 @@ def _torch_door() -> _Door:
     return select_tensor
 
 
-def _select_other(x: object, *call: Any) -> TopKResult[Any]:
+def _select_other(x: Any, *call: Any) -> TopKResult[Any]:
     return _door_for(type(x))(x, *call)
 
 
