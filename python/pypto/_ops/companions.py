@@ -7,6 +7,7 @@ from typing import Any
 from .._core import settings
 from .._core.arguments import boolean, integer
 from .._core.bridge import call
+from .._core.dynamo import opaque
 from .._core.enums import DataType
 from .._core.errors import ParameterError, translated
 from .._core.native import go
@@ -31,6 +32,7 @@ def _output_like(
         raise
 
 
+@opaque
 def argsort(input: TensorLike, dim: int | None = None, descending: bool = False) -> Tensor:
     """Return the DT_INT32 indices that sort FP32 or FP16 data along `dim`, by default the last.
 
@@ -52,6 +54,7 @@ def argsort(input: TensorLike, dim: int | None = None, descending: bool = False)
     return indices
 
 
+@opaque
 def gather(input: TensorLike, dim: int, index: TensorLike) -> Tensor:
     """Pick elements along `dim`, as `torch.gather` does: `out[i][j] = input[i][index[i][j]]` for 1.
 
@@ -69,6 +72,7 @@ def gather(input: TensorLike, dim: int, index: TensorLike) -> Tensor:
     return picked
 
 
+@opaque
 def sort32(input: TensorLike, index: int | None = None) -> Tensor:
     """Turn the last axis of FP32 data into (value, index) pairs, each run of 32 descending.
 
@@ -78,6 +82,7 @@ def sort32(input: TensorLike, index: int | None = None) -> Tensor:
     return _pairs("Sort32", as_tensor(borrowed(input)), first, widening=2)
 
 
+@opaque
 def mrgsort(input: TensorLike, mergesize: int) -> Tensor:
     """Merge (value, index) pairs, sorted in runs of `mergesize` pairs, into descending rows."""
     size = integer("mergesize", mergesize)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sys import modules
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from .._core import arrays
 from .._core.arguments import boolean, integer, member
 from .._core.arrays import Array
 from .._core.bridge import call
+from .._core.dynamo import is_watched, untraced
 from .._core.enums import DataType, TopKAlgo
 from .._core.errors import translated, warn
 from .._core.native import go
@@ -47,6 +49,8 @@ def topk(
     Slots past the input's valid length get the worst value and the index -1.
     A call that PyPTO's documentation refuses is refused; `pypto.host.topk` lifts those limits.
     """
+    if "torch._dynamo" in modules and is_watched():  # As `opaque` does, without its frame.
+        return untraced(topk)(input, k, dim, largest, algo)
     tensor = input if isinstance(input, Tensor) else as_operand(input, k, dim, largest, algo)
     k = k if type(k) is int else integer("k", k)
     dim = -1 if dim is None else integer("dim", dim)

@@ -11,6 +11,7 @@ import numpy as np
 from .._core import arguments, arrays, settings
 from .._core.arrays import Array
 from .._core.bridge import call, vector
+from .._core.dynamo import opaque
 from .._core.enums import DataType, TopKAlgo
 from .._core.errors import TileCapacityWarning, warn
 from .._ops import topk
@@ -116,6 +117,7 @@ class Plan:
         """Whether one tile's input, outputs and temporaries leave room in the unified buffer."""
         return bool(self._outline["Fits"])
 
+    @opaque
     def run(self) -> TopKResult:
         """Run the graph node by node on the input's present data. The result equals `topk`'s."""
         request = self._request
@@ -124,6 +126,7 @@ class Plan:
         _call_on(request, "RunPlan", *map(valid_part, result))
         return result
 
+    @opaque
     def trace(self, row_tile: int = 0) -> list[list[Array]]:
         """Return the outputs of each node for one tile of rows, in the order of `nodes`.
 
@@ -178,6 +181,7 @@ class Plan:
         return [source, *stage_boxes(stages, chunk=width // 2)]  # Two numbers make a record.
 
 
+@opaque
 def explain(
     input: TensorLike,
     k: int,
@@ -194,6 +198,7 @@ def explain(
     return plan
 
 
+@opaque
 def suggest_tile_shapes(
     shape: Sequence[int], dtype: DataType, k: int, algo: TopKAlgo = TopKAlgo.MERGE_SORT
 ) -> list[int]:

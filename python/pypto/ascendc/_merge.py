@@ -9,6 +9,7 @@ import numpy as np
 from .._core import arguments
 from .._core.arrays import Array
 from .._core.bridge import vector
+from .._core.dynamo import opaque
 from .._core.errors import ParameterError
 from ._operands import PROPOSAL_WIDTH, Operand, instance, record_dtype, records, run, source
 
@@ -30,6 +31,7 @@ class MergeResult(NamedTuple):
     consumed: tuple[int, int, int, int]
 
 
+@opaque
 def mrg_sort4(queues: Sequence[Array] | Array, info: MrgSort4Info) -> MergeResult:
     """Merge sorted queues of proposals. Equal scores keep their order, queue by queue.
 
@@ -39,6 +41,7 @@ def mrg_sort4(queues: Sequence[Array] | Array, info: MrgSort4Info) -> MergeResul
     return MergeResult(flat.reshape(-1, PROPOSAL_WIDTH), consumed)
 
 
+@opaque
 def mrg_sort(queues: Sequence[Array] | Array, info: MrgSort4Info) -> MergeResult:
     """Merge sorted queues of `sort32`'s records, as `mrg_sort4` merges proposals."""
     flat, consumed = _merge(_operands(queues, records), info, proposals=False)

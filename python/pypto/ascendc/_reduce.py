@@ -8,6 +8,7 @@ import numpy as np
 from .._core import arguments, settings
 from .._core.arrays import Array
 from .._core.bridge import call, vector
+from .._core.dynamo import opaque
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from ._operands import run, run_into, source
@@ -22,6 +23,7 @@ class _Register(threading.local):
 _register = _Register()
 
 
+@opaque
 def repeat_reduce_max(
     src: Array,
     layout: Literal["value_index", "index_value", "only_value", "only_index"],
@@ -68,6 +70,7 @@ def _extent(count: object, repeat: object, strides: tuple[object, ...]) -> list[
     return [arguments.integer("count", count)]
 
 
+@opaque
 def get_reduce_max_cnt() -> tuple[np.floating[Any], int]:
     """Return the maximum of this thread's last `repeat_reduce_max`, and its first index.
 

@@ -2,9 +2,11 @@
 
 from .._core import arguments
 from .._core.arrays import Array
+from .._core.dynamo import opaque
 from ._operands import PROPOSAL_WIDTH, record_dtype, run, run_into, source
 
 
+@opaque
 def proposal_concat(src: Array, repeat: int, mode: int, *, dst: Array | None = None) -> Array:
     """Write 16 values for each repeat into the field `mode` (0 to 5; 4 is the score) of proposals.
 
@@ -17,6 +19,7 @@ def proposal_concat(src: Array, repeat: int, mode: int, *, dst: Array | None = N
     return run("AscendcProposalConcat", values.dtype, *operands).reshape(-1, PROPOSAL_WIDTH)
 
 
+@opaque
 def proposal_extract(src: Array, repeat: int, mode: int) -> Array:
     """Return the field `mode` (0 to 5) of 16 proposals for each repeat."""
     proposals = source("src", src)
@@ -24,6 +27,7 @@ def proposal_extract(src: Array, repeat: int, mode: int) -> Array:
     return run("AscendcProposalExtract", proposals.dtype, *proposals, *numbers)
 
 
+@opaque
 def rp_sort16(src: Array, repeat: int) -> Array:
     """Return 16 proposals for each repeat, each 16 sorted by score: descending and stable."""
     proposals = source("src", src)
@@ -31,6 +35,7 @@ def rp_sort16(src: Array, repeat: int) -> Array:
     return flat.reshape(-1, PROPOSAL_WIDTH)
 
 
+@opaque
 def sort32(src: Array, index: Array, repeat: int) -> Array:
     """Return 32 records for each repeat, each 32 sorted by score: descending and stable.
 

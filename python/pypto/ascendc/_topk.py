@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 from .._core import arguments, arrays, settings
 from .._core.arrays import Array
 from .._core.bridge import call
+from .._core.dynamo import opaque
 from .._core.enums import DataType, Named, TopKAlgo
 from ._operands import ABSENT, instance, source
 
@@ -49,6 +50,7 @@ class TopKConfig:
 _DEFAULT_CONFIG = TopKConfig()
 
 
+@opaque
 def topk(
     src: Array,
     k: int,
@@ -93,6 +95,7 @@ def topk(
     return values, indices
 
 
+@opaque
 def topk_tmp_size(
     inner: int,
     outter: int,

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._core import arguments
 from .._core.arrays import Array
+from .._core.dynamo import opaque
 from .._core.errors import ParameterError
 from ._claim import Claim, Tolerance
 from ._reference import NaNOrder, axis_of, declared_length, is_float, numbers
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
+@opaque
 def assert_topk(
     x: ArrayLike,
     values: ArrayLike,

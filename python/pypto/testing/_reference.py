@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core import arguments, arrays, containers
 from .._core.arrays import Array
+from .._core.dynamo import opaque
 from .._core.errors import ParameterError
 from .._tensor import Tensor, TopKResult, valid_part
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 NaNOrder: TypeAlias = Literal["first", "largest", "last"]
 
 
+@opaque
 def reference_topk(
     x: ArrayLike, k: int, dim: int = -1, largest: bool = True, nan: NaNOrder = "first"
 ) -> TopKResult[Array]:
