@@ -13,7 +13,7 @@ import (
 const (
 	// sumLength is the weights that are summed in their own precision, and that a draw walks one
 	// by one. The sums of such blocks are added as float64.
-	sumLength = 512
+	sumLength = 1024
 	// pollLength is the weights after which a row looks whether its call has been abandoned.
 	pollLength = 1 << 20
 	// leastNormal is the least float64 that no mode of the FPU takes for 0.
@@ -31,6 +31,7 @@ type distribution[K simd.Key, F simd.Float] struct {
 	blocks  []block
 	mass    float64 // of the kept tokens
 
+	order  tileop.Order
 	keys   []K
 	cut    K // of top-p, if hasCut
 	hasCut bool
@@ -44,6 +45,7 @@ type block struct {
 
 func makeDistribution[K simd.Key, F simd.Float](scratch *arena.Arena, length int) distribution[K, F] {
 	return distribution[K, F]{
+		order:   tileop.NewOrder(greatest[F](0).Element, true, true),
 		weights: arena.Make[F](scratch, length),
 		keys:    arena.Make[K](scratch, simd.RoundUp(length, simd.Group)),
 		blocks:  arena.Make[block](scratch, array.CeilDiv(length, sumLength)),
@@ -56,21 +58,20 @@ func (d *distribution[K, F]) bounds(block int) (start, end int) {
 
 // weigh finds the kept tokens. Both rules keep some number of the best, so only the stricter counts.
 func (d *distribution[K, F]) weigh(task *array.Task, topP, minP float64) {
-	d.hasCut = false
-	if topP < 1 {
+	if d.hasCut = topP < 1; d.hasCut {
 		defer task.Scratch.Release(task.Scratch.Mark())
 		d.exponentiate(task, 0)
-		d.encode()
 		cut, lightest := nucleus(task, d.keys[:len(d.weights)], narrowed(task.Scratch, d.weights), d.mass, topP*d.mass)
 		if lightest >= minP {
 			d.keep(cut)
 			return
 		}
+		d.hasCut = false
 	}
 	d.exponentiate(task, minP)
 }
 
-// exponentiate writes the weights, with 0 for those below least.
+// exponentiate writes the weights, with 0 for those below least, and the keys for a cut.
 func (d *distribution[K, F]) exponentiate(task *array.Task, least float64) {
 	// A scale of 0 or infinity would make NaN of a masked token or of the best one.
 	scale, leastPower := F(max(1/d.temperature, leastNormal)), simd.LeastExponent[F]()
@@ -85,19 +86,21 @@ func (d *distribution[K, F]) exponentiate(task *array.Task, least float64) {
 		start, end := d.bounds(i)
 		d.blocks[i].mass = simd.Exp(d.weights[start:end], d.logits[start:end], d.top, scale, leastPower)
 		d.mass += d.blocks[i].mass
+		if d.hasCut {
+			d.encode(start, end)
+		}
 		if end%pollLength == 0 {
 			task.Poll()
 		}
 	}
 }
 
-// encode writes the keys. The cut goes by them, since logits that differ may have one weight.
-func (d *distribution[K, F]) encode() {
-	order, whole := tileop.NewOrder(greatest[F](0).Element, true, true), []simd.Run{{}}
-	if simd.Size[F]() == 4 {
-		simd.Encode(d.keys, cast[uint32](d.logits), &order, whole, len(d.logits))
+// encode writes some keys. The cut goes by them, since logits that differ may have one weight.
+func (d *distribution[K, F]) encode(start, end int) {
+	if run := []simd.Run{{From: start, To: start}}; simd.Size[F]() == 4 {
+		simd.Encode(d.keys, cast[uint32](d.logits), &d.order, run, end-start)
 	} else {
-		simd.Encode(d.keys, cast[uint64](d.logits), &order, whole, len(d.logits))
+		simd.Encode(d.keys, cast[uint64](d.logits), &d.order, run, end-start)
 	}
 }
 
@@ -114,7 +117,7 @@ func narrowed[F simd.Float](scratch *arena.Arena, weights []F) []float32 {
 
 // keep leaves in the masses only the tokens that pass a cut.
 func (d *distribution[K, F]) keep(cut simd.Cut[K]) {
-	d.cut, d.hasCut, d.mass = cut.Key, true, 0
+	d.cut, d.mass = cut.Key, 0
 	tieWeight := 0.0
 	for i := range d.blocks {
 		start, end := d.bounds(i)

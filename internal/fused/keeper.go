@@ -17,7 +17,8 @@ import (
 type keeper[K simd.Key, E simd.Bits] struct {
 	*Running
 	*tile
-	order tileop.Order
+	order  tileop.Order
+	places []int32 // room for those of a piece's scores that pass
 }
 
 func (k *keeper[K, E]) room(row int) results[E] {
@@ -88,8 +89,6 @@ const (
 	longestPiece = 1 << 18
 	// stagedPiece is the elements of each of a tile's rows that are copied at once, if they lie apart.
 	stagedPiece = 4096
-	// scanBlock is the elements of which one maximum says whether any passes the floor.
-	scanBlock = 64
 )
 
 // takeBlock offers the tile's rows, whose first items have the id offset.
@@ -99,6 +98,8 @@ func (k *keeper[K, E]) takeBlock(offset int) {
 		k.take(k.ordinal(0), k.bestInPiece(k.ordinal(0), array.RowOf[E](input, 0, length), offset))
 		return
 	}
+	// Where more than a few times K pass, it is cheaper to select from the piece afresh.
+	k.places = arena.Make[int32](k.Scratch, min(4*k.K+32, longestPiece)+simd.ReachingSlack)
 	together, piece, mark := 1, longestPiece, k.Scratch.Mark()
 	if !array.Dense[E](input, length) {
 		together, piece = tileRows(stagedPiece), stagedPiece
@@ -111,69 +112,44 @@ func (k *keeper[K, E]) takeBlock(offset int) {
 				k.takePiece(k.ordinal(first+i), scores[i*count:][:count], offset+start)
 			}
 			k.Scratch.Release(mark)
-			k.Poll()
+			if start > 0 {
+				k.Poll()
+			}
 		}
 	}
 }
 
+// takePiece reads some of a row once, and takes the few scores that pass its floor.
 func (k *keeper[K, E]) takePiece(row int, scores []E, offset int) {
+	places, few := k.passing(k.tally(row), scores, offset)
+	if few && len(places) == 0 {
+		return
+	}
 	mark := k.Scratch.Mark()
-	if places, few := k.passing(k.tally(row), scores, offset); !few {
-		k.take(row, k.bestInPiece(row, scores, offset))
-	} else if len(places) > 0 {
+	if few {
 		items := makeResults[E](k.Scratch, len(places))
 		for i, place := range places {
 			items.values[i], items.indices[i] = scores[place], int64(offset)+int64(place)
 		}
-		k.take(row, without(items, k.excludedIn(row, offset, len(scores))))
+		k.take(row, without(items, k.excluded(row)))
+	} else {
+		k.take(row, k.bestInPiece(row, scores, offset))
 	}
 	k.Scratch.Release(mark)
 }
 
 // passing returns the places of the scores that may beat one of a row's best K, if they are few.
 func (k *keeper[K, E]) passing(tally *tally, scores []E, offset int) (places []int32, few bool) {
+	floor := K(tally.floor)
 	if tally.end == 0 {
 		return nil, false
 	}
-	cut := simd.Cut[K]{Key: K(tally.floor)}
-	if int64(offset) < tally.end {
-		cut.Ties = simd.AllTies
+	if losesTies := int64(offset) >= tally.end; losesTies && floor == simd.Highest[K]() {
+		return nil, true
+	} else if losesTies {
+		floor++
 	}
-	blocks := simd.MakeTagged[K](k.Scratch, len(scores)/scanBlock)
-	if count := len(scores) / scanBlock; count < simd.Group {
-		places = k.filter(tileop.Keys[K](k.Scratch, scores, &k.order), cut)
-		return places, len(places) <= k.mostPassing()
-	} else {
-		simd.Maxima(blocks.Keys, scores, &k.order, simd.Grid{Rows: 1, Blocks: count, Block: scanBlock})
-	}
-	chosen := k.filter(blocks.Keys[:len(scores)/scanBlock], cut)
-	if len(chosen) > k.mostPassing() {
-		return nil, false
-	}
-	whole, tail := len(chosen)*scanBlock, len(scores)%scanBlock
-	keys, runs := arena.Make[K](k.Scratch, whole+scanBlock), arena.Make[simd.Run](k.Scratch, len(chosen)+1)
-	for i, block := range chosen {
-		runs[i] = simd.Run{From: int(block) * scanBlock, To: i * scanBlock}
-	}
-	runs[len(chosen)] = simd.Run{From: len(scores) - tail, To: whole}
-	simd.Encode(keys, scores, &k.order, runs[:len(chosen)], scanBlock)
-	if tail > 0 {
-		simd.Encode(keys, scores, &k.order, runs[len(chosen):], tail)
-	}
-	places = k.filter(keys[:whole+tail], cut)
-	for i, place := range places {
-		places[i] = int32(runs[place/scanBlock].From) + place%scanBlock
-	}
-	return places, len(places) <= k.mostPassing()
-}
-
-// mostPassing is the items of a piece beyond which it is cheaper to select from it afresh.
-func (k *keeper[K, E]) mostPassing() int { return 4*k.K + 32 }
-
-func (k *keeper[K, E]) filter(keys []K, cut simd.Cut[K]) []int32 {
-	passed := simd.MakeTagged[K](k.Scratch, len(keys))
-	kept, _ := simd.Filter(passed, simd.Tagged[K]{Keys: keys}, cut, simd.Highest[K]())
-	return passed.Tags[:kept]
+	return simd.Reaching(k.places, scores, &k.order, floor, len(k.places)-simd.ReachingSlack)
 }
 
 // bestInPiece returns at least the best K items that are not excluded, by ascending id.

@@ -44,18 +44,25 @@ func nucleus[K simd.Key](task *array.Task, keys []K, weights []float32, mass, ne
 	for round := 0; len(b.Keys) > probeSize && round < mostRounds; round++ {
 		task.Poll()
 		low, high := b.bracket(scratch, round)
-		above, ties := b.massAbove(high.key)
-		through := above + float64(ties)*high.weight
+		mark := scratch.Mark()
+		above, ties, inside := b.split(scratch, low, high.key)
+		through := above + float64(float64(ties)*high.weight)
 		switch {
 		case above >= b.need:
+			scratch.Release(mark)
 			b = band[K]{b.between(scratch, high.key, simd.Highest[K]()), above, b.need}
 		case through >= b.need:
 			return high.cutFor(b.need - above), high.weight
+		case inside.mass >= b.need-through:
+			b = band[K]{inside.Tagged, inside.mass, b.need - through}
 		default:
-			b = b.below(scratch, low.key, high.key, through)
-			if len(b.Keys) == 0 { // rounding has left the need just out of reach
-				return simd.Cut[K]{Key: high.key, Ties: simd.AllTies}, high.weight
+			scratch.Release(mark)
+			through += inside.mass
+			rest := b.between(scratch, simd.Lowest[K](), min(low, high.key-1))
+			if len(rest.Keys) == 0 { // rounding has left the need just out of reach
+				return b.cutBySorting(scratch)
 			}
+			b = band[K]{rest, b.mass - through, b.need - through}
 		}
 	}
 	return b.cutBySorting(scratch)
@@ -66,18 +73,29 @@ func (t token[K]) cutFor(need float64) simd.Cut[K] {
 	return simd.Cut[K]{Key: t.key, Ties: int(min(math.Ceil(need/t.weight), 1<<53))}
 }
 
-// below narrows the band, whose keys from high on weigh through and fall short of the need.
-func (b *band[K]) below(scratch *arena.Arena, low, high K, through float64) band[K] {
-	if low+1 < high {
-		mark := scratch.Mark()
-		inside := band[K]{Tagged: b.between(scratch, low, high-1), need: b.need - through}
-		if inside.mass, _ = inside.massAbove(low); inside.mass >= inside.need {
-			return inside
+// split weighs the keys above high, counts its ties, and copies the keys strictly between low and
+// high. It does all for one stretch after another, so that the band is fetched once.
+func (b *band[K]) split(scratch *arena.Arena, low, high K) (above float64, ties int, inside band[K]) {
+	room, kept := simd.MakeTagged[K](scratch, len(b.Keys)), 0
+	for start := 0; start < len(b.Keys); start += sumLength {
+		end := min(start+sumLength, len(b.Keys))
+		stretch := simd.Tagged[K]{Keys: b.Keys[start:end], Tags: b.Tags[start:end]}
+		if high < simd.Highest[K]() {
+			mass, tied := simd.MassAbove(stretch.Keys, cast[float32](stretch.Tags), high)
+			above, ties = above+mass, ties+tied
 		}
-		scratch.Release(mark)
-		through += inside.mass
+		if low+1 < high {
+			added, _ := simd.Filter(simd.Tagged[K]{Keys: room.Keys[kept:], Tags: room.Tags[kept:]}, stretch, simd.Cut[K]{Key: low}, high-1)
+			kept += added
+		}
 	}
-	return band[K]{b.between(scratch, simd.Lowest[K](), min(low, high-1)), b.mass - through, b.need - through}
+	inside.Tagged = room.Front(kept)
+	for start := 0; start < kept; start += sumLength {
+		end := min(start+sumLength, kept)
+		mass, _ := simd.MassAbove(room.Keys[start:end], cast[float32](room.Tags[start:end]), low)
+		inside.mass += mass
+	}
+	return above, ties, inside
 }
 
 // between returns the tokens whose keys are above floor and not above ceiling.
@@ -87,23 +105,13 @@ func (b *band[K]) between(scratch *arena.Arena, floor, ceiling K) simd.Tagged[K]
 	return room.Front(kept)
 }
 
-func (b *band[K]) massAbove(cut K) (mass float64, ties int) {
-	weights := cast[float32](b.Tags)
-	for start := 0; start < len(weights); start += sumLength {
-		end := min(start+sumLength, len(weights))
-		part, tied := simd.MassAbove(b.Keys[start:end], weights[start:end], cut)
-		mass, ties = mass+part, ties+tied
-	}
-	return mass, ties
-}
-
 func (b *band[K]) token(i int) token[K] {
 	return token[K]{b.Keys[i], float64(math.Float32frombits(uint32(b.Tags[i])))}
 }
 
-// bracket returns two tokens that probably have the cut between them. It counts from the worst
+// bracket returns two bounds that probably have the cut between them. It counts from the worst
 // up, because a sample tells much of the many light tokens and nothing of the few heavy ones.
-func (b *band[K]) bracket(scratch *arena.Arena, round int) (low, high token[K]) {
+func (b *band[K]) bracket(scratch *arena.Arena, round int) (low K, high token[K]) {
 	defer scratch.Release(scratch.Mark())
 	probe := band[K]{Tagged: simd.MakeTagged[K](scratch, probeSize).Front(probeSize)}
 	for i := range probeSize {
@@ -119,14 +127,17 @@ func (b *band[K]) bracket(scratch *arena.Arena, round int) (low, high token[K]) 
 			break
 		}
 	}
-	low.key = simd.Lowest[K]()
+	low, high.key = simd.Lowest[K](), simd.Highest[K]()
 	if rank+probeMargin < probeSize {
-		low = ranked(rank + probeMargin)
+		low = ranked(rank + probeMargin).key
 	}
-	if low.key == ranked(rank).key { // many ties, which one pass settles
-		return low, low
+	if low == ranked(rank).key { // many ties, which one pass settles
+		return low, ranked(rank)
 	}
-	return low, ranked(max(0, rank-probeMargin))
+	if rank >= probeMargin {
+		high = ranked(rank - probeMargin)
+	}
+	return low, high
 }
 
 // probePlace lies somewhere in the i-th equal part of a band, so that no period lines up with them.

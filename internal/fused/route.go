@@ -168,7 +168,7 @@ func choose[F simd.Float](r *Routing, scratch *arena.Arena, choices []F, experts
 	}
 	chosen := best(scratch, greatest[F](r.K), kept, r.KeepGroups*size)
 	for row := 0; row*experts < len(choices); row++ {
-		toExperts(chosen.indices[row*r.K:][:r.K], groups[row*r.KeepGroups:], uint32(size))
+		toExperts(chosen.indices[row*r.K:][:r.K], groups[row*r.KeepGroups:], size)
 	}
 	return chosen
 }
@@ -193,9 +193,11 @@ func sum[F simd.Float](numbers []F) (total F) {
 }
 
 // toExperts turns places among the groups that stayed into experts.
-func toExperts(places, groups []int64, size uint32) {
+func toExperts(places, groups []int64, size int) {
+	reciprocal := 1 / float64(size) // a product is several times quicker than a quotient
 	for i, place := range places {
-		places[i] = groups[uint32(place)/size]*int64(size) + int64(uint32(place)%size)
+		rank := int64((float64(place) + 0.5) * reciprocal)
+		places[i] = place + (groups[rank]-rank)*int64(size)
 	}
 }
 

@@ -2014,6 +2014,2872 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·reachingAVX2x1x0(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x18, Y0, Y0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+255, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	VPMOVZXBD    (BX), Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPXOR        Y0, Y2, Y2
+	VPMOVZXBD    8(BX), Y3
+	VPSLLD       $0x18, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXBD    16(BX), Y3
+	VPSLLD       $0x18, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXBD    24(BX), Y3
+	VPSLLD       $0x18, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXBD    32(BX), Y3
+	VPSLLD       $0x18, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXBD    40(BX), Y3
+	VPSLLD       $0x18, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXBD    48(BX), Y3
+	VPSLLD       $0x18, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXBD    56(BX), Y3
+	VPSLLD       $0x18, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPSRAD       $0x18, Y2, Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVMSKPS    Y2, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table9<>+0(SB), Y3
+	VPMOVZXBD    (BX), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXBD    8(BX), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXBD    16(BX), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXBD    24(BX), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXBD    32(BX), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXBD    40(BX), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXBD    48(BX), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXBD    56(BX), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y2
+	VMOVDQU      Y2, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+64, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	VPMOVZXBD    (BX), Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPXOR        Y0, Y2, Y2
+	VPMOVZXBD    8(BX), Y3
+	VPSLLD       $0x18, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPSRAD       $0x18, Y2, Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVMSKPS    Y2, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table9<>+0(SB), Y3
+	VPMOVZXBD    (BX), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VPMOVZXBD    8(BX), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y2
+	VMOVDQU      Y2, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+16, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX2x2x0(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+255, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	VPMOVZXWD    (BX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPXOR        Y0, Y2, Y2
+	VPMOVZXWD    16(BX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXWD    32(BX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXWD    48(BX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXWD    64(BX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXWD    80(BX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXWD    96(BX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPMOVZXWD    112(BX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVMSKPS    Y2, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table9<>+0(SB), Y3
+	VPMOVZXWD    (BX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    16(BX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    32(BX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    48(BX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    64(BX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    80(BX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    96(BX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    112(BX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y2
+	VMOVDQU      Y2, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+128, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	VPMOVZXWD    (BX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPXOR        Y0, Y2, Y2
+	VPMOVZXWD    16(BX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVMSKPS    Y2, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table9<>+0(SB), Y3
+	VPMOVZXWD    (BX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VPMOVZXWD    16(BX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPXOR        Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y2
+	VMOVDQU      Y2, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+32, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX2x2x1(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VMOVDQU      table0<>+0(SB), Y0
+	VPBROADCASTD (AX), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMOVDQU      table16<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVDQU      table6<>+0(SB), Y1
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPSUBD       Y0, Y2, Y2
+	VPBROADCASTD 16(AX), Y3
+	VPBROADCASTD 24(AX), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+255, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	VPMOVZXWD    (BX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPANDN       Y6, Y1, Y7
+	VPSIGND      Y6, Y7, Y6
+	VPXOR        Y0, Y6, Y6
+	VPADDD       Y2, Y6, Y6
+	VPMOVZXWD    16(BX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPMOVZXWD    32(BX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPMOVZXWD    48(BX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPMOVZXWD    64(BX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPMOVZXWD    80(BX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPMOVZXWD    96(BX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPMOVZXWD    112(BX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VPMAXSD      Y3, Y6, Y6
+	VPMINSD      Y4, Y6, Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMOVMSKPS    Y6, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table9<>+0(SB), Y7
+	VPMOVZXWD    (BX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    16(BX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    32(BX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    48(BX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    64(BX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    80(BX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    96(BX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    112(BX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y6
+	VMOVDQU      Y6, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+128, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	VPMOVZXWD    (BX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPANDN       Y6, Y1, Y7
+	VPSIGND      Y6, Y7, Y6
+	VPXOR        Y0, Y6, Y6
+	VPADDD       Y2, Y6, Y6
+	VPMOVZXWD    16(BX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VPMAXSD      Y3, Y6, Y6
+	VPMINSD      Y4, Y6, Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMOVMSKPS    Y6, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table9<>+0(SB), Y7
+	VPMOVZXWD    (BX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VPMOVZXWD    16(BX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPSRAD       $0x10, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y6
+	VMOVDQU      Y6, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+32, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX2x4x0(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+255, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	PREFETCHT0   8320(BX)
+	PREFETCHT0   8384(BX)
+	VMOVDQU      (BX), Y2
+	VPXOR        Y0, Y2, Y2
+	VMOVDQU      32(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VMOVDQU      64(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VMOVDQU      96(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VMOVDQU      128(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VMOVDQU      160(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VMOVDQU      192(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VMOVDQU      224(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVMSKPS    Y2, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      (BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      32(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      64(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      96(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      128(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      160(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      192(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      224(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y2
+	VMOVDQU      Y2, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+256, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	VMOVDQU      (BX), Y2
+	VPXOR        Y0, Y2, Y2
+	VMOVDQU      32(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPMAXSD      Y3, Y2, Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVMSKPS    Y2, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      (BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VMOVDQU      32(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VMOVMSKPS    Y4, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y2
+	VMOVDQU      Y2, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+64, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX2x4x1(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VMOVDQU      table0<>+0(SB), Y0
+	VPBROADCASTD (AX), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMOVDQU      table16<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVDQU      table6<>+0(SB), Y1
+	VPBROADCASTD 8(AX), Y2
+	VPSUBD       Y0, Y2, Y2
+	VPBROADCASTD 16(AX), Y3
+	VPBROADCASTD 24(AX), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+255, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	PREFETCHT0   8320(BX)
+	PREFETCHT0   8384(BX)
+	VMOVDQU      (BX), Y6
+	VPANDN       Y6, Y1, Y7
+	VPSIGND      Y6, Y7, Y6
+	VPXOR        Y0, Y6, Y6
+	VPADDD       Y2, Y6, Y6
+	VMOVDQU      32(BX), Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VMOVDQU      64(BX), Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VMOVDQU      96(BX), Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VMOVDQU      128(BX), Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VMOVDQU      160(BX), Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VMOVDQU      192(BX), Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VMOVDQU      224(BX), Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPMAXSD      Y3, Y6, Y6
+	VPMINSD      Y4, Y6, Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMOVMSKPS    Y6, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      (BX), Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      32(BX), Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      64(BX), Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      96(BX), Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      128(BX), Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      160(BX), Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      192(BX), Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      224(BX), Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y6
+	VMOVDQU      Y6, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+256, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	VMOVDQU      (BX), Y6
+	VPANDN       Y6, Y1, Y7
+	VPSIGND      Y6, Y7, Y6
+	VPXOR        Y0, Y6, Y6
+	VPADDD       Y2, Y6, Y6
+	VMOVDQU      32(BX), Y7
+	VPANDN       Y7, Y1, Y8
+	VPSIGND      Y7, Y8, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPMAXSD      Y7, Y6, Y6
+	VPMAXSD      Y3, Y6, Y6
+	VPMINSD      Y4, Y6, Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMOVMSKPS    Y6, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      (BX), Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      Y8, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VMOVDQU      32(BX), Y8
+	VPANDN       Y8, Y1, Y9
+	VPSIGND      Y8, Y9, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDD       Y2, Y8, Y8
+	VPMAXSD      Y3, Y8, Y8
+	VPMINSD      Y4, Y8, Y8
+	VPCMPGTD     Y8, Y5, Y8
+	VMOVMSKPS    Y8, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y6
+	VMOVDQU      Y6, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+64, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX2x8x0(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+15, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	PREFETCHT0   8320(BX)
+	PREFETCHT0   8384(BX)
+	PREFETCHT0   8448(BX)
+	PREFETCHT0   8512(BX)
+	PREFETCHT0   8576(BX)
+	PREFETCHT0   8640(BX)
+	VMOVDQU      (BX), Y2
+	VPXOR        Y0, Y2, Y2
+	VMOVDQU      32(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      64(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      96(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      128(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      160(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      192(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      224(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      256(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      288(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      320(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      352(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      384(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      416(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      448(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      480(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VPCMPGTQ     Y2, Y1, Y2
+	VMOVMSKPD    Y2, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      (BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      32(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      64(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      96(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      128(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      160(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      192(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      224(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      256(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      288(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      320(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      352(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      384(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      416(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      448(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      480(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y2
+	VMOVDQU      X2, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+512, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	VMOVDQU      (BX), Y2
+	VPXOR        Y0, Y2, Y2
+	VMOVDQU      32(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      64(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VMOVDQU      96(BX), Y3
+	VPXOR        Y0, Y3, Y3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y2
+	VPCMPGTQ     Y2, Y1, Y2
+	VMOVMSKPD    Y2, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      (BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VMOVDQU      32(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VMOVDQU      64(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y4
+	VMOVDQU      X4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VMOVDQU      96(BX), Y4
+	VPXOR        Y0, Y4, Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VMOVMSKPD    Y4, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVDQU      Y2, Y5
+	VPADDD       Y3, Y2, Y2
+	VPERMD       Y5, Y4, Y2
+	VMOVDQU      X2, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+128, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX2x8x1(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VMOVDQU      table0<>+0(SB), Y0
+	VPBROADCASTQ (AX), Y1
+	VPCMPGTQ     Y1, Y0, Y1
+	VMOVDQU      table16<>+0(SB), Y2
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	VMOVDQU      table7<>+0(SB), Y1
+	VPBROADCASTQ 8(AX), Y2
+	VPSUBQ       Y0, Y2, Y2
+	VPBROADCASTQ 16(AX), Y3
+	VPBROADCASTQ 24(AX), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+15, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	PREFETCHT0   8320(BX)
+	PREFETCHT0   8384(BX)
+	PREFETCHT0   8448(BX)
+	PREFETCHT0   8512(BX)
+	PREFETCHT0   8576(BX)
+	PREFETCHT0   8640(BX)
+	VMOVDQU      (BX), Y6
+	VPSUBQ       Y6, Y1, Y7
+	VBLENDVPD    Y6, Y7, Y6, Y6
+	VPXOR        Y0, Y6, Y6
+	VPADDQ       Y2, Y6, Y6
+	VMOVDQU      32(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      64(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      96(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      128(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      160(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      192(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      224(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      256(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      288(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      320(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      352(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      384(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      416(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      448(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      480(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VPCMPGTQ     Y3, Y6, Y7
+	VBLENDVPD    Y7, Y6, Y3, Y6
+	VPCMPGTQ     Y4, Y6, Y7
+	VBLENDVPD    Y7, Y4, Y6, Y6
+	VPCMPGTQ     Y6, Y5, Y6
+	VMOVMSKPD    Y6, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table11<>+0(SB), Y7
+	VMOVDQU      (BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      32(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      64(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      96(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      128(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      160(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      192(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      224(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      256(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      288(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      320(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      352(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      384(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      416(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      448(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU      480(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y6
+	VMOVDQU      X6, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+512, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	VMOVDQU      (BX), Y6
+	VPSUBQ       Y6, Y1, Y7
+	VBLENDVPD    Y6, Y7, Y6, Y6
+	VPXOR        Y0, Y6, Y6
+	VPADDQ       Y2, Y6, Y6
+	VMOVDQU      32(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      64(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VMOVDQU      96(BX), Y7
+	VPSUBQ       Y7, Y1, Y8
+	VBLENDVPD    Y7, Y8, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y8
+	VBLENDVPD    Y8, Y6, Y7, Y6
+	VPCMPGTQ     Y3, Y6, Y7
+	VBLENDVPD    Y7, Y6, Y3, Y6
+	VPCMPGTQ     Y4, Y6, Y7
+	VBLENDVPD    Y7, Y4, Y6, Y6
+	VPCMPGTQ     Y6, Y5, Y6
+	VMOVMSKPD    Y6, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table11<>+0(SB), Y7
+	VMOVDQU      (BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VMOVDQU      32(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VMOVDQU      64(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y8
+	VMOVDQU      X8, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VMOVDQU      96(BX), Y8
+	VPSUBQ       Y8, Y1, Y9
+	VBLENDVPD    Y8, Y9, Y8, Y8
+	VPXOR        Y0, Y8, Y8
+	VPADDQ       Y2, Y8, Y8
+	VPCMPGTQ     Y3, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y3, Y8
+	VPCMPGTQ     Y4, Y8, Y9
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPCMPGTQ     Y8, Y5, Y8
+	VMOVMSKPD    Y8, R8
+	XORQ         DI, R8
+	LEAQ         table10<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVDQU      Y6, Y9
+	VPADDD       Y7, Y6, Y6
+	VPERMD       Y9, Y8, Y6
+	VMOVDQU      X6, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+128, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·maximaAVX2x1x0x16(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Y0
@@ -2057,7 +4923,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSB    Y1, Y3, Y1
-	VMOVDQU    table16<>+0(SB), Y2
+	VMOVDQU    table17<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSB    Y2, Y1, Y1
@@ -2844,7 +5710,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSW    Y1, Y3, Y1
-	VMOVDQU    table16<>+0(SB), Y2
+	VMOVDQU    table17<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSW    Y2, Y1, Y1
@@ -3583,7 +6449,7 @@ TEXT ·maximaAVX2x2x1x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -3639,7 +6505,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSW    Y4, Y6, Y4
-	VMOVDQU    table16<>+0(SB), Y5
+	VMOVDQU    table17<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
@@ -3668,7 +6534,7 @@ TEXT ·maximaAVX2x2x1x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -3781,7 +6647,7 @@ TEXT ·maximaAVX2x2x1x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -3938,7 +6804,7 @@ TEXT ·maximaAVX2x2x1x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -4183,7 +7049,7 @@ TEXT ·maximaAVX2x2x1x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -4668,7 +7534,7 @@ TEXT ·maximaAVX2x2x2x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -4724,7 +7590,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSW    Y4, Y6, Y4
-	VMOVDQU    table16<>+0(SB), Y5
+	VMOVDQU    table17<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
@@ -4753,7 +7619,7 @@ TEXT ·maximaAVX2x2x2x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -4866,7 +7732,7 @@ TEXT ·maximaAVX2x2x2x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -5023,7 +7889,7 @@ TEXT ·maximaAVX2x2x2x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -5268,7 +8134,7 @@ TEXT ·maximaAVX2x2x2x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -5790,7 +8656,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVDQU    table16<>+0(SB), Y2
+	VMOVDQU    table17<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	LEAQ       (AX)(R9*4), R9
 	VMOVDQU    Y1, (R9)
@@ -6510,7 +9376,7 @@ TEXT ·maximaAVX2x4x1x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -6565,7 +9431,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table16<>+0(SB), Y5
+	VMOVDQU    table17<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
@@ -6591,7 +9457,7 @@ TEXT ·maximaAVX2x4x1x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -6700,7 +9566,7 @@ TEXT ·maximaAVX2x4x1x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -6853,7 +9719,7 @@ TEXT ·maximaAVX2x4x1x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -7094,7 +9960,7 @@ TEXT ·maximaAVX2x4x1x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -7575,7 +10441,7 @@ TEXT ·maximaAVX2x4x2x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -7630,7 +10496,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table16<>+0(SB), Y5
+	VMOVDQU    table17<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Y0, Y4, Y4
@@ -7656,7 +10522,7 @@ TEXT ·maximaAVX2x4x2x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -7765,7 +10631,7 @@ TEXT ·maximaAVX2x4x2x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -7918,7 +10784,7 @@ TEXT ·maximaAVX2x4x2x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -8159,7 +11025,7 @@ TEXT ·maximaAVX2x4x2x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y1
@@ -9169,7 +12035,7 @@ TEXT ·maximaAVX2x8x1x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
@@ -9238,7 +12104,7 @@ TEXT ·maximaAVX2x8x1x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
@@ -9322,7 +12188,7 @@ TEXT ·maximaAVX2x8x1x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
@@ -9432,7 +12298,7 @@ TEXT ·maximaAVX2x8x1x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
@@ -9594,7 +12460,7 @@ TEXT ·maximaAVX2x8x1x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
@@ -9892,7 +12758,7 @@ TEXT ·maximaAVX2x8x2x16(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
@@ -9961,7 +12827,7 @@ TEXT ·maximaAVX2x8x2x32(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
@@ -10045,7 +12911,7 @@ TEXT ·maximaAVX2x8x2x64(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
@@ -10155,7 +13021,7 @@ TEXT ·maximaAVX2x8x2x128(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
@@ -10317,7 +13183,7 @@ TEXT ·maximaAVX2x8x2x256(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y1
@@ -10759,7 +13625,7 @@ TEXT ·encodeAVX2x2x1(SB), NOSPLIT, $0-48
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
@@ -10923,7 +13789,7 @@ TEXT ·encodeAVX2x4x1(SB), NOSPLIT, $0-48
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
@@ -11099,7 +13965,7 @@ TEXT ·encodeAVX2x8x1(SB), NOSPLIT, $0-48
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y2
@@ -12292,7 +15158,7 @@ TEXT ·gatherAVX2x2x1(SB), $128-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
@@ -12517,7 +15383,7 @@ TEXT ·gatherAVX2x4x1(SB), $128-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
@@ -12711,7 +15577,7 @@ TEXT ·gatherAVX2x8x1(SB), $128-64
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y2
@@ -12951,7 +15817,7 @@ TEXT ·columnMaximaAVX2x2x1(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
@@ -13115,7 +15981,7 @@ TEXT ·columnMaximaAVX2x4x1(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
@@ -13292,7 +16158,7 @@ TEXT ·columnMaximaAVX2x8x1(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y2
@@ -18327,7 +21193,7 @@ l1:
 TEXT ·rebaseAVX2x4(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table17<>+0(SB), Y0
+	VMOVDQU table16<>+0(SB), Y0
 	MOVQ    floors+16(FP), CX
 	VMOVDQU (CX), Y1
 	VMOVDQU 32(CX), Y2
@@ -18364,7 +21230,7 @@ l1:
 TEXT ·rebaseAVX2x8(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table17<>+0(SB), Y0
+	VMOVDQU table16<>+0(SB), Y0
 	MOVQ    floors+16(FP), CX
 	VMOVDQU (CX), Y1
 	VMOVDQU 32(CX), Y2
@@ -18903,7 +21769,7 @@ l1:
 	VPERM2I128 $0x31, Y4, Y1, Y1
 	VPERM2I128 $0x20, Y0, Y2, Y4
 	VPERM2I128 $0x31, Y0, Y2, Y0
-	VMOVDQU    table17<>+0(SB), Y2
+	VMOVDQU    table16<>+0(SB), Y2
 	VPXOR      Y2, Y1, Y1
 	VPXOR      Y2, Y0, Y0
 	VPMAXSD    Y1, Y3, Y2
@@ -19165,7 +22031,7 @@ l1:
 	VPERM2I128 $0x31, Y2, Y3, Y2
 	VPERM2I128 $0x20, Y0, Y5, Y3
 	VPERM2I128 $0x31, Y0, Y5, Y0
-	VMOVDQU    table17<>+0(SB), Y5
+	VMOVDQU    table16<>+0(SB), Y5
 	VPXOR      Y5, Y1, Y1
 	VPXOR      Y5, Y6, Y6
 	VPXOR      Y5, Y2, Y2
@@ -20725,16 +23591,16 @@ DATA table15<>+16(SB)/8, $0x7fffffffffffffff
 DATA table15<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL table15<>(SB), RODATA|NOPTR, $32
 
-DATA table16<>+0(SB)/8, $0x0000000400000000
-DATA table16<>+8(SB)/8, $0x0000000500000001
-DATA table16<>+16(SB)/8, $0x0000000600000002
-DATA table16<>+24(SB)/8, $0x0000000700000003
+DATA table16<>+0(SB)/8, $0xffffffffffffffff
+DATA table16<>+8(SB)/8, $0xffffffffffffffff
+DATA table16<>+16(SB)/8, $0xffffffffffffffff
+DATA table16<>+24(SB)/8, $0xffffffffffffffff
 GLOBL table16<>(SB), RODATA|NOPTR, $32
 
-DATA table17<>+0(SB)/8, $0xffffffffffffffff
-DATA table17<>+8(SB)/8, $0xffffffffffffffff
-DATA table17<>+16(SB)/8, $0xffffffffffffffff
-DATA table17<>+24(SB)/8, $0xffffffffffffffff
+DATA table17<>+0(SB)/8, $0x0000000400000000
+DATA table17<>+8(SB)/8, $0x0000000500000001
+DATA table17<>+16(SB)/8, $0x0000000600000002
+DATA table17<>+24(SB)/8, $0x0000000700000003
 GLOBL table17<>(SB), RODATA|NOPTR, $32
 
 DATA table18<>+0(SB)/8, $0x8000800080008000

@@ -2709,6 +2709,1552 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·reachingAVX512x1x0(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x18, Z0, Z0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+65535, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	VPMOVZXBD    (BX), Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPXORD       Z0, Z2, Z2
+	VPMOVZXBD    16(BX), Z3
+	VPSLLD       $0x18, Z3, Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSD      Z3, Z2, Z2
+	VPMOVZXBD    32(BX), Z3
+	VPSLLD       $0x18, Z3, Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSD      Z3, Z2, Z2
+	VPMOVZXBD    48(BX), Z3
+	VPSLLD       $0x18, Z3, Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSD      Z3, Z2, Z2
+	VPSRAD       $0x18, Z2, Z2
+	VPCMPGTD     Z2, Z1, K1
+	KMOVW        K1, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	VMOVDQU64    table10<>+0(SB), Z3
+	VPADDD       Z3, Z2, Z2
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPMOVZXBD    (BX), Z4
+	VPSLLD       $0x18, Z4, Z4
+	VPXORD       Z0, Z4, Z4
+	VPSRAD       $0x18, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXBD    16(BX), Z4
+	VPSLLD       $0x18, Z4, Z4
+	VPXORD       Z0, Z4, Z4
+	VPSRAD       $0x18, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXBD    32(BX), Z4
+	VPSLLD       $0x18, Z4, Z4
+	VPXORD       Z0, Z4, Z4
+	VPSRAD       $0x18, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXBD    48(BX), Z4
+	VPSLLD       $0x18, Z4, Z4
+	VPXORD       Z0, Z4, Z4
+	VPSRAD       $0x18, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+64, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	VPMOVZXBD    (BX), Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPXORD       Z0, Z2, Z2
+	VPSRAD       $0x18, Z2, Z2
+	VPCMPGTD     Z2, Z1, K1
+	KMOVW        K1, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	VMOVDQU64    table10<>+0(SB), Z3
+	VPADDD       Z3, Z2, Z2
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPMOVZXBD    (BX), Z4
+	VPSLLD       $0x18, Z4, Z4
+	VPXORD       Z0, Z4, Z4
+	VPSRAD       $0x18, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R8
+	XORQ         DI, R8
+	KMOVW        R8, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+16, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX512x2x0(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+65535, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	VPMOVZXWD    (BX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPXORD       Z0, Z2, Z2
+	VPMOVZXWD    32(BX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSD      Z3, Z2, Z2
+	VPMOVZXWD    64(BX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSD      Z3, Z2, Z2
+	VPMOVZXWD    96(BX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSD      Z3, Z2, Z2
+	VPSRAD       $0x10, Z2, Z2
+	VPCMPGTD     Z2, Z1, K1
+	KMOVW        K1, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	VMOVDQU64    table10<>+0(SB), Z3
+	VPADDD       Z3, Z2, Z2
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPMOVZXWD    (BX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPXORD       Z0, Z4, Z4
+	VPSRAD       $0x10, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    32(BX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPXORD       Z0, Z4, Z4
+	VPSRAD       $0x10, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    64(BX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPXORD       Z0, Z4, Z4
+	VPSRAD       $0x10, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    96(BX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPXORD       Z0, Z4, Z4
+	VPSRAD       $0x10, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+128, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	VPMOVZXWD    (BX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPXORD       Z0, Z2, Z2
+	VPSRAD       $0x10, Z2, Z2
+	VPCMPGTD     Z2, Z1, K1
+	KMOVW        K1, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	VMOVDQU64    table10<>+0(SB), Z3
+	VPADDD       Z3, Z2, Z2
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPMOVZXWD    (BX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPXORD       Z0, Z4, Z4
+	VPSRAD       $0x10, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R8
+	XORQ         DI, R8
+	KMOVW        R8, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+32, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX512x2x1(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VMOVDQU64    table0<>+0(SB), Z0
+	VPBROADCASTD (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVDQU64    table16<>+0(SB), Z1
+	VPBLENDMD    Z1, Z0, K1, Z0
+	VMOVDQU64    table8<>+0(SB), Z1
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPSUBD       Z0, Z2, Z2
+	VPBROADCASTD 16(AX), Z3
+	VPBROADCASTD 24(AX), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+65535, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	VPMOVZXWD    (BX), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VPMOVD2M     Z6, K1
+	VPSUBD       Z6, Z1, K1, Z6
+	VPXORD       Z0, Z6, Z6
+	VPADDD       Z2, Z6, Z6
+	VPMOVZXWD    32(BX), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VPMOVD2M     Z7, K1
+	VPSUBD       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDD       Z2, Z7, Z7
+	VPMAXSD      Z7, Z6, Z6
+	VPMOVZXWD    64(BX), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VPMOVD2M     Z7, K1
+	VPSUBD       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDD       Z2, Z7, Z7
+	VPMAXSD      Z7, Z6, Z6
+	VPMOVZXWD    96(BX), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VPMOVD2M     Z7, K1
+	VPSUBD       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDD       Z2, Z7, Z7
+	VPMAXSD      Z7, Z6, Z6
+	VPSRAD       $0x10, Z6, Z6
+	VPMAXSD      Z3, Z6, Z6
+	VPMINSD      Z4, Z6, Z6
+	VPCMPGTD     Z6, Z5, K1
+	KMOVW        K1, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Z6
+	VMOVDQU64    table10<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVDQU64    table11<>+0(SB), Z7
+	VPMOVZXWD    (BX), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDD       Z2, Z8, Z8
+	VPSRAD       $0x10, Z8, Z8
+	VPMAXSD      Z3, Z8, Z8
+	VPMINSD      Z4, Z8, Z8
+	VPCMPGTD     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    32(BX), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDD       Z2, Z8, Z8
+	VPSRAD       $0x10, Z8, Z8
+	VPMAXSD      Z3, Z8, Z8
+	VPMINSD      Z4, Z8, Z8
+	VPCMPGTD     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    64(BX), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDD       Z2, Z8, Z8
+	VPSRAD       $0x10, Z8, Z8
+	VPMAXSD      Z3, Z8, Z8
+	VPMINSD      Z4, Z8, Z8
+	VPCMPGTD     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VPMOVZXWD    96(BX), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDD       Z2, Z8, Z8
+	VPSRAD       $0x10, Z8, Z8
+	VPMAXSD      Z3, Z8, Z8
+	VPMINSD      Z4, Z8, Z8
+	VPCMPGTD     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+128, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	VPMOVZXWD    (BX), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VPMOVD2M     Z6, K1
+	VPSUBD       Z6, Z1, K1, Z6
+	VPXORD       Z0, Z6, Z6
+	VPADDD       Z2, Z6, Z6
+	VPSRAD       $0x10, Z6, Z6
+	VPMAXSD      Z3, Z6, Z6
+	VPMINSD      Z4, Z6, Z6
+	VPCMPGTD     Z6, Z5, K1
+	KMOVW        K1, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Z6
+	VMOVDQU64    table10<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVDQU64    table11<>+0(SB), Z7
+	VPMOVZXWD    (BX), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDD       Z2, Z8, Z8
+	VPSRAD       $0x10, Z8, Z8
+	VPMAXSD      Z3, Z8, Z8
+	VPMINSD      Z4, Z8, Z8
+	VPCMPGTD     Z8, Z5, K1
+	KMOVW        K1, R8
+	XORQ         DI, R8
+	KMOVW        R8, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+32, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX512x4x0(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+65535, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	PREFETCHT0   8320(BX)
+	PREFETCHT0   8384(BX)
+	VMOVDQU64    (BX), Z2
+	VPXORD       Z0, Z2, Z2
+	VMOVDQU64    64(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    128(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    192(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSD      Z3, Z2, Z2
+	VPCMPGTD     Z2, Z1, K1
+	KMOVW        K1, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	VMOVDQU64    table10<>+0(SB), Z3
+	VPADDD       Z3, Z2, Z2
+	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    (BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    64(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    128(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    192(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+256, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	VMOVDQU64    (BX), Z2
+	VPXORD       Z0, Z2, Z2
+	VPCMPGTD     Z2, Z1, K1
+	KMOVW        K1, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	VMOVDQU64    table10<>+0(SB), Z3
+	VPADDD       Z3, Z2, Z2
+	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    (BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTD     Z4, Z1, K1
+	KMOVW        K1, R8
+	XORQ         DI, R8
+	KMOVW        R8, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Z4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+64, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX512x4x1(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VMOVDQU64    table0<>+0(SB), Z0
+	VPBROADCASTD (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVDQU64    table16<>+0(SB), Z1
+	VPBLENDMD    Z1, Z0, K1, Z0
+	VMOVDQU64    table8<>+0(SB), Z1
+	VPBROADCASTD 8(AX), Z2
+	VPSUBD       Z0, Z2, Z2
+	VPBROADCASTD 16(AX), Z3
+	VPBROADCASTD 24(AX), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+65535, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	PREFETCHT0   8320(BX)
+	PREFETCHT0   8384(BX)
+	VMOVDQU64    (BX), Z6
+	VPMOVD2M     Z6, K1
+	VPSUBD       Z6, Z1, K1, Z6
+	VPXORD       Z0, Z6, Z6
+	VPADDD       Z2, Z6, Z6
+	VMOVDQU64    64(BX), Z7
+	VPMOVD2M     Z7, K1
+	VPSUBD       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDD       Z2, Z7, Z7
+	VPMAXSD      Z7, Z6, Z6
+	VMOVDQU64    128(BX), Z7
+	VPMOVD2M     Z7, K1
+	VPSUBD       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDD       Z2, Z7, Z7
+	VPMAXSD      Z7, Z6, Z6
+	VMOVDQU64    192(BX), Z7
+	VPMOVD2M     Z7, K1
+	VPSUBD       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDD       Z2, Z7, Z7
+	VPMAXSD      Z7, Z6, Z6
+	VPMAXSD      Z3, Z6, Z6
+	VPMINSD      Z4, Z6, Z6
+	VPCMPGTD     Z6, Z5, K1
+	KMOVW        K1, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Z6
+	VMOVDQU64    table10<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVDQU64    table11<>+0(SB), Z7
+	VMOVDQU64    (BX), Z8
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDD       Z2, Z8, Z8
+	VPMAXSD      Z3, Z8, Z8
+	VPMINSD      Z4, Z8, Z8
+	VPCMPGTD     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    64(BX), Z8
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDD       Z2, Z8, Z8
+	VPMAXSD      Z3, Z8, Z8
+	VPMINSD      Z4, Z8, Z8
+	VPCMPGTD     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    128(BX), Z8
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDD       Z2, Z8, Z8
+	VPMAXSD      Z3, Z8, Z8
+	VPMINSD      Z4, Z8, Z8
+	VPCMPGTD     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    192(BX), Z8
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDD       Z2, Z8, Z8
+	VPMAXSD      Z3, Z8, Z8
+	VPMINSD      Z4, Z8, Z8
+	VPCMPGTD     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+256, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	VMOVDQU64    (BX), Z6
+	VPMOVD2M     Z6, K1
+	VPSUBD       Z6, Z1, K1, Z6
+	VPXORD       Z0, Z6, Z6
+	VPADDD       Z2, Z6, Z6
+	VPMAXSD      Z3, Z6, Z6
+	VPMINSD      Z4, Z6, Z6
+	VPCMPGTD     Z6, Z5, K1
+	KMOVW        K1, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Z6
+	VMOVDQU64    table10<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVDQU64    table11<>+0(SB), Z7
+	VMOVDQU64    (BX), Z8
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDD       Z2, Z8, Z8
+	VPMAXSD      Z3, Z8, Z8
+	VPMINSD      Z4, Z8, Z8
+	VPCMPGTD     Z8, Z5, K1
+	KMOVW        K1, R8
+	XORQ         DI, R8
+	KMOVW        R8, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Z8, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+64, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX512x8x0(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+255, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	PREFETCHT0   8320(BX)
+	PREFETCHT0   8384(BX)
+	PREFETCHT0   8448(BX)
+	PREFETCHT0   8512(BX)
+	PREFETCHT0   8576(BX)
+	PREFETCHT0   8640(BX)
+	VMOVDQU64    (BX), Z2
+	VPXORD       Z0, Z2, Z2
+	VMOVDQU64    64(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    128(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    192(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    256(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    320(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    384(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    448(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSQ      Z3, Z2, Z2
+	VPCMPGTQ     Z2, Z1, K1
+	KMOVW        K1, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	VMOVDQU64    table10<>+0(SB), Z3
+	VPADDD       Z3, Z2, Z2
+	VMOVDQU64    table12<>+0(SB), Z3
+	VMOVDQU64    (BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    64(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    128(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    192(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    256(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    320(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    384(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    448(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Y4, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+512, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	VMOVDQU64    (BX), Z2
+	VPXORD       Z0, Z2, Z2
+	VMOVDQU64    64(BX), Z3
+	VPXORD       Z0, Z3, Z3
+	VPMAXSQ      Z3, Z2, Z2
+	VPCMPGTQ     Z2, Z1, K1
+	KMOVW        K1, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	VMOVDQU64    table10<>+0(SB), Z3
+	VPADDD       Z3, Z2, Z2
+	VMOVDQU64    table12<>+0(SB), Z3
+	VMOVDQU64    (BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, R8
+	XORQ         DI, R8
+	KMOVW        R8, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Y4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VMOVDQU64    64(BX), Z4
+	VPXORD       Z0, Z4, Z4
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, R8
+	XORQ         DI, R8
+	KMOVW        R8, K1
+	VMOVDQU64    Z2, Z4
+	VPADDD       Z3, Z2, Z2
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVDQU64    Y4, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+128, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·reachingAVX512x8x1(SB), NOSPLIT, $0-56
+	MOVQ         codec+16(FP), AX
+	VMOVDQU64    table0<>+0(SB), Z0
+	VPBROADCASTQ (AX), Z1
+	VPCMPGTQ     Z1, Z0, K1
+	VMOVDQU64    table16<>+0(SB), Z1
+	VPBLENDMQ    Z1, Z0, K1, Z0
+	VMOVDQU64    table9<>+0(SB), Z1
+	VPBROADCASTQ 8(AX), Z2
+	VPSUBQ       Z0, Z2, Z2
+	VPBROADCASTQ 16(AX), Z3
+	VPBROADCASTQ 24(AX), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         count+24(FP), CX
+	MOVQ         floor+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Z5
+	MOVQ         $+0, DX
+	MOVQ         most+32(FP), SI
+	SHLQ         $0x02, SI
+	LEAQ         (SI)(AX*1), SI
+	MOVQ         $+255, DI
+	MOVQ         CX, R8
+	ANDQ         $-64, R8
+	CMPQ         DX, R8
+	JGE          l1
+
+l2:
+	CMPQ         AX, SI
+	JGT          l3
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	PREFETCHT0   8320(BX)
+	PREFETCHT0   8384(BX)
+	PREFETCHT0   8448(BX)
+	PREFETCHT0   8512(BX)
+	PREFETCHT0   8576(BX)
+	PREFETCHT0   8640(BX)
+	VMOVDQU64    (BX), Z6
+	VPMOVQ2M     Z6, K1
+	VPSUBQ       Z6, Z1, K1, Z6
+	VPXORD       Z0, Z6, Z6
+	VPADDQ       Z2, Z6, Z6
+	VMOVDQU64    64(BX), Z7
+	VPMOVQ2M     Z7, K1
+	VPSUBQ       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDQ       Z2, Z7, Z7
+	VPMAXSQ      Z7, Z6, Z6
+	VMOVDQU64    128(BX), Z7
+	VPMOVQ2M     Z7, K1
+	VPSUBQ       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDQ       Z2, Z7, Z7
+	VPMAXSQ      Z7, Z6, Z6
+	VMOVDQU64    192(BX), Z7
+	VPMOVQ2M     Z7, K1
+	VPSUBQ       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDQ       Z2, Z7, Z7
+	VPMAXSQ      Z7, Z6, Z6
+	VMOVDQU64    256(BX), Z7
+	VPMOVQ2M     Z7, K1
+	VPSUBQ       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDQ       Z2, Z7, Z7
+	VPMAXSQ      Z7, Z6, Z6
+	VMOVDQU64    320(BX), Z7
+	VPMOVQ2M     Z7, K1
+	VPSUBQ       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDQ       Z2, Z7, Z7
+	VPMAXSQ      Z7, Z6, Z6
+	VMOVDQU64    384(BX), Z7
+	VPMOVQ2M     Z7, K1
+	VPSUBQ       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDQ       Z2, Z7, Z7
+	VPMAXSQ      Z7, Z6, Z6
+	VMOVDQU64    448(BX), Z7
+	VPMOVQ2M     Z7, K1
+	VPSUBQ       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDQ       Z2, Z7, Z7
+	VPMAXSQ      Z7, Z6, Z6
+	VPMAXSQ      Z3, Z6, Z6
+	VPMINSQ      Z4, Z6, Z6
+	VPCMPGTQ     Z6, Z5, K1
+	KMOVW        K1, R9
+	CMPQ         R9, DI
+	JEQ          l4
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Z6
+	VMOVDQU64    table10<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVDQU64    table12<>+0(SB), Z7
+	VMOVDQU64    (BX), Z8
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDQ       Z2, Z8, Z8
+	VPMAXSQ      Z3, Z8, Z8
+	VPMINSQ      Z4, Z8, Z8
+	VPCMPGTQ     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    64(BX), Z8
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDQ       Z2, Z8, Z8
+	VPMAXSQ      Z3, Z8, Z8
+	VPMINSQ      Z4, Z8, Z8
+	VPCMPGTQ     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    128(BX), Z8
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDQ       Z2, Z8, Z8
+	VPMAXSQ      Z3, Z8, Z8
+	VPMINSQ      Z4, Z8, Z8
+	VPCMPGTQ     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    192(BX), Z8
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDQ       Z2, Z8, Z8
+	VPMAXSQ      Z3, Z8, Z8
+	VPMINSQ      Z4, Z8, Z8
+	VPCMPGTQ     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    256(BX), Z8
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDQ       Z2, Z8, Z8
+	VPMAXSQ      Z3, Z8, Z8
+	VPMINSQ      Z4, Z8, Z8
+	VPCMPGTQ     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    320(BX), Z8
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDQ       Z2, Z8, Z8
+	VPMAXSQ      Z3, Z8, Z8
+	VPMINSQ      Z4, Z8, Z8
+	VPCMPGTQ     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    384(BX), Z8
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDQ       Z2, Z8, Z8
+	VPMAXSQ      Z3, Z8, Z8
+	VPMINSQ      Z4, Z8, Z8
+	VPCMPGTQ     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+	VMOVDQU64    448(BX), Z8
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDQ       Z2, Z8, Z8
+	VPMAXSQ      Z3, Z8, Z8
+	VPMINSQ      Z4, Z8, Z8
+	VPCMPGTQ     Z8, Z5, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Y8, (AX)
+	POPCNTQ      R9, R9
+	SHLQ         $0x02, R9
+	LEAQ         (R9)(AX*1), R9
+	MOVQ         R9, AX
+
+l4:
+	ADDQ $+512, BX
+	ADDQ $+64, DX
+	CMPQ DX, R8
+	JLT  l2
+
+l3:
+l1:
+	ANDQ $-16, CX
+	CMPQ DX, CX
+	JGE  l5
+
+l6:
+	CMPQ         AX, SI
+	JGT          l7
+	PREFETCHT0   8192(BX)
+	PREFETCHT0   8256(BX)
+	VMOVDQU64    (BX), Z6
+	VPMOVQ2M     Z6, K1
+	VPSUBQ       Z6, Z1, K1, Z6
+	VPXORD       Z0, Z6, Z6
+	VPADDQ       Z2, Z6, Z6
+	VMOVDQU64    64(BX), Z7
+	VPMOVQ2M     Z7, K1
+	VPSUBQ       Z7, Z1, K1, Z7
+	VPXORD       Z0, Z7, Z7
+	VPADDQ       Z2, Z7, Z7
+	VPMAXSQ      Z7, Z6, Z6
+	VPMAXSQ      Z3, Z6, Z6
+	VPMINSQ      Z4, Z6, Z6
+	VPCMPGTQ     Z6, Z5, K1
+	KMOVW        K1, R8
+	CMPQ         R8, DI
+	JEQ          l8
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Z6
+	VMOVDQU64    table10<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVDQU64    table12<>+0(SB), Z7
+	VMOVDQU64    (BX), Z8
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDQ       Z2, Z8, Z8
+	VPMAXSQ      Z3, Z8, Z8
+	VPMINSQ      Z4, Z8, Z8
+	VPCMPGTQ     Z8, Z5, K1
+	KMOVW        K1, R8
+	XORQ         DI, R8
+	KMOVW        R8, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Y8, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+	VMOVDQU64    64(BX), Z8
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z1, K1, Z8
+	VPXORD       Z0, Z8, Z8
+	VPADDQ       Z2, Z8, Z8
+	VPMAXSQ      Z3, Z8, Z8
+	VPMINSQ      Z4, Z8, Z8
+	VPCMPGTQ     Z8, Z5, K1
+	KMOVW        K1, R8
+	XORQ         DI, R8
+	KMOVW        R8, K1
+	VMOVDQU64    Z6, Z8
+	VPADDD       Z7, Z6, Z6
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVDQU64    Y8, (AX)
+	POPCNTQ      R8, R8
+	SHLQ         $0x02, R8
+	LEAQ         (R8)(AX*1), R8
+	MOVQ         R8, AX
+
+l8:
+	ADDQ $+128, BX
+	ADDQ $+16, DX
+	CMPQ DX, CX
+	JLT  l6
+
+l7:
+l5:
+	MOVQ places+0(FP), BX
+	SUBQ BX, AX
+	SHRQ $0x02, AX
+	MOVQ AX, found+48(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·maximaAVX512x1x0x16(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Z0
@@ -2754,7 +4300,7 @@ l2:
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSB    Z1, Z3, Z1
-	VMOVDQU64  table16<>+0(SB), Z2
+	VMOVDQU64  table17<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
@@ -2847,7 +4393,7 @@ l2:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSB    Z1, Z3, Z1
-	VMOVDQU64  table17<>+0(SB), Z2
+	VMOVDQU64  table18<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
@@ -3717,7 +5263,7 @@ l2:
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSW    Z1, Z3, Z1
-	VMOVDQU64  table16<>+0(SB), Z2
+	VMOVDQU64  table17<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
@@ -3808,7 +5354,7 @@ l2:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSW    Z1, Z3, Z1
-	VMOVDQU64  table17<>+0(SB), Z2
+	VMOVDQU64  table18<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
@@ -4630,7 +6176,7 @@ TEXT ·maximaAVX512x2x1x16(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -4688,7 +6234,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSW    Z4, Z6, Z4
-	VMOVDQU64  table16<>+0(SB), Z5
+	VMOVDQU64  table17<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
@@ -4717,7 +6263,7 @@ TEXT ·maximaAVX512x2x1x32(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -4807,7 +6353,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSW    Z4, Z6, Z4
-	VMOVDQU64  table17<>+0(SB), Z5
+	VMOVDQU64  table18<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
@@ -4836,7 +6382,7 @@ TEXT ·maximaAVX512x2x1x64(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -5017,7 +6563,7 @@ TEXT ·maximaAVX512x2x1x128(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -5294,7 +6840,7 @@ TEXT ·maximaAVX512x2x1x256(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -5891,7 +7437,7 @@ TEXT ·maximaAVX512x2x2x16(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -5949,7 +7495,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSW    Z4, Z6, Z4
-	VMOVDQU64  table16<>+0(SB), Z5
+	VMOVDQU64  table17<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
@@ -5978,7 +7524,7 @@ TEXT ·maximaAVX512x2x2x32(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -6068,7 +7614,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSW    Z4, Z6, Z4
-	VMOVDQU64  table17<>+0(SB), Z5
+	VMOVDQU64  table18<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
@@ -6097,7 +7643,7 @@ TEXT ·maximaAVX512x2x2x64(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -6278,7 +7824,7 @@ TEXT ·maximaAVX512x2x2x128(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -6555,7 +8101,7 @@ TEXT ·maximaAVX512x2x2x256(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -7191,7 +8737,7 @@ l2:
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVDQU64  table16<>+0(SB), Z2
+	VMOVDQU64  table17<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
@@ -7278,7 +8824,7 @@ l2:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVDQU64  table17<>+0(SB), Z2
+	VMOVDQU64  table18<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
@@ -8085,7 +9631,7 @@ TEXT ·maximaAVX512x4x1x16(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -8142,7 +9688,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table16<>+0(SB), Z5
+	VMOVDQU64  table17<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
@@ -8168,7 +9714,7 @@ TEXT ·maximaAVX512x4x1x32(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -8257,7 +9803,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table17<>+0(SB), Z5
+	VMOVDQU64  table18<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
@@ -8283,7 +9829,7 @@ TEXT ·maximaAVX512x4x1x64(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -8460,7 +10006,7 @@ TEXT ·maximaAVX512x4x1x128(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -8733,7 +10279,7 @@ TEXT ·maximaAVX512x4x1x256(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -9326,7 +10872,7 @@ TEXT ·maximaAVX512x4x2x16(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -9383,7 +10929,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table16<>+0(SB), Z5
+	VMOVDQU64  table17<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
@@ -9409,7 +10955,7 @@ TEXT ·maximaAVX512x4x2x32(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -9498,7 +11044,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table17<>+0(SB), Z5
+	VMOVDQU64  table18<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
@@ -9524,7 +11070,7 @@ TEXT ·maximaAVX512x4x2x64(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -9701,7 +11247,7 @@ TEXT ·maximaAVX512x4x2x128(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -9974,7 +11520,7 @@ TEXT ·maximaAVX512x4x2x256(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z1
@@ -11128,7 +12674,7 @@ TEXT ·maximaAVX512x8x1x16(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z1
@@ -11195,7 +12741,7 @@ TEXT ·maximaAVX512x8x1x32(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z1
@@ -11278,7 +12824,7 @@ TEXT ·maximaAVX512x8x1x64(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z1
@@ -11391,7 +12937,7 @@ TEXT ·maximaAVX512x8x1x128(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z1
@@ -11552,7 +13098,7 @@ TEXT ·maximaAVX512x8x1x256(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z1
@@ -11873,7 +13419,7 @@ TEXT ·maximaAVX512x8x2x16(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z1
@@ -11940,7 +13486,7 @@ TEXT ·maximaAVX512x8x2x32(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z1
@@ -12023,7 +13569,7 @@ TEXT ·maximaAVX512x8x2x64(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z1
@@ -12136,7 +13682,7 @@ TEXT ·maximaAVX512x8x2x128(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z1
@@ -12297,7 +13843,7 @@ TEXT ·maximaAVX512x8x2x256(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z1
@@ -12734,7 +14280,7 @@ TEXT ·encodeAVX512x2x1(SB), NOSPLIT, $0-48
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z2
@@ -12864,7 +14410,7 @@ TEXT ·encodeAVX512x4x1(SB), NOSPLIT, $0-48
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z2
@@ -13000,7 +14546,7 @@ TEXT ·encodeAVX512x8x1(SB), NOSPLIT, $0-48
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z2
@@ -13886,7 +15432,7 @@ TEXT ·gatherAVX512x2x1(SB), $192-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z2
@@ -14122,7 +15668,7 @@ TEXT ·gatherAVX512x4x1(SB), $192-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z2
@@ -14334,7 +15880,7 @@ TEXT ·gatherAVX512x8x1(SB), $384-64
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z2
@@ -14564,7 +16110,7 @@ TEXT ·columnMaximaAVX512x2x1(SB), NOSPLIT, $0-72
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z2
@@ -14703,7 +16249,7 @@ TEXT ·columnMaximaAVX512x4x1(SB), NOSPLIT, $0-72
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z2
@@ -14847,7 +16393,7 @@ TEXT ·columnMaximaAVX512x8x1(SB), NOSPLIT, $0-72
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z2
@@ -18838,7 +20384,7 @@ l1:
 TEXT ·rebaseAVX512x4(SB), NOSPLIT, $0-40
 	MOVQ      dst+0(FP), AX
 	MOVQ      keys+8(FP), BX
-	VMOVDQU64 table18<>+0(SB), Z0
+	VMOVDQU64 table16<>+0(SB), Z0
 	MOVQ      floors+16(FP), CX
 	VMOVDQU64 (CX), Z1
 	MOVQ      shifts+24(FP), CX
@@ -18866,7 +20412,7 @@ l1:
 TEXT ·rebaseAVX512x8(SB), NOSPLIT, $0-40
 	MOVQ      dst+0(FP), AX
 	MOVQ      keys+8(FP), BX
-	VMOVDQU64 table18<>+0(SB), Z0
+	VMOVDQU64 table16<>+0(SB), Z0
 	MOVQ      floors+16(FP), CX
 	VMOVDQU64 (CX), Z1
 	VMOVDQU64 64(CX), Z2
@@ -19320,7 +20866,7 @@ l1:
 	VPTERNLOGD  $0x96, Z2, Z1, Z0
 	VSHUFI32X4  $0x88, Z2, Z0, Z1
 	VSHUFI32X4  $0xdd, Z2, Z0, Z0
-	VMOVDQU64   table18<>+0(SB), Z2
+	VMOVDQU64   table16<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
 	VPMINSD     Z0, Z1, Z2
 	VPTERNLOGD  $0x96, Z2, Z0, Z1
@@ -19487,7 +21033,7 @@ l1:
 	VSHUFI32X4 $0xdd, Z4, Z2, Z2
 	VSHUFI32X4 $0x88, Z0, Z1, Z4
 	VSHUFI32X4 $0xdd, Z0, Z1, Z0
-	VMOVDQU64  table18<>+0(SB), Z1
+	VMOVDQU64  table16<>+0(SB), Z1
 	VPXORD     Z1, Z2, Z2
 	VPXORD     Z1, Z0, Z0
 	VPMINSD    Z2, Z3, Z1
@@ -19845,7 +21391,7 @@ l1:
 	VSHUFI32X4 $0xdd, Z0, Z3, Z0
 	VSHUFI32X4 $0x88, Z6, Z8, Z3
 	VSHUFI32X4 $0xdd, Z6, Z8, Z6
-	VMOVDQU64  table18<>+0(SB), Z8
+	VMOVDQU64  table16<>+0(SB), Z8
 	VPXORD     Z8, Z5, Z5
 	VPXORD     Z8, Z2, Z2
 	VPXORD     Z8, Z0, Z0
@@ -20645,7 +22191,7 @@ l1:
 	VSHUFI32X4 $0xdd, Z2, Z15, Z2
 	VSHUFI32X4 $0x88, Z11, Z16, Z15
 	VSHUFI32X4 $0xdd, Z11, Z16, Z11
-	VMOVDQU64  table18<>+0(SB), Z16
+	VMOVDQU64  table16<>+0(SB), Z16
 	VPXORD     Z16, Z5, Z5
 	VPXORD     Z16, Z3, Z3
 	VPXORD     Z16, Z4, Z4
@@ -21007,7 +22553,7 @@ l1:
 	VSHUFI32X4  $0xdd, Z3, Z2, Z2
 	VSHUFI32X4  $0x88, Z1, Z4, Z3
 	VSHUFI32X4  $0xdd, Z1, Z4, Z1
-	VMOVDQU64   table18<>+0(SB), Z4
+	VMOVDQU64   table16<>+0(SB), Z4
 	VPXORD      Z4, Z2, Z2
 	VPXORD      Z4, Z1, Z1
 	VPMINSQ     Z2, Z0, Z4
@@ -21267,7 +22813,7 @@ l1:
 	VSHUFI32X4  $0xdd, Z0, Z3, Z0
 	VSHUFI32X4  $0x88, Z1, Z5, Z3
 	VSHUFI32X4  $0xdd, Z1, Z5, Z1
-	VMOVDQU64   table18<>+0(SB), Z5
+	VMOVDQU64   table16<>+0(SB), Z5
 	VPXORD      Z5, Z4, Z4
 	VPXORD      Z5, Z6, Z6
 	VPXORD      Z5, Z0, Z0
@@ -21857,7 +23403,7 @@ l1:
 	VSHUFI32X4  $0xdd, Z7, Z16, Z7
 	VSHUFI32X4  $0x88, Z11, Z14, Z16
 	VSHUFI32X4  $0xdd, Z11, Z14, Z11
-	VMOVDQU64   table18<>+0(SB), Z14
+	VMOVDQU64   table16<>+0(SB), Z14
 	VPXORD      Z14, Z1, Z1
 	VPXORD      Z14, Z2, Z2
 	VPXORD      Z14, Z6, Z6
@@ -23847,34 +25393,34 @@ DATA table15<>+48(SB)/8, $0x7fffffffffffffff
 DATA table15<>+56(SB)/8, $0x7fffffffffffffff
 GLOBL table15<>(SB), RODATA|NOPTR, $64
 
-DATA table16<>+0(SB)/8, $0x0000000400000000
-DATA table16<>+8(SB)/8, $0x0000000c00000008
-DATA table16<>+16(SB)/8, $0x0000000500000001
-DATA table16<>+24(SB)/8, $0x0000000d00000009
-DATA table16<>+32(SB)/8, $0x0000000600000002
-DATA table16<>+40(SB)/8, $0x0000000e0000000a
-DATA table16<>+48(SB)/8, $0x0000000700000003
-DATA table16<>+56(SB)/8, $0x0000000f0000000b
+DATA table16<>+0(SB)/8, $0xffffffffffffffff
+DATA table16<>+8(SB)/8, $0xffffffffffffffff
+DATA table16<>+16(SB)/8, $0xffffffffffffffff
+DATA table16<>+24(SB)/8, $0xffffffffffffffff
+DATA table16<>+32(SB)/8, $0xffffffffffffffff
+DATA table16<>+40(SB)/8, $0xffffffffffffffff
+DATA table16<>+48(SB)/8, $0xffffffffffffffff
+DATA table16<>+56(SB)/8, $0xffffffffffffffff
 GLOBL table16<>(SB), RODATA|NOPTR, $64
 
 DATA table17<>+0(SB)/8, $0x0000000400000000
-DATA table17<>+8(SB)/8, $0x0000000500000001
-DATA table17<>+16(SB)/8, $0x0000000600000002
-DATA table17<>+24(SB)/8, $0x0000000700000003
-DATA table17<>+32(SB)/8, $0x0000000c00000008
-DATA table17<>+40(SB)/8, $0x0000000d00000009
-DATA table17<>+48(SB)/8, $0x0000000e0000000a
+DATA table17<>+8(SB)/8, $0x0000000c00000008
+DATA table17<>+16(SB)/8, $0x0000000500000001
+DATA table17<>+24(SB)/8, $0x0000000d00000009
+DATA table17<>+32(SB)/8, $0x0000000600000002
+DATA table17<>+40(SB)/8, $0x0000000e0000000a
+DATA table17<>+48(SB)/8, $0x0000000700000003
 DATA table17<>+56(SB)/8, $0x0000000f0000000b
 GLOBL table17<>(SB), RODATA|NOPTR, $64
 
-DATA table18<>+0(SB)/8, $0xffffffffffffffff
-DATA table18<>+8(SB)/8, $0xffffffffffffffff
-DATA table18<>+16(SB)/8, $0xffffffffffffffff
-DATA table18<>+24(SB)/8, $0xffffffffffffffff
-DATA table18<>+32(SB)/8, $0xffffffffffffffff
-DATA table18<>+40(SB)/8, $0xffffffffffffffff
-DATA table18<>+48(SB)/8, $0xffffffffffffffff
-DATA table18<>+56(SB)/8, $0xffffffffffffffff
+DATA table18<>+0(SB)/8, $0x0000000400000000
+DATA table18<>+8(SB)/8, $0x0000000500000001
+DATA table18<>+16(SB)/8, $0x0000000600000002
+DATA table18<>+24(SB)/8, $0x0000000700000003
+DATA table18<>+32(SB)/8, $0x0000000c00000008
+DATA table18<>+40(SB)/8, $0x0000000d00000009
+DATA table18<>+48(SB)/8, $0x0000000e0000000a
+DATA table18<>+56(SB)/8, $0x0000000f0000000b
 GLOBL table18<>(SB), RODATA|NOPTR, $64
 
 DATA table19<>+0(SB)/8, $0x8000800080008000

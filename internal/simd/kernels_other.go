@@ -66,6 +66,14 @@ func span(size int, keys unsafe.Pointer, count int) (low, high int64) {
 	return
 }
 
+func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int) {
+	switch (active<<10|size)<<10 | float {
+	default:
+		require(false)
+	}
+	return
+}
+
 func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
 	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {
 	default:
