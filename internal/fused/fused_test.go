@@ -101,12 +101,12 @@ func TestRunningIsReproducible(t *testing.T) {
 			IDs: dataOf(make([]int64, rows*2*k)), Tallies: dataOf(make([]tally, rows)),
 		}}
 		for block := range blocks {
-			s.Values, s.Offset = array.Contiguous(dataOf(scores[block*rows*length:]), dtype.FP32, rows, length), block*length
+			s.Block, s.Offset = array.Contiguous(dataOf(scores[block*rows*length:]), dtype.FP32, rows, length), block*length
 			if err := s.RunContext(context.Background()); err != nil {
 				return err
 			}
 		}
-		s.Action, s.Values, s.Indices = WriteResult, array.Contiguous(numbers, dtype.FP32, rows, k), indices
+		s.Action, s.Values, s.Indices = WriteResult, numbers, indices
 		return s.RunContext(context.Background())
 	})
 }

@@ -2,6 +2,7 @@ package fused
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"pypto-go/internal/arena"
@@ -54,6 +55,15 @@ func best[F simd.Float](scratch *arena.Arena, goal engine.Goal, numbers []F, len
 	found := makeResults[F](scratch, rows*goal.K)
 	engine.Select(scratch, found.batch(goal, array.PlaneOf(numbers, length), rows, length))
 	return found
+}
+
+// maxima returns the greatest number of each row, or NaN for a row that holds one.
+func maxima[F simd.Float](scratch *arena.Arena, numbers []F, length int) []F {
+	const fewerThanRepayTheEngine = 128
+	if len(numbers) != length || length > fewerThanRepayTheEngine {
+		return best(scratch, greatest[F](1), numbers, length).values
+	}
+	return append(arena.Make[F](scratch, 1)[:0], slices.Max(numbers))
 }
 
 func finite[F simd.Float](x F) bool { return x-x == 0 }

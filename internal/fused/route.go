@@ -19,7 +19,7 @@ type Routing struct {
 	K      int
 
 	Sigmoid bool        // instead of softmax
-	Bias    array.Array // contiguous, with a number for each expert; or the zero Array
+	Bias    array.Array // a number for each expert; or the zero Array
 
 	// The best KeepGroups of Groups equal runs of experts stay, by the sum of their best GroupTop.
 	Groups, KeepGroups, GroupTop int
@@ -60,9 +60,9 @@ func (r *Routing) Check() error {
 		return fault.New(fault.Parameter,
 			"the bias has the shape [%s]; give one number for each expert, in the shape [%d]", fault.List(r.Bias.Shape), experts)
 	case r.Logits.DType == dtype.Double:
-		return checkBias(slot[float64](r.Bias.Data, 0, experts))
+		return checkBias[float64](r.bias(), experts)
 	}
-	return checkBias(slot[float32](r.Bias.Data, 0, experts))
+	return checkBias[float32](r.bias(), experts)
 }
 
 func (r *Routing) checkCounts(experts int) error {
@@ -84,9 +84,12 @@ func (r *Routing) checkCounts(experts int) error {
 	return nil
 }
 
-func checkBias[F simd.Float](bias []F) error {
-	for expert, value := range bias {
-		if !(value < F(math.Inf(1))) {
+func (r *Routing) bias() array.Plane { return array.Plane{Data: r.Bias.Data, Step: r.Bias.Strides[0]} }
+
+func checkBias[F simd.Float](bias array.Plane, experts int) error {
+	infinity := F(math.Inf(1))
+	for expert := range experts {
+		if value := *array.At[F](bias, 0, expert); !(value < infinity) {
 			return fault.New(fault.Parameter,
 				"the bias holds %v for expert %d; use a finite number, or -inf to put the expert last", value, expert)
 		}
@@ -113,8 +116,9 @@ func routeTile[F simd.Float](r *Routing, t *tile) {
 	choices := scores
 	if r.Bias.DType != 0 {
 		choices = arena.Make[F](t.Scratch, len(scores))
+		bias := packed[F](t.Scratch, r.bias(), 1, experts)
 		for i, divisor := range divisors {
-			simd.ScaleAdd(choices[i*experts:][:experts], scores[i*experts:][:experts], 1/divisor, slot[F](r.Bias.Data, 0, experts))
+			simd.ScaleAdd(choices[i*experts:][:experts], scores[i*experts:][:experts], 1/divisor, bias)
 		}
 	}
 	chosen := choose(r, t.Scratch, choices, experts)
@@ -139,7 +143,7 @@ func score[F simd.Float](r *Routing, t *tile) (scores, divisors []F) {
 		}
 		return scores, divisors
 	}
-	for i, top := range best(t.Scratch, greatest[F](1), logits, experts).values {
+	for i, top := range maxima(t.Scratch, logits, experts) {
 		row := scores[i*experts:][:experts]
 		if finite(top) {
 			divisors[i] = F(simd.Exp(row, logits[i*experts:][:experts], top, 1, simd.LeastExponent[F]()))

@@ -40,7 +40,7 @@ type tally struct {
 
 // The actions of a Step. An item that is offered again counts once, so an abandoned step may be repeated.
 const (
-	TakeBlock   = iota // offers Values, the scores of the items from Offset on
+	TakeBlock   = iota // offers Block, the scores of the items from Offset on
 	TakeResult         // offers Values and Indices, the result of another Running
 	WriteResult        // writes to them the best K, filled up with the worst value and -1
 )
@@ -50,16 +50,31 @@ type Step struct {
 	Running
 	Action int
 
-	Values  array.Array // a matrix with the rows and the type of Scores
-	Indices unsafe.Pointer
-	Offset  int
+	Block  array.Array // a matrix with the rows and the type of Scores
+	Offset int
+
+	Values, Indices unsafe.Pointer // K elements and K int64 for each row
 }
 
 var idleSteps array.Spares[visitor[Step]]
 
 // RunContext does the step. It changes nothing if the step is invalid.
 func (s *Step) RunContext(ctx context.Context) error {
-	length := s.Values.Shape[1]
+	switch {
+	case s.Action == TakeBlock:
+		return s.takeBlock(ctx)
+	case s.K == 0:
+		return nil
+	case s.Action == TakeResult:
+		if err := s.checkNoneExcluded(); err != nil {
+			return err
+		}
+	}
+	return walk(ctx, &idleSteps, s, &s.Scores, array.Cost{Cycles: 500 + 20*float64(s.K)})
+}
+
+func (s *Step) takeBlock(ctx context.Context) error {
+	length := s.Block.Shape[1]
 	if s.Offset < 0 || s.Offset > math.MaxInt-length {
 		return fault.New(fault.Parameter,
 			"offset=%d is out of range for a block of %d items; use 0 to %d", s.Offset, length, math.MaxInt-length)
@@ -67,17 +82,10 @@ func (s *Step) RunContext(ctx context.Context) error {
 	if s.K == 0 || length == 0 {
 		return nil
 	}
-	if s.Action == TakeResult {
-		if err := s.checkNoneExcluded(); err != nil {
-			return err
-		}
-	}
-	cost := array.Cost{Cycles: 50 * float64(s.K)}
-	if s.Action == TakeBlock {
-		goal := s.goal(min(s.K, length))
-		cost = engine.Cost(&goal, length, s.Values.Strides[1])
-	}
-	return walk(ctx, &idleSteps, s, &s.Values, cost)
+	goal := s.goal(min(s.K, length))
+	cost := engine.Cost(&goal, length, s.Block.Strides[1])
+	cost.Divisible = cost.Divisible && s.Block.Strides[1] == goal.Element.Size()
+	return walk(ctx, &idleSteps, s, &s.Block, cost)
 }
 
 // checkNoneExcluded refuses an item rather than drop it, for it has crowded another out.
@@ -128,7 +136,7 @@ func stepRows[K simd.Key, E simd.Bits](s *Step, t *tile) {
 	}
 	for i, mark := 0, t.Scratch.Mark(); i < t.rows; i++ {
 		row := t.ordinal(i)
-		result := results[E]{slot[E](s.Values.Data, row, s.K), slot[int64](s.Indices, row, s.K)}
+		result := results[E]{slot[E](s.Values, row, s.K), slot[int64](s.Indices, row, s.K)}
 		if s.Action == WriteResult {
 			k.writeResult(row, result)
 		} else if found := slices.Index(result.indices, -1); found >= 0 {

@@ -130,7 +130,7 @@ func sampleTile[K simd.Key, F simd.Float, E simd.Bits](s *Sampling, t *tile, cou
 		input = array.PlaneOf(chosen.values, count)
 	}
 	logits := widened[F](t.Scratch, s.Logits.DType, input, t.rows, count)
-	tops := best(t.Scratch, greatest[F](1), logits, count).values
+	tops := maxima(t.Scratch, logits, count)
 	d := makeDistribution[K, F](t.Scratch, count)
 	for i, top := range tops {
 		row := t.ordinal(i)

@@ -7,9 +7,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._core.arguments import boolean, integer, one_of, real
+from .._core.arrays import is_torch
 from .._core.dynamo import is_tracing
-from ._operands import as_array
-from ._routing import RouteResult, route_array
+from ._jobs import operand
+from ._routing import RouteResult, route_operand
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -48,9 +49,9 @@ def route(
         boolean("normalize", normalize),
         scale if type(scale) is float else real("scale", scale),
     )
-    if hasattr(type(logits), "__torch_function__"):  # A tensor, or a tracer's proxy for one.
+    if is_torch(logits):
         return (_import_for_torch if is_tracing() else _for_torch)()(logits, bias, router)
-    return route_array(as_array("logits", logits), bias, router, False)
+    return route_operand(operand("logits", logits, False), bias, router, False)
 
 
 def _import_for_torch() -> Callable[[Any, Any, Any], RouteResult]:

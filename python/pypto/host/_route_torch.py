@@ -13,23 +13,24 @@ from torch import Tensor
 from torch.utils import _pytree
 
 from .._core.torch_kinds import check_dense
-from .._core.torch_memory import borrow, is_plain
-from ._routing import Router, RouteResult, route_array
+from .._core.torch_memory import is_plain
+from ._jobs import operand
+from ._routing import Router, RouteResult, route_operand
 
 
 def route_tensor(logits: Tensor, bias: Any, router: Router) -> RouteResult:
     """Run a call on a tensor."""
     if is_plain(logits):
-        result = route_array(borrow(logits, True), bias, router, True)
+        result = route_operand(operand("logits", logits, True, True), bias, router, True)
         if not (logits.requires_grad and torch.is_grad_enabled()):
             return result
         experts = result.indices
     else:
-        if isinstance(logits, Tensor):
-            check_dense(logits)
-        if bias is not None:
-            is_tensor = hasattr(type(bias), "__torch_function__")
-            bias = bias.detach() if is_tensor else torch.tensor(bias, dtype=torch.float64)
+        check_dense(logits)
+        if isinstance(bias, Tensor):
+            bias = bias.detach()
+        elif bias is not None:
+            bias = torch.tensor(bias, dtype=torch.float64, device="cpu")
         experts = torch.ops.pypto.route_experts.default(logits.detach(), bias, *router)
     return RouteResult(_weights(logits, experts, router), experts)
 
@@ -50,7 +51,7 @@ def _weights(logits: Tensor, experts: Tensor, router: Router) -> Tensor:
 
 
 def _experts(logits: Tensor, bias: Tensor | None, *router: Any) -> Tensor:
-    experts: Tensor = route_array(borrow(logits), bias, router, True).indices
+    experts: Tensor = route_operand(operand("logits", logits, True), bias, router, True).indices
     return experts
 
 

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import threading
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._core import arguments, arrays, containers
+from .._core import arguments, arrays
 from .._core.arrays import NUMPY_DTYPES, Array
 from .._core.dynamo import opaque
 from .._core.enums import DataType
 from .._core.errors import ParameterError, translated
 from .._core.native import go
 from .._tensor import TopKResult
-from ._jobs import INT64, integers
-from ._operands import as_array, empty
+from ._jobs import INT64, integers, operand, outputs
 from ._options import NAN_ORDERS, NaNOrder
 
 if TYPE_CHECKING:
@@ -76,17 +74,18 @@ class RunningTopK:
         Without `offset`, the block follows the previous one. The first block fixes the rows, the
         dtype and the kind of array. A refused block changes nothing.
         """
-        data, element = arrays.readable(as_array("scores", scores))
-        if data.ndim != 2:
+        is_torch = arrays.is_torch(scores)
+        place, strides, element, shape = operand("scores", scores, is_torch)
+        if len(shape) != 2:
             raise ParameterError(
-                f"scores has the shape {list(data.shape)}; pass (rows, items), as scores[None] "
+                f"scores has the shape {list(shape)}; pass (rows, items), as scores[None] "
                 "is for one row"
             )
-        layout = len(data), element, arrays.is_torch(scores)
         with self._lock:
             start = self._next_offset if offset is None else arguments.integer("offset", offset)
-            self._take(layout, _TAKE_BLOCK, data, None, start)
-            self._next_offset = start + data.shape[1]
+            state = self._state_for((shape[0], element, is_torch))
+            state.step(_TAKE_BLOCK, place, strides, start, 0, 0, False)
+            self._state, self._next_offset = state, start + shape[1]
 
     @opaque
     def merge(self, other: RunningTopK) -> None:
@@ -101,9 +100,9 @@ class RunningTopK:
         with other._lock:
             if (state := other._state) is None:
                 return
-            best, next_offset = state.best(), other._next_offset
+            best, next_offset = state.result(False), other._next_offset
         with self._lock:
-            self._take(state.layout, _TAKE_RESULT, *best, 0)
+            self._take_result(state.layout, *best)
             self._next_offset = max(self._next_offset, next_offset)
 
     @opaque
@@ -117,20 +116,24 @@ class RunningTopK:
                 raise ParameterError(
                     "no block has come, so the rows are unknown; call update first"
                 )
-            return self._state.result()
+            return self._state.result(self._state.layout.is_torch)
 
-    def _take(
-        self, layout: tuple[Any, ...], action: int, values: Array, ids: Array | None, offset: int
-    ) -> None:
-        settings = self._k, self._largest, NAN_ORDERS[self._nan]
-        state = self._state or _State(settings, _Layout(*layout), self._excluded)
+    def _take_result(self, layout: tuple[Any, ...], values: Array, ids: Array) -> None:
+        state = self._state_for(layout)
+        state.step(_TAKE_RESULT, 0, 0, 0, values, ids, False)
+        self._state = state
+
+    def _state_for(self, layout: tuple[Any, ...]) -> _State:
+        """Return the state, or at first a new one, to be kept if the step succeeds."""
+        if (state := self._state) is None:
+            settings = self._k, self._largest, NAN_ORDERS[self._nan]
+            return _State(settings, _Layout(*layout), self._excluded)
         if layout != state.layout:
             raise ParameterError(
                 f"the scores are {_Layout(*layout)}, but the first block was {state.layout}; "
                 "convert them, or use another accumulator"
             )
-        state.step(action, values, ids, offset)
-        self._state = state
+        return state
 
     def __getstate__(self) -> dict[str, Any]:
         """Return the stored format that docs/jobs.md describes. Later releases must read it."""
@@ -145,7 +148,7 @@ class RunningTopK:
             }
             if self._state is None:
                 return stored
-            (rows, _, is_torch), (values, indices) = self._state.layout, self._state.best()
+            (rows, _, is_torch), (values, indices) = self._state.layout, self._state.result(False)
         return stored | {
             "rows": rows,
             "dtype": values.dtype.name,
@@ -169,9 +172,7 @@ class RunningTopK:
             shape = stored["rows"], self._k
             values, element = arrays.readable(_from_bytes(stored["values"], stored["dtype"], shape))
             layout = len(values), element, stored["kind"] == "torch"
-            self._take(
-                layout, _TAKE_RESULT, values, _from_bytes(stored["indices"], "int64", shape), 0
-            )
+            self._take_result(layout, values, _from_bytes(stored["indices"], "int64", shape))
 
 
 class _State:
@@ -198,25 +199,16 @@ class _State:
             excluded_ids,
         )
 
-    def step(self, action: int, values: Array, ids: Array | None, offset: int) -> None:
+    def step(self, *operands: Any) -> None:
         try:
-            go.RunningStep(*self._fields, action, values, 0 if ids is None else ids, offset)
+            go.RunningStep(*self._fields, *operands)
         except RuntimeError as error:
             raise translated(error) from None
 
-    def best(self) -> TopKResult[Array]:
-        return self._written(False)
-
-    def result(self) -> TopKResult[Any]:
-        return self._written(self.layout.is_torch)
-
-    def _written(self, as_torch: bool) -> TopKResult[Any]:
-        make = containers.torch_memory().empty if as_torch else partial(empty, None)
-        (values, best), (indices, ids) = (
-            make(self._shape, t) for t in (self.layout.element, INT64)
-        )
-        self.step(_WRITE_RESULT, best, ids, 0)
-        return TopKResult(values, indices)
+    def result(self, as_torch: bool) -> TopKResult[Any]:
+        results, values, ids = outputs(as_torch, self._shape, self.layout.element, INT64)
+        self.step(_WRITE_RESULT, 0, 0, 0, values, ids, as_torch)
+        return TopKResult(*results)
 
 
 def _sorted_pairs(exclude: object) -> tuple[Array, Array]:

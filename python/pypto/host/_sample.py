@@ -7,20 +7,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._core import arguments, arrays, containers
+from .._core import arguments, arrays
 from .._core.dynamo import opaque
 from .._core.enums import DataType
 from .._core.errors import ParameterError, translated
 from .._core.native import go
-from ._jobs import INT64, integers, outputs, read_logits, reals
-from ._operands import as_array
+from ._jobs import INT64, integers, operand, outputs, reals, tensors, widened
 
 if TYPE_CHECKING:
     import torch
     from numpy.typing import ArrayLike
 
 _Shape = tuple[int, ...]
-_FLOAT64 = np.dtype(np.float64)
 
 
 class SampleResult(NamedTuple):
@@ -55,8 +53,9 @@ def sample(
     uniform: instead of rng, each row's draw from [0, 1). It picks among the kept tokens in the
         order of their indices.
     """
-    data, element, wide = read_logits(as_array("logits", logits))
-    rows, as_torch = data.shape[:-1], arrays.is_torch(logits)
+    as_torch = arrays.is_torch(logits)
+    place, layout, element, shape = operand("logits", logits, as_torch)
+    rows, wide = shape[:-1], widened(element)
     temperatures = _per_row("temperature", temperature, rows)
     top_ks = (sys.maxsize, 0) if top_k is None else _per_row("top_k", top_k, rows, int)
     top_ps = (1.0, 0) if top_p is None else _per_row("top_p", top_p, rows)
@@ -69,7 +68,7 @@ def sample(
     results, indices, logprobs = outputs(as_torch, rows, INT64, wide)
     try:
         go.Sample(
-            data, element, *temperatures, *top_ks, *top_ps, *min_ps, *uniforms,
+            place, layout, element, *temperatures, *top_ks, *top_ps, *min_ps, *uniforms,
             indices, logprobs, as_torch,
         )  # fmt: skip
     except RuntimeError as error:
@@ -79,11 +78,11 @@ def sample(
 
 def _per_row(name: str, value: Any, rows: _Shape, kind: type = float) -> tuple[Any, Any]:
     """Return a parameter as Go takes it: a number for all rows, and 0 or a private array."""
-    if type(value) is float is kind:
+    if type(value) is kind and -sys.maxsize < value < sys.maxsize:
         return value, 0
     if isinstance(value, (int, float, str)):
         return (arguments.integer if kind is int else arguments.real)(name, value), 0
-    array = integers(name, value) if kind is int else reals(name, value, _FLOAT64).copy()
+    array = integers(name, value) if kind is int else reals(name, value, DataType.DT_DOUBLE)
     if not array.ndim:
         return array.item(), 0
     if array.shape != rows:
@@ -96,10 +95,10 @@ def _per_row(name: str, value: Any, rows: _Shape, kind: type = float) -> tuple[A
 
 def _draw(rng: Any, rows: _Shape, as_torch: bool) -> Any:
     """Return a float64 from [0, 1) for each row."""
-    if rng is None and not as_torch:
-        return np.random.random(rows)
-    if rng is None or isinstance(rng, getattr(sys.modules.get("torch"), "Generator", ())):
-        return _draw_with_torch(rng, rows)
+    if rng is None:
+        return tensors().draw(None, rows) if as_torch else np.random.random(rows)
+    if isinstance(rng, getattr(sys.modules.get("torch"), "Generator", ())):
+        return tensors().draw(rng, rows)
     if isinstance(rng, np.random.Generator | np.random.RandomState):
         return rng.random(rows)
     if isinstance(rng, bool) or not isinstance(rng, int | np.integer):
@@ -109,16 +108,6 @@ def _draw(rng: Any, rows: _Shape, as_torch: bool) -> Any:
     if rng < 0:
         raise ParameterError(f"rng={rng} is no seed; use 0 or more")
     return np.random.default_rng(rng).random(rows)
-
-
-def _draw_with_torch(generator: Any, rows: _Shape) -> Any:
-    if generator is not None and generator.device.type != "cpu":
-        raise ParameterError(f"rng is on the device {generator.device}; use torch.Generator()")
-    memory = containers.torch_memory()
-    dtype = memory.TORCH_DTYPES[DataType.DT_DOUBLE]
-    draws = memory.empty_strided(rows, memory.row_major_strides(rows), dtype)
-    draws = draws.uniform_() if generator is None else draws.uniform_(generator=generator)
-    return draws.item() if draws.numel() == 1 else draws
 
 
 class LogitsSampler:
