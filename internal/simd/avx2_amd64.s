@@ -2026,8 +2026,7 @@ TEXT ·reachingAVX2x1x0(SB), NOSPLIT, $0-56
 	VPBROADCASTD X1, Y1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -2095,8 +2094,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXBD    8(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
@@ -2114,8 +2112,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXBD    16(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
@@ -2133,8 +2130,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXBD    24(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
@@ -2152,8 +2148,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXBD    32(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
@@ -2171,8 +2166,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXBD    40(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
@@ -2190,8 +2184,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXBD    48(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
@@ -2209,8 +2202,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXBD    56(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
@@ -2228,8 +2220,7 @@ l2:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -2281,8 +2272,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VPMOVZXBD    8(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
@@ -2300,8 +2290,7 @@ l6:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -2331,8 +2320,7 @@ TEXT ·reachingAVX2x2x0(SB), NOSPLIT, $0-56
 	VPBROADCASTD X1, Y1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -2401,8 +2389,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    16(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -2420,8 +2407,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    32(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -2439,8 +2425,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    48(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -2458,8 +2443,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    64(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -2477,8 +2461,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    80(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -2496,8 +2479,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    96(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -2515,8 +2497,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    112(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -2534,8 +2515,7 @@ l2:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -2587,8 +2567,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VPMOVZXWD    16(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -2606,8 +2585,7 @@ l6:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -2646,8 +2624,7 @@ TEXT ·reachingAVX2x2x1(SB), NOSPLIT, $0-56
 	VPBROADCASTD X5, Y5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -2747,8 +2724,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    16(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
@@ -2771,8 +2747,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    32(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
@@ -2795,8 +2770,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    48(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
@@ -2819,8 +2793,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    64(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
@@ -2843,8 +2816,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    80(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
@@ -2867,8 +2839,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    96(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
@@ -2891,8 +2862,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    112(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
@@ -2915,8 +2885,7 @@ l2:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -2981,8 +2950,7 @@ l6:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VPMOVZXWD    16(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
@@ -3005,8 +2973,7 @@ l6:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -3035,8 +3002,7 @@ TEXT ·reachingAVX2x4x0(SB), NOSPLIT, $0-56
 	VPBROADCASTD X1, Y1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -3096,8 +3062,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3113,8 +3078,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      64(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3130,8 +3094,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      96(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3147,8 +3110,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      128(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3164,8 +3126,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      160(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3181,8 +3142,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      192(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3198,8 +3158,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      224(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3215,8 +3174,7 @@ l2:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -3263,8 +3221,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3280,8 +3237,7 @@ l6:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -3319,8 +3275,7 @@ TEXT ·reachingAVX2x4x1(SB), NOSPLIT, $0-56
 	VPBROADCASTD X5, Y5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -3411,8 +3366,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      32(BX), Y8
 	VPANDN       Y8, Y1, Y9
@@ -3433,8 +3387,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      64(BX), Y8
 	VPANDN       Y8, Y1, Y9
@@ -3455,8 +3408,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      96(BX), Y8
 	VPANDN       Y8, Y1, Y9
@@ -3477,8 +3429,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      128(BX), Y8
 	VPANDN       Y8, Y1, Y9
@@ -3499,8 +3450,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      160(BX), Y8
 	VPANDN       Y8, Y1, Y9
@@ -3521,8 +3471,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      192(BX), Y8
 	VPANDN       Y8, Y1, Y9
@@ -3543,8 +3492,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      224(BX), Y8
 	VPANDN       Y8, Y1, Y9
@@ -3565,8 +3513,7 @@ l2:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -3626,8 +3573,7 @@ l6:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VMOVDQU      32(BX), Y8
 	VPANDN       Y8, Y1, Y9
@@ -3648,8 +3594,7 @@ l6:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -3678,8 +3623,7 @@ TEXT ·reachingAVX2x8x0(SB), NOSPLIT, $0-56
 	VPBROADCASTQ X1, Y1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+15, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -3782,8 +3726,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3799,8 +3742,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      64(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3816,8 +3758,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      96(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3833,8 +3774,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      128(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3850,8 +3790,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      160(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3867,8 +3806,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      192(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3884,8 +3822,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      224(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3901,8 +3838,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      256(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3918,8 +3854,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      288(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3935,8 +3870,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      320(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3952,8 +3886,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      352(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3969,8 +3902,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      384(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -3986,8 +3918,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      416(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -4003,8 +3934,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      448(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -4020,8 +3950,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      480(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -4037,8 +3966,7 @@ l2:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      X2, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -4095,8 +4023,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -4112,8 +4039,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VMOVDQU      64(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -4129,8 +4055,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VMOVDQU      96(BX), Y4
 	VPXOR        Y0, Y4, Y4
@@ -4146,8 +4071,7 @@ l6:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      X2, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -4185,8 +4109,7 @@ TEXT ·reachingAVX2x8x1(SB), NOSPLIT, $0-56
 	VPBROADCASTQ X5, Y5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+15, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -4348,8 +4271,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      32(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4372,8 +4294,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      64(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4396,8 +4317,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      96(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4420,8 +4340,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      128(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4444,8 +4363,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      160(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4468,8 +4386,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      192(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4492,8 +4409,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      224(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4516,8 +4432,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      256(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4540,8 +4455,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      288(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4564,8 +4478,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      320(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4588,8 +4501,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      352(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4612,8 +4524,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      384(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4636,8 +4547,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      416(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4660,8 +4570,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      448(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4684,8 +4593,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU      480(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4708,8 +4616,7 @@ l2:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      X6, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -4789,8 +4696,7 @@ l6:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VMOVDQU      32(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4813,8 +4719,7 @@ l6:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VMOVDQU      64(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4837,8 +4742,7 @@ l6:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VMOVDQU      96(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
@@ -4861,8 +4765,7 @@ l6:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      X6, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -14304,7 +14207,7 @@ TEXT ·siftAVX2x2x1(SB), NOSPLIT, $0-80
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
@@ -14508,7 +14411,7 @@ TEXT ·siftAVX2x4x1(SB), NOSPLIT, $0-80
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPS    Y1, Y2, Y0, Y0
 	VMOVDQU      table6<>+0(SB), Y1
 	VPBROADCASTD 8(AX), Y2
@@ -14764,7 +14667,7 @@ TEXT ·siftAVX2x8x1(SB), NOSPLIT, $0-80
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
 	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table17<>+0(SB), Y2
+	VMOVDQU      table16<>+0(SB), Y2
 	VBLENDVPD    Y1, Y2, Y0, Y0
 	VMOVDQU      table7<>+0(SB), Y1
 	VPBROADCASTQ 8(AX), Y2
@@ -21404,7 +21307,7 @@ l2:
 	VMOVDQU 128(DX), Y8
 	VMOVDQU 192(DX), Y9
 	MOVQ    BX, DI
-	VMOVDQU table17<>+0(SB), Y10
+	VMOVDQU table16<>+0(SB), Y10
 	MOVQ    blocks+24(FP), R8
 
 l3:
@@ -21475,7 +21378,7 @@ l2:
 	VMOVDQU 256(DX), Y8
 	VMOVDQU 384(DX), Y9
 	MOVQ    BX, DI
-	VMOVDQU table17<>+0(SB), Y10
+	VMOVDQU table16<>+0(SB), Y10
 	MOVQ    blocks+24(FP), R8
 
 l3:

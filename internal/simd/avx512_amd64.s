@@ -2721,8 +2721,7 @@ TEXT ·reachingAVX512x1x0(SB), NOSPLIT, $0-56
 	VPBROADCASTD X1, Z1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+65535, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -2771,8 +2770,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXBD    16(BX), Z4
 	VPSLLD       $0x18, Z4, Z4
@@ -2787,8 +2785,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXBD    32(BX), Z4
 	VPSLLD       $0x18, Z4, Z4
@@ -2803,8 +2800,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXBD    48(BX), Z4
 	VPSLLD       $0x18, Z4, Z4
@@ -2819,8 +2815,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -2865,8 +2860,7 @@ l6:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -2896,8 +2890,7 @@ TEXT ·reachingAVX512x2x0(SB), NOSPLIT, $0-56
 	VPBROADCASTD X1, Z1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+65535, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -2947,8 +2940,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    32(BX), Z4
 	VPSLLD       $0x10, Z4, Z4
@@ -2963,8 +2955,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    64(BX), Z4
 	VPSLLD       $0x10, Z4, Z4
@@ -2979,8 +2970,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    96(BX), Z4
 	VPSLLD       $0x10, Z4, Z4
@@ -2995,8 +2985,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -3041,8 +3030,7 @@ l6:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -3081,8 +3069,7 @@ TEXT ·reachingAVX512x2x1(SB), NOSPLIT, $0-56
 	VPBROADCASTD X5, Z5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+65535, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -3151,8 +3138,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    32(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
@@ -3172,8 +3158,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    64(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
@@ -3193,8 +3178,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VPMOVZXWD    96(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
@@ -3214,8 +3198,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -3270,8 +3253,7 @@ l6:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -3300,8 +3282,7 @@ TEXT ·reachingAVX512x4x0(SB), NOSPLIT, $0-56
 	VPBROADCASTD X1, Z1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+65535, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -3346,8 +3327,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    64(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3360,8 +3340,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    128(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3374,8 +3353,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    192(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3388,8 +3366,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -3430,8 +3407,7 @@ l6:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -3469,8 +3445,7 @@ TEXT ·reachingAVX512x4x1(SB), NOSPLIT, $0-56
 	VPBROADCASTD X5, Z5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+65535, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -3534,8 +3509,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVD2M     Z8, K1
@@ -3553,8 +3527,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    128(BX), Z8
 	VPMOVD2M     Z8, K1
@@ -3572,8 +3545,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    192(BX), Z8
 	VPMOVD2M     Z8, K1
@@ -3591,8 +3563,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -3643,8 +3614,7 @@ l6:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -3673,8 +3643,7 @@ TEXT ·reachingAVX512x8x0(SB), NOSPLIT, $0-56
 	VPBROADCASTQ X1, Z1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -3735,8 +3704,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    64(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3749,8 +3717,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    128(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3763,8 +3730,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    192(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3777,8 +3743,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    256(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3791,8 +3756,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    320(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3805,8 +3769,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    384(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3819,8 +3782,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    448(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3833,8 +3795,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -3879,8 +3840,7 @@ l6:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VMOVDQU64    64(BX), Z4
 	VPXORD       Z0, Z4, Z4
@@ -3893,8 +3853,7 @@ l6:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -3932,8 +3891,7 @@ TEXT ·reachingAVX512x8x1(SB), NOSPLIT, $0-56
 	VPBROADCASTQ X5, Z5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
-	SHLQ         $0x02, SI
-	LEAQ         (SI)(AX*1), SI
+	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
 	MOVQ         CX, R8
 	ANDQ         $-64, R8
@@ -4025,8 +3983,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVQ2M     Z8, K1
@@ -4044,8 +4001,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    128(BX), Z8
 	VPMOVQ2M     Z8, K1
@@ -4063,8 +4019,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    192(BX), Z8
 	VPMOVQ2M     Z8, K1
@@ -4082,8 +4037,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    256(BX), Z8
 	VPMOVQ2M     Z8, K1
@@ -4101,8 +4055,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    320(BX), Z8
 	VPMOVQ2M     Z8, K1
@@ -4120,8 +4073,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    384(BX), Z8
 	VPMOVQ2M     Z8, K1
@@ -4139,8 +4091,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 	VMOVDQU64    448(BX), Z8
 	VPMOVQ2M     Z8, K1
@@ -4158,8 +4109,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	SHLQ         $0x02, R9
-	LEAQ         (R9)(AX*1), R9
+	LEAQ         (AX)(R9*4), R9
 	MOVQ         R9, AX
 
 l4:
@@ -4217,8 +4167,7 @@ l6:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVQ2M     Z8, K1
@@ -4236,8 +4185,7 @@ l6:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R8, R8
-	SHLQ         $0x02, R8
-	LEAQ         (R8)(AX*1), R8
+	LEAQ         (AX)(R8*4), R8
 	MOVQ         R8, AX
 
 l8:
@@ -14781,7 +14729,7 @@ TEXT ·siftAVX512x2x1(SB), NOSPLIT, $0-80
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z2
@@ -14934,7 +14882,7 @@ TEXT ·siftAVX512x4x1(SB), NOSPLIT, $0-80
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
 	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMD    Z1, Z0, K1, Z0
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBROADCASTD 8(AX), Z2
@@ -15105,7 +15053,7 @@ TEXT ·siftAVX512x8x1(SB), NOSPLIT, $0-80
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
 	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table18<>+0(SB), Z1
+	VMOVDQU64    table16<>+0(SB), Z1
 	VPBLENDMQ    Z1, Z0, K1, Z0
 	VMOVDQU64    table9<>+0(SB), Z1
 	VPBROADCASTQ 8(AX), Z2
@@ -20540,7 +20488,7 @@ l1:
 	VMOVDQU64 128(AX), Z8
 	VMOVDQU64 192(AX), Z9
 	MOVQ      BX, DX
-	VMOVDQU64 table18<>+0(SB), Z10
+	VMOVDQU64 table16<>+0(SB), Z10
 	MOVQ      blocks+24(FP), SI
 
 l2:
@@ -20606,7 +20554,7 @@ l2:
 	VMOVDQU64 256(DX), Z8
 	VMOVDQU64 384(DX), Z9
 	MOVQ      BX, DI
-	VMOVDQU64 table18<>+0(SB), Z10
+	VMOVDQU64 table16<>+0(SB), Z10
 	MOVQ      blocks+24(FP), R8
 
 l3:

@@ -2980,8 +2980,7 @@ TEXT ·reachingNEONx1x0(SB), NOSPLIT, $0-56
 	VDUP R3, V1.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
-	LSL $2, R4, R4
-	ADD R0, R4, R4
+	ADD R4<<2, R0, R4
 	MOVD $15, R5
 	AND $-64, R2, R6
 	CMP R6, R3
@@ -3116,8 +3115,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3127,8 +3125,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 4(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3144,8 +3141,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3155,8 +3151,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 8(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3172,8 +3167,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3183,8 +3177,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 12(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3200,8 +3193,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3211,8 +3203,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 16(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3228,8 +3219,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3239,8 +3229,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 20(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3256,8 +3245,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3267,8 +3255,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 24(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3284,8 +3271,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3295,8 +3281,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 28(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3312,8 +3297,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3323,8 +3307,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 32(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3340,8 +3323,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3351,8 +3333,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 36(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3368,8 +3349,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3379,8 +3359,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 40(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3396,8 +3375,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3407,8 +3385,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 44(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3424,8 +3401,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3435,8 +3411,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 48(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3452,8 +3427,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3463,8 +3437,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 52(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3480,8 +3453,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3491,8 +3463,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 56(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3508,8 +3479,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3519,8 +3489,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVS 60(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3536,8 +3505,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3547,8 +3515,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 
 l4:
@@ -3621,8 +3588,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3632,8 +3598,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVS 4(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3649,8 +3614,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3660,8 +3624,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVS 8(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3677,8 +3640,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3688,8 +3650,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVS 12(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
@@ -3705,8 +3666,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3716,8 +3676,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 
 l8:
@@ -3746,8 +3705,7 @@ TEXT ·reachingNEONx2x0(SB), NOSPLIT, $0-56
 	VDUP R3, V1.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
-	LSL $2, R4, R4
-	ADD R0, R4, R4
+	ADD R4<<2, R0, R4
 	MOVD $15, R5
 	AND $-64, R2, R6
 	CMP R6, R3
@@ -3867,8 +3825,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3878,8 +3835,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 8(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3894,8 +3850,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3905,8 +3860,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 16(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3921,8 +3875,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3932,8 +3885,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 24(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3948,8 +3900,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3959,8 +3910,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 32(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3975,8 +3925,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -3986,8 +3935,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 40(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4002,8 +3950,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4013,8 +3960,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 48(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4029,8 +3975,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4040,8 +3985,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 56(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4056,8 +4000,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4067,8 +4010,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 64(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4083,8 +4025,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4094,8 +4035,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 72(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4110,8 +4050,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4121,8 +4060,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 80(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4137,8 +4075,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4148,8 +4085,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 88(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4164,8 +4100,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4175,8 +4110,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 96(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4191,8 +4125,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4202,8 +4135,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 104(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4218,8 +4150,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4229,8 +4160,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 112(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4245,8 +4175,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4256,8 +4185,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 120(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4272,8 +4200,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4283,8 +4210,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 
 l4:
@@ -4352,8 +4278,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4363,8 +4288,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVD 8(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4379,8 +4303,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4390,8 +4313,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVD 16(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4406,8 +4328,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4417,8 +4338,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVD 24(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4433,8 +4353,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -4444,8 +4363,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 
 l8:
@@ -4489,8 +4407,7 @@ TEXT ·reachingNEONx2x1(SB), NOSPLIT, $0-56
 	VDUP R3, V5.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
-	LSL $2, R4, R4
-	ADD R0, R4, R4
+	ADD R4<<2, R0, R4
 	MOVD $15, R5
 	AND $-64, R2, R6
 	CMP R6, R3
@@ -4682,8 +4599,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -4693,8 +4609,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 8(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -4715,8 +4630,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -4726,8 +4640,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 16(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -4748,8 +4661,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -4759,8 +4671,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 24(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -4781,8 +4692,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -4792,8 +4702,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 32(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -4814,8 +4723,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -4825,8 +4733,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 40(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -4847,8 +4754,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -4858,8 +4764,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 48(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -4880,8 +4785,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -4891,8 +4795,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 56(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -4913,8 +4816,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -4924,8 +4826,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 64(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -4946,8 +4847,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -4957,8 +4857,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 72(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -4979,8 +4878,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -4990,8 +4888,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 80(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -5012,8 +4909,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -5023,8 +4919,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 88(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -5045,8 +4940,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -5056,8 +4950,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 96(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -5078,8 +4971,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -5089,8 +4981,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 104(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -5111,8 +5002,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -5122,8 +5012,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 112(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -5144,8 +5033,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -5155,8 +5043,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVD 120(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -5177,8 +5064,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -5188,8 +5074,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 
 l4:
@@ -5281,8 +5166,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -5292,8 +5176,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVD 8(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -5314,8 +5197,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -5325,8 +5207,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVD 16(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -5347,8 +5228,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -5358,8 +5238,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVD 24(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -5380,8 +5259,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -5391,8 +5269,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 
 l8:
@@ -5420,8 +5297,7 @@ TEXT ·reachingNEONx4x0(SB), NOSPLIT, $0-56
 	VDUP R3, V1.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
-	LSL $2, R4, R4
-	ADD R0, R4, R4
+	ADD R4<<2, R0, R4
 	MOVD $15, R5
 	AND $-64, R2, R6
 	CMP R6, R3
@@ -5509,8 +5385,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5520,8 +5395,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5533,8 +5407,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5544,8 +5417,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5557,8 +5429,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5568,8 +5439,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5581,8 +5451,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5592,8 +5461,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5605,8 +5473,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5616,8 +5483,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5629,8 +5495,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5640,8 +5505,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5653,8 +5517,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5664,8 +5527,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5677,8 +5539,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5688,8 +5549,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 128(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5701,8 +5561,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5712,8 +5571,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 144(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5725,8 +5583,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5736,8 +5593,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 160(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5749,8 +5605,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5760,8 +5615,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 176(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5773,8 +5627,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5784,8 +5637,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 192(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5797,8 +5649,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5808,8 +5659,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 208(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5821,8 +5671,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5832,8 +5681,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 224(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5845,8 +5693,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5856,8 +5703,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 240(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5869,8 +5715,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5880,8 +5725,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 
 l4:
@@ -5937,8 +5781,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5948,8 +5791,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5961,8 +5803,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5972,8 +5813,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -5985,8 +5825,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -5996,8 +5835,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -6009,8 +5847,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -6020,8 +5857,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 
 l8:
@@ -6064,8 +5900,7 @@ TEXT ·reachingNEONx4x1(SB), NOSPLIT, $0-56
 	VDUP R3, V5.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
-	LSL $2, R4, R4
-	ADD R0, R4, R4
+	ADD R4<<2, R0, R4
 	MOVD $15, R5
 	AND $-64, R2, R6
 	CMP R6, R3
@@ -6225,8 +6060,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6236,8 +6070,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6255,8 +6088,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6266,8 +6098,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6285,8 +6116,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6296,8 +6126,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6315,8 +6144,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6326,8 +6154,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 64(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6345,8 +6172,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6356,8 +6182,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 80(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6375,8 +6200,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6386,8 +6210,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 96(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6405,8 +6228,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6416,8 +6238,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 112(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6435,8 +6256,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6446,8 +6266,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 128(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6465,8 +6284,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6476,8 +6294,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 144(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6495,8 +6312,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6506,8 +6322,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 160(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6525,8 +6340,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6536,8 +6350,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 176(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6555,8 +6368,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6566,8 +6378,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 192(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6585,8 +6396,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6596,8 +6406,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 208(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6615,8 +6424,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6626,8 +6434,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 224(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6645,8 +6452,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6656,8 +6462,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 240(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6675,8 +6480,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6686,8 +6490,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 
 l4:
@@ -6767,8 +6570,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6778,8 +6580,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6797,8 +6598,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6808,8 +6608,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6827,8 +6626,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6838,8 +6636,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -6857,8 +6654,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -6868,8 +6664,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 
 l8:
@@ -6897,8 +6692,7 @@ TEXT ·reachingNEONx8x0(SB), NOSPLIT, $0-56
 	VDUP R3, V1.D2
 	MOVD $0, R3
 	MOVD most+32(FP), R4
-	LSL $2, R4, R4
-	ADD R0, R4, R4
+	ADD R4<<2, R0, R4
 	MOVD $3, R5
 	AND $-64, R2, R6
 	CMP R6, R3
@@ -7073,8 +6867,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7084,8 +6877,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7097,8 +6889,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7108,8 +6899,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7121,8 +6911,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7132,8 +6921,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7145,8 +6933,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7156,8 +6943,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7169,8 +6955,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7180,8 +6965,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7193,8 +6977,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7204,8 +6987,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7217,8 +6999,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7228,8 +7009,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7241,8 +7021,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7252,8 +7031,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 128(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7265,8 +7043,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7276,8 +7053,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 144(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7289,8 +7065,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7300,8 +7075,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 160(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7313,8 +7087,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7324,8 +7097,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 176(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7337,8 +7109,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7348,8 +7119,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 192(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7361,8 +7131,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7372,8 +7141,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 208(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7385,8 +7153,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7396,8 +7163,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 224(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7409,8 +7175,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7420,8 +7185,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 240(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7433,8 +7197,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7444,8 +7207,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 256(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7457,8 +7219,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7468,8 +7229,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 272(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7481,8 +7241,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7492,8 +7251,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 288(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7505,8 +7263,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7516,8 +7273,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 304(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7529,8 +7285,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7540,8 +7295,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 320(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7553,8 +7307,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7564,8 +7317,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 336(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7577,8 +7329,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7588,8 +7339,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 352(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7601,8 +7351,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7612,8 +7361,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 368(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7625,8 +7373,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7636,8 +7383,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 384(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7649,8 +7395,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7660,8 +7405,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 400(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7673,8 +7417,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7684,8 +7427,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 416(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7697,8 +7439,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7708,8 +7449,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 432(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7721,8 +7461,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7732,8 +7471,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 448(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7745,8 +7483,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7756,8 +7493,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 464(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7769,8 +7505,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7780,8 +7515,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 480(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7793,8 +7527,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7804,8 +7537,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 496(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7817,8 +7549,7 @@ l2:
 	FMOVD F4, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7828,8 +7559,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 
 l4:
@@ -7906,8 +7636,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7917,8 +7646,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7930,8 +7658,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7941,8 +7668,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7954,8 +7680,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7965,8 +7690,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -7978,8 +7702,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -7989,8 +7712,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -8002,8 +7724,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -8013,8 +7734,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -8026,8 +7746,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -8037,8 +7756,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -8050,8 +7768,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -8061,8 +7778,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -8074,8 +7790,7 @@ l6:
 	FMOVD F4, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
@@ -8085,8 +7800,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 
 l8:
@@ -8129,8 +7843,7 @@ TEXT ·reachingNEONx8x1(SB), NOSPLIT, $0-56
 	VDUP R3, V5.D2
 	MOVD $0, R3
 	MOVD most+32(FP), R4
-	LSL $2, R4, R4
-	ADD R0, R4, R4
+	ADD R4<<2, R0, R4
 	MOVD $3, R5
 	AND $-64, R2, R6
 	CMP R6, R3
@@ -8445,8 +8158,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8456,8 +8168,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8477,8 +8188,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8488,8 +8198,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8509,8 +8218,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8520,8 +8228,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8541,8 +8248,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8552,8 +8258,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 64(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8573,8 +8278,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8584,8 +8288,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 80(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8605,8 +8308,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8616,8 +8318,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 96(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8637,8 +8338,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8648,8 +8348,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 112(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8669,8 +8368,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8680,8 +8378,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 128(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8701,8 +8398,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8712,8 +8408,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 144(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8733,8 +8428,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8744,8 +8438,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 160(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8765,8 +8458,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8776,8 +8468,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 176(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8797,8 +8488,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8808,8 +8498,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 192(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8829,8 +8518,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8840,8 +8528,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 208(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8861,8 +8548,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8872,8 +8558,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 224(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8893,8 +8578,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8904,8 +8588,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 240(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8925,8 +8608,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8936,8 +8618,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 256(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8957,8 +8638,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -8968,8 +8648,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 272(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -8989,8 +8668,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9000,8 +8678,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 288(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9021,8 +8698,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9032,8 +8708,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 304(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9053,8 +8728,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9064,8 +8738,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 320(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9085,8 +8758,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9096,8 +8768,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 336(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9117,8 +8788,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9128,8 +8798,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 352(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9149,8 +8818,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9160,8 +8828,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 368(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9181,8 +8848,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9192,8 +8858,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 384(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9213,8 +8878,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9224,8 +8888,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 400(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9245,8 +8908,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9256,8 +8918,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 416(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9277,8 +8938,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9288,8 +8948,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 432(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9309,8 +8968,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9320,8 +8978,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 448(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9341,8 +8998,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9352,8 +9008,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 464(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9373,8 +9028,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9384,8 +9038,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 480(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9405,8 +9058,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9416,8 +9068,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 	FMOVQ 496(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9437,8 +9088,7 @@ l2:
 	FMOVD F8, R7
 	EOR R5, R7, R7
 	MOVD $table11<>(SB), R8
-	LSL $4, R7, R9
-	ADD R8, R9, R8
+	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9448,8 +9098,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	LSL $2, R7, R7
-	ADD R0, R7, R7
+	ADD R7<<2, R0, R7
 	MOVD R7, R0
 
 l4:
@@ -9570,8 +9219,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9581,8 +9229,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9602,8 +9249,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9613,8 +9259,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9634,8 +9279,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9645,8 +9289,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9666,8 +9309,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9677,8 +9319,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 64(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9698,8 +9339,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9709,8 +9349,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 80(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9730,8 +9369,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9741,8 +9379,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 96(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9762,8 +9399,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9773,8 +9409,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 	FMOVQ 112(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -9794,8 +9429,7 @@ l6:
 	FMOVD F8, R6
 	EOR R5, R6, R6
 	MOVD $table11<>(SB), R7
-	LSL $4, R6, R8
-	ADD R7, R8, R7
+	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
@@ -9805,8 +9439,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	LSL $2, R6, R6
-	ADD R0, R6, R6
+	ADD R6<<2, R0, R6
 	MOVD R6, R0
 
 l8:

@@ -66,6 +66,17 @@ check_jobs()
 """)
 
 
+def test_torch_compile_runs_the_other_jobs_between_its_graphs(torch):
+    def program(x):
+        best = pypto.host.RunningTopK(2, exclude=([0], [1]))
+        best.update(x + 1)
+        drawn = pypto.host.sample(x * 2, top_p=0.8, uniform=0.5)
+        return *best.result(), *drawn, *pypto.host.segment_topk(x[0] - 1, [0, 3, 9], 2)
+
+    x = torch.randn(3, 9)
+    torch.testing.assert_close(torch.compile(program, backend="eager")(x), program(x))
+
+
 def test_transformers_generate_takes_the_sampler(torch, extra):
     transformers = extra("transformers")
     torch.manual_seed(0)

@@ -126,6 +126,16 @@ def test_second_derivatives(score, normalize, torch):
     )
 
 
+@pytest.mark.parametrize("bias_axis", [None, 0])
+def test_under_vmap(bias_axis, torch):
+    logits, biases = torch.randn(5, 3, 8), torch.randn(3, 8)
+    bias = biases[0] if bias_axis is None else biases
+    mapped = torch.vmap(lambda x, b: route(x, 2, bias=b), (1, bias_axis))(logits, bias)
+    for i in range(3):
+        wanted = route(logits[:, i], 2, bias=biases[0 if bias_axis is None else i])
+        torch.testing.assert_close([part[i] for part in mapped], wanted)
+
+
 def test_under_torch_compile(torch):
     bias = torch.nn.Parameter(torch.from_numpy(BIAS))
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from .._core.arguments import boolean, integer, one_of, real
 from .._core.arrays import is_torch
-from .._core.dynamo import is_tracing
+from .._core.dynamo import is_watched, untraced
 from ._jobs import operand
-from ._routing import RouteResult, route_operand
+from ._routing import Router, RouteResult, route_operand
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -49,15 +49,21 @@ def route(
         boolean("normalize", normalize),
         scale if type(scale) is float else real("scale", scale),
     )
-    if is_torch(logits):
-        return (_import_for_torch if is_tracing() else _for_torch)()(logits, bias, router)
+    if is_watched():  # Dynamo would warn of the cache.
+        door = _import_for_torch() if is_torch(logits) else untraced(_route_other)
+    else:
+        door = _for_torch() if is_torch(logits) else _route_other
+    return door(logits, bias, router)
+
+
+def _route_other(logits: object, bias: object, router: Router) -> RouteResult:
     return route_operand(operand("logits", logits, False), bias, router, False)
 
 
-def _import_for_torch() -> Callable[[Any, Any, Any], RouteResult]:
+def _import_for_torch() -> Callable[..., RouteResult]:
     from ._route_torch import route_tensor
 
     return route_tensor
 
 
-_for_torch = cache(_import_for_torch)  # Spares the import statement, but Dynamo warns of it.
+_for_torch = cache(_import_for_torch)  # An import statement takes a microsecond.
