@@ -127,8 +127,7 @@ def topk(  # type: ignore[misc]
     return door(x, options, lengths, out)
 
 
-@lru_cache(64)
-def _door_for(kind: type) -> _Door:
+def _find_door(kind: type) -> _Door:
     """Return the function that serves a type of input."""
     if hasattr(kind, "__torch_function__"):  # A tensor, or a tracer's proxy for one.
         return _torch_door()
@@ -137,6 +136,9 @@ def _door_for(kind: type) -> _Door:
 
         return select_lazily
     return select
+
+
+_door_for: Callable[[type], _Door] = lru_cache(64)(_find_door)
 
 
 def _torch_door() -> _Door:
