@@ -229,9 +229,12 @@ def test_opcheck_passes(torch, shape, k, dim, lengths):
     import pypto.host.torch_ops  # noqa: F401
 
     x, lengths = scores(torch, 0, shape), lengths and torch.tensor(lengths)
-    rest = k, dim, True, True, "last", lengths, lengths is not None
-    for operator, data in ("topk_indices", x), ("topk", x.clone().requires_grad_()):
-        outcomes = torch.library.opcheck(getattr(torch.ops.pypto, operator).default, (data, *rest))
+    options, is_narrow = (k, dim, True, True, "last"), lengths is not None
+    for operator, arguments in [
+        (torch.ops.pypto.topk_indices, (x, lengths, *options, is_narrow)),
+        (torch.ops.pypto.topk, (x.clone().requires_grad_(), *options, lengths, is_narrow)),
+    ]:
+        outcomes = torch.library.opcheck(operator.default, arguments)
         assert set(outcomes.values()) == {"SUCCESS"}
 
 

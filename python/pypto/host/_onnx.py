@@ -37,12 +37,12 @@ def worst(dtype: torch.dtype, largest: bool) -> float:
 
 def topk_indices(
     x: Tensor,
+    lengths: Tensor | None,
     k: int,
     dim: int,
     largest: bool,
     sorted: bool,
     nan: str,
-    lengths: Tensor | None,
     out_int32: bool,
 ) -> Tensor:
     """Stand in for `pypto::topk_indices` in a graph that is being exported."""

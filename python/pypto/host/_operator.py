@@ -70,7 +70,7 @@ def _topk(
 ) -> _Pair:
     for_onnx = _onnx.is_exporting()
     find = _onnx.topk_indices if for_onnx else torch.ops.pypto.topk_indices.default
-    indices = find(x.detach(), k, dim, largest, sorted, nan, lengths, out_int32)
+    indices = find(x.detach(), lengths, k, dim, largest, sorted, nan, out_int32)
     places = (indices if lengths is None else indices.clamp(min=0)).long()
     if x.dtype in _SIGNED:
         values = x.view(_SIGNED[x.dtype]).gather(dim, places).view(x.dtype)
@@ -105,37 +105,18 @@ def _options(k: int, dim: int, largest: bool, sorted: bool, nan: str, out_int32:
 
 
 @opaque
-def _indices(
-    x: Tensor,
-    k: int,
-    dim: int,
-    largest: bool,
-    sorted: bool,
-    nan: str,
-    lengths: Tensor | None,
-    out_int32: bool,
-) -> Tensor:
-    options = _options(k, dim, largest, sorted, nan, out_int32)
-    return select_plain(x.detach(), options, lengths).indices
+def _indices(x: Tensor, lengths: Tensor | None, *arguments: Any) -> Tensor:
+    return select_plain(x.detach(), _options(*arguments), lengths).indices
 
 
-def _fake_indices(
-    x: Tensor,
-    k: int,
-    dim: int,
-    largest: bool,
-    sorted: bool,
-    nan: str,
-    lengths: Tensor | None,
-    out_int32: bool,
-) -> Tensor:
-    options = _options(k, dim, largest, sorted, nan, out_int32)
+def _fake_indices(x: Tensor, lengths: Tensor | None, *arguments: Any) -> Tensor:
+    options = _options(*arguments)
     options = options._replace(dim=_checked_axis(x.shape, numpy_dtype(x.dtype), options))
     if lengths is not None:
         if lengths.is_meta and not x.is_meta:
             raise ParameterError("lengths is a meta tensor, but x holds data; pass CPU lengths")
         check_lengths_layout(numpy_dtype(lengths.dtype), lengths.shape, x.shape, options.dim)
-    shape = options.with_length(x.shape, k) if x.ndim else ()
+    shape = options.with_length(x.shape, options.k) if x.ndim else ()
     return x.new_empty(shape, dtype=TORCH_DTYPES[options.index_type])
 
 
@@ -150,42 +131,29 @@ def _checked_axis(shape: Sequence[int], dtype: np.dtype[Any], options: Options) 
 
 
 def _batched_indices(
-    info: Any,
-    batch_axes: tuple[Any, ...],
-    x: Tensor,
-    k: int,
-    dim: int,
-    largest: bool,
-    sorted: bool,
-    nan: str,
-    lengths: Tensor | None,
-    out_int32: bool,
+    info: Any, batch_axes: tuple[Any, ...], x: Tensor, lengths: Tensor | None, *arguments: Any
 ) -> tuple[Tensor, int]:
     """Select for all of `vmap`'s batch at once, as one more axis in front."""
 
     def batch_first(tensor: Tensor, axis: int | None) -> Tensor:
-        return (
-            tensor.expand(info.batch_size, *tensor.shape)
-            if axis is None
-            else tensor.movedim(axis, 0)
-        )
+        if axis is None:
+            return tensor.expand(info.batch_size, *tensor.shape)
+        return tensor.movedim(axis, 0)
 
     x = batch_first(x, batch_axes[0])
-    lengths = None if lengths is None else batch_first(lengths, batch_axes[6])
-    axis = _checked_axis(
-        x.shape[1:], numpy_dtype(x.dtype), _options(k, dim, largest, sorted, nan, out_int32)
-    )
-    find, rest = torch.ops.pypto.topk_indices.default, (largest, sorted, nan, lengths, out_int32)
+    lengths = None if lengths is None else batch_first(lengths, batch_axes[1])
+    axis = _checked_axis(x.shape[1:], numpy_dtype(x.dtype), _options(*arguments))
+    find, (k, _, *rest) = torch.ops.pypto.topk_indices.default, arguments
     if x.ndim == 1:  # A batch of scalars.
-        return find(x[:, None], 1, 1, *rest)[:, 0], 0
-    return find(x, k, axis + 1, *rest), 0
+        return find(x[:, None], lengths, 1, 1, *rest)[:, 0], 0
+    return find(x, lengths, k, axis + 1, *rest), 0
 
 
 def _register(library: Any) -> None:
     tags = (torch.Tag.pt2_compliant_tag,)
     library.define(
-        "topk_indices(Tensor x, SymInt k, int dim, bool largest, bool sorted, str nan, "
-        "Tensor? lengths, bool out_int32) -> Tensor",
+        "topk_indices(Tensor x, Tensor? lengths, SymInt k, int dim, bool largest, bool sorted, "
+        "str nan, bool out_int32) -> Tensor",
         tags=tags,
     )
     library.impl("topk_indices", _indices, "CPU")
