@@ -335,7 +335,9 @@ def experts(torch, select):
 
 
 @pytest.mark.parametrize("way", ["inductor", "export"])
-def test_a_mixture_of_experts_trains_as_with_torchs(torch, way):
+def test_a_mixture_of_experts_trains_as_with_torchs(torch, way, monkeypatch):
+    # That cache would answer for the operator as an earlier checkout defined it.
+    monkeypatch.setattr("torch._functorch.config.enable_autograd_cache", False)
     ours, theirs = experts(torch, topk), experts(torch, torch.topk)
     x = torch.randn(9, 8, generator=torch.Generator().manual_seed(1))
     if way == "export":

@@ -1,7 +1,8 @@
 """`host.topk` as torch operators, for tracers, compilers, transforms and subclasses.
 
 `pypto::topk_indices` is the kernel. `pypto::topk` is that and torch's own `gather`, from which it
-takes every derivative.
+takes every derivative. Saved programs and torch's caches hold calls of both, so neither schema may
+change.
 """
 
 from __future__ import annotations
