@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"unsafe"
-
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
@@ -72,11 +70,11 @@ func (l *laneRoute[K, E, I]) begin(row int) {
 }
 
 // chooseBlocks ranks the maxima, and fills starts in the order of the row.
-func (l *laneRoute[K, E, I]) chooseBlocks(maxima []simd.Line[K], ahead uintptr) {
+func (l *laneRoute[K, E, I]) chooseBlocks(maxima []simd.Line[K]) {
 	if l.batch.Lengths.Data != nil {
 		l.truncateMaxima(maxima[:l.blocks])
 	}
-	l.first.rank(maxima, l.lanes, false, ahead)
+	l.first.rank(maxima, l.lanes, false)
 	l.first.listLines(l.starts[:l.chosen], log2(l.block), &l.zeros)
 }
 
@@ -109,56 +107,20 @@ func (l *laneRoute[K, E, I]) truncateKeys(keys []simd.Line[K]) {
 }
 
 // finish ranks the tile's last keys and writes its results.
-func (l *laneRoute[K, E, I]) finish(keys []simd.Line[K], ahead uintptr) {
+func (l *laneRoute[K, E, I]) finish(keys []simd.Line[K]) {
 	b, ragged := l.batch, l.batch.Lengths.Data != nil
 	if ragged {
 		l.truncateKeys(keys[:l.final.count])
 	}
-	l.final.rank(keys, l.lanes, !b.Unsorted, ahead)
+	l.final.rank(keys, l.lanes, !b.Unsorted)
 	positions := l.final.words[:l.final.k]
 	l.final.listLines(positions, 0, &l.zeros)
 	if l.block > 0 {
 		simd.Locate(positions, l.starts, l.block, l.lanes)
 	}
-	l.extract(positions)
+	extractTile[K, E, I](b, l.row, l.lanes, positions)
 	for lane := 0; ragged && lane < l.lanes; lane++ {
 		fillUp[E, I](b, l.row+lane, int(l.lengths[lane]))
-	}
-}
-
-// extract writes the results along the direction in which they are longer.
-func (l *laneRoute[K, E, I]) extract(positions []simd.Line[K]) {
-	b := l.batch
-	input, values, indices := b.Input.From(l.row, 0), b.Values.From(l.row, 0), b.Indices.From(l.row, 0)
-	if l.lanes >= len(positions) || abs(values.Row) < abs(values.Step) {
-		for rank := range positions {
-			extractAcross[K, E, I](positions[rank][:l.lanes], input, values.From(0, rank).Data, indices.From(0, rank).Data, values.Row, indices.Row)
-		}
-		return
-	}
-	for lane := range l.lanes {
-		extractAlong[K, E, I](&positions[0][lane], len(positions), input.From(lane, 0).Data, values.From(lane, 0).Data, indices.From(lane, 0).Data,
-			input.Step, values.Step, indices.Step)
-	}
-}
-
-// The next two step pointers rather than multiply, and keep few enough values for the registers.
-// A pointer may end up outside its array, but no call follows at which the collector would see it.
-
-//go:noinline
-func extractAcross[K tileop.Key, E tileop.Bits, I tileop.Index](positions []K, input array.Plane, value, index unsafe.Pointer, valueGap, indexGap int) {
-	for _, position := range positions {
-		*(*E)(value), *(*I)(index) = *(*E)(unsafe.Add(input.Data, int(position)*input.Step)), I(position)
-		input.Data, value, index = unsafe.Add(input.Data, input.Row), unsafe.Add(value, valueGap), unsafe.Add(index, indexGap)
-	}
-}
-
-//go:noinline
-func extractAlong[K tileop.Key, E tileop.Bits, I tileop.Index](position *K, count int, row, value, index unsafe.Pointer, step, valueGap, indexGap int) {
-	for next := unsafe.Pointer(position); count > 0; count-- {
-		position := *(*K)(next)
-		*(*E)(value), *(*I)(index) = *(*E)(unsafe.Add(row, int(position)*step)), I(position)
-		next, value, index = unsafe.Add(next, simd.Size[simd.Line[K]]()), unsafe.Add(value, valueGap), unsafe.Add(index, indexGap)
 	}
 }
 

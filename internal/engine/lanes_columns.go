@@ -33,12 +33,12 @@ func (l *laneRoute[K, E, I]) readColumns() {
 			l.begin(row + i*simd.Group)
 			tile := tiles[i*strip.TileLines:]
 			if l.block > 0 {
-				l.chooseBlocks(tile, 0)
+				l.chooseBlocks(tile)
 				l.copyChosen(elements)
 				l.encodeLines(keys, elements)
 				tile = keys
 			}
-			l.finish(tile, 0)
+			l.finish(tile)
 		}
 	}
 }
@@ -83,6 +83,6 @@ func (l *laneRoute[K, E, I]) readAnyhow() {
 		l.begin(row)
 		array.Copy[E](array.Plane{Data: unsafe.Pointer(&elements[0]), Row: size, Step: simd.Group * size}, b.Input.From(row, 0), l.lanes, b.Length)
 		l.encodeLines(keys, elements)
-		l.finish(keys, 0)
+		l.finish(keys)
 	}
 }

@@ -33,21 +33,17 @@ func (l *laneRoute[K, E, I]) readRows() {
 		if l.block == 0 {
 			ahead += uintptr(simd.Group * input.Row)
 			simd.Gather(keys, (*E)(input.Data), &l.codec, &simd.Stretches[K]{Offsets: offsets[:1], Length: b.Length, Lanes: l.lanes, Ahead: ahead})
-			l.finish(keys, ahead)
+			l.finish(keys)
 			continue
 		}
 		ahead += simd.PrefetchDistance
-		next := func(bytes int) uintptr {
-			ahead += uintptr(bytes)
-			return ahead - uintptr(bytes)
-		}
 		stride := input.Row / simd.Size[E]()
 		simd.Maxima(rowMaxima, array.RowOf[E](input, 0, (l.lanes-1)*stride+b.Length), &l.codec,
 			simd.Grid{Rows: l.lanes, Blocks: l.blocks, Block: l.block, DstStride: l.blocks, SrcStride: stride})
-		gatherKeys(maxima, rowMaxima, &simd.Stretches[K]{Offsets: offsets[1:2], Length: l.blocks, Lanes: l.lanes, Ahead: next(l.blocks * simd.Size[simd.Line[K]]())})
-		l.chooseBlocks(maxima, next(l.blocks*simd.Size[simd.Line[K]]()))
-		l.gatherChosen(keys, input, offsets, next(l.final.count*simd.Group*simd.Size[E]()))
-		l.finish(keys, ahead)
+		gatherKeys(maxima, rowMaxima, &simd.Stretches[K]{Offsets: offsets[1:2], Length: l.blocks, Lanes: l.lanes, Ahead: ahead})
+		l.chooseBlocks(maxima)
+		l.gatherChosen(keys, input, offsets, ahead+uintptr(l.blocks*simd.Size[simd.Line[K]]()))
+		l.finish(keys)
 	}
 }
 

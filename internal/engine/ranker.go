@@ -82,48 +82,48 @@ func (r *ranker[K]) listLines(dst []simd.Line[K], lift int, bases *simd.Line[K])
 }
 
 // rank fills words for the first lanes of a tile: best first, or else in the order of the lines.
-// It prefetches as many bytes as the tile has from ahead on.
-func (r *ranker[K]) rank(keys []simd.Line[K], lanes int, bestFirst bool, ahead uintptr) {
+func (r *ranker[K]) rank(keys []simd.Line[K], lanes int, bestFirst bool) {
 	keys, r.shift = keys[:r.padded], 0
 	switch {
 	case r.spareBits >= r.tagBits:
-		r.top(keys, lanes, r.spareBits, ahead)
+		r.top(keys, lanes, r.spareBits)
 	case r.cautious > 0 || r.spareBits > 0:
 		r.cautious--
-		r.rankExactly(keys, lanes, bestFirst, ahead)
-	case r.guess(keys, lanes, bestFirst, ahead):
+		r.rankExactly(keys, lanes, bestFirst)
+	case r.guess(keys, lanes, bestFirst):
 		r.caution /= 2
 	default:
 		r.cautious, r.caution = r.caution, min(2*r.caution+1, mostCaution)
-		r.rankExactly(keys, lanes, bestFirst, ahead)
+		r.rankExactly(keys, lanes, bestFirst)
 	}
 	if !bestFirst && r.k > 1 {
-		r.sortByLine(lanes, ahead)
+		r.sortByLine(lanes)
 	}
 }
 
-func (r *ranker[K]) top(keys []simd.Line[K], lanes, lift int, ahead uintptr) {
-	simd.Top(r.words, keys, lanes, simd.Tagging[K]{Lift: lift, Keep: ^r.tagMask(), FirstTag: r.tagMask(), TagStep: 1}, ahead)
+func (r *ranker[K]) top(keys []simd.Line[K], lanes, lift int) {
+	simd.Top(r.words, keys, lanes, simd.Tagging[K]{Lift: lift, Keep: ^r.tagMask(), FirstTag: r.tagMask(), TagStep: 1})
 }
 
 // guess ranks by the keys' high bits, and reports whether that was enough.
-func (r *ranker[K]) guess(keys []simd.Line[K], lanes int, bestFirst bool, ahead uintptr) bool {
-	r.top(keys, lanes, 0, ahead)
-	used, last, keep := 1<<lanes-1, &r.words[r.k-1], ^r.tagMask()
-	switch {
-	case r.k == r.count:
-	case r.k < len(r.words):
-		if simd.Crowded(r.words[r.k:][:1], last, 1, keep)&used != 0 {
-			return false
-		}
-	case simd.Crowded(keys[:r.count], last, r.count-r.k, keep)&used != 0:
-		return false
+func (r *ranker[K]) guess(keys []simd.Line[K], lanes int, bestFirst bool) bool {
+	r.top(keys, lanes, 0)
+	// The words past the k-th, if there are any, stand for all the keys that lost.
+	winners, rivals, losers := r.words[:r.k], keys[:r.count], r.count-r.k
+	if r.k < len(r.words) || losers == 0 {
+		losers = min(losers, 1)
+		rivals = r.words[r.k:][:losers]
 	}
-	if !bestFirst || r.k == 1 {
+	var ordered []simd.Line[K]
+	if bestFirst {
+		ordered = winners
+	}
+	crowded, blurred := simd.Doubts(winners, ordered, rivals, losers, ^r.tagMask())
+	used := 1<<lanes - 1
+	if (crowded|blurred)&used == 0 {
 		return true
 	}
-	blurred := simd.Blurred(r.words[:r.k], r.words, keep) & used
-	if bits.OnesCount(uint(blurred)) > mostRepairs {
+	if blurred &= used; crowded&used != 0 || bits.OnesCount(uint(blurred)) > mostRepairs {
 		return false
 	}
 	r.repair(keys, blurred)
@@ -132,8 +132,8 @@ func (r *ranker[K]) guess(keys []simd.Line[K], lanes int, bestFirst bool, ahead 
 
 // rankExactly finds the best keys first. It then measures keys from the k-th, which leaves the
 // tags room, or else room to tell the winners from all others.
-func (r *ranker[K]) rankExactly(keys []simd.Line[K], lanes int, bestFirst bool, ahead uintptr) {
-	simd.Top(r.exact, keys, lanes, simd.Tagging[K]{Keep: -1}, ahead)
+func (r *ranker[K]) rankExactly(keys []simd.Line[K], lanes int, bestFirst bool) {
+	simd.Top(r.exact, keys, lanes, simd.Tagging[K]{Keep: -1})
 	var shifts simd.Line[K]
 	best, floors, room, shifted := &r.exact[0], &r.exact[r.k-1], 8*simd.Size[K]()-2-r.tagBits, K(0)
 	for lane := range shifts[:lanes] {
@@ -141,9 +141,10 @@ func (r *ranker[K]) rankExactly(keys []simd.Line[K], lanes int, bestFirst bool, 
 		shifted |= shifts[lane]
 	}
 	simd.Rebase(r.rebased, keys, floors, &shifts)
-	r.top(r.rebased, lanes, r.tagBits, ahead)
+	r.top(r.rebased, lanes, r.tagBits)
 	if bestFirst && shifted != 0 {
-		r.repair(keys, simd.Blurred(r.words[:r.k], r.exact, ^r.tagMask())&(1<<lanes-1))
+		_, blurred := simd.Doubts(r.words[:r.k], r.exact[:r.k], nil, 0, ^r.tagMask())
+		r.repair(keys, blurred&(1<<lanes-1))
 	}
 }
 
@@ -162,11 +163,11 @@ func (r *ranker[K]) repair(keys []simd.Line[K], lanes int) {
 }
 
 // sortByLine lifts the tags to just below the sign bit, which it sets, and sorts again.
-func (r *ranker[K]) sortByLine(lanes int, ahead uintptr) {
+func (r *ranker[K]) sortByLine(lanes int) {
 	words := r.words[:cap(r.words)]
 	clear(words[r.k:])
 	r.shift = 8*simd.Size[K]() - 1 - r.tagBits
-	simd.Top(r.exact, words, lanes, simd.Tagging[K]{Lift: r.shift, Keep: -1, FirstTag: simd.Lowest[K]()}, ahead)
+	simd.Top(r.exact, words, lanes, simd.Tagging[K]{Lift: r.shift, Keep: -1, FirstTag: simd.Lowest[K]()})
 	r.words, r.exact = r.exact, r.words
 }
 

@@ -128,10 +128,7 @@ func (w *worker[K, E, I]) selectRagged(b *Batch) {
 
 // fillUp completes a short row's results with the worst value and the index -1.
 func fillUp[E tileop.Bits, I tileop.Index](b *Batch, row, found int) {
-	worst, greatest := b.Element.Extremes()
-	if !b.Largest {
-		worst = greatest
-	}
+	worst := b.Worst()
 	for i := found; i < b.K; i++ {
 		*array.At[E](b.Values, row, i), *array.At[I](b.Indices, row, i) = E(worst), -1
 	}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math"
+
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
@@ -28,8 +30,8 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 		for read, held := 0, 0; read < b.Length; held = b.K {
 			w.Poll()
 			fresh := min(segment-held, b.Length-read)
-			array.Copy[E](staged.Input, staged.Values, staged.Rows, held)
-			array.Copy[E](staged.Input.From(0, held), b.Input.From(first, read), staged.Rows, fresh)
+			copyPlane[E](staged.Input, staged.Values, staged.Rows, held)
+			copyPlane[E](staged.Input.From(0, held), b.Input.From(first, read), staged.Rows, fresh)
 			staged.Length, staged.Indices, earlier = held+fresh, earlier, staged.Indices
 			w.selectBatch(&staged)
 			if held > 0 {
@@ -37,8 +39,8 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 			}
 			read += fresh
 		}
-		array.Copy[E](b.Values.From(first, 0), staged.Values, staged.Rows, b.K)
-		array.Copy[I](b.Indices.From(first, 0), staged.Indices, staged.Rows, b.K)
+		copyPlane[E](b.Values.From(first, 0), staged.Values, staged.Rows, b.K)
+		copyPlane[I](b.Indices.From(first, 0), staged.Indices, staged.Rows, b.K)
 	}
 }
 
@@ -50,8 +52,28 @@ func (w *worker[K, E, I]) stageOutputs(b *Batch) {
 		staged := b.part(first, min(tile, b.Rows-first))
 		staged.Values, staged.Indices = values, indices
 		w.selectBatch(&staged)
-		array.Copy[E](b.Values.From(first, 0), values, staged.Rows, b.K)
-		array.Copy[I](b.Indices.From(first, 0), indices, staged.Rows, b.K)
+		copyPlane[E](b.Values.From(first, 0), values, staged.Rows, b.K)
+		copyPlane[I](b.Indices.From(first, 0), indices, staged.Rows, b.K)
+	}
+}
+
+// copyPlane is array.Copy, with vectors where it transposes elements of the size of a key.
+func copyPlane[T any](dst, src array.Plane, rows, columns int) {
+	size := simd.Size[T]()
+	if dst.Step != size {
+		dst, src, rows, columns = dst.Transposed(), src.Transposed(), columns, rows
+	}
+	if size < 4 || dst.Step != size || src.Row != size || rows < 4 || columns < simd.Group || abs(src.Step) > math.MaxInt32/simd.Group {
+		array.Copy[T](dst, src, rows, columns)
+		return
+	}
+	for next := 0; next < columns; next += simd.Group {
+		to, from := dst.From(0, min(next, columns-simd.Group)).Data, src.From(0, min(next, columns-simd.Group)).Data
+		if size == 4 {
+			simd.Transpose((*int32)(to), (*int32)(from), rows, src.Step, dst.Row)
+		} else {
+			simd.Transpose((*int64)(to), (*int64)(from), rows, src.Step, dst.Row)
+		}
 	}
 }
 

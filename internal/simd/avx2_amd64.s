@@ -23,19 +23,15 @@ l2:
 	VMOVDQU   (BX), Y7
 	VMOVDQU   32(BX), Y8
 	VPCMPEQD  Y0, Y5, Y9
-	VPSUBD    Y9, Y2, Y9
-	VMOVDQU   Y9, Y2
+	VPSUBD    Y9, Y2, Y2
 	VPCMPGTD  Y0, Y5, Y5
 	VBLENDVPS Y5, Y7, Y1, Y5
 	VPCMPEQD  Y0, Y6, Y7
-	VPSUBD    Y7, Y2, Y7
-	VMOVDQU   Y7, Y2
+	VPSUBD    Y7, Y2, Y2
 	VPCMPGTD  Y0, Y6, Y6
 	VBLENDVPS Y6, Y8, Y1, Y6
-	VADDPS    Y5, Y3, Y5
-	VMOVDQU   Y5, Y3
-	VADDPS    Y6, Y4, Y5
-	VMOVDQU   Y5, Y4
+	VADDPS    Y5, Y3, Y3
+	VADDPS    Y6, Y4, Y4
 	ADDQ      $+64, AX
 	ADDQ      $+64, BX
 	ADDQ      $-16, CX
@@ -84,37 +80,29 @@ l2:
 	VMOVDQU   (BX), Y9
 	VMOVDQU   32(BX), Y10
 	VPCMPEQQ  Y0, Y7, Y11
-	VPSUBQ    Y11, Y2, Y11
-	VMOVDQU   Y11, Y2
+	VPSUBQ    Y11, Y2, Y2
 	VPCMPGTQ  Y0, Y7, Y7
 	VBLENDVPD Y7, Y9, Y1, Y7
 	VPCMPEQQ  Y0, Y8, Y9
-	VPSUBQ    Y9, Y2, Y9
-	VMOVDQU   Y9, Y2
+	VPSUBQ    Y9, Y2, Y2
 	VPCMPGTQ  Y0, Y8, Y8
 	VBLENDVPD Y8, Y10, Y1, Y8
-	VADDPD    Y7, Y3, Y7
-	VMOVDQU   Y7, Y3
-	VADDPD    Y8, Y4, Y7
-	VMOVDQU   Y7, Y4
+	VADDPD    Y7, Y3, Y3
+	VADDPD    Y8, Y4, Y4
 	VMOVDQU   64(AX), Y7
 	VMOVDQU   96(AX), Y8
 	VMOVDQU   64(BX), Y9
 	VMOVDQU   96(BX), Y10
 	VPCMPEQQ  Y0, Y7, Y11
-	VPSUBQ    Y11, Y2, Y11
-	VMOVDQU   Y11, Y2
+	VPSUBQ    Y11, Y2, Y2
 	VPCMPGTQ  Y0, Y7, Y7
 	VBLENDVPD Y7, Y9, Y1, Y7
 	VPCMPEQQ  Y0, Y8, Y9
-	VPSUBQ    Y9, Y2, Y9
-	VMOVDQU   Y9, Y2
+	VPSUBQ    Y9, Y2, Y2
 	VPCMPGTQ  Y0, Y8, Y8
 	VBLENDVPD Y8, Y10, Y1, Y8
-	VADDPD    Y7, Y5, Y7
-	VMOVDQU   Y7, Y5
-	VADDPD    Y8, Y6, Y7
-	VMOVDQU   Y7, Y6
+	VADDPD    Y7, Y5, Y5
+	VADDPD    Y8, Y6, Y6
 	ADDQ      $+128, AX
 	ADDQ      $+128, BX
 	ADDQ      $-16, CX
@@ -349,10 +337,8 @@ l2:
 	VBLENDVPS    Y3, Y4, Y5, Y3
 	VMOVDQU      Y2, (AX)
 	VMOVDQU      Y3, 32(AX)
-	VADDPS       Y2, Y0, Y2
-	VMOVDQU      Y2, Y0
-	VADDPS       Y3, Y1, Y2
-	VMOVDQU      Y2, Y1
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
 	ADDQ         $+64, AX
 	ADDQ         $+64, BX
 	ADDQ         $-16, SI
@@ -486,10 +472,8 @@ l2:
 	VBLENDVPD    Y5, Y6, Y7, Y5
 	VMOVDQU      Y4, (AX)
 	VMOVDQU      Y5, 32(AX)
-	VADDPD       Y4, Y0, Y4
-	VMOVDQU      Y4, Y0
-	VADDPD       Y5, Y1, Y4
-	VMOVDQU      Y4, Y1
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
 	VMOVDQU      64(BX), Y4
 	VMOVDQU      96(BX), Y5
 	VPBROADCASTQ (CX), Y6
@@ -595,10 +579,8 @@ l2:
 	VBLENDVPD    Y5, Y6, Y7, Y5
 	VMOVDQU      Y4, 64(AX)
 	VMOVDQU      Y5, 96(AX)
-	VADDPD       Y4, Y2, Y4
-	VMOVDQU      Y4, Y2
-	VADDPD       Y5, Y3, Y4
-	VMOVDQU      Y4, Y3
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y5, Y3, Y3
 	ADDQ         $+128, AX
 	ADDQ         $+128, BX
 	ADDQ         $-16, SI
@@ -996,11 +978,9 @@ l2:
 	VMOVDQU   (CX), Y5
 	VPADDD    Y1, Y5, Y6
 	VPCMPEQD  Y0, Y6, Y7
-	VPSUBD    Y7, Y2, Y7
-	VMOVDQU   Y7, Y2
+	VPSUBD    Y7, Y2, Y2
 	VMOVDQU   Y3, Y7
-	VPADDD    Y4, Y3, Y8
-	VMOVDQU   Y8, Y3
+	VPADDD    Y4, Y3, Y3
 	VPCMPGTD  Y6, Y0, Y6
 	VMOVMSKPS Y6, R8
 	XORQ      $+255, R8
@@ -1013,10 +993,8 @@ l2:
 	VPERMD    Y7, Y6, Y5
 	VMOVDQU   Y5, (BX)
 	POPCNTQ   R8, R8
-	LEAQ      (AX)(R8*4), R9
-	MOVQ      R9, AX
-	LEAQ      (BX)(R8*4), R8
-	MOVQ      R8, BX
+	LEAQ      (AX)(R8*4), AX
+	LEAQ      (BX)(R8*4), BX
 	ADDQ      $+32, CX
 	ADDQ      $-8, DX
 	CMPQ      DX, DI
@@ -1051,11 +1029,9 @@ l1:
 	VMOVMSKPS    Y5, DI
 	ANDQ         CX, DI
 	POPCNTQ      DI, DI
-	LEAQ         (SI)(DI*1), DI
-	MOVQ         DI, SI
+	LEAQ         (SI)(DI*1), SI
 	VMOVDQU      Y3, Y5
-	VPADDD       Y4, Y3, Y4
-	VMOVDQU      Y4, Y3
+	VPADDD       Y4, Y3, Y3
 	VPCMPGTD     Y1, Y0, Y0
 	VMOVMSKPS    Y0, DI
 	XORQ         $-1, DI
@@ -1069,12 +1045,9 @@ l1:
 	VPERMD       Y5, Y0, Y0
 	VMOVDQU      Y0, (BX)
 	POPCNTQ      DI, CX
-	LEAQ         (AX)(CX*4), DI
-	MOVQ         DI, AX
-	LEAQ         (BX)(CX*4), AX
-	MOVQ         AX, BX
-	MOVQ         $+0, AX
-	MOVQ         AX, DX
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         $+0, DX
 
 l4:
 	MOVQ DX, unread+72(FP)
@@ -1111,8 +1084,7 @@ l2:
 	VMOVDQU   (CX), Y3
 	VPADDD    Y1, Y3, Y4
 	VPCMPEQD  Y0, Y4, Y5
-	VPSUBD    Y5, Y2, Y5
-	VMOVDQU   Y5, Y2
+	VPSUBD    Y5, Y2, Y2
 	VMOVDQU   (R8), Y5
 	ADDQ      $+32, R8
 	VPCMPGTD  Y4, Y0, Y4
@@ -1127,10 +1099,8 @@ l2:
 	VPERMD    Y5, Y4, Y3
 	VMOVDQU   Y3, (BX)
 	POPCNTQ   R9, R9
-	LEAQ      (AX)(R9*4), R10
-	MOVQ      R10, AX
-	LEAQ      (BX)(R9*4), R9
-	MOVQ      R9, BX
+	LEAQ      (AX)(R9*4), AX
+	LEAQ      (BX)(R9*4), BX
 	ADDQ      $+32, CX
 	ADDQ      $-8, DX
 	CMPQ      DX, DI
@@ -1165,8 +1135,7 @@ l1:
 	VMOVMSKPS    Y3, DI
 	ANDQ         CX, DI
 	POPCNTQ      DI, DI
-	LEAQ         (SI)(DI*1), DI
-	MOVQ         DI, SI
+	LEAQ         (SI)(DI*1), SI
 	VMOVDQU      (R8), Y3
 	ADDQ         $+32, R8
 	VPCMPGTD     Y1, Y0, Y0
@@ -1182,12 +1151,9 @@ l1:
 	VPERMD       Y3, Y0, Y0
 	VMOVDQU      Y0, (BX)
 	POPCNTQ      DI, CX
-	LEAQ         (AX)(CX*4), DI
-	MOVQ         DI, AX
-	LEAQ         (BX)(CX*4), AX
-	MOVQ         AX, BX
-	MOVQ         $+0, AX
-	MOVQ         AX, DX
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         $+0, DX
 
 l4:
 	MOVQ DX, unread+72(FP)
@@ -1229,11 +1195,9 @@ l2:
 	VMOVDQU   (CX), Y5
 	VPADDQ    Y1, Y5, Y6
 	VPCMPEQQ  Y0, Y6, Y7
-	VPSUBQ    Y7, Y2, Y7
-	VMOVDQU   Y7, Y2
+	VPSUBQ    Y7, Y2, Y2
 	VMOVDQU   Y3, Y7
-	VPADDD    Y4, Y3, Y8
-	VMOVDQU   Y8, Y3
+	VPADDD    Y4, Y3, Y3
 	VPCMPGTQ  Y6, Y0, Y6
 	VMOVMSKPD Y6, R8
 	XORQ      $+15, R8
@@ -1250,10 +1214,8 @@ l2:
 	VPERMD    Y7, Y5, Y5
 	VMOVDQU   X5, (BX)
 	POPCNTQ   R8, R8
-	LEAQ      (AX)(R8*8), R9
-	MOVQ      R9, AX
-	LEAQ      (BX)(R8*4), R8
-	MOVQ      R8, BX
+	LEAQ      (AX)(R8*8), AX
+	LEAQ      (BX)(R8*4), BX
 	ADDQ      $+32, CX
 	ADDQ      $-4, DX
 	CMPQ      DX, DI
@@ -1284,11 +1246,9 @@ l1:
 	VMOVMSKPD    Y5, DI
 	ANDQ         CX, DI
 	POPCNTQ      DI, DI
-	LEAQ         (SI)(DI*1), DI
-	MOVQ         DI, SI
+	LEAQ         (SI)(DI*1), SI
 	VMOVDQU      Y3, Y5
-	VPADDD       Y4, Y3, Y4
-	VMOVDQU      Y4, Y3
+	VPADDD       Y4, Y3, Y3
 	VPCMPGTQ     Y1, Y0, Y0
 	VMOVMSKPD    Y0, DI
 	XORQ         $-1, DI
@@ -1306,12 +1266,9 @@ l1:
 	VPERMD       Y5, Y0, Y0
 	VMOVDQU      X0, (BX)
 	POPCNTQ      DI, CX
-	LEAQ         (AX)(CX*8), DI
-	MOVQ         DI, AX
-	LEAQ         (BX)(CX*4), AX
-	MOVQ         AX, BX
-	MOVQ         $+0, AX
-	MOVQ         AX, DX
+	LEAQ         (AX)(CX*8), AX
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         $+0, DX
 
 l4:
 	MOVQ DX, unread+72(FP)
@@ -1348,8 +1305,7 @@ l2:
 	VMOVDQU   (CX), Y3
 	VPADDQ    Y1, Y3, Y4
 	VPCMPEQQ  Y0, Y4, Y5
-	VPSUBQ    Y5, Y2, Y5
-	VMOVDQU   Y5, Y2
+	VPSUBQ    Y5, Y2, Y2
 	VMOVDQU   (R8), X5
 	ADDQ      $+16, R8
 	VPCMPGTQ  Y4, Y0, Y4
@@ -1368,10 +1324,8 @@ l2:
 	VPERMD    Y5, Y3, Y3
 	VMOVDQU   X3, (BX)
 	POPCNTQ   R9, R9
-	LEAQ      (AX)(R9*8), R10
-	MOVQ      R10, AX
-	LEAQ      (BX)(R9*4), R9
-	MOVQ      R9, BX
+	LEAQ      (AX)(R9*8), AX
+	LEAQ      (BX)(R9*4), BX
 	ADDQ      $+32, CX
 	ADDQ      $-4, DX
 	CMPQ      DX, DI
@@ -1402,8 +1356,7 @@ l1:
 	VMOVMSKPD    Y3, DI
 	ANDQ         CX, DI
 	POPCNTQ      DI, DI
-	LEAQ         (SI)(DI*1), DI
-	MOVQ         DI, SI
+	LEAQ         (SI)(DI*1), SI
 	VMOVDQU      (R8), X3
 	ADDQ         $+16, R8
 	VPCMPGTQ     Y1, Y0, Y0
@@ -1423,12 +1376,9 @@ l1:
 	VPERMD       Y3, Y0, Y0
 	VMOVDQU      X0, (BX)
 	POPCNTQ      DI, CX
-	LEAQ         (AX)(CX*8), DI
-	MOVQ         DI, AX
-	LEAQ         (BX)(CX*4), AX
-	MOVQ         AX, BX
-	MOVQ         $+0, AX
-	MOVQ         AX, DX
+	LEAQ         (AX)(CX*8), AX
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         $+0, DX
 
 l4:
 	MOVQ DX, unread+72(FP)
@@ -1551,8 +1501,7 @@ l1:
 	VPSUBD       Y5, Y4, Y4
 	VPCMPGTD     Y0, Y4, Y4
 	VBLENDVPS    Y4, Y1, Y2, Y2
-	VPMINSD      Y2, Y1, Y2
-	VMOVDQU      Y2, Y1
+	VPMINSD      Y2, Y1, Y1
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y4
 	VPCMPGTD     Y3, Y4, Y4
@@ -1652,8 +1601,7 @@ l1:
 	VPSUBD       Y4, Y2, Y2
 	VPCMPGTD     Y0, Y2, Y2
 	VBLENDVPS    Y2, Y1, Y3, Y2
-	VPMINSD      Y2, Y1, Y2
-	VMOVDQU      Y2, Y1
+	VPMINSD      Y2, Y1, Y1
 	ADDQ         $+64, BX
 	ADDQ         $-16, CX
 	TESTQ        CX, CX
@@ -1785,8 +1733,7 @@ l1:
 	VPCMPGTQ     Y0, Y4, Y4
 	VBLENDVPD    Y4, Y1, Y2, Y2
 	VPCMPGTQ     Y2, Y1, Y4
-	VBLENDVPD    Y4, Y2, Y1, Y2
-	VMOVDQU      Y2, Y1
+	VBLENDVPD    Y4, Y2, Y1, Y1
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y4
 	VPCMPGTQ     Y3, Y4, Y4
@@ -1887,8 +1834,7 @@ l1:
 	VPCMPGTQ     Y0, Y2, Y2
 	VBLENDVPD    Y2, Y1, Y3, Y2
 	VPCMPGTQ     Y2, Y1, Y3
-	VBLENDVPD    Y3, Y2, Y1, Y2
-	VMOVDQU      Y2, Y1
+	VBLENDVPD    Y3, Y2, Y1, Y1
 	ADDQ         $+64, BX
 	ADDQ         $-8, CX
 	TESTQ        CX, CX
@@ -1922,14 +1868,10 @@ l1:
 	LEAQ       (AX)(SI*4), SI
 	VMOVDQU    (SI), Y2
 	VMOVDQU    32(SI), Y3
-	VPMINSD    Y2, Y0, Y4
-	VMOVDQU    Y4, Y0
-	VPMAXSD    Y2, Y1, Y2
-	VMOVDQU    Y2, Y1
-	VPMINSD    Y3, Y0, Y2
-	VMOVDQU    Y2, Y0
-	VPMAXSD    Y3, Y1, Y2
-	VMOVDQU    Y2, Y1
+	VPMINSD    Y2, Y0, Y0
+	VPMAXSD    Y2, Y1, Y1
+	VPMINSD    Y3, Y0, Y0
+	VPMAXSD    Y3, Y1, Y1
 	ADDQ       $+16, CX
 	CMPQ       CX, BX
 	JLT        l1
@@ -1977,17 +1919,13 @@ l1:
 	VMOVDQU     (SI), Y2
 	VMOVDQU     32(SI), Y3
 	VPCMPGTQ    Y2, Y0, Y4
-	VBLENDVPD   Y4, Y2, Y0, Y4
-	VMOVDQU     Y4, Y0
+	VBLENDVPD   Y4, Y2, Y0, Y0
 	VPCMPGTQ    Y2, Y1, Y4
-	VBLENDVPD   Y4, Y1, Y2, Y2
-	VMOVDQU     Y2, Y1
+	VBLENDVPD   Y4, Y1, Y2, Y1
 	VPCMPGTQ    Y3, Y0, Y2
-	VBLENDVPD   Y2, Y3, Y0, Y2
-	VMOVDQU     Y2, Y0
+	VBLENDVPD   Y2, Y3, Y0, Y0
 	VPCMPGTQ    Y3, Y1, Y2
-	VBLENDVPD   Y2, Y1, Y3, Y2
-	VMOVDQU     Y2, Y1
+	VBLENDVPD   Y2, Y1, Y3, Y1
 	ADDQ        $+8, CX
 	CMPQ        CX, BX
 	JLT         l1
@@ -2094,8 +2032,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    8(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2112,8 +2049,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    16(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2130,8 +2066,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    24(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2148,8 +2083,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    32(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2166,8 +2100,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    40(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2184,8 +2117,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    48(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2202,8 +2134,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    56(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2220,8 +2151,7 @@ l2:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+64, BX
@@ -2272,8 +2202,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VPMOVZXBD    8(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2290,8 +2219,7 @@ l6:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+16, BX
@@ -2389,8 +2317,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    16(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2407,8 +2334,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    32(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2425,8 +2351,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    48(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2443,8 +2368,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    64(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2461,8 +2385,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    80(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2479,8 +2402,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    96(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2497,8 +2419,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    112(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2515,8 +2436,7 @@ l2:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+128, BX
@@ -2567,8 +2487,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VPMOVZXWD    16(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2585,8 +2504,7 @@ l6:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+32, BX
@@ -2724,8 +2642,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    16(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2747,8 +2664,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    32(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2770,8 +2686,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    48(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2793,8 +2708,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    64(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2816,8 +2730,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    80(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2839,8 +2752,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    96(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2862,8 +2774,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    112(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2885,8 +2796,7 @@ l2:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+128, BX
@@ -2950,8 +2860,7 @@ l6:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VPMOVZXWD    16(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2973,8 +2882,7 @@ l6:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+32, BX
@@ -3062,8 +2970,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
@@ -3078,8 +2985,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      64(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
@@ -3094,8 +3000,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      96(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
@@ -3110,8 +3015,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      128(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
@@ -3126,8 +3030,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      160(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
@@ -3142,8 +3045,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      192(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
@@ -3158,8 +3060,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      224(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
@@ -3174,8 +3075,7 @@ l2:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+256, BX
@@ -3221,8 +3121,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
@@ -3237,8 +3136,7 @@ l6:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+64, BX
@@ -3366,8 +3264,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      32(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3387,8 +3284,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      64(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3408,8 +3304,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      96(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3429,8 +3324,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      128(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3450,8 +3344,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      160(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3471,8 +3364,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      192(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3492,8 +3384,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      224(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3513,8 +3404,7 @@ l2:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+256, BX
@@ -3573,8 +3463,7 @@ l6:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VMOVDQU      32(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3594,8 +3483,7 @@ l6:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+64, BX
@@ -3726,8 +3614,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3742,8 +3629,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      64(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3758,8 +3644,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      96(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3774,8 +3659,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      128(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3790,8 +3674,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      160(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3806,8 +3689,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      192(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3822,8 +3704,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      224(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3838,8 +3719,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      256(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3854,8 +3734,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      288(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3870,8 +3749,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      320(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3886,8 +3764,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      352(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3902,8 +3779,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      384(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3918,8 +3794,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      416(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3934,8 +3809,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      448(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3950,8 +3824,7 @@ l2:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      480(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -3966,8 +3839,7 @@ l2:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      X2, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+512, BX
@@ -4023,8 +3895,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -4039,8 +3910,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VMOVDQU      64(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -4055,8 +3925,7 @@ l6:
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VMOVDQU      96(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
@@ -4071,8 +3940,7 @@ l6:
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      X2, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+128, BX
@@ -4271,8 +4139,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      32(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4294,8 +4161,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      64(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4317,8 +4183,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      96(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4340,8 +4205,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      128(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4363,8 +4227,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      160(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4386,8 +4249,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      192(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4409,8 +4271,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      224(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4432,8 +4293,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      256(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4455,8 +4315,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      288(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4478,8 +4337,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      320(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4501,8 +4359,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      352(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4524,8 +4381,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      384(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4547,8 +4403,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      416(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4570,8 +4425,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      448(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4593,8 +4447,7 @@ l2:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      480(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4616,8 +4469,7 @@ l2:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      X6, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+512, BX
@@ -4696,8 +4548,7 @@ l6:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VMOVDQU      32(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4719,8 +4570,7 @@ l6:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VMOVDQU      64(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4742,8 +4592,7 @@ l6:
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VMOVDQU      96(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4765,8 +4614,7 @@ l6:
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      X6, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+128, BX
@@ -4839,11 +4687,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -4926,11 +4772,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5041,11 +4885,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5212,11 +5054,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5278,8 +5118,7 @@ l3:
 	VPMAXSB    Y4, Y3, Y3
 	VPMAXSB    Y3, Y2, Y2
 	ADDQ       $+128, R10
-	VPMAXSB    Y2, Y1, Y2
-	VMOVDQU    Y2, Y1
+	VPMAXSB    Y2, Y1, Y1
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -5313,8 +5152,7 @@ l4:
 	VPMAXSB    Y5, Y4, Y4
 	VPMAXSB    Y4, Y3, Y3
 	ADDQ       $+128, R10
-	VPMAXSB    Y3, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSB    Y3, Y2, Y2
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -5351,8 +5189,7 @@ l5:
 	VPMAXSB    Y5, Y4, Y4
 	VPMAXSB    Y4, Y3, Y3
 	ADDQ       $+128, R10
-	VPMAXSB    Y3, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSB    Y3, Y2, Y2
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -5386,8 +5223,7 @@ l6:
 	VPMAXSB    Y6, Y5, Y5
 	VPMAXSB    Y5, Y4, Y4
 	ADDQ       $+128, R10
-	VPMAXSB    Y4, Y3, Y4
-	VMOVDQU    Y4, Y3
+	VPMAXSB    Y4, Y3, Y3
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -5427,8 +5263,7 @@ l7:
 	VPMAXSB    Y5, Y4, Y4
 	VPMAXSB    Y4, Y3, Y3
 	ADDQ       $+128, R10
-	VPMAXSB    Y3, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSB    Y3, Y2, Y2
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -5462,8 +5297,7 @@ l8:
 	VPMAXSB    Y6, Y5, Y5
 	VPMAXSB    Y5, Y4, Y4
 	ADDQ       $+128, R10
-	VPMAXSB    Y4, Y3, Y4
-	VMOVDQU    Y4, Y3
+	VPMAXSB    Y4, Y3, Y3
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -5500,8 +5334,7 @@ l9:
 	VPMAXSB    Y6, Y5, Y5
 	VPMAXSB    Y5, Y4, Y4
 	ADDQ       $+128, R10
-	VPMAXSB    Y4, Y3, Y4
-	VMOVDQU    Y4, Y3
+	VPMAXSB    Y4, Y3, Y3
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -5535,8 +5368,7 @@ l10:
 	VPMAXSB    Y7, Y6, Y6
 	VPMAXSB    Y6, Y5, Y5
 	ADDQ       $+128, R10
-	VPMAXSB    Y5, Y4, Y5
-	VMOVDQU    Y5, Y4
+	VPMAXSB    Y5, Y4, Y4
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Y4, Y3, Y5
@@ -5559,11 +5391,9 @@ l10:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5624,11 +5454,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5709,11 +5537,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5822,11 +5648,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5991,11 +5815,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -6057,8 +5879,7 @@ l3:
 	VPMAXSW    Y4, Y3, Y3
 	VPMAXSW    Y3, Y2, Y2
 	ADDQ       $+128, R10
-	VPMAXSW    Y2, Y1, Y2
-	VMOVDQU    Y2, Y1
+	VPMAXSW    Y2, Y1, Y1
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -6092,8 +5913,7 @@ l4:
 	VPMAXSW    Y5, Y4, Y4
 	VPMAXSW    Y4, Y3, Y3
 	ADDQ       $+128, R10
-	VPMAXSW    Y3, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSW    Y3, Y2, Y2
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -6130,8 +5950,7 @@ l5:
 	VPMAXSW    Y5, Y4, Y4
 	VPMAXSW    Y4, Y3, Y3
 	ADDQ       $+128, R10
-	VPMAXSW    Y3, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSW    Y3, Y2, Y2
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -6165,8 +5984,7 @@ l6:
 	VPMAXSW    Y6, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
 	ADDQ       $+128, R10
-	VPMAXSW    Y4, Y3, Y4
-	VMOVDQU    Y4, Y3
+	VPMAXSW    Y4, Y3, Y3
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -6206,8 +6024,7 @@ l7:
 	VPMAXSW    Y5, Y4, Y4
 	VPMAXSW    Y4, Y3, Y3
 	ADDQ       $+128, R10
-	VPMAXSW    Y3, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSW    Y3, Y2, Y2
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -6241,8 +6058,7 @@ l8:
 	VPMAXSW    Y6, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
 	ADDQ       $+128, R10
-	VPMAXSW    Y4, Y3, Y4
-	VMOVDQU    Y4, Y3
+	VPMAXSW    Y4, Y3, Y3
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -6279,8 +6095,7 @@ l9:
 	VPMAXSW    Y6, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
 	ADDQ       $+128, R10
-	VPMAXSW    Y4, Y3, Y4
-	VMOVDQU    Y4, Y3
+	VPMAXSW    Y4, Y3, Y3
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -6314,8 +6129,7 @@ l10:
 	VPMAXSW    Y7, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
 	ADDQ       $+128, R10
-	VPMAXSW    Y5, Y4, Y5
-	VMOVDQU    Y5, Y4
+	VPMAXSW    Y5, Y4, Y4
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Y4, Y3, Y5
@@ -6336,11 +6150,9 @@ l10:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -6421,11 +6233,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -6534,11 +6344,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -6691,11 +6499,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -6936,11 +6742,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -7028,8 +6832,7 @@ l3:
 	VPMAXSW    Y7, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
 	ADDQ       $+128, R10
-	VPMAXSW    Y5, Y4, Y5
-	VMOVDQU    Y5, Y4
+	VPMAXSW    Y5, Y4, Y4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -7079,8 +6882,7 @@ l4:
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSW    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSW    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Y5, Y4, Y6
@@ -7133,8 +6935,7 @@ l5:
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSW    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSW    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -7184,8 +6985,7 @@ l6:
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSW    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSW    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Y6, Y5, Y7
@@ -7241,8 +7041,7 @@ l7:
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSW    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSW    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -7292,8 +7091,7 @@ l8:
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSW    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSW    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Y6, Y5, Y7
@@ -7346,8 +7144,7 @@ l9:
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSW    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSW    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -7397,8 +7194,7 @@ l10:
 	VPMAXSW    Y10, Y9, Y9
 	VPMAXSW    Y9, Y8, Y8
 	ADDQ       $+128, R10
-	VPMAXSW    Y8, Y7, Y8
-	VMOVDQU    Y8, Y7
+	VPMAXSW    Y8, Y7, Y7
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Y7, Y6, Y8
@@ -7421,11 +7217,9 @@ l10:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -7506,11 +7300,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -7619,11 +7411,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -7776,11 +7566,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8021,11 +7809,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8113,8 +7899,7 @@ l3:
 	VPMAXSW    Y7, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
 	ADDQ       $+128, R10
-	VPMAXSW    Y5, Y4, Y5
-	VMOVDQU    Y5, Y4
+	VPMAXSW    Y5, Y4, Y4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -8164,8 +7949,7 @@ l4:
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSW    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSW    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Y5, Y4, Y6
@@ -8218,8 +8002,7 @@ l5:
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSW    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSW    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -8269,8 +8052,7 @@ l6:
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSW    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSW    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Y6, Y5, Y7
@@ -8326,8 +8108,7 @@ l7:
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSW    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSW    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -8377,8 +8158,7 @@ l8:
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSW    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSW    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Y6, Y5, Y7
@@ -8431,8 +8211,7 @@ l9:
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSW    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSW    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -8482,8 +8261,7 @@ l10:
 	VPMAXSW    Y10, Y9, Y9
 	VPMAXSW    Y9, Y8, Y8
 	ADDQ       $+128, R10
-	VPMAXSW    Y8, Y7, Y8
-	VMOVDQU    Y8, Y7
+	VPMAXSW    Y8, Y7, Y7
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Y7, Y6, Y8
@@ -8506,11 +8284,9 @@ l10:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8567,11 +8343,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8648,11 +8422,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8757,11 +8529,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8922,11 +8692,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8987,8 +8755,7 @@ l3:
 	VPMAXSD    Y4, Y3, Y3
 	VPMAXSD    Y3, Y2, Y2
 	ADDQ       $+128, R10
-	VPMAXSD    Y2, Y1, Y2
-	VMOVDQU    Y2, Y1
+	VPMAXSD    Y2, Y1, Y1
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -9022,8 +8789,7 @@ l4:
 	VPMAXSD    Y5, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
 	ADDQ       $+128, R10
-	VPMAXSD    Y3, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSD    Y3, Y2, Y2
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -9060,8 +8826,7 @@ l5:
 	VPMAXSD    Y5, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
 	ADDQ       $+128, R10
-	VPMAXSD    Y3, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSD    Y3, Y2, Y2
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -9095,8 +8860,7 @@ l6:
 	VPMAXSD    Y6, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
 	ADDQ       $+128, R10
-	VPMAXSD    Y4, Y3, Y4
-	VMOVDQU    Y4, Y3
+	VPMAXSD    Y4, Y3, Y3
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -9136,8 +8900,7 @@ l7:
 	VPMAXSD    Y5, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
 	ADDQ       $+128, R10
-	VPMAXSD    Y3, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSD    Y3, Y2, Y2
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -9171,8 +8934,7 @@ l8:
 	VPMAXSD    Y6, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
 	ADDQ       $+128, R10
-	VPMAXSD    Y4, Y3, Y4
-	VMOVDQU    Y4, Y3
+	VPMAXSD    Y4, Y3, Y3
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -9209,8 +8971,7 @@ l9:
 	VPMAXSD    Y6, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
 	ADDQ       $+128, R10
-	VPMAXSD    Y4, Y3, Y4
-	VMOVDQU    Y4, Y3
+	VPMAXSD    Y4, Y3, Y3
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -9244,8 +9005,7 @@ l10:
 	VPMAXSD    Y7, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
 	ADDQ       $+128, R10
-	VPMAXSD    Y5, Y4, Y5
-	VMOVDQU    Y5, Y4
+	VPMAXSD    Y5, Y4, Y4
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Y4, Y3, Y5
@@ -9263,11 +9023,9 @@ l10:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -9344,11 +9102,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -9453,11 +9209,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -9606,11 +9360,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -9847,11 +9599,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -9938,8 +9688,7 @@ l3:
 	VPMAXSD    Y7, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
 	ADDQ       $+128, R10
-	VPMAXSD    Y5, Y4, Y5
-	VMOVDQU    Y5, Y4
+	VPMAXSD    Y5, Y4, Y4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -9989,8 +9738,7 @@ l4:
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSD    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSD    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Y5, Y4, Y6
@@ -10043,8 +9791,7 @@ l5:
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSD    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSD    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -10094,8 +9841,7 @@ l6:
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSD    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSD    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Y6, Y5, Y7
@@ -10151,8 +9897,7 @@ l7:
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSD    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSD    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -10202,8 +9947,7 @@ l8:
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSD    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSD    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Y6, Y5, Y7
@@ -10256,8 +10000,7 @@ l9:
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSD    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSD    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -10307,8 +10050,7 @@ l10:
 	VPMAXSD    Y10, Y9, Y9
 	VPMAXSD    Y9, Y8, Y8
 	ADDQ       $+128, R10
-	VPMAXSD    Y8, Y7, Y8
-	VMOVDQU    Y8, Y7
+	VPMAXSD    Y8, Y7, Y7
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Y7, Y6, Y8
@@ -10328,11 +10070,9 @@ l10:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -10409,11 +10149,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -10518,11 +10256,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -10671,11 +10407,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -10912,11 +10646,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -11003,8 +10735,7 @@ l3:
 	VPMAXSD    Y7, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
 	ADDQ       $+128, R10
-	VPMAXSD    Y5, Y4, Y5
-	VMOVDQU    Y5, Y4
+	VPMAXSD    Y5, Y4, Y4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -11054,8 +10785,7 @@ l4:
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSD    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSD    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Y5, Y4, Y6
@@ -11108,8 +10838,7 @@ l5:
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSD    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSD    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -11159,8 +10888,7 @@ l6:
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSD    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSD    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Y6, Y5, Y7
@@ -11216,8 +10944,7 @@ l7:
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
 	ADDQ       $+128, R10
-	VPMAXSD    Y6, Y5, Y6
-	VMOVDQU    Y6, Y5
+	VPMAXSD    Y6, Y5, Y5
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -11267,8 +10994,7 @@ l8:
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSD    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSD    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Y6, Y5, Y7
@@ -11321,8 +11047,7 @@ l9:
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSD    Y7, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSD    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -11372,8 +11097,7 @@ l10:
 	VPMAXSD    Y10, Y9, Y9
 	VPMAXSD    Y9, Y8, Y8
 	ADDQ       $+128, R10
-	VPMAXSD    Y8, Y7, Y8
-	VMOVDQU    Y8, Y7
+	VPMAXSD    Y8, Y7, Y7
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Y7, Y6, Y8
@@ -11393,11 +11117,9 @@ l10:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -11444,11 +11166,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -11506,11 +11226,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -11586,11 +11304,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -11702,11 +11418,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -11774,8 +11488,7 @@ l3:
 	VBLENDVPD  Y4, Y2, Y3, Y2
 	ADDQ       $+128, R10
 	VPCMPGTQ   Y2, Y1, Y3
-	VBLENDVPD  Y3, Y1, Y2, Y2
-	VMOVDQU    Y2, Y1
+	VBLENDVPD  Y3, Y1, Y2, Y1
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -11816,8 +11529,7 @@ l4:
 	VBLENDVPD   Y5, Y3, Y4, Y3
 	ADDQ        $+128, R10
 	VPCMPGTQ    Y3, Y2, Y4
-	VBLENDVPD   Y4, Y2, Y3, Y3
-	VMOVDQU     Y3, Y2
+	VBLENDVPD   Y4, Y2, Y3, Y2
 	CMPQ        R10, R11
 	JLT         l4
 	VPUNPCKLQDQ Y2, Y1, Y3
@@ -11862,8 +11574,7 @@ l5:
 	VBLENDVPD  Y5, Y3, Y4, Y3
 	ADDQ       $+128, R10
 	VPCMPGTQ   Y3, Y2, Y4
-	VBLENDVPD  Y4, Y2, Y3, Y3
-	VMOVDQU    Y3, Y2
+	VBLENDVPD  Y4, Y2, Y3, Y2
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -11904,8 +11615,7 @@ l6:
 	VBLENDVPD   Y6, Y4, Y5, Y4
 	ADDQ        $+128, R10
 	VPCMPGTQ    Y4, Y3, Y5
-	VBLENDVPD   Y5, Y3, Y4, Y4
-	VMOVDQU     Y4, Y3
+	VBLENDVPD   Y5, Y3, Y4, Y3
 	CMPQ        R10, R11
 	JLT         l6
 	VPUNPCKLQDQ Y3, Y2, Y4
@@ -11922,11 +11632,9 @@ l6:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -11991,11 +11699,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12075,11 +11781,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12185,11 +11889,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12347,11 +12049,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12445,8 +12145,7 @@ l3:
 	VBLENDVPD  Y7, Y5, Y6, Y5
 	ADDQ       $+128, R10
 	VPCMPGTQ   Y5, Y4, Y6
-	VBLENDVPD  Y6, Y4, Y5, Y5
-	VMOVDQU    Y5, Y4
+	VBLENDVPD  Y6, Y4, Y5, Y4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -12503,8 +12202,7 @@ l4:
 	VBLENDVPD   Y8, Y6, Y7, Y6
 	ADDQ        $+128, R10
 	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y6
-	VMOVDQU     Y6, Y5
+	VBLENDVPD   Y7, Y5, Y6, Y5
 	CMPQ        R10, R11
 	JLT         l4
 	VPUNPCKLQDQ Y5, Y4, Y6
@@ -12565,8 +12263,7 @@ l5:
 	VBLENDVPD  Y8, Y6, Y7, Y6
 	ADDQ       $+128, R10
 	VPCMPGTQ   Y6, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y6, Y6
-	VMOVDQU    Y6, Y5
+	VBLENDVPD  Y7, Y5, Y6, Y5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -12623,8 +12320,7 @@ l6:
 	VBLENDVPD   Y9, Y7, Y8, Y7
 	ADDQ        $+128, R10
 	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y7
-	VMOVDQU     Y7, Y6
+	VBLENDVPD   Y8, Y6, Y7, Y6
 	CMPQ        R10, R11
 	JLT         l6
 	VPUNPCKLQDQ Y6, Y5, Y7
@@ -12645,11 +12341,9 @@ l6:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12714,11 +12408,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12798,11 +12490,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12908,11 +12598,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -13070,11 +12758,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -13168,8 +12854,7 @@ l3:
 	VBLENDVPD  Y7, Y5, Y6, Y5
 	ADDQ       $+128, R10
 	VPCMPGTQ   Y5, Y4, Y6
-	VBLENDVPD  Y6, Y4, Y5, Y5
-	VMOVDQU    Y5, Y4
+	VBLENDVPD  Y6, Y4, Y5, Y4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -13226,8 +12911,7 @@ l4:
 	VBLENDVPD   Y8, Y6, Y7, Y6
 	ADDQ        $+128, R10
 	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y6
-	VMOVDQU     Y6, Y5
+	VBLENDVPD   Y7, Y5, Y6, Y5
 	CMPQ        R10, R11
 	JLT         l4
 	VPUNPCKLQDQ Y5, Y4, Y6
@@ -13288,8 +12972,7 @@ l5:
 	VBLENDVPD  Y8, Y6, Y7, Y6
 	ADDQ       $+128, R10
 	VPCMPGTQ   Y6, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y6, Y6
-	VMOVDQU    Y6, Y5
+	VBLENDVPD  Y7, Y5, Y6, Y5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -13346,8 +13029,7 @@ l6:
 	VBLENDVPD   Y9, Y7, Y8, Y7
 	ADDQ        $+128, R10
 	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y7
-	VMOVDQU     Y7, Y6
+	VBLENDVPD   Y8, Y6, Y7, Y6
 	CMPQ        R10, R11
 	JLT         l6
 	VPUNPCKLQDQ Y6, Y5, Y7
@@ -13368,11 +13050,9 @@ l6:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -14064,12 +13744,9 @@ l2:
 	VPERMD     Y4, Y6, Y5
 	VMOVDQU    Y5, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y3, Y4, Y5
-	VMOVDQU    Y5, Y4
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y4, Y4
 	VPMOVZXBD  8(DI), Y5
 	VPSLLD     $0x18, Y5, Y5
 	VPXOR      Y0, Y5, Y5
@@ -14086,12 +13763,9 @@ l2:
 	VPERMD     Y4, Y6, Y5
 	VMOVDQU    Y5, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y3, Y4, Y5
-	VMOVDQU    Y5, Y4
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y4, Y4
 	ADDQ       $+16, DI
 	ADDQ       $+16, SI
 	ADDQ       $-16, R8
@@ -14159,12 +13833,9 @@ l2:
 	VPERMD     Y4, Y6, Y5
 	VMOVDQU    Y5, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y3, Y4, Y5
-	VMOVDQU    Y5, Y4
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y4, Y4
 	VPMOVZXWD  16(DI), Y5
 	VPSLLD     $0x10, Y5, Y5
 	VPXOR      Y0, Y5, Y5
@@ -14181,12 +13852,9 @@ l2:
 	VPERMD     Y4, Y6, Y5
 	VMOVDQU    Y5, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y3, Y4, Y5
-	VMOVDQU    Y5, Y4
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y4, Y4
 	ADDQ       $+32, DI
 	ADDQ       $+32, SI
 	ADDQ       $-16, R8
@@ -14268,12 +13936,9 @@ l2:
 	VPERMD     Y8, Y10, Y9
 	VMOVDQU    Y9, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y7, Y8, Y9
-	VMOVDQU    Y9, Y8
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y7, Y8, Y8
 	VPMOVZXWD  16(DI), Y9
 	VPSLLD     $0x10, Y9, Y9
 	VPANDN     Y9, Y1, Y10
@@ -14295,12 +13960,9 @@ l2:
 	VPERMD     Y8, Y10, Y9
 	VMOVDQU    Y9, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y7, Y8, Y9
-	VMOVDQU    Y9, Y8
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y7, Y8, Y8
 	ADDQ       $+32, DI
 	ADDQ       $+32, SI
 	ADDQ       $-16, R8
@@ -14365,12 +14027,9 @@ l2:
 	VPERMD     Y4, Y6, Y5
 	VMOVDQU    Y5, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y3, Y4, Y5
-	VMOVDQU    Y5, Y4
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y4, Y4
 	VMOVDQU    32(DI), Y5
 	VPXOR      Y0, Y5, Y5
 	VPCMPGTD   Y5, Y1, Y6
@@ -14385,12 +14044,9 @@ l2:
 	VPERMD     Y4, Y6, Y5
 	VMOVDQU    Y5, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y3, Y4, Y5
-	VMOVDQU    Y5, Y4
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y4, Y4
 	ADDQ       $+64, DI
 	ADDQ       $+64, SI
 	ADDQ       $-16, R8
@@ -14469,12 +14125,9 @@ l2:
 	VPERMD     Y8, Y10, Y9
 	VMOVDQU    Y9, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y7, Y8, Y9
-	VMOVDQU    Y9, Y8
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y7, Y8, Y8
 	VMOVDQU    32(DI), Y9
 	VPANDN     Y9, Y1, Y10
 	VPSIGND    Y9, Y10, Y9
@@ -14494,12 +14147,9 @@ l2:
 	VPERMD     Y8, Y10, Y9
 	VMOVDQU    Y9, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y7, Y8, Y9
-	VMOVDQU    Y9, Y8
+	LEAQ       (AX)(R9*4), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y7, Y8, Y8
 	ADDQ       $+64, DI
 	ADDQ       $+64, SI
 	ADDQ       $-16, R8
@@ -14569,12 +14219,9 @@ l2:
 	VPERMD     Y4, Y5, Y5
 	VMOVDQU    X5, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y3, Y4, Y5
-	VMOVDQU    Y5, Y4
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y4, Y4
 	VMOVDQU    32(DI), Y5
 	VPXOR      Y0, Y5, Y5
 	VPCMPGTQ   Y5, Y1, Y6
@@ -14593,12 +14240,9 @@ l2:
 	VPERMD     Y4, Y5, Y5
 	VMOVDQU    X5, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y3, Y4, Y5
-	VMOVDQU    Y5, Y4
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y4, Y4
 	VMOVDQU    64(DI), Y5
 	VPXOR      Y0, Y5, Y5
 	VPCMPGTQ   Y5, Y1, Y6
@@ -14617,12 +14261,9 @@ l2:
 	VPERMD     Y4, Y5, Y5
 	VMOVDQU    X5, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y3, Y4, Y5
-	VMOVDQU    Y5, Y4
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y4, Y4
 	VMOVDQU    96(DI), Y5
 	VPXOR      Y0, Y5, Y5
 	VPCMPGTQ   Y5, Y1, Y6
@@ -14641,12 +14282,9 @@ l2:
 	VPERMD     Y4, Y5, Y5
 	VMOVDQU    X5, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y3, Y4, Y5
-	VMOVDQU    Y5, Y4
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y3, Y4, Y4
 	ADDQ       $+128, DI
 	ADDQ       $+128, SI
 	ADDQ       $-16, R8
@@ -14732,12 +14370,9 @@ l2:
 	VPERMD     Y8, Y9, Y9
 	VMOVDQU    X9, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y7, Y8, Y9
-	VMOVDQU    Y9, Y8
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y7, Y8, Y8
 	VMOVDQU    32(DI), Y9
 	VPSUBQ     Y9, Y1, Y10
 	VBLENDVPD  Y9, Y10, Y9, Y9
@@ -14763,12 +14398,9 @@ l2:
 	VPERMD     Y8, Y9, Y9
 	VMOVDQU    X9, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y7, Y8, Y9
-	VMOVDQU    Y9, Y8
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y7, Y8, Y8
 	VMOVDQU    64(DI), Y9
 	VPSUBQ     Y9, Y1, Y10
 	VBLENDVPD  Y9, Y10, Y9, Y9
@@ -14794,12 +14426,9 @@ l2:
 	VPERMD     Y8, Y9, Y9
 	VMOVDQU    X9, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y7, Y8, Y9
-	VMOVDQU    Y9, Y8
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y7, Y8, Y8
 	VMOVDQU    96(DI), Y9
 	VPSUBQ     Y9, Y1, Y10
 	VBLENDVPD  Y9, Y10, Y9, Y9
@@ -14825,12 +14454,9 @@ l2:
 	VPERMD     Y8, Y9, Y9
 	VMOVDQU    X9, (BX)
 	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), R10
-	MOVQ       R10, AX
-	LEAQ       (BX)(R9*4), R9
-	MOVQ       R9, BX
-	VPADDD     Y7, Y8, Y9
-	VMOVDQU    Y9, Y8
+	LEAQ       (AX)(R9*8), AX
+	LEAQ       (BX)(R9*4), BX
+	VPADDD     Y7, Y8, Y8
 	ADDQ       $+128, DI
 	ADDQ       $+128, SI
 	ADDQ       $-16, R8
@@ -14846,7 +14472,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x1x0(SB), $128-64
+TEXT ·gatherAVX2x0x1x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -14856,16 +14482,18 @@ TEXT ·gatherAVX2x1x0(SB), $128-64
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
 	MOVQ         AX, 32(R14)
-	MOVQ         ahead+56(FP), AX
+	MOVQ         ahead+64(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         length+40(FP), CX
-	MOVQ         lanes+48(FP), DX
-	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
 
 l1:
-	MOVQ (R14), DX
-	MOVQ 32(R14), SI
-	MOVQ stretches+32(FP), DI
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
 	MOVQ $+0, R8
@@ -14877,32 +14505,32 @@ l3:
 	CMPQ       R8, R9
 	CMOVQLT    R8, R10
 	LEAQ       (BX)(R10*1), R11
-	MOVLQSX    (SI), R12
-	MOVLQSX    16(SI), R13
+	MOVLQSX    (DI), R12
+	MOVLQSX    16(DI), R13
 	VMOVD      (R11)(R12*1), X1
 	VPINSRD    $0x01, (R11)(R13*1), X1, X1
 	VPMOVZXBD  X1, Y1
 	VPSLLD     $0x18, Y1, Y1
 	VPXOR      Y0, Y1, Y1
 	VPSRAD     $0x18, Y1, Y1
-	MOVLQSX    4(SI), R12
-	MOVLQSX    20(SI), R13
+	MOVLQSX    4(DI), R12
+	MOVLQSX    20(DI), R13
 	VMOVD      (R11)(R12*1), X2
 	VPINSRD    $0x01, (R11)(R13*1), X2, X2
 	VPMOVZXBD  X2, Y2
 	VPSLLD     $0x18, Y2, Y2
 	VPXOR      Y0, Y2, Y2
 	VPSRAD     $0x18, Y2, Y2
-	MOVLQSX    8(SI), R12
-	MOVLQSX    24(SI), R13
+	MOVLQSX    8(DI), R12
+	MOVLQSX    24(DI), R13
 	VMOVD      (R11)(R12*1), X3
 	VPINSRD    $0x01, (R11)(R13*1), X3, X3
 	VPMOVZXBD  X3, Y3
 	VPSLLD     $0x18, Y3, Y3
 	VPXOR      Y0, Y3, Y3
 	VPSRAD     $0x18, Y3, Y3
-	MOVLQSX    12(SI), R12
-	MOVLQSX    28(SI), R13
+	MOVLQSX    12(DI), R12
+	MOVLQSX    28(DI), R13
 	VMOVD      (R11)(R12*1), X4
 	VPINSRD    $0x01, (R11)(R13*1), X4, X4
 	VPMOVZXBD  X4, Y4
@@ -14917,40 +14545,45 @@ l3:
 	VSHUFPS    $0xdd, Y2, Y5, Y2
 	VSHUFPS    $0x88, Y3, Y1, Y5
 	VSHUFPS    $0xdd, Y3, Y1, Y1
-	SHLQ       $0x06, R10
-	LEAQ       (DX)(R10*1), R10
+	IMULQ      DX, R10
+	LEAQ       (R10)(SI*1), R10
 	VMOVDQU    Y4, (R10)
-	VMOVDQU    Y5, 64(R10)
-	VMOVDQU    Y2, 128(R10)
-	VMOVDQU    Y1, 192(R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y5, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y2, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y1, (R10)
+	LEAQ       (R10)(DX*1), R10
 	PREFETCHT0 (AX)
 	ADDQ       $+32, AX
 	ADDQ       $+4, R8
 	CMPQ       R8, CX
 	JLT        l3
 	MOVQ       CX, R8
-	SHLQ       $0x06, R8
-	LEAQ       (DX)(R8*1), R8
-	MOVQ       R8, DX
-	ADDQ       $+64, SI
-	ADDQ       $-1, DI
-	TESTQ      DI, DI
+	IMULQ      DX, R8
+	LEAQ       (SI)(R8*1), SI
+	ADDQ       $+64, DI
+	MOVQ       96(R14), R8
+	ADDQ       $-1, R8
+	MOVQ       R8, 96(R14)
+	TESTQ      R8, R8
 	JGT        l2
-	MOVQ       (R14), DX
-	ADDQ       $+32, DX
-	MOVQ       DX, (R14)
-	MOVQ       32(R14), DX
-	ADDQ       $+32, DX
-	MOVQ       DX, 32(R14)
-	MOVQ       64(R14), DX
-	ADDQ       $-8, DX
-	MOVQ       DX, 64(R14)
-	TESTQ      DX, DX
+	MOVQ       (R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, (R14)
+	MOVQ       32(R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, 32(R14)
+	MOVQ       64(R14), SI
+	ADDQ       $-8, SI
+	MOVQ       SI, 64(R14)
+	TESTQ      SI, SI
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x2x0(SB), $128-64
+TEXT ·gatherAVX2x0x2x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -14960,16 +14593,18 @@ TEXT ·gatherAVX2x2x0(SB), $128-64
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
 	MOVQ         AX, 32(R14)
-	MOVQ         ahead+56(FP), AX
+	MOVQ         ahead+64(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         length+40(FP), CX
-	MOVQ         lanes+48(FP), DX
-	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
 
 l1:
-	MOVQ (R14), DX
-	MOVQ 32(R14), SI
-	MOVQ stretches+32(FP), DI
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
 	MOVQ $+0, R8
@@ -14981,32 +14616,32 @@ l3:
 	CMPQ       R8, R9
 	CMOVQLT    R8, R10
 	LEAQ       (BX)(R10*2), R11
-	MOVLQSX    (SI), R12
-	MOVLQSX    16(SI), R13
+	MOVLQSX    (DI), R12
+	MOVLQSX    16(DI), R13
 	VMOVQ      (R11)(R12*1), X1
 	VMOVHPS    (R11)(R13*1), X1, X1
 	VPMOVZXWD  X1, Y1
 	VPSLLD     $0x10, Y1, Y1
 	VPXOR      Y0, Y1, Y1
 	VPSRAD     $0x10, Y1, Y1
-	MOVLQSX    4(SI), R12
-	MOVLQSX    20(SI), R13
+	MOVLQSX    4(DI), R12
+	MOVLQSX    20(DI), R13
 	VMOVQ      (R11)(R12*1), X2
 	VMOVHPS    (R11)(R13*1), X2, X2
 	VPMOVZXWD  X2, Y2
 	VPSLLD     $0x10, Y2, Y2
 	VPXOR      Y0, Y2, Y2
 	VPSRAD     $0x10, Y2, Y2
-	MOVLQSX    8(SI), R12
-	MOVLQSX    24(SI), R13
+	MOVLQSX    8(DI), R12
+	MOVLQSX    24(DI), R13
 	VMOVQ      (R11)(R12*1), X3
 	VMOVHPS    (R11)(R13*1), X3, X3
 	VPMOVZXWD  X3, Y3
 	VPSLLD     $0x10, Y3, Y3
 	VPXOR      Y0, Y3, Y3
 	VPSRAD     $0x10, Y3, Y3
-	MOVLQSX    12(SI), R12
-	MOVLQSX    28(SI), R13
+	MOVLQSX    12(DI), R12
+	MOVLQSX    28(DI), R13
 	VMOVQ      (R11)(R12*1), X4
 	VMOVHPS    (R11)(R13*1), X4, X4
 	VPMOVZXWD  X4, Y4
@@ -15021,40 +14656,45 @@ l3:
 	VSHUFPS    $0xdd, Y2, Y5, Y2
 	VSHUFPS    $0x88, Y3, Y1, Y5
 	VSHUFPS    $0xdd, Y3, Y1, Y1
-	SHLQ       $0x06, R10
-	LEAQ       (DX)(R10*1), R10
+	IMULQ      DX, R10
+	LEAQ       (R10)(SI*1), R10
 	VMOVDQU    Y4, (R10)
-	VMOVDQU    Y5, 64(R10)
-	VMOVDQU    Y2, 128(R10)
-	VMOVDQU    Y1, 192(R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y5, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y2, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y1, (R10)
+	LEAQ       (R10)(DX*1), R10
 	PREFETCHT0 (AX)
 	ADDQ       $+64, AX
 	ADDQ       $+4, R8
 	CMPQ       R8, CX
 	JLT        l3
 	MOVQ       CX, R8
-	SHLQ       $0x06, R8
-	LEAQ       (DX)(R8*1), R8
-	MOVQ       R8, DX
-	ADDQ       $+64, SI
-	ADDQ       $-1, DI
-	TESTQ      DI, DI
+	IMULQ      DX, R8
+	LEAQ       (SI)(R8*1), SI
+	ADDQ       $+64, DI
+	MOVQ       96(R14), R8
+	ADDQ       $-1, R8
+	MOVQ       R8, 96(R14)
+	TESTQ      R8, R8
 	JGT        l2
-	MOVQ       (R14), DX
-	ADDQ       $+32, DX
-	MOVQ       DX, (R14)
-	MOVQ       32(R14), DX
-	ADDQ       $+32, DX
-	MOVQ       DX, 32(R14)
-	MOVQ       64(R14), DX
-	ADDQ       $-8, DX
-	MOVQ       DX, 64(R14)
-	TESTQ      DX, DX
+	MOVQ       (R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, (R14)
+	MOVQ       32(R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, 32(R14)
+	MOVQ       64(R14), SI
+	ADDQ       $-8, SI
+	MOVQ       SI, 64(R14)
+	TESTQ      SI, SI
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x2x1(SB), $128-64
+TEXT ·gatherAVX2x0x2x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -15073,16 +14713,18 @@ TEXT ·gatherAVX2x2x1(SB), $128-64
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
 	MOVQ         AX, 32(R14)
-	MOVQ         ahead+56(FP), AX
+	MOVQ         ahead+64(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         length+40(FP), CX
-	MOVQ         lanes+48(FP), DX
-	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
 
 l1:
-	MOVQ (R14), DX
-	MOVQ 32(R14), SI
-	MOVQ stretches+32(FP), DI
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
 	MOVQ $+0, R8
@@ -15094,8 +14736,8 @@ l3:
 	CMPQ       R8, R9
 	CMOVQLT    R8, R10
 	LEAQ       (BX)(R10*2), R11
-	MOVLQSX    (SI), R12
-	MOVLQSX    16(SI), R13
+	MOVLQSX    (DI), R12
+	MOVLQSX    16(DI), R13
 	VMOVQ      (R11)(R12*1), X5
 	VMOVHPS    (R11)(R13*1), X5, X5
 	VPMOVZXWD  X5, Y5
@@ -15107,8 +14749,8 @@ l3:
 	VPSRAD     $0x10, Y5, Y5
 	VPMAXSD    Y3, Y5, Y5
 	VPMINSD    Y4, Y5, Y5
-	MOVLQSX    4(SI), R12
-	MOVLQSX    20(SI), R13
+	MOVLQSX    4(DI), R12
+	MOVLQSX    20(DI), R13
 	VMOVQ      (R11)(R12*1), X6
 	VMOVHPS    (R11)(R13*1), X6, X6
 	VPMOVZXWD  X6, Y6
@@ -15120,8 +14762,8 @@ l3:
 	VPSRAD     $0x10, Y6, Y6
 	VPMAXSD    Y3, Y6, Y6
 	VPMINSD    Y4, Y6, Y6
-	MOVLQSX    8(SI), R12
-	MOVLQSX    24(SI), R13
+	MOVLQSX    8(DI), R12
+	MOVLQSX    24(DI), R13
 	VMOVQ      (R11)(R12*1), X7
 	VMOVHPS    (R11)(R13*1), X7, X7
 	VPMOVZXWD  X7, Y7
@@ -15133,8 +14775,8 @@ l3:
 	VPSRAD     $0x10, Y7, Y7
 	VPMAXSD    Y3, Y7, Y7
 	VPMINSD    Y4, Y7, Y7
-	MOVLQSX    12(SI), R12
-	MOVLQSX    28(SI), R13
+	MOVLQSX    12(DI), R12
+	MOVLQSX    28(DI), R13
 	VMOVQ      (R11)(R12*1), X8
 	VMOVHPS    (R11)(R13*1), X8, X8
 	VPMOVZXWD  X8, Y8
@@ -15154,40 +14796,45 @@ l3:
 	VSHUFPS    $0xdd, Y6, Y9, Y6
 	VSHUFPS    $0x88, Y7, Y5, Y9
 	VSHUFPS    $0xdd, Y7, Y5, Y5
-	SHLQ       $0x06, R10
-	LEAQ       (DX)(R10*1), R10
+	IMULQ      DX, R10
+	LEAQ       (R10)(SI*1), R10
 	VMOVDQU    Y8, (R10)
-	VMOVDQU    Y9, 64(R10)
-	VMOVDQU    Y6, 128(R10)
-	VMOVDQU    Y5, 192(R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y9, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y6, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y5, (R10)
+	LEAQ       (R10)(DX*1), R10
 	PREFETCHT0 (AX)
 	ADDQ       $+64, AX
 	ADDQ       $+4, R8
 	CMPQ       R8, CX
 	JLT        l3
 	MOVQ       CX, R8
-	SHLQ       $0x06, R8
-	LEAQ       (DX)(R8*1), R8
-	MOVQ       R8, DX
-	ADDQ       $+64, SI
-	ADDQ       $-1, DI
-	TESTQ      DI, DI
+	IMULQ      DX, R8
+	LEAQ       (SI)(R8*1), SI
+	ADDQ       $+64, DI
+	MOVQ       96(R14), R8
+	ADDQ       $-1, R8
+	MOVQ       R8, 96(R14)
+	TESTQ      R8, R8
 	JGT        l2
-	MOVQ       (R14), DX
-	ADDQ       $+32, DX
-	MOVQ       DX, (R14)
-	MOVQ       32(R14), DX
-	ADDQ       $+32, DX
-	MOVQ       DX, 32(R14)
-	MOVQ       64(R14), DX
-	ADDQ       $-8, DX
-	MOVQ       DX, 64(R14)
-	TESTQ      DX, DX
+	MOVQ       (R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, (R14)
+	MOVQ       32(R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, 32(R14)
+	MOVQ       64(R14), SI
+	ADDQ       $-8, SI
+	MOVQ       SI, 64(R14)
+	TESTQ      SI, SI
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x4x0(SB), $128-64
+TEXT ·gatherAVX2x0x4x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -15196,16 +14843,18 @@ TEXT ·gatherAVX2x4x0(SB), $128-64
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
 	MOVQ         AX, 32(R14)
-	MOVQ         ahead+56(FP), AX
+	MOVQ         ahead+64(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         length+40(FP), CX
-	MOVQ         lanes+48(FP), DX
-	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
 
 l1:
-	MOVQ (R14), DX
-	MOVQ 32(R14), SI
-	MOVQ stretches+32(FP), DI
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
 	MOVQ $+0, R8
@@ -15217,23 +14866,23 @@ l3:
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
 	LEAQ        (BX)(R10*4), R11
-	MOVLQSX     (SI), R12
-	MOVLQSX     16(SI), R13
+	MOVLQSX     (DI), R12
+	MOVLQSX     16(DI), R13
 	VMOVDQU     (R11)(R12*1), X1
 	VINSERTI128 $0x01, (R11)(R13*1), Y1, Y1
 	VPXOR       Y0, Y1, Y1
-	MOVLQSX     4(SI), R12
-	MOVLQSX     20(SI), R13
+	MOVLQSX     4(DI), R12
+	MOVLQSX     20(DI), R13
 	VMOVDQU     (R11)(R12*1), X2
 	VINSERTI128 $0x01, (R11)(R13*1), Y2, Y2
 	VPXOR       Y0, Y2, Y2
-	MOVLQSX     8(SI), R12
-	MOVLQSX     24(SI), R13
+	MOVLQSX     8(DI), R12
+	MOVLQSX     24(DI), R13
 	VMOVDQU     (R11)(R12*1), X3
 	VINSERTI128 $0x01, (R11)(R13*1), Y3, Y3
 	VPXOR       Y0, Y3, Y3
-	MOVLQSX     12(SI), R12
-	MOVLQSX     28(SI), R13
+	MOVLQSX     12(DI), R12
+	MOVLQSX     28(DI), R13
 	VMOVDQU     (R11)(R12*1), X4
 	VINSERTI128 $0x01, (R11)(R13*1), Y4, Y4
 	VPXOR       Y0, Y4, Y4
@@ -15245,12 +14894,16 @@ l3:
 	VSHUFPS     $0xdd, Y2, Y5, Y2
 	VSHUFPS     $0x88, Y3, Y1, Y5
 	VSHUFPS     $0xdd, Y3, Y1, Y1
-	SHLQ        $0x06, R10
-	LEAQ        (DX)(R10*1), R10
+	IMULQ       DX, R10
+	LEAQ        (R10)(SI*1), R10
 	VMOVDQU     Y4, (R10)
-	VMOVDQU     Y5, 64(R10)
-	VMOVDQU     Y2, 128(R10)
-	VMOVDQU     Y1, 192(R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y5, (R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y2, (R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y1, (R10)
+	LEAQ        (R10)(DX*1), R10
 	PREFETCHT0  (AX)
 	PREFETCHT0  64(AX)
 	ADDQ        $+128, AX
@@ -15258,28 +14911,29 @@ l3:
 	CMPQ        R8, CX
 	JLT         l3
 	MOVQ        CX, R8
-	SHLQ        $0x06, R8
-	LEAQ        (DX)(R8*1), R8
-	MOVQ        R8, DX
-	ADDQ        $+64, SI
-	ADDQ        $-1, DI
-	TESTQ       DI, DI
+	IMULQ       DX, R8
+	LEAQ        (SI)(R8*1), SI
+	ADDQ        $+64, DI
+	MOVQ        96(R14), R8
+	ADDQ        $-1, R8
+	MOVQ        R8, 96(R14)
+	TESTQ       R8, R8
 	JGT         l2
-	MOVQ        (R14), DX
-	ADDQ        $+32, DX
-	MOVQ        DX, (R14)
-	MOVQ        32(R14), DX
-	ADDQ        $+32, DX
-	MOVQ        DX, 32(R14)
-	MOVQ        64(R14), DX
-	ADDQ        $-8, DX
-	MOVQ        DX, 64(R14)
-	TESTQ       DX, DX
+	MOVQ        (R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, (R14)
+	MOVQ        32(R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, 32(R14)
+	MOVQ        64(R14), SI
+	ADDQ        $-8, SI
+	MOVQ        SI, 64(R14)
+	TESTQ       SI, SI
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x4x1(SB), $128-64
+TEXT ·gatherAVX2x0x4x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -15297,16 +14951,18 @@ TEXT ·gatherAVX2x4x1(SB), $128-64
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
 	MOVQ         AX, 32(R14)
-	MOVQ         ahead+56(FP), AX
+	MOVQ         ahead+64(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         length+40(FP), CX
-	MOVQ         lanes+48(FP), DX
-	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
 
 l1:
-	MOVQ (R14), DX
-	MOVQ 32(R14), SI
-	MOVQ stretches+32(FP), DI
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
 	MOVQ $+0, R8
@@ -15318,8 +14974,8 @@ l3:
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
 	LEAQ        (BX)(R10*4), R11
-	MOVLQSX     (SI), R12
-	MOVLQSX     16(SI), R13
+	MOVLQSX     (DI), R12
+	MOVLQSX     16(DI), R13
 	VMOVDQU     (R11)(R12*1), X5
 	VINSERTI128 $0x01, (R11)(R13*1), Y5, Y5
 	VPANDN      Y5, Y1, Y6
@@ -15328,8 +14984,8 @@ l3:
 	VPADDD      Y2, Y5, Y5
 	VPMAXSD     Y3, Y5, Y5
 	VPMINSD     Y4, Y5, Y5
-	MOVLQSX     4(SI), R12
-	MOVLQSX     20(SI), R13
+	MOVLQSX     4(DI), R12
+	MOVLQSX     20(DI), R13
 	VMOVDQU     (R11)(R12*1), X6
 	VINSERTI128 $0x01, (R11)(R13*1), Y6, Y6
 	VPANDN      Y6, Y1, Y7
@@ -15338,8 +14994,8 @@ l3:
 	VPADDD      Y2, Y6, Y6
 	VPMAXSD     Y3, Y6, Y6
 	VPMINSD     Y4, Y6, Y6
-	MOVLQSX     8(SI), R12
-	MOVLQSX     24(SI), R13
+	MOVLQSX     8(DI), R12
+	MOVLQSX     24(DI), R13
 	VMOVDQU     (R11)(R12*1), X7
 	VINSERTI128 $0x01, (R11)(R13*1), Y7, Y7
 	VPANDN      Y7, Y1, Y8
@@ -15348,8 +15004,8 @@ l3:
 	VPADDD      Y2, Y7, Y7
 	VPMAXSD     Y3, Y7, Y7
 	VPMINSD     Y4, Y7, Y7
-	MOVLQSX     12(SI), R12
-	MOVLQSX     28(SI), R13
+	MOVLQSX     12(DI), R12
+	MOVLQSX     28(DI), R13
 	VMOVDQU     (R11)(R12*1), X8
 	VINSERTI128 $0x01, (R11)(R13*1), Y8, Y8
 	VPANDN      Y8, Y1, Y9
@@ -15366,12 +15022,16 @@ l3:
 	VSHUFPS     $0xdd, Y6, Y9, Y6
 	VSHUFPS     $0x88, Y7, Y5, Y9
 	VSHUFPS     $0xdd, Y7, Y5, Y5
-	SHLQ        $0x06, R10
-	LEAQ        (DX)(R10*1), R10
+	IMULQ       DX, R10
+	LEAQ        (R10)(SI*1), R10
 	VMOVDQU     Y8, (R10)
-	VMOVDQU     Y9, 64(R10)
-	VMOVDQU     Y6, 128(R10)
-	VMOVDQU     Y5, 192(R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y9, (R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y6, (R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y5, (R10)
+	LEAQ        (R10)(DX*1), R10
 	PREFETCHT0  (AX)
 	PREFETCHT0  64(AX)
 	ADDQ        $+128, AX
@@ -15379,28 +15039,29 @@ l3:
 	CMPQ        R8, CX
 	JLT         l3
 	MOVQ        CX, R8
-	SHLQ        $0x06, R8
-	LEAQ        (DX)(R8*1), R8
-	MOVQ        R8, DX
-	ADDQ        $+64, SI
-	ADDQ        $-1, DI
-	TESTQ       DI, DI
+	IMULQ       DX, R8
+	LEAQ        (SI)(R8*1), SI
+	ADDQ        $+64, DI
+	MOVQ        96(R14), R8
+	ADDQ        $-1, R8
+	MOVQ        R8, 96(R14)
+	TESTQ       R8, R8
 	JGT         l2
-	MOVQ        (R14), DX
-	ADDQ        $+32, DX
-	MOVQ        DX, (R14)
-	MOVQ        32(R14), DX
-	ADDQ        $+32, DX
-	MOVQ        DX, 32(R14)
-	MOVQ        64(R14), DX
-	ADDQ        $-8, DX
-	MOVQ        DX, 64(R14)
-	TESTQ       DX, DX
+	MOVQ        (R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, (R14)
+	MOVQ        32(R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, 32(R14)
+	MOVQ        64(R14), SI
+	ADDQ        $-8, SI
+	MOVQ        SI, 64(R14)
+	TESTQ       SI, SI
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x8x0(SB), $128-64
+TEXT ·gatherAVX2x0x8x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -15409,16 +15070,18 @@ TEXT ·gatherAVX2x8x0(SB), $128-64
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
 	MOVQ         AX, 32(R14)
-	MOVQ         ahead+56(FP), AX
+	MOVQ         ahead+64(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         length+40(FP), CX
-	MOVQ         lanes+48(FP), DX
-	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
 
 l1:
-	MOVQ (R14), DX
-	MOVQ 32(R14), SI
-	MOVQ stretches+32(FP), DI
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
 	MOVQ $+0, R8
@@ -15430,50 +15093,53 @@ l3:
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
 	LEAQ        (BX)(R10*8), R11
-	MOVQ        (SI), R12
-	MOVQ        16(SI), R13
+	MOVQ        (DI), R12
+	MOVQ        16(DI), R13
 	VMOVDQU     (R11)(R12*1), X1
 	VINSERTI128 $0x01, (R11)(R13*1), Y1, Y1
 	VPXOR       Y0, Y1, Y1
-	MOVQ        8(SI), R12
-	MOVQ        24(SI), R13
+	MOVQ        8(DI), R12
+	MOVQ        24(DI), R13
 	VMOVDQU     (R11)(R12*1), X2
 	VINSERTI128 $0x01, (R11)(R13*1), Y2, Y2
 	VPXOR       Y0, Y2, Y2
 	VPUNPCKLQDQ Y2, Y1, Y3
 	VPUNPCKHQDQ Y2, Y1, Y1
-	SHLQ        $0x07, R10
-	LEAQ        (DX)(R10*1), R10
+	IMULQ       DX, R10
+	LEAQ        (R10)(SI*1), R10
 	VMOVDQU     Y3, (R10)
-	VMOVDQU     Y1, 128(R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y1, (R10)
+	LEAQ        (R10)(DX*1), R10
 	PREFETCHT0  (AX)
 	ADDQ        $+64, AX
 	ADDQ        $+2, R8
 	CMPQ        R8, CX
 	JLT         l3
 	MOVQ        CX, R8
-	SHLQ        $0x07, R8
-	LEAQ        (DX)(R8*1), R8
-	MOVQ        R8, DX
-	ADDQ        $+128, SI
-	ADDQ        $-1, DI
-	TESTQ       DI, DI
+	IMULQ       DX, R8
+	LEAQ        (SI)(R8*1), SI
+	ADDQ        $+128, DI
+	MOVQ        96(R14), R8
+	ADDQ        $-1, R8
+	MOVQ        R8, 96(R14)
+	TESTQ       R8, R8
 	JGT         l2
-	MOVQ        (R14), DX
-	ADDQ        $+32, DX
-	MOVQ        DX, (R14)
-	MOVQ        32(R14), DX
-	ADDQ        $+32, DX
-	MOVQ        DX, 32(R14)
-	MOVQ        64(R14), DX
-	ADDQ        $-4, DX
-	MOVQ        DX, 64(R14)
-	TESTQ       DX, DX
+	MOVQ        (R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, (R14)
+	MOVQ        32(R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, 32(R14)
+	MOVQ        64(R14), SI
+	ADDQ        $-4, SI
+	MOVQ        SI, 64(R14)
+	TESTQ       SI, SI
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x8x1(SB), $128-64
+TEXT ·gatherAVX2x0x8x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -15491,16 +15157,18 @@ TEXT ·gatherAVX2x8x1(SB), $128-64
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
 	MOVQ         AX, 32(R14)
-	MOVQ         ahead+56(FP), AX
+	MOVQ         ahead+64(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         length+40(FP), CX
-	MOVQ         lanes+48(FP), DX
-	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
 
 l1:
-	MOVQ (R14), DX
-	MOVQ 32(R14), SI
-	MOVQ stretches+32(FP), DI
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
 	MOVQ $+0, R8
@@ -15512,8 +15180,8 @@ l3:
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
 	LEAQ        (BX)(R10*8), R11
-	MOVQ        (SI), R12
-	MOVQ        16(SI), R13
+	MOVQ        (DI), R12
+	MOVQ        16(DI), R13
 	VMOVDQU     (R11)(R12*1), X5
 	VINSERTI128 $0x01, (R11)(R13*1), Y5, Y5
 	VPSUBQ      Y5, Y1, Y6
@@ -15524,8 +15192,8 @@ l3:
 	VBLENDVPD   Y6, Y5, Y3, Y5
 	VPCMPGTQ    Y4, Y5, Y6
 	VBLENDVPD   Y6, Y4, Y5, Y5
-	MOVQ        8(SI), R12
-	MOVQ        24(SI), R13
+	MOVQ        8(DI), R12
+	MOVQ        24(DI), R13
 	VMOVDQU     (R11)(R12*1), X6
 	VINSERTI128 $0x01, (R11)(R13*1), Y6, Y6
 	VPSUBQ      Y6, Y1, Y7
@@ -15538,33 +15206,1021 @@ l3:
 	VBLENDVPD   Y7, Y4, Y6, Y6
 	VPUNPCKLQDQ Y6, Y5, Y7
 	VPUNPCKHQDQ Y6, Y5, Y5
-	SHLQ        $0x07, R10
-	LEAQ        (DX)(R10*1), R10
+	IMULQ       DX, R10
+	LEAQ        (R10)(SI*1), R10
 	VMOVDQU     Y7, (R10)
-	VMOVDQU     Y5, 128(R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y5, (R10)
+	LEAQ        (R10)(DX*1), R10
 	PREFETCHT0  (AX)
 	ADDQ        $+64, AX
 	ADDQ        $+2, R8
 	CMPQ        R8, CX
 	JLT         l3
 	MOVQ        CX, R8
-	SHLQ        $0x07, R8
-	LEAQ        (DX)(R8*1), R8
-	MOVQ        R8, DX
-	ADDQ        $+128, SI
-	ADDQ        $-1, DI
-	TESTQ       DI, DI
+	IMULQ       DX, R8
+	LEAQ        (SI)(R8*1), SI
+	ADDQ        $+128, DI
+	MOVQ        96(R14), R8
+	ADDQ        $-1, R8
+	MOVQ        R8, 96(R14)
+	TESTQ       R8, R8
 	JGT         l2
-	MOVQ        (R14), DX
-	ADDQ        $+32, DX
-	MOVQ        DX, (R14)
-	MOVQ        32(R14), DX
-	ADDQ        $+32, DX
-	MOVQ        DX, 32(R14)
-	MOVQ        64(R14), DX
-	ADDQ        $-4, DX
-	MOVQ        DX, 64(R14)
-	TESTQ       DX, DX
+	MOVQ        (R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, (R14)
+	MOVQ        32(R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, 32(R14)
+	MOVQ        64(R14), SI
+	ADDQ        $-4, SI
+	MOVQ        SI, 64(R14)
+	TESTQ       SI, SI
+	JGT         l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX2x1x1x0(SB), $128-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x18, Y0, Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         AX, (R14)
+	MOVQ         offsets+24(FP), AX
+	MOVQ         AX, 32(R14)
+	MOVQ         ahead+64(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         length+40(FP), CX
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
+
+l1:
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+
+l2:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l3:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*1), R12
+	MOVLQSX    (DI), R13
+	VPMOVZXBD  (R12)(R13*1), Y1
+	VPSLLD     $0x18, Y1, Y1
+	VPXOR      Y0, Y1, Y1
+	VPSRAD     $0x18, Y1, Y1
+	MOVLQSX    4(DI), R13
+	VPMOVZXBD  (R12)(R13*1), Y2
+	VPSLLD     $0x18, Y2, Y2
+	VPXOR      Y0, Y2, Y2
+	VPSRAD     $0x18, Y2, Y2
+	MOVLQSX    8(DI), R13
+	VPMOVZXBD  (R12)(R13*1), Y3
+	VPSLLD     $0x18, Y3, Y3
+	VPXOR      Y0, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	MOVLQSX    12(DI), R13
+	VPMOVZXBD  (R12)(R13*1), Y4
+	VPSLLD     $0x18, Y4, Y4
+	VPXOR      Y0, Y4, Y4
+	VPSRAD     $0x18, Y4, Y4
+	MOVLQSX    16(DI), R13
+	VPMOVZXBD  (R12)(R13*1), Y5
+	VPSLLD     $0x18, Y5, Y5
+	VPXOR      Y0, Y5, Y5
+	VPSRAD     $0x18, Y5, Y5
+	MOVLQSX    20(DI), R13
+	VPMOVZXBD  (R12)(R13*1), Y6
+	VPSLLD     $0x18, Y6, Y6
+	VPXOR      Y0, Y6, Y6
+	VPSRAD     $0x18, Y6, Y6
+	MOVLQSX    24(DI), R13
+	VPMOVZXBD  (R12)(R13*1), Y7
+	VPSLLD     $0x18, Y7, Y7
+	VPXOR      Y0, Y7, Y7
+	VPSRAD     $0x18, Y7, Y7
+	MOVLQSX    28(DI), R13
+	VPMOVZXBD  (R12)(R13*1), Y8
+	VPSLLD     $0x18, Y8, Y8
+	VPXOR      Y0, Y8, Y8
+	VPSRAD     $0x18, Y8, Y8
+	VSHUFPS    $0x88, Y2, Y1, Y9
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VSHUFPS    $0x88, Y4, Y3, Y2
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VSHUFPS    $0x88, Y6, Y5, Y4
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VSHUFPS    $0x88, Y8, Y7, Y6
+	VSHUFPS    $0xdd, Y8, Y7, Y7
+	VSHUFPS    $0x88, Y2, Y9, Y8
+	VSHUFPS    $0xdd, Y2, Y9, Y2
+	VSHUFPS    $0x88, Y3, Y1, Y9
+	VSHUFPS    $0xdd, Y3, Y1, Y1
+	VSHUFPS    $0x88, Y6, Y4, Y3
+	VSHUFPS    $0xdd, Y6, Y4, Y4
+	VSHUFPS    $0x88, Y7, Y5, Y6
+	VSHUFPS    $0xdd, Y7, Y5, Y5
+	VPERM2I128 $0x20, Y3, Y8, Y7
+	VPERM2I128 $0x31, Y3, Y8, Y3
+	VPERM2I128 $0x20, Y6, Y9, Y8
+	VPERM2I128 $0x31, Y6, Y9, Y6
+	VPERM2I128 $0x20, Y4, Y2, Y9
+	VPERM2I128 $0x31, Y4, Y2, Y2
+	VPERM2I128 $0x20, Y5, Y1, Y4
+	VPERM2I128 $0x31, Y5, Y1, Y1
+	IMULQ      DX, R11
+	LEAQ       (R11)(SI*1), R11
+	VMOVDQU    Y7, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y8, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y9, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y4, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y3, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y6, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y2, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y1, (R11)
+	LEAQ       (R11)(DX*1), R11
+	PREFETCHT0 (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l3
+	MOVQ       CX, R9
+	IMULQ      DX, R9
+	LEAQ       (SI)(R9*1), SI
+	ADDQ       $+64, DI
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l2
+	MOVQ       (R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, (R14)
+	MOVQ       32(R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, 32(R14)
+	MOVQ       64(R14), SI
+	ADDQ       $-8, SI
+	MOVQ       SI, 64(R14)
+	TESTQ      SI, SI
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX2x1x2x0(SB), $128-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         AX, (R14)
+	MOVQ         offsets+24(FP), AX
+	MOVQ         AX, 32(R14)
+	MOVQ         ahead+64(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         length+40(FP), CX
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
+
+l1:
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+
+l2:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l3:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	MOVLQSX    (DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPXOR      Y0, Y1, Y1
+	VPSRAD     $0x10, Y1, Y1
+	MOVLQSX    4(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y2
+	VPSLLD     $0x10, Y2, Y2
+	VPXOR      Y0, Y2, Y2
+	VPSRAD     $0x10, Y2, Y2
+	MOVLQSX    8(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y3
+	VPSLLD     $0x10, Y3, Y3
+	VPXOR      Y0, Y3, Y3
+	VPSRAD     $0x10, Y3, Y3
+	MOVLQSX    12(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y4
+	VPSLLD     $0x10, Y4, Y4
+	VPXOR      Y0, Y4, Y4
+	VPSRAD     $0x10, Y4, Y4
+	MOVLQSX    16(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VPXOR      Y0, Y5, Y5
+	VPSRAD     $0x10, Y5, Y5
+	MOVLQSX    20(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPXOR      Y0, Y6, Y6
+	VPSRAD     $0x10, Y6, Y6
+	MOVLQSX    24(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VPXOR      Y0, Y7, Y7
+	VPSRAD     $0x10, Y7, Y7
+	MOVLQSX    28(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y8
+	VPSLLD     $0x10, Y8, Y8
+	VPXOR      Y0, Y8, Y8
+	VPSRAD     $0x10, Y8, Y8
+	VSHUFPS    $0x88, Y2, Y1, Y9
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VSHUFPS    $0x88, Y4, Y3, Y2
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VSHUFPS    $0x88, Y6, Y5, Y4
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VSHUFPS    $0x88, Y8, Y7, Y6
+	VSHUFPS    $0xdd, Y8, Y7, Y7
+	VSHUFPS    $0x88, Y2, Y9, Y8
+	VSHUFPS    $0xdd, Y2, Y9, Y2
+	VSHUFPS    $0x88, Y3, Y1, Y9
+	VSHUFPS    $0xdd, Y3, Y1, Y1
+	VSHUFPS    $0x88, Y6, Y4, Y3
+	VSHUFPS    $0xdd, Y6, Y4, Y4
+	VSHUFPS    $0x88, Y7, Y5, Y6
+	VSHUFPS    $0xdd, Y7, Y5, Y5
+	VPERM2I128 $0x20, Y3, Y8, Y7
+	VPERM2I128 $0x31, Y3, Y8, Y3
+	VPERM2I128 $0x20, Y6, Y9, Y8
+	VPERM2I128 $0x31, Y6, Y9, Y6
+	VPERM2I128 $0x20, Y4, Y2, Y9
+	VPERM2I128 $0x31, Y4, Y2, Y2
+	VPERM2I128 $0x20, Y5, Y1, Y4
+	VPERM2I128 $0x31, Y5, Y1, Y1
+	IMULQ      DX, R11
+	LEAQ       (R11)(SI*1), R11
+	VMOVDQU    Y7, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y8, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y9, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y4, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y3, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y6, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y2, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y1, (R11)
+	LEAQ       (R11)(DX*1), R11
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       $+128, AX
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l3
+	MOVQ       CX, R9
+	IMULQ      DX, R9
+	LEAQ       (SI)(R9*1), SI
+	ADDQ       $+64, DI
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l2
+	MOVQ       (R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, (R14)
+	MOVQ       32(R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, 32(R14)
+	MOVQ       64(R14), SI
+	ADDQ       $-8, SI
+	MOVQ       SI, 64(R14)
+	TESTQ      SI, SI
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX2x1x2x1(SB), $128-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VMOVDQU      table0<>+0(SB), Y0
+	VPBROADCASTD (AX), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMOVDQU      table16<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVDQU      table6<>+0(SB), Y1
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPSUBD       Y0, Y2, Y2
+	VPBROADCASTD 16(AX), Y3
+	VPBROADCASTD 24(AX), Y4
+	MOVQ         dst+0(FP), AX
+	MOVQ         AX, (R14)
+	MOVQ         offsets+24(FP), AX
+	MOVQ         AX, 32(R14)
+	MOVQ         ahead+64(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         length+40(FP), CX
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
+
+l1:
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+
+l2:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l3:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	MOVLQSX    (DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VPANDN     Y5, Y1, Y6
+	VPSIGND    Y5, Y6, Y5
+	VPXOR      Y0, Y5, Y5
+	VPADDD     Y2, Y5, Y5
+	VPSRAD     $0x10, Y5, Y5
+	VPMAXSD    Y3, Y5, Y5
+	VPMINSD    Y4, Y5, Y5
+	MOVLQSX    4(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPANDN     Y6, Y1, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPXOR      Y0, Y6, Y6
+	VPADDD     Y2, Y6, Y6
+	VPSRAD     $0x10, Y6, Y6
+	VPMAXSD    Y3, Y6, Y6
+	VPMINSD    Y4, Y6, Y6
+	MOVLQSX    8(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VPANDN     Y7, Y1, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPXOR      Y0, Y7, Y7
+	VPADDD     Y2, Y7, Y7
+	VPSRAD     $0x10, Y7, Y7
+	VPMAXSD    Y3, Y7, Y7
+	VPMINSD    Y4, Y7, Y7
+	MOVLQSX    12(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y8
+	VPSLLD     $0x10, Y8, Y8
+	VPANDN     Y8, Y1, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPXOR      Y0, Y8, Y8
+	VPADDD     Y2, Y8, Y8
+	VPSRAD     $0x10, Y8, Y8
+	VPMAXSD    Y3, Y8, Y8
+	VPMINSD    Y4, Y8, Y8
+	MOVLQSX    16(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y9
+	VPSLLD     $0x10, Y9, Y9
+	VPANDN     Y9, Y1, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPXOR      Y0, Y9, Y9
+	VPADDD     Y2, Y9, Y9
+	VPSRAD     $0x10, Y9, Y9
+	VPMAXSD    Y3, Y9, Y9
+	VPMINSD    Y4, Y9, Y9
+	MOVLQSX    20(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y10
+	VPSLLD     $0x10, Y10, Y10
+	VPANDN     Y10, Y1, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPXOR      Y0, Y10, Y10
+	VPADDD     Y2, Y10, Y10
+	VPSRAD     $0x10, Y10, Y10
+	VPMAXSD    Y3, Y10, Y10
+	VPMINSD    Y4, Y10, Y10
+	MOVLQSX    24(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y11
+	VPSLLD     $0x10, Y11, Y11
+	VPANDN     Y11, Y1, Y12
+	VPSIGND    Y11, Y12, Y11
+	VPXOR      Y0, Y11, Y11
+	VPADDD     Y2, Y11, Y11
+	VPSRAD     $0x10, Y11, Y11
+	VPMAXSD    Y3, Y11, Y11
+	VPMINSD    Y4, Y11, Y11
+	MOVLQSX    28(DI), R13
+	VPMOVZXWD  (R12)(R13*1), Y12
+	VPSLLD     $0x10, Y12, Y12
+	VPANDN     Y12, Y1, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPXOR      Y0, Y12, Y12
+	VPADDD     Y2, Y12, Y12
+	VPSRAD     $0x10, Y12, Y12
+	VPMAXSD    Y3, Y12, Y12
+	VPMINSD    Y4, Y12, Y12
+	VSHUFPS    $0x88, Y6, Y5, Y13
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VSHUFPS    $0x88, Y8, Y7, Y6
+	VSHUFPS    $0xdd, Y8, Y7, Y7
+	VSHUFPS    $0x88, Y10, Y9, Y8
+	VSHUFPS    $0xdd, Y10, Y9, Y9
+	VSHUFPS    $0x88, Y12, Y11, Y10
+	VSHUFPS    $0xdd, Y12, Y11, Y11
+	VSHUFPS    $0x88, Y6, Y13, Y12
+	VSHUFPS    $0xdd, Y6, Y13, Y6
+	VSHUFPS    $0x88, Y7, Y5, Y13
+	VSHUFPS    $0xdd, Y7, Y5, Y5
+	VSHUFPS    $0x88, Y10, Y8, Y7
+	VSHUFPS    $0xdd, Y10, Y8, Y8
+	VSHUFPS    $0x88, Y11, Y9, Y10
+	VSHUFPS    $0xdd, Y11, Y9, Y9
+	VPERM2I128 $0x20, Y7, Y12, Y11
+	VPERM2I128 $0x31, Y7, Y12, Y7
+	VPERM2I128 $0x20, Y10, Y13, Y12
+	VPERM2I128 $0x31, Y10, Y13, Y10
+	VPERM2I128 $0x20, Y8, Y6, Y13
+	VPERM2I128 $0x31, Y8, Y6, Y6
+	VPERM2I128 $0x20, Y9, Y5, Y8
+	VPERM2I128 $0x31, Y9, Y5, Y5
+	IMULQ      DX, R11
+	LEAQ       (R11)(SI*1), R11
+	VMOVDQU    Y11, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y12, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y13, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y8, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y7, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y10, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y6, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y5, (R11)
+	LEAQ       (R11)(DX*1), R11
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       $+128, AX
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l3
+	MOVQ       CX, R9
+	IMULQ      DX, R9
+	LEAQ       (SI)(R9*1), SI
+	ADDQ       $+64, DI
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l2
+	MOVQ       (R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, (R14)
+	MOVQ       32(R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, 32(R14)
+	MOVQ       64(R14), SI
+	ADDQ       $-8, SI
+	MOVQ       SI, 64(R14)
+	TESTQ      SI, SI
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX2x1x4x0(SB), $128-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         AX, (R14)
+	MOVQ         offsets+24(FP), AX
+	MOVQ         AX, 32(R14)
+	MOVQ         ahead+64(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         length+40(FP), CX
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
+
+l1:
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+
+l2:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l3:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	MOVLQSX    (DI), R13
+	VMOVDQU    (R12)(R13*1), Y1
+	VPXOR      Y0, Y1, Y1
+	MOVLQSX    4(DI), R13
+	VMOVDQU    (R12)(R13*1), Y2
+	VPXOR      Y0, Y2, Y2
+	MOVLQSX    8(DI), R13
+	VMOVDQU    (R12)(R13*1), Y3
+	VPXOR      Y0, Y3, Y3
+	MOVLQSX    12(DI), R13
+	VMOVDQU    (R12)(R13*1), Y4
+	VPXOR      Y0, Y4, Y4
+	MOVLQSX    16(DI), R13
+	VMOVDQU    (R12)(R13*1), Y5
+	VPXOR      Y0, Y5, Y5
+	MOVLQSX    20(DI), R13
+	VMOVDQU    (R12)(R13*1), Y6
+	VPXOR      Y0, Y6, Y6
+	MOVLQSX    24(DI), R13
+	VMOVDQU    (R12)(R13*1), Y7
+	VPXOR      Y0, Y7, Y7
+	MOVLQSX    28(DI), R13
+	VMOVDQU    (R12)(R13*1), Y8
+	VPXOR      Y0, Y8, Y8
+	VSHUFPS    $0x88, Y2, Y1, Y9
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VSHUFPS    $0x88, Y4, Y3, Y2
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VSHUFPS    $0x88, Y6, Y5, Y4
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VSHUFPS    $0x88, Y8, Y7, Y6
+	VSHUFPS    $0xdd, Y8, Y7, Y7
+	VSHUFPS    $0x88, Y2, Y9, Y8
+	VSHUFPS    $0xdd, Y2, Y9, Y2
+	VSHUFPS    $0x88, Y3, Y1, Y9
+	VSHUFPS    $0xdd, Y3, Y1, Y1
+	VSHUFPS    $0x88, Y6, Y4, Y3
+	VSHUFPS    $0xdd, Y6, Y4, Y4
+	VSHUFPS    $0x88, Y7, Y5, Y6
+	VSHUFPS    $0xdd, Y7, Y5, Y5
+	VPERM2I128 $0x20, Y3, Y8, Y7
+	VPERM2I128 $0x31, Y3, Y8, Y3
+	VPERM2I128 $0x20, Y6, Y9, Y8
+	VPERM2I128 $0x31, Y6, Y9, Y6
+	VPERM2I128 $0x20, Y4, Y2, Y9
+	VPERM2I128 $0x31, Y4, Y2, Y2
+	VPERM2I128 $0x20, Y5, Y1, Y4
+	VPERM2I128 $0x31, Y5, Y1, Y1
+	IMULQ      DX, R11
+	LEAQ       (R11)(SI*1), R11
+	VMOVDQU    Y7, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y8, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y9, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y4, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y3, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y6, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y2, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y1, (R11)
+	LEAQ       (R11)(DX*1), R11
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l3
+	MOVQ       CX, R9
+	IMULQ      DX, R9
+	LEAQ       (SI)(R9*1), SI
+	ADDQ       $+64, DI
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l2
+	MOVQ       (R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, (R14)
+	MOVQ       32(R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, 32(R14)
+	MOVQ       64(R14), SI
+	ADDQ       $-8, SI
+	MOVQ       SI, 64(R14)
+	TESTQ      SI, SI
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX2x1x4x1(SB), $128-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VMOVDQU      table0<>+0(SB), Y0
+	VPBROADCASTD (AX), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMOVDQU      table16<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVDQU      table6<>+0(SB), Y1
+	VPBROADCASTD 8(AX), Y2
+	VPSUBD       Y0, Y2, Y2
+	VPBROADCASTD 16(AX), Y3
+	VPBROADCASTD 24(AX), Y4
+	MOVQ         dst+0(FP), AX
+	MOVQ         AX, (R14)
+	MOVQ         offsets+24(FP), AX
+	MOVQ         AX, 32(R14)
+	MOVQ         ahead+64(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         length+40(FP), CX
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
+
+l1:
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+
+l2:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l3:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	MOVLQSX    (DI), R13
+	VMOVDQU    (R12)(R13*1), Y5
+	VPANDN     Y5, Y1, Y6
+	VPSIGND    Y5, Y6, Y5
+	VPXOR      Y0, Y5, Y5
+	VPADDD     Y2, Y5, Y5
+	VPMAXSD    Y3, Y5, Y5
+	VPMINSD    Y4, Y5, Y5
+	MOVLQSX    4(DI), R13
+	VMOVDQU    (R12)(R13*1), Y6
+	VPANDN     Y6, Y1, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPXOR      Y0, Y6, Y6
+	VPADDD     Y2, Y6, Y6
+	VPMAXSD    Y3, Y6, Y6
+	VPMINSD    Y4, Y6, Y6
+	MOVLQSX    8(DI), R13
+	VMOVDQU    (R12)(R13*1), Y7
+	VPANDN     Y7, Y1, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPXOR      Y0, Y7, Y7
+	VPADDD     Y2, Y7, Y7
+	VPMAXSD    Y3, Y7, Y7
+	VPMINSD    Y4, Y7, Y7
+	MOVLQSX    12(DI), R13
+	VMOVDQU    (R12)(R13*1), Y8
+	VPANDN     Y8, Y1, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPXOR      Y0, Y8, Y8
+	VPADDD     Y2, Y8, Y8
+	VPMAXSD    Y3, Y8, Y8
+	VPMINSD    Y4, Y8, Y8
+	MOVLQSX    16(DI), R13
+	VMOVDQU    (R12)(R13*1), Y9
+	VPANDN     Y9, Y1, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPXOR      Y0, Y9, Y9
+	VPADDD     Y2, Y9, Y9
+	VPMAXSD    Y3, Y9, Y9
+	VPMINSD    Y4, Y9, Y9
+	MOVLQSX    20(DI), R13
+	VMOVDQU    (R12)(R13*1), Y10
+	VPANDN     Y10, Y1, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPXOR      Y0, Y10, Y10
+	VPADDD     Y2, Y10, Y10
+	VPMAXSD    Y3, Y10, Y10
+	VPMINSD    Y4, Y10, Y10
+	MOVLQSX    24(DI), R13
+	VMOVDQU    (R12)(R13*1), Y11
+	VPANDN     Y11, Y1, Y12
+	VPSIGND    Y11, Y12, Y11
+	VPXOR      Y0, Y11, Y11
+	VPADDD     Y2, Y11, Y11
+	VPMAXSD    Y3, Y11, Y11
+	VPMINSD    Y4, Y11, Y11
+	MOVLQSX    28(DI), R13
+	VMOVDQU    (R12)(R13*1), Y12
+	VPANDN     Y12, Y1, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPXOR      Y0, Y12, Y12
+	VPADDD     Y2, Y12, Y12
+	VPMAXSD    Y3, Y12, Y12
+	VPMINSD    Y4, Y12, Y12
+	VSHUFPS    $0x88, Y6, Y5, Y13
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VSHUFPS    $0x88, Y8, Y7, Y6
+	VSHUFPS    $0xdd, Y8, Y7, Y7
+	VSHUFPS    $0x88, Y10, Y9, Y8
+	VSHUFPS    $0xdd, Y10, Y9, Y9
+	VSHUFPS    $0x88, Y12, Y11, Y10
+	VSHUFPS    $0xdd, Y12, Y11, Y11
+	VSHUFPS    $0x88, Y6, Y13, Y12
+	VSHUFPS    $0xdd, Y6, Y13, Y6
+	VSHUFPS    $0x88, Y7, Y5, Y13
+	VSHUFPS    $0xdd, Y7, Y5, Y5
+	VSHUFPS    $0x88, Y10, Y8, Y7
+	VSHUFPS    $0xdd, Y10, Y8, Y8
+	VSHUFPS    $0x88, Y11, Y9, Y10
+	VSHUFPS    $0xdd, Y11, Y9, Y9
+	VPERM2I128 $0x20, Y7, Y12, Y11
+	VPERM2I128 $0x31, Y7, Y12, Y7
+	VPERM2I128 $0x20, Y10, Y13, Y12
+	VPERM2I128 $0x31, Y10, Y13, Y10
+	VPERM2I128 $0x20, Y8, Y6, Y13
+	VPERM2I128 $0x31, Y8, Y6, Y6
+	VPERM2I128 $0x20, Y9, Y5, Y8
+	VPERM2I128 $0x31, Y9, Y5, Y5
+	IMULQ      DX, R11
+	LEAQ       (R11)(SI*1), R11
+	VMOVDQU    Y11, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y12, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y13, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y8, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y7, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y10, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y6, (R11)
+	LEAQ       (R11)(DX*1), R11
+	VMOVDQU    Y5, (R11)
+	LEAQ       (R11)(DX*1), R11
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l3
+	MOVQ       CX, R9
+	IMULQ      DX, R9
+	LEAQ       (SI)(R9*1), SI
+	ADDQ       $+64, DI
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l2
+	MOVQ       (R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, (R14)
+	MOVQ       32(R14), SI
+	ADDQ       $+32, SI
+	MOVQ       SI, 32(R14)
+	MOVQ       64(R14), SI
+	ADDQ       $-8, SI
+	MOVQ       SI, 64(R14)
+	TESTQ      SI, SI
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX2x1x8x0(SB), $128-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         AX, (R14)
+	MOVQ         offsets+24(FP), AX
+	MOVQ         AX, 32(R14)
+	MOVQ         ahead+64(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         length+40(FP), CX
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
+
+l1:
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+
+l2:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+4, R10
+
+l3:
+	MOVQ        R10, R11
+	CMPQ        R9, R10
+	CMOVQLT     R9, R11
+	LEAQ        (BX)(R11*8), R12
+	MOVQ        (DI), R13
+	VMOVDQU     (R12)(R13*1), Y1
+	VPXOR       Y0, Y1, Y1
+	MOVQ        8(DI), R13
+	VMOVDQU     (R12)(R13*1), Y2
+	VPXOR       Y0, Y2, Y2
+	MOVQ        16(DI), R13
+	VMOVDQU     (R12)(R13*1), Y3
+	VPXOR       Y0, Y3, Y3
+	MOVQ        24(DI), R13
+	VMOVDQU     (R12)(R13*1), Y4
+	VPXOR       Y0, Y4, Y4
+	VPUNPCKLQDQ Y2, Y1, Y5
+	VPUNPCKHQDQ Y2, Y1, Y1
+	VPUNPCKLQDQ Y4, Y3, Y2
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPERM2I128  $0x20, Y2, Y5, Y4
+	VPERM2I128  $0x31, Y2, Y5, Y2
+	VPERM2I128  $0x20, Y3, Y1, Y5
+	VPERM2I128  $0x31, Y3, Y1, Y1
+	IMULQ       DX, R11
+	LEAQ        (R11)(SI*1), R11
+	VMOVDQU     Y4, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU     Y5, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU     Y2, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU     Y1, (R11)
+	LEAQ        (R11)(DX*1), R11
+	PREFETCHT0  (AX)
+	PREFETCHT0  64(AX)
+	ADDQ        $+128, AX
+	ADDQ        $+4, R9
+	CMPQ        R9, CX
+	JLT         l3
+	MOVQ        CX, R9
+	IMULQ       DX, R9
+	LEAQ        (SI)(R9*1), SI
+	ADDQ        $+128, DI
+	ADDQ        $-1, R8
+	TESTQ       R8, R8
+	JGT         l2
+	MOVQ        (R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, (R14)
+	MOVQ        32(R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, 32(R14)
+	MOVQ        64(R14), SI
+	ADDQ        $-4, SI
+	MOVQ        SI, 64(R14)
+	TESTQ       SI, SI
+	JGT         l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX2x1x8x1(SB), $128-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VMOVDQU      table0<>+0(SB), Y0
+	VPBROADCASTQ (AX), Y1
+	VPCMPGTQ     Y1, Y0, Y1
+	VMOVDQU      table16<>+0(SB), Y2
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	VMOVDQU      table7<>+0(SB), Y1
+	VPBROADCASTQ 8(AX), Y2
+	VPSUBQ       Y0, Y2, Y2
+	VPBROADCASTQ 16(AX), Y3
+	VPBROADCASTQ 24(AX), Y4
+	MOVQ         dst+0(FP), AX
+	MOVQ         AX, (R14)
+	MOVQ         offsets+24(FP), AX
+	MOVQ         AX, 32(R14)
+	MOVQ         ahead+64(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         length+40(FP), CX
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 64(R14)
+
+l1:
+	MOVQ (R14), SI
+	MOVQ 32(R14), DI
+	MOVQ stretches+32(FP), R8
+
+l2:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+4, R10
+
+l3:
+	MOVQ        R10, R11
+	CMPQ        R9, R10
+	CMOVQLT     R9, R11
+	LEAQ        (BX)(R11*8), R12
+	MOVQ        (DI), R13
+	VMOVDQU     (R12)(R13*1), Y5
+	VPSUBQ      Y5, Y1, Y6
+	VBLENDVPD   Y5, Y6, Y5, Y5
+	VPXOR       Y0, Y5, Y5
+	VPADDQ      Y2, Y5, Y5
+	VPCMPGTQ    Y3, Y5, Y6
+	VBLENDVPD   Y6, Y5, Y3, Y5
+	VPCMPGTQ    Y4, Y5, Y6
+	VBLENDVPD   Y6, Y4, Y5, Y5
+	MOVQ        8(DI), R13
+	VMOVDQU     (R12)(R13*1), Y6
+	VPSUBQ      Y6, Y1, Y7
+	VBLENDVPD   Y6, Y7, Y6, Y6
+	VPXOR       Y0, Y6, Y6
+	VPADDQ      Y2, Y6, Y6
+	VPCMPGTQ    Y3, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y3, Y6
+	VPCMPGTQ    Y4, Y6, Y7
+	VBLENDVPD   Y7, Y4, Y6, Y6
+	MOVQ        16(DI), R13
+	VMOVDQU     (R12)(R13*1), Y7
+	VPSUBQ      Y7, Y1, Y8
+	VBLENDVPD   Y7, Y8, Y7, Y7
+	VPXOR       Y0, Y7, Y7
+	VPADDQ      Y2, Y7, Y7
+	VPCMPGTQ    Y3, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y3, Y7
+	VPCMPGTQ    Y4, Y7, Y8
+	VBLENDVPD   Y8, Y4, Y7, Y7
+	MOVQ        24(DI), R13
+	VMOVDQU     (R12)(R13*1), Y8
+	VPSUBQ      Y8, Y1, Y9
+	VBLENDVPD   Y8, Y9, Y8, Y8
+	VPXOR       Y0, Y8, Y8
+	VPADDQ      Y2, Y8, Y8
+	VPCMPGTQ    Y3, Y8, Y9
+	VBLENDVPD   Y9, Y8, Y3, Y8
+	VPCMPGTQ    Y4, Y8, Y9
+	VBLENDVPD   Y9, Y4, Y8, Y8
+	VPUNPCKLQDQ Y6, Y5, Y9
+	VPUNPCKHQDQ Y6, Y5, Y5
+	VPUNPCKLQDQ Y8, Y7, Y6
+	VPUNPCKHQDQ Y8, Y7, Y7
+	VPERM2I128  $0x20, Y6, Y9, Y8
+	VPERM2I128  $0x31, Y6, Y9, Y6
+	VPERM2I128  $0x20, Y7, Y5, Y9
+	VPERM2I128  $0x31, Y7, Y5, Y5
+	IMULQ       DX, R11
+	LEAQ        (R11)(SI*1), R11
+	VMOVDQU     Y8, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU     Y9, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU     Y6, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU     Y5, (R11)
+	LEAQ        (R11)(DX*1), R11
+	PREFETCHT0  (AX)
+	PREFETCHT0  64(AX)
+	ADDQ        $+128, AX
+	ADDQ        $+4, R9
+	CMPQ        R9, CX
+	JLT         l3
+	MOVQ        CX, R9
+	IMULQ       DX, R9
+	LEAQ        (SI)(R9*1), SI
+	ADDQ        $+128, DI
+	ADDQ        $-1, R8
+	TESTQ       R8, R8
+	JGT         l2
+	MOVQ        (R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, (R14)
+	MOVQ        32(R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, 32(R14)
+	MOVQ        64(R14), SI
+	ADDQ        $-4, SI
+	MOVQ        SI, 64(R14)
+	TESTQ       SI, SI
 	JGT         l1
 	VZEROUPPER
 	RET
@@ -15601,8 +16257,7 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VPMOVZXBD  (R11), Y3
@@ -15611,10 +16266,8 @@ l4:
 	VPMOVZXBD  8(R11), Y4
 	VPSLLD     $0x18, Y4, Y4
 	VPXOR      Y0, Y4, Y4
-	VPMAXSD    Y3, Y1, Y3
-	VMOVDQU    Y3, Y1
-	VPMAXSD    Y4, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSD    Y3, Y1, Y1
+	VPMAXSD    Y4, Y2, Y2
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -15625,8 +16278,7 @@ l3:
 	VPSRAD  $0x18, Y2, Y1
 	VMOVDQU Y1, 32(R8)
 	MOVQ    tileBytes+56(FP), R11
-	LEAQ    (R8)(R11*1), R11
-	MOVQ    R11, R8
+	LEAQ    (R8)(R11*1), R8
 	ADDQ    $+16, R9
 	ADDQ    $-1, R10
 	TESTQ   R10, R10
@@ -15634,8 +16286,7 @@ l3:
 	ADDQ    $+64, AX
 	MOVQ    block+32(FP), R8
 	IMULQ   DX, R8
-	LEAQ    (BX)(R8*1), R8
-	MOVQ    R8, BX
+	LEAQ    (BX)(R8*1), BX
 	ADDQ    $-1, DI
 	TESTQ   DI, DI
 	JGT     l1
@@ -15674,8 +16325,7 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VPMOVZXWD  (R11), Y3
@@ -15684,10 +16334,8 @@ l4:
 	VPMOVZXWD  16(R11), Y4
 	VPSLLD     $0x10, Y4, Y4
 	VPXOR      Y0, Y4, Y4
-	VPMAXSD    Y3, Y1, Y3
-	VMOVDQU    Y3, Y1
-	VPMAXSD    Y4, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSD    Y3, Y1, Y1
+	VPMAXSD    Y4, Y2, Y2
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -15698,8 +16346,7 @@ l3:
 	VPSRAD  $0x10, Y2, Y1
 	VMOVDQU Y1, 32(R8)
 	MOVQ    tileBytes+56(FP), R11
-	LEAQ    (R8)(R11*1), R11
-	MOVQ    R11, R8
+	LEAQ    (R8)(R11*1), R8
 	ADDQ    $+32, R9
 	ADDQ    $-1, R10
 	TESTQ   R10, R10
@@ -15707,8 +16354,7 @@ l3:
 	ADDQ    $+64, AX
 	MOVQ    block+32(FP), R8
 	IMULQ   DX, R8
-	LEAQ    (BX)(R8*1), R8
-	MOVQ    R8, BX
+	LEAQ    (BX)(R8*1), BX
 	ADDQ    $-1, DI
 	TESTQ   DI, DI
 	JGT     l1
@@ -15762,8 +16408,7 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VPMOVZXWD  (R11), Y7
@@ -15778,10 +16423,8 @@ l4:
 	VPSIGND    Y8, Y9, Y8
 	VPXOR      Y0, Y8, Y8
 	VPADDD     Y2, Y8, Y8
-	VPMAXSD    Y7, Y5, Y7
-	VMOVDQU    Y7, Y5
-	VPMAXSD    Y8, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSD    Y7, Y5, Y5
+	VPMAXSD    Y8, Y6, Y6
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -15796,8 +16439,7 @@ l3:
 	VPMINSD Y4, Y5, Y5
 	VMOVDQU Y5, 32(R8)
 	MOVQ    tileBytes+56(FP), R11
-	LEAQ    (R8)(R11*1), R11
-	MOVQ    R11, R8
+	LEAQ    (R8)(R11*1), R8
 	ADDQ    $+32, R9
 	ADDQ    $-1, R10
 	TESTQ   R10, R10
@@ -15805,8 +16447,7 @@ l3:
 	ADDQ    $+64, AX
 	MOVQ    block+32(FP), R8
 	IMULQ   DX, R8
-	LEAQ    (BX)(R8*1), R8
-	MOVQ    R8, BX
+	LEAQ    (BX)(R8*1), BX
 	ADDQ    $-1, DI
 	TESTQ   DI, DI
 	JGT     l1
@@ -15842,18 +16483,15 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VMOVDQU    (R11), Y3
 	VPXOR      Y0, Y3, Y3
 	VMOVDQU    32(R11), Y4
 	VPXOR      Y0, Y4, Y4
-	VPMAXSD    Y3, Y1, Y3
-	VMOVDQU    Y3, Y1
-	VPMAXSD    Y4, Y2, Y3
-	VMOVDQU    Y3, Y2
+	VPMAXSD    Y3, Y1, Y1
+	VPMAXSD    Y4, Y2, Y2
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -15862,8 +16500,7 @@ l3:
 	VMOVDQU Y1, (R8)
 	VMOVDQU Y2, 32(R8)
 	MOVQ    tileBytes+56(FP), R11
-	LEAQ    (R8)(R11*1), R11
-	MOVQ    R11, R8
+	LEAQ    (R8)(R11*1), R8
 	ADDQ    $+64, R9
 	ADDQ    $-1, R10
 	TESTQ   R10, R10
@@ -15871,8 +16508,7 @@ l3:
 	ADDQ    $+64, AX
 	MOVQ    block+32(FP), R8
 	IMULQ   DX, R8
-	LEAQ    (BX)(R8*1), R8
-	MOVQ    R8, BX
+	LEAQ    (BX)(R8*1), BX
 	ADDQ    $-1, DI
 	TESTQ   DI, DI
 	JGT     l1
@@ -15923,8 +16559,7 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VMOVDQU    (R11), Y7
@@ -15937,10 +16572,8 @@ l4:
 	VPSIGND    Y8, Y9, Y8
 	VPXOR      Y0, Y8, Y8
 	VPADDD     Y2, Y8, Y8
-	VPMAXSD    Y7, Y5, Y7
-	VMOVDQU    Y7, Y5
-	VPMAXSD    Y8, Y6, Y7
-	VMOVDQU    Y7, Y6
+	VPMAXSD    Y7, Y5, Y5
+	VPMAXSD    Y8, Y6, Y6
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -15953,8 +16586,7 @@ l3:
 	VPMINSD Y4, Y5, Y5
 	VMOVDQU Y5, 32(R8)
 	MOVQ    tileBytes+56(FP), R11
-	LEAQ    (R8)(R11*1), R11
-	MOVQ    R11, R8
+	LEAQ    (R8)(R11*1), R8
 	ADDQ    $+64, R9
 	ADDQ    $-1, R10
 	TESTQ   R10, R10
@@ -15962,8 +16594,7 @@ l3:
 	ADDQ    $+64, AX
 	MOVQ    block+32(FP), R8
 	IMULQ   DX, R8
-	LEAQ    (BX)(R8*1), R8
-	MOVQ    R8, BX
+	LEAQ    (BX)(R8*1), BX
 	ADDQ    $-1, DI
 	TESTQ   DI, DI
 	JGT     l1
@@ -16004,8 +16635,7 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	PREFETCHT0 64(R13)
@@ -16018,17 +16648,13 @@ l4:
 	VMOVDQU    96(R11), Y8
 	VPXOR      Y0, Y8, Y8
 	VPCMPGTQ   Y5, Y1, Y9
-	VBLENDVPD  Y9, Y1, Y5, Y5
-	VMOVDQU    Y5, Y1
+	VBLENDVPD  Y9, Y1, Y5, Y1
 	VPCMPGTQ   Y6, Y2, Y5
-	VBLENDVPD  Y5, Y2, Y6, Y5
-	VMOVDQU    Y5, Y2
+	VBLENDVPD  Y5, Y2, Y6, Y2
 	VPCMPGTQ   Y7, Y3, Y5
-	VBLENDVPD  Y5, Y3, Y7, Y5
-	VMOVDQU    Y5, Y3
+	VBLENDVPD  Y5, Y3, Y7, Y3
 	VPCMPGTQ   Y8, Y4, Y5
-	VBLENDVPD  Y5, Y4, Y8, Y5
-	VMOVDQU    Y5, Y4
+	VBLENDVPD  Y5, Y4, Y8, Y4
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -16039,8 +16665,7 @@ l3:
 	VMOVDQU Y3, 64(R8)
 	VMOVDQU Y4, 96(R8)
 	MOVQ    tileBytes+56(FP), R11
-	LEAQ    (R8)(R11*1), R11
-	MOVQ    R11, R8
+	LEAQ    (R8)(R11*1), R8
 	ADDQ    $+128, R9
 	ADDQ    $-1, R10
 	TESTQ   R10, R10
@@ -16048,8 +16673,7 @@ l3:
 	ADDQ    $+128, AX
 	MOVQ    block+32(FP), R8
 	IMULQ   DX, R8
-	LEAQ    (BX)(R8*1), R8
-	MOVQ    R8, BX
+	LEAQ    (BX)(R8*1), BX
 	ADDQ    $-1, DI
 	TESTQ   DI, DI
 	JGT     l1
@@ -16111,8 +16735,7 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	PREFETCHT0 64(R13)
@@ -16137,17 +16760,13 @@ l4:
 	VPXOR      Y0, Y12, Y12
 	VPADDQ     Y2, Y12, Y12
 	VPCMPGTQ   Y9, Y5, Y13
-	VBLENDVPD  Y13, Y5, Y9, Y9
-	VMOVDQU    Y9, Y5
+	VBLENDVPD  Y13, Y5, Y9, Y5
 	VPCMPGTQ   Y10, Y6, Y9
-	VBLENDVPD  Y9, Y6, Y10, Y9
-	VMOVDQU    Y9, Y6
+	VBLENDVPD  Y9, Y6, Y10, Y6
 	VPCMPGTQ   Y11, Y7, Y9
-	VBLENDVPD  Y9, Y7, Y11, Y9
-	VMOVDQU    Y9, Y7
+	VBLENDVPD  Y9, Y7, Y11, Y7
 	VPCMPGTQ   Y12, Y8, Y9
-	VBLENDVPD  Y9, Y8, Y12, Y9
-	VMOVDQU    Y9, Y8
+	VBLENDVPD  Y9, Y8, Y12, Y8
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -16174,8 +16793,7 @@ l3:
 	VBLENDVPD Y6, Y4, Y5, Y5
 	VMOVDQU   Y5, 96(R8)
 	MOVQ      tileBytes+56(FP), R11
-	LEAQ      (R8)(R11*1), R11
-	MOVQ      R11, R8
+	LEAQ      (R8)(R11*1), R8
 	ADDQ      $+128, R9
 	ADDQ      $-1, R10
 	TESTQ     R10, R10
@@ -16183,8 +16801,7 @@ l3:
 	ADDQ      $+128, AX
 	MOVQ      block+32(FP), R8
 	IMULQ     DX, R8
-	LEAQ      (BX)(R8*1), R8
-	MOVQ      R8, BX
+	LEAQ      (BX)(R8*1), BX
 	ADDQ      $-1, DI
 	TESTQ     DI, DI
 	JGT       l1
@@ -16214,8 +16831,7 @@ l1:
 	VPCMPGTD  Y2, Y1, Y5
 	VBLENDVPS Y5, Y6, Y3, Y5
 	VMOVDQU   Y5, 32(AX)
-	VPADDD    Y4, Y2, Y5
-	VMOVDQU   Y5, Y2
+	VPADDD    Y4, Y2, Y2
 	ADDQ      $+64, AX
 	ADDQ      $-1, BX
 	TESTQ     BX, BX
@@ -16256,8 +16872,7 @@ l1:
 	VPCMPGTQ  Y4, Y3, Y7
 	VBLENDVPD Y7, Y10, Y5, Y7
 	VMOVDQU   Y7, 96(AX)
-	VPADDQ    Y6, Y4, Y7
-	VMOVDQU   Y7, Y4
+	VPADDQ    Y6, Y4, Y4
 	ADDQ      $+128, AX
 	ADDQ      $-1, BX
 	TESTQ     BX, BX
@@ -16265,389 +16880,354 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x4x1(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX2x4x1(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x06, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU      (SI), Y4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x06, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU      (DX), Y4
 	VPSLLVD      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
 	VPOR         Y3, Y4, Y4
 	VPSUBD       Y2, Y3, Y5
-	VMOVDQU      64(SI), Y6
+	VMOVDQU      64(DX), Y6
 	VPSLLVD      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBD       Y2, Y5, Y5
 	VPMAXSD      Y4, Y6, Y4
-	VMOVDQU      128(SI), Y6
+	VMOVDQU      128(DX), Y6
 	VPSLLVD      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBD       Y2, Y5, Y5
 	VPMAXSD      Y4, Y6, Y4
-	VMOVDQU      192(SI), Y6
+	VMOVDQU      192(DX), Y6
 	VPSLLVD      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
-	VPSUBD       Y2, Y5, Y5
+	VPSUBD       Y2, Y5, Y3
 	VPMAXSD      Y4, Y6, Y4
-	VMOVDQU      Y5, Y3
-	ADDQ         $+256, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	ADDQ         $+128, AX
-	CMPQ         SI, DI
+	ADDQ         $+256, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU    (SI), Y5
-	VPSLLVD    Y0, Y5, Y5
-	VPAND      Y1, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBD     Y2, Y3, Y6
-	VMOVDQU    64(SI), Y7
-	VPSLLVD    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y6, Y7, Y7
-	VPSUBD     Y2, Y6, Y6
-	VPMAXSD    Y5, Y7, Y5
-	VMOVDQU    128(SI), Y7
-	VPSLLVD    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y6, Y7, Y7
-	VPSUBD     Y2, Y6, Y6
-	VPMAXSD    Y5, Y7, Y5
-	VMOVDQU    192(SI), Y7
-	VPSLLVD    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y6, Y7, Y7
-	VPSUBD     Y2, Y6, Y6
-	VPMAXSD    Y5, Y7, Y5
-	VMOVDQU    Y6, Y3
-	ADDQ       $+256, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       $+128, AX
-	VPMAXSD    Y5, Y4, Y5
-	VMOVDQU    Y5, Y4
-	CMPQ       SI, DI
-	JLT        l3
+	VMOVDQU (DX), Y5
+	VPSLLVD Y0, Y5, Y5
+	VPAND   Y1, Y5, Y5
+	VPOR    Y3, Y5, Y5
+	VPSUBD  Y2, Y3, Y6
+	VMOVDQU 64(DX), Y7
+	VPSLLVD Y0, Y7, Y7
+	VPAND   Y1, Y7, Y7
+	VPOR    Y6, Y7, Y7
+	VPSUBD  Y2, Y6, Y6
+	VPMAXSD Y5, Y7, Y5
+	VMOVDQU 128(DX), Y7
+	VPSLLVD Y0, Y7, Y7
+	VPAND   Y1, Y7, Y7
+	VPOR    Y6, Y7, Y7
+	VPSUBD  Y2, Y6, Y6
+	VPMAXSD Y5, Y7, Y5
+	VMOVDQU 192(DX), Y7
+	VPSLLVD Y0, Y7, Y7
+	VPAND   Y1, Y7, Y7
+	VPOR    Y6, Y7, Y7
+	VPSUBD  Y2, Y6, Y3
+	VPMAXSD Y5, Y7, Y5
+	ADDQ    $+256, DX
+	VPMAXSD Y5, Y4, Y4
+	CMPQ    DX, SI
+	JLT     l3
 
 l2:
-	VMOVDQU Y4, (BX)
+	VMOVDQU Y4, (AX)
+	ADDQ    $+32, AX
 	ADDQ    $+32, BX
-	ADDQ    $+32, CX
-	ADDQ    $-8, DX
-	TESTQ   DX, DX
+	ADDQ    $-8, CX
+	TESTQ   CX, CX
 	JGT     l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x4x2(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX2x4x2(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x06, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU      (SI), Y4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x06, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU      (DX), Y4
 	VPSLLVD      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
 	VPOR         Y3, Y4, Y4
 	VPSUBD       Y2, Y3, Y5
-	VMOVDQU      64(SI), Y6
+	VMOVDQU      64(DX), Y6
 	VPSLLVD      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBD       Y2, Y5, Y5
 	VPMAXSD      Y6, Y4, Y7
 	VPMINSD      Y6, Y4, Y4
-	VMOVDQU      128(SI), Y6
+	VMOVDQU      128(DX), Y6
 	VPSLLVD      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBD       Y2, Y5, Y5
-	VMOVDQU      192(SI), Y8
+	VMOVDQU      192(DX), Y8
 	VPSLLVD      Y0, Y8, Y8
 	VPAND        Y1, Y8, Y8
 	VPOR         Y5, Y8, Y8
-	VPSUBD       Y2, Y5, Y5
-	VPMAXSD      Y8, Y6, Y9
+	VPSUBD       Y2, Y5, Y3
+	VPMAXSD      Y8, Y6, Y5
 	VPMINSD      Y8, Y6, Y6
-	VPMAXSD      Y4, Y9, Y4
-	VPMAXSD      Y7, Y6, Y6
-	VPMAXSD      Y6, Y4, Y7
-	VPMINSD      Y6, Y4, Y4
-	VMOVDQU      Y5, Y3
-	ADDQ         $+256, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	ADDQ         $+128, AX
-	CMPQ         SI, DI
+	VPMAXSD      Y4, Y5, Y4
+	VPMAXSD      Y7, Y6, Y5
+	VPMAXSD      Y5, Y4, Y6
+	VPMINSD      Y5, Y4, Y4
+	ADDQ         $+256, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU    (SI), Y5
-	VPSLLVD    Y0, Y5, Y5
-	VPAND      Y1, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBD     Y2, Y3, Y6
-	VMOVDQU    64(SI), Y8
-	VPSLLVD    Y0, Y8, Y8
-	VPAND      Y1, Y8, Y8
-	VPOR       Y6, Y8, Y8
-	VPSUBD     Y2, Y6, Y6
-	VPMAXSD    Y8, Y5, Y9
-	VPMINSD    Y8, Y5, Y5
-	VMOVDQU    128(SI), Y8
-	VPSLLVD    Y0, Y8, Y8
-	VPAND      Y1, Y8, Y8
-	VPOR       Y6, Y8, Y8
-	VPSUBD     Y2, Y6, Y6
-	VMOVDQU    192(SI), Y10
-	VPSLLVD    Y0, Y10, Y10
-	VPAND      Y1, Y10, Y10
-	VPOR       Y6, Y10, Y10
-	VPSUBD     Y2, Y6, Y6
-	VPMAXSD    Y10, Y8, Y11
-	VPMINSD    Y10, Y8, Y8
-	VPMAXSD    Y5, Y11, Y5
-	VPMAXSD    Y9, Y8, Y8
-	VPMAXSD    Y8, Y5, Y9
-	VPMINSD    Y8, Y5, Y5
-	VMOVDQU    Y6, Y3
-	ADDQ       $+256, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       $+128, AX
-	VPMAXSD    Y5, Y7, Y5
-	VPMAXSD    Y9, Y4, Y6
-	VPMAXSD    Y6, Y5, Y8
-	VPMINSD    Y6, Y5, Y5
-	VMOVDQU    Y8, Y7
-	VMOVDQU    Y5, Y4
-	CMPQ       SI, DI
-	JLT        l3
+	VMOVDQU (DX), Y5
+	VPSLLVD Y0, Y5, Y5
+	VPAND   Y1, Y5, Y5
+	VPOR    Y3, Y5, Y5
+	VPSUBD  Y2, Y3, Y7
+	VMOVDQU 64(DX), Y8
+	VPSLLVD Y0, Y8, Y8
+	VPAND   Y1, Y8, Y8
+	VPOR    Y7, Y8, Y8
+	VPSUBD  Y2, Y7, Y7
+	VPMAXSD Y8, Y5, Y9
+	VPMINSD Y8, Y5, Y5
+	VMOVDQU 128(DX), Y8
+	VPSLLVD Y0, Y8, Y8
+	VPAND   Y1, Y8, Y8
+	VPOR    Y7, Y8, Y8
+	VPSUBD  Y2, Y7, Y7
+	VMOVDQU 192(DX), Y10
+	VPSLLVD Y0, Y10, Y10
+	VPAND   Y1, Y10, Y10
+	VPOR    Y7, Y10, Y10
+	VPSUBD  Y2, Y7, Y3
+	VPMAXSD Y10, Y8, Y7
+	VPMINSD Y10, Y8, Y8
+	VPMAXSD Y5, Y7, Y5
+	VPMAXSD Y9, Y8, Y7
+	VPMAXSD Y7, Y5, Y8
+	VPMINSD Y7, Y5, Y5
+	ADDQ    $+256, DX
+	VPMAXSD Y5, Y6, Y5
+	VPMAXSD Y8, Y4, Y7
+	VPMAXSD Y7, Y5, Y6
+	VPMINSD Y7, Y5, Y4
+	CMPQ    DX, SI
+	JLT     l3
 
 l2:
-	VMOVDQU Y7, (BX)
-	VMOVDQU Y4, 64(BX)
+	VMOVDQU Y6, (AX)
+	VMOVDQU Y4, 64(AX)
+	ADDQ    $+32, AX
 	ADDQ    $+32, BX
-	ADDQ    $+32, CX
-	ADDQ    $-8, DX
-	TESTQ   DX, DX
+	ADDQ    $-8, CX
+	TESTQ   CX, CX
 	JGT     l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x4x4(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX2x4x4(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x06, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU      (SI), Y4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x06, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU      (DX), Y4
 	VPSLLVD      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
 	VPOR         Y3, Y4, Y4
 	VPSUBD       Y2, Y3, Y5
-	VMOVDQU      64(SI), Y6
+	VMOVDQU      64(DX), Y6
 	VPSLLVD      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBD       Y2, Y5, Y5
 	VPMAXSD      Y6, Y4, Y7
 	VPMINSD      Y6, Y4, Y4
-	VMOVDQU      128(SI), Y6
+	VMOVDQU      128(DX), Y6
 	VPSLLVD      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBD       Y2, Y5, Y5
-	VMOVDQU      192(SI), Y8
+	VMOVDQU      192(DX), Y8
 	VPSLLVD      Y0, Y8, Y8
 	VPAND        Y1, Y8, Y8
 	VPOR         Y5, Y8, Y8
-	VPSUBD       Y2, Y5, Y5
-	VPMAXSD      Y8, Y6, Y9
+	VPSUBD       Y2, Y5, Y3
+	VPMAXSD      Y8, Y6, Y5
 	VPMINSD      Y8, Y6, Y6
-	VPMAXSD      Y9, Y7, Y8
-	VPMINSD      Y9, Y7, Y7
-	VPMAXSD      Y6, Y4, Y9
+	VPMAXSD      Y5, Y7, Y8
+	VPMINSD      Y5, Y7, Y5
+	VPMAXSD      Y6, Y4, Y7
 	VPMINSD      Y6, Y4, Y4
-	VPMAXSD      Y7, Y9, Y6
-	VPMINSD      Y7, Y9, Y7
-	VMOVDQU      Y5, Y3
-	ADDQ         $+256, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	ADDQ         $+128, AX
-	CMPQ         SI, DI
+	VPMAXSD      Y5, Y7, Y6
+	VPMINSD      Y5, Y7, Y5
+	ADDQ         $+256, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU    (SI), Y5
-	VPSLLVD    Y0, Y5, Y5
-	VPAND      Y1, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBD     Y2, Y3, Y9
-	VMOVDQU    64(SI), Y10
-	VPSLLVD    Y0, Y10, Y10
-	VPAND      Y1, Y10, Y10
-	VPOR       Y9, Y10, Y10
-	VPSUBD     Y2, Y9, Y9
-	VPMAXSD    Y10, Y5, Y11
-	VPMINSD    Y10, Y5, Y5
-	VMOVDQU    128(SI), Y10
-	VPSLLVD    Y0, Y10, Y10
-	VPAND      Y1, Y10, Y10
-	VPOR       Y9, Y10, Y10
-	VPSUBD     Y2, Y9, Y9
-	VMOVDQU    192(SI), Y12
-	VPSLLVD    Y0, Y12, Y12
-	VPAND      Y1, Y12, Y12
-	VPOR       Y9, Y12, Y12
-	VPSUBD     Y2, Y9, Y9
-	VPMAXSD    Y12, Y10, Y13
-	VPMINSD    Y12, Y10, Y10
-	VPMAXSD    Y13, Y11, Y12
-	VPMINSD    Y13, Y11, Y11
-	VPMAXSD    Y10, Y5, Y13
-	VPMINSD    Y10, Y5, Y5
-	VPMAXSD    Y11, Y13, Y10
-	VPMINSD    Y11, Y13, Y11
-	VMOVDQU    Y9, Y3
-	ADDQ       $+256, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       $+128, AX
-	VPMAXSD    Y5, Y8, Y5
-	VPMAXSD    Y11, Y6, Y9
-	VPMAXSD    Y10, Y7, Y10
-	VPMAXSD    Y12, Y4, Y11
-	VPMAXSD    Y10, Y5, Y12
-	VPMINSD    Y10, Y5, Y5
-	VPMAXSD    Y11, Y9, Y10
-	VPMINSD    Y11, Y9, Y9
-	VPMAXSD    Y10, Y12, Y11
-	VPMINSD    Y10, Y12, Y10
-	VPMAXSD    Y9, Y5, Y12
-	VPMINSD    Y9, Y5, Y5
-	VMOVDQU    Y11, Y8
-	VMOVDQU    Y10, Y6
-	VMOVDQU    Y12, Y7
-	VMOVDQU    Y5, Y4
-	CMPQ       SI, DI
-	JLT        l3
+	VMOVDQU (DX), Y7
+	VPSLLVD Y0, Y7, Y7
+	VPAND   Y1, Y7, Y7
+	VPOR    Y3, Y7, Y7
+	VPSUBD  Y2, Y3, Y9
+	VMOVDQU 64(DX), Y10
+	VPSLLVD Y0, Y10, Y10
+	VPAND   Y1, Y10, Y10
+	VPOR    Y9, Y10, Y10
+	VPSUBD  Y2, Y9, Y9
+	VPMAXSD Y10, Y7, Y11
+	VPMINSD Y10, Y7, Y7
+	VMOVDQU 128(DX), Y10
+	VPSLLVD Y0, Y10, Y10
+	VPAND   Y1, Y10, Y10
+	VPOR    Y9, Y10, Y10
+	VPSUBD  Y2, Y9, Y9
+	VMOVDQU 192(DX), Y12
+	VPSLLVD Y0, Y12, Y12
+	VPAND   Y1, Y12, Y12
+	VPOR    Y9, Y12, Y12
+	VPSUBD  Y2, Y9, Y3
+	VPMAXSD Y12, Y10, Y9
+	VPMINSD Y12, Y10, Y10
+	VPMAXSD Y9, Y11, Y12
+	VPMINSD Y9, Y11, Y9
+	VPMAXSD Y10, Y7, Y11
+	VPMINSD Y10, Y7, Y7
+	VPMAXSD Y9, Y11, Y10
+	VPMINSD Y9, Y11, Y9
+	ADDQ    $+256, DX
+	VPMAXSD Y7, Y8, Y7
+	VPMAXSD Y9, Y6, Y9
+	VPMAXSD Y10, Y5, Y10
+	VPMAXSD Y12, Y4, Y11
+	VPMAXSD Y10, Y7, Y12
+	VPMINSD Y10, Y7, Y7
+	VPMAXSD Y11, Y9, Y10
+	VPMINSD Y11, Y9, Y9
+	VPMAXSD Y10, Y12, Y8
+	VPMINSD Y10, Y12, Y6
+	VPMAXSD Y9, Y7, Y5
+	VPMINSD Y9, Y7, Y4
+	CMPQ    DX, SI
+	JLT     l3
 
 l2:
-	VMOVDQU Y8, (BX)
-	VMOVDQU Y6, 64(BX)
-	VMOVDQU Y7, 128(BX)
-	VMOVDQU Y4, 192(BX)
+	VMOVDQU Y8, (AX)
+	VMOVDQU Y6, 64(AX)
+	VMOVDQU Y5, 128(AX)
+	VMOVDQU Y4, 192(AX)
+	ADDQ    $+32, AX
 	ADDQ    $+32, BX
-	ADDQ    $+32, CX
-	ADDQ    $-8, DX
-	TESTQ   DX, DX
+	ADDQ    $-8, CX
+	TESTQ   CX, CX
 	JGT     l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x4x8(SB), $256-80
+TEXT ·topAVX2x4x8(SB), $224-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x06, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU      (SI), Y4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x06, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU      (DX), Y4
 	VPSLLVD      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
 	VPOR         Y3, Y4, Y4
 	VPSUBD       Y2, Y3, Y5
-	VMOVDQU      64(SI), Y6
+	VMOVDQU      64(DX), Y6
 	VPSLLVD      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBD       Y2, Y5, Y5
 	VPMAXSD      Y6, Y4, Y7
 	VPMINSD      Y6, Y4, Y4
-	VMOVDQU      128(SI), Y6
+	VMOVDQU      128(DX), Y6
 	VPSLLVD      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBD       Y2, Y5, Y5
-	VMOVDQU      192(SI), Y8
+	VMOVDQU      192(DX), Y8
 	VPSLLVD      Y0, Y8, Y8
 	VPAND        Y1, Y8, Y8
 	VPOR         Y5, Y8, Y8
@@ -16660,260 +17240,242 @@ l1:
 	VPMINSD      Y6, Y4, Y4
 	VPMAXSD      Y7, Y9, Y6
 	VPMINSD      Y7, Y9, Y7
-	VMOVDQU      256(SI), Y9
+	VMOVDQU      256(DX), Y9
 	VPSLLVD      Y0, Y9, Y9
 	VPAND        Y1, Y9, Y9
 	VPOR         Y5, Y9, Y9
 	VPSUBD       Y2, Y5, Y5
-	VMOVDQU      320(SI), Y10
+	VMOVDQU      320(DX), Y10
 	VPSLLVD      Y0, Y10, Y10
 	VPAND        Y1, Y10, Y10
 	VPOR         Y5, Y10, Y10
 	VPSUBD       Y2, Y5, Y5
 	VPMAXSD      Y10, Y9, Y11
 	VPMINSD      Y10, Y9, Y9
-	VMOVDQU      384(SI), Y10
+	VMOVDQU      384(DX), Y10
 	VPSLLVD      Y0, Y10, Y10
 	VPAND        Y1, Y10, Y10
 	VPOR         Y5, Y10, Y10
 	VPSUBD       Y2, Y5, Y5
-	VMOVDQU      448(SI), Y12
+	VMOVDQU      448(DX), Y12
 	VPSLLVD      Y0, Y12, Y12
 	VPAND        Y1, Y12, Y12
 	VPOR         Y5, Y12, Y12
-	VPSUBD       Y2, Y5, Y5
-	VPMAXSD      Y12, Y10, Y13
+	VPSUBD       Y2, Y5, Y3
+	VPMAXSD      Y12, Y10, Y5
 	VPMINSD      Y12, Y10, Y10
-	VPMAXSD      Y13, Y11, Y12
-	VPMINSD      Y13, Y11, Y11
-	VPMAXSD      Y10, Y9, Y13
+	VPMAXSD      Y5, Y11, Y12
+	VPMINSD      Y5, Y11, Y5
+	VPMAXSD      Y10, Y9, Y11
 	VPMINSD      Y10, Y9, Y9
-	VPMAXSD      Y11, Y13, Y10
-	VPMINSD      Y11, Y13, Y11
-	VPMAXSD      Y12, Y8, Y13
-	VMOVDQU      Y13, (R14)
+	VPMAXSD      Y5, Y11, Y10
+	VPMINSD      Y5, Y11, Y5
+	VPMAXSD      Y12, Y8, Y11
+	VMOVDQU      Y11, (R14)
 	VPMINSD      Y12, Y8, Y8
-	VPMAXSD      Y11, Y7, Y12
-	VPMINSD      Y11, Y7, Y7
-	VPMAXSD      Y8, Y12, Y11
-	VPMINSD      Y8, Y12, Y8
-	VPMAXSD      Y10, Y6, Y12
+	VPMAXSD      Y5, Y7, Y11
+	VPMINSD      Y5, Y7, Y5
+	VPMAXSD      Y8, Y11, Y7
+	VPMINSD      Y8, Y11, Y8
+	VPMAXSD      Y10, Y6, Y11
 	VPMINSD      Y10, Y6, Y6
 	VPMAXSD      Y9, Y4, Y10
 	VPMINSD      Y9, Y4, Y4
 	VMOVDQU      Y4, 32(R14)
 	VPMAXSD      Y6, Y10, Y4
 	VPMINSD      Y6, Y10, Y6
-	VPMAXSD      Y11, Y12, Y9
+	VPMAXSD      Y7, Y11, Y9
 	VMOVDQU      Y9, 64(R14)
-	VPMINSD      Y11, Y12, Y9
-	VMOVDQU      Y9, 96(R14)
-	VPMAXSD      Y8, Y4, Y9
-	VMOVDQU      Y9, 128(R14)
+	VPMINSD      Y7, Y11, Y7
+	VMOVDQU      Y7, 96(R14)
+	VPMAXSD      Y8, Y4, Y7
+	VMOVDQU      Y7, 128(R14)
 	VPMINSD      Y8, Y4, Y4
 	VMOVDQU      Y4, 160(R14)
-	VPMAXSD      Y7, Y6, Y4
-	VMOVDQU      Y4, 192(R14)
-	VPMINSD      Y7, Y6, Y4
-	VMOVDQU      Y5, Y3
-	ADDQ         $+512, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	ADDQ         $+256, AX
-	CMPQ         SI, DI
+	VPMAXSD      Y5, Y6, Y4
+	VPMINSD      Y5, Y6, Y5
+	ADDQ         $+512, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU    (SI), Y5
-	VPSLLVD    Y0, Y5, Y5
-	VPAND      Y1, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBD     Y2, Y3, Y6
-	VMOVDQU    64(SI), Y7
-	VPSLLVD    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y6, Y7, Y7
-	VPSUBD     Y2, Y6, Y6
-	VPMAXSD    Y7, Y5, Y8
-	VPMINSD    Y7, Y5, Y5
-	VMOVDQU    128(SI), Y7
-	VPSLLVD    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y6, Y7, Y7
-	VPSUBD     Y2, Y6, Y6
-	VMOVDQU    192(SI), Y9
-	VPSLLVD    Y0, Y9, Y9
-	VPAND      Y1, Y9, Y9
-	VPOR       Y6, Y9, Y9
-	VPSUBD     Y2, Y6, Y6
-	VPMAXSD    Y9, Y7, Y10
-	VPMINSD    Y9, Y7, Y7
-	VPMAXSD    Y10, Y8, Y9
-	VPMINSD    Y10, Y8, Y8
-	VPMAXSD    Y7, Y5, Y10
-	VPMINSD    Y7, Y5, Y5
-	VPMAXSD    Y8, Y10, Y7
-	VPMINSD    Y8, Y10, Y8
-	VMOVDQU    256(SI), Y10
-	VPSLLVD    Y0, Y10, Y10
-	VPAND      Y1, Y10, Y10
-	VPOR       Y6, Y10, Y10
-	VPSUBD     Y2, Y6, Y6
-	VMOVDQU    320(SI), Y11
-	VPSLLVD    Y0, Y11, Y11
-	VPAND      Y1, Y11, Y11
-	VPOR       Y6, Y11, Y11
-	VPSUBD     Y2, Y6, Y6
-	VPMAXSD    Y11, Y10, Y12
-	VPMINSD    Y11, Y10, Y10
-	VMOVDQU    384(SI), Y11
-	VPSLLVD    Y0, Y11, Y11
-	VPAND      Y1, Y11, Y11
-	VPOR       Y6, Y11, Y11
-	VPSUBD     Y2, Y6, Y6
-	VMOVDQU    448(SI), Y13
-	VPSLLVD    Y0, Y13, Y13
-	VPAND      Y1, Y13, Y13
-	VPOR       Y6, Y13, Y13
-	VPSUBD     Y2, Y6, Y6
-	VPMAXSD    Y13, Y11, Y14
-	VPMINSD    Y13, Y11, Y11
-	VPMAXSD    Y14, Y12, Y13
-	VPMINSD    Y14, Y12, Y12
-	VPMAXSD    Y11, Y10, Y14
-	VPMINSD    Y11, Y10, Y10
-	VPMAXSD    Y12, Y14, Y11
-	VPMINSD    Y12, Y14, Y12
-	VPMAXSD    Y13, Y9, Y14
-	VPMINSD    Y13, Y9, Y9
-	VPMAXSD    Y12, Y8, Y13
-	VPMINSD    Y12, Y8, Y8
-	VPMAXSD    Y9, Y13, Y12
-	VPMINSD    Y9, Y13, Y9
-	VPMAXSD    Y11, Y7, Y13
-	VPMINSD    Y11, Y7, Y7
-	VPMAXSD    Y10, Y5, Y11
-	VPMINSD    Y10, Y5, Y5
-	VPMAXSD    Y7, Y11, Y10
-	VPMINSD    Y7, Y11, Y7
-	VPMAXSD    Y12, Y13, Y11
-	VPMINSD    Y12, Y13, Y12
-	VPMAXSD    Y9, Y10, Y13
-	VPMINSD    Y9, Y10, Y9
-	VPMAXSD    Y8, Y7, Y10
-	VPMINSD    Y8, Y7, Y7
-	VMOVDQU    Y6, Y3
-	ADDQ       $+512, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       $+256, AX
-	VMOVDQU    (R14), Y6
-	VPMAXSD    Y5, Y6, Y5
-	VMOVDQU    64(R14), Y6
-	VPMAXSD    Y7, Y6, Y6
-	VMOVDQU    96(R14), Y7
-	VPMAXSD    Y10, Y7, Y7
-	VMOVDQU    128(R14), Y8
-	VPMAXSD    Y9, Y8, Y8
-	VMOVDQU    160(R14), Y9
-	VPMAXSD    Y13, Y9, Y9
-	VMOVDQU    192(R14), Y10
-	VPMAXSD    Y12, Y10, Y10
-	VPMAXSD    Y11, Y4, Y11
-	VMOVDQU    32(R14), Y12
-	VPMAXSD    Y14, Y12, Y12
-	VPMAXSD    Y9, Y5, Y13
-	VPMINSD    Y9, Y5, Y5
-	VPMAXSD    Y10, Y6, Y9
-	VPMINSD    Y10, Y6, Y6
-	VPMAXSD    Y11, Y7, Y10
-	VPMINSD    Y11, Y7, Y7
-	VPMAXSD    Y12, Y8, Y11
-	VPMINSD    Y12, Y8, Y8
-	VPMAXSD    Y10, Y13, Y12
-	VPMINSD    Y10, Y13, Y10
-	VPMAXSD    Y11, Y9, Y13
-	VPMINSD    Y11, Y9, Y9
-	VPMAXSD    Y13, Y12, Y11
-	VPMINSD    Y13, Y12, Y12
-	VPMAXSD    Y9, Y10, Y13
-	VPMINSD    Y9, Y10, Y9
-	VPMAXSD    Y7, Y5, Y10
-	VPMINSD    Y7, Y5, Y5
-	VPMAXSD    Y8, Y6, Y7
-	VPMINSD    Y8, Y6, Y6
-	VPMAXSD    Y7, Y10, Y8
-	VPMINSD    Y7, Y10, Y7
-	VPMAXSD    Y6, Y5, Y10
-	VPMINSD    Y6, Y5, Y5
-	VMOVDQU    Y11, (R14)
-	VMOVDQU    Y12, 64(R14)
-	VMOVDQU    Y13, 96(R14)
-	VMOVDQU    Y9, 128(R14)
-	VMOVDQU    Y8, 160(R14)
-	VMOVDQU    Y7, 192(R14)
-	VMOVDQU    Y10, Y4
-	VMOVDQU    Y5, 32(R14)
-	CMPQ       SI, DI
-	JLT        l3
+	VMOVDQU (DX), Y6
+	VPSLLVD Y0, Y6, Y6
+	VPAND   Y1, Y6, Y6
+	VPOR    Y3, Y6, Y6
+	VPSUBD  Y2, Y3, Y7
+	VMOVDQU 64(DX), Y8
+	VPSLLVD Y0, Y8, Y8
+	VPAND   Y1, Y8, Y8
+	VPOR    Y7, Y8, Y8
+	VPSUBD  Y2, Y7, Y7
+	VPMAXSD Y8, Y6, Y9
+	VPMINSD Y8, Y6, Y6
+	VMOVDQU 128(DX), Y8
+	VPSLLVD Y0, Y8, Y8
+	VPAND   Y1, Y8, Y8
+	VPOR    Y7, Y8, Y8
+	VPSUBD  Y2, Y7, Y7
+	VMOVDQU 192(DX), Y10
+	VPSLLVD Y0, Y10, Y10
+	VPAND   Y1, Y10, Y10
+	VPOR    Y7, Y10, Y10
+	VPSUBD  Y2, Y7, Y7
+	VPMAXSD Y10, Y8, Y11
+	VPMINSD Y10, Y8, Y8
+	VPMAXSD Y11, Y9, Y10
+	VPMINSD Y11, Y9, Y9
+	VPMAXSD Y8, Y6, Y11
+	VPMINSD Y8, Y6, Y6
+	VPMAXSD Y9, Y11, Y8
+	VPMINSD Y9, Y11, Y9
+	VMOVDQU 256(DX), Y11
+	VPSLLVD Y0, Y11, Y11
+	VPAND   Y1, Y11, Y11
+	VPOR    Y7, Y11, Y11
+	VPSUBD  Y2, Y7, Y7
+	VMOVDQU 320(DX), Y12
+	VPSLLVD Y0, Y12, Y12
+	VPAND   Y1, Y12, Y12
+	VPOR    Y7, Y12, Y12
+	VPSUBD  Y2, Y7, Y7
+	VPMAXSD Y12, Y11, Y13
+	VPMINSD Y12, Y11, Y11
+	VMOVDQU 384(DX), Y12
+	VPSLLVD Y0, Y12, Y12
+	VPAND   Y1, Y12, Y12
+	VPOR    Y7, Y12, Y12
+	VPSUBD  Y2, Y7, Y7
+	VMOVDQU 448(DX), Y14
+	VPSLLVD Y0, Y14, Y14
+	VPAND   Y1, Y14, Y14
+	VPOR    Y7, Y14, Y14
+	VPSUBD  Y2, Y7, Y3
+	VPMAXSD Y14, Y12, Y7
+	VPMINSD Y14, Y12, Y12
+	VPMAXSD Y7, Y13, Y14
+	VPMINSD Y7, Y13, Y7
+	VPMAXSD Y12, Y11, Y13
+	VPMINSD Y12, Y11, Y11
+	VPMAXSD Y7, Y13, Y12
+	VPMINSD Y7, Y13, Y7
+	VPMAXSD Y14, Y10, Y13
+	VPMINSD Y14, Y10, Y10
+	VPMAXSD Y7, Y9, Y14
+	VPMINSD Y7, Y9, Y7
+	VPMAXSD Y10, Y14, Y9
+	VPMINSD Y10, Y14, Y10
+	VPMAXSD Y12, Y8, Y14
+	VPMINSD Y12, Y8, Y8
+	VPMAXSD Y11, Y6, Y12
+	VPMINSD Y11, Y6, Y6
+	VPMAXSD Y8, Y12, Y11
+	VPMINSD Y8, Y12, Y8
+	VPMAXSD Y9, Y14, Y12
+	VPMINSD Y9, Y14, Y9
+	VPMAXSD Y10, Y11, Y14
+	VPMINSD Y10, Y11, Y10
+	VPMAXSD Y7, Y8, Y11
+	VPMINSD Y7, Y8, Y7
+	ADDQ    $+512, DX
+	VMOVDQU (R14), Y8
+	VPMAXSD Y6, Y8, Y6
+	VMOVDQU 64(R14), Y8
+	VPMAXSD Y7, Y8, Y7
+	VMOVDQU 96(R14), Y8
+	VPMAXSD Y11, Y8, Y8
+	VMOVDQU 128(R14), Y11
+	VPMAXSD Y10, Y11, Y10
+	VMOVDQU 160(R14), Y11
+	VPMAXSD Y14, Y11, Y11
+	VPMAXSD Y9, Y4, Y9
+	VPMAXSD Y12, Y5, Y12
+	VMOVDQU 32(R14), Y14
+	VPMAXSD Y13, Y14, Y13
+	VPMAXSD Y11, Y6, Y14
+	VPMINSD Y11, Y6, Y6
+	VPMAXSD Y9, Y7, Y11
+	VPMINSD Y9, Y7, Y7
+	VPMAXSD Y12, Y8, Y9
+	VPMINSD Y12, Y8, Y8
+	VPMAXSD Y13, Y10, Y12
+	VPMINSD Y13, Y10, Y10
+	VPMAXSD Y9, Y14, Y13
+	VPMINSD Y9, Y14, Y9
+	VPMAXSD Y12, Y11, Y14
+	VPMINSD Y12, Y11, Y11
+	VPMAXSD Y14, Y13, Y12
+	VPMINSD Y14, Y13, Y13
+	VPMAXSD Y11, Y9, Y14
+	VPMINSD Y11, Y9, Y9
+	VPMAXSD Y8, Y6, Y11
+	VPMINSD Y8, Y6, Y6
+	VPMAXSD Y10, Y7, Y8
+	VPMINSD Y10, Y7, Y7
+	VPMAXSD Y8, Y11, Y10
+	VPMINSD Y8, Y11, Y4
+	VPMAXSD Y7, Y6, Y5
+	VPMINSD Y7, Y6, Y6
+	VMOVDQU Y12, (R14)
+	VMOVDQU Y13, 64(R14)
+	VMOVDQU Y14, 96(R14)
+	VMOVDQU Y9, 128(R14)
+	VMOVDQU Y10, 160(R14)
+	VMOVDQU Y6, 32(R14)
+	CMPQ    DX, SI
+	JLT     l3
 
 l2:
 	VMOVDQU (R14), Y3
-	VMOVDQU Y3, (BX)
+	VMOVDQU Y3, (AX)
 	VMOVDQU 64(R14), Y3
-	VMOVDQU Y3, 64(BX)
+	VMOVDQU Y3, 64(AX)
 	VMOVDQU 96(R14), Y3
-	VMOVDQU Y3, 128(BX)
+	VMOVDQU Y3, 128(AX)
 	VMOVDQU 128(R14), Y3
-	VMOVDQU Y3, 192(BX)
+	VMOVDQU Y3, 192(AX)
 	VMOVDQU 160(R14), Y3
-	VMOVDQU Y3, 256(BX)
-	VMOVDQU 192(R14), Y3
-	VMOVDQU Y3, 320(BX)
-	VMOVDQU Y4, 384(BX)
+	VMOVDQU Y3, 256(AX)
+	VMOVDQU Y4, 320(AX)
+	VMOVDQU Y5, 384(AX)
 	VMOVDQU 32(R14), Y3
-	VMOVDQU Y3, 448(BX)
+	VMOVDQU Y3, 448(AX)
+	ADDQ    $+32, AX
 	ADDQ    $+32, BX
-	ADDQ    $+32, CX
-	ADDQ    $-8, DX
-	TESTQ   DX, DX
+	ADDQ    $-8, CX
+	TESTQ   CX, CX
 	JGT     l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x4x16(SB), $800-80
+TEXT ·topAVX2x4x16(SB), $800-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      Y0, (R14)
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      Y0, 32(R14)
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      Y0, 64(R14)
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X0
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x06, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU      (SI), Y1
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x06, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU      (DX), Y1
 	VMOVDQU      (R14), Y2
 	VPSLLVD      Y2, Y1, Y1
 	VMOVDQU      32(R14), Y3
@@ -16922,19 +17484,19 @@ l1:
 	VMOVDQU      64(R14), Y4
 	VMOVDQU      Y0, 96(R14)
 	VPSUBD       Y4, Y0, Y0
-	VMOVDQU      64(SI), Y5
+	VMOVDQU      64(DX), Y5
 	VPSLLVD      Y2, Y5, Y5
 	VPAND        Y3, Y5, Y5
 	VPOR         Y0, Y5, Y5
 	VPSUBD       Y4, Y0, Y0
 	VPMAXSD      Y5, Y1, Y6
 	VPMINSD      Y5, Y1, Y1
-	VMOVDQU      128(SI), Y5
+	VMOVDQU      128(DX), Y5
 	VPSLLVD      Y2, Y5, Y5
 	VPAND        Y3, Y5, Y5
 	VPOR         Y0, Y5, Y5
 	VPSUBD       Y4, Y0, Y0
-	VMOVDQU      192(SI), Y7
+	VMOVDQU      192(DX), Y7
 	VPSLLVD      Y2, Y7, Y7
 	VPAND        Y3, Y7, Y7
 	VPOR         Y0, Y7, Y7
@@ -16947,24 +17509,24 @@ l1:
 	VPMINSD      Y5, Y1, Y1
 	VPMAXSD      Y6, Y8, Y5
 	VPMINSD      Y6, Y8, Y6
-	VMOVDQU      256(SI), Y8
+	VMOVDQU      256(DX), Y8
 	VPSLLVD      Y2, Y8, Y8
 	VPAND        Y3, Y8, Y8
 	VPOR         Y0, Y8, Y8
 	VPSUBD       Y4, Y0, Y0
-	VMOVDQU      320(SI), Y9
+	VMOVDQU      320(DX), Y9
 	VPSLLVD      Y2, Y9, Y9
 	VPAND        Y3, Y9, Y9
 	VPOR         Y0, Y9, Y9
 	VPSUBD       Y4, Y0, Y0
 	VPMAXSD      Y9, Y8, Y10
 	VPMINSD      Y9, Y8, Y8
-	VMOVDQU      384(SI), Y9
+	VMOVDQU      384(DX), Y9
 	VPSLLVD      Y2, Y9, Y9
 	VPAND        Y3, Y9, Y9
 	VPOR         Y0, Y9, Y9
 	VPSUBD       Y4, Y0, Y0
-	VMOVDQU      448(SI), Y11
+	VMOVDQU      448(DX), Y11
 	VPSLLVD      Y2, Y11, Y11
 	VPAND        Y3, Y11, Y11
 	VPOR         Y0, Y11, Y11
@@ -16995,24 +17557,24 @@ l1:
 	VPMINSD      Y7, Y8, Y7
 	VPMAXSD      Y6, Y5, Y8
 	VPMINSD      Y6, Y5, Y5
-	VMOVDQU      512(SI), Y6
+	VMOVDQU      512(DX), Y6
 	VPSLLVD      Y2, Y6, Y6
 	VPAND        Y3, Y6, Y6
 	VPOR         Y0, Y6, Y6
 	VPSUBD       Y4, Y0, Y0
-	VMOVDQU      576(SI), Y13
+	VMOVDQU      576(DX), Y13
 	VPSLLVD      Y2, Y13, Y13
 	VPAND        Y3, Y13, Y13
 	VPOR         Y0, Y13, Y13
 	VPSUBD       Y4, Y0, Y0
 	VPMAXSD      Y13, Y6, Y14
 	VPMINSD      Y13, Y6, Y6
-	VMOVDQU      640(SI), Y13
+	VMOVDQU      640(DX), Y13
 	VPSLLVD      Y2, Y13, Y13
 	VPAND        Y3, Y13, Y13
 	VPOR         Y0, Y13, Y13
 	VPSUBD       Y4, Y0, Y0
-	VMOVDQU      704(SI), Y15
+	VMOVDQU      704(DX), Y15
 	VPSLLVD      Y2, Y15, Y15
 	VPAND        Y3, Y15, Y15
 	VPOR         Y0, Y15, Y15
@@ -17026,13 +17588,13 @@ l1:
 	VPMINSD      Y13, Y6, Y6
 	VPMAXSD      Y1, Y14, Y13
 	VPMINSD      Y1, Y14, Y1
-	VMOVDQU      768(SI), Y14
+	VMOVDQU      768(DX), Y14
 	VPSLLVD      Y2, Y14, Y14
 	VPAND        Y3, Y14, Y14
 	VPOR         Y0, Y14, Y14
 	VPSUBD       Y4, Y0, Y0
 	VMOVDQU      Y11, 160(R14)
-	VMOVDQU      832(SI), Y11
+	VMOVDQU      832(DX), Y11
 	VPSLLVD      Y2, Y11, Y11
 	VPAND        Y3, Y11, Y11
 	VPOR         Y0, Y11, Y11
@@ -17040,13 +17602,13 @@ l1:
 	VMOVDQU      Y8, 192(R14)
 	VPMAXSD      Y11, Y14, Y8
 	VPMINSD      Y11, Y14, Y11
-	VMOVDQU      896(SI), Y14
+	VMOVDQU      896(DX), Y14
 	VPSLLVD      Y2, Y14, Y14
 	VPAND        Y3, Y14, Y14
 	VPOR         Y0, Y14, Y14
 	VPSUBD       Y4, Y0, Y0
 	VMOVDQU      Y9, 224(R14)
-	VMOVDQU      960(SI), Y9
+	VMOVDQU      960(DX), Y9
 	VPSLLVD      Y2, Y9, Y2
 	VPAND        Y3, Y2, Y2
 	VPOR         Y0, Y2, Y2
@@ -17108,7 +17670,7 @@ l1:
 	VPMAXSD      Y11, Y14, Y15
 	VPMINSD      Y11, Y14, Y11
 	VMOVDQU      128(R14), Y14
-	VMOVDQU      Y0, 160(R14)
+	VMOVDQU      Y0, 96(R14)
 	VPMAXSD      Y2, Y14, Y0
 	VPMINSD      Y2, Y14, Y2
 	VMOVDQU      Y2, 288(R14)
@@ -17148,784 +17710,756 @@ l1:
 	VMOVDQU      Y2, 704(R14)
 	VPMINSD      Y1, Y0, Y0
 	VMOVDQU      Y0, 736(R14)
-	VMOVDQU      160(R14), Y0
+	VMOVDQU      96(R14), Y0
 	VMOVDQU      Y0, 96(R14)
-	ADDQ         $+1024, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	PREFETCHT0   256(AX)
-	PREFETCHT0   320(AX)
-	PREFETCHT0   384(AX)
-	PREFETCHT0   448(AX)
-	ADDQ         $+512, AX
-	CMPQ         SI, DI
+	ADDQ         $+1024, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU    (SI), Y0
-	VMOVDQU    (R14), Y1
-	VPSLLVD    Y1, Y0, Y0
-	VMOVDQU    32(R14), Y2
-	VPAND      Y2, Y0, Y0
-	VMOVDQU    96(R14), Y3
-	VPOR       Y3, Y0, Y0
-	VMOVDQU    64(R14), Y4
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    64(SI), Y5
-	VPSLLVD    Y1, Y5, Y5
-	VPAND      Y2, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBD     Y4, Y3, Y3
-	VPMAXSD    Y5, Y0, Y6
-	VPMINSD    Y5, Y0, Y0
-	VMOVDQU    128(SI), Y5
-	VPSLLVD    Y1, Y5, Y5
-	VPAND      Y2, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    192(SI), Y7
-	VPSLLVD    Y1, Y7, Y7
-	VPAND      Y2, Y7, Y7
-	VPOR       Y3, Y7, Y7
-	VPSUBD     Y4, Y3, Y3
-	VPMAXSD    Y7, Y5, Y8
-	VPMINSD    Y7, Y5, Y5
-	VPMAXSD    Y8, Y6, Y7
-	VPMINSD    Y8, Y6, Y6
-	VPMAXSD    Y5, Y0, Y8
-	VPMINSD    Y5, Y0, Y0
-	VPMAXSD    Y6, Y8, Y5
-	VPMINSD    Y6, Y8, Y6
-	VMOVDQU    256(SI), Y8
-	VPSLLVD    Y1, Y8, Y8
-	VPAND      Y2, Y8, Y8
-	VPOR       Y3, Y8, Y8
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    320(SI), Y9
-	VPSLLVD    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBD     Y4, Y3, Y3
-	VPMAXSD    Y9, Y8, Y10
-	VPMINSD    Y9, Y8, Y8
-	VMOVDQU    384(SI), Y9
-	VPSLLVD    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    448(SI), Y11
-	VPSLLVD    Y1, Y11, Y11
-	VPAND      Y2, Y11, Y11
-	VPOR       Y3, Y11, Y11
-	VPSUBD     Y4, Y3, Y3
-	VPMAXSD    Y11, Y9, Y12
-	VPMINSD    Y11, Y9, Y9
-	VPMAXSD    Y12, Y10, Y11
-	VPMINSD    Y12, Y10, Y10
-	VPMAXSD    Y9, Y8, Y12
-	VPMINSD    Y9, Y8, Y8
-	VPMAXSD    Y10, Y12, Y9
-	VPMINSD    Y10, Y12, Y10
-	VPMAXSD    Y11, Y7, Y12
-	VPMINSD    Y11, Y7, Y7
-	VPMAXSD    Y10, Y6, Y11
-	VPMINSD    Y10, Y6, Y6
-	VPMAXSD    Y7, Y11, Y10
-	VPMINSD    Y7, Y11, Y7
-	VPMAXSD    Y9, Y5, Y11
-	VPMINSD    Y9, Y5, Y5
-	VPMAXSD    Y8, Y0, Y9
-	VPMINSD    Y8, Y0, Y0
-	VPMAXSD    Y5, Y9, Y8
-	VPMINSD    Y5, Y9, Y5
-	VPMAXSD    Y10, Y11, Y9
-	VPMINSD    Y10, Y11, Y10
-	VPMAXSD    Y7, Y8, Y11
-	VPMINSD    Y7, Y8, Y7
-	VPMAXSD    Y6, Y5, Y8
-	VPMINSD    Y6, Y5, Y5
-	VMOVDQU    512(SI), Y6
-	VPSLLVD    Y1, Y6, Y6
-	VPAND      Y2, Y6, Y6
-	VPOR       Y3, Y6, Y6
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    576(SI), Y13
-	VPSLLVD    Y1, Y13, Y13
-	VPAND      Y2, Y13, Y13
-	VPOR       Y3, Y13, Y13
-	VPSUBD     Y4, Y3, Y3
-	VPMAXSD    Y13, Y6, Y14
-	VPMINSD    Y13, Y6, Y6
-	VMOVDQU    640(SI), Y13
-	VPSLLVD    Y1, Y13, Y13
-	VPAND      Y2, Y13, Y13
-	VPOR       Y3, Y13, Y13
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    704(SI), Y15
-	VPSLLVD    Y1, Y15, Y15
-	VPAND      Y2, Y15, Y15
-	VPOR       Y3, Y15, Y15
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    Y0, 160(R14)
-	VPMAXSD    Y15, Y13, Y0
-	VPMINSD    Y15, Y13, Y13
-	VPMAXSD    Y0, Y14, Y15
-	VPMINSD    Y0, Y14, Y0
-	VPMAXSD    Y13, Y6, Y14
-	VPMINSD    Y13, Y6, Y6
-	VPMAXSD    Y0, Y14, Y13
-	VPMINSD    Y0, Y14, Y0
-	VMOVDQU    768(SI), Y14
-	VPSLLVD    Y1, Y14, Y14
-	VPAND      Y2, Y14, Y14
-	VPOR       Y3, Y14, Y14
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    Y11, 128(R14)
-	VMOVDQU    832(SI), Y11
-	VPSLLVD    Y1, Y11, Y11
-	VPAND      Y2, Y11, Y11
-	VPOR       Y3, Y11, Y11
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    Y8, 192(R14)
-	VPMAXSD    Y11, Y14, Y8
-	VPMINSD    Y11, Y14, Y11
-	VMOVDQU    896(SI), Y14
-	VPSLLVD    Y1, Y14, Y14
-	VPAND      Y2, Y14, Y14
-	VPOR       Y3, Y14, Y14
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    Y9, 224(R14)
-	VMOVDQU    960(SI), Y9
-	VPSLLVD    Y1, Y9, Y1
-	VPAND      Y2, Y1, Y1
-	VPOR       Y3, Y1, Y1
-	VPSUBD     Y4, Y3, Y2
-	VPMAXSD    Y1, Y14, Y3
-	VPMINSD    Y1, Y14, Y1
-	VPMAXSD    Y3, Y8, Y4
-	VPMINSD    Y3, Y8, Y3
-	VPMAXSD    Y1, Y11, Y8
-	VPMINSD    Y1, Y11, Y1
-	VPMAXSD    Y3, Y8, Y9
-	VPMINSD    Y3, Y8, Y3
-	VPMAXSD    Y4, Y15, Y8
-	VPMINSD    Y4, Y15, Y4
-	VPMAXSD    Y3, Y0, Y11
-	VPMINSD    Y3, Y0, Y0
-	VPMAXSD    Y4, Y11, Y3
-	VPMINSD    Y4, Y11, Y4
-	VPMAXSD    Y9, Y13, Y11
-	VPMINSD    Y9, Y13, Y9
-	VPMAXSD    Y1, Y6, Y13
-	VPMINSD    Y1, Y6, Y1
-	VPMAXSD    Y9, Y13, Y6
-	VPMINSD    Y9, Y13, Y9
-	VPMAXSD    Y3, Y11, Y13
-	VPMINSD    Y3, Y11, Y3
-	VPMAXSD    Y4, Y6, Y11
-	VPMINSD    Y4, Y6, Y4
-	VPMAXSD    Y0, Y9, Y6
-	VPMINSD    Y0, Y9, Y0
-	VPMAXSD    Y8, Y12, Y9
-	VPMINSD    Y8, Y12, Y8
-	VPMAXSD    Y4, Y7, Y12
-	VPMINSD    Y4, Y7, Y4
-	VPMAXSD    Y8, Y12, Y7
-	VPMINSD    Y8, Y12, Y8
-	VPMAXSD    Y3, Y10, Y12
-	VPMINSD    Y3, Y10, Y3
-	VPMAXSD    Y0, Y5, Y10
-	VPMINSD    Y0, Y5, Y0
-	VPMAXSD    Y3, Y10, Y5
-	VPMINSD    Y3, Y10, Y3
-	VPMAXSD    Y7, Y12, Y10
-	VPMINSD    Y7, Y12, Y7
-	VPMAXSD    Y8, Y5, Y12
-	VPMINSD    Y8, Y5, Y5
-	VPMAXSD    Y4, Y3, Y8
-	VPMINSD    Y4, Y3, Y3
-	VMOVDQU    224(R14), Y4
-	VPMAXSD    Y13, Y4, Y14
-	VPMINSD    Y13, Y4, Y4
-	VMOVDQU    192(R14), Y13
-	VPMAXSD    Y6, Y13, Y15
-	VPMINSD    Y6, Y13, Y6
-	VPMAXSD    Y4, Y15, Y13
-	VPMINSD    Y4, Y15, Y4
-	VMOVDQU    128(R14), Y15
-	VMOVDQU    Y9, 192(R14)
-	VPMAXSD    Y11, Y15, Y9
-	VPMINSD    Y11, Y15, Y11
-	VMOVDQU    160(R14), Y15
-	VMOVDQU    Y2, 128(R14)
-	VPMAXSD    Y1, Y15, Y2
-	VPMINSD    Y1, Y15, Y1
-	VPMAXSD    Y11, Y2, Y15
-	VPMINSD    Y11, Y2, Y2
-	VPMAXSD    Y13, Y9, Y11
-	VPMINSD    Y13, Y9, Y9
-	VPMAXSD    Y4, Y15, Y13
-	VPMINSD    Y4, Y15, Y4
-	VPMAXSD    Y6, Y2, Y15
-	VPMINSD    Y6, Y2, Y2
-	VPMAXSD    Y10, Y14, Y6
-	VPMINSD    Y10, Y14, Y10
-	VPMAXSD    Y7, Y11, Y14
-	VPMINSD    Y7, Y11, Y7
-	VPMAXSD    Y12, Y9, Y11
-	VPMINSD    Y12, Y9, Y9
-	VPMAXSD    Y5, Y13, Y12
-	VPMINSD    Y5, Y13, Y5
-	VPMAXSD    Y8, Y4, Y13
-	VPMINSD    Y8, Y4, Y4
-	VPMAXSD    Y3, Y15, Y8
-	VPMINSD    Y3, Y15, Y3
-	VPMAXSD    Y0, Y2, Y15
-	VPMINSD    Y0, Y2, Y0
-	VMOVDQU    128(R14), Y2
-	VMOVDQU    Y2, 96(R14)
-	ADDQ       $+1024, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	ADDQ       $+512, AX
-	VMOVDQU    256(R14), Y2
-	VPMAXSD    Y1, Y2, Y1
-	VMOVDQU    320(R14), Y2
-	VPMAXSD    Y0, Y2, Y0
-	VMOVDQU    352(R14), Y2
-	VPMAXSD    Y15, Y2, Y2
-	VMOVDQU    384(R14), Y15
-	VPMAXSD    Y3, Y15, Y3
-	VMOVDQU    416(R14), Y15
-	VPMAXSD    Y8, Y15, Y8
-	VMOVDQU    448(R14), Y15
-	VPMAXSD    Y4, Y15, Y4
-	VMOVDQU    480(R14), Y15
-	VPMAXSD    Y13, Y15, Y13
-	VMOVDQU    512(R14), Y15
-	VPMAXSD    Y5, Y15, Y5
-	VMOVDQU    544(R14), Y15
-	VPMAXSD    Y12, Y15, Y12
-	VMOVDQU    576(R14), Y15
-	VPMAXSD    Y9, Y15, Y9
-	VMOVDQU    608(R14), Y15
-	VPMAXSD    Y11, Y15, Y11
-	VMOVDQU    640(R14), Y15
-	VPMAXSD    Y7, Y15, Y7
-	VMOVDQU    672(R14), Y15
-	VPMAXSD    Y14, Y15, Y14
-	VMOVDQU    704(R14), Y15
-	VPMAXSD    Y10, Y15, Y10
-	VMOVDQU    736(R14), Y15
-	VPMAXSD    Y6, Y15, Y6
-	VMOVDQU    192(R14), Y15
-	VMOVDQU    Y5, 128(R14)
-	VMOVDQU    288(R14), Y5
-	VPMAXSD    Y15, Y5, Y5
-	VPMAXSD    Y12, Y1, Y15
-	VPMINSD    Y12, Y1, Y1
-	VPMAXSD    Y9, Y0, Y12
-	VPMINSD    Y9, Y0, Y0
-	VPMAXSD    Y11, Y2, Y9
-	VPMINSD    Y11, Y2, Y2
-	VPMAXSD    Y7, Y3, Y11
-	VPMINSD    Y7, Y3, Y3
-	VPMAXSD    Y14, Y8, Y7
-	VPMINSD    Y14, Y8, Y8
-	VPMAXSD    Y10, Y4, Y14
-	VPMINSD    Y10, Y4, Y4
-	VPMAXSD    Y6, Y13, Y10
-	VPMINSD    Y6, Y13, Y6
-	VMOVDQU    128(R14), Y13
-	VMOVDQU    Y3, 192(R14)
-	VPMAXSD    Y5, Y13, Y3
-	VPMINSD    Y5, Y13, Y5
-	VPMAXSD    Y7, Y15, Y13
-	VPMINSD    Y7, Y15, Y7
-	VPMAXSD    Y14, Y12, Y15
-	VPMINSD    Y14, Y12, Y12
-	VPMAXSD    Y10, Y9, Y14
-	VPMINSD    Y10, Y9, Y9
-	VPMAXSD    Y3, Y11, Y10
-	VPMINSD    Y3, Y11, Y3
-	VPMAXSD    Y14, Y13, Y11
-	VPMINSD    Y14, Y13, Y13
-	VPMAXSD    Y10, Y15, Y14
-	VPMINSD    Y10, Y15, Y10
-	VPMAXSD    Y14, Y11, Y15
-	VPMINSD    Y14, Y11, Y11
-	VPMAXSD    Y10, Y13, Y14
-	VPMINSD    Y10, Y13, Y10
-	VPMAXSD    Y9, Y7, Y13
-	VPMINSD    Y9, Y7, Y7
-	VPMAXSD    Y3, Y12, Y9
-	VPMINSD    Y3, Y12, Y3
-	VPMAXSD    Y9, Y13, Y12
-	VPMINSD    Y9, Y13, Y9
-	VPMAXSD    Y3, Y7, Y13
-	VPMINSD    Y3, Y7, Y3
-	VPMAXSD    Y8, Y1, Y7
-	VPMINSD    Y8, Y1, Y1
-	VPMAXSD    Y4, Y0, Y8
-	VPMINSD    Y4, Y0, Y0
-	VPMAXSD    Y6, Y2, Y4
-	VPMINSD    Y6, Y2, Y2
-	VMOVDQU    192(R14), Y6
-	VMOVDQU    Y3, 128(R14)
-	VPMAXSD    Y5, Y6, Y3
-	VPMINSD    Y5, Y6, Y5
-	VPMAXSD    Y4, Y7, Y6
-	VPMINSD    Y4, Y7, Y4
-	VPMAXSD    Y3, Y8, Y7
-	VPMINSD    Y3, Y8, Y3
-	VPMAXSD    Y7, Y6, Y8
-	VPMINSD    Y7, Y6, Y6
-	VPMAXSD    Y3, Y4, Y7
-	VPMINSD    Y3, Y4, Y3
-	VPMAXSD    Y2, Y1, Y4
-	VPMINSD    Y2, Y1, Y1
-	VPMAXSD    Y5, Y0, Y2
-	VPMINSD    Y5, Y0, Y0
-	VPMAXSD    Y2, Y4, Y5
-	VPMINSD    Y2, Y4, Y2
-	VPMAXSD    Y0, Y1, Y4
-	VPMINSD    Y0, Y1, Y0
-	VMOVDQU    Y15, 256(R14)
-	VMOVDQU    Y11, 320(R14)
-	VMOVDQU    Y14, 352(R14)
-	VMOVDQU    Y10, 384(R14)
-	VMOVDQU    Y12, 416(R14)
-	VMOVDQU    Y9, 448(R14)
-	VMOVDQU    Y13, 480(R14)
-	VMOVDQU    128(R14), Y1
-	VMOVDQU    Y1, 512(R14)
-	VMOVDQU    Y8, 544(R14)
-	VMOVDQU    Y6, 576(R14)
-	VMOVDQU    Y7, 608(R14)
-	VMOVDQU    Y3, 640(R14)
-	VMOVDQU    Y5, 672(R14)
-	VMOVDQU    Y2, 704(R14)
-	VMOVDQU    Y4, 736(R14)
-	VMOVDQU    Y0, 288(R14)
-	CMPQ       SI, DI
-	JLT        l3
+	VMOVDQU (DX), Y0
+	VMOVDQU (R14), Y1
+	VPSLLVD Y1, Y0, Y0
+	VMOVDQU 32(R14), Y2
+	VPAND   Y2, Y0, Y0
+	VMOVDQU 96(R14), Y3
+	VPOR    Y3, Y0, Y0
+	VMOVDQU 64(R14), Y4
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 64(DX), Y5
+	VPSLLVD Y1, Y5, Y5
+	VPAND   Y2, Y5, Y5
+	VPOR    Y3, Y5, Y5
+	VPSUBD  Y4, Y3, Y3
+	VPMAXSD Y5, Y0, Y6
+	VPMINSD Y5, Y0, Y0
+	VMOVDQU 128(DX), Y5
+	VPSLLVD Y1, Y5, Y5
+	VPAND   Y2, Y5, Y5
+	VPOR    Y3, Y5, Y5
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 192(DX), Y7
+	VPSLLVD Y1, Y7, Y7
+	VPAND   Y2, Y7, Y7
+	VPOR    Y3, Y7, Y7
+	VPSUBD  Y4, Y3, Y3
+	VPMAXSD Y7, Y5, Y8
+	VPMINSD Y7, Y5, Y5
+	VPMAXSD Y8, Y6, Y7
+	VPMINSD Y8, Y6, Y6
+	VPMAXSD Y5, Y0, Y8
+	VPMINSD Y5, Y0, Y0
+	VPMAXSD Y6, Y8, Y5
+	VPMINSD Y6, Y8, Y6
+	VMOVDQU 256(DX), Y8
+	VPSLLVD Y1, Y8, Y8
+	VPAND   Y2, Y8, Y8
+	VPOR    Y3, Y8, Y8
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 320(DX), Y9
+	VPSLLVD Y1, Y9, Y9
+	VPAND   Y2, Y9, Y9
+	VPOR    Y3, Y9, Y9
+	VPSUBD  Y4, Y3, Y3
+	VPMAXSD Y9, Y8, Y10
+	VPMINSD Y9, Y8, Y8
+	VMOVDQU 384(DX), Y9
+	VPSLLVD Y1, Y9, Y9
+	VPAND   Y2, Y9, Y9
+	VPOR    Y3, Y9, Y9
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 448(DX), Y11
+	VPSLLVD Y1, Y11, Y11
+	VPAND   Y2, Y11, Y11
+	VPOR    Y3, Y11, Y11
+	VPSUBD  Y4, Y3, Y3
+	VPMAXSD Y11, Y9, Y12
+	VPMINSD Y11, Y9, Y9
+	VPMAXSD Y12, Y10, Y11
+	VPMINSD Y12, Y10, Y10
+	VPMAXSD Y9, Y8, Y12
+	VPMINSD Y9, Y8, Y8
+	VPMAXSD Y10, Y12, Y9
+	VPMINSD Y10, Y12, Y10
+	VPMAXSD Y11, Y7, Y12
+	VPMINSD Y11, Y7, Y7
+	VPMAXSD Y10, Y6, Y11
+	VPMINSD Y10, Y6, Y6
+	VPMAXSD Y7, Y11, Y10
+	VPMINSD Y7, Y11, Y7
+	VPMAXSD Y9, Y5, Y11
+	VPMINSD Y9, Y5, Y5
+	VPMAXSD Y8, Y0, Y9
+	VPMINSD Y8, Y0, Y0
+	VPMAXSD Y5, Y9, Y8
+	VPMINSD Y5, Y9, Y5
+	VPMAXSD Y10, Y11, Y9
+	VPMINSD Y10, Y11, Y10
+	VPMAXSD Y7, Y8, Y11
+	VPMINSD Y7, Y8, Y7
+	VPMAXSD Y6, Y5, Y8
+	VPMINSD Y6, Y5, Y5
+	VMOVDQU 512(DX), Y6
+	VPSLLVD Y1, Y6, Y6
+	VPAND   Y2, Y6, Y6
+	VPOR    Y3, Y6, Y6
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 576(DX), Y13
+	VPSLLVD Y1, Y13, Y13
+	VPAND   Y2, Y13, Y13
+	VPOR    Y3, Y13, Y13
+	VPSUBD  Y4, Y3, Y3
+	VPMAXSD Y13, Y6, Y14
+	VPMINSD Y13, Y6, Y6
+	VMOVDQU 640(DX), Y13
+	VPSLLVD Y1, Y13, Y13
+	VPAND   Y2, Y13, Y13
+	VPOR    Y3, Y13, Y13
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 704(DX), Y15
+	VPSLLVD Y1, Y15, Y15
+	VPAND   Y2, Y15, Y15
+	VPOR    Y3, Y15, Y15
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU Y0, 128(R14)
+	VPMAXSD Y15, Y13, Y0
+	VPMINSD Y15, Y13, Y13
+	VPMAXSD Y0, Y14, Y15
+	VPMINSD Y0, Y14, Y0
+	VPMAXSD Y13, Y6, Y14
+	VPMINSD Y13, Y6, Y6
+	VPMAXSD Y0, Y14, Y13
+	VPMINSD Y0, Y14, Y0
+	VMOVDQU 768(DX), Y14
+	VPSLLVD Y1, Y14, Y14
+	VPAND   Y2, Y14, Y14
+	VPOR    Y3, Y14, Y14
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU Y11, 160(R14)
+	VMOVDQU 832(DX), Y11
+	VPSLLVD Y1, Y11, Y11
+	VPAND   Y2, Y11, Y11
+	VPOR    Y3, Y11, Y11
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU Y8, 192(R14)
+	VPMAXSD Y11, Y14, Y8
+	VPMINSD Y11, Y14, Y11
+	VMOVDQU 896(DX), Y14
+	VPSLLVD Y1, Y14, Y14
+	VPAND   Y2, Y14, Y14
+	VPOR    Y3, Y14, Y14
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU Y9, 224(R14)
+	VMOVDQU 960(DX), Y9
+	VPSLLVD Y1, Y9, Y1
+	VPAND   Y2, Y1, Y1
+	VPOR    Y3, Y1, Y1
+	VPSUBD  Y4, Y3, Y2
+	VPMAXSD Y1, Y14, Y3
+	VPMINSD Y1, Y14, Y1
+	VPMAXSD Y3, Y8, Y4
+	VPMINSD Y3, Y8, Y3
+	VPMAXSD Y1, Y11, Y8
+	VPMINSD Y1, Y11, Y1
+	VPMAXSD Y3, Y8, Y9
+	VPMINSD Y3, Y8, Y3
+	VPMAXSD Y4, Y15, Y8
+	VPMINSD Y4, Y15, Y4
+	VPMAXSD Y3, Y0, Y11
+	VPMINSD Y3, Y0, Y0
+	VPMAXSD Y4, Y11, Y3
+	VPMINSD Y4, Y11, Y4
+	VPMAXSD Y9, Y13, Y11
+	VPMINSD Y9, Y13, Y9
+	VPMAXSD Y1, Y6, Y13
+	VPMINSD Y1, Y6, Y1
+	VPMAXSD Y9, Y13, Y6
+	VPMINSD Y9, Y13, Y9
+	VPMAXSD Y3, Y11, Y13
+	VPMINSD Y3, Y11, Y3
+	VPMAXSD Y4, Y6, Y11
+	VPMINSD Y4, Y6, Y4
+	VPMAXSD Y0, Y9, Y6
+	VPMINSD Y0, Y9, Y0
+	VPMAXSD Y8, Y12, Y9
+	VPMINSD Y8, Y12, Y8
+	VPMAXSD Y4, Y7, Y12
+	VPMINSD Y4, Y7, Y4
+	VPMAXSD Y8, Y12, Y7
+	VPMINSD Y8, Y12, Y8
+	VPMAXSD Y3, Y10, Y12
+	VPMINSD Y3, Y10, Y3
+	VPMAXSD Y0, Y5, Y10
+	VPMINSD Y0, Y5, Y0
+	VPMAXSD Y3, Y10, Y5
+	VPMINSD Y3, Y10, Y3
+	VPMAXSD Y7, Y12, Y10
+	VPMINSD Y7, Y12, Y7
+	VPMAXSD Y8, Y5, Y12
+	VPMINSD Y8, Y5, Y5
+	VPMAXSD Y4, Y3, Y8
+	VPMINSD Y4, Y3, Y3
+	VMOVDQU 224(R14), Y4
+	VPMAXSD Y13, Y4, Y14
+	VPMINSD Y13, Y4, Y4
+	VMOVDQU 192(R14), Y13
+	VPMAXSD Y6, Y13, Y15
+	VPMINSD Y6, Y13, Y6
+	VPMAXSD Y4, Y15, Y13
+	VPMINSD Y4, Y15, Y4
+	VMOVDQU 160(R14), Y15
+	VMOVDQU Y9, 192(R14)
+	VPMAXSD Y11, Y15, Y9
+	VPMINSD Y11, Y15, Y11
+	VMOVDQU 128(R14), Y15
+	VMOVDQU Y2, 96(R14)
+	VPMAXSD Y1, Y15, Y2
+	VPMINSD Y1, Y15, Y1
+	VPMAXSD Y11, Y2, Y15
+	VPMINSD Y11, Y2, Y2
+	VPMAXSD Y13, Y9, Y11
+	VPMINSD Y13, Y9, Y9
+	VPMAXSD Y4, Y15, Y13
+	VPMINSD Y4, Y15, Y4
+	VPMAXSD Y6, Y2, Y15
+	VPMINSD Y6, Y2, Y2
+	VPMAXSD Y10, Y14, Y6
+	VPMINSD Y10, Y14, Y10
+	VPMAXSD Y7, Y11, Y14
+	VPMINSD Y7, Y11, Y7
+	VPMAXSD Y12, Y9, Y11
+	VPMINSD Y12, Y9, Y9
+	VPMAXSD Y5, Y13, Y12
+	VPMINSD Y5, Y13, Y5
+	VPMAXSD Y8, Y4, Y13
+	VPMINSD Y8, Y4, Y4
+	VPMAXSD Y3, Y15, Y8
+	VPMINSD Y3, Y15, Y3
+	VPMAXSD Y0, Y2, Y15
+	VPMINSD Y0, Y2, Y0
+	VMOVDQU 96(R14), Y2
+	VMOVDQU Y2, 96(R14)
+	ADDQ    $+1024, DX
+	VMOVDQU 256(R14), Y2
+	VPMAXSD Y1, Y2, Y1
+	VMOVDQU 320(R14), Y2
+	VPMAXSD Y0, Y2, Y0
+	VMOVDQU 352(R14), Y2
+	VPMAXSD Y15, Y2, Y2
+	VMOVDQU 384(R14), Y15
+	VPMAXSD Y3, Y15, Y3
+	VMOVDQU 416(R14), Y15
+	VPMAXSD Y8, Y15, Y8
+	VMOVDQU 448(R14), Y15
+	VPMAXSD Y4, Y15, Y4
+	VMOVDQU 480(R14), Y15
+	VPMAXSD Y13, Y15, Y13
+	VMOVDQU 512(R14), Y15
+	VPMAXSD Y5, Y15, Y5
+	VMOVDQU 544(R14), Y15
+	VPMAXSD Y12, Y15, Y12
+	VMOVDQU 576(R14), Y15
+	VPMAXSD Y9, Y15, Y9
+	VMOVDQU 608(R14), Y15
+	VPMAXSD Y11, Y15, Y11
+	VMOVDQU 640(R14), Y15
+	VPMAXSD Y7, Y15, Y7
+	VMOVDQU 672(R14), Y15
+	VPMAXSD Y14, Y15, Y14
+	VMOVDQU 704(R14), Y15
+	VPMAXSD Y10, Y15, Y10
+	VMOVDQU 736(R14), Y15
+	VPMAXSD Y6, Y15, Y6
+	VMOVDQU 192(R14), Y15
+	VMOVDQU Y5, 128(R14)
+	VMOVDQU 288(R14), Y5
+	VPMAXSD Y15, Y5, Y5
+	VPMAXSD Y12, Y1, Y15
+	VPMINSD Y12, Y1, Y1
+	VPMAXSD Y9, Y0, Y12
+	VPMINSD Y9, Y0, Y0
+	VPMAXSD Y11, Y2, Y9
+	VPMINSD Y11, Y2, Y2
+	VPMAXSD Y7, Y3, Y11
+	VPMINSD Y7, Y3, Y3
+	VPMAXSD Y14, Y8, Y7
+	VPMINSD Y14, Y8, Y8
+	VPMAXSD Y10, Y4, Y14
+	VPMINSD Y10, Y4, Y4
+	VPMAXSD Y6, Y13, Y10
+	VPMINSD Y6, Y13, Y6
+	VMOVDQU 128(R14), Y13
+	VMOVDQU Y3, 192(R14)
+	VPMAXSD Y5, Y13, Y3
+	VPMINSD Y5, Y13, Y5
+	VPMAXSD Y7, Y15, Y13
+	VPMINSD Y7, Y15, Y7
+	VPMAXSD Y14, Y12, Y15
+	VPMINSD Y14, Y12, Y12
+	VPMAXSD Y10, Y9, Y14
+	VPMINSD Y10, Y9, Y9
+	VPMAXSD Y3, Y11, Y10
+	VPMINSD Y3, Y11, Y3
+	VPMAXSD Y14, Y13, Y11
+	VPMINSD Y14, Y13, Y13
+	VPMAXSD Y10, Y15, Y14
+	VPMINSD Y10, Y15, Y10
+	VPMAXSD Y14, Y11, Y15
+	VPMINSD Y14, Y11, Y11
+	VPMAXSD Y10, Y13, Y14
+	VPMINSD Y10, Y13, Y10
+	VPMAXSD Y9, Y7, Y13
+	VPMINSD Y9, Y7, Y7
+	VPMAXSD Y3, Y12, Y9
+	VPMINSD Y3, Y12, Y3
+	VPMAXSD Y9, Y13, Y12
+	VPMINSD Y9, Y13, Y9
+	VPMAXSD Y3, Y7, Y13
+	VPMINSD Y3, Y7, Y3
+	VPMAXSD Y8, Y1, Y7
+	VPMINSD Y8, Y1, Y1
+	VPMAXSD Y4, Y0, Y8
+	VPMINSD Y4, Y0, Y0
+	VPMAXSD Y6, Y2, Y4
+	VPMINSD Y6, Y2, Y2
+	VMOVDQU 192(R14), Y6
+	VMOVDQU Y3, 512(R14)
+	VPMAXSD Y5, Y6, Y3
+	VPMINSD Y5, Y6, Y5
+	VPMAXSD Y4, Y7, Y6
+	VPMINSD Y4, Y7, Y4
+	VPMAXSD Y3, Y8, Y7
+	VPMINSD Y3, Y8, Y3
+	VPMAXSD Y7, Y6, Y8
+	VPMINSD Y7, Y6, Y6
+	VPMAXSD Y3, Y4, Y7
+	VPMINSD Y3, Y4, Y3
+	VPMAXSD Y2, Y1, Y4
+	VPMINSD Y2, Y1, Y1
+	VPMAXSD Y5, Y0, Y2
+	VPMINSD Y5, Y0, Y0
+	VPMAXSD Y2, Y4, Y5
+	VPMINSD Y2, Y4, Y2
+	VPMAXSD Y0, Y1, Y4
+	VPMINSD Y0, Y1, Y0
+	VMOVDQU Y15, 256(R14)
+	VMOVDQU Y11, 320(R14)
+	VMOVDQU Y14, 352(R14)
+	VMOVDQU Y10, 384(R14)
+	VMOVDQU Y12, 416(R14)
+	VMOVDQU Y9, 448(R14)
+	VMOVDQU Y13, 480(R14)
+	VMOVDQU 512(R14), Y1
+	VMOVDQU Y1, 512(R14)
+	VMOVDQU Y8, 544(R14)
+	VMOVDQU Y6, 576(R14)
+	VMOVDQU Y7, 608(R14)
+	VMOVDQU Y3, 640(R14)
+	VMOVDQU Y5, 672(R14)
+	VMOVDQU Y2, 704(R14)
+	VMOVDQU Y4, 736(R14)
+	VMOVDQU Y0, 288(R14)
+	CMPQ    DX, SI
+	JLT     l3
 
 l2:
 	VMOVDQU 256(R14), Y0
-	VMOVDQU Y0, (BX)
+	VMOVDQU Y0, (AX)
 	VMOVDQU 320(R14), Y0
-	VMOVDQU Y0, 64(BX)
+	VMOVDQU Y0, 64(AX)
 	VMOVDQU 352(R14), Y0
-	VMOVDQU Y0, 128(BX)
+	VMOVDQU Y0, 128(AX)
 	VMOVDQU 384(R14), Y0
-	VMOVDQU Y0, 192(BX)
+	VMOVDQU Y0, 192(AX)
 	VMOVDQU 416(R14), Y0
-	VMOVDQU Y0, 256(BX)
+	VMOVDQU Y0, 256(AX)
 	VMOVDQU 448(R14), Y0
-	VMOVDQU Y0, 320(BX)
+	VMOVDQU Y0, 320(AX)
 	VMOVDQU 480(R14), Y0
-	VMOVDQU Y0, 384(BX)
+	VMOVDQU Y0, 384(AX)
 	VMOVDQU 512(R14), Y0
-	VMOVDQU Y0, 448(BX)
+	VMOVDQU Y0, 448(AX)
 	VMOVDQU 544(R14), Y0
-	VMOVDQU Y0, 512(BX)
+	VMOVDQU Y0, 512(AX)
 	VMOVDQU 576(R14), Y0
-	VMOVDQU Y0, 576(BX)
+	VMOVDQU Y0, 576(AX)
 	VMOVDQU 608(R14), Y0
-	VMOVDQU Y0, 640(BX)
+	VMOVDQU Y0, 640(AX)
 	VMOVDQU 640(R14), Y0
-	VMOVDQU Y0, 704(BX)
+	VMOVDQU Y0, 704(AX)
 	VMOVDQU 672(R14), Y0
-	VMOVDQU Y0, 768(BX)
+	VMOVDQU Y0, 768(AX)
 	VMOVDQU 704(R14), Y0
-	VMOVDQU Y0, 832(BX)
+	VMOVDQU Y0, 832(AX)
 	VMOVDQU 736(R14), Y0
-	VMOVDQU Y0, 896(BX)
+	VMOVDQU Y0, 896(AX)
 	VMOVDQU 288(R14), Y0
-	VMOVDQU Y0, 960(BX)
+	VMOVDQU Y0, 960(AX)
+	ADDQ    $+32, AX
 	ADDQ    $+32, BX
-	ADDQ    $+32, CX
-	ADDQ    $-8, DX
-	TESTQ   DX, DX
+	ADDQ    $-8, CX
+	TESTQ   CX, CX
 	JGT     l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x4x32(SB), $1248-80
+TEXT ·topAVX2x4x32(SB), $1248-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      Y0, (R14)
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      Y0, 32(R14)
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      Y0, 64(R14)
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X0
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      Y0, 96(R14)
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x06, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         BX, R8
-	MOVQ         depth+24(FP), R9
-	SUBQ         $+1, R9
-	SHLQ         $0x0a, R9
-	LEAQ         (BX)(R9*1), R9
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x06, SI
+	LEAQ         (BX)(SI*1), SI
+	MOVQ         AX, DI
+	MOVQ         depth+24(FP), R8
+	SUBQ         $+1, R8
+	SHLQ         $0x0a, R8
+	LEAQ         (AX)(R8*1), R8
 
 l2:
-	VMOVDQU    (SI), Y0
-	VMOVDQU    (R14), Y1
-	VPSLLVD    Y1, Y0, Y0
-	VMOVDQU    32(R14), Y2
-	VPAND      Y2, Y0, Y0
-	VMOVDQU    96(R14), Y3
-	VPOR       Y3, Y0, Y0
-	VMOVDQU    64(R14), Y4
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    64(SI), Y5
-	VPSLLVD    Y1, Y5, Y5
-	VPAND      Y2, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBD     Y4, Y3, Y3
-	VPMAXSD    Y5, Y0, Y6
-	VPMINSD    Y5, Y0, Y0
-	VMOVDQU    128(SI), Y5
-	VPSLLVD    Y1, Y5, Y5
-	VPAND      Y2, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    192(SI), Y7
-	VPSLLVD    Y1, Y7, Y7
-	VPAND      Y2, Y7, Y7
-	VPOR       Y3, Y7, Y7
-	VPSUBD     Y4, Y3, Y3
-	VPMAXSD    Y7, Y5, Y8
-	VPMINSD    Y7, Y5, Y5
-	VPMAXSD    Y8, Y6, Y7
-	VPMINSD    Y8, Y6, Y6
-	VPMAXSD    Y5, Y0, Y8
-	VPMINSD    Y5, Y0, Y0
-	VPMAXSD    Y6, Y8, Y5
-	VPMINSD    Y6, Y8, Y6
-	VMOVDQU    256(SI), Y8
-	VPSLLVD    Y1, Y8, Y8
-	VPAND      Y2, Y8, Y8
-	VPOR       Y3, Y8, Y8
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    320(SI), Y9
-	VPSLLVD    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBD     Y4, Y3, Y3
-	VPMAXSD    Y9, Y8, Y10
-	VPMINSD    Y9, Y8, Y8
-	VMOVDQU    384(SI), Y9
-	VPSLLVD    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    448(SI), Y11
-	VPSLLVD    Y1, Y11, Y11
-	VPAND      Y2, Y11, Y11
-	VPOR       Y3, Y11, Y11
-	VPSUBD     Y4, Y3, Y3
-	VPMAXSD    Y11, Y9, Y12
-	VPMINSD    Y11, Y9, Y9
-	VPMAXSD    Y12, Y10, Y11
-	VPMINSD    Y12, Y10, Y10
-	VPMAXSD    Y9, Y8, Y12
-	VPMINSD    Y9, Y8, Y8
-	VPMAXSD    Y10, Y12, Y9
-	VPMINSD    Y10, Y12, Y10
-	VPMAXSD    Y11, Y7, Y12
-	VPMINSD    Y11, Y7, Y7
-	VPMAXSD    Y10, Y6, Y11
-	VPMINSD    Y10, Y6, Y6
-	VPMAXSD    Y7, Y11, Y10
-	VPMINSD    Y7, Y11, Y7
-	VPMAXSD    Y9, Y5, Y11
-	VPMINSD    Y9, Y5, Y5
-	VPMAXSD    Y8, Y0, Y9
-	VPMINSD    Y8, Y0, Y0
-	VPMAXSD    Y5, Y9, Y8
-	VPMINSD    Y5, Y9, Y5
-	VPMAXSD    Y10, Y11, Y9
-	VPMINSD    Y10, Y11, Y10
-	VPMAXSD    Y7, Y8, Y11
-	VPMINSD    Y7, Y8, Y7
-	VPMAXSD    Y6, Y5, Y8
-	VPMINSD    Y6, Y5, Y5
-	VMOVDQU    512(SI), Y6
-	VPSLLVD    Y1, Y6, Y6
-	VPAND      Y2, Y6, Y6
-	VPOR       Y3, Y6, Y6
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    576(SI), Y13
-	VPSLLVD    Y1, Y13, Y13
-	VPAND      Y2, Y13, Y13
-	VPOR       Y3, Y13, Y13
-	VPSUBD     Y4, Y3, Y3
-	VPMAXSD    Y13, Y6, Y14
-	VPMINSD    Y13, Y6, Y6
-	VMOVDQU    640(SI), Y13
-	VPSLLVD    Y1, Y13, Y13
-	VPAND      Y2, Y13, Y13
-	VPOR       Y3, Y13, Y13
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    704(SI), Y15
-	VPSLLVD    Y1, Y15, Y15
-	VPAND      Y2, Y15, Y15
-	VPOR       Y3, Y15, Y15
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    Y0, 128(R14)
-	VPMAXSD    Y15, Y13, Y0
-	VPMINSD    Y15, Y13, Y13
-	VPMAXSD    Y0, Y14, Y15
-	VPMINSD    Y0, Y14, Y0
-	VPMAXSD    Y13, Y6, Y14
-	VPMINSD    Y13, Y6, Y6
-	VPMAXSD    Y0, Y14, Y13
-	VPMINSD    Y0, Y14, Y0
-	VMOVDQU    768(SI), Y14
-	VPSLLVD    Y1, Y14, Y14
-	VPAND      Y2, Y14, Y14
-	VPOR       Y3, Y14, Y14
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    Y11, 160(R14)
-	VMOVDQU    832(SI), Y11
-	VPSLLVD    Y1, Y11, Y11
-	VPAND      Y2, Y11, Y11
-	VPOR       Y3, Y11, Y11
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    Y8, 192(R14)
-	VPMAXSD    Y11, Y14, Y8
-	VPMINSD    Y11, Y14, Y11
-	VMOVDQU    896(SI), Y14
-	VPSLLVD    Y1, Y14, Y14
-	VPAND      Y2, Y14, Y14
-	VPOR       Y3, Y14, Y14
-	VPSUBD     Y4, Y3, Y3
-	VMOVDQU    Y9, 224(R14)
-	VMOVDQU    960(SI), Y9
-	VPSLLVD    Y1, Y9, Y1
-	VPAND      Y2, Y1, Y1
-	VPOR       Y3, Y1, Y1
-	VPSUBD     Y4, Y3, Y2
-	VPMAXSD    Y1, Y14, Y3
-	VPMINSD    Y1, Y14, Y1
-	VPMAXSD    Y3, Y8, Y4
-	VPMINSD    Y3, Y8, Y3
-	VPMAXSD    Y1, Y11, Y8
-	VPMINSD    Y1, Y11, Y1
-	VPMAXSD    Y3, Y8, Y9
-	VPMINSD    Y3, Y8, Y3
-	VPMAXSD    Y4, Y15, Y8
-	VPMINSD    Y4, Y15, Y4
-	VPMAXSD    Y3, Y0, Y11
-	VPMINSD    Y3, Y0, Y0
-	VPMAXSD    Y4, Y11, Y3
-	VPMINSD    Y4, Y11, Y4
-	VPMAXSD    Y9, Y13, Y11
-	VPMINSD    Y9, Y13, Y9
-	VPMAXSD    Y1, Y6, Y13
-	VPMINSD    Y1, Y6, Y1
-	VPMAXSD    Y9, Y13, Y6
-	VPMINSD    Y9, Y13, Y9
-	VPMAXSD    Y3, Y11, Y13
-	VPMINSD    Y3, Y11, Y3
-	VPMAXSD    Y4, Y6, Y11
-	VPMINSD    Y4, Y6, Y4
-	VPMAXSD    Y0, Y9, Y6
-	VPMINSD    Y0, Y9, Y0
-	VPMAXSD    Y8, Y12, Y9
-	VMOVDQU    Y9, 256(R14)
-	VPMINSD    Y8, Y12, Y8
-	VPMAXSD    Y4, Y7, Y9
-	VPMINSD    Y4, Y7, Y4
-	VPMAXSD    Y8, Y9, Y7
-	VPMINSD    Y8, Y9, Y8
-	VPMAXSD    Y3, Y10, Y9
-	VPMINSD    Y3, Y10, Y3
-	VPMAXSD    Y0, Y5, Y10
-	VPMINSD    Y0, Y5, Y0
-	VPMAXSD    Y3, Y10, Y5
-	VPMINSD    Y3, Y10, Y3
-	VPMAXSD    Y7, Y9, Y10
-	VPMINSD    Y7, Y9, Y7
-	VPMAXSD    Y8, Y5, Y9
-	VPMINSD    Y8, Y5, Y5
-	VPMAXSD    Y4, Y3, Y8
-	VPMINSD    Y4, Y3, Y3
-	VMOVDQU    224(R14), Y4
-	VPMAXSD    Y13, Y4, Y12
-	VPMINSD    Y13, Y4, Y4
-	VMOVDQU    192(R14), Y13
-	VPMAXSD    Y6, Y13, Y14
-	VPMINSD    Y6, Y13, Y6
-	VPMAXSD    Y4, Y14, Y13
-	VPMINSD    Y4, Y14, Y4
-	VMOVDQU    160(R14), Y14
-	VPMAXSD    Y11, Y14, Y15
-	VPMINSD    Y11, Y14, Y11
-	VMOVDQU    128(R14), Y14
-	VMOVDQU    Y2, 160(R14)
-	VPMAXSD    Y1, Y14, Y2
-	VPMINSD    Y1, Y14, Y1
-	VMOVDQU    Y1, 288(R14)
-	VPMAXSD    Y11, Y2, Y1
-	VPMINSD    Y11, Y2, Y2
-	VPMAXSD    Y13, Y15, Y11
-	VPMINSD    Y13, Y15, Y13
-	VPMAXSD    Y4, Y1, Y14
-	VPMINSD    Y4, Y1, Y1
-	VPMAXSD    Y6, Y2, Y4
-	VPMINSD    Y6, Y2, Y2
-	VPMAXSD    Y10, Y12, Y6
-	VMOVDQU    Y6, 320(R14)
-	VPMINSD    Y10, Y12, Y6
-	VMOVDQU    Y6, 352(R14)
-	VPMAXSD    Y7, Y11, Y6
-	VMOVDQU    Y6, 384(R14)
-	VPMINSD    Y7, Y11, Y6
-	VMOVDQU    Y6, 416(R14)
-	VPMAXSD    Y9, Y13, Y6
-	VMOVDQU    Y6, 448(R14)
-	VPMINSD    Y9, Y13, Y6
-	VMOVDQU    Y6, 480(R14)
-	VPMAXSD    Y5, Y14, Y6
-	VMOVDQU    Y6, 512(R14)
-	VPMINSD    Y5, Y14, Y5
-	VMOVDQU    Y5, 544(R14)
-	VPMAXSD    Y8, Y1, Y5
-	VMOVDQU    Y5, 576(R14)
-	VPMINSD    Y8, Y1, Y1
-	VMOVDQU    Y1, 608(R14)
-	VPMAXSD    Y3, Y4, Y1
-	VMOVDQU    Y1, 640(R14)
-	VPMINSD    Y3, Y4, Y1
-	VMOVDQU    Y1, 672(R14)
-	VPMAXSD    Y0, Y2, Y1
-	VMOVDQU    Y1, 704(R14)
-	VPMINSD    Y0, Y2, Y0
-	VMOVDQU    Y0, 736(R14)
-	VMOVDQU    160(R14), Y0
-	VMOVDQU    Y0, 96(R14)
-	ADDQ       $+1024, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	ADDQ       $+512, AX
-	MOVQ       BX, R10
-	MOVQ       R9, R11
-	CMPQ       R8, R9
-	CMOVQLT    R8, R11
-	CMPQ       R10, R11
-	JGE        l3
+	VMOVDQU (DX), Y0
+	VMOVDQU (R14), Y1
+	VPSLLVD Y1, Y0, Y0
+	VMOVDQU 32(R14), Y2
+	VPAND   Y2, Y0, Y0
+	VMOVDQU 96(R14), Y3
+	VPOR    Y3, Y0, Y0
+	VMOVDQU 64(R14), Y4
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 64(DX), Y5
+	VPSLLVD Y1, Y5, Y5
+	VPAND   Y2, Y5, Y5
+	VPOR    Y3, Y5, Y5
+	VPSUBD  Y4, Y3, Y3
+	VPMAXSD Y5, Y0, Y6
+	VPMINSD Y5, Y0, Y0
+	VMOVDQU 128(DX), Y5
+	VPSLLVD Y1, Y5, Y5
+	VPAND   Y2, Y5, Y5
+	VPOR    Y3, Y5, Y5
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 192(DX), Y7
+	VPSLLVD Y1, Y7, Y7
+	VPAND   Y2, Y7, Y7
+	VPOR    Y3, Y7, Y7
+	VPSUBD  Y4, Y3, Y3
+	VPMAXSD Y7, Y5, Y8
+	VPMINSD Y7, Y5, Y5
+	VPMAXSD Y8, Y6, Y7
+	VPMINSD Y8, Y6, Y6
+	VPMAXSD Y5, Y0, Y8
+	VPMINSD Y5, Y0, Y0
+	VPMAXSD Y6, Y8, Y5
+	VPMINSD Y6, Y8, Y6
+	VMOVDQU 256(DX), Y8
+	VPSLLVD Y1, Y8, Y8
+	VPAND   Y2, Y8, Y8
+	VPOR    Y3, Y8, Y8
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 320(DX), Y9
+	VPSLLVD Y1, Y9, Y9
+	VPAND   Y2, Y9, Y9
+	VPOR    Y3, Y9, Y9
+	VPSUBD  Y4, Y3, Y3
+	VPMAXSD Y9, Y8, Y10
+	VPMINSD Y9, Y8, Y8
+	VMOVDQU 384(DX), Y9
+	VPSLLVD Y1, Y9, Y9
+	VPAND   Y2, Y9, Y9
+	VPOR    Y3, Y9, Y9
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 448(DX), Y11
+	VPSLLVD Y1, Y11, Y11
+	VPAND   Y2, Y11, Y11
+	VPOR    Y3, Y11, Y11
+	VPSUBD  Y4, Y3, Y3
+	VPMAXSD Y11, Y9, Y12
+	VPMINSD Y11, Y9, Y9
+	VPMAXSD Y12, Y10, Y11
+	VPMINSD Y12, Y10, Y10
+	VPMAXSD Y9, Y8, Y12
+	VPMINSD Y9, Y8, Y8
+	VPMAXSD Y10, Y12, Y9
+	VPMINSD Y10, Y12, Y10
+	VPMAXSD Y11, Y7, Y12
+	VPMINSD Y11, Y7, Y7
+	VPMAXSD Y10, Y6, Y11
+	VPMINSD Y10, Y6, Y6
+	VPMAXSD Y7, Y11, Y10
+	VPMINSD Y7, Y11, Y7
+	VPMAXSD Y9, Y5, Y11
+	VPMINSD Y9, Y5, Y5
+	VPMAXSD Y8, Y0, Y9
+	VPMINSD Y8, Y0, Y0
+	VPMAXSD Y5, Y9, Y8
+	VPMINSD Y5, Y9, Y5
+	VPMAXSD Y10, Y11, Y9
+	VPMINSD Y10, Y11, Y10
+	VPMAXSD Y7, Y8, Y11
+	VPMINSD Y7, Y8, Y7
+	VPMAXSD Y6, Y5, Y8
+	VPMINSD Y6, Y5, Y5
+	VMOVDQU 512(DX), Y6
+	VPSLLVD Y1, Y6, Y6
+	VPAND   Y2, Y6, Y6
+	VPOR    Y3, Y6, Y6
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 576(DX), Y13
+	VPSLLVD Y1, Y13, Y13
+	VPAND   Y2, Y13, Y13
+	VPOR    Y3, Y13, Y13
+	VPSUBD  Y4, Y3, Y3
+	VPMAXSD Y13, Y6, Y14
+	VPMINSD Y13, Y6, Y6
+	VMOVDQU 640(DX), Y13
+	VPSLLVD Y1, Y13, Y13
+	VPAND   Y2, Y13, Y13
+	VPOR    Y3, Y13, Y13
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU 704(DX), Y15
+	VPSLLVD Y1, Y15, Y15
+	VPAND   Y2, Y15, Y15
+	VPOR    Y3, Y15, Y15
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU Y0, 128(R14)
+	VPMAXSD Y15, Y13, Y0
+	VPMINSD Y15, Y13, Y13
+	VPMAXSD Y0, Y14, Y15
+	VPMINSD Y0, Y14, Y0
+	VPMAXSD Y13, Y6, Y14
+	VPMINSD Y13, Y6, Y6
+	VPMAXSD Y0, Y14, Y13
+	VPMINSD Y0, Y14, Y0
+	VMOVDQU 768(DX), Y14
+	VPSLLVD Y1, Y14, Y14
+	VPAND   Y2, Y14, Y14
+	VPOR    Y3, Y14, Y14
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU Y11, 160(R14)
+	VMOVDQU 832(DX), Y11
+	VPSLLVD Y1, Y11, Y11
+	VPAND   Y2, Y11, Y11
+	VPOR    Y3, Y11, Y11
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU Y8, 192(R14)
+	VPMAXSD Y11, Y14, Y8
+	VPMINSD Y11, Y14, Y11
+	VMOVDQU 896(DX), Y14
+	VPSLLVD Y1, Y14, Y14
+	VPAND   Y2, Y14, Y14
+	VPOR    Y3, Y14, Y14
+	VPSUBD  Y4, Y3, Y3
+	VMOVDQU Y9, 224(R14)
+	VMOVDQU 960(DX), Y9
+	VPSLLVD Y1, Y9, Y1
+	VPAND   Y2, Y1, Y1
+	VPOR    Y3, Y1, Y1
+	VPSUBD  Y4, Y3, Y2
+	VPMAXSD Y1, Y14, Y3
+	VPMINSD Y1, Y14, Y1
+	VPMAXSD Y3, Y8, Y4
+	VPMINSD Y3, Y8, Y3
+	VPMAXSD Y1, Y11, Y8
+	VPMINSD Y1, Y11, Y1
+	VPMAXSD Y3, Y8, Y9
+	VPMINSD Y3, Y8, Y3
+	VPMAXSD Y4, Y15, Y8
+	VPMINSD Y4, Y15, Y4
+	VPMAXSD Y3, Y0, Y11
+	VPMINSD Y3, Y0, Y0
+	VPMAXSD Y4, Y11, Y3
+	VPMINSD Y4, Y11, Y4
+	VPMAXSD Y9, Y13, Y11
+	VPMINSD Y9, Y13, Y9
+	VPMAXSD Y1, Y6, Y13
+	VPMINSD Y1, Y6, Y1
+	VPMAXSD Y9, Y13, Y6
+	VPMINSD Y9, Y13, Y9
+	VPMAXSD Y3, Y11, Y13
+	VPMINSD Y3, Y11, Y3
+	VPMAXSD Y4, Y6, Y11
+	VPMINSD Y4, Y6, Y4
+	VPMAXSD Y0, Y9, Y6
+	VPMINSD Y0, Y9, Y0
+	VPMAXSD Y8, Y12, Y9
+	VMOVDQU Y9, 256(R14)
+	VPMINSD Y8, Y12, Y8
+	VPMAXSD Y4, Y7, Y9
+	VPMINSD Y4, Y7, Y4
+	VPMAXSD Y8, Y9, Y7
+	VPMINSD Y8, Y9, Y8
+	VPMAXSD Y3, Y10, Y9
+	VPMINSD Y3, Y10, Y3
+	VPMAXSD Y0, Y5, Y10
+	VPMINSD Y0, Y5, Y0
+	VPMAXSD Y3, Y10, Y5
+	VPMINSD Y3, Y10, Y3
+	VPMAXSD Y7, Y9, Y10
+	VPMINSD Y7, Y9, Y7
+	VPMAXSD Y8, Y5, Y9
+	VPMINSD Y8, Y5, Y5
+	VPMAXSD Y4, Y3, Y8
+	VPMINSD Y4, Y3, Y3
+	VMOVDQU 224(R14), Y4
+	VPMAXSD Y13, Y4, Y12
+	VPMINSD Y13, Y4, Y4
+	VMOVDQU 192(R14), Y13
+	VPMAXSD Y6, Y13, Y14
+	VPMINSD Y6, Y13, Y6
+	VPMAXSD Y4, Y14, Y13
+	VPMINSD Y4, Y14, Y4
+	VMOVDQU 160(R14), Y14
+	VPMAXSD Y11, Y14, Y15
+	VPMINSD Y11, Y14, Y11
+	VMOVDQU 128(R14), Y14
+	VMOVDQU Y2, 96(R14)
+	VPMAXSD Y1, Y14, Y2
+	VPMINSD Y1, Y14, Y1
+	VMOVDQU Y1, 288(R14)
+	VPMAXSD Y11, Y2, Y1
+	VPMINSD Y11, Y2, Y2
+	VPMAXSD Y13, Y15, Y11
+	VPMINSD Y13, Y15, Y13
+	VPMAXSD Y4, Y1, Y14
+	VPMINSD Y4, Y1, Y1
+	VPMAXSD Y6, Y2, Y4
+	VPMINSD Y6, Y2, Y2
+	VPMAXSD Y10, Y12, Y6
+	VMOVDQU Y6, 320(R14)
+	VPMINSD Y10, Y12, Y6
+	VMOVDQU Y6, 352(R14)
+	VPMAXSD Y7, Y11, Y6
+	VMOVDQU Y6, 384(R14)
+	VPMINSD Y7, Y11, Y6
+	VMOVDQU Y6, 416(R14)
+	VPMAXSD Y9, Y13, Y6
+	VMOVDQU Y6, 448(R14)
+	VPMINSD Y9, Y13, Y6
+	VMOVDQU Y6, 480(R14)
+	VPMAXSD Y5, Y14, Y6
+	VMOVDQU Y6, 512(R14)
+	VPMINSD Y5, Y14, Y5
+	VMOVDQU Y5, 544(R14)
+	VPMAXSD Y8, Y1, Y5
+	VMOVDQU Y5, 576(R14)
+	VPMINSD Y8, Y1, Y1
+	VMOVDQU Y1, 608(R14)
+	VPMAXSD Y3, Y4, Y1
+	VMOVDQU Y1, 640(R14)
+	VPMINSD Y3, Y4, Y1
+	VMOVDQU Y1, 672(R14)
+	VPMAXSD Y0, Y2, Y1
+	VMOVDQU Y1, 704(R14)
+	VPMINSD Y0, Y2, Y0
+	VMOVDQU Y0, 736(R14)
+	VMOVDQU 96(R14), Y0
+	VMOVDQU Y0, 96(R14)
+	ADDQ    $+1024, DX
+	MOVQ    AX, R9
+	MOVQ    R8, R10
+	CMPQ    DI, R8
+	CMOVQLT DI, R10
+	CMPQ    R9, R10
+	JGE     l3
 
 l4:
-	VMOVDQU (R10), Y0
+	VMOVDQU (R9), Y0
 	VMOVDQU 288(R14), Y1
 	VPMAXSD Y1, Y0, Y2
 	VPMINSD Y1, Y0, Y0
-	VMOVDQU 64(R10), Y1
+	VMOVDQU 64(R9), Y1
 	VMOVDQU 736(R14), Y3
 	VPMAXSD Y3, Y1, Y4
 	VPMINSD Y3, Y1, Y1
-	VMOVDQU 128(R10), Y3
+	VMOVDQU 128(R9), Y3
 	VMOVDQU 704(R14), Y5
 	VPMAXSD Y5, Y3, Y6
 	VPMINSD Y5, Y3, Y3
-	VMOVDQU 192(R10), Y5
+	VMOVDQU 192(R9), Y5
 	VMOVDQU 672(R14), Y7
 	VPMAXSD Y7, Y5, Y8
 	VPMINSD Y7, Y5, Y5
-	VMOVDQU 256(R10), Y7
+	VMOVDQU 256(R9), Y7
 	VMOVDQU 640(R14), Y9
 	VPMAXSD Y9, Y7, Y10
 	VPMINSD Y9, Y7, Y7
-	VMOVDQU 320(R10), Y9
+	VMOVDQU 320(R9), Y9
 	VMOVDQU 608(R14), Y11
 	VPMAXSD Y11, Y9, Y12
 	VPMINSD Y11, Y9, Y9
-	VMOVDQU 384(R10), Y11
+	VMOVDQU 384(R9), Y11
 	VMOVDQU 576(R14), Y13
 	VPMAXSD Y13, Y11, Y14
 	VPMINSD Y13, Y11, Y11
-	VMOVDQU 448(R10), Y13
+	VMOVDQU 448(R9), Y13
 	VMOVDQU 544(R14), Y15
-	VMOVDQU Y11, 160(R14)
+	VMOVDQU Y11, 128(R14)
 	VPMAXSD Y15, Y13, Y11
 	VPMINSD Y15, Y13, Y13
-	VMOVDQU 512(R10), Y15
-	VMOVDQU Y13, 128(R14)
+	VMOVDQU 512(R9), Y15
+	VMOVDQU Y13, 160(R14)
 	VMOVDQU 512(R14), Y13
 	VMOVDQU Y9, 192(R14)
 	VPMAXSD Y13, Y15, Y9
 	VPMINSD Y13, Y15, Y13
-	VMOVDQU 576(R10), Y15
+	VMOVDQU 576(R9), Y15
 	VMOVDQU Y7, 224(R14)
 	VMOVDQU 480(R14), Y7
 	VMOVDQU Y5, 768(R14)
 	VPMAXSD Y7, Y15, Y5
 	VPMINSD Y7, Y15, Y7
-	VMOVDQU 640(R10), Y15
+	VMOVDQU 640(R9), Y15
 	VMOVDQU Y3, 800(R14)
 	VMOVDQU 448(R14), Y3
 	VMOVDQU Y1, 832(R14)
 	VPMAXSD Y3, Y15, Y1
 	VPMINSD Y3, Y15, Y3
-	VMOVDQU 704(R10), Y15
+	VMOVDQU 704(R9), Y15
 	VMOVDQU Y3, 864(R14)
 	VMOVDQU 416(R14), Y3
 	VMOVDQU Y7, 896(R14)
 	VPMAXSD Y3, Y15, Y7
 	VPMINSD Y3, Y15, Y3
-	VMOVDQU 768(R10), Y15
+	VMOVDQU 768(R9), Y15
 	VMOVDQU Y3, 928(R14)
 	VMOVDQU 384(R14), Y3
 	VMOVDQU Y0, 960(R14)
 	VPMAXSD Y3, Y15, Y0
 	VPMINSD Y3, Y15, Y3
-	VMOVDQU 832(R10), Y15
+	VMOVDQU 832(R9), Y15
 	VMOVDQU Y3, 992(R14)
 	VMOVDQU 352(R14), Y3
 	VMOVDQU Y13, 1024(R14)
 	VPMAXSD Y3, Y15, Y13
 	VPMINSD Y3, Y15, Y3
-	VMOVDQU 896(R10), Y15
+	VMOVDQU 896(R9), Y15
 	VMOVDQU Y3, 1056(R14)
 	VMOVDQU 320(R14), Y3
 	VMOVDQU Y11, 1088(R14)
 	VPMAXSD Y3, Y15, Y11
 	VPMINSD Y3, Y15, Y3
-	VMOVDQU 960(R10), Y15
+	VMOVDQU 960(R9), Y15
 	VMOVDQU Y3, 1120(R14)
 	VMOVDQU 256(R14), Y3
 	VMOVDQU Y11, 1152(R14)
@@ -18001,23 +18535,23 @@ l4:
 	VPMINSD Y1, Y6, Y1
 	VPMAXSD Y4, Y0, Y6
 	VPMINSD Y4, Y0, Y0
-	VMOVDQU Y15, (R10)
-	VMOVDQU Y7, 64(R10)
-	VMOVDQU Y14, 128(R10)
-	VMOVDQU Y5, 192(R10)
-	VMOVDQU Y9, 256(R10)
-	VMOVDQU Y8, 320(R10)
-	VMOVDQU Y10, 384(R10)
+	VMOVDQU Y15, (R9)
+	VMOVDQU Y7, 64(R9)
+	VMOVDQU Y14, 128(R9)
+	VMOVDQU Y5, 192(R9)
+	VMOVDQU Y9, 256(R9)
+	VMOVDQU Y8, 320(R9)
+	VMOVDQU Y10, 384(R9)
 	VMOVDQU 1088(R14), Y4
-	VMOVDQU Y4, 448(R10)
-	VMOVDQU Y3, 512(R10)
-	VMOVDQU Y12, 576(R10)
-	VMOVDQU Y13, 640(R10)
-	VMOVDQU Y2, 704(R10)
-	VMOVDQU Y11, 768(R10)
-	VMOVDQU Y1, 832(R10)
-	VMOVDQU Y6, 896(R10)
-	VMOVDQU Y0, 960(R10)
+	VMOVDQU Y4, 448(R9)
+	VMOVDQU Y3, 512(R9)
+	VMOVDQU Y12, 576(R9)
+	VMOVDQU Y13, 640(R9)
+	VMOVDQU Y2, 704(R9)
+	VMOVDQU Y11, 768(R9)
+	VMOVDQU Y1, 832(R9)
+	VMOVDQU Y6, 896(R9)
+	VMOVDQU Y0, 960(R9)
 	VMOVDQU 1024(R14), Y0
 	VMOVDQU 960(R14), Y1
 	VPMAXSD Y0, Y1, Y2
@@ -18043,12 +18577,12 @@ l4:
 	VPMAXSD Y9, Y11, Y12
 	VPMINSD Y9, Y11, Y9
 	VMOVDQU 1120(R14), Y11
-	VMOVDQU 160(R14), Y13
+	VMOVDQU 128(R14), Y13
 	VPMAXSD Y11, Y13, Y14
 	VPMINSD Y11, Y13, Y11
 	VMOVDQU 1184(R14), Y13
-	VMOVDQU 128(R14), Y15
-	VMOVDQU Y5, 160(R14)
+	VMOVDQU 160(R14), Y15
+	VMOVDQU Y5, 128(R14)
 	VPMAXSD Y13, Y15, Y5
 	VPMINSD Y13, Y15, Y13
 	VPMAXSD Y10, Y2, Y15
@@ -18081,8 +18615,8 @@ l4:
 	VPMINSD Y9, Y1, Y1
 	VPMAXSD Y11, Y3, Y9
 	VPMINSD Y11, Y3, Y3
-	VMOVDQU 160(R14), Y11
-	VMOVDQU Y2, 128(R14)
+	VMOVDQU 128(R14), Y11
+	VMOVDQU Y2, 512(R14)
 	VPMAXSD Y13, Y11, Y2
 	VPMINSD Y13, Y11, Y11
 	VPMAXSD Y9, Y4, Y13
@@ -18108,7 +18642,7 @@ l4:
 	VMOVDQU Y5, 416(R14)
 	VMOVDQU Y6, 448(R14)
 	VMOVDQU Y12, 480(R14)
-	VMOVDQU 128(R14), Y1
+	VMOVDQU 512(R14), Y1
 	VMOVDQU Y1, 512(R14)
 	VMOVDQU Y7, 544(R14)
 	VMOVDQU Y9, 576(R14)
@@ -18118,95 +18652,95 @@ l4:
 	VMOVDQU Y3, 704(R14)
 	VMOVDQU Y4, 736(R14)
 	VMOVDQU Y0, 288(R14)
-	ADDQ    $+1024, R10
-	CMPQ    R10, R11
+	ADDQ    $+1024, R9
+	CMPQ    R9, R10
 	JLT     l4
 
 l3:
-	CMPQ    R8, R9
+	CMPQ    DI, R8
 	JGT     l5
 	VMOVDQU 256(R14), Y0
-	VMOVDQU Y0, (R10)
+	VMOVDQU Y0, (R9)
 	VMOVDQU 320(R14), Y0
-	VMOVDQU Y0, 64(R10)
+	VMOVDQU Y0, 64(R9)
 	VMOVDQU 352(R14), Y0
-	VMOVDQU Y0, 128(R10)
+	VMOVDQU Y0, 128(R9)
 	VMOVDQU 384(R14), Y0
-	VMOVDQU Y0, 192(R10)
+	VMOVDQU Y0, 192(R9)
 	VMOVDQU 416(R14), Y0
-	VMOVDQU Y0, 256(R10)
+	VMOVDQU Y0, 256(R9)
 	VMOVDQU 448(R14), Y0
-	VMOVDQU Y0, 320(R10)
+	VMOVDQU Y0, 320(R9)
 	VMOVDQU 480(R14), Y0
-	VMOVDQU Y0, 384(R10)
+	VMOVDQU Y0, 384(R9)
 	VMOVDQU 512(R14), Y0
-	VMOVDQU Y0, 448(R10)
+	VMOVDQU Y0, 448(R9)
 	VMOVDQU 544(R14), Y0
-	VMOVDQU Y0, 512(R10)
+	VMOVDQU Y0, 512(R9)
 	VMOVDQU 576(R14), Y0
-	VMOVDQU Y0, 576(R10)
+	VMOVDQU Y0, 576(R9)
 	VMOVDQU 608(R14), Y0
-	VMOVDQU Y0, 640(R10)
+	VMOVDQU Y0, 640(R9)
 	VMOVDQU 640(R14), Y0
-	VMOVDQU Y0, 704(R10)
+	VMOVDQU Y0, 704(R9)
 	VMOVDQU 672(R14), Y0
-	VMOVDQU Y0, 768(R10)
+	VMOVDQU Y0, 768(R9)
 	VMOVDQU 704(R14), Y0
-	VMOVDQU Y0, 832(R10)
+	VMOVDQU Y0, 832(R9)
 	VMOVDQU 736(R14), Y0
-	VMOVDQU Y0, 896(R10)
+	VMOVDQU Y0, 896(R9)
 	VMOVDQU 288(R14), Y0
-	VMOVDQU Y0, 960(R10)
+	VMOVDQU Y0, 960(R9)
 
 l5:
-	CMPQ    R8, R9
+	CMPQ    DI, R8
 	JLE     l6
-	VMOVDQU (R10), Y0
+	VMOVDQU (R9), Y0
 	VMOVDQU 288(R14), Y1
 	VPMAXSD Y1, Y0, Y0
-	VMOVDQU 64(R10), Y1
+	VMOVDQU 64(R9), Y1
 	VMOVDQU 736(R14), Y2
 	VPMAXSD Y2, Y1, Y1
-	VMOVDQU 128(R10), Y2
+	VMOVDQU 128(R9), Y2
 	VMOVDQU 704(R14), Y3
 	VPMAXSD Y3, Y2, Y2
-	VMOVDQU 192(R10), Y3
+	VMOVDQU 192(R9), Y3
 	VMOVDQU 672(R14), Y4
 	VPMAXSD Y4, Y3, Y3
-	VMOVDQU 256(R10), Y4
+	VMOVDQU 256(R9), Y4
 	VMOVDQU 640(R14), Y5
 	VPMAXSD Y5, Y4, Y4
-	VMOVDQU 320(R10), Y5
+	VMOVDQU 320(R9), Y5
 	VMOVDQU 608(R14), Y6
 	VPMAXSD Y6, Y5, Y5
-	VMOVDQU 384(R10), Y6
+	VMOVDQU 384(R9), Y6
 	VMOVDQU 576(R14), Y7
 	VPMAXSD Y7, Y6, Y6
-	VMOVDQU 448(R10), Y7
+	VMOVDQU 448(R9), Y7
 	VMOVDQU 544(R14), Y8
 	VPMAXSD Y8, Y7, Y7
-	VMOVDQU 512(R10), Y8
+	VMOVDQU 512(R9), Y8
 	VMOVDQU 512(R14), Y9
 	VPMAXSD Y9, Y8, Y8
-	VMOVDQU 576(R10), Y9
+	VMOVDQU 576(R9), Y9
 	VMOVDQU 480(R14), Y10
 	VPMAXSD Y10, Y9, Y9
-	VMOVDQU 640(R10), Y10
+	VMOVDQU 640(R9), Y10
 	VMOVDQU 448(R14), Y11
 	VPMAXSD Y11, Y10, Y10
-	VMOVDQU 704(R10), Y11
+	VMOVDQU 704(R9), Y11
 	VMOVDQU 416(R14), Y12
 	VPMAXSD Y12, Y11, Y11
-	VMOVDQU 768(R10), Y12
+	VMOVDQU 768(R9), Y12
 	VMOVDQU 384(R14), Y13
 	VPMAXSD Y13, Y12, Y12
-	VMOVDQU 832(R10), Y13
+	VMOVDQU 832(R9), Y13
 	VMOVDQU 352(R14), Y14
 	VPMAXSD Y14, Y13, Y13
-	VMOVDQU 896(R10), Y14
+	VMOVDQU 896(R9), Y14
 	VMOVDQU 320(R14), Y15
 	VPMAXSD Y15, Y14, Y14
-	VMOVDQU 960(R10), Y15
+	VMOVDQU 960(R9), Y15
 	VMOVDQU Y7, 128(R14)
 	VMOVDQU 256(R14), Y7
 	VPMAXSD Y7, Y15, Y7
@@ -18278,170 +18812,159 @@ l5:
 	VPMINSD Y2, Y5, Y2
 	VPMAXSD Y1, Y0, Y5
 	VPMINSD Y1, Y0, Y0
-	VMOVDQU Y15, (R10)
-	VMOVDQU Y10, 64(R10)
-	VMOVDQU Y14, 128(R10)
-	VMOVDQU Y12, 192(R10)
-	VMOVDQU Y8, 256(R10)
-	VMOVDQU Y11, 320(R10)
-	VMOVDQU Y13, 384(R10)
+	VMOVDQU Y15, (R9)
+	VMOVDQU Y10, 64(R9)
+	VMOVDQU Y14, 128(R9)
+	VMOVDQU Y12, 192(R9)
+	VMOVDQU Y8, 256(R9)
+	VMOVDQU Y11, 320(R9)
+	VMOVDQU Y13, 384(R9)
 	VMOVDQU 128(R14), Y1
-	VMOVDQU Y1, 448(R10)
-	VMOVDQU Y4, 512(R10)
-	VMOVDQU Y7, 576(R10)
-	VMOVDQU Y9, 640(R10)
-	VMOVDQU Y3, 704(R10)
-	VMOVDQU Y6, 768(R10)
-	VMOVDQU Y2, 832(R10)
-	VMOVDQU Y5, 896(R10)
-	VMOVDQU Y0, 960(R10)
+	VMOVDQU Y1, 448(R9)
+	VMOVDQU Y4, 512(R9)
+	VMOVDQU Y7, 576(R9)
+	VMOVDQU Y9, 640(R9)
+	VMOVDQU Y3, 704(R9)
+	VMOVDQU Y6, 768(R9)
+	VMOVDQU Y2, 832(R9)
+	VMOVDQU Y5, 896(R9)
+	VMOVDQU Y0, 960(R9)
 
 l6:
-	ADDQ  $+1024, R8
-	CMPQ  SI, DI
+	ADDQ  $+1024, DI
+	CMPQ  DX, SI
 	JLT   l2
+	ADDQ  $+32, AX
 	ADDQ  $+32, BX
-	ADDQ  $+32, CX
-	ADDQ  $-8, DX
-	TESTQ DX, DX
+	ADDQ  $-8, CX
+	TESTQ CX, CX
 	JGT   l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x8x1(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX2x8x1(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Y3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU      (SI), Y4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU      (DX), Y4
 	VPSLLVQ      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
 	VPOR         Y3, Y4, Y4
 	VPSUBQ       Y2, Y3, Y5
-	VMOVDQU      128(SI), Y6
+	VMOVDQU      128(DX), Y6
 	VPSLLVQ      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBQ       Y2, Y5, Y5
 	VPCMPGTQ     Y4, Y6, Y7
 	VBLENDVPD    Y7, Y6, Y4, Y4
-	VMOVDQU      256(SI), Y6
+	VMOVDQU      256(DX), Y6
 	VPSLLVQ      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBQ       Y2, Y5, Y5
 	VPCMPGTQ     Y4, Y6, Y7
 	VBLENDVPD    Y7, Y6, Y4, Y4
-	VMOVDQU      384(SI), Y6
+	VMOVDQU      384(DX), Y6
 	VPSLLVQ      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
-	VPSUBQ       Y2, Y5, Y5
-	VPCMPGTQ     Y4, Y6, Y7
-	VBLENDVPD    Y7, Y6, Y4, Y4
-	VMOVDQU      Y5, Y3
-	ADDQ         $+512, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	ADDQ         $+128, AX
-	CMPQ         SI, DI
+	VPSUBQ       Y2, Y5, Y3
+	VPCMPGTQ     Y4, Y6, Y5
+	VBLENDVPD    Y5, Y6, Y4, Y4
+	ADDQ         $+512, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU    (SI), Y5
-	VPSLLVQ    Y0, Y5, Y5
-	VPAND      Y1, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBQ     Y2, Y3, Y6
-	VMOVDQU    128(SI), Y7
-	VPSLLVQ    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y6, Y7, Y7
-	VPSUBQ     Y2, Y6, Y6
-	VPCMPGTQ   Y5, Y7, Y8
-	VBLENDVPD  Y8, Y7, Y5, Y5
-	VMOVDQU    256(SI), Y7
-	VPSLLVQ    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y6, Y7, Y7
-	VPSUBQ     Y2, Y6, Y6
-	VPCMPGTQ   Y5, Y7, Y8
-	VBLENDVPD  Y8, Y7, Y5, Y5
-	VMOVDQU    384(SI), Y7
-	VPSLLVQ    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y6, Y7, Y7
-	VPSUBQ     Y2, Y6, Y6
-	VPCMPGTQ   Y5, Y7, Y8
-	VBLENDVPD  Y8, Y7, Y5, Y5
-	VMOVDQU    Y6, Y3
-	ADDQ       $+512, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       $+128, AX
-	VPCMPGTQ   Y5, Y4, Y6
-	VBLENDVPD  Y6, Y4, Y5, Y5
-	VMOVDQU    Y5, Y4
-	CMPQ       SI, DI
-	JLT        l3
+	VMOVDQU   (DX), Y5
+	VPSLLVQ   Y0, Y5, Y5
+	VPAND     Y1, Y5, Y5
+	VPOR      Y3, Y5, Y5
+	VPSUBQ    Y2, Y3, Y6
+	VMOVDQU   128(DX), Y7
+	VPSLLVQ   Y0, Y7, Y7
+	VPAND     Y1, Y7, Y7
+	VPOR      Y6, Y7, Y7
+	VPSUBQ    Y2, Y6, Y6
+	VPCMPGTQ  Y5, Y7, Y8
+	VBLENDVPD Y8, Y7, Y5, Y5
+	VMOVDQU   256(DX), Y7
+	VPSLLVQ   Y0, Y7, Y7
+	VPAND     Y1, Y7, Y7
+	VPOR      Y6, Y7, Y7
+	VPSUBQ    Y2, Y6, Y6
+	VPCMPGTQ  Y5, Y7, Y8
+	VBLENDVPD Y8, Y7, Y5, Y5
+	VMOVDQU   384(DX), Y7
+	VPSLLVQ   Y0, Y7, Y7
+	VPAND     Y1, Y7, Y7
+	VPOR      Y6, Y7, Y7
+	VPSUBQ    Y2, Y6, Y3
+	VPCMPGTQ  Y5, Y7, Y6
+	VBLENDVPD Y6, Y7, Y5, Y5
+	ADDQ      $+512, DX
+	VPCMPGTQ  Y5, Y4, Y6
+	VBLENDVPD Y6, Y4, Y5, Y4
+	CMPQ      DX, SI
+	JLT       l3
 
 l2:
-	VMOVDQU Y4, (BX)
+	VMOVDQU Y4, (AX)
+	ADDQ    $+32, AX
 	ADDQ    $+32, BX
-	ADDQ    $+32, CX
-	ADDQ    $-4, DX
-	TESTQ   DX, DX
+	ADDQ    $-4, CX
+	TESTQ   CX, CX
 	JGT     l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x8x2(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX2x8x2(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Y3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU      (SI), Y4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU      (DX), Y4
 	VPSLLVQ      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
 	VPOR         Y3, Y4, Y4
 	VPSUBQ       Y2, Y3, Y5
-	VMOVDQU      128(SI), Y6
+	VMOVDQU      128(DX), Y6
 	VPSLLVQ      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
@@ -18449,125 +18972,114 @@ l1:
 	VPCMPGTQ     Y6, Y4, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y8
 	VBLENDVPD    Y7, Y6, Y4, Y4
-	VMOVDQU      256(SI), Y6
+	VMOVDQU      256(DX), Y6
 	VPSLLVQ      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBQ       Y2, Y5, Y5
-	VMOVDQU      384(SI), Y7
+	VMOVDQU      384(DX), Y7
 	VPSLLVQ      Y0, Y7, Y7
 	VPAND        Y1, Y7, Y7
 	VPOR         Y5, Y7, Y7
-	VPSUBQ       Y2, Y5, Y5
-	VPCMPGTQ     Y7, Y6, Y9
-	VBLENDVPD    Y9, Y6, Y7, Y10
-	VBLENDVPD    Y9, Y7, Y6, Y6
-	VPCMPGTQ     Y4, Y10, Y7
-	VBLENDVPD    Y7, Y10, Y4, Y4
-	VPCMPGTQ     Y8, Y6, Y7
-	VBLENDVPD    Y7, Y6, Y8, Y6
-	VPCMPGTQ     Y6, Y4, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y8
-	VBLENDVPD    Y7, Y6, Y4, Y4
-	VMOVDQU      Y5, Y3
-	ADDQ         $+512, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	ADDQ         $+128, AX
-	CMPQ         SI, DI
+	VPSUBQ       Y2, Y5, Y3
+	VPCMPGTQ     Y7, Y6, Y5
+	VBLENDVPD    Y5, Y6, Y7, Y9
+	VBLENDVPD    Y5, Y7, Y6, Y5
+	VPCMPGTQ     Y4, Y9, Y6
+	VBLENDVPD    Y6, Y9, Y4, Y4
+	VPCMPGTQ     Y8, Y5, Y6
+	VBLENDVPD    Y6, Y5, Y8, Y5
+	VPCMPGTQ     Y5, Y4, Y6
+	VBLENDVPD    Y6, Y4, Y5, Y7
+	VBLENDVPD    Y6, Y5, Y4, Y4
+	ADDQ         $+512, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU    (SI), Y5
-	VPSLLVQ    Y0, Y5, Y5
-	VPAND      Y1, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBQ     Y2, Y3, Y6
-	VMOVDQU    128(SI), Y7
-	VPSLLVQ    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y6, Y7, Y7
-	VPSUBQ     Y2, Y6, Y6
-	VPCMPGTQ   Y7, Y5, Y9
-	VBLENDVPD  Y9, Y5, Y7, Y10
-	VBLENDVPD  Y9, Y7, Y5, Y5
-	VMOVDQU    256(SI), Y7
-	VPSLLVQ    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y6, Y7, Y7
-	VPSUBQ     Y2, Y6, Y6
-	VMOVDQU    384(SI), Y9
-	VPSLLVQ    Y0, Y9, Y9
-	VPAND      Y1, Y9, Y9
-	VPOR       Y6, Y9, Y9
-	VPSUBQ     Y2, Y6, Y6
-	VPCMPGTQ   Y9, Y7, Y11
-	VBLENDVPD  Y11, Y7, Y9, Y12
-	VBLENDVPD  Y11, Y9, Y7, Y7
-	VPCMPGTQ   Y5, Y12, Y9
-	VBLENDVPD  Y9, Y12, Y5, Y5
-	VPCMPGTQ   Y10, Y7, Y9
-	VBLENDVPD  Y9, Y7, Y10, Y7
-	VPCMPGTQ   Y7, Y5, Y9
-	VBLENDVPD  Y9, Y5, Y7, Y10
-	VBLENDVPD  Y9, Y7, Y5, Y5
-	VMOVDQU    Y6, Y3
-	ADDQ       $+512, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       $+128, AX
-	VPCMPGTQ   Y5, Y8, Y6
-	VBLENDVPD  Y6, Y8, Y5, Y5
-	VPCMPGTQ   Y10, Y4, Y6
-	VBLENDVPD  Y6, Y4, Y10, Y6
-	VPCMPGTQ   Y6, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y6, Y9
-	VBLENDVPD  Y7, Y6, Y5, Y5
-	VMOVDQU    Y9, Y8
-	VMOVDQU    Y5, Y4
-	CMPQ       SI, DI
-	JLT        l3
+	VMOVDQU   (DX), Y5
+	VPSLLVQ   Y0, Y5, Y5
+	VPAND     Y1, Y5, Y5
+	VPOR      Y3, Y5, Y5
+	VPSUBQ    Y2, Y3, Y6
+	VMOVDQU   128(DX), Y8
+	VPSLLVQ   Y0, Y8, Y8
+	VPAND     Y1, Y8, Y8
+	VPOR      Y6, Y8, Y8
+	VPSUBQ    Y2, Y6, Y6
+	VPCMPGTQ  Y8, Y5, Y9
+	VBLENDVPD Y9, Y5, Y8, Y10
+	VBLENDVPD Y9, Y8, Y5, Y5
+	VMOVDQU   256(DX), Y8
+	VPSLLVQ   Y0, Y8, Y8
+	VPAND     Y1, Y8, Y8
+	VPOR      Y6, Y8, Y8
+	VPSUBQ    Y2, Y6, Y6
+	VMOVDQU   384(DX), Y9
+	VPSLLVQ   Y0, Y9, Y9
+	VPAND     Y1, Y9, Y9
+	VPOR      Y6, Y9, Y9
+	VPSUBQ    Y2, Y6, Y3
+	VPCMPGTQ  Y9, Y8, Y6
+	VBLENDVPD Y6, Y8, Y9, Y11
+	VBLENDVPD Y6, Y9, Y8, Y6
+	VPCMPGTQ  Y5, Y11, Y8
+	VBLENDVPD Y8, Y11, Y5, Y5
+	VPCMPGTQ  Y10, Y6, Y8
+	VBLENDVPD Y8, Y6, Y10, Y6
+	VPCMPGTQ  Y6, Y5, Y8
+	VBLENDVPD Y8, Y5, Y6, Y9
+	VBLENDVPD Y8, Y6, Y5, Y5
+	ADDQ      $+512, DX
+	VPCMPGTQ  Y5, Y7, Y6
+	VBLENDVPD Y6, Y7, Y5, Y5
+	VPCMPGTQ  Y9, Y4, Y6
+	VBLENDVPD Y6, Y4, Y9, Y6
+	VPCMPGTQ  Y6, Y5, Y8
+	VBLENDVPD Y8, Y5, Y6, Y7
+	VBLENDVPD Y8, Y6, Y5, Y4
+	CMPQ      DX, SI
+	JLT       l3
 
 l2:
-	VMOVDQU Y8, (BX)
-	VMOVDQU Y4, 128(BX)
+	VMOVDQU Y7, (AX)
+	VMOVDQU Y4, 128(AX)
+	ADDQ    $+32, AX
 	ADDQ    $+32, BX
-	ADDQ    $+32, CX
-	ADDQ    $-4, DX
-	TESTQ   DX, DX
+	ADDQ    $-4, CX
+	TESTQ   CX, CX
 	JGT     l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x8x4(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX2x8x4(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Y3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU      (SI), Y4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU      (DX), Y4
 	VPSLLVQ      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
 	VPOR         Y3, Y4, Y4
 	VPSUBQ       Y2, Y3, Y5
-	VMOVDQU      128(SI), Y6
+	VMOVDQU      128(DX), Y6
 	VPSLLVQ      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
@@ -18575,148 +19087,135 @@ l1:
 	VPCMPGTQ     Y6, Y4, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y8
 	VBLENDVPD    Y7, Y6, Y4, Y4
-	VMOVDQU      256(SI), Y6
+	VMOVDQU      256(DX), Y6
 	VPSLLVQ      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBQ       Y2, Y5, Y5
-	VMOVDQU      384(SI), Y7
+	VMOVDQU      384(DX), Y7
 	VPSLLVQ      Y0, Y7, Y7
 	VPAND        Y1, Y7, Y7
 	VPOR         Y5, Y7, Y7
-	VPSUBQ       Y2, Y5, Y5
-	VPCMPGTQ     Y7, Y6, Y9
-	VBLENDVPD    Y9, Y6, Y7, Y10
-	VBLENDVPD    Y9, Y7, Y6, Y6
-	VPCMPGTQ     Y10, Y8, Y7
-	VBLENDVPD    Y7, Y8, Y10, Y9
-	VBLENDVPD    Y7, Y10, Y8, Y7
-	VPCMPGTQ     Y6, Y4, Y8
-	VBLENDVPD    Y8, Y4, Y6, Y10
-	VBLENDVPD    Y8, Y6, Y4, Y4
-	VPCMPGTQ     Y7, Y10, Y6
-	VBLENDVPD    Y6, Y10, Y7, Y8
-	VBLENDVPD    Y6, Y7, Y10, Y6
-	VMOVDQU      Y5, Y3
-	ADDQ         $+512, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	ADDQ         $+128, AX
-	CMPQ         SI, DI
+	VPSUBQ       Y2, Y5, Y3
+	VPCMPGTQ     Y7, Y6, Y5
+	VBLENDVPD    Y5, Y6, Y7, Y9
+	VBLENDVPD    Y5, Y7, Y6, Y5
+	VPCMPGTQ     Y9, Y8, Y6
+	VBLENDVPD    Y6, Y8, Y9, Y7
+	VBLENDVPD    Y6, Y9, Y8, Y6
+	VPCMPGTQ     Y5, Y4, Y8
+	VBLENDVPD    Y8, Y4, Y5, Y9
+	VBLENDVPD    Y8, Y5, Y4, Y4
+	VPCMPGTQ     Y6, Y9, Y5
+	VBLENDVPD    Y5, Y9, Y6, Y8
+	VBLENDVPD    Y5, Y6, Y9, Y5
+	ADDQ         $+512, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU    (SI), Y5
-	VPSLLVQ    Y0, Y5, Y5
-	VPAND      Y1, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBQ     Y2, Y3, Y7
-	VMOVDQU    128(SI), Y10
-	VPSLLVQ    Y0, Y10, Y10
-	VPAND      Y1, Y10, Y10
-	VPOR       Y7, Y10, Y10
-	VPSUBQ     Y2, Y7, Y7
-	VPCMPGTQ   Y10, Y5, Y11
-	VBLENDVPD  Y11, Y5, Y10, Y12
-	VBLENDVPD  Y11, Y10, Y5, Y5
-	VMOVDQU    256(SI), Y10
-	VPSLLVQ    Y0, Y10, Y10
-	VPAND      Y1, Y10, Y10
-	VPOR       Y7, Y10, Y10
-	VPSUBQ     Y2, Y7, Y7
-	VMOVDQU    384(SI), Y11
-	VPSLLVQ    Y0, Y11, Y11
-	VPAND      Y1, Y11, Y11
-	VPOR       Y7, Y11, Y11
-	VPSUBQ     Y2, Y7, Y7
-	VPCMPGTQ   Y11, Y10, Y13
-	VBLENDVPD  Y13, Y10, Y11, Y14
-	VBLENDVPD  Y13, Y11, Y10, Y10
-	VPCMPGTQ   Y14, Y12, Y11
-	VBLENDVPD  Y11, Y12, Y14, Y13
-	VBLENDVPD  Y11, Y14, Y12, Y11
-	VPCMPGTQ   Y10, Y5, Y12
-	VBLENDVPD  Y12, Y5, Y10, Y14
-	VBLENDVPD  Y12, Y10, Y5, Y5
-	VPCMPGTQ   Y11, Y14, Y10
-	VBLENDVPD  Y10, Y14, Y11, Y12
-	VBLENDVPD  Y10, Y11, Y14, Y10
-	VMOVDQU    Y7, Y3
-	ADDQ       $+512, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       $+128, AX
-	VPCMPGTQ   Y5, Y9, Y7
-	VBLENDVPD  Y7, Y9, Y5, Y5
-	VPCMPGTQ   Y10, Y8, Y7
-	VBLENDVPD  Y7, Y8, Y10, Y7
-	VPCMPGTQ   Y12, Y6, Y10
-	VBLENDVPD  Y10, Y6, Y12, Y10
-	VPCMPGTQ   Y13, Y4, Y11
-	VBLENDVPD  Y11, Y4, Y13, Y11
-	VPCMPGTQ   Y10, Y5, Y12
-	VBLENDVPD  Y12, Y5, Y10, Y13
-	VBLENDVPD  Y12, Y10, Y5, Y5
-	VPCMPGTQ   Y11, Y7, Y10
-	VBLENDVPD  Y10, Y7, Y11, Y12
-	VBLENDVPD  Y10, Y11, Y7, Y7
-	VPCMPGTQ   Y12, Y13, Y10
-	VBLENDVPD  Y10, Y13, Y12, Y11
-	VBLENDVPD  Y10, Y12, Y13, Y10
-	VPCMPGTQ   Y7, Y5, Y12
-	VBLENDVPD  Y12, Y5, Y7, Y13
-	VBLENDVPD  Y12, Y7, Y5, Y5
-	VMOVDQU    Y11, Y9
-	VMOVDQU    Y10, Y8
-	VMOVDQU    Y13, Y6
-	VMOVDQU    Y5, Y4
-	CMPQ       SI, DI
-	JLT        l3
+	VMOVDQU   (DX), Y6
+	VPSLLVQ   Y0, Y6, Y6
+	VPAND     Y1, Y6, Y6
+	VPOR      Y3, Y6, Y6
+	VPSUBQ    Y2, Y3, Y9
+	VMOVDQU   128(DX), Y10
+	VPSLLVQ   Y0, Y10, Y10
+	VPAND     Y1, Y10, Y10
+	VPOR      Y9, Y10, Y10
+	VPSUBQ    Y2, Y9, Y9
+	VPCMPGTQ  Y10, Y6, Y11
+	VBLENDVPD Y11, Y6, Y10, Y12
+	VBLENDVPD Y11, Y10, Y6, Y6
+	VMOVDQU   256(DX), Y10
+	VPSLLVQ   Y0, Y10, Y10
+	VPAND     Y1, Y10, Y10
+	VPOR      Y9, Y10, Y10
+	VPSUBQ    Y2, Y9, Y9
+	VMOVDQU   384(DX), Y11
+	VPSLLVQ   Y0, Y11, Y11
+	VPAND     Y1, Y11, Y11
+	VPOR      Y9, Y11, Y11
+	VPSUBQ    Y2, Y9, Y3
+	VPCMPGTQ  Y11, Y10, Y9
+	VBLENDVPD Y9, Y10, Y11, Y13
+	VBLENDVPD Y9, Y11, Y10, Y9
+	VPCMPGTQ  Y13, Y12, Y10
+	VBLENDVPD Y10, Y12, Y13, Y11
+	VBLENDVPD Y10, Y13, Y12, Y10
+	VPCMPGTQ  Y9, Y6, Y12
+	VBLENDVPD Y12, Y6, Y9, Y13
+	VBLENDVPD Y12, Y9, Y6, Y6
+	VPCMPGTQ  Y10, Y13, Y9
+	VBLENDVPD Y9, Y13, Y10, Y12
+	VBLENDVPD Y9, Y10, Y13, Y9
+	ADDQ      $+512, DX
+	VPCMPGTQ  Y6, Y7, Y10
+	VBLENDVPD Y10, Y7, Y6, Y6
+	VPCMPGTQ  Y9, Y8, Y10
+	VBLENDVPD Y10, Y8, Y9, Y9
+	VPCMPGTQ  Y12, Y5, Y10
+	VBLENDVPD Y10, Y5, Y12, Y10
+	VPCMPGTQ  Y11, Y4, Y12
+	VBLENDVPD Y12, Y4, Y11, Y11
+	VPCMPGTQ  Y10, Y6, Y12
+	VBLENDVPD Y12, Y6, Y10, Y13
+	VBLENDVPD Y12, Y10, Y6, Y6
+	VPCMPGTQ  Y11, Y9, Y10
+	VBLENDVPD Y10, Y9, Y11, Y12
+	VBLENDVPD Y10, Y11, Y9, Y9
+	VPCMPGTQ  Y12, Y13, Y10
+	VBLENDVPD Y10, Y13, Y12, Y7
+	VBLENDVPD Y10, Y12, Y13, Y8
+	VPCMPGTQ  Y9, Y6, Y10
+	VBLENDVPD Y10, Y6, Y9, Y5
+	VBLENDVPD Y10, Y9, Y6, Y4
+	CMPQ      DX, SI
+	JLT       l3
 
 l2:
-	VMOVDQU Y9, (BX)
-	VMOVDQU Y8, 128(BX)
-	VMOVDQU Y6, 256(BX)
-	VMOVDQU Y4, 384(BX)
+	VMOVDQU Y7, (AX)
+	VMOVDQU Y8, 128(AX)
+	VMOVDQU Y5, 256(AX)
+	VMOVDQU Y4, 384(AX)
+	ADDQ    $+32, AX
 	ADDQ    $+32, BX
-	ADDQ    $+32, CX
-	ADDQ    $-4, DX
-	TESTQ   DX, DX
+	ADDQ    $-4, CX
+	TESTQ   CX, CX
 	JGT     l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x8x8(SB), $288-80
+TEXT ·topAVX2x8x8(SB), $256-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTQ X2, Y2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Y3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU      (SI), Y4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU      (DX), Y4
 	VPSLLVQ      Y0, Y4, Y4
 	VPAND        Y1, Y4, Y4
 	VPOR         Y3, Y4, Y4
 	VPSUBQ       Y2, Y3, Y5
-	VMOVDQU      128(SI), Y6
+	VMOVDQU      128(DX), Y6
 	VPSLLVQ      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
@@ -18724,12 +19223,12 @@ l1:
 	VPCMPGTQ     Y6, Y4, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y8
 	VBLENDVPD    Y7, Y6, Y4, Y4
-	VMOVDQU      256(SI), Y6
+	VMOVDQU      256(DX), Y6
 	VPSLLVQ      Y0, Y6, Y6
 	VPAND        Y1, Y6, Y6
 	VPOR         Y5, Y6, Y6
 	VPSUBQ       Y2, Y5, Y5
-	VMOVDQU      384(SI), Y7
+	VMOVDQU      384(DX), Y7
 	VPSLLVQ      Y0, Y7, Y7
 	VPAND        Y1, Y7, Y7
 	VPOR         Y5, Y7, Y7
@@ -18746,12 +19245,12 @@ l1:
 	VPCMPGTQ     Y7, Y10, Y6
 	VBLENDVPD    Y6, Y10, Y7, Y8
 	VBLENDVPD    Y6, Y7, Y10, Y6
-	VMOVDQU      512(SI), Y7
+	VMOVDQU      512(DX), Y7
 	VPSLLVQ      Y0, Y7, Y7
 	VPAND        Y1, Y7, Y7
 	VPOR         Y5, Y7, Y7
 	VPSUBQ       Y2, Y5, Y5
-	VMOVDQU      640(SI), Y10
+	VMOVDQU      640(DX), Y10
 	VPSLLVQ      Y0, Y10, Y10
 	VPAND        Y1, Y10, Y10
 	VPOR         Y5, Y10, Y10
@@ -18759,303 +19258,286 @@ l1:
 	VPCMPGTQ     Y10, Y7, Y11
 	VBLENDVPD    Y11, Y7, Y10, Y12
 	VBLENDVPD    Y11, Y10, Y7, Y7
-	VMOVDQU      768(SI), Y10
+	VMOVDQU      768(DX), Y10
 	VPSLLVQ      Y0, Y10, Y10
 	VPAND        Y1, Y10, Y10
 	VPOR         Y5, Y10, Y10
 	VPSUBQ       Y2, Y5, Y5
-	VMOVDQU      896(SI), Y11
+	VMOVDQU      896(DX), Y11
 	VPSLLVQ      Y0, Y11, Y11
 	VPAND        Y1, Y11, Y11
 	VPOR         Y5, Y11, Y11
-	VPSUBQ       Y2, Y5, Y5
-	VPCMPGTQ     Y11, Y10, Y13
-	VBLENDVPD    Y13, Y10, Y11, Y14
-	VBLENDVPD    Y13, Y11, Y10, Y10
-	VPCMPGTQ     Y14, Y12, Y11
-	VBLENDVPD    Y11, Y12, Y14, Y13
-	VBLENDVPD    Y11, Y14, Y12, Y11
-	VPCMPGTQ     Y10, Y7, Y12
-	VBLENDVPD    Y12, Y7, Y10, Y14
-	VBLENDVPD    Y12, Y10, Y7, Y7
-	VPCMPGTQ     Y11, Y14, Y10
-	VBLENDVPD    Y10, Y14, Y11, Y12
-	VBLENDVPD    Y10, Y11, Y14, Y10
-	VPCMPGTQ     Y13, Y9, Y11
-	VBLENDVPD    Y11, Y9, Y13, Y14
-	VMOVDQU      Y14, (R14)
-	VBLENDVPD    Y11, Y13, Y9, Y9
-	VPCMPGTQ     Y10, Y6, Y11
-	VBLENDVPD    Y11, Y6, Y10, Y13
-	VBLENDVPD    Y11, Y10, Y6, Y6
-	VPCMPGTQ     Y9, Y13, Y10
-	VBLENDVPD    Y10, Y13, Y9, Y11
-	VBLENDVPD    Y10, Y9, Y13, Y9
-	VPCMPGTQ     Y12, Y8, Y10
-	VBLENDVPD    Y10, Y8, Y12, Y13
-	VBLENDVPD    Y10, Y12, Y8, Y8
-	VPCMPGTQ     Y7, Y4, Y10
-	VBLENDVPD    Y10, Y4, Y7, Y12
-	VBLENDVPD    Y10, Y7, Y4, Y4
+	VPSUBQ       Y2, Y5, Y3
+	VPCMPGTQ     Y11, Y10, Y5
+	VBLENDVPD    Y5, Y10, Y11, Y13
+	VBLENDVPD    Y5, Y11, Y10, Y5
+	VPCMPGTQ     Y13, Y12, Y10
+	VBLENDVPD    Y10, Y12, Y13, Y11
+	VBLENDVPD    Y10, Y13, Y12, Y10
+	VPCMPGTQ     Y5, Y7, Y12
+	VBLENDVPD    Y12, Y7, Y5, Y13
+	VBLENDVPD    Y12, Y5, Y7, Y5
+	VPCMPGTQ     Y10, Y13, Y7
+	VBLENDVPD    Y7, Y13, Y10, Y12
+	VBLENDVPD    Y7, Y10, Y13, Y7
+	VPCMPGTQ     Y11, Y9, Y10
+	VBLENDVPD    Y10, Y9, Y11, Y13
+	VMOVDQU      Y13, (R14)
+	VBLENDVPD    Y10, Y11, Y9, Y9
+	VPCMPGTQ     Y7, Y6, Y10
+	VBLENDVPD    Y10, Y6, Y7, Y11
+	VBLENDVPD    Y10, Y7, Y6, Y6
+	VPCMPGTQ     Y9, Y11, Y7
+	VBLENDVPD    Y7, Y11, Y9, Y10
+	VBLENDVPD    Y7, Y9, Y11, Y7
+	VPCMPGTQ     Y12, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y12, Y11
+	VBLENDVPD    Y9, Y12, Y8, Y8
+	VPCMPGTQ     Y5, Y4, Y9
+	VBLENDVPD    Y9, Y4, Y5, Y12
+	VBLENDVPD    Y9, Y5, Y4, Y4
 	VMOVDQU      Y4, 32(R14)
 	VPCMPGTQ     Y8, Y12, Y4
-	VBLENDVPD    Y4, Y12, Y8, Y7
+	VBLENDVPD    Y4, Y12, Y8, Y5
 	VBLENDVPD    Y4, Y8, Y12, Y4
-	VPCMPGTQ     Y11, Y13, Y8
-	VBLENDVPD    Y8, Y13, Y11, Y10
-	VMOVDQU      Y10, 64(R14)
-	VBLENDVPD    Y8, Y11, Y13, Y8
+	VPCMPGTQ     Y10, Y11, Y8
+	VBLENDVPD    Y8, Y11, Y10, Y9
+	VMOVDQU      Y9, 64(R14)
+	VBLENDVPD    Y8, Y10, Y11, Y8
 	VMOVDQU      Y8, 96(R14)
-	VPCMPGTQ     Y9, Y7, Y8
-	VBLENDVPD    Y8, Y7, Y9, Y10
-	VMOVDQU      Y10, 128(R14)
-	VBLENDVPD    Y8, Y9, Y7, Y7
-	VMOVDQU      Y7, 160(R14)
-	VPCMPGTQ     Y6, Y4, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y8
-	VMOVDQU      Y8, 192(R14)
-	VBLENDVPD    Y7, Y6, Y4, Y4
-	VMOVDQU      Y4, 224(R14)
-	VMOVDQU      Y5, Y3
-	ADDQ         $+1024, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	ADDQ         $+256, AX
-	CMPQ         SI, DI
+	VPCMPGTQ     Y7, Y5, Y8
+	VBLENDVPD    Y8, Y5, Y7, Y9
+	VMOVDQU      Y9, 128(R14)
+	VBLENDVPD    Y8, Y7, Y5, Y5
+	VMOVDQU      Y5, 160(R14)
+	VPCMPGTQ     Y6, Y4, Y5
+	VBLENDVPD    Y5, Y4, Y6, Y7
+	VMOVDQU      Y7, 192(R14)
+	VBLENDVPD    Y5, Y6, Y4, Y4
+	ADDQ         $+1024, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU    (SI), Y4
-	VPSLLVQ    Y0, Y4, Y4
-	VPAND      Y1, Y4, Y4
-	VPOR       Y3, Y4, Y4
-	VPSUBQ     Y2, Y3, Y5
-	VMOVDQU    128(SI), Y6
-	VPSLLVQ    Y0, Y6, Y6
-	VPAND      Y1, Y6, Y6
-	VPOR       Y5, Y6, Y6
-	VPSUBQ     Y2, Y5, Y5
-	VPCMPGTQ   Y6, Y4, Y7
-	VBLENDVPD  Y7, Y4, Y6, Y8
-	VBLENDVPD  Y7, Y6, Y4, Y4
-	VMOVDQU    256(SI), Y6
-	VPSLLVQ    Y0, Y6, Y6
-	VPAND      Y1, Y6, Y6
-	VPOR       Y5, Y6, Y6
-	VPSUBQ     Y2, Y5, Y5
-	VMOVDQU    384(SI), Y7
-	VPSLLVQ    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y5, Y7, Y7
-	VPSUBQ     Y2, Y5, Y5
-	VPCMPGTQ   Y7, Y6, Y9
-	VBLENDVPD  Y9, Y6, Y7, Y10
-	VBLENDVPD  Y9, Y7, Y6, Y6
-	VPCMPGTQ   Y10, Y8, Y7
-	VBLENDVPD  Y7, Y8, Y10, Y9
-	VBLENDVPD  Y7, Y10, Y8, Y7
-	VPCMPGTQ   Y6, Y4, Y8
-	VBLENDVPD  Y8, Y4, Y6, Y10
-	VBLENDVPD  Y8, Y6, Y4, Y4
-	VPCMPGTQ   Y7, Y10, Y6
-	VBLENDVPD  Y6, Y10, Y7, Y8
-	VBLENDVPD  Y6, Y7, Y10, Y6
-	VMOVDQU    512(SI), Y7
-	VPSLLVQ    Y0, Y7, Y7
-	VPAND      Y1, Y7, Y7
-	VPOR       Y5, Y7, Y7
-	VPSUBQ     Y2, Y5, Y5
-	VMOVDQU    640(SI), Y10
-	VPSLLVQ    Y0, Y10, Y10
-	VPAND      Y1, Y10, Y10
-	VPOR       Y5, Y10, Y10
-	VPSUBQ     Y2, Y5, Y5
-	VPCMPGTQ   Y10, Y7, Y11
-	VBLENDVPD  Y11, Y7, Y10, Y12
-	VBLENDVPD  Y11, Y10, Y7, Y7
-	VMOVDQU    768(SI), Y10
-	VPSLLVQ    Y0, Y10, Y10
-	VPAND      Y1, Y10, Y10
-	VPOR       Y5, Y10, Y10
-	VPSUBQ     Y2, Y5, Y5
-	VMOVDQU    896(SI), Y11
-	VPSLLVQ    Y0, Y11, Y11
-	VPAND      Y1, Y11, Y11
-	VPOR       Y5, Y11, Y11
-	VPSUBQ     Y2, Y5, Y5
-	VPCMPGTQ   Y11, Y10, Y13
-	VBLENDVPD  Y13, Y10, Y11, Y14
-	VBLENDVPD  Y13, Y11, Y10, Y10
-	VPCMPGTQ   Y14, Y12, Y11
-	VBLENDVPD  Y11, Y12, Y14, Y13
-	VBLENDVPD  Y11, Y14, Y12, Y11
-	VPCMPGTQ   Y10, Y7, Y12
-	VBLENDVPD  Y12, Y7, Y10, Y14
-	VBLENDVPD  Y12, Y10, Y7, Y7
-	VPCMPGTQ   Y11, Y14, Y10
-	VBLENDVPD  Y10, Y14, Y11, Y12
-	VBLENDVPD  Y10, Y11, Y14, Y10
-	VPCMPGTQ   Y13, Y9, Y11
-	VBLENDVPD  Y11, Y9, Y13, Y14
-	VBLENDVPD  Y11, Y13, Y9, Y9
-	VPCMPGTQ   Y10, Y6, Y11
-	VBLENDVPD  Y11, Y6, Y10, Y13
-	VBLENDVPD  Y11, Y10, Y6, Y6
-	VPCMPGTQ   Y9, Y13, Y10
-	VBLENDVPD  Y10, Y13, Y9, Y11
-	VBLENDVPD  Y10, Y9, Y13, Y9
-	VPCMPGTQ   Y12, Y8, Y10
-	VBLENDVPD  Y10, Y8, Y12, Y13
-	VBLENDVPD  Y10, Y12, Y8, Y8
-	VPCMPGTQ   Y7, Y4, Y10
-	VBLENDVPD  Y10, Y4, Y7, Y12
-	VBLENDVPD  Y10, Y7, Y4, Y4
-	VPCMPGTQ   Y8, Y12, Y7
-	VBLENDVPD  Y7, Y12, Y8, Y10
-	VBLENDVPD  Y7, Y8, Y12, Y7
-	VPCMPGTQ   Y11, Y13, Y8
-	VBLENDVPD  Y8, Y13, Y11, Y12
-	VBLENDVPD  Y8, Y11, Y13, Y8
-	VPCMPGTQ   Y9, Y10, Y11
-	VBLENDVPD  Y11, Y10, Y9, Y13
-	VBLENDVPD  Y11, Y9, Y10, Y9
-	VPCMPGTQ   Y6, Y7, Y10
-	VBLENDVPD  Y10, Y7, Y6, Y11
-	VBLENDVPD  Y10, Y6, Y7, Y6
-	VMOVDQU    Y5, Y3
-	ADDQ       $+1024, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       $+256, AX
-	VMOVDQU    (R14), Y5
-	VPCMPGTQ   Y4, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y4, Y4
-	VMOVDQU    64(R14), Y5
-	VPCMPGTQ   Y6, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y6, Y5
-	VMOVDQU    96(R14), Y6
-	VPCMPGTQ   Y11, Y6, Y7
-	VBLENDVPD  Y7, Y6, Y11, Y6
-	VMOVDQU    128(R14), Y7
-	VPCMPGTQ   Y9, Y7, Y10
-	VBLENDVPD  Y10, Y7, Y9, Y7
-	VMOVDQU    160(R14), Y9
-	VPCMPGTQ   Y13, Y9, Y10
-	VBLENDVPD  Y10, Y9, Y13, Y9
-	VMOVDQU    192(R14), Y10
-	VPCMPGTQ   Y8, Y10, Y11
-	VBLENDVPD  Y11, Y10, Y8, Y8
-	VMOVDQU    224(R14), Y10
-	VPCMPGTQ   Y12, Y10, Y11
-	VBLENDVPD  Y11, Y10, Y12, Y10
-	VMOVDQU    32(R14), Y11
-	VPCMPGTQ   Y14, Y11, Y12
-	VBLENDVPD  Y12, Y11, Y14, Y11
-	VPCMPGTQ   Y9, Y4, Y12
-	VBLENDVPD  Y12, Y4, Y9, Y13
-	VBLENDVPD  Y12, Y9, Y4, Y4
-	VPCMPGTQ   Y8, Y5, Y9
-	VBLENDVPD  Y9, Y5, Y8, Y12
-	VBLENDVPD  Y9, Y8, Y5, Y5
-	VPCMPGTQ   Y10, Y6, Y8
-	VBLENDVPD  Y8, Y6, Y10, Y9
-	VBLENDVPD  Y8, Y10, Y6, Y6
-	VPCMPGTQ   Y11, Y7, Y8
-	VBLENDVPD  Y8, Y7, Y11, Y10
-	VBLENDVPD  Y8, Y11, Y7, Y7
-	VPCMPGTQ   Y9, Y13, Y8
-	VBLENDVPD  Y8, Y13, Y9, Y11
-	VBLENDVPD  Y8, Y9, Y13, Y8
-	VPCMPGTQ   Y10, Y12, Y9
-	VBLENDVPD  Y9, Y12, Y10, Y13
-	VBLENDVPD  Y9, Y10, Y12, Y9
-	VPCMPGTQ   Y13, Y11, Y10
-	VBLENDVPD  Y10, Y11, Y13, Y12
-	VBLENDVPD  Y10, Y13, Y11, Y10
-	VPCMPGTQ   Y9, Y8, Y11
-	VBLENDVPD  Y11, Y8, Y9, Y13
-	VBLENDVPD  Y11, Y9, Y8, Y8
-	VPCMPGTQ   Y6, Y4, Y9
-	VBLENDVPD  Y9, Y4, Y6, Y11
-	VBLENDVPD  Y9, Y6, Y4, Y4
-	VPCMPGTQ   Y7, Y5, Y6
-	VBLENDVPD  Y6, Y5, Y7, Y9
-	VBLENDVPD  Y6, Y7, Y5, Y5
-	VPCMPGTQ   Y9, Y11, Y6
-	VBLENDVPD  Y6, Y11, Y9, Y7
-	VBLENDVPD  Y6, Y9, Y11, Y6
-	VPCMPGTQ   Y5, Y4, Y9
-	VBLENDVPD  Y9, Y4, Y5, Y11
-	VBLENDVPD  Y9, Y5, Y4, Y4
-	VMOVDQU    Y12, (R14)
-	VMOVDQU    Y10, 64(R14)
-	VMOVDQU    Y13, 96(R14)
-	VMOVDQU    Y8, 128(R14)
-	VMOVDQU    Y7, 160(R14)
-	VMOVDQU    Y6, 192(R14)
-	VMOVDQU    Y11, 224(R14)
-	VMOVDQU    Y4, 32(R14)
-	CMPQ       SI, DI
-	JLT        l3
+	VMOVDQU   (DX), Y5
+	VPSLLVQ   Y0, Y5, Y5
+	VPAND     Y1, Y5, Y5
+	VPOR      Y3, Y5, Y5
+	VPSUBQ    Y2, Y3, Y6
+	VMOVDQU   128(DX), Y7
+	VPSLLVQ   Y0, Y7, Y7
+	VPAND     Y1, Y7, Y7
+	VPOR      Y6, Y7, Y7
+	VPSUBQ    Y2, Y6, Y6
+	VPCMPGTQ  Y7, Y5, Y8
+	VBLENDVPD Y8, Y5, Y7, Y9
+	VBLENDVPD Y8, Y7, Y5, Y5
+	VMOVDQU   256(DX), Y7
+	VPSLLVQ   Y0, Y7, Y7
+	VPAND     Y1, Y7, Y7
+	VPOR      Y6, Y7, Y7
+	VPSUBQ    Y2, Y6, Y6
+	VMOVDQU   384(DX), Y8
+	VPSLLVQ   Y0, Y8, Y8
+	VPAND     Y1, Y8, Y8
+	VPOR      Y6, Y8, Y8
+	VPSUBQ    Y2, Y6, Y6
+	VPCMPGTQ  Y8, Y7, Y10
+	VBLENDVPD Y10, Y7, Y8, Y11
+	VBLENDVPD Y10, Y8, Y7, Y7
+	VPCMPGTQ  Y11, Y9, Y8
+	VBLENDVPD Y8, Y9, Y11, Y10
+	VBLENDVPD Y8, Y11, Y9, Y8
+	VPCMPGTQ  Y7, Y5, Y9
+	VBLENDVPD Y9, Y5, Y7, Y11
+	VBLENDVPD Y9, Y7, Y5, Y5
+	VPCMPGTQ  Y8, Y11, Y7
+	VBLENDVPD Y7, Y11, Y8, Y9
+	VBLENDVPD Y7, Y8, Y11, Y7
+	VMOVDQU   512(DX), Y8
+	VPSLLVQ   Y0, Y8, Y8
+	VPAND     Y1, Y8, Y8
+	VPOR      Y6, Y8, Y8
+	VPSUBQ    Y2, Y6, Y6
+	VMOVDQU   640(DX), Y11
+	VPSLLVQ   Y0, Y11, Y11
+	VPAND     Y1, Y11, Y11
+	VPOR      Y6, Y11, Y11
+	VPSUBQ    Y2, Y6, Y6
+	VPCMPGTQ  Y11, Y8, Y12
+	VBLENDVPD Y12, Y8, Y11, Y13
+	VBLENDVPD Y12, Y11, Y8, Y8
+	VMOVDQU   768(DX), Y11
+	VPSLLVQ   Y0, Y11, Y11
+	VPAND     Y1, Y11, Y11
+	VPOR      Y6, Y11, Y11
+	VPSUBQ    Y2, Y6, Y6
+	VMOVDQU   896(DX), Y12
+	VPSLLVQ   Y0, Y12, Y12
+	VPAND     Y1, Y12, Y12
+	VPOR      Y6, Y12, Y12
+	VPSUBQ    Y2, Y6, Y3
+	VPCMPGTQ  Y12, Y11, Y6
+	VBLENDVPD Y6, Y11, Y12, Y14
+	VBLENDVPD Y6, Y12, Y11, Y6
+	VPCMPGTQ  Y14, Y13, Y11
+	VBLENDVPD Y11, Y13, Y14, Y12
+	VBLENDVPD Y11, Y14, Y13, Y11
+	VPCMPGTQ  Y6, Y8, Y13
+	VBLENDVPD Y13, Y8, Y6, Y14
+	VBLENDVPD Y13, Y6, Y8, Y6
+	VPCMPGTQ  Y11, Y14, Y8
+	VBLENDVPD Y8, Y14, Y11, Y13
+	VBLENDVPD Y8, Y11, Y14, Y8
+	VPCMPGTQ  Y12, Y10, Y11
+	VBLENDVPD Y11, Y10, Y12, Y14
+	VBLENDVPD Y11, Y12, Y10, Y10
+	VPCMPGTQ  Y8, Y7, Y11
+	VBLENDVPD Y11, Y7, Y8, Y12
+	VBLENDVPD Y11, Y8, Y7, Y7
+	VPCMPGTQ  Y10, Y12, Y8
+	VBLENDVPD Y8, Y12, Y10, Y11
+	VBLENDVPD Y8, Y10, Y12, Y8
+	VPCMPGTQ  Y13, Y9, Y10
+	VBLENDVPD Y10, Y9, Y13, Y12
+	VBLENDVPD Y10, Y13, Y9, Y9
+	VPCMPGTQ  Y6, Y5, Y10
+	VBLENDVPD Y10, Y5, Y6, Y13
+	VBLENDVPD Y10, Y6, Y5, Y5
+	VPCMPGTQ  Y9, Y13, Y6
+	VBLENDVPD Y6, Y13, Y9, Y10
+	VBLENDVPD Y6, Y9, Y13, Y6
+	VPCMPGTQ  Y11, Y12, Y9
+	VBLENDVPD Y9, Y12, Y11, Y13
+	VBLENDVPD Y9, Y11, Y12, Y9
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y10, Y8, Y12
+	VBLENDVPD Y11, Y8, Y10, Y8
+	VPCMPGTQ  Y7, Y6, Y10
+	VBLENDVPD Y10, Y6, Y7, Y11
+	VBLENDVPD Y10, Y7, Y6, Y6
+	ADDQ      $+1024, DX
+	VMOVDQU   (R14), Y7
+	VPCMPGTQ  Y5, Y7, Y10
+	VBLENDVPD Y10, Y7, Y5, Y5
+	VMOVDQU   64(R14), Y7
+	VPCMPGTQ  Y6, Y7, Y10
+	VBLENDVPD Y10, Y7, Y6, Y6
+	VMOVDQU   96(R14), Y7
+	VPCMPGTQ  Y11, Y7, Y10
+	VBLENDVPD Y10, Y7, Y11, Y7
+	VMOVDQU   128(R14), Y10
+	VPCMPGTQ  Y8, Y10, Y11
+	VBLENDVPD Y11, Y10, Y8, Y8
+	VMOVDQU   160(R14), Y10
+	VPCMPGTQ  Y12, Y10, Y11
+	VBLENDVPD Y11, Y10, Y12, Y10
+	VMOVDQU   192(R14), Y11
+	VPCMPGTQ  Y9, Y11, Y12
+	VBLENDVPD Y12, Y11, Y9, Y9
+	VPCMPGTQ  Y13, Y4, Y11
+	VBLENDVPD Y11, Y4, Y13, Y11
+	VMOVDQU   32(R14), Y12
+	VPCMPGTQ  Y14, Y12, Y13
+	VBLENDVPD Y13, Y12, Y14, Y12
+	VPCMPGTQ  Y10, Y5, Y13
+	VBLENDVPD Y13, Y5, Y10, Y14
+	VBLENDVPD Y13, Y10, Y5, Y5
+	VPCMPGTQ  Y9, Y6, Y10
+	VBLENDVPD Y10, Y6, Y9, Y13
+	VBLENDVPD Y10, Y9, Y6, Y6
+	VPCMPGTQ  Y11, Y7, Y9
+	VBLENDVPD Y9, Y7, Y11, Y10
+	VBLENDVPD Y9, Y11, Y7, Y7
+	VPCMPGTQ  Y12, Y8, Y9
+	VBLENDVPD Y9, Y8, Y12, Y11
+	VBLENDVPD Y9, Y12, Y8, Y8
+	VPCMPGTQ  Y10, Y14, Y9
+	VBLENDVPD Y9, Y14, Y10, Y12
+	VBLENDVPD Y9, Y10, Y14, Y9
+	VPCMPGTQ  Y11, Y13, Y10
+	VBLENDVPD Y10, Y13, Y11, Y14
+	VBLENDVPD Y10, Y11, Y13, Y10
+	VPCMPGTQ  Y14, Y12, Y11
+	VBLENDVPD Y11, Y12, Y14, Y13
+	VBLENDVPD Y11, Y14, Y12, Y11
+	VPCMPGTQ  Y10, Y9, Y12
+	VBLENDVPD Y12, Y9, Y10, Y14
+	VBLENDVPD Y12, Y10, Y9, Y9
+	VPCMPGTQ  Y7, Y5, Y10
+	VBLENDVPD Y10, Y5, Y7, Y12
+	VBLENDVPD Y10, Y7, Y5, Y5
+	VPCMPGTQ  Y8, Y6, Y7
+	VBLENDVPD Y7, Y6, Y8, Y10
+	VBLENDVPD Y7, Y8, Y6, Y6
+	VPCMPGTQ  Y10, Y12, Y7
+	VBLENDVPD Y7, Y12, Y10, Y8
+	VBLENDVPD Y7, Y10, Y12, Y7
+	VPCMPGTQ  Y6, Y5, Y10
+	VBLENDVPD Y10, Y5, Y6, Y4
+	VBLENDVPD Y10, Y6, Y5, Y5
+	VMOVDQU   Y13, (R14)
+	VMOVDQU   Y11, 64(R14)
+	VMOVDQU   Y14, 96(R14)
+	VMOVDQU   Y9, 128(R14)
+	VMOVDQU   Y8, 160(R14)
+	VMOVDQU   Y7, 192(R14)
+	VMOVDQU   Y5, 32(R14)
+	CMPQ      DX, SI
+	JLT       l3
 
 l2:
 	VMOVDQU (R14), Y3
-	VMOVDQU Y3, (BX)
+	VMOVDQU Y3, (AX)
 	VMOVDQU 64(R14), Y3
-	VMOVDQU Y3, 128(BX)
+	VMOVDQU Y3, 128(AX)
 	VMOVDQU 96(R14), Y3
-	VMOVDQU Y3, 256(BX)
+	VMOVDQU Y3, 256(AX)
 	VMOVDQU 128(R14), Y3
-	VMOVDQU Y3, 384(BX)
+	VMOVDQU Y3, 384(AX)
 	VMOVDQU 160(R14), Y3
-	VMOVDQU Y3, 512(BX)
+	VMOVDQU Y3, 512(AX)
 	VMOVDQU 192(R14), Y3
-	VMOVDQU Y3, 640(BX)
-	VMOVDQU 224(R14), Y3
-	VMOVDQU Y3, 768(BX)
+	VMOVDQU Y3, 640(AX)
+	VMOVDQU Y4, 768(AX)
 	VMOVDQU 32(R14), Y3
-	VMOVDQU Y3, 896(BX)
+	VMOVDQU Y3, 896(AX)
+	ADDQ    $+32, AX
 	ADDQ    $+32, BX
-	ADDQ    $+32, CX
-	ADDQ    $-4, DX
-	TESTQ   DX, DX
+	ADDQ    $-4, CX
+	TESTQ   CX, CX
 	JGT     l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x8x16(SB), $800-80
+TEXT ·topAVX2x8x16(SB), $800-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      Y0, (R14)
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      Y0, 32(R14)
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      Y0, 64(R14)
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X0
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU      (SI), Y1
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU      (DX), Y1
 	VMOVDQU      (R14), Y2
 	VPSLLVQ      Y2, Y1, Y1
 	VMOVDQU      32(R14), Y3
@@ -19064,7 +19546,7 @@ l1:
 	VMOVDQU      64(R14), Y4
 	VMOVDQU      Y0, 96(R14)
 	VPSUBQ       Y4, Y0, Y0
-	VMOVDQU      128(SI), Y5
+	VMOVDQU      128(DX), Y5
 	VPSLLVQ      Y2, Y5, Y5
 	VPAND        Y3, Y5, Y5
 	VPOR         Y0, Y5, Y5
@@ -19072,12 +19554,12 @@ l1:
 	VPCMPGTQ     Y5, Y1, Y6
 	VBLENDVPD    Y6, Y1, Y5, Y7
 	VBLENDVPD    Y6, Y5, Y1, Y1
-	VMOVDQU      256(SI), Y5
+	VMOVDQU      256(DX), Y5
 	VPSLLVQ      Y2, Y5, Y5
 	VPAND        Y3, Y5, Y5
 	VPOR         Y0, Y5, Y5
 	VPSUBQ       Y4, Y0, Y0
-	VMOVDQU      384(SI), Y6
+	VMOVDQU      384(DX), Y6
 	VPSLLVQ      Y2, Y6, Y6
 	VPAND        Y3, Y6, Y6
 	VPOR         Y0, Y6, Y6
@@ -19094,12 +19576,12 @@ l1:
 	VPCMPGTQ     Y6, Y9, Y5
 	VBLENDVPD    Y5, Y9, Y6, Y7
 	VBLENDVPD    Y5, Y6, Y9, Y5
-	VMOVDQU      512(SI), Y6
+	VMOVDQU      512(DX), Y6
 	VPSLLVQ      Y2, Y6, Y6
 	VPAND        Y3, Y6, Y6
 	VPOR         Y0, Y6, Y6
 	VPSUBQ       Y4, Y0, Y0
-	VMOVDQU      640(SI), Y9
+	VMOVDQU      640(DX), Y9
 	VPSLLVQ      Y2, Y9, Y9
 	VPAND        Y3, Y9, Y9
 	VPOR         Y0, Y9, Y9
@@ -19107,12 +19589,12 @@ l1:
 	VPCMPGTQ     Y9, Y6, Y10
 	VBLENDVPD    Y10, Y6, Y9, Y11
 	VBLENDVPD    Y10, Y9, Y6, Y6
-	VMOVDQU      768(SI), Y9
+	VMOVDQU      768(DX), Y9
 	VPSLLVQ      Y2, Y9, Y9
 	VPAND        Y3, Y9, Y9
 	VPOR         Y0, Y9, Y9
 	VPSUBQ       Y4, Y0, Y0
-	VMOVDQU      896(SI), Y10
+	VMOVDQU      896(DX), Y10
 	VPSLLVQ      Y2, Y10, Y10
 	VPAND        Y3, Y10, Y10
 	VPOR         Y0, Y10, Y10
@@ -19156,12 +19638,12 @@ l1:
 	VPCMPGTQ     Y5, Y6, Y9
 	VBLENDVPD    Y9, Y6, Y5, Y10
 	VBLENDVPD    Y9, Y5, Y6, Y5
-	VMOVDQU      1024(SI), Y6
+	VMOVDQU      1024(DX), Y6
 	VPSLLVQ      Y2, Y6, Y6
 	VPAND        Y3, Y6, Y6
 	VPOR         Y0, Y6, Y6
 	VPSUBQ       Y4, Y0, Y0
-	VMOVDQU      1152(SI), Y9
+	VMOVDQU      1152(DX), Y9
 	VPSLLVQ      Y2, Y9, Y9
 	VPAND        Y3, Y9, Y9
 	VPOR         Y0, Y9, Y9
@@ -19169,12 +19651,12 @@ l1:
 	VPCMPGTQ     Y9, Y6, Y14
 	VBLENDVPD    Y14, Y6, Y9, Y15
 	VBLENDVPD    Y14, Y9, Y6, Y6
-	VMOVDQU      1280(SI), Y9
+	VMOVDQU      1280(DX), Y9
 	VPSLLVQ      Y2, Y9, Y9
 	VPAND        Y3, Y9, Y9
 	VPOR         Y0, Y9, Y9
 	VPSUBQ       Y4, Y0, Y0
-	VMOVDQU      1408(SI), Y14
+	VMOVDQU      1408(DX), Y14
 	VPSLLVQ      Y2, Y14, Y14
 	VPAND        Y3, Y14, Y14
 	VPOR         Y0, Y14, Y14
@@ -19193,12 +19675,12 @@ l1:
 	VPCMPGTQ     Y9, Y15, Y6
 	VBLENDVPD    Y6, Y15, Y9, Y12
 	VBLENDVPD    Y6, Y9, Y15, Y6
-	VMOVDQU      1536(SI), Y9
+	VMOVDQU      1536(DX), Y9
 	VPSLLVQ      Y2, Y9, Y9
 	VPAND        Y3, Y9, Y9
 	VPOR         Y0, Y9, Y9
 	VPSUBQ       Y4, Y0, Y0
-	VMOVDQU      1664(SI), Y15
+	VMOVDQU      1664(DX), Y15
 	VPSLLVQ      Y2, Y15, Y15
 	VPAND        Y3, Y15, Y15
 	VPOR         Y0, Y15, Y15
@@ -19208,12 +19690,12 @@ l1:
 	VMOVDQU      Y11, 224(R14)
 	VBLENDVPD    Y10, Y9, Y15, Y11
 	VBLENDVPD    Y10, Y15, Y9, Y9
-	VMOVDQU      1792(SI), Y10
+	VMOVDQU      1792(DX), Y10
 	VPSLLVQ      Y2, Y10, Y10
 	VPAND        Y3, Y10, Y10
 	VPOR         Y0, Y10, Y10
 	VPSUBQ       Y4, Y0, Y0
-	VMOVDQU      1920(SI), Y15
+	VMOVDQU      1920(DX), Y15
 	VPSLLVQ      Y2, Y15, Y2
 	VPAND        Y3, Y2, Y2
 	VPOR         Y0, Y2, Y2
@@ -19298,7 +19780,7 @@ l1:
 	VBLENDVPD    Y10, Y5, Y15, Y5
 	VMOVDQU      160(R14), Y10
 	VPCMPGTQ     Y14, Y10, Y15
-	VMOVDQU      Y0, 192(R14)
+	VMOVDQU      Y0, 96(R14)
 	VBLENDVPD    Y15, Y10, Y14, Y0
 	VBLENDVPD    Y15, Y14, Y10, Y10
 	VMOVDQU      128(R14), Y14
@@ -19355,986 +19837,958 @@ l1:
 	VMOVDQU      Y3, 704(R14)
 	VBLENDVPD    Y2, Y0, Y1, Y0
 	VMOVDQU      Y0, 736(R14)
-	VMOVDQU      192(R14), Y0
+	VMOVDQU      96(R14), Y0
 	VMOVDQU      Y0, 96(R14)
-	ADDQ         $+2048, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	PREFETCHT0   256(AX)
-	PREFETCHT0   320(AX)
-	PREFETCHT0   384(AX)
-	PREFETCHT0   448(AX)
-	ADDQ         $+512, AX
-	CMPQ         SI, DI
+	ADDQ         $+2048, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU    (SI), Y0
-	VMOVDQU    (R14), Y1
-	VPSLLVQ    Y1, Y0, Y0
-	VMOVDQU    32(R14), Y2
-	VPAND      Y2, Y0, Y0
-	VMOVDQU    96(R14), Y3
-	VPOR       Y3, Y0, Y0
-	VMOVDQU    64(R14), Y4
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    128(SI), Y5
-	VPSLLVQ    Y1, Y5, Y5
-	VPAND      Y2, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBQ     Y4, Y3, Y3
-	VPCMPGTQ   Y5, Y0, Y6
-	VBLENDVPD  Y6, Y0, Y5, Y7
-	VBLENDVPD  Y6, Y5, Y0, Y0
-	VMOVDQU    256(SI), Y5
-	VPSLLVQ    Y1, Y5, Y5
-	VPAND      Y2, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    384(SI), Y6
-	VPSLLVQ    Y1, Y6, Y6
-	VPAND      Y2, Y6, Y6
-	VPOR       Y3, Y6, Y6
-	VPSUBQ     Y4, Y3, Y3
-	VPCMPGTQ   Y6, Y5, Y8
-	VBLENDVPD  Y8, Y5, Y6, Y9
-	VBLENDVPD  Y8, Y6, Y5, Y5
-	VPCMPGTQ   Y9, Y7, Y6
-	VBLENDVPD  Y6, Y7, Y9, Y8
-	VBLENDVPD  Y6, Y9, Y7, Y6
-	VPCMPGTQ   Y5, Y0, Y7
-	VBLENDVPD  Y7, Y0, Y5, Y9
-	VBLENDVPD  Y7, Y5, Y0, Y0
-	VPCMPGTQ   Y6, Y9, Y5
-	VBLENDVPD  Y5, Y9, Y6, Y7
-	VBLENDVPD  Y5, Y6, Y9, Y5
-	VMOVDQU    512(SI), Y6
-	VPSLLVQ    Y1, Y6, Y6
-	VPAND      Y2, Y6, Y6
-	VPOR       Y3, Y6, Y6
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    640(SI), Y9
-	VPSLLVQ    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBQ     Y4, Y3, Y3
-	VPCMPGTQ   Y9, Y6, Y10
-	VBLENDVPD  Y10, Y6, Y9, Y11
-	VBLENDVPD  Y10, Y9, Y6, Y6
-	VMOVDQU    768(SI), Y9
-	VPSLLVQ    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    896(SI), Y10
-	VPSLLVQ    Y1, Y10, Y10
-	VPAND      Y2, Y10, Y10
-	VPOR       Y3, Y10, Y10
-	VPSUBQ     Y4, Y3, Y3
-	VPCMPGTQ   Y10, Y9, Y12
-	VBLENDVPD  Y12, Y9, Y10, Y13
-	VBLENDVPD  Y12, Y10, Y9, Y9
-	VPCMPGTQ   Y13, Y11, Y10
-	VBLENDVPD  Y10, Y11, Y13, Y12
-	VBLENDVPD  Y10, Y13, Y11, Y10
-	VPCMPGTQ   Y9, Y6, Y11
-	VBLENDVPD  Y11, Y6, Y9, Y13
-	VBLENDVPD  Y11, Y9, Y6, Y6
-	VPCMPGTQ   Y10, Y13, Y9
-	VBLENDVPD  Y9, Y13, Y10, Y11
-	VBLENDVPD  Y9, Y10, Y13, Y9
-	VPCMPGTQ   Y12, Y8, Y10
-	VBLENDVPD  Y10, Y8, Y12, Y13
-	VBLENDVPD  Y10, Y12, Y8, Y8
-	VPCMPGTQ   Y9, Y5, Y10
-	VBLENDVPD  Y10, Y5, Y9, Y12
-	VBLENDVPD  Y10, Y9, Y5, Y5
-	VPCMPGTQ   Y8, Y12, Y9
-	VBLENDVPD  Y9, Y12, Y8, Y10
-	VBLENDVPD  Y9, Y8, Y12, Y8
-	VPCMPGTQ   Y11, Y7, Y9
-	VBLENDVPD  Y9, Y7, Y11, Y12
-	VBLENDVPD  Y9, Y11, Y7, Y7
-	VPCMPGTQ   Y6, Y0, Y9
-	VBLENDVPD  Y9, Y0, Y6, Y11
-	VBLENDVPD  Y9, Y6, Y0, Y0
-	VPCMPGTQ   Y7, Y11, Y6
-	VBLENDVPD  Y6, Y11, Y7, Y9
-	VBLENDVPD  Y6, Y7, Y11, Y6
-	VPCMPGTQ   Y10, Y12, Y7
-	VBLENDVPD  Y7, Y12, Y10, Y11
-	VBLENDVPD  Y7, Y10, Y12, Y7
-	VPCMPGTQ   Y8, Y9, Y10
-	VBLENDVPD  Y10, Y9, Y8, Y12
-	VBLENDVPD  Y10, Y8, Y9, Y8
-	VPCMPGTQ   Y5, Y6, Y9
-	VBLENDVPD  Y9, Y6, Y5, Y10
-	VBLENDVPD  Y9, Y5, Y6, Y5
-	VMOVDQU    1024(SI), Y6
-	VPSLLVQ    Y1, Y6, Y6
-	VPAND      Y2, Y6, Y6
-	VPOR       Y3, Y6, Y6
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    1152(SI), Y9
-	VPSLLVQ    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBQ     Y4, Y3, Y3
-	VPCMPGTQ   Y9, Y6, Y14
-	VBLENDVPD  Y14, Y6, Y9, Y15
-	VBLENDVPD  Y14, Y9, Y6, Y6
-	VMOVDQU    1280(SI), Y9
-	VPSLLVQ    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    1408(SI), Y14
-	VPSLLVQ    Y1, Y14, Y14
-	VPAND      Y2, Y14, Y14
-	VPOR       Y3, Y14, Y14
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    Y0, 192(R14)
-	VPCMPGTQ   Y14, Y9, Y0
-	VMOVDQU    Y12, 160(R14)
-	VBLENDVPD  Y0, Y9, Y14, Y12
-	VBLENDVPD  Y0, Y14, Y9, Y0
-	VPCMPGTQ   Y12, Y15, Y9
-	VBLENDVPD  Y9, Y15, Y12, Y14
-	VBLENDVPD  Y9, Y12, Y15, Y9
-	VPCMPGTQ   Y0, Y6, Y12
-	VBLENDVPD  Y12, Y6, Y0, Y15
-	VBLENDVPD  Y12, Y0, Y6, Y0
-	VPCMPGTQ   Y9, Y15, Y6
-	VBLENDVPD  Y6, Y15, Y9, Y12
-	VBLENDVPD  Y6, Y9, Y15, Y6
-	VMOVDQU    1536(SI), Y9
-	VPSLLVQ    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    1664(SI), Y15
-	VPSLLVQ    Y1, Y15, Y15
-	VPAND      Y2, Y15, Y15
-	VPOR       Y3, Y15, Y15
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    Y10, 128(R14)
-	VPCMPGTQ   Y15, Y9, Y10
-	VMOVDQU    Y11, 224(R14)
-	VBLENDVPD  Y10, Y9, Y15, Y11
-	VBLENDVPD  Y10, Y15, Y9, Y9
-	VMOVDQU    1792(SI), Y10
-	VPSLLVQ    Y1, Y10, Y10
-	VPAND      Y2, Y10, Y10
-	VPOR       Y3, Y10, Y10
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    1920(SI), Y15
-	VPSLLVQ    Y1, Y15, Y1
-	VPAND      Y2, Y1, Y1
-	VPOR       Y3, Y1, Y1
-	VPSUBQ     Y4, Y3, Y2
-	VPCMPGTQ   Y1, Y10, Y3
-	VBLENDVPD  Y3, Y10, Y1, Y4
-	VBLENDVPD  Y3, Y1, Y10, Y1
-	VPCMPGTQ   Y4, Y11, Y3
-	VBLENDVPD  Y3, Y11, Y4, Y10
-	VBLENDVPD  Y3, Y4, Y11, Y3
-	VPCMPGTQ   Y1, Y9, Y4
-	VBLENDVPD  Y4, Y9, Y1, Y11
-	VBLENDVPD  Y4, Y1, Y9, Y1
-	VPCMPGTQ   Y3, Y11, Y4
-	VBLENDVPD  Y4, Y11, Y3, Y9
-	VBLENDVPD  Y4, Y3, Y11, Y3
-	VPCMPGTQ   Y10, Y14, Y4
-	VBLENDVPD  Y4, Y14, Y10, Y11
-	VBLENDVPD  Y4, Y10, Y14, Y4
-	VPCMPGTQ   Y3, Y6, Y10
-	VBLENDVPD  Y10, Y6, Y3, Y14
-	VBLENDVPD  Y10, Y3, Y6, Y3
-	VPCMPGTQ   Y4, Y14, Y6
-	VBLENDVPD  Y6, Y14, Y4, Y10
-	VBLENDVPD  Y6, Y4, Y14, Y4
-	VPCMPGTQ   Y9, Y12, Y6
-	VBLENDVPD  Y6, Y12, Y9, Y14
-	VBLENDVPD  Y6, Y9, Y12, Y6
-	VPCMPGTQ   Y1, Y0, Y9
-	VBLENDVPD  Y9, Y0, Y1, Y12
-	VBLENDVPD  Y9, Y1, Y0, Y0
-	VPCMPGTQ   Y6, Y12, Y1
-	VBLENDVPD  Y1, Y12, Y6, Y9
-	VBLENDVPD  Y1, Y6, Y12, Y1
-	VPCMPGTQ   Y10, Y14, Y6
-	VBLENDVPD  Y6, Y14, Y10, Y12
-	VBLENDVPD  Y6, Y10, Y14, Y6
-	VPCMPGTQ   Y4, Y9, Y10
-	VBLENDVPD  Y10, Y9, Y4, Y14
-	VBLENDVPD  Y10, Y4, Y9, Y4
-	VPCMPGTQ   Y3, Y1, Y9
-	VBLENDVPD  Y9, Y1, Y3, Y10
-	VBLENDVPD  Y9, Y3, Y1, Y1
-	VPCMPGTQ   Y11, Y13, Y3
-	VBLENDVPD  Y3, Y13, Y11, Y9
-	VBLENDVPD  Y3, Y11, Y13, Y3
-	VPCMPGTQ   Y4, Y8, Y11
-	VBLENDVPD  Y11, Y8, Y4, Y13
-	VBLENDVPD  Y11, Y4, Y8, Y4
-	VPCMPGTQ   Y3, Y13, Y8
-	VBLENDVPD  Y8, Y13, Y3, Y11
-	VBLENDVPD  Y8, Y3, Y13, Y3
-	VPCMPGTQ   Y6, Y7, Y8
-	VBLENDVPD  Y8, Y7, Y6, Y13
-	VBLENDVPD  Y8, Y6, Y7, Y6
-	VPCMPGTQ   Y1, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y1, Y8
-	VBLENDVPD  Y7, Y1, Y5, Y1
-	VPCMPGTQ   Y6, Y8, Y5
-	VBLENDVPD  Y5, Y8, Y6, Y7
-	VBLENDVPD  Y5, Y6, Y8, Y5
-	VPCMPGTQ   Y11, Y13, Y6
-	VBLENDVPD  Y6, Y13, Y11, Y8
-	VBLENDVPD  Y6, Y11, Y13, Y6
-	VPCMPGTQ   Y3, Y7, Y11
-	VBLENDVPD  Y11, Y7, Y3, Y13
-	VBLENDVPD  Y11, Y3, Y7, Y3
-	VPCMPGTQ   Y4, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y4, Y11
-	VBLENDVPD  Y7, Y4, Y5, Y4
-	VMOVDQU    224(R14), Y5
-	VPCMPGTQ   Y12, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y12, Y15
-	VBLENDVPD  Y7, Y12, Y5, Y5
-	VMOVDQU    128(R14), Y7
-	VPCMPGTQ   Y10, Y7, Y12
-	VMOVDQU    Y9, 224(R14)
-	VBLENDVPD  Y12, Y7, Y10, Y9
-	VBLENDVPD  Y12, Y10, Y7, Y7
-	VPCMPGTQ   Y5, Y9, Y10
-	VBLENDVPD  Y10, Y9, Y5, Y12
-	VBLENDVPD  Y10, Y5, Y9, Y5
-	VMOVDQU    160(R14), Y9
-	VPCMPGTQ   Y14, Y9, Y10
-	VMOVDQU    Y2, 128(R14)
-	VBLENDVPD  Y10, Y9, Y14, Y2
-	VBLENDVPD  Y10, Y14, Y9, Y9
-	VMOVDQU    192(R14), Y10
-	VPCMPGTQ   Y0, Y10, Y14
-	VMOVDQU    Y1, 160(R14)
-	VBLENDVPD  Y14, Y10, Y0, Y1
-	VBLENDVPD  Y14, Y0, Y10, Y0
-	VPCMPGTQ   Y9, Y1, Y10
-	VBLENDVPD  Y10, Y1, Y9, Y14
-	VBLENDVPD  Y10, Y9, Y1, Y1
-	VPCMPGTQ   Y12, Y2, Y9
-	VBLENDVPD  Y9, Y2, Y12, Y10
-	VBLENDVPD  Y9, Y12, Y2, Y2
-	VPCMPGTQ   Y5, Y14, Y9
-	VBLENDVPD  Y9, Y14, Y5, Y12
-	VBLENDVPD  Y9, Y5, Y14, Y5
-	VPCMPGTQ   Y7, Y1, Y9
-	VBLENDVPD  Y9, Y1, Y7, Y14
-	VBLENDVPD  Y9, Y7, Y1, Y1
-	VPCMPGTQ   Y8, Y15, Y7
-	VBLENDVPD  Y7, Y15, Y8, Y9
-	VBLENDVPD  Y7, Y8, Y15, Y7
-	VPCMPGTQ   Y6, Y10, Y8
-	VBLENDVPD  Y8, Y10, Y6, Y15
-	VBLENDVPD  Y8, Y6, Y10, Y6
-	VPCMPGTQ   Y13, Y2, Y8
-	VBLENDVPD  Y8, Y2, Y13, Y10
-	VBLENDVPD  Y8, Y13, Y2, Y2
-	VPCMPGTQ   Y3, Y12, Y8
-	VBLENDVPD  Y8, Y12, Y3, Y13
-	VBLENDVPD  Y8, Y3, Y12, Y3
-	VPCMPGTQ   Y11, Y5, Y8
-	VBLENDVPD  Y8, Y5, Y11, Y12
-	VBLENDVPD  Y8, Y11, Y5, Y5
-	VPCMPGTQ   Y4, Y14, Y8
-	VBLENDVPD  Y8, Y14, Y4, Y11
-	VBLENDVPD  Y8, Y4, Y14, Y4
-	VMOVDQU    160(R14), Y8
-	VPCMPGTQ   Y8, Y1, Y14
-	VMOVDQU    Y9, 192(R14)
-	VBLENDVPD  Y14, Y1, Y8, Y9
-	VBLENDVPD  Y14, Y8, Y1, Y1
-	VMOVDQU    128(R14), Y8
-	VMOVDQU    Y8, 96(R14)
-	ADDQ       $+2048, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	ADDQ       $+512, AX
-	VMOVDQU    256(R14), Y8
-	VPCMPGTQ   Y0, Y8, Y14
-	VBLENDVPD  Y14, Y8, Y0, Y0
-	VMOVDQU    320(R14), Y8
-	VPCMPGTQ   Y1, Y8, Y14
-	VBLENDVPD  Y14, Y8, Y1, Y1
-	VMOVDQU    352(R14), Y8
-	VPCMPGTQ   Y9, Y8, Y14
-	VBLENDVPD  Y14, Y8, Y9, Y8
-	VMOVDQU    384(R14), Y9
-	VPCMPGTQ   Y4, Y9, Y14
-	VBLENDVPD  Y14, Y9, Y4, Y4
-	VMOVDQU    416(R14), Y9
-	VPCMPGTQ   Y11, Y9, Y14
-	VBLENDVPD  Y14, Y9, Y11, Y9
-	VMOVDQU    448(R14), Y11
-	VPCMPGTQ   Y5, Y11, Y14
-	VBLENDVPD  Y14, Y11, Y5, Y5
-	VMOVDQU    480(R14), Y11
-	VPCMPGTQ   Y12, Y11, Y14
-	VBLENDVPD  Y14, Y11, Y12, Y11
-	VMOVDQU    512(R14), Y12
-	VPCMPGTQ   Y3, Y12, Y14
-	VBLENDVPD  Y14, Y12, Y3, Y3
-	VMOVDQU    544(R14), Y12
-	VPCMPGTQ   Y13, Y12, Y14
-	VBLENDVPD  Y14, Y12, Y13, Y12
-	VMOVDQU    576(R14), Y13
-	VPCMPGTQ   Y2, Y13, Y14
-	VBLENDVPD  Y14, Y13, Y2, Y2
-	VMOVDQU    608(R14), Y13
-	VPCMPGTQ   Y10, Y13, Y14
-	VBLENDVPD  Y14, Y13, Y10, Y10
-	VMOVDQU    640(R14), Y13
-	VPCMPGTQ   Y6, Y13, Y14
-	VBLENDVPD  Y14, Y13, Y6, Y6
-	VMOVDQU    672(R14), Y13
-	VPCMPGTQ   Y15, Y13, Y14
-	VBLENDVPD  Y14, Y13, Y15, Y13
-	VMOVDQU    704(R14), Y14
-	VPCMPGTQ   Y7, Y14, Y15
-	VBLENDVPD  Y15, Y14, Y7, Y7
-	VMOVDQU    192(R14), Y14
-	VMOVDQU    736(R14), Y15
-	VMOVDQU    Y3, 128(R14)
-	VPCMPGTQ   Y14, Y15, Y3
-	VBLENDVPD  Y3, Y15, Y14, Y3
-	VMOVDQU    224(R14), Y14
-	VMOVDQU    288(R14), Y15
-	VMOVDQU    Y3, 192(R14)
-	VPCMPGTQ   Y14, Y15, Y3
-	VBLENDVPD  Y3, Y15, Y14, Y3
-	VPCMPGTQ   Y12, Y0, Y14
-	VBLENDVPD  Y14, Y0, Y12, Y15
-	VBLENDVPD  Y14, Y12, Y0, Y0
-	VPCMPGTQ   Y2, Y1, Y12
-	VBLENDVPD  Y12, Y1, Y2, Y14
-	VBLENDVPD  Y12, Y2, Y1, Y1
-	VPCMPGTQ   Y10, Y8, Y2
-	VBLENDVPD  Y2, Y8, Y10, Y12
-	VBLENDVPD  Y2, Y10, Y8, Y2
-	VPCMPGTQ   Y6, Y4, Y8
-	VBLENDVPD  Y8, Y4, Y6, Y10
-	VBLENDVPD  Y8, Y6, Y4, Y4
-	VPCMPGTQ   Y13, Y9, Y6
-	VBLENDVPD  Y6, Y9, Y13, Y8
-	VBLENDVPD  Y6, Y13, Y9, Y6
-	VPCMPGTQ   Y7, Y5, Y9
-	VBLENDVPD  Y9, Y5, Y7, Y13
-	VBLENDVPD  Y9, Y7, Y5, Y5
-	VMOVDQU    192(R14), Y7
-	VPCMPGTQ   Y7, Y11, Y9
-	VMOVDQU    Y4, 224(R14)
-	VBLENDVPD  Y9, Y11, Y7, Y4
-	VBLENDVPD  Y9, Y7, Y11, Y7
-	VMOVDQU    128(R14), Y9
-	VPCMPGTQ   Y3, Y9, Y11
-	VMOVDQU    Y2, 192(R14)
-	VBLENDVPD  Y11, Y9, Y3, Y2
-	VBLENDVPD  Y11, Y3, Y9, Y3
-	VPCMPGTQ   Y8, Y15, Y9
-	VBLENDVPD  Y9, Y15, Y8, Y11
-	VBLENDVPD  Y9, Y8, Y15, Y8
-	VPCMPGTQ   Y13, Y14, Y9
-	VBLENDVPD  Y9, Y14, Y13, Y15
-	VBLENDVPD  Y9, Y13, Y14, Y9
-	VPCMPGTQ   Y4, Y12, Y13
-	VBLENDVPD  Y13, Y12, Y4, Y14
-	VBLENDVPD  Y13, Y4, Y12, Y4
-	VPCMPGTQ   Y2, Y10, Y12
-	VBLENDVPD  Y12, Y10, Y2, Y13
-	VBLENDVPD  Y12, Y2, Y10, Y2
-	VPCMPGTQ   Y14, Y11, Y10
-	VBLENDVPD  Y10, Y11, Y14, Y12
-	VBLENDVPD  Y10, Y14, Y11, Y10
-	VPCMPGTQ   Y13, Y15, Y11
-	VBLENDVPD  Y11, Y15, Y13, Y14
-	VBLENDVPD  Y11, Y13, Y15, Y11
-	VPCMPGTQ   Y14, Y12, Y13
-	VBLENDVPD  Y13, Y12, Y14, Y15
-	VBLENDVPD  Y13, Y14, Y12, Y12
-	VPCMPGTQ   Y11, Y10, Y13
-	VBLENDVPD  Y13, Y10, Y11, Y14
-	VBLENDVPD  Y13, Y11, Y10, Y10
-	VPCMPGTQ   Y4, Y8, Y11
-	VBLENDVPD  Y11, Y8, Y4, Y13
-	VBLENDVPD  Y11, Y4, Y8, Y4
-	VPCMPGTQ   Y2, Y9, Y8
-	VBLENDVPD  Y8, Y9, Y2, Y11
-	VBLENDVPD  Y8, Y2, Y9, Y2
-	VPCMPGTQ   Y11, Y13, Y8
-	VBLENDVPD  Y8, Y13, Y11, Y9
-	VBLENDVPD  Y8, Y11, Y13, Y8
-	VPCMPGTQ   Y2, Y4, Y11
-	VBLENDVPD  Y11, Y4, Y2, Y13
-	VBLENDVPD  Y11, Y2, Y4, Y2
-	VPCMPGTQ   Y6, Y0, Y4
-	VBLENDVPD  Y4, Y0, Y6, Y11
-	VBLENDVPD  Y4, Y6, Y0, Y0
-	VPCMPGTQ   Y5, Y1, Y4
-	VBLENDVPD  Y4, Y1, Y5, Y6
-	VBLENDVPD  Y4, Y5, Y1, Y1
-	VMOVDQU    192(R14), Y4
-	VPCMPGTQ   Y7, Y4, Y5
-	VMOVDQU    Y2, 128(R14)
-	VBLENDVPD  Y5, Y4, Y7, Y2
-	VBLENDVPD  Y5, Y7, Y4, Y4
-	VMOVDQU    224(R14), Y5
-	VPCMPGTQ   Y3, Y5, Y7
-	VMOVDQU    Y13, 192(R14)
-	VBLENDVPD  Y7, Y5, Y3, Y13
-	VBLENDVPD  Y7, Y3, Y5, Y3
-	VPCMPGTQ   Y2, Y11, Y5
-	VBLENDVPD  Y5, Y11, Y2, Y7
-	VBLENDVPD  Y5, Y2, Y11, Y2
-	VPCMPGTQ   Y13, Y6, Y5
-	VBLENDVPD  Y5, Y6, Y13, Y11
-	VBLENDVPD  Y5, Y13, Y6, Y5
-	VPCMPGTQ   Y11, Y7, Y6
-	VBLENDVPD  Y6, Y7, Y11, Y13
-	VBLENDVPD  Y6, Y11, Y7, Y6
-	VPCMPGTQ   Y5, Y2, Y7
-	VBLENDVPD  Y7, Y2, Y5, Y11
-	VBLENDVPD  Y7, Y5, Y2, Y2
-	VPCMPGTQ   Y4, Y0, Y5
-	VBLENDVPD  Y5, Y0, Y4, Y7
-	VBLENDVPD  Y5, Y4, Y0, Y0
-	VPCMPGTQ   Y3, Y1, Y4
-	VBLENDVPD  Y4, Y1, Y3, Y5
-	VBLENDVPD  Y4, Y3, Y1, Y1
-	VPCMPGTQ   Y5, Y7, Y3
-	VBLENDVPD  Y3, Y7, Y5, Y4
-	VBLENDVPD  Y3, Y5, Y7, Y3
-	VPCMPGTQ   Y1, Y0, Y5
-	VBLENDVPD  Y5, Y0, Y1, Y7
-	VBLENDVPD  Y5, Y1, Y0, Y0
-	VMOVDQU    Y15, 256(R14)
-	VMOVDQU    Y12, 320(R14)
-	VMOVDQU    Y14, 352(R14)
-	VMOVDQU    Y10, 384(R14)
-	VMOVDQU    Y9, 416(R14)
-	VMOVDQU    Y8, 448(R14)
-	VMOVDQU    192(R14), Y1
-	VMOVDQU    Y1, 480(R14)
-	VMOVDQU    128(R14), Y1
-	VMOVDQU    Y1, 512(R14)
-	VMOVDQU    Y13, 544(R14)
-	VMOVDQU    Y6, 576(R14)
-	VMOVDQU    Y11, 608(R14)
-	VMOVDQU    Y2, 640(R14)
-	VMOVDQU    Y4, 672(R14)
-	VMOVDQU    Y3, 704(R14)
-	VMOVDQU    Y7, 736(R14)
-	VMOVDQU    Y0, 288(R14)
-	CMPQ       SI, DI
-	JLT        l3
+	VMOVDQU   (DX), Y0
+	VMOVDQU   (R14), Y1
+	VPSLLVQ   Y1, Y0, Y0
+	VMOVDQU   32(R14), Y2
+	VPAND     Y2, Y0, Y0
+	VMOVDQU   96(R14), Y3
+	VPOR      Y3, Y0, Y0
+	VMOVDQU   64(R14), Y4
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   128(DX), Y5
+	VPSLLVQ   Y1, Y5, Y5
+	VPAND     Y2, Y5, Y5
+	VPOR      Y3, Y5, Y5
+	VPSUBQ    Y4, Y3, Y3
+	VPCMPGTQ  Y5, Y0, Y6
+	VBLENDVPD Y6, Y0, Y5, Y7
+	VBLENDVPD Y6, Y5, Y0, Y0
+	VMOVDQU   256(DX), Y5
+	VPSLLVQ   Y1, Y5, Y5
+	VPAND     Y2, Y5, Y5
+	VPOR      Y3, Y5, Y5
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   384(DX), Y6
+	VPSLLVQ   Y1, Y6, Y6
+	VPAND     Y2, Y6, Y6
+	VPOR      Y3, Y6, Y6
+	VPSUBQ    Y4, Y3, Y3
+	VPCMPGTQ  Y6, Y5, Y8
+	VBLENDVPD Y8, Y5, Y6, Y9
+	VBLENDVPD Y8, Y6, Y5, Y5
+	VPCMPGTQ  Y9, Y7, Y6
+	VBLENDVPD Y6, Y7, Y9, Y8
+	VBLENDVPD Y6, Y9, Y7, Y6
+	VPCMPGTQ  Y5, Y0, Y7
+	VBLENDVPD Y7, Y0, Y5, Y9
+	VBLENDVPD Y7, Y5, Y0, Y0
+	VPCMPGTQ  Y6, Y9, Y5
+	VBLENDVPD Y5, Y9, Y6, Y7
+	VBLENDVPD Y5, Y6, Y9, Y5
+	VMOVDQU   512(DX), Y6
+	VPSLLVQ   Y1, Y6, Y6
+	VPAND     Y2, Y6, Y6
+	VPOR      Y3, Y6, Y6
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   640(DX), Y9
+	VPSLLVQ   Y1, Y9, Y9
+	VPAND     Y2, Y9, Y9
+	VPOR      Y3, Y9, Y9
+	VPSUBQ    Y4, Y3, Y3
+	VPCMPGTQ  Y9, Y6, Y10
+	VBLENDVPD Y10, Y6, Y9, Y11
+	VBLENDVPD Y10, Y9, Y6, Y6
+	VMOVDQU   768(DX), Y9
+	VPSLLVQ   Y1, Y9, Y9
+	VPAND     Y2, Y9, Y9
+	VPOR      Y3, Y9, Y9
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   896(DX), Y10
+	VPSLLVQ   Y1, Y10, Y10
+	VPAND     Y2, Y10, Y10
+	VPOR      Y3, Y10, Y10
+	VPSUBQ    Y4, Y3, Y3
+	VPCMPGTQ  Y10, Y9, Y12
+	VBLENDVPD Y12, Y9, Y10, Y13
+	VBLENDVPD Y12, Y10, Y9, Y9
+	VPCMPGTQ  Y13, Y11, Y10
+	VBLENDVPD Y10, Y11, Y13, Y12
+	VBLENDVPD Y10, Y13, Y11, Y10
+	VPCMPGTQ  Y9, Y6, Y11
+	VBLENDVPD Y11, Y6, Y9, Y13
+	VBLENDVPD Y11, Y9, Y6, Y6
+	VPCMPGTQ  Y10, Y13, Y9
+	VBLENDVPD Y9, Y13, Y10, Y11
+	VBLENDVPD Y9, Y10, Y13, Y9
+	VPCMPGTQ  Y12, Y8, Y10
+	VBLENDVPD Y10, Y8, Y12, Y13
+	VBLENDVPD Y10, Y12, Y8, Y8
+	VPCMPGTQ  Y9, Y5, Y10
+	VBLENDVPD Y10, Y5, Y9, Y12
+	VBLENDVPD Y10, Y9, Y5, Y5
+	VPCMPGTQ  Y8, Y12, Y9
+	VBLENDVPD Y9, Y12, Y8, Y10
+	VBLENDVPD Y9, Y8, Y12, Y8
+	VPCMPGTQ  Y11, Y7, Y9
+	VBLENDVPD Y9, Y7, Y11, Y12
+	VBLENDVPD Y9, Y11, Y7, Y7
+	VPCMPGTQ  Y6, Y0, Y9
+	VBLENDVPD Y9, Y0, Y6, Y11
+	VBLENDVPD Y9, Y6, Y0, Y0
+	VPCMPGTQ  Y7, Y11, Y6
+	VBLENDVPD Y6, Y11, Y7, Y9
+	VBLENDVPD Y6, Y7, Y11, Y6
+	VPCMPGTQ  Y10, Y12, Y7
+	VBLENDVPD Y7, Y12, Y10, Y11
+	VBLENDVPD Y7, Y10, Y12, Y7
+	VPCMPGTQ  Y8, Y9, Y10
+	VBLENDVPD Y10, Y9, Y8, Y12
+	VBLENDVPD Y10, Y8, Y9, Y8
+	VPCMPGTQ  Y5, Y6, Y9
+	VBLENDVPD Y9, Y6, Y5, Y10
+	VBLENDVPD Y9, Y5, Y6, Y5
+	VMOVDQU   1024(DX), Y6
+	VPSLLVQ   Y1, Y6, Y6
+	VPAND     Y2, Y6, Y6
+	VPOR      Y3, Y6, Y6
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   1152(DX), Y9
+	VPSLLVQ   Y1, Y9, Y9
+	VPAND     Y2, Y9, Y9
+	VPOR      Y3, Y9, Y9
+	VPSUBQ    Y4, Y3, Y3
+	VPCMPGTQ  Y9, Y6, Y14
+	VBLENDVPD Y14, Y6, Y9, Y15
+	VBLENDVPD Y14, Y9, Y6, Y6
+	VMOVDQU   1280(DX), Y9
+	VPSLLVQ   Y1, Y9, Y9
+	VPAND     Y2, Y9, Y9
+	VPOR      Y3, Y9, Y9
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   1408(DX), Y14
+	VPSLLVQ   Y1, Y14, Y14
+	VPAND     Y2, Y14, Y14
+	VPOR      Y3, Y14, Y14
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   Y0, 160(R14)
+	VPCMPGTQ  Y14, Y9, Y0
+	VMOVDQU   Y12, 128(R14)
+	VBLENDVPD Y0, Y9, Y14, Y12
+	VBLENDVPD Y0, Y14, Y9, Y0
+	VPCMPGTQ  Y12, Y15, Y9
+	VBLENDVPD Y9, Y15, Y12, Y14
+	VBLENDVPD Y9, Y12, Y15, Y9
+	VPCMPGTQ  Y0, Y6, Y12
+	VBLENDVPD Y12, Y6, Y0, Y15
+	VBLENDVPD Y12, Y0, Y6, Y0
+	VPCMPGTQ  Y9, Y15, Y6
+	VBLENDVPD Y6, Y15, Y9, Y12
+	VBLENDVPD Y6, Y9, Y15, Y6
+	VMOVDQU   1536(DX), Y9
+	VPSLLVQ   Y1, Y9, Y9
+	VPAND     Y2, Y9, Y9
+	VPOR      Y3, Y9, Y9
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   1664(DX), Y15
+	VPSLLVQ   Y1, Y15, Y15
+	VPAND     Y2, Y15, Y15
+	VPOR      Y3, Y15, Y15
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   Y10, 192(R14)
+	VPCMPGTQ  Y15, Y9, Y10
+	VMOVDQU   Y11, 224(R14)
+	VBLENDVPD Y10, Y9, Y15, Y11
+	VBLENDVPD Y10, Y15, Y9, Y9
+	VMOVDQU   1792(DX), Y10
+	VPSLLVQ   Y1, Y10, Y10
+	VPAND     Y2, Y10, Y10
+	VPOR      Y3, Y10, Y10
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   1920(DX), Y15
+	VPSLLVQ   Y1, Y15, Y1
+	VPAND     Y2, Y1, Y1
+	VPOR      Y3, Y1, Y1
+	VPSUBQ    Y4, Y3, Y2
+	VPCMPGTQ  Y1, Y10, Y3
+	VBLENDVPD Y3, Y10, Y1, Y4
+	VBLENDVPD Y3, Y1, Y10, Y1
+	VPCMPGTQ  Y4, Y11, Y3
+	VBLENDVPD Y3, Y11, Y4, Y10
+	VBLENDVPD Y3, Y4, Y11, Y3
+	VPCMPGTQ  Y1, Y9, Y4
+	VBLENDVPD Y4, Y9, Y1, Y11
+	VBLENDVPD Y4, Y1, Y9, Y1
+	VPCMPGTQ  Y3, Y11, Y4
+	VBLENDVPD Y4, Y11, Y3, Y9
+	VBLENDVPD Y4, Y3, Y11, Y3
+	VPCMPGTQ  Y10, Y14, Y4
+	VBLENDVPD Y4, Y14, Y10, Y11
+	VBLENDVPD Y4, Y10, Y14, Y4
+	VPCMPGTQ  Y3, Y6, Y10
+	VBLENDVPD Y10, Y6, Y3, Y14
+	VBLENDVPD Y10, Y3, Y6, Y3
+	VPCMPGTQ  Y4, Y14, Y6
+	VBLENDVPD Y6, Y14, Y4, Y10
+	VBLENDVPD Y6, Y4, Y14, Y4
+	VPCMPGTQ  Y9, Y12, Y6
+	VBLENDVPD Y6, Y12, Y9, Y14
+	VBLENDVPD Y6, Y9, Y12, Y6
+	VPCMPGTQ  Y1, Y0, Y9
+	VBLENDVPD Y9, Y0, Y1, Y12
+	VBLENDVPD Y9, Y1, Y0, Y0
+	VPCMPGTQ  Y6, Y12, Y1
+	VBLENDVPD Y1, Y12, Y6, Y9
+	VBLENDVPD Y1, Y6, Y12, Y1
+	VPCMPGTQ  Y10, Y14, Y6
+	VBLENDVPD Y6, Y14, Y10, Y12
+	VBLENDVPD Y6, Y10, Y14, Y6
+	VPCMPGTQ  Y4, Y9, Y10
+	VBLENDVPD Y10, Y9, Y4, Y14
+	VBLENDVPD Y10, Y4, Y9, Y4
+	VPCMPGTQ  Y3, Y1, Y9
+	VBLENDVPD Y9, Y1, Y3, Y10
+	VBLENDVPD Y9, Y3, Y1, Y1
+	VPCMPGTQ  Y11, Y13, Y3
+	VBLENDVPD Y3, Y13, Y11, Y9
+	VBLENDVPD Y3, Y11, Y13, Y3
+	VPCMPGTQ  Y4, Y8, Y11
+	VBLENDVPD Y11, Y8, Y4, Y13
+	VBLENDVPD Y11, Y4, Y8, Y4
+	VPCMPGTQ  Y3, Y13, Y8
+	VBLENDVPD Y8, Y13, Y3, Y11
+	VBLENDVPD Y8, Y3, Y13, Y3
+	VPCMPGTQ  Y6, Y7, Y8
+	VBLENDVPD Y8, Y7, Y6, Y13
+	VBLENDVPD Y8, Y6, Y7, Y6
+	VPCMPGTQ  Y1, Y5, Y7
+	VBLENDVPD Y7, Y5, Y1, Y8
+	VBLENDVPD Y7, Y1, Y5, Y1
+	VPCMPGTQ  Y6, Y8, Y5
+	VBLENDVPD Y5, Y8, Y6, Y7
+	VBLENDVPD Y5, Y6, Y8, Y5
+	VPCMPGTQ  Y11, Y13, Y6
+	VBLENDVPD Y6, Y13, Y11, Y8
+	VBLENDVPD Y6, Y11, Y13, Y6
+	VPCMPGTQ  Y3, Y7, Y11
+	VBLENDVPD Y11, Y7, Y3, Y13
+	VBLENDVPD Y11, Y3, Y7, Y3
+	VPCMPGTQ  Y4, Y5, Y7
+	VBLENDVPD Y7, Y5, Y4, Y11
+	VBLENDVPD Y7, Y4, Y5, Y4
+	VMOVDQU   224(R14), Y5
+	VPCMPGTQ  Y12, Y5, Y7
+	VBLENDVPD Y7, Y5, Y12, Y15
+	VBLENDVPD Y7, Y12, Y5, Y5
+	VMOVDQU   192(R14), Y7
+	VPCMPGTQ  Y10, Y7, Y12
+	VMOVDQU   Y9, 224(R14)
+	VBLENDVPD Y12, Y7, Y10, Y9
+	VBLENDVPD Y12, Y10, Y7, Y7
+	VPCMPGTQ  Y5, Y9, Y10
+	VBLENDVPD Y10, Y9, Y5, Y12
+	VBLENDVPD Y10, Y5, Y9, Y5
+	VMOVDQU   128(R14), Y9
+	VPCMPGTQ  Y14, Y9, Y10
+	VMOVDQU   Y2, 96(R14)
+	VBLENDVPD Y10, Y9, Y14, Y2
+	VBLENDVPD Y10, Y14, Y9, Y9
+	VMOVDQU   160(R14), Y10
+	VPCMPGTQ  Y0, Y10, Y14
+	VMOVDQU   Y1, 128(R14)
+	VBLENDVPD Y14, Y10, Y0, Y1
+	VBLENDVPD Y14, Y0, Y10, Y0
+	VPCMPGTQ  Y9, Y1, Y10
+	VBLENDVPD Y10, Y1, Y9, Y14
+	VBLENDVPD Y10, Y9, Y1, Y1
+	VPCMPGTQ  Y12, Y2, Y9
+	VBLENDVPD Y9, Y2, Y12, Y10
+	VBLENDVPD Y9, Y12, Y2, Y2
+	VPCMPGTQ  Y5, Y14, Y9
+	VBLENDVPD Y9, Y14, Y5, Y12
+	VBLENDVPD Y9, Y5, Y14, Y5
+	VPCMPGTQ  Y7, Y1, Y9
+	VBLENDVPD Y9, Y1, Y7, Y14
+	VBLENDVPD Y9, Y7, Y1, Y1
+	VPCMPGTQ  Y8, Y15, Y7
+	VBLENDVPD Y7, Y15, Y8, Y9
+	VBLENDVPD Y7, Y8, Y15, Y7
+	VPCMPGTQ  Y6, Y10, Y8
+	VBLENDVPD Y8, Y10, Y6, Y15
+	VBLENDVPD Y8, Y6, Y10, Y6
+	VPCMPGTQ  Y13, Y2, Y8
+	VBLENDVPD Y8, Y2, Y13, Y10
+	VBLENDVPD Y8, Y13, Y2, Y2
+	VPCMPGTQ  Y3, Y12, Y8
+	VBLENDVPD Y8, Y12, Y3, Y13
+	VBLENDVPD Y8, Y3, Y12, Y3
+	VPCMPGTQ  Y11, Y5, Y8
+	VBLENDVPD Y8, Y5, Y11, Y12
+	VBLENDVPD Y8, Y11, Y5, Y5
+	VPCMPGTQ  Y4, Y14, Y8
+	VBLENDVPD Y8, Y14, Y4, Y11
+	VBLENDVPD Y8, Y4, Y14, Y4
+	VMOVDQU   128(R14), Y8
+	VPCMPGTQ  Y8, Y1, Y14
+	VMOVDQU   Y9, 160(R14)
+	VBLENDVPD Y14, Y1, Y8, Y9
+	VBLENDVPD Y14, Y8, Y1, Y1
+	VMOVDQU   96(R14), Y8
+	VMOVDQU   Y8, 96(R14)
+	ADDQ      $+2048, DX
+	VMOVDQU   256(R14), Y8
+	VPCMPGTQ  Y0, Y8, Y14
+	VBLENDVPD Y14, Y8, Y0, Y0
+	VMOVDQU   320(R14), Y8
+	VPCMPGTQ  Y1, Y8, Y14
+	VBLENDVPD Y14, Y8, Y1, Y1
+	VMOVDQU   352(R14), Y8
+	VPCMPGTQ  Y9, Y8, Y14
+	VBLENDVPD Y14, Y8, Y9, Y8
+	VMOVDQU   384(R14), Y9
+	VPCMPGTQ  Y4, Y9, Y14
+	VBLENDVPD Y14, Y9, Y4, Y4
+	VMOVDQU   416(R14), Y9
+	VPCMPGTQ  Y11, Y9, Y14
+	VBLENDVPD Y14, Y9, Y11, Y9
+	VMOVDQU   448(R14), Y11
+	VPCMPGTQ  Y5, Y11, Y14
+	VBLENDVPD Y14, Y11, Y5, Y5
+	VMOVDQU   480(R14), Y11
+	VPCMPGTQ  Y12, Y11, Y14
+	VBLENDVPD Y14, Y11, Y12, Y11
+	VMOVDQU   512(R14), Y12
+	VPCMPGTQ  Y3, Y12, Y14
+	VBLENDVPD Y14, Y12, Y3, Y3
+	VMOVDQU   544(R14), Y12
+	VPCMPGTQ  Y13, Y12, Y14
+	VBLENDVPD Y14, Y12, Y13, Y12
+	VMOVDQU   576(R14), Y13
+	VPCMPGTQ  Y2, Y13, Y14
+	VBLENDVPD Y14, Y13, Y2, Y2
+	VMOVDQU   608(R14), Y13
+	VPCMPGTQ  Y10, Y13, Y14
+	VBLENDVPD Y14, Y13, Y10, Y10
+	VMOVDQU   640(R14), Y13
+	VPCMPGTQ  Y6, Y13, Y14
+	VBLENDVPD Y14, Y13, Y6, Y6
+	VMOVDQU   672(R14), Y13
+	VPCMPGTQ  Y15, Y13, Y14
+	VBLENDVPD Y14, Y13, Y15, Y13
+	VMOVDQU   704(R14), Y14
+	VPCMPGTQ  Y7, Y14, Y15
+	VBLENDVPD Y15, Y14, Y7, Y7
+	VMOVDQU   160(R14), Y14
+	VMOVDQU   736(R14), Y15
+	VMOVDQU   Y3, 128(R14)
+	VPCMPGTQ  Y14, Y15, Y3
+	VBLENDVPD Y3, Y15, Y14, Y3
+	VMOVDQU   224(R14), Y14
+	VMOVDQU   288(R14), Y15
+	VMOVDQU   Y3, 160(R14)
+	VPCMPGTQ  Y14, Y15, Y3
+	VBLENDVPD Y3, Y15, Y14, Y3
+	VPCMPGTQ  Y12, Y0, Y14
+	VBLENDVPD Y14, Y0, Y12, Y15
+	VBLENDVPD Y14, Y12, Y0, Y0
+	VPCMPGTQ  Y2, Y1, Y12
+	VBLENDVPD Y12, Y1, Y2, Y14
+	VBLENDVPD Y12, Y2, Y1, Y1
+	VPCMPGTQ  Y10, Y8, Y2
+	VBLENDVPD Y2, Y8, Y10, Y12
+	VBLENDVPD Y2, Y10, Y8, Y2
+	VPCMPGTQ  Y6, Y4, Y8
+	VBLENDVPD Y8, Y4, Y6, Y10
+	VBLENDVPD Y8, Y6, Y4, Y4
+	VPCMPGTQ  Y13, Y9, Y6
+	VBLENDVPD Y6, Y9, Y13, Y8
+	VBLENDVPD Y6, Y13, Y9, Y6
+	VPCMPGTQ  Y7, Y5, Y9
+	VBLENDVPD Y9, Y5, Y7, Y13
+	VBLENDVPD Y9, Y7, Y5, Y5
+	VMOVDQU   160(R14), Y7
+	VPCMPGTQ  Y7, Y11, Y9
+	VMOVDQU   Y4, 224(R14)
+	VBLENDVPD Y9, Y11, Y7, Y4
+	VBLENDVPD Y9, Y7, Y11, Y7
+	VMOVDQU   128(R14), Y9
+	VPCMPGTQ  Y3, Y9, Y11
+	VMOVDQU   Y2, 160(R14)
+	VBLENDVPD Y11, Y9, Y3, Y2
+	VBLENDVPD Y11, Y3, Y9, Y3
+	VPCMPGTQ  Y8, Y15, Y9
+	VBLENDVPD Y9, Y15, Y8, Y11
+	VBLENDVPD Y9, Y8, Y15, Y8
+	VPCMPGTQ  Y13, Y14, Y9
+	VBLENDVPD Y9, Y14, Y13, Y15
+	VBLENDVPD Y9, Y13, Y14, Y9
+	VPCMPGTQ  Y4, Y12, Y13
+	VBLENDVPD Y13, Y12, Y4, Y14
+	VBLENDVPD Y13, Y4, Y12, Y4
+	VPCMPGTQ  Y2, Y10, Y12
+	VBLENDVPD Y12, Y10, Y2, Y13
+	VBLENDVPD Y12, Y2, Y10, Y2
+	VPCMPGTQ  Y14, Y11, Y10
+	VBLENDVPD Y10, Y11, Y14, Y12
+	VBLENDVPD Y10, Y14, Y11, Y10
+	VPCMPGTQ  Y13, Y15, Y11
+	VBLENDVPD Y11, Y15, Y13, Y14
+	VBLENDVPD Y11, Y13, Y15, Y11
+	VPCMPGTQ  Y14, Y12, Y13
+	VBLENDVPD Y13, Y12, Y14, Y15
+	VBLENDVPD Y13, Y14, Y12, Y12
+	VPCMPGTQ  Y11, Y10, Y13
+	VBLENDVPD Y13, Y10, Y11, Y14
+	VBLENDVPD Y13, Y11, Y10, Y10
+	VPCMPGTQ  Y4, Y8, Y11
+	VBLENDVPD Y11, Y8, Y4, Y13
+	VBLENDVPD Y11, Y4, Y8, Y4
+	VPCMPGTQ  Y2, Y9, Y8
+	VBLENDVPD Y8, Y9, Y2, Y11
+	VBLENDVPD Y8, Y2, Y9, Y2
+	VPCMPGTQ  Y11, Y13, Y8
+	VBLENDVPD Y8, Y13, Y11, Y9
+	VBLENDVPD Y8, Y11, Y13, Y8
+	VPCMPGTQ  Y2, Y4, Y11
+	VBLENDVPD Y11, Y4, Y2, Y13
+	VBLENDVPD Y11, Y2, Y4, Y2
+	VPCMPGTQ  Y6, Y0, Y4
+	VBLENDVPD Y4, Y0, Y6, Y11
+	VBLENDVPD Y4, Y6, Y0, Y0
+	VPCMPGTQ  Y5, Y1, Y4
+	VBLENDVPD Y4, Y1, Y5, Y6
+	VBLENDVPD Y4, Y5, Y1, Y1
+	VMOVDQU   160(R14), Y4
+	VPCMPGTQ  Y7, Y4, Y5
+	VMOVDQU   Y2, 512(R14)
+	VBLENDVPD Y5, Y4, Y7, Y2
+	VBLENDVPD Y5, Y7, Y4, Y4
+	VMOVDQU   224(R14), Y5
+	VPCMPGTQ  Y3, Y5, Y7
+	VMOVDQU   Y13, 480(R14)
+	VBLENDVPD Y7, Y5, Y3, Y13
+	VBLENDVPD Y7, Y3, Y5, Y3
+	VPCMPGTQ  Y2, Y11, Y5
+	VBLENDVPD Y5, Y11, Y2, Y7
+	VBLENDVPD Y5, Y2, Y11, Y2
+	VPCMPGTQ  Y13, Y6, Y5
+	VBLENDVPD Y5, Y6, Y13, Y11
+	VBLENDVPD Y5, Y13, Y6, Y5
+	VPCMPGTQ  Y11, Y7, Y6
+	VBLENDVPD Y6, Y7, Y11, Y13
+	VBLENDVPD Y6, Y11, Y7, Y6
+	VPCMPGTQ  Y5, Y2, Y7
+	VBLENDVPD Y7, Y2, Y5, Y11
+	VBLENDVPD Y7, Y5, Y2, Y2
+	VPCMPGTQ  Y4, Y0, Y5
+	VBLENDVPD Y5, Y0, Y4, Y7
+	VBLENDVPD Y5, Y4, Y0, Y0
+	VPCMPGTQ  Y3, Y1, Y4
+	VBLENDVPD Y4, Y1, Y3, Y5
+	VBLENDVPD Y4, Y3, Y1, Y1
+	VPCMPGTQ  Y5, Y7, Y3
+	VBLENDVPD Y3, Y7, Y5, Y4
+	VBLENDVPD Y3, Y5, Y7, Y3
+	VPCMPGTQ  Y1, Y0, Y5
+	VBLENDVPD Y5, Y0, Y1, Y7
+	VBLENDVPD Y5, Y1, Y0, Y0
+	VMOVDQU   Y15, 256(R14)
+	VMOVDQU   Y12, 320(R14)
+	VMOVDQU   Y14, 352(R14)
+	VMOVDQU   Y10, 384(R14)
+	VMOVDQU   Y9, 416(R14)
+	VMOVDQU   Y8, 448(R14)
+	VMOVDQU   480(R14), Y1
+	VMOVDQU   Y1, 480(R14)
+	VMOVDQU   512(R14), Y1
+	VMOVDQU   Y1, 512(R14)
+	VMOVDQU   Y13, 544(R14)
+	VMOVDQU   Y6, 576(R14)
+	VMOVDQU   Y11, 608(R14)
+	VMOVDQU   Y2, 640(R14)
+	VMOVDQU   Y4, 672(R14)
+	VMOVDQU   Y3, 704(R14)
+	VMOVDQU   Y7, 736(R14)
+	VMOVDQU   Y0, 288(R14)
+	CMPQ      DX, SI
+	JLT       l3
 
 l2:
 	VMOVDQU 256(R14), Y0
-	VMOVDQU Y0, (BX)
+	VMOVDQU Y0, (AX)
 	VMOVDQU 320(R14), Y0
-	VMOVDQU Y0, 128(BX)
+	VMOVDQU Y0, 128(AX)
 	VMOVDQU 352(R14), Y0
-	VMOVDQU Y0, 256(BX)
+	VMOVDQU Y0, 256(AX)
 	VMOVDQU 384(R14), Y0
-	VMOVDQU Y0, 384(BX)
+	VMOVDQU Y0, 384(AX)
 	VMOVDQU 416(R14), Y0
-	VMOVDQU Y0, 512(BX)
+	VMOVDQU Y0, 512(AX)
 	VMOVDQU 448(R14), Y0
-	VMOVDQU Y0, 640(BX)
+	VMOVDQU Y0, 640(AX)
 	VMOVDQU 480(R14), Y0
-	VMOVDQU Y0, 768(BX)
+	VMOVDQU Y0, 768(AX)
 	VMOVDQU 512(R14), Y0
-	VMOVDQU Y0, 896(BX)
+	VMOVDQU Y0, 896(AX)
 	VMOVDQU 544(R14), Y0
-	VMOVDQU Y0, 1024(BX)
+	VMOVDQU Y0, 1024(AX)
 	VMOVDQU 576(R14), Y0
-	VMOVDQU Y0, 1152(BX)
+	VMOVDQU Y0, 1152(AX)
 	VMOVDQU 608(R14), Y0
-	VMOVDQU Y0, 1280(BX)
+	VMOVDQU Y0, 1280(AX)
 	VMOVDQU 640(R14), Y0
-	VMOVDQU Y0, 1408(BX)
+	VMOVDQU Y0, 1408(AX)
 	VMOVDQU 672(R14), Y0
-	VMOVDQU Y0, 1536(BX)
+	VMOVDQU Y0, 1536(AX)
 	VMOVDQU 704(R14), Y0
-	VMOVDQU Y0, 1664(BX)
+	VMOVDQU Y0, 1664(AX)
 	VMOVDQU 736(R14), Y0
-	VMOVDQU Y0, 1792(BX)
+	VMOVDQU Y0, 1792(AX)
 	VMOVDQU 288(R14), Y0
-	VMOVDQU Y0, 1920(BX)
+	VMOVDQU Y0, 1920(AX)
+	ADDQ    $+32, AX
 	ADDQ    $+32, BX
-	ADDQ    $+32, CX
-	ADDQ    $-4, DX
-	TESTQ   DX, DX
+	ADDQ    $-4, CX
+	TESTQ   CX, CX
 	JGT     l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX2x8x32(SB), $1312-80
+TEXT ·topAVX2x8x32(SB), $1312-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      Y0, (R14)
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      Y0, 32(R14)
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      Y0, 64(R14)
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X0
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      Y0, 96(R14)
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         BX, R8
-	MOVQ         depth+24(FP), R9
-	SUBQ         $+1, R9
-	SHLQ         $0x0b, R9
-	LEAQ         (BX)(R9*1), R9
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	MOVQ         AX, DI
+	MOVQ         depth+24(FP), R8
+	SUBQ         $+1, R8
+	SHLQ         $0x0b, R8
+	LEAQ         (AX)(R8*1), R8
 
 l2:
-	VMOVDQU    (SI), Y0
-	VMOVDQU    (R14), Y1
-	VPSLLVQ    Y1, Y0, Y0
-	VMOVDQU    32(R14), Y2
-	VPAND      Y2, Y0, Y0
-	VMOVDQU    96(R14), Y3
-	VPOR       Y3, Y0, Y0
-	VMOVDQU    64(R14), Y4
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    128(SI), Y5
-	VPSLLVQ    Y1, Y5, Y5
-	VPAND      Y2, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBQ     Y4, Y3, Y3
-	VPCMPGTQ   Y5, Y0, Y6
-	VBLENDVPD  Y6, Y0, Y5, Y7
-	VBLENDVPD  Y6, Y5, Y0, Y0
-	VMOVDQU    256(SI), Y5
-	VPSLLVQ    Y1, Y5, Y5
-	VPAND      Y2, Y5, Y5
-	VPOR       Y3, Y5, Y5
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    384(SI), Y6
-	VPSLLVQ    Y1, Y6, Y6
-	VPAND      Y2, Y6, Y6
-	VPOR       Y3, Y6, Y6
-	VPSUBQ     Y4, Y3, Y3
-	VPCMPGTQ   Y6, Y5, Y8
-	VBLENDVPD  Y8, Y5, Y6, Y9
-	VBLENDVPD  Y8, Y6, Y5, Y5
-	VPCMPGTQ   Y9, Y7, Y6
-	VBLENDVPD  Y6, Y7, Y9, Y8
-	VBLENDVPD  Y6, Y9, Y7, Y6
-	VPCMPGTQ   Y5, Y0, Y7
-	VBLENDVPD  Y7, Y0, Y5, Y9
-	VBLENDVPD  Y7, Y5, Y0, Y0
-	VPCMPGTQ   Y6, Y9, Y5
-	VBLENDVPD  Y5, Y9, Y6, Y7
-	VBLENDVPD  Y5, Y6, Y9, Y5
-	VMOVDQU    512(SI), Y6
-	VPSLLVQ    Y1, Y6, Y6
-	VPAND      Y2, Y6, Y6
-	VPOR       Y3, Y6, Y6
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    640(SI), Y9
-	VPSLLVQ    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBQ     Y4, Y3, Y3
-	VPCMPGTQ   Y9, Y6, Y10
-	VBLENDVPD  Y10, Y6, Y9, Y11
-	VBLENDVPD  Y10, Y9, Y6, Y6
-	VMOVDQU    768(SI), Y9
-	VPSLLVQ    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    896(SI), Y10
-	VPSLLVQ    Y1, Y10, Y10
-	VPAND      Y2, Y10, Y10
-	VPOR       Y3, Y10, Y10
-	VPSUBQ     Y4, Y3, Y3
-	VPCMPGTQ   Y10, Y9, Y12
-	VBLENDVPD  Y12, Y9, Y10, Y13
-	VBLENDVPD  Y12, Y10, Y9, Y9
-	VPCMPGTQ   Y13, Y11, Y10
-	VBLENDVPD  Y10, Y11, Y13, Y12
-	VBLENDVPD  Y10, Y13, Y11, Y10
-	VPCMPGTQ   Y9, Y6, Y11
-	VBLENDVPD  Y11, Y6, Y9, Y13
-	VBLENDVPD  Y11, Y9, Y6, Y6
-	VPCMPGTQ   Y10, Y13, Y9
-	VBLENDVPD  Y9, Y13, Y10, Y11
-	VBLENDVPD  Y9, Y10, Y13, Y9
-	VPCMPGTQ   Y12, Y8, Y10
-	VBLENDVPD  Y10, Y8, Y12, Y13
-	VBLENDVPD  Y10, Y12, Y8, Y8
-	VPCMPGTQ   Y9, Y5, Y10
-	VBLENDVPD  Y10, Y5, Y9, Y12
-	VBLENDVPD  Y10, Y9, Y5, Y5
-	VPCMPGTQ   Y8, Y12, Y9
-	VBLENDVPD  Y9, Y12, Y8, Y10
-	VBLENDVPD  Y9, Y8, Y12, Y8
-	VPCMPGTQ   Y11, Y7, Y9
-	VBLENDVPD  Y9, Y7, Y11, Y12
-	VBLENDVPD  Y9, Y11, Y7, Y7
-	VPCMPGTQ   Y6, Y0, Y9
-	VBLENDVPD  Y9, Y0, Y6, Y11
-	VBLENDVPD  Y9, Y6, Y0, Y0
-	VPCMPGTQ   Y7, Y11, Y6
-	VBLENDVPD  Y6, Y11, Y7, Y9
-	VBLENDVPD  Y6, Y7, Y11, Y6
-	VPCMPGTQ   Y10, Y12, Y7
-	VBLENDVPD  Y7, Y12, Y10, Y11
-	VBLENDVPD  Y7, Y10, Y12, Y7
-	VPCMPGTQ   Y8, Y9, Y10
-	VBLENDVPD  Y10, Y9, Y8, Y12
-	VBLENDVPD  Y10, Y8, Y9, Y8
-	VPCMPGTQ   Y5, Y6, Y9
-	VBLENDVPD  Y9, Y6, Y5, Y10
-	VBLENDVPD  Y9, Y5, Y6, Y5
-	VMOVDQU    1024(SI), Y6
-	VPSLLVQ    Y1, Y6, Y6
-	VPAND      Y2, Y6, Y6
-	VPOR       Y3, Y6, Y6
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    1152(SI), Y9
-	VPSLLVQ    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBQ     Y4, Y3, Y3
-	VPCMPGTQ   Y9, Y6, Y14
-	VBLENDVPD  Y14, Y6, Y9, Y15
-	VBLENDVPD  Y14, Y9, Y6, Y6
-	VMOVDQU    1280(SI), Y9
-	VPSLLVQ    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    1408(SI), Y14
-	VPSLLVQ    Y1, Y14, Y14
-	VPAND      Y2, Y14, Y14
-	VPOR       Y3, Y14, Y14
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    Y0, 128(R14)
-	VPCMPGTQ   Y14, Y9, Y0
-	VMOVDQU    Y12, 160(R14)
-	VBLENDVPD  Y0, Y9, Y14, Y12
-	VBLENDVPD  Y0, Y14, Y9, Y0
-	VPCMPGTQ   Y12, Y15, Y9
-	VBLENDVPD  Y9, Y15, Y12, Y14
-	VBLENDVPD  Y9, Y12, Y15, Y9
-	VPCMPGTQ   Y0, Y6, Y12
-	VBLENDVPD  Y12, Y6, Y0, Y15
-	VBLENDVPD  Y12, Y0, Y6, Y0
-	VPCMPGTQ   Y9, Y15, Y6
-	VBLENDVPD  Y6, Y15, Y9, Y12
-	VBLENDVPD  Y6, Y9, Y15, Y6
-	VMOVDQU    1536(SI), Y9
-	VPSLLVQ    Y1, Y9, Y9
-	VPAND      Y2, Y9, Y9
-	VPOR       Y3, Y9, Y9
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    1664(SI), Y15
-	VPSLLVQ    Y1, Y15, Y15
-	VPAND      Y2, Y15, Y15
-	VPOR       Y3, Y15, Y15
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    Y10, 192(R14)
-	VPCMPGTQ   Y15, Y9, Y10
-	VMOVDQU    Y11, 224(R14)
-	VBLENDVPD  Y10, Y9, Y15, Y11
-	VBLENDVPD  Y10, Y15, Y9, Y9
-	VMOVDQU    1792(SI), Y10
-	VPSLLVQ    Y1, Y10, Y10
-	VPAND      Y2, Y10, Y10
-	VPOR       Y3, Y10, Y10
-	VPSUBQ     Y4, Y3, Y3
-	VMOVDQU    1920(SI), Y15
-	VPSLLVQ    Y1, Y15, Y1
-	VPAND      Y2, Y1, Y1
-	VPOR       Y3, Y1, Y1
-	VPSUBQ     Y4, Y3, Y2
-	VPCMPGTQ   Y1, Y10, Y3
-	VBLENDVPD  Y3, Y10, Y1, Y4
-	VBLENDVPD  Y3, Y1, Y10, Y1
-	VPCMPGTQ   Y4, Y11, Y3
-	VBLENDVPD  Y3, Y11, Y4, Y10
-	VBLENDVPD  Y3, Y4, Y11, Y3
-	VPCMPGTQ   Y1, Y9, Y4
-	VBLENDVPD  Y4, Y9, Y1, Y11
-	VBLENDVPD  Y4, Y1, Y9, Y1
-	VPCMPGTQ   Y3, Y11, Y4
-	VBLENDVPD  Y4, Y11, Y3, Y9
-	VBLENDVPD  Y4, Y3, Y11, Y3
-	VPCMPGTQ   Y10, Y14, Y4
-	VBLENDVPD  Y4, Y14, Y10, Y11
-	VBLENDVPD  Y4, Y10, Y14, Y4
-	VPCMPGTQ   Y3, Y6, Y10
-	VBLENDVPD  Y10, Y6, Y3, Y14
-	VBLENDVPD  Y10, Y3, Y6, Y3
-	VPCMPGTQ   Y4, Y14, Y6
-	VBLENDVPD  Y6, Y14, Y4, Y10
-	VBLENDVPD  Y6, Y4, Y14, Y4
-	VPCMPGTQ   Y9, Y12, Y6
-	VBLENDVPD  Y6, Y12, Y9, Y14
-	VBLENDVPD  Y6, Y9, Y12, Y6
-	VPCMPGTQ   Y1, Y0, Y9
-	VBLENDVPD  Y9, Y0, Y1, Y12
-	VBLENDVPD  Y9, Y1, Y0, Y0
-	VPCMPGTQ   Y6, Y12, Y1
-	VBLENDVPD  Y1, Y12, Y6, Y9
-	VBLENDVPD  Y1, Y6, Y12, Y1
-	VPCMPGTQ   Y10, Y14, Y6
-	VBLENDVPD  Y6, Y14, Y10, Y12
-	VBLENDVPD  Y6, Y10, Y14, Y6
-	VPCMPGTQ   Y4, Y9, Y10
-	VBLENDVPD  Y10, Y9, Y4, Y14
-	VBLENDVPD  Y10, Y4, Y9, Y4
-	VPCMPGTQ   Y3, Y1, Y9
-	VBLENDVPD  Y9, Y1, Y3, Y10
-	VBLENDVPD  Y9, Y3, Y1, Y1
-	VPCMPGTQ   Y11, Y13, Y3
-	VBLENDVPD  Y3, Y13, Y11, Y9
-	VMOVDQU    Y9, 256(R14)
-	VBLENDVPD  Y3, Y11, Y13, Y3
-	VPCMPGTQ   Y4, Y8, Y9
-	VBLENDVPD  Y9, Y8, Y4, Y11
-	VBLENDVPD  Y9, Y4, Y8, Y4
-	VPCMPGTQ   Y3, Y11, Y8
-	VBLENDVPD  Y8, Y11, Y3, Y9
-	VBLENDVPD  Y8, Y3, Y11, Y3
-	VPCMPGTQ   Y6, Y7, Y8
-	VBLENDVPD  Y8, Y7, Y6, Y11
-	VBLENDVPD  Y8, Y6, Y7, Y6
-	VPCMPGTQ   Y1, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y1, Y8
-	VBLENDVPD  Y7, Y1, Y5, Y1
-	VPCMPGTQ   Y6, Y8, Y5
-	VBLENDVPD  Y5, Y8, Y6, Y7
-	VBLENDVPD  Y5, Y6, Y8, Y5
-	VPCMPGTQ   Y9, Y11, Y6
-	VBLENDVPD  Y6, Y11, Y9, Y8
-	VBLENDVPD  Y6, Y9, Y11, Y6
-	VPCMPGTQ   Y3, Y7, Y9
-	VBLENDVPD  Y9, Y7, Y3, Y11
-	VBLENDVPD  Y9, Y3, Y7, Y3
-	VPCMPGTQ   Y4, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y4, Y9
-	VBLENDVPD  Y7, Y4, Y5, Y4
-	VMOVDQU    224(R14), Y5
-	VPCMPGTQ   Y12, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y12, Y13
-	VBLENDVPD  Y7, Y12, Y5, Y5
-	VMOVDQU    192(R14), Y7
-	VPCMPGTQ   Y10, Y7, Y12
-	VBLENDVPD  Y12, Y7, Y10, Y15
-	VBLENDVPD  Y12, Y10, Y7, Y7
-	VPCMPGTQ   Y5, Y15, Y10
-	VBLENDVPD  Y10, Y15, Y5, Y12
-	VBLENDVPD  Y10, Y5, Y15, Y5
-	VMOVDQU    160(R14), Y10
-	VPCMPGTQ   Y14, Y10, Y15
-	VMOVDQU    Y2, 192(R14)
-	VBLENDVPD  Y15, Y10, Y14, Y2
-	VBLENDVPD  Y15, Y14, Y10, Y10
-	VMOVDQU    128(R14), Y14
-	VPCMPGTQ   Y0, Y14, Y15
-	VMOVDQU    Y1, 160(R14)
-	VBLENDVPD  Y15, Y14, Y0, Y1
-	VBLENDVPD  Y15, Y0, Y14, Y0
-	VMOVDQU    Y0, 288(R14)
-	VPCMPGTQ   Y10, Y1, Y0
-	VBLENDVPD  Y0, Y1, Y10, Y14
-	VBLENDVPD  Y0, Y10, Y1, Y0
-	VPCMPGTQ   Y12, Y2, Y1
-	VBLENDVPD  Y1, Y2, Y12, Y10
-	VBLENDVPD  Y1, Y12, Y2, Y1
-	VPCMPGTQ   Y5, Y14, Y2
-	VBLENDVPD  Y2, Y14, Y5, Y12
-	VBLENDVPD  Y2, Y5, Y14, Y2
-	VPCMPGTQ   Y7, Y0, Y5
-	VBLENDVPD  Y5, Y0, Y7, Y14
-	VBLENDVPD  Y5, Y7, Y0, Y0
-	VPCMPGTQ   Y8, Y13, Y5
-	VBLENDVPD  Y5, Y13, Y8, Y7
-	VMOVDQU    Y7, 320(R14)
-	VBLENDVPD  Y5, Y8, Y13, Y5
-	VMOVDQU    Y5, 352(R14)
-	VPCMPGTQ   Y6, Y10, Y5
-	VBLENDVPD  Y5, Y10, Y6, Y7
-	VMOVDQU    Y7, 384(R14)
-	VBLENDVPD  Y5, Y6, Y10, Y5
-	VMOVDQU    Y5, 416(R14)
-	VPCMPGTQ   Y11, Y1, Y5
-	VBLENDVPD  Y5, Y1, Y11, Y6
-	VMOVDQU    Y6, 448(R14)
-	VBLENDVPD  Y5, Y11, Y1, Y1
-	VMOVDQU    Y1, 480(R14)
-	VPCMPGTQ   Y3, Y12, Y1
-	VBLENDVPD  Y1, Y12, Y3, Y5
-	VMOVDQU    Y5, 512(R14)
-	VBLENDVPD  Y1, Y3, Y12, Y1
-	VMOVDQU    Y1, 544(R14)
-	VPCMPGTQ   Y9, Y2, Y1
-	VBLENDVPD  Y1, Y2, Y9, Y3
-	VMOVDQU    Y3, 576(R14)
-	VBLENDVPD  Y1, Y9, Y2, Y1
-	VMOVDQU    Y1, 608(R14)
-	VPCMPGTQ   Y4, Y14, Y1
-	VBLENDVPD  Y1, Y14, Y4, Y2
-	VMOVDQU    Y2, 640(R14)
-	VBLENDVPD  Y1, Y4, Y14, Y1
-	VMOVDQU    Y1, 672(R14)
-	VMOVDQU    160(R14), Y1
-	VPCMPGTQ   Y1, Y0, Y2
-	VBLENDVPD  Y2, Y0, Y1, Y3
-	VMOVDQU    Y3, 704(R14)
-	VBLENDVPD  Y2, Y1, Y0, Y0
-	VMOVDQU    Y0, 736(R14)
-	VMOVDQU    192(R14), Y0
-	VMOVDQU    Y0, 96(R14)
-	ADDQ       $+2048, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	ADDQ       $+512, AX
-	MOVQ       BX, R10
-	MOVQ       R9, R11
-	CMPQ       R8, R9
-	CMOVQLT    R8, R11
-	CMPQ       R10, R11
-	JGE        l3
+	VMOVDQU   (DX), Y0
+	VMOVDQU   (R14), Y1
+	VPSLLVQ   Y1, Y0, Y0
+	VMOVDQU   32(R14), Y2
+	VPAND     Y2, Y0, Y0
+	VMOVDQU   96(R14), Y3
+	VPOR      Y3, Y0, Y0
+	VMOVDQU   64(R14), Y4
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   128(DX), Y5
+	VPSLLVQ   Y1, Y5, Y5
+	VPAND     Y2, Y5, Y5
+	VPOR      Y3, Y5, Y5
+	VPSUBQ    Y4, Y3, Y3
+	VPCMPGTQ  Y5, Y0, Y6
+	VBLENDVPD Y6, Y0, Y5, Y7
+	VBLENDVPD Y6, Y5, Y0, Y0
+	VMOVDQU   256(DX), Y5
+	VPSLLVQ   Y1, Y5, Y5
+	VPAND     Y2, Y5, Y5
+	VPOR      Y3, Y5, Y5
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   384(DX), Y6
+	VPSLLVQ   Y1, Y6, Y6
+	VPAND     Y2, Y6, Y6
+	VPOR      Y3, Y6, Y6
+	VPSUBQ    Y4, Y3, Y3
+	VPCMPGTQ  Y6, Y5, Y8
+	VBLENDVPD Y8, Y5, Y6, Y9
+	VBLENDVPD Y8, Y6, Y5, Y5
+	VPCMPGTQ  Y9, Y7, Y6
+	VBLENDVPD Y6, Y7, Y9, Y8
+	VBLENDVPD Y6, Y9, Y7, Y6
+	VPCMPGTQ  Y5, Y0, Y7
+	VBLENDVPD Y7, Y0, Y5, Y9
+	VBLENDVPD Y7, Y5, Y0, Y0
+	VPCMPGTQ  Y6, Y9, Y5
+	VBLENDVPD Y5, Y9, Y6, Y7
+	VBLENDVPD Y5, Y6, Y9, Y5
+	VMOVDQU   512(DX), Y6
+	VPSLLVQ   Y1, Y6, Y6
+	VPAND     Y2, Y6, Y6
+	VPOR      Y3, Y6, Y6
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   640(DX), Y9
+	VPSLLVQ   Y1, Y9, Y9
+	VPAND     Y2, Y9, Y9
+	VPOR      Y3, Y9, Y9
+	VPSUBQ    Y4, Y3, Y3
+	VPCMPGTQ  Y9, Y6, Y10
+	VBLENDVPD Y10, Y6, Y9, Y11
+	VBLENDVPD Y10, Y9, Y6, Y6
+	VMOVDQU   768(DX), Y9
+	VPSLLVQ   Y1, Y9, Y9
+	VPAND     Y2, Y9, Y9
+	VPOR      Y3, Y9, Y9
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   896(DX), Y10
+	VPSLLVQ   Y1, Y10, Y10
+	VPAND     Y2, Y10, Y10
+	VPOR      Y3, Y10, Y10
+	VPSUBQ    Y4, Y3, Y3
+	VPCMPGTQ  Y10, Y9, Y12
+	VBLENDVPD Y12, Y9, Y10, Y13
+	VBLENDVPD Y12, Y10, Y9, Y9
+	VPCMPGTQ  Y13, Y11, Y10
+	VBLENDVPD Y10, Y11, Y13, Y12
+	VBLENDVPD Y10, Y13, Y11, Y10
+	VPCMPGTQ  Y9, Y6, Y11
+	VBLENDVPD Y11, Y6, Y9, Y13
+	VBLENDVPD Y11, Y9, Y6, Y6
+	VPCMPGTQ  Y10, Y13, Y9
+	VBLENDVPD Y9, Y13, Y10, Y11
+	VBLENDVPD Y9, Y10, Y13, Y9
+	VPCMPGTQ  Y12, Y8, Y10
+	VBLENDVPD Y10, Y8, Y12, Y13
+	VBLENDVPD Y10, Y12, Y8, Y8
+	VPCMPGTQ  Y9, Y5, Y10
+	VBLENDVPD Y10, Y5, Y9, Y12
+	VBLENDVPD Y10, Y9, Y5, Y5
+	VPCMPGTQ  Y8, Y12, Y9
+	VBLENDVPD Y9, Y12, Y8, Y10
+	VBLENDVPD Y9, Y8, Y12, Y8
+	VPCMPGTQ  Y11, Y7, Y9
+	VBLENDVPD Y9, Y7, Y11, Y12
+	VBLENDVPD Y9, Y11, Y7, Y7
+	VPCMPGTQ  Y6, Y0, Y9
+	VBLENDVPD Y9, Y0, Y6, Y11
+	VBLENDVPD Y9, Y6, Y0, Y0
+	VPCMPGTQ  Y7, Y11, Y6
+	VBLENDVPD Y6, Y11, Y7, Y9
+	VBLENDVPD Y6, Y7, Y11, Y6
+	VPCMPGTQ  Y10, Y12, Y7
+	VBLENDVPD Y7, Y12, Y10, Y11
+	VBLENDVPD Y7, Y10, Y12, Y7
+	VPCMPGTQ  Y8, Y9, Y10
+	VBLENDVPD Y10, Y9, Y8, Y12
+	VBLENDVPD Y10, Y8, Y9, Y8
+	VPCMPGTQ  Y5, Y6, Y9
+	VBLENDVPD Y9, Y6, Y5, Y10
+	VBLENDVPD Y9, Y5, Y6, Y5
+	VMOVDQU   1024(DX), Y6
+	VPSLLVQ   Y1, Y6, Y6
+	VPAND     Y2, Y6, Y6
+	VPOR      Y3, Y6, Y6
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   1152(DX), Y9
+	VPSLLVQ   Y1, Y9, Y9
+	VPAND     Y2, Y9, Y9
+	VPOR      Y3, Y9, Y9
+	VPSUBQ    Y4, Y3, Y3
+	VPCMPGTQ  Y9, Y6, Y14
+	VBLENDVPD Y14, Y6, Y9, Y15
+	VBLENDVPD Y14, Y9, Y6, Y6
+	VMOVDQU   1280(DX), Y9
+	VPSLLVQ   Y1, Y9, Y9
+	VPAND     Y2, Y9, Y9
+	VPOR      Y3, Y9, Y9
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   1408(DX), Y14
+	VPSLLVQ   Y1, Y14, Y14
+	VPAND     Y2, Y14, Y14
+	VPOR      Y3, Y14, Y14
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   Y0, 128(R14)
+	VPCMPGTQ  Y14, Y9, Y0
+	VMOVDQU   Y12, 160(R14)
+	VBLENDVPD Y0, Y9, Y14, Y12
+	VBLENDVPD Y0, Y14, Y9, Y0
+	VPCMPGTQ  Y12, Y15, Y9
+	VBLENDVPD Y9, Y15, Y12, Y14
+	VBLENDVPD Y9, Y12, Y15, Y9
+	VPCMPGTQ  Y0, Y6, Y12
+	VBLENDVPD Y12, Y6, Y0, Y15
+	VBLENDVPD Y12, Y0, Y6, Y0
+	VPCMPGTQ  Y9, Y15, Y6
+	VBLENDVPD Y6, Y15, Y9, Y12
+	VBLENDVPD Y6, Y9, Y15, Y6
+	VMOVDQU   1536(DX), Y9
+	VPSLLVQ   Y1, Y9, Y9
+	VPAND     Y2, Y9, Y9
+	VPOR      Y3, Y9, Y9
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   1664(DX), Y15
+	VPSLLVQ   Y1, Y15, Y15
+	VPAND     Y2, Y15, Y15
+	VPOR      Y3, Y15, Y15
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   Y10, 192(R14)
+	VPCMPGTQ  Y15, Y9, Y10
+	VMOVDQU   Y11, 224(R14)
+	VBLENDVPD Y10, Y9, Y15, Y11
+	VBLENDVPD Y10, Y15, Y9, Y9
+	VMOVDQU   1792(DX), Y10
+	VPSLLVQ   Y1, Y10, Y10
+	VPAND     Y2, Y10, Y10
+	VPOR      Y3, Y10, Y10
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   1920(DX), Y15
+	VPSLLVQ   Y1, Y15, Y1
+	VPAND     Y2, Y1, Y1
+	VPOR      Y3, Y1, Y1
+	VPSUBQ    Y4, Y3, Y2
+	VPCMPGTQ  Y1, Y10, Y3
+	VBLENDVPD Y3, Y10, Y1, Y4
+	VBLENDVPD Y3, Y1, Y10, Y1
+	VPCMPGTQ  Y4, Y11, Y3
+	VBLENDVPD Y3, Y11, Y4, Y10
+	VBLENDVPD Y3, Y4, Y11, Y3
+	VPCMPGTQ  Y1, Y9, Y4
+	VBLENDVPD Y4, Y9, Y1, Y11
+	VBLENDVPD Y4, Y1, Y9, Y1
+	VPCMPGTQ  Y3, Y11, Y4
+	VBLENDVPD Y4, Y11, Y3, Y9
+	VBLENDVPD Y4, Y3, Y11, Y3
+	VPCMPGTQ  Y10, Y14, Y4
+	VBLENDVPD Y4, Y14, Y10, Y11
+	VBLENDVPD Y4, Y10, Y14, Y4
+	VPCMPGTQ  Y3, Y6, Y10
+	VBLENDVPD Y10, Y6, Y3, Y14
+	VBLENDVPD Y10, Y3, Y6, Y3
+	VPCMPGTQ  Y4, Y14, Y6
+	VBLENDVPD Y6, Y14, Y4, Y10
+	VBLENDVPD Y6, Y4, Y14, Y4
+	VPCMPGTQ  Y9, Y12, Y6
+	VBLENDVPD Y6, Y12, Y9, Y14
+	VBLENDVPD Y6, Y9, Y12, Y6
+	VPCMPGTQ  Y1, Y0, Y9
+	VBLENDVPD Y9, Y0, Y1, Y12
+	VBLENDVPD Y9, Y1, Y0, Y0
+	VPCMPGTQ  Y6, Y12, Y1
+	VBLENDVPD Y1, Y12, Y6, Y9
+	VBLENDVPD Y1, Y6, Y12, Y1
+	VPCMPGTQ  Y10, Y14, Y6
+	VBLENDVPD Y6, Y14, Y10, Y12
+	VBLENDVPD Y6, Y10, Y14, Y6
+	VPCMPGTQ  Y4, Y9, Y10
+	VBLENDVPD Y10, Y9, Y4, Y14
+	VBLENDVPD Y10, Y4, Y9, Y4
+	VPCMPGTQ  Y3, Y1, Y9
+	VBLENDVPD Y9, Y1, Y3, Y10
+	VBLENDVPD Y9, Y3, Y1, Y1
+	VPCMPGTQ  Y11, Y13, Y3
+	VBLENDVPD Y3, Y13, Y11, Y9
+	VMOVDQU   Y9, 256(R14)
+	VBLENDVPD Y3, Y11, Y13, Y3
+	VPCMPGTQ  Y4, Y8, Y9
+	VBLENDVPD Y9, Y8, Y4, Y11
+	VBLENDVPD Y9, Y4, Y8, Y4
+	VPCMPGTQ  Y3, Y11, Y8
+	VBLENDVPD Y8, Y11, Y3, Y9
+	VBLENDVPD Y8, Y3, Y11, Y3
+	VPCMPGTQ  Y6, Y7, Y8
+	VBLENDVPD Y8, Y7, Y6, Y11
+	VBLENDVPD Y8, Y6, Y7, Y6
+	VPCMPGTQ  Y1, Y5, Y7
+	VBLENDVPD Y7, Y5, Y1, Y8
+	VBLENDVPD Y7, Y1, Y5, Y1
+	VPCMPGTQ  Y6, Y8, Y5
+	VBLENDVPD Y5, Y8, Y6, Y7
+	VBLENDVPD Y5, Y6, Y8, Y5
+	VPCMPGTQ  Y9, Y11, Y6
+	VBLENDVPD Y6, Y11, Y9, Y8
+	VBLENDVPD Y6, Y9, Y11, Y6
+	VPCMPGTQ  Y3, Y7, Y9
+	VBLENDVPD Y9, Y7, Y3, Y11
+	VBLENDVPD Y9, Y3, Y7, Y3
+	VPCMPGTQ  Y4, Y5, Y7
+	VBLENDVPD Y7, Y5, Y4, Y9
+	VBLENDVPD Y7, Y4, Y5, Y4
+	VMOVDQU   224(R14), Y5
+	VPCMPGTQ  Y12, Y5, Y7
+	VBLENDVPD Y7, Y5, Y12, Y13
+	VBLENDVPD Y7, Y12, Y5, Y5
+	VMOVDQU   192(R14), Y7
+	VPCMPGTQ  Y10, Y7, Y12
+	VBLENDVPD Y12, Y7, Y10, Y15
+	VBLENDVPD Y12, Y10, Y7, Y7
+	VPCMPGTQ  Y5, Y15, Y10
+	VBLENDVPD Y10, Y15, Y5, Y12
+	VBLENDVPD Y10, Y5, Y15, Y5
+	VMOVDQU   160(R14), Y10
+	VPCMPGTQ  Y14, Y10, Y15
+	VMOVDQU   Y2, 96(R14)
+	VBLENDVPD Y15, Y10, Y14, Y2
+	VBLENDVPD Y15, Y14, Y10, Y10
+	VMOVDQU   128(R14), Y14
+	VPCMPGTQ  Y0, Y14, Y15
+	VMOVDQU   Y1, 160(R14)
+	VBLENDVPD Y15, Y14, Y0, Y1
+	VBLENDVPD Y15, Y0, Y14, Y0
+	VMOVDQU   Y0, 288(R14)
+	VPCMPGTQ  Y10, Y1, Y0
+	VBLENDVPD Y0, Y1, Y10, Y14
+	VBLENDVPD Y0, Y10, Y1, Y0
+	VPCMPGTQ  Y12, Y2, Y1
+	VBLENDVPD Y1, Y2, Y12, Y10
+	VBLENDVPD Y1, Y12, Y2, Y1
+	VPCMPGTQ  Y5, Y14, Y2
+	VBLENDVPD Y2, Y14, Y5, Y12
+	VBLENDVPD Y2, Y5, Y14, Y2
+	VPCMPGTQ  Y7, Y0, Y5
+	VBLENDVPD Y5, Y0, Y7, Y14
+	VBLENDVPD Y5, Y7, Y0, Y0
+	VPCMPGTQ  Y8, Y13, Y5
+	VBLENDVPD Y5, Y13, Y8, Y7
+	VMOVDQU   Y7, 320(R14)
+	VBLENDVPD Y5, Y8, Y13, Y5
+	VMOVDQU   Y5, 352(R14)
+	VPCMPGTQ  Y6, Y10, Y5
+	VBLENDVPD Y5, Y10, Y6, Y7
+	VMOVDQU   Y7, 384(R14)
+	VBLENDVPD Y5, Y6, Y10, Y5
+	VMOVDQU   Y5, 416(R14)
+	VPCMPGTQ  Y11, Y1, Y5
+	VBLENDVPD Y5, Y1, Y11, Y6
+	VMOVDQU   Y6, 448(R14)
+	VBLENDVPD Y5, Y11, Y1, Y1
+	VMOVDQU   Y1, 480(R14)
+	VPCMPGTQ  Y3, Y12, Y1
+	VBLENDVPD Y1, Y12, Y3, Y5
+	VMOVDQU   Y5, 512(R14)
+	VBLENDVPD Y1, Y3, Y12, Y1
+	VMOVDQU   Y1, 544(R14)
+	VPCMPGTQ  Y9, Y2, Y1
+	VBLENDVPD Y1, Y2, Y9, Y3
+	VMOVDQU   Y3, 576(R14)
+	VBLENDVPD Y1, Y9, Y2, Y1
+	VMOVDQU   Y1, 608(R14)
+	VPCMPGTQ  Y4, Y14, Y1
+	VBLENDVPD Y1, Y14, Y4, Y2
+	VMOVDQU   Y2, 640(R14)
+	VBLENDVPD Y1, Y4, Y14, Y1
+	VMOVDQU   Y1, 672(R14)
+	VMOVDQU   160(R14), Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y3
+	VMOVDQU   Y3, 704(R14)
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVDQU   Y0, 736(R14)
+	VMOVDQU   96(R14), Y0
+	VMOVDQU   Y0, 96(R14)
+	ADDQ      $+2048, DX
+	MOVQ      AX, R9
+	MOVQ      R8, R10
+	CMPQ      DI, R8
+	CMOVQLT   DI, R10
+	CMPQ      R9, R10
+	JGE       l3
 
 l4:
-	VMOVDQU   (R10), Y0
+	VMOVDQU   (R9), Y0
 	VMOVDQU   288(R14), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y3
 	VBLENDVPD Y2, Y1, Y0, Y0
-	VMOVDQU   128(R10), Y1
+	VMOVDQU   128(R9), Y1
 	VMOVDQU   736(R14), Y2
 	VPCMPGTQ  Y2, Y1, Y4
 	VBLENDVPD Y4, Y1, Y2, Y5
 	VBLENDVPD Y4, Y2, Y1, Y1
-	VMOVDQU   256(R10), Y2
+	VMOVDQU   256(R9), Y2
 	VMOVDQU   704(R14), Y4
 	VPCMPGTQ  Y4, Y2, Y6
 	VBLENDVPD Y6, Y2, Y4, Y7
 	VBLENDVPD Y6, Y4, Y2, Y2
-	VMOVDQU   384(R10), Y4
+	VMOVDQU   384(R9), Y4
 	VMOVDQU   672(R14), Y6
 	VPCMPGTQ  Y6, Y4, Y8
 	VBLENDVPD Y8, Y4, Y6, Y9
 	VBLENDVPD Y8, Y6, Y4, Y4
-	VMOVDQU   512(R10), Y6
+	VMOVDQU   512(R9), Y6
 	VMOVDQU   640(R14), Y8
 	VPCMPGTQ  Y8, Y6, Y10
 	VBLENDVPD Y10, Y6, Y8, Y11
 	VBLENDVPD Y10, Y8, Y6, Y6
-	VMOVDQU   640(R10), Y8
+	VMOVDQU   640(R9), Y8
 	VMOVDQU   608(R14), Y10
 	VPCMPGTQ  Y10, Y8, Y12
 	VBLENDVPD Y12, Y8, Y10, Y13
 	VBLENDVPD Y12, Y10, Y8, Y8
-	VMOVDQU   768(R10), Y10
+	VMOVDQU   768(R9), Y10
 	VMOVDQU   576(R14), Y12
 	VPCMPGTQ  Y12, Y10, Y14
 	VBLENDVPD Y14, Y10, Y12, Y15
 	VBLENDVPD Y14, Y12, Y10, Y10
-	VMOVDQU   896(R10), Y12
+	VMOVDQU   896(R9), Y12
 	VMOVDQU   544(R14), Y14
-	VMOVDQU   Y10, 192(R14)
+	VMOVDQU   Y10, 160(R14)
 	VPCMPGTQ  Y14, Y12, Y10
-	VMOVDQU   Y8, 160(R14)
+	VMOVDQU   Y8, 128(R14)
 	VBLENDVPD Y10, Y12, Y14, Y8
 	VBLENDVPD Y10, Y14, Y12, Y10
-	VMOVDQU   1024(R10), Y12
+	VMOVDQU   1024(R9), Y12
 	VMOVDQU   512(R14), Y14
-	VMOVDQU   Y10, 128(R14)
+	VMOVDQU   Y10, 192(R14)
 	VPCMPGTQ  Y14, Y12, Y10
 	VMOVDQU   Y6, 224(R14)
 	VBLENDVPD Y10, Y12, Y14, Y6
 	VBLENDVPD Y10, Y14, Y12, Y10
-	VMOVDQU   1152(R10), Y12
+	VMOVDQU   1152(R9), Y12
 	VMOVDQU   480(R14), Y14
 	VMOVDQU   Y4, 768(R14)
 	VPCMPGTQ  Y14, Y12, Y4
 	VMOVDQU   Y2, 800(R14)
 	VBLENDVPD Y4, Y12, Y14, Y2
 	VBLENDVPD Y4, Y14, Y12, Y4
-	VMOVDQU   1280(R10), Y12
+	VMOVDQU   1280(R9), Y12
 	VMOVDQU   448(R14), Y14
 	VMOVDQU   Y1, 832(R14)
 	VPCMPGTQ  Y14, Y12, Y1
 	VMOVDQU   Y4, 864(R14)
 	VBLENDVPD Y1, Y12, Y14, Y4
 	VBLENDVPD Y1, Y14, Y12, Y1
-	VMOVDQU   1408(R10), Y12
+	VMOVDQU   1408(R9), Y12
 	VMOVDQU   416(R14), Y14
 	VMOVDQU   Y1, 896(R14)
 	VPCMPGTQ  Y14, Y12, Y1
 	VMOVDQU   Y0, 928(R14)
 	VBLENDVPD Y1, Y12, Y14, Y0
 	VBLENDVPD Y1, Y14, Y12, Y1
-	VMOVDQU   1536(R10), Y12
+	VMOVDQU   1536(R9), Y12
 	VMOVDQU   384(R14), Y14
 	VMOVDQU   Y1, 960(R14)
 	VPCMPGTQ  Y14, Y12, Y1
 	VMOVDQU   Y10, 992(R14)
 	VBLENDVPD Y1, Y12, Y14, Y10
 	VBLENDVPD Y1, Y14, Y12, Y1
-	VMOVDQU   1664(R10), Y12
+	VMOVDQU   1664(R9), Y12
 	VMOVDQU   352(R14), Y14
 	VMOVDQU   Y1, 1024(R14)
 	VPCMPGTQ  Y14, Y12, Y1
 	VMOVDQU   Y8, 1056(R14)
 	VBLENDVPD Y1, Y12, Y14, Y8
 	VBLENDVPD Y1, Y14, Y12, Y1
-	VMOVDQU   1792(R10), Y12
+	VMOVDQU   1792(R9), Y12
 	VMOVDQU   320(R14), Y14
 	VMOVDQU   Y1, 1088(R14)
 	VPCMPGTQ  Y14, Y12, Y1
 	VMOVDQU   Y15, 1120(R14)
 	VBLENDVPD Y1, Y12, Y14, Y15
 	VBLENDVPD Y1, Y14, Y12, Y1
-	VMOVDQU   1920(R10), Y12
+	VMOVDQU   1920(R9), Y12
 	VMOVDQU   256(R14), Y14
 	VMOVDQU   Y1, 1152(R14)
 	VPCMPGTQ  Y14, Y12, Y1
@@ -20447,24 +20901,24 @@ l4:
 	VPCMPGTQ  Y2, Y1, Y5
 	VBLENDVPD Y5, Y1, Y2, Y10
 	VBLENDVPD Y5, Y2, Y1, Y1
-	VMOVDQU   Y14, (R10)
-	VMOVDQU   Y7, 128(R10)
-	VMOVDQU   Y15, 256(R10)
-	VMOVDQU   Y6, 384(R10)
-	VMOVDQU   Y11, 512(R10)
-	VMOVDQU   Y9, 640(R10)
+	VMOVDQU   Y14, (R9)
+	VMOVDQU   Y7, 128(R9)
+	VMOVDQU   Y15, 256(R9)
+	VMOVDQU   Y6, 384(R9)
+	VMOVDQU   Y11, 512(R9)
+	VMOVDQU   Y9, 640(R9)
 	VMOVDQU   1120(R14), Y2
-	VMOVDQU   Y2, 768(R10)
+	VMOVDQU   Y2, 768(R9)
 	VMOVDQU   1056(R14), Y2
-	VMOVDQU   Y2, 896(R10)
-	VMOVDQU   Y13, 1024(R10)
-	VMOVDQU   Y8, 1152(R10)
-	VMOVDQU   Y12, 1280(R10)
-	VMOVDQU   Y0, 1408(R10)
-	VMOVDQU   Y4, 1536(R10)
-	VMOVDQU   Y3, 1664(R10)
-	VMOVDQU   Y10, 1792(R10)
-	VMOVDQU   Y1, 1920(R10)
+	VMOVDQU   Y2, 896(R9)
+	VMOVDQU   Y13, 1024(R9)
+	VMOVDQU   Y8, 1152(R9)
+	VMOVDQU   Y12, 1280(R9)
+	VMOVDQU   Y0, 1408(R9)
+	VMOVDQU   Y4, 1536(R9)
+	VMOVDQU   Y3, 1664(R9)
+	VMOVDQU   Y10, 1792(R9)
+	VMOVDQU   Y1, 1920(R9)
 	VMOVDQU   992(R14), Y0
 	VMOVDQU   928(R14), Y1
 	VPCMPGTQ  Y0, Y1, Y2
@@ -20491,18 +20945,18 @@ l4:
 	VBLENDVPD Y10, Y8, Y6, Y11
 	VBLENDVPD Y10, Y6, Y8, Y6
 	VMOVDQU   1088(R14), Y8
-	VMOVDQU   160(R14), Y10
+	VMOVDQU   128(R14), Y10
 	VPCMPGTQ  Y8, Y10, Y12
 	VBLENDVPD Y12, Y10, Y8, Y13
 	VBLENDVPD Y12, Y8, Y10, Y8
 	VMOVDQU   1152(R14), Y10
-	VMOVDQU   192(R14), Y12
+	VMOVDQU   160(R14), Y12
 	VPCMPGTQ  Y10, Y12, Y14
 	VBLENDVPD Y14, Y12, Y10, Y15
 	VBLENDVPD Y14, Y10, Y12, Y10
 	VMOVDQU   1216(R14), Y12
-	VMOVDQU   128(R14), Y14
-	VMOVDQU   Y4, 192(R14)
+	VMOVDQU   192(R14), Y14
+	VMOVDQU   Y4, 160(R14)
 	VPCMPGTQ  Y12, Y14, Y4
 	VMOVDQU   Y2, 1152(R14)
 	VBLENDVPD Y4, Y14, Y12, Y2
@@ -20551,12 +21005,12 @@ l4:
 	VBLENDVPD Y3, Y8, Y1, Y1
 	VMOVDQU   1152(R14), Y3
 	VPCMPGTQ  Y10, Y3, Y8
-	VMOVDQU   Y2, 128(R14)
+	VMOVDQU   Y2, 512(R14)
 	VBLENDVPD Y8, Y3, Y10, Y2
 	VBLENDVPD Y8, Y10, Y3, Y3
-	VMOVDQU   192(R14), Y8
+	VMOVDQU   160(R14), Y8
 	VPCMPGTQ  Y4, Y8, Y10
-	VMOVDQU   Y13, 1152(R14)
+	VMOVDQU   Y13, 480(R14)
 	VBLENDVPD Y10, Y8, Y4, Y13
 	VBLENDVPD Y10, Y4, Y8, Y4
 	VPCMPGTQ  Y2, Y12, Y8
@@ -20589,9 +21043,9 @@ l4:
 	VMOVDQU   Y9, 384(R14)
 	VMOVDQU   Y7, 416(R14)
 	VMOVDQU   Y5, 448(R14)
-	VMOVDQU   1152(R14), Y1
+	VMOVDQU   480(R14), Y1
 	VMOVDQU   Y1, 480(R14)
-	VMOVDQU   128(R14), Y1
+	VMOVDQU   512(R14), Y1
 	VMOVDQU   Y1, 512(R14)
 	VMOVDQU   Y13, 544(R14)
 	VMOVDQU   Y8, 576(R14)
@@ -20601,111 +21055,111 @@ l4:
 	VMOVDQU   Y3, 704(R14)
 	VMOVDQU   Y10, 736(R14)
 	VMOVDQU   Y0, 288(R14)
-	ADDQ      $+2048, R10
-	CMPQ      R10, R11
+	ADDQ      $+2048, R9
+	CMPQ      R9, R10
 	JLT       l4
 
 l3:
-	CMPQ    R8, R9
+	CMPQ    DI, R8
 	JGT     l5
 	VMOVDQU 256(R14), Y0
-	VMOVDQU Y0, (R10)
+	VMOVDQU Y0, (R9)
 	VMOVDQU 320(R14), Y0
-	VMOVDQU Y0, 128(R10)
+	VMOVDQU Y0, 128(R9)
 	VMOVDQU 352(R14), Y0
-	VMOVDQU Y0, 256(R10)
+	VMOVDQU Y0, 256(R9)
 	VMOVDQU 384(R14), Y0
-	VMOVDQU Y0, 384(R10)
+	VMOVDQU Y0, 384(R9)
 	VMOVDQU 416(R14), Y0
-	VMOVDQU Y0, 512(R10)
+	VMOVDQU Y0, 512(R9)
 	VMOVDQU 448(R14), Y0
-	VMOVDQU Y0, 640(R10)
+	VMOVDQU Y0, 640(R9)
 	VMOVDQU 480(R14), Y0
-	VMOVDQU Y0, 768(R10)
+	VMOVDQU Y0, 768(R9)
 	VMOVDQU 512(R14), Y0
-	VMOVDQU Y0, 896(R10)
+	VMOVDQU Y0, 896(R9)
 	VMOVDQU 544(R14), Y0
-	VMOVDQU Y0, 1024(R10)
+	VMOVDQU Y0, 1024(R9)
 	VMOVDQU 576(R14), Y0
-	VMOVDQU Y0, 1152(R10)
+	VMOVDQU Y0, 1152(R9)
 	VMOVDQU 608(R14), Y0
-	VMOVDQU Y0, 1280(R10)
+	VMOVDQU Y0, 1280(R9)
 	VMOVDQU 640(R14), Y0
-	VMOVDQU Y0, 1408(R10)
+	VMOVDQU Y0, 1408(R9)
 	VMOVDQU 672(R14), Y0
-	VMOVDQU Y0, 1536(R10)
+	VMOVDQU Y0, 1536(R9)
 	VMOVDQU 704(R14), Y0
-	VMOVDQU Y0, 1664(R10)
+	VMOVDQU Y0, 1664(R9)
 	VMOVDQU 736(R14), Y0
-	VMOVDQU Y0, 1792(R10)
+	VMOVDQU Y0, 1792(R9)
 	VMOVDQU 288(R14), Y0
-	VMOVDQU Y0, 1920(R10)
+	VMOVDQU Y0, 1920(R9)
 
 l5:
-	CMPQ      R8, R9
+	CMPQ      DI, R8
 	JLE       l6
-	VMOVDQU   (R10), Y0
+	VMOVDQU   (R9), Y0
 	VMOVDQU   288(R14), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
-	VMOVDQU   128(R10), Y1
+	VMOVDQU   128(R9), Y1
 	VMOVDQU   736(R14), Y2
 	VPCMPGTQ  Y2, Y1, Y3
 	VBLENDVPD Y3, Y1, Y2, Y1
-	VMOVDQU   256(R10), Y2
+	VMOVDQU   256(R9), Y2
 	VMOVDQU   704(R14), Y3
 	VPCMPGTQ  Y3, Y2, Y4
 	VBLENDVPD Y4, Y2, Y3, Y2
-	VMOVDQU   384(R10), Y3
+	VMOVDQU   384(R9), Y3
 	VMOVDQU   672(R14), Y4
 	VPCMPGTQ  Y4, Y3, Y5
 	VBLENDVPD Y5, Y3, Y4, Y3
-	VMOVDQU   512(R10), Y4
+	VMOVDQU   512(R9), Y4
 	VMOVDQU   640(R14), Y5
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y4, Y5, Y4
-	VMOVDQU   640(R10), Y5
+	VMOVDQU   640(R9), Y5
 	VMOVDQU   608(R14), Y6
 	VPCMPGTQ  Y6, Y5, Y7
 	VBLENDVPD Y7, Y5, Y6, Y5
-	VMOVDQU   768(R10), Y6
+	VMOVDQU   768(R9), Y6
 	VMOVDQU   576(R14), Y7
 	VPCMPGTQ  Y7, Y6, Y8
 	VBLENDVPD Y8, Y6, Y7, Y6
-	VMOVDQU   896(R10), Y7
+	VMOVDQU   896(R9), Y7
 	VMOVDQU   544(R14), Y8
 	VPCMPGTQ  Y8, Y7, Y9
 	VBLENDVPD Y9, Y7, Y8, Y7
-	VMOVDQU   1024(R10), Y8
+	VMOVDQU   1024(R9), Y8
 	VMOVDQU   512(R14), Y9
 	VPCMPGTQ  Y9, Y8, Y10
 	VBLENDVPD Y10, Y8, Y9, Y8
-	VMOVDQU   1152(R10), Y9
+	VMOVDQU   1152(R9), Y9
 	VMOVDQU   480(R14), Y10
 	VPCMPGTQ  Y10, Y9, Y11
 	VBLENDVPD Y11, Y9, Y10, Y9
-	VMOVDQU   1280(R10), Y10
+	VMOVDQU   1280(R9), Y10
 	VMOVDQU   448(R14), Y11
 	VPCMPGTQ  Y11, Y10, Y12
 	VBLENDVPD Y12, Y10, Y11, Y10
-	VMOVDQU   1408(R10), Y11
+	VMOVDQU   1408(R9), Y11
 	VMOVDQU   416(R14), Y12
 	VPCMPGTQ  Y12, Y11, Y13
 	VBLENDVPD Y13, Y11, Y12, Y11
-	VMOVDQU   1536(R10), Y12
+	VMOVDQU   1536(R9), Y12
 	VMOVDQU   384(R14), Y13
 	VPCMPGTQ  Y13, Y12, Y14
 	VBLENDVPD Y14, Y12, Y13, Y12
-	VMOVDQU   1664(R10), Y13
+	VMOVDQU   1664(R9), Y13
 	VMOVDQU   352(R14), Y14
 	VPCMPGTQ  Y14, Y13, Y15
 	VBLENDVPD Y15, Y13, Y14, Y13
-	VMOVDQU   1792(R10), Y14
+	VMOVDQU   1792(R9), Y14
 	VMOVDQU   320(R14), Y15
-	VMOVDQU   Y7, 128(R14)
+	VMOVDQU   Y7, 160(R14)
 	VPCMPGTQ  Y15, Y14, Y7
 	VBLENDVPD Y7, Y14, Y15, Y7
-	VMOVDQU   1920(R10), Y14
+	VMOVDQU   1920(R9), Y14
 	VMOVDQU   256(R14), Y15
 	VMOVDQU   Y6, 1152(R14)
 	VPCMPGTQ  Y15, Y14, Y6
@@ -20733,7 +21187,7 @@ l5:
 	VMOVDQU   Y3, 192(R14)
 	VBLENDVPD Y13, Y8, Y7, Y3
 	VBLENDVPD Y13, Y7, Y8, Y7
-	VMOVDQU   128(R14), Y8
+	VMOVDQU   160(R14), Y8
 	VPCMPGTQ  Y6, Y8, Y13
 	VMOVDQU   Y2, 1152(R14)
 	VBLENDVPD Y13, Y8, Y6, Y2
@@ -20782,7 +21236,7 @@ l5:
 	VBLENDVPD Y3, Y5, Y1, Y1
 	VMOVDQU   1152(R14), Y3
 	VPCMPGTQ  Y7, Y3, Y5
-	VMOVDQU   Y2, 128(R14)
+	VMOVDQU   Y2, 160(R14)
 	VBLENDVPD Y5, Y3, Y7, Y2
 	VBLENDVPD Y5, Y7, Y3, Y3
 	VMOVDQU   192(R14), Y5
@@ -20814,185 +21268,117 @@ l5:
 	VPCMPGTQ  Y1, Y0, Y4
 	VBLENDVPD Y4, Y0, Y1, Y7
 	VBLENDVPD Y4, Y1, Y0, Y0
-	VMOVDQU   Y15, (R10)
-	VMOVDQU   Y10, 128(R10)
-	VMOVDQU   Y14, 256(R10)
-	VMOVDQU   Y9, 384(R10)
-	VMOVDQU   Y11, 512(R10)
-	VMOVDQU   Y8, 640(R10)
+	VMOVDQU   Y15, (R9)
+	VMOVDQU   Y10, 128(R9)
+	VMOVDQU   Y14, 256(R9)
+	VMOVDQU   Y9, 384(R9)
+	VMOVDQU   Y11, 512(R9)
+	VMOVDQU   Y8, 640(R9)
 	VMOVDQU   1152(R14), Y1
-	VMOVDQU   Y1, 768(R10)
-	VMOVDQU   128(R14), Y1
-	VMOVDQU   Y1, 896(R10)
-	VMOVDQU   Y13, 1024(R10)
-	VMOVDQU   Y6, 1152(R10)
-	VMOVDQU   Y12, 1280(R10)
-	VMOVDQU   Y2, 1408(R10)
-	VMOVDQU   Y5, 1536(R10)
-	VMOVDQU   Y3, 1664(R10)
-	VMOVDQU   Y7, 1792(R10)
-	VMOVDQU   Y0, 1920(R10)
+	VMOVDQU   Y1, 768(R9)
+	VMOVDQU   160(R14), Y1
+	VMOVDQU   Y1, 896(R9)
+	VMOVDQU   Y13, 1024(R9)
+	VMOVDQU   Y6, 1152(R9)
+	VMOVDQU   Y12, 1280(R9)
+	VMOVDQU   Y2, 1408(R9)
+	VMOVDQU   Y5, 1536(R9)
+	VMOVDQU   Y3, 1664(R9)
+	VMOVDQU   Y7, 1792(R9)
+	VMOVDQU   Y0, 1920(R9)
 
 l6:
-	ADDQ  $+2048, R8
-	CMPQ  SI, DI
+	ADDQ  $+2048, DI
+	CMPQ  DX, SI
 	JLT   l2
+	ADDQ  $+32, AX
 	ADDQ  $+32, BX
-	ADDQ  $+32, CX
-	ADDQ  $-4, DX
-	TESTQ DX, DX
+	ADDQ  $-4, CX
+	TESTQ CX, CX
 	JGT   l1
 	VZEROUPPER
 	RET
 
-TEXT ·crowdedAVX2x4(SB), NOSPLIT, $0-48
-	MOVQ         keys+0(FP), AX
-	MOVQ         last+8(FP), BX
-	VMOVDQU      (BX), Y0
-	VMOVDQU      32(BX), Y1
-	MOVQ         keep+32(FP), BX
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPAND        Y2, Y0, Y0
-	VPAND        Y2, Y1, Y1
-	MOVQ         count+16(FP), BX
-	MOVQ         losers+24(FP), CX
-	VMOVDQU      table0<>+0(SB), Y2
-	VMOVDQU      table0<>+0(SB), Y3
-
-l1:
-	VMOVDQU      (AX), Y4
-	VPCMPGTD     Y4, Y0, Y4
-	VPSUBD       Y4, Y2, Y4
-	VMOVDQU      Y4, Y2
-	VMOVDQU      32(AX), Y4
-	VPCMPGTD     Y4, Y1, Y4
-	VPSUBD       Y4, Y3, Y4
-	VMOVDQU      Y4, Y3
-	ADDQ         $+64, AX
-	ADDQ         $-1, BX
-	TESTQ        BX, BX
-	JGT          l1
-	VMOVQ        CX, X0
+TEXT ·doubtsAVX2x4(SB), NOSPLIT, $0-80
+	MOVQ         keep+56(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         $+0, AX
-	VPCMPGTD     Y2, Y0, Y1
-	VMOVMSKPS    Y1, BX
-	SHLQ         $0x00, BX
-	ORQ          BX, AX
-	VPCMPGTD     Y3, Y0, Y0
-	VMOVMSKPS    Y0, BX
-	SHLQ         $0x08, BX
-	ORQ          BX, AX
-	MOVQ         AX, lanes+40(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·crowdedAVX2x8(SB), NOSPLIT, $0-48
-	MOVQ         keys+0(FP), AX
-	MOVQ         last+8(FP), BX
-	VMOVDQU      (BX), Y0
-	VMOVDQU      32(BX), Y1
-	VMOVDQU      64(BX), Y2
-	VMOVDQU      96(BX), Y3
-	MOVQ         keep+32(FP), BX
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Y4
-	VPAND        Y4, Y0, Y0
-	VPAND        Y4, Y1, Y1
-	VPAND        Y4, Y2, Y2
-	VPAND        Y4, Y3, Y3
-	MOVQ         count+16(FP), BX
-	MOVQ         losers+24(FP), CX
-	VMOVDQU      table0<>+0(SB), Y4
-	VMOVDQU      table0<>+0(SB), Y5
-	VMOVDQU      table0<>+0(SB), Y6
-	VMOVDQU      table0<>+0(SB), Y7
-
-l1:
-	VMOVDQU      (AX), Y8
-	VPCMPGTQ     Y8, Y0, Y8
-	VPSUBQ       Y8, Y4, Y8
-	VMOVDQU      Y8, Y4
-	VMOVDQU      32(AX), Y8
-	VPCMPGTQ     Y8, Y1, Y8
-	VPSUBQ       Y8, Y5, Y8
-	VMOVDQU      Y8, Y5
-	VMOVDQU      64(AX), Y8
-	VPCMPGTQ     Y8, Y2, Y8
-	VPSUBQ       Y8, Y6, Y8
-	VMOVDQU      Y8, Y6
-	VMOVDQU      96(AX), Y8
-	VPCMPGTQ     Y8, Y3, Y8
-	VPSUBQ       Y8, Y7, Y8
-	VMOVDQU      Y8, Y7
-	ADDQ         $+128, AX
-	ADDQ         $-1, BX
-	TESTQ        BX, BX
-	JGT          l1
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         $+0, AX
-	VPCMPGTQ     Y4, Y0, Y1
-	VMOVMSKPD    Y1, BX
-	SHLQ         $0x00, BX
-	ORQ          BX, AX
-	VPCMPGTQ     Y5, Y0, Y1
-	VMOVMSKPD    Y1, BX
-	SHLQ         $0x04, BX
-	ORQ          BX, AX
-	VPCMPGTQ     Y6, Y0, Y1
-	VMOVMSKPD    Y1, BX
-	SHLQ         $0x08, BX
-	ORQ          BX, AX
-	VPCMPGTQ     Y7, Y0, Y0
-	VMOVMSKPD    Y0, BX
-	SHLQ         $0x0c, BX
-	ORQ          BX, AX
-	MOVQ         AX, lanes+40(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·blurredAVX2x4(SB), NOSPLIT, $0-40
 	MOVQ         words+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         pairs+16(FP), CX
-	MOVQ         keep+24(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
+	MOVQ         exact+8(FP), BX
+	MOVQ         keys+16(FP), CX
+	MOVQ         last+24(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (AX)(DX*1), DX
+	VMOVDQU      (DX), Y1
+	VMOVDQU      32(DX), Y2
+	VPAND        Y0, Y1, Y1
+	VPAND        Y0, Y2, Y2
+	MOVQ         count+40(FP), DX
+	MOVQ         losers+48(FP), SI
+	VMOVDQU      table0<>+0(SB), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	TESTQ        DX, DX
+	JLE          l1
+
+l2:
+	VMOVDQU  (CX), Y5
+	VPCMPGTD Y5, Y1, Y5
+	VPSUBD   Y5, Y3, Y3
+	VMOVDQU  32(CX), Y5
+	VPCMPGTD Y5, Y2, Y5
+	VPSUBD   Y5, Y4, Y4
+	ADDQ     $+64, CX
+	ADDQ     $-1, DX
+	TESTQ    DX, DX
+	JGT      l2
+
+l1:
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $+0, CX
+	VPCMPGTD     Y3, Y1, Y2
+	VMOVMSKPS    Y2, DX
+	SHLQ         $0x00, DX
+	ORQ          DX, CX
+	VPCMPGTD     Y4, Y1, Y1
+	VMOVMSKPS    Y1, DX
+	SHLQ         $0x08, DX
+	ORQ          DX, CX
+	MOVQ         CX, crowded+64(FP)
+	MOVQ         pairs+32(FP), CX
+	MOVQ         pairs+32(FP), DX
 	VMOVDQU      table0<>+0(SB), Y1
 	VMOVDQU      table0<>+0(SB), Y2
-	MOVQ         CX, DX
+	TESTQ        CX, CX
+	JLE          l3
 
-l1:
-	VMOVDQU      (AX), Y3
-	VMOVDQU      64(AX), Y4
-	VPAND        Y0, Y3, Y3
-	VPCMPGTD     Y4, Y3, Y3
-	VPSUBD       Y3, Y1, Y3
-	VMOVDQU      Y3, Y1
-	VMOVDQU      (BX), Y3
-	VMOVDQU      64(BX), Y4
-	VPCMPEQD     Y4, Y3, Y3
-	VPSUBD       Y3, Y1, Y3
-	VMOVDQU      Y3, Y1
-	VMOVDQU      32(AX), Y3
-	VMOVDQU      96(AX), Y4
-	VPAND        Y0, Y3, Y3
-	VPCMPGTD     Y4, Y3, Y3
-	VPSUBD       Y3, Y2, Y3
-	VMOVDQU      Y3, Y2
-	VMOVDQU      32(BX), Y3
-	VMOVDQU      96(BX), Y4
-	VPCMPEQD     Y4, Y3, Y3
-	VPSUBD       Y3, Y2, Y3
-	VMOVDQU      Y3, Y2
-	ADDQ         $+64, AX
-	ADDQ         $+64, BX
-	ADDQ         $-1, DX
-	TESTQ        DX, DX
-	JGT          l1
-	VMOVQ        CX, X0
+l4:
+	VMOVDQU  (AX), Y3
+	VMOVDQU  64(AX), Y4
+	VPAND    Y0, Y3, Y3
+	VPCMPGTD Y4, Y3, Y3
+	VPSUBD   Y3, Y1, Y1
+	VMOVDQU  (BX), Y3
+	VMOVDQU  64(BX), Y4
+	VPCMPEQD Y4, Y3, Y3
+	VPSUBD   Y3, Y1, Y1
+	VMOVDQU  32(AX), Y3
+	VMOVDQU  96(AX), Y4
+	VPAND    Y0, Y3, Y3
+	VPCMPGTD Y4, Y3, Y3
+	VPSUBD   Y3, Y2, Y2
+	VMOVDQU  32(BX), Y3
+	VMOVDQU  96(BX), Y4
+	VPCMPEQD Y4, Y3, Y3
+	VPSUBD   Y3, Y2, Y2
+	ADDQ     $+64, AX
+	ADDQ     $+64, BX
+	ADDQ     $-1, CX
+	TESTQ    CX, CX
+	JGT      l4
+
+l3:
+	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	MOVQ         $+0, AX
 	VPCMPGTD     Y1, Y0, Y1
@@ -21003,74 +21389,130 @@ l1:
 	VMOVMSKPS    Y0, BX
 	SHLQ         $0x08, BX
 	ORQ          BX, AX
-	MOVQ         AX, lanes+32(FP)
+	MOVQ         AX, blurred+72(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·blurredAVX2x8(SB), NOSPLIT, $0-40
-	MOVQ         words+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         pairs+16(FP), CX
-	MOVQ         keep+24(FP), DX
-	VMOVQ        DX, X0
+TEXT ·doubtsAVX2x8(SB), NOSPLIT, $0-80
+	MOVQ         keep+56(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
+	MOVQ         words+0(FP), AX
+	MOVQ         exact+8(FP), BX
+	MOVQ         keys+16(FP), CX
+	MOVQ         last+24(FP), DX
+	SHLQ         $0x07, DX
+	LEAQ         (AX)(DX*1), DX
+	VMOVDQU      (DX), Y1
+	VMOVDQU      32(DX), Y2
+	VMOVDQU      64(DX), Y3
+	VMOVDQU      96(DX), Y4
+	VPAND        Y0, Y1, Y1
+	VPAND        Y0, Y2, Y2
+	VPAND        Y0, Y3, Y3
+	VPAND        Y0, Y4, Y4
+	MOVQ         count+40(FP), DX
+	MOVQ         losers+48(FP), SI
+	VMOVDQU      table0<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	VMOVDQU      table0<>+0(SB), Y7
+	VMOVDQU      table0<>+0(SB), Y8
+	TESTQ        DX, DX
+	JLE          l1
+
+l2:
+	VMOVDQU  (CX), Y9
+	VPCMPGTQ Y9, Y1, Y9
+	VPSUBQ   Y9, Y5, Y5
+	VMOVDQU  32(CX), Y9
+	VPCMPGTQ Y9, Y2, Y9
+	VPSUBQ   Y9, Y6, Y6
+	VMOVDQU  64(CX), Y9
+	VPCMPGTQ Y9, Y3, Y9
+	VPSUBQ   Y9, Y7, Y7
+	VMOVDQU  96(CX), Y9
+	VPCMPGTQ Y9, Y4, Y9
+	VPSUBQ   Y9, Y8, Y8
+	ADDQ     $+128, CX
+	ADDQ     $-1, DX
+	TESTQ    DX, DX
+	JGT      l2
+
+l1:
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $+0, CX
+	VPCMPGTQ     Y5, Y1, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x00, DX
+	ORQ          DX, CX
+	VPCMPGTQ     Y6, Y1, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x04, DX
+	ORQ          DX, CX
+	VPCMPGTQ     Y7, Y1, Y2
+	VMOVMSKPD    Y2, DX
+	SHLQ         $0x08, DX
+	ORQ          DX, CX
+	VPCMPGTQ     Y8, Y1, Y1
+	VMOVMSKPD    Y1, DX
+	SHLQ         $0x0c, DX
+	ORQ          DX, CX
+	MOVQ         CX, crowded+64(FP)
+	MOVQ         pairs+32(FP), CX
+	MOVQ         pairs+32(FP), DX
 	VMOVDQU      table0<>+0(SB), Y1
 	VMOVDQU      table0<>+0(SB), Y2
 	VMOVDQU      table0<>+0(SB), Y3
 	VMOVDQU      table0<>+0(SB), Y4
-	MOVQ         CX, DX
+	TESTQ        CX, CX
+	JLE          l3
 
-l1:
-	VMOVDQU      (AX), Y5
-	VMOVDQU      128(AX), Y6
-	VPAND        Y0, Y5, Y5
-	VPCMPGTQ     Y6, Y5, Y5
-	VPSUBQ       Y5, Y1, Y5
-	VMOVDQU      Y5, Y1
-	VMOVDQU      (BX), Y5
-	VMOVDQU      128(BX), Y6
-	VPCMPEQQ     Y6, Y5, Y5
-	VPSUBQ       Y5, Y1, Y5
-	VMOVDQU      Y5, Y1
-	VMOVDQU      32(AX), Y5
-	VMOVDQU      160(AX), Y6
-	VPAND        Y0, Y5, Y5
-	VPCMPGTQ     Y6, Y5, Y5
-	VPSUBQ       Y5, Y2, Y5
-	VMOVDQU      Y5, Y2
-	VMOVDQU      32(BX), Y5
-	VMOVDQU      160(BX), Y6
-	VPCMPEQQ     Y6, Y5, Y5
-	VPSUBQ       Y5, Y2, Y5
-	VMOVDQU      Y5, Y2
-	VMOVDQU      64(AX), Y5
-	VMOVDQU      192(AX), Y6
-	VPAND        Y0, Y5, Y5
-	VPCMPGTQ     Y6, Y5, Y5
-	VPSUBQ       Y5, Y3, Y5
-	VMOVDQU      Y5, Y3
-	VMOVDQU      64(BX), Y5
-	VMOVDQU      192(BX), Y6
-	VPCMPEQQ     Y6, Y5, Y5
-	VPSUBQ       Y5, Y3, Y5
-	VMOVDQU      Y5, Y3
-	VMOVDQU      96(AX), Y5
-	VMOVDQU      224(AX), Y6
-	VPAND        Y0, Y5, Y5
-	VPCMPGTQ     Y6, Y5, Y5
-	VPSUBQ       Y5, Y4, Y5
-	VMOVDQU      Y5, Y4
-	VMOVDQU      96(BX), Y5
-	VMOVDQU      224(BX), Y6
-	VPCMPEQQ     Y6, Y5, Y5
-	VPSUBQ       Y5, Y4, Y5
-	VMOVDQU      Y5, Y4
-	ADDQ         $+128, AX
-	ADDQ         $+128, BX
-	ADDQ         $-1, DX
-	TESTQ        DX, DX
-	JGT          l1
-	VMOVQ        CX, X0
+l4:
+	VMOVDQU  (AX), Y5
+	VMOVDQU  128(AX), Y6
+	VPAND    Y0, Y5, Y5
+	VPCMPGTQ Y6, Y5, Y5
+	VPSUBQ   Y5, Y1, Y1
+	VMOVDQU  (BX), Y5
+	VMOVDQU  128(BX), Y6
+	VPCMPEQQ Y6, Y5, Y5
+	VPSUBQ   Y5, Y1, Y1
+	VMOVDQU  32(AX), Y5
+	VMOVDQU  160(AX), Y6
+	VPAND    Y0, Y5, Y5
+	VPCMPGTQ Y6, Y5, Y5
+	VPSUBQ   Y5, Y2, Y2
+	VMOVDQU  32(BX), Y5
+	VMOVDQU  160(BX), Y6
+	VPCMPEQQ Y6, Y5, Y5
+	VPSUBQ   Y5, Y2, Y2
+	VMOVDQU  64(AX), Y5
+	VMOVDQU  192(AX), Y6
+	VPAND    Y0, Y5, Y5
+	VPCMPGTQ Y6, Y5, Y5
+	VPSUBQ   Y5, Y3, Y3
+	VMOVDQU  64(BX), Y5
+	VMOVDQU  192(BX), Y6
+	VPCMPEQQ Y6, Y5, Y5
+	VPSUBQ   Y5, Y3, Y3
+	VMOVDQU  96(AX), Y5
+	VMOVDQU  224(AX), Y6
+	VPAND    Y0, Y5, Y5
+	VPCMPGTQ Y6, Y5, Y5
+	VPSUBQ   Y5, Y4, Y4
+	VMOVDQU  96(BX), Y5
+	VMOVDQU  224(BX), Y6
+	VPCMPEQQ Y6, Y5, Y5
+	VPSUBQ   Y5, Y4, Y4
+	ADDQ     $+128, AX
+	ADDQ     $+128, BX
+	ADDQ     $-1, CX
+	TESTQ    CX, CX
+	JGT      l4
+
+l3:
+	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Y0
 	MOVQ         $+0, AX
 	VPCMPGTQ     Y1, Y0, Y1
@@ -21089,7 +21531,7 @@ l1:
 	VMOVMSKPD    Y0, BX
 	SHLQ         $0x0c, BX
 	ORQ          BX, AX
-	MOVQ         AX, lanes+32(FP)
+	MOVQ         AX, blurred+72(FP)
 	VZEROUPPER
 	RET
 
@@ -21313,19 +21755,14 @@ l2:
 l3:
 	VMOVDQU   (DI), Y11
 	VPCMPGTD  Y10, Y2, Y12
-	VBLENDVPS Y12, Y11, Y6, Y12
-	VMOVDQU   Y12, Y6
+	VBLENDVPS Y12, Y11, Y6, Y6
 	VPCMPGTD  Y10, Y3, Y12
-	VBLENDVPS Y12, Y11, Y7, Y12
-	VMOVDQU   Y12, Y7
+	VBLENDVPS Y12, Y11, Y7, Y7
 	VPCMPGTD  Y10, Y4, Y12
-	VBLENDVPS Y12, Y11, Y8, Y12
-	VMOVDQU   Y12, Y8
+	VBLENDVPS Y12, Y11, Y8, Y8
 	VPCMPGTD  Y10, Y5, Y12
-	VBLENDVPS Y12, Y11, Y9, Y11
-	VMOVDQU   Y11, Y9
-	VPADDD    Y0, Y10, Y11
-	VMOVDQU   Y11, Y10
+	VBLENDVPS Y12, Y11, Y9, Y9
+	VPADDD    Y0, Y10, Y10
 	ADDQ      $+64, DI
 	ADDQ      $-1, R8
 	TESTQ     R8, R8
@@ -21384,19 +21821,14 @@ l2:
 l3:
 	VMOVDQU   (DI), Y11
 	VPCMPGTQ  Y10, Y2, Y12
-	VBLENDVPD Y12, Y11, Y6, Y12
-	VMOVDQU   Y12, Y6
+	VBLENDVPD Y12, Y11, Y6, Y6
 	VPCMPGTQ  Y10, Y3, Y12
-	VBLENDVPD Y12, Y11, Y7, Y12
-	VMOVDQU   Y12, Y7
+	VBLENDVPD Y12, Y11, Y7, Y7
 	VPCMPGTQ  Y10, Y4, Y12
-	VBLENDVPD Y12, Y11, Y8, Y12
-	VMOVDQU   Y12, Y8
+	VBLENDVPD Y12, Y11, Y8, Y8
 	VPCMPGTQ  Y10, Y5, Y12
-	VBLENDVPD Y12, Y11, Y9, Y11
-	VMOVDQU   Y11, Y9
-	VPADDQ    Y0, Y10, Y11
-	VMOVDQU   Y11, Y10
+	VBLENDVPD Y12, Y11, Y9, Y9
+	VPADDQ    Y0, Y10, Y10
 	ADDQ      $+128, DI
 	ADDQ      $-1, R8
 	TESTQ     R8, R8
@@ -22997,18 +23429,14 @@ l1:
 	VPUNPCKHQDQ Y5, Y10, Y5
 	VPUNPCKLQDQ Y6, Y12, Y10
 	VPUNPCKHQDQ Y6, Y12, Y6
-	VPUNPCKLQDQ Y7, Y9, Y12
-	VPUNPCKHQDQ Y7, Y9, Y7
-	VPUNPCKLQDQ Y4, Y11, Y9
-	VPUNPCKHQDQ Y4, Y11, Y4
+	VPUNPCKLQDQ Y7, Y9, Y0
+	VPUNPCKHQDQ Y7, Y9, Y1
+	VPUNPCKLQDQ Y4, Y11, Y2
+	VPUNPCKHQDQ Y4, Y11, Y3
 	VMOVDQU     Y8, (AX)
 	VMOVDQU     Y5, 32(AX)
 	VMOVDQU     Y10, 64(AX)
 	VMOVDQU     Y6, 96(AX)
-	VMOVDQU     Y12, Y0
-	VMOVDQU     Y7, Y1
-	VMOVDQU     Y9, Y2
-	VMOVDQU     Y4, Y3
 	ADDQ        $+128, AX
 	MOVQ        DI, R9
 	CMPQ        BX, DX
@@ -23024,16 +23452,13 @@ l1:
 	MOVQ        $+0, R11
 	CMPQ        CX, SI
 	CMOVQLT     R9, R11
-	MOVQ        CX, R9
+	MOVQ        CX, DI
 	CMPQ        R10, R11
-	CMOVQGT     BX, R9
-	MOVQ        R9, DI
+	CMOVQGT     BX, DI
 	MOVQ        BX, R9
 	ADDQ        $+128, R9
-	MOVQ        BX, R12
 	CMPQ        R10, R11
-	CMOVQGT     R9, R12
-	MOVQ        R12, BX
+	CMOVQGT     R9, BX
 	MOVQ        CX, R9
 	ADDQ        $+128, R9
 	CMPQ        R10, R11
@@ -23074,13 +23499,11 @@ l1:
 	SHLQ      $0x03, DI
 	VPMOVZXBD (SI)(DI*1), Y3
 	VMOVDQU   Y1, Y4
-	VPADDD    Y2, Y1, Y5
-	VMOVDQU   Y5, Y1
+	VPADDD    Y2, Y1, Y1
 	VPERMD    Y4, Y3, Y3
 	VMOVDQU   Y3, (AX)
 	POPCNTQ   DX, DX
-	LEAQ      (AX)(DX*4), DX
-	MOVQ      DX, AX
+	LEAQ      (AX)(DX*4), AX
 	ADDQ      $+32, BX
 	ADDQ      $-8, CX
 	TESTQ     CX, CX
@@ -23116,13 +23539,11 @@ l1:
 	SHLQ      $0x03, DI
 	VPMOVZXBD (SI)(DI*1), Y3
 	VMOVDQU   Y1, Y4
-	VPADDD    Y2, Y1, Y5
-	VMOVDQU   Y5, Y1
+	VPADDD    Y2, Y1, Y1
 	VPERMD    Y4, Y3, Y3
 	VMOVDQU   X3, (AX)
 	POPCNTQ   DX, DX
-	LEAQ      (AX)(DX*4), DX
-	MOVQ      DX, AX
+	LEAQ      (AX)(DX*4), AX
 	ADDQ      $+32, BX
 	ADDQ      $-4, CX
 	TESTQ     CX, CX

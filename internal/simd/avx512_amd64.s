@@ -26,41 +26,25 @@ l2:
 	VMOVDQU64 128(BX), Z10
 	VMOVDQU64 192(BX), Z11
 	VPCMPEQD  Z0, Z4, K1
-	VMOVDQU64 table1<>+0(SB), Z12
-	VMOVDQU64 Z2, Z13
-	VPADDD    Z12, Z13, K1, Z13
-	VMOVDQU64 Z13, Z2
+	VPADDD    table1<>+0(SB), Z2, K1, Z2
 	VPCMPGTD  Z0, Z4, K1
 	VPBLENDMD Z8, Z1, K1, Z4
 	VPCMPEQD  Z0, Z5, K1
-	VMOVDQU64 table1<>+0(SB), Z8
-	VMOVDQU64 Z2, Z12
-	VPADDD    Z8, Z12, K1, Z12
-	VMOVDQU64 Z12, Z2
+	VPADDD    table1<>+0(SB), Z2, K1, Z2
 	VPCMPGTD  Z0, Z5, K1
 	VPBLENDMD Z9, Z1, K1, Z5
 	VPCMPEQD  Z0, Z6, K1
-	VMOVDQU64 table1<>+0(SB), Z8
-	VMOVDQU64 Z2, Z9
-	VPADDD    Z8, Z9, K1, Z9
-	VMOVDQU64 Z9, Z2
+	VPADDD    table1<>+0(SB), Z2, K1, Z2
 	VPCMPGTD  Z0, Z6, K1
 	VPBLENDMD Z10, Z1, K1, Z6
 	VPCMPEQD  Z0, Z7, K1
-	VMOVDQU64 table1<>+0(SB), Z8
-	VMOVDQU64 Z2, Z9
-	VPADDD    Z8, Z9, K1, Z9
-	VMOVDQU64 Z9, Z2
+	VPADDD    table1<>+0(SB), Z2, K1, Z2
 	VPCMPGTD  Z0, Z7, K1
 	VPBLENDMD Z11, Z1, K1, Z7
-	VADDPS    Z4, Z3, Z4
-	VMOVDQU64 Z4, Z3
-	VADDPS    Z5, Z3, Z4
-	VMOVDQU64 Z4, Z3
-	VADDPS    Z6, Z3, Z4
-	VMOVDQU64 Z4, Z3
-	VADDPS    Z7, Z3, Z4
-	VMOVDQU64 Z4, Z3
+	VADDPS    Z4, Z3, Z3
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z7, Z3, Z3
 	ADDQ      $+256, AX
 	ADDQ      $+256, BX
 	ADDQ      $-64, CX
@@ -76,14 +60,10 @@ l4:
 	VMOVDQU64 (AX), Z4
 	VMOVDQU64 (BX), Z5
 	VPCMPEQD  Z0, Z4, K1
-	VMOVDQU64 table1<>+0(SB), Z6
-	VMOVDQU64 Z2, Z7
-	VPADDD    Z6, Z7, K1, Z7
-	VMOVDQU64 Z7, Z2
+	VPADDD    table1<>+0(SB), Z2, K1, Z2
 	VPCMPGTD  Z0, Z4, K1
 	VPBLENDMD Z5, Z1, K1, Z4
-	VADDPS    Z4, Z3, Z4
-	VMOVDQU64 Z4, Z3
+	VADDPS    Z4, Z3, Z3
 	ADDQ      $+64, AX
 	ADDQ      $+64, BX
 	ADDQ      $-16, CX
@@ -136,41 +116,25 @@ l2:
 	VMOVDQU64 128(BX), Z11
 	VMOVDQU64 192(BX), Z12
 	VPCMPEQQ  Z0, Z5, K1
-	VMOVDQU64 table2<>+0(SB), Z13
-	VMOVDQU64 Z2, Z14
-	VPADDQ    Z13, Z14, K1, Z14
-	VMOVDQU64 Z14, Z2
+	VPADDQ    table2<>+0(SB), Z2, K1, Z2
 	VPCMPGTQ  Z0, Z5, K1
 	VPBLENDMQ Z9, Z1, K1, Z5
 	VPCMPEQQ  Z0, Z6, K1
-	VMOVDQU64 table2<>+0(SB), Z9
-	VMOVDQU64 Z2, Z13
-	VPADDQ    Z9, Z13, K1, Z13
-	VMOVDQU64 Z13, Z2
+	VPADDQ    table2<>+0(SB), Z2, K1, Z2
 	VPCMPGTQ  Z0, Z6, K1
 	VPBLENDMQ Z10, Z1, K1, Z6
 	VPCMPEQQ  Z0, Z7, K1
-	VMOVDQU64 table2<>+0(SB), Z9
-	VMOVDQU64 Z2, Z10
-	VPADDQ    Z9, Z10, K1, Z10
-	VMOVDQU64 Z10, Z2
+	VPADDQ    table2<>+0(SB), Z2, K1, Z2
 	VPCMPGTQ  Z0, Z7, K1
 	VPBLENDMQ Z11, Z1, K1, Z7
 	VPCMPEQQ  Z0, Z8, K1
-	VMOVDQU64 table2<>+0(SB), Z9
-	VMOVDQU64 Z2, Z10
-	VPADDQ    Z9, Z10, K1, Z10
-	VMOVDQU64 Z10, Z2
+	VPADDQ    table2<>+0(SB), Z2, K1, Z2
 	VPCMPGTQ  Z0, Z8, K1
 	VPBLENDMQ Z12, Z1, K1, Z8
-	VADDPD    Z5, Z3, Z5
-	VMOVDQU64 Z5, Z3
-	VADDPD    Z6, Z4, Z5
-	VMOVDQU64 Z5, Z4
-	VADDPD    Z7, Z3, Z5
-	VMOVDQU64 Z5, Z3
-	VADDPD    Z8, Z4, Z5
-	VMOVDQU64 Z5, Z4
+	VADDPD    Z5, Z3, Z3
+	VADDPD    Z6, Z4, Z4
+	VADDPD    Z7, Z3, Z3
+	VADDPD    Z8, Z4, Z4
 	ADDQ      $+256, AX
 	ADDQ      $+256, BX
 	ADDQ      $-32, CX
@@ -188,23 +152,15 @@ l4:
 	VMOVDQU64 (BX), Z7
 	VMOVDQU64 64(BX), Z8
 	VPCMPEQQ  Z0, Z5, K1
-	VMOVDQU64 table2<>+0(SB), Z9
-	VMOVDQU64 Z2, Z10
-	VPADDQ    Z9, Z10, K1, Z10
-	VMOVDQU64 Z10, Z2
+	VPADDQ    table2<>+0(SB), Z2, K1, Z2
 	VPCMPGTQ  Z0, Z5, K1
 	VPBLENDMQ Z7, Z1, K1, Z5
 	VPCMPEQQ  Z0, Z6, K1
-	VMOVDQU64 table2<>+0(SB), Z7
-	VMOVDQU64 Z2, Z9
-	VPADDQ    Z7, Z9, K1, Z9
-	VMOVDQU64 Z9, Z2
+	VPADDQ    table2<>+0(SB), Z2, K1, Z2
 	VPCMPGTQ  Z0, Z6, K1
 	VPBLENDMQ Z8, Z1, K1, Z6
-	VADDPD    Z5, Z3, Z5
-	VMOVDQU64 Z5, Z3
-	VADDPD    Z6, Z4, Z5
-	VMOVDQU64 Z5, Z4
+	VADDPD    Z5, Z3, Z3
+	VADDPD    Z6, Z4, Z4
 	ADDQ      $+128, AX
 	ADDQ      $+128, BX
 	ADDQ      $-16, CX
@@ -545,14 +501,10 @@ l2:
 	VMOVDQU64    Z2, 64(AX)
 	VMOVDQU64    Z3, 128(AX)
 	VMOVDQU64    Z4, 192(AX)
-	VADDPS       Z1, Z0, Z1
-	VMOVDQU64    Z1, Z0
-	VADDPS       Z2, Z0, Z1
-	VMOVDQU64    Z1, Z0
-	VADDPS       Z3, Z0, Z1
-	VMOVDQU64    Z1, Z0
-	VADDPS       Z4, Z0, Z1
-	VMOVDQU64    Z1, Z0
+	VADDPS       Z1, Z0, Z0
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z4, Z0, Z0
 	ADDQ         $+256, AX
 	ADDQ         $+256, BX
 	ADDQ         $-64, SI
@@ -607,8 +559,7 @@ l4:
 	VMOVDQU64    table0<>+0(SB), Z1
 	VPBLENDMD    Z1, Z3, K1, Z1
 	VMOVDQU64    Z1, (AX)
-	VADDPS       Z1, Z0, Z1
-	VMOVDQU64    Z1, Z0
+	VADDPS       Z1, Z0, Z0
 	ADDQ         $+64, AX
 	ADDQ         $+64, BX
 	ADDQ         $-16, SI
@@ -823,14 +774,10 @@ l2:
 	VMOVDQU64    Z3, 64(AX)
 	VMOVDQU64    Z4, 128(AX)
 	VMOVDQU64    Z5, 192(AX)
-	VADDPD       Z2, Z0, Z2
-	VMOVDQU64    Z2, Z0
-	VADDPD       Z3, Z1, Z2
-	VMOVDQU64    Z2, Z1
-	VADDPD       Z4, Z0, Z2
-	VMOVDQU64    Z2, Z0
-	VADDPD       Z5, Z1, Z2
-	VMOVDQU64    Z2, Z1
+	VADDPD       Z2, Z0, Z0
+	VADDPD       Z3, Z1, Z1
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z5, Z1, Z1
 	ADDQ         $+256, AX
 	ADDQ         $+256, BX
 	ADDQ         $-32, SI
@@ -948,10 +895,8 @@ l4:
 	VPBLENDMQ    Z3, Z5, K1, Z3
 	VMOVDQU64    Z2, (AX)
 	VMOVDQU64    Z3, 64(AX)
-	VADDPD       Z2, Z0, Z2
-	VMOVDQU64    Z2, Z0
-	VADDPD       Z3, Z1, Z2
-	VMOVDQU64    Z2, Z1
+	VADDPD       Z2, Z0, Z0
+	VADDPD       Z3, Z1, Z1
 	ADDQ         $+128, AX
 	ADDQ         $+128, BX
 	ADDQ         $-16, SI
@@ -1578,13 +1523,9 @@ l2:
 	VMOVDQU64   (CX), Z5
 	VPADDD      Z1, Z5, Z6
 	VPCMPEQD    Z0, Z6, K1
-	VMOVDQU64   table1<>+0(SB), Z7
-	VMOVDQU64   Z2, Z8
-	VPADDD      Z7, Z8, K1, Z8
-	VMOVDQU64   Z8, Z2
+	VPADDD      table1<>+0(SB), Z2, K1, Z2
 	VMOVDQU64   Z3, Z7
-	VPADDD      Z4, Z3, Z8
-	VMOVDQU64   Z8, Z3
+	VPADDD      Z4, Z3, Z3
 	VPCMPGTD    Z6, Z0, K1
 	KMOVW       K1, R8
 	XORQ        $+65535, R8
@@ -1594,10 +1535,8 @@ l2:
 	VPCOMPRESSD Z7, K1, Z7
 	VMOVDQU64   Z7, (BX)
 	POPCNTQ     R8, R8
-	LEAQ        (AX)(R8*4), R9
-	MOVQ        R9, AX
-	LEAQ        (BX)(R8*4), R8
-	MOVQ        R8, BX
+	LEAQ        (AX)(R8*4), AX
+	LEAQ        (BX)(R8*4), BX
 	ADDQ        $+64, CX
 	ADDQ        $-16, DX
 	CMPQ        DX, DI
@@ -1635,11 +1574,9 @@ l1:
 	KMOVW        K1, DI
 	ANDQ         CX, DI
 	POPCNTQ      DI, DI
-	LEAQ         (SI)(DI*1), DI
-	MOVQ         DI, SI
+	LEAQ         (SI)(DI*1), SI
 	VMOVDQU64    Z3, Z5
-	VPADDD       Z4, Z3, Z4
-	VMOVDQU64    Z4, Z3
+	VPADDD       Z4, Z3, Z3
 	VPCMPGTD     Z1, Z0, K1
 	KMOVW        K1, DI
 	XORQ         $-1, DI
@@ -1650,12 +1587,9 @@ l1:
 	VPCOMPRESSD  Z5, K1, Z5
 	VMOVDQU64    Z5, (BX)
 	POPCNTQ      DI, CX
-	LEAQ         (AX)(CX*4), DI
-	MOVQ         DI, AX
-	LEAQ         (BX)(CX*4), AX
-	MOVQ         AX, BX
-	MOVQ         $+0, AX
-	MOVQ         AX, DX
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         $+0, DX
 
 l4:
 	MOVQ DX, unread+72(FP)
@@ -1692,10 +1626,7 @@ l2:
 	VMOVDQU64   (CX), Z3
 	VPADDD      Z1, Z3, Z4
 	VPCMPEQD    Z0, Z4, K1
-	VMOVDQU64   table1<>+0(SB), Z5
-	VMOVDQU64   Z2, Z6
-	VPADDD      Z5, Z6, K1, Z6
-	VMOVDQU64   Z6, Z2
+	VPADDD      table1<>+0(SB), Z2, K1, Z2
 	VMOVDQU64   (R8), Z5
 	ADDQ        $+64, R8
 	VPCMPGTD    Z4, Z0, K1
@@ -1707,10 +1638,8 @@ l2:
 	VPCOMPRESSD Z5, K1, Z5
 	VMOVDQU64   Z5, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
+	LEAQ        (AX)(R9*4), AX
+	LEAQ        (BX)(R9*4), BX
 	ADDQ        $+64, CX
 	ADDQ        $-16, DX
 	CMPQ        DX, DI
@@ -1748,8 +1677,7 @@ l1:
 	KMOVW        K1, DI
 	ANDQ         CX, DI
 	POPCNTQ      DI, DI
-	LEAQ         (SI)(DI*1), DI
-	MOVQ         DI, SI
+	LEAQ         (SI)(DI*1), SI
 	VMOVDQU64    (R8), Z3
 	ADDQ         $+64, R8
 	VPCMPGTD     Z1, Z0, K1
@@ -1762,12 +1690,9 @@ l1:
 	VPCOMPRESSD  Z3, K1, Z3
 	VMOVDQU64    Z3, (BX)
 	POPCNTQ      DI, CX
-	LEAQ         (AX)(CX*4), DI
-	MOVQ         DI, AX
-	LEAQ         (BX)(CX*4), AX
-	MOVQ         AX, BX
-	MOVQ         $+0, AX
-	MOVQ         AX, DX
+	LEAQ         (AX)(CX*4), AX
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         $+0, DX
 
 l4:
 	MOVQ DX, unread+72(FP)
@@ -1809,13 +1734,9 @@ l2:
 	VMOVDQU64   (CX), Z5
 	VPADDQ      Z1, Z5, Z6
 	VPCMPEQQ    Z0, Z6, K1
-	VMOVDQU64   table2<>+0(SB), Z7
-	VMOVDQU64   Z2, Z8
-	VPADDQ      Z7, Z8, K1, Z8
-	VMOVDQU64   Z8, Z2
+	VPADDQ      table2<>+0(SB), Z2, K1, Z2
 	VMOVDQU64   Z3, Z7
-	VPADDD      Z4, Z3, Z8
-	VMOVDQU64   Z8, Z3
+	VPADDD      Z4, Z3, Z3
 	VPCMPGTQ    Z6, Z0, K1
 	KMOVW       K1, R8
 	XORQ        $+255, R8
@@ -1826,10 +1747,8 @@ l2:
 	VPCOMPRESSD Z7, K1, Z7
 	VMOVDQU64   Y7, (BX)
 	POPCNTQ     R8, R8
-	LEAQ        (AX)(R8*8), R9
-	MOVQ        R9, AX
-	LEAQ        (BX)(R8*4), R8
-	MOVQ        R8, BX
+	LEAQ        (AX)(R8*8), AX
+	LEAQ        (BX)(R8*4), BX
 	ADDQ        $+64, CX
 	ADDQ        $-8, DX
 	CMPQ        DX, DI
@@ -1863,11 +1782,9 @@ l1:
 	KMOVW        K1, DI
 	ANDQ         CX, DI
 	POPCNTQ      DI, DI
-	LEAQ         (SI)(DI*1), DI
-	MOVQ         DI, SI
+	LEAQ         (SI)(DI*1), SI
 	VMOVDQU64    Z3, Z5
-	VPADDD       Z4, Z3, Z4
-	VMOVDQU64    Z4, Z3
+	VPADDD       Z4, Z3, Z3
 	VPCMPGTQ     Z1, Z0, K1
 	KMOVW        K1, DI
 	XORQ         $-1, DI
@@ -1879,12 +1796,9 @@ l1:
 	VPCOMPRESSD  Z5, K1, Z5
 	VMOVDQU64    Y5, (BX)
 	POPCNTQ      DI, CX
-	LEAQ         (AX)(CX*8), DI
-	MOVQ         DI, AX
-	LEAQ         (BX)(CX*4), AX
-	MOVQ         AX, BX
-	MOVQ         $+0, AX
-	MOVQ         AX, DX
+	LEAQ         (AX)(CX*8), AX
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         $+0, DX
 
 l4:
 	MOVQ DX, unread+72(FP)
@@ -1921,10 +1835,7 @@ l2:
 	VMOVDQU64   (CX), Z3
 	VPADDQ      Z1, Z3, Z4
 	VPCMPEQQ    Z0, Z4, K1
-	VMOVDQU64   table2<>+0(SB), Z5
-	VMOVDQU64   Z2, Z6
-	VPADDQ      Z5, Z6, K1, Z6
-	VMOVDQU64   Z6, Z2
+	VPADDQ      table2<>+0(SB), Z2, K1, Z2
 	VMOVDQU64   (R8), Y5
 	ADDQ        $+32, R8
 	VPCMPGTQ    Z4, Z0, K1
@@ -1937,10 +1848,8 @@ l2:
 	VPCOMPRESSD Z5, K1, Z5
 	VMOVDQU64   Y5, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*8), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
+	LEAQ        (AX)(R9*8), AX
+	LEAQ        (BX)(R9*4), BX
 	ADDQ        $+64, CX
 	ADDQ        $-8, DX
 	CMPQ        DX, DI
@@ -1974,8 +1883,7 @@ l1:
 	KMOVW        K1, DI
 	ANDQ         CX, DI
 	POPCNTQ      DI, DI
-	LEAQ         (SI)(DI*1), DI
-	MOVQ         DI, SI
+	LEAQ         (SI)(DI*1), SI
 	VMOVDQU64    (R8), Y3
 	ADDQ         $+32, R8
 	VPCMPGTQ     Z1, Z0, K1
@@ -1989,12 +1897,9 @@ l1:
 	VPCOMPRESSD  Z3, K1, Z3
 	VMOVDQU64    Y3, (BX)
 	POPCNTQ      DI, CX
-	LEAQ         (AX)(CX*8), DI
-	MOVQ         DI, AX
-	LEAQ         (BX)(CX*4), AX
-	MOVQ         AX, BX
-	MOVQ         $+0, AX
-	MOVQ         AX, DX
+	LEAQ         (AX)(CX*8), AX
+	LEAQ         (BX)(CX*4), BX
+	MOVQ         $+0, DX
 
 l4:
 	MOVQ DX, unread+72(FP)
@@ -2021,269 +1926,203 @@ l1:
 	VMOVDQU64    table0<>+0(SB), Z4
 	VPBROADCASTD (AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 4(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 8(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 12(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 16(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 20(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 24(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 28(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 32(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 36(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 40(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 44(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 48(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 52(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 56(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 60(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 64(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 68(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 72(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 76(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 80(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 84(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 88(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 92(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 96(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 100(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 104(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 108(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 112(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 116(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 120(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPBROADCASTD 124(AX), Z5
 	VPCMPGTD     Z2, Z5, K1
-	VMOVDQU64    table1<>+0(SB), Z5
-	VPADDD       Z5, Z4, K1, Z4
+	VPADDD       table1<>+0(SB), Z4, K1, Z4
 	VPCMPGTD     Z0, Z4, K1
 	VPBLENDMD    Z1, Z2, K1, Z2
-	VPMINSD      Z2, Z1, Z2
-	VMOVDQU64    Z2, Z1
+	VPMINSD      Z2, Z1, Z1
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 4(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 8(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 12(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 16(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 20(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 24(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 28(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 32(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 36(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 40(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 44(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 48(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 52(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 56(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 60(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 64(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 68(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 72(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 76(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 80(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 84(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 88(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 92(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 96(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 100(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 104(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 108(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 112(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 116(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 120(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPBROADCASTD 124(AX), Z4
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    table1<>+0(SB), Z4
-	VPADDD       Z4, Z2, K1, Z2
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
 	VPCMPGTD     Z0, Z2, K1
 	VPBLENDMD    Z1, Z3, K1, Z2
-	VPMINSD      Z2, Z1, Z2
-	VMOVDQU64    Z2, Z1
+	VPMINSD      Z2, Z1, Z1
 	ADDQ         $+128, BX
 	ADDQ         $-32, CX
 	TESTQ        CX, CX
@@ -2321,269 +2160,203 @@ l1:
 	VMOVDQU64    table0<>+0(SB), Z4
 	VPBROADCASTQ (AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 8(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 16(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 24(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 32(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 40(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 48(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 56(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 64(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 72(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 80(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 88(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 96(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 104(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 112(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 120(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 128(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 136(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 144(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 152(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 160(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 168(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 176(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 184(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 192(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 200(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 208(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 216(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 224(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 232(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 240(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPBROADCASTQ 248(AX), Z5
 	VPCMPGTQ     Z2, Z5, K1
-	VMOVDQU64    table2<>+0(SB), Z5
-	VPADDQ       Z5, Z4, K1, Z4
+	VPADDQ       table2<>+0(SB), Z4, K1, Z4
 	VPCMPGTQ     Z0, Z4, K1
 	VPBLENDMQ    Z1, Z2, K1, Z2
-	VPMINSQ      Z2, Z1, Z2
-	VMOVDQU64    Z2, Z1
+	VPMINSQ      Z2, Z1, Z1
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 8(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 16(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 24(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 32(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 40(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 48(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 56(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 64(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 72(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 80(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 88(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 96(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 104(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 112(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 120(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 128(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 136(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 144(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 152(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 160(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 168(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 176(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 184(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 192(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 200(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 208(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 216(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 224(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 232(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 240(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPBROADCASTQ 248(AX), Z4
 	VPCMPGTQ     Z3, Z4, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VPADDQ       Z4, Z2, K1, Z2
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
 	VPCMPGTQ     Z0, Z2, K1
 	VPBLENDMQ    Z1, Z3, K1, Z2
-	VPMINSQ      Z2, Z1, Z2
-	VMOVDQU64    Z2, Z1
+	VPMINSQ      Z2, Z1, Z1
 	ADDQ         $+128, BX
 	ADDQ         $-16, CX
 	TESTQ        CX, CX
@@ -2617,10 +2390,8 @@ l1:
 	CMOVQLT    CX, SI
 	LEAQ       (AX)(SI*4), SI
 	VMOVDQU64  (SI), Z2
-	VPMINSD    Z2, Z0, Z3
-	VMOVDQU64  Z3, Z0
-	VPMAXSD    Z2, Z1, Z2
-	VMOVDQU64  Z2, Z1
+	VPMINSD    Z2, Z0, Z0
+	VPMAXSD    Z2, Z1, Z1
 	ADDQ       $+16, CX
 	CMPQ       CX, BX
 	JLT        l1
@@ -2673,14 +2444,10 @@ l1:
 	LEAQ        (AX)(SI*8), SI
 	VMOVDQU64   (SI), Z2
 	VMOVDQU64   64(SI), Z3
-	VPMINSQ     Z2, Z0, Z4
-	VMOVDQU64   Z4, Z0
-	VPMAXSQ     Z2, Z1, Z2
-	VMOVDQU64   Z2, Z1
-	VPMINSQ     Z3, Z0, Z2
-	VMOVDQU64   Z2, Z0
-	VPMAXSQ     Z3, Z1, Z2
-	VMOVDQU64   Z2, Z1
+	VPMINSQ     Z2, Z0, Z0
+	VPMAXSQ     Z2, Z1, Z1
+	VPMINSQ     Z3, Z0, Z0
+	VPMAXSQ     Z3, Z1, Z1
 	ADDQ        $+16, CX
 	CMPQ        CX, BX
 	JLT         l1
@@ -2770,8 +2537,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    16(BX), Z4
 	VPSLLD       $0x18, Z4, Z4
 	VPXORD       Z0, Z4, Z4
@@ -2785,8 +2551,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    32(BX), Z4
 	VPSLLD       $0x18, Z4, Z4
 	VPXORD       Z0, Z4, Z4
@@ -2800,8 +2565,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    48(BX), Z4
 	VPSLLD       $0x18, Z4, Z4
 	VPXORD       Z0, Z4, Z4
@@ -2815,8 +2579,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+64, BX
@@ -2860,8 +2623,7 @@ l6:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+16, BX
@@ -2940,8 +2702,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    32(BX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPXORD       Z0, Z4, Z4
@@ -2955,8 +2716,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    64(BX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPXORD       Z0, Z4, Z4
@@ -2970,8 +2730,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    96(BX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPXORD       Z0, Z4, Z4
@@ -2985,8 +2744,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+128, BX
@@ -3030,8 +2788,7 @@ l6:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+32, BX
@@ -3138,8 +2895,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    32(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
@@ -3158,8 +2914,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    64(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
@@ -3178,8 +2933,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    96(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
@@ -3198,8 +2952,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+128, BX
@@ -3253,8 +3006,7 @@ l6:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+32, BX
@@ -3327,8 +3079,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    64(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
@@ -3340,8 +3091,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    128(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
@@ -3353,8 +3103,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    192(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
@@ -3366,8 +3115,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+256, BX
@@ -3407,8 +3155,7 @@ l6:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+64, BX
@@ -3509,8 +3256,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVD2M     Z8, K1
 	VPSUBD       Z8, Z1, K1, Z8
@@ -3527,8 +3273,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    128(BX), Z8
 	VPMOVD2M     Z8, K1
 	VPSUBD       Z8, Z1, K1, Z8
@@ -3545,8 +3290,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    192(BX), Z8
 	VPMOVD2M     Z8, K1
 	VPSUBD       Z8, Z1, K1, Z8
@@ -3563,8 +3307,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+256, BX
@@ -3614,8 +3357,7 @@ l6:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+64, BX
@@ -3704,8 +3446,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    64(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
@@ -3717,8 +3458,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    128(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
@@ -3730,8 +3470,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    192(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
@@ -3743,8 +3482,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    256(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
@@ -3756,8 +3494,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    320(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
@@ -3769,8 +3506,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    384(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
@@ -3782,8 +3518,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    448(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
@@ -3795,8 +3530,7 @@ l2:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+512, BX
@@ -3840,8 +3574,7 @@ l6:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VMOVDQU64    64(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
@@ -3853,8 +3586,7 @@ l6:
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+128, BX
@@ -3983,8 +3715,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -4001,8 +3732,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    128(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -4019,8 +3749,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    192(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -4037,8 +3766,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    256(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -4055,8 +3783,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    320(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -4073,8 +3800,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    384(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -4091,8 +3817,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    448(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -4109,8 +3834,7 @@ l2:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), R9
-	MOVQ         R9, AX
+	LEAQ         (AX)(R9*4), AX
 
 l4:
 	ADDQ $+512, BX
@@ -4167,8 +3891,7 @@ l6:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -4185,8 +3908,7 @@ l6:
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
 	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), R8
-	MOVQ         R8, AX
+	LEAQ         (AX)(R8*4), AX
 
 l8:
 	ADDQ $+128, BX
@@ -4261,11 +3983,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -4354,11 +4074,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -4493,11 +4211,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -4696,11 +4412,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -4750,8 +4464,7 @@ l3:
 	VPXORD     Z0, Z3, Z3
 	VPMAXSB    Z3, Z2, Z2
 	ADDQ       $+128, R10
-	VPMAXSB    Z2, Z1, Z2
-	VMOVDQU64  Z2, Z1
+	VPMAXSB    Z2, Z1, Z1
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -4773,8 +4486,7 @@ l4:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSB    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSB    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSB    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -4799,8 +4511,7 @@ l5:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSB    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSB    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSB    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -4822,8 +4533,7 @@ l6:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSB    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSB    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Z3, Z2, Z4
@@ -4851,8 +4561,7 @@ l7:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSB    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSB    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSB    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -4874,8 +4583,7 @@ l8:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSB    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSB    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Z3, Z2, Z4
@@ -4900,8 +4608,7 @@ l9:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSB    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSB    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -4923,8 +4630,7 @@ l10:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSB    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSB    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSB    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Z4, Z3, Z5
@@ -4955,8 +4661,7 @@ l11:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSB    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSB    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSB    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l11
 	LEAQ       (R10)(CX*1), R11
@@ -4978,8 +4683,7 @@ l12:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSB    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSB    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l12
 	VSHUFPS    $0x88, Z3, Z2, Z4
@@ -5004,8 +4708,7 @@ l13:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSB    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSB    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l13
 	LEAQ       (R10)(CX*1), R11
@@ -5027,8 +4730,7 @@ l14:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSB    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSB    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSB    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l14
 	VSHUFPS    $0x88, Z4, Z3, Z5
@@ -5056,8 +4758,7 @@ l15:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSB    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSB    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l15
 	LEAQ       (R10)(CX*1), R11
@@ -5079,8 +4780,7 @@ l16:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSB    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSB    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSB    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l16
 	VSHUFPS    $0x88, Z4, Z3, Z5
@@ -5105,8 +4805,7 @@ l17:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSB    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSB    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSB    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l17
 	LEAQ       (R10)(CX*1), R11
@@ -5128,8 +4827,7 @@ l18:
 	VPXORD     Z0, Z7, Z7
 	VPMAXSB    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSB    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSB    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l18
 	VSHUFPS    $0x88, Z5, Z4, Z6
@@ -5155,11 +4853,9 @@ l18:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5222,11 +4918,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5313,11 +5007,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5450,11 +5142,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5651,11 +5341,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -5705,8 +5393,7 @@ l3:
 	VPXORD     Z0, Z3, Z3
 	VPMAXSW    Z3, Z2, Z2
 	ADDQ       $+128, R10
-	VPMAXSW    Z2, Z1, Z2
-	VMOVDQU64  Z2, Z1
+	VPMAXSW    Z2, Z1, Z1
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -5728,8 +5415,7 @@ l4:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSW    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSW    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSW    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -5754,8 +5440,7 @@ l5:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSW    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSW    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSW    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -5777,8 +5462,7 @@ l6:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSW    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSW    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSW    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Z3, Z2, Z4
@@ -5806,8 +5490,7 @@ l7:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSW    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSW    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSW    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -5829,8 +5512,7 @@ l8:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSW    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSW    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSW    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Z3, Z2, Z4
@@ -5855,8 +5537,7 @@ l9:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSW    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSW    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSW    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -5878,8 +5559,7 @@ l10:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSW    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSW    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSW    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Z4, Z3, Z5
@@ -5910,8 +5590,7 @@ l11:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSW    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSW    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSW    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l11
 	LEAQ       (R10)(CX*1), R11
@@ -5933,8 +5612,7 @@ l12:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSW    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSW    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSW    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l12
 	VSHUFPS    $0x88, Z3, Z2, Z4
@@ -5959,8 +5637,7 @@ l13:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSW    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSW    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSW    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l13
 	LEAQ       (R10)(CX*1), R11
@@ -5982,8 +5659,7 @@ l14:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSW    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSW    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSW    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l14
 	VSHUFPS    $0x88, Z4, Z3, Z5
@@ -6011,8 +5687,7 @@ l15:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSW    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSW    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSW    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l15
 	LEAQ       (R10)(CX*1), R11
@@ -6034,8 +5709,7 @@ l16:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSW    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSW    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSW    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l16
 	VSHUFPS    $0x88, Z4, Z3, Z5
@@ -6060,8 +5734,7 @@ l17:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSW    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSW    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSW    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l17
 	LEAQ       (R10)(CX*1), R11
@@ -6083,8 +5756,7 @@ l18:
 	VPXORD     Z0, Z7, Z7
 	VPMAXSW    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSW    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSW    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l18
 	VSHUFPS    $0x88, Z5, Z4, Z6
@@ -6108,11 +5780,9 @@ l18:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -6195,11 +5865,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -6314,11 +5982,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -6495,11 +6161,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -6772,11 +6436,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -6844,8 +6506,7 @@ l3:
 	VPADDW     Z6, Z2, Z6
 	VPMAXSW    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSW    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSW    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -6875,8 +6536,7 @@ l4:
 	VPADDW     Z7, Z2, Z7
 	VPMAXSW    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSW    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSW    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Z5, Z4, Z6
@@ -6909,8 +6569,7 @@ l5:
 	VPADDW     Z7, Z2, Z7
 	VPMAXSW    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSW    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSW    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -6940,8 +6599,7 @@ l6:
 	VPADDW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -6977,8 +6635,7 @@ l7:
 	VPADDW     Z7, Z2, Z7
 	VPMAXSW    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSW    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSW    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -7008,8 +6665,7 @@ l8:
 	VPADDW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -7042,8 +6698,7 @@ l9:
 	VPADDW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -7073,8 +6728,7 @@ l10:
 	VPADDW     Z9, Z2, Z9
 	VPMAXSW    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSW    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSW    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -7113,8 +6767,7 @@ l11:
 	VPADDW     Z7, Z2, Z7
 	VPMAXSW    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSW    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSW    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l11
 	LEAQ       (R10)(CX*1), R11
@@ -7144,8 +6797,7 @@ l12:
 	VPADDW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l12
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -7178,8 +6830,7 @@ l13:
 	VPADDW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l13
 	LEAQ       (R10)(CX*1), R11
@@ -7209,8 +6860,7 @@ l14:
 	VPADDW     Z9, Z2, Z9
 	VPMAXSW    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSW    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSW    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l14
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -7246,8 +6896,7 @@ l15:
 	VPADDW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l15
 	LEAQ       (R10)(CX*1), R11
@@ -7277,8 +6926,7 @@ l16:
 	VPADDW     Z9, Z2, Z9
 	VPMAXSW    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSW    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSW    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l16
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -7311,8 +6959,7 @@ l17:
 	VPADDW     Z9, Z2, Z9
 	VPMAXSW    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSW    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSW    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l17
 	LEAQ       (R10)(CX*1), R11
@@ -7342,8 +6989,7 @@ l18:
 	VPADDW     Z10, Z2, Z10
 	VPMAXSW    Z10, Z9, Z9
 	ADDQ       $+128, R10
-	VPMAXSW    Z9, Z8, Z9
-	VMOVDQU64  Z9, Z8
+	VPMAXSW    Z9, Z8, Z8
 	CMPQ       R10, R11
 	JLT        l18
 	VSHUFPS    $0x88, Z8, Z7, Z9
@@ -7369,11 +7015,9 @@ l18:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -7456,11 +7100,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -7575,11 +7217,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -7756,11 +7396,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8033,11 +7671,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8105,8 +7741,7 @@ l3:
 	VPSUBW     Z6, Z2, Z6
 	VPMAXSW    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSW    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSW    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -8136,8 +7771,7 @@ l4:
 	VPSUBW     Z7, Z2, Z7
 	VPMAXSW    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSW    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSW    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Z5, Z4, Z6
@@ -8170,8 +7804,7 @@ l5:
 	VPSUBW     Z7, Z2, Z7
 	VPMAXSW    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSW    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSW    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -8201,8 +7834,7 @@ l6:
 	VPSUBW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -8238,8 +7870,7 @@ l7:
 	VPSUBW     Z7, Z2, Z7
 	VPMAXSW    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSW    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSW    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -8269,8 +7900,7 @@ l8:
 	VPSUBW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -8303,8 +7933,7 @@ l9:
 	VPSUBW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -8334,8 +7963,7 @@ l10:
 	VPSUBW     Z9, Z2, Z9
 	VPMAXSW    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSW    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSW    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -8374,8 +8002,7 @@ l11:
 	VPSUBW     Z7, Z2, Z7
 	VPMAXSW    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSW    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSW    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l11
 	LEAQ       (R10)(CX*1), R11
@@ -8405,8 +8032,7 @@ l12:
 	VPSUBW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l12
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -8439,8 +8065,7 @@ l13:
 	VPSUBW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l13
 	LEAQ       (R10)(CX*1), R11
@@ -8470,8 +8095,7 @@ l14:
 	VPSUBW     Z9, Z2, Z9
 	VPMAXSW    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSW    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSW    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l14
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -8507,8 +8131,7 @@ l15:
 	VPSUBW     Z8, Z2, Z8
 	VPMAXSW    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSW    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSW    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l15
 	LEAQ       (R10)(CX*1), R11
@@ -8538,8 +8161,7 @@ l16:
 	VPSUBW     Z9, Z2, Z9
 	VPMAXSW    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSW    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSW    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l16
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -8572,8 +8194,7 @@ l17:
 	VPSUBW     Z9, Z2, Z9
 	VPMAXSW    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSW    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSW    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l17
 	LEAQ       (R10)(CX*1), R11
@@ -8603,8 +8224,7 @@ l18:
 	VPSUBW     Z10, Z2, Z10
 	VPMAXSW    Z10, Z9, Z9
 	ADDQ       $+128, R10
-	VPMAXSW    Z9, Z8, Z9
-	VMOVDQU64  Z9, Z8
+	VPMAXSW    Z9, Z8, Z8
 	CMPQ       R10, R11
 	JLT        l18
 	VSHUFPS    $0x88, Z8, Z7, Z9
@@ -8630,11 +8250,9 @@ l18:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8693,11 +8311,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8780,11 +8396,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -8913,11 +8527,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -9110,11 +8722,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -9163,8 +8773,7 @@ l3:
 	VPXORD     Z0, Z3, Z3
 	VPMAXSD    Z3, Z2, Z2
 	ADDQ       $+128, R10
-	VPMAXSD    Z2, Z1, Z2
-	VMOVDQU64  Z2, Z1
+	VPMAXSD    Z2, Z1, Z1
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -9186,8 +8795,7 @@ l4:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSD    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSD    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSD    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -9212,8 +8820,7 @@ l5:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSD    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSD    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSD    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -9235,8 +8842,7 @@ l6:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSD    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSD    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSD    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Z3, Z2, Z4
@@ -9264,8 +8870,7 @@ l7:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSD    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSD    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSD    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -9287,8 +8892,7 @@ l8:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSD    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSD    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSD    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Z3, Z2, Z4
@@ -9313,8 +8917,7 @@ l9:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSD    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSD    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSD    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -9336,8 +8939,7 @@ l10:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSD    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSD    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSD    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Z4, Z3, Z5
@@ -9368,8 +8970,7 @@ l11:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSD    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSD    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSD    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l11
 	LEAQ       (R10)(CX*1), R11
@@ -9391,8 +8992,7 @@ l12:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSD    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSD    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSD    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l12
 	VSHUFPS    $0x88, Z3, Z2, Z4
@@ -9417,8 +9017,7 @@ l13:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSD    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSD    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSD    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l13
 	LEAQ       (R10)(CX*1), R11
@@ -9440,8 +9039,7 @@ l14:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSD    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSD    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSD    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l14
 	VSHUFPS    $0x88, Z4, Z3, Z5
@@ -9469,8 +9067,7 @@ l15:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSD    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSD    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSD    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l15
 	LEAQ       (R10)(CX*1), R11
@@ -9492,8 +9089,7 @@ l16:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSD    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSD    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSD    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l16
 	VSHUFPS    $0x88, Z4, Z3, Z5
@@ -9518,8 +9114,7 @@ l17:
 	VPXORD     Z0, Z6, Z6
 	VPMAXSD    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSD    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSD    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l17
 	LEAQ       (R10)(CX*1), R11
@@ -9541,8 +9136,7 @@ l18:
 	VPXORD     Z0, Z7, Z7
 	VPMAXSD    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l18
 	VSHUFPS    $0x88, Z5, Z4, Z6
@@ -9563,11 +9157,9 @@ l18:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -9646,11 +9238,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -9761,11 +9351,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -9938,11 +9526,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -10211,11 +9797,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -10282,8 +9866,7 @@ l3:
 	VPADDD     Z6, Z2, Z6
 	VPMAXSD    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSD    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSD    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -10313,8 +9896,7 @@ l4:
 	VPADDD     Z7, Z2, Z7
 	VPMAXSD    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Z5, Z4, Z6
@@ -10347,8 +9929,7 @@ l5:
 	VPADDD     Z7, Z2, Z7
 	VPMAXSD    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -10378,8 +9959,7 @@ l6:
 	VPADDD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -10415,8 +9995,7 @@ l7:
 	VPADDD     Z7, Z2, Z7
 	VPMAXSD    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -10446,8 +10025,7 @@ l8:
 	VPADDD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -10480,8 +10058,7 @@ l9:
 	VPADDD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -10511,8 +10088,7 @@ l10:
 	VPADDD     Z9, Z2, Z9
 	VPMAXSD    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSD    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSD    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -10551,8 +10127,7 @@ l11:
 	VPADDD     Z7, Z2, Z7
 	VPMAXSD    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l11
 	LEAQ       (R10)(CX*1), R11
@@ -10582,8 +10157,7 @@ l12:
 	VPADDD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l12
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -10616,8 +10190,7 @@ l13:
 	VPADDD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l13
 	LEAQ       (R10)(CX*1), R11
@@ -10647,8 +10220,7 @@ l14:
 	VPADDD     Z9, Z2, Z9
 	VPMAXSD    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSD    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSD    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l14
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -10684,8 +10256,7 @@ l15:
 	VPADDD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l15
 	LEAQ       (R10)(CX*1), R11
@@ -10715,8 +10286,7 @@ l16:
 	VPADDD     Z9, Z2, Z9
 	VPMAXSD    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSD    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSD    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l16
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -10749,8 +10319,7 @@ l17:
 	VPADDD     Z9, Z2, Z9
 	VPMAXSD    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSD    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSD    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l17
 	LEAQ       (R10)(CX*1), R11
@@ -10780,8 +10349,7 @@ l18:
 	VPADDD     Z10, Z2, Z10
 	VPMAXSD    Z10, Z9, Z9
 	ADDQ       $+128, R10
-	VPMAXSD    Z9, Z8, Z9
-	VMOVDQU64  Z9, Z8
+	VPMAXSD    Z9, Z8, Z8
 	CMPQ       R10, R11
 	JLT        l18
 	VSHUFPS    $0x88, Z8, Z7, Z9
@@ -10804,11 +10372,9 @@ l18:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -10887,11 +10453,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -11002,11 +10566,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -11179,11 +10741,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -11452,11 +11012,9 @@ l2:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -11523,8 +11081,7 @@ l3:
 	VPSUBD     Z6, Z2, Z6
 	VPMAXSD    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSD    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSD    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -11554,8 +11111,7 @@ l4:
 	VPSUBD     Z7, Z2, Z7
 	VPMAXSD    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l4
 	VSHUFPS    $0x88, Z5, Z4, Z6
@@ -11588,8 +11144,7 @@ l5:
 	VPSUBD     Z7, Z2, Z7
 	VPMAXSD    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -11619,8 +11174,7 @@ l6:
 	VPSUBD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l6
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -11656,8 +11210,7 @@ l7:
 	VPSUBD     Z7, Z2, Z7
 	VPMAXSD    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -11687,8 +11240,7 @@ l8:
 	VPSUBD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l8
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -11721,8 +11273,7 @@ l9:
 	VPSUBD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -11752,8 +11303,7 @@ l10:
 	VPSUBD     Z9, Z2, Z9
 	VPMAXSD    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSD    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSD    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l10
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -11792,8 +11342,7 @@ l11:
 	VPSUBD     Z7, Z2, Z7
 	VPMAXSD    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l11
 	LEAQ       (R10)(CX*1), R11
@@ -11823,8 +11372,7 @@ l12:
 	VPSUBD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l12
 	VSHUFPS    $0x88, Z6, Z5, Z7
@@ -11857,8 +11405,7 @@ l13:
 	VPSUBD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l13
 	LEAQ       (R10)(CX*1), R11
@@ -11888,8 +11435,7 @@ l14:
 	VPSUBD     Z9, Z2, Z9
 	VPMAXSD    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSD    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSD    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l14
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -11925,8 +11471,7 @@ l15:
 	VPSUBD     Z8, Z2, Z8
 	VPMAXSD    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSD    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSD    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l15
 	LEAQ       (R10)(CX*1), R11
@@ -11956,8 +11501,7 @@ l16:
 	VPSUBD     Z9, Z2, Z9
 	VPMAXSD    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSD    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSD    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l16
 	VSHUFPS    $0x88, Z7, Z6, Z8
@@ -11990,8 +11534,7 @@ l17:
 	VPSUBD     Z9, Z2, Z9
 	VPMAXSD    Z9, Z8, Z8
 	ADDQ       $+128, R10
-	VPMAXSD    Z8, Z7, Z8
-	VMOVDQU64  Z8, Z7
+	VPMAXSD    Z8, Z7, Z7
 	CMPQ       R10, R11
 	JLT        l17
 	LEAQ       (R10)(CX*1), R11
@@ -12021,8 +11564,7 @@ l18:
 	VPSUBD     Z10, Z2, Z10
 	VPMAXSD    Z10, Z9, Z9
 	ADDQ       $+128, R10
-	VPMAXSD    Z9, Z8, Z9
-	VMOVDQU64  Z9, Z8
+	VPMAXSD    Z9, Z8, Z8
 	CMPQ       R10, R11
 	JLT        l18
 	VSHUFPS    $0x88, Z8, Z7, Z9
@@ -12045,11 +11587,9 @@ l18:
 	CMPQ       DI, SI
 	JLT        l2
 	MOVQ       dstStride+48(FP), SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
+	LEAQ       (AX)(SI*1), AX
 	MOVQ       srcStride+56(FP), SI
-	LEAQ       (BX)(SI*1), SI
-	MOVQ       SI, BX
+	LEAQ       (BX)(SI*1), BX
 	ADDQ       $-1, DX
 	TESTQ      DX, DX
 	JGT        l1
@@ -12096,11 +11636,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12159,11 +11697,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12244,11 +11780,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12361,11 +11895,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12414,8 +11946,7 @@ l3:
 	VPXORD     Z0, Z3, Z3
 	VPMAXSQ    Z3, Z2, Z2
 	ADDQ       $+128, R10
-	VPMAXSQ    Z2, Z1, Z2
-	VMOVDQU64  Z2, Z1
+	VPMAXSQ    Z2, Z1, Z1
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -12437,8 +11968,7 @@ l4:
 	VPXORD      Z0, Z4, Z4
 	VPMAXSQ     Z4, Z3, Z3
 	ADDQ        $+128, R10
-	VPMAXSQ     Z3, Z2, Z3
-	VMOVDQU64   Z3, Z2
+	VPMAXSQ     Z3, Z2, Z2
 	CMPQ        R10, R11
 	JLT         l4
 	VPUNPCKLQDQ Z2, Z1, Z3
@@ -12463,8 +11993,7 @@ l5:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSQ    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSQ    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSQ    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -12486,8 +12015,7 @@ l6:
 	VPXORD      Z0, Z5, Z5
 	VPMAXSQ     Z5, Z4, Z4
 	ADDQ        $+128, R10
-	VPMAXSQ     Z4, Z3, Z4
-	VMOVDQU64   Z4, Z3
+	VPMAXSQ     Z4, Z3, Z3
 	CMPQ        R10, R11
 	JLT         l6
 	VPUNPCKLQDQ Z3, Z2, Z4
@@ -12515,8 +12043,7 @@ l7:
 	VPXORD     Z0, Z4, Z4
 	VPMAXSQ    Z4, Z3, Z3
 	ADDQ       $+128, R10
-	VPMAXSQ    Z3, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSQ    Z3, Z2, Z2
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -12538,8 +12065,7 @@ l8:
 	VPXORD      Z0, Z5, Z5
 	VPMAXSQ     Z5, Z4, Z4
 	ADDQ        $+128, R10
-	VPMAXSQ     Z4, Z3, Z4
-	VMOVDQU64   Z4, Z3
+	VPMAXSQ     Z4, Z3, Z3
 	CMPQ        R10, R11
 	JLT         l8
 	VPUNPCKLQDQ Z3, Z2, Z4
@@ -12564,8 +12090,7 @@ l9:
 	VPXORD     Z0, Z5, Z5
 	VPMAXSQ    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSQ    Z4, Z3, Z4
-	VMOVDQU64  Z4, Z3
+	VPMAXSQ    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -12587,8 +12112,7 @@ l10:
 	VPXORD      Z0, Z6, Z6
 	VPMAXSQ     Z6, Z5, Z5
 	ADDQ        $+128, R10
-	VPMAXSQ     Z5, Z4, Z5
-	VMOVDQU64   Z5, Z4
+	VPMAXSQ     Z5, Z4, Z4
 	CMPQ        R10, R11
 	JLT         l10
 	VPUNPCKLQDQ Z4, Z3, Z5
@@ -12606,11 +12130,9 @@ l10:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12673,11 +12195,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12756,11 +12276,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -12869,11 +12387,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -13030,11 +12546,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -13101,8 +12615,7 @@ l3:
 	VPADDQ     Z6, Z2, Z6
 	VPMAXSQ    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSQ    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSQ    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -13132,8 +12645,7 @@ l4:
 	VPADDQ      Z7, Z2, Z7
 	VPMAXSQ     Z7, Z6, Z6
 	ADDQ        $+128, R10
-	VPMAXSQ     Z6, Z5, Z6
-	VMOVDQU64   Z6, Z5
+	VPMAXSQ     Z6, Z5, Z5
 	CMPQ        R10, R11
 	JLT         l4
 	VPUNPCKLQDQ Z5, Z4, Z6
@@ -13166,8 +12678,7 @@ l5:
 	VPADDQ     Z7, Z2, Z7
 	VPMAXSQ    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSQ    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSQ    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -13197,8 +12708,7 @@ l6:
 	VPADDQ      Z8, Z2, Z8
 	VPMAXSQ     Z8, Z7, Z7
 	ADDQ        $+128, R10
-	VPMAXSQ     Z7, Z6, Z7
-	VMOVDQU64   Z7, Z6
+	VPMAXSQ     Z7, Z6, Z6
 	CMPQ        R10, R11
 	JLT         l6
 	VPUNPCKLQDQ Z6, Z5, Z7
@@ -13234,8 +12744,7 @@ l7:
 	VPADDQ     Z7, Z2, Z7
 	VPMAXSQ    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSQ    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSQ    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -13265,8 +12774,7 @@ l8:
 	VPADDQ      Z8, Z2, Z8
 	VPMAXSQ     Z8, Z7, Z7
 	ADDQ        $+128, R10
-	VPMAXSQ     Z7, Z6, Z7
-	VMOVDQU64   Z7, Z6
+	VPMAXSQ     Z7, Z6, Z6
 	CMPQ        R10, R11
 	JLT         l8
 	VPUNPCKLQDQ Z6, Z5, Z7
@@ -13299,8 +12807,7 @@ l9:
 	VPADDQ     Z8, Z2, Z8
 	VPMAXSQ    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSQ    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSQ    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -13330,8 +12837,7 @@ l10:
 	VPADDQ      Z9, Z2, Z9
 	VPMAXSQ     Z9, Z8, Z8
 	ADDQ        $+128, R10
-	VPMAXSQ     Z8, Z7, Z8
-	VMOVDQU64   Z8, Z7
+	VPMAXSQ     Z8, Z7, Z7
 	CMPQ        R10, R11
 	JLT         l10
 	VPUNPCKLQDQ Z7, Z6, Z8
@@ -13351,11 +12857,9 @@ l10:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -13418,11 +12922,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -13501,11 +13003,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -13614,11 +13114,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -13775,11 +13273,9 @@ l2:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -13846,8 +13342,7 @@ l3:
 	VPSUBQ     Z6, Z2, Z6
 	VPMAXSQ    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSQ    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
+	VPMAXSQ    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
@@ -13877,8 +13372,7 @@ l4:
 	VPSUBQ      Z7, Z2, Z7
 	VPMAXSQ     Z7, Z6, Z6
 	ADDQ        $+128, R10
-	VPMAXSQ     Z6, Z5, Z6
-	VMOVDQU64   Z6, Z5
+	VPMAXSQ     Z6, Z5, Z5
 	CMPQ        R10, R11
 	JLT         l4
 	VPUNPCKLQDQ Z5, Z4, Z6
@@ -13911,8 +13405,7 @@ l5:
 	VPSUBQ     Z7, Z2, Z7
 	VPMAXSQ    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSQ    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSQ    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
@@ -13942,8 +13435,7 @@ l6:
 	VPSUBQ      Z8, Z2, Z8
 	VPMAXSQ     Z8, Z7, Z7
 	ADDQ        $+128, R10
-	VPMAXSQ     Z7, Z6, Z7
-	VMOVDQU64   Z7, Z6
+	VPMAXSQ     Z7, Z6, Z6
 	CMPQ        R10, R11
 	JLT         l6
 	VPUNPCKLQDQ Z6, Z5, Z7
@@ -13979,8 +13471,7 @@ l7:
 	VPSUBQ     Z7, Z2, Z7
 	VPMAXSQ    Z7, Z6, Z6
 	ADDQ       $+128, R10
-	VPMAXSQ    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSQ    Z6, Z5, Z5
 	CMPQ       R10, R11
 	JLT        l7
 	LEAQ       (R10)(CX*1), R11
@@ -14010,8 +13501,7 @@ l8:
 	VPSUBQ      Z8, Z2, Z8
 	VPMAXSQ     Z8, Z7, Z7
 	ADDQ        $+128, R10
-	VPMAXSQ     Z7, Z6, Z7
-	VMOVDQU64   Z7, Z6
+	VPMAXSQ     Z7, Z6, Z6
 	CMPQ        R10, R11
 	JLT         l8
 	VPUNPCKLQDQ Z6, Z5, Z7
@@ -14044,8 +13534,7 @@ l9:
 	VPSUBQ     Z8, Z2, Z8
 	VPMAXSQ    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSQ    Z7, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSQ    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l9
 	LEAQ       (R10)(CX*1), R11
@@ -14075,8 +13564,7 @@ l10:
 	VPSUBQ      Z9, Z2, Z9
 	VPMAXSQ     Z9, Z8, Z8
 	ADDQ        $+128, R10
-	VPMAXSQ     Z8, Z7, Z8
-	VMOVDQU64   Z8, Z7
+	VPMAXSQ     Z8, Z7, Z7
 	CMPQ        R10, R11
 	JLT         l10
 	VPUNPCKLQDQ Z7, Z6, Z8
@@ -14096,11 +13584,9 @@ l10:
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
-	LEAQ        (AX)(SI*1), SI
-	MOVQ        SI, AX
+	LEAQ        (AX)(SI*1), AX
 	MOVQ        srcStride+56(FP), SI
-	LEAQ        (BX)(SI*1), SI
-	MOVQ        SI, BX
+	LEAQ        (BX)(SI*1), BX
 	ADDQ        $-1, DX
 	TESTQ       DX, DX
 	JGT         l1
@@ -14632,12 +14118,9 @@ l2:
 	VPCOMPRESSD Z5, K1, Z5
 	VMOVDQU64   Z5, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
-	VPADDD      Z3, Z4, Z5
-	VMOVDQU64   Z5, Z4
+	LEAQ        (AX)(R9*4), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z3, Z4, Z4
 	ADDQ        $+16, DI
 	ADDQ        $+16, SI
 	ADDQ        $-16, R8
@@ -14703,12 +14186,9 @@ l2:
 	VPCOMPRESSD Z5, K1, Z5
 	VMOVDQU64   Z5, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
-	VPADDD      Z3, Z4, Z5
-	VMOVDQU64   Z5, Z4
+	LEAQ        (AX)(R9*4), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z3, Z4, Z4
 	ADDQ        $+32, DI
 	ADDQ        $+32, SI
 	ADDQ        $-16, R8
@@ -14788,12 +14268,9 @@ l2:
 	VPCOMPRESSD Z9, K1, Z9
 	VMOVDQU64   Z9, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
-	VPADDD      Z7, Z8, Z9
-	VMOVDQU64   Z9, Z8
+	LEAQ        (AX)(R9*4), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z7, Z8, Z8
 	ADDQ        $+32, DI
 	ADDQ        $+32, SI
 	ADDQ        $-16, R8
@@ -14856,12 +14333,9 @@ l2:
 	VPCOMPRESSD Z5, K1, Z5
 	VMOVDQU64   Z5, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
-	VPADDD      Z3, Z4, Z5
-	VMOVDQU64   Z5, Z4
+	LEAQ        (AX)(R9*4), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z3, Z4, Z4
 	ADDQ        $+64, DI
 	ADDQ        $+64, SI
 	ADDQ        $-16, R8
@@ -14938,12 +14412,9 @@ l2:
 	VPCOMPRESSD Z9, K1, Z9
 	VMOVDQU64   Z9, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
-	VPADDD      Z7, Z8, Z9
-	VMOVDQU64   Z9, Z8
+	LEAQ        (AX)(R9*4), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z7, Z8, Z8
 	ADDQ        $+64, DI
 	ADDQ        $+64, SI
 	ADDQ        $-16, R8
@@ -15008,12 +14479,9 @@ l2:
 	VPCOMPRESSD Z5, K1, Z5
 	VMOVDQU64   Y5, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*8), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
-	VPADDD      Z3, Z4, Z5
-	VMOVDQU64   Z5, Z4
+	LEAQ        (AX)(R9*8), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z3, Z4, Z4
 	VMOVDQU64   64(DI), Z5
 	VPXORD      Z0, Z5, Z5
 	VPCMPGTQ    Z5, Z1, K1
@@ -15027,12 +14495,9 @@ l2:
 	VPCOMPRESSD Z5, K1, Z5
 	VMOVDQU64   Y5, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*8), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
-	VPADDD      Z3, Z4, Z5
-	VMOVDQU64   Z5, Z4
+	LEAQ        (AX)(R9*8), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z3, Z4, Z4
 	ADDQ        $+128, DI
 	ADDQ        $+128, SI
 	ADDQ        $-16, R8
@@ -15111,12 +14576,9 @@ l2:
 	VPCOMPRESSD Z9, K1, Z9
 	VMOVDQU64   Y9, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*8), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
-	VPADDD      Z7, Z8, Z9
-	VMOVDQU64   Z9, Z8
+	LEAQ        (AX)(R9*8), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z7, Z8, Z8
 	VMOVDQU64   64(DI), Z9
 	VPMOVQ2M    Z9, K1
 	VPSUBQ      Z9, Z1, K1, Z9
@@ -15135,12 +14597,9 @@ l2:
 	VPCOMPRESSD Z9, K1, Z9
 	VMOVDQU64   Y9, (BX)
 	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*8), R10
-	MOVQ        R10, AX
-	LEAQ        (BX)(R9*4), R9
-	MOVQ        R9, BX
-	VPADDD      Z7, Z8, Z9
-	VMOVDQU64   Z9, Z8
+	LEAQ        (AX)(R9*8), AX
+	LEAQ        (BX)(R9*4), BX
+	VPADDD      Z7, Z8, Z8
 	ADDQ        $+128, DI
 	ADDQ        $+128, SI
 	ADDQ        $-16, R8
@@ -15156,7 +14615,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x1x0(SB), $192-64
+TEXT ·gatherAVX512x0x1x0(SB), $256-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -15164,16 +14623,18 @@ TEXT ·gatherAVX512x1x0(SB), $192-64
 	VPSLLD       $0x18, Z0, Z0
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
-	MOVQ         ahead+56(FP), CX
+	MOVQ         ahead+64(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         DX, (R14)
 	MOVQ         length+40(FP), DX
+	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
 	MOVQ         stretches+32(FP), SI
-	MOVQ         SI, 64(R14)
+	MOVQ         SI, 128(R14)
 
 l1:
 	MOVQ $+0, SI
-	MOVQ DX, DI
+	MOVQ 64(R14), DI
 	SUBQ $+4, DI
 
 l2:
@@ -15238,31 +14699,35 @@ l2:
 	VSHUFPS    $0xdd, Z2, Z5, Z2
 	VSHUFPS    $0x88, Z3, Z1, Z5
 	VSHUFPS    $0xdd, Z3, Z1, Z1
-	SHLQ       $0x06, R8
-	LEAQ       (AX)(R8*1), R8
+	IMULQ      DX, R8
+	LEAQ       (R8)(AX*1), R8
 	VMOVDQU64  Z4, (R8)
-	VMOVDQU64  Z5, 64(R8)
-	VMOVDQU64  Z2, 128(R8)
-	VMOVDQU64  Z1, 192(R8)
+	LEAQ       (R8)(DX*1), R8
+	VMOVDQU64  Z5, (R8)
+	LEAQ       (R8)(DX*1), R8
+	VMOVDQU64  Z2, (R8)
+	LEAQ       (R8)(DX*1), R8
+	VMOVDQU64  Z1, (R8)
+	LEAQ       (R8)(DX*1), R8
 	PREFETCHT0 (CX)
 	ADDQ       $+64, CX
 	ADDQ       $+4, SI
-	CMPQ       SI, DX
+	MOVQ       64(R14), R8
+	CMPQ       SI, R8
 	JLT        l2
-	MOVQ       DX, SI
-	SHLQ       $0x06, SI
-	LEAQ       (AX)(SI*1), SI
-	MOVQ       SI, AX
-	ADDQ       $+64, BX
 	MOVQ       64(R14), SI
+	IMULQ      DX, SI
+	LEAQ       (AX)(SI*1), AX
+	ADDQ       $+64, BX
+	MOVQ       128(R14), SI
 	ADDQ       $-1, SI
-	MOVQ       SI, 64(R14)
+	MOVQ       SI, 128(R14)
 	TESTQ      SI, SI
 	JGT        l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x2x0(SB), $192-64
+TEXT ·gatherAVX512x0x2x0(SB), $256-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -15270,16 +14735,18 @@ TEXT ·gatherAVX512x2x0(SB), $192-64
 	VPSLLD       $0x10, Z0, Z0
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
-	MOVQ         ahead+56(FP), CX
+	MOVQ         ahead+64(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         DX, (R14)
 	MOVQ         length+40(FP), DX
+	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
 	MOVQ         stretches+32(FP), SI
-	MOVQ         SI, 64(R14)
+	MOVQ         SI, 128(R14)
 
 l1:
 	MOVQ $+0, SI
-	MOVQ DX, DI
+	MOVQ 64(R14), DI
 	SUBQ $+4, DI
 
 l2:
@@ -15348,32 +14815,36 @@ l2:
 	VSHUFPS      $0xdd, Z2, Z5, Z2
 	VSHUFPS      $0x88, Z3, Z1, Z5
 	VSHUFPS      $0xdd, Z3, Z1, Z1
-	SHLQ         $0x06, R8
-	LEAQ         (AX)(R8*1), R8
+	IMULQ        DX, R8
+	LEAQ         (R8)(AX*1), R8
 	VMOVDQU64    Z4, (R8)
-	VMOVDQU64    Z5, 64(R8)
-	VMOVDQU64    Z2, 128(R8)
-	VMOVDQU64    Z1, 192(R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z5, (R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z2, (R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z1, (R8)
+	LEAQ         (R8)(DX*1), R8
 	PREFETCHT0   (CX)
 	PREFETCHT0   64(CX)
 	ADDQ         $+128, CX
 	ADDQ         $+4, SI
-	CMPQ         SI, DX
+	MOVQ         64(R14), R8
+	CMPQ         SI, R8
 	JLT          l2
-	MOVQ         DX, SI
-	SHLQ         $0x06, SI
-	LEAQ         (AX)(SI*1), SI
-	MOVQ         SI, AX
-	ADDQ         $+64, BX
 	MOVQ         64(R14), SI
+	IMULQ        DX, SI
+	LEAQ         (AX)(SI*1), AX
+	ADDQ         $+64, BX
+	MOVQ         128(R14), SI
 	ADDQ         $-1, SI
-	MOVQ         SI, 64(R14)
+	MOVQ         SI, 128(R14)
 	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x2x1(SB), $192-64
+TEXT ·gatherAVX512x0x2x1(SB), $256-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -15390,16 +14861,18 @@ TEXT ·gatherAVX512x2x1(SB), $192-64
 	VPBROADCASTD 24(AX), Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
-	MOVQ         ahead+56(FP), CX
+	MOVQ         ahead+64(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         DX, (R14)
 	MOVQ         length+40(FP), DX
+	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
 	MOVQ         stretches+32(FP), SI
-	MOVQ         SI, 64(R14)
+	MOVQ         SI, 128(R14)
 
 l1:
 	MOVQ $+0, SI
-	MOVQ DX, DI
+	MOVQ 64(R14), DI
 	SUBQ $+4, DI
 
 l2:
@@ -15488,48 +14961,54 @@ l2:
 	VSHUFPS      $0xdd, Z6, Z9, Z6
 	VSHUFPS      $0x88, Z7, Z5, Z9
 	VSHUFPS      $0xdd, Z7, Z5, Z5
-	SHLQ         $0x06, R8
-	LEAQ         (AX)(R8*1), R8
+	IMULQ        DX, R8
+	LEAQ         (R8)(AX*1), R8
 	VMOVDQU64    Z8, (R8)
-	VMOVDQU64    Z9, 64(R8)
-	VMOVDQU64    Z6, 128(R8)
-	VMOVDQU64    Z5, 192(R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z9, (R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z6, (R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z5, (R8)
+	LEAQ         (R8)(DX*1), R8
 	PREFETCHT0   (CX)
 	PREFETCHT0   64(CX)
 	ADDQ         $+128, CX
 	ADDQ         $+4, SI
-	CMPQ         SI, DX
+	MOVQ         64(R14), R8
+	CMPQ         SI, R8
 	JLT          l2
-	MOVQ         DX, SI
-	SHLQ         $0x06, SI
-	LEAQ         (AX)(SI*1), SI
-	MOVQ         SI, AX
-	ADDQ         $+64, BX
 	MOVQ         64(R14), SI
+	IMULQ        DX, SI
+	LEAQ         (AX)(SI*1), AX
+	ADDQ         $+64, BX
+	MOVQ         128(R14), SI
 	ADDQ         $-1, SI
-	MOVQ         SI, 64(R14)
+	MOVQ         SI, 128(R14)
 	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x4x0(SB), $192-64
+TEXT ·gatherAVX512x0x4x0(SB), $256-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Z0
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
-	MOVQ         ahead+56(FP), CX
+	MOVQ         ahead+64(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         DX, (R14)
 	MOVQ         length+40(FP), DX
+	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
 	MOVQ         stretches+32(FP), SI
-	MOVQ         SI, 64(R14)
+	MOVQ         SI, 128(R14)
 
 l1:
 	MOVQ $+0, SI
-	MOVQ DX, DI
+	MOVQ 64(R14), DI
 	SUBQ $+4, DI
 
 l2:
@@ -15582,34 +15061,38 @@ l2:
 	VSHUFPS      $0xdd, Z2, Z5, Z2
 	VSHUFPS      $0x88, Z3, Z1, Z5
 	VSHUFPS      $0xdd, Z3, Z1, Z1
-	SHLQ         $0x06, R8
-	LEAQ         (AX)(R8*1), R8
+	IMULQ        DX, R8
+	LEAQ         (R8)(AX*1), R8
 	VMOVDQU64    Z4, (R8)
-	VMOVDQU64    Z5, 64(R8)
-	VMOVDQU64    Z2, 128(R8)
-	VMOVDQU64    Z1, 192(R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z5, (R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z2, (R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z1, (R8)
+	LEAQ         (R8)(DX*1), R8
 	PREFETCHT0   (CX)
 	PREFETCHT0   64(CX)
 	PREFETCHT0   128(CX)
 	PREFETCHT0   192(CX)
 	ADDQ         $+256, CX
 	ADDQ         $+4, SI
-	CMPQ         SI, DX
+	MOVQ         64(R14), R8
+	CMPQ         SI, R8
 	JLT          l2
-	MOVQ         DX, SI
-	SHLQ         $0x06, SI
-	LEAQ         (AX)(SI*1), SI
-	MOVQ         SI, AX
-	ADDQ         $+64, BX
 	MOVQ         64(R14), SI
+	IMULQ        DX, SI
+	LEAQ         (AX)(SI*1), AX
+	ADDQ         $+64, BX
+	MOVQ         128(R14), SI
 	ADDQ         $-1, SI
-	MOVQ         SI, 64(R14)
+	MOVQ         SI, 128(R14)
 	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x4x1(SB), $192-64
+TEXT ·gatherAVX512x0x4x1(SB), $256-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -15625,16 +15108,18 @@ TEXT ·gatherAVX512x4x1(SB), $192-64
 	VPBROADCASTD 24(AX), Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
-	MOVQ         ahead+56(FP), CX
+	MOVQ         ahead+64(FP), CX
 	MOVQ         src+8(FP), DX
 	MOVQ         DX, (R14)
 	MOVQ         length+40(FP), DX
+	MOVQ         DX, 64(R14)
+	MOVQ         pitch+56(FP), DX
 	MOVQ         stretches+32(FP), SI
-	MOVQ         SI, 64(R14)
+	MOVQ         SI, 128(R14)
 
 l1:
 	MOVQ $+0, SI
-	MOVQ DX, DI
+	MOVQ 64(R14), DI
 	SUBQ $+4, DI
 
 l2:
@@ -15707,34 +15192,38 @@ l2:
 	VSHUFPS      $0xdd, Z6, Z9, Z6
 	VSHUFPS      $0x88, Z7, Z5, Z9
 	VSHUFPS      $0xdd, Z7, Z5, Z5
-	SHLQ         $0x06, R8
-	LEAQ         (AX)(R8*1), R8
+	IMULQ        DX, R8
+	LEAQ         (R8)(AX*1), R8
 	VMOVDQU64    Z8, (R8)
-	VMOVDQU64    Z9, 64(R8)
-	VMOVDQU64    Z6, 128(R8)
-	VMOVDQU64    Z5, 192(R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z9, (R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z6, (R8)
+	LEAQ         (R8)(DX*1), R8
+	VMOVDQU64    Z5, (R8)
+	LEAQ         (R8)(DX*1), R8
 	PREFETCHT0   (CX)
 	PREFETCHT0   64(CX)
 	PREFETCHT0   128(CX)
 	PREFETCHT0   192(CX)
 	ADDQ         $+256, CX
 	ADDQ         $+4, SI
-	CMPQ         SI, DX
+	MOVQ         64(R14), R8
+	CMPQ         SI, R8
 	JLT          l2
-	MOVQ         DX, SI
-	SHLQ         $0x06, SI
-	LEAQ         (AX)(SI*1), SI
-	MOVQ         SI, AX
-	ADDQ         $+64, BX
 	MOVQ         64(R14), SI
+	IMULQ        DX, SI
+	LEAQ         (AX)(SI*1), AX
+	ADDQ         $+64, BX
+	MOVQ         128(R14), SI
 	ADDQ         $-1, SI
-	MOVQ         SI, 64(R14)
+	MOVQ         SI, 128(R14)
 	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x8x0(SB), $384-64
+TEXT ·gatherAVX512x0x8x0(SB), $448-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -15743,22 +15232,24 @@ TEXT ·gatherAVX512x8x0(SB), $384-64
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
 	MOVQ         AX, 64(R14)
-	MOVQ         ahead+56(FP), AX
+	MOVQ         ahead+64(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         BX, 128(R14)
 	MOVQ         length+40(FP), BX
+	MOVQ         BX, 192(R14)
+	MOVQ         pitch+56(FP), BX
 	MOVQ         lanes+48(FP), CX
-	MOVQ         CX, 192(R14)
+	MOVQ         CX, 256(R14)
 
 l1:
 	MOVQ (R14), CX
 	MOVQ 64(R14), DX
 	MOVQ stretches+32(FP), SI
-	MOVQ SI, 256(R14)
+	MOVQ SI, 320(R14)
 
 l2:
 	MOVQ $+0, SI
-	MOVQ BX, DI
+	MOVQ 192(R14), DI
 	SUBQ $+2, DI
 
 l3:
@@ -15787,24 +15278,26 @@ l3:
 	VPXORD       Z0, Z2, Z2
 	VPUNPCKLQDQ  Z2, Z1, Z3
 	VPUNPCKHQDQ  Z2, Z1, Z1
-	SHLQ         $0x07, R8
-	LEAQ         (CX)(R8*1), R8
+	IMULQ        BX, R8
+	LEAQ         (R8)(CX*1), R8
 	VMOVDQU64    Z3, (R8)
-	VMOVDQU64    Z1, 128(R8)
+	LEAQ         (R8)(BX*1), R8
+	VMOVDQU64    Z1, (R8)
+	LEAQ         (R8)(BX*1), R8
 	PREFETCHT0   (AX)
 	PREFETCHT0   64(AX)
 	ADDQ         $+128, AX
 	ADDQ         $+2, SI
-	CMPQ         SI, BX
+	MOVQ         192(R14), R8
+	CMPQ         SI, R8
 	JLT          l3
-	MOVQ         BX, SI
-	SHLQ         $0x07, SI
-	LEAQ         (CX)(SI*1), SI
-	MOVQ         SI, CX
+	MOVQ         192(R14), SI
+	IMULQ        BX, SI
+	LEAQ         (CX)(SI*1), CX
 	ADDQ         $+128, DX
-	MOVQ         256(R14), SI
+	MOVQ         320(R14), SI
 	ADDQ         $-1, SI
-	MOVQ         SI, 256(R14)
+	MOVQ         SI, 320(R14)
 	TESTQ        SI, SI
 	JGT          l2
 	MOVQ         (R14), CX
@@ -15813,15 +15306,15 @@ l3:
 	MOVQ         64(R14), CX
 	ADDQ         $+64, CX
 	MOVQ         CX, 64(R14)
-	MOVQ         192(R14), CX
+	MOVQ         256(R14), CX
 	ADDQ         $-8, CX
-	MOVQ         CX, 192(R14)
+	MOVQ         CX, 256(R14)
 	TESTQ        CX, CX
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX512x8x1(SB), $384-64
+TEXT ·gatherAVX512x0x8x1(SB), $448-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
@@ -15839,22 +15332,24 @@ TEXT ·gatherAVX512x8x1(SB), $384-64
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
 	MOVQ         AX, 64(R14)
-	MOVQ         ahead+56(FP), AX
+	MOVQ         ahead+64(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         BX, 128(R14)
 	MOVQ         length+40(FP), BX
+	MOVQ         BX, 192(R14)
+	MOVQ         pitch+56(FP), BX
 	MOVQ         lanes+48(FP), CX
-	MOVQ         CX, 192(R14)
+	MOVQ         CX, 256(R14)
 
 l1:
 	MOVQ (R14), CX
 	MOVQ 64(R14), DX
 	MOVQ stretches+32(FP), SI
-	MOVQ SI, 256(R14)
+	MOVQ SI, 320(R14)
 
 l2:
 	MOVQ $+0, SI
-	MOVQ BX, DI
+	MOVQ 192(R14), DI
 	SUBQ $+2, DI
 
 l3:
@@ -15893,24 +15388,26 @@ l3:
 	VPMINSQ      Z4, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z5, Z7
 	VPUNPCKHQDQ  Z6, Z5, Z5
-	SHLQ         $0x07, R8
-	LEAQ         (CX)(R8*1), R8
+	IMULQ        BX, R8
+	LEAQ         (R8)(CX*1), R8
 	VMOVDQU64    Z7, (R8)
-	VMOVDQU64    Z5, 128(R8)
+	LEAQ         (R8)(BX*1), R8
+	VMOVDQU64    Z5, (R8)
+	LEAQ         (R8)(BX*1), R8
 	PREFETCHT0   (AX)
 	PREFETCHT0   64(AX)
 	ADDQ         $+128, AX
 	ADDQ         $+2, SI
-	CMPQ         SI, BX
+	MOVQ         192(R14), R8
+	CMPQ         SI, R8
 	JLT          l3
-	MOVQ         BX, SI
-	SHLQ         $0x07, SI
-	LEAQ         (CX)(SI*1), SI
-	MOVQ         SI, CX
+	MOVQ         192(R14), SI
+	IMULQ        BX, SI
+	LEAQ         (CX)(SI*1), CX
 	ADDQ         $+128, DX
-	MOVQ         256(R14), SI
+	MOVQ         320(R14), SI
 	ADDQ         $-1, SI
-	MOVQ         SI, 256(R14)
+	MOVQ         SI, 320(R14)
 	TESTQ        SI, SI
 	JGT          l2
 	MOVQ         (R14), CX
@@ -15919,11 +15416,1554 @@ l3:
 	MOVQ         64(R14), CX
 	ADDQ         $+64, CX
 	MOVQ         CX, 64(R14)
-	MOVQ         192(R14), CX
+	MOVQ         256(R14), CX
 	ADDQ         $-8, CX
-	MOVQ         CX, 192(R14)
+	MOVQ         CX, 256(R14)
 	TESTQ        CX, CX
 	JGT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX512x1x1x0(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x18, Z0, Z0
+	MOVQ         dst+0(FP), AX
+	MOVQ         offsets+24(FP), BX
+	MOVQ         ahead+64(FP), CX
+	MOVQ         src+8(FP), DX
+	MOVQ         length+40(FP), SI
+	MOVQ         pitch+56(FP), DI
+	MOVQ         stretches+32(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ SI, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (DX)(R11*1), R12
+	MOVLQSX    (BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z1
+	VPSLLD     $0x18, Z1, Z1
+	VPXORD     Z0, Z1, Z1
+	VPSRAD     $0x18, Z1, Z1
+	MOVLQSX    4(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z2
+	VPSLLD     $0x18, Z2, Z2
+	VPXORD     Z0, Z2, Z2
+	VPSRAD     $0x18, Z2, Z2
+	MOVLQSX    8(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z3
+	VPSLLD     $0x18, Z3, Z3
+	VPXORD     Z0, Z3, Z3
+	VPSRAD     $0x18, Z3, Z3
+	MOVLQSX    12(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z4
+	VPSLLD     $0x18, Z4, Z4
+	VPXORD     Z0, Z4, Z4
+	VPSRAD     $0x18, Z4, Z4
+	MOVLQSX    16(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z5
+	VPSLLD     $0x18, Z5, Z5
+	VPXORD     Z0, Z5, Z5
+	VPSRAD     $0x18, Z5, Z5
+	MOVLQSX    20(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z6
+	VPSLLD     $0x18, Z6, Z6
+	VPXORD     Z0, Z6, Z6
+	VPSRAD     $0x18, Z6, Z6
+	MOVLQSX    24(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z7
+	VPSLLD     $0x18, Z7, Z7
+	VPXORD     Z0, Z7, Z7
+	VPSRAD     $0x18, Z7, Z7
+	MOVLQSX    28(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z8
+	VPSLLD     $0x18, Z8, Z8
+	VPXORD     Z0, Z8, Z8
+	VPSRAD     $0x18, Z8, Z8
+	MOVLQSX    32(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z9
+	VPSLLD     $0x18, Z9, Z9
+	VPXORD     Z0, Z9, Z9
+	VPSRAD     $0x18, Z9, Z9
+	MOVLQSX    36(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z10
+	VPSLLD     $0x18, Z10, Z10
+	VPXORD     Z0, Z10, Z10
+	VPSRAD     $0x18, Z10, Z10
+	MOVLQSX    40(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z11
+	VPSLLD     $0x18, Z11, Z11
+	VPXORD     Z0, Z11, Z11
+	VPSRAD     $0x18, Z11, Z11
+	MOVLQSX    44(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z12
+	VPSLLD     $0x18, Z12, Z12
+	VPXORD     Z0, Z12, Z12
+	VPSRAD     $0x18, Z12, Z12
+	MOVLQSX    48(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z13
+	VPSLLD     $0x18, Z13, Z13
+	VPXORD     Z0, Z13, Z13
+	VPSRAD     $0x18, Z13, Z13
+	MOVLQSX    52(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z14
+	VPSLLD     $0x18, Z14, Z14
+	VPXORD     Z0, Z14, Z14
+	VPSRAD     $0x18, Z14, Z14
+	MOVLQSX    56(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z15
+	VPSLLD     $0x18, Z15, Z15
+	VPXORD     Z0, Z15, Z15
+	VPSRAD     $0x18, Z15, Z15
+	MOVLQSX    60(BX), R13
+	VPMOVZXBD  (R12)(R13*1), Z16
+	VPSLLD     $0x18, Z16, Z16
+	VPXORD     Z0, Z16, Z16
+	VPSRAD     $0x18, Z16, Z16
+	VSHUFPS    $0x88, Z2, Z1, Z17
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VSHUFPS    $0x88, Z4, Z3, Z2
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VSHUFPS    $0x88, Z6, Z5, Z4
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VSHUFPS    $0x88, Z8, Z7, Z6
+	VSHUFPS    $0xdd, Z8, Z7, Z7
+	VSHUFPS    $0x88, Z10, Z9, Z8
+	VSHUFPS    $0xdd, Z10, Z9, Z9
+	VSHUFPS    $0x88, Z12, Z11, Z10
+	VSHUFPS    $0xdd, Z12, Z11, Z11
+	VSHUFPS    $0x88, Z14, Z13, Z12
+	VSHUFPS    $0xdd, Z14, Z13, Z13
+	VSHUFPS    $0x88, Z16, Z15, Z14
+	VSHUFPS    $0xdd, Z16, Z15, Z15
+	VSHUFPS    $0x88, Z2, Z17, Z16
+	VSHUFPS    $0xdd, Z2, Z17, Z2
+	VSHUFPS    $0x88, Z3, Z1, Z17
+	VSHUFPS    $0xdd, Z3, Z1, Z1
+	VSHUFPS    $0x88, Z6, Z4, Z3
+	VSHUFPS    $0xdd, Z6, Z4, Z4
+	VSHUFPS    $0x88, Z7, Z5, Z6
+	VSHUFPS    $0xdd, Z7, Z5, Z5
+	VSHUFPS    $0x88, Z10, Z8, Z7
+	VSHUFPS    $0xdd, Z10, Z8, Z8
+	VSHUFPS    $0x88, Z11, Z9, Z10
+	VSHUFPS    $0xdd, Z11, Z9, Z9
+	VSHUFPS    $0x88, Z14, Z12, Z11
+	VSHUFPS    $0xdd, Z14, Z12, Z12
+	VSHUFPS    $0x88, Z15, Z13, Z14
+	VSHUFPS    $0xdd, Z15, Z13, Z13
+	VSHUFI32X4 $0x88, Z3, Z16, Z15
+	VSHUFI32X4 $0xdd, Z3, Z16, Z3
+	VSHUFI32X4 $0x88, Z6, Z17, Z16
+	VSHUFI32X4 $0xdd, Z6, Z17, Z6
+	VSHUFI32X4 $0x88, Z4, Z2, Z17
+	VSHUFI32X4 $0xdd, Z4, Z2, Z2
+	VSHUFI32X4 $0x88, Z5, Z1, Z4
+	VSHUFI32X4 $0xdd, Z5, Z1, Z1
+	VSHUFI32X4 $0x88, Z11, Z7, Z5
+	VSHUFI32X4 $0xdd, Z11, Z7, Z7
+	VSHUFI32X4 $0x88, Z14, Z10, Z11
+	VSHUFI32X4 $0xdd, Z14, Z10, Z10
+	VSHUFI32X4 $0x88, Z12, Z8, Z14
+	VSHUFI32X4 $0xdd, Z12, Z8, Z8
+	VSHUFI32X4 $0x88, Z13, Z9, Z12
+	VSHUFI32X4 $0xdd, Z13, Z9, Z9
+	VSHUFI32X4 $0x88, Z5, Z15, Z13
+	VSHUFI32X4 $0xdd, Z5, Z15, Z5
+	VSHUFI32X4 $0x88, Z11, Z16, Z15
+	VSHUFI32X4 $0xdd, Z11, Z16, Z11
+	VSHUFI32X4 $0x88, Z14, Z17, Z16
+	VSHUFI32X4 $0xdd, Z14, Z17, Z14
+	VSHUFI32X4 $0x88, Z12, Z4, Z17
+	VSHUFI32X4 $0xdd, Z12, Z4, Z4
+	VSHUFI32X4 $0x88, Z7, Z3, Z12
+	VSHUFI32X4 $0xdd, Z7, Z3, Z3
+	VSHUFI32X4 $0x88, Z10, Z6, Z7
+	VSHUFI32X4 $0xdd, Z10, Z6, Z6
+	VSHUFI32X4 $0x88, Z8, Z2, Z10
+	VSHUFI32X4 $0xdd, Z8, Z2, Z2
+	VSHUFI32X4 $0x88, Z9, Z1, Z8
+	VSHUFI32X4 $0xdd, Z9, Z1, Z1
+	IMULQ      DI, R11
+	LEAQ       (R11)(AX*1), R11
+	VMOVDQU64  Z13, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z15, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z16, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z17, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z12, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z7, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z10, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z8, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z5, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z11, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z14, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z4, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z3, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z6, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z2, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z1, (R11)
+	LEAQ       (R11)(DI*1), R11
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       $+256, CX
+	ADDQ       $+16, R9
+	CMPQ       R9, SI
+	JLT        l2
+	MOVQ       SI, R9
+	IMULQ      DI, R9
+	LEAQ       (AX)(R9*1), AX
+	ADDQ       $+64, BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX512x1x2x0(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	MOVQ         dst+0(FP), AX
+	MOVQ         offsets+24(FP), BX
+	MOVQ         ahead+64(FP), CX
+	MOVQ         src+8(FP), DX
+	MOVQ         length+40(FP), SI
+	MOVQ         pitch+56(FP), DI
+	MOVQ         stretches+32(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ SI, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (DX)(R11*2), R12
+	MOVLQSX    (BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z1
+	VPSLLD     $0x10, Z1, Z1
+	VPXORD     Z0, Z1, Z1
+	VPSRAD     $0x10, Z1, Z1
+	MOVLQSX    4(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z2
+	VPSLLD     $0x10, Z2, Z2
+	VPXORD     Z0, Z2, Z2
+	VPSRAD     $0x10, Z2, Z2
+	MOVLQSX    8(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z3
+	VPSLLD     $0x10, Z3, Z3
+	VPXORD     Z0, Z3, Z3
+	VPSRAD     $0x10, Z3, Z3
+	MOVLQSX    12(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z4
+	VPSLLD     $0x10, Z4, Z4
+	VPXORD     Z0, Z4, Z4
+	VPSRAD     $0x10, Z4, Z4
+	MOVLQSX    16(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z5
+	VPSLLD     $0x10, Z5, Z5
+	VPXORD     Z0, Z5, Z5
+	VPSRAD     $0x10, Z5, Z5
+	MOVLQSX    20(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z6
+	VPSLLD     $0x10, Z6, Z6
+	VPXORD     Z0, Z6, Z6
+	VPSRAD     $0x10, Z6, Z6
+	MOVLQSX    24(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z7
+	VPSLLD     $0x10, Z7, Z7
+	VPXORD     Z0, Z7, Z7
+	VPSRAD     $0x10, Z7, Z7
+	MOVLQSX    28(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z8
+	VPSLLD     $0x10, Z8, Z8
+	VPXORD     Z0, Z8, Z8
+	VPSRAD     $0x10, Z8, Z8
+	MOVLQSX    32(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z9
+	VPSLLD     $0x10, Z9, Z9
+	VPXORD     Z0, Z9, Z9
+	VPSRAD     $0x10, Z9, Z9
+	MOVLQSX    36(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z10
+	VPSLLD     $0x10, Z10, Z10
+	VPXORD     Z0, Z10, Z10
+	VPSRAD     $0x10, Z10, Z10
+	MOVLQSX    40(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z11
+	VPSLLD     $0x10, Z11, Z11
+	VPXORD     Z0, Z11, Z11
+	VPSRAD     $0x10, Z11, Z11
+	MOVLQSX    44(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z12
+	VPSLLD     $0x10, Z12, Z12
+	VPXORD     Z0, Z12, Z12
+	VPSRAD     $0x10, Z12, Z12
+	MOVLQSX    48(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z13
+	VPSLLD     $0x10, Z13, Z13
+	VPXORD     Z0, Z13, Z13
+	VPSRAD     $0x10, Z13, Z13
+	MOVLQSX    52(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPXORD     Z0, Z14, Z14
+	VPSRAD     $0x10, Z14, Z14
+	MOVLQSX    56(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z15
+	VPSLLD     $0x10, Z15, Z15
+	VPXORD     Z0, Z15, Z15
+	VPSRAD     $0x10, Z15, Z15
+	MOVLQSX    60(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z16
+	VPSLLD     $0x10, Z16, Z16
+	VPXORD     Z0, Z16, Z16
+	VPSRAD     $0x10, Z16, Z16
+	VSHUFPS    $0x88, Z2, Z1, Z17
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VSHUFPS    $0x88, Z4, Z3, Z2
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VSHUFPS    $0x88, Z6, Z5, Z4
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VSHUFPS    $0x88, Z8, Z7, Z6
+	VSHUFPS    $0xdd, Z8, Z7, Z7
+	VSHUFPS    $0x88, Z10, Z9, Z8
+	VSHUFPS    $0xdd, Z10, Z9, Z9
+	VSHUFPS    $0x88, Z12, Z11, Z10
+	VSHUFPS    $0xdd, Z12, Z11, Z11
+	VSHUFPS    $0x88, Z14, Z13, Z12
+	VSHUFPS    $0xdd, Z14, Z13, Z13
+	VSHUFPS    $0x88, Z16, Z15, Z14
+	VSHUFPS    $0xdd, Z16, Z15, Z15
+	VSHUFPS    $0x88, Z2, Z17, Z16
+	VSHUFPS    $0xdd, Z2, Z17, Z2
+	VSHUFPS    $0x88, Z3, Z1, Z17
+	VSHUFPS    $0xdd, Z3, Z1, Z1
+	VSHUFPS    $0x88, Z6, Z4, Z3
+	VSHUFPS    $0xdd, Z6, Z4, Z4
+	VSHUFPS    $0x88, Z7, Z5, Z6
+	VSHUFPS    $0xdd, Z7, Z5, Z5
+	VSHUFPS    $0x88, Z10, Z8, Z7
+	VSHUFPS    $0xdd, Z10, Z8, Z8
+	VSHUFPS    $0x88, Z11, Z9, Z10
+	VSHUFPS    $0xdd, Z11, Z9, Z9
+	VSHUFPS    $0x88, Z14, Z12, Z11
+	VSHUFPS    $0xdd, Z14, Z12, Z12
+	VSHUFPS    $0x88, Z15, Z13, Z14
+	VSHUFPS    $0xdd, Z15, Z13, Z13
+	VSHUFI32X4 $0x88, Z3, Z16, Z15
+	VSHUFI32X4 $0xdd, Z3, Z16, Z3
+	VSHUFI32X4 $0x88, Z6, Z17, Z16
+	VSHUFI32X4 $0xdd, Z6, Z17, Z6
+	VSHUFI32X4 $0x88, Z4, Z2, Z17
+	VSHUFI32X4 $0xdd, Z4, Z2, Z2
+	VSHUFI32X4 $0x88, Z5, Z1, Z4
+	VSHUFI32X4 $0xdd, Z5, Z1, Z1
+	VSHUFI32X4 $0x88, Z11, Z7, Z5
+	VSHUFI32X4 $0xdd, Z11, Z7, Z7
+	VSHUFI32X4 $0x88, Z14, Z10, Z11
+	VSHUFI32X4 $0xdd, Z14, Z10, Z10
+	VSHUFI32X4 $0x88, Z12, Z8, Z14
+	VSHUFI32X4 $0xdd, Z12, Z8, Z8
+	VSHUFI32X4 $0x88, Z13, Z9, Z12
+	VSHUFI32X4 $0xdd, Z13, Z9, Z9
+	VSHUFI32X4 $0x88, Z5, Z15, Z13
+	VSHUFI32X4 $0xdd, Z5, Z15, Z5
+	VSHUFI32X4 $0x88, Z11, Z16, Z15
+	VSHUFI32X4 $0xdd, Z11, Z16, Z11
+	VSHUFI32X4 $0x88, Z14, Z17, Z16
+	VSHUFI32X4 $0xdd, Z14, Z17, Z14
+	VSHUFI32X4 $0x88, Z12, Z4, Z17
+	VSHUFI32X4 $0xdd, Z12, Z4, Z4
+	VSHUFI32X4 $0x88, Z7, Z3, Z12
+	VSHUFI32X4 $0xdd, Z7, Z3, Z3
+	VSHUFI32X4 $0x88, Z10, Z6, Z7
+	VSHUFI32X4 $0xdd, Z10, Z6, Z6
+	VSHUFI32X4 $0x88, Z8, Z2, Z10
+	VSHUFI32X4 $0xdd, Z8, Z2, Z2
+	VSHUFI32X4 $0x88, Z9, Z1, Z8
+	VSHUFI32X4 $0xdd, Z9, Z1, Z1
+	IMULQ      DI, R11
+	LEAQ       (R11)(AX*1), R11
+	VMOVDQU64  Z13, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z15, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z16, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z17, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z12, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z7, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z10, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z8, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z5, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z11, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z14, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z4, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z3, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z6, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z2, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z1, (R11)
+	LEAQ       (R11)(DI*1), R11
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	PREFETCHT0 256(CX)
+	PREFETCHT0 320(CX)
+	PREFETCHT0 384(CX)
+	PREFETCHT0 448(CX)
+	ADDQ       $+512, CX
+	ADDQ       $+16, R9
+	CMPQ       R9, SI
+	JLT        l2
+	MOVQ       SI, R9
+	IMULQ      DI, R9
+	LEAQ       (AX)(R9*1), AX
+	ADDQ       $+64, BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX512x1x2x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VMOVDQU64    table0<>+0(SB), Z0
+	VPBROADCASTD (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVDQU64    table16<>+0(SB), Z1
+	VPBLENDMD    Z1, Z0, K1, Z0
+	VMOVDQU64    table8<>+0(SB), Z1
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPSUBD       Z0, Z2, Z2
+	VPBROADCASTD 16(AX), Z3
+	VPBROADCASTD 24(AX), Z4
+	MOVQ         dst+0(FP), AX
+	MOVQ         offsets+24(FP), BX
+	MOVQ         ahead+64(FP), CX
+	MOVQ         src+8(FP), DX
+	MOVQ         length+40(FP), SI
+	MOVQ         pitch+56(FP), DI
+	MOVQ         stretches+32(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ SI, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (DX)(R11*2), R12
+	MOVLQSX    (BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z5
+	VPSLLD     $0x10, Z5, Z5
+	VPMOVD2M   Z5, K1
+	VPSUBD     Z5, Z1, K1, Z5
+	VPXORD     Z0, Z5, Z5
+	VPADDD     Z2, Z5, Z5
+	VPSRAD     $0x10, Z5, Z5
+	VPMAXSD    Z3, Z5, Z5
+	VPMINSD    Z4, Z5, Z5
+	MOVLQSX    4(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z6
+	VPSLLD     $0x10, Z6, Z6
+	VPMOVD2M   Z6, K1
+	VPSUBD     Z6, Z1, K1, Z6
+	VPXORD     Z0, Z6, Z6
+	VPADDD     Z2, Z6, Z6
+	VPSRAD     $0x10, Z6, Z6
+	VPMAXSD    Z3, Z6, Z6
+	VPMINSD    Z4, Z6, Z6
+	MOVLQSX    8(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z7
+	VPSLLD     $0x10, Z7, Z7
+	VPMOVD2M   Z7, K1
+	VPSUBD     Z7, Z1, K1, Z7
+	VPXORD     Z0, Z7, Z7
+	VPADDD     Z2, Z7, Z7
+	VPSRAD     $0x10, Z7, Z7
+	VPMAXSD    Z3, Z7, Z7
+	VPMINSD    Z4, Z7, Z7
+	MOVLQSX    12(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z8
+	VPSLLD     $0x10, Z8, Z8
+	VPMOVD2M   Z8, K1
+	VPSUBD     Z8, Z1, K1, Z8
+	VPXORD     Z0, Z8, Z8
+	VPADDD     Z2, Z8, Z8
+	VPSRAD     $0x10, Z8, Z8
+	VPMAXSD    Z3, Z8, Z8
+	VPMINSD    Z4, Z8, Z8
+	MOVLQSX    16(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z9
+	VPSLLD     $0x10, Z9, Z9
+	VPMOVD2M   Z9, K1
+	VPSUBD     Z9, Z1, K1, Z9
+	VPXORD     Z0, Z9, Z9
+	VPADDD     Z2, Z9, Z9
+	VPSRAD     $0x10, Z9, Z9
+	VPMAXSD    Z3, Z9, Z9
+	VPMINSD    Z4, Z9, Z9
+	MOVLQSX    20(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z10
+	VPSLLD     $0x10, Z10, Z10
+	VPMOVD2M   Z10, K1
+	VPSUBD     Z10, Z1, K1, Z10
+	VPXORD     Z0, Z10, Z10
+	VPADDD     Z2, Z10, Z10
+	VPSRAD     $0x10, Z10, Z10
+	VPMAXSD    Z3, Z10, Z10
+	VPMINSD    Z4, Z10, Z10
+	MOVLQSX    24(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z11
+	VPSLLD     $0x10, Z11, Z11
+	VPMOVD2M   Z11, K1
+	VPSUBD     Z11, Z1, K1, Z11
+	VPXORD     Z0, Z11, Z11
+	VPADDD     Z2, Z11, Z11
+	VPSRAD     $0x10, Z11, Z11
+	VPMAXSD    Z3, Z11, Z11
+	VPMINSD    Z4, Z11, Z11
+	MOVLQSX    28(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z12
+	VPSLLD     $0x10, Z12, Z12
+	VPMOVD2M   Z12, K1
+	VPSUBD     Z12, Z1, K1, Z12
+	VPXORD     Z0, Z12, Z12
+	VPADDD     Z2, Z12, Z12
+	VPSRAD     $0x10, Z12, Z12
+	VPMAXSD    Z3, Z12, Z12
+	VPMINSD    Z4, Z12, Z12
+	MOVLQSX    32(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z13
+	VPSLLD     $0x10, Z13, Z13
+	VPMOVD2M   Z13, K1
+	VPSUBD     Z13, Z1, K1, Z13
+	VPXORD     Z0, Z13, Z13
+	VPADDD     Z2, Z13, Z13
+	VPSRAD     $0x10, Z13, Z13
+	VPMAXSD    Z3, Z13, Z13
+	VPMINSD    Z4, Z13, Z13
+	MOVLQSX    36(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z1, K1, Z14
+	VPXORD     Z0, Z14, Z14
+	VPADDD     Z2, Z14, Z14
+	VPSRAD     $0x10, Z14, Z14
+	VPMAXSD    Z3, Z14, Z14
+	VPMINSD    Z4, Z14, Z14
+	MOVLQSX    40(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z15
+	VPSLLD     $0x10, Z15, Z15
+	VPMOVD2M   Z15, K1
+	VPSUBD     Z15, Z1, K1, Z15
+	VPXORD     Z0, Z15, Z15
+	VPADDD     Z2, Z15, Z15
+	VPSRAD     $0x10, Z15, Z15
+	VPMAXSD    Z3, Z15, Z15
+	VPMINSD    Z4, Z15, Z15
+	MOVLQSX    44(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z16
+	VPSLLD     $0x10, Z16, Z16
+	VPMOVD2M   Z16, K1
+	VPSUBD     Z16, Z1, K1, Z16
+	VPXORD     Z0, Z16, Z16
+	VPADDD     Z2, Z16, Z16
+	VPSRAD     $0x10, Z16, Z16
+	VPMAXSD    Z3, Z16, Z16
+	VPMINSD    Z4, Z16, Z16
+	MOVLQSX    48(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z17
+	VPSLLD     $0x10, Z17, Z17
+	VPMOVD2M   Z17, K1
+	VPSUBD     Z17, Z1, K1, Z17
+	VPXORD     Z0, Z17, Z17
+	VPADDD     Z2, Z17, Z17
+	VPSRAD     $0x10, Z17, Z17
+	VPMAXSD    Z3, Z17, Z17
+	VPMINSD    Z4, Z17, Z17
+	MOVLQSX    52(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z18
+	VPSLLD     $0x10, Z18, Z18
+	VPMOVD2M   Z18, K1
+	VPSUBD     Z18, Z1, K1, Z18
+	VPXORD     Z0, Z18, Z18
+	VPADDD     Z2, Z18, Z18
+	VPSRAD     $0x10, Z18, Z18
+	VPMAXSD    Z3, Z18, Z18
+	VPMINSD    Z4, Z18, Z18
+	MOVLQSX    56(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z19
+	VPSLLD     $0x10, Z19, Z19
+	VPMOVD2M   Z19, K1
+	VPSUBD     Z19, Z1, K1, Z19
+	VPXORD     Z0, Z19, Z19
+	VPADDD     Z2, Z19, Z19
+	VPSRAD     $0x10, Z19, Z19
+	VPMAXSD    Z3, Z19, Z19
+	VPMINSD    Z4, Z19, Z19
+	MOVLQSX    60(BX), R13
+	VPMOVZXWD  (R12)(R13*1), Z20
+	VPSLLD     $0x10, Z20, Z20
+	VPMOVD2M   Z20, K1
+	VPSUBD     Z20, Z1, K1, Z20
+	VPXORD     Z0, Z20, Z20
+	VPADDD     Z2, Z20, Z20
+	VPSRAD     $0x10, Z20, Z20
+	VPMAXSD    Z3, Z20, Z20
+	VPMINSD    Z4, Z20, Z20
+	VSHUFPS    $0x88, Z6, Z5, Z21
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VSHUFPS    $0x88, Z8, Z7, Z6
+	VSHUFPS    $0xdd, Z8, Z7, Z7
+	VSHUFPS    $0x88, Z10, Z9, Z8
+	VSHUFPS    $0xdd, Z10, Z9, Z9
+	VSHUFPS    $0x88, Z12, Z11, Z10
+	VSHUFPS    $0xdd, Z12, Z11, Z11
+	VSHUFPS    $0x88, Z14, Z13, Z12
+	VSHUFPS    $0xdd, Z14, Z13, Z13
+	VSHUFPS    $0x88, Z16, Z15, Z14
+	VSHUFPS    $0xdd, Z16, Z15, Z15
+	VSHUFPS    $0x88, Z18, Z17, Z16
+	VSHUFPS    $0xdd, Z18, Z17, Z17
+	VSHUFPS    $0x88, Z20, Z19, Z18
+	VSHUFPS    $0xdd, Z20, Z19, Z19
+	VSHUFPS    $0x88, Z6, Z21, Z20
+	VSHUFPS    $0xdd, Z6, Z21, Z6
+	VSHUFPS    $0x88, Z7, Z5, Z21
+	VSHUFPS    $0xdd, Z7, Z5, Z5
+	VSHUFPS    $0x88, Z10, Z8, Z7
+	VSHUFPS    $0xdd, Z10, Z8, Z8
+	VSHUFPS    $0x88, Z11, Z9, Z10
+	VSHUFPS    $0xdd, Z11, Z9, Z9
+	VSHUFPS    $0x88, Z14, Z12, Z11
+	VSHUFPS    $0xdd, Z14, Z12, Z12
+	VSHUFPS    $0x88, Z15, Z13, Z14
+	VSHUFPS    $0xdd, Z15, Z13, Z13
+	VSHUFPS    $0x88, Z18, Z16, Z15
+	VSHUFPS    $0xdd, Z18, Z16, Z16
+	VSHUFPS    $0x88, Z19, Z17, Z18
+	VSHUFPS    $0xdd, Z19, Z17, Z17
+	VSHUFI32X4 $0x88, Z7, Z20, Z19
+	VSHUFI32X4 $0xdd, Z7, Z20, Z7
+	VSHUFI32X4 $0x88, Z10, Z21, Z20
+	VSHUFI32X4 $0xdd, Z10, Z21, Z10
+	VSHUFI32X4 $0x88, Z8, Z6, Z21
+	VSHUFI32X4 $0xdd, Z8, Z6, Z6
+	VSHUFI32X4 $0x88, Z9, Z5, Z8
+	VSHUFI32X4 $0xdd, Z9, Z5, Z5
+	VSHUFI32X4 $0x88, Z15, Z11, Z9
+	VSHUFI32X4 $0xdd, Z15, Z11, Z11
+	VSHUFI32X4 $0x88, Z18, Z14, Z15
+	VSHUFI32X4 $0xdd, Z18, Z14, Z14
+	VSHUFI32X4 $0x88, Z16, Z12, Z18
+	VSHUFI32X4 $0xdd, Z16, Z12, Z12
+	VSHUFI32X4 $0x88, Z17, Z13, Z16
+	VSHUFI32X4 $0xdd, Z17, Z13, Z13
+	VSHUFI32X4 $0x88, Z9, Z19, Z17
+	VSHUFI32X4 $0xdd, Z9, Z19, Z9
+	VSHUFI32X4 $0x88, Z15, Z20, Z19
+	VSHUFI32X4 $0xdd, Z15, Z20, Z15
+	VSHUFI32X4 $0x88, Z18, Z21, Z20
+	VSHUFI32X4 $0xdd, Z18, Z21, Z18
+	VSHUFI32X4 $0x88, Z16, Z8, Z21
+	VSHUFI32X4 $0xdd, Z16, Z8, Z8
+	VSHUFI32X4 $0x88, Z11, Z7, Z16
+	VSHUFI32X4 $0xdd, Z11, Z7, Z7
+	VSHUFI32X4 $0x88, Z14, Z10, Z11
+	VSHUFI32X4 $0xdd, Z14, Z10, Z10
+	VSHUFI32X4 $0x88, Z12, Z6, Z14
+	VSHUFI32X4 $0xdd, Z12, Z6, Z6
+	VSHUFI32X4 $0x88, Z13, Z5, Z12
+	VSHUFI32X4 $0xdd, Z13, Z5, Z5
+	IMULQ      DI, R11
+	LEAQ       (R11)(AX*1), R11
+	VMOVDQU64  Z17, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z19, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z20, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z21, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z16, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z11, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z14, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z12, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z9, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z15, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z18, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z8, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z7, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z10, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z6, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z5, (R11)
+	LEAQ       (R11)(DI*1), R11
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	PREFETCHT0 256(CX)
+	PREFETCHT0 320(CX)
+	PREFETCHT0 384(CX)
+	PREFETCHT0 448(CX)
+	ADDQ       $+512, CX
+	ADDQ       $+16, R9
+	CMPQ       R9, SI
+	JLT        l2
+	MOVQ       SI, R9
+	IMULQ      DI, R9
+	LEAQ       (AX)(R9*1), AX
+	ADDQ       $+64, BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX512x1x4x0(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         dst+0(FP), AX
+	MOVQ         offsets+24(FP), BX
+	MOVQ         ahead+64(FP), CX
+	MOVQ         src+8(FP), DX
+	MOVQ         length+40(FP), SI
+	MOVQ         pitch+56(FP), DI
+	MOVQ         stretches+32(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ SI, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (DX)(R11*4), R12
+	MOVLQSX    (BX), R13
+	VMOVDQU64  (R12)(R13*1), Z1
+	VPXORD     Z0, Z1, Z1
+	MOVLQSX    4(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z2
+	VPXORD     Z0, Z2, Z2
+	MOVLQSX    8(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z3
+	VPXORD     Z0, Z3, Z3
+	MOVLQSX    12(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z4
+	VPXORD     Z0, Z4, Z4
+	MOVLQSX    16(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z5
+	VPXORD     Z0, Z5, Z5
+	MOVLQSX    20(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z6
+	VPXORD     Z0, Z6, Z6
+	MOVLQSX    24(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z7
+	VPXORD     Z0, Z7, Z7
+	MOVLQSX    28(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z8
+	VPXORD     Z0, Z8, Z8
+	MOVLQSX    32(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z9
+	VPXORD     Z0, Z9, Z9
+	MOVLQSX    36(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z10
+	VPXORD     Z0, Z10, Z10
+	MOVLQSX    40(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z11
+	VPXORD     Z0, Z11, Z11
+	MOVLQSX    44(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z12
+	VPXORD     Z0, Z12, Z12
+	MOVLQSX    48(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z13
+	VPXORD     Z0, Z13, Z13
+	MOVLQSX    52(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z14
+	VPXORD     Z0, Z14, Z14
+	MOVLQSX    56(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z15
+	VPXORD     Z0, Z15, Z15
+	MOVLQSX    60(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z16
+	VPXORD     Z0, Z16, Z16
+	VSHUFPS    $0x88, Z2, Z1, Z17
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VSHUFPS    $0x88, Z4, Z3, Z2
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VSHUFPS    $0x88, Z6, Z5, Z4
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VSHUFPS    $0x88, Z8, Z7, Z6
+	VSHUFPS    $0xdd, Z8, Z7, Z7
+	VSHUFPS    $0x88, Z10, Z9, Z8
+	VSHUFPS    $0xdd, Z10, Z9, Z9
+	VSHUFPS    $0x88, Z12, Z11, Z10
+	VSHUFPS    $0xdd, Z12, Z11, Z11
+	VSHUFPS    $0x88, Z14, Z13, Z12
+	VSHUFPS    $0xdd, Z14, Z13, Z13
+	VSHUFPS    $0x88, Z16, Z15, Z14
+	VSHUFPS    $0xdd, Z16, Z15, Z15
+	VSHUFPS    $0x88, Z2, Z17, Z16
+	VSHUFPS    $0xdd, Z2, Z17, Z2
+	VSHUFPS    $0x88, Z3, Z1, Z17
+	VSHUFPS    $0xdd, Z3, Z1, Z1
+	VSHUFPS    $0x88, Z6, Z4, Z3
+	VSHUFPS    $0xdd, Z6, Z4, Z4
+	VSHUFPS    $0x88, Z7, Z5, Z6
+	VSHUFPS    $0xdd, Z7, Z5, Z5
+	VSHUFPS    $0x88, Z10, Z8, Z7
+	VSHUFPS    $0xdd, Z10, Z8, Z8
+	VSHUFPS    $0x88, Z11, Z9, Z10
+	VSHUFPS    $0xdd, Z11, Z9, Z9
+	VSHUFPS    $0x88, Z14, Z12, Z11
+	VSHUFPS    $0xdd, Z14, Z12, Z12
+	VSHUFPS    $0x88, Z15, Z13, Z14
+	VSHUFPS    $0xdd, Z15, Z13, Z13
+	VSHUFI32X4 $0x88, Z3, Z16, Z15
+	VSHUFI32X4 $0xdd, Z3, Z16, Z3
+	VSHUFI32X4 $0x88, Z6, Z17, Z16
+	VSHUFI32X4 $0xdd, Z6, Z17, Z6
+	VSHUFI32X4 $0x88, Z4, Z2, Z17
+	VSHUFI32X4 $0xdd, Z4, Z2, Z2
+	VSHUFI32X4 $0x88, Z5, Z1, Z4
+	VSHUFI32X4 $0xdd, Z5, Z1, Z1
+	VSHUFI32X4 $0x88, Z11, Z7, Z5
+	VSHUFI32X4 $0xdd, Z11, Z7, Z7
+	VSHUFI32X4 $0x88, Z14, Z10, Z11
+	VSHUFI32X4 $0xdd, Z14, Z10, Z10
+	VSHUFI32X4 $0x88, Z12, Z8, Z14
+	VSHUFI32X4 $0xdd, Z12, Z8, Z8
+	VSHUFI32X4 $0x88, Z13, Z9, Z12
+	VSHUFI32X4 $0xdd, Z13, Z9, Z9
+	VSHUFI32X4 $0x88, Z5, Z15, Z13
+	VSHUFI32X4 $0xdd, Z5, Z15, Z5
+	VSHUFI32X4 $0x88, Z11, Z16, Z15
+	VSHUFI32X4 $0xdd, Z11, Z16, Z11
+	VSHUFI32X4 $0x88, Z14, Z17, Z16
+	VSHUFI32X4 $0xdd, Z14, Z17, Z14
+	VSHUFI32X4 $0x88, Z12, Z4, Z17
+	VSHUFI32X4 $0xdd, Z12, Z4, Z4
+	VSHUFI32X4 $0x88, Z7, Z3, Z12
+	VSHUFI32X4 $0xdd, Z7, Z3, Z3
+	VSHUFI32X4 $0x88, Z10, Z6, Z7
+	VSHUFI32X4 $0xdd, Z10, Z6, Z6
+	VSHUFI32X4 $0x88, Z8, Z2, Z10
+	VSHUFI32X4 $0xdd, Z8, Z2, Z2
+	VSHUFI32X4 $0x88, Z9, Z1, Z8
+	VSHUFI32X4 $0xdd, Z9, Z1, Z1
+	IMULQ      DI, R11
+	LEAQ       (R11)(AX*1), R11
+	VMOVDQU64  Z13, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z15, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z16, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z17, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z12, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z7, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z10, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z8, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z5, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z11, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z14, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z4, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z3, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z6, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z2, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z1, (R11)
+	LEAQ       (R11)(DI*1), R11
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	PREFETCHT0 256(CX)
+	PREFETCHT0 320(CX)
+	PREFETCHT0 384(CX)
+	PREFETCHT0 448(CX)
+	PREFETCHT0 512(CX)
+	PREFETCHT0 576(CX)
+	PREFETCHT0 640(CX)
+	PREFETCHT0 704(CX)
+	PREFETCHT0 768(CX)
+	PREFETCHT0 832(CX)
+	PREFETCHT0 896(CX)
+	PREFETCHT0 960(CX)
+	ADDQ       $+1024, CX
+	ADDQ       $+16, R9
+	CMPQ       R9, SI
+	JLT        l2
+	MOVQ       SI, R9
+	IMULQ      DI, R9
+	LEAQ       (AX)(R9*1), AX
+	ADDQ       $+64, BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX512x1x4x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VMOVDQU64    table0<>+0(SB), Z0
+	VPBROADCASTD (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVDQU64    table16<>+0(SB), Z1
+	VPBLENDMD    Z1, Z0, K1, Z0
+	VMOVDQU64    table8<>+0(SB), Z1
+	VPBROADCASTD 8(AX), Z2
+	VPSUBD       Z0, Z2, Z2
+	VPBROADCASTD 16(AX), Z3
+	VPBROADCASTD 24(AX), Z4
+	MOVQ         dst+0(FP), AX
+	MOVQ         offsets+24(FP), BX
+	MOVQ         ahead+64(FP), CX
+	MOVQ         src+8(FP), DX
+	MOVQ         length+40(FP), SI
+	MOVQ         pitch+56(FP), DI
+	MOVQ         stretches+32(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ SI, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (DX)(R11*4), R12
+	MOVLQSX    (BX), R13
+	VMOVDQU64  (R12)(R13*1), Z5
+	VPMOVD2M   Z5, K1
+	VPSUBD     Z5, Z1, K1, Z5
+	VPXORD     Z0, Z5, Z5
+	VPADDD     Z2, Z5, Z5
+	VPMAXSD    Z3, Z5, Z5
+	VPMINSD    Z4, Z5, Z5
+	MOVLQSX    4(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z6
+	VPMOVD2M   Z6, K1
+	VPSUBD     Z6, Z1, K1, Z6
+	VPXORD     Z0, Z6, Z6
+	VPADDD     Z2, Z6, Z6
+	VPMAXSD    Z3, Z6, Z6
+	VPMINSD    Z4, Z6, Z6
+	MOVLQSX    8(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z7
+	VPMOVD2M   Z7, K1
+	VPSUBD     Z7, Z1, K1, Z7
+	VPXORD     Z0, Z7, Z7
+	VPADDD     Z2, Z7, Z7
+	VPMAXSD    Z3, Z7, Z7
+	VPMINSD    Z4, Z7, Z7
+	MOVLQSX    12(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z8
+	VPMOVD2M   Z8, K1
+	VPSUBD     Z8, Z1, K1, Z8
+	VPXORD     Z0, Z8, Z8
+	VPADDD     Z2, Z8, Z8
+	VPMAXSD    Z3, Z8, Z8
+	VPMINSD    Z4, Z8, Z8
+	MOVLQSX    16(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z9
+	VPMOVD2M   Z9, K1
+	VPSUBD     Z9, Z1, K1, Z9
+	VPXORD     Z0, Z9, Z9
+	VPADDD     Z2, Z9, Z9
+	VPMAXSD    Z3, Z9, Z9
+	VPMINSD    Z4, Z9, Z9
+	MOVLQSX    20(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z10
+	VPMOVD2M   Z10, K1
+	VPSUBD     Z10, Z1, K1, Z10
+	VPXORD     Z0, Z10, Z10
+	VPADDD     Z2, Z10, Z10
+	VPMAXSD    Z3, Z10, Z10
+	VPMINSD    Z4, Z10, Z10
+	MOVLQSX    24(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z11
+	VPMOVD2M   Z11, K1
+	VPSUBD     Z11, Z1, K1, Z11
+	VPXORD     Z0, Z11, Z11
+	VPADDD     Z2, Z11, Z11
+	VPMAXSD    Z3, Z11, Z11
+	VPMINSD    Z4, Z11, Z11
+	MOVLQSX    28(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z12
+	VPMOVD2M   Z12, K1
+	VPSUBD     Z12, Z1, K1, Z12
+	VPXORD     Z0, Z12, Z12
+	VPADDD     Z2, Z12, Z12
+	VPMAXSD    Z3, Z12, Z12
+	VPMINSD    Z4, Z12, Z12
+	MOVLQSX    32(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z13
+	VPMOVD2M   Z13, K1
+	VPSUBD     Z13, Z1, K1, Z13
+	VPXORD     Z0, Z13, Z13
+	VPADDD     Z2, Z13, Z13
+	VPMAXSD    Z3, Z13, Z13
+	VPMINSD    Z4, Z13, Z13
+	MOVLQSX    36(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z1, K1, Z14
+	VPXORD     Z0, Z14, Z14
+	VPADDD     Z2, Z14, Z14
+	VPMAXSD    Z3, Z14, Z14
+	VPMINSD    Z4, Z14, Z14
+	MOVLQSX    40(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z15
+	VPMOVD2M   Z15, K1
+	VPSUBD     Z15, Z1, K1, Z15
+	VPXORD     Z0, Z15, Z15
+	VPADDD     Z2, Z15, Z15
+	VPMAXSD    Z3, Z15, Z15
+	VPMINSD    Z4, Z15, Z15
+	MOVLQSX    44(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z16
+	VPMOVD2M   Z16, K1
+	VPSUBD     Z16, Z1, K1, Z16
+	VPXORD     Z0, Z16, Z16
+	VPADDD     Z2, Z16, Z16
+	VPMAXSD    Z3, Z16, Z16
+	VPMINSD    Z4, Z16, Z16
+	MOVLQSX    48(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z17
+	VPMOVD2M   Z17, K1
+	VPSUBD     Z17, Z1, K1, Z17
+	VPXORD     Z0, Z17, Z17
+	VPADDD     Z2, Z17, Z17
+	VPMAXSD    Z3, Z17, Z17
+	VPMINSD    Z4, Z17, Z17
+	MOVLQSX    52(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z18
+	VPMOVD2M   Z18, K1
+	VPSUBD     Z18, Z1, K1, Z18
+	VPXORD     Z0, Z18, Z18
+	VPADDD     Z2, Z18, Z18
+	VPMAXSD    Z3, Z18, Z18
+	VPMINSD    Z4, Z18, Z18
+	MOVLQSX    56(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z19
+	VPMOVD2M   Z19, K1
+	VPSUBD     Z19, Z1, K1, Z19
+	VPXORD     Z0, Z19, Z19
+	VPADDD     Z2, Z19, Z19
+	VPMAXSD    Z3, Z19, Z19
+	VPMINSD    Z4, Z19, Z19
+	MOVLQSX    60(BX), R13
+	VMOVDQU64  (R12)(R13*1), Z20
+	VPMOVD2M   Z20, K1
+	VPSUBD     Z20, Z1, K1, Z20
+	VPXORD     Z0, Z20, Z20
+	VPADDD     Z2, Z20, Z20
+	VPMAXSD    Z3, Z20, Z20
+	VPMINSD    Z4, Z20, Z20
+	VSHUFPS    $0x88, Z6, Z5, Z21
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VSHUFPS    $0x88, Z8, Z7, Z6
+	VSHUFPS    $0xdd, Z8, Z7, Z7
+	VSHUFPS    $0x88, Z10, Z9, Z8
+	VSHUFPS    $0xdd, Z10, Z9, Z9
+	VSHUFPS    $0x88, Z12, Z11, Z10
+	VSHUFPS    $0xdd, Z12, Z11, Z11
+	VSHUFPS    $0x88, Z14, Z13, Z12
+	VSHUFPS    $0xdd, Z14, Z13, Z13
+	VSHUFPS    $0x88, Z16, Z15, Z14
+	VSHUFPS    $0xdd, Z16, Z15, Z15
+	VSHUFPS    $0x88, Z18, Z17, Z16
+	VSHUFPS    $0xdd, Z18, Z17, Z17
+	VSHUFPS    $0x88, Z20, Z19, Z18
+	VSHUFPS    $0xdd, Z20, Z19, Z19
+	VSHUFPS    $0x88, Z6, Z21, Z20
+	VSHUFPS    $0xdd, Z6, Z21, Z6
+	VSHUFPS    $0x88, Z7, Z5, Z21
+	VSHUFPS    $0xdd, Z7, Z5, Z5
+	VSHUFPS    $0x88, Z10, Z8, Z7
+	VSHUFPS    $0xdd, Z10, Z8, Z8
+	VSHUFPS    $0x88, Z11, Z9, Z10
+	VSHUFPS    $0xdd, Z11, Z9, Z9
+	VSHUFPS    $0x88, Z14, Z12, Z11
+	VSHUFPS    $0xdd, Z14, Z12, Z12
+	VSHUFPS    $0x88, Z15, Z13, Z14
+	VSHUFPS    $0xdd, Z15, Z13, Z13
+	VSHUFPS    $0x88, Z18, Z16, Z15
+	VSHUFPS    $0xdd, Z18, Z16, Z16
+	VSHUFPS    $0x88, Z19, Z17, Z18
+	VSHUFPS    $0xdd, Z19, Z17, Z17
+	VSHUFI32X4 $0x88, Z7, Z20, Z19
+	VSHUFI32X4 $0xdd, Z7, Z20, Z7
+	VSHUFI32X4 $0x88, Z10, Z21, Z20
+	VSHUFI32X4 $0xdd, Z10, Z21, Z10
+	VSHUFI32X4 $0x88, Z8, Z6, Z21
+	VSHUFI32X4 $0xdd, Z8, Z6, Z6
+	VSHUFI32X4 $0x88, Z9, Z5, Z8
+	VSHUFI32X4 $0xdd, Z9, Z5, Z5
+	VSHUFI32X4 $0x88, Z15, Z11, Z9
+	VSHUFI32X4 $0xdd, Z15, Z11, Z11
+	VSHUFI32X4 $0x88, Z18, Z14, Z15
+	VSHUFI32X4 $0xdd, Z18, Z14, Z14
+	VSHUFI32X4 $0x88, Z16, Z12, Z18
+	VSHUFI32X4 $0xdd, Z16, Z12, Z12
+	VSHUFI32X4 $0x88, Z17, Z13, Z16
+	VSHUFI32X4 $0xdd, Z17, Z13, Z13
+	VSHUFI32X4 $0x88, Z9, Z19, Z17
+	VSHUFI32X4 $0xdd, Z9, Z19, Z9
+	VSHUFI32X4 $0x88, Z15, Z20, Z19
+	VSHUFI32X4 $0xdd, Z15, Z20, Z15
+	VSHUFI32X4 $0x88, Z18, Z21, Z20
+	VSHUFI32X4 $0xdd, Z18, Z21, Z18
+	VSHUFI32X4 $0x88, Z16, Z8, Z21
+	VSHUFI32X4 $0xdd, Z16, Z8, Z8
+	VSHUFI32X4 $0x88, Z11, Z7, Z16
+	VSHUFI32X4 $0xdd, Z11, Z7, Z7
+	VSHUFI32X4 $0x88, Z14, Z10, Z11
+	VSHUFI32X4 $0xdd, Z14, Z10, Z10
+	VSHUFI32X4 $0x88, Z12, Z6, Z14
+	VSHUFI32X4 $0xdd, Z12, Z6, Z6
+	VSHUFI32X4 $0x88, Z13, Z5, Z12
+	VSHUFI32X4 $0xdd, Z13, Z5, Z5
+	IMULQ      DI, R11
+	LEAQ       (R11)(AX*1), R11
+	VMOVDQU64  Z17, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z19, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z20, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z21, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z16, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z11, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z14, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z12, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z9, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z15, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z18, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z8, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z7, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z10, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z6, (R11)
+	LEAQ       (R11)(DI*1), R11
+	VMOVDQU64  Z5, (R11)
+	LEAQ       (R11)(DI*1), R11
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	PREFETCHT0 256(CX)
+	PREFETCHT0 320(CX)
+	PREFETCHT0 384(CX)
+	PREFETCHT0 448(CX)
+	PREFETCHT0 512(CX)
+	PREFETCHT0 576(CX)
+	PREFETCHT0 640(CX)
+	PREFETCHT0 704(CX)
+	PREFETCHT0 768(CX)
+	PREFETCHT0 832(CX)
+	PREFETCHT0 896(CX)
+	PREFETCHT0 960(CX)
+	ADDQ       $+1024, CX
+	ADDQ       $+16, R9
+	CMPQ       R9, SI
+	JLT        l2
+	MOVQ       SI, R9
+	IMULQ      DI, R9
+	LEAQ       (AX)(R9*1), AX
+	ADDQ       $+64, BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX512x1x8x0(SB), $256-72
+	LEAQ         63(SP), R14
+	ANDQ         $-64, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         dst+0(FP), AX
+	MOVQ         AX, (R14)
+	MOVQ         offsets+24(FP), AX
+	MOVQ         AX, 64(R14)
+	MOVQ         ahead+64(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         length+40(FP), CX
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 128(R14)
+
+l1:
+	MOVQ (R14), SI
+	MOVQ 64(R14), DI
+	MOVQ stretches+32(FP), R8
+
+l2:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l3:
+	MOVQ        R10, R11
+	CMPQ        R9, R10
+	CMOVQLT     R9, R11
+	LEAQ        (BX)(R11*8), R12
+	MOVQ        (DI), R13
+	VMOVDQU64   (R12)(R13*1), Z1
+	VPXORD      Z0, Z1, Z1
+	MOVQ        8(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z2
+	VPXORD      Z0, Z2, Z2
+	MOVQ        16(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z3
+	VPXORD      Z0, Z3, Z3
+	MOVQ        24(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z4
+	VPXORD      Z0, Z4, Z4
+	MOVQ        32(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z5
+	VPXORD      Z0, Z5, Z5
+	MOVQ        40(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z6
+	VPXORD      Z0, Z6, Z6
+	MOVQ        48(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z7
+	VPXORD      Z0, Z7, Z7
+	MOVQ        56(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z8
+	VPXORD      Z0, Z8, Z8
+	VPUNPCKLQDQ Z2, Z1, Z9
+	VPUNPCKHQDQ Z2, Z1, Z1
+	VPUNPCKLQDQ Z4, Z3, Z2
+	VPUNPCKHQDQ Z4, Z3, Z3
+	VPUNPCKLQDQ Z6, Z5, Z4
+	VPUNPCKHQDQ Z6, Z5, Z5
+	VPUNPCKLQDQ Z8, Z7, Z6
+	VPUNPCKHQDQ Z8, Z7, Z7
+	VSHUFI32X4  $0x88, Z2, Z9, Z8
+	VSHUFI32X4  $0xdd, Z2, Z9, Z2
+	VSHUFI32X4  $0x88, Z3, Z1, Z9
+	VSHUFI32X4  $0xdd, Z3, Z1, Z1
+	VSHUFI32X4  $0x88, Z6, Z4, Z3
+	VSHUFI32X4  $0xdd, Z6, Z4, Z4
+	VSHUFI32X4  $0x88, Z7, Z5, Z6
+	VSHUFI32X4  $0xdd, Z7, Z5, Z5
+	VSHUFI32X4  $0x88, Z3, Z8, Z7
+	VSHUFI32X4  $0xdd, Z3, Z8, Z3
+	VSHUFI32X4  $0x88, Z6, Z9, Z8
+	VSHUFI32X4  $0xdd, Z6, Z9, Z6
+	VSHUFI32X4  $0x88, Z4, Z2, Z9
+	VSHUFI32X4  $0xdd, Z4, Z2, Z2
+	VSHUFI32X4  $0x88, Z5, Z1, Z4
+	VSHUFI32X4  $0xdd, Z5, Z1, Z1
+	IMULQ       DX, R11
+	LEAQ        (R11)(SI*1), R11
+	VMOVDQU64   Z7, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z8, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z9, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z4, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z3, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z6, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z2, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z1, (R11)
+	LEAQ        (R11)(DX*1), R11
+	PREFETCHT0  (AX)
+	PREFETCHT0  64(AX)
+	PREFETCHT0  128(AX)
+	PREFETCHT0  192(AX)
+	PREFETCHT0  256(AX)
+	PREFETCHT0  320(AX)
+	PREFETCHT0  384(AX)
+	PREFETCHT0  448(AX)
+	ADDQ        $+512, AX
+	ADDQ        $+8, R9
+	CMPQ        R9, CX
+	JLT         l3
+	MOVQ        CX, R9
+	IMULQ       DX, R9
+	LEAQ        (SI)(R9*1), SI
+	ADDQ        $+128, DI
+	ADDQ        $-1, R8
+	TESTQ       R8, R8
+	JGT         l2
+	MOVQ        (R14), SI
+	ADDQ        $+64, SI
+	MOVQ        SI, (R14)
+	MOVQ        64(R14), SI
+	ADDQ        $+64, SI
+	MOVQ        SI, 64(R14)
+	MOVQ        128(R14), SI
+	ADDQ        $-8, SI
+	MOVQ        SI, 128(R14)
+	TESTQ       SI, SI
+	JGT         l1
+	VZEROUPPER
+	RET
+
+TEXT ·gatherAVX512x1x8x1(SB), $256-72
+	LEAQ         63(SP), R14
+	ANDQ         $-64, R14
+	MOVQ         codec+16(FP), AX
+	VMOVDQU64    table0<>+0(SB), Z0
+	VPBROADCASTQ (AX), Z1
+	VPCMPGTQ     Z1, Z0, K1
+	VMOVDQU64    table16<>+0(SB), Z1
+	VPBLENDMQ    Z1, Z0, K1, Z0
+	VMOVDQU64    table9<>+0(SB), Z1
+	VPBROADCASTQ 8(AX), Z2
+	VPSUBQ       Z0, Z2, Z2
+	VPBROADCASTQ 16(AX), Z3
+	VPBROADCASTQ 24(AX), Z4
+	MOVQ         dst+0(FP), AX
+	MOVQ         AX, (R14)
+	MOVQ         offsets+24(FP), AX
+	MOVQ         AX, 64(R14)
+	MOVQ         ahead+64(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         length+40(FP), CX
+	MOVQ         pitch+56(FP), DX
+	MOVQ         lanes+48(FP), SI
+	MOVQ         SI, 128(R14)
+
+l1:
+	MOVQ (R14), SI
+	MOVQ 64(R14), DI
+	MOVQ stretches+32(FP), R8
+
+l2:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l3:
+	MOVQ        R10, R11
+	CMPQ        R9, R10
+	CMOVQLT     R9, R11
+	LEAQ        (BX)(R11*8), R12
+	MOVQ        (DI), R13
+	VMOVDQU64   (R12)(R13*1), Z5
+	VPMOVQ2M    Z5, K1
+	VPSUBQ      Z5, Z1, K1, Z5
+	VPXORD      Z0, Z5, Z5
+	VPADDQ      Z2, Z5, Z5
+	VPMAXSQ     Z3, Z5, Z5
+	VPMINSQ     Z4, Z5, Z5
+	MOVQ        8(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z6
+	VPMOVQ2M    Z6, K1
+	VPSUBQ      Z6, Z1, K1, Z6
+	VPXORD      Z0, Z6, Z6
+	VPADDQ      Z2, Z6, Z6
+	VPMAXSQ     Z3, Z6, Z6
+	VPMINSQ     Z4, Z6, Z6
+	MOVQ        16(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z7
+	VPMOVQ2M    Z7, K1
+	VPSUBQ      Z7, Z1, K1, Z7
+	VPXORD      Z0, Z7, Z7
+	VPADDQ      Z2, Z7, Z7
+	VPMAXSQ     Z3, Z7, Z7
+	VPMINSQ     Z4, Z7, Z7
+	MOVQ        24(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z8
+	VPMOVQ2M    Z8, K1
+	VPSUBQ      Z8, Z1, K1, Z8
+	VPXORD      Z0, Z8, Z8
+	VPADDQ      Z2, Z8, Z8
+	VPMAXSQ     Z3, Z8, Z8
+	VPMINSQ     Z4, Z8, Z8
+	MOVQ        32(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z9
+	VPMOVQ2M    Z9, K1
+	VPSUBQ      Z9, Z1, K1, Z9
+	VPXORD      Z0, Z9, Z9
+	VPADDQ      Z2, Z9, Z9
+	VPMAXSQ     Z3, Z9, Z9
+	VPMINSQ     Z4, Z9, Z9
+	MOVQ        40(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z10
+	VPMOVQ2M    Z10, K1
+	VPSUBQ      Z10, Z1, K1, Z10
+	VPXORD      Z0, Z10, Z10
+	VPADDQ      Z2, Z10, Z10
+	VPMAXSQ     Z3, Z10, Z10
+	VPMINSQ     Z4, Z10, Z10
+	MOVQ        48(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z11
+	VPMOVQ2M    Z11, K1
+	VPSUBQ      Z11, Z1, K1, Z11
+	VPXORD      Z0, Z11, Z11
+	VPADDQ      Z2, Z11, Z11
+	VPMAXSQ     Z3, Z11, Z11
+	VPMINSQ     Z4, Z11, Z11
+	MOVQ        56(DI), R13
+	VMOVDQU64   (R12)(R13*1), Z12
+	VPMOVQ2M    Z12, K1
+	VPSUBQ      Z12, Z1, K1, Z12
+	VPXORD      Z0, Z12, Z12
+	VPADDQ      Z2, Z12, Z12
+	VPMAXSQ     Z3, Z12, Z12
+	VPMINSQ     Z4, Z12, Z12
+	VPUNPCKLQDQ Z6, Z5, Z13
+	VPUNPCKHQDQ Z6, Z5, Z5
+	VPUNPCKLQDQ Z8, Z7, Z6
+	VPUNPCKHQDQ Z8, Z7, Z7
+	VPUNPCKLQDQ Z10, Z9, Z8
+	VPUNPCKHQDQ Z10, Z9, Z9
+	VPUNPCKLQDQ Z12, Z11, Z10
+	VPUNPCKHQDQ Z12, Z11, Z11
+	VSHUFI32X4  $0x88, Z6, Z13, Z12
+	VSHUFI32X4  $0xdd, Z6, Z13, Z6
+	VSHUFI32X4  $0x88, Z7, Z5, Z13
+	VSHUFI32X4  $0xdd, Z7, Z5, Z5
+	VSHUFI32X4  $0x88, Z10, Z8, Z7
+	VSHUFI32X4  $0xdd, Z10, Z8, Z8
+	VSHUFI32X4  $0x88, Z11, Z9, Z10
+	VSHUFI32X4  $0xdd, Z11, Z9, Z9
+	VSHUFI32X4  $0x88, Z7, Z12, Z11
+	VSHUFI32X4  $0xdd, Z7, Z12, Z7
+	VSHUFI32X4  $0x88, Z10, Z13, Z12
+	VSHUFI32X4  $0xdd, Z10, Z13, Z10
+	VSHUFI32X4  $0x88, Z8, Z6, Z13
+	VSHUFI32X4  $0xdd, Z8, Z6, Z6
+	VSHUFI32X4  $0x88, Z9, Z5, Z8
+	VSHUFI32X4  $0xdd, Z9, Z5, Z5
+	IMULQ       DX, R11
+	LEAQ        (R11)(SI*1), R11
+	VMOVDQU64   Z11, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z12, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z13, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z8, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z7, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z10, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z6, (R11)
+	LEAQ        (R11)(DX*1), R11
+	VMOVDQU64   Z5, (R11)
+	LEAQ        (R11)(DX*1), R11
+	PREFETCHT0  (AX)
+	PREFETCHT0  64(AX)
+	PREFETCHT0  128(AX)
+	PREFETCHT0  192(AX)
+	PREFETCHT0  256(AX)
+	PREFETCHT0  320(AX)
+	PREFETCHT0  384(AX)
+	PREFETCHT0  448(AX)
+	ADDQ        $+512, AX
+	ADDQ        $+8, R9
+	CMPQ        R9, CX
+	JLT         l3
+	MOVQ        CX, R9
+	IMULQ       DX, R9
+	LEAQ        (SI)(R9*1), SI
+	ADDQ        $+128, DI
+	ADDQ        $-1, R8
+	TESTQ       R8, R8
+	JGT         l2
+	MOVQ        (R14), SI
+	ADDQ        $+64, SI
+	MOVQ        SI, (R14)
+	MOVQ        64(R14), SI
+	ADDQ        $+64, SI
+	MOVQ        SI, 64(R14)
+	MOVQ        128(R14), SI
+	ADDQ        $-8, SI
+	MOVQ        SI, 128(R14)
+	TESTQ       SI, SI
+	JGT         l1
 	VZEROUPPER
 	RET
 
@@ -15956,15 +16996,13 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VPMOVZXBD  (R11), Z2
 	VPSLLD     $0x18, Z2, Z2
 	VPXORD     Z0, Z2, Z2
-	VPMAXSD    Z2, Z1, Z2
-	VMOVDQU64  Z2, Z1
+	VPMAXSD    Z2, Z1, Z1
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -15973,8 +17011,7 @@ l3:
 	VPSRAD    $0x18, Z1, Z1
 	VMOVDQU64 Z1, (R8)
 	MOVQ      tileBytes+56(FP), R11
-	LEAQ      (R8)(R11*1), R11
-	MOVQ      R11, R8
+	LEAQ      (R8)(R11*1), R8
 	ADDQ      $+16, R9
 	ADDQ      $-1, R10
 	TESTQ     R10, R10
@@ -15982,8 +17019,7 @@ l3:
 	ADDQ      $+64, AX
 	MOVQ      block+32(FP), R8
 	IMULQ     DX, R8
-	LEAQ      (BX)(R8*1), R8
-	MOVQ      R8, BX
+	LEAQ      (BX)(R8*1), BX
 	ADDQ      $-1, DI
 	TESTQ     DI, DI
 	JGT       l1
@@ -16019,15 +17055,13 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VPMOVZXWD  (R11), Z2
 	VPSLLD     $0x10, Z2, Z2
 	VPXORD     Z0, Z2, Z2
-	VPMAXSD    Z2, Z1, Z2
-	VMOVDQU64  Z2, Z1
+	VPMAXSD    Z2, Z1, Z1
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -16036,8 +17070,7 @@ l3:
 	VPSRAD    $0x10, Z1, Z1
 	VMOVDQU64 Z1, (R8)
 	MOVQ      tileBytes+56(FP), R11
-	LEAQ      (R8)(R11*1), R11
-	MOVQ      R11, R8
+	LEAQ      (R8)(R11*1), R8
 	ADDQ      $+32, R9
 	ADDQ      $-1, R10
 	TESTQ     R10, R10
@@ -16045,8 +17078,7 @@ l3:
 	ADDQ      $+64, AX
 	MOVQ      block+32(FP), R8
 	IMULQ     DX, R8
-	LEAQ      (BX)(R8*1), R8
-	MOVQ      R8, BX
+	LEAQ      (BX)(R8*1), BX
 	ADDQ      $-1, DI
 	TESTQ     DI, DI
 	JGT       l1
@@ -16094,8 +17126,7 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VPMOVZXWD  (R11), Z6
@@ -16104,8 +17135,7 @@ l4:
 	VPSUBD     Z6, Z1, K1, Z6
 	VPXORD     Z0, Z6, Z6
 	VPADDD     Z2, Z6, Z6
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -16116,8 +17146,7 @@ l3:
 	VPMINSD   Z4, Z5, Z5
 	VMOVDQU64 Z5, (R8)
 	MOVQ      tileBytes+56(FP), R11
-	LEAQ      (R8)(R11*1), R11
-	MOVQ      R11, R8
+	LEAQ      (R8)(R11*1), R8
 	ADDQ      $+32, R9
 	ADDQ      $-1, R10
 	TESTQ     R10, R10
@@ -16125,8 +17154,7 @@ l3:
 	ADDQ      $+64, AX
 	MOVQ      block+32(FP), R8
 	IMULQ     DX, R8
-	LEAQ      (BX)(R8*1), R8
-	MOVQ      R8, BX
+	LEAQ      (BX)(R8*1), BX
 	ADDQ      $-1, DI
 	TESTQ     DI, DI
 	JGT       l1
@@ -16160,14 +17188,12 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VMOVDQU64  (R11), Z2
 	VPXORD     Z0, Z2, Z2
-	VPMAXSD    Z2, Z1, Z2
-	VMOVDQU64  Z2, Z1
+	VPMAXSD    Z2, Z1, Z1
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -16175,8 +17201,7 @@ l4:
 l3:
 	VMOVDQU64 Z1, (R8)
 	MOVQ      tileBytes+56(FP), R11
-	LEAQ      (R8)(R11*1), R11
-	MOVQ      R11, R8
+	LEAQ      (R8)(R11*1), R8
 	ADDQ      $+64, R9
 	ADDQ      $-1, R10
 	TESTQ     R10, R10
@@ -16184,8 +17209,7 @@ l3:
 	ADDQ      $+64, AX
 	MOVQ      block+32(FP), R8
 	IMULQ     DX, R8
-	LEAQ      (BX)(R8*1), R8
-	MOVQ      R8, BX
+	LEAQ      (BX)(R8*1), BX
 	ADDQ      $-1, DI
 	TESTQ     DI, DI
 	JGT       l1
@@ -16231,8 +17255,7 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VMOVDQU64  (R11), Z6
@@ -16240,8 +17263,7 @@ l4:
 	VPSUBD     Z6, Z1, K1, Z6
 	VPXORD     Z0, Z6, Z6
 	VPADDD     Z2, Z6, Z6
-	VPMAXSD    Z6, Z5, Z6
-	VMOVDQU64  Z6, Z5
+	VPMAXSD    Z6, Z5, Z5
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -16251,8 +17273,7 @@ l3:
 	VPMINSD   Z4, Z5, Z5
 	VMOVDQU64 Z5, (R8)
 	MOVQ      tileBytes+56(FP), R11
-	LEAQ      (R8)(R11*1), R11
-	MOVQ      R11, R8
+	LEAQ      (R8)(R11*1), R8
 	ADDQ      $+64, R9
 	ADDQ      $-1, R10
 	TESTQ     R10, R10
@@ -16260,8 +17281,7 @@ l3:
 	ADDQ      $+64, AX
 	MOVQ      block+32(FP), R8
 	IMULQ     DX, R8
-	LEAQ      (BX)(R8*1), R8
-	MOVQ      R8, BX
+	LEAQ      (BX)(R8*1), BX
 	ADDQ      $-1, DI
 	TESTQ     DI, DI
 	JGT       l1
@@ -16298,8 +17318,7 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	PREFETCHT0 64(R13)
@@ -16307,10 +17326,8 @@ l4:
 	VPXORD     Z0, Z3, Z3
 	VMOVDQU64  64(R11), Z4
 	VPXORD     Z0, Z4, Z4
-	VPMAXSQ    Z3, Z1, Z3
-	VMOVDQU64  Z3, Z1
-	VPMAXSQ    Z4, Z2, Z3
-	VMOVDQU64  Z3, Z2
+	VPMAXSQ    Z3, Z1, Z1
+	VPMAXSQ    Z4, Z2, Z2
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -16319,8 +17336,7 @@ l3:
 	VMOVDQU64 Z1, (R8)
 	VMOVDQU64 Z2, 64(R8)
 	MOVQ      tileBytes+56(FP), R11
-	LEAQ      (R8)(R11*1), R11
-	MOVQ      R11, R8
+	LEAQ      (R8)(R11*1), R8
 	ADDQ      $+128, R9
 	ADDQ      $-1, R10
 	TESTQ     R10, R10
@@ -16328,8 +17344,7 @@ l3:
 	ADDQ      $+128, AX
 	MOVQ      block+32(FP), R8
 	IMULQ     DX, R8
-	LEAQ      (BX)(R8*1), R8
-	MOVQ      R8, BX
+	LEAQ      (BX)(R8*1), BX
 	ADDQ      $-1, DI
 	TESTQ     DI, DI
 	JGT       l1
@@ -16381,8 +17396,7 @@ l2:
 	MOVQ       CX, R12
 
 l4:
-	LEAQ       (R11)(DX*1), R13
-	MOVQ       R13, R11
+	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	PREFETCHT0 64(R13)
@@ -16396,10 +17410,8 @@ l4:
 	VPSUBQ     Z8, Z1, K1, Z8
 	VPXORD     Z0, Z8, Z8
 	VPADDQ     Z2, Z8, Z8
-	VPMAXSQ    Z7, Z5, Z7
-	VMOVDQU64  Z7, Z5
-	VPMAXSQ    Z8, Z6, Z7
-	VMOVDQU64  Z7, Z6
+	VPMAXSQ    Z7, Z5, Z5
+	VPMAXSQ    Z8, Z6, Z6
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
@@ -16412,8 +17424,7 @@ l3:
 	VPMINSQ   Z4, Z5, Z5
 	VMOVDQU64 Z5, 64(R8)
 	MOVQ      tileBytes+56(FP), R11
-	LEAQ      (R8)(R11*1), R11
-	MOVQ      R11, R8
+	LEAQ      (R8)(R11*1), R8
 	ADDQ      $+128, R9
 	ADDQ      $-1, R10
 	TESTQ     R10, R10
@@ -16421,8 +17432,7 @@ l3:
 	ADDQ      $+128, AX
 	MOVQ      block+32(FP), R8
 	IMULQ     DX, R8
-	LEAQ      (BX)(R8*1), R8
-	MOVQ      R8, BX
+	LEAQ      (BX)(R8*1), BX
 	ADDQ      $-1, DI
 	TESTQ     DI, DI
 	JGT       l1
@@ -16447,8 +17457,7 @@ l1:
 	VPCMPGTD  Z1, Z0, K1
 	VPBLENDMD Z4, Z2, K1, Z4
 	VMOVDQU64 Z4, (AX)
-	VPADDD    Z3, Z1, Z4
-	VMOVDQU64 Z4, Z1
+	VPADDD    Z3, Z1, Z1
 	ADDQ      $+64, AX
 	ADDQ      $-1, BX
 	TESTQ     BX, BX
@@ -16479,8 +17488,7 @@ l1:
 	VPCMPGTQ  Z2, Z1, K1
 	VPBLENDMQ Z6, Z3, K1, Z5
 	VMOVDQU64 Z5, 64(AX)
-	VPADDQ    Z4, Z2, Z5
-	VMOVDQU64 Z5, Z2
+	VPADDQ    Z4, Z2, Z2
 	ADDQ      $+128, AX
 	ADDQ      $-1, BX
 	TESTQ     BX, BX
@@ -16488,345 +17496,301 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x4x1(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX512x4x1(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTD X1, Z1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTD X2, Z2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         CX, DX
-	MOVQ         firstTag+56(FP), SI
-	VMOVQ        SI, X3
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         BX, CX
+	MOVQ         firstTag+56(FP), DX
+	VMOVQ        DX, X3
 	VPBROADCASTD X3, Z3
-	MOVQ         count+16(FP), SI
-	SHLQ         $0x06, SI
-	LEAQ         (CX)(SI*1), CX
-	VMOVDQU64    (DX), Z4
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (BX)(DX*1), BX
+	VMOVDQU64    (CX), Z4
 	VPSLLVD      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
 	VPSUBD       Z2, Z3, Z5
-	VMOVDQU64    64(DX), Z6
+	VMOVDQU64    64(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBD       Z2, Z5, Z5
 	VPMAXSD      Z4, Z6, Z4
-	VMOVDQU64    128(DX), Z6
+	VMOVDQU64    128(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBD       Z2, Z5, Z5
 	VPMAXSD      Z4, Z6, Z4
-	VMOVDQU64    192(DX), Z6
+	VMOVDQU64    192(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
-	VPSUBD       Z2, Z5, Z5
+	VPSUBD       Z2, Z5, Z3
 	VPMAXSD      Z4, Z6, Z4
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+256, DX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	ADDQ         $+256, AX
-	CMPQ         DX, CX
+	ADDQ         $+256, CX
+	CMPQ         CX, BX
 	JGE          l1
 
 l2:
-	VMOVDQU64  (DX), Z5
+	VMOVDQU64  (CX), Z5
 	VPSLLVD    Z0, Z5, Z5
 	VPTERNLOGD $0xea, Z3, Z1, Z5
 	VPSUBD     Z2, Z3, Z6
-	VMOVDQU64  64(DX), Z7
+	VMOVDQU64  64(CX), Z7
 	VPSLLVD    Z0, Z7, Z7
 	VPTERNLOGD $0xea, Z6, Z1, Z7
 	VPSUBD     Z2, Z6, Z6
 	VPMAXSD    Z5, Z7, Z5
-	VMOVDQU64  128(DX), Z7
+	VMOVDQU64  128(CX), Z7
 	VPSLLVD    Z0, Z7, Z7
 	VPTERNLOGD $0xea, Z6, Z1, Z7
 	VPSUBD     Z2, Z6, Z6
 	VPMAXSD    Z5, Z7, Z5
-	VMOVDQU64  192(DX), Z7
+	VMOVDQU64  192(CX), Z7
 	VPSLLVD    Z0, Z7, Z7
 	VPTERNLOGD $0xea, Z6, Z1, Z7
-	VPSUBD     Z2, Z6, Z6
+	VPSUBD     Z2, Z6, Z3
 	VPMAXSD    Z5, Z7, Z5
-	VMOVDQU64  Z6, Z3
-	ADDQ       $+256, DX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       $+256, AX
-	VPMAXSD    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
-	CMPQ       DX, CX
+	ADDQ       $+256, CX
+	VPMAXSD    Z5, Z4, Z4
+	CMPQ       CX, BX
 	JLT        l2
 
 l1:
-	VMOVDQU64 Z4, (BX)
+	VMOVDQU64 Z4, (AX)
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x4x2(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX512x4x2(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTD X1, Z1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTD X2, Z2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         CX, DX
-	MOVQ         firstTag+56(FP), SI
-	VMOVQ        SI, X3
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         BX, CX
+	MOVQ         firstTag+56(FP), DX
+	VMOVQ        DX, X3
 	VPBROADCASTD X3, Z3
-	MOVQ         count+16(FP), SI
-	SHLQ         $0x06, SI
-	LEAQ         (CX)(SI*1), CX
-	VMOVDQU64    (DX), Z4
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (BX)(DX*1), BX
+	VMOVDQU64    (CX), Z4
 	VPSLLVD      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
 	VPSUBD       Z2, Z3, Z5
-	VMOVDQU64    64(DX), Z6
+	VMOVDQU64    64(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBD       Z2, Z5, Z5
 	VPMINSD      Z6, Z4, Z7
 	VPTERNLOGD   $0x96, Z7, Z6, Z4
-	VMOVDQU64    128(DX), Z6
+	VMOVDQU64    128(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    192(DX), Z8
+	VMOVDQU64    192(CX), Z8
 	VPSLLVD      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
-	VPSUBD       Z2, Z5, Z5
-	VPMINSD      Z8, Z6, Z9
-	VPTERNLOGD   $0x96, Z9, Z8, Z6
+	VPSUBD       Z2, Z5, Z3
+	VPMINSD      Z8, Z6, Z5
+	VPTERNLOGD   $0x96, Z5, Z8, Z6
 	VPMAXSD      Z7, Z6, Z6
-	VPMAXSD      Z4, Z9, Z4
-	VPMINSD      Z4, Z6, Z7
-	VPTERNLOGD   $0x96, Z7, Z4, Z6
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+256, DX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	ADDQ         $+256, AX
-	CMPQ         DX, CX
+	VPMAXSD      Z4, Z5, Z4
+	VPMINSD      Z4, Z6, Z5
+	VPTERNLOGD   $0x96, Z5, Z4, Z6
+	ADDQ         $+256, CX
+	CMPQ         CX, BX
 	JGE          l1
 
 l2:
-	VMOVDQU64  (DX), Z4
+	VMOVDQU64  (CX), Z4
 	VPSLLVD    Z0, Z4, Z4
 	VPTERNLOGD $0xea, Z3, Z1, Z4
-	VPSUBD     Z2, Z3, Z5
-	VMOVDQU64  64(DX), Z8
+	VPSUBD     Z2, Z3, Z7
+	VMOVDQU64  64(CX), Z8
 	VPSLLVD    Z0, Z8, Z8
-	VPTERNLOGD $0xea, Z5, Z1, Z8
-	VPSUBD     Z2, Z5, Z5
+	VPTERNLOGD $0xea, Z7, Z1, Z8
+	VPSUBD     Z2, Z7, Z7
 	VPMINSD    Z8, Z4, Z9
 	VPTERNLOGD $0x96, Z9, Z8, Z4
-	VMOVDQU64  128(DX), Z8
+	VMOVDQU64  128(CX), Z8
 	VPSLLVD    Z0, Z8, Z8
-	VPTERNLOGD $0xea, Z5, Z1, Z8
-	VPSUBD     Z2, Z5, Z5
-	VMOVDQU64  192(DX), Z10
+	VPTERNLOGD $0xea, Z7, Z1, Z8
+	VPSUBD     Z2, Z7, Z7
+	VMOVDQU64  192(CX), Z10
 	VPSLLVD    Z0, Z10, Z10
-	VPTERNLOGD $0xea, Z5, Z1, Z10
-	VPSUBD     Z2, Z5, Z5
-	VPMINSD    Z10, Z8, Z11
-	VPTERNLOGD $0x96, Z11, Z10, Z8
+	VPTERNLOGD $0xea, Z7, Z1, Z10
+	VPSUBD     Z2, Z7, Z3
+	VPMINSD    Z10, Z8, Z7
+	VPTERNLOGD $0x96, Z7, Z10, Z8
 	VPMAXSD    Z9, Z8, Z8
-	VPMAXSD    Z4, Z11, Z4
-	VPMINSD    Z4, Z8, Z9
-	VPTERNLOGD $0x96, Z9, Z4, Z8
-	VMOVDQU64  Z5, Z3
-	ADDQ       $+256, DX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       $+256, AX
-	VPMAXSD    Z9, Z6, Z4
-	VPMAXSD    Z8, Z7, Z5
-	VPMINSD    Z5, Z4, Z8
-	VPTERNLOGD $0x96, Z8, Z5, Z4
+	VPMAXSD    Z4, Z7, Z4
+	VPMINSD    Z4, Z8, Z7
+	VPTERNLOGD $0x96, Z7, Z4, Z8
+	ADDQ       $+256, CX
+	VPMAXSD    Z7, Z6, Z4
+	VPMAXSD    Z8, Z5, Z7
+	VPMINSD    Z7, Z4, Z5
 	VMOVDQU64  Z4, Z6
-	VMOVDQU64  Z8, Z7
-	CMPQ       DX, CX
+	VPTERNLOGD $0x96, Z5, Z7, Z6
+	CMPQ       CX, BX
 	JLT        l2
 
 l1:
-	VMOVDQU64 Z6, (BX)
-	VMOVDQU64 Z7, 64(BX)
+	VMOVDQU64 Z6, (AX)
+	VMOVDQU64 Z5, 64(AX)
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x4x4(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX512x4x4(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTD X1, Z1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTD X2, Z2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         CX, DX
-	MOVQ         firstTag+56(FP), SI
-	VMOVQ        SI, X3
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         BX, CX
+	MOVQ         firstTag+56(FP), DX
+	VMOVQ        DX, X3
 	VPBROADCASTD X3, Z3
-	MOVQ         count+16(FP), SI
-	SHLQ         $0x06, SI
-	LEAQ         (CX)(SI*1), CX
-	VMOVDQU64    (DX), Z4
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (BX)(DX*1), BX
+	VMOVDQU64    (CX), Z4
 	VPSLLVD      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
 	VPSUBD       Z2, Z3, Z5
-	VMOVDQU64    64(DX), Z6
+	VMOVDQU64    64(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBD       Z2, Z5, Z5
 	VPMINSD      Z6, Z4, Z7
 	VPTERNLOGD   $0x96, Z7, Z6, Z4
-	VMOVDQU64    128(DX), Z6
+	VMOVDQU64    128(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    192(DX), Z8
+	VMOVDQU64    192(CX), Z8
 	VPSLLVD      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
-	VPSUBD       Z2, Z5, Z5
-	VPMINSD      Z8, Z6, Z9
-	VPTERNLOGD   $0x96, Z9, Z8, Z6
+	VPSUBD       Z2, Z5, Z3
+	VPMINSD      Z8, Z6, Z5
+	VPTERNLOGD   $0x96, Z5, Z8, Z6
 	VPMINSD      Z6, Z4, Z8
 	VPTERNLOGD   $0x96, Z8, Z6, Z4
-	VPMINSD      Z9, Z7, Z6
-	VPTERNLOGD   $0x96, Z6, Z9, Z7
-	VPMINSD      Z8, Z7, Z9
-	VPTERNLOGD   $0x96, Z9, Z8, Z7
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+256, DX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	ADDQ         $+256, AX
-	CMPQ         DX, CX
+	VPMINSD      Z5, Z7, Z6
+	VPTERNLOGD   $0x96, Z6, Z5, Z7
+	VPMINSD      Z8, Z7, Z5
+	VPTERNLOGD   $0x96, Z5, Z8, Z7
+	ADDQ         $+256, CX
+	CMPQ         CX, BX
 	JGE          l1
 
 l2:
-	VMOVDQU64  (DX), Z5
-	VPSLLVD    Z0, Z5, Z5
-	VPTERNLOGD $0xea, Z3, Z1, Z5
-	VPSUBD     Z2, Z3, Z8
-	VMOVDQU64  64(DX), Z10
+	VMOVDQU64  (CX), Z8
+	VPSLLVD    Z0, Z8, Z8
+	VPTERNLOGD $0xea, Z3, Z1, Z8
+	VPSUBD     Z2, Z3, Z9
+	VMOVDQU64  64(CX), Z10
 	VPSLLVD    Z0, Z10, Z10
-	VPTERNLOGD $0xea, Z8, Z1, Z10
-	VPSUBD     Z2, Z8, Z8
-	VPMINSD    Z10, Z5, Z11
-	VPTERNLOGD $0x96, Z11, Z10, Z5
-	VMOVDQU64  128(DX), Z10
+	VPTERNLOGD $0xea, Z9, Z1, Z10
+	VPSUBD     Z2, Z9, Z9
+	VPMINSD    Z10, Z8, Z11
+	VPTERNLOGD $0x96, Z11, Z10, Z8
+	VMOVDQU64  128(CX), Z10
 	VPSLLVD    Z0, Z10, Z10
-	VPTERNLOGD $0xea, Z8, Z1, Z10
-	VPSUBD     Z2, Z8, Z8
-	VMOVDQU64  192(DX), Z12
+	VPTERNLOGD $0xea, Z9, Z1, Z10
+	VPSUBD     Z2, Z9, Z9
+	VMOVDQU64  192(CX), Z12
 	VPSLLVD    Z0, Z12, Z12
-	VPTERNLOGD $0xea, Z8, Z1, Z12
-	VPSUBD     Z2, Z8, Z8
-	VPMINSD    Z12, Z10, Z13
-	VPTERNLOGD $0x96, Z13, Z12, Z10
-	VPMINSD    Z10, Z5, Z12
-	VPTERNLOGD $0x96, Z12, Z10, Z5
-	VPMINSD    Z13, Z11, Z10
-	VPTERNLOGD $0x96, Z10, Z13, Z11
-	VPMINSD    Z12, Z11, Z13
-	VPTERNLOGD $0x96, Z13, Z12, Z11
-	VMOVDQU64  Z8, Z3
-	ADDQ       $+256, DX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       $+256, AX
-	VPMAXSD    Z10, Z4, Z8
-	VPMAXSD    Z13, Z7, Z10
-	VPMAXSD    Z11, Z9, Z11
-	VPMAXSD    Z5, Z6, Z5
-	VPMINSD    Z11, Z8, Z12
-	VPTERNLOGD $0x96, Z12, Z11, Z8
-	VPMINSD    Z5, Z10, Z11
-	VPTERNLOGD $0x96, Z11, Z5, Z10
-	VPMINSD    Z10, Z8, Z5
-	VPTERNLOGD $0x96, Z5, Z10, Z8
-	VPMINSD    Z11, Z12, Z10
-	VPTERNLOGD $0x96, Z10, Z11, Z12
-	VMOVDQU64  Z8, Z4
-	VMOVDQU64  Z5, Z7
-	VMOVDQU64  Z12, Z9
-	VMOVDQU64  Z10, Z6
-	CMPQ       DX, CX
+	VPTERNLOGD $0xea, Z9, Z1, Z12
+	VPSUBD     Z2, Z9, Z3
+	VPMINSD    Z12, Z10, Z9
+	VPTERNLOGD $0x96, Z9, Z12, Z10
+	VPMINSD    Z10, Z8, Z12
+	VPTERNLOGD $0x96, Z12, Z10, Z8
+	VPMINSD    Z9, Z11, Z10
+	VPTERNLOGD $0x96, Z10, Z9, Z11
+	VPMINSD    Z12, Z11, Z9
+	VPTERNLOGD $0x96, Z9, Z12, Z11
+	ADDQ       $+256, CX
+	VPMAXSD    Z10, Z4, Z10
+	VPMAXSD    Z9, Z7, Z9
+	VPMAXSD    Z11, Z5, Z11
+	VPMAXSD    Z8, Z6, Z8
+	VPMINSD    Z11, Z10, Z12
+	VPTERNLOGD $0x96, Z12, Z11, Z10
+	VPMINSD    Z8, Z9, Z11
+	VPTERNLOGD $0x96, Z11, Z8, Z9
+	VPMINSD    Z9, Z10, Z7
+	VMOVDQU64  Z10, Z4
+	VPTERNLOGD $0x96, Z7, Z9, Z4
+	VPMINSD    Z11, Z12, Z6
+	VMOVDQU64  Z12, Z5
+	VPTERNLOGD $0x96, Z6, Z11, Z5
+	CMPQ       CX, BX
 	JLT        l2
 
 l1:
-	VMOVDQU64 Z4, (BX)
-	VMOVDQU64 Z7, 64(BX)
-	VMOVDQU64 Z9, 128(BX)
-	VMOVDQU64 Z6, 192(BX)
+	VMOVDQU64 Z4, (AX)
+	VMOVDQU64 Z7, 64(AX)
+	VMOVDQU64 Z5, 128(AX)
+	VMOVDQU64 Z6, 192(AX)
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x4x8(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX512x4x8(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTD X1, Z1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTD X2, Z2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         CX, DX
-	MOVQ         firstTag+56(FP), SI
-	VMOVQ        SI, X3
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         BX, CX
+	MOVQ         firstTag+56(FP), DX
+	VMOVQ        DX, X3
 	VPBROADCASTD X3, Z3
-	MOVQ         count+16(FP), SI
-	SHLQ         $0x06, SI
-	LEAQ         (CX)(SI*1), CX
-	VMOVDQU64    (DX), Z4
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (BX)(DX*1), BX
+	VMOVDQU64    (CX), Z4
 	VPSLLVD      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
 	VPSUBD       Z2, Z3, Z5
-	VMOVDQU64    64(DX), Z6
+	VMOVDQU64    64(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBD       Z2, Z5, Z5
 	VPMINSD      Z6, Z4, Z7
 	VPTERNLOGD   $0x96, Z7, Z6, Z4
-	VMOVDQU64    128(DX), Z6
+	VMOVDQU64    128(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    192(DX), Z8
+	VMOVDQU64    192(CX), Z8
 	VPSLLVD      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
 	VPSUBD       Z2, Z5, Z5
@@ -16838,38 +17802,38 @@ TEXT ·topAVX512x4x8(SB), NOSPLIT, $0-80
 	VPTERNLOGD   $0x96, Z6, Z9, Z7
 	VPMINSD      Z8, Z7, Z9
 	VPTERNLOGD   $0x96, Z9, Z8, Z7
-	VMOVDQU64    256(DX), Z8
+	VMOVDQU64    256(CX), Z8
 	VPSLLVD      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    320(DX), Z10
+	VMOVDQU64    320(CX), Z10
 	VPSLLVD      Z0, Z10, Z10
 	VPTERNLOGD   $0xea, Z5, Z1, Z10
 	VPSUBD       Z2, Z5, Z5
 	VPMINSD      Z10, Z8, Z11
 	VPTERNLOGD   $0x96, Z11, Z10, Z8
-	VMOVDQU64    384(DX), Z10
+	VMOVDQU64    384(CX), Z10
 	VPSLLVD      Z0, Z10, Z10
 	VPTERNLOGD   $0xea, Z5, Z1, Z10
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    448(DX), Z12
+	VMOVDQU64    448(CX), Z12
 	VPSLLVD      Z0, Z12, Z12
 	VPTERNLOGD   $0xea, Z5, Z1, Z12
-	VPSUBD       Z2, Z5, Z5
-	VPMINSD      Z12, Z10, Z13
-	VPTERNLOGD   $0x96, Z13, Z12, Z10
+	VPSUBD       Z2, Z5, Z3
+	VPMINSD      Z12, Z10, Z5
+	VPTERNLOGD   $0x96, Z5, Z12, Z10
 	VPMINSD      Z10, Z8, Z12
 	VPTERNLOGD   $0x96, Z12, Z10, Z8
-	VPMINSD      Z13, Z11, Z10
-	VPTERNLOGD   $0x96, Z10, Z13, Z11
-	VPMINSD      Z12, Z11, Z13
-	VPTERNLOGD   $0x96, Z13, Z12, Z11
+	VPMINSD      Z5, Z11, Z10
+	VPTERNLOGD   $0x96, Z10, Z5, Z11
+	VPMINSD      Z12, Z11, Z5
+	VPTERNLOGD   $0x96, Z5, Z12, Z11
 	VPMINSD      Z8, Z4, Z12
 	VPTERNLOGD   $0x96, Z12, Z8, Z4
-	VPMINSD      Z13, Z9, Z8
-	VPTERNLOGD   $0x96, Z8, Z13, Z9
-	VPMINSD      Z12, Z9, Z13
-	VPTERNLOGD   $0x96, Z13, Z12, Z9
+	VPMINSD      Z5, Z9, Z8
+	VPTERNLOGD   $0x96, Z8, Z5, Z9
+	VPMINSD      Z12, Z9, Z5
+	VPTERNLOGD   $0x96, Z5, Z12, Z9
 	VPMINSD      Z11, Z7, Z12
 	VPTERNLOGD   $0x96, Z12, Z11, Z7
 	VPMINSD      Z10, Z6, Z11
@@ -16878,83 +17842,73 @@ TEXT ·topAVX512x4x8(SB), NOSPLIT, $0-80
 	VPTERNLOGD   $0x96, Z10, Z12, Z6
 	VPMINSD      Z9, Z7, Z12
 	VPTERNLOGD   $0x96, Z12, Z9, Z7
-	VPMINSD      Z13, Z6, Z9
-	VPTERNLOGD   $0x96, Z9, Z13, Z6
-	VPMINSD      Z8, Z10, Z13
-	VPTERNLOGD   $0x96, Z13, Z8, Z10
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+512, DX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	PREFETCHT0   256(AX)
-	PREFETCHT0   320(AX)
-	PREFETCHT0   384(AX)
-	PREFETCHT0   448(AX)
-	ADDQ         $+512, AX
-	CMPQ         DX, CX
+	VPMINSD      Z5, Z6, Z9
+	VPTERNLOGD   $0x96, Z9, Z5, Z6
+	VPMINSD      Z8, Z10, Z5
+	VPTERNLOGD   $0x96, Z5, Z8, Z10
+	ADDQ         $+512, CX
+	CMPQ         CX, BX
 	JGE          l1
 
 l2:
-	VMOVDQU64  (DX), Z5
-	VPSLLVD    Z0, Z5, Z5
-	VPTERNLOGD $0xea, Z3, Z1, Z5
-	VPSUBD     Z2, Z3, Z8
-	VMOVDQU64  64(DX), Z14
+	VMOVDQU64  (CX), Z8
+	VPSLLVD    Z0, Z8, Z8
+	VPTERNLOGD $0xea, Z3, Z1, Z8
+	VPSUBD     Z2, Z3, Z13
+	VMOVDQU64  64(CX), Z14
 	VPSLLVD    Z0, Z14, Z14
-	VPTERNLOGD $0xea, Z8, Z1, Z14
-	VPSUBD     Z2, Z8, Z8
-	VPMINSD    Z14, Z5, Z15
-	VPTERNLOGD $0x96, Z15, Z14, Z5
-	VMOVDQU64  128(DX), Z14
+	VPTERNLOGD $0xea, Z13, Z1, Z14
+	VPSUBD     Z2, Z13, Z13
+	VPMINSD    Z14, Z8, Z15
+	VPTERNLOGD $0x96, Z15, Z14, Z8
+	VMOVDQU64  128(CX), Z14
 	VPSLLVD    Z0, Z14, Z14
-	VPTERNLOGD $0xea, Z8, Z1, Z14
-	VPSUBD     Z2, Z8, Z8
-	VMOVDQU64  192(DX), Z16
+	VPTERNLOGD $0xea, Z13, Z1, Z14
+	VPSUBD     Z2, Z13, Z13
+	VMOVDQU64  192(CX), Z16
 	VPSLLVD    Z0, Z16, Z16
-	VPTERNLOGD $0xea, Z8, Z1, Z16
-	VPSUBD     Z2, Z8, Z8
+	VPTERNLOGD $0xea, Z13, Z1, Z16
+	VPSUBD     Z2, Z13, Z13
 	VPMINSD    Z16, Z14, Z17
 	VPTERNLOGD $0x96, Z17, Z16, Z14
-	VPMINSD    Z14, Z5, Z16
-	VPTERNLOGD $0x96, Z16, Z14, Z5
+	VPMINSD    Z14, Z8, Z16
+	VPTERNLOGD $0x96, Z16, Z14, Z8
 	VPMINSD    Z17, Z15, Z14
 	VPTERNLOGD $0x96, Z14, Z17, Z15
 	VPMINSD    Z16, Z15, Z17
 	VPTERNLOGD $0x96, Z17, Z16, Z15
-	VMOVDQU64  256(DX), Z16
+	VMOVDQU64  256(CX), Z16
 	VPSLLVD    Z0, Z16, Z16
-	VPTERNLOGD $0xea, Z8, Z1, Z16
-	VPSUBD     Z2, Z8, Z8
-	VMOVDQU64  320(DX), Z18
+	VPTERNLOGD $0xea, Z13, Z1, Z16
+	VPSUBD     Z2, Z13, Z13
+	VMOVDQU64  320(CX), Z18
 	VPSLLVD    Z0, Z18, Z18
-	VPTERNLOGD $0xea, Z8, Z1, Z18
-	VPSUBD     Z2, Z8, Z8
+	VPTERNLOGD $0xea, Z13, Z1, Z18
+	VPSUBD     Z2, Z13, Z13
 	VPMINSD    Z18, Z16, Z19
 	VPTERNLOGD $0x96, Z19, Z18, Z16
-	VMOVDQU64  384(DX), Z18
+	VMOVDQU64  384(CX), Z18
 	VPSLLVD    Z0, Z18, Z18
-	VPTERNLOGD $0xea, Z8, Z1, Z18
-	VPSUBD     Z2, Z8, Z8
-	VMOVDQU64  448(DX), Z20
+	VPTERNLOGD $0xea, Z13, Z1, Z18
+	VPSUBD     Z2, Z13, Z13
+	VMOVDQU64  448(CX), Z20
 	VPSLLVD    Z0, Z20, Z20
-	VPTERNLOGD $0xea, Z8, Z1, Z20
-	VPSUBD     Z2, Z8, Z8
-	VPMINSD    Z20, Z18, Z21
-	VPTERNLOGD $0x96, Z21, Z20, Z18
+	VPTERNLOGD $0xea, Z13, Z1, Z20
+	VPSUBD     Z2, Z13, Z3
+	VPMINSD    Z20, Z18, Z13
+	VPTERNLOGD $0x96, Z13, Z20, Z18
 	VPMINSD    Z18, Z16, Z20
 	VPTERNLOGD $0x96, Z20, Z18, Z16
-	VPMINSD    Z21, Z19, Z18
-	VPTERNLOGD $0x96, Z18, Z21, Z19
-	VPMINSD    Z20, Z19, Z21
-	VPTERNLOGD $0x96, Z21, Z20, Z19
-	VPMINSD    Z16, Z5, Z20
-	VPTERNLOGD $0x96, Z20, Z16, Z5
-	VPMINSD    Z21, Z17, Z16
-	VPTERNLOGD $0x96, Z16, Z21, Z17
-	VPMINSD    Z20, Z17, Z21
-	VPTERNLOGD $0x96, Z21, Z20, Z17
+	VPMINSD    Z13, Z19, Z18
+	VPTERNLOGD $0x96, Z18, Z13, Z19
+	VPMINSD    Z20, Z19, Z13
+	VPTERNLOGD $0x96, Z13, Z20, Z19
+	VPMINSD    Z16, Z8, Z20
+	VPTERNLOGD $0x96, Z20, Z16, Z8
+	VPMINSD    Z13, Z17, Z16
+	VPTERNLOGD $0x96, Z16, Z13, Z17
+	VPMINSD    Z20, Z17, Z13
+	VPTERNLOGD $0x96, Z13, Z20, Z17
 	VPMINSD    Z19, Z15, Z20
 	VPTERNLOGD $0x96, Z20, Z19, Z15
 	VPMINSD    Z18, Z14, Z19
@@ -16963,113 +17917,98 @@ l2:
 	VPTERNLOGD $0x96, Z18, Z20, Z14
 	VPMINSD    Z17, Z15, Z20
 	VPTERNLOGD $0x96, Z20, Z17, Z15
-	VPMINSD    Z21, Z14, Z17
-	VPTERNLOGD $0x96, Z17, Z21, Z14
-	VPMINSD    Z16, Z18, Z21
-	VPTERNLOGD $0x96, Z21, Z16, Z18
-	VMOVDQU64  Z8, Z3
-	ADDQ       $+512, DX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	ADDQ       $+512, AX
-	VPMAXSD    Z19, Z4, Z8
-	VPMAXSD    Z21, Z7, Z16
+	VPMINSD    Z13, Z14, Z17
+	VPTERNLOGD $0x96, Z17, Z13, Z14
+	VPMINSD    Z16, Z18, Z13
+	VPTERNLOGD $0x96, Z13, Z16, Z18
+	ADDQ       $+512, CX
+	VPMAXSD    Z19, Z4, Z16
+	VPMAXSD    Z13, Z7, Z13
 	VPMAXSD    Z18, Z12, Z18
 	VPMAXSD    Z17, Z6, Z17
 	VPMAXSD    Z14, Z9, Z14
 	VPMAXSD    Z20, Z10, Z19
-	VPMAXSD    Z15, Z13, Z15
-	VPMAXSD    Z5, Z11, Z5
-	VPMINSD    Z14, Z8, Z20
-	VPTERNLOGD $0x96, Z20, Z14, Z8
-	VPMINSD    Z19, Z16, Z14
-	VPTERNLOGD $0x96, Z14, Z19, Z16
+	VPMAXSD    Z15, Z5, Z15
+	VPMAXSD    Z8, Z11, Z8
+	VPMINSD    Z14, Z16, Z20
+	VPTERNLOGD $0x96, Z20, Z14, Z16
+	VPMINSD    Z19, Z13, Z14
+	VPTERNLOGD $0x96, Z14, Z19, Z13
 	VPMINSD    Z15, Z18, Z19
 	VPTERNLOGD $0x96, Z19, Z15, Z18
-	VPMINSD    Z5, Z17, Z15
-	VPTERNLOGD $0x96, Z15, Z5, Z17
-	VPMINSD    Z18, Z8, Z5
-	VPTERNLOGD $0x96, Z5, Z18, Z8
-	VPMINSD    Z17, Z16, Z18
-	VPTERNLOGD $0x96, Z18, Z17, Z16
-	VPMINSD    Z16, Z8, Z17
-	VPTERNLOGD $0x96, Z17, Z16, Z8
-	VPMINSD    Z18, Z5, Z16
-	VPTERNLOGD $0x96, Z16, Z18, Z5
-	VPMINSD    Z19, Z20, Z18
-	VPTERNLOGD $0x96, Z18, Z19, Z20
-	VPMINSD    Z15, Z14, Z19
-	VPTERNLOGD $0x96, Z19, Z15, Z14
-	VPMINSD    Z14, Z20, Z15
-	VPTERNLOGD $0x96, Z15, Z14, Z20
-	VPMINSD    Z19, Z18, Z14
-	VPTERNLOGD $0x96, Z14, Z19, Z18
-	VMOVDQU64  Z8, Z4
-	VMOVDQU64  Z17, Z7
-	VMOVDQU64  Z5, Z12
-	VMOVDQU64  Z16, Z6
+	VPMINSD    Z8, Z17, Z15
+	VPTERNLOGD $0x96, Z15, Z8, Z17
+	VPMINSD    Z18, Z16, Z8
+	VPTERNLOGD $0x96, Z8, Z18, Z16
+	VPMINSD    Z17, Z13, Z18
+	VPTERNLOGD $0x96, Z18, Z17, Z13
+	VPMINSD    Z13, Z16, Z7
+	VMOVDQU64  Z16, Z4
+	VPTERNLOGD $0x96, Z7, Z13, Z4
+	VPMINSD    Z18, Z8, Z6
+	VMOVDQU64  Z8, Z12
+	VPTERNLOGD $0x96, Z6, Z18, Z12
+	VPMINSD    Z19, Z20, Z8
+	VPTERNLOGD $0x96, Z8, Z19, Z20
+	VPMINSD    Z15, Z14, Z13
+	VPTERNLOGD $0x96, Z13, Z15, Z14
+	VPMINSD    Z14, Z20, Z10
 	VMOVDQU64  Z20, Z9
-	VMOVDQU64  Z15, Z10
-	VMOVDQU64  Z18, Z13
-	VMOVDQU64  Z14, Z11
-	CMPQ       DX, CX
+	VPTERNLOGD $0x96, Z10, Z14, Z9
+	VPMINSD    Z13, Z8, Z11
+	VMOVDQU64  Z8, Z5
+	VPTERNLOGD $0x96, Z11, Z13, Z5
+	CMPQ       CX, BX
 	JLT        l2
 
 l1:
-	VMOVDQU64 Z4, (BX)
-	VMOVDQU64 Z7, 64(BX)
-	VMOVDQU64 Z12, 128(BX)
-	VMOVDQU64 Z6, 192(BX)
-	VMOVDQU64 Z9, 256(BX)
-	VMOVDQU64 Z10, 320(BX)
-	VMOVDQU64 Z13, 384(BX)
-	VMOVDQU64 Z11, 448(BX)
+	VMOVDQU64 Z4, (AX)
+	VMOVDQU64 Z7, 64(AX)
+	VMOVDQU64 Z12, 128(AX)
+	VMOVDQU64 Z6, 192(AX)
+	VMOVDQU64 Z9, 256(AX)
+	VMOVDQU64 Z10, 320(AX)
+	VMOVDQU64 Z5, 384(AX)
+	VMOVDQU64 Z11, 448(AX)
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x4x16(SB), $512-80
+TEXT ·topAVX512x4x16(SB), $448-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTD X1, Z1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTD X2, Z2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         CX, DX
-	MOVQ         firstTag+56(FP), SI
-	VMOVQ        SI, X3
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         BX, CX
+	MOVQ         firstTag+56(FP), DX
+	VMOVQ        DX, X3
 	VPBROADCASTD X3, Z3
-	MOVQ         count+16(FP), SI
-	SHLQ         $0x06, SI
-	LEAQ         (CX)(SI*1), CX
-	VMOVDQU64    (DX), Z4
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (BX)(DX*1), BX
+	VMOVDQU64    (CX), Z4
 	VPSLLVD      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
 	VPSUBD       Z2, Z3, Z5
-	VMOVDQU64    64(DX), Z6
+	VMOVDQU64    64(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBD       Z2, Z5, Z5
 	VPMINSD      Z6, Z4, Z7
 	VPTERNLOGD   $0x96, Z7, Z6, Z4
-	VMOVDQU64    128(DX), Z6
+	VMOVDQU64    128(CX), Z6
 	VPSLLVD      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    192(DX), Z8
+	VMOVDQU64    192(CX), Z8
 	VPSLLVD      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
 	VPSUBD       Z2, Z5, Z5
@@ -17081,21 +18020,21 @@ TEXT ·topAVX512x4x16(SB), $512-80
 	VPTERNLOGD   $0x96, Z6, Z9, Z7
 	VPMINSD      Z8, Z7, Z9
 	VPTERNLOGD   $0x96, Z9, Z8, Z7
-	VMOVDQU64    256(DX), Z8
+	VMOVDQU64    256(CX), Z8
 	VPSLLVD      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    320(DX), Z10
+	VMOVDQU64    320(CX), Z10
 	VPSLLVD      Z0, Z10, Z10
 	VPTERNLOGD   $0xea, Z5, Z1, Z10
 	VPSUBD       Z2, Z5, Z5
 	VPMINSD      Z10, Z8, Z11
 	VPTERNLOGD   $0x96, Z11, Z10, Z8
-	VMOVDQU64    384(DX), Z10
+	VMOVDQU64    384(CX), Z10
 	VPSLLVD      Z0, Z10, Z10
 	VPTERNLOGD   $0xea, Z5, Z1, Z10
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    448(DX), Z12
+	VMOVDQU64    448(CX), Z12
 	VPSLLVD      Z0, Z12, Z12
 	VPTERNLOGD   $0xea, Z5, Z1, Z12
 	VPSUBD       Z2, Z5, Z5
@@ -17125,21 +18064,21 @@ TEXT ·topAVX512x4x16(SB), $512-80
 	VPTERNLOGD   $0x96, Z9, Z13, Z6
 	VPMINSD      Z8, Z10, Z13
 	VPTERNLOGD   $0x96, Z13, Z8, Z10
-	VMOVDQU64    512(DX), Z8
+	VMOVDQU64    512(CX), Z8
 	VPSLLVD      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    576(DX), Z14
+	VMOVDQU64    576(CX), Z14
 	VPSLLVD      Z0, Z14, Z14
 	VPTERNLOGD   $0xea, Z5, Z1, Z14
 	VPSUBD       Z2, Z5, Z5
 	VPMINSD      Z14, Z8, Z15
 	VPTERNLOGD   $0x96, Z15, Z14, Z8
-	VMOVDQU64    640(DX), Z14
+	VMOVDQU64    640(CX), Z14
 	VPSLLVD      Z0, Z14, Z14
 	VPTERNLOGD   $0xea, Z5, Z1, Z14
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    704(DX), Z16
+	VMOVDQU64    704(CX), Z16
 	VPSLLVD      Z0, Z16, Z16
 	VPTERNLOGD   $0xea, Z5, Z1, Z16
 	VPSUBD       Z2, Z5, Z5
@@ -17151,38 +18090,38 @@ TEXT ·topAVX512x4x16(SB), $512-80
 	VPTERNLOGD   $0x96, Z14, Z17, Z15
 	VPMINSD      Z16, Z15, Z17
 	VPTERNLOGD   $0x96, Z17, Z16, Z15
-	VMOVDQU64    768(DX), Z16
+	VMOVDQU64    768(CX), Z16
 	VPSLLVD      Z0, Z16, Z16
 	VPTERNLOGD   $0xea, Z5, Z1, Z16
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    832(DX), Z18
+	VMOVDQU64    832(CX), Z18
 	VPSLLVD      Z0, Z18, Z18
 	VPTERNLOGD   $0xea, Z5, Z1, Z18
 	VPSUBD       Z2, Z5, Z5
 	VPMINSD      Z18, Z16, Z19
 	VPTERNLOGD   $0x96, Z19, Z18, Z16
-	VMOVDQU64    896(DX), Z18
+	VMOVDQU64    896(CX), Z18
 	VPSLLVD      Z0, Z18, Z18
 	VPTERNLOGD   $0xea, Z5, Z1, Z18
 	VPSUBD       Z2, Z5, Z5
-	VMOVDQU64    960(DX), Z20
+	VMOVDQU64    960(CX), Z20
 	VPSLLVD      Z0, Z20, Z20
 	VPTERNLOGD   $0xea, Z5, Z1, Z20
-	VPSUBD       Z2, Z5, Z5
-	VPMINSD      Z20, Z18, Z21
-	VPTERNLOGD   $0x96, Z21, Z20, Z18
+	VPSUBD       Z2, Z5, Z3
+	VPMINSD      Z20, Z18, Z5
+	VPTERNLOGD   $0x96, Z5, Z20, Z18
 	VPMINSD      Z18, Z16, Z20
 	VPTERNLOGD   $0x96, Z20, Z18, Z16
-	VPMINSD      Z21, Z19, Z18
-	VPTERNLOGD   $0x96, Z18, Z21, Z19
-	VPMINSD      Z20, Z19, Z21
-	VPTERNLOGD   $0x96, Z21, Z20, Z19
+	VPMINSD      Z5, Z19, Z18
+	VPTERNLOGD   $0x96, Z18, Z5, Z19
+	VPMINSD      Z20, Z19, Z5
+	VPTERNLOGD   $0x96, Z5, Z20, Z19
 	VPMINSD      Z16, Z8, Z20
 	VPTERNLOGD   $0x96, Z20, Z16, Z8
-	VPMINSD      Z21, Z17, Z16
-	VPTERNLOGD   $0x96, Z16, Z21, Z17
-	VPMINSD      Z20, Z17, Z21
-	VPTERNLOGD   $0x96, Z21, Z20, Z17
+	VPMINSD      Z5, Z17, Z16
+	VPTERNLOGD   $0x96, Z16, Z5, Z17
+	VPMINSD      Z20, Z17, Z5
+	VPTERNLOGD   $0x96, Z5, Z20, Z17
 	VPMINSD      Z19, Z15, Z20
 	VPTERNLOGD   $0x96, Z20, Z19, Z15
 	VPMINSD      Z18, Z14, Z19
@@ -17191,10 +18130,10 @@ TEXT ·topAVX512x4x16(SB), $512-80
 	VPTERNLOGD   $0x96, Z18, Z20, Z14
 	VPMINSD      Z17, Z15, Z20
 	VPTERNLOGD   $0x96, Z20, Z17, Z15
-	VPMINSD      Z21, Z14, Z17
-	VPTERNLOGD   $0x96, Z17, Z21, Z14
-	VPMINSD      Z16, Z18, Z21
-	VPTERNLOGD   $0x96, Z21, Z16, Z18
+	VPMINSD      Z5, Z14, Z17
+	VPTERNLOGD   $0x96, Z17, Z5, Z14
+	VPMINSD      Z16, Z18, Z5
+	VPTERNLOGD   $0x96, Z5, Z16, Z18
 	VPMINSD      Z8, Z4, Z16
 	VPTERNLOGD   $0x96, Z16, Z8, Z4
 	VPMINSD      Z17, Z9, Z8
@@ -17203,16 +18142,16 @@ TEXT ·topAVX512x4x16(SB), $512-80
 	VPTERNLOGD   $0x96, Z17, Z16, Z9
 	VPMINSD      Z20, Z12, Z16
 	VPTERNLOGD   $0x96, Z16, Z20, Z12
-	VPMINSD      Z21, Z13, Z20
-	VPTERNLOGD   $0x96, Z20, Z21, Z13
-	VPMINSD      Z16, Z13, Z21
-	VPTERNLOGD   $0x96, Z21, Z16, Z13
+	VPMINSD      Z5, Z13, Z20
+	VPTERNLOGD   $0x96, Z20, Z5, Z13
+	VPMINSD      Z16, Z13, Z5
+	VPTERNLOGD   $0x96, Z5, Z16, Z13
 	VPMINSD      Z9, Z12, Z16
 	VPTERNLOGD   $0x96, Z16, Z9, Z12
 	VPMINSD      Z17, Z13, Z9
 	VPTERNLOGD   $0x96, Z9, Z17, Z13
-	VPMINSD      Z8, Z21, Z17
-	VPTERNLOGD   $0x96, Z17, Z8, Z21
+	VPMINSD      Z8, Z5, Z17
+	VPTERNLOGD   $0x96, Z17, Z8, Z5
 	VPMINSD      Z15, Z7, Z8
 	VPTERNLOGD   $0x96, Z8, Z15, Z7
 	VPMINSD      Z18, Z10, Z15
@@ -17233,424 +18172,382 @@ TEXT ·topAVX512x4x16(SB), $512-80
 	VPMINSD      Z15, Z14, Z18
 	VPTERNLOGD   $0x96, Z18, Z15, Z14
 	VPMINSD      Z12, Z7, Z15
-	VMOVDQU64    Z15, 64(R14)
 	VPTERNLOGD   $0x96, Z15, Z12, Z7
-	VPMINSD      Z16, Z6, Z12
-	VMOVDQU64    Z12, 128(R14)
-	VPTERNLOGD   $0x96, Z12, Z16, Z6
-	VPMINSD      Z13, Z8, Z12
-	VMOVDQU64    Z12, 192(R14)
-	VPTERNLOGD   $0x96, Z12, Z13, Z8
-	VPMINSD      Z9, Z11, Z12
-	VMOVDQU64    Z12, 256(R14)
-	VPTERNLOGD   $0x96, Z12, Z9, Z11
-	VPMINSD      Z21, Z10, Z9
-	VMOVDQU64    Z9, 320(R14)
-	VPTERNLOGD   $0x96, Z9, Z21, Z10
-	VPMINSD      Z17, Z14, Z9
-	VMOVDQU64    Z9, 384(R14)
-	VPTERNLOGD   $0x96, Z9, Z17, Z14
-	VPMINSD      Z20, Z18, Z9
-	VPTERNLOGD   $0x96, Z9, Z20, Z18
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+1024, DX
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	PREFETCHT0   256(AX)
-	PREFETCHT0   320(AX)
-	PREFETCHT0   384(AX)
-	PREFETCHT0   448(AX)
-	PREFETCHT0   512(AX)
-	PREFETCHT0   576(AX)
-	PREFETCHT0   640(AX)
-	PREFETCHT0   704(AX)
-	PREFETCHT0   768(AX)
-	PREFETCHT0   832(AX)
-	PREFETCHT0   896(AX)
-	PREFETCHT0   960(AX)
-	ADDQ         $+1024, AX
-	CMPQ         DX, CX
+	VMOVDQU64    Z7, 64(R14)
+	VPMINSD      Z16, Z6, Z7
+	VPTERNLOGD   $0x96, Z7, Z16, Z6
+	VMOVDQU64    Z6, 128(R14)
+	VPMINSD      Z13, Z8, Z6
+	VPTERNLOGD   $0x96, Z6, Z13, Z8
+	VMOVDQU64    Z8, 192(R14)
+	VPMINSD      Z9, Z11, Z8
+	VPTERNLOGD   $0x96, Z8, Z9, Z11
+	VMOVDQU64    Z11, 256(R14)
+	VPMINSD      Z5, Z10, Z9
+	VPTERNLOGD   $0x96, Z9, Z5, Z10
+	VMOVDQU64    Z10, 320(R14)
+	VPMINSD      Z17, Z14, Z5
+	VPTERNLOGD   $0x96, Z5, Z17, Z14
+	VPMINSD      Z20, Z18, Z10
+	VPTERNLOGD   $0x96, Z10, Z20, Z18
+	ADDQ         $+1024, CX
+	CMPQ         CX, BX
 	JGE          l1
 
 l2:
-	VMOVDQU64  (DX), Z5
-	VPSLLVD    Z0, Z5, Z5
-	VPTERNLOGD $0xea, Z3, Z1, Z5
+	VMOVDQU64  (CX), Z11
+	VPSLLVD    Z0, Z11, Z11
+	VPTERNLOGD $0xea, Z3, Z1, Z11
 	VPSUBD     Z2, Z3, Z12
-	VMOVDQU64  64(DX), Z13
+	VMOVDQU64  64(CX), Z13
 	VPSLLVD    Z0, Z13, Z13
 	VPTERNLOGD $0xea, Z12, Z1, Z13
 	VPSUBD     Z2, Z12, Z12
-	VPMINSD    Z13, Z5, Z15
-	VPTERNLOGD $0x96, Z15, Z13, Z5
-	VMOVDQU64  128(DX), Z13
+	VPMINSD    Z13, Z11, Z16
+	VPTERNLOGD $0x96, Z16, Z13, Z11
+	VMOVDQU64  128(CX), Z13
 	VPSLLVD    Z0, Z13, Z13
 	VPTERNLOGD $0xea, Z12, Z1, Z13
 	VPSUBD     Z2, Z12, Z12
-	VMOVDQU64  192(DX), Z16
-	VPSLLVD    Z0, Z16, Z16
-	VPTERNLOGD $0xea, Z12, Z1, Z16
+	VMOVDQU64  192(CX), Z17
+	VPSLLVD    Z0, Z17, Z17
+	VPTERNLOGD $0xea, Z12, Z1, Z17
 	VPSUBD     Z2, Z12, Z12
-	VPMINSD    Z16, Z13, Z17
-	VPTERNLOGD $0x96, Z17, Z16, Z13
-	VPMINSD    Z13, Z5, Z16
-	VPTERNLOGD $0x96, Z16, Z13, Z5
-	VPMINSD    Z17, Z15, Z13
-	VPTERNLOGD $0x96, Z13, Z17, Z15
-	VPMINSD    Z16, Z15, Z17
-	VPTERNLOGD $0x96, Z17, Z16, Z15
-	VMOVDQU64  256(DX), Z16
-	VPSLLVD    Z0, Z16, Z16
-	VPTERNLOGD $0xea, Z12, Z1, Z16
+	VPMINSD    Z17, Z13, Z19
+	VPTERNLOGD $0x96, Z19, Z17, Z13
+	VPMINSD    Z13, Z11, Z17
+	VPTERNLOGD $0x96, Z17, Z13, Z11
+	VPMINSD    Z19, Z16, Z13
+	VPTERNLOGD $0x96, Z13, Z19, Z16
+	VPMINSD    Z17, Z16, Z19
+	VPTERNLOGD $0x96, Z19, Z17, Z16
+	VMOVDQU64  256(CX), Z17
+	VPSLLVD    Z0, Z17, Z17
+	VPTERNLOGD $0xea, Z12, Z1, Z17
 	VPSUBD     Z2, Z12, Z12
-	VMOVDQU64  320(DX), Z19
-	VPSLLVD    Z0, Z19, Z19
-	VPTERNLOGD $0xea, Z12, Z1, Z19
+	VMOVDQU64  320(CX), Z20
+	VPSLLVD    Z0, Z20, Z20
+	VPTERNLOGD $0xea, Z12, Z1, Z20
 	VPSUBD     Z2, Z12, Z12
-	VPMINSD    Z19, Z16, Z20
-	VPTERNLOGD $0x96, Z20, Z19, Z16
-	VMOVDQU64  384(DX), Z19
-	VPSLLVD    Z0, Z19, Z19
-	VPTERNLOGD $0xea, Z12, Z1, Z19
+	VPMINSD    Z20, Z17, Z21
+	VPTERNLOGD $0x96, Z21, Z20, Z17
+	VMOVDQU64  384(CX), Z20
+	VPSLLVD    Z0, Z20, Z20
+	VPTERNLOGD $0xea, Z12, Z1, Z20
 	VPSUBD     Z2, Z12, Z12
-	VMOVDQU64  448(DX), Z21
-	VPSLLVD    Z0, Z21, Z21
-	VPTERNLOGD $0xea, Z12, Z1, Z21
+	VMOVDQU64  448(CX), Z22
+	VPSLLVD    Z0, Z22, Z22
+	VPTERNLOGD $0xea, Z12, Z1, Z22
 	VPSUBD     Z2, Z12, Z12
-	VPMINSD    Z21, Z19, Z22
-	VPTERNLOGD $0x96, Z22, Z21, Z19
-	VPMINSD    Z19, Z16, Z21
-	VPTERNLOGD $0x96, Z21, Z19, Z16
-	VPMINSD    Z22, Z20, Z19
-	VPTERNLOGD $0x96, Z19, Z22, Z20
-	VPMINSD    Z21, Z20, Z22
-	VPTERNLOGD $0x96, Z22, Z21, Z20
-	VPMINSD    Z16, Z5, Z21
-	VPTERNLOGD $0x96, Z21, Z16, Z5
-	VPMINSD    Z22, Z17, Z16
-	VPTERNLOGD $0x96, Z16, Z22, Z17
-	VPMINSD    Z21, Z17, Z22
-	VPTERNLOGD $0x96, Z22, Z21, Z17
-	VPMINSD    Z20, Z15, Z21
-	VPTERNLOGD $0x96, Z21, Z20, Z15
-	VPMINSD    Z19, Z13, Z20
-	VPTERNLOGD $0x96, Z20, Z19, Z13
-	VPMINSD    Z21, Z13, Z19
-	VPTERNLOGD $0x96, Z19, Z21, Z13
-	VPMINSD    Z17, Z15, Z21
-	VPTERNLOGD $0x96, Z21, Z17, Z15
-	VPMINSD    Z22, Z13, Z17
-	VPTERNLOGD $0x96, Z17, Z22, Z13
-	VPMINSD    Z16, Z19, Z22
-	VPTERNLOGD $0x96, Z22, Z16, Z19
-	VMOVDQU64  512(DX), Z16
-	VPSLLVD    Z0, Z16, Z16
-	VPTERNLOGD $0xea, Z12, Z1, Z16
+	VPMINSD    Z22, Z20, Z23
+	VPTERNLOGD $0x96, Z23, Z22, Z20
+	VPMINSD    Z20, Z17, Z22
+	VPTERNLOGD $0x96, Z22, Z20, Z17
+	VPMINSD    Z23, Z21, Z20
+	VPTERNLOGD $0x96, Z20, Z23, Z21
+	VPMINSD    Z22, Z21, Z23
+	VPTERNLOGD $0x96, Z23, Z22, Z21
+	VPMINSD    Z17, Z11, Z22
+	VPTERNLOGD $0x96, Z22, Z17, Z11
+	VPMINSD    Z23, Z19, Z17
+	VPTERNLOGD $0x96, Z17, Z23, Z19
+	VPMINSD    Z22, Z19, Z23
+	VPTERNLOGD $0x96, Z23, Z22, Z19
+	VPMINSD    Z21, Z16, Z22
+	VPTERNLOGD $0x96, Z22, Z21, Z16
+	VPMINSD    Z20, Z13, Z21
+	VPTERNLOGD $0x96, Z21, Z20, Z13
+	VPMINSD    Z22, Z13, Z20
+	VPTERNLOGD $0x96, Z20, Z22, Z13
+	VPMINSD    Z19, Z16, Z22
+	VPTERNLOGD $0x96, Z22, Z19, Z16
+	VPMINSD    Z23, Z13, Z19
+	VPTERNLOGD $0x96, Z19, Z23, Z13
+	VPMINSD    Z17, Z20, Z23
+	VPTERNLOGD $0x96, Z23, Z17, Z20
+	VMOVDQU64  512(CX), Z17
+	VPSLLVD    Z0, Z17, Z17
+	VPTERNLOGD $0xea, Z12, Z1, Z17
 	VPSUBD     Z2, Z12, Z12
-	VMOVDQU64  576(DX), Z23
-	VPSLLVD    Z0, Z23, Z23
-	VPTERNLOGD $0xea, Z12, Z1, Z23
+	VMOVDQU64  576(CX), Z24
+	VPSLLVD    Z0, Z24, Z24
+	VPTERNLOGD $0xea, Z12, Z1, Z24
 	VPSUBD     Z2, Z12, Z12
-	VPMINSD    Z23, Z16, Z24
-	VPTERNLOGD $0x96, Z24, Z23, Z16
-	VMOVDQU64  640(DX), Z23
-	VPSLLVD    Z0, Z23, Z23
-	VPTERNLOGD $0xea, Z12, Z1, Z23
+	VPMINSD    Z24, Z17, Z25
+	VPTERNLOGD $0x96, Z25, Z24, Z17
+	VMOVDQU64  640(CX), Z24
+	VPSLLVD    Z0, Z24, Z24
+	VPTERNLOGD $0xea, Z12, Z1, Z24
 	VPSUBD     Z2, Z12, Z12
-	VMOVDQU64  704(DX), Z25
-	VPSLLVD    Z0, Z25, Z25
-	VPTERNLOGD $0xea, Z12, Z1, Z25
+	VMOVDQU64  704(CX), Z26
+	VPSLLVD    Z0, Z26, Z26
+	VPTERNLOGD $0xea, Z12, Z1, Z26
 	VPSUBD     Z2, Z12, Z12
-	VPMINSD    Z25, Z23, Z26
-	VPTERNLOGD $0x96, Z26, Z25, Z23
-	VPMINSD    Z23, Z16, Z25
-	VPTERNLOGD $0x96, Z25, Z23, Z16
-	VPMINSD    Z26, Z24, Z23
-	VPTERNLOGD $0x96, Z23, Z26, Z24
-	VPMINSD    Z25, Z24, Z26
-	VPTERNLOGD $0x96, Z26, Z25, Z24
-	VMOVDQU64  768(DX), Z25
-	VPSLLVD    Z0, Z25, Z25
-	VPTERNLOGD $0xea, Z12, Z1, Z25
+	VPMINSD    Z26, Z24, Z27
+	VPTERNLOGD $0x96, Z27, Z26, Z24
+	VPMINSD    Z24, Z17, Z26
+	VPTERNLOGD $0x96, Z26, Z24, Z17
+	VPMINSD    Z27, Z25, Z24
+	VPTERNLOGD $0x96, Z24, Z27, Z25
+	VPMINSD    Z26, Z25, Z27
+	VPTERNLOGD $0x96, Z27, Z26, Z25
+	VMOVDQU64  768(CX), Z26
+	VPSLLVD    Z0, Z26, Z26
+	VPTERNLOGD $0xea, Z12, Z1, Z26
 	VPSUBD     Z2, Z12, Z12
-	VMOVDQU64  832(DX), Z27
-	VPSLLVD    Z0, Z27, Z27
-	VPTERNLOGD $0xea, Z12, Z1, Z27
+	VMOVDQU64  832(CX), Z28
+	VPSLLVD    Z0, Z28, Z28
+	VPTERNLOGD $0xea, Z12, Z1, Z28
 	VPSUBD     Z2, Z12, Z12
-	VPMINSD    Z27, Z25, Z28
-	VPTERNLOGD $0x96, Z28, Z27, Z25
-	VMOVDQU64  896(DX), Z27
-	VPSLLVD    Z0, Z27, Z27
-	VPTERNLOGD $0xea, Z12, Z1, Z27
+	VPMINSD    Z28, Z26, Z29
+	VPTERNLOGD $0x96, Z29, Z28, Z26
+	VMOVDQU64  896(CX), Z28
+	VPSLLVD    Z0, Z28, Z28
+	VPTERNLOGD $0xea, Z12, Z1, Z28
 	VPSUBD     Z2, Z12, Z12
-	VMOVDQU64  960(DX), Z29
-	VPSLLVD    Z0, Z29, Z29
-	VPTERNLOGD $0xea, Z12, Z1, Z29
-	VPSUBD     Z2, Z12, Z12
-	VPMINSD    Z29, Z27, Z30
-	VPTERNLOGD $0x96, Z30, Z29, Z27
-	VPMINSD    Z27, Z25, Z29
-	VPTERNLOGD $0x96, Z29, Z27, Z25
-	VPMINSD    Z30, Z28, Z27
-	VPTERNLOGD $0x96, Z27, Z30, Z28
-	VPMINSD    Z29, Z28, Z30
-	VPTERNLOGD $0x96, Z30, Z29, Z28
-	VPMINSD    Z25, Z16, Z29
-	VPTERNLOGD $0x96, Z29, Z25, Z16
-	VPMINSD    Z30, Z26, Z25
-	VPTERNLOGD $0x96, Z25, Z30, Z26
-	VPMINSD    Z29, Z26, Z30
-	VPTERNLOGD $0x96, Z30, Z29, Z26
+	VMOVDQU64  960(CX), Z30
+	VPSLLVD    Z0, Z30, Z30
+	VPTERNLOGD $0xea, Z12, Z1, Z30
+	VPSUBD     Z2, Z12, Z3
+	VPMINSD    Z30, Z28, Z12
+	VPTERNLOGD $0x96, Z12, Z30, Z28
+	VPMINSD    Z28, Z26, Z30
+	VPTERNLOGD $0x96, Z30, Z28, Z26
+	VPMINSD    Z12, Z29, Z28
+	VPTERNLOGD $0x96, Z28, Z12, Z29
+	VPMINSD    Z30, Z29, Z12
+	VPTERNLOGD $0x96, Z12, Z30, Z29
+	VPMINSD    Z26, Z17, Z30
+	VPTERNLOGD $0x96, Z30, Z26, Z17
+	VPMINSD    Z12, Z27, Z26
+	VPTERNLOGD $0x96, Z26, Z12, Z27
+	VPMINSD    Z30, Z27, Z12
+	VPTERNLOGD $0x96, Z12, Z30, Z27
+	VPMINSD    Z29, Z25, Z30
+	VPTERNLOGD $0x96, Z30, Z29, Z25
 	VPMINSD    Z28, Z24, Z29
 	VPTERNLOGD $0x96, Z29, Z28, Z24
-	VPMINSD    Z27, Z23, Z28
-	VPTERNLOGD $0x96, Z28, Z27, Z23
-	VPMINSD    Z29, Z23, Z27
-	VPTERNLOGD $0x96, Z27, Z29, Z23
-	VPMINSD    Z26, Z24, Z29
-	VPTERNLOGD $0x96, Z29, Z26, Z24
-	VPMINSD    Z30, Z23, Z26
-	VPTERNLOGD $0x96, Z26, Z30, Z23
-	VPMINSD    Z25, Z27, Z30
-	VPTERNLOGD $0x96, Z30, Z25, Z27
-	VPMINSD    Z16, Z5, Z25
-	VPTERNLOGD $0x96, Z25, Z16, Z5
-	VPMINSD    Z26, Z17, Z16
-	VPTERNLOGD $0x96, Z16, Z26, Z17
-	VPMINSD    Z25, Z17, Z26
-	VPTERNLOGD $0x96, Z26, Z25, Z17
-	VPMINSD    Z29, Z21, Z25
-	VPTERNLOGD $0x96, Z25, Z29, Z21
-	VPMINSD    Z30, Z22, Z29
-	VPTERNLOGD $0x96, Z29, Z30, Z22
-	VPMINSD    Z25, Z22, Z30
-	VPTERNLOGD $0x96, Z30, Z25, Z22
-	VPMINSD    Z17, Z21, Z25
-	VPTERNLOGD $0x96, Z25, Z17, Z21
-	VPMINSD    Z26, Z22, Z17
-	VPTERNLOGD $0x96, Z17, Z26, Z22
-	VPMINSD    Z16, Z30, Z26
-	VPTERNLOGD $0x96, Z26, Z16, Z30
-	VPMINSD    Z24, Z15, Z16
-	VPTERNLOGD $0x96, Z16, Z24, Z15
-	VPMINSD    Z27, Z19, Z24
-	VPTERNLOGD $0x96, Z24, Z27, Z19
-	VPMINSD    Z16, Z19, Z27
-	VPTERNLOGD $0x96, Z27, Z16, Z19
-	VPMINSD    Z23, Z13, Z16
-	VPTERNLOGD $0x96, Z16, Z23, Z13
-	VPMINSD    Z28, Z20, Z23
-	VPTERNLOGD $0x96, Z23, Z28, Z20
-	VPMINSD    Z16, Z20, Z28
-	VPTERNLOGD $0x96, Z28, Z16, Z20
-	VPMINSD    Z19, Z13, Z16
-	VPTERNLOGD $0x96, Z16, Z19, Z13
-	VPMINSD    Z27, Z20, Z19
-	VPTERNLOGD $0x96, Z19, Z27, Z20
-	VPMINSD    Z24, Z28, Z27
-	VPTERNLOGD $0x96, Z27, Z24, Z28
-	VPMINSD    Z21, Z15, Z24
-	VPTERNLOGD $0x96, Z24, Z21, Z15
-	VPMINSD    Z25, Z13, Z21
-	VPTERNLOGD $0x96, Z21, Z25, Z13
+	VPMINSD    Z30, Z24, Z28
+	VPTERNLOGD $0x96, Z28, Z30, Z24
+	VPMINSD    Z27, Z25, Z30
+	VPTERNLOGD $0x96, Z30, Z27, Z25
+	VPMINSD    Z12, Z24, Z27
+	VPTERNLOGD $0x96, Z27, Z12, Z24
+	VPMINSD    Z26, Z28, Z12
+	VPTERNLOGD $0x96, Z12, Z26, Z28
+	VPMINSD    Z17, Z11, Z26
+	VPTERNLOGD $0x96, Z26, Z17, Z11
+	VPMINSD    Z27, Z19, Z17
+	VPTERNLOGD $0x96, Z17, Z27, Z19
+	VPMINSD    Z26, Z19, Z27
+	VPTERNLOGD $0x96, Z27, Z26, Z19
+	VPMINSD    Z30, Z22, Z26
+	VPTERNLOGD $0x96, Z26, Z30, Z22
+	VPMINSD    Z12, Z23, Z30
+	VPTERNLOGD $0x96, Z30, Z12, Z23
+	VPMINSD    Z26, Z23, Z12
+	VPTERNLOGD $0x96, Z12, Z26, Z23
+	VPMINSD    Z19, Z22, Z26
+	VPTERNLOGD $0x96, Z26, Z19, Z22
+	VPMINSD    Z27, Z23, Z19
+	VPTERNLOGD $0x96, Z19, Z27, Z23
+	VPMINSD    Z17, Z12, Z27
+	VPTERNLOGD $0x96, Z27, Z17, Z12
+	VPMINSD    Z25, Z16, Z17
+	VPTERNLOGD $0x96, Z17, Z25, Z16
+	VPMINSD    Z28, Z20, Z25
+	VPTERNLOGD $0x96, Z25, Z28, Z20
+	VPMINSD    Z17, Z20, Z28
+	VPTERNLOGD $0x96, Z28, Z17, Z20
+	VPMINSD    Z24, Z13, Z17
+	VPTERNLOGD $0x96, Z17, Z24, Z13
+	VPMINSD    Z29, Z21, Z24
+	VPTERNLOGD $0x96, Z24, Z29, Z21
+	VPMINSD    Z17, Z21, Z29
+	VPTERNLOGD $0x96, Z29, Z17, Z21
+	VPMINSD    Z20, Z13, Z17
+	VPTERNLOGD $0x96, Z17, Z20, Z13
+	VPMINSD    Z28, Z21, Z20
+	VPTERNLOGD $0x96, Z20, Z28, Z21
+	VPMINSD    Z25, Z29, Z28
+	VPTERNLOGD $0x96, Z28, Z25, Z29
 	VPMINSD    Z22, Z16, Z25
 	VPTERNLOGD $0x96, Z25, Z22, Z16
-	VPMINSD    Z17, Z20, Z22
-	VPTERNLOGD $0x96, Z22, Z17, Z20
-	VPMINSD    Z30, Z19, Z17
-	VPTERNLOGD $0x96, Z17, Z30, Z19
-	VPMINSD    Z26, Z28, Z30
-	VPTERNLOGD $0x96, Z30, Z26, Z28
-	VPMINSD    Z29, Z27, Z26
-	VPTERNLOGD $0x96, Z26, Z29, Z27
-	VMOVDQU64  Z12, Z3
-	ADDQ       $+1024, DX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	PREFETCHT0 512(AX)
-	PREFETCHT0 576(AX)
-	PREFETCHT0 640(AX)
-	PREFETCHT0 704(AX)
-	PREFETCHT0 768(AX)
-	PREFETCHT0 832(AX)
-	PREFETCHT0 896(AX)
-	PREFETCHT0 960(AX)
-	ADDQ       $+1024, AX
-	VPMAXSD    Z23, Z4, Z12
-	VPMAXSD    Z26, Z7, Z23
-	VMOVDQU64  64(R14), Z26
-	VPMAXSD    Z27, Z26, Z26
-	VPMAXSD    Z30, Z6, Z27
-	VMOVDQU64  128(R14), Z29
-	VPMAXSD    Z28, Z29, Z28
-	VPMAXSD    Z17, Z8, Z17
-	VMOVDQU64  192(R14), Z29
-	VPMAXSD    Z19, Z29, Z19
-	VPMAXSD    Z22, Z11, Z22
-	VMOVDQU64  256(R14), Z29
-	VPMAXSD    Z20, Z29, Z20
-	VPMAXSD    Z25, Z10, Z25
-	VMOVDQU64  320(R14), Z29
-	VPMAXSD    Z16, Z29, Z16
-	VPMAXSD    Z21, Z14, Z21
-	VMOVDQU64  384(R14), Z29
-	VPMAXSD    Z13, Z29, Z13
-	VPMAXSD    Z24, Z18, Z24
-	VPMAXSD    Z15, Z9, Z15
-	VMOVDQU64  (R14), Z29
-	VPMAXSD    Z5, Z29, Z5
-	VPMINSD    Z20, Z12, Z29
-	VPTERNLOGD $0x96, Z29, Z20, Z12
-	VPMINSD    Z25, Z23, Z20
-	VPTERNLOGD $0x96, Z20, Z25, Z23
-	VPMINSD    Z16, Z26, Z25
-	VPTERNLOGD $0x96, Z25, Z16, Z26
-	VPMINSD    Z21, Z27, Z16
-	VPTERNLOGD $0x96, Z16, Z21, Z27
-	VPMINSD    Z13, Z28, Z21
-	VPTERNLOGD $0x96, Z21, Z13, Z28
-	VPMINSD    Z24, Z17, Z13
-	VPTERNLOGD $0x96, Z13, Z24, Z17
-	VPMINSD    Z15, Z19, Z24
-	VPTERNLOGD $0x96, Z24, Z15, Z19
-	VPMINSD    Z5, Z22, Z15
-	VPTERNLOGD $0x96, Z15, Z5, Z22
-	VPMINSD    Z28, Z12, Z5
-	VPTERNLOGD $0x96, Z5, Z28, Z12
-	VPMINSD    Z17, Z23, Z28
-	VPTERNLOGD $0x96, Z28, Z17, Z23
-	VPMINSD    Z19, Z26, Z17
-	VPTERNLOGD $0x96, Z17, Z19, Z26
-	VPMINSD    Z22, Z27, Z19
-	VPTERNLOGD $0x96, Z19, Z22, Z27
-	VPMINSD    Z26, Z12, Z22
-	VPTERNLOGD $0x96, Z22, Z26, Z12
-	VPMINSD    Z27, Z23, Z26
-	VPTERNLOGD $0x96, Z26, Z27, Z23
-	VPMINSD    Z23, Z12, Z27
-	VPTERNLOGD $0x96, Z27, Z23, Z12
-	VPMINSD    Z26, Z22, Z23
-	VPTERNLOGD $0x96, Z23, Z26, Z22
-	VPMINSD    Z17, Z5, Z26
-	VPTERNLOGD $0x96, Z26, Z17, Z5
-	VPMINSD    Z19, Z28, Z17
-	VPTERNLOGD $0x96, Z17, Z19, Z28
-	VPMINSD    Z28, Z5, Z19
-	VPTERNLOGD $0x96, Z19, Z28, Z5
-	VPMINSD    Z17, Z26, Z28
-	VPTERNLOGD $0x96, Z28, Z17, Z26
-	VPMINSD    Z21, Z29, Z17
-	VPTERNLOGD $0x96, Z17, Z21, Z29
-	VPMINSD    Z13, Z20, Z21
-	VPTERNLOGD $0x96, Z21, Z13, Z20
-	VPMINSD    Z24, Z25, Z13
-	VPTERNLOGD $0x96, Z13, Z24, Z25
-	VPMINSD    Z15, Z16, Z24
-	VPTERNLOGD $0x96, Z24, Z15, Z16
-	VPMINSD    Z25, Z29, Z15
-	VPTERNLOGD $0x96, Z15, Z25, Z29
+	VPMINSD    Z26, Z13, Z22
+	VPTERNLOGD $0x96, Z22, Z26, Z13
+	VPMINSD    Z23, Z17, Z26
+	VPTERNLOGD $0x96, Z26, Z23, Z17
+	VPMINSD    Z19, Z21, Z23
+	VPTERNLOGD $0x96, Z23, Z19, Z21
+	VPMINSD    Z12, Z20, Z19
+	VPTERNLOGD $0x96, Z19, Z12, Z20
+	VPMINSD    Z27, Z29, Z12
+	VPTERNLOGD $0x96, Z12, Z27, Z29
+	VPMINSD    Z30, Z28, Z27
+	VPTERNLOGD $0x96, Z27, Z30, Z28
+	ADDQ       $+1024, CX
+	VPMAXSD    Z24, Z4, Z24
+	VMOVDQU64  64(R14), Z30
+	VPMAXSD    Z27, Z30, Z27
+	VPMAXSD    Z28, Z15, Z28
+	VMOVDQU64  128(R14), Z30
+	VPMAXSD    Z12, Z30, Z12
+	VPMAXSD    Z29, Z7, Z29
+	VMOVDQU64  192(R14), Z30
+	VPMAXSD    Z19, Z30, Z19
+	VPMAXSD    Z20, Z6, Z20
+	VMOVDQU64  256(R14), Z30
+	VPMAXSD    Z23, Z30, Z23
+	VPMAXSD    Z21, Z8, Z21
+	VMOVDQU64  320(R14), Z30
+	VPMAXSD    Z26, Z30, Z26
+	VPMAXSD    Z17, Z9, Z17
+	VPMAXSD    Z22, Z14, Z22
+	VPMAXSD    Z13, Z5, Z13
+	VPMAXSD    Z25, Z18, Z25
+	VPMAXSD    Z16, Z10, Z16
+	VMOVDQU64  (R14), Z30
+	VPMAXSD    Z11, Z30, Z11
+	VPMINSD    Z21, Z24, Z30
+	VPTERNLOGD $0x96, Z30, Z21, Z24
+	VPMINSD    Z26, Z27, Z21
+	VPTERNLOGD $0x96, Z21, Z26, Z27
+	VPMINSD    Z17, Z28, Z26
+	VPTERNLOGD $0x96, Z26, Z17, Z28
+	VPMINSD    Z22, Z12, Z17
+	VPTERNLOGD $0x96, Z17, Z22, Z12
+	VPMINSD    Z13, Z29, Z22
+	VPTERNLOGD $0x96, Z22, Z13, Z29
+	VPMINSD    Z25, Z19, Z13
+	VPTERNLOGD $0x96, Z13, Z25, Z19
 	VPMINSD    Z16, Z20, Z25
 	VPTERNLOGD $0x96, Z25, Z16, Z20
-	VPMINSD    Z20, Z29, Z16
-	VPTERNLOGD $0x96, Z16, Z20, Z29
-	VPMINSD    Z25, Z15, Z20
-	VPTERNLOGD $0x96, Z20, Z25, Z15
-	VPMINSD    Z13, Z17, Z25
-	VPTERNLOGD $0x96, Z25, Z13, Z17
-	VPMINSD    Z24, Z21, Z13
-	VPTERNLOGD $0x96, Z13, Z24, Z21
-	VPMINSD    Z21, Z17, Z24
-	VPTERNLOGD $0x96, Z24, Z21, Z17
-	VPMINSD    Z13, Z25, Z21
-	VPTERNLOGD $0x96, Z21, Z13, Z25
-	VMOVDQU64  Z12, Z4
-	VMOVDQU64  Z27, Z7
-	VMOVDQU64  Z22, 64(R14)
+	VPMINSD    Z11, Z23, Z16
+	VPTERNLOGD $0x96, Z16, Z11, Z23
+	VPMINSD    Z29, Z24, Z11
+	VPTERNLOGD $0x96, Z11, Z29, Z24
+	VPMINSD    Z19, Z27, Z29
+	VPTERNLOGD $0x96, Z29, Z19, Z27
+	VPMINSD    Z20, Z28, Z19
+	VPTERNLOGD $0x96, Z19, Z20, Z28
+	VPMINSD    Z23, Z12, Z20
+	VPTERNLOGD $0x96, Z20, Z23, Z12
+	VPMINSD    Z28, Z24, Z23
+	VPTERNLOGD $0x96, Z23, Z28, Z24
+	VPMINSD    Z12, Z27, Z28
+	VPTERNLOGD $0x96, Z28, Z12, Z27
+	VPMINSD    Z27, Z24, Z12
+	VMOVDQU64  Z24, Z4
+	VPTERNLOGD $0x96, Z12, Z27, Z4
+	VPMINSD    Z28, Z23, Z24
+	VMOVDQU64  Z23, Z15
+	VPTERNLOGD $0x96, Z24, Z28, Z15
+	VPMINSD    Z19, Z11, Z23
+	VPTERNLOGD $0x96, Z23, Z19, Z11
+	VPMINSD    Z20, Z29, Z19
+	VPTERNLOGD $0x96, Z19, Z20, Z29
+	VPMINSD    Z29, Z11, Z20
+	VMOVDQU64  Z11, Z7
+	VPTERNLOGD $0x96, Z20, Z29, Z7
+	VPMINSD    Z19, Z23, Z11
 	VMOVDQU64  Z23, Z6
-	VMOVDQU64  Z5, 128(R14)
-	VMOVDQU64  Z19, Z8
-	VMOVDQU64  Z26, 192(R14)
-	VMOVDQU64  Z28, Z11
-	VMOVDQU64  Z29, 256(R14)
+	VPTERNLOGD $0x96, Z11, Z19, Z6
+	VPMINSD    Z22, Z30, Z19
+	VPTERNLOGD $0x96, Z19, Z22, Z30
+	VPMINSD    Z13, Z21, Z22
+	VPTERNLOGD $0x96, Z22, Z13, Z21
+	VPMINSD    Z25, Z26, Z13
+	VPTERNLOGD $0x96, Z13, Z25, Z26
+	VPMINSD    Z16, Z17, Z23
+	VPTERNLOGD $0x96, Z23, Z16, Z17
+	VPMINSD    Z26, Z30, Z16
+	VPTERNLOGD $0x96, Z16, Z26, Z30
+	VPMINSD    Z17, Z21, Z25
+	VPTERNLOGD $0x96, Z25, Z17, Z21
+	VPMINSD    Z21, Z30, Z17
+	VMOVDQU64  Z30, Z8
+	VPTERNLOGD $0x96, Z17, Z21, Z8
+	VPMINSD    Z25, Z16, Z14
+	VMOVDQU64  Z16, Z9
+	VPTERNLOGD $0x96, Z14, Z25, Z9
+	VPMINSD    Z13, Z19, Z16
+	VPTERNLOGD $0x96, Z16, Z13, Z19
+	VPMINSD    Z23, Z22, Z13
+	VPTERNLOGD $0x96, Z13, Z23, Z22
+	VPMINSD    Z22, Z19, Z18
+	VMOVDQU64  Z19, Z5
+	VPTERNLOGD $0x96, Z18, Z22, Z5
+	VPMINSD    Z13, Z16, Z19
 	VMOVDQU64  Z16, Z10
-	VMOVDQU64  Z15, 320(R14)
-	VMOVDQU64  Z20, Z14
-	VMOVDQU64  Z17, 384(R14)
-	VMOVDQU64  Z24, Z18
-	VMOVDQU64  Z25, Z9
-	VMOVDQU64  Z21, (R14)
-	CMPQ       DX, CX
+	VPTERNLOGD $0x96, Z19, Z13, Z10
+	VMOVDQU64  Z12, 64(R14)
+	VMOVDQU64  Z24, 128(R14)
+	VMOVDQU64  Z20, 192(R14)
+	VMOVDQU64  Z11, 256(R14)
+	VMOVDQU64  Z17, 320(R14)
+	VMOVDQU64  Z19, (R14)
+	CMPQ       CX, BX
 	JLT        l2
 
 l1:
-	VMOVDQU64 Z4, (BX)
-	VMOVDQU64 Z7, 64(BX)
+	VMOVDQU64 Z4, (AX)
 	VMOVDQU64 64(R14), Z0
-	VMOVDQU64 Z0, 128(BX)
-	VMOVDQU64 Z6, 192(BX)
+	VMOVDQU64 Z0, 64(AX)
+	VMOVDQU64 Z15, 128(AX)
 	VMOVDQU64 128(R14), Z0
-	VMOVDQU64 Z0, 256(BX)
-	VMOVDQU64 Z8, 320(BX)
+	VMOVDQU64 Z0, 192(AX)
+	VMOVDQU64 Z7, 256(AX)
 	VMOVDQU64 192(R14), Z0
-	VMOVDQU64 Z0, 384(BX)
-	VMOVDQU64 Z11, 448(BX)
+	VMOVDQU64 Z0, 320(AX)
+	VMOVDQU64 Z6, 384(AX)
 	VMOVDQU64 256(R14), Z0
-	VMOVDQU64 Z0, 512(BX)
-	VMOVDQU64 Z10, 576(BX)
+	VMOVDQU64 Z0, 448(AX)
+	VMOVDQU64 Z8, 512(AX)
 	VMOVDQU64 320(R14), Z0
-	VMOVDQU64 Z0, 640(BX)
-	VMOVDQU64 Z14, 704(BX)
-	VMOVDQU64 384(R14), Z0
-	VMOVDQU64 Z0, 768(BX)
-	VMOVDQU64 Z18, 832(BX)
-	VMOVDQU64 Z9, 896(BX)
+	VMOVDQU64 Z0, 576(AX)
+	VMOVDQU64 Z9, 640(AX)
+	VMOVDQU64 Z14, 704(AX)
+	VMOVDQU64 Z5, 768(AX)
+	VMOVDQU64 Z18, 832(AX)
+	VMOVDQU64 Z10, 896(AX)
 	VMOVDQU64 (R14), Z0
-	VMOVDQU64 Z0, 960(BX)
+	VMOVDQU64 Z0, 960(AX)
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x4x32(SB), $1408-80
+TEXT ·topAVX512x4x32(SB), $1408-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VMOVDQU64    Z0, (R14)
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VMOVDQU64    Z0, 64(R14)
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VMOVDQU64    Z0, 128(R14)
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         CX, DX
-	MOVQ         firstTag+56(FP), SI
-	VMOVQ        SI, X0
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         BX, CX
+	MOVQ         firstTag+56(FP), DX
+	VMOVQ        DX, X0
 	VPBROADCASTD X0, Z0
 	VMOVDQU64    Z0, 192(R14)
-	MOVQ         count+16(FP), SI
-	SHLQ         $0x06, SI
-	LEAQ         (CX)(SI*1), CX
-	MOVQ         BX, SI
-	MOVQ         depth+24(FP), DI
-	SUBQ         $+1, DI
-	SHLQ         $0x0a, DI
-	LEAQ         (BX)(DI*1), DI
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (BX)(DX*1), BX
+	MOVQ         AX, DX
+	MOVQ         depth+24(FP), SI
+	SUBQ         $+1, SI
+	SHLQ         $0x0a, SI
+	LEAQ         (AX)(SI*1), SI
 
 l1:
-	VMOVDQU64  (DX), Z0
+	VMOVDQU64  (CX), Z0
 	VMOVDQU64  (R14), Z1
 	VPSLLVD    Z1, Z0, Z0
 	VMOVDQU64  192(R14), Z2
@@ -17658,17 +18555,17 @@ l1:
 	VPTERNLOGD $0xea, Z2, Z3, Z0
 	VMOVDQU64  128(R14), Z4
 	VPSUBD     Z4, Z2, Z2
-	VMOVDQU64  64(DX), Z5
+	VMOVDQU64  64(CX), Z5
 	VPSLLVD    Z1, Z5, Z5
 	VPTERNLOGD $0xea, Z2, Z3, Z5
 	VPSUBD     Z4, Z2, Z2
 	VPMINSD    Z5, Z0, Z6
 	VPTERNLOGD $0x96, Z6, Z5, Z0
-	VMOVDQU64  128(DX), Z5
+	VMOVDQU64  128(CX), Z5
 	VPSLLVD    Z1, Z5, Z5
 	VPTERNLOGD $0xea, Z2, Z3, Z5
 	VPSUBD     Z4, Z2, Z2
-	VMOVDQU64  192(DX), Z7
+	VMOVDQU64  192(CX), Z7
 	VPSLLVD    Z1, Z7, Z7
 	VPTERNLOGD $0xea, Z2, Z3, Z7
 	VPSUBD     Z4, Z2, Z2
@@ -17680,21 +18577,21 @@ l1:
 	VPTERNLOGD $0x96, Z5, Z8, Z6
 	VPMINSD    Z7, Z6, Z8
 	VPTERNLOGD $0x96, Z8, Z7, Z6
-	VMOVDQU64  256(DX), Z7
+	VMOVDQU64  256(CX), Z7
 	VPSLLVD    Z1, Z7, Z7
 	VPTERNLOGD $0xea, Z2, Z3, Z7
 	VPSUBD     Z4, Z2, Z2
-	VMOVDQU64  320(DX), Z9
+	VMOVDQU64  320(CX), Z9
 	VPSLLVD    Z1, Z9, Z9
 	VPTERNLOGD $0xea, Z2, Z3, Z9
 	VPSUBD     Z4, Z2, Z2
 	VPMINSD    Z9, Z7, Z10
 	VPTERNLOGD $0x96, Z10, Z9, Z7
-	VMOVDQU64  384(DX), Z9
+	VMOVDQU64  384(CX), Z9
 	VPSLLVD    Z1, Z9, Z9
 	VPTERNLOGD $0xea, Z2, Z3, Z9
 	VPSUBD     Z4, Z2, Z2
-	VMOVDQU64  448(DX), Z11
+	VMOVDQU64  448(CX), Z11
 	VPSLLVD    Z1, Z11, Z11
 	VPTERNLOGD $0xea, Z2, Z3, Z11
 	VPSUBD     Z4, Z2, Z2
@@ -17724,21 +18621,21 @@ l1:
 	VPTERNLOGD $0x96, Z8, Z12, Z5
 	VPMINSD    Z7, Z9, Z12
 	VPTERNLOGD $0x96, Z12, Z7, Z9
-	VMOVDQU64  512(DX), Z7
+	VMOVDQU64  512(CX), Z7
 	VPSLLVD    Z1, Z7, Z7
 	VPTERNLOGD $0xea, Z2, Z3, Z7
 	VPSUBD     Z4, Z2, Z2
-	VMOVDQU64  576(DX), Z13
+	VMOVDQU64  576(CX), Z13
 	VPSLLVD    Z1, Z13, Z13
 	VPTERNLOGD $0xea, Z2, Z3, Z13
 	VPSUBD     Z4, Z2, Z2
 	VPMINSD    Z13, Z7, Z14
 	VPTERNLOGD $0x96, Z14, Z13, Z7
-	VMOVDQU64  640(DX), Z13
+	VMOVDQU64  640(CX), Z13
 	VPSLLVD    Z1, Z13, Z13
 	VPTERNLOGD $0xea, Z2, Z3, Z13
 	VPSUBD     Z4, Z2, Z2
-	VMOVDQU64  704(DX), Z15
+	VMOVDQU64  704(CX), Z15
 	VPSLLVD    Z1, Z15, Z15
 	VPTERNLOGD $0xea, Z2, Z3, Z15
 	VPSUBD     Z4, Z2, Z2
@@ -17750,21 +18647,21 @@ l1:
 	VPTERNLOGD $0x96, Z13, Z16, Z14
 	VPMINSD    Z15, Z14, Z16
 	VPTERNLOGD $0x96, Z16, Z15, Z14
-	VMOVDQU64  768(DX), Z15
+	VMOVDQU64  768(CX), Z15
 	VPSLLVD    Z1, Z15, Z15
 	VPTERNLOGD $0xea, Z2, Z3, Z15
 	VPSUBD     Z4, Z2, Z2
-	VMOVDQU64  832(DX), Z17
+	VMOVDQU64  832(CX), Z17
 	VPSLLVD    Z1, Z17, Z17
 	VPTERNLOGD $0xea, Z2, Z3, Z17
 	VPSUBD     Z4, Z2, Z2
 	VPMINSD    Z17, Z15, Z18
 	VPTERNLOGD $0x96, Z18, Z17, Z15
-	VMOVDQU64  896(DX), Z17
+	VMOVDQU64  896(CX), Z17
 	VPSLLVD    Z1, Z17, Z17
 	VPTERNLOGD $0xea, Z2, Z3, Z17
 	VPSUBD     Z4, Z2, Z2
-	VMOVDQU64  960(DX), Z19
+	VMOVDQU64  960(CX), Z19
 	VPSLLVD    Z1, Z19, Z1
 	VPTERNLOGD $0xea, Z2, Z3, Z1
 	VPSUBD     Z4, Z2, Z2
@@ -17861,93 +18758,76 @@ l1:
 	VPTERNLOGD $0x96, Z0, Z1, Z4
 	VMOVDQU64  Z4, 1216(R14)
 	VMOVDQU64  Z2, 192(R14)
-	ADDQ       $+1024, DX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	PREFETCHT0 512(AX)
-	PREFETCHT0 576(AX)
-	PREFETCHT0 640(AX)
-	PREFETCHT0 704(AX)
-	PREFETCHT0 768(AX)
-	PREFETCHT0 832(AX)
-	PREFETCHT0 896(AX)
-	PREFETCHT0 960(AX)
-	ADDQ       $+1024, AX
-	MOVQ       BX, R8
-	MOVQ       DI, R9
-	CMPQ       SI, DI
-	CMOVQLT    SI, R9
-	CMPQ       R8, R9
+	ADDQ       $+1024, CX
+	MOVQ       AX, DI
+	MOVQ       SI, R8
+	CMPQ       DX, SI
+	CMOVQLT    DX, R8
+	CMPQ       DI, R8
 	JGE        l2
 
 l3:
-	VMOVDQU64  (R8), Z0
+	VMOVDQU64  (DI), Z0
 	VMOVDQU64  320(R14), Z1
 	VPMINSD    Z1, Z0, Z2
 	VPTERNLOGD $0x96, Z2, Z1, Z0
-	VMOVDQU64  64(R8), Z1
+	VMOVDQU64  64(DI), Z1
 	VMOVDQU64  1152(R14), Z3
 	VPMINSD    Z3, Z1, Z4
 	VPTERNLOGD $0x96, Z4, Z3, Z1
-	VMOVDQU64  128(R8), Z3
+	VMOVDQU64  128(DI), Z3
 	VMOVDQU64  1216(R14), Z5
 	VPMINSD    Z5, Z3, Z6
 	VPTERNLOGD $0x96, Z6, Z5, Z3
-	VMOVDQU64  192(R8), Z5
+	VMOVDQU64  192(DI), Z5
 	VMOVDQU64  1024(R14), Z7
 	VPMINSD    Z7, Z5, Z8
 	VPTERNLOGD $0x96, Z8, Z7, Z5
-	VMOVDQU64  256(R8), Z7
+	VMOVDQU64  256(DI), Z7
 	VMOVDQU64  1088(R14), Z9
 	VPMINSD    Z9, Z7, Z10
 	VPTERNLOGD $0x96, Z10, Z9, Z7
-	VMOVDQU64  320(R8), Z9
+	VMOVDQU64  320(DI), Z9
 	VMOVDQU64  896(R14), Z11
 	VPMINSD    Z11, Z9, Z12
 	VPTERNLOGD $0x96, Z12, Z11, Z9
-	VMOVDQU64  384(R8), Z11
+	VMOVDQU64  384(DI), Z11
 	VMOVDQU64  960(R14), Z13
 	VPMINSD    Z13, Z11, Z14
 	VPTERNLOGD $0x96, Z14, Z13, Z11
-	VMOVDQU64  448(R8), Z13
+	VMOVDQU64  448(DI), Z13
 	VMOVDQU64  768(R14), Z15
 	VPMINSD    Z15, Z13, Z16
 	VPTERNLOGD $0x96, Z16, Z15, Z13
-	VMOVDQU64  512(R8), Z15
+	VMOVDQU64  512(DI), Z15
 	VMOVDQU64  832(R14), Z17
 	VPMINSD    Z17, Z15, Z18
 	VPTERNLOGD $0x96, Z18, Z17, Z15
-	VMOVDQU64  576(R8), Z17
+	VMOVDQU64  576(DI), Z17
 	VMOVDQU64  640(R14), Z19
 	VPMINSD    Z19, Z17, Z20
 	VPTERNLOGD $0x96, Z20, Z19, Z17
-	VMOVDQU64  640(R8), Z19
+	VMOVDQU64  640(DI), Z19
 	VMOVDQU64  704(R14), Z21
 	VPMINSD    Z21, Z19, Z22
 	VPTERNLOGD $0x96, Z22, Z21, Z19
-	VMOVDQU64  704(R8), Z21
+	VMOVDQU64  704(DI), Z21
 	VMOVDQU64  512(R14), Z23
 	VPMINSD    Z23, Z21, Z24
 	VPTERNLOGD $0x96, Z24, Z23, Z21
-	VMOVDQU64  768(R8), Z23
+	VMOVDQU64  768(DI), Z23
 	VMOVDQU64  576(R14), Z25
 	VPMINSD    Z25, Z23, Z26
 	VPTERNLOGD $0x96, Z26, Z25, Z23
-	VMOVDQU64  832(R8), Z25
+	VMOVDQU64  832(DI), Z25
 	VMOVDQU64  384(R14), Z27
 	VPMINSD    Z27, Z25, Z28
 	VPTERNLOGD $0x96, Z28, Z27, Z25
-	VMOVDQU64  896(R8), Z27
+	VMOVDQU64  896(DI), Z27
 	VMOVDQU64  448(R14), Z29
 	VPMINSD    Z29, Z27, Z30
 	VPTERNLOGD $0x96, Z30, Z29, Z27
-	VMOVDQU64  960(R8), Z29
+	VMOVDQU64  960(DI), Z29
 	VMOVDQU64  256(R14), Z31
 	VMOVDQU64  Z16, 1280(R14)
 	VPMINSD    Z31, Z29, Z16
@@ -18016,22 +18896,22 @@ l3:
 	VPTERNLOGD $0x96, Z25, Z21, Z9
 	VPMINSD    Z23, Z17, Z21
 	VPTERNLOGD $0x96, Z21, Z23, Z17
-	VMOVDQU64  Z0, (R8)
-	VMOVDQU64  Z5, 64(R8)
-	VMOVDQU64  Z13, 128(R8)
-	VMOVDQU64  Z1, 192(R8)
-	VMOVDQU64  Z29, 256(R8)
-	VMOVDQU64  Z11, 320(R8)
-	VMOVDQU64  Z3, 384(R8)
-	VMOVDQU64  Z7, 448(R8)
-	VMOVDQU64  Z31, 512(R8)
-	VMOVDQU64  Z19, 576(R8)
-	VMOVDQU64  Z27, 640(R8)
-	VMOVDQU64  Z15, 704(R8)
-	VMOVDQU64  Z9, 768(R8)
-	VMOVDQU64  Z25, 832(R8)
-	VMOVDQU64  Z17, 896(R8)
-	VMOVDQU64  Z21, 960(R8)
+	VMOVDQU64  Z0, (DI)
+	VMOVDQU64  Z5, 64(DI)
+	VMOVDQU64  Z13, 128(DI)
+	VMOVDQU64  Z1, 192(DI)
+	VMOVDQU64  Z29, 256(DI)
+	VMOVDQU64  Z11, 320(DI)
+	VMOVDQU64  Z3, 384(DI)
+	VMOVDQU64  Z7, 448(DI)
+	VMOVDQU64  Z31, 512(DI)
+	VMOVDQU64  Z19, 576(DI)
+	VMOVDQU64  Z27, 640(DI)
+	VMOVDQU64  Z15, 704(DI)
+	VMOVDQU64  Z9, 768(DI)
+	VMOVDQU64  Z25, 832(DI)
+	VMOVDQU64  Z17, 896(DI)
+	VMOVDQU64  Z21, 960(DI)
 	VPMINSD    Z18, Z2, Z0
 	VPTERNLOGD $0x96, Z0, Z18, Z2
 	VPMINSD    Z20, Z4, Z1
@@ -18113,95 +18993,95 @@ l3:
 	VMOVDQU64  Z11, 1216(R14)
 	VMOVDQU64  Z3, 1152(R14)
 	VMOVDQU64  Z7, 320(R14)
-	ADDQ       $+1024, R8
-	CMPQ       R8, R9
+	ADDQ       $+1024, DI
+	CMPQ       DI, R8
 	JLT        l3
 
 l2:
-	CMPQ      SI, DI
+	CMPQ      DX, SI
 	JGT       l4
 	VMOVDQU64 256(R14), Z0
-	VMOVDQU64 Z0, (R8)
+	VMOVDQU64 Z0, (DI)
 	VMOVDQU64 448(R14), Z0
-	VMOVDQU64 Z0, 64(R8)
+	VMOVDQU64 Z0, 64(DI)
 	VMOVDQU64 384(R14), Z0
-	VMOVDQU64 Z0, 128(R8)
+	VMOVDQU64 Z0, 128(DI)
 	VMOVDQU64 576(R14), Z0
-	VMOVDQU64 Z0, 192(R8)
+	VMOVDQU64 Z0, 192(DI)
 	VMOVDQU64 512(R14), Z0
-	VMOVDQU64 Z0, 256(R8)
+	VMOVDQU64 Z0, 256(DI)
 	VMOVDQU64 704(R14), Z0
-	VMOVDQU64 Z0, 320(R8)
+	VMOVDQU64 Z0, 320(DI)
 	VMOVDQU64 640(R14), Z0
-	VMOVDQU64 Z0, 384(R8)
+	VMOVDQU64 Z0, 384(DI)
 	VMOVDQU64 832(R14), Z0
-	VMOVDQU64 Z0, 448(R8)
+	VMOVDQU64 Z0, 448(DI)
 	VMOVDQU64 768(R14), Z0
-	VMOVDQU64 Z0, 512(R8)
+	VMOVDQU64 Z0, 512(DI)
 	VMOVDQU64 960(R14), Z0
-	VMOVDQU64 Z0, 576(R8)
+	VMOVDQU64 Z0, 576(DI)
 	VMOVDQU64 896(R14), Z0
-	VMOVDQU64 Z0, 640(R8)
+	VMOVDQU64 Z0, 640(DI)
 	VMOVDQU64 1088(R14), Z0
-	VMOVDQU64 Z0, 704(R8)
+	VMOVDQU64 Z0, 704(DI)
 	VMOVDQU64 1024(R14), Z0
-	VMOVDQU64 Z0, 768(R8)
+	VMOVDQU64 Z0, 768(DI)
 	VMOVDQU64 1216(R14), Z0
-	VMOVDQU64 Z0, 832(R8)
+	VMOVDQU64 Z0, 832(DI)
 	VMOVDQU64 1152(R14), Z0
-	VMOVDQU64 Z0, 896(R8)
+	VMOVDQU64 Z0, 896(DI)
 	VMOVDQU64 320(R14), Z0
-	VMOVDQU64 Z0, 960(R8)
+	VMOVDQU64 Z0, 960(DI)
 
 l4:
-	CMPQ       SI, DI
+	CMPQ       DX, SI
 	JLE        l5
-	VMOVDQU64  (R8), Z0
+	VMOVDQU64  (DI), Z0
 	VMOVDQU64  320(R14), Z1
 	VPMAXSD    Z1, Z0, Z0
-	VMOVDQU64  64(R8), Z1
+	VMOVDQU64  64(DI), Z1
 	VMOVDQU64  1152(R14), Z2
 	VPMAXSD    Z2, Z1, Z1
-	VMOVDQU64  128(R8), Z2
+	VMOVDQU64  128(DI), Z2
 	VMOVDQU64  1216(R14), Z3
 	VPMAXSD    Z3, Z2, Z2
-	VMOVDQU64  192(R8), Z3
+	VMOVDQU64  192(DI), Z3
 	VMOVDQU64  1024(R14), Z4
 	VPMAXSD    Z4, Z3, Z3
-	VMOVDQU64  256(R8), Z4
+	VMOVDQU64  256(DI), Z4
 	VMOVDQU64  1088(R14), Z5
 	VPMAXSD    Z5, Z4, Z4
-	VMOVDQU64  320(R8), Z5
+	VMOVDQU64  320(DI), Z5
 	VMOVDQU64  896(R14), Z6
 	VPMAXSD    Z6, Z5, Z5
-	VMOVDQU64  384(R8), Z6
+	VMOVDQU64  384(DI), Z6
 	VMOVDQU64  960(R14), Z7
 	VPMAXSD    Z7, Z6, Z6
-	VMOVDQU64  448(R8), Z7
+	VMOVDQU64  448(DI), Z7
 	VMOVDQU64  768(R14), Z8
 	VPMAXSD    Z8, Z7, Z7
-	VMOVDQU64  512(R8), Z8
+	VMOVDQU64  512(DI), Z8
 	VMOVDQU64  832(R14), Z9
 	VPMAXSD    Z9, Z8, Z8
-	VMOVDQU64  576(R8), Z9
+	VMOVDQU64  576(DI), Z9
 	VMOVDQU64  640(R14), Z10
 	VPMAXSD    Z10, Z9, Z9
-	VMOVDQU64  640(R8), Z10
+	VMOVDQU64  640(DI), Z10
 	VMOVDQU64  704(R14), Z11
 	VPMAXSD    Z11, Z10, Z10
-	VMOVDQU64  704(R8), Z11
+	VMOVDQU64  704(DI), Z11
 	VMOVDQU64  512(R14), Z12
 	VPMAXSD    Z12, Z11, Z11
-	VMOVDQU64  768(R8), Z12
+	VMOVDQU64  768(DI), Z12
 	VMOVDQU64  576(R14), Z13
 	VPMAXSD    Z13, Z12, Z12
-	VMOVDQU64  832(R8), Z13
+	VMOVDQU64  832(DI), Z13
 	VMOVDQU64  384(R14), Z14
 	VPMAXSD    Z14, Z13, Z13
-	VMOVDQU64  896(R8), Z14
+	VMOVDQU64  896(DI), Z14
 	VMOVDQU64  448(R14), Z15
 	VPMAXSD    Z15, Z14, Z14
-	VMOVDQU64  960(R8), Z15
+	VMOVDQU64  960(DI), Z15
 	VMOVDQU64  256(R14), Z16
 	VPMAXSD    Z16, Z15, Z15
 	VPMINSD    Z8, Z0, Z16
@@ -18268,396 +19148,352 @@ l4:
 	VPTERNLOGD $0x96, Z13, Z11, Z5
 	VPMINSD    Z12, Z9, Z11
 	VPTERNLOGD $0x96, Z11, Z12, Z9
-	VMOVDQU64  Z0, (R8)
-	VMOVDQU64  Z3, 64(R8)
-	VMOVDQU64  Z7, 128(R8)
-	VMOVDQU64  Z1, 192(R8)
-	VMOVDQU64  Z15, 256(R8)
-	VMOVDQU64  Z6, 320(R8)
-	VMOVDQU64  Z2, 384(R8)
-	VMOVDQU64  Z4, 448(R8)
-	VMOVDQU64  Z16, 512(R8)
-	VMOVDQU64  Z10, 576(R8)
-	VMOVDQU64  Z14, 640(R8)
-	VMOVDQU64  Z8, 704(R8)
-	VMOVDQU64  Z5, 768(R8)
-	VMOVDQU64  Z13, 832(R8)
-	VMOVDQU64  Z9, 896(R8)
-	VMOVDQU64  Z11, 960(R8)
+	VMOVDQU64  Z0, (DI)
+	VMOVDQU64  Z3, 64(DI)
+	VMOVDQU64  Z7, 128(DI)
+	VMOVDQU64  Z1, 192(DI)
+	VMOVDQU64  Z15, 256(DI)
+	VMOVDQU64  Z6, 320(DI)
+	VMOVDQU64  Z2, 384(DI)
+	VMOVDQU64  Z4, 448(DI)
+	VMOVDQU64  Z16, 512(DI)
+	VMOVDQU64  Z10, 576(DI)
+	VMOVDQU64  Z14, 640(DI)
+	VMOVDQU64  Z8, 704(DI)
+	VMOVDQU64  Z5, 768(DI)
+	VMOVDQU64  Z13, 832(DI)
+	VMOVDQU64  Z9, 896(DI)
+	VMOVDQU64  Z11, 960(DI)
 
 l5:
-	ADDQ $+1024, SI
-	CMPQ DX, CX
+	ADDQ $+1024, DX
+	CMPQ CX, BX
 	JLT  l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x8x1(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX512x8x1(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Z1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTQ X2, Z2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Z3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU64    (SI), Z4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU64    (DX), Z4
 	VPSLLVQ      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
 	VPSUBQ       Z2, Z3, Z5
-	VMOVDQU64    128(SI), Z6
+	VMOVDQU64    128(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBQ       Z2, Z5, Z5
 	VPMAXSQ      Z4, Z6, Z4
-	VMOVDQU64    256(SI), Z6
+	VMOVDQU64    256(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBQ       Z2, Z5, Z5
 	VPMAXSQ      Z4, Z6, Z4
-	VMOVDQU64    384(SI), Z6
+	VMOVDQU64    384(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
-	VPSUBQ       Z2, Z5, Z5
+	VPSUBQ       Z2, Z5, Z3
 	VPMAXSQ      Z4, Z6, Z4
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+512, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	ADDQ         $+256, AX
-	CMPQ         SI, DI
+	ADDQ         $+512, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU64  (SI), Z5
+	VMOVDQU64  (DX), Z5
 	VPSLLVQ    Z0, Z5, Z5
 	VPTERNLOGD $0xea, Z3, Z1, Z5
 	VPSUBQ     Z2, Z3, Z6
-	VMOVDQU64  128(SI), Z7
+	VMOVDQU64  128(DX), Z7
 	VPSLLVQ    Z0, Z7, Z7
 	VPTERNLOGD $0xea, Z6, Z1, Z7
 	VPSUBQ     Z2, Z6, Z6
 	VPMAXSQ    Z5, Z7, Z5
-	VMOVDQU64  256(SI), Z7
+	VMOVDQU64  256(DX), Z7
 	VPSLLVQ    Z0, Z7, Z7
 	VPTERNLOGD $0xea, Z6, Z1, Z7
 	VPSUBQ     Z2, Z6, Z6
 	VPMAXSQ    Z5, Z7, Z5
-	VMOVDQU64  384(SI), Z7
+	VMOVDQU64  384(DX), Z7
 	VPSLLVQ    Z0, Z7, Z7
 	VPTERNLOGD $0xea, Z6, Z1, Z7
-	VPSUBQ     Z2, Z6, Z6
+	VPSUBQ     Z2, Z6, Z3
 	VPMAXSQ    Z5, Z7, Z5
-	VMOVDQU64  Z6, Z3
-	ADDQ       $+512, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       $+256, AX
-	VPMAXSQ    Z5, Z4, Z5
-	VMOVDQU64  Z5, Z4
-	CMPQ       SI, DI
+	ADDQ       $+512, DX
+	VPMAXSQ    Z5, Z4, Z4
+	CMPQ       DX, SI
 	JLT        l3
 
 l2:
-	VMOVDQU64 Z4, (BX)
+	VMOVDQU64 Z4, (AX)
+	ADDQ      $+64, AX
 	ADDQ      $+64, BX
-	ADDQ      $+64, CX
-	ADDQ      $-8, DX
-	TESTQ     DX, DX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
 	JGT       l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x8x2(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX512x8x2(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Z1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTQ X2, Z2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Z3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU64    (SI), Z4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU64    (DX), Z4
 	VPSLLVQ      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
 	VPSUBQ       Z2, Z3, Z5
-	VMOVDQU64    128(SI), Z6
+	VMOVDQU64    128(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBQ       Z2, Z5, Z5
 	VPMINSQ      Z6, Z4, Z7
 	VPTERNLOGD   $0x96, Z7, Z6, Z4
-	VMOVDQU64    256(SI), Z6
+	VMOVDQU64    256(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    384(SI), Z8
+	VMOVDQU64    384(DX), Z8
 	VPSLLVQ      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
-	VPSUBQ       Z2, Z5, Z5
-	VPMINSQ      Z8, Z6, Z9
-	VPTERNLOGD   $0x96, Z9, Z8, Z6
+	VPSUBQ       Z2, Z5, Z3
+	VPMINSQ      Z8, Z6, Z5
+	VPTERNLOGD   $0x96, Z5, Z8, Z6
 	VPMAXSQ      Z7, Z6, Z6
-	VPMAXSQ      Z4, Z9, Z4
-	VPMINSQ      Z4, Z6, Z7
-	VPTERNLOGD   $0x96, Z7, Z4, Z6
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+512, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	ADDQ         $+256, AX
-	CMPQ         SI, DI
+	VPMAXSQ      Z4, Z5, Z4
+	VPMINSQ      Z4, Z6, Z5
+	VPTERNLOGD   $0x96, Z5, Z4, Z6
+	ADDQ         $+512, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU64  (SI), Z4
+	VMOVDQU64  (DX), Z4
 	VPSLLVQ    Z0, Z4, Z4
 	VPTERNLOGD $0xea, Z3, Z1, Z4
-	VPSUBQ     Z2, Z3, Z5
-	VMOVDQU64  128(SI), Z8
+	VPSUBQ     Z2, Z3, Z7
+	VMOVDQU64  128(DX), Z8
 	VPSLLVQ    Z0, Z8, Z8
-	VPTERNLOGD $0xea, Z5, Z1, Z8
-	VPSUBQ     Z2, Z5, Z5
+	VPTERNLOGD $0xea, Z7, Z1, Z8
+	VPSUBQ     Z2, Z7, Z7
 	VPMINSQ    Z8, Z4, Z9
 	VPTERNLOGD $0x96, Z9, Z8, Z4
-	VMOVDQU64  256(SI), Z8
+	VMOVDQU64  256(DX), Z8
 	VPSLLVQ    Z0, Z8, Z8
-	VPTERNLOGD $0xea, Z5, Z1, Z8
-	VPSUBQ     Z2, Z5, Z5
-	VMOVDQU64  384(SI), Z10
+	VPTERNLOGD $0xea, Z7, Z1, Z8
+	VPSUBQ     Z2, Z7, Z7
+	VMOVDQU64  384(DX), Z10
 	VPSLLVQ    Z0, Z10, Z10
-	VPTERNLOGD $0xea, Z5, Z1, Z10
-	VPSUBQ     Z2, Z5, Z5
-	VPMINSQ    Z10, Z8, Z11
-	VPTERNLOGD $0x96, Z11, Z10, Z8
+	VPTERNLOGD $0xea, Z7, Z1, Z10
+	VPSUBQ     Z2, Z7, Z3
+	VPMINSQ    Z10, Z8, Z7
+	VPTERNLOGD $0x96, Z7, Z10, Z8
 	VPMAXSQ    Z9, Z8, Z8
-	VPMAXSQ    Z4, Z11, Z4
-	VPMINSQ    Z4, Z8, Z9
-	VPTERNLOGD $0x96, Z9, Z4, Z8
-	VMOVDQU64  Z5, Z3
-	ADDQ       $+512, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       $+256, AX
-	VPMAXSQ    Z9, Z6, Z4
-	VPMAXSQ    Z8, Z7, Z5
-	VPMINSQ    Z5, Z4, Z8
-	VPTERNLOGD $0x96, Z8, Z5, Z4
+	VPMAXSQ    Z4, Z7, Z4
+	VPMINSQ    Z4, Z8, Z7
+	VPTERNLOGD $0x96, Z7, Z4, Z8
+	ADDQ       $+512, DX
+	VPMAXSQ    Z7, Z6, Z4
+	VPMAXSQ    Z8, Z5, Z7
+	VPMINSQ    Z7, Z4, Z5
 	VMOVDQU64  Z4, Z6
-	VMOVDQU64  Z8, Z7
-	CMPQ       SI, DI
+	VPTERNLOGD $0x96, Z5, Z7, Z6
+	CMPQ       DX, SI
 	JLT        l3
 
 l2:
-	VMOVDQU64 Z6, (BX)
-	VMOVDQU64 Z7, 128(BX)
+	VMOVDQU64 Z6, (AX)
+	VMOVDQU64 Z5, 128(AX)
+	ADDQ      $+64, AX
 	ADDQ      $+64, BX
-	ADDQ      $+64, CX
-	ADDQ      $-8, DX
-	TESTQ     DX, DX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
 	JGT       l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x8x4(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX512x8x4(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Z1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTQ X2, Z2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Z3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU64    (SI), Z4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU64    (DX), Z4
 	VPSLLVQ      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
 	VPSUBQ       Z2, Z3, Z5
-	VMOVDQU64    128(SI), Z6
+	VMOVDQU64    128(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBQ       Z2, Z5, Z5
 	VPMINSQ      Z6, Z4, Z7
 	VPTERNLOGD   $0x96, Z7, Z6, Z4
-	VMOVDQU64    256(SI), Z6
+	VMOVDQU64    256(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    384(SI), Z8
+	VMOVDQU64    384(DX), Z8
 	VPSLLVQ      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
-	VPSUBQ       Z2, Z5, Z5
-	VPMINSQ      Z8, Z6, Z9
-	VPTERNLOGD   $0x96, Z9, Z8, Z6
+	VPSUBQ       Z2, Z5, Z3
+	VPMINSQ      Z8, Z6, Z5
+	VPTERNLOGD   $0x96, Z5, Z8, Z6
 	VPMINSQ      Z6, Z4, Z8
 	VPTERNLOGD   $0x96, Z8, Z6, Z4
-	VPMINSQ      Z9, Z7, Z6
-	VPTERNLOGD   $0x96, Z6, Z9, Z7
-	VPMINSQ      Z8, Z7, Z9
-	VPTERNLOGD   $0x96, Z9, Z8, Z7
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+512, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	ADDQ         $+256, AX
-	CMPQ         SI, DI
+	VPMINSQ      Z5, Z7, Z6
+	VPTERNLOGD   $0x96, Z6, Z5, Z7
+	VPMINSQ      Z8, Z7, Z5
+	VPTERNLOGD   $0x96, Z5, Z8, Z7
+	ADDQ         $+512, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU64  (SI), Z5
-	VPSLLVQ    Z0, Z5, Z5
-	VPTERNLOGD $0xea, Z3, Z1, Z5
-	VPSUBQ     Z2, Z3, Z8
-	VMOVDQU64  128(SI), Z10
+	VMOVDQU64  (DX), Z8
+	VPSLLVQ    Z0, Z8, Z8
+	VPTERNLOGD $0xea, Z3, Z1, Z8
+	VPSUBQ     Z2, Z3, Z9
+	VMOVDQU64  128(DX), Z10
 	VPSLLVQ    Z0, Z10, Z10
-	VPTERNLOGD $0xea, Z8, Z1, Z10
-	VPSUBQ     Z2, Z8, Z8
-	VPMINSQ    Z10, Z5, Z11
-	VPTERNLOGD $0x96, Z11, Z10, Z5
-	VMOVDQU64  256(SI), Z10
+	VPTERNLOGD $0xea, Z9, Z1, Z10
+	VPSUBQ     Z2, Z9, Z9
+	VPMINSQ    Z10, Z8, Z11
+	VPTERNLOGD $0x96, Z11, Z10, Z8
+	VMOVDQU64  256(DX), Z10
 	VPSLLVQ    Z0, Z10, Z10
-	VPTERNLOGD $0xea, Z8, Z1, Z10
-	VPSUBQ     Z2, Z8, Z8
-	VMOVDQU64  384(SI), Z12
+	VPTERNLOGD $0xea, Z9, Z1, Z10
+	VPSUBQ     Z2, Z9, Z9
+	VMOVDQU64  384(DX), Z12
 	VPSLLVQ    Z0, Z12, Z12
-	VPTERNLOGD $0xea, Z8, Z1, Z12
-	VPSUBQ     Z2, Z8, Z8
-	VPMINSQ    Z12, Z10, Z13
-	VPTERNLOGD $0x96, Z13, Z12, Z10
-	VPMINSQ    Z10, Z5, Z12
-	VPTERNLOGD $0x96, Z12, Z10, Z5
-	VPMINSQ    Z13, Z11, Z10
-	VPTERNLOGD $0x96, Z10, Z13, Z11
-	VPMINSQ    Z12, Z11, Z13
-	VPTERNLOGD $0x96, Z13, Z12, Z11
-	VMOVDQU64  Z8, Z3
-	ADDQ       $+512, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       $+256, AX
-	VPMAXSQ    Z10, Z4, Z8
-	VPMAXSQ    Z13, Z7, Z10
-	VPMAXSQ    Z11, Z9, Z11
-	VPMAXSQ    Z5, Z6, Z5
-	VPMINSQ    Z11, Z8, Z12
-	VPTERNLOGD $0x96, Z12, Z11, Z8
-	VPMINSQ    Z5, Z10, Z11
-	VPTERNLOGD $0x96, Z11, Z5, Z10
-	VPMINSQ    Z10, Z8, Z5
-	VPTERNLOGD $0x96, Z5, Z10, Z8
-	VPMINSQ    Z11, Z12, Z10
-	VPTERNLOGD $0x96, Z10, Z11, Z12
-	VMOVDQU64  Z8, Z4
-	VMOVDQU64  Z5, Z7
-	VMOVDQU64  Z12, Z9
-	VMOVDQU64  Z10, Z6
-	CMPQ       SI, DI
+	VPTERNLOGD $0xea, Z9, Z1, Z12
+	VPSUBQ     Z2, Z9, Z3
+	VPMINSQ    Z12, Z10, Z9
+	VPTERNLOGD $0x96, Z9, Z12, Z10
+	VPMINSQ    Z10, Z8, Z12
+	VPTERNLOGD $0x96, Z12, Z10, Z8
+	VPMINSQ    Z9, Z11, Z10
+	VPTERNLOGD $0x96, Z10, Z9, Z11
+	VPMINSQ    Z12, Z11, Z9
+	VPTERNLOGD $0x96, Z9, Z12, Z11
+	ADDQ       $+512, DX
+	VPMAXSQ    Z10, Z4, Z10
+	VPMAXSQ    Z9, Z7, Z9
+	VPMAXSQ    Z11, Z5, Z11
+	VPMAXSQ    Z8, Z6, Z8
+	VPMINSQ    Z11, Z10, Z12
+	VPTERNLOGD $0x96, Z12, Z11, Z10
+	VPMINSQ    Z8, Z9, Z11
+	VPTERNLOGD $0x96, Z11, Z8, Z9
+	VPMINSQ    Z9, Z10, Z7
+	VMOVDQU64  Z10, Z4
+	VPTERNLOGD $0x96, Z7, Z9, Z4
+	VPMINSQ    Z11, Z12, Z6
+	VMOVDQU64  Z12, Z5
+	VPTERNLOGD $0x96, Z6, Z11, Z5
+	CMPQ       DX, SI
 	JLT        l3
 
 l2:
-	VMOVDQU64 Z4, (BX)
-	VMOVDQU64 Z7, 128(BX)
-	VMOVDQU64 Z9, 256(BX)
-	VMOVDQU64 Z6, 384(BX)
+	VMOVDQU64 Z4, (AX)
+	VMOVDQU64 Z7, 128(AX)
+	VMOVDQU64 Z5, 256(AX)
+	VMOVDQU64 Z6, 384(AX)
+	ADDQ      $+64, AX
 	ADDQ      $+64, BX
-	ADDQ      $+64, CX
-	ADDQ      $-8, DX
-	TESTQ     DX, DX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
 	JGT       l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x8x8(SB), NOSPLIT, $0-80
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+TEXT ·topAVX512x8x8(SB), NOSPLIT, $0-72
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Z1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTQ X2, Z2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Z3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU64    (SI), Z4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU64    (DX), Z4
 	VPSLLVQ      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
 	VPSUBQ       Z2, Z3, Z5
-	VMOVDQU64    128(SI), Z6
+	VMOVDQU64    128(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBQ       Z2, Z5, Z5
 	VPMINSQ      Z6, Z4, Z7
 	VPTERNLOGD   $0x96, Z7, Z6, Z4
-	VMOVDQU64    256(SI), Z6
+	VMOVDQU64    256(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    384(SI), Z8
+	VMOVDQU64    384(DX), Z8
 	VPSLLVQ      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
 	VPSUBQ       Z2, Z5, Z5
@@ -18669,38 +19505,38 @@ l1:
 	VPTERNLOGD   $0x96, Z6, Z9, Z7
 	VPMINSQ      Z8, Z7, Z9
 	VPTERNLOGD   $0x96, Z9, Z8, Z7
-	VMOVDQU64    512(SI), Z8
+	VMOVDQU64    512(DX), Z8
 	VPSLLVQ      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    640(SI), Z10
+	VMOVDQU64    640(DX), Z10
 	VPSLLVQ      Z0, Z10, Z10
 	VPTERNLOGD   $0xea, Z5, Z1, Z10
 	VPSUBQ       Z2, Z5, Z5
 	VPMINSQ      Z10, Z8, Z11
 	VPTERNLOGD   $0x96, Z11, Z10, Z8
-	VMOVDQU64    768(SI), Z10
+	VMOVDQU64    768(DX), Z10
 	VPSLLVQ      Z0, Z10, Z10
 	VPTERNLOGD   $0xea, Z5, Z1, Z10
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    896(SI), Z12
+	VMOVDQU64    896(DX), Z12
 	VPSLLVQ      Z0, Z12, Z12
 	VPTERNLOGD   $0xea, Z5, Z1, Z12
-	VPSUBQ       Z2, Z5, Z5
-	VPMINSQ      Z12, Z10, Z13
-	VPTERNLOGD   $0x96, Z13, Z12, Z10
+	VPSUBQ       Z2, Z5, Z3
+	VPMINSQ      Z12, Z10, Z5
+	VPTERNLOGD   $0x96, Z5, Z12, Z10
 	VPMINSQ      Z10, Z8, Z12
 	VPTERNLOGD   $0x96, Z12, Z10, Z8
-	VPMINSQ      Z13, Z11, Z10
-	VPTERNLOGD   $0x96, Z10, Z13, Z11
-	VPMINSQ      Z12, Z11, Z13
-	VPTERNLOGD   $0x96, Z13, Z12, Z11
+	VPMINSQ      Z5, Z11, Z10
+	VPTERNLOGD   $0x96, Z10, Z5, Z11
+	VPMINSQ      Z12, Z11, Z5
+	VPTERNLOGD   $0x96, Z5, Z12, Z11
 	VPMINSQ      Z8, Z4, Z12
 	VPTERNLOGD   $0x96, Z12, Z8, Z4
-	VPMINSQ      Z13, Z9, Z8
-	VPTERNLOGD   $0x96, Z8, Z13, Z9
-	VPMINSQ      Z12, Z9, Z13
-	VPTERNLOGD   $0x96, Z13, Z12, Z9
+	VPMINSQ      Z5, Z9, Z8
+	VPTERNLOGD   $0x96, Z8, Z5, Z9
+	VPMINSQ      Z12, Z9, Z5
+	VPTERNLOGD   $0x96, Z5, Z12, Z9
 	VPMINSQ      Z11, Z7, Z12
 	VPTERNLOGD   $0x96, Z12, Z11, Z7
 	VPMINSQ      Z10, Z6, Z11
@@ -18709,83 +19545,73 @@ l1:
 	VPTERNLOGD   $0x96, Z10, Z12, Z6
 	VPMINSQ      Z9, Z7, Z12
 	VPTERNLOGD   $0x96, Z12, Z9, Z7
-	VPMINSQ      Z13, Z6, Z9
-	VPTERNLOGD   $0x96, Z9, Z13, Z6
-	VPMINSQ      Z8, Z10, Z13
-	VPTERNLOGD   $0x96, Z13, Z8, Z10
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+1024, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	PREFETCHT0   256(AX)
-	PREFETCHT0   320(AX)
-	PREFETCHT0   384(AX)
-	PREFETCHT0   448(AX)
-	ADDQ         $+512, AX
-	CMPQ         SI, DI
+	VPMINSQ      Z5, Z6, Z9
+	VPTERNLOGD   $0x96, Z9, Z5, Z6
+	VPMINSQ      Z8, Z10, Z5
+	VPTERNLOGD   $0x96, Z5, Z8, Z10
+	ADDQ         $+1024, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU64  (SI), Z5
-	VPSLLVQ    Z0, Z5, Z5
-	VPTERNLOGD $0xea, Z3, Z1, Z5
-	VPSUBQ     Z2, Z3, Z8
-	VMOVDQU64  128(SI), Z14
+	VMOVDQU64  (DX), Z8
+	VPSLLVQ    Z0, Z8, Z8
+	VPTERNLOGD $0xea, Z3, Z1, Z8
+	VPSUBQ     Z2, Z3, Z13
+	VMOVDQU64  128(DX), Z14
 	VPSLLVQ    Z0, Z14, Z14
-	VPTERNLOGD $0xea, Z8, Z1, Z14
-	VPSUBQ     Z2, Z8, Z8
-	VPMINSQ    Z14, Z5, Z15
-	VPTERNLOGD $0x96, Z15, Z14, Z5
-	VMOVDQU64  256(SI), Z14
+	VPTERNLOGD $0xea, Z13, Z1, Z14
+	VPSUBQ     Z2, Z13, Z13
+	VPMINSQ    Z14, Z8, Z15
+	VPTERNLOGD $0x96, Z15, Z14, Z8
+	VMOVDQU64  256(DX), Z14
 	VPSLLVQ    Z0, Z14, Z14
-	VPTERNLOGD $0xea, Z8, Z1, Z14
-	VPSUBQ     Z2, Z8, Z8
-	VMOVDQU64  384(SI), Z16
+	VPTERNLOGD $0xea, Z13, Z1, Z14
+	VPSUBQ     Z2, Z13, Z13
+	VMOVDQU64  384(DX), Z16
 	VPSLLVQ    Z0, Z16, Z16
-	VPTERNLOGD $0xea, Z8, Z1, Z16
-	VPSUBQ     Z2, Z8, Z8
+	VPTERNLOGD $0xea, Z13, Z1, Z16
+	VPSUBQ     Z2, Z13, Z13
 	VPMINSQ    Z16, Z14, Z17
 	VPTERNLOGD $0x96, Z17, Z16, Z14
-	VPMINSQ    Z14, Z5, Z16
-	VPTERNLOGD $0x96, Z16, Z14, Z5
+	VPMINSQ    Z14, Z8, Z16
+	VPTERNLOGD $0x96, Z16, Z14, Z8
 	VPMINSQ    Z17, Z15, Z14
 	VPTERNLOGD $0x96, Z14, Z17, Z15
 	VPMINSQ    Z16, Z15, Z17
 	VPTERNLOGD $0x96, Z17, Z16, Z15
-	VMOVDQU64  512(SI), Z16
+	VMOVDQU64  512(DX), Z16
 	VPSLLVQ    Z0, Z16, Z16
-	VPTERNLOGD $0xea, Z8, Z1, Z16
-	VPSUBQ     Z2, Z8, Z8
-	VMOVDQU64  640(SI), Z18
+	VPTERNLOGD $0xea, Z13, Z1, Z16
+	VPSUBQ     Z2, Z13, Z13
+	VMOVDQU64  640(DX), Z18
 	VPSLLVQ    Z0, Z18, Z18
-	VPTERNLOGD $0xea, Z8, Z1, Z18
-	VPSUBQ     Z2, Z8, Z8
+	VPTERNLOGD $0xea, Z13, Z1, Z18
+	VPSUBQ     Z2, Z13, Z13
 	VPMINSQ    Z18, Z16, Z19
 	VPTERNLOGD $0x96, Z19, Z18, Z16
-	VMOVDQU64  768(SI), Z18
+	VMOVDQU64  768(DX), Z18
 	VPSLLVQ    Z0, Z18, Z18
-	VPTERNLOGD $0xea, Z8, Z1, Z18
-	VPSUBQ     Z2, Z8, Z8
-	VMOVDQU64  896(SI), Z20
+	VPTERNLOGD $0xea, Z13, Z1, Z18
+	VPSUBQ     Z2, Z13, Z13
+	VMOVDQU64  896(DX), Z20
 	VPSLLVQ    Z0, Z20, Z20
-	VPTERNLOGD $0xea, Z8, Z1, Z20
-	VPSUBQ     Z2, Z8, Z8
-	VPMINSQ    Z20, Z18, Z21
-	VPTERNLOGD $0x96, Z21, Z20, Z18
+	VPTERNLOGD $0xea, Z13, Z1, Z20
+	VPSUBQ     Z2, Z13, Z3
+	VPMINSQ    Z20, Z18, Z13
+	VPTERNLOGD $0x96, Z13, Z20, Z18
 	VPMINSQ    Z18, Z16, Z20
 	VPTERNLOGD $0x96, Z20, Z18, Z16
-	VPMINSQ    Z21, Z19, Z18
-	VPTERNLOGD $0x96, Z18, Z21, Z19
-	VPMINSQ    Z20, Z19, Z21
-	VPTERNLOGD $0x96, Z21, Z20, Z19
-	VPMINSQ    Z16, Z5, Z20
-	VPTERNLOGD $0x96, Z20, Z16, Z5
-	VPMINSQ    Z21, Z17, Z16
-	VPTERNLOGD $0x96, Z16, Z21, Z17
-	VPMINSQ    Z20, Z17, Z21
-	VPTERNLOGD $0x96, Z21, Z20, Z17
+	VPMINSQ    Z13, Z19, Z18
+	VPTERNLOGD $0x96, Z18, Z13, Z19
+	VPMINSQ    Z20, Z19, Z13
+	VPTERNLOGD $0x96, Z13, Z20, Z19
+	VPMINSQ    Z16, Z8, Z20
+	VPTERNLOGD $0x96, Z20, Z16, Z8
+	VPMINSQ    Z13, Z17, Z16
+	VPTERNLOGD $0x96, Z16, Z13, Z17
+	VPMINSQ    Z20, Z17, Z13
+	VPTERNLOGD $0x96, Z13, Z20, Z17
 	VPMINSQ    Z19, Z15, Z20
 	VPTERNLOGD $0x96, Z20, Z19, Z15
 	VPMINSQ    Z18, Z14, Z19
@@ -18794,121 +19620,106 @@ l3:
 	VPTERNLOGD $0x96, Z18, Z20, Z14
 	VPMINSQ    Z17, Z15, Z20
 	VPTERNLOGD $0x96, Z20, Z17, Z15
-	VPMINSQ    Z21, Z14, Z17
-	VPTERNLOGD $0x96, Z17, Z21, Z14
-	VPMINSQ    Z16, Z18, Z21
-	VPTERNLOGD $0x96, Z21, Z16, Z18
-	VMOVDQU64  Z8, Z3
-	ADDQ       $+1024, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	ADDQ       $+512, AX
-	VPMAXSQ    Z19, Z4, Z8
-	VPMAXSQ    Z21, Z7, Z16
+	VPMINSQ    Z13, Z14, Z17
+	VPTERNLOGD $0x96, Z17, Z13, Z14
+	VPMINSQ    Z16, Z18, Z13
+	VPTERNLOGD $0x96, Z13, Z16, Z18
+	ADDQ       $+1024, DX
+	VPMAXSQ    Z19, Z4, Z16
+	VPMAXSQ    Z13, Z7, Z13
 	VPMAXSQ    Z18, Z12, Z18
 	VPMAXSQ    Z17, Z6, Z17
 	VPMAXSQ    Z14, Z9, Z14
 	VPMAXSQ    Z20, Z10, Z19
-	VPMAXSQ    Z15, Z13, Z15
-	VPMAXSQ    Z5, Z11, Z5
-	VPMINSQ    Z14, Z8, Z20
-	VPTERNLOGD $0x96, Z20, Z14, Z8
-	VPMINSQ    Z19, Z16, Z14
-	VPTERNLOGD $0x96, Z14, Z19, Z16
+	VPMAXSQ    Z15, Z5, Z15
+	VPMAXSQ    Z8, Z11, Z8
+	VPMINSQ    Z14, Z16, Z20
+	VPTERNLOGD $0x96, Z20, Z14, Z16
+	VPMINSQ    Z19, Z13, Z14
+	VPTERNLOGD $0x96, Z14, Z19, Z13
 	VPMINSQ    Z15, Z18, Z19
 	VPTERNLOGD $0x96, Z19, Z15, Z18
-	VPMINSQ    Z5, Z17, Z15
-	VPTERNLOGD $0x96, Z15, Z5, Z17
-	VPMINSQ    Z18, Z8, Z5
-	VPTERNLOGD $0x96, Z5, Z18, Z8
-	VPMINSQ    Z17, Z16, Z18
-	VPTERNLOGD $0x96, Z18, Z17, Z16
-	VPMINSQ    Z16, Z8, Z17
-	VPTERNLOGD $0x96, Z17, Z16, Z8
-	VPMINSQ    Z18, Z5, Z16
-	VPTERNLOGD $0x96, Z16, Z18, Z5
-	VPMINSQ    Z19, Z20, Z18
-	VPTERNLOGD $0x96, Z18, Z19, Z20
-	VPMINSQ    Z15, Z14, Z19
-	VPTERNLOGD $0x96, Z19, Z15, Z14
-	VPMINSQ    Z14, Z20, Z15
-	VPTERNLOGD $0x96, Z15, Z14, Z20
-	VPMINSQ    Z19, Z18, Z14
-	VPTERNLOGD $0x96, Z14, Z19, Z18
-	VMOVDQU64  Z8, Z4
-	VMOVDQU64  Z17, Z7
-	VMOVDQU64  Z5, Z12
-	VMOVDQU64  Z16, Z6
+	VPMINSQ    Z8, Z17, Z15
+	VPTERNLOGD $0x96, Z15, Z8, Z17
+	VPMINSQ    Z18, Z16, Z8
+	VPTERNLOGD $0x96, Z8, Z18, Z16
+	VPMINSQ    Z17, Z13, Z18
+	VPTERNLOGD $0x96, Z18, Z17, Z13
+	VPMINSQ    Z13, Z16, Z7
+	VMOVDQU64  Z16, Z4
+	VPTERNLOGD $0x96, Z7, Z13, Z4
+	VPMINSQ    Z18, Z8, Z6
+	VMOVDQU64  Z8, Z12
+	VPTERNLOGD $0x96, Z6, Z18, Z12
+	VPMINSQ    Z19, Z20, Z8
+	VPTERNLOGD $0x96, Z8, Z19, Z20
+	VPMINSQ    Z15, Z14, Z13
+	VPTERNLOGD $0x96, Z13, Z15, Z14
+	VPMINSQ    Z14, Z20, Z10
 	VMOVDQU64  Z20, Z9
-	VMOVDQU64  Z15, Z10
-	VMOVDQU64  Z18, Z13
-	VMOVDQU64  Z14, Z11
-	CMPQ       SI, DI
+	VPTERNLOGD $0x96, Z10, Z14, Z9
+	VPMINSQ    Z13, Z8, Z11
+	VMOVDQU64  Z8, Z5
+	VPTERNLOGD $0x96, Z11, Z13, Z5
+	CMPQ       DX, SI
 	JLT        l3
 
 l2:
-	VMOVDQU64 Z4, (BX)
-	VMOVDQU64 Z7, 128(BX)
-	VMOVDQU64 Z12, 256(BX)
-	VMOVDQU64 Z6, 384(BX)
-	VMOVDQU64 Z9, 512(BX)
-	VMOVDQU64 Z10, 640(BX)
-	VMOVDQU64 Z13, 768(BX)
-	VMOVDQU64 Z11, 896(BX)
+	VMOVDQU64 Z4, (AX)
+	VMOVDQU64 Z7, 128(AX)
+	VMOVDQU64 Z12, 256(AX)
+	VMOVDQU64 Z6, 384(AX)
+	VMOVDQU64 Z9, 512(AX)
+	VMOVDQU64 Z10, 640(AX)
+	VMOVDQU64 Z5, 768(AX)
+	VMOVDQU64 Z11, 896(AX)
+	ADDQ      $+64, AX
 	ADDQ      $+64, BX
-	ADDQ      $+64, CX
-	ADDQ      $-8, DX
-	TESTQ     DX, DX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
 	JGT       l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x8x16(SB), $512-80
+TEXT ·topAVX512x8x16(SB), $448-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X1
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Z1
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X2
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X2
 	VPBROADCASTQ X2, Z2
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X3
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Z3
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	VMOVDQU64    (SI), Z4
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	VMOVDQU64    (DX), Z4
 	VPSLLVQ      Z0, Z4, Z4
 	VPTERNLOGD   $0xea, Z3, Z1, Z4
 	VPSUBQ       Z2, Z3, Z5
-	VMOVDQU64    128(SI), Z6
+	VMOVDQU64    128(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBQ       Z2, Z5, Z5
 	VPMINSQ      Z6, Z4, Z7
 	VPTERNLOGD   $0x96, Z7, Z6, Z4
-	VMOVDQU64    256(SI), Z6
+	VMOVDQU64    256(DX), Z6
 	VPSLLVQ      Z0, Z6, Z6
 	VPTERNLOGD   $0xea, Z5, Z1, Z6
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    384(SI), Z8
+	VMOVDQU64    384(DX), Z8
 	VPSLLVQ      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
 	VPSUBQ       Z2, Z5, Z5
@@ -18920,21 +19731,21 @@ l1:
 	VPTERNLOGD   $0x96, Z6, Z9, Z7
 	VPMINSQ      Z8, Z7, Z9
 	VPTERNLOGD   $0x96, Z9, Z8, Z7
-	VMOVDQU64    512(SI), Z8
+	VMOVDQU64    512(DX), Z8
 	VPSLLVQ      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    640(SI), Z10
+	VMOVDQU64    640(DX), Z10
 	VPSLLVQ      Z0, Z10, Z10
 	VPTERNLOGD   $0xea, Z5, Z1, Z10
 	VPSUBQ       Z2, Z5, Z5
 	VPMINSQ      Z10, Z8, Z11
 	VPTERNLOGD   $0x96, Z11, Z10, Z8
-	VMOVDQU64    768(SI), Z10
+	VMOVDQU64    768(DX), Z10
 	VPSLLVQ      Z0, Z10, Z10
 	VPTERNLOGD   $0xea, Z5, Z1, Z10
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    896(SI), Z12
+	VMOVDQU64    896(DX), Z12
 	VPSLLVQ      Z0, Z12, Z12
 	VPTERNLOGD   $0xea, Z5, Z1, Z12
 	VPSUBQ       Z2, Z5, Z5
@@ -18964,21 +19775,21 @@ l1:
 	VPTERNLOGD   $0x96, Z9, Z13, Z6
 	VPMINSQ      Z8, Z10, Z13
 	VPTERNLOGD   $0x96, Z13, Z8, Z10
-	VMOVDQU64    1024(SI), Z8
+	VMOVDQU64    1024(DX), Z8
 	VPSLLVQ      Z0, Z8, Z8
 	VPTERNLOGD   $0xea, Z5, Z1, Z8
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    1152(SI), Z14
+	VMOVDQU64    1152(DX), Z14
 	VPSLLVQ      Z0, Z14, Z14
 	VPTERNLOGD   $0xea, Z5, Z1, Z14
 	VPSUBQ       Z2, Z5, Z5
 	VPMINSQ      Z14, Z8, Z15
 	VPTERNLOGD   $0x96, Z15, Z14, Z8
-	VMOVDQU64    1280(SI), Z14
+	VMOVDQU64    1280(DX), Z14
 	VPSLLVQ      Z0, Z14, Z14
 	VPTERNLOGD   $0xea, Z5, Z1, Z14
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    1408(SI), Z16
+	VMOVDQU64    1408(DX), Z16
 	VPSLLVQ      Z0, Z16, Z16
 	VPTERNLOGD   $0xea, Z5, Z1, Z16
 	VPSUBQ       Z2, Z5, Z5
@@ -18990,38 +19801,38 @@ l1:
 	VPTERNLOGD   $0x96, Z14, Z17, Z15
 	VPMINSQ      Z16, Z15, Z17
 	VPTERNLOGD   $0x96, Z17, Z16, Z15
-	VMOVDQU64    1536(SI), Z16
+	VMOVDQU64    1536(DX), Z16
 	VPSLLVQ      Z0, Z16, Z16
 	VPTERNLOGD   $0xea, Z5, Z1, Z16
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    1664(SI), Z18
+	VMOVDQU64    1664(DX), Z18
 	VPSLLVQ      Z0, Z18, Z18
 	VPTERNLOGD   $0xea, Z5, Z1, Z18
 	VPSUBQ       Z2, Z5, Z5
 	VPMINSQ      Z18, Z16, Z19
 	VPTERNLOGD   $0x96, Z19, Z18, Z16
-	VMOVDQU64    1792(SI), Z18
+	VMOVDQU64    1792(DX), Z18
 	VPSLLVQ      Z0, Z18, Z18
 	VPTERNLOGD   $0xea, Z5, Z1, Z18
 	VPSUBQ       Z2, Z5, Z5
-	VMOVDQU64    1920(SI), Z20
+	VMOVDQU64    1920(DX), Z20
 	VPSLLVQ      Z0, Z20, Z20
 	VPTERNLOGD   $0xea, Z5, Z1, Z20
-	VPSUBQ       Z2, Z5, Z5
-	VPMINSQ      Z20, Z18, Z21
-	VPTERNLOGD   $0x96, Z21, Z20, Z18
+	VPSUBQ       Z2, Z5, Z3
+	VPMINSQ      Z20, Z18, Z5
+	VPTERNLOGD   $0x96, Z5, Z20, Z18
 	VPMINSQ      Z18, Z16, Z20
 	VPTERNLOGD   $0x96, Z20, Z18, Z16
-	VPMINSQ      Z21, Z19, Z18
-	VPTERNLOGD   $0x96, Z18, Z21, Z19
-	VPMINSQ      Z20, Z19, Z21
-	VPTERNLOGD   $0x96, Z21, Z20, Z19
+	VPMINSQ      Z5, Z19, Z18
+	VPTERNLOGD   $0x96, Z18, Z5, Z19
+	VPMINSQ      Z20, Z19, Z5
+	VPTERNLOGD   $0x96, Z5, Z20, Z19
 	VPMINSQ      Z16, Z8, Z20
 	VPTERNLOGD   $0x96, Z20, Z16, Z8
-	VPMINSQ      Z21, Z17, Z16
-	VPTERNLOGD   $0x96, Z16, Z21, Z17
-	VPMINSQ      Z20, Z17, Z21
-	VPTERNLOGD   $0x96, Z21, Z20, Z17
+	VPMINSQ      Z5, Z17, Z16
+	VPTERNLOGD   $0x96, Z16, Z5, Z17
+	VPMINSQ      Z20, Z17, Z5
+	VPTERNLOGD   $0x96, Z5, Z20, Z17
 	VPMINSQ      Z19, Z15, Z20
 	VPTERNLOGD   $0x96, Z20, Z19, Z15
 	VPMINSQ      Z18, Z14, Z19
@@ -19030,10 +19841,10 @@ l1:
 	VPTERNLOGD   $0x96, Z18, Z20, Z14
 	VPMINSQ      Z17, Z15, Z20
 	VPTERNLOGD   $0x96, Z20, Z17, Z15
-	VPMINSQ      Z21, Z14, Z17
-	VPTERNLOGD   $0x96, Z17, Z21, Z14
-	VPMINSQ      Z16, Z18, Z21
-	VPTERNLOGD   $0x96, Z21, Z16, Z18
+	VPMINSQ      Z5, Z14, Z17
+	VPTERNLOGD   $0x96, Z17, Z5, Z14
+	VPMINSQ      Z16, Z18, Z5
+	VPTERNLOGD   $0x96, Z5, Z16, Z18
 	VPMINSQ      Z8, Z4, Z16
 	VPTERNLOGD   $0x96, Z16, Z8, Z4
 	VPMINSQ      Z17, Z9, Z8
@@ -19042,16 +19853,16 @@ l1:
 	VPTERNLOGD   $0x96, Z17, Z16, Z9
 	VPMINSQ      Z20, Z12, Z16
 	VPTERNLOGD   $0x96, Z16, Z20, Z12
-	VPMINSQ      Z21, Z13, Z20
-	VPTERNLOGD   $0x96, Z20, Z21, Z13
-	VPMINSQ      Z16, Z13, Z21
-	VPTERNLOGD   $0x96, Z21, Z16, Z13
+	VPMINSQ      Z5, Z13, Z20
+	VPTERNLOGD   $0x96, Z20, Z5, Z13
+	VPMINSQ      Z16, Z13, Z5
+	VPTERNLOGD   $0x96, Z5, Z16, Z13
 	VPMINSQ      Z9, Z12, Z16
 	VPTERNLOGD   $0x96, Z16, Z9, Z12
 	VPMINSQ      Z17, Z13, Z9
 	VPTERNLOGD   $0x96, Z9, Z17, Z13
-	VPMINSQ      Z8, Z21, Z17
-	VPTERNLOGD   $0x96, Z17, Z8, Z21
+	VPMINSQ      Z8, Z5, Z17
+	VPTERNLOGD   $0x96, Z17, Z8, Z5
 	VPMINSQ      Z15, Z7, Z8
 	VPTERNLOGD   $0x96, Z8, Z15, Z7
 	VPMINSQ      Z18, Z10, Z15
@@ -19072,432 +19883,390 @@ l1:
 	VPMINSQ      Z15, Z14, Z18
 	VPTERNLOGD   $0x96, Z18, Z15, Z14
 	VPMINSQ      Z12, Z7, Z15
-	VMOVDQU64    Z15, 64(R14)
 	VPTERNLOGD   $0x96, Z15, Z12, Z7
-	VPMINSQ      Z16, Z6, Z12
-	VMOVDQU64    Z12, 128(R14)
-	VPTERNLOGD   $0x96, Z12, Z16, Z6
-	VPMINSQ      Z13, Z8, Z12
-	VMOVDQU64    Z12, 192(R14)
-	VPTERNLOGD   $0x96, Z12, Z13, Z8
-	VPMINSQ      Z9, Z11, Z12
-	VMOVDQU64    Z12, 256(R14)
-	VPTERNLOGD   $0x96, Z12, Z9, Z11
-	VPMINSQ      Z21, Z10, Z9
-	VMOVDQU64    Z9, 320(R14)
-	VPTERNLOGD   $0x96, Z9, Z21, Z10
-	VPMINSQ      Z17, Z14, Z9
-	VMOVDQU64    Z9, 384(R14)
-	VPTERNLOGD   $0x96, Z9, Z17, Z14
-	VPMINSQ      Z20, Z18, Z9
-	VPTERNLOGD   $0x96, Z9, Z20, Z18
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+2048, SI
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	PREFETCHT0   128(AX)
-	PREFETCHT0   192(AX)
-	PREFETCHT0   256(AX)
-	PREFETCHT0   320(AX)
-	PREFETCHT0   384(AX)
-	PREFETCHT0   448(AX)
-	PREFETCHT0   512(AX)
-	PREFETCHT0   576(AX)
-	PREFETCHT0   640(AX)
-	PREFETCHT0   704(AX)
-	PREFETCHT0   768(AX)
-	PREFETCHT0   832(AX)
-	PREFETCHT0   896(AX)
-	PREFETCHT0   960(AX)
-	ADDQ         $+1024, AX
-	CMPQ         SI, DI
+	VMOVDQU64    Z7, 64(R14)
+	VPMINSQ      Z16, Z6, Z7
+	VPTERNLOGD   $0x96, Z7, Z16, Z6
+	VMOVDQU64    Z6, 128(R14)
+	VPMINSQ      Z13, Z8, Z6
+	VPTERNLOGD   $0x96, Z6, Z13, Z8
+	VMOVDQU64    Z8, 192(R14)
+	VPMINSQ      Z9, Z11, Z8
+	VPTERNLOGD   $0x96, Z8, Z9, Z11
+	VMOVDQU64    Z11, 256(R14)
+	VPMINSQ      Z5, Z10, Z9
+	VPTERNLOGD   $0x96, Z9, Z5, Z10
+	VMOVDQU64    Z10, 320(R14)
+	VPMINSQ      Z17, Z14, Z5
+	VPTERNLOGD   $0x96, Z5, Z17, Z14
+	VPMINSQ      Z20, Z18, Z10
+	VPTERNLOGD   $0x96, Z10, Z20, Z18
+	ADDQ         $+2048, DX
+	CMPQ         DX, SI
 	JGE          l2
 
 l3:
-	VMOVDQU64  (SI), Z5
-	VPSLLVQ    Z0, Z5, Z5
-	VPTERNLOGD $0xea, Z3, Z1, Z5
+	VMOVDQU64  (DX), Z11
+	VPSLLVQ    Z0, Z11, Z11
+	VPTERNLOGD $0xea, Z3, Z1, Z11
 	VPSUBQ     Z2, Z3, Z12
-	VMOVDQU64  128(SI), Z13
+	VMOVDQU64  128(DX), Z13
 	VPSLLVQ    Z0, Z13, Z13
 	VPTERNLOGD $0xea, Z12, Z1, Z13
 	VPSUBQ     Z2, Z12, Z12
-	VPMINSQ    Z13, Z5, Z15
-	VPTERNLOGD $0x96, Z15, Z13, Z5
-	VMOVDQU64  256(SI), Z13
+	VPMINSQ    Z13, Z11, Z16
+	VPTERNLOGD $0x96, Z16, Z13, Z11
+	VMOVDQU64  256(DX), Z13
 	VPSLLVQ    Z0, Z13, Z13
 	VPTERNLOGD $0xea, Z12, Z1, Z13
 	VPSUBQ     Z2, Z12, Z12
-	VMOVDQU64  384(SI), Z16
-	VPSLLVQ    Z0, Z16, Z16
-	VPTERNLOGD $0xea, Z12, Z1, Z16
+	VMOVDQU64  384(DX), Z17
+	VPSLLVQ    Z0, Z17, Z17
+	VPTERNLOGD $0xea, Z12, Z1, Z17
 	VPSUBQ     Z2, Z12, Z12
-	VPMINSQ    Z16, Z13, Z17
-	VPTERNLOGD $0x96, Z17, Z16, Z13
-	VPMINSQ    Z13, Z5, Z16
-	VPTERNLOGD $0x96, Z16, Z13, Z5
-	VPMINSQ    Z17, Z15, Z13
-	VPTERNLOGD $0x96, Z13, Z17, Z15
-	VPMINSQ    Z16, Z15, Z17
-	VPTERNLOGD $0x96, Z17, Z16, Z15
-	VMOVDQU64  512(SI), Z16
-	VPSLLVQ    Z0, Z16, Z16
-	VPTERNLOGD $0xea, Z12, Z1, Z16
+	VPMINSQ    Z17, Z13, Z19
+	VPTERNLOGD $0x96, Z19, Z17, Z13
+	VPMINSQ    Z13, Z11, Z17
+	VPTERNLOGD $0x96, Z17, Z13, Z11
+	VPMINSQ    Z19, Z16, Z13
+	VPTERNLOGD $0x96, Z13, Z19, Z16
+	VPMINSQ    Z17, Z16, Z19
+	VPTERNLOGD $0x96, Z19, Z17, Z16
+	VMOVDQU64  512(DX), Z17
+	VPSLLVQ    Z0, Z17, Z17
+	VPTERNLOGD $0xea, Z12, Z1, Z17
 	VPSUBQ     Z2, Z12, Z12
-	VMOVDQU64  640(SI), Z19
-	VPSLLVQ    Z0, Z19, Z19
-	VPTERNLOGD $0xea, Z12, Z1, Z19
+	VMOVDQU64  640(DX), Z20
+	VPSLLVQ    Z0, Z20, Z20
+	VPTERNLOGD $0xea, Z12, Z1, Z20
 	VPSUBQ     Z2, Z12, Z12
-	VPMINSQ    Z19, Z16, Z20
-	VPTERNLOGD $0x96, Z20, Z19, Z16
-	VMOVDQU64  768(SI), Z19
-	VPSLLVQ    Z0, Z19, Z19
-	VPTERNLOGD $0xea, Z12, Z1, Z19
+	VPMINSQ    Z20, Z17, Z21
+	VPTERNLOGD $0x96, Z21, Z20, Z17
+	VMOVDQU64  768(DX), Z20
+	VPSLLVQ    Z0, Z20, Z20
+	VPTERNLOGD $0xea, Z12, Z1, Z20
 	VPSUBQ     Z2, Z12, Z12
-	VMOVDQU64  896(SI), Z21
-	VPSLLVQ    Z0, Z21, Z21
-	VPTERNLOGD $0xea, Z12, Z1, Z21
+	VMOVDQU64  896(DX), Z22
+	VPSLLVQ    Z0, Z22, Z22
+	VPTERNLOGD $0xea, Z12, Z1, Z22
 	VPSUBQ     Z2, Z12, Z12
-	VPMINSQ    Z21, Z19, Z22
-	VPTERNLOGD $0x96, Z22, Z21, Z19
-	VPMINSQ    Z19, Z16, Z21
-	VPTERNLOGD $0x96, Z21, Z19, Z16
-	VPMINSQ    Z22, Z20, Z19
-	VPTERNLOGD $0x96, Z19, Z22, Z20
-	VPMINSQ    Z21, Z20, Z22
-	VPTERNLOGD $0x96, Z22, Z21, Z20
-	VPMINSQ    Z16, Z5, Z21
-	VPTERNLOGD $0x96, Z21, Z16, Z5
-	VPMINSQ    Z22, Z17, Z16
-	VPTERNLOGD $0x96, Z16, Z22, Z17
-	VPMINSQ    Z21, Z17, Z22
-	VPTERNLOGD $0x96, Z22, Z21, Z17
-	VPMINSQ    Z20, Z15, Z21
-	VPTERNLOGD $0x96, Z21, Z20, Z15
-	VPMINSQ    Z19, Z13, Z20
-	VPTERNLOGD $0x96, Z20, Z19, Z13
-	VPMINSQ    Z21, Z13, Z19
-	VPTERNLOGD $0x96, Z19, Z21, Z13
-	VPMINSQ    Z17, Z15, Z21
-	VPTERNLOGD $0x96, Z21, Z17, Z15
-	VPMINSQ    Z22, Z13, Z17
-	VPTERNLOGD $0x96, Z17, Z22, Z13
-	VPMINSQ    Z16, Z19, Z22
-	VPTERNLOGD $0x96, Z22, Z16, Z19
-	VMOVDQU64  1024(SI), Z16
-	VPSLLVQ    Z0, Z16, Z16
-	VPTERNLOGD $0xea, Z12, Z1, Z16
+	VPMINSQ    Z22, Z20, Z23
+	VPTERNLOGD $0x96, Z23, Z22, Z20
+	VPMINSQ    Z20, Z17, Z22
+	VPTERNLOGD $0x96, Z22, Z20, Z17
+	VPMINSQ    Z23, Z21, Z20
+	VPTERNLOGD $0x96, Z20, Z23, Z21
+	VPMINSQ    Z22, Z21, Z23
+	VPTERNLOGD $0x96, Z23, Z22, Z21
+	VPMINSQ    Z17, Z11, Z22
+	VPTERNLOGD $0x96, Z22, Z17, Z11
+	VPMINSQ    Z23, Z19, Z17
+	VPTERNLOGD $0x96, Z17, Z23, Z19
+	VPMINSQ    Z22, Z19, Z23
+	VPTERNLOGD $0x96, Z23, Z22, Z19
+	VPMINSQ    Z21, Z16, Z22
+	VPTERNLOGD $0x96, Z22, Z21, Z16
+	VPMINSQ    Z20, Z13, Z21
+	VPTERNLOGD $0x96, Z21, Z20, Z13
+	VPMINSQ    Z22, Z13, Z20
+	VPTERNLOGD $0x96, Z20, Z22, Z13
+	VPMINSQ    Z19, Z16, Z22
+	VPTERNLOGD $0x96, Z22, Z19, Z16
+	VPMINSQ    Z23, Z13, Z19
+	VPTERNLOGD $0x96, Z19, Z23, Z13
+	VPMINSQ    Z17, Z20, Z23
+	VPTERNLOGD $0x96, Z23, Z17, Z20
+	VMOVDQU64  1024(DX), Z17
+	VPSLLVQ    Z0, Z17, Z17
+	VPTERNLOGD $0xea, Z12, Z1, Z17
 	VPSUBQ     Z2, Z12, Z12
-	VMOVDQU64  1152(SI), Z23
-	VPSLLVQ    Z0, Z23, Z23
-	VPTERNLOGD $0xea, Z12, Z1, Z23
+	VMOVDQU64  1152(DX), Z24
+	VPSLLVQ    Z0, Z24, Z24
+	VPTERNLOGD $0xea, Z12, Z1, Z24
 	VPSUBQ     Z2, Z12, Z12
-	VPMINSQ    Z23, Z16, Z24
-	VPTERNLOGD $0x96, Z24, Z23, Z16
-	VMOVDQU64  1280(SI), Z23
-	VPSLLVQ    Z0, Z23, Z23
-	VPTERNLOGD $0xea, Z12, Z1, Z23
+	VPMINSQ    Z24, Z17, Z25
+	VPTERNLOGD $0x96, Z25, Z24, Z17
+	VMOVDQU64  1280(DX), Z24
+	VPSLLVQ    Z0, Z24, Z24
+	VPTERNLOGD $0xea, Z12, Z1, Z24
 	VPSUBQ     Z2, Z12, Z12
-	VMOVDQU64  1408(SI), Z25
-	VPSLLVQ    Z0, Z25, Z25
-	VPTERNLOGD $0xea, Z12, Z1, Z25
+	VMOVDQU64  1408(DX), Z26
+	VPSLLVQ    Z0, Z26, Z26
+	VPTERNLOGD $0xea, Z12, Z1, Z26
 	VPSUBQ     Z2, Z12, Z12
-	VPMINSQ    Z25, Z23, Z26
-	VPTERNLOGD $0x96, Z26, Z25, Z23
-	VPMINSQ    Z23, Z16, Z25
-	VPTERNLOGD $0x96, Z25, Z23, Z16
-	VPMINSQ    Z26, Z24, Z23
-	VPTERNLOGD $0x96, Z23, Z26, Z24
-	VPMINSQ    Z25, Z24, Z26
-	VPTERNLOGD $0x96, Z26, Z25, Z24
-	VMOVDQU64  1536(SI), Z25
-	VPSLLVQ    Z0, Z25, Z25
-	VPTERNLOGD $0xea, Z12, Z1, Z25
+	VPMINSQ    Z26, Z24, Z27
+	VPTERNLOGD $0x96, Z27, Z26, Z24
+	VPMINSQ    Z24, Z17, Z26
+	VPTERNLOGD $0x96, Z26, Z24, Z17
+	VPMINSQ    Z27, Z25, Z24
+	VPTERNLOGD $0x96, Z24, Z27, Z25
+	VPMINSQ    Z26, Z25, Z27
+	VPTERNLOGD $0x96, Z27, Z26, Z25
+	VMOVDQU64  1536(DX), Z26
+	VPSLLVQ    Z0, Z26, Z26
+	VPTERNLOGD $0xea, Z12, Z1, Z26
 	VPSUBQ     Z2, Z12, Z12
-	VMOVDQU64  1664(SI), Z27
-	VPSLLVQ    Z0, Z27, Z27
-	VPTERNLOGD $0xea, Z12, Z1, Z27
+	VMOVDQU64  1664(DX), Z28
+	VPSLLVQ    Z0, Z28, Z28
+	VPTERNLOGD $0xea, Z12, Z1, Z28
 	VPSUBQ     Z2, Z12, Z12
-	VPMINSQ    Z27, Z25, Z28
-	VPTERNLOGD $0x96, Z28, Z27, Z25
-	VMOVDQU64  1792(SI), Z27
-	VPSLLVQ    Z0, Z27, Z27
-	VPTERNLOGD $0xea, Z12, Z1, Z27
+	VPMINSQ    Z28, Z26, Z29
+	VPTERNLOGD $0x96, Z29, Z28, Z26
+	VMOVDQU64  1792(DX), Z28
+	VPSLLVQ    Z0, Z28, Z28
+	VPTERNLOGD $0xea, Z12, Z1, Z28
 	VPSUBQ     Z2, Z12, Z12
-	VMOVDQU64  1920(SI), Z29
-	VPSLLVQ    Z0, Z29, Z29
-	VPTERNLOGD $0xea, Z12, Z1, Z29
-	VPSUBQ     Z2, Z12, Z12
-	VPMINSQ    Z29, Z27, Z30
-	VPTERNLOGD $0x96, Z30, Z29, Z27
-	VPMINSQ    Z27, Z25, Z29
-	VPTERNLOGD $0x96, Z29, Z27, Z25
-	VPMINSQ    Z30, Z28, Z27
-	VPTERNLOGD $0x96, Z27, Z30, Z28
-	VPMINSQ    Z29, Z28, Z30
-	VPTERNLOGD $0x96, Z30, Z29, Z28
-	VPMINSQ    Z25, Z16, Z29
-	VPTERNLOGD $0x96, Z29, Z25, Z16
-	VPMINSQ    Z30, Z26, Z25
-	VPTERNLOGD $0x96, Z25, Z30, Z26
-	VPMINSQ    Z29, Z26, Z30
-	VPTERNLOGD $0x96, Z30, Z29, Z26
+	VMOVDQU64  1920(DX), Z30
+	VPSLLVQ    Z0, Z30, Z30
+	VPTERNLOGD $0xea, Z12, Z1, Z30
+	VPSUBQ     Z2, Z12, Z3
+	VPMINSQ    Z30, Z28, Z12
+	VPTERNLOGD $0x96, Z12, Z30, Z28
+	VPMINSQ    Z28, Z26, Z30
+	VPTERNLOGD $0x96, Z30, Z28, Z26
+	VPMINSQ    Z12, Z29, Z28
+	VPTERNLOGD $0x96, Z28, Z12, Z29
+	VPMINSQ    Z30, Z29, Z12
+	VPTERNLOGD $0x96, Z12, Z30, Z29
+	VPMINSQ    Z26, Z17, Z30
+	VPTERNLOGD $0x96, Z30, Z26, Z17
+	VPMINSQ    Z12, Z27, Z26
+	VPTERNLOGD $0x96, Z26, Z12, Z27
+	VPMINSQ    Z30, Z27, Z12
+	VPTERNLOGD $0x96, Z12, Z30, Z27
+	VPMINSQ    Z29, Z25, Z30
+	VPTERNLOGD $0x96, Z30, Z29, Z25
 	VPMINSQ    Z28, Z24, Z29
 	VPTERNLOGD $0x96, Z29, Z28, Z24
-	VPMINSQ    Z27, Z23, Z28
-	VPTERNLOGD $0x96, Z28, Z27, Z23
-	VPMINSQ    Z29, Z23, Z27
-	VPTERNLOGD $0x96, Z27, Z29, Z23
-	VPMINSQ    Z26, Z24, Z29
-	VPTERNLOGD $0x96, Z29, Z26, Z24
-	VPMINSQ    Z30, Z23, Z26
-	VPTERNLOGD $0x96, Z26, Z30, Z23
-	VPMINSQ    Z25, Z27, Z30
-	VPTERNLOGD $0x96, Z30, Z25, Z27
-	VPMINSQ    Z16, Z5, Z25
-	VPTERNLOGD $0x96, Z25, Z16, Z5
-	VPMINSQ    Z26, Z17, Z16
-	VPTERNLOGD $0x96, Z16, Z26, Z17
-	VPMINSQ    Z25, Z17, Z26
-	VPTERNLOGD $0x96, Z26, Z25, Z17
-	VPMINSQ    Z29, Z21, Z25
-	VPTERNLOGD $0x96, Z25, Z29, Z21
-	VPMINSQ    Z30, Z22, Z29
-	VPTERNLOGD $0x96, Z29, Z30, Z22
-	VPMINSQ    Z25, Z22, Z30
-	VPTERNLOGD $0x96, Z30, Z25, Z22
-	VPMINSQ    Z17, Z21, Z25
-	VPTERNLOGD $0x96, Z25, Z17, Z21
-	VPMINSQ    Z26, Z22, Z17
-	VPTERNLOGD $0x96, Z17, Z26, Z22
-	VPMINSQ    Z16, Z30, Z26
-	VPTERNLOGD $0x96, Z26, Z16, Z30
-	VPMINSQ    Z24, Z15, Z16
-	VPTERNLOGD $0x96, Z16, Z24, Z15
-	VPMINSQ    Z27, Z19, Z24
-	VPTERNLOGD $0x96, Z24, Z27, Z19
-	VPMINSQ    Z16, Z19, Z27
-	VPTERNLOGD $0x96, Z27, Z16, Z19
-	VPMINSQ    Z23, Z13, Z16
-	VPTERNLOGD $0x96, Z16, Z23, Z13
-	VPMINSQ    Z28, Z20, Z23
-	VPTERNLOGD $0x96, Z23, Z28, Z20
-	VPMINSQ    Z16, Z20, Z28
-	VPTERNLOGD $0x96, Z28, Z16, Z20
-	VPMINSQ    Z19, Z13, Z16
-	VPTERNLOGD $0x96, Z16, Z19, Z13
-	VPMINSQ    Z27, Z20, Z19
-	VPTERNLOGD $0x96, Z19, Z27, Z20
-	VPMINSQ    Z24, Z28, Z27
-	VPTERNLOGD $0x96, Z27, Z24, Z28
-	VPMINSQ    Z21, Z15, Z24
-	VPTERNLOGD $0x96, Z24, Z21, Z15
-	VPMINSQ    Z25, Z13, Z21
-	VPTERNLOGD $0x96, Z21, Z25, Z13
+	VPMINSQ    Z30, Z24, Z28
+	VPTERNLOGD $0x96, Z28, Z30, Z24
+	VPMINSQ    Z27, Z25, Z30
+	VPTERNLOGD $0x96, Z30, Z27, Z25
+	VPMINSQ    Z12, Z24, Z27
+	VPTERNLOGD $0x96, Z27, Z12, Z24
+	VPMINSQ    Z26, Z28, Z12
+	VPTERNLOGD $0x96, Z12, Z26, Z28
+	VPMINSQ    Z17, Z11, Z26
+	VPTERNLOGD $0x96, Z26, Z17, Z11
+	VPMINSQ    Z27, Z19, Z17
+	VPTERNLOGD $0x96, Z17, Z27, Z19
+	VPMINSQ    Z26, Z19, Z27
+	VPTERNLOGD $0x96, Z27, Z26, Z19
+	VPMINSQ    Z30, Z22, Z26
+	VPTERNLOGD $0x96, Z26, Z30, Z22
+	VPMINSQ    Z12, Z23, Z30
+	VPTERNLOGD $0x96, Z30, Z12, Z23
+	VPMINSQ    Z26, Z23, Z12
+	VPTERNLOGD $0x96, Z12, Z26, Z23
+	VPMINSQ    Z19, Z22, Z26
+	VPTERNLOGD $0x96, Z26, Z19, Z22
+	VPMINSQ    Z27, Z23, Z19
+	VPTERNLOGD $0x96, Z19, Z27, Z23
+	VPMINSQ    Z17, Z12, Z27
+	VPTERNLOGD $0x96, Z27, Z17, Z12
+	VPMINSQ    Z25, Z16, Z17
+	VPTERNLOGD $0x96, Z17, Z25, Z16
+	VPMINSQ    Z28, Z20, Z25
+	VPTERNLOGD $0x96, Z25, Z28, Z20
+	VPMINSQ    Z17, Z20, Z28
+	VPTERNLOGD $0x96, Z28, Z17, Z20
+	VPMINSQ    Z24, Z13, Z17
+	VPTERNLOGD $0x96, Z17, Z24, Z13
+	VPMINSQ    Z29, Z21, Z24
+	VPTERNLOGD $0x96, Z24, Z29, Z21
+	VPMINSQ    Z17, Z21, Z29
+	VPTERNLOGD $0x96, Z29, Z17, Z21
+	VPMINSQ    Z20, Z13, Z17
+	VPTERNLOGD $0x96, Z17, Z20, Z13
+	VPMINSQ    Z28, Z21, Z20
+	VPTERNLOGD $0x96, Z20, Z28, Z21
+	VPMINSQ    Z25, Z29, Z28
+	VPTERNLOGD $0x96, Z28, Z25, Z29
 	VPMINSQ    Z22, Z16, Z25
 	VPTERNLOGD $0x96, Z25, Z22, Z16
-	VPMINSQ    Z17, Z20, Z22
-	VPTERNLOGD $0x96, Z22, Z17, Z20
-	VPMINSQ    Z30, Z19, Z17
-	VPTERNLOGD $0x96, Z17, Z30, Z19
-	VPMINSQ    Z26, Z28, Z30
-	VPTERNLOGD $0x96, Z30, Z26, Z28
-	VPMINSQ    Z29, Z27, Z26
-	VPTERNLOGD $0x96, Z26, Z29, Z27
-	VMOVDQU64  Z12, Z3
-	ADDQ       $+2048, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	PREFETCHT0 512(AX)
-	PREFETCHT0 576(AX)
-	PREFETCHT0 640(AX)
-	PREFETCHT0 704(AX)
-	PREFETCHT0 768(AX)
-	PREFETCHT0 832(AX)
-	PREFETCHT0 896(AX)
-	PREFETCHT0 960(AX)
-	ADDQ       $+1024, AX
-	VPMAXSQ    Z23, Z4, Z12
-	VPMAXSQ    Z26, Z7, Z23
-	VMOVDQU64  64(R14), Z26
-	VPMAXSQ    Z27, Z26, Z26
-	VPMAXSQ    Z30, Z6, Z27
-	VMOVDQU64  128(R14), Z29
-	VPMAXSQ    Z28, Z29, Z28
-	VPMAXSQ    Z17, Z8, Z17
-	VMOVDQU64  192(R14), Z29
-	VPMAXSQ    Z19, Z29, Z19
-	VPMAXSQ    Z22, Z11, Z22
-	VMOVDQU64  256(R14), Z29
-	VPMAXSQ    Z20, Z29, Z20
-	VPMAXSQ    Z25, Z10, Z25
-	VMOVDQU64  320(R14), Z29
-	VPMAXSQ    Z16, Z29, Z16
-	VPMAXSQ    Z21, Z14, Z21
-	VMOVDQU64  384(R14), Z29
-	VPMAXSQ    Z13, Z29, Z13
-	VPMAXSQ    Z24, Z18, Z24
-	VPMAXSQ    Z15, Z9, Z15
-	VMOVDQU64  (R14), Z29
-	VPMAXSQ    Z5, Z29, Z5
-	VPMINSQ    Z20, Z12, Z29
-	VPTERNLOGD $0x96, Z29, Z20, Z12
-	VPMINSQ    Z25, Z23, Z20
-	VPTERNLOGD $0x96, Z20, Z25, Z23
-	VPMINSQ    Z16, Z26, Z25
-	VPTERNLOGD $0x96, Z25, Z16, Z26
-	VPMINSQ    Z21, Z27, Z16
-	VPTERNLOGD $0x96, Z16, Z21, Z27
-	VPMINSQ    Z13, Z28, Z21
-	VPTERNLOGD $0x96, Z21, Z13, Z28
-	VPMINSQ    Z24, Z17, Z13
-	VPTERNLOGD $0x96, Z13, Z24, Z17
-	VPMINSQ    Z15, Z19, Z24
-	VPTERNLOGD $0x96, Z24, Z15, Z19
-	VPMINSQ    Z5, Z22, Z15
-	VPTERNLOGD $0x96, Z15, Z5, Z22
-	VPMINSQ    Z28, Z12, Z5
-	VPTERNLOGD $0x96, Z5, Z28, Z12
-	VPMINSQ    Z17, Z23, Z28
-	VPTERNLOGD $0x96, Z28, Z17, Z23
-	VPMINSQ    Z19, Z26, Z17
-	VPTERNLOGD $0x96, Z17, Z19, Z26
-	VPMINSQ    Z22, Z27, Z19
-	VPTERNLOGD $0x96, Z19, Z22, Z27
-	VPMINSQ    Z26, Z12, Z22
-	VPTERNLOGD $0x96, Z22, Z26, Z12
-	VPMINSQ    Z27, Z23, Z26
-	VPTERNLOGD $0x96, Z26, Z27, Z23
-	VPMINSQ    Z23, Z12, Z27
-	VPTERNLOGD $0x96, Z27, Z23, Z12
-	VPMINSQ    Z26, Z22, Z23
-	VPTERNLOGD $0x96, Z23, Z26, Z22
-	VPMINSQ    Z17, Z5, Z26
-	VPTERNLOGD $0x96, Z26, Z17, Z5
-	VPMINSQ    Z19, Z28, Z17
-	VPTERNLOGD $0x96, Z17, Z19, Z28
-	VPMINSQ    Z28, Z5, Z19
-	VPTERNLOGD $0x96, Z19, Z28, Z5
-	VPMINSQ    Z17, Z26, Z28
-	VPTERNLOGD $0x96, Z28, Z17, Z26
-	VPMINSQ    Z21, Z29, Z17
-	VPTERNLOGD $0x96, Z17, Z21, Z29
-	VPMINSQ    Z13, Z20, Z21
-	VPTERNLOGD $0x96, Z21, Z13, Z20
-	VPMINSQ    Z24, Z25, Z13
-	VPTERNLOGD $0x96, Z13, Z24, Z25
-	VPMINSQ    Z15, Z16, Z24
-	VPTERNLOGD $0x96, Z24, Z15, Z16
-	VPMINSQ    Z25, Z29, Z15
-	VPTERNLOGD $0x96, Z15, Z25, Z29
+	VPMINSQ    Z26, Z13, Z22
+	VPTERNLOGD $0x96, Z22, Z26, Z13
+	VPMINSQ    Z23, Z17, Z26
+	VPTERNLOGD $0x96, Z26, Z23, Z17
+	VPMINSQ    Z19, Z21, Z23
+	VPTERNLOGD $0x96, Z23, Z19, Z21
+	VPMINSQ    Z12, Z20, Z19
+	VPTERNLOGD $0x96, Z19, Z12, Z20
+	VPMINSQ    Z27, Z29, Z12
+	VPTERNLOGD $0x96, Z12, Z27, Z29
+	VPMINSQ    Z30, Z28, Z27
+	VPTERNLOGD $0x96, Z27, Z30, Z28
+	ADDQ       $+2048, DX
+	VPMAXSQ    Z24, Z4, Z24
+	VMOVDQU64  64(R14), Z30
+	VPMAXSQ    Z27, Z30, Z27
+	VPMAXSQ    Z28, Z15, Z28
+	VMOVDQU64  128(R14), Z30
+	VPMAXSQ    Z12, Z30, Z12
+	VPMAXSQ    Z29, Z7, Z29
+	VMOVDQU64  192(R14), Z30
+	VPMAXSQ    Z19, Z30, Z19
+	VPMAXSQ    Z20, Z6, Z20
+	VMOVDQU64  256(R14), Z30
+	VPMAXSQ    Z23, Z30, Z23
+	VPMAXSQ    Z21, Z8, Z21
+	VMOVDQU64  320(R14), Z30
+	VPMAXSQ    Z26, Z30, Z26
+	VPMAXSQ    Z17, Z9, Z17
+	VPMAXSQ    Z22, Z14, Z22
+	VPMAXSQ    Z13, Z5, Z13
+	VPMAXSQ    Z25, Z18, Z25
+	VPMAXSQ    Z16, Z10, Z16
+	VMOVDQU64  (R14), Z30
+	VPMAXSQ    Z11, Z30, Z11
+	VPMINSQ    Z21, Z24, Z30
+	VPTERNLOGD $0x96, Z30, Z21, Z24
+	VPMINSQ    Z26, Z27, Z21
+	VPTERNLOGD $0x96, Z21, Z26, Z27
+	VPMINSQ    Z17, Z28, Z26
+	VPTERNLOGD $0x96, Z26, Z17, Z28
+	VPMINSQ    Z22, Z12, Z17
+	VPTERNLOGD $0x96, Z17, Z22, Z12
+	VPMINSQ    Z13, Z29, Z22
+	VPTERNLOGD $0x96, Z22, Z13, Z29
+	VPMINSQ    Z25, Z19, Z13
+	VPTERNLOGD $0x96, Z13, Z25, Z19
 	VPMINSQ    Z16, Z20, Z25
 	VPTERNLOGD $0x96, Z25, Z16, Z20
-	VPMINSQ    Z20, Z29, Z16
-	VPTERNLOGD $0x96, Z16, Z20, Z29
-	VPMINSQ    Z25, Z15, Z20
-	VPTERNLOGD $0x96, Z20, Z25, Z15
-	VPMINSQ    Z13, Z17, Z25
-	VPTERNLOGD $0x96, Z25, Z13, Z17
-	VPMINSQ    Z24, Z21, Z13
-	VPTERNLOGD $0x96, Z13, Z24, Z21
-	VPMINSQ    Z21, Z17, Z24
-	VPTERNLOGD $0x96, Z24, Z21, Z17
-	VPMINSQ    Z13, Z25, Z21
-	VPTERNLOGD $0x96, Z21, Z13, Z25
-	VMOVDQU64  Z12, Z4
-	VMOVDQU64  Z27, Z7
-	VMOVDQU64  Z22, 64(R14)
+	VPMINSQ    Z11, Z23, Z16
+	VPTERNLOGD $0x96, Z16, Z11, Z23
+	VPMINSQ    Z29, Z24, Z11
+	VPTERNLOGD $0x96, Z11, Z29, Z24
+	VPMINSQ    Z19, Z27, Z29
+	VPTERNLOGD $0x96, Z29, Z19, Z27
+	VPMINSQ    Z20, Z28, Z19
+	VPTERNLOGD $0x96, Z19, Z20, Z28
+	VPMINSQ    Z23, Z12, Z20
+	VPTERNLOGD $0x96, Z20, Z23, Z12
+	VPMINSQ    Z28, Z24, Z23
+	VPTERNLOGD $0x96, Z23, Z28, Z24
+	VPMINSQ    Z12, Z27, Z28
+	VPTERNLOGD $0x96, Z28, Z12, Z27
+	VPMINSQ    Z27, Z24, Z12
+	VMOVDQU64  Z24, Z4
+	VPTERNLOGD $0x96, Z12, Z27, Z4
+	VPMINSQ    Z28, Z23, Z24
+	VMOVDQU64  Z23, Z15
+	VPTERNLOGD $0x96, Z24, Z28, Z15
+	VPMINSQ    Z19, Z11, Z23
+	VPTERNLOGD $0x96, Z23, Z19, Z11
+	VPMINSQ    Z20, Z29, Z19
+	VPTERNLOGD $0x96, Z19, Z20, Z29
+	VPMINSQ    Z29, Z11, Z20
+	VMOVDQU64  Z11, Z7
+	VPTERNLOGD $0x96, Z20, Z29, Z7
+	VPMINSQ    Z19, Z23, Z11
 	VMOVDQU64  Z23, Z6
-	VMOVDQU64  Z5, 128(R14)
-	VMOVDQU64  Z19, Z8
-	VMOVDQU64  Z26, 192(R14)
-	VMOVDQU64  Z28, Z11
-	VMOVDQU64  Z29, 256(R14)
+	VPTERNLOGD $0x96, Z11, Z19, Z6
+	VPMINSQ    Z22, Z30, Z19
+	VPTERNLOGD $0x96, Z19, Z22, Z30
+	VPMINSQ    Z13, Z21, Z22
+	VPTERNLOGD $0x96, Z22, Z13, Z21
+	VPMINSQ    Z25, Z26, Z13
+	VPTERNLOGD $0x96, Z13, Z25, Z26
+	VPMINSQ    Z16, Z17, Z23
+	VPTERNLOGD $0x96, Z23, Z16, Z17
+	VPMINSQ    Z26, Z30, Z16
+	VPTERNLOGD $0x96, Z16, Z26, Z30
+	VPMINSQ    Z17, Z21, Z25
+	VPTERNLOGD $0x96, Z25, Z17, Z21
+	VPMINSQ    Z21, Z30, Z17
+	VMOVDQU64  Z30, Z8
+	VPTERNLOGD $0x96, Z17, Z21, Z8
+	VPMINSQ    Z25, Z16, Z14
+	VMOVDQU64  Z16, Z9
+	VPTERNLOGD $0x96, Z14, Z25, Z9
+	VPMINSQ    Z13, Z19, Z16
+	VPTERNLOGD $0x96, Z16, Z13, Z19
+	VPMINSQ    Z23, Z22, Z13
+	VPTERNLOGD $0x96, Z13, Z23, Z22
+	VPMINSQ    Z22, Z19, Z18
+	VMOVDQU64  Z19, Z5
+	VPTERNLOGD $0x96, Z18, Z22, Z5
+	VPMINSQ    Z13, Z16, Z19
 	VMOVDQU64  Z16, Z10
-	VMOVDQU64  Z15, 320(R14)
-	VMOVDQU64  Z20, Z14
-	VMOVDQU64  Z17, 384(R14)
-	VMOVDQU64  Z24, Z18
-	VMOVDQU64  Z25, Z9
-	VMOVDQU64  Z21, (R14)
-	CMPQ       SI, DI
+	VPTERNLOGD $0x96, Z19, Z13, Z10
+	VMOVDQU64  Z12, 64(R14)
+	VMOVDQU64  Z24, 128(R14)
+	VMOVDQU64  Z20, 192(R14)
+	VMOVDQU64  Z11, 256(R14)
+	VMOVDQU64  Z17, 320(R14)
+	VMOVDQU64  Z19, (R14)
+	CMPQ       DX, SI
 	JLT        l3
 
 l2:
-	VMOVDQU64 Z4, (BX)
-	VMOVDQU64 Z7, 128(BX)
+	VMOVDQU64 Z4, (AX)
 	VMOVDQU64 64(R14), Z3
-	VMOVDQU64 Z3, 256(BX)
-	VMOVDQU64 Z6, 384(BX)
+	VMOVDQU64 Z3, 128(AX)
+	VMOVDQU64 Z15, 256(AX)
 	VMOVDQU64 128(R14), Z3
-	VMOVDQU64 Z3, 512(BX)
-	VMOVDQU64 Z8, 640(BX)
+	VMOVDQU64 Z3, 384(AX)
+	VMOVDQU64 Z7, 512(AX)
 	VMOVDQU64 192(R14), Z3
-	VMOVDQU64 Z3, 768(BX)
-	VMOVDQU64 Z11, 896(BX)
+	VMOVDQU64 Z3, 640(AX)
+	VMOVDQU64 Z6, 768(AX)
 	VMOVDQU64 256(R14), Z3
-	VMOVDQU64 Z3, 1024(BX)
-	VMOVDQU64 Z10, 1152(BX)
+	VMOVDQU64 Z3, 896(AX)
+	VMOVDQU64 Z8, 1024(AX)
 	VMOVDQU64 320(R14), Z3
-	VMOVDQU64 Z3, 1280(BX)
-	VMOVDQU64 Z14, 1408(BX)
-	VMOVDQU64 384(R14), Z3
-	VMOVDQU64 Z3, 1536(BX)
-	VMOVDQU64 Z18, 1664(BX)
-	VMOVDQU64 Z9, 1792(BX)
+	VMOVDQU64 Z3, 1152(AX)
+	VMOVDQU64 Z9, 1280(AX)
+	VMOVDQU64 Z14, 1408(AX)
+	VMOVDQU64 Z5, 1536(AX)
+	VMOVDQU64 Z18, 1664(AX)
+	VMOVDQU64 Z10, 1792(AX)
 	VMOVDQU64 (R14), Z3
-	VMOVDQU64 Z3, 1920(BX)
+	VMOVDQU64 Z3, 1920(AX)
+	ADDQ      $+64, AX
 	ADDQ      $+64, BX
-	ADDQ      $+64, CX
-	ADDQ      $-8, DX
-	TESTQ     DX, DX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
 	JGT       l1
 	VZEROUPPER
 	RET
 
-TEXT ·topAVX512x8x32(SB), $1408-80
+TEXT ·topAVX512x8x32(SB), $1408-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
-	MOVQ         ahead+72(FP), AX
-	MOVQ         lift+40(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         lift+40(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
 	VMOVDQU64    Z0, (R14)
-	MOVQ         keep+48(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         keep+48(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
 	VMOVDQU64    Z0, 64(R14)
-	MOVQ         tagStep+64(FP), BX
-	VMOVQ        BX, X0
+	MOVQ         tagStep+64(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
 	VMOVDQU64    Z0, 128(R14)
-	MOVQ         dst+0(FP), BX
-	MOVQ         keys+8(FP), CX
-	MOVQ         lanes+32(FP), DX
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         lanes+32(FP), CX
 
 l1:
-	MOVQ         CX, SI
-	MOVQ         firstTag+56(FP), DI
-	VMOVQ        DI, X0
+	MOVQ         BX, DX
+	MOVQ         firstTag+56(FP), SI
+	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Z0
 	VMOVDQU64    Z0, 192(R14)
-	MOVQ         count+16(FP), DI
-	SHLQ         $0x07, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         BX, R8
-	MOVQ         depth+24(FP), R9
-	SUBQ         $+1, R9
-	SHLQ         $0x0b, R9
-	LEAQ         (BX)(R9*1), R9
+	MOVQ         count+16(FP), SI
+	SHLQ         $0x07, SI
+	LEAQ         (BX)(SI*1), SI
+	MOVQ         AX, DI
+	MOVQ         depth+24(FP), R8
+	SUBQ         $+1, R8
+	SHLQ         $0x0b, R8
+	LEAQ         (AX)(R8*1), R8
 
 l2:
-	VMOVDQU64  (SI), Z0
+	VMOVDQU64  (DX), Z0
 	VMOVDQU64  (R14), Z1
 	VPSLLVQ    Z1, Z0, Z0
 	VMOVDQU64  192(R14), Z2
@@ -19505,17 +20274,17 @@ l2:
 	VPTERNLOGD $0xea, Z2, Z3, Z0
 	VMOVDQU64  128(R14), Z4
 	VPSUBQ     Z4, Z2, Z2
-	VMOVDQU64  128(SI), Z5
+	VMOVDQU64  128(DX), Z5
 	VPSLLVQ    Z1, Z5, Z5
 	VPTERNLOGD $0xea, Z2, Z3, Z5
 	VPSUBQ     Z4, Z2, Z2
 	VPMINSQ    Z5, Z0, Z6
 	VPTERNLOGD $0x96, Z6, Z5, Z0
-	VMOVDQU64  256(SI), Z5
+	VMOVDQU64  256(DX), Z5
 	VPSLLVQ    Z1, Z5, Z5
 	VPTERNLOGD $0xea, Z2, Z3, Z5
 	VPSUBQ     Z4, Z2, Z2
-	VMOVDQU64  384(SI), Z7
+	VMOVDQU64  384(DX), Z7
 	VPSLLVQ    Z1, Z7, Z7
 	VPTERNLOGD $0xea, Z2, Z3, Z7
 	VPSUBQ     Z4, Z2, Z2
@@ -19527,21 +20296,21 @@ l2:
 	VPTERNLOGD $0x96, Z5, Z8, Z6
 	VPMINSQ    Z7, Z6, Z8
 	VPTERNLOGD $0x96, Z8, Z7, Z6
-	VMOVDQU64  512(SI), Z7
+	VMOVDQU64  512(DX), Z7
 	VPSLLVQ    Z1, Z7, Z7
 	VPTERNLOGD $0xea, Z2, Z3, Z7
 	VPSUBQ     Z4, Z2, Z2
-	VMOVDQU64  640(SI), Z9
+	VMOVDQU64  640(DX), Z9
 	VPSLLVQ    Z1, Z9, Z9
 	VPTERNLOGD $0xea, Z2, Z3, Z9
 	VPSUBQ     Z4, Z2, Z2
 	VPMINSQ    Z9, Z7, Z10
 	VPTERNLOGD $0x96, Z10, Z9, Z7
-	VMOVDQU64  768(SI), Z9
+	VMOVDQU64  768(DX), Z9
 	VPSLLVQ    Z1, Z9, Z9
 	VPTERNLOGD $0xea, Z2, Z3, Z9
 	VPSUBQ     Z4, Z2, Z2
-	VMOVDQU64  896(SI), Z11
+	VMOVDQU64  896(DX), Z11
 	VPSLLVQ    Z1, Z11, Z11
 	VPTERNLOGD $0xea, Z2, Z3, Z11
 	VPSUBQ     Z4, Z2, Z2
@@ -19571,21 +20340,21 @@ l2:
 	VPTERNLOGD $0x96, Z8, Z12, Z5
 	VPMINSQ    Z7, Z9, Z12
 	VPTERNLOGD $0x96, Z12, Z7, Z9
-	VMOVDQU64  1024(SI), Z7
+	VMOVDQU64  1024(DX), Z7
 	VPSLLVQ    Z1, Z7, Z7
 	VPTERNLOGD $0xea, Z2, Z3, Z7
 	VPSUBQ     Z4, Z2, Z2
-	VMOVDQU64  1152(SI), Z13
+	VMOVDQU64  1152(DX), Z13
 	VPSLLVQ    Z1, Z13, Z13
 	VPTERNLOGD $0xea, Z2, Z3, Z13
 	VPSUBQ     Z4, Z2, Z2
 	VPMINSQ    Z13, Z7, Z14
 	VPTERNLOGD $0x96, Z14, Z13, Z7
-	VMOVDQU64  1280(SI), Z13
+	VMOVDQU64  1280(DX), Z13
 	VPSLLVQ    Z1, Z13, Z13
 	VPTERNLOGD $0xea, Z2, Z3, Z13
 	VPSUBQ     Z4, Z2, Z2
-	VMOVDQU64  1408(SI), Z15
+	VMOVDQU64  1408(DX), Z15
 	VPSLLVQ    Z1, Z15, Z15
 	VPTERNLOGD $0xea, Z2, Z3, Z15
 	VPSUBQ     Z4, Z2, Z2
@@ -19597,21 +20366,21 @@ l2:
 	VPTERNLOGD $0x96, Z13, Z16, Z14
 	VPMINSQ    Z15, Z14, Z16
 	VPTERNLOGD $0x96, Z16, Z15, Z14
-	VMOVDQU64  1536(SI), Z15
+	VMOVDQU64  1536(DX), Z15
 	VPSLLVQ    Z1, Z15, Z15
 	VPTERNLOGD $0xea, Z2, Z3, Z15
 	VPSUBQ     Z4, Z2, Z2
-	VMOVDQU64  1664(SI), Z17
+	VMOVDQU64  1664(DX), Z17
 	VPSLLVQ    Z1, Z17, Z17
 	VPTERNLOGD $0xea, Z2, Z3, Z17
 	VPSUBQ     Z4, Z2, Z2
 	VPMINSQ    Z17, Z15, Z18
 	VPTERNLOGD $0x96, Z18, Z17, Z15
-	VMOVDQU64  1792(SI), Z17
+	VMOVDQU64  1792(DX), Z17
 	VPSLLVQ    Z1, Z17, Z17
 	VPTERNLOGD $0xea, Z2, Z3, Z17
 	VPSUBQ     Z4, Z2, Z2
-	VMOVDQU64  1920(SI), Z19
+	VMOVDQU64  1920(DX), Z19
 	VPSLLVQ    Z1, Z19, Z1
 	VPTERNLOGD $0xea, Z2, Z3, Z1
 	VPSUBQ     Z4, Z2, Z2
@@ -19708,93 +20477,76 @@ l2:
 	VPTERNLOGD $0x96, Z0, Z1, Z4
 	VMOVDQU64  Z4, 1216(R14)
 	VMOVDQU64  Z2, 192(R14)
-	ADDQ       $+2048, SI
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	PREFETCHT0 256(AX)
-	PREFETCHT0 320(AX)
-	PREFETCHT0 384(AX)
-	PREFETCHT0 448(AX)
-	PREFETCHT0 512(AX)
-	PREFETCHT0 576(AX)
-	PREFETCHT0 640(AX)
-	PREFETCHT0 704(AX)
-	PREFETCHT0 768(AX)
-	PREFETCHT0 832(AX)
-	PREFETCHT0 896(AX)
-	PREFETCHT0 960(AX)
-	ADDQ       $+1024, AX
-	MOVQ       BX, R10
-	MOVQ       R9, R11
-	CMPQ       R8, R9
-	CMOVQLT    R8, R11
-	CMPQ       R10, R11
+	ADDQ       $+2048, DX
+	MOVQ       AX, R9
+	MOVQ       R8, R10
+	CMPQ       DI, R8
+	CMOVQLT    DI, R10
+	CMPQ       R9, R10
 	JGE        l3
 
 l4:
-	VMOVDQU64  (R10), Z0
+	VMOVDQU64  (R9), Z0
 	VMOVDQU64  320(R14), Z1
 	VPMINSQ    Z1, Z0, Z2
 	VPTERNLOGD $0x96, Z2, Z1, Z0
-	VMOVDQU64  128(R10), Z1
+	VMOVDQU64  128(R9), Z1
 	VMOVDQU64  1152(R14), Z3
 	VPMINSQ    Z3, Z1, Z4
 	VPTERNLOGD $0x96, Z4, Z3, Z1
-	VMOVDQU64  256(R10), Z3
+	VMOVDQU64  256(R9), Z3
 	VMOVDQU64  1216(R14), Z5
 	VPMINSQ    Z5, Z3, Z6
 	VPTERNLOGD $0x96, Z6, Z5, Z3
-	VMOVDQU64  384(R10), Z5
+	VMOVDQU64  384(R9), Z5
 	VMOVDQU64  1024(R14), Z7
 	VPMINSQ    Z7, Z5, Z8
 	VPTERNLOGD $0x96, Z8, Z7, Z5
-	VMOVDQU64  512(R10), Z7
+	VMOVDQU64  512(R9), Z7
 	VMOVDQU64  1088(R14), Z9
 	VPMINSQ    Z9, Z7, Z10
 	VPTERNLOGD $0x96, Z10, Z9, Z7
-	VMOVDQU64  640(R10), Z9
+	VMOVDQU64  640(R9), Z9
 	VMOVDQU64  896(R14), Z11
 	VPMINSQ    Z11, Z9, Z12
 	VPTERNLOGD $0x96, Z12, Z11, Z9
-	VMOVDQU64  768(R10), Z11
+	VMOVDQU64  768(R9), Z11
 	VMOVDQU64  960(R14), Z13
 	VPMINSQ    Z13, Z11, Z14
 	VPTERNLOGD $0x96, Z14, Z13, Z11
-	VMOVDQU64  896(R10), Z13
+	VMOVDQU64  896(R9), Z13
 	VMOVDQU64  768(R14), Z15
 	VPMINSQ    Z15, Z13, Z16
 	VPTERNLOGD $0x96, Z16, Z15, Z13
-	VMOVDQU64  1024(R10), Z15
+	VMOVDQU64  1024(R9), Z15
 	VMOVDQU64  832(R14), Z17
 	VPMINSQ    Z17, Z15, Z18
 	VPTERNLOGD $0x96, Z18, Z17, Z15
-	VMOVDQU64  1152(R10), Z17
+	VMOVDQU64  1152(R9), Z17
 	VMOVDQU64  640(R14), Z19
 	VPMINSQ    Z19, Z17, Z20
 	VPTERNLOGD $0x96, Z20, Z19, Z17
-	VMOVDQU64  1280(R10), Z19
+	VMOVDQU64  1280(R9), Z19
 	VMOVDQU64  704(R14), Z21
 	VPMINSQ    Z21, Z19, Z22
 	VPTERNLOGD $0x96, Z22, Z21, Z19
-	VMOVDQU64  1408(R10), Z21
+	VMOVDQU64  1408(R9), Z21
 	VMOVDQU64  512(R14), Z23
 	VPMINSQ    Z23, Z21, Z24
 	VPTERNLOGD $0x96, Z24, Z23, Z21
-	VMOVDQU64  1536(R10), Z23
+	VMOVDQU64  1536(R9), Z23
 	VMOVDQU64  576(R14), Z25
 	VPMINSQ    Z25, Z23, Z26
 	VPTERNLOGD $0x96, Z26, Z25, Z23
-	VMOVDQU64  1664(R10), Z25
+	VMOVDQU64  1664(R9), Z25
 	VMOVDQU64  384(R14), Z27
 	VPMINSQ    Z27, Z25, Z28
 	VPTERNLOGD $0x96, Z28, Z27, Z25
-	VMOVDQU64  1792(R10), Z27
+	VMOVDQU64  1792(R9), Z27
 	VMOVDQU64  448(R14), Z29
 	VPMINSQ    Z29, Z27, Z30
 	VPTERNLOGD $0x96, Z30, Z29, Z27
-	VMOVDQU64  1920(R10), Z29
+	VMOVDQU64  1920(R9), Z29
 	VMOVDQU64  256(R14), Z31
 	VMOVDQU64  Z16, 1280(R14)
 	VPMINSQ    Z31, Z29, Z16
@@ -19863,22 +20615,22 @@ l4:
 	VPTERNLOGD $0x96, Z25, Z21, Z9
 	VPMINSQ    Z23, Z17, Z21
 	VPTERNLOGD $0x96, Z21, Z23, Z17
-	VMOVDQU64  Z0, (R10)
-	VMOVDQU64  Z5, 128(R10)
-	VMOVDQU64  Z13, 256(R10)
-	VMOVDQU64  Z1, 384(R10)
-	VMOVDQU64  Z29, 512(R10)
-	VMOVDQU64  Z11, 640(R10)
-	VMOVDQU64  Z3, 768(R10)
-	VMOVDQU64  Z7, 896(R10)
-	VMOVDQU64  Z31, 1024(R10)
-	VMOVDQU64  Z19, 1152(R10)
-	VMOVDQU64  Z27, 1280(R10)
-	VMOVDQU64  Z15, 1408(R10)
-	VMOVDQU64  Z9, 1536(R10)
-	VMOVDQU64  Z25, 1664(R10)
-	VMOVDQU64  Z17, 1792(R10)
-	VMOVDQU64  Z21, 1920(R10)
+	VMOVDQU64  Z0, (R9)
+	VMOVDQU64  Z5, 128(R9)
+	VMOVDQU64  Z13, 256(R9)
+	VMOVDQU64  Z1, 384(R9)
+	VMOVDQU64  Z29, 512(R9)
+	VMOVDQU64  Z11, 640(R9)
+	VMOVDQU64  Z3, 768(R9)
+	VMOVDQU64  Z7, 896(R9)
+	VMOVDQU64  Z31, 1024(R9)
+	VMOVDQU64  Z19, 1152(R9)
+	VMOVDQU64  Z27, 1280(R9)
+	VMOVDQU64  Z15, 1408(R9)
+	VMOVDQU64  Z9, 1536(R9)
+	VMOVDQU64  Z25, 1664(R9)
+	VMOVDQU64  Z17, 1792(R9)
+	VMOVDQU64  Z21, 1920(R9)
 	VPMINSQ    Z18, Z2, Z0
 	VPTERNLOGD $0x96, Z0, Z18, Z2
 	VPMINSQ    Z20, Z4, Z1
@@ -19960,95 +20712,95 @@ l4:
 	VMOVDQU64  Z11, 1216(R14)
 	VMOVDQU64  Z3, 1152(R14)
 	VMOVDQU64  Z7, 320(R14)
-	ADDQ       $+2048, R10
-	CMPQ       R10, R11
+	ADDQ       $+2048, R9
+	CMPQ       R9, R10
 	JLT        l4
 
 l3:
-	CMPQ      R8, R9
+	CMPQ      DI, R8
 	JGT       l5
 	VMOVDQU64 256(R14), Z0
-	VMOVDQU64 Z0, (R10)
+	VMOVDQU64 Z0, (R9)
 	VMOVDQU64 448(R14), Z0
-	VMOVDQU64 Z0, 128(R10)
+	VMOVDQU64 Z0, 128(R9)
 	VMOVDQU64 384(R14), Z0
-	VMOVDQU64 Z0, 256(R10)
+	VMOVDQU64 Z0, 256(R9)
 	VMOVDQU64 576(R14), Z0
-	VMOVDQU64 Z0, 384(R10)
+	VMOVDQU64 Z0, 384(R9)
 	VMOVDQU64 512(R14), Z0
-	VMOVDQU64 Z0, 512(R10)
+	VMOVDQU64 Z0, 512(R9)
 	VMOVDQU64 704(R14), Z0
-	VMOVDQU64 Z0, 640(R10)
+	VMOVDQU64 Z0, 640(R9)
 	VMOVDQU64 640(R14), Z0
-	VMOVDQU64 Z0, 768(R10)
+	VMOVDQU64 Z0, 768(R9)
 	VMOVDQU64 832(R14), Z0
-	VMOVDQU64 Z0, 896(R10)
+	VMOVDQU64 Z0, 896(R9)
 	VMOVDQU64 768(R14), Z0
-	VMOVDQU64 Z0, 1024(R10)
+	VMOVDQU64 Z0, 1024(R9)
 	VMOVDQU64 960(R14), Z0
-	VMOVDQU64 Z0, 1152(R10)
+	VMOVDQU64 Z0, 1152(R9)
 	VMOVDQU64 896(R14), Z0
-	VMOVDQU64 Z0, 1280(R10)
+	VMOVDQU64 Z0, 1280(R9)
 	VMOVDQU64 1088(R14), Z0
-	VMOVDQU64 Z0, 1408(R10)
+	VMOVDQU64 Z0, 1408(R9)
 	VMOVDQU64 1024(R14), Z0
-	VMOVDQU64 Z0, 1536(R10)
+	VMOVDQU64 Z0, 1536(R9)
 	VMOVDQU64 1216(R14), Z0
-	VMOVDQU64 Z0, 1664(R10)
+	VMOVDQU64 Z0, 1664(R9)
 	VMOVDQU64 1152(R14), Z0
-	VMOVDQU64 Z0, 1792(R10)
+	VMOVDQU64 Z0, 1792(R9)
 	VMOVDQU64 320(R14), Z0
-	VMOVDQU64 Z0, 1920(R10)
+	VMOVDQU64 Z0, 1920(R9)
 
 l5:
-	CMPQ       R8, R9
+	CMPQ       DI, R8
 	JLE        l6
-	VMOVDQU64  (R10), Z0
+	VMOVDQU64  (R9), Z0
 	VMOVDQU64  320(R14), Z1
 	VPMAXSQ    Z1, Z0, Z0
-	VMOVDQU64  128(R10), Z1
+	VMOVDQU64  128(R9), Z1
 	VMOVDQU64  1152(R14), Z2
 	VPMAXSQ    Z2, Z1, Z1
-	VMOVDQU64  256(R10), Z2
+	VMOVDQU64  256(R9), Z2
 	VMOVDQU64  1216(R14), Z3
 	VPMAXSQ    Z3, Z2, Z2
-	VMOVDQU64  384(R10), Z3
+	VMOVDQU64  384(R9), Z3
 	VMOVDQU64  1024(R14), Z4
 	VPMAXSQ    Z4, Z3, Z3
-	VMOVDQU64  512(R10), Z4
+	VMOVDQU64  512(R9), Z4
 	VMOVDQU64  1088(R14), Z5
 	VPMAXSQ    Z5, Z4, Z4
-	VMOVDQU64  640(R10), Z5
+	VMOVDQU64  640(R9), Z5
 	VMOVDQU64  896(R14), Z6
 	VPMAXSQ    Z6, Z5, Z5
-	VMOVDQU64  768(R10), Z6
+	VMOVDQU64  768(R9), Z6
 	VMOVDQU64  960(R14), Z7
 	VPMAXSQ    Z7, Z6, Z6
-	VMOVDQU64  896(R10), Z7
+	VMOVDQU64  896(R9), Z7
 	VMOVDQU64  768(R14), Z8
 	VPMAXSQ    Z8, Z7, Z7
-	VMOVDQU64  1024(R10), Z8
+	VMOVDQU64  1024(R9), Z8
 	VMOVDQU64  832(R14), Z9
 	VPMAXSQ    Z9, Z8, Z8
-	VMOVDQU64  1152(R10), Z9
+	VMOVDQU64  1152(R9), Z9
 	VMOVDQU64  640(R14), Z10
 	VPMAXSQ    Z10, Z9, Z9
-	VMOVDQU64  1280(R10), Z10
+	VMOVDQU64  1280(R9), Z10
 	VMOVDQU64  704(R14), Z11
 	VPMAXSQ    Z11, Z10, Z10
-	VMOVDQU64  1408(R10), Z11
+	VMOVDQU64  1408(R9), Z11
 	VMOVDQU64  512(R14), Z12
 	VPMAXSQ    Z12, Z11, Z11
-	VMOVDQU64  1536(R10), Z12
+	VMOVDQU64  1536(R9), Z12
 	VMOVDQU64  576(R14), Z13
 	VPMAXSQ    Z13, Z12, Z12
-	VMOVDQU64  1664(R10), Z13
+	VMOVDQU64  1664(R9), Z13
 	VMOVDQU64  384(R14), Z14
 	VPMAXSQ    Z14, Z13, Z13
-	VMOVDQU64  1792(R10), Z14
+	VMOVDQU64  1792(R9), Z14
 	VMOVDQU64  448(R14), Z15
 	VPMAXSQ    Z15, Z14, Z14
-	VMOVDQU64  1920(R10), Z15
+	VMOVDQU64  1920(R9), Z15
 	VMOVDQU64  256(R14), Z16
 	VPMAXSQ    Z16, Z15, Z15
 	VPMINSQ    Z8, Z0, Z16
@@ -20115,206 +20867,185 @@ l5:
 	VPTERNLOGD $0x96, Z13, Z11, Z5
 	VPMINSQ    Z12, Z9, Z11
 	VPTERNLOGD $0x96, Z11, Z12, Z9
-	VMOVDQU64  Z0, (R10)
-	VMOVDQU64  Z3, 128(R10)
-	VMOVDQU64  Z7, 256(R10)
-	VMOVDQU64  Z1, 384(R10)
-	VMOVDQU64  Z15, 512(R10)
-	VMOVDQU64  Z6, 640(R10)
-	VMOVDQU64  Z2, 768(R10)
-	VMOVDQU64  Z4, 896(R10)
-	VMOVDQU64  Z16, 1024(R10)
-	VMOVDQU64  Z10, 1152(R10)
-	VMOVDQU64  Z14, 1280(R10)
-	VMOVDQU64  Z8, 1408(R10)
-	VMOVDQU64  Z5, 1536(R10)
-	VMOVDQU64  Z13, 1664(R10)
-	VMOVDQU64  Z9, 1792(R10)
-	VMOVDQU64  Z11, 1920(R10)
+	VMOVDQU64  Z0, (R9)
+	VMOVDQU64  Z3, 128(R9)
+	VMOVDQU64  Z7, 256(R9)
+	VMOVDQU64  Z1, 384(R9)
+	VMOVDQU64  Z15, 512(R9)
+	VMOVDQU64  Z6, 640(R9)
+	VMOVDQU64  Z2, 768(R9)
+	VMOVDQU64  Z4, 896(R9)
+	VMOVDQU64  Z16, 1024(R9)
+	VMOVDQU64  Z10, 1152(R9)
+	VMOVDQU64  Z14, 1280(R9)
+	VMOVDQU64  Z8, 1408(R9)
+	VMOVDQU64  Z5, 1536(R9)
+	VMOVDQU64  Z13, 1664(R9)
+	VMOVDQU64  Z9, 1792(R9)
+	VMOVDQU64  Z11, 1920(R9)
 
 l6:
-	ADDQ  $+2048, R8
-	CMPQ  SI, DI
+	ADDQ  $+2048, DI
+	CMPQ  DX, SI
 	JLT   l2
+	ADDQ  $+64, AX
 	ADDQ  $+64, BX
-	ADDQ  $+64, CX
-	ADDQ  $-8, DX
-	TESTQ DX, DX
+	ADDQ  $-8, CX
+	TESTQ CX, CX
 	JGT   l1
 	VZEROUPPER
 	RET
 
-TEXT ·crowdedAVX512x4(SB), NOSPLIT, $0-48
-	MOVQ         keys+0(FP), AX
-	MOVQ         last+8(FP), BX
-	VMOVDQU64    (BX), Z0
-	MOVQ         keep+32(FP), BX
-	VMOVQ        BX, X1
+TEXT ·doubtsAVX512x4(SB), NOSPLIT, $0-80
+	MOVQ         keep+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         words+0(FP), AX
+	MOVQ         exact+8(FP), BX
+	MOVQ         keys+16(FP), CX
+	MOVQ         last+24(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (AX)(DX*1), DX
+	VMOVDQU64    (DX), Z1
+	VPANDD       Z0, Z1, Z1
+	MOVQ         count+40(FP), DX
+	MOVQ         losers+48(FP), SI
+	VMOVDQU64    table0<>+0(SB), Z2
+	TESTQ        DX, DX
+	JLE          l1
+
+l2:
+	VMOVDQU64 (CX), Z3
+	VPCMPGTD  Z3, Z1, K1
+	VPADDD    table1<>+0(SB), Z2, K1, Z2
+	ADDQ      $+64, CX
+	ADDQ      $-1, DX
+	TESTQ     DX, DX
+	JGT       l2
+
+l1:
+	VMOVQ        SI, X1
 	VPBROADCASTD X1, Z1
-	VPANDD       Z1, Z0, Z0
-	MOVQ         count+16(FP), BX
-	MOVQ         losers+24(FP), CX
+	MOVQ         $+0, CX
+	VPCMPGTD     Z2, Z1, K1
+	KMOVW        K1, DX
+	SHLQ         $0x00, DX
+	ORQ          DX, CX
+	MOVQ         CX, crowded+64(FP)
+	MOVQ         pairs+32(FP), CX
+	MOVQ         pairs+32(FP), DX
 	VMOVDQU64    table0<>+0(SB), Z1
+	TESTQ        CX, CX
+	JLE          l3
 
-l1:
-	VMOVDQU64    (AX), Z2
-	VPCMPGTD     Z2, Z0, K1
-	VMOVDQU64    table1<>+0(SB), Z2
-	VMOVDQU64    Z1, Z3
-	VPADDD       Z2, Z3, K1, Z3
-	VMOVDQU64    Z3, Z1
-	ADDQ         $+64, AX
-	ADDQ         $-1, BX
-	TESTQ        BX, BX
-	JGT          l1
-	VMOVQ        CX, X0
+l4:
+	VMOVDQU64 (AX), Z2
+	VMOVDQU64 64(AX), Z3
+	VPANDD    Z0, Z2, Z2
+	VPCMPGTD  Z3, Z2, K1
+	VPADDD    table1<>+0(SB), Z1, K1, Z1
+	VMOVDQU64 (BX), Z2
+	VMOVDQU64 64(BX), Z3
+	VPCMPEQD  Z3, Z2, K1
+	VPADDD    table1<>+0(SB), Z1, K1, Z1
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-1, CX
+	TESTQ     CX, CX
+	JGT       l4
+
+l3:
+	VMOVQ        DX, X0
 	VPBROADCASTD X0, Z0
 	MOVQ         $+0, AX
 	VPCMPGTD     Z1, Z0, K1
 	KMOVW        K1, BX
 	SHLQ         $0x00, BX
 	ORQ          BX, AX
-	MOVQ         AX, lanes+40(FP)
+	MOVQ         AX, blurred+72(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·crowdedAVX512x8(SB), NOSPLIT, $0-48
-	MOVQ         keys+0(FP), AX
-	MOVQ         last+8(FP), BX
-	VMOVDQU64    (BX), Z0
-	VMOVDQU64    64(BX), Z1
-	MOVQ         keep+32(FP), BX
-	VMOVQ        BX, X2
-	VPBROADCASTQ X2, Z2
-	VPANDD       Z2, Z0, Z0
-	VPANDD       Z2, Z1, Z1
-	MOVQ         count+16(FP), BX
-	MOVQ         losers+24(FP), CX
-	VMOVDQU64    table0<>+0(SB), Z2
-	VMOVDQU64    table0<>+0(SB), Z3
-
-l1:
-	VMOVDQU64    (AX), Z4
-	VPCMPGTQ     Z4, Z0, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VMOVDQU64    Z2, Z5
-	VPADDQ       Z4, Z5, K1, Z5
-	VMOVDQU64    Z5, Z2
-	VMOVDQU64    64(AX), Z4
-	VPCMPGTQ     Z4, Z1, K1
-	VMOVDQU64    table2<>+0(SB), Z4
-	VMOVDQU64    Z3, Z5
-	VPADDQ       Z4, Z5, K1, Z5
-	VMOVDQU64    Z5, Z3
-	ADDQ         $+128, AX
-	ADDQ         $-1, BX
-	TESTQ        BX, BX
-	JGT          l1
-	VMOVQ        CX, X0
+TEXT ·doubtsAVX512x8(SB), NOSPLIT, $0-80
+	MOVQ         keep+56(FP), AX
+	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Z0
-	MOVQ         $+0, AX
-	VPCMPGTQ     Z2, Z0, K1
-	KMOVW        K1, BX
-	SHLQ         $0x00, BX
-	ORQ          BX, AX
-	VPCMPGTQ     Z3, Z0, K1
-	KMOVW        K1, BX
-	SHLQ         $0x08, BX
-	ORQ          BX, AX
-	MOVQ         AX, lanes+40(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·blurredAVX512x4(SB), NOSPLIT, $0-40
 	MOVQ         words+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         pairs+16(FP), CX
-	MOVQ         keep+24(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Z0
-	VMOVDQU64    table0<>+0(SB), Z1
-	MOVQ         CX, DX
-
-l1:
-	VMOVDQU64    (AX), Z2
-	VMOVDQU64    64(AX), Z3
+	MOVQ         exact+8(FP), BX
+	MOVQ         keys+16(FP), CX
+	MOVQ         last+24(FP), DX
+	SHLQ         $0x07, DX
+	LEAQ         (AX)(DX*1), DX
+	VMOVDQU64    (DX), Z1
+	VMOVDQU64    64(DX), Z2
+	VPANDD       Z0, Z1, Z1
 	VPANDD       Z0, Z2, Z2
-	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table1<>+0(SB), Z2
-	VMOVDQU64    Z1, Z3
-	VPADDD       Z2, Z3, K1, Z3
-	VMOVDQU64    Z3, Z1
-	VMOVDQU64    (BX), Z2
-	VMOVDQU64    64(BX), Z3
-	VPCMPEQD     Z3, Z2, K1
-	VMOVDQU64    table1<>+0(SB), Z2
-	VMOVDQU64    Z1, Z3
-	VPADDD       Z2, Z3, K1, Z3
-	VMOVDQU64    Z3, Z1
-	ADDQ         $+64, AX
-	ADDQ         $+64, BX
-	ADDQ         $-1, DX
+	MOVQ         count+40(FP), DX
+	MOVQ         losers+48(FP), SI
+	VMOVDQU64    table0<>+0(SB), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
 	TESTQ        DX, DX
-	JGT          l1
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         $+0, AX
-	VPCMPGTD     Z1, Z0, K1
-	KMOVW        K1, BX
-	SHLQ         $0x00, BX
-	ORQ          BX, AX
-	MOVQ         AX, lanes+32(FP)
-	VZEROUPPER
-	RET
+	JLE          l1
 
-TEXT ·blurredAVX512x8(SB), NOSPLIT, $0-40
-	MOVQ         words+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         pairs+16(FP), CX
-	MOVQ         keep+24(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Z0
-	VMOVDQU64    table0<>+0(SB), Z1
-	VMOVDQU64    table0<>+0(SB), Z2
-	MOVQ         CX, DX
+l2:
+	VMOVDQU64 (CX), Z5
+	VPCMPGTQ  Z5, Z1, K1
+	VPADDQ    table2<>+0(SB), Z3, K1, Z3
+	VMOVDQU64 64(CX), Z5
+	VPCMPGTQ  Z5, Z2, K1
+	VPADDQ    table2<>+0(SB), Z4, K1, Z4
+	ADDQ      $+128, CX
+	ADDQ      $-1, DX
+	TESTQ     DX, DX
+	JGT       l2
 
 l1:
-	VMOVDQU64    (AX), Z3
-	VMOVDQU64    128(AX), Z4
-	VPANDD       Z0, Z3, Z3
-	VPCMPGTQ     Z4, Z3, K1
-	VMOVDQU64    table2<>+0(SB), Z3
-	VMOVDQU64    Z1, Z4
-	VPADDQ       Z3, Z4, K1, Z4
-	VMOVDQU64    Z4, Z1
-	VMOVDQU64    (BX), Z3
-	VMOVDQU64    128(BX), Z4
-	VPCMPEQQ     Z4, Z3, K1
-	VMOVDQU64    table2<>+0(SB), Z3
-	VMOVDQU64    Z1, Z4
-	VPADDQ       Z3, Z4, K1, Z4
-	VMOVDQU64    Z4, Z1
-	VMOVDQU64    64(AX), Z3
-	VMOVDQU64    192(AX), Z4
-	VPANDD       Z0, Z3, Z3
-	VPCMPGTQ     Z4, Z3, K1
-	VMOVDQU64    table2<>+0(SB), Z3
-	VMOVDQU64    Z2, Z4
-	VPADDQ       Z3, Z4, K1, Z4
-	VMOVDQU64    Z4, Z2
-	VMOVDQU64    64(BX), Z3
-	VMOVDQU64    192(BX), Z4
-	VPCMPEQQ     Z4, Z3, K1
-	VMOVDQU64    table2<>+0(SB), Z3
-	VMOVDQU64    Z2, Z4
-	VPADDQ       Z3, Z4, K1, Z4
-	VMOVDQU64    Z4, Z2
-	ADDQ         $+128, AX
-	ADDQ         $+128, BX
-	ADDQ         $-1, DX
-	TESTQ        DX, DX
-	JGT          l1
-	VMOVQ        CX, X0
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         $+0, CX
+	VPCMPGTQ     Z3, Z1, K1
+	KMOVW        K1, DX
+	SHLQ         $0x00, DX
+	ORQ          DX, CX
+	VPCMPGTQ     Z4, Z1, K1
+	KMOVW        K1, DX
+	SHLQ         $0x08, DX
+	ORQ          DX, CX
+	MOVQ         CX, crowded+64(FP)
+	MOVQ         pairs+32(FP), CX
+	MOVQ         pairs+32(FP), DX
+	VMOVDQU64    table0<>+0(SB), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	TESTQ        CX, CX
+	JLE          l3
+
+l4:
+	VMOVDQU64 (AX), Z3
+	VMOVDQU64 128(AX), Z4
+	VPANDD    Z0, Z3, Z3
+	VPCMPGTQ  Z4, Z3, K1
+	VPADDQ    table2<>+0(SB), Z1, K1, Z1
+	VMOVDQU64 (BX), Z3
+	VMOVDQU64 128(BX), Z4
+	VPCMPEQQ  Z4, Z3, K1
+	VPADDQ    table2<>+0(SB), Z1, K1, Z1
+	VMOVDQU64 64(AX), Z3
+	VMOVDQU64 192(AX), Z4
+	VPANDD    Z0, Z3, Z3
+	VPCMPGTQ  Z4, Z3, K1
+	VPADDQ    table2<>+0(SB), Z2, K1, Z2
+	VMOVDQU64 64(BX), Z3
+	VMOVDQU64 192(BX), Z4
+	VPCMPEQQ  Z4, Z3, K1
+	VPADDQ    table2<>+0(SB), Z2, K1, Z2
+	ADDQ      $+128, AX
+	ADDQ      $+128, BX
+	ADDQ      $-1, CX
+	TESTQ     CX, CX
+	JGT       l4
+
+l3:
+	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Z0
 	MOVQ         $+0, AX
 	VPCMPGTQ     Z1, Z0, K1
@@ -20325,7 +21056,7 @@ l1:
 	KMOVW        K1, BX
 	SHLQ         $0x08, BX
 	ORQ          BX, AX
-	MOVQ         AX, lanes+32(FP)
+	MOVQ         AX, blurred+72(FP)
 	VZEROUPPER
 	RET
 
@@ -20344,8 +21075,7 @@ l1:
 	VPSUBD    Z1, Z3, Z4
 	VPSRLVD   Z2, Z4, Z4
 	VPCMPGTD  Z1, Z3, K1
-	VMOVDQU64 table1<>+0(SB), Z5
-	VPADDD    Z5, Z4, K1, Z4
+	VPADDD    table1<>+0(SB), Z4, K1, Z4
 	VPCMPGTD  Z3, Z1, K1
 	VPBLENDMD Z0, Z4, K1, Z3
 	VMOVDQU64 Z3, (AX)
@@ -20374,8 +21104,7 @@ l1:
 	VPSUBQ    Z1, Z5, Z6
 	VPSRLVQ   Z3, Z6, Z6
 	VPCMPGTQ  Z1, Z5, K1
-	VMOVDQU64 table2<>+0(SB), Z7
-	VPADDQ    Z7, Z6, K1, Z6
+	VPADDQ    table2<>+0(SB), Z6, K1, Z6
 	VPCMPGTQ  Z5, Z1, K1
 	VPBLENDMQ Z0, Z6, K1, Z5
 	VMOVDQU64 Z5, (AX)
@@ -20383,8 +21112,7 @@ l1:
 	VPSUBQ    Z2, Z5, Z6
 	VPSRLVQ   Z4, Z6, Z6
 	VPCMPGTQ  Z2, Z5, K1
-	VMOVDQU64 table2<>+0(SB), Z7
-	VPADDQ    Z7, Z6, K1, Z6
+	VPADDQ    table2<>+0(SB), Z6, K1, Z6
 	VPCMPGTQ  Z5, Z2, K1
 	VPBLENDMQ Z0, Z6, K1, Z5
 	VMOVDQU64 Z5, 64(AX)
@@ -20494,19 +21222,14 @@ l1:
 l2:
 	VMOVDQU64 (DX), Z11
 	VPCMPGTD  Z10, Z2, K1
-	VPBLENDMD Z11, Z6, K1, Z12
-	VMOVDQU64 Z12, Z6
+	VPBLENDMD Z11, Z6, K1, Z6
 	VPCMPGTD  Z10, Z3, K1
-	VPBLENDMD Z11, Z7, K1, Z12
-	VMOVDQU64 Z12, Z7
+	VPBLENDMD Z11, Z7, K1, Z7
 	VPCMPGTD  Z10, Z4, K1
-	VPBLENDMD Z11, Z8, K1, Z12
-	VMOVDQU64 Z12, Z8
+	VPBLENDMD Z11, Z8, K1, Z8
 	VPCMPGTD  Z10, Z5, K1
-	VPBLENDMD Z11, Z9, K1, Z11
-	VMOVDQU64 Z11, Z9
-	VPADDD    Z0, Z10, Z11
-	VMOVDQU64 Z11, Z10
+	VPBLENDMD Z11, Z9, K1, Z9
+	VPADDD    Z0, Z10, Z10
 	ADDQ      $+64, DX
 	ADDQ      $-1, SI
 	TESTQ     SI, SI
@@ -20560,19 +21283,14 @@ l2:
 l3:
 	VMOVDQU64 (DI), Z11
 	VPCMPGTQ  Z10, Z2, K1
-	VPBLENDMQ Z11, Z6, K1, Z12
-	VMOVDQU64 Z12, Z6
+	VPBLENDMQ Z11, Z6, K1, Z6
 	VPCMPGTQ  Z10, Z3, K1
-	VPBLENDMQ Z11, Z7, K1, Z12
-	VMOVDQU64 Z12, Z7
+	VPBLENDMQ Z11, Z7, K1, Z7
 	VPCMPGTQ  Z10, Z4, K1
-	VPBLENDMQ Z11, Z8, K1, Z12
-	VMOVDQU64 Z12, Z8
+	VPBLENDMQ Z11, Z8, K1, Z8
 	VPCMPGTQ  Z10, Z5, K1
-	VPBLENDMQ Z11, Z9, K1, Z11
-	VMOVDQU64 Z11, Z9
-	VPADDQ    Z0, Z10, Z11
-	VMOVDQU64 Z11, Z10
+	VPBLENDMQ Z11, Z9, K1, Z9
+	VPADDQ    Z0, Z10, Z10
 	ADDQ      $+128, DI
 	ADDQ      $-1, R8
 	TESTQ     R8, R8
@@ -25057,13 +25775,11 @@ l1:
 	VPUNPCKLQDQ Z2, Z5, Z6
 	VPUNPCKHQDQ Z2, Z5, Z2
 	VSHUFI32X4  $0x88, Z6, Z4, Z5
-	VSHUFI32X4  $0xdd, Z6, Z4, Z4
-	VSHUFI32X4  $0x88, Z2, Z3, Z6
-	VSHUFI32X4  $0xdd, Z2, Z3, Z2
+	VSHUFI32X4  $0xdd, Z6, Z4, Z0
+	VSHUFI32X4  $0x88, Z2, Z3, Z4
+	VSHUFI32X4  $0xdd, Z2, Z3, Z1
 	VMOVDQU64   Z5, (AX)
-	VMOVDQU64   Z6, 64(AX)
-	VMOVDQU64   Z4, Z0
-	VMOVDQU64   Z2, Z1
+	VMOVDQU64   Z4, 64(AX)
 	ADDQ        $+128, AX
 	MOVQ        DI, R9
 	CMPQ        BX, DX
@@ -25079,16 +25795,13 @@ l1:
 	MOVQ        $+0, R11
 	CMPQ        CX, SI
 	CMOVQLT     R9, R11
-	MOVQ        CX, R9
+	MOVQ        CX, DI
 	CMPQ        R10, R11
-	CMOVQGT     BX, R9
-	MOVQ        R9, DI
+	CMOVQGT     BX, DI
 	MOVQ        BX, R9
 	ADDQ        $+128, R9
-	MOVQ        BX, R12
 	CMPQ        R10, R11
-	CMOVQGT     R9, R12
-	MOVQ        R12, BX
+	CMOVQGT     R9, BX
 	MOVQ        CX, R9
 	ADDQ        $+128, R9
 	CMPQ        R10, R11
@@ -25124,13 +25837,11 @@ l1:
 	KMOVW       K1, DX
 	KMOVW       DX, K1
 	VMOVDQU64   Z1, Z3
-	VPADDD      Z2, Z1, Z4
-	VMOVDQU64   Z4, Z1
+	VPADDD      Z2, Z1, Z1
 	VPCOMPRESSD Z3, K1, Z3
 	VMOVDQU64   Z3, (AX)
 	POPCNTQ     DX, DX
-	LEAQ        (AX)(DX*4), DX
-	MOVQ        DX, AX
+	LEAQ        (AX)(DX*4), AX
 	ADDQ        $+64, BX
 	ADDQ        $-16, CX
 	TESTQ       CX, CX
@@ -25163,13 +25874,11 @@ l1:
 	KMOVW       K1, DX
 	KMOVW       DX, K1
 	VMOVDQU64   Z1, Z3
-	VPADDD      Z2, Z1, Z4
-	VMOVDQU64   Z4, Z1
+	VPADDD      Z2, Z1, Z1
 	VPCOMPRESSD Z3, K1, Z3
 	VMOVDQU64   Y3, (AX)
 	POPCNTQ     DX, DX
-	LEAQ        (AX)(DX*4), DX
-	MOVQ        DX, AX
+	LEAQ        (AX)(DX*4), AX
 	ADDQ        $+64, BX
 	ADDQ        $-8, CX
 	TESTQ       CX, CX

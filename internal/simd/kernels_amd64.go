@@ -984,82 +984,152 @@ func siftAVX2x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *in
 //go:noescape
 func siftAVX2x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
 
-func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr) {
-	switch (active<<10|size)<<10 | float {
-	case 0x100400:
-		gatherAVX512x1x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x100800:
-		gatherAVX512x2x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x100801:
-		gatherAVX512x2x1(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x101000:
-		gatherAVX512x4x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x101001:
-		gatherAVX512x4x1(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x102000:
-		gatherAVX512x8x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x102001:
-		gatherAVX512x8x1(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x200400:
-		gatherAVX2x1x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x200800:
-		gatherAVX2x2x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x200801:
-		gatherAVX2x2x1(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x201000:
-		gatherAVX2x4x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x201001:
-		gatherAVX2x4x1(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x202000:
-		gatherAVX2x8x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x202001:
-		gatherAVX2x8x1(dst, src, codec, offsets, stretches, length, lanes, ahead)
+func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
+	switch ((active<<10|whole)<<10|size)<<10 | float {
+	case 0x40000400:
+		gatherAVX512x0x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40000800:
+		gatherAVX512x0x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40000801:
+		gatherAVX512x0x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40001000:
+		gatherAVX512x0x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40001001:
+		gatherAVX512x0x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40002000:
+		gatherAVX512x0x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40002001:
+		gatherAVX512x0x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40100400:
+		gatherAVX512x1x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40100800:
+		gatherAVX512x1x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40100801:
+		gatherAVX512x1x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40101000:
+		gatherAVX512x1x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40101001:
+		gatherAVX512x1x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40102000:
+		gatherAVX512x1x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x40102001:
+		gatherAVX512x1x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80000400:
+		gatherAVX2x0x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80000800:
+		gatherAVX2x0x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80000801:
+		gatherAVX2x0x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80001000:
+		gatherAVX2x0x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80001001:
+		gatherAVX2x0x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80002000:
+		gatherAVX2x0x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80002001:
+		gatherAVX2x0x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80100400:
+		gatherAVX2x1x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80100800:
+		gatherAVX2x1x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80100801:
+		gatherAVX2x1x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80101000:
+		gatherAVX2x1x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80101001:
+		gatherAVX2x1x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80102000:
+		gatherAVX2x1x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0x80102001:
+		gatherAVX2x1x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
 	default:
 		require(false)
 	}
 }
 
 //go:noescape
-func gatherAVX512x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x0x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x0x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x0x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x0x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x0x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x0x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX512x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x0x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x1x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x1x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x1x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x1x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x1x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x1x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherAVX512x1x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x0x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x0x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x0x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x0x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x0x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x0x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x0x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x1x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x1x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x1x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x1x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x1x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x1x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+
+//go:noescape
+func gatherAVX2x1x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 func columnMaxima(size, float int, dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int) {
 	switch (active<<10|size)<<10 | float {
@@ -1165,143 +1235,143 @@ func truncateAVX2x4(keys, lengths unsafe.Pointer, first, count int, filler int64
 //go:noescape
 func truncateAVX2x8(keys, lengths unsafe.Pointer, first, count int, filler int64)
 
-func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr) {
+func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64) {
 	switch (active<<10|size)<<10 | width {
 	case 0x101001:
-		topAVX512x4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x101002:
-		topAVX512x4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x101004:
-		topAVX512x4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x101008:
-		topAVX512x4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x101010:
-		topAVX512x4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x101020:
-		topAVX512x4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x102001:
-		topAVX512x8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x102002:
-		topAVX512x8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x102004:
-		topAVX512x8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x102008:
-		topAVX512x8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x102010:
-		topAVX512x8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x102020:
-		topAVX512x8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX512x8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x201001:
-		topAVX2x4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x201002:
-		topAVX2x4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x201004:
-		topAVX2x4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x201008:
-		topAVX2x4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x201010:
-		topAVX2x4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x201020:
-		topAVX2x4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x202001:
-		topAVX2x8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x202002:
-		topAVX2x8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x202004:
-		topAVX2x8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x202008:
-		topAVX2x8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x202010:
-		topAVX2x8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x202020:
-		topAVX2x8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topAVX2x8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	default:
 		require(false)
 	}
 }
 
 //go:noescape
-func topAVX512x4x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x4x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x4x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x4x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x4x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x4x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x4x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x4x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x4x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x4x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x4x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x4x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x8x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x8x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x8x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x8x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x8x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x8x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x8x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x8x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x8x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x8x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX512x8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX512x8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x4x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x4x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x4x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x4x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x4x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x4x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x4x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x4x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x4x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x4x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x4x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x4x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x8x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x8x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x8x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x8x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x8x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x8x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x8x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x8x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x8x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x8x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topAVX2x8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topAVX2x8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
-func crowded(size int, keys, last unsafe.Pointer, count, losers int, keep int64) (lanes int) {
+func doubts(size int, words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int) {
 	switch active<<10 | size {
 	case 0x404:
-		lanes = crowdedAVX512x4(keys, last, count, losers, keep)
+		crowded, blurred = doubtsAVX512x4(words, exact, keys, last, pairs, count, losers, keep)
 	case 0x408:
-		lanes = crowdedAVX512x8(keys, last, count, losers, keep)
+		crowded, blurred = doubtsAVX512x8(words, exact, keys, last, pairs, count, losers, keep)
 	case 0x804:
-		lanes = crowdedAVX2x4(keys, last, count, losers, keep)
+		crowded, blurred = doubtsAVX2x4(words, exact, keys, last, pairs, count, losers, keep)
 	case 0x808:
-		lanes = crowdedAVX2x8(keys, last, count, losers, keep)
+		crowded, blurred = doubtsAVX2x8(words, exact, keys, last, pairs, count, losers, keep)
 	default:
 		require(false)
 	}
@@ -1309,44 +1379,16 @@ func crowded(size int, keys, last unsafe.Pointer, count, losers int, keep int64)
 }
 
 //go:noescape
-func crowdedAVX512x4(keys, last unsafe.Pointer, count, losers int, keep int64) (lanes int)
+func doubtsAVX512x4(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
 
 //go:noescape
-func crowdedAVX512x8(keys, last unsafe.Pointer, count, losers int, keep int64) (lanes int)
+func doubtsAVX512x8(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
 
 //go:noescape
-func crowdedAVX2x4(keys, last unsafe.Pointer, count, losers int, keep int64) (lanes int)
+func doubtsAVX2x4(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
 
 //go:noescape
-func crowdedAVX2x8(keys, last unsafe.Pointer, count, losers int, keep int64) (lanes int)
-
-func blurred(size int, words, keys unsafe.Pointer, pairs int, keep int64) (lanes int) {
-	switch active<<10 | size {
-	case 0x404:
-		lanes = blurredAVX512x4(words, keys, pairs, keep)
-	case 0x408:
-		lanes = blurredAVX512x8(words, keys, pairs, keep)
-	case 0x804:
-		lanes = blurredAVX2x4(words, keys, pairs, keep)
-	case 0x808:
-		lanes = blurredAVX2x8(words, keys, pairs, keep)
-	default:
-		require(false)
-	}
-	return
-}
-
-//go:noescape
-func blurredAVX512x4(words, keys unsafe.Pointer, pairs int, keep int64) (lanes int)
-
-//go:noescape
-func blurredAVX512x8(words, keys unsafe.Pointer, pairs int, keep int64) (lanes int)
-
-//go:noescape
-func blurredAVX2x4(words, keys unsafe.Pointer, pairs int, keep int64) (lanes int)
-
-//go:noescape
-func blurredAVX2x8(words, keys unsafe.Pointer, pairs int, keep int64) (lanes int)
+func doubtsAVX2x8(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
 
 func rebase(size int, dst, keys, floors, shifts unsafe.Pointer, count int) {
 	switch active<<10 | size {

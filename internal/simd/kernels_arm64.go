@@ -539,47 +539,47 @@ func siftNEONx8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *in
 //go:noescape
 func siftNEONx8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
 
-func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr) {
-	switch (active<<10|size)<<10 | float {
-	case 0x300400:
-		gatherNEONx1x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x300800:
-		gatherNEONx2x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x300801:
-		gatherNEONx2x1(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x301000:
-		gatherNEONx4x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x301001:
-		gatherNEONx4x1(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x302000:
-		gatherNEONx8x0(dst, src, codec, offsets, stretches, length, lanes, ahead)
-	case 0x302001:
-		gatherNEONx8x1(dst, src, codec, offsets, stretches, length, lanes, ahead)
+func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
+	switch ((active<<10|whole)<<10|size)<<10 | float {
+	case 0xc0000400:
+		gatherNEONx0x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0xc0000800:
+		gatherNEONx0x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0xc0000801:
+		gatherNEONx0x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0xc0001000:
+		gatherNEONx0x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0xc0001001:
+		gatherNEONx0x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0xc0002000:
+		gatherNEONx0x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+	case 0xc0002001:
+		gatherNEONx0x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
 	default:
 		require(false)
 	}
 }
 
 //go:noescape
-func gatherNEONx1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx0x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx0x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx0x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx0x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx0x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx0x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 //go:noescape
-func gatherNEONx8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr)
+func gatherNEONx0x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
 
 func columnMaxima(size, float int, dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int) {
 	switch (active<<10|size)<<10 | float {
@@ -640,79 +640,79 @@ func truncateNEONx4(keys, lengths unsafe.Pointer, first, count int, filler int64
 //go:noescape
 func truncateNEONx8(keys, lengths unsafe.Pointer, first, count int, filler int64)
 
-func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr) {
+func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64) {
 	switch (active<<10|size)<<10 | width {
 	case 0x301001:
-		topNEONx4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x301002:
-		topNEONx4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x301004:
-		topNEONx4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x301008:
-		topNEONx4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x301010:
-		topNEONx4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x301020:
-		topNEONx4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x302001:
-		topNEONx8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x302002:
-		topNEONx8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x302004:
-		topNEONx8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x302008:
-		topNEONx8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x302010:
-		topNEONx8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	case 0x302020:
-		topNEONx8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep, ahead)
+		topNEONx8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
 	default:
 		require(false)
 	}
 }
 
 //go:noescape
-func topNEONx4x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx4x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx4x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx4x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx4x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx4x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx4x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx4x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx4x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx4x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx4x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx4x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx8x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx8x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx8x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx8x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx8x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx8x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx8x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx8x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx8x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx8x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
 //go:noescape
-func topNEONx8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr)
+func topNEONx8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
 
-func crowded(size int, keys, last unsafe.Pointer, count, losers int, keep int64) (lanes int) {
+func doubts(size int, words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int) {
 	switch active<<10 | size {
 	case 0xc04:
-		lanes = crowdedNEONx4(keys, last, count, losers, keep)
+		crowded, blurred = doubtsNEONx4(words, exact, keys, last, pairs, count, losers, keep)
 	case 0xc08:
-		lanes = crowdedNEONx8(keys, last, count, losers, keep)
+		crowded, blurred = doubtsNEONx8(words, exact, keys, last, pairs, count, losers, keep)
 	default:
 		require(false)
 	}
@@ -720,28 +720,10 @@ func crowded(size int, keys, last unsafe.Pointer, count, losers int, keep int64)
 }
 
 //go:noescape
-func crowdedNEONx4(keys, last unsafe.Pointer, count, losers int, keep int64) (lanes int)
+func doubtsNEONx4(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
 
 //go:noescape
-func crowdedNEONx8(keys, last unsafe.Pointer, count, losers int, keep int64) (lanes int)
-
-func blurred(size int, words, keys unsafe.Pointer, pairs int, keep int64) (lanes int) {
-	switch active<<10 | size {
-	case 0xc04:
-		lanes = blurredNEONx4(words, keys, pairs, keep)
-	case 0xc08:
-		lanes = blurredNEONx8(words, keys, pairs, keep)
-	default:
-		require(false)
-	}
-	return
-}
-
-//go:noescape
-func blurredNEONx4(words, keys unsafe.Pointer, pairs int, keep int64) (lanes int)
-
-//go:noescape
-func blurredNEONx8(words, keys unsafe.Pointer, pairs int, keep int64) (lanes int)
+func doubtsNEONx8(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
 
 func rebase(size int, dst, keys, floors, shifts unsafe.Pointer, count int) {
 	switch active<<10 | size {

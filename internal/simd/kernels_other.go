@@ -96,8 +96,8 @@ func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, s
 	return
 }
 
-func gather(size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr) {
-	switch (active<<10|size)<<10 | float {
+func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
+	switch ((active<<10|whole)<<10|size)<<10 | float {
 	default:
 		require(false)
 	}
@@ -117,22 +117,14 @@ func truncate(size int, keys, lengths unsafe.Pointer, first, count int, filler i
 	}
 }
 
-func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr) {
+func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64) {
 	switch (active<<10|size)<<10 | width {
 	default:
 		require(false)
 	}
 }
 
-func crowded(size int, keys, last unsafe.Pointer, count, losers int, keep int64) (lanes int) {
-	switch active<<10 | size {
-	default:
-		require(false)
-	}
-	return
-}
-
-func blurred(size int, words, keys unsafe.Pointer, pairs int, keep int64) (lanes int) {
+func doubts(size int, words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int) {
 	switch active<<10 | size {
 	default:
 		require(false)

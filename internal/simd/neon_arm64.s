@@ -34,37 +34,29 @@ l2:
 	FMOVQ 32(R1), F13
 	FMOVQ 48(R1), F14
 	WORD $0x6ea08cef // cmeq.32 v15 v7 v0
-	WORD $0x6eaf844f // sub.32 v15 v2 v15
-	VMOV V15.B16, V2.B16
+	WORD $0x6eaf8442 // sub.32 v2 v2 v15
 	WORD $0x4ea034e7 // cmgt.32 v7 v7 v0
 	VMOV V1.B16, V15.B16
 	WORD $0x6ea71d6f // bit v15 v11 v7
 	WORD $0x6ea08d07 // cmeq.32 v7 v8 v0
-	WORD $0x6ea78447 // sub.32 v7 v2 v7
-	VMOV V7.B16, V2.B16
+	WORD $0x6ea78442 // sub.32 v2 v2 v7
 	WORD $0x4ea03507 // cmgt.32 v7 v8 v0
 	VMOV V1.B16, V8.B16
 	WORD $0x6ea71d88 // bit v8 v12 v7
 	WORD $0x6ea08d27 // cmeq.32 v7 v9 v0
-	WORD $0x6ea78447 // sub.32 v7 v2 v7
-	VMOV V7.B16, V2.B16
+	WORD $0x6ea78442 // sub.32 v2 v2 v7
 	WORD $0x4ea03527 // cmgt.32 v7 v9 v0
 	VMOV V1.B16, V9.B16
 	WORD $0x6ea71da9 // bit v9 v13 v7
 	WORD $0x6ea08d47 // cmeq.32 v7 v10 v0
-	WORD $0x6ea78447 // sub.32 v7 v2 v7
-	VMOV V7.B16, V2.B16
+	WORD $0x6ea78442 // sub.32 v2 v2 v7
 	WORD $0x4ea03547 // cmgt.32 v7 v10 v0
 	VMOV V1.B16, V10.B16
 	WORD $0x6ea71dca // bit v10 v14 v7
-	WORD $0x4e2fd467 // fadd.32 v7 v3 v15
-	VMOV V7.B16, V3.B16
-	WORD $0x4e28d487 // fadd.32 v7 v4 v8
-	VMOV V7.B16, V4.B16
-	WORD $0x4e29d4a7 // fadd.32 v7 v5 v9
-	VMOV V7.B16, V5.B16
-	WORD $0x4e2ad4c7 // fadd.32 v7 v6 v10
-	VMOV V7.B16, V6.B16
+	WORD $0x4e2fd463 // fadd.32 v3 v3 v15
+	WORD $0x4e28d484 // fadd.32 v4 v4 v8
+	WORD $0x4e29d4a5 // fadd.32 v5 v5 v9
+	WORD $0x4e2ad4c6 // fadd.32 v6 v6 v10
 	ADD $64, R0
 	ADD $64, R1
 	ADD $-16, R2
@@ -128,37 +120,29 @@ l2:
 	FMOVQ 32(R1), F17
 	FMOVQ 48(R1), F18
 	WORD $0x6ee08d73 // cmeq.64 v19 v11 v0
-	WORD $0x6ef38453 // sub.64 v19 v2 v19
-	VMOV V19.B16, V2.B16
+	WORD $0x6ef38442 // sub.64 v2 v2 v19
 	WORD $0x4ee0356b // cmgt.64 v11 v11 v0
 	VMOV V1.B16, V19.B16
 	WORD $0x6eab1df3 // bit v19 v15 v11
 	WORD $0x6ee08d8b // cmeq.64 v11 v12 v0
-	WORD $0x6eeb844b // sub.64 v11 v2 v11
-	VMOV V11.B16, V2.B16
+	WORD $0x6eeb8442 // sub.64 v2 v2 v11
 	WORD $0x4ee0358b // cmgt.64 v11 v12 v0
 	VMOV V1.B16, V12.B16
 	WORD $0x6eab1e0c // bit v12 v16 v11
 	WORD $0x6ee08dab // cmeq.64 v11 v13 v0
-	WORD $0x6eeb844b // sub.64 v11 v2 v11
-	VMOV V11.B16, V2.B16
+	WORD $0x6eeb8442 // sub.64 v2 v2 v11
 	WORD $0x4ee035ab // cmgt.64 v11 v13 v0
 	VMOV V1.B16, V13.B16
 	WORD $0x6eab1e2d // bit v13 v17 v11
 	WORD $0x6ee08dcb // cmeq.64 v11 v14 v0
-	WORD $0x6eeb844b // sub.64 v11 v2 v11
-	VMOV V11.B16, V2.B16
+	WORD $0x6eeb8442 // sub.64 v2 v2 v11
 	WORD $0x4ee035cb // cmgt.64 v11 v14 v0
 	VMOV V1.B16, V14.B16
 	WORD $0x6eab1e4e // bit v14 v18 v11
-	WORD $0x4e73d46b // fadd.64 v11 v3 v19
-	VMOV V11.B16, V3.B16
-	WORD $0x4e6cd48b // fadd.64 v11 v4 v12
-	VMOV V11.B16, V4.B16
-	WORD $0x4e6dd4ab // fadd.64 v11 v5 v13
-	VMOV V11.B16, V5.B16
-	WORD $0x4e6ed4cb // fadd.64 v11 v6 v14
-	VMOV V11.B16, V6.B16
+	WORD $0x4e73d463 // fadd.64 v3 v3 v19
+	WORD $0x4e6cd484 // fadd.64 v4 v4 v12
+	WORD $0x4e6dd4a5 // fadd.64 v5 v5 v13
+	WORD $0x4e6ed4c6 // fadd.64 v6 v6 v14
 	FMOVQ 64(R0), F11
 	FMOVQ 80(R0), F12
 	FMOVQ 96(R0), F13
@@ -168,37 +152,29 @@ l2:
 	FMOVQ 96(R1), F17
 	FMOVQ 112(R1), F18
 	WORD $0x6ee08d73 // cmeq.64 v19 v11 v0
-	WORD $0x6ef38453 // sub.64 v19 v2 v19
-	VMOV V19.B16, V2.B16
+	WORD $0x6ef38442 // sub.64 v2 v2 v19
 	WORD $0x4ee0356b // cmgt.64 v11 v11 v0
 	VMOV V1.B16, V19.B16
 	WORD $0x6eab1df3 // bit v19 v15 v11
 	WORD $0x6ee08d8b // cmeq.64 v11 v12 v0
-	WORD $0x6eeb844b // sub.64 v11 v2 v11
-	VMOV V11.B16, V2.B16
+	WORD $0x6eeb8442 // sub.64 v2 v2 v11
 	WORD $0x4ee0358b // cmgt.64 v11 v12 v0
 	VMOV V1.B16, V12.B16
 	WORD $0x6eab1e0c // bit v12 v16 v11
 	WORD $0x6ee08dab // cmeq.64 v11 v13 v0
-	WORD $0x6eeb844b // sub.64 v11 v2 v11
-	VMOV V11.B16, V2.B16
+	WORD $0x6eeb8442 // sub.64 v2 v2 v11
 	WORD $0x4ee035ab // cmgt.64 v11 v13 v0
 	VMOV V1.B16, V13.B16
 	WORD $0x6eab1e2d // bit v13 v17 v11
 	WORD $0x6ee08dcb // cmeq.64 v11 v14 v0
-	WORD $0x6eeb844b // sub.64 v11 v2 v11
-	VMOV V11.B16, V2.B16
+	WORD $0x6eeb8442 // sub.64 v2 v2 v11
 	WORD $0x4ee035cb // cmgt.64 v11 v14 v0
 	VMOV V1.B16, V14.B16
 	WORD $0x6eab1e4e // bit v14 v18 v11
-	WORD $0x4e73d4eb // fadd.64 v11 v7 v19
-	VMOV V11.B16, V7.B16
-	WORD $0x4e6cd50b // fadd.64 v11 v8 v12
-	VMOV V11.B16, V8.B16
-	WORD $0x4e6dd52b // fadd.64 v11 v9 v13
-	VMOV V11.B16, V9.B16
-	WORD $0x4e6ed54b // fadd.64 v11 v10 v14
-	VMOV V11.B16, V10.B16
+	WORD $0x4e73d4e7 // fadd.64 v7 v7 v19
+	WORD $0x4e6cd508 // fadd.64 v8 v8 v12
+	WORD $0x4e6dd529 // fadd.64 v9 v9 v13
+	WORD $0x4e6ed54a // fadd.64 v10 v10 v14
 	ADD $128, R0
 	ADD $128, R1
 	ADD $-16, R2
@@ -545,14 +521,10 @@ l2:
 	FMOVQ F12, 16(R0)
 	FMOVQ F13, 32(R0)
 	FMOVQ F9, 48(R0)
-	WORD $0x4e2bd404 // fadd.32 v4 v0 v11
-	VMOV V4.B16, V0.B16
-	WORD $0x4e2cd424 // fadd.32 v4 v1 v12
-	VMOV V4.B16, V1.B16
-	WORD $0x4e2dd444 // fadd.32 v4 v2 v13
-	VMOV V4.B16, V2.B16
-	WORD $0x4e29d464 // fadd.32 v4 v3 v9
-	VMOV V4.B16, V3.B16
+	WORD $0x4e2bd400 // fadd.32 v0 v0 v11
+	WORD $0x4e2cd421 // fadd.32 v1 v1 v12
+	WORD $0x4e2dd442 // fadd.32 v2 v2 v13
+	WORD $0x4e29d463 // fadd.32 v3 v3 v9
 	ADD $64, R0
 	ADD $64, R1
 	ADD $-16, R4
@@ -806,14 +778,10 @@ l2:
 	FMOVQ F16, 16(R0)
 	FMOVQ F17, 32(R0)
 	FMOVQ F13, 48(R0)
-	WORD $0x4e6fd408 // fadd.64 v8 v0 v15
-	VMOV V8.B16, V0.B16
-	WORD $0x4e70d428 // fadd.64 v8 v1 v16
-	VMOV V8.B16, V1.B16
-	WORD $0x4e71d448 // fadd.64 v8 v2 v17
-	VMOV V8.B16, V2.B16
-	WORD $0x4e6dd468 // fadd.64 v8 v3 v13
-	VMOV V8.B16, V3.B16
+	WORD $0x4e6fd400 // fadd.64 v0 v0 v15
+	WORD $0x4e70d421 // fadd.64 v1 v1 v16
+	WORD $0x4e71d442 // fadd.64 v2 v2 v17
+	WORD $0x4e6dd463 // fadd.64 v3 v3 v13
 	FMOVQ 64(R1), F8
 	FMOVQ 80(R1), F9
 	FMOVQ 96(R1), F10
@@ -1026,14 +994,10 @@ l2:
 	FMOVQ F16, 80(R0)
 	FMOVQ F17, 96(R0)
 	FMOVQ F13, 112(R0)
-	WORD $0x4e6fd488 // fadd.64 v8 v4 v15
-	VMOV V8.B16, V4.B16
-	WORD $0x4e70d4a8 // fadd.64 v8 v5 v16
-	VMOV V8.B16, V5.B16
-	WORD $0x4e71d4c8 // fadd.64 v8 v6 v17
-	VMOV V8.B16, V6.B16
-	WORD $0x4e6dd4e8 // fadd.64 v8 v7 v13
-	VMOV V8.B16, V7.B16
+	WORD $0x4e6fd484 // fadd.64 v4 v4 v15
+	WORD $0x4e70d4a5 // fadd.64 v5 v5 v16
+	WORD $0x4e71d4c6 // fadd.64 v6 v6 v17
+	WORD $0x4e6dd4e7 // fadd.64 v7 v7 v13
 	ADD $128, R0
 	ADD $128, R1
 	ADD $-16, R4
@@ -1772,11 +1736,9 @@ l2:
 	FMOVQ 0(R2), F5
 	WORD $0x4ea184a6 // add.32 v6 v5 v1
 	WORD $0x6ea08cc7 // cmeq.32 v7 v6 v0
-	WORD $0x6ea78447 // sub.32 v7 v2 v7
-	VMOV V7.B16, V2.B16
+	WORD $0x6ea78442 // sub.32 v2 v2 v7
 	VMOV V3.B16, V7.B16
-	WORD $0x4ea48468 // add.32 v8 v3 v4
-	VMOV V8.B16, V3.B16
+	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ea63406 // cmgt.32 v6 v0 v6
 	MOVD $table10<>(SB), R6
 	FMOVQ 0(R6), F8
@@ -1795,10 +1757,8 @@ l2:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R7
-	MOVD R7, R0
-	ADD R6<<2, R1, R6
-	MOVD R6, R1
+	ADD R6<<2, R0, R0
+	ADD R6<<2, R1, R1
 	ADD $16, R2
 	ADD $-4, R3
 	CMP R5, R3
@@ -1842,11 +1802,9 @@ l1:
 	LSL $2, R5, R5
 	LSR R5, R6, R5
 	AND $7, R5, R5
-	ADD R5, R4, R5
-	MOVD R5, R4
+	ADD R5, R4, R4
 	VMOV V3.B16, V5.B16
-	WORD $0x4ea48464 // add.32 v4 v3 v4
-	VMOV V4.B16, V3.B16
+	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
 	MOVD $table10<>(SB), R5
 	FMOVQ 0(R5), F1
@@ -1866,12 +1824,9 @@ l1:
 	LSL $2, R2, R2
 	LSR R2, R5, R2
 	AND $7, R2, R2
-	ADD R2<<2, R0, R5
-	MOVD R5, R0
-	ADD R2<<2, R1, R0
-	MOVD R0, R1
-	MOVD $0, R0
-	MOVD R0, R3
+	ADD R2<<2, R0, R0
+	ADD R2<<2, R1, R1
+	MOVD $0, R3
 
 l4:
 	MOVD R3, unread+72(FP)
@@ -1906,8 +1861,7 @@ l2:
 	FMOVQ 0(R2), F3
 	WORD $0x4ea18464 // add.32 v4 v3 v1
 	WORD $0x6ea08c85 // cmeq.32 v5 v4 v0
-	WORD $0x6ea58445 // sub.32 v5 v2 v5
-	VMOV V5.B16, V2.B16
+	WORD $0x6ea58442 // sub.32 v2 v2 v5
 	FMOVQ 0(R6), F5
 	ADD $16, R6
 	WORD $0x4ea43404 // cmgt.32 v4 v0 v4
@@ -1928,10 +1882,8 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
 	ADD $16, R2
 	ADD $-4, R3
 	CMP R5, R3
@@ -1975,8 +1927,7 @@ l1:
 	LSL $2, R5, R5
 	LSR R5, R7, R5
 	AND $7, R5, R5
-	ADD R5, R4, R5
-	MOVD R5, R4
+	ADD R5, R4, R4
 	FMOVQ 0(R6), F3
 	ADD $16, R6
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
@@ -1998,12 +1949,9 @@ l1:
 	LSL $2, R2, R2
 	LSR R2, R5, R2
 	AND $7, R2, R2
-	ADD R2<<2, R0, R5
-	MOVD R5, R0
-	ADD R2<<2, R1, R0
-	MOVD R0, R1
-	MOVD $0, R0
-	MOVD R0, R3
+	ADD R2<<2, R0, R0
+	ADD R2<<2, R1, R1
+	MOVD $0, R3
 
 l4:
 	MOVD R3, unread+72(FP)
@@ -2044,11 +1992,9 @@ l2:
 	FMOVQ 0(R2), F5
 	WORD $0x4ee184a6 // add.64 v6 v5 v1
 	WORD $0x6ee08cc7 // cmeq.64 v7 v6 v0
-	WORD $0x6ee78447 // sub.64 v7 v2 v7
-	VMOV V7.B16, V2.B16
+	WORD $0x6ee78442 // sub.64 v2 v2 v7
 	VMOV V3.B16, V7.B16
-	WORD $0x4ea48468 // add.32 v8 v3 v4
-	VMOV V8.B16, V3.B16
+	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ee63406 // cmgt.64 v6 v0 v6
 	MOVD $table13<>(SB), R6
 	FMOVQ 0(R6), F8
@@ -2070,10 +2016,8 @@ l2:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<3, R0, R7
-	MOVD R7, R0
-	ADD R6<<2, R1, R6
-	MOVD R6, R1
+	ADD R6<<3, R0, R0
+	ADD R6<<2, R1, R1
 	ADD $16, R2
 	ADD $-2, R3
 	CMP R5, R3
@@ -2113,11 +2057,9 @@ l1:
 	LSL $2, R5, R5
 	LSR R5, R6, R5
 	AND $7, R5, R5
-	ADD R5, R4, R5
-	MOVD R5, R4
+	ADD R5, R4, R4
 	VMOV V3.B16, V5.B16
-	WORD $0x4ea48464 // add.32 v4 v3 v4
-	VMOV V4.B16, V3.B16
+	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ee13400 // cmgt.64 v0 v0 v1
 	MOVD $table13<>(SB), R5
 	FMOVQ 0(R5), F1
@@ -2140,12 +2082,9 @@ l1:
 	LSL $2, R2, R2
 	LSR R2, R5, R2
 	AND $7, R2, R2
-	ADD R2<<3, R0, R5
-	MOVD R5, R0
-	ADD R2<<2, R1, R0
-	MOVD R0, R1
-	MOVD $0, R0
-	MOVD R0, R3
+	ADD R2<<3, R0, R0
+	ADD R2<<2, R1, R1
+	MOVD $0, R3
 
 l4:
 	MOVD R3, unread+72(FP)
@@ -2180,8 +2119,7 @@ l2:
 	FMOVQ 0(R2), F3
 	WORD $0x4ee18464 // add.64 v4 v3 v1
 	WORD $0x6ee08c85 // cmeq.64 v5 v4 v0
-	WORD $0x6ee58445 // sub.64 v5 v2 v5
-	VMOV V5.B16, V2.B16
+	WORD $0x6ee58442 // sub.64 v2 v2 v5
 	FMOVD 0(R6), F5
 	ADD $8, R6
 	WORD $0x4ee43404 // cmgt.64 v4 v0 v4
@@ -2205,10 +2143,8 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
 	ADD $16, R2
 	ADD $-2, R3
 	CMP R5, R3
@@ -2248,8 +2184,7 @@ l1:
 	LSL $2, R5, R5
 	LSR R5, R7, R5
 	AND $7, R5, R5
-	ADD R5, R4, R5
-	MOVD R5, R4
+	ADD R5, R4, R4
 	FMOVD 0(R6), F3
 	ADD $8, R6
 	WORD $0x4ee13400 // cmgt.64 v0 v0 v1
@@ -2274,12 +2209,9 @@ l1:
 	LSL $2, R2, R2
 	LSR R2, R5, R2
 	AND $7, R2, R2
-	ADD R2<<3, R0, R5
-	MOVD R5, R0
-	ADD R2<<2, R1, R0
-	MOVD R0, R1
-	MOVD $0, R0
-	MOVD R0, R3
+	ADD R2<<3, R0, R0
+	ADD R2<<2, R1, R1
+	MOVD $0, R3
 
 l4:
 	MOVD R3, unread+72(FP)
@@ -2433,8 +2365,7 @@ l1:
 	WORD $0x6ea58484 // sub.32 v4 v4 v5
 	WORD $0x4ea03484 // cmgt.32 v4 v4 v0
 	WORD $0x6ea41c22 // bit v2 v1 v4
-	WORD $0x4ea26c22 // smin.32 v2 v1 v2
-	VMOV V2.B16, V1.B16
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F2
 	VLD1R (R0), [V4.S4]
@@ -2566,8 +2497,7 @@ l1:
 	WORD $0x6ea48442 // sub.32 v2 v2 v4
 	WORD $0x4ea03442 // cmgt.32 v2 v2 v0
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	WORD $0x4ea36c22 // smin.32 v2 v1 v3
-	VMOV V2.B16, V1.B16
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
 	ADD $32, R1
 	ADD $-8, R2
 	CMP $0, R2
@@ -2727,9 +2657,7 @@ l1:
 	WORD $0x4ee03484 // cmgt.64 v4 v4 v0
 	WORD $0x6ea41c22 // bit v2 v1 v4
 	WORD $0x4ee23424 // cmgt.64 v4 v1 v2
-	VMOV V1.B16, V5.B16
-	WORD $0x6ea41c45 // bit v5 v2 v4
-	VMOV V5.B16, V1.B16
+	WORD $0x6ea41c41 // bit v1 v2 v4
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F2
 	VLD1R (R0), [V4.D2]
@@ -2862,9 +2790,7 @@ l1:
 	WORD $0x4ee03442 // cmgt.64 v2 v2 v0
 	WORD $0x6ea21c23 // bit v3 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
-	VMOV V1.B16, V4.B16
-	WORD $0x6ea21c64 // bit v4 v3 v2
-	VMOV V4.B16, V1.B16
+	WORD $0x6ea21c61 // bit v1 v3 v2
 	ADD $32, R1
 	ADD $-4, R2
 	CMP $0, R2
@@ -2891,14 +2817,10 @@ l1:
 	ADD R4<<2, R0, R4
 	FMOVQ 0(R4), F2
 	FMOVQ 16(R4), F3
-	WORD $0x4ea26c04 // smin.32 v4 v0 v2
-	VMOV V4.B16, V0.B16
-	WORD $0x4ea26422 // smax.32 v2 v1 v2
-	VMOV V2.B16, V1.B16
-	WORD $0x4ea36c02 // smin.32 v2 v0 v3
-	VMOV V2.B16, V0.B16
-	WORD $0x4ea36422 // smax.32 v2 v1 v3
-	VMOV V2.B16, V1.B16
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	WORD $0x4ea36c00 // smin.32 v0 v0 v3
+	WORD $0x4ea36421 // smax.32 v1 v1 v3
 	ADD $8, R2
 	CMP R1, R2
 	BLT l1
@@ -2937,21 +2859,13 @@ l1:
 	FMOVQ 0(R4), F2
 	FMOVQ 16(R4), F3
 	WORD $0x4ee23404 // cmgt.64 v4 v0 v2
-	VMOV V0.B16, V5.B16
-	WORD $0x6ea41c45 // bit v5 v2 v4
-	VMOV V5.B16, V0.B16
+	WORD $0x6ea41c40 // bit v0 v2 v4
 	WORD $0x4ee13444 // cmgt.64 v4 v2 v1
-	VMOV V1.B16, V5.B16
-	WORD $0x6ea41c45 // bit v5 v2 v4
-	VMOV V5.B16, V1.B16
+	WORD $0x6ea41c41 // bit v1 v2 v4
 	WORD $0x4ee33402 // cmgt.64 v2 v0 v3
-	VMOV V0.B16, V4.B16
-	WORD $0x6ea21c64 // bit v4 v3 v2
-	VMOV V4.B16, V0.B16
+	WORD $0x6ea21c60 // bit v0 v3 v2
 	WORD $0x4ee13462 // cmgt.64 v2 v3 v1
-	VMOV V1.B16, V4.B16
-	WORD $0x6ea21c64 // bit v4 v3 v2
-	VMOV V4.B16, V1.B16
+	WORD $0x6ea21c61 // bit v1 v3 v2
 	ADD $4, R2
 	CMP R1, R2
 	BLT l1
@@ -3125,8 +3039,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 4(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3151,8 +3064,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 8(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3177,8 +3089,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 12(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3203,8 +3114,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 16(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3229,8 +3139,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 20(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3255,8 +3164,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 24(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3281,8 +3189,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 28(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3307,8 +3214,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 32(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3333,8 +3239,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 36(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3359,8 +3264,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 40(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3385,8 +3289,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 44(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3411,8 +3314,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 48(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3437,8 +3339,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 52(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3463,8 +3364,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 56(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3489,8 +3389,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVS 60(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3515,8 +3414,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 
 l4:
 	ADD $64, R1
@@ -3598,8 +3496,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVS 4(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3624,8 +3521,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVS 8(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3650,8 +3546,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVS 12(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3676,8 +3571,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 
 l8:
 	ADD $16, R1
@@ -3835,8 +3729,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 8(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -3860,8 +3753,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 16(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -3885,8 +3777,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 24(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -3910,8 +3801,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 32(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -3935,8 +3825,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 40(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -3960,8 +3849,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 48(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -3985,8 +3873,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 56(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4010,8 +3897,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 64(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4035,8 +3921,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 72(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4060,8 +3945,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 80(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4085,8 +3969,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 88(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4110,8 +3993,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 96(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4135,8 +4017,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 104(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4160,8 +4041,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 112(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4185,8 +4065,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 120(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4210,8 +4089,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 
 l4:
 	ADD $128, R1
@@ -4288,8 +4166,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVD 8(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4313,8 +4190,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVD 16(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4338,8 +4214,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVD 24(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
@@ -4363,8 +4238,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 
 l8:
 	ADD $32, R1
@@ -4609,8 +4483,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 8(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4640,8 +4513,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 16(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4671,8 +4543,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 24(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4702,8 +4573,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 32(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4733,8 +4603,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 40(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4764,8 +4633,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 48(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4795,8 +4663,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 56(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4826,8 +4693,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 64(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4857,8 +4723,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 72(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4888,8 +4753,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 80(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4919,8 +4783,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 88(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4950,8 +4813,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 96(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -4981,8 +4843,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 104(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -5012,8 +4873,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 112(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -5043,8 +4903,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVD 120(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -5074,8 +4933,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 
 l4:
 	ADD $128, R1
@@ -5176,8 +5034,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVD 8(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -5207,8 +5064,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVD 16(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -5238,8 +5094,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVD 24(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
@@ -5269,8 +5124,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 
 l8:
 	ADD $32, R1
@@ -5395,8 +5249,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5417,8 +5270,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5439,8 +5291,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5461,8 +5312,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5483,8 +5333,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5505,8 +5354,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5527,8 +5375,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5549,8 +5396,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 128(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5571,8 +5417,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 144(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5593,8 +5438,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 160(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5615,8 +5459,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 176(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5637,8 +5480,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 192(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5659,8 +5501,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 208(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5681,8 +5522,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 224(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5703,8 +5543,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 240(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5725,8 +5564,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 
 l4:
 	ADD $256, R1
@@ -5791,8 +5629,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5813,8 +5650,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5835,8 +5671,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
@@ -5857,8 +5692,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 
 l8:
 	ADD $64, R1
@@ -6070,8 +5904,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6098,8 +5931,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6126,8 +5958,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6154,8 +5985,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 64(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6182,8 +6012,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 80(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6210,8 +6039,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 96(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6238,8 +6066,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 112(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6266,8 +6093,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 128(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6294,8 +6120,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 144(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6322,8 +6147,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 160(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6350,8 +6174,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 176(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6378,8 +6201,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 192(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6406,8 +6228,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 208(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6434,8 +6255,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 224(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6462,8 +6282,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 240(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6490,8 +6309,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 
 l4:
 	ADD $256, R1
@@ -6580,8 +6398,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6608,8 +6425,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6636,8 +6452,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -6664,8 +6479,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 
 l8:
 	ADD $64, R1
@@ -6877,8 +6691,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -6899,8 +6712,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -6921,8 +6733,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -6943,8 +6754,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -6965,8 +6775,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -6987,8 +6796,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7009,8 +6817,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7031,8 +6838,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 128(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7053,8 +6859,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 144(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7075,8 +6880,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 160(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7097,8 +6901,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 176(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7119,8 +6922,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 192(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7141,8 +6943,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 208(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7163,8 +6964,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 224(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7185,8 +6985,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 240(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7207,8 +7006,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 256(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7229,8 +7027,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 272(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7251,8 +7048,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 288(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7273,8 +7069,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 304(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7295,8 +7090,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 320(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7317,8 +7111,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 336(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7339,8 +7132,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 352(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7361,8 +7153,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 368(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7383,8 +7174,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 384(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7405,8 +7195,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 400(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7427,8 +7216,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 416(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7449,8 +7237,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 432(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7471,8 +7258,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 448(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7493,8 +7279,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 464(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7515,8 +7300,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 480(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7537,8 +7321,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 496(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7559,8 +7342,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 
 l4:
 	ADD $512, R1
@@ -7646,8 +7428,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7668,8 +7449,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7690,8 +7470,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7712,8 +7491,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7734,8 +7512,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7756,8 +7533,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7778,8 +7554,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
@@ -7800,8 +7575,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 
 l8:
 	ADD $128, R1
@@ -8168,8 +7942,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8198,8 +7971,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8228,8 +8000,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8258,8 +8029,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 64(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8288,8 +8058,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 80(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8318,8 +8087,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 96(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8348,8 +8116,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 112(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8378,8 +8145,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 128(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8408,8 +8174,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 144(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8438,8 +8203,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 160(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8468,8 +8232,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 176(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8498,8 +8261,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 192(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8528,8 +8290,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 208(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8558,8 +8319,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 224(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8588,8 +8348,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 240(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8618,8 +8377,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 256(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8648,8 +8406,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 272(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8678,8 +8435,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 288(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8708,8 +8464,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 304(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8738,8 +8493,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 320(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8768,8 +8522,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 336(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8798,8 +8551,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 352(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8828,8 +8580,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 368(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8858,8 +8609,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 384(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8888,8 +8638,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 400(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8918,8 +8667,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 416(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8948,8 +8696,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 432(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -8978,8 +8725,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 448(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9008,8 +8754,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 464(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9038,8 +8783,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 480(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9068,8 +8812,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 	FMOVQ 496(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9098,8 +8841,7 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R7
-	MOVD R7, R0
+	ADD R7<<2, R0, R0
 
 l4:
 	ADD $512, R1
@@ -9229,8 +8971,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9259,8 +9000,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9289,8 +9029,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9319,8 +9058,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 64(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9349,8 +9087,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 80(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9379,8 +9116,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 96(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9409,8 +9145,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 	FMOVQ 112(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
@@ -9439,8 +9174,7 @@ l6:
 	LSL $2, R6, R6
 	LSR R6, R7, R6
 	AND $7, R6, R6
-	ADD R6<<2, R0, R6
-	MOVD R6, R0
+	ADD R6<<2, R0, R0
 
 l8:
 	ADD $128, R1
@@ -9508,11 +9242,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -9583,11 +9315,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -9686,11 +9416,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -9845,11 +9573,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -9935,8 +9661,7 @@ l3:
 	WORD $0x4e246463 // smax.8 v3 v3 v4
 	WORD $0x4e236442 // smax.8 v2 v2 v3
 	ADD $128, R8
-	WORD $0x4e226422 // smax.8 v2 v1 v2
-	VMOV V2.B16, V1.B16
+	WORD $0x4e226421 // smax.8 v1 v1 v2
 	CMP R9, R8
 	BLT l3
 	ADD R2, R8, R9
@@ -9998,8 +9723,7 @@ l4:
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	WORD $0x4e246463 // smax.8 v3 v3 v4
 	ADD $128, R8
-	WORD $0x4e236443 // smax.8 v3 v2 v3
-	VMOV V3.B16, V2.B16
+	WORD $0x4e236442 // smax.8 v2 v2 v3
 	CMP R9, R8
 	BLT l4
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
@@ -10064,8 +9788,7 @@ l5:
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	WORD $0x4e246463 // smax.8 v3 v3 v4
 	ADD $128, R8
-	WORD $0x4e236443 // smax.8 v3 v2 v3
-	VMOV V3.B16, V2.B16
+	WORD $0x4e236442 // smax.8 v2 v2 v3
 	CMP R9, R8
 	BLT l5
 	ADD R2, R8, R9
@@ -10127,8 +9850,7 @@ l6:
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	ADD $128, R8
-	WORD $0x4e246464 // smax.8 v4 v3 v4
-	VMOV V4.B16, V3.B16
+	WORD $0x4e246463 // smax.8 v3 v3 v4
 	CMP R9, R8
 	BLT l6
 	WORD $0x4e831844 // uzp1.32 v4 v2 v3
@@ -10148,11 +9870,9 @@ l6:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -10207,11 +9927,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -10280,11 +9998,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -10381,11 +10097,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -10538,11 +10252,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -10628,8 +10340,7 @@ l3:
 	WORD $0x4e646463 // smax.16 v3 v3 v4
 	WORD $0x4e636442 // smax.16 v2 v2 v3
 	ADD $128, R8
-	WORD $0x4e626422 // smax.16 v2 v1 v2
-	VMOV V2.B16, V1.B16
+	WORD $0x4e626421 // smax.16 v1 v1 v2
 	CMP R9, R8
 	BLT l3
 	ADD R2, R8, R9
@@ -10691,8 +10402,7 @@ l4:
 	WORD $0x4e656484 // smax.16 v4 v4 v5
 	WORD $0x4e646463 // smax.16 v3 v3 v4
 	ADD $128, R8
-	WORD $0x4e636443 // smax.16 v3 v2 v3
-	VMOV V3.B16, V2.B16
+	WORD $0x4e636442 // smax.16 v2 v2 v3
 	CMP R9, R8
 	BLT l4
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
@@ -10757,8 +10467,7 @@ l5:
 	WORD $0x4e656484 // smax.16 v4 v4 v5
 	WORD $0x4e646463 // smax.16 v3 v3 v4
 	ADD $128, R8
-	WORD $0x4e636443 // smax.16 v3 v2 v3
-	VMOV V3.B16, V2.B16
+	WORD $0x4e636442 // smax.16 v2 v2 v3
 	CMP R9, R8
 	BLT l5
 	ADD R2, R8, R9
@@ -10820,8 +10529,7 @@ l6:
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	WORD $0x4e656484 // smax.16 v4 v4 v5
 	ADD $128, R8
-	WORD $0x4e646464 // smax.16 v4 v3 v4
-	VMOV V4.B16, V3.B16
+	WORD $0x4e646463 // smax.16 v3 v3 v4
 	CMP R9, R8
 	BLT l6
 	WORD $0x4e831844 // uzp1.32 v4 v2 v3
@@ -10839,11 +10547,9 @@ l6:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -10930,11 +10636,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -11047,11 +10751,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -11216,11 +10918,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -11489,11 +11189,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -11645,8 +11343,7 @@ l3:
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	ADD $128, R8
-	WORD $0x4e656485 // smax.16 v5 v4 v5
-	VMOV V5.B16, V4.B16
+	WORD $0x4e656484 // smax.16 v4 v4 v5
 	CMP R9, R8
 	BLT l3
 	ADD R2, R8, R9
@@ -11756,8 +11453,7 @@ l4:
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	ADD $128, R8
-	WORD $0x4e6664a6 // smax.16 v6 v5 v6
-	VMOV V6.B16, V5.B16
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	CMP R9, R8
 	BLT l4
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
@@ -11870,8 +11566,7 @@ l5:
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	ADD $128, R8
-	WORD $0x4e6664a6 // smax.16 v6 v5 v6
-	VMOV V6.B16, V5.B16
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	CMP R9, R8
 	BLT l5
 	ADD R2, R8, R9
@@ -11981,8 +11676,7 @@ l6:
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	ADD $128, R8
-	WORD $0x4e6764c7 // smax.16 v7 v6 v7
-	VMOV V7.B16, V6.B16
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	CMP R9, R8
 	BLT l6
 	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
@@ -12002,11 +11696,9 @@ l6:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -12093,11 +11785,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -12210,11 +11900,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -12379,11 +12067,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -12652,11 +12338,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -12808,8 +12492,7 @@ l3:
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	ADD $128, R8
-	WORD $0x4e656485 // smax.16 v5 v4 v5
-	VMOV V5.B16, V4.B16
+	WORD $0x4e656484 // smax.16 v4 v4 v5
 	CMP R9, R8
 	BLT l3
 	ADD R2, R8, R9
@@ -12919,8 +12602,7 @@ l4:
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	ADD $128, R8
-	WORD $0x4e6664a6 // smax.16 v6 v5 v6
-	VMOV V6.B16, V5.B16
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	CMP R9, R8
 	BLT l4
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
@@ -13033,8 +12715,7 @@ l5:
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	ADD $128, R8
-	WORD $0x4e6664a6 // smax.16 v6 v5 v6
-	VMOV V6.B16, V5.B16
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	CMP R9, R8
 	BLT l5
 	ADD R2, R8, R9
@@ -13144,8 +12825,7 @@ l6:
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	ADD $128, R8
-	WORD $0x4e6764c7 // smax.16 v7 v6 v7
-	VMOV V7.B16, V6.B16
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	CMP R9, R8
 	BLT l6
 	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
@@ -13165,11 +12845,9 @@ l6:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -13220,11 +12898,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -13289,11 +12965,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -13386,11 +13060,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -13539,11 +13211,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -13628,8 +13298,7 @@ l3:
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	ADD $128, R8
-	WORD $0x4ea26422 // smax.32 v2 v1 v2
-	VMOV V2.B16, V1.B16
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
 	CMP R9, R8
 	BLT l3
 	ADD R2, R8, R9
@@ -13691,8 +13360,7 @@ l4:
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
 	ADD $128, R8
-	WORD $0x4ea36443 // smax.32 v3 v2 v3
-	VMOV V3.B16, V2.B16
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	CMP R9, R8
 	BLT l4
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
@@ -13757,8 +13425,7 @@ l5:
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
 	ADD $128, R8
-	WORD $0x4ea36443 // smax.32 v3 v2 v3
-	VMOV V3.B16, V2.B16
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	CMP R9, R8
 	BLT l5
 	ADD R2, R8, R9
@@ -13820,8 +13487,7 @@ l6:
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	ADD $128, R8
-	WORD $0x4ea46464 // smax.32 v4 v3 v4
-	VMOV V4.B16, V3.B16
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
 	CMP R9, R8
 	BLT l6
 	WORD $0x4e831844 // uzp1.32 v4 v2 v3
@@ -13836,11 +13502,9 @@ l6:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -13923,11 +13587,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -14036,11 +13698,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -14201,11 +13861,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -14470,11 +14128,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -14625,8 +14281,7 @@ l3:
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	ADD $128, R8
-	WORD $0x4ea56485 // smax.32 v5 v4 v5
-	VMOV V5.B16, V4.B16
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	CMP R9, R8
 	BLT l3
 	ADD R2, R8, R9
@@ -14736,8 +14391,7 @@ l4:
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	ADD $128, R8
-	WORD $0x4ea664a6 // smax.32 v6 v5 v6
-	VMOV V6.B16, V5.B16
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	CMP R9, R8
 	BLT l4
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
@@ -14850,8 +14504,7 @@ l5:
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	ADD $128, R8
-	WORD $0x4ea664a6 // smax.32 v6 v5 v6
-	VMOV V6.B16, V5.B16
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	CMP R9, R8
 	BLT l5
 	ADD R2, R8, R9
@@ -14961,8 +14614,7 @@ l6:
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	ADD $128, R8
-	WORD $0x4ea764c7 // smax.32 v7 v6 v7
-	VMOV V7.B16, V6.B16
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	CMP R9, R8
 	BLT l6
 	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
@@ -14979,11 +14631,9 @@ l6:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -15066,11 +14716,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -15179,11 +14827,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -15344,11 +14990,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -15613,11 +15257,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -15768,8 +15410,7 @@ l3:
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	ADD $128, R8
-	WORD $0x4ea56485 // smax.32 v5 v4 v5
-	VMOV V5.B16, V4.B16
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	CMP R9, R8
 	BLT l3
 	ADD R2, R8, R9
@@ -15879,8 +15520,7 @@ l4:
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	ADD $128, R8
-	WORD $0x4ea664a6 // smax.32 v6 v5 v6
-	VMOV V6.B16, V5.B16
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	CMP R9, R8
 	BLT l4
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
@@ -15993,8 +15633,7 @@ l5:
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	ADD $128, R8
-	WORD $0x4ea664a6 // smax.32 v6 v5 v6
-	VMOV V6.B16, V5.B16
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	CMP R9, R8
 	BLT l5
 	ADD R2, R8, R9
@@ -16104,8 +15743,7 @@ l6:
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	ADD $128, R8
-	WORD $0x4ea764c7 // smax.32 v7 v6 v7
-	VMOV V7.B16, V6.B16
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	CMP R9, R8
 	BLT l6
 	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
@@ -16122,11 +15760,9 @@ l6:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -16168,11 +15804,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -16222,11 +15856,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -16294,11 +15926,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -16402,11 +16032,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -16506,9 +16134,7 @@ l3:
 	WORD $0x6ea41c62 // bit v2 v3 v4
 	ADD $128, R8
 	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
-	VMOV V1.B16, V4.B16
-	WORD $0x6ea31c44 // bit v4 v2 v3
-	VMOV V4.B16, V1.B16
+	WORD $0x6ea31c41 // bit v1 v2 v3
 	CMP R9, R8
 	BLT l3
 	ADD R2, R8, R9
@@ -16585,9 +16211,7 @@ l4:
 	WORD $0x6ea51c83 // bit v3 v4 v5
 	ADD $128, R8
 	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
-	VMOV V2.B16, V5.B16
-	WORD $0x6ea41c65 // bit v5 v3 v4
-	VMOV V5.B16, V2.B16
+	WORD $0x6ea41c62 // bit v2 v3 v4
 	CMP R9, R8
 	BLT l4
 	WORD $0x4ec22823 // trn1.64 v3 v1 v2
@@ -16600,11 +16224,9 @@ l4:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -16674,11 +16296,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -16762,11 +16382,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -16880,11 +16498,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -17058,11 +16674,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -17228,9 +16842,7 @@ l3:
 	WORD $0x6ea71cc5 // bit v5 v6 v7
 	ADD $128, R8
 	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	VMOV V4.B16, V7.B16
-	WORD $0x6ea61ca7 // bit v7 v5 v6
-	VMOV V7.B16, V4.B16
+	WORD $0x6ea61ca4 // bit v4 v5 v6
 	CMP R9, R8
 	BLT l3
 	ADD R2, R8, R9
@@ -17355,9 +16967,7 @@ l4:
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	ADD $128, R8
 	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
-	VMOV V5.B16, V8.B16
-	WORD $0x6ea71cc8 // bit v8 v6 v7
-	VMOV V8.B16, V5.B16
+	WORD $0x6ea71cc5 // bit v5 v6 v7
 	CMP R9, R8
 	BLT l4
 	WORD $0x4ec52886 // trn1.64 v6 v4 v5
@@ -17374,11 +16984,9 @@ l4:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -17448,11 +17056,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -17536,11 +17142,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -17654,11 +17258,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -17832,11 +17434,9 @@ l2:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -18002,9 +17602,7 @@ l3:
 	WORD $0x6ea71cc5 // bit v5 v6 v7
 	ADD $128, R8
 	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	VMOV V4.B16, V7.B16
-	WORD $0x6ea61ca7 // bit v7 v5 v6
-	VMOV V7.B16, V4.B16
+	WORD $0x6ea61ca4 // bit v4 v5 v6
 	CMP R9, R8
 	BLT l3
 	ADD R2, R8, R9
@@ -18129,9 +17727,7 @@ l4:
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	ADD $128, R8
 	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
-	VMOV V5.B16, V8.B16
-	WORD $0x6ea71cc8 // bit v8 v6 v7
-	VMOV V8.B16, V5.B16
+	WORD $0x6ea71cc5 // bit v5 v6 v7
 	CMP R9, R8
 	BLT l4
 	WORD $0x4ec52886 // trn1.64 v6 v4 v5
@@ -18148,11 +17744,9 @@ l4:
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
-	ADD R4, R0, R4
-	MOVD R4, R0
+	ADD R4, R0, R0
 	MOVD srcStride+56(FP), R4
-	ADD R4, R1, R4
-	MOVD R4, R1
+	ADD R4, R1, R1
 	ADD $-1, R3
 	CMP $0, R3
 	BGT l1
@@ -19292,12 +18886,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVS 4(R5), F5
 	WORD $0x2f08a4a5 // uxtl.8 v5 v5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
@@ -19322,12 +18913,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVS 8(R5), F5
 	WORD $0x2f08a4a5 // uxtl.8 v5 v5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
@@ -19352,12 +18940,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVS 12(R5), F5
 	WORD $0x2f08a4a5 // uxtl.8 v5 v5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
@@ -19382,12 +18967,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	ADD $16, R5
 	ADD $16, R4
 	ADD $-16, R6
@@ -19460,12 +19042,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVD 8(R5), F5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
 	WORD $0x4f3054a5 // shl.32 #16 v5 v5
@@ -19489,12 +19068,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVD 16(R5), F5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
 	WORD $0x4f3054a5 // shl.32 #16 v5 v5
@@ -19518,12 +19094,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVD 24(R5), F5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
 	WORD $0x4f3054a5 // shl.32 #16 v5 v5
@@ -19547,12 +19120,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	ADD $32, R5
 	ADD $32, R4
 	ADD $-16, R6
@@ -19646,12 +19216,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVD 8(R5), F9
 	WORD $0x2f10a529 // uxtl.16 v9 v9
 	WORD $0x4f305529 // shl.32 #16 v9 v9
@@ -19681,12 +19248,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVD 16(R5), F9
 	WORD $0x2f10a529 // uxtl.16 v9 v9
 	WORD $0x4f305529 // shl.32 #16 v9 v9
@@ -19716,12 +19280,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVD 24(R5), F9
 	WORD $0x2f10a529 // uxtl.16 v9 v9
 	WORD $0x4f305529 // shl.32 #16 v9 v9
@@ -19751,12 +19312,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	ADD $32, R5
 	ADD $32, R4
 	ADD $-16, R6
@@ -19825,12 +19383,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVQ 16(R5), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
 	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
@@ -19851,12 +19406,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVQ 32(R5), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
 	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
@@ -19877,12 +19429,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVQ 48(R5), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
 	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
@@ -19903,12 +19452,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	ADD $64, R5
 	ADD $64, R4
 	ADD $-16, R6
@@ -19998,12 +19544,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVQ 16(R5), F9
 	WORD $0x4ea0b92a // abs.32 v10 v9
 	WORD $0x4e211d29 // and v9 v9 v1
@@ -20030,12 +19573,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVQ 32(R5), F9
 	WORD $0x4ea0b92a // abs.32 v10 v9
 	WORD $0x4e211d29 // and v9 v9 v1
@@ -20062,12 +19602,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVQ 48(R5), F9
 	WORD $0x4ea0b92a // abs.32 v10 v9
 	WORD $0x4e211d29 // and v9 v9 v1
@@ -20094,12 +19631,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<2, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<2, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	ADD $64, R5
 	ADD $64, R4
 	ADD $-16, R6
@@ -20173,12 +19707,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVQ 16(R5), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
 	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
@@ -20202,12 +19733,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVQ 32(R5), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
 	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
@@ -20231,12 +19759,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVQ 48(R5), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
 	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
@@ -20260,12 +19785,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVQ 64(R5), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
 	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
@@ -20289,12 +19811,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVQ 80(R5), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
 	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
@@ -20318,12 +19837,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVQ 96(R5), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
 	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
@@ -20347,12 +19863,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	FMOVQ 112(R5), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
 	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
@@ -20376,12 +19889,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea38485 // add.32 v5 v4 v3
-	VMOV V5.B16, V4.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea38484 // add.32 v4 v4 v3
 	ADD $128, R5
 	ADD $128, R4
 	ADD $-16, R6
@@ -20478,12 +19988,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVQ 16(R5), F9
 	WORD $0x4ee0b92a // abs.64 v10 v9
 	WORD $0x4e211d29 // and v9 v9 v1
@@ -20515,12 +20022,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVQ 32(R5), F9
 	WORD $0x4ee0b92a // abs.64 v10 v9
 	WORD $0x4e211d29 // and v9 v9 v1
@@ -20552,12 +20056,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVQ 48(R5), F9
 	WORD $0x4ee0b92a // abs.64 v10 v9
 	WORD $0x4e211d29 // and v9 v9 v1
@@ -20589,12 +20090,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVQ 64(R5), F9
 	WORD $0x4ee0b92a // abs.64 v10 v9
 	WORD $0x4e211d29 // and v9 v9 v1
@@ -20626,12 +20124,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVQ 80(R5), F9
 	WORD $0x4ee0b92a // abs.64 v10 v9
 	WORD $0x4e211d29 // and v9 v9 v1
@@ -20663,12 +20158,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVQ 96(R5), F9
 	WORD $0x4ee0b92a // abs.64 v10 v9
 	WORD $0x4e211d29 // and v9 v9 v1
@@ -20700,12 +20192,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	FMOVQ 112(R5), F9
 	WORD $0x4ee0b92a // abs.64 v10 v9
 	WORD $0x4e211d29 // and v9 v9 v1
@@ -20737,12 +20226,9 @@ l2:
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
-	ADD R7<<3, R0, R8
-	MOVD R8, R0
-	ADD R7<<2, R1, R7
-	MOVD R7, R1
-	WORD $0x4ea78509 // add.32 v9 v8 v7
-	VMOV V9.B16, V8.B16
+	ADD R7<<3, R0, R0
+	ADD R7<<2, R1, R1
+	WORD $0x4ea78508 // add.32 v8 v8 v7
 	ADD $128, R5
 	ADD $128, R4
 	ADD $-16, R6
@@ -20757,57 +20243,58 @@ l2:
 	MOVD R0, kept+72(FP)
 	RET
 
-TEXT ·gatherNEONx1x0(SB), NOSPLIT, $0-64
+TEXT ·gatherNEONx0x1x0(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f385400 // shl.32 #24 v0 v0
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
-	MOVD ahead+56(FP), R2
+	MOVD ahead+64(FP), R2
 	MOVD src+8(FP), R3
 	MOVD length+40(FP), R4
-	MOVD lanes+48(FP), R5
+	MOVD pitch+56(FP), R5
+	MOVD lanes+48(FP), R6
 
 l1:
-	MOVD R0, R6
-	MOVD R1, R7
-	MOVD stretches+32(FP), R8
+	MOVD R0, R7
+	MOVD R1, R8
+	MOVD stretches+32(FP), R9
 
 l2:
-	MOVD $0, R9
-	SUB $4, R4, R10
+	MOVD $0, R10
+	SUB $4, R4, R11
 
 l3:
-	CMP R10, R9
-	CSEL LT, R9, R10, R11
-	ADD R11<<0, R3, R12
-	MOVW 0(R7), R13
-	ADD R13, R12, R13
-	FMOVS 0(R13), F1
+	CMP R11, R10
+	CSEL LT, R10, R11, R12
+	ADD R12<<0, R3, R13
+	MOVW 0(R8), R14
+	ADD R14, R13, R14
+	FMOVS 0(R14), F1
 	WORD $0x2f08a421 // uxtl.8 v1 v1
 	WORD $0x2f10a421 // uxtl.16 v1 v1
 	WORD $0x4f385421 // shl.32 #24 v1 v1
 	WORD $0x6e201c21 // eor v1 v1 v0
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	MOVW 4(R7), R13
-	ADD R13, R12, R13
-	FMOVS 0(R13), F2
+	MOVW 4(R8), R14
+	ADD R14, R13, R14
+	FMOVS 0(R14), F2
 	WORD $0x2f08a442 // uxtl.8 v2 v2
 	WORD $0x2f10a442 // uxtl.16 v2 v2
 	WORD $0x4f385442 // shl.32 #24 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVW 8(R7), R13
-	ADD R13, R12, R13
-	FMOVS 0(R13), F3
+	MOVW 8(R8), R14
+	ADD R14, R13, R14
+	FMOVS 0(R14), F3
 	WORD $0x2f08a463 // uxtl.8 v3 v3
 	WORD $0x2f10a463 // uxtl.16 v3 v3
 	WORD $0x4f385463 // shl.32 #24 v3 v3
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4f280463 // sshr.32 #24 v3 v3
-	MOVW 12(R7), R13
-	ADD R13, R12, R12
-	FMOVS 0(R12), F4
+	MOVW 12(R8), R14
+	ADD R14, R13, R13
+	FMOVS 0(R13), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f385484 // shl.32 #24 v4 v4
@@ -20821,77 +20308,83 @@ l3:
 	WORD $0x4e8258a2 // uzp2.32 v2 v5 v2
 	WORD $0x4e831825 // uzp1.32 v5 v1 v3
 	WORD $0x4e835821 // uzp2.32 v1 v1 v3
-	ADD R11<<6, R6, R11
-	FMOVQ F4, 0(R11)
-	FMOVQ F5, 64(R11)
-	FMOVQ F2, 128(R11)
-	FMOVQ F1, 192(R11)
+	MUL R5, R12, R12
+	ADD R7, R12, R12
+	FMOVQ F4, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F5, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F2, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F1, 0(R12)
+	ADD R5, R12, R12
 	PRFM (R2), PLDL1KEEP
 	ADD $16, R2
-	ADD $4, R9
-	CMP R4, R9
+	ADD $4, R10
+	CMP R4, R10
 	BLT l3
-	ADD R4<<6, R6, R9
-	MOVD R9, R6
-	ADD $64, R7
-	ADD $-1, R8
-	CMP $0, R8
+	MUL R5, R4, R10
+	ADD R10, R7, R7
+	ADD $64, R8
+	ADD $-1, R9
+	CMP $0, R9
 	BGT l2
 	ADD $16, R0
 	ADD $16, R1
-	ADD $-4, R5
-	CMP $0, R5
+	ADD $-4, R6
+	CMP $0, R6
 	BGT l1
 	RET
 
-TEXT ·gatherNEONx2x0(SB), NOSPLIT, $0-64
+TEXT ·gatherNEONx0x2x0(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
-	MOVD ahead+56(FP), R2
+	MOVD ahead+64(FP), R2
 	MOVD src+8(FP), R3
 	MOVD length+40(FP), R4
-	MOVD lanes+48(FP), R5
+	MOVD pitch+56(FP), R5
+	MOVD lanes+48(FP), R6
 
 l1:
-	MOVD R0, R6
-	MOVD R1, R7
-	MOVD stretches+32(FP), R8
+	MOVD R0, R7
+	MOVD R1, R8
+	MOVD stretches+32(FP), R9
 
 l2:
-	MOVD $0, R9
-	SUB $4, R4, R10
+	MOVD $0, R10
+	SUB $4, R4, R11
 
 l3:
-	CMP R10, R9
-	CSEL LT, R9, R10, R11
-	ADD R11<<1, R3, R12
-	MOVW 0(R7), R13
-	ADD R13, R12, R13
-	FMOVD 0(R13), F1
+	CMP R11, R10
+	CSEL LT, R10, R11, R12
+	ADD R12<<1, R3, R13
+	MOVW 0(R8), R14
+	ADD R14, R13, R14
+	FMOVD 0(R14), F1
 	WORD $0x2f10a421 // uxtl.16 v1 v1
 	WORD $0x4f305421 // shl.32 #16 v1 v1
 	WORD $0x6e201c21 // eor v1 v1 v0
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
-	MOVW 4(R7), R13
-	ADD R13, R12, R13
-	FMOVD 0(R13), F2
+	MOVW 4(R8), R14
+	ADD R14, R13, R14
+	FMOVD 0(R14), F2
 	WORD $0x2f10a442 // uxtl.16 v2 v2
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVW 8(R7), R13
-	ADD R13, R12, R13
-	FMOVD 0(R13), F3
+	MOVW 8(R8), R14
+	ADD R14, R13, R14
+	FMOVD 0(R14), F3
 	WORD $0x2f10a463 // uxtl.16 v3 v3
 	WORD $0x4f305463 // shl.32 #16 v3 v3
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4f300463 // sshr.32 #16 v3 v3
-	MOVW 12(R7), R13
-	ADD R13, R12, R12
-	FMOVD 0(R12), F4
+	MOVW 12(R8), R14
+	ADD R14, R13, R13
+	FMOVD 0(R13), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f305484 // shl.32 #16 v4 v4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -20904,30 +20397,35 @@ l3:
 	WORD $0x4e8258a2 // uzp2.32 v2 v5 v2
 	WORD $0x4e831825 // uzp1.32 v5 v1 v3
 	WORD $0x4e835821 // uzp2.32 v1 v1 v3
-	ADD R11<<6, R6, R11
-	FMOVQ F4, 0(R11)
-	FMOVQ F5, 64(R11)
-	FMOVQ F2, 128(R11)
-	FMOVQ F1, 192(R11)
+	MUL R5, R12, R12
+	ADD R7, R12, R12
+	FMOVQ F4, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F5, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F2, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F1, 0(R12)
+	ADD R5, R12, R12
 	PRFM (R2), PLDL1KEEP
 	ADD $32, R2
-	ADD $4, R9
-	CMP R4, R9
+	ADD $4, R10
+	CMP R4, R10
 	BLT l3
-	ADD R4<<6, R6, R9
-	MOVD R9, R6
-	ADD $64, R7
-	ADD $-1, R8
-	CMP $0, R8
+	MUL R5, R4, R10
+	ADD R10, R7, R7
+	ADD $64, R8
+	ADD $-1, R9
+	CMP $0, R9
 	BGT l2
 	ADD $16, R0
 	ADD $16, R1
-	ADD $-4, R5
-	CMP $0, R5
+	ADD $-4, R6
+	CMP $0, R6
 	BGT l1
 	RET
 
-TEXT ·gatherNEONx2x1(SB), NOSPLIT, $0-64
+TEXT ·gatherNEONx0x2x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -20948,27 +20446,28 @@ TEXT ·gatherNEONx2x1(SB), NOSPLIT, $0-64
 	VLD1R (R0), [V4.S4]
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
-	MOVD ahead+56(FP), R2
+	MOVD ahead+64(FP), R2
 	MOVD src+8(FP), R3
 	MOVD length+40(FP), R4
-	MOVD lanes+48(FP), R5
+	MOVD pitch+56(FP), R5
+	MOVD lanes+48(FP), R6
 
 l1:
-	MOVD R0, R6
-	MOVD R1, R7
-	MOVD stretches+32(FP), R8
+	MOVD R0, R7
+	MOVD R1, R8
+	MOVD stretches+32(FP), R9
 
 l2:
-	MOVD $0, R9
-	SUB $4, R4, R10
+	MOVD $0, R10
+	SUB $4, R4, R11
 
 l3:
-	CMP R10, R9
-	CSEL LT, R9, R10, R11
-	ADD R11<<1, R3, R12
-	MOVW 0(R7), R13
-	ADD R13, R12, R13
-	FMOVD 0(R13), F5
+	CMP R11, R10
+	CSEL LT, R10, R11, R12
+	ADD R12<<1, R3, R13
+	MOVW 0(R8), R14
+	ADD R14, R13, R14
+	FMOVD 0(R14), F5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
 	WORD $0x4f3054a5 // shl.32 #16 v5 v5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
@@ -20979,9 +20478,9 @@ l3:
 	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
 	WORD $0x4ea364a5 // smax.32 v5 v5 v3
 	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
-	MOVW 4(R7), R13
-	ADD R13, R12, R13
-	FMOVD 0(R13), F6
+	MOVW 4(R8), R14
+	ADD R14, R13, R14
+	FMOVD 0(R14), F6
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
@@ -20992,9 +20491,9 @@ l3:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVW 8(R7), R13
-	ADD R13, R12, R13
-	FMOVD 0(R13), F7
+	MOVW 8(R8), R14
+	ADD R14, R13, R14
+	FMOVD 0(R14), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
@@ -21005,9 +20504,9 @@ l3:
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
 	WORD $0x4ea364e7 // smax.32 v7 v7 v3
 	WORD $0x4ea46ce7 // smin.32 v7 v7 v4
-	MOVW 12(R7), R13
-	ADD R13, R12, R12
-	FMOVD 0(R12), F8
+	MOVW 12(R8), R14
+	ADD R14, R13, R13
+	FMOVD 0(R13), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -21026,67 +20525,73 @@ l3:
 	WORD $0x4e865926 // uzp2.32 v6 v9 v6
 	WORD $0x4e8718a9 // uzp1.32 v9 v5 v7
 	WORD $0x4e8758a5 // uzp2.32 v5 v5 v7
-	ADD R11<<6, R6, R11
-	FMOVQ F8, 0(R11)
-	FMOVQ F9, 64(R11)
-	FMOVQ F6, 128(R11)
-	FMOVQ F5, 192(R11)
+	MUL R5, R12, R12
+	ADD R7, R12, R12
+	FMOVQ F8, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F9, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F6, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F5, 0(R12)
+	ADD R5, R12, R12
 	PRFM (R2), PLDL1KEEP
 	ADD $32, R2
-	ADD $4, R9
-	CMP R4, R9
+	ADD $4, R10
+	CMP R4, R10
 	BLT l3
-	ADD R4<<6, R6, R9
-	MOVD R9, R6
-	ADD $64, R7
-	ADD $-1, R8
-	CMP $0, R8
+	MUL R5, R4, R10
+	ADD R10, R7, R7
+	ADD $64, R8
+	ADD $-1, R9
+	CMP $0, R9
 	BGT l2
 	ADD $16, R0
 	ADD $16, R1
-	ADD $-4, R5
-	CMP $0, R5
+	ADD $-4, R6
+	CMP $0, R6
 	BGT l1
 	RET
 
-TEXT ·gatherNEONx4x0(SB), NOSPLIT, $0-64
+TEXT ·gatherNEONx0x4x0(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
-	MOVD ahead+56(FP), R2
+	MOVD ahead+64(FP), R2
 	MOVD src+8(FP), R3
 	MOVD length+40(FP), R4
-	MOVD lanes+48(FP), R5
+	MOVD pitch+56(FP), R5
+	MOVD lanes+48(FP), R6
 
 l1:
-	MOVD R0, R6
-	MOVD R1, R7
-	MOVD stretches+32(FP), R8
+	MOVD R0, R7
+	MOVD R1, R8
+	MOVD stretches+32(FP), R9
 
 l2:
-	MOVD $0, R9
-	SUB $4, R4, R10
+	MOVD $0, R10
+	SUB $4, R4, R11
 
 l3:
-	CMP R10, R9
-	CSEL LT, R9, R10, R11
-	ADD R11<<2, R3, R12
-	MOVW 0(R7), R13
-	ADD R13, R12, R13
-	FMOVQ 0(R13), F1
+	CMP R11, R10
+	CSEL LT, R10, R11, R12
+	ADD R12<<2, R3, R13
+	MOVW 0(R8), R14
+	ADD R14, R13, R14
+	FMOVQ 0(R14), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
-	MOVW 4(R7), R13
-	ADD R13, R12, R13
-	FMOVQ 0(R13), F2
+	MOVW 4(R8), R14
+	ADD R14, R13, R14
+	FMOVQ 0(R14), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVW 8(R7), R13
-	ADD R13, R12, R13
-	FMOVQ 0(R13), F3
+	MOVW 8(R8), R14
+	ADD R14, R13, R14
+	FMOVQ 0(R14), F3
 	WORD $0x6e201c63 // eor v3 v3 v0
-	MOVW 12(R7), R13
-	ADD R13, R12, R12
-	FMOVQ 0(R12), F4
+	MOVW 12(R8), R14
+	ADD R14, R13, R13
+	FMOVQ 0(R13), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4e821825 // uzp1.32 v5 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
@@ -21096,30 +20601,35 @@ l3:
 	WORD $0x4e8258a2 // uzp2.32 v2 v5 v2
 	WORD $0x4e831825 // uzp1.32 v5 v1 v3
 	WORD $0x4e835821 // uzp2.32 v1 v1 v3
-	ADD R11<<6, R6, R11
-	FMOVQ F4, 0(R11)
-	FMOVQ F5, 64(R11)
-	FMOVQ F2, 128(R11)
-	FMOVQ F1, 192(R11)
+	MUL R5, R12, R12
+	ADD R7, R12, R12
+	FMOVQ F4, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F5, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F2, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F1, 0(R12)
+	ADD R5, R12, R12
 	PRFM (R2), PLDL1KEEP
 	ADD $64, R2
-	ADD $4, R9
-	CMP R4, R9
+	ADD $4, R10
+	CMP R4, R10
 	BLT l3
-	ADD R4<<6, R6, R9
-	MOVD R9, R6
-	ADD $64, R7
-	ADD $-1, R8
-	CMP $0, R8
+	MUL R5, R4, R10
+	ADD R10, R7, R7
+	ADD $64, R8
+	ADD $-1, R9
+	CMP $0, R9
 	BGT l2
 	ADD $16, R0
 	ADD $16, R1
-	ADD $-4, R5
-	CMP $0, R5
+	ADD $-4, R6
+	CMP $0, R6
 	BGT l1
 	RET
 
-TEXT ·gatherNEONx4x1(SB), NOSPLIT, $0-64
+TEXT ·gatherNEONx0x4x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -21139,27 +20649,28 @@ TEXT ·gatherNEONx4x1(SB), NOSPLIT, $0-64
 	VLD1R (R0), [V4.S4]
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
-	MOVD ahead+56(FP), R2
+	MOVD ahead+64(FP), R2
 	MOVD src+8(FP), R3
 	MOVD length+40(FP), R4
-	MOVD lanes+48(FP), R5
+	MOVD pitch+56(FP), R5
+	MOVD lanes+48(FP), R6
 
 l1:
-	MOVD R0, R6
-	MOVD R1, R7
-	MOVD stretches+32(FP), R8
+	MOVD R0, R7
+	MOVD R1, R8
+	MOVD stretches+32(FP), R9
 
 l2:
-	MOVD $0, R9
-	SUB $4, R4, R10
+	MOVD $0, R10
+	SUB $4, R4, R11
 
 l3:
-	CMP R10, R9
-	CSEL LT, R9, R10, R11
-	ADD R11<<2, R3, R12
-	MOVW 0(R7), R13
-	ADD R13, R12, R13
-	FMOVQ 0(R13), F5
+	CMP R11, R10
+	CSEL LT, R10, R11, R12
+	ADD R12<<2, R3, R13
+	MOVW 0(R8), R14
+	ADD R14, R13, R14
+	FMOVQ 0(R14), F5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
 	WORD $0x4e211ca5 // and v5 v5 v1
 	WORD $0x6e251cc5 // eor v5 v6 v5
@@ -21167,9 +20678,9 @@ l3:
 	WORD $0x4ea284a5 // add.32 v5 v5 v2
 	WORD $0x4ea364a5 // smax.32 v5 v5 v3
 	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
-	MOVW 4(R7), R13
-	ADD R13, R12, R13
-	FMOVQ 0(R13), F6
+	MOVW 4(R8), R14
+	ADD R14, R13, R14
+	FMOVQ 0(R14), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x6e261ce6 // eor v6 v7 v6
@@ -21177,9 +20688,9 @@ l3:
 	WORD $0x4ea284c6 // add.32 v6 v6 v2
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVW 8(R7), R13
-	ADD R13, R12, R13
-	FMOVQ 0(R13), F7
+	MOVW 8(R8), R14
+	ADD R14, R13, R14
+	FMOVQ 0(R14), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x6e271d07 // eor v7 v8 v7
@@ -21187,9 +20698,9 @@ l3:
 	WORD $0x4ea284e7 // add.32 v7 v7 v2
 	WORD $0x4ea364e7 // smax.32 v7 v7 v3
 	WORD $0x4ea46ce7 // smin.32 v7 v7 v4
-	MOVW 12(R7), R13
-	ADD R13, R12, R12
-	FMOVQ 0(R12), F8
+	MOVW 12(R8), R14
+	ADD R14, R13, R13
+	FMOVQ 0(R13), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
 	WORD $0x4e211d08 // and v8 v8 v1
 	WORD $0x6e281d28 // eor v8 v9 v8
@@ -21205,84 +20716,93 @@ l3:
 	WORD $0x4e865926 // uzp2.32 v6 v9 v6
 	WORD $0x4e8718a9 // uzp1.32 v9 v5 v7
 	WORD $0x4e8758a5 // uzp2.32 v5 v5 v7
-	ADD R11<<6, R6, R11
-	FMOVQ F8, 0(R11)
-	FMOVQ F9, 64(R11)
-	FMOVQ F6, 128(R11)
-	FMOVQ F5, 192(R11)
+	MUL R5, R12, R12
+	ADD R7, R12, R12
+	FMOVQ F8, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F9, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F6, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F5, 0(R12)
+	ADD R5, R12, R12
 	PRFM (R2), PLDL1KEEP
 	ADD $64, R2
-	ADD $4, R9
-	CMP R4, R9
+	ADD $4, R10
+	CMP R4, R10
 	BLT l3
-	ADD R4<<6, R6, R9
-	MOVD R9, R6
-	ADD $64, R7
-	ADD $-1, R8
-	CMP $0, R8
+	MUL R5, R4, R10
+	ADD R10, R7, R7
+	ADD $64, R8
+	ADD $-1, R9
+	CMP $0, R9
 	BGT l2
 	ADD $16, R0
 	ADD $16, R1
-	ADD $-4, R5
-	CMP $0, R5
+	ADD $-4, R6
+	CMP $0, R6
 	BGT l1
 	RET
 
-TEXT ·gatherNEONx8x0(SB), NOSPLIT, $0-64
+TEXT ·gatherNEONx0x8x0(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.D2]
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
-	MOVD ahead+56(FP), R2
+	MOVD ahead+64(FP), R2
 	MOVD src+8(FP), R3
 	MOVD length+40(FP), R4
-	MOVD lanes+48(FP), R5
+	MOVD pitch+56(FP), R5
+	MOVD lanes+48(FP), R6
 
 l1:
-	MOVD R0, R6
-	MOVD R1, R7
-	MOVD stretches+32(FP), R8
+	MOVD R0, R7
+	MOVD R1, R8
+	MOVD stretches+32(FP), R9
 
 l2:
-	MOVD $0, R9
-	SUB $2, R4, R10
+	MOVD $0, R10
+	SUB $2, R4, R11
 
 l3:
-	CMP R10, R9
-	CSEL LT, R9, R10, R11
-	ADD R11<<3, R3, R12
-	MOVD 0(R7), R13
-	ADD R13, R12, R13
-	FMOVQ 0(R13), F1
+	CMP R11, R10
+	CSEL LT, R10, R11, R12
+	ADD R12<<3, R3, R13
+	MOVD 0(R8), R14
+	ADD R14, R13, R14
+	FMOVQ 0(R14), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
-	MOVD 8(R7), R13
-	ADD R13, R12, R12
-	FMOVQ 0(R12), F2
+	MOVD 8(R8), R14
+	ADD R14, R13, R13
+	FMOVQ 0(R13), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4ec22823 // trn1.64 v3 v1 v2
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
-	ADD R11<<7, R6, R11
-	FMOVQ F3, 0(R11)
-	FMOVQ F1, 128(R11)
+	MUL R5, R12, R12
+	ADD R7, R12, R12
+	FMOVQ F3, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F1, 0(R12)
+	ADD R5, R12, R12
 	PRFM (R2), PLDL1KEEP
 	ADD $32, R2
-	ADD $2, R9
-	CMP R4, R9
+	ADD $2, R10
+	CMP R4, R10
 	BLT l3
-	ADD R4<<7, R6, R9
-	MOVD R9, R6
-	ADD $128, R7
-	ADD $-1, R8
-	CMP $0, R8
+	MUL R5, R4, R10
+	ADD R10, R7, R7
+	ADD $128, R8
+	ADD $-1, R9
+	CMP $0, R9
 	BGT l2
 	ADD $16, R0
 	ADD $16, R1
-	ADD $-2, R5
-	CMP $0, R5
+	ADD $-2, R6
+	CMP $0, R6
 	BGT l1
 	RET
 
-TEXT ·gatherNEONx8x1(SB), NOSPLIT, $0-64
+TEXT ·gatherNEONx0x8x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -21302,27 +20822,28 @@ TEXT ·gatherNEONx8x1(SB), NOSPLIT, $0-64
 	VLD1R (R0), [V4.D2]
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
-	MOVD ahead+56(FP), R2
+	MOVD ahead+64(FP), R2
 	MOVD src+8(FP), R3
 	MOVD length+40(FP), R4
-	MOVD lanes+48(FP), R5
+	MOVD pitch+56(FP), R5
+	MOVD lanes+48(FP), R6
 
 l1:
-	MOVD R0, R6
-	MOVD R1, R7
-	MOVD stretches+32(FP), R8
+	MOVD R0, R7
+	MOVD R1, R8
+	MOVD stretches+32(FP), R9
 
 l2:
-	MOVD $0, R9
-	SUB $2, R4, R10
+	MOVD $0, R10
+	SUB $2, R4, R11
 
 l3:
-	CMP R10, R9
-	CSEL LT, R9, R10, R11
-	ADD R11<<3, R3, R12
-	MOVD 0(R7), R13
-	ADD R13, R12, R13
-	FMOVQ 0(R13), F5
+	CMP R11, R10
+	CSEL LT, R10, R11, R12
+	ADD R12<<3, R3, R13
+	MOVD 0(R8), R14
+	ADD R14, R13, R14
+	FMOVQ 0(R14), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
 	WORD $0x4e211ca5 // and v5 v5 v1
 	WORD $0x6e251cc5 // eor v5 v6 v5
@@ -21332,9 +20853,9 @@ l3:
 	WORD $0x6ea61c65 // bit v5 v3 v6
 	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
 	WORD $0x6ea61c85 // bit v5 v4 v6
-	MOVD 8(R7), R13
-	ADD R13, R12, R12
-	FMOVQ 0(R12), F6
+	MOVD 8(R8), R14
+	ADD R14, R13, R13
+	FMOVQ 0(R13), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x6e261ce6 // eor v6 v7 v6
@@ -21346,24 +20867,27 @@ l3:
 	WORD $0x6ea71c86 // bit v6 v4 v7
 	WORD $0x4ec628a7 // trn1.64 v7 v5 v6
 	WORD $0x4ec668a5 // trn2.64 v5 v5 v6
-	ADD R11<<7, R6, R11
-	FMOVQ F7, 0(R11)
-	FMOVQ F5, 128(R11)
+	MUL R5, R12, R12
+	ADD R7, R12, R12
+	FMOVQ F7, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F5, 0(R12)
+	ADD R5, R12, R12
 	PRFM (R2), PLDL1KEEP
 	ADD $32, R2
-	ADD $2, R9
-	CMP R4, R9
+	ADD $2, R10
+	CMP R4, R10
 	BLT l3
-	ADD R4<<7, R6, R9
-	MOVD R9, R6
-	ADD $128, R7
-	ADD $-1, R8
-	CMP $0, R8
+	MUL R5, R4, R10
+	ADD R10, R7, R7
+	ADD $128, R8
+	ADD $-1, R9
+	CMP $0, R9
 	BGT l2
 	ADD $16, R0
 	ADD $16, R1
-	ADD $-2, R5
-	CMP $0, R5
+	ADD $-2, R6
+	CMP $0, R6
 	BGT l1
 	RET
 
@@ -21413,8 +20937,7 @@ l2:
 	MOVD R2, R10
 
 l4:
-	ADD R3, R9, R11
-	MOVD R11, R9
+	ADD R3, R9, R9
 	ADD R4, R9, R11
 	PRFM (R11), PLDL1KEEP
 	FMOVS 0(R9), F5
@@ -21437,14 +20960,10 @@ l4:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f385508 // shl.32 #24 v8 v8
 	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea56425 // smax.32 v5 v1 v5
-	VMOV V5.B16, V1.B16
-	WORD $0x4ea66445 // smax.32 v5 v2 v6
-	VMOV V5.B16, V2.B16
-	WORD $0x4ea76465 // smax.32 v5 v3 v7
-	VMOV V5.B16, V3.B16
-	WORD $0x4ea86485 // smax.32 v5 v4 v8
-	VMOV V5.B16, V4.B16
+	WORD $0x4ea56421 // smax.32 v1 v1 v5
+	WORD $0x4ea66442 // smax.32 v2 v2 v6
+	WORD $0x4ea76463 // smax.32 v3 v3 v7
+	WORD $0x4ea86484 // smax.32 v4 v4 v8
 	ADD $-1, R10
 	CMP $0, R10
 	BGT l4
@@ -21459,8 +20978,7 @@ l3:
 	WORD $0x4f280481 // sshr.32 #24 v1 v4
 	FMOVQ F1, 48(R6)
 	MOVD tileBytes+56(FP), R9
-	ADD R9, R6, R9
-	MOVD R9, R6
+	ADD R9, R6, R6
 	ADD $16, R7
 	ADD $-1, R8
 	CMP $0, R8
@@ -21468,8 +20986,7 @@ l3:
 	ADD $64, R0
 	MOVD block+32(FP), R6
 	MUL R3, R6, R6
-	ADD R6, R1, R6
-	MOVD R6, R1
+	ADD R6, R1, R1
 	ADD $-1, R5
 	CMP $0, R5
 	BGT l1
@@ -21517,8 +21034,7 @@ l2:
 	MOVD R2, R10
 
 l4:
-	ADD R3, R9, R11
-	MOVD R11, R9
+	ADD R3, R9, R9
 	ADD R4, R9, R11
 	PRFM (R11), PLDL1KEEP
 	FMOVD 0(R9), F5
@@ -21537,14 +21053,10 @@ l4:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea56425 // smax.32 v5 v1 v5
-	VMOV V5.B16, V1.B16
-	WORD $0x4ea66445 // smax.32 v5 v2 v6
-	VMOV V5.B16, V2.B16
-	WORD $0x4ea76465 // smax.32 v5 v3 v7
-	VMOV V5.B16, V3.B16
-	WORD $0x4ea86485 // smax.32 v5 v4 v8
-	VMOV V5.B16, V4.B16
+	WORD $0x4ea56421 // smax.32 v1 v1 v5
+	WORD $0x4ea66442 // smax.32 v2 v2 v6
+	WORD $0x4ea76463 // smax.32 v3 v3 v7
+	WORD $0x4ea86484 // smax.32 v4 v4 v8
 	ADD $-1, R10
 	CMP $0, R10
 	BGT l4
@@ -21559,8 +21071,7 @@ l3:
 	WORD $0x4f300481 // sshr.32 #16 v1 v4
 	FMOVQ F1, 48(R6)
 	MOVD tileBytes+56(FP), R9
-	ADD R9, R6, R9
-	MOVD R9, R6
+	ADD R9, R6, R6
 	ADD $32, R7
 	ADD $-1, R8
 	CMP $0, R8
@@ -21568,8 +21079,7 @@ l3:
 	ADD $64, R0
 	MOVD block+32(FP), R6
 	MUL R3, R6, R6
-	ADD R6, R1, R6
-	MOVD R6, R1
+	ADD R6, R1, R1
 	ADD $-1, R5
 	CMP $0, R5
 	BGT l1
@@ -21648,8 +21158,7 @@ l2:
 	MOVD R2, R10
 
 l4:
-	ADD R3, R9, R11
-	MOVD R11, R9
+	ADD R3, R9, R9
 	ADD R4, R9, R11
 	PRFM (R11), PLDL1KEEP
 	FMOVD 0(R9), F9
@@ -21684,14 +21193,10 @@ l4:
 	WORD $0x6e2c1dac // eor v12 v13 v12
 	WORD $0x6e201d8c // eor v12 v12 v0
 	WORD $0x4ea2858c // add.32 v12 v12 v2
-	WORD $0x4ea964a9 // smax.32 v9 v5 v9
-	VMOV V9.B16, V5.B16
-	WORD $0x4eaa64c9 // smax.32 v9 v6 v10
-	VMOV V9.B16, V6.B16
-	WORD $0x4eab64e9 // smax.32 v9 v7 v11
-	VMOV V9.B16, V7.B16
-	WORD $0x4eac6509 // smax.32 v9 v8 v12
-	VMOV V9.B16, V8.B16
+	WORD $0x4ea964a5 // smax.32 v5 v5 v9
+	WORD $0x4eaa64c6 // smax.32 v6 v6 v10
+	WORD $0x4eab64e7 // smax.32 v7 v7 v11
+	WORD $0x4eac6508 // smax.32 v8 v8 v12
 	ADD $-1, R10
 	CMP $0, R10
 	BGT l4
@@ -21714,8 +21219,7 @@ l3:
 	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
 	FMOVQ F5, 48(R6)
 	MOVD tileBytes+56(FP), R9
-	ADD R9, R6, R9
-	MOVD R9, R6
+	ADD R9, R6, R6
 	ADD $32, R7
 	ADD $-1, R8
 	CMP $0, R8
@@ -21723,8 +21227,7 @@ l3:
 	ADD $64, R0
 	MOVD block+32(FP), R6
 	MUL R3, R6, R6
-	ADD R6, R1, R6
-	MOVD R6, R1
+	ADD R6, R1, R1
 	ADD $-1, R5
 	CMP $0, R5
 	BGT l1
@@ -21763,8 +21266,7 @@ l2:
 	MOVD R2, R10
 
 l4:
-	ADD R3, R9, R11
-	MOVD R11, R9
+	ADD R3, R9, R9
 	ADD R4, R9, R11
 	PRFM (R11), PLDL1KEEP
 	FMOVQ 0(R9), F5
@@ -21775,14 +21277,10 @@ l4:
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	FMOVQ 48(R9), F8
 	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea56425 // smax.32 v5 v1 v5
-	VMOV V5.B16, V1.B16
-	WORD $0x4ea66445 // smax.32 v5 v2 v6
-	VMOV V5.B16, V2.B16
-	WORD $0x4ea76465 // smax.32 v5 v3 v7
-	VMOV V5.B16, V3.B16
-	WORD $0x4ea86485 // smax.32 v5 v4 v8
-	VMOV V5.B16, V4.B16
+	WORD $0x4ea56421 // smax.32 v1 v1 v5
+	WORD $0x4ea66442 // smax.32 v2 v2 v6
+	WORD $0x4ea76463 // smax.32 v3 v3 v7
+	WORD $0x4ea86484 // smax.32 v4 v4 v8
 	ADD $-1, R10
 	CMP $0, R10
 	BGT l4
@@ -21793,8 +21291,7 @@ l3:
 	FMOVQ F3, 32(R6)
 	FMOVQ F4, 48(R6)
 	MOVD tileBytes+56(FP), R9
-	ADD R9, R6, R9
-	MOVD R9, R6
+	ADD R9, R6, R6
 	ADD $64, R7
 	ADD $-1, R8
 	CMP $0, R8
@@ -21802,8 +21299,7 @@ l3:
 	ADD $64, R0
 	MOVD block+32(FP), R6
 	MUL R3, R6, R6
-	ADD R6, R1, R6
-	MOVD R6, R1
+	ADD R6, R1, R1
 	ADD $-1, R5
 	CMP $0, R5
 	BGT l1
@@ -21873,8 +21369,7 @@ l2:
 	MOVD R2, R10
 
 l4:
-	ADD R3, R9, R11
-	MOVD R11, R9
+	ADD R3, R9, R9
 	ADD R4, R9, R11
 	PRFM (R11), PLDL1KEEP
 	FMOVQ 0(R9), F9
@@ -21901,14 +21396,10 @@ l4:
 	WORD $0x6e2c1dac // eor v12 v13 v12
 	WORD $0x6e201d8c // eor v12 v12 v0
 	WORD $0x4ea2858c // add.32 v12 v12 v2
-	WORD $0x4ea964a9 // smax.32 v9 v5 v9
-	VMOV V9.B16, V5.B16
-	WORD $0x4eaa64c9 // smax.32 v9 v6 v10
-	VMOV V9.B16, V6.B16
-	WORD $0x4eab64e9 // smax.32 v9 v7 v11
-	VMOV V9.B16, V7.B16
-	WORD $0x4eac6509 // smax.32 v9 v8 v12
-	VMOV V9.B16, V8.B16
+	WORD $0x4ea964a5 // smax.32 v5 v5 v9
+	WORD $0x4eaa64c6 // smax.32 v6 v6 v10
+	WORD $0x4eab64e7 // smax.32 v7 v7 v11
+	WORD $0x4eac6508 // smax.32 v8 v8 v12
 	ADD $-1, R10
 	CMP $0, R10
 	BGT l4
@@ -21927,8 +21418,7 @@ l3:
 	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
 	FMOVQ F5, 48(R6)
 	MOVD tileBytes+56(FP), R9
-	ADD R9, R6, R9
-	MOVD R9, R6
+	ADD R9, R6, R6
 	ADD $64, R7
 	ADD $-1, R8
 	CMP $0, R8
@@ -21936,8 +21426,7 @@ l3:
 	ADD $64, R0
 	MOVD block+32(FP), R6
 	MUL R3, R6, R6
-	ADD R6, R1, R6
-	MOVD R6, R1
+	ADD R6, R1, R1
 	ADD $-1, R5
 	CMP $0, R5
 	BGT l1
@@ -21986,8 +21475,7 @@ l2:
 	MOVD R2, R10
 
 l4:
-	ADD R3, R9, R11
-	MOVD R11, R9
+	ADD R3, R9, R9
 	ADD R4, R9, R11
 	PRFM (R11), PLDL1KEEP
 	ADD $64, R11, R11
@@ -22009,37 +21497,21 @@ l4:
 	FMOVQ 112(R9), F16
 	WORD $0x6e201e10 // eor v16 v16 v0
 	WORD $0x4ee13531 // cmgt.64 v17 v9 v1
-	VMOV V1.B16, V18.B16
-	WORD $0x6eb11d32 // bit v18 v9 v17
-	VMOV V18.B16, V1.B16
+	WORD $0x6eb11d21 // bit v1 v9 v17
 	WORD $0x4ee23549 // cmgt.64 v9 v10 v2
-	VMOV V2.B16, V17.B16
-	WORD $0x6ea91d51 // bit v17 v10 v9
-	VMOV V17.B16, V2.B16
+	WORD $0x6ea91d42 // bit v2 v10 v9
 	WORD $0x4ee33569 // cmgt.64 v9 v11 v3
-	VMOV V3.B16, V10.B16
-	WORD $0x6ea91d6a // bit v10 v11 v9
-	VMOV V10.B16, V3.B16
+	WORD $0x6ea91d63 // bit v3 v11 v9
 	WORD $0x4ee43589 // cmgt.64 v9 v12 v4
-	VMOV V4.B16, V10.B16
-	WORD $0x6ea91d8a // bit v10 v12 v9
-	VMOV V10.B16, V4.B16
+	WORD $0x6ea91d84 // bit v4 v12 v9
 	WORD $0x4ee535a9 // cmgt.64 v9 v13 v5
-	VMOV V5.B16, V10.B16
-	WORD $0x6ea91daa // bit v10 v13 v9
-	VMOV V10.B16, V5.B16
+	WORD $0x6ea91da5 // bit v5 v13 v9
 	WORD $0x4ee635c9 // cmgt.64 v9 v14 v6
-	VMOV V6.B16, V10.B16
-	WORD $0x6ea91dca // bit v10 v14 v9
-	VMOV V10.B16, V6.B16
+	WORD $0x6ea91dc6 // bit v6 v14 v9
 	WORD $0x4ee735e9 // cmgt.64 v9 v15 v7
-	VMOV V7.B16, V10.B16
-	WORD $0x6ea91dea // bit v10 v15 v9
-	VMOV V10.B16, V7.B16
+	WORD $0x6ea91de7 // bit v7 v15 v9
 	WORD $0x4ee83609 // cmgt.64 v9 v16 v8
-	VMOV V8.B16, V10.B16
-	WORD $0x6ea91e0a // bit v10 v16 v9
-	VMOV V10.B16, V8.B16
+	WORD $0x6ea91e08 // bit v8 v16 v9
 	ADD $-1, R10
 	CMP $0, R10
 	BGT l4
@@ -22054,8 +21526,7 @@ l3:
 	FMOVQ F7, 96(R6)
 	FMOVQ F8, 112(R6)
 	MOVD tileBytes+56(FP), R9
-	ADD R9, R6, R9
-	MOVD R9, R6
+	ADD R9, R6, R6
 	ADD $128, R7
 	ADD $-1, R8
 	CMP $0, R8
@@ -22063,8 +21534,7 @@ l3:
 	ADD $128, R0
 	MOVD block+32(FP), R6
 	MUL R3, R6, R6
-	ADD R6, R1, R6
-	MOVD R6, R1
+	ADD R6, R1, R1
 	ADD $-1, R5
 	CMP $0, R5
 	BGT l1
@@ -22160,8 +21630,7 @@ l2:
 	MOVD R2, R10
 
 l4:
-	ADD R3, R9, R11
-	MOVD R11, R9
+	ADD R3, R9, R9
 	ADD R4, R9, R11
 	PRFM (R11), PLDL1KEEP
 	ADD $64, R11, R11
@@ -22215,37 +21684,21 @@ l4:
 	WORD $0x6e201e94 // eor v20 v20 v0
 	WORD $0x4ee28694 // add.64 v20 v20 v2
 	WORD $0x4ee535b5 // cmgt.64 v21 v13 v5
-	VMOV V5.B16, V22.B16
-	WORD $0x6eb51db6 // bit v22 v13 v21
-	VMOV V22.B16, V5.B16
+	WORD $0x6eb51da5 // bit v5 v13 v21
 	WORD $0x4ee635cd // cmgt.64 v13 v14 v6
-	VMOV V6.B16, V21.B16
-	WORD $0x6ead1dd5 // bit v21 v14 v13
-	VMOV V21.B16, V6.B16
+	WORD $0x6ead1dc6 // bit v6 v14 v13
 	WORD $0x4ee735ed // cmgt.64 v13 v15 v7
-	VMOV V7.B16, V14.B16
-	WORD $0x6ead1dee // bit v14 v15 v13
-	VMOV V14.B16, V7.B16
+	WORD $0x6ead1de7 // bit v7 v15 v13
 	WORD $0x4ee8360d // cmgt.64 v13 v16 v8
-	VMOV V8.B16, V14.B16
-	WORD $0x6ead1e0e // bit v14 v16 v13
-	VMOV V14.B16, V8.B16
+	WORD $0x6ead1e08 // bit v8 v16 v13
 	WORD $0x4ee9362d // cmgt.64 v13 v17 v9
-	VMOV V9.B16, V14.B16
-	WORD $0x6ead1e2e // bit v14 v17 v13
-	VMOV V14.B16, V9.B16
+	WORD $0x6ead1e29 // bit v9 v17 v13
 	WORD $0x4eea364d // cmgt.64 v13 v18 v10
-	VMOV V10.B16, V14.B16
-	WORD $0x6ead1e4e // bit v14 v18 v13
-	VMOV V14.B16, V10.B16
+	WORD $0x6ead1e4a // bit v10 v18 v13
 	WORD $0x4eeb366d // cmgt.64 v13 v19 v11
-	VMOV V11.B16, V14.B16
-	WORD $0x6ead1e6e // bit v14 v19 v13
-	VMOV V14.B16, V11.B16
+	WORD $0x6ead1e6b // bit v11 v19 v13
 	WORD $0x4eec368d // cmgt.64 v13 v20 v12
-	VMOV V12.B16, V14.B16
-	WORD $0x6ead1e8e // bit v14 v20 v13
-	VMOV V14.B16, V12.B16
+	WORD $0x6ead1e8c // bit v12 v20 v13
 	ADD $-1, R10
 	CMP $0, R10
 	BGT l4
@@ -22292,8 +21745,7 @@ l3:
 	WORD $0x6ea51c8c // bit v12 v4 v5
 	FMOVQ F12, 112(R6)
 	MOVD tileBytes+56(FP), R9
-	ADD R9, R6, R9
-	MOVD R9, R6
+	ADD R9, R6, R6
 	ADD $128, R7
 	ADD $-1, R8
 	CMP $0, R8
@@ -22301,8 +21753,7 @@ l3:
 	ADD $128, R0
 	MOVD block+32(FP), R6
 	MUL R3, R6, R6
-	ADD R6, R1, R6
-	MOVD R6, R1
+	ADD R6, R1, R1
 	ADD $-1, R5
 	CMP $0, R5
 	BGT l1
@@ -22344,8 +21795,7 @@ l1:
 	VMOV V5.B16, V8.B16
 	WORD $0x6ea71d48 // bit v8 v10 v7
 	FMOVQ F8, 48(R0)
-	WORD $0x4ea68487 // add.32 v7 v4 v6
-	VMOV V7.B16, V4.B16
+	WORD $0x4ea68484 // add.32 v4 v4 v6
 	ADD $64, R0
 	ADD $-1, R1
 	CMP $0, R1
@@ -22412,615 +21862,336 @@ l1:
 	VMOV V9.B16, V12.B16
 	WORD $0x6eab1e4c // bit v12 v18 v11
 	FMOVQ F12, 112(R0)
-	WORD $0x4eea850b // add.64 v11 v8 v10
-	VMOV V11.B16, V8.B16
+	WORD $0x4eea8508 // add.64 v8 v8 v10
 	ADD $128, R0
 	ADD $-1, R1
 	CMP $0, R1
 	BGT l1
 	RET
 
-TEXT ·topNEONx4x1(SB), NOSPLIT, $0-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.S4
-	MOVD keep+48(FP), R1
-	VDUP R1, V1.S4
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V2.S4
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
+TEXT ·topNEONx4x1(SB), NOSPLIT, $0-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.S4
+	MOVD keep+48(FP), R0
+	VDUP R0, V1.S4
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V2.S4
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
 
 l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V3.S4
-	MOVD count+16(FP), R5
-	ADD R5<<6, R2, R5
-	FMOVQ 0(R4), F4
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V3.S4
+	MOVD count+16(FP), R4
+	ADD R4<<6, R1, R4
+	FMOVQ 0(R3), F4
 	WORD $0x6ea04484 // ushl.32 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea31c84 // orr v4 v4 v3
 	WORD $0x6ea28465 // sub.32 v5 v3 v2
-	FMOVQ 64(R4), F6
+	FMOVQ 64(R3), F6
 	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	FMOVQ 128(R4), F6
+	FMOVQ 128(R3), F6
 	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	FMOVQ 192(R4), F6
+	FMOVQ 192(R3), F6
 	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
+	WORD $0x6ea284a3 // sub.32 v3 v5 v2
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	VMOV V5.B16, V3.B16
-	ADD $256, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	CMP R5, R4
+	ADD $256, R3
+	CMP R4, R3
 	BGE l2
 
 l3:
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R3), F5
 	WORD $0x6ea044a5 // ushl.32 v5 v5 v0
 	WORD $0x4e211ca5 // and v5 v5 v1
 	WORD $0x4ea31ca5 // orr v5 v5 v3
 	WORD $0x6ea28466 // sub.32 v6 v3 v2
-	FMOVQ 64(R4), F7
+	FMOVQ 64(R3), F7
 	WORD $0x6ea044e7 // ushl.32 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea61ce7 // orr v7 v7 v6
 	WORD $0x6ea284c6 // sub.32 v6 v6 v2
 	WORD $0x4ea564e5 // smax.32 v5 v7 v5
-	FMOVQ 128(R4), F7
+	FMOVQ 128(R3), F7
 	WORD $0x6ea044e7 // ushl.32 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea61ce7 // orr v7 v7 v6
 	WORD $0x6ea284c6 // sub.32 v6 v6 v2
 	WORD $0x4ea564e5 // smax.32 v5 v7 v5
-	FMOVQ 192(R4), F7
+	FMOVQ 192(R3), F7
 	WORD $0x6ea044e7 // ushl.32 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea61ce7 // orr v7 v7 v6
-	WORD $0x6ea284c6 // sub.32 v6 v6 v2
+	WORD $0x6ea284c3 // sub.32 v3 v6 v2
 	WORD $0x4ea564e5 // smax.32 v5 v7 v5
-	VMOV V6.B16, V3.B16
-	ADD $256, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	WORD $0x4ea56485 // smax.32 v5 v4 v5
-	VMOV V5.B16, V4.B16
-	CMP R5, R4
+	ADD $256, R3
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	CMP R4, R3
 	BLT l3
 
 l2:
-	FMOVQ F4, 0(R1)
+	FMOVQ F4, 0(R0)
+	ADD $16, R0
 	ADD $16, R1
-	ADD $16, R2
-	ADD $-4, R3
-	CMP $0, R3
+	ADD $-4, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·topNEONx4x2(SB), NOSPLIT, $0-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.S4
-	MOVD keep+48(FP), R1
-	VDUP R1, V1.S4
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V2.S4
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
+TEXT ·topNEONx4x2(SB), NOSPLIT, $0-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.S4
+	MOVD keep+48(FP), R0
+	VDUP R0, V1.S4
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V2.S4
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
 
 l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V3.S4
-	MOVD count+16(FP), R5
-	ADD R5<<6, R2, R5
-	FMOVQ 0(R4), F4
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V3.S4
+	MOVD count+16(FP), R4
+	ADD R4<<6, R1, R4
+	FMOVQ 0(R3), F4
 	WORD $0x6ea04484 // ushl.32 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea31c84 // orr v4 v4 v3
 	WORD $0x6ea28465 // sub.32 v5 v3 v2
-	FMOVQ 64(R4), F6
+	FMOVQ 64(R3), F6
 	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
 	WORD $0x4ea66487 // smax.32 v7 v4 v6
 	WORD $0x4ea66c84 // smin.32 v4 v4 v6
-	FMOVQ 128(R4), F6
+	FMOVQ 128(R3), F6
 	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 192(R4), F8
+	FMOVQ 192(R3), F8
 	WORD $0x6ea04508 // ushl.32 v8 v8 v0
 	WORD $0x4e211d08 // and v8 v8 v1
 	WORD $0x4ea51d08 // orr v8 v8 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	WORD $0x4ea864c9 // smax.32 v9 v6 v8
+	WORD $0x6ea284a3 // sub.32 v3 v5 v2
+	WORD $0x4ea864c5 // smax.32 v5 v6 v8
 	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
-	WORD $0x4ea46524 // smax.32 v4 v9 v4
-	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	WORD $0x4ea66487 // smax.32 v7 v4 v6
-	WORD $0x4ea66c84 // smin.32 v4 v4 v6
-	VMOV V5.B16, V3.B16
-	ADD $256, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	CMP R5, R4
+	WORD $0x4ea464a4 // smax.32 v4 v5 v4
+	WORD $0x4ea764c5 // smax.32 v5 v6 v7
+	WORD $0x4ea56486 // smax.32 v6 v4 v5
+	WORD $0x4ea56c84 // smin.32 v4 v4 v5
+	ADD $256, R3
+	CMP R4, R3
 	BGE l2
 
 l3:
-	FMOVQ 0(R4), F5
-	WORD $0x6ea044a5 // ushl.32 v5 v5 v0
-	WORD $0x4e211ca5 // and v5 v5 v1
-	WORD $0x4ea31ca5 // orr v5 v5 v3
-	WORD $0x6ea28466 // sub.32 v6 v3 v2
-	FMOVQ 64(R4), F8
-	WORD $0x6ea04508 // ushl.32 v8 v8 v0
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x4ea61d08 // orr v8 v8 v6
-	WORD $0x6ea284c6 // sub.32 v6 v6 v2
-	WORD $0x4ea864a9 // smax.32 v9 v5 v8
-	WORD $0x4ea86ca5 // smin.32 v5 v5 v8
-	FMOVQ 128(R4), F8
-	WORD $0x6ea04508 // ushl.32 v8 v8 v0
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x4ea61d08 // orr v8 v8 v6
-	WORD $0x6ea284c6 // sub.32 v6 v6 v2
-	FMOVQ 192(R4), F10
-	WORD $0x6ea0454a // ushl.32 v10 v10 v0
-	WORD $0x4e211d4a // and v10 v10 v1
-	WORD $0x4ea61d4a // orr v10 v10 v6
-	WORD $0x6ea284c6 // sub.32 v6 v6 v2
-	WORD $0x4eaa650b // smax.32 v11 v8 v10
-	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
-	WORD $0x4ea56565 // smax.32 v5 v11 v5
-	WORD $0x4ea96508 // smax.32 v8 v8 v9
-	WORD $0x4ea864a9 // smax.32 v9 v5 v8
-	WORD $0x4ea86ca5 // smin.32 v5 v5 v8
-	VMOV V6.B16, V3.B16
-	ADD $256, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	WORD $0x4ea564e5 // smax.32 v5 v7 v5
-	WORD $0x4ea96486 // smax.32 v6 v4 v9
-	WORD $0x4ea664a8 // smax.32 v8 v5 v6
-	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
-	VMOV V8.B16, V7.B16
-	VMOV V5.B16, V4.B16
-	CMP R5, R4
-	BLT l3
-
-l2:
-	FMOVQ F7, 0(R1)
-	FMOVQ F4, 64(R1)
-	ADD $16, R1
-	ADD $16, R2
-	ADD $-4, R3
-	CMP $0, R3
-	BGT l1
-	RET
-
-TEXT ·topNEONx4x4(SB), NOSPLIT, $0-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.S4
-	MOVD keep+48(FP), R1
-	VDUP R1, V1.S4
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V2.S4
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
-
-l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V3.S4
-	MOVD count+16(FP), R5
-	ADD R5<<6, R2, R5
-	FMOVQ 0(R4), F4
-	WORD $0x6ea04484 // ushl.32 v4 v4 v0
-	WORD $0x4e211c84 // and v4 v4 v1
-	WORD $0x4ea31c84 // orr v4 v4 v3
-	WORD $0x6ea28465 // sub.32 v5 v3 v2
-	FMOVQ 64(R4), F6
-	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
-	WORD $0x4e211cc6 // and v6 v6 v1
-	WORD $0x4ea51cc6 // orr v6 v6 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	WORD $0x4ea66487 // smax.32 v7 v4 v6
-	WORD $0x4ea66c84 // smin.32 v4 v4 v6
-	FMOVQ 128(R4), F6
-	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
-	WORD $0x4e211cc6 // and v6 v6 v1
-	WORD $0x4ea51cc6 // orr v6 v6 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 192(R4), F8
-	WORD $0x6ea04508 // ushl.32 v8 v8 v0
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x4ea51d08 // orr v8 v8 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	WORD $0x4ea864c9 // smax.32 v9 v6 v8
-	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
-	WORD $0x4ea964e8 // smax.32 v8 v7 v9
-	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
-	WORD $0x4ea66489 // smax.32 v9 v4 v6
-	WORD $0x4ea66c84 // smin.32 v4 v4 v6
-	WORD $0x4ea76526 // smax.32 v6 v9 v7
-	WORD $0x4ea76d27 // smin.32 v7 v9 v7
-	VMOV V5.B16, V3.B16
-	ADD $256, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	CMP R5, R4
-	BGE l2
-
-l3:
-	FMOVQ 0(R4), F5
-	WORD $0x6ea044a5 // ushl.32 v5 v5 v0
-	WORD $0x4e211ca5 // and v5 v5 v1
-	WORD $0x4ea31ca5 // orr v5 v5 v3
-	WORD $0x6ea28469 // sub.32 v9 v3 v2
-	FMOVQ 64(R4), F10
-	WORD $0x6ea0454a // ushl.32 v10 v10 v0
-	WORD $0x4e211d4a // and v10 v10 v1
-	WORD $0x4ea91d4a // orr v10 v10 v9
-	WORD $0x6ea28529 // sub.32 v9 v9 v2
-	WORD $0x4eaa64ab // smax.32 v11 v5 v10
-	WORD $0x4eaa6ca5 // smin.32 v5 v5 v10
-	FMOVQ 128(R4), F10
-	WORD $0x6ea0454a // ushl.32 v10 v10 v0
-	WORD $0x4e211d4a // and v10 v10 v1
-	WORD $0x4ea91d4a // orr v10 v10 v9
-	WORD $0x6ea28529 // sub.32 v9 v9 v2
-	FMOVQ 192(R4), F12
-	WORD $0x6ea0458c // ushl.32 v12 v12 v0
-	WORD $0x4e211d8c // and v12 v12 v1
-	WORD $0x4ea91d8c // orr v12 v12 v9
-	WORD $0x6ea28529 // sub.32 v9 v9 v2
-	WORD $0x4eac654d // smax.32 v13 v10 v12
-	WORD $0x4eac6d4a // smin.32 v10 v10 v12
-	WORD $0x4ead656c // smax.32 v12 v11 v13
-	WORD $0x4ead6d6b // smin.32 v11 v11 v13
-	WORD $0x4eaa64ad // smax.32 v13 v5 v10
-	WORD $0x4eaa6ca5 // smin.32 v5 v5 v10
-	WORD $0x4eab65aa // smax.32 v10 v13 v11
-	WORD $0x4eab6dab // smin.32 v11 v13 v11
-	VMOV V9.B16, V3.B16
-	ADD $256, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	WORD $0x4ea56505 // smax.32 v5 v8 v5
-	WORD $0x4eab64c9 // smax.32 v9 v6 v11
-	WORD $0x4eaa64ea // smax.32 v10 v7 v10
-	WORD $0x4eac648b // smax.32 v11 v4 v12
-	WORD $0x4eaa64ac // smax.32 v12 v5 v10
-	WORD $0x4eaa6ca5 // smin.32 v5 v5 v10
-	WORD $0x4eab652a // smax.32 v10 v9 v11
-	WORD $0x4eab6d29 // smin.32 v9 v9 v11
-	WORD $0x4eaa658b // smax.32 v11 v12 v10
-	WORD $0x4eaa6d8a // smin.32 v10 v12 v10
-	WORD $0x4ea964ac // smax.32 v12 v5 v9
-	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
-	VMOV V11.B16, V8.B16
-	VMOV V10.B16, V6.B16
-	VMOV V12.B16, V7.B16
-	VMOV V5.B16, V4.B16
-	CMP R5, R4
-	BLT l3
-
-l2:
-	FMOVQ F8, 0(R1)
-	FMOVQ F6, 64(R1)
-	FMOVQ F7, 128(R1)
-	FMOVQ F4, 192(R1)
-	ADD $16, R1
-	ADD $16, R2
-	ADD $-4, R3
-	CMP $0, R3
-	BGT l1
-	RET
-
-TEXT ·topNEONx4x8(SB), NOSPLIT, $0-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.S4
-	MOVD keep+48(FP), R1
-	VDUP R1, V1.S4
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V2.S4
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
-
-l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V3.S4
-	MOVD count+16(FP), R5
-	ADD R5<<6, R2, R5
-	FMOVQ 0(R4), F4
-	WORD $0x6ea04484 // ushl.32 v4 v4 v0
-	WORD $0x4e211c84 // and v4 v4 v1
-	WORD $0x4ea31c84 // orr v4 v4 v3
-	WORD $0x6ea28465 // sub.32 v5 v3 v2
-	FMOVQ 64(R4), F6
-	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
-	WORD $0x4e211cc6 // and v6 v6 v1
-	WORD $0x4ea51cc6 // orr v6 v6 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	WORD $0x4ea66487 // smax.32 v7 v4 v6
-	WORD $0x4ea66c84 // smin.32 v4 v4 v6
-	FMOVQ 128(R4), F6
-	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
-	WORD $0x4e211cc6 // and v6 v6 v1
-	WORD $0x4ea51cc6 // orr v6 v6 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 192(R4), F8
-	WORD $0x6ea04508 // ushl.32 v8 v8 v0
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x4ea51d08 // orr v8 v8 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	WORD $0x4ea864c9 // smax.32 v9 v6 v8
-	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
-	WORD $0x4ea964e8 // smax.32 v8 v7 v9
-	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
-	WORD $0x4ea66489 // smax.32 v9 v4 v6
-	WORD $0x4ea66c84 // smin.32 v4 v4 v6
-	WORD $0x4ea76526 // smax.32 v6 v9 v7
-	WORD $0x4ea76d27 // smin.32 v7 v9 v7
-	FMOVQ 256(R4), F9
-	WORD $0x6ea04529 // ushl.32 v9 v9 v0
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x4ea51d29 // orr v9 v9 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 320(R4), F10
-	WORD $0x6ea0454a // ushl.32 v10 v10 v0
-	WORD $0x4e211d4a // and v10 v10 v1
-	WORD $0x4ea51d4a // orr v10 v10 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	WORD $0x4eaa652b // smax.32 v11 v9 v10
-	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
-	FMOVQ 384(R4), F10
-	WORD $0x6ea0454a // ushl.32 v10 v10 v0
-	WORD $0x4e211d4a // and v10 v10 v1
-	WORD $0x4ea51d4a // orr v10 v10 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 448(R4), F12
-	WORD $0x6ea0458c // ushl.32 v12 v12 v0
-	WORD $0x4e211d8c // and v12 v12 v1
-	WORD $0x4ea51d8c // orr v12 v12 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	WORD $0x4eac654d // smax.32 v13 v10 v12
-	WORD $0x4eac6d4a // smin.32 v10 v10 v12
-	WORD $0x4ead656c // smax.32 v12 v11 v13
-	WORD $0x4ead6d6b // smin.32 v11 v11 v13
-	WORD $0x4eaa652d // smax.32 v13 v9 v10
-	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
-	WORD $0x4eab65aa // smax.32 v10 v13 v11
-	WORD $0x4eab6dab // smin.32 v11 v13 v11
-	WORD $0x4eac650d // smax.32 v13 v8 v12
-	WORD $0x4eac6d08 // smin.32 v8 v8 v12
-	WORD $0x4eab64ec // smax.32 v12 v7 v11
-	WORD $0x4eab6ce7 // smin.32 v7 v7 v11
-	WORD $0x4ea8658b // smax.32 v11 v12 v8
-	WORD $0x4ea86d88 // smin.32 v8 v12 v8
-	WORD $0x4eaa64cc // smax.32 v12 v6 v10
-	WORD $0x4eaa6cc6 // smin.32 v6 v6 v10
-	WORD $0x4ea9648a // smax.32 v10 v4 v9
-	WORD $0x4ea96c84 // smin.32 v4 v4 v9
-	WORD $0x4ea66549 // smax.32 v9 v10 v6
-	WORD $0x4ea66d46 // smin.32 v6 v10 v6
-	WORD $0x4eab658a // smax.32 v10 v12 v11
-	WORD $0x4eab6d8b // smin.32 v11 v12 v11
-	WORD $0x4ea8652c // smax.32 v12 v9 v8
-	WORD $0x4ea86d28 // smin.32 v8 v9 v8
-	WORD $0x4ea764c9 // smax.32 v9 v6 v7
-	WORD $0x4ea76cc6 // smin.32 v6 v6 v7
-	VMOV V5.B16, V3.B16
-	ADD $512, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $128, R0
-	CMP R5, R4
-	BGE l2
-
-l3:
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R3), F5
 	WORD $0x6ea044a5 // ushl.32 v5 v5 v0
 	WORD $0x4e211ca5 // and v5 v5 v1
 	WORD $0x4ea31ca5 // orr v5 v5 v3
 	WORD $0x6ea28467 // sub.32 v7 v3 v2
-	FMOVQ 64(R4), F14
-	WORD $0x6ea045ce // ushl.32 v14 v14 v0
-	WORD $0x4e211dce // and v14 v14 v1
-	WORD $0x4ea71dce // orr v14 v14 v7
+	FMOVQ 64(R3), F8
+	WORD $0x6ea04508 // ushl.32 v8 v8 v0
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea71d08 // orr v8 v8 v7
 	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4eae64af // smax.32 v15 v5 v14
-	WORD $0x4eae6ca5 // smin.32 v5 v5 v14
-	FMOVQ 128(R4), F14
-	WORD $0x6ea045ce // ushl.32 v14 v14 v0
-	WORD $0x4e211dce // and v14 v14 v1
-	WORD $0x4ea71dce // orr v14 v14 v7
+	WORD $0x4ea864a9 // smax.32 v9 v5 v8
+	WORD $0x4ea86ca5 // smin.32 v5 v5 v8
+	FMOVQ 128(R3), F8
+	WORD $0x6ea04508 // ushl.32 v8 v8 v0
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea71d08 // orr v8 v8 v7
 	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	FMOVQ 192(R4), F16
-	WORD $0x6ea04610 // ushl.32 v16 v16 v0
-	WORD $0x4e211e10 // and v16 v16 v1
-	WORD $0x4ea71e10 // orr v16 v16 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4eb065d1 // smax.32 v17 v14 v16
-	WORD $0x4eb06dce // smin.32 v14 v14 v16
-	WORD $0x4eb165f0 // smax.32 v16 v15 v17
-	WORD $0x4eb16def // smin.32 v15 v15 v17
-	WORD $0x4eae64b1 // smax.32 v17 v5 v14
-	WORD $0x4eae6ca5 // smin.32 v5 v5 v14
-	WORD $0x4eaf662e // smax.32 v14 v17 v15
-	WORD $0x4eaf6e2f // smin.32 v15 v17 v15
-	FMOVQ 256(R4), F17
-	WORD $0x6ea04631 // ushl.32 v17 v17 v0
-	WORD $0x4e211e31 // and v17 v17 v1
-	WORD $0x4ea71e31 // orr v17 v17 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	FMOVQ 320(R4), F18
-	WORD $0x6ea04652 // ushl.32 v18 v18 v0
-	WORD $0x4e211e52 // and v18 v18 v1
-	WORD $0x4ea71e52 // orr v18 v18 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4eb26633 // smax.32 v19 v17 v18
-	WORD $0x4eb26e31 // smin.32 v17 v17 v18
-	FMOVQ 384(R4), F18
-	WORD $0x6ea04652 // ushl.32 v18 v18 v0
-	WORD $0x4e211e52 // and v18 v18 v1
-	WORD $0x4ea71e52 // orr v18 v18 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	FMOVQ 448(R4), F20
-	WORD $0x6ea04694 // ushl.32 v20 v20 v0
-	WORD $0x4e211e94 // and v20 v20 v1
-	WORD $0x4ea71e94 // orr v20 v20 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4eb46655 // smax.32 v21 v18 v20
-	WORD $0x4eb46e52 // smin.32 v18 v18 v20
-	WORD $0x4eb56674 // smax.32 v20 v19 v21
-	WORD $0x4eb56e73 // smin.32 v19 v19 v21
-	WORD $0x4eb26635 // smax.32 v21 v17 v18
-	WORD $0x4eb26e31 // smin.32 v17 v17 v18
-	WORD $0x4eb366b2 // smax.32 v18 v21 v19
-	WORD $0x4eb36eb3 // smin.32 v19 v21 v19
-	WORD $0x4eb46615 // smax.32 v21 v16 v20
-	WORD $0x4eb46e10 // smin.32 v16 v16 v20
-	WORD $0x4eb365f4 // smax.32 v20 v15 v19
-	WORD $0x4eb36def // smin.32 v15 v15 v19
-	WORD $0x4eb06693 // smax.32 v19 v20 v16
-	WORD $0x4eb06e90 // smin.32 v16 v20 v16
-	WORD $0x4eb265d4 // smax.32 v20 v14 v18
-	WORD $0x4eb26dce // smin.32 v14 v14 v18
-	WORD $0x4eb164b2 // smax.32 v18 v5 v17
-	WORD $0x4eb16ca5 // smin.32 v5 v5 v17
-	WORD $0x4eae6651 // smax.32 v17 v18 v14
-	WORD $0x4eae6e4e // smin.32 v14 v18 v14
-	WORD $0x4eb36692 // smax.32 v18 v20 v19
-	WORD $0x4eb36e93 // smin.32 v19 v20 v19
-	WORD $0x4eb06634 // smax.32 v20 v17 v16
-	WORD $0x4eb06e30 // smin.32 v16 v17 v16
-	WORD $0x4eaf65d1 // smax.32 v17 v14 v15
-	WORD $0x4eaf6dce // smin.32 v14 v14 v15
-	VMOV V7.B16, V3.B16
-	ADD $512, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $128, R0
-	WORD $0x4ea565a5 // smax.32 v5 v13 v5
-	WORD $0x4eae6547 // smax.32 v7 v10 v14
-	WORD $0x4eb1656e // smax.32 v14 v11 v17
-	WORD $0x4eb0658f // smax.32 v15 v12 v16
-	WORD $0x4eb46510 // smax.32 v16 v8 v20
-	WORD $0x4eb36531 // smax.32 v17 v9 v19
-	WORD $0x4eb264d2 // smax.32 v18 v6 v18
-	WORD $0x4eb56493 // smax.32 v19 v4 v21
-	WORD $0x4eb064b4 // smax.32 v20 v5 v16
-	WORD $0x4eb06ca5 // smin.32 v5 v5 v16
-	WORD $0x4eb164f0 // smax.32 v16 v7 v17
-	WORD $0x4eb16ce7 // smin.32 v7 v7 v17
-	WORD $0x4eb265d1 // smax.32 v17 v14 v18
-	WORD $0x4eb26dce // smin.32 v14 v14 v18
-	WORD $0x4eb365f2 // smax.32 v18 v15 v19
-	WORD $0x4eb36def // smin.32 v15 v15 v19
-	WORD $0x4eb16693 // smax.32 v19 v20 v17
-	WORD $0x4eb16e91 // smin.32 v17 v20 v17
-	WORD $0x4eb26614 // smax.32 v20 v16 v18
-	WORD $0x4eb26e10 // smin.32 v16 v16 v18
-	WORD $0x4eb46672 // smax.32 v18 v19 v20
-	WORD $0x4eb46e73 // smin.32 v19 v19 v20
-	WORD $0x4eb06634 // smax.32 v20 v17 v16
-	WORD $0x4eb06e30 // smin.32 v16 v17 v16
-	WORD $0x4eae64b1 // smax.32 v17 v5 v14
-	WORD $0x4eae6ca5 // smin.32 v5 v5 v14
-	WORD $0x4eaf64ee // smax.32 v14 v7 v15
-	WORD $0x4eaf6ce7 // smin.32 v7 v7 v15
-	WORD $0x4eae662f // smax.32 v15 v17 v14
-	WORD $0x4eae6e2e // smin.32 v14 v17 v14
-	WORD $0x4ea764b1 // smax.32 v17 v5 v7
+	FMOVQ 192(R3), F10
+	WORD $0x6ea0454a // ushl.32 v10 v10 v0
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea71d4a // orr v10 v10 v7
+	WORD $0x6ea284e3 // sub.32 v3 v7 v2
+	WORD $0x4eaa6507 // smax.32 v7 v8 v10
+	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4ea96507 // smax.32 v7 v8 v9
+	WORD $0x4ea764a8 // smax.32 v8 v5 v7
 	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
-	VMOV V18.B16, V13.B16
-	VMOV V19.B16, V10.B16
-	VMOV V20.B16, V11.B16
-	VMOV V16.B16, V12.B16
-	VMOV V15.B16, V8.B16
-	VMOV V14.B16, V9.B16
-	VMOV V17.B16, V6.B16
-	VMOV V5.B16, V4.B16
-	CMP R5, R4
+	ADD $256, R3
+	WORD $0x4ea564c5 // smax.32 v5 v6 v5
+	WORD $0x4ea86487 // smax.32 v7 v4 v8
+	WORD $0x4ea764a6 // smax.32 v6 v5 v7
+	WORD $0x4ea76ca4 // smin.32 v4 v5 v7
+	CMP R4, R3
 	BLT l3
 
 l2:
-	FMOVQ F13, 0(R1)
-	FMOVQ F10, 64(R1)
-	FMOVQ F11, 128(R1)
-	FMOVQ F12, 192(R1)
-	FMOVQ F8, 256(R1)
-	FMOVQ F9, 320(R1)
-	FMOVQ F6, 384(R1)
-	FMOVQ F4, 448(R1)
+	FMOVQ F6, 0(R0)
+	FMOVQ F4, 64(R0)
+	ADD $16, R0
 	ADD $16, R1
-	ADD $16, R2
-	ADD $-4, R3
-	CMP $0, R3
+	ADD $-4, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·topNEONx4x16(SB), $128-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.S4
-	MOVD keep+48(FP), R1
-	VDUP R1, V1.S4
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V2.S4
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
+TEXT ·topNEONx4x4(SB), NOSPLIT, $0-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.S4
+	MOVD keep+48(FP), R0
+	VDUP R0, V1.S4
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V2.S4
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
 
 l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V3.S4
-	MOVD count+16(FP), R5
-	ADD R5<<6, R2, R5
-	FMOVQ 0(R4), F4
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V3.S4
+	MOVD count+16(FP), R4
+	ADD R4<<6, R1, R4
+	FMOVQ 0(R3), F4
 	WORD $0x6ea04484 // ushl.32 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea31c84 // orr v4 v4 v3
 	WORD $0x6ea28465 // sub.32 v5 v3 v2
-	FMOVQ 64(R4), F6
+	FMOVQ 64(R3), F6
 	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
 	WORD $0x4ea66487 // smax.32 v7 v4 v6
 	WORD $0x4ea66c84 // smin.32 v4 v4 v6
-	FMOVQ 128(R4), F6
+	FMOVQ 128(R3), F6
 	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 192(R4), F8
+	FMOVQ 192(R3), F8
+	WORD $0x6ea04508 // ushl.32 v8 v8 v0
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea51d08 // orr v8 v8 v5
+	WORD $0x6ea284a3 // sub.32 v3 v5 v2
+	WORD $0x4ea864c5 // smax.32 v5 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea564e8 // smax.32 v8 v7 v5
+	WORD $0x4ea56ce5 // smin.32 v5 v7 v5
+	WORD $0x4ea66487 // smax.32 v7 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea564e6 // smax.32 v6 v7 v5
+	WORD $0x4ea56ce5 // smin.32 v5 v7 v5
+	ADD $256, R3
+	CMP R4, R3
+	BGE l2
+
+l3:
+	FMOVQ 0(R3), F7
+	WORD $0x6ea044e7 // ushl.32 v7 v7 v0
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4ea31ce7 // orr v7 v7 v3
+	WORD $0x6ea28469 // sub.32 v9 v3 v2
+	FMOVQ 64(R3), F10
+	WORD $0x6ea0454a // ushl.32 v10 v10 v0
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea91d4a // orr v10 v10 v9
+	WORD $0x6ea28529 // sub.32 v9 v9 v2
+	WORD $0x4eaa64eb // smax.32 v11 v7 v10
+	WORD $0x4eaa6ce7 // smin.32 v7 v7 v10
+	FMOVQ 128(R3), F10
+	WORD $0x6ea0454a // ushl.32 v10 v10 v0
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea91d4a // orr v10 v10 v9
+	WORD $0x6ea28529 // sub.32 v9 v9 v2
+	FMOVQ 192(R3), F12
+	WORD $0x6ea0458c // ushl.32 v12 v12 v0
+	WORD $0x4e211d8c // and v12 v12 v1
+	WORD $0x4ea91d8c // orr v12 v12 v9
+	WORD $0x6ea28523 // sub.32 v3 v9 v2
+	WORD $0x4eac6549 // smax.32 v9 v10 v12
+	WORD $0x4eac6d4a // smin.32 v10 v10 v12
+	WORD $0x4ea9656c // smax.32 v12 v11 v9
+	WORD $0x4ea96d69 // smin.32 v9 v11 v9
+	WORD $0x4eaa64eb // smax.32 v11 v7 v10
+	WORD $0x4eaa6ce7 // smin.32 v7 v7 v10
+	WORD $0x4ea9656a // smax.32 v10 v11 v9
+	WORD $0x4ea96d69 // smin.32 v9 v11 v9
+	ADD $256, R3
+	WORD $0x4ea76507 // smax.32 v7 v8 v7
+	WORD $0x4ea964c9 // smax.32 v9 v6 v9
+	WORD $0x4eaa64aa // smax.32 v10 v5 v10
+	WORD $0x4eac648b // smax.32 v11 v4 v12
+	WORD $0x4eaa64ec // smax.32 v12 v7 v10
+	WORD $0x4eaa6ce7 // smin.32 v7 v7 v10
+	WORD $0x4eab652a // smax.32 v10 v9 v11
+	WORD $0x4eab6d29 // smin.32 v9 v9 v11
+	WORD $0x4eaa6588 // smax.32 v8 v12 v10
+	WORD $0x4eaa6d86 // smin.32 v6 v12 v10
+	WORD $0x4ea964e5 // smax.32 v5 v7 v9
+	WORD $0x4ea96ce4 // smin.32 v4 v7 v9
+	CMP R4, R3
+	BLT l3
+
+l2:
+	FMOVQ F8, 0(R0)
+	FMOVQ F6, 64(R0)
+	FMOVQ F5, 128(R0)
+	FMOVQ F4, 192(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·topNEONx4x8(SB), NOSPLIT, $0-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.S4
+	MOVD keep+48(FP), R0
+	VDUP R0, V1.S4
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V2.S4
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
+
+l1:
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V3.S4
+	MOVD count+16(FP), R4
+	ADD R4<<6, R1, R4
+	FMOVQ 0(R3), F4
+	WORD $0x6ea04484 // ushl.32 v4 v4 v0
+	WORD $0x4e211c84 // and v4 v4 v1
+	WORD $0x4ea31c84 // orr v4 v4 v3
+	WORD $0x6ea28465 // sub.32 v5 v3 v2
+	FMOVQ 64(R3), F6
+	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea51cc6 // orr v6 v6 v5
+	WORD $0x6ea284a5 // sub.32 v5 v5 v2
+	WORD $0x4ea66487 // smax.32 v7 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	FMOVQ 128(R3), F6
+	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea51cc6 // orr v6 v6 v5
+	WORD $0x6ea284a5 // sub.32 v5 v5 v2
+	FMOVQ 192(R3), F8
 	WORD $0x6ea04508 // ushl.32 v8 v8 v0
 	WORD $0x4e211d08 // and v8 v8 v1
 	WORD $0x4ea51d08 // orr v8 v8 v5
@@ -23033,24 +22204,254 @@ l1:
 	WORD $0x4ea66c84 // smin.32 v4 v4 v6
 	WORD $0x4ea76526 // smax.32 v6 v9 v7
 	WORD $0x4ea76d27 // smin.32 v7 v9 v7
-	FMOVQ 256(R4), F9
+	FMOVQ 256(R3), F9
 	WORD $0x6ea04529 // ushl.32 v9 v9 v0
 	WORD $0x4e211d29 // and v9 v9 v1
 	WORD $0x4ea51d29 // orr v9 v9 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 320(R4), F10
+	FMOVQ 320(R3), F10
 	WORD $0x6ea0454a // ushl.32 v10 v10 v0
 	WORD $0x4e211d4a // and v10 v10 v1
 	WORD $0x4ea51d4a // orr v10 v10 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
 	WORD $0x4eaa652b // smax.32 v11 v9 v10
 	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
-	FMOVQ 384(R4), F10
+	FMOVQ 384(R3), F10
 	WORD $0x6ea0454a // ushl.32 v10 v10 v0
 	WORD $0x4e211d4a // and v10 v10 v1
 	WORD $0x4ea51d4a // orr v10 v10 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 448(R4), F12
+	FMOVQ 448(R3), F12
+	WORD $0x6ea0458c // ushl.32 v12 v12 v0
+	WORD $0x4e211d8c // and v12 v12 v1
+	WORD $0x4ea51d8c // orr v12 v12 v5
+	WORD $0x6ea284a3 // sub.32 v3 v5 v2
+	WORD $0x4eac6545 // smax.32 v5 v10 v12
+	WORD $0x4eac6d4a // smin.32 v10 v10 v12
+	WORD $0x4ea5656c // smax.32 v12 v11 v5
+	WORD $0x4ea56d65 // smin.32 v5 v11 v5
+	WORD $0x4eaa652b // smax.32 v11 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	WORD $0x4ea5656a // smax.32 v10 v11 v5
+	WORD $0x4ea56d65 // smin.32 v5 v11 v5
+	WORD $0x4eac650b // smax.32 v11 v8 v12
+	WORD $0x4eac6d08 // smin.32 v8 v8 v12
+	WORD $0x4ea564ec // smax.32 v12 v7 v5
+	WORD $0x4ea56ce5 // smin.32 v5 v7 v5
+	WORD $0x4ea86587 // smax.32 v7 v12 v8
+	WORD $0x4ea86d88 // smin.32 v8 v12 v8
+	WORD $0x4eaa64cc // smax.32 v12 v6 v10
+	WORD $0x4eaa6cc6 // smin.32 v6 v6 v10
+	WORD $0x4ea9648a // smax.32 v10 v4 v9
+	WORD $0x4ea96c84 // smin.32 v4 v4 v9
+	WORD $0x4ea66549 // smax.32 v9 v10 v6
+	WORD $0x4ea66d46 // smin.32 v6 v10 v6
+	WORD $0x4ea7658a // smax.32 v10 v12 v7
+	WORD $0x4ea76d87 // smin.32 v7 v12 v7
+	WORD $0x4ea8652c // smax.32 v12 v9 v8
+	WORD $0x4ea86d28 // smin.32 v8 v9 v8
+	WORD $0x4ea564c9 // smax.32 v9 v6 v5
+	WORD $0x4ea56cc5 // smin.32 v5 v6 v5
+	ADD $512, R3
+	CMP R4, R3
+	BGE l2
+
+l3:
+	FMOVQ 0(R3), F6
+	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea31cc6 // orr v6 v6 v3
+	WORD $0x6ea2846d // sub.32 v13 v3 v2
+	FMOVQ 64(R3), F14
+	WORD $0x6ea045ce // ushl.32 v14 v14 v0
+	WORD $0x4e211dce // and v14 v14 v1
+	WORD $0x4ead1dce // orr v14 v14 v13
+	WORD $0x6ea285ad // sub.32 v13 v13 v2
+	WORD $0x4eae64cf // smax.32 v15 v6 v14
+	WORD $0x4eae6cc6 // smin.32 v6 v6 v14
+	FMOVQ 128(R3), F14
+	WORD $0x6ea045ce // ushl.32 v14 v14 v0
+	WORD $0x4e211dce // and v14 v14 v1
+	WORD $0x4ead1dce // orr v14 v14 v13
+	WORD $0x6ea285ad // sub.32 v13 v13 v2
+	FMOVQ 192(R3), F16
+	WORD $0x6ea04610 // ushl.32 v16 v16 v0
+	WORD $0x4e211e10 // and v16 v16 v1
+	WORD $0x4ead1e10 // orr v16 v16 v13
+	WORD $0x6ea285ad // sub.32 v13 v13 v2
+	WORD $0x4eb065d1 // smax.32 v17 v14 v16
+	WORD $0x4eb06dce // smin.32 v14 v14 v16
+	WORD $0x4eb165f0 // smax.32 v16 v15 v17
+	WORD $0x4eb16def // smin.32 v15 v15 v17
+	WORD $0x4eae64d1 // smax.32 v17 v6 v14
+	WORD $0x4eae6cc6 // smin.32 v6 v6 v14
+	WORD $0x4eaf662e // smax.32 v14 v17 v15
+	WORD $0x4eaf6e2f // smin.32 v15 v17 v15
+	FMOVQ 256(R3), F17
+	WORD $0x6ea04631 // ushl.32 v17 v17 v0
+	WORD $0x4e211e31 // and v17 v17 v1
+	WORD $0x4ead1e31 // orr v17 v17 v13
+	WORD $0x6ea285ad // sub.32 v13 v13 v2
+	FMOVQ 320(R3), F18
+	WORD $0x6ea04652 // ushl.32 v18 v18 v0
+	WORD $0x4e211e52 // and v18 v18 v1
+	WORD $0x4ead1e52 // orr v18 v18 v13
+	WORD $0x6ea285ad // sub.32 v13 v13 v2
+	WORD $0x4eb26633 // smax.32 v19 v17 v18
+	WORD $0x4eb26e31 // smin.32 v17 v17 v18
+	FMOVQ 384(R3), F18
+	WORD $0x6ea04652 // ushl.32 v18 v18 v0
+	WORD $0x4e211e52 // and v18 v18 v1
+	WORD $0x4ead1e52 // orr v18 v18 v13
+	WORD $0x6ea285ad // sub.32 v13 v13 v2
+	FMOVQ 448(R3), F20
+	WORD $0x6ea04694 // ushl.32 v20 v20 v0
+	WORD $0x4e211e94 // and v20 v20 v1
+	WORD $0x4ead1e94 // orr v20 v20 v13
+	WORD $0x6ea285a3 // sub.32 v3 v13 v2
+	WORD $0x4eb4664d // smax.32 v13 v18 v20
+	WORD $0x4eb46e52 // smin.32 v18 v18 v20
+	WORD $0x4ead6674 // smax.32 v20 v19 v13
+	WORD $0x4ead6e6d // smin.32 v13 v19 v13
+	WORD $0x4eb26633 // smax.32 v19 v17 v18
+	WORD $0x4eb26e31 // smin.32 v17 v17 v18
+	WORD $0x4ead6672 // smax.32 v18 v19 v13
+	WORD $0x4ead6e6d // smin.32 v13 v19 v13
+	WORD $0x4eb46613 // smax.32 v19 v16 v20
+	WORD $0x4eb46e10 // smin.32 v16 v16 v20
+	WORD $0x4ead65f4 // smax.32 v20 v15 v13
+	WORD $0x4ead6ded // smin.32 v13 v15 v13
+	WORD $0x4eb0668f // smax.32 v15 v20 v16
+	WORD $0x4eb06e90 // smin.32 v16 v20 v16
+	WORD $0x4eb265d4 // smax.32 v20 v14 v18
+	WORD $0x4eb26dce // smin.32 v14 v14 v18
+	WORD $0x4eb164d2 // smax.32 v18 v6 v17
+	WORD $0x4eb16cc6 // smin.32 v6 v6 v17
+	WORD $0x4eae6651 // smax.32 v17 v18 v14
+	WORD $0x4eae6e4e // smin.32 v14 v18 v14
+	WORD $0x4eaf6692 // smax.32 v18 v20 v15
+	WORD $0x4eaf6e8f // smin.32 v15 v20 v15
+	WORD $0x4eb06634 // smax.32 v20 v17 v16
+	WORD $0x4eb06e30 // smin.32 v16 v17 v16
+	WORD $0x4ead65d1 // smax.32 v17 v14 v13
+	WORD $0x4ead6dcd // smin.32 v13 v14 v13
+	ADD $512, R3
+	WORD $0x4ea66566 // smax.32 v6 v11 v6
+	WORD $0x4ead654d // smax.32 v13 v10 v13
+	WORD $0x4eb164ee // smax.32 v14 v7 v17
+	WORD $0x4eb06590 // smax.32 v16 v12 v16
+	WORD $0x4eb46511 // smax.32 v17 v8 v20
+	WORD $0x4eaf652f // smax.32 v15 v9 v15
+	WORD $0x4eb264b2 // smax.32 v18 v5 v18
+	WORD $0x4eb36493 // smax.32 v19 v4 v19
+	WORD $0x4eb164d4 // smax.32 v20 v6 v17
+	WORD $0x4eb16cc6 // smin.32 v6 v6 v17
+	WORD $0x4eaf65b1 // smax.32 v17 v13 v15
+	WORD $0x4eaf6dad // smin.32 v13 v13 v15
+	WORD $0x4eb265cf // smax.32 v15 v14 v18
+	WORD $0x4eb26dce // smin.32 v14 v14 v18
+	WORD $0x4eb36612 // smax.32 v18 v16 v19
+	WORD $0x4eb36e10 // smin.32 v16 v16 v19
+	WORD $0x4eaf6693 // smax.32 v19 v20 v15
+	WORD $0x4eaf6e8f // smin.32 v15 v20 v15
+	WORD $0x4eb26634 // smax.32 v20 v17 v18
+	WORD $0x4eb26e31 // smin.32 v17 v17 v18
+	WORD $0x4eb4666b // smax.32 v11 v19 v20
+	WORD $0x4eb46e6a // smin.32 v10 v19 v20
+	WORD $0x4eb165e7 // smax.32 v7 v15 v17
+	WORD $0x4eb16dec // smin.32 v12 v15 v17
+	WORD $0x4eae64cf // smax.32 v15 v6 v14
+	WORD $0x4eae6cc6 // smin.32 v6 v6 v14
+	WORD $0x4eb065ae // smax.32 v14 v13 v16
+	WORD $0x4eb06dad // smin.32 v13 v13 v16
+	WORD $0x4eae65e8 // smax.32 v8 v15 v14
+	WORD $0x4eae6de9 // smin.32 v9 v15 v14
+	WORD $0x4ead64c5 // smax.32 v5 v6 v13
+	WORD $0x4ead6cc4 // smin.32 v4 v6 v13
+	CMP R4, R3
+	BLT l3
+
+l2:
+	FMOVQ F11, 0(R0)
+	FMOVQ F10, 64(R0)
+	FMOVQ F7, 128(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F8, 256(R0)
+	FMOVQ F9, 320(R0)
+	FMOVQ F5, 384(R0)
+	FMOVQ F4, 448(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·topNEONx4x16(SB), $112-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.S4
+	MOVD keep+48(FP), R0
+	VDUP R0, V1.S4
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V2.S4
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
+
+l1:
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V3.S4
+	MOVD count+16(FP), R4
+	ADD R4<<6, R1, R4
+	FMOVQ 0(R3), F4
+	WORD $0x6ea04484 // ushl.32 v4 v4 v0
+	WORD $0x4e211c84 // and v4 v4 v1
+	WORD $0x4ea31c84 // orr v4 v4 v3
+	WORD $0x6ea28465 // sub.32 v5 v3 v2
+	FMOVQ 64(R3), F6
+	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea51cc6 // orr v6 v6 v5
+	WORD $0x6ea284a5 // sub.32 v5 v5 v2
+	WORD $0x4ea66487 // smax.32 v7 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	FMOVQ 128(R3), F6
+	WORD $0x6ea044c6 // ushl.32 v6 v6 v0
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4ea51cc6 // orr v6 v6 v5
+	WORD $0x6ea284a5 // sub.32 v5 v5 v2
+	FMOVQ 192(R3), F8
+	WORD $0x6ea04508 // ushl.32 v8 v8 v0
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4ea51d08 // orr v8 v8 v5
+	WORD $0x6ea284a5 // sub.32 v5 v5 v2
+	WORD $0x4ea864c9 // smax.32 v9 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea964e8 // smax.32 v8 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	WORD $0x4ea66489 // smax.32 v9 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea76526 // smax.32 v6 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	FMOVQ 256(R3), F9
+	WORD $0x6ea04529 // ushl.32 v9 v9 v0
+	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x4ea51d29 // orr v9 v9 v5
+	WORD $0x6ea284a5 // sub.32 v5 v5 v2
+	FMOVQ 320(R3), F10
+	WORD $0x6ea0454a // ushl.32 v10 v10 v0
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea51d4a // orr v10 v10 v5
+	WORD $0x6ea284a5 // sub.32 v5 v5 v2
+	WORD $0x4eaa652b // smax.32 v11 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	FMOVQ 384(R3), F10
+	WORD $0x6ea0454a // ushl.32 v10 v10 v0
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea51d4a // orr v10 v10 v5
+	WORD $0x6ea284a5 // sub.32 v5 v5 v2
+	FMOVQ 448(R3), F12
 	WORD $0x6ea0458c // ushl.32 v12 v12 v0
 	WORD $0x4e211d8c // and v12 v12 v1
 	WORD $0x4ea51d8c // orr v12 v12 v5
@@ -23081,24 +22482,24 @@ l1:
 	WORD $0x4ea86d28 // smin.32 v8 v9 v8
 	WORD $0x4ea764c9 // smax.32 v9 v6 v7
 	WORD $0x4ea76cc6 // smin.32 v6 v6 v7
-	FMOVQ 512(R4), F7
+	FMOVQ 512(R3), F7
 	WORD $0x6ea044e7 // ushl.32 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea51ce7 // orr v7 v7 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 576(R4), F14
+	FMOVQ 576(R3), F14
 	WORD $0x6ea045ce // ushl.32 v14 v14 v0
 	WORD $0x4e211dce // and v14 v14 v1
 	WORD $0x4ea51dce // orr v14 v14 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
 	WORD $0x4eae64ef // smax.32 v15 v7 v14
 	WORD $0x4eae6ce7 // smin.32 v7 v7 v14
-	FMOVQ 640(R4), F14
+	FMOVQ 640(R3), F14
 	WORD $0x6ea045ce // ushl.32 v14 v14 v0
 	WORD $0x4e211dce // and v14 v14 v1
 	WORD $0x4ea51dce // orr v14 v14 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 704(R4), F16
+	FMOVQ 704(R3), F16
 	WORD $0x6ea04610 // ushl.32 v16 v16 v0
 	WORD $0x4e211e10 // and v16 v16 v1
 	WORD $0x4ea51e10 // orr v16 v16 v5
@@ -23111,41 +22512,41 @@ l1:
 	WORD $0x4eae6ce7 // smin.32 v7 v7 v14
 	WORD $0x4eaf662e // smax.32 v14 v17 v15
 	WORD $0x4eaf6e2f // smin.32 v15 v17 v15
-	FMOVQ 768(R4), F17
+	FMOVQ 768(R3), F17
 	WORD $0x6ea04631 // ushl.32 v17 v17 v0
 	WORD $0x4e211e31 // and v17 v17 v1
 	WORD $0x4ea51e31 // orr v17 v17 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 832(R4), F18
+	FMOVQ 832(R3), F18
 	WORD $0x6ea04652 // ushl.32 v18 v18 v0
 	WORD $0x4e211e52 // and v18 v18 v1
 	WORD $0x4ea51e52 // orr v18 v18 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
 	WORD $0x4eb26633 // smax.32 v19 v17 v18
 	WORD $0x4eb26e31 // smin.32 v17 v17 v18
-	FMOVQ 896(R4), F18
+	FMOVQ 896(R3), F18
 	WORD $0x6ea04652 // ushl.32 v18 v18 v0
 	WORD $0x4e211e52 // and v18 v18 v1
 	WORD $0x4ea51e52 // orr v18 v18 v5
 	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	FMOVQ 960(R4), F20
+	FMOVQ 960(R3), F20
 	WORD $0x6ea04694 // ushl.32 v20 v20 v0
 	WORD $0x4e211e94 // and v20 v20 v1
 	WORD $0x4ea51e94 // orr v20 v20 v5
-	WORD $0x6ea284a5 // sub.32 v5 v5 v2
-	WORD $0x4eb46655 // smax.32 v21 v18 v20
+	WORD $0x6ea284a3 // sub.32 v3 v5 v2
+	WORD $0x4eb46645 // smax.32 v5 v18 v20
 	WORD $0x4eb46e52 // smin.32 v18 v18 v20
-	WORD $0x4eb56674 // smax.32 v20 v19 v21
-	WORD $0x4eb56e73 // smin.32 v19 v19 v21
-	WORD $0x4eb26635 // smax.32 v21 v17 v18
+	WORD $0x4ea56674 // smax.32 v20 v19 v5
+	WORD $0x4ea56e65 // smin.32 v5 v19 v5
+	WORD $0x4eb26633 // smax.32 v19 v17 v18
 	WORD $0x4eb26e31 // smin.32 v17 v17 v18
-	WORD $0x4eb366b2 // smax.32 v18 v21 v19
-	WORD $0x4eb36eb3 // smin.32 v19 v21 v19
-	WORD $0x4eb46615 // smax.32 v21 v16 v20
+	WORD $0x4ea56672 // smax.32 v18 v19 v5
+	WORD $0x4ea56e65 // smin.32 v5 v19 v5
+	WORD $0x4eb46613 // smax.32 v19 v16 v20
 	WORD $0x4eb46e10 // smin.32 v16 v16 v20
-	WORD $0x4eb365f4 // smax.32 v20 v15 v19
-	WORD $0x4eb36def // smin.32 v15 v15 v19
-	WORD $0x4eb06693 // smax.32 v19 v20 v16
+	WORD $0x4ea565f4 // smax.32 v20 v15 v5
+	WORD $0x4ea56de5 // smin.32 v5 v15 v5
+	WORD $0x4eb0668f // smax.32 v15 v20 v16
 	WORD $0x4eb06e90 // smin.32 v16 v20 v16
 	WORD $0x4eb265d4 // smax.32 v20 v14 v18
 	WORD $0x4eb26dce // smin.32 v14 v14 v18
@@ -23153,30 +22554,30 @@ l1:
 	WORD $0x4eb16ce7 // smin.32 v7 v7 v17
 	WORD $0x4eae6651 // smax.32 v17 v18 v14
 	WORD $0x4eae6e4e // smin.32 v14 v18 v14
-	WORD $0x4eb36692 // smax.32 v18 v20 v19
-	WORD $0x4eb36e93 // smin.32 v19 v20 v19
+	WORD $0x4eaf6692 // smax.32 v18 v20 v15
+	WORD $0x4eaf6e8f // smin.32 v15 v20 v15
 	WORD $0x4eb06634 // smax.32 v20 v17 v16
 	WORD $0x4eb06e30 // smin.32 v16 v17 v16
-	WORD $0x4eaf65d1 // smax.32 v17 v14 v15
-	WORD $0x4eaf6dce // smin.32 v14 v14 v15
-	WORD $0x4eb565af // smax.32 v15 v13 v21
-	FMOVQ F15, 16(RSP)
-	WORD $0x4eb56dad // smin.32 v13 v13 v21
-	WORD $0x4eb0650f // smax.32 v15 v8 v16
+	WORD $0x4ea565d1 // smax.32 v17 v14 v5
+	WORD $0x4ea56dc5 // smin.32 v5 v14 v5
+	WORD $0x4eb365ae // smax.32 v14 v13 v19
+	FMOVQ F14, 16(RSP)
+	WORD $0x4eb36dad // smin.32 v13 v13 v19
+	WORD $0x4eb0650e // smax.32 v14 v8 v16
 	WORD $0x4eb06d08 // smin.32 v8 v8 v16
-	WORD $0x4ead65f0 // smax.32 v16 v15 v13
-	WORD $0x4ead6ded // smin.32 v13 v15 v13
-	WORD $0x4eb3656f // smax.32 v15 v11 v19
-	WORD $0x4eb36d6b // smin.32 v11 v11 v19
-	WORD $0x4eae64d3 // smax.32 v19 v6 v14
-	WORD $0x4eae6cc6 // smin.32 v6 v6 v14
-	WORD $0x4eab666e // smax.32 v14 v19 v11
-	WORD $0x4eab6e6b // smin.32 v11 v19 v11
-	WORD $0x4eb065f3 // smax.32 v19 v15 v16
-	WORD $0x4eb06def // smin.32 v15 v15 v16
 	WORD $0x4ead65d0 // smax.32 v16 v14 v13
 	WORD $0x4ead6dcd // smin.32 v13 v14 v13
-	WORD $0x4ea8656e // smax.32 v14 v11 v8
+	WORD $0x4eaf656e // smax.32 v14 v11 v15
+	WORD $0x4eaf6d6b // smin.32 v11 v11 v15
+	WORD $0x4ea564cf // smax.32 v15 v6 v5
+	WORD $0x4ea56cc5 // smin.32 v5 v6 v5
+	WORD $0x4eab65e6 // smax.32 v6 v15 v11
+	WORD $0x4eab6deb // smin.32 v11 v15 v11
+	WORD $0x4eb065cf // smax.32 v15 v14 v16
+	WORD $0x4eb06dce // smin.32 v14 v14 v16
+	WORD $0x4ead64d0 // smax.32 v16 v6 v13
+	WORD $0x4ead6cc6 // smin.32 v6 v6 v13
+	WORD $0x4ea8656d // smax.32 v13 v11 v8
 	WORD $0x4ea86d68 // smin.32 v8 v11 v8
 	WORD $0x4eb2654b // smax.32 v11 v10 v18
 	WORD $0x4eb26d4a // smin.32 v10 v10 v18
@@ -23186,432 +22587,400 @@ l1:
 	WORD $0x4eaa6e4a // smin.32 v10 v18 v10
 	WORD $0x4eb46592 // smax.32 v18 v12 v20
 	WORD $0x4eb46d8c // smin.32 v12 v12 v20
-	WORD $0x4ea76494 // smax.32 v20 v4 v7
+	WORD $0x4ea76493 // smax.32 v19 v4 v7
 	WORD $0x4ea76c84 // smin.32 v4 v4 v7
 	FMOVQ F4, 32(RSP)
-	WORD $0x4eac6684 // smax.32 v4 v20 v12
-	WORD $0x4eac6e87 // smin.32 v7 v20 v12
+	WORD $0x4eac6664 // smax.32 v4 v19 v12
+	WORD $0x4eac6e67 // smin.32 v7 v19 v12
 	WORD $0x4eb1664c // smax.32 v12 v18 v17
 	WORD $0x4eb16e51 // smin.32 v17 v18 v17
 	WORD $0x4eaa6492 // smax.32 v18 v4 v10
 	WORD $0x4eaa6c84 // smin.32 v4 v4 v10
 	WORD $0x4ea964ea // smax.32 v10 v7 v9
 	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
-	WORD $0x4eb36569 // smax.32 v9 v11 v19
+	WORD $0x4eaf6569 // smax.32 v9 v11 v15
 	FMOVQ F9, 48(RSP)
-	WORD $0x4eb36d69 // smin.32 v9 v11 v19
+	WORD $0x4eaf6d69 // smin.32 v9 v11 v15
 	FMOVQ F9, 64(RSP)
-	WORD $0x4eaf6589 // smax.32 v9 v12 v15
+	WORD $0x4eae6589 // smax.32 v9 v12 v14
 	FMOVQ F9, 80(RSP)
-	WORD $0x4eaf6d89 // smin.32 v9 v12 v15
+	WORD $0x4eae6d89 // smin.32 v9 v12 v14
 	FMOVQ F9, 96(RSP)
 	WORD $0x4eb06629 // smax.32 v9 v17 v16
-	FMOVQ F9, 112(RSP)
-	WORD $0x4eb06e29 // smin.32 v9 v17 v16
-	WORD $0x4ead664b // smax.32 v11 v18 v13
-	WORD $0x4ead6e4c // smin.32 v12 v18 v13
-	WORD $0x4eae648d // smax.32 v13 v4 v14
-	WORD $0x4eae6c84 // smin.32 v4 v4 v14
-	WORD $0x4ea8654e // smax.32 v14 v10 v8
+	WORD $0x4eb06e2b // smin.32 v11 v17 v16
+	WORD $0x4ea6664c // smax.32 v12 v18 v6
+	WORD $0x4ea66e46 // smin.32 v6 v18 v6
+	WORD $0x4ead648e // smax.32 v14 v4 v13
+	WORD $0x4ead6c84 // smin.32 v4 v4 v13
+	WORD $0x4ea8654d // smax.32 v13 v10 v8
 	WORD $0x4ea86d48 // smin.32 v8 v10 v8
-	WORD $0x4ea664ea // smax.32 v10 v7 v6
-	WORD $0x4ea66ce6 // smin.32 v6 v7 v6
-	VMOV V5.B16, V3.B16
-	ADD $1024, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $128, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $192, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $256, R0
-	CMP R5, R4
+	WORD $0x4ea564ea // smax.32 v10 v7 v5
+	WORD $0x4ea56ce5 // smin.32 v5 v7 v5
+	ADD $1024, R3
+	CMP R4, R3
 	BGE l2
 
 l3:
-	FMOVQ 0(R4), F5
-	WORD $0x6ea044a5 // ushl.32 v5 v5 v0
-	WORD $0x4e211ca5 // and v5 v5 v1
-	WORD $0x4ea31ca5 // orr v5 v5 v3
-	WORD $0x6ea28467 // sub.32 v7 v3 v2
-	FMOVQ 64(R4), F15
-	WORD $0x6ea045ef // ushl.32 v15 v15 v0
-	WORD $0x4e211def // and v15 v15 v1
-	WORD $0x4ea71def // orr v15 v15 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4eaf64b0 // smax.32 v16 v5 v15
-	WORD $0x4eaf6ca5 // smin.32 v5 v5 v15
-	FMOVQ 128(R4), F15
-	WORD $0x6ea045ef // ushl.32 v15 v15 v0
-	WORD $0x4e211def // and v15 v15 v1
-	WORD $0x4ea71def // orr v15 v15 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	FMOVQ 192(R4), F17
-	WORD $0x6ea04631 // ushl.32 v17 v17 v0
-	WORD $0x4e211e31 // and v17 v17 v1
-	WORD $0x4ea71e31 // orr v17 v17 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4eb165f2 // smax.32 v18 v15 v17
-	WORD $0x4eb16def // smin.32 v15 v15 v17
-	WORD $0x4eb26611 // smax.32 v17 v16 v18
-	WORD $0x4eb26e10 // smin.32 v16 v16 v18
-	WORD $0x4eaf64b2 // smax.32 v18 v5 v15
-	WORD $0x4eaf6ca5 // smin.32 v5 v5 v15
-	WORD $0x4eb0664f // smax.32 v15 v18 v16
-	WORD $0x4eb06e50 // smin.32 v16 v18 v16
-	FMOVQ 256(R4), F18
-	WORD $0x6ea04652 // ushl.32 v18 v18 v0
-	WORD $0x4e211e52 // and v18 v18 v1
-	WORD $0x4ea71e52 // orr v18 v18 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	FMOVQ 320(R4), F19
-	WORD $0x6ea04673 // ushl.32 v19 v19 v0
-	WORD $0x4e211e73 // and v19 v19 v1
-	WORD $0x4ea71e73 // orr v19 v19 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4eb36654 // smax.32 v20 v18 v19
-	WORD $0x4eb36e52 // smin.32 v18 v18 v19
-	FMOVQ 384(R4), F19
-	WORD $0x6ea04673 // ushl.32 v19 v19 v0
-	WORD $0x4e211e73 // and v19 v19 v1
-	WORD $0x4ea71e73 // orr v19 v19 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	FMOVQ 448(R4), F21
-	WORD $0x6ea046b5 // ushl.32 v21 v21 v0
-	WORD $0x4e211eb5 // and v21 v21 v1
-	WORD $0x4ea71eb5 // orr v21 v21 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4eb56676 // smax.32 v22 v19 v21
-	WORD $0x4eb56e73 // smin.32 v19 v19 v21
-	WORD $0x4eb66695 // smax.32 v21 v20 v22
-	WORD $0x4eb66e94 // smin.32 v20 v20 v22
-	WORD $0x4eb36656 // smax.32 v22 v18 v19
-	WORD $0x4eb36e52 // smin.32 v18 v18 v19
-	WORD $0x4eb466d3 // smax.32 v19 v22 v20
-	WORD $0x4eb46ed4 // smin.32 v20 v22 v20
-	WORD $0x4eb56636 // smax.32 v22 v17 v21
-	WORD $0x4eb56e31 // smin.32 v17 v17 v21
-	WORD $0x4eb46615 // smax.32 v21 v16 v20
-	WORD $0x4eb46e10 // smin.32 v16 v16 v20
-	WORD $0x4eb166b4 // smax.32 v20 v21 v17
-	WORD $0x4eb16eb1 // smin.32 v17 v21 v17
-	WORD $0x4eb365f5 // smax.32 v21 v15 v19
-	WORD $0x4eb36def // smin.32 v15 v15 v19
-	WORD $0x4eb264b3 // smax.32 v19 v5 v18
-	WORD $0x4eb26ca5 // smin.32 v5 v5 v18
-	WORD $0x4eaf6672 // smax.32 v18 v19 v15
-	WORD $0x4eaf6e6f // smin.32 v15 v19 v15
-	WORD $0x4eb466b3 // smax.32 v19 v21 v20
-	WORD $0x4eb46eb4 // smin.32 v20 v21 v20
-	WORD $0x4eb16655 // smax.32 v21 v18 v17
-	WORD $0x4eb16e51 // smin.32 v17 v18 v17
-	WORD $0x4eb065f2 // smax.32 v18 v15 v16
-	WORD $0x4eb06def // smin.32 v15 v15 v16
-	FMOVQ 512(R4), F16
+	FMOVQ 0(R3), F7
+	WORD $0x6ea044e7 // ushl.32 v7 v7 v0
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4ea31ce7 // orr v7 v7 v3
+	WORD $0x6ea2846f // sub.32 v15 v3 v2
+	FMOVQ 64(R3), F16
 	WORD $0x6ea04610 // ushl.32 v16 v16 v0
 	WORD $0x4e211e10 // and v16 v16 v1
-	WORD $0x4ea71e10 // orr v16 v16 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	FMOVQ 576(R4), F23
-	WORD $0x6ea046f7 // ushl.32 v23 v23 v0
-	WORD $0x4e211ef7 // and v23 v23 v1
-	WORD $0x4ea71ef7 // orr v23 v23 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4eb76618 // smax.32 v24 v16 v23
-	WORD $0x4eb76e10 // smin.32 v16 v16 v23
-	FMOVQ 640(R4), F23
-	WORD $0x6ea046f7 // ushl.32 v23 v23 v0
-	WORD $0x4e211ef7 // and v23 v23 v1
-	WORD $0x4ea71ef7 // orr v23 v23 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	FMOVQ 704(R4), F25
-	WORD $0x6ea04739 // ushl.32 v25 v25 v0
-	WORD $0x4e211f39 // and v25 v25 v1
-	WORD $0x4ea71f39 // orr v25 v25 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4eb966fa // smax.32 v26 v23 v25
-	WORD $0x4eb96ef7 // smin.32 v23 v23 v25
-	WORD $0x4eba6719 // smax.32 v25 v24 v26
-	WORD $0x4eba6f18 // smin.32 v24 v24 v26
-	WORD $0x4eb7661a // smax.32 v26 v16 v23
-	WORD $0x4eb76e10 // smin.32 v16 v16 v23
-	WORD $0x4eb86757 // smax.32 v23 v26 v24
-	WORD $0x4eb86f58 // smin.32 v24 v26 v24
-	FMOVQ 768(R4), F26
+	WORD $0x4eaf1e10 // orr v16 v16 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	WORD $0x4eb064f1 // smax.32 v17 v7 v16
+	WORD $0x4eb06ce7 // smin.32 v7 v7 v16
+	FMOVQ 128(R3), F16
+	WORD $0x6ea04610 // ushl.32 v16 v16 v0
+	WORD $0x4e211e10 // and v16 v16 v1
+	WORD $0x4eaf1e10 // orr v16 v16 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	FMOVQ 192(R3), F18
+	WORD $0x6ea04652 // ushl.32 v18 v18 v0
+	WORD $0x4e211e52 // and v18 v18 v1
+	WORD $0x4eaf1e52 // orr v18 v18 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	WORD $0x4eb26613 // smax.32 v19 v16 v18
+	WORD $0x4eb26e10 // smin.32 v16 v16 v18
+	WORD $0x4eb36632 // smax.32 v18 v17 v19
+	WORD $0x4eb36e31 // smin.32 v17 v17 v19
+	WORD $0x4eb064f3 // smax.32 v19 v7 v16
+	WORD $0x4eb06ce7 // smin.32 v7 v7 v16
+	WORD $0x4eb16670 // smax.32 v16 v19 v17
+	WORD $0x4eb16e71 // smin.32 v17 v19 v17
+	FMOVQ 256(R3), F19
+	WORD $0x6ea04673 // ushl.32 v19 v19 v0
+	WORD $0x4e211e73 // and v19 v19 v1
+	WORD $0x4eaf1e73 // orr v19 v19 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	FMOVQ 320(R3), F20
+	WORD $0x6ea04694 // ushl.32 v20 v20 v0
+	WORD $0x4e211e94 // and v20 v20 v1
+	WORD $0x4eaf1e94 // orr v20 v20 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	WORD $0x4eb46675 // smax.32 v21 v19 v20
+	WORD $0x4eb46e73 // smin.32 v19 v19 v20
+	FMOVQ 384(R3), F20
+	WORD $0x6ea04694 // ushl.32 v20 v20 v0
+	WORD $0x4e211e94 // and v20 v20 v1
+	WORD $0x4eaf1e94 // orr v20 v20 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	FMOVQ 448(R3), F22
+	WORD $0x6ea046d6 // ushl.32 v22 v22 v0
+	WORD $0x4e211ed6 // and v22 v22 v1
+	WORD $0x4eaf1ed6 // orr v22 v22 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	WORD $0x4eb66697 // smax.32 v23 v20 v22
+	WORD $0x4eb66e94 // smin.32 v20 v20 v22
+	WORD $0x4eb766b6 // smax.32 v22 v21 v23
+	WORD $0x4eb76eb5 // smin.32 v21 v21 v23
+	WORD $0x4eb46677 // smax.32 v23 v19 v20
+	WORD $0x4eb46e73 // smin.32 v19 v19 v20
+	WORD $0x4eb566f4 // smax.32 v20 v23 v21
+	WORD $0x4eb56ef5 // smin.32 v21 v23 v21
+	WORD $0x4eb66657 // smax.32 v23 v18 v22
+	WORD $0x4eb66e52 // smin.32 v18 v18 v22
+	WORD $0x4eb56636 // smax.32 v22 v17 v21
+	WORD $0x4eb56e31 // smin.32 v17 v17 v21
+	WORD $0x4eb266d5 // smax.32 v21 v22 v18
+	WORD $0x4eb26ed2 // smin.32 v18 v22 v18
+	WORD $0x4eb46616 // smax.32 v22 v16 v20
+	WORD $0x4eb46e10 // smin.32 v16 v16 v20
+	WORD $0x4eb364f4 // smax.32 v20 v7 v19
+	WORD $0x4eb36ce7 // smin.32 v7 v7 v19
+	WORD $0x4eb06693 // smax.32 v19 v20 v16
+	WORD $0x4eb06e90 // smin.32 v16 v20 v16
+	WORD $0x4eb566d4 // smax.32 v20 v22 v21
+	WORD $0x4eb56ed5 // smin.32 v21 v22 v21
+	WORD $0x4eb26676 // smax.32 v22 v19 v18
+	WORD $0x4eb26e72 // smin.32 v18 v19 v18
+	WORD $0x4eb16613 // smax.32 v19 v16 v17
+	WORD $0x4eb16e10 // smin.32 v16 v16 v17
+	FMOVQ 512(R3), F17
+	WORD $0x6ea04631 // ushl.32 v17 v17 v0
+	WORD $0x4e211e31 // and v17 v17 v1
+	WORD $0x4eaf1e31 // orr v17 v17 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	FMOVQ 576(R3), F24
+	WORD $0x6ea04718 // ushl.32 v24 v24 v0
+	WORD $0x4e211f18 // and v24 v24 v1
+	WORD $0x4eaf1f18 // orr v24 v24 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	WORD $0x4eb86639 // smax.32 v25 v17 v24
+	WORD $0x4eb86e31 // smin.32 v17 v17 v24
+	FMOVQ 640(R3), F24
+	WORD $0x6ea04718 // ushl.32 v24 v24 v0
+	WORD $0x4e211f18 // and v24 v24 v1
+	WORD $0x4eaf1f18 // orr v24 v24 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	FMOVQ 704(R3), F26
 	WORD $0x6ea0475a // ushl.32 v26 v26 v0
 	WORD $0x4e211f5a // and v26 v26 v1
-	WORD $0x4ea71f5a // orr v26 v26 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	FMOVQ 832(R4), F27
+	WORD $0x4eaf1f5a // orr v26 v26 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	WORD $0x4eba671b // smax.32 v27 v24 v26
+	WORD $0x4eba6f18 // smin.32 v24 v24 v26
+	WORD $0x4ebb673a // smax.32 v26 v25 v27
+	WORD $0x4ebb6f39 // smin.32 v25 v25 v27
+	WORD $0x4eb8663b // smax.32 v27 v17 v24
+	WORD $0x4eb86e31 // smin.32 v17 v17 v24
+	WORD $0x4eb96778 // smax.32 v24 v27 v25
+	WORD $0x4eb96f79 // smin.32 v25 v27 v25
+	FMOVQ 768(R3), F27
 	WORD $0x6ea0477b // ushl.32 v27 v27 v0
 	WORD $0x4e211f7b // and v27 v27 v1
-	WORD $0x4ea71f7b // orr v27 v27 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4ebb675c // smax.32 v28 v26 v27
-	WORD $0x4ebb6f5a // smin.32 v26 v26 v27
-	FMOVQ 896(R4), F27
-	WORD $0x6ea0477b // ushl.32 v27 v27 v0
-	WORD $0x4e211f7b // and v27 v27 v1
-	WORD $0x4ea71f7b // orr v27 v27 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	FMOVQ 960(R4), F29
-	WORD $0x6ea047bd // ushl.32 v29 v29 v0
-	WORD $0x4e211fbd // and v29 v29 v1
-	WORD $0x4ea71fbd // orr v29 v29 v7
-	WORD $0x6ea284e7 // sub.32 v7 v7 v2
-	WORD $0x4ebd677e // smax.32 v30 v27 v29
-	WORD $0x4ebd6f7b // smin.32 v27 v27 v29
-	WORD $0x4ebe679d // smax.32 v29 v28 v30
+	WORD $0x4eaf1f7b // orr v27 v27 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	FMOVQ 832(R3), F28
+	WORD $0x6ea0479c // ushl.32 v28 v28 v0
+	WORD $0x4e211f9c // and v28 v28 v1
+	WORD $0x4eaf1f9c // orr v28 v28 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	WORD $0x4ebc677d // smax.32 v29 v27 v28
+	WORD $0x4ebc6f7b // smin.32 v27 v27 v28
+	FMOVQ 896(R3), F28
+	WORD $0x6ea0479c // ushl.32 v28 v28 v0
+	WORD $0x4e211f9c // and v28 v28 v1
+	WORD $0x4eaf1f9c // orr v28 v28 v15
+	WORD $0x6ea285ef // sub.32 v15 v15 v2
+	FMOVQ 960(R3), F30
+	WORD $0x6ea047de // ushl.32 v30 v30 v0
+	WORD $0x4e211fde // and v30 v30 v1
+	WORD $0x4eaf1fde // orr v30 v30 v15
+	WORD $0x6ea285e3 // sub.32 v3 v15 v2
+	WORD $0x4ebe678f // smax.32 v15 v28 v30
 	WORD $0x4ebe6f9c // smin.32 v28 v28 v30
-	WORD $0x4ebb675e // smax.32 v30 v26 v27
-	WORD $0x4ebb6f5a // smin.32 v26 v26 v27
-	WORD $0x4ebc67db // smax.32 v27 v30 v28
-	WORD $0x4ebc6fdc // smin.32 v28 v30 v28
-	WORD $0x4ebd673e // smax.32 v30 v25 v29
-	WORD $0x4ebd6f39 // smin.32 v25 v25 v29
-	WORD $0x4ebc671d // smax.32 v29 v24 v28
+	WORD $0x4eaf67be // smax.32 v30 v29 v15
+	WORD $0x4eaf6faf // smin.32 v15 v29 v15
+	WORD $0x4ebc677d // smax.32 v29 v27 v28
+	WORD $0x4ebc6f7b // smin.32 v27 v27 v28
+	WORD $0x4eaf67bc // smax.32 v28 v29 v15
+	WORD $0x4eaf6faf // smin.32 v15 v29 v15
+	WORD $0x4ebe675d // smax.32 v29 v26 v30
+	WORD $0x4ebe6f5a // smin.32 v26 v26 v30
+	WORD $0x4eaf673e // smax.32 v30 v25 v15
+	WORD $0x4eaf6f2f // smin.32 v15 v25 v15
+	WORD $0x4eba67d9 // smax.32 v25 v30 v26
+	WORD $0x4eba6fda // smin.32 v26 v30 v26
+	WORD $0x4ebc671e // smax.32 v30 v24 v28
 	WORD $0x4ebc6f18 // smin.32 v24 v24 v28
-	WORD $0x4eb967bc // smax.32 v28 v29 v25
-	WORD $0x4eb96fb9 // smin.32 v25 v29 v25
-	WORD $0x4ebb66fd // smax.32 v29 v23 v27
-	WORD $0x4ebb6ef7 // smin.32 v23 v23 v27
-	WORD $0x4eba661b // smax.32 v27 v16 v26
-	WORD $0x4eba6e10 // smin.32 v16 v16 v26
-	WORD $0x4eb7677a // smax.32 v26 v27 v23
-	WORD $0x4eb76f77 // smin.32 v23 v27 v23
-	WORD $0x4ebc67bb // smax.32 v27 v29 v28
-	WORD $0x4ebc6fbc // smin.32 v28 v29 v28
-	WORD $0x4eb9675d // smax.32 v29 v26 v25
-	WORD $0x4eb96f59 // smin.32 v25 v26 v25
-	WORD $0x4eb866fa // smax.32 v26 v23 v24
-	WORD $0x4eb86ef7 // smin.32 v23 v23 v24
-	WORD $0x4ebe66d8 // smax.32 v24 v22 v30
-	WORD $0x4ebe6ed6 // smin.32 v22 v22 v30
-	WORD $0x4eb9663e // smax.32 v30 v17 v25
-	WORD $0x4eb96e31 // smin.32 v17 v17 v25
-	WORD $0x4eb667d9 // smax.32 v25 v30 v22
-	WORD $0x4eb66fd6 // smin.32 v22 v30 v22
-	WORD $0x4ebc669e // smax.32 v30 v20 v28
-	WORD $0x4ebc6e94 // smin.32 v20 v20 v28
-	WORD $0x4eb765fc // smax.32 v28 v15 v23
-	WORD $0x4eb76def // smin.32 v15 v15 v23
-	WORD $0x4eb46797 // smax.32 v23 v28 v20
-	WORD $0x4eb46f94 // smin.32 v20 v28 v20
+	WORD $0x4ebb663c // smax.32 v28 v17 v27
+	WORD $0x4ebb6e31 // smin.32 v17 v17 v27
+	WORD $0x4eb8679b // smax.32 v27 v28 v24
+	WORD $0x4eb86f98 // smin.32 v24 v28 v24
 	WORD $0x4eb967dc // smax.32 v28 v30 v25
 	WORD $0x4eb96fd9 // smin.32 v25 v30 v25
-	WORD $0x4eb666fe // smax.32 v30 v23 v22
-	WORD $0x4eb66ef6 // smin.32 v22 v23 v22
-	WORD $0x4eb16697 // smax.32 v23 v20 v17
-	WORD $0x4eb16e91 // smin.32 v17 v20 v17
-	WORD $0x4ebb6674 // smax.32 v20 v19 v27
-	WORD $0x4ebb6e73 // smin.32 v19 v19 v27
-	WORD $0x4eba665b // smax.32 v27 v18 v26
-	WORD $0x4eba6e52 // smin.32 v18 v18 v26
-	WORD $0x4eb3677a // smax.32 v26 v27 v19
-	WORD $0x4eb36f73 // smin.32 v19 v27 v19
-	WORD $0x4ebd66bb // smax.32 v27 v21 v29
-	WORD $0x4ebd6eb5 // smin.32 v21 v21 v29
-	WORD $0x4eb064bd // smax.32 v29 v5 v16
-	WORD $0x4eb06ca5 // smin.32 v5 v5 v16
-	WORD $0x4eb567b0 // smax.32 v16 v29 v21
-	WORD $0x4eb56fb5 // smin.32 v21 v29 v21
-	WORD $0x4eba677d // smax.32 v29 v27 v26
+	WORD $0x4eba677e // smax.32 v30 v27 v26
 	WORD $0x4eba6f7a // smin.32 v26 v27 v26
-	WORD $0x4eb3661b // smax.32 v27 v16 v19
-	WORD $0x4eb36e10 // smin.32 v16 v16 v19
-	WORD $0x4eb266b3 // smax.32 v19 v21 v18
+	WORD $0x4eaf671b // smax.32 v27 v24 v15
+	WORD $0x4eaf6f0f // smin.32 v15 v24 v15
+	WORD $0x4ebd66f8 // smax.32 v24 v23 v29
+	WORD $0x4ebd6ef7 // smin.32 v23 v23 v29
+	WORD $0x4eba665d // smax.32 v29 v18 v26
+	WORD $0x4eba6e52 // smin.32 v18 v18 v26
+	WORD $0x4eb767ba // smax.32 v26 v29 v23
+	WORD $0x4eb76fb7 // smin.32 v23 v29 v23
+	WORD $0x4eb966bd // smax.32 v29 v21 v25
+	WORD $0x4eb96eb5 // smin.32 v21 v21 v25
+	WORD $0x4eaf6619 // smax.32 v25 v16 v15
+	WORD $0x4eaf6e0f // smin.32 v15 v16 v15
+	WORD $0x4eb56730 // smax.32 v16 v25 v21
+	WORD $0x4eb56f35 // smin.32 v21 v25 v21
+	WORD $0x4eba67b9 // smax.32 v25 v29 v26
+	WORD $0x4eba6fba // smin.32 v26 v29 v26
+	WORD $0x4eb7661d // smax.32 v29 v16 v23
+	WORD $0x4eb76e10 // smin.32 v16 v16 v23
+	WORD $0x4eb266b7 // smax.32 v23 v21 v18
 	WORD $0x4eb26eb2 // smin.32 v18 v21 v18
 	WORD $0x4ebc6695 // smax.32 v21 v20 v28
 	WORD $0x4ebc6e94 // smin.32 v20 v20 v28
-	WORD $0x4eb967bc // smax.32 v28 v29 v25
-	WORD $0x4eb96fb9 // smin.32 v25 v29 v25
-	WORD $0x4ebe675d // smax.32 v29 v26 v30
-	WORD $0x4ebe6f5a // smin.32 v26 v26 v30
-	WORD $0x4eb6677e // smax.32 v30 v27 v22
-	WORD $0x4eb66f76 // smin.32 v22 v27 v22
-	WORD $0x4eb7661b // smax.32 v27 v16 v23
-	WORD $0x4eb76e10 // smin.32 v16 v16 v23
-	WORD $0x4eb16677 // smax.32 v23 v19 v17
-	WORD $0x4eb16e71 // smin.32 v17 v19 v17
-	WORD $0x4eaf6653 // smax.32 v19 v18 v15
-	WORD $0x4eaf6e4f // smin.32 v15 v18 v15
-	VMOV V7.B16, V3.B16
-	ADD $1024, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $128, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $192, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $256, R0
-	FMOVQ 16(RSP), F7
-	WORD $0x4ea564e5 // smax.32 v5 v7 v5
-	FMOVQ 48(RSP), F7
-	WORD $0x4eaf64e7 // smax.32 v7 v7 v15
-	FMOVQ 64(RSP), F15
-	WORD $0x4eb365ef // smax.32 v15 v15 v19
-	FMOVQ 80(RSP), F18
-	WORD $0x4eb16651 // smax.32 v17 v18 v17
-	FMOVQ 96(RSP), F18
-	WORD $0x4eb76652 // smax.32 v18 v18 v23
-	FMOVQ 112(RSP), F19
-	WORD $0x4eb06670 // smax.32 v16 v19 v16
-	WORD $0x4ebb6533 // smax.32 v19 v9 v27
-	WORD $0x4eb66576 // smax.32 v22 v11 v22
-	WORD $0x4ebe6597 // smax.32 v23 v12 v30
-	WORD $0x4eba65ba // smax.32 v26 v13 v26
-	WORD $0x4ebd649b // smax.32 v27 v4 v29
-	WORD $0x4eb965d9 // smax.32 v25 v14 v25
-	WORD $0x4ebc651c // smax.32 v28 v8 v28
-	WORD $0x4eb46554 // smax.32 v20 v10 v20
-	WORD $0x4eb564d5 // smax.32 v21 v6 v21
-	FMOVQ 32(RSP), F29
-	WORD $0x4eb867b8 // smax.32 v24 v29 v24
-	WORD $0x4eb764bd // smax.32 v29 v5 v23
-	WORD $0x4eb76ca5 // smin.32 v5 v5 v23
-	WORD $0x4eba64f7 // smax.32 v23 v7 v26
-	WORD $0x4eba6ce7 // smin.32 v7 v7 v26
-	WORD $0x4ebb65fa // smax.32 v26 v15 v27
-	WORD $0x4ebb6def // smin.32 v15 v15 v27
-	WORD $0x4eb9663b // smax.32 v27 v17 v25
-	WORD $0x4eb96e31 // smin.32 v17 v17 v25
-	WORD $0x4ebc6659 // smax.32 v25 v18 v28
-	WORD $0x4ebc6e52 // smin.32 v18 v18 v28
-	WORD $0x4eb4661c // smax.32 v28 v16 v20
-	WORD $0x4eb46e10 // smin.32 v16 v16 v20
-	WORD $0x4eb56674 // smax.32 v20 v19 v21
-	WORD $0x4eb56e73 // smin.32 v19 v19 v21
-	WORD $0x4eb866d5 // smax.32 v21 v22 v24
-	WORD $0x4eb86ed6 // smin.32 v22 v22 v24
-	WORD $0x4eb967b8 // smax.32 v24 v29 v25
-	WORD $0x4eb96fb9 // smin.32 v25 v29 v25
-	WORD $0x4ebc66fd // smax.32 v29 v23 v28
-	WORD $0x4ebc6ef7 // smin.32 v23 v23 v28
-	WORD $0x4eb4675c // smax.32 v28 v26 v20
-	WORD $0x4eb46f54 // smin.32 v20 v26 v20
-	WORD $0x4eb5677a // smax.32 v26 v27 v21
-	WORD $0x4eb56f75 // smin.32 v21 v27 v21
-	WORD $0x4ebc671b // smax.32 v27 v24 v28
-	WORD $0x4ebc6f18 // smin.32 v24 v24 v28
-	WORD $0x4eba67bc // smax.32 v28 v29 v26
-	WORD $0x4eba6fba // smin.32 v26 v29 v26
-	WORD $0x4ebc677d // smax.32 v29 v27 v28
-	WORD $0x4ebc6f7b // smin.32 v27 v27 v28
-	WORD $0x4eba671c // smax.32 v28 v24 v26
-	WORD $0x4eba6f18 // smin.32 v24 v24 v26
-	WORD $0x4eb4673a // smax.32 v26 v25 v20
-	WORD $0x4eb46f34 // smin.32 v20 v25 v20
-	WORD $0x4eb566f9 // smax.32 v25 v23 v21
-	WORD $0x4eb56ef5 // smin.32 v21 v23 v21
-	WORD $0x4eb96757 // smax.32 v23 v26 v25
-	WORD $0x4eb96f59 // smin.32 v25 v26 v25
-	WORD $0x4eb5669a // smax.32 v26 v20 v21
-	WORD $0x4eb56e94 // smin.32 v20 v20 v21
-	WORD $0x4eb264b5 // smax.32 v21 v5 v18
-	WORD $0x4eb26ca5 // smin.32 v5 v5 v18
-	WORD $0x4eb064f2 // smax.32 v18 v7 v16
-	WORD $0x4eb06ce7 // smin.32 v7 v7 v16
-	WORD $0x4eb365f0 // smax.32 v16 v15 v19
-	WORD $0x4eb36def // smin.32 v15 v15 v19
-	WORD $0x4eb66633 // smax.32 v19 v17 v22
-	WORD $0x4eb66e31 // smin.32 v17 v17 v22
-	WORD $0x4eb066b6 // smax.32 v22 v21 v16
-	WORD $0x4eb06eb0 // smin.32 v16 v21 v16
-	WORD $0x4eb36655 // smax.32 v21 v18 v19
-	WORD $0x4eb36e52 // smin.32 v18 v18 v19
-	WORD $0x4eb566d3 // smax.32 v19 v22 v21
-	WORD $0x4eb56ed5 // smin.32 v21 v22 v21
-	WORD $0x4eb26616 // smax.32 v22 v16 v18
-	WORD $0x4eb26e10 // smin.32 v16 v16 v18
-	WORD $0x4eaf64b2 // smax.32 v18 v5 v15
-	WORD $0x4eaf6ca5 // smin.32 v5 v5 v15
-	WORD $0x4eb164ef // smax.32 v15 v7 v17
+	WORD $0x4ebb667c // smax.32 v28 v19 v27
+	WORD $0x4ebb6e73 // smin.32 v19 v19 v27
+	WORD $0x4eb4679b // smax.32 v27 v28 v20
+	WORD $0x4eb46f94 // smin.32 v20 v28 v20
+	WORD $0x4ebe66dc // smax.32 v28 v22 v30
+	WORD $0x4ebe6ed6 // smin.32 v22 v22 v30
+	WORD $0x4eb164fe // smax.32 v30 v7 v17
 	WORD $0x4eb16ce7 // smin.32 v7 v7 v17
-	WORD $0x4eaf6651 // smax.32 v17 v18 v15
-	WORD $0x4eaf6e4f // smin.32 v15 v18 v15
-	WORD $0x4ea764b2 // smax.32 v18 v5 v7
-	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
-	FMOVQ F29, 16(RSP)
-	FMOVQ F27, 48(RSP)
-	FMOVQ F28, 64(RSP)
+	WORD $0x4eb667d1 // smax.32 v17 v30 v22
+	WORD $0x4eb66fd6 // smin.32 v22 v30 v22
+	WORD $0x4ebb679e // smax.32 v30 v28 v27
+	WORD $0x4ebb6f9b // smin.32 v27 v28 v27
+	WORD $0x4eb4663c // smax.32 v28 v17 v20
+	WORD $0x4eb46e31 // smin.32 v17 v17 v20
+	WORD $0x4eb366d4 // smax.32 v20 v22 v19
+	WORD $0x4eb36ed3 // smin.32 v19 v22 v19
+	WORD $0x4eb966b6 // smax.32 v22 v21 v25
+	WORD $0x4eb96eb5 // smin.32 v21 v21 v25
+	WORD $0x4eba67d9 // smax.32 v25 v30 v26
+	WORD $0x4eba6fda // smin.32 v26 v30 v26
+	WORD $0x4ebd677e // smax.32 v30 v27 v29
+	WORD $0x4ebd6f7b // smin.32 v27 v27 v29
+	WORD $0x4eb0679d // smax.32 v29 v28 v16
+	WORD $0x4eb06f90 // smin.32 v16 v28 v16
+	WORD $0x4eb7663c // smax.32 v28 v17 v23
+	WORD $0x4eb76e31 // smin.32 v17 v17 v23
+	WORD $0x4eb26697 // smax.32 v23 v20 v18
+	WORD $0x4eb26e92 // smin.32 v18 v20 v18
+	WORD $0x4eaf6674 // smax.32 v20 v19 v15
+	WORD $0x4eaf6e6f // smin.32 v15 v19 v15
+	ADD $1024, R3
+	FMOVQ 16(RSP), F19
+	WORD $0x4ea76667 // smax.32 v7 v19 v7
+	FMOVQ 48(RSP), F19
+	WORD $0x4eaf666f // smax.32 v15 v19 v15
+	FMOVQ 64(RSP), F19
+	WORD $0x4eb46673 // smax.32 v19 v19 v20
+	FMOVQ 80(RSP), F20
+	WORD $0x4eb26692 // smax.32 v18 v20 v18
+	FMOVQ 96(RSP), F20
+	WORD $0x4eb76694 // smax.32 v20 v20 v23
+	WORD $0x4eb16531 // smax.32 v17 v9 v17
+	WORD $0x4ebc6577 // smax.32 v23 v11 v28
+	WORD $0x4eb06590 // smax.32 v16 v12 v16
+	WORD $0x4ebd64dc // smax.32 v28 v6 v29
+	WORD $0x4ebb65db // smax.32 v27 v14 v27
+	WORD $0x4ebe649d // smax.32 v29 v4 v30
+	WORD $0x4eba65ba // smax.32 v26 v13 v26
+	WORD $0x4eb96519 // smax.32 v25 v8 v25
+	WORD $0x4eb56555 // smax.32 v21 v10 v21
+	WORD $0x4eb664b6 // smax.32 v22 v5 v22
+	FMOVQ 32(RSP), F30
+	WORD $0x4eb867d8 // smax.32 v24 v30 v24
+	WORD $0x4ebc64fe // smax.32 v30 v7 v28
+	WORD $0x4ebc6ce7 // smin.32 v7 v7 v28
+	WORD $0x4ebb65fc // smax.32 v28 v15 v27
+	WORD $0x4ebb6def // smin.32 v15 v15 v27
+	WORD $0x4ebd667b // smax.32 v27 v19 v29
+	WORD $0x4ebd6e73 // smin.32 v19 v19 v29
+	WORD $0x4eba665d // smax.32 v29 v18 v26
+	WORD $0x4eba6e52 // smin.32 v18 v18 v26
+	WORD $0x4eb9669a // smax.32 v26 v20 v25
+	WORD $0x4eb96e94 // smin.32 v20 v20 v25
+	WORD $0x4eb56639 // smax.32 v25 v17 v21
+	WORD $0x4eb56e31 // smin.32 v17 v17 v21
+	WORD $0x4eb666f5 // smax.32 v21 v23 v22
+	WORD $0x4eb66ef6 // smin.32 v22 v23 v22
+	WORD $0x4eb86617 // smax.32 v23 v16 v24
+	WORD $0x4eb86e10 // smin.32 v16 v16 v24
+	WORD $0x4eba67d8 // smax.32 v24 v30 v26
+	WORD $0x4eba6fda // smin.32 v26 v30 v26
+	WORD $0x4eb9679e // smax.32 v30 v28 v25
+	WORD $0x4eb96f99 // smin.32 v25 v28 v25
+	WORD $0x4eb5677c // smax.32 v28 v27 v21
+	WORD $0x4eb56f75 // smin.32 v21 v27 v21
+	WORD $0x4eb767bb // smax.32 v27 v29 v23
+	WORD $0x4eb76fb7 // smin.32 v23 v29 v23
+	WORD $0x4ebc671d // smax.32 v29 v24 v28
+	WORD $0x4ebc6f18 // smin.32 v24 v24 v28
+	WORD $0x4ebb67dc // smax.32 v28 v30 v27
+	WORD $0x4ebb6fdb // smin.32 v27 v30 v27
+	WORD $0x4ebc67be // smax.32 v30 v29 v28
+	WORD $0x4ebc6fbc // smin.32 v28 v29 v28
+	WORD $0x4ebb671d // smax.32 v29 v24 v27
+	WORD $0x4ebb6f18 // smin.32 v24 v24 v27
+	WORD $0x4eb5675b // smax.32 v27 v26 v21
+	WORD $0x4eb56f55 // smin.32 v21 v26 v21
+	WORD $0x4eb7673a // smax.32 v26 v25 v23
+	WORD $0x4eb76f37 // smin.32 v23 v25 v23
+	WORD $0x4eba6779 // smax.32 v25 v27 v26
+	WORD $0x4eba6f69 // smin.32 v9 v27 v26
+	WORD $0x4eb766ab // smax.32 v11 v21 v23
+	WORD $0x4eb76eac // smin.32 v12 v21 v23
+	WORD $0x4eb464f5 // smax.32 v21 v7 v20
+	WORD $0x4eb46ce7 // smin.32 v7 v7 v20
+	WORD $0x4eb165f4 // smax.32 v20 v15 v17
+	WORD $0x4eb16def // smin.32 v15 v15 v17
+	WORD $0x4eb66671 // smax.32 v17 v19 v22
+	WORD $0x4eb66e73 // smin.32 v19 v19 v22
+	WORD $0x4eb06656 // smax.32 v22 v18 v16
+	WORD $0x4eb06e50 // smin.32 v16 v18 v16
+	WORD $0x4eb166b2 // smax.32 v18 v21 v17
+	WORD $0x4eb16eb1 // smin.32 v17 v21 v17
+	WORD $0x4eb66695 // smax.32 v21 v20 v22
+	WORD $0x4eb66e94 // smin.32 v20 v20 v22
+	WORD $0x4eb56646 // smax.32 v6 v18 v21
+	WORD $0x4eb56e4e // smin.32 v14 v18 v21
+	WORD $0x4eb46624 // smax.32 v4 v17 v20
+	WORD $0x4eb46e2d // smin.32 v13 v17 v20
+	WORD $0x4eb364f1 // smax.32 v17 v7 v19
+	WORD $0x4eb36ce7 // smin.32 v7 v7 v19
+	WORD $0x4eb065f2 // smax.32 v18 v15 v16
+	WORD $0x4eb06def // smin.32 v15 v15 v16
+	WORD $0x4eb26628 // smax.32 v8 v17 v18
+	WORD $0x4eb26e2a // smin.32 v10 v17 v18
+	WORD $0x4eaf64e5 // smax.32 v5 v7 v15
+	WORD $0x4eaf6ce7 // smin.32 v7 v7 v15
+	FMOVQ F30, 16(RSP)
+	FMOVQ F28, 48(RSP)
+	FMOVQ F29, 64(RSP)
 	FMOVQ F24, 80(RSP)
-	FMOVQ F23, 96(RSP)
-	FMOVQ F25, 112(RSP)
-	VMOV V26.B16, V9.B16
-	VMOV V20.B16, V11.B16
-	VMOV V19.B16, V12.B16
-	VMOV V21.B16, V13.B16
-	VMOV V22.B16, V4.B16
-	VMOV V16.B16, V14.B16
-	VMOV V17.B16, V8.B16
-	VMOV V15.B16, V10.B16
-	VMOV V18.B16, V6.B16
-	FMOVQ F5, 32(RSP)
-	CMP R5, R4
+	FMOVQ F25, 96(RSP)
+	FMOVQ F7, 32(RSP)
+	CMP R4, R3
 	BLT l3
 
 l2:
 	FMOVQ 16(RSP), F3
-	FMOVQ F3, 0(R1)
+	FMOVQ F3, 0(R0)
 	FMOVQ 48(RSP), F3
-	FMOVQ F3, 64(R1)
+	FMOVQ F3, 64(R0)
 	FMOVQ 64(RSP), F3
-	FMOVQ F3, 128(R1)
+	FMOVQ F3, 128(R0)
 	FMOVQ 80(RSP), F3
-	FMOVQ F3, 192(R1)
+	FMOVQ F3, 192(R0)
 	FMOVQ 96(RSP), F3
-	FMOVQ F3, 256(R1)
-	FMOVQ 112(RSP), F3
-	FMOVQ F3, 320(R1)
-	FMOVQ F9, 384(R1)
-	FMOVQ F11, 448(R1)
-	FMOVQ F12, 512(R1)
-	FMOVQ F13, 576(R1)
-	FMOVQ F4, 640(R1)
-	FMOVQ F14, 704(R1)
-	FMOVQ F8, 768(R1)
-	FMOVQ F10, 832(R1)
-	FMOVQ F6, 896(R1)
+	FMOVQ F3, 256(R0)
+	FMOVQ F9, 320(R0)
+	FMOVQ F11, 384(R0)
+	FMOVQ F12, 448(R0)
+	FMOVQ F6, 512(R0)
+	FMOVQ F14, 576(R0)
+	FMOVQ F4, 640(R0)
+	FMOVQ F13, 704(R0)
+	FMOVQ F8, 768(R0)
+	FMOVQ F10, 832(R0)
+	FMOVQ F5, 896(R0)
 	FMOVQ 32(RSP), F3
-	FMOVQ F3, 960(R1)
+	FMOVQ F3, 960(R0)
+	ADD $16, R0
 	ADD $16, R1
-	ADD $16, R2
-	ADD $-4, R3
-	CMP $0, R3
+	ADD $-4, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·topNEONx4x32(SB), $352-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.S4
+TEXT ·topNEONx4x32(SB), $352-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.S4
 	FMOVQ F0, 16(RSP)
-	MOVD keep+48(FP), R1
-	VDUP R1, V0.S4
+	MOVD keep+48(FP), R0
+	VDUP R0, V0.S4
 	FMOVQ F0, 32(RSP)
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V0.S4
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V0.S4
 	FMOVQ F0, 48(RSP)
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
 
 l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V0.S4
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V0.S4
 	FMOVQ F0, 64(RSP)
-	MOVD count+16(FP), R5
-	ADD R5<<6, R2, R5
-	MOVD R1, R6
-	MOVD depth+24(FP), R7
-	SUB $1, R7, R7
-	ADD R7<<10, R1, R7
+	MOVD count+16(FP), R4
+	ADD R4<<6, R1, R4
+	MOVD R0, R5
+	MOVD depth+24(FP), R6
+	SUB $1, R6, R6
+	ADD R6<<10, R0, R6
 
 l2:
-	FMOVQ 0(R4), F0
+	FMOVQ 0(R3), F0
 	FMOVQ 16(RSP), F1
 	WORD $0x6ea14400 // ushl.32 v0 v0 v1
 	FMOVQ 32(RSP), F2
@@ -23620,19 +22989,19 @@ l2:
 	WORD $0x4ea31c00 // orr v0 v0 v3
 	FMOVQ 48(RSP), F4
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	FMOVQ 64(R4), F5
+	FMOVQ 64(R3), F5
 	WORD $0x6ea144a5 // ushl.32 v5 v5 v1
 	WORD $0x4e221ca5 // and v5 v5 v2
 	WORD $0x4ea31ca5 // orr v5 v5 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
 	WORD $0x4ea56406 // smax.32 v6 v0 v5
 	WORD $0x4ea56c00 // smin.32 v0 v0 v5
-	FMOVQ 128(R4), F5
+	FMOVQ 128(R3), F5
 	WORD $0x6ea144a5 // ushl.32 v5 v5 v1
 	WORD $0x4e221ca5 // and v5 v5 v2
 	WORD $0x4ea31ca5 // orr v5 v5 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	FMOVQ 192(R4), F7
+	FMOVQ 192(R3), F7
 	WORD $0x6ea144e7 // ushl.32 v7 v7 v1
 	WORD $0x4e221ce7 // and v7 v7 v2
 	WORD $0x4ea31ce7 // orr v7 v7 v3
@@ -23645,24 +23014,24 @@ l2:
 	WORD $0x4ea56c00 // smin.32 v0 v0 v5
 	WORD $0x4ea66505 // smax.32 v5 v8 v6
 	WORD $0x4ea66d06 // smin.32 v6 v8 v6
-	FMOVQ 256(R4), F8
+	FMOVQ 256(R3), F8
 	WORD $0x6ea14508 // ushl.32 v8 v8 v1
 	WORD $0x4e221d08 // and v8 v8 v2
 	WORD $0x4ea31d08 // orr v8 v8 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	FMOVQ 320(R4), F9
+	FMOVQ 320(R3), F9
 	WORD $0x6ea14529 // ushl.32 v9 v9 v1
 	WORD $0x4e221d29 // and v9 v9 v2
 	WORD $0x4ea31d29 // orr v9 v9 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
 	WORD $0x4ea9650a // smax.32 v10 v8 v9
 	WORD $0x4ea96d08 // smin.32 v8 v8 v9
-	FMOVQ 384(R4), F9
+	FMOVQ 384(R3), F9
 	WORD $0x6ea14529 // ushl.32 v9 v9 v1
 	WORD $0x4e221d29 // and v9 v9 v2
 	WORD $0x4ea31d29 // orr v9 v9 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	FMOVQ 448(R4), F11
+	FMOVQ 448(R3), F11
 	WORD $0x6ea1456b // ushl.32 v11 v11 v1
 	WORD $0x4e221d6b // and v11 v11 v2
 	WORD $0x4ea31d6b // orr v11 v11 v3
@@ -23693,24 +23062,24 @@ l2:
 	WORD $0x4ea76d07 // smin.32 v7 v8 v7
 	WORD $0x4ea664a8 // smax.32 v8 v5 v6
 	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
-	FMOVQ 512(R4), F6
+	FMOVQ 512(R3), F6
 	WORD $0x6ea144c6 // ushl.32 v6 v6 v1
 	WORD $0x4e221cc6 // and v6 v6 v2
 	WORD $0x4ea31cc6 // orr v6 v6 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	FMOVQ 576(R4), F13
+	FMOVQ 576(R3), F13
 	WORD $0x6ea145ad // ushl.32 v13 v13 v1
 	WORD $0x4e221dad // and v13 v13 v2
 	WORD $0x4ea31dad // orr v13 v13 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
 	WORD $0x4ead64ce // smax.32 v14 v6 v13
 	WORD $0x4ead6cc6 // smin.32 v6 v6 v13
-	FMOVQ 640(R4), F13
+	FMOVQ 640(R3), F13
 	WORD $0x6ea145ad // ushl.32 v13 v13 v1
 	WORD $0x4e221dad // and v13 v13 v2
 	WORD $0x4ea31dad // orr v13 v13 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	FMOVQ 704(R4), F15
+	FMOVQ 704(R3), F15
 	WORD $0x6ea145ef // ushl.32 v15 v15 v1
 	WORD $0x4e221def // and v15 v15 v2
 	WORD $0x4ea31def // orr v15 v15 v3
@@ -23723,24 +23092,24 @@ l2:
 	WORD $0x4ead6cc6 // smin.32 v6 v6 v13
 	WORD $0x4eae660d // smax.32 v13 v16 v14
 	WORD $0x4eae6e0e // smin.32 v14 v16 v14
-	FMOVQ 768(R4), F16
+	FMOVQ 768(R3), F16
 	WORD $0x6ea14610 // ushl.32 v16 v16 v1
 	WORD $0x4e221e10 // and v16 v16 v2
 	WORD $0x4ea31e10 // orr v16 v16 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	FMOVQ 832(R4), F17
+	FMOVQ 832(R3), F17
 	WORD $0x6ea14631 // ushl.32 v17 v17 v1
 	WORD $0x4e221e31 // and v17 v17 v2
 	WORD $0x4ea31e31 // orr v17 v17 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
 	WORD $0x4eb16612 // smax.32 v18 v16 v17
 	WORD $0x4eb16e10 // smin.32 v16 v16 v17
-	FMOVQ 896(R4), F17
+	FMOVQ 896(R3), F17
 	WORD $0x6ea14631 // ushl.32 v17 v17 v1
 	WORD $0x4e221e31 // and v17 v17 v2
 	WORD $0x4ea31e31 // orr v17 v17 v3
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	FMOVQ 960(R4), F19
+	FMOVQ 960(R3), F19
 	WORD $0x6ea14661 // ushl.32 v1 v19 v1
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4ea31c21 // orr v1 v1 v3
@@ -23838,83 +23207,75 @@ l2:
 	WORD $0x4ea36c20 // smin.32 v0 v1 v3
 	FMOVQ F0, 320(RSP)
 	FMOVQ F2, 64(RSP)
-	ADD $1024, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0, R8
-	PRFM (R8), PLDL1KEEP
-	ADD $128, R0, R8
-	PRFM (R8), PLDL1KEEP
-	ADD $192, R0, R8
-	PRFM (R8), PLDL1KEEP
-	ADD $256, R0
-	MOVD R1, R8
-	CMP R7, R6
-	CSEL LT, R6, R7, R9
-	CMP R9, R8
+	ADD $1024, R3
+	MOVD R0, R7
+	CMP R6, R5
+	CSEL LT, R5, R6, R8
+	CMP R8, R7
 	BGE l3
 
 l4:
-	FMOVQ 0(R8), F0
+	FMOVQ 0(R7), F0
 	FMOVQ 96(RSP), F1
 	WORD $0x4ea16402 // smax.32 v2 v0 v1
 	WORD $0x4ea16c00 // smin.32 v0 v0 v1
-	FMOVQ 64(R8), F1
+	FMOVQ 64(R7), F1
 	FMOVQ 320(RSP), F3
 	WORD $0x4ea36424 // smax.32 v4 v1 v3
 	WORD $0x4ea36c21 // smin.32 v1 v1 v3
-	FMOVQ 128(R8), F3
+	FMOVQ 128(R7), F3
 	FMOVQ 304(RSP), F5
 	WORD $0x4ea56466 // smax.32 v6 v3 v5
 	WORD $0x4ea56c63 // smin.32 v3 v3 v5
-	FMOVQ 192(R8), F5
+	FMOVQ 192(R7), F5
 	FMOVQ 288(RSP), F7
 	WORD $0x4ea764a8 // smax.32 v8 v5 v7
 	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
-	FMOVQ 256(R8), F7
+	FMOVQ 256(R7), F7
 	FMOVQ 272(RSP), F9
 	WORD $0x4ea964ea // smax.32 v10 v7 v9
 	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
-	FMOVQ 320(R8), F9
+	FMOVQ 320(R7), F9
 	FMOVQ 256(RSP), F11
 	WORD $0x4eab652c // smax.32 v12 v9 v11
 	WORD $0x4eab6d29 // smin.32 v9 v9 v11
-	FMOVQ 384(R8), F11
+	FMOVQ 384(R7), F11
 	FMOVQ 240(RSP), F13
 	WORD $0x4ead656e // smax.32 v14 v11 v13
 	WORD $0x4ead6d6b // smin.32 v11 v11 v13
-	FMOVQ 448(R8), F13
+	FMOVQ 448(R7), F13
 	FMOVQ 224(RSP), F15
 	WORD $0x4eaf65b0 // smax.32 v16 v13 v15
 	WORD $0x4eaf6dad // smin.32 v13 v13 v15
-	FMOVQ 512(R8), F15
+	FMOVQ 512(R7), F15
 	FMOVQ 208(RSP), F17
 	WORD $0x4eb165f2 // smax.32 v18 v15 v17
 	WORD $0x4eb16def // smin.32 v15 v15 v17
-	FMOVQ 576(R8), F17
+	FMOVQ 576(R7), F17
 	FMOVQ 192(RSP), F19
 	WORD $0x4eb36634 // smax.32 v20 v17 v19
 	WORD $0x4eb36e31 // smin.32 v17 v17 v19
-	FMOVQ 640(R8), F19
+	FMOVQ 640(R7), F19
 	FMOVQ 176(RSP), F21
 	WORD $0x4eb56676 // smax.32 v22 v19 v21
 	WORD $0x4eb56e73 // smin.32 v19 v19 v21
-	FMOVQ 704(R8), F21
+	FMOVQ 704(R7), F21
 	FMOVQ 160(RSP), F23
 	WORD $0x4eb766b8 // smax.32 v24 v21 v23
 	WORD $0x4eb76eb5 // smin.32 v21 v21 v23
-	FMOVQ 768(R8), F23
+	FMOVQ 768(R7), F23
 	FMOVQ 144(RSP), F25
 	WORD $0x4eb966fa // smax.32 v26 v23 v25
 	WORD $0x4eb96ef7 // smin.32 v23 v23 v25
-	FMOVQ 832(R8), F25
+	FMOVQ 832(R7), F25
 	FMOVQ 128(RSP), F27
 	WORD $0x4ebb673c // smax.32 v28 v25 v27
 	WORD $0x4ebb6f39 // smin.32 v25 v25 v27
-	FMOVQ 896(R8), F27
+	FMOVQ 896(R7), F27
 	FMOVQ 112(RSP), F29
 	WORD $0x4ebd677e // smax.32 v30 v27 v29
 	WORD $0x4ebd6f7b // smin.32 v27 v27 v29
-	FMOVQ 960(R8), F29
+	FMOVQ 960(R7), F29
 	FMOVQ 80(RSP), F31
 	FMOVQ F13, 336(RSP)
 	WORD $0x4ebf67ad // smax.32 v13 v29 v31
@@ -23983,22 +23344,22 @@ l4:
 	WORD $0x4ea66d86 // smin.32 v6 v12 v6
 	WORD $0x4ea4644c // smax.32 v12 v2 v4
 	WORD $0x4ea46c42 // smin.32 v2 v2 v4
-	FMOVQ F31, 0(R8)
-	FMOVQ F26, 64(R8)
-	FMOVQ F30, 128(R8)
-	FMOVQ F16, 192(R8)
-	FMOVQ F22, 256(R8)
-	FMOVQ F24, 320(R8)
-	FMOVQ F28, 384(R8)
-	FMOVQ F18, 448(R8)
-	FMOVQ F14, 512(R8)
-	FMOVQ F13, 576(R8)
-	FMOVQ F20, 640(R8)
-	FMOVQ F10, 704(R8)
-	FMOVQ F8, 768(R8)
-	FMOVQ F6, 832(R8)
-	FMOVQ F12, 896(R8)
-	FMOVQ F2, 960(R8)
+	FMOVQ F31, 0(R7)
+	FMOVQ F26, 64(R7)
+	FMOVQ F30, 128(R7)
+	FMOVQ F16, 192(R7)
+	FMOVQ F22, 256(R7)
+	FMOVQ F24, 320(R7)
+	FMOVQ F28, 384(R7)
+	FMOVQ F18, 448(R7)
+	FMOVQ F14, 512(R7)
+	FMOVQ F13, 576(R7)
+	FMOVQ F20, 640(R7)
+	FMOVQ F10, 704(R7)
+	FMOVQ F8, 768(R7)
+	FMOVQ F6, 832(R7)
+	FMOVQ F12, 896(R7)
+	FMOVQ F2, 960(R7)
 	WORD $0x4eaf6402 // smax.32 v2 v0 v15
 	WORD $0x4eaf6c00 // smin.32 v0 v0 v15
 	WORD $0x4eb16424 // smax.32 v4 v1 v17
@@ -24080,95 +23441,95 @@ l4:
 	FMOVQ F3, 304(RSP)
 	FMOVQ F7, 320(RSP)
 	FMOVQ F0, 96(RSP)
-	ADD $1024, R8
-	CMP R9, R8
+	ADD $1024, R7
+	CMP R8, R7
 	BLT l4
 
 l3:
-	CMP R7, R6
+	CMP R6, R5
 	BGT l5
 	FMOVQ 80(RSP), F0
-	FMOVQ F0, 0(R8)
+	FMOVQ F0, 0(R7)
 	FMOVQ 112(RSP), F0
-	FMOVQ F0, 64(R8)
+	FMOVQ F0, 64(R7)
 	FMOVQ 128(RSP), F0
-	FMOVQ F0, 128(R8)
+	FMOVQ F0, 128(R7)
 	FMOVQ 144(RSP), F0
-	FMOVQ F0, 192(R8)
+	FMOVQ F0, 192(R7)
 	FMOVQ 160(RSP), F0
-	FMOVQ F0, 256(R8)
+	FMOVQ F0, 256(R7)
 	FMOVQ 176(RSP), F0
-	FMOVQ F0, 320(R8)
+	FMOVQ F0, 320(R7)
 	FMOVQ 192(RSP), F0
-	FMOVQ F0, 384(R8)
+	FMOVQ F0, 384(R7)
 	FMOVQ 208(RSP), F0
-	FMOVQ F0, 448(R8)
+	FMOVQ F0, 448(R7)
 	FMOVQ 224(RSP), F0
-	FMOVQ F0, 512(R8)
+	FMOVQ F0, 512(R7)
 	FMOVQ 240(RSP), F0
-	FMOVQ F0, 576(R8)
+	FMOVQ F0, 576(R7)
 	FMOVQ 256(RSP), F0
-	FMOVQ F0, 640(R8)
+	FMOVQ F0, 640(R7)
 	FMOVQ 272(RSP), F0
-	FMOVQ F0, 704(R8)
+	FMOVQ F0, 704(R7)
 	FMOVQ 288(RSP), F0
-	FMOVQ F0, 768(R8)
+	FMOVQ F0, 768(R7)
 	FMOVQ 304(RSP), F0
-	FMOVQ F0, 832(R8)
+	FMOVQ F0, 832(R7)
 	FMOVQ 320(RSP), F0
-	FMOVQ F0, 896(R8)
+	FMOVQ F0, 896(R7)
 	FMOVQ 96(RSP), F0
-	FMOVQ F0, 960(R8)
+	FMOVQ F0, 960(R7)
 
 l5:
-	CMP R7, R6
+	CMP R6, R5
 	BLE l6
-	FMOVQ 0(R8), F0
+	FMOVQ 0(R7), F0
 	FMOVQ 96(RSP), F1
 	WORD $0x4ea16400 // smax.32 v0 v0 v1
-	FMOVQ 64(R8), F1
+	FMOVQ 64(R7), F1
 	FMOVQ 320(RSP), F2
 	WORD $0x4ea26421 // smax.32 v1 v1 v2
-	FMOVQ 128(R8), F2
+	FMOVQ 128(R7), F2
 	FMOVQ 304(RSP), F3
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVQ 192(R8), F3
+	FMOVQ 192(R7), F3
 	FMOVQ 288(RSP), F4
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
-	FMOVQ 256(R8), F4
+	FMOVQ 256(R7), F4
 	FMOVQ 272(RSP), F5
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
-	FMOVQ 320(R8), F5
+	FMOVQ 320(R7), F5
 	FMOVQ 256(RSP), F6
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
-	FMOVQ 384(R8), F6
+	FMOVQ 384(R7), F6
 	FMOVQ 240(RSP), F7
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	FMOVQ 448(R8), F7
+	FMOVQ 448(R7), F7
 	FMOVQ 224(RSP), F8
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
-	FMOVQ 512(R8), F8
+	FMOVQ 512(R7), F8
 	FMOVQ 208(RSP), F9
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
-	FMOVQ 576(R8), F9
+	FMOVQ 576(R7), F9
 	FMOVQ 192(RSP), F10
 	WORD $0x4eaa6529 // smax.32 v9 v9 v10
-	FMOVQ 640(R8), F10
+	FMOVQ 640(R7), F10
 	FMOVQ 176(RSP), F11
 	WORD $0x4eab654a // smax.32 v10 v10 v11
-	FMOVQ 704(R8), F11
+	FMOVQ 704(R7), F11
 	FMOVQ 160(RSP), F12
 	WORD $0x4eac656b // smax.32 v11 v11 v12
-	FMOVQ 768(R8), F12
+	FMOVQ 768(R7), F12
 	FMOVQ 144(RSP), F13
 	WORD $0x4ead658c // smax.32 v12 v12 v13
-	FMOVQ 832(R8), F13
+	FMOVQ 832(R7), F13
 	FMOVQ 128(RSP), F14
 	WORD $0x4eae65ad // smax.32 v13 v13 v14
-	FMOVQ 896(R8), F14
+	FMOVQ 896(R7), F14
 	FMOVQ 112(RSP), F15
 	WORD $0x4eaf65ce // smax.32 v14 v14 v15
-	FMOVQ 960(R8), F15
+	FMOVQ 960(R7), F15
 	FMOVQ 80(RSP), F16
 	WORD $0x4eb065ef // smax.32 v15 v15 v16
 	WORD $0x4ea86410 // smax.32 v16 v0 v8
@@ -24235,156 +23596,146 @@ l5:
 	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
 	WORD $0x4ea16405 // smax.32 v5 v0 v1
 	WORD $0x4ea16c00 // smin.32 v0 v0 v1
-	FMOVQ F16, 0(R8)
-	FMOVQ F14, 64(R8)
-	FMOVQ F15, 128(R8)
-	FMOVQ F12, 192(R8)
-	FMOVQ F10, 256(R8)
-	FMOVQ F11, 320(R8)
-	FMOVQ F13, 384(R8)
-	FMOVQ F8, 448(R8)
-	FMOVQ F6, 512(R8)
-	FMOVQ F7, 576(R8)
-	FMOVQ F9, 640(R8)
-	FMOVQ F4, 704(R8)
-	FMOVQ F3, 768(R8)
-	FMOVQ F2, 832(R8)
-	FMOVQ F5, 896(R8)
-	FMOVQ F0, 960(R8)
+	FMOVQ F16, 0(R7)
+	FMOVQ F14, 64(R7)
+	FMOVQ F15, 128(R7)
+	FMOVQ F12, 192(R7)
+	FMOVQ F10, 256(R7)
+	FMOVQ F11, 320(R7)
+	FMOVQ F13, 384(R7)
+	FMOVQ F8, 448(R7)
+	FMOVQ F6, 512(R7)
+	FMOVQ F7, 576(R7)
+	FMOVQ F9, 640(R7)
+	FMOVQ F4, 704(R7)
+	FMOVQ F3, 768(R7)
+	FMOVQ F2, 832(R7)
+	FMOVQ F5, 896(R7)
+	FMOVQ F0, 960(R7)
 
 l6:
-	ADD $1024, R6
-	CMP R5, R4
+	ADD $1024, R5
+	CMP R4, R3
 	BLT l2
+	ADD $16, R0
 	ADD $16, R1
-	ADD $16, R2
-	ADD $-4, R3
-	CMP $0, R3
+	ADD $-4, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·topNEONx8x1(SB), NOSPLIT, $0-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.D2
-	MOVD keep+48(FP), R1
-	VDUP R1, V1.D2
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V2.D2
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
+TEXT ·topNEONx8x1(SB), NOSPLIT, $0-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.D2
+	MOVD keep+48(FP), R0
+	VDUP R0, V1.D2
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V2.D2
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
 
 l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V3.D2
-	MOVD count+16(FP), R5
-	ADD R5<<7, R2, R5
-	FMOVQ 0(R4), F4
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V3.D2
+	MOVD count+16(FP), R4
+	ADD R4<<7, R1, R4
+	FMOVQ 0(R3), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea31c84 // orr v4 v4 v3
 	WORD $0x6ee28465 // sub.64 v5 v3 v2
-	FMOVQ 128(R4), F6
+	FMOVQ 128(R3), F6
 	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ee284a5 // sub.64 v5 v5 v2
 	WORD $0x4ee63487 // cmgt.64 v7 v4 v6
 	WORD $0x6ea71c86 // bit v6 v4 v7
-	FMOVQ 256(R4), F4
+	FMOVQ 256(R3), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea51c84 // orr v4 v4 v5
 	WORD $0x6ee284a5 // sub.64 v5 v5 v2
 	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
 	WORD $0x6ea71cc4 // bit v4 v6 v7
-	FMOVQ 384(R4), F6
+	FMOVQ 384(R3), F6
 	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
-	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	WORD $0x4ee63487 // cmgt.64 v7 v4 v6
-	WORD $0x6ea71c86 // bit v6 v4 v7
-	VMOV V5.B16, V3.B16
-	ADD $512, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	CMP R5, R4
+	WORD $0x6ee284a3 // sub.64 v3 v5 v2
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	ADD $512, R3
+	CMP R4, R3
 	BGE l2
 
 l3:
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R3), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea31c84 // orr v4 v4 v3
 	WORD $0x6ee28465 // sub.64 v5 v3 v2
-	FMOVQ 128(R4), F7
+	FMOVQ 128(R3), F7
 	WORD $0x6ee044e7 // ushl.64 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea51ce7 // orr v7 v7 v5
 	WORD $0x6ee284a5 // sub.64 v5 v5 v2
 	WORD $0x4ee73488 // cmgt.64 v8 v4 v7
 	WORD $0x6ea81c87 // bit v7 v4 v8
-	FMOVQ 256(R4), F4
+	FMOVQ 256(R3), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea51c84 // orr v4 v4 v5
 	WORD $0x6ee284a5 // sub.64 v5 v5 v2
 	WORD $0x4ee434e8 // cmgt.64 v8 v7 v4
 	WORD $0x6ea81ce4 // bit v4 v7 v8
-	FMOVQ 384(R4), F7
+	FMOVQ 384(R3), F7
 	WORD $0x6ee044e7 // ushl.64 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea51ce7 // orr v7 v7 v5
-	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	WORD $0x4ee73488 // cmgt.64 v8 v4 v7
-	WORD $0x6ea81c87 // bit v7 v4 v8
-	VMOV V5.B16, V3.B16
-	ADD $512, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
+	WORD $0x6ee284a3 // sub.64 v3 v5 v2
+	WORD $0x4ee73485 // cmgt.64 v5 v4 v7
+	WORD $0x6ea51c87 // bit v7 v4 v5
+	ADD $512, R3
 	WORD $0x4ee634e4 // cmgt.64 v4 v7 v6
-	VMOV V6.B16, V5.B16
-	WORD $0x6ea41ce5 // bit v5 v7 v4
-	VMOV V5.B16, V6.B16
-	CMP R5, R4
+	WORD $0x6ea41ce6 // bit v6 v7 v4
+	CMP R4, R3
 	BLT l3
 
 l2:
-	FMOVQ F6, 0(R1)
+	FMOVQ F6, 0(R0)
+	ADD $16, R0
 	ADD $16, R1
-	ADD $16, R2
-	ADD $-2, R3
-	CMP $0, R3
+	ADD $-2, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·topNEONx8x2(SB), NOSPLIT, $0-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.D2
-	MOVD keep+48(FP), R1
-	VDUP R1, V1.D2
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V2.D2
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
+TEXT ·topNEONx8x2(SB), NOSPLIT, $0-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.D2
+	MOVD keep+48(FP), R0
+	VDUP R0, V1.D2
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V2.D2
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
 
 l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V3.D2
-	MOVD count+16(FP), R5
-	ADD R5<<7, R2, R5
-	FMOVQ 0(R4), F4
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V3.D2
+	MOVD count+16(FP), R4
+	ADD R4<<7, R1, R4
+	FMOVQ 0(R3), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea31c84 // orr v4 v4 v3
 	WORD $0x6ee28465 // sub.64 v5 v3 v2
-	FMOVQ 128(R4), F6
+	FMOVQ 128(R3), F6
 	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
@@ -24393,125 +23744,117 @@ l1:
 	VMOV V6.B16, V8.B16
 	WORD $0x6ea71c88 // bit v8 v4 v7
 	WORD $0x6ea71cc4 // bit v4 v6 v7
-	FMOVQ 256(R4), F6
+	FMOVQ 256(R3), F6
 	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	FMOVQ 384(R4), F7
+	FMOVQ 384(R3), F7
 	WORD $0x6ee044e7 // ushl.64 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea51ce7 // orr v7 v7 v5
-	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	WORD $0x4ee734c9 // cmgt.64 v9 v6 v7
-	VMOV V7.B16, V10.B16
-	WORD $0x6ea91cca // bit v10 v6 v9
-	WORD $0x6ea91ce6 // bit v6 v7 v9
-	WORD $0x4eea3487 // cmgt.64 v7 v4 v10
-	WORD $0x6ea71c8a // bit v10 v4 v7
+	WORD $0x6ee284a3 // sub.64 v3 v5 v2
+	WORD $0x4ee734c5 // cmgt.64 v5 v6 v7
+	VMOV V7.B16, V9.B16
+	WORD $0x6ea51cc9 // bit v9 v6 v5
+	WORD $0x6ea51ce6 // bit v6 v7 v5
+	WORD $0x4ee93485 // cmgt.64 v5 v4 v9
+	WORD $0x6ea51c89 // bit v9 v4 v5
 	WORD $0x4ee63504 // cmgt.64 v4 v8 v6
 	WORD $0x6ea41d06 // bit v6 v8 v4
-	WORD $0x4ee63544 // cmgt.64 v4 v10 v6
-	VMOV V6.B16, V7.B16
-	WORD $0x6ea41d47 // bit v7 v10 v4
-	WORD $0x6ea41cca // bit v10 v6 v4
-	VMOV V5.B16, V3.B16
-	ADD $512, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	CMP R5, R4
+	WORD $0x4ee63524 // cmgt.64 v4 v9 v6
+	VMOV V6.B16, V5.B16
+	WORD $0x6ea41d25 // bit v5 v9 v4
+	WORD $0x6ea41cc9 // bit v9 v6 v4
+	ADD $512, R3
+	CMP R4, R3
 	BGE l2
 
 l3:
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R3), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea31c84 // orr v4 v4 v3
-	WORD $0x6ee28465 // sub.64 v5 v3 v2
-	FMOVQ 128(R4), F6
-	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
-	WORD $0x4e211cc6 // and v6 v6 v1
-	WORD $0x4ea51cc6 // orr v6 v6 v5
-	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	WORD $0x4ee63488 // cmgt.64 v8 v4 v6
-	VMOV V6.B16, V9.B16
-	WORD $0x6ea81c89 // bit v9 v4 v8
-	WORD $0x6ea81cc4 // bit v4 v6 v8
-	FMOVQ 256(R4), F6
-	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
-	WORD $0x4e211cc6 // and v6 v6 v1
-	WORD $0x4ea51cc6 // orr v6 v6 v5
-	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	FMOVQ 384(R4), F8
+	WORD $0x6ee28466 // sub.64 v6 v3 v2
+	FMOVQ 128(R3), F7
+	WORD $0x6ee044e7 // ushl.64 v7 v7 v0
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4ea61ce7 // orr v7 v7 v6
+	WORD $0x6ee284c6 // sub.64 v6 v6 v2
+	WORD $0x4ee73488 // cmgt.64 v8 v4 v7
+	VMOV V7.B16, V10.B16
+	WORD $0x6ea81c8a // bit v10 v4 v8
+	WORD $0x6ea81ce4 // bit v4 v7 v8
+	FMOVQ 256(R3), F7
+	WORD $0x6ee044e7 // ushl.64 v7 v7 v0
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4ea61ce7 // orr v7 v7 v6
+	WORD $0x6ee284c6 // sub.64 v6 v6 v2
+	FMOVQ 384(R3), F8
 	WORD $0x6ee04508 // ushl.64 v8 v8 v0
 	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x4ea51d08 // orr v8 v8 v5
-	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	WORD $0x4ee834cb // cmgt.64 v11 v6 v8
-	VMOV V8.B16, V12.B16
-	WORD $0x6eab1ccc // bit v12 v6 v11
-	WORD $0x6eab1d06 // bit v6 v8 v11
-	WORD $0x4eec3488 // cmgt.64 v8 v4 v12
-	WORD $0x6ea81c8c // bit v12 v4 v8
-	WORD $0x4ee63524 // cmgt.64 v4 v9 v6
-	WORD $0x6ea41d26 // bit v6 v9 v4
-	WORD $0x4ee63584 // cmgt.64 v4 v12 v6
-	VMOV V6.B16, V8.B16
-	WORD $0x6ea41d88 // bit v8 v12 v4
-	WORD $0x6ea41ccc // bit v12 v6 v4
-	VMOV V5.B16, V3.B16
-	ADD $512, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	WORD $0x4ee73584 // cmgt.64 v4 v12 v7
-	VMOV V7.B16, V5.B16
-	WORD $0x6ea41d85 // bit v5 v12 v4
-	WORD $0x4eea3504 // cmgt.64 v4 v8 v10
-	VMOV V10.B16, V6.B16
-	WORD $0x6ea41d06 // bit v6 v8 v4
-	WORD $0x4ee634a4 // cmgt.64 v4 v5 v6
-	VMOV V6.B16, V8.B16
-	WORD $0x6ea41ca8 // bit v8 v5 v4
-	WORD $0x6ea41cc5 // bit v5 v6 v4
-	VMOV V8.B16, V7.B16
-	VMOV V5.B16, V10.B16
-	CMP R5, R4
+	WORD $0x4ea61d08 // orr v8 v8 v6
+	WORD $0x6ee284c3 // sub.64 v3 v6 v2
+	WORD $0x4ee834e6 // cmgt.64 v6 v7 v8
+	VMOV V8.B16, V11.B16
+	WORD $0x6ea61ceb // bit v11 v7 v6
+	WORD $0x6ea61d07 // bit v7 v8 v6
+	WORD $0x4eeb3486 // cmgt.64 v6 v4 v11
+	WORD $0x6ea61c8b // bit v11 v4 v6
+	WORD $0x4ee73544 // cmgt.64 v4 v10 v7
+	WORD $0x6ea41d47 // bit v7 v10 v4
+	WORD $0x4ee73564 // cmgt.64 v4 v11 v7
+	VMOV V7.B16, V6.B16
+	WORD $0x6ea41d66 // bit v6 v11 v4
+	WORD $0x6ea41ceb // bit v11 v7 v4
+	ADD $512, R3
+	WORD $0x4ee53564 // cmgt.64 v4 v11 v5
+	VMOV V5.B16, V7.B16
+	WORD $0x6ea41d67 // bit v7 v11 v4
+	WORD $0x4ee934c4 // cmgt.64 v4 v6 v9
+	VMOV V9.B16, V8.B16
+	WORD $0x6ea41cc8 // bit v8 v6 v4
+	WORD $0x4ee834e4 // cmgt.64 v4 v7 v8
+	VMOV V8.B16, V5.B16
+	WORD $0x6ea41ce5 // bit v5 v7 v4
+	VMOV V7.B16, V9.B16
+	WORD $0x6ea41d09 // bit v9 v8 v4
+	CMP R4, R3
 	BLT l3
 
 l2:
-	FMOVQ F7, 0(R1)
-	FMOVQ F10, 128(R1)
+	FMOVQ F5, 0(R0)
+	FMOVQ F9, 128(R0)
+	ADD $16, R0
 	ADD $16, R1
-	ADD $16, R2
-	ADD $-2, R3
-	CMP $0, R3
+	ADD $-2, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·topNEONx8x4(SB), NOSPLIT, $0-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.D2
-	MOVD keep+48(FP), R1
-	VDUP R1, V1.D2
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V2.D2
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
+TEXT ·topNEONx8x4(SB), NOSPLIT, $0-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.D2
+	MOVD keep+48(FP), R0
+	VDUP R0, V1.D2
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V2.D2
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
 
 l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V3.D2
-	MOVD count+16(FP), R5
-	ADD R5<<7, R2, R5
-	FMOVQ 0(R4), F4
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V3.D2
+	MOVD count+16(FP), R4
+	ADD R4<<7, R1, R4
+	FMOVQ 0(R3), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea31c84 // orr v4 v4 v3
 	WORD $0x6ee28465 // sub.64 v5 v3 v2
-	FMOVQ 128(R4), F6
+	FMOVQ 128(R3), F6
 	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
@@ -24520,155 +23863,146 @@ l1:
 	VMOV V6.B16, V8.B16
 	WORD $0x6ea71c88 // bit v8 v4 v7
 	WORD $0x6ea71cc4 // bit v4 v6 v7
-	FMOVQ 256(R4), F6
+	FMOVQ 256(R3), F6
 	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	FMOVQ 384(R4), F7
+	FMOVQ 384(R3), F7
 	WORD $0x6ee044e7 // ushl.64 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea51ce7 // orr v7 v7 v5
-	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	WORD $0x4ee734c9 // cmgt.64 v9 v6 v7
-	VMOV V7.B16, V10.B16
-	WORD $0x6ea91cca // bit v10 v6 v9
-	WORD $0x6ea91ce6 // bit v6 v7 v9
-	WORD $0x4eea3507 // cmgt.64 v7 v8 v10
-	VMOV V10.B16, V9.B16
-	WORD $0x6ea71d09 // bit v9 v8 v7
-	WORD $0x6ea71d48 // bit v8 v10 v7
-	WORD $0x4ee63487 // cmgt.64 v7 v4 v6
-	VMOV V6.B16, V10.B16
-	WORD $0x6ea71c8a // bit v10 v4 v7
-	WORD $0x6ea71cc4 // bit v4 v6 v7
-	WORD $0x4ee83546 // cmgt.64 v6 v10 v8
-	VMOV V8.B16, V7.B16
-	WORD $0x6ea61d47 // bit v7 v10 v6
-	WORD $0x6ea61d0a // bit v10 v8 v6
-	VMOV V5.B16, V3.B16
-	ADD $512, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	CMP R5, R4
+	WORD $0x6ee284a3 // sub.64 v3 v5 v2
+	WORD $0x4ee734c5 // cmgt.64 v5 v6 v7
+	VMOV V7.B16, V9.B16
+	WORD $0x6ea51cc9 // bit v9 v6 v5
+	WORD $0x6ea51ce6 // bit v6 v7 v5
+	WORD $0x4ee93505 // cmgt.64 v5 v8 v9
+	VMOV V9.B16, V7.B16
+	WORD $0x6ea51d07 // bit v7 v8 v5
+	WORD $0x6ea51d28 // bit v8 v9 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	VMOV V6.B16, V9.B16
+	WORD $0x6ea51c89 // bit v9 v4 v5
+	WORD $0x6ea51cc4 // bit v4 v6 v5
+	WORD $0x4ee83525 // cmgt.64 v5 v9 v8
+	VMOV V8.B16, V6.B16
+	WORD $0x6ea51d26 // bit v6 v9 v5
+	WORD $0x6ea51d09 // bit v9 v8 v5
+	ADD $512, R3
+	CMP R4, R3
 	BGE l2
 
 l3:
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R3), F5
 	WORD $0x6ee044a5 // ushl.64 v5 v5 v0
 	WORD $0x4e211ca5 // and v5 v5 v1
 	WORD $0x4ea31ca5 // orr v5 v5 v3
-	WORD $0x6ee28466 // sub.64 v6 v3 v2
-	FMOVQ 128(R4), F8
-	WORD $0x6ee04508 // ushl.64 v8 v8 v0
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x4ea61d08 // orr v8 v8 v6
-	WORD $0x6ee284c6 // sub.64 v6 v6 v2
-	WORD $0x4ee834ab // cmgt.64 v11 v5 v8
-	VMOV V8.B16, V12.B16
+	WORD $0x6ee28468 // sub.64 v8 v3 v2
+	FMOVQ 128(R3), F10
+	WORD $0x6ee0454a // ushl.64 v10 v10 v0
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea81d4a // orr v10 v10 v8
+	WORD $0x6ee28508 // sub.64 v8 v8 v2
+	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
+	VMOV V10.B16, V12.B16
 	WORD $0x6eab1cac // bit v12 v5 v11
-	WORD $0x6eab1d05 // bit v5 v8 v11
-	FMOVQ 256(R4), F8
-	WORD $0x6ee04508 // ushl.64 v8 v8 v0
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x4ea61d08 // orr v8 v8 v6
-	WORD $0x6ee284c6 // sub.64 v6 v6 v2
-	FMOVQ 384(R4), F11
+	WORD $0x6eab1d45 // bit v5 v10 v11
+	FMOVQ 256(R3), F10
+	WORD $0x6ee0454a // ushl.64 v10 v10 v0
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4ea81d4a // orr v10 v10 v8
+	WORD $0x6ee28508 // sub.64 v8 v8 v2
+	FMOVQ 384(R3), F11
 	WORD $0x6ee0456b // ushl.64 v11 v11 v0
 	WORD $0x4e211d6b // and v11 v11 v1
-	WORD $0x4ea61d6b // orr v11 v11 v6
-	WORD $0x6ee284c6 // sub.64 v6 v6 v2
-	WORD $0x4eeb350d // cmgt.64 v13 v8 v11
-	VMOV V11.B16, V14.B16
-	WORD $0x6ead1d0e // bit v14 v8 v13
-	WORD $0x6ead1d68 // bit v8 v11 v13
-	WORD $0x4eee358b // cmgt.64 v11 v12 v14
-	VMOV V14.B16, V13.B16
-	WORD $0x6eab1d8d // bit v13 v12 v11
-	WORD $0x6eab1dcc // bit v12 v14 v11
-	WORD $0x4ee834ab // cmgt.64 v11 v5 v8
-	VMOV V8.B16, V14.B16
-	WORD $0x6eab1cae // bit v14 v5 v11
-	WORD $0x6eab1d05 // bit v5 v8 v11
-	WORD $0x4eec35c8 // cmgt.64 v8 v14 v12
-	VMOV V12.B16, V11.B16
-	WORD $0x6ea81dcb // bit v11 v14 v8
-	WORD $0x6ea81d8e // bit v14 v12 v8
-	VMOV V6.B16, V3.B16
-	ADD $512, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0
-	WORD $0x4ee934a6 // cmgt.64 v6 v5 v9
-	VMOV V9.B16, V8.B16
-	WORD $0x6ea61ca8 // bit v8 v5 v6
-	WORD $0x4ee735c5 // cmgt.64 v5 v14 v7
-	VMOV V7.B16, V6.B16
-	WORD $0x6ea51dc6 // bit v6 v14 v5
-	WORD $0x4eea3565 // cmgt.64 v5 v11 v10
-	VMOV V10.B16, V12.B16
-	WORD $0x6ea51d6c // bit v12 v11 v5
-	WORD $0x4ee435a5 // cmgt.64 v5 v13 v4
-	VMOV V4.B16, V11.B16
-	WORD $0x6ea51dab // bit v11 v13 v5
-	WORD $0x4eec3505 // cmgt.64 v5 v8 v12
-	VMOV V12.B16, V13.B16
-	WORD $0x6ea51d0d // bit v13 v8 v5
-	WORD $0x6ea51d88 // bit v8 v12 v5
-	WORD $0x4eeb34c5 // cmgt.64 v5 v6 v11
-	VMOV V11.B16, V12.B16
-	WORD $0x6ea51ccc // bit v12 v6 v5
-	WORD $0x6ea51d66 // bit v6 v11 v5
-	WORD $0x4eec35a5 // cmgt.64 v5 v13 v12
-	VMOV V12.B16, V11.B16
-	WORD $0x6ea51dab // bit v11 v13 v5
-	WORD $0x6ea51d8d // bit v13 v12 v5
-	WORD $0x4ee63505 // cmgt.64 v5 v8 v6
-	VMOV V6.B16, V12.B16
-	WORD $0x6ea51d0c // bit v12 v8 v5
-	WORD $0x6ea51cc8 // bit v8 v6 v5
-	VMOV V11.B16, V9.B16
-	VMOV V13.B16, V7.B16
+	WORD $0x4ea81d6b // orr v11 v11 v8
+	WORD $0x6ee28503 // sub.64 v3 v8 v2
+	WORD $0x4eeb3548 // cmgt.64 v8 v10 v11
+	VMOV V11.B16, V13.B16
+	WORD $0x6ea81d4d // bit v13 v10 v8
+	WORD $0x6ea81d6a // bit v10 v11 v8
+	WORD $0x4eed3588 // cmgt.64 v8 v12 v13
+	VMOV V13.B16, V11.B16
+	WORD $0x6ea81d8b // bit v11 v12 v8
+	WORD $0x6ea81dac // bit v12 v13 v8
+	WORD $0x4eea34a8 // cmgt.64 v8 v5 v10
+	VMOV V10.B16, V13.B16
+	WORD $0x6ea81cad // bit v13 v5 v8
+	WORD $0x6ea81d45 // bit v5 v10 v8
+	WORD $0x4eec35a8 // cmgt.64 v8 v13 v12
 	VMOV V12.B16, V10.B16
-	VMOV V8.B16, V4.B16
-	CMP R5, R4
+	WORD $0x6ea81daa // bit v10 v13 v8
+	WORD $0x6ea81d8d // bit v13 v12 v8
+	ADD $512, R3
+	WORD $0x4ee734a8 // cmgt.64 v8 v5 v7
+	VMOV V7.B16, V12.B16
+	WORD $0x6ea81cac // bit v12 v5 v8
+	WORD $0x4ee635a5 // cmgt.64 v5 v13 v6
+	VMOV V6.B16, V8.B16
+	WORD $0x6ea51da8 // bit v8 v13 v5
+	WORD $0x4ee93545 // cmgt.64 v5 v10 v9
+	VMOV V9.B16, V13.B16
+	WORD $0x6ea51d4d // bit v13 v10 v5
+	WORD $0x4ee43565 // cmgt.64 v5 v11 v4
+	VMOV V4.B16, V10.B16
+	WORD $0x6ea51d6a // bit v10 v11 v5
+	WORD $0x4eed3585 // cmgt.64 v5 v12 v13
+	VMOV V13.B16, V11.B16
+	WORD $0x6ea51d8b // bit v11 v12 v5
+	WORD $0x6ea51dac // bit v12 v13 v5
+	WORD $0x4eea3505 // cmgt.64 v5 v8 v10
+	VMOV V10.B16, V13.B16
+	WORD $0x6ea51d0d // bit v13 v8 v5
+	WORD $0x6ea51d48 // bit v8 v10 v5
+	WORD $0x4eed3565 // cmgt.64 v5 v11 v13
+	VMOV V13.B16, V7.B16
+	WORD $0x6ea51d67 // bit v7 v11 v5
+	VMOV V11.B16, V6.B16
+	WORD $0x6ea51da6 // bit v6 v13 v5
+	WORD $0x4ee83585 // cmgt.64 v5 v12 v8
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea51d89 // bit v9 v12 v5
+	VMOV V12.B16, V4.B16
+	WORD $0x6ea51d04 // bit v4 v8 v5
+	CMP R4, R3
 	BLT l3
 
 l2:
-	FMOVQ F9, 0(R1)
-	FMOVQ F7, 128(R1)
-	FMOVQ F10, 256(R1)
-	FMOVQ F4, 384(R1)
+	FMOVQ F7, 0(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F9, 256(R0)
+	FMOVQ F4, 384(R0)
+	ADD $16, R0
 	ADD $16, R1
-	ADD $16, R2
-	ADD $-2, R3
-	CMP $0, R3
+	ADD $-2, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·topNEONx8x8(SB), NOSPLIT, $0-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.D2
-	MOVD keep+48(FP), R1
-	VDUP R1, V1.D2
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V2.D2
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
+TEXT ·topNEONx8x8(SB), NOSPLIT, $0-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.D2
+	MOVD keep+48(FP), R0
+	VDUP R0, V1.D2
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V2.D2
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
 
 l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V3.D2
-	MOVD count+16(FP), R5
-	ADD R5<<7, R2, R5
-	FMOVQ 0(R4), F4
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V3.D2
+	MOVD count+16(FP), R4
+	ADD R4<<7, R1, R4
+	FMOVQ 0(R3), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea31c84 // orr v4 v4 v3
 	WORD $0x6ee28465 // sub.64 v5 v3 v2
-	FMOVQ 128(R4), F6
+	FMOVQ 128(R3), F6
 	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
@@ -24677,12 +24011,12 @@ l1:
 	VMOV V6.B16, V8.B16
 	WORD $0x6ea71c88 // bit v8 v4 v7
 	WORD $0x6ea71cc4 // bit v4 v6 v7
-	FMOVQ 256(R4), F6
+	FMOVQ 256(R3), F6
 	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	FMOVQ 384(R4), F7
+	FMOVQ 384(R3), F7
 	WORD $0x6ee044e7 // ushl.64 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea51ce7 // orr v7 v7 v5
@@ -24703,12 +24037,12 @@ l1:
 	VMOV V8.B16, V7.B16
 	WORD $0x6ea61d47 // bit v7 v10 v6
 	WORD $0x6ea61d0a // bit v10 v8 v6
-	FMOVQ 512(R4), F6
+	FMOVQ 512(R3), F6
 	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea51cc6 // orr v6 v6 v5
 	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	FMOVQ 640(R4), F8
+	FMOVQ 640(R3), F8
 	WORD $0x6ee04508 // ushl.64 v8 v8 v0
 	WORD $0x4e211d08 // and v8 v8 v1
 	WORD $0x4ea51d08 // orr v8 v8 v5
@@ -24717,236 +24051,226 @@ l1:
 	VMOV V8.B16, V12.B16
 	WORD $0x6eab1ccc // bit v12 v6 v11
 	WORD $0x6eab1d06 // bit v6 v8 v11
-	FMOVQ 768(R4), F8
+	FMOVQ 768(R3), F8
 	WORD $0x6ee04508 // ushl.64 v8 v8 v0
 	WORD $0x4e211d08 // and v8 v8 v1
 	WORD $0x4ea51d08 // orr v8 v8 v5
 	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	FMOVQ 896(R4), F11
+	FMOVQ 896(R3), F11
 	WORD $0x6ee0456b // ushl.64 v11 v11 v0
 	WORD $0x4e211d6b // and v11 v11 v1
 	WORD $0x4ea51d6b // orr v11 v11 v5
-	WORD $0x6ee284a5 // sub.64 v5 v5 v2
-	WORD $0x4eeb350d // cmgt.64 v13 v8 v11
-	VMOV V11.B16, V14.B16
-	WORD $0x6ead1d0e // bit v14 v8 v13
-	WORD $0x6ead1d68 // bit v8 v11 v13
-	WORD $0x4eee358b // cmgt.64 v11 v12 v14
-	VMOV V14.B16, V13.B16
-	WORD $0x6eab1d8d // bit v13 v12 v11
-	WORD $0x6eab1dcc // bit v12 v14 v11
-	WORD $0x4ee834cb // cmgt.64 v11 v6 v8
-	VMOV V8.B16, V14.B16
-	WORD $0x6eab1cce // bit v14 v6 v11
-	WORD $0x6eab1d06 // bit v6 v8 v11
-	WORD $0x4eec35c8 // cmgt.64 v8 v14 v12
-	VMOV V12.B16, V11.B16
-	WORD $0x6ea81dcb // bit v11 v14 v8
-	WORD $0x6ea81d8e // bit v14 v12 v8
-	WORD $0x4eed3528 // cmgt.64 v8 v9 v13
-	VMOV V13.B16, V12.B16
-	WORD $0x6ea81d2c // bit v12 v9 v8
-	WORD $0x6ea81da9 // bit v9 v13 v8
-	WORD $0x4eee3548 // cmgt.64 v8 v10 v14
-	VMOV V14.B16, V13.B16
-	WORD $0x6ea81d4d // bit v13 v10 v8
-	WORD $0x6ea81dca // bit v10 v14 v8
-	WORD $0x4ee935a8 // cmgt.64 v8 v13 v9
-	VMOV V9.B16, V14.B16
-	WORD $0x6ea81dae // bit v14 v13 v8
-	WORD $0x6ea81d2d // bit v13 v9 v8
-	WORD $0x4eeb34e8 // cmgt.64 v8 v7 v11
-	VMOV V11.B16, V9.B16
-	WORD $0x6ea81ce9 // bit v9 v7 v8
-	WORD $0x6ea81d67 // bit v7 v11 v8
-	WORD $0x4ee63488 // cmgt.64 v8 v4 v6
-	VMOV V6.B16, V11.B16
-	WORD $0x6ea81c8b // bit v11 v4 v8
-	WORD $0x6ea81cc4 // bit v4 v6 v8
-	WORD $0x4ee73566 // cmgt.64 v6 v11 v7
-	VMOV V7.B16, V8.B16
-	WORD $0x6ea61d68 // bit v8 v11 v6
-	WORD $0x6ea61ceb // bit v11 v7 v6
-	WORD $0x4eee3526 // cmgt.64 v6 v9 v14
-	VMOV V14.B16, V7.B16
-	WORD $0x6ea61d27 // bit v7 v9 v6
-	WORD $0x6ea61dc9 // bit v9 v14 v6
-	WORD $0x4eed3506 // cmgt.64 v6 v8 v13
-	VMOV V13.B16, V14.B16
-	WORD $0x6ea61d0e // bit v14 v8 v6
-	WORD $0x6ea61da8 // bit v8 v13 v6
-	WORD $0x4eea3566 // cmgt.64 v6 v11 v10
-	VMOV V10.B16, V13.B16
-	WORD $0x6ea61d6d // bit v13 v11 v6
-	WORD $0x6ea61d4b // bit v11 v10 v6
-	VMOV V5.B16, V3.B16
-	ADD $1024, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $128, R0
-	CMP R5, R4
+	WORD $0x6ee284a3 // sub.64 v3 v5 v2
+	WORD $0x4eeb3505 // cmgt.64 v5 v8 v11
+	VMOV V11.B16, V13.B16
+	WORD $0x6ea51d0d // bit v13 v8 v5
+	WORD $0x6ea51d68 // bit v8 v11 v5
+	WORD $0x4eed3585 // cmgt.64 v5 v12 v13
+	VMOV V13.B16, V11.B16
+	WORD $0x6ea51d8b // bit v11 v12 v5
+	WORD $0x6ea51dac // bit v12 v13 v5
+	WORD $0x4ee834c5 // cmgt.64 v5 v6 v8
+	VMOV V8.B16, V13.B16
+	WORD $0x6ea51ccd // bit v13 v6 v5
+	WORD $0x6ea51d06 // bit v6 v8 v5
+	WORD $0x4eec35a5 // cmgt.64 v5 v13 v12
+	VMOV V12.B16, V8.B16
+	WORD $0x6ea51da8 // bit v8 v13 v5
+	WORD $0x6ea51d8d // bit v13 v12 v5
+	WORD $0x4eeb3525 // cmgt.64 v5 v9 v11
+	VMOV V11.B16, V12.B16
+	WORD $0x6ea51d2c // bit v12 v9 v5
+	WORD $0x6ea51d69 // bit v9 v11 v5
+	WORD $0x4eed3545 // cmgt.64 v5 v10 v13
+	VMOV V13.B16, V11.B16
+	WORD $0x6ea51d4b // bit v11 v10 v5
+	WORD $0x6ea51daa // bit v10 v13 v5
+	WORD $0x4ee93565 // cmgt.64 v5 v11 v9
+	VMOV V9.B16, V13.B16
+	WORD $0x6ea51d6d // bit v13 v11 v5
+	WORD $0x6ea51d2b // bit v11 v9 v5
+	WORD $0x4ee834e5 // cmgt.64 v5 v7 v8
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea51ce9 // bit v9 v7 v5
+	WORD $0x6ea51d07 // bit v7 v8 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	VMOV V6.B16, V8.B16
+	WORD $0x6ea51c88 // bit v8 v4 v5
+	WORD $0x6ea51cc4 // bit v4 v6 v5
+	WORD $0x4ee73505 // cmgt.64 v5 v8 v7
+	VMOV V7.B16, V6.B16
+	WORD $0x6ea51d06 // bit v6 v8 v5
+	WORD $0x6ea51ce8 // bit v8 v7 v5
+	WORD $0x4eed3525 // cmgt.64 v5 v9 v13
+	VMOV V13.B16, V7.B16
+	WORD $0x6ea51d27 // bit v7 v9 v5
+	WORD $0x6ea51da9 // bit v9 v13 v5
+	WORD $0x4eeb34c5 // cmgt.64 v5 v6 v11
+	VMOV V11.B16, V13.B16
+	WORD $0x6ea51ccd // bit v13 v6 v5
+	WORD $0x6ea51d66 // bit v6 v11 v5
+	WORD $0x4eea3505 // cmgt.64 v5 v8 v10
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea51d0b // bit v11 v8 v5
+	WORD $0x6ea51d48 // bit v8 v10 v5
+	ADD $1024, R3
+	CMP R4, R3
 	BGE l2
 
 l3:
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R3), F5
 	WORD $0x6ee044a5 // ushl.64 v5 v5 v0
 	WORD $0x4e211ca5 // and v5 v5 v1
 	WORD $0x4ea31ca5 // orr v5 v5 v3
-	WORD $0x6ee28466 // sub.64 v6 v3 v2
-	FMOVQ 128(R4), F10
-	WORD $0x6ee0454a // ushl.64 v10 v10 v0
-	WORD $0x4e211d4a // and v10 v10 v1
-	WORD $0x4ea61d4a // orr v10 v10 v6
-	WORD $0x6ee284c6 // sub.64 v6 v6 v2
-	WORD $0x4eea34af // cmgt.64 v15 v5 v10
-	VMOV V10.B16, V16.B16
+	WORD $0x6ee2846a // sub.64 v10 v3 v2
+	FMOVQ 128(R3), F14
+	WORD $0x6ee045ce // ushl.64 v14 v14 v0
+	WORD $0x4e211dce // and v14 v14 v1
+	WORD $0x4eaa1dce // orr v14 v14 v10
+	WORD $0x6ee2854a // sub.64 v10 v10 v2
+	WORD $0x4eee34af // cmgt.64 v15 v5 v14
+	VMOV V14.B16, V16.B16
 	WORD $0x6eaf1cb0 // bit v16 v5 v15
-	WORD $0x6eaf1d45 // bit v5 v10 v15
-	FMOVQ 256(R4), F10
-	WORD $0x6ee0454a // ushl.64 v10 v10 v0
-	WORD $0x4e211d4a // and v10 v10 v1
-	WORD $0x4ea61d4a // orr v10 v10 v6
-	WORD $0x6ee284c6 // sub.64 v6 v6 v2
-	FMOVQ 384(R4), F15
+	WORD $0x6eaf1dc5 // bit v5 v14 v15
+	FMOVQ 256(R3), F14
+	WORD $0x6ee045ce // ushl.64 v14 v14 v0
+	WORD $0x4e211dce // and v14 v14 v1
+	WORD $0x4eaa1dce // orr v14 v14 v10
+	WORD $0x6ee2854a // sub.64 v10 v10 v2
+	FMOVQ 384(R3), F15
 	WORD $0x6ee045ef // ushl.64 v15 v15 v0
 	WORD $0x4e211def // and v15 v15 v1
-	WORD $0x4ea61def // orr v15 v15 v6
-	WORD $0x6ee284c6 // sub.64 v6 v6 v2
-	WORD $0x4eef3551 // cmgt.64 v17 v10 v15
+	WORD $0x4eaa1def // orr v15 v15 v10
+	WORD $0x6ee2854a // sub.64 v10 v10 v2
+	WORD $0x4eef35d1 // cmgt.64 v17 v14 v15
 	VMOV V15.B16, V18.B16
-	WORD $0x6eb11d52 // bit v18 v10 v17
-	WORD $0x6eb11dea // bit v10 v15 v17
+	WORD $0x6eb11dd2 // bit v18 v14 v17
+	WORD $0x6eb11dee // bit v14 v15 v17
 	WORD $0x4ef2360f // cmgt.64 v15 v16 v18
 	VMOV V18.B16, V17.B16
 	WORD $0x6eaf1e11 // bit v17 v16 v15
 	WORD $0x6eaf1e50 // bit v16 v18 v15
-	WORD $0x4eea34af // cmgt.64 v15 v5 v10
-	VMOV V10.B16, V18.B16
+	WORD $0x4eee34af // cmgt.64 v15 v5 v14
+	VMOV V14.B16, V18.B16
 	WORD $0x6eaf1cb2 // bit v18 v5 v15
-	WORD $0x6eaf1d45 // bit v5 v10 v15
-	WORD $0x4ef0364a // cmgt.64 v10 v18 v16
+	WORD $0x6eaf1dc5 // bit v5 v14 v15
+	WORD $0x4ef0364e // cmgt.64 v14 v18 v16
 	VMOV V16.B16, V15.B16
-	WORD $0x6eaa1e4f // bit v15 v18 v10
-	WORD $0x6eaa1e12 // bit v18 v16 v10
-	FMOVQ 512(R4), F10
-	WORD $0x6ee0454a // ushl.64 v10 v10 v0
-	WORD $0x4e211d4a // and v10 v10 v1
-	WORD $0x4ea61d4a // orr v10 v10 v6
-	WORD $0x6ee284c6 // sub.64 v6 v6 v2
-	FMOVQ 640(R4), F16
+	WORD $0x6eae1e4f // bit v15 v18 v14
+	WORD $0x6eae1e12 // bit v18 v16 v14
+	FMOVQ 512(R3), F14
+	WORD $0x6ee045ce // ushl.64 v14 v14 v0
+	WORD $0x4e211dce // and v14 v14 v1
+	WORD $0x4eaa1dce // orr v14 v14 v10
+	WORD $0x6ee2854a // sub.64 v10 v10 v2
+	FMOVQ 640(R3), F16
 	WORD $0x6ee04610 // ushl.64 v16 v16 v0
 	WORD $0x4e211e10 // and v16 v16 v1
-	WORD $0x4ea61e10 // orr v16 v16 v6
-	WORD $0x6ee284c6 // sub.64 v6 v6 v2
-	WORD $0x4ef03553 // cmgt.64 v19 v10 v16
+	WORD $0x4eaa1e10 // orr v16 v16 v10
+	WORD $0x6ee2854a // sub.64 v10 v10 v2
+	WORD $0x4ef035d3 // cmgt.64 v19 v14 v16
 	VMOV V16.B16, V20.B16
-	WORD $0x6eb31d54 // bit v20 v10 v19
-	WORD $0x6eb31e0a // bit v10 v16 v19
-	FMOVQ 768(R4), F16
+	WORD $0x6eb31dd4 // bit v20 v14 v19
+	WORD $0x6eb31e0e // bit v14 v16 v19
+	FMOVQ 768(R3), F16
 	WORD $0x6ee04610 // ushl.64 v16 v16 v0
 	WORD $0x4e211e10 // and v16 v16 v1
-	WORD $0x4ea61e10 // orr v16 v16 v6
-	WORD $0x6ee284c6 // sub.64 v6 v6 v2
-	FMOVQ 896(R4), F19
+	WORD $0x4eaa1e10 // orr v16 v16 v10
+	WORD $0x6ee2854a // sub.64 v10 v10 v2
+	FMOVQ 896(R3), F19
 	WORD $0x6ee04673 // ushl.64 v19 v19 v0
 	WORD $0x4e211e73 // and v19 v19 v1
-	WORD $0x4ea61e73 // orr v19 v19 v6
-	WORD $0x6ee284c6 // sub.64 v6 v6 v2
-	WORD $0x4ef33615 // cmgt.64 v21 v16 v19
-	VMOV V19.B16, V22.B16
-	WORD $0x6eb51e16 // bit v22 v16 v21
-	WORD $0x6eb51e70 // bit v16 v19 v21
-	WORD $0x4ef63693 // cmgt.64 v19 v20 v22
-	VMOV V22.B16, V21.B16
-	WORD $0x6eb31e95 // bit v21 v20 v19
-	WORD $0x6eb31ed4 // bit v20 v22 v19
-	WORD $0x4ef03553 // cmgt.64 v19 v10 v16
-	VMOV V16.B16, V22.B16
-	WORD $0x6eb31d56 // bit v22 v10 v19
-	WORD $0x6eb31e0a // bit v10 v16 v19
-	WORD $0x4ef436d0 // cmgt.64 v16 v22 v20
-	VMOV V20.B16, V19.B16
-	WORD $0x6eb01ed3 // bit v19 v22 v16
-	WORD $0x6eb01e96 // bit v22 v20 v16
-	WORD $0x4ef53630 // cmgt.64 v16 v17 v21
-	VMOV V21.B16, V20.B16
-	WORD $0x6eb01e34 // bit v20 v17 v16
-	WORD $0x6eb01eb1 // bit v17 v21 v16
-	WORD $0x4ef63650 // cmgt.64 v16 v18 v22
-	VMOV V22.B16, V21.B16
-	WORD $0x6eb01e55 // bit v21 v18 v16
-	WORD $0x6eb01ed2 // bit v18 v22 v16
-	WORD $0x4ef136b0 // cmgt.64 v16 v21 v17
-	VMOV V17.B16, V22.B16
-	WORD $0x6eb01eb6 // bit v22 v21 v16
-	WORD $0x6eb01e35 // bit v21 v17 v16
-	WORD $0x4ef335f0 // cmgt.64 v16 v15 v19
-	VMOV V19.B16, V17.B16
-	WORD $0x6eb01df1 // bit v17 v15 v16
-	WORD $0x6eb01e6f // bit v15 v19 v16
-	WORD $0x4eea34b0 // cmgt.64 v16 v5 v10
-	VMOV V10.B16, V19.B16
-	WORD $0x6eb01cb3 // bit v19 v5 v16
-	WORD $0x6eb01d45 // bit v5 v10 v16
-	WORD $0x4eef366a // cmgt.64 v10 v19 v15
-	VMOV V15.B16, V16.B16
+	WORD $0x4eaa1e73 // orr v19 v19 v10
+	WORD $0x6ee28543 // sub.64 v3 v10 v2
+	WORD $0x4ef3360a // cmgt.64 v10 v16 v19
+	VMOV V19.B16, V21.B16
+	WORD $0x6eaa1e15 // bit v21 v16 v10
 	WORD $0x6eaa1e70 // bit v16 v19 v10
-	WORD $0x6eaa1df3 // bit v19 v15 v10
-	WORD $0x4ef6362a // cmgt.64 v10 v17 v22
-	VMOV V22.B16, V15.B16
-	WORD $0x6eaa1e2f // bit v15 v17 v10
-	WORD $0x6eaa1ed1 // bit v17 v22 v10
-	WORD $0x4ef5360a // cmgt.64 v10 v16 v21
-	VMOV V21.B16, V22.B16
-	WORD $0x6eaa1e16 // bit v22 v16 v10
+	WORD $0x4ef5368a // cmgt.64 v10 v20 v21
+	VMOV V21.B16, V19.B16
+	WORD $0x6eaa1e93 // bit v19 v20 v10
+	WORD $0x6eaa1eb4 // bit v20 v21 v10
+	WORD $0x4ef035ca // cmgt.64 v10 v14 v16
+	VMOV V16.B16, V21.B16
+	WORD $0x6eaa1dd5 // bit v21 v14 v10
+	WORD $0x6eaa1e0e // bit v14 v16 v10
+	WORD $0x4ef436aa // cmgt.64 v10 v21 v20
+	VMOV V20.B16, V16.B16
 	WORD $0x6eaa1eb0 // bit v16 v21 v10
-	WORD $0x4ef2366a // cmgt.64 v10 v19 v18
-	VMOV V18.B16, V21.B16
-	WORD $0x6eaa1e75 // bit v21 v19 v10
+	WORD $0x6eaa1e95 // bit v21 v20 v10
+	WORD $0x4ef3362a // cmgt.64 v10 v17 v19
+	VMOV V19.B16, V20.B16
+	WORD $0x6eaa1e34 // bit v20 v17 v10
+	WORD $0x6eaa1e71 // bit v17 v19 v10
+	WORD $0x4ef5364a // cmgt.64 v10 v18 v21
+	VMOV V21.B16, V19.B16
 	WORD $0x6eaa1e53 // bit v19 v18 v10
-	VMOV V6.B16, V3.B16
-	ADD $1024, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $128, R0
-	WORD $0x4eec34a6 // cmgt.64 v6 v5 v12
-	VMOV V12.B16, V10.B16
-	WORD $0x6ea61caa // bit v10 v5 v6
-	WORD $0x4ee73665 // cmgt.64 v5 v19 v7
-	VMOV V7.B16, V6.B16
-	WORD $0x6ea51e66 // bit v6 v19 v5
-	WORD $0x4ee936a5 // cmgt.64 v5 v21 v9
-	VMOV V9.B16, V18.B16
-	WORD $0x6ea51eb2 // bit v18 v21 v5
-	WORD $0x4eee3605 // cmgt.64 v5 v16 v14
-	VMOV V14.B16, V19.B16
-	WORD $0x6ea51e13 // bit v19 v16 v5
-	WORD $0x4ee836c5 // cmgt.64 v5 v22 v8
-	VMOV V8.B16, V16.B16
-	WORD $0x6ea51ed0 // bit v16 v22 v5
-	WORD $0x4eed3625 // cmgt.64 v5 v17 v13
-	VMOV V13.B16, V21.B16
+	WORD $0x6eaa1eb2 // bit v18 v21 v10
+	WORD $0x4ef1366a // cmgt.64 v10 v19 v17
+	VMOV V17.B16, V21.B16
+	WORD $0x6eaa1e75 // bit v21 v19 v10
+	WORD $0x6eaa1e33 // bit v19 v17 v10
+	WORD $0x4ef035ea // cmgt.64 v10 v15 v16
+	VMOV V16.B16, V17.B16
+	WORD $0x6eaa1df1 // bit v17 v15 v10
+	WORD $0x6eaa1e0f // bit v15 v16 v10
+	WORD $0x4eee34aa // cmgt.64 v10 v5 v14
+	VMOV V14.B16, V16.B16
+	WORD $0x6eaa1cb0 // bit v16 v5 v10
+	WORD $0x6eaa1dc5 // bit v5 v14 v10
+	WORD $0x4eef360a // cmgt.64 v10 v16 v15
+	VMOV V15.B16, V14.B16
+	WORD $0x6eaa1e0e // bit v14 v16 v10
+	WORD $0x6eaa1df0 // bit v16 v15 v10
+	WORD $0x4ef5362a // cmgt.64 v10 v17 v21
+	VMOV V21.B16, V15.B16
+	WORD $0x6eaa1e2f // bit v15 v17 v10
+	WORD $0x6eaa1eb1 // bit v17 v21 v10
+	WORD $0x4ef335ca // cmgt.64 v10 v14 v19
+	VMOV V19.B16, V21.B16
+	WORD $0x6eaa1dd5 // bit v21 v14 v10
+	WORD $0x6eaa1e6e // bit v14 v19 v10
+	WORD $0x4ef2360a // cmgt.64 v10 v16 v18
+	VMOV V18.B16, V19.B16
+	WORD $0x6eaa1e13 // bit v19 v16 v10
+	WORD $0x6eaa1e50 // bit v16 v18 v10
+	ADD $1024, R3
+	WORD $0x4eec34aa // cmgt.64 v10 v5 v12
+	VMOV V12.B16, V18.B16
+	WORD $0x6eaa1cb2 // bit v18 v5 v10
+	WORD $0x4ee73605 // cmgt.64 v5 v16 v7
+	VMOV V7.B16, V10.B16
+	WORD $0x6ea51e0a // bit v10 v16 v5
+	WORD $0x4ee93665 // cmgt.64 v5 v19 v9
+	VMOV V9.B16, V16.B16
+	WORD $0x6ea51e70 // bit v16 v19 v5
+	WORD $0x4eed35c5 // cmgt.64 v5 v14 v13
+	VMOV V13.B16, V19.B16
+	WORD $0x6ea51dd3 // bit v19 v14 v5
+	WORD $0x4ee636a5 // cmgt.64 v5 v21 v6
+	VMOV V6.B16, V14.B16
+	WORD $0x6ea51eae // bit v14 v21 v5
+	WORD $0x4eeb3625 // cmgt.64 v5 v17 v11
+	VMOV V11.B16, V21.B16
 	WORD $0x6ea51e35 // bit v21 v17 v5
-	WORD $0x4eeb35e5 // cmgt.64 v5 v15 v11
-	VMOV V11.B16, V17.B16
+	WORD $0x4ee835e5 // cmgt.64 v5 v15 v8
+	VMOV V8.B16, V17.B16
 	WORD $0x6ea51df1 // bit v17 v15 v5
 	WORD $0x4ee43685 // cmgt.64 v5 v20 v4
 	VMOV V4.B16, V15.B16
 	WORD $0x6ea51e8f // bit v15 v20 v5
-	WORD $0x4ef03545 // cmgt.64 v5 v10 v16
-	VMOV V16.B16, V20.B16
-	WORD $0x6ea51d54 // bit v20 v10 v5
-	WORD $0x6ea51e0a // bit v10 v16 v5
-	WORD $0x4ef534c5 // cmgt.64 v5 v6 v21
-	VMOV V21.B16, V16.B16
-	WORD $0x6ea51cd0 // bit v16 v6 v5
-	WORD $0x6ea51ea6 // bit v6 v21 v5
-	WORD $0x4ef13645 // cmgt.64 v5 v18 v17
+	WORD $0x4eee3645 // cmgt.64 v5 v18 v14
+	VMOV V14.B16, V20.B16
+	WORD $0x6ea51e54 // bit v20 v18 v5
+	WORD $0x6ea51dd2 // bit v18 v14 v5
+	WORD $0x4ef53545 // cmgt.64 v5 v10 v21
+	VMOV V21.B16, V14.B16
+	WORD $0x6ea51d4e // bit v14 v10 v5
+	WORD $0x6ea51eaa // bit v10 v21 v5
+	WORD $0x4ef13605 // cmgt.64 v5 v16 v17
 	VMOV V17.B16, V21.B16
-	WORD $0x6ea51e55 // bit v21 v18 v5
-	WORD $0x6ea51e32 // bit v18 v17 v5
+	WORD $0x6ea51e15 // bit v21 v16 v5
+	WORD $0x6ea51e30 // bit v16 v17 v5
 	WORD $0x4eef3665 // cmgt.64 v5 v19 v15
 	VMOV V15.B16, V17.B16
 	WORD $0x6ea51e71 // bit v17 v19 v5
@@ -24955,86 +24279,81 @@ l3:
 	VMOV V21.B16, V15.B16
 	WORD $0x6ea51e8f // bit v15 v20 v5
 	WORD $0x6ea51eb4 // bit v20 v21 v5
-	WORD $0x4ef13605 // cmgt.64 v5 v16 v17
+	WORD $0x4ef135c5 // cmgt.64 v5 v14 v17
 	VMOV V17.B16, V21.B16
-	WORD $0x6ea51e15 // bit v21 v16 v5
-	WORD $0x6ea51e30 // bit v16 v17 v5
+	WORD $0x6ea51dd5 // bit v21 v14 v5
+	WORD $0x6ea51e2e // bit v14 v17 v5
 	WORD $0x4ef535e5 // cmgt.64 v5 v15 v21
-	VMOV V21.B16, V17.B16
-	WORD $0x6ea51df1 // bit v17 v15 v5
-	WORD $0x6ea51eaf // bit v15 v21 v5
-	WORD $0x4ef03685 // cmgt.64 v5 v20 v16
-	VMOV V16.B16, V21.B16
-	WORD $0x6ea51e95 // bit v21 v20 v5
-	WORD $0x6ea51e14 // bit v20 v16 v5
-	WORD $0x4ef23545 // cmgt.64 v5 v10 v18
-	VMOV V18.B16, V16.B16
-	WORD $0x6ea51d50 // bit v16 v10 v5
-	WORD $0x6ea51e4a // bit v10 v18 v5
-	WORD $0x4ef334c5 // cmgt.64 v5 v6 v19
-	VMOV V19.B16, V18.B16
-	WORD $0x6ea51cd2 // bit v18 v6 v5
-	WORD $0x6ea51e66 // bit v6 v19 v5
-	WORD $0x4ef23605 // cmgt.64 v5 v16 v18
-	VMOV V18.B16, V19.B16
-	WORD $0x6ea51e13 // bit v19 v16 v5
-	WORD $0x6ea51e50 // bit v16 v18 v5
-	WORD $0x4ee63545 // cmgt.64 v5 v10 v6
-	VMOV V6.B16, V18.B16
-	WORD $0x6ea51d52 // bit v18 v10 v5
-	WORD $0x6ea51cca // bit v10 v6 v5
-	VMOV V17.B16, V12.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x6ea51dec // bit v12 v15 v5
 	VMOV V15.B16, V7.B16
-	VMOV V21.B16, V9.B16
-	VMOV V20.B16, V14.B16
-	VMOV V19.B16, V8.B16
-	VMOV V16.B16, V13.B16
-	VMOV V18.B16, V11.B16
-	VMOV V10.B16, V4.B16
-	CMP R5, R4
+	WORD $0x6ea51ea7 // bit v7 v21 v5
+	WORD $0x4eee3685 // cmgt.64 v5 v20 v14
+	VMOV V14.B16, V9.B16
+	WORD $0x6ea51e89 // bit v9 v20 v5
+	VMOV V20.B16, V13.B16
+	WORD $0x6ea51dcd // bit v13 v14 v5
+	WORD $0x4ef03645 // cmgt.64 v5 v18 v16
+	VMOV V16.B16, V14.B16
+	WORD $0x6ea51e4e // bit v14 v18 v5
+	WORD $0x6ea51e12 // bit v18 v16 v5
+	WORD $0x4ef33545 // cmgt.64 v5 v10 v19
+	VMOV V19.B16, V15.B16
+	WORD $0x6ea51d4f // bit v15 v10 v5
+	WORD $0x6ea51e6a // bit v10 v19 v5
+	WORD $0x4eef35c5 // cmgt.64 v5 v14 v15
+	VMOV V15.B16, V6.B16
+	WORD $0x6ea51dc6 // bit v6 v14 v5
+	VMOV V14.B16, V11.B16
+	WORD $0x6ea51deb // bit v11 v15 v5
+	WORD $0x4eea3645 // cmgt.64 v5 v18 v10
+	VMOV V10.B16, V8.B16
+	WORD $0x6ea51e48 // bit v8 v18 v5
+	VMOV V18.B16, V4.B16
+	WORD $0x6ea51d44 // bit v4 v10 v5
+	CMP R4, R3
 	BLT l3
 
 l2:
-	FMOVQ F12, 0(R1)
-	FMOVQ F7, 128(R1)
-	FMOVQ F9, 256(R1)
-	FMOVQ F14, 384(R1)
-	FMOVQ F8, 512(R1)
-	FMOVQ F13, 640(R1)
-	FMOVQ F11, 768(R1)
-	FMOVQ F4, 896(R1)
+	FMOVQ F12, 0(R0)
+	FMOVQ F7, 128(R0)
+	FMOVQ F9, 256(R0)
+	FMOVQ F13, 384(R0)
+	FMOVQ F6, 512(R0)
+	FMOVQ F11, 640(R0)
+	FMOVQ F8, 768(R0)
+	FMOVQ F4, 896(R0)
+	ADD $16, R0
 	ADD $16, R1
-	ADD $16, R2
-	ADD $-2, R3
-	CMP $0, R3
+	ADD $-2, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·topNEONx8x16(SB), $144-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.D2
-	MOVD keep+48(FP), R1
-	VDUP R1, V1.D2
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V2.D2
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
+TEXT ·topNEONx8x16(SB), $144-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.D2
+	MOVD keep+48(FP), R0
+	VDUP R0, V1.D2
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V2.D2
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
 
 l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V3.D2
-	MOVD count+16(FP), R5
-	ADD R5<<7, R2, R5
-	FMOVQ 0(R4), F4
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V3.D2
+	MOVD count+16(FP), R4
+	ADD R4<<7, R1, R4
+	FMOVQ 0(R3), F4
 	WORD $0x6ee04484 // ushl.64 v4 v4 v0
 	WORD $0x4e211c84 // and v4 v4 v1
 	WORD $0x4ea31c84 // orr v4 v4 v3
 	FMOVQ F3, 16(RSP)
 	WORD $0x6ee28463 // sub.64 v3 v3 v2
-	FMOVQ 128(R4), F5
+	FMOVQ 128(R3), F5
 	WORD $0x6ee044a5 // ushl.64 v5 v5 v0
 	WORD $0x4e211ca5 // and v5 v5 v1
 	WORD $0x4ea31ca5 // orr v5 v5 v3
@@ -25043,12 +24362,12 @@ l1:
 	VMOV V5.B16, V7.B16
 	WORD $0x6ea61c87 // bit v7 v4 v6
 	WORD $0x6ea61ca4 // bit v4 v5 v6
-	FMOVQ 256(R4), F5
+	FMOVQ 256(R3), F5
 	WORD $0x6ee044a5 // ushl.64 v5 v5 v0
 	WORD $0x4e211ca5 // and v5 v5 v1
 	WORD $0x4ea31ca5 // orr v5 v5 v3
 	WORD $0x6ee28463 // sub.64 v3 v3 v2
-	FMOVQ 384(R4), F6
+	FMOVQ 384(R3), F6
 	WORD $0x6ee044c6 // ushl.64 v6 v6 v0
 	WORD $0x4e211cc6 // and v6 v6 v1
 	WORD $0x4ea31cc6 // orr v6 v6 v3
@@ -25069,12 +24388,12 @@ l1:
 	VMOV V7.B16, V6.B16
 	WORD $0x6ea51d26 // bit v6 v9 v5
 	WORD $0x6ea51ce9 // bit v9 v7 v5
-	FMOVQ 512(R4), F5
+	FMOVQ 512(R3), F5
 	WORD $0x6ee044a5 // ushl.64 v5 v5 v0
 	WORD $0x4e211ca5 // and v5 v5 v1
 	WORD $0x4ea31ca5 // orr v5 v5 v3
 	WORD $0x6ee28463 // sub.64 v3 v3 v2
-	FMOVQ 640(R4), F7
+	FMOVQ 640(R3), F7
 	WORD $0x6ee044e7 // ushl.64 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea31ce7 // orr v7 v7 v3
@@ -25083,12 +24402,12 @@ l1:
 	VMOV V7.B16, V11.B16
 	WORD $0x6eaa1cab // bit v11 v5 v10
 	WORD $0x6eaa1ce5 // bit v5 v7 v10
-	FMOVQ 768(R4), F7
+	FMOVQ 768(R3), F7
 	WORD $0x6ee044e7 // ushl.64 v7 v7 v0
 	WORD $0x4e211ce7 // and v7 v7 v1
 	WORD $0x4ea31ce7 // orr v7 v7 v3
 	WORD $0x6ee28463 // sub.64 v3 v3 v2
-	FMOVQ 896(R4), F10
+	FMOVQ 896(R3), F10
 	WORD $0x6ee0454a // ushl.64 v10 v10 v0
 	WORD $0x4e211d4a // and v10 v10 v1
 	WORD $0x4ea31d4a // orr v10 v10 v3
@@ -25145,12 +24464,12 @@ l1:
 	VMOV V9.B16, V12.B16
 	WORD $0x6ea51d4c // bit v12 v10 v5
 	WORD $0x6ea51d2a // bit v10 v9 v5
-	FMOVQ 1024(R4), F5
+	FMOVQ 1024(R3), F5
 	WORD $0x6ee044a5 // ushl.64 v5 v5 v0
 	WORD $0x4e211ca5 // and v5 v5 v1
 	WORD $0x4ea31ca5 // orr v5 v5 v3
 	WORD $0x6ee28463 // sub.64 v3 v3 v2
-	FMOVQ 1152(R4), F9
+	FMOVQ 1152(R3), F9
 	WORD $0x6ee04529 // ushl.64 v9 v9 v0
 	WORD $0x4e211d29 // and v9 v9 v1
 	WORD $0x4ea31d29 // orr v9 v9 v3
@@ -25159,12 +24478,12 @@ l1:
 	VMOV V9.B16, V15.B16
 	WORD $0x6eae1caf // bit v15 v5 v14
 	WORD $0x6eae1d25 // bit v5 v9 v14
-	FMOVQ 1280(R4), F9
+	FMOVQ 1280(R3), F9
 	WORD $0x6ee04529 // ushl.64 v9 v9 v0
 	WORD $0x4e211d29 // and v9 v9 v1
 	WORD $0x4ea31d29 // orr v9 v9 v3
 	WORD $0x6ee28463 // sub.64 v3 v3 v2
-	FMOVQ 1408(R4), F14
+	FMOVQ 1408(R3), F14
 	WORD $0x6ee045ce // ushl.64 v14 v14 v0
 	WORD $0x4e211dce // and v14 v14 v1
 	WORD $0x4ea31dce // orr v14 v14 v3
@@ -25185,12 +24504,12 @@ l1:
 	VMOV V15.B16, V14.B16
 	WORD $0x6ea91e2e // bit v14 v17 v9
 	WORD $0x6ea91df1 // bit v17 v15 v9
-	FMOVQ 1536(R4), F9
+	FMOVQ 1536(R3), F9
 	WORD $0x6ee04529 // ushl.64 v9 v9 v0
 	WORD $0x4e211d29 // and v9 v9 v1
 	WORD $0x4ea31d29 // orr v9 v9 v3
 	WORD $0x6ee28463 // sub.64 v3 v3 v2
-	FMOVQ 1664(R4), F15
+	FMOVQ 1664(R3), F15
 	WORD $0x6ee045ef // ushl.64 v15 v15 v0
 	WORD $0x4e211def // and v15 v15 v1
 	WORD $0x4ea31def // orr v15 v15 v3
@@ -25199,12 +24518,12 @@ l1:
 	VMOV V15.B16, V19.B16
 	WORD $0x6eb21d33 // bit v19 v9 v18
 	WORD $0x6eb21de9 // bit v9 v15 v18
-	FMOVQ 1792(R4), F15
+	FMOVQ 1792(R3), F15
 	WORD $0x6ee045ef // ushl.64 v15 v15 v0
 	WORD $0x4e211def // and v15 v15 v1
 	WORD $0x4ea31def // orr v15 v15 v3
 	WORD $0x6ee28463 // sub.64 v3 v3 v2
-	FMOVQ 1920(R4), F18
+	FMOVQ 1920(R3), F18
 	WORD $0x6ee04652 // ushl.64 v18 v18 v0
 	WORD $0x4e211e52 // and v18 v18 v1
 	WORD $0x4ea31e52 // orr v18 v18 v3
@@ -25369,26 +24688,18 @@ l1:
 	WORD $0x6ea41e8b // bit v11 v20 v4
 	WORD $0x6ea41d54 // bit v20 v10 v4
 	FMOVQ F3, 16(RSP)
-	ADD $2048, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $128, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $192, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $256, R0
-	CMP R5, R4
+	ADD $2048, R3
+	CMP R4, R3
 	BGE l2
 
 l3:
-	FMOVQ 0(R4), F3
+	FMOVQ 0(R3), F3
 	WORD $0x6ee04463 // ushl.64 v3 v3 v0
 	WORD $0x4e211c63 // and v3 v3 v1
 	FMOVQ 16(RSP), F4
 	WORD $0x4ea41c63 // orr v3 v3 v4
 	WORD $0x6ee28484 // sub.64 v4 v4 v2
-	FMOVQ 128(R4), F10
+	FMOVQ 128(R3), F10
 	WORD $0x6ee0454a // ushl.64 v10 v10 v0
 	WORD $0x4e211d4a // and v10 v10 v1
 	WORD $0x4ea41d4a // orr v10 v10 v4
@@ -25397,12 +24708,12 @@ l3:
 	VMOV V10.B16, V15.B16
 	WORD $0x6eac1c6f // bit v15 v3 v12
 	WORD $0x6eac1d43 // bit v3 v10 v12
-	FMOVQ 256(R4), F10
+	FMOVQ 256(R3), F10
 	WORD $0x6ee0454a // ushl.64 v10 v10 v0
 	WORD $0x4e211d4a // and v10 v10 v1
 	WORD $0x4ea41d4a // orr v10 v10 v4
 	WORD $0x6ee28484 // sub.64 v4 v4 v2
-	FMOVQ 384(R4), F12
+	FMOVQ 384(R3), F12
 	WORD $0x6ee0458c // ushl.64 v12 v12 v0
 	WORD $0x4e211d8c // and v12 v12 v1
 	WORD $0x4ea41d8c // orr v12 v12 v4
@@ -25423,12 +24734,12 @@ l3:
 	VMOV V15.B16, V12.B16
 	WORD $0x6eaa1e2c // bit v12 v17 v10
 	WORD $0x6eaa1df1 // bit v17 v15 v10
-	FMOVQ 512(R4), F10
+	FMOVQ 512(R3), F10
 	WORD $0x6ee0454a // ushl.64 v10 v10 v0
 	WORD $0x4e211d4a // and v10 v10 v1
 	WORD $0x4ea41d4a // orr v10 v10 v4
 	WORD $0x6ee28484 // sub.64 v4 v4 v2
-	FMOVQ 640(R4), F15
+	FMOVQ 640(R3), F15
 	WORD $0x6ee045ef // ushl.64 v15 v15 v0
 	WORD $0x4e211def // and v15 v15 v1
 	WORD $0x4ea41def // orr v15 v15 v4
@@ -25437,12 +24748,12 @@ l3:
 	VMOV V15.B16, V19.B16
 	WORD $0x6eb21d53 // bit v19 v10 v18
 	WORD $0x6eb21dea // bit v10 v15 v18
-	FMOVQ 768(R4), F15
+	FMOVQ 768(R3), F15
 	WORD $0x6ee045ef // ushl.64 v15 v15 v0
 	WORD $0x4e211def // and v15 v15 v1
 	WORD $0x4ea41def // orr v15 v15 v4
 	WORD $0x6ee28484 // sub.64 v4 v4 v2
-	FMOVQ 896(R4), F18
+	FMOVQ 896(R3), F18
 	WORD $0x6ee04652 // ushl.64 v18 v18 v0
 	WORD $0x4e211e52 // and v18 v18 v1
 	WORD $0x4ea41e52 // orr v18 v18 v4
@@ -25499,12 +24810,12 @@ l3:
 	VMOV V17.B16, V21.B16
 	WORD $0x6eaa1e55 // bit v21 v18 v10
 	WORD $0x6eaa1e32 // bit v18 v17 v10
-	FMOVQ 1024(R4), F10
+	FMOVQ 1024(R3), F10
 	WORD $0x6ee0454a // ushl.64 v10 v10 v0
 	WORD $0x4e211d4a // and v10 v10 v1
 	WORD $0x4ea41d4a // orr v10 v10 v4
 	WORD $0x6ee28484 // sub.64 v4 v4 v2
-	FMOVQ 1152(R4), F17
+	FMOVQ 1152(R3), F17
 	WORD $0x6ee04631 // ushl.64 v17 v17 v0
 	WORD $0x4e211e31 // and v17 v17 v1
 	WORD $0x4ea41e31 // orr v17 v17 v4
@@ -25513,12 +24824,12 @@ l3:
 	VMOV V17.B16, V24.B16
 	WORD $0x6eb71d58 // bit v24 v10 v23
 	WORD $0x6eb71e2a // bit v10 v17 v23
-	FMOVQ 1280(R4), F17
+	FMOVQ 1280(R3), F17
 	WORD $0x6ee04631 // ushl.64 v17 v17 v0
 	WORD $0x4e211e31 // and v17 v17 v1
 	WORD $0x4ea41e31 // orr v17 v17 v4
 	WORD $0x6ee28484 // sub.64 v4 v4 v2
-	FMOVQ 1408(R4), F23
+	FMOVQ 1408(R3), F23
 	WORD $0x6ee046f7 // ushl.64 v23 v23 v0
 	WORD $0x4e211ef7 // and v23 v23 v1
 	WORD $0x4ea41ef7 // orr v23 v23 v4
@@ -25539,12 +24850,12 @@ l3:
 	VMOV V24.B16, V23.B16
 	WORD $0x6eb11f57 // bit v23 v26 v17
 	WORD $0x6eb11f1a // bit v26 v24 v17
-	FMOVQ 1536(R4), F17
+	FMOVQ 1536(R3), F17
 	WORD $0x6ee04631 // ushl.64 v17 v17 v0
 	WORD $0x4e211e31 // and v17 v17 v1
 	WORD $0x4ea41e31 // orr v17 v17 v4
 	WORD $0x6ee28484 // sub.64 v4 v4 v2
-	FMOVQ 1664(R4), F24
+	FMOVQ 1664(R3), F24
 	WORD $0x6ee04718 // ushl.64 v24 v24 v0
 	WORD $0x4e211f18 // and v24 v24 v1
 	WORD $0x4ea41f18 // orr v24 v24 v4
@@ -25553,12 +24864,12 @@ l3:
 	VMOV V24.B16, V28.B16
 	WORD $0x6ebb1e3c // bit v28 v17 v27
 	WORD $0x6ebb1f11 // bit v17 v24 v27
-	FMOVQ 1792(R4), F24
+	FMOVQ 1792(R3), F24
 	WORD $0x6ee04718 // ushl.64 v24 v24 v0
 	WORD $0x4e211f18 // and v24 v24 v1
 	WORD $0x4ea41f18 // orr v24 v24 v4
 	WORD $0x6ee28484 // sub.64 v4 v4 v2
-	FMOVQ 1920(R4), F27
+	FMOVQ 1920(R3), F27
 	WORD $0x6ee0477b // ushl.64 v27 v27 v0
 	WORD $0x4e211f7b // and v27 v27 v1
 	WORD $0x4ea41f7b // orr v27 v27 v4
@@ -25716,15 +25027,7 @@ l3:
 	WORD $0x6eaa1fd9 // bit v25 v30 v10
 	WORD $0x6eaa1e5e // bit v30 v18 v10
 	FMOVQ F4, 16(RSP)
-	ADD $2048, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $128, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $192, R0, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $256, R0
+	ADD $2048, R3
 	FMOVQ 32(RSP), F4
 	WORD $0x4ee4346a // cmgt.64 v10 v3 v4
 	WORD $0x6eaa1c64 // bit v4 v3 v10
@@ -25850,12 +25153,13 @@ l3:
 	WORD $0x6eac1e75 // bit v21 v19 v12
 	WORD $0x6eac1f13 // bit v19 v24 v12
 	WORD $0x4efd374c // cmgt.64 v12 v26 v29
-	VMOV V29.B16, V24.B16
-	WORD $0x6eac1f58 // bit v24 v26 v12
-	WORD $0x6eac1fba // bit v26 v29 v12
+	VMOV V29.B16, V7.B16
+	WORD $0x6eac1f47 // bit v7 v26 v12
+	VMOV V26.B16, V6.B16
+	WORD $0x6eac1fa6 // bit v6 v29 v12
 	WORD $0x4ef7348c // cmgt.64 v12 v4 v23
-	VMOV V23.B16, V29.B16
-	WORD $0x6eac1c9d // bit v29 v4 v12
+	VMOV V23.B16, V24.B16
+	WORD $0x6eac1c98 // bit v24 v4 v12
 	WORD $0x6eac1ee4 // bit v4 v23 v12
 	WORD $0x4ef9346c // cmgt.64 v12 v3 v25
 	VMOV V25.B16, V23.B16
@@ -25866,25 +25170,27 @@ l3:
 	WORD $0x6eac1d59 // bit v25 v10 v12
 	WORD $0x6eac1f8a // bit v10 v28 v12
 	WORD $0x4efb364c // cmgt.64 v12 v18 v27
-	VMOV V27.B16, V28.B16
-	WORD $0x6eac1e5c // bit v28 v18 v12
+	VMOV V27.B16, V26.B16
+	WORD $0x6eac1e5a // bit v26 v18 v12
 	WORD $0x6eac1f72 // bit v18 v27 v12
-	WORD $0x4ef937ac // cmgt.64 v12 v29 v25
+	WORD $0x4ef9370c // cmgt.64 v12 v24 v25
 	VMOV V25.B16, V27.B16
-	WORD $0x6eac1fbb // bit v27 v29 v12
-	WORD $0x6eac1f3d // bit v29 v25 v12
-	WORD $0x4efc36ec // cmgt.64 v12 v23 v28
-	VMOV V28.B16, V25.B16
+	WORD $0x6eac1f1b // bit v27 v24 v12
+	WORD $0x6eac1f38 // bit v24 v25 v12
+	WORD $0x4efa36ec // cmgt.64 v12 v23 v26
+	VMOV V26.B16, V25.B16
 	WORD $0x6eac1ef9 // bit v25 v23 v12
-	WORD $0x6eac1f97 // bit v23 v28 v12
+	WORD $0x6eac1f57 // bit v23 v26 v12
 	WORD $0x4ef9376c // cmgt.64 v12 v27 v25
-	VMOV V25.B16, V28.B16
-	WORD $0x6eac1f7c // bit v28 v27 v12
-	WORD $0x6eac1f3b // bit v27 v25 v12
-	WORD $0x4ef737ac // cmgt.64 v12 v29 v23
-	VMOV V23.B16, V25.B16
-	WORD $0x6eac1fb9 // bit v25 v29 v12
-	WORD $0x6eac1efd // bit v29 v23 v12
+	VMOV V25.B16, V13.B16
+	WORD $0x6eac1f6d // bit v13 v27 v12
+	VMOV V27.B16, V8.B16
+	WORD $0x6eac1f28 // bit v8 v25 v12
+	WORD $0x4ef7370c // cmgt.64 v12 v24 v23
+	VMOV V23.B16, V5.B16
+	WORD $0x6eac1f05 // bit v5 v24 v12
+	VMOV V24.B16, V9.B16
+	WORD $0x6eac1ee9 // bit v9 v23 v12
 	WORD $0x4eea348c // cmgt.64 v12 v4 v10
 	VMOV V10.B16, V23.B16
 	WORD $0x6eac1c97 // bit v23 v4 v12
@@ -25894,12 +25200,13 @@ l3:
 	WORD $0x6eaa1c6c // bit v12 v3 v10
 	WORD $0x6eaa1e43 // bit v3 v18 v10
 	WORD $0x4eec36ea // cmgt.64 v10 v23 v12
-	VMOV V12.B16, V18.B16
-	WORD $0x6eaa1ef2 // bit v18 v23 v10
-	WORD $0x6eaa1d97 // bit v23 v12 v10
+	VMOV V12.B16, V14.B16
+	WORD $0x6eaa1eee // bit v14 v23 v10
+	VMOV V23.B16, V11.B16
+	WORD $0x6eaa1d8b // bit v11 v12 v10
 	WORD $0x4ee3348a // cmgt.64 v10 v4 v3
-	VMOV V3.B16, V12.B16
-	WORD $0x6eaa1c8c // bit v12 v4 v10
+	VMOV V3.B16, V20.B16
+	WORD $0x6eaa1c94 // bit v20 v4 v10
 	WORD $0x6eaa1c64 // bit v4 v3 v10
 	FMOVQ F17, 32(RSP)
 	FMOVQ F16, 64(RSP)
@@ -25907,79 +25214,69 @@ l3:
 	FMOVQ F15, 96(RSP)
 	FMOVQ F21, 112(RSP)
 	FMOVQ F19, 128(RSP)
-	VMOV V24.B16, V7.B16
-	VMOV V26.B16, V6.B16
-	VMOV V28.B16, V13.B16
-	VMOV V27.B16, V8.B16
-	VMOV V25.B16, V5.B16
-	VMOV V29.B16, V9.B16
-	VMOV V18.B16, V14.B16
-	VMOV V23.B16, V11.B16
-	VMOV V12.B16, V20.B16
 	FMOVQ F4, 48(RSP)
-	CMP R5, R4
+	CMP R4, R3
 	BLT l3
 
 l2:
 	FMOVQ 32(RSP), F3
-	FMOVQ F3, 0(R1)
+	FMOVQ F3, 0(R0)
 	FMOVQ 64(RSP), F3
-	FMOVQ F3, 128(R1)
+	FMOVQ F3, 128(R0)
 	FMOVQ 80(RSP), F3
-	FMOVQ F3, 256(R1)
+	FMOVQ F3, 256(R0)
 	FMOVQ 96(RSP), F3
-	FMOVQ F3, 384(R1)
+	FMOVQ F3, 384(R0)
 	FMOVQ 112(RSP), F3
-	FMOVQ F3, 512(R1)
+	FMOVQ F3, 512(R0)
 	FMOVQ 128(RSP), F3
-	FMOVQ F3, 640(R1)
-	FMOVQ F7, 768(R1)
-	FMOVQ F6, 896(R1)
-	FMOVQ F13, 1024(R1)
-	FMOVQ F8, 1152(R1)
-	FMOVQ F5, 1280(R1)
-	FMOVQ F9, 1408(R1)
-	FMOVQ F14, 1536(R1)
-	FMOVQ F11, 1664(R1)
-	FMOVQ F20, 1792(R1)
+	FMOVQ F3, 640(R0)
+	FMOVQ F7, 768(R0)
+	FMOVQ F6, 896(R0)
+	FMOVQ F13, 1024(R0)
+	FMOVQ F8, 1152(R0)
+	FMOVQ F5, 1280(R0)
+	FMOVQ F9, 1408(R0)
+	FMOVQ F14, 1536(R0)
+	FMOVQ F11, 1664(R0)
+	FMOVQ F20, 1792(R0)
 	FMOVQ 48(RSP), F3
-	FMOVQ F3, 1920(R1)
+	FMOVQ F3, 1920(R0)
+	ADD $16, R0
 	ADD $16, R1
-	ADD $16, R2
-	ADD $-2, R3
-	CMP $0, R3
+	ADD $-2, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·topNEONx8x32(SB), $368-80
-	MOVD ahead+72(FP), R0
-	MOVD lift+40(FP), R1
-	VDUP R1, V0.D2
+TEXT ·topNEONx8x32(SB), $368-72
+	MOVD lift+40(FP), R0
+	VDUP R0, V0.D2
 	FMOVQ F0, 16(RSP)
-	MOVD keep+48(FP), R1
-	VDUP R1, V0.D2
+	MOVD keep+48(FP), R0
+	VDUP R0, V0.D2
 	FMOVQ F0, 32(RSP)
-	MOVD tagStep+64(FP), R1
-	VDUP R1, V0.D2
+	MOVD tagStep+64(FP), R0
+	VDUP R0, V0.D2
 	FMOVQ F0, 48(RSP)
-	MOVD dst+0(FP), R1
-	MOVD keys+8(FP), R2
-	MOVD lanes+32(FP), R3
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD lanes+32(FP), R2
 
 l1:
-	MOVD R2, R4
-	MOVD firstTag+56(FP), R5
-	VDUP R5, V0.D2
+	MOVD R1, R3
+	MOVD firstTag+56(FP), R4
+	VDUP R4, V0.D2
 	FMOVQ F0, 64(RSP)
-	MOVD count+16(FP), R5
-	ADD R5<<7, R2, R5
-	MOVD R1, R6
-	MOVD depth+24(FP), R7
-	SUB $1, R7, R7
-	ADD R7<<11, R1, R7
+	MOVD count+16(FP), R4
+	ADD R4<<7, R1, R4
+	MOVD R0, R5
+	MOVD depth+24(FP), R6
+	SUB $1, R6, R6
+	ADD R6<<11, R0, R6
 
 l2:
-	FMOVQ 0(R4), F0
+	FMOVQ 0(R3), F0
 	FMOVQ 16(RSP), F1
 	WORD $0x6ee14400 // ushl.64 v0 v0 v1
 	FMOVQ 32(RSP), F2
@@ -25988,7 +25285,7 @@ l2:
 	WORD $0x4ea31c00 // orr v0 v0 v3
 	FMOVQ 48(RSP), F4
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
-	FMOVQ 128(R4), F5
+	FMOVQ 128(R3), F5
 	WORD $0x6ee144a5 // ushl.64 v5 v5 v1
 	WORD $0x4e221ca5 // and v5 v5 v2
 	WORD $0x4ea31ca5 // orr v5 v5 v3
@@ -25997,12 +25294,12 @@ l2:
 	VMOV V5.B16, V7.B16
 	WORD $0x6ea61c07 // bit v7 v0 v6
 	WORD $0x6ea61ca0 // bit v0 v5 v6
-	FMOVQ 256(R4), F5
+	FMOVQ 256(R3), F5
 	WORD $0x6ee144a5 // ushl.64 v5 v5 v1
 	WORD $0x4e221ca5 // and v5 v5 v2
 	WORD $0x4ea31ca5 // orr v5 v5 v3
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
-	FMOVQ 384(R4), F6
+	FMOVQ 384(R3), F6
 	WORD $0x6ee144c6 // ushl.64 v6 v6 v1
 	WORD $0x4e221cc6 // and v6 v6 v2
 	WORD $0x4ea31cc6 // orr v6 v6 v3
@@ -26023,12 +25320,12 @@ l2:
 	VMOV V7.B16, V6.B16
 	WORD $0x6ea51d26 // bit v6 v9 v5
 	WORD $0x6ea51ce9 // bit v9 v7 v5
-	FMOVQ 512(R4), F5
+	FMOVQ 512(R3), F5
 	WORD $0x6ee144a5 // ushl.64 v5 v5 v1
 	WORD $0x4e221ca5 // and v5 v5 v2
 	WORD $0x4ea31ca5 // orr v5 v5 v3
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
-	FMOVQ 640(R4), F7
+	FMOVQ 640(R3), F7
 	WORD $0x6ee144e7 // ushl.64 v7 v7 v1
 	WORD $0x4e221ce7 // and v7 v7 v2
 	WORD $0x4ea31ce7 // orr v7 v7 v3
@@ -26037,12 +25334,12 @@ l2:
 	VMOV V7.B16, V11.B16
 	WORD $0x6eaa1cab // bit v11 v5 v10
 	WORD $0x6eaa1ce5 // bit v5 v7 v10
-	FMOVQ 768(R4), F7
+	FMOVQ 768(R3), F7
 	WORD $0x6ee144e7 // ushl.64 v7 v7 v1
 	WORD $0x4e221ce7 // and v7 v7 v2
 	WORD $0x4ea31ce7 // orr v7 v7 v3
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
-	FMOVQ 896(R4), F10
+	FMOVQ 896(R3), F10
 	WORD $0x6ee1454a // ushl.64 v10 v10 v1
 	WORD $0x4e221d4a // and v10 v10 v2
 	WORD $0x4ea31d4a // orr v10 v10 v3
@@ -26099,12 +25396,12 @@ l2:
 	VMOV V9.B16, V12.B16
 	WORD $0x6ea51d4c // bit v12 v10 v5
 	WORD $0x6ea51d2a // bit v10 v9 v5
-	FMOVQ 1024(R4), F5
+	FMOVQ 1024(R3), F5
 	WORD $0x6ee144a5 // ushl.64 v5 v5 v1
 	WORD $0x4e221ca5 // and v5 v5 v2
 	WORD $0x4ea31ca5 // orr v5 v5 v3
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
-	FMOVQ 1152(R4), F9
+	FMOVQ 1152(R3), F9
 	WORD $0x6ee14529 // ushl.64 v9 v9 v1
 	WORD $0x4e221d29 // and v9 v9 v2
 	WORD $0x4ea31d29 // orr v9 v9 v3
@@ -26113,12 +25410,12 @@ l2:
 	VMOV V9.B16, V15.B16
 	WORD $0x6eae1caf // bit v15 v5 v14
 	WORD $0x6eae1d25 // bit v5 v9 v14
-	FMOVQ 1280(R4), F9
+	FMOVQ 1280(R3), F9
 	WORD $0x6ee14529 // ushl.64 v9 v9 v1
 	WORD $0x4e221d29 // and v9 v9 v2
 	WORD $0x4ea31d29 // orr v9 v9 v3
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
-	FMOVQ 1408(R4), F14
+	FMOVQ 1408(R3), F14
 	WORD $0x6ee145ce // ushl.64 v14 v14 v1
 	WORD $0x4e221dce // and v14 v14 v2
 	WORD $0x4ea31dce // orr v14 v14 v3
@@ -26139,12 +25436,12 @@ l2:
 	VMOV V15.B16, V14.B16
 	WORD $0x6ea91e2e // bit v14 v17 v9
 	WORD $0x6ea91df1 // bit v17 v15 v9
-	FMOVQ 1536(R4), F9
+	FMOVQ 1536(R3), F9
 	WORD $0x6ee14529 // ushl.64 v9 v9 v1
 	WORD $0x4e221d29 // and v9 v9 v2
 	WORD $0x4ea31d29 // orr v9 v9 v3
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
-	FMOVQ 1664(R4), F15
+	FMOVQ 1664(R3), F15
 	WORD $0x6ee145ef // ushl.64 v15 v15 v1
 	WORD $0x4e221def // and v15 v15 v2
 	WORD $0x4ea31def // orr v15 v15 v3
@@ -26153,12 +25450,12 @@ l2:
 	VMOV V15.B16, V19.B16
 	WORD $0x6eb21d33 // bit v19 v9 v18
 	WORD $0x6eb21de9 // bit v9 v15 v18
-	FMOVQ 1792(R4), F15
+	FMOVQ 1792(R3), F15
 	WORD $0x6ee145ef // ushl.64 v15 v15 v1
 	WORD $0x4e221def // and v15 v15 v2
 	WORD $0x4ea31def // orr v15 v15 v3
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
-	FMOVQ 1920(R4), F18
+	FMOVQ 1920(R3), F18
 	WORD $0x6ee14641 // ushl.64 v1 v18 v1
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4ea31c21 // orr v1 v1 v3
@@ -26332,113 +25629,105 @@ l2:
 	WORD $0x6ea01d44 // bit v4 v10 v0
 	FMOVQ F4, 320(RSP)
 	FMOVQ F2, 64(RSP)
-	ADD $2048, R4
-	PRFM (R0), PLDL1KEEP
-	ADD $64, R0, R8
-	PRFM (R8), PLDL1KEEP
-	ADD $128, R0, R8
-	PRFM (R8), PLDL1KEEP
-	ADD $192, R0, R8
-	PRFM (R8), PLDL1KEEP
-	ADD $256, R0
-	MOVD R1, R8
-	CMP R7, R6
-	CSEL LT, R6, R7, R9
-	CMP R9, R8
+	ADD $2048, R3
+	MOVD R0, R7
+	CMP R6, R5
+	CSEL LT, R5, R6, R8
+	CMP R8, R7
 	BGE l3
 
 l4:
-	FMOVQ 0(R8), F0
+	FMOVQ 0(R7), F0
 	FMOVQ 96(RSP), F1
 	WORD $0x4ee13402 // cmgt.64 v2 v0 v1
 	VMOV V1.B16, V3.B16
 	WORD $0x6ea21c03 // bit v3 v0 v2
 	WORD $0x6ea21c20 // bit v0 v1 v2
-	FMOVQ 128(R8), F1
+	FMOVQ 128(R7), F1
 	FMOVQ 320(RSP), F2
 	WORD $0x4ee23424 // cmgt.64 v4 v1 v2
 	VMOV V2.B16, V5.B16
 	WORD $0x6ea41c25 // bit v5 v1 v4
 	WORD $0x6ea41c41 // bit v1 v2 v4
-	FMOVQ 256(R8), F2
+	FMOVQ 256(R7), F2
 	FMOVQ 304(RSP), F4
 	WORD $0x4ee43446 // cmgt.64 v6 v2 v4
 	VMOV V4.B16, V7.B16
 	WORD $0x6ea61c47 // bit v7 v2 v6
 	WORD $0x6ea61c82 // bit v2 v4 v6
-	FMOVQ 384(R8), F4
+	FMOVQ 384(R7), F4
 	FMOVQ 288(RSP), F6
 	WORD $0x4ee63488 // cmgt.64 v8 v4 v6
 	VMOV V6.B16, V9.B16
 	WORD $0x6ea81c89 // bit v9 v4 v8
 	WORD $0x6ea81cc4 // bit v4 v6 v8
-	FMOVQ 512(R8), F6
+	FMOVQ 512(R7), F6
 	FMOVQ 272(RSP), F8
 	WORD $0x4ee834ca // cmgt.64 v10 v6 v8
 	VMOV V8.B16, V11.B16
 	WORD $0x6eaa1ccb // bit v11 v6 v10
 	WORD $0x6eaa1d06 // bit v6 v8 v10
-	FMOVQ 640(R8), F8
+	FMOVQ 640(R7), F8
 	FMOVQ 256(RSP), F10
 	WORD $0x4eea350c // cmgt.64 v12 v8 v10
 	VMOV V10.B16, V13.B16
 	WORD $0x6eac1d0d // bit v13 v8 v12
 	WORD $0x6eac1d48 // bit v8 v10 v12
-	FMOVQ 768(R8), F10
+	FMOVQ 768(R7), F10
 	FMOVQ 240(RSP), F12
 	WORD $0x4eec354e // cmgt.64 v14 v10 v12
 	VMOV V12.B16, V15.B16
 	WORD $0x6eae1d4f // bit v15 v10 v14
 	WORD $0x6eae1d8a // bit v10 v12 v14
-	FMOVQ 896(R8), F12
+	FMOVQ 896(R7), F12
 	FMOVQ 224(RSP), F14
 	WORD $0x4eee3590 // cmgt.64 v16 v12 v14
 	VMOV V14.B16, V17.B16
 	WORD $0x6eb01d91 // bit v17 v12 v16
 	WORD $0x6eb01dcc // bit v12 v14 v16
-	FMOVQ 1024(R8), F14
+	FMOVQ 1024(R7), F14
 	FMOVQ 208(RSP), F16
 	WORD $0x4ef035d2 // cmgt.64 v18 v14 v16
 	VMOV V16.B16, V19.B16
 	WORD $0x6eb21dd3 // bit v19 v14 v18
 	WORD $0x6eb21e0e // bit v14 v16 v18
-	FMOVQ 1152(R8), F16
+	FMOVQ 1152(R7), F16
 	FMOVQ 192(RSP), F18
 	WORD $0x4ef23614 // cmgt.64 v20 v16 v18
 	VMOV V18.B16, V21.B16
 	WORD $0x6eb41e15 // bit v21 v16 v20
 	WORD $0x6eb41e50 // bit v16 v18 v20
-	FMOVQ 1280(R8), F18
+	FMOVQ 1280(R7), F18
 	FMOVQ 176(RSP), F20
 	WORD $0x4ef43656 // cmgt.64 v22 v18 v20
 	VMOV V20.B16, V23.B16
 	WORD $0x6eb61e57 // bit v23 v18 v22
 	WORD $0x6eb61e92 // bit v18 v20 v22
-	FMOVQ 1408(R8), F20
+	FMOVQ 1408(R7), F20
 	FMOVQ 160(RSP), F22
 	WORD $0x4ef63698 // cmgt.64 v24 v20 v22
 	VMOV V22.B16, V25.B16
 	WORD $0x6eb81e99 // bit v25 v20 v24
 	WORD $0x6eb81ed4 // bit v20 v22 v24
-	FMOVQ 1536(R8), F22
+	FMOVQ 1536(R7), F22
 	FMOVQ 144(RSP), F24
 	WORD $0x4ef836da // cmgt.64 v26 v22 v24
 	VMOV V24.B16, V27.B16
 	WORD $0x6eba1edb // bit v27 v22 v26
 	WORD $0x6eba1f16 // bit v22 v24 v26
-	FMOVQ 1664(R8), F24
+	FMOVQ 1664(R7), F24
 	FMOVQ 128(RSP), F26
 	WORD $0x4efa371c // cmgt.64 v28 v24 v26
 	VMOV V26.B16, V29.B16
 	WORD $0x6ebc1f1d // bit v29 v24 v28
 	WORD $0x6ebc1f58 // bit v24 v26 v28
-	FMOVQ 1792(R8), F26
+	FMOVQ 1792(R7), F26
 	FMOVQ 112(RSP), F28
 	WORD $0x4efc375e // cmgt.64 v30 v26 v28
 	VMOV V28.B16, V31.B16
 	WORD $0x6ebe1f5f // bit v31 v26 v30
 	WORD $0x6ebe1f9a // bit v26 v28 v30
-	FMOVQ 1920(R8), F28
+	FMOVQ 1920(R7), F28
 	FMOVQ 80(RSP), F30
 	FMOVQ F12, 336(RSP)
 	WORD $0x4efe378c // cmgt.64 v12 v28 v30
@@ -26574,22 +25863,22 @@ l4:
 	VMOV V5.B16, V10.B16
 	WORD $0x6ea71c6a // bit v10 v3 v7
 	WORD $0x6ea71ca3 // bit v3 v5 v7
-	FMOVQ F29, 0(R8)
-	FMOVQ F31, 128(R8)
-	FMOVQ F27, 256(R8)
-	FMOVQ F12, 384(R8)
-	FMOVQ F23, 512(R8)
-	FMOVQ F25, 640(R8)
-	FMOVQ F21, 768(R8)
-	FMOVQ F30, 896(R8)
-	FMOVQ F15, 1024(R8)
-	FMOVQ F17, 1152(R8)
-	FMOVQ F13, 1280(R8)
-	FMOVQ F19, 1408(R8)
-	FMOVQ F9, 1536(R8)
-	FMOVQ F11, 1664(R8)
-	FMOVQ F10, 1792(R8)
-	FMOVQ F3, 1920(R8)
+	FMOVQ F29, 0(R7)
+	FMOVQ F31, 128(R7)
+	FMOVQ F27, 256(R7)
+	FMOVQ F12, 384(R7)
+	FMOVQ F23, 512(R7)
+	FMOVQ F25, 640(R7)
+	FMOVQ F21, 768(R7)
+	FMOVQ F30, 896(R7)
+	FMOVQ F15, 1024(R7)
+	FMOVQ F17, 1152(R7)
+	FMOVQ F13, 1280(R7)
+	FMOVQ F19, 1408(R7)
+	FMOVQ F9, 1536(R7)
+	FMOVQ F11, 1664(R7)
+	FMOVQ F10, 1792(R7)
+	FMOVQ F3, 1920(R7)
 	WORD $0x4eee3403 // cmgt.64 v3 v0 v14
 	VMOV V14.B16, V5.B16
 	WORD $0x6ea31c05 // bit v5 v0 v3
@@ -26736,110 +26025,110 @@ l4:
 	FMOVQ F7, 304(RSP)
 	FMOVQ F3, 320(RSP)
 	FMOVQ F0, 96(RSP)
-	ADD $2048, R8
-	CMP R9, R8
+	ADD $2048, R7
+	CMP R8, R7
 	BLT l4
 
 l3:
-	CMP R7, R6
+	CMP R6, R5
 	BGT l5
 	FMOVQ 80(RSP), F0
-	FMOVQ F0, 0(R8)
+	FMOVQ F0, 0(R7)
 	FMOVQ 112(RSP), F0
-	FMOVQ F0, 128(R8)
+	FMOVQ F0, 128(R7)
 	FMOVQ 128(RSP), F0
-	FMOVQ F0, 256(R8)
+	FMOVQ F0, 256(R7)
 	FMOVQ 144(RSP), F0
-	FMOVQ F0, 384(R8)
+	FMOVQ F0, 384(R7)
 	FMOVQ 160(RSP), F0
-	FMOVQ F0, 512(R8)
+	FMOVQ F0, 512(R7)
 	FMOVQ 176(RSP), F0
-	FMOVQ F0, 640(R8)
+	FMOVQ F0, 640(R7)
 	FMOVQ 192(RSP), F0
-	FMOVQ F0, 768(R8)
+	FMOVQ F0, 768(R7)
 	FMOVQ 208(RSP), F0
-	FMOVQ F0, 896(R8)
+	FMOVQ F0, 896(R7)
 	FMOVQ 224(RSP), F0
-	FMOVQ F0, 1024(R8)
+	FMOVQ F0, 1024(R7)
 	FMOVQ 240(RSP), F0
-	FMOVQ F0, 1152(R8)
+	FMOVQ F0, 1152(R7)
 	FMOVQ 256(RSP), F0
-	FMOVQ F0, 1280(R8)
+	FMOVQ F0, 1280(R7)
 	FMOVQ 272(RSP), F0
-	FMOVQ F0, 1408(R8)
+	FMOVQ F0, 1408(R7)
 	FMOVQ 288(RSP), F0
-	FMOVQ F0, 1536(R8)
+	FMOVQ F0, 1536(R7)
 	FMOVQ 304(RSP), F0
-	FMOVQ F0, 1664(R8)
+	FMOVQ F0, 1664(R7)
 	FMOVQ 320(RSP), F0
-	FMOVQ F0, 1792(R8)
+	FMOVQ F0, 1792(R7)
 	FMOVQ 96(RSP), F0
-	FMOVQ F0, 1920(R8)
+	FMOVQ F0, 1920(R7)
 
 l5:
-	CMP R7, R6
+	CMP R6, R5
 	BLE l6
-	FMOVQ 0(R8), F0
+	FMOVQ 0(R7), F0
 	FMOVQ 96(RSP), F1
 	WORD $0x4ee03422 // cmgt.64 v2 v1 v0
 	WORD $0x6ea21c20 // bit v0 v1 v2
-	FMOVQ 128(R8), F1
+	FMOVQ 128(R7), F1
 	FMOVQ 320(RSP), F2
 	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
 	WORD $0x6ea31c41 // bit v1 v2 v3
-	FMOVQ 256(R8), F2
+	FMOVQ 256(R7), F2
 	FMOVQ 304(RSP), F3
 	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
 	WORD $0x6ea41c62 // bit v2 v3 v4
-	FMOVQ 384(R8), F3
+	FMOVQ 384(R7), F3
 	FMOVQ 288(RSP), F4
 	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
 	WORD $0x6ea51c83 // bit v3 v4 v5
-	FMOVQ 512(R8), F4
+	FMOVQ 512(R7), F4
 	FMOVQ 272(RSP), F5
 	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
 	WORD $0x6ea61ca4 // bit v4 v5 v6
-	FMOVQ 640(R8), F5
+	FMOVQ 640(R7), F5
 	FMOVQ 256(RSP), F6
 	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
 	WORD $0x6ea71cc5 // bit v5 v6 v7
-	FMOVQ 768(R8), F6
+	FMOVQ 768(R7), F6
 	FMOVQ 240(RSP), F7
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
-	FMOVQ 896(R8), F7
+	FMOVQ 896(R7), F7
 	FMOVQ 224(RSP), F8
 	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
 	WORD $0x6ea91d07 // bit v7 v8 v9
-	FMOVQ 1024(R8), F8
+	FMOVQ 1024(R7), F8
 	FMOVQ 208(RSP), F9
 	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
 	WORD $0x6eaa1d28 // bit v8 v9 v10
-	FMOVQ 1152(R8), F9
+	FMOVQ 1152(R7), F9
 	FMOVQ 192(RSP), F10
 	WORD $0x4ee9354b // cmgt.64 v11 v10 v9
 	WORD $0x6eab1d49 // bit v9 v10 v11
-	FMOVQ 1280(R8), F10
+	FMOVQ 1280(R7), F10
 	FMOVQ 176(RSP), F11
 	WORD $0x4eea356c // cmgt.64 v12 v11 v10
 	WORD $0x6eac1d6a // bit v10 v11 v12
-	FMOVQ 1408(R8), F11
+	FMOVQ 1408(R7), F11
 	FMOVQ 160(RSP), F12
 	WORD $0x4eeb358d // cmgt.64 v13 v12 v11
 	WORD $0x6ead1d8b // bit v11 v12 v13
-	FMOVQ 1536(R8), F12
+	FMOVQ 1536(R7), F12
 	FMOVQ 144(RSP), F13
 	WORD $0x4eec35ae // cmgt.64 v14 v13 v12
 	WORD $0x6eae1dac // bit v12 v13 v14
-	FMOVQ 1664(R8), F13
+	FMOVQ 1664(R7), F13
 	FMOVQ 128(RSP), F14
 	WORD $0x4eed35cf // cmgt.64 v15 v14 v13
 	WORD $0x6eaf1dcd // bit v13 v14 v15
-	FMOVQ 1792(R8), F14
+	FMOVQ 1792(R7), F14
 	FMOVQ 112(RSP), F15
 	WORD $0x4eee35f0 // cmgt.64 v16 v15 v14
 	WORD $0x6eb01dee // bit v14 v15 v16
-	FMOVQ 1920(R8), F15
+	FMOVQ 1920(R7), F15
 	FMOVQ 80(RSP), F16
 	WORD $0x4eef3611 // cmgt.64 v17 v16 v15
 	WORD $0x6eb11e0f // bit v15 v16 v17
@@ -26971,329 +26260,175 @@ l5:
 	VMOV V1.B16, V4.B16
 	WORD $0x6ea21c04 // bit v4 v0 v2
 	WORD $0x6ea21c20 // bit v0 v1 v2
-	FMOVQ F13, 0(R8)
-	FMOVQ F14, 128(R8)
-	FMOVQ F12, 256(R8)
-	FMOVQ F15, 384(R8)
-	FMOVQ F10, 512(R8)
-	FMOVQ F11, 640(R8)
-	FMOVQ F9, 768(R8)
-	FMOVQ F17, 896(R8)
-	FMOVQ F6, 1024(R8)
-	FMOVQ F7, 1152(R8)
-	FMOVQ F5, 1280(R8)
-	FMOVQ F16, 1408(R8)
-	FMOVQ F3, 1536(R8)
-	FMOVQ F8, 1664(R8)
-	FMOVQ F4, 1792(R8)
-	FMOVQ F0, 1920(R8)
+	FMOVQ F13, 0(R7)
+	FMOVQ F14, 128(R7)
+	FMOVQ F12, 256(R7)
+	FMOVQ F15, 384(R7)
+	FMOVQ F10, 512(R7)
+	FMOVQ F11, 640(R7)
+	FMOVQ F9, 768(R7)
+	FMOVQ F17, 896(R7)
+	FMOVQ F6, 1024(R7)
+	FMOVQ F7, 1152(R7)
+	FMOVQ F5, 1280(R7)
+	FMOVQ F16, 1408(R7)
+	FMOVQ F3, 1536(R7)
+	FMOVQ F8, 1664(R7)
+	FMOVQ F4, 1792(R7)
+	FMOVQ F0, 1920(R7)
 
 l6:
-	ADD $2048, R6
-	CMP R5, R4
+	ADD $2048, R5
+	CMP R4, R3
 	BLT l2
+	ADD $16, R0
 	ADD $16, R1
-	ADD $16, R2
-	ADD $-2, R3
-	CMP $0, R3
+	ADD $-2, R2
+	CMP $0, R2
 	BGT l1
 	RET
 
-TEXT ·crowdedNEONx4(SB), NOSPLIT, $0-48
-	MOVD keys+0(FP), R0
-	MOVD last+8(FP), R1
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
-	MOVD keep+32(FP), R1
-	VDUP R1, V4.S4
-	WORD $0x4e241c00 // and v0 v0 v4
-	WORD $0x4e241c21 // and v1 v1 v4
-	WORD $0x4e241c42 // and v2 v2 v4
-	WORD $0x4e241c63 // and v3 v3 v4
-	MOVD count+16(FP), R1
-	MOVD losers+24(FP), R2
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F4
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F5
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F6
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F7
-
-l1:
-	FMOVQ 0(R0), F8
-	WORD $0x4ea83408 // cmgt.32 v8 v0 v8
-	WORD $0x6ea88488 // sub.32 v8 v4 v8
-	VMOV V8.B16, V4.B16
-	FMOVQ 16(R0), F8
-	WORD $0x4ea83428 // cmgt.32 v8 v1 v8
-	WORD $0x6ea884a8 // sub.32 v8 v5 v8
-	VMOV V8.B16, V5.B16
-	FMOVQ 32(R0), F8
-	WORD $0x4ea83448 // cmgt.32 v8 v2 v8
-	WORD $0x6ea884c8 // sub.32 v8 v6 v8
-	VMOV V8.B16, V6.B16
-	FMOVQ 48(R0), F8
-	WORD $0x4ea83468 // cmgt.32 v8 v3 v8
-	WORD $0x6ea884e8 // sub.32 v8 v7 v8
-	VMOV V8.B16, V7.B16
-	ADD $64, R0
-	ADD $-1, R1
-	CMP $0, R1
-	BGT l1
-	VDUP R2, V0.S4
-	MOVD $0, R0
-	WORD $0x4ea43401 // cmgt.32 v1 v0 v4
-	MOVD $table10<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R1
-	LSL $0, R1, R1
-	ORR R1, R0, R0
-	WORD $0x4ea53401 // cmgt.32 v1 v0 v5
-	MOVD $table10<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R1
-	LSL $4, R1, R1
-	ORR R1, R0, R0
-	WORD $0x4ea63401 // cmgt.32 v1 v0 v6
-	MOVD $table10<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R1
-	LSL $8, R1, R1
-	ORR R1, R0, R0
-	WORD $0x4ea73400 // cmgt.32 v0 v0 v7
-	MOVD $table10<>(SB), R1
-	FMOVQ 0(R1), F1
-	WORD $0x4e211c00 // and v0 v0 v1
-	WORD $0x4eb1b800 // addv.32 v0 v0
-	FMOVD F0, R1
-	LSL $12, R1, R1
-	ORR R1, R0, R0
-	MOVD R0, lanes+40(FP)
-	RET
-
-TEXT ·crowdedNEONx8(SB), NOSPLIT, $0-48
-	MOVD keys+0(FP), R0
-	MOVD last+8(FP), R1
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
-	FMOVQ 64(R1), F4
-	FMOVQ 80(R1), F5
-	FMOVQ 96(R1), F6
-	FMOVQ 112(R1), F7
-	MOVD keep+32(FP), R1
-	VDUP R1, V8.D2
-	WORD $0x4e281c00 // and v0 v0 v8
-	WORD $0x4e281c21 // and v1 v1 v8
-	WORD $0x4e281c42 // and v2 v2 v8
-	WORD $0x4e281c63 // and v3 v3 v8
-	WORD $0x4e281c84 // and v4 v4 v8
-	WORD $0x4e281ca5 // and v5 v5 v8
-	WORD $0x4e281cc6 // and v6 v6 v8
-	WORD $0x4e281ce7 // and v7 v7 v8
-	MOVD count+16(FP), R1
-	MOVD losers+24(FP), R2
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F8
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F9
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F10
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F11
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F12
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F13
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F14
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F15
-
-l1:
-	FMOVQ 0(R0), F16
-	WORD $0x4ef03410 // cmgt.64 v16 v0 v16
-	WORD $0x6ef08510 // sub.64 v16 v8 v16
-	VMOV V16.B16, V8.B16
-	FMOVQ 16(R0), F16
-	WORD $0x4ef03430 // cmgt.64 v16 v1 v16
-	WORD $0x6ef08530 // sub.64 v16 v9 v16
-	VMOV V16.B16, V9.B16
-	FMOVQ 32(R0), F16
-	WORD $0x4ef03450 // cmgt.64 v16 v2 v16
-	WORD $0x6ef08550 // sub.64 v16 v10 v16
-	VMOV V16.B16, V10.B16
-	FMOVQ 48(R0), F16
-	WORD $0x4ef03470 // cmgt.64 v16 v3 v16
-	WORD $0x6ef08570 // sub.64 v16 v11 v16
-	VMOV V16.B16, V11.B16
-	FMOVQ 64(R0), F16
-	WORD $0x4ef03490 // cmgt.64 v16 v4 v16
-	WORD $0x6ef08590 // sub.64 v16 v12 v16
-	VMOV V16.B16, V12.B16
-	FMOVQ 80(R0), F16
-	WORD $0x4ef034b0 // cmgt.64 v16 v5 v16
-	WORD $0x6ef085b0 // sub.64 v16 v13 v16
-	VMOV V16.B16, V13.B16
-	FMOVQ 96(R0), F16
-	WORD $0x4ef034d0 // cmgt.64 v16 v6 v16
-	WORD $0x6ef085d0 // sub.64 v16 v14 v16
-	VMOV V16.B16, V14.B16
-	FMOVQ 112(R0), F16
-	WORD $0x4ef034f0 // cmgt.64 v16 v7 v16
-	WORD $0x6ef085f0 // sub.64 v16 v15 v16
-	VMOV V16.B16, V15.B16
-	ADD $128, R0
-	ADD $-1, R1
-	CMP $0, R1
-	BGT l1
-	VDUP R2, V0.D2
-	MOVD $0, R0
-	WORD $0x4ee83401 // cmgt.64 v1 v0 v8
-	MOVD $table13<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R1
-	LSL $0, R1, R1
-	ORR R1, R0, R0
-	WORD $0x4ee93401 // cmgt.64 v1 v0 v9
-	MOVD $table13<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R1
-	LSL $2, R1, R1
-	ORR R1, R0, R0
-	WORD $0x4eea3401 // cmgt.64 v1 v0 v10
-	MOVD $table13<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R1
-	LSL $4, R1, R1
-	ORR R1, R0, R0
-	WORD $0x4eeb3401 // cmgt.64 v1 v0 v11
-	MOVD $table13<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R1
-	LSL $6, R1, R1
-	ORR R1, R0, R0
-	WORD $0x4eec3401 // cmgt.64 v1 v0 v12
-	MOVD $table13<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R1
-	LSL $8, R1, R1
-	ORR R1, R0, R0
-	WORD $0x4eed3401 // cmgt.64 v1 v0 v13
-	MOVD $table13<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R1
-	LSL $10, R1, R1
-	ORR R1, R0, R0
-	WORD $0x4eee3401 // cmgt.64 v1 v0 v14
-	MOVD $table13<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R1
-	LSL $12, R1, R1
-	ORR R1, R0, R0
-	WORD $0x4eef3400 // cmgt.64 v0 v0 v15
-	MOVD $table13<>(SB), R1
-	FMOVQ 0(R1), F1
-	WORD $0x4e211c00 // and v0 v0 v1
-	WORD $0x4eb1b800 // addv.32 v0 v0
-	FMOVD F0, R1
-	LSL $14, R1, R1
-	ORR R1, R0, R0
-	MOVD R0, lanes+40(FP)
-	RET
-
-TEXT ·blurredNEONx4(SB), NOSPLIT, $0-40
+TEXT ·doubtsNEONx4(SB), NOSPLIT, $0-80
+	MOVD keep+56(FP), R0
+	VDUP R0, V0.S4
 	MOVD words+0(FP), R0
-	MOVD keys+8(FP), R1
-	MOVD pairs+16(FP), R2
-	MOVD keep+24(FP), R3
-	VDUP R3, V0.S4
-	MOVD $table0<>(SB), R3
+	MOVD exact+8(FP), R1
+	MOVD keys+16(FP), R2
+	MOVD last+24(FP), R3
+	ADD R3<<6, R0, R3
 	FMOVQ 0(R3), F1
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F2
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F3
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F4
-	MOVD R2, R3
+	FMOVQ 16(R3), F2
+	FMOVQ 32(R3), F3
+	FMOVQ 48(R3), F4
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4e201c63 // and v3 v3 v0
+	WORD $0x4e201c84 // and v4 v4 v0
+	MOVD count+40(FP), R3
+	MOVD losers+48(FP), R4
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F5
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F6
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F7
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F8
+	CMP $0, R3
+	BLE l1
+
+l2:
+	FMOVQ 0(R2), F9
+	WORD $0x4ea93429 // cmgt.32 v9 v1 v9
+	WORD $0x6ea984a5 // sub.32 v5 v5 v9
+	FMOVQ 16(R2), F9
+	WORD $0x4ea93449 // cmgt.32 v9 v2 v9
+	WORD $0x6ea984c6 // sub.32 v6 v6 v9
+	FMOVQ 32(R2), F9
+	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
+	WORD $0x6ea984e7 // sub.32 v7 v7 v9
+	FMOVQ 48(R2), F9
+	WORD $0x4ea93489 // cmgt.32 v9 v4 v9
+	WORD $0x6ea98508 // sub.32 v8 v8 v9
+	ADD $64, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l2
 
 l1:
+	VDUP R4, V1.S4
+	MOVD $0, R2
+	WORD $0x4ea53422 // cmgt.32 v2 v1 v5
+	MOVD $table10<>(SB), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R3
+	LSL $0, R3, R3
+	ORR R3, R2, R2
+	WORD $0x4ea63422 // cmgt.32 v2 v1 v6
+	MOVD $table10<>(SB), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R3
+	LSL $4, R3, R3
+	ORR R3, R2, R2
+	WORD $0x4ea73422 // cmgt.32 v2 v1 v7
+	MOVD $table10<>(SB), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R3
+	LSL $8, R3, R3
+	ORR R3, R2, R2
+	WORD $0x4ea83421 // cmgt.32 v1 v1 v8
+	MOVD $table10<>(SB), R3
+	FMOVQ 0(R3), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R3
+	LSL $12, R3, R3
+	ORR R3, R2, R2
+	MOVD R2, crowded+64(FP)
+	MOVD pairs+32(FP), R2
+	MOVD pairs+32(FP), R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F1
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F2
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F4
+	CMP $0, R2
+	BLE l3
+
+l4:
 	FMOVQ 0(R0), F5
 	FMOVQ 64(R0), F6
 	WORD $0x4e201ca5 // and v5 v5 v0
 	WORD $0x4ea634a5 // cmgt.32 v5 v5 v6
-	WORD $0x6ea58425 // sub.32 v5 v1 v5
-	VMOV V5.B16, V1.B16
+	WORD $0x6ea58421 // sub.32 v1 v1 v5
 	FMOVQ 0(R1), F5
 	FMOVQ 64(R1), F6
 	WORD $0x6ea68ca5 // cmeq.32 v5 v5 v6
-	WORD $0x6ea58425 // sub.32 v5 v1 v5
-	VMOV V5.B16, V1.B16
+	WORD $0x6ea58421 // sub.32 v1 v1 v5
 	FMOVQ 16(R0), F5
 	FMOVQ 80(R0), F6
 	WORD $0x4e201ca5 // and v5 v5 v0
 	WORD $0x4ea634a5 // cmgt.32 v5 v5 v6
-	WORD $0x6ea58445 // sub.32 v5 v2 v5
-	VMOV V5.B16, V2.B16
+	WORD $0x6ea58442 // sub.32 v2 v2 v5
 	FMOVQ 16(R1), F5
 	FMOVQ 80(R1), F6
 	WORD $0x6ea68ca5 // cmeq.32 v5 v5 v6
-	WORD $0x6ea58445 // sub.32 v5 v2 v5
-	VMOV V5.B16, V2.B16
+	WORD $0x6ea58442 // sub.32 v2 v2 v5
 	FMOVQ 32(R0), F5
 	FMOVQ 96(R0), F6
 	WORD $0x4e201ca5 // and v5 v5 v0
 	WORD $0x4ea634a5 // cmgt.32 v5 v5 v6
-	WORD $0x6ea58465 // sub.32 v5 v3 v5
-	VMOV V5.B16, V3.B16
+	WORD $0x6ea58463 // sub.32 v3 v3 v5
 	FMOVQ 32(R1), F5
 	FMOVQ 96(R1), F6
 	WORD $0x6ea68ca5 // cmeq.32 v5 v5 v6
-	WORD $0x6ea58465 // sub.32 v5 v3 v5
-	VMOV V5.B16, V3.B16
+	WORD $0x6ea58463 // sub.32 v3 v3 v5
 	FMOVQ 48(R0), F5
 	FMOVQ 112(R0), F6
 	WORD $0x4e201ca5 // and v5 v5 v0
 	WORD $0x4ea634a5 // cmgt.32 v5 v5 v6
-	WORD $0x6ea58485 // sub.32 v5 v4 v5
-	VMOV V5.B16, V4.B16
+	WORD $0x6ea58484 // sub.32 v4 v4 v5
 	FMOVQ 48(R1), F5
 	FMOVQ 112(R1), F6
 	WORD $0x6ea68ca5 // cmeq.32 v5 v5 v6
-	WORD $0x6ea58485 // sub.32 v5 v4 v5
-	VMOV V5.B16, V4.B16
+	WORD $0x6ea58484 // sub.32 v4 v4 v5
 	ADD $64, R0
 	ADD $64, R1
-	ADD $-1, R3
-	CMP $0, R3
-	BGT l1
-	VDUP R2, V0.S4
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l4
+
+l3:
+	VDUP R3, V0.S4
 	MOVD $0, R0
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
 	MOVD $table10<>(SB), R1
@@ -27327,128 +26462,254 @@ l1:
 	FMOVD F0, R1
 	LSL $12, R1, R1
 	ORR R1, R0, R0
-	MOVD R0, lanes+32(FP)
+	MOVD R0, blurred+72(FP)
 	RET
 
-TEXT ·blurredNEONx8(SB), NOSPLIT, $0-40
+TEXT ·doubtsNEONx8(SB), NOSPLIT, $0-80
+	MOVD keep+56(FP), R0
+	VDUP R0, V0.D2
 	MOVD words+0(FP), R0
-	MOVD keys+8(FP), R1
-	MOVD pairs+16(FP), R2
-	MOVD keep+24(FP), R3
-	VDUP R3, V0.D2
-	MOVD $table0<>(SB), R3
+	MOVD exact+8(FP), R1
+	MOVD keys+16(FP), R2
+	MOVD last+24(FP), R3
+	ADD R3<<7, R0, R3
 	FMOVQ 0(R3), F1
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F2
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F3
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F4
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F5
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F6
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F7
-	MOVD $table0<>(SB), R3
-	FMOVQ 0(R3), F8
-	MOVD R2, R3
+	FMOVQ 16(R3), F2
+	FMOVQ 32(R3), F3
+	FMOVQ 48(R3), F4
+	FMOVQ 64(R3), F5
+	FMOVQ 80(R3), F6
+	FMOVQ 96(R3), F7
+	FMOVQ 112(R3), F8
+	WORD $0x4e201c21 // and v1 v1 v0
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4e201c63 // and v3 v3 v0
+	WORD $0x4e201c84 // and v4 v4 v0
+	WORD $0x4e201ca5 // and v5 v5 v0
+	WORD $0x4e201cc6 // and v6 v6 v0
+	WORD $0x4e201ce7 // and v7 v7 v0
+	WORD $0x4e201d08 // and v8 v8 v0
+	MOVD count+40(FP), R3
+	MOVD losers+48(FP), R4
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F9
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F10
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F11
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F12
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F13
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F14
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F15
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F16
+	CMP $0, R3
+	BLE l1
+
+l2:
+	FMOVQ 0(R2), F17
+	WORD $0x4ef13431 // cmgt.64 v17 v1 v17
+	WORD $0x6ef18529 // sub.64 v9 v9 v17
+	FMOVQ 16(R2), F17
+	WORD $0x4ef13451 // cmgt.64 v17 v2 v17
+	WORD $0x6ef1854a // sub.64 v10 v10 v17
+	FMOVQ 32(R2), F17
+	WORD $0x4ef13471 // cmgt.64 v17 v3 v17
+	WORD $0x6ef1856b // sub.64 v11 v11 v17
+	FMOVQ 48(R2), F17
+	WORD $0x4ef13491 // cmgt.64 v17 v4 v17
+	WORD $0x6ef1858c // sub.64 v12 v12 v17
+	FMOVQ 64(R2), F17
+	WORD $0x4ef134b1 // cmgt.64 v17 v5 v17
+	WORD $0x6ef185ad // sub.64 v13 v13 v17
+	FMOVQ 80(R2), F17
+	WORD $0x4ef134d1 // cmgt.64 v17 v6 v17
+	WORD $0x6ef185ce // sub.64 v14 v14 v17
+	FMOVQ 96(R2), F17
+	WORD $0x4ef134f1 // cmgt.64 v17 v7 v17
+	WORD $0x6ef185ef // sub.64 v15 v15 v17
+	FMOVQ 112(R2), F17
+	WORD $0x4ef13511 // cmgt.64 v17 v8 v17
+	WORD $0x6ef18610 // sub.64 v16 v16 v17
+	ADD $128, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l2
 
 l1:
+	VDUP R4, V1.D2
+	MOVD $0, R2
+	WORD $0x4ee93422 // cmgt.64 v2 v1 v9
+	MOVD $table13<>(SB), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R3
+	LSL $0, R3, R3
+	ORR R3, R2, R2
+	WORD $0x4eea3422 // cmgt.64 v2 v1 v10
+	MOVD $table13<>(SB), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R3
+	LSL $2, R3, R3
+	ORR R3, R2, R2
+	WORD $0x4eeb3422 // cmgt.64 v2 v1 v11
+	MOVD $table13<>(SB), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R3
+	LSL $4, R3, R3
+	ORR R3, R2, R2
+	WORD $0x4eec3422 // cmgt.64 v2 v1 v12
+	MOVD $table13<>(SB), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R3
+	LSL $6, R3, R3
+	ORR R3, R2, R2
+	WORD $0x4eed3422 // cmgt.64 v2 v1 v13
+	MOVD $table13<>(SB), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R3
+	LSL $8, R3, R3
+	ORR R3, R2, R2
+	WORD $0x4eee3422 // cmgt.64 v2 v1 v14
+	MOVD $table13<>(SB), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R3
+	LSL $10, R3, R3
+	ORR R3, R2, R2
+	WORD $0x4eef3422 // cmgt.64 v2 v1 v15
+	MOVD $table13<>(SB), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R3
+	LSL $12, R3, R3
+	ORR R3, R2, R2
+	WORD $0x4ef03421 // cmgt.64 v1 v1 v16
+	MOVD $table13<>(SB), R3
+	FMOVQ 0(R3), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R3
+	LSL $14, R3, R3
+	ORR R3, R2, R2
+	MOVD R2, crowded+64(FP)
+	MOVD pairs+32(FP), R2
+	MOVD pairs+32(FP), R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F1
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F2
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F4
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F5
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F6
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F7
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F8
+	CMP $0, R2
+	BLE l3
+
+l4:
 	FMOVQ 0(R0), F9
 	FMOVQ 128(R0), F10
 	WORD $0x4e201d29 // and v9 v9 v0
 	WORD $0x4eea3529 // cmgt.64 v9 v9 v10
-	WORD $0x6ee98429 // sub.64 v9 v1 v9
-	VMOV V9.B16, V1.B16
+	WORD $0x6ee98421 // sub.64 v1 v1 v9
 	FMOVQ 0(R1), F9
 	FMOVQ 128(R1), F10
 	WORD $0x6eea8d29 // cmeq.64 v9 v9 v10
-	WORD $0x6ee98429 // sub.64 v9 v1 v9
-	VMOV V9.B16, V1.B16
+	WORD $0x6ee98421 // sub.64 v1 v1 v9
 	FMOVQ 16(R0), F9
 	FMOVQ 144(R0), F10
 	WORD $0x4e201d29 // and v9 v9 v0
 	WORD $0x4eea3529 // cmgt.64 v9 v9 v10
-	WORD $0x6ee98449 // sub.64 v9 v2 v9
-	VMOV V9.B16, V2.B16
+	WORD $0x6ee98442 // sub.64 v2 v2 v9
 	FMOVQ 16(R1), F9
 	FMOVQ 144(R1), F10
 	WORD $0x6eea8d29 // cmeq.64 v9 v9 v10
-	WORD $0x6ee98449 // sub.64 v9 v2 v9
-	VMOV V9.B16, V2.B16
+	WORD $0x6ee98442 // sub.64 v2 v2 v9
 	FMOVQ 32(R0), F9
 	FMOVQ 160(R0), F10
 	WORD $0x4e201d29 // and v9 v9 v0
 	WORD $0x4eea3529 // cmgt.64 v9 v9 v10
-	WORD $0x6ee98469 // sub.64 v9 v3 v9
-	VMOV V9.B16, V3.B16
+	WORD $0x6ee98463 // sub.64 v3 v3 v9
 	FMOVQ 32(R1), F9
 	FMOVQ 160(R1), F10
 	WORD $0x6eea8d29 // cmeq.64 v9 v9 v10
-	WORD $0x6ee98469 // sub.64 v9 v3 v9
-	VMOV V9.B16, V3.B16
+	WORD $0x6ee98463 // sub.64 v3 v3 v9
 	FMOVQ 48(R0), F9
 	FMOVQ 176(R0), F10
 	WORD $0x4e201d29 // and v9 v9 v0
 	WORD $0x4eea3529 // cmgt.64 v9 v9 v10
-	WORD $0x6ee98489 // sub.64 v9 v4 v9
-	VMOV V9.B16, V4.B16
+	WORD $0x6ee98484 // sub.64 v4 v4 v9
 	FMOVQ 48(R1), F9
 	FMOVQ 176(R1), F10
 	WORD $0x6eea8d29 // cmeq.64 v9 v9 v10
-	WORD $0x6ee98489 // sub.64 v9 v4 v9
-	VMOV V9.B16, V4.B16
+	WORD $0x6ee98484 // sub.64 v4 v4 v9
 	FMOVQ 64(R0), F9
 	FMOVQ 192(R0), F10
 	WORD $0x4e201d29 // and v9 v9 v0
 	WORD $0x4eea3529 // cmgt.64 v9 v9 v10
-	WORD $0x6ee984a9 // sub.64 v9 v5 v9
-	VMOV V9.B16, V5.B16
+	WORD $0x6ee984a5 // sub.64 v5 v5 v9
 	FMOVQ 64(R1), F9
 	FMOVQ 192(R1), F10
 	WORD $0x6eea8d29 // cmeq.64 v9 v9 v10
-	WORD $0x6ee984a9 // sub.64 v9 v5 v9
-	VMOV V9.B16, V5.B16
+	WORD $0x6ee984a5 // sub.64 v5 v5 v9
 	FMOVQ 80(R0), F9
 	FMOVQ 208(R0), F10
 	WORD $0x4e201d29 // and v9 v9 v0
 	WORD $0x4eea3529 // cmgt.64 v9 v9 v10
-	WORD $0x6ee984c9 // sub.64 v9 v6 v9
-	VMOV V9.B16, V6.B16
+	WORD $0x6ee984c6 // sub.64 v6 v6 v9
 	FMOVQ 80(R1), F9
 	FMOVQ 208(R1), F10
 	WORD $0x6eea8d29 // cmeq.64 v9 v9 v10
-	WORD $0x6ee984c9 // sub.64 v9 v6 v9
-	VMOV V9.B16, V6.B16
+	WORD $0x6ee984c6 // sub.64 v6 v6 v9
 	FMOVQ 96(R0), F9
 	FMOVQ 224(R0), F10
 	WORD $0x4e201d29 // and v9 v9 v0
 	WORD $0x4eea3529 // cmgt.64 v9 v9 v10
-	WORD $0x6ee984e9 // sub.64 v9 v7 v9
-	VMOV V9.B16, V7.B16
+	WORD $0x6ee984e7 // sub.64 v7 v7 v9
 	FMOVQ 96(R1), F9
 	FMOVQ 224(R1), F10
 	WORD $0x6eea8d29 // cmeq.64 v9 v9 v10
-	WORD $0x6ee984e9 // sub.64 v9 v7 v9
-	VMOV V9.B16, V7.B16
+	WORD $0x6ee984e7 // sub.64 v7 v7 v9
 	FMOVQ 112(R0), F9
 	FMOVQ 240(R0), F10
 	WORD $0x4e201d29 // and v9 v9 v0
 	WORD $0x4eea3529 // cmgt.64 v9 v9 v10
-	WORD $0x6ee98509 // sub.64 v9 v8 v9
-	VMOV V9.B16, V8.B16
+	WORD $0x6ee98508 // sub.64 v8 v8 v9
 	FMOVQ 112(R1), F9
 	FMOVQ 240(R1), F10
 	WORD $0x6eea8d29 // cmeq.64 v9 v9 v10
-	WORD $0x6ee98509 // sub.64 v9 v8 v9
-	VMOV V9.B16, V8.B16
+	WORD $0x6ee98508 // sub.64 v8 v8 v9
 	ADD $128, R0
 	ADD $128, R1
-	ADD $-1, R3
-	CMP $0, R3
-	BGT l1
-	VDUP R2, V0.D2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l4
+
+l3:
+	VDUP R3, V0.D2
 	MOVD $0, R0
 	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
 	MOVD $table13<>(SB), R1
@@ -27514,7 +26775,7 @@ l1:
 	FMOVD F0, R1
 	LSL $14, R1, R1
 	ORR R1, R0, R0
-	MOVD R0, lanes+32(FP)
+	MOVD R0, blurred+72(FP)
 	RET
 
 TEXT ·rebaseNEONx4(SB), NOSPLIT, $0-40
@@ -27862,23 +27123,14 @@ l2:
 l3:
 	FMOVQ 0(R5), F11
 	WORD $0x4eaa344c // cmgt.32 v12 v2 v10
-	VMOV V6.B16, V13.B16
-	WORD $0x6eac1d6d // bit v13 v11 v12
-	VMOV V13.B16, V6.B16
+	WORD $0x6eac1d66 // bit v6 v11 v12
 	WORD $0x4eaa346c // cmgt.32 v12 v3 v10
-	VMOV V7.B16, V13.B16
-	WORD $0x6eac1d6d // bit v13 v11 v12
-	VMOV V13.B16, V7.B16
+	WORD $0x6eac1d67 // bit v7 v11 v12
 	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
-	VMOV V8.B16, V13.B16
-	WORD $0x6eac1d6d // bit v13 v11 v12
-	VMOV V13.B16, V8.B16
+	WORD $0x6eac1d68 // bit v8 v11 v12
 	WORD $0x4eaa34ac // cmgt.32 v12 v5 v10
-	VMOV V9.B16, V13.B16
-	WORD $0x6eac1d6d // bit v13 v11 v12
-	VMOV V13.B16, V9.B16
-	WORD $0x4ea0854b // add.32 v11 v10 v0
-	VMOV V11.B16, V10.B16
+	WORD $0x6eac1d69 // bit v9 v11 v12
+	WORD $0x4ea0854a // add.32 v10 v10 v0
 	ADD $64, R5
 	ADD $-1, R6
 	CMP $0, R6
@@ -27937,23 +27189,14 @@ l2:
 l3:
 	FMOVQ 0(R5), F11
 	WORD $0x4eea344c // cmgt.64 v12 v2 v10
-	VMOV V6.B16, V13.B16
-	WORD $0x6eac1d6d // bit v13 v11 v12
-	VMOV V13.B16, V6.B16
+	WORD $0x6eac1d66 // bit v6 v11 v12
 	WORD $0x4eea346c // cmgt.64 v12 v3 v10
-	VMOV V7.B16, V13.B16
-	WORD $0x6eac1d6d // bit v13 v11 v12
-	VMOV V13.B16, V7.B16
+	WORD $0x6eac1d67 // bit v7 v11 v12
 	WORD $0x4eea348c // cmgt.64 v12 v4 v10
-	VMOV V8.B16, V13.B16
-	WORD $0x6eac1d6d // bit v13 v11 v12
-	VMOV V13.B16, V8.B16
+	WORD $0x6eac1d68 // bit v8 v11 v12
 	WORD $0x4eea34ac // cmgt.64 v12 v5 v10
-	VMOV V9.B16, V13.B16
-	WORD $0x6eac1d6d // bit v13 v11 v12
-	VMOV V13.B16, V9.B16
-	WORD $0x4ee0854b // add.64 v11 v10 v0
-	VMOV V11.B16, V10.B16
+	WORD $0x6eac1d69 // bit v9 v11 v12
+	WORD $0x4ee0854a // add.64 v10 v10 v0
 	ADD $128, R5
 	ADD $-1, R6
 	CMP $0, R6
@@ -30145,14 +29388,14 @@ l1:
 	WORD $0x4ed26a92 // trn2.64 v18 v20 v18
 	WORD $0x4ed02b14 // trn1.64 v20 v24 v16
 	WORD $0x4ed06b10 // trn2.64 v16 v24 v16
-	WORD $0x4ed12ab8 // trn1.64 v24 v21 v17
-	WORD $0x4ed16ab1 // trn2.64 v17 v21 v17
-	WORD $0x4ecd2ad5 // trn1.64 v21 v22 v13
-	WORD $0x4ecd6acd // trn2.64 v13 v22 v13
-	WORD $0x4ecb2a76 // trn1.64 v22 v19 v11
-	WORD $0x4ecb6a6b // trn2.64 v11 v19 v11
-	WORD $0x4ec82af3 // trn1.64 v19 v23 v8
-	WORD $0x4ec86ae8 // trn2.64 v8 v23 v8
+	WORD $0x4ed12aa0 // trn1.64 v0 v21 v17
+	WORD $0x4ed16aa1 // trn2.64 v1 v21 v17
+	WORD $0x4ecd2ac2 // trn1.64 v2 v22 v13
+	WORD $0x4ecd6ac3 // trn2.64 v3 v22 v13
+	WORD $0x4ecb2a64 // trn1.64 v4 v19 v11
+	WORD $0x4ecb6a65 // trn2.64 v5 v19 v11
+	WORD $0x4ec82ae6 // trn1.64 v6 v23 v8
+	WORD $0x4ec86ae7 // trn2.64 v7 v23 v8
 	FMOVQ F14, 0(R0)
 	FMOVQ F9, 16(R0)
 	FMOVQ F15, 32(R0)
@@ -30161,14 +29404,6 @@ l1:
 	FMOVQ F18, 80(R0)
 	FMOVQ F20, 96(R0)
 	FMOVQ F16, 112(R0)
-	VMOV V24.B16, V0.B16
-	VMOV V17.B16, V1.B16
-	VMOV V21.B16, V2.B16
-	VMOV V13.B16, V3.B16
-	VMOV V22.B16, V4.B16
-	VMOV V11.B16, V5.B16
-	VMOV V19.B16, V6.B16
-	VMOV V8.B16, V7.B16
 	ADD $128, R0
 	CMP R3, R1
 	CSEL LT, R1, R5, R7
@@ -30183,16 +29418,13 @@ l1:
 	CMP R4, R2
 	CSEL LT, R8, R9, R8
 	CMP R8, R7
-	CSEL GT, R1, R2, R9
-	MOVD R9, R5
+	CSEL GT, R1, R2, R5
 	ADD $128, R1, R9
 	CMP R8, R7
-	CSEL GT, R9, R1, R9
-	MOVD R9, R1
+	CSEL GT, R9, R1, R1
 	ADD $128, R2, R9
 	CMP R8, R7
-	CSEL GT, R2, R9, R7
-	MOVD R7, R2
+	CSEL GT, R2, R9, R2
 	ADD $-1, R6
 	CMP $0, R6
 	BGT l1
@@ -30236,16 +29468,14 @@ l1:
 	ADD R3<<4, R4, R4
 	FMOVQ 0(R4), F3
 	VMOV V1.B16, V4.B16
-	WORD $0x4ea28425 // add.32 v5 v1 v2
-	VMOV V5.B16, V1.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
 	WORD $0x4e030083 // tbl v3 v4 v3
 	FMOVQ F3, 0(R0)
 	MOVD $4841987667533046032, R4
 	LSL $2, R3, R3
 	LSR R3, R4, R3
 	AND $7, R3, R3
-	ADD R3<<2, R0, R3
-	MOVD R3, R0
+	ADD R3<<2, R0, R0
 	ADD $16, R1
 	ADD $-4, R2
 	CMP $0, R2
@@ -30285,16 +29515,14 @@ l1:
 	ADD R3<<4, R4, R4
 	FMOVQ 0(R4), F3
 	VMOV V1.B16, V4.B16
-	WORD $0x4ea28425 // add.32 v5 v1 v2
-	VMOV V5.B16, V1.B16
+	WORD $0x4ea28421 // add.32 v1 v1 v2
 	WORD $0x4e030083 // tbl v3 v4 v3
 	FMOVD F3, 0(R0)
 	MOVD $4841987667533046032, R4
 	LSL $2, R3, R3
 	LSR R3, R4, R3
 	AND $7, R3, R3
-	ADD R3<<2, R0, R3
-	MOVD R3, R0
+	ADD R3<<2, R0, R0
 	ADD $16, R1
 	ADD $-2, R2
 	CMP $0, R2

@@ -19,7 +19,8 @@ func Gather[K Key, E Bits](dst []Line[K], src *E, c *Codec, s *Stretches[K]) {
 	require(Size[K]() == max(4, Size[E]()) && s.Length >= 4 && len(s.Offsets) > 0 && len(s.Offsets)*s.Length <= len(dst) &&
 		uint(s.Lanes-1) < Group)
 	if vectorised() {
-		gather(Size[E](), one(c.float), address(dst), unsafe.Pointer(src), c, address(s.Offsets), len(s.Offsets), s.Length, s.Lanes, s.Ahead)
+		gather(wholeVectors[K](s.Length), Size[E](), one(c.float), address(dst), unsafe.Pointer(src), c, address(s.Offsets),
+			len(s.Offsets), s.Length, s.Lanes, Size[Line[K]](), s.Ahead)
 		return
 	}
 	for stretch, offsets := range s.Offsets {
@@ -27,6 +28,33 @@ func Gather[K Key, E Bits](dst []Line[K], src *E, c *Codec, s *Stretches[K]) {
 			for i, element := range unsafe.Slice((*E)(unsafe.Add(unsafe.Pointer(src), offset)), s.Length) {
 				dst[stretch*s.Length+i][lane] = K(KeyOf(c, element))
 			}
+		}
+	}
+}
+
+// wholeVectors returns 1 if stretches are best read by whole vectors, the last of them overlapping.
+func wholeVectors[K Key](length int) int {
+	lanes := sets[active].vectorBytes / Size[K]()
+	return one(sets[active].vectorBytes > 16 && length >= lanes && 4*RoundUp(length, lanes) <= 5*RoundUp(length, 4))
+}
+
+// Transpose copies the first length elements, at least 4, of a Group of rows that start step bytes
+// apart. The i-th of each go side by side, pitch*i bytes after dst. K stands for any element of its
+// size, and the caller vouches for the memory.
+func Transpose[K Key](dst, src *K, length, step, pitch int) {
+	var offsets Line[K]
+	for lane := range offsets {
+		offsets[lane] = K(lane * step)
+	}
+	require(length >= 4 && int(offsets[Group-1]) == (Group-1)*step)
+	if vectorised() {
+		gather(wholeVectors[K](length), Size[K](), 0, unsafe.Pointer(dst), unsafe.Pointer(src), new(Codec), unsafe.Pointer(&offsets),
+			1, length, Group, pitch, uintptr(unsafe.Pointer(src)))
+		return
+	}
+	for lane, offset := range offsets {
+		for i, element := range unsafe.Slice((*K)(unsafe.Add(unsafe.Pointer(src), offset)), length) {
+			(*Line[K])(unsafe.Add(unsafe.Pointer(dst), i*pitch))[lane] = element
 		}
 	}
 }
@@ -93,13 +121,13 @@ type Tagging[K Key] struct {
 }
 
 // Top fills dst, of a length from TopLines, with the greatest words of each of the first lanes,
-// greatest first. It prefetches as many bytes as it reads from ahead on.
-func Top[K Key](dst, keys []Line[K], lanes int, t Tagging[K], ahead uintptr) {
+// greatest first.
+func Top[K Key](dst, keys []Line[K], lanes int, t Tagging[K]) {
 	lines, unit := TopLines(len(dst))
 	require(lines == len(dst) && lines <= len(keys) && len(keys)&(unit-1) == 0 && uint(lanes-1) < Group)
 	if vectorised() {
 		top(Size[K](), min(lines, 2*widestTop), address(dst), address(keys), len(keys), lines/widestTop, lanes,
-			t.Lift, int64(t.Keep), int64(t.FirstTag), int64(t.TagStep), ahead)
+			t.Lift, int64(t.Keep), int64(t.FirstTag), int64(t.TagStep))
 		return
 	}
 	for lane := range lanes {
@@ -117,35 +145,27 @@ func Top[K Key](dst, keys []Line[K], lanes int, t Tagging[K], ahead uintptr) {
 	}
 }
 
-// Crowded returns the lanes in which fewer than losers keys are less than last&keep.
-func Crowded[K Key](keys []Line[K], last *Line[K], losers int, keep K) (lanes int) {
-	require(len(keys) > 0)
+// Doubts checks words from Top, of which only the bits of keep are their keys'. It returns the lanes
+// that are crowded, as fewer than losers of keys are less than those bits of the last word, and the
+// lanes that are blurred: two neighbouring words agree in those bits, although the same lines of
+// exact differ. Either of keys and exact may be empty. Where exact agrees, so must the words.
+func Doubts[K Key](words, exact, keys []Line[K], losers int, keep K) (crowded, blurred int) {
+	require(len(words) > 0 && len(exact) <= len(words))
+	pairs := max(0, len(exact)-1)
 	if vectorised() {
-		return crowded(Size[K](), address(keys), unsafe.Pointer(last), len(keys), losers, int64(keep))
+		return doubts(Size[K](), address(words), address(exact), address(keys), len(words)-1, pairs, len(keys), losers, int64(keep))
 	}
-	for lane, word := range last {
+	for lane, last := range &words[len(words)-1] {
 		less := 0
 		for i := range keys {
-			less += one(keys[i][lane] < word&keep)
+			less += one(keys[i][lane] < last&keep)
 		}
-		lanes |= one(less < losers) << lane
-	}
-	return lanes
-}
-
-// Blurred returns the lanes in which two neighbouring words, which are sorted, agree in the bits of
-// keep although the keys in the same places differ. Equal keys have words that agree.
-func Blurred[K Key](words, keys []Line[K], keep K) (lanes int) {
-	require(len(words) > 1 && len(keys) >= len(words))
-	if vectorised() {
-		return blurred(Size[K](), address(words), address(keys), len(words)-1, int64(keep))
-	}
-	for i := range words[1:] {
-		for lane := range Group {
-			lanes |= one(words[i][lane]&keep <= words[i+1][lane] && keys[i][lane] != keys[i+1][lane]) << lane
+		crowded |= one(less < losers) << lane
+		for i := range pairs {
+			blurred |= one(words[i][lane]&keep <= words[i+1][lane] && exact[i][lane] != exact[i+1][lane]) << lane
 		}
 	}
-	return lanes
+	return crowded, blurred
 }
 
 // Rebase writes -1 for a key below its lane's floor and 0 for one on it. Above, it writes 1 more

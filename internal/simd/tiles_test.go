@@ -34,7 +34,7 @@ func TestFillingTiles(t *testing.T) {
 func testFillingTiles[K Key, E Bits](t *testing.T) {
 	random := seeded()
 	for _, c := range codecs(Size[E]()) {
-		for length := 4; length <= 21; length++ {
+		for length := 4; length <= 33; length++ {
 			src := awkward[E](random, length+5)
 			s := Stretches[K]{Offsets: make([]Line[K], 1+random.IntN(3)), Length: length, Lanes: 1 + random.IntN(Group)}
 			for i := range len(s.Offsets) * Group {
@@ -71,16 +71,17 @@ func testRankingTiles[K Key](t *testing.T) {
 		tagging := Tagging[K]{random.IntN(3), ^255, 255, K(random.IntN(2))}
 		agree(t, []any{"Top", lines, len(keys), lanes, tagging}, func(f *fence) []K {
 			dst := fenced(f, make([]Line[K], lines))
-			Top(dst, fenced(f, keys), lanes, tagging, 0)
+			Top(dst, fenced(f, keys), lanes, tagging)
 			return firstLanes(dst, lanes)
 		})
 
 		sorted, words := make([]Line[K], 4), make([]Line[K], 4)
-		Top(sorted, keys[:4], Group, Tagging[K]{Keep: -1}, 0)
-		Top(words, keys[:4], Group, Tagging[K]{0, ^3, 3, 1}, 0)
+		Top(sorted, keys[:4], Group, Tagging[K]{Keep: -1})
+		Top(words, keys[:4], Group, Tagging[K]{0, ^3, 3, 1})
 		losers := random.IntN(len(keys))
-		agree(t, []any{"Crowded and Blurred", keys}, func(f *fence) []int {
-			return []int{Crowded(fenced(f, keys), &fenced(f, words[1:2])[0], losers, ^3), Blurred(fenced(f, words), fenced(f, sorted), ^3)}
+		agree(t, []any{"Doubts", keys}, func(f *fence) []int {
+			crowded, blurred := Doubts(fenced(f, words), fenced(f, sorted[:trial%5]), fenced(f, keys), losers, ^3)
+			return []int{crowded, blurred}
 		})
 
 		agree(t, []any{"Untag and Locate", keys}, func(f *fence) []K {
@@ -88,6 +89,12 @@ func testRankingTiles[K Key](t *testing.T) {
 			Untag(places, fenced(f, keys), trial%20, 7, 1, &Line[K]{1, 0, 1})
 			Locate(places, fenced(f, keys[:4]), 4, lanes)
 			return firstLanes(places, lanes)
+		})
+
+		agree(t, []any{"Transpose", keys}, func(f *fence) []Line[K] {
+			dst := fenced(f, make([]Line[K], len(keys)))
+			Transpose(&dst[0][0], &fenced(f, keys)[0][0], len(keys), len(keys)*Size[K](), Size[Line[K]]())
+			return dst
 		})
 
 		var small Line[K]

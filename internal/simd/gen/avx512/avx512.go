@@ -2,6 +2,8 @@
 package avx512
 
 import (
+	"bytes"
+
 	. "github.com/mmcloughlin/avo/x86" //lint:ignore ST1001 The instructions read as assembly.
 
 	"pypto-go/internal/simd/gen/vec"
@@ -60,7 +62,7 @@ func (t *target) Select(size int, m vec.Mask, yes, no vec.Vector) vec.Vector {
 }
 
 func (t *target) Count(size int, counts vec.Vector, m vec.Mask) vec.Vector {
-	one := t.F.Lanes(size).Constant(1)
+	one := x86.Table(bytes.Repeat([]byte{1, 0, 0, 0, 0, 0, 0, 0}[:size], t.Bytes()/size))
 	return t.ModifyWith(counts, x86.Binaries[vec.Add].For(size), func(own vec.Vector) []any { return []any{one, own, m} })
 }
 

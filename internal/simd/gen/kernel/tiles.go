@@ -19,49 +19,68 @@ func eachStrip(l vec.Lanes, body func(), pointers ...vec.Scalar) {
 	})
 }
 
-// gather loads a piece from each row, so that only the pieces need transposing.
+// gather loads a piece from each row and transposes the pieces or, if whole, does so with vectors.
+// That takes more shuffles, but far fewer loads.
 var _ = declare(Family{
-	Name: "gather", By: "size, float",
-	Parameters: "dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes int, ahead uintptr",
-	Variants: forElements(func(c codec) {
-		f, pitch := c.F, Group*c.Size
-		strip, stripOffsets, ahead := f.Argument("dst"), f.Argument("offsets"), f.Argument("ahead")
-		src, length := f.Argument("src"), f.Argument("length")
-		eachStrip(c.Lanes, func() {
-			dst, offsets := f.Copy(strip), f.Copy(stripOffsets)
-			f.Repeat(f.Argument("stretches"), func() {
-				f.Cover(length, vec.PieceBytes/c.Size, func(at vec.Scalar) {
-					lines := transposePieces(c, f.Element(src, at, c.elementSize), offsets)
-					storeAll(f, f.Element(dst, at, pitch), lines, pitch)
-					prefetch(f, ahead, 0, len(lines)*c.Count()*c.elementSize)
-					f.Advance(ahead, len(lines)*c.Count()*c.elementSize)
-				})
-				f.Set(dst, f.Element(dst, length, pitch))
-				f.Advance(offsets, pitch)
+	Name: "gather", By: "whole, size, float",
+	Parameters: "dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr",
+	Variants: func(t vec.Target, add AddVariant) {
+		for whole := range min(2, t.Bytes()/vec.PieceBytes) {
+			forElements(func(c codec) { gather(c, whole == 1) })(t, func(body func(*vec.Func), by ...int) {
+				add(body, append([]int{whole}, by...)...)
 			})
-		}, strip, stripOffsets)
-	}),
+		}
+	},
 })
 
-// transposePieces returns the keys of the first few elements at each lane's offset from src.
-func transposePieces(c codec, src, offsets vec.Scalar) []vec.Vector {
-	// A key's number has its place in the piece below, and its lane of the tile above.
-	perPiece := vec.PieceBytes / c.Size
-	place, lane := vec.Log2(perPiece), vec.Log2(c.Count())
+func gather(c codec, whole bool) {
+	f, step := c.F, vec.PieceBytes/c.Size
+	if whole {
+		step = c.Count()
+	}
+	strip, stripOffsets, ahead := f.Argument("dst"), f.Argument("offsets"), f.Argument("ahead")
+	src, length, pitch := f.Argument("src"), f.Argument("length"), f.Argument("pitch")
+	eachStrip(c.Lanes, func() {
+		dst, offsets := f.Copy(strip), f.Copy(stripOffsets)
+		f.Repeat(f.Argument("stretches"), func() {
+			f.Cover(length, step, func(at vec.Scalar) {
+				lines := transpose(c, f.Element(src, at, c.elementSize), offsets, step)
+				to := f.Arith(vec.Add, f.Arith(vec.Mul, at, pitch), dst)
+				for _, line := range lines {
+					f.Store(vec.At(to, 0), line)
+					to = f.Arith(vec.Add, to, pitch)
+				}
+				prefetch(f, ahead, 0, step*c.Count()*c.elementSize)
+				f.Advance(ahead, step*c.Count()*c.elementSize)
+			})
+			f.AddTo(dst, f.Arith(vec.Mul, length, pitch))
+			f.Advance(offsets, Group*c.Size)
+		})
+	}, strip, stripOffsets)
+}
+
+// transpose returns the keys of the first count elements at each lane's offset from src.
+func transpose(c codec, src, offsets vec.Scalar, count int) []vec.Vector {
+	// A key's number has its place among the count below, and its lane of the tile above.
+	place, lane := vec.Log2(count), vec.Log2(c.Count())
 	b := vec.Block{
 		Lanes: c.Lanes, IndexBits: vec.Sequence(place, 2*place),
 		LaneBits: append(vec.Sequence(0, place), vec.Sequence(2*place, place+lane)...),
 	}
 	loadOffset := map[int]func(vec.Address) vec.Scalar{4: c.F.LoadInt32, 8: c.F.LoadScalar}[c.Size]
-	for first := range perPiece {
+	for first := range count {
 		var pieces []vec.Address
-		for lane := first; lane < c.Count(); lane += perPiece {
+		for lane := first; lane < c.Count(); lane += count {
 			pieces = append(pieces, vec.Address{Base: src, Index: loadOffset(vec.At(offsets, c.Size*lane))})
 		}
-		b.Vectors = append(b.Vectors, c.finish(c.rough(c.F.LoadPieces(c.elementSize, pieces...))))
+		if len(pieces) == 1 {
+			b.Vectors = append(b.Vectors, c.finish(c.rough(c.load(pieces[0]))))
+		} else {
+			b.Vectors = append(b.Vectors, c.finish(c.rough(c.F.LoadPieces(c.elementSize, pieces...))))
+		}
 	}
 	b.Tour(nil, nil, vec.Sequence(place, place+lane))
-	lines := make([]vec.Vector, perPiece)
+	lines := make([]vec.Vector, count)
 	for i, v := range b.Vectors {
 		lines[b.Number(i, 0)] = v
 	}

@@ -11,7 +11,7 @@ const FewestLines = 4
 // of such columns in memory.
 var _ = declare(Family{
 	Name: "top", By: "size, width",
-	Parameters: "dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64, ahead uintptr",
+	Parameters: "dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64",
 	Variants: func(_ vec.Target, add AddVariant) {
 		for _, size := range []int{4, 8} {
 			for width := 1; width <= 2*WidestTop; width *= 2 {
@@ -24,7 +24,7 @@ var _ = declare(Family{
 // wordReader packs a strip's keys into words.
 type wordReader struct {
 	network
-	keys, ahead              vec.Scalar
+	keys                     vec.Scalar
 	lift, keep, tag, tagStep vec.Vector
 }
 
@@ -46,14 +46,12 @@ func (r *wordReader) column(width int) []vec.Vector {
 	}
 	f.Set(r.tag, tag)
 	f.Advance(r.keys, lines*r.pitch())
-	prefetch(f, r.ahead, 0, lines*f.Bytes())
-	f.Advance(r.ahead, lines*f.Bytes())
 	return column
 }
 
 func top(n network, width int) {
 	f := n.F
-	r := wordReader{network: n, ahead: f.Argument("ahead"), lift: n.Argument("lift"), keep: n.Argument("keep"), tagStep: n.Argument("tagStep")}
+	r := wordReader{network: n, lift: n.Argument("lift"), keep: n.Argument("keep"), tagStep: n.Argument("tagStep")}
 	dst, strip := f.Argument("dst"), f.Argument("keys")
 	eachStrip(n.Lanes, func() {
 		r.keys, r.tag = f.Copy(strip), n.Argument("firstTag")
@@ -109,13 +107,15 @@ func tallyLines(l vec.Lanes, count, limit vec.Scalar, tally func(counts vec.Vect
 	for i := range counts {
 		counts[i] = l.Constant(0)
 	}
-	f.Repeat(count, func() {
-		for i, own := range counts {
-			tally(own, i)
-		}
-		for _, pointer := range pointers {
-			f.Advance(pointer, Group*l.Size)
-		}
+	f.If(count, vec.Greater, nil, func() {
+		f.Repeat(count, func() {
+			for i, own := range counts {
+				tally(own, i)
+			}
+			for _, pointer := range pointers {
+				f.Advance(pointer, Group*l.Size)
+			}
+		})
 	})
 	limits, lanes := f.Splat(l.Size, limit), f.Number(0)
 	for i, own := range counts {
@@ -124,36 +124,31 @@ func tallyLines(l vec.Lanes, count, limit vec.Scalar, tally func(counts vec.Vect
 	return lanes
 }
 
-// crowded counts the keys that fall short of the last word's in more than the tag's bits.
+// doubts counts the keys that fall short of the last word's in more than the tag's bits, and the
+// neighbours among the words that are told apart: by those bits, or by their exact keys being equal.
 var _ = declare(Family{
-	Name: "crowded", By: "size", Parameters: "keys, last unsafe.Pointer, count, losers int, keep int64", Results: "lanes int",
+	Name: "doubts", By: "size",
+	Parameters: "words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64", Results: "crowded, blurred int",
 	Variants: forKeys(func(l vec.Lanes) {
-		f := l.F
-		keys, floors, keep := f.Argument("keys"), loadLine(l, f.Argument("last")), l.Argument("keep")
+		f, keep := l.F, l.Argument("keep")
+		words, exact, keys := f.Argument("words"), f.Argument("exact"), f.Argument("keys")
+		floors := loadLine(l, f.Element(words, f.Argument("last"), Group*l.Size))
 		for i, word := range floors {
 			floors[i] = l.Do(vec.And, word, keep)
 		}
-		f.Return("lanes", tallyLines(l, f.Argument("count"), f.Argument("losers"), func(counts vec.Vector, i int) {
+		f.Return("crowded", tallyLines(l, f.Argument("count"), f.Argument("losers"), func(counts vec.Vector, i int) {
 			l.Tally(counts, floors[i], vec.Greater, f.Load(vec.At(keys, i*f.Bytes())))
 		}, keys))
-	}),
-})
 
-// blurred counts the neighbours that are told apart: by their words, or by being equal.
-var _ = declare(Family{
-	Name: "blurred", By: "size", Parameters: "words, keys unsafe.Pointer, pairs int, keep int64", Results: "lanes int",
-	Variants: forKeys(func(l vec.Lanes) {
-		f := l.F
-		words, keys, pairs, keep := f.Argument("words"), f.Argument("keys"), f.Argument("pairs"), l.Argument("keep")
 		pair := func(line vec.Scalar, i int) (a, b vec.Vector) {
 			return f.Load(vec.At(line, i*f.Bytes())), f.Load(vec.At(line, i*f.Bytes()+Group*l.Size))
 		}
-		f.Return("lanes", tallyLines(l, pairs, pairs, func(counts vec.Vector, i int) {
+		f.Return("blurred", tallyLines(l, f.Argument("pairs"), f.Argument("pairs"), func(counts vec.Vector, i int) {
 			a, b := pair(words, i)
 			l.Tally(counts, l.Do(vec.And, a, keep), vec.Greater, b)
-			a, b = pair(keys, i)
+			a, b = pair(exact, i)
 			l.Tally(counts, a, vec.Equal, b)
-		}, words, keys))
+		}, words, exact))
 	}),
 })
 

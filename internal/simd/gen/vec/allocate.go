@@ -33,6 +33,7 @@ type allocator struct {
 
 // print gives out real registers and prints the steps. It returns the stack slots used.
 func (f *Func) print() int {
+	f.coalesce()
 	a := &allocator{Func: f, lives: map[*Reg]*life{}}
 	a.measureLives()
 	for class := range a.holders {

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"unsafe"
+
+	"pypto-go/internal/array"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/tileop"
+)
+
+// Writing a tile's results can take as long as finding them. So the two usual layouts have loops
+// that are unrolled along their dense direction, and step pointers rather than multiply. A pointer
+// may end up outside its array, but no call follows at which the collector would see it.
+
+// cursor is a place in the outputs, and the bytes from there to the next.
+type cursor struct {
+	value, index       unsafe.Pointer
+	valueGap, indexGap int
+}
+
+// extractTile writes the elements at the positions, for some rows from first on.
+func extractTile[K tileop.Key, E tileop.Bits, I tileop.Index](b *Batch, first, rows int, positions []simd.Line[K]) {
+	input, values, indices := b.Input.From(first, 0), b.Values.From(first, 0), b.Indices.From(first, 0)
+	size, indexSize, k := simd.Size[E](), simd.Size[I](), len(positions)
+	to := func(rank int) cursor {
+		return cursor{values.From(0, rank).Data, indices.From(0, rank).Data, values.Row, indices.Row}
+	}
+	rank := 0
+	switch {
+	case input.Step == size && values.Step == size && indices.Step == indexSize:
+		for ; rank+4 <= k; rank += 4 {
+			extractFour[K, E, I](&positions[rank], rows, input.Data, input.Row, to(rank))
+		}
+		if rank+2 <= k {
+			extractTwo[K, E, I](&positions[rank], rows, input.Data, input.Row, to(rank))
+			rank += 2
+		}
+	case rows == simd.Group && input.Row == size && values.Row == size && indices.Row == indexSize:
+		for ; rank < k; rank++ {
+			at := to(rank)
+			extractLine(&positions[rank], input.Data, input.Step, (*[simd.Group]E)(at.value), (*[simd.Group]I)(at.index))
+		}
+	}
+	for ; rank < k; rank++ {
+		extractOne[K, E, I](positions[rank][:rows], input, to(rank))
+	}
+}
+
+func element[E tileop.Bits](from unsafe.Pointer, offset int) E {
+	return *(*E)(unsafe.Add(from, offset))
+}
+
+// below returns the position so many lines under another.
+func below[K tileop.Key](position unsafe.Pointer, lines int) int {
+	return int(*(*K)(unsafe.Add(position, lines*simd.Group*int(unsafe.Sizeof(K(0))))))
+}
+
+//go:noinline
+func extractFour[K tileop.Key, E tileop.Bits, I tileop.Index](line *simd.Line[K], rows int, row unsafe.Pointer, rowGap int, to cursor) {
+	size := int(unsafe.Sizeof(E(0)))
+	for lane := unsafe.Pointer(line); rows > 0; rows-- {
+		values, indices := (*[4]E)(to.value), (*[4]I)(to.index)
+		a, b := below[K](lane, 0), below[K](lane, 1)
+		values[0], values[1], indices[0], indices[1] = element[E](row, a*size), element[E](row, b*size), I(a), I(b)
+		a, b = below[K](lane, 2), below[K](lane, 3)
+		values[2], values[3], indices[2], indices[3] = element[E](row, a*size), element[E](row, b*size), I(a), I(b)
+		lane, row = unsafe.Add(lane, unsafe.Sizeof(K(0))), unsafe.Add(row, rowGap)
+		to.value, to.index = unsafe.Add(to.value, to.valueGap), unsafe.Add(to.index, to.indexGap)
+	}
+}
+
+//go:noinline
+func extractTwo[K tileop.Key, E tileop.Bits, I tileop.Index](line *simd.Line[K], rows int, row unsafe.Pointer, rowGap int, to cursor) {
+	size := int(unsafe.Sizeof(E(0)))
+	for lane := unsafe.Pointer(line); rows > 0; rows-- {
+		values, indices := (*[2]E)(to.value), (*[2]I)(to.index)
+		a, b := below[K](lane, 0), below[K](lane, 1)
+		values[0], values[1], indices[0], indices[1] = element[E](row, a*size), element[E](row, b*size), I(a), I(b)
+		lane, row = unsafe.Add(lane, unsafe.Sizeof(K(0))), unsafe.Add(row, rowGap)
+		to.value, to.index = unsafe.Add(to.value, to.valueGap), unsafe.Add(to.index, to.indexGap)
+	}
+}
+
+//go:noinline
+func extractOne[K tileop.Key, E tileop.Bits, I tileop.Index](positions []K, input array.Plane, to cursor) {
+	for _, position := range positions {
+		*(*E)(to.value), *(*I)(to.index) = element[E](input.Data, int(position)*input.Step), I(position)
+		input.Data = unsafe.Add(input.Data, input.Row)
+		to.value, to.index = unsafe.Add(to.value, to.valueGap), unsafe.Add(to.index, to.indexGap)
+	}
+}
+
+//go:noinline
+func extractLine[K tileop.Key, E tileop.Bits, I tileop.Index](line *simd.Line[K], columns unsafe.Pointer, step int, values *[simd.Group]E, indices *[simd.Group]I) {
+	size := int(unsafe.Sizeof(E(0)))
+	for lane := 0; lane < simd.Group-1; lane += 2 {
+		a, b := int(line[lane]), int(line[lane+1])
+		values[lane], values[lane+1] = element[E](columns, a*step+lane*size), element[E](columns, b*step+(lane+1)*size)
+		indices[lane], indices[lane+1] = I(a), I(b)
+	}
+}
