@@ -74,7 +74,7 @@ func candidateRoutes(b *Batch) (routes []route) {
 	balanced := balancedBlock(b.Length, b.K, 1, 1)
 	for _, block := range []int{0, balanced / 4, balanced / 2, balanced, 2 * balanced, 4 * balanced} {
 		fits := func(smallest int) bool {
-			return block == 0 && len(routes) < 2 || block >= smallest && b.Length/block >= max(simd.Group, b.K+1)
+			return block == 0 && len(routes) < 2 || block >= smallest && b.Length/block >= max(simd.Group, 2*b.K+2)
 		}
 		r := route{method: lanes.method, block: block, overread: lanes.overread}
 		if fits(max(2, simd.SmallestBlock(b.Element.Size())*int(byLanesOfColumns-r.method))) && b.K <= mostLaneResults && !math.IsInf(laneCycles(b, r), 1) {

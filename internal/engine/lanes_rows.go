@@ -29,20 +29,18 @@ func (l *laneRoute[K, E, I]) readRows() {
 			}
 		}
 		input := b.Input.From(row, 0)
-		ahead := uintptr(input.Data) + uintptr(simd.Group*input.Row)
 		if l.block == 0 {
-			ahead += uintptr(simd.Group * input.Row)
+			ahead := uintptr(input.Data) + uintptr(2*simd.Group*input.Row)
 			simd.Gather(keys, (*E)(input.Data), &l.codec, &simd.Stretches[K]{Offsets: offsets[:1], Length: b.Length, Lanes: l.lanes, Ahead: ahead})
 			l.finish(keys)
 			continue
 		}
-		ahead += simd.PrefetchDistance
 		stride := input.Row / simd.Size[E]()
 		simd.Maxima(rowMaxima, array.RowOf[E](input, 0, (l.lanes-1)*stride+b.Length), &l.codec,
 			simd.Grid{Rows: l.lanes, Blocks: l.blocks, Block: l.block, DstStride: l.blocks, SrcStride: stride})
-		gatherKeys(maxima, rowMaxima, &simd.Stretches[K]{Offsets: offsets[1:2], Length: l.blocks, Lanes: l.lanes, Ahead: ahead})
+		gatherKeys(maxima, rowMaxima, &simd.Stretches[K]{Offsets: offsets[1:2], Length: l.blocks, Lanes: l.lanes})
 		l.chooseBlocks(maxima)
-		l.gatherChosen(keys, input, offsets, ahead+uintptr(l.blocks*simd.Size[simd.Line[K]]()))
+		l.gatherChosen(keys, input, offsets)
 		l.finish(keys)
 	}
 }
@@ -56,12 +54,12 @@ func gatherKeys[K tileop.Key](tile []simd.Line[K], keys []K, s *simd.Stretches[K
 	}
 }
 
-func (l *laneRoute[K, E, I]) gatherChosen(keys []simd.Line[K], input array.Plane, offsets []simd.Line[K], ahead uintptr) {
+func (l *laneRoute[K, E, I]) gatherChosen(keys []simd.Line[K], input array.Plane, offsets []simd.Line[K]) {
 	if l.tail > 0 {
 		// A tail that is too short to gather starts early, on lines that the blocks then take.
 		length := max(l.tail, 4)
 		simd.Gather(keys[l.final.count-length:], array.At[E](input, 0, l.batch.Length-length), &l.codec,
-			&simd.Stretches[K]{Offsets: offsets[:1], Length: length, Lanes: l.lanes, Ahead: ahead})
+			&simd.Stretches[K]{Offsets: offsets[:1], Length: length, Lanes: l.lanes})
 	}
 	// Whatever tags an unused lane has, they must not lead outside its row.
 	blocks := offsets[2:]
@@ -69,5 +67,5 @@ func (l *laneRoute[K, E, I]) gatherChosen(keys []simd.Line[K], input array.Plane
 	for i := 0; l.lanes < simd.Group && i < len(blocks); i++ {
 		clear(blocks[i][l.lanes:])
 	}
-	simd.Gather(keys, (*E)(input.Data), &l.codec, &simd.Stretches[K]{Offsets: blocks, Length: l.block, Lanes: l.lanes, Ahead: ahead})
+	simd.Gather(keys, (*E)(input.Data), &l.codec, &simd.Stretches[K]{Offsets: blocks, Length: l.block, Lanes: l.lanes})
 }

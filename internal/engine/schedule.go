@@ -198,10 +198,10 @@ func columnsAhead(width, block, blocks, step int) int {
 }
 
 // stagingTile sizes the copy of rows that are not contiguous. The rows of a tile are often
-// neighbouring columns, so it takes enough for whole cache lines, and it fits in the L2 cache.
+// neighbouring columns, so it takes enough for several cache lines.
 func stagingTile(n, k, size int) (rows, segment int) {
 	segment = min(n, max(4096, 16*k))
-	return max(16<<10/(segment*size), min(128/size, 4<<20/(segment*size)), 1), segment
+	return max(16<<10/(segment*size), min(512/size, 4<<20/(segment*size)), 1), segment
 }
 
 // outputTile is the rows whose results are staged together.

@@ -1,6 +1,9 @@
 package simd
 
-import "unsafe"
+import (
+	"cmp"
+	"unsafe"
+)
 
 // Line is one key of each of Group rows. A tile, a slice of lines, lets one instruction work on
 // many short rows, which never need to meet. A set of lanes is a bit for each.
@@ -10,7 +13,7 @@ type Line[K Key] [Group]K
 type Stretches[K Key] struct {
 	Offsets       []Line[K]
 	Length, Lanes int
-	Ahead         uintptr // where to prefetch as many bytes as are read
+	Ahead         uintptr // where to prefetch as many bytes as are read, or 0
 }
 
 // Gather writes the keys of each stretch to the lanes of consecutive lines. Lanes from s.Lanes on
@@ -20,7 +23,7 @@ func Gather[K Key, E Bits](dst []Line[K], src *E, c *Codec, s *Stretches[K]) {
 		uint(s.Lanes-1) < Group)
 	if vectorised() {
 		gather(wholeVectors[K](s.Length), Size[E](), one(c.float), address(dst), unsafe.Pointer(src), c, address(s.Offsets),
-			len(s.Offsets), s.Length, s.Lanes, Size[Line[K]](), s.Ahead)
+			len(s.Offsets), s.Length, s.Lanes, Size[Line[K]](), cmp.Or(s.Ahead, uintptr(address(dst))))
 		return
 	}
 	for stretch, offsets := range s.Offsets {
