@@ -45,7 +45,11 @@ func Run(goal *Goal, of *Operands, part array.Instalment) (next int, err error) 
 	c := idleCalls.Take()
 	defer idleCalls.Put(c)
 	c.Goal = *goal
-	return walker.Walk(c, Cost(goal, walker.Length, of.Input.Strides[of.Axis]), part)
+	var cost array.Cost
+	if walker.Length > fewElements || walker.Count > fewElements/max(walker.Length, 1) {
+		cost = Cost(goal, walker.Length, of.Input.Strides[of.Axis])
+	}
+	return walker.Walk(c, cost, part)
 }
 
 // Visit implements array.Visitor.

@@ -14,6 +14,9 @@ import (
 // with a cache miss of its own.
 const columnBalance = 0.1
 
+// rowBalance is the same for dense rows. A wider network makes the second ranking the dearer.
+func rowBalance(k int) float64 { return 0.6 + 1/float64(k) }
+
 // laneCycles returns the cost of a batch on a lane route.
 func laneCycles(b *Batch, r route) float64 {
 	k, size, wide := min(b.K, b.Length), b.Element.Size(), float64(1+b.Element.Size()/8)
@@ -22,7 +25,7 @@ func laneCycles(b *Batch, r route) float64 {
 		exchange = simd.Tuned().WideExchange
 	}
 	lanes := float64(min(b.Rows, simd.Group))
-	transposed, copied := 5*wide*simd.Tuned().Exchange, 3+1.2*lanes
+	transposed, copied := 4.5*wide*simd.Tuned().Exchange, 3+1.2*lanes
 	first, again := transposed, transposed
 	switch r.method {
 	case byLanesOfColumns:
@@ -30,11 +33,11 @@ func laneCycles(b *Batch, r route) float64 {
 	case byLanesAnyhow:
 		first = copied
 	}
-	lines, tile := b.Length, 200+2.5*lanes*float64(k)
+	lines, tile := b.Length, 300+2*lanes*float64(k)
 	if r.block > 0 {
 		blocks := b.Length >> log2(r.block)
 		lines = k*r.block + b.Length&(r.block-1)
-		tile += 300 + 0.2*wide*lanes*float64(b.Length) + 4*lanes*float64(k) + float64(blocks)*first +
+		tile += 150 + 0.17*wide*lanes*float64(b.Length) + float64(k*k)/2 + float64(blocks)*first +
 			(networkExchanges(blocks, k)+networkExchanges(k, k))*exchange
 		lines, first = lines+r.overread, again
 		if blocks > mostLines {
@@ -63,8 +66,8 @@ func networkExchanges(count, k int) float64 {
 // rowCycles returns the cost of one dense row on the route of pruning or of a partition.
 func rowCycles(n, k, size int) float64 {
 	wide := float64(1 + size/8)
-	pruned := min(0.6*float64(n), 0.12*float64(n)+4*math.Sqrt(float64(n)*float64(k)))
-	return 500 + simd.Tuned().Exchange*wide*(pruned+6*float64(k)) + 4*float64(k)
+	pruned := min(0.6*float64(n), 0.16*float64(n)+4*math.Sqrt(float64(n)*float64(k)))
+	return 750 + simd.Tuned().Exchange*wide*(pruned+6*float64(k)) + 4*float64(k)
 }
 
 // rowByRowCycles returns the cost of a batch without lanes.
@@ -95,7 +98,7 @@ func denseBatch(goal *Goal, n, step int) Batch {
 func Cost(goal *Goal, n, step int) array.Cost {
 	b, size := denseBatch(goal, max(n, 1), step), goal.Element.Size()
 	cycles := rowByRowCycles(&b)
-	cost := array.Cost{Divisible: step == size || 16*goal.K*size > longestStaged}
+	cost := array.Cost{Divisible: step == size || stagedSegment(n, goal.K)*size > longestStaged}
 	if goal.K <= mostLaneResults {
 		if _, inLanes := laneRouteFor(&b); inLanes < cycles {
 			cycles, cost.Grain = inLanes, simd.Group

@@ -52,6 +52,8 @@ const (
 	bucketLength = 32 << 10
 	// smallestPartition is the least k that repays a partition's sample and three jobs.
 	smallestPartition = 8192
+	// fewElements is a call so small that working out its cost would be a good part of it.
+	fewElements = 2048
 	// smallestTask is the fewest elements worth handing to another thread.
 	smallestTask = 8 << 10
 	// pollGap is the elements between two looks at whether the call is abandoned: a few milliseconds.
@@ -65,7 +67,10 @@ const (
 
 // chooseRoute picks the cheapest route for a batch, where share threads work on each row.
 func chooseRoute(b *Batch, share int) route {
-	if b.K <= mostLaneResults && b.Length <= math.MaxInt32 && share == 1 {
+	size := b.Element.Size()
+	denseInput, denseOutputs := b.Input.Step == size || b.Length == 1, b.Values.Step == size && b.Indices.Step == b.Index.Size() || b.K == 1
+	loneDenseRow := b.Rows == 1 && denseInput
+	if b.K <= mostLaneResults && b.Length <= math.MaxInt32 && share == 1 && !loneDenseRow {
 		if r, cycles := laneRouteFor(b); cycles < rowByRowCycles(b) {
 			return r
 		}
@@ -73,10 +78,8 @@ func chooseRoute(b *Batch, share int) route {
 	if b.Lengths.Data != nil {
 		return route{method: byLengths}
 	}
-	size := b.Element.Size()
 	r := rowRoute(&b.Goal, b.Length, share)
-	denseInput, denseOutputs := b.Input.Step == size || b.Length == 1, b.Values.Step == size && b.Indices.Step == b.Index.Size() || b.K == 1
-	if _, segment := stagingTile(b.Length, b.K, size); denseInput && denseOutputs || r.method == byPartition && segment*size > longestStaged {
+	if denseInput && denseOutputs || r.method == byPartition && stagedSegment(b.Length, b.K)*size > longestStaged {
 		return r
 	}
 	return route{method: byStaging}
@@ -90,7 +93,7 @@ func laneRouteFor(b *Batch) (route, float64) {
 	case sideBySide && b.Rows >= simd.Group:
 		r.method, block = byLanesOfColumns, balancedBlock(n, b.K, columnBalance, 2)
 	case input.Step == size && n >= 4 && max(input.Row*(min(b.Rows, simd.Group)-1), 0)+n*size <= math.MaxInt32:
-		r.method, block = byLanesOfRows, balancedBlock(n, b.K, 1, simd.SmallestBlock(size))
+		r.method, block = byLanesOfRows, balancedBlock(n, b.K, rowBalance(b.K), simd.SmallestBlock(size))
 	case sideBySide && 0 < input.Step && input.Step <= simd.Group*size && n >= 1024:
 		// The lanes without a row read the memory between the elements, and so must stop early.
 		r = route{method: byLanesOfColumns, block: balancedBlock(n, b.K, 1, 2), overread: array.CeilDiv(simd.Group*size, input.Step)}
@@ -121,11 +124,14 @@ func rowRoute(goal *Goal, n, share int) route {
 	// Pruning twice pays only if blocks drop most of the row. The blocks' cut is a floor for the
 	// elements, which makes those cheaper than the maxima.
 	block := 0
-	if n >= max(48*k, 1024) {
+	if n >= max(48*k, 512) {
 		block = balancedBlock(n, k, 2, simd.Group)
 	}
 	if n/max(block, 1) < simd.Group {
 		block = 0
+	}
+	if k < 256 && n <= math.MaxInt32 {
+		return route{method: byPruning, block: block}
 	}
 	keys := n
 	if block > 0 {
@@ -137,7 +143,7 @@ func rowRoute(goal *Goal, n, share int) route {
 	// A partition has neither fault, but costs a sample and some more work for each result.
 	mostlyOnePass := n >= 1024*k
 	pays := k >= smallestPartition && !mostlyOnePass && (scratch > cachedScratch || share > 1)
-	needed := scratch > budget*share && k >= 256 && k <= n/64 || keys > 1<<30 || n > math.MaxInt32
+	needed := scratch > budget*share && k <= n/64 || keys > 1<<30 || n > math.MaxInt32
 	if !pays && !needed {
 		return route{method: byPruning, block: block}
 	}
@@ -200,9 +206,12 @@ func columnsAhead(width, block, blocks, step int) int {
 // stagingTile sizes the copy of rows that are not contiguous. The rows of a tile are often
 // neighbouring columns, so it takes enough for several cache lines.
 func stagingTile(n, k, size int) (rows, segment int) {
-	segment = min(n, max(4096, 16*k))
+	segment = stagedSegment(n, k)
 	return max(16<<10/(segment*size), min(512/size, 4<<20/(segment*size)), 1), segment
 }
+
+// stagedSegment is long enough that the best k so far are a small part of it.
+func stagedSegment(n, k int) int { return min(n, max(4096, 16*k)) }
 
 // outputTile is the rows whose results are staged together.
 func outputTile(k int) int { return max(1, min(4*simd.Group, 32<<10/k)) }
