@@ -3949,6 +3949,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -3976,7 +3977,6 @@ l2:
 	VPMAXSB    Z2, Z1, Z1
 	VPSLLD     $0x08, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -4016,6 +4016,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -4067,7 +4068,6 @@ l2:
 	VPMAXSB    Z2, Z1, Z1
 	VPSLLD     $0x08, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -4107,6 +4107,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -4204,7 +4205,6 @@ l2:
 	VPMAXSB    Z2, Z1, Z1
 	VPSLLD     $0x08, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -4244,6 +4244,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -4405,7 +4406,6 @@ l2:
 	VPMAXSB    Z2, Z1, Z1
 	VPSLLD     $0x08, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -4445,6 +4445,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
@@ -4846,7 +4847,6 @@ l18:
 	VPMAXSB    Z2, Z1, Z1
 	VPSLLD     $0x08, Z1, Z2
 	VPMAXSB    Z2, Z1, Z1
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x18, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -4886,6 +4886,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -4911,7 +4912,6 @@ l2:
 	VPERMD     Z1, Z2, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -4951,6 +4951,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -5000,7 +5001,6 @@ l2:
 	VPERMD     Z1, Z2, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -5040,6 +5040,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -5135,7 +5136,6 @@ l2:
 	VPMAXSW    Z1, Z3, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -5175,6 +5175,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -5334,7 +5335,6 @@ l2:
 	VPMAXSW    Z1, Z3, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -5374,6 +5374,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
@@ -5773,7 +5774,6 @@ l18:
 	VPMAXSW    Z1, Z3, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z1, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -5823,6 +5823,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVW2M   Z4, K1
@@ -5856,7 +5857,6 @@ l2:
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -5908,6 +5908,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVW2M   Z4, K1
@@ -5973,7 +5974,6 @@ l2:
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -6025,6 +6025,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVW2M   Z4, K1
@@ -6152,7 +6153,6 @@ l2:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -6204,6 +6204,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVW2M   Z4, K1
@@ -6427,7 +6428,6 @@ l2:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -6479,6 +6479,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
@@ -7006,7 +7007,6 @@ l18:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -7058,6 +7058,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVW2M   Z4, K1
@@ -7091,7 +7092,6 @@ l2:
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -7143,6 +7143,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVW2M   Z4, K1
@@ -7208,7 +7209,6 @@ l2:
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -7260,6 +7260,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVW2M   Z4, K1
@@ -7387,7 +7388,6 @@ l2:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -7439,6 +7439,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVW2M   Z4, K1
@@ -7662,7 +7663,6 @@ l2:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -7714,6 +7714,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
@@ -8241,7 +8242,6 @@ l18:
 	VPMAXSW    Z4, Z6, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPSRAD     $0x10, Z4, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -8282,6 +8282,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -8305,7 +8306,6 @@ l2:
 	VPMAXSD    Z1, Z3, Z1
 	VMOVDQU64  table17<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
-	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
@@ -8343,6 +8343,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -8390,7 +8391,6 @@ l2:
 	VPMAXSD    Z1, Z3, Z1
 	VMOVDQU64  table18<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
-	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
@@ -8428,6 +8428,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -8521,7 +8522,6 @@ l2:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
@@ -8559,6 +8559,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
 	VPXORD     Z0, Z1, Z1
@@ -8716,7 +8717,6 @@ l2:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
@@ -8754,6 +8754,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
@@ -9151,7 +9152,6 @@ l18:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	LEAQ       (AX)(R9*4), R9
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
@@ -9199,6 +9199,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVD2M   Z4, K1
@@ -9230,7 +9231,6 @@ l2:
 	VPMAXSD    Z4, Z6, Z4
 	VMOVDQU64  table17<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -9280,6 +9280,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVD2M   Z4, K1
@@ -9343,7 +9344,6 @@ l2:
 	VPMAXSD    Z4, Z6, Z4
 	VMOVDQU64  table18<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -9393,6 +9393,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVD2M   Z4, K1
@@ -9518,7 +9519,6 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -9568,6 +9568,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVD2M   Z4, K1
@@ -9789,7 +9790,6 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -9839,6 +9839,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
@@ -10364,7 +10365,6 @@ l18:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -10414,6 +10414,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVD2M   Z4, K1
@@ -10445,7 +10446,6 @@ l2:
 	VPMAXSD    Z4, Z6, Z4
 	VMOVDQU64  table17<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -10495,6 +10495,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVD2M   Z4, K1
@@ -10558,7 +10559,6 @@ l2:
 	VPMAXSD    Z4, Z6, Z4
 	VMOVDQU64  table18<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -10608,6 +10608,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVD2M   Z4, K1
@@ -10733,7 +10734,6 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -10783,6 +10783,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
 	VPMOVD2M   Z4, K1
@@ -11004,7 +11005,6 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -11054,6 +11054,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*4), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
@@ -11579,7 +11580,6 @@ l18:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	LEAQ       (AX)(R9*4), R9
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
 	VMOVDQU64  Z4, (R9)
@@ -11610,7 +11610,7 @@ l1:
 	MOVQ blocks+32(FP), SI
 	MOVQ $+0, DI
 	MOVQ SI, R8
-	SUBQ $+8, R8
+	SUBQ $+16, R8
 
 l2:
 	MOVQ        R8, R9
@@ -11619,6 +11619,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z1
 	VPXORD      Z0, Z1, Z1
@@ -11630,9 +11631,20 @@ l2:
 	VPMAXSQ     Z1, Z3, Z1
 	VMOVDQU64   table20<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
-	LEAQ        (AX)(R9*8), R9
 	VMOVDQU64   Z1, (R9)
-	ADDQ        $+8, DI
+	PREFETCHT0  8320(R10)
+	VMOVDQU64   128(R10), Z1
+	VPXORD      Z0, Z1, Z1
+	PREFETCHT0  8384(R10)
+	VMOVDQU64   192(R10), Z2
+	VPXORD      Z0, Z2, Z2
+	VPUNPCKLQDQ Z2, Z1, Z3
+	VPUNPCKHQDQ Z2, Z1, Z1
+	VPMAXSQ     Z1, Z3, Z1
+	VMOVDQU64   table20<>+0(SB), Z2
+	VPERMD      Z1, Z2, Z1
+	VMOVDQU64   Z1, 64(R9)
+	ADDQ        $+16, DI
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
@@ -11659,7 +11671,7 @@ l1:
 	MOVQ blocks+32(FP), SI
 	MOVQ $+0, DI
 	MOVQ SI, R8
-	SUBQ $+8, R8
+	SUBQ $+16, R8
 
 l2:
 	MOVQ        R8, R9
@@ -11668,6 +11680,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z1
 	VPXORD      Z0, Z1, Z1
@@ -11691,9 +11704,32 @@ l2:
 	VPMAXSQ     Z1, Z3, Z1
 	VMOVDQU64   table21<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
-	LEAQ        (AX)(R9*8), R9
 	VMOVDQU64   Z1, (R9)
-	ADDQ        $+8, DI
+	PREFETCHT0  8448(R10)
+	VMOVDQU64   256(R10), Z1
+	VPXORD      Z0, Z1, Z1
+	PREFETCHT0  8512(R10)
+	VMOVDQU64   320(R10), Z2
+	VPXORD      Z0, Z2, Z2
+	VPUNPCKLQDQ Z2, Z1, Z3
+	VPUNPCKHQDQ Z2, Z1, Z1
+	VPMAXSQ     Z1, Z3, Z1
+	PREFETCHT0  8576(R10)
+	VMOVDQU64   384(R10), Z2
+	VPXORD      Z0, Z2, Z2
+	PREFETCHT0  8640(R10)
+	VMOVDQU64   448(R10), Z3
+	VPXORD      Z0, Z3, Z3
+	VPUNPCKLQDQ Z3, Z2, Z4
+	VPUNPCKHQDQ Z3, Z2, Z2
+	VPMAXSQ     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMAXSQ     Z1, Z3, Z1
+	VMOVDQU64   table21<>+0(SB), Z2
+	VPERMD      Z1, Z2, Z1
+	VMOVDQU64   Z1, 64(R9)
+	ADDQ        $+16, DI
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
@@ -11729,6 +11765,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z1
 	VPXORD      Z0, Z1, Z1
@@ -11774,7 +11811,6 @@ l2:
 	VSHUFI32X4  $0x88, Z2, Z1, Z3
 	VSHUFI32X4  $0xdd, Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	LEAQ        (AX)(R9*8), R9
 	VMOVDQU64   Z1, (R9)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
@@ -11812,6 +11848,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z1
 	VPXORD      Z0, Z1, Z1
@@ -11889,7 +11926,6 @@ l2:
 	VSHUFI32X4  $0x88, Z2, Z1, Z3
 	VSHUFI32X4  $0xdd, Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	LEAQ        (AX)(R9*8), R9
 	VMOVDQU64   Z1, (R9)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
@@ -11927,6 +11963,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*8), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z1
@@ -12124,7 +12161,6 @@ l10:
 	VSHUFI32X4  $0x88, Z2, Z1, Z3
 	VSHUFI32X4  $0xdd, Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	LEAQ        (AX)(R9*8), R9
 	VMOVDQU64   Z1, (R9)
 	ADDQ        $+8, DI
 	CMPQ        DI, SI
@@ -12163,7 +12199,7 @@ l1:
 	MOVQ blocks+32(FP), SI
 	MOVQ $+0, DI
 	MOVQ SI, R8
-	SUBQ $+8, R8
+	SUBQ $+16, R8
 
 l2:
 	MOVQ        R8, R9
@@ -12172,6 +12208,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z4
 	VPMOVQ2M    Z4, K1
@@ -12187,11 +12224,28 @@ l2:
 	VPMAXSQ     Z4, Z6, Z4
 	VMOVDQU64   table20<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
-	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
-	ADDQ        $+8, DI
+	PREFETCHT0  8320(R10)
+	VMOVDQU64   128(R10), Z4
+	VPMOVQ2M    Z4, K1
+	VPSUBQ      Z4, Z3, K1, Z4
+	VPADDQ      Z4, Z2, Z4
+	PREFETCHT0  8384(R10)
+	VMOVDQU64   192(R10), Z5
+	VPMOVQ2M    Z5, K1
+	VPSUBQ      Z5, Z3, K1, Z5
+	VPADDQ      Z5, Z2, Z5
+	VPUNPCKLQDQ Z5, Z4, Z6
+	VPUNPCKHQDQ Z5, Z4, Z4
+	VPMAXSQ     Z4, Z6, Z4
+	VMOVDQU64   table20<>+0(SB), Z5
+	VPERMD      Z4, Z5, Z4
+	VPMAXSQ     Z0, Z4, Z4
+	VPMINSQ     Z1, Z4, Z4
+	VMOVDQU64   Z4, 64(R9)
+	ADDQ        $+16, DI
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
@@ -12228,7 +12282,7 @@ l1:
 	MOVQ blocks+32(FP), SI
 	MOVQ $+0, DI
 	MOVQ SI, R8
-	SUBQ $+8, R8
+	SUBQ $+16, R8
 
 l2:
 	MOVQ        R8, R9
@@ -12237,6 +12291,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z4
 	VPMOVQ2M    Z4, K1
@@ -12268,11 +12323,44 @@ l2:
 	VPMAXSQ     Z4, Z6, Z4
 	VMOVDQU64   table21<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
-	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
-	ADDQ        $+8, DI
+	PREFETCHT0  8448(R10)
+	VMOVDQU64   256(R10), Z4
+	VPMOVQ2M    Z4, K1
+	VPSUBQ      Z4, Z3, K1, Z4
+	VPADDQ      Z4, Z2, Z4
+	PREFETCHT0  8512(R10)
+	VMOVDQU64   320(R10), Z5
+	VPMOVQ2M    Z5, K1
+	VPSUBQ      Z5, Z3, K1, Z5
+	VPADDQ      Z5, Z2, Z5
+	VPUNPCKLQDQ Z5, Z4, Z6
+	VPUNPCKHQDQ Z5, Z4, Z4
+	VPMAXSQ     Z4, Z6, Z4
+	PREFETCHT0  8576(R10)
+	VMOVDQU64   384(R10), Z5
+	VPMOVQ2M    Z5, K1
+	VPSUBQ      Z5, Z3, K1, Z5
+	VPADDQ      Z5, Z2, Z5
+	PREFETCHT0  8640(R10)
+	VMOVDQU64   448(R10), Z6
+	VPMOVQ2M    Z6, K1
+	VPSUBQ      Z6, Z3, K1, Z6
+	VPADDQ      Z6, Z2, Z6
+	VPUNPCKLQDQ Z6, Z5, Z7
+	VPUNPCKHQDQ Z6, Z5, Z5
+	VPMAXSQ     Z5, Z7, Z5
+	VSHUFI32X4  $0x88, Z5, Z4, Z6
+	VSHUFI32X4  $0xdd, Z5, Z4, Z4
+	VPMAXSQ     Z4, Z6, Z4
+	VMOVDQU64   table21<>+0(SB), Z5
+	VPERMD      Z4, Z5, Z4
+	VPMAXSQ     Z0, Z4, Z4
+	VPMINSQ     Z1, Z4, Z4
+	VMOVDQU64   Z4, 64(R9)
+	ADDQ        $+16, DI
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
@@ -12318,6 +12406,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z4
 	VPMOVQ2M    Z4, K1
@@ -12379,7 +12468,6 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -12429,6 +12517,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z4
 	VPMOVQ2M    Z4, K1
@@ -12538,7 +12627,6 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -12588,6 +12676,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*8), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
@@ -12849,7 +12938,6 @@ l10:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -12890,7 +12978,7 @@ l1:
 	MOVQ blocks+32(FP), SI
 	MOVQ $+0, DI
 	MOVQ SI, R8
-	SUBQ $+8, R8
+	SUBQ $+16, R8
 
 l2:
 	MOVQ        R8, R9
@@ -12899,6 +12987,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z4
 	VPMOVQ2M    Z4, K1
@@ -12914,11 +13003,28 @@ l2:
 	VPMAXSQ     Z4, Z6, Z4
 	VMOVDQU64   table20<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
-	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
-	ADDQ        $+8, DI
+	PREFETCHT0  8320(R10)
+	VMOVDQU64   128(R10), Z4
+	VPMOVQ2M    Z4, K1
+	VPSUBQ      Z4, Z3, K1, Z4
+	VPSUBQ      Z4, Z2, Z4
+	PREFETCHT0  8384(R10)
+	VMOVDQU64   192(R10), Z5
+	VPMOVQ2M    Z5, K1
+	VPSUBQ      Z5, Z3, K1, Z5
+	VPSUBQ      Z5, Z2, Z5
+	VPUNPCKLQDQ Z5, Z4, Z6
+	VPUNPCKHQDQ Z5, Z4, Z4
+	VPMAXSQ     Z4, Z6, Z4
+	VMOVDQU64   table20<>+0(SB), Z5
+	VPERMD      Z4, Z5, Z4
+	VPMAXSQ     Z0, Z4, Z4
+	VPMINSQ     Z1, Z4, Z4
+	VMOVDQU64   Z4, 64(R9)
+	ADDQ        $+16, DI
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
@@ -12955,7 +13061,7 @@ l1:
 	MOVQ blocks+32(FP), SI
 	MOVQ $+0, DI
 	MOVQ SI, R8
-	SUBQ $+8, R8
+	SUBQ $+16, R8
 
 l2:
 	MOVQ        R8, R9
@@ -12964,6 +13070,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z4
 	VPMOVQ2M    Z4, K1
@@ -12995,11 +13102,44 @@ l2:
 	VPMAXSQ     Z4, Z6, Z4
 	VMOVDQU64   table21<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
-	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
-	ADDQ        $+8, DI
+	PREFETCHT0  8448(R10)
+	VMOVDQU64   256(R10), Z4
+	VPMOVQ2M    Z4, K1
+	VPSUBQ      Z4, Z3, K1, Z4
+	VPSUBQ      Z4, Z2, Z4
+	PREFETCHT0  8512(R10)
+	VMOVDQU64   320(R10), Z5
+	VPMOVQ2M    Z5, K1
+	VPSUBQ      Z5, Z3, K1, Z5
+	VPSUBQ      Z5, Z2, Z5
+	VPUNPCKLQDQ Z5, Z4, Z6
+	VPUNPCKHQDQ Z5, Z4, Z4
+	VPMAXSQ     Z4, Z6, Z4
+	PREFETCHT0  8576(R10)
+	VMOVDQU64   384(R10), Z5
+	VPMOVQ2M    Z5, K1
+	VPSUBQ      Z5, Z3, K1, Z5
+	VPSUBQ      Z5, Z2, Z5
+	PREFETCHT0  8640(R10)
+	VMOVDQU64   448(R10), Z6
+	VPMOVQ2M    Z6, K1
+	VPSUBQ      Z6, Z3, K1, Z6
+	VPSUBQ      Z6, Z2, Z6
+	VPUNPCKLQDQ Z6, Z5, Z7
+	VPUNPCKHQDQ Z6, Z5, Z5
+	VPMAXSQ     Z5, Z7, Z5
+	VSHUFI32X4  $0x88, Z5, Z4, Z6
+	VSHUFI32X4  $0xdd, Z5, Z4, Z4
+	VPMAXSQ     Z4, Z6, Z4
+	VMOVDQU64   table21<>+0(SB), Z5
+	VPERMD      Z4, Z5, Z4
+	VPMAXSQ     Z0, Z4, Z4
+	VPMINSQ     Z1, Z4, Z4
+	VMOVDQU64   Z4, 64(R9)
+	ADDQ        $+16, DI
 	CMPQ        DI, SI
 	JLT         l2
 	MOVQ        dstStride+48(FP), SI
@@ -13045,6 +13185,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z4
 	VPMOVQ2M    Z4, K1
@@ -13106,7 +13247,6 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -13156,6 +13296,7 @@ l2:
 	MOVQ        R9, R10
 	IMULQ       CX, R10
 	LEAQ        (R10)(BX*1), R10
+	LEAQ        (AX)(R9*8), R9
 	PREFETCHT0  8192(R10)
 	VMOVDQU64   (R10), Z4
 	VPMOVQ2M    Z4, K1
@@ -13265,7 +13406,6 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)
@@ -13315,6 +13455,7 @@ l2:
 	MOVQ       R9, R10
 	IMULQ      CX, R10
 	LEAQ       (R10)(BX*1), R10
+	LEAQ       (AX)(R9*8), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z4
@@ -13576,7 +13717,6 @@ l10:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	LEAQ        (AX)(R9*8), R9
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
 	VMOVDQU64   Z4, (R9)

@@ -24,6 +24,6 @@ const (
 var sets = [...]instructionSet{
 	{isa: arch.Portable},
 	{arch.AVX512, 64, 1024},
-	{arch.AVX2, 32, 256},
+	{arch.AVX2, 32, 512},
 	{arch.NEON, 16, 256},
 }

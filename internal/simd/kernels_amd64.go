@@ -1528,8 +1528,12 @@ func sortBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintpt
 		sortBlocksAVX2x4x32(words, blocks, ahead)
 	case 0x201040:
 		sortBlocksAVX2x4x64(words, blocks, ahead)
+	case 0x201080:
+		sortBlocksAVX2x4x128(words, blocks, ahead)
 	case 0x202020:
 		sortBlocksAVX2x8x32(words, blocks, ahead)
+	case 0x202040:
+		sortBlocksAVX2x8x64(words, blocks, ahead)
 	default:
 		require(false)
 	}
@@ -1563,7 +1567,13 @@ func sortBlocksAVX2x4x32(words unsafe.Pointer, blocks int, ahead uintptr)
 func sortBlocksAVX2x4x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
+func sortBlocksAVX2x4x128(words unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
 func sortBlocksAVX2x8x32(words unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX2x8x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {
@@ -1585,8 +1595,12 @@ func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintp
 		cleanBlocksAVX2x4x32(words, blocks, ahead)
 	case 0x201040:
 		cleanBlocksAVX2x4x64(words, blocks, ahead)
+	case 0x201080:
+		cleanBlocksAVX2x4x128(words, blocks, ahead)
 	case 0x202020:
 		cleanBlocksAVX2x8x32(words, blocks, ahead)
+	case 0x202040:
+		cleanBlocksAVX2x8x64(words, blocks, ahead)
 	default:
 		require(false)
 	}
@@ -1620,7 +1634,13 @@ func cleanBlocksAVX2x4x32(words unsafe.Pointer, blocks int, ahead uintptr)
 func cleanBlocksAVX2x4x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 //go:noescape
+func cleanBlocksAVX2x4x128(words unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
 func cleanBlocksAVX2x8x32(words unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanBlocksAVX2x8x64(words unsafe.Pointer, blocks int, ahead uintptr)
 
 func cross(size, parts, mirrored int, a, b, c, d unsafe.Pointer, count int) {
 	switch ((active<<10|size)<<10|parts)<<10 | mirrored {

@@ -9205,13 +9205,14 @@ TEXT ·maximaNEONx1x0x16(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -9235,10 +9236,84 @@ l2:
 	WORD $0x4e226421 // smax.8 v1 v1 v2
 	WORD $0x4f285422 // shl.32 #8 v2 v1
 	WORD $0x4e226421 // smax.8 v1 v1 v2
-	ADD R7<<2, R0, R7
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
 	FMOVQ F1, 0(R7)
-	ADD $4, R5
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 80(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	FMOVQ 96(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 112(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e226482 // smax.8 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f285422 // shl.32 #8 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f280421 // sshr.32 #24 v1 v1
+	FMOVQ F1, 16(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 144(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	FMOVQ 160(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 176(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e226482 // smax.8 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f285422 // shl.32 #8 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f280421 // sshr.32 #24 v1 v1
+	FMOVQ F1, 32(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 208(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	FMOVQ 224(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 240(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e226482 // smax.8 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f285422 // shl.32 #8 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f280421 // sshr.32 #24 v1 v1
+	FMOVQ F1, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -9264,13 +9339,14 @@ TEXT ·maximaNEONx1x0x32(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -9308,10 +9384,126 @@ l2:
 	WORD $0x4e226421 // smax.8 v1 v1 v2
 	WORD $0x4f285422 // shl.32 #8 v2 v1
 	WORD $0x4e226421 // smax.8 v1 v1 v2
-	ADD R7<<2, R0, R7
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
 	FMOVQ F1, 0(R7)
-	ADD $4, R5
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 144(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ 160(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 176(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 208(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 224(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 240(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e226482 // smax.8 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f285422 // shl.32 #8 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f280421 // sshr.32 #24 v1 v1
+	FMOVQ F1, 16(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 272(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ 288(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 304(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 336(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 352(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 368(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e226482 // smax.8 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f285422 // shl.32 #8 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f280421 // sshr.32 #24 v1 v1
+	FMOVQ F1, 32(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 400(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ 416(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 432(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 464(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 480(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 496(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e226482 // smax.8 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f285422 // shl.32 #8 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f280421 // sshr.32 #24 v1 v1
+	FMOVQ F1, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -9337,13 +9529,14 @@ TEXT ·maximaNEONx1x0x64(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $8, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -9409,10 +9602,76 @@ l2:
 	WORD $0x4e226421 // smax.8 v1 v1 v2
 	WORD $0x4f285422 // shl.32 #8 v2 v1
 	WORD $0x4e226421 // smax.8 v1 v1 v2
-	ADD R7<<2, R0, R7
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
 	FMOVQ F1, 0(R7)
-	ADD $4, R5
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 272(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ 288(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 304(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 336(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 352(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 368(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 400(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 416(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 432(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 464(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 480(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 496(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e226482 // smax.8 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f285422 // shl.32 #8 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f280421 // sshr.32 #24 v1 v1
+	FMOVQ F1, 16(R7)
+	ADD $8, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -9445,6 +9704,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -9566,7 +9826,6 @@ l2:
 	WORD $0x4e226421 // smax.8 v1 v1 v2
 	WORD $0x4f285422 // shl.32 #8 v2 v1
 	WORD $0x4e226421 // smax.8 v1 v1 v2
-	ADD R7<<2, R0, R7
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -9602,6 +9861,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
@@ -9863,7 +10123,6 @@ l6:
 	WORD $0x4e226421 // smax.8 v1 v1 v2
 	WORD $0x4f285422 // shl.32 #8 v2 v1
 	WORD $0x4e226421 // smax.8 v1 v1 v2
-	ADD R7<<2, R0, R7
 	WORD $0x4f280421 // sshr.32 #24 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -9892,13 +10151,14 @@ TEXT ·maximaNEONx2x0x16(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -9920,10 +10180,78 @@ l2:
 	WORD $0x4e616461 // smax.16 v1 v3 v1
 	WORD $0x4f305422 // shl.32 #16 v2 v1
 	WORD $0x4e626421 // smax.16 v1 v1 v2
-	ADD R7<<2, R0, R7
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
 	FMOVQ F1, 0(R7)
-	ADD $4, R5
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 80(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	FMOVQ 96(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 112(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e626482 // smax.16 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	WORD $0x4f300421 // sshr.32 #16 v1 v1
+	FMOVQ F1, 16(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 144(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	FMOVQ 160(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 176(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e626482 // smax.16 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	WORD $0x4f300421 // sshr.32 #16 v1 v1
+	FMOVQ F1, 32(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 208(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	FMOVQ 224(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 240(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e626482 // smax.16 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	WORD $0x4f300421 // sshr.32 #16 v1 v1
+	FMOVQ F1, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -9949,13 +10277,14 @@ TEXT ·maximaNEONx2x0x32(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -9991,10 +10320,120 @@ l2:
 	WORD $0x4e616461 // smax.16 v1 v3 v1
 	WORD $0x4f305422 // shl.32 #16 v2 v1
 	WORD $0x4e626421 // smax.16 v1 v1 v2
-	ADD R7<<2, R0, R7
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
 	FMOVQ F1, 0(R7)
-	ADD $4, R5
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 144(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	FMOVQ 160(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 176(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 208(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 224(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 240(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e626482 // smax.16 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	WORD $0x4f300421 // sshr.32 #16 v1 v1
+	FMOVQ F1, 16(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 272(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	FMOVQ 288(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 304(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 336(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 352(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 368(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e626482 // smax.16 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	WORD $0x4f300421 // sshr.32 #16 v1 v1
+	FMOVQ F1, 32(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 400(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	FMOVQ 416(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 432(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 464(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 480(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 496(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e626482 // smax.16 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	WORD $0x4f300421 // sshr.32 #16 v1 v1
+	FMOVQ F1, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -10020,13 +10459,14 @@ TEXT ·maximaNEONx2x0x64(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $8, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -10090,10 +10530,74 @@ l2:
 	WORD $0x4e616461 // smax.16 v1 v3 v1
 	WORD $0x4f305422 // shl.32 #16 v2 v1
 	WORD $0x4e626421 // smax.16 v1 v1 v2
-	ADD R7<<2, R0, R7
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
 	FMOVQ F1, 0(R7)
-	ADD $4, R5
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 272(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	FMOVQ 288(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 304(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 336(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 352(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 368(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 400(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 416(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 432(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 464(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 480(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 496(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e626482 // smax.16 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	WORD $0x4f300421 // sshr.32 #16 v1 v1
+	FMOVQ F1, 16(R7)
+	ADD $8, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -10126,6 +10630,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -10245,7 +10750,6 @@ l2:
 	WORD $0x4e616461 // smax.16 v1 v3 v1
 	WORD $0x4f305422 // shl.32 #16 v2 v1
 	WORD $0x4e626421 // smax.16 v1 v1 v2
-	ADD R7<<2, R0, R7
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -10281,6 +10785,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
@@ -10540,7 +11045,6 @@ l6:
 	WORD $0x4e616461 // smax.16 v1 v3 v1
 	WORD $0x4f305422 // shl.32 #16 v2 v1
 	WORD $0x4e626421 // smax.16 v1 v1 v2
-	ADD R7<<2, R0, R7
 	WORD $0x4f300421 // sshr.32 #16 v1 v1
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
@@ -10587,13 +11091,14 @@ TEXT ·maximaNEONx2x1x16(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -10627,12 +11132,122 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4e648444 // add.16 v4 v2 v4
+	FMOVQ 80(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	FMOVQ 96(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 112(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4e648444 // add.16 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	FMOVQ 160(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 32(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4e648444 // add.16 v4 v2 v4
+	FMOVQ 208(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	FMOVQ 224(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 240(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -10676,13 +11291,14 @@ TEXT ·maximaNEONx2x1x32(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -10742,12 +11358,200 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4e648444 // add.16 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 160(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 208(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 224(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 240(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4e648444 // add.16 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 288(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 352(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 32(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4e648444 // add.16 v4 v2 v4
+	FMOVQ 400(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 416(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 432(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 464(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 480(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 496(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -10791,13 +11595,14 @@ TEXT ·maximaNEONx2x1x64(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $8, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -10909,12 +11714,126 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4e648444 // add.16 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 288(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 352(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 400(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 416(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 432(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 464(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 480(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 496(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -10965,6 +11884,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -11180,7 +12100,6 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -11236,6 +12155,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
@@ -11687,7 +12607,6 @@ l6:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -11736,13 +12655,14 @@ TEXT ·maximaNEONx2x2x16(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -11776,12 +12696,122 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6e648444 // sub.16 v4 v2 v4
+	FMOVQ 80(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	FMOVQ 96(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 112(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6e648444 // sub.16 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	FMOVQ 160(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 32(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6e648444 // sub.16 v4 v2 v4
+	FMOVQ 208(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	FMOVQ 224(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 240(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -11825,13 +12855,14 @@ TEXT ·maximaNEONx2x2x32(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -11891,12 +12922,200 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6e648444 // sub.16 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 160(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 208(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 224(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 240(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6e648444 // sub.16 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 288(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 352(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 32(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6e648444 // sub.16 v4 v2 v4
+	FMOVQ 400(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 416(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 432(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 464(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 480(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 496(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -11940,13 +13159,14 @@ TEXT ·maximaNEONx2x2x64(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $8, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -12058,12 +13278,126 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6e648444 // sub.16 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 288(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 352(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 400(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 416(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 432(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 464(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 480(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 496(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -12114,6 +13448,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -12329,7 +13664,6 @@ l2:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -12385,6 +13719,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
@@ -12836,7 +14171,6 @@ l6:
 	WORD $0x4e6464c4 // smax.16 v4 v6 v4
 	WORD $0x4f305485 // shl.32 #16 v5 v4
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD R7<<2, R0, R7
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
@@ -12866,13 +14200,14 @@ TEXT ·maximaNEONx4x0x16(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -12892,9 +14227,68 @@ l2:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
-	ADD R7<<2, R0, R7
 	FMOVQ F1, 0(R7)
-	ADD $4, R5
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 80(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ 96(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 112(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 16(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 144(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ 160(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 176(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 32(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 208(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ 224(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 240(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -12919,13 +14313,14 @@ TEXT ·maximaNEONx4x0x32(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -12959,9 +14354,110 @@ l2:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
-	ADD R7<<2, R0, R7
 	FMOVQ F1, 0(R7)
-	ADD $4, R5
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 144(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	FMOVQ 160(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 176(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 208(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 224(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 240(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 16(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 272(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	FMOVQ 288(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 304(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 336(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 352(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 368(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 32(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 400(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	FMOVQ 416(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 432(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 464(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 480(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 496(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -12986,13 +14482,14 @@ TEXT ·maximaNEONx4x0x64(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $8, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -13054,9 +14551,70 @@ l2:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
-	ADD R7<<2, R0, R7
 	FMOVQ F1, 0(R7)
-	ADD $4, R5
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 272(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	FMOVQ 288(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 304(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 336(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 352(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 368(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 400(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 416(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 432(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 464(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 480(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 496(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 16(R7)
+	ADD $8, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -13088,6 +14646,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -13205,7 +14764,6 @@ l2:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
-	ADD R7<<2, R0, R7
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
 	CMP R4, R5
@@ -13239,6 +14797,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
@@ -13496,7 +15055,6 @@ l6:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
-	ADD R7<<2, R0, R7
 	FMOVQ F1, 0(R7)
 	ADD $4, R5
 	CMP R4, R5
@@ -13541,13 +15099,14 @@ TEXT ·maximaNEONx4x1x16(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -13579,11 +15138,112 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ea48444 // add.32 v4 v2 v4
+	FMOVQ 80(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	FMOVQ 96(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 112(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ea48444 // add.32 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	FMOVQ 160(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 32(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ea48444 // add.32 v4 v2 v4
+	FMOVQ 208(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	FMOVQ 224(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 240(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -13626,13 +15286,14 @@ TEXT ·maximaNEONx4x1x32(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -13690,11 +15351,190 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ea48444 // add.32 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 160(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 208(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 224(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 240(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ea48444 // add.32 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 288(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 352(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 32(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ea48444 // add.32 v4 v2 v4
+	FMOVQ 400(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 416(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 432(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 464(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 480(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 496(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -13737,13 +15577,14 @@ TEXT ·maximaNEONx4x1x64(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $8, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -13853,11 +15694,122 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ea48444 // add.32 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 288(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 352(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 400(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 416(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 432(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 464(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 480(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 496(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -13907,6 +15859,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -14120,7 +16073,6 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -14174,6 +16126,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
@@ -14623,7 +16576,6 @@ l6:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -14670,13 +16622,14 @@ TEXT ·maximaNEONx4x2x16(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -14708,11 +16661,112 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ea48444 // sub.32 v4 v2 v4
+	FMOVQ 80(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	FMOVQ 96(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 112(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ea48444 // sub.32 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	FMOVQ 160(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 32(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ea48444 // sub.32 v4 v2 v4
+	FMOVQ 208(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	FMOVQ 224(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 240(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -14755,13 +16809,14 @@ TEXT ·maximaNEONx4x2x32(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -14819,11 +16874,190 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ea48444 // sub.32 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 160(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 208(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 224(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 240(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ea48444 // sub.32 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 288(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 352(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 32(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ea48444 // sub.32 v4 v2 v4
+	FMOVQ 400(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 416(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 432(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 464(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 480(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 496(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 48(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -14866,13 +17100,14 @@ TEXT ·maximaNEONx4x2x64(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $4, R4, R6
+	SUB $8, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -14982,11 +17217,122 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
-	ADD $4, R5
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ea48444 // sub.32 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 288(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 352(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 400(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 416(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 432(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 464(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 480(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 496(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 16(R7)
+	ADD $8, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -15036,6 +17382,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -15249,7 +17596,6 @@ l2:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -15303,6 +17649,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
@@ -15752,7 +18099,6 @@ l6:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
-	ADD R7<<2, R0, R7
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	FMOVQ F4, 0(R7)
@@ -15781,13 +18127,14 @@ TEXT ·maximaNEONx8x0x16(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -15798,9 +18145,77 @@ l2:
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	ADD R7<<3, R0, R7
 	FMOVQ F3, 0(R7)
-	ADD $2, R5
+	FMOVQ 32(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 48(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 16(R7)
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 80(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 32(R7)
+	FMOVQ 96(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 112(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 48(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 144(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 64(R7)
+	FMOVQ 160(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 176(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 80(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 208(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 96(R7)
+	FMOVQ 224(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 240(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 112(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -15825,13 +18240,14 @@ TEXT ·maximaNEONx8x0x32(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -15850,9 +18266,141 @@ l2:
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	ADD R7<<3, R0, R7
 	FMOVQ F3, 0(R7)
-	ADD $2, R5
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 80(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 96(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 112(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 16(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 144(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 160(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 176(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 32(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 208(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 224(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 240(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 48(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 272(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 288(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 304(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 64(R7)
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 336(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 352(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 368(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 80(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 400(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 416(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 432(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 96(R7)
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 464(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 480(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 496(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 112(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -15877,13 +18425,14 @@ TEXT ·maximaNEONx8x0x64(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $8, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -15920,9 +18469,119 @@ l2:
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	ADD R7<<3, R0, R7
 	FMOVQ F3, 0(R7)
-	ADD $2, R5
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 144(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 160(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 176(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 208(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 224(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 240(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 16(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 272(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 288(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 304(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 336(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 352(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 368(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 32(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 400(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 416(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 432(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 464(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 480(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 496(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 48(R7)
+	ADD $8, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -15947,13 +18606,14 @@ TEXT ·maximaNEONx8x0x128(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $4, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F1
@@ -16026,9 +18686,81 @@ l2:
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	ADD R7<<3, R0, R7
 	FMOVQ F3, 0(R7)
-	ADD $2, R5
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 272(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 288(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 304(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 336(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 352(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 368(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 400(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 416(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 432(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 464(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	FMOVQ 480(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 496(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 16(R7)
+	ADD $4, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -16060,6 +18792,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
@@ -16218,7 +18951,6 @@ l4:
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
 	WORD $0x6ea21c23 // bit v3 v1 v2
-	ADD R7<<3, R0, R7
 	FMOVQ F3, 0(R7)
 	ADD $2, R5
 	CMP R4, R5
@@ -16263,13 +18995,14 @@ TEXT ·maximaNEONx8x1x16(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -16286,13 +19019,151 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
 	WORD $0x6ea41c26 // bit v6 v1 v4
 	FMOVQ F6, 0(R7)
-	ADD $2, R5
+	FMOVQ 32(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 48(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 16(R7)
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 80(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 32(R7)
+	FMOVQ 96(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 112(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 48(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 64(R7)
+	FMOVQ 160(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 176(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 80(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 208(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 96(R7)
+	FMOVQ 224(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 240(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 112(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -16335,13 +19206,14 @@ TEXT ·maximaNEONx8x1x32(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -16372,13 +19244,257 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
 	WORD $0x6ea41c26 // bit v6 v1 v4
 	FMOVQ F6, 0(R7)
-	ADD $2, R5
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 80(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 96(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 112(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 16(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 160(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 32(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 208(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 224(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 240(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 48(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 288(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 64(R7)
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 336(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 352(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 368(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 80(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 400(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 416(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 432(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 96(R7)
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 464(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 480(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 496(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 112(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -16421,13 +19537,14 @@ TEXT ·maximaNEONx8x1x64(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $8, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -16488,13 +19605,207 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
 	WORD $0x6ea41c26 // bit v6 v1 v4
 	FMOVQ F6, 0(R7)
-	ADD $2, R5
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 160(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 208(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 224(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 240(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 16(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 288(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 352(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 32(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 400(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 416(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 432(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 464(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 480(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 496(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 48(R7)
+	ADD $8, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -16537,13 +19848,14 @@ TEXT ·maximaNEONx8x1x128(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $4, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -16664,13 +19976,137 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
 	WORD $0x6ea41c26 // bit v6 v1 v4
 	FMOVQ F6, 0(R7)
-	ADD $2, R5
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 288(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 352(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 400(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 416(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 432(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 464(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 480(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 496(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 16(R7)
+	ADD $4, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -16720,6 +20156,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
@@ -16974,7 +20411,6 @@ l4:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
@@ -17023,13 +20459,14 @@ TEXT ·maximaNEONx8x2x16(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -17046,13 +20483,151 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
 	WORD $0x6ea41c26 // bit v6 v1 v4
 	FMOVQ F6, 0(R7)
-	ADD $2, R5
+	FMOVQ 32(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 48(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 16(R7)
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 80(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 32(R7)
+	FMOVQ 96(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 112(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 48(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 64(R7)
+	FMOVQ 160(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 176(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 80(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 208(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 96(R7)
+	FMOVQ 224(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 240(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 112(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -17095,13 +20670,14 @@ TEXT ·maximaNEONx8x2x32(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $16, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -17132,13 +20708,257 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
 	WORD $0x6ea41c26 // bit v6 v1 v4
 	FMOVQ F6, 0(R7)
-	ADD $2, R5
+	ADD $8256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 64(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 80(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 96(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 112(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 16(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 160(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 32(R7)
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 208(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 224(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 240(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 48(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 288(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 64(R7)
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 336(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 352(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 368(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 80(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 400(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 416(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 432(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 96(R7)
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 464(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 480(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 496(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 112(R7)
+	ADD $16, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -17181,13 +21001,14 @@ TEXT ·maximaNEONx8x2x64(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $8, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -17248,13 +21069,207 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
 	WORD $0x6ea41c26 // bit v6 v1 v4
 	FMOVQ F6, 0(R7)
-	ADD $2, R5
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 144(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 160(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 176(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 208(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 224(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 240(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 16(R7)
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 288(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 352(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 32(R7)
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 400(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 416(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 432(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 464(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 480(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 496(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 48(R7)
+	ADD $8, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -17297,13 +21312,14 @@ TEXT ·maximaNEONx8x2x128(SB), NOSPLIT, $0-64
 l1:
 	MOVD blocks+32(FP), R4
 	MOVD $0, R5
-	SUB $2, R4, R6
+	SUB $4, R4, R6
 
 l2:
 	CMP R6, R5
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
 	FMOVQ 0(R8), F4
@@ -17424,13 +21440,137 @@ l2:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
 	WORD $0x6ea41c26 // bit v6 v1 v4
 	FMOVQ F6, 0(R7)
-	ADD $2, R5
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 272(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 288(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 304(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 336(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 352(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 368(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 400(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 416(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 432(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 464(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 480(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 496(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 16(R7)
+	ADD $4, R5
 	CMP R4, R5
 	BLT l2
 	MOVD dstStride+48(FP), R4
@@ -17480,6 +21620,7 @@ l2:
 	CSEL LT, R5, R6, R7
 	MUL R2, R7, R8
 	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
@@ -17734,7 +21875,6 @@ l4:
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
 	WORD $0x6ea51c86 // bit v6 v4 v5
-	ADD R7<<3, R0, R7
 	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
 	WORD $0x6ea41c06 // bit v6 v0 v4
 	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1

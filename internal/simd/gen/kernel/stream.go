@@ -37,19 +37,25 @@ func maxima(f *vec.Func, size, kind, unrolledBytes int) {
 	greater := func(a, b vec.Vector) vec.Vector { return elements.Do(vec.Max, a, b) }
 	reader := blockReader{f: f, rough: narrowRoughKeys(elements, kind), greater: greater}
 	dstRow, srcRow, blockBytes := f.Argument("dst"), f.Argument("src"), f.Argument("blockBytes")
+	nextFolded := func() vec.Vector {
+		if unrolledBytes == LongBlock {
+			return reader.foldLong(blockBytes)
+		}
+		return reader.fold(max(unrolledBytes, f.Bytes()))
+	}
+	// Short blocks make a whole Group of maxima at a time, or the loop would cost as much as they do.
+	vectors := min(Group/c.Count(), max(1, 512/(unrolledBytes*c.Count())))
 	f.Repeat(f.Argument("rows"), func() {
-		f.Cover(f.Argument("blocks"), c.Count(), func(block vec.Scalar) {
+		f.Cover(f.Argument("blocks"), vectors*c.Count(), func(block vec.Scalar) {
 			reader.start(f.Arith(vec.Add, f.Arith(vec.Mul, block, blockBytes), srcRow))
-			best := c.Fold(min(unrolledBytes, f.Bytes())/c.Size, func() vec.Vector {
-				if unrolledBytes == LongBlock {
-					return reader.foldLong(blockBytes)
+			dst := f.Element(dstRow, block, c.Size)
+			for i := range vectors {
+				best := c.Fold(min(unrolledBytes, f.Bytes())/c.Size, nextFolded, greater)
+				for shift := 16; shift >= 8*size; shift /= 2 {
+					best = greater(best, c.Shift(vec.ShiftLeft, best, shift))
 				}
-				return reader.fold(max(unrolledBytes, f.Bytes()))
-			}, greater)
-			for shift := 16; shift >= 8*size; shift /= 2 {
-				best = greater(best, c.Shift(vec.ShiftLeft, best, shift))
+				f.Store(vec.At(dst, i*f.Bytes()), c.finish(best))
 			}
-			f.Store(vec.At(f.Element(dstRow, block, c.Size), 0), c.finish(best))
 		})
 		f.AddTo(dstRow, f.Argument("dstStride"))
 		f.AddTo(srcRow, f.Argument("srcStride"))

@@ -9,8 +9,9 @@ import (
 // ShortestSort is the fewest words that a kernel sorts.
 const ShortestSort = 32
 
-// BlockBytes returns the most bytes of words that a target sorts in its registers.
-func BlockBytes(t vec.Target) int { return t.Registers(vec.Vectors) / 2 * t.Bytes() }
+// BlockBytes returns the most bytes of words that a target sorts in its registers. With only 16 of
+// those some spill, which still costs less than another pass over memory.
+func BlockBytes(t vec.Target) int { return 16 * t.Bytes() }
 
 // pack reads simd.Squeeze by offset. Keys that are narrower than their words all fit, unsqueezed.
 var _ = declare(Family{
