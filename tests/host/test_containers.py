@@ -207,6 +207,7 @@ def test_a_kernel_runs_as_it_is_inside_a_compiled_function(torch):
     assert torch.compile(function, backend="eager")(torch.tensor(SCORES)).tolist() == [[2], [1]]
 
 
+@pytest.mark.filterwarnings("ignore:DTensor random operators")
 def test_a_distributed_tensor_is_gathered_first(torch):
     from torch.distributed.tensor import Shard, distribute_tensor, init_device_mesh
     from torch.testing._internal.distributed.fake_pg import FakeStore

@@ -23,9 +23,16 @@ def is_watched() -> bool:
 
     Dynamo runs a frame that holds no tensor as it is, but still traces the calls that it makes.
     """
-    return "torch._dynamo" in modules and (
-        is_tracing() or bool(modules["torch"]._C._dynamo.eval_frame.get_eval_frame_callback())
-    )
+    if "torch._dynamo" not in modules:
+        return False
+    torch = modules["torch"]
+    if torch.compiler.is_dynamo_compiling():
+        return True
+    # In torch 2.6, the getter of this hook drops a reference to it, which ends in a crash.
+    swap_hook = torch._C._dynamo.eval_frame.set_eval_frame
+    if (hook := swap_hook(None)) is not None:
+        swap_hook(hook)
+    return bool(hook)
 
 
 def untraced(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
