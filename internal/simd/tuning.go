@@ -15,9 +15,9 @@ type Tuning struct {
 var tunings = func() (byNumber [len(sets)]Tuning) {
 	for number, set := range sets {
 		byNumber[number] = map[arch.ISA]Tuning{
-			arch.AVX512:   {1.1, 2.2, 8192},
-			arch.AVX2:     {1.3, 5, 8192},
-			arch.NEON:     {2, 7, 8192},
+			arch.AVX512:   {1.1, 2.2, 24 << 10},
+			arch.AVX2:     {1.3, 5, 24 << 10},
+			arch.NEON:     {2, 7, 24 << 10},
 			arch.Portable: {24, 24, 0},
 		}[set.isa]
 	}
