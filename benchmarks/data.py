@@ -135,7 +135,8 @@ def _close_with_outliers(x: Array, random: Generator) -> Array:
 
 
 def _low_where_sampled(x: Array, _: Generator) -> Array:
-    # Where the first release samples a row of 2^24 for k = 100,000 on one thread.
+    # Where the first release samples a row of 2^24 for k = 100,000 on one thread. No row can aim at
+    # the engine's random samples, so TestAMisleadingSampleIsTakenAgain covers a bad one.
     gap, golden_ratio = 520, 0x9E3779B9
     steps = np.arange(x.shape[-1] // gap)
     x[..., steps * gap + (steps * golden_ratio % 2**32 * gap >> 32)] -= 100

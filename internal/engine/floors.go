@@ -20,25 +20,32 @@ func mostFolded[K tileop.Key]() int {
 	return 128
 }
 
-// safeFloor folds the keys into some 2k lanes and returns the k-th best of the lanes' maxima, which
+// safeFloor folds a row into some 2k lanes and returns the k-th best of the lanes' maxima, which
 // about 1.3k keys reach. If that does not pay, it returns the lowest key.
-func safeFloor[K tileop.Key](scratch *arena.Arena, keys []K, k int) K {
+func safeFloor[K tileop.Key, E tileop.Bits](scratch *arena.Arena, row []E, codec *simd.Codec, k int) K {
 	lanes := max(simd.SampleSize, 1<<log2(3*k))
 	if simd.Size[K]() == 8 {
 		lanes = simd.SampleSize
 	}
-	if k > mostFolded[K]() || len(keys) < 2*lanes {
+	if k > mostFolded[K]() || len(row) < 2*lanes {
 		return simd.Lowest[K]()
 	}
-	defer scratch.Release(scratch.Mark())
+	mark := scratch.Mark()
 	tiles := arena.Make[simd.Line[K]](scratch, lanes/simd.Group+1)
-	fold := simd.Columns{Tiles: lanes / simd.Group, TileLines: 1, Blocks: 1, Block: len(keys) >> log2(lanes), Step: lanes * simd.Size[K]()}
-	if first := unsafe.Pointer(&keys[0]); simd.Size[K]() == 4 {
-		simd.ColumnMaxima(tiles, (*uint32)(first), &keyCodec, &fold)
-	} else {
-		simd.ColumnMaxima(tiles, (*uint64)(first), &keyCodec, &fold)
+	simd.ColumnMaxima(tiles, &row[0], codec,
+		&simd.Columns{Tiles: lanes / simd.Group, TileLines: 1, Blocks: 1, Block: len(row) >> log2(lanes), Step: lanes * simd.Size[E]()})
+	floor := nthBest(scratch, unsafe.Slice(&tiles[0][0], lanes+simd.Group)[:lanes], k-1)
+	scratch.Release(mark)
+	return floor
+}
+
+// safeFloorOfKeys is safeFloor for a row of keys.
+func safeFloorOfKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int) K {
+	first := unsafe.Pointer(&keys[0])
+	if simd.Size[K]() == 4 {
+		return safeFloor[K](scratch, unsafe.Slice((*uint32)(first), len(keys)), &keyCodec, k)
 	}
-	return nthBest(scratch, unsafe.Slice(&tiles[0][0], lanes+simd.Group)[:lanes], k-1)
+	return safeFloor[K](scratch, unsafe.Slice((*uint64)(first), len(keys)), &keyCodec, k)
 }
 
 // guessFloor returns a key of a sample, two standard deviations past where the k-th is expected.

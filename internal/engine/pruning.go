@@ -28,25 +28,26 @@ func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool,
 // survivors returns a row's best k keys and not many more, tagged with their positions.
 func (w *worker[K, E, I]) survivors(input []E, k, block int) tileop.Tagged[K] {
 	var candidates tileop.Tagged[K]
+	limit := survivorLimit(k)
 	switch {
 	case block > 0:
 		maxima := w.rowMaxima(input, block)
-		best, floor := tileop.Prune(w.Scratch, maxima, k, blockLimit(k), safeFloor(w.Scratch, maxima, k))
-		candidates = w.siftBlocks(input, block, best.Tags, floor)
-	case 2*len(input) > 3*survivorLimit(k) && k > mostFolded[K]():
+		best, floor := tileop.Prune(w.Scratch, maxima, k, blockLimit(k), safeFloorOfKeys(w.Scratch, maxima, k))
+		if candidates = w.siftBlocks(input, block, best.Tags, floor); len(candidates.Keys) < k {
+			input = input[:k] // The caller is writing to the row, so any k will do.
+		}
+	case 2*len(input) <= 3*limit:
+	case k <= mostFolded[K]() && len(input) >= 6*k:
+		candidates = w.siftRow(input, safeFloor[K](w.Scratch, input, &w.codec, k))
+	default:
 		candidates = w.siftRow(input, w.guessFloor(input, k))
 	}
-	floor := simd.Lowest[K]()
-	// Too few are left if a guess was too high, or if the caller is writing to the row.
 	if len(candidates.Keys) < k {
-		if block > 0 {
-			input = input[:k]
-		}
 		candidates = tileop.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, input, &w.codec)}
-		if len(input) > survivorLimit(k) {
-			floor = safeFloor(w.Scratch, candidates.Keys, k)
-		}
 	}
-	survivors, _ := tileop.PruneTagged(w.Scratch, candidates, k, survivorLimit(k), floor)
-	return survivors
+	// Well beyond the limit, a round of pruning costs less than sorting what it would drop.
+	if 4*len(candidates.Keys) > 5*limit {
+		candidates, _ = tileop.PruneTagged(w.Scratch, candidates, k, limit, simd.Lowest[K]())
+	}
+	return candidates
 }

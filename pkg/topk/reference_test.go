@@ -178,7 +178,11 @@ func useThreads(t testing.TB, count int) {
 	if err := pool.SetThreads(count); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = pool.SetThreads(before) })
+	pool.SetEager(true)
+	t.Cleanup(func() {
+		_ = pool.SetThreads(before)
+		pool.SetEager(false)
+	})
 }
 
 func seeded() *rand.Rand { return rand.New(rand.NewPCG(3, 4)) }

@@ -73,7 +73,7 @@ func (s *Selection) run(part array.Instalment) (next int, err error) {
 	}
 	goal := engine.Goal{
 		Element: s.Input.DType, Index: s.Indices.DType, K: s.K, Largest: s.Largest, Unsorted: s.Unsorted,
-		NaNFirst: s.NaN == NaNFirst || s.NaN == NaNLargest && s.Largest,
+		NaNFirst: s.NaN.Leads(s.Largest),
 	}
 	operands := engine.Operands{Input: &s.Input, Values: &s.Values, Indices: &s.Indices, Lengths: &s.Lengths, Axis: axis}
 	if s.Lengths.Data == nil {

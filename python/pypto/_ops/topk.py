@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from sys import modules
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,9 @@ _INT32, _DT_INT32 = np.dtype(np.int32), DataType.DT_INT32
 _empty, _new_object, _new_tuple = np.empty, object.__new__, tuple.__new__
 # A copy of this many bytes is too quick to be worth checking the call beforehand.
 _CHEAP_COPY = 1 << 20
+# The outputs' bytes for which glibc's malloc adapts to the largest block that was freed.
+_ADAPTIVE_BYTES = range(128 << 10, 32 << 20)
+_FEW_ELEMENTS = 8 << 10
 
 
 def topk(
@@ -69,7 +73,10 @@ def topk(
             best, places = valid_part(values), valid_part(indices)
         else:  # What `blank` makes, without calls that cost as much as a small selection.
             values, indices = _new_object(Tensor), _new_object(Tensor)
-            best, places = _empty(shape, data.dtype), _empty(shape, _INT32)
+            if data.size < _FEW_ELEMENTS:
+                best, places = _empty(shape, data.dtype), _empty(shape, _INT32)
+            else:
+                best, places = _outputs(shape, data.dtype)
             values._data, values._dtype, indices._data = best, dtype, places
             indices._dtype, values._frame, indices._frame = _DT_INT32, None, None
             values.name = indices.name = ""
@@ -84,6 +91,20 @@ def topk(
             raise outcome from None
         warn(outcome)
     return _new_tuple(TopKResult, (values, indices))
+
+
+def _outputs(shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[Array, Array]:
+    """Return room for values and indices.
+
+    Two equal blocks that are freed together make malloc return them to the system, and the next
+    call's page faults can take twice as long as its selection. One block of both stays.
+    """
+    count = math.prod(shape)
+    split = (count * dtype.itemsize + 63) & ~63
+    if split + 4 * count not in _ADAPTIVE_BYTES:
+        return _empty(shape, dtype), _empty(shape, _INT32)
+    both = _empty(split + 4 * count, np.uint8)
+    return np.ndarray(shape, dtype, both), np.ndarray(shape, _INT32, both, split)
 
 
 class Request(NamedTuple):
