@@ -25,6 +25,7 @@ type Visitor interface {
 }
 
 // Cost is what a Walker must know of the work on one row to share the rows out.
+// The zero value is for a walk so short that it needs neither threads nor instalments.
 type Cost struct {
 	Cycles    float64 // roughly, on one thread
 	Grain     int     // the rows that are best visited together, or 0
@@ -80,12 +81,11 @@ func (w *Walker) Walk(visitor Visitor, cost Cost, part Instalment) (next int, er
 		return 0, err
 	}
 	w.visitor, w.context, w.firstRow = visitor, part.Context, part.Row
-	threads = w.divide(cost, threads)
-	var deadline time.Time
-	if part.Budget > 0 && w.Count-part.Row > w.rowsPerTask {
-		deadline = time.Now().Add(part.Budget)
+	if cost == (Cost{}) {
+		err = pool.Guard(func() { w.visit(part.Row, w.Count, Task{w.scratch, 1, nil, w.context}) })
+	} else {
+		next, err = w.run(w.divide(cost, threads), part.Budget)
 	}
-	next, err = w.run(threads, deadline)
 	if err == error(errAbandoned) {
 		return 0, part.Context.Err()
 	}
@@ -114,7 +114,11 @@ func (w *Walker) divide(cost Cost, threads int) int {
 }
 
 // run returns the row at which it stopped.
-func (w *Walker) run(threads int, deadline time.Time) (int, error) {
+func (w *Walker) run(threads int, budget time.Duration) (int, error) {
+	var deadline time.Time
+	if budget > 0 && w.Count-w.firstRow > w.rowsPerTask {
+		deadline = time.Now().Add(budget)
+	}
 	if tasks := CeilDiv(w.endRow-w.firstRow, w.rowsPerTask); tasks > 0 {
 		done, err := w.crew.Run(w, w.scratch, tasks, threads, deadline)
 		if err != nil || done < tasks {

@@ -125,10 +125,7 @@ func rowRoute(goal *Goal, n, share int) route {
 	// elements, which makes those cheaper than the maxima.
 	block := 0
 	if n >= max(48*k, 512) {
-		block = balancedBlock(n, k, 2, simd.Group)
-	}
-	if n/max(block, 1) < simd.Group {
-		block = 0
+		block = min(balancedBlock(n, k, 2, simd.Group), 1<<log2(n/simd.Group))
 	}
 	if k < 256 && n <= math.MaxInt32 {
 		return route{method: byPruning, block: block}
