@@ -20,7 +20,7 @@ type blockJob[K tileop.Key, E tileop.Bits] struct {
 	tasks        int
 
 	starts []int32
-	floor  K
+	cut    simd.Cut[K]
 	kept   []int // by each task, from where its first block would go
 }
 
@@ -42,7 +42,7 @@ func (j *blockJob[K, E]) Do(task int, _ *tileop.Scratch) {
 		simd.Maxima(j.out.Keys[first:end], j.input[first*j.block:], &j.codec, simd.Grid{Rows: 1, Blocks: end - first, Block: j.block})
 		return
 	}
-	j.kept[task] = simd.Sift(simd.After(j.out, first*j.block), j.input, &j.codec, j.starts[first:end], j.block, j.floor)
+	j.kept[task] = simd.Sift(simd.After(j.out, first*j.block), j.input, &j.codec, j.starts[first:end], j.block, j.cut.Key, j.cut.Ties)
 }
 
 func (w *worker[K, E, I]) runBlocks(job *blockJob[K, E]) {
@@ -66,14 +66,15 @@ func (w *worker[K, E, I]) rowMaxima(input []E, block int) []K {
 	return job.out.Keys
 }
 
-// siftBlocks returns the keys that reach floor, tagged with their positions, among the chosen blocks
-// and the partial block at the row's end, which has no maximum. It uses up chosen, which is in order.
-func (w *worker[K, E, I]) siftBlocks(input []E, block int, chosen []int32, floor K) tileop.Tagged[K] {
+// siftBlocks returns the keys that reach cut.Key, tagged with their positions, among the chosen blocks
+// and the partial block at the row's end, which has no maximum. It may drop a tie that has cut.Ties
+// such keys before it. It uses up chosen, which is in order.
+func (w *worker[K, E, I]) siftBlocks(input []E, block int, chosen []int32, cut simd.Cut[K]) tileop.Tagged[K] {
 	for i := range chosen {
 		chosen[i] *= int32(block)
 	}
 	job := w.newBlockJob(input, block, len(chosen))
-	job.starts, job.floor, job.kept = chosen, floor, arena.Make[int](w.Scratch, job.tasks)
+	job.starts, job.cut, job.kept = chosen, cut, arena.Make[int](w.Scratch, job.tasks)
 	job.out = simd.MakeTagged[K](w.Scratch, (len(chosen)+1)*block)
 	w.runBlocks(&job)
 	kept := job.kept[0]
@@ -83,15 +84,15 @@ func (w *worker[K, E, I]) siftBlocks(input []E, block int, chosen []int32, floor
 		kept += copy(job.out.Tags[kept:], own.Tags)
 	}
 	if tail := len(input) & (block - 1); tail > 0 {
-		kept += simd.Sift(simd.After(job.out, kept), input, &w.codec, []int32{int32(len(input) - tail)}, tail, floor)
+		kept += simd.Sift(simd.After(job.out, kept), input, &w.codec, []int32{int32(len(input) - tail)}, tail, cut.Key, cut.Ties-kept)
 	}
 	return job.out.Front(kept)
 }
 
 // siftRow is siftBlocks for all of a row.
-func (w *worker[K, E, I]) siftRow(input []E, floor K) tileop.Tagged[K] {
+func (w *worker[K, E, I]) siftRow(input []E, cut simd.Cut[K]) tileop.Tagged[K] {
 	out := simd.MakeTagged[K](w.Scratch, len(input))
-	return out.Front(simd.Sift(out, input, &w.codec, []int32{0}, len(input), floor))
+	return out.Front(simd.Sift(out, input, &w.codec, []int32{0}, len(input), cut.Key, cut.Ties))
 }
 
 func log2(n int) int { return bits.Len(uint(n)) - 1 }

@@ -111,9 +111,9 @@ func (p *partition[K, E, I]) readChunk(w *worker[K, E, I], chunk int, cut simd.C
 		return tileop.Tagged[K]{Tags: []int32{}}
 	}
 	// Without ties, the least key that passes is the next one.
-	floor := cut.Key
+	floor := simd.Cut[K]{Key: cut.Key, Ties: simd.AllTies}
 	if cut.Ties == 0 {
-		floor++
+		floor.Key++
 	}
 	var passed tileop.Tagged[K]
 	if p.block == 0 || len(input) < simd.Group*p.block {

@@ -56,11 +56,11 @@ func networkExchanges(count, k int) float64 {
 	lines, unit := simd.TopLines(k)
 	count = simd.RoundUp(count, unit)
 	if lines <= simd.Group {
-		return float64(count) * (2 + [...]float64{0.5, 1.5, 2.8, 4.4, 6.4}[log2(lines)])
+		return float64(count) * (2 + [...]float64{-0.5, 1.5, 2.8, 4.4, 6.4}[log2(lines)])
 	}
 	// Each column passes down the others, once they are there. The exact ranking is mostly needed.
 	depth, columns := float64(lines/unit), float64(count/unit)
-	return 1.5 * (8*float64(count) + 96*(depth-1)*(columns-depth/2))
+	return 1.9 * (8*float64(count) + 96*(depth-1)*(columns-depth/2))
 }
 
 // rowCycles returns the cost of one dense row on the route of pruning or of a partition.

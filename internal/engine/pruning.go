@@ -33,14 +33,14 @@ func (w *worker[K, E, I]) survivors(input []E, k, block int) tileop.Tagged[K] {
 	case block > 0:
 		maxima := w.rowMaxima(input, block)
 		best, floor := tileop.Prune(w.Scratch, maxima, k, blockLimit(k), safeFloorOfKeys(w.Scratch, maxima, k))
-		if candidates = w.siftBlocks(input, block, best.Tags, floor); len(candidates.Keys) < k {
+		if candidates = w.siftBlocks(input, block, best.Tags, simd.Cut[K]{Key: floor, Ties: k}); len(candidates.Keys) < k {
 			input = input[:k] // The caller is writing to the row, so any k will do.
 		}
 	case 2*len(input) <= 3*limit:
 	case k <= mostFolded[K]() && len(input) >= 6*k:
-		candidates = w.siftRow(input, safeFloor[K](w.Scratch, input, &w.codec, k))
+		candidates = w.siftRow(input, simd.Cut[K]{Key: safeFloor[K](w.Scratch, input, &w.codec, k), Ties: k})
 	default:
-		candidates = w.siftRow(input, w.guessFloor(input, k))
+		candidates = w.siftRow(input, simd.Cut[K]{Key: w.guessFloor(input, k), Ties: k})
 	}
 	if len(candidates.Keys) < k {
 		candidates = tileop.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, input, &w.codec)}

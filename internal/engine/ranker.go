@@ -11,6 +11,8 @@ import (
 const (
 	// mostRepairs is the lanes of a tile whose order is quicker to mend one by one.
 	mostRepairs = 3
+	// fewLines is a tile so short that a check would cost more than carrying positions along.
+	fewLines = 12
 	// mostCaution is the tiles that are ranked exactly before a guess is tried again.
 	mostCaution = 63
 )
@@ -20,7 +22,7 @@ const (
 // A sorting network on bare keys costs two instructions for a comparison, and five if it carries
 // positions along. So the line's number takes the place of each key's low bits. That is exact for
 // narrow elements, and mostly right for others: a check tells, and where it fails the tile is
-// ranked again in a way that loses nothing.
+// ranked again in a way that loses nothing. The smallest k do carry positions.
 type ranker[K tileop.Key] struct {
 	k, count  int // count is the lines that hold keys
 	padded    int
@@ -85,6 +87,9 @@ func (r *ranker[K]) listLines(dst []simd.Line[K], lift int, bases *simd.Line[K])
 func (r *ranker[K]) rank(keys []simd.Line[K], lanes int, bestFirst bool) {
 	keys, r.shift = keys[:r.padded], 0
 	switch {
+	case r.k <= 2 || r.k <= simd.WidestInsertion && r.spareBits < r.tagBits && (r.cautious > 0 || r.count <= fewLines):
+		r.cautious--
+		simd.Insert(r.words[:r.k], keys[:r.count], lanes)
 	case r.spareBits >= r.tagBits:
 		r.top(keys, lanes, r.spareBits)
 	case r.cautious > 0 || r.spareBits > 0:

@@ -124,7 +124,7 @@ func rowRoute(goal *Goal, n, share int) route {
 	// Pruning twice pays only if blocks drop most of the row. The blocks' cut is a floor for the
 	// elements, which makes those cheaper than the maxima.
 	block := 0
-	if n >= max(48*k, 512) {
+	if n >= max(48*k, 2048) {
 		block = min(balancedBlock(n, k, 2, simd.Group), 1<<log2(n/simd.Group))
 	}
 	if k < 256 && n <= math.MaxInt32 {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"math/bits"
 	"unsafe"
 
@@ -12,6 +13,8 @@ import (
 const (
 	// shortestSqueezed is the fewest keys whose sort repays a sample.
 	shortestSqueezed = 768
+	// mostHalved is how many times too long for narrow words a row may be, and still gain by halving.
+	mostHalved = 8
 	// longestInsertion is the most close keys that are put right one by one.
 	longestInsertion = 12
 )
@@ -29,16 +32,23 @@ func (r ranking) index(rank int) int { return int(^r.words[rank] & r.mask) }
 // It sorts words that hold as much of each key as fits beside its index. Keys that differ only in
 // the bits that were dropped are then neighbours, and are put right afterwards.
 func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int, wanted *simd.Wanted) ranking {
-	low, high := simd.Lowest[K](), simd.Highest[K]()
+	all := keyRange[K]{low: simd.Lowest[K](), high: simd.Highest[K]()}
 	// A few narrow keys fit wide words whole, which spares them two passes.
 	if simd.Size[K]() == 8 || len(keys) > simd.RunLength {
-		low, high = simd.Span(keys)
-		if simd.Size[K]() == 4 && (len(keys) <= simd.Tuned().LongestNarrowSort || keyBits(low, high)+tagBits(keys) <= 32) {
-			words, mask := sortWords[int32](scratch, keys, k, low, high, true, wanted)
+		all = rangeOf(keys)
+	}
+	if longest := simd.Tuned().LongestNarrowSort; simd.Size[K]() == 4 && len(keys) > simd.RunLength {
+		if len(keys) <= longest || all.bits()-all.sharedBits+tagBits(keys) <= 32 {
+			words, mask := sortWords[int32](scratch, keys, k, all, true, wanted)
 			return ranking{words[:k], mask}
 		}
+		if longest > 0 && len(keys) <= mostHalved*longest {
+			if ranked, ok := rankHalves(scratch, keys, k); ok {
+				return ranked
+			}
+		}
 	}
-	words, mask := sortWords[int64](scratch, keys, k, low, high, true, wanted)
+	words, mask := sortWords[int64](scratch, keys, k, all, true, wanted)
 	narrow := unsafe.Slice((*int32)(unsafe.Pointer(&words[0])), k)
 	for i, word := range words[:k] {
 		narrow[i] = int32(word)
@@ -46,16 +56,57 @@ func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int, wanted *simd.
 	return ranking{narrow, int32(mask)}
 }
 
+// rankHalves splits keys at the median of a sample, so that narrow words hold enough of each half.
+// It fails if the halves are far from even.
+func rankHalves[K tileop.Key](scratch *arena.Arena, keys []K, k int) (ranking, bool) {
+	var sample [simd.SampleSize]K
+	for i := range sample {
+		sample[i] = keys[scatter(i, len(keys)/len(sample), 0)]
+	}
+	median, words := simd.Nth(&sample, len(sample)/2), arena.Make[int32](scratch, k)[:0]
+	defer scratch.Release(scratch.Mark())
+	half, all := simd.MakeTagged[K](scratch, len(keys)), tileop.Tagged[K]{Keys: keys}
+	rankHalf := func(count int) {
+		ranked := rankKeys(scratch, half.Keys[:count], min(count, k-len(words)), new(simd.Wanted))
+		for rank := range ranked.words {
+			words = append(words, ^half.Tags[ranked.index(rank)])
+		}
+	}
+	above, _ := simd.Filter(half, all, simd.Cut[K]{Key: median}, simd.Highest[K]())
+	if above < len(keys)/8 || above > len(keys)-len(keys)/8 {
+		return ranking{}, false
+	}
+	if rankHalf(above); above < k {
+		rest, _ := simd.Filter(half, all, simd.Cut[K]{Key: simd.Lowest[K](), Ties: simd.AllTies}, median)
+		rankHalf(rest)
+	}
+	return ranking{words, math.MaxInt32}, true
+}
+
+// keyRange is the least and the greatest of some keys, and the low bits that all have in common, as
+// floats that were once narrower do.
+type keyRange[K tileop.Key] struct {
+	low, high  K
+	sharedBits int
+}
+
+func rangeOf[K tileop.Key](keys []K) keyRange[K] {
+	low, high, varying := simd.Spread(keys)
+	return keyRange[K]{low, high, bits.TrailingZeros64(uint64(varying))}
+}
+
+func (r keyRange[K]) bits() int { return keyBits(r.low, r.high) }
+
 func tagBits[K tileop.Key](keys []K) int { return bits.Len(uint(len(keys) - 1)) }
 
-// sortWords returns the words of keys from low to high, the first k in order, and their tags' mask.
-func sortWords[W, K tileop.Key](scratch *arena.Arena, keys []K, k int, low, high K, maySqueeze bool, wanted *simd.Wanted) ([]W, W) {
-	p := simd.Packing[K]{Squeeze: simd.Unsqueezed[K](), Base: int64(low), TagBits: tagBits(keys)}
+// sortWords returns the words of keys, the first k in order, and their tags' mask.
+func sortWords[W, K tileop.Key](scratch *arena.Arena, keys []K, k int, all keyRange[K], maySqueeze bool, wanted *simd.Wanted) ([]W, W) {
+	p := simd.Packing[K]{Squeeze: simd.Unsqueezed[K](), Base: int64(all.low), TagBits: tagBits(keys)}
 	room := simd.WordBits[W]() - p.TagBits
-	p.Shift = max(0, keyBits(low, high)-room)
-	exact := p.Shift == 0
+	p.Shift = max(0, all.bits()-room)
+	exact := p.Shift <= all.sharedBits
 	if !exact && maySqueeze && len(keys) >= shortestSqueezed {
-		s := chooseSqueeze(scratch, keys, low, high)
+		s := chooseSqueeze(scratch, keys, all.low, all.high)
 		// The sum cannot pass the keys' own range.
 		if shift := max(0, bits.Len64(distance(s[0], s[1])+distance(s[2], s[3]))-room); shift+2 <= p.Shift {
 			p.Squeeze, p.Base, p.Shift = s, int64(s[0]+s[2]), shift
@@ -138,11 +189,11 @@ func sortRunAgain[W, K tileop.Key](scratch *arena.Arena, run []W, keys []K, mask
 	for i, word := range run {
 		own[i] = keys[^word&mask]
 	}
-	low, high := simd.Span(own)
-	if low == high {
+	all := rangeOf(own)
+	if all.low == all.high {
 		return
 	}
-	sorted, ownMask := sortWords[int64](scratch, own, len(own), low, high, false, new(simd.Wanted))
+	sorted, ownMask := sortWords[int64](scratch, own, len(own), all, false, new(simd.Wanted))
 	for i, word := range sorted {
 		sorted[i] = int64(run[^word&ownMask])
 	}

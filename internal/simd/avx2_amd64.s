@@ -1852,26 +1852,32 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·spanAVX2x4(SB), NOSPLIT, $0-32
-	MOVQ    keys+0(FP), AX
-	VMOVDQU (AX), Y0
-	VMOVDQU Y0, Y1
-	MOVQ    count+8(FP), BX
-	MOVQ    $+0, CX
-	MOVQ    BX, DX
-	SUBQ    $+16, DX
+TEXT ·spanAVX2x4(SB), NOSPLIT, $0-40
+	MOVQ         keys+0(FP), AX
+	VMOVDQU      (AX), Y0
+	VMOVDQU      Y0, Y1
+	VPBROADCASTD (AX), Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	MOVQ         count+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         BX, DX
+	SUBQ         $+16, DX
 
 l1:
 	MOVQ       DX, SI
 	CMPQ       CX, DX
 	CMOVQLT    CX, SI
 	LEAQ       (AX)(SI*4), SI
-	VMOVDQU    (SI), Y2
-	VMOVDQU    32(SI), Y3
-	VPMINSD    Y2, Y0, Y0
-	VPMAXSD    Y2, Y1, Y1
-	VPMINSD    Y3, Y0, Y0
-	VPMAXSD    Y3, Y1, Y1
+	VMOVDQU    (SI), Y4
+	VMOVDQU    32(SI), Y5
+	VPMINSD    Y4, Y0, Y0
+	VPMAXSD    Y4, Y1, Y1
+	VPXOR      Y2, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPMINSD    Y5, Y0, Y0
+	VPMAXSD    Y5, Y1, Y1
+	VPXOR      Y2, Y5, Y4
+	VPOR       Y4, Y3, Y3
 	ADDQ       $+16, CX
 	CMPQ       CX, BX
 	JLT        l1
@@ -1887,6 +1893,18 @@ l1:
 	VMOVQ      X0, AX
 	MOVLQSX    AX, AX
 	MOVQ       AX, low+16(FP)
+	VSHUFPS    $0x88, Y3, Y3, Y0
+	VSHUFPS    $0xdd, Y3, Y3, Y2
+	VPOR       Y2, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y2
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPOR       Y0, Y2, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y2
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPOR       Y0, Y2, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, varying+32(FP)
 	VSHUFPS    $0x88, Y1, Y1, Y0
 	VSHUFPS    $0xdd, Y1, Y1, Y1
 	VPMAXSD    Y1, Y0, Y0
@@ -1902,43 +1920,57 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·spanAVX2x8(SB), NOSPLIT, $0-32
-	MOVQ    keys+0(FP), AX
-	VMOVDQU (AX), Y0
-	VMOVDQU Y0, Y1
-	MOVQ    count+8(FP), BX
-	MOVQ    $+0, CX
-	MOVQ    BX, DX
-	SUBQ    $+8, DX
+TEXT ·spanAVX2x8(SB), NOSPLIT, $0-40
+	MOVQ         keys+0(FP), AX
+	VMOVDQU      (AX), Y0
+	VMOVDQU      Y0, Y1
+	VPBROADCASTQ (AX), Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	MOVQ         count+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         BX, DX
+	SUBQ         $+8, DX
 
 l1:
 	MOVQ        DX, SI
 	CMPQ        CX, DX
 	CMOVQLT     CX, SI
 	LEAQ        (AX)(SI*8), SI
-	VMOVDQU     (SI), Y2
-	VMOVDQU     32(SI), Y3
-	VPCMPGTQ    Y2, Y0, Y4
-	VBLENDVPD   Y4, Y2, Y0, Y0
-	VPCMPGTQ    Y2, Y1, Y4
-	VBLENDVPD   Y4, Y1, Y2, Y1
-	VPCMPGTQ    Y3, Y0, Y2
-	VBLENDVPD   Y2, Y3, Y0, Y0
-	VPCMPGTQ    Y3, Y1, Y2
-	VBLENDVPD   Y2, Y1, Y3, Y1
+	VMOVDQU     (SI), Y4
+	VMOVDQU     32(SI), Y5
+	VPCMPGTQ    Y4, Y0, Y6
+	VBLENDVPD   Y6, Y4, Y0, Y0
+	VPCMPGTQ    Y4, Y1, Y6
+	VBLENDVPD   Y6, Y1, Y4, Y1
+	VPXOR       Y2, Y4, Y4
+	VPOR        Y4, Y3, Y3
+	VPCMPGTQ    Y5, Y0, Y4
+	VBLENDVPD   Y4, Y5, Y0, Y0
+	VPCMPGTQ    Y5, Y1, Y4
+	VBLENDVPD   Y4, Y1, Y5, Y1
+	VPXOR       Y2, Y5, Y4
+	VPOR        Y4, Y3, Y3
 	ADDQ        $+8, CX
 	CMPQ        CX, BX
 	JLT         l1
 	VPUNPCKLQDQ Y0, Y0, Y2
 	VPUNPCKHQDQ Y0, Y0, Y0
-	VPCMPGTQ    Y0, Y2, Y3
-	VBLENDVPD   Y3, Y0, Y2, Y0
+	VPCMPGTQ    Y0, Y2, Y4
+	VBLENDVPD   Y4, Y0, Y2, Y0
 	VPERM2I128  $0x20, Y0, Y0, Y2
 	VPERM2I128  $0x31, Y0, Y0, Y0
-	VPCMPGTQ    Y0, Y2, Y3
-	VBLENDVPD   Y3, Y0, Y2, Y0
+	VPCMPGTQ    Y0, Y2, Y4
+	VBLENDVPD   Y4, Y0, Y2, Y0
 	VMOVQ       X0, AX
 	MOVQ        AX, low+16(FP)
+	VPUNPCKLQDQ Y3, Y3, Y0
+	VPUNPCKHQDQ Y3, Y3, Y2
+	VPOR        Y2, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y2
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPOR        Y0, Y2, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, varying+32(FP)
 	VPUNPCKLQDQ Y1, Y1, Y0
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VPCMPGTQ    Y1, Y0, Y2
@@ -14878,14 +14910,14 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x1x0(SB), NOSPLIT, $0-80
+TEXT ·siftAVX2x1x0(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD (AX), Y0
 	VPSLLD       $0x18, Y0, Y0
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	MOVQ         count+40(FP), DX
@@ -14893,69 +14925,79 @@ TEXT ·siftAVX2x1x0(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU      table8<>+0(SB), Y2
 	VMOVDQU      table9<>+0(SB), Y3
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*1), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*1), DI
-	VPBROADCASTD (CX), Y4
-	VPADDD       Y2, Y4, Y4
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*1), R8
+	VPBROADCASTD (CX), Y5
+	VPADDD       Y2, Y5, Y5
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0 (SI)
-	VPMOVZXBD  (DI), Y5
-	VPSLLD     $0x18, Y5, Y5
-	VPXOR      Y0, Y5, Y5
-	VPSRAD     $0x18, Y5, Y5
-	VPCMPGTD   Y5, Y1, Y6
-	VMOVMSKPS  Y6, R9
-	XORQ       $+255, R9
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y6
-	VPERMD     Y5, Y6, Y5
-	VMOVDQU    Y5, (AX)
-	VPERMD     Y4, Y6, Y5
-	VMOVDQU    Y5, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y3, Y4, Y4
-	VPMOVZXBD  8(DI), Y5
-	VPSLLD     $0x18, Y5, Y5
-	VPXOR      Y0, Y5, Y5
-	VPSRAD     $0x18, Y5, Y5
-	VPCMPGTD   Y5, Y1, Y6
-	VMOVMSKPS  Y6, R9
-	XORQ       $+255, R9
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y6
-	VPERMD     Y5, Y6, Y5
-	VMOVDQU    Y5, (AX)
-	VPERMD     Y4, Y6, Y5
-	VMOVDQU    Y5, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y3, Y4, Y4
+	CMPQ    BX, SI
+	JLT     l3
+	VMOVDQU Y4, Y1
+
+l3:
+	PREFETCHT0 (DI)
+	VPMOVZXBD  (R8), Y6
+	VPSLLD     $0x18, Y6, Y6
+	VPXOR      Y0, Y6, Y6
+	VPSRAD     $0x18, Y6, Y6
+	VPCMPGTD   Y6, Y1, Y7
+	VMOVMSKPS  Y7, R10
+	XORQ       $+255, R10
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	VPERMD     Y5, Y7, Y6
+	VMOVDQU    Y6, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y3, Y5, Y5
+	VPMOVZXBD  8(R8), Y6
+	VPSLLD     $0x18, Y6, Y6
+	VPXOR      Y0, Y6, Y6
+	VPSRAD     $0x18, Y6, Y6
+	VPCMPGTD   Y6, Y1, Y7
+	VMOVMSKPS  Y7, R10
+	XORQ       $+255, R10
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	VPERMD     Y5, Y7, Y6
+	VMOVDQU    Y6, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y3, Y5, Y5
+	ADDQ       $+16, R8
 	ADDQ       $+16, DI
-	ADDQ       $+16, SI
-	ADDQ       $-16, R8
-	TESTQ      R8, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
 	JGT        l2
 	ADDQ       $+4, CX
 	CMPQ       CX, DX
@@ -14963,18 +15005,18 @@ l2:
 	MOVQ       dstTags+8(FP), AX
 	SUBQ       AX, BX
 	SHRQ       $0x02, BX
-	MOVQ       BX, kept+72(FP)
+	MOVQ       BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x2x0(SB), NOSPLIT, $0-80
+TEXT ·siftAVX2x2x0(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD (AX), Y0
 	VPSLLD       $0x10, Y0, Y0
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	MOVQ         count+40(FP), DX
@@ -14982,69 +15024,79 @@ TEXT ·siftAVX2x2x0(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU      table8<>+0(SB), Y2
 	VMOVDQU      table9<>+0(SB), Y3
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*2), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*2), DI
-	VPBROADCASTD (CX), Y4
-	VPADDD       Y2, Y4, Y4
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*2), R8
+	VPBROADCASTD (CX), Y5
+	VPADDD       Y2, Y5, Y5
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0 (SI)
-	VPMOVZXWD  (DI), Y5
-	VPSLLD     $0x10, Y5, Y5
-	VPXOR      Y0, Y5, Y5
-	VPSRAD     $0x10, Y5, Y5
-	VPCMPGTD   Y5, Y1, Y6
-	VMOVMSKPS  Y6, R9
-	XORQ       $+255, R9
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y6
-	VPERMD     Y5, Y6, Y5
-	VMOVDQU    Y5, (AX)
-	VPERMD     Y4, Y6, Y5
-	VMOVDQU    Y5, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y3, Y4, Y4
-	VPMOVZXWD  16(DI), Y5
-	VPSLLD     $0x10, Y5, Y5
-	VPXOR      Y0, Y5, Y5
-	VPSRAD     $0x10, Y5, Y5
-	VPCMPGTD   Y5, Y1, Y6
-	VMOVMSKPS  Y6, R9
-	XORQ       $+255, R9
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y6
-	VPERMD     Y5, Y6, Y5
-	VMOVDQU    Y5, (AX)
-	VPERMD     Y4, Y6, Y5
-	VMOVDQU    Y5, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y3, Y4, Y4
+	CMPQ    BX, SI
+	JLT     l3
+	VMOVDQU Y4, Y1
+
+l3:
+	PREFETCHT0 (DI)
+	VPMOVZXWD  (R8), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPXOR      Y0, Y6, Y6
+	VPSRAD     $0x10, Y6, Y6
+	VPCMPGTD   Y6, Y1, Y7
+	VMOVMSKPS  Y7, R10
+	XORQ       $+255, R10
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	VPERMD     Y5, Y7, Y6
+	VMOVDQU    Y6, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y3, Y5, Y5
+	VPMOVZXWD  16(R8), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPXOR      Y0, Y6, Y6
+	VPSRAD     $0x10, Y6, Y6
+	VPCMPGTD   Y6, Y1, Y7
+	VMOVMSKPS  Y7, R10
+	XORQ       $+255, R10
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	VPERMD     Y5, Y7, Y6
+	VMOVDQU    Y6, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y3, Y5, Y5
+	ADDQ       $+32, R8
 	ADDQ       $+32, DI
-	ADDQ       $+32, SI
-	ADDQ       $-16, R8
-	TESTQ      R8, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
 	JGT        l2
 	ADDQ       $+4, CX
 	CMPQ       CX, DX
@@ -15052,11 +15104,11 @@ l2:
 	MOVQ       dstTags+8(FP), AX
 	SUBQ       AX, BX
 	SHRQ       $0x02, BX
-	MOVQ       BX, kept+72(FP)
+	MOVQ       BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x2x1(SB), NOSPLIT, $0-80
+TEXT ·siftAVX2x2x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
@@ -15072,7 +15124,7 @@ TEXT ·siftAVX2x2x1(SB), NOSPLIT, $0-80
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
 	MOVQ         count+40(FP), DX
@@ -15080,79 +15132,89 @@ TEXT ·siftAVX2x2x1(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU      table8<>+0(SB), Y6
 	VMOVDQU      table9<>+0(SB), Y7
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*2), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*2), DI
-	VPBROADCASTD (CX), Y8
-	VPADDD       Y6, Y8, Y8
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*2), R8
+	VPBROADCASTD (CX), Y9
+	VPADDD       Y6, Y9, Y9
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0 (SI)
-	VPMOVZXWD  (DI), Y9
-	VPSLLD     $0x10, Y9, Y9
-	VPANDN     Y9, Y1, Y10
-	VPSIGND    Y9, Y10, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDD     Y2, Y9, Y9
-	VPSRAD     $0x10, Y9, Y9
-	VPMAXSD    Y3, Y9, Y9
-	VPMINSD    Y4, Y9, Y9
-	VPCMPGTD   Y9, Y5, Y10
-	VMOVMSKPS  Y10, R9
-	XORQ       $+255, R9
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y10
-	VPERMD     Y9, Y10, Y9
-	VMOVDQU    Y9, (AX)
-	VPERMD     Y8, Y10, Y9
-	VMOVDQU    Y9, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y7, Y8, Y8
-	VPMOVZXWD  16(DI), Y9
-	VPSLLD     $0x10, Y9, Y9
-	VPANDN     Y9, Y1, Y10
-	VPSIGND    Y9, Y10, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDD     Y2, Y9, Y9
-	VPSRAD     $0x10, Y9, Y9
-	VPMAXSD    Y3, Y9, Y9
-	VPMINSD    Y4, Y9, Y9
-	VPCMPGTD   Y9, Y5, Y10
-	VMOVMSKPS  Y10, R9
-	XORQ       $+255, R9
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y10
-	VPERMD     Y9, Y10, Y9
-	VMOVDQU    Y9, (AX)
-	VPERMD     Y8, Y10, Y9
-	VMOVDQU    Y9, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y7, Y8, Y8
+	CMPQ    BX, SI
+	JLT     l3
+	VMOVDQU Y8, Y5
+
+l3:
+	PREFETCHT0 (DI)
+	VPMOVZXWD  (R8), Y10
+	VPSLLD     $0x10, Y10, Y10
+	VPANDN     Y10, Y1, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPXOR      Y0, Y10, Y10
+	VPADDD     Y2, Y10, Y10
+	VPSRAD     $0x10, Y10, Y10
+	VPMAXSD    Y3, Y10, Y10
+	VPMINSD    Y4, Y10, Y10
+	VPCMPGTD   Y10, Y5, Y11
+	VMOVMSKPS  Y11, R10
+	XORQ       $+255, R10
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y11
+	VPERMD     Y10, Y11, Y10
+	VMOVDQU    Y10, (AX)
+	VPERMD     Y9, Y11, Y10
+	VMOVDQU    Y10, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y7, Y9, Y9
+	VPMOVZXWD  16(R8), Y10
+	VPSLLD     $0x10, Y10, Y10
+	VPANDN     Y10, Y1, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPXOR      Y0, Y10, Y10
+	VPADDD     Y2, Y10, Y10
+	VPSRAD     $0x10, Y10, Y10
+	VPMAXSD    Y3, Y10, Y10
+	VPMINSD    Y4, Y10, Y10
+	VPCMPGTD   Y10, Y5, Y11
+	VMOVMSKPS  Y11, R10
+	XORQ       $+255, R10
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y11
+	VPERMD     Y10, Y11, Y10
+	VMOVDQU    Y10, (AX)
+	VPERMD     Y9, Y11, Y10
+	VMOVDQU    Y10, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y7, Y9, Y9
+	ADDQ       $+32, R8
 	ADDQ       $+32, DI
-	ADDQ       $+32, SI
-	ADDQ       $-16, R8
-	TESTQ      R8, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
 	JGT        l2
 	ADDQ       $+4, CX
 	CMPQ       CX, DX
@@ -15160,17 +15222,17 @@ l2:
 	MOVQ       dstTags+8(FP), AX
 	SUBQ       AX, BX
 	SHRQ       $0x02, BX
-	MOVQ       BX, kept+72(FP)
+	MOVQ       BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x4x0(SB), NOSPLIT, $0-80
+TEXT ·siftAVX2x4x0(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD (AX), Y0
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	MOVQ         count+40(FP), DX
@@ -15178,65 +15240,75 @@ TEXT ·siftAVX2x4x0(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU      table8<>+0(SB), Y2
 	VMOVDQU      table9<>+0(SB), Y3
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*4), DI
-	VPBROADCASTD (CX), Y4
-	VPADDD       Y2, Y4, Y4
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*4), R8
+	VPBROADCASTD (CX), Y5
+	VPADDD       Y2, Y5, Y5
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0 (SI)
-	VMOVDQU    (DI), Y5
-	VPXOR      Y0, Y5, Y5
-	VPCMPGTD   Y5, Y1, Y6
-	VMOVMSKPS  Y6, R9
-	XORQ       $+255, R9
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y6
-	VPERMD     Y5, Y6, Y5
-	VMOVDQU    Y5, (AX)
-	VPERMD     Y4, Y6, Y5
-	VMOVDQU    Y5, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y3, Y4, Y4
-	VMOVDQU    32(DI), Y5
-	VPXOR      Y0, Y5, Y5
-	VPCMPGTD   Y5, Y1, Y6
-	VMOVMSKPS  Y6, R9
-	XORQ       $+255, R9
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y6
-	VPERMD     Y5, Y6, Y5
-	VMOVDQU    Y5, (AX)
-	VPERMD     Y4, Y6, Y5
-	VMOVDQU    Y5, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y3, Y4, Y4
+	CMPQ    BX, SI
+	JLT     l3
+	VMOVDQU Y4, Y1
+
+l3:
+	PREFETCHT0 (DI)
+	VMOVDQU    (R8), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTD   Y6, Y1, Y7
+	VMOVMSKPS  Y7, R10
+	XORQ       $+255, R10
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	VPERMD     Y5, Y7, Y6
+	VMOVDQU    Y6, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y3, Y5, Y5
+	VMOVDQU    32(R8), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTD   Y6, Y1, Y7
+	VMOVMSKPS  Y7, R10
+	XORQ       $+255, R10
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	VPERMD     Y5, Y7, Y6
+	VMOVDQU    Y6, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y3, Y5, Y5
+	ADDQ       $+64, R8
 	ADDQ       $+64, DI
-	ADDQ       $+64, SI
-	ADDQ       $-16, R8
-	TESTQ      R8, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
 	JGT        l2
 	ADDQ       $+4, CX
 	CMPQ       CX, DX
@@ -15244,11 +15316,11 @@ l2:
 	MOVQ       dstTags+8(FP), AX
 	SUBQ       AX, BX
 	SHRQ       $0x02, BX
-	MOVQ       BX, kept+72(FP)
+	MOVQ       BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x4x1(SB), NOSPLIT, $0-80
+TEXT ·siftAVX2x4x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
@@ -15263,7 +15335,7 @@ TEXT ·siftAVX2x4x1(SB), NOSPLIT, $0-80
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
 	MOVQ         count+40(FP), DX
@@ -15271,75 +15343,85 @@ TEXT ·siftAVX2x4x1(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU      table8<>+0(SB), Y6
 	VMOVDQU      table9<>+0(SB), Y7
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*4), DI
-	VPBROADCASTD (CX), Y8
-	VPADDD       Y6, Y8, Y8
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*4), R8
+	VPBROADCASTD (CX), Y9
+	VPADDD       Y6, Y9, Y9
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0 (SI)
-	VMOVDQU    (DI), Y9
-	VPANDN     Y9, Y1, Y10
-	VPSIGND    Y9, Y10, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDD     Y2, Y9, Y9
-	VPMAXSD    Y3, Y9, Y9
-	VPMINSD    Y4, Y9, Y9
-	VPCMPGTD   Y9, Y5, Y10
-	VMOVMSKPS  Y10, R9
-	XORQ       $+255, R9
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y10
-	VPERMD     Y9, Y10, Y9
-	VMOVDQU    Y9, (AX)
-	VPERMD     Y8, Y10, Y9
-	VMOVDQU    Y9, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y7, Y8, Y8
-	VMOVDQU    32(DI), Y9
-	VPANDN     Y9, Y1, Y10
-	VPSIGND    Y9, Y10, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDD     Y2, Y9, Y9
-	VPMAXSD    Y3, Y9, Y9
-	VPMINSD    Y4, Y9, Y9
-	VPCMPGTD   Y9, Y5, Y10
-	VMOVMSKPS  Y10, R9
-	XORQ       $+255, R9
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y10
-	VPERMD     Y9, Y10, Y9
-	VMOVDQU    Y9, (AX)
-	VPERMD     Y8, Y10, Y9
-	VMOVDQU    Y9, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*4), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y7, Y8, Y8
+	CMPQ    BX, SI
+	JLT     l3
+	VMOVDQU Y8, Y5
+
+l3:
+	PREFETCHT0 (DI)
+	VMOVDQU    (R8), Y10
+	VPANDN     Y10, Y1, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPXOR      Y0, Y10, Y10
+	VPADDD     Y2, Y10, Y10
+	VPMAXSD    Y3, Y10, Y10
+	VPMINSD    Y4, Y10, Y10
+	VPCMPGTD   Y10, Y5, Y11
+	VMOVMSKPS  Y11, R10
+	XORQ       $+255, R10
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y11
+	VPERMD     Y10, Y11, Y10
+	VMOVDQU    Y10, (AX)
+	VPERMD     Y9, Y11, Y10
+	VMOVDQU    Y10, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y7, Y9, Y9
+	VMOVDQU    32(R8), Y10
+	VPANDN     Y10, Y1, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPXOR      Y0, Y10, Y10
+	VPADDD     Y2, Y10, Y10
+	VPMAXSD    Y3, Y10, Y10
+	VPMINSD    Y4, Y10, Y10
+	VPCMPGTD   Y10, Y5, Y11
+	VMOVMSKPS  Y11, R10
+	XORQ       $+255, R10
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y11
+	VPERMD     Y10, Y11, Y10
+	VMOVDQU    Y10, (AX)
+	VPERMD     Y9, Y11, Y10
+	VMOVDQU    Y10, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*4), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y7, Y9, Y9
+	ADDQ       $+64, R8
 	ADDQ       $+64, DI
-	ADDQ       $+64, SI
-	ADDQ       $-16, R8
-	TESTQ      R8, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
 	JGT        l2
 	ADDQ       $+4, CX
 	CMPQ       CX, DX
@@ -15347,17 +15429,17 @@ l2:
 	MOVQ       dstTags+8(FP), AX
 	SUBQ       AX, BX
 	SHRQ       $0x02, BX
-	MOVQ       BX, kept+72(FP)
+	MOVQ       BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x8x0(SB), NOSPLIT, $0-80
+TEXT ·siftAVX2x8x0(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTQ (AX), Y0
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
 	MOVQ         count+40(FP), DX
@@ -15365,116 +15447,126 @@ TEXT ·siftAVX2x8x0(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU      table8<>+0(SB), Y2
 	VMOVDQU      table11<>+0(SB), Y3
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*8), DI
-	VPBROADCASTD (CX), Y4
-	VPADDD       Y2, Y4, Y4
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*8), R8
+	VPBROADCASTD (CX), Y5
+	VPADDD       Y2, Y5, Y5
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0 (SI)
-	PREFETCHT0 64(SI)
-	VMOVDQU    (DI), Y5
-	VPXOR      Y0, Y5, Y5
-	VPCMPGTQ   Y5, Y1, Y6
-	VMOVMSKPD  Y6, R9
-	XORQ       $+15, R9
-	LEAQ       table12<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y6
-	VPERMD     Y5, Y6, Y5
-	VMOVDQU    Y5, (AX)
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y5
-	VPERMD     Y4, Y5, Y5
-	VMOVDQU    X5, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y3, Y4, Y4
-	VMOVDQU    32(DI), Y5
-	VPXOR      Y0, Y5, Y5
-	VPCMPGTQ   Y5, Y1, Y6
-	VMOVMSKPD  Y6, R9
-	XORQ       $+15, R9
-	LEAQ       table12<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y6
-	VPERMD     Y5, Y6, Y5
-	VMOVDQU    Y5, (AX)
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y5
-	VPERMD     Y4, Y5, Y5
-	VMOVDQU    X5, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y3, Y4, Y4
-	VMOVDQU    64(DI), Y5
-	VPXOR      Y0, Y5, Y5
-	VPCMPGTQ   Y5, Y1, Y6
-	VMOVMSKPD  Y6, R9
-	XORQ       $+15, R9
-	LEAQ       table12<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y6
-	VPERMD     Y5, Y6, Y5
-	VMOVDQU    Y5, (AX)
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y5
-	VPERMD     Y4, Y5, Y5
-	VMOVDQU    X5, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y3, Y4, Y4
-	VMOVDQU    96(DI), Y5
-	VPXOR      Y0, Y5, Y5
-	VPCMPGTQ   Y5, Y1, Y6
-	VMOVMSKPD  Y6, R9
-	XORQ       $+15, R9
-	LEAQ       table12<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y6
-	VPERMD     Y5, Y6, Y5
-	VMOVDQU    Y5, (AX)
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y5
-	VPERMD     Y4, Y5, Y5
-	VMOVDQU    X5, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y3, Y4, Y4
+	CMPQ    BX, SI
+	JLT     l3
+	VMOVDQU Y4, Y1
+
+l3:
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	VMOVDQU    (R8), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y1, Y7
+	VMOVMSKPD  Y7, R10
+	XORQ       $+15, R10
+	LEAQ       table12<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y6
+	VPERMD     Y5, Y6, Y6
+	VMOVDQU    X6, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*8), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y3, Y5, Y5
+	VMOVDQU    32(R8), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y1, Y7
+	VMOVMSKPD  Y7, R10
+	XORQ       $+15, R10
+	LEAQ       table12<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y6
+	VPERMD     Y5, Y6, Y6
+	VMOVDQU    X6, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*8), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y3, Y5, Y5
+	VMOVDQU    64(R8), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y1, Y7
+	VMOVMSKPD  Y7, R10
+	XORQ       $+15, R10
+	LEAQ       table12<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y6
+	VPERMD     Y5, Y6, Y6
+	VMOVDQU    X6, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*8), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y3, Y5, Y5
+	VMOVDQU    96(R8), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y1, Y7
+	VMOVMSKPD  Y7, R10
+	XORQ       $+15, R10
+	LEAQ       table12<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y7
+	VPERMD     Y6, Y7, Y6
+	VMOVDQU    Y6, (AX)
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y6
+	VPERMD     Y5, Y6, Y6
+	VMOVDQU    X6, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*8), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y3, Y5, Y5
+	ADDQ       $+128, R8
 	ADDQ       $+128, DI
-	ADDQ       $+128, SI
-	ADDQ       $-16, R8
-	TESTQ      R8, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
 	JGT        l2
 	ADDQ       $+4, CX
 	CMPQ       CX, DX
@@ -15482,11 +15574,11 @@ l2:
 	MOVQ       dstTags+8(FP), AX
 	SUBQ       AX, BX
 	SHRQ       $0x02, BX
-	MOVQ       BX, kept+72(FP)
+	MOVQ       BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX2x8x1(SB), NOSPLIT, $0-80
+TEXT ·siftAVX2x8x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
@@ -15501,7 +15593,7 @@ TEXT ·siftAVX2x8x1(SB), NOSPLIT, $0-80
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
 	MOVQ         count+40(FP), DX
@@ -15509,144 +15601,154 @@ TEXT ·siftAVX2x8x1(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU      table8<>+0(SB), Y6
 	VMOVDQU      table11<>+0(SB), Y7
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X8
+	VPBROADCASTQ X8, Y8
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*8), DI
-	VPBROADCASTD (CX), Y8
-	VPADDD       Y6, Y8, Y8
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*8), R8
+	VPBROADCASTD (CX), Y9
+	VPADDD       Y6, Y9, Y9
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0 (SI)
-	PREFETCHT0 64(SI)
-	VMOVDQU    (DI), Y9
-	VPSUBQ     Y9, Y1, Y10
-	VBLENDVPD  Y9, Y10, Y9, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDQ     Y2, Y9, Y9
-	VPCMPGTQ   Y3, Y9, Y10
-	VBLENDVPD  Y10, Y9, Y3, Y9
-	VPCMPGTQ   Y4, Y9, Y10
-	VBLENDVPD  Y10, Y4, Y9, Y9
-	VPCMPGTQ   Y9, Y5, Y10
-	VMOVMSKPD  Y10, R9
-	XORQ       $+15, R9
-	LEAQ       table12<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y10
-	VPERMD     Y9, Y10, Y9
-	VMOVDQU    Y9, (AX)
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y9
-	VPERMD     Y8, Y9, Y9
-	VMOVDQU    X9, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y7, Y8, Y8
-	VMOVDQU    32(DI), Y9
-	VPSUBQ     Y9, Y1, Y10
-	VBLENDVPD  Y9, Y10, Y9, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDQ     Y2, Y9, Y9
-	VPCMPGTQ   Y3, Y9, Y10
-	VBLENDVPD  Y10, Y9, Y3, Y9
-	VPCMPGTQ   Y4, Y9, Y10
-	VBLENDVPD  Y10, Y4, Y9, Y9
-	VPCMPGTQ   Y9, Y5, Y10
-	VMOVMSKPD  Y10, R9
-	XORQ       $+15, R9
-	LEAQ       table12<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y10
-	VPERMD     Y9, Y10, Y9
-	VMOVDQU    Y9, (AX)
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y9
-	VPERMD     Y8, Y9, Y9
-	VMOVDQU    X9, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y7, Y8, Y8
-	VMOVDQU    64(DI), Y9
-	VPSUBQ     Y9, Y1, Y10
-	VBLENDVPD  Y9, Y10, Y9, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDQ     Y2, Y9, Y9
-	VPCMPGTQ   Y3, Y9, Y10
-	VBLENDVPD  Y10, Y9, Y3, Y9
-	VPCMPGTQ   Y4, Y9, Y10
-	VBLENDVPD  Y10, Y4, Y9, Y9
-	VPCMPGTQ   Y9, Y5, Y10
-	VMOVMSKPD  Y10, R9
-	XORQ       $+15, R9
-	LEAQ       table12<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y10
-	VPERMD     Y9, Y10, Y9
-	VMOVDQU    Y9, (AX)
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y9
-	VPERMD     Y8, Y9, Y9
-	VMOVDQU    X9, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y7, Y8, Y8
-	VMOVDQU    96(DI), Y9
-	VPSUBQ     Y9, Y1, Y10
-	VBLENDVPD  Y9, Y10, Y9, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDQ     Y2, Y9, Y9
-	VPCMPGTQ   Y3, Y9, Y10
-	VBLENDVPD  Y10, Y9, Y3, Y9
-	VPCMPGTQ   Y4, Y9, Y10
-	VBLENDVPD  Y10, Y4, Y9, Y9
-	VPCMPGTQ   Y9, Y5, Y10
-	VMOVMSKPD  Y10, R9
-	XORQ       $+15, R9
-	LEAQ       table12<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y10
-	VPERMD     Y9, Y10, Y9
-	VMOVDQU    Y9, (AX)
-	LEAQ       table10<>+0(SB), R10
-	MOVQ       R9, R11
-	SHLQ       $0x03, R11
-	VPMOVZXBD  (R10)(R11*1), Y9
-	VPERMD     Y8, Y9, Y9
-	VMOVDQU    X9, (BX)
-	POPCNTQ    R9, R9
-	LEAQ       (AX)(R9*8), AX
-	LEAQ       (BX)(R9*4), BX
-	VPADDD     Y7, Y8, Y8
+	CMPQ    BX, SI
+	JLT     l3
+	VMOVDQU Y8, Y5
+
+l3:
+	PREFETCHT0 (DI)
+	PREFETCHT0 64(DI)
+	VMOVDQU    (R8), Y10
+	VPSUBQ     Y10, Y1, Y11
+	VBLENDVPD  Y10, Y11, Y10, Y10
+	VPXOR      Y0, Y10, Y10
+	VPADDQ     Y2, Y10, Y10
+	VPCMPGTQ   Y3, Y10, Y11
+	VBLENDVPD  Y11, Y10, Y3, Y10
+	VPCMPGTQ   Y4, Y10, Y11
+	VBLENDVPD  Y11, Y4, Y10, Y10
+	VPCMPGTQ   Y10, Y5, Y11
+	VMOVMSKPD  Y11, R10
+	XORQ       $+15, R10
+	LEAQ       table12<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y11
+	VPERMD     Y10, Y11, Y10
+	VMOVDQU    Y10, (AX)
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y10
+	VPERMD     Y9, Y10, Y10
+	VMOVDQU    X10, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*8), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y7, Y9, Y9
+	VMOVDQU    32(R8), Y10
+	VPSUBQ     Y10, Y1, Y11
+	VBLENDVPD  Y10, Y11, Y10, Y10
+	VPXOR      Y0, Y10, Y10
+	VPADDQ     Y2, Y10, Y10
+	VPCMPGTQ   Y3, Y10, Y11
+	VBLENDVPD  Y11, Y10, Y3, Y10
+	VPCMPGTQ   Y4, Y10, Y11
+	VBLENDVPD  Y11, Y4, Y10, Y10
+	VPCMPGTQ   Y10, Y5, Y11
+	VMOVMSKPD  Y11, R10
+	XORQ       $+15, R10
+	LEAQ       table12<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y11
+	VPERMD     Y10, Y11, Y10
+	VMOVDQU    Y10, (AX)
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y10
+	VPERMD     Y9, Y10, Y10
+	VMOVDQU    X10, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*8), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y7, Y9, Y9
+	VMOVDQU    64(R8), Y10
+	VPSUBQ     Y10, Y1, Y11
+	VBLENDVPD  Y10, Y11, Y10, Y10
+	VPXOR      Y0, Y10, Y10
+	VPADDQ     Y2, Y10, Y10
+	VPCMPGTQ   Y3, Y10, Y11
+	VBLENDVPD  Y11, Y10, Y3, Y10
+	VPCMPGTQ   Y4, Y10, Y11
+	VBLENDVPD  Y11, Y4, Y10, Y10
+	VPCMPGTQ   Y10, Y5, Y11
+	VMOVMSKPD  Y11, R10
+	XORQ       $+15, R10
+	LEAQ       table12<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y11
+	VPERMD     Y10, Y11, Y10
+	VMOVDQU    Y10, (AX)
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y10
+	VPERMD     Y9, Y10, Y10
+	VMOVDQU    X10, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*8), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y7, Y9, Y9
+	VMOVDQU    96(R8), Y10
+	VPSUBQ     Y10, Y1, Y11
+	VBLENDVPD  Y10, Y11, Y10, Y10
+	VPXOR      Y0, Y10, Y10
+	VPADDQ     Y2, Y10, Y10
+	VPCMPGTQ   Y3, Y10, Y11
+	VBLENDVPD  Y11, Y10, Y3, Y10
+	VPCMPGTQ   Y4, Y10, Y11
+	VBLENDVPD  Y11, Y4, Y10, Y10
+	VPCMPGTQ   Y10, Y5, Y11
+	VMOVMSKPD  Y11, R10
+	XORQ       $+15, R10
+	LEAQ       table12<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y11
+	VPERMD     Y10, Y11, Y10
+	VMOVDQU    Y10, (AX)
+	LEAQ       table10<>+0(SB), R11
+	MOVQ       R10, R12
+	SHLQ       $0x03, R12
+	VPMOVZXBD  (R11)(R12*1), Y10
+	VPERMD     Y9, Y10, Y10
+	VMOVDQU    X10, (BX)
+	POPCNTQ    R10, R10
+	LEAQ       (AX)(R10*8), AX
+	LEAQ       (BX)(R10*4), BX
+	VPADDD     Y7, Y9, Y9
+	ADDQ       $+128, R8
 	ADDQ       $+128, DI
-	ADDQ       $+128, SI
-	ADDQ       $-16, R8
-	TESTQ      R8, R8
+	ADDQ       $-16, R9
+	TESTQ      R9, R9
 	JGT        l2
 	ADDQ       $+4, CX
 	CMPQ       CX, DX
@@ -15654,7 +15756,7 @@ l2:
 	MOVQ       dstTags+8(FP), AX
 	SUBQ       AX, BX
 	SHRQ       $0x02, BX
-	MOVQ       BX, kept+72(FP)
+	MOVQ       BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
@@ -23035,6 +23137,414 @@ l3:
 	ADDQ      $-4, SI
 	TESTQ     SI, SI
 	JGT       l2
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-4, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX2x4x1(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    keys+8(FP), BX
+	VMOVDQU table24<>+0(SB), Y0
+	MOVQ    lanes+24(FP), CX
+
+l1:
+	VMOVDQU      table6<>+0(SB), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU      table0<>+0(SB), Y3
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VPSUBD       Y4, Y3, Y3
+
+l2:
+	ADDQ      $-64, DX
+	VMOVDQU   (DX), Y4
+	VPCMPGTD  Y4, Y1, Y5
+	VBLENDVPS Y5, Y2, Y3, Y2
+	VPMAXSD   Y4, Y1, Y1
+	VPADDD    Y0, Y3, Y3
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU   Y2, (AX)
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX2x4x2(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    keys+8(FP), BX
+	VMOVDQU table24<>+0(SB), Y0
+	MOVQ    lanes+24(FP), CX
+
+l1:
+	VMOVDQU      table6<>+0(SB), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU      table0<>+0(SB), Y5
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VPSUBD       Y6, Y5, Y5
+
+l2:
+	ADDQ      $-64, DX
+	VMOVDQU   (DX), Y6
+	VPCMPGTD  Y6, Y1, Y7
+	VPCMPGTD  Y6, Y3, Y8
+	VPMINSD   Y6, Y1, Y9
+	VBLENDVPS Y7, Y5, Y2, Y10
+	VBLENDVPS Y8, Y4, Y10, Y4
+	VPMAXSD   Y9, Y3, Y3
+	VBLENDVPS Y7, Y2, Y5, Y2
+	VPMAXSD   Y6, Y1, Y1
+	VPADDD    Y0, Y5, Y5
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU   Y2, (AX)
+	VMOVDQU   Y4, 64(AX)
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX2x4x3(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    keys+8(FP), BX
+	VMOVDQU table24<>+0(SB), Y0
+	MOVQ    lanes+24(FP), CX
+
+l1:
+	VMOVDQU      table6<>+0(SB), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	VMOVDQU      table6<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU      table0<>+0(SB), Y7
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X8
+	VPBROADCASTD X8, Y8
+	VPSUBD       Y8, Y7, Y7
+
+l2:
+	ADDQ      $-64, DX
+	VMOVDQU   (DX), Y8
+	VPCMPGTD  Y8, Y1, Y9
+	VPCMPGTD  Y8, Y3, Y10
+	VPCMPGTD  Y8, Y5, Y11
+	VPMINSD   Y8, Y3, Y12
+	VBLENDVPS Y10, Y7, Y4, Y13
+	VBLENDVPS Y11, Y6, Y13, Y6
+	VPMAXSD   Y12, Y5, Y5
+	VPMINSD   Y8, Y1, Y11
+	VBLENDVPS Y9, Y7, Y2, Y12
+	VBLENDVPS Y10, Y4, Y12, Y4
+	VPMAXSD   Y11, Y3, Y3
+	VBLENDVPS Y9, Y2, Y7, Y2
+	VPMAXSD   Y8, Y1, Y1
+	VPADDD    Y0, Y7, Y7
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU   Y2, (AX)
+	VMOVDQU   Y4, 64(AX)
+	VMOVDQU   Y6, 128(AX)
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX2x4x4(SB), $64-32
+	LEAQ    31(SP), R14
+	ANDQ    $-32, R14
+	MOVQ    dst+0(FP), AX
+	MOVQ    keys+8(FP), BX
+	VMOVDQU table24<>+0(SB), Y0
+	VMOVDQU Y0, (R14)
+	MOVQ    lanes+24(FP), CX
+
+l1:
+	VMOVDQU      table6<>+0(SB), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	VMOVDQU      table6<>+0(SB), Y4
+	VMOVDQU      table0<>+0(SB), Y5
+	VMOVDQU      table6<>+0(SB), Y6
+	VMOVDQU      table0<>+0(SB), Y7
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x06, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU      table0<>+0(SB), Y8
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X9
+	VPBROADCASTD X9, Y9
+	VPSUBD       Y9, Y8, Y8
+
+l2:
+	ADDQ      $-64, DX
+	VMOVDQU   (DX), Y9
+	VPCMPGTD  Y9, Y0, Y10
+	VPCMPGTD  Y9, Y2, Y11
+	VPCMPGTD  Y9, Y4, Y12
+	VPCMPGTD  Y9, Y6, Y13
+	VPMINSD   Y9, Y4, Y14
+	VBLENDVPS Y12, Y8, Y5, Y15
+	VBLENDVPS Y13, Y7, Y15, Y7
+	VPMAXSD   Y14, Y6, Y6
+	VPMINSD   Y9, Y2, Y13
+	VBLENDVPS Y11, Y8, Y3, Y14
+	VBLENDVPS Y12, Y5, Y14, Y5
+	VPMAXSD   Y13, Y4, Y4
+	VPMINSD   Y9, Y0, Y12
+	VBLENDVPS Y10, Y8, Y1, Y13
+	VBLENDVPS Y11, Y3, Y13, Y3
+	VPMAXSD   Y12, Y2, Y2
+	VBLENDVPS Y10, Y1, Y8, Y1
+	VPMAXSD   Y9, Y0, Y0
+	VMOVDQU   (R14), Y9
+	VPADDD    Y9, Y8, Y8
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU   Y1, (AX)
+	VMOVDQU   Y3, 64(AX)
+	VMOVDQU   Y5, 128(AX)
+	VMOVDQU   Y7, 192(AX)
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX2x8x1(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    keys+8(FP), BX
+	VMOVDQU table25<>+0(SB), Y0
+	MOVQ    lanes+24(FP), CX
+
+l1:
+	VMOVDQU      table7<>+0(SB), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x07, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU      table0<>+0(SB), Y3
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	VPSUBQ       Y4, Y3, Y3
+
+l2:
+	ADDQ      $-128, DX
+	VMOVDQU   (DX), Y4
+	VPCMPGTQ  Y4, Y1, Y5
+	VBLENDVPD Y5, Y2, Y3, Y2
+	VPCMPGTQ  Y4, Y1, Y5
+	VBLENDVPD Y5, Y1, Y4, Y1
+	VPADDQ    Y0, Y3, Y3
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU   Y2, (AX)
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-4, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX2x8x2(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    keys+8(FP), BX
+	VMOVDQU table25<>+0(SB), Y0
+	MOVQ    lanes+24(FP), CX
+
+l1:
+	VMOVDQU      table7<>+0(SB), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x07, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU      table0<>+0(SB), Y5
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPSUBQ       Y6, Y5, Y5
+
+l2:
+	ADDQ      $-128, DX
+	VMOVDQU   (DX), Y6
+	VPCMPGTQ  Y6, Y1, Y7
+	VPCMPGTQ  Y6, Y3, Y8
+	VPCMPGTQ  Y6, Y1, Y9
+	VBLENDVPD Y9, Y6, Y1, Y9
+	VBLENDVPD Y7, Y5, Y2, Y10
+	VBLENDVPD Y8, Y4, Y10, Y4
+	VPCMPGTQ  Y9, Y3, Y8
+	VBLENDVPD Y8, Y3, Y9, Y3
+	VBLENDVPD Y7, Y2, Y5, Y2
+	VPCMPGTQ  Y6, Y1, Y7
+	VBLENDVPD Y7, Y1, Y6, Y1
+	VPADDQ    Y0, Y5, Y5
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU   Y2, (AX)
+	VMOVDQU   Y4, 128(AX)
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-4, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX2x8x3(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    keys+8(FP), BX
+	VMOVDQU table25<>+0(SB), Y0
+	MOVQ    lanes+24(FP), CX
+
+l1:
+	VMOVDQU      table7<>+0(SB), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	VMOVDQU      table7<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x07, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU      table0<>+0(SB), Y7
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X8
+	VPBROADCASTQ X8, Y8
+	VPSUBQ       Y8, Y7, Y7
+
+l2:
+	ADDQ      $-128, DX
+	VMOVDQU   (DX), Y8
+	VPCMPGTQ  Y8, Y1, Y9
+	VPCMPGTQ  Y8, Y3, Y10
+	VPCMPGTQ  Y8, Y5, Y11
+	VPCMPGTQ  Y8, Y3, Y12
+	VBLENDVPD Y12, Y8, Y3, Y12
+	VBLENDVPD Y10, Y7, Y4, Y13
+	VBLENDVPD Y11, Y6, Y13, Y6
+	VPCMPGTQ  Y12, Y5, Y11
+	VBLENDVPD Y11, Y5, Y12, Y5
+	VPCMPGTQ  Y8, Y1, Y11
+	VBLENDVPD Y11, Y8, Y1, Y11
+	VBLENDVPD Y9, Y7, Y2, Y12
+	VBLENDVPD Y10, Y4, Y12, Y4
+	VPCMPGTQ  Y11, Y3, Y10
+	VBLENDVPD Y10, Y3, Y11, Y3
+	VBLENDVPD Y9, Y2, Y7, Y2
+	VPCMPGTQ  Y8, Y1, Y9
+	VBLENDVPD Y9, Y1, Y8, Y1
+	VPADDQ    Y0, Y7, Y7
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU   Y2, (AX)
+	VMOVDQU   Y4, 128(AX)
+	VMOVDQU   Y6, 256(AX)
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-4, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX2x8x4(SB), $64-32
+	LEAQ    31(SP), R14
+	ANDQ    $-32, R14
+	MOVQ    dst+0(FP), AX
+	MOVQ    keys+8(FP), BX
+	VMOVDQU table25<>+0(SB), Y0
+	VMOVDQU Y0, (R14)
+	MOVQ    lanes+24(FP), CX
+
+l1:
+	VMOVDQU      table7<>+0(SB), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y4
+	VMOVDQU      table0<>+0(SB), Y5
+	VMOVDQU      table7<>+0(SB), Y6
+	VMOVDQU      table0<>+0(SB), Y7
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x07, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU      table0<>+0(SB), Y8
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X9
+	VPBROADCASTQ X9, Y9
+	VPSUBQ       Y9, Y8, Y8
+
+l2:
+	ADDQ      $-128, DX
+	VMOVDQU   (DX), Y9
+	VPCMPGTQ  Y9, Y0, Y10
+	VPCMPGTQ  Y9, Y2, Y11
+	VPCMPGTQ  Y9, Y4, Y12
+	VPCMPGTQ  Y9, Y6, Y13
+	VPCMPGTQ  Y9, Y4, Y14
+	VBLENDVPD Y14, Y9, Y4, Y14
+	VBLENDVPD Y12, Y8, Y5, Y15
+	VBLENDVPD Y13, Y7, Y15, Y7
+	VPCMPGTQ  Y14, Y6, Y13
+	VBLENDVPD Y13, Y6, Y14, Y6
+	VPCMPGTQ  Y9, Y2, Y13
+	VBLENDVPD Y13, Y9, Y2, Y13
+	VBLENDVPD Y11, Y8, Y3, Y14
+	VBLENDVPD Y12, Y5, Y14, Y5
+	VPCMPGTQ  Y13, Y4, Y12
+	VBLENDVPD Y12, Y4, Y13, Y4
+	VPCMPGTQ  Y9, Y0, Y12
+	VBLENDVPD Y12, Y9, Y0, Y12
+	VBLENDVPD Y10, Y8, Y1, Y13
+	VBLENDVPD Y11, Y3, Y13, Y3
+	VPCMPGTQ  Y12, Y2, Y11
+	VBLENDVPD Y11, Y2, Y12, Y2
+	VBLENDVPD Y10, Y1, Y8, Y1
+	VPCMPGTQ  Y9, Y0, Y10
+	VBLENDVPD Y10, Y0, Y9, Y0
+	VMOVDQU   (R14), Y9
+	VPADDQ    Y9, Y8, Y8
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU   Y1, (AX)
+	VMOVDQU   Y3, 128(AX)
+	VMOVDQU   Y5, 256(AX)
+	VMOVDQU   Y7, 384(AX)
 	ADDQ      $+32, AX
 	ADDQ      $+32, BX
 	ADDQ      $-4, CX

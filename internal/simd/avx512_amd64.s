@@ -2375,23 +2375,27 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·spanAVX512x4(SB), NOSPLIT, $0-32
-	MOVQ      keys+0(FP), AX
-	VMOVDQU64 (AX), Z0
-	VMOVDQU64 Z0, Z1
-	MOVQ      count+8(FP), BX
-	MOVQ      $+0, CX
-	MOVQ      BX, DX
-	SUBQ      $+16, DX
+TEXT ·spanAVX512x4(SB), NOSPLIT, $0-40
+	MOVQ         keys+0(FP), AX
+	VMOVDQU64    (AX), Z0
+	VMOVDQU64    Z0, Z1
+	VPBROADCASTD (AX), Z2
+	VMOVDQU64    table0<>+0(SB), Z3
+	MOVQ         count+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         BX, DX
+	SUBQ         $+16, DX
 
 l1:
 	MOVQ       DX, SI
 	CMPQ       CX, DX
 	CMOVQLT    CX, SI
 	LEAQ       (AX)(SI*4), SI
-	VMOVDQU64  (SI), Z2
-	VPMINSD    Z2, Z0, Z0
-	VPMAXSD    Z2, Z1, Z1
+	VMOVDQU64  (SI), Z4
+	VPMINSD    Z4, Z0, Z0
+	VPMAXSD    Z4, Z1, Z1
+	VPXORD     Z2, Z4, Z4
+	VPORD      Z4, Z3, Z3
 	ADDQ       $+16, CX
 	CMPQ       CX, BX
 	JLT        l1
@@ -2410,6 +2414,21 @@ l1:
 	VMOVQ      X0, AX
 	MOVLQSX    AX, AX
 	MOVQ       AX, low+16(FP)
+	VSHUFPS    $0x88, Z3, Z3, Z0
+	VSHUFPS    $0xdd, Z3, Z3, Z2
+	VPORD      Z2, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z2
+	VSHUFPS    $0xdd, Z0, Z0, Z0
+	VPORD      Z0, Z2, Z0
+	VSHUFI32X4 $0x88, Z0, Z0, Z2
+	VSHUFI32X4 $0xdd, Z0, Z0, Z0
+	VPORD      Z0, Z2, Z0
+	VSHUFI32X4 $0x88, Z0, Z0, Z2
+	VSHUFI32X4 $0xdd, Z0, Z0, Z0
+	VPORD      Z0, Z2, Z0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, varying+32(FP)
 	VSHUFPS    $0x88, Z1, Z1, Z0
 	VSHUFPS    $0xdd, Z1, Z1, Z1
 	VPMAXSD    Z1, Z0, Z0
@@ -2428,26 +2447,32 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·spanAVX512x8(SB), NOSPLIT, $0-32
-	MOVQ      keys+0(FP), AX
-	VMOVDQU64 (AX), Z0
-	VMOVDQU64 Z0, Z1
-	MOVQ      count+8(FP), BX
-	MOVQ      $+0, CX
-	MOVQ      BX, DX
-	SUBQ      $+16, DX
+TEXT ·spanAVX512x8(SB), NOSPLIT, $0-40
+	MOVQ         keys+0(FP), AX
+	VMOVDQU64    (AX), Z0
+	VMOVDQU64    Z0, Z1
+	VPBROADCASTQ (AX), Z2
+	VMOVDQU64    table0<>+0(SB), Z3
+	MOVQ         count+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         BX, DX
+	SUBQ         $+16, DX
 
 l1:
 	MOVQ        DX, SI
 	CMPQ        CX, DX
 	CMOVQLT     CX, SI
 	LEAQ        (AX)(SI*8), SI
-	VMOVDQU64   (SI), Z2
-	VMOVDQU64   64(SI), Z3
-	VPMINSQ     Z2, Z0, Z0
-	VPMAXSQ     Z2, Z1, Z1
-	VPMINSQ     Z3, Z0, Z0
-	VPMAXSQ     Z3, Z1, Z1
+	VMOVDQU64   (SI), Z4
+	VMOVDQU64   64(SI), Z5
+	VPMINSQ     Z4, Z0, Z0
+	VPMAXSQ     Z4, Z1, Z1
+	VPXORD      Z2, Z4, Z4
+	VPORD       Z4, Z3, Z3
+	VPMINSQ     Z5, Z0, Z0
+	VPMAXSQ     Z5, Z1, Z1
+	VPXORD      Z2, Z5, Z4
+	VPORD       Z4, Z3, Z3
 	ADDQ        $+16, CX
 	CMPQ        CX, BX
 	JLT         l1
@@ -2462,6 +2487,17 @@ l1:
 	VPMINSQ     Z0, Z2, Z0
 	VMOVQ       X0, AX
 	MOVQ        AX, low+16(FP)
+	VPUNPCKLQDQ Z3, Z3, Z0
+	VPUNPCKHQDQ Z3, Z3, Z2
+	VPORD       Z2, Z0, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z2
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPORD       Z0, Z2, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z2
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPORD       Z0, Z2, Z0
+	VMOVQ       X0, AX
+	MOVQ        AX, varying+32(FP)
 	VPUNPCKLQDQ Z1, Z1, Z0
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VPMAXSQ     Z1, Z0, Z0
@@ -14208,14 +14244,14 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x1x0(SB), NOSPLIT, $0-80
+TEXT ·siftAVX512x1x0(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD (AX), Z0
 	VPSLLD       $0x18, Z0, Z0
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Z1
 	MOVQ         count+40(FP), DX
@@ -14223,48 +14259,58 @@ TEXT ·siftAVX512x1x0(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU64    table10<>+0(SB), Z2
 	VMOVDQU64    table11<>+0(SB), Z3
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Z4
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*1), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*1), DI
-	VPBROADCASTD (CX), Z4
-	VPADDD       Z2, Z4, Z4
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*1), R8
+	VPBROADCASTD (CX), Z5
+	VPADDD       Z2, Z5, Z5
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0  (SI)
-	VPMOVZXBD   (DI), Z5
-	VPSLLD      $0x18, Z5, Z5
-	VPXORD      Z0, Z5, Z5
-	VPSRAD      $0x18, Z5, Z5
-	VPCMPGTD    Z5, Z1, K1
-	KMOVW       K1, R9
-	XORQ        $+65535, R9
-	KMOVW       R9, K1
-	VPCOMPRESSD Z5, K1, Z5
-	VMOVDQU64   Z5, (AX)
-	VMOVDQU64   Z4, Z5
-	VPCOMPRESSD Z5, K1, Z5
-	VMOVDQU64   Z5, (BX)
-	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), AX
-	LEAQ        (BX)(R9*4), BX
-	VPADDD      Z3, Z4, Z4
+	CMPQ      BX, SI
+	JLT       l3
+	VMOVDQU64 Z4, Z1
+
+l3:
+	PREFETCHT0  (DI)
+	VPMOVZXBD   (R8), Z6
+	VPSLLD      $0x18, Z6, Z6
+	VPXORD      Z0, Z6, Z6
+	VPSRAD      $0x18, Z6, Z6
+	VPCMPGTD    Z6, Z1, K1
+	KMOVW       K1, R10
+	XORQ        $+65535, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	VMOVDQU64   Z5, Z6
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z3, Z5, Z5
+	ADDQ        $+16, R8
 	ADDQ        $+16, DI
-	ADDQ        $+16, SI
-	ADDQ        $-16, R8
-	TESTQ       R8, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
 	JGT         l2
 	ADDQ        $+4, CX
 	CMPQ        CX, DX
@@ -14272,18 +14318,18 @@ l2:
 	MOVQ        dstTags+8(FP), AX
 	SUBQ        AX, BX
 	SHRQ        $0x02, BX
-	MOVQ        BX, kept+72(FP)
+	MOVQ        BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x2x0(SB), NOSPLIT, $0-80
+TEXT ·siftAVX512x2x0(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD (AX), Z0
 	VPSLLD       $0x10, Z0, Z0
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Z1
 	MOVQ         count+40(FP), DX
@@ -14291,48 +14337,58 @@ TEXT ·siftAVX512x2x0(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU64    table10<>+0(SB), Z2
 	VMOVDQU64    table11<>+0(SB), Z3
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Z4
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*2), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*2), DI
-	VPBROADCASTD (CX), Z4
-	VPADDD       Z2, Z4, Z4
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*2), R8
+	VPBROADCASTD (CX), Z5
+	VPADDD       Z2, Z5, Z5
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0  (SI)
-	VPMOVZXWD   (DI), Z5
-	VPSLLD      $0x10, Z5, Z5
-	VPXORD      Z0, Z5, Z5
-	VPSRAD      $0x10, Z5, Z5
-	VPCMPGTD    Z5, Z1, K1
-	KMOVW       K1, R9
-	XORQ        $+65535, R9
-	KMOVW       R9, K1
-	VPCOMPRESSD Z5, K1, Z5
-	VMOVDQU64   Z5, (AX)
-	VMOVDQU64   Z4, Z5
-	VPCOMPRESSD Z5, K1, Z5
-	VMOVDQU64   Z5, (BX)
-	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), AX
-	LEAQ        (BX)(R9*4), BX
-	VPADDD      Z3, Z4, Z4
+	CMPQ      BX, SI
+	JLT       l3
+	VMOVDQU64 Z4, Z1
+
+l3:
+	PREFETCHT0  (DI)
+	VPMOVZXWD   (R8), Z6
+	VPSLLD      $0x10, Z6, Z6
+	VPXORD      Z0, Z6, Z6
+	VPSRAD      $0x10, Z6, Z6
+	VPCMPGTD    Z6, Z1, K1
+	KMOVW       K1, R10
+	XORQ        $+65535, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	VMOVDQU64   Z5, Z6
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z3, Z5, Z5
+	ADDQ        $+32, R8
 	ADDQ        $+32, DI
-	ADDQ        $+32, SI
-	ADDQ        $-16, R8
-	TESTQ       R8, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
 	JGT         l2
 	ADDQ        $+4, CX
 	CMPQ        CX, DX
@@ -14340,11 +14396,11 @@ l2:
 	MOVQ        dstTags+8(FP), AX
 	SUBQ        AX, BX
 	SHRQ        $0x02, BX
-	MOVQ        BX, kept+72(FP)
+	MOVQ        BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x2x1(SB), NOSPLIT, $0-80
+TEXT ·siftAVX512x2x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
@@ -14360,7 +14416,7 @@ TEXT ·siftAVX512x2x1(SB), NOSPLIT, $0-80
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Z5
 	MOVQ         count+40(FP), DX
@@ -14368,53 +14424,63 @@ TEXT ·siftAVX512x2x1(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU64    table10<>+0(SB), Z6
 	VMOVDQU64    table11<>+0(SB), Z7
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Z8
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*2), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*2), DI
-	VPBROADCASTD (CX), Z8
-	VPADDD       Z6, Z8, Z8
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*2), R8
+	VPBROADCASTD (CX), Z9
+	VPADDD       Z6, Z9, Z9
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0  (SI)
-	VPMOVZXWD   (DI), Z9
-	VPSLLD      $0x10, Z9, Z9
-	VPMOVD2M    Z9, K1
-	VPSUBD      Z9, Z1, K1, Z9
-	VPXORD      Z0, Z9, Z9
-	VPADDD      Z2, Z9, Z9
-	VPSRAD      $0x10, Z9, Z9
-	VPMAXSD     Z3, Z9, Z9
-	VPMINSD     Z4, Z9, Z9
-	VPCMPGTD    Z9, Z5, K1
-	KMOVW       K1, R9
-	XORQ        $+65535, R9
-	KMOVW       R9, K1
-	VPCOMPRESSD Z9, K1, Z9
-	VMOVDQU64   Z9, (AX)
-	VMOVDQU64   Z8, Z9
-	VPCOMPRESSD Z9, K1, Z9
-	VMOVDQU64   Z9, (BX)
-	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), AX
-	LEAQ        (BX)(R9*4), BX
-	VPADDD      Z7, Z8, Z8
+	CMPQ      BX, SI
+	JLT       l3
+	VMOVDQU64 Z8, Z5
+
+l3:
+	PREFETCHT0  (DI)
+	VPMOVZXWD   (R8), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVD2M    Z10, K1
+	VPSUBD      Z10, Z1, K1, Z10
+	VPXORD      Z0, Z10, Z10
+	VPADDD      Z2, Z10, Z10
+	VPSRAD      $0x10, Z10, Z10
+	VPMAXSD     Z3, Z10, Z10
+	VPMINSD     Z4, Z10, Z10
+	VPCMPGTD    Z10, Z5, K1
+	KMOVW       K1, R10
+	XORQ        $+65535, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z10, K1, Z10
+	VMOVDQU64   Z10, (AX)
+	VMOVDQU64   Z9, Z10
+	VPCOMPRESSD Z10, K1, Z10
+	VMOVDQU64   Z10, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z7, Z9, Z9
+	ADDQ        $+32, R8
 	ADDQ        $+32, DI
-	ADDQ        $+32, SI
-	ADDQ        $-16, R8
-	TESTQ       R8, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
 	JGT         l2
 	ADDQ        $+4, CX
 	CMPQ        CX, DX
@@ -14422,17 +14488,17 @@ l2:
 	MOVQ        dstTags+8(FP), AX
 	SUBQ        AX, BX
 	SHRQ        $0x02, BX
-	MOVQ        BX, kept+72(FP)
+	MOVQ        BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x4x0(SB), NOSPLIT, $0-80
+TEXT ·siftAVX512x4x0(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD (AX), Z0
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Z1
 	MOVQ         count+40(FP), DX
@@ -14440,46 +14506,56 @@ TEXT ·siftAVX512x4x0(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU64    table10<>+0(SB), Z2
 	VMOVDQU64    table11<>+0(SB), Z3
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Z4
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*4), DI
-	VPBROADCASTD (CX), Z4
-	VPADDD       Z2, Z4, Z4
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*4), R8
+	VPBROADCASTD (CX), Z5
+	VPADDD       Z2, Z5, Z5
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0  (SI)
-	VMOVDQU64   (DI), Z5
-	VPXORD      Z0, Z5, Z5
-	VPCMPGTD    Z5, Z1, K1
-	KMOVW       K1, R9
-	XORQ        $+65535, R9
-	KMOVW       R9, K1
-	VPCOMPRESSD Z5, K1, Z5
-	VMOVDQU64   Z5, (AX)
-	VMOVDQU64   Z4, Z5
-	VPCOMPRESSD Z5, K1, Z5
-	VMOVDQU64   Z5, (BX)
-	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), AX
-	LEAQ        (BX)(R9*4), BX
-	VPADDD      Z3, Z4, Z4
+	CMPQ      BX, SI
+	JLT       l3
+	VMOVDQU64 Z4, Z1
+
+l3:
+	PREFETCHT0  (DI)
+	VMOVDQU64   (R8), Z6
+	VPXORD      Z0, Z6, Z6
+	VPCMPGTD    Z6, Z1, K1
+	KMOVW       K1, R10
+	XORQ        $+65535, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	VMOVDQU64   Z5, Z6
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Z6, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z3, Z5, Z5
+	ADDQ        $+64, R8
 	ADDQ        $+64, DI
-	ADDQ        $+64, SI
-	ADDQ        $-16, R8
-	TESTQ       R8, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
 	JGT         l2
 	ADDQ        $+4, CX
 	CMPQ        CX, DX
@@ -14487,11 +14563,11 @@ l2:
 	MOVQ        dstTags+8(FP), AX
 	SUBQ        AX, BX
 	SHRQ        $0x02, BX
-	MOVQ        BX, kept+72(FP)
+	MOVQ        BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x4x1(SB), NOSPLIT, $0-80
+TEXT ·siftAVX512x4x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
@@ -14506,7 +14582,7 @@ TEXT ·siftAVX512x4x1(SB), NOSPLIT, $0-80
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Z5
 	MOVQ         count+40(FP), DX
@@ -14514,51 +14590,61 @@ TEXT ·siftAVX512x4x1(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU64    table10<>+0(SB), Z6
 	VMOVDQU64    table11<>+0(SB), Z7
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Z8
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*4), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*4), DI
-	VPBROADCASTD (CX), Z8
-	VPADDD       Z6, Z8, Z8
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*4), R8
+	VPBROADCASTD (CX), Z9
+	VPADDD       Z6, Z9, Z9
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0  (SI)
-	VMOVDQU64   (DI), Z9
-	VPMOVD2M    Z9, K1
-	VPSUBD      Z9, Z1, K1, Z9
-	VPXORD      Z0, Z9, Z9
-	VPADDD      Z2, Z9, Z9
-	VPMAXSD     Z3, Z9, Z9
-	VPMINSD     Z4, Z9, Z9
-	VPCMPGTD    Z9, Z5, K1
-	KMOVW       K1, R9
-	XORQ        $+65535, R9
-	KMOVW       R9, K1
-	VPCOMPRESSD Z9, K1, Z9
-	VMOVDQU64   Z9, (AX)
-	VMOVDQU64   Z8, Z9
-	VPCOMPRESSD Z9, K1, Z9
-	VMOVDQU64   Z9, (BX)
-	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*4), AX
-	LEAQ        (BX)(R9*4), BX
-	VPADDD      Z7, Z8, Z8
+	CMPQ      BX, SI
+	JLT       l3
+	VMOVDQU64 Z8, Z5
+
+l3:
+	PREFETCHT0  (DI)
+	VMOVDQU64   (R8), Z10
+	VPMOVD2M    Z10, K1
+	VPSUBD      Z10, Z1, K1, Z10
+	VPXORD      Z0, Z10, Z10
+	VPADDD      Z2, Z10, Z10
+	VPMAXSD     Z3, Z10, Z10
+	VPMINSD     Z4, Z10, Z10
+	VPCMPGTD    Z10, Z5, K1
+	KMOVW       K1, R10
+	XORQ        $+65535, R10
+	KMOVW       R10, K1
+	VPCOMPRESSD Z10, K1, Z10
+	VMOVDQU64   Z10, (AX)
+	VMOVDQU64   Z9, Z10
+	VPCOMPRESSD Z10, K1, Z10
+	VMOVDQU64   Z10, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*4), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z7, Z9, Z9
+	ADDQ        $+64, R8
 	ADDQ        $+64, DI
-	ADDQ        $+64, SI
-	ADDQ        $-16, R8
-	TESTQ       R8, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
 	JGT         l2
 	ADDQ        $+4, CX
 	CMPQ        CX, DX
@@ -14566,17 +14652,17 @@ l2:
 	MOVQ        dstTags+8(FP), AX
 	SUBQ        AX, BX
 	SHRQ        $0x02, BX
-	MOVQ        BX, kept+72(FP)
+	MOVQ        BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x8x0(SB), NOSPLIT, $0-80
+TEXT ·siftAVX512x8x0(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTQ (AX), Z0
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Z1
 	MOVQ         count+40(FP), DX
@@ -14584,64 +14670,74 @@ TEXT ·siftAVX512x8x0(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU64    table10<>+0(SB), Z2
 	VMOVDQU64    table12<>+0(SB), Z3
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Z4
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*8), DI
-	VPBROADCASTD (CX), Z4
-	VPADDD       Z2, Z4, Z4
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*8), R8
+	VPBROADCASTD (CX), Z5
+	VPADDD       Z2, Z5, Z5
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0  (SI)
-	PREFETCHT0  64(SI)
-	VMOVDQU64   (DI), Z5
-	VPXORD      Z0, Z5, Z5
-	VPCMPGTQ    Z5, Z1, K1
-	KMOVW       K1, R9
-	XORQ        $+255, R9
-	KMOVW       R9, K1
-	VPCOMPRESSQ Z5, K1, Z5
-	VMOVDQU64   Z5, (AX)
-	KMOVW       R9, K1
-	VMOVDQU64   Z4, Z5
-	VPCOMPRESSD Z5, K1, Z5
-	VMOVDQU64   Y5, (BX)
-	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*8), AX
-	LEAQ        (BX)(R9*4), BX
-	VPADDD      Z3, Z4, Z4
-	VMOVDQU64   64(DI), Z5
-	VPXORD      Z0, Z5, Z5
-	VPCMPGTQ    Z5, Z1, K1
-	KMOVW       K1, R9
-	XORQ        $+255, R9
-	KMOVW       R9, K1
-	VPCOMPRESSQ Z5, K1, Z5
-	VMOVDQU64   Z5, (AX)
-	KMOVW       R9, K1
-	VMOVDQU64   Z4, Z5
-	VPCOMPRESSD Z5, K1, Z5
-	VMOVDQU64   Y5, (BX)
-	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*8), AX
-	LEAQ        (BX)(R9*4), BX
-	VPADDD      Z3, Z4, Z4
+	CMPQ      BX, SI
+	JLT       l3
+	VMOVDQU64 Z4, Z1
+
+l3:
+	PREFETCHT0  (DI)
+	PREFETCHT0  64(DI)
+	VMOVDQU64   (R8), Z6
+	VPXORD      Z0, Z6, Z6
+	VPCMPGTQ    Z6, Z1, K1
+	KMOVW       K1, R10
+	XORQ        $+255, R10
+	KMOVW       R10, K1
+	VPCOMPRESSQ Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	KMOVW       R10, K1
+	VMOVDQU64   Z5, Z6
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Y6, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*8), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z3, Z5, Z5
+	VMOVDQU64   64(R8), Z6
+	VPXORD      Z0, Z6, Z6
+	VPCMPGTQ    Z6, Z1, K1
+	KMOVW       K1, R10
+	XORQ        $+255, R10
+	KMOVW       R10, K1
+	VPCOMPRESSQ Z6, K1, Z6
+	VMOVDQU64   Z6, (AX)
+	KMOVW       R10, K1
+	VMOVDQU64   Z5, Z6
+	VPCOMPRESSD Z6, K1, Z6
+	VMOVDQU64   Y6, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*8), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z3, Z5, Z5
+	ADDQ        $+128, R8
 	ADDQ        $+128, DI
-	ADDQ        $+128, SI
-	ADDQ        $-16, R8
-	TESTQ       R8, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
 	JGT         l2
 	ADDQ        $+4, CX
 	CMPQ        CX, DX
@@ -14649,11 +14745,11 @@ l2:
 	MOVQ        dstTags+8(FP), AX
 	SUBQ        AX, BX
 	SHRQ        $0x02, BX
-	MOVQ        BX, kept+72(FP)
+	MOVQ        BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·siftAVX512x8x1(SB), NOSPLIT, $0-80
+TEXT ·siftAVX512x8x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
@@ -14668,7 +14764,7 @@ TEXT ·siftAVX512x8x1(SB), NOSPLIT, $0-80
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
-	MOVQ         floor+64(FP), DX
+	MOVQ         floor+72(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Z5
 	MOVQ         count+40(FP), DX
@@ -14676,74 +14772,84 @@ TEXT ·siftAVX512x8x1(SB), NOSPLIT, $0-80
 	LEAQ         (CX)(DX*4), DX
 	VMOVDQU64    table10<>+0(SB), Z6
 	VMOVDQU64    table12<>+0(SB), Z7
+	MOVQ         enough+64(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	MOVQ         laterFloor+80(FP), DI
+	VMOVQ        DI, X8
+	VPBROADCASTQ X8, Z8
 
 l1:
-	MOVQ         CX, SI
-	ADDQ         $+32, SI
-	MOVQ         DX, DI
-	CMPQ         SI, DX
-	CMOVQLT      SI, DI
-	MOVQ         src+16(FP), SI
-	MOVLQSX      (DI), DI
-	LEAQ         (SI)(DI*8), SI
-	MOVQ         ahead+56(FP), DI
-	LEAQ         (SI)(DI*1), SI
+	MOVQ         CX, DI
+	ADDQ         $+32, DI
+	MOVQ         DX, R8
+	CMPQ         DI, DX
+	CMOVQLT      DI, R8
 	MOVQ         src+16(FP), DI
-	MOVLQSX      (CX), R8
+	MOVLQSX      (R8), R8
 	LEAQ         (DI)(R8*8), DI
-	VPBROADCASTD (CX), Z8
-	VPADDD       Z6, Z8, Z8
-	MOVQ         length+48(FP), R8
+	MOVQ         ahead+56(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         src+16(FP), R8
+	MOVLQSX      (CX), R9
+	LEAQ         (R8)(R9*8), R8
+	VPBROADCASTD (CX), Z9
+	VPADDD       Z6, Z9, Z9
+	MOVQ         length+48(FP), R9
 
 l2:
-	PREFETCHT0  (SI)
-	PREFETCHT0  64(SI)
-	VMOVDQU64   (DI), Z9
-	VPMOVQ2M    Z9, K1
-	VPSUBQ      Z9, Z1, K1, Z9
-	VPXORD      Z0, Z9, Z9
-	VPADDQ      Z2, Z9, Z9
-	VPMAXSQ     Z3, Z9, Z9
-	VPMINSQ     Z4, Z9, Z9
-	VPCMPGTQ    Z9, Z5, K1
-	KMOVW       K1, R9
-	XORQ        $+255, R9
-	KMOVW       R9, K1
-	VPCOMPRESSQ Z9, K1, Z9
-	VMOVDQU64   Z9, (AX)
-	KMOVW       R9, K1
-	VMOVDQU64   Z8, Z9
-	VPCOMPRESSD Z9, K1, Z9
-	VMOVDQU64   Y9, (BX)
-	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*8), AX
-	LEAQ        (BX)(R9*4), BX
-	VPADDD      Z7, Z8, Z8
-	VMOVDQU64   64(DI), Z9
-	VPMOVQ2M    Z9, K1
-	VPSUBQ      Z9, Z1, K1, Z9
-	VPXORD      Z0, Z9, Z9
-	VPADDQ      Z2, Z9, Z9
-	VPMAXSQ     Z3, Z9, Z9
-	VPMINSQ     Z4, Z9, Z9
-	VPCMPGTQ    Z9, Z5, K1
-	KMOVW       K1, R9
-	XORQ        $+255, R9
-	KMOVW       R9, K1
-	VPCOMPRESSQ Z9, K1, Z9
-	VMOVDQU64   Z9, (AX)
-	KMOVW       R9, K1
-	VMOVDQU64   Z8, Z9
-	VPCOMPRESSD Z9, K1, Z9
-	VMOVDQU64   Y9, (BX)
-	POPCNTQ     R9, R9
-	LEAQ        (AX)(R9*8), AX
-	LEAQ        (BX)(R9*4), BX
-	VPADDD      Z7, Z8, Z8
+	CMPQ      BX, SI
+	JLT       l3
+	VMOVDQU64 Z8, Z5
+
+l3:
+	PREFETCHT0  (DI)
+	PREFETCHT0  64(DI)
+	VMOVDQU64   (R8), Z10
+	VPMOVQ2M    Z10, K1
+	VPSUBQ      Z10, Z1, K1, Z10
+	VPXORD      Z0, Z10, Z10
+	VPADDQ      Z2, Z10, Z10
+	VPMAXSQ     Z3, Z10, Z10
+	VPMINSQ     Z4, Z10, Z10
+	VPCMPGTQ    Z10, Z5, K1
+	KMOVW       K1, R10
+	XORQ        $+255, R10
+	KMOVW       R10, K1
+	VPCOMPRESSQ Z10, K1, Z10
+	VMOVDQU64   Z10, (AX)
+	KMOVW       R10, K1
+	VMOVDQU64   Z9, Z10
+	VPCOMPRESSD Z10, K1, Z10
+	VMOVDQU64   Y10, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*8), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z7, Z9, Z9
+	VMOVDQU64   64(R8), Z10
+	VPMOVQ2M    Z10, K1
+	VPSUBQ      Z10, Z1, K1, Z10
+	VPXORD      Z0, Z10, Z10
+	VPADDQ      Z2, Z10, Z10
+	VPMAXSQ     Z3, Z10, Z10
+	VPMINSQ     Z4, Z10, Z10
+	VPCMPGTQ    Z10, Z5, K1
+	KMOVW       K1, R10
+	XORQ        $+255, R10
+	KMOVW       R10, K1
+	VPCOMPRESSQ Z10, K1, Z10
+	VMOVDQU64   Z10, (AX)
+	KMOVW       R10, K1
+	VMOVDQU64   Z9, Z10
+	VPCOMPRESSD Z10, K1, Z10
+	VMOVDQU64   Y10, (BX)
+	POPCNTQ     R10, R10
+	LEAQ        (AX)(R10*8), AX
+	LEAQ        (BX)(R10*4), BX
+	VPADDD      Z7, Z9, Z9
+	ADDQ        $+128, R8
 	ADDQ        $+128, DI
-	ADDQ        $+128, SI
-	ADDQ        $-16, R8
-	TESTQ       R8, R8
+	ADDQ        $-16, R9
+	TESTQ       R9, R9
 	JGT         l2
 	ADDQ        $+4, CX
 	CMPQ        CX, DX
@@ -14751,7 +14857,7 @@ l2:
 	MOVQ        dstTags+8(FP), AX
 	SUBQ        AX, BX
 	SHRQ        $0x02, BX
-	MOVQ        BX, kept+72(FP)
+	MOVQ        BX, kept+88(FP)
 	VZEROUPPER
 	RET
 
@@ -21451,6 +21557,358 @@ l3:
 	ADDQ      $-4, SI
 	TESTQ     SI, SI
 	JGT       l2
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX512x4x1(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	VMOVDQU64    table1<>+0(SB), Z0
+	VMOVDQU64    table8<>+0(SB), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	MOVQ         count+16(FP), CX
+	SHLQ         $0x06, CX
+	LEAQ         (BX)(CX*1), CX
+	VMOVDQU64    table0<>+0(SB), Z3
+	MOVQ         count+16(FP), DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VPSUBD       Z4, Z3, Z3
+
+l1:
+	ADDQ      $-64, CX
+	VMOVDQU64 (CX), Z4
+	VPCMPGTD  Z4, Z1, K1
+	VPBLENDMD Z2, Z3, K1, Z2
+	VPMAXSD   Z4, Z1, Z1
+	VPADDD    Z0, Z3, Z3
+	CMPQ      CX, BX
+	JGT       l1
+	VMOVDQU64 Z2, (AX)
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX512x4x2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	VMOVDQU64    table1<>+0(SB), Z0
+	VMOVDQU64    table8<>+0(SB), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	MOVQ         count+16(FP), CX
+	SHLQ         $0x06, CX
+	LEAQ         (BX)(CX*1), CX
+	VMOVDQU64    table0<>+0(SB), Z5
+	MOVQ         count+16(FP), DX
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Z6
+	VPSUBD       Z6, Z5, Z5
+
+l1:
+	ADDQ      $-64, CX
+	VMOVDQU64 (CX), Z6
+	VPCMPGTD  Z6, Z1, K1
+	VPCMPGTD  Z6, Z3, K2
+	VPMINSD   Z6, Z1, Z7
+	VPBLENDMD Z5, Z2, K1, Z8
+	VPBLENDMD Z4, Z8, K2, Z4
+	VPMAXSD   Z7, Z3, Z3
+	VPBLENDMD Z2, Z5, K1, Z2
+	VPMAXSD   Z6, Z1, Z1
+	VPADDD    Z0, Z5, Z5
+	CMPQ      CX, BX
+	JGT       l1
+	VMOVDQU64 Z2, (AX)
+	VMOVDQU64 Z4, 64(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX512x4x3(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	VMOVDQU64    table1<>+0(SB), Z0
+	VMOVDQU64    table8<>+0(SB), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	VMOVDQU64    table8<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	MOVQ         count+16(FP), CX
+	SHLQ         $0x06, CX
+	LEAQ         (BX)(CX*1), CX
+	VMOVDQU64    table0<>+0(SB), Z7
+	MOVQ         count+16(FP), DX
+	VMOVQ        DX, X8
+	VPBROADCASTD X8, Z8
+	VPSUBD       Z8, Z7, Z7
+
+l1:
+	ADDQ      $-64, CX
+	VMOVDQU64 (CX), Z8
+	VPCMPGTD  Z8, Z1, K1
+	VPCMPGTD  Z8, Z3, K2
+	VPCMPGTD  Z8, Z5, K3
+	VPMINSD   Z8, Z3, Z9
+	VPBLENDMD Z7, Z4, K2, Z10
+	VPBLENDMD Z6, Z10, K3, Z6
+	VPMAXSD   Z9, Z5, Z5
+	VPMINSD   Z8, Z1, Z9
+	VPBLENDMD Z7, Z2, K1, Z10
+	VPBLENDMD Z4, Z10, K2, Z4
+	VPMAXSD   Z9, Z3, Z3
+	VPBLENDMD Z2, Z7, K1, Z2
+	VPMAXSD   Z8, Z1, Z1
+	VPADDD    Z0, Z7, Z7
+	CMPQ      CX, BX
+	JGT       l1
+	VMOVDQU64 Z2, (AX)
+	VMOVDQU64 Z4, 64(AX)
+	VMOVDQU64 Z6, 128(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX512x4x4(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	VMOVDQU64    table1<>+0(SB), Z0
+	VMOVDQU64    table8<>+0(SB), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	VMOVDQU64    table8<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	VMOVDQU64    table8<>+0(SB), Z7
+	VMOVDQU64    table0<>+0(SB), Z8
+	MOVQ         count+16(FP), CX
+	SHLQ         $0x06, CX
+	LEAQ         (BX)(CX*1), CX
+	VMOVDQU64    table0<>+0(SB), Z9
+	MOVQ         count+16(FP), DX
+	VMOVQ        DX, X10
+	VPBROADCASTD X10, Z10
+	VPSUBD       Z10, Z9, Z9
+
+l1:
+	ADDQ      $-64, CX
+	VMOVDQU64 (CX), Z10
+	VPCMPGTD  Z10, Z1, K1
+	VPCMPGTD  Z10, Z3, K2
+	VPCMPGTD  Z10, Z5, K3
+	VPCMPGTD  Z10, Z7, K4
+	VPMINSD   Z10, Z5, Z11
+	VPBLENDMD Z9, Z6, K3, Z12
+	VPBLENDMD Z8, Z12, K4, Z8
+	VPMAXSD   Z11, Z7, Z7
+	VPMINSD   Z10, Z3, Z11
+	VPBLENDMD Z9, Z4, K2, Z12
+	VPBLENDMD Z6, Z12, K3, Z6
+	VPMAXSD   Z11, Z5, Z5
+	VPMINSD   Z10, Z1, Z11
+	VPBLENDMD Z9, Z2, K1, Z12
+	VPBLENDMD Z4, Z12, K2, Z4
+	VPMAXSD   Z11, Z3, Z3
+	VPBLENDMD Z2, Z9, K1, Z2
+	VPMAXSD   Z10, Z1, Z1
+	VPADDD    Z0, Z9, Z9
+	CMPQ      CX, BX
+	JGT       l1
+	VMOVDQU64 Z2, (AX)
+	VMOVDQU64 Z4, 64(AX)
+	VMOVDQU64 Z6, 128(AX)
+	VMOVDQU64 Z8, 192(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX512x8x1(SB), NOSPLIT, $0-32
+	MOVQ      dst+0(FP), AX
+	MOVQ      keys+8(FP), BX
+	VMOVDQU64 table2<>+0(SB), Z0
+	MOVQ      lanes+24(FP), CX
+
+l1:
+	VMOVDQU64    table9<>+0(SB), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x07, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU64    table0<>+0(SB), Z3
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPSUBQ       Z4, Z3, Z3
+
+l2:
+	ADDQ      $-128, DX
+	VMOVDQU64 (DX), Z4
+	VPCMPGTQ  Z4, Z1, K1
+	VPBLENDMQ Z2, Z3, K1, Z2
+	VPMAXSQ   Z4, Z1, Z1
+	VPADDQ    Z0, Z3, Z3
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU64 Z2, (AX)
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX512x8x2(SB), NOSPLIT, $0-32
+	MOVQ      dst+0(FP), AX
+	MOVQ      keys+8(FP), BX
+	VMOVDQU64 table2<>+0(SB), Z0
+	MOVQ      lanes+24(FP), CX
+
+l1:
+	VMOVDQU64    table9<>+0(SB), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x07, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU64    table0<>+0(SB), Z5
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Z6
+	VPSUBQ       Z6, Z5, Z5
+
+l2:
+	ADDQ      $-128, DX
+	VMOVDQU64 (DX), Z6
+	VPCMPGTQ  Z6, Z1, K1
+	VPCMPGTQ  Z6, Z3, K2
+	VPMINSQ   Z6, Z1, Z7
+	VPBLENDMQ Z5, Z2, K1, Z8
+	VPBLENDMQ Z4, Z8, K2, Z4
+	VPMAXSQ   Z7, Z3, Z3
+	VPBLENDMQ Z2, Z5, K1, Z2
+	VPMAXSQ   Z6, Z1, Z1
+	VPADDQ    Z0, Z5, Z5
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU64 Z2, (AX)
+	VMOVDQU64 Z4, 128(AX)
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX512x8x3(SB), NOSPLIT, $0-32
+	MOVQ      dst+0(FP), AX
+	MOVQ      keys+8(FP), BX
+	VMOVDQU64 table2<>+0(SB), Z0
+	MOVQ      lanes+24(FP), CX
+
+l1:
+	VMOVDQU64    table9<>+0(SB), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	VMOVDQU64    table9<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x07, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU64    table0<>+0(SB), Z7
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X8
+	VPBROADCASTQ X8, Z8
+	VPSUBQ       Z8, Z7, Z7
+
+l2:
+	ADDQ      $-128, DX
+	VMOVDQU64 (DX), Z8
+	VPCMPGTQ  Z8, Z1, K1
+	VPCMPGTQ  Z8, Z3, K2
+	VPCMPGTQ  Z8, Z5, K3
+	VPMINSQ   Z8, Z3, Z9
+	VPBLENDMQ Z7, Z4, K2, Z10
+	VPBLENDMQ Z6, Z10, K3, Z6
+	VPMAXSQ   Z9, Z5, Z5
+	VPMINSQ   Z8, Z1, Z9
+	VPBLENDMQ Z7, Z2, K1, Z10
+	VPBLENDMQ Z4, Z10, K2, Z4
+	VPMAXSQ   Z9, Z3, Z3
+	VPBLENDMQ Z2, Z7, K1, Z2
+	VPMAXSQ   Z8, Z1, Z1
+	VPADDQ    Z0, Z7, Z7
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU64 Z2, (AX)
+	VMOVDQU64 Z4, 128(AX)
+	VMOVDQU64 Z6, 256(AX)
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-8, CX
+	TESTQ     CX, CX
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·insertAVX512x8x4(SB), NOSPLIT, $0-32
+	MOVQ      dst+0(FP), AX
+	MOVQ      keys+8(FP), BX
+	VMOVDQU64 table2<>+0(SB), Z0
+	MOVQ      lanes+24(FP), CX
+
+l1:
+	VMOVDQU64    table9<>+0(SB), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	VMOVDQU64    table9<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table0<>+0(SB), Z8
+	MOVQ         count+16(FP), DX
+	SHLQ         $0x07, DX
+	LEAQ         (BX)(DX*1), DX
+	VMOVDQU64    table0<>+0(SB), Z9
+	MOVQ         count+16(FP), SI
+	VMOVQ        SI, X10
+	VPBROADCASTQ X10, Z10
+	VPSUBQ       Z10, Z9, Z9
+
+l2:
+	ADDQ      $-128, DX
+	VMOVDQU64 (DX), Z10
+	VPCMPGTQ  Z10, Z1, K1
+	VPCMPGTQ  Z10, Z3, K2
+	VPCMPGTQ  Z10, Z5, K3
+	VPCMPGTQ  Z10, Z7, K4
+	VPMINSQ   Z10, Z5, Z11
+	VPBLENDMQ Z9, Z6, K3, Z12
+	VPBLENDMQ Z8, Z12, K4, Z8
+	VPMAXSQ   Z11, Z7, Z7
+	VPMINSQ   Z10, Z3, Z11
+	VPBLENDMQ Z9, Z4, K2, Z12
+	VPBLENDMQ Z6, Z12, K3, Z6
+	VPMAXSQ   Z11, Z5, Z5
+	VPMINSQ   Z10, Z1, Z11
+	VPBLENDMQ Z9, Z2, K1, Z12
+	VPBLENDMQ Z4, Z12, K2, Z4
+	VPMAXSQ   Z11, Z3, Z3
+	VPBLENDMQ Z2, Z9, K1, Z2
+	VPMAXSQ   Z10, Z1, Z1
+	VPADDQ    Z0, Z9, Z9
+	CMPQ      DX, BX
+	JGT       l2
+	VMOVDQU64 Z2, (AX)
+	VMOVDQU64 Z4, 128(AX)
+	VMOVDQU64 Z6, 256(AX)
+	VMOVDQU64 Z8, 384(AX)
 	ADDQ      $+64, AX
 	ADDQ      $+64, BX
 	ADDQ      $-8, CX

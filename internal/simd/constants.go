@@ -13,6 +13,8 @@ const (
 	MergeStep = 16
 	// PrefetchDistance is the bytes by which Maxima and Encode prefetch ahead of their reads.
 	PrefetchDistance = 8192
+	// WidestInsertion is the most lines that Insert finds.
+	WidestInsertion = 4
 
 	widestTop    = 16
 	fewestLines  = 4

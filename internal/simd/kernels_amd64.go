@@ -216,16 +216,16 @@ func nthAVX2x4(sample unsafe.Pointer, rank int) (key int64)
 //go:noescape
 func nthAVX2x8(sample unsafe.Pointer, rank int) (key int64)
 
-func span(size int, keys unsafe.Pointer, count int) (low, high int64) {
+func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
 	switch active<<10 | size {
 	case 0x404:
-		low, high = spanAVX512x4(keys, count)
+		low, high, varying = spanAVX512x4(keys, count)
 	case 0x408:
-		low, high = spanAVX512x8(keys, count)
+		low, high, varying = spanAVX512x8(keys, count)
 	case 0x804:
-		low, high = spanAVX2x4(keys, count)
+		low, high, varying = spanAVX2x4(keys, count)
 	case 0x808:
-		low, high = spanAVX2x8(keys, count)
+		low, high, varying = spanAVX2x8(keys, count)
 	default:
 		require(false)
 	}
@@ -233,16 +233,16 @@ func span(size int, keys unsafe.Pointer, count int) (low, high int64) {
 }
 
 //go:noescape
-func spanAVX512x4(keys unsafe.Pointer, count int) (low, high int64)
+func spanAVX512x4(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 //go:noescape
-func spanAVX512x8(keys unsafe.Pointer, count int) (low, high int64)
+func spanAVX512x8(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 //go:noescape
-func spanAVX2x4(keys unsafe.Pointer, count int) (low, high int64)
+func spanAVX2x4(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 //go:noescape
-func spanAVX2x8(keys unsafe.Pointer, count int) (low, high int64)
+func spanAVX2x8(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
@@ -906,36 +906,36 @@ func encodeAVX2x8x0(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, len
 //go:noescape
 func encodeAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int)
 
-func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int) {
+func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:
-		kept = siftAVX512x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX512x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x100800:
-		kept = siftAVX512x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX512x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x100801:
-		kept = siftAVX512x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX512x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x101000:
-		kept = siftAVX512x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX512x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x101001:
-		kept = siftAVX512x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX512x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x102000:
-		kept = siftAVX512x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX512x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x102001:
-		kept = siftAVX512x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX512x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x200400:
-		kept = siftAVX2x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX2x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x200800:
-		kept = siftAVX2x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX2x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x200801:
-		kept = siftAVX2x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX2x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x201000:
-		kept = siftAVX2x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX2x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x201001:
-		kept = siftAVX2x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX2x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x202000:
-		kept = siftAVX2x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX2x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x202001:
-		kept = siftAVX2x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftAVX2x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	default:
 		require(false)
 	}
@@ -943,46 +943,46 @@ func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, s
 }
 
 //go:noescape
-func siftAVX512x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX512x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX512x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX512x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX512x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX512x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX512x4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX512x4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX512x4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX512x4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX512x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX512x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX512x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX512x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX2x4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX2x4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX2x4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX2x4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX2x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX2x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftAVX2x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftAVX2x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
 	switch ((active<<10|whole)<<10|size)<<10 | float {
@@ -1470,6 +1470,93 @@ func locateAVX2x4(places, starts unsafe.Pointer, count, blocks, block, lanes int
 
 //go:noescape
 func locateAVX2x8(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+
+func insert(size, width int, dst, keys unsafe.Pointer, count, lanes int) {
+	switch (active<<10|size)<<10 | width {
+	case 0x101001:
+		insertAVX512x4x1(dst, keys, count, lanes)
+	case 0x101002:
+		insertAVX512x4x2(dst, keys, count, lanes)
+	case 0x101003:
+		insertAVX512x4x3(dst, keys, count, lanes)
+	case 0x101004:
+		insertAVX512x4x4(dst, keys, count, lanes)
+	case 0x102001:
+		insertAVX512x8x1(dst, keys, count, lanes)
+	case 0x102002:
+		insertAVX512x8x2(dst, keys, count, lanes)
+	case 0x102003:
+		insertAVX512x8x3(dst, keys, count, lanes)
+	case 0x102004:
+		insertAVX512x8x4(dst, keys, count, lanes)
+	case 0x201001:
+		insertAVX2x4x1(dst, keys, count, lanes)
+	case 0x201002:
+		insertAVX2x4x2(dst, keys, count, lanes)
+	case 0x201003:
+		insertAVX2x4x3(dst, keys, count, lanes)
+	case 0x201004:
+		insertAVX2x4x4(dst, keys, count, lanes)
+	case 0x202001:
+		insertAVX2x8x1(dst, keys, count, lanes)
+	case 0x202002:
+		insertAVX2x8x2(dst, keys, count, lanes)
+	case 0x202003:
+		insertAVX2x8x3(dst, keys, count, lanes)
+	case 0x202004:
+		insertAVX2x8x4(dst, keys, count, lanes)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func insertAVX512x4x1(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX512x4x2(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX512x4x3(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX512x4x4(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX512x8x1(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX512x8x2(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX512x8x3(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX512x8x4(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX2x4x1(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX2x4x2(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX2x4x3(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX2x4x4(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX2x8x1(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX2x8x2(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX2x8x3(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertAVX2x8x4(dst, keys unsafe.Pointer, count, lanes int)
 
 func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
 	switch (active<<10|keySize)<<10 | size {

@@ -136,12 +136,12 @@ func nthNEONx4(sample unsafe.Pointer, rank int) (key int64)
 //go:noescape
 func nthNEONx8(sample unsafe.Pointer, rank int) (key int64)
 
-func span(size int, keys unsafe.Pointer, count int) (low, high int64) {
+func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
 	switch active<<10 | size {
 	case 0xc04:
-		low, high = spanNEONx4(keys, count)
+		low, high, varying = spanNEONx4(keys, count)
 	case 0xc08:
-		low, high = spanNEONx8(keys, count)
+		low, high, varying = spanNEONx8(keys, count)
 	default:
 		require(false)
 	}
@@ -149,10 +149,10 @@ func span(size int, keys unsafe.Pointer, count int) (low, high int64) {
 }
 
 //go:noescape
-func spanNEONx4(keys unsafe.Pointer, count int) (low, high int64)
+func spanNEONx4(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 //go:noescape
-func spanNEONx8(keys unsafe.Pointer, count int) (low, high int64)
+func spanNEONx8(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
@@ -496,22 +496,22 @@ func encodeNEONx8x0(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, len
 //go:noescape
 func encodeNEONx8x1(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int)
 
-func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int) {
+func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:
-		kept = siftNEONx1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftNEONx1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x300800:
-		kept = siftNEONx2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftNEONx2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x300801:
-		kept = siftNEONx2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftNEONx2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x301000:
-		kept = siftNEONx4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftNEONx4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x301001:
-		kept = siftNEONx4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftNEONx4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x302000:
-		kept = siftNEONx8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftNEONx8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x302001:
-		kept = siftNEONx8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, floor)
+		kept = siftNEONx8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	default:
 		require(false)
 	}
@@ -519,25 +519,25 @@ func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, s
 }
 
 //go:noescape
-func siftNEONx1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftNEONx1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftNEONx2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftNEONx2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftNEONx2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftNEONx2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftNEONx4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftNEONx4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftNEONx4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftNEONx4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftNEONx8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftNEONx8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 //go:noescape
-func siftNEONx8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int)
+func siftNEONx8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
 func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
 	switch ((active<<10|whole)<<10|size)<<10 | float {
@@ -775,6 +775,53 @@ func locateNEONx4(places, starts unsafe.Pointer, count, blocks, block, lanes int
 
 //go:noescape
 func locateNEONx8(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+
+func insert(size, width int, dst, keys unsafe.Pointer, count, lanes int) {
+	switch (active<<10|size)<<10 | width {
+	case 0x301001:
+		insertNEONx4x1(dst, keys, count, lanes)
+	case 0x301002:
+		insertNEONx4x2(dst, keys, count, lanes)
+	case 0x301003:
+		insertNEONx4x3(dst, keys, count, lanes)
+	case 0x301004:
+		insertNEONx4x4(dst, keys, count, lanes)
+	case 0x302001:
+		insertNEONx8x1(dst, keys, count, lanes)
+	case 0x302002:
+		insertNEONx8x2(dst, keys, count, lanes)
+	case 0x302003:
+		insertNEONx8x3(dst, keys, count, lanes)
+	case 0x302004:
+		insertNEONx8x4(dst, keys, count, lanes)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func insertNEONx4x1(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertNEONx4x2(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertNEONx4x3(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertNEONx4x4(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertNEONx8x1(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertNEONx8x2(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertNEONx8x3(dst, keys unsafe.Pointer, count, lanes int)
+
+//go:noescape
+func insertNEONx8x4(dst, keys unsafe.Pointer, count, lanes int)
 
 func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
 	switch (active<<10|keySize)<<10 | size {

@@ -58,7 +58,7 @@ func nth(size int, sample unsafe.Pointer, rank int) (key int64) {
 	return
 }
 
-func span(size int, keys unsafe.Pointer, count int) (low, high int64) {
+func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
 	switch active<<10 | size {
 	default:
 		require(false)
@@ -88,7 +88,7 @@ func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, c
 	}
 }
 
-func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64) (kept int) {
+func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int) {
 	switch (active<<10|size)<<10 | float {
 	default:
 		require(false)
@@ -148,6 +148,13 @@ func untag(size int, dst, words, bases unsafe.Pointer, count, shift, lift int, m
 
 func locate(size int, places, starts unsafe.Pointer, count, blocks, block, lanes int) {
 	switch active<<10 | size {
+	default:
+		require(false)
+	}
+}
+
+func insert(size, width int, dst, keys unsafe.Pointer, count, lanes int) {
+	switch (active<<10|size)<<10 | width {
 	default:
 		require(false)
 	}

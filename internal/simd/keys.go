@@ -113,9 +113,19 @@ func Nth[K Key](sample *[SampleSize]K, rank int) K {
 
 // Span returns the least and the greatest of keys, which is not empty.
 func Span[K Key](keys []K) (low, high K) {
+	low, high, _ = Spread(keys)
+	return low, high
+}
+
+// Spread is Span, and also returns the bits in which any two keys differ.
+func Spread[K Key](keys []K) (low, high, varying K) {
 	if vectorised() && len(keys) >= Group {
-		low, high := span(Size[K](), address(keys), len(keys))
-		return K(low), K(high)
+		low, high, varying := span(Size[K](), address(keys), len(keys))
+		return K(low), K(high), K(varying)
 	}
-	return slices.Min(keys), slices.Max(keys)
+	low, high = keys[0], keys[0]
+	for _, key := range keys {
+		low, high, varying = min(low, key), max(high, key), varying|(key^keys[0])
+	}
+	return low, high, varying
 }

@@ -2803,10 +2803,13 @@ l1:
 	MOVD R0, key+16(FP)
 	RET
 
-TEXT ·spanNEONx4(SB), NOSPLIT, $0-32
+TEXT ·spanNEONx4(SB), NOSPLIT, $0-40
 	MOVD keys+0(FP), R0
 	FMOVQ 0(R0), F0
 	VMOV V0.B16, V1.B16
+	VLD1R (R0), [V2.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F3
 	MOVD count+8(FP), R1
 	MOVD $0, R2
 	SUB $8, R1, R3
@@ -2815,12 +2818,16 @@ l1:
 	CMP R3, R2
 	CSEL LT, R2, R3, R4
 	ADD R4<<2, R0, R4
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
-	WORD $0x4ea26c00 // smin.32 v0 v0 v2
-	WORD $0x4ea26421 // smax.32 v1 v1 v2
-	WORD $0x4ea36c00 // smin.32 v0 v0 v3
-	WORD $0x4ea36421 // smax.32 v1 v1 v3
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	WORD $0x4ea46c00 // smin.32 v0 v0 v4
+	WORD $0x4ea46421 // smax.32 v1 v1 v4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4ea41c63 // orr v3 v3 v4
+	WORD $0x4ea56c00 // smin.32 v0 v0 v5
+	WORD $0x4ea56421 // smax.32 v1 v1 v5
+	WORD $0x6e221ca4 // eor v4 v5 v2
+	WORD $0x4ea41c63 // orr v3 v3 v4
 	ADD $8, R2
 	CMP R1, R2
 	BLT l1
@@ -2833,6 +2840,15 @@ l1:
 	FMOVD F0, R0
 	SXTW R0, R0
 	MOVD R0, low+16(FP)
+	WORD $0x4e831860 // uzp1.32 v0 v3 v3
+	WORD $0x4e835862 // uzp2.32 v2 v3 v3
+	WORD $0x4ea21c00 // orr v0 v0 v2
+	WORD $0x4e801802 // uzp1.32 v2 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea01c40 // orr v0 v2 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, varying+32(FP)
 	WORD $0x4e811820 // uzp1.32 v0 v1 v1
 	WORD $0x4e815821 // uzp2.32 v1 v1 v1
 	WORD $0x4ea16400 // smax.32 v0 v0 v1
@@ -2844,10 +2860,13 @@ l1:
 	MOVD R0, high+24(FP)
 	RET
 
-TEXT ·spanNEONx8(SB), NOSPLIT, $0-32
+TEXT ·spanNEONx8(SB), NOSPLIT, $0-40
 	MOVD keys+0(FP), R0
 	FMOVQ 0(R0), F0
 	VMOV V0.B16, V1.B16
+	VLD1R (R0), [V2.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F3
 	MOVD count+8(FP), R1
 	MOVD $0, R2
 	SUB $4, R1, R3
@@ -2856,25 +2875,34 @@ l1:
 	CMP R3, R2
 	CSEL LT, R2, R3, R4
 	ADD R4<<3, R0, R4
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
-	WORD $0x4ee23404 // cmgt.64 v4 v0 v2
-	WORD $0x6ea41c40 // bit v0 v2 v4
-	WORD $0x4ee13444 // cmgt.64 v4 v2 v1
-	WORD $0x6ea41c41 // bit v1 v2 v4
-	WORD $0x4ee33402 // cmgt.64 v2 v0 v3
-	WORD $0x6ea21c60 // bit v0 v3 v2
-	WORD $0x4ee13462 // cmgt.64 v2 v3 v1
-	WORD $0x6ea21c61 // bit v1 v3 v2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	WORD $0x4ee43406 // cmgt.64 v6 v0 v4
+	WORD $0x6ea61c80 // bit v0 v4 v6
+	WORD $0x4ee13486 // cmgt.64 v6 v4 v1
+	WORD $0x6ea61c81 // bit v1 v4 v6
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4ea41c63 // orr v3 v3 v4
+	WORD $0x4ee53404 // cmgt.64 v4 v0 v5
+	WORD $0x6ea41ca0 // bit v0 v5 v4
+	WORD $0x4ee134a4 // cmgt.64 v4 v5 v1
+	WORD $0x6ea41ca1 // bit v1 v5 v4
+	WORD $0x6e221ca4 // eor v4 v5 v2
+	WORD $0x4ea41c63 // orr v3 v3 v4
 	ADD $4, R2
 	CMP R1, R2
 	BLT l1
 	WORD $0x4ec02802 // trn1.64 v2 v0 v0
 	WORD $0x4ec06800 // trn2.64 v0 v0 v0
-	WORD $0x4ee03443 // cmgt.64 v3 v2 v0
-	WORD $0x6ea31c02 // bit v2 v0 v3
+	WORD $0x4ee03444 // cmgt.64 v4 v2 v0
+	WORD $0x6ea41c02 // bit v2 v0 v4
 	FMOVD F2, R0
 	MOVD R0, low+16(FP)
+	WORD $0x4ec32860 // trn1.64 v0 v3 v3
+	WORD $0x4ec36862 // trn2.64 v2 v3 v3
+	WORD $0x4ea21c00 // orr v0 v0 v2
+	FMOVD F0, R0
+	MOVD R0, varying+32(FP)
 	WORD $0x4ec12820 // trn1.64 v0 v1 v1
 	WORD $0x4ec16821 // trn2.64 v1 v1 v1
 	WORD $0x4ee03422 // cmgt.64 v2 v1 v0
@@ -22967,14 +22995,14 @@ l4:
 	BGT l1
 	RET
 
-TEXT ·siftNEONx1x0(SB), NOSPLIT, $0-80
+TEXT ·siftNEONx1x0(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f385400 // shl.32 #24 v0 v0
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
-	MOVD floor+64(FP), R3
+	MOVD floor+72(FP), R3
 	VDUP R3, V1.S4
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
@@ -22983,137 +23011,146 @@ TEXT ·siftNEONx1x0(SB), NOSPLIT, $0-80
 	FMOVQ 0(R4), F2
 	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F3
+	MOVD enough+64(FP), R4
+	ADD R4<<2, R1, R4
+	MOVD laterFloor+80(FP), R5
+	VDUP R5, V4.S4
 
 l1:
-	ADD $32, R2, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R4), R4
-	ADD R4<<0, R5, R4
-	MOVD ahead+56(FP), R5
-	ADD R5, R4, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R2), R6
-	ADD R6<<0, R5, R5
-	VLD1R (R2), [V4.S4]
-	WORD $0x4ea28484 // add.32 v4 v4 v2
-	MOVD length+48(FP), R6
+	ADD $32, R2, R5
+	CMP R3, R5
+	CSEL LT, R5, R3, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R5), R5
+	ADD R5<<0, R6, R5
+	MOVD ahead+56(FP), R6
+	ADD R6, R5, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R2), R7
+	ADD R7<<0, R6, R6
+	VLD1R (R2), [V5.S4]
+	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	MOVD length+48(FP), R7
 
 l2:
-	PRFM (R4), PLDL1KEEP
-	FMOVS 0(R5), F5
-	WORD $0x2f08a4a5 // uxtl.8 v5 v5
-	WORD $0x2f10a4a5 // uxtl.16 v5 v5
-	WORD $0x4f3854a5 // shl.32 #24 v5 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4f2804a5 // sshr.32 #24 v5 v5
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVS 4(R5), F5
-	WORD $0x2f08a4a5 // uxtl.8 v5 v5
-	WORD $0x2f10a4a5 // uxtl.16 v5 v5
-	WORD $0x4f3854a5 // shl.32 #24 v5 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4f2804a5 // sshr.32 #24 v5 v5
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVS 8(R5), F5
-	WORD $0x2f08a4a5 // uxtl.8 v5 v5
-	WORD $0x2f10a4a5 // uxtl.16 v5 v5
-	WORD $0x4f3854a5 // shl.32 #24 v5 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4f2804a5 // sshr.32 #24 v5 v5
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVS 12(R5), F5
-	WORD $0x2f08a4a5 // uxtl.8 v5 v5
-	WORD $0x2f10a4a5 // uxtl.16 v5 v5
-	WORD $0x4f3854a5 // shl.32 #24 v5 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4f2804a5 // sshr.32 #24 v5 v5
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
+	CMP R4, R1
+	BLT l3
+	VMOV V4.B16, V1.B16
+
+l3:
+	PRFM (R5), PLDL1KEEP
+	FMOVS 0(R6), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVS 4(R6), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVS 8(R6), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVS 12(R6), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	ADD $16, R6
 	ADD $16, R5
-	ADD $16, R4
-	ADD $-16, R6
-	CMP $0, R6
+	ADD $-16, R7
+	CMP $0, R7
 	BGT l2
 	ADD $4, R2
 	CMP R3, R2
@@ -23121,17 +23158,17 @@ l2:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+72(FP)
+	MOVD R0, kept+88(FP)
 	RET
 
-TEXT ·siftNEONx2x0(SB), NOSPLIT, $0-80
+TEXT ·siftNEONx2x0(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
-	MOVD floor+64(FP), R3
+	MOVD floor+72(FP), R3
 	VDUP R3, V1.S4
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
@@ -23140,133 +23177,142 @@ TEXT ·siftNEONx2x0(SB), NOSPLIT, $0-80
 	FMOVQ 0(R4), F2
 	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F3
+	MOVD enough+64(FP), R4
+	ADD R4<<2, R1, R4
+	MOVD laterFloor+80(FP), R5
+	VDUP R5, V4.S4
 
 l1:
-	ADD $32, R2, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R4), R4
-	ADD R4<<1, R5, R4
-	MOVD ahead+56(FP), R5
-	ADD R5, R4, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R2), R6
-	ADD R6<<1, R5, R5
-	VLD1R (R2), [V4.S4]
-	WORD $0x4ea28484 // add.32 v4 v4 v2
-	MOVD length+48(FP), R6
+	ADD $32, R2, R5
+	CMP R3, R5
+	CSEL LT, R5, R3, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R5), R5
+	ADD R5<<1, R6, R5
+	MOVD ahead+56(FP), R6
+	ADD R6, R5, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R2), R7
+	ADD R7<<1, R6, R6
+	VLD1R (R2), [V5.S4]
+	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	MOVD length+48(FP), R7
 
 l2:
-	PRFM (R4), PLDL1KEEP
-	FMOVD 0(R5), F5
-	WORD $0x2f10a4a5 // uxtl.16 v5 v5
-	WORD $0x4f3054a5 // shl.32 #16 v5 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVD 8(R5), F5
-	WORD $0x2f10a4a5 // uxtl.16 v5 v5
-	WORD $0x4f3054a5 // shl.32 #16 v5 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVD 16(R5), F5
-	WORD $0x2f10a4a5 // uxtl.16 v5 v5
-	WORD $0x4f3054a5 // shl.32 #16 v5 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVD 24(R5), F5
-	WORD $0x2f10a4a5 // uxtl.16 v5 v5
-	WORD $0x4f3054a5 // shl.32 #16 v5 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
+	CMP R4, R1
+	BLT l3
+	VMOV V4.B16, V1.B16
+
+l3:
+	PRFM (R5), PLDL1KEEP
+	FMOVD 0(R6), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVD 8(R6), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVD 16(R6), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVD 24(R6), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	ADD $32, R6
 	ADD $32, R5
-	ADD $32, R4
-	ADD $-16, R6
-	CMP $0, R6
+	ADD $-16, R7
+	CMP $0, R7
 	BGT l2
 	ADD $4, R2
 	CMP R3, R2
@@ -23274,10 +23320,10 @@ l2:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+72(FP)
+	MOVD R0, kept+88(FP)
 	RET
 
-TEXT ·siftNEONx2x1(SB), NOSPLIT, $0-80
+TEXT ·siftNEONx2x1(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -23299,7 +23345,7 @@ TEXT ·siftNEONx2x1(SB), NOSPLIT, $0-80
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
-	MOVD floor+64(FP), R3
+	MOVD floor+72(FP), R3
 	VDUP R3, V5.S4
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
@@ -23308,157 +23354,166 @@ TEXT ·siftNEONx2x1(SB), NOSPLIT, $0-80
 	FMOVQ 0(R4), F6
 	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F7
+	MOVD enough+64(FP), R4
+	ADD R4<<2, R1, R4
+	MOVD laterFloor+80(FP), R5
+	VDUP R5, V8.S4
 
 l1:
-	ADD $32, R2, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R4), R4
-	ADD R4<<1, R5, R4
-	MOVD ahead+56(FP), R5
-	ADD R5, R4, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R2), R6
-	ADD R6<<1, R5, R5
-	VLD1R (R2), [V8.S4]
-	WORD $0x4ea68508 // add.32 v8 v8 v6
-	MOVD length+48(FP), R6
+	ADD $32, R2, R5
+	CMP R3, R5
+	CSEL LT, R5, R3, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R5), R5
+	ADD R5<<1, R6, R5
+	MOVD ahead+56(FP), R6
+	ADD R6, R5, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R2), R7
+	ADD R7<<1, R6, R6
+	VLD1R (R2), [V9.S4]
+	WORD $0x4ea68529 // add.32 v9 v9 v6
+	MOVD length+48(FP), R7
 
 l2:
-	PRFM (R4), PLDL1KEEP
-	FMOVD 0(R5), F9
-	WORD $0x2f10a529 // uxtl.16 v9 v9
-	WORD $0x4f305529 // shl.32 #16 v9 v9
-	WORD $0x4ea0b92a // abs.32 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ea28529 // add.32 v9 v9 v2
-	WORD $0x4f300529 // sshr.32 #16 v9 v9
-	WORD $0x4ea36529 // smax.32 v9 v9 v3
-	WORD $0x4ea46d29 // smin.32 v9 v9 v4
-	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	WORD $0x4e0a0109 // tbl v9 v8 v10
-	FMOVQ F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVD 8(R5), F9
-	WORD $0x2f10a529 // uxtl.16 v9 v9
-	WORD $0x4f305529 // shl.32 #16 v9 v9
-	WORD $0x4ea0b92a // abs.32 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ea28529 // add.32 v9 v9 v2
-	WORD $0x4f300529 // sshr.32 #16 v9 v9
-	WORD $0x4ea36529 // smax.32 v9 v9 v3
-	WORD $0x4ea46d29 // smin.32 v9 v9 v4
-	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	WORD $0x4e0a0109 // tbl v9 v8 v10
-	FMOVQ F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVD 16(R5), F9
-	WORD $0x2f10a529 // uxtl.16 v9 v9
-	WORD $0x4f305529 // shl.32 #16 v9 v9
-	WORD $0x4ea0b92a // abs.32 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ea28529 // add.32 v9 v9 v2
-	WORD $0x4f300529 // sshr.32 #16 v9 v9
-	WORD $0x4ea36529 // smax.32 v9 v9 v3
-	WORD $0x4ea46d29 // smin.32 v9 v9 v4
-	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	WORD $0x4e0a0109 // tbl v9 v8 v10
-	FMOVQ F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVD 24(R5), F9
-	WORD $0x2f10a529 // uxtl.16 v9 v9
-	WORD $0x4f305529 // shl.32 #16 v9 v9
-	WORD $0x4ea0b92a // abs.32 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ea28529 // add.32 v9 v9 v2
-	WORD $0x4f300529 // sshr.32 #16 v9 v9
-	WORD $0x4ea36529 // smax.32 v9 v9 v3
-	WORD $0x4ea46d29 // smin.32 v9 v9 v4
-	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	WORD $0x4e0a0109 // tbl v9 v8 v10
-	FMOVQ F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
+	CMP R4, R1
+	BLT l3
+	VMOV V8.B16, V5.B16
+
+l3:
+	PRFM (R5), PLDL1KEEP
+	FMOVD 0(R6), F10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f30554a // shl.32 #16 v10 v10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x4f30054a // sshr.32 #16 v10 v10
+	WORD $0x4ea3654a // smax.32 v10 v10 v3
+	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0b012a // tbl v10 v9 v11
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVD 8(R6), F10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f30554a // shl.32 #16 v10 v10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x4f30054a // sshr.32 #16 v10 v10
+	WORD $0x4ea3654a // smax.32 v10 v10 v3
+	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0b012a // tbl v10 v9 v11
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVD 16(R6), F10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f30554a // shl.32 #16 v10 v10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x4f30054a // sshr.32 #16 v10 v10
+	WORD $0x4ea3654a // smax.32 v10 v10 v3
+	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0b012a // tbl v10 v9 v11
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVD 24(R6), F10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f30554a // shl.32 #16 v10 v10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x4f30054a // sshr.32 #16 v10 v10
+	WORD $0x4ea3654a // smax.32 v10 v10 v3
+	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0b012a // tbl v10 v9 v11
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	ADD $32, R6
 	ADD $32, R5
-	ADD $32, R4
-	ADD $-16, R6
-	CMP $0, R6
+	ADD $-16, R7
+	CMP $0, R7
 	BGT l2
 	ADD $4, R2
 	CMP R3, R2
@@ -23466,16 +23521,16 @@ l2:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+72(FP)
+	MOVD R0, kept+88(FP)
 	RET
 
-TEXT ·siftNEONx4x0(SB), NOSPLIT, $0-80
+TEXT ·siftNEONx4x0(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
 	VLD1R (R0), [V0.S4]
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
-	MOVD floor+64(FP), R3
+	MOVD floor+72(FP), R3
 	VDUP R3, V1.S4
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
@@ -23484,121 +23539,130 @@ TEXT ·siftNEONx4x0(SB), NOSPLIT, $0-80
 	FMOVQ 0(R4), F2
 	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F3
+	MOVD enough+64(FP), R4
+	ADD R4<<2, R1, R4
+	MOVD laterFloor+80(FP), R5
+	VDUP R5, V4.S4
 
 l1:
-	ADD $32, R2, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R4), R4
-	ADD R4<<2, R5, R4
-	MOVD ahead+56(FP), R5
-	ADD R5, R4, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R2), R6
-	ADD R6<<2, R5, R5
-	VLD1R (R2), [V4.S4]
-	WORD $0x4ea28484 // add.32 v4 v4 v2
-	MOVD length+48(FP), R6
+	ADD $32, R2, R5
+	CMP R3, R5
+	CSEL LT, R5, R3, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R5), R5
+	ADD R5<<2, R6, R5
+	MOVD ahead+56(FP), R6
+	ADD R6, R5, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R2), R7
+	ADD R7<<2, R6, R6
+	VLD1R (R2), [V5.S4]
+	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	MOVD length+48(FP), R7
 
 l2:
-	PRFM (R4), PLDL1KEEP
-	FMOVQ 0(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVQ 16(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVQ 32(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVQ 48(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea53426 // cmgt.32 v6 v1 v5
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	WORD $0x4e060085 // tbl v5 v4 v6
-	FMOVQ F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
+	CMP R4, R1
+	BLT l3
+	VMOV V4.B16, V1.B16
+
+l3:
+	PRFM (R5), PLDL1KEEP
+	FMOVQ 0(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 16(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 32(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 48(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	WORD $0x4e0700a6 // tbl v6 v5 v7
+	FMOVQ F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	ADD $64, R6
 	ADD $64, R5
-	ADD $64, R4
-	ADD $-16, R6
-	CMP $0, R6
+	ADD $-16, R7
+	CMP $0, R7
 	BGT l2
 	ADD $4, R2
 	CMP R3, R2
@@ -23606,10 +23670,10 @@ l2:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+72(FP)
+	MOVD R0, kept+88(FP)
 	RET
 
-TEXT ·siftNEONx4x1(SB), NOSPLIT, $0-80
+TEXT ·siftNEONx4x1(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -23630,7 +23694,7 @@ TEXT ·siftNEONx4x1(SB), NOSPLIT, $0-80
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
-	MOVD floor+64(FP), R3
+	MOVD floor+72(FP), R3
 	VDUP R3, V5.S4
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
@@ -23639,145 +23703,154 @@ TEXT ·siftNEONx4x1(SB), NOSPLIT, $0-80
 	FMOVQ 0(R4), F6
 	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F7
+	MOVD enough+64(FP), R4
+	ADD R4<<2, R1, R4
+	MOVD laterFloor+80(FP), R5
+	VDUP R5, V8.S4
 
 l1:
-	ADD $32, R2, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R4), R4
-	ADD R4<<2, R5, R4
-	MOVD ahead+56(FP), R5
-	ADD R5, R4, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R2), R6
-	ADD R6<<2, R5, R5
-	VLD1R (R2), [V8.S4]
-	WORD $0x4ea68508 // add.32 v8 v8 v6
-	MOVD length+48(FP), R6
+	ADD $32, R2, R5
+	CMP R3, R5
+	CSEL LT, R5, R3, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R5), R5
+	ADD R5<<2, R6, R5
+	MOVD ahead+56(FP), R6
+	ADD R6, R5, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R2), R7
+	ADD R7<<2, R6, R6
+	VLD1R (R2), [V9.S4]
+	WORD $0x4ea68529 // add.32 v9 v9 v6
+	MOVD length+48(FP), R7
 
 l2:
-	PRFM (R4), PLDL1KEEP
-	FMOVQ 0(R5), F9
-	WORD $0x4ea0b92a // abs.32 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ea28529 // add.32 v9 v9 v2
-	WORD $0x4ea36529 // smax.32 v9 v9 v3
-	WORD $0x4ea46d29 // smin.32 v9 v9 v4
-	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	WORD $0x4e0a0109 // tbl v9 v8 v10
-	FMOVQ F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVQ 16(R5), F9
-	WORD $0x4ea0b92a // abs.32 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ea28529 // add.32 v9 v9 v2
-	WORD $0x4ea36529 // smax.32 v9 v9 v3
-	WORD $0x4ea46d29 // smin.32 v9 v9 v4
-	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	WORD $0x4e0a0109 // tbl v9 v8 v10
-	FMOVQ F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVQ 32(R5), F9
-	WORD $0x4ea0b92a // abs.32 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ea28529 // add.32 v9 v9 v2
-	WORD $0x4ea36529 // smax.32 v9 v9 v3
-	WORD $0x4ea46d29 // smin.32 v9 v9 v4
-	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	WORD $0x4e0a0109 // tbl v9 v8 v10
-	FMOVQ F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVQ 48(R5), F9
-	WORD $0x4ea0b92a // abs.32 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ea28529 // add.32 v9 v9 v2
-	WORD $0x4ea36529 // smax.32 v9 v9 v3
-	WORD $0x4ea46d29 // smin.32 v9 v9 v4
-	WORD $0x4ea934aa // cmgt.32 v10 v5 v9
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	WORD $0x4e0a0109 // tbl v9 v8 v10
-	FMOVQ F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
+	CMP R4, R1
+	BLT l3
+	VMOV V8.B16, V5.B16
+
+l3:
+	PRFM (R5), PLDL1KEEP
+	FMOVQ 0(R6), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x4ea3654a // smax.32 v10 v10 v3
+	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0b012a // tbl v10 v9 v11
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVQ 16(R6), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x4ea3654a // smax.32 v10 v10 v3
+	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0b012a // tbl v10 v9 v11
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVQ 32(R6), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x4ea3654a // smax.32 v10 v10 v3
+	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0b012a // tbl v10 v9 v11
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVQ 48(R6), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x4ea3654a // smax.32 v10 v10 v3
+	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $15, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0b012a // tbl v10 v9 v11
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	ADD $64, R6
 	ADD $64, R5
-	ADD $64, R4
-	ADD $-16, R6
-	CMP $0, R6
+	ADD $-16, R7
+	CMP $0, R7
 	BGT l2
 	ADD $4, R2
 	CMP R3, R2
@@ -23785,16 +23858,16 @@ l2:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+72(FP)
+	MOVD R0, kept+88(FP)
 	RET
 
-TEXT ·siftNEONx8x0(SB), NOSPLIT, $0-80
+TEXT ·siftNEONx8x0(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
 	VLD1R (R0), [V0.D2]
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
-	MOVD floor+64(FP), R3
+	MOVD floor+72(FP), R3
 	VDUP R3, V1.D2
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
@@ -23803,239 +23876,248 @@ TEXT ·siftNEONx8x0(SB), NOSPLIT, $0-80
 	FMOVQ 0(R4), F2
 	MOVD $table12<>(SB), R4
 	FMOVQ 0(R4), F3
+	MOVD enough+64(FP), R4
+	ADD R4<<2, R1, R4
+	MOVD laterFloor+80(FP), R5
+	VDUP R5, V4.D2
 
 l1:
-	ADD $32, R2, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R4), R4
-	ADD R4<<3, R5, R4
-	MOVD ahead+56(FP), R5
-	ADD R5, R4, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R2), R6
-	ADD R6<<3, R5, R5
-	VLD1R (R2), [V4.S4]
-	WORD $0x4ea28484 // add.32 v4 v4 v2
-	MOVD length+48(FP), R6
+	ADD $32, R2, R5
+	CMP R3, R5
+	CSEL LT, R5, R3, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R5), R5
+	ADD R5<<3, R6, R5
+	MOVD ahead+56(FP), R6
+	ADD R6, R5, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R2), R7
+	ADD R7<<3, R6, R6
+	VLD1R (R2), [V5.S4]
+	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	MOVD length+48(FP), R7
 
 l2:
-	PRFM (R4), PLDL1KEEP
-	ADD $64, R4, R7
-	PRFM (R7), PLDL1KEEP
-	FMOVQ 0(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e050085 // tbl v5 v4 v5
-	FMOVD F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVQ 16(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e050085 // tbl v5 v4 v5
-	FMOVD F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVQ 32(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e050085 // tbl v5 v4 v5
-	FMOVD F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVQ 48(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e050085 // tbl v5 v4 v5
-	FMOVD F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVQ 64(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e050085 // tbl v5 v4 v5
-	FMOVD F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVQ 80(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e050085 // tbl v5 v4 v5
-	FMOVD F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVQ 96(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e050085 // tbl v5 v4 v5
-	FMOVD F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
-	FMOVQ 112(R5), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee53426 // cmgt.64 v6 v1 v5
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0600a5 // tbl v5 v5 v6
-	FMOVQ F5, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e050085 // tbl v5 v4 v5
-	FMOVD F5, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea38484 // add.32 v4 v4 v3
+	CMP R4, R1
+	BLT l3
+	VMOV V4.B16, V1.B16
+
+l3:
+	PRFM (R5), PLDL1KEEP
+	ADD $64, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 16(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 32(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 48(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 64(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 80(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 96(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	FMOVQ 112(R6), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e0700c6 // tbl v6 v6 v7
+	FMOVQ F6, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0600a6 // tbl v6 v5 v6
+	FMOVD F6, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	ADD $128, R6
 	ADD $128, R5
-	ADD $128, R4
-	ADD $-16, R6
-	CMP $0, R6
+	ADD $-16, R7
+	CMP $0, R7
 	BGT l2
 	ADD $4, R2
 	CMP R3, R2
@@ -24043,10 +24125,10 @@ l2:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+72(FP)
+	MOVD R0, kept+88(FP)
 	RET
 
-TEXT ·siftNEONx8x1(SB), NOSPLIT, $0-80
+TEXT ·siftNEONx8x1(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -24067,7 +24149,7 @@ TEXT ·siftNEONx8x1(SB), NOSPLIT, $0-80
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
-	MOVD floor+64(FP), R3
+	MOVD floor+72(FP), R3
 	VDUP R3, V5.D2
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
@@ -24076,303 +24158,312 @@ TEXT ·siftNEONx8x1(SB), NOSPLIT, $0-80
 	FMOVQ 0(R4), F6
 	MOVD $table12<>(SB), R4
 	FMOVQ 0(R4), F7
+	MOVD enough+64(FP), R4
+	ADD R4<<2, R1, R4
+	MOVD laterFloor+80(FP), R5
+	VDUP R5, V8.D2
 
 l1:
-	ADD $32, R2, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R4), R4
-	ADD R4<<3, R5, R4
-	MOVD ahead+56(FP), R5
-	ADD R5, R4, R4
-	MOVD src+16(FP), R5
-	MOVW 0(R2), R6
-	ADD R6<<3, R5, R5
-	VLD1R (R2), [V8.S4]
-	WORD $0x4ea68508 // add.32 v8 v8 v6
-	MOVD length+48(FP), R6
+	ADD $32, R2, R5
+	CMP R3, R5
+	CSEL LT, R5, R3, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R5), R5
+	ADD R5<<3, R6, R5
+	MOVD ahead+56(FP), R6
+	ADD R6, R5, R5
+	MOVD src+16(FP), R6
+	MOVW 0(R2), R7
+	ADD R7<<3, R6, R6
+	VLD1R (R2), [V9.S4]
+	WORD $0x4ea68529 // add.32 v9 v9 v6
+	MOVD length+48(FP), R7
 
 l2:
-	PRFM (R4), PLDL1KEEP
-	ADD $64, R4, R7
-	PRFM (R7), PLDL1KEEP
-	FMOVQ 0(R5), F9
-	WORD $0x4ee0b92a // abs.64 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ee28529 // add.64 v9 v9 v2
-	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
-	WORD $0x6eaa1c69 // bit v9 v3 v10
-	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
-	WORD $0x6eaa1c89 // bit v9 v4 v10
-	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e090109 // tbl v9 v8 v9
-	FMOVD F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVQ 16(R5), F9
-	WORD $0x4ee0b92a // abs.64 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ee28529 // add.64 v9 v9 v2
-	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
-	WORD $0x6eaa1c69 // bit v9 v3 v10
-	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
-	WORD $0x6eaa1c89 // bit v9 v4 v10
-	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e090109 // tbl v9 v8 v9
-	FMOVD F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVQ 32(R5), F9
-	WORD $0x4ee0b92a // abs.64 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ee28529 // add.64 v9 v9 v2
-	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
-	WORD $0x6eaa1c69 // bit v9 v3 v10
-	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
-	WORD $0x6eaa1c89 // bit v9 v4 v10
-	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e090109 // tbl v9 v8 v9
-	FMOVD F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVQ 48(R5), F9
-	WORD $0x4ee0b92a // abs.64 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ee28529 // add.64 v9 v9 v2
-	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
-	WORD $0x6eaa1c69 // bit v9 v3 v10
-	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
-	WORD $0x6eaa1c89 // bit v9 v4 v10
-	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e090109 // tbl v9 v8 v9
-	FMOVD F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVQ 64(R5), F9
-	WORD $0x4ee0b92a // abs.64 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ee28529 // add.64 v9 v9 v2
-	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
-	WORD $0x6eaa1c69 // bit v9 v3 v10
-	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
-	WORD $0x6eaa1c89 // bit v9 v4 v10
-	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e090109 // tbl v9 v8 v9
-	FMOVD F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVQ 80(R5), F9
-	WORD $0x4ee0b92a // abs.64 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ee28529 // add.64 v9 v9 v2
-	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
-	WORD $0x6eaa1c69 // bit v9 v3 v10
-	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
-	WORD $0x6eaa1c89 // bit v9 v4 v10
-	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e090109 // tbl v9 v8 v9
-	FMOVD F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVQ 96(R5), F9
-	WORD $0x4ee0b92a // abs.64 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ee28529 // add.64 v9 v9 v2
-	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
-	WORD $0x6eaa1c69 // bit v9 v3 v10
-	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
-	WORD $0x6eaa1c89 // bit v9 v4 v10
-	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e090109 // tbl v9 v8 v9
-	FMOVD F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
-	FMOVQ 112(R5), F9
-	WORD $0x4ee0b92a // abs.64 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
-	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ee28529 // add.64 v9 v9 v2
-	WORD $0x4ee9346a // cmgt.64 v10 v3 v9
-	WORD $0x6eaa1c69 // bit v9 v3 v10
-	WORD $0x4ee4352a // cmgt.64 v10 v9 v4
-	WORD $0x6eaa1c89 // bit v9 v4 v10
-	WORD $0x4ee934aa // cmgt.64 v10 v5 v9
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10 v10 v11
-	WORD $0x4eb1b94a // addv.32 v10 v10
-	FMOVD F10, R7
-	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F10
-	WORD $0x4e0a0129 // tbl v9 v9 v10
-	FMOVQ F9, 0(R0)
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e090109 // tbl v9 v8 v9
-	FMOVD F9, 0(R1)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<3, R0, R0
-	ADD R7<<2, R1, R1
-	WORD $0x4ea78508 // add.32 v8 v8 v7
+	CMP R4, R1
+	BLT l3
+	VMOV V8.B16, V5.B16
+
+l3:
+	PRFM (R5), PLDL1KEEP
+	ADD $64, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ee2854a // add.64 v10 v10 v2
+	WORD $0x4eea346b // cmgt.64 v11 v3 v10
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
+	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e0a012a // tbl v10 v9 v10
+	FMOVD F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVQ 16(R6), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ee2854a // add.64 v10 v10 v2
+	WORD $0x4eea346b // cmgt.64 v11 v3 v10
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
+	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e0a012a // tbl v10 v9 v10
+	FMOVD F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVQ 32(R6), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ee2854a // add.64 v10 v10 v2
+	WORD $0x4eea346b // cmgt.64 v11 v3 v10
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
+	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e0a012a // tbl v10 v9 v10
+	FMOVD F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVQ 48(R6), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ee2854a // add.64 v10 v10 v2
+	WORD $0x4eea346b // cmgt.64 v11 v3 v10
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
+	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e0a012a // tbl v10 v9 v10
+	FMOVD F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVQ 64(R6), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ee2854a // add.64 v10 v10 v2
+	WORD $0x4eea346b // cmgt.64 v11 v3 v10
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
+	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e0a012a // tbl v10 v9 v10
+	FMOVD F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVQ 80(R6), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ee2854a // add.64 v10 v10 v2
+	WORD $0x4eea346b // cmgt.64 v11 v3 v10
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
+	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e0a012a // tbl v10 v9 v10
+	FMOVD F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVQ 96(R6), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ee2854a // add.64 v10 v10 v2
+	WORD $0x4eea346b // cmgt.64 v11 v3 v10
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
+	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e0a012a // tbl v10 v9 v10
+	FMOVD F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	FMOVQ 112(R6), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4ee2854a // add.64 v10 v10 v2
+	WORD $0x4eea346b // cmgt.64 v11 v3 v10
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
+	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	EOR $3, R8, R8
+	MOVD $table14<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e0b014a // tbl v10 v10 v11
+	FMOVQ F10, 0(R0)
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e0a012a // tbl v10 v9 v10
+	FMOVD F10, 0(R1)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<3, R0, R0
+	ADD R8<<2, R1, R1
+	WORD $0x4ea78529 // add.32 v9 v9 v7
+	ADD $128, R6
 	ADD $128, R5
-	ADD $128, R4
-	ADD $-16, R6
-	CMP $0, R6
+	ADD $-16, R7
+	CMP $0, R7
 	BGT l2
 	ADD $4, R2
 	CMP R3, R2
@@ -24380,7 +24471,7 @@ l2:
 	MOVD dstTags+8(FP), R0
 	SUB R0, R1, R0
 	LSR $2, R0, R0
-	MOVD R0, kept+72(FP)
+	MOVD R0, kept+88(FP)
 	RET
 
 TEXT ·gatherNEONx0x1x0(SB), NOSPLIT, $0-72
@@ -31357,6 +31448,484 @@ l3:
 	ADD $-4, R4
 	CMP $0, R4
 	BGT l2
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-2, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·insertNEONx4x1(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD $table30<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD lanes+24(FP), R2
+
+l1:
+	MOVD $table6<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F2
+	MOVD count+16(FP), R3
+	ADD R3<<6, R1, R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F3
+	MOVD count+16(FP), R4
+	VDUP R4, V4.S4
+	WORD $0x6ea48463 // sub.32 v3 v3 v4
+
+l2:
+	ADD $-64, R3
+	FMOVQ 0(R3), F4
+	WORD $0x4ea43425 // cmgt.32 v5 v1 v4
+	VMOV V3.B16, V6.B16
+	WORD $0x6ea51c46 // bit v6 v2 v5
+	VMOV V6.B16, V2.B16
+	WORD $0x4ea46421 // smax.32 v1 v1 v4
+	WORD $0x4ea08463 // add.32 v3 v3 v0
+	CMP R1, R3
+	BGT l2
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·insertNEONx4x2(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD $table30<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD lanes+24(FP), R2
+
+l1:
+	MOVD $table6<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F2
+	MOVD $table6<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD count+16(FP), R3
+	ADD R3<<6, R1, R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F5
+	MOVD count+16(FP), R4
+	VDUP R4, V6.S4
+	WORD $0x6ea684a5 // sub.32 v5 v5 v6
+
+l2:
+	ADD $-64, R3
+	FMOVQ 0(R3), F6
+	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
+	WORD $0x4ea63468 // cmgt.32 v8 v3 v6
+	WORD $0x4ea66c29 // smin.32 v9 v1 v6
+	VMOV V2.B16, V10.B16
+	WORD $0x6ea71caa // bit v10 v5 v7
+	WORD $0x6ea81c8a // bit v10 v4 v8
+	VMOV V10.B16, V4.B16
+	WORD $0x4ea96463 // smax.32 v3 v3 v9
+	VMOV V5.B16, V8.B16
+	WORD $0x6ea71c48 // bit v8 v2 v7
+	VMOV V8.B16, V2.B16
+	WORD $0x4ea66421 // smax.32 v1 v1 v6
+	WORD $0x4ea084a5 // add.32 v5 v5 v0
+	CMP R1, R3
+	BGT l2
+	FMOVQ F2, 0(R0)
+	FMOVQ F4, 64(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·insertNEONx4x3(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD $table30<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD lanes+24(FP), R2
+
+l1:
+	MOVD $table6<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F2
+	MOVD $table6<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD $table6<>(SB), R3
+	FMOVQ 0(R3), F5
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F6
+	MOVD count+16(FP), R3
+	ADD R3<<6, R1, R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F7
+	MOVD count+16(FP), R4
+	VDUP R4, V8.S4
+	WORD $0x6ea884e7 // sub.32 v7 v7 v8
+
+l2:
+	ADD $-64, R3
+	FMOVQ 0(R3), F8
+	WORD $0x4ea83429 // cmgt.32 v9 v1 v8
+	WORD $0x4ea8346a // cmgt.32 v10 v3 v8
+	WORD $0x4ea834ab // cmgt.32 v11 v5 v8
+	WORD $0x4ea86c6c // smin.32 v12 v3 v8
+	VMOV V4.B16, V13.B16
+	WORD $0x6eaa1ced // bit v13 v7 v10
+	WORD $0x6eab1ccd // bit v13 v6 v11
+	VMOV V13.B16, V6.B16
+	WORD $0x4eac64a5 // smax.32 v5 v5 v12
+	WORD $0x4ea86c2b // smin.32 v11 v1 v8
+	VMOV V2.B16, V12.B16
+	WORD $0x6ea91cec // bit v12 v7 v9
+	WORD $0x6eaa1c8c // bit v12 v4 v10
+	VMOV V12.B16, V4.B16
+	WORD $0x4eab6463 // smax.32 v3 v3 v11
+	VMOV V7.B16, V10.B16
+	WORD $0x6ea91c4a // bit v10 v2 v9
+	VMOV V10.B16, V2.B16
+	WORD $0x4ea86421 // smax.32 v1 v1 v8
+	WORD $0x4ea084e7 // add.32 v7 v7 v0
+	CMP R1, R3
+	BGT l2
+	FMOVQ F2, 0(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F6, 128(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·insertNEONx4x4(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD $table30<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD lanes+24(FP), R2
+
+l1:
+	MOVD $table6<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F2
+	MOVD $table6<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD $table6<>(SB), R3
+	FMOVQ 0(R3), F5
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F6
+	MOVD $table6<>(SB), R3
+	FMOVQ 0(R3), F7
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F8
+	MOVD count+16(FP), R3
+	ADD R3<<6, R1, R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F9
+	MOVD count+16(FP), R4
+	VDUP R4, V10.S4
+	WORD $0x6eaa8529 // sub.32 v9 v9 v10
+
+l2:
+	ADD $-64, R3
+	FMOVQ 0(R3), F10
+	WORD $0x4eaa342b // cmgt.32 v11 v1 v10
+	WORD $0x4eaa346c // cmgt.32 v12 v3 v10
+	WORD $0x4eaa34ad // cmgt.32 v13 v5 v10
+	WORD $0x4eaa34ee // cmgt.32 v14 v7 v10
+	WORD $0x4eaa6caf // smin.32 v15 v5 v10
+	VMOV V6.B16, V16.B16
+	WORD $0x6ead1d30 // bit v16 v9 v13
+	WORD $0x6eae1d10 // bit v16 v8 v14
+	VMOV V16.B16, V8.B16
+	WORD $0x4eaf64e7 // smax.32 v7 v7 v15
+	WORD $0x4eaa6c6e // smin.32 v14 v3 v10
+	VMOV V4.B16, V15.B16
+	WORD $0x6eac1d2f // bit v15 v9 v12
+	WORD $0x6ead1ccf // bit v15 v6 v13
+	VMOV V15.B16, V6.B16
+	WORD $0x4eae64a5 // smax.32 v5 v5 v14
+	WORD $0x4eaa6c2d // smin.32 v13 v1 v10
+	VMOV V2.B16, V14.B16
+	WORD $0x6eab1d2e // bit v14 v9 v11
+	WORD $0x6eac1c8e // bit v14 v4 v12
+	VMOV V14.B16, V4.B16
+	WORD $0x4ead6463 // smax.32 v3 v3 v13
+	VMOV V9.B16, V12.B16
+	WORD $0x6eab1c4c // bit v12 v2 v11
+	VMOV V12.B16, V2.B16
+	WORD $0x4eaa6421 // smax.32 v1 v1 v10
+	WORD $0x4ea08529 // add.32 v9 v9 v0
+	CMP R1, R3
+	BGT l2
+	FMOVQ F2, 0(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F8, 192(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·insertNEONx8x1(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD $table31<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD lanes+24(FP), R2
+
+l1:
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F2
+	MOVD count+16(FP), R3
+	ADD R3<<7, R1, R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F3
+	MOVD count+16(FP), R4
+	VDUP R4, V4.D2
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+
+l2:
+	ADD $-128, R3
+	FMOVQ 0(R3), F4
+	WORD $0x4ee43425 // cmgt.64 v5 v1 v4
+	VMOV V3.B16, V6.B16
+	WORD $0x6ea51c46 // bit v6 v2 v5
+	VMOV V6.B16, V2.B16
+	WORD $0x4ee13485 // cmgt.64 v5 v4 v1
+	WORD $0x6ea51c81 // bit v1 v4 v5
+	WORD $0x4ee08463 // add.64 v3 v3 v0
+	CMP R1, R3
+	BGT l2
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-2, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·insertNEONx8x2(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD $table31<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD lanes+24(FP), R2
+
+l1:
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD count+16(FP), R3
+	ADD R3<<7, R1, R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F5
+	MOVD count+16(FP), R4
+	VDUP R4, V6.D2
+	WORD $0x6ee684a5 // sub.64 v5 v5 v6
+
+l2:
+	ADD $-128, R3
+	FMOVQ 0(R3), F6
+	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
+	WORD $0x4ee63468 // cmgt.64 v8 v3 v6
+	WORD $0x4ee63429 // cmgt.64 v9 v1 v6
+	VMOV V1.B16, V10.B16
+	WORD $0x6ea91cca // bit v10 v6 v9
+	VMOV V2.B16, V9.B16
+	WORD $0x6ea71ca9 // bit v9 v5 v7
+	WORD $0x6ea81c89 // bit v9 v4 v8
+	VMOV V9.B16, V4.B16
+	WORD $0x4ee33548 // cmgt.64 v8 v10 v3
+	WORD $0x6ea81d43 // bit v3 v10 v8
+	VMOV V5.B16, V8.B16
+	WORD $0x6ea71c48 // bit v8 v2 v7
+	VMOV V8.B16, V2.B16
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71cc1 // bit v1 v6 v7
+	WORD $0x4ee084a5 // add.64 v5 v5 v0
+	CMP R1, R3
+	BGT l2
+	FMOVQ F2, 0(R0)
+	FMOVQ F4, 128(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-2, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·insertNEONx8x3(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD $table31<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD lanes+24(FP), R2
+
+l1:
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F5
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F6
+	MOVD count+16(FP), R3
+	ADD R3<<7, R1, R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F7
+	MOVD count+16(FP), R4
+	VDUP R4, V8.D2
+	WORD $0x6ee884e7 // sub.64 v7 v7 v8
+
+l2:
+	ADD $-128, R3
+	FMOVQ 0(R3), F8
+	WORD $0x4ee83429 // cmgt.64 v9 v1 v8
+	WORD $0x4ee8346a // cmgt.64 v10 v3 v8
+	WORD $0x4ee834ab // cmgt.64 v11 v5 v8
+	WORD $0x4ee8346c // cmgt.64 v12 v3 v8
+	VMOV V3.B16, V13.B16
+	WORD $0x6eac1d0d // bit v13 v8 v12
+	VMOV V4.B16, V12.B16
+	WORD $0x6eaa1cec // bit v12 v7 v10
+	WORD $0x6eab1ccc // bit v12 v6 v11
+	VMOV V12.B16, V6.B16
+	WORD $0x4ee535ab // cmgt.64 v11 v13 v5
+	WORD $0x6eab1da5 // bit v5 v13 v11
+	WORD $0x4ee8342b // cmgt.64 v11 v1 v8
+	VMOV V1.B16, V12.B16
+	WORD $0x6eab1d0c // bit v12 v8 v11
+	VMOV V2.B16, V11.B16
+	WORD $0x6ea91ceb // bit v11 v7 v9
+	WORD $0x6eaa1c8b // bit v11 v4 v10
+	VMOV V11.B16, V4.B16
+	WORD $0x4ee3358a // cmgt.64 v10 v12 v3
+	WORD $0x6eaa1d83 // bit v3 v12 v10
+	VMOV V7.B16, V10.B16
+	WORD $0x6ea91c4a // bit v10 v2 v9
+	VMOV V10.B16, V2.B16
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91d01 // bit v1 v8 v9
+	WORD $0x4ee084e7 // add.64 v7 v7 v0
+	CMP R1, R3
+	BGT l2
+	FMOVQ F2, 0(R0)
+	FMOVQ F4, 128(R0)
+	FMOVQ F6, 256(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-2, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·insertNEONx8x4(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD $table31<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD lanes+24(FP), R2
+
+l1:
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F5
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F6
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F7
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F8
+	MOVD count+16(FP), R3
+	ADD R3<<7, R1, R3
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F9
+	MOVD count+16(FP), R4
+	VDUP R4, V10.D2
+	WORD $0x6eea8529 // sub.64 v9 v9 v10
+
+l2:
+	ADD $-128, R3
+	FMOVQ 0(R3), F10
+	WORD $0x4eea342b // cmgt.64 v11 v1 v10
+	WORD $0x4eea346c // cmgt.64 v12 v3 v10
+	WORD $0x4eea34ad // cmgt.64 v13 v5 v10
+	WORD $0x4eea34ee // cmgt.64 v14 v7 v10
+	WORD $0x4eea34af // cmgt.64 v15 v5 v10
+	VMOV V5.B16, V16.B16
+	WORD $0x6eaf1d50 // bit v16 v10 v15
+	VMOV V6.B16, V15.B16
+	WORD $0x6ead1d2f // bit v15 v9 v13
+	WORD $0x6eae1d0f // bit v15 v8 v14
+	VMOV V15.B16, V8.B16
+	WORD $0x4ee7360e // cmgt.64 v14 v16 v7
+	WORD $0x6eae1e07 // bit v7 v16 v14
+	WORD $0x4eea346e // cmgt.64 v14 v3 v10
+	VMOV V3.B16, V15.B16
+	WORD $0x6eae1d4f // bit v15 v10 v14
+	VMOV V4.B16, V14.B16
+	WORD $0x6eac1d2e // bit v14 v9 v12
+	WORD $0x6ead1cce // bit v14 v6 v13
+	VMOV V14.B16, V6.B16
+	WORD $0x4ee535ed // cmgt.64 v13 v15 v5
+	WORD $0x6ead1de5 // bit v5 v15 v13
+	WORD $0x4eea342d // cmgt.64 v13 v1 v10
+	VMOV V1.B16, V14.B16
+	WORD $0x6ead1d4e // bit v14 v10 v13
+	VMOV V2.B16, V13.B16
+	WORD $0x6eab1d2d // bit v13 v9 v11
+	WORD $0x6eac1c8d // bit v13 v4 v12
+	VMOV V13.B16, V4.B16
+	WORD $0x4ee335cc // cmgt.64 v12 v14 v3
+	WORD $0x6eac1dc3 // bit v3 v14 v12
+	VMOV V9.B16, V12.B16
+	WORD $0x6eab1c4c // bit v12 v2 v11
+	VMOV V12.B16, V2.B16
+	WORD $0x4ee1354b // cmgt.64 v11 v10 v1
+	WORD $0x6eab1d41 // bit v1 v10 v11
+	WORD $0x4ee08529 // add.64 v9 v9 v0
+	CMP R1, R3
+	BGT l2
+	FMOVQ F2, 0(R0)
+	FMOVQ F4, 128(R0)
+	FMOVQ F6, 256(R0)
+	FMOVQ F8, 384(R0)
 	ADD $16, R0
 	ADD $16, R1
 	ADD $-2, R2

@@ -42,8 +42,8 @@ func testKeyPrimitives[K Key](t *testing.T) {
 			return result
 		})
 		agree(t, []any{"Span", keys}, func(f *fence) []K {
-			low, high := Span(fenced(f, keys))
-			return []K{low, high}
+			low, high, varying := Spread(fenced(f, keys))
+			return []K{low, high, varying}
 		})
 		sample := awkward[K](random, SampleSize)
 		agree(t, []any{"Nth", sample}, func(f *fence) []K {

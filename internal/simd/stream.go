@@ -114,21 +114,26 @@ func encodePortable[K Key, E Bits](dst []K, src []E, c *Codec) {
 
 // Sift copies to dst, in order, the keys that reach floor among length elements from each start,
 // tagged with their positions. It returns their number. dst has room for each stretch rounded up to
-// Group. The caller vouches that the stretches lie in src.
-func Sift[K Key, E Bits](dst Tagged[K], src []E, c *Codec, starts []int32, length int, floor K) (kept int) {
+// Group. The caller vouches that the stretches lie in src. From the first Group that begins once
+// enough are kept, a key must pass floor, if any can.
+func Sift[K Key, E Bits](dst Tagged[K], src []E, c *Codec, starts []int32, length int, floor K, enough int) (kept int) {
 	room, whole := len(starts)*RoundUp(length, Group), length&^(Group-1)
 	require(Size[K]() == max(4, Size[E]()) && room <= cap(dst.Keys) && room <= cap(dst.Tags) && len(src) <= math.MaxInt32 &&
 		(whole == length || len(starts) == 1))
 	dst = Tagged[K]{dst.Keys[:room], dst.Tags[:room]}
+	laterFloor := floor + K(one(floor < Highest[K]()))
 	if !vectorised() {
 		whole = 0
 	} else if whole > 0 && len(starts) > 0 {
 		kept = sift(Size[E](), one(c.float), address(dst.Keys), address(dst.Tags), address(src), c,
-			&starts[0], len(starts), whole, siftAhead(len(starts), length*Size[E]()), int64(floor))
+			&starts[0], len(starts), whole, siftAhead(len(starts), length*Size[E]()), min(enough, room), int64(floor), int64(laterFloor))
 	}
 	for i := 0; whole < length && i < len(starts); i++ {
 		first := int(starts[i]) + whole
 		for j, element := range src[first:][:length-whole] {
+			if j%Group == 0 && kept >= enough {
+				floor = laterFloor
+			}
 			key := K(KeyOf(c, element))
 			dst.Keys[kept], dst.Tags[kept] = key, int32(first+j)
 			kept += one(key >= floor)

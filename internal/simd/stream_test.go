@@ -114,7 +114,7 @@ func testSift[K Key, E Bits](t *testing.T) {
 			floor, room := K(KeyOf(&c, src[random.IntN(len(src))])), len(starts)*RoundUp(length, Group)
 			agree(t, []any{c, length}, func(f *fence) (result []K) {
 				dst := Tagged[K]{fenced(f, make([]K, room)), fenced(f, make([]int32, room))}
-				for i := range Sift(dst, fenced(f, src), &c, fenced(f, starts), length, floor) {
+				for i := range Sift(dst, fenced(f, src), &c, fenced(f, starts), length, floor, length%20) {
 					result = append(result, dst.Keys[i], K(dst.Tags[i]))
 				}
 				return result

@@ -148,6 +148,29 @@ func Top[K Key](dst, keys []Line[K], lanes int, t Tagging[K]) {
 	}
 }
 
+// Insert fills dst, up to WidestInsertion lines, with the inverted numbers of the best lines in each
+// of the first lanes, best first. The earlier line wins a tie.
+func Insert[K Key](dst, keys []Line[K], lanes int) {
+	require(uint(len(dst)-1) < WidestInsertion && len(dst) <= len(keys) && uint(lanes-1) < Group)
+	if vectorised() {
+		insert(Size[K](), len(dst), address(dst), address(keys), len(keys), lanes)
+		return
+	}
+	for lane := range lanes {
+		for i := range keys {
+			place := min(i, len(dst))
+			for ; place > 0 && keys[^dst[place-1][lane]][lane] < keys[i][lane]; place-- {
+				if place < len(dst) {
+					dst[place][lane] = dst[place-1][lane]
+				}
+			}
+			if place < len(dst) {
+				dst[place][lane] = ^K(i)
+			}
+		}
+	}
+}
+
 // Doubts checks words from Top, of which only the bits of keep are their keys'. It returns the lanes
 // that are crowded, as fewer than losers of keys are less than those bits of the last word, and the
 // lanes that are blurred: two neighbouring words agree in those bits, although the same lines of

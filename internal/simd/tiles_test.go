@@ -75,6 +75,12 @@ func testRankingTiles[K Key](t *testing.T) {
 			return firstLanes(dst, lanes)
 		})
 
+		agree(t, []any{"Insert", keys, lanes}, func(f *fence) []K {
+			dst := fenced(f, make([]Line[K], 1+trial%WidestInsertion))
+			Insert(dst, fenced(f, keys), lanes)
+			return firstLanes(dst, lanes)
+		})
+
 		sorted, words := make([]Line[K], 4), make([]Line[K], 4)
 		Top(sorted, keys[:4], Group, Tagging[K]{Keep: -1})
 		Top(words, keys[:4], Group, Tagging[K]{0, ^3, 3, 1})

@@ -15,7 +15,7 @@ type Tuning struct {
 var tunings = func() (byNumber [len(sets)]Tuning) {
 	for number, set := range sets {
 		byNumber[number] = map[arch.ISA]Tuning{
-			arch.AVX512:   {1.1, 2.2, 24 << 10},
+			arch.AVX512:   {1.1, 3, 24 << 10},
 			arch.AVX2:     {1.3, 5, 24 << 10},
 			arch.NEON:     {2, 7, 24 << 10},
 			arch.Portable: {24, 24, 0},

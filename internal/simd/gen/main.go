@@ -33,7 +33,7 @@ func main() {
 		writeGo("../kernels_"+architecture+".go", d.source())
 	}
 	writeGo("../../../pkg/arch/needs.go", fmt.Sprintf(needsSource, &needs))
-	writeGo("../constants.go", fmt.Sprintf(constantsSource, kernel.Group, kernel.SampleSize, kernel.MergeStep, kernel.PrefetchDistance,
+	writeGo("../constants.go", fmt.Sprintf(constantsSource, kernel.Group, kernel.SampleSize, kernel.MergeStep, kernel.PrefetchDistance, kernel.WidestInsertion,
 		kernel.WidestTop, kernel.FewestLines, kernel.ShortestSort, kernel.LongBlock, &sets))
 }
 
@@ -63,6 +63,8 @@ const (
 	MergeStep = %d
 	// PrefetchDistance is the bytes by which Maxima and Encode prefetch ahead of their reads.
 	PrefetchDistance = %d
+	// WidestInsertion is the most lines that Insert finds.
+	WidestInsertion = %d
 
 	widestTop = %d
 	fewestLines = %d

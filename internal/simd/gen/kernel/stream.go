@@ -155,12 +155,13 @@ const siftLead = 8
 // sift is encode and filter in one, so that keys which fail are never stored.
 var _ = declare(Family{
 	Name: "sift", By: "size, float",
-	Parameters: "dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead int, floor int64",
+	Parameters: "dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64",
 	Results:    "kept int",
 	Variants: forElements(func(c codec) {
 		f, tags := c.F, c.F.Lanes(4)
 		out, starts, floor := newSurvivors(c.Lanes), f.Argument("starts"), c.Argument("floor")
 		last, numbers, step := f.Element(starts, f.ArithWith(vec.Sub, f.Argument("count"), 1), 4), tags.Numbers(), tags.Constant(c.Count())
+		enough, laterFloor := f.Element(out.tags, f.Argument("enough"), 4), c.Argument("laterFloor")
 		elementAt := func(start vec.Scalar) vec.Scalar {
 			return f.Element(f.Argument("src"), f.LoadInt32(vec.At(start, 0)), c.elementSize)
 		}
@@ -169,6 +170,7 @@ var _ = declare(Family{
 			ahead := f.Arith(vec.Add, elementAt(f.Choose(lead, vec.Less, last, lead, last)), f.Argument("ahead"))
 			src, places := elementAt(starts), tags.Do(vec.Add, f.SplatFrom(4, vec.At(starts, 0)), numbers)
 			f.CountDown(f.Argument("length"), Group, func() {
+				f.If(out.tags, vec.AtLeast, enough, func() { f.Set(floor, laterFloor) })
 				prefetch(f, ahead, 0, Group*c.elementSize)
 				for _, from := range c.groupAddresses(src) {
 					keys := c.finish(c.rough(c.load(from)))

@@ -215,3 +215,47 @@ var _ = declare(Family{
 		}, strip, stripStarts)
 	}),
 })
+
+// WidestInsertion is the most lines that insert finds.
+const WidestInsertion = 4
+
+// insert goes backwards, so that a key may pass its equals, and those that it starts with too.
+var _ = declare(Family{
+	Name: "insert", By: "size, width", Parameters: "dst, keys unsafe.Pointer, count, lanes int",
+	Variants: func(_ vec.Target, add AddVariant) {
+		for _, size := range []int{4, 8} {
+			for width := 1; width <= WidestInsertion; width++ {
+				add(func(f *vec.Func) { insert(f.Lanes(size), width) }, size, width)
+			}
+		}
+	},
+})
+
+func insert(l vec.Lanes, width int) {
+	f, pitch := l.F, Group*l.Size
+	dst, first, one := f.Argument("dst"), f.Argument("keys"), l.Constant(1)
+	eachStrip(l, func() {
+		best, tags := make([]vec.Vector, width), make([]vec.Vector, width)
+		for i := range best {
+			best[i], tags[i] = l.Lowest(), l.Constant(0)
+		}
+		line, tag := f.Element(first, f.Argument("count"), pitch), l.Do(vec.Sub, l.Constant(0), l.Argument("count"))
+		f.DoWhile(line, vec.Greater, first, func(vec.LeaveIf) {
+			f.Advance(line, -pitch)
+			key, stays := f.Load(vec.At(line, 0)), make([]vec.Mask, width)
+			for i := range stays {
+				stays[i] = l.Compare(best[i], vec.Greater, key)
+			}
+			for i := width - 1; i >= 0; i-- {
+				arriving, arrivingTag := key, tag
+				if i > 0 {
+					arriving, arrivingTag = l.Do(vec.Min, best[i-1], key), f.Select(l.Size, stays[i-1], tag, tags[i-1])
+				}
+				f.Set(tags[i], f.Select(l.Size, stays[i], tags[i], arrivingTag))
+				l.Update(vec.Max, best[i], arriving)
+			}
+			l.Update(vec.Add, tag, one)
+		})
+		storeAll(f, dst, tags, pitch)
+	}, dst, first)
+}
