@@ -16,6 +16,7 @@ import pypto
 
 from .. import check, data
 from ..cases import Case
+from ..contender import Call
 from ..harness import Harness
 from ..process import Process
 from ..report import Report, Row, at_most, micros, ratio
@@ -30,19 +31,19 @@ _CASES = (
 _NOISE = 1.1
 
 
-def _product(size: int) -> Callable[[], object]:
+def _product(size: int) -> Call:
     import torch
 
     a, out = torch.randn(size, size), torch.empty(size, size)
     return partial(torch.mm, a, a, out=out)
 
 
-def _sleep() -> Callable[[], object]:
+def _sleep() -> Call:
     return partial(time.sleep, 0.05)
 
 
 # What comes before each call, and the calls in a turn.
-_STATES = {
+_STATES: dict[str, tuple[Callable[[], Call], int]] = {
     "after a matmul": (partial(_product, 512), 8),
     "after a small matmul": (partial(_product, 128), 16),
     "after 50 ms idle": (_sleep, 1),
@@ -83,7 +84,7 @@ def _measure(case: Case, state: str) -> list[tuple[float, float]]:
     return [(median(c for c, _ in times), median(r for _, r in times)) for _, times in samples]
 
 
-def _time_round(before: Callable[[], object], call: Callable[[], object]) -> tuple[float, float]:
+def _time_round(before: Call, call: Call) -> tuple[float, float]:
     start = time.perf_counter()
     before()
     middle = time.perf_counter()
