@@ -6,10 +6,10 @@ import (
 )
 
 // The cycles of work that repay one more thread, if it is polling and if it must be woken.
-// They suit a cycle of about 0.35 ns. The suite "handover" of the benchmark checks the second.
+// They suit a cycle of about 0.3 ns. The suite "handover" of the benchmark checks the second.
 const (
-	workPerAwakeThread    = 50_000
-	workPerSleepingThread = 500_000
+	workPerAwakeThread    = 65_000
+	workPerSleepingThread = 600_000
 )
 
 // streak is a run of calls that follow each other so closely that a worker would stay awake.
