@@ -121,9 +121,11 @@ def _topk(rows: int, length: int, k: int) -> Call:
     return partial(_host().topk, _normal(rows, length), k)
 
 
-def _running(rows: int, length: int, k: int) -> Call:
+def _running(rows: int, length: int, k: int, are_slices: bool) -> Call:
     scores = _normal(rows, length)
-    blocks = [block.contiguous() for block in scores.chunk(_BLOCKS, 1)]
+    blocks = scores.chunk(_BLOCKS, 1)
+    if not are_slices:  # In one NumPy array, whose pages are as large as the rival's.
+        blocks = as_torch(np.stack(blocks)).unbind()
 
     def stream() -> Any:
         best = _host().RunningTopK(k)
@@ -176,11 +178,12 @@ _RACES = [
     ),
     *(
         _Race(
-            f"RunningTopK {rows}x{length} k={k}, {_BLOCKS} blocks",
+            f"RunningTopK {rows}x{length} k={k}, {_BLOCKS} {'slices' if are_slices else 'blocks'}",
             _Target("host.topk", 1.3),
-            (partial(_running, rows, length, k), partial(_topk, rows, length, k)),
+            (partial(_running, rows, length, k, are_slices), partial(_topk, rows, length, k)),
         )
         for rows, length, k in ((64, 1_000_000, 100), (256, 200_000, 10))
+        for are_slices in (False, True)
     ),
     _Race("LargestInto 256 k=8", _Target("container/heap", 1, is_speed_up=True), None),
 ]

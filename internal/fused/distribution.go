@@ -41,6 +41,7 @@ type distribution[K simd.Key, F simd.Float] struct {
 type block struct {
 	mass float64 // of those that are kept
 	ties int     // how many of those that tie with the cut are kept
+	end  int     // see nucleus.bracketed
 }
 
 func makeDistribution[K simd.Key, F simd.Float](scratch *arena.Arena, length int) distribution[K, F] {
@@ -61,9 +62,9 @@ func (d *distribution[K, F]) weigh(task *array.Task, topP, minP float64) {
 	if d.hasCut = topP < 1; d.hasCut {
 		defer task.Scratch.Release(task.Scratch.Mark())
 		d.exponentiate(task, 0)
-		cut, lightest := nucleus(task, d.keys[:len(d.weights)], narrowed(task.Scratch, d.weights), d.mass, topP*d.mass)
-		if lightest >= minP {
-			d.keep(cut)
+		tokens := simd.Tagged[K]{Keys: d.keys[:len(d.weights)], Tags: cast[int32](narrowed(task.Scratch, d.weights))}
+		if n := findNucleus(task, band[K]{tokens, d.mass, topP * d.mass}, d.blocks); n.lightest >= minP {
+			d.keep(&n)
 			return
 		}
 		d.hasCut = false
@@ -116,18 +117,26 @@ func narrowed[F simd.Float](scratch *arena.Arena, weights []F) []float32 {
 }
 
 // keep leaves in the masses only the tokens that pass a cut.
-func (d *distribution[K, F]) keep(cut simd.Cut[K]) {
-	d.cut, d.mass = cut.Key, 0
-	tieWeight := 0.0
-	for i := range d.blocks {
-		start, end := d.bounds(i)
-		mass, ties := simd.MassAbove(d.keys[start:end], d.weights[start:end], cut.Key)
-		if ties = min(ties, cut.Ties); ties > 0 && tieWeight == 0 {
-			tieWeight = float64(d.weights[start+slices.Index(d.keys[start:end], cut.Key)])
+func (d *distribution[K, F]) keep(n *nucleus[K]) {
+	keys, weights := d.keys, d.weights
+	if len(n.bracketed.Keys) > 0 && simd.Size[F]() == 4 { // the search has only float32 weights
+		keys, weights = n.bracketed.Keys, cast[F](n.bracketed.Tags)
+	} else {
+		for i := range d.blocks {
+			_, end := d.bounds(i)
+			d.blocks[i] = block{end: end}
 		}
-		cut.Ties -= ties
-		d.blocks[i] = block{mass + float64(float64(ties)*tieWeight), ties}
-		d.mass += d.blocks[i].mass
+	}
+	d.cut, d.mass = n.cut.Key, 0
+	start, tiesLeft, tieWeight := 0, n.cut.Ties, 0.0
+	for i := range d.blocks {
+		b := &d.blocks[i]
+		mass, ties := simd.MassAbove(keys[start:b.end], weights[start:b.end], d.cut)
+		if b.ties = min(ties, tiesLeft); b.ties > 0 && tieWeight == 0 {
+			tieWeight = float64(weights[start+slices.Index(keys[start:b.end], d.cut)])
+		}
+		b.mass += mass + float64(float64(b.ties)*tieWeight)
+		start, tiesLeft, d.mass = b.end, tiesLeft-b.ties, d.mass+b.mass
 	}
 }
 

@@ -34,6 +34,8 @@ func assertReproducible(t *testing.T, count int, run func(numbers, indices unsaf
 	t.Helper()
 	before, _ := pool.Threads()
 	defer pool.SetThreads(before)
+	pool.SetEager(true)
+	defer pool.SetEager(false)
 	var wantNumbers []uint32
 	var wantIndices []int64
 	simd.EachImplementation(func(isa arch.ISA) {
@@ -137,8 +139,9 @@ func TestNucleusIsExactWhereSamplesMislead(t *testing.T) {
 				last++
 			}
 			want := simd.Cut[int32]{Key: ranked[last], Ties: last + 1 - slices.Index(ranked, ranked[last])}
-			if cut, weight := nucleus(&task, keys, weights, mass, need); cut != want || weight != float64(want.Key) {
-				t.Errorf("%s, share %v: the cut is %v with the weight %v, not %v", name, share, cut, weight, want)
+			row := band[int32]{simd.Tagged[int32]{Keys: keys, Tags: cast[int32](weights)}, mass, need}
+			if n := findNucleus(&task, row, nil); n.cut != want || n.lightest != float64(want.Key) {
+				t.Errorf("%s, share %v: the cut is %v with the weight %v, not %v", name, share, n.cut, n.lightest, want)
 			}
 		}
 	}

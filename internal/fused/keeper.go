@@ -19,6 +19,7 @@ type keeper[K simd.Key, E simd.Bits] struct {
 	*tile
 	order  tileop.Order
 	places []int32 // room for those of a piece's scores that pass
+	ahead  int     // the bytes from a score to the one to prefetch
 }
 
 func (k *keeper[K, E]) room(row int) results[E] {
@@ -49,7 +50,8 @@ func (k *keeper[K, E]) writeResult(row int, result results[E]) {
 	if held := k.tally(row).held; held > 0 {
 		found = len(k.bestOf(k.room(row).front(held), result, false).values)
 	}
-	fillUp(result.values, result.indices, found, E(goal.Worst()))
+	fill(result.values[found:], E(goal.Worst()))
+	fill(result.indices[found:], -1)
 }
 
 // bestOf writes the best K of some items to the front of dst, and returns that.
@@ -89,6 +91,8 @@ const (
 	longestPiece = 1 << 18
 	// stagedPiece is the elements of each of a tile's rows that are copied at once, if they lie apart.
 	stagedPiece = 4096
+	// longestPrefetched is the bytes of a row that stay in the L2 cache while the one before is read.
+	longestPrefetched = 256 << 10
 )
 
 // takeBlock offers the tile's rows, whose first items have the id offset.
@@ -100,6 +104,11 @@ func (k *keeper[K, E]) takeBlock(offset int) {
 	}
 	// Where more than a few times K pass, it is cheaper to select from the piece afresh.
 	k.places = arena.Make[int32](k.Scratch, min(4*k.K+32, longestPiece)+simd.ReachingSlack)
+	// What follows a row in memory need not be the next one, as in some columns of a wider matrix.
+	k.ahead = simd.PrefetchDistance
+	if bytes := length * simd.Size[E](); input.Row != bytes && bytes <= longestPrefetched && array.Dense[E](input, length) {
+		k.ahead = input.Row * array.CeilDiv(simd.PrefetchDistance, bytes)
+	}
 	together, piece, mark := 1, longestPiece, k.Scratch.Mark()
 	if !array.Dense[E](input, length) {
 		together, piece = tileRows(stagedPiece), stagedPiece
@@ -149,7 +158,7 @@ func (k *keeper[K, E]) passing(tally *tally, scores []E, offset int) (places []i
 	} else if losesTies {
 		floor++
 	}
-	return simd.Reaching(k.places, scores, &k.order, floor, len(k.places)-simd.ReachingSlack)
+	return simd.Reaching(k.places, scores, &k.order, floor, len(k.places)-simd.ReachingSlack, k.ahead)
 }
 
 // bestInPiece returns at least the best K items that are not excluded, by ascending id.

@@ -36,36 +36,51 @@ type token[K simd.Key] struct {
 	weight float64
 }
 
-// nucleus returns the cut that keeps the fewest best keys whose weights reach need, and the weight
-// of the last of them. mass is the sum of all the weights.
-func nucleus[K simd.Key](task *array.Task, keys []K, weights []float32, mass, need float64) (simd.Cut[K], float64) {
+// nucleus is the search for the cut of one row.
+type nucleus[K simd.Key] struct {
+	cut      simd.Cut[K]
+	lightest float64 // the weight of the last token that it keeps
+
+	// If the first bracket held the cut, the keys inside it. The row's blocks then say what lies
+	// above it and where their keys end in this list, so that the row need not be read again.
+	bracketed simd.Tagged[K]
+}
+
+// findNucleus finds the cut that keeps the fewest best keys of a row whose weights reach its need.
+func findNucleus[K simd.Key](task *array.Task, b band[K], blocks []block) (n nucleus[K]) {
 	scratch := task.Scratch
-	b := band[K]{simd.Tagged[K]{Keys: keys, Tags: cast[int32](weights)}, mass, need}
 	for round := 0; len(b.Keys) > probeSize && round < mostRounds; round++ {
 		task.Poll()
 		low, high := b.bracket(scratch, round)
 		mark := scratch.Mark()
-		above, ties, inside := b.split(scratch, low, high.key)
+		above, ties, inside := b.split(scratch, low, high, blocks)
+		blocks = nil
 		through := above + float64(float64(ties)*high.weight)
 		switch {
 		case above >= b.need:
 			scratch.Release(mark)
 			b = band[K]{b.between(scratch, high.key, simd.Highest[K]()), above, b.need}
 		case through >= b.need:
-			return high.cutFor(b.need - above), high.weight
+			n.cut, n.lightest = high.cutFor(b.need-above), high.weight
+			return n
 		case inside.mass >= b.need-through:
 			b = band[K]{inside.Tagged, inside.mass, b.need - through}
+			if round == 0 {
+				n.bracketed = inside.Tagged
+			}
 		default:
 			scratch.Release(mark)
 			through += inside.mass
 			rest := b.between(scratch, simd.Lowest[K](), min(low, high.key-1))
 			if len(rest.Keys) == 0 { // rounding has left the need just out of reach
-				return b.cutBySorting(scratch)
+				round = mostRounds
+				continue
 			}
 			b = band[K]{rest, b.mass - through, b.need - through}
 		}
 	}
-	return b.cutBySorting(scratch)
+	n.cut, n.lightest = b.cutBySorting(scratch)
+	return n
 }
 
 // cutFor keeps the fewest of t's ties that reach need.
@@ -75,18 +90,21 @@ func (t token[K]) cutFor(need float64) simd.Cut[K] {
 
 // split weighs the keys above high, counts its ties, and copies the keys strictly between low and
 // high. It does all for one stretch after another, so that the band is fetched once.
-func (b *band[K]) split(scratch *arena.Arena, low, high K) (above float64, ties int, inside band[K]) {
+func (b *band[K]) split(scratch *arena.Arena, low K, high token[K], blocks []block) (above float64, ties int, inside band[K]) {
 	room, kept := simd.MakeTagged[K](scratch, len(b.Keys)), 0
 	for start := 0; start < len(b.Keys); start += sumLength {
 		end := min(start+sumLength, len(b.Keys))
 		stretch := simd.Tagged[K]{Keys: b.Keys[start:end], Tags: b.Tags[start:end]}
-		if high < simd.Highest[K]() {
-			mass, tied := simd.MassAbove(stretch.Keys, cast[float32](stretch.Tags), high)
-			above, ties = above+mass, ties+tied
+		mass, tied := 0.0, 0
+		if high.key < simd.Highest[K]() {
+			mass, tied = simd.MassAbove(stretch.Keys, cast[float32](stretch.Tags), high.key)
 		}
-		if low+1 < high {
-			added, _ := simd.Filter(simd.Tagged[K]{Keys: room.Keys[kept:], Tags: room.Tags[kept:]}, stretch, simd.Cut[K]{Key: low}, high-1)
+		if rest := (simd.Tagged[K]{Keys: room.Keys[kept:], Tags: room.Tags[kept:]}); low+1 < high.key {
+			added, _ := simd.Filter(rest, stretch, simd.Cut[K]{Key: low}, high.key-1)
 			kept += added
+		}
+		if above, ties = above+mass, ties+tied; blocks != nil {
+			blocks[start/sumLength] = block{mass: mass + float64(float64(tied)*high.weight), end: kept}
 		}
 	}
 	inside.Tagged = room.Front(kept)

@@ -28,9 +28,9 @@ type Segments struct {
 
 // Segments are served in three ways, by their length.
 const (
-	// Up to longestPadded, those of about one length are padded to a power of two and selected from
-	// together, since the engine is much faster on many short rows at once.
-	shortestPadded, longestPadded = 8, 512
+	// A short one's class is the logarithm of its length, rounded up. Those of a class are copied
+	// into rows and selected from together, since the engine is much faster on many rows at once.
+	narrowestClass, widestClass = 3, 11
 	// From shortestShared on, each has all threads to itself. One in between is a single row.
 	shortestShared = 1 << 18
 
@@ -93,8 +93,8 @@ func (s *Segments) firstOfShare(share int) int {
 	return sort.Search(len(s.Offsets)-1, func(segment int) bool { return s.workBefore(segment) >= share*shareWork })
 }
 
-func (s *Segments) input(segment int) array.Plane {
-	return array.Plane{Data: s.Input.Data, Step: s.Input.Strides[0]}.From(0, s.Offsets[segment])
+func (s *Segments) inputFrom(offset int) array.Plane {
+	return array.Plane{Data: s.Input.Data, Step: s.Input.Strides[0]}.From(0, offset)
 }
 
 // goal asks for K, or for all of a shorter row.
@@ -106,7 +106,7 @@ func (s *Segments) goal(length int) engine.Goal {
 func (s *Segments) selectShared(ctx context.Context, segment int) error {
 	goal, size := s.goal(s.length(segment)), s.Input.DType.Size()
 	positions := slot[int64](s.Indices, segment, s.K)[:goal.K]
-	input := array.Array{Data: s.input(segment).Data, DType: goal.Element, Shape: []int{s.length(segment)}, Strides: s.Input.Strides}
+	input := array.Array{Data: s.inputFrom(s.Offsets[segment]).Data, DType: goal.Element, Shape: []int{s.length(segment)}, Strides: s.Input.Strides}
 	values := array.Contiguous(unsafe.Add(s.Values, segment*s.K*size), goal.Element, goal.K)
 	indices := array.Contiguous(unsafe.Pointer(&positions[0]), dtype.Int64, goal.K)
 	operands := engine.Operands{Input: &input, Values: &values, Indices: &indices, Lengths: &array.Array{}}
@@ -139,62 +139,63 @@ func (s Segments) visit(span array.Span, task array.Task, _ *common) {
 type segmenter[E simd.Bits] struct {
 	*Segments
 	scratch *arena.Arena
-	worst   E
-	padding []E       // a tile that loses to every element, or ties with it
-	waiting [10][]int // short segments, by the logarithm of their padded length
+	dense   []E        // the input, unless its elements lie apart
+	output  results[E] // of all segments
+	padding E          // loses to every element, or ties with it
+
+	waiting [widestClass + 1][]stretch // by class
 }
 
+// stretch is where a segment lies in the input, and its results in the output.
+type stretch struct{ offset, length, place int }
+
 func selectSegments[E simd.Bits](segments *Segments, scratch *arena.Arena, first, end int) {
-	goal := segments.goal(0)
-	s := segmenter[E]{Segments: segments, scratch: scratch, worst: E(goal.Worst())}
-	s.padding = arena.Make[E](scratch, tileRows(longestPadded)*longestPadded)
+	goal, count := segments.goal(0), (len(segments.Offsets)-1)*segments.K
+	worst := E(goal.Worst())
+	s := segmenter[E]{Segments: segments, scratch: scratch, padding: worst}
+	s.output = results[E]{slot[E](s.Values, 0, count), slot[int64](s.Indices, 0, count)}
+	if s.Input.Strides[0] == simd.Size[E]() {
+		s.dense = slot[E](s.Input.Data, 0, s.Input.Shape[0])
+	}
 	if goal.Element.Infinity() != 0 && !goal.NaNFirst {
-		fill(s.padding, ^E(0)) // a NaN
-	} else {
-		fill(s.padding, s.worst)
+		s.padding = ^E(0) // a NaN
 	}
-	for class := range s.waiting {
-		s.waiting[class] = arena.Make[int](scratch, tileRows(1<<class))[:0]
+	for class := narrowestClass; class <= widestClass; class++ {
+		s.waiting[class] = arena.Make[stretch](scratch, tileRows(1<<class))[:0]
 	}
+	// Filling up all the results beforehand is quicker than a loop of another length for each.
+	fill(s.output.values[first*s.K:end*s.K], worst)
+	fill(s.output.indices[first*s.K:end*s.K], -1)
+	s.selectAll(first, end)
+}
+
+// fill writes a value all over elements, by doubling while that stays in the nearest cache.
+func fill[T any](elements []T, value T) {
+	for done := copy(elements, []T{value}); done < len(elements); {
+		done += copy(elements[done:], elements[:min(done, 256)])
+	}
+}
+
+func (s *segmenter[E]) selectAll(first, end int) {
 	for segment := first; segment < end; segment++ {
-		s.add(segment)
+		next := stretch{s.Offsets[segment], s.length(segment), segment * s.K}
+		class := bits.Len(uint(max(next.length, 1<<narrowestClass) - 1))
+		if class > widestClass {
+			s.selectLong(next)
+		} else if s.waiting[class] = append(s.waiting[class], next); len(s.waiting[class]) == cap(s.waiting[class]) {
+			s.selectWaiting(class)
+		}
 	}
-	for class := range s.waiting {
+	for class := narrowestClass; class <= widestClass; class++ {
 		s.selectWaiting(class)
 	}
 }
 
-// fill writes a value all over elements, which are not none, by doubling.
-func fill[T any](elements []T, value T) {
-	elements[0] = value
-	for done := 1; done < len(elements); done *= 2 {
-		copy(elements[done:], elements[:done])
-	}
-}
-
-func (s *segmenter[E]) add(segment int) {
-	length := s.length(segment)
-	values, indices := slot[E](s.Values, segment, s.K), slot[int64](s.Indices, segment, s.K)
-	fillUp(values, indices, length, s.worst)
-	switch {
-	case length == 0 || length >= shortestShared:
-	case length == 1:
-		values[0], indices[0] = *array.At[E](s.input(segment), 0, 0), int64(s.Offsets[segment])
-	case length <= longestPadded:
-		class := bits.Len(uint(max(length, shortestPadded) - 1))
-		if s.waiting[class] = append(s.waiting[class], segment); len(s.waiting[class]) == cap(s.waiting[class]) {
-			s.selectWaiting(class)
-		}
-	default:
-		engine.Select(s.scratch, results[E]{values, indices}.batch(s.goal(length), s.input(segment), 1, length))
-		shift(indices[:min(s.K, length)], s.Offsets[segment])
-	}
-}
-
-// fillUp gives the results from found on the worst value and the index -1.
-func fillUp[E simd.Bits](values []E, indices []int64, found int, worst E) {
-	for i := found; i < len(values); i++ {
-		values[i], indices[i] = worst, -1
+func (s *segmenter[E]) selectLong(segment stretch) {
+	if segment.length < shortestShared {
+		goal, output := s.goal(segment.length), results[E]{s.output.values[segment.place:], s.output.indices[segment.place:]}
+		engine.Select(s.scratch, output.batch(goal, s.inputFrom(segment.offset), 1, segment.length))
+		shift(output.indices[:goal.K], segment.offset)
 	}
 }
 
@@ -205,28 +206,30 @@ func (s *segmenter[E]) selectWaiting(class int) {
 		return
 	}
 	mark, goal := s.scratch.Mark(), s.goal(width)
-	rows := arena.Make[E](s.scratch, len(segments)*width)
-	copy(rows, s.padding)
+	rows, found := arena.Make[E](s.scratch, len(segments)*width), makeResults[E](s.scratch, len(segments)*goal.K)
+	fill(rows, s.padding)
 	for i, segment := range segments {
-		if input, length := s.input(segment), s.length(segment); array.Dense[E](input, length) {
-			copy(rows[i*width:], array.RowOf[E](input, 0, length))
+		if s.dense != nil {
+			copy(rows[i*width:], s.dense[segment.offset:][:segment.length])
 		} else {
-			array.Copy[E](array.PlaneOf(rows[i*width:], 0), input, 1, length)
+			array.Copy[E](array.PlaneOf(rows[i*width:], 0), s.inputFrom(segment.offset), 1, segment.length)
 		}
 	}
-	found := makeResults[E](s.scratch, len(segments)*goal.K)
 	engine.Select(s.scratch, found.batch(goal, array.PlaneOf(rows, width), len(segments), width))
-	for i, segment := range segments {
-		s.write(segment, found.values[i*goal.K:][:min(goal.K, s.length(segment))], found.indices[i*goal.K:])
-	}
+	s.write(segments, &found, goal.K)
 	s.waiting[class] = segments[:0]
 	s.scratch.Release(mark)
 }
 
-func (s *segmenter[E]) write(segment int, best []E, places []int64) {
-	values, indices := slot[E](s.Values, segment, s.K)[:len(best)], slot[int64](s.Indices, segment, s.K)[:len(best)]
-	offset, places := int64(s.Offsets[segment]), places[:len(best)]
-	for i, value := range best {
-		values[i], indices[i] = value, places[i]+offset
+// write copies, from k results for each segment, those that are no padding.
+func (s *segmenter[E]) write(segments []stretch, found *results[E], k int) {
+	for row := range segments {
+		segment := &segments[row]
+		count, offset := min(k, segment.length), int64(segment.offset)
+		values, indices := s.output.values[segment.place:][:count], s.output.indices[segment.place:][:count]
+		best, places := found.values[row*k:][:count], found.indices[row*k:][:count]
+		for i := range values {
+			values[i], indices[i] = best[i], places[i]+offset
+		}
 	}
 }

@@ -1984,29 +1984,31 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX2x1x0(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX2x1x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Y0
 	VPSLLD       $0x18, Y0, Y0
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
 	VPMOVZXBD    (BX), Y2
 	VPSLLD       $0x18, Y2, Y2
 	VPXOR        Y0, Y2, Y2
@@ -2040,8 +2042,8 @@ l2:
 	VPMAXSD      Y3, Y2, Y2
 	VPSRAD       $0x18, Y2, Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R9
-	CMPQ         R9, DI
+	VMOVMSKPS    Y2, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -2053,142 +2055,142 @@ l2:
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXBD    8(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXBD    16(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXBD    24(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXBD    32(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXBD    40(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXBD    48(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXBD    56(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+64, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -2200,7 +2202,8 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
 	VPMOVZXBD    (BX), Y2
 	VPSLLD       $0x18, Y2, Y2
 	VPXOR        Y0, Y2, Y2
@@ -2210,8 +2213,8 @@ l6:
 	VPMAXSD      Y3, Y2, Y2
 	VPSRAD       $0x18, Y2, Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R8
-	CMPQ         R8, DI
+	VMOVMSKPS    Y2, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -2223,35 +2226,35 @@ l6:
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXBD    8(BX), Y4
 	VPSLLD       $0x18, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+16, BX
@@ -2264,34 +2267,36 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX2x2x0(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX2x2x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Y0
 	VPSLLD       $0x10, Y0, Y0
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
 	VPMOVZXWD    (BX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPXOR        Y0, Y2, Y2
@@ -2325,8 +2330,8 @@ l2:
 	VPMAXSD      Y3, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R9
-	CMPQ         R9, DI
+	VMOVMSKPS    Y2, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -2338,142 +2343,142 @@ l2:
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    16(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    32(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    48(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    64(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    80(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    96(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    112(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+128, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -2485,7 +2490,8 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
 	VPMOVZXWD    (BX), Y2
 	VPSLLD       $0x10, Y2, Y2
 	VPXOR        Y0, Y2, Y2
@@ -2495,8 +2501,8 @@ l6:
 	VPMAXSD      Y3, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R8
-	CMPQ         R8, DI
+	VMOVMSKPS    Y2, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -2508,35 +2514,35 @@ l6:
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    16(BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
 	VPSRAD       $0x10, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+32, BX
@@ -2549,11 +2555,11 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX2x2x1(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX2x2x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
@@ -2569,23 +2575,25 @@ TEXT ·reachingAVX2x2x1(SB), NOSPLIT, $0-56
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
 	VPMOVZXWD    (BX), Y6
 	VPSLLD       $0x10, Y6, Y6
 	VPANDN       Y6, Y1, Y7
@@ -2645,8 +2653,8 @@ l2:
 	VPMAXSD      Y3, Y6, Y6
 	VPMINSD      Y4, Y6, Y6
 	VPCMPGTD     Y6, Y5, Y6
-	VMOVMSKPS    Y6, R9
-	CMPQ         R9, DI
+	VMOVMSKPS    Y6, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
@@ -2663,18 +2671,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    16(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2685,18 +2693,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    32(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2707,18 +2715,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    48(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2729,18 +2737,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    64(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2751,18 +2759,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    80(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2773,18 +2781,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    96(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2795,18 +2803,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    112(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2817,23 +2825,23 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+128, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -2845,7 +2853,8 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
 	VPMOVZXWD    (BX), Y6
 	VPSLLD       $0x10, Y6, Y6
 	VPANDN       Y6, Y1, Y7
@@ -2863,8 +2872,8 @@ l6:
 	VPMAXSD      Y3, Y6, Y6
 	VPMINSD      Y4, Y6, Y6
 	VPCMPGTD     Y6, Y5, Y6
-	VMOVMSKPS    Y6, R8
-	CMPQ         R8, DI
+	VMOVMSKPS    Y6, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
@@ -2881,18 +2890,18 @@ l6:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    16(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y1, Y9
@@ -2903,18 +2912,18 @@ l6:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+32, BX
@@ -2927,35 +2936,37 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX2x4x0(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX2x4x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Y0
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
-	PREFETCHT0   8320(BX)
-	PREFETCHT0   8384(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
 	VMOVDQU      (BX), Y2
 	VPXOR        Y0, Y2, Y2
 	VMOVDQU      32(BX), Y3
@@ -2980,8 +2991,8 @@ l2:
 	VPXOR        Y0, Y3, Y3
 	VPMAXSD      Y3, Y2, Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R9
-	CMPQ         R9, DI
+	VMOVMSKPS    Y2, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -2991,128 +3002,128 @@ l2:
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      64(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      96(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      128(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      160(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      192(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      224(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPS    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+256, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -3124,15 +3135,16 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
 	VMOVDQU      (BX), Y2
 	VPXOR        Y0, Y2, Y2
 	VMOVDQU      32(BX), Y3
 	VPXOR        Y0, Y3, Y3
 	VPMAXSD      Y3, Y2, Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R8
-	CMPQ         R8, DI
+	VMOVMSKPS    Y2, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -3142,33 +3154,33 @@ l6:
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      Y4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVMSKPS    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      Y2, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+64, BX
@@ -3181,11 +3193,11 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX2x4x1(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX2x4x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTD (AX), Y1
@@ -3200,25 +3212,27 @@ TEXT ·reachingAVX2x4x1(SB), NOSPLIT, $0-56
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
-	PREFETCHT0   8320(BX)
-	PREFETCHT0   8384(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
 	VMOVDQU      (BX), Y6
 	VPANDN       Y6, Y1, Y7
 	VPSIGND      Y6, Y7, Y6
@@ -3269,8 +3283,8 @@ l2:
 	VPMAXSD      Y3, Y6, Y6
 	VPMINSD      Y4, Y6, Y6
 	VPCMPGTD     Y6, Y5, Y6
-	VMOVMSKPS    Y6, R9
-	CMPQ         R9, DI
+	VMOVMSKPS    Y6, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
@@ -3285,18 +3299,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      32(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3305,18 +3319,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      64(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3325,18 +3339,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      96(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3345,18 +3359,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      128(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3365,18 +3379,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      160(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3385,18 +3399,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      192(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3405,18 +3419,18 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      224(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3425,23 +3439,23 @@ l2:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPS    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+256, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -3453,7 +3467,8 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
 	VMOVDQU      (BX), Y6
 	VPANDN       Y6, Y1, Y7
 	VPSIGND      Y6, Y7, Y6
@@ -3468,8 +3483,8 @@ l6:
 	VPMAXSD      Y3, Y6, Y6
 	VPMINSD      Y4, Y6, Y6
 	VPCMPGTD     Y6, Y5, Y6
-	VMOVMSKPS    Y6, R8
-	CMPQ         R8, DI
+	VMOVMSKPS    Y6, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
@@ -3484,18 +3499,18 @@ l6:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      Y8, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      32(BX), Y8
 	VPANDN       Y8, Y1, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -3504,18 +3519,18 @@ l6:
 	VPMAXSD      Y3, Y8, Y8
 	VPMINSD      Y4, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
-	VMOVMSKPS    Y8, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVMSKPS    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      Y6, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+64, BX
@@ -3528,39 +3543,41 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX2x8x0(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX2x8x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ (AX), Y0
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+15, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
-	PREFETCHT0   8320(BX)
-	PREFETCHT0   8384(BX)
-	PREFETCHT0   8448(BX)
-	PREFETCHT0   8512(BX)
-	PREFETCHT0   8576(BX)
-	PREFETCHT0   8640(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   256(R10)
+	PREFETCHT0   320(R10)
+	PREFETCHT0   384(R10)
+	PREFETCHT0   448(R10)
 	VMOVDQU      (BX), Y2
 	VPXOR        Y0, Y2, Y2
 	VMOVDQU      32(BX), Y3
@@ -3624,8 +3641,8 @@ l2:
 	VPCMPGTQ     Y3, Y2, Y4
 	VBLENDVPD    Y4, Y2, Y3, Y2
 	VPCMPGTQ     Y2, Y1, Y2
-	VMOVMSKPD    Y2, R9
-	CMPQ         R9, DI
+	VMOVMSKPD    Y2, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -3635,248 +3652,248 @@ l2:
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      64(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      96(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      128(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      160(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      192(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      224(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      256(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      288(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      320(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      352(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      384(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      416(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      448(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      480(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
+	VMOVMSKPD    Y4, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      X2, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+512, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -3888,8 +3905,9 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
 	VMOVDQU      (BX), Y2
 	VPXOR        Y0, Y2, Y2
 	VMOVDQU      32(BX), Y3
@@ -3905,8 +3923,8 @@ l6:
 	VPCMPGTQ     Y3, Y2, Y4
 	VBLENDVPD    Y4, Y2, Y3, Y2
 	VPCMPGTQ     Y2, Y1, Y2
-	VMOVMSKPD    Y2, R8
-	CMPQ         R8, DI
+	VMOVMSKPD    Y2, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -3916,63 +3934,63 @@ l6:
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      32(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      64(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y4
 	VMOVDQU      X4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      96(BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
-	VMOVMSKPD    Y4, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y4
+	VMOVMSKPD    Y4, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y4
 	VMOVDQU      Y2, Y5
 	VPADDD       Y3, Y2, Y2
 	VPERMD       Y5, Y4, Y2
 	VMOVDQU      X2, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+128, BX
@@ -3985,11 +4003,11 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX2x8x1(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX2x8x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VMOVDQU      table0<>+0(SB), Y0
 	VPBROADCASTQ (AX), Y1
@@ -4004,29 +4022,31 @@ TEXT ·reachingAVX2x8x1(SB), NOSPLIT, $0-56
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+15, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
-	PREFETCHT0   8320(BX)
-	PREFETCHT0   8384(BX)
-	PREFETCHT0   8448(BX)
-	PREFETCHT0   8512(BX)
-	PREFETCHT0   8576(BX)
-	PREFETCHT0   8640(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   256(R10)
+	PREFETCHT0   320(R10)
+	PREFETCHT0   384(R10)
+	PREFETCHT0   448(R10)
 	VMOVDQU      (BX), Y6
 	VPSUBQ       Y6, Y1, Y7
 	VBLENDVPD    Y6, Y7, Y6, Y6
@@ -4142,8 +4162,8 @@ l2:
 	VPCMPGTQ     Y4, Y6, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y6
 	VPCMPGTQ     Y6, Y5, Y6
-	VMOVMSKPD    Y6, R9
-	CMPQ         R9, DI
+	VMOVMSKPD    Y6, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
@@ -4160,18 +4180,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      32(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4182,18 +4202,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      64(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4204,18 +4224,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      96(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4226,18 +4246,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      128(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4248,18 +4268,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      160(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4270,18 +4290,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      192(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4292,18 +4312,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      224(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4314,18 +4334,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      256(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4336,18 +4356,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      288(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4358,18 +4378,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      320(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4380,18 +4400,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      352(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4402,18 +4422,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      384(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4424,18 +4444,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      416(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4446,18 +4466,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      448(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4468,18 +4488,18 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      480(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4490,23 +4510,23 @@ l2:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R9
-	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y8
+	VMOVMSKPD    Y8, R10
+	XORQ         DI, R10
+	LEAQ         table10<>+0(SB), R11
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	VPMOVZXBD    (R11)(R12*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      X6, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+512, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -4518,8 +4538,9 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
 	VMOVDQU      (BX), Y6
 	VPSUBQ       Y6, Y1, Y7
 	VBLENDVPD    Y6, Y7, Y6, Y6
@@ -4551,8 +4572,8 @@ l6:
 	VPCMPGTQ     Y4, Y6, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y6
 	VPCMPGTQ     Y6, Y5, Y6
-	VMOVMSKPD    Y6, R8
-	CMPQ         R8, DI
+	VMOVMSKPD    Y6, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
@@ -4569,18 +4590,18 @@ l6:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      32(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4591,18 +4612,18 @@ l6:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      64(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4613,18 +4634,18 @@ l6:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y8
 	VMOVDQU      X8, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      96(BX), Y8
 	VPSUBQ       Y8, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -4635,18 +4656,18 @@ l6:
 	VPCMPGTQ     Y4, Y8, Y9
 	VBLENDVPD    Y9, Y4, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
-	VMOVMSKPD    Y8, R8
-	XORQ         DI, R8
-	LEAQ         table10<>+0(SB), R9
-	MOVQ         R8, R10
-	SHLQ         $0x03, R10
-	VPMOVZXBD    (R9)(R10*1), Y8
+	VMOVMSKPD    Y8, R9
+	XORQ         DI, R9
+	LEAQ         table10<>+0(SB), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	VPMOVZXBD    (R10)(R11*1), Y8
 	VMOVDQU      Y6, Y9
 	VPADDD       Y7, Y6, Y6
 	VPERMD       Y9, Y8, Y6
 	VMOVDQU      X6, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+128, BX
@@ -4659,7 +4680,7 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 

@@ -2512,29 +2512,31 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX512x1x0(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX512x1x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Z0
 	VPSLLD       $0x18, Z0, Z0
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Z1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+65535, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
 	VPMOVZXBD    (BX), Z2
 	VPSLLD       $0x18, Z2, Z2
 	VPXORD       Z0, Z2, Z2
@@ -2552,8 +2554,8 @@ l2:
 	VPMAXSD      Z3, Z2, Z2
 	VPSRAD       $0x18, Z2, Z2
 	VPCMPGTD     Z2, Z1, K1
-	KMOVW        K1, R9
-	CMPQ         R9, DI
+	KMOVW        K1, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
@@ -2565,62 +2567,62 @@ l2:
 	VPXORD       Z0, Z4, Z4
 	VPSRAD       $0x18, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXBD    16(BX), Z4
 	VPSLLD       $0x18, Z4, Z4
 	VPXORD       Z0, Z4, Z4
 	VPSRAD       $0x18, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXBD    32(BX), Z4
 	VPSLLD       $0x18, Z4, Z4
 	VPXORD       Z0, Z4, Z4
 	VPSRAD       $0x18, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXBD    48(BX), Z4
 	VPSLLD       $0x18, Z4, Z4
 	VPXORD       Z0, Z4, Z4
 	VPSRAD       $0x18, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+64, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -2632,14 +2634,15 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
 	VPMOVZXBD    (BX), Z2
 	VPSLLD       $0x18, Z2, Z2
 	VPXORD       Z0, Z2, Z2
 	VPSRAD       $0x18, Z2, Z2
 	VPCMPGTD     Z2, Z1, K1
-	KMOVW        K1, R8
-	CMPQ         R8, DI
+	KMOVW        K1, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
@@ -2651,15 +2654,15 @@ l6:
 	VPXORD       Z0, Z4, Z4
 	VPSRAD       $0x18, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R8
-	XORQ         DI, R8
-	KMOVW        R8, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+16, BX
@@ -2672,34 +2675,36 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX512x2x0(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX512x2x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Z0
 	VPSLLD       $0x10, Z0, Z0
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Z1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+65535, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
 	VPMOVZXWD    (BX), Z2
 	VPSLLD       $0x10, Z2, Z2
 	VPXORD       Z0, Z2, Z2
@@ -2717,8 +2722,8 @@ l2:
 	VPMAXSD      Z3, Z2, Z2
 	VPSRAD       $0x10, Z2, Z2
 	VPCMPGTD     Z2, Z1, K1
-	KMOVW        K1, R9
-	CMPQ         R9, DI
+	KMOVW        K1, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
@@ -2730,62 +2735,62 @@ l2:
 	VPXORD       Z0, Z4, Z4
 	VPSRAD       $0x10, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    32(BX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPXORD       Z0, Z4, Z4
 	VPSRAD       $0x10, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    64(BX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPXORD       Z0, Z4, Z4
 	VPSRAD       $0x10, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    96(BX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPXORD       Z0, Z4, Z4
 	VPSRAD       $0x10, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+128, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -2797,14 +2802,15 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
 	VPMOVZXWD    (BX), Z2
 	VPSLLD       $0x10, Z2, Z2
 	VPXORD       Z0, Z2, Z2
 	VPSRAD       $0x10, Z2, Z2
 	VPCMPGTD     Z2, Z1, K1
-	KMOVW        K1, R8
-	CMPQ         R8, DI
+	KMOVW        K1, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
@@ -2816,15 +2822,15 @@ l6:
 	VPXORD       Z0, Z4, Z4
 	VPSRAD       $0x10, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R8
-	XORQ         DI, R8
-	KMOVW        R8, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+32, BX
@@ -2837,11 +2843,11 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX512x2x1(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX512x2x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
@@ -2857,23 +2863,25 @@ TEXT ·reachingAVX512x2x1(SB), NOSPLIT, $0-56
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Z5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+65535, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
 	VPMOVZXWD    (BX), Z6
 	VPSLLD       $0x10, Z6, Z6
 	VPMOVD2M     Z6, K1
@@ -2905,8 +2913,8 @@ l2:
 	VPMAXSD      Z3, Z6, Z6
 	VPMINSD      Z4, Z6, Z6
 	VPCMPGTD     Z6, Z5, K1
-	KMOVW        K1, R9
-	CMPQ         R9, DI
+	KMOVW        K1, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
@@ -2923,15 +2931,15 @@ l2:
 	VPMAXSD      Z3, Z8, Z8
 	VPMINSD      Z4, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    32(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
@@ -2942,15 +2950,15 @@ l2:
 	VPMAXSD      Z3, Z8, Z8
 	VPMINSD      Z4, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    64(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
@@ -2961,15 +2969,15 @@ l2:
 	VPMAXSD      Z3, Z8, Z8
 	VPMINSD      Z4, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    96(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
@@ -2980,20 +2988,20 @@ l2:
 	VPMAXSD      Z3, Z8, Z8
 	VPMINSD      Z4, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+128, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -3005,7 +3013,8 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
 	VPMOVZXWD    (BX), Z6
 	VPSLLD       $0x10, Z6, Z6
 	VPMOVD2M     Z6, K1
@@ -3016,8 +3025,8 @@ l6:
 	VPMAXSD      Z3, Z6, Z6
 	VPMINSD      Z4, Z6, Z6
 	VPCMPGTD     Z6, Z5, K1
-	KMOVW        K1, R8
-	CMPQ         R8, DI
+	KMOVW        K1, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
@@ -3034,15 +3043,15 @@ l6:
 	VPMAXSD      Z3, Z8, Z8
 	VPMINSD      Z4, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
-	KMOVW        K1, R8
-	XORQ         DI, R8
-	KMOVW        R8, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+32, BX
@@ -3055,35 +3064,37 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX512x4x0(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX512x4x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD (AX), Z0
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Z1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+65535, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
-	PREFETCHT0   8320(BX)
-	PREFETCHT0   8384(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
 	VMOVDQU64    (BX), Z2
 	VPXORD       Z0, Z2, Z2
 	VMOVDQU64    64(BX), Z3
@@ -3096,8 +3107,8 @@ l2:
 	VPXORD       Z0, Z3, Z3
 	VPMAXSD      Z3, Z2, Z2
 	VPCMPGTD     Z2, Z1, K1
-	KMOVW        K1, R9
-	CMPQ         R9, DI
+	KMOVW        K1, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
@@ -3107,56 +3118,56 @@ l2:
 	VMOVDQU64    (BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    64(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    128(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    192(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+256, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -3168,12 +3179,13 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
 	VMOVDQU64    (BX), Z2
 	VPXORD       Z0, Z2, Z2
 	VPCMPGTD     Z2, Z1, K1
-	KMOVW        K1, R8
-	CMPQ         R8, DI
+	KMOVW        K1, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
@@ -3183,15 +3195,15 @@ l6:
 	VMOVDQU64    (BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
-	KMOVW        K1, R8
-	XORQ         DI, R8
-	KMOVW        R8, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Z4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+64, BX
@@ -3204,11 +3216,11 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX512x4x1(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX512x4x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTD (AX), Z1
@@ -3223,25 +3235,27 @@ TEXT ·reachingAVX512x4x1(SB), NOSPLIT, $0-56
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Z5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+65535, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
-	PREFETCHT0   8320(BX)
-	PREFETCHT0   8384(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
 	VMOVDQU64    (BX), Z6
 	VPMOVD2M     Z6, K1
 	VPSUBD       Z6, Z1, K1, Z6
@@ -3268,8 +3282,8 @@ l2:
 	VPMAXSD      Z3, Z6, Z6
 	VPMINSD      Z4, Z6, Z6
 	VPCMPGTD     Z6, Z5, K1
-	KMOVW        K1, R9
-	CMPQ         R9, DI
+	KMOVW        K1, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
@@ -3284,15 +3298,15 @@ l2:
 	VPMAXSD      Z3, Z8, Z8
 	VPMINSD      Z4, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVD2M     Z8, K1
 	VPSUBD       Z8, Z1, K1, Z8
@@ -3301,15 +3315,15 @@ l2:
 	VPMAXSD      Z3, Z8, Z8
 	VPMINSD      Z4, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    128(BX), Z8
 	VPMOVD2M     Z8, K1
 	VPSUBD       Z8, Z1, K1, Z8
@@ -3318,15 +3332,15 @@ l2:
 	VPMAXSD      Z3, Z8, Z8
 	VPMINSD      Z4, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    192(BX), Z8
 	VPMOVD2M     Z8, K1
 	VPSUBD       Z8, Z1, K1, Z8
@@ -3335,20 +3349,20 @@ l2:
 	VPMAXSD      Z3, Z8, Z8
 	VPMINSD      Z4, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+256, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -3360,7 +3374,8 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
 	VMOVDQU64    (BX), Z6
 	VPMOVD2M     Z6, K1
 	VPSUBD       Z6, Z1, K1, Z6
@@ -3369,8 +3384,8 @@ l6:
 	VPMAXSD      Z3, Z6, Z6
 	VPMINSD      Z4, Z6, Z6
 	VPCMPGTD     Z6, Z5, K1
-	KMOVW        K1, R8
-	CMPQ         R8, DI
+	KMOVW        K1, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
@@ -3385,15 +3400,15 @@ l6:
 	VPMAXSD      Z3, Z8, Z8
 	VPMINSD      Z4, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
-	KMOVW        K1, R8
-	XORQ         DI, R8
-	KMOVW        R8, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Z8, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+64, BX
@@ -3406,39 +3421,41 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX512x8x0(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX512x8x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ (AX), Z0
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Z1
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
-	PREFETCHT0   8320(BX)
-	PREFETCHT0   8384(BX)
-	PREFETCHT0   8448(BX)
-	PREFETCHT0   8512(BX)
-	PREFETCHT0   8576(BX)
-	PREFETCHT0   8640(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   256(R10)
+	PREFETCHT0   320(R10)
+	PREFETCHT0   384(R10)
+	PREFETCHT0   448(R10)
 	VMOVDQU64    (BX), Z2
 	VPXORD       Z0, Z2, Z2
 	VMOVDQU64    64(BX), Z3
@@ -3463,8 +3480,8 @@ l2:
 	VPXORD       Z0, Z3, Z3
 	VPMAXSQ      Z3, Z2, Z2
 	VPCMPGTQ     Z2, Z1, K1
-	KMOVW        K1, R9
-	CMPQ         R9, DI
+	KMOVW        K1, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
@@ -3474,104 +3491,104 @@ l2:
 	VMOVDQU64    (BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    64(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    128(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    192(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    256(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    320(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    384(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    448(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+512, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -3583,16 +3600,17 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
 	VMOVDQU64    (BX), Z2
 	VPXORD       Z0, Z2, Z2
 	VMOVDQU64    64(BX), Z3
 	VPXORD       Z0, Z3, Z3
 	VPMAXSQ      Z3, Z2, Z2
 	VPCMPGTQ     Z2, Z1, K1
-	KMOVW        K1, R8
-	CMPQ         R8, DI
+	KMOVW        K1, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
@@ -3602,27 +3620,27 @@ l6:
 	VMOVDQU64    (BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
-	KMOVW        K1, R8
-	XORQ         DI, R8
-	KMOVW        R8, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    64(BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
-	KMOVW        K1, R8
-	XORQ         DI, R8
-	KMOVW        R8, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
 	VMOVDQU64    Z2, Z4
 	VPADDD       Z3, Z2, Z2
 	VPCOMPRESSD  Z4, K1, Z4
 	VMOVDQU64    Y4, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+128, BX
@@ -3635,11 +3653,11 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·reachingAVX512x8x1(SB), NOSPLIT, $0-56
+TEXT ·reachingAVX512x8x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VMOVDQU64    table0<>+0(SB), Z0
 	VPBROADCASTQ (AX), Z1
@@ -3654,29 +3672,31 @@ TEXT ·reachingAVX512x8x1(SB), NOSPLIT, $0-56
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
-	MOVQ         floor+40(FP), DX
+	MOVQ         floor+48(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Z5
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
 	MOVQ         $+255, DI
-	MOVQ         CX, R8
-	ANDQ         $-64, R8
-	CMPQ         DX, R8
+	MOVQ         ahead+40(FP), R8
+	MOVQ         CX, R9
+	ANDQ         $-64, R9
+	CMPQ         DX, R9
 	JGE          l1
 
 l2:
 	CMPQ         AX, SI
 	JGT          l3
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
-	PREFETCHT0   8320(BX)
-	PREFETCHT0   8384(BX)
-	PREFETCHT0   8448(BX)
-	PREFETCHT0   8512(BX)
-	PREFETCHT0   8576(BX)
-	PREFETCHT0   8640(BX)
+	LEAQ         (BX)(R8*1), R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   192(R10)
+	PREFETCHT0   256(R10)
+	PREFETCHT0   320(R10)
+	PREFETCHT0   384(R10)
+	PREFETCHT0   448(R10)
 	VMOVDQU64    (BX), Z6
 	VPMOVQ2M     Z6, K1
 	VPSUBQ       Z6, Z1, K1, Z6
@@ -3727,8 +3747,8 @@ l2:
 	VPMAXSQ      Z3, Z6, Z6
 	VPMINSQ      Z4, Z6, Z6
 	VPCMPGTQ     Z6, Z5, K1
-	KMOVW        K1, R9
-	CMPQ         R9, DI
+	KMOVW        K1, R10
+	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
@@ -3743,15 +3763,15 @@ l2:
 	VPMAXSQ      Z3, Z8, Z8
 	VPMINSQ      Z4, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -3760,15 +3780,15 @@ l2:
 	VPMAXSQ      Z3, Z8, Z8
 	VPMINSQ      Z4, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    128(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -3777,15 +3797,15 @@ l2:
 	VPMAXSQ      Z3, Z8, Z8
 	VPMINSQ      Z4, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    192(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -3794,15 +3814,15 @@ l2:
 	VPMAXSQ      Z3, Z8, Z8
 	VPMINSQ      Z4, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    256(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -3811,15 +3831,15 @@ l2:
 	VPMAXSQ      Z3, Z8, Z8
 	VPMINSQ      Z4, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    320(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -3828,15 +3848,15 @@ l2:
 	VPMAXSQ      Z3, Z8, Z8
 	VPMINSQ      Z4, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    384(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -3845,15 +3865,15 @@ l2:
 	VPMAXSQ      Z3, Z8, Z8
 	VPMINSQ      Z4, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    448(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -3862,20 +3882,20 @@ l2:
 	VPMAXSQ      Z3, Z8, Z8
 	VPMINSQ      Z4, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
-	KMOVW        K1, R9
-	XORQ         DI, R9
-	KMOVW        R9, K1
+	KMOVW        K1, R10
+	XORQ         DI, R10
+	KMOVW        R10, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
-	POPCNTQ      R9, R9
-	LEAQ         (AX)(R9*4), AX
+	POPCNTQ      R10, R10
+	LEAQ         (AX)(R10*4), AX
 
 l4:
 	ADDQ $+512, BX
 	ADDQ $+64, DX
-	CMPQ DX, R8
+	CMPQ DX, R9
 	JLT  l2
 
 l3:
@@ -3887,8 +3907,9 @@ l1:
 l6:
 	CMPQ         AX, SI
 	JGT          l7
-	PREFETCHT0   8192(BX)
-	PREFETCHT0   8256(BX)
+	LEAQ         (BX)(R8*1), R9
+	PREFETCHT0   (R9)
+	PREFETCHT0   64(R9)
 	VMOVDQU64    (BX), Z6
 	VPMOVQ2M     Z6, K1
 	VPSUBQ       Z6, Z1, K1, Z6
@@ -3903,8 +3924,8 @@ l6:
 	VPMAXSQ      Z3, Z6, Z6
 	VPMINSQ      Z4, Z6, Z6
 	VPCMPGTQ     Z6, Z5, K1
-	KMOVW        K1, R8
-	CMPQ         R8, DI
+	KMOVW        K1, R9
+	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
@@ -3919,15 +3940,15 @@ l6:
 	VPMAXSQ      Z3, Z8, Z8
 	VPMINSQ      Z4, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
-	KMOVW        K1, R8
-	XORQ         DI, R8
-	KMOVW        R8, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z1, K1, Z8
@@ -3936,15 +3957,15 @@ l6:
 	VPMAXSQ      Z3, Z8, Z8
 	VPMINSQ      Z4, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
-	KMOVW        K1, R8
-	XORQ         DI, R8
-	KMOVW        R8, K1
+	KMOVW        K1, R9
+	XORQ         DI, R9
+	KMOVW        R9, K1
 	VMOVDQU64    Z6, Z8
 	VPADDD       Z7, Z6, Z6
 	VPCOMPRESSD  Z8, K1, Z8
 	VMOVDQU64    Y8, (AX)
-	POPCNTQ      R8, R8
-	LEAQ         (AX)(R8*4), AX
+	POPCNTQ      R9, R9
+	LEAQ         (AX)(R9*4), AX
 
 l8:
 	ADDQ $+128, BX
@@ -3957,7 +3978,7 @@ l5:
 	MOVQ places+0(FP), BX
 	SUBQ BX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, found+48(FP)
+	MOVQ AX, found+56(FP)
 	VZEROUPPER
 	RET
 

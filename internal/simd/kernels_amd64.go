@@ -244,36 +244,36 @@ func spanAVX2x4(keys unsafe.Pointer, count int) (low, high, varying int64)
 //go:noescape
 func spanAVX2x8(keys unsafe.Pointer, count int) (low, high, varying int64)
 
-func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int) {
+func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:
-		found = reachingAVX512x1x0(places, src, codec, count, most, floor)
+		found = reachingAVX512x1x0(places, src, codec, count, most, ahead, floor)
 	case 0x100800:
-		found = reachingAVX512x2x0(places, src, codec, count, most, floor)
+		found = reachingAVX512x2x0(places, src, codec, count, most, ahead, floor)
 	case 0x100801:
-		found = reachingAVX512x2x1(places, src, codec, count, most, floor)
+		found = reachingAVX512x2x1(places, src, codec, count, most, ahead, floor)
 	case 0x101000:
-		found = reachingAVX512x4x0(places, src, codec, count, most, floor)
+		found = reachingAVX512x4x0(places, src, codec, count, most, ahead, floor)
 	case 0x101001:
-		found = reachingAVX512x4x1(places, src, codec, count, most, floor)
+		found = reachingAVX512x4x1(places, src, codec, count, most, ahead, floor)
 	case 0x102000:
-		found = reachingAVX512x8x0(places, src, codec, count, most, floor)
+		found = reachingAVX512x8x0(places, src, codec, count, most, ahead, floor)
 	case 0x102001:
-		found = reachingAVX512x8x1(places, src, codec, count, most, floor)
+		found = reachingAVX512x8x1(places, src, codec, count, most, ahead, floor)
 	case 0x200400:
-		found = reachingAVX2x1x0(places, src, codec, count, most, floor)
+		found = reachingAVX2x1x0(places, src, codec, count, most, ahead, floor)
 	case 0x200800:
-		found = reachingAVX2x2x0(places, src, codec, count, most, floor)
+		found = reachingAVX2x2x0(places, src, codec, count, most, ahead, floor)
 	case 0x200801:
-		found = reachingAVX2x2x1(places, src, codec, count, most, floor)
+		found = reachingAVX2x2x1(places, src, codec, count, most, ahead, floor)
 	case 0x201000:
-		found = reachingAVX2x4x0(places, src, codec, count, most, floor)
+		found = reachingAVX2x4x0(places, src, codec, count, most, ahead, floor)
 	case 0x201001:
-		found = reachingAVX2x4x1(places, src, codec, count, most, floor)
+		found = reachingAVX2x4x1(places, src, codec, count, most, ahead, floor)
 	case 0x202000:
-		found = reachingAVX2x8x0(places, src, codec, count, most, floor)
+		found = reachingAVX2x8x0(places, src, codec, count, most, ahead, floor)
 	case 0x202001:
-		found = reachingAVX2x8x1(places, src, codec, count, most, floor)
+		found = reachingAVX2x8x1(places, src, codec, count, most, ahead, floor)
 	default:
 		require(false)
 	}
@@ -281,46 +281,46 @@ func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, 
 }
 
 //go:noescape
-func reachingAVX512x1x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX512x1x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX512x2x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX512x2x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX512x2x1(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX512x2x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX512x4x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX512x4x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX512x4x1(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX512x4x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX512x8x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX512x8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX512x8x1(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX512x8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX2x1x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX2x1x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX2x2x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX2x2x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX2x2x1(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX2x2x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX2x4x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX2x4x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX2x4x1(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX2x4x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX2x8x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX2x8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingAVX2x8x1(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingAVX2x8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
 	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {

@@ -154,22 +154,22 @@ func spanNEONx4(keys unsafe.Pointer, count int) (low, high, varying int64)
 //go:noescape
 func spanNEONx8(keys unsafe.Pointer, count int) (low, high, varying int64)
 
-func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int) {
+func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:
-		found = reachingNEONx1x0(places, src, codec, count, most, floor)
+		found = reachingNEONx1x0(places, src, codec, count, most, ahead, floor)
 	case 0x300800:
-		found = reachingNEONx2x0(places, src, codec, count, most, floor)
+		found = reachingNEONx2x0(places, src, codec, count, most, ahead, floor)
 	case 0x300801:
-		found = reachingNEONx2x1(places, src, codec, count, most, floor)
+		found = reachingNEONx2x1(places, src, codec, count, most, ahead, floor)
 	case 0x301000:
-		found = reachingNEONx4x0(places, src, codec, count, most, floor)
+		found = reachingNEONx4x0(places, src, codec, count, most, ahead, floor)
 	case 0x301001:
-		found = reachingNEONx4x1(places, src, codec, count, most, floor)
+		found = reachingNEONx4x1(places, src, codec, count, most, ahead, floor)
 	case 0x302000:
-		found = reachingNEONx8x0(places, src, codec, count, most, floor)
+		found = reachingNEONx8x0(places, src, codec, count, most, ahead, floor)
 	case 0x302001:
-		found = reachingNEONx8x1(places, src, codec, count, most, floor)
+		found = reachingNEONx8x1(places, src, codec, count, most, ahead, floor)
 	default:
 		require(false)
 	}
@@ -177,25 +177,25 @@ func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, 
 }
 
 //go:noescape
-func reachingNEONx1x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingNEONx1x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingNEONx2x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingNEONx2x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingNEONx2x1(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingNEONx2x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingNEONx4x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingNEONx4x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingNEONx4x1(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingNEONx4x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingNEONx8x0(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingNEONx8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 //go:noescape
-func reachingNEONx8x1(places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int)
+func reachingNEONx8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
 func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
 	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {

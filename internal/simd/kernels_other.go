@@ -66,7 +66,7 @@ func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
 	return
 }
 
-func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most int, floor int64) (found int) {
+func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
 	default:
 		require(false)

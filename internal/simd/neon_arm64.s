@@ -2911,28 +2911,29 @@ l1:
 	MOVD R0, high+24(FP)
 	RET
 
-TEXT ·reachingNEONx1x0(SB), NOSPLIT, $0-56
+TEXT ·reachingNEONx1x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f385400 // shl.32 #24 v0 v0
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
-	MOVD floor+40(FP), R3
+	MOVD floor+48(FP), R3
 	VDUP R3, V1.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
 	ADD R4<<2, R0, R4
 	MOVD $15, R5
-	AND $-64, R2, R6
-	CMP R6, R3
+	MOVD ahead+40(FP), R6
+	AND $-64, R2, R7
+	CMP R7, R3
 	BGE l1
 
 l2:
 	CMP R4, R0
 	BGT l3
-	ADD $8192, R1, R7
-	PRFM (R7), PLDL1KEEP
+	ADD R6, R1, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVS 0(R1), F2
 	WORD $0x2f08a442 // uxtl.8 v2 v2
 	WORD $0x2f10a442 // uxtl.16 v2 v2
@@ -3030,13 +3031,470 @@ l2:
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4f280442 // sshr.32 #24 v2 v2
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	CMP R5, R8
+	BEQ l4
+	VDUP R3, V2.S4
+	MOVD $table8<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F3
+	FMOVS 0(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 4(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 8(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 12(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 16(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 20(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 24(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 28(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 32(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 36(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 40(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 44(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 48(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 52(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 56(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVS 60(R1), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a2 // tbl v2 v5 v4
+	FMOVQ F2, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+
+l4:
+	ADD $64, R1
+	ADD $64, R3
+	CMP R7, R3
+	BLT l2
+
+l3:
+
+l1:
+	AND $-16, R2, R2
+	CMP R2, R3
+	BGE l5
+
+l6:
+	CMP R4, R0
+	BGT l7
+	ADD R6, R1, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVS 0(R1), F2
+	WORD $0x2f08a442 // uxtl.8 v2 v2
+	WORD $0x2f10a442 // uxtl.16 v2 v2
+	WORD $0x4f385442 // shl.32 #24 v2 v2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVS 4(R1), F3
+	WORD $0x2f08a463 // uxtl.8 v3 v3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f385463 // shl.32 #24 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVS 8(R1), F3
+	WORD $0x2f08a463 // uxtl.8 v3 v3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f385463 // shl.32 #24 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVS 12(R1), F3
+	WORD $0x2f08a463 // uxtl.8 v3 v3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f385463 // shl.32 #24 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4f280442 // sshr.32 #24 v2 v2
+	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
 	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R7
 	CMP R5, R7
-	BEQ l4
+	BEQ l8
 	VDUP R3, V2.S4
 	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F3
@@ -3136,306 +3594,6 @@ l2:
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 16(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 20(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 24(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 28(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 32(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 36(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 40(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 44(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 48(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 52(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 56(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVS 60(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
 	WORD $0x4e0400a2 // tbl v2 v5 v4
 	FMOVQ F2, 0(R0)
 	MOVD $4841987667533046032, R8
@@ -3443,163 +3601,6 @@ l2:
 	LSR R7, R8, R7
 	AND $7, R7, R7
 	ADD R7<<2, R0, R0
-
-l4:
-	ADD $64, R1
-	ADD $64, R3
-	CMP R6, R3
-	BLT l2
-
-l3:
-
-l1:
-	AND $-16, R2, R2
-	CMP R2, R3
-	BGE l5
-
-l6:
-	CMP R4, R0
-	BGT l7
-	ADD $8192, R1, R6
-	PRFM (R6), PLDL1KEEP
-	FMOVS 0(R1), F2
-	WORD $0x2f08a442 // uxtl.8 v2 v2
-	WORD $0x2f10a442 // uxtl.16 v2 v2
-	WORD $0x4f385442 // shl.32 #24 v2 v2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVS 4(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 8(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 12(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4e231c42 // and v2 v2 v3
-	WORD $0x4eb1b842 // addv.32 v2 v2
-	FMOVD F2, R6
-	CMP R5, R6
-	BEQ l8
-	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table9<>(SB), R6
-	FMOVQ 0(R6), F3
-	FMOVS 0(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVS 4(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVS 8(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVS 12(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a2 // tbl v2 v5 v4
-	FMOVQ F2, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
 
 l8:
 	ADD $16, R1
@@ -3613,33 +3614,34 @@ l5:
 	MOVD places+0(FP), R1
 	SUB R1, R0, R0
 	LSR $2, R0, R0
-	MOVD R0, found+48(FP)
+	MOVD R0, found+56(FP)
 	RET
 
-TEXT ·reachingNEONx2x0(SB), NOSPLIT, $0-56
+TEXT ·reachingNEONx2x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
-	MOVD floor+40(FP), R3
+	MOVD floor+48(FP), R3
 	VDUP R3, V1.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
 	ADD R4<<2, R0, R4
 	MOVD $15, R5
-	AND $-64, R2, R6
-	CMP R6, R3
+	MOVD ahead+40(FP), R6
+	AND $-64, R2, R7
+	CMP R7, R3
 	BGE l1
 
 l2:
 	CMP R4, R0
 	BGT l3
-	ADD $8192, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8256, R1, R7
-	PRFM (R7), PLDL1KEEP
+	ADD R6, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD $64, R8, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R1), F2
 	WORD $0x2f10a442 // uxtl.16 v2 v2
 	WORD $0x4f305442 // shl.32 #16 v2 v2
@@ -3721,13 +3723,450 @@ l2:
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	CMP R5, R8
+	BEQ l4
+	VDUP R3, V2.S4
+	MOVD $table8<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F3
+	FMOVD 0(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 8(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 16(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 24(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 32(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 40(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 48(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 56(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 64(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 72(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 80(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 88(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 96(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 104(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 112(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 120(R1), F4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a2 // tbl v2 v5 v4
+	FMOVQ F2, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+
+l4:
+	ADD $128, R1
+	ADD $64, R3
+	CMP R7, R3
+	BLT l2
+
+l3:
+
+l1:
+	AND $-16, R2, R2
+	CMP R2, R3
+	BGE l5
+
+l6:
+	CMP R4, R0
+	BGT l7
+	ADD R6, R1, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVD 0(R1), F2
+	WORD $0x2f10a442 // uxtl.16 v2 v2
+	WORD $0x4f305442 // shl.32 #16 v2 v2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVD 8(R1), F3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVD 16(R1), F3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVD 24(R1), F3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4f300442 // sshr.32 #16 v2 v2
+	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
 	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R7
 	CMP R5, R7
-	BEQ l4
+	BEQ l8
 	VDUP R3, V2.S4
 	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F3
@@ -3823,294 +4262,6 @@ l2:
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 32(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 40(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 48(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 56(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 64(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 72(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 80(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 88(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 96(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 104(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 112(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 120(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
 	WORD $0x4e0400a2 // tbl v2 v5 v4
 	FMOVQ F2, 0(R0)
 	MOVD $4841987667533046032, R8
@@ -4118,155 +4269,6 @@ l2:
 	LSR R7, R8, R7
 	AND $7, R7, R7
 	ADD R7<<2, R0, R0
-
-l4:
-	ADD $128, R1
-	ADD $64, R3
-	CMP R6, R3
-	BLT l2
-
-l3:
-
-l1:
-	AND $-16, R2, R2
-	CMP R2, R3
-	BGE l5
-
-l6:
-	CMP R4, R0
-	BGT l7
-	ADD $8192, R1, R6
-	PRFM (R6), PLDL1KEEP
-	FMOVD 0(R1), F2
-	WORD $0x2f10a442 // uxtl.16 v2 v2
-	WORD $0x4f305442 // shl.32 #16 v2 v2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVD 8(R1), F3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f305463 // shl.32 #16 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVD 16(R1), F3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f305463 // shl.32 #16 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVD 24(R1), F3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f305463 // shl.32 #16 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4e231c42 // and v2 v2 v3
-	WORD $0x4eb1b842 // addv.32 v2 v2
-	FMOVD F2, R6
-	CMP R5, R6
-	BEQ l8
-	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table9<>(SB), R6
-	FMOVQ 0(R6), F3
-	FMOVD 0(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVD 8(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVD 16(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVD 24(R1), F4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f305484 // shl.32 #16 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f300484 // sshr.32 #16 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a2 // tbl v2 v5 v4
-	FMOVQ F2, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
 
 l8:
 	ADD $32, R1
@@ -4280,10 +4282,10 @@ l5:
 	MOVD places+0(FP), R1
 	SUB R1, R0, R0
 	LSR $2, R0, R0
-	MOVD R0, found+48(FP)
+	MOVD R0, found+56(FP)
 	RET
 
-TEXT ·reachingNEONx2x1(SB), NOSPLIT, $0-56
+TEXT ·reachingNEONx2x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -4305,23 +4307,24 @@ TEXT ·reachingNEONx2x1(SB), NOSPLIT, $0-56
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
-	MOVD floor+40(FP), R3
+	MOVD floor+48(FP), R3
 	VDUP R3, V5.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
 	ADD R4<<2, R0, R4
 	MOVD $15, R5
-	AND $-64, R2, R6
-	CMP R6, R3
+	MOVD ahead+40(FP), R6
+	AND $-64, R2, R7
+	CMP R7, R3
 	BGE l1
 
 l2:
 	CMP R4, R0
 	BGT l3
-	ADD $8192, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8256, R1, R7
-	PRFM (R7), PLDL1KEEP
+	ADD R6, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD $64, R8, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R1), F6
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
@@ -4469,13 +4472,564 @@ l2:
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
+	CMP R5, R8
+	BEQ l4
+	VDUP R3, V6.S4
+	MOVD $table8<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	FMOVD 0(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 8(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 16(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 24(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 32(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 40(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 48(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 56(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 64(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 72(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 80(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 88(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 96(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 104(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 112(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVD 120(R1), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080126 // tbl v6 v9 v8
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+
+l4:
+	ADD $128, R1
+	ADD $64, R3
+	CMP R7, R3
+	BLT l2
+
+l3:
+
+l1:
+	AND $-16, R2, R2
+	CMP R2, R3
+	BGE l5
+
+l6:
+	CMP R4, R0
+	BGT l7
+	ADD R6, R1, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVD 0(R1), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	FMOVD 8(R1), F7
+	WORD $0x2f10a4e7 // uxtl.16 v7 v7
+	WORD $0x4f3054e7 // shl.32 #16 v7 v7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVD 16(R1), F7
+	WORD $0x2f10a4e7 // uxtl.16 v7 v7
+	WORD $0x4f3054e7 // shl.32 #16 v7 v7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVD 24(R1), F7
+	WORD $0x2f10a4e7 // uxtl.16 v7 v7
+	WORD $0x4f3054e7 // shl.32 #16 v7 v7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
+	WORD $0x4ea364c6 // smax.32 v6 v6 v3
+	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
+	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
 	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	CMP R5, R7
-	BEQ l4
+	BEQ l8
 	VDUP R3, V6.S4
 	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F7
@@ -4595,366 +5149,6 @@ l2:
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 32(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 40(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 48(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 56(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 64(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 72(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 80(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 88(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 96(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 104(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 112(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVD 120(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4e080126 // tbl v6 v9 v8
 	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R8
@@ -4962,197 +5156,6 @@ l2:
 	LSR R7, R8, R7
 	AND $7, R7, R7
 	ADD R7<<2, R0, R0
-
-l4:
-	ADD $128, R1
-	ADD $64, R3
-	CMP R6, R3
-	BLT l2
-
-l3:
-
-l1:
-	AND $-16, R2, R2
-	CMP R2, R3
-	BGE l5
-
-l6:
-	CMP R4, R0
-	BGT l7
-	ADD $8192, R1, R6
-	PRFM (R6), PLDL1KEEP
-	FMOVD 0(R1), F6
-	WORD $0x2f10a4c6 // uxtl.16 v6 v6
-	WORD $0x4f3054c6 // shl.32 #16 v6 v6
-	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
-	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
-	FMOVD 8(R1), F7
-	WORD $0x2f10a4e7 // uxtl.16 v7 v7
-	WORD $0x4f3054e7 // shl.32 #16 v7 v7
-	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
-	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	FMOVD 16(R1), F7
-	WORD $0x2f10a4e7 // uxtl.16 v7 v7
-	WORD $0x4f3054e7 // shl.32 #16 v7 v7
-	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
-	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	FMOVD 24(R1), F7
-	WORD $0x2f10a4e7 // uxtl.16 v7 v7
-	WORD $0x4f3054e7 // shl.32 #16 v7 v7
-	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
-	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R6
-	CMP R5, R6
-	BEQ l8
-	VDUP R3, V6.S4
-	MOVD $table8<>(SB), R6
-	FMOVQ 0(R6), F7
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table9<>(SB), R6
-	FMOVQ 0(R6), F7
-	FMOVD 0(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVD 8(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVD 16(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVD 24(R1), F8
-	WORD $0x2f10a508 // uxtl.16 v8 v8
-	WORD $0x4f305508 // shl.32 #16 v8 v8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080126 // tbl v6 v9 v8
-	FMOVQ F6, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
 
 l8:
 	ADD $32, R1
@@ -5166,36 +5169,37 @@ l5:
 	MOVD places+0(FP), R1
 	SUB R1, R0, R0
 	LSR $2, R0, R0
-	MOVD R0, found+48(FP)
+	MOVD R0, found+56(FP)
 	RET
 
-TEXT ·reachingNEONx4x0(SB), NOSPLIT, $0-56
+TEXT ·reachingNEONx4x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
-	MOVD floor+40(FP), R3
+	MOVD floor+48(FP), R3
 	VDUP R3, V1.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
 	ADD R4<<2, R0, R4
 	MOVD $15, R5
-	AND $-64, R2, R6
-	CMP R6, R3
+	MOVD ahead+40(FP), R6
+	AND $-64, R2, R7
+	CMP R7, R3
 	BGE l1
 
 l2:
 	CMP R4, R0
 	BGT l3
-	ADD $8192, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8256, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8320, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8384, R1, R7
-	PRFM (R7), PLDL1KEEP
+	ADD R6, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD $64, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $128, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $192, R8, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R1), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	FMOVQ 16(R1), F3
@@ -5244,13 +5248,393 @@ l2:
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	CMP R5, R8
+	BEQ l4
+	VDUP R3, V2.S4
+	MOVD $table8<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 16(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 32(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 64(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 80(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 96(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 112(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 128(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 144(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 160(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 176(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 192(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 208(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 224(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVQ F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 240(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a2 // tbl v2 v5 v4
+	FMOVQ F2, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+
+l4:
+	ADD $256, R1
+	ADD $64, R3
+	CMP R7, R3
+	BLT l2
+
+l3:
+
+l1:
+	AND $-16, R2, R2
+	CMP R2, R3
+	BGE l5
+
+l6:
+	CMP R4, R0
+	BGT l7
+	ADD R6, R1, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVQ 0(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 32(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 48(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
 	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R7
 	CMP R5, R7
-	BEQ l4
+	BEQ l8
 	VDUP R3, V2.S4
 	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F3
@@ -5334,258 +5718,6 @@ l2:
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 64(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 80(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 96(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 112(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 128(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 144(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 160(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 176(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 192(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 208(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 224(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 240(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
 	WORD $0x4e0400a2 // tbl v2 v5 v4
 	FMOVQ F2, 0(R0)
 	MOVD $4841987667533046032, R8
@@ -5593,134 +5725,6 @@ l2:
 	LSR R7, R8, R7
 	AND $7, R7, R7
 	ADD R7<<2, R0, R0
-
-l4:
-	ADD $256, R1
-	ADD $64, R3
-	CMP R6, R3
-	BLT l2
-
-l3:
-
-l1:
-	AND $-16, R2, R2
-	CMP R2, R3
-	BGE l5
-
-l6:
-	CMP R4, R0
-	BGT l7
-	ADD $8192, R1, R6
-	PRFM (R6), PLDL1KEEP
-	FMOVQ 0(R1), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 16(R1), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVQ 32(R1), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVQ 48(R1), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4e231c42 // and v2 v2 v3
-	WORD $0x4eb1b842 // addv.32 v2 v2
-	FMOVD F2, R6
-	CMP R5, R6
-	BEQ l8
-	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table9<>(SB), R6
-	FMOVQ 0(R6), F3
-	FMOVQ 0(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 16(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 32(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 48(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a2 // tbl v2 v5 v4
-	FMOVQ F2, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
 
 l8:
 	ADD $64, R1
@@ -5734,10 +5738,10 @@ l5:
 	MOVD places+0(FP), R1
 	SUB R1, R0, R0
 	LSR $2, R0, R0
-	MOVD R0, found+48(FP)
+	MOVD R0, found+56(FP)
 	RET
 
-TEXT ·reachingNEONx4x1(SB), NOSPLIT, $0-56
+TEXT ·reachingNEONx4x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -5758,27 +5762,28 @@ TEXT ·reachingNEONx4x1(SB), NOSPLIT, $0-56
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
-	MOVD floor+40(FP), R3
+	MOVD floor+48(FP), R3
 	VDUP R3, V5.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
 	ADD R4<<2, R0, R4
 	MOVD $15, R5
-	AND $-64, R2, R6
-	CMP R6, R3
+	MOVD ahead+40(FP), R6
+	AND $-64, R2, R7
+	CMP R7, R3
 	BGE l1
 
 l2:
 	CMP R4, R0
 	BGT l3
-	ADD $8192, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8256, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8320, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8384, R1, R7
-	PRFM (R7), PLDL1KEEP
+	ADD R6, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD $64, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $128, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $192, R8, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R1), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
 	WORD $0x4e211cc6 // and v6 v6 v1
@@ -5893,13 +5898,507 @@ l2:
 	WORD $0x4ea364c6 // smax.32 v6 v6 v3
 	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
+	CMP R5, R8
+	BEQ l4
+	VDUP R3, V6.S4
+	MOVD $table8<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	FMOVQ 0(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 16(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 32(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 48(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 64(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 80(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 96(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 112(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 128(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 144(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 160(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 176(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 192(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 208(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 224(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVQ F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 240(R1), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x4ea36508 // smax.32 v8 v8 v3
+	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080126 // tbl v6 v9 v8
+	FMOVQ F6, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+
+l4:
+	ADD $256, R1
+	ADD $64, R3
+	CMP R7, R3
+	BLT l2
+
+l3:
+
+l1:
+	AND $-16, R2, R2
+	CMP R2, R3
+	BGE l5
+
+l6:
+	CMP R4, R0
+	BGT l7
+	ADD R6, R1, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVQ 0(R1), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	FMOVQ 16(R1), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 32(R1), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 48(R1), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea364c6 // smax.32 v6 v6 v3
+	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
+	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
 	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	CMP R5, R7
-	BEQ l4
+	BEQ l8
 	VDUP R3, V6.S4
 	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F7
@@ -6007,330 +6506,6 @@ l2:
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 64(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 80(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 96(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 112(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 128(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 144(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 160(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 176(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 192(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 208(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 224(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 240(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4e080126 // tbl v6 v9 v8
 	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R8
@@ -6338,176 +6513,6 @@ l2:
 	LSR R7, R8, R7
 	AND $7, R7, R7
 	ADD R7<<2, R0, R0
-
-l4:
-	ADD $256, R1
-	ADD $64, R3
-	CMP R6, R3
-	BLT l2
-
-l3:
-
-l1:
-	AND $-16, R2, R2
-	CMP R2, R3
-	BGE l5
-
-l6:
-	CMP R4, R0
-	BGT l7
-	ADD $8192, R1, R6
-	PRFM (R6), PLDL1KEEP
-	FMOVQ 0(R1), F6
-	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
-	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
-	FMOVQ 16(R1), F7
-	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
-	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	FMOVQ 32(R1), F7
-	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
-	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	FMOVQ 48(R1), F7
-	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
-	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R6
-	CMP R5, R6
-	BEQ l8
-	VDUP R3, V6.S4
-	MOVD $table8<>(SB), R6
-	FMOVQ 0(R6), F7
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table9<>(SB), R6
-	FMOVQ 0(R6), F7
-	FMOVQ 0(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 16(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 32(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVQ F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 48(R1), F8
-	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
-	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080126 // tbl v6 v9 v8
-	FMOVQ F6, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
 
 l8:
 	ADD $64, R1
@@ -6521,44 +6526,45 @@ l5:
 	MOVD places+0(FP), R1
 	SUB R1, R0, R0
 	LSR $2, R0, R0
-	MOVD R0, found+48(FP)
+	MOVD R0, found+56(FP)
 	RET
 
-TEXT ·reachingNEONx8x0(SB), NOSPLIT, $0-56
+TEXT ·reachingNEONx8x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.D2]
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
-	MOVD floor+40(FP), R3
+	MOVD floor+48(FP), R3
 	VDUP R3, V1.D2
 	MOVD $0, R3
 	MOVD most+32(FP), R4
 	ADD R4<<2, R0, R4
 	MOVD $3, R5
-	AND $-64, R2, R6
-	CMP R6, R3
+	MOVD ahead+40(FP), R6
+	AND $-64, R2, R7
+	CMP R7, R3
 	BGE l1
 
 l2:
 	CMP R4, R0
 	BGT l3
-	ADD $8192, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8256, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8320, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8384, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8448, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8512, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8576, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8640, R1, R7
-	PRFM (R7), PLDL1KEEP
+	ADD R6, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD $64, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $128, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $192, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $448, R8, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R1), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	FMOVQ 16(R1), F3
@@ -6686,13 +6692,750 @@ l2:
 	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
 	WORD $0x6ea41c62 // bit v2 v3 v4
 	WORD $0x4ee23422 // cmgt.64 v2 v1 v2
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	CMP R5, R8
+	BEQ l4
+	VDUP R3, V2.S4
+	MOVD $table8<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	MOVD $table12<>(SB), R8
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 16(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 32(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 64(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 80(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 96(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 112(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 128(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 144(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 160(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 176(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 192(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 208(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 224(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 240(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 256(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 272(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 288(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 304(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 320(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 336(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 352(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 368(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 384(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 400(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 416(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 432(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 448(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 464(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 480(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a4 // tbl v4 v5 v4
+	FMOVD F4, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 496(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c84 // and v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F4
+	VMOV V2.B16, V5.B16
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4e0400a2 // tbl v2 v5 v4
+	FMOVD F2, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+
+l4:
+	ADD $512, R1
+	ADD $64, R3
+	CMP R7, R3
+	BLT l2
+
+l3:
+
+l1:
+	AND $-16, R2, R2
+	CMP R2, R3
+	BGE l5
+
+l6:
+	CMP R4, R0
+	BGT l7
+	ADD R6, R1, R7
+	PRFM (R7), PLDL1KEEP
+	ADD $64, R7, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVQ 0(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 32(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 48(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 64(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 80(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 96(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 112(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ee23422 // cmgt.64 v2 v1 v2
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R7
 	CMP R5, R7
-	BEQ l4
+	BEQ l8
 	VDUP R3, V2.S4
 	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F3
@@ -6860,510 +7603,6 @@ l2:
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 128(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 144(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 160(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 176(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 192(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 208(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 224(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 240(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 256(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 272(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 288(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 304(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 320(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 336(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 352(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 368(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 384(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 400(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 416(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 432(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 448(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 464(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 480(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 496(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
 	WORD $0x4e0400a2 // tbl v2 v5 v4
 	FMOVD F2, 0(R0)
 	MOVD $4841987667533046032, R8
@@ -7371,239 +7610,6 @@ l2:
 	LSR R7, R8, R7
 	AND $7, R7, R7
 	ADD R7<<2, R0, R0
-
-l4:
-	ADD $512, R1
-	ADD $64, R3
-	CMP R6, R3
-	BLT l2
-
-l3:
-
-l1:
-	AND $-16, R2, R2
-	CMP R2, R3
-	BGE l5
-
-l6:
-	CMP R4, R0
-	BGT l7
-	ADD $8192, R1, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $8256, R1, R6
-	PRFM (R6), PLDL1KEEP
-	FMOVQ 0(R1), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 16(R1), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
-	WORD $0x6ea41c62 // bit v2 v3 v4
-	FMOVQ 32(R1), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
-	WORD $0x6ea41c62 // bit v2 v3 v4
-	FMOVQ 48(R1), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
-	WORD $0x6ea41c62 // bit v2 v3 v4
-	FMOVQ 64(R1), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
-	WORD $0x6ea41c62 // bit v2 v3 v4
-	FMOVQ 80(R1), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
-	WORD $0x6ea41c62 // bit v2 v3 v4
-	FMOVQ 96(R1), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
-	WORD $0x6ea41c62 // bit v2 v3 v4
-	FMOVQ 112(R1), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
-	WORD $0x6ea41c62 // bit v2 v3 v4
-	WORD $0x4ee23422 // cmgt.64 v2 v1 v2
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4e231c42 // and v2 v2 v3
-	WORD $0x4eb1b842 // addv.32 v2 v2
-	FMOVD F2, R6
-	CMP R5, R6
-	BEQ l8
-	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table12<>(SB), R6
-	FMOVQ 0(R6), F3
-	FMOVQ 0(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 16(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 32(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 48(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 64(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 80(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 96(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVD F4, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 112(R1), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a2 // tbl v2 v5 v4
-	FMOVD F2, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
 
 l8:
 	ADD $128, R1
@@ -7617,10 +7623,10 @@ l5:
 	MOVD places+0(FP), R1
 	SUB R1, R0, R0
 	LSR $2, R0, R0
-	MOVD R0, found+48(FP)
+	MOVD R0, found+56(FP)
 	RET
 
-TEXT ·reachingNEONx8x1(SB), NOSPLIT, $0-56
+TEXT ·reachingNEONx8x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -7641,35 +7647,36 @@ TEXT ·reachingNEONx8x1(SB), NOSPLIT, $0-56
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
-	MOVD floor+40(FP), R3
+	MOVD floor+48(FP), R3
 	VDUP R3, V5.D2
 	MOVD $0, R3
 	MOVD most+32(FP), R4
 	ADD R4<<2, R0, R4
 	MOVD $3, R5
-	AND $-64, R2, R6
-	CMP R6, R3
+	MOVD ahead+40(FP), R6
+	AND $-64, R2, R7
+	CMP R7, R3
 	BGE l1
 
 l2:
 	CMP R4, R0
 	BGT l3
-	ADD $8192, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8256, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8320, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8384, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8448, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8512, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8576, R1, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $8640, R1, R7
-	PRFM (R7), PLDL1KEEP
+	ADD R6, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD $64, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $128, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $192, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $256, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $448, R8, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R1), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
 	WORD $0x4e211cc6 // and v6 v6 v1
@@ -7929,13 +7936,1042 @@ l2:
 	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
 	WORD $0x6ea71c86 // bit v6 v4 v7
 	WORD $0x4ee634a6 // cmgt.64 v6 v5 v6
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
+	CMP R5, R8
+	BEQ l4
+	VDUP R3, V6.S4
+	MOVD $table8<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	MOVD $table12<>(SB), R8
+	FMOVQ 0(R8), F7
+	FMOVQ 0(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 16(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 32(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 48(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 64(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 80(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 96(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 112(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 128(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 144(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 160(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 176(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 192(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 208(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 224(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 240(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 256(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 272(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 288(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 304(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 320(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 336(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 352(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 368(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 384(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 400(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 416(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 432(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 448(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 464(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 480(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+	FMOVQ 496(R1), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
+	WORD $0x6ea91c68 // bit v8 v3 v9
+	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
+	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
+	EOR R5, R8, R8
+	MOVD $table11<>(SB), R9
+	ADD R8<<4, R9, R9
+	FMOVQ 0(R9), F8
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4e080126 // tbl v6 v9 v8
+	FMOVD F6, 0(R0)
+	MOVD $4841987667533046032, R9
+	LSL $2, R8, R8
+	LSR R8, R9, R8
+	AND $7, R8, R8
+	ADD R8<<2, R0, R0
+
+l4:
+	ADD $512, R1
+	ADD $64, R3
+	CMP R7, R3
+	BLT l2
+
+l3:
+
+l1:
+	AND $-16, R2, R2
+	CMP R2, R3
+	BGE l5
+
+l6:
+	CMP R4, R0
+	BGT l7
+	ADD R6, R1, R7
+	PRFM (R7), PLDL1KEEP
+	ADD $64, R7, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVQ 0(R1), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee284c6 // add.64 v6 v6 v2
+	FMOVQ 16(R1), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 32(R1), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 48(R1), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 64(R1), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 80(R1), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 96(R1), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 112(R1), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
+	WORD $0x6ea71c66 // bit v6 v3 v7
+	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
+	WORD $0x6ea71c86 // bit v6 v4 v7
+	WORD $0x4ee634a6 // cmgt.64 v6 v5 v6
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	CMP R5, R7
-	BEQ l4
+	BEQ l8
 	VDUP R3, V6.S4
 	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F7
@@ -8167,702 +9203,6 @@ l2:
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 128(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 144(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 160(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 176(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 192(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 208(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 224(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 240(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 256(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 272(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 288(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 304(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 320(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 336(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 352(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 368(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 384(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 400(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 416(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 432(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 448(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 464(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 480(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R8
-	LSL $2, R7, R7
-	LSR R7, R8, R7
-	AND $7, R7, R7
-	ADD R7<<2, R0, R0
-	FMOVQ 496(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R7
-	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
-	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4e080126 // tbl v6 v9 v8
 	FMOVD F6, 0(R0)
 	MOVD $4841987667533046032, R8
@@ -8870,339 +9210,6 @@ l2:
 	LSR R7, R8, R7
 	AND $7, R7, R7
 	ADD R7<<2, R0, R0
-
-l4:
-	ADD $512, R1
-	ADD $64, R3
-	CMP R6, R3
-	BLT l2
-
-l3:
-
-l1:
-	AND $-16, R2, R2
-	CMP R2, R3
-	BGE l5
-
-l6:
-	CMP R4, R0
-	BGT l7
-	ADD $8192, R1, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $8256, R1, R6
-	PRFM (R6), PLDL1KEEP
-	FMOVQ 0(R1), F6
-	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
-	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
-	FMOVQ 16(R1), F7
-	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
-	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
-	WORD $0x6ea81ce6 // bit v6 v7 v8
-	FMOVQ 32(R1), F7
-	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
-	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
-	WORD $0x6ea81ce6 // bit v6 v7 v8
-	FMOVQ 48(R1), F7
-	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
-	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
-	WORD $0x6ea81ce6 // bit v6 v7 v8
-	FMOVQ 64(R1), F7
-	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
-	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
-	WORD $0x6ea81ce6 // bit v6 v7 v8
-	FMOVQ 80(R1), F7
-	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
-	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
-	WORD $0x6ea81ce6 // bit v6 v7 v8
-	FMOVQ 96(R1), F7
-	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
-	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
-	WORD $0x6ea81ce6 // bit v6 v7 v8
-	FMOVQ 112(R1), F7
-	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
-	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
-	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
-	WORD $0x6ea81ce6 // bit v6 v7 v8
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
-	WORD $0x4ee634a6 // cmgt.64 v6 v5 v6
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F7
-	WORD $0x4e271cc6 // and v6 v6 v7
-	WORD $0x4eb1b8c6 // addv.32 v6 v6
-	FMOVD F6, R6
-	CMP R5, R6
-	BEQ l8
-	VDUP R3, V6.S4
-	MOVD $table8<>(SB), R6
-	FMOVQ 0(R6), F7
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table12<>(SB), R6
-	FMOVQ 0(R6), F7
-	FMOVQ 0(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 16(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 32(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 48(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 64(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 80(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 96(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080128 // tbl v8 v9 v8
-	FMOVD F8, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
-	FMOVQ 112(R1), F8
-	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
-	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
-	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e291d08 // and v8 v8 v9
-	WORD $0x4eb1b908 // addv.32 v8 v8
-	FMOVD F8, R6
-	EOR R5, R6, R6
-	MOVD $table11<>(SB), R7
-	ADD R6<<4, R7, R7
-	FMOVQ 0(R7), F8
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	WORD $0x4e080126 // tbl v6 v9 v8
-	FMOVD F6, 0(R0)
-	MOVD $4841987667533046032, R7
-	LSL $2, R6, R6
-	LSR R6, R7, R6
-	AND $7, R6, R6
-	ADD R6<<2, R0, R0
 
 l8:
 	ADD $128, R1
@@ -9216,7 +9223,7 @@ l5:
 	MOVD places+0(FP), R1
 	SUB R1, R0, R0
 	LSR $2, R0, R0
-	MOVD R0, found+48(FP)
+	MOVD R0, found+56(FP)
 	RET
 
 TEXT ·maximaNEONx1x0x16(SB), NOSPLIT, $0-64

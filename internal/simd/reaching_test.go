@@ -22,7 +22,7 @@ func checkReaching[K Key, E Bits](t *testing.T, infinity uint64) {
 			}
 		}
 		got := agree(t, count, func(f *fence) []int32 {
-			places, few := Reaching(fenced(f, make([]int32, most+ReachingSlack)), fenced(f, src), &c, K(floor), most)
+			places, few := Reaching(fenced(f, make([]int32, most+ReachingSlack)), fenced(f, src), &c, K(floor), most, 4096)
 			if few != (len(want) <= most) {
 				t.Fatalf("%d places count as few: %v, with the most %d", len(want), few, most)
 			}

@@ -8,11 +8,12 @@ const reachingGroups = 4
 // reaching reads whole groups. It stops early once it has found more than most.
 var _ = declare(Family{
 	Name: "reaching", By: "size, float",
-	Parameters: "places, src unsafe.Pointer, codec *Codec, count, most int, floor int64", Results: "found int",
+	Parameters: "places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64", Results: "found int",
 	Variants: forElements(func(c codec) {
 		f := c.F
 		places, src, count, floor := f.Argument("places"), f.Argument("src"), f.Argument("count"), c.Argument("floor")
 		read, full, none := f.Number(0), f.Element(places, f.Argument("most"), 4), f.Number(1<<c.Count()-1)
+		ahead := f.Argument("ahead")
 		below := func(rough vec.Vector) vec.Scalar { return c.Where(floor, vec.Greater, c.finish(rough)) }
 		roughAt := func(lane int) vec.Vector { return c.rough(c.load(vec.At(src, lane*c.elementSize))) }
 		note := func(lanes int) {
@@ -28,7 +29,7 @@ var _ = declare(Family{
 			f.If(read, vec.Less, end, func() {
 				f.DoWhile(read, vec.Less, end, func(leaveIf vec.LeaveIf) {
 					leaveIf(places, vec.Greater, full)
-					prefetch(f, src, PrefetchDistance, lanes*c.elementSize)
+					prefetch(f, f.Arith(vec.Add, src, ahead), 0, lanes*c.elementSize)
 					best := roughAt(0)
 					for lane := c.Count(); lane < lanes; lane += c.Count() {
 						best = c.Do(vec.Max, best, roughAt(lane))
