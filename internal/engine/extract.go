@@ -12,6 +12,9 @@ import (
 // that are unrolled along their dense direction, and step pointers rather than multiply. A pointer
 // may end up outside its array, but no call follows at which the collector would see it.
 
+// longResult is the k from which results are written row by row, as the CPU's prefetcher expects.
+const longResult = 24
+
 // cursor is a place in the outputs, and the bytes from there to the next.
 type cursor struct {
 	value, index       unsafe.Pointer
@@ -28,8 +31,15 @@ func extractTile[K tileop.Key, E tileop.Bits, I tileop.Index](b *Batch, first, r
 	rank := 0
 	switch {
 	case input.Step == size && values.Step == size && indices.Step == indexSize:
+		if k >= longResult {
+			rank = k &^ 3
+			for row := range rows {
+				along := cursor{values.From(row, 0).Data, indices.From(row, 0).Data, 4 * size, 4 * indexSize}
+				extractFours[K, E, I](&positions[0][row], k/4, 4*simd.Size[simd.Line[K]](), input.From(row, 0).Data, 0, along)
+			}
+		}
 		for ; rank+4 <= k; rank += 4 {
-			extractFour[K, E, I](&positions[rank], rows, input.Data, input.Row, to(rank))
+			extractFours[K, E, I](&positions[rank][0], rows, simd.Size[K](), input.Data, input.Row, to(rank))
 		}
 		if rank+2 <= k {
 			extractTwo[K, E, I](&positions[rank], rows, input.Data, input.Row, to(rank))
@@ -56,15 +66,15 @@ func below[K tileop.Key](position unsafe.Pointer, lines int) int {
 }
 
 //go:noinline
-func extractFour[K tileop.Key, E tileop.Bits, I tileop.Index](line *simd.Line[K], rows int, row unsafe.Pointer, rowGap int, to cursor) {
+func extractFours[K tileop.Key, E tileop.Bits, I tileop.Index](position *K, count, gap int, row unsafe.Pointer, rowGap int, to cursor) {
 	size := int(unsafe.Sizeof(E(0)))
-	for lane := unsafe.Pointer(line); rows > 0; rows-- {
+	for lane := unsafe.Pointer(position); count > 0; count-- {
 		values, indices := (*[4]E)(to.value), (*[4]I)(to.index)
 		a, b := below[K](lane, 0), below[K](lane, 1)
 		values[0], values[1], indices[0], indices[1] = element[E](row, a*size), element[E](row, b*size), I(a), I(b)
 		a, b = below[K](lane, 2), below[K](lane, 3)
 		values[2], values[3], indices[2], indices[3] = element[E](row, a*size), element[E](row, b*size), I(a), I(b)
-		lane, row = unsafe.Add(lane, unsafe.Sizeof(K(0))), unsafe.Add(row, rowGap)
+		lane, row = unsafe.Add(lane, gap), unsafe.Add(row, rowGap)
 		to.value, to.index = unsafe.Add(to.value, to.valueGap), unsafe.Add(to.index, to.indexGap)
 	}
 }

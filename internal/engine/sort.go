@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"math"
 	"math/bits"
 	"unsafe"
 
@@ -32,6 +31,13 @@ func (r ranking) index(rank int) int { return int(^r.words[rank] & r.mask) }
 // It sorts words that hold as much of each key as fits beside its index. Keys that differ only in
 // the bits that were dropped are then neighbours, and are put right afterwards.
 func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int, wanted *simd.Wanted) ranking {
+	return rankWithin(scratch, keys, k, true, wanted)
+}
+
+func rankWithin[K tileop.Key](scratch *arena.Arena, keys []K, k int, maySplit bool, wanted *simd.Wanted) ranking {
+	if common, found := commonKey(keys); found && maySplit {
+		return rankAround(scratch, keys, k, common)
+	}
 	all := keyRange[K]{low: simd.Lowest[K](), high: simd.Highest[K]()}
 	// A few narrow keys fit wide words whole, which spares them two passes.
 	if simd.Size[K]() == 8 || len(keys) > simd.RunLength {
@@ -42,10 +48,8 @@ func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int, wanted *simd.
 			words, mask := sortWords[int32](scratch, keys, k, all, true, wanted)
 			return ranking{words[:k], mask}
 		}
-		if longest > 0 && len(keys) <= mostHalved*longest {
-			if ranked, ok := rankHalves(scratch, keys, k); ok {
-				return ranked
-			}
+		if maySplit && len(keys) <= mostHalved*longest {
+			return rankAround(scratch, keys, k, sampleMedian(keys))
 		}
 	}
 	words, mask := sortWords[int64](scratch, keys, k, all, true, wanted)
@@ -54,33 +58,6 @@ func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int, wanted *simd.
 		narrow[i] = int32(word)
 	}
 	return ranking{narrow, int32(mask)}
-}
-
-// rankHalves splits keys at the median of a sample, so that narrow words hold enough of each half.
-// It fails if the halves are far from even.
-func rankHalves[K tileop.Key](scratch *arena.Arena, keys []K, k int) (ranking, bool) {
-	var sample [simd.SampleSize]K
-	for i := range sample {
-		sample[i] = keys[scatter(i, len(keys)/len(sample), 0)]
-	}
-	median, words := simd.Nth(&sample, len(sample)/2), arena.Make[int32](scratch, k)[:0]
-	defer scratch.Release(scratch.Mark())
-	half, all := simd.MakeTagged[K](scratch, len(keys)), tileop.Tagged[K]{Keys: keys}
-	rankHalf := func(count int) {
-		ranked := rankKeys(scratch, half.Keys[:count], min(count, k-len(words)), new(simd.Wanted))
-		for rank := range ranked.words {
-			words = append(words, ^half.Tags[ranked.index(rank)])
-		}
-	}
-	above, _ := simd.Filter(half, all, simd.Cut[K]{Key: median}, simd.Highest[K]())
-	if above < len(keys)/8 || above > len(keys)-len(keys)/8 {
-		return ranking{}, false
-	}
-	if rankHalf(above); above < k {
-		rest, _ := simd.Filter(half, all, simd.Cut[K]{Key: simd.Lowest[K](), Ties: simd.AllTies}, median)
-		rankHalf(rest)
-	}
-	return ranking{words, math.MaxInt32}, true
 }
 
 // keyRange is the least and the greatest of some keys, and the low bits that all have in common, as

@@ -15813,6 +15813,8 @@ l3:
 	MOVQ       R9, R10
 	CMPQ       R8, R9
 	CMOVQLT    R8, R10
+	PREFETCHT0 (AX)
+	ADDQ       $+32, AX
 	LEAQ       (BX)(R10*1), R11
 	MOVLQSX    (DI), R12
 	MOVLQSX    16(DI), R13
@@ -15864,8 +15866,6 @@ l3:
 	LEAQ       (R10)(DX*1), R10
 	VMOVDQU    Y1, (R10)
 	LEAQ       (R10)(DX*1), R10
-	PREFETCHT0 (AX)
-	ADDQ       $+32, AX
 	ADDQ       $+4, R8
 	CMPQ       R8, CX
 	JLT        l3
@@ -15924,6 +15924,8 @@ l3:
 	MOVQ       R9, R10
 	CMPQ       R8, R9
 	CMOVQLT    R8, R10
+	PREFETCHT0 (AX)
+	ADDQ       $+64, AX
 	LEAQ       (BX)(R10*2), R11
 	MOVLQSX    (DI), R12
 	MOVLQSX    16(DI), R13
@@ -15975,8 +15977,6 @@ l3:
 	LEAQ       (R10)(DX*1), R10
 	VMOVDQU    Y1, (R10)
 	LEAQ       (R10)(DX*1), R10
-	PREFETCHT0 (AX)
-	ADDQ       $+64, AX
 	ADDQ       $+4, R8
 	CMPQ       R8, CX
 	JLT        l3
@@ -16044,6 +16044,8 @@ l3:
 	MOVQ       R9, R10
 	CMPQ       R8, R9
 	CMOVQLT    R8, R10
+	PREFETCHT0 (AX)
+	ADDQ       $+64, AX
 	LEAQ       (BX)(R10*2), R11
 	MOVLQSX    (DI), R12
 	MOVLQSX    16(DI), R13
@@ -16115,8 +16117,6 @@ l3:
 	LEAQ       (R10)(DX*1), R10
 	VMOVDQU    Y5, (R10)
 	LEAQ       (R10)(DX*1), R10
-	PREFETCHT0 (AX)
-	ADDQ       $+64, AX
 	ADDQ       $+4, R8
 	CMPQ       R8, CX
 	JLT        l3
@@ -16174,6 +16174,9 @@ l3:
 	MOVQ        R9, R10
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
+	PREFETCHT0  (AX)
+	PREFETCHT0  64(AX)
+	ADDQ        $+128, AX
 	LEAQ        (BX)(R10*4), R11
 	MOVLQSX     (DI), R12
 	MOVLQSX     16(DI), R13
@@ -16213,9 +16216,6 @@ l3:
 	LEAQ        (R10)(DX*1), R10
 	VMOVDQU     Y1, (R10)
 	LEAQ        (R10)(DX*1), R10
-	PREFETCHT0  (AX)
-	PREFETCHT0  64(AX)
-	ADDQ        $+128, AX
 	ADDQ        $+4, R8
 	CMPQ        R8, CX
 	JLT         l3
@@ -16282,6 +16282,9 @@ l3:
 	MOVQ        R9, R10
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
+	PREFETCHT0  (AX)
+	PREFETCHT0  64(AX)
+	ADDQ        $+128, AX
 	LEAQ        (BX)(R10*4), R11
 	MOVLQSX     (DI), R12
 	MOVLQSX     16(DI), R13
@@ -16341,9 +16344,6 @@ l3:
 	LEAQ        (R10)(DX*1), R10
 	VMOVDQU     Y5, (R10)
 	LEAQ        (R10)(DX*1), R10
-	PREFETCHT0  (AX)
-	PREFETCHT0  64(AX)
-	ADDQ        $+128, AX
 	ADDQ        $+4, R8
 	CMPQ        R8, CX
 	JLT         l3
@@ -16401,6 +16401,8 @@ l3:
 	MOVQ        R9, R10
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
+	PREFETCHT0  (AX)
+	ADDQ        $+64, AX
 	LEAQ        (BX)(R10*8), R11
 	MOVQ        (DI), R12
 	MOVQ        16(DI), R13
@@ -16420,8 +16422,6 @@ l3:
 	LEAQ        (R10)(DX*1), R10
 	VMOVDQU     Y1, (R10)
 	LEAQ        (R10)(DX*1), R10
-	PREFETCHT0  (AX)
-	ADDQ        $+64, AX
 	ADDQ        $+2, R8
 	CMPQ        R8, CX
 	JLT         l3
@@ -16488,6 +16488,8 @@ l3:
 	MOVQ        R9, R10
 	CMPQ        R8, R9
 	CMOVQLT     R8, R10
+	PREFETCHT0  (AX)
+	ADDQ        $+64, AX
 	LEAQ        (BX)(R10*8), R11
 	MOVQ        (DI), R12
 	MOVQ        16(DI), R13
@@ -16521,8 +16523,6 @@ l3:
 	LEAQ        (R10)(DX*1), R10
 	VMOVDQU     Y5, (R10)
 	LEAQ        (R10)(DX*1), R10
-	PREFETCHT0  (AX)
-	ADDQ        $+64, AX
 	ADDQ        $+2, R8
 	CMPQ        R8, CX
 	JLT         l3
@@ -16549,7 +16549,7 @@ l3:
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x1x1x0(SB), $128-72
+TEXT ·gatherAVX2x1x1x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -16570,53 +16570,63 @@ l1:
 	MOVQ (R14), SI
 	MOVQ 32(R14), DI
 	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
-	MOVQ $+0, R9
-	MOVQ CX, R10
-	SUBQ $+8, R10
+	MOVQ $+0, R8
+	MOVQ CX, R9
+	SUBQ $+8, R9
 
 l3:
-	MOVQ       R10, R11
-	CMPQ       R9, R10
-	CMOVQLT    R9, R11
-	LEAQ       (BX)(R11*1), R12
+	MOVQ       R9, R10
+	CMPQ       R8, R9
+	CMOVQLT    R8, R10
+	LEAQ       (AX)(R10*1), R11
+	LEAQ       (BX)(R10*1), R12
 	MOVLQSX    (DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y1
 	VPSLLD     $0x18, Y1, Y1
 	VPXOR      Y0, Y1, Y1
 	VPSRAD     $0x18, Y1, Y1
 	MOVLQSX    4(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y2
 	VPSLLD     $0x18, Y2, Y2
 	VPXOR      Y0, Y2, Y2
 	VPSRAD     $0x18, Y2, Y2
 	MOVLQSX    8(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y3
 	VPSLLD     $0x18, Y3, Y3
 	VPXOR      Y0, Y3, Y3
 	VPSRAD     $0x18, Y3, Y3
 	MOVLQSX    12(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y4
 	VPSLLD     $0x18, Y4, Y4
 	VPXOR      Y0, Y4, Y4
 	VPSRAD     $0x18, Y4, Y4
 	MOVLQSX    16(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y5
 	VPSLLD     $0x18, Y5, Y5
 	VPXOR      Y0, Y5, Y5
 	VPSRAD     $0x18, Y5, Y5
 	MOVLQSX    20(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y6
 	VPSLLD     $0x18, Y6, Y6
 	VPXOR      Y0, Y6, Y6
 	VPSRAD     $0x18, Y6, Y6
 	MOVLQSX    24(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y7
 	VPSLLD     $0x18, Y7, Y7
 	VPXOR      Y0, Y7, Y7
 	VPSRAD     $0x18, Y7, Y7
 	MOVLQSX    28(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y8
 	VPSLLD     $0x18, Y8, Y8
 	VPXOR      Y0, Y8, Y8
@@ -16645,34 +16655,34 @@ l3:
 	VPERM2I128 $0x31, Y4, Y2, Y2
 	VPERM2I128 $0x20, Y5, Y1, Y4
 	VPERM2I128 $0x31, Y5, Y1, Y1
-	IMULQ      DX, R11
-	LEAQ       (R11)(SI*1), R11
-	VMOVDQU    Y7, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y8, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y9, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y4, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y3, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y6, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y2, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y1, (R11)
-	LEAQ       (R11)(DX*1), R11
-	PREFETCHT0 (AX)
-	ADDQ       $+64, AX
-	ADDQ       $+8, R9
-	CMPQ       R9, CX
+	IMULQ      DX, R10
+	LEAQ       (R10)(SI*1), R10
+	VMOVDQU    Y7, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y8, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y9, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y4, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y3, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y6, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y2, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y1, (R10)
+	LEAQ       (R10)(DX*1), R10
+	ADDQ       $+8, R8
+	CMPQ       R8, CX
 	JLT        l3
-	MOVQ       CX, R9
-	IMULQ      DX, R9
-	LEAQ       (SI)(R9*1), SI
+	MOVQ       CX, R8
+	IMULQ      DX, R8
+	LEAQ       (SI)(R8*1), SI
 	ADDQ       $+64, DI
+	MOVQ       96(R14), R8
 	ADDQ       $-1, R8
+	MOVQ       R8, 96(R14)
 	TESTQ      R8, R8
 	JGT        l2
 	MOVQ       (R14), SI
@@ -16689,7 +16699,7 @@ l3:
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x1x2x0(SB), $128-72
+TEXT ·gatherAVX2x1x2x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -16710,53 +16720,63 @@ l1:
 	MOVQ (R14), SI
 	MOVQ 32(R14), DI
 	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
-	MOVQ $+0, R9
-	MOVQ CX, R10
-	SUBQ $+8, R10
+	MOVQ $+0, R8
+	MOVQ CX, R9
+	SUBQ $+8, R9
 
 l3:
-	MOVQ       R10, R11
-	CMPQ       R9, R10
-	CMOVQLT    R9, R11
-	LEAQ       (BX)(R11*2), R12
+	MOVQ       R9, R10
+	CMPQ       R8, R9
+	CMOVQLT    R8, R10
+	LEAQ       (AX)(R10*2), R11
+	LEAQ       (BX)(R10*2), R12
 	MOVLQSX    (DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y1
 	VPSLLD     $0x10, Y1, Y1
 	VPXOR      Y0, Y1, Y1
 	VPSRAD     $0x10, Y1, Y1
 	MOVLQSX    4(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y2
 	VPSLLD     $0x10, Y2, Y2
 	VPXOR      Y0, Y2, Y2
 	VPSRAD     $0x10, Y2, Y2
 	MOVLQSX    8(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y3
 	VPSLLD     $0x10, Y3, Y3
 	VPXOR      Y0, Y3, Y3
 	VPSRAD     $0x10, Y3, Y3
 	MOVLQSX    12(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y4
 	VPSLLD     $0x10, Y4, Y4
 	VPXOR      Y0, Y4, Y4
 	VPSRAD     $0x10, Y4, Y4
 	MOVLQSX    16(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y5
 	VPSLLD     $0x10, Y5, Y5
 	VPXOR      Y0, Y5, Y5
 	VPSRAD     $0x10, Y5, Y5
 	MOVLQSX    20(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y6
 	VPSLLD     $0x10, Y6, Y6
 	VPXOR      Y0, Y6, Y6
 	VPSRAD     $0x10, Y6, Y6
 	MOVLQSX    24(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y7
 	VPSLLD     $0x10, Y7, Y7
 	VPXOR      Y0, Y7, Y7
 	VPSRAD     $0x10, Y7, Y7
 	MOVLQSX    28(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y8
 	VPSLLD     $0x10, Y8, Y8
 	VPXOR      Y0, Y8, Y8
@@ -16785,35 +16805,34 @@ l3:
 	VPERM2I128 $0x31, Y4, Y2, Y2
 	VPERM2I128 $0x20, Y5, Y1, Y4
 	VPERM2I128 $0x31, Y5, Y1, Y1
-	IMULQ      DX, R11
-	LEAQ       (R11)(SI*1), R11
-	VMOVDQU    Y7, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y8, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y9, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y4, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y3, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y6, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y2, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y1, (R11)
-	LEAQ       (R11)(DX*1), R11
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       $+128, AX
-	ADDQ       $+8, R9
-	CMPQ       R9, CX
+	IMULQ      DX, R10
+	LEAQ       (R10)(SI*1), R10
+	VMOVDQU    Y7, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y8, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y9, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y4, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y3, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y6, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y2, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y1, (R10)
+	LEAQ       (R10)(DX*1), R10
+	ADDQ       $+8, R8
+	CMPQ       R8, CX
 	JLT        l3
-	MOVQ       CX, R9
-	IMULQ      DX, R9
-	LEAQ       (SI)(R9*1), SI
+	MOVQ       CX, R8
+	IMULQ      DX, R8
+	LEAQ       (SI)(R8*1), SI
 	ADDQ       $+64, DI
+	MOVQ       96(R14), R8
 	ADDQ       $-1, R8
+	MOVQ       R8, 96(R14)
 	TESTQ      R8, R8
 	JGT        l2
 	MOVQ       (R14), SI
@@ -16830,7 +16849,7 @@ l3:
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x1x2x1(SB), $128-72
+TEXT ·gatherAVX2x1x2x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -16860,18 +16879,21 @@ l1:
 	MOVQ (R14), SI
 	MOVQ 32(R14), DI
 	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
-	MOVQ $+0, R9
-	MOVQ CX, R10
-	SUBQ $+8, R10
+	MOVQ $+0, R8
+	MOVQ CX, R9
+	SUBQ $+8, R9
 
 l3:
-	MOVQ       R10, R11
-	CMPQ       R9, R10
-	CMOVQLT    R9, R11
-	LEAQ       (BX)(R11*2), R12
+	MOVQ       R9, R10
+	CMPQ       R8, R9
+	CMOVQLT    R8, R10
+	LEAQ       (AX)(R10*2), R11
+	LEAQ       (BX)(R10*2), R12
 	MOVLQSX    (DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y5
 	VPSLLD     $0x10, Y5, Y5
 	VPANDN     Y5, Y1, Y6
@@ -16882,6 +16904,7 @@ l3:
 	VPMAXSD    Y3, Y5, Y5
 	VPMINSD    Y4, Y5, Y5
 	MOVLQSX    4(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y6
 	VPSLLD     $0x10, Y6, Y6
 	VPANDN     Y6, Y1, Y7
@@ -16892,6 +16915,7 @@ l3:
 	VPMAXSD    Y3, Y6, Y6
 	VPMINSD    Y4, Y6, Y6
 	MOVLQSX    8(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y7
 	VPSLLD     $0x10, Y7, Y7
 	VPANDN     Y7, Y1, Y8
@@ -16902,6 +16926,7 @@ l3:
 	VPMAXSD    Y3, Y7, Y7
 	VPMINSD    Y4, Y7, Y7
 	MOVLQSX    12(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y8
 	VPSLLD     $0x10, Y8, Y8
 	VPANDN     Y8, Y1, Y9
@@ -16912,6 +16937,7 @@ l3:
 	VPMAXSD    Y3, Y8, Y8
 	VPMINSD    Y4, Y8, Y8
 	MOVLQSX    16(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y9
 	VPSLLD     $0x10, Y9, Y9
 	VPANDN     Y9, Y1, Y10
@@ -16922,6 +16948,7 @@ l3:
 	VPMAXSD    Y3, Y9, Y9
 	VPMINSD    Y4, Y9, Y9
 	MOVLQSX    20(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y10
 	VPSLLD     $0x10, Y10, Y10
 	VPANDN     Y10, Y1, Y11
@@ -16932,6 +16959,7 @@ l3:
 	VPMAXSD    Y3, Y10, Y10
 	VPMINSD    Y4, Y10, Y10
 	MOVLQSX    24(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y11
 	VPSLLD     $0x10, Y11, Y11
 	VPANDN     Y11, Y1, Y12
@@ -16942,6 +16970,7 @@ l3:
 	VPMAXSD    Y3, Y11, Y11
 	VPMINSD    Y4, Y11, Y11
 	MOVLQSX    28(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y12
 	VPSLLD     $0x10, Y12, Y12
 	VPANDN     Y12, Y1, Y13
@@ -16975,35 +17004,34 @@ l3:
 	VPERM2I128 $0x31, Y8, Y6, Y6
 	VPERM2I128 $0x20, Y9, Y5, Y8
 	VPERM2I128 $0x31, Y9, Y5, Y5
-	IMULQ      DX, R11
-	LEAQ       (R11)(SI*1), R11
-	VMOVDQU    Y11, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y12, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y13, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y8, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y7, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y10, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y6, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y5, (R11)
-	LEAQ       (R11)(DX*1), R11
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       $+128, AX
-	ADDQ       $+8, R9
-	CMPQ       R9, CX
+	IMULQ      DX, R10
+	LEAQ       (R10)(SI*1), R10
+	VMOVDQU    Y11, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y12, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y13, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y8, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y7, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y10, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y6, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y5, (R10)
+	LEAQ       (R10)(DX*1), R10
+	ADDQ       $+8, R8
+	CMPQ       R8, CX
 	JLT        l3
-	MOVQ       CX, R9
-	IMULQ      DX, R9
-	LEAQ       (SI)(R9*1), SI
+	MOVQ       CX, R8
+	IMULQ      DX, R8
+	LEAQ       (SI)(R8*1), SI
 	ADDQ       $+64, DI
+	MOVQ       96(R14), R8
 	ADDQ       $-1, R8
+	MOVQ       R8, 96(R14)
 	TESTQ      R8, R8
 	JGT        l2
 	MOVQ       (R14), SI
@@ -17020,7 +17048,7 @@ l3:
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x1x4x0(SB), $128-72
+TEXT ·gatherAVX2x1x4x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -17040,39 +17068,49 @@ l1:
 	MOVQ (R14), SI
 	MOVQ 32(R14), DI
 	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
-	MOVQ $+0, R9
-	MOVQ CX, R10
-	SUBQ $+8, R10
+	MOVQ $+0, R8
+	MOVQ CX, R9
+	SUBQ $+8, R9
 
 l3:
-	MOVQ       R10, R11
-	CMPQ       R9, R10
-	CMOVQLT    R9, R11
-	LEAQ       (BX)(R11*4), R12
+	MOVQ       R9, R10
+	CMPQ       R8, R9
+	CMOVQLT    R8, R10
+	LEAQ       (AX)(R10*4), R11
+	LEAQ       (BX)(R10*4), R12
 	MOVLQSX    (DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y1
 	VPXOR      Y0, Y1, Y1
 	MOVLQSX    4(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y2
 	VPXOR      Y0, Y2, Y2
 	MOVLQSX    8(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y3
 	VPXOR      Y0, Y3, Y3
 	MOVLQSX    12(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y4
 	VPXOR      Y0, Y4, Y4
 	MOVLQSX    16(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y5
 	VPXOR      Y0, Y5, Y5
 	MOVLQSX    20(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y6
 	VPXOR      Y0, Y6, Y6
 	MOVLQSX    24(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y7
 	VPXOR      Y0, Y7, Y7
 	MOVLQSX    28(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y8
 	VPXOR      Y0, Y8, Y8
 	VSHUFPS    $0x88, Y2, Y1, Y9
@@ -17099,37 +17137,34 @@ l3:
 	VPERM2I128 $0x31, Y4, Y2, Y2
 	VPERM2I128 $0x20, Y5, Y1, Y4
 	VPERM2I128 $0x31, Y5, Y1, Y1
-	IMULQ      DX, R11
-	LEAQ       (R11)(SI*1), R11
-	VMOVDQU    Y7, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y8, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y9, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y4, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y3, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y6, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y2, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y1, (R11)
-	LEAQ       (R11)(DX*1), R11
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       $+256, AX
-	ADDQ       $+8, R9
-	CMPQ       R9, CX
+	IMULQ      DX, R10
+	LEAQ       (R10)(SI*1), R10
+	VMOVDQU    Y7, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y8, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y9, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y4, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y3, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y6, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y2, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y1, (R10)
+	LEAQ       (R10)(DX*1), R10
+	ADDQ       $+8, R8
+	CMPQ       R8, CX
 	JLT        l3
-	MOVQ       CX, R9
-	IMULQ      DX, R9
-	LEAQ       (SI)(R9*1), SI
+	MOVQ       CX, R8
+	IMULQ      DX, R8
+	LEAQ       (SI)(R8*1), SI
 	ADDQ       $+64, DI
+	MOVQ       96(R14), R8
 	ADDQ       $-1, R8
+	MOVQ       R8, 96(R14)
 	TESTQ      R8, R8
 	JGT        l2
 	MOVQ       (R14), SI
@@ -17146,7 +17181,7 @@ l3:
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x1x4x1(SB), $128-72
+TEXT ·gatherAVX2x1x4x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -17175,18 +17210,21 @@ l1:
 	MOVQ (R14), SI
 	MOVQ 32(R14), DI
 	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
-	MOVQ $+0, R9
-	MOVQ CX, R10
-	SUBQ $+8, R10
+	MOVQ $+0, R8
+	MOVQ CX, R9
+	SUBQ $+8, R9
 
 l3:
-	MOVQ       R10, R11
-	CMPQ       R9, R10
-	CMOVQLT    R9, R11
-	LEAQ       (BX)(R11*4), R12
+	MOVQ       R9, R10
+	CMPQ       R8, R9
+	CMOVQLT    R8, R10
+	LEAQ       (AX)(R10*4), R11
+	LEAQ       (BX)(R10*4), R12
 	MOVLQSX    (DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y5
 	VPANDN     Y5, Y1, Y6
 	VPSIGND    Y5, Y6, Y5
@@ -17195,6 +17233,7 @@ l3:
 	VPMAXSD    Y3, Y5, Y5
 	VPMINSD    Y4, Y5, Y5
 	MOVLQSX    4(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y6
 	VPANDN     Y6, Y1, Y7
 	VPSIGND    Y6, Y7, Y6
@@ -17203,6 +17242,7 @@ l3:
 	VPMAXSD    Y3, Y6, Y6
 	VPMINSD    Y4, Y6, Y6
 	MOVLQSX    8(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y7
 	VPANDN     Y7, Y1, Y8
 	VPSIGND    Y7, Y8, Y7
@@ -17211,6 +17251,7 @@ l3:
 	VPMAXSD    Y3, Y7, Y7
 	VPMINSD    Y4, Y7, Y7
 	MOVLQSX    12(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y8
 	VPANDN     Y8, Y1, Y9
 	VPSIGND    Y8, Y9, Y8
@@ -17219,6 +17260,7 @@ l3:
 	VPMAXSD    Y3, Y8, Y8
 	VPMINSD    Y4, Y8, Y8
 	MOVLQSX    16(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y9
 	VPANDN     Y9, Y1, Y10
 	VPSIGND    Y9, Y10, Y9
@@ -17227,6 +17269,7 @@ l3:
 	VPMAXSD    Y3, Y9, Y9
 	VPMINSD    Y4, Y9, Y9
 	MOVLQSX    20(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y10
 	VPANDN     Y10, Y1, Y11
 	VPSIGND    Y10, Y11, Y10
@@ -17235,6 +17278,7 @@ l3:
 	VPMAXSD    Y3, Y10, Y10
 	VPMINSD    Y4, Y10, Y10
 	MOVLQSX    24(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y11
 	VPANDN     Y11, Y1, Y12
 	VPSIGND    Y11, Y12, Y11
@@ -17243,6 +17287,7 @@ l3:
 	VPMAXSD    Y3, Y11, Y11
 	VPMINSD    Y4, Y11, Y11
 	MOVLQSX    28(DI), R13
+	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y12
 	VPANDN     Y12, Y1, Y13
 	VPSIGND    Y12, Y13, Y12
@@ -17274,37 +17319,34 @@ l3:
 	VPERM2I128 $0x31, Y8, Y6, Y6
 	VPERM2I128 $0x20, Y9, Y5, Y8
 	VPERM2I128 $0x31, Y9, Y5, Y5
-	IMULQ      DX, R11
-	LEAQ       (R11)(SI*1), R11
-	VMOVDQU    Y11, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y12, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y13, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y8, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y7, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y10, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y6, (R11)
-	LEAQ       (R11)(DX*1), R11
-	VMOVDQU    Y5, (R11)
-	LEAQ       (R11)(DX*1), R11
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       $+256, AX
-	ADDQ       $+8, R9
-	CMPQ       R9, CX
+	IMULQ      DX, R10
+	LEAQ       (R10)(SI*1), R10
+	VMOVDQU    Y11, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y12, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y13, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y8, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y7, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y10, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y6, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y5, (R10)
+	LEAQ       (R10)(DX*1), R10
+	ADDQ       $+8, R8
+	CMPQ       R8, CX
 	JLT        l3
-	MOVQ       CX, R9
-	IMULQ      DX, R9
-	LEAQ       (SI)(R9*1), SI
+	MOVQ       CX, R8
+	IMULQ      DX, R8
+	LEAQ       (SI)(R8*1), SI
 	ADDQ       $+64, DI
+	MOVQ       96(R14), R8
 	ADDQ       $-1, R8
+	MOVQ       R8, 96(R14)
 	TESTQ      R8, R8
 	JGT        l2
 	MOVQ       (R14), SI
@@ -17321,7 +17363,7 @@ l3:
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x1x8x0(SB), $128-72
+TEXT ·gatherAVX2x1x8x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -17341,27 +17383,33 @@ l1:
 	MOVQ (R14), SI
 	MOVQ 32(R14), DI
 	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
-	MOVQ $+0, R9
-	MOVQ CX, R10
-	SUBQ $+4, R10
+	MOVQ $+0, R8
+	MOVQ CX, R9
+	SUBQ $+4, R9
 
 l3:
-	MOVQ        R10, R11
-	CMPQ        R9, R10
-	CMOVQLT     R9, R11
-	LEAQ        (BX)(R11*8), R12
+	MOVQ        R9, R10
+	CMPQ        R8, R9
+	CMOVQLT     R8, R10
+	LEAQ        (AX)(R10*8), R11
+	LEAQ        (BX)(R10*8), R12
 	MOVQ        (DI), R13
+	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y1
 	VPXOR       Y0, Y1, Y1
 	MOVQ        8(DI), R13
+	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y2
 	VPXOR       Y0, Y2, Y2
 	MOVQ        16(DI), R13
+	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y3
 	VPXOR       Y0, Y3, Y3
 	MOVQ        24(DI), R13
+	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y4
 	VPXOR       Y0, Y4, Y4
 	VPUNPCKLQDQ Y2, Y1, Y5
@@ -17372,27 +17420,26 @@ l3:
 	VPERM2I128  $0x31, Y2, Y5, Y2
 	VPERM2I128  $0x20, Y3, Y1, Y5
 	VPERM2I128  $0x31, Y3, Y1, Y1
-	IMULQ       DX, R11
-	LEAQ        (R11)(SI*1), R11
-	VMOVDQU     Y4, (R11)
-	LEAQ        (R11)(DX*1), R11
-	VMOVDQU     Y5, (R11)
-	LEAQ        (R11)(DX*1), R11
-	VMOVDQU     Y2, (R11)
-	LEAQ        (R11)(DX*1), R11
-	VMOVDQU     Y1, (R11)
-	LEAQ        (R11)(DX*1), R11
-	PREFETCHT0  (AX)
-	PREFETCHT0  64(AX)
-	ADDQ        $+128, AX
-	ADDQ        $+4, R9
-	CMPQ        R9, CX
+	IMULQ       DX, R10
+	LEAQ        (R10)(SI*1), R10
+	VMOVDQU     Y4, (R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y5, (R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y2, (R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y1, (R10)
+	LEAQ        (R10)(DX*1), R10
+	ADDQ        $+4, R8
+	CMPQ        R8, CX
 	JLT         l3
-	MOVQ        CX, R9
-	IMULQ       DX, R9
-	LEAQ        (SI)(R9*1), SI
+	MOVQ        CX, R8
+	IMULQ       DX, R8
+	LEAQ        (SI)(R8*1), SI
 	ADDQ        $+128, DI
+	MOVQ        96(R14), R8
 	ADDQ        $-1, R8
+	MOVQ        R8, 96(R14)
 	TESTQ       R8, R8
 	JGT         l2
 	MOVQ        (R14), SI
@@ -17409,7 +17456,7 @@ l3:
 	VZEROUPPER
 	RET
 
-TEXT ·gatherAVX2x1x8x1(SB), $128-72
+TEXT ·gatherAVX2x1x8x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -17438,18 +17485,21 @@ l1:
 	MOVQ (R14), SI
 	MOVQ 32(R14), DI
 	MOVQ stretches+32(FP), R8
+	MOVQ R8, 96(R14)
 
 l2:
-	MOVQ $+0, R9
-	MOVQ CX, R10
-	SUBQ $+4, R10
+	MOVQ $+0, R8
+	MOVQ CX, R9
+	SUBQ $+4, R9
 
 l3:
-	MOVQ        R10, R11
-	CMPQ        R9, R10
-	CMOVQLT     R9, R11
-	LEAQ        (BX)(R11*8), R12
+	MOVQ        R9, R10
+	CMPQ        R8, R9
+	CMOVQLT     R8, R10
+	LEAQ        (AX)(R10*8), R11
+	LEAQ        (BX)(R10*8), R12
 	MOVQ        (DI), R13
+	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y5
 	VPSUBQ      Y5, Y1, Y6
 	VBLENDVPD   Y5, Y6, Y5, Y5
@@ -17460,6 +17510,7 @@ l3:
 	VPCMPGTQ    Y4, Y5, Y6
 	VBLENDVPD   Y6, Y4, Y5, Y5
 	MOVQ        8(DI), R13
+	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y6
 	VPSUBQ      Y6, Y1, Y7
 	VBLENDVPD   Y6, Y7, Y6, Y6
@@ -17470,6 +17521,7 @@ l3:
 	VPCMPGTQ    Y4, Y6, Y7
 	VBLENDVPD   Y7, Y4, Y6, Y6
 	MOVQ        16(DI), R13
+	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y7
 	VPSUBQ      Y7, Y1, Y8
 	VBLENDVPD   Y7, Y8, Y7, Y7
@@ -17480,6 +17532,7 @@ l3:
 	VPCMPGTQ    Y4, Y7, Y8
 	VBLENDVPD   Y8, Y4, Y7, Y7
 	MOVQ        24(DI), R13
+	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y8
 	VPSUBQ      Y8, Y1, Y9
 	VBLENDVPD   Y8, Y9, Y8, Y8
@@ -17497,27 +17550,26 @@ l3:
 	VPERM2I128  $0x31, Y6, Y9, Y6
 	VPERM2I128  $0x20, Y7, Y5, Y9
 	VPERM2I128  $0x31, Y7, Y5, Y5
-	IMULQ       DX, R11
-	LEAQ        (R11)(SI*1), R11
-	VMOVDQU     Y8, (R11)
-	LEAQ        (R11)(DX*1), R11
-	VMOVDQU     Y9, (R11)
-	LEAQ        (R11)(DX*1), R11
-	VMOVDQU     Y6, (R11)
-	LEAQ        (R11)(DX*1), R11
-	VMOVDQU     Y5, (R11)
-	LEAQ        (R11)(DX*1), R11
-	PREFETCHT0  (AX)
-	PREFETCHT0  64(AX)
-	ADDQ        $+128, AX
-	ADDQ        $+4, R9
-	CMPQ        R9, CX
+	IMULQ       DX, R10
+	LEAQ        (R10)(SI*1), R10
+	VMOVDQU     Y8, (R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y9, (R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y6, (R10)
+	LEAQ        (R10)(DX*1), R10
+	VMOVDQU     Y5, (R10)
+	LEAQ        (R10)(DX*1), R10
+	ADDQ        $+4, R8
+	CMPQ        R8, CX
 	JLT         l3
-	MOVQ        CX, R9
-	IMULQ       DX, R9
-	LEAQ        (SI)(R9*1), SI
+	MOVQ        CX, R8
+	IMULQ       DX, R8
+	LEAQ        (SI)(R8*1), SI
 	ADDQ        $+128, DI
+	MOVQ        96(R14), R8
 	ADDQ        $-1, R8
+	MOVQ        R8, 96(R14)
 	TESTQ       R8, R8
 	JGT         l2
 	MOVQ        (R14), SI

@@ -13,7 +13,7 @@ type Line[K Key] [Group]K
 type Stretches[K Key] struct {
 	Offsets       []Line[K]
 	Length, Lanes int
-	Ahead         uintptr // where to prefetch as many bytes as are read, or 0
+	Ahead         uintptr // the src of a later call, to prefetch from, or 0
 }
 
 // Gather writes the keys of each stretch to the lanes of consecutive lines. Lanes from s.Lanes on
@@ -23,7 +23,7 @@ func Gather[K Key, E Bits](dst []Line[K], src *E, c *Codec, s *Stretches[K]) {
 		uint(s.Lanes-1) < Group)
 	if vectorised() {
 		gather(wholeVectors[K](s.Length), Size[E](), one(c.float), address(dst), unsafe.Pointer(src), c, address(s.Offsets),
-			len(s.Offsets), s.Length, s.Lanes, Size[Line[K]](), cmp.Or(s.Ahead, uintptr(address(dst))))
+			len(s.Offsets), s.Length, s.Lanes, Size[Line[K]](), cmp.Or(s.Ahead, uintptr(unsafe.Pointer(src))))
 		return
 	}
 	for stretch, offsets := range s.Offsets {
@@ -52,7 +52,7 @@ func Transpose[K Key](dst, src *K, length, step, pitch int) {
 	require(length >= 4 && int(offsets[Group-1]) == (Group-1)*step)
 	if vectorised() {
 		gather(wholeVectors[K](length), Size[K](), 0, unsafe.Pointer(dst), unsafe.Pointer(src), new(Codec), unsafe.Pointer(&offsets),
-			1, length, Group, pitch, uintptr(unsafe.Pointer(src)))
+			1, length, Group, pitch, uintptr(unsafe.Pointer(src))+uintptr(Group*step))
 		return
 	}
 	for lane, offset := range offsets {

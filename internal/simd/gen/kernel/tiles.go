@@ -44,14 +44,19 @@ func gather(c codec, whole bool) {
 		dst, offsets := f.Copy(strip), f.Copy(stripOffsets)
 		f.Repeat(f.Argument("stretches"), func() {
 			f.Cover(length, step, func(at vec.Scalar) {
-				lines := transpose(c, f.Element(src, at, c.elementSize), offsets, step)
+				var later vec.Scalar
+				if whole {
+					later = f.Element(ahead, at, c.elementSize)
+				} else {
+					prefetch(f, ahead, 0, step*c.Count()*c.elementSize)
+					f.Advance(ahead, step*c.Count()*c.elementSize)
+				}
+				lines := transpose(c, f.Element(src, at, c.elementSize), later, offsets, step)
 				to := f.Arith(vec.Add, f.Arith(vec.Mul, at, pitch), dst)
 				for _, line := range lines {
 					f.Store(vec.At(to, 0), line)
 					to = f.Arith(vec.Add, to, pitch)
 				}
-				prefetch(f, ahead, 0, step*c.Count()*c.elementSize)
-				f.Advance(ahead, step*c.Count()*c.elementSize)
 			})
 			f.AddTo(dst, f.Arith(vec.Mul, length, pitch))
 			f.Advance(offsets, Group*c.Size)
@@ -60,7 +65,8 @@ func gather(c codec, whole bool) {
 }
 
 // transpose returns the keys of the first count elements at each lane's offset from src.
-func transpose(c codec, src, offsets vec.Scalar, count int) []vec.Vector {
+// Where it loads whole vectors, it prefetches the same offsets from later.
+func transpose(c codec, src, later, offsets vec.Scalar, count int) []vec.Vector {
 	// A key's number has its place among the count below, and its lane of the tile above.
 	place, lane := vec.Log2(count), vec.Log2(c.Count())
 	b := vec.Block{
@@ -74,6 +80,9 @@ func transpose(c codec, src, offsets vec.Scalar, count int) []vec.Vector {
 			pieces = append(pieces, vec.Address{Base: src, Index: loadOffset(vec.At(offsets, c.Size*lane))})
 		}
 		if len(pieces) == 1 {
+			if later != nil {
+				c.F.Prefetch(vec.Address{Base: later, Index: pieces[0].Index})
+			}
 			b.Vectors = append(b.Vectors, c.finish(c.rough(c.load(pieces[0]))))
 		} else {
 			b.Vectors = append(b.Vectors, c.finish(c.rough(c.F.LoadPieces(c.elementSize, pieces...))))
