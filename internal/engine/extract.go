@@ -21,6 +21,14 @@ type cursor struct {
 	valueGap, indexGap int
 }
 
+// prefetchResults asks for a tile's outputs, where they are many lines that are written out of order.
+func prefetchResults(b *Batch, first, rows int) {
+	if 6 <= b.K && b.K < longResult && b.Values.Row == b.K*b.Values.Step && b.Indices.Row == b.K*b.Indices.Step {
+		simd.Prefetch(b.Values.From(first, 0).Data, rows*b.Values.Row)
+		simd.Prefetch(b.Indices.From(first, 0).Data, rows*b.Indices.Row)
+	}
+}
+
 // extractTile writes the elements at the positions, for some rows from first on.
 func extractTile[K tileop.Key, E tileop.Bits, I tileop.Index](b *Batch, first, rows int, positions []simd.Line[K]) {
 	input, values, indices := b.Input.From(first, 0), b.Values.From(first, 0), b.Indices.From(first, 0)

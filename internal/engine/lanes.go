@@ -112,6 +112,7 @@ func (l *laneRoute[K, E, I]) finish(keys []simd.Line[K]) {
 	if ragged {
 		l.truncateKeys(keys[:l.final.count])
 	}
+	prefetchResults(b, l.row, l.lanes)
 	l.final.rank(keys, l.lanes, !b.Unsorted)
 	positions := l.final.words[:l.final.k]
 	l.final.listLines(positions, 0, &l.zeros)

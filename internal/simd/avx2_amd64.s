@@ -15781,6 +15781,20 @@ l3:
 	VZEROUPPER
 	RET
 
+TEXT ·fetchAVX2(SB), NOSPLIT, $0-16
+	MOVQ from+0(FP), AX
+	MOVQ bytes+8(FP), BX
+
+l1:
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       $+128, AX
+	ADDQ       $-128, BX
+	TESTQ      BX, BX
+	JGT        l1
+	VZEROUPPER
+	RET
+
 TEXT ·gatherAVX2x0x1x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14

@@ -14882,6 +14882,20 @@ l3:
 	VZEROUPPER
 	RET
 
+TEXT ·fetchAVX512(SB), NOSPLIT, $0-16
+	MOVQ from+0(FP), AX
+	MOVQ bytes+8(FP), BX
+
+l1:
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       $+128, AX
+	ADDQ       $-128, BX
+	TESTQ      BX, BX
+	JGT        l1
+	VZEROUPPER
+	RET
+
 TEXT ·gatherAVX512x0x1x0(SB), $256-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14

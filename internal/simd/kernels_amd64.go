@@ -984,6 +984,23 @@ func siftAVX2x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *in
 //go:noescape
 func siftAVX2x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
+func fetch(from unsafe.Pointer, bytes int) {
+	switch active {
+	case 0x1:
+		fetchAVX512(from, bytes)
+	case 0x2:
+		fetchAVX2(from, bytes)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func fetchAVX512(from unsafe.Pointer, bytes int)
+
+//go:noescape
+func fetchAVX2(from unsafe.Pointer, bytes int)
+
 func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
 	switch ((active<<10|whole)<<10|size)<<10 | float {
 	case 0x40000400:

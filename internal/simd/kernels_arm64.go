@@ -539,6 +539,18 @@ func siftNEONx8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *in
 //go:noescape
 func siftNEONx8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
 
+func fetch(from unsafe.Pointer, bytes int) {
+	switch active {
+	case 0x3:
+		fetchNEON(from, bytes)
+	default:
+		require(false)
+	}
+}
+
+//go:noescape
+func fetchNEON(from unsafe.Pointer, bytes int)
+
 func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
 	switch ((active<<10|whole)<<10|size)<<10 | float {
 	case 0xc0000400:

@@ -96,6 +96,13 @@ func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, s
 	return
 }
 
+func fetch(from unsafe.Pointer, bytes int) {
+	switch active {
+	default:
+		require(false)
+	}
+}
+
 func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
 	switch ((active<<10|whole)<<10|size)<<10 | float {
 	default:

@@ -24481,6 +24481,20 @@ l3:
 	MOVD R0, kept+88(FP)
 	RET
 
+TEXT ·fetchNEON(SB), NOSPLIT, $0-16
+	MOVD from+0(FP), R0
+	MOVD bytes+8(FP), R1
+
+l1:
+	PRFM (R0), PLDL1KEEP
+	ADD $64, R0, R2
+	PRFM (R2), PLDL1KEEP
+	ADD $128, R0
+	ADD $-128, R1
+	CMP $0, R1
+	BGT l1
+	RET
+
 TEXT ·gatherNEONx0x1x0(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]

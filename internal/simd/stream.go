@@ -1,6 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // The streaming primitives: the only code that reads the input in bulk.
 
@@ -149,4 +152,11 @@ func siftAhead(stretches, bytes int) int {
 		return 0
 	}
 	return min(max(bytes, PrefetchDistance), 128<<10)
+}
+
+// Prefetch asks for memory that will be used soon. It changes nothing, and cannot fault.
+func Prefetch(from unsafe.Pointer, bytes int) {
+	if vectorised() {
+		fetch(from, bytes)
+	}
 }

@@ -185,3 +185,16 @@ var _ = declare(Family{
 		f.Return("kept", out.count())
 	}),
 })
+
+var _ = declare(Family{
+	Name: "fetch", Parameters: "from unsafe.Pointer, bytes int",
+	Variants: func(_ vec.Target, add AddVariant) {
+		add(func(f *vec.Func) {
+			from := f.Argument("from")
+			f.CountDown(f.Argument("bytes"), 2*cacheLine, func() {
+				prefetch(f, from, 0, 2*cacheLine)
+				f.Advance(from, 2*cacheLine)
+			})
+		})
+	},
+})
