@@ -25,6 +25,7 @@ var patterns = []func(random *rand.Rand, i, drop int) uint64{
 	func(r *rand.Rand, _, drop int) uint64 { return normalBits(r, drop) * r.Uint64N(2) },
 	func(_ *rand.Rand, i, _ int) uint64 { return uint64(i) },
 	func(*rand.Rand, int, int) uint64 { return 7 },
+	func(r *rand.Rand, _, drop int) uint64 { return r.Uint64N(300) << 54 >> drop },
 	// The extremes, which padding must lose to.
 	func(r *rand.Rand, _, drop int) uint64 { return r.Uint64N(3) - 1 + r.Uint64N(2)<<63>>drop },
 	// Keys that differ only in the bits that tags displace, alone and among outliers.

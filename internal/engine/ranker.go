@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/simd"
@@ -33,7 +34,8 @@ type ranker[K tileop.Key] struct {
 	exact, rebased []simd.Line[K]
 	shift          int // of the tags in words
 
-	caution, cautious int // how many tiles get no guess after the next wrong one, and now
+	caution, cautious int  // how many tiles get no guess after the next wrong one, and now
+	coarse            bool // whether rankCoarse has served every tile since that guess
 }
 
 // newRanker returns a ranker for the keys of elements of size bytes.
@@ -99,6 +101,7 @@ func (r *ranker[K]) rank(keys []simd.Line[K], lanes int, bestFirst bool) {
 		r.caution /= 2
 	default:
 		r.cautious, r.caution = r.caution, min(2*r.caution+1, mostCaution)
+		r.coarse = true
 		r.rankExactly(keys, lanes, bestFirst)
 	}
 	if !bestFirst && r.k > 1 {
@@ -138,11 +141,14 @@ func (r *ranker[K]) guess(keys []simd.Line[K], lanes int, bestFirst bool) bool {
 // rankExactly finds the best keys first. It then measures keys from the k-th, which leaves the
 // tags room, or else room to tell the winners from all others.
 func (r *ranker[K]) rankExactly(keys []simd.Line[K], lanes int, bestFirst bool) {
+	if r.coarse = r.coarse && lanes == simd.Group && r.rankCoarse(keys); r.coarse {
+		return
+	}
 	simd.Top(r.exact, keys, lanes, simd.Tagging[K]{Keep: -1})
 	var shifts simd.Line[K]
-	best, floors, room, shifted := &r.exact[0], &r.exact[r.k-1], 8*simd.Size[K]()-2-r.tagBits, K(0)
+	best, floors, shifted := &r.exact[0], &r.exact[r.k-1], K(0)
 	for lane := range shifts[:lanes] {
-		shifts[lane] = K(max(0, keyBits(floors[lane], best[lane])-room))
+		shifts[lane] = K(max(0, keyBits(floors[lane], best[lane])-r.room()))
 		shifted |= shifts[lane]
 	}
 	simd.Rebase(r.rebased, keys, floors, &shifts)
@@ -151,6 +157,28 @@ func (r *ranker[K]) rankExactly(keys []simd.Line[K], lanes int, bestFirst bool) 
 		_, blurred := simd.Doubts(r.words[:r.k], r.exact[:r.k], nil, 0, ^r.tagMask())
 		r.repair(keys, blurred&(1<<lanes-1))
 	}
+}
+
+// room returns the bits of a distance that simd.Rebase may leave beside a tag.
+func (r *ranker[K]) room() int { return 8*simd.Size[K]() - 2 - r.tagBits }
+
+// rankCoarse serves a tile whose keys have bits to spare, at the bottom as floats that were once
+// narrower or at the top as small integers. It reports whether this is one.
+func (r *ranker[K]) rankCoarse(keys []simd.Line[K]) bool {
+	switch all := rangeOf(unsafe.Slice(&keys[0][0], r.count*simd.Group)); {
+	case all.sharedBits >= r.tagBits:
+		r.top(keys, simd.Group, 0)
+	case all.bits() <= r.room():
+		var floors, shifts simd.Line[K]
+		for lane := range floors {
+			floors[lane] = all.low
+		}
+		simd.Rebase(r.rebased, keys, &floors, &shifts)
+		r.top(r.rebased, simd.Group, r.tagBits)
+	default:
+		return false
+	}
+	return true
 }
 
 // repair sorts the words of some lanes by their whole keys. Few are out of place.
