@@ -87,7 +87,6 @@ func (s *Step) takeBlock(ctx context.Context) error {
 	// In random order, this share of the best so far are in the block, and each must be taken in.
 	fresh := float64(length) / (float64(s.Offset) + float64(length))
 	cost.Cycles += fresh * (3000 + 100*float64(goal.K))
-	cost.Divisible = cost.Divisible && s.Block.Strides[1] == goal.Element.Size()
 	return walk(ctx, &idleSteps, s, &s.Block, cost)
 }
 

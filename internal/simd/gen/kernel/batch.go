@@ -14,7 +14,7 @@ type batch struct {
 // advances pointers to elements of the lanes' size.
 func inBatches(l vec.Lanes, pointers []vec.Scalar, body func(batch)) {
 	f, left := l.F, l.F.Argument("count")
-	width := f.Registers(vec.Vectors) / 16 * 2
+	const width = 4
 	loop := func(lanes int) {
 		step := f.Number(lanes)
 		f.If(left, vec.AtLeast, step, func() {
