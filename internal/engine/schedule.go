@@ -121,11 +121,11 @@ func balancedBlock(n, k int, maximumCost float64, smallest int) int {
 // rowRoute picks between the routes that take one row at a time.
 func rowRoute(goal *Goal, n, share int) route {
 	k, size := goal.K, goal.Element.Size()
-	// Pruning twice pays only if blocks drop most of the row. The blocks' cut is a floor for the
-	// elements, which makes those cheaper than the maxima.
+	// Pruning twice pays only if blocks drop most of the row. A narrow element is cheap in the first
+	// pass but not in the second, so its blocks are shorter.
 	block := 0
 	if n >= max(48*k, 2048) {
-		block = min(balancedBlock(n, k, 2, simd.Group), 1<<log2(n/simd.Group))
+		block = min(balancedBlock(n, k, float64(1+min(size/4, 1)), simd.Group), 1<<log2(n/simd.Group))
 	}
 	if k < 256 && n <= math.MaxInt32 {
 		return route{method: byPruning, block: block}
