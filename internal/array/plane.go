@@ -53,20 +53,30 @@ func Copy[T any](dst, src Plane, rows, columns int) {
 		copyFourLines[T](dst.From(row, 0), src.From(row, 0), columns)
 	}
 	for ; row < rows; row++ {
-		to, from := dst.From(row, 0), src.From(row, 0)
-		for i := range columns {
-			*At[T](to, 0, i) = *At[T](from, 0, i)
-		}
+		copyLine[T](dst.From(row, 0), src.From(row, 0), columns)
 	}
 }
 
-func copyFourLines[T any](dst, src Plane, columns int) {
-	for i := range columns {
-		to, from := dst.From(0, i), src.From(0, i)
-		*At[T](to, 0, 0) = *At[T](from, 0, 0)
-		*At[T](to, 1, 0) = *At[T](from, 1, 0)
-		*At[T](to, 2, 0) = *At[T](from, 2, 0)
-		*At[T](to, 3, 0) = *At[T](from, 3, 0)
+// The next two step pointers rather than multiply. One may end up outside its array, but no call
+// follows at which the collector would see it.
+
+//go:noinline
+func copyLine[T any](to, from Plane, count int) {
+	for ; count > 0; count-- {
+		*(*T)(to.Data) = *(*T)(from.Data)
+		to.Data, from.Data = unsafe.Add(to.Data, to.Step), unsafe.Add(from.Data, from.Step)
+	}
+}
+
+//go:noinline
+func copyFourLines[T any](to, from Plane, count int) {
+	toThird, fromThird := 3*to.Row, 3*from.Row
+	for ; count > 0; count-- {
+		*(*T)(to.Data) = *(*T)(from.Data)
+		*(*T)(unsafe.Add(to.Data, to.Row)) = *(*T)(unsafe.Add(from.Data, from.Row))
+		*(*T)(unsafe.Add(to.Data, 2*to.Row)) = *(*T)(unsafe.Add(from.Data, 2*from.Row))
+		*(*T)(unsafe.Add(to.Data, toThird)) = *(*T)(unsafe.Add(from.Data, fromThird))
+		to.Data, from.Data = unsafe.Add(to.Data, to.Step), unsafe.Add(from.Data, from.Step)
 	}
 }
 

@@ -74,13 +74,22 @@ func rowCycles(n, k, size int) float64 {
 func rowByRowCycles(b *Batch) float64 {
 	n, size := b.Length, b.Element.Size()
 	if b.Lengths.Data != nil {
-		n /= 2
+		n = typicalLength(b)
 	}
 	cycles := rowCycles(n, min(b.K, n), size)
 	if b.Input.Step != size {
 		cycles += 2 * float64(n)
 	}
 	return cycles * float64(b.Rows)
+}
+
+// typicalLength returns the mean of some rows' valid lengths.
+func typicalLength(b *Batch) int {
+	sum, samples := 0, min(b.Rows, simd.Group)
+	for i, gap := 0, b.Rows/samples; i < samples; i++ {
+		sum += b.validLength(scatter(i, gap, 0))
+	}
+	return sum / samples
 }
 
 // denseBatch returns a tile's worth of rows, without data, whose elements lie step bytes apart.
@@ -106,8 +115,7 @@ func Cost(goal *Goal, n, step int) array.Cost {
 	}
 	if step != size {
 		// Neighbouring columns share cache lines, and long stretches of them prefetch well.
-		cost.Grain, _ = stagingTile(n, goal.K, size)
-		cost.Grain = max(cost.Grain, 1024/size)
+		cost.Grain = 1024 / size
 	}
 	cost.Cycles = cycles/simd.Group + float64(n*size)/32
 	return cost

@@ -153,6 +153,7 @@ func (p *partition[K, E, I]) deal(w *worker[K, E, I], segment int) {
 	}
 	p.classify(w, segment, func(bucket, origin int, offsets []int32) {
 		if first <= bucket && bucket < p.buckets {
+			w.Poll() // A chunk may fault in a huge page of each bucket.
 			next[bucket] += copyMembers(rest(bucket), p.input, origin, offsets)
 		}
 	})

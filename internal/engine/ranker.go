@@ -12,6 +12,8 @@ import (
 const (
 	// mostRepairs is the lanes of a tile whose order is quicker to mend one by one.
 	mostRepairs = 3
+	// mostMoves is the steps, beyond one for each word, after which mending a lane gives way to a sort.
+	mostMoves = 8
 	// fewLines is a tile so short that a check would cost more than carrying positions along.
 	fewLines = 12
 	// mostCaution is the tiles that are ranked exactly before a guess is tried again.
@@ -25,6 +27,7 @@ const (
 // narrow elements, and mostly right for others: a check tells, and where it fails the tile is
 // ranked again in a way that loses nothing. The smallest k do carry positions.
 type ranker[K tileop.Key] struct {
+	scratch   *arena.Arena
 	k, count  int // count is the lines that hold keys
 	padded    int
 	tagBits   int
@@ -42,7 +45,7 @@ type ranker[K tileop.Key] struct {
 func newRanker[K tileop.Key](scratch *arena.Arena, count, k, size int) ranker[K] {
 	lines, unit := simd.TopLines(k)
 	r := ranker[K]{
-		k: k, count: count, padded: simd.RoundUp(count, unit),
+		scratch: scratch, k: k, count: count, padded: simd.RoundUp(count, unit),
 		spareBits: 8 * (simd.Size[K]() - size),
 	}
 	r.tagBits = bits.Len(uint(r.padded - 1))
@@ -181,18 +184,36 @@ func (r *ranker[K]) rankCoarse(keys []simd.Line[K]) bool {
 	return true
 }
 
-// repair sorts the words of some lanes by their whole keys. Few are out of place.
+// repair sorts the words of some lanes by their whole keys. Mostly few are out of place.
 func (r *ranker[K]) repair(keys []simd.Line[K], lanes int) {
 	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := bits.TrailingZeros(uint(lanes))
-		for rank := 1; rank < r.k; rank++ {
+		for rank, moves := 1, 0; rank < r.k; rank++ {
 			word, key, place := r.words[rank][lane], keys[r.line(rank, lane)][lane], rank
 			for ; place > 0 && keys[r.line(place-1, lane)][lane] < key; place-- {
 				r.words[place][lane] = r.words[place-1][lane]
 			}
 			r.words[place][lane] = word
+			if moves += rank - place; moves > rank+mostMoves {
+				r.sortLane(keys, lane)
+				break
+			}
 		}
 	}
+}
+
+// sortLane is repair for a lane in which many words are out of place.
+func (r *ranker[K]) sortLane(keys []simd.Line[K], lane int) {
+	mark := r.scratch.Mark()
+	own, words := arena.Make[K](r.scratch, r.k+simd.Group)[:r.k], arena.Make[K](r.scratch, r.k)
+	for rank := range own {
+		own[rank], words[rank] = keys[r.line(rank, lane)][lane], r.words[rank][lane]
+	}
+	ranked := rankKeys(r.scratch, own, r.k, new(simd.Wanted))
+	for rank := range own {
+		r.words[rank][lane] = words[ranked.index(rank)]
+	}
+	r.scratch.Release(mark)
 }
 
 // sortByLine lifts the tags to just below the sign bit, which it sets, and sorts again.

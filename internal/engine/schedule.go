@@ -61,6 +61,8 @@ const (
 	// mostLines keeps a tile within a few megabytes, and mostLaneResults its network, whose time
 	// grows as k squared, within reason.
 	mostLines, mostLaneResults = 32 << 10, 512
+	// longestAnyhow is the longest row that lanes read whole, rather than staged and then by blocks.
+	longestAnyhow = 96
 	// longestStaged is the most bytes of a row that are copied at once, where a partition could serve.
 	longestStaged = 1 << 20
 )
@@ -101,6 +103,9 @@ func laneRouteFor(b *Batch) (route, float64) {
 			return r, math.Inf(1)
 		}
 		return r, laneCycles(b, r)
+	}
+	if r.method == byLanesAnyhow && n > longestAnyhow && b.Lengths.Data == nil {
+		return r, math.Inf(1)
 	}
 	cycles := laneCycles(b, r)
 	if block > 0 && n/block >= max(simd.Group, 2*(b.K+1)) {
@@ -200,11 +205,14 @@ func columnsAhead(width, block, blocks, step int) int {
 	return step * max(block, 4096/width)
 }
 
-// stagingTile sizes the copy of rows that are not contiguous. The rows of a tile are often
-// neighbouring columns, so it takes enough for several cache lines.
-func stagingTile(n, k, size int) (rows, segment int) {
-	segment = stagedSegment(n, k)
-	return max(16<<10/(segment*size), min(512/size, 4<<20/(segment*size)), 1), segment
+// stagingTile is how many rows that are not dense are copied together. It fills the lanes if the L2
+// cache allows, and for neighbouring columns spans several cache lines.
+func stagingTile(n, k, size int, columns bool) int {
+	bytes := stagedSegment(n, k) * size
+	if columns {
+		return max(16<<10/bytes, min(512/size, 4<<20/bytes), 1)
+	}
+	return max(16<<10/bytes, min(simd.Group, 256<<10/bytes), 1)
 }
 
 // stagedSegment is long enough that the best k so far are a small part of it.

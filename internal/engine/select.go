@@ -92,7 +92,23 @@ func (w *worker[K, E, I]) selectBatch(b *Batch) {
 		}
 		b = &forwards
 	}
+	if b.Lengths.Data != nil {
+		trimmed := *b
+		trimmed.Length = b.neededLength()
+		b = &trimmed
+	}
 	w.follow(b, chooseRoute(b, w.Threads))
+}
+
+// neededLength returns the longest valid length, at least 1, or Length if that would save little.
+func (b *Batch) neededLength() int {
+	longest := 1
+	for row := range b.Rows {
+		if longest = max(longest, b.validLength(row)); longest > b.Length-b.Length/4 {
+			return b.Length
+		}
+	}
+	return longest
 }
 
 // part returns count of the batch's rows, from first on.

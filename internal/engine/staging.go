@@ -17,8 +17,8 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 		w.stageOutputs(b)
 		return
 	}
-	tile, segment := stagingTile(b.Length, b.K, simd.Size[E]())
-	tile = min(tile, b.Rows)
+	tile := min(b.Rows, stagingTile(b.Length, b.K, simd.Size[E](), b.Input.Row < abs(b.Input.Step)))
+	segment := stagedSegment(b.Length, b.K)
 	staged := Batch{
 		Goal: b.Goal, Input: makePlane[E](w.Scratch, tile, segment),
 		Values: makePlane[E](w.Scratch, tile, b.K), Indices: makePlane[I](w.Scratch, tile, b.K),
