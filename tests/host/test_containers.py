@@ -209,12 +209,12 @@ def test_a_kernel_runs_as_it_is_inside_a_compiled_function(torch):
 
 @pytest.mark.filterwarnings("ignore:DTensor random operators")
 def test_a_distributed_tensor_is_gathered_first(torch):
-    from torch.distributed.tensor import Shard, distribute_tensor, init_device_mesh
+    from torch.distributed.tensor import Replicate, distribute_tensor, init_device_mesh
     from torch.testing._internal.distributed.fake_pg import FakeStore
 
     torch.distributed.init_process_group("fake", rank=0, world_size=1, store=FakeStore())
     try:
-        x = distribute_tensor(torch.tensor(SCORES), init_device_mesh("cpu", (1,)), [Shard(0)])
+        x = distribute_tensor(torch.tensor(SCORES), init_device_mesh("cpu", (1,)), [Replicate()])
         with pytest.raises(pypto.ParameterError, match=r"full_tensor\(\), or tensor.to_local\(\)"):
             topk(x, 1)
         for whole in x.full_tensor(), x.to_local():

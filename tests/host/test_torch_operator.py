@@ -19,6 +19,7 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore:The .grad attribute of a Tensor that is not a leaf",
     "ignore:At pre-dispatch tracing",
     "ignore:.*get_attr",
+    "ignore:Skipping serialization of",
 )
 
 DEFAULTS = {"dim": -1, "largest": True, "sorted": True, "nan": "largest", "index_dtype": "int64"}
@@ -334,10 +335,17 @@ def experts(torch, select):
     return Experts()
 
 
+@pytest.fixture
+def no_autograd_cache(torch):
+    """Turn off a cache on disk, which may hold the operator as another checkout defined it."""
+    from torch._functorch import config
+
+    with config.patch(enable_autograd_cache=False):
+        yield
+
+
 @pytest.mark.parametrize("way", ["inductor", "export"])
-def test_a_mixture_of_experts_trains_as_with_torchs(torch, way, monkeypatch):
-    # That cache would answer for the operator as an earlier checkout defined it.
-    monkeypatch.setattr("torch._functorch.config.enable_autograd_cache", False)
+def test_a_mixture_of_experts_trains_as_with_torchs(torch, way, no_autograd_cache):
     ours, theirs = experts(torch, topk), experts(torch, torch.topk)
     x = torch.randn(9, 8, generator=torch.Generator().manual_seed(1))
     if way == "export":

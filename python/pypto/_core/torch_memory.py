@@ -39,7 +39,7 @@ empty_strided = _core._dynamo.guards._empty_strided_cpu
 
 
 class _Memory(ctypes.Array[ctypes.c_char]):
-    """The bytes from an address on, and what keeps them alive."""
+    """The bytes from an address on, and the storage that keeps them alive."""
 
     __slots__ = ("owner",)
     _type_ = ctypes.c_char
@@ -94,14 +94,6 @@ def borrow(tensor: torch.Tensor, plain: bool = False) -> Array:
         return _array(tensor.shape, dtype, memory)
     strides = [stride * dtype.itemsize for stride in tensor.stride()]
     return _array(tensor.shape, dtype, memory, 0, strides)
-
-
-def empty(shape: tuple[int, ...], data_type: DataType) -> tuple[torch.Tensor, Array]:
-    """Return a new resizable tensor, and the array through which to fill it."""
-    tensor = empty_strided(shape, row_major_strides(shape), TORCH_DTYPES[data_type])
-    memory = _memory_at(tensor.data_ptr())
-    memory.owner = tensor
-    return tensor, _array(shape, NUMPY_DTYPES[data_type], memory)
 
 
 @lru_cache(256)
