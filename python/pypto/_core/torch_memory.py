@@ -79,14 +79,14 @@ def numpy_dtype(dtype: torch.dtype) -> np.dtype[Any]:
     return _AS_NUMPY[dtype]
 
 
-def borrow(tensor: torch.Tensor, plain: bool = False) -> Array:
+def borrow(tensor: torch.Tensor) -> Array:
     """Return a writable array over a CPU tensor's memory, or refuse the tensor.
 
     The array keeps the storage alive but dangles once that is resized, so it must not outlast the
-    call that was given the tensor. `plain` says that `is_plain` has been asked already.
+    call that was given the tensor.
     """
-    is_usual = plain or is_plain(tensor)
-    if not is_usual or tensor.data_ptr() == tensor.storage_offset() * tensor.itemsize:  # No memory.
+    # A storage without memory has the address 0.
+    if not is_plain(tensor) or tensor.data_ptr() == tensor.storage_offset() * tensor.itemsize:
         tensor = in_memory(tensor)
     dtype, memory = numpy_dtype(tensor.dtype), _memory_at(tensor.data_ptr())
     memory.owner = tensor.untyped_storage()
