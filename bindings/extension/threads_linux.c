@@ -36,8 +36,9 @@ static atomic_int spares_left;
 
 static Job first_job;
 static atomic_int started;
-// Go's first thread never ends. It has the process's CPUs, where a caller may be pinned to one.
-static pthread_t first_thread;
+// The first thread that Go starts itself is its monitor, which never ends and is never a worker. So
+// it has the process's CPUs, where a caller may be pinned and a waking worker kept off one.
+static pthread_t monitor;
 
 int __real_pthread_attr_init(pthread_attr_t *);
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
@@ -108,11 +109,6 @@ static int call_spare(pthread_t *thread, Job job) {
     return sem_post(&spares[index].called) == 0;
 }
 
-static void *run_first_job(void *unused) {
-    first_thread = pthread_self();
-    return first_job.run(first_job.argument);
-}
-
 int start_go(void) {
     if (started)
         return 1;
@@ -120,14 +116,16 @@ int start_go(void) {
         return 0;
     start_spares();
     pthread_t thread;
-    Job job = {run_first_job, NULL};
-    started = start_thread(&thread, PTHREAD_CREATE_DETACHED, job) || call_spare(&thread, job);
+    started = start_thread(&thread, PTHREAD_CREATE_DETACHED, first_job) ||
+              call_spare(&thread, first_job);
     return started;
 }
 
 static void unpin(pthread_t thread) {
     cpu_set_t cpus;
-    if (pthread_getaffinity_np(first_thread, sizeof cpus, &cpus) == 0)
+    if (!monitor)
+        monitor = thread;
+    else if (pthread_getaffinity_np(monitor, sizeof cpus, &cpus) == 0)
         pthread_setaffinity_np(thread, sizeof cpus, &cpus);
 }
 
@@ -142,7 +140,8 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
         make_room(2 * THREAD_STACK);
         error = __real_pthread_create(thread, attributes, run, argument);
     }
-    if (error == 0)
-        unpin(*thread);
-    return error && call_spare(thread, (Job){run, argument}) ? 0 : error;
+    if (error && !call_spare(thread, (Job){run, argument}))
+        return error;
+    unpin(*thread);
+    return 0;
 }

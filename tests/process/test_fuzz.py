@@ -187,7 +187,7 @@ def test_strides_byte_orders_and_alignments(x, largest, data):
         assert_same_bits(pypto.explain(x, k, None, largest, RADIX).run(), expected)
 
 
-MALFORMED = ["0", "-1", "4097", "2.0", "1e3", "9" * 5000, "%s%n", "é\n", "\udcff", "DAV_", "avx512"]
+MALFORMED = ["0", "-1", "4097", "2.0", "1e3", "9" * 5000, "%s%n", "é\n", "\udcff", "DAV_", "avx513"]
 
 
 @pytest.mark.parametrize(
