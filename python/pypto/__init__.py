@@ -1,6 +1,9 @@
 """PyPTO's top-k, and the kernels built around it, on the CPU: exact, and fast."""
 
-from . import ascendc, experimental, frontend, host, testing
+import importlib as _importlib
+import typing as _typing
+
+from . import experimental, frontend, host
 from ._core.enums import DataType, TileOpFormat, TopKAlgo
 from ._core.errors import (
     ArchError,
@@ -61,6 +64,22 @@ from ._core.scalars import max as max
 from ._core.scalars import min as min
 from ._ops.arithmetic import abs as abs
 from ._ops.arithmetic import sum as sum
+
+# Few programs use these, so they are imported when first asked for.
+_LAZY_MODULES = ("ascendc", "testing")
+
+if _typing.TYPE_CHECKING:
+    from . import ascendc, testing
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY_MODULES:
+            raise AttributeError(f"module 'pypto' has no attribute {name!r}")
+        return _importlib.import_module(f"pypto.{name}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY_MODULES})
+
 
 tensor = Tensor
 symbolic_scalar = SymbolicScalar

@@ -6,7 +6,7 @@ import re
 from importlib.util import resolve_name
 
 import pytest
-from processes import ROOT
+from processes import ROOT, python
 
 GO_BASE = {"pkg/dtype", "pkg/arch", "internal/fault", "internal/arena", "internal/pool"}
 KERNELS = {"internal/array", "internal/simd", "pkg/tileop"}
@@ -133,3 +133,13 @@ def test_a_violation_is_found(tmp_path, files, violation):
         (tmp_path / name).write_text(text)
     in_go = violations(go_imports(tmp_path), GO_LAYERS)
     assert in_go + violations(python_imports(tmp_path), PYTHON_LAYERS) == [violation]
+
+
+def test_modules_that_few_use_are_imported_when_asked_for():
+    script = """
+import sys, pypto
+assert not {"pypto.ascendc", "pypto.testing", "html"} & set(sys.modules)
+assert {"ascendc", "testing"} <= set(dir(pypto)) and not hasattr(pypto, "function")
+print(pypto.ascendc.__name__, pypto.testing.__name__)
+"""
+    assert python("-c", script) == "pypto.ascendc pypto.testing\n"

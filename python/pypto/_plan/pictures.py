@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import textwrap
 from collections import defaultdict
-from html import escape
 
 from .outline import Box, Outline
 
@@ -53,6 +52,8 @@ class _Page:
         self.elements: list[str] = []
 
     def add(self, tag: str, text: str = "", /, **attributes: object) -> None:
+        from html import escape  # Its table of entities would slow every `import pypto`.
+
         pairs = (
             f'{name.replace("_", "-")}="{round(value, 1) if isinstance(value, float) else value}"'
             for name, value in attributes.items()

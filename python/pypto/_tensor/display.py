@@ -1,7 +1,6 @@
 """How a tensor shows itself."""
 
 import math
-from html import escape
 
 import numpy as np
 
@@ -27,6 +26,8 @@ def as_text(data: Array, fields: str) -> str:
 
 def as_html(data: Array, fields: str) -> str:
     """Return the tensor for a notebook, which looks for no formulas within `code` and `pre`."""
+    from html import escape  # Its table of entities would slow every `import pypto`.
+
     return (
         f"<div><b>Tensor</b> <code>{escape(fields)}</code><pre>{escape(_values(data))}</pre></div>"
     )
