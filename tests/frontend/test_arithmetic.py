@@ -20,8 +20,13 @@ def test_a_scalar_is_rounded_first_and_goes_on_either_side(dtype, apply, kind):
     x = np.random.default_rng(0).standard_normal(99).astype(dtype)
     number = kind(3.1) if issubclass(kind, float | np.floating) else kind(3)
     wide, rounded = x.astype(np.float32), np.float32(dtype(float(number)))
-    assert_holds(apply(tensor(x, dtype), number), apply(wide, rounded).astype(dtype))
-    assert_holds(apply(number, tensor(x, dtype)), apply(rounded, wide).astype(dtype))
+
+    @pypto.jit
+    def kernel(x: pypto.Tensor):
+        assert_holds(apply(x, number), apply(wide, rounded).astype(dtype))
+        assert_holds(apply(number, x), apply(rounded, wide).astype(dtype))
+
+    kernel(x)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
@@ -96,7 +101,7 @@ X, INTS, MASK = counting(2, 3), counting(3, dtype=np.int32), tensor([1], bool)
     [
         (lambda: X + INTS, DTypeError, "add.*DT_FP32 and DT_INT32"),
         (lambda: INTS * 2.0, DTypeError, "mul.*2.0"),
-        (lambda: np.float32(2) - INTS, DTypeError, "sub"),
+        (lambda: 2.0 - INTS, DTypeError, "sub"),
         (lambda: INTS / 2, DTypeError, "div.*DT_INT32"),
         (lambda: pypto.abs(INTS), DTypeError, "abs"),
         (lambda: pypto.softmax(INTS, 0), DTypeError, "softmax"),
@@ -126,6 +131,24 @@ def test_an_operator_with_an_array_is_numpys_outside_a_kernel_and_refused_in_one
         assert type(result) is np.ndarray and (result == apply(*map(np.asarray, pair))).all()
         with pytest.raises(TypeError, match="from_numpy"):
             pypto.jit(lambda a, b: apply(a, b))(*pair)
+
+
+@pytest.mark.parametrize("apply", OPERATORS)
+@pytest.mark.parametrize("number", [np.float32(2), np.float64(2), np.int64(2)])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.int64])
+def test_an_operator_with_a_numpy_scalar_is_numpys_outside_a_kernel(apply, number, dtype):
+    x = tensor([1, 4], dtype)
+    for pair in [(x, number), (number, x)]:
+        result = apply(*pair)
+        assert type(result) is np.ndarray and (result == apply(*map(np.asarray, pair))).all()
+    assert type(apply(tensor([1, 4]), 2.0)) is pypto.Tensor
+
+
+def test_numpys_error_state_neither_reaches_an_operation_nor_is_changed_by_it():
+    with np.errstate(all="raise"):
+        assert pypto.div(tensor([1]), 0.0).tolist() == [np.inf]
+        assert pypto.cast(tensor([1e9]), pypto.DT_FP16).tolist() == [np.inf]
+        assert set(np.geterr().values()) == {"raise"}
 
 
 def test_numpys_functions_still_take_tensors():

@@ -1,6 +1,7 @@
 """`+ - * /` on tensors.
 
-Outside a kernel, an operator between a Tensor and a NumPy array is NumPy's, and gives an array.
+Outside a kernel, an operator between a Tensor and a NumPy array or scalar is NumPy's, and gives an
+array.
 """
 
 from __future__ import annotations
@@ -19,7 +20,9 @@ _METHODS = {"add": "add", "sub": "sub", "mul": "mul", "div": "truediv"}
 
 def _is_operand(other: object) -> bool:
     """Report whether an operator is ours to compute or refuse, rather than the other side's."""
-    return isinstance(other, (Tensor, int, float, np.generic)) or settings.current().in_kernel
+    return settings.current().in_kernel or (
+        isinstance(other, (Tensor, int, float)) and not isinstance(other, np.float64)
+    )
 
 
 def _attach(name: str, operation: str, reflected: bool) -> None:
@@ -37,7 +40,7 @@ for _operation, _name in _METHODS.items():
 
 @method
 def __array_ufunc__(self: Tensor, ufunc: np.ufunc, how: str, *inputs: Any, **keywords: Any) -> Any:
-    """Take `scalar * tensor` and its like back from NumPy; give any other ufunc plain arrays."""
+    """Take a kernel's `scalar * tensor` back from NumPy; give any other ufunc plain arrays."""
     if ufunc in _OPERATIONS and how == "__call__" and not keywords:
         left, right = inputs
         if isinstance(left, np.generic | np.ndarray) and _is_operand(left):
