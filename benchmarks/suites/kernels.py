@@ -1,7 +1,7 @@
 """Kernels.
 
 A `jit` kernel that routes one token at a time among 160 experts, in about 21 tiny operations a
-token, against the same steps on NumPy arrays. Nearly all of its time is the front end's overhead.
+token, against the same steps on NumPy vectors. Nearly all of its time is the front end's overhead.
 """
 
 from __future__ import annotations
@@ -63,18 +63,16 @@ def _in_numpy(
 ) -> None:
     size = _EXPERTS // groups
     for token in range(len(logits)):
-        scores = 1 / (1 + np.exp(-logits[token : token + 1].astype(np.float32, copy=False)))
-        biased = scores + bias.astype(np.float32)
-        merit = biased.reshape(1, groups, size).max(-1)
-        best_groups = np.argsort(-merit, kind="stable")[:, :kept]
-        mask = np.full((1, groups), 0.0, np.float32)
-        np.put_along_axis(mask, best_groups, 1.0, 1)
-        spread = mask[:, :, None].repeat(size, -1).reshape(1, _EXPERTS)
-        allowed = np.where(np.logical_not(spread), np.float32(0), biased)
-        chosen = np.argsort(-allowed, kind="stable")[:, :_K]
-        shares = np.take_along_axis(scores, chosen, 1)
-        weights[token : token + 1] = shares / shares.sum(-1, keepdims=True)
-        experts[token : token + 1] = chosen
+        scores = 1 / (1 + np.exp(-logits[token]))
+        biased = scores + bias[0].astype(np.float32)
+        merit = biased.reshape(groups, size).max(-1)
+        mask = np.zeros(groups, np.float32)
+        mask[np.argsort(-merit, kind="stable")[:kept]] = 1
+        allowed = np.where(np.logical_not(mask.repeat(size)), np.float32(0), biased)
+        chosen = np.argsort(-allowed, kind="stable")[:_K]
+        shares = scores[chosen]
+        weights[token] = shares / shares.sum()
+        experts[token] = chosen
 
 
 def _routing(route: Callable[..., None], groups: int, kept: int) -> Call:

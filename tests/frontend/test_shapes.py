@@ -178,3 +178,22 @@ def test_a_refused_scatter_writes_nothing(dim, index, src, error):
     with pytest.raises(error, match="scatter_"):
         pypto.scatter_(x, dim, index, src)
     assert not x.numpy().any()
+
+
+@pytest.mark.parametrize("size", [1.0, True, np.True_])
+def test_a_size_that_only_equals_a_known_one_is_still_refused(size):
+    for make in (lambda n: pypto.full([n, 2], 0, pypto.DT_FP32), pypto.set_vec_tile_shapes):
+        with pypto.options():
+            make(1)
+            with pytest.raises(TypeError, match="must be an int"):
+                make(size)
+
+
+def test_a_size_that_changes_in_place_is_read_anew(torch):
+    size = torch.tensor(1)
+    for expected in (1, 2):
+        with pypto.options():
+            pypto.set_vec_tile_shapes(size)
+            assert pypto.get_vec_tile_shapes() == [expected]
+        assert pypto.full([size], 0, pypto.DT_FP32).shape == [expected]
+        size += 1

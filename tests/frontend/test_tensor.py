@@ -206,6 +206,12 @@ def test_filling_refuses_what_it_would_misread(extra):
     assert t.tolist() == [0, 0]
 
 
+def test_filling_takes_a_mask_that_hides_nothing():
+    t = pypto.Tensor([2])
+    t[:] = np.ma.masked_invalid([1.0, 2.0])
+    assert t.tolist() == [1, 2]
+
+
 def test_dlpack_refuses_to_copy_when_told_not_to():
     with pytest.raises(BufferError, match=r"slice it to \[2\]"):
         pypto.view(counting(2), [3], [0]).__dlpack__(copy=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import builtins
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any, SupportsIndex
@@ -12,6 +12,7 @@ import numpy as np
 from . import arguments
 
 _INTEGERS = (int, np.integer)
+_new, _plain = int.__new__, operator.index
 
 
 def _quotient(a: int, b: int) -> int:
@@ -27,13 +28,11 @@ def _both_ways(compute: Callable[[int, int], int]) -> tuple[Any, Any]:
 
     def forward(self: int, other: object) -> Any:
         if isinstance(other, _INTEGERS):
-            return int.__new__(SymbolicScalar, compute(operator.index(self), operator.index(other)))
+            return _new(SymbolicScalar, compute(_plain(self), _plain(other)))
         return NotImplemented
 
     def reflected(self: int, other: object) -> Any:
-        return (
-            forward(operator.index(other), self) if isinstance(other, _INTEGERS) else NotImplemented
-        )
+        return forward(_plain(other), self) if isinstance(other, _INTEGERS) else NotImplemented
 
     return forward, reflected
 
@@ -74,7 +73,7 @@ class SymbolicScalar(int):
 
 def symbolic(value: SupportsIndex) -> SymbolicScalar:
     """Return a value that is known to be an integer as a SymbolicScalar."""
-    return int.__new__(SymbolicScalar, value)
+    return _new(SymbolicScalar, value)
 
 
 _PYTHON_INTEGERS = frozenset({int, SymbolicScalar})
@@ -90,28 +89,37 @@ def integer_or_bool(name: str, value: object) -> int:
 def integers(name: str, values: object) -> tuple[int, ...]:
     """Return `arguments.integers` as a tuple, quickly for what kernels pass in their loops."""
     if type(values) is list or type(values) is tuple:
-        for value in values:
-            if type(value) not in _PYTHON_INTEGERS or value.bit_length() > 63:
-                break
-        else:
-            return tuple(map(operator.index, values))
+        try:
+            return _python_integers(*values)
+        except TypeError:
+            pass
     return tuple(arguments.integers(name, values))
 
 
-def _operand(value: Any) -> int:
-    if type(value) in _PYTHON_INTEGERS or isinstance(value, np.integer):
-        return int(value)
-    raise TypeError(
-        f"min and max take ints, not {arguments.described(value)}; "
-        "reduce a tensor with amin or amax, and compare floats with Python's min or max"
-    )
+@functools.lru_cache(256, typed=True)
+def _python_integers(*values: Any) -> tuple[int, ...]:
+    for value in values:
+        if type(value) not in _PYTHON_INTEGERS or value.bit_length() > 63:
+            raise TypeError  # Which also keeps a mutable one out of the cache.
+    return tuple(map(_plain, values))
+
+
+def _ordered(a: Any, b: Any) -> tuple[int, int]:
+    for value in (a, b):
+        if type(value) not in _PYTHON_INTEGERS and not isinstance(value, np.integer):
+            raise TypeError(
+                f"min and max take ints, not {arguments.described(value)}; "
+                "reduce a tensor with amin or amax, and compare floats with Python's min or max"
+            )
+    a, b = _plain(a), _plain(b)
+    return (a, b) if a < b else (b, a)
 
 
 def min(a: SupportsIndex, b: SupportsIndex) -> SymbolicScalar:
     """Return the smaller of two ints. `amin` reduces a tensor."""
-    return symbolic(builtins.min(_operand(a), _operand(b)))
+    return _new(SymbolicScalar, _ordered(a, b)[0])
 
 
 def max(a: SupportsIndex, b: SupportsIndex) -> SymbolicScalar:
     """Return the larger of two ints. `amax` reduces a tensor."""
-    return symbolic(builtins.max(_operand(a), _operand(b)))
+    return _new(SymbolicScalar, _ordered(a, b)[1])

@@ -13,11 +13,12 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from .._version import __version__
-from . import arguments
+from . import arguments, scalars
 from .arrays import Array
 from .bridge import call, vector
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Value = TypeVar("_Value")
 
 
 class TileShape(tuple[int, ...]):
@@ -80,8 +81,8 @@ class Settings:
 _shared = functools.lru_cache(256)(Settings)
 
 
-@functools.lru_cache(256, typed=True)
-def _retiled(old: Settings, *extents: int) -> Settings:
+@functools.lru_cache(256)
+def _retiled(old: Settings, extents: tuple[int, ...]) -> Settings:
     tile = TileShape(*extents)
     return _shared(old.npuarch, tile, old.strict, old.poison, old.in_kernel, old.outer)
 
@@ -104,14 +105,18 @@ def current() -> Settings:
     return _scope.get() or _process
 
 
-def _update(change: Callable[..., Settings], *values: object, **named: object) -> None:
+def _replaced(old: Settings, changes: dict[str, Any]) -> Settings:
+    return replace(old, **changes)
+
+
+def _update(change: Callable[[Settings, _Value], Settings], value: _Value) -> None:
     """Change the innermost scope, or else the settings of the process."""
     global _process
     if (scope := _scope.get()) is not None:
-        _scope.set(change(scope, *values, **named))
+        _scope.set(change(scope, value))
         return
     with _process_lock:
-        _process = change(_process, *values, **named)
+        _process = change(_process, value)
 
 
 @contextlib.contextmanager
@@ -140,7 +145,7 @@ class _Platform:
 
     @npuarch.setter
     def npuarch(self, name: str) -> None:
-        _update(replace, npuarch=_target_name(name))
+        _update(_replaced, {"npuarch": _target_name(name)})
 
     @property
     def strict(self) -> bool:
@@ -149,7 +154,7 @@ class _Platform:
 
     @strict.setter
     def strict(self, value: bool) -> None:
-        _update(replace, strict=arguments.boolean("strict", value))
+        _update(_replaced, {"strict": arguments.boolean("strict", value)})
 
     def __repr__(self) -> str:
         return f"platform(npuarch={self.npuarch!r}, strict={self.strict})"
@@ -161,17 +166,14 @@ platform = _Platform()
 def set_vec_tile_shapes(*shapes: int | TileShape) -> None:
     """Set the tile, and with it the tile rules: one to four positive ints, or none to unset it."""
     extents: Any = shapes
-    if len(shapes) == 1 and isinstance(shapes[0], TileShape):
-        extents = shapes[0]
-    elif len(shapes) == 1 and isinstance(extents[0], list | tuple):
-        raise TypeError(
-            f"the tile's extents are separate arguments, not {arguments.described(shapes[0])}; "
-            "write set_vec_tile_shapes(*tile)"
-        )
-    try:
-        _update(_retiled, *extents)
-    except TypeError:  # Of the wrong type, or unhashable as a 0-d array is.
-        _update(_retiled, *arguments.integers("a tile shape", extents))
+    if len(shapes) == 1 and isinstance(shapes[0], (list, tuple)):
+        if not isinstance(shapes[0], TileShape):
+            raise TypeError(
+                f"the tile's extents are separate arguments, not {arguments.described(shapes[0])}; "
+                "write set_vec_tile_shapes(*tile)"
+            )
+        extents = tuple(shapes[0])
+    _update(_retiled, scalars.integers("a tile shape", extents))
 
 
 def get_vec_tile_shapes() -> list[int]:

@@ -24,6 +24,7 @@ FLOATS = (DataType.DT_FP32, DataType.DT_FP16, DataType.DT_BF16)
 NUMBERS = (*FLOATS, DataType.DT_INT16, DataType.DT_INT32)
 ANY_DTYPE = frozenset(DataType)
 
+_BOOLS = (bool, np.bool_)
 _FRACTIONAL = (float, np.floating, ml_dtypes.bfloat16)
 _NUMERIC = (int, *_FRACTIONAL, np.integer)
 _WHOLE_DTYPES = ANY_DTYPE - {*FLOATS, DataType.DT_DOUBLE}
@@ -63,7 +64,7 @@ def like(operation: str, value: object, dtype: DataType) -> Tensor:
 
 def scalar(operation: str, value: Any, dtype: DataType) -> Array:
     """Return a number, converted as `cast` would, as an array of no axes."""
-    if isinstance(value, (bool, np.bool_)):
+    if isinstance(value, _BOOLS):
         if dtype is not DataType.DT_BOOL:
             raise TypeError(f"{operation} takes a number, not the bool {value}; pass int(value)")
     elif not isinstance(value, _NUMERIC):

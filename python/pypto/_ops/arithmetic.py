@@ -18,6 +18,7 @@ from .broadcasting import aligned
 from .numerics import computed
 
 _ONE = np.ones((), np.float32)
+_BOOL = (DataType.DT_BOOL,)
 
 
 def _sigmoid(x: Array) -> Any:
@@ -55,7 +56,7 @@ def _unary(name: str, input: object) -> Tensor:
     formula, dtypes, result_dtype = _TABLE[name]
     x = accept.tensor(name, input, dtypes)
     dtype = result_dtype or x._dtype
-    return result(computed(formula, dtype, valid_part(x)), shape_of(x), dtype)
+    return result(computed(formula, dtype, [valid_part(x)]), shape_of(x), dtype)
 
 
 def binary(name: str, input: object, other: object, reflected: bool = False) -> Tensor:
@@ -64,7 +65,7 @@ def binary(name: str, input: object, other: object, reflected: bool = False) -> 
     x = accept.tensor(name, input, dtypes)
     y = accept.like(name, other, x._dtype)
     shape, parts = aligned(name, y, x) if reflected else aligned(name, x, y)
-    return result(computed(formula, x._dtype, *parts), shape, x._dtype)
+    return result(computed(formula, x._dtype, parts), shape, x._dtype)
 
 
 def _reduced(name: str, input: object, dim: object, keepdim: object) -> Tensor:
@@ -76,7 +77,7 @@ def _reduced(name: str, input: object, dim: object, keepdim: object) -> Tensor:
     shape = shape[:axis] + (1,) * keep + shape[axis + 1 :]
     if not data.shape[axis]:
         return blank(shape, [0] * len(shape), x._dtype)
-    values = computed(formula, x._dtype, data, axis=axis, keepdims=keep)
+    values = computed(formula, x._dtype, [data], axis, None, None, keep)  # No dtype, and no out.
     return result(values, shape, x._dtype)
 
 
@@ -125,7 +126,7 @@ def softmax(input: Tensor, dim: int) -> Tensor:
     formula, dtypes, _ = _TABLE["softmax"]
     x = accept.tensor("softmax", input, dtypes)
     axis = accept.axis("softmax", dim, x.dim)
-    values = computed(formula, x._dtype, valid_part(x), axis=axis)
+    values = computed(formula, x._dtype, [valid_part(x)], axis)
     return result(values, shape_of(x), x._dtype)
 
 
@@ -146,9 +147,9 @@ def sum(input: Tensor, dim: int, keepdim: bool = False) -> Tensor:
 
 def where(condition: Tensor, input: Tensor | Scalar, other: Tensor | Scalar) -> Tensor:
     """Return `input` where a DT_BOOL condition holds, else `other`. Two scalars give DT_FP32."""
-    mask = accept.tensor("where's condition", condition, (DataType.DT_BOOL,))
+    mask = accept.tensor("where's condition", condition, _BOOL)
     branch = input if isinstance(input, Tensor) else other
     dtype = branch._dtype if isinstance(branch, Tensor) else DataType.DT_FP32
     branches = accept.like("where", input, dtype), accept.like("where", other, dtype)
     shape, parts = aligned("where", mask, *branches)
-    return result(np.asarray(np.where(*parts), order="C"), shape, dtype)
+    return result(np.asarray(np.where(*parts), None, "C"), shape, dtype)

@@ -17,6 +17,8 @@ from .._tensor.slicing import EVERYTHING, Key
 from .._tensor.views import fill, sliced
 from .writes import paste, source_for
 
+_ONLY_INT = frozenset({int})
+
 
 @method
 def __getitem__(self: Tensor, key: Key) -> Any:
@@ -26,7 +28,7 @@ def __getitem__(self: Tensor, key: Key) -> Any:
     """
     parts = slicing.checked(key)
     entries = slicing.entries(parts, self.dim)
-    is_element = all(type(entry) is int for entry in entries)
+    is_element = _ONLY_INT.issuperset(map(type, entries))
     if settings.current().in_kernel:
         if is_element:
             return _kernel_element(self, _positions(self, entries))
@@ -37,7 +39,7 @@ def __getitem__(self: Tensor, key: Key) -> Any:
 
 
 def _positions(tensor: Tensor, entries: slicing.Entries) -> tuple[int, ...]:
-    return tuple(map(slicing.position, cast(Sequence[int], entries), shape_of(tensor)))
+    return tuple(map(slicing.position, cast("Sequence[int]", entries), shape_of(tensor)))
 
 
 def _holds(array: Array, positions: tuple[int, ...]) -> bool:
@@ -62,20 +64,27 @@ def __setitem__(self: Tensor, key: Key, data: Any) -> None:
     parts = slicing.checked(key)
     if not (isinstance(data, Tensor) and settings.current().in_kernel):
         fill(self, parts, data)
-    elif parts.count(EVERYTHING) + parts.count(...) < len(parts):
-        _assemble_at(self, parts, data)
-    else:
-        if self.dim:  # A holder takes a tensor of any rank.
-            slicing.entries(parts, self.dim)
-        self.move(data)
+        return
+    for part in parts:
+        if part is not ... and part != EVERYTHING:
+            _assemble_at(self, parts, data)
+            return
+    if self.dim:  # A holder takes a tensor of any rank.
+        slicing.entries(parts, self.dim)
+    self.move(data)
 
 
 def _assemble_at(dst: Tensor, parts: tuple[Any, ...], src: Tensor) -> None:
     shape = shape_of(dst)
-    entries = slicing.entries(parts, len(shape))
-    if None in entries:
-        raise TypeError("a kernel assigns a Tensor at ints and slices, not at None; leave it out")
-    spread = [EVERYTHING if type(entry) is slice else None for entry in entries]
-    values = source_for(dst, src, len(spread) - spread.count(None))
-    starts = list(map(slicing.start, cast("Sequence[int | slice]", entries), shape))
-    paste(values[(*spread, ...)] if None in spread else values, starts, dst)
+    starts: list[int] = []
+    new_axes = []
+    for axis, entry in enumerate(slicing.entries(parts, len(shape))):
+        if entry is None:
+            raise TypeError(
+                "a kernel assigns a Tensor at ints and slices, not at None; leave it out"
+            )
+        if type(entry) is int:
+            new_axes.append(axis)
+        starts.append(slicing.start(entry, shape[axis]))
+    values = source_for(dst, src, len(shape) - len(new_axes))
+    paste(np.expand_dims(values, new_axes) if new_axes else values, starts, dst)

@@ -70,7 +70,7 @@ def matmul(
             np.maximum(sums, 0, out=sums)
         return sums.astype(np.float32) * scale if scale else sums
 
-    return result(computed(formula, out_dtype, left, right), shape, out_dtype)
+    return result(computed(formula, out_dtype, (left, right)), shape, out_dtype)
 
 
 def _extension(given: Mapping[str, Any]) -> tuple[bool, np.float32]:

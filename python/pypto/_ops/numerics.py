@@ -1,6 +1,7 @@
 """A device's arithmetic and conversions on NumPy arrays, without NumPy's warnings."""
 
-from collections.abc import Callable
+import contextvars
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,33 +14,55 @@ Rounding: TypeAlias = Callable[[Array], Array]
 _FP32, _BF16 = NUMPY_DTYPES[DataType.DT_FP32], NUMPY_DTYPES[DataType.DT_BF16]
 _NARROW = frozenset({NUMPY_DTYPES[DataType.DT_FP16], _BF16})
 
+# NumPy 2 keeps its error state in the context, and entering one that is ready costs a tenth of
+# `errstate`, which costs more than a small operation.
+if np.lib.NumpyVersion(np.__version__).major >= 2:
+    _QUIET = contextvars.Context()
+    _QUIET.run(np.seterr, all="ignore")
 
-def _widened(values: Array) -> Array:
-    """Return FP16 and BF16 as FP32, and any other dtype as it is."""
-    return values.astype(_FP32) if values.dtype in _NARROW else values
+    def _quietly(function: Callable[..., Array], *arguments: Any) -> Array:
+        return _QUIET.copy().run(function, *arguments)  # A context serves one thread at a time.
+
+else:
+
+    def _quietly(function: Callable[..., Array], *arguments: Any) -> Array:
+        with np.errstate(all="ignore"):
+            return function(*arguments)
 
 
 def computed(
-    formula: Callable[..., Any], dtype: DataType, *operands: Array, **options: Any
+    formula: Callable[..., Any], dtype: DataType, operands: Sequence[Array], *options: Any
 ) -> Array:
     """Apply a formula to operands of one dtype, widened, and round its result once."""
-    with np.errstate(all="ignore"):
-        if operands[0].dtype in _NARROW:
-            operands = tuple(map(_widened, operands))
-        return np.asarray(formula(*operands, **options), NUMPY_DTYPES[dtype], order="C")
+    return _quietly(_computed, formula, NUMPY_DTYPES[dtype], operands, options)
+
+
+def _computed(
+    formula: Callable[..., Any],
+    target: np.dtype[Any],
+    operands: Sequence[Array],
+    options: tuple[Any, ...],
+) -> Array:
+    if operands[0].dtype in _NARROW:
+        operands = [operand.astype(_FP32) for operand in operands]
+    return np.asarray(formula(*operands, *options), target, "C")
 
 
 def converted(
     values: Array, target: np.dtype[Any], rounding: Rounding = np.trunc, saturate: bool = False
 ) -> Array:
     """Return a copy in another dtype. `rounding` and `saturate` apply to an integer target."""
-    with np.errstate(all="ignore"):
-        values = _widened(values)
-        if target.kind in "iu" and values.dtype.kind != "b":
-            return _to_integer(values, target, rounding, saturate)
-        if target == _BF16 and values.dtype != _FP32:
-            values = _fp32_off_false_ties(values)
-        return values.astype(target, order="C")
+    return _quietly(_converted, values, target, rounding, saturate)
+
+
+def _converted(values: Array, target: np.dtype[Any], rounding: Rounding, saturate: bool) -> Array:
+    if target is not _FP32 and values.dtype in _NARROW:
+        values = values.astype(_FP32)
+    if target.kind in "iu" and values.dtype.kind != "b":
+        return _to_integer(values, target, rounding, saturate)
+    if target == _BF16 and values.dtype != _FP32:
+        values = _fp32_off_false_ties(values)
+    return values.astype(target, "C")
 
 
 def _to_integer(values: Array, target: np.dtype[Any], rounding: Rounding, saturate: bool) -> Array:

@@ -10,10 +10,11 @@ from .._core import arguments, scalars
 from .._core.arrays import Array
 from .._core.enums import DataType
 from .._core.errors import ParameterError
-from .._tensor import Tensor, blank, plain, shape_of, valid_part
+from .._tensor import Tensor, plain, shape_of, valid_part
 from .._tensor.memory import MOST_AXES, corner
 from .._tensor.parameter import Parameter, as_parameter
-from .._tensor.results import padded, result
+from .._tensor.results import padded, result, undefined
+from .._tensor.tensor import framed
 from .._tensor.views import per_axis
 from . import accept
 from .accept import Scalar
@@ -34,9 +35,9 @@ def full(
 
 
 def _filled(shape: Shape, valid: Shape, dtype: DataType, values: Array) -> Tensor:
-    tensor = blank(shape, valid, dtype)
-    valid_part(tensor)[...] = values
-    return tensor
+    data = undefined(shape, dtype)
+    (data if valid == shape else corner(data, valid))[...] = values
+    return framed(data, dtype, shape, valid)
 
 
 def clone(input: Tensor) -> Tensor:
@@ -50,10 +51,11 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
     x = accept.tensor("unsqueeze", input)
     data, shape = valid_part(x), shape_of(x)
     axis = accept.axis("unsqueeze", dim, data.ndim + 1)
-    values = data.copy().reshape(_with_axis(data.shape, axis))
+    values = data.reshape(_with_axis(data.shape, axis)).copy()
     return result(values, _with_axis(shape, axis), x._dtype)
 
 
+@functools.lru_cache(256)
 def _with_axis(shape: Shape, axis: int) -> Shape:
     return (*shape[:axis], 1, *shape[axis:])
 
@@ -63,11 +65,14 @@ def expand_clone(
 ) -> Tensor:
     """Return a copy whose axes of size 1 are stretched to `shape`."""
     x = accept.tensor("expand_clone", input)
-    old, sizes = shape_of(x), per_axis("shape", shape, x.dim)
-    valid = _stretched(old, valid_part(x).shape, sizes)
+    data, old = valid_part(x), shape_of(x)
+    sizes = per_axis("shape", shape, data.ndim)
+    valid = _stretched(old, data.shape, sizes)
     if valid_shape is not None:
         valid = accept.valid_lengths("expand_clone", valid_shape, sizes)
-    return _filled(sizes, valid, x._dtype, corner(padded(x), valid))
+    if data.shape != old or valid != sizes:
+        data = corner(padded(x), valid)
+    return _filled(sizes, valid, x._dtype, data)
 
 
 @functools.lru_cache(256)

@@ -36,7 +36,7 @@ def assemble(src: Any, offsets: Any = None, dst: Any = None, parallel: Any = Fal
 
     `assemble([(src, offsets), ...], dst)` copies each in turn. `parallel` has no effect.
     """
-    pieces = src if isinstance(src, list | tuple) else [(src, offsets)]
+    pieces = src if isinstance(src, (list, tuple)) else [(src, offsets)]
     if pieces is src and offsets is not None:  # The other arguments come one place earlier.
         dst, parallel = offsets, parallel if dst is None else dst
     arguments.boolean("parallel", parallel)
@@ -47,10 +47,11 @@ def assemble(src: Any, offsets: Any = None, dst: Any = None, parallel: Any = Fal
 
 
 def _piece(piece: object, dst: Tensor) -> tuple[Array, Sequence[int]]:
-    if not isinstance(piece, list | tuple) or len(piece) != 2:
+    if not isinstance(piece, (list, tuple)) or len(piece) != 2:
         raise TypeError(f"assemble takes (src, offsets) pairs, not {arguments.described(piece)}")
     src = accept.tensor("assemble", piece[0])
-    return source_for(dst, src, dst.dim), per_axis("offsets", piece[1], dst.dim)
+    rank = dst._data.ndim
+    return source_for(dst, src, rank), per_axis("offsets", piece[1], rank)
 
 
 def source_for(dst: Tensor, src: Tensor, rank: int) -> Array:
@@ -97,7 +98,7 @@ def scatter_(input: Tensor, dim: int, index: Tensor, src: Tensor | Scalar) -> Te
     data = valid_part(target)
     axis = accept.axis("scatter_", dim, data.ndim)
     writable(target)
-    _check_covers("input", shape_of(target), places.shape, except_on=axis)
+    _check_covers("input", shape_of(target), places.shape, axis)
     if target._frame:  # Lines outside the input's valid shape hold nothing to update.
         places = corner(places, (*data.shape[:axis], places.shape[axis], *data.shape[axis + 1 :]))
     if isinstance(src, Tensor):

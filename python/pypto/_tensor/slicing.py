@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import NamedTuple, SupportsIndex, TypeAlias
+from typing import SupportsIndex, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,8 @@ _Part: TypeAlias = SupportsIndex | slice | EllipsisType | None
 Key: TypeAlias = _Part | tuple[_Part, ...]
 # For each axis an index or a slice, and None where a new axis goes.
 Entries: TypeAlias = Sequence[int | slice | None]
+# What a slice takes of one axis: this memory, so many positions, and so many valid ones.
+Cut: TypeAlias = tuple[slice, int, int]
 
 EVERYTHING = slice(None)
 _BASIC = (slice, int, np.integer, EllipsisType, type(None))
@@ -32,7 +34,10 @@ def checked(key: Key) -> tuple[_Part, ...]:
 
 def entries(parts: tuple[_Part, ...], rank: int) -> Entries:
     """Return a key with `:` for the axes that it leaves out."""
-    named = [p if p is None or type(p) is slice else int(p) for p in parts if p is not ...]
+    named: list[int | slice | None] = []
+    for part in parts:
+        if part is not ...:
+            named.append(part if part is None or type(part) is slice else int(part))
     if len(named) == len(parts) == rank and None not in named:
         return named
     missing = rank + named.count(None) - len(named)
@@ -53,22 +58,14 @@ def position(index: int, size: int) -> int:
     return index % size
 
 
-class Cut(NamedTuple):
-    """What a slice takes of one axis: so many positions, of which a leading few are valid."""
-
-    memory: slice
-    size: int
-    valid: int
-
-
 def clamped(entry: slice, size: int, held: int, valid: int) -> Cut:
     """Slice as NumPy does an axis of which `held` elements have memory and `valid` have data."""
     taken = range(size)[entry]
     valid_count, in_memory = _count_below(taken, valid), taken[: _count_below(taken, held)]
     if not in_memory:
-        return Cut(slice(0), len(taken), 0)
+        return slice(0), len(taken), 0
     stop = in_memory.stop if in_memory.stop >= 0 else None
-    return Cut(slice(in_memory.start, stop, in_memory.step), len(taken), valid_count)
+    return slice(in_memory.start, stop, in_memory.step), len(taken), valid_count
 
 
 def _count_below(taken: range, length: int) -> int:
@@ -91,7 +88,8 @@ def overhanging(entry: slice, size: int, held: int, valid: int) -> Cut:
             f"the slice {first}:{stop} of an axis of size {size} ends before it starts; "
             "give a stop of at least the start"
         )
-    return Cut(slice(first, stop), stop - first, max(min(valid, stop) - first, 0))
+    end = stop if stop < valid else valid
+    return slice(first, stop), stop - first, end - first if end > first else 0
 
 
 def start(entry: int | slice, size: int) -> int:

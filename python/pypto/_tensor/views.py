@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -21,17 +21,20 @@ from .tensor import Tensor, TensorLike, framed, shape_of, valid_part
 def per_axis(name: str, values: object, rank: int) -> tuple[int, ...]:
     """Return one size or offset for each axis."""
     numbers = scalars.integers(name, values)
-    if len(numbers) != rank or (rank and min(numbers) < 0):
-        raise ParameterError(
-            f"{name} is {list(numbers)}; give {rank} entries, none of them negative"
-        )
-    return numbers
+    if len(numbers) == rank:
+        for number in numbers:  # Several times quicker than `min`, for so few.
+            if number < 0:
+                break
+        else:
+            return numbers
+    raise ParameterError(f"{name} is {list(numbers)}; give {rank} entries, none of them negative")
 
 
 def window(array: Array, starts: Sequence[int], sizes: Sequence[int]) -> Array:
     """Return as much of a window as lies within the array."""
     key: tuple[Any, ...] = (*map(slice, starts, map(operator.add, starts, sizes)), ...)
-    return cast(Array, array[key])
+    part: Array = array[key]
+    return part
 
 
 def _over(input: TensorLike) -> Tensor:
@@ -107,6 +110,8 @@ def writable(tensor: Tensor) -> Array:
 def fill(tensor: Tensor, key: tuple[Any, ...], data: Any) -> None:
     """Assign as NumPy does, broadcasting and converting."""
     memory, whole = writable(tensor), tensor.numpy()
+    if isinstance(data, np.ndarray) and not np.any(getattr(data, "mask", False)):
+        data = np.asarray(data)  # A mask that hides nothing can go.
     # Python's numbers and lists go straight to the dtype, which refuses those out of its range.
     is_container = hasattr(data, "__array__") or hasattr(data, "toarray")
     source = containers.to_array("data", data) if is_container else data
