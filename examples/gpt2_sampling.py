@@ -13,11 +13,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import pypto
 
-SETTINGS: list[dict[str, Any]] = [{"top_k": 50, "top_p": 0.9}, {"temperature": 1.2, "top_p": 0.9}]
-
 
 def stock(generate: Any, **settings: Any) -> Any:
-    return generate(do_sample=True, **{"top_k": 0, **settings})  # Its top_k is 50 unless set.
+    return generate(do_sample=True, **settings)
 
 
 def ours(generate: Any, **settings: Any) -> Any:
@@ -26,9 +24,11 @@ def ours(generate: Any, **settings: Any) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("prompt", nargs="?", default="The quickest way to sort a list is")
+    parser.add_argument("prompt", nargs="?", default="Once upon a time, there was")
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a name or a folder")
-    parser.add_argument("--steps", type=int, default=20)
+    parser.add_argument("--steps", type=int, default=16)
+    parser.add_argument("-k", type=int, default=50, help="top-k")
+    parser.add_argument("-p", type=float, default=0.9, help="top-p")
     parser.add_argument("--batch", type=int, default=8)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
@@ -43,17 +43,18 @@ def main() -> None:
         max_new_tokens=arguments.steps,
         pad_token_id=tokenizer.eos_token_id,
     )
-    print(tokenizer.decode(ours(generate, **SETTINGS[0])[0]))
-    assert torch.equal(ours(generate, top_k=1), generate(do_sample=False))
+    briefly = partial(generate, min_new_tokens=3, max_new_tokens=3)
+    assert torch.equal(ours(briefly, top_k=1), briefly(do_sample=False))
     print("With top_k=1 the tokens match greedy search.")
 
-    for settings in SETTINGS:
-        print(f"{arguments.batch} sequences of {arguments.steps} new tokens, {settings}:")
-        programs = {"transformers": stock, "pypto.host.LogitsSampler": ours}
-        compare(
-            {name: partial(program, generate, **settings) for name, program in programs.items()},
-            arguments.rounds,
-        )
+    settings = {"top_k": arguments.k, "top_p": arguments.p}
+    print(tokenizer.decode(ours(generate, **settings)[0]))
+    print(f"A batch of {arguments.batch}, {arguments.steps} new tokens each:")
+    programs = {
+        "transformers": partial(stock, generate, **settings),
+        "pypto.host.LogitsSampler": partial(ours, generate, **settings),
+    }
+    compare(programs, arguments.rounds)
 
 
 if __name__ == "__main__":

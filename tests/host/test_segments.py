@@ -60,6 +60,15 @@ def test_torch_tensors_and_their_gradients(torch):
     assert x.grad.tolist() == [0, 1, 1, 1]
 
 
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_forward_mode_derivatives(torch):
+    forward = torch.autograd.forward_ad
+    with forward.dual_level():
+        x = forward.make_dual(torch.tensor([1.0, 2.0]), torch.tensor([5.0, 7.0]))
+        values = segment_topk(x, [0, 2], 3).values
+        assert forward.unpack_dual(values).tangent.tolist() == [[7, 5, 0]]
+
+
 @pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [

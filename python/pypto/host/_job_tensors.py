@@ -51,6 +51,13 @@ def outputs(shape: _Sizes, first: DataType, second: DataType) -> tuple[Any, int,
     return (a, b), a.data_ptr(), b.data_ptr()
 
 
+def differentiable(best: Tensor, x: Tensor, indices: Tensor) -> Tensor:
+    """Return values that Go selected, picked again by torch if autograd may follow x."""
+    if x.is_floating_point() and (x.requires_grad or not is_plain(x)):
+        return x[indices].where(indices >= 0, best)
+    return best
+
+
 def draw(generator: torch.Generator | None, rows: _Sizes) -> Any:
     """Return a float64 from [0, 1) for each row: a tensor, or a number for a single row."""
     draws = empty_strided(rows, row_major_strides(rows), torch.float64)

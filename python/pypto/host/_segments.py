@@ -11,7 +11,7 @@ from .._core.bridge import call
 from .._core.dynamo import opaque
 from .._core.errors import ParameterError
 from .._tensor import TopKResult
-from ._jobs import INT64, integers, outputs
+from ._jobs import INT64, integers, outputs, tensors
 from ._operands import as_array
 from ._options import NAN_ORDERS, NaNOrder
 
@@ -45,6 +45,6 @@ def segment_topk(
     as_torch = arrays.is_torch(values)
     (best, indices), *places = outputs(as_torch, shape, element, INT64)
     call("SegmentTopK", data, element, ends, k, largest, order, *places, as_torch)
-    if arrays.is_torch(values) and values.requires_grad and data.size:
-        best = values[indices].where(indices >= 0, best)
+    if as_torch and data.size:
+        best = tensors().differentiable(best, values, indices)
     return TopKResult(best, indices)
