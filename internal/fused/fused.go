@@ -118,6 +118,19 @@ func slot[T any](data unsafe.Pointer, row, count int) []T {
 	return unsafe.Slice((*T)(unsafe.Add(data, row*count*simd.Size[T]())), count)
 }
 
+// fill writes a value all over elements, by doubling while that stays in the nearest cache.
+func fill[T any](elements []T, value T) {
+	for done := copy(elements, []T{value}); done < len(elements); {
+		done += copy(elements[done:], elements[:min(done, 256)])
+	}
+}
+
+func shift(indices []int64, offset int) {
+	for i := range indices {
+		indices[i] += int64(offset)
+	}
+}
+
 // cast reads elements as another type of the same size.
 func cast[To, From any](elements []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(elements))), len(elements))

@@ -36,7 +36,7 @@ type token[K simd.Key] struct {
 	weight float64
 }
 
-// nucleus is the search for the cut of one row.
+// nucleus is what the search finds in one row.
 type nucleus[K simd.Key] struct {
 	cut      simd.Cut[K]
 	lightest float64 // the weight of the last token that it keeps
@@ -73,8 +73,8 @@ func findNucleus[K simd.Key](task *array.Task, b band[K], blocks []block) (n nuc
 			through += inside.mass
 			rest := b.between(scratch, simd.Lowest[K](), min(low, high.key-1))
 			if len(rest.Keys) == 0 { // rounding has left the need just out of reach
-				round = mostRounds
-				continue
+				n.cut, n.lightest = b.cutBySorting(scratch)
+				return n
 			}
 			b = band[K]{rest, b.mass - through, b.need - through}
 		}
@@ -89,7 +89,8 @@ func (t token[K]) cutFor(need float64) simd.Cut[K] {
 }
 
 // split weighs the keys above high, counts its ties, and copies the keys strictly between low and
-// high. It does all for one stretch after another, so that the band is fetched once.
+// high. It does all for one stretch after another, so that the band is fetched once, and notes each
+// in blocks, unless that is nil.
 func (b *band[K]) split(scratch *arena.Arena, low K, high token[K], blocks []block) (above float64, ties int, inside band[K]) {
 	room, kept := simd.MakeTagged[K](scratch, len(b.Keys)), 0
 	for start := 0; start < len(b.Keys); start += sumLength {
@@ -108,12 +109,16 @@ func (b *band[K]) split(scratch *arena.Arena, low K, high token[K], blocks []blo
 		}
 	}
 	inside.Tagged = room.Front(kept)
-	for start := 0; start < kept; start += sumLength {
-		end := min(start+sumLength, kept)
-		mass, _ := simd.MassAbove(room.Keys[start:end], cast[float32](room.Tags[start:end]), low)
-		inside.mass += mass
-	}
+	inside.weigh()
 	return above, ties, inside
+}
+
+func (b *band[K]) weigh() {
+	for start := 0; start < len(b.Keys); start += sumLength {
+		end := min(start+sumLength, len(b.Keys))
+		mass, _ := simd.MassAbove(b.Keys[start:end], cast[float32](b.Tags[start:end]), simd.Lowest[K]())
+		b.mass += mass
+	}
 }
 
 // between returns the tokens whose keys are above floor and not above ceiling.

@@ -24,9 +24,8 @@ def route_operand(logits: Operand, bias: object, router: Router, as_torch: bool)
     """Route logits into new arrays or tensors."""
     place, layout, element, shape = logits
     wide, k, bias_layout = widened(element), router[0], 0
-    if bias is None:
-        bias_place = 0
-    else:
+    bias_place: Any = 0
+    if bias is not None:
         bias_place, bias_layout, bias_element, _ = operand("bias", bias, is_torch(bias))
         if bias_element is not wide:
             bias_place, bias_layout = reals("bias", bias, wide), 0

@@ -76,9 +76,9 @@ def sample(
     return tuple.__new__(SampleResult, results)
 
 
-def _per_row(name: str, value: Any, rows: _Shape, kind: type = float) -> tuple[Any, Any]:
+def _per_row(name: str, value: Any, rows: _Shape, kind: Any = float) -> tuple[Any, Any]:
     """Return a parameter as Go takes it: a number for all rows, and 0 or a private array."""
-    if type(value) is kind and -sys.maxsize < value < sys.maxsize:
+    if type(value) is kind and abs(value) < sys.maxsize:
         return value, 0
     if isinstance(value, (int, float, str)):
         return (arguments.integer if kind is int else arguments.real)(name, value), 0
