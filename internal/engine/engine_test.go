@@ -46,12 +46,16 @@ func logUniform(random *rand.Rand, limit int) int {
 	return min(limit, int(math.Pow(float64(limit+1), random.Float64())))
 }
 
+// memory returns so many bytes, aligned for any element that divides them.
+type memory func(bytes int) unsafe.Pointer
+
+func heap(bytes int) unsafe.Pointer { return unsafe.Pointer(&make([]uint64, bytes/8+1)[0]) }
+
 // randomPlane lays rows out densely, side by side or apart, in either direction.
-func randomPlane[T any](random *rand.Rand, layout, rows, length int) array.Plane {
+func randomPlane[T any](random *rand.Rand, from memory, layout, rows, length int) array.Plane {
 	gap := random.IntN(3)
 	row, step := [...]int{length + gap, 1, 2*length + gap}[layout], [...]int{1, rows + gap, 2}[layout]
-	elements := make([]T, rows*row+length*step)
-	p := array.Plane{Data: unsafe.Pointer(&elements[0]), Row: row * simd.Size[T](), Step: step * simd.Size[T]()}
+	p := array.Plane{Data: from(((rows-1)*row + (length-1)*step + 1) * simd.Size[T]()), Row: row * simd.Size[T](), Step: step * simd.Size[T]()}
 	if random.IntN(8) == 0 {
 		p = array.Plane{Data: p.From(rows-1, 0).Data, Row: -p.Row, Step: p.Step}
 	}
@@ -61,23 +65,23 @@ func randomPlane[T any](random *rand.Rand, layout, rows, length int) array.Plane
 	return p
 }
 
-func randomBatch[E tileop.Bits](random *rand.Rand, rows, n, k int) *Batch {
+func randomBatch[E tileop.Bits](random *rand.Rand, from memory, rows, n, k int) *Batch {
 	types := slices.DeleteFunc(dtype.All(), func(t dtype.Type) bool { return t.Size() != simd.Size[E]() })
 	coin, layout := func() bool { return random.IntN(2) == 0 }, random.IntN(5)/2
 	b := &Batch{
 		Goal: Goal{types[random.IntN(len(types))], dtype.Int64, k, coin(), coin(), random.IntN(3) == 0},
-		Rows: rows, Length: n, Input: randomPlane[E](random, layout, rows, n),
+		Rows: rows, Length: n, Input: randomPlane[E](random, from, layout, rows, n),
 	}
 	if random.IntN(4) == 0 {
 		layout = random.IntN(3)
 	}
-	b.Values, b.Indices = randomPlane[E](random, layout, rows, k), randomPlane[int64](random, layout, rows, k)
+	b.Values, b.Indices = randomPlane[E](random, from, layout, rows, k), randomPlane[int64](random, from, layout, rows, k)
 	pattern := patterns[random.IntN(len(patterns))]
 	for i := range rows * n {
 		*array.At[E](b.Input, i/n, i%n) = E(pattern(random, i%n, 64-8*simd.Size[E]()))
 	}
 	if random.IntN(4) == 0 {
-		b.Lengths = randomPlane[int64](random, 0, rows, 1)
+		b.Lengths = randomPlane[int64](random, from, 0, rows, 1)
 		for row := range rows {
 			*array.At[int64](b.Lengths, row, 0) = int64(min(n, []int{random.IntN(2 * n), random.IntN(2 * k)}[random.IntN(2)]))
 		}
@@ -102,6 +106,13 @@ func wantedIndices[E tileop.Bits](b *Batch, row int) []int64 {
 	return append(order, slices.Repeat([]int64{-1}, b.K-len(order))...)
 }
 
+func wantedValue[E tileop.Bits](b *Batch, row int, index int64) E {
+	if index < 0 {
+		return E(b.Worst())
+	}
+	return *array.At[E](b.Input, row, int(index))
+}
+
 func checkOnEveryISA[E tileop.Bits](t *testing.T, b *Batch, run func(*arena.Arena)) {
 	t.Helper()
 	var scratch arena.Arena
@@ -115,7 +126,7 @@ func checkOnEveryISA[E tileop.Bits](t *testing.T, b *Batch, run func(*arena.Aren
 		for row, indices := range wanted {
 			for rank, want := range indices {
 				index, value := array.At[int64](b.Indices, row, rank), array.At[E](b.Values, row, rank)
-				if *index != want || want >= 0 && *value != *array.At[E](b.Input, row, int(want)) {
+				if *index != want || *value != wantedValue[E](b, row, want) {
 					t.Fatalf("%s, %+v by %+v: row %d has index %d at %d, want %d", isa, b, chooseRoute(b, 1), row, *index, rank, want)
 				}
 				*index, *value = -2, ^*value
@@ -144,7 +155,7 @@ func testRoutes[K tileop.Key, E tileop.Bits](t *testing.T) {
 	random, taken := rand.New(rand.NewPCG(uint64(simd.Size[E]()), 7)), map[method]int{}
 	for trial := range trials(600) {
 		n := logUniform(random, 20_000)
-		b := randomBatch[E](random, logUniform(random, min(100, 60_000/n)), n, logUniform(random, n))
+		b := randomBatch[E](random, heap, logUniform(random, min(100, 60_000/n)), n, logUniform(random, n))
 		forced, cycles := laneRouteFor(b)
 		if trial%4 == 0 && b.Lengths.Data == nil && n >= 1000 {
 			forced = partitionRoute(&b.Goal, n, simd.Group*random.IntN(2), 1+random.IntN(3), 1<<20)

@@ -1,0 +1,184 @@
+//go:build unix
+
+package engine
+
+import (
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
+	"pypto-go/internal/pool"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/arch"
+	"pypto-go/pkg/dtype"
+	"pypto-go/pkg/tileop"
+)
+
+// fence hands out memory among inaccessible pages.
+type fence struct {
+	t       *testing.T
+	random  *rand.Rand
+	regions [][]byte
+}
+
+func (f *fence) must(err error) {
+	if err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+// reserve returns inaccessible addresses.
+func (f *fence) reserve(bytes int) []byte {
+	region, err := unix.Mmap(-1, 0, bytes, unix.PROT_NONE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	f.must(err)
+	f.regions = append(f.regions, region)
+	return region
+}
+
+func (f *fence) open(pages []byte) { f.must(unix.Mprotect(pages, unix.PROT_READ|unix.PROT_WRITE)) }
+
+// take returns memory whose start or end touches an inaccessible page.
+func (f *fence) take(bytes int) unsafe.Pointer {
+	const margin = 1 << 20
+	inner := simd.RoundUp(bytes, os.Getpagesize())
+	pages := f.reserve(inner + 2*margin)[margin:][:inner]
+	f.open(pages)
+	return unsafe.Pointer(&pages[f.random.IntN(2)*(inner-bytes)])
+}
+
+func (f *fence) free() {
+	for _, region := range f.regions {
+		f.must(unix.Munmap(region))
+	}
+	f.regions = nil
+}
+
+// forEachWidth runs a test for each width of element, with threads that take up even small calls.
+func forEachWidth(t *testing.T, tests ...func(*fence)) {
+	threads, _ := pool.Threads()
+	pool.SetEager(true)
+	defer pool.SetEager(false)
+	for width, test := range tests {
+		f := &fence{t: t, random: rand.New(rand.NewPCG(uint64(width), 11))}
+		test(f)
+		f.must(pool.SetThreads(threads))
+	}
+}
+
+// runWhole takes a batch through the walker.
+func runWhole(f *fence, b *Batch, threads int) {
+	matrix := func(p array.Plane, t dtype.Type, length int) *array.Array {
+		return &array.Array{Data: p.Data, DType: t, Shape: []int{b.Rows, length}, Strides: []int{p.Row, p.Step}}
+	}
+	f.must(pool.SetThreads(threads))
+	_, err := Run(&b.Goal, &Operands{
+		matrix(b.Input, b.Element, b.Length), matrix(b.Values, b.Element, b.K), matrix(b.Indices, b.Index, b.K),
+		matrix(b.Lengths, dtype.Int64, 1), 1,
+	}, array.Instalment{})
+	f.must(err)
+}
+
+// fencedBatch returns at most so many elements, often with a k that is small enough for lanes.
+func fencedBatch[E tileop.Bits](f *fence, elements int) *Batch {
+	n := logUniform(f.random, elements)
+	k := logUniform(f.random, min(n, []int{20, n}[f.random.IntN(2)]))
+	return randomBatch[E](f.random, f.take, logUniform(f.random, min(100, elements/n)), n, k)
+}
+
+func TestNoRouteLeavesItsArrays(t *testing.T) {
+	forEachWidth(t, testFenced[uint8], testFenced[uint16], testFenced[uint32], testFenced[uint64])
+}
+
+func testFenced[E tileop.Bits](f *fence) {
+	for trial := range trials(300) {
+		b := fencedBatch[E](f, 50_000)
+		switch trial % 16 { // broadcasts
+		case 0:
+			b.Input.Row = 0
+		case 1:
+			b.Input.Step = 0
+		case 2:
+			b.Lengths.Row = 0
+		}
+		checkOnEveryISA[E](f.t, b, func(*arena.Arena) { runWhole(f, b, 1+trial%3) })
+		f.free()
+	}
+}
+
+func TestStridesBeyondTheLanesOffsets(t *testing.T) {
+	forEachWidth(t, testFarApart[uint8], testFarApart[uint16], testFarApart[uint32], testFarApart[uint64])
+}
+
+// testFarApart selects along both axes of lines whose offsets just fit in 32 bits, or just do not.
+func testFarApart[E tileop.Bits](f *fence) {
+	const lines, length, page = simd.Group + 1, 1024, 64 << 10
+	for _, gap := range []int{1<<27 - page, 1 << 27, 1<<31/15&^(page-1) + page, 1<<28 + 1<<25} {
+		region := f.reserve(lines * gap)
+		for line := range lines {
+			f.open(region[line*gap:][:page])
+		}
+		far := array.Plane{Data: unsafe.Pointer(&region[0]), Row: gap, Step: simd.Size[E]()}
+		backwards := array.Plane{Data: far.From(lines-1, 0).Data, Row: -gap, Step: far.Step}
+		for _, p := range []array.Plane{far, backwards} {
+			for _, k := range []int{1, 5, lines} {
+				rows, columns := randomBatch[E](f.random, heap, lines, length, k), randomBatch[E](f.random, heap, length/8, lines, k)
+				array.Copy[E](p, rows.Input, lines, length)
+				rows.Input, columns.Input = p, p.Transposed()
+				for _, b := range []*Batch{rows, columns} {
+					checkOnEveryISA[E](f.t, b, func(scratch *arena.Arena) { Select(scratch, b) })
+				}
+			}
+		}
+		f.free()
+	}
+}
+
+func TestInputThatChangesGivesIndicesInRange(t *testing.T) {
+	forEachWidth(t, testChanging[uint8], testChanging[uint16], testChanging[uint32], testChanging[uint64])
+}
+
+func testChanging[E tileop.Bits](f *fence) {
+	for trial := range trials(20) {
+		b := fencedBatch[E](f, 200_000)
+		whileInverting[E](b, func() {
+			simd.EachImplementation(func(isa arch.ISA) {
+				runWhole(f, b, 1+trial%3)
+				for i := range b.Rows * b.K {
+					index := *array.At[int64](b.Indices, i/b.K, i%b.K)
+					if index >= int64(b.Length) || index < -1 || index < 0 && b.Lengths.Data == nil {
+						f.t.Fatalf("%s, %+v: the index %d", isa, b, index)
+					}
+				}
+			})
+		})
+		f.free()
+	}
+}
+
+// whileInverting keeps changing the input, which the race detector does not watch outside the heap.
+func whileInverting[E tileop.Bits](b *Batch, run func()) {
+	var done atomic.Bool
+	var writer sync.WaitGroup
+	started := make(chan struct{})
+	writer.Go(func() {
+		for close(started); !done.Load(); runtime.Gosched() {
+			for row := range b.Rows {
+				for i := range b.Length {
+					*array.At[E](b.Input, row, i) ^= ^E(0)
+				}
+			}
+		}
+	})
+	defer writer.Wait()
+	defer done.Store(true)
+	<-started
+	run()
+}
