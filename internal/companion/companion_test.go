@@ -77,3 +77,54 @@ func TestBadDataInTheLastRowIsRefused(t *testing.T) {
 		t.Errorf("an index past the end gave %v", err)
 	}
 }
+
+// risingPairs returns one row, longer than the stretch between two polls, in which each pair's
+// value and index are its position.
+func risingPairs() (input, output []float32, call *MrgSort) {
+	const pairs = 1<<20 + 77
+	input, output = make([]float32, 2*pairs), make([]float32, 2*pairs)
+	for i := range input {
+		input[i] = float32(i / 2)
+	}
+	row := func(elements []float32) topk.Array {
+		return topk.Contiguous(unsafe.Pointer(&elements[0]), dtype.FP32, len(elements))
+	}
+	return input, output, &MrgSort{row(input), 1, row(output)}
+}
+
+func TestALongRowIsMerged(t *testing.T) {
+	input, output, call := risingPairs()
+	run(t, call)
+	if slices.Reverse(output); !slices.Equal(output, input) {
+		t.Error("the pairs are not in falling order")
+	}
+}
+
+func TestARunIsCheckedAcrossAPoll(t *testing.T) {
+	input, _, call := risingPairs()
+	clear(input)
+	input[2<<20], call.MergeSize = 1, 1000
+	if err := call.RunContext(t.Context()); !errors.Is(err, fault.Parameter) {
+		t.Errorf("an unsorted run gave %v", err)
+	}
+}
+
+// endsOnWrite is a context that ends once a value is not 0.
+type endsOnWrite struct {
+	context.Context
+	watched *float32
+}
+
+func (c endsOnWrite) Err() error {
+	if *c.watched != 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestALongRowIsAbandonedMidway(t *testing.T) {
+	_, output, call := risingPairs()
+	if err := call.RunContext(endsOnWrite{t.Context(), &output[0]}); !errors.Is(err, context.Canceled) {
+		t.Errorf("the merge gave %v", err)
+	}
+}

@@ -107,19 +107,27 @@ func (m *MrgSort) RunContext(ctx context.Context) error {
 
 func (m *MrgSort) mergeRow(row int, input, output array.Plane, task array.Task) {
 	scratch, pairs := task.Scratch, m.Input.Shape[len(m.Input.Shape)-1]/2
-	values := collect(scratch, input, 0, 2, pairs)
 	records := arena.Make[tileop.Record](scratch, tileop.Padded(pairs))
-	simd.Pack(records, tileop.Keys[int32](scratch, values, &descending), tileop.FloatLayout(), 0)
-	m.requireSortedRuns(row, records[:pairs])
-	for i, record := range tileop.MergeRuns(scratch, records, m.MergeSize, pairs)[:pairs] {
-		from := record.Tag(tagMask)
-		putPair(output, i, values[from], *array.At[uint32](input, 0, 2*from+1))
+	poll, mark := tileop.Poll(task.Poll), scratch.Mark()
+	for first, end := range poll.Parts(pairs) {
+		keys := tileop.Keys[int32](scratch, collect(scratch, input, 2*first, 2, end-first), &descending)
+		simd.Pack(records[first:tileop.Padded(end)], keys, tileop.FloatLayout(), first)
+		m.requireSortedRuns(row, records[:end], first)
+		scratch.Release(mark)
+	}
+	poll.MergeRuns(scratch, records, m.MergeSize, pairs)
+	for first, end := range poll.Parts(pairs) {
+		for i, record := range records[first:end] {
+			from := 2 * record.Tag(tagMask)
+			putPair(output, first+i, *array.At[uint32](input, 0, from), *array.At[uint32](input, 0, from+1))
+		}
 	}
 }
 
-func (m *MrgSort) requireSortedRuns(row int, records []tileop.Record) {
-	for first := 0; first < len(records); first += m.MergeSize {
-		for i, end := first+1, first+min(m.MergeSize, len(records)-first); i < end; i++ {
+// requireSortedRuns compares each record that was not checked yet with the one before it in its run.
+func (m *MrgSort) requireSortedRuns(row int, records []tileop.Record, checked int) {
+	for first := checked - checked%m.MergeSize; first < len(records); first += m.MergeSize {
+		for i, end := max(first+1, checked), first+min(m.MergeSize, len(records)-first); i < end; i++ {
 			if records[i] > records[i-1] {
 				panic(fault.New(fault.Parameter,
 					"row %d is not sorted in runs of mergesize=%d: its pair %d beats the one before; pass sort32's result, with mergesize=32",

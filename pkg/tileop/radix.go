@@ -15,26 +15,41 @@ const digitBits = 8
 // RadixSelect is OP_RADIX_SELECT. It returns the records of the best k keys, best first, and the
 // mask for their tags, which are indices into keys.
 func RadixSelect[K Key](scratch *Scratch, keys []K, k int) ([]Record, Record) {
-	chosen := SelectByDigit(scratch, Tagged[K]{Keys: keys}, k, k)
-	records, mask := Sort(scratch, chosen.Keys, k)
-	return records, simd.Retag(records, mask, chosen.Tags)
+	return RadixSelectPolling(nil, scratch, keys, k)
+}
+
+// RadixSelectPolling is RadixSelect with polls.
+func RadixSelectPolling[K Key](poll Poll, scratch *Scratch, keys []K, k int) ([]Record, Record) {
+	chosen := selectByDigit(poll, scratch, Tagged[K]{Keys: keys}, k, k)
+	records, mask := sortPolling(poll, scratch, chosen.Keys, k)
+	newMask := mask
+	for first, end := range poll.Parts(k) {
+		newMask = simd.Retag(records[first:end], mask, chosen.Tags)
+	}
+	return records, newMask
 }
 
 // SelectByDigit is the selecting stage of RadixSelect. It returns at most limit candidates, among
 // them the best k. It finds the k-th key digit by digit, skipping the digits that all keys share,
 // and stops as soon as few enough are left. Its time is linear on any input.
 func SelectByDigit[K Key](scratch *Scratch, candidates Tagged[K], k, limit int) Tagged[K] {
+	return selectByDigit(nil, scratch, candidates, k, limit)
+}
+
+func selectByDigit[K Key](poll Poll, scratch *Scratch, candidates Tagged[K], k, limit int) Tagged[K] {
 	if len(candidates.Keys) <= limit {
 		return candidates
 	}
 	out := simd.MakeTagged[K](scratch, len(candidates.Keys))
 	bucket, wanted := candidates.Keys, k
 	for {
+		poll.now()
 		low, high := simd.Span(bucket)
 		if low == high {
 			return filter(out, candidates, simd.Cut[K]{Key: low, Ties: wanted})
 		}
 		low, high, size, above := bucketOfKth(bucket, low, high, wanted)
+		poll.now()
 		wanted -= above
 		if size-wanted <= limit-k {
 			return filter(out, candidates, simd.Cut[K]{Key: low, Ties: simd.AllTies})

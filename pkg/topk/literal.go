@@ -17,7 +17,7 @@ func (p *Plan) Run(input, values, indices Array, first, end int) error {
 	return p.RunContext(context.Background(), input, values, indices, first, end)
 }
 
-// RunContext is Run, but starts no further node once the context has ended.
+// RunContext is Run, but gives up soon after the context ends, even inside a node.
 func (p *Plan) RunContext(ctx context.Context, input, values, indices Array, first, end int) error {
 	if err := p.checkRun(&input, first, end); err != nil {
 		return err
@@ -43,7 +43,7 @@ func (p *Plan) Trace(input Array, rowTile int, outputs []Array) error {
 	return p.TraceContext(context.Background(), input, rowTile, outputs)
 }
 
-// TraceContext is Trace, but starts no further node once the context has ended.
+// TraceContext is Trace, but gives up soon after the context ends.
 func (p *Plan) TraceContext(ctx context.Context, input Array, rowTile int, outputs []Array) error {
 	if err := p.checkRun(&input, rowTile, rowTile+1); err != nil {
 		return err

@@ -31,13 +31,13 @@ func (p *Plan) execute(task *array.Task, at rowPlaces) {
 	case r.Algo == MergeSort:
 		p.mergeSort(task, beginRow[uint32](p, scratch, at), &order, at.dump)
 	case size == 1:
-		radixSelect[int32](scratch, beginRow[uint8](p, scratch, at), &order)
+		radixSelect[int32](task, beginRow[uint8](p, scratch, at), &order)
 	case size == 2:
-		radixSelect[int32](scratch, beginRow[uint16](p, scratch, at), &order)
+		radixSelect[int32](task, beginRow[uint16](p, scratch, at), &order)
 	case size == 4:
-		radixSelect[int32](scratch, beginRow[uint32](p, scratch, at), &order)
+		radixSelect[int32](task, beginRow[uint32](p, scratch, at), &order)
 	default:
-		radixSelect[int64](scratch, beginRow[uint64](p, scratch, at), &order)
+		radixSelect[int64](task, beginRow[uint64](p, scratch, at), &order)
 	}
 }
 
@@ -62,16 +62,20 @@ func beginRow[E tileop.Bits](p *Plan, scratch *tileop.Scratch, at rowPlaces) (ro
 	return row
 }
 
-func radixSelect[K tileop.Key, E tileop.Bits](scratch *tileop.Scratch, r literalRow[E], order *tileop.Order) {
-	if len(r.input) > 0 {
-		records, mask := tileop.RadixSelect(scratch, tileop.Keys[K](scratch, r.input, order), len(r.values))
-		tileop.Extract(r.values, r.indices, r.input, records, mask)
+func radixSelect[K tileop.Key, E tileop.Bits](task *array.Task, r literalRow[E], order *tileop.Order) {
+	if len(r.input) == 0 {
+		return
+	}
+	poll := tileop.Poll(task.Poll)
+	records, mask := tileop.RadixSelectPolling(poll, task.Scratch, tileop.Keys[K](task.Scratch, r.input, order), len(r.values))
+	for first, end := range poll.Parts(len(records)) {
+		tileop.Extract(r.values[first:], r.indices[first:], r.input, records[first:end], mask)
 	}
 }
 
 // mergeSort keeps each node's list at the start of the node's columns, in one row of records.
 func (p *Plan) mergeSort(task *array.Task, r literalRow[uint32], order *tileop.Order, dump func(int) unsafe.Pointer) {
-	scratch, layout, k := task.Scratch, tileop.FloatLayout(), p.request.K
+	scratch, poll, layout, k := task.Scratch, tileop.Poll(task.Poll), tileop.FloatLayout(), p.request.K
 	records := arena.Make[tileop.Record](scratch, tileop.Padded(len(r.input)))
 	columns := func(s step) []tileop.Record {
 		return records[min(s.first, len(records)):min(tileop.Padded(s.end), len(records))]
@@ -85,19 +89,26 @@ func (p *Plan) mergeSort(task *array.Task, r literalRow[uint32], order *tileop.O
 		switch {
 		case len(valid) == 0:
 		case s.op == OpBitSort:
-			tileop.BitSort(columns(s), tileop.Keys[int32](scratch, valid, order), layout, s.first)
+			for first, end := range poll.Parts(len(valid)) {
+				tileop.BitSort(columns(s)[first:tileop.Padded(end)], tileop.Keys[int32](scratch, valid[first:end], order), layout, s.first+first)
+				scratch.Release(mark)
+			}
 		case s.op == OpTiledMrgSort && len(s.inputs) == 1:
-			tileop.MergeRuns(scratch, columns(s), tileop.RunLength, tileop.Padded(k))
+			poll.MergeRuns(scratch, columns(s), tileop.RunLength, tileop.Padded(k))
 		case s.op == OpTiledMrgSort:
 			queues := make([][]tileop.Record, len(s.inputs))
 			for i, input := range s.inputs {
 				queues[i] = best(p.step(input))
 			}
-			tileop.TiledMrgSort(scratch, best(s), queues...)
+			poll.TiledMrgSort(scratch, best(s), queues...)
 		case s.maskMode == 0:
-			tileop.ExtractValues(r.values, r.input, records, layout.TagMask())
+			for first, end := range poll.Parts(len(r.values)) {
+				tileop.ExtractValues(r.values[first:end], r.input, records[first:], layout.TagMask())
+			}
 		default:
-			tileop.ExtractIndices(r.indices, records, layout.TagMask())
+			for first, end := range poll.Parts(len(r.indices)) {
+				tileop.ExtractIndices(r.indices[first:end], records[first:], layout.TagMask())
+			}
 		}
 		scratch.Release(mark)
 		if dump != nil && s.op != OpExtract {

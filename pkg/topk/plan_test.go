@@ -1,8 +1,11 @@
 package topk
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/arch"
@@ -75,6 +78,47 @@ func TestGraphIsATreeOverTheChunks(t *testing.T) {
 		}
 		if want := append(slices.Repeat([]int{1}, count-3), 2, 0, 0); !slices.Equal(uses, want) {
 			t.Fatalf("%d chunks: the nodes are used %v times", chunks, uses)
+		}
+	}
+}
+
+// endsOnWrite is a context that ends once an index is not 0.
+type endsOnWrite struct {
+	context.Context
+	watched *int32
+}
+
+func (c endsOnWrite) Err() error {
+	if *c.watched != 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestALongNodeRunsInParts(t *testing.T) {
+	const n = 1<<20 + 77
+	input, values, indices := make([]float32, n), make([]float32, n), make([]int32, n)
+	for i := range input {
+		input[i] = float32(i)
+	}
+	for _, algo := range []Algo{MergeSort, RadixSelect} {
+		plan := lowered(t, Request{Shape: []int{n}, DType: dtype.FP32, K: n, Dim: -1, Largest: true, Algo: algo}, n+19)
+		run := func(ctx context.Context) error {
+			clear(indices)
+			clear(values)
+			return plan.RunContext(ctx, Contiguous(unsafe.Pointer(&input[0]), dtype.FP32, n),
+				Contiguous(unsafe.Pointer(&values[0]), dtype.FP32, n), Contiguous(unsafe.Pointer(&indices[0]), dtype.Int32, n), 0, 1)
+		}
+		if err := run(endsOnWrite{t.Context(), &indices[0]}); !errors.Is(err, context.Canceled) {
+			t.Errorf("%v: the last node, cancelled midway, gave %v", algo, err)
+		}
+		if err := run(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		for rank, index := range indices {
+			if int(index) != n-1-rank || values[rank] != input[index] {
+				t.Fatalf("%v: rank %d has %v at %d", algo, rank, values[rank], index)
+			}
 		}
 	}
 }
