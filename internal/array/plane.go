@@ -61,6 +61,7 @@ func Copy[T any](dst, src Plane, rows, columns int) {
 // follows at which the collector would see it.
 
 //go:noinline
+//go:nocheckptr
 func copyLine[T any](to, from Plane, count int) {
 	for ; count > 0; count-- {
 		*(*T)(to.Data) = *(*T)(from.Data)
@@ -69,6 +70,7 @@ func copyLine[T any](to, from Plane, count int) {
 }
 
 //go:noinline
+//go:nocheckptr
 func copyFourLines[T any](to, from Plane, count int) {
 	toThird, fromThird := 3*to.Row, 3*from.Row
 	for ; count > 0; count-- {

@@ -23,7 +23,7 @@ type cursor struct {
 
 // prefetchResults asks for a tile's outputs, where they are many lines that are written out of order.
 func prefetchResults(b *Batch, first, rows int) {
-	if 6 <= b.K && b.K < longResult && b.Values.Row == b.K*b.Values.Step && b.Indices.Row == b.K*b.Indices.Step {
+	if 6 <= b.K && b.K < longResult && b.Values.Row == b.K*b.Element.Size() && b.Indices.Row == b.K*b.Index.Size() {
 		simd.Prefetch(b.Values.From(first, 0).Data, rows*b.Values.Row)
 		simd.Prefetch(b.Indices.From(first, 0).Data, rows*b.Indices.Row)
 	}
@@ -74,6 +74,7 @@ func below[K tileop.Key](position unsafe.Pointer, lines int) int {
 }
 
 //go:noinline
+//go:nocheckptr
 func extractFours[K tileop.Key, E tileop.Bits, I tileop.Index](position *K, count, gap int, row unsafe.Pointer, rowGap int, to cursor) {
 	size := int(unsafe.Sizeof(E(0)))
 	for lane := unsafe.Pointer(position); count > 0; count-- {
@@ -88,6 +89,7 @@ func extractFours[K tileop.Key, E tileop.Bits, I tileop.Index](position *K, coun
 }
 
 //go:noinline
+//go:nocheckptr
 func extractTwo[K tileop.Key, E tileop.Bits, I tileop.Index](line *simd.Line[K], rows int, row unsafe.Pointer, rowGap int, to cursor) {
 	size := int(unsafe.Sizeof(E(0)))
 	for lane := unsafe.Pointer(line); rows > 0; rows-- {
@@ -100,6 +102,7 @@ func extractTwo[K tileop.Key, E tileop.Bits, I tileop.Index](line *simd.Line[K],
 }
 
 //go:noinline
+//go:nocheckptr
 func extractOne[K tileop.Key, E tileop.Bits, I tileop.Index](positions []K, input array.Plane, to cursor) {
 	for _, position := range positions {
 		*(*E)(to.value), *(*I)(to.index) = element[E](input.Data, int(position)*input.Step), I(position)

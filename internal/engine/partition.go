@@ -53,6 +53,9 @@ type results[E tileop.Bits, I tileop.Index] struct {
 }
 
 func (r results[E, I]) slice(first, end int) results[E, I] {
+	if first == end { // It might start outside the arrays, where the collector allows no pointer.
+		return results[E, I]{}
+	}
 	return results[E, I]{r.values.From(0, first), r.indices.From(0, first), end - first}
 }
 
