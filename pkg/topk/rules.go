@@ -128,7 +128,7 @@ func (r *Request) checkTarget(target arch.Target) error {
 	case r.DType == dtype.FP32:
 		return fault.New(fault.Arch, onlyOneTarget+"%v", target, fault.SetTarget(arch.DAV3510), useMergeSort)
 	}
-	return fault.New(fault.Arch, onlyOneTarget+"%v and %v", target, fault.SetTarget(arch.DAV3510), fault.ToFP32, useMergeSort)
+	return fault.New(fault.Arch, onlyOneTarget+"%v and %v", target, fault.SetTarget(arch.DAV3510), useMergeSort, fault.ToFP32)
 }
 
 func (r *Request) checkK() error {

@@ -43,7 +43,7 @@ CAST = re.escape("cast to FP32, with astype(np.float32) or pypto.cast")
 REMEDIES = {
     r"use TILEOP_ND": lambda call: {"x": pypto.Tensor(call.x.shape, call.x.dtype)},
     CAST: widened,
-    CAST + r" and use algo=TopKAlgo.MERGE_SORT": lambda call: {**widened(call), "algo": MERGE},
+    r"use algo=TopKAlgo.MERGE_SORT and " + CAST: lambda call: {**widened(call), "algo": MERGE},
     r"use algo=TopKAlgo.MERGE_SORT": lambda call: {"algo": MERGE},
     r"call pypto.topk with algo=TopKAlgo.RADIX_SELECT": lambda call: {"algo": RADIX},
     r"(?:keep it and use |use )?pypto.host.topk(?: for any axis)?": lambda call: {"on_host": True},
