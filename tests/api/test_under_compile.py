@@ -7,6 +7,7 @@ import pypto
 CALLS = {
     "topk": lambda x: pypto.topk(x * 2, 2).indices.torch(),
     "method": lambda x: pypto.from_torch(x * 2).topk(2).indices.torch(),
+    "element": lambda x: x + float(pypto.from_torch(x * 2)[0, 1]),
     "argsort": lambda x: pypto.argsort(x * 2).torch(),
     "gather": lambda x: pypto.gather(x * 2, 1, pypto.argsort(x)).torch(),
     "mrgsort": lambda x: pypto.mrgsort(pypto.sort32(x * 2), 32).torch(),

@@ -11,7 +11,7 @@ from .._core import settings
 from .._core.arrays import Array
 from .._core.dynamo import opaque
 from .._core.scalars import symbolic
-from .._tensor import Tensor, method, shape_of, slicing, valid_part
+from .._tensor import Tensor, method, plain, shape_of, slicing, valid_part
 from .._tensor.results import undefined
 from .._tensor.slicing import EVERYTHING, Key
 from .._tensor.views import fill, sliced
@@ -21,15 +21,20 @@ _ONLY_INT = frozenset({int})
 
 
 @method
+@opaque
 def __getitem__(self: Tensor, key: Key) -> Any:
     """Return one element, or a slice that shares memory.
 
     In a kernel a slice may overhang, and an integer element is a SymbolicScalar.
     """
     parts = slicing.checked(key)
+    in_kernel = settings.current().in_kernel
+    if not (in_kernel or self._frame):  # All of it is valid, so NumPy's answer is ours.
+        part = self._data[parts]
+        return plain(part, self._dtype, self.name) if type(part) is np.ndarray else part
     entries = slicing.entries(parts, self.dim)
     is_element = _ONLY_INT.issuperset(map(type, entries))
-    if settings.current().in_kernel:
+    if in_kernel:
         if is_element:
             return _kernel_element(self, _positions(self, entries))
         return sliced(self, entries, slicing.overhanging)
