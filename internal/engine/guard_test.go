@@ -113,6 +113,21 @@ func testFenced[E tileop.Bits](f *fence) {
 	}
 }
 
+func TestPaddingFarPastTheLongestRowIsNotRead(t *testing.T) {
+	f := &fence{t: t, random: rand.New(rand.NewPCG(5, 6))}
+	for range trials(50) {
+		const rows, longest = 40, 30
+		b := randomBatch[uint32](f.random, f.take, rows, longest, 1+f.random.IntN(8))
+		lengths := make([]int64, rows)
+		for row := range lengths {
+			lengths[row] = f.random.Int64N(longest + 1)
+		}
+		b.Length, b.Lengths = 2*longest, array.PlaneOf(lengths, 1)
+		checkOnEveryISA[uint32](t, b, func(scratch *arena.Arena) { Select(scratch, b) })
+		f.free()
+	}
+}
+
 func TestStridesBeyondTheLanesOffsets(t *testing.T) {
 	forEachWidth(t, testFarApart[uint8], testFarApart[uint16], testFarApart[uint32], testFarApart[uint64])
 }
