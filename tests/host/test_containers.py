@@ -1,6 +1,8 @@
 """Other libraries' containers give the right answer, or a refusal whose remedy is followed here."""
 
 import re
+from collections import deque
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -78,6 +80,33 @@ def test_columns_of_mixed_types_must_not_round_integers(extra, library, make, ca
     assert topk(cast(table), 1, 0).indices.tolist() == [[1, 0]]
     floats = make(module, {"points": [1e18, 2e18], "b": [2.0, 1.0]})
     assert topk(floats, 1, 0).indices.tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("library", "make"),
+    [
+        ("pandas", lambda pd: pd.Series([*NEIGHBOURS, np.nan], dtype=object)),
+        ("pandas", lambda pd: pd.Series([[*NEIGHBOURS, 0.5]])),
+        ("polars", lambda pl: pl.DataFrame({"a": [*map(Decimal, NEIGHBOURS)], "b": [2.0, 1.0]})),
+        ("numpy", lambda _: deque([*NEIGHBOURS, 0.5])),
+        ("numpy", lambda _: range(2**63 - 1, 2**63 + 2)),
+    ],
+)
+def test_integers_are_not_rounded_where_no_dtype_announces_them(extra, library, make):
+    with pytest.raises(pypto.DTypeError, match="rounds those past"):
+        topk(make(extra(library)), 1)
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_the_nulls_of_a_dictionary_column_never_become_numbers(extra, as_table):
+    pa = extra("pyarrow")
+    column = pa.chunked_array([pa.array([1.0, 5.0, None]).dictionary_encode()])
+    x = pa.table({"a": column}) if as_table else column
+    if np.isnan(np.asarray(x)).any():
+        pytest.skip("this pyarrow keeps the nulls")
+    with pytest.raises(pypto.DTypeError, match="fill or drop"):
+        topk(x, 2, 0)
+    assert topk(x.drop_null(), 2, 0).values.ravel().tolist() == [5, 1]
 
 
 def test_what_numpy_reads_as_objects_is_named(extra):
@@ -173,7 +202,7 @@ def test_a_sparse_matrix_is_sent_to_segment_topk_too(extra):
 
 def test_a_mask_is_not_lost_inside_another_container(extra):
     row = np.ma.masked_equal([1, 99], 99)
-    for hidden in [row, row], extra("dask.array").from_array(row):
+    for hidden in [row, row], deque([row]), extra("dask.array").from_array(row):
         with pytest.raises(pypto.DTypeError, match="masked"):
             pypto.testing.reference_topk(hidden, 1)
 
@@ -192,6 +221,30 @@ def test_a_call_that_is_no_operator_is_right_or_refused_under_torchs_tracers(tor
     torch.compiler.reset()
     compiled = torch.compile(function, backend="eager")
     assert (compiled(x), compiled(-x)) == ([[1], [0]], [[0], [1]])
+
+
+def test_a_list_does_not_hide_tensors_from_a_tracer(torch):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    def function(lengths, join=list):
+        return topk(torch.tensor(SCORES), 1, lengths=join([lengths[0], lengths[1]])).indices
+
+    short, long = torch.tensor([1, 1]), torch.tensor([3, 3])
+    assert function(long).tolist() == [[1], [0]]
+    for transform in make_fx, torch.func.functionalize, torch.vmap:
+        with pytest.raises(pypto.ParameterError, match=r"torch\.stack"):
+            transform(lambda lengths: function(lengths))(torch.stack([short, long]))
+    traced = make_fx(lambda lengths: function(lengths, torch.stack))(short)
+    assert traced(long).tolist() == [[1], [0]]
+
+
+def test_a_symbolic_trace_is_told_to_wrap_the_call(torch):
+    with pytest.raises(pypto.ParameterError, match=r"torch\.fx\.wrap"):
+        torch.fx.symbolic_trace(lambda x: pypto.host.route(x, 1))
+    module = {"__name__": __name__, "pypto": pypto, "torch": torch}
+    exec("@torch.fx.wrap\ndef best(x): return pypto.host.route(x, 1).indices", module)
+    traced = torch.fx.symbolic_trace(eval("lambda x: best(x)", module))
+    assert traced(torch.tensor(SCORES)).tolist() == [[1], [0]]
 
 
 def test_a_kernel_runs_as_it_is_inside_a_compiled_function(torch):

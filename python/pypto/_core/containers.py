@@ -1,11 +1,14 @@
 """Other libraries' containers as arrays.
 
 One rule serves them all, and none is imported: a container is what NumPy makes of it, unless that
-loses something. A mask that is dropped and an integer that is rounded are refused.
+loses something. A mask or a missing value that is dropped and an integer that is rounded are
+refused.
 """
 
 from __future__ import annotations
 
+import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
@@ -15,12 +18,15 @@ from typing import Any
 
 import numpy as np
 
-from . import arguments, arrays
+from . import arguments, arrays, torch_kinds
 from .arrays import Array
 from .errors import DTypeError, ParameterError
 
 # Between these magnitudes, a float64 may be a rounded integer.
 _EXACT_BELOW, _WIDEST_INTEGER = 2.0**53, 2.0**64
+_MOST_AXES = 64
+_WIDE_TYPES = re.compile("int64|decimal", re.IGNORECASE)
+_SEQUENCES = (list, tuple, deque, range)
 
 
 def to_array(name: str, value: object) -> Array:
@@ -36,10 +42,16 @@ def to_array(name: str, value: object) -> Array:
         return borrowed
     if _is_sparse(value):
         raise DTypeError(f"{name} is a sparse {type(value).__name__}; {remedy(name, value)}")
-    array = _converted(name, value, value)
+    _refuse_traced(name, value)
+    array, sources = _converted(name, value, value), [value]
     if array.dtype == object:
-        array = _unboxed(name, value, array)
-    if array.dtype == np.float64 and _is_rounded(value, array):
+        sources.append(array.tolist())
+        array = _unboxed(name, value, sources[-1])
+    if (missing := _count_missing(value)) and np.count_nonzero(array != array) < missing:
+        raise DTypeError(
+            f"{name} has missing values, which NumPy would read as numbers; fill or drop them"
+        )
+    if array.dtype == np.float64 and any(_is_rounded(source, array) for source in sources):
         raise DTypeError(
             f"{name} holds integers beside missing values or numbers of another type, so NumPy "
             "makes float64 of all, which rounds those past 2**53; fill or drop the missing "
@@ -70,6 +82,21 @@ def _is_sparse(value: object) -> bool:
     return hasattr(type(value), "toarray")
 
 
+def _refuse_traced(name: str, value: object) -> None:
+    """Refuse what NumPy would read behind a tracer's back, making a constant of it."""
+    if hasattr(type(value), "__torch_function__"):
+        raise ParameterError(
+            f"{name} is a tracer's {type(value).__name__}, and this call needs its memory; "
+            "make the call in a function that is marked with torch.fx.wrap"
+        )
+    if torch_kinds.is_following():
+        for part in _parts(value, _MOST_AXES):
+            if arrays.is_torch(part) and (cause := torch_kinds.why_unreadable(part)):
+                raise ParameterError(
+                    f"{name} holds a tensor that {cause}; make one tensor of all with torch.stack"
+                )
+
+
 def _converted(name: str, given: object, value: object) -> Array:
     try:
         array = np.asarray(value)
@@ -84,9 +111,9 @@ def _converted(name: str, given: object, value: object) -> Array:
     return array
 
 
-def _unboxed(name: str, value: object, boxed: Array) -> Array:
-    """Return the numbers in an array of objects, which nullable columns and lists of rows give."""
-    array = _converted(name, value, boxed.tolist())
+def _unboxed(name: str, value: object, objects: object) -> Array:
+    """Return the numbers among the objects that nullable columns and lists of rows give."""
+    array = _converted(name, value, objects)
     if array.dtype != object:
         return array
     if not array.ndim:
@@ -107,16 +134,23 @@ def _parts(value: object, depth: int) -> Iterator[object]:
     for _ in range(depth + 1):
         lists = []
         for part in level:
-            if isinstance(part, list | tuple):
+            if isinstance(part, _SEQUENCES):
                 lists.append(part)
             else:
                 yield part
         level = chain.from_iterable(lists)
 
 
+def _count_missing(value: Any) -> int:
+    """Count an Arrow column's or table's nulls. It drops those of a chunked dictionary column."""
+    columns = value.itercolumns() if hasattr(type(value), "itercolumns") else [value]
+    counts = (column.null_count for column in columns if hasattr(type(column), "null_count"))
+    return sum(count for count in counts if isinstance(count, int))
+
+
 def _is_rounded(value: object, array: Array) -> bool:
     """Report whether a container's integers may have lost digits in this float64 array."""
-    if not isinstance(value, list | tuple) and not _has_wide_integers(value):
+    if not isinstance(value, _SEQUENCES) and not _has_wide_integers(value):
         return False  # Which spares a column of floats the pass below.
     magnitudes = np.abs(array)
     if not ((magnitudes >= _EXACT_BELOW) & (magnitudes <= _WIDEST_INTEGER)).any():
@@ -138,5 +172,5 @@ def _has_wide_integers(value: Any) -> bool:
         if hasattr(type(holder), attribute):
             types = getattr(holder, attribute)
             listed = types if hasattr(types, "__iter__") else [types]
-            return any("int64" in repr(entry).lower() for entry in listed)
+            return any(_WIDE_TYPES.search(repr(entry)) for entry in listed)
     return False

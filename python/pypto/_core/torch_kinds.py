@@ -47,7 +47,7 @@ def in_memory(tensor: torch.Tensor) -> torch.Tensor:
     It is the same tensor, unless torch has put off negating it or filling it with zeros.
     """
     check_dense(tensor)
-    if cause := _why_unreadable(tensor):
+    if cause := why_unreadable(tensor):
         raise ParameterError(
             f"the tensor {cause}, and this call needs its memory; pass a plain CPU tensor in "
             "eager code, or use pypto.host.topk, which is a torch operator"
@@ -59,7 +59,18 @@ def in_memory(tensor: torch.Tensor) -> torch.Tensor:
     return tensor
 
 
-def _why_unreadable(tensor: Any) -> str | None:
+def is_following() -> bool:
+    """Report whether one of torch's tracers or transforms may be following this thread's calls."""
+    core = getattr(sys.modules.get("torch"), "_C", None)
+    return core is not None and bool(
+        core._is_tracing()
+        or core._len_torch_dispatch_stack()
+        or core._are_functorch_transforms_active()
+    )
+
+
+def why_unreadable(tensor: Any) -> str | None:
+    """Return what keeps a dense CPU tensor from being read at its address, if anything."""
     torch = sys.modules["torch"]
     core = torch._C
     # A tracer would take the result for a constant.
