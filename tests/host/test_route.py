@@ -126,6 +126,28 @@ def test_second_derivatives(score, normalize, torch):
     )
 
 
+@pytest.mark.parametrize("score", ["softmax", "sigmoid"])
+@pytest.mark.parametrize("chosen", [(-np.inf, -np.inf), (-100, -101), (-88, -88.5), (-86, -88)])
+def test_vanishing_scores_weigh_the_same_with_a_gradient(score, chosen, torch):
+    logits = torch.tensor([0.0, *chosen], requires_grad=True)
+    settings = {"score": score, "bias": [0, 3, 2]}
+    weights, indices = route(logits, 2, **settings)
+    torch.testing.assert_close((weights, indices), tuple(route(logits.detach(), 2, **settings)))
+    assert torch.autograd.grad(weights[0], logits)[0].isfinite().all()
+
+
+def test_a_compiled_call_takes_numpy_numbers(torch):
+    k, scale, logits = np.int64(2), np.sqrt(2), torch.randn(3, 8)
+    compiled = torch.compile(lambda x: route(x, k, scale=scale), backend="eager")
+    torch.testing.assert_close(compiled(logits), route(logits, k, scale=scale))
+
+
+def test_a_meta_bias_is_refused_for_logits_with_data(torch):
+    bias = torch.zeros(4, device="meta")
+    with pytest.raises(pypto.ParameterError, match="meta"):
+        torch.vmap(lambda x: route(x, 2, bias=bias))(torch.zeros(3, 4))
+
+
 @pytest.mark.parametrize("bias_axis", [None, 0])
 def test_under_vmap(bias_axis, torch):
     logits, biases = torch.randn(5, 3, 8), torch.randn(3, 8)

@@ -48,6 +48,8 @@ def integers(name: str, values: object) -> list[int]:
 
 def real(name: str, value: Any) -> float:
     """Return a Python or NumPy number, but no bool, as a float."""
+    if isinstance(value, np.ndarray) and not value.ndim:  # Dynamo's form of a NumPy number.
+        value = value.item()
     if isinstance(value, _BOOLS) or not isinstance(value, (int, float, np.integer, np.floating)):
         raise TypeError(f"{name} must be a number, not {described(value)}")
     return float(integer(name, value) if isinstance(value, int) else value)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 from torch.utils import _pytree
 
+from .._core.errors import ParameterError
 from .._core.torch_kinds import check_dense
 from .._core.torch_memory import is_plain
 from ._jobs import operand
@@ -32,22 +33,29 @@ def route_tensor(logits: Tensor, bias: Any, router: Router) -> RouteResult:
         elif bias is not None:
             bias = torch.tensor(bias, dtype=torch.float64, device="cpu")
         experts = torch.ops.pypto.route_experts.default(logits.detach(), bias, *router)
-    return RouteResult(_weights(logits, experts, router), experts)
+    return RouteResult(_weights(logits, experts, bias is not None, router), experts)
 
 
-def _weights(logits: Tensor, experts: Tensor, router: Router) -> Tensor:
+def _weights(logits: Tensor, experts: Tensor, is_biased: bool, router: Router) -> Tensor:
     _, by_sigmoid, _, _, _, normalize, scale = router
     dtype = torch.promote_types(logits.dtype, torch.float32)
-    if by_sigmoid:
-        weights = logits.gather(-1, experts).to(dtype).sigmoid()
-        if normalize:
-            total = weights.sum(-1, keepdim=True)
-            weights = weights / total.masked_fill(total == 0, 1)
-    elif normalize:  # The other experts' share of the softmax cancels.
+    if normalize and not (by_sigmoid or is_biased):
+        # The other experts' share cancels. With a bias, the chosen ones may have no share at all.
         weights = logits.gather(-1, experts).softmax(-1, dtype)
     else:
-        weights = logits.softmax(-1, dtype).gather(-1, experts)
+        if by_sigmoid:
+            scores = logits.gather(-1, experts).to(dtype).sigmoid()
+        else:
+            scores = logits.softmax(-1, dtype).gather(-1, experts)
+        weights = _normalized(scores) if normalize else scores
     return weights if scale == 1 else weights * scale
+
+
+def _normalized(scores: Tensor) -> Tensor:
+    """Divide by the sum. Denormal scores are 0, as in Go; their gradients would overflow."""
+    scores = torch.threshold(scores, torch.finfo(scores.dtype).tiny, 0)
+    total = scores.sum(-1, keepdim=True)
+    return scores / torch.threshold(total, 0, 1)
 
 
 def _experts(logits: Tensor, bias: Tensor | None, *router: Any) -> Tensor:
@@ -56,6 +64,8 @@ def _experts(logits: Tensor, bias: Tensor | None, *router: Any) -> Tensor:
 
 
 def _fake_experts(logits: Tensor, bias: Tensor | None, k: int, *_: Any) -> Tensor:
+    if bias is not None and bias.is_meta and not logits.is_meta:
+        raise ParameterError("bias is a meta tensor, but logits holds data; pass a CPU bias")
     return logits.new_empty((*logits.shape[:-1], max(k, 0)), dtype=torch.int64)
 
 
