@@ -38,8 +38,11 @@ func output(place int, byAddress bool) unsafe.Pointer {
 
 // listOf reads all the elements of a contiguous array, unless id is 0.
 func listOf[T any](id int) []T {
-	if id == 0 || elements(id) == 0 {
+	if id == 0 {
 		return nil
+	}
+	if elements(id) == 0 {
+		return []T{}
 	}
 	return unsafe.Slice((*T)(headerOf(id).data), elements(id))
 }

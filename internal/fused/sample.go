@@ -26,7 +26,11 @@ func (p *PerRow[T]) at(row int) T {
 }
 
 func (p *PerRow[T]) check(name fault.Phrase, valid func(T) bool, allowed string) error {
-	for row := range max(1, len(p.Each)) {
+	count := 1
+	if p.Each != nil {
+		count = len(p.Each)
+	}
+	for row := range count {
 		if value := p.at(row); !valid(value) {
 			where := ""
 			if p.Each != nil {

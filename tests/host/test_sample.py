@@ -165,6 +165,8 @@ def test_torch_parameters(torch):
 
 def test_an_empty_batch():
     assert sample(np.zeros((3, 0, 5)), top_k=2).indices.shape == (3, 0)
+    for name in "temperature", "top_k", "top_p", "min_p", "uniform":
+        assert sample(np.zeros((0, 5)), **{name: []}).indices.shape == (0,)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
