@@ -34,7 +34,8 @@ func (k *keeper[K, E]) take(row int, items results[E]) {
 	all := makeResults[E](k.Scratch, count)
 	all.put(0, room.front(tally.held))
 	all.put(tally.held, items)
-	kept := k.bestOf(all, room, true)
+	kept := k.bestOf(all, makeResults[E](k.Scratch, k.K), true) // not into the room, which an abandoned call would spoil
+	room.put(0, kept)
 	if tally.held = len(kept.values); tally.held == k.K {
 		floor, _ := simd.Span(tileop.Keys[K](k.Scratch, kept.values, &k.order))
 		tally.floor, tally.end = int64(floor), kept.indices[k.K-1]+1
@@ -52,10 +53,10 @@ func (k *keeper[K, E]) writeResult(row int, result results[E]) {
 
 // bestOf writes the best K of some items to the front of dst, and returns that.
 func (k *keeper[K, E]) bestOf(items, dst results[E], inOrderOfIDs bool) results[E] {
-	items = byID(k.Scratch, items)
+	items = k.byID(items)
 	goal := k.goal(min(k.K, len(items.values)))
 	goal.Unsorted, dst = inOrderOfIDs, dst.front(goal.K)
-	engine.Select(k.Scratch, dst.batch(goal, array.PlaneOf(items.values, 0), 1, len(items.values)))
+	k.Select(k.Task, dst.batch(goal, array.PlaneOf(items.values, 0), 1, len(items.values)))
 	for i, place := range dst.indices {
 		dst.indices[i] = items.indices[place]
 	}
@@ -63,7 +64,7 @@ func (k *keeper[K, E]) bestOf(items, dst results[E], inOrderOfIDs bool) results[
 }
 
 // byID returns items by ascending id, each once, so that the engine gives a tie to the lower id.
-func byID[E simd.Bits](scratch *arena.Arena, items results[E]) results[E] {
+func (k *keeper[K, E]) byID(items results[E]) results[E] {
 	count, ascending := len(items.indices), 1
 	for ascending < count && items.indices[ascending-1] < items.indices[ascending] {
 		ascending++
@@ -71,9 +72,9 @@ func byID[E simd.Bits](scratch *arena.Arena, items results[E]) results[E] {
 	if ascending == count {
 		return items
 	}
-	sorted, goal := makeResults[int64](scratch, count), engine.Goal{Element: dtype.Int64, Index: dtype.Int64, K: count}
-	engine.Select(scratch, sorted.batch(goal, array.PlaneOf(items.indices, 0), 1, count))
-	distinct := results[E]{arena.Make[E](scratch, count)[:0], sorted.values[:0]}
+	sorted, goal := makeResults[int64](k.Scratch, count), engine.Goal{Element: dtype.Int64, Index: dtype.Int64, K: count}
+	k.Select(k.Task, sorted.batch(goal, array.PlaneOf(items.indices, 0), 1, count))
+	distinct := results[E]{arena.Make[E](k.Scratch, count)[:0], sorted.values[:0]}
 	for i, id := range sorted.values {
 		if last := len(distinct.indices) - 1; last < 0 || id != distinct.indices[last] {
 			distinct.values, distinct.indices = append(distinct.values, items.values[sorted.indices[i]]), append(distinct.indices, id)

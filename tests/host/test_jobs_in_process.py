@@ -39,6 +39,24 @@ check_jobs()
 """)
 
 
+def test_an_accumulator_with_a_large_k_survives_ctrl_c_at_any_moment():
+    run("""
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+x, k = np.random.default_rng(0).random((1, 2**23), np.float32), 2**21
+best = pypto.host.RunningTopK(k)
+for start in range(3 * k, -1, -k):
+    for patience in 0.001, 0.03, 0.06, 0.1, 0:
+        try:
+            signal.setitimer(signal.ITIMER_REAL, patience)
+            best.update(x[:, start : start + k], start)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            break
+        except KeyboardInterrupt:
+            pass
+np.testing.assert_equal(best.result(), pypto.host.topk(x, k))
+""")
+
+
 def test_a_forked_child_runs_the_jobs_and_goes_on_with_an_accumulator():
     run(f"""{JOBS}
 best = host.RunningTopK(3)
@@ -49,6 +67,29 @@ def child():
     np.testing.assert_equal(stream(x[:, 1000:], best), wanted[-1])
 in_child(child)
 child()
+""")
+
+
+def test_an_accumulator_in_the_middle_of_a_block_is_refused_to_a_handler_and_a_child():
+    run(f"""{JOBS}
+best = host.RunningTopK(3)
+best.update(x[:1])
+def is_refused():
+    with raises(pypto.PyptoError, "in the middle"):
+        best.result()
+def interrupt():
+    while not best._state._is_stepping:
+        time.sleep(0.01)
+    in_child(is_refused)
+    os.kill(os.getpid(), signal.SIGINT)
+def handler(*_):
+    is_refused()
+    raise KeyboardInterrupt
+signal.signal(signal.SIGINT, handler)
+threading.Thread(target=interrupt).start()
+with raises(KeyboardInterrupt):
+    best.update(np.broadcast_to(np.float32(0), (1, 2**44)))
+np.testing.assert_equal(best.result().indices, wanted[-1].indices[:1])
 """)
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import threading
+import weakref
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from .._core import arguments, arrays
 from .._core.arrays import NUMPY_DTYPES, Array
 from .._core.dynamo import opaque
 from .._core.enums import DataType
-from .._core.errors import ParameterError, translated
+from .._core.errors import ParameterError, PyptoError, translated
 from .._core.native import go
 from .._tensor import TopKResult
 from ._jobs import INT64, integers, operand, outputs
@@ -22,6 +24,16 @@ if TYPE_CHECKING:
 
 _TAKE_BLOCK, _TAKE_RESULT, _WRITE_RESULT = range(3)  # The actions of Go's fused.Step.
 _PICKLE_FORMAT = 1
+_accumulators: weakref.WeakSet[RunningTopK] = weakref.WeakSet()
+
+
+def _renew_locks() -> None:
+    """Free a forked child's accumulators from the threads that it has not inherited."""
+    for accumulator in _accumulators:
+        accumulator._lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_renew_locks)
 
 
 class _Layout(NamedTuple):
@@ -63,6 +75,7 @@ class RunningTopK:
         self._next_offset = 0
         self._state: _State | None = None
         self._lock = threading.RLock()
+        _accumulators.add(self)
 
     def __repr__(self) -> str:
         return f"RunningTopK(k={self._k}, largest={self._largest}, nan={self._nan!r})"
@@ -189,6 +202,7 @@ class _State:
             )
         self.layout, self._shape, room = layout, (rows, settings[0]), (rows, 2 * settings[0])
         arrays.check_size(room, NUMPY_DTYPES[INT64])
+        self._is_stepping = False
         self._fields = (
             *settings,
             element,
@@ -200,10 +214,18 @@ class _State:
         )
 
     def step(self, *operands: Any) -> None:
+        if self._is_stepping:  # The rows may be half written.
+            raise PyptoError(
+                "a signal handler or a fork has caught the RunningTopK in the middle of a call; "
+                "use it, or fork, once that call has returned"
+            )
         try:
+            self._is_stepping = True
             go.RunningStep(*self._fields, *operands)
         except RuntimeError as error:
             raise translated(error) from None
+        finally:
+            self._is_stepping = False
 
     def result(self, as_torch: bool) -> TopKResult[Any]:
         results, values, ids = outputs(as_torch, self._shape, self.layout.element, INT64)
