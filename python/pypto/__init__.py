@@ -1,4 +1,8 @@
-"""PyPTO's top-k, and the kernels built around it, on the CPU: exact, and fast."""
+"""PyPTO's top-k, and the kernels built around it, on the CPU: exact, and fast.
+
+PYTEST_DONT_REWRITE: this package ships with a pytest plugin, so pytest would otherwise warn
+whenever a program has imported it first.
+"""
 
 import importlib as _importlib
 import typing as _typing
