@@ -434,3 +434,17 @@ def test_vmap_refuses_one_out_for_a_batch(torch):
     out = torch.empty(2), torch.empty(2, dtype=torch.int64)
     with pytest.raises(pypto.ParameterError, match="return them instead"):
         torch.vmap(lambda row: topk(row, 2, out=out))(scores(torch, 0))
+
+
+def test_an_export_follows_a_tensor_k_and_lengths_made_from_sizes(torch):
+    class Best(torch.nn.Module):
+        def forward(self, x, k):
+            half = x.shape[1] // 2
+            return topk(x, k, lengths=[half, 1]).indices, topk(x[0], 1, lengths=half).indices
+
+    sizes = {1: torch.export.Dim.AUTO}, None
+    program = torch.export.export(
+        Best(), (torch.ones(2, 8), torch.tensor(1)), dynamic_shapes=sizes, strict=False
+    )
+    rows, row = program.module()(torch.arange(24.0).view(2, 12), torch.tensor(2))
+    assert (rows.tolist(), row.tolist()) == ([[5, 4], [0, -1]], [5])

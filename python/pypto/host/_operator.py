@@ -55,8 +55,17 @@ def call(x: Tensor, options: Fields, lengths: Any) -> _Pair:
 
 def _as_tensor(lengths: Any) -> Tensor:
     if not torch.compiler.is_dynamo_compiling():
+        if _pytree.tree_any(lambda length: isinstance(length, torch.SymInt), lengths):
+            return _stacked(lengths)
         lengths = readable(as_array("lengths", lengths))[0].copy()
     return torch.as_tensor(lengths, device="cpu")
+
+
+def _stacked(sizes: Any) -> Tensor:
+    """Return symbolic sizes as a tensor. In torch 2.6, `torch.tensor` makes constants of them."""
+    if isinstance(sizes, (list, tuple)):
+        return torch.stack([_stacked(size) for size in sizes])
+    return torch.full((), sizes, device="cpu")
 
 
 def _topk(

@@ -167,8 +167,12 @@ def _count(k: Any) -> Any:
     if k is _ABSENT:
         raise TypeError("topk needs k, the number of elements to select")
     if torch := sys.modules.get("torch"):
-        is_traced_size = isinstance(k, torch.Tensor) and torch.jit.is_tracing()
-        if is_traced_size or isinstance(k, (torch.SymInt, torch.fx.Proxy)):
+        if isinstance(k, torch.Tensor):
+            if torch.jit.is_tracing():
+                return k
+            if k.numel() == 1 and not is_tracing():
+                k = k.item()  # Which stays symbolic in an export.
+        if isinstance(k, (torch.SymInt, torch.fx.Proxy)):
             return k
         if is_tracing() and isinstance(k, np.ndarray):  # Dynamo's form of a NumPy integer.
             k = torch.as_tensor(k)
