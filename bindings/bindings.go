@@ -28,6 +28,9 @@ type arrayHeader struct {
 // objectHeaderBytes is the size of the PyObject before an arrayHeader.
 var objectHeaderBytes int
 
+// headerOf is exempt from pointer checks for the tests, whose headers lie in Go's heap.
+//
+//go:nocheckptr
 func headerOf(id int) *arrayHeader { return (*arrayHeader)(unsafe.Add(nil, id+objectHeaderBytes)) }
 
 func array(id, element int) pypto.Array {
