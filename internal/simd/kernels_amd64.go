@@ -322,512 +322,612 @@ func reachingAVX2x8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahe
 //go:noescape
 func reachingAVX2x8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
-func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
-	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {
-	case 0x40100010:
-		maximaAVX512x1x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40100020:
-		maximaAVX512x1x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40100040:
-		maximaAVX512x1x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40100080:
-		maximaAVX512x1x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40100100:
-		maximaAVX512x1x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200010:
-		maximaAVX512x2x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200020:
-		maximaAVX512x2x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200040:
-		maximaAVX512x2x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200080:
-		maximaAVX512x2x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200100:
-		maximaAVX512x2x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200410:
-		maximaAVX512x2x1x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200420:
-		maximaAVX512x2x1x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200440:
-		maximaAVX512x2x1x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200480:
-		maximaAVX512x2x1x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200500:
-		maximaAVX512x2x1x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200810:
-		maximaAVX512x2x2x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200820:
-		maximaAVX512x2x2x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200840:
-		maximaAVX512x2x2x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200880:
-		maximaAVX512x2x2x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40200900:
-		maximaAVX512x2x2x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400010:
-		maximaAVX512x4x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400020:
-		maximaAVX512x4x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400040:
-		maximaAVX512x4x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400080:
-		maximaAVX512x4x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400100:
-		maximaAVX512x4x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400410:
-		maximaAVX512x4x1x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400420:
-		maximaAVX512x4x1x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400440:
-		maximaAVX512x4x1x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400480:
-		maximaAVX512x4x1x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400500:
-		maximaAVX512x4x1x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400810:
-		maximaAVX512x4x2x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400820:
-		maximaAVX512x4x2x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400840:
-		maximaAVX512x4x2x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400880:
-		maximaAVX512x4x2x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40400900:
-		maximaAVX512x4x2x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800010:
-		maximaAVX512x8x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800020:
-		maximaAVX512x8x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800040:
-		maximaAVX512x8x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800080:
-		maximaAVX512x8x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800100:
-		maximaAVX512x8x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800410:
-		maximaAVX512x8x1x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800420:
-		maximaAVX512x8x1x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800440:
-		maximaAVX512x8x1x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800480:
-		maximaAVX512x8x1x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800500:
-		maximaAVX512x8x1x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800810:
-		maximaAVX512x8x2x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800820:
-		maximaAVX512x8x2x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800840:
-		maximaAVX512x8x2x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800880:
-		maximaAVX512x8x2x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x40800900:
-		maximaAVX512x8x2x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80100010:
-		maximaAVX2x1x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80100020:
-		maximaAVX2x1x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80100040:
-		maximaAVX2x1x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80100080:
-		maximaAVX2x1x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80100100:
-		maximaAVX2x1x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200010:
-		maximaAVX2x2x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200020:
-		maximaAVX2x2x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200040:
-		maximaAVX2x2x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200080:
-		maximaAVX2x2x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200100:
-		maximaAVX2x2x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200410:
-		maximaAVX2x2x1x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200420:
-		maximaAVX2x2x1x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200440:
-		maximaAVX2x2x1x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200480:
-		maximaAVX2x2x1x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200500:
-		maximaAVX2x2x1x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200810:
-		maximaAVX2x2x2x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200820:
-		maximaAVX2x2x2x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200840:
-		maximaAVX2x2x2x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200880:
-		maximaAVX2x2x2x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80200900:
-		maximaAVX2x2x2x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400010:
-		maximaAVX2x4x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400020:
-		maximaAVX2x4x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400040:
-		maximaAVX2x4x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400080:
-		maximaAVX2x4x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400100:
-		maximaAVX2x4x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400410:
-		maximaAVX2x4x1x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400420:
-		maximaAVX2x4x1x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400440:
-		maximaAVX2x4x1x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400480:
-		maximaAVX2x4x1x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400500:
-		maximaAVX2x4x1x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400810:
-		maximaAVX2x4x2x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400820:
-		maximaAVX2x4x2x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400840:
-		maximaAVX2x4x2x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400880:
-		maximaAVX2x4x2x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80400900:
-		maximaAVX2x4x2x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800010:
-		maximaAVX2x8x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800020:
-		maximaAVX2x8x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800040:
-		maximaAVX2x8x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800080:
-		maximaAVX2x8x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800100:
-		maximaAVX2x8x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800410:
-		maximaAVX2x8x1x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800420:
-		maximaAVX2x8x1x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800440:
-		maximaAVX2x8x1x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800480:
-		maximaAVX2x8x1x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800500:
-		maximaAVX2x8x1x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800810:
-		maximaAVX2x8x2x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800820:
-		maximaAVX2x8x2x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800840:
-		maximaAVX2x8x2x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800880:
-		maximaAVX2x8x2x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0x80800900:
-		maximaAVX2x8x2x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+func maxima(size, kind, unrolledBytes, prefetches int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
+	switch (((active<<10|size)<<10|kind)<<10|unrolledBytes)<<10 | prefetches {
+	case 0x10040004001:
+		maximaAVX512x1x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10040008001:
+		maximaAVX512x1x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10040010001:
+		maximaAVX512x1x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10040020001:
+		maximaAVX512x1x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10040040001:
+		maximaAVX512x1x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10040040000:
+		maximaAVX512x1x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080004001:
+		maximaAVX512x2x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080008001:
+		maximaAVX512x2x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080010001:
+		maximaAVX512x2x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080020001:
+		maximaAVX512x2x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080040001:
+		maximaAVX512x2x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080040000:
+		maximaAVX512x2x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080104001:
+		maximaAVX512x2x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080108001:
+		maximaAVX512x2x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080110001:
+		maximaAVX512x2x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080120001:
+		maximaAVX512x2x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080140001:
+		maximaAVX512x2x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080140000:
+		maximaAVX512x2x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080204001:
+		maximaAVX512x2x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080208001:
+		maximaAVX512x2x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080210001:
+		maximaAVX512x2x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080220001:
+		maximaAVX512x2x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080240001:
+		maximaAVX512x2x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10080240000:
+		maximaAVX512x2x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100004001:
+		maximaAVX512x4x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100008001:
+		maximaAVX512x4x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100010001:
+		maximaAVX512x4x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100020001:
+		maximaAVX512x4x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100040001:
+		maximaAVX512x4x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100040000:
+		maximaAVX512x4x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100104001:
+		maximaAVX512x4x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100108001:
+		maximaAVX512x4x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100110001:
+		maximaAVX512x4x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100120001:
+		maximaAVX512x4x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100140001:
+		maximaAVX512x4x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100140000:
+		maximaAVX512x4x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100204001:
+		maximaAVX512x4x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100208001:
+		maximaAVX512x4x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100210001:
+		maximaAVX512x4x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100220001:
+		maximaAVX512x4x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100240001:
+		maximaAVX512x4x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10100240000:
+		maximaAVX512x4x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200004001:
+		maximaAVX512x8x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200008001:
+		maximaAVX512x8x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200010001:
+		maximaAVX512x8x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200020001:
+		maximaAVX512x8x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200040001:
+		maximaAVX512x8x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200040000:
+		maximaAVX512x8x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200104001:
+		maximaAVX512x8x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200108001:
+		maximaAVX512x8x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200110001:
+		maximaAVX512x8x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200120001:
+		maximaAVX512x8x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200140001:
+		maximaAVX512x8x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200140000:
+		maximaAVX512x8x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200204001:
+		maximaAVX512x8x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200208001:
+		maximaAVX512x8x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200210001:
+		maximaAVX512x8x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200220001:
+		maximaAVX512x8x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200240001:
+		maximaAVX512x8x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x10200240000:
+		maximaAVX512x8x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20040004001:
+		maximaAVX2x1x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20040008001:
+		maximaAVX2x1x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20040010001:
+		maximaAVX2x1x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20040020001:
+		maximaAVX2x1x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20040040001:
+		maximaAVX2x1x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20040040000:
+		maximaAVX2x1x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080004001:
+		maximaAVX2x2x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080008001:
+		maximaAVX2x2x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080010001:
+		maximaAVX2x2x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080020001:
+		maximaAVX2x2x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080040001:
+		maximaAVX2x2x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080040000:
+		maximaAVX2x2x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080104001:
+		maximaAVX2x2x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080108001:
+		maximaAVX2x2x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080110001:
+		maximaAVX2x2x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080120001:
+		maximaAVX2x2x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080140001:
+		maximaAVX2x2x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080140000:
+		maximaAVX2x2x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080204001:
+		maximaAVX2x2x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080208001:
+		maximaAVX2x2x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080210001:
+		maximaAVX2x2x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080220001:
+		maximaAVX2x2x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080240001:
+		maximaAVX2x2x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20080240000:
+		maximaAVX2x2x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100004001:
+		maximaAVX2x4x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100008001:
+		maximaAVX2x4x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100010001:
+		maximaAVX2x4x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100020001:
+		maximaAVX2x4x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100040001:
+		maximaAVX2x4x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100040000:
+		maximaAVX2x4x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100104001:
+		maximaAVX2x4x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100108001:
+		maximaAVX2x4x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100110001:
+		maximaAVX2x4x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100120001:
+		maximaAVX2x4x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100140001:
+		maximaAVX2x4x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100140000:
+		maximaAVX2x4x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100204001:
+		maximaAVX2x4x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100208001:
+		maximaAVX2x4x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100210001:
+		maximaAVX2x4x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100220001:
+		maximaAVX2x4x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100240001:
+		maximaAVX2x4x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20100240000:
+		maximaAVX2x4x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200004001:
+		maximaAVX2x8x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200008001:
+		maximaAVX2x8x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200010001:
+		maximaAVX2x8x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200020001:
+		maximaAVX2x8x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200040001:
+		maximaAVX2x8x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200040000:
+		maximaAVX2x8x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200104001:
+		maximaAVX2x8x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200108001:
+		maximaAVX2x8x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200110001:
+		maximaAVX2x8x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200120001:
+		maximaAVX2x8x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200140001:
+		maximaAVX2x8x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200140000:
+		maximaAVX2x8x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200204001:
+		maximaAVX2x8x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200208001:
+		maximaAVX2x8x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200210001:
+		maximaAVX2x8x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200220001:
+		maximaAVX2x8x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200240001:
+		maximaAVX2x8x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x20200240000:
+		maximaAVX2x8x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
 	default:
 		require(false)
 	}
 }
 
 //go:noescape
-func maximaAVX512x1x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x1x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x1x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x1x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x1x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x2x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x4x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX512x8x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x1x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x1x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x1x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x1x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x1x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x2x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x4x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaAVX2x8x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x4x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x4x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaAVX2x8x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int) {
 	switch (active<<10|size)<<10 | float {

@@ -197,262 +197,312 @@ func reachingNEONx8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahe
 //go:noescape
 func reachingNEONx8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
-func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
-	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {
-	case 0xc0100010:
-		maximaNEONx1x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0100020:
-		maximaNEONx1x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0100040:
-		maximaNEONx1x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0100080:
-		maximaNEONx1x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0100100:
-		maximaNEONx1x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200010:
-		maximaNEONx2x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200020:
-		maximaNEONx2x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200040:
-		maximaNEONx2x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200080:
-		maximaNEONx2x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200100:
-		maximaNEONx2x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200410:
-		maximaNEONx2x1x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200420:
-		maximaNEONx2x1x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200440:
-		maximaNEONx2x1x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200480:
-		maximaNEONx2x1x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200500:
-		maximaNEONx2x1x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200810:
-		maximaNEONx2x2x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200820:
-		maximaNEONx2x2x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200840:
-		maximaNEONx2x2x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200880:
-		maximaNEONx2x2x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0200900:
-		maximaNEONx2x2x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400010:
-		maximaNEONx4x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400020:
-		maximaNEONx4x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400040:
-		maximaNEONx4x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400080:
-		maximaNEONx4x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400100:
-		maximaNEONx4x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400410:
-		maximaNEONx4x1x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400420:
-		maximaNEONx4x1x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400440:
-		maximaNEONx4x1x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400480:
-		maximaNEONx4x1x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400500:
-		maximaNEONx4x1x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400810:
-		maximaNEONx4x2x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400820:
-		maximaNEONx4x2x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400840:
-		maximaNEONx4x2x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400880:
-		maximaNEONx4x2x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0400900:
-		maximaNEONx4x2x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800010:
-		maximaNEONx8x0x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800020:
-		maximaNEONx8x0x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800040:
-		maximaNEONx8x0x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800080:
-		maximaNEONx8x0x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800100:
-		maximaNEONx8x0x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800410:
-		maximaNEONx8x1x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800420:
-		maximaNEONx8x1x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800440:
-		maximaNEONx8x1x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800480:
-		maximaNEONx8x1x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800500:
-		maximaNEONx8x1x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800810:
-		maximaNEONx8x2x16(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800820:
-		maximaNEONx8x2x32(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800840:
-		maximaNEONx8x2x64(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800880:
-		maximaNEONx8x2x128(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	case 0xc0800900:
-		maximaNEONx8x2x256(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+func maxima(size, kind, unrolledBytes, prefetches int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
+	switch (((active<<10|size)<<10|kind)<<10|unrolledBytes)<<10 | prefetches {
+	case 0x30040004001:
+		maximaNEONx1x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30040008001:
+		maximaNEONx1x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30040010001:
+		maximaNEONx1x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30040020001:
+		maximaNEONx1x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30040040001:
+		maximaNEONx1x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30040040000:
+		maximaNEONx1x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080004001:
+		maximaNEONx2x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080008001:
+		maximaNEONx2x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080010001:
+		maximaNEONx2x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080020001:
+		maximaNEONx2x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080040001:
+		maximaNEONx2x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080040000:
+		maximaNEONx2x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080104001:
+		maximaNEONx2x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080108001:
+		maximaNEONx2x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080110001:
+		maximaNEONx2x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080120001:
+		maximaNEONx2x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080140001:
+		maximaNEONx2x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080140000:
+		maximaNEONx2x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080204001:
+		maximaNEONx2x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080208001:
+		maximaNEONx2x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080210001:
+		maximaNEONx2x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080220001:
+		maximaNEONx2x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080240001:
+		maximaNEONx2x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30080240000:
+		maximaNEONx2x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100004001:
+		maximaNEONx4x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100008001:
+		maximaNEONx4x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100010001:
+		maximaNEONx4x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100020001:
+		maximaNEONx4x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100040001:
+		maximaNEONx4x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100040000:
+		maximaNEONx4x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100104001:
+		maximaNEONx4x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100108001:
+		maximaNEONx4x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100110001:
+		maximaNEONx4x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100120001:
+		maximaNEONx4x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100140001:
+		maximaNEONx4x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100140000:
+		maximaNEONx4x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100204001:
+		maximaNEONx4x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100208001:
+		maximaNEONx4x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100210001:
+		maximaNEONx4x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100220001:
+		maximaNEONx4x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100240001:
+		maximaNEONx4x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30100240000:
+		maximaNEONx4x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200004001:
+		maximaNEONx8x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200008001:
+		maximaNEONx8x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200010001:
+		maximaNEONx8x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200020001:
+		maximaNEONx8x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200040001:
+		maximaNEONx8x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200040000:
+		maximaNEONx8x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200104001:
+		maximaNEONx8x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200108001:
+		maximaNEONx8x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200110001:
+		maximaNEONx8x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200120001:
+		maximaNEONx8x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200140001:
+		maximaNEONx8x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200140000:
+		maximaNEONx8x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200204001:
+		maximaNEONx8x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200208001:
+		maximaNEONx8x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200210001:
+		maximaNEONx8x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200220001:
+		maximaNEONx8x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200240001:
+		maximaNEONx8x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0x30200240000:
+		maximaNEONx8x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
 	default:
 		require(false)
 	}
 }
 
 //go:noescape
-func maximaNEONx1x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx1x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx1x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx1x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx1x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx2x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx4x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 //go:noescape
-func maximaNEONx8x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaNEONx8x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaNEONx8x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaNEONx8x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaNEONx8x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaNEONx8x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaNEONx8x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaNEONx8x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaNEONx8x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaNEONx8x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+
+//go:noescape
+func maximaNEONx8x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
 
 func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int) {
 	switch (active<<10|size)<<10 | float {

@@ -74,8 +74,8 @@ func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, 
 	return
 }
 
-func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
-	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {
+func maxima(size, kind, unrolledBytes, prefetches int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
+	switch (((active<<10|size)<<10|kind)<<10|unrolledBytes)<<10 | prefetches {
 	default:
 		require(false)
 	}

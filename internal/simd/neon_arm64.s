@@ -9226,7 +9226,7 @@ l5:
 	MOVD R0, found+56(FP)
 	RET
 
-TEXT ·maximaNEONx1x0x16(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx1x0x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f385400 // shl.32 #24 v0 v0
@@ -9360,7 +9360,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx1x0x32(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx1x0x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f385400 // shl.32 #24 v0 v0
@@ -9550,7 +9550,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx1x0x64(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx1x0x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f385400 // shl.32 #24 v0 v0
@@ -9718,7 +9718,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx1x0x128(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx1x0x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f385400 // shl.32 #24 v0 v0
@@ -9875,7 +9875,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx1x0x256(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx1x0x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f385400 // shl.32 #24 v0 v0
@@ -10172,7 +10172,272 @@ l6:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x0x16(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx1x0x256x0(SB), NOSPLIT, $0-64
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f385400 // shl.32 #24 v0 v0
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.B16]
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blockBytes+40(FP), R2
+	MOVD rows+24(FP), R3
+
+l1:
+	MOVD blocks+32(FP), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+
+l2:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	MUL R2, R7, R8
+	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ 32(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ 64(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 80(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 96(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 112(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	ADD $128, R8
+
+l3:
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	ADD $128, R8
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 48(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 64(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 80(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 112(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	ADD $128, R8
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	CMP R9, R8
+	BLT l4
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	ADD $128, R8
+
+l5:
+	FMOVQ 0(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 48(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 64(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 80(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 112(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	ADD $128, R8
+	WORD $0x4e236442 // smax.8 v2 v2 v3
+	CMP R9, R8
+	BLT l5
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 48(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 64(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 80(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 112(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	ADD $128, R8
+
+l6:
+	FMOVQ 0(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 16(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 48(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 64(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R8), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $128, R8
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	CMP R9, R8
+	BLT l6
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e226482 // smax.8 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e216461 // smax.8 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f285422 // shl.32 #8 v2 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	WORD $0x4f280421 // sshr.32 #24 v1 v1
+	FMOVQ F1, 0(R7)
+	ADD $4, R5
+	CMP R4, R5
+	BLT l2
+	MOVD dstStride+48(FP), R4
+	ADD R4, R0, R0
+	MOVD srcStride+56(FP), R4
+	ADD R4, R1, R1
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·maximaNEONx2x0x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
@@ -10298,7 +10563,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x0x32(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x0x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
@@ -10480,7 +10745,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x0x64(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x0x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
@@ -10644,7 +10909,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x0x128(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x0x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
@@ -10799,7 +11064,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x0x256(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x0x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	WORD $0x4f305400 // shl.32 #16 v0 v0
@@ -11094,7 +11359,270 @@ l6:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x1x16(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x0x256x0(SB), NOSPLIT, $0-64
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.H8]
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blockBytes+40(FP), R2
+	MOVD rows+24(FP), R3
+
+l1:
+	MOVD blocks+32(FP), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+
+l2:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	MUL R2, R7, R8
+	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	FMOVQ 32(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	FMOVQ 64(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 80(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 96(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 112(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	ADD $128, R8
+
+l3:
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	ADD $128, R8
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 48(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 64(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 80(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 112(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	ADD $128, R8
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	CMP R9, R8
+	BLT l4
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	ADD $128, R8
+
+l5:
+	FMOVQ 0(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 48(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 64(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 80(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 112(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	ADD $128, R8
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	CMP R9, R8
+	BLT l5
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 48(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 64(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 80(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 112(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	ADD $128, R8
+
+l6:
+	FMOVQ 0(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 16(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 48(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 64(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R8), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $128, R8
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	CMP R9, R8
+	BLT l6
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e626482 // smax.16 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4e616461 // smax.16 v1 v3 v1
+	WORD $0x4f305422 // shl.32 #16 v2 v1
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	WORD $0x4f300421 // sshr.32 #16 v1 v1
+	FMOVQ F1, 0(R7)
+	ADD $4, R5
+	CMP R4, R5
+	BLT l2
+	MOVD dstStride+48(FP), R4
+	ADD R4, R0, R0
+	MOVD srcStride+56(FP), R4
+	ADD R4, R1, R1
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·maximaNEONx2x1x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -11294,7 +11822,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x1x32(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x1x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -11598,7 +12126,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x1x64(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x1x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -11880,7 +12408,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x1x128(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x1x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -12151,7 +12679,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x1x256(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x1x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -12658,7 +13186,482 @@ l6:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x2x16(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x1x256x0(SB), NOSPLIT, $0-64
+	MOVD codec+16(FP), R0
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	VLD1R (R0), [V1.S4]
+	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
+	MOVD $table18<>(SB), R1
+	FMOVQ 0(R1), F2
+	WORD $0x6ea11c40 // bit v0 v2 v1
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F1
+	ADD $8, R0, R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	WORD $0x6ea08420 // sub.32 v0 v1 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R0
+	VLD1R (R0), [V1.S4]
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.H8]
+	MOVD $table19<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blockBytes+40(FP), R2
+	MOVD rows+24(FP), R3
+
+l1:
+	MOVD blocks+32(FP), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+
+l2:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	MUL R2, R7, R8
+	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4e648444 // add.16 v4 v2 v4
+	FMOVQ 16(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 48(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 64(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 80(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 112(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $128, R8
+
+l3:
+	FMOVQ 0(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $128, R8
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $128, R8
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	CMP R9, R8
+	BLT l4
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4e658445 // add.16 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $128, R8
+
+l5:
+	FMOVQ 0(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $128, R8
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	CMP R9, R8
+	BLT l5
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $128, R8
+
+l6:
+	FMOVQ 0(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 16(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 32(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 48(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 64(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 80(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 96(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 112(R8), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $128, R8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	CMP R9, R8
+	BLT l6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 0(R7)
+	ADD $4, R5
+	CMP R4, R5
+	BLT l2
+	MOVD dstStride+48(FP), R4
+	ADD R4, R0, R0
+	MOVD srcStride+56(FP), R4
+	ADD R4, R1, R1
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·maximaNEONx2x2x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -12858,7 +13861,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x2x32(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x2x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -13162,7 +14165,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x2x64(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x2x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -13444,7 +14447,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x2x128(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x2x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -13715,7 +14718,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx2x2x256(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x2x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -14222,7 +15225,482 @@ l6:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x0x16(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx2x2x256x0(SB), NOSPLIT, $0-64
+	MOVD codec+16(FP), R0
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	VLD1R (R0), [V1.S4]
+	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
+	MOVD $table18<>(SB), R1
+	FMOVQ 0(R1), F2
+	WORD $0x6ea11c40 // bit v0 v2 v1
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F1
+	ADD $8, R0, R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	WORD $0x6ea08420 // sub.32 v0 v1 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R0
+	VLD1R (R0), [V1.S4]
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.H8]
+	MOVD $table19<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blockBytes+40(FP), R2
+	MOVD rows+24(FP), R3
+
+l1:
+	MOVD blocks+32(FP), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+
+l2:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	MUL R2, R7, R8
+	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F4
+	WORD $0x4e60b885 // abs.16 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6e648444 // sub.16 v4 v2 v4
+	FMOVQ 16(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 48(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 64(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 80(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 112(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $128, R8
+
+l3:
+	FMOVQ 0(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $128, R8
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $128, R8
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	CMP R9, R8
+	BLT l4
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x4e60b8a6 // abs.16 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6e658445 // sub.16 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $128, R8
+
+l5:
+	FMOVQ 0(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $128, R8
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	CMP R9, R8
+	BLT l5
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $128, R8
+
+l6:
+	FMOVQ 0(R8), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 16(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 32(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 48(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 64(R8), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 80(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 96(R8), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 112(R8), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $128, R8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	CMP R9, R8
+	BLT l6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e6564e5 // smax.16 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e6464c4 // smax.16 v4 v6 v4
+	WORD $0x4f305485 // shl.32 #16 v5 v4
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4f300484 // sshr.32 #16 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 0(R7)
+	ADD $4, R5
+	CMP R4, R5
+	BLT l2
+	MOVD dstStride+48(FP), R4
+	ADD R4, R0, R0
+	MOVD srcStride+56(FP), R4
+	ADD R4, R1, R1
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·maximaNEONx4x0x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	MOVD codec+16(FP), R0
@@ -14335,7 +15813,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x0x32(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x0x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	MOVD codec+16(FP), R0
@@ -14504,7 +15982,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x0x64(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x0x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	MOVD codec+16(FP), R0
@@ -14661,7 +16139,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x0x128(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x0x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	MOVD codec+16(FP), R0
@@ -14812,7 +16290,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x0x256(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x0x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.S4]
 	MOVD codec+16(FP), R0
@@ -15103,7 +16581,266 @@ l6:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x1x16(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x0x256x0(SB), NOSPLIT, $0-64
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blockBytes+40(FP), R2
+	MOVD rows+24(FP), R3
+
+l1:
+	MOVD blocks+32(FP), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+
+l2:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	MUL R2, R7, R8
+	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	FMOVQ 32(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	FMOVQ 64(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 80(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 96(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 112(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	ADD $128, R8
+
+l3:
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	ADD $128, R8
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 48(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 64(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 80(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 112(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	ADD $128, R8
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	CMP R9, R8
+	BLT l4
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	ADD $128, R8
+
+l5:
+	FMOVQ 0(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 48(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 64(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 80(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 112(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	ADD $128, R8
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	CMP R9, R8
+	BLT l5
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 48(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 64(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 80(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 112(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	ADD $128, R8
+
+l6:
+	FMOVQ 0(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 16(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 48(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 64(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R8), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $128, R8
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	CMP R9, R8
+	BLT l6
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 0(R7)
+	ADD $4, R5
+	CMP R4, R5
+	BLT l2
+	MOVD dstStride+48(FP), R4
+	ADD R4, R0, R0
+	MOVD srcStride+56(FP), R4
+	ADD R4, R1, R1
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·maximaNEONx4x1x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -15290,7 +17027,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x1x32(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x1x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -15581,7 +17318,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x1x64(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x1x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -15856,7 +17593,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x1x128(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x1x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -16123,7 +17860,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x1x256(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x1x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -16626,7 +18363,478 @@ l6:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x2x16(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x1x256x0(SB), NOSPLIT, $0-64
+	MOVD codec+16(FP), R0
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	VLD1R (R0), [V1.S4]
+	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
+	MOVD $table18<>(SB), R1
+	FMOVQ 0(R1), F2
+	WORD $0x6ea11c40 // bit v0 v2 v1
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F1
+	ADD $8, R0, R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x6ea08420 // sub.32 v0 v1 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R0
+	VLD1R (R0), [V1.S4]
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blockBytes+40(FP), R2
+	MOVD rows+24(FP), R3
+
+l1:
+	MOVD blocks+32(FP), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+
+l2:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	MUL R2, R7, R8
+	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ea48444 // add.32 v4 v2 v4
+	FMOVQ 16(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 48(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 64(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 80(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 112(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $128, R8
+
+l3:
+	FMOVQ 0(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $128, R8
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $128, R8
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	CMP R9, R8
+	BLT l4
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $128, R8
+
+l5:
+	FMOVQ 0(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $128, R8
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	CMP R9, R8
+	BLT l5
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $128, R8
+
+l6:
+	FMOVQ 0(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 16(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 32(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 48(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 64(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 80(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	FMOVQ 96(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	FMOVQ 112(R8), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eaa844a // add.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	ADD $128, R8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	CMP R9, R8
+	BLT l6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 0(R7)
+	ADD $4, R5
+	CMP R4, R5
+	BLT l2
+	MOVD dstStride+48(FP), R4
+	ADD R4, R0, R0
+	MOVD srcStride+56(FP), R4
+	ADD R4, R1, R1
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·maximaNEONx4x2x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -16813,7 +19021,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x2x32(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x2x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -17104,7 +19312,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x2x64(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x2x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -17379,7 +19587,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x2x128(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x2x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -17646,7 +19854,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx4x2x256(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x2x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -18149,7 +20357,478 @@ l6:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x0x16(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx4x2x256x0(SB), NOSPLIT, $0-64
+	MOVD codec+16(FP), R0
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	VLD1R (R0), [V1.S4]
+	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
+	MOVD $table18<>(SB), R1
+	FMOVQ 0(R1), F2
+	WORD $0x6ea11c40 // bit v0 v2 v1
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F1
+	ADD $8, R0, R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x6ea08420 // sub.32 v0 v1 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R0
+	VLD1R (R0), [V1.S4]
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blockBytes+40(FP), R2
+	MOVD rows+24(FP), R3
+
+l1:
+	MOVD blocks+32(FP), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+
+l2:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	MUL R2, R7, R8
+	ADD R1, R8, R8
+	ADD R7<<2, R0, R7
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F4
+	WORD $0x4ea0b885 // abs.32 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ea48444 // sub.32 v4 v2 v4
+	FMOVQ 16(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 48(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 64(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 80(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 112(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $128, R8
+
+l3:
+	FMOVQ 0(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $128, R8
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $128, R8
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	CMP R9, R8
+	BLT l4
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $128, R8
+
+l5:
+	FMOVQ 0(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $128, R8
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	CMP R9, R8
+	BLT l5
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $128, R8
+
+l6:
+	FMOVQ 0(R8), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 16(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 32(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 48(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 64(R8), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 80(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	FMOVQ 96(R8), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	FMOVQ 112(R8), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eaa844a // sub.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	ADD $128, R8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	CMP R9, R8
+	BLT l6
+	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4ea564e5 // smax.32 v5 v7 v5
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4ea464c4 // smax.32 v4 v6 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	FMOVQ F4, 0(R7)
+	ADD $4, R5
+	CMP R4, R5
+	BLT l2
+	MOVD dstStride+48(FP), R4
+	ADD R4, R0, R0
+	MOVD srcStride+56(FP), R4
+	ADD R4, R1, R1
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·maximaNEONx8x0x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.D2]
 	MOVD codec+16(FP), R0
@@ -18262,7 +20941,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x0x32(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x0x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.D2]
 	MOVD codec+16(FP), R0
@@ -18447,7 +21126,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x0x64(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x0x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.D2]
 	MOVD codec+16(FP), R0
@@ -18628,7 +21307,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x0x128(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x0x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.D2]
 	MOVD codec+16(FP), R0
@@ -18807,7 +21486,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x0x256(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x0x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	VLD1R (R0), [V0.D2]
 	MOVD codec+16(FP), R0
@@ -18999,7 +21678,183 @@ l4:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x1x16(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x0x256x0(SB), NOSPLIT, $0-64
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blockBytes+40(FP), R2
+	MOVD rows+24(FP), R3
+
+l1:
+	MOVD blocks+32(FP), R4
+	MOVD $0, R5
+	SUB $2, R4, R6
+
+l2:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	MUL R2, R7, R8
+	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 32(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ 64(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 80(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 96(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 112(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	ADD $128, R8
+
+l3:
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	ADD $128, R8
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 16(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 32(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 48(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 64(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 80(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	FMOVQ 96(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 112(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 16(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	FMOVQ 32(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 48(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	FMOVQ 64(R8), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 80(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 96(R8), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 112(R8), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	ADD $128, R8
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	CMP R9, R8
+	BLT l4
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 0(R7)
+	ADD $2, R5
+	CMP R4, R5
+	BLT l2
+	MOVD dstStride+48(FP), R4
+	ADD R4, R0, R0
+	MOVD srcStride+56(FP), R4
+	ADD R4, R1, R1
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·maximaNEONx8x1x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -19210,7 +22065,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x1x32(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x1x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -19541,7 +22396,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x1x64(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x1x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -19852,7 +22707,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x1x128(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x1x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -20153,7 +23008,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x1x256(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x1x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -20463,7 +23318,301 @@ l4:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x2x16(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x1x256x0(SB), NOSPLIT, $0-64
+	MOVD codec+16(FP), R0
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	VLD1R (R0), [V1.D2]
+	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
+	MOVD $table18<>(SB), R1
+	FMOVQ 0(R1), F2
+	WORD $0x6ea11c40 // bit v0 v2 v1
+	MOVD $table7<>(SB), R1
+	FMOVQ 0(R1), F1
+	ADD $8, R0, R1
+	VLD1R (R1), [V1.D2]
+	WORD $0x6ee08420 // sub.64 v0 v1 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R0
+	VLD1R (R0), [V1.D2]
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.D2]
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blockBytes+40(FP), R2
+	MOVD rows+24(FP), R3
+
+l1:
+	MOVD blocks+32(FP), R4
+	MOVD $0, R5
+	SUB $2, R4, R6
+
+l2:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	MUL R2, R7, R8
+	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x4ee48444 // add.64 v4 v2 v4
+	FMOVQ 16(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 32(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 48(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 64(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 80(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 96(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 112(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $128, R8
+
+l3:
+	FMOVQ 0(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 32(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 64(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 96(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $128, R8
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 32(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 64(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 96(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 32(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 64(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	FMOVQ 96(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	ADD $128, R8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	CMP R9, R8
+	BLT l4
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 0(R7)
+	ADD $2, R5
+	CMP R4, R5
+	BLT l2
+	MOVD dstStride+48(FP), R4
+	ADD R4, R0, R0
+	MOVD srcStride+56(FP), R4
+	ADD R4, R1, R1
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·maximaNEONx8x2x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -20674,7 +23823,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x2x32(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x2x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -21005,7 +24154,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x2x64(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x2x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -21316,7 +24465,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x2x128(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x2x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -21617,7 +24766,7 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·maximaNEONx8x2x256(SB), NOSPLIT, $0-64
+TEXT ·maximaNEONx8x2x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F0
@@ -21873,6 +25022,300 @@ l4:
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	ADD $8256, R8, R10
 	PRFM (R10), PLDL1KEEP
+	FMOVQ 64(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 80(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	FMOVQ 96(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	FMOVQ 112(R8), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	ADD $128, R8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	CMP R9, R8
+	BLT l4
+	WORD $0x4ec52886 // trn1.64 v6 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63404 // cmgt.64 v4 v0 v6
+	WORD $0x6ea41c06 // bit v6 v0 v4
+	WORD $0x4ee134c4 // cmgt.64 v4 v6 v1
+	WORD $0x6ea41c26 // bit v6 v1 v4
+	FMOVQ F6, 0(R7)
+	ADD $2, R5
+	CMP R4, R5
+	BLT l2
+	MOVD dstStride+48(FP), R4
+	ADD R4, R0, R0
+	MOVD srcStride+56(FP), R4
+	ADD R4, R1, R1
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·maximaNEONx8x2x256x0(SB), NOSPLIT, $0-64
+	MOVD codec+16(FP), R0
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	VLD1R (R0), [V1.D2]
+	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
+	MOVD $table18<>(SB), R1
+	FMOVQ 0(R1), F2
+	WORD $0x6ea11c40 // bit v0 v2 v1
+	MOVD $table7<>(SB), R1
+	FMOVQ 0(R1), F1
+	ADD $8, R0, R1
+	VLD1R (R1), [V1.D2]
+	WORD $0x6ee08420 // sub.64 v0 v1 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R0
+	VLD1R (R0), [V1.D2]
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.D2]
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blockBytes+40(FP), R2
+	MOVD rows+24(FP), R3
+
+l1:
+	MOVD blocks+32(FP), R4
+	MOVD $0, R5
+	SUB $2, R4, R6
+
+l2:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	MUL R2, R7, R8
+	ADD R1, R8, R8
+	ADD R7<<3, R0, R7
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F4
+	WORD $0x4ee0b885 // abs.64 v5 v4
+	WORD $0x4e231c84 // and v4 v4 v3
+	WORD $0x6e241ca4 // eor v4 v5 v4
+	WORD $0x6ee48444 // sub.64 v4 v2 v4
+	FMOVQ 16(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 32(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 48(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 64(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 80(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 96(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 112(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $128, R8
+
+l3:
+	FMOVQ 0(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 32(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 64(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 96(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $128, R8
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 16(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 32(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 48(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 64(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 80(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 96(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 112(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 16(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 32(R8), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 48(R8), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 64(R8), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
 	WORD $0x4e231ce7 // and v7 v7 v3

@@ -24,7 +24,7 @@ func Maxima[K Key, E Bits](dst []K, src []E, c *Codec, g Grid) {
 		g.DstStride >= 0 && (g.Rows-1)*g.DstStride+g.Blocks <= len(dst) &&
 		g.SrcStride >= 0 && (g.Rows-1)*g.SrcStride+g.Blocks*g.Block <= len(src))
 	if blockBytes := g.Block * Size[E](); vectorised() {
-		maxima(Size[E](), c.kind(), min(blockBytes, longBlock), address(dst), address(src), c,
+		maxima(Size[E](), c.kind(), min(blockBytes, longBlock), one(blockBytes < longBlock || !streamsUnaided), address(dst), address(src), c,
 			g.Rows, g.Blocks, blockBytes, g.DstStride*Size[K](), g.SrcStride*Size[E]())
 		return
 	}

@@ -43,6 +43,7 @@ func TestFloatKeysKeepTheOrder(t *testing.T) {
 }
 
 func TestMaxima(t *testing.T) {
+	defer func(was bool) { streamsUnaided = was }(streamsUnaided)
 	testMaxima[int32, uint8](t)
 	testMaxima[int32, uint16](t)
 	testMaxima[int32, uint32](t)
@@ -54,6 +55,7 @@ func testMaxima[K Key, E Bits](t *testing.T) {
 	for _, c := range codecs(Size[E]()) {
 		for block := SmallestBlock(Size[E]()); block <= 512; block *= 2 {
 			for _, blocks := range []int{16, 17, 23, 31, 32, 33} {
+				streamsUnaided = blocks%2 == 0
 				g := Grid{1 + random.IntN(3), blocks, block, blocks + random.IntN(3), blocks*block + random.IntN(3)}
 				src := awkward[E](random, (g.Rows-1)*g.SrcStride+blocks*block)
 				agree(t, []any{c, g}, func(f *fence) []K {

@@ -1,6 +1,10 @@
 package simd
 
-import "pypto-go/pkg/arch"
+import (
+	"golang.org/x/sys/cpu"
+
+	"pypto-go/pkg/arch"
+)
 
 // Tuning is what a schedule must know of an instruction set's speed. None of it changes a result.
 type Tuning struct {
@@ -26,3 +30,7 @@ var tunings = func() (byNumber [len(sets)]Tuning) {
 
 // Tuned returns the tuning of the instruction set in use.
 func Tuned() *Tuning { return &tunings[active] }
+
+// streamsUnaided is true on Zen 4, which reads long blocks up to a fifth faster without software
+// prefetch, where Zen 5 needs it. No other CPU has these two extensions and lacks the third.
+var streamsUnaided = cpu.X86.HasAVX512BF16 && cpu.X86.HasAVX512VBMI2 && !cpu.X86.HasAVXVNNI

@@ -2,7 +2,7 @@ package kernel
 
 import "pypto-go/internal/simd/gen/vec"
 
-// PrefetchDistance is in bytes. The CPU's own prefetcher keeps too few lines in flight for one core to reach the memory's speed,
+// PrefetchDistance is in bytes. Most CPUs' own prefetcher keeps too few lines in flight for one core to reach the memory's speed,
 // and stops while the kernel's caller works on a row.
 const PrefetchDistance = 8192
 
@@ -18,24 +18,25 @@ const (
 const LongBlock = 256
 
 var _ = declare(Family{
-	Name: "maxima", By: "size, kind, unrolledBytes",
+	Name: "maxima", By: "size, kind, unrolledBytes, prefetches",
 	Parameters: "dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int",
 	Variants: func(_ vec.Target, add AddVariant) {
 		for size := 1; size <= 8; size *= 2 {
 			for kind := integers; kind == integers || kind <= smallestFloats && size > 1; kind++ {
 				for bytes := vec.PieceBytes; bytes <= LongBlock; bytes *= 2 {
-					add(func(f *vec.Func) { maxima(f, size, kind, bytes) }, size, kind, bytes)
+					add(func(f *vec.Func) { maxima(f, size, kind, bytes, true) }, size, kind, bytes, 1)
 				}
+				add(func(f *vec.Func) { maxima(f, size, kind, LongBlock, false) }, size, kind, LongBlock, 0)
 			}
 		}
 	},
 })
 
 // maxima compares narrow elements in lanes of their own size, and widens only the results.
-func maxima(f *vec.Func, size, kind, unrolledBytes int) {
+func maxima(f *vec.Func, size, kind, unrolledBytes int, prefetches bool) {
 	c, elements := loadCodec(f, size, kind != integers), f.Lanes(size)
 	greater := func(a, b vec.Vector) vec.Vector { return elements.Do(vec.Max, a, b) }
-	reader := blockReader{f: f, rough: narrowRoughKeys(elements, kind), greater: greater}
+	reader := blockReader{f: f, rough: narrowRoughKeys(elements, kind), greater: greater, prefetches: prefetches}
 	dstRow, srcRow, blockBytes := f.Argument("dst"), f.Argument("src"), f.Argument("blockBytes")
 	nextFolded := func() vec.Vector {
 		if unrolledBytes == LongBlock {
@@ -82,6 +83,8 @@ type blockReader struct {
 	rough   func(vec.Vector) vec.Vector
 	greater func(a, b vec.Vector) vec.Vector
 	next    vec.Address
+
+	prefetches bool
 }
 
 func (r *blockReader) start(src vec.Scalar) { r.next = vec.At(src, 0) }
@@ -90,7 +93,7 @@ func (r *blockReader) fold(bytes int) vec.Vector {
 	if bytes > r.f.Bytes() {
 		return r.greater(r.fold(bytes/2), r.fold(bytes/2))
 	}
-	if r.next.Offset%cacheLine == 0 {
+	if r.prefetches && r.next.Offset%cacheLine == 0 {
 		prefetch(r.f, r.next.Base, r.next.Offset+PrefetchDistance, 1)
 	}
 	v := r.f.Load(r.next)
