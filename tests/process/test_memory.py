@@ -35,7 +35,7 @@ def test_scratch_too_large_raises_memory_error(threads):
         x = np.arange(2**24, dtype=np.float32).reshape(4, -1)
         out = np.empty((4, 2**20), np.float32), np.empty((4, 2**20), np.int64)
         plan = pypto.explain(x, 1)
-        with capped(4):
+        with capped(1):  # A partition needs only a few megabytes, and how many is up to its sample.
             with raises(MemoryError, "scratch"):
                 pypto.host.topk(x, 2**20, out=out)
             with raises(MemoryError, "scratch"):
