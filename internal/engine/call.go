@@ -23,7 +23,7 @@ const (
 // call is a selection on its way through the threads.
 type call struct {
 	Goal
-	shared sharedJobs
+	selector Selector
 }
 
 var idleCalls array.Spares[call]
@@ -55,7 +55,7 @@ func Run(goal *Goal, of *Operands, part array.Instalment) (next int, err error) 
 // Visit implements array.Visitor.
 func (c *call) Visit(span array.Span, task array.Task) {
 	p := &span.Planes
-	run(task, &c.shared, &Batch{c.Goal, span.Count, span.Length, p[ofInput], p[ofValues], p[ofIndices], p[ofLengths]})
+	c.selector.Select(task, &Batch{c.Goal, span.Count, span.Length, p[ofInput], p[ofValues], p[ofIndices], p[ofLengths]})
 }
 
 func checkLengths(rows *array.Rows) error {
