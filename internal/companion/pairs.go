@@ -115,7 +115,7 @@ func (m *MrgSort) mergeRow(row int, input, output array.Plane, task array.Task) 
 		m.requireSortedRuns(row, records[:end], first)
 		scratch.Release(mark)
 	}
-	poll.MergeRuns(scratch, records, m.MergeSize, pairs)
+	tileop.MergeRuns(poll, scratch, records, m.MergeSize, pairs)
 	for first, end := range poll.Parts(pairs) {
 		for i, record := range records[first:end] {
 			from := 2 * record.Tag(tagMask)

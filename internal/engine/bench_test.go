@@ -12,7 +12,6 @@ import (
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/tileop"
 )
 
 var (
@@ -36,7 +35,7 @@ func BenchmarkRoutes(b *testing.B) {
 	}
 }
 
-func benchmarkShape[K tileop.Key, E tileop.Bits](b *testing.B, shape string, element dtype.Type) {
+func benchmarkShape[K simd.Key, E simd.Bits](b *testing.B, shape string, element dtype.Type) {
 	var rows, n, k int
 	if _, err := fmt.Sscanf(shape, "%dx%d/%d", &rows, &n, &k); err != nil {
 		b.Fatal(shape, err)

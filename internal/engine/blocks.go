@@ -6,17 +6,16 @@ import (
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 // blockJob is a pass over the blocks of one row, in parts that threads can share. It writes the
 // maximum of each block to out.Keys or, if starts is set, sifts those blocks.
-type blockJob[K tileop.Key, E tileop.Bits] struct {
+type blockJob[K simd.Key, E simd.Bits] struct {
 	owner        array.Task
 	input        []E
 	codec        simd.Codec
 	block, count int
-	out          tileop.Tagged[K]
+	out          simd.Tagged[K]
 	tasks        int
 
 	starts []int32
@@ -35,7 +34,7 @@ func (w *worker[K, E, I]) newBlockJob(input []E, block, count int) blockJob[K, E
 func (j *blockJob[K, E]) firstBlock(task int) int { return task * j.count / j.tasks }
 
 // Do implements pool.Job.
-func (j *blockJob[K, E]) Do(task int, _ *tileop.Scratch) {
+func (j *blockJob[K, E]) Do(task int, _ *arena.Arena) {
 	j.owner.Poll()
 	first, end := j.firstBlock(task), j.firstBlock(task+1)
 	if j.starts == nil {
@@ -69,7 +68,7 @@ func (w *worker[K, E, I]) rowMaxima(input []E, block int) []K {
 // siftBlocks returns the keys that reach cut.Key, tagged with their positions, among the chosen blocks
 // and the partial block at the row's end, which has no maximum. It may drop a tie that has cut.Ties
 // such keys before it. It uses up chosen, which is in order.
-func (w *worker[K, E, I]) siftBlocks(input []E, block int, chosen []int32, cut simd.Cut[K]) tileop.Tagged[K] {
+func (w *worker[K, E, I]) siftBlocks(input []E, block int, chosen []int32, cut simd.Cut[K]) simd.Tagged[K] {
 	for i := range chosen {
 		chosen[i] *= int32(block)
 	}
@@ -90,7 +89,7 @@ func (w *worker[K, E, I]) siftBlocks(input []E, block int, chosen []int32, cut s
 }
 
 // siftRow is siftBlocks for all of a row.
-func (w *worker[K, E, I]) siftRow(input []E, cut simd.Cut[K]) tileop.Tagged[K] {
+func (w *worker[K, E, I]) siftRow(input []E, cut simd.Cut[K]) simd.Tagged[K] {
 	out := simd.MakeTagged[K](w.Scratch, len(input))
 	return out.Front(simd.Sift(out, input, &w.codec, []int32{0}, len(input), cut.Key, cut.Ties))
 }

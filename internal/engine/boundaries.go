@@ -7,7 +7,6 @@ import (
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 // mostSamples is how often a partition samples before it makes do with uneven buckets.
@@ -19,7 +18,7 @@ var sampleSeed = rand.Uint32
 
 // boundary admits the keys above key, and those equal to it up to lastChunk. The chunk lets a
 // boundary fall among ties.
-type boundary[K tileop.Key] struct {
+type boundary[K simd.Key] struct {
 	key       K
 	lastChunk int
 }
@@ -82,11 +81,11 @@ func (p *partition[K, E, I]) largestLikely(gap int, margin float64) int {
 
 // sampleBoundaries sorts the best of an even sample of the row, and reads the boundaries off it.
 func (p *partition[K, E, I]) sampleBoundaries(owner *worker[K, E, I], gap int, margin float64) {
-	w, seed := owner.alone(owner.Scratch), sampleSeed()
+	w, sampler := owner.alone(owner.Scratch), NewSampler(p.length/gap, p.length, sampleSeed())
 	defer w.Scratch.Release(w.Scratch.Mark())
 	sample := arena.Make[E](w.Scratch, p.length/gap)
 	for i := range sample {
-		sample[i] = *array.At[E](p.input, 0, scatter(i, gap, seed))
+		sample[i] = *array.At[E](p.input, 0, sampler.Place(i))
 	}
 	w.Poll()
 	expected := float64(p.output.count) / float64(gap)
@@ -103,14 +102,7 @@ func (p *partition[K, E, I]) sampleBoundaries(owner *worker[K, E, I], gap int, m
 		}
 		p.boundaries[i] = boundary[K]{simd.Lowest[K](), math.MaxInt}
 		if rank < len(sample) {
-			p.boundaries[i] = boundary[K]{K(simd.KeyOf(&w.codec, best.values[rank])), scatter(int(best.indices[rank]), gap, seed) / p.chunk}
+			p.boundaries[i] = boundary[K]{K(simd.KeyOf(&w.codec, best.values[rank])), sampler.Place(int(best.indices[rank])) / p.chunk}
 		}
 	}
-}
-
-// scatter returns a place in the i-th gap. No period of a row lines up with the places.
-func scatter(i, gap int, seed uint32) int {
-	mixed := (uint32(i) + seed) * 0x9E3779B9
-	mixed = (mixed ^ mixed>>15) * 0x85EBCA6B
-	return i*gap + int(uint64(mixed)*uint64(gap)>>32)
 }

@@ -4,14 +4,13 @@ import (
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 // visitor receives a chunk's members of one bucket, in order, as offsets from the position first.
 type visitor func(bucket, first int, offsets []int32)
 
 // copyMembers writes as many of the elements at first plus offsets as fit, and returns their number.
-func copyMembers[E tileop.Bits, I tileop.Index](to results[E, I], input array.Plane, first int, offsets []int32) int {
+func copyMembers[E simd.Bits, I indexType](to results[E, I], input array.Plane, first int, offsets []int32) int {
 	offsets = offsets[:min(len(offsets), to.count)]
 	for i, offset := range offsets {
 		position := first + int(offset)
@@ -22,15 +21,15 @@ func copyMembers[E tileop.Bits, I tileop.Index](to results[E, I], input array.Pl
 
 // notes spare the dealing step a second read of the row. The counting step keeps what passed in
 // each chunk, as far as its segment has room.
-type notes[K tileop.Key] struct {
-	passed     tileop.Tagged[K]
+type notes[K simd.Key] struct {
+	passed     simd.Tagged[K]
 	perSegment int
 	counts     []int32 // for each chunk, or notNoted
 }
 
 const notNoted = -1
 
-func makeNotes[K tileop.Key](scratch *tileop.Scratch, room, segments, chunks int) notes[K] {
+func makeNotes[K simd.Key](scratch *arena.Arena, room, segments, chunks int) notes[K] {
 	perSegment := simd.RoundUp(room/segments, simd.Group)
 	return notes[K]{simd.MakeTagged[K](scratch, perSegment*segments), perSegment, arena.Make[int32](scratch, chunks)}
 }
@@ -40,9 +39,9 @@ func (p *partition[K, E, I]) classify(w *worker[K, E, I], segment int, visit vis
 	notes, mark := &p.notes, w.Scratch.Mark()
 	next, end := segment*notes.perSegment, (segment+1)*notes.perSegment
 	for chunk := p.firstChunk(segment); chunk < p.firstChunk(segment+1); chunk++ {
-		var passed tileop.Tagged[K]
+		var passed simd.Tagged[K]
 		if count := int(notes.counts[chunk]); p.step == dealing && count != notNoted {
-			passed = tileop.Tagged[K]{Keys: notes.passed.Keys[next:][:count], Tags: notes.passed.Tags[next:][:count]}
+			passed = simd.Tagged[K]{Keys: notes.passed.Keys[next:][:count], Tags: notes.passed.Tags[next:][:count]}
 		} else {
 			passed = p.readChunk(w, chunk, p.boundaries[len(p.boundaries)-1].cut(chunk))
 		}
@@ -60,7 +59,7 @@ func (p *partition[K, E, I]) classify(w *worker[K, E, I], segment int, visit vis
 }
 
 // bisect divides members, which all belong to the buckets from first to end, and uses them up.
-func (p *partition[K, E, I]) bisect(scratch *tileop.Scratch, chunk int, members tileop.Tagged[K], first, end int, visit visitor) {
+func (p *partition[K, E, I]) bisect(scratch *arena.Arena, chunk int, members simd.Tagged[K], first, end int, visit visitor) {
 	count := len(members.Keys)
 	if count == 0 {
 		return
@@ -98,30 +97,30 @@ func (p *partition[K, E, I]) chunkOf(w *worker[K, E, I], chunk int) []E {
 	return copyOut[E](w.Scratch, from, length)
 }
 
-func copyOut[T any](scratch *tileop.Scratch, from array.Plane, length int) []T {
+func copyOut[T any](scratch *arena.Arena, from array.Plane, length int) []T {
 	copied := arena.Make[T](scratch, length)
 	array.Copy[T](array.PlaneOf(copied, 0), from, 1, length)
 	return copied
 }
 
 // readChunk returns the keys of a chunk that pass cut, tagged with their offsets in the chunk.
-func (p *partition[K, E, I]) readChunk(w *worker[K, E, I], chunk int, cut simd.Cut[K]) tileop.Tagged[K] {
+func (p *partition[K, E, I]) readChunk(w *worker[K, E, I], chunk int, cut simd.Cut[K]) simd.Tagged[K] {
 	input := p.chunkOf(w, chunk)
 	if cut.Ties == 0 && cut.Key == simd.Highest[K]() {
-		return tileop.Tagged[K]{Tags: []int32{}}
+		return simd.Tagged[K]{Tags: []int32{}}
 	}
 	// Without ties, the least key that passes is the next one.
 	floor := simd.Cut[K]{Key: cut.Key, Ties: simd.AllTies}
 	if cut.Ties == 0 {
 		floor.Key++
 	}
-	var passed tileop.Tagged[K]
+	var passed simd.Tagged[K]
 	if p.block == 0 || len(input) < simd.Group*p.block {
 		passed = w.siftRow(input, floor)
 	} else {
 		maxima := w.rowMaxima(input, p.block)
 		chosen := simd.MakeTagged[K](w.Scratch, len(maxima))
-		count, _ := simd.Filter(chosen, tileop.Tagged[K]{Keys: maxima}, cut, simd.Highest[K]())
+		count, _ := simd.Filter(chosen, simd.Tagged[K]{Keys: maxima}, cut, simd.Highest[K]())
 		passed = w.siftBlocks(input, p.block, chosen.Tags[:count], floor)
 	}
 	if cut.Ties > 0 && cut.Ties < len(passed.Keys) {

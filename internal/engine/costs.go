@@ -86,8 +86,8 @@ func rowByRowCycles(b *Batch) float64 {
 // typicalLength returns the mean of some rows' valid lengths.
 func typicalLength(b *Batch) int {
 	sum, samples := 0, min(b.Rows, simd.Group)
-	for i, gap := 0, b.Rows/samples; i < samples; i++ {
-		sum += b.validLength(scatter(i, gap, 0))
+	for i := range samples {
+		sum += b.validLength(NewSampler(samples, b.Rows, 0).Place(i))
 	}
 	return sum / samples
 }

@@ -65,7 +65,7 @@ func randomPlane[T any](random *rand.Rand, from memory, layout, rows, length int
 	return p
 }
 
-func randomBatch[E tileop.Bits](random *rand.Rand, from memory, rows, n, k int) *Batch {
+func randomBatch[E simd.Bits](random *rand.Rand, from memory, rows, n, k int) *Batch {
 	types := slices.DeleteFunc(dtype.All(), func(t dtype.Type) bool { return t.Size() != simd.Size[E]() })
 	coin, layout := func() bool { return random.IntN(2) == 0 }, random.IntN(5)/2
 	b := &Batch{
@@ -90,7 +90,7 @@ func randomBatch[E tileop.Bits](random *rand.Rand, from memory, rows, n, k int) 
 }
 
 // wantedIndices sorts a row by its keys, which package simd's tests vouch for.
-func wantedIndices[E tileop.Bits](b *Batch, row int) []int64 {
+func wantedIndices[E simd.Bits](b *Batch, row int) []int64 {
 	codec, n := tileop.NewOrder(b.Element, b.Largest, b.NaNFirst), b.Length
 	if b.Lengths.Data != nil {
 		n = b.validLength(row)
@@ -106,14 +106,14 @@ func wantedIndices[E tileop.Bits](b *Batch, row int) []int64 {
 	return append(order, slices.Repeat([]int64{-1}, b.K-len(order))...)
 }
 
-func wantedValue[E tileop.Bits](b *Batch, row int, index int64) E {
+func wantedValue[E simd.Bits](b *Batch, row int, index int64) E {
 	if index < 0 {
 		return E(b.Worst())
 	}
 	return *array.At[E](b.Input, row, int(index))
 }
 
-func checkOnEveryISA[E tileop.Bits](t *testing.T, b *Batch, run func(*arena.Arena)) {
+func checkOnEveryISA[E simd.Bits](t *testing.T, b *Batch, run func(*arena.Arena)) {
 	t.Helper()
 	var scratch arena.Arena
 	defer scratch.Free()
@@ -151,7 +151,7 @@ func TestEveryRouteOnEveryISA(t *testing.T) {
 	testRoutes[int64, uint64](t)
 }
 
-func testRoutes[K tileop.Key, E tileop.Bits](t *testing.T) {
+func testRoutes[K simd.Key, E simd.Bits](t *testing.T) {
 	random, taken := rand.New(rand.NewPCG(uint64(simd.Size[E]()), 7)), map[method]int{}
 	for trial := range trials(600) {
 		n := logUniform(random, 20_000)
@@ -172,7 +172,7 @@ func testRoutes[K tileop.Key, E tileop.Bits](t *testing.T) {
 	}
 }
 
-func workerFor[K tileop.Key, E tileop.Bits](b *Batch, scratch *arena.Arena) *worker[K, E, int64] {
+func workerFor[K simd.Key, E simd.Bits](b *Batch, scratch *arena.Arena) *worker[K, E, int64] {
 	return &worker[K, E, int64]{Task: array.Alone(scratch), codec: tileop.NewOrder(b.Element, b.Largest, b.NaNFirst)}
 }
 
@@ -191,7 +191,7 @@ func TestAMisleadingSampleIsTakenAgain(t *testing.T) {
 	}
 	route := partitionRoute(&b.Goal, n, 0, 1, 1<<20)
 	for i, gap := 0, sampleGap(n, k, route.buckets, false); i < n/gap; i++ {
-		input[scatter(i, gap, 1<<20)] = 0
+		input[NewSampler(n/gap, n, 1<<20).Place(i)] = 0
 	}
 	checkOnEveryISA[uint32](t, b, func(scratch *arena.Arena) {
 		seeds = 0

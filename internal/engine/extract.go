@@ -5,7 +5,6 @@ import (
 
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 // Writing a tile's results can take as long as finding them. So the two usual layouts have loops
@@ -30,7 +29,7 @@ func prefetchResults(b *Batch, first, rows int) {
 }
 
 // extractTile writes the elements at the positions, for some rows from first on.
-func extractTile[K tileop.Key, E tileop.Bits, I tileop.Index](b *Batch, first, rows int, positions []simd.Line[K]) {
+func extractTile[K simd.Key, E simd.Bits, I indexType](b *Batch, first, rows int, positions []simd.Line[K]) {
 	input, values, indices := b.Input.From(first, 0), b.Values.From(first, 0), b.Indices.From(first, 0)
 	size, indexSize, k := simd.Size[E](), simd.Size[I](), len(positions)
 	to := func(rank int) cursor {
@@ -64,18 +63,18 @@ func extractTile[K tileop.Key, E tileop.Bits, I tileop.Index](b *Batch, first, r
 	}
 }
 
-func element[E tileop.Bits](from unsafe.Pointer, offset int) E {
+func element[E simd.Bits](from unsafe.Pointer, offset int) E {
 	return *(*E)(unsafe.Add(from, offset))
 }
 
 // below returns the position so many lines under another.
-func below[K tileop.Key](position unsafe.Pointer, lines int) int {
+func below[K simd.Key](position unsafe.Pointer, lines int) int {
 	return int(*(*K)(unsafe.Add(position, lines*simd.Group*int(unsafe.Sizeof(K(0))))))
 }
 
 //go:noinline
 //go:nocheckptr
-func extractFours[K tileop.Key, E tileop.Bits, I tileop.Index](position *K, count, gap int, row unsafe.Pointer, rowGap int, to cursor) {
+func extractFours[K simd.Key, E simd.Bits, I indexType](position *K, count, gap int, row unsafe.Pointer, rowGap int, to cursor) {
 	size := int(unsafe.Sizeof(E(0)))
 	for lane := unsafe.Pointer(position); count > 0; count-- {
 		values, indices := (*[4]E)(to.value), (*[4]I)(to.index)
@@ -90,7 +89,7 @@ func extractFours[K tileop.Key, E tileop.Bits, I tileop.Index](position *K, coun
 
 //go:noinline
 //go:nocheckptr
-func extractTwo[K tileop.Key, E tileop.Bits, I tileop.Index](line *simd.Line[K], rows int, row unsafe.Pointer, rowGap int, to cursor) {
+func extractTwo[K simd.Key, E simd.Bits, I indexType](line *simd.Line[K], rows int, row unsafe.Pointer, rowGap int, to cursor) {
 	size := int(unsafe.Sizeof(E(0)))
 	for lane := unsafe.Pointer(line); rows > 0; rows-- {
 		values, indices := (*[2]E)(to.value), (*[2]I)(to.index)
@@ -103,7 +102,7 @@ func extractTwo[K tileop.Key, E tileop.Bits, I tileop.Index](line *simd.Line[K],
 
 //go:noinline
 //go:nocheckptr
-func extractOne[K tileop.Key, E tileop.Bits, I tileop.Index](positions []K, input array.Plane, to cursor) {
+func extractOne[K simd.Key, E simd.Bits, I indexType](positions []K, input array.Plane, to cursor) {
 	for _, position := range positions {
 		*(*E)(to.value), *(*I)(to.index) = element[E](input.Data, int(position)*input.Step), I(position)
 		input.Data = unsafe.Add(input.Data, input.Row)
@@ -112,7 +111,7 @@ func extractOne[K tileop.Key, E tileop.Bits, I tileop.Index](positions []K, inpu
 }
 
 //go:noinline
-func extractLine[K tileop.Key, E tileop.Bits, I tileop.Index](line *simd.Line[K], columns unsafe.Pointer, step int, values *[simd.Group]E, indices *[simd.Group]I) {
+func extractLine[K simd.Key, E simd.Bits, I indexType](line *simd.Line[K], columns unsafe.Pointer, step int, values *[simd.Group]E, indices *[simd.Group]I) {
 	size := int(unsafe.Sizeof(E(0)))
 	for lane := 0; lane < simd.Group-1; lane += 2 {
 		a, b := int(line[lane]), int(line[lane+1])

@@ -6,14 +6,13 @@ import (
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 // A floor is a key that k keys of a row reach, and not many more. One filter by a good floor
-// replaces several rounds of tileop.Prune.
+// replaces several rounds of Prune.
 
 // mostFolded is the largest k for which safeFloor is cheaper than guessing.
-func mostFolded[K tileop.Key]() int {
+func mostFolded[K simd.Key]() int {
 	if simd.Size[K]() == 8 {
 		return simd.SampleSize * 3 / 4
 	}
@@ -22,7 +21,7 @@ func mostFolded[K tileop.Key]() int {
 
 // safeFloor folds a row into some 2k lanes and returns the k-th best of the lanes' maxima, which
 // about 1.3k keys reach. If that does not pay, it returns the lowest key.
-func safeFloor[K tileop.Key, E tileop.Bits](scratch *arena.Arena, row []E, codec *simd.Codec, k int) K {
+func safeFloor[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *simd.Codec, k int) K {
 	lanes := max(simd.SampleSize, 1<<log2(3*k))
 	if simd.Size[K]() == 8 {
 		lanes = simd.SampleSize
@@ -40,7 +39,7 @@ func safeFloor[K tileop.Key, E tileop.Bits](scratch *arena.Arena, row []E, codec
 }
 
 // safeFloorOfKeys is safeFloor for a row of keys.
-func safeFloorOfKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int) K {
+func safeFloorOfKeys[K simd.Key](scratch *arena.Arena, keys []K, k int) K {
 	first := unsafe.Pointer(&keys[0])
 	if simd.Size[K]() == 4 {
 		return safeFloor[K](scratch, unsafe.Slice((*uint32)(first), len(keys)), &keyCodec, k)
@@ -53,9 +52,7 @@ func safeFloorOfKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int) K {
 func (w *worker[K, E, I]) guessFloor(input []E, k int) K {
 	defer w.Scratch.Release(w.Scratch.Mark())
 	sample := arena.Make[E](w.Scratch, min(max(simd.SampleSize, 1<<log2(len(input)/24|1)), 512))
-	for i, gap := 0, len(input)/len(sample); i < len(sample); i++ {
-		sample[i] = input[scatter(i, gap, 0)]
-	}
+	Sample(sample, input, 0)
 	share := float64(k) / float64(len(input))
 	expected := share * float64(len(sample))
 	rank := int(expected + 2*math.Sqrt(expected*(1-share)) + 1)
@@ -69,7 +66,7 @@ func (w *worker[K, E, I]) guessFloor(input []E, k int) K {
 
 // nthBest returns the key of a rank from 0. It may reorder the keys: a power of two from 32 up,
 // with a Group of spare capacity.
-func nthBest[K tileop.Key](scratch *arena.Arena, keys []K, rank int) K {
+func nthBest[K simd.Key](scratch *arena.Arena, keys []K, rank int) K {
 	switch {
 	case len(keys) == simd.SampleSize:
 		return simd.Nth((*[simd.SampleSize]K)(keys), rank)
@@ -77,5 +74,5 @@ func nthBest[K tileop.Key](scratch *arena.Arena, keys []K, rank int) K {
 		simd.SortWords(keys, new(simd.Wanted))
 		return keys[rank]
 	}
-	return keys[rankKeys(scratch, keys, rank+1, new(simd.Wanted)).index(rank)]
+	return keys[Rank(scratch, keys, rank+1).Index(rank)]
 }

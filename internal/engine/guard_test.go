@@ -19,7 +19,6 @@ import (
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/tileop"
 )
 
 // fence hands out memory among inaccessible pages.
@@ -87,7 +86,7 @@ func runWhole(f *fence, b *Batch, threads int) {
 }
 
 // fencedBatch returns at most so many elements, often with a k that is small enough for lanes.
-func fencedBatch[E tileop.Bits](f *fence, elements int) *Batch {
+func fencedBatch[E simd.Bits](f *fence, elements int) *Batch {
 	n := logUniform(f.random, elements)
 	k := logUniform(f.random, min(n, []int{20, n}[f.random.IntN(2)]))
 	return randomBatch[E](f.random, f.take, logUniform(f.random, min(100, elements/n)), n, k)
@@ -97,7 +96,7 @@ func TestNoRouteLeavesItsArrays(t *testing.T) {
 	forEachWidth(t, testFenced[uint8], testFenced[uint16], testFenced[uint32], testFenced[uint64])
 }
 
-func testFenced[E tileop.Bits](f *fence) {
+func testFenced[E simd.Bits](f *fence) {
 	for trial := range trials(300) {
 		b := fencedBatch[E](f, 50_000)
 		switch trial % 16 { // broadcasts
@@ -133,7 +132,7 @@ func TestStridesBeyondTheLanesOffsets(t *testing.T) {
 }
 
 // testFarApart selects along both axes of lines whose offsets just fit in 32 bits, or just do not.
-func testFarApart[E tileop.Bits](f *fence) {
+func testFarApart[E simd.Bits](f *fence) {
 	const lines, length, page = simd.Group + 1, 1024, 64 << 10
 	for _, gap := range []int{1<<27 - page, 1 << 27, 1<<31/15&^(page-1) + page, 1<<28 + 1<<25} {
 		region := f.reserve(lines * gap)
@@ -160,7 +159,7 @@ func TestInputThatChangesGivesIndicesInRange(t *testing.T) {
 	forEachWidth(t, testChanging[uint8], testChanging[uint16], testChanging[uint32], testChanging[uint64])
 }
 
-func testChanging[E tileop.Bits](f *fence) {
+func testChanging[E simd.Bits](f *fence) {
 	for trial := range trials(20) {
 		b := fencedBatch[E](f, 200_000)
 		whileInverting[E](b, func() {
@@ -179,7 +178,7 @@ func testChanging[E tileop.Bits](f *fence) {
 }
 
 // whileInverting keeps changing the input, which the race detector does not watch outside the heap.
-func whileInverting[E tileop.Bits](b *Batch, run func()) {
+func whileInverting[E simd.Bits](b *Batch, run func()) {
 	var done atomic.Bool
 	var writer sync.WaitGroup
 	started := make(chan struct{})

@@ -11,7 +11,7 @@ import (
 // laneRoute serves a small k in many rows: it puts a Group of them into the lanes of a tile. With
 // blocks, one ranker chooses among the blocks' maxima, and a second among the elements of those
 // blocks and of the tail that no block covers. This file has all but the reading of the input.
-type laneRoute[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
+type laneRoute[K simd.Key, E simd.Bits, I indexType] struct {
 	*worker[K, E, I]
 	batch *Batch
 

@@ -6,7 +6,6 @@ import (
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 // readColumns fills the tiles from rows that lie side by side, and so are lanes already. It reads
@@ -64,7 +63,7 @@ func (l *laneRoute[K, E, I]) copyChosen(elements [][simd.Group]E) {
 	}
 }
 
-func copyToLane[E tileop.Bits](lines [][simd.Group]E, lane int, from array.Plane) {
+func copyToLane[E simd.Bits](lines [][simd.Group]E, lane int, from array.Plane) {
 	for i := range lines {
 		lines[i][lane&(simd.Group-1)] = *array.At[E](from, 0, i)
 	}

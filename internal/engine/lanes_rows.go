@@ -6,7 +6,6 @@ import (
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 // readRows fills the tiles from dense rows, which it transposes.
@@ -46,7 +45,7 @@ func (l *laneRoute[K, E, I]) readRows() {
 }
 
 // gatherKeys transposes rows of keys.
-func gatherKeys[K tileop.Key](tile []simd.Line[K], keys []K, s *simd.Stretches[K]) {
+func gatherKeys[K simd.Key](tile []simd.Line[K], keys []K, s *simd.Stretches[K]) {
 	if first := unsafe.Pointer(&keys[0]); simd.Size[K]() == 4 {
 		simd.Gather(tile, (*uint32)(first), &keyCodec, s)
 	} else {

@@ -14,7 +14,7 @@ import (
 //
 // Results in index order need only two buckets: those that surely win, which are just counted, and
 // those around the k-th. Once that is found among them, a last step lists the winners.
-type partition[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
+type partition[K simd.Key, E simd.Bits, I indexType] struct {
 	owner worker[K, E, I]
 	route
 	input    array.Plane
@@ -47,7 +47,7 @@ const (
 )
 
 // results is room for some values and their indices.
-type results[E tileop.Bits, I tileop.Index] struct {
+type results[E simd.Bits, I indexType] struct {
 	values, indices array.Plane
 	count           int
 }
@@ -111,7 +111,7 @@ func (p *partition[K, E, I]) place(bucket, first, end int) results[E, I] {
 }
 
 // Do implements pool.Job.
-func (p *partition[K, E, I]) Do(task int, scratch *tileop.Scratch) {
+func (p *partition[K, E, I]) Do(task int, scratch *arena.Arena) {
 	defer scratch.Release(scratch.Mark())
 	w := p.owner.alone(scratch)
 	w.Poll()
@@ -128,7 +128,7 @@ func (p *partition[K, E, I]) Do(task int, scratch *tileop.Scratch) {
 }
 
 // alone returns the worker for one task of a row that may be divided.
-func (w *worker[K, E, I]) alone(scratch *tileop.Scratch) worker[K, E, I] {
+func (w *worker[K, E, I]) alone(scratch *arena.Arena) worker[K, E, I] {
 	return worker[K, E, I]{Task: w.On(scratch), codec: w.codec}
 }
 
@@ -181,13 +181,10 @@ func (p *partition[K, E, I]) sort(w *worker[K, E, I], bucket int) {
 	if bucket < p.buckets-1 {
 		members = row[E, I]{values: copyOut[E](w.Scratch, to.values, to.count), indices: copyOut[I](w.Scratch, to.indices, to.count)}
 	}
-	survivors, _ := tileop.Prune(w.Scratch, tileop.Keys[K](w.Scratch, members.values, &w.codec), to.count, survivorLimit(to.count), simd.Lowest[K]())
-	ranked := rankKeys(w.Scratch, survivors.Keys, to.count, new(simd.Wanted))
+	survivors, _ := Prune(w.Scratch, simd.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, members.values, &w.codec)}, to.count, survivorLimit(to.count), simd.Lowest[K]())
+	ranked := Rank(w.Scratch, survivors.Keys, to.count)
 	for rank := range to.count {
-		member := ranked.index(rank)
-		if survivors.Tags != nil {
-			member = int(survivors.Tags[member])
-		}
+		member := survivors.Tag(ranked.Index(rank))
 		*array.At[E](to.values, 0, rank), *array.At[I](to.indices, 0, rank) = members.values[member], members.indices[member]
 	}
 }

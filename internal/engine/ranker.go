@@ -6,7 +6,6 @@ import (
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 // positions along. So the line's number takes the place of each key's low bits. That is exact for
 // narrow elements, and mostly right for others: a check tells, and where it fails the tile is
 // ranked again in a way that loses nothing. The smallest k do carry positions.
-type ranker[K tileop.Key] struct {
+type ranker[K simd.Key] struct {
 	scratch   *arena.Arena
 	k, count  int // count is the lines that hold keys
 	padded    int
@@ -42,7 +41,7 @@ type ranker[K tileop.Key] struct {
 }
 
 // newRanker returns a ranker for the keys of elements of size bytes.
-func newRanker[K tileop.Key](scratch *arena.Arena, count, k, size int) ranker[K] {
+func newRanker[K simd.Key](scratch *arena.Arena, count, k, size int) ranker[K] {
 	lines, unit := simd.TopLines(k)
 	r := ranker[K]{
 		scratch: scratch, k: k, count: count, padded: simd.RoundUp(count, unit),
@@ -209,9 +208,9 @@ func (r *ranker[K]) sortLane(keys []simd.Line[K], lane int) {
 	for rank := range own {
 		own[rank], words[rank] = keys[r.line(rank, lane)][lane], r.words[rank][lane]
 	}
-	ranked := rankKeys(r.scratch, own, r.k, new(simd.Wanted))
+	ranked := Rank(r.scratch, own, r.k)
 	for rank := range own {
-		r.words[rank][lane] = words[ranked.index(rank)]
+		r.words[rank][lane] = words[ranked.Index(rank)]
 	}
 	r.scratch.Release(mark)
 }
@@ -226,4 +225,4 @@ func (r *ranker[K]) sortByLine(lanes int) {
 }
 
 // keyBits returns the bits of the distance from one key up to another.
-func keyBits[K tileop.Key](low, high K) int { return bits.Len64(distance(low, high)) }
+func keyBits[K simd.Key](low, high K) int { return bits.Len64(simd.Distance(low, high)) }

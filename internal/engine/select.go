@@ -15,6 +15,9 @@ import (
 	"pypto-go/pkg/tileop"
 )
 
+// indexType is an index in the outputs.
+type indexType = tileop.Index
+
 // Goal is what to select from each row.
 type Goal struct {
 	Element, Index    dtype.Type // Index is Int32 or Int64
@@ -42,13 +45,13 @@ func Select(scratch *arena.Arena, b *Batch) { run(array.Alone(scratch), nil, b) 
 // threads. They escape, so they are kept between calls.
 type sharedJobs [4][2]any
 
-type jobs[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
+type jobs[K simd.Key, E simd.Bits, I indexType] struct {
 	blocks    blockJob[K, E]
 	partition partition[K, E, I]
 }
 
 // worker is the engine on one thread, for one width of element E and of index I.
-type worker[K tileop.Key, E tileop.Bits, I tileop.Index] struct {
+type worker[K simd.Key, E simd.Bits, I indexType] struct {
 	array.Task
 	codec  simd.Codec
 	shared *sharedJobs // only with several threads
@@ -62,7 +65,7 @@ func run(task array.Task, shared *sharedJobs, b *Batch) {
 	}
 }
 
-func runWithIndex[I tileop.Index](task array.Task, shared *sharedJobs, b *Batch) {
+func runWithIndex[I indexType](task array.Task, shared *sharedJobs, b *Batch) {
 	codec := tileop.NewOrder(b.Element, b.Largest, b.NaNFirst)
 	switch b.Element.Size() {
 	case 1:
@@ -143,7 +146,7 @@ func (w *worker[K, E, I]) selectRagged(b *Batch) {
 }
 
 // fillUp completes a short row's results with the worst value and the index -1.
-func fillUp[E tileop.Bits, I tileop.Index](b *Batch, row, found int) {
+func fillUp[E simd.Bits, I indexType](b *Batch, row, found int) {
 	worst := b.Worst()
 	for i := found; i < b.K; i++ {
 		*array.At[E](b.Values, row, i), *array.At[I](b.Indices, row, i) = E(worst), -1
@@ -151,12 +154,12 @@ func fillUp[E tileop.Bits, I tileop.Index](b *Batch, row, found int) {
 }
 
 // row is a dense row and its results.
-type row[E tileop.Bits, I tileop.Index] struct {
+type row[E simd.Bits, I indexType] struct {
 	input, values []E
 	indices       []I
 }
 
-func rowOf[E tileop.Bits, I tileop.Index](b *Batch, i int) row[E, I] {
+func rowOf[E simd.Bits, I indexType](b *Batch, i int) row[E, I] {
 	return row[E, I]{array.RowOf[E](b.Input, i, b.Length), array.RowOf[E](b.Values, i, b.K), array.RowOf[I](b.Indices, i, b.K)}
 }
 

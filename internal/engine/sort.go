@@ -6,7 +6,6 @@ import (
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 const (
@@ -18,23 +17,24 @@ const (
 	longestInsertion = 12
 )
 
-// ranking lists some keys, best first. Each word has a key's index, inverted, in its low bits.
-type ranking struct {
+// Ranking lists some keys, best first. Each word has a key's index, inverted, in its low bits.
+type Ranking struct {
 	words []int32
 	mask  int32
 }
 
-func (r ranking) index(rank int) int { return int(^r.words[rank] & r.mask) }
+// Index returns the index of the key with a rank from 0.
+func (r Ranking) Index(rank int) int { return int(^r.words[rank] & r.mask) }
 
-// rankKeys returns the ranking of the best k keys, where the lower index wins a tie.
+// Rank returns the ranking of the best k keys, where the lower index wins a tie.
 //
 // It sorts words that hold as much of each key as fits beside its index. Keys that differ only in
 // the bits that were dropped are then neighbours, and are put right afterwards.
-func rankKeys[K tileop.Key](scratch *arena.Arena, keys []K, k int, wanted *simd.Wanted) ranking {
-	return rankWithin(scratch, keys, k, true, wanted)
+func Rank[K simd.Key](scratch *arena.Arena, keys []K, k int) Ranking {
+	return rankWithin(scratch, keys, k, true, new(simd.Wanted))
 }
 
-func rankWithin[K tileop.Key](scratch *arena.Arena, keys []K, k int, maySplit bool, wanted *simd.Wanted) ranking {
+func rankWithin[K simd.Key](scratch *arena.Arena, keys []K, k int, maySplit bool, wanted *simd.Wanted) Ranking {
 	if common, found := commonKey(keys); found && maySplit {
 		return rankAround(scratch, keys, k, common)
 	}
@@ -46,7 +46,7 @@ func rankWithin[K tileop.Key](scratch *arena.Arena, keys []K, k int, maySplit bo
 	if longest := simd.Tuned().LongestNarrowSort; simd.Size[K]() == 4 && len(keys) > simd.RunLength {
 		if len(keys) <= longest || all.bits()-all.sharedBits+tagBits(keys) <= 32 {
 			words, mask := sortWords[int32](scratch, keys, k, all, true, wanted)
-			return ranking{words[:k], mask}
+			return Ranking{words[:k], mask}
 		}
 		if maySplit && len(keys) <= mostHalved*longest {
 			return rankAround(scratch, keys, k, sampleMedian(keys))
@@ -57,27 +57,27 @@ func rankWithin[K tileop.Key](scratch *arena.Arena, keys []K, k int, maySplit bo
 	for i, word := range words[:k] {
 		narrow[i] = int32(word)
 	}
-	return ranking{narrow, int32(mask)}
+	return Ranking{narrow, int32(mask)}
 }
 
 // keyRange is the least and the greatest of some keys, and the low bits that all have in common, as
 // floats that were once narrower do.
-type keyRange[K tileop.Key] struct {
+type keyRange[K simd.Key] struct {
 	low, high  K
 	sharedBits int
 }
 
-func rangeOf[K tileop.Key](keys []K) keyRange[K] {
+func rangeOf[K simd.Key](keys []K) keyRange[K] {
 	low, high, varying := simd.Spread(keys)
 	return keyRange[K]{low, high, bits.TrailingZeros64(uint64(varying))}
 }
 
 func (r keyRange[K]) bits() int { return keyBits(r.low, r.high) }
 
-func tagBits[K tileop.Key](keys []K) int { return bits.Len(uint(len(keys) - 1)) }
+func tagBits[K simd.Key](keys []K) int { return bits.Len(uint(len(keys) - 1)) }
 
 // sortWords returns the words of keys, the first k in order, and their tags' mask.
-func sortWords[W, K tileop.Key](scratch *arena.Arena, keys []K, k int, all keyRange[K], maySqueeze bool, wanted *simd.Wanted) ([]W, W) {
+func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRange[K], maySqueeze bool, wanted *simd.Wanted) ([]W, W) {
 	p := simd.Packing[K]{Squeeze: simd.Unsqueezed[K](), Base: int64(all.low), TagBits: tagBits(keys)}
 	room := simd.WordBits[W]() - p.TagBits
 	p.Shift = max(0, all.bits()-room)
@@ -85,7 +85,7 @@ func sortWords[W, K tileop.Key](scratch *arena.Arena, keys []K, k int, all keyRa
 	if !exact && maySqueeze && len(keys) >= shortestSqueezed {
 		s := chooseSqueeze(scratch, keys, all.low, all.high)
 		// The sum cannot pass the keys' own range.
-		if shift := max(0, bits.Len64(distance(s[0], s[1])+distance(s[2], s[3]))-room); shift+2 <= p.Shift {
+		if shift := max(0, bits.Len64(simd.Distance(s[0], s[1])+simd.Distance(s[2], s[3]))-room); shift+2 <= p.Shift {
 			p.Squeeze, p.Base, p.Shift = s, int64(s[0]+s[2]), shift
 		}
 	}
@@ -98,35 +98,31 @@ func sortWords[W, K tileop.Key](scratch *arena.Arena, keys []K, k int, all keyRa
 	return words, mask
 }
 
-func distance[K tileop.Key](low, high K) uint64 { return uint64(int64(high) - int64(low)) }
-
 // chooseSqueeze leaves out the outliers of a sample, and its widest gap. Among floats of both signs
 // that gap is the tiny magnitudes, which take up most of the keys' range.
-func chooseSqueeze[K tileop.Key](scratch *arena.Arena, keys []K, low, high K) simd.Squeeze[K] {
+func chooseSqueeze[K simd.Key](scratch *arena.Arena, keys []K, low, high K) simd.Squeeze[K] {
 	defer scratch.Release(scratch.Mark())
-	sample, gap := arena.Make[K](scratch, simd.SampleSize), len(keys)/simd.SampleSize
-	for i := range sample {
-		sample[i] = keys[scatter(i, gap, 0)]
-	}
-	ranked := rankKeys(scratch, sample, len(sample), new(simd.Wanted))
-	at := func(rank int) K { return sample[ranked.index(rank)] }
+	sample := arena.Make[K](scratch, simd.SampleSize)
+	Sample(sample, keys, 0)
+	ranked := Rank(scratch, sample, len(sample))
+	at := func(rank int) K { return sample[ranked.Index(rank)] }
 	top, bottom := at(1), at(len(sample)-2)
 	above, below := top, top
 	for rank := 2; rank < len(sample)-1; rank++ {
-		if distance(at(rank), at(rank-1)) > distance(below, above) {
+		if simd.Distance(at(rank), at(rank-1)) > simd.Distance(below, above) {
 			above, below = at(rank-1), at(rank)
 		}
 	}
-	margin := (distance(bottom, top)-distance(below, above))/4 + 1
-	low, high = bottom-K(min(margin, distance(low, bottom))), top+K(min(margin, distance(top, high)))
-	if distance(below, above)/2 <= margin {
+	margin := (simd.Distance(bottom, top)-simd.Distance(below, above))/4 + 1
+	low, high = bottom-K(min(margin, simd.Distance(low, bottom))), top+K(min(margin, simd.Distance(top, high)))
+	if simd.Distance(below, above)/2 <= margin {
 		return simd.Squeeze[K]{low, high, high, high}
 	}
 	return simd.Squeeze[K]{low, below + K(margin), above - K(margin), high}
 }
 
 // sortCloseKeys sorts, by their whole keys, the runs of words that agree above their tags.
-func sortCloseKeys[W, K tileop.Key](scratch *arena.Arena, words []W, keys []K, k int, mask W) {
+func sortCloseKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, k int, mask W) {
 	defer scratch.Release(scratch.Mark())
 	pairs := simd.ClosePairs(arena.Make[int32](scratch, cap(words)), words, mask)
 	for len(pairs) > 0 && int(pairs[0]) < k {
@@ -150,7 +146,7 @@ func sortCloseKeys[W, K tileop.Key](scratch *arena.Arena, words []W, keys []K, k
 	}
 }
 
-func insertByKey[W, K tileop.Key](run []W, keys []K, mask W) {
+func insertByKey[W, K simd.Key](run []W, keys []K, mask W) {
 	for i, word := range run {
 		for ; i > 0 && keys[^run[i-1]&mask] < keys[^word&mask]; i-- {
 			run[i] = run[i-1]
@@ -160,7 +156,7 @@ func insertByKey[W, K tileop.Key](run []W, keys []K, mask W) {
 }
 
 // sortRunAgain uses wide words and no squeeze, so that few rounds reach every bit.
-func sortRunAgain[W, K tileop.Key](scratch *arena.Arena, run []W, keys []K, mask W) {
+func sortRunAgain[W, K simd.Key](scratch *arena.Arena, run []W, keys []K, mask W) {
 	defer scratch.Release(scratch.Mark())
 	own := arena.Make[K](scratch, len(run))
 	for i, word := range run {

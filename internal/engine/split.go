@@ -5,7 +5,6 @@ import (
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 // Two kinds of keys are best split around a pivot before they are sorted: those with many ties, such
@@ -15,14 +14,12 @@ import (
 const shortestSplit, probes = 192, 9
 
 // commonKey returns a key that seems to make up a good part of keys.
-func commonKey[K tileop.Key](keys []K) (key K, found bool) {
+func commonKey[K simd.Key](keys []K) (key K, found bool) {
 	if len(keys) < shortestSplit {
 		return 0, false
 	}
 	var probed [probes]K
-	for i := range probed {
-		probed[i] = keys[scatter(i, len(keys)/probes, 0)]
-	}
+	Sample(probed[:], keys, 0)
 	for i, key := range probed[:probes-3] {
 		equals := 0
 		for _, other := range probed[i:] {
@@ -37,20 +34,18 @@ func commonKey[K tileop.Key](keys []K) (key K, found bool) {
 	return 0, false
 }
 
-func sampleMedian[K tileop.Key](keys []K) K {
+func sampleMedian[K simd.Key](keys []K) K {
 	var sample [simd.SampleSize]K
-	for i := range sample {
-		sample[i] = keys[scatter(i, len(keys)/len(sample), 0)]
-	}
+	Sample(sample[:], keys, 0)
 	return simd.Nth(&sample, len(sample)/2)
 }
 
 // rankAround ranks the keys above a pivot, then lists its ties, then ranks those below. A side that
 // is hardly shorter than the whole is not split again, which bounds the time on any input.
-func rankAround[K tileop.Key](scratch *arena.Arena, keys []K, k int, pivot K) ranking {
+func rankAround[K simd.Key](scratch *arena.Arena, keys []K, k int, pivot K) Ranking {
 	words := arena.Make[int32](scratch, k)[:0]
 	defer scratch.Release(scratch.Mark())
-	side, all := simd.MakeTagged[K](scratch, len(keys)), tileop.Tagged[K]{Keys: keys}
+	side, all := simd.MakeTagged[K](scratch, len(keys)), simd.Tagged[K]{Keys: keys}
 	rankSide := func(cut simd.Cut[K], ceiling K) {
 		count, _ := simd.Filter(side, all, cut, ceiling)
 		if count == 0 {
@@ -58,7 +53,7 @@ func rankAround[K tileop.Key](scratch *arena.Arena, keys []K, k int, pivot K) ra
 		}
 		ranked := rankWithin(scratch, side.Keys[:count], min(count, k-len(words)), 8*count <= 7*len(keys), new(simd.Wanted))
 		for rank := range ranked.words {
-			words = append(words, ^side.Tags[ranked.index(rank)])
+			words = append(words, ^side.Tags[ranked.Index(rank)])
 		}
 	}
 	if rankSide(simd.Cut[K]{Key: pivot}, simd.Highest[K]()); len(words) < k {
@@ -70,5 +65,5 @@ func rankAround[K tileop.Key](scratch *arena.Arena, keys []K, k int, pivot K) ra
 	if len(words) < k {
 		rankSide(simd.Cut[K]{Key: simd.Lowest[K](), Ties: simd.AllTies}, pivot-1)
 	}
-	return ranking{words, math.MaxInt32}
+	return Ranking{words, math.MaxInt32}
 }

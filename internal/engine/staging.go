@@ -6,7 +6,6 @@ import (
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 // selectStaged serves rows that are not dense, by copying a tile of them at a time.
@@ -88,7 +87,7 @@ func makePlane[T any](scratch *arena.Arena, rows, length int) array.Plane {
 
 // restoreIndices turns indices into k earlier winners and the elements from read on into indices
 // into the whole row.
-func restoreIndices[I tileop.Index](b *Batch, earlier array.Plane, read int) {
+func restoreIndices[I indexType](b *Batch, earlier array.Plane, read int) {
 	for i := range b.Rows {
 		indices, winners := array.RowOf[I](b.Indices, i, b.K), array.RowOf[I](earlier, i, b.K)
 		for j, index := range indices {

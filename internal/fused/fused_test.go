@@ -10,6 +10,7 @@ import (
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
+	"pypto-go/internal/engine"
 	"pypto-go/internal/pool"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/arch"
@@ -118,7 +119,7 @@ func TestNucleusIsExactWhereSamplesMislead(t *testing.T) {
 	const length = 40 * probeSize
 	random, task := rand.New(rand.NewPCG(1, 2)), array.Alone(new(arena.Arena))
 	defer task.Scratch.Free()
-	sampled := func(i int) bool { return i == probePlace(i/40, 0, length) }
+	sampled := func(i int) bool { return i == engine.NewSampler(probeSize, length, 0).Place(i/40) }
 	for name, keyAt := range map[string]func(int) int{
 		"random":       func(int) int { return random.IntN(1000) },
 		"few levels":   func(int) int { return 300 * random.IntN(3) },

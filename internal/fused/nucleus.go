@@ -2,12 +2,11 @@ package fused
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
+	"pypto-go/internal/engine"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/tileop"
 )
 
 // The cut of top-p is found as Prune finds that of top-k, but by mass: a sample brackets it, a pass
@@ -138,11 +137,11 @@ func (b *band[K]) bracket(scratch *arena.Arena, round int) (low K, high token[K]
 	defer scratch.Release(scratch.Mark())
 	probe := band[K]{Tagged: simd.MakeTagged[K](scratch, probeSize).Front(probeSize)}
 	for i := range probeSize {
-		place := probePlace(i, round, len(b.Keys))
+		place := engine.NewSampler(probeSize, len(b.Keys), uint32(round)).Place(i)
 		probe.Keys[i], probe.Tags[i] = b.Keys[place], b.Tags[place]
 	}
-	records, mask := tileop.Sort(scratch, probe.Keys, probeSize)
-	ranked := func(rank int) token[K] { return probe.token(records[rank].Tag(mask)) }
+	ranking := engine.Rank(scratch, probe.Keys, probeSize)
+	ranked := func(rank int) token[K] { return probe.token(ranking.Index(rank)) }
 
 	rank := probeSize - 1
 	for dropped := (b.mass - b.need) * probeSize / float64(len(b.Keys)); rank > 0; rank-- {
@@ -163,24 +162,11 @@ func (b *band[K]) bracket(scratch *arena.Arena, round int) (low K, high token[K]
 	return low, high
 }
 
-// probePlace lies somewhere in the i-th equal part of a band, so that no period lines up with them.
-func probePlace(i, round, length int) int {
-	return (i<<16 + int(probeJitter[(i+round)%probeSize])) * length / (probeSize << 16)
-}
-
-var probeJitter = func() (fractions [probeSize]uint16) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for i := range fractions {
-		fractions[i] = uint16(random.Uint32())
-	}
-	return fractions
-}()
-
 func (b *band[K]) cutBySorting(scratch *arena.Arena) (simd.Cut[K], float64) {
-	records, mask := tileop.Sort(scratch, b.Keys, len(b.Keys))
+	ranking := engine.Rank(scratch, b.Keys, len(b.Keys))
 	cut, weight, need := simd.Cut[K]{}, 0.0, b.need
-	for i := 0; i < len(records) && need > 0; i++ {
-		next := b.token(records[i].Tag(mask))
+	for i := 0; i < len(b.Keys) && need > 0; i++ {
+		next := b.token(ranking.Index(i))
 		if next.key != cut.Key {
 			cut = simd.Cut[K]{Key: next.key}
 		}

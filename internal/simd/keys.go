@@ -29,6 +29,14 @@ func MakeTagged[K Key](scratch *arena.Arena, count int) Tagged[K] {
 	return Tagged[K]{arena.Make[K](scratch, room), arena.Make[int32](scratch, room)}
 }
 
+// Tag returns the tag of the i-th key.
+func (t Tagged[K]) Tag(i int) int32 {
+	if t.Tags == nil {
+		return int32(i)
+	}
+	return t.Tags[i]
+}
+
 // Front returns the first count keys, which have tags.
 func (t Tagged[K]) Front(count int) Tagged[K] { return Tagged[K]{t.Keys[:count], t.Tags[:count]} }
 
@@ -61,11 +69,8 @@ func After[K Key](t Tagged[K], first int) Tagged[K] { return Tagged[K]{t.Keys[fi
 
 func filterPortable[K Key](dst, src Tagged[K], first int, cut Cut[K], ceiling K) (kept, ties int) {
 	for i := first; i < len(src.Keys); i++ {
-		key, tag := src.Keys[i], int32(i)
-		if src.Tags != nil {
-			tag = src.Tags[i]
-		}
-		dst.Keys[kept], dst.Tags[kept] = key, tag
+		key := src.Keys[i]
+		dst.Keys[kept], dst.Tags[kept] = key, src.Tag(i)
 		tie := one(key == cut.Key) & one(ties < cut.Ties)
 		ties += tie
 		kept += tie + one(key > cut.Key)&one(key <= ceiling)

@@ -151,7 +151,7 @@ func (m *merger) run(scratch *tileop.Scratch, dst Buffer) (result Merged) {
 	merged := arena.Make[tileop.Record](scratch, m.perRepeat)
 	for repeat := range m.info.RepeatTimes {
 		first := repeat * m.perRepeat
-		tileop.TiledMrgSort(scratch, merged, m.queues(records, repeat)...)
+		tileop.TiledMrgSort(nil, scratch, merged, m.queues(records, repeat)...)
 		written, consumed := m.write(dst, merged, first)
 		result = Merged{(first + written) * m.format.width, consumed}
 	}

@@ -14,12 +14,3 @@ func ExtractIndices[I Index](indices []I, records []Record, mask Record) {
 		indices[i] = I(record.Tag(mask))
 	}
 }
-
-// Extract is both mask modes in one pass.
-func Extract[E Bits, I Index](values []E, indices []I, row []E, records []Record, mask Record) {
-	values, indices = values[:len(records)], indices[:len(records)]
-	for i, record := range records {
-		position := record.Tag(mask)
-		values[i], indices[i] = row[position], I(position)
-	}
-}

@@ -41,7 +41,7 @@ func TestRadixSelectOfSeveralParts(t *testing.T) {
 	for i := range keys {
 		keys[i] = int32(i)
 	}
-	records, mask := RadixSelectPolling(func() { polls++ }, &scratch, keys, k)
+	records, mask := RadixSelect(func() { polls++ }, &scratch, keys, k)
 	for rank, record := range records {
 		if record.Tag(mask) != n-1-rank {
 			t.Fatalf("rank %d has the position %d", rank, record.Tag(mask))

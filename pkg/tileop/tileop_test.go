@@ -40,68 +40,35 @@ func eachKeys[K Key](test func(scratch *Scratch, keys []K, k int)) {
 	}
 }
 
-func testOperators[K Key](t *testing.T) {
+func testRadixSelect[K Key](t *testing.T) {
 	eachKeys(func(scratch *Scratch, keys []K, k int) {
 		want, got := bestPositions(keys, k), make([]int32, k)
-		for name, operator := range map[string]func(*Scratch, []K, int) ([]Record, Record){"Sort": Sort[K], "RadixSelect": RadixSelect[K]} {
-			records, mask := operator(scratch, keys, k)
-			if ExtractIndices(got, records, mask); !slices.Equal(got, want) {
-				t.Fatalf("%s of %d from %v gives %v", name, k, keys, got)
-			}
+		records, mask := RadixSelect(nil, scratch, keys, k)
+		if ExtractIndices(got, records, mask); !slices.Equal(got, want) {
+			t.Fatalf("the best %d of %v are not %v", k, keys, got)
 		}
-		checkPrune(t, scratch, keys, k, k+len(keys)%3*k/4)
 	})
 }
 
-func TestOperators(t *testing.T) {
-	testOperators[int32](t)
-	testOperators[int64](t)
-}
-
-func checkPrune[K Key](t *testing.T, scratch *Scratch, keys []K, k, limit int) {
-	t.Helper()
-	want := bestPositions(keys, k)
-	survivors, floor := Prune(scratch, keys, k, limit, simd.Lowest[K]())
-	if len(survivors.Keys) > limit || !slices.IsSorted(survivors.Tags) || floor > keys[want[k-1]] {
-		t.Fatalf("Prune to %d of %d leaves %d keys and the floor %d", limit, len(keys), len(survivors.Keys), floor)
-	}
-	for _, position := range want {
-		if survivors.Tags != nil && !slices.Contains(survivors.Tags, position) {
-			t.Fatalf("Prune to %d of %v loses position %d", k, keys, position)
-		}
-	}
-}
-
-func TestPruneSurvivesInputThatFoolsEverySample(t *testing.T) {
-	var scratch Scratch
-	defer scratch.Free()
-	for _, sign := range []int32{1, -1} {
-		keys := make([]int32, 20_000)
-		for i := range keys {
-			keys[i] = int32(i * 7919 % 10_007)
-		}
-		for _, places := range samplePlaces {
-			for i, place := range places {
-				keys[uint64(place)*uint64(len(keys))>>32] = sign * int32(100_000+i)
-			}
-		}
-		checkPrune(t, &scratch, keys, 1000, 1100)
-	}
+func TestRadixSelect(t *testing.T) {
+	testRadixSelect[int32](t)
+	testRadixSelect[int64](t)
 }
 
 func TestTiledMrgSortOfUnevenQueues(t *testing.T) {
 	eachKeys(func(scratch *Scratch, keys []int32, k int) {
 		count := 2 + len(keys)%3
+		layout := Layout{Base: -1 << 31, TagBits: 30}
 		var queues [][]Record
 		for i := range count {
 			first, end := i*i*len(keys)/(count*count), (i+1)*(i+1)*len(keys)/(count*count)
 			queue := make([]Record, Padded(end-first))
-			BitSort(queue, keys[first:end], layoutFor(keys), first)
-			queues = append(queues, MergeRuns(scratch, queue, RunLength, end-first)[:end-first])
+			BitSort(queue, keys[first:end], layout, first)
+			queues = append(queues, MergeRuns(nil, scratch, queue, RunLength, end-first)[:end-first])
 		}
 		merged, got := make([]Record, k), make([]int32, k)
-		TiledMrgSort(scratch, merged, queues...)
-		if ExtractIndices(got, merged, layoutFor(keys).TagMask()); !slices.Equal(got, bestPositions(keys, k)) {
+		TiledMrgSort(nil, scratch, merged, queues...)
+		if ExtractIndices(got, merged, layout.TagMask()); !slices.Equal(got, bestPositions(keys, k)) {
 			t.Fatalf("%d queues of %v merge to %v", count, keys, got)
 		}
 	})

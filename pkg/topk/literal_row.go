@@ -67,9 +67,10 @@ func radixSelect[K tileop.Key, E tileop.Bits](task *array.Task, r literalRow[E],
 		return
 	}
 	poll := tileop.Poll(task.Poll)
-	records, mask := tileop.RadixSelectPolling(poll, task.Scratch, tileop.Keys[K](task.Scratch, r.input, order), len(r.values))
+	records, mask := tileop.RadixSelect(poll, task.Scratch, tileop.Keys[K](task.Scratch, r.input, order), len(r.values))
 	for first, end := range poll.Parts(len(records)) {
-		tileop.Extract(r.values[first:], r.indices[first:], r.input, records[first:end], mask)
+		tileop.ExtractValues(r.values[first:end], r.input, records[first:], mask)
+		tileop.ExtractIndices(r.indices[first:end], records[first:], mask)
 	}
 }
 
@@ -94,13 +95,13 @@ func (p *Plan) mergeSort(task *array.Task, r literalRow[uint32], order *tileop.O
 				scratch.Release(mark)
 			}
 		case s.op == OpTiledMrgSort && len(s.inputs) == 1:
-			poll.MergeRuns(scratch, columns(s), tileop.RunLength, tileop.Padded(k))
+			tileop.MergeRuns(poll, scratch, columns(s), tileop.RunLength, tileop.Padded(k))
 		case s.op == OpTiledMrgSort:
 			queues := make([][]tileop.Record, len(s.inputs))
 			for i, input := range s.inputs {
 				queues[i] = best(p.step(input))
 			}
-			poll.TiledMrgSort(scratch, best(s), queues...)
+			tileop.TiledMrgSort(poll, scratch, best(s), queues...)
 		case s.maskMode == 0:
 			for first, end := range poll.Parts(len(r.values)) {
 				tileop.ExtractValues(r.values[first:end], r.input, records[first:], layout.TagMask())

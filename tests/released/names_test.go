@@ -128,7 +128,6 @@ func _[_ pypto.Element]() {}
 
 var (
 	_ func([]tileop.Record, []int32, tileop.Layout, int)              = tileop.BitSort[int32]
-	_ func([]uint8, []int32, []uint8, []tileop.Record, tileop.Record) = tileop.Extract[uint8, int32]
 	_ func([]int32, []tileop.Record, tileop.Record)                   = tileop.ExtractIndices[int32]
 	_ func([]uint8, []uint8, []tileop.Record, tileop.Record)          = tileop.ExtractValues[uint8]
 	_ func() tileop.Layout                                            = tileop.FloatLayout
@@ -138,24 +137,14 @@ var (
 	_ int                                                              = tileop.Layout{}.Shift
 	_ int                                                              = tileop.Layout{}.TagBits
 	_ func(tileop.Layout) tileop.Record                                = tileop.Layout.TagMask
-	_ func(*tileop.Scratch, []tileop.Record, int, int) []tileop.Record = tileop.MergeRuns
 	_ func(dtype.Type, bool, bool) tileop.Order                        = tileop.NewOrder
 	_ tileop.Order
 	_ func(int) int                                                                 = tileop.Padded
-	_ func(*tileop.Scratch, []int32, int, int, int32) (tileop.Tagged[int32], int32) = tileop.Prune[int32]
-	_ func(*tileop.Scratch, []int32, int) ([]tileop.Record, tileop.Record)          = tileop.RadixSelect[int32]
 	_ tileop.Record
 	_ func(tileop.Record, tileop.Record) int = tileop.Record.Tag
 	_ tileop.Scratch
 	_ func(*tileop.Scratch)                                                      = (*tileop.Scratch).Free
 	_ func(*tileop.Scratch, int) int                                             = (*tileop.Scratch).Reset
-	_ func(*tileop.Scratch, tileop.Tagged[int32], int, int) tileop.Tagged[int32] = tileop.SelectByDigit[int32]
-	_ func(*tileop.Scratch, []int32, int) ([]tileop.Record, tileop.Record)       = tileop.Sort[int32]
-	_ tileop.Tagged[int32]
-	_ []int32                                                    = tileop.Tagged[int32]{}.Keys
-	_ []int32                                                    = tileop.Tagged[int32]{}.Tags
-	_ func(tileop.Tagged[int32], int) tileop.Tagged[int32]       = tileop.Tagged[int32].Front
-	_ func(*tileop.Scratch, []tileop.Record, ...[]tileop.Record) = tileop.TiledMrgSort
 )
 
 func _[_ tileop.Bits]()  {}

@@ -1,9 +1,9 @@
-package tileop
+package engine
 
 import (
 	"math"
-	"math/rand/v2"
 
+	"pypto-go/internal/arena"
 	"pypto-go/internal/simd"
 )
 
@@ -11,19 +11,14 @@ import (
 // them reach. Pass a floor that is known already, or the lowest key.
 //
 // Each round guesses a cut from a sample, a little below the k-th key, and filters by it. A guess
-// only decides the time taken, and when guesses keep failing SelectByDigit takes over.
-func Prune[K Key](scratch *Scratch, keys []K, k, limit int, floor K) (Tagged[K], K) {
-	return PruneTagged(scratch, Tagged[K]{Keys: keys}, k, limit, floor)
-}
-
-// PruneTagged is Prune for keys that have tags already.
-func PruneTagged[K Key](scratch *Scratch, candidates Tagged[K], k, limit int, floor K) (Tagged[K], K) {
+// only decides the time taken, and when guesses keep failing simd.SelectByDigit takes over.
+func Prune[K simd.Key](scratch *arena.Arena, candidates simd.Tagged[K], k, limit int, floor K) (simd.Tagged[K], K) {
 	keys := candidates.Keys
 	if len(keys) <= limit {
 		return candidates, floor
 	}
 	out := simd.MakeTagged[K](scratch, len(keys))
-	var spare Tagged[K]
+	var spare simd.Tagged[K]
 	pivot, caution := floor, 0
 	// Ordinary data needs two passes' worth of keys and a few short rounds.
 	for round, budget := 0, 6*len(keys)+8*limit; budget > 0; round++ {
@@ -38,7 +33,7 @@ func PruneTagged[K Key](scratch *Scratch, candidates Tagged[K], k, limit int, fl
 		}
 		candidates, floor, caution = out.Front(kept), pivot, 0
 		if needed := max(0, k-(kept-ties)); kept > limit && (needed > 0 || ties > kept/16) {
-			candidates = filter(out, candidates, simd.Cut[K]{Key: pivot, Ties: needed})
+			candidates = simd.Passing(out, candidates, simd.Cut[K]{Key: pivot, Ties: needed})
 		}
 		if len(candidates.Keys) <= limit {
 			return candidates, floor
@@ -49,12 +44,12 @@ func PruneTagged[K Key](scratch *Scratch, candidates Tagged[K], k, limit int, fl
 		}
 		out, spare = spare, out
 	}
-	return SelectByDigit(scratch, candidates, k, limit), floor
+	return simd.SelectByDigit(nil, scratch, candidates, k, limit), floor
 }
 
 // guessCut returns a key that probably has k or a few more keys at or above it.
 // caution moves the guess down by that many places of the sample.
-func guessCut[K Key](keys []K, k, round, caution int) K {
+func guessCut[K simd.Key](keys []K, k, round, caution int) K {
 	const size = simd.SampleSize
 	var sample [size]K
 	if len(keys) <= size {
@@ -63,24 +58,9 @@ func guessCut[K Key](keys []K, k, round, caution int) K {
 		}
 		return simd.Nth(&sample, k-1)
 	}
-	for i, place := range &samplePlaces[round%len(samplePlaces)] {
-		sample[i] = keys[uint64(place)*uint64(len(keys))>>32]
-	}
+	Sample(sample[:], keys, uint32(round))
 	// 1.5 standard deviations past the expected rank: about one guess in ten is then too high.
 	share, unsampled := float64(k)/float64(len(keys)), 1-size/float64(len(keys))
 	rank := size*share + 1.5*math.Sqrt(size*share*(1-share)*unsampled) + 0.5
 	return simd.Nth(&sample, min(int(rank)+caution, size-1))
 }
-
-// samplePlaces are fractions of 2^32, one somewhere in each equal part of the whole. Sorted input
-// is then sampled evenly, and no period of the input lines up with the sample.
-var samplePlaces = func() (places [8][simd.SampleSize]uint32) {
-	const part = 1 << 32 / simd.SampleSize
-	random := rand.New(rand.NewPCG(1, 1))
-	for round := range places {
-		for i := range places[round] {
-			places[round][i] = uint32(i)*part + random.Uint32N(part)
-		}
-	}
-	return places
-}()

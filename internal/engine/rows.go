@@ -11,11 +11,11 @@ func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool,
 	k := len(r.values)
 	survivors := w.survivors(r.input, k, block)
 	if !unsorted {
-		ranked := rankKeys(w.Scratch, survivors.Keys, k, wanted)
+		ranked := rankWithin(w.Scratch, survivors.Keys, k, true, wanted)
 		simd.Pick(r.values, r.indices, r.input, ranked.words, ranked.mask, survivors.Tags)
 		return
 	}
-	positions := tileop.SelectByDigit(w.Scratch, survivors, k, k).Tags
+	positions := simd.SelectByDigit(nil, w.Scratch, survivors, k, k).Tags
 	for i := range k {
 		position := i
 		if positions != nil {
@@ -26,13 +26,13 @@ func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool,
 }
 
 // survivors returns a row's best k keys and not many more, tagged with their positions.
-func (w *worker[K, E, I]) survivors(input []E, k, block int) tileop.Tagged[K] {
-	var candidates tileop.Tagged[K]
+func (w *worker[K, E, I]) survivors(input []E, k, block int) simd.Tagged[K] {
+	var candidates simd.Tagged[K]
 	limit := survivorLimit(k)
 	switch {
 	case block > 0:
 		maxima := w.rowMaxima(input, block)
-		best, floor := tileop.Prune(w.Scratch, maxima, k, blockLimit(k), safeFloorOfKeys(w.Scratch, maxima, k))
+		best, floor := Prune(w.Scratch, simd.Tagged[K]{Keys: maxima}, k, blockLimit(k), safeFloorOfKeys(w.Scratch, maxima, k))
 		if candidates = w.siftBlocks(input, block, best.Tags, simd.Cut[K]{Key: floor, Ties: k}); len(candidates.Keys) < k {
 			input = input[:k] // The caller is writing to the row, so any k will do.
 		}
@@ -43,11 +43,11 @@ func (w *worker[K, E, I]) survivors(input []E, k, block int) tileop.Tagged[K] {
 		candidates = w.siftRow(input, simd.Cut[K]{Key: w.guessFloor(input, k), Ties: k})
 	}
 	if len(candidates.Keys) < k {
-		candidates = tileop.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, input, &w.codec)}
+		candidates = simd.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, input, &w.codec)}
 	}
 	// Well beyond the limit, a round of pruning costs less than sorting what it would drop.
 	if 4*len(candidates.Keys) > 5*limit {
-		candidates, _ = tileop.PruneTagged(w.Scratch, candidates, k, limit, simd.Lowest[K]())
+		candidates, _ = Prune(w.Scratch, candidates, k, limit, simd.Lowest[K]())
 	}
 	return candidates
 }
