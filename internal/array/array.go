@@ -1,5 +1,4 @@
-// Package array describes memory that a caller owns, and walks its rows: on several threads, and
-// in instalments.
+// Package array describes memory that a caller owns, and walks its rows on several threads.
 package array
 
 import (
@@ -27,6 +26,15 @@ func Contiguous(data unsafe.Pointer, t dtype.Type, shape ...int) Array {
 		strides[i], stride = stride, stride*shape[i]
 	}
 	return Array{data, t, shape, strides}
+}
+
+// Size returns the number of elements.
+func (a *Array) Size() int {
+	count := 1
+	for _, length := range a.Shape {
+		count *= length
+	}
+	return count
 }
 
 // Aligned reports whether every element lies on a multiple of its size.

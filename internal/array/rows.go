@@ -66,6 +66,15 @@ func (r *Rows) Reset(axis int, arrays ...*Array) {
 	r.chooseSpanAxis()
 }
 
+// Forget lets go of the arrays, so that their memory can be collected.
+func (r *Rows) Forget() { clear(r.data[:]) }
+
+// number starts on rows that have a number and no elements.
+func (r *Rows) number(count int) {
+	r.Count, r.Length, r.arrays, r.spanAxis, r.inside = count, 0, 0, 0, 1
+	r.across = append(r.across[:0], dimension{size: count, ordinal: 1})
+}
+
 func strideOf(a *Array, axis int) int {
 	if a.Strides == nil {
 		return 0

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
-	"time"
 	"unsafe"
 
 	"pypto-go/pkg/dtype"
@@ -23,7 +22,7 @@ func (m *marker) Visit(span Span, _ Task) {
 	}
 }
 
-func walkMarking(shape, strides []int, axis int, cost Cost, part Instalment) (marks []int32, visits int64, err error) {
+func walkMarking(ctx context.Context, shape, strides []int, axis int, cost Cost) (marks []int32, visits int64, err error) {
 	reduced, rows := slices.Clone(shape), 1
 	reduced[axis] = 1
 	for _, size := range reduced {
@@ -32,13 +31,8 @@ func walkMarking(shape, strides []int, axis int, cost Cost, part Instalment) (ma
 	marks = make([]int32, rows)
 	input := Array{unsafe.Pointer(&make([]byte, 1<<20)[0]), dtype.Int8, shape, strides}
 	output := Contiguous(unsafe.Pointer(&marks[0]), dtype.Int32, reduced...)
-	w := TakeWalker()
-	defer w.Release()
-	w.Reset(axis, &input, &output)
 	var m marker
-	for more := true; more; more = part.Row > 0 && err == nil {
-		part.Row, err = w.Walk(&m, cost, part)
-	}
+	err = Walk(ctx, &m, cost, axis, &input, &output)
 	return marks, m.visits.Load(), err
 }
 
@@ -51,8 +45,7 @@ func TestEveryRowIsVisitedOnce(t *testing.T) {
 		}
 		shape[random.IntN(len(shape))] = 1 + random.IntN(700)
 		cost := Cost{float64(int(1) << random.IntN(22)), random.IntN(20), random.IntN(2) == 0}
-		part := Instalment{Budget: time.Duration(random.IntN(2))}
-		marks, _, err := walkMarking(shape, strides, random.IntN(len(shape)), cost, part)
+		marks, _, err := walkMarking(t.Context(), shape, strides, random.IntN(len(shape)), cost)
 		for i, mark := range marks {
 			if err != nil || int(mark) != i+1 {
 				t.Fatalf("shape %v, strides %v: row %d has the mark %d (%v)", shape, strides, i, mark, err)
@@ -61,8 +54,24 @@ func TestEveryRowIsVisitedOnce(t *testing.T) {
 	}
 }
 
+func TestEveryPartIsDoneOnce(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		runs := make([]int, random.IntN(1<<random.IntN(11)))
+		cost := Cost{float64(int(1) << random.IntN(22)), random.IntN(20), random.IntN(2) == 0}
+		err := WalkParts(t.Context(), JobFunc(func(first, end int, _ Task) {
+			for part := first; part < end; part++ {
+				runs[part]++
+			}
+		}), cost, len(runs))
+		if err != nil || slices.ContainsFunc(runs, func(n int) bool { return n != 1 }) {
+			t.Fatalf("%+v: runs %v, error %v", cost, runs, err)
+		}
+	}
+}
+
 func TestShortInnerAxesMakeLongSpans(t *testing.T) {
-	_, visits, err := walkMarking([]int{10 * longSpan, 2, 2}, []int{4, 2, 1}, 1, Cost{}, Instalment{})
+	_, visits, err := walkMarking(t.Context(), []int{10 * longSpan, 2, 2}, []int{4, 2, 1}, 1, Cost{})
 	if visits != 20 || err != nil {
 		t.Fatalf("%d visits, %v", visits, err)
 	}
@@ -71,7 +80,7 @@ func TestShortInnerAxesMakeLongSpans(t *testing.T) {
 func TestAnEndedContextAbandonsTheWalk(t *testing.T) {
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
-	_, visits, err := walkMarking([]int{9, 2}, []int{2, 1}, 1, Cost{}, Instalment{Context: ended})
+	_, visits, err := walkMarking(ended, []int{9, 2}, []int{2, 1}, 1, Cost{})
 	if visits != 0 || !errors.Is(err, context.Canceled) {
 		t.Fatalf("%d visits, %v", visits, err)
 	}

@@ -2,12 +2,14 @@ package array
 
 import (
 	"context"
-	"time"
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/fault"
 	"pypto-go/internal/pool"
 )
+
+// PollGap is the elements between two calls of Poll: a few milliseconds of the slowest work.
+const PollGap = 1 << 20
 
 // Task is what a visitor works with.
 type Task struct {
@@ -28,12 +30,12 @@ func (t *Task) On(scratch *arena.Arena) Task { return Task{scratch, 1, nil, t.co
 
 // Share does a job's tasks on all of t's threads, of which there are several.
 func (t *Task) Share(job pool.Job, tasks int) {
-	if _, err := t.crew.Run(job, t.Scratch, tasks, t.Threads, time.Time{}); err != nil {
+	if err := t.crew.Run(job, t.Scratch, tasks, t.Threads); err != nil {
 		panic(err)
 	}
 }
 
-// Poll abandons the walk if its context has ended. Long visits call it every few milliseconds.
+// Poll abandons the walk if its context has ended. Long visits call it every PollGap elements.
 func (t *Task) Poll() {
 	if t.context != nil && t.context.Err() != nil {
 		panic(errAbandoned)

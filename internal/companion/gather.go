@@ -32,6 +32,9 @@ func (g *Gather) RunContext(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if g.Index.Size() == 0 {
+		return nil
+	}
 	// With no stride on the axis, the input walks in step with the index.
 	origins := g.Input
 	origins.Strides = slices.Clone(origins.Strides)
@@ -40,7 +43,8 @@ func (g *Gather) RunContext(ctx context.Context) error {
 	if g.Index.DType == dtype.Int64 {
 		p.pick = pickerFor[int64](g.Input.DType)
 	}
-	return walk(ctx, &p, 3, &g.Index, &origins, &g.Output)
+	last := len(g.Index.Shape) - 1
+	return array.Walk(ctx, &p, array.Cost{Cycles: 3 * float64(g.Index.Shape[last])}, last, &g.Index, &origins, &g.Output)
 }
 
 func (g *Gather) axis() (int, error) {
@@ -77,10 +81,10 @@ type pickFunc func(p *picker, index, origins, output array.Plane, count int)
 // Visit implements array.Visitor.
 func (p *picker) Visit(span array.Span, task array.Task) {
 	index, origins, output := span.Planes[0], span.Planes[1], span.Planes[2]
-	for first := 0; first < span.Length; first += pollGap {
+	for first := 0; first < span.Length; first += array.PollGap {
 		task.Poll()
 		for row := range span.Count {
-			p.pick(p, index.From(row, first), origins.From(row, first), output.From(row, first), min(pollGap, span.Length-first))
+			p.pick(p, index.From(row, first), origins.From(row, first), output.From(row, first), min(array.PollGap, span.Length-first))
 		}
 	}
 }

@@ -52,10 +52,11 @@ func (s *Sort32) Check() error {
 
 // RunContext writes the output.
 func (s *Sort32) RunContext(ctx context.Context) error {
-	if err := s.Check(); err != nil {
+	if err := s.Check(); err != nil || s.Input.Size() == 0 {
 		return err
 	}
-	return walk(ctx, eachRow(s.sortRow), 10, &s.Input, &s.Output)
+	last := len(s.Input.Shape) - 1
+	return array.Walk(ctx, eachRow(s.sortRow), array.Cost{Cycles: 10 * float64(s.Input.Shape[last])}, last, &s.Input, &s.Output)
 }
 
 func (s *Sort32) sortRow(_ int, input, output array.Plane, task array.Task) {
@@ -99,10 +100,11 @@ func (m *MrgSort) Check() error {
 
 // RunContext writes the output.
 func (m *MrgSort) RunContext(ctx context.Context) error {
-	if err := m.Check(); err != nil {
+	if err := m.Check(); err != nil || m.Input.Size() == 0 {
 		return err
 	}
-	return walk(ctx, eachRow(m.mergeRow), 15, &m.Input, &m.Output)
+	last := len(m.Input.Shape) - 1
+	return array.Walk(ctx, eachRow(m.mergeRow), array.Cost{Cycles: 15 * float64(m.Input.Shape[last])}, last, &m.Input, &m.Output)
 }
 
 func (m *MrgSort) mergeRow(row int, input, output array.Plane, task array.Task) {

@@ -24,7 +24,7 @@ type blockJob[K simd.Key, E simd.Bits] struct {
 }
 
 func (w *worker[K, E, I]) newBlockJob(input []E, block, count int) blockJob[K, E] {
-	tasks := count * block / pollGap
+	tasks := count * block / array.PollGap
 	if w.Threads > 1 {
 		tasks = max(tasks, min(count*block/smallestTask, w.Threads*array.TasksPerThread))
 	}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+
 	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
 )
@@ -24,32 +26,32 @@ const (
 type call struct {
 	Goal
 	selector Selector
+	rows     array.Rows // for the check of the lengths
 }
 
 var idleCalls array.Spares[call]
 
-// Run does an instalment of a call, on as many threads as it repays. It returns the next one's
-// row, or 0 when all are done. It checks only the values of the lengths, before it writes.
-func Run(goal *Goal, of *Operands, part array.Instalment) (next int, err error) {
-	walker := array.TakeWalker()
-	defer walker.Release()
-	walker.Reset(of.Axis, of.Input, of.Values, of.Indices, of.Lengths)
-	if part.Row == 0 && of.Lengths.Data != nil {
-		if err := checkLengths(&walker.Rows); err != nil {
-			return 0, err
+// Run does a call on as many threads as it repays, until ctx ends. It checks only the values of
+// the lengths, before it writes.
+func Run(ctx context.Context, goal *Goal, of *Operands) error {
+	c := idleCalls.Take()
+	defer idleCalls.Put(c)
+	if of.Lengths.Data != nil {
+		c.rows.Reset(of.Axis, of.Input, of.Values, of.Indices, of.Lengths)
+		err := checkLengths(&c.rows)
+		if c.rows.Forget(); err != nil {
+			return err
 		}
 	}
 	if goal.K == 0 {
-		return 0, nil
+		return nil
 	}
-	c := idleCalls.Take()
-	defer idleCalls.Put(c)
 	c.Goal = *goal
 	var cost array.Cost
-	if walker.Length > fewElements || walker.Count > fewElements/max(walker.Length, 1) {
-		cost = Cost(goal, walker.Length, of.Input.Strides[of.Axis])
+	if of.Input.Size() > fewElements {
+		cost = Cost(goal, of.Input.Shape[of.Axis], of.Input.Strides[of.Axis])
 	}
-	return walker.Walk(c, cost, part)
+	return array.Walk(ctx, c, cost, of.Axis, of.Input, of.Values, of.Indices, of.Lengths)
 }
 
 // Visit implements array.Visitor.

@@ -217,7 +217,7 @@ func (c countdown) Err() error {
 }
 
 func TestALongRowCanBeAbandoned(t *testing.T) {
-	const n = 5 * pollGap
+	const n = 5 * array.PollGap
 	data := unsafe.Pointer(&make([]byte, n)[0])
 	for _, c := range []struct{ columns, k int }{{1, 3}, {1, 200_000}, {2, 1000}, {16, 3}} {
 		input := array.Contiguous(data, dtype.Int8, n/c.columns, c.columns)
@@ -228,7 +228,7 @@ func TestALongRowCanBeAbandoned(t *testing.T) {
 			ctx.left <- struct{}{}
 		}
 		goal := Goal{Element: dtype.Int8, Index: dtype.Int32, K: c.k}
-		_, err := Run(&goal, &Operands{&input, &values, &indices, &array.Array{}, 0}, array.Instalment{Context: ctx})
+		err := Run(ctx, &goal, &Operands{&input, &values, &indices, &array.Array{}, 0})
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("%+v: %v", c, err)
 		}

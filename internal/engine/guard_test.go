@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"context"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -78,10 +79,10 @@ func runWhole(f *fence, b *Batch, threads int) {
 		return &array.Array{Data: p.Data, DType: t, Shape: []int{b.Rows, length}, Strides: []int{p.Row, p.Step}}
 	}
 	f.must(pool.SetThreads(threads))
-	_, err := Run(&b.Goal, &Operands{
+	err := Run(context.Background(), &b.Goal, &Operands{
 		matrix(b.Input, b.Element, b.Length), matrix(b.Values, b.Element, b.K), matrix(b.Indices, b.Index, b.K),
 		matrix(b.Lengths, dtype.Int64, 1), 1,
-	}, array.Instalment{})
+	})
 	f.must(err)
 }
 

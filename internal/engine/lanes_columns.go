@@ -45,7 +45,7 @@ func (l *laneRoute[K, E, I]) readColumns() {
 func (l *laneRoute[K, E, I]) readStrip(tiles []simd.Line[K], input array.Plane, strip simd.Columns, blocks int) {
 	width := strip.Tiles * simd.Group * simd.Size[E]()
 	strip.Ahead = columnsAhead(width, strip.Block, blocks, strip.Step)
-	for first, most := 0, max(1, pollGap/(width*strip.Block)); first < blocks; first += most {
+	for first, most := 0, max(1, array.PollGap/(width*strip.Block)); first < blocks; first += most {
 		l.Poll()
 		strip.Blocks = min(most, blocks-first)
 		simd.ColumnMaxima(tiles[first:], array.At[E](input, 0, first*strip.Block), &l.codec, &strip)

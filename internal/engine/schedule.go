@@ -56,8 +56,6 @@ const (
 	fewElements = 2048
 	// smallestTask is the fewest elements worth handing to another thread.
 	smallestTask = 8 << 10
-	// pollGap is the elements between two looks at whether the call is abandoned: a few milliseconds.
-	pollGap = 8 << 20
 	// mostLines keeps a tile within a few megabytes, and mostLaneResults its network, whose time
 	// grows as k squared, within reason.
 	mostLines, mostLaneResults = 32 << 10, 512

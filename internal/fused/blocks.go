@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// longestPiece is the scores of a row between two looks at the context.
-	longestPiece = 1 << 18
 	// longestPrefetched is the bytes of a row that stay in the L2 cache while the one before is read.
 	longestPrefetched = 256 << 10
 	// mostSelected is the results of the rows that the engine is given together.
@@ -41,8 +39,8 @@ func (k *keeper[K, E]) takeBlock(offset int) {
 	}
 	for i := range k.rows {
 		row := k.ordinal(i)
-		for start := 0; start < length; start += longestPiece {
-			scores := array.RowOf[E](input.From(i, start), 0, min(longestPiece, length-start))
+		for start := 0; start < length; start += array.PollGap {
+			scores := array.RowOf[E](input.From(i, start), 0, min(array.PollGap, length-start))
 			if places, few := b.passing(row, scores); !few {
 				b.selectAfresh(i, 1, start, len(scores))
 			} else if len(places) > 0 {

@@ -14,8 +14,6 @@ const (
 	// sumLength is the weights that are summed in their own precision, and that a draw walks one
 	// by one. The sums of such blocks are added as float64.
 	sumLength = 1024
-	// pollLength is the weights after which a row looks whether its call has been abandoned.
-	pollLength = 1 << 20
 	// leastNormal is the least float64 that no mode of the FPU takes for 0.
 	leastNormal = 0x1p-1022
 )
@@ -90,7 +88,7 @@ func (d *distribution[K, F]) exponentiate(task *array.Task, least float64) {
 		if d.hasCut {
 			d.encode(start, end)
 		}
-		if end%pollLength == 0 {
+		if end%array.PollGap == 0 {
 			task.Poll()
 		}
 	}

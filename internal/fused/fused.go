@@ -37,18 +37,13 @@ func (v *visitor[J]) Visit(span array.Span, task array.Task) { v.job.visit(span,
 
 // walk has a job visit the rows along the last axis of an array.
 func walk[J job](ctx context.Context, idle *array.Spares[visitor[J]], j *J, rows *array.Array, cost array.Cost) error {
-	if _, err := simd.ISA(); err != nil {
-		return err
-	}
-	walker, v := array.TakeWalker(), idle.Take()
+	v := idle.Take()
 	defer func() {
 		v.job, v.bad.err = *new(J), nil
 		idle.Put(v)
-		walker.Release()
 	}()
 	v.job = *j
-	walker.Reset(len(rows.Shape)-1, rows)
-	if _, err := walker.Walk(v, cost, array.Instalment{Context: ctx}); err != nil {
+	if err := array.Walk(ctx, v, cost, len(rows.Shape)-1, rows); err != nil {
 		return err
 	}
 	return v.bad.err

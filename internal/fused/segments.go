@@ -105,7 +105,7 @@ func (s *Segments) selectShared(ctx context.Context, segment int) error {
 	values := array.Contiguous(unsafe.Add(s.Values, segment*s.K*size), goal.Element, goal.K)
 	indices := array.Contiguous(unsafe.Pointer(&positions[0]), dtype.Int64, goal.K)
 	operands := engine.Operands{Input: &input, Values: &values, Indices: &indices, Lengths: &array.Array{}}
-	_, err := engine.Run(&goal, &operands, array.Instalment{Context: ctx})
+	err := engine.Run(ctx, &goal, &operands)
 	shift(positions, s.Offsets[segment])
 	return err
 }

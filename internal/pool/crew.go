@@ -21,7 +21,6 @@ type Job interface {
 type Crew struct {
 	job      Job
 	tasks    int
-	deadline time.Time
 	next     atomic.Int64
 	failure  atomic.Pointer[error]
 	helping  atomic.Int64
@@ -37,10 +36,9 @@ func Guard(work func()) (err error) {
 }
 
 // Run does the job's tasks on at most threads threads; scratch is the caller's own.
-// After the deadline, unless that is zero, it starts no more. It returns how many are done, the
-// first ones and at least one. Tasks run under Guard.
-func (c *Crew) Run(job Job, scratch *arena.Arena, tasks, threads int, deadline time.Time) (done int, err error) {
-	c.job, c.tasks, c.deadline = job, tasks, deadline
+// Tasks run under Guard, and none starts after one has failed.
+func (c *Crew) Run(job Job, scratch *arena.Arena, tasks, threads int) error {
+	c.job, c.tasks = job, tasks
 	c.next.Store(0)
 	if helpers := min(threads, tasks) - 1; helpers > 0 {
 		if c.finished == nil {
@@ -61,9 +59,9 @@ func (c *Crew) Run(job Job, scratch *arena.Arena, tasks, threads int, deadline t
 	c.job = nil
 	if failure := c.failure.Load(); failure != nil {
 		c.failure.Store(nil)
-		return 0, *failure
+		return *failure
 	}
-	return min(int(c.next.Load()), tasks), nil
+	return nil
 }
 
 func (c *Crew) work(scratch *arena.Arena) {
@@ -82,9 +80,6 @@ func (c *Crew) takeTasks(scratch *arena.Arena) {
 		}
 		c.job.Do(task, scratch)
 		scratch.Release(mark)
-		if !c.deadline.IsZero() && time.Until(c.deadline) < 0 {
-			return
-		}
 	}
 }
 

@@ -28,8 +28,8 @@ type caller struct {
 	scratch arena.Arena
 }
 
-func (c *caller) Run(job Job, tasks, threads int, deadline time.Time) (int, error) {
-	return c.Crew.Run(job, &c.scratch, tasks, threads, deadline)
+func (c *caller) Run(job Job, tasks, threads int) error {
+	return c.Crew.Run(job, &c.scratch, tasks, threads)
 }
 
 func newCrew(t *testing.T) *caller {
@@ -56,9 +56,9 @@ func TestIdleScratchShrinks(t *testing.T) {
 // checkEachTaskRunsOnce counts without atomics, so that the race detector checks Run's ordering.
 func checkEachTaskRunsOnce(t *testing.T, crew *caller, tasks, threads int) {
 	runs := make([]int, tasks)
-	done, err := crew.Run(jobFunc(func(task int, _ *arena.Arena) { runs[task]++ }), tasks, threads, time.Time{})
-	if err != nil || done != tasks || slices.ContainsFunc(runs, func(n int) bool { return n != 1 }) {
-		t.Errorf("%d tasks on %d threads: %d done, runs %v, error %v", tasks, threads, done, runs, err)
+	err := crew.Run(jobFunc(func(task int, _ *arena.Arena) { runs[task]++ }), tasks, threads)
+	if err != nil || slices.ContainsFunc(runs, func(n int) bool { return n != 1 }) {
+		t.Errorf("%d tasks on %d threads: runs %v, error %v", tasks, threads, runs, err)
 	}
 }
 
@@ -69,11 +69,11 @@ func runTogether(crew *caller, threads int, work func(onWorker bool, scratch *ar
 	arrived.Add(threads)
 	watchdog := time.AfterFunc(patience, func() { panic("a worker never came, or the caller never woke") })
 	defer watchdog.Stop()
-	_, err := crew.Run(jobFunc(func(_ int, scratch *arena.Arena) {
+	err := crew.Run(jobFunc(func(_ int, scratch *arena.Arena) {
 		arrived.Done()
 		arrived.Wait()
 		work(scratch != &crew.scratch, scratch)
-	}), threads, threads, time.Time{})
+	}), threads, threads)
 	return err
 }
 
@@ -130,17 +130,6 @@ func TestPanicBecomesAnErrorAndThePoolLivesOn(t *testing.T) {
 			if err := runTogether(crew, 4, func(bool, *arena.Arena) {}); err != nil {
 				t.Errorf("%+v: the next run: %v", where, err)
 			}
-		}
-	}
-}
-
-func TestDeadlineLeavesTheFirstTasksDone(t *testing.T) {
-	crew := newCrew(t)
-	for threads := 1; threads <= 4; threads++ {
-		ran := make([]bool, 100)
-		done, err := crew.Run(jobFunc(func(task int, _ *arena.Arena) { ran[task] = true }), len(ran), threads, time.Now().Add(-1))
-		if err != nil || done < 1 || done > threads || slices.Contains(ran[:done], false) || slices.Contains(ran[done:], true) {
-			t.Errorf("%d threads: %d done, ran %v, error %v", threads, done, ran, err)
 		}
 	}
 }

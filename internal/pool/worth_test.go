@@ -80,7 +80,7 @@ func TestACallOnOneThreadTellsItsStreakWhenItEnded(t *testing.T) {
 	withStaff(t, asleep)
 	var during time.Duration
 	job := jobFunc(func(int, *arena.Arena) { during = clock() })
-	if _, err := newCrew(t).Run(job, 1, Worth(workPerSleepingThread, 2), time.Time{}); err != nil {
+	if err := newCrew(t).Run(job, 1, Worth(workPerSleepingThread, 2)); err != nil {
 		t.Fatal(err)
 	}
 	if ended := time.Duration(streak.ended.Load()); ended < during {

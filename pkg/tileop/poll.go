@@ -4,11 +4,9 @@ import (
 	"iter"
 	"sort"
 
+	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
 )
-
-// pollGap is the elements between two polls: some milliseconds, and whole runs.
-const pollGap = 1 << 20
 
 // Poll is called now and then during a long operator, and may panic to abandon it. The operator's
 // scratch is then not released. A nil Poll does nothing.
@@ -24,8 +22,8 @@ func (poll Poll) now() {
 // parts but the last are whole runs.
 func (poll Poll) Parts(count int) iter.Seq2[int, int] {
 	return func(yield func(first, end int) bool) {
-		for first := 0; first < count; first += pollGap {
-			if poll.now(); !yield(first, min(first+pollGap, count)) {
+		for first := 0; first < count; first += array.PollGap {
+			if poll.now(); !yield(first, min(first+array.PollGap, count)) {
 				return
 			}
 		}
@@ -34,13 +32,13 @@ func (poll Poll) Parts(count int) iter.Seq2[int, int] {
 
 // merge is simd.Merge, a part at a time.
 func (poll Poll) merge(dst, a, b []Record) {
-	for poll != nil && len(dst) > pollGap {
+	for poll != nil && len(dst) > array.PollGap {
 		poll()
-		headA, headB := a[:min(len(a), pollGap)], b[:min(len(b), pollGap)]
-		simd.Merge(dst[:pollGap], headA, headB)
-		fewest := pollGap - len(headB)
+		headA, headB := a[:min(len(a), array.PollGap)], b[:min(len(b), array.PollGap)]
+		simd.Merge(dst[:array.PollGap], headA, headB)
+		fewest := array.PollGap - len(headB)
 		fromA := fewest + sort.Search(len(headA)-fewest, func(i int) bool { return a[fewest+i] <= headB[len(headB)-1-i] })
-		dst, a, b = dst[pollGap:], a[fromA:], b[pollGap-fromA:]
+		dst, a, b = dst[array.PollGap:], a[fromA:], b[array.PollGap-fromA:]
 	}
 	simd.Merge(dst, a, b)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
 )
 
@@ -19,10 +20,10 @@ func TestALongMergePollsBetweenItsParts(t *testing.T) {
 	}
 	const top = 1 << 60
 	for name, queues := range map[string][2][]Record{
-		"interleaved": {queue(pollGap+32, top, 2), queue(pollGap+7, top, 2)},
-		"first wins":  {queue(pollGap+64, top, 2), queue(pollGap, top/2, 2)},
-		"second wins": {queue(5, top/2, 2), queue(2*pollGap, top, 2)},
-		"all ties":    {queue(pollGap/2, top, 0), queue(2*pollGap, top, 0)},
+		"interleaved": {queue(array.PollGap+32, top, 2), queue(array.PollGap+7, top, 2)},
+		"first wins":  {queue(array.PollGap+64, top, 2), queue(array.PollGap, top/2, 2)},
+		"second wins": {queue(5, top/2, 2), queue(2*array.PollGap, top, 2)},
+		"all ties":    {queue(array.PollGap/2, top, 0), queue(2*array.PollGap, top, 0)},
 	} {
 		a, b, polls := queues[0], queues[1], 0
 		got, want := make([]Record, len(a)+len(b)), make([]Record, len(a)+len(b))
@@ -36,7 +37,7 @@ func TestALongMergePollsBetweenItsParts(t *testing.T) {
 func TestRadixSelectOfSeveralParts(t *testing.T) {
 	var scratch Scratch
 	defer scratch.Free()
-	const n, k = pollGap + 1000, pollGap + 45
+	const n, k = array.PollGap + 1000, array.PollGap + 45
 	keys, polls := make([]int32, n), 0
 	for i := range keys {
 		keys[i] = int32(i)

@@ -25,11 +25,9 @@ func (p *Plan) RunContext(ctx context.Context, input, values, indices Array, fir
 	if err := cmp.Or(p.checkOutput("values", &values, input.DType), p.checkOutput("indices", &indices, dtype.Int32)); err != nil {
 		return err
 	}
-	walker := array.TakeWalker()
-	defer walker.Release()
 	for tile := first; tile < end; tile++ {
 		origin, valid := p.rowTile(tile)
-		if err := p.walk(ctx, walker, nil, window(input, origin, valid), window(values, origin, valid), window(indices, origin, valid)); err != nil {
+		if err := p.walk(ctx, nil, window(input, origin, valid), window(values, origin, valid), window(indices, origin, valid)); err != nil {
 			return err
 		}
 	}
@@ -58,11 +56,9 @@ func (p *Plan) TraceContext(ctx context.Context, input Array, rowTile int, outpu
 	}) {
 		return fault.New(fault.Parameter, "a trace needs one contiguous array for each output of each node")
 	}
-	walker := array.TakeWalker()
-	defer walker.Release()
 	origin, valid := p.rowTile(rowTile)
 	values, indices := window(outputs[len(outputs)-2], nil, valid), window(outputs[len(outputs)-1], nil, valid)
-	return p.walk(ctx, walker, outputs, window(input, origin, valid), values, indices)
+	return p.walk(ctx, outputs, window(input, origin, valid), values, indices)
 }
 
 func (p *Plan) checkRun(input *Array, first, end int) error {
@@ -123,10 +119,9 @@ type tileRun struct {
 	trace []Array // every node's outputs, or nil
 }
 
-func (p *Plan) walk(ctx context.Context, walker *array.Walker, trace []Array, input, values, indices *Array) error {
-	walker.Reset(len(p.rows), input, values, indices)
-	_, err := walker.Walk(tileRun{p, trace}, array.Cost{Cycles: 20 * float64(walker.Length+p.request.K)}, array.Instalment{Context: ctx})
-	return err
+func (p *Plan) walk(ctx context.Context, trace []Array, input, values, indices *Array) error {
+	cost := array.Cost{Cycles: 20 * float64(input.Shape[len(p.rows)]+p.request.K)}
+	return array.Walk(ctx, tileRun{p, trace}, cost, len(p.rows), input, values, indices)
 }
 
 // Visit implements array.Visitor.

@@ -3,12 +3,10 @@ package topk
 import (
 	"context"
 	"math"
-	"time"
 
 	"pypto-go/internal/array"
 	"pypto-go/internal/engine"
 	"pypto-go/internal/fault"
-	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
 )
 
@@ -40,36 +38,18 @@ type Selection struct {
 }
 
 // Run writes the outputs. It writes nothing if the selection is invalid.
-func (s *Selection) Run() error {
-	_, err := s.RunFrom(0, 0)
-	return err
-}
-
-// RunFrom is Run in instalments, so that a caller can be interrupted. It starts at a row, and
-// starts no further rows after budget, unless that is 0. It returns the next instalment's row,
-// or 0 when all are done.
-func (s *Selection) RunFrom(row int, budget time.Duration) (next int, err error) {
-	return s.run(array.Instalment{Row: row, Budget: budget})
-}
+func (s *Selection) Run() error { return s.RunContext(context.Background()) }
 
 // RunContext is Run, but gives up soon after ctx ends, even inside a row. It then returns the
 // context's error, and the outputs are partly written.
-func (s *Selection) RunContext(ctx context.Context) error {
-	_, err := s.run(array.Instalment{Context: ctx})
-	return err
-}
-
-func (s *Selection) run(part array.Instalment) (next int, err error) {
+func (s *Selection) RunContext(ctx context.Context) (err error) {
 	defer fault.Catch(&err)
-	if _, err := simd.ISA(); err != nil {
-		return 0, err
-	}
 	axis, err := CheckAxis(s.Input.Shape, s.Input.DType, s.Indices.DType, s.K, s.Axis)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	if err := s.checkArrays(axis); err != nil {
-		return 0, err
+		return err
 	}
 	goal := engine.Goal{
 		Element: s.Input.DType, Index: s.Indices.DType, K: s.K, Largest: s.Largest, Unsorted: s.Unsorted,
@@ -79,7 +59,7 @@ func (s *Selection) run(part array.Instalment) (next int, err error) {
 	if s.Lengths.Data == nil {
 		operands.Lengths = &Array{}
 	}
-	return engine.Run(&goal, &operands, part)
+	return engine.Run(ctx, &goal, &operands)
 }
 
 // CheckAxis checks what a Selection asks of its input, and returns dim as an axis from 0.

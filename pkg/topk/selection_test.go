@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
@@ -86,25 +85,6 @@ func TestStridedRowsAndLengths(t *testing.T) {
 		c := randomTrial(random, 1+random.IntN(2), n, logUniform(random, n))
 		c.Inner, c.HasLength = logUniform(random, 40_000/n), i%3 == 0
 		c.check(t, random)
-	}
-}
-
-func TestInstalmentsAddUp(t *testing.T) {
-	random := seeded()
-	s, _, _, indices, _ := randomTrial(random, 3000, 500, 400).selection(random)
-	if err := s.Run(); err != nil {
-		t.Fatal(err)
-	}
-	want, instalments := slices.Clone(indices.bytes), 0
-	clear(indices.bytes)
-	for row := 0; instalments == 0 || row > 0; instalments++ {
-		var err error
-		if row, err = s.RunFrom(row, time.Nanosecond); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if instalments < 2 || !slices.Equal(indices.bytes, want) {
-		t.Fatalf("%d instalments do not give the whole call's result", instalments)
 	}
 }
 

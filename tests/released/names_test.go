@@ -5,7 +5,6 @@ package released
 import (
 	"slices"
 	"testing"
-	"time"
 	"unsafe"
 
 	"pypto-go/pkg/arch"
@@ -127,24 +126,24 @@ var (
 func _[_ pypto.Element]() {}
 
 var (
-	_ func([]tileop.Record, []int32, tileop.Layout, int)              = tileop.BitSort[int32]
-	_ func([]int32, []tileop.Record, tileop.Record)                   = tileop.ExtractIndices[int32]
-	_ func([]uint8, []uint8, []tileop.Record, tileop.Record)          = tileop.ExtractValues[uint8]
-	_ func() tileop.Layout                                            = tileop.FloatLayout
-	_ func(*tileop.Scratch, []uint8, *tileop.Order) []int32           = tileop.Keys[int32, uint8]
+	_ func([]tileop.Record, []int32, tileop.Layout, int)     = tileop.BitSort[int32]
+	_ func([]int32, []tileop.Record, tileop.Record)          = tileop.ExtractIndices[int32]
+	_ func([]uint8, []uint8, []tileop.Record, tileop.Record) = tileop.ExtractValues[uint8]
+	_ func() tileop.Layout                                   = tileop.FloatLayout
+	_ func(*tileop.Scratch, []uint8, *tileop.Order) []int32  = tileop.Keys[int32, uint8]
 	_ tileop.Layout
-	_ int64                                                            = tileop.Layout{}.Base
-	_ int                                                              = tileop.Layout{}.Shift
-	_ int                                                              = tileop.Layout{}.TagBits
-	_ func(tileop.Layout) tileop.Record                                = tileop.Layout.TagMask
-	_ func(dtype.Type, bool, bool) tileop.Order                        = tileop.NewOrder
+	_ int64                                     = tileop.Layout{}.Base
+	_ int                                       = tileop.Layout{}.Shift
+	_ int                                       = tileop.Layout{}.TagBits
+	_ func(tileop.Layout) tileop.Record         = tileop.Layout.TagMask
+	_ func(dtype.Type, bool, bool) tileop.Order = tileop.NewOrder
 	_ tileop.Order
-	_ func(int) int                                                                 = tileop.Padded
+	_ func(int) int = tileop.Padded
 	_ tileop.Record
 	_ func(tileop.Record, tileop.Record) int = tileop.Record.Tag
 	_ tileop.Scratch
-	_ func(*tileop.Scratch)                                                      = (*tileop.Scratch).Free
-	_ func(*tileop.Scratch, int) int                                             = (*tileop.Scratch).Reset
+	_ func(*tileop.Scratch)          = (*tileop.Scratch).Free
+	_ func(*tileop.Scratch, int) int = (*tileop.Scratch).Reset
 )
 
 func _[_ tileop.Bits]()  {}
@@ -199,18 +198,17 @@ var (
 	_ bool        = topk.Request{}.Largest
 	_ topk.Algo   = topk.Request{}.Algo
 	_ topk.Selection
-	_ topk.Array                                             = topk.Selection{}.Input
-	_ topk.Array                                             = topk.Selection{}.Values
-	_ topk.Array                                             = topk.Selection{}.Indices
-	_ topk.Array                                             = topk.Selection{}.Lengths
-	_ int                                                    = topk.Selection{}.K
-	_ int                                                    = topk.Selection{}.Axis
-	_ bool                                                   = topk.Selection{}.Largest
-	_ topk.NaNOrder                                          = topk.Selection{}.NaN
-	_ bool                                                   = topk.Selection{}.Unsorted
-	_ topk.Algo                                              = topk.Selection{}.Algo
-	_ func(*topk.Selection) error                            = (*topk.Selection).Run
-	_ func(*topk.Selection, int, time.Duration) (int, error) = (*topk.Selection).RunFrom
+	_ topk.Array                  = topk.Selection{}.Input
+	_ topk.Array                  = topk.Selection{}.Values
+	_ topk.Array                  = topk.Selection{}.Indices
+	_ topk.Array                  = topk.Selection{}.Lengths
+	_ int                         = topk.Selection{}.K
+	_ int                         = topk.Selection{}.Axis
+	_ bool                        = topk.Selection{}.Largest
+	_ topk.NaNOrder               = topk.Selection{}.NaN
+	_ bool                        = topk.Selection{}.Unsorted
+	_ topk.Algo                   = topk.Selection{}.Algo
+	_ func(*topk.Selection) error = (*topk.Selection).Run
 	_ topk.Settings
 	_ arch.Target    = topk.Settings{}.Target
 	_ topk.TileShape = topk.Settings{}.Tile
