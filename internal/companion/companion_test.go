@@ -12,7 +12,6 @@ import (
 
 	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
 	"pypto-go/pkg/topk"
 )
@@ -48,7 +47,7 @@ func TestBothRoutesSortEveryRow(t *testing.T) {
 	for row := range slices.Chunk(input, length) {
 		want = append(want, stableDescending(row)...)
 	}
-	simd.EachImplementation(func(isa arch.ISA) {
+	simd.EachImplementation(func(isa simd.Name) {
 		order, gathered := make([]int32, len(input)), make([]uint32, len(input))
 		runs, merged := matrix(dtype.FP32, make([]uint32, 2*len(input))), make([]uint32, 2*len(input))
 		source, indices := matrix(dtype.FP32, input), matrix(dtype.Int32, order)

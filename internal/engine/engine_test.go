@@ -13,7 +13,6 @@ import (
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
 	"pypto-go/pkg/tileop"
 )
@@ -121,7 +120,7 @@ func checkOnEveryISA[E simd.Bits](t *testing.T, b *Batch, run func(*arena.Arena)
 	for row := range b.Rows {
 		wanted = append(wanted, wantedIndices[E](b, row))
 	}
-	simd.EachImplementation(func(isa arch.ISA) {
+	simd.EachImplementation(func(isa simd.Name) {
 		run(&scratch)
 		for row, indices := range wanted {
 			for rank, want := range indices {

@@ -18,7 +18,6 @@ import (
 	"pypto-go/internal/array"
 	"pypto-go/internal/pool"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
 )
 
@@ -164,7 +163,7 @@ func testChanging[E simd.Bits](f *fence) {
 	for trial := range trials(20) {
 		b := fencedBatch[E](f, 200_000)
 		whileInverting[E](b, func() {
-			simd.EachImplementation(func(isa arch.ISA) {
+			simd.EachImplementation(func(isa simd.Name) {
 				runWhole(f, b, 1+trial%3)
 				for i := range b.Rows * b.K {
 					index := *array.At[int64](b.Indices, i/b.K, i%b.K)

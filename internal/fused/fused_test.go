@@ -13,7 +13,6 @@ import (
 	"pypto-go/internal/engine"
 	"pypto-go/internal/pool"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
 )
 
@@ -39,7 +38,7 @@ func assertReproducible(t *testing.T, count int, run func(numbers, indices unsaf
 	defer pool.SetEager(false)
 	var wantNumbers []uint32
 	var wantIndices []int64
-	simd.EachImplementation(func(isa arch.ISA) {
+	simd.EachImplementation(func(isa simd.Name) {
 		for _, threads := range []int{1, 3} {
 			numbers, indices := make([]uint32, count), make([]int64, count)
 			if err := pool.SetThreads(threads); err != nil {

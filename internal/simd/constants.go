@@ -2,7 +2,7 @@
 
 package simd
 
-import "pypto-go/pkg/arch"
+import "golang.org/x/sys/cpu"
 
 const (
 	// Group is the number of keys that kernels take at a time, and the lanes of a tile.
@@ -22,10 +22,10 @@ const (
 	longBlock    = 256
 )
 
-// sets are the implementations, by their numbers in the dispatch.
+// sets are the implementations, by their numbers in the dispatch. After the twins, the best is first.
 var sets = [...]instructionSet{
-	{isa: arch.Portable},
-	{arch.AVX512, 64, 1024},
-	{arch.AVX2, 32, 512},
-	{arch.NEON, 16, 256},
+	{name: Portable, runs: true},
+	{AVX512, 64, 1024, cpu.X86.HasAVX && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasPOPCNT},
+	{AVX2, 32, 512, cpu.X86.HasAVX && cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT},
+	{NEON, 16, 256, cpu.ARM64.HasASIMD},
 }

@@ -10,8 +10,6 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"pypto-go/pkg/arch"
 )
 
 // fence hands out buffers that touch an inaccessible page, all at their start or all at their end.
@@ -45,7 +43,7 @@ func fenced[T any](f *fence, values []T) []T {
 func agree[T comparable](t *testing.T, about any, primitive func(*fence) []T) []T {
 	t.Helper()
 	var want []T
-	EachImplementation(func(isa arch.ISA) {
+	EachVariant(func(isa Name) {
 		for _, atEnd := range []bool{false, true} {
 			f := &fence{t: t, atEnd: atEnd}
 			got := slices.Clone(primitive(f))
@@ -54,7 +52,7 @@ func agree[T comparable](t *testing.T, about any, primitive func(*fence) []T) []
 					t.Fatal(err)
 				}
 			}
-			if isa == arch.Portable && !atEnd {
+			if isa == Portable && !atEnd {
 				want = got
 			} else if !slices.Equal(got, want) {
 				t.Fatalf("%+v: %s gives\n%v, the twin\n%v", about, isa, got, want)

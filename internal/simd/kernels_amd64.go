@@ -3,20 +3,20 @@
 package simd
 
 import "unsafe"
+import "golang.org/x/sys/cpu"
 
 func massAbove(size int, keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int) {
 	switch active<<10 | size {
 	case 0x404:
-		ties = massAboveAVX512x4(keys, weights, sums, count, cut)
+		return massAboveAVX512x4(keys, weights, sums, count, cut)
 	case 0x408:
-		ties = massAboveAVX512x8(keys, weights, sums, count, cut)
+		return massAboveAVX512x8(keys, weights, sums, count, cut)
 	case 0x804:
-		ties = massAboveAVX2x4(keys, weights, sums, count, cut)
+		return massAboveAVX2x4(keys, weights, sums, count, cut)
 	case 0x808:
-		ties = massAboveAVX2x8(keys, weights, sums, count, cut)
-	default:
-		require(false)
+		return massAboveAVX2x8(keys, weights, sums, count, cut)
 	}
+	require(false)
 	return
 }
 
@@ -36,15 +36,18 @@ func scaleAdd(size int, dst, src, scale, addends unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	case 0x404:
 		scaleAddAVX512x4(dst, src, scale, addends, count)
+		return
 	case 0x408:
 		scaleAddAVX512x8(dst, src, scale, addends, count)
+		return
 	case 0x804:
 		scaleAddAVX2x4(dst, src, scale, addends, count)
+		return
 	case 0x808:
 		scaleAddAVX2x8(dst, src, scale, addends, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -63,15 +66,18 @@ func widen(ieee int, dst, src unsafe.Pointer, count int) {
 	switch active<<10 | ieee {
 	case 0x400:
 		widenAVX512x0(dst, src, count)
+		return
 	case 0x401:
 		widenAVX512x1(dst, src, count)
+		return
 	case 0x800:
 		widenAVX2x0(dst, src, count)
+		return
 	case 0x801:
 		widenAVX2x1(dst, src, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -86,19 +92,252 @@ func widenAVX2x0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenAVX2x1(dst, src unsafe.Pointer, count int)
 
+func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
+	switch ((active<<10|size)<<10|difference)<<10 | queries {
+	case 0x40400001:
+		exactAVX512x4x0x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40400002:
+		exactAVX512x4x0x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40400004:
+		exactAVX512x4x0x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40400006:
+		exactAVX512x4x0x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40400401:
+		exactAVX512x4x1x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40400402:
+		exactAVX512x4x1x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40400404:
+		exactAVX512x4x1x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40400406:
+		exactAVX512x4x1x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40800001:
+		exactAVX512x8x0x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40800002:
+		exactAVX512x8x0x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40800004:
+		exactAVX512x8x0x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40800006:
+		exactAVX512x8x0x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40800401:
+		exactAVX512x8x1x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40800402:
+		exactAVX512x8x1x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40800404:
+		exactAVX512x8x1x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x40800406:
+		exactAVX512x8x1x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0x80400001:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x4x0x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80400002:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x4x0x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80400004:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x4x0x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80400006:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x4x0x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80400401:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x4x1x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80400402:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x4x1x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80400404:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x4x1x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80400406:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x4x1x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80800001:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x8x0x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80800002:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x8x0x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80800004:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x8x0x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80800006:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x8x0x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80800401:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x8x1x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80800402:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x8x1x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80800404:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x8x1x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	case 0x80800406:
+		if extended && cpu.X86.HasFMA {
+			exactAVX2x8x1x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+			return true
+		}
+	}
+	return false
+}
+
+//go:noescape
+func exactAVX512x4x0x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x4x0x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x4x0x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x4x0x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x4x1x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x4x1x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x4x1x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x4x1x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x8x0x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x8x0x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x8x0x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x8x0x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x8x1x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x8x1x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x8x1x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX512x8x1x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x4x0x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x4x0x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x4x0x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x4x0x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x4x1x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x4x1x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x4x1x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x4x1x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x8x0x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x8x0x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x8x0x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x8x0x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x8x1x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x8x1x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x8x1x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactAVX2x8x1x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
 func exponentials(size int, dst, src, sums, options, table unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	case 0x404:
 		exponentialsAVX512x4(dst, src, sums, options, table, count)
+		return
 	case 0x408:
 		exponentialsAVX512x8(dst, src, sums, options, table, count)
+		return
 	case 0x804:
 		exponentialsAVX2x4(dst, src, sums, options, table, count)
+		return
 	case 0x808:
 		exponentialsAVX2x8(dst, src, sums, options, table, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -117,15 +356,18 @@ func sigmoids(size int, dst, src, least, table unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	case 0x404:
 		sigmoidsAVX512x4(dst, src, least, table, count)
+		return
 	case 0x408:
 		sigmoidsAVX512x8(dst, src, least, table, count)
+		return
 	case 0x804:
 		sigmoidsAVX2x4(dst, src, least, table, count)
+		return
 	case 0x808:
 		sigmoidsAVX2x8(dst, src, least, table, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -143,24 +385,23 @@ func sigmoidsAVX2x8(dst, src, least, table unsafe.Pointer, count int)
 func filter(size, tagged int, dstKeys, dstTags, keys, tags unsafe.Pointer, firstTag, count, enough int, floor, bias int64) (unread, kept, onFloor int) {
 	switch (active<<10|size)<<10 | tagged {
 	case 0x101000:
-		unread, kept, onFloor = filterAVX512x4x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
+		return filterAVX512x4x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	case 0x101001:
-		unread, kept, onFloor = filterAVX512x4x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
+		return filterAVX512x4x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	case 0x102000:
-		unread, kept, onFloor = filterAVX512x8x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
+		return filterAVX512x8x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	case 0x102001:
-		unread, kept, onFloor = filterAVX512x8x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
+		return filterAVX512x8x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	case 0x201000:
-		unread, kept, onFloor = filterAVX2x4x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
+		return filterAVX2x4x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	case 0x201001:
-		unread, kept, onFloor = filterAVX2x4x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
+		return filterAVX2x4x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	case 0x202000:
-		unread, kept, onFloor = filterAVX2x8x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
+		return filterAVX2x8x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	case 0x202001:
-		unread, kept, onFloor = filterAVX2x8x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
-	default:
-		require(false)
+		return filterAVX2x8x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	}
+	require(false)
 	return
 }
 
@@ -191,16 +432,15 @@ func filterAVX2x8x1(dstKeys, dstTags, keys, tags unsafe.Pointer, firstTag, count
 func nth(size int, sample unsafe.Pointer, rank int) (key int64) {
 	switch active<<10 | size {
 	case 0x404:
-		key = nthAVX512x4(sample, rank)
+		return nthAVX512x4(sample, rank)
 	case 0x408:
-		key = nthAVX512x8(sample, rank)
+		return nthAVX512x8(sample, rank)
 	case 0x804:
-		key = nthAVX2x4(sample, rank)
+		return nthAVX2x4(sample, rank)
 	case 0x808:
-		key = nthAVX2x8(sample, rank)
-	default:
-		require(false)
+		return nthAVX2x8(sample, rank)
 	}
+	require(false)
 	return
 }
 
@@ -219,16 +459,15 @@ func nthAVX2x8(sample unsafe.Pointer, rank int) (key int64)
 func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
 	switch active<<10 | size {
 	case 0x404:
-		low, high, varying = spanAVX512x4(keys, count)
+		return spanAVX512x4(keys, count)
 	case 0x408:
-		low, high, varying = spanAVX512x8(keys, count)
+		return spanAVX512x8(keys, count)
 	case 0x804:
-		low, high, varying = spanAVX2x4(keys, count)
+		return spanAVX2x4(keys, count)
 	case 0x808:
-		low, high, varying = spanAVX2x8(keys, count)
-	default:
-		require(false)
+		return spanAVX2x8(keys, count)
 	}
+	require(false)
 	return
 }
 
@@ -244,39 +483,126 @@ func spanAVX2x4(keys unsafe.Pointer, count int) (low, high, varying int64)
 //go:noescape
 func spanAVX2x8(keys unsafe.Pointer, count int) (low, high, varying int64)
 
+func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+	switch active {
+	case 0x1:
+		interleaveAVX512(lines, rows, pitch, pieces, ahead)
+		return true
+	case 0x2:
+		interleaveAVX2(lines, rows, pitch, pieces, ahead)
+		return true
+	}
+	return false
+}
+
+//go:noescape
+func interleaveAVX512(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr)
+
+//go:noescape
+func interleaveAVX2(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr)
+
+func quantise(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+	switch active {
+	case 0x1:
+		quantiseAVX512(panel, scratch, rows, centre, factors, measures, pitch, pieces, ahead)
+		return true
+	case 0x2:
+		if extended && cpu.X86.HasFMA {
+			quantiseAVX2(panel, scratch, rows, centre, factors, measures, pitch, pieces, ahead)
+			return true
+		}
+	}
+	return false
+}
+
+//go:noescape
+func quantiseAVX512(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr)
+
+//go:noescape
+func quantiseAVX2(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr)
+
+func narrow(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr) bool {
+	switch active {
+	case 0x1:
+		narrowAVX512(dst, src, centre, factor, count, ahead)
+		return true
+	case 0x2:
+		if extended && cpu.X86.HasFMA {
+			narrowAVX2(dst, src, centre, factor, count, ahead)
+			return true
+		}
+	}
+	return false
+}
+
+//go:noescape
+func narrowAVX512(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr)
+
+//go:noescape
+func narrowAVX2(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr)
+
+func widenBytes(signed int, dst, src unsafe.Pointer, count int) bool {
+	switch active<<10 | signed {
+	case 0x400:
+		widenBytesAVX512x0(dst, src, count)
+		return true
+	case 0x401:
+		widenBytesAVX512x1(dst, src, count)
+		return true
+	case 0x800:
+		widenBytesAVX2x0(dst, src, count)
+		return true
+	case 0x801:
+		widenBytesAVX2x1(dst, src, count)
+		return true
+	}
+	return false
+}
+
+//go:noescape
+func widenBytesAVX512x0(dst, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenBytesAVX512x1(dst, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenBytesAVX2x0(dst, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenBytesAVX2x1(dst, src unsafe.Pointer, count int)
+
 func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:
-		found = reachingAVX512x1x0(places, src, codec, count, most, ahead, floor)
+		return reachingAVX512x1x0(places, src, codec, count, most, ahead, floor)
 	case 0x100800:
-		found = reachingAVX512x2x0(places, src, codec, count, most, ahead, floor)
+		return reachingAVX512x2x0(places, src, codec, count, most, ahead, floor)
 	case 0x100801:
-		found = reachingAVX512x2x1(places, src, codec, count, most, ahead, floor)
+		return reachingAVX512x2x1(places, src, codec, count, most, ahead, floor)
 	case 0x101000:
-		found = reachingAVX512x4x0(places, src, codec, count, most, ahead, floor)
+		return reachingAVX512x4x0(places, src, codec, count, most, ahead, floor)
 	case 0x101001:
-		found = reachingAVX512x4x1(places, src, codec, count, most, ahead, floor)
+		return reachingAVX512x4x1(places, src, codec, count, most, ahead, floor)
 	case 0x102000:
-		found = reachingAVX512x8x0(places, src, codec, count, most, ahead, floor)
+		return reachingAVX512x8x0(places, src, codec, count, most, ahead, floor)
 	case 0x102001:
-		found = reachingAVX512x8x1(places, src, codec, count, most, ahead, floor)
+		return reachingAVX512x8x1(places, src, codec, count, most, ahead, floor)
 	case 0x200400:
-		found = reachingAVX2x1x0(places, src, codec, count, most, ahead, floor)
+		return reachingAVX2x1x0(places, src, codec, count, most, ahead, floor)
 	case 0x200800:
-		found = reachingAVX2x2x0(places, src, codec, count, most, ahead, floor)
+		return reachingAVX2x2x0(places, src, codec, count, most, ahead, floor)
 	case 0x200801:
-		found = reachingAVX2x2x1(places, src, codec, count, most, ahead, floor)
+		return reachingAVX2x2x1(places, src, codec, count, most, ahead, floor)
 	case 0x201000:
-		found = reachingAVX2x4x0(places, src, codec, count, most, ahead, floor)
+		return reachingAVX2x4x0(places, src, codec, count, most, ahead, floor)
 	case 0x201001:
-		found = reachingAVX2x4x1(places, src, codec, count, most, ahead, floor)
+		return reachingAVX2x4x1(places, src, codec, count, most, ahead, floor)
 	case 0x202000:
-		found = reachingAVX2x8x0(places, src, codec, count, most, ahead, floor)
+		return reachingAVX2x8x0(places, src, codec, count, most, ahead, floor)
 	case 0x202001:
-		found = reachingAVX2x8x1(places, src, codec, count, most, ahead, floor)
-	default:
-		require(false)
+		return reachingAVX2x8x1(places, src, codec, count, most, ahead, floor)
 	}
+	require(false)
 	return
 }
 
@@ -322,251 +648,542 @@ func reachingAVX2x8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahe
 //go:noescape
 func reachingAVX2x8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
+func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
+	switch active<<10 | rows {
+	case 0x401:
+		if extended && cpu.X86.HasAVX512VNNI {
+			screenAVX512x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+		screenAVX512x1Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		return true
+	case 0x402:
+		if extended && cpu.X86.HasAVX512VNNI {
+			screenAVX512x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+		screenAVX512x2Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		return true
+	case 0x404:
+		if extended && cpu.X86.HasAVX512VNNI {
+			screenAVX512x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+		screenAVX512x4Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		return true
+	case 0x408:
+		if extended && cpu.X86.HasAVX512VNNI {
+			screenAVX512x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+		screenAVX512x8Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		return true
+	case 0x801:
+		if extended && cpu.X86.HasFMA {
+			screenAVX2x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+	case 0x802:
+		if extended && cpu.X86.HasFMA {
+			screenAVX2x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+	case 0x804:
+		if extended && cpu.X86.HasFMA {
+			screenAVX2x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+	case 0x808:
+		if extended && cpu.X86.HasFMA {
+			screenAVX2x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+	}
+	return false
+}
+
+//go:noescape
+func screenAVX512x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX512x1Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX512x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX512x2Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX512x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX512x4Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX512x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX512x8Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX2x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX2x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX2x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenAVX2x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int) bool {
+	switch active<<10 | rows {
+	case 0x401:
+		if extended && cpu.X86.HasAVX512VPOPCNTDQ {
+			hammingAVX512x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+			return true
+		}
+		hammingAVX512x1Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	case 0x402:
+		if extended && cpu.X86.HasAVX512VPOPCNTDQ {
+			hammingAVX512x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+			return true
+		}
+		hammingAVX512x2Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	case 0x404:
+		if extended && cpu.X86.HasAVX512VPOPCNTDQ {
+			hammingAVX512x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+			return true
+		}
+		hammingAVX512x4Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	case 0x408:
+		if extended && cpu.X86.HasAVX512VPOPCNTDQ {
+			hammingAVX512x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+			return true
+		}
+		hammingAVX512x8Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	case 0x801:
+		hammingAVX2x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	case 0x802:
+		hammingAVX2x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	case 0x804:
+		hammingAVX2x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	case 0x808:
+		hammingAVX2x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	}
+	return false
+}
+
+//go:noescape
+func hammingAVX512x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX512x1Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX512x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX512x2Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX512x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX512x4Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX512x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX512x8Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX2x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX2x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX2x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingAVX2x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
 func maxima(size, kind, unrolledBytes, prefetches int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
 	switch (((active<<10|size)<<10|kind)<<10|unrolledBytes)<<10 | prefetches {
 	case 0x10040004001:
 		maximaAVX512x1x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10040008001:
 		maximaAVX512x1x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10040010001:
 		maximaAVX512x1x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10040020001:
 		maximaAVX512x1x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10040040001:
 		maximaAVX512x1x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10040040000:
 		maximaAVX512x1x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080004001:
 		maximaAVX512x2x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080008001:
 		maximaAVX512x2x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080010001:
 		maximaAVX512x2x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080020001:
 		maximaAVX512x2x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080040001:
 		maximaAVX512x2x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080040000:
 		maximaAVX512x2x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080104001:
 		maximaAVX512x2x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080108001:
 		maximaAVX512x2x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080110001:
 		maximaAVX512x2x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080120001:
 		maximaAVX512x2x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080140001:
 		maximaAVX512x2x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080140000:
 		maximaAVX512x2x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080204001:
 		maximaAVX512x2x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080208001:
 		maximaAVX512x2x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080210001:
 		maximaAVX512x2x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080220001:
 		maximaAVX512x2x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080240001:
 		maximaAVX512x2x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10080240000:
 		maximaAVX512x2x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100004001:
 		maximaAVX512x4x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100008001:
 		maximaAVX512x4x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100010001:
 		maximaAVX512x4x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100020001:
 		maximaAVX512x4x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100040001:
 		maximaAVX512x4x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100040000:
 		maximaAVX512x4x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100104001:
 		maximaAVX512x4x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100108001:
 		maximaAVX512x4x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100110001:
 		maximaAVX512x4x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100120001:
 		maximaAVX512x4x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100140001:
 		maximaAVX512x4x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100140000:
 		maximaAVX512x4x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100204001:
 		maximaAVX512x4x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100208001:
 		maximaAVX512x4x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100210001:
 		maximaAVX512x4x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100220001:
 		maximaAVX512x4x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100240001:
 		maximaAVX512x4x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10100240000:
 		maximaAVX512x4x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200004001:
 		maximaAVX512x8x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200008001:
 		maximaAVX512x8x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200010001:
 		maximaAVX512x8x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200020001:
 		maximaAVX512x8x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200040001:
 		maximaAVX512x8x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200040000:
 		maximaAVX512x8x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200104001:
 		maximaAVX512x8x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200108001:
 		maximaAVX512x8x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200110001:
 		maximaAVX512x8x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200120001:
 		maximaAVX512x8x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200140001:
 		maximaAVX512x8x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200140000:
 		maximaAVX512x8x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200204001:
 		maximaAVX512x8x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200208001:
 		maximaAVX512x8x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200210001:
 		maximaAVX512x8x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200220001:
 		maximaAVX512x8x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200240001:
 		maximaAVX512x8x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x10200240000:
 		maximaAVX512x8x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20040004001:
 		maximaAVX2x1x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20040008001:
 		maximaAVX2x1x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20040010001:
 		maximaAVX2x1x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20040020001:
 		maximaAVX2x1x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20040040001:
 		maximaAVX2x1x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20040040000:
 		maximaAVX2x1x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080004001:
 		maximaAVX2x2x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080008001:
 		maximaAVX2x2x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080010001:
 		maximaAVX2x2x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080020001:
 		maximaAVX2x2x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080040001:
 		maximaAVX2x2x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080040000:
 		maximaAVX2x2x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080104001:
 		maximaAVX2x2x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080108001:
 		maximaAVX2x2x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080110001:
 		maximaAVX2x2x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080120001:
 		maximaAVX2x2x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080140001:
 		maximaAVX2x2x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080140000:
 		maximaAVX2x2x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080204001:
 		maximaAVX2x2x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080208001:
 		maximaAVX2x2x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080210001:
 		maximaAVX2x2x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080220001:
 		maximaAVX2x2x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080240001:
 		maximaAVX2x2x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20080240000:
 		maximaAVX2x2x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100004001:
 		maximaAVX2x4x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100008001:
 		maximaAVX2x4x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100010001:
 		maximaAVX2x4x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100020001:
 		maximaAVX2x4x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100040001:
 		maximaAVX2x4x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100040000:
 		maximaAVX2x4x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100104001:
 		maximaAVX2x4x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100108001:
 		maximaAVX2x4x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100110001:
 		maximaAVX2x4x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100120001:
 		maximaAVX2x4x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100140001:
 		maximaAVX2x4x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100140000:
 		maximaAVX2x4x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100204001:
 		maximaAVX2x4x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100208001:
 		maximaAVX2x4x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100210001:
 		maximaAVX2x4x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100220001:
 		maximaAVX2x4x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100240001:
 		maximaAVX2x4x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20100240000:
 		maximaAVX2x4x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200004001:
 		maximaAVX2x8x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200008001:
 		maximaAVX2x8x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200010001:
 		maximaAVX2x8x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200020001:
 		maximaAVX2x8x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200040001:
 		maximaAVX2x8x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200040000:
 		maximaAVX2x8x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200104001:
 		maximaAVX2x8x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200108001:
 		maximaAVX2x8x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200110001:
 		maximaAVX2x8x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200120001:
 		maximaAVX2x8x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200140001:
 		maximaAVX2x8x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200140000:
 		maximaAVX2x8x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200204001:
 		maximaAVX2x8x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200208001:
 		maximaAVX2x8x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200210001:
 		maximaAVX2x8x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200220001:
 		maximaAVX2x8x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200240001:
 		maximaAVX2x8x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x20200240000:
 		maximaAVX2x8x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -933,35 +1550,48 @@ func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, c
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:
 		encodeAVX512x1x0(dst, src, codec, runs, count, length)
+		return
 	case 0x100800:
 		encodeAVX512x2x0(dst, src, codec, runs, count, length)
+		return
 	case 0x100801:
 		encodeAVX512x2x1(dst, src, codec, runs, count, length)
+		return
 	case 0x101000:
 		encodeAVX512x4x0(dst, src, codec, runs, count, length)
+		return
 	case 0x101001:
 		encodeAVX512x4x1(dst, src, codec, runs, count, length)
+		return
 	case 0x102000:
 		encodeAVX512x8x0(dst, src, codec, runs, count, length)
+		return
 	case 0x102001:
 		encodeAVX512x8x1(dst, src, codec, runs, count, length)
+		return
 	case 0x200400:
 		encodeAVX2x1x0(dst, src, codec, runs, count, length)
+		return
 	case 0x200800:
 		encodeAVX2x2x0(dst, src, codec, runs, count, length)
+		return
 	case 0x200801:
 		encodeAVX2x2x1(dst, src, codec, runs, count, length)
+		return
 	case 0x201000:
 		encodeAVX2x4x0(dst, src, codec, runs, count, length)
+		return
 	case 0x201001:
 		encodeAVX2x4x1(dst, src, codec, runs, count, length)
+		return
 	case 0x202000:
 		encodeAVX2x8x0(dst, src, codec, runs, count, length)
+		return
 	case 0x202001:
 		encodeAVX2x8x1(dst, src, codec, runs, count, length)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1009,36 +1639,35 @@ func encodeAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, len
 func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:
-		kept = siftAVX512x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX512x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x100800:
-		kept = siftAVX512x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX512x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x100801:
-		kept = siftAVX512x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX512x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x101000:
-		kept = siftAVX512x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX512x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x101001:
-		kept = siftAVX512x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX512x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x102000:
-		kept = siftAVX512x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX512x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x102001:
-		kept = siftAVX512x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX512x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x200400:
-		kept = siftAVX2x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX2x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x200800:
-		kept = siftAVX2x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX2x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x200801:
-		kept = siftAVX2x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX2x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x201000:
-		kept = siftAVX2x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX2x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x201001:
-		kept = siftAVX2x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX2x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x202000:
-		kept = siftAVX2x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftAVX2x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x202001:
-		kept = siftAVX2x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	default:
-		require(false)
+		return siftAVX2x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	}
+	require(false)
 	return
 }
 
@@ -1088,11 +1717,12 @@ func fetch(from unsafe.Pointer, bytes int) {
 	switch active {
 	case 0x1:
 		fetchAVX512(from, bytes)
+		return
 	case 0x2:
 		fetchAVX2(from, bytes)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1105,63 +1735,90 @@ func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offse
 	switch ((active<<10|whole)<<10|size)<<10 | float {
 	case 0x40000400:
 		gatherAVX512x0x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40000800:
 		gatherAVX512x0x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40000801:
 		gatherAVX512x0x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40001000:
 		gatherAVX512x0x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40001001:
 		gatherAVX512x0x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40002000:
 		gatherAVX512x0x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40002001:
 		gatherAVX512x0x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40100400:
 		gatherAVX512x1x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40100800:
 		gatherAVX512x1x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40100801:
 		gatherAVX512x1x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40101000:
 		gatherAVX512x1x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40101001:
 		gatherAVX512x1x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40102000:
 		gatherAVX512x1x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x40102001:
 		gatherAVX512x1x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80000400:
 		gatherAVX2x0x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80000800:
 		gatherAVX2x0x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80000801:
 		gatherAVX2x0x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80001000:
 		gatherAVX2x0x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80001001:
 		gatherAVX2x0x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80002000:
 		gatherAVX2x0x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80002001:
 		gatherAVX2x0x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80100400:
 		gatherAVX2x1x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80100800:
 		gatherAVX2x1x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80100801:
 		gatherAVX2x1x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80101000:
 		gatherAVX2x1x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80101001:
 		gatherAVX2x1x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80102000:
 		gatherAVX2x1x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0x80102001:
 		gatherAVX2x1x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1252,35 +1909,48 @@ func columnMaxima(size, float int, dst, src unsafe.Pointer, codec *Codec, blocks
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:
 		columnMaximaAVX512x1x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x100800:
 		columnMaximaAVX512x2x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x100801:
 		columnMaximaAVX512x2x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x101000:
 		columnMaximaAVX512x4x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x101001:
 		columnMaximaAVX512x4x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x102000:
 		columnMaximaAVX512x8x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x102001:
 		columnMaximaAVX512x8x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x200400:
 		columnMaximaAVX2x1x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x200800:
 		columnMaximaAVX2x2x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x200801:
 		columnMaximaAVX2x2x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x201000:
 		columnMaximaAVX2x4x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x201001:
 		columnMaximaAVX2x4x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x202000:
 		columnMaximaAVX2x8x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x202001:
 		columnMaximaAVX2x8x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1329,15 +1999,18 @@ func truncate(size int, keys, lengths unsafe.Pointer, first, count int, filler i
 	switch active<<10 | size {
 	case 0x404:
 		truncateAVX512x4(keys, lengths, first, count, filler)
+		return
 	case 0x408:
 		truncateAVX512x8(keys, lengths, first, count, filler)
+		return
 	case 0x804:
 		truncateAVX2x4(keys, lengths, first, count, filler)
+		return
 	case 0x808:
 		truncateAVX2x8(keys, lengths, first, count, filler)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1356,55 +2029,78 @@ func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift in
 	switch (active<<10|size)<<10 | width {
 	case 0x101001:
 		topAVX512x4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x101002:
 		topAVX512x4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x101004:
 		topAVX512x4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x101008:
 		topAVX512x4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x101010:
 		topAVX512x4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x101020:
 		topAVX512x4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x102001:
 		topAVX512x8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x102002:
 		topAVX512x8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x102004:
 		topAVX512x8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x102008:
 		topAVX512x8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x102010:
 		topAVX512x8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x102020:
 		topAVX512x8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x201001:
 		topAVX2x4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x201002:
 		topAVX2x4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x201004:
 		topAVX2x4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x201008:
 		topAVX2x4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x201010:
 		topAVX2x4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x201020:
 		topAVX2x4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x202001:
 		topAVX2x8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x202002:
 		topAVX2x8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x202004:
 		topAVX2x8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x202008:
 		topAVX2x8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x202010:
 		topAVX2x8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x202020:
 		topAVX2x8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1482,16 +2178,15 @@ func topAVX2x8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep,
 func doubts(size int, words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int) {
 	switch active<<10 | size {
 	case 0x404:
-		crowded, blurred = doubtsAVX512x4(words, exact, keys, last, pairs, count, losers, keep)
+		return doubtsAVX512x4(words, exact, keys, last, pairs, count, losers, keep)
 	case 0x408:
-		crowded, blurred = doubtsAVX512x8(words, exact, keys, last, pairs, count, losers, keep)
+		return doubtsAVX512x8(words, exact, keys, last, pairs, count, losers, keep)
 	case 0x804:
-		crowded, blurred = doubtsAVX2x4(words, exact, keys, last, pairs, count, losers, keep)
+		return doubtsAVX2x4(words, exact, keys, last, pairs, count, losers, keep)
 	case 0x808:
-		crowded, blurred = doubtsAVX2x8(words, exact, keys, last, pairs, count, losers, keep)
-	default:
-		require(false)
+		return doubtsAVX2x8(words, exact, keys, last, pairs, count, losers, keep)
 	}
+	require(false)
 	return
 }
 
@@ -1511,15 +2206,18 @@ func rebase(size int, dst, keys, floors, shifts unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	case 0x404:
 		rebaseAVX512x4(dst, keys, floors, shifts, count)
+		return
 	case 0x408:
 		rebaseAVX512x8(dst, keys, floors, shifts, count)
+		return
 	case 0x804:
 		rebaseAVX2x4(dst, keys, floors, shifts, count)
+		return
 	case 0x808:
 		rebaseAVX2x8(dst, keys, floors, shifts, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1538,15 +2236,18 @@ func untag(size int, dst, words, bases unsafe.Pointer, count, shift, lift int, m
 	switch active<<10 | size {
 	case 0x404:
 		untagAVX512x4(dst, words, bases, count, shift, lift, mask)
+		return
 	case 0x408:
 		untagAVX512x8(dst, words, bases, count, shift, lift, mask)
+		return
 	case 0x804:
 		untagAVX2x4(dst, words, bases, count, shift, lift, mask)
+		return
 	case 0x808:
 		untagAVX2x8(dst, words, bases, count, shift, lift, mask)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1565,15 +2266,18 @@ func locate(size int, places, starts unsafe.Pointer, count, blocks, block, lanes
 	switch active<<10 | size {
 	case 0x404:
 		locateAVX512x4(places, starts, count, blocks, block, lanes)
+		return
 	case 0x408:
 		locateAVX512x8(places, starts, count, blocks, block, lanes)
+		return
 	case 0x804:
 		locateAVX2x4(places, starts, count, blocks, block, lanes)
+		return
 	case 0x808:
 		locateAVX2x8(places, starts, count, blocks, block, lanes)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1592,39 +2296,54 @@ func insert(size, width int, dst, keys unsafe.Pointer, count, lanes int) {
 	switch (active<<10|size)<<10 | width {
 	case 0x101001:
 		insertAVX512x4x1(dst, keys, count, lanes)
+		return
 	case 0x101002:
 		insertAVX512x4x2(dst, keys, count, lanes)
+		return
 	case 0x101003:
 		insertAVX512x4x3(dst, keys, count, lanes)
+		return
 	case 0x101004:
 		insertAVX512x4x4(dst, keys, count, lanes)
+		return
 	case 0x102001:
 		insertAVX512x8x1(dst, keys, count, lanes)
+		return
 	case 0x102002:
 		insertAVX512x8x2(dst, keys, count, lanes)
+		return
 	case 0x102003:
 		insertAVX512x8x3(dst, keys, count, lanes)
+		return
 	case 0x102004:
 		insertAVX512x8x4(dst, keys, count, lanes)
+		return
 	case 0x201001:
 		insertAVX2x4x1(dst, keys, count, lanes)
+		return
 	case 0x201002:
 		insertAVX2x4x2(dst, keys, count, lanes)
+		return
 	case 0x201003:
 		insertAVX2x4x3(dst, keys, count, lanes)
+		return
 	case 0x201004:
 		insertAVX2x4x4(dst, keys, count, lanes)
+		return
 	case 0x202001:
 		insertAVX2x8x1(dst, keys, count, lanes)
+		return
 	case 0x202002:
 		insertAVX2x8x2(dst, keys, count, lanes)
+		return
 	case 0x202003:
 		insertAVX2x8x3(dst, keys, count, lanes)
+		return
 	case 0x202004:
 		insertAVX2x8x4(dst, keys, count, lanes)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1679,19 +2398,24 @@ func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base 
 	switch (active<<10|keySize)<<10 | size {
 	case 0x101004:
 		packAVX512x4x4(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
 	case 0x101008:
 		packAVX512x4x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
 	case 0x102008:
 		packAVX512x8x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
 	case 0x201004:
 		packAVX2x4x4(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
 	case 0x201008:
 		packAVX2x4x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
 	case 0x202008:
 		packAVX2x8x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1716,31 +2440,42 @@ func sortBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintpt
 	switch (active<<10|size)<<10 | length {
 	case 0x101020:
 		sortBlocksAVX512x4x32(words, blocks, ahead)
+		return
 	case 0x101040:
 		sortBlocksAVX512x4x64(words, blocks, ahead)
+		return
 	case 0x101080:
 		sortBlocksAVX512x4x128(words, blocks, ahead)
+		return
 	case 0x101100:
 		sortBlocksAVX512x4x256(words, blocks, ahead)
+		return
 	case 0x102020:
 		sortBlocksAVX512x8x32(words, blocks, ahead)
+		return
 	case 0x102040:
 		sortBlocksAVX512x8x64(words, blocks, ahead)
+		return
 	case 0x102080:
 		sortBlocksAVX512x8x128(words, blocks, ahead)
+		return
 	case 0x201020:
 		sortBlocksAVX2x4x32(words, blocks, ahead)
+		return
 	case 0x201040:
 		sortBlocksAVX2x4x64(words, blocks, ahead)
+		return
 	case 0x201080:
 		sortBlocksAVX2x4x128(words, blocks, ahead)
+		return
 	case 0x202020:
 		sortBlocksAVX2x8x32(words, blocks, ahead)
+		return
 	case 0x202040:
 		sortBlocksAVX2x8x64(words, blocks, ahead)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1783,31 +2518,42 @@ func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintp
 	switch (active<<10|size)<<10 | length {
 	case 0x101020:
 		cleanBlocksAVX512x4x32(words, blocks, ahead)
+		return
 	case 0x101040:
 		cleanBlocksAVX512x4x64(words, blocks, ahead)
+		return
 	case 0x101080:
 		cleanBlocksAVX512x4x128(words, blocks, ahead)
+		return
 	case 0x101100:
 		cleanBlocksAVX512x4x256(words, blocks, ahead)
+		return
 	case 0x102020:
 		cleanBlocksAVX512x8x32(words, blocks, ahead)
+		return
 	case 0x102040:
 		cleanBlocksAVX512x8x64(words, blocks, ahead)
+		return
 	case 0x102080:
 		cleanBlocksAVX512x8x128(words, blocks, ahead)
+		return
 	case 0x201020:
 		cleanBlocksAVX2x4x32(words, blocks, ahead)
+		return
 	case 0x201040:
 		cleanBlocksAVX2x4x64(words, blocks, ahead)
+		return
 	case 0x201080:
 		cleanBlocksAVX2x4x128(words, blocks, ahead)
+		return
 	case 0x202020:
 		cleanBlocksAVX2x8x32(words, blocks, ahead)
+		return
 	case 0x202040:
 		cleanBlocksAVX2x8x64(words, blocks, ahead)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1850,55 +2596,78 @@ func cross(size, parts, mirrored int, a, b, c, d unsafe.Pointer, count int) {
 	switch ((active<<10|size)<<10|parts)<<10 | mirrored {
 	case 0x40400800:
 		crossAVX512x4x2x0(a, b, c, d, count)
+		return
 	case 0x40400801:
 		crossAVX512x4x2x1(a, b, c, d, count)
+		return
 	case 0x40400c00:
 		crossAVX512x4x3x0(a, b, c, d, count)
+		return
 	case 0x40400c01:
 		crossAVX512x4x3x1(a, b, c, d, count)
+		return
 	case 0x40401000:
 		crossAVX512x4x4x0(a, b, c, d, count)
+		return
 	case 0x40401001:
 		crossAVX512x4x4x1(a, b, c, d, count)
+		return
 	case 0x40800800:
 		crossAVX512x8x2x0(a, b, c, d, count)
+		return
 	case 0x40800801:
 		crossAVX512x8x2x1(a, b, c, d, count)
+		return
 	case 0x40800c00:
 		crossAVX512x8x3x0(a, b, c, d, count)
+		return
 	case 0x40800c01:
 		crossAVX512x8x3x1(a, b, c, d, count)
+		return
 	case 0x40801000:
 		crossAVX512x8x4x0(a, b, c, d, count)
+		return
 	case 0x40801001:
 		crossAVX512x8x4x1(a, b, c, d, count)
+		return
 	case 0x80400800:
 		crossAVX2x4x2x0(a, b, c, d, count)
+		return
 	case 0x80400801:
 		crossAVX2x4x2x1(a, b, c, d, count)
+		return
 	case 0x80400c00:
 		crossAVX2x4x3x0(a, b, c, d, count)
+		return
 	case 0x80400c01:
 		crossAVX2x4x3x1(a, b, c, d, count)
+		return
 	case 0x80401000:
 		crossAVX2x4x4x0(a, b, c, d, count)
+		return
 	case 0x80401001:
 		crossAVX2x4x4x1(a, b, c, d, count)
+		return
 	case 0x80800800:
 		crossAVX2x8x2x0(a, b, c, d, count)
+		return
 	case 0x80800801:
 		crossAVX2x8x2x1(a, b, c, d, count)
+		return
 	case 0x80800c00:
 		crossAVX2x8x3x0(a, b, c, d, count)
+		return
 	case 0x80800c01:
 		crossAVX2x8x3x1(a, b, c, d, count)
+		return
 	case 0x80801000:
 		crossAVX2x8x4x0(a, b, c, d, count)
+		return
 	case 0x80801001:
 		crossAVX2x8x4x1(a, b, c, d, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1977,11 +2746,12 @@ func merge(dst, held, a, b *Record, aCount, bCount, steps int) {
 	switch active {
 	case 0x1:
 		mergeAVX512(dst, held, a, b, aCount, bCount, steps)
+		return
 	case 0x2:
 		mergeAVX2(dst, held, a, b, aCount, bCount, steps)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1993,16 +2763,15 @@ func mergeAVX2(dst, held, a, b *Record, aCount, bCount, steps int)
 func closePairs(size int, dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int) {
 	switch active<<10 | size {
 	case 0x404:
-		found = closePairsAVX512x4(dst, words, count, tagMask)
+		return closePairsAVX512x4(dst, words, count, tagMask)
 	case 0x408:
-		found = closePairsAVX512x8(dst, words, count, tagMask)
+		return closePairsAVX512x8(dst, words, count, tagMask)
 	case 0x804:
-		found = closePairsAVX2x4(dst, words, count, tagMask)
+		return closePairsAVX2x4(dst, words, count, tagMask)
 	case 0x808:
-		found = closePairsAVX2x8(dst, words, count, tagMask)
-	default:
-		require(false)
+		return closePairsAVX2x8(dst, words, count, tagMask)
 	}
+	require(false)
 	return
 }
 

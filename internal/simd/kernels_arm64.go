@@ -3,16 +3,16 @@
 package simd
 
 import "unsafe"
+import "golang.org/x/sys/cpu"
 
 func massAbove(size int, keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int) {
 	switch active<<10 | size {
 	case 0xc04:
-		ties = massAboveNEONx4(keys, weights, sums, count, cut)
+		return massAboveNEONx4(keys, weights, sums, count, cut)
 	case 0xc08:
-		ties = massAboveNEONx8(keys, weights, sums, count, cut)
-	default:
-		require(false)
+		return massAboveNEONx8(keys, weights, sums, count, cut)
 	}
+	require(false)
 	return
 }
 
@@ -26,11 +26,12 @@ func scaleAdd(size int, dst, src, scale, addends unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	case 0xc04:
 		scaleAddNEONx4(dst, src, scale, addends, count)
+		return
 	case 0xc08:
 		scaleAddNEONx8(dst, src, scale, addends, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -43,11 +44,12 @@ func widen(ieee int, dst, src unsafe.Pointer, count int) {
 	switch active<<10 | ieee {
 	case 0xc00:
 		widenNEONx0(dst, src, count)
+		return
 	case 0xc01:
 		widenNEONx1(dst, src, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -56,15 +58,118 @@ func widenNEONx0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenNEONx1(dst, src unsafe.Pointer, count int)
 
+func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
+	switch ((active<<10|size)<<10|difference)<<10 | queries {
+	case 0xc0400001:
+		exactNEONx4x0x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0400002:
+		exactNEONx4x0x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0400004:
+		exactNEONx4x0x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0400006:
+		exactNEONx4x0x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0400401:
+		exactNEONx4x1x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0400402:
+		exactNEONx4x1x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0400404:
+		exactNEONx4x1x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0400406:
+		exactNEONx4x1x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0800001:
+		exactNEONx8x0x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0800002:
+		exactNEONx8x0x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0800004:
+		exactNEONx8x0x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0800006:
+		exactNEONx8x0x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0800401:
+		exactNEONx8x1x1(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0800402:
+		exactNEONx8x1x2(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0800404:
+		exactNEONx8x1x4(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	case 0xc0800406:
+		exactNEONx8x1x6(sums, tile, base, offsets, later, mask, count, head, rest, pitch)
+		return true
+	}
+	return false
+}
+
+//go:noescape
+func exactNEONx4x0x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx4x0x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx4x0x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx4x0x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx4x1x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx4x1x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx4x1x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx4x1x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx8x0x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx8x0x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx8x0x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx8x0x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx8x1x1(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx8x1x2(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx8x1x4(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
+//go:noescape
+func exactNEONx8x1x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
+
 func exponentials(size int, dst, src, sums, options, table unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	case 0xc04:
 		exponentialsNEONx4(dst, src, sums, options, table, count)
+		return
 	case 0xc08:
 		exponentialsNEONx8(dst, src, sums, options, table, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -77,11 +182,12 @@ func sigmoids(size int, dst, src, least, table unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	case 0xc04:
 		sigmoidsNEONx4(dst, src, least, table, count)
+		return
 	case 0xc08:
 		sigmoidsNEONx8(dst, src, least, table, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -93,16 +199,15 @@ func sigmoidsNEONx8(dst, src, least, table unsafe.Pointer, count int)
 func filter(size, tagged int, dstKeys, dstTags, keys, tags unsafe.Pointer, firstTag, count, enough int, floor, bias int64) (unread, kept, onFloor int) {
 	switch (active<<10|size)<<10 | tagged {
 	case 0x301000:
-		unread, kept, onFloor = filterNEONx4x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
+		return filterNEONx4x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	case 0x301001:
-		unread, kept, onFloor = filterNEONx4x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
+		return filterNEONx4x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	case 0x302000:
-		unread, kept, onFloor = filterNEONx8x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
+		return filterNEONx8x0(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	case 0x302001:
-		unread, kept, onFloor = filterNEONx8x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
-	default:
-		require(false)
+		return filterNEONx8x1(dstKeys, dstTags, keys, tags, firstTag, count, enough, floor, bias)
 	}
+	require(false)
 	return
 }
 
@@ -121,12 +226,11 @@ func filterNEONx8x1(dstKeys, dstTags, keys, tags unsafe.Pointer, firstTag, count
 func nth(size int, sample unsafe.Pointer, rank int) (key int64) {
 	switch active<<10 | size {
 	case 0xc04:
-		key = nthNEONx4(sample, rank)
+		return nthNEONx4(sample, rank)
 	case 0xc08:
-		key = nthNEONx8(sample, rank)
-	default:
-		require(false)
+		return nthNEONx8(sample, rank)
 	}
+	require(false)
 	return
 }
 
@@ -139,12 +243,11 @@ func nthNEONx8(sample unsafe.Pointer, rank int) (key int64)
 func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
 	switch active<<10 | size {
 	case 0xc04:
-		low, high, varying = spanNEONx4(keys, count)
+		return spanNEONx4(keys, count)
 	case 0xc08:
-		low, high, varying = spanNEONx8(keys, count)
-	default:
-		require(false)
+		return spanNEONx8(keys, count)
 	}
+	require(false)
 	return
 }
 
@@ -154,25 +257,78 @@ func spanNEONx4(keys unsafe.Pointer, count int) (low, high, varying int64)
 //go:noescape
 func spanNEONx8(keys unsafe.Pointer, count int) (low, high, varying int64)
 
+func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+	switch active {
+	case 0x3:
+		interleaveNEON(lines, rows, pitch, pieces, ahead)
+		return true
+	}
+	return false
+}
+
+//go:noescape
+func interleaveNEON(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr)
+
+func quantise(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+	switch active {
+	case 0x3:
+		quantiseNEON(panel, scratch, rows, centre, factors, measures, pitch, pieces, ahead)
+		return true
+	}
+	return false
+}
+
+//go:noescape
+func quantiseNEON(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr)
+
+func narrow(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr) bool {
+	switch active {
+	case 0x3:
+		narrowNEON(dst, src, centre, factor, count, ahead)
+		return true
+	}
+	return false
+}
+
+//go:noescape
+func narrowNEON(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr)
+
+func widenBytes(signed int, dst, src unsafe.Pointer, count int) bool {
+	switch active<<10 | signed {
+	case 0xc00:
+		widenBytesNEONx0(dst, src, count)
+		return true
+	case 0xc01:
+		widenBytesNEONx1(dst, src, count)
+		return true
+	}
+	return false
+}
+
+//go:noescape
+func widenBytesNEONx0(dst, src unsafe.Pointer, count int)
+
+//go:noescape
+func widenBytesNEONx1(dst, src unsafe.Pointer, count int)
+
 func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:
-		found = reachingNEONx1x0(places, src, codec, count, most, ahead, floor)
+		return reachingNEONx1x0(places, src, codec, count, most, ahead, floor)
 	case 0x300800:
-		found = reachingNEONx2x0(places, src, codec, count, most, ahead, floor)
+		return reachingNEONx2x0(places, src, codec, count, most, ahead, floor)
 	case 0x300801:
-		found = reachingNEONx2x1(places, src, codec, count, most, ahead, floor)
+		return reachingNEONx2x1(places, src, codec, count, most, ahead, floor)
 	case 0x301000:
-		found = reachingNEONx4x0(places, src, codec, count, most, ahead, floor)
+		return reachingNEONx4x0(places, src, codec, count, most, ahead, floor)
 	case 0x301001:
-		found = reachingNEONx4x1(places, src, codec, count, most, ahead, floor)
+		return reachingNEONx4x1(places, src, codec, count, most, ahead, floor)
 	case 0x302000:
-		found = reachingNEONx8x0(places, src, codec, count, most, ahead, floor)
+		return reachingNEONx8x0(places, src, codec, count, most, ahead, floor)
 	case 0x302001:
-		found = reachingNEONx8x1(places, src, codec, count, most, ahead, floor)
-	default:
-		require(false)
+		return reachingNEONx8x1(places, src, codec, count, most, ahead, floor)
 	}
+	require(false)
 	return
 }
 
@@ -197,131 +353,278 @@ func reachingNEONx8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahe
 //go:noescape
 func reachingNEONx8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
+func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
+	switch active<<10 | rows {
+	case 0xc01:
+		if extended && cpu.ARM64.HasASIMDDP {
+			screenNEONx1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+		screenNEONx1Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		return true
+	case 0xc02:
+		if extended && cpu.ARM64.HasASIMDDP {
+			screenNEONx2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+		screenNEONx2Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		return true
+	case 0xc04:
+		if extended && cpu.ARM64.HasASIMDDP {
+			screenNEONx4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+		screenNEONx4Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		return true
+	case 0xc08:
+		if extended && cpu.ARM64.HasASIMDDP {
+			screenNEONx8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			return true
+		}
+		screenNEONx8Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		return true
+	}
+	return false
+}
+
+//go:noescape
+func screenNEONx1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenNEONx1Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenNEONx2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenNEONx2Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenNEONx4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenNEONx4Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenNEONx8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+//go:noescape
+func screenNEONx8Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+
+func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int) bool {
+	switch active<<10 | rows {
+	case 0xc01:
+		hammingNEONx1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	case 0xc02:
+		hammingNEONx2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	case 0xc04:
+		hammingNEONx4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	case 0xc08:
+		hammingNEONx8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		return true
+	}
+	return false
+}
+
+//go:noescape
+func hammingNEONx1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingNEONx2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingNEONx4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
+//go:noescape
+func hammingNEONx8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+
 func maxima(size, kind, unrolledBytes, prefetches int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
 	switch (((active<<10|size)<<10|kind)<<10|unrolledBytes)<<10 | prefetches {
 	case 0x30040004001:
 		maximaNEONx1x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30040008001:
 		maximaNEONx1x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30040010001:
 		maximaNEONx1x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30040020001:
 		maximaNEONx1x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30040040001:
 		maximaNEONx1x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30040040000:
 		maximaNEONx1x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080004001:
 		maximaNEONx2x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080008001:
 		maximaNEONx2x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080010001:
 		maximaNEONx2x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080020001:
 		maximaNEONx2x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080040001:
 		maximaNEONx2x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080040000:
 		maximaNEONx2x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080104001:
 		maximaNEONx2x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080108001:
 		maximaNEONx2x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080110001:
 		maximaNEONx2x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080120001:
 		maximaNEONx2x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080140001:
 		maximaNEONx2x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080140000:
 		maximaNEONx2x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080204001:
 		maximaNEONx2x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080208001:
 		maximaNEONx2x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080210001:
 		maximaNEONx2x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080220001:
 		maximaNEONx2x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080240001:
 		maximaNEONx2x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30080240000:
 		maximaNEONx2x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100004001:
 		maximaNEONx4x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100008001:
 		maximaNEONx4x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100010001:
 		maximaNEONx4x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100020001:
 		maximaNEONx4x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100040001:
 		maximaNEONx4x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100040000:
 		maximaNEONx4x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100104001:
 		maximaNEONx4x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100108001:
 		maximaNEONx4x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100110001:
 		maximaNEONx4x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100120001:
 		maximaNEONx4x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100140001:
 		maximaNEONx4x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100140000:
 		maximaNEONx4x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100204001:
 		maximaNEONx4x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100208001:
 		maximaNEONx4x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100210001:
 		maximaNEONx4x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100220001:
 		maximaNEONx4x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100240001:
 		maximaNEONx4x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30100240000:
 		maximaNEONx4x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200004001:
 		maximaNEONx8x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200008001:
 		maximaNEONx8x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200010001:
 		maximaNEONx8x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200020001:
 		maximaNEONx8x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200040001:
 		maximaNEONx8x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200040000:
 		maximaNEONx8x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200104001:
 		maximaNEONx8x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200108001:
 		maximaNEONx8x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200110001:
 		maximaNEONx8x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200120001:
 		maximaNEONx8x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200140001:
 		maximaNEONx8x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200140000:
 		maximaNEONx8x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200204001:
 		maximaNEONx8x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200208001:
 		maximaNEONx8x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200210001:
 		maximaNEONx8x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200220001:
 		maximaNEONx8x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200240001:
 		maximaNEONx8x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+		return
 	case 0x30200240000:
 		maximaNEONx8x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -508,21 +811,27 @@ func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, c
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:
 		encodeNEONx1x0(dst, src, codec, runs, count, length)
+		return
 	case 0x300800:
 		encodeNEONx2x0(dst, src, codec, runs, count, length)
+		return
 	case 0x300801:
 		encodeNEONx2x1(dst, src, codec, runs, count, length)
+		return
 	case 0x301000:
 		encodeNEONx4x0(dst, src, codec, runs, count, length)
+		return
 	case 0x301001:
 		encodeNEONx4x1(dst, src, codec, runs, count, length)
+		return
 	case 0x302000:
 		encodeNEONx8x0(dst, src, codec, runs, count, length)
+		return
 	case 0x302001:
 		encodeNEONx8x1(dst, src, codec, runs, count, length)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -549,22 +858,21 @@ func encodeNEONx8x1(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, len
 func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:
-		kept = siftNEONx1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftNEONx1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x300800:
-		kept = siftNEONx2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftNEONx2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x300801:
-		kept = siftNEONx2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftNEONx2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x301000:
-		kept = siftNEONx4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftNEONx4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x301001:
-		kept = siftNEONx4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftNEONx4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x302000:
-		kept = siftNEONx8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
+		return siftNEONx8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	case 0x302001:
-		kept = siftNEONx8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	default:
-		require(false)
+		return siftNEONx8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
 	}
+	require(false)
 	return
 }
 
@@ -593,9 +901,9 @@ func fetch(from unsafe.Pointer, bytes int) {
 	switch active {
 	case 0x3:
 		fetchNEON(from, bytes)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -605,21 +913,27 @@ func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offse
 	switch ((active<<10|whole)<<10|size)<<10 | float {
 	case 0xc0000400:
 		gatherNEONx0x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0xc0000800:
 		gatherNEONx0x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0xc0000801:
 		gatherNEONx0x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0xc0001000:
 		gatherNEONx0x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0xc0001001:
 		gatherNEONx0x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0xc0002000:
 		gatherNEONx0x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		return
 	case 0xc0002001:
 		gatherNEONx0x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -647,21 +961,27 @@ func columnMaxima(size, float int, dst, src unsafe.Pointer, codec *Codec, blocks
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:
 		columnMaximaNEONx1x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x300800:
 		columnMaximaNEONx2x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x300801:
 		columnMaximaNEONx2x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x301000:
 		columnMaximaNEONx4x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x301001:
 		columnMaximaNEONx4x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x302000:
 		columnMaximaNEONx8x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		return
 	case 0x302001:
 		columnMaximaNEONx8x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -689,11 +1009,12 @@ func truncate(size int, keys, lengths unsafe.Pointer, first, count int, filler i
 	switch active<<10 | size {
 	case 0xc04:
 		truncateNEONx4(keys, lengths, first, count, filler)
+		return
 	case 0xc08:
 		truncateNEONx8(keys, lengths, first, count, filler)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -706,31 +1027,42 @@ func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift in
 	switch (active<<10|size)<<10 | width {
 	case 0x301001:
 		topNEONx4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x301002:
 		topNEONx4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x301004:
 		topNEONx4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x301008:
 		topNEONx4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x301010:
 		topNEONx4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x301020:
 		topNEONx4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x302001:
 		topNEONx8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x302002:
 		topNEONx8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x302004:
 		topNEONx8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x302008:
 		topNEONx8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x302010:
 		topNEONx8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		return
 	case 0x302020:
 		topNEONx8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -772,12 +1104,11 @@ func topNEONx8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep,
 func doubts(size int, words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int) {
 	switch active<<10 | size {
 	case 0xc04:
-		crowded, blurred = doubtsNEONx4(words, exact, keys, last, pairs, count, losers, keep)
+		return doubtsNEONx4(words, exact, keys, last, pairs, count, losers, keep)
 	case 0xc08:
-		crowded, blurred = doubtsNEONx8(words, exact, keys, last, pairs, count, losers, keep)
-	default:
-		require(false)
+		return doubtsNEONx8(words, exact, keys, last, pairs, count, losers, keep)
 	}
+	require(false)
 	return
 }
 
@@ -791,11 +1122,12 @@ func rebase(size int, dst, keys, floors, shifts unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	case 0xc04:
 		rebaseNEONx4(dst, keys, floors, shifts, count)
+		return
 	case 0xc08:
 		rebaseNEONx8(dst, keys, floors, shifts, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -808,11 +1140,12 @@ func untag(size int, dst, words, bases unsafe.Pointer, count, shift, lift int, m
 	switch active<<10 | size {
 	case 0xc04:
 		untagNEONx4(dst, words, bases, count, shift, lift, mask)
+		return
 	case 0xc08:
 		untagNEONx8(dst, words, bases, count, shift, lift, mask)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -825,11 +1158,12 @@ func locate(size int, places, starts unsafe.Pointer, count, blocks, block, lanes
 	switch active<<10 | size {
 	case 0xc04:
 		locateNEONx4(places, starts, count, blocks, block, lanes)
+		return
 	case 0xc08:
 		locateNEONx8(places, starts, count, blocks, block, lanes)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -842,23 +1176,30 @@ func insert(size, width int, dst, keys unsafe.Pointer, count, lanes int) {
 	switch (active<<10|size)<<10 | width {
 	case 0x301001:
 		insertNEONx4x1(dst, keys, count, lanes)
+		return
 	case 0x301002:
 		insertNEONx4x2(dst, keys, count, lanes)
+		return
 	case 0x301003:
 		insertNEONx4x3(dst, keys, count, lanes)
+		return
 	case 0x301004:
 		insertNEONx4x4(dst, keys, count, lanes)
+		return
 	case 0x302001:
 		insertNEONx8x1(dst, keys, count, lanes)
+		return
 	case 0x302002:
 		insertNEONx8x2(dst, keys, count, lanes)
+		return
 	case 0x302003:
 		insertNEONx8x3(dst, keys, count, lanes)
+		return
 	case 0x302004:
 		insertNEONx8x4(dst, keys, count, lanes)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -889,13 +1230,15 @@ func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base 
 	switch (active<<10|keySize)<<10 | size {
 	case 0x301004:
 		packNEONx4x4(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
 	case 0x301008:
 		packNEONx4x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
 	case 0x302008:
 		packNEONx8x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -911,13 +1254,15 @@ func sortBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintpt
 	switch (active<<10|size)<<10 | length {
 	case 0x301020:
 		sortBlocksNEONx4x32(words, blocks, ahead)
+		return
 	case 0x301040:
 		sortBlocksNEONx4x64(words, blocks, ahead)
+		return
 	case 0x302020:
 		sortBlocksNEONx8x32(words, blocks, ahead)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -933,13 +1278,15 @@ func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintp
 	switch (active<<10|size)<<10 | length {
 	case 0x301020:
 		cleanBlocksNEONx4x32(words, blocks, ahead)
+		return
 	case 0x301040:
 		cleanBlocksNEONx4x64(words, blocks, ahead)
+		return
 	case 0x302020:
 		cleanBlocksNEONx8x32(words, blocks, ahead)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -955,31 +1302,42 @@ func cross(size, parts, mirrored int, a, b, c, d unsafe.Pointer, count int) {
 	switch ((active<<10|size)<<10|parts)<<10 | mirrored {
 	case 0xc0400800:
 		crossNEONx4x2x0(a, b, c, d, count)
+		return
 	case 0xc0400801:
 		crossNEONx4x2x1(a, b, c, d, count)
+		return
 	case 0xc0400c00:
 		crossNEONx4x3x0(a, b, c, d, count)
+		return
 	case 0xc0400c01:
 		crossNEONx4x3x1(a, b, c, d, count)
+		return
 	case 0xc0401000:
 		crossNEONx4x4x0(a, b, c, d, count)
+		return
 	case 0xc0401001:
 		crossNEONx4x4x1(a, b, c, d, count)
+		return
 	case 0xc0800800:
 		crossNEONx8x2x0(a, b, c, d, count)
+		return
 	case 0xc0800801:
 		crossNEONx8x2x1(a, b, c, d, count)
+		return
 	case 0xc0800c00:
 		crossNEONx8x3x0(a, b, c, d, count)
+		return
 	case 0xc0800c01:
 		crossNEONx8x3x1(a, b, c, d, count)
+		return
 	case 0xc0801000:
 		crossNEONx8x4x0(a, b, c, d, count)
+		return
 	case 0xc0801001:
 		crossNEONx8x4x1(a, b, c, d, count)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1022,9 +1380,9 @@ func merge(dst, held, a, b *Record, aCount, bCount, steps int) {
 	switch active {
 	case 0x3:
 		mergeNEON(dst, held, a, b, aCount, bCount, steps)
-	default:
-		require(false)
+		return
 	}
+	require(false)
 }
 
 //go:noescape
@@ -1033,12 +1391,11 @@ func mergeNEON(dst, held, a, b *Record, aCount, bCount, steps int)
 func closePairs(size int, dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int) {
 	switch active<<10 | size {
 	case 0xc04:
-		found = closePairsNEONx4(dst, words, count, tagMask)
+		return closePairsNEONx4(dst, words, count, tagMask)
 	case 0xc08:
-		found = closePairsNEONx8(dst, words, count, tagMask)
-	default:
-		require(false)
+		return closePairsNEONx8(dst, words, count, tagMask)
 	}
+	require(false)
 	return
 }
 

@@ -8,204 +8,218 @@ import "unsafe"
 
 func massAbove(size int, keys, weights, sums unsafe.Pointer, count int, cut int64) (ties int) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 	return
 }
 
 func scaleAdd(size int, dst, src, scale, addends unsafe.Pointer, count int) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func widen(ieee int, dst, src unsafe.Pointer, count int) {
 	switch active<<10 | ieee {
-	default:
-		require(false)
 	}
+	require(false)
+}
+
+func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
+	switch ((active<<10|size)<<10|difference)<<10 | queries {
+	}
+	return false
 }
 
 func exponentials(size int, dst, src, sums, options, table unsafe.Pointer, count int) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func sigmoids(size int, dst, src, least, table unsafe.Pointer, count int) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func filter(size, tagged int, dstKeys, dstTags, keys, tags unsafe.Pointer, firstTag, count, enough int, floor, bias int64) (unread, kept, onFloor int) {
 	switch (active<<10|size)<<10 | tagged {
-	default:
-		require(false)
 	}
+	require(false)
 	return
 }
 
 func nth(size int, sample unsafe.Pointer, rank int) (key int64) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 	return
 }
 
 func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 	return
+}
+
+func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+	switch active {
+	}
+	return false
+}
+
+func quantise(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+	switch active {
+	}
+	return false
+}
+
+func narrow(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr) bool {
+	switch active {
+	}
+	return false
+}
+
+func widenBytes(signed int, dst, src unsafe.Pointer, count int) bool {
+	switch active<<10 | signed {
+	}
+	return false
 }
 
 func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
-	default:
-		require(false)
 	}
+	require(false)
 	return
+}
+
+func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
+	switch active<<10 | rows {
+	}
+	return false
+}
+
+func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int) bool {
+	switch active<<10 | rows {
+	}
+	return false
 }
 
 func maxima(size, kind, unrolledBytes, prefetches int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
 	switch (((active<<10|size)<<10|kind)<<10|unrolledBytes)<<10 | prefetches {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int) {
 	switch (active<<10|size)<<10 | float {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int) {
 	switch (active<<10|size)<<10 | float {
-	default:
-		require(false)
 	}
+	require(false)
 	return
 }
 
 func fetch(from unsafe.Pointer, bytes int) {
 	switch active {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
 	switch ((active<<10|whole)<<10|size)<<10 | float {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func columnMaxima(size, float int, dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int) {
 	switch (active<<10|size)<<10 | float {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func truncate(size int, keys, lengths unsafe.Pointer, first, count int, filler int64) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64) {
 	switch (active<<10|size)<<10 | width {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func doubts(size int, words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 	return
 }
 
 func rebase(size int, dst, keys, floors, shifts unsafe.Pointer, count int) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func untag(size int, dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func locate(size int, places, starts unsafe.Pointer, count, blocks, block, lanes int) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func insert(size, width int, dst, keys unsafe.Pointer, count, lanes int) {
 	switch (active<<10|size)<<10 | width {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
 	switch (active<<10|keySize)<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func sortBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
 	switch (active<<10|size)<<10 | length {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func cross(size, parts, mirrored int, a, b, c, d unsafe.Pointer, count int) {
 	switch ((active<<10|size)<<10|parts)<<10 | mirrored {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func merge(dst, held, a, b *Record, aCount, bCount, steps int) {
 	switch active {
-	default:
-		require(false)
 	}
+	require(false)
 }
 
 func closePairs(size int, dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int) {
 	switch active<<10 | size {
-	default:
-		require(false)
 	}
+	require(false)
 	return
 }

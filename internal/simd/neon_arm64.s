@@ -37706,6 +37706,10779 @@ l1:
 	MOVD R0, found+32(FP)
 	RET
 
+TEXT ·exactNEONx4x0x1(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD 16(R1), R6
+	MOVD base+16(FP), R7
+	ADD R7, R6, R6
+	MOVD 24(R1), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD $table0<>(SB), R8
+	FMOVQ 0(R8), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R8
+	ADD $0, R8, R8
+	MOVD mask+40(FP), R9
+	FMOVD 0(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 0(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 0(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVD 0(R6), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	FMOVQ 0(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVD 0(R7), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 0(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 0(R8), F20
+	WORD $0x4e70ce81 // fmla.64 v1 v20 v16
+	WORD $0x4e71ce85 // fmla.64 v5 v20 v17
+	WORD $0x4e72ce89 // fmla.64 v9 v20 v18
+	WORD $0x4e73ce8d // fmla.64 v13 v20 v19
+	FMOVD 8(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 16(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 8(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVD 8(R6), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	FMOVQ 16(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVD 8(R7), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 16(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 16(R8), F20
+	WORD $0x4e70ce82 // fmla.64 v2 v20 v16
+	WORD $0x4e71ce86 // fmla.64 v6 v20 v17
+	WORD $0x4e72ce8a // fmla.64 v10 v20 v18
+	WORD $0x4e73ce8e // fmla.64 v14 v20 v19
+	FMOVD 16(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 32(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 16(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVD 16(R6), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	FMOVQ 32(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVD 16(R7), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 32(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 32(R8), F20
+	WORD $0x4e70ce83 // fmla.64 v3 v20 v16
+	WORD $0x4e71ce87 // fmla.64 v7 v20 v17
+	WORD $0x4e72ce8b // fmla.64 v11 v20 v18
+	WORD $0x4e73ce8f // fmla.64 v15 v20 v19
+	FMOVD 24(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 48(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 24(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVD 24(R6), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	FMOVQ 48(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVD 24(R7), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 48(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 48(R8), F20
+	WORD $0x4e70ce84 // fmla.64 v4 v20 v16
+	WORD $0x4e71ce88 // fmla.64 v8 v20 v17
+	WORD $0x4e72ce8c // fmla.64 v12 v20 v18
+	WORD $0x4e73ce80 // fmla.64 v0 v20 v19
+	ADD $64, R8
+	MOVD 0(R2), R9
+	MOVD base+16(FP), R10
+	ADD R10, R9, R9
+	MOVD 8(R2), R10
+	MOVD base+16(FP), R11
+	ADD R11, R10, R10
+	MOVD 16(R2), R11
+	MOVD base+16(FP), R12
+	ADD R12, R11, R11
+	MOVD 24(R2), R12
+	MOVD base+16(FP), R13
+	ADD R13, R12, R12
+	MOVD head+56(FP), R13
+	MOVD rest+64(FP), R14
+	ADD R14, R13, R14
+	CMP R14, R13
+	BGE l2
+
+l3:
+	ADD R13, R9, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R10, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R11, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R12, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R4, R15
+	FMOVD 0(R15), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R13, R5, R15
+	FMOVD 0(R15), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	ADD R13, R6, R15
+	FMOVD 0(R15), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	ADD R13, R7, R15
+	FMOVD 0(R15), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 0(R8), F20
+	WORD $0x4e70ce81 // fmla.64 v1 v20 v16
+	WORD $0x4e71ce85 // fmla.64 v5 v20 v17
+	WORD $0x4e72ce89 // fmla.64 v9 v20 v18
+	WORD $0x4e73ce8d // fmla.64 v13 v20 v19
+	ADD R13, R4, R15
+	FMOVD 8(R15), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R13, R5, R15
+	FMOVD 8(R15), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	ADD R13, R6, R15
+	FMOVD 8(R15), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	ADD R13, R7, R15
+	FMOVD 8(R15), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 16(R8), F20
+	WORD $0x4e70ce82 // fmla.64 v2 v20 v16
+	WORD $0x4e71ce86 // fmla.64 v6 v20 v17
+	WORD $0x4e72ce8a // fmla.64 v10 v20 v18
+	WORD $0x4e73ce8e // fmla.64 v14 v20 v19
+	ADD R13, R4, R15
+	FMOVD 16(R15), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R13, R5, R15
+	FMOVD 16(R15), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	ADD R13, R6, R15
+	FMOVD 16(R15), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	ADD R13, R7, R15
+	FMOVD 16(R15), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 32(R8), F20
+	WORD $0x4e70ce83 // fmla.64 v3 v20 v16
+	WORD $0x4e71ce87 // fmla.64 v7 v20 v17
+	WORD $0x4e72ce8b // fmla.64 v11 v20 v18
+	WORD $0x4e73ce8f // fmla.64 v15 v20 v19
+	ADD R13, R4, R15
+	FMOVD 24(R15), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R13, R5, R15
+	FMOVD 24(R15), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	ADD R13, R6, R15
+	FMOVD 24(R15), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	ADD R13, R7, R15
+	FMOVD 24(R15), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 48(R8), F20
+	WORD $0x4e70ce84 // fmla.64 v4 v20 v16
+	WORD $0x4e71ce88 // fmla.64 v8 v20 v17
+	WORD $0x4e72ce8c // fmla.64 v12 v20 v18
+	WORD $0x4e73ce80 // fmla.64 v0 v20 v19
+	ADD $64, R8
+	ADD $32, R13
+	CMP R14, R13
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	WORD $0x4ec02862 // trn1.64 v2 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d440 // fadd.64 v0 v2 v0
+	ADD R4, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R0, R4
+	FMOVQ F0, 16(R4)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx4x0x2(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVD 0(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 0(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	FMOVD 8(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 8(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	FMOVD 16(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 16(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	FMOVD 24(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 24(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $128, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVD 0(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 0(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	ADD R9, R4, R11
+	FMOVD 8(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 8(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	ADD R9, R4, R11
+	FMOVD 16(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 16(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	ADD R9, R4, R11
+	FMOVD 24(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 24(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $128, R6
+	ADD $32, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx4x0x4(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVD 0(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 0(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	FMOVD 8(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 8(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	FMOVD 16(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 16(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	FMOVD 24(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 24(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $256, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVD 0(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 0(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	ADD R9, R4, R11
+	FMOVD 8(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 8(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	ADD R9, R4, R11
+	FMOVD 16(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 16(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	ADD R9, R4, R11
+	FMOVD 24(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 24(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $256, R6
+	ADD $32, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $128, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVD 0(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 0(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	FMOVD 8(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 8(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	FMOVD 16(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 16(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	FMOVD 24(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 24(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $256, R6
+	MOVD head+56(FP), R7
+	MOVD rest+64(FP), R8
+	ADD R8, R7, R8
+	CMP R8, R7
+	BGE l4
+
+l5:
+	ADD R7, R4, R9
+	FMOVD 0(R9), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R7, R5, R9
+	FMOVD 0(R9), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	ADD R7, R4, R9
+	FMOVD 8(R9), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R7, R5, R9
+	FMOVD 8(R9), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	ADD R7, R4, R9
+	FMOVD 16(R9), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R7, R5, R9
+	FMOVD 16(R9), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	ADD R7, R4, R9
+	FMOVD 24(R9), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R7, R5, R9
+	FMOVD 24(R9), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $256, R6
+	ADD $32, R7
+	CMP R8, R7
+	BLT l5
+
+l4:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $2, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $3, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx4x0x6(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V22.B16
+	VMOV V0.B16, V23.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVD 0(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 0(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 0(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 0(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 0(R6), F26
+	WORD $0x4e78cf41 // fmla.64 v1 v26 v24
+	WORD $0x4e79cf45 // fmla.64 v5 v26 v25
+	FMOVQ 64(R6), F26
+	WORD $0x4e78cf49 // fmla.64 v9 v26 v24
+	WORD $0x4e79cf4d // fmla.64 v13 v26 v25
+	FMOVQ 128(R6), F26
+	WORD $0x4e78cf51 // fmla.64 v17 v26 v24
+	WORD $0x4e79cf55 // fmla.64 v21 v26 v25
+	FMOVD 8(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 16(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 8(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 16(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 16(R6), F26
+	WORD $0x4e78cf42 // fmla.64 v2 v26 v24
+	WORD $0x4e79cf46 // fmla.64 v6 v26 v25
+	FMOVQ 80(R6), F26
+	WORD $0x4e78cf4a // fmla.64 v10 v26 v24
+	WORD $0x4e79cf4e // fmla.64 v14 v26 v25
+	FMOVQ 144(R6), F26
+	WORD $0x4e78cf52 // fmla.64 v18 v26 v24
+	WORD $0x4e79cf56 // fmla.64 v22 v26 v25
+	FMOVD 16(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 32(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 16(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 32(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 32(R6), F26
+	WORD $0x4e78cf43 // fmla.64 v3 v26 v24
+	WORD $0x4e79cf47 // fmla.64 v7 v26 v25
+	FMOVQ 96(R6), F26
+	WORD $0x4e78cf4b // fmla.64 v11 v26 v24
+	WORD $0x4e79cf4f // fmla.64 v15 v26 v25
+	FMOVQ 160(R6), F26
+	WORD $0x4e78cf53 // fmla.64 v19 v26 v24
+	WORD $0x4e79cf57 // fmla.64 v23 v26 v25
+	FMOVD 24(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 48(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 24(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 48(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 48(R6), F26
+	WORD $0x4e78cf44 // fmla.64 v4 v26 v24
+	WORD $0x4e79cf48 // fmla.64 v8 v26 v25
+	FMOVQ 112(R6), F26
+	WORD $0x4e78cf4c // fmla.64 v12 v26 v24
+	WORD $0x4e79cf50 // fmla.64 v16 v26 v25
+	FMOVQ 176(R6), F26
+	WORD $0x4e78cf54 // fmla.64 v20 v26 v24
+	WORD $0x4e79cf40 // fmla.64 v0 v26 v25
+	ADD $384, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVD 0(R11), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R9, R5, R11
+	FMOVD 0(R11), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 0(R6), F26
+	WORD $0x4e78cf41 // fmla.64 v1 v26 v24
+	WORD $0x4e79cf45 // fmla.64 v5 v26 v25
+	FMOVQ 64(R6), F26
+	WORD $0x4e78cf49 // fmla.64 v9 v26 v24
+	WORD $0x4e79cf4d // fmla.64 v13 v26 v25
+	FMOVQ 128(R6), F26
+	WORD $0x4e78cf51 // fmla.64 v17 v26 v24
+	WORD $0x4e79cf55 // fmla.64 v21 v26 v25
+	ADD R9, R4, R11
+	FMOVD 8(R11), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R9, R5, R11
+	FMOVD 8(R11), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 16(R6), F26
+	WORD $0x4e78cf42 // fmla.64 v2 v26 v24
+	WORD $0x4e79cf46 // fmla.64 v6 v26 v25
+	FMOVQ 80(R6), F26
+	WORD $0x4e78cf4a // fmla.64 v10 v26 v24
+	WORD $0x4e79cf4e // fmla.64 v14 v26 v25
+	FMOVQ 144(R6), F26
+	WORD $0x4e78cf52 // fmla.64 v18 v26 v24
+	WORD $0x4e79cf56 // fmla.64 v22 v26 v25
+	ADD R9, R4, R11
+	FMOVD 16(R11), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R9, R5, R11
+	FMOVD 16(R11), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 32(R6), F26
+	WORD $0x4e78cf43 // fmla.64 v3 v26 v24
+	WORD $0x4e79cf47 // fmla.64 v7 v26 v25
+	FMOVQ 96(R6), F26
+	WORD $0x4e78cf4b // fmla.64 v11 v26 v24
+	WORD $0x4e79cf4f // fmla.64 v15 v26 v25
+	FMOVQ 160(R6), F26
+	WORD $0x4e78cf53 // fmla.64 v19 v26 v24
+	WORD $0x4e79cf57 // fmla.64 v23 v26 v25
+	ADD R9, R4, R11
+	FMOVD 24(R11), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R9, R5, R11
+	FMOVD 24(R11), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 48(R6), F26
+	WORD $0x4e78cf44 // fmla.64 v4 v26 v24
+	WORD $0x4e79cf48 // fmla.64 v8 v26 v25
+	FMOVQ 112(R6), F26
+	WORD $0x4e78cf4c // fmla.64 v12 v26 v24
+	WORD $0x4e79cf50 // fmla.64 v16 v26 v25
+	FMOVQ 176(R6), F26
+	WORD $0x4e78cf54 // fmla.64 v20 v26 v24
+	WORD $0x4e79cf40 // fmla.64 v0 v26 v25
+	ADD $384, R6
+	ADD $32, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e70d5c5 // fadd.64 v5 v14 v16
+	WORD $0x4e65d484 // fadd.64 v4 v4 v5
+	WORD $0x4e73d625 // fadd.64 v5 v17 v19
+	WORD $0x4e74d646 // fadd.64 v6 v18 v20
+	WORD $0x4e66d4a5 // fadd.64 v5 v5 v6
+	WORD $0x4e77d6a6 // fadd.64 v6 v21 v23
+	WORD $0x4e60d6c0 // fadd.64 v0 v22 v0
+	WORD $0x4e60d4c0 // fadd.64 v0 v6 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22826 // trn1.64 v6 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d4c1 // fadd.64 v1 v6 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec42861 // trn1.64 v1 v3 v4
+	WORD $0x4ec46862 // trn2.64 v2 v3 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $2, R5
+	MUL R5, R4, R4
+	WORD $0x4ec028a1 // trn1.64 v1 v5 v0
+	WORD $0x4ec068a0 // trn2.64 v0 v5 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V22.B16
+	VMOV V0.B16, V23.B16
+	MOVD tile+8(FP), R6
+	ADD $192, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVD 0(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 0(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 0(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 0(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 0(R6), F26
+	WORD $0x4e78cf41 // fmla.64 v1 v26 v24
+	WORD $0x4e79cf45 // fmla.64 v5 v26 v25
+	FMOVQ 64(R6), F26
+	WORD $0x4e78cf49 // fmla.64 v9 v26 v24
+	WORD $0x4e79cf4d // fmla.64 v13 v26 v25
+	FMOVQ 128(R6), F26
+	WORD $0x4e78cf51 // fmla.64 v17 v26 v24
+	WORD $0x4e79cf55 // fmla.64 v21 v26 v25
+	FMOVD 8(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 16(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 8(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 16(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 16(R6), F26
+	WORD $0x4e78cf42 // fmla.64 v2 v26 v24
+	WORD $0x4e79cf46 // fmla.64 v6 v26 v25
+	FMOVQ 80(R6), F26
+	WORD $0x4e78cf4a // fmla.64 v10 v26 v24
+	WORD $0x4e79cf4e // fmla.64 v14 v26 v25
+	FMOVQ 144(R6), F26
+	WORD $0x4e78cf52 // fmla.64 v18 v26 v24
+	WORD $0x4e79cf56 // fmla.64 v22 v26 v25
+	FMOVD 16(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 32(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 16(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 32(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 32(R6), F26
+	WORD $0x4e78cf43 // fmla.64 v3 v26 v24
+	WORD $0x4e79cf47 // fmla.64 v7 v26 v25
+	FMOVQ 96(R6), F26
+	WORD $0x4e78cf4b // fmla.64 v11 v26 v24
+	WORD $0x4e79cf4f // fmla.64 v15 v26 v25
+	FMOVQ 160(R6), F26
+	WORD $0x4e78cf53 // fmla.64 v19 v26 v24
+	WORD $0x4e79cf57 // fmla.64 v23 v26 v25
+	FMOVD 24(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 48(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 24(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 48(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 48(R6), F26
+	WORD $0x4e78cf44 // fmla.64 v4 v26 v24
+	WORD $0x4e79cf48 // fmla.64 v8 v26 v25
+	FMOVQ 112(R6), F26
+	WORD $0x4e78cf4c // fmla.64 v12 v26 v24
+	WORD $0x4e79cf50 // fmla.64 v16 v26 v25
+	FMOVQ 176(R6), F26
+	WORD $0x4e78cf54 // fmla.64 v20 v26 v24
+	WORD $0x4e79cf40 // fmla.64 v0 v26 v25
+	ADD $384, R6
+	MOVD head+56(FP), R7
+	MOVD rest+64(FP), R8
+	ADD R8, R7, R8
+	CMP R8, R7
+	BGE l4
+
+l5:
+	ADD R7, R4, R9
+	FMOVD 0(R9), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R7, R5, R9
+	FMOVD 0(R9), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 0(R6), F26
+	WORD $0x4e78cf41 // fmla.64 v1 v26 v24
+	WORD $0x4e79cf45 // fmla.64 v5 v26 v25
+	FMOVQ 64(R6), F26
+	WORD $0x4e78cf49 // fmla.64 v9 v26 v24
+	WORD $0x4e79cf4d // fmla.64 v13 v26 v25
+	FMOVQ 128(R6), F26
+	WORD $0x4e78cf51 // fmla.64 v17 v26 v24
+	WORD $0x4e79cf55 // fmla.64 v21 v26 v25
+	ADD R7, R4, R9
+	FMOVD 8(R9), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R7, R5, R9
+	FMOVD 8(R9), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 16(R6), F26
+	WORD $0x4e78cf42 // fmla.64 v2 v26 v24
+	WORD $0x4e79cf46 // fmla.64 v6 v26 v25
+	FMOVQ 80(R6), F26
+	WORD $0x4e78cf4a // fmla.64 v10 v26 v24
+	WORD $0x4e79cf4e // fmla.64 v14 v26 v25
+	FMOVQ 144(R6), F26
+	WORD $0x4e78cf52 // fmla.64 v18 v26 v24
+	WORD $0x4e79cf56 // fmla.64 v22 v26 v25
+	ADD R7, R4, R9
+	FMOVD 16(R9), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R7, R5, R9
+	FMOVD 16(R9), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 32(R6), F26
+	WORD $0x4e78cf43 // fmla.64 v3 v26 v24
+	WORD $0x4e79cf47 // fmla.64 v7 v26 v25
+	FMOVQ 96(R6), F26
+	WORD $0x4e78cf4b // fmla.64 v11 v26 v24
+	WORD $0x4e79cf4f // fmla.64 v15 v26 v25
+	FMOVQ 160(R6), F26
+	WORD $0x4e78cf53 // fmla.64 v19 v26 v24
+	WORD $0x4e79cf57 // fmla.64 v23 v26 v25
+	ADD R7, R4, R9
+	FMOVD 24(R9), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R7, R5, R9
+	FMOVD 24(R9), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 48(R6), F26
+	WORD $0x4e78cf44 // fmla.64 v4 v26 v24
+	WORD $0x4e79cf48 // fmla.64 v8 v26 v25
+	FMOVQ 112(R6), F26
+	WORD $0x4e78cf4c // fmla.64 v12 v26 v24
+	WORD $0x4e79cf50 // fmla.64 v16 v26 v25
+	FMOVQ 176(R6), F26
+	WORD $0x4e78cf54 // fmla.64 v20 v26 v24
+	WORD $0x4e79cf40 // fmla.64 v0 v26 v25
+	ADD $384, R6
+	ADD $32, R7
+	CMP R8, R7
+	BLT l5
+
+l4:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e70d5c5 // fadd.64 v5 v14 v16
+	WORD $0x4e65d484 // fadd.64 v4 v4 v5
+	WORD $0x4e73d625 // fadd.64 v5 v17 v19
+	WORD $0x4e74d646 // fadd.64 v6 v18 v20
+	WORD $0x4e66d4a5 // fadd.64 v5 v5 v6
+	WORD $0x4e77d6a6 // fadd.64 v6 v21 v23
+	WORD $0x4e60d6c0 // fadd.64 v0 v22 v0
+	WORD $0x4e60d4c0 // fadd.64 v0 v6 v0
+	MOVD pitch+72(FP), R4
+	MOVD $3, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22826 // trn1.64 v6 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d4c1 // fadd.64 v1 v6 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $4, R5
+	MUL R5, R4, R4
+	WORD $0x4ec42861 // trn1.64 v1 v3 v4
+	WORD $0x4ec46862 // trn2.64 v2 v3 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $5, R5
+	MUL R5, R4, R4
+	WORD $0x4ec028a1 // trn1.64 v1 v5 v0
+	WORD $0x4ec068a0 // trn2.64 v0 v5 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx4x1x1(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD 16(R1), R6
+	MOVD base+16(FP), R7
+	ADD R7, R6, R6
+	MOVD 24(R1), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD $table0<>(SB), R8
+	FMOVQ 0(R8), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R8
+	ADD $0, R8, R8
+	MOVD mask+40(FP), R9
+	FMOVD 0(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 0(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 0(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVD 0(R6), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	FMOVQ 0(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVD 0(R7), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 0(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 0(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce01 // fmla.64 v1 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce05 // fmla.64 v5 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	FMOVD 8(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 16(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 8(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVD 8(R6), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	FMOVQ 16(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVD 8(R7), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 16(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 16(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce02 // fmla.64 v2 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce06 // fmla.64 v6 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	FMOVD 16(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 32(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 16(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVD 16(R6), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	FMOVQ 32(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVD 16(R7), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 32(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 32(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce03 // fmla.64 v3 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce07 // fmla.64 v7 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	FMOVD 24(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 48(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 24(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVD 24(R6), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	FMOVQ 48(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVD 24(R7), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 48(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 48(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce04 // fmla.64 v4 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce08 // fmla.64 v8 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $64, R8
+	MOVD 0(R2), R9
+	MOVD base+16(FP), R10
+	ADD R10, R9, R9
+	MOVD 8(R2), R10
+	MOVD base+16(FP), R11
+	ADD R11, R10, R10
+	MOVD 16(R2), R11
+	MOVD base+16(FP), R12
+	ADD R12, R11, R11
+	MOVD 24(R2), R12
+	MOVD base+16(FP), R13
+	ADD R13, R12, R12
+	MOVD head+56(FP), R13
+	MOVD rest+64(FP), R14
+	ADD R14, R13, R14
+	CMP R14, R13
+	BGE l2
+
+l3:
+	ADD R13, R9, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R10, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R11, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R12, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R4, R15
+	FMOVD 0(R15), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R13, R5, R15
+	FMOVD 0(R15), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	ADD R13, R6, R15
+	FMOVD 0(R15), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	ADD R13, R7, R15
+	FMOVD 0(R15), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 0(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce01 // fmla.64 v1 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce05 // fmla.64 v5 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	ADD R13, R4, R15
+	FMOVD 8(R15), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R13, R5, R15
+	FMOVD 8(R15), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	ADD R13, R6, R15
+	FMOVD 8(R15), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	ADD R13, R7, R15
+	FMOVD 8(R15), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 16(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce02 // fmla.64 v2 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce06 // fmla.64 v6 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	ADD R13, R4, R15
+	FMOVD 16(R15), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R13, R5, R15
+	FMOVD 16(R15), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	ADD R13, R6, R15
+	FMOVD 16(R15), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	ADD R13, R7, R15
+	FMOVD 16(R15), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 32(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce03 // fmla.64 v3 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce07 // fmla.64 v7 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	ADD R13, R4, R15
+	FMOVD 24(R15), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R13, R5, R15
+	FMOVD 24(R15), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	ADD R13, R6, R15
+	FMOVD 24(R15), F18
+	WORD $0x0e617a52 // fcvtl v18 v18
+	ADD R13, R7, R15
+	FMOVD 24(R15), F19
+	WORD $0x0e617a73 // fcvtl v19 v19
+	FMOVQ 48(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce04 // fmla.64 v4 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce08 // fmla.64 v8 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $64, R8
+	ADD $32, R13
+	CMP R14, R13
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	WORD $0x4ec02862 // trn1.64 v2 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d440 // fadd.64 v0 v2 v0
+	ADD R4, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R0, R4
+	FMOVQ F0, 16(R4)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx4x1x2(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVD 0(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 0(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	FMOVD 8(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 8(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	FMOVD 16(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 16(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	FMOVD 24(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 24(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $128, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVD 0(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 0(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	ADD R9, R4, R11
+	FMOVD 8(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 8(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	ADD R9, R4, R11
+	FMOVD 16(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 16(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	ADD R9, R4, R11
+	FMOVD 24(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 24(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $128, R6
+	ADD $32, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx4x1x4(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVD 0(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 0(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	FMOVD 8(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 8(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	FMOVD 16(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 16(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	FMOVD 24(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 24(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $256, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVD 0(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 0(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	ADD R9, R4, R11
+	FMOVD 8(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 8(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	ADD R9, R4, R11
+	FMOVD 16(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 16(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	ADD R9, R4, R11
+	FMOVD 24(R11), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R9, R5, R11
+	FMOVD 24(R11), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $256, R6
+	ADD $32, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $128, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVD 0(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 0(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	FMOVD 8(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 8(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	FMOVD 16(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 16(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	FMOVD 24(R4), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVD 24(R5), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $256, R6
+	MOVD head+56(FP), R7
+	MOVD rest+64(FP), R8
+	ADD R8, R7, R8
+	CMP R8, R7
+	BGE l4
+
+l5:
+	ADD R7, R4, R9
+	FMOVD 0(R9), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R7, R5, R9
+	FMOVD 0(R9), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	ADD R7, R4, R9
+	FMOVD 8(R9), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R7, R5, R9
+	FMOVD 8(R9), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	ADD R7, R4, R9
+	FMOVD 16(R9), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R7, R5, R9
+	FMOVD 16(R9), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	ADD R7, R4, R9
+	FMOVD 24(R9), F16
+	WORD $0x0e617a10 // fcvtl v16 v16
+	ADD R7, R5, R9
+	FMOVD 24(R9), F17
+	WORD $0x0e617a31 // fcvtl v17 v17
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $256, R6
+	ADD $32, R7
+	CMP R8, R7
+	BLT l5
+
+l4:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $2, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $3, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx4x1x6(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V22.B16
+	VMOV V0.B16, V23.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVD 0(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 0(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 0(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 0(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 0(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf61 // fmla.64 v1 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf45 // fmla.64 v5 v26 v26
+	FMOVQ 64(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf69 // fmla.64 v9 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4d // fmla.64 v13 v26 v26
+	FMOVQ 128(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf11 // fmla.64 v17 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf15 // fmla.64 v21 v24 v24
+	FMOVD 8(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 16(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 8(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 16(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 16(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf62 // fmla.64 v2 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf46 // fmla.64 v6 v26 v26
+	FMOVQ 80(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6a // fmla.64 v10 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4e // fmla.64 v14 v26 v26
+	FMOVQ 144(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf12 // fmla.64 v18 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf16 // fmla.64 v22 v24 v24
+	FMOVD 16(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 32(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 16(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 32(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 32(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf63 // fmla.64 v3 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf47 // fmla.64 v7 v26 v26
+	FMOVQ 96(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6b // fmla.64 v11 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4f // fmla.64 v15 v26 v26
+	FMOVQ 160(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf13 // fmla.64 v19 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf17 // fmla.64 v23 v24 v24
+	FMOVD 24(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 48(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 24(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 48(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 48(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf64 // fmla.64 v4 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf48 // fmla.64 v8 v26 v26
+	FMOVQ 112(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6c // fmla.64 v12 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf50 // fmla.64 v16 v26 v26
+	FMOVQ 176(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf14 // fmla.64 v20 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf00 // fmla.64 v0 v24 v24
+	ADD $384, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVD 0(R11), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R9, R5, R11
+	FMOVD 0(R11), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 0(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf61 // fmla.64 v1 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf45 // fmla.64 v5 v26 v26
+	FMOVQ 64(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf69 // fmla.64 v9 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4d // fmla.64 v13 v26 v26
+	FMOVQ 128(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf11 // fmla.64 v17 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf15 // fmla.64 v21 v24 v24
+	ADD R9, R4, R11
+	FMOVD 8(R11), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R9, R5, R11
+	FMOVD 8(R11), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 16(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf62 // fmla.64 v2 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf46 // fmla.64 v6 v26 v26
+	FMOVQ 80(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6a // fmla.64 v10 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4e // fmla.64 v14 v26 v26
+	FMOVQ 144(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf12 // fmla.64 v18 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf16 // fmla.64 v22 v24 v24
+	ADD R9, R4, R11
+	FMOVD 16(R11), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R9, R5, R11
+	FMOVD 16(R11), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 32(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf63 // fmla.64 v3 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf47 // fmla.64 v7 v26 v26
+	FMOVQ 96(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6b // fmla.64 v11 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4f // fmla.64 v15 v26 v26
+	FMOVQ 160(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf13 // fmla.64 v19 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf17 // fmla.64 v23 v24 v24
+	ADD R9, R4, R11
+	FMOVD 24(R11), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R9, R5, R11
+	FMOVD 24(R11), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 48(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf64 // fmla.64 v4 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf48 // fmla.64 v8 v26 v26
+	FMOVQ 112(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6c // fmla.64 v12 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf50 // fmla.64 v16 v26 v26
+	FMOVQ 176(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf14 // fmla.64 v20 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf00 // fmla.64 v0 v24 v24
+	ADD $384, R6
+	ADD $32, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e70d5c5 // fadd.64 v5 v14 v16
+	WORD $0x4e65d484 // fadd.64 v4 v4 v5
+	WORD $0x4e73d625 // fadd.64 v5 v17 v19
+	WORD $0x4e74d646 // fadd.64 v6 v18 v20
+	WORD $0x4e66d4a5 // fadd.64 v5 v5 v6
+	WORD $0x4e77d6a6 // fadd.64 v6 v21 v23
+	WORD $0x4e60d6c0 // fadd.64 v0 v22 v0
+	WORD $0x4e60d4c0 // fadd.64 v0 v6 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22826 // trn1.64 v6 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d4c1 // fadd.64 v1 v6 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec42861 // trn1.64 v1 v3 v4
+	WORD $0x4ec46862 // trn2.64 v2 v3 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $2, R5
+	MUL R5, R4, R4
+	WORD $0x4ec028a1 // trn1.64 v1 v5 v0
+	WORD $0x4ec068a0 // trn2.64 v0 v5 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V22.B16
+	VMOV V0.B16, V23.B16
+	MOVD tile+8(FP), R6
+	ADD $192, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVD 0(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 0(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 0(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 0(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 0(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf61 // fmla.64 v1 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf45 // fmla.64 v5 v26 v26
+	FMOVQ 64(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf69 // fmla.64 v9 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4d // fmla.64 v13 v26 v26
+	FMOVQ 128(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf11 // fmla.64 v17 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf15 // fmla.64 v21 v24 v24
+	FMOVD 8(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 16(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 8(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 16(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 16(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf62 // fmla.64 v2 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf46 // fmla.64 v6 v26 v26
+	FMOVQ 80(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6a // fmla.64 v10 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4e // fmla.64 v14 v26 v26
+	FMOVQ 144(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf12 // fmla.64 v18 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf16 // fmla.64 v22 v24 v24
+	FMOVD 16(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 32(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 16(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 32(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 32(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf63 // fmla.64 v3 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf47 // fmla.64 v7 v26 v26
+	FMOVQ 96(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6b // fmla.64 v11 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4f // fmla.64 v15 v26 v26
+	FMOVQ 160(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf13 // fmla.64 v19 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf17 // fmla.64 v23 v24 v24
+	FMOVD 24(R4), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	FMOVQ 48(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVD 24(R5), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 48(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 48(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf64 // fmla.64 v4 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf48 // fmla.64 v8 v26 v26
+	FMOVQ 112(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6c // fmla.64 v12 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf50 // fmla.64 v16 v26 v26
+	FMOVQ 176(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf14 // fmla.64 v20 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf00 // fmla.64 v0 v24 v24
+	ADD $384, R6
+	MOVD head+56(FP), R7
+	MOVD rest+64(FP), R8
+	ADD R8, R7, R8
+	CMP R8, R7
+	BGE l4
+
+l5:
+	ADD R7, R4, R9
+	FMOVD 0(R9), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R7, R5, R9
+	FMOVD 0(R9), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 0(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf61 // fmla.64 v1 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf45 // fmla.64 v5 v26 v26
+	FMOVQ 64(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf69 // fmla.64 v9 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4d // fmla.64 v13 v26 v26
+	FMOVQ 128(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf11 // fmla.64 v17 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf15 // fmla.64 v21 v24 v24
+	ADD R7, R4, R9
+	FMOVD 8(R9), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R7, R5, R9
+	FMOVD 8(R9), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 16(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf62 // fmla.64 v2 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf46 // fmla.64 v6 v26 v26
+	FMOVQ 80(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6a // fmla.64 v10 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4e // fmla.64 v14 v26 v26
+	FMOVQ 144(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf12 // fmla.64 v18 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf16 // fmla.64 v22 v24 v24
+	ADD R7, R4, R9
+	FMOVD 16(R9), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R7, R5, R9
+	FMOVD 16(R9), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 32(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf63 // fmla.64 v3 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf47 // fmla.64 v7 v26 v26
+	FMOVQ 96(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6b // fmla.64 v11 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4f // fmla.64 v15 v26 v26
+	FMOVQ 160(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf13 // fmla.64 v19 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf17 // fmla.64 v23 v24 v24
+	ADD R7, R4, R9
+	FMOVD 24(R9), F24
+	WORD $0x0e617b18 // fcvtl v24 v24
+	ADD R7, R5, R9
+	FMOVD 24(R9), F25
+	WORD $0x0e617b39 // fcvtl v25 v25
+	FMOVQ 48(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf64 // fmla.64 v4 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf48 // fmla.64 v8 v26 v26
+	FMOVQ 112(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6c // fmla.64 v12 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf50 // fmla.64 v16 v26 v26
+	FMOVQ 176(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf14 // fmla.64 v20 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf00 // fmla.64 v0 v24 v24
+	ADD $384, R6
+	ADD $32, R7
+	CMP R8, R7
+	BLT l5
+
+l4:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e70d5c5 // fadd.64 v5 v14 v16
+	WORD $0x4e65d484 // fadd.64 v4 v4 v5
+	WORD $0x4e73d625 // fadd.64 v5 v17 v19
+	WORD $0x4e74d646 // fadd.64 v6 v18 v20
+	WORD $0x4e66d4a5 // fadd.64 v5 v5 v6
+	WORD $0x4e77d6a6 // fadd.64 v6 v21 v23
+	WORD $0x4e60d6c0 // fadd.64 v0 v22 v0
+	WORD $0x4e60d4c0 // fadd.64 v0 v6 v0
+	MOVD pitch+72(FP), R4
+	MOVD $3, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22826 // trn1.64 v6 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d4c1 // fadd.64 v1 v6 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $4, R5
+	MUL R5, R4, R4
+	WORD $0x4ec42861 // trn1.64 v1 v3 v4
+	WORD $0x4ec46862 // trn2.64 v2 v3 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $5, R5
+	MUL R5, R4, R4
+	WORD $0x4ec028a1 // trn1.64 v1 v5 v0
+	WORD $0x4ec068a0 // trn2.64 v0 v5 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx8x0x1(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD 16(R1), R6
+	MOVD base+16(FP), R7
+	ADD R7, R6, R6
+	MOVD 24(R1), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD $table0<>(SB), R8
+	FMOVQ 0(R8), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R8
+	ADD $0, R8, R8
+	MOVD mask+40(FP), R9
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	FMOVQ 0(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVQ 0(R7), F19
+	FMOVQ 0(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 0(R8), F20
+	WORD $0x4e70ce81 // fmla.64 v1 v20 v16
+	WORD $0x4e71ce85 // fmla.64 v5 v20 v17
+	WORD $0x4e72ce89 // fmla.64 v9 v20 v18
+	WORD $0x4e73ce8d // fmla.64 v13 v20 v19
+	FMOVQ 16(R4), F16
+	FMOVQ 16(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 16(R5), F17
+	FMOVQ 16(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	FMOVQ 16(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVQ 16(R7), F19
+	FMOVQ 16(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 16(R8), F20
+	WORD $0x4e70ce82 // fmla.64 v2 v20 v16
+	WORD $0x4e71ce86 // fmla.64 v6 v20 v17
+	WORD $0x4e72ce8a // fmla.64 v10 v20 v18
+	WORD $0x4e73ce8e // fmla.64 v14 v20 v19
+	FMOVQ 32(R4), F16
+	FMOVQ 32(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 32(R5), F17
+	FMOVQ 32(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	FMOVQ 32(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVQ 32(R7), F19
+	FMOVQ 32(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 32(R8), F20
+	WORD $0x4e70ce83 // fmla.64 v3 v20 v16
+	WORD $0x4e71ce87 // fmla.64 v7 v20 v17
+	WORD $0x4e72ce8b // fmla.64 v11 v20 v18
+	WORD $0x4e73ce8f // fmla.64 v15 v20 v19
+	FMOVQ 48(R4), F16
+	FMOVQ 48(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 48(R5), F17
+	FMOVQ 48(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	FMOVQ 48(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVQ 48(R7), F19
+	FMOVQ 48(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 48(R8), F20
+	WORD $0x4e70ce84 // fmla.64 v4 v20 v16
+	WORD $0x4e71ce88 // fmla.64 v8 v20 v17
+	WORD $0x4e72ce8c // fmla.64 v12 v20 v18
+	WORD $0x4e73ce80 // fmla.64 v0 v20 v19
+	ADD $64, R8
+	MOVD 0(R2), R9
+	MOVD base+16(FP), R10
+	ADD R10, R9, R9
+	MOVD 8(R2), R10
+	MOVD base+16(FP), R11
+	ADD R11, R10, R10
+	MOVD 16(R2), R11
+	MOVD base+16(FP), R12
+	ADD R12, R11, R11
+	MOVD 24(R2), R12
+	MOVD base+16(FP), R13
+	ADD R13, R12, R12
+	MOVD head+56(FP), R13
+	MOVD rest+64(FP), R14
+	ADD R14, R13, R14
+	CMP R14, R13
+	BGE l2
+
+l3:
+	ADD R13, R9, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R10, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R11, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R12, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R4, R15
+	FMOVQ 0(R15), F16
+	ADD R13, R5, R15
+	FMOVQ 0(R15), F17
+	ADD R13, R6, R15
+	FMOVQ 0(R15), F18
+	ADD R13, R7, R15
+	FMOVQ 0(R15), F19
+	FMOVQ 0(R8), F20
+	WORD $0x4e70ce81 // fmla.64 v1 v20 v16
+	WORD $0x4e71ce85 // fmla.64 v5 v20 v17
+	WORD $0x4e72ce89 // fmla.64 v9 v20 v18
+	WORD $0x4e73ce8d // fmla.64 v13 v20 v19
+	ADD R13, R4, R15
+	FMOVQ 16(R15), F16
+	ADD R13, R5, R15
+	FMOVQ 16(R15), F17
+	ADD R13, R6, R15
+	FMOVQ 16(R15), F18
+	ADD R13, R7, R15
+	FMOVQ 16(R15), F19
+	FMOVQ 16(R8), F20
+	WORD $0x4e70ce82 // fmla.64 v2 v20 v16
+	WORD $0x4e71ce86 // fmla.64 v6 v20 v17
+	WORD $0x4e72ce8a // fmla.64 v10 v20 v18
+	WORD $0x4e73ce8e // fmla.64 v14 v20 v19
+	ADD R13, R4, R15
+	FMOVQ 32(R15), F16
+	ADD R13, R5, R15
+	FMOVQ 32(R15), F17
+	ADD R13, R6, R15
+	FMOVQ 32(R15), F18
+	ADD R13, R7, R15
+	FMOVQ 32(R15), F19
+	FMOVQ 32(R8), F20
+	WORD $0x4e70ce83 // fmla.64 v3 v20 v16
+	WORD $0x4e71ce87 // fmla.64 v7 v20 v17
+	WORD $0x4e72ce8b // fmla.64 v11 v20 v18
+	WORD $0x4e73ce8f // fmla.64 v15 v20 v19
+	ADD R13, R4, R15
+	FMOVQ 48(R15), F16
+	ADD R13, R5, R15
+	FMOVQ 48(R15), F17
+	ADD R13, R6, R15
+	FMOVQ 48(R15), F18
+	ADD R13, R7, R15
+	FMOVQ 48(R15), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e70ce84 // fmla.64 v4 v20 v16
+	WORD $0x4e71ce88 // fmla.64 v8 v20 v17
+	WORD $0x4e72ce8c // fmla.64 v12 v20 v18
+	WORD $0x4e73ce80 // fmla.64 v0 v20 v19
+	ADD $64, R8
+	ADD $64, R13
+	CMP R14, R13
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	WORD $0x4ec02862 // trn1.64 v2 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d440 // fadd.64 v0 v2 v0
+	ADD R4, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R0, R4
+	FMOVQ F0, 16(R4)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx8x0x2(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	FMOVQ 16(R4), F16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 16(R5), F17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	FMOVQ 32(R4), F16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 32(R5), F17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	FMOVQ 48(R4), F16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 48(R5), F17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $128, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVQ 0(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 0(R11), F17
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	ADD R9, R4, R11
+	FMOVQ 16(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 16(R11), F17
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	ADD R9, R4, R11
+	FMOVQ 32(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 32(R11), F17
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	ADD R9, R4, R11
+	FMOVQ 48(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 48(R11), F17
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $128, R6
+	ADD $64, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx8x0x4(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	FMOVQ 16(R4), F16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 16(R5), F17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	FMOVQ 32(R4), F16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 32(R5), F17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	FMOVQ 48(R4), F16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 48(R5), F17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $256, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVQ 0(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 0(R11), F17
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	ADD R9, R4, R11
+	FMOVQ 16(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 16(R11), F17
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	ADD R9, R4, R11
+	FMOVQ 32(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 32(R11), F17
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	ADD R9, R4, R11
+	FMOVQ 48(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 48(R11), F17
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $256, R6
+	ADD $64, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $128, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	FMOVQ 16(R4), F16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 16(R5), F17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	FMOVQ 32(R4), F16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 32(R5), F17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	FMOVQ 48(R4), F16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 48(R5), F17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $256, R6
+	MOVD head+56(FP), R7
+	MOVD rest+64(FP), R8
+	ADD R8, R7, R8
+	CMP R8, R7
+	BGE l4
+
+l5:
+	ADD R7, R4, R9
+	FMOVQ 0(R9), F16
+	ADD R7, R5, R9
+	FMOVQ 0(R9), F17
+	FMOVQ 0(R6), F18
+	WORD $0x4e70ce41 // fmla.64 v1 v18 v16
+	WORD $0x4e71ce45 // fmla.64 v5 v18 v17
+	FMOVQ 64(R6), F18
+	WORD $0x4e70ce49 // fmla.64 v9 v18 v16
+	WORD $0x4e71ce4d // fmla.64 v13 v18 v17
+	ADD R7, R4, R9
+	FMOVQ 16(R9), F16
+	ADD R7, R5, R9
+	FMOVQ 16(R9), F17
+	FMOVQ 16(R6), F18
+	WORD $0x4e70ce42 // fmla.64 v2 v18 v16
+	WORD $0x4e71ce46 // fmla.64 v6 v18 v17
+	FMOVQ 80(R6), F18
+	WORD $0x4e70ce4a // fmla.64 v10 v18 v16
+	WORD $0x4e71ce4e // fmla.64 v14 v18 v17
+	ADD R7, R4, R9
+	FMOVQ 32(R9), F16
+	ADD R7, R5, R9
+	FMOVQ 32(R9), F17
+	FMOVQ 32(R6), F18
+	WORD $0x4e70ce43 // fmla.64 v3 v18 v16
+	WORD $0x4e71ce47 // fmla.64 v7 v18 v17
+	FMOVQ 96(R6), F18
+	WORD $0x4e70ce4b // fmla.64 v11 v18 v16
+	WORD $0x4e71ce4f // fmla.64 v15 v18 v17
+	ADD R7, R4, R9
+	FMOVQ 48(R9), F16
+	ADD R7, R5, R9
+	FMOVQ 48(R9), F17
+	FMOVQ 48(R6), F18
+	WORD $0x4e70ce44 // fmla.64 v4 v18 v16
+	WORD $0x4e71ce48 // fmla.64 v8 v18 v17
+	FMOVQ 112(R6), F18
+	WORD $0x4e70ce4c // fmla.64 v12 v18 v16
+	WORD $0x4e71ce40 // fmla.64 v0 v18 v17
+	ADD $256, R6
+	ADD $64, R7
+	CMP R8, R7
+	BLT l5
+
+l4:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $2, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $3, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx8x0x6(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V22.B16
+	VMOV V0.B16, V23.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVQ 0(R4), F24
+	FMOVQ 0(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 0(R5), F25
+	FMOVQ 0(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 0(R6), F26
+	WORD $0x4e78cf41 // fmla.64 v1 v26 v24
+	WORD $0x4e79cf45 // fmla.64 v5 v26 v25
+	FMOVQ 64(R6), F26
+	WORD $0x4e78cf49 // fmla.64 v9 v26 v24
+	WORD $0x4e79cf4d // fmla.64 v13 v26 v25
+	FMOVQ 128(R6), F26
+	WORD $0x4e78cf51 // fmla.64 v17 v26 v24
+	WORD $0x4e79cf55 // fmla.64 v21 v26 v25
+	FMOVQ 16(R4), F24
+	FMOVQ 16(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 16(R5), F25
+	FMOVQ 16(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 16(R6), F26
+	WORD $0x4e78cf42 // fmla.64 v2 v26 v24
+	WORD $0x4e79cf46 // fmla.64 v6 v26 v25
+	FMOVQ 80(R6), F26
+	WORD $0x4e78cf4a // fmla.64 v10 v26 v24
+	WORD $0x4e79cf4e // fmla.64 v14 v26 v25
+	FMOVQ 144(R6), F26
+	WORD $0x4e78cf52 // fmla.64 v18 v26 v24
+	WORD $0x4e79cf56 // fmla.64 v22 v26 v25
+	FMOVQ 32(R4), F24
+	FMOVQ 32(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 32(R5), F25
+	FMOVQ 32(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 32(R6), F26
+	WORD $0x4e78cf43 // fmla.64 v3 v26 v24
+	WORD $0x4e79cf47 // fmla.64 v7 v26 v25
+	FMOVQ 96(R6), F26
+	WORD $0x4e78cf4b // fmla.64 v11 v26 v24
+	WORD $0x4e79cf4f // fmla.64 v15 v26 v25
+	FMOVQ 160(R6), F26
+	WORD $0x4e78cf53 // fmla.64 v19 v26 v24
+	WORD $0x4e79cf57 // fmla.64 v23 v26 v25
+	FMOVQ 48(R4), F24
+	FMOVQ 48(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 48(R5), F25
+	FMOVQ 48(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 48(R6), F26
+	WORD $0x4e78cf44 // fmla.64 v4 v26 v24
+	WORD $0x4e79cf48 // fmla.64 v8 v26 v25
+	FMOVQ 112(R6), F26
+	WORD $0x4e78cf4c // fmla.64 v12 v26 v24
+	WORD $0x4e79cf50 // fmla.64 v16 v26 v25
+	FMOVQ 176(R6), F26
+	WORD $0x4e78cf54 // fmla.64 v20 v26 v24
+	WORD $0x4e79cf40 // fmla.64 v0 v26 v25
+	ADD $384, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVQ 0(R11), F24
+	ADD R9, R5, R11
+	FMOVQ 0(R11), F25
+	FMOVQ 0(R6), F26
+	WORD $0x4e78cf41 // fmla.64 v1 v26 v24
+	WORD $0x4e79cf45 // fmla.64 v5 v26 v25
+	FMOVQ 64(R6), F26
+	WORD $0x4e78cf49 // fmla.64 v9 v26 v24
+	WORD $0x4e79cf4d // fmla.64 v13 v26 v25
+	FMOVQ 128(R6), F26
+	WORD $0x4e78cf51 // fmla.64 v17 v26 v24
+	WORD $0x4e79cf55 // fmla.64 v21 v26 v25
+	ADD R9, R4, R11
+	FMOVQ 16(R11), F24
+	ADD R9, R5, R11
+	FMOVQ 16(R11), F25
+	FMOVQ 16(R6), F26
+	WORD $0x4e78cf42 // fmla.64 v2 v26 v24
+	WORD $0x4e79cf46 // fmla.64 v6 v26 v25
+	FMOVQ 80(R6), F26
+	WORD $0x4e78cf4a // fmla.64 v10 v26 v24
+	WORD $0x4e79cf4e // fmla.64 v14 v26 v25
+	FMOVQ 144(R6), F26
+	WORD $0x4e78cf52 // fmla.64 v18 v26 v24
+	WORD $0x4e79cf56 // fmla.64 v22 v26 v25
+	ADD R9, R4, R11
+	FMOVQ 32(R11), F24
+	ADD R9, R5, R11
+	FMOVQ 32(R11), F25
+	FMOVQ 32(R6), F26
+	WORD $0x4e78cf43 // fmla.64 v3 v26 v24
+	WORD $0x4e79cf47 // fmla.64 v7 v26 v25
+	FMOVQ 96(R6), F26
+	WORD $0x4e78cf4b // fmla.64 v11 v26 v24
+	WORD $0x4e79cf4f // fmla.64 v15 v26 v25
+	FMOVQ 160(R6), F26
+	WORD $0x4e78cf53 // fmla.64 v19 v26 v24
+	WORD $0x4e79cf57 // fmla.64 v23 v26 v25
+	ADD R9, R4, R11
+	FMOVQ 48(R11), F24
+	ADD R9, R5, R11
+	FMOVQ 48(R11), F25
+	FMOVQ 48(R6), F26
+	WORD $0x4e78cf44 // fmla.64 v4 v26 v24
+	WORD $0x4e79cf48 // fmla.64 v8 v26 v25
+	FMOVQ 112(R6), F26
+	WORD $0x4e78cf4c // fmla.64 v12 v26 v24
+	WORD $0x4e79cf50 // fmla.64 v16 v26 v25
+	FMOVQ 176(R6), F26
+	WORD $0x4e78cf54 // fmla.64 v20 v26 v24
+	WORD $0x4e79cf40 // fmla.64 v0 v26 v25
+	ADD $384, R6
+	ADD $64, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e70d5c5 // fadd.64 v5 v14 v16
+	WORD $0x4e65d484 // fadd.64 v4 v4 v5
+	WORD $0x4e73d625 // fadd.64 v5 v17 v19
+	WORD $0x4e74d646 // fadd.64 v6 v18 v20
+	WORD $0x4e66d4a5 // fadd.64 v5 v5 v6
+	WORD $0x4e77d6a6 // fadd.64 v6 v21 v23
+	WORD $0x4e60d6c0 // fadd.64 v0 v22 v0
+	WORD $0x4e60d4c0 // fadd.64 v0 v6 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22826 // trn1.64 v6 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d4c1 // fadd.64 v1 v6 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec42861 // trn1.64 v1 v3 v4
+	WORD $0x4ec46862 // trn2.64 v2 v3 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $2, R5
+	MUL R5, R4, R4
+	WORD $0x4ec028a1 // trn1.64 v1 v5 v0
+	WORD $0x4ec068a0 // trn2.64 v0 v5 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V22.B16
+	VMOV V0.B16, V23.B16
+	MOVD tile+8(FP), R6
+	ADD $192, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVQ 0(R4), F24
+	FMOVQ 0(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 0(R5), F25
+	FMOVQ 0(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 0(R6), F26
+	WORD $0x4e78cf41 // fmla.64 v1 v26 v24
+	WORD $0x4e79cf45 // fmla.64 v5 v26 v25
+	FMOVQ 64(R6), F26
+	WORD $0x4e78cf49 // fmla.64 v9 v26 v24
+	WORD $0x4e79cf4d // fmla.64 v13 v26 v25
+	FMOVQ 128(R6), F26
+	WORD $0x4e78cf51 // fmla.64 v17 v26 v24
+	WORD $0x4e79cf55 // fmla.64 v21 v26 v25
+	FMOVQ 16(R4), F24
+	FMOVQ 16(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 16(R5), F25
+	FMOVQ 16(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 16(R6), F26
+	WORD $0x4e78cf42 // fmla.64 v2 v26 v24
+	WORD $0x4e79cf46 // fmla.64 v6 v26 v25
+	FMOVQ 80(R6), F26
+	WORD $0x4e78cf4a // fmla.64 v10 v26 v24
+	WORD $0x4e79cf4e // fmla.64 v14 v26 v25
+	FMOVQ 144(R6), F26
+	WORD $0x4e78cf52 // fmla.64 v18 v26 v24
+	WORD $0x4e79cf56 // fmla.64 v22 v26 v25
+	FMOVQ 32(R4), F24
+	FMOVQ 32(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 32(R5), F25
+	FMOVQ 32(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 32(R6), F26
+	WORD $0x4e78cf43 // fmla.64 v3 v26 v24
+	WORD $0x4e79cf47 // fmla.64 v7 v26 v25
+	FMOVQ 96(R6), F26
+	WORD $0x4e78cf4b // fmla.64 v11 v26 v24
+	WORD $0x4e79cf4f // fmla.64 v15 v26 v25
+	FMOVQ 160(R6), F26
+	WORD $0x4e78cf53 // fmla.64 v19 v26 v24
+	WORD $0x4e79cf57 // fmla.64 v23 v26 v25
+	FMOVQ 48(R4), F24
+	FMOVQ 48(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 48(R5), F25
+	FMOVQ 48(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 48(R6), F26
+	WORD $0x4e78cf44 // fmla.64 v4 v26 v24
+	WORD $0x4e79cf48 // fmla.64 v8 v26 v25
+	FMOVQ 112(R6), F26
+	WORD $0x4e78cf4c // fmla.64 v12 v26 v24
+	WORD $0x4e79cf50 // fmla.64 v16 v26 v25
+	FMOVQ 176(R6), F26
+	WORD $0x4e78cf54 // fmla.64 v20 v26 v24
+	WORD $0x4e79cf40 // fmla.64 v0 v26 v25
+	ADD $384, R6
+	MOVD head+56(FP), R7
+	MOVD rest+64(FP), R8
+	ADD R8, R7, R8
+	CMP R8, R7
+	BGE l4
+
+l5:
+	ADD R7, R4, R9
+	FMOVQ 0(R9), F24
+	ADD R7, R5, R9
+	FMOVQ 0(R9), F25
+	FMOVQ 0(R6), F26
+	WORD $0x4e78cf41 // fmla.64 v1 v26 v24
+	WORD $0x4e79cf45 // fmla.64 v5 v26 v25
+	FMOVQ 64(R6), F26
+	WORD $0x4e78cf49 // fmla.64 v9 v26 v24
+	WORD $0x4e79cf4d // fmla.64 v13 v26 v25
+	FMOVQ 128(R6), F26
+	WORD $0x4e78cf51 // fmla.64 v17 v26 v24
+	WORD $0x4e79cf55 // fmla.64 v21 v26 v25
+	ADD R7, R4, R9
+	FMOVQ 16(R9), F24
+	ADD R7, R5, R9
+	FMOVQ 16(R9), F25
+	FMOVQ 16(R6), F26
+	WORD $0x4e78cf42 // fmla.64 v2 v26 v24
+	WORD $0x4e79cf46 // fmla.64 v6 v26 v25
+	FMOVQ 80(R6), F26
+	WORD $0x4e78cf4a // fmla.64 v10 v26 v24
+	WORD $0x4e79cf4e // fmla.64 v14 v26 v25
+	FMOVQ 144(R6), F26
+	WORD $0x4e78cf52 // fmla.64 v18 v26 v24
+	WORD $0x4e79cf56 // fmla.64 v22 v26 v25
+	ADD R7, R4, R9
+	FMOVQ 32(R9), F24
+	ADD R7, R5, R9
+	FMOVQ 32(R9), F25
+	FMOVQ 32(R6), F26
+	WORD $0x4e78cf43 // fmla.64 v3 v26 v24
+	WORD $0x4e79cf47 // fmla.64 v7 v26 v25
+	FMOVQ 96(R6), F26
+	WORD $0x4e78cf4b // fmla.64 v11 v26 v24
+	WORD $0x4e79cf4f // fmla.64 v15 v26 v25
+	FMOVQ 160(R6), F26
+	WORD $0x4e78cf53 // fmla.64 v19 v26 v24
+	WORD $0x4e79cf57 // fmla.64 v23 v26 v25
+	ADD R7, R4, R9
+	FMOVQ 48(R9), F24
+	ADD R7, R5, R9
+	FMOVQ 48(R9), F25
+	FMOVQ 48(R6), F26
+	WORD $0x4e78cf44 // fmla.64 v4 v26 v24
+	WORD $0x4e79cf48 // fmla.64 v8 v26 v25
+	FMOVQ 112(R6), F26
+	WORD $0x4e78cf4c // fmla.64 v12 v26 v24
+	WORD $0x4e79cf50 // fmla.64 v16 v26 v25
+	FMOVQ 176(R6), F26
+	WORD $0x4e78cf54 // fmla.64 v20 v26 v24
+	WORD $0x4e79cf40 // fmla.64 v0 v26 v25
+	ADD $384, R6
+	ADD $64, R7
+	CMP R8, R7
+	BLT l5
+
+l4:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e70d5c5 // fadd.64 v5 v14 v16
+	WORD $0x4e65d484 // fadd.64 v4 v4 v5
+	WORD $0x4e73d625 // fadd.64 v5 v17 v19
+	WORD $0x4e74d646 // fadd.64 v6 v18 v20
+	WORD $0x4e66d4a5 // fadd.64 v5 v5 v6
+	WORD $0x4e77d6a6 // fadd.64 v6 v21 v23
+	WORD $0x4e60d6c0 // fadd.64 v0 v22 v0
+	WORD $0x4e60d4c0 // fadd.64 v0 v6 v0
+	MOVD pitch+72(FP), R4
+	MOVD $3, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22826 // trn1.64 v6 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d4c1 // fadd.64 v1 v6 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $4, R5
+	MUL R5, R4, R4
+	WORD $0x4ec42861 // trn1.64 v1 v3 v4
+	WORD $0x4ec46862 // trn2.64 v2 v3 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $5, R5
+	MUL R5, R4, R4
+	WORD $0x4ec028a1 // trn1.64 v1 v5 v0
+	WORD $0x4ec068a0 // trn2.64 v0 v5 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx8x1x1(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD 16(R1), R6
+	MOVD base+16(FP), R7
+	ADD R7, R6, R6
+	MOVD 24(R1), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD $table0<>(SB), R8
+	FMOVQ 0(R8), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R8
+	ADD $0, R8, R8
+	MOVD mask+40(FP), R9
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	FMOVQ 0(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVQ 0(R7), F19
+	FMOVQ 0(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 0(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce01 // fmla.64 v1 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce05 // fmla.64 v5 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	FMOVQ 16(R4), F16
+	FMOVQ 16(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 16(R5), F17
+	FMOVQ 16(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	FMOVQ 16(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVQ 16(R7), F19
+	FMOVQ 16(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 16(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce02 // fmla.64 v2 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce06 // fmla.64 v6 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	FMOVQ 32(R4), F16
+	FMOVQ 32(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 32(R5), F17
+	FMOVQ 32(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	FMOVQ 32(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVQ 32(R7), F19
+	FMOVQ 32(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 32(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce03 // fmla.64 v3 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce07 // fmla.64 v7 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	FMOVQ 48(R4), F16
+	FMOVQ 48(R9), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 48(R5), F17
+	FMOVQ 48(R9), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	FMOVQ 48(R9), F19
+	WORD $0x4e331e52 // and v18 v18 v19
+	FMOVQ 48(R7), F19
+	FMOVQ 48(R9), F20
+	WORD $0x4e341e73 // and v19 v19 v20
+	FMOVQ 48(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce04 // fmla.64 v4 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce08 // fmla.64 v8 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $64, R8
+	MOVD 0(R2), R9
+	MOVD base+16(FP), R10
+	ADD R10, R9, R9
+	MOVD 8(R2), R10
+	MOVD base+16(FP), R11
+	ADD R11, R10, R10
+	MOVD 16(R2), R11
+	MOVD base+16(FP), R12
+	ADD R12, R11, R11
+	MOVD 24(R2), R12
+	MOVD base+16(FP), R13
+	ADD R13, R12, R12
+	MOVD head+56(FP), R13
+	MOVD rest+64(FP), R14
+	ADD R14, R13, R14
+	CMP R14, R13
+	BGE l2
+
+l3:
+	ADD R13, R9, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R10, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R11, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R12, R15
+	PRFM (R15), PLDL1KEEP
+	ADD R13, R4, R15
+	FMOVQ 0(R15), F16
+	ADD R13, R5, R15
+	FMOVQ 0(R15), F17
+	ADD R13, R6, R15
+	FMOVQ 0(R15), F18
+	ADD R13, R7, R15
+	FMOVQ 0(R15), F19
+	FMOVQ 0(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce01 // fmla.64 v1 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce05 // fmla.64 v5 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	ADD R13, R4, R15
+	FMOVQ 16(R15), F16
+	ADD R13, R5, R15
+	FMOVQ 16(R15), F17
+	ADD R13, R6, R15
+	FMOVQ 16(R15), F18
+	ADD R13, R7, R15
+	FMOVQ 16(R15), F19
+	FMOVQ 16(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce02 // fmla.64 v2 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce06 // fmla.64 v6 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	ADD R13, R4, R15
+	FMOVQ 32(R15), F16
+	ADD R13, R5, R15
+	FMOVQ 32(R15), F17
+	ADD R13, R6, R15
+	FMOVQ 32(R15), F18
+	ADD R13, R7, R15
+	FMOVQ 32(R15), F19
+	FMOVQ 32(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce03 // fmla.64 v3 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce07 // fmla.64 v7 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	ADD R13, R4, R15
+	FMOVQ 48(R15), F16
+	ADD R13, R5, R15
+	FMOVQ 48(R15), F17
+	ADD R13, R6, R15
+	FMOVQ 48(R15), F18
+	ADD R13, R7, R15
+	FMOVQ 48(R15), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4ef0d690 // fsub.64 v16 v20 v16
+	WORD $0x4e70ce04 // fmla.64 v4 v16 v16
+	WORD $0x4ef1d690 // fsub.64 v16 v20 v17
+	WORD $0x4e70ce08 // fmla.64 v8 v16 v16
+	WORD $0x4ef2d690 // fsub.64 v16 v20 v18
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef3d690 // fsub.64 v16 v20 v19
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $64, R8
+	ADD $64, R13
+	CMP R14, R13
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	WORD $0x4ec02862 // trn1.64 v2 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d440 // fadd.64 v0 v2 v0
+	ADD R4, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD R4, R0, R4
+	FMOVQ F0, 16(R4)
+	ADD $32, R0
+	ADD $32, R1
+	ADD $32, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx8x1x2(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	FMOVQ 16(R4), F16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 16(R5), F17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	FMOVQ 32(R4), F16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 32(R5), F17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	FMOVQ 48(R4), F16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 48(R5), F17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $128, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVQ 0(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 0(R11), F17
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	ADD R9, R4, R11
+	FMOVQ 16(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 16(R11), F17
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	ADD R9, R4, R11
+	FMOVQ 32(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 32(R11), F17
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	ADD R9, R4, R11
+	FMOVQ 48(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 48(R11), F17
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $128, R6
+	ADD $64, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx8x1x4(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	FMOVQ 16(R4), F16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 16(R5), F17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	FMOVQ 32(R4), F16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 32(R5), F17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	FMOVQ 48(R4), F16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 48(R5), F17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $256, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVQ 0(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 0(R11), F17
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	ADD R9, R4, R11
+	FMOVQ 16(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 16(R11), F17
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	ADD R9, R4, R11
+	FMOVQ 32(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 32(R11), F17
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	ADD R9, R4, R11
+	FMOVQ 48(R11), F16
+	ADD R9, R5, R11
+	FMOVQ 48(R11), F17
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $256, R6
+	ADD $64, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	MOVD tile+8(FP), R6
+	ADD $128, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	FMOVQ 16(R4), F16
+	FMOVQ 16(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 16(R5), F17
+	FMOVQ 16(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	FMOVQ 32(R4), F16
+	FMOVQ 32(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 32(R5), F17
+	FMOVQ 32(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	FMOVQ 48(R4), F16
+	FMOVQ 48(R7), F17
+	WORD $0x4e311e10 // and v16 v16 v17
+	FMOVQ 48(R5), F17
+	FMOVQ 48(R7), F18
+	WORD $0x4e321e31 // and v17 v17 v18
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $256, R6
+	MOVD head+56(FP), R7
+	MOVD rest+64(FP), R8
+	ADD R8, R7, R8
+	CMP R8, R7
+	BGE l4
+
+l5:
+	ADD R7, R4, R9
+	FMOVQ 0(R9), F16
+	ADD R7, R5, R9
+	FMOVQ 0(R9), F17
+	FMOVQ 0(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce61 // fmla.64 v1 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce45 // fmla.64 v5 v18 v18
+	FMOVQ 64(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce09 // fmla.64 v9 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0d // fmla.64 v13 v16 v16
+	ADD R7, R4, R9
+	FMOVQ 16(R9), F16
+	ADD R7, R5, R9
+	FMOVQ 16(R9), F17
+	FMOVQ 16(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce62 // fmla.64 v2 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce46 // fmla.64 v6 v18 v18
+	FMOVQ 80(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0a // fmla.64 v10 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0e // fmla.64 v14 v16 v16
+	ADD R7, R4, R9
+	FMOVQ 32(R9), F16
+	ADD R7, R5, R9
+	FMOVQ 32(R9), F17
+	FMOVQ 32(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce63 // fmla.64 v3 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce47 // fmla.64 v7 v18 v18
+	FMOVQ 96(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0b // fmla.64 v11 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce0f // fmla.64 v15 v16 v16
+	ADD R7, R4, R9
+	FMOVQ 48(R9), F16
+	ADD R7, R5, R9
+	FMOVQ 48(R9), F17
+	FMOVQ 48(R6), F18
+	WORD $0x4ef0d653 // fsub.64 v19 v18 v16
+	WORD $0x4e73ce64 // fmla.64 v4 v19 v19
+	WORD $0x4ef1d652 // fsub.64 v18 v18 v17
+	WORD $0x4e72ce48 // fmla.64 v8 v18 v18
+	FMOVQ 112(R6), F18
+	WORD $0x4ef0d650 // fsub.64 v16 v18 v16
+	WORD $0x4e70ce0c // fmla.64 v12 v16 v16
+	WORD $0x4ef1d650 // fsub.64 v16 v18 v17
+	WORD $0x4e70ce00 // fmla.64 v0 v16 v16
+	ADD $256, R6
+	ADD $64, R7
+	CMP R8, R7
+	BLT l5
+
+l4:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e60d5c0 // fadd.64 v0 v14 v0
+	WORD $0x4e60d480 // fadd.64 v0 v4 v0
+	MOVD pitch+72(FP), R4
+	MOVD $2, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22824 // trn1.64 v4 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d481 // fadd.64 v1 v4 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $3, R5
+	MUL R5, R4, R4
+	WORD $0x4ec02861 // trn1.64 v1 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·exactNEONx8x1x6(SB), NOSPLIT, $0-80
+	MOVD sums+0(FP), R0
+	MOVD offsets+24(FP), R1
+	MOVD later+32(FP), R2
+	MOVD count+48(FP), R3
+
+l1:
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V22.B16
+	VMOV V0.B16, V23.B16
+	MOVD tile+8(FP), R6
+	ADD $0, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVQ 0(R4), F24
+	FMOVQ 0(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 0(R5), F25
+	FMOVQ 0(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 0(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf61 // fmla.64 v1 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf45 // fmla.64 v5 v26 v26
+	FMOVQ 64(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf69 // fmla.64 v9 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4d // fmla.64 v13 v26 v26
+	FMOVQ 128(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf11 // fmla.64 v17 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf15 // fmla.64 v21 v24 v24
+	FMOVQ 16(R4), F24
+	FMOVQ 16(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 16(R5), F25
+	FMOVQ 16(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 16(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf62 // fmla.64 v2 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf46 // fmla.64 v6 v26 v26
+	FMOVQ 80(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6a // fmla.64 v10 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4e // fmla.64 v14 v26 v26
+	FMOVQ 144(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf12 // fmla.64 v18 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf16 // fmla.64 v22 v24 v24
+	FMOVQ 32(R4), F24
+	FMOVQ 32(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 32(R5), F25
+	FMOVQ 32(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 32(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf63 // fmla.64 v3 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf47 // fmla.64 v7 v26 v26
+	FMOVQ 96(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6b // fmla.64 v11 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4f // fmla.64 v15 v26 v26
+	FMOVQ 160(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf13 // fmla.64 v19 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf17 // fmla.64 v23 v24 v24
+	FMOVQ 48(R4), F24
+	FMOVQ 48(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 48(R5), F25
+	FMOVQ 48(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 48(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf64 // fmla.64 v4 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf48 // fmla.64 v8 v26 v26
+	FMOVQ 112(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6c // fmla.64 v12 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf50 // fmla.64 v16 v26 v26
+	FMOVQ 176(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf14 // fmla.64 v20 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf00 // fmla.64 v0 v24 v24
+	ADD $384, R6
+	MOVD 0(R2), R7
+	MOVD base+16(FP), R8
+	ADD R8, R7, R7
+	MOVD 8(R2), R8
+	MOVD base+16(FP), R9
+	ADD R9, R8, R8
+	MOVD head+56(FP), R9
+	MOVD rest+64(FP), R10
+	ADD R10, R9, R10
+	CMP R10, R9
+	BGE l2
+
+l3:
+	ADD R9, R7, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R8, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9, R4, R11
+	FMOVQ 0(R11), F24
+	ADD R9, R5, R11
+	FMOVQ 0(R11), F25
+	FMOVQ 0(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf61 // fmla.64 v1 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf45 // fmla.64 v5 v26 v26
+	FMOVQ 64(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf69 // fmla.64 v9 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4d // fmla.64 v13 v26 v26
+	FMOVQ 128(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf11 // fmla.64 v17 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf15 // fmla.64 v21 v24 v24
+	ADD R9, R4, R11
+	FMOVQ 16(R11), F24
+	ADD R9, R5, R11
+	FMOVQ 16(R11), F25
+	FMOVQ 16(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf62 // fmla.64 v2 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf46 // fmla.64 v6 v26 v26
+	FMOVQ 80(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6a // fmla.64 v10 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4e // fmla.64 v14 v26 v26
+	FMOVQ 144(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf12 // fmla.64 v18 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf16 // fmla.64 v22 v24 v24
+	ADD R9, R4, R11
+	FMOVQ 32(R11), F24
+	ADD R9, R5, R11
+	FMOVQ 32(R11), F25
+	FMOVQ 32(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf63 // fmla.64 v3 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf47 // fmla.64 v7 v26 v26
+	FMOVQ 96(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6b // fmla.64 v11 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4f // fmla.64 v15 v26 v26
+	FMOVQ 160(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf13 // fmla.64 v19 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf17 // fmla.64 v23 v24 v24
+	ADD R9, R4, R11
+	FMOVQ 48(R11), F24
+	ADD R9, R5, R11
+	FMOVQ 48(R11), F25
+	FMOVQ 48(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf64 // fmla.64 v4 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf48 // fmla.64 v8 v26 v26
+	FMOVQ 112(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6c // fmla.64 v12 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf50 // fmla.64 v16 v26 v26
+	FMOVQ 176(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf14 // fmla.64 v20 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf00 // fmla.64 v0 v24 v24
+	ADD $384, R6
+	ADD $64, R9
+	CMP R10, R9
+	BLT l3
+
+l2:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e70d5c5 // fadd.64 v5 v14 v16
+	WORD $0x4e65d484 // fadd.64 v4 v4 v5
+	WORD $0x4e73d625 // fadd.64 v5 v17 v19
+	WORD $0x4e74d646 // fadd.64 v6 v18 v20
+	WORD $0x4e66d4a5 // fadd.64 v5 v5 v6
+	WORD $0x4e77d6a6 // fadd.64 v6 v21 v23
+	WORD $0x4e60d6c0 // fadd.64 v0 v22 v0
+	WORD $0x4e60d4c0 // fadd.64 v0 v6 v0
+	MOVD pitch+72(FP), R4
+	MOVD $0, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22826 // trn1.64 v6 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d4c1 // fadd.64 v1 v6 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $1, R5
+	MUL R5, R4, R4
+	WORD $0x4ec42861 // trn1.64 v1 v3 v4
+	WORD $0x4ec46862 // trn2.64 v2 v3 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $2, R5
+	MUL R5, R4, R4
+	WORD $0x4ec028a1 // trn1.64 v1 v5 v0
+	WORD $0x4ec068a0 // trn2.64 v0 v5 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	MOVD 0(R1), R4
+	MOVD base+16(FP), R5
+	ADD R5, R4, R4
+	MOVD 8(R1), R5
+	MOVD base+16(FP), R6
+	ADD R6, R5, R5
+	MOVD $table0<>(SB), R6
+	FMOVQ 0(R6), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V22.B16
+	VMOV V0.B16, V23.B16
+	MOVD tile+8(FP), R6
+	ADD $192, R6, R6
+	MOVD mask+40(FP), R7
+	FMOVQ 0(R4), F24
+	FMOVQ 0(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 0(R5), F25
+	FMOVQ 0(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 0(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf61 // fmla.64 v1 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf45 // fmla.64 v5 v26 v26
+	FMOVQ 64(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf69 // fmla.64 v9 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4d // fmla.64 v13 v26 v26
+	FMOVQ 128(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf11 // fmla.64 v17 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf15 // fmla.64 v21 v24 v24
+	FMOVQ 16(R4), F24
+	FMOVQ 16(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 16(R5), F25
+	FMOVQ 16(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 16(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf62 // fmla.64 v2 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf46 // fmla.64 v6 v26 v26
+	FMOVQ 80(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6a // fmla.64 v10 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4e // fmla.64 v14 v26 v26
+	FMOVQ 144(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf12 // fmla.64 v18 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf16 // fmla.64 v22 v24 v24
+	FMOVQ 32(R4), F24
+	FMOVQ 32(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 32(R5), F25
+	FMOVQ 32(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 32(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf63 // fmla.64 v3 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf47 // fmla.64 v7 v26 v26
+	FMOVQ 96(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6b // fmla.64 v11 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4f // fmla.64 v15 v26 v26
+	FMOVQ 160(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf13 // fmla.64 v19 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf17 // fmla.64 v23 v24 v24
+	FMOVQ 48(R4), F24
+	FMOVQ 48(R7), F25
+	WORD $0x4e391f18 // and v24 v24 v25
+	FMOVQ 48(R5), F25
+	FMOVQ 48(R7), F26
+	WORD $0x4e3a1f39 // and v25 v25 v26
+	FMOVQ 48(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf64 // fmla.64 v4 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf48 // fmla.64 v8 v26 v26
+	FMOVQ 112(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6c // fmla.64 v12 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf50 // fmla.64 v16 v26 v26
+	FMOVQ 176(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf14 // fmla.64 v20 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf00 // fmla.64 v0 v24 v24
+	ADD $384, R6
+	MOVD head+56(FP), R7
+	MOVD rest+64(FP), R8
+	ADD R8, R7, R8
+	CMP R8, R7
+	BGE l4
+
+l5:
+	ADD R7, R4, R9
+	FMOVQ 0(R9), F24
+	ADD R7, R5, R9
+	FMOVQ 0(R9), F25
+	FMOVQ 0(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf61 // fmla.64 v1 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf45 // fmla.64 v5 v26 v26
+	FMOVQ 64(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf69 // fmla.64 v9 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4d // fmla.64 v13 v26 v26
+	FMOVQ 128(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf11 // fmla.64 v17 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf15 // fmla.64 v21 v24 v24
+	ADD R7, R4, R9
+	FMOVQ 16(R9), F24
+	ADD R7, R5, R9
+	FMOVQ 16(R9), F25
+	FMOVQ 16(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf62 // fmla.64 v2 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf46 // fmla.64 v6 v26 v26
+	FMOVQ 80(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6a // fmla.64 v10 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4e // fmla.64 v14 v26 v26
+	FMOVQ 144(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf12 // fmla.64 v18 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf16 // fmla.64 v22 v24 v24
+	ADD R7, R4, R9
+	FMOVQ 32(R9), F24
+	ADD R7, R5, R9
+	FMOVQ 32(R9), F25
+	FMOVQ 32(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf63 // fmla.64 v3 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf47 // fmla.64 v7 v26 v26
+	FMOVQ 96(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6b // fmla.64 v11 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf4f // fmla.64 v15 v26 v26
+	FMOVQ 160(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf13 // fmla.64 v19 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf17 // fmla.64 v23 v24 v24
+	ADD R7, R4, R9
+	FMOVQ 48(R9), F24
+	ADD R7, R5, R9
+	FMOVQ 48(R9), F25
+	FMOVQ 48(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf64 // fmla.64 v4 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf48 // fmla.64 v8 v26 v26
+	FMOVQ 112(R6), F26
+	WORD $0x4ef8d75b // fsub.64 v27 v26 v24
+	WORD $0x4e7bcf6c // fmla.64 v12 v27 v27
+	WORD $0x4ef9d75a // fsub.64 v26 v26 v25
+	WORD $0x4e7acf50 // fmla.64 v16 v26 v26
+	FMOVQ 176(R6), F26
+	WORD $0x4ef8d758 // fsub.64 v24 v26 v24
+	WORD $0x4e78cf14 // fmla.64 v20 v24 v24
+	WORD $0x4ef9d758 // fsub.64 v24 v26 v25
+	WORD $0x4e78cf00 // fmla.64 v0 v24 v24
+	ADD $384, R6
+	ADD $64, R7
+	CMP R8, R7
+	BLT l5
+
+l4:
+	WORD $0x4e63d421 // fadd.64 v1 v1 v3
+	WORD $0x4e64d442 // fadd.64 v2 v2 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	WORD $0x4e67d4a2 // fadd.64 v2 v5 v7
+	WORD $0x4e68d4c3 // fadd.64 v3 v6 v8
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4e6bd523 // fadd.64 v3 v9 v11
+	WORD $0x4e6cd544 // fadd.64 v4 v10 v12
+	WORD $0x4e64d463 // fadd.64 v3 v3 v4
+	WORD $0x4e6fd5a4 // fadd.64 v4 v13 v15
+	WORD $0x4e70d5c5 // fadd.64 v5 v14 v16
+	WORD $0x4e65d484 // fadd.64 v4 v4 v5
+	WORD $0x4e73d625 // fadd.64 v5 v17 v19
+	WORD $0x4e74d646 // fadd.64 v6 v18 v20
+	WORD $0x4e66d4a5 // fadd.64 v5 v5 v6
+	WORD $0x4e77d6a6 // fadd.64 v6 v21 v23
+	WORD $0x4e60d6c0 // fadd.64 v0 v22 v0
+	WORD $0x4e60d4c0 // fadd.64 v0 v6 v0
+	MOVD pitch+72(FP), R4
+	MOVD $3, R5
+	MUL R5, R4, R4
+	WORD $0x4ec22826 // trn1.64 v6 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4e61d4c1 // fadd.64 v1 v6 v1
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $4, R5
+	MUL R5, R4, R4
+	WORD $0x4ec42861 // trn1.64 v1 v3 v4
+	WORD $0x4ec46862 // trn2.64 v2 v3 v4
+	WORD $0x4e62d421 // fadd.64 v1 v1 v2
+	ADD R4, R0, R4
+	FMOVQ F1, 0(R4)
+	MOVD pitch+72(FP), R4
+	MOVD $5, R5
+	MUL R5, R4, R4
+	WORD $0x4ec028a1 // trn1.64 v1 v5 v0
+	WORD $0x4ec068a0 // trn2.64 v0 v5 v0
+	WORD $0x4e60d420 // fadd.64 v0 v1 v0
+	ADD R4, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·interleaveNEON(SB), NOSPLIT, $0-40
+	MOVD rows+8(FP), R0
+	MOVD ahead+32(FP), R1
+	MOVD $0, R2
+	MOVD $128, R3
+
+l1:
+	MOVD lines+0(FP), R4
+	ADD R2, R4, R4
+	MOVD pitch+16(FP), R5
+	ADD R5, R5, R6
+	MOVD $3, R7
+	MUL R7, R5, R7
+	MOVD R0, R8
+	ADD R5<<2, R0, R0
+	MOVD pieces+24(FP), R9
+
+l2:
+	FMOVQ 0(R8), F0
+	ADD R5, R8, R10
+	FMOVQ 0(R10), F1
+	ADD R6, R8, R10
+	FMOVQ 0(R10), F2
+	ADD R7, R8, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e811804 // uzp1.32 v4 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4e831841 // uzp1.32 v1 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e811883 // uzp1.32 v3 v4 v1
+	WORD $0x4e815881 // uzp2.32 v1 v4 v1
+	WORD $0x4e821804 // uzp1.32 v4 v0 v2
+	WORD $0x4e825800 // uzp2.32 v0 v0 v2
+	PRFM (R1), PLDL1KEEP
+	ADD $64, R1
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 128(R4)
+	FMOVQ F1, 256(R4)
+	FMOVQ F0, 384(R4)
+	ADD $512, R4
+	ADD $16, R8
+	ADD $-1, R9
+	CMP $0, R9
+	BGT l2
+	ADD $16, R2
+	ADD $-16, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·quantiseNEON(SB), NOSPLIT, $0-72
+	MOVD rows+16(FP), R0
+	MOVD ahead+64(FP), R1
+	MOVD $0, R2
+	MOVD $128, R3
+
+l1:
+	MOVD factors+32(FP), R4
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F0
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F1
+	VMOV V1.B16, V2.B16
+	MOVD $table37<>(SB), R4
+	FMOVQ 0(R4), F3
+	MOVD $table16<>(SB), R4
+	FMOVQ 0(R4), F4
+	MOVD scratch+8(FP), R4
+	MOVD centre+24(FP), R5
+	MOVD pitch+48(FP), R6
+	ADD R6, R6, R7
+	MOVD $3, R8
+	MUL R8, R6, R8
+	MOVD R0, R9
+	ADD R6<<2, R0, R0
+	MOVD pieces+56(FP), R10
+
+l2:
+	FMOVQ 0(R9), F5
+	ADD R6, R9, R11
+	FMOVQ 0(R11), F6
+	ADD R7, R9, R11
+	FMOVQ 0(R11), F7
+	ADD R8, R9, R11
+	FMOVQ 0(R11), F8
+	WORD $0x4e8618a9 // uzp1.32 v9 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e8818e6 // uzp1.32 v6 v7 v8
+	WORD $0x4e8858e7 // uzp2.32 v7 v7 v8
+	WORD $0x4e861928 // uzp1.32 v8 v9 v6
+	WORD $0x4e865926 // uzp2.32 v6 v9 v6
+	WORD $0x4e8718a9 // uzp1.32 v9 v5 v7
+	WORD $0x4e8758a5 // uzp2.32 v5 v5 v7
+	PRFM (R1), PLDL1KEEP
+	ADD $64, R1
+	VLD1R (R5), [V7.S4]
+	WORD $0x4e20cd07 // fmla.32 v7 v8 v0
+	FMOVQ F7, 0(R4)
+	WORD $0x4e27cce2 // fmla.32 v2 v7 v7
+	WORD $0x4e241ce7 // and v7 v7 v4
+	WORD $0x4ea76463 // smax.32 v3 v3 v7
+	ADD $4, R5, R11
+	VLD1R (R11), [V7.S4]
+	WORD $0x4e20cd27 // fmla.32 v7 v9 v0
+	FMOVQ F7, 16(R4)
+	WORD $0x4e27cce1 // fmla.32 v1 v7 v7
+	WORD $0x4e241ce7 // and v7 v7 v4
+	WORD $0x4ea76463 // smax.32 v3 v3 v7
+	ADD $8, R5, R11
+	VLD1R (R11), [V7.S4]
+	WORD $0x4e20ccc7 // fmla.32 v7 v6 v0
+	FMOVQ F7, 32(R4)
+	WORD $0x4e27cce2 // fmla.32 v2 v7 v7
+	WORD $0x4e241ce6 // and v6 v7 v4
+	WORD $0x4ea66463 // smax.32 v3 v3 v6
+	ADD $12, R5, R11
+	VLD1R (R11), [V6.S4]
+	WORD $0x4e20cca6 // fmla.32 v6 v5 v0
+	FMOVQ F6, 48(R4)
+	WORD $0x4e26ccc1 // fmla.32 v1 v6 v6
+	WORD $0x4e241cc5 // and v5 v6 v4
+	WORD $0x4ea56463 // smax.32 v3 v3 v5
+	ADD $64, R4
+	ADD $16, R5
+	ADD $16, R9
+	ADD $-1, R10
+	CMP $0, R10
+	BGT l2
+	WORD $0x4e21d440 // fadd.32 v0 v2 v1
+	MOVD measures+40(FP), R4
+	ADD R2, R4, R4
+	FMOVQ F0, 0(R4)
+	MOVD $table38<>(SB), R4
+	FMOVQ 0(R4), F0
+	WORD $0x6e23fc00 // fdiv.32 v0 v0 v3
+	MOVD panel+0(FP), R4
+	MOVD $table39<>(SB), R5
+	FMOVQ 0(R5), F1
+	WORD $0x6e20fc21 // fdiv.32 v1 v1 v0
+	ADD R2, R4, R4
+	FMOVQ F1, 0(R4)
+	MOVD panel+0(FP), R4
+	ADD R2, R4, R4
+	MOVD $table0<>(SB), R5
+	FMOVQ 0(R5), F1
+	VMOV V1.B16, V2.B16
+	MOVD scratch+8(FP), R5
+	MOVD $table40<>(SB), R6
+	FMOVQ 0(R6), F3
+	MOVD $table41<>(SB), R6
+	FMOVQ 0(R6), F4
+	MOVD pieces+56(FP), R6
+
+l3:
+	ADD $0, R1
+	FMOVQ 0(R5), F5
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F7
+	FMOVQ 48(R5), F8
+	WORD $0x6e20dca5 // fmul.32 v5 v5 v0
+	WORD $0x4e23d4a9 // fadd.32 v9 v5 v3
+	WORD $0x4ea3d52a // fsub.32 v10 v9 v3
+	WORD $0x4eaad4a5 // fsub.32 v5 v5 v10
+	WORD $0x4e25cca2 // fmla.32 v2 v5 v5
+	WORD $0x6e20dcc5 // fmul.32 v5 v6 v0
+	WORD $0x4e23d4a6 // fadd.32 v6 v5 v3
+	WORD $0x4ea3d4ca // fsub.32 v10 v6 v3
+	WORD $0x4eaad4a5 // fsub.32 v5 v5 v10
+	WORD $0x4e25cca1 // fmla.32 v1 v5 v5
+	WORD $0x4f2854c5 // shl.32 #8 v5 v6
+	WORD $0x4e241d26 // and v6 v9 v4
+	WORD $0x4ea51cc5 // orr v5 v6 v5
+	WORD $0x6e20dce6 // fmul.32 v6 v7 v0
+	WORD $0x4e23d4c7 // fadd.32 v7 v6 v3
+	WORD $0x4ea3d4e9 // fsub.32 v9 v7 v3
+	WORD $0x4ea9d4c6 // fsub.32 v6 v6 v9
+	WORD $0x4e26ccc2 // fmla.32 v2 v6 v6
+	WORD $0x4f3054e6 // shl.32 #16 v6 v7
+	WORD $0x4ea61ca5 // orr v5 v5 v6
+	WORD $0x6e20dd06 // fmul.32 v6 v8 v0
+	WORD $0x4e23d4c7 // fadd.32 v7 v6 v3
+	WORD $0x4ea3d4e8 // fsub.32 v8 v7 v3
+	WORD $0x4ea8d4c6 // fsub.32 v6 v6 v8
+	WORD $0x4e26ccc1 // fmla.32 v1 v6 v6
+	WORD $0x4f3854e6 // shl.32 #24 v6 v7
+	WORD $0x4ea61ca5 // orr v5 v5 v6
+	FMOVQ F5, 320(R4)
+	ADD $128, R4
+	ADD $64, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l3
+	WORD $0x4e21d440 // fadd.32 v0 v2 v1
+	MOVD measures+40(FP), R4
+	ADD R2, R4, R4
+	FMOVQ F0, 128(R4)
+	ADD $16, R2
+	ADD $-16, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·narrowNEON(SB), NOSPLIT, $0-48
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD centre+16(FP), R2
+	MOVD ahead+40(FP), R3
+	MOVD factor+24(FP), R4
+	VDUP R4, V0.D2
+	MOVD count+32(FP), R4
+	MOVD $0, R5
+	SUB $2, R4, R6
+
+l1:
+	CMP R6, R5
+	CSEL LT, R5, R6, R7
+	ADD R7<<3, R3, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R7<<3, R1, R8
+	FMOVQ 0(R8), F1
+	ADD R7<<2, R2, R8
+	FMOVD 0(R8), F2
+	WORD $0x0e617842 // fcvtl v2 v2
+	WORD $0x4e60cc22 // fmla.64 v2 v1 v0
+	ADD R7<<2, R0, R7
+	WORD $0x0e616841 // fcvtn v1 v2
+	FMOVD F1, 0(R7)
+	ADD $2, R5
+	CMP R4, R5
+	BLT l1
+	RET
+
+TEXT ·widenBytesNEONx0(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD count+16(FP), R2
+	MOVD $0, R3
+	SUB $4, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<2, R0, R6
+	ADD R5, R1, R5
+	FMOVS 0(R5), F0
+	WORD $0x2f08a400 // uxtl.8 v0 v0
+	WORD $0x2f10a400 // uxtl.16 v0 v0
+	WORD $0x4e21d800 // scvtf.32 v0 v0
+	FMOVQ F0, 0(R6)
+	ADD $4, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·widenBytesNEONx1(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD count+16(FP), R2
+	MOVD $0, R3
+	SUB $4, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<2, R0, R6
+	ADD R5, R1, R5
+	FMOVS 0(R5), F0
+	WORD $0x0f08a400 // sxtl.8 v0 v0
+	WORD $0x0f10a400 // sxtl.16 v0 v0
+	WORD $0x4e21d800 // scvtf.32 v0 v0
+	FMOVQ F0, 0(R6)
+	ADD $4, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·screenNEONx1(SB), NOSPLIT, $0-96
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V1.S4]
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	MOVD listedCount+88(FP), R9
+	CMP $0, R9
+	BLE l3
+	MOVD listed+80(FP), R9
+	MOVD $table0<>(SB), R10
+	FMOVQ 0(R10), F1
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	MOVD listedCount+88(FP), R10
+
+l4:
+	MOVW 0(R9), R11
+	ADD R11<<8, R8, R12
+	ADD $320, R12, R12
+	MOVD coarse+72(FP), R13
+	ADD R11<<6, R13, R11
+	FMOVQ 0(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 128(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 16(R12), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	FMOVQ 144(R12), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	FMOVQ 32(R12), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	FMOVQ 160(R12), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 48(R12), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	FMOVQ 176(R12), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	VLD1R (R11), [V13.S4]
+	ADD $4, R11, R11
+	VLD1R (R11), [V14.S4]
+	VMOV V2.B16, V15.B16
+	WORD $0x4e8d94af // sdot v15 v5 v13
+	VMOV V15.B16, V2.B16
+	WORD $0x4e8e94c2 // sdot v2 v6 v14
+	VMOV V3.B16, V5.B16
+	WORD $0x4e8d94e5 // sdot v5 v7 v13
+	VMOV V5.B16, V3.B16
+	WORD $0x4e8e9503 // sdot v3 v8 v14
+	VMOV V4.B16, V5.B16
+	WORD $0x4e8d9525 // sdot v5 v9 v13
+	VMOV V5.B16, V4.B16
+	WORD $0x4e8e9544 // sdot v4 v10 v14
+	VMOV V1.B16, V5.B16
+	WORD $0x4e8d9565 // sdot v5 v11 v13
+	VMOV V5.B16, V1.B16
+	WORD $0x4e8e9581 // sdot v1 v12 v14
+	ADD $4, R9
+	ADD $-1, R10
+	CMP $0, R10
+	BGT l4
+	WORD $0x4f265445 // shl.32 #6 v5 v2
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4ea684a2 // add.32 v2 v5 v6
+	WORD $0x4f265465 // shl.32 #6 v5 v3
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4ea684a3 // add.32 v3 v5 v6
+	WORD $0x4f265485 // shl.32 #6 v5 v4
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4ea684a4 // add.32 v4 v5 v6
+	WORD $0x4f265425 // shl.32 #6 v5 v1
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4ea684a1 // add.32 v1 v5 v6
+
+l3:
+	ADD $320, R8, R9
+	MOVD digits+24(FP), R10
+	MOVD strides+48(FP), R11
+
+l5:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R9), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 128(R9), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 16(R9), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	FMOVQ 144(R9), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	FMOVQ 32(R9), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	FMOVQ 160(R9), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 48(R9), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	FMOVQ 176(R9), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	VLD1R (R10), [V13.S4]
+	ADD $4, R10, R12
+	VLD1R (R12), [V14.S4]
+	VMOV V2.B16, V15.B16
+	WORD $0x4e8d94af // sdot v15 v5 v13
+	VMOV V15.B16, V2.B16
+	WORD $0x4e8e94c2 // sdot v2 v6 v14
+	VMOV V3.B16, V5.B16
+	WORD $0x4e8d94e5 // sdot v5 v7 v13
+	VMOV V5.B16, V3.B16
+	WORD $0x4e8e9503 // sdot v3 v8 v14
+	VMOV V4.B16, V5.B16
+	WORD $0x4e8d9525 // sdot v5 v9 v13
+	VMOV V5.B16, V4.B16
+	WORD $0x4e8e9544 // sdot v4 v10 v14
+	VMOV V1.B16, V5.B16
+	WORD $0x4e8d9565 // sdot v5 v11 v13
+	VMOV V5.B16, V1.B16
+	WORD $0x4e8e9581 // sdot v1 v12 v14
+	ADD $256, R9
+	ADD $64, R10
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l5
+	FMOVQ 0(R8), F5
+	WORD $0x4e21d842 // scvtf.32 v2 v2
+	WORD $0x6e25dc42 // fmul.32 v2 v2 v5
+	FMOVQ 128(R8), F5
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4e26cca2 // fmla.32 v2 v5 v6
+	FMOVQ 16(R8), F5
+	WORD $0x4e21d863 // scvtf.32 v3 v3
+	WORD $0x6e25dc63 // fmul.32 v3 v3 v5
+	FMOVQ 144(R8), F5
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4e26cca3 // fmla.32 v3 v5 v6
+	FMOVQ 32(R8), F5
+	WORD $0x4e21d884 // scvtf.32 v4 v4
+	WORD $0x6e25dc84 // fmul.32 v4 v4 v5
+	FMOVQ 160(R8), F5
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4e26cca4 // fmla.32 v4 v5 v6
+	FMOVQ 48(R8), F5
+	WORD $0x4e21d821 // scvtf.32 v1 v1
+	WORD $0x6e25dc21 // fmul.32 v1 v1 v5
+	FMOVQ 176(R8), F5
+	MOVD limits+8(FP), R8
+	ADD $32, R8, R8
+	VLD1R (R8), [V6.S4]
+	WORD $0x4e26cca1 // fmla.32 v1 v5 v6
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V5.S4]
+	FMOVQ F2, 0(R3)
+	WORD $0x6ea2e4a2 // fcmgt.32 v2 v5 v2
+	FMOVQ F3, 16(R3)
+	WORD $0x6ea3e4a3 // fcmgt.32 v3 v5 v3
+	FMOVQ F4, 32(R3)
+	WORD $0x6ea4e4a4 // fcmgt.32 v4 v5 v4
+	FMOVQ F1, 48(R3)
+	WORD $0x6ea1e4a1 // fcmgt.32 v1 v5 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c42 // and v2 v2 v5
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16384(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16385(R4)
+	ADD $64, R3
+	ADD $2, R4
+	ADD $64, R6
+	ADD $-64, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·screenNEONx1Plain(SB), NOSPLIT, $0-96
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V1.S4]
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	MOVD listedCount+88(FP), R9
+	CMP $0, R9
+	BLE l3
+	MOVD listed+80(FP), R9
+	MOVD $table0<>(SB), R10
+	FMOVQ 0(R10), F1
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	MOVD listedCount+88(FP), R10
+
+l4:
+	MOVW 0(R9), R11
+	ADD R11<<8, R8, R12
+	ADD $320, R12, R12
+	MOVD coarse+72(FP), R13
+	ADD R11<<6, R13, R11
+	FMOVQ 0(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 128(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 16(R12), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	FMOVQ 144(R12), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	FMOVQ 32(R12), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	FMOVQ 160(R12), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 48(R12), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	FMOVQ 176(R12), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	VLD1R (R11), [V13.S4]
+	ADD $4, R11, R11
+	VLD1R (R11), [V14.S4]
+	WORD $0x0e2dc0af // smull v15 v5 v13
+	WORD $0x0e2e80cf // smlal v15 v6 v14
+	WORD $0x4e6029ef // saddlp.16 v15 v15
+	WORD $0x4e2dc0a5 // smull2 v5 v5 v13
+	WORD $0x4e2e80c5 // smlal2 v5 v6 v14
+	WORD $0x4e6028a5 // saddlp.16 v5 v5
+	WORD $0x4ea5bde5 // addp.32 v5 v15 v5
+	WORD $0x4ea58442 // add.32 v2 v2 v5
+	WORD $0x0e2dc0e5 // smull v5 v7 v13
+	WORD $0x0e2e8105 // smlal v5 v8 v14
+	WORD $0x4e6028a5 // saddlp.16 v5 v5
+	WORD $0x4e2dc0e6 // smull2 v6 v7 v13
+	WORD $0x4e2e8106 // smlal2 v6 v8 v14
+	WORD $0x4e6028c6 // saddlp.16 v6 v6
+	WORD $0x4ea6bca5 // addp.32 v5 v5 v6
+	WORD $0x4ea58463 // add.32 v3 v3 v5
+	WORD $0x0e2dc125 // smull v5 v9 v13
+	WORD $0x0e2e8145 // smlal v5 v10 v14
+	WORD $0x4e6028a5 // saddlp.16 v5 v5
+	WORD $0x4e2dc126 // smull2 v6 v9 v13
+	WORD $0x4e2e8146 // smlal2 v6 v10 v14
+	WORD $0x4e6028c6 // saddlp.16 v6 v6
+	WORD $0x4ea6bca5 // addp.32 v5 v5 v6
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x0e2dc165 // smull v5 v11 v13
+	WORD $0x0e2e8185 // smlal v5 v12 v14
+	WORD $0x4e6028a5 // saddlp.16 v5 v5
+	WORD $0x4e2dc166 // smull2 v6 v11 v13
+	WORD $0x4e2e8186 // smlal2 v6 v12 v14
+	WORD $0x4e6028c6 // saddlp.16 v6 v6
+	WORD $0x4ea6bca5 // addp.32 v5 v5 v6
+	WORD $0x4ea58421 // add.32 v1 v1 v5
+	ADD $4, R9
+	ADD $-1, R10
+	CMP $0, R10
+	BGT l4
+	WORD $0x4f265445 // shl.32 #6 v5 v2
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4ea684a2 // add.32 v2 v5 v6
+	WORD $0x4f265465 // shl.32 #6 v5 v3
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4ea684a3 // add.32 v3 v5 v6
+	WORD $0x4f265485 // shl.32 #6 v5 v4
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4ea684a4 // add.32 v4 v5 v6
+	WORD $0x4f265425 // shl.32 #6 v5 v1
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4ea684a1 // add.32 v1 v5 v6
+
+l3:
+	ADD $320, R8, R9
+	MOVD digits+24(FP), R10
+	MOVD strides+48(FP), R11
+
+l5:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R9), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 128(R9), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 16(R9), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	FMOVQ 144(R9), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	FMOVQ 32(R9), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	FMOVQ 160(R9), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 48(R9), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	FMOVQ 176(R9), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	VLD1R (R10), [V13.S4]
+	ADD $4, R10, R12
+	VLD1R (R12), [V14.S4]
+	WORD $0x0e2dc0af // smull v15 v5 v13
+	WORD $0x0e2e80cf // smlal v15 v6 v14
+	WORD $0x4e6029ef // saddlp.16 v15 v15
+	WORD $0x4e2dc0a5 // smull2 v5 v5 v13
+	WORD $0x4e2e80c5 // smlal2 v5 v6 v14
+	WORD $0x4e6028a5 // saddlp.16 v5 v5
+	WORD $0x4ea5bde5 // addp.32 v5 v15 v5
+	WORD $0x4ea58442 // add.32 v2 v2 v5
+	WORD $0x0e2dc0e5 // smull v5 v7 v13
+	WORD $0x0e2e8105 // smlal v5 v8 v14
+	WORD $0x4e6028a5 // saddlp.16 v5 v5
+	WORD $0x4e2dc0e6 // smull2 v6 v7 v13
+	WORD $0x4e2e8106 // smlal2 v6 v8 v14
+	WORD $0x4e6028c6 // saddlp.16 v6 v6
+	WORD $0x4ea6bca5 // addp.32 v5 v5 v6
+	WORD $0x4ea58463 // add.32 v3 v3 v5
+	WORD $0x0e2dc125 // smull v5 v9 v13
+	WORD $0x0e2e8145 // smlal v5 v10 v14
+	WORD $0x4e6028a5 // saddlp.16 v5 v5
+	WORD $0x4e2dc126 // smull2 v6 v9 v13
+	WORD $0x4e2e8146 // smlal2 v6 v10 v14
+	WORD $0x4e6028c6 // saddlp.16 v6 v6
+	WORD $0x4ea6bca5 // addp.32 v5 v5 v6
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x0e2dc165 // smull v5 v11 v13
+	WORD $0x0e2e8185 // smlal v5 v12 v14
+	WORD $0x4e6028a5 // saddlp.16 v5 v5
+	WORD $0x4e2dc166 // smull2 v6 v11 v13
+	WORD $0x4e2e8186 // smlal2 v6 v12 v14
+	WORD $0x4e6028c6 // saddlp.16 v6 v6
+	WORD $0x4ea6bca5 // addp.32 v5 v5 v6
+	WORD $0x4ea58421 // add.32 v1 v1 v5
+	ADD $256, R9
+	ADD $64, R10
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l5
+	FMOVQ 0(R8), F5
+	WORD $0x4e21d842 // scvtf.32 v2 v2
+	WORD $0x6e25dc42 // fmul.32 v2 v2 v5
+	FMOVQ 128(R8), F5
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4e26cca2 // fmla.32 v2 v5 v6
+	FMOVQ 16(R8), F5
+	WORD $0x4e21d863 // scvtf.32 v3 v3
+	WORD $0x6e25dc63 // fmul.32 v3 v3 v5
+	FMOVQ 144(R8), F5
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4e26cca3 // fmla.32 v3 v5 v6
+	FMOVQ 32(R8), F5
+	WORD $0x4e21d884 // scvtf.32 v4 v4
+	WORD $0x6e25dc84 // fmul.32 v4 v4 v5
+	FMOVQ 160(R8), F5
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V6.S4]
+	WORD $0x4e26cca4 // fmla.32 v4 v5 v6
+	FMOVQ 48(R8), F5
+	WORD $0x4e21d821 // scvtf.32 v1 v1
+	WORD $0x6e25dc21 // fmul.32 v1 v1 v5
+	FMOVQ 176(R8), F5
+	MOVD limits+8(FP), R8
+	ADD $32, R8, R8
+	VLD1R (R8), [V6.S4]
+	WORD $0x4e26cca1 // fmla.32 v1 v5 v6
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V5.S4]
+	FMOVQ F2, 0(R3)
+	WORD $0x6ea2e4a2 // fcmgt.32 v2 v5 v2
+	FMOVQ F3, 16(R3)
+	WORD $0x6ea3e4a3 // fcmgt.32 v3 v5 v3
+	FMOVQ F4, 32(R3)
+	WORD $0x6ea4e4a4 // fcmgt.32 v4 v5 v4
+	FMOVQ F1, 48(R3)
+	WORD $0x6ea1e4a1 // fcmgt.32 v1 v5 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c42 // and v2 v2 v5
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16384(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16385(R4)
+	ADD $64, R3
+	ADD $2, R4
+	ADD $64, R6
+	ADD $-64, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·screenNEONx2(SB), NOSPLIT, $0-96
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V1.S4]
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V5.S4]
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD listedCount+88(FP), R9
+	CMP $0, R9
+	BLE l3
+	MOVD listed+80(FP), R9
+	MOVD $table0<>(SB), R10
+	FMOVQ 0(R10), F5
+	VMOV V5.B16, V2.B16
+	VMOV V5.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	VMOV V5.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD listedCount+88(FP), R10
+
+l4:
+	MOVW 0(R9), R11
+	ADD R11<<8, R8, R12
+	ADD $320, R12, R12
+	MOVD coarse+72(FP), R13
+	ADD R11<<6, R13, R11
+	FMOVQ 0(R12), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	FMOVQ 128(R12), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 16(R12), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	FMOVQ 144(R12), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	FMOVQ 32(R12), F13
+	WORD $0x6e201dad // eor v13 v13 v0
+	FMOVQ 160(R12), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	FMOVQ 48(R12), F15
+	WORD $0x6e201def // eor v15 v15 v0
+	FMOVQ 176(R12), F16
+	WORD $0x6e201e10 // eor v16 v16 v0
+	VLD1R (R11), [V17.S4]
+	ADD $4, R11, R12
+	VLD1R (R12), [V18.S4]
+	VMOV V2.B16, V19.B16
+	WORD $0x4e919533 // sdot v19 v9 v17
+	VMOV V19.B16, V2.B16
+	WORD $0x4e929542 // sdot v2 v10 v18
+	VMOV V3.B16, V19.B16
+	WORD $0x4e919573 // sdot v19 v11 v17
+	VMOV V19.B16, V3.B16
+	WORD $0x4e929583 // sdot v3 v12 v18
+	VMOV V4.B16, V19.B16
+	WORD $0x4e9195b3 // sdot v19 v13 v17
+	VMOV V19.B16, V4.B16
+	WORD $0x4e9295c4 // sdot v4 v14 v18
+	VMOV V1.B16, V19.B16
+	WORD $0x4e9195f3 // sdot v19 v15 v17
+	VMOV V19.B16, V1.B16
+	WORD $0x4e929601 // sdot v1 v16 v18
+	ADD $8, R11, R12
+	VLD1R (R12), [V17.S4]
+	ADD $12, R11, R11
+	VLD1R (R11), [V18.S4]
+	VMOV V6.B16, V19.B16
+	WORD $0x4e919533 // sdot v19 v9 v17
+	VMOV V19.B16, V6.B16
+	WORD $0x4e929546 // sdot v6 v10 v18
+	VMOV V7.B16, V9.B16
+	WORD $0x4e919569 // sdot v9 v11 v17
+	VMOV V9.B16, V7.B16
+	WORD $0x4e929587 // sdot v7 v12 v18
+	VMOV V8.B16, V9.B16
+	WORD $0x4e9195a9 // sdot v9 v13 v17
+	VMOV V9.B16, V8.B16
+	WORD $0x4e9295c8 // sdot v8 v14 v18
+	VMOV V5.B16, V9.B16
+	WORD $0x4e9195e9 // sdot v9 v15 v17
+	VMOV V9.B16, V5.B16
+	WORD $0x4e929605 // sdot v5 v16 v18
+	ADD $4, R9
+	ADD $-1, R10
+	CMP $0, R10
+	BGT l4
+	WORD $0x4f265449 // shl.32 #6 v9 v2
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8522 // add.32 v2 v9 v10
+	WORD $0x4f265469 // shl.32 #6 v9 v3
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8523 // add.32 v3 v9 v10
+	WORD $0x4f265489 // shl.32 #6 v9 v4
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8524 // add.32 v4 v9 v10
+	WORD $0x4f265429 // shl.32 #6 v9 v1
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8521 // add.32 v1 v9 v10
+	WORD $0x4f2654c9 // shl.32 #6 v9 v6
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8526 // add.32 v6 v9 v10
+	WORD $0x4f2654e9 // shl.32 #6 v9 v7
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8527 // add.32 v7 v9 v10
+	WORD $0x4f265509 // shl.32 #6 v9 v8
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8528 // add.32 v8 v9 v10
+	WORD $0x4f2654a9 // shl.32 #6 v9 v5
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8525 // add.32 v5 v9 v10
+
+l3:
+	ADD $320, R8, R9
+	MOVD digits+24(FP), R10
+	MOVD strides+48(FP), R11
+
+l5:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R9), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	FMOVQ 128(R9), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 16(R9), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	FMOVQ 144(R9), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	FMOVQ 32(R9), F13
+	WORD $0x6e201dad // eor v13 v13 v0
+	FMOVQ 160(R9), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	FMOVQ 48(R9), F15
+	WORD $0x6e201def // eor v15 v15 v0
+	FMOVQ 176(R9), F16
+	WORD $0x6e201e10 // eor v16 v16 v0
+	VLD1R (R10), [V17.S4]
+	ADD $4, R10, R12
+	VLD1R (R12), [V18.S4]
+	VMOV V2.B16, V19.B16
+	WORD $0x4e919533 // sdot v19 v9 v17
+	VMOV V19.B16, V2.B16
+	WORD $0x4e929542 // sdot v2 v10 v18
+	VMOV V3.B16, V19.B16
+	WORD $0x4e919573 // sdot v19 v11 v17
+	VMOV V19.B16, V3.B16
+	WORD $0x4e929583 // sdot v3 v12 v18
+	VMOV V4.B16, V19.B16
+	WORD $0x4e9195b3 // sdot v19 v13 v17
+	VMOV V19.B16, V4.B16
+	WORD $0x4e9295c4 // sdot v4 v14 v18
+	VMOV V1.B16, V19.B16
+	WORD $0x4e9195f3 // sdot v19 v15 v17
+	VMOV V19.B16, V1.B16
+	WORD $0x4e929601 // sdot v1 v16 v18
+	ADD $8, R10, R12
+	VLD1R (R12), [V17.S4]
+	ADD $12, R10, R12
+	VLD1R (R12), [V18.S4]
+	VMOV V6.B16, V19.B16
+	WORD $0x4e919533 // sdot v19 v9 v17
+	VMOV V19.B16, V6.B16
+	WORD $0x4e929546 // sdot v6 v10 v18
+	VMOV V7.B16, V9.B16
+	WORD $0x4e919569 // sdot v9 v11 v17
+	VMOV V9.B16, V7.B16
+	WORD $0x4e929587 // sdot v7 v12 v18
+	VMOV V8.B16, V9.B16
+	WORD $0x4e9195a9 // sdot v9 v13 v17
+	VMOV V9.B16, V8.B16
+	WORD $0x4e9295c8 // sdot v8 v14 v18
+	VMOV V5.B16, V9.B16
+	WORD $0x4e9195e9 // sdot v9 v15 v17
+	VMOV V9.B16, V5.B16
+	WORD $0x4e929605 // sdot v5 v16 v18
+	ADD $256, R9
+	ADD $64, R10
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l5
+	FMOVQ 0(R8), F9
+	WORD $0x4e21d842 // scvtf.32 v2 v2
+	WORD $0x6e29dc42 // fmul.32 v2 v2 v9
+	WORD $0x4e21d8c6 // scvtf.32 v6 v6
+	WORD $0x6e29dcc6 // fmul.32 v6 v6 v9
+	FMOVQ 128(R8), F9
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd22 // fmla.32 v2 v9 v10
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd26 // fmla.32 v6 v9 v10
+	FMOVQ 16(R8), F9
+	WORD $0x4e21d863 // scvtf.32 v3 v3
+	WORD $0x6e29dc63 // fmul.32 v3 v3 v9
+	WORD $0x4e21d8e7 // scvtf.32 v7 v7
+	WORD $0x6e29dce7 // fmul.32 v7 v7 v9
+	FMOVQ 144(R8), F9
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd23 // fmla.32 v3 v9 v10
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd27 // fmla.32 v7 v9 v10
+	FMOVQ 32(R8), F9
+	WORD $0x4e21d884 // scvtf.32 v4 v4
+	WORD $0x6e29dc84 // fmul.32 v4 v4 v9
+	WORD $0x4e21d908 // scvtf.32 v8 v8
+	WORD $0x6e29dd08 // fmul.32 v8 v8 v9
+	FMOVQ 160(R8), F9
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd24 // fmla.32 v4 v9 v10
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd28 // fmla.32 v8 v9 v10
+	FMOVQ 48(R8), F9
+	WORD $0x4e21d821 // scvtf.32 v1 v1
+	WORD $0x6e29dc21 // fmul.32 v1 v1 v9
+	WORD $0x4e21d8a5 // scvtf.32 v5 v5
+	WORD $0x6e29dca5 // fmul.32 v5 v5 v9
+	FMOVQ 176(R8), F9
+	MOVD limits+8(FP), R8
+	ADD $32, R8, R8
+	VLD1R (R8), [V10.S4]
+	WORD $0x4e2acd21 // fmla.32 v1 v9 v10
+	MOVD limits+8(FP), R8
+	ADD $36, R8, R8
+	VLD1R (R8), [V10.S4]
+	WORD $0x4e2acd25 // fmla.32 v5 v9 v10
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V9.S4]
+	FMOVQ F2, 0(R3)
+	WORD $0x6ea2e522 // fcmgt.32 v2 v9 v2
+	FMOVQ F3, 16(R3)
+	WORD $0x6ea3e523 // fcmgt.32 v3 v9 v3
+	FMOVQ F4, 32(R3)
+	WORD $0x6ea4e524 // fcmgt.32 v4 v9 v4
+	FMOVQ F1, 48(R3)
+	WORD $0x6ea1e521 // fcmgt.32 v1 v9 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291c42 // and v2 v2 v9
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291c63 // and v3 v3 v9
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16384(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16385(R4)
+	MOVD limits+8(FP), R8
+	ADD $68, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F6, 2048(R3)
+	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
+	FMOVQ F7, 2064(R3)
+	WORD $0x6ea7e423 // fcmgt.32 v3 v1 v7
+	FMOVQ F8, 2080(R3)
+	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
+	FMOVQ F5, 2096(R3)
+	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c42 // and v2 v2 v5
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16448(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16449(R4)
+	ADD $64, R3
+	ADD $2, R4
+	ADD $64, R6
+	ADD $-64, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·screenNEONx2Plain(SB), NOSPLIT, $0-96
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V1.S4]
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V5.S4]
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD listedCount+88(FP), R9
+	CMP $0, R9
+	BLE l3
+	MOVD listed+80(FP), R9
+	MOVD $table0<>(SB), R10
+	FMOVQ 0(R10), F5
+	VMOV V5.B16, V2.B16
+	VMOV V5.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	VMOV V5.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD listedCount+88(FP), R10
+
+l4:
+	MOVW 0(R9), R11
+	ADD R11<<8, R8, R12
+	ADD $320, R12, R12
+	MOVD coarse+72(FP), R13
+	ADD R11<<6, R13, R11
+	FMOVQ 0(R12), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	FMOVQ 128(R12), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 16(R12), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	FMOVQ 144(R12), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	FMOVQ 32(R12), F13
+	WORD $0x6e201dad // eor v13 v13 v0
+	FMOVQ 160(R12), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	FMOVQ 48(R12), F15
+	WORD $0x6e201def // eor v15 v15 v0
+	FMOVQ 176(R12), F16
+	WORD $0x6e201e10 // eor v16 v16 v0
+	VLD1R (R11), [V17.S4]
+	ADD $4, R11, R12
+	VLD1R (R12), [V18.S4]
+	WORD $0x0e31c133 // smull v19 v9 v17
+	WORD $0x0e328153 // smlal v19 v10 v18
+	WORD $0x4e602a73 // saddlp.16 v19 v19
+	WORD $0x4e31c134 // smull2 v20 v9 v17
+	WORD $0x4e328154 // smlal2 v20 v10 v18
+	WORD $0x4e602a94 // saddlp.16 v20 v20
+	WORD $0x4eb4be73 // addp.32 v19 v19 v20
+	WORD $0x4eb38442 // add.32 v2 v2 v19
+	WORD $0x0e31c173 // smull v19 v11 v17
+	WORD $0x0e328193 // smlal v19 v12 v18
+	WORD $0x4e602a73 // saddlp.16 v19 v19
+	WORD $0x4e31c174 // smull2 v20 v11 v17
+	WORD $0x4e328194 // smlal2 v20 v12 v18
+	WORD $0x4e602a94 // saddlp.16 v20 v20
+	WORD $0x4eb4be73 // addp.32 v19 v19 v20
+	WORD $0x4eb38463 // add.32 v3 v3 v19
+	WORD $0x0e31c1b3 // smull v19 v13 v17
+	WORD $0x0e3281d3 // smlal v19 v14 v18
+	WORD $0x4e602a73 // saddlp.16 v19 v19
+	WORD $0x4e31c1b4 // smull2 v20 v13 v17
+	WORD $0x4e3281d4 // smlal2 v20 v14 v18
+	WORD $0x4e602a94 // saddlp.16 v20 v20
+	WORD $0x4eb4be73 // addp.32 v19 v19 v20
+	WORD $0x4eb38484 // add.32 v4 v4 v19
+	WORD $0x0e31c1f3 // smull v19 v15 v17
+	WORD $0x0e328213 // smlal v19 v16 v18
+	WORD $0x4e602a73 // saddlp.16 v19 v19
+	WORD $0x4e31c1f1 // smull2 v17 v15 v17
+	WORD $0x4e328211 // smlal2 v17 v16 v18
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4eb1be71 // addp.32 v17 v19 v17
+	WORD $0x4eb18421 // add.32 v1 v1 v17
+	ADD $8, R11, R12
+	VLD1R (R12), [V17.S4]
+	ADD $12, R11, R11
+	VLD1R (R11), [V18.S4]
+	WORD $0x0e31c133 // smull v19 v9 v17
+	WORD $0x0e328153 // smlal v19 v10 v18
+	WORD $0x4e602a73 // saddlp.16 v19 v19
+	WORD $0x4e31c129 // smull2 v9 v9 v17
+	WORD $0x4e328149 // smlal2 v9 v10 v18
+	WORD $0x4e602929 // saddlp.16 v9 v9
+	WORD $0x4ea9be69 // addp.32 v9 v19 v9
+	WORD $0x4ea984c6 // add.32 v6 v6 v9
+	WORD $0x0e31c169 // smull v9 v11 v17
+	WORD $0x0e328189 // smlal v9 v12 v18
+	WORD $0x4e602929 // saddlp.16 v9 v9
+	WORD $0x4e31c16a // smull2 v10 v11 v17
+	WORD $0x4e32818a // smlal2 v10 v12 v18
+	WORD $0x4e60294a // saddlp.16 v10 v10
+	WORD $0x4eaabd29 // addp.32 v9 v9 v10
+	WORD $0x4ea984e7 // add.32 v7 v7 v9
+	WORD $0x0e31c1a9 // smull v9 v13 v17
+	WORD $0x0e3281c9 // smlal v9 v14 v18
+	WORD $0x4e602929 // saddlp.16 v9 v9
+	WORD $0x4e31c1aa // smull2 v10 v13 v17
+	WORD $0x4e3281ca // smlal2 v10 v14 v18
+	WORD $0x4e60294a // saddlp.16 v10 v10
+	WORD $0x4eaabd29 // addp.32 v9 v9 v10
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	WORD $0x0e31c1e9 // smull v9 v15 v17
+	WORD $0x0e328209 // smlal v9 v16 v18
+	WORD $0x4e602929 // saddlp.16 v9 v9
+	WORD $0x4e31c1ea // smull2 v10 v15 v17
+	WORD $0x4e32820a // smlal2 v10 v16 v18
+	WORD $0x4e60294a // saddlp.16 v10 v10
+	WORD $0x4eaabd29 // addp.32 v9 v9 v10
+	WORD $0x4ea984a5 // add.32 v5 v5 v9
+	ADD $4, R9
+	ADD $-1, R10
+	CMP $0, R10
+	BGT l4
+	WORD $0x4f265449 // shl.32 #6 v9 v2
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8522 // add.32 v2 v9 v10
+	WORD $0x4f265469 // shl.32 #6 v9 v3
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8523 // add.32 v3 v9 v10
+	WORD $0x4f265489 // shl.32 #6 v9 v4
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8524 // add.32 v4 v9 v10
+	WORD $0x4f265429 // shl.32 #6 v9 v1
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8521 // add.32 v1 v9 v10
+	WORD $0x4f2654c9 // shl.32 #6 v9 v6
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8526 // add.32 v6 v9 v10
+	WORD $0x4f2654e9 // shl.32 #6 v9 v7
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8527 // add.32 v7 v9 v10
+	WORD $0x4f265509 // shl.32 #6 v9 v8
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8528 // add.32 v8 v9 v10
+	WORD $0x4f2654a9 // shl.32 #6 v9 v5
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4eaa8525 // add.32 v5 v9 v10
+
+l3:
+	ADD $320, R8, R9
+	MOVD digits+24(FP), R10
+	MOVD strides+48(FP), R11
+
+l5:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R9), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	FMOVQ 128(R9), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 16(R9), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	FMOVQ 144(R9), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	FMOVQ 32(R9), F13
+	WORD $0x6e201dad // eor v13 v13 v0
+	FMOVQ 160(R9), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	FMOVQ 48(R9), F15
+	WORD $0x6e201def // eor v15 v15 v0
+	FMOVQ 176(R9), F16
+	WORD $0x6e201e10 // eor v16 v16 v0
+	VLD1R (R10), [V17.S4]
+	ADD $4, R10, R12
+	VLD1R (R12), [V18.S4]
+	WORD $0x0e31c133 // smull v19 v9 v17
+	WORD $0x0e328153 // smlal v19 v10 v18
+	WORD $0x4e602a73 // saddlp.16 v19 v19
+	WORD $0x4e31c134 // smull2 v20 v9 v17
+	WORD $0x4e328154 // smlal2 v20 v10 v18
+	WORD $0x4e602a94 // saddlp.16 v20 v20
+	WORD $0x4eb4be73 // addp.32 v19 v19 v20
+	WORD $0x4eb38442 // add.32 v2 v2 v19
+	WORD $0x0e31c173 // smull v19 v11 v17
+	WORD $0x0e328193 // smlal v19 v12 v18
+	WORD $0x4e602a73 // saddlp.16 v19 v19
+	WORD $0x4e31c174 // smull2 v20 v11 v17
+	WORD $0x4e328194 // smlal2 v20 v12 v18
+	WORD $0x4e602a94 // saddlp.16 v20 v20
+	WORD $0x4eb4be73 // addp.32 v19 v19 v20
+	WORD $0x4eb38463 // add.32 v3 v3 v19
+	WORD $0x0e31c1b3 // smull v19 v13 v17
+	WORD $0x0e3281d3 // smlal v19 v14 v18
+	WORD $0x4e602a73 // saddlp.16 v19 v19
+	WORD $0x4e31c1b4 // smull2 v20 v13 v17
+	WORD $0x4e3281d4 // smlal2 v20 v14 v18
+	WORD $0x4e602a94 // saddlp.16 v20 v20
+	WORD $0x4eb4be73 // addp.32 v19 v19 v20
+	WORD $0x4eb38484 // add.32 v4 v4 v19
+	WORD $0x0e31c1f3 // smull v19 v15 v17
+	WORD $0x0e328213 // smlal v19 v16 v18
+	WORD $0x4e602a73 // saddlp.16 v19 v19
+	WORD $0x4e31c1f1 // smull2 v17 v15 v17
+	WORD $0x4e328211 // smlal2 v17 v16 v18
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4eb1be71 // addp.32 v17 v19 v17
+	WORD $0x4eb18421 // add.32 v1 v1 v17
+	ADD $8, R10, R12
+	VLD1R (R12), [V17.S4]
+	ADD $12, R10, R12
+	VLD1R (R12), [V18.S4]
+	WORD $0x0e31c133 // smull v19 v9 v17
+	WORD $0x0e328153 // smlal v19 v10 v18
+	WORD $0x4e602a73 // saddlp.16 v19 v19
+	WORD $0x4e31c129 // smull2 v9 v9 v17
+	WORD $0x4e328149 // smlal2 v9 v10 v18
+	WORD $0x4e602929 // saddlp.16 v9 v9
+	WORD $0x4ea9be69 // addp.32 v9 v19 v9
+	WORD $0x4ea984c6 // add.32 v6 v6 v9
+	WORD $0x0e31c169 // smull v9 v11 v17
+	WORD $0x0e328189 // smlal v9 v12 v18
+	WORD $0x4e602929 // saddlp.16 v9 v9
+	WORD $0x4e31c16a // smull2 v10 v11 v17
+	WORD $0x4e32818a // smlal2 v10 v12 v18
+	WORD $0x4e60294a // saddlp.16 v10 v10
+	WORD $0x4eaabd29 // addp.32 v9 v9 v10
+	WORD $0x4ea984e7 // add.32 v7 v7 v9
+	WORD $0x0e31c1a9 // smull v9 v13 v17
+	WORD $0x0e3281c9 // smlal v9 v14 v18
+	WORD $0x4e602929 // saddlp.16 v9 v9
+	WORD $0x4e31c1aa // smull2 v10 v13 v17
+	WORD $0x4e3281ca // smlal2 v10 v14 v18
+	WORD $0x4e60294a // saddlp.16 v10 v10
+	WORD $0x4eaabd29 // addp.32 v9 v9 v10
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	WORD $0x0e31c1e9 // smull v9 v15 v17
+	WORD $0x0e328209 // smlal v9 v16 v18
+	WORD $0x4e602929 // saddlp.16 v9 v9
+	WORD $0x4e31c1ea // smull2 v10 v15 v17
+	WORD $0x4e32820a // smlal2 v10 v16 v18
+	WORD $0x4e60294a // saddlp.16 v10 v10
+	WORD $0x4eaabd29 // addp.32 v9 v9 v10
+	WORD $0x4ea984a5 // add.32 v5 v5 v9
+	ADD $256, R9
+	ADD $64, R10
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l5
+	FMOVQ 0(R8), F9
+	WORD $0x4e21d842 // scvtf.32 v2 v2
+	WORD $0x6e29dc42 // fmul.32 v2 v2 v9
+	WORD $0x4e21d8c6 // scvtf.32 v6 v6
+	WORD $0x6e29dcc6 // fmul.32 v6 v6 v9
+	FMOVQ 128(R8), F9
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd22 // fmla.32 v2 v9 v10
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd26 // fmla.32 v6 v9 v10
+	FMOVQ 16(R8), F9
+	WORD $0x4e21d863 // scvtf.32 v3 v3
+	WORD $0x6e29dc63 // fmul.32 v3 v3 v9
+	WORD $0x4e21d8e7 // scvtf.32 v7 v7
+	WORD $0x6e29dce7 // fmul.32 v7 v7 v9
+	FMOVQ 144(R8), F9
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd23 // fmla.32 v3 v9 v10
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd27 // fmla.32 v7 v9 v10
+	FMOVQ 32(R8), F9
+	WORD $0x4e21d884 // scvtf.32 v4 v4
+	WORD $0x6e29dc84 // fmul.32 v4 v4 v9
+	WORD $0x4e21d908 // scvtf.32 v8 v8
+	WORD $0x6e29dd08 // fmul.32 v8 v8 v9
+	FMOVQ 160(R8), F9
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd24 // fmla.32 v4 v9 v10
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V10.S4]
+	WORD $0x4e2acd28 // fmla.32 v8 v9 v10
+	FMOVQ 48(R8), F9
+	WORD $0x4e21d821 // scvtf.32 v1 v1
+	WORD $0x6e29dc21 // fmul.32 v1 v1 v9
+	WORD $0x4e21d8a5 // scvtf.32 v5 v5
+	WORD $0x6e29dca5 // fmul.32 v5 v5 v9
+	FMOVQ 176(R8), F9
+	MOVD limits+8(FP), R8
+	ADD $32, R8, R8
+	VLD1R (R8), [V10.S4]
+	WORD $0x4e2acd21 // fmla.32 v1 v9 v10
+	MOVD limits+8(FP), R8
+	ADD $36, R8, R8
+	VLD1R (R8), [V10.S4]
+	WORD $0x4e2acd25 // fmla.32 v5 v9 v10
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V9.S4]
+	FMOVQ F2, 0(R3)
+	WORD $0x6ea2e522 // fcmgt.32 v2 v9 v2
+	FMOVQ F3, 16(R3)
+	WORD $0x6ea3e523 // fcmgt.32 v3 v9 v3
+	FMOVQ F4, 32(R3)
+	WORD $0x6ea4e524 // fcmgt.32 v4 v9 v4
+	FMOVQ F1, 48(R3)
+	WORD $0x6ea1e521 // fcmgt.32 v1 v9 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291c42 // and v2 v2 v9
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291c63 // and v3 v3 v9
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16384(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16385(R4)
+	MOVD limits+8(FP), R8
+	ADD $68, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F6, 2048(R3)
+	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
+	FMOVQ F7, 2064(R3)
+	WORD $0x6ea7e423 // fcmgt.32 v3 v1 v7
+	FMOVQ F8, 2080(R3)
+	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
+	FMOVQ F5, 2096(R3)
+	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c42 // and v2 v2 v5
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16448(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16449(R4)
+	ADD $64, R3
+	ADD $2, R4
+	ADD $64, R6
+	ADD $-64, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·screenNEONx4(SB), NOSPLIT, $0-96
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V1.S4]
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V5.S4]
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V9.S4]
+	VMOV V9.B16, V10.B16
+	VMOV V9.B16, V11.B16
+	VMOV V9.B16, V12.B16
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V13.S4]
+	VMOV V13.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V13.B16, V16.B16
+	MOVD listedCount+88(FP), R9
+	CMP $0, R9
+	BLE l3
+	MOVD listed+80(FP), R9
+	MOVD $table0<>(SB), R10
+	FMOVQ 0(R10), F13
+	VMOV V13.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V13.B16, V4.B16
+	VMOV V13.B16, V1.B16
+	VMOV V13.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V13.B16, V8.B16
+	VMOV V13.B16, V5.B16
+	VMOV V13.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	VMOV V13.B16, V12.B16
+	VMOV V13.B16, V9.B16
+	VMOV V13.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V13.B16, V16.B16
+	MOVD listedCount+88(FP), R10
+
+l4:
+	MOVW 0(R9), R11
+	ADD R11<<8, R8, R12
+	ADD $320, R12, R12
+	MOVD coarse+72(FP), R13
+	ADD R11<<6, R13, R11
+	FMOVQ 0(R12), F17
+	WORD $0x6e201e31 // eor v17 v17 v0
+	FMOVQ 128(R12), F18
+	WORD $0x6e201e52 // eor v18 v18 v0
+	FMOVQ 16(R12), F19
+	WORD $0x6e201e73 // eor v19 v19 v0
+	FMOVQ 144(R12), F20
+	WORD $0x6e201e94 // eor v20 v20 v0
+	FMOVQ 32(R12), F21
+	WORD $0x6e201eb5 // eor v21 v21 v0
+	FMOVQ 160(R12), F22
+	WORD $0x6e201ed6 // eor v22 v22 v0
+	FMOVQ 48(R12), F23
+	WORD $0x6e201ef7 // eor v23 v23 v0
+	FMOVQ 176(R12), F24
+	WORD $0x6e201f18 // eor v24 v24 v0
+	VLD1R (R11), [V25.S4]
+	ADD $4, R11, R12
+	VLD1R (R12), [V26.S4]
+	VMOV V2.B16, V27.B16
+	WORD $0x4e99963b // sdot v27 v17 v25
+	VMOV V27.B16, V2.B16
+	WORD $0x4e9a9642 // sdot v2 v18 v26
+	VMOV V3.B16, V27.B16
+	WORD $0x4e99967b // sdot v27 v19 v25
+	VMOV V27.B16, V3.B16
+	WORD $0x4e9a9683 // sdot v3 v20 v26
+	VMOV V4.B16, V27.B16
+	WORD $0x4e9996bb // sdot v27 v21 v25
+	VMOV V27.B16, V4.B16
+	WORD $0x4e9a96c4 // sdot v4 v22 v26
+	VMOV V1.B16, V27.B16
+	WORD $0x4e9996fb // sdot v27 v23 v25
+	VMOV V27.B16, V1.B16
+	WORD $0x4e9a9701 // sdot v1 v24 v26
+	ADD $8, R11, R12
+	VLD1R (R12), [V25.S4]
+	ADD $12, R11, R12
+	VLD1R (R12), [V26.S4]
+	VMOV V6.B16, V27.B16
+	WORD $0x4e99963b // sdot v27 v17 v25
+	VMOV V27.B16, V6.B16
+	WORD $0x4e9a9646 // sdot v6 v18 v26
+	VMOV V7.B16, V27.B16
+	WORD $0x4e99967b // sdot v27 v19 v25
+	VMOV V27.B16, V7.B16
+	WORD $0x4e9a9687 // sdot v7 v20 v26
+	VMOV V8.B16, V27.B16
+	WORD $0x4e9996bb // sdot v27 v21 v25
+	VMOV V27.B16, V8.B16
+	WORD $0x4e9a96c8 // sdot v8 v22 v26
+	VMOV V5.B16, V27.B16
+	WORD $0x4e9996fb // sdot v27 v23 v25
+	VMOV V27.B16, V5.B16
+	WORD $0x4e9a9705 // sdot v5 v24 v26
+	ADD $16, R11, R12
+	VLD1R (R12), [V25.S4]
+	ADD $20, R11, R12
+	VLD1R (R12), [V26.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e99963b // sdot v27 v17 v25
+	VMOV V27.B16, V10.B16
+	WORD $0x4e9a964a // sdot v10 v18 v26
+	VMOV V11.B16, V27.B16
+	WORD $0x4e99967b // sdot v27 v19 v25
+	VMOV V27.B16, V11.B16
+	WORD $0x4e9a968b // sdot v11 v20 v26
+	VMOV V12.B16, V27.B16
+	WORD $0x4e9996bb // sdot v27 v21 v25
+	VMOV V27.B16, V12.B16
+	WORD $0x4e9a96cc // sdot v12 v22 v26
+	VMOV V9.B16, V27.B16
+	WORD $0x4e9996fb // sdot v27 v23 v25
+	VMOV V27.B16, V9.B16
+	WORD $0x4e9a9709 // sdot v9 v24 v26
+	ADD $24, R11, R12
+	VLD1R (R12), [V25.S4]
+	ADD $28, R11, R11
+	VLD1R (R11), [V26.S4]
+	VMOV V14.B16, V27.B16
+	WORD $0x4e99963b // sdot v27 v17 v25
+	VMOV V27.B16, V14.B16
+	WORD $0x4e9a964e // sdot v14 v18 v26
+	VMOV V15.B16, V17.B16
+	WORD $0x4e999671 // sdot v17 v19 v25
+	VMOV V17.B16, V15.B16
+	WORD $0x4e9a968f // sdot v15 v20 v26
+	VMOV V16.B16, V17.B16
+	WORD $0x4e9996b1 // sdot v17 v21 v25
+	VMOV V17.B16, V16.B16
+	WORD $0x4e9a96d0 // sdot v16 v22 v26
+	VMOV V13.B16, V17.B16
+	WORD $0x4e9996f1 // sdot v17 v23 v25
+	VMOV V17.B16, V13.B16
+	WORD $0x4e9a970d // sdot v13 v24 v26
+	ADD $4, R9
+	ADD $-1, R10
+	CMP $0, R10
+	BGT l4
+	WORD $0x4f265451 // shl.32 #6 v17 v2
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28622 // add.32 v2 v17 v18
+	WORD $0x4f265471 // shl.32 #6 v17 v3
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28623 // add.32 v3 v17 v18
+	WORD $0x4f265491 // shl.32 #6 v17 v4
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28624 // add.32 v4 v17 v18
+	WORD $0x4f265431 // shl.32 #6 v17 v1
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28621 // add.32 v1 v17 v18
+	WORD $0x4f2654d1 // shl.32 #6 v17 v6
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28626 // add.32 v6 v17 v18
+	WORD $0x4f2654f1 // shl.32 #6 v17 v7
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28627 // add.32 v7 v17 v18
+	WORD $0x4f265511 // shl.32 #6 v17 v8
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28628 // add.32 v8 v17 v18
+	WORD $0x4f2654b1 // shl.32 #6 v17 v5
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28625 // add.32 v5 v17 v18
+	WORD $0x4f265551 // shl.32 #6 v17 v10
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862a // add.32 v10 v17 v18
+	WORD $0x4f265571 // shl.32 #6 v17 v11
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862b // add.32 v11 v17 v18
+	WORD $0x4f265591 // shl.32 #6 v17 v12
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862c // add.32 v12 v17 v18
+	WORD $0x4f265531 // shl.32 #6 v17 v9
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28629 // add.32 v9 v17 v18
+	WORD $0x4f2655d1 // shl.32 #6 v17 v14
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862e // add.32 v14 v17 v18
+	WORD $0x4f2655f1 // shl.32 #6 v17 v15
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862f // add.32 v15 v17 v18
+	WORD $0x4f265611 // shl.32 #6 v17 v16
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28630 // add.32 v16 v17 v18
+	WORD $0x4f2655b1 // shl.32 #6 v17 v13
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862d // add.32 v13 v17 v18
+
+l3:
+	ADD $320, R8, R9
+	MOVD digits+24(FP), R10
+	MOVD strides+48(FP), R11
+
+l5:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R9), F17
+	WORD $0x6e201e31 // eor v17 v17 v0
+	FMOVQ 128(R9), F18
+	WORD $0x6e201e52 // eor v18 v18 v0
+	FMOVQ 16(R9), F19
+	WORD $0x6e201e73 // eor v19 v19 v0
+	FMOVQ 144(R9), F20
+	WORD $0x6e201e94 // eor v20 v20 v0
+	FMOVQ 32(R9), F21
+	WORD $0x6e201eb5 // eor v21 v21 v0
+	FMOVQ 160(R9), F22
+	WORD $0x6e201ed6 // eor v22 v22 v0
+	FMOVQ 48(R9), F23
+	WORD $0x6e201ef7 // eor v23 v23 v0
+	FMOVQ 176(R9), F24
+	WORD $0x6e201f18 // eor v24 v24 v0
+	VLD1R (R10), [V25.S4]
+	ADD $4, R10, R12
+	VLD1R (R12), [V26.S4]
+	VMOV V2.B16, V27.B16
+	WORD $0x4e99963b // sdot v27 v17 v25
+	VMOV V27.B16, V2.B16
+	WORD $0x4e9a9642 // sdot v2 v18 v26
+	VMOV V3.B16, V27.B16
+	WORD $0x4e99967b // sdot v27 v19 v25
+	VMOV V27.B16, V3.B16
+	WORD $0x4e9a9683 // sdot v3 v20 v26
+	VMOV V4.B16, V27.B16
+	WORD $0x4e9996bb // sdot v27 v21 v25
+	VMOV V27.B16, V4.B16
+	WORD $0x4e9a96c4 // sdot v4 v22 v26
+	VMOV V1.B16, V27.B16
+	WORD $0x4e9996fb // sdot v27 v23 v25
+	VMOV V27.B16, V1.B16
+	WORD $0x4e9a9701 // sdot v1 v24 v26
+	ADD $8, R10, R12
+	VLD1R (R12), [V25.S4]
+	ADD $12, R10, R12
+	VLD1R (R12), [V26.S4]
+	VMOV V6.B16, V27.B16
+	WORD $0x4e99963b // sdot v27 v17 v25
+	VMOV V27.B16, V6.B16
+	WORD $0x4e9a9646 // sdot v6 v18 v26
+	VMOV V7.B16, V27.B16
+	WORD $0x4e99967b // sdot v27 v19 v25
+	VMOV V27.B16, V7.B16
+	WORD $0x4e9a9687 // sdot v7 v20 v26
+	VMOV V8.B16, V27.B16
+	WORD $0x4e9996bb // sdot v27 v21 v25
+	VMOV V27.B16, V8.B16
+	WORD $0x4e9a96c8 // sdot v8 v22 v26
+	VMOV V5.B16, V27.B16
+	WORD $0x4e9996fb // sdot v27 v23 v25
+	VMOV V27.B16, V5.B16
+	WORD $0x4e9a9705 // sdot v5 v24 v26
+	ADD $16, R10, R12
+	VLD1R (R12), [V25.S4]
+	ADD $20, R10, R12
+	VLD1R (R12), [V26.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e99963b // sdot v27 v17 v25
+	VMOV V27.B16, V10.B16
+	WORD $0x4e9a964a // sdot v10 v18 v26
+	VMOV V11.B16, V27.B16
+	WORD $0x4e99967b // sdot v27 v19 v25
+	VMOV V27.B16, V11.B16
+	WORD $0x4e9a968b // sdot v11 v20 v26
+	VMOV V12.B16, V27.B16
+	WORD $0x4e9996bb // sdot v27 v21 v25
+	VMOV V27.B16, V12.B16
+	WORD $0x4e9a96cc // sdot v12 v22 v26
+	VMOV V9.B16, V27.B16
+	WORD $0x4e9996fb // sdot v27 v23 v25
+	VMOV V27.B16, V9.B16
+	WORD $0x4e9a9709 // sdot v9 v24 v26
+	ADD $24, R10, R12
+	VLD1R (R12), [V25.S4]
+	ADD $28, R10, R12
+	VLD1R (R12), [V26.S4]
+	VMOV V14.B16, V27.B16
+	WORD $0x4e99963b // sdot v27 v17 v25
+	VMOV V27.B16, V14.B16
+	WORD $0x4e9a964e // sdot v14 v18 v26
+	VMOV V15.B16, V17.B16
+	WORD $0x4e999671 // sdot v17 v19 v25
+	VMOV V17.B16, V15.B16
+	WORD $0x4e9a968f // sdot v15 v20 v26
+	VMOV V16.B16, V17.B16
+	WORD $0x4e9996b1 // sdot v17 v21 v25
+	VMOV V17.B16, V16.B16
+	WORD $0x4e9a96d0 // sdot v16 v22 v26
+	VMOV V13.B16, V17.B16
+	WORD $0x4e9996f1 // sdot v17 v23 v25
+	VMOV V17.B16, V13.B16
+	WORD $0x4e9a970d // sdot v13 v24 v26
+	ADD $256, R9
+	ADD $64, R10
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l5
+	FMOVQ 0(R8), F17
+	WORD $0x4e21d842 // scvtf.32 v2 v2
+	WORD $0x6e31dc42 // fmul.32 v2 v2 v17
+	WORD $0x4e21d8c6 // scvtf.32 v6 v6
+	WORD $0x6e31dcc6 // fmul.32 v6 v6 v17
+	WORD $0x4e21d94a // scvtf.32 v10 v10
+	WORD $0x6e31dd4a // fmul.32 v10 v10 v17
+	WORD $0x4e21d9ce // scvtf.32 v14 v14
+	WORD $0x6e31ddce // fmul.32 v14 v14 v17
+	FMOVQ 128(R8), F17
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce22 // fmla.32 v2 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce26 // fmla.32 v6 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $40, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2a // fmla.32 v10 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $44, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2e // fmla.32 v14 v17 v18
+	FMOVQ 16(R8), F17
+	WORD $0x4e21d863 // scvtf.32 v3 v3
+	WORD $0x6e31dc63 // fmul.32 v3 v3 v17
+	WORD $0x4e21d8e7 // scvtf.32 v7 v7
+	WORD $0x6e31dce7 // fmul.32 v7 v7 v17
+	WORD $0x4e21d96b // scvtf.32 v11 v11
+	WORD $0x6e31dd6b // fmul.32 v11 v11 v17
+	WORD $0x4e21d9ef // scvtf.32 v15 v15
+	WORD $0x6e31ddef // fmul.32 v15 v15 v17
+	FMOVQ 144(R8), F17
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce23 // fmla.32 v3 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce27 // fmla.32 v7 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $40, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2b // fmla.32 v11 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $44, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2f // fmla.32 v15 v17 v18
+	FMOVQ 32(R8), F17
+	WORD $0x4e21d884 // scvtf.32 v4 v4
+	WORD $0x6e31dc84 // fmul.32 v4 v4 v17
+	WORD $0x4e21d908 // scvtf.32 v8 v8
+	WORD $0x6e31dd08 // fmul.32 v8 v8 v17
+	WORD $0x4e21d98c // scvtf.32 v12 v12
+	WORD $0x6e31dd8c // fmul.32 v12 v12 v17
+	WORD $0x4e21da10 // scvtf.32 v16 v16
+	WORD $0x6e31de10 // fmul.32 v16 v16 v17
+	FMOVQ 160(R8), F17
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce24 // fmla.32 v4 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce28 // fmla.32 v8 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $40, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2c // fmla.32 v12 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $44, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce30 // fmla.32 v16 v17 v18
+	FMOVQ 48(R8), F17
+	WORD $0x4e21d821 // scvtf.32 v1 v1
+	WORD $0x6e31dc21 // fmul.32 v1 v1 v17
+	WORD $0x4e21d8a5 // scvtf.32 v5 v5
+	WORD $0x6e31dca5 // fmul.32 v5 v5 v17
+	WORD $0x4e21d929 // scvtf.32 v9 v9
+	WORD $0x6e31dd29 // fmul.32 v9 v9 v17
+	WORD $0x4e21d9ad // scvtf.32 v13 v13
+	WORD $0x6e31ddad // fmul.32 v13 v13 v17
+	FMOVQ 176(R8), F17
+	MOVD limits+8(FP), R8
+	ADD $32, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce21 // fmla.32 v1 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $36, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce25 // fmla.32 v5 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $40, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce29 // fmla.32 v9 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $44, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce2d // fmla.32 v13 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V17.S4]
+	FMOVQ F2, 0(R3)
+	WORD $0x6ea2e622 // fcmgt.32 v2 v17 v2
+	FMOVQ F3, 16(R3)
+	WORD $0x6ea3e623 // fcmgt.32 v3 v17 v3
+	FMOVQ F4, 32(R3)
+	WORD $0x6ea4e624 // fcmgt.32 v4 v17 v4
+	FMOVQ F1, 48(R3)
+	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F17
+	WORD $0x4e311c42 // and v2 v2 v17
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F17
+	WORD $0x4e311c63 // and v3 v3 v17
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16384(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16385(R4)
+	MOVD limits+8(FP), R8
+	ADD $68, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F6, 2048(R3)
+	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
+	FMOVQ F7, 2064(R3)
+	WORD $0x6ea7e423 // fcmgt.32 v3 v1 v7
+	FMOVQ F8, 2080(R3)
+	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
+	FMOVQ F5, 2096(R3)
+	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c42 // and v2 v2 v5
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16448(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16449(R4)
+	MOVD limits+8(FP), R8
+	ADD $72, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F10, 4096(R3)
+	WORD $0x6eaae422 // fcmgt.32 v2 v1 v10
+	FMOVQ F11, 4112(R3)
+	WORD $0x6eabe423 // fcmgt.32 v3 v1 v11
+	FMOVQ F12, 4128(R3)
+	WORD $0x6eace424 // fcmgt.32 v4 v1 v12
+	FMOVQ F9, 4144(R3)
+	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c42 // and v2 v2 v5
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16512(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16513(R4)
+	MOVD limits+8(FP), R8
+	ADD $76, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F14, 6144(R3)
+	WORD $0x6eaee422 // fcmgt.32 v2 v1 v14
+	FMOVQ F15, 6160(R3)
+	WORD $0x6eafe423 // fcmgt.32 v3 v1 v15
+	FMOVQ F16, 6176(R3)
+	WORD $0x6eb0e424 // fcmgt.32 v4 v1 v16
+	FMOVQ F13, 6192(R3)
+	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c42 // and v2 v2 v5
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16576(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16577(R4)
+	ADD $64, R3
+	ADD $2, R4
+	ADD $64, R6
+	ADD $-64, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·screenNEONx4Plain(SB), NOSPLIT, $0-96
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V1.S4]
+	VMOV V1.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V1.B16, V4.B16
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V5.S4]
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V9.S4]
+	VMOV V9.B16, V10.B16
+	VMOV V9.B16, V11.B16
+	VMOV V9.B16, V12.B16
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V13.S4]
+	VMOV V13.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V13.B16, V16.B16
+	MOVD listedCount+88(FP), R9
+	CMP $0, R9
+	BLE l3
+	MOVD listed+80(FP), R9
+	MOVD $table0<>(SB), R10
+	FMOVQ 0(R10), F13
+	VMOV V13.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V13.B16, V4.B16
+	VMOV V13.B16, V1.B16
+	VMOV V13.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V13.B16, V8.B16
+	VMOV V13.B16, V5.B16
+	VMOV V13.B16, V10.B16
+	VMOV V13.B16, V11.B16
+	VMOV V13.B16, V12.B16
+	VMOV V13.B16, V9.B16
+	VMOV V13.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V13.B16, V16.B16
+	MOVD listedCount+88(FP), R10
+
+l4:
+	MOVW 0(R9), R11
+	ADD R11<<8, R8, R12
+	ADD $320, R12, R12
+	MOVD coarse+72(FP), R13
+	ADD R11<<6, R13, R11
+	FMOVQ 0(R12), F17
+	WORD $0x6e201e31 // eor v17 v17 v0
+	FMOVQ 128(R12), F18
+	WORD $0x6e201e52 // eor v18 v18 v0
+	FMOVQ 16(R12), F19
+	WORD $0x6e201e73 // eor v19 v19 v0
+	FMOVQ 144(R12), F20
+	WORD $0x6e201e94 // eor v20 v20 v0
+	FMOVQ 32(R12), F21
+	WORD $0x6e201eb5 // eor v21 v21 v0
+	FMOVQ 160(R12), F22
+	WORD $0x6e201ed6 // eor v22 v22 v0
+	FMOVQ 48(R12), F23
+	WORD $0x6e201ef7 // eor v23 v23 v0
+	FMOVQ 176(R12), F24
+	WORD $0x6e201f18 // eor v24 v24 v0
+	VLD1R (R11), [V25.S4]
+	ADD $4, R11, R12
+	VLD1R (R12), [V26.S4]
+	WORD $0x0e39c23b // smull v27 v17 v25
+	WORD $0x0e3a825b // smlal v27 v18 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c23c // smull2 v28 v17 v25
+	WORD $0x4e3a825c // smlal2 v28 v18 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb8442 // add.32 v2 v2 v27
+	WORD $0x0e39c27b // smull v27 v19 v25
+	WORD $0x0e3a829b // smlal v27 v20 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c27c // smull2 v28 v19 v25
+	WORD $0x4e3a829c // smlal2 v28 v20 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb8463 // add.32 v3 v3 v27
+	WORD $0x0e39c2bb // smull v27 v21 v25
+	WORD $0x0e3a82db // smlal v27 v22 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2bc // smull2 v28 v21 v25
+	WORD $0x4e3a82dc // smlal2 v28 v22 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb8484 // add.32 v4 v4 v27
+	WORD $0x0e39c2fb // smull v27 v23 v25
+	WORD $0x0e3a831b // smlal v27 v24 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2f9 // smull2 v25 v23 v25
+	WORD $0x4e3a8319 // smlal2 v25 v24 v26
+	WORD $0x4e602b39 // saddlp.16 v25 v25
+	WORD $0x4eb9bf79 // addp.32 v25 v27 v25
+	WORD $0x4eb98421 // add.32 v1 v1 v25
+	ADD $8, R11, R12
+	VLD1R (R12), [V25.S4]
+	ADD $12, R11, R12
+	VLD1R (R12), [V26.S4]
+	WORD $0x0e39c23b // smull v27 v17 v25
+	WORD $0x0e3a825b // smlal v27 v18 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c23c // smull2 v28 v17 v25
+	WORD $0x4e3a825c // smlal2 v28 v18 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb84c6 // add.32 v6 v6 v27
+	WORD $0x0e39c27b // smull v27 v19 v25
+	WORD $0x0e3a829b // smlal v27 v20 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c27c // smull2 v28 v19 v25
+	WORD $0x4e3a829c // smlal2 v28 v20 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb84e7 // add.32 v7 v7 v27
+	WORD $0x0e39c2bb // smull v27 v21 v25
+	WORD $0x0e3a82db // smlal v27 v22 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2bc // smull2 v28 v21 v25
+	WORD $0x4e3a82dc // smlal2 v28 v22 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb8508 // add.32 v8 v8 v27
+	WORD $0x0e39c2fb // smull v27 v23 v25
+	WORD $0x0e3a831b // smlal v27 v24 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2f9 // smull2 v25 v23 v25
+	WORD $0x4e3a8319 // smlal2 v25 v24 v26
+	WORD $0x4e602b39 // saddlp.16 v25 v25
+	WORD $0x4eb9bf79 // addp.32 v25 v27 v25
+	WORD $0x4eb984a5 // add.32 v5 v5 v25
+	ADD $16, R11, R12
+	VLD1R (R12), [V25.S4]
+	ADD $20, R11, R12
+	VLD1R (R12), [V26.S4]
+	WORD $0x0e39c23b // smull v27 v17 v25
+	WORD $0x0e3a825b // smlal v27 v18 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c23c // smull2 v28 v17 v25
+	WORD $0x4e3a825c // smlal2 v28 v18 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb854a // add.32 v10 v10 v27
+	WORD $0x0e39c27b // smull v27 v19 v25
+	WORD $0x0e3a829b // smlal v27 v20 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c27c // smull2 v28 v19 v25
+	WORD $0x4e3a829c // smlal2 v28 v20 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb856b // add.32 v11 v11 v27
+	WORD $0x0e39c2bb // smull v27 v21 v25
+	WORD $0x0e3a82db // smlal v27 v22 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2bc // smull2 v28 v21 v25
+	WORD $0x4e3a82dc // smlal2 v28 v22 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb858c // add.32 v12 v12 v27
+	WORD $0x0e39c2fb // smull v27 v23 v25
+	WORD $0x0e3a831b // smlal v27 v24 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2f9 // smull2 v25 v23 v25
+	WORD $0x4e3a8319 // smlal2 v25 v24 v26
+	WORD $0x4e602b39 // saddlp.16 v25 v25
+	WORD $0x4eb9bf79 // addp.32 v25 v27 v25
+	WORD $0x4eb98529 // add.32 v9 v9 v25
+	ADD $24, R11, R12
+	VLD1R (R12), [V25.S4]
+	ADD $28, R11, R11
+	VLD1R (R11), [V26.S4]
+	WORD $0x0e39c23b // smull v27 v17 v25
+	WORD $0x0e3a825b // smlal v27 v18 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c231 // smull2 v17 v17 v25
+	WORD $0x4e3a8251 // smlal2 v17 v18 v26
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4eb1bf71 // addp.32 v17 v27 v17
+	WORD $0x4eb185ce // add.32 v14 v14 v17
+	WORD $0x0e39c271 // smull v17 v19 v25
+	WORD $0x0e3a8291 // smlal v17 v20 v26
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4e39c272 // smull2 v18 v19 v25
+	WORD $0x4e3a8292 // smlal2 v18 v20 v26
+	WORD $0x4e602a52 // saddlp.16 v18 v18
+	WORD $0x4eb2be31 // addp.32 v17 v17 v18
+	WORD $0x4eb185ef // add.32 v15 v15 v17
+	WORD $0x0e39c2b1 // smull v17 v21 v25
+	WORD $0x0e3a82d1 // smlal v17 v22 v26
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4e39c2b2 // smull2 v18 v21 v25
+	WORD $0x4e3a82d2 // smlal2 v18 v22 v26
+	WORD $0x4e602a52 // saddlp.16 v18 v18
+	WORD $0x4eb2be31 // addp.32 v17 v17 v18
+	WORD $0x4eb18610 // add.32 v16 v16 v17
+	WORD $0x0e39c2f1 // smull v17 v23 v25
+	WORD $0x0e3a8311 // smlal v17 v24 v26
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4e39c2f2 // smull2 v18 v23 v25
+	WORD $0x4e3a8312 // smlal2 v18 v24 v26
+	WORD $0x4e602a52 // saddlp.16 v18 v18
+	WORD $0x4eb2be31 // addp.32 v17 v17 v18
+	WORD $0x4eb185ad // add.32 v13 v13 v17
+	ADD $4, R9
+	ADD $-1, R10
+	CMP $0, R10
+	BGT l4
+	WORD $0x4f265451 // shl.32 #6 v17 v2
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28622 // add.32 v2 v17 v18
+	WORD $0x4f265471 // shl.32 #6 v17 v3
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28623 // add.32 v3 v17 v18
+	WORD $0x4f265491 // shl.32 #6 v17 v4
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28624 // add.32 v4 v17 v18
+	WORD $0x4f265431 // shl.32 #6 v17 v1
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28621 // add.32 v1 v17 v18
+	WORD $0x4f2654d1 // shl.32 #6 v17 v6
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28626 // add.32 v6 v17 v18
+	WORD $0x4f2654f1 // shl.32 #6 v17 v7
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28627 // add.32 v7 v17 v18
+	WORD $0x4f265511 // shl.32 #6 v17 v8
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28628 // add.32 v8 v17 v18
+	WORD $0x4f2654b1 // shl.32 #6 v17 v5
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28625 // add.32 v5 v17 v18
+	WORD $0x4f265551 // shl.32 #6 v17 v10
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862a // add.32 v10 v17 v18
+	WORD $0x4f265571 // shl.32 #6 v17 v11
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862b // add.32 v11 v17 v18
+	WORD $0x4f265591 // shl.32 #6 v17 v12
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862c // add.32 v12 v17 v18
+	WORD $0x4f265531 // shl.32 #6 v17 v9
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28629 // add.32 v9 v17 v18
+	WORD $0x4f2655d1 // shl.32 #6 v17 v14
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862e // add.32 v14 v17 v18
+	WORD $0x4f2655f1 // shl.32 #6 v17 v15
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862f // add.32 v15 v17 v18
+	WORD $0x4f265611 // shl.32 #6 v17 v16
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28630 // add.32 v16 v17 v18
+	WORD $0x4f2655b1 // shl.32 #6 v17 v13
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862d // add.32 v13 v17 v18
+
+l3:
+	ADD $320, R8, R9
+	MOVD digits+24(FP), R10
+	MOVD strides+48(FP), R11
+
+l5:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R9), F17
+	WORD $0x6e201e31 // eor v17 v17 v0
+	FMOVQ 128(R9), F18
+	WORD $0x6e201e52 // eor v18 v18 v0
+	FMOVQ 16(R9), F19
+	WORD $0x6e201e73 // eor v19 v19 v0
+	FMOVQ 144(R9), F20
+	WORD $0x6e201e94 // eor v20 v20 v0
+	FMOVQ 32(R9), F21
+	WORD $0x6e201eb5 // eor v21 v21 v0
+	FMOVQ 160(R9), F22
+	WORD $0x6e201ed6 // eor v22 v22 v0
+	FMOVQ 48(R9), F23
+	WORD $0x6e201ef7 // eor v23 v23 v0
+	FMOVQ 176(R9), F24
+	WORD $0x6e201f18 // eor v24 v24 v0
+	VLD1R (R10), [V25.S4]
+	ADD $4, R10, R12
+	VLD1R (R12), [V26.S4]
+	WORD $0x0e39c23b // smull v27 v17 v25
+	WORD $0x0e3a825b // smlal v27 v18 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c23c // smull2 v28 v17 v25
+	WORD $0x4e3a825c // smlal2 v28 v18 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb8442 // add.32 v2 v2 v27
+	WORD $0x0e39c27b // smull v27 v19 v25
+	WORD $0x0e3a829b // smlal v27 v20 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c27c // smull2 v28 v19 v25
+	WORD $0x4e3a829c // smlal2 v28 v20 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb8463 // add.32 v3 v3 v27
+	WORD $0x0e39c2bb // smull v27 v21 v25
+	WORD $0x0e3a82db // smlal v27 v22 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2bc // smull2 v28 v21 v25
+	WORD $0x4e3a82dc // smlal2 v28 v22 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb8484 // add.32 v4 v4 v27
+	WORD $0x0e39c2fb // smull v27 v23 v25
+	WORD $0x0e3a831b // smlal v27 v24 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2f9 // smull2 v25 v23 v25
+	WORD $0x4e3a8319 // smlal2 v25 v24 v26
+	WORD $0x4e602b39 // saddlp.16 v25 v25
+	WORD $0x4eb9bf79 // addp.32 v25 v27 v25
+	WORD $0x4eb98421 // add.32 v1 v1 v25
+	ADD $8, R10, R12
+	VLD1R (R12), [V25.S4]
+	ADD $12, R10, R12
+	VLD1R (R12), [V26.S4]
+	WORD $0x0e39c23b // smull v27 v17 v25
+	WORD $0x0e3a825b // smlal v27 v18 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c23c // smull2 v28 v17 v25
+	WORD $0x4e3a825c // smlal2 v28 v18 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb84c6 // add.32 v6 v6 v27
+	WORD $0x0e39c27b // smull v27 v19 v25
+	WORD $0x0e3a829b // smlal v27 v20 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c27c // smull2 v28 v19 v25
+	WORD $0x4e3a829c // smlal2 v28 v20 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb84e7 // add.32 v7 v7 v27
+	WORD $0x0e39c2bb // smull v27 v21 v25
+	WORD $0x0e3a82db // smlal v27 v22 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2bc // smull2 v28 v21 v25
+	WORD $0x4e3a82dc // smlal2 v28 v22 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb8508 // add.32 v8 v8 v27
+	WORD $0x0e39c2fb // smull v27 v23 v25
+	WORD $0x0e3a831b // smlal v27 v24 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2f9 // smull2 v25 v23 v25
+	WORD $0x4e3a8319 // smlal2 v25 v24 v26
+	WORD $0x4e602b39 // saddlp.16 v25 v25
+	WORD $0x4eb9bf79 // addp.32 v25 v27 v25
+	WORD $0x4eb984a5 // add.32 v5 v5 v25
+	ADD $16, R10, R12
+	VLD1R (R12), [V25.S4]
+	ADD $20, R10, R12
+	VLD1R (R12), [V26.S4]
+	WORD $0x0e39c23b // smull v27 v17 v25
+	WORD $0x0e3a825b // smlal v27 v18 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c23c // smull2 v28 v17 v25
+	WORD $0x4e3a825c // smlal2 v28 v18 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb854a // add.32 v10 v10 v27
+	WORD $0x0e39c27b // smull v27 v19 v25
+	WORD $0x0e3a829b // smlal v27 v20 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c27c // smull2 v28 v19 v25
+	WORD $0x4e3a829c // smlal2 v28 v20 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb856b // add.32 v11 v11 v27
+	WORD $0x0e39c2bb // smull v27 v21 v25
+	WORD $0x0e3a82db // smlal v27 v22 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2bc // smull2 v28 v21 v25
+	WORD $0x4e3a82dc // smlal2 v28 v22 v26
+	WORD $0x4e602b9c // saddlp.16 v28 v28
+	WORD $0x4ebcbf7b // addp.32 v27 v27 v28
+	WORD $0x4ebb858c // add.32 v12 v12 v27
+	WORD $0x0e39c2fb // smull v27 v23 v25
+	WORD $0x0e3a831b // smlal v27 v24 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c2f9 // smull2 v25 v23 v25
+	WORD $0x4e3a8319 // smlal2 v25 v24 v26
+	WORD $0x4e602b39 // saddlp.16 v25 v25
+	WORD $0x4eb9bf79 // addp.32 v25 v27 v25
+	WORD $0x4eb98529 // add.32 v9 v9 v25
+	ADD $24, R10, R12
+	VLD1R (R12), [V25.S4]
+	ADD $28, R10, R12
+	VLD1R (R12), [V26.S4]
+	WORD $0x0e39c23b // smull v27 v17 v25
+	WORD $0x0e3a825b // smlal v27 v18 v26
+	WORD $0x4e602b7b // saddlp.16 v27 v27
+	WORD $0x4e39c231 // smull2 v17 v17 v25
+	WORD $0x4e3a8251 // smlal2 v17 v18 v26
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4eb1bf71 // addp.32 v17 v27 v17
+	WORD $0x4eb185ce // add.32 v14 v14 v17
+	WORD $0x0e39c271 // smull v17 v19 v25
+	WORD $0x0e3a8291 // smlal v17 v20 v26
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4e39c272 // smull2 v18 v19 v25
+	WORD $0x4e3a8292 // smlal2 v18 v20 v26
+	WORD $0x4e602a52 // saddlp.16 v18 v18
+	WORD $0x4eb2be31 // addp.32 v17 v17 v18
+	WORD $0x4eb185ef // add.32 v15 v15 v17
+	WORD $0x0e39c2b1 // smull v17 v21 v25
+	WORD $0x0e3a82d1 // smlal v17 v22 v26
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4e39c2b2 // smull2 v18 v21 v25
+	WORD $0x4e3a82d2 // smlal2 v18 v22 v26
+	WORD $0x4e602a52 // saddlp.16 v18 v18
+	WORD $0x4eb2be31 // addp.32 v17 v17 v18
+	WORD $0x4eb18610 // add.32 v16 v16 v17
+	WORD $0x0e39c2f1 // smull v17 v23 v25
+	WORD $0x0e3a8311 // smlal v17 v24 v26
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4e39c2f2 // smull2 v18 v23 v25
+	WORD $0x4e3a8312 // smlal2 v18 v24 v26
+	WORD $0x4e602a52 // saddlp.16 v18 v18
+	WORD $0x4eb2be31 // addp.32 v17 v17 v18
+	WORD $0x4eb185ad // add.32 v13 v13 v17
+	ADD $256, R9
+	ADD $64, R10
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l5
+	FMOVQ 0(R8), F17
+	WORD $0x4e21d842 // scvtf.32 v2 v2
+	WORD $0x6e31dc42 // fmul.32 v2 v2 v17
+	WORD $0x4e21d8c6 // scvtf.32 v6 v6
+	WORD $0x6e31dcc6 // fmul.32 v6 v6 v17
+	WORD $0x4e21d94a // scvtf.32 v10 v10
+	WORD $0x6e31dd4a // fmul.32 v10 v10 v17
+	WORD $0x4e21d9ce // scvtf.32 v14 v14
+	WORD $0x6e31ddce // fmul.32 v14 v14 v17
+	FMOVQ 128(R8), F17
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce22 // fmla.32 v2 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce26 // fmla.32 v6 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $40, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2a // fmla.32 v10 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $44, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2e // fmla.32 v14 v17 v18
+	FMOVQ 16(R8), F17
+	WORD $0x4e21d863 // scvtf.32 v3 v3
+	WORD $0x6e31dc63 // fmul.32 v3 v3 v17
+	WORD $0x4e21d8e7 // scvtf.32 v7 v7
+	WORD $0x6e31dce7 // fmul.32 v7 v7 v17
+	WORD $0x4e21d96b // scvtf.32 v11 v11
+	WORD $0x6e31dd6b // fmul.32 v11 v11 v17
+	WORD $0x4e21d9ef // scvtf.32 v15 v15
+	WORD $0x6e31ddef // fmul.32 v15 v15 v17
+	FMOVQ 144(R8), F17
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce23 // fmla.32 v3 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce27 // fmla.32 v7 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $40, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2b // fmla.32 v11 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $44, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2f // fmla.32 v15 v17 v18
+	FMOVQ 32(R8), F17
+	WORD $0x4e21d884 // scvtf.32 v4 v4
+	WORD $0x6e31dc84 // fmul.32 v4 v4 v17
+	WORD $0x4e21d908 // scvtf.32 v8 v8
+	WORD $0x6e31dd08 // fmul.32 v8 v8 v17
+	WORD $0x4e21d98c // scvtf.32 v12 v12
+	WORD $0x6e31dd8c // fmul.32 v12 v12 v17
+	WORD $0x4e21da10 // scvtf.32 v16 v16
+	WORD $0x6e31de10 // fmul.32 v16 v16 v17
+	FMOVQ 160(R8), F17
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce24 // fmla.32 v4 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce28 // fmla.32 v8 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $40, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2c // fmla.32 v12 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $44, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce30 // fmla.32 v16 v17 v18
+	FMOVQ 48(R8), F17
+	WORD $0x4e21d821 // scvtf.32 v1 v1
+	WORD $0x6e31dc21 // fmul.32 v1 v1 v17
+	WORD $0x4e21d8a5 // scvtf.32 v5 v5
+	WORD $0x6e31dca5 // fmul.32 v5 v5 v17
+	WORD $0x4e21d929 // scvtf.32 v9 v9
+	WORD $0x6e31dd29 // fmul.32 v9 v9 v17
+	WORD $0x4e21d9ad // scvtf.32 v13 v13
+	WORD $0x6e31ddad // fmul.32 v13 v13 v17
+	FMOVQ 176(R8), F17
+	MOVD limits+8(FP), R8
+	ADD $32, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce21 // fmla.32 v1 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $36, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce25 // fmla.32 v5 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $40, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce29 // fmla.32 v9 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $44, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce2d // fmla.32 v13 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V17.S4]
+	FMOVQ F2, 0(R3)
+	WORD $0x6ea2e622 // fcmgt.32 v2 v17 v2
+	FMOVQ F3, 16(R3)
+	WORD $0x6ea3e623 // fcmgt.32 v3 v17 v3
+	FMOVQ F4, 32(R3)
+	WORD $0x6ea4e624 // fcmgt.32 v4 v17 v4
+	FMOVQ F1, 48(R3)
+	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F17
+	WORD $0x4e311c42 // and v2 v2 v17
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F17
+	WORD $0x4e311c63 // and v3 v3 v17
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16384(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16385(R4)
+	MOVD limits+8(FP), R8
+	ADD $68, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F6, 2048(R3)
+	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
+	FMOVQ F7, 2064(R3)
+	WORD $0x6ea7e423 // fcmgt.32 v3 v1 v7
+	FMOVQ F8, 2080(R3)
+	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
+	FMOVQ F5, 2096(R3)
+	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c42 // and v2 v2 v5
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16448(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16449(R4)
+	MOVD limits+8(FP), R8
+	ADD $72, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F10, 4096(R3)
+	WORD $0x6eaae422 // fcmgt.32 v2 v1 v10
+	FMOVQ F11, 4112(R3)
+	WORD $0x6eabe423 // fcmgt.32 v3 v1 v11
+	FMOVQ F12, 4128(R3)
+	WORD $0x6eace424 // fcmgt.32 v4 v1 v12
+	FMOVQ F9, 4144(R3)
+	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c42 // and v2 v2 v5
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16512(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16513(R4)
+	MOVD limits+8(FP), R8
+	ADD $76, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F14, 6144(R3)
+	WORD $0x6eaee422 // fcmgt.32 v2 v1 v14
+	FMOVQ F15, 6160(R3)
+	WORD $0x6eafe423 // fcmgt.32 v3 v1 v15
+	FMOVQ F16, 6176(R3)
+	WORD $0x6eb0e424 // fcmgt.32 v4 v1 v16
+	FMOVQ F13, 6192(R3)
+	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c42 // and v2 v2 v5
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c42 // orr v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R8
+	MOVB R8, 16576(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16577(R4)
+	ADD $64, R3
+	ADD $2, R4
+	ADD $64, R6
+	ADD $-64, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·screenNEONx8(SB), NOSPLIT, $0-96
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V1.S4]
+	VMOV V1.B16, V2.B16
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V3.S4]
+	VMOV V3.B16, V4.B16
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V5.S4]
+	VMOV V5.B16, V6.B16
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V7.S4]
+	VMOV V7.B16, V8.B16
+	MOVD limits+8(FP), R9
+	ADD $16, R9, R9
+	VLD1R (R9), [V9.S4]
+	VMOV V9.B16, V10.B16
+	MOVD limits+8(FP), R9
+	ADD $20, R9, R9
+	VLD1R (R9), [V11.S4]
+	VMOV V11.B16, V12.B16
+	MOVD limits+8(FP), R9
+	ADD $24, R9, R9
+	VLD1R (R9), [V13.S4]
+	VMOV V13.B16, V14.B16
+	MOVD limits+8(FP), R9
+	ADD $28, R9, R9
+	VLD1R (R9), [V15.S4]
+	VMOV V15.B16, V16.B16
+	MOVD listedCount+88(FP), R9
+	CMP $0, R9
+	BLE l3
+	MOVD listed+80(FP), R9
+	MOVD $table0<>(SB), R10
+	FMOVQ 0(R10), F15
+	VMOV V15.B16, V2.B16
+	VMOV V15.B16, V1.B16
+	VMOV V15.B16, V4.B16
+	VMOV V15.B16, V3.B16
+	VMOV V15.B16, V6.B16
+	VMOV V15.B16, V5.B16
+	VMOV V15.B16, V8.B16
+	VMOV V15.B16, V7.B16
+	VMOV V15.B16, V10.B16
+	VMOV V15.B16, V9.B16
+	VMOV V15.B16, V12.B16
+	VMOV V15.B16, V11.B16
+	VMOV V15.B16, V14.B16
+	VMOV V15.B16, V13.B16
+	VMOV V15.B16, V16.B16
+	MOVD listedCount+88(FP), R10
+
+l4:
+	MOVW 0(R9), R11
+	ADD R11<<8, R8, R12
+	ADD $320, R12, R12
+	MOVD coarse+72(FP), R13
+	ADD R11<<6, R13, R11
+	FMOVQ 0(R12), F17
+	WORD $0x6e201e31 // eor v17 v17 v0
+	FMOVQ 128(R12), F18
+	WORD $0x6e201e52 // eor v18 v18 v0
+	FMOVQ 16(R12), F19
+	WORD $0x6e201e73 // eor v19 v19 v0
+	FMOVQ 144(R12), F20
+	WORD $0x6e201e94 // eor v20 v20 v0
+	VLD1R (R11), [V21.S4]
+	ADD $4, R11, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V2.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V2.B16
+	WORD $0x4e969642 // sdot v2 v18 v22
+	VMOV V1.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V1.B16
+	WORD $0x4e969681 // sdot v1 v20 v22
+	ADD $8, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $12, R11, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V4.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V4.B16
+	WORD $0x4e969644 // sdot v4 v18 v22
+	VMOV V3.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V3.B16
+	WORD $0x4e969683 // sdot v3 v20 v22
+	ADD $16, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $20, R11, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V6.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V6.B16
+	WORD $0x4e969646 // sdot v6 v18 v22
+	VMOV V5.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V5.B16
+	WORD $0x4e969685 // sdot v5 v20 v22
+	ADD $24, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $28, R11, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V8.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V8.B16
+	WORD $0x4e969648 // sdot v8 v18 v22
+	VMOV V7.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V7.B16
+	WORD $0x4e969687 // sdot v7 v20 v22
+	ADD $32, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $36, R11, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V10.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V10.B16
+	WORD $0x4e96964a // sdot v10 v18 v22
+	VMOV V9.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V9.B16
+	WORD $0x4e969689 // sdot v9 v20 v22
+	ADD $40, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $44, R11, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V12.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V12.B16
+	WORD $0x4e96964c // sdot v12 v18 v22
+	VMOV V11.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V11.B16
+	WORD $0x4e96968b // sdot v11 v20 v22
+	ADD $48, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $52, R11, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V14.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V14.B16
+	WORD $0x4e96964e // sdot v14 v18 v22
+	VMOV V13.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V13.B16
+	WORD $0x4e96968d // sdot v13 v20 v22
+	ADD $56, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $60, R11, R11
+	VLD1R (R11), [V22.S4]
+	VMOV V16.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V16.B16
+	WORD $0x4e969650 // sdot v16 v18 v22
+	VMOV V15.B16, V17.B16
+	WORD $0x4e959671 // sdot v17 v19 v21
+	VMOV V17.B16, V15.B16
+	WORD $0x4e96968f // sdot v15 v20 v22
+	ADD $4, R9
+	ADD $-1, R10
+	CMP $0, R10
+	BGT l4
+	WORD $0x4f265451 // shl.32 #6 v17 v2
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28622 // add.32 v2 v17 v18
+	WORD $0x4f265431 // shl.32 #6 v17 v1
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28621 // add.32 v1 v17 v18
+	WORD $0x4f265491 // shl.32 #6 v17 v4
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28624 // add.32 v4 v17 v18
+	WORD $0x4f265471 // shl.32 #6 v17 v3
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28623 // add.32 v3 v17 v18
+	WORD $0x4f2654d1 // shl.32 #6 v17 v6
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28626 // add.32 v6 v17 v18
+	WORD $0x4f2654b1 // shl.32 #6 v17 v5
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28625 // add.32 v5 v17 v18
+	WORD $0x4f265511 // shl.32 #6 v17 v8
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28628 // add.32 v8 v17 v18
+	WORD $0x4f2654f1 // shl.32 #6 v17 v7
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28627 // add.32 v7 v17 v18
+	WORD $0x4f265551 // shl.32 #6 v17 v10
+	MOVD limits+8(FP), R9
+	ADD $16, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862a // add.32 v10 v17 v18
+	WORD $0x4f265531 // shl.32 #6 v17 v9
+	MOVD limits+8(FP), R9
+	ADD $16, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28629 // add.32 v9 v17 v18
+	WORD $0x4f265591 // shl.32 #6 v17 v12
+	MOVD limits+8(FP), R9
+	ADD $20, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862c // add.32 v12 v17 v18
+	WORD $0x4f265571 // shl.32 #6 v17 v11
+	MOVD limits+8(FP), R9
+	ADD $20, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862b // add.32 v11 v17 v18
+	WORD $0x4f2655d1 // shl.32 #6 v17 v14
+	MOVD limits+8(FP), R9
+	ADD $24, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862e // add.32 v14 v17 v18
+	WORD $0x4f2655b1 // shl.32 #6 v17 v13
+	MOVD limits+8(FP), R9
+	ADD $24, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862d // add.32 v13 v17 v18
+	WORD $0x4f265611 // shl.32 #6 v17 v16
+	MOVD limits+8(FP), R9
+	ADD $28, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28630 // add.32 v16 v17 v18
+	WORD $0x4f2655f1 // shl.32 #6 v17 v15
+	MOVD limits+8(FP), R9
+	ADD $28, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862f // add.32 v15 v17 v18
+
+l3:
+	ADD $320, R8, R9
+	MOVD digits+24(FP), R10
+	MOVD strides+48(FP), R11
+
+l5:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R9), F17
+	WORD $0x6e201e31 // eor v17 v17 v0
+	FMOVQ 128(R9), F18
+	WORD $0x6e201e52 // eor v18 v18 v0
+	FMOVQ 16(R9), F19
+	WORD $0x6e201e73 // eor v19 v19 v0
+	FMOVQ 144(R9), F20
+	WORD $0x6e201e94 // eor v20 v20 v0
+	VLD1R (R10), [V21.S4]
+	ADD $4, R10, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V2.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V2.B16
+	WORD $0x4e969642 // sdot v2 v18 v22
+	VMOV V1.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V1.B16
+	WORD $0x4e969681 // sdot v1 v20 v22
+	ADD $8, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $12, R10, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V4.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V4.B16
+	WORD $0x4e969644 // sdot v4 v18 v22
+	VMOV V3.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V3.B16
+	WORD $0x4e969683 // sdot v3 v20 v22
+	ADD $16, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $20, R10, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V6.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V6.B16
+	WORD $0x4e969646 // sdot v6 v18 v22
+	VMOV V5.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V5.B16
+	WORD $0x4e969685 // sdot v5 v20 v22
+	ADD $24, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $28, R10, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V8.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V8.B16
+	WORD $0x4e969648 // sdot v8 v18 v22
+	VMOV V7.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V7.B16
+	WORD $0x4e969687 // sdot v7 v20 v22
+	ADD $32, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $36, R10, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V10.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V10.B16
+	WORD $0x4e96964a // sdot v10 v18 v22
+	VMOV V9.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V9.B16
+	WORD $0x4e969689 // sdot v9 v20 v22
+	ADD $40, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $44, R10, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V12.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V12.B16
+	WORD $0x4e96964c // sdot v12 v18 v22
+	VMOV V11.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V11.B16
+	WORD $0x4e96968b // sdot v11 v20 v22
+	ADD $48, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $52, R10, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V14.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V14.B16
+	WORD $0x4e96964e // sdot v14 v18 v22
+	VMOV V13.B16, V23.B16
+	WORD $0x4e959677 // sdot v23 v19 v21
+	VMOV V23.B16, V13.B16
+	WORD $0x4e96968d // sdot v13 v20 v22
+	ADD $56, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $60, R10, R12
+	VLD1R (R12), [V22.S4]
+	VMOV V16.B16, V23.B16
+	WORD $0x4e959637 // sdot v23 v17 v21
+	VMOV V23.B16, V16.B16
+	WORD $0x4e969650 // sdot v16 v18 v22
+	VMOV V15.B16, V17.B16
+	WORD $0x4e959671 // sdot v17 v19 v21
+	VMOV V17.B16, V15.B16
+	WORD $0x4e96968f // sdot v15 v20 v22
+	ADD $256, R9
+	ADD $64, R10
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l5
+	FMOVQ 0(R8), F17
+	WORD $0x4e21d842 // scvtf.32 v2 v2
+	WORD $0x6e31dc42 // fmul.32 v2 v2 v17
+	WORD $0x4e21d884 // scvtf.32 v4 v4
+	WORD $0x6e31dc84 // fmul.32 v4 v4 v17
+	WORD $0x4e21d8c6 // scvtf.32 v6 v6
+	WORD $0x6e31dcc6 // fmul.32 v6 v6 v17
+	WORD $0x4e21d908 // scvtf.32 v8 v8
+	WORD $0x6e31dd08 // fmul.32 v8 v8 v17
+	WORD $0x4e21d94a // scvtf.32 v10 v10
+	WORD $0x6e31dd4a // fmul.32 v10 v10 v17
+	WORD $0x4e21d98c // scvtf.32 v12 v12
+	WORD $0x6e31dd8c // fmul.32 v12 v12 v17
+	WORD $0x4e21d9ce // scvtf.32 v14 v14
+	WORD $0x6e31ddce // fmul.32 v14 v14 v17
+	WORD $0x4e21da10 // scvtf.32 v16 v16
+	WORD $0x6e31de10 // fmul.32 v16 v16 v17
+	FMOVQ 128(R8), F17
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce22 // fmla.32 v2 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce24 // fmla.32 v4 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $40, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce26 // fmla.32 v6 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $44, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce28 // fmla.32 v8 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $48, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2a // fmla.32 v10 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $52, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2c // fmla.32 v12 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $56, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2e // fmla.32 v14 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $60, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce30 // fmla.32 v16 v17 v18
+	FMOVQ 16(R8), F17
+	WORD $0x4e21d821 // scvtf.32 v1 v1
+	WORD $0x6e31dc21 // fmul.32 v1 v1 v17
+	WORD $0x4e21d863 // scvtf.32 v3 v3
+	WORD $0x6e31dc63 // fmul.32 v3 v3 v17
+	WORD $0x4e21d8a5 // scvtf.32 v5 v5
+	WORD $0x6e31dca5 // fmul.32 v5 v5 v17
+	WORD $0x4e21d8e7 // scvtf.32 v7 v7
+	WORD $0x6e31dce7 // fmul.32 v7 v7 v17
+	WORD $0x4e21d929 // scvtf.32 v9 v9
+	WORD $0x6e31dd29 // fmul.32 v9 v9 v17
+	WORD $0x4e21d96b // scvtf.32 v11 v11
+	WORD $0x6e31dd6b // fmul.32 v11 v11 v17
+	WORD $0x4e21d9ad // scvtf.32 v13 v13
+	WORD $0x6e31ddad // fmul.32 v13 v13 v17
+	WORD $0x4e21d9ef // scvtf.32 v15 v15
+	WORD $0x6e31ddef // fmul.32 v15 v15 v17
+	FMOVQ 144(R8), F17
+	MOVD limits+8(FP), R8
+	ADD $32, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce21 // fmla.32 v1 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $36, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce23 // fmla.32 v3 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $40, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce25 // fmla.32 v5 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $44, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce27 // fmla.32 v7 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $48, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce29 // fmla.32 v9 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $52, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce2b // fmla.32 v11 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $56, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce2d // fmla.32 v13 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $60, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce2f // fmla.32 v15 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V17.S4]
+	FMOVQ F2, 0(R3)
+	WORD $0x6ea2e622 // fcmgt.32 v2 v17 v2
+	FMOVQ F1, 16(R3)
+	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F17
+	WORD $0x4e311c42 // and v2 v2 v17
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F17
+	WORD $0x4e311c21 // and v1 v1 v17
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16384(R4)
+	MOVD limits+8(FP), R8
+	ADD $68, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F4, 2048(R3)
+	WORD $0x6ea4e422 // fcmgt.32 v2 v1 v4
+	FMOVQ F3, 2064(R3)
+	WORD $0x6ea3e421 // fcmgt.32 v1 v1 v3
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16448(R4)
+	MOVD limits+8(FP), R8
+	ADD $72, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F6, 4096(R3)
+	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
+	FMOVQ F5, 4112(R3)
+	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16512(R4)
+	MOVD limits+8(FP), R8
+	ADD $76, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F8, 6144(R3)
+	WORD $0x6ea8e422 // fcmgt.32 v2 v1 v8
+	FMOVQ F7, 6160(R3)
+	WORD $0x6ea7e421 // fcmgt.32 v1 v1 v7
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16576(R4)
+	MOVD limits+8(FP), R8
+	ADD $80, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F10, 8192(R3)
+	WORD $0x6eaae422 // fcmgt.32 v2 v1 v10
+	FMOVQ F9, 8208(R3)
+	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16640(R4)
+	MOVD limits+8(FP), R8
+	ADD $84, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F12, 10240(R3)
+	WORD $0x6eace422 // fcmgt.32 v2 v1 v12
+	FMOVQ F11, 10256(R3)
+	WORD $0x6eabe421 // fcmgt.32 v1 v1 v11
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16704(R4)
+	MOVD limits+8(FP), R8
+	ADD $88, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F14, 12288(R3)
+	WORD $0x6eaee422 // fcmgt.32 v2 v1 v14
+	FMOVQ F13, 12304(R3)
+	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16768(R4)
+	MOVD limits+8(FP), R8
+	ADD $92, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F16, 14336(R3)
+	WORD $0x6eb0e422 // fcmgt.32 v2 v1 v16
+	FMOVQ F15, 14352(R3)
+	WORD $0x6eafe421 // fcmgt.32 v1 v1 v15
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16832(R4)
+	ADD $32, R3
+	ADD $1, R4
+	ADD $32, R6
+	ADD $-32, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·screenNEONx8Plain(SB), NOSPLIT, $0-96
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V1.S4]
+	VMOV V1.B16, V2.B16
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V3.S4]
+	VMOV V3.B16, V4.B16
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V5.S4]
+	VMOV V5.B16, V6.B16
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V7.S4]
+	VMOV V7.B16, V8.B16
+	MOVD limits+8(FP), R9
+	ADD $16, R9, R9
+	VLD1R (R9), [V9.S4]
+	VMOV V9.B16, V10.B16
+	MOVD limits+8(FP), R9
+	ADD $20, R9, R9
+	VLD1R (R9), [V11.S4]
+	VMOV V11.B16, V12.B16
+	MOVD limits+8(FP), R9
+	ADD $24, R9, R9
+	VLD1R (R9), [V13.S4]
+	VMOV V13.B16, V14.B16
+	MOVD limits+8(FP), R9
+	ADD $28, R9, R9
+	VLD1R (R9), [V15.S4]
+	VMOV V15.B16, V16.B16
+	MOVD listedCount+88(FP), R9
+	CMP $0, R9
+	BLE l3
+	MOVD listed+80(FP), R9
+	MOVD $table0<>(SB), R10
+	FMOVQ 0(R10), F15
+	VMOV V15.B16, V2.B16
+	VMOV V15.B16, V1.B16
+	VMOV V15.B16, V4.B16
+	VMOV V15.B16, V3.B16
+	VMOV V15.B16, V6.B16
+	VMOV V15.B16, V5.B16
+	VMOV V15.B16, V8.B16
+	VMOV V15.B16, V7.B16
+	VMOV V15.B16, V10.B16
+	VMOV V15.B16, V9.B16
+	VMOV V15.B16, V12.B16
+	VMOV V15.B16, V11.B16
+	VMOV V15.B16, V14.B16
+	VMOV V15.B16, V13.B16
+	VMOV V15.B16, V16.B16
+	MOVD listedCount+88(FP), R10
+
+l4:
+	MOVW 0(R9), R11
+	ADD R11<<8, R8, R12
+	ADD $320, R12, R12
+	MOVD coarse+72(FP), R13
+	ADD R11<<6, R13, R11
+	FMOVQ 0(R12), F17
+	WORD $0x6e201e31 // eor v17 v17 v0
+	FMOVQ 128(R12), F18
+	WORD $0x6e201e52 // eor v18 v18 v0
+	FMOVQ 16(R12), F19
+	WORD $0x6e201e73 // eor v19 v19 v0
+	FMOVQ 144(R12), F20
+	WORD $0x6e201e94 // eor v20 v20 v0
+	VLD1R (R11), [V21.S4]
+	ADD $4, R11, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb78442 // add.32 v2 v2 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb58421 // add.32 v1 v1 v21
+	ADD $8, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $12, R11, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb78484 // add.32 v4 v4 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb58463 // add.32 v3 v3 v21
+	ADD $16, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $20, R11, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb784c6 // add.32 v6 v6 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb584a5 // add.32 v5 v5 v21
+	ADD $24, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $28, R11, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb78508 // add.32 v8 v8 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb584e7 // add.32 v7 v7 v21
+	ADD $32, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $36, R11, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb7854a // add.32 v10 v10 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb58529 // add.32 v9 v9 v21
+	ADD $40, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $44, R11, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb7858c // add.32 v12 v12 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb5856b // add.32 v11 v11 v21
+	ADD $48, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $52, R11, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb785ce // add.32 v14 v14 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb585ad // add.32 v13 v13 v21
+	ADD $56, R11, R12
+	VLD1R (R12), [V21.S4]
+	ADD $60, R11, R11
+	VLD1R (R11), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c231 // smull2 v17 v17 v21
+	WORD $0x4e368251 // smlal2 v17 v18 v22
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4eb1bef1 // addp.32 v17 v23 v17
+	WORD $0x4eb18610 // add.32 v16 v16 v17
+	WORD $0x0e35c271 // smull v17 v19 v21
+	WORD $0x0e368291 // smlal v17 v20 v22
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4e35c272 // smull2 v18 v19 v21
+	WORD $0x4e368292 // smlal2 v18 v20 v22
+	WORD $0x4e602a52 // saddlp.16 v18 v18
+	WORD $0x4eb2be31 // addp.32 v17 v17 v18
+	WORD $0x4eb185ef // add.32 v15 v15 v17
+	ADD $4, R9
+	ADD $-1, R10
+	CMP $0, R10
+	BGT l4
+	WORD $0x4f265451 // shl.32 #6 v17 v2
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28622 // add.32 v2 v17 v18
+	WORD $0x4f265431 // shl.32 #6 v17 v1
+	MOVD limits+8(FP), R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28621 // add.32 v1 v17 v18
+	WORD $0x4f265491 // shl.32 #6 v17 v4
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28624 // add.32 v4 v17 v18
+	WORD $0x4f265471 // shl.32 #6 v17 v3
+	MOVD limits+8(FP), R9
+	ADD $4, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28623 // add.32 v3 v17 v18
+	WORD $0x4f2654d1 // shl.32 #6 v17 v6
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28626 // add.32 v6 v17 v18
+	WORD $0x4f2654b1 // shl.32 #6 v17 v5
+	MOVD limits+8(FP), R9
+	ADD $8, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28625 // add.32 v5 v17 v18
+	WORD $0x4f265511 // shl.32 #6 v17 v8
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28628 // add.32 v8 v17 v18
+	WORD $0x4f2654f1 // shl.32 #6 v17 v7
+	MOVD limits+8(FP), R9
+	ADD $12, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28627 // add.32 v7 v17 v18
+	WORD $0x4f265551 // shl.32 #6 v17 v10
+	MOVD limits+8(FP), R9
+	ADD $16, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862a // add.32 v10 v17 v18
+	WORD $0x4f265531 // shl.32 #6 v17 v9
+	MOVD limits+8(FP), R9
+	ADD $16, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28629 // add.32 v9 v17 v18
+	WORD $0x4f265591 // shl.32 #6 v17 v12
+	MOVD limits+8(FP), R9
+	ADD $20, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862c // add.32 v12 v17 v18
+	WORD $0x4f265571 // shl.32 #6 v17 v11
+	MOVD limits+8(FP), R9
+	ADD $20, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862b // add.32 v11 v17 v18
+	WORD $0x4f2655d1 // shl.32 #6 v17 v14
+	MOVD limits+8(FP), R9
+	ADD $24, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862e // add.32 v14 v17 v18
+	WORD $0x4f2655b1 // shl.32 #6 v17 v13
+	MOVD limits+8(FP), R9
+	ADD $24, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862d // add.32 v13 v17 v18
+	WORD $0x4f265611 // shl.32 #6 v17 v16
+	MOVD limits+8(FP), R9
+	ADD $28, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb28630 // add.32 v16 v17 v18
+	WORD $0x4f2655f1 // shl.32 #6 v17 v15
+	MOVD limits+8(FP), R9
+	ADD $28, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4eb2862f // add.32 v15 v17 v18
+
+l3:
+	ADD $320, R8, R9
+	MOVD digits+24(FP), R10
+	MOVD strides+48(FP), R11
+
+l5:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R9), F17
+	WORD $0x6e201e31 // eor v17 v17 v0
+	FMOVQ 128(R9), F18
+	WORD $0x6e201e52 // eor v18 v18 v0
+	FMOVQ 16(R9), F19
+	WORD $0x6e201e73 // eor v19 v19 v0
+	FMOVQ 144(R9), F20
+	WORD $0x6e201e94 // eor v20 v20 v0
+	VLD1R (R10), [V21.S4]
+	ADD $4, R10, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb78442 // add.32 v2 v2 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb58421 // add.32 v1 v1 v21
+	ADD $8, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $12, R10, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb78484 // add.32 v4 v4 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb58463 // add.32 v3 v3 v21
+	ADD $16, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $20, R10, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb784c6 // add.32 v6 v6 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb584a5 // add.32 v5 v5 v21
+	ADD $24, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $28, R10, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb78508 // add.32 v8 v8 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb584e7 // add.32 v7 v7 v21
+	ADD $32, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $36, R10, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb7854a // add.32 v10 v10 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb58529 // add.32 v9 v9 v21
+	ADD $40, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $44, R10, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb7858c // add.32 v12 v12 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb5856b // add.32 v11 v11 v21
+	ADD $48, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $52, R10, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c238 // smull2 v24 v17 v21
+	WORD $0x4e368258 // smlal2 v24 v18 v22
+	WORD $0x4e602b18 // saddlp.16 v24 v24
+	WORD $0x4eb8bef7 // addp.32 v23 v23 v24
+	WORD $0x4eb785ce // add.32 v14 v14 v23
+	WORD $0x0e35c277 // smull v23 v19 v21
+	WORD $0x0e368297 // smlal v23 v20 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c275 // smull2 v21 v19 v21
+	WORD $0x4e368295 // smlal2 v21 v20 v22
+	WORD $0x4e602ab5 // saddlp.16 v21 v21
+	WORD $0x4eb5bef5 // addp.32 v21 v23 v21
+	WORD $0x4eb585ad // add.32 v13 v13 v21
+	ADD $56, R10, R12
+	VLD1R (R12), [V21.S4]
+	ADD $60, R10, R12
+	VLD1R (R12), [V22.S4]
+	WORD $0x0e35c237 // smull v23 v17 v21
+	WORD $0x0e368257 // smlal v23 v18 v22
+	WORD $0x4e602af7 // saddlp.16 v23 v23
+	WORD $0x4e35c231 // smull2 v17 v17 v21
+	WORD $0x4e368251 // smlal2 v17 v18 v22
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4eb1bef1 // addp.32 v17 v23 v17
+	WORD $0x4eb18610 // add.32 v16 v16 v17
+	WORD $0x0e35c271 // smull v17 v19 v21
+	WORD $0x0e368291 // smlal v17 v20 v22
+	WORD $0x4e602a31 // saddlp.16 v17 v17
+	WORD $0x4e35c272 // smull2 v18 v19 v21
+	WORD $0x4e368292 // smlal2 v18 v20 v22
+	WORD $0x4e602a52 // saddlp.16 v18 v18
+	WORD $0x4eb2be31 // addp.32 v17 v17 v18
+	WORD $0x4eb185ef // add.32 v15 v15 v17
+	ADD $256, R9
+	ADD $64, R10
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l5
+	FMOVQ 0(R8), F17
+	WORD $0x4e21d842 // scvtf.32 v2 v2
+	WORD $0x6e31dc42 // fmul.32 v2 v2 v17
+	WORD $0x4e21d884 // scvtf.32 v4 v4
+	WORD $0x6e31dc84 // fmul.32 v4 v4 v17
+	WORD $0x4e21d8c6 // scvtf.32 v6 v6
+	WORD $0x6e31dcc6 // fmul.32 v6 v6 v17
+	WORD $0x4e21d908 // scvtf.32 v8 v8
+	WORD $0x6e31dd08 // fmul.32 v8 v8 v17
+	WORD $0x4e21d94a // scvtf.32 v10 v10
+	WORD $0x6e31dd4a // fmul.32 v10 v10 v17
+	WORD $0x4e21d98c // scvtf.32 v12 v12
+	WORD $0x6e31dd8c // fmul.32 v12 v12 v17
+	WORD $0x4e21d9ce // scvtf.32 v14 v14
+	WORD $0x6e31ddce // fmul.32 v14 v14 v17
+	WORD $0x4e21da10 // scvtf.32 v16 v16
+	WORD $0x6e31de10 // fmul.32 v16 v16 v17
+	FMOVQ 128(R8), F17
+	MOVD limits+8(FP), R9
+	ADD $32, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce22 // fmla.32 v2 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $36, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce24 // fmla.32 v4 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $40, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce26 // fmla.32 v6 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $44, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce28 // fmla.32 v8 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $48, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2a // fmla.32 v10 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $52, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2c // fmla.32 v12 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $56, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce2e // fmla.32 v14 v17 v18
+	MOVD limits+8(FP), R9
+	ADD $60, R9, R9
+	VLD1R (R9), [V18.S4]
+	WORD $0x4e32ce30 // fmla.32 v16 v17 v18
+	FMOVQ 16(R8), F17
+	WORD $0x4e21d821 // scvtf.32 v1 v1
+	WORD $0x6e31dc21 // fmul.32 v1 v1 v17
+	WORD $0x4e21d863 // scvtf.32 v3 v3
+	WORD $0x6e31dc63 // fmul.32 v3 v3 v17
+	WORD $0x4e21d8a5 // scvtf.32 v5 v5
+	WORD $0x6e31dca5 // fmul.32 v5 v5 v17
+	WORD $0x4e21d8e7 // scvtf.32 v7 v7
+	WORD $0x6e31dce7 // fmul.32 v7 v7 v17
+	WORD $0x4e21d929 // scvtf.32 v9 v9
+	WORD $0x6e31dd29 // fmul.32 v9 v9 v17
+	WORD $0x4e21d96b // scvtf.32 v11 v11
+	WORD $0x6e31dd6b // fmul.32 v11 v11 v17
+	WORD $0x4e21d9ad // scvtf.32 v13 v13
+	WORD $0x6e31ddad // fmul.32 v13 v13 v17
+	WORD $0x4e21d9ef // scvtf.32 v15 v15
+	WORD $0x6e31ddef // fmul.32 v15 v15 v17
+	FMOVQ 144(R8), F17
+	MOVD limits+8(FP), R8
+	ADD $32, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce21 // fmla.32 v1 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $36, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce23 // fmla.32 v3 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $40, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce25 // fmla.32 v5 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $44, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce27 // fmla.32 v7 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $48, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce29 // fmla.32 v9 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $52, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce2b // fmla.32 v11 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $56, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce2d // fmla.32 v13 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $60, R8, R8
+	VLD1R (R8), [V18.S4]
+	WORD $0x4e32ce2f // fmla.32 v15 v17 v18
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V17.S4]
+	FMOVQ F2, 0(R3)
+	WORD $0x6ea2e622 // fcmgt.32 v2 v17 v2
+	FMOVQ F1, 16(R3)
+	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F17
+	WORD $0x4e311c42 // and v2 v2 v17
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F17
+	WORD $0x4e311c21 // and v1 v1 v17
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16384(R4)
+	MOVD limits+8(FP), R8
+	ADD $68, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F4, 2048(R3)
+	WORD $0x6ea4e422 // fcmgt.32 v2 v1 v4
+	FMOVQ F3, 2064(R3)
+	WORD $0x6ea3e421 // fcmgt.32 v1 v1 v3
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16448(R4)
+	MOVD limits+8(FP), R8
+	ADD $72, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F6, 4096(R3)
+	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
+	FMOVQ F5, 4112(R3)
+	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16512(R4)
+	MOVD limits+8(FP), R8
+	ADD $76, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F8, 6144(R3)
+	WORD $0x6ea8e422 // fcmgt.32 v2 v1 v8
+	FMOVQ F7, 6160(R3)
+	WORD $0x6ea7e421 // fcmgt.32 v1 v1 v7
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16576(R4)
+	MOVD limits+8(FP), R8
+	ADD $80, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F10, 8192(R3)
+	WORD $0x6eaae422 // fcmgt.32 v2 v1 v10
+	FMOVQ F9, 8208(R3)
+	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16640(R4)
+	MOVD limits+8(FP), R8
+	ADD $84, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F12, 10240(R3)
+	WORD $0x6eace422 // fcmgt.32 v2 v1 v12
+	FMOVQ F11, 10256(R3)
+	WORD $0x6eabe421 // fcmgt.32 v1 v1 v11
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16704(R4)
+	MOVD limits+8(FP), R8
+	ADD $88, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F14, 12288(R3)
+	WORD $0x6eaee422 // fcmgt.32 v2 v1 v14
+	FMOVQ F13, 12304(R3)
+	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16768(R4)
+	MOVD limits+8(FP), R8
+	ADD $92, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F16, 14336(R3)
+	WORD $0x6eb0e422 // fcmgt.32 v2 v1 v16
+	FMOVQ F15, 14352(R3)
+	WORD $0x6eafe421 // fcmgt.32 v1 v1 v15
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16832(R4)
+	ADD $32, R3
+	ADD $1, R4
+	ADD $32, R6
+	ADD $-32, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·hammingNEONx1(SB), NOSPLIT, $0-72
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD $table0<>(SB), R9
+	FMOVQ 0(R9), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD digits+24(FP), R9
+	MOVD strides+48(FP), R10
+
+l3:
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	MOVD $15, R11
+	CMP R11, R10
+	CSEL LT, R10, R11, R11
+
+l4:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R8), F8
+	FMOVQ 128(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 144(R8), F11
+	FMOVQ 32(R8), F12
+	FMOVQ 160(R8), F13
+	FMOVQ 48(R8), F14
+	FMOVQ 176(R8), F15
+	VLD1R (R9), [V16.S4]
+	ADD $4, R9, R12
+	VLD1R (R12), [V17.S4]
+	WORD $0x6e301d08 // eor v8 v8 v16
+	WORD $0x4e205908 // cnt v8 v8
+	WORD $0x4e2884a8 // add.8 v8 v5 v8
+	WORD $0x6e311d29 // eor v9 v9 v17
+	WORD $0x4e205929 // cnt v9 v9
+	WORD $0x4e298505 // add.8 v5 v8 v9
+	WORD $0x6e301d48 // eor v8 v10 v16
+	WORD $0x4e205908 // cnt v8 v8
+	WORD $0x4e2884c8 // add.8 v8 v6 v8
+	WORD $0x6e311d69 // eor v9 v11 v17
+	WORD $0x4e205929 // cnt v9 v9
+	WORD $0x4e298506 // add.8 v6 v8 v9
+	WORD $0x6e301d88 // eor v8 v12 v16
+	WORD $0x4e205908 // cnt v8 v8
+	WORD $0x4e2884e8 // add.8 v8 v7 v8
+	WORD $0x6e311da9 // eor v9 v13 v17
+	WORD $0x4e205929 // cnt v9 v9
+	WORD $0x4e298507 // add.8 v7 v8 v9
+	WORD $0x6e301dc8 // eor v8 v14 v16
+	WORD $0x4e205908 // cnt v8 v8
+	WORD $0x4e288488 // add.8 v8 v4 v8
+	WORD $0x6e311de9 // eor v9 v15 v17
+	WORD $0x4e205929 // cnt v9 v9
+	WORD $0x4e298504 // add.8 v4 v8 v9
+	ADD $256, R8
+	ADD $64, R9
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l4
+	WORD $0x6e2028a5 // uaddlp.8 v5 v5
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	WORD $0x4ea58421 // add.32 v1 v1 v5
+	WORD $0x6e2028c5 // uaddlp.8 v5 v6
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	WORD $0x4ea58442 // add.32 v2 v2 v5
+	WORD $0x6e2028e5 // uaddlp.8 v5 v7
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	WORD $0x4ea58463 // add.32 v3 v3 v5
+	WORD $0x6e202884 // uaddlp.8 v4 v4
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	WORD $0x4ea48400 // add.32 v0 v0 v4
+	ADD $-15, R10
+	CMP $0, R10
+	BGT l3
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V4.S4]
+	FMOVQ F1, 0(R3)
+	WORD $0x4ea43421 // cmgt.32 v1 v1 v4
+	FMOVQ F2, 16(R3)
+	WORD $0x4ea43442 // cmgt.32 v2 v2 v4
+	FMOVQ F3, 32(R3)
+	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
+	FMOVQ F0, 48(R3)
+	WORD $0x4ea43400 // cmgt.32 v0 v0 v4
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e241c21 // and v1 v1 v4
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e241c42 // and v2 v2 v4
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16384(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F1
+	WORD $0x4e211c61 // and v1 v3 v1
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c00 // and v0 v0 v2
+	WORD $0x4ea01c20 // orr v0 v1 v0
+	WORD $0x4eb1b800 // addv.32 v0 v0
+	FMOVD F0, R8
+	MOVB R8, 16385(R4)
+	ADD $64, R3
+	ADD $2, R4
+	ADD $64, R6
+	ADD $-64, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·hammingNEONx2(SB), NOSPLIT, $0-72
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD $table0<>(SB), R9
+	FMOVQ 0(R9), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD digits+24(FP), R9
+	MOVD strides+48(FP), R10
+
+l3:
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	VMOV V8.B16, V12.B16
+	VMOV V8.B16, V13.B16
+	VMOV V8.B16, V14.B16
+	VMOV V8.B16, V15.B16
+	MOVD $15, R11
+	CMP R11, R10
+	CSEL LT, R10, R11, R11
+
+l4:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R8), F16
+	FMOVQ 128(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 144(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 160(R8), F21
+	FMOVQ 48(R8), F22
+	FMOVQ 176(R8), F23
+	VLD1R (R9), [V24.S4]
+	ADD $4, R9, R12
+	VLD1R (R12), [V25.S4]
+	WORD $0x6e381e1a // eor v26 v16 v24
+	WORD $0x4e205b5a // cnt v26 v26
+	WORD $0x4e3a853a // add.8 v26 v9 v26
+	WORD $0x6e391e3b // eor v27 v17 v25
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b8749 // add.8 v9 v26 v27
+	WORD $0x6e381e5a // eor v26 v18 v24
+	WORD $0x4e205b5a // cnt v26 v26
+	WORD $0x4e3a855a // add.8 v26 v10 v26
+	WORD $0x6e391e7b // eor v27 v19 v25
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b874a // add.8 v10 v26 v27
+	WORD $0x6e381e9a // eor v26 v20 v24
+	WORD $0x4e205b5a // cnt v26 v26
+	WORD $0x4e3a857a // add.8 v26 v11 v26
+	WORD $0x6e391ebb // eor v27 v21 v25
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b874b // add.8 v11 v26 v27
+	WORD $0x6e381ed8 // eor v24 v22 v24
+	WORD $0x4e205b18 // cnt v24 v24
+	WORD $0x4e388598 // add.8 v24 v12 v24
+	WORD $0x6e391ef9 // eor v25 v23 v25
+	WORD $0x4e205b39 // cnt v25 v25
+	WORD $0x4e39870c // add.8 v12 v24 v25
+	ADD $8, R9, R12
+	VLD1R (R12), [V24.S4]
+	ADD $12, R9, R12
+	VLD1R (R12), [V25.S4]
+	WORD $0x6e381e10 // eor v16 v16 v24
+	WORD $0x4e205a10 // cnt v16 v16
+	WORD $0x4e3085b0 // add.8 v16 v13 v16
+	WORD $0x6e391e31 // eor v17 v17 v25
+	WORD $0x4e205a31 // cnt v17 v17
+	WORD $0x4e31860d // add.8 v13 v16 v17
+	WORD $0x6e381e50 // eor v16 v18 v24
+	WORD $0x4e205a10 // cnt v16 v16
+	WORD $0x4e3085d0 // add.8 v16 v14 v16
+	WORD $0x6e391e71 // eor v17 v19 v25
+	WORD $0x4e205a31 // cnt v17 v17
+	WORD $0x4e31860e // add.8 v14 v16 v17
+	WORD $0x6e381e90 // eor v16 v20 v24
+	WORD $0x4e205a10 // cnt v16 v16
+	WORD $0x4e3085f0 // add.8 v16 v15 v16
+	WORD $0x6e391eb1 // eor v17 v21 v25
+	WORD $0x4e205a31 // cnt v17 v17
+	WORD $0x4e31860f // add.8 v15 v16 v17
+	WORD $0x6e381ed0 // eor v16 v22 v24
+	WORD $0x4e205a10 // cnt v16 v16
+	WORD $0x4e308510 // add.8 v16 v8 v16
+	WORD $0x6e391ef1 // eor v17 v23 v25
+	WORD $0x4e205a31 // cnt v17 v17
+	WORD $0x4e318608 // add.8 v8 v16 v17
+	ADD $256, R8
+	ADD $64, R9
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l4
+	WORD $0x6e202929 // uaddlp.8 v9 v9
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea98421 // add.32 v1 v1 v9
+	WORD $0x6e202949 // uaddlp.8 v9 v10
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea98442 // add.32 v2 v2 v9
+	WORD $0x6e202969 // uaddlp.8 v9 v11
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea98463 // add.32 v3 v3 v9
+	WORD $0x6e202989 // uaddlp.8 v9 v12
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea98484 // add.32 v4 v4 v9
+	WORD $0x6e2029a9 // uaddlp.8 v9 v13
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea984a5 // add.32 v5 v5 v9
+	WORD $0x6e2029c9 // uaddlp.8 v9 v14
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea984c6 // add.32 v6 v6 v9
+	WORD $0x6e2029e9 // uaddlp.8 v9 v15
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea984e7 // add.32 v7 v7 v9
+	WORD $0x6e202908 // uaddlp.8 v8 v8
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	WORD $0x4ea88400 // add.32 v0 v0 v8
+	ADD $-15, R10
+	CMP $0, R10
+	BGT l3
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V8.S4]
+	FMOVQ F1, 0(R3)
+	WORD $0x4ea83421 // cmgt.32 v1 v1 v8
+	FMOVQ F2, 16(R3)
+	WORD $0x4ea83442 // cmgt.32 v2 v2 v8
+	FMOVQ F3, 32(R3)
+	WORD $0x4ea83463 // cmgt.32 v3 v3 v8
+	FMOVQ F4, 48(R3)
+	WORD $0x4ea83484 // cmgt.32 v4 v4 v8
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281c21 // and v1 v1 v8
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281c42 // and v2 v2 v8
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16384(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F1
+	WORD $0x4e211c61 // and v1 v3 v1
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c82 // and v2 v4 v2
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16385(R4)
+	MOVD limits+8(FP), R8
+	ADD $68, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F5, 2048(R3)
+	WORD $0x4ea134a2 // cmgt.32 v2 v5 v1
+	FMOVQ F6, 2064(R3)
+	WORD $0x4ea134c3 // cmgt.32 v3 v6 v1
+	FMOVQ F7, 2080(R3)
+	WORD $0x4ea134e4 // cmgt.32 v4 v7 v1
+	FMOVQ F0, 2096(R3)
+	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F1
+	WORD $0x4e211c41 // and v1 v2 v1
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c62 // and v2 v3 v2
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16448(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F1
+	WORD $0x4e211c81 // and v1 v4 v1
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c00 // and v0 v0 v2
+	WORD $0x4ea01c20 // orr v0 v1 v0
+	WORD $0x4eb1b800 // addv.32 v0 v0
+	FMOVD F0, R8
+	MOVB R8, 16449(R4)
+	ADD $64, R3
+	ADD $2, R4
+	ADD $64, R6
+	ADD $-64, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·hammingNEONx4(SB), $224-72
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD $table0<>(SB), R9
+	FMOVQ 0(R9), F0
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 16(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 32(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 48(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 64(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 80(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 96(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 112(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 128(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 144(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 160(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 176(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 192(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 208(RSP)
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	MOVD digits+24(FP), R9
+	MOVD strides+48(FP), R10
+
+l3:
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F3
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V3.B16, V6.B16
+	VMOV V3.B16, V7.B16
+	VMOV V3.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VMOV V3.B16, V10.B16
+	VMOV V3.B16, V11.B16
+	VMOV V3.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	VMOV V3.B16, V14.B16
+	VMOV V3.B16, V15.B16
+	VMOV V3.B16, V16.B16
+	VMOV V3.B16, V17.B16
+	VMOV V3.B16, V18.B16
+	MOVD $15, R11
+	CMP R11, R10
+	CSEL LT, R10, R11, R11
+
+l4:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R8), F19
+	FMOVQ 128(R8), F20
+	FMOVQ 16(R8), F21
+	FMOVQ 144(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 160(R8), F24
+	FMOVQ 48(R8), F25
+	FMOVQ 176(R8), F26
+	VLD1R (R9), [V27.S4]
+	ADD $4, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1e7d // eor v29 v19 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d849d // add.8 v29 v4 v29
+	WORD $0x6e3c1e9e // eor v30 v20 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87a4 // add.8 v4 v29 v30
+	WORD $0x6e3b1ebd // eor v29 v21 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d84bd // add.8 v29 v5 v29
+	WORD $0x6e3c1ede // eor v30 v22 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87a5 // add.8 v5 v29 v30
+	WORD $0x6e3b1efd // eor v29 v23 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d84dd // add.8 v29 v6 v29
+	WORD $0x6e3c1f1e // eor v30 v24 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87a6 // add.8 v6 v29 v30
+	WORD $0x6e3b1f3b // eor v27 v25 v27
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b84fb // add.8 v27 v7 v27
+	WORD $0x6e3c1f5c // eor v28 v26 v28
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c8767 // add.8 v7 v27 v28
+	ADD $8, R9, R12
+	VLD1R (R12), [V27.S4]
+	ADD $12, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1e7d // eor v29 v19 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d851d // add.8 v29 v8 v29
+	WORD $0x6e3c1e9e // eor v30 v20 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87a8 // add.8 v8 v29 v30
+	WORD $0x6e3b1ebd // eor v29 v21 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d853d // add.8 v29 v9 v29
+	WORD $0x6e3c1ede // eor v30 v22 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87a9 // add.8 v9 v29 v30
+	WORD $0x6e3b1efd // eor v29 v23 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d855d // add.8 v29 v10 v29
+	WORD $0x6e3c1f1e // eor v30 v24 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87aa // add.8 v10 v29 v30
+	WORD $0x6e3b1f3b // eor v27 v25 v27
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b857b // add.8 v27 v11 v27
+	WORD $0x6e3c1f5c // eor v28 v26 v28
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c876b // add.8 v11 v27 v28
+	ADD $16, R9, R12
+	VLD1R (R12), [V27.S4]
+	ADD $20, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1e7d // eor v29 v19 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d859d // add.8 v29 v12 v29
+	WORD $0x6e3c1e9e // eor v30 v20 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87ac // add.8 v12 v29 v30
+	WORD $0x6e3b1ebd // eor v29 v21 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d85bd // add.8 v29 v13 v29
+	WORD $0x6e3c1ede // eor v30 v22 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87ad // add.8 v13 v29 v30
+	WORD $0x6e3b1efd // eor v29 v23 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d85dd // add.8 v29 v14 v29
+	WORD $0x6e3c1f1e // eor v30 v24 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87ae // add.8 v14 v29 v30
+	WORD $0x6e3b1f3b // eor v27 v25 v27
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b85fb // add.8 v27 v15 v27
+	WORD $0x6e3c1f5c // eor v28 v26 v28
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c876f // add.8 v15 v27 v28
+	ADD $24, R9, R12
+	VLD1R (R12), [V27.S4]
+	ADD $28, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1e73 // eor v19 v19 v27
+	WORD $0x4e205a73 // cnt v19 v19
+	WORD $0x4e338613 // add.8 v19 v16 v19
+	WORD $0x6e3c1e94 // eor v20 v20 v28
+	WORD $0x4e205a94 // cnt v20 v20
+	WORD $0x4e348670 // add.8 v16 v19 v20
+	WORD $0x6e3b1eb3 // eor v19 v21 v27
+	WORD $0x4e205a73 // cnt v19 v19
+	WORD $0x4e338633 // add.8 v19 v17 v19
+	WORD $0x6e3c1ed4 // eor v20 v22 v28
+	WORD $0x4e205a94 // cnt v20 v20
+	WORD $0x4e348671 // add.8 v17 v19 v20
+	WORD $0x6e3b1ef3 // eor v19 v23 v27
+	WORD $0x4e205a73 // cnt v19 v19
+	WORD $0x4e338653 // add.8 v19 v18 v19
+	WORD $0x6e3c1f14 // eor v20 v24 v28
+	WORD $0x4e205a94 // cnt v20 v20
+	WORD $0x4e348672 // add.8 v18 v19 v20
+	WORD $0x6e3b1f33 // eor v19 v25 v27
+	WORD $0x4e205a73 // cnt v19 v19
+	WORD $0x4e338473 // add.8 v19 v3 v19
+	WORD $0x6e3c1f54 // eor v20 v26 v28
+	WORD $0x4e205a94 // cnt v20 v20
+	WORD $0x4e348663 // add.8 v3 v19 v20
+	ADD $256, R8
+	ADD $64, R9
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l4
+	WORD $0x6e202884 // uaddlp.8 v4 v4
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 16(RSP), F19
+	WORD $0x4ea48673 // add.32 v19 v19 v4
+	FMOVQ F19, 16(RSP)
+	WORD $0x6e2028a4 // uaddlp.8 v4 v5
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 32(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 32(RSP)
+	WORD $0x6e2028c4 // uaddlp.8 v4 v6
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 48(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 48(RSP)
+	WORD $0x6e2028e4 // uaddlp.8 v4 v7
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 64(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 64(RSP)
+	WORD $0x6e202904 // uaddlp.8 v4 v8
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 80(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 80(RSP)
+	WORD $0x6e202924 // uaddlp.8 v4 v9
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 96(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 96(RSP)
+	WORD $0x6e202944 // uaddlp.8 v4 v10
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 112(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 112(RSP)
+	WORD $0x6e202964 // uaddlp.8 v4 v11
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 128(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 128(RSP)
+	WORD $0x6e202984 // uaddlp.8 v4 v12
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 144(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 144(RSP)
+	WORD $0x6e2029a4 // uaddlp.8 v4 v13
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 160(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 160(RSP)
+	WORD $0x6e2029c4 // uaddlp.8 v4 v14
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 176(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 176(RSP)
+	WORD $0x6e2029e4 // uaddlp.8 v4 v15
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 192(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 192(RSP)
+	WORD $0x6e202a04 // uaddlp.8 v4 v16
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	FMOVQ 208(RSP), F5
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	FMOVQ F5, 208(RSP)
+	WORD $0x6e202a24 // uaddlp.8 v4 v17
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	WORD $0x4ea48421 // add.32 v1 v1 v4
+	WORD $0x6e202a44 // uaddlp.8 v4 v18
+	WORD $0x6e602884 // uaddlp.16 v4 v4
+	WORD $0x4ea48442 // add.32 v2 v2 v4
+	WORD $0x6e202863 // uaddlp.8 v3 v3
+	WORD $0x6e602863 // uaddlp.16 v3 v3
+	WORD $0x4ea38400 // add.32 v0 v0 v3
+	ADD $-15, R10
+	CMP $0, R10
+	BGT l3
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V3.S4]
+	FMOVQ 16(RSP), F4
+	FMOVQ F4, 0(R3)
+	WORD $0x4ea33484 // cmgt.32 v4 v4 v3
+	FMOVQ 32(RSP), F5
+	FMOVQ F5, 16(R3)
+	WORD $0x4ea334a5 // cmgt.32 v5 v5 v3
+	FMOVQ 48(RSP), F6
+	FMOVQ F6, 32(R3)
+	WORD $0x4ea334c6 // cmgt.32 v6 v6 v3
+	FMOVQ 64(RSP), F7
+	FMOVQ F7, 48(R3)
+	WORD $0x4ea334e3 // cmgt.32 v3 v7 v3
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271c84 // and v4 v4 v7
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271ca5 // and v5 v5 v7
+	WORD $0x4ea51c84 // orr v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	MOVB R8, 16384(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e241cc4 // and v4 v6 v4
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c83 // orr v3 v4 v3
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R8
+	MOVB R8, 16385(R4)
+	MOVD limits+8(FP), R8
+	ADD $68, R8, R8
+	VLD1R (R8), [V3.S4]
+	FMOVQ 80(RSP), F4
+	FMOVQ F4, 2048(R3)
+	WORD $0x4ea33484 // cmgt.32 v4 v4 v3
+	FMOVQ 96(RSP), F5
+	FMOVQ F5, 2064(R3)
+	WORD $0x4ea334a5 // cmgt.32 v5 v5 v3
+	FMOVQ 112(RSP), F6
+	FMOVQ F6, 2080(R3)
+	WORD $0x4ea334c6 // cmgt.32 v6 v6 v3
+	FMOVQ 128(RSP), F7
+	FMOVQ F7, 2096(R3)
+	WORD $0x4ea334e3 // cmgt.32 v3 v7 v3
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271c84 // and v4 v4 v7
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271ca5 // and v5 v5 v7
+	WORD $0x4ea51c84 // orr v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	MOVB R8, 16448(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e241cc4 // and v4 v6 v4
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c83 // orr v3 v4 v3
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R8
+	MOVB R8, 16449(R4)
+	MOVD limits+8(FP), R8
+	ADD $72, R8, R8
+	VLD1R (R8), [V3.S4]
+	FMOVQ 144(RSP), F4
+	FMOVQ F4, 4096(R3)
+	WORD $0x4ea33484 // cmgt.32 v4 v4 v3
+	FMOVQ 160(RSP), F5
+	FMOVQ F5, 4112(R3)
+	WORD $0x4ea334a5 // cmgt.32 v5 v5 v3
+	FMOVQ 176(RSP), F6
+	FMOVQ F6, 4128(R3)
+	WORD $0x4ea334c6 // cmgt.32 v6 v6 v3
+	FMOVQ 192(RSP), F7
+	FMOVQ F7, 4144(R3)
+	WORD $0x4ea334e3 // cmgt.32 v3 v7 v3
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271c84 // and v4 v4 v7
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271ca5 // and v5 v5 v7
+	WORD $0x4ea51c84 // orr v4 v4 v5
+	WORD $0x4eb1b884 // addv.32 v4 v4
+	FMOVD F4, R8
+	MOVB R8, 16512(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e241cc4 // and v4 v6 v4
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251c63 // and v3 v3 v5
+	WORD $0x4ea31c83 // orr v3 v4 v3
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R8
+	MOVB R8, 16513(R4)
+	MOVD limits+8(FP), R8
+	ADD $76, R8, R8
+	VLD1R (R8), [V3.S4]
+	FMOVQ 208(RSP), F4
+	FMOVQ F4, 6144(R3)
+	WORD $0x4ea33484 // cmgt.32 v4 v4 v3
+	FMOVQ F1, 6160(R3)
+	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
+	FMOVQ F2, 6176(R3)
+	WORD $0x4ea33442 // cmgt.32 v2 v2 v3
+	FMOVQ F0, 6192(R3)
+	WORD $0x4ea33400 // cmgt.32 v0 v0 v3
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c83 // and v3 v4 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e241c21 // and v1 v1 v4
+	WORD $0x4ea11c61 // orr v1 v3 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16576(R4)
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F1
+	WORD $0x4e211c41 // and v1 v2 v1
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c00 // and v0 v0 v2
+	WORD $0x4ea01c20 // orr v0 v1 v0
+	WORD $0x4eb1b800 // addv.32 v0 v0
+	FMOVD F0, R8
+	MOVB R8, 16577(R4)
+	ADD $64, R3
+	ADD $2, R4
+	ADD $64, R6
+	ADD $-64, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
+TEXT ·hammingNEONx8(SB), $160-72
+	MOVD ahead+56(FP), R0
+	MOVD pace+64(FP), R1
+	MOVD panels+16(FP), R2
+	MOVD verdicts+0(FP), R3
+	MOVD verdicts+0(FP), R4
+	MOVD count+32(FP), R5
+
+l1:
+	MOVD $0, R6
+	MOVD $128, R7
+
+l2:
+	ADD R6, R2, R8
+	MOVD $table0<>(SB), R9
+	FMOVQ 0(R9), F0
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 16(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 32(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 48(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 64(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 80(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 96(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 112(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 128(RSP)
+	VMOV V0.B16, V1.B16
+	FMOVQ F1, 144(RSP)
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD digits+24(FP), R9
+	MOVD strides+48(FP), R10
+
+l3:
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V9.B16
+	VMOV V7.B16, V10.B16
+	VMOV V7.B16, V11.B16
+	VMOV V7.B16, V12.B16
+	VMOV V7.B16, V13.B16
+	VMOV V7.B16, V14.B16
+	VMOV V7.B16, V15.B16
+	VMOV V7.B16, V16.B16
+	VMOV V7.B16, V17.B16
+	VMOV V7.B16, V18.B16
+	VMOV V7.B16, V19.B16
+	VMOV V7.B16, V20.B16
+	VMOV V7.B16, V21.B16
+	VMOV V7.B16, V22.B16
+	MOVD $15, R11
+	CMP R11, R10
+	CSEL LT, R10, R11, R11
+
+l4:
+	PRFM (R0), PLDL1KEEP
+	ADD R1, R0, R0
+	FMOVQ 0(R8), F23
+	FMOVQ 128(R8), F24
+	FMOVQ 16(R8), F25
+	FMOVQ 144(R8), F26
+	VLD1R (R9), [V27.S4]
+	ADD $4, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1efd // eor v29 v23 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d851d // add.8 v29 v8 v29
+	WORD $0x6e3c1f1e // eor v30 v24 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87a8 // add.8 v8 v29 v30
+	WORD $0x6e3b1f3b // eor v27 v25 v27
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b853b // add.8 v27 v9 v27
+	WORD $0x6e3c1f5c // eor v28 v26 v28
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c8769 // add.8 v9 v27 v28
+	ADD $8, R9, R12
+	VLD1R (R12), [V27.S4]
+	ADD $12, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1efd // eor v29 v23 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d855d // add.8 v29 v10 v29
+	WORD $0x6e3c1f1e // eor v30 v24 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87aa // add.8 v10 v29 v30
+	WORD $0x6e3b1f3b // eor v27 v25 v27
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b857b // add.8 v27 v11 v27
+	WORD $0x6e3c1f5c // eor v28 v26 v28
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c876b // add.8 v11 v27 v28
+	ADD $16, R9, R12
+	VLD1R (R12), [V27.S4]
+	ADD $20, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1efd // eor v29 v23 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d859d // add.8 v29 v12 v29
+	WORD $0x6e3c1f1e // eor v30 v24 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87ac // add.8 v12 v29 v30
+	WORD $0x6e3b1f3b // eor v27 v25 v27
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b85bb // add.8 v27 v13 v27
+	WORD $0x6e3c1f5c // eor v28 v26 v28
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c876d // add.8 v13 v27 v28
+	ADD $24, R9, R12
+	VLD1R (R12), [V27.S4]
+	ADD $28, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1efd // eor v29 v23 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d85dd // add.8 v29 v14 v29
+	WORD $0x6e3c1f1e // eor v30 v24 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87ae // add.8 v14 v29 v30
+	WORD $0x6e3b1f3b // eor v27 v25 v27
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b85fb // add.8 v27 v15 v27
+	WORD $0x6e3c1f5c // eor v28 v26 v28
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c876f // add.8 v15 v27 v28
+	ADD $32, R9, R12
+	VLD1R (R12), [V27.S4]
+	ADD $36, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1efd // eor v29 v23 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d861d // add.8 v29 v16 v29
+	WORD $0x6e3c1f1e // eor v30 v24 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87b0 // add.8 v16 v29 v30
+	WORD $0x6e3b1f3b // eor v27 v25 v27
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b863b // add.8 v27 v17 v27
+	WORD $0x6e3c1f5c // eor v28 v26 v28
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c8771 // add.8 v17 v27 v28
+	ADD $40, R9, R12
+	VLD1R (R12), [V27.S4]
+	ADD $44, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1efd // eor v29 v23 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d865d // add.8 v29 v18 v29
+	WORD $0x6e3c1f1e // eor v30 v24 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87b2 // add.8 v18 v29 v30
+	WORD $0x6e3b1f3b // eor v27 v25 v27
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b867b // add.8 v27 v19 v27
+	WORD $0x6e3c1f5c // eor v28 v26 v28
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c8773 // add.8 v19 v27 v28
+	ADD $48, R9, R12
+	VLD1R (R12), [V27.S4]
+	ADD $52, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1efd // eor v29 v23 v27
+	WORD $0x4e205bbd // cnt v29 v29
+	WORD $0x4e3d869d // add.8 v29 v20 v29
+	WORD $0x6e3c1f1e // eor v30 v24 v28
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e87b4 // add.8 v20 v29 v30
+	WORD $0x6e3b1f3b // eor v27 v25 v27
+	WORD $0x4e205b7b // cnt v27 v27
+	WORD $0x4e3b86bb // add.8 v27 v21 v27
+	WORD $0x6e3c1f5c // eor v28 v26 v28
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c8775 // add.8 v21 v27 v28
+	ADD $56, R9, R12
+	VLD1R (R12), [V27.S4]
+	ADD $60, R9, R12
+	VLD1R (R12), [V28.S4]
+	WORD $0x6e3b1ef7 // eor v23 v23 v27
+	WORD $0x4e205af7 // cnt v23 v23
+	WORD $0x4e3786d7 // add.8 v23 v22 v23
+	WORD $0x6e3c1f18 // eor v24 v24 v28
+	WORD $0x4e205b18 // cnt v24 v24
+	WORD $0x4e3886f6 // add.8 v22 v23 v24
+	WORD $0x6e3b1f37 // eor v23 v25 v27
+	WORD $0x4e205af7 // cnt v23 v23
+	WORD $0x4e3784f7 // add.8 v23 v7 v23
+	WORD $0x6e3c1f58 // eor v24 v26 v28
+	WORD $0x4e205b18 // cnt v24 v24
+	WORD $0x4e3886e7 // add.8 v7 v23 v24
+	ADD $256, R8
+	ADD $64, R9
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l4
+	WORD $0x6e202908 // uaddlp.8 v8 v8
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	FMOVQ 16(RSP), F23
+	WORD $0x4ea886f7 // add.32 v23 v23 v8
+	FMOVQ F23, 16(RSP)
+	WORD $0x6e202928 // uaddlp.8 v8 v9
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	FMOVQ 32(RSP), F9
+	WORD $0x4ea88529 // add.32 v9 v9 v8
+	FMOVQ F9, 32(RSP)
+	WORD $0x6e202948 // uaddlp.8 v8 v10
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	FMOVQ 48(RSP), F9
+	WORD $0x4ea88529 // add.32 v9 v9 v8
+	FMOVQ F9, 48(RSP)
+	WORD $0x6e202968 // uaddlp.8 v8 v11
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	FMOVQ 64(RSP), F9
+	WORD $0x4ea88529 // add.32 v9 v9 v8
+	FMOVQ F9, 64(RSP)
+	WORD $0x6e202988 // uaddlp.8 v8 v12
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	FMOVQ 80(RSP), F9
+	WORD $0x4ea88529 // add.32 v9 v9 v8
+	FMOVQ F9, 80(RSP)
+	WORD $0x6e2029a8 // uaddlp.8 v8 v13
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	FMOVQ 96(RSP), F9
+	WORD $0x4ea88529 // add.32 v9 v9 v8
+	FMOVQ F9, 96(RSP)
+	WORD $0x6e2029c8 // uaddlp.8 v8 v14
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	FMOVQ 112(RSP), F9
+	WORD $0x4ea88529 // add.32 v9 v9 v8
+	FMOVQ F9, 112(RSP)
+	WORD $0x6e2029e8 // uaddlp.8 v8 v15
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	FMOVQ 128(RSP), F9
+	WORD $0x4ea88529 // add.32 v9 v9 v8
+	FMOVQ F9, 128(RSP)
+	WORD $0x6e202a08 // uaddlp.8 v8 v16
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	FMOVQ 144(RSP), F9
+	WORD $0x4ea88529 // add.32 v9 v9 v8
+	FMOVQ F9, 144(RSP)
+	WORD $0x6e202a28 // uaddlp.8 v8 v17
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	WORD $0x4ea88421 // add.32 v1 v1 v8
+	WORD $0x6e202a48 // uaddlp.8 v8 v18
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	WORD $0x4ea88442 // add.32 v2 v2 v8
+	WORD $0x6e202a68 // uaddlp.8 v8 v19
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	WORD $0x4ea88463 // add.32 v3 v3 v8
+	WORD $0x6e202a88 // uaddlp.8 v8 v20
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	WORD $0x4ea88484 // add.32 v4 v4 v8
+	WORD $0x6e202aa8 // uaddlp.8 v8 v21
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	WORD $0x4ea884a5 // add.32 v5 v5 v8
+	WORD $0x6e202ac8 // uaddlp.8 v8 v22
+	WORD $0x6e602908 // uaddlp.16 v8 v8
+	WORD $0x4ea884c6 // add.32 v6 v6 v8
+	WORD $0x6e2028e7 // uaddlp.8 v7 v7
+	WORD $0x6e6028e7 // uaddlp.16 v7 v7
+	WORD $0x4ea78400 // add.32 v0 v0 v7
+	ADD $-15, R10
+	CMP $0, R10
+	BGT l3
+	MOVD limits+8(FP), R8
+	ADD $64, R8, R8
+	VLD1R (R8), [V7.S4]
+	FMOVQ 16(RSP), F8
+	FMOVQ F8, 0(R3)
+	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
+	FMOVQ 32(RSP), F9
+	FMOVQ F9, 16(R3)
+	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291ce7 // and v7 v7 v9
+	WORD $0x4ea71d07 // orr v7 v8 v7
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	MOVB R8, 16384(R4)
+	MOVD limits+8(FP), R8
+	ADD $68, R8, R8
+	VLD1R (R8), [V7.S4]
+	FMOVQ 48(RSP), F8
+	FMOVQ F8, 2048(R3)
+	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
+	FMOVQ 64(RSP), F9
+	FMOVQ F9, 2064(R3)
+	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291ce7 // and v7 v7 v9
+	WORD $0x4ea71d07 // orr v7 v8 v7
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	MOVB R8, 16448(R4)
+	MOVD limits+8(FP), R8
+	ADD $72, R8, R8
+	VLD1R (R8), [V7.S4]
+	FMOVQ 80(RSP), F8
+	FMOVQ F8, 4096(R3)
+	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
+	FMOVQ 96(RSP), F9
+	FMOVQ F9, 4112(R3)
+	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291ce7 // and v7 v7 v9
+	WORD $0x4ea71d07 // orr v7 v8 v7
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	MOVB R8, 16512(R4)
+	MOVD limits+8(FP), R8
+	ADD $76, R8, R8
+	VLD1R (R8), [V7.S4]
+	FMOVQ 112(RSP), F8
+	FMOVQ F8, 6144(R3)
+	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
+	FMOVQ 128(RSP), F9
+	FMOVQ F9, 6160(R3)
+	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291d08 // and v8 v8 v9
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F9
+	WORD $0x4e291ce7 // and v7 v7 v9
+	WORD $0x4ea71d07 // orr v7 v8 v7
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	MOVB R8, 16576(R4)
+	MOVD limits+8(FP), R8
+	ADD $80, R8, R8
+	VLD1R (R8), [V7.S4]
+	FMOVQ 144(RSP), F8
+	FMOVQ F8, 8192(R3)
+	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
+	FMOVQ F1, 8208(R3)
+	WORD $0x4ea73421 // cmgt.32 v1 v1 v7
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271d07 // and v7 v8 v7
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281c21 // and v1 v1 v8
+	WORD $0x4ea11ce1 // orr v1 v7 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16640(R4)
+	MOVD limits+8(FP), R8
+	ADD $84, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F2, 10240(R3)
+	WORD $0x4ea13442 // cmgt.32 v2 v2 v1
+	FMOVQ F3, 10256(R3)
+	WORD $0x4ea13461 // cmgt.32 v1 v3 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16704(R4)
+	MOVD limits+8(FP), R8
+	ADD $88, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F4, 12288(R3)
+	WORD $0x4ea13482 // cmgt.32 v2 v4 v1
+	FMOVQ F5, 12304(R3)
+	WORD $0x4ea134a1 // cmgt.32 v1 v5 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MOVB R8, 16768(R4)
+	MOVD limits+8(FP), R8
+	ADD $92, R8, R8
+	VLD1R (R8), [V1.S4]
+	FMOVQ F6, 14336(R3)
+	WORD $0x4ea134c2 // cmgt.32 v2 v6 v1
+	FMOVQ F0, 14352(R3)
+	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
+	MOVD $table10<>(SB), R8
+	FMOVQ 0(R8), F1
+	WORD $0x4e211c41 // and v1 v2 v1
+	MOVD $table43<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c00 // and v0 v0 v2
+	WORD $0x4ea01c20 // orr v0 v1 v0
+	WORD $0x4eb1b800 // addv.32 v0 v0
+	FMOVD F0, R8
+	MOVB R8, 16832(R4)
+	ADD $32, R3
+	ADD $1, R4
+	ADD $32, R6
+	ADD $-32, R7
+	CMP $0, R7
+	BGT l2
+	MOVD pitch+40(FP), R6
+	ADD R6, R2, R2
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l1
+	RET
+
 DATA table0<>+0(SB)/8, $0x0000000000000000
 DATA table0<>+8(SB)/8, $0x0000000000000000
 GLOBL table0<>(SB), RODATA|NOPTR, $16
@@ -37889,3 +48662,31 @@ GLOBL table35<>(SB), RODATA|NOPTR, $16
 DATA table36<>+0(SB)/8, $0x0f0e0d0c0b0a0908
 DATA table36<>+8(SB)/8, $0x0706050403020100
 GLOBL table36<>(SB), RODATA|NOPTR, $16
+
+DATA table37<>+0(SB)/8, $0x2b8000002b800000
+DATA table37<>+8(SB)/8, $0x2b8000002b800000
+GLOBL table37<>(SB), RODATA|NOPTR, $16
+
+DATA table38<>+0(SB)/8, $0x42fe000042fe0000
+DATA table38<>+8(SB)/8, $0x42fe000042fe0000
+GLOBL table38<>(SB), RODATA|NOPTR, $16
+
+DATA table39<>+0(SB)/8, $0x3f8000003f800000
+DATA table39<>+8(SB)/8, $0x3f8000003f800000
+GLOBL table39<>(SB), RODATA|NOPTR, $16
+
+DATA table40<>+0(SB)/8, $0x4b0000804b000080
+DATA table40<>+8(SB)/8, $0x4b0000804b000080
+GLOBL table40<>(SB), RODATA|NOPTR, $16
+
+DATA table41<>+0(SB)/8, $0x000000ff000000ff
+DATA table41<>+8(SB)/8, $0x000000ff000000ff
+GLOBL table41<>(SB), RODATA|NOPTR, $16
+
+DATA table42<>+0(SB)/8, $0x8080808080808080
+DATA table42<>+8(SB)/8, $0x8080808080808080
+GLOBL table42<>(SB), RODATA|NOPTR, $16
+
+DATA table43<>+0(SB)/8, $0x0000002000000010
+DATA table43<>+8(SB)/8, $0x0000008000000040
+GLOBL table43<>(SB), RODATA|NOPTR, $16

@@ -5,13 +5,7 @@
 // description.
 package simd
 
-import (
-	"os"
-	"slices"
-	"unsafe"
-
-	"pypto-go/pkg/arch"
-)
+import "unsafe"
 
 // Bits is an input element, whatever it means.
 type Bits interface {
@@ -21,45 +15,6 @@ type Bits interface {
 // Key is an element's place in an order: greater is better.
 // 64-bit elements have int64 keys and all others int32 keys.
 type Key interface{ int32 | int64 }
-
-// instructionSet is what the generator knows of an implementation.
-type instructionSet struct {
-	isa         arch.ISA
-	vectorBytes int
-	blockBytes  int // of the most words that it sorts in registers
-}
-
-var (
-	active     int // the one of sets that is in use; 0 is the portable twins
-	errHostISA error
-)
-
-func init() { Configure(os.Getenv("PYPTO_ISA")) }
-
-// Configure applies a value of PYPTO_ISA. Nothing else may use the package meanwhile.
-func Configure(setting string) {
-	var isa arch.ISA
-	isa, errHostISA = arch.HostISA(setting)
-	active = slices.IndexFunc(sets[:], func(s instructionSet) bool { return s.isa == isa })
-}
-
-// ISA returns the instruction set in use, and an error if PYPTO_ISA asked for another.
-func ISA() (arch.ISA, error) { return sets[active].isa, errHostISA }
-
-// EachImplementation calls test with the portable twins in force, then with each set of kernels
-// that the CPU runs. Nothing else may use the package meanwhile.
-func EachImplementation(test func(arch.ISA)) {
-	defer func(was int) { active = was }(active)
-	for number, set := range sets {
-		if _, err := arch.HostISA(string(set.isa)); err == nil {
-			active = number
-			test(set.isa)
-		}
-	}
-}
-
-// vectorised reports whether kernels are in use rather than their twins.
-func vectorised() bool { return active > 0 }
 
 // RoundUp rounds n up to a multiple of unit, a power of two.
 func RoundUp(n, unit int) int { return (n + unit - 1) &^ (unit - 1) }

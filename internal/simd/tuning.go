@@ -2,8 +2,6 @@ package simd
 
 import (
 	"golang.org/x/sys/cpu"
-
-	"pypto-go/pkg/arch"
 )
 
 // Tuning is what a schedule must know of an instruction set's speed. None of it changes a result.
@@ -18,12 +16,12 @@ type Tuning struct {
 // such as Neoverse V1.
 var tunings = func() (byNumber [len(sets)]Tuning) {
 	for number, set := range sets {
-		byNumber[number] = map[arch.ISA]Tuning{
-			arch.AVX512:   {1.1, 3, 24 << 10},
-			arch.AVX2:     {1.3, 5, 24 << 10},
-			arch.NEON:     {2, 7, 24 << 10},
-			arch.Portable: {24, 24, 0},
-		}[set.isa]
+		byNumber[number] = map[Name]Tuning{
+			AVX512:   {1.1, 3, 24 << 10},
+			AVX2:     {1.3, 5, 24 << 10},
+			NEON:     {2, 7, 24 << 10},
+			Portable: {24, 24, 0},
+		}[set.name]
 	}
 	return byNumber
 }()

@@ -41,7 +41,7 @@ func positions(count int) []uint32 {
 func eachRow(count int, test func(scores []float32, order []uint32)) {
 	nan, inf := float32(math.NaN()), float32(math.Inf(1))
 	pool := []float32{nan, -nan, inf, -inf, 0, -1 / inf, 1, -1, 2.5, 1e-45}
-	simd.EachImplementation(func(arch.ISA) {
+	simd.EachImplementation(func(simd.Name) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for range 20 {
 			scores, order := make([]float32, count), positions(count)

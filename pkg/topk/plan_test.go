@@ -26,7 +26,7 @@ func lowered(t *testing.T, r Request, extents ...int) *Plan {
 }
 
 func TestLiteralGraphEqualsHostSchedule(t *testing.T) {
-	simd.EachImplementation(func(arch.ISA) {
+	simd.EachImplementation(func(simd.Name) {
 		random := seeded()
 		for i := range trials(600) {
 			rows, n := 1+random.IntN(5), logUniform(random, 6000)

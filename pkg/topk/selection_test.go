@@ -12,7 +12,6 @@ import (
 
 	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
 )
 
@@ -22,7 +21,7 @@ func logUniform(random *rand.Rand, limit int) int {
 }
 
 func TestEveryKOfShortRows(t *testing.T) {
-	simd.EachImplementation(func(arch.ISA) {
+	simd.EachImplementation(func(simd.Name) {
 		random := seeded()
 		for n := 1; n <= 140; n++ {
 			for k := 1; k <= n; k += 1 + random.IntN(16/trials(16)) {
@@ -33,7 +32,7 @@ func TestEveryKOfShortRows(t *testing.T) {
 }
 
 func TestLengthsAroundPowersOfTwo(t *testing.T) {
-	simd.EachImplementation(func(arch.ISA) {
+	simd.EachImplementation(func(simd.Name) {
 		random := seeded()
 		for range trials(1500) {
 			n := 128<<random.IntN(8) + random.IntN(19) - 9

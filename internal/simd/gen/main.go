@@ -1,5 +1,5 @@
 // Command gen writes package simd's kernels for every target, their prototypes and dispatch, and
-// package arch's list of what each target needs of the CPU. Run it from its own folder.
+// the list of what each target needs of the CPU. Run it from its own folder.
 package main
 
 import (
@@ -19,40 +19,24 @@ import (
 func main() {
 	targets := []vec.Target{avx512.New(), avx2.New(), neon.New()} // in order of preference
 	dispatches := map[string]dispatch{"amd64": {}, "arm64": {}, "other": {}}
-	var needs, sets strings.Builder
+	var sets strings.Builder
 	for i, t := range targets {
-		for _, family := range kernel.Families {
-			dispatches[t.Architecture()].generate(t, i+1, family)
-		}
-		assembly, features := t.Text()
-		write(fmt.Sprintf("../%s_%s.s", strings.ToLower(t.Name()), t.Architecture()), []byte(assembly))
-		fmt.Fprintf(&needs, "{%s, []bool{cpu.%s}},\n", t.Name(), strings.Join(features, ", cpu."))
-		fmt.Fprintf(&sets, "{arch.%s, %d, %d},\n", t.Name(), t.Bytes(), kernel.BlockBytes(t))
+		demanded := dispatches[t.Architecture()].generate(t, i+1)
+		write(fmt.Sprintf("../%s_%s.s", strings.ToLower(t.Name()), t.Architecture()), []byte(t.Text()))
+		fmt.Fprintf(&sets, "{%s, %d, %d, cpu.%s},\n", t.Name(), t.Bytes(), kernel.BlockBytes(t), strings.Join(demanded, " && cpu."))
 	}
 	for architecture, d := range dispatches {
 		writeGo("../kernels_"+architecture+".go", d.source())
 	}
-	writeGo("../../../pkg/arch/needs.go", fmt.Sprintf(needsSource, &needs))
+	writeGo("../constants_search.go", fmt.Sprintf(searchSource, kernel.PartialSums, kernel.ExactItems, kernel.PanelItems, kernel.LeastPeak,
+		kernel.TileQueries, kernel.BlockItems, kernel.CoarseShift))
 	writeGo("../constants.go", fmt.Sprintf(constantsSource, kernel.Group, kernel.SampleSize, kernel.MergeStep, kernel.PrefetchDistance, kernel.WidestInsertion,
 		kernel.WidestTop, kernel.FewestLines, kernel.ShortestSort, kernel.LongBlock, &sets))
 }
 
-const needsSource = `package arch
-
-import "golang.org/x/sys/cpu"
-
-// needs lists the instruction sets, best first, with every extension that their kernels use.
-// Package cpu also asks whether the operating system keeps the registers.
-var needs = []struct {
-	isa ISA
-	has []bool
-}{
-%s}
-`
-
 const constantsSource = `package simd
 
-import "pypto-go/pkg/arch"
+import "golang.org/x/sys/cpu"
 
 const (
 	// Group is the number of keys that kernels take at a time, and the lanes of a tile.
@@ -72,10 +56,28 @@ const (
 	longBlock = %d
 )
 
-// sets are the implementations, by their numbers in the dispatch.
+// sets are the implementations, by their numbers in the dispatch. After the twins, the best is first.
 var sets = [...]instructionSet{
-{isa: arch.Portable},
+{name: Portable, runs: true},
 %s}
+`
+
+const searchSource = `package simd
+
+const (
+	// PartialSums is the number of sums that an exact score is dealt out to.
+	PartialSums = %d
+	// ExactItems is the number of items that Exact takes at a time.
+	ExactItems = %d
+	// PanelItems is the number of items in a panel.
+	PanelItems = %d
+	// LeastPeak is the least element that Quantise gives the whole range of a code.
+	LeastPeak = %x
+	// TileQueries and BlockItems are the most that Screen and Hamming compare at a time.
+	TileQueries, BlockItems = %d, %d
+	// CoarseShift is the bits by which a coarse digit outweighs a fine one.
+	CoarseShift = %d
+)
 `
 
 func writeGo(path, source string) {

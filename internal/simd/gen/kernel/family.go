@@ -10,7 +10,11 @@ type Family struct {
 	Name                string
 	By                  string // names of ints from 0 to 1023, as in Go
 	Parameters, Results string // as in Go, of types that take 8 bytes
-	// Variants calls add with each kernel and its values for By.
+	// An Optional family may use extensions that its instruction set does not demand. It has no
+	// Results: its function reports whether the CPU could run a variant.
+	Optional bool
+	// Variants calls add with each kernel and its values for By. An Optional family may give the
+	// same values to several, the best first.
 	Variants func(t vec.Target, add AddVariant)
 }
 

@@ -11,6 +11,7 @@ type Func struct {
 	Target
 	Symbol              string
 	Parameters, Results []string
+	Needs               map[string]bool // the flags of x/sys/cpu that its instructions need
 
 	code   []step
 	loops  [][2]int // the first and the last step of each
@@ -28,11 +29,13 @@ type step struct {
 }
 
 // Generate adds a kernel to the target's file. parameters and results are lists as in Go.
-func Generate(t Target, symbol, parameters, results string, body func(*Func)) {
-	f := &Func{Target: t, Symbol: symbol, Parameters: Names(parameters), Results: Names(results)}
+// It returns the kernel's Needs.
+func Generate(t Target, symbol, parameters, results string, body func(*Func)) map[string]bool {
+	f := &Func{Target: t, Symbol: symbol, Parameters: Names(parameters), Results: Names(results), Needs: map[string]bool{}}
 	t.Begin(f)
 	body(f)
 	t.End(f.print())
+	return f.Needs
 }
 
 // Names returns the names in a list of parameters.

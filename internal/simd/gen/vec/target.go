@@ -95,11 +95,12 @@ type Target interface {
 	Printer
 	ScalarOps
 	VectorOps
+	ProductOps
 }
 
 // Printer is what a Func needs in order to print itself. Its methods print at once.
 type Printer interface {
-	Name() string         // the suffix of its kernels, and its constant in package arch
+	Name() string         // the suffix of its kernels, and its constant in package simd
 	Architecture() string // GOARCH
 	Registers(Class) int
 
@@ -110,8 +111,8 @@ type Printer interface {
 	PrintReload(r *Reg, slot int)
 	End(slots int)
 
-	// Text returns the assembly file, and the flags of x/sys/cpu that its instructions need.
-	Text() (assembly string, features []string)
+	// Text returns the assembly file.
+	Text() string
 }
 
 // ScalarOps are the operations on scalars.

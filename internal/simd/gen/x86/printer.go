@@ -4,10 +4,10 @@ package x86
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/gotypes"
@@ -36,16 +36,12 @@ type Base struct {
 	move     any // the instruction that moves a vector
 	file     ir.File
 	function *ir.Function
-	features map[string]bool
+	features []string // that every kernel needs
 }
 
 // NewBase returns the base of a target with vectors of so many bytes.
 func NewBase(bytes int, move any, features ...string) Base {
-	b := Base{bytes: bytes, move: move, features: map[string]bool{}}
-	for _, feature := range features {
-		b.features[feature] = true
-	}
-	return b
+	return Base{bytes: bytes, move: move, features: features}
 }
 
 // Part is the first bytes of a register, as an operand.
@@ -117,8 +113,10 @@ func (b *Base) print(constructor any, operands ...any) {
 		panic(fmt.Sprintf("%s: %v: %v", b.F.Symbol, results[1], arguments))
 	}
 	instruction := results[0].Interface().(*ir.Instruction)
-	for _, feature := range instruction.ISA {
-		b.features[feature] = true
+	for _, feature := range slices.Concat(b.features, instruction.ISA) {
+		if !slices.Contains([]string{"CMOV", "MMX+", "SSE", "SSE2"}, feature) { // Every amd64 has those.
+			b.F.Needs["X86.Has"+strings.Replace(feature, "FMA3", "FMA", 1)] = true
+		}
 	}
 	b.function.AddInstruction(instruction)
 }
@@ -147,6 +145,8 @@ func (b *Base) register(r *vec.Reg, bytes int) reg.Register {
 	switch {
 	case r.Class == vec.Masks:
 		return masks[r.Number]
+	case r.Class == vec.Scalars && bytes == 1:
+		return scalars[r.Number].As8()
 	case r.Class == vec.Scalars && bytes == 4:
 		return scalars[r.Number].As32()
 	case r.Class == vec.Scalars:
@@ -209,18 +209,13 @@ func (b *Base) End(slots int) {
 }
 
 // Text implements vec.Printer.
-func (b *Base) Text() (assembly string, features []string) {
+func (b *Base) Text() string {
 	b.file.Includes = []string{"textflag.h"}
 	text, err := printer.NewGoAsm(printer.Config{Name: "gen"}).Print(&b.file)
 	if err != nil {
 		panic(err)
 	}
-	for _, feature := range slices.Sorted(maps.Keys(b.features)) {
-		if !slices.Contains([]string{"CMOV", "MMX+", "SSE", "SSE2"}, feature) { // Every amd64 has those.
-			features = append(features, "X86.Has"+feature)
-		}
-	}
-	return string(signatureComment.ReplaceAll(text, nil)) + b.Tables.Text(), features
+	return string(signatureComment.ReplaceAll(text, nil)) + b.Tables.Text()
 }
 
 // signatureComment is avo's, which knows only the size of the arguments.

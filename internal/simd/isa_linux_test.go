@@ -1,4 +1,4 @@
-package arch
+package simd
 
 import (
 	"os"
@@ -8,17 +8,22 @@ import (
 	"testing"
 )
 
+func bestFor(setting string) (Name, error) {
+	number, err := choose(setting)
+	return sets[number].name, err
+}
+
 // kernelsISAs returns the instruction sets that Linux says this CPU has, best first.
-func kernelsISAs(t *testing.T) (available []ISA) {
+func kernelsISAs(t *testing.T) (available []Name) {
 	if runtime.GOARCH == "arm64" { // Go itself needs NEON there, and an emulator shows the host's flags.
-		return []ISA{NEON, Portable}
+		return []Name{NEON, Portable}
 	}
 	text, err := os.ReadFile("/proc/cpuinfo")
 	if err != nil {
 		t.Fatal(err)
 	}
 	flags := strings.Fields(string(text))
-	for isa, needed := range map[ISA][]string{AVX512: {"avx512f", "avx512bw", "avx512dq", "avx512vl"}, AVX2: {"avx2"}} {
+	for isa, needed := range map[Name][]string{AVX512: {"avx512f", "avx512bw", "avx512dq", "avx512vl"}, AVX2: {"avx2"}} {
 		if runtime.GOARCH == "amd64" && !slices.ContainsFunc(needed, func(flag string) bool { return !slices.Contains(flags, flag) }) {
 			available = append(available, isa)
 		}
@@ -30,11 +35,11 @@ func kernelsISAs(t *testing.T) (available []ISA) {
 
 func TestHostISAAgreesWithTheKernel(t *testing.T) {
 	available := kernelsISAs(t)
-	if isa, err := HostISA(""); isa != available[0] || err != nil {
+	if isa, err := bestFor(""); isa != available[0] || err != nil {
 		t.Errorf("the default is %v (%v), and the CPU has %v", isa, err, available)
 	}
-	for _, asked := range []ISA{Portable, AVX2, AVX512, NEON, "sse"} {
-		isa, err := HostISA(" " + strings.ToUpper(string(asked)))
+	for _, asked := range []Name{Portable, AVX2, AVX512, NEON, "sse"} {
+		isa, err := bestFor(" " + strings.ToUpper(string(asked)))
 		if has := slices.Contains(available, asked); has && (isa != asked || err != nil) || !has && (isa != available[0] || err == nil) {
 			t.Errorf("asking for %v gives %v (%v), and the CPU has %v", asked, isa, err, available)
 		}
