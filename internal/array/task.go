@@ -35,6 +35,30 @@ func (t *Task) Share(job pool.Job, tasks int) {
 	}
 }
 
+// Split does numbered parts on all of t's threads, or in order if it has one, and polls before each.
+func (t *Task) Split(parts int, do func(part int, task Task)) {
+	job := &split{*t, do}
+	if t.Threads > 1 {
+		t.Share(job, parts)
+		return
+	}
+	for part, mark := 0, t.Scratch.Mark(); part < parts; part++ {
+		job.Do(part, t.Scratch)
+		t.Scratch.Release(mark)
+	}
+}
+
+type split struct {
+	owner Task
+	do    func(part int, task Task)
+}
+
+// Do implements pool.Job.
+func (s *split) Do(part int, scratch *arena.Arena) {
+	s.owner.Poll()
+	s.do(part, s.owner.On(scratch))
+}
+
 // Poll abandons the walk if its context has ended. Long visits call it every PollGap elements.
 func (t *Task) Poll() {
 	if t.context != nil && t.context.Err() != nil {

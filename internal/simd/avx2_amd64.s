@@ -327,6 +327,1956 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·bracketAVX2x1x0(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      table0<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	VMOVDQU      table0<>+0(SB), Y7
+	VMOVDQU      table0<>+0(SB), Y8
+	VMOVDQU      table7<>+0(SB), Y9
+	VPADDD       Y9, Y8, Y8
+	VMOVDQU      table8<>+0(SB), Y9
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0 8192(CX)
+	VPMOVZXBD  (CX), Y10
+	VPSLLD     $0x18, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPSRAD     $0x18, Y10, Y10
+	VPMAXSD    Y0, Y10, Y10
+	VPMINSD    Y1, Y10, Y10
+	VPCMPGTD   Y4, Y10, Y11
+	VPSUBD     Y11, Y5, Y5
+	VPCMPEQD   Y4, Y10, Y11
+	VPSUBD     Y11, Y6, Y6
+	VPCMPEQD   Y3, Y10, Y11
+	VPSUBD     Y11, Y7, Y7
+	VMOVDQU    Y8, Y11
+	VPADDD     Y9, Y8, Y8
+	VPCMPGTD   Y3, Y10, Y12
+	VMOVMSKPS  Y12, SI
+	VPCMPGTD   Y10, Y4, Y12
+	VMOVMSKPS  Y12, DI
+	ANDQ       DI, SI
+	LEAQ       table9<>+0(SB), DI
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
+	VPMOVZXBD  (DI)(R8*1), Y12
+	VPERMD     Y10, Y12, Y10
+	VMOVDQU    Y10, (AX)
+	VPERMD     Y11, Y12, Y10
+	VMOVDQU    Y10, (BX)
+	POPCNTQ    SI, SI
+	LEAQ       (AX)(SI*4), AX
+	LEAQ       (BX)(SI*4), BX
+	VPMOVZXBD  8(CX), Y10
+	VPSLLD     $0x18, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPSRAD     $0x18, Y10, Y10
+	VPMAXSD    Y0, Y10, Y10
+	VPMINSD    Y1, Y10, Y10
+	VPCMPGTD   Y4, Y10, Y11
+	VPSUBD     Y11, Y5, Y5
+	VPCMPEQD   Y4, Y10, Y11
+	VPSUBD     Y11, Y6, Y6
+	VPCMPEQD   Y3, Y10, Y11
+	VPSUBD     Y11, Y7, Y7
+	VMOVDQU    Y8, Y11
+	VPADDD     Y9, Y8, Y8
+	VPCMPGTD   Y3, Y10, Y12
+	VMOVMSKPS  Y12, SI
+	VPCMPGTD   Y10, Y4, Y12
+	VMOVMSKPS  Y12, DI
+	ANDQ       DI, SI
+	LEAQ       table9<>+0(SB), DI
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
+	VPMOVZXBD  (DI)(R8*1), Y12
+	VPERMD     Y10, Y12, Y10
+	VMOVDQU    Y10, (AX)
+	VPERMD     Y11, Y12, Y10
+	VMOVDQU    Y10, (BX)
+	POPCNTQ    SI, SI
+	LEAQ       (AX)(SI*4), AX
+	LEAQ       (BX)(SI*4), BX
+	ADDQ       $+16, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l1
+	VSHUFPS    $0x88, Y5, Y5, Y0
+	VSHUFPS    $0xdd, Y5, Y5, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, above+56(FP)
+	VSHUFPS    $0x88, Y6, Y6, Y0
+	VSHUFPS    $0xdd, Y6, Y6, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onHigh+64(FP)
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, inside+72(FP)
+	VSHUFPS    $0x88, Y7, Y7, Y0
+	VSHUFPS    $0xdd, Y7, Y7, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX2x2x0(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	VMOVDQU      table0<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	VMOVDQU      table7<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table8<>+0(SB), Y7
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0 8192(CX)
+	VPMOVZXWD  (CX), Y8
+	VPSLLD     $0x10, Y8, Y8
+	VPXOR      Y0, Y8, Y8
+	VPSRAD     $0x10, Y8, Y8
+	VPCMPGTD   Y2, Y8, Y9
+	VPSUBD     Y9, Y3, Y3
+	VPCMPEQD   Y2, Y8, Y9
+	VPSUBD     Y9, Y4, Y4
+	VPCMPEQD   Y1, Y8, Y9
+	VPSUBD     Y9, Y5, Y5
+	VMOVDQU    Y6, Y9
+	VPADDD     Y7, Y6, Y6
+	VPCMPGTD   Y1, Y8, Y10
+	VMOVMSKPS  Y10, SI
+	VPCMPGTD   Y8, Y2, Y10
+	VMOVMSKPS  Y10, DI
+	ANDQ       DI, SI
+	LEAQ       table9<>+0(SB), DI
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
+	VPMOVZXBD  (DI)(R8*1), Y10
+	VPERMD     Y8, Y10, Y8
+	VMOVDQU    Y8, (AX)
+	VPERMD     Y9, Y10, Y8
+	VMOVDQU    Y8, (BX)
+	POPCNTQ    SI, SI
+	LEAQ       (AX)(SI*4), AX
+	LEAQ       (BX)(SI*4), BX
+	VPMOVZXWD  16(CX), Y8
+	VPSLLD     $0x10, Y8, Y8
+	VPXOR      Y0, Y8, Y8
+	VPSRAD     $0x10, Y8, Y8
+	VPCMPGTD   Y2, Y8, Y9
+	VPSUBD     Y9, Y3, Y3
+	VPCMPEQD   Y2, Y8, Y9
+	VPSUBD     Y9, Y4, Y4
+	VPCMPEQD   Y1, Y8, Y9
+	VPSUBD     Y9, Y5, Y5
+	VMOVDQU    Y6, Y9
+	VPADDD     Y7, Y6, Y6
+	VPCMPGTD   Y1, Y8, Y10
+	VMOVMSKPS  Y10, SI
+	VPCMPGTD   Y8, Y2, Y10
+	VMOVMSKPS  Y10, DI
+	ANDQ       DI, SI
+	LEAQ       table9<>+0(SB), DI
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
+	VPMOVZXBD  (DI)(R8*1), Y10
+	VPERMD     Y8, Y10, Y8
+	VMOVDQU    Y8, (AX)
+	VPERMD     Y9, Y10, Y8
+	VMOVDQU    Y8, (BX)
+	POPCNTQ    SI, SI
+	LEAQ       (AX)(SI*4), AX
+	LEAQ       (BX)(SI*4), BX
+	ADDQ       $+32, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l1
+	VSHUFPS    $0x88, Y3, Y3, Y0
+	VSHUFPS    $0xdd, Y3, Y3, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, above+56(FP)
+	VSHUFPS    $0x88, Y4, Y4, Y0
+	VSHUFPS    $0xdd, Y4, Y4, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onHigh+64(FP)
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, inside+72(FP)
+	VSHUFPS    $0x88, Y5, Y5, Y0
+	VSHUFPS    $0xdd, Y5, Y5, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX2x2x1(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPSUBD       Y2, Y4, Y4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VMOVDQU      table0<>+0(SB), Y7
+	VMOVDQU      table0<>+0(SB), Y8
+	VMOVDQU      table0<>+0(SB), Y9
+	VMOVDQU      table0<>+0(SB), Y10
+	VMOVDQU      table7<>+0(SB), Y11
+	VPADDD       Y11, Y10, Y10
+	VMOVDQU      table8<>+0(SB), Y11
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0 8192(CX)
+	VPMOVZXWD  (CX), Y12
+	VPSLLD     $0x10, Y12, Y12
+	VPANDN     Y12, Y3, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPXOR      Y2, Y12, Y12
+	VPADDD     Y4, Y12, Y12
+	VPSRAD     $0x10, Y12, Y12
+	VPMAXSD    Y0, Y12, Y12
+	VPMINSD    Y1, Y12, Y12
+	VPCMPGTD   Y6, Y12, Y13
+	VPSUBD     Y13, Y7, Y7
+	VPCMPEQD   Y6, Y12, Y13
+	VPSUBD     Y13, Y8, Y8
+	VPCMPEQD   Y5, Y12, Y13
+	VPSUBD     Y13, Y9, Y9
+	VMOVDQU    Y10, Y13
+	VPADDD     Y11, Y10, Y10
+	VPCMPGTD   Y5, Y12, Y14
+	VMOVMSKPS  Y14, SI
+	VPCMPGTD   Y12, Y6, Y14
+	VMOVMSKPS  Y14, DI
+	ANDQ       DI, SI
+	LEAQ       table9<>+0(SB), DI
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
+	VPMOVZXBD  (DI)(R8*1), Y14
+	VPERMD     Y12, Y14, Y12
+	VMOVDQU    Y12, (AX)
+	VPERMD     Y13, Y14, Y12
+	VMOVDQU    Y12, (BX)
+	POPCNTQ    SI, SI
+	LEAQ       (AX)(SI*4), AX
+	LEAQ       (BX)(SI*4), BX
+	VPMOVZXWD  16(CX), Y12
+	VPSLLD     $0x10, Y12, Y12
+	VPANDN     Y12, Y3, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPXOR      Y2, Y12, Y12
+	VPADDD     Y4, Y12, Y12
+	VPSRAD     $0x10, Y12, Y12
+	VPMAXSD    Y0, Y12, Y12
+	VPMINSD    Y1, Y12, Y12
+	VPCMPGTD   Y6, Y12, Y13
+	VPSUBD     Y13, Y7, Y7
+	VPCMPEQD   Y6, Y12, Y13
+	VPSUBD     Y13, Y8, Y8
+	VPCMPEQD   Y5, Y12, Y13
+	VPSUBD     Y13, Y9, Y9
+	VMOVDQU    Y10, Y13
+	VPADDD     Y11, Y10, Y10
+	VPCMPGTD   Y5, Y12, Y14
+	VMOVMSKPS  Y14, SI
+	VPCMPGTD   Y12, Y6, Y14
+	VMOVMSKPS  Y14, DI
+	ANDQ       DI, SI
+	LEAQ       table9<>+0(SB), DI
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
+	VPMOVZXBD  (DI)(R8*1), Y14
+	VPERMD     Y12, Y14, Y12
+	VMOVDQU    Y12, (AX)
+	VPERMD     Y13, Y14, Y12
+	VMOVDQU    Y12, (BX)
+	POPCNTQ    SI, SI
+	LEAQ       (AX)(SI*4), AX
+	LEAQ       (BX)(SI*4), BX
+	ADDQ       $+32, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l1
+	VSHUFPS    $0x88, Y7, Y7, Y0
+	VSHUFPS    $0xdd, Y7, Y7, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, above+56(FP)
+	VSHUFPS    $0x88, Y8, Y8, Y0
+	VSHUFPS    $0xdd, Y8, Y8, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onHigh+64(FP)
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, inside+72(FP)
+	VSHUFPS    $0x88, Y9, Y9, Y0
+	VSHUFPS    $0xdd, Y9, Y9, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX2x4x0(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	VMOVDQU      table0<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	VMOVDQU      table7<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table8<>+0(SB), Y7
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0 8192(CX)
+	VMOVDQU    (CX), Y8
+	VPXOR      Y0, Y8, Y8
+	VPCMPGTD   Y2, Y8, Y9
+	VPSUBD     Y9, Y3, Y3
+	VPCMPEQD   Y2, Y8, Y9
+	VPSUBD     Y9, Y4, Y4
+	VPCMPEQD   Y1, Y8, Y9
+	VPSUBD     Y9, Y5, Y5
+	VMOVDQU    Y6, Y9
+	VPADDD     Y7, Y6, Y6
+	VPCMPGTD   Y1, Y8, Y10
+	VMOVMSKPS  Y10, SI
+	VPCMPGTD   Y8, Y2, Y10
+	VMOVMSKPS  Y10, DI
+	ANDQ       DI, SI
+	LEAQ       table9<>+0(SB), DI
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
+	VPMOVZXBD  (DI)(R8*1), Y10
+	VPERMD     Y8, Y10, Y8
+	VMOVDQU    Y8, (AX)
+	VPERMD     Y9, Y10, Y8
+	VMOVDQU    Y8, (BX)
+	POPCNTQ    SI, SI
+	LEAQ       (AX)(SI*4), AX
+	LEAQ       (BX)(SI*4), BX
+	VMOVDQU    32(CX), Y8
+	VPXOR      Y0, Y8, Y8
+	VPCMPGTD   Y2, Y8, Y9
+	VPSUBD     Y9, Y3, Y3
+	VPCMPEQD   Y2, Y8, Y9
+	VPSUBD     Y9, Y4, Y4
+	VPCMPEQD   Y1, Y8, Y9
+	VPSUBD     Y9, Y5, Y5
+	VMOVDQU    Y6, Y9
+	VPADDD     Y7, Y6, Y6
+	VPCMPGTD   Y1, Y8, Y10
+	VMOVMSKPS  Y10, SI
+	VPCMPGTD   Y8, Y2, Y10
+	VMOVMSKPS  Y10, DI
+	ANDQ       DI, SI
+	LEAQ       table9<>+0(SB), DI
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
+	VPMOVZXBD  (DI)(R8*1), Y10
+	VPERMD     Y8, Y10, Y8
+	VMOVDQU    Y8, (AX)
+	VPERMD     Y9, Y10, Y8
+	VMOVDQU    Y8, (BX)
+	POPCNTQ    SI, SI
+	LEAQ       (AX)(SI*4), AX
+	LEAQ       (BX)(SI*4), BX
+	ADDQ       $+64, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l1
+	VSHUFPS    $0x88, Y3, Y3, Y0
+	VSHUFPS    $0xdd, Y3, Y3, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, above+56(FP)
+	VSHUFPS    $0x88, Y4, Y4, Y0
+	VSHUFPS    $0xdd, Y4, Y4, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onHigh+64(FP)
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, inside+72(FP)
+	VSHUFPS    $0x88, Y5, Y5, Y0
+	VSHUFPS    $0xdd, Y5, Y5, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX2x4x1(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSUBD       Y2, Y4, Y4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VMOVDQU      table0<>+0(SB), Y7
+	VMOVDQU      table0<>+0(SB), Y8
+	VMOVDQU      table0<>+0(SB), Y9
+	VMOVDQU      table0<>+0(SB), Y10
+	VMOVDQU      table7<>+0(SB), Y11
+	VPADDD       Y11, Y10, Y10
+	VMOVDQU      table8<>+0(SB), Y11
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0 8192(CX)
+	VMOVDQU    (CX), Y12
+	VPANDN     Y12, Y3, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPXOR      Y2, Y12, Y12
+	VPADDD     Y4, Y12, Y12
+	VPMAXSD    Y0, Y12, Y12
+	VPMINSD    Y1, Y12, Y12
+	VPCMPGTD   Y6, Y12, Y13
+	VPSUBD     Y13, Y7, Y7
+	VPCMPEQD   Y6, Y12, Y13
+	VPSUBD     Y13, Y8, Y8
+	VPCMPEQD   Y5, Y12, Y13
+	VPSUBD     Y13, Y9, Y9
+	VMOVDQU    Y10, Y13
+	VPADDD     Y11, Y10, Y10
+	VPCMPGTD   Y5, Y12, Y14
+	VMOVMSKPS  Y14, SI
+	VPCMPGTD   Y12, Y6, Y14
+	VMOVMSKPS  Y14, DI
+	ANDQ       DI, SI
+	LEAQ       table9<>+0(SB), DI
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
+	VPMOVZXBD  (DI)(R8*1), Y14
+	VPERMD     Y12, Y14, Y12
+	VMOVDQU    Y12, (AX)
+	VPERMD     Y13, Y14, Y12
+	VMOVDQU    Y12, (BX)
+	POPCNTQ    SI, SI
+	LEAQ       (AX)(SI*4), AX
+	LEAQ       (BX)(SI*4), BX
+	VMOVDQU    32(CX), Y12
+	VPANDN     Y12, Y3, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPXOR      Y2, Y12, Y12
+	VPADDD     Y4, Y12, Y12
+	VPMAXSD    Y0, Y12, Y12
+	VPMINSD    Y1, Y12, Y12
+	VPCMPGTD   Y6, Y12, Y13
+	VPSUBD     Y13, Y7, Y7
+	VPCMPEQD   Y6, Y12, Y13
+	VPSUBD     Y13, Y8, Y8
+	VPCMPEQD   Y5, Y12, Y13
+	VPSUBD     Y13, Y9, Y9
+	VMOVDQU    Y10, Y13
+	VPADDD     Y11, Y10, Y10
+	VPCMPGTD   Y5, Y12, Y14
+	VMOVMSKPS  Y14, SI
+	VPCMPGTD   Y12, Y6, Y14
+	VMOVMSKPS  Y14, DI
+	ANDQ       DI, SI
+	LEAQ       table9<>+0(SB), DI
+	MOVQ       SI, R8
+	SHLQ       $0x03, R8
+	VPMOVZXBD  (DI)(R8*1), Y14
+	VPERMD     Y12, Y14, Y12
+	VMOVDQU    Y12, (AX)
+	VPERMD     Y13, Y14, Y12
+	VMOVDQU    Y12, (BX)
+	POPCNTQ    SI, SI
+	LEAQ       (AX)(SI*4), AX
+	LEAQ       (BX)(SI*4), BX
+	ADDQ       $+64, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l1
+	VSHUFPS    $0x88, Y7, Y7, Y0
+	VSHUFPS    $0xdd, Y7, Y7, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, above+56(FP)
+	VSHUFPS    $0x88, Y8, Y8, Y0
+	VSHUFPS    $0xdd, Y8, Y8, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onHigh+64(FP)
+	MOVQ       dstTags+8(FP), AX
+	SUBQ       AX, BX
+	SHRQ       $0x02, BX
+	MOVQ       BX, inside+72(FP)
+	VSHUFPS    $0x88, Y9, Y9, Y0
+	VSHUFPS    $0xdd, Y9, Y9, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX2x8x0(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	VMOVDQU      table0<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	VMOVDQU      table7<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table11<>+0(SB), Y7
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0  8192(CX)
+	PREFETCHT0  8256(CX)
+	VMOVDQU     (CX), Y8
+	VPXOR       Y0, Y8, Y8
+	VPCMPGTQ    Y2, Y8, Y9
+	VPSUBQ      Y9, Y3, Y3
+	VPCMPEQQ    Y2, Y8, Y9
+	VPSUBQ      Y9, Y4, Y4
+	VPCMPEQQ    Y1, Y8, Y9
+	VPSUBQ      Y9, Y5, Y5
+	VMOVDQU     Y6, Y9
+	VPADDD      Y7, Y6, Y6
+	VPCMPGTQ    Y1, Y8, Y10
+	VMOVMSKPD   Y10, SI
+	VPCMPGTQ    Y8, Y2, Y10
+	VMOVMSKPD   Y10, DI
+	ANDQ        DI, SI
+	LEAQ        table12<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y10
+	VPERMD      Y8, Y10, Y8
+	VMOVDQU     Y8, (AX)
+	LEAQ        table9<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y8
+	VPERMD      Y9, Y8, Y8
+	VMOVDQU     X8, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	VMOVDQU     32(CX), Y8
+	VPXOR       Y0, Y8, Y8
+	VPCMPGTQ    Y2, Y8, Y9
+	VPSUBQ      Y9, Y3, Y3
+	VPCMPEQQ    Y2, Y8, Y9
+	VPSUBQ      Y9, Y4, Y4
+	VPCMPEQQ    Y1, Y8, Y9
+	VPSUBQ      Y9, Y5, Y5
+	VMOVDQU     Y6, Y9
+	VPADDD      Y7, Y6, Y6
+	VPCMPGTQ    Y1, Y8, Y10
+	VMOVMSKPD   Y10, SI
+	VPCMPGTQ    Y8, Y2, Y10
+	VMOVMSKPD   Y10, DI
+	ANDQ        DI, SI
+	LEAQ        table12<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y10
+	VPERMD      Y8, Y10, Y8
+	VMOVDQU     Y8, (AX)
+	LEAQ        table9<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y8
+	VPERMD      Y9, Y8, Y8
+	VMOVDQU     X8, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	VMOVDQU     64(CX), Y8
+	VPXOR       Y0, Y8, Y8
+	VPCMPGTQ    Y2, Y8, Y9
+	VPSUBQ      Y9, Y3, Y3
+	VPCMPEQQ    Y2, Y8, Y9
+	VPSUBQ      Y9, Y4, Y4
+	VPCMPEQQ    Y1, Y8, Y9
+	VPSUBQ      Y9, Y5, Y5
+	VMOVDQU     Y6, Y9
+	VPADDD      Y7, Y6, Y6
+	VPCMPGTQ    Y1, Y8, Y10
+	VMOVMSKPD   Y10, SI
+	VPCMPGTQ    Y8, Y2, Y10
+	VMOVMSKPD   Y10, DI
+	ANDQ        DI, SI
+	LEAQ        table12<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y10
+	VPERMD      Y8, Y10, Y8
+	VMOVDQU     Y8, (AX)
+	LEAQ        table9<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y8
+	VPERMD      Y9, Y8, Y8
+	VMOVDQU     X8, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	VMOVDQU     96(CX), Y8
+	VPXOR       Y0, Y8, Y8
+	VPCMPGTQ    Y2, Y8, Y9
+	VPSUBQ      Y9, Y3, Y3
+	VPCMPEQQ    Y2, Y8, Y9
+	VPSUBQ      Y9, Y4, Y4
+	VPCMPEQQ    Y1, Y8, Y9
+	VPSUBQ      Y9, Y5, Y5
+	VMOVDQU     Y6, Y9
+	VPADDD      Y7, Y6, Y6
+	VPCMPGTQ    Y1, Y8, Y10
+	VMOVMSKPD   Y10, SI
+	VPCMPGTQ    Y8, Y2, Y10
+	VMOVMSKPD   Y10, DI
+	ANDQ        DI, SI
+	LEAQ        table12<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y10
+	VPERMD      Y8, Y10, Y8
+	VMOVDQU     Y8, (AX)
+	LEAQ        table9<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y8
+	VPERMD      Y9, Y8, Y8
+	VMOVDQU     X8, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	ADDQ        $+128, CX
+	ADDQ        $-16, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VPUNPCKLQDQ Y3, Y3, Y0
+	VPUNPCKHQDQ Y3, Y3, Y1
+	VPADDQ      Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y1
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPADDQ      Y0, Y1, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, above+56(FP)
+	VPUNPCKLQDQ Y4, Y4, Y0
+	VPUNPCKHQDQ Y4, Y4, Y1
+	VPADDQ      Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y1
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPADDQ      Y0, Y1, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, onHigh+64(FP)
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, inside+72(FP)
+	VPUNPCKLQDQ Y5, Y5, Y0
+	VPUNPCKHQDQ Y5, Y5, Y1
+	VPADDQ      Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y1
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPADDQ      Y0, Y1, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX2x8x1(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y4
+	VPSUBQ       Y2, Y4, Y4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Y6
+	VMOVDQU      table0<>+0(SB), Y7
+	VMOVDQU      table0<>+0(SB), Y8
+	VMOVDQU      table0<>+0(SB), Y9
+	VMOVDQU      table0<>+0(SB), Y10
+	VMOVDQU      table7<>+0(SB), Y11
+	VPADDD       Y11, Y10, Y10
+	VMOVDQU      table11<>+0(SB), Y11
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0  8192(CX)
+	PREFETCHT0  8256(CX)
+	VMOVDQU     (CX), Y12
+	VPSUBQ      Y12, Y3, Y13
+	VBLENDVPD   Y12, Y13, Y12, Y12
+	VPXOR       Y2, Y12, Y12
+	VPADDQ      Y4, Y12, Y12
+	VPCMPGTQ    Y0, Y12, Y13
+	VBLENDVPD   Y13, Y12, Y0, Y12
+	VPCMPGTQ    Y1, Y12, Y13
+	VBLENDVPD   Y13, Y1, Y12, Y12
+	VPCMPGTQ    Y6, Y12, Y13
+	VPSUBQ      Y13, Y7, Y7
+	VPCMPEQQ    Y6, Y12, Y13
+	VPSUBQ      Y13, Y8, Y8
+	VPCMPEQQ    Y5, Y12, Y13
+	VPSUBQ      Y13, Y9, Y9
+	VMOVDQU     Y10, Y13
+	VPADDD      Y11, Y10, Y10
+	VPCMPGTQ    Y5, Y12, Y14
+	VMOVMSKPD   Y14, SI
+	VPCMPGTQ    Y12, Y6, Y14
+	VMOVMSKPD   Y14, DI
+	ANDQ        DI, SI
+	LEAQ        table12<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y14
+	VPERMD      Y12, Y14, Y12
+	VMOVDQU     Y12, (AX)
+	LEAQ        table9<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y12
+	VPERMD      Y13, Y12, Y12
+	VMOVDQU     X12, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	VMOVDQU     32(CX), Y12
+	VPSUBQ      Y12, Y3, Y13
+	VBLENDVPD   Y12, Y13, Y12, Y12
+	VPXOR       Y2, Y12, Y12
+	VPADDQ      Y4, Y12, Y12
+	VPCMPGTQ    Y0, Y12, Y13
+	VBLENDVPD   Y13, Y12, Y0, Y12
+	VPCMPGTQ    Y1, Y12, Y13
+	VBLENDVPD   Y13, Y1, Y12, Y12
+	VPCMPGTQ    Y6, Y12, Y13
+	VPSUBQ      Y13, Y7, Y7
+	VPCMPEQQ    Y6, Y12, Y13
+	VPSUBQ      Y13, Y8, Y8
+	VPCMPEQQ    Y5, Y12, Y13
+	VPSUBQ      Y13, Y9, Y9
+	VMOVDQU     Y10, Y13
+	VPADDD      Y11, Y10, Y10
+	VPCMPGTQ    Y5, Y12, Y14
+	VMOVMSKPD   Y14, SI
+	VPCMPGTQ    Y12, Y6, Y14
+	VMOVMSKPD   Y14, DI
+	ANDQ        DI, SI
+	LEAQ        table12<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y14
+	VPERMD      Y12, Y14, Y12
+	VMOVDQU     Y12, (AX)
+	LEAQ        table9<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y12
+	VPERMD      Y13, Y12, Y12
+	VMOVDQU     X12, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	VMOVDQU     64(CX), Y12
+	VPSUBQ      Y12, Y3, Y13
+	VBLENDVPD   Y12, Y13, Y12, Y12
+	VPXOR       Y2, Y12, Y12
+	VPADDQ      Y4, Y12, Y12
+	VPCMPGTQ    Y0, Y12, Y13
+	VBLENDVPD   Y13, Y12, Y0, Y12
+	VPCMPGTQ    Y1, Y12, Y13
+	VBLENDVPD   Y13, Y1, Y12, Y12
+	VPCMPGTQ    Y6, Y12, Y13
+	VPSUBQ      Y13, Y7, Y7
+	VPCMPEQQ    Y6, Y12, Y13
+	VPSUBQ      Y13, Y8, Y8
+	VPCMPEQQ    Y5, Y12, Y13
+	VPSUBQ      Y13, Y9, Y9
+	VMOVDQU     Y10, Y13
+	VPADDD      Y11, Y10, Y10
+	VPCMPGTQ    Y5, Y12, Y14
+	VMOVMSKPD   Y14, SI
+	VPCMPGTQ    Y12, Y6, Y14
+	VMOVMSKPD   Y14, DI
+	ANDQ        DI, SI
+	LEAQ        table12<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y14
+	VPERMD      Y12, Y14, Y12
+	VMOVDQU     Y12, (AX)
+	LEAQ        table9<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y12
+	VPERMD      Y13, Y12, Y12
+	VMOVDQU     X12, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	VMOVDQU     96(CX), Y12
+	VPSUBQ      Y12, Y3, Y13
+	VBLENDVPD   Y12, Y13, Y12, Y12
+	VPXOR       Y2, Y12, Y12
+	VPADDQ      Y4, Y12, Y12
+	VPCMPGTQ    Y0, Y12, Y13
+	VBLENDVPD   Y13, Y12, Y0, Y12
+	VPCMPGTQ    Y1, Y12, Y13
+	VBLENDVPD   Y13, Y1, Y12, Y12
+	VPCMPGTQ    Y6, Y12, Y13
+	VPSUBQ      Y13, Y7, Y7
+	VPCMPEQQ    Y6, Y12, Y13
+	VPSUBQ      Y13, Y8, Y8
+	VPCMPEQQ    Y5, Y12, Y13
+	VPSUBQ      Y13, Y9, Y9
+	VMOVDQU     Y10, Y13
+	VPADDD      Y11, Y10, Y10
+	VPCMPGTQ    Y5, Y12, Y14
+	VMOVMSKPD   Y14, SI
+	VPCMPGTQ    Y12, Y6, Y14
+	VMOVMSKPD   Y14, DI
+	ANDQ        DI, SI
+	LEAQ        table12<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y14
+	VPERMD      Y12, Y14, Y12
+	VMOVDQU     Y12, (AX)
+	LEAQ        table9<>+0(SB), DI
+	MOVQ        SI, R8
+	SHLQ        $0x03, R8
+	VPMOVZXBD   (DI)(R8*1), Y12
+	VPERMD      Y13, Y12, Y12
+	VMOVDQU     X12, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	ADDQ        $+128, CX
+	ADDQ        $-16, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VPUNPCKLQDQ Y7, Y7, Y0
+	VPUNPCKHQDQ Y7, Y7, Y1
+	VPADDQ      Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y1
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPADDQ      Y0, Y1, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, above+56(FP)
+	VPUNPCKLQDQ Y8, Y8, Y0
+	VPUNPCKHQDQ Y8, Y8, Y1
+	VPADDQ      Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y1
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPADDQ      Y0, Y1, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, onHigh+64(FP)
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, inside+72(FP)
+	VPUNPCKLQDQ Y9, Y9, Y0
+	VPUNPCKHQDQ Y9, Y9, Y1
+	VPADDQ      Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y1
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPADDQ      Y0, Y1, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX2x1x0(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Y3
+	VMOVDQU      table14<>+0(SB), Y4
+	VMOVDQU      table15<>+0(SB), Y5
+	VMOVDQU      table16<>+0(SB), Y6
+	VMOVDQU      table17<>+0(SB), Y7
+	VMOVDQU      table0<>+0(SB), Y8
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+32, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*1), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	VPMOVZXBD    (R8), Y9
+	VPSLLD       $0x18, Y9, Y9
+	VPXOR        Y2, Y9, Y9
+	VPSRAD       $0x18, Y9, Y9
+	VPMAXSD      Y0, Y9, Y9
+	VPMINSD      Y1, Y9, Y9
+	VPCMPGTD     Y9, Y3, Y9
+	VMOVMSKPS    Y9, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VPMOVZXBD    8(R8), Y9
+	VPSLLD       $0x18, Y9, Y9
+	VPXOR        Y2, Y9, Y9
+	VPSRAD       $0x18, Y9, Y9
+	VPMAXSD      Y0, Y9, Y9
+	VPMINSD      Y1, Y9, Y9
+	VPCMPGTD     Y9, Y3, Y9
+	VMOVMSKPS    Y9, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VPMOVZXBD    16(R8), Y9
+	VPSLLD       $0x18, Y9, Y9
+	VPXOR        Y2, Y9, Y9
+	VPSRAD       $0x18, Y9, Y9
+	VPMAXSD      Y0, Y9, Y9
+	VPMINSD      Y1, Y9, Y9
+	VPCMPGTD     Y9, Y3, Y9
+	VMOVMSKPS    Y9, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VPMOVZXBD    24(R8), Y9
+	VPSLLD       $0x18, Y9, Y9
+	VPXOR        Y2, Y9, Y9
+	VPSRAD       $0x18, Y9, Y9
+	VPMAXSD      Y0, Y9, Y9
+	VPMINSD      Y1, Y9, Y9
+	VPCMPGTD     Y9, Y3, Y9
+	VMOVMSKPS    Y9, R8
+	SHLQ         $0x18, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X9
+	VPBROADCASTQ X9, Y9
+	VPSRLVQ      Y4, Y9, Y9
+	VPAND        Y5, Y9, Y9
+	VPSLLQ       $0x08, Y9, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLQ       $0x10, Y9, Y10
+	VPOR         Y10, Y9, Y9
+	VPSLLQ       $0x20, Y9, Y10
+	VPOR         Y10, Y9, Y9
+	VPAND        Y6, Y9, Y9
+	VPCMPEQB     Y8, Y9, Y9
+	VPBLENDVB    Y9, Y7, Y8, Y9
+	VMOVDQU      Y9, (DI)
+	ADDQ         $+32, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX2x2x0(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VMOVDQU      table14<>+0(SB), Y2
+	VMOVDQU      table15<>+0(SB), Y3
+	VMOVDQU      table16<>+0(SB), Y4
+	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+32, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*2), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	VPMOVZXWD    (R8), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VPCMPGTD     Y7, Y1, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VPMOVZXWD    16(R8), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VPCMPGTD     Y7, Y1, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VPMOVZXWD    32(R8), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VPCMPGTD     Y7, Y1, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VPMOVZXWD    48(R8), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPXOR        Y0, Y7, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VPCMPGTD     Y7, Y1, Y7
+	VMOVMSKPS    Y7, R8
+	SHLQ         $0x18, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X7
+	VPBROADCASTQ X7, Y7
+	VPSRLVQ      Y2, Y7, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLQ       $0x08, Y7, Y8
+	VPOR         Y8, Y7, Y7
+	VPSLLQ       $0x10, Y7, Y8
+	VPOR         Y8, Y7, Y7
+	VPSLLQ       $0x20, Y7, Y8
+	VPOR         Y8, Y7, Y7
+	VPAND        Y4, Y7, Y7
+	VPCMPEQB     Y6, Y7, Y7
+	VPBLENDVB    Y7, Y5, Y6, Y7
+	VMOVDQU      Y7, (DI)
+	ADDQ         $+32, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX2x2x1(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPSUBD       Y2, Y4, Y4
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTD X5, Y5
+	VMOVDQU      table14<>+0(SB), Y6
+	VMOVDQU      table15<>+0(SB), Y7
+	VMOVDQU      table16<>+0(SB), Y8
+	VMOVDQU      table17<>+0(SB), Y9
+	VMOVDQU      table0<>+0(SB), Y10
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+32, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*2), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	VPMOVZXWD    (R8), Y11
+	VPSLLD       $0x10, Y11, Y11
+	VPANDN       Y11, Y3, Y12
+	VPSIGND      Y11, Y12, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDD       Y4, Y11, Y11
+	VPSRAD       $0x10, Y11, Y11
+	VPMAXSD      Y0, Y11, Y11
+	VPMINSD      Y1, Y11, Y11
+	VPCMPGTD     Y11, Y5, Y11
+	VMOVMSKPS    Y11, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VPMOVZXWD    16(R8), Y11
+	VPSLLD       $0x10, Y11, Y11
+	VPANDN       Y11, Y3, Y12
+	VPSIGND      Y11, Y12, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDD       Y4, Y11, Y11
+	VPSRAD       $0x10, Y11, Y11
+	VPMAXSD      Y0, Y11, Y11
+	VPMINSD      Y1, Y11, Y11
+	VPCMPGTD     Y11, Y5, Y11
+	VMOVMSKPS    Y11, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VPMOVZXWD    32(R8), Y11
+	VPSLLD       $0x10, Y11, Y11
+	VPANDN       Y11, Y3, Y12
+	VPSIGND      Y11, Y12, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDD       Y4, Y11, Y11
+	VPSRAD       $0x10, Y11, Y11
+	VPMAXSD      Y0, Y11, Y11
+	VPMINSD      Y1, Y11, Y11
+	VPCMPGTD     Y11, Y5, Y11
+	VMOVMSKPS    Y11, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VPMOVZXWD    48(R8), Y11
+	VPSLLD       $0x10, Y11, Y11
+	VPANDN       Y11, Y3, Y12
+	VPSIGND      Y11, Y12, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDD       Y4, Y11, Y11
+	VPSRAD       $0x10, Y11, Y11
+	VPMAXSD      Y0, Y11, Y11
+	VPMINSD      Y1, Y11, Y11
+	VPCMPGTD     Y11, Y5, Y11
+	VMOVMSKPS    Y11, R8
+	SHLQ         $0x18, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X11
+	VPBROADCASTQ X11, Y11
+	VPSRLVQ      Y6, Y11, Y11
+	VPAND        Y7, Y11, Y11
+	VPSLLQ       $0x08, Y11, Y12
+	VPOR         Y12, Y11, Y11
+	VPSLLQ       $0x10, Y11, Y12
+	VPOR         Y12, Y11, Y11
+	VPSLLQ       $0x20, Y11, Y12
+	VPOR         Y12, Y11, Y11
+	VPAND        Y8, Y11, Y11
+	VPCMPEQB     Y10, Y11, Y11
+	VPBLENDVB    Y11, Y9, Y10, Y11
+	VMOVDQU      Y11, (DI)
+	ADDQ         $+32, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX2x4x0(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VMOVDQU      table14<>+0(SB), Y2
+	VMOVDQU      table15<>+0(SB), Y3
+	VMOVDQU      table16<>+0(SB), Y4
+	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+32, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*4), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	PREFETCHT0   8256(R8)
+	VMOVDQU      (R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTD     Y7, Y1, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VMOVDQU      32(R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTD     Y7, Y1, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VMOVDQU      64(R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTD     Y7, Y1, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VMOVDQU      96(R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTD     Y7, Y1, Y7
+	VMOVMSKPS    Y7, R8
+	SHLQ         $0x18, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X7
+	VPBROADCASTQ X7, Y7
+	VPSRLVQ      Y2, Y7, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLQ       $0x08, Y7, Y8
+	VPOR         Y8, Y7, Y7
+	VPSLLQ       $0x10, Y7, Y8
+	VPOR         Y8, Y7, Y7
+	VPSLLQ       $0x20, Y7, Y8
+	VPOR         Y8, Y7, Y7
+	VPAND        Y4, Y7, Y7
+	VPCMPEQB     Y6, Y7, Y7
+	VPBLENDVB    Y7, Y5, Y6, Y7
+	VMOVDQU      Y7, (DI)
+	ADDQ         $+32, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX2x4x1(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSUBD       Y2, Y4, Y4
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTD X5, Y5
+	VMOVDQU      table14<>+0(SB), Y6
+	VMOVDQU      table15<>+0(SB), Y7
+	VMOVDQU      table16<>+0(SB), Y8
+	VMOVDQU      table17<>+0(SB), Y9
+	VMOVDQU      table0<>+0(SB), Y10
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+32, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*4), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	PREFETCHT0   8256(R8)
+	VMOVDQU      (R8), Y11
+	VPANDN       Y11, Y3, Y12
+	VPSIGND      Y11, Y12, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDD       Y4, Y11, Y11
+	VPMAXSD      Y0, Y11, Y11
+	VPMINSD      Y1, Y11, Y11
+	VPCMPGTD     Y11, Y5, Y11
+	VMOVMSKPS    Y11, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VMOVDQU      32(R8), Y11
+	VPANDN       Y11, Y3, Y12
+	VPSIGND      Y11, Y12, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDD       Y4, Y11, Y11
+	VPMAXSD      Y0, Y11, Y11
+	VPMINSD      Y1, Y11, Y11
+	VPCMPGTD     Y11, Y5, Y11
+	VMOVMSKPS    Y11, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VMOVDQU      64(R8), Y11
+	VPANDN       Y11, Y3, Y12
+	VPSIGND      Y11, Y12, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDD       Y4, Y11, Y11
+	VPMAXSD      Y0, Y11, Y11
+	VPMINSD      Y1, Y11, Y11
+	VPCMPGTD     Y11, Y5, Y11
+	VMOVMSKPS    Y11, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VMOVDQU      96(R8), Y11
+	VPANDN       Y11, Y3, Y12
+	VPSIGND      Y11, Y12, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDD       Y4, Y11, Y11
+	VPMAXSD      Y0, Y11, Y11
+	VPMINSD      Y1, Y11, Y11
+	VPCMPGTD     Y11, Y5, Y11
+	VMOVMSKPS    Y11, R8
+	SHLQ         $0x18, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X11
+	VPBROADCASTQ X11, Y11
+	VPSRLVQ      Y6, Y11, Y11
+	VPAND        Y7, Y11, Y11
+	VPSLLQ       $0x08, Y11, Y12
+	VPOR         Y12, Y11, Y11
+	VPSLLQ       $0x10, Y11, Y12
+	VPOR         Y12, Y11, Y11
+	VPSLLQ       $0x20, Y11, Y12
+	VPOR         Y12, Y11, Y11
+	VPAND        Y8, Y11, Y11
+	VPCMPEQB     Y10, Y11, Y11
+	VPBLENDVB    Y11, Y9, Y10, Y11
+	VMOVDQU      Y11, (DI)
+	ADDQ         $+32, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX2x8x0(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	VMOVDQU      table14<>+0(SB), Y2
+	VMOVDQU      table15<>+0(SB), Y3
+	VMOVDQU      table16<>+0(SB), Y4
+	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table0<>+0(SB), Y6
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+32, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*8), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	PREFETCHT0   8256(R8)
+	PREFETCHT0   8320(R8)
+	PREFETCHT0   8384(R8)
+	VMOVDQU      (R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTQ     Y7, Y1, Y7
+	VMOVMSKPD    Y7, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VMOVDQU      32(R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTQ     Y7, Y1, Y7
+	VMOVMSKPD    Y7, R10
+	SHLQ         $0x04, R10
+	ORQ          R10, R9
+	VMOVDQU      64(R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTQ     Y7, Y1, Y7
+	VMOVMSKPD    Y7, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VMOVDQU      96(R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTQ     Y7, Y1, Y7
+	VMOVMSKPD    Y7, R10
+	SHLQ         $0x0c, R10
+	ORQ          R10, R9
+	VMOVDQU      128(R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTQ     Y7, Y1, Y7
+	VMOVMSKPD    Y7, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VMOVDQU      160(R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTQ     Y7, Y1, Y7
+	VMOVMSKPD    Y7, R10
+	SHLQ         $0x14, R10
+	ORQ          R10, R9
+	VMOVDQU      192(R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTQ     Y7, Y1, Y7
+	VMOVMSKPD    Y7, R10
+	SHLQ         $0x18, R10
+	ORQ          R10, R9
+	VMOVDQU      224(R8), Y7
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTQ     Y7, Y1, Y7
+	VMOVMSKPD    Y7, R8
+	SHLQ         $0x1c, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X7
+	VPBROADCASTQ X7, Y7
+	VPSRLVQ      Y2, Y7, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLQ       $0x08, Y7, Y8
+	VPOR         Y8, Y7, Y7
+	VPSLLQ       $0x10, Y7, Y8
+	VPOR         Y8, Y7, Y7
+	VPSLLQ       $0x20, Y7, Y8
+	VPOR         Y8, Y7, Y7
+	VPAND        Y4, Y7, Y7
+	VPCMPEQB     Y6, Y7, Y7
+	VPBLENDVB    Y7, Y5, Y6, Y7
+	VMOVDQU      Y7, (DI)
+	ADDQ         $+32, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX2x8x1(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y4
+	VPSUBQ       Y2, Y4, Y4
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Y5
+	VMOVDQU      table14<>+0(SB), Y6
+	VMOVDQU      table15<>+0(SB), Y7
+	VMOVDQU      table16<>+0(SB), Y8
+	VMOVDQU      table17<>+0(SB), Y9
+	VMOVDQU      table0<>+0(SB), Y10
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+32, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*8), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	PREFETCHT0   8256(R8)
+	PREFETCHT0   8320(R8)
+	PREFETCHT0   8384(R8)
+	VMOVDQU      (R8), Y11
+	VPSUBQ       Y11, Y3, Y12
+	VBLENDVPD    Y11, Y12, Y11, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDQ       Y4, Y11, Y11
+	VPCMPGTQ     Y0, Y11, Y12
+	VBLENDVPD    Y12, Y11, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y11, Y5, Y11
+	VMOVMSKPD    Y11, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VMOVDQU      32(R8), Y11
+	VPSUBQ       Y11, Y3, Y12
+	VBLENDVPD    Y11, Y12, Y11, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDQ       Y4, Y11, Y11
+	VPCMPGTQ     Y0, Y11, Y12
+	VBLENDVPD    Y12, Y11, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y11, Y5, Y11
+	VMOVMSKPD    Y11, R10
+	SHLQ         $0x04, R10
+	ORQ          R10, R9
+	VMOVDQU      64(R8), Y11
+	VPSUBQ       Y11, Y3, Y12
+	VBLENDVPD    Y11, Y12, Y11, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDQ       Y4, Y11, Y11
+	VPCMPGTQ     Y0, Y11, Y12
+	VBLENDVPD    Y12, Y11, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y11, Y5, Y11
+	VMOVMSKPD    Y11, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VMOVDQU      96(R8), Y11
+	VPSUBQ       Y11, Y3, Y12
+	VBLENDVPD    Y11, Y12, Y11, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDQ       Y4, Y11, Y11
+	VPCMPGTQ     Y0, Y11, Y12
+	VBLENDVPD    Y12, Y11, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y11, Y5, Y11
+	VMOVMSKPD    Y11, R10
+	SHLQ         $0x0c, R10
+	ORQ          R10, R9
+	VMOVDQU      128(R8), Y11
+	VPSUBQ       Y11, Y3, Y12
+	VBLENDVPD    Y11, Y12, Y11, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDQ       Y4, Y11, Y11
+	VPCMPGTQ     Y0, Y11, Y12
+	VBLENDVPD    Y12, Y11, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y11, Y5, Y11
+	VMOVMSKPD    Y11, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VMOVDQU      160(R8), Y11
+	VPSUBQ       Y11, Y3, Y12
+	VBLENDVPD    Y11, Y12, Y11, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDQ       Y4, Y11, Y11
+	VPCMPGTQ     Y0, Y11, Y12
+	VBLENDVPD    Y12, Y11, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y11, Y5, Y11
+	VMOVMSKPD    Y11, R10
+	SHLQ         $0x14, R10
+	ORQ          R10, R9
+	VMOVDQU      192(R8), Y11
+	VPSUBQ       Y11, Y3, Y12
+	VBLENDVPD    Y11, Y12, Y11, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDQ       Y4, Y11, Y11
+	VPCMPGTQ     Y0, Y11, Y12
+	VBLENDVPD    Y12, Y11, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y11, Y5, Y11
+	VMOVMSKPD    Y11, R10
+	SHLQ         $0x18, R10
+	ORQ          R10, R9
+	VMOVDQU      224(R8), Y11
+	VPSUBQ       Y11, Y3, Y12
+	VBLENDVPD    Y11, Y12, Y11, Y11
+	VPXOR        Y2, Y11, Y11
+	VPADDQ       Y4, Y11, Y11
+	VPCMPGTQ     Y0, Y11, Y12
+	VBLENDVPD    Y12, Y11, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y11, Y5, Y11
+	VMOVMSKPD    Y11, R8
+	SHLQ         $0x1c, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X11
+	VPBROADCASTQ X11, Y11
+	VPSRLVQ      Y6, Y11, Y11
+	VPAND        Y7, Y11, Y11
+	VPSLLQ       $0x08, Y11, Y12
+	VPOR         Y12, Y11, Y11
+	VPSLLQ       $0x10, Y11, Y12
+	VPOR         Y12, Y11, Y11
+	VPSLLQ       $0x20, Y11, Y12
+	VPOR         Y12, Y11, Y11
+	VPAND        Y8, Y11, Y11
+	VPCMPEQB     Y10, Y11, Y11
+	VPBLENDVB    Y11, Y9, Y10, Y11
+	VMOVDQU      Y11, (DI)
+	ADDQ         $+32, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX2x1x0(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table0<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+32, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU    (R8), Y1
+	VPSUBB     Y1, Y0, Y2
+	VPMAXSB    Y2, Y1, Y1
+	VMOVDQU    Y1, (DI)
+	ADDQ       $+32, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX2x2x0(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table0<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+32, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU    (R8), Y1
+	VPSUBW     Y1, Y0, Y2
+	VPMAXSW    Y2, Y1, Y1
+	VMOVDQU    Y1, (DI)
+	ADDQ       $+32, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX2x2x1(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table18<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+32, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU    (R8), Y1
+	VPAND      Y0, Y1, Y1
+	VMOVDQU    Y1, (DI)
+	ADDQ       $+32, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX2x4x0(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table0<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+32, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU    (R8), Y1
+	VPSUBD     Y1, Y0, Y2
+	VPMAXSD    Y2, Y1, Y1
+	VMOVDQU    Y1, (DI)
+	ADDQ       $+32, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX2x4x1(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table19<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+32, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU    (R8), Y1
+	VPAND      Y0, Y1, Y1
+	VMOVDQU    Y1, (DI)
+	ADDQ       $+32, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX2x8x0(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table0<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+32, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU    (R8), Y1
+	VPSUBQ     Y1, Y0, Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	VMOVDQU    Y1, (DI)
+	ADDQ       $+32, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX2x8x1(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table20<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+32, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU    (R8), Y1
+	VPAND      Y0, Y1, Y1
+	VMOVDQU    Y1, (DI)
+	ADDQ       $+32, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
 TEXT ·exponentialsAVX2x4(SB), $160-48
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
@@ -1112,7 +3062,7 @@ l2:
 	VMOVDQU      32(BX), Y1
 	VMOVDQU      64(BX), Y2
 	VMOVDQU      96(BX), Y3
-	VMOVDQU      table7<>+0(SB), Y4
+	VMOVDQU      table13<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
 	VPOR         Y4, Y2, Y2
@@ -1349,9 +3299,9 @@ TEXT ·filterAVX2x4x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table7<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
-	VMOVDQU      table9<>+0(SB), Y4
+	VMOVDQU      table8<>+0(SB), Y4
 	CMPQ         DX, DI
 	JLT          l1
 
@@ -1367,7 +3317,7 @@ l2:
 	VPCMPGTD  Y6, Y0, Y6
 	VMOVMSKPS Y6, R8
 	XORQ      $+255, R8
-	LEAQ      table10<>+0(SB), R9
+	LEAQ      table9<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y6
@@ -1404,7 +3354,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table8<>+0(SB), Y6
+	VMOVDQU      table7<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y5
 	VMOVMSKPS    Y5, CX
 	VPADDD       Y1, Y2, Y1
@@ -1419,7 +3369,7 @@ l1:
 	VMOVMSKPS    Y0, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	LEAQ         table10<>+0(SB), CX
+	LEAQ         table9<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -1473,7 +3423,7 @@ l2:
 	VPCMPGTD  Y4, Y0, Y4
 	VMOVMSKPS Y4, R9
 	XORQ      $+255, R9
-	LEAQ      table10<>+0(SB), R10
+	LEAQ      table9<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y4
@@ -1510,7 +3460,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table7<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y3
 	VMOVMSKPS    Y3, CX
 	VPADDD       Y1, Y2, Y1
@@ -1525,7 +3475,7 @@ l1:
 	VMOVMSKPS    Y0, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	LEAQ         table10<>+0(SB), CX
+	LEAQ         table9<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -1566,7 +3516,7 @@ TEXT ·filterAVX2x8x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table7<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
 	VMOVDQU      table11<>+0(SB), Y4
 	CMPQ         DX, DI
@@ -1590,7 +3540,7 @@ l2:
 	VPMOVZXBD (R9)(R10*1), Y6
 	VPERMD    Y5, Y6, Y5
 	VMOVDQU   Y5, (AX)
-	LEAQ      table10<>+0(SB), R9
+	LEAQ      table9<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y5
@@ -1621,7 +3571,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table13<>+0(SB), Y6
+	VMOVDQU      table21<>+0(SB), Y6
 	VPCMPGTQ     Y6, Y5, Y5
 	VMOVMSKPD    Y5, CX
 	VPADDQ       Y1, Y2, Y1
@@ -1642,7 +3592,7 @@ l1:
 	VPMOVZXBD    (CX)(R8*1), Y0
 	VPERMD       Y2, Y0, Y0
 	VMOVDQU      Y0, (AX)
-	LEAQ         table10<>+0(SB), CX
+	LEAQ         table9<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -1700,7 +3650,7 @@ l2:
 	VPMOVZXBD (R10)(R11*1), Y4
 	VPERMD    Y3, Y4, Y3
 	VMOVDQU   Y3, (AX)
-	LEAQ      table10<>+0(SB), R10
+	LEAQ      table9<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y3
@@ -1731,7 +3681,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VMOVDQU      table13<>+0(SB), Y4
+	VMOVDQU      table21<>+0(SB), Y4
 	VPCMPGTQ     Y4, Y3, Y3
 	VMOVMSKPD    Y3, CX
 	VPADDQ       Y1, Y2, Y1
@@ -1752,7 +3702,7 @@ l1:
 	VPMOVZXBD    (CX)(R8*1), Y0
 	VPERMD       Y2, Y0, Y0
 	VMOVDQU      Y0, (AX)
-	LEAQ         table10<>+0(SB), CX
+	LEAQ         table9<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -1778,7 +3728,7 @@ TEXT ·nthAVX2x4(SB), NOSPLIT, $0-24
 	MOVQ         rank+8(FP), BX
 	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
-	VMOVDQU      table14<>+0(SB), Y1
+	VMOVDQU      table19<>+0(SB), Y1
 	MOVQ         AX, BX
 	MOVQ         $+32, CX
 
@@ -2009,7 +3959,7 @@ TEXT ·nthAVX2x8(SB), NOSPLIT, $0-24
 	MOVQ         rank+8(FP), BX
 	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVDQU      table15<>+0(SB), Y1
+	VMOVDQU      table20<>+0(SB), Y1
 	MOVQ         AX, BX
 	MOVQ         $+32, CX
 
@@ -2369,14 +4319,16 @@ l1:
 
 TEXT ·reachingAVX2x1x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
 	MOVQ         floor+48(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
@@ -2392,181 +4344,199 @@ l2:
 	JGT          l3
 	LEAQ         (BX)(R8*1), R10
 	PREFETCHT0   (R10)
-	VPMOVZXBD    (BX), Y2
-	VPSLLD       $0x18, Y2, Y2
-	VPXOR        Y0, Y2, Y2
-	VPMOVZXBD    8(BX), Y3
-	VPSLLD       $0x18, Y3, Y3
-	VPXOR        Y0, Y3, Y3
-	VPMAXSD      Y3, Y2, Y2
-	VPMOVZXBD    16(BX), Y3
-	VPSLLD       $0x18, Y3, Y3
-	VPXOR        Y0, Y3, Y3
-	VPMAXSD      Y3, Y2, Y2
-	VPMOVZXBD    24(BX), Y3
-	VPSLLD       $0x18, Y3, Y3
-	VPXOR        Y0, Y3, Y3
-	VPMAXSD      Y3, Y2, Y2
-	VPMOVZXBD    32(BX), Y3
-	VPSLLD       $0x18, Y3, Y3
-	VPXOR        Y0, Y3, Y3
-	VPMAXSD      Y3, Y2, Y2
-	VPMOVZXBD    40(BX), Y3
-	VPSLLD       $0x18, Y3, Y3
-	VPXOR        Y0, Y3, Y3
-	VPMAXSD      Y3, Y2, Y2
-	VPMOVZXBD    48(BX), Y3
-	VPSLLD       $0x18, Y3, Y3
-	VPXOR        Y0, Y3, Y3
-	VPMAXSD      Y3, Y2, Y2
-	VPMOVZXBD    56(BX), Y3
-	VPSLLD       $0x18, Y3, Y3
-	VPXOR        Y0, Y3, Y3
-	VPMAXSD      Y3, Y2, Y2
-	VPSRAD       $0x18, Y2, Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R10
-	CMPQ         R10, DI
-	JEQ          l4
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
 	VPMOVZXBD    (BX), Y4
 	VPSLLD       $0x18, Y4, Y4
-	VPXOR        Y0, Y4, Y4
+	VPXOR        Y2, Y4, Y4
+	VPMOVZXBD    8(BX), Y5
+	VPSLLD       $0x18, Y5, Y5
+	VPXOR        Y2, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
+	VPMOVZXBD    16(BX), Y5
+	VPSLLD       $0x18, Y5, Y5
+	VPXOR        Y2, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
+	VPMOVZXBD    24(BX), Y5
+	VPSLLD       $0x18, Y5, Y5
+	VPXOR        Y2, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
+	VPMOVZXBD    32(BX), Y5
+	VPSLLD       $0x18, Y5, Y5
+	VPXOR        Y2, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
+	VPMOVZXBD    40(BX), Y5
+	VPSLLD       $0x18, Y5, Y5
+	VPXOR        Y2, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
+	VPMOVZXBD    48(BX), Y5
+	VPSLLD       $0x18, Y5, Y5
+	VPXOR        Y2, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
+	VPMOVZXBD    56(BX), Y5
+	VPSLLD       $0x18, Y5, Y5
+	VPXOR        Y2, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
-	VPCMPGTD     Y4, Y1, Y4
+	VPMAXSD      Y0, Y4, Y4
+	VPMINSD      Y1, Y4, Y4
+	VPCMPGTD     Y4, Y3, Y4
 	VMOVMSKPS    Y4, R10
+	CMPQ         R10, DI
+	JEQ          l4
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      table7<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      table8<>+0(SB), Y5
+	VPMOVZXBD    (BX), Y6
+	VPSLLD       $0x18, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
-	VPMOVZXBD    (R11)(R12*1), Y4
-	VMOVDQU      Y2, Y5
-	VPADDD       Y3, Y2, Y2
-	VPERMD       Y5, Y4, Y4
-	VMOVDQU      Y4, (AX)
+	VPMOVZXBD    (R11)(R12*1), Y6
+	VMOVDQU      Y4, Y7
+	VPADDD       Y5, Y4, Y4
+	VPERMD       Y7, Y6, Y6
+	VMOVDQU      Y6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
-	VPMOVZXBD    8(BX), Y4
-	VPSLLD       $0x18, Y4, Y4
-	VPXOR        Y0, Y4, Y4
-	VPSRAD       $0x18, Y4, Y4
-	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R10
+	VPMOVZXBD    8(BX), Y6
+	VPSLLD       $0x18, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
-	VPMOVZXBD    (R11)(R12*1), Y4
-	VMOVDQU      Y2, Y5
-	VPADDD       Y3, Y2, Y2
-	VPERMD       Y5, Y4, Y4
-	VMOVDQU      Y4, (AX)
+	VPMOVZXBD    (R11)(R12*1), Y6
+	VMOVDQU      Y4, Y7
+	VPADDD       Y5, Y4, Y4
+	VPERMD       Y7, Y6, Y6
+	VMOVDQU      Y6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
-	VPMOVZXBD    16(BX), Y4
-	VPSLLD       $0x18, Y4, Y4
-	VPXOR        Y0, Y4, Y4
-	VPSRAD       $0x18, Y4, Y4
-	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R10
+	VPMOVZXBD    16(BX), Y6
+	VPSLLD       $0x18, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
-	VPMOVZXBD    (R11)(R12*1), Y4
-	VMOVDQU      Y2, Y5
-	VPADDD       Y3, Y2, Y2
-	VPERMD       Y5, Y4, Y4
-	VMOVDQU      Y4, (AX)
+	VPMOVZXBD    (R11)(R12*1), Y6
+	VMOVDQU      Y4, Y7
+	VPADDD       Y5, Y4, Y4
+	VPERMD       Y7, Y6, Y6
+	VMOVDQU      Y6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
-	VPMOVZXBD    24(BX), Y4
-	VPSLLD       $0x18, Y4, Y4
-	VPXOR        Y0, Y4, Y4
-	VPSRAD       $0x18, Y4, Y4
-	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R10
+	VPMOVZXBD    24(BX), Y6
+	VPSLLD       $0x18, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
-	VPMOVZXBD    (R11)(R12*1), Y4
-	VMOVDQU      Y2, Y5
-	VPADDD       Y3, Y2, Y2
-	VPERMD       Y5, Y4, Y4
-	VMOVDQU      Y4, (AX)
+	VPMOVZXBD    (R11)(R12*1), Y6
+	VMOVDQU      Y4, Y7
+	VPADDD       Y5, Y4, Y4
+	VPERMD       Y7, Y6, Y6
+	VMOVDQU      Y6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
-	VPMOVZXBD    32(BX), Y4
-	VPSLLD       $0x18, Y4, Y4
-	VPXOR        Y0, Y4, Y4
-	VPSRAD       $0x18, Y4, Y4
-	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R10
+	VPMOVZXBD    32(BX), Y6
+	VPSLLD       $0x18, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
-	VPMOVZXBD    (R11)(R12*1), Y4
-	VMOVDQU      Y2, Y5
-	VPADDD       Y3, Y2, Y2
-	VPERMD       Y5, Y4, Y4
-	VMOVDQU      Y4, (AX)
+	VPMOVZXBD    (R11)(R12*1), Y6
+	VMOVDQU      Y4, Y7
+	VPADDD       Y5, Y4, Y4
+	VPERMD       Y7, Y6, Y6
+	VMOVDQU      Y6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
-	VPMOVZXBD    40(BX), Y4
-	VPSLLD       $0x18, Y4, Y4
-	VPXOR        Y0, Y4, Y4
-	VPSRAD       $0x18, Y4, Y4
-	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R10
+	VPMOVZXBD    40(BX), Y6
+	VPSLLD       $0x18, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
-	VPMOVZXBD    (R11)(R12*1), Y4
-	VMOVDQU      Y2, Y5
-	VPADDD       Y3, Y2, Y2
-	VPERMD       Y5, Y4, Y4
-	VMOVDQU      Y4, (AX)
+	VPMOVZXBD    (R11)(R12*1), Y6
+	VMOVDQU      Y4, Y7
+	VPADDD       Y5, Y4, Y4
+	VPERMD       Y7, Y6, Y6
+	VMOVDQU      Y6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
-	VPMOVZXBD    48(BX), Y4
-	VPSLLD       $0x18, Y4, Y4
-	VPXOR        Y0, Y4, Y4
-	VPSRAD       $0x18, Y4, Y4
-	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R10
+	VPMOVZXBD    48(BX), Y6
+	VPSLLD       $0x18, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
-	VPMOVZXBD    (R11)(R12*1), Y4
-	VMOVDQU      Y2, Y5
-	VPADDD       Y3, Y2, Y2
-	VPERMD       Y5, Y4, Y4
-	VMOVDQU      Y4, (AX)
+	VPMOVZXBD    (R11)(R12*1), Y6
+	VMOVDQU      Y4, Y7
+	VPADDD       Y5, Y4, Y4
+	VPERMD       Y7, Y6, Y6
+	VMOVDQU      Y6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
-	VPMOVZXBD    56(BX), Y4
-	VPSLLD       $0x18, Y4, Y4
-	VPXOR        Y0, Y4, Y4
-	VPSRAD       $0x18, Y4, Y4
-	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R10
+	VPMOVZXBD    56(BX), Y6
+	VPSLLD       $0x18, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
-	VPMOVZXBD    (R11)(R12*1), Y4
-	VMOVDQU      Y2, Y5
-	VPADDD       Y3, Y2, Y2
-	VPERMD       Y5, Y4, Y2
-	VMOVDQU      Y2, (AX)
+	VPMOVZXBD    (R11)(R12*1), Y6
+	VMOVDQU      Y4, Y7
+	VPADDD       Y5, Y4, Y4
+	VPERMD       Y7, Y6, Y4
+	VMOVDQU      Y4, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 
@@ -2587,55 +4557,61 @@ l6:
 	JGT          l7
 	LEAQ         (BX)(R8*1), R9
 	PREFETCHT0   (R9)
-	VPMOVZXBD    (BX), Y2
-	VPSLLD       $0x18, Y2, Y2
-	VPXOR        Y0, Y2, Y2
-	VPMOVZXBD    8(BX), Y3
-	VPSLLD       $0x18, Y3, Y3
-	VPXOR        Y0, Y3, Y3
-	VPMAXSD      Y3, Y2, Y2
-	VPSRAD       $0x18, Y2, Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMOVMSKPS    Y2, R9
-	CMPQ         R9, DI
-	JEQ          l8
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
 	VPMOVZXBD    (BX), Y4
 	VPSLLD       $0x18, Y4, Y4
-	VPXOR        Y0, Y4, Y4
+	VPXOR        Y2, Y4, Y4
+	VPMOVZXBD    8(BX), Y5
+	VPSLLD       $0x18, Y5, Y5
+	VPXOR        Y2, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
 	VPSRAD       $0x18, Y4, Y4
-	VPCMPGTD     Y4, Y1, Y4
+	VPMAXSD      Y0, Y4, Y4
+	VPMINSD      Y1, Y4, Y4
+	VPCMPGTD     Y4, Y3, Y4
 	VMOVMSKPS    Y4, R9
+	CMPQ         R9, DI
+	JEQ          l8
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      table7<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      table8<>+0(SB), Y5
+	VPMOVZXBD    (BX), Y6
+	VPSLLD       $0x18, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VMOVMSKPS    Y6, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
-	VMOVDQU      Y2, Y5
-	VPADDD       Y3, Y2, Y2
-	VPERMD       Y5, Y4, Y4
-	VMOVDQU      Y4, (AX)
+	VPMOVZXBD    (R10)(R11*1), Y6
+	VMOVDQU      Y4, Y7
+	VPADDD       Y5, Y4, Y4
+	VPERMD       Y7, Y6, Y6
+	VMOVDQU      Y6, (AX)
 	POPCNTQ      R9, R9
 	LEAQ         (AX)(R9*4), AX
-	VPMOVZXBD    8(BX), Y4
-	VPSLLD       $0x18, Y4, Y4
-	VPXOR        Y0, Y4, Y4
-	VPSRAD       $0x18, Y4, Y4
-	VPCMPGTD     Y4, Y1, Y4
-	VMOVMSKPS    Y4, R9
+	VPMOVZXBD    8(BX), Y6
+	VPSLLD       $0x18, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPSRAD       $0x18, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VMOVMSKPS    Y6, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
-	VPMOVZXBD    (R10)(R11*1), Y4
-	VMOVDQU      Y2, Y5
-	VPADDD       Y3, Y2, Y2
-	VPERMD       Y5, Y4, Y2
-	VMOVDQU      Y2, (AX)
+	VPMOVZXBD    (R10)(R11*1), Y6
+	VMOVDQU      Y4, Y7
+	VPADDD       Y5, Y4, Y4
+	VPERMD       Y7, Y6, Y4
+	VMOVDQU      Y4, (AX)
 	POPCNTQ      R9, R9
 	LEAQ         (AX)(R9*4), AX
 
@@ -2718,9 +4694,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VPMOVZXWD    (BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2728,7 +4704,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -2745,7 +4721,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -2762,7 +4738,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -2779,7 +4755,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -2796,7 +4772,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -2813,7 +4789,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -2830,7 +4806,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -2847,7 +4823,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -2889,9 +4865,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VPMOVZXWD    (BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -2899,7 +4875,7 @@ l6:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -2916,7 +4892,7 @@ l6:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -2944,17 +4920,17 @@ l5:
 
 TEXT ·reachingAVX2x2x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
@@ -2979,84 +4955,84 @@ l2:
 	PREFETCHT0   64(R10)
 	VPMOVZXWD    (BX), Y6
 	VPSLLD       $0x10, Y6, Y6
-	VPANDN       Y6, Y1, Y7
+	VPANDN       Y6, Y3, Y7
 	VPSIGND      Y6, Y7, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDD       Y2, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPADDD       Y4, Y6, Y6
 	VPMOVZXWD    16(BX), Y7
 	VPSLLD       $0x10, Y7, Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPMOVZXWD    32(BX), Y7
 	VPSLLD       $0x10, Y7, Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPMOVZXWD    48(BX), Y7
 	VPSLLD       $0x10, Y7, Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPMOVZXWD    64(BX), Y7
 	VPSLLD       $0x10, Y7, Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPMOVZXWD    80(BX), Y7
 	VPSLLD       $0x10, Y7, Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPMOVZXWD    96(BX), Y7
 	VPSLLD       $0x10, Y7, Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPMOVZXWD    112(BX), Y7
 	VPSLLD       $0x10, Y7, Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPSRAD       $0x10, Y6, Y6
-	VPMAXSD      Y3, Y6, Y6
-	VPMINSD      Y4, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMOVMSKPS    Y6, R10
 	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table7<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VPMOVZXWD    (BX), Y8
 	VPSLLD       $0x10, Y8, Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
 	VPSRAD       $0x10, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3068,17 +5044,17 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    16(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
 	VPSRAD       $0x10, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3090,17 +5066,17 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    32(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
 	VPSRAD       $0x10, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3112,17 +5088,17 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    48(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
 	VPSRAD       $0x10, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3134,17 +5110,17 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    64(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
 	VPSRAD       $0x10, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3156,17 +5132,17 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    80(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
 	VPSRAD       $0x10, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3178,17 +5154,17 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    96(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
 	VPSRAD       $0x10, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3200,17 +5176,17 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VPMOVZXWD    112(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
 	VPSRAD       $0x10, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3240,42 +5216,42 @@ l6:
 	PREFETCHT0   (R9)
 	VPMOVZXWD    (BX), Y6
 	VPSLLD       $0x10, Y6, Y6
-	VPANDN       Y6, Y1, Y7
+	VPANDN       Y6, Y3, Y7
 	VPSIGND      Y6, Y7, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDD       Y2, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPADDD       Y4, Y6, Y6
 	VPMOVZXWD    16(BX), Y7
 	VPSLLD       $0x10, Y7, Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPSRAD       $0x10, Y6, Y6
-	VPMAXSD      Y3, Y6, Y6
-	VPMINSD      Y4, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMOVMSKPS    Y6, R9
 	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table7<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VPMOVZXWD    (BX), Y8
 	VPSLLD       $0x10, Y8, Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
 	VPSRAD       $0x10, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -3287,17 +5263,17 @@ l6:
 	LEAQ         (AX)(R9*4), AX
 	VPMOVZXWD    16(BX), Y8
 	VPSLLD       $0x10, Y8, Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
 	VPSRAD       $0x10, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -3379,15 +5355,15 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -3402,7 +5378,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -3417,7 +5393,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -3432,7 +5408,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -3447,7 +5423,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -3462,7 +5438,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -3477,7 +5453,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -3492,7 +5468,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -3531,15 +5507,15 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -3554,7 +5530,7 @@ l6:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -3582,16 +5558,16 @@ l5:
 
 TEXT ·reachingAVX2x4x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
@@ -3617,74 +5593,74 @@ l2:
 	PREFETCHT0   128(R10)
 	PREFETCHT0   192(R10)
 	VMOVDQU      (BX), Y6
-	VPANDN       Y6, Y1, Y7
+	VPANDN       Y6, Y3, Y7
 	VPSIGND      Y6, Y7, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDD       Y2, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPADDD       Y4, Y6, Y6
 	VMOVDQU      32(BX), Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VMOVDQU      64(BX), Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VMOVDQU      96(BX), Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VMOVDQU      128(BX), Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VMOVDQU      160(BX), Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VMOVDQU      192(BX), Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VMOVDQU      224(BX), Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
-	VPMAXSD      Y3, Y6, Y6
-	VPMINSD      Y4, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMOVMSKPS    Y6, R10
 	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table7<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3695,16 +5671,16 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      32(BX), Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3715,16 +5691,16 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      64(BX), Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3735,16 +5711,16 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      96(BX), Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3755,16 +5731,16 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      128(BX), Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3775,16 +5751,16 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      160(BX), Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3795,16 +5771,16 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      192(BX), Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3815,16 +5791,16 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      224(BX), Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -3853,38 +5829,38 @@ l6:
 	LEAQ         (BX)(R8*1), R9
 	PREFETCHT0   (R9)
 	VMOVDQU      (BX), Y6
-	VPANDN       Y6, Y1, Y7
+	VPANDN       Y6, Y3, Y7
 	VPSIGND      Y6, Y7, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDD       Y2, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPADDD       Y4, Y6, Y6
 	VMOVDQU      32(BX), Y7
-	VPANDN       Y7, Y1, Y8
+	VPANDN       Y7, Y3, Y8
 	VPSIGND      Y7, Y8, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDD       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDD       Y4, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
-	VPMAXSD      Y3, Y6, Y6
-	VPMINSD      Y4, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMOVMSKPS    Y6, R9
 	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table7<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -3895,16 +5871,16 @@ l6:
 	POPCNTQ      R9, R9
 	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      32(BX), Y8
-	VPANDN       Y8, Y1, Y9
+	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDD       Y2, Y8, Y8
-	VPMAXSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPMAXSD      Y0, Y8, Y8
+	VPMINSD      Y1, Y8, Y8
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -4029,7 +6005,7 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
 	VMOVDQU      table11<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
@@ -4037,7 +6013,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4052,7 +6028,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4067,7 +6043,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4082,7 +6058,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4097,7 +6073,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4112,7 +6088,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4127,7 +6103,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4142,7 +6118,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4157,7 +6133,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4172,7 +6148,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4187,7 +6163,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4202,7 +6178,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4217,7 +6193,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4232,7 +6208,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4247,7 +6223,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4262,7 +6238,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4311,7 +6287,7 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
 	VMOVDQU      table11<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
@@ -4319,7 +6295,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -4334,7 +6310,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -4349,7 +6325,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -4364,7 +6340,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -4392,16 +6368,16 @@ l5:
 
 TEXT ·reachingAVX2x8x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y2
-	VPSUBQ       Y0, Y2, Y2
-	VPBROADCASTQ 16(AX), Y3
-	VPBROADCASTQ 24(AX), Y4
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y4
+	VPSUBQ       Y2, Y4, Y4
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
@@ -4431,141 +6407,141 @@ l2:
 	PREFETCHT0   384(R10)
 	PREFETCHT0   448(R10)
 	VMOVDQU      (BX), Y6
-	VPSUBQ       Y6, Y1, Y7
+	VPSUBQ       Y6, Y3, Y7
 	VBLENDVPD    Y6, Y7, Y6, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDQ       Y2, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPADDQ       Y4, Y6, Y6
 	VMOVDQU      32(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      64(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      96(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      128(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      160(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      192(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      224(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      256(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      288(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      320(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      352(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      384(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      416(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      448(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      480(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	VPCMPGTQ     Y3, Y6, Y7
-	VBLENDVPD    Y7, Y6, Y3, Y6
-	VPCMPGTQ     Y4, Y6, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y6
+	VPCMPGTQ     Y0, Y6, Y7
+	VBLENDVPD    Y7, Y6, Y0, Y6
+	VPCMPGTQ     Y1, Y6, Y7
+	VBLENDVPD    Y7, Y1, Y6, Y6
 	VPCMPGTQ     Y6, Y5, Y6
 	VMOVMSKPD    Y6, R10
 	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table7<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table11<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4576,18 +6552,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      32(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4598,18 +6574,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      64(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4620,18 +6596,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      96(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4642,18 +6618,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      128(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4664,18 +6640,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      160(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4686,18 +6662,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      192(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4708,18 +6684,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      224(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4730,18 +6706,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      256(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4752,18 +6728,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      288(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4774,18 +6750,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      320(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4796,18 +6772,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      352(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4818,18 +6794,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      384(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4840,18 +6816,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      416(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4862,18 +6838,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      448(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4884,18 +6860,18 @@ l2:
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU      480(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table10<>+0(SB), R11
+	LEAQ         table9<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -4925,57 +6901,57 @@ l6:
 	PREFETCHT0   (R9)
 	PREFETCHT0   64(R9)
 	VMOVDQU      (BX), Y6
-	VPSUBQ       Y6, Y1, Y7
+	VPSUBQ       Y6, Y3, Y7
 	VBLENDVPD    Y6, Y7, Y6, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDQ       Y2, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPADDQ       Y4, Y6, Y6
 	VMOVDQU      32(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      64(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VMOVDQU      96(BX), Y7
-	VPSUBQ       Y7, Y1, Y8
+	VPSUBQ       Y7, Y3, Y8
 	VBLENDVPD    Y7, Y8, Y7, Y7
-	VPXOR        Y0, Y7, Y7
-	VPADDQ       Y2, Y7, Y7
+	VPXOR        Y2, Y7, Y7
+	VPADDQ       Y4, Y7, Y7
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	VPCMPGTQ     Y3, Y6, Y7
-	VBLENDVPD    Y7, Y6, Y3, Y6
-	VPCMPGTQ     Y4, Y6, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y6
+	VPCMPGTQ     Y0, Y6, Y7
+	VBLENDVPD    Y7, Y6, Y0, Y6
+	VPCMPGTQ     Y1, Y6, Y7
+	VBLENDVPD    Y7, Y1, Y6, Y6
 	VPCMPGTQ     Y6, Y5, Y6
 	VMOVMSKPD    Y6, R9
 	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table7<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table11<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -4986,18 +6962,18 @@ l6:
 	POPCNTQ      R9, R9
 	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      32(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -5008,18 +6984,18 @@ l6:
 	POPCNTQ      R9, R9
 	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      64(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -5030,18 +7006,18 @@ l6:
 	POPCNTQ      R9, R9
 	LEAQ         (AX)(R9*4), AX
 	VMOVDQU      96(BX), Y8
-	VPSUBQ       Y8, Y1, Y9
+	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
-	VPXOR        Y0, Y8, Y8
-	VPADDQ       Y2, Y8, Y8
-	VPCMPGTQ     Y3, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y3, Y8
-	VPCMPGTQ     Y4, Y8, Y9
-	VBLENDVPD    Y9, Y4, Y8, Y8
+	VPXOR        Y2, Y8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPCMPGTQ     Y0, Y8, Y9
+	VBLENDVPD    Y9, Y8, Y0, Y8
+	VPCMPGTQ     Y1, Y8, Y9
+	VBLENDVPD    Y9, Y1, Y8, Y8
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table10<>+0(SB), R10
+	LEAQ         table9<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -5069,10 +7045,12 @@ l5:
 
 TEXT ·maximaAVX2x1x0x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Y0
+	VPBROADCASTB (AX), Y2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -5093,59 +7071,63 @@ l2:
 	LEAQ       (R10)(BX*1), R10
 	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y1
-	VPXOR      Y0, Y1, Y1
-	VMOVDQU    32(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
+	VMOVDQU    (R10), Y3
+	VPXOR      Y2, Y3, Y3
+	VMOVDQU    32(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
 	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    96(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	VMOVDQU    table17<>+0(SB), Y2
-	VPERMD     Y1, Y2, Y1
-	VPSLLD     $0x10, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSLLD     $0x08, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	VMOVDQU    Y1, (R9)
+	VMOVDQU    64(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    96(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
+	VMOVDQU    table22<>+0(SB), Y4
+	VPERMD     Y3, Y4, Y3
+	VPSLLD     $0x10, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSLLD     $0x08, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	VMOVDQU    Y3, (R9)
 	PREFETCHT0 8320(R10)
-	VMOVDQU    128(R10), Y1
-	VPXOR      Y0, Y1, Y1
-	VMOVDQU    160(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
+	VMOVDQU    128(R10), Y3
+	VPXOR      Y2, Y3, Y3
+	VMOVDQU    160(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
 	PREFETCHT0 8384(R10)
-	VMOVDQU    192(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    224(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	VMOVDQU    table17<>+0(SB), Y2
-	VPERMD     Y1, Y2, Y1
-	VPSLLD     $0x10, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSLLD     $0x08, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	VMOVDQU    Y1, 32(R9)
+	VMOVDQU    192(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    224(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
+	VMOVDQU    table22<>+0(SB), Y4
+	VPERMD     Y3, Y4, Y3
+	VPSLLD     $0x10, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSLLD     $0x08, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	VMOVDQU    Y3, 32(R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -5161,10 +7143,12 @@ l2:
 
 TEXT ·maximaAVX2x1x0x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Y0
+	VPBROADCASTB (AX), Y2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -5185,99 +7169,103 @@ l2:
 	LEAQ       (R10)(BX*1), R10
 	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y1
-	VPXOR      Y0, Y1, Y1
-	VMOVDQU    32(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
+	VMOVDQU    (R10), Y3
+	VPXOR      Y2, Y3, Y3
+	VMOVDQU    32(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
 	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    96(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
+	VMOVDQU    64(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    96(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
 	PREFETCHT0 8320(R10)
-	VMOVDQU    128(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    160(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
+	VMOVDQU    128(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    160(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
 	PREFETCHT0 8384(R10)
-	VMOVDQU    192(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    224(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VSHUFPS    $0x88, Y4, Y3, Y5
-	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VMOVDQU    192(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    224(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSB    Y5, Y7, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VPERM2I128 $0x20, Y4, Y3, Y5
+	VPERM2I128 $0x31, Y4, Y3, Y3
 	VPMAXSB    Y3, Y5, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VPERM2I128 $0x20, Y2, Y1, Y3
-	VPERM2I128 $0x31, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	VPSLLD     $0x10, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSLLD     $0x08, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	VMOVDQU    Y1, (R9)
+	VPSLLD     $0x10, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSLLD     $0x08, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	VMOVDQU    Y3, (R9)
 	PREFETCHT0 8448(R10)
-	VMOVDQU    256(R10), Y1
-	VPXOR      Y0, Y1, Y1
-	VMOVDQU    288(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	PREFETCHT0 8512(R10)
-	VMOVDQU    320(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    352(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	PREFETCHT0 8576(R10)
-	VMOVDQU    384(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    416(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	PREFETCHT0 8640(R10)
-	VMOVDQU    448(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    480(R10), Y4
-	VPXOR      Y0, Y4, Y4
+	VMOVDQU    256(R10), Y3
+	VPXOR      Y2, Y3, Y3
+	VMOVDQU    288(R10), Y4
+	VPXOR      Y2, Y4, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMAXSB    Y3, Y5, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VPERM2I128 $0x20, Y2, Y1, Y3
-	VPERM2I128 $0x31, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	VPSLLD     $0x10, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSLLD     $0x08, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	VMOVDQU    Y1, 32(R9)
+	PREFETCHT0 8512(R10)
+	VMOVDQU    320(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    352(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
+	PREFETCHT0 8576(R10)
+	VMOVDQU    384(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    416(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	PREFETCHT0 8640(R10)
+	VMOVDQU    448(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    480(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSB    Y5, Y7, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VPERM2I128 $0x20, Y4, Y3, Y5
+	VPERM2I128 $0x31, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
+	VPSLLD     $0x10, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSLLD     $0x08, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	VMOVDQU    Y3, 32(R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -5293,10 +7281,12 @@ l2:
 
 TEXT ·maximaAVX2x1x0x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Y0
+	VPBROADCASTB (AX), Y2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -5317,80 +7307,82 @@ l2:
 	LEAQ       (R10)(BX*1), R10
 	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y1
-	VPXOR      Y0, Y1, Y1
-	VMOVDQU    32(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VPMAXSB    Y2, Y1, Y1
+	VMOVDQU    (R10), Y3
+	VPXOR      Y2, Y3, Y3
+	VMOVDQU    32(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VPMAXSB    Y4, Y3, Y3
 	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    96(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	PREFETCHT0 8320(R10)
-	VMOVDQU    128(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    160(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	PREFETCHT0 8384(R10)
-	VMOVDQU    192(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    224(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	PREFETCHT0 8448(R10)
-	VMOVDQU    256(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    288(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	PREFETCHT0 8512(R10)
-	VMOVDQU    320(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    352(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	PREFETCHT0 8576(R10)
-	VMOVDQU    384(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    416(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 8640(R10)
-	VMOVDQU    448(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    480(R10), Y5
-	VPXOR      Y0, Y5, Y5
+	VMOVDQU    64(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    96(R10), Y5
+	VPXOR      Y2, Y5, Y5
 	VPMAXSB    Y5, Y4, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMAXSB    Y3, Y5, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VPERM2I128 $0x20, Y2, Y1, Y3
-	VPERM2I128 $0x31, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	VPSLLD     $0x10, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSLLD     $0x08, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	VMOVDQU    Y1, (R9)
+	PREFETCHT0 8320(R10)
+	VMOVDQU    128(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    160(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	PREFETCHT0 8384(R10)
+	VMOVDQU    192(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    224(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
+	PREFETCHT0 8448(R10)
+	VMOVDQU    256(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    288(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	PREFETCHT0 8512(R10)
+	VMOVDQU    320(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    352(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	PREFETCHT0 8576(R10)
+	VMOVDQU    384(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    416(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 8640(R10)
+	VMOVDQU    448(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    480(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSB    Y5, Y7, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VPERM2I128 $0x20, Y4, Y3, Y5
+	VPERM2I128 $0x31, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
+	VPSLLD     $0x10, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSLLD     $0x08, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	VMOVDQU    Y3, (R9)
 	ADDQ       $+8, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -5406,10 +7398,12 @@ l2:
 
 TEXT ·maximaAVX2x1x0x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Y0
+	VPBROADCASTB (AX), Y2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -5430,136 +7424,138 @@ l2:
 	LEAQ       (R10)(BX*1), R10
 	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y1
-	VPXOR      Y0, Y1, Y1
-	VMOVDQU    32(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VPMAXSB    Y2, Y1, Y1
+	VMOVDQU    (R10), Y3
+	VPXOR      Y2, Y3, Y3
+	VMOVDQU    32(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VPMAXSB    Y4, Y3, Y3
 	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    96(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	VPMAXSB    Y2, Y1, Y1
+	VMOVDQU    64(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    96(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	VPMAXSB    Y4, Y3, Y3
 	PREFETCHT0 8320(R10)
-	VMOVDQU    128(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    160(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
+	VMOVDQU    128(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    160(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
 	PREFETCHT0 8384(R10)
-	VMOVDQU    192(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    224(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	PREFETCHT0 8448(R10)
-	VMOVDQU    256(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    288(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	PREFETCHT0 8512(R10)
-	VMOVDQU    320(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    352(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	PREFETCHT0 8576(R10)
-	VMOVDQU    384(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    416(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 8640(R10)
-	VMOVDQU    448(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    480(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	PREFETCHT0 8704(R10)
-	VMOVDQU    512(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    544(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	PREFETCHT0 8768(R10)
-	VMOVDQU    576(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    608(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	PREFETCHT0 8832(R10)
-	VMOVDQU    640(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    672(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 8896(R10)
-	VMOVDQU    704(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    736(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	PREFETCHT0 8960(R10)
-	VMOVDQU    768(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    800(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 9024(R10)
-	VMOVDQU    832(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    864(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 9088(R10)
-	VMOVDQU    896(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    928(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	PREFETCHT0 9152(R10)
-	VMOVDQU    960(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    992(R10), Y6
-	VPXOR      Y0, Y6, Y6
+	VMOVDQU    192(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    224(R10), Y6
+	VPXOR      Y2, Y6, Y6
 	VPMAXSB    Y6, Y5, Y5
 	VPMAXSB    Y5, Y4, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMAXSB    Y3, Y5, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VPERM2I128 $0x20, Y2, Y1, Y3
-	VPERM2I128 $0x31, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	VPSLLD     $0x10, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSLLD     $0x08, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	VMOVDQU    Y1, (R9)
+	PREFETCHT0 8448(R10)
+	VMOVDQU    256(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    288(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	PREFETCHT0 8512(R10)
+	VMOVDQU    320(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    352(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	PREFETCHT0 8576(R10)
+	VMOVDQU    384(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    416(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 8640(R10)
+	VMOVDQU    448(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    480(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
+	PREFETCHT0 8704(R10)
+	VMOVDQU    512(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    544(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	PREFETCHT0 8768(R10)
+	VMOVDQU    576(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    608(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	PREFETCHT0 8832(R10)
+	VMOVDQU    640(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    672(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 8896(R10)
+	VMOVDQU    704(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    736(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	PREFETCHT0 8960(R10)
+	VMOVDQU    768(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    800(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 9024(R10)
+	VMOVDQU    832(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    864(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 9088(R10)
+	VMOVDQU    896(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    928(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 9152(R10)
+	VMOVDQU    960(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    992(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSB    Y5, Y7, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VPERM2I128 $0x20, Y4, Y3, Y5
+	VPERM2I128 $0x31, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
+	VPSLLD     $0x10, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSLLD     $0x08, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	VMOVDQU    Y3, (R9)
 	ADDQ       $+8, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -5575,10 +7571,12 @@ l2:
 
 TEXT ·maximaAVX2x1x0x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Y0
+	VPBROADCASTB (AX), Y2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -5600,303 +7598,305 @@ l2:
 	LEAQ       (AX)(R9*4), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y1
-	VPXOR      Y0, Y1, Y1
-	VMOVDQU    32(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VPMAXSB    Y2, Y1, Y1
+	VMOVDQU    (R10), Y3
+	VPXOR      Y2, Y3, Y3
+	VMOVDQU    32(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VPMAXSB    Y4, Y3, Y3
 	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    96(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	VPMAXSB    Y2, Y1, Y1
+	VMOVDQU    64(R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    96(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	VPMAXSB    Y4, Y3, Y3
 	ADDQ       $+128, R10
 
 l3:
 	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    32(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
+	VMOVDQU    (R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    32(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
 	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    96(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
+	VMOVDQU    64(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    96(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
 	ADDQ       $+128, R10
-	VPMAXSB    Y2, Y1, Y1
+	VPMAXSB    Y4, Y3, Y3
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    32(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
+	VMOVDQU    (R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    32(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
 	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    96(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
+	VMOVDQU    64(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    96(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
 	ADDQ       $+128, R10
 
 l4:
 	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	ADDQ       $+128, R10
-	VPMAXSB    Y3, Y2, Y2
-	CMPQ       R10, R11
-	JLT        l4
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    32(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    96(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	ADDQ       $+128, R10
-
-l5:
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	ADDQ       $+128, R10
-	VPMAXSB    Y3, Y2, Y2
-	CMPQ       R10, R11
-	JLT        l5
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	ADDQ       $+128, R10
-
-l6:
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R10), Y6
-	VPXOR      Y0, Y6, Y6
-	VPMAXSB    Y6, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	ADDQ       $+128, R10
-	VPMAXSB    Y4, Y3, Y3
-	CMPQ       R10, R11
-	JLT        l6
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    32(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    96(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	VPMAXSB    Y3, Y2, Y2
-	ADDQ       $+128, R10
-
-l7:
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	ADDQ       $+128, R10
-	VPMAXSB    Y3, Y2, Y2
-	CMPQ       R10, R11
-	JLT        l7
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	ADDQ       $+128, R10
-
-l8:
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R10), Y6
-	VPXOR      Y0, Y6, Y6
-	VPMAXSB    Y6, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	ADDQ       $+128, R10
-	VPMAXSB    Y4, Y3, Y3
-	CMPQ       R10, R11
-	JLT        l8
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	VPMAXSB    Y4, Y3, Y3
-	ADDQ       $+128, R10
-
-l9:
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R10), Y6
-	VPXOR      Y0, Y6, Y6
-	VPMAXSB    Y6, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	ADDQ       $+128, R10
-	VPMAXSB    Y4, Y3, Y3
-	CMPQ       R10, R11
-	JLT        l9
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU    (R10), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	PREFETCHT0 8256(R10)
-	VMOVDQU    64(R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R10), Y6
-	VPXOR      Y0, Y6, Y6
-	VPMAXSB    Y6, Y5, Y5
-	VPMAXSB    Y5, Y4, Y4
-	ADDQ       $+128, R10
-
-l10:
-	PREFETCHT0 8192(R10)
 	VMOVDQU    (R10), Y5
-	VPXOR      Y0, Y5, Y5
+	VPXOR      Y2, Y5, Y5
 	VMOVDQU    32(R10), Y6
-	VPXOR      Y0, Y6, Y6
+	VPXOR      Y2, Y6, Y6
 	VPMAXSB    Y6, Y5, Y5
 	PREFETCHT0 8256(R10)
 	VMOVDQU    64(R10), Y6
-	VPXOR      Y0, Y6, Y6
+	VPXOR      Y2, Y6, Y6
 	VMOVDQU    96(R10), Y7
-	VPXOR      Y0, Y7, Y7
+	VPXOR      Y2, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
 	VPMAXSB    Y6, Y5, Y5
 	ADDQ       $+128, R10
 	VPMAXSB    Y5, Y4, Y4
 	CMPQ       R10, R11
-	JLT        l10
+	JLT        l4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMAXSB    Y3, Y5, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VPERM2I128 $0x20, Y2, Y1, Y3
-	VPERM2I128 $0x31, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	VPSLLD     $0x10, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSLLD     $0x08, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	VMOVDQU    Y1, (R9)
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    32(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    96(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	ADDQ       $+128, R10
+
+l5:
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    32(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    96(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	ADDQ       $+128, R10
+	VPMAXSB    Y5, Y4, Y4
+	CMPQ       R10, R11
+	JLT        l5
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    32(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    96(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	ADDQ       $+128, R10
+
+l6:
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    32(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    96(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	ADDQ       $+128, R10
+	VPMAXSB    Y6, Y5, Y5
+	CMPQ       R10, R11
+	JLT        l6
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y4
+	VPXOR      Y2, Y4, Y4
+	VMOVDQU    32(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    96(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	VPMAXSB    Y5, Y4, Y4
+	ADDQ       $+128, R10
+
+l7:
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    32(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    96(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	ADDQ       $+128, R10
+	VPMAXSB    Y5, Y4, Y4
+	CMPQ       R10, R11
+	JLT        l7
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    32(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    96(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	ADDQ       $+128, R10
+
+l8:
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    32(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    96(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	ADDQ       $+128, R10
+	VPMAXSB    Y6, Y5, Y5
+	CMPQ       R10, R11
+	JLT        l8
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    32(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    96(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	ADDQ       $+128, R10
+
+l9:
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    32(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    96(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	ADDQ       $+128, R10
+	VPMAXSB    Y6, Y5, Y5
+	CMPQ       R10, R11
+	JLT        l9
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    32(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    96(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	ADDQ       $+128, R10
+
+l10:
+	PREFETCHT0 8192(R10)
+	VMOVDQU    (R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    32(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 8256(R10)
+	VMOVDQU    64(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    96(R10), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	ADDQ       $+128, R10
+	VPMAXSB    Y7, Y6, Y6
+	CMPQ       R10, R11
+	JLT        l10
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSB    Y5, Y7, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VPERM2I128 $0x20, Y4, Y3, Y5
+	VPERM2I128 $0x31, Y4, Y3, Y3
+	VPMAXSB    Y3, Y5, Y3
+	VPSLLD     $0x10, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSLLD     $0x08, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	VMOVDQU    Y3, (R9)
 	ADDQ       $+8, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -5912,10 +7912,12 @@ l10:
 
 TEXT ·maximaAVX2x1x0x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Y0
+	VPBROADCASTB (AX), Y2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -5936,272 +7938,274 @@ l2:
 	LEAQ    (R10)(BX*1), R10
 	LEAQ    (AX)(R9*4), R9
 	LEAQ    (R10)(CX*1), R11
-	VMOVDQU (R10), Y1
-	VPXOR   Y0, Y1, Y1
-	VMOVDQU 32(R10), Y2
-	VPXOR   Y0, Y2, Y2
-	VPMAXSB Y2, Y1, Y1
-	VMOVDQU 64(R10), Y2
-	VPXOR   Y0, Y2, Y2
-	VMOVDQU 96(R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VPMAXSB Y3, Y2, Y2
-	VPMAXSB Y2, Y1, Y1
+	VMOVDQU (R10), Y3
+	VPXOR   Y2, Y3, Y3
+	VMOVDQU 32(R10), Y4
+	VPXOR   Y2, Y4, Y4
+	VPMAXSB Y4, Y3, Y3
+	VMOVDQU 64(R10), Y4
+	VPXOR   Y2, Y4, Y4
+	VMOVDQU 96(R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VPMAXSB Y5, Y4, Y4
+	VPMAXSB Y4, Y3, Y3
 	ADDQ    $+128, R10
 
 l3:
-	VMOVDQU (R10), Y2
-	VPXOR   Y0, Y2, Y2
-	VMOVDQU 32(R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VPMAXSB Y3, Y2, Y2
-	VMOVDQU 64(R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VMOVDQU 96(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
-	VPMAXSB Y3, Y2, Y2
+	VMOVDQU (R10), Y4
+	VPXOR   Y2, Y4, Y4
+	VMOVDQU 32(R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VPMAXSB Y5, Y4, Y4
+	VMOVDQU 64(R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VMOVDQU 96(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
+	VPMAXSB Y5, Y4, Y4
 	ADDQ    $+128, R10
-	VPMAXSB Y2, Y1, Y1
+	VPMAXSB Y4, Y3, Y3
 	CMPQ    R10, R11
 	JLT     l3
 	LEAQ    (R10)(CX*1), R11
-	VMOVDQU (R10), Y2
-	VPXOR   Y0, Y2, Y2
-	VMOVDQU 32(R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VPMAXSB Y3, Y2, Y2
-	VMOVDQU 64(R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VMOVDQU 96(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
-	VPMAXSB Y3, Y2, Y2
+	VMOVDQU (R10), Y4
+	VPXOR   Y2, Y4, Y4
+	VMOVDQU 32(R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VPMAXSB Y5, Y4, Y4
+	VMOVDQU 64(R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VMOVDQU 96(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
+	VPMAXSB Y5, Y4, Y4
 	ADDQ    $+128, R10
 
 l4:
-	VMOVDQU (R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VMOVDQU 32(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
-	VMOVDQU 64(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VMOVDQU 96(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
+	VMOVDQU (R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VMOVDQU 32(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
+	VMOVDQU 64(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU 96(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
 	ADDQ    $+128, R10
-	VPMAXSB Y3, Y2, Y2
+	VPMAXSB Y5, Y4, Y4
 	CMPQ    R10, R11
 	JLT     l4
-	VSHUFPS $0x88, Y2, Y1, Y3
-	VSHUFPS $0xdd, Y2, Y1, Y1
-	VPMAXSB Y1, Y3, Y1
+	VSHUFPS $0x88, Y4, Y3, Y5
+	VSHUFPS $0xdd, Y4, Y3, Y3
+	VPMAXSB Y3, Y5, Y3
 	LEAQ    (R10)(CX*1), R11
-	VMOVDQU (R10), Y2
-	VPXOR   Y0, Y2, Y2
-	VMOVDQU 32(R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VPMAXSB Y3, Y2, Y2
-	VMOVDQU 64(R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VMOVDQU 96(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
-	VPMAXSB Y3, Y2, Y2
+	VMOVDQU (R10), Y4
+	VPXOR   Y2, Y4, Y4
+	VMOVDQU 32(R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VPMAXSB Y5, Y4, Y4
+	VMOVDQU 64(R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VMOVDQU 96(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
+	VPMAXSB Y5, Y4, Y4
 	ADDQ    $+128, R10
 
 l5:
-	VMOVDQU (R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VMOVDQU 32(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
-	VMOVDQU 64(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VMOVDQU 96(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
+	VMOVDQU (R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VMOVDQU 32(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
+	VMOVDQU 64(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU 96(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
 	ADDQ    $+128, R10
-	VPMAXSB Y3, Y2, Y2
+	VPMAXSB Y5, Y4, Y4
 	CMPQ    R10, R11
 	JLT     l5
 	LEAQ    (R10)(CX*1), R11
-	VMOVDQU (R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VMOVDQU 32(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
-	VMOVDQU 64(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VMOVDQU 96(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
+	VMOVDQU (R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VMOVDQU 32(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
+	VMOVDQU 64(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU 96(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
 	ADDQ    $+128, R10
 
 l6:
-	VMOVDQU (R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VMOVDQU 32(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
-	VMOVDQU 64(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VMOVDQU 96(R10), Y6
-	VPXOR   Y0, Y6, Y6
-	VPMAXSB Y6, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
+	VMOVDQU (R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU 32(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
+	VMOVDQU 64(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VMOVDQU 96(R10), Y8
+	VPXOR   Y2, Y8, Y8
+	VPMAXSB Y8, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
 	ADDQ    $+128, R10
-	VPMAXSB Y4, Y3, Y3
+	VPMAXSB Y6, Y5, Y5
 	CMPQ    R10, R11
 	JLT     l6
-	VSHUFPS $0x88, Y3, Y2, Y4
-	VSHUFPS $0xdd, Y3, Y2, Y2
-	VPMAXSB Y2, Y4, Y2
-	VSHUFPS $0x88, Y2, Y1, Y3
-	VSHUFPS $0xdd, Y2, Y1, Y1
-	VPMAXSB Y1, Y3, Y1
+	VSHUFPS $0x88, Y5, Y4, Y6
+	VSHUFPS $0xdd, Y5, Y4, Y4
+	VPMAXSB Y4, Y6, Y4
+	VSHUFPS $0x88, Y4, Y3, Y5
+	VSHUFPS $0xdd, Y4, Y3, Y3
+	VPMAXSB Y3, Y5, Y3
 	LEAQ    (R10)(CX*1), R11
-	VMOVDQU (R10), Y2
-	VPXOR   Y0, Y2, Y2
-	VMOVDQU 32(R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VPMAXSB Y3, Y2, Y2
-	VMOVDQU 64(R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VMOVDQU 96(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
-	VPMAXSB Y3, Y2, Y2
+	VMOVDQU (R10), Y4
+	VPXOR   Y2, Y4, Y4
+	VMOVDQU 32(R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VPMAXSB Y5, Y4, Y4
+	VMOVDQU 64(R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VMOVDQU 96(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
+	VPMAXSB Y5, Y4, Y4
 	ADDQ    $+128, R10
 
 l7:
-	VMOVDQU (R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VMOVDQU 32(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
-	VMOVDQU 64(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VMOVDQU 96(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
+	VMOVDQU (R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VMOVDQU 32(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
+	VMOVDQU 64(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU 96(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
 	ADDQ    $+128, R10
-	VPMAXSB Y3, Y2, Y2
+	VPMAXSB Y5, Y4, Y4
 	CMPQ    R10, R11
 	JLT     l7
 	LEAQ    (R10)(CX*1), R11
-	VMOVDQU (R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VMOVDQU 32(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
-	VMOVDQU 64(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VMOVDQU 96(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
+	VMOVDQU (R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VMOVDQU 32(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
+	VMOVDQU 64(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU 96(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
 	ADDQ    $+128, R10
 
 l8:
-	VMOVDQU (R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VMOVDQU 32(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
-	VMOVDQU 64(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VMOVDQU 96(R10), Y6
-	VPXOR   Y0, Y6, Y6
-	VPMAXSB Y6, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
+	VMOVDQU (R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU 32(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
+	VMOVDQU 64(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VMOVDQU 96(R10), Y8
+	VPXOR   Y2, Y8, Y8
+	VPMAXSB Y8, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
 	ADDQ    $+128, R10
-	VPMAXSB Y4, Y3, Y3
+	VPMAXSB Y6, Y5, Y5
 	CMPQ    R10, R11
 	JLT     l8
-	VSHUFPS $0x88, Y3, Y2, Y4
-	VSHUFPS $0xdd, Y3, Y2, Y2
-	VPMAXSB Y2, Y4, Y2
+	VSHUFPS $0x88, Y5, Y4, Y6
+	VSHUFPS $0xdd, Y5, Y4, Y4
+	VPMAXSB Y4, Y6, Y4
 	LEAQ    (R10)(CX*1), R11
-	VMOVDQU (R10), Y3
-	VPXOR   Y0, Y3, Y3
-	VMOVDQU 32(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
-	VMOVDQU 64(R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VMOVDQU 96(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
-	VPMAXSB Y4, Y3, Y3
+	VMOVDQU (R10), Y5
+	VPXOR   Y2, Y5, Y5
+	VMOVDQU 32(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
+	VMOVDQU 64(R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU 96(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
+	VPMAXSB Y6, Y5, Y5
 	ADDQ    $+128, R10
 
 l9:
-	VMOVDQU (R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VMOVDQU 32(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
-	VMOVDQU 64(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VMOVDQU 96(R10), Y6
-	VPXOR   Y0, Y6, Y6
-	VPMAXSB Y6, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
+	VMOVDQU (R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU 32(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
+	VMOVDQU 64(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VMOVDQU 96(R10), Y8
+	VPXOR   Y2, Y8, Y8
+	VPMAXSB Y8, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
 	ADDQ    $+128, R10
-	VPMAXSB Y4, Y3, Y3
+	VPMAXSB Y6, Y5, Y5
 	CMPQ    R10, R11
 	JLT     l9
 	LEAQ    (R10)(CX*1), R11
-	VMOVDQU (R10), Y4
-	VPXOR   Y0, Y4, Y4
-	VMOVDQU 32(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
-	VMOVDQU 64(R10), Y5
-	VPXOR   Y0, Y5, Y5
-	VMOVDQU 96(R10), Y6
-	VPXOR   Y0, Y6, Y6
-	VPMAXSB Y6, Y5, Y5
-	VPMAXSB Y5, Y4, Y4
+	VMOVDQU (R10), Y6
+	VPXOR   Y2, Y6, Y6
+	VMOVDQU 32(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
+	VMOVDQU 64(R10), Y7
+	VPXOR   Y2, Y7, Y7
+	VMOVDQU 96(R10), Y8
+	VPXOR   Y2, Y8, Y8
+	VPMAXSB Y8, Y7, Y7
+	VPMAXSB Y7, Y6, Y6
 	ADDQ    $+128, R10
 
 l10:
-	VMOVDQU    (R10), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    32(R10), Y6
-	VPXOR      Y0, Y6, Y6
-	VPMAXSB    Y6, Y5, Y5
-	VMOVDQU    64(R10), Y6
-	VPXOR      Y0, Y6, Y6
-	VMOVDQU    96(R10), Y7
-	VPXOR      Y0, Y7, Y7
-	VPMAXSB    Y7, Y6, Y6
-	VPMAXSB    Y6, Y5, Y5
+	VMOVDQU    (R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    32(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VMOVDQU    64(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    96(R10), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
 	ADDQ       $+128, R10
-	VPMAXSB    Y5, Y4, Y4
+	VPMAXSB    Y7, Y6, Y6
 	CMPQ       R10, R11
 	JLT        l10
-	VSHUFPS    $0x88, Y4, Y3, Y5
-	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSB    Y5, Y7, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	VPERM2I128 $0x20, Y4, Y3, Y5
+	VPERM2I128 $0x31, Y4, Y3, Y3
 	VPMAXSB    Y3, Y5, Y3
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSB    Y2, Y4, Y2
-	VPERM2I128 $0x20, Y2, Y1, Y3
-	VPERM2I128 $0x31, Y2, Y1, Y1
-	VPMAXSB    Y1, Y3, Y1
-	VPSLLD     $0x10, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSLLD     $0x08, Y1, Y2
-	VPMAXSB    Y2, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	VMOVDQU    Y1, (R9)
+	VPSLLD     $0x10, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSLLD     $0x08, Y3, Y4
+	VPMAXSB    Y4, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	VMOVDQU    Y3, (R9)
 	ADDQ       $+8, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -6259,7 +8263,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSW    Y1, Y3, Y1
-	VMOVDQU    table17<>+0(SB), Y2
+	VMOVDQU    table22<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSW    Y2, Y1, Y1
@@ -6284,7 +8288,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSW    Y1, Y3, Y1
-	VMOVDQU    table17<>+0(SB), Y2
+	VMOVDQU    table22<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VPSLLD     $0x10, Y1, Y2
 	VPMAXSW    Y2, Y1, Y1
@@ -7349,20 +9353,20 @@ l10:
 
 TEXT ·maximaAVX2x2x1x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -7409,7 +9413,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSW    Y4, Y6, Y4
-	VMOVDQU    table17<>+0(SB), Y5
+	VMOVDQU    table22<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
@@ -7444,7 +9448,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSW    Y4, Y6, Y4
-	VMOVDQU    table17<>+0(SB), Y5
+	VMOVDQU    table22<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
@@ -7467,20 +9471,20 @@ l2:
 
 TEXT ·maximaAVX2x2x1x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -7641,20 +9645,20 @@ l2:
 
 TEXT ·maximaAVX2x2x1x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -7796,20 +9800,20 @@ l2:
 
 TEXT ·maximaAVX2x2x1x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8039,20 +10043,20 @@ l2:
 
 TEXT ·maximaAVX2x2x1x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8514,20 +10518,20 @@ l10:
 
 TEXT ·maximaAVX2x2x1x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8957,20 +10961,20 @@ l10:
 
 TEXT ·maximaAVX2x2x2x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9017,7 +11021,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSW    Y4, Y6, Y4
-	VMOVDQU    table17<>+0(SB), Y5
+	VMOVDQU    table22<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
@@ -9052,7 +11056,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSW    Y4, Y6, Y4
-	VMOVDQU    table17<>+0(SB), Y5
+	VMOVDQU    table22<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSW    Y5, Y4, Y4
@@ -9075,20 +11079,20 @@ l2:
 
 TEXT ·maximaAVX2x2x2x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9249,20 +11253,20 @@ l2:
 
 TEXT ·maximaAVX2x2x2x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9404,20 +11408,20 @@ l2:
 
 TEXT ·maximaAVX2x2x2x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9647,20 +11651,20 @@ l2:
 
 TEXT ·maximaAVX2x2x2x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -10122,20 +12126,20 @@ l10:
 
 TEXT ·maximaAVX2x2x2x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSLLD       $0x10, Y1, Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table18<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -10606,7 +12610,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVDQU    table17<>+0(SB), Y2
+	VMOVDQU    table22<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VMOVDQU    Y1, (R9)
 	PREFETCHT0 8320(R10)
@@ -10628,7 +12632,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVDQU    table17<>+0(SB), Y2
+	VMOVDQU    table22<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VMOVDQU    Y1, 32(R9)
 	ADDQ       $+16, DI
@@ -11667,16 +13671,16 @@ l10:
 
 TEXT ·maximaAVX2x4x1x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -11726,7 +13730,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table17<>+0(SB), Y5
+	VMOVDQU    table22<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -11758,7 +13762,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table17<>+0(SB), Y5
+	VMOVDQU    table22<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -11778,16 +13782,16 @@ l2:
 
 TEXT ·maximaAVX2x4x1x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -11945,16 +13949,16 @@ l2:
 
 TEXT ·maximaAVX2x4x1x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -12096,16 +14100,16 @@ l2:
 
 TEXT ·maximaAVX2x4x1x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -12335,16 +14339,16 @@ l2:
 
 TEXT ·maximaAVX2x4x1x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -12806,16 +14810,16 @@ l10:
 
 TEXT ·maximaAVX2x4x1x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -13245,16 +15249,16 @@ l10:
 
 TEXT ·maximaAVX2x4x2x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -13304,7 +15308,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table17<>+0(SB), Y5
+	VMOVDQU    table22<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -13336,7 +15340,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table17<>+0(SB), Y5
+	VMOVDQU    table22<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -13356,16 +15360,16 @@ l2:
 
 TEXT ·maximaAVX2x4x2x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -13523,16 +15527,16 @@ l2:
 
 TEXT ·maximaAVX2x4x2x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -13674,16 +15678,16 @@ l2:
 
 TEXT ·maximaAVX2x4x2x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -13913,16 +15917,16 @@ l2:
 
 TEXT ·maximaAVX2x4x2x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -14384,16 +16388,16 @@ l10:
 
 TEXT ·maximaAVX2x4x2x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y1
-	VPSUBD       Y0, Y1, Y0
 	VPBROADCASTD 16(AX), Y0
 	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
 	VMOVDQU      table6<>+0(SB), Y3
@@ -14854,7 +16858,7 @@ l2:
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     Y1, (R9)
 	PREFETCHT0  8256(R10)
@@ -14866,7 +16870,7 @@ l2:
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     Y1, 32(R9)
 	PREFETCHT0  8320(R10)
@@ -14878,7 +16882,7 @@ l2:
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     Y1, 64(R9)
 	PREFETCHT0  8384(R10)
@@ -14890,7 +16894,7 @@ l2:
 	VPUNPCKHQDQ Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     Y1, 96(R9)
 	ADDQ        $+16, DI
@@ -15682,19 +17686,19 @@ l6:
 
 TEXT ·maximaAVX2x8x1x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -15727,7 +17731,7 @@ l2:
 	VPUNPCKHQDQ Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	VMOVDQU     table19<>+0(SB), Y5
+	VMOVDQU     table24<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
@@ -15747,7 +17751,7 @@ l2:
 	VPUNPCKHQDQ Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	VMOVDQU     table19<>+0(SB), Y5
+	VMOVDQU     table24<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
@@ -15767,7 +17771,7 @@ l2:
 	VPUNPCKHQDQ Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	VMOVDQU     table19<>+0(SB), Y5
+	VMOVDQU     table24<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
@@ -15787,7 +17791,7 @@ l2:
 	VPUNPCKHQDQ Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	VMOVDQU     table19<>+0(SB), Y5
+	VMOVDQU     table24<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
@@ -15809,19 +17813,19 @@ l2:
 
 TEXT ·maximaAVX2x8x1x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -15996,19 +18000,19 @@ l2:
 
 TEXT ·maximaAVX2x8x1x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16165,19 +18169,19 @@ l2:
 
 TEXT ·maximaAVX2x8x1x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16325,19 +18329,19 @@ l2:
 
 TEXT ·maximaAVX2x8x1x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16617,19 +18621,19 @@ l6:
 
 TEXT ·maximaAVX2x8x1x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16893,19 +18897,19 @@ l6:
 
 TEXT ·maximaAVX2x8x2x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16938,7 +18942,7 @@ l2:
 	VPUNPCKHQDQ Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	VMOVDQU     table19<>+0(SB), Y5
+	VMOVDQU     table24<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
@@ -16958,7 +18962,7 @@ l2:
 	VPUNPCKHQDQ Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	VMOVDQU     table19<>+0(SB), Y5
+	VMOVDQU     table24<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
@@ -16978,7 +18982,7 @@ l2:
 	VPUNPCKHQDQ Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	VMOVDQU     table19<>+0(SB), Y5
+	VMOVDQU     table24<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
@@ -16998,7 +19002,7 @@ l2:
 	VPUNPCKHQDQ Y5, Y4, Y4
 	VPCMPGTQ    Y4, Y6, Y5
 	VBLENDVPD   Y5, Y6, Y4, Y4
-	VMOVDQU     table19<>+0(SB), Y5
+	VMOVDQU     table24<>+0(SB), Y5
 	VPERMD      Y4, Y5, Y4
 	VPCMPGTQ    Y0, Y4, Y5
 	VBLENDVPD   Y5, Y4, Y0, Y4
@@ -17020,19 +19024,19 @@ l2:
 
 TEXT ·maximaAVX2x8x2x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -17207,19 +19211,19 @@ l2:
 
 TEXT ·maximaAVX2x8x2x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -17376,19 +19380,19 @@ l2:
 
 TEXT ·maximaAVX2x8x2x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -17536,19 +19540,19 @@ l2:
 
 TEXT ·maximaAVX2x8x2x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -17828,19 +19832,19 @@ l6:
 
 TEXT ·maximaAVX2x8x2x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y1
-	VPSUBQ       Y0, Y1, Y0
 	VPBROADCASTQ 16(AX), Y0
 	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -18104,8 +20108,10 @@ l6:
 
 TEXT ·encodeAVX2x1x0(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         runs+24(FP), AX
 	MOVQ         length+40(FP), BX
 	MOVQ         BX, CX
@@ -18127,16 +20133,20 @@ l1:
 
 l3:
 	PREFETCHT0 8192(SI)
-	VPMOVZXBD  (SI), Y1
-	VPSLLD     $0x18, Y1, Y1
-	VPXOR      Y0, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	VMOVDQU    Y1, (DI)
-	VPMOVZXBD  8(SI), Y1
-	VPSLLD     $0x18, Y1, Y1
-	VPXOR      Y0, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	VMOVDQU    Y1, 32(DI)
+	VPMOVZXBD  (SI), Y3
+	VPSLLD     $0x18, Y3, Y3
+	VPXOR      Y2, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	VMOVDQU    Y3, (DI)
+	VPMOVZXBD  8(SI), Y3
+	VPSLLD     $0x18, Y3, Y3
+	VPXOR      Y2, Y3, Y3
+	VPSRAD     $0x18, Y3, Y3
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	VMOVDQU    Y3, 32(DI)
 	ADDQ       $+16, SI
 	ADDQ       $+64, DI
 	ADDQ       $-16, R8
@@ -18146,26 +20156,30 @@ l3:
 l2:
 	TESTQ        BX, BX
 	JLE          l4
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	VPMOVZXBD    (SI), Y2
-	VPSLLD       $0x18, Y2, Y2
-	VPXOR        Y0, Y2, Y2
-	VPSRAD       $0x18, Y2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
-	VMOVDQU      table6<>+0(SB), Y4
-	VBLENDVPS    Y3, Y2, Y4, Y2
-	VMOVDQU      Y2, (DI)
-	VPMOVZXBD    8(SI), Y2
-	VPSLLD       $0x18, Y2, Y2
-	VPXOR        Y0, Y2, Y2
-	VPSRAD       $0x18, Y2, Y2
-	VMOVDQU      table20<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y1
-	VMOVDQU      table6<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVDQU      Y1, 32(DI)
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	VPMOVZXBD    (SI), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y2, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPMAXSD      Y0, Y4, Y4
+	VPMINSD      Y1, Y4, Y4
+	VMOVDQU      table7<>+0(SB), Y5
+	VPCMPGTD     Y5, Y3, Y5
+	VMOVDQU      table6<>+0(SB), Y6
+	VBLENDVPS    Y5, Y4, Y6, Y4
+	VMOVDQU      Y4, (DI)
+	VPMOVZXBD    8(SI), Y4
+	VPSLLD       $0x18, Y4, Y4
+	VPXOR        Y2, Y4, Y4
+	VPSRAD       $0x18, Y4, Y4
+	VPMAXSD      Y0, Y4, Y4
+	VPMINSD      Y1, Y4, Y4
+	VMOVDQU      table25<>+0(SB), Y5
+	VPCMPGTD     Y5, Y3, Y3
+	VMOVDQU      table6<>+0(SB), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VMOVDQU      Y3, 32(DI)
 
 l4:
 	ADDQ  $-1, DX
@@ -18224,7 +20238,7 @@ l2:
 	VPSLLD       $0x10, Y2, Y2
 	VPXOR        Y0, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
 	VMOVDQU      table6<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
@@ -18233,7 +20247,7 @@ l2:
 	VPSLLD       $0x10, Y2, Y2
 	VPXOR        Y0, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
-	VMOVDQU      table20<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
 	VMOVDQU      table6<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
@@ -18248,17 +20262,17 @@ l4:
 
 TEXT ·encodeAVX2x2x1(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         runs+24(FP), AX
 	MOVQ         length+40(FP), BX
 	MOVQ         BX, CX
@@ -18282,23 +20296,23 @@ l3:
 	PREFETCHT0 8192(SI)
 	VPMOVZXWD  (SI), Y5
 	VPSLLD     $0x10, Y5, Y5
-	VPANDN     Y5, Y1, Y6
+	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDD     Y2, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDD     Y4, Y5, Y5
 	VPSRAD     $0x10, Y5, Y5
-	VPMAXSD    Y3, Y5, Y5
-	VPMINSD    Y4, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
 	VMOVDQU    Y5, (DI)
 	VPMOVZXWD  16(SI), Y5
 	VPSLLD     $0x10, Y5, Y5
-	VPANDN     Y5, Y1, Y6
+	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDD     Y2, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDD     Y4, Y5, Y5
 	VPSRAD     $0x10, Y5, Y5
-	VPMAXSD    Y3, Y5, Y5
-	VPMINSD    Y4, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
 	VMOVDQU    Y5, 32(DI)
 	ADDQ       $+32, SI
 	ADDQ       $+64, DI
@@ -18313,28 +20327,28 @@ l2:
 	VPBROADCASTD X5, Y5
 	VPMOVZXWD    (SI), Y6
 	VPSLLD       $0x10, Y6, Y6
-	VPANDN       Y6, Y1, Y7
+	VPANDN       Y6, Y3, Y7
 	VPSIGND      Y6, Y7, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDD       Y2, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPADDD       Y4, Y6, Y6
 	VPSRAD       $0x10, Y6, Y6
-	VPMAXSD      Y3, Y6, Y6
-	VPMINSD      Y4, Y6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VMOVDQU      table7<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMOVDQU      table6<>+0(SB), Y8
 	VBLENDVPS    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, (DI)
 	VPMOVZXWD    16(SI), Y6
 	VPSLLD       $0x10, Y6, Y6
-	VPANDN       Y6, Y1, Y7
+	VPANDN       Y6, Y3, Y7
 	VPSIGND      Y6, Y7, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDD       Y2, Y6, Y6
+	VPXOR        Y2, Y6, Y6
+	VPADDD       Y4, Y6, Y6
 	VPSRAD       $0x10, Y6, Y6
-	VPMAXSD      Y3, Y6, Y6
-	VPMINSD      Y4, Y6, Y6
-	VMOVDQU      table20<>+0(SB), Y7
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VMOVDQU      table25<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y5
 	VMOVDQU      table6<>+0(SB), Y7
 	VBLENDVPS    Y5, Y6, Y7, Y5
@@ -18390,14 +20404,14 @@ l2:
 	VPBROADCASTD X1, Y1
 	VMOVDQU      (SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
 	VMOVDQU      table6<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, (DI)
 	VMOVDQU      32(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table20<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
 	VMOVDQU      table6<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
@@ -18412,16 +20426,16 @@ l4:
 
 TEXT ·encodeAVX2x4x1(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         runs+24(FP), AX
 	MOVQ         length+40(FP), BX
 	MOVQ         BX, CX
@@ -18444,20 +20458,20 @@ l1:
 l3:
 	PREFETCHT0 8192(SI)
 	VMOVDQU    (SI), Y5
-	VPANDN     Y5, Y1, Y6
+	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDD     Y2, Y5, Y5
-	VPMAXSD    Y3, Y5, Y5
-	VPMINSD    Y4, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDD     Y4, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
 	VMOVDQU    Y5, (DI)
 	VMOVDQU    32(SI), Y5
-	VPANDN     Y5, Y1, Y6
+	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDD     Y2, Y5, Y5
-	VPMAXSD    Y3, Y5, Y5
-	VPMINSD    Y4, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDD     Y4, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
 	VMOVDQU    Y5, 32(DI)
 	ADDQ       $+64, SI
 	ADDQ       $+64, DI
@@ -18471,25 +20485,25 @@ l2:
 	VMOVQ        BX, X5
 	VPBROADCASTD X5, Y5
 	VMOVDQU      (SI), Y6
-	VPANDN       Y6, Y1, Y7
+	VPANDN       Y6, Y3, Y7
 	VPSIGND      Y6, Y7, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDD       Y2, Y6, Y6
-	VPMAXSD      Y3, Y6, Y6
-	VPMINSD      Y4, Y6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VPXOR        Y2, Y6, Y6
+	VPADDD       Y4, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VMOVDQU      table7<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMOVDQU      table6<>+0(SB), Y8
 	VBLENDVPS    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, (DI)
 	VMOVDQU      32(SI), Y6
-	VPANDN       Y6, Y1, Y7
+	VPANDN       Y6, Y3, Y7
 	VPSIGND      Y6, Y7, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDD       Y2, Y6, Y6
-	VPMAXSD      Y3, Y6, Y6
-	VPMINSD      Y4, Y6, Y6
-	VMOVDQU      table20<>+0(SB), Y7
+	VPXOR        Y2, Y6, Y6
+	VPADDD       Y4, Y6, Y6
+	VPMAXSD      Y0, Y6, Y6
+	VPMINSD      Y1, Y6, Y6
+	VMOVDQU      table25<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y5
 	VMOVDQU      table6<>+0(SB), Y7
 	VBLENDVPS    Y5, Y6, Y7, Y5
@@ -18552,30 +20566,30 @@ l2:
 	VPBROADCASTQ X1, Y1
 	VMOVDQU      (SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table21<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
-	VMOVDQU      table7<>+0(SB), Y4
+	VMOVDQU      table13<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, (DI)
 	VMOVDQU      32(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table21<>+0(SB), Y3
+	VMOVDQU      table26<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
-	VMOVDQU      table7<>+0(SB), Y4
+	VMOVDQU      table13<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, 32(DI)
 	VMOVDQU      64(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table22<>+0(SB), Y3
+	VMOVDQU      table27<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
-	VMOVDQU      table7<>+0(SB), Y4
+	VMOVDQU      table13<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, 64(DI)
 	VMOVDQU      96(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table28<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y1
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
 	VMOVDQU      Y1, 96(DI)
 
@@ -18588,16 +20602,16 @@ l4:
 
 TEXT ·encodeAVX2x8x1(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y2
-	VPSUBQ       Y0, Y2, Y2
-	VPBROADCASTQ 16(AX), Y3
-	VPBROADCASTQ 24(AX), Y4
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y4
+	VPSUBQ       Y2, Y4, Y4
 	MOVQ         runs+24(FP), AX
 	MOVQ         length+40(FP), BX
 	MOVQ         BX, CX
@@ -18621,44 +20635,44 @@ l3:
 	PREFETCHT0 8192(SI)
 	PREFETCHT0 8256(SI)
 	VMOVDQU    (SI), Y5
-	VPSUBQ     Y5, Y1, Y6
+	VPSUBQ     Y5, Y3, Y6
 	VBLENDVPD  Y5, Y6, Y5, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDQ     Y2, Y5, Y5
-	VPCMPGTQ   Y3, Y5, Y6
-	VBLENDVPD  Y6, Y5, Y3, Y5
-	VPCMPGTQ   Y4, Y5, Y6
-	VBLENDVPD  Y6, Y4, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDQ     Y4, Y5, Y5
+	VPCMPGTQ   Y0, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y0, Y5
+	VPCMPGTQ   Y1, Y5, Y6
+	VBLENDVPD  Y6, Y1, Y5, Y5
 	VMOVDQU    Y5, (DI)
 	VMOVDQU    32(SI), Y5
-	VPSUBQ     Y5, Y1, Y6
+	VPSUBQ     Y5, Y3, Y6
 	VBLENDVPD  Y5, Y6, Y5, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDQ     Y2, Y5, Y5
-	VPCMPGTQ   Y3, Y5, Y6
-	VBLENDVPD  Y6, Y5, Y3, Y5
-	VPCMPGTQ   Y4, Y5, Y6
-	VBLENDVPD  Y6, Y4, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDQ     Y4, Y5, Y5
+	VPCMPGTQ   Y0, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y0, Y5
+	VPCMPGTQ   Y1, Y5, Y6
+	VBLENDVPD  Y6, Y1, Y5, Y5
 	VMOVDQU    Y5, 32(DI)
 	VMOVDQU    64(SI), Y5
-	VPSUBQ     Y5, Y1, Y6
+	VPSUBQ     Y5, Y3, Y6
 	VBLENDVPD  Y5, Y6, Y5, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDQ     Y2, Y5, Y5
-	VPCMPGTQ   Y3, Y5, Y6
-	VBLENDVPD  Y6, Y5, Y3, Y5
-	VPCMPGTQ   Y4, Y5, Y6
-	VBLENDVPD  Y6, Y4, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDQ     Y4, Y5, Y5
+	VPCMPGTQ   Y0, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y0, Y5
+	VPCMPGTQ   Y1, Y5, Y6
+	VBLENDVPD  Y6, Y1, Y5, Y5
 	VMOVDQU    Y5, 64(DI)
 	VMOVDQU    96(SI), Y5
-	VPSUBQ     Y5, Y1, Y6
+	VPSUBQ     Y5, Y3, Y6
 	VBLENDVPD  Y5, Y6, Y5, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDQ     Y2, Y5, Y5
-	VPCMPGTQ   Y3, Y5, Y6
-	VBLENDVPD  Y6, Y5, Y3, Y5
-	VPCMPGTQ   Y4, Y5, Y6
-	VBLENDVPD  Y6, Y4, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDQ     Y4, Y5, Y5
+	VPCMPGTQ   Y0, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y0, Y5
+	VPCMPGTQ   Y1, Y5, Y6
+	VBLENDVPD  Y6, Y1, Y5, Y5
 	VMOVDQU    Y5, 96(DI)
 	ADDQ       $+128, SI
 	ADDQ       $+128, DI
@@ -18672,59 +20686,59 @@ l2:
 	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
 	VMOVDQU      (SI), Y6
-	VPSUBQ       Y6, Y1, Y7
+	VPSUBQ       Y6, Y3, Y7
 	VBLENDVPD    Y6, Y7, Y6, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDQ       Y2, Y6, Y6
-	VPCMPGTQ     Y3, Y6, Y7
-	VBLENDVPD    Y7, Y6, Y3, Y6
-	VPCMPGTQ     Y4, Y6, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y6
-	VMOVDQU      table13<>+0(SB), Y7
+	VPXOR        Y2, Y6, Y6
+	VPADDQ       Y4, Y6, Y6
+	VPCMPGTQ     Y0, Y6, Y7
+	VBLENDVPD    Y7, Y6, Y0, Y6
+	VPCMPGTQ     Y1, Y6, Y7
+	VBLENDVPD    Y7, Y1, Y6, Y6
+	VMOVDQU      table21<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
-	VMOVDQU      table7<>+0(SB), Y8
+	VMOVDQU      table13<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, (DI)
 	VMOVDQU      32(SI), Y6
-	VPSUBQ       Y6, Y1, Y7
+	VPSUBQ       Y6, Y3, Y7
 	VBLENDVPD    Y6, Y7, Y6, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDQ       Y2, Y6, Y6
-	VPCMPGTQ     Y3, Y6, Y7
-	VBLENDVPD    Y7, Y6, Y3, Y6
-	VPCMPGTQ     Y4, Y6, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y6
-	VMOVDQU      table21<>+0(SB), Y7
+	VPXOR        Y2, Y6, Y6
+	VPADDQ       Y4, Y6, Y6
+	VPCMPGTQ     Y0, Y6, Y7
+	VBLENDVPD    Y7, Y6, Y0, Y6
+	VPCMPGTQ     Y1, Y6, Y7
+	VBLENDVPD    Y7, Y1, Y6, Y6
+	VMOVDQU      table26<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
-	VMOVDQU      table7<>+0(SB), Y8
+	VMOVDQU      table13<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, 32(DI)
 	VMOVDQU      64(SI), Y6
-	VPSUBQ       Y6, Y1, Y7
+	VPSUBQ       Y6, Y3, Y7
 	VBLENDVPD    Y6, Y7, Y6, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDQ       Y2, Y6, Y6
-	VPCMPGTQ     Y3, Y6, Y7
-	VBLENDVPD    Y7, Y6, Y3, Y6
-	VPCMPGTQ     Y4, Y6, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y6
-	VMOVDQU      table22<>+0(SB), Y7
+	VPXOR        Y2, Y6, Y6
+	VPADDQ       Y4, Y6, Y6
+	VPCMPGTQ     Y0, Y6, Y7
+	VBLENDVPD    Y7, Y6, Y0, Y6
+	VPCMPGTQ     Y1, Y6, Y7
+	VBLENDVPD    Y7, Y1, Y6, Y6
+	VMOVDQU      table27<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
-	VMOVDQU      table7<>+0(SB), Y8
+	VMOVDQU      table13<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, 64(DI)
 	VMOVDQU      96(SI), Y6
-	VPSUBQ       Y6, Y1, Y7
+	VPSUBQ       Y6, Y3, Y7
 	VBLENDVPD    Y6, Y7, Y6, Y6
-	VPXOR        Y0, Y6, Y6
-	VPADDQ       Y2, Y6, Y6
-	VPCMPGTQ     Y3, Y6, Y7
-	VBLENDVPD    Y7, Y6, Y3, Y6
-	VPCMPGTQ     Y4, Y6, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y6
-	VMOVDQU      table23<>+0(SB), Y7
+	VPXOR        Y2, Y6, Y6
+	VPADDQ       Y4, Y6, Y6
+	VPCMPGTQ     Y0, Y6, Y7
+	VBLENDVPD    Y7, Y6, Y0, Y6
+	VPCMPGTQ     Y1, Y6, Y7
+	VBLENDVPD    Y7, Y1, Y6, Y6
+	VMOVDQU      table28<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y5
-	VMOVDQU      table7<>+0(SB), Y7
+	VMOVDQU      table13<>+0(SB), Y7
 	VBLENDVPD    Y5, Y6, Y7, Y5
 	VMOVDQU      Y5, 96(DI)
 
@@ -18737,24 +20751,26 @@ l4:
 
 TEXT ·siftAVX2x1x0(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
 	MOVQ         floor+72(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table8<>+0(SB), Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y4
+	VMOVDQU      table8<>+0(SB), Y5
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
 
 l1:
 	MOVQ         CX, DI
@@ -18770,55 +20786,59 @@ l1:
 	MOVQ         src+16(FP), R8
 	MOVLQSX      (CX), R9
 	LEAQ         (R8)(R9*1), R8
-	VPBROADCASTD (CX), Y5
-	VPADDD       Y2, Y5, Y5
+	VPBROADCASTD (CX), Y7
+	VPADDD       Y4, Y7, Y7
 	MOVQ         length+48(FP), R9
 
 l2:
 	CMPQ    BX, SI
 	JLT     l3
-	VMOVDQU Y4, Y1
+	VMOVDQU Y6, Y3
 
 l3:
 	PREFETCHT0 (DI)
-	VPMOVZXBD  (R8), Y6
-	VPSLLD     $0x18, Y6, Y6
-	VPXOR      Y0, Y6, Y6
-	VPSRAD     $0x18, Y6, Y6
-	VPCMPGTD   Y6, Y1, Y7
-	VMOVMSKPS  Y7, R10
+	VPMOVZXBD  (R8), Y8
+	VPSLLD     $0x18, Y8, Y8
+	VPXOR      Y2, Y8, Y8
+	VPSRAD     $0x18, Y8, Y8
+	VPMAXSD    Y0, Y8, Y8
+	VPMINSD    Y1, Y8, Y8
+	VPCMPGTD   Y8, Y3, Y9
+	VMOVMSKPS  Y9, R10
 	XORQ       $+255, R10
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
-	VPMOVZXBD  (R11)(R12*1), Y7
-	VPERMD     Y6, Y7, Y6
-	VMOVDQU    Y6, (AX)
-	VPERMD     Y5, Y7, Y6
-	VMOVDQU    Y6, (BX)
+	VPMOVZXBD  (R11)(R12*1), Y9
+	VPERMD     Y8, Y9, Y8
+	VMOVDQU    Y8, (AX)
+	VPERMD     Y7, Y9, Y8
+	VMOVDQU    Y8, (BX)
 	POPCNTQ    R10, R10
 	LEAQ       (AX)(R10*4), AX
 	LEAQ       (BX)(R10*4), BX
-	VPADDD     Y3, Y5, Y5
-	VPMOVZXBD  8(R8), Y6
-	VPSLLD     $0x18, Y6, Y6
-	VPXOR      Y0, Y6, Y6
-	VPSRAD     $0x18, Y6, Y6
-	VPCMPGTD   Y6, Y1, Y7
-	VMOVMSKPS  Y7, R10
+	VPADDD     Y5, Y7, Y7
+	VPMOVZXBD  8(R8), Y8
+	VPSLLD     $0x18, Y8, Y8
+	VPXOR      Y2, Y8, Y8
+	VPSRAD     $0x18, Y8, Y8
+	VPMAXSD    Y0, Y8, Y8
+	VPMINSD    Y1, Y8, Y8
+	VPCMPGTD   Y8, Y3, Y9
+	VMOVMSKPS  Y9, R10
 	XORQ       $+255, R10
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
-	VPMOVZXBD  (R11)(R12*1), Y7
-	VPERMD     Y6, Y7, Y6
-	VMOVDQU    Y6, (AX)
-	VPERMD     Y5, Y7, Y6
-	VMOVDQU    Y6, (BX)
+	VPMOVZXBD  (R11)(R12*1), Y9
+	VPERMD     Y8, Y9, Y8
+	VMOVDQU    Y8, (AX)
+	VPERMD     Y7, Y9, Y8
+	VMOVDQU    Y8, (BX)
 	POPCNTQ    R10, R10
 	LEAQ       (AX)(R10*4), AX
 	LEAQ       (BX)(R10*4), BX
-	VPADDD     Y3, Y5, Y5
+	VPADDD     Y5, Y7, Y7
 	ADDQ       $+16, R8
 	ADDQ       $+16, DI
 	ADDQ       $-16, R9
@@ -18847,8 +20867,8 @@ TEXT ·siftAVX2x2x0(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table8<>+0(SB), Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y2
+	VMOVDQU      table8<>+0(SB), Y3
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -18887,7 +20907,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
@@ -18906,7 +20926,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
@@ -18935,17 +20955,17 @@ l3:
 
 TEXT ·siftAVX2x2x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
@@ -18955,8 +20975,8 @@ TEXT ·siftAVX2x2x1(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table8<>+0(SB), Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table7<>+0(SB), Y6
+	VMOVDQU      table8<>+0(SB), Y7
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -18990,17 +21010,17 @@ l3:
 	PREFETCHT0 (DI)
 	VPMOVZXWD  (R8), Y10
 	VPSLLD     $0x10, Y10, Y10
-	VPANDN     Y10, Y1, Y11
+	VPANDN     Y10, Y3, Y11
 	VPSIGND    Y10, Y11, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDD     Y2, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDD     Y4, Y10, Y10
 	VPSRAD     $0x10, Y10, Y10
-	VPMAXSD    Y3, Y10, Y10
-	VPMINSD    Y4, Y10, Y10
+	VPMAXSD    Y0, Y10, Y10
+	VPMINSD    Y1, Y10, Y10
 	VPCMPGTD   Y10, Y5, Y11
 	VMOVMSKPS  Y11, R10
 	XORQ       $+255, R10
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y11
@@ -19014,17 +21034,17 @@ l3:
 	VPADDD     Y7, Y9, Y9
 	VPMOVZXWD  16(R8), Y10
 	VPSLLD     $0x10, Y10, Y10
-	VPANDN     Y10, Y1, Y11
+	VPANDN     Y10, Y3, Y11
 	VPSIGND    Y10, Y11, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDD     Y2, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDD     Y4, Y10, Y10
 	VPSRAD     $0x10, Y10, Y10
-	VPMAXSD    Y3, Y10, Y10
-	VPMINSD    Y4, Y10, Y10
+	VPMAXSD    Y0, Y10, Y10
+	VPMINSD    Y1, Y10, Y10
 	VPCMPGTD   Y10, Y5, Y11
 	VMOVMSKPS  Y11, R10
 	XORQ       $+255, R10
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y11
@@ -19063,8 +21083,8 @@ TEXT ·siftAVX2x4x0(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table8<>+0(SB), Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y2
+	VMOVDQU      table8<>+0(SB), Y3
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -19101,7 +21121,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
@@ -19118,7 +21138,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
@@ -19147,16 +21167,16 @@ l3:
 
 TEXT ·siftAVX2x4x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
@@ -19166,8 +21186,8 @@ TEXT ·siftAVX2x4x1(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table8<>+0(SB), Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table7<>+0(SB), Y6
+	VMOVDQU      table8<>+0(SB), Y7
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -19200,16 +21220,16 @@ l2:
 l3:
 	PREFETCHT0 (DI)
 	VMOVDQU    (R8), Y10
-	VPANDN     Y10, Y1, Y11
+	VPANDN     Y10, Y3, Y11
 	VPSIGND    Y10, Y11, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDD     Y2, Y10, Y10
-	VPMAXSD    Y3, Y10, Y10
-	VPMINSD    Y4, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDD     Y4, Y10, Y10
+	VPMAXSD    Y0, Y10, Y10
+	VPMINSD    Y1, Y10, Y10
 	VPCMPGTD   Y10, Y5, Y11
 	VMOVMSKPS  Y11, R10
 	XORQ       $+255, R10
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y11
@@ -19222,16 +21242,16 @@ l3:
 	LEAQ       (BX)(R10*4), BX
 	VPADDD     Y7, Y9, Y9
 	VMOVDQU    32(R8), Y10
-	VPANDN     Y10, Y1, Y11
+	VPANDN     Y10, Y3, Y11
 	VPSIGND    Y10, Y11, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDD     Y2, Y10, Y10
-	VPMAXSD    Y3, Y10, Y10
-	VPMINSD    Y4, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDD     Y4, Y10, Y10
+	VPMAXSD    Y0, Y10, Y10
+	VPMINSD    Y1, Y10, Y10
 	VPCMPGTD   Y10, Y5, Y11
 	VMOVMSKPS  Y11, R10
 	XORQ       $+255, R10
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y11
@@ -19270,7 +21290,7 @@ TEXT ·siftAVX2x8x0(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table7<>+0(SB), Y2
 	VMOVDQU      table11<>+0(SB), Y3
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
@@ -19315,7 +21335,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y6
@@ -19336,7 +21356,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y6
@@ -19357,7 +21377,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y6
@@ -19378,7 +21398,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y6
@@ -19405,16 +21425,16 @@ l3:
 
 TEXT ·siftAVX2x8x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y2
-	VPSUBQ       Y0, Y2, Y2
-	VPBROADCASTQ 16(AX), Y3
-	VPBROADCASTQ 24(AX), Y4
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y4
+	VPSUBQ       Y2, Y4, Y4
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
@@ -19424,7 +21444,7 @@ TEXT ·siftAVX2x8x1(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table8<>+0(SB), Y6
+	VMOVDQU      table7<>+0(SB), Y6
 	VMOVDQU      table11<>+0(SB), Y7
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
@@ -19459,14 +21479,14 @@ l3:
 	PREFETCHT0 (DI)
 	PREFETCHT0 64(DI)
 	VMOVDQU    (R8), Y10
-	VPSUBQ     Y10, Y1, Y11
+	VPSUBQ     Y10, Y3, Y11
 	VBLENDVPD  Y10, Y11, Y10, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDQ     Y2, Y10, Y10
-	VPCMPGTQ   Y3, Y10, Y11
-	VBLENDVPD  Y11, Y10, Y3, Y10
-	VPCMPGTQ   Y4, Y10, Y11
-	VBLENDVPD  Y11, Y4, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDQ     Y4, Y10, Y10
+	VPCMPGTQ   Y0, Y10, Y11
+	VBLENDVPD  Y11, Y10, Y0, Y10
+	VPCMPGTQ   Y1, Y10, Y11
+	VBLENDVPD  Y11, Y1, Y10, Y10
 	VPCMPGTQ   Y10, Y5, Y11
 	VMOVMSKPD  Y11, R10
 	XORQ       $+15, R10
@@ -19476,7 +21496,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y11
 	VPERMD     Y10, Y11, Y10
 	VMOVDQU    Y10, (AX)
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -19487,14 +21507,14 @@ l3:
 	LEAQ       (BX)(R10*4), BX
 	VPADDD     Y7, Y9, Y9
 	VMOVDQU    32(R8), Y10
-	VPSUBQ     Y10, Y1, Y11
+	VPSUBQ     Y10, Y3, Y11
 	VBLENDVPD  Y10, Y11, Y10, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDQ     Y2, Y10, Y10
-	VPCMPGTQ   Y3, Y10, Y11
-	VBLENDVPD  Y11, Y10, Y3, Y10
-	VPCMPGTQ   Y4, Y10, Y11
-	VBLENDVPD  Y11, Y4, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDQ     Y4, Y10, Y10
+	VPCMPGTQ   Y0, Y10, Y11
+	VBLENDVPD  Y11, Y10, Y0, Y10
+	VPCMPGTQ   Y1, Y10, Y11
+	VBLENDVPD  Y11, Y1, Y10, Y10
 	VPCMPGTQ   Y10, Y5, Y11
 	VMOVMSKPD  Y11, R10
 	XORQ       $+15, R10
@@ -19504,7 +21524,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y11
 	VPERMD     Y10, Y11, Y10
 	VMOVDQU    Y10, (AX)
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -19515,14 +21535,14 @@ l3:
 	LEAQ       (BX)(R10*4), BX
 	VPADDD     Y7, Y9, Y9
 	VMOVDQU    64(R8), Y10
-	VPSUBQ     Y10, Y1, Y11
+	VPSUBQ     Y10, Y3, Y11
 	VBLENDVPD  Y10, Y11, Y10, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDQ     Y2, Y10, Y10
-	VPCMPGTQ   Y3, Y10, Y11
-	VBLENDVPD  Y11, Y10, Y3, Y10
-	VPCMPGTQ   Y4, Y10, Y11
-	VBLENDVPD  Y11, Y4, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDQ     Y4, Y10, Y10
+	VPCMPGTQ   Y0, Y10, Y11
+	VBLENDVPD  Y11, Y10, Y0, Y10
+	VPCMPGTQ   Y1, Y10, Y11
+	VBLENDVPD  Y11, Y1, Y10, Y10
 	VPCMPGTQ   Y10, Y5, Y11
 	VMOVMSKPD  Y11, R10
 	XORQ       $+15, R10
@@ -19532,7 +21552,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y11
 	VPERMD     Y10, Y11, Y10
 	VMOVDQU    Y10, (AX)
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -19543,14 +21563,14 @@ l3:
 	LEAQ       (BX)(R10*4), BX
 	VPADDD     Y7, Y9, Y9
 	VMOVDQU    96(R8), Y10
-	VPSUBQ     Y10, Y1, Y11
+	VPSUBQ     Y10, Y3, Y11
 	VBLENDVPD  Y10, Y11, Y10, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDQ     Y2, Y10, Y10
-	VPCMPGTQ   Y3, Y10, Y11
-	VBLENDVPD  Y11, Y10, Y3, Y10
-	VPCMPGTQ   Y4, Y10, Y11
-	VBLENDVPD  Y11, Y4, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDQ     Y4, Y10, Y10
+	VPCMPGTQ   Y0, Y10, Y11
+	VBLENDVPD  Y11, Y10, Y0, Y10
+	VPCMPGTQ   Y1, Y10, Y11
+	VBLENDVPD  Y11, Y1, Y10, Y10
 	VPCMPGTQ   Y10, Y5, Y11
 	VMOVMSKPD  Y11, R10
 	XORQ       $+15, R10
@@ -19560,7 +21580,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y11
 	VPERMD     Y10, Y11, Y10
 	VMOVDQU    Y10, (AX)
-	LEAQ       table10<>+0(SB), R11
+	LEAQ       table9<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -19603,8 +21623,10 @@ TEXT ·gatherAVX2x0x1x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         dst+0(FP), AX
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
@@ -19636,53 +21658,61 @@ l3:
 	LEAQ       (BX)(R10*1), R11
 	MOVLQSX    (DI), R12
 	MOVLQSX    16(DI), R13
-	VMOVD      (R11)(R12*1), X1
-	VPINSRD    $0x01, (R11)(R13*1), X1, X1
-	VPMOVZXBD  X1, Y1
-	VPSLLD     $0x18, Y1, Y1
-	VPXOR      Y0, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	MOVLQSX    4(DI), R12
-	MOVLQSX    20(DI), R13
-	VMOVD      (R11)(R12*1), X2
-	VPINSRD    $0x01, (R11)(R13*1), X2, X2
-	VPMOVZXBD  X2, Y2
-	VPSLLD     $0x18, Y2, Y2
-	VPXOR      Y0, Y2, Y2
-	VPSRAD     $0x18, Y2, Y2
-	MOVLQSX    8(DI), R12
-	MOVLQSX    24(DI), R13
 	VMOVD      (R11)(R12*1), X3
 	VPINSRD    $0x01, (R11)(R13*1), X3, X3
 	VPMOVZXBD  X3, Y3
 	VPSLLD     $0x18, Y3, Y3
-	VPXOR      Y0, Y3, Y3
+	VPXOR      Y2, Y3, Y3
 	VPSRAD     $0x18, Y3, Y3
-	MOVLQSX    12(DI), R12
-	MOVLQSX    28(DI), R13
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	MOVLQSX    4(DI), R12
+	MOVLQSX    20(DI), R13
 	VMOVD      (R11)(R12*1), X4
 	VPINSRD    $0x01, (R11)(R13*1), X4, X4
 	VPMOVZXBD  X4, Y4
 	VPSLLD     $0x18, Y4, Y4
-	VPXOR      Y0, Y4, Y4
+	VPXOR      Y2, Y4, Y4
 	VPSRAD     $0x18, Y4, Y4
-	VSHUFPS    $0x88, Y2, Y1, Y5
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VSHUFPS    $0x88, Y4, Y3, Y2
+	VPMAXSD    Y0, Y4, Y4
+	VPMINSD    Y1, Y4, Y4
+	MOVLQSX    8(DI), R12
+	MOVLQSX    24(DI), R13
+	VMOVD      (R11)(R12*1), X5
+	VPINSRD    $0x01, (R11)(R13*1), X5, X5
+	VPMOVZXBD  X5, Y5
+	VPSLLD     $0x18, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPSRAD     $0x18, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
+	MOVLQSX    12(DI), R12
+	MOVLQSX    28(DI), R13
+	VMOVD      (R11)(R12*1), X6
+	VPINSRD    $0x01, (R11)(R13*1), X6, X6
+	VPMOVZXBD  X6, Y6
+	VPSLLD     $0x18, Y6, Y6
+	VPXOR      Y2, Y6, Y6
+	VPSRAD     $0x18, Y6, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
+	VSHUFPS    $0x88, Y4, Y3, Y7
 	VSHUFPS    $0xdd, Y4, Y3, Y3
-	VSHUFPS    $0x88, Y2, Y5, Y4
-	VSHUFPS    $0xdd, Y2, Y5, Y2
-	VSHUFPS    $0x88, Y3, Y1, Y5
-	VSHUFPS    $0xdd, Y3, Y1, Y1
+	VSHUFPS    $0x88, Y6, Y5, Y4
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VSHUFPS    $0x88, Y4, Y7, Y6
+	VSHUFPS    $0xdd, Y4, Y7, Y4
+	VSHUFPS    $0x88, Y5, Y3, Y7
+	VSHUFPS    $0xdd, Y5, Y3, Y3
 	IMULQ      DX, R10
 	LEAQ       (R10)(SI*1), R10
+	VMOVDQU    Y6, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y7, (R10)
+	LEAQ       (R10)(DX*1), R10
 	VMOVDQU    Y4, (R10)
 	LEAQ       (R10)(DX*1), R10
-	VMOVDQU    Y5, (R10)
-	LEAQ       (R10)(DX*1), R10
-	VMOVDQU    Y2, (R10)
-	LEAQ       (R10)(DX*1), R10
-	VMOVDQU    Y1, (R10)
+	VMOVDQU    Y3, (R10)
 	LEAQ       (R10)(DX*1), R10
 	ADDQ       $+4, R8
 	CMPQ       R8, CX
@@ -19825,17 +21855,17 @@ TEXT ·gatherAVX2x0x2x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
@@ -19871,52 +21901,52 @@ l3:
 	VMOVHPS    (R11)(R13*1), X5, X5
 	VPMOVZXWD  X5, Y5
 	VPSLLD     $0x10, Y5, Y5
-	VPANDN     Y5, Y1, Y6
+	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDD     Y2, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDD     Y4, Y5, Y5
 	VPSRAD     $0x10, Y5, Y5
-	VPMAXSD    Y3, Y5, Y5
-	VPMINSD    Y4, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
 	MOVLQSX    4(DI), R12
 	MOVLQSX    20(DI), R13
 	VMOVQ      (R11)(R12*1), X6
 	VMOVHPS    (R11)(R13*1), X6, X6
 	VPMOVZXWD  X6, Y6
 	VPSLLD     $0x10, Y6, Y6
-	VPANDN     Y6, Y1, Y7
+	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
-	VPXOR      Y0, Y6, Y6
-	VPADDD     Y2, Y6, Y6
+	VPXOR      Y2, Y6, Y6
+	VPADDD     Y4, Y6, Y6
 	VPSRAD     $0x10, Y6, Y6
-	VPMAXSD    Y3, Y6, Y6
-	VPMINSD    Y4, Y6, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
 	MOVLQSX    8(DI), R12
 	MOVLQSX    24(DI), R13
 	VMOVQ      (R11)(R12*1), X7
 	VMOVHPS    (R11)(R13*1), X7, X7
 	VPMOVZXWD  X7, Y7
 	VPSLLD     $0x10, Y7, Y7
-	VPANDN     Y7, Y1, Y8
+	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
-	VPXOR      Y0, Y7, Y7
-	VPADDD     Y2, Y7, Y7
+	VPXOR      Y2, Y7, Y7
+	VPADDD     Y4, Y7, Y7
 	VPSRAD     $0x10, Y7, Y7
-	VPMAXSD    Y3, Y7, Y7
-	VPMINSD    Y4, Y7, Y7
+	VPMAXSD    Y0, Y7, Y7
+	VPMINSD    Y1, Y7, Y7
 	MOVLQSX    12(DI), R12
 	MOVLQSX    28(DI), R13
 	VMOVQ      (R11)(R12*1), X8
 	VMOVHPS    (R11)(R13*1), X8, X8
 	VPMOVZXWD  X8, Y8
 	VPSLLD     $0x10, Y8, Y8
-	VPANDN     Y8, Y1, Y9
+	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
-	VPXOR      Y0, Y8, Y8
-	VPADDD     Y2, Y8, Y8
+	VPXOR      Y2, Y8, Y8
+	VPADDD     Y4, Y8, Y8
 	VPSRAD     $0x10, Y8, Y8
-	VPMAXSD    Y3, Y8, Y8
-	VPMINSD    Y4, Y8, Y8
+	VPMAXSD    Y0, Y8, Y8
+	VPMINSD    Y1, Y8, Y8
 	VSHUFPS    $0x88, Y6, Y5, Y9
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VSHUFPS    $0x88, Y8, Y7, Y6
@@ -20064,16 +22094,16 @@ TEXT ·gatherAVX2x0x4x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
@@ -20108,42 +22138,42 @@ l3:
 	MOVLQSX     16(DI), R13
 	VMOVDQU     (R11)(R12*1), X5
 	VINSERTI128 $0x01, (R11)(R13*1), Y5, Y5
-	VPANDN      Y5, Y1, Y6
+	VPANDN      Y5, Y3, Y6
 	VPSIGND     Y5, Y6, Y5
-	VPXOR       Y0, Y5, Y5
-	VPADDD      Y2, Y5, Y5
-	VPMAXSD     Y3, Y5, Y5
-	VPMINSD     Y4, Y5, Y5
+	VPXOR       Y2, Y5, Y5
+	VPADDD      Y4, Y5, Y5
+	VPMAXSD     Y0, Y5, Y5
+	VPMINSD     Y1, Y5, Y5
 	MOVLQSX     4(DI), R12
 	MOVLQSX     20(DI), R13
 	VMOVDQU     (R11)(R12*1), X6
 	VINSERTI128 $0x01, (R11)(R13*1), Y6, Y6
-	VPANDN      Y6, Y1, Y7
+	VPANDN      Y6, Y3, Y7
 	VPSIGND     Y6, Y7, Y6
-	VPXOR       Y0, Y6, Y6
-	VPADDD      Y2, Y6, Y6
-	VPMAXSD     Y3, Y6, Y6
-	VPMINSD     Y4, Y6, Y6
+	VPXOR       Y2, Y6, Y6
+	VPADDD      Y4, Y6, Y6
+	VPMAXSD     Y0, Y6, Y6
+	VPMINSD     Y1, Y6, Y6
 	MOVLQSX     8(DI), R12
 	MOVLQSX     24(DI), R13
 	VMOVDQU     (R11)(R12*1), X7
 	VINSERTI128 $0x01, (R11)(R13*1), Y7, Y7
-	VPANDN      Y7, Y1, Y8
+	VPANDN      Y7, Y3, Y8
 	VPSIGND     Y7, Y8, Y7
-	VPXOR       Y0, Y7, Y7
-	VPADDD      Y2, Y7, Y7
-	VPMAXSD     Y3, Y7, Y7
-	VPMINSD     Y4, Y7, Y7
+	VPXOR       Y2, Y7, Y7
+	VPADDD      Y4, Y7, Y7
+	VPMAXSD     Y0, Y7, Y7
+	VPMINSD     Y1, Y7, Y7
 	MOVLQSX     12(DI), R12
 	MOVLQSX     28(DI), R13
 	VMOVDQU     (R11)(R12*1), X8
 	VINSERTI128 $0x01, (R11)(R13*1), Y8, Y8
-	VPANDN      Y8, Y1, Y9
+	VPANDN      Y8, Y3, Y9
 	VPSIGND     Y8, Y9, Y8
-	VPXOR       Y0, Y8, Y8
-	VPADDD      Y2, Y8, Y8
-	VPMAXSD     Y3, Y8, Y8
-	VPMINSD     Y4, Y8, Y8
+	VPXOR       Y2, Y8, Y8
+	VPADDD      Y4, Y8, Y8
+	VPMAXSD     Y0, Y8, Y8
+	VPMINSD     Y1, Y8, Y8
 	VSHUFPS     $0x88, Y6, Y5, Y9
 	VSHUFPS     $0xdd, Y6, Y5, Y5
 	VSHUFPS     $0x88, Y8, Y7, Y6
@@ -20270,16 +22300,16 @@ TEXT ·gatherAVX2x0x8x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y2
-	VPSUBQ       Y0, Y2, Y2
-	VPBROADCASTQ 16(AX), Y3
-	VPBROADCASTQ 24(AX), Y4
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y4
+	VPSUBQ       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
@@ -20313,26 +22343,26 @@ l3:
 	MOVQ        16(DI), R13
 	VMOVDQU     (R11)(R12*1), X5
 	VINSERTI128 $0x01, (R11)(R13*1), Y5, Y5
-	VPSUBQ      Y5, Y1, Y6
+	VPSUBQ      Y5, Y3, Y6
 	VBLENDVPD   Y5, Y6, Y5, Y5
-	VPXOR       Y0, Y5, Y5
-	VPADDQ      Y2, Y5, Y5
-	VPCMPGTQ    Y3, Y5, Y6
-	VBLENDVPD   Y6, Y5, Y3, Y5
-	VPCMPGTQ    Y4, Y5, Y6
-	VBLENDVPD   Y6, Y4, Y5, Y5
+	VPXOR       Y2, Y5, Y5
+	VPADDQ      Y4, Y5, Y5
+	VPCMPGTQ    Y0, Y5, Y6
+	VBLENDVPD   Y6, Y5, Y0, Y5
+	VPCMPGTQ    Y1, Y5, Y6
+	VBLENDVPD   Y6, Y1, Y5, Y5
 	MOVQ        8(DI), R12
 	MOVQ        24(DI), R13
 	VMOVDQU     (R11)(R12*1), X6
 	VINSERTI128 $0x01, (R11)(R13*1), Y6, Y6
-	VPSUBQ      Y6, Y1, Y7
+	VPSUBQ      Y6, Y3, Y7
 	VBLENDVPD   Y6, Y7, Y6, Y6
-	VPXOR       Y0, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VPCMPGTQ    Y3, Y6, Y7
-	VBLENDVPD   Y7, Y6, Y3, Y6
-	VPCMPGTQ    Y4, Y6, Y7
-	VBLENDVPD   Y7, Y4, Y6, Y6
+	VPXOR       Y2, Y6, Y6
+	VPADDQ      Y4, Y6, Y6
+	VPCMPGTQ    Y0, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y0, Y6
+	VPCMPGTQ    Y1, Y6, Y7
+	VBLENDVPD   Y7, Y1, Y6, Y6
 	VPUNPCKLQDQ Y6, Y5, Y7
 	VPUNPCKHQDQ Y6, Y5, Y5
 	IMULQ       DX, R10
@@ -20371,8 +22401,10 @@ TEXT ·gatherAVX2x1x1x0(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         dst+0(FP), AX
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
@@ -20403,93 +22435,109 @@ l3:
 	LEAQ       (BX)(R10*1), R12
 	MOVLQSX    (DI), R13
 	PREFETCHT0 (R11)(R13*1)
-	VPMOVZXBD  (R12)(R13*1), Y1
-	VPSLLD     $0x18, Y1, Y1
-	VPXOR      Y0, Y1, Y1
-	VPSRAD     $0x18, Y1, Y1
-	MOVLQSX    4(DI), R13
-	PREFETCHT0 (R11)(R13*1)
-	VPMOVZXBD  (R12)(R13*1), Y2
-	VPSLLD     $0x18, Y2, Y2
-	VPXOR      Y0, Y2, Y2
-	VPSRAD     $0x18, Y2, Y2
-	MOVLQSX    8(DI), R13
-	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y3
 	VPSLLD     $0x18, Y3, Y3
-	VPXOR      Y0, Y3, Y3
+	VPXOR      Y2, Y3, Y3
 	VPSRAD     $0x18, Y3, Y3
-	MOVLQSX    12(DI), R13
+	VPMAXSD    Y0, Y3, Y3
+	VPMINSD    Y1, Y3, Y3
+	MOVLQSX    4(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y4
 	VPSLLD     $0x18, Y4, Y4
-	VPXOR      Y0, Y4, Y4
+	VPXOR      Y2, Y4, Y4
 	VPSRAD     $0x18, Y4, Y4
-	MOVLQSX    16(DI), R13
+	VPMAXSD    Y0, Y4, Y4
+	VPMINSD    Y1, Y4, Y4
+	MOVLQSX    8(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y5
 	VPSLLD     $0x18, Y5, Y5
-	VPXOR      Y0, Y5, Y5
+	VPXOR      Y2, Y5, Y5
 	VPSRAD     $0x18, Y5, Y5
-	MOVLQSX    20(DI), R13
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
+	MOVLQSX    12(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y6
 	VPSLLD     $0x18, Y6, Y6
-	VPXOR      Y0, Y6, Y6
+	VPXOR      Y2, Y6, Y6
 	VPSRAD     $0x18, Y6, Y6
-	MOVLQSX    24(DI), R13
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
+	MOVLQSX    16(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y7
 	VPSLLD     $0x18, Y7, Y7
-	VPXOR      Y0, Y7, Y7
+	VPXOR      Y2, Y7, Y7
 	VPSRAD     $0x18, Y7, Y7
-	MOVLQSX    28(DI), R13
+	VPMAXSD    Y0, Y7, Y7
+	VPMINSD    Y1, Y7, Y7
+	MOVLQSX    20(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Y8
 	VPSLLD     $0x18, Y8, Y8
-	VPXOR      Y0, Y8, Y8
+	VPXOR      Y2, Y8, Y8
 	VPSRAD     $0x18, Y8, Y8
-	VSHUFPS    $0x88, Y2, Y1, Y9
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VSHUFPS    $0x88, Y4, Y3, Y2
+	VPMAXSD    Y0, Y8, Y8
+	VPMINSD    Y1, Y8, Y8
+	MOVLQSX    24(DI), R13
+	PREFETCHT0 (R11)(R13*1)
+	VPMOVZXBD  (R12)(R13*1), Y9
+	VPSLLD     $0x18, Y9, Y9
+	VPXOR      Y2, Y9, Y9
+	VPSRAD     $0x18, Y9, Y9
+	VPMAXSD    Y0, Y9, Y9
+	VPMINSD    Y1, Y9, Y9
+	MOVLQSX    28(DI), R13
+	PREFETCHT0 (R11)(R13*1)
+	VPMOVZXBD  (R12)(R13*1), Y10
+	VPSLLD     $0x18, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPSRAD     $0x18, Y10, Y10
+	VPMAXSD    Y0, Y10, Y10
+	VPMINSD    Y1, Y10, Y10
+	VSHUFPS    $0x88, Y4, Y3, Y11
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VSHUFPS    $0x88, Y6, Y5, Y4
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VSHUFPS    $0x88, Y8, Y7, Y6
 	VSHUFPS    $0xdd, Y8, Y7, Y7
-	VSHUFPS    $0x88, Y2, Y9, Y8
-	VSHUFPS    $0xdd, Y2, Y9, Y2
-	VSHUFPS    $0x88, Y3, Y1, Y9
-	VSHUFPS    $0xdd, Y3, Y1, Y1
-	VSHUFPS    $0x88, Y6, Y4, Y3
-	VSHUFPS    $0xdd, Y6, Y4, Y4
-	VSHUFPS    $0x88, Y7, Y5, Y6
-	VSHUFPS    $0xdd, Y7, Y5, Y5
-	VPERM2I128 $0x20, Y3, Y8, Y7
-	VPERM2I128 $0x31, Y3, Y8, Y3
-	VPERM2I128 $0x20, Y6, Y9, Y8
-	VPERM2I128 $0x31, Y6, Y9, Y6
-	VPERM2I128 $0x20, Y4, Y2, Y9
-	VPERM2I128 $0x31, Y4, Y2, Y2
-	VPERM2I128 $0x20, Y5, Y1, Y4
-	VPERM2I128 $0x31, Y5, Y1, Y1
+	VSHUFPS    $0x88, Y10, Y9, Y8
+	VSHUFPS    $0xdd, Y10, Y9, Y9
+	VSHUFPS    $0x88, Y4, Y11, Y10
+	VSHUFPS    $0xdd, Y4, Y11, Y4
+	VSHUFPS    $0x88, Y5, Y3, Y11
+	VSHUFPS    $0xdd, Y5, Y3, Y3
+	VSHUFPS    $0x88, Y8, Y6, Y5
+	VSHUFPS    $0xdd, Y8, Y6, Y6
+	VSHUFPS    $0x88, Y9, Y7, Y8
+	VSHUFPS    $0xdd, Y9, Y7, Y7
+	VPERM2I128 $0x20, Y5, Y10, Y9
+	VPERM2I128 $0x31, Y5, Y10, Y5
+	VPERM2I128 $0x20, Y8, Y11, Y10
+	VPERM2I128 $0x31, Y8, Y11, Y8
+	VPERM2I128 $0x20, Y6, Y4, Y11
+	VPERM2I128 $0x31, Y6, Y4, Y4
+	VPERM2I128 $0x20, Y7, Y3, Y6
+	VPERM2I128 $0x31, Y7, Y3, Y3
 	IMULQ      DX, R10
 	LEAQ       (R10)(SI*1), R10
-	VMOVDQU    Y7, (R10)
+	VMOVDQU    Y9, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y10, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y11, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y6, (R10)
+	LEAQ       (R10)(DX*1), R10
+	VMOVDQU    Y5, (R10)
 	LEAQ       (R10)(DX*1), R10
 	VMOVDQU    Y8, (R10)
-	LEAQ       (R10)(DX*1), R10
-	VMOVDQU    Y9, (R10)
 	LEAQ       (R10)(DX*1), R10
 	VMOVDQU    Y4, (R10)
 	LEAQ       (R10)(DX*1), R10
 	VMOVDQU    Y3, (R10)
-	LEAQ       (R10)(DX*1), R10
-	VMOVDQU    Y6, (R10)
-	LEAQ       (R10)(DX*1), R10
-	VMOVDQU    Y2, (R10)
-	LEAQ       (R10)(DX*1), R10
-	VMOVDQU    Y1, (R10)
 	LEAQ       (R10)(DX*1), R10
 	ADDQ       $+8, R8
 	CMPQ       R8, CX
@@ -20671,17 +22719,17 @@ TEXT ·gatherAVX2x1x2x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
@@ -20714,90 +22762,90 @@ l3:
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y5
 	VPSLLD     $0x10, Y5, Y5
-	VPANDN     Y5, Y1, Y6
+	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDD     Y2, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDD     Y4, Y5, Y5
 	VPSRAD     $0x10, Y5, Y5
-	VPMAXSD    Y3, Y5, Y5
-	VPMINSD    Y4, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
 	MOVLQSX    4(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y6
 	VPSLLD     $0x10, Y6, Y6
-	VPANDN     Y6, Y1, Y7
+	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
-	VPXOR      Y0, Y6, Y6
-	VPADDD     Y2, Y6, Y6
+	VPXOR      Y2, Y6, Y6
+	VPADDD     Y4, Y6, Y6
 	VPSRAD     $0x10, Y6, Y6
-	VPMAXSD    Y3, Y6, Y6
-	VPMINSD    Y4, Y6, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
 	MOVLQSX    8(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y7
 	VPSLLD     $0x10, Y7, Y7
-	VPANDN     Y7, Y1, Y8
+	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
-	VPXOR      Y0, Y7, Y7
-	VPADDD     Y2, Y7, Y7
+	VPXOR      Y2, Y7, Y7
+	VPADDD     Y4, Y7, Y7
 	VPSRAD     $0x10, Y7, Y7
-	VPMAXSD    Y3, Y7, Y7
-	VPMINSD    Y4, Y7, Y7
+	VPMAXSD    Y0, Y7, Y7
+	VPMINSD    Y1, Y7, Y7
 	MOVLQSX    12(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y8
 	VPSLLD     $0x10, Y8, Y8
-	VPANDN     Y8, Y1, Y9
+	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
-	VPXOR      Y0, Y8, Y8
-	VPADDD     Y2, Y8, Y8
+	VPXOR      Y2, Y8, Y8
+	VPADDD     Y4, Y8, Y8
 	VPSRAD     $0x10, Y8, Y8
-	VPMAXSD    Y3, Y8, Y8
-	VPMINSD    Y4, Y8, Y8
+	VPMAXSD    Y0, Y8, Y8
+	VPMINSD    Y1, Y8, Y8
 	MOVLQSX    16(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y9
 	VPSLLD     $0x10, Y9, Y9
-	VPANDN     Y9, Y1, Y10
+	VPANDN     Y9, Y3, Y10
 	VPSIGND    Y9, Y10, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDD     Y2, Y9, Y9
+	VPXOR      Y2, Y9, Y9
+	VPADDD     Y4, Y9, Y9
 	VPSRAD     $0x10, Y9, Y9
-	VPMAXSD    Y3, Y9, Y9
-	VPMINSD    Y4, Y9, Y9
+	VPMAXSD    Y0, Y9, Y9
+	VPMINSD    Y1, Y9, Y9
 	MOVLQSX    20(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y10
 	VPSLLD     $0x10, Y10, Y10
-	VPANDN     Y10, Y1, Y11
+	VPANDN     Y10, Y3, Y11
 	VPSIGND    Y10, Y11, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDD     Y2, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDD     Y4, Y10, Y10
 	VPSRAD     $0x10, Y10, Y10
-	VPMAXSD    Y3, Y10, Y10
-	VPMINSD    Y4, Y10, Y10
+	VPMAXSD    Y0, Y10, Y10
+	VPMINSD    Y1, Y10, Y10
 	MOVLQSX    24(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y11
 	VPSLLD     $0x10, Y11, Y11
-	VPANDN     Y11, Y1, Y12
+	VPANDN     Y11, Y3, Y12
 	VPSIGND    Y11, Y12, Y11
-	VPXOR      Y0, Y11, Y11
-	VPADDD     Y2, Y11, Y11
+	VPXOR      Y2, Y11, Y11
+	VPADDD     Y4, Y11, Y11
 	VPSRAD     $0x10, Y11, Y11
-	VPMAXSD    Y3, Y11, Y11
-	VPMINSD    Y4, Y11, Y11
+	VPMAXSD    Y0, Y11, Y11
+	VPMINSD    Y1, Y11, Y11
 	MOVLQSX    28(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Y12
 	VPSLLD     $0x10, Y12, Y12
-	VPANDN     Y12, Y1, Y13
+	VPANDN     Y12, Y3, Y13
 	VPSIGND    Y12, Y13, Y12
-	VPXOR      Y0, Y12, Y12
-	VPADDD     Y2, Y12, Y12
+	VPXOR      Y2, Y12, Y12
+	VPADDD     Y4, Y12, Y12
 	VPSRAD     $0x10, Y12, Y12
-	VPMAXSD    Y3, Y12, Y12
-	VPMINSD    Y4, Y12, Y12
+	VPMAXSD    Y0, Y12, Y12
+	VPMINSD    Y1, Y12, Y12
 	VSHUFPS    $0x88, Y6, Y5, Y13
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VSHUFPS    $0x88, Y8, Y7, Y6
@@ -21003,16 +23051,16 @@ TEXT ·gatherAVX2x1x4x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
@@ -21044,75 +23092,75 @@ l3:
 	MOVLQSX    (DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y5
-	VPANDN     Y5, Y1, Y6
+	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDD     Y2, Y5, Y5
-	VPMAXSD    Y3, Y5, Y5
-	VPMINSD    Y4, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDD     Y4, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VPMINSD    Y1, Y5, Y5
 	MOVLQSX    4(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y6
-	VPANDN     Y6, Y1, Y7
+	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
-	VPXOR      Y0, Y6, Y6
-	VPADDD     Y2, Y6, Y6
-	VPMAXSD    Y3, Y6, Y6
-	VPMINSD    Y4, Y6, Y6
+	VPXOR      Y2, Y6, Y6
+	VPADDD     Y4, Y6, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VPMINSD    Y1, Y6, Y6
 	MOVLQSX    8(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y7
-	VPANDN     Y7, Y1, Y8
+	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
-	VPXOR      Y0, Y7, Y7
-	VPADDD     Y2, Y7, Y7
-	VPMAXSD    Y3, Y7, Y7
-	VPMINSD    Y4, Y7, Y7
+	VPXOR      Y2, Y7, Y7
+	VPADDD     Y4, Y7, Y7
+	VPMAXSD    Y0, Y7, Y7
+	VPMINSD    Y1, Y7, Y7
 	MOVLQSX    12(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y8
-	VPANDN     Y8, Y1, Y9
+	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
-	VPXOR      Y0, Y8, Y8
-	VPADDD     Y2, Y8, Y8
-	VPMAXSD    Y3, Y8, Y8
-	VPMINSD    Y4, Y8, Y8
+	VPXOR      Y2, Y8, Y8
+	VPADDD     Y4, Y8, Y8
+	VPMAXSD    Y0, Y8, Y8
+	VPMINSD    Y1, Y8, Y8
 	MOVLQSX    16(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y9
-	VPANDN     Y9, Y1, Y10
+	VPANDN     Y9, Y3, Y10
 	VPSIGND    Y9, Y10, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDD     Y2, Y9, Y9
-	VPMAXSD    Y3, Y9, Y9
-	VPMINSD    Y4, Y9, Y9
+	VPXOR      Y2, Y9, Y9
+	VPADDD     Y4, Y9, Y9
+	VPMAXSD    Y0, Y9, Y9
+	VPMINSD    Y1, Y9, Y9
 	MOVLQSX    20(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y10
-	VPANDN     Y10, Y1, Y11
+	VPANDN     Y10, Y3, Y11
 	VPSIGND    Y10, Y11, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDD     Y2, Y10, Y10
-	VPMAXSD    Y3, Y10, Y10
-	VPMINSD    Y4, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDD     Y4, Y10, Y10
+	VPMAXSD    Y0, Y10, Y10
+	VPMINSD    Y1, Y10, Y10
 	MOVLQSX    24(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y11
-	VPANDN     Y11, Y1, Y12
+	VPANDN     Y11, Y3, Y12
 	VPSIGND    Y11, Y12, Y11
-	VPXOR      Y0, Y11, Y11
-	VPADDD     Y2, Y11, Y11
-	VPMAXSD    Y3, Y11, Y11
-	VPMINSD    Y4, Y11, Y11
+	VPXOR      Y2, Y11, Y11
+	VPADDD     Y4, Y11, Y11
+	VPMAXSD    Y0, Y11, Y11
+	VPMINSD    Y1, Y11, Y11
 	MOVLQSX    28(DI), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU    (R12)(R13*1), Y12
-	VPANDN     Y12, Y1, Y13
+	VPANDN     Y12, Y3, Y13
 	VPSIGND    Y12, Y13, Y12
-	VPXOR      Y0, Y12, Y12
-	VPADDD     Y2, Y12, Y12
-	VPMAXSD    Y3, Y12, Y12
-	VPMINSD    Y4, Y12, Y12
+	VPXOR      Y2, Y12, Y12
+	VPADDD     Y4, Y12, Y12
+	VPMAXSD    Y0, Y12, Y12
+	VPMINSD    Y1, Y12, Y12
 	VSHUFPS    $0x88, Y6, Y5, Y13
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VSHUFPS    $0x88, Y8, Y7, Y6
@@ -21278,16 +23326,16 @@ TEXT ·gatherAVX2x1x8x1(SB), $160-72
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y2
-	VPSUBQ       Y0, Y2, Y2
-	VPBROADCASTQ 16(AX), Y3
-	VPBROADCASTQ 24(AX), Y4
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y4
+	VPSUBQ       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
@@ -21319,47 +23367,47 @@ l3:
 	MOVQ        (DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y5
-	VPSUBQ      Y5, Y1, Y6
+	VPSUBQ      Y5, Y3, Y6
 	VBLENDVPD   Y5, Y6, Y5, Y5
-	VPXOR       Y0, Y5, Y5
-	VPADDQ      Y2, Y5, Y5
-	VPCMPGTQ    Y3, Y5, Y6
-	VBLENDVPD   Y6, Y5, Y3, Y5
-	VPCMPGTQ    Y4, Y5, Y6
-	VBLENDVPD   Y6, Y4, Y5, Y5
+	VPXOR       Y2, Y5, Y5
+	VPADDQ      Y4, Y5, Y5
+	VPCMPGTQ    Y0, Y5, Y6
+	VBLENDVPD   Y6, Y5, Y0, Y5
+	VPCMPGTQ    Y1, Y5, Y6
+	VBLENDVPD   Y6, Y1, Y5, Y5
 	MOVQ        8(DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y6
-	VPSUBQ      Y6, Y1, Y7
+	VPSUBQ      Y6, Y3, Y7
 	VBLENDVPD   Y6, Y7, Y6, Y6
-	VPXOR       Y0, Y6, Y6
-	VPADDQ      Y2, Y6, Y6
-	VPCMPGTQ    Y3, Y6, Y7
-	VBLENDVPD   Y7, Y6, Y3, Y6
-	VPCMPGTQ    Y4, Y6, Y7
-	VBLENDVPD   Y7, Y4, Y6, Y6
+	VPXOR       Y2, Y6, Y6
+	VPADDQ      Y4, Y6, Y6
+	VPCMPGTQ    Y0, Y6, Y7
+	VBLENDVPD   Y7, Y6, Y0, Y6
+	VPCMPGTQ    Y1, Y6, Y7
+	VBLENDVPD   Y7, Y1, Y6, Y6
 	MOVQ        16(DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y7
-	VPSUBQ      Y7, Y1, Y8
+	VPSUBQ      Y7, Y3, Y8
 	VBLENDVPD   Y7, Y8, Y7, Y7
-	VPXOR       Y0, Y7, Y7
-	VPADDQ      Y2, Y7, Y7
-	VPCMPGTQ    Y3, Y7, Y8
-	VBLENDVPD   Y8, Y7, Y3, Y7
-	VPCMPGTQ    Y4, Y7, Y8
-	VBLENDVPD   Y8, Y4, Y7, Y7
+	VPXOR       Y2, Y7, Y7
+	VPADDQ      Y4, Y7, Y7
+	VPCMPGTQ    Y0, Y7, Y8
+	VBLENDVPD   Y8, Y7, Y0, Y7
+	VPCMPGTQ    Y1, Y7, Y8
+	VBLENDVPD   Y8, Y1, Y7, Y7
 	MOVQ        24(DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU     (R12)(R13*1), Y8
-	VPSUBQ      Y8, Y1, Y9
+	VPSUBQ      Y8, Y3, Y9
 	VBLENDVPD   Y8, Y9, Y8, Y8
-	VPXOR       Y0, Y8, Y8
-	VPADDQ      Y2, Y8, Y8
-	VPCMPGTQ    Y3, Y8, Y9
-	VBLENDVPD   Y9, Y8, Y3, Y8
-	VPCMPGTQ    Y4, Y8, Y9
-	VBLENDVPD   Y9, Y4, Y8, Y8
+	VPXOR       Y2, Y8, Y8
+	VPADDQ      Y4, Y8, Y8
+	VPCMPGTQ    Y0, Y8, Y9
+	VBLENDVPD   Y9, Y8, Y0, Y8
+	VPCMPGTQ    Y1, Y8, Y9
+	VBLENDVPD   Y9, Y1, Y8, Y8
 	VPUNPCKLQDQ Y6, Y5, Y9
 	VPUNPCKHQDQ Y6, Y5, Y5
 	VPUNPCKLQDQ Y8, Y7, Y6
@@ -21406,8 +23454,10 @@ l3:
 
 TEXT ·columnMaximaAVX2x1x0(SB), NOSPLIT, $0-72
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Y0
-	VPSLLD       $0x18, Y0, Y0
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+32(FP), CX
@@ -21425,12 +23475,12 @@ l2:
 	MOVQ       R9, R11
 	LEAQ       (R11)(SI*1), R12
 	PREFETCHT0 (R12)
-	VPMOVZXBD  (R11), Y1
-	VPSLLD     $0x18, Y1, Y1
-	VPXOR      Y0, Y1, Y1
-	VPMOVZXBD  8(R11), Y2
-	VPSLLD     $0x18, Y2, Y2
-	VPXOR      Y0, Y2, Y2
+	VPMOVZXBD  (R11), Y3
+	VPSLLD     $0x18, Y3, Y3
+	VPXOR      Y2, Y3, Y3
+	VPMOVZXBD  8(R11), Y4
+	VPSLLD     $0x18, Y4, Y4
+	VPXOR      Y2, Y4, Y4
 	TESTQ      CX, CX
 	JLE        l3
 	MOVQ       CX, R12
@@ -21439,23 +23489,27 @@ l4:
 	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
-	VPMOVZXBD  (R11), Y3
-	VPSLLD     $0x18, Y3, Y3
-	VPXOR      Y0, Y3, Y3
-	VPMOVZXBD  8(R11), Y4
-	VPSLLD     $0x18, Y4, Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSD    Y3, Y1, Y1
-	VPMAXSD    Y4, Y2, Y2
+	VPMOVZXBD  (R11), Y5
+	VPSLLD     $0x18, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPMOVZXBD  8(R11), Y6
+	VPSLLD     $0x18, Y6, Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSD    Y5, Y3, Y3
+	VPMAXSD    Y6, Y4, Y4
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
 
 l3:
-	VPSRAD  $0x18, Y1, Y1
-	VMOVDQU Y1, (R8)
-	VPSRAD  $0x18, Y2, Y1
-	VMOVDQU Y1, 32(R8)
+	VPSRAD  $0x18, Y3, Y3
+	VPMAXSD Y0, Y3, Y3
+	VPMINSD Y1, Y3, Y3
+	VMOVDQU Y3, (R8)
+	VPSRAD  $0x18, Y4, Y3
+	VPMAXSD Y0, Y3, Y3
+	VPMINSD Y1, Y3, Y3
+	VMOVDQU Y3, 32(R8)
 	MOVQ    tileBytes+56(FP), R11
 	LEAQ    (R8)(R11*1), R8
 	ADDQ    $+16, R9
@@ -21542,17 +23596,17 @@ l3:
 
 TEXT ·columnMaximaAVX2x2x1(SB), NOSPLIT, $0-72
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSLLD       $0x10, Y2, Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+32(FP), CX
@@ -21572,16 +23626,16 @@ l2:
 	PREFETCHT0 (R12)
 	VPMOVZXWD  (R11), Y5
 	VPSLLD     $0x10, Y5, Y5
-	VPANDN     Y5, Y1, Y6
+	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDD     Y2, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDD     Y4, Y5, Y5
 	VPMOVZXWD  16(R11), Y6
 	VPSLLD     $0x10, Y6, Y6
-	VPANDN     Y6, Y1, Y7
+	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
-	VPXOR      Y0, Y6, Y6
-	VPADDD     Y2, Y6, Y6
+	VPXOR      Y2, Y6, Y6
+	VPADDD     Y4, Y6, Y6
 	TESTQ      CX, CX
 	JLE        l3
 	MOVQ       CX, R12
@@ -21592,16 +23646,16 @@ l4:
 	PREFETCHT0 (R13)
 	VPMOVZXWD  (R11), Y7
 	VPSLLD     $0x10, Y7, Y7
-	VPANDN     Y7, Y1, Y8
+	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
-	VPXOR      Y0, Y7, Y7
-	VPADDD     Y2, Y7, Y7
+	VPXOR      Y2, Y7, Y7
+	VPADDD     Y4, Y7, Y7
 	VPMOVZXWD  16(R11), Y8
 	VPSLLD     $0x10, Y8, Y8
-	VPANDN     Y8, Y1, Y9
+	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
-	VPXOR      Y0, Y8, Y8
-	VPADDD     Y2, Y8, Y8
+	VPXOR      Y2, Y8, Y8
+	VPADDD     Y4, Y8, Y8
 	VPMAXSD    Y7, Y5, Y5
 	VPMAXSD    Y8, Y6, Y6
 	ADDQ       $-1, R12
@@ -21610,12 +23664,12 @@ l4:
 
 l3:
 	VPSRAD  $0x10, Y5, Y5
-	VPMAXSD Y3, Y5, Y5
-	VPMINSD Y4, Y5, Y5
+	VPMAXSD Y0, Y5, Y5
+	VPMINSD Y1, Y5, Y5
 	VMOVDQU Y5, (R8)
 	VPSRAD  $0x10, Y6, Y5
-	VPMAXSD Y3, Y5, Y5
-	VPMINSD Y4, Y5, Y5
+	VPMAXSD Y0, Y5, Y5
+	VPMINSD Y1, Y5, Y5
 	VMOVDQU Y5, 32(R8)
 	MOVQ    tileBytes+56(FP), R11
 	LEAQ    (R8)(R11*1), R8
@@ -21696,16 +23750,16 @@ l3:
 
 TEXT ·columnMaximaAVX2x4x1(SB), NOSPLIT, $0-72
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTD (AX), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVDQU      table6<>+0(SB), Y1
-	VPBROADCASTD 8(AX), Y2
-	VPSUBD       Y0, Y2, Y2
-	VPBROADCASTD 16(AX), Y3
-	VPBROADCASTD 24(AX), Y4
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y4
+	VPSUBD       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+32(FP), CX
@@ -21724,15 +23778,15 @@ l2:
 	LEAQ       (R11)(SI*1), R12
 	PREFETCHT0 (R12)
 	VMOVDQU    (R11), Y5
-	VPANDN     Y5, Y1, Y6
+	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDD     Y2, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDD     Y4, Y5, Y5
 	VMOVDQU    32(R11), Y6
-	VPANDN     Y6, Y1, Y7
+	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
-	VPXOR      Y0, Y6, Y6
-	VPADDD     Y2, Y6, Y6
+	VPXOR      Y2, Y6, Y6
+	VPADDD     Y4, Y6, Y6
 	TESTQ      CX, CX
 	JLE        l3
 	MOVQ       CX, R12
@@ -21742,15 +23796,15 @@ l4:
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
 	VMOVDQU    (R11), Y7
-	VPANDN     Y7, Y1, Y8
+	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
-	VPXOR      Y0, Y7, Y7
-	VPADDD     Y2, Y7, Y7
+	VPXOR      Y2, Y7, Y7
+	VPADDD     Y4, Y7, Y7
 	VMOVDQU    32(R11), Y8
-	VPANDN     Y8, Y1, Y9
+	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
-	VPXOR      Y0, Y8, Y8
-	VPADDD     Y2, Y8, Y8
+	VPXOR      Y2, Y8, Y8
+	VPADDD     Y4, Y8, Y8
 	VPMAXSD    Y7, Y5, Y5
 	VPMAXSD    Y8, Y6, Y6
 	ADDQ       $-1, R12
@@ -21758,11 +23812,11 @@ l4:
 	JGT        l4
 
 l3:
-	VPMAXSD Y3, Y5, Y5
-	VPMINSD Y4, Y5, Y5
+	VPMAXSD Y0, Y5, Y5
+	VPMINSD Y1, Y5, Y5
 	VMOVDQU Y5, (R8)
-	VPMAXSD Y3, Y6, Y5
-	VPMINSD Y4, Y5, Y5
+	VPMAXSD Y0, Y6, Y5
+	VPMINSD Y1, Y5, Y5
 	VMOVDQU Y5, 32(R8)
 	MOVQ    tileBytes+56(FP), R11
 	LEAQ    (R8)(R11*1), R8
@@ -21861,16 +23915,16 @@ l3:
 
 TEXT ·columnMaximaAVX2x8x1(SB), NOSPLIT, $0-72
 	MOVQ         codec+16(FP), AX
-	VMOVDQU      table0<>+0(SB), Y0
-	VPBROADCASTQ (AX), Y1
-	VPCMPGTQ     Y1, Y0, Y1
-	VMOVDQU      table16<>+0(SB), Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVDQU      table7<>+0(SB), Y1
-	VPBROADCASTQ 8(AX), Y2
-	VPSUBQ       Y0, Y2, Y2
-	VPBROADCASTQ 16(AX), Y3
-	VPBROADCASTQ 24(AX), Y4
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table10<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table13<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y4
+	VPSUBQ       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+32(FP), CX
@@ -21890,25 +23944,25 @@ l2:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 	VMOVDQU    (R11), Y5
-	VPSUBQ     Y5, Y1, Y6
+	VPSUBQ     Y5, Y3, Y6
 	VBLENDVPD  Y5, Y6, Y5, Y5
-	VPXOR      Y0, Y5, Y5
-	VPADDQ     Y2, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPADDQ     Y4, Y5, Y5
 	VMOVDQU    32(R11), Y6
-	VPSUBQ     Y6, Y1, Y7
+	VPSUBQ     Y6, Y3, Y7
 	VBLENDVPD  Y6, Y7, Y6, Y6
-	VPXOR      Y0, Y6, Y6
-	VPADDQ     Y2, Y6, Y6
+	VPXOR      Y2, Y6, Y6
+	VPADDQ     Y4, Y6, Y6
 	VMOVDQU    64(R11), Y7
-	VPSUBQ     Y7, Y1, Y8
+	VPSUBQ     Y7, Y3, Y8
 	VBLENDVPD  Y7, Y8, Y7, Y7
-	VPXOR      Y0, Y7, Y7
-	VPADDQ     Y2, Y7, Y7
+	VPXOR      Y2, Y7, Y7
+	VPADDQ     Y4, Y7, Y7
 	VMOVDQU    96(R11), Y8
-	VPSUBQ     Y8, Y1, Y9
+	VPSUBQ     Y8, Y3, Y9
 	VBLENDVPD  Y8, Y9, Y8, Y8
-	VPXOR      Y0, Y8, Y8
-	VPADDQ     Y2, Y8, Y8
+	VPXOR      Y2, Y8, Y8
+	VPADDQ     Y4, Y8, Y8
 	TESTQ      CX, CX
 	JLE        l3
 	MOVQ       CX, R12
@@ -21919,25 +23973,25 @@ l4:
 	PREFETCHT0 (R13)
 	PREFETCHT0 64(R13)
 	VMOVDQU    (R11), Y9
-	VPSUBQ     Y9, Y1, Y10
+	VPSUBQ     Y9, Y3, Y10
 	VBLENDVPD  Y9, Y10, Y9, Y9
-	VPXOR      Y0, Y9, Y9
-	VPADDQ     Y2, Y9, Y9
+	VPXOR      Y2, Y9, Y9
+	VPADDQ     Y4, Y9, Y9
 	VMOVDQU    32(R11), Y10
-	VPSUBQ     Y10, Y1, Y11
+	VPSUBQ     Y10, Y3, Y11
 	VBLENDVPD  Y10, Y11, Y10, Y10
-	VPXOR      Y0, Y10, Y10
-	VPADDQ     Y2, Y10, Y10
+	VPXOR      Y2, Y10, Y10
+	VPADDQ     Y4, Y10, Y10
 	VMOVDQU    64(R11), Y11
-	VPSUBQ     Y11, Y1, Y12
+	VPSUBQ     Y11, Y3, Y12
 	VBLENDVPD  Y11, Y12, Y11, Y11
-	VPXOR      Y0, Y11, Y11
-	VPADDQ     Y2, Y11, Y11
+	VPXOR      Y2, Y11, Y11
+	VPADDQ     Y4, Y11, Y11
 	VMOVDQU    96(R11), Y12
-	VPSUBQ     Y12, Y1, Y13
+	VPSUBQ     Y12, Y3, Y13
 	VBLENDVPD  Y12, Y13, Y12, Y12
-	VPXOR      Y0, Y12, Y12
-	VPADDQ     Y2, Y12, Y12
+	VPXOR      Y2, Y12, Y12
+	VPADDQ     Y4, Y12, Y12
 	VPCMPGTQ   Y9, Y5, Y13
 	VBLENDVPD  Y13, Y5, Y9, Y5
 	VPCMPGTQ   Y10, Y6, Y9
@@ -21951,25 +24005,25 @@ l4:
 	JGT        l4
 
 l3:
-	VPCMPGTQ  Y3, Y5, Y9
-	VBLENDVPD Y9, Y5, Y3, Y5
-	VPCMPGTQ  Y4, Y5, Y9
-	VBLENDVPD Y9, Y4, Y5, Y5
+	VPCMPGTQ  Y0, Y5, Y9
+	VBLENDVPD Y9, Y5, Y0, Y5
+	VPCMPGTQ  Y1, Y5, Y9
+	VBLENDVPD Y9, Y1, Y5, Y5
 	VMOVDQU   Y5, (R8)
-	VPCMPGTQ  Y3, Y6, Y5
-	VBLENDVPD Y5, Y6, Y3, Y5
-	VPCMPGTQ  Y4, Y5, Y6
-	VBLENDVPD Y6, Y4, Y5, Y5
+	VPCMPGTQ  Y0, Y6, Y5
+	VBLENDVPD Y5, Y6, Y0, Y5
+	VPCMPGTQ  Y1, Y5, Y6
+	VBLENDVPD Y6, Y1, Y5, Y5
 	VMOVDQU   Y5, 32(R8)
-	VPCMPGTQ  Y3, Y7, Y5
-	VBLENDVPD Y5, Y7, Y3, Y5
-	VPCMPGTQ  Y4, Y5, Y6
-	VBLENDVPD Y6, Y4, Y5, Y5
+	VPCMPGTQ  Y0, Y7, Y5
+	VBLENDVPD Y5, Y7, Y0, Y5
+	VPCMPGTQ  Y1, Y5, Y6
+	VBLENDVPD Y6, Y1, Y5, Y5
 	VMOVDQU   Y5, 64(R8)
-	VPCMPGTQ  Y3, Y8, Y5
-	VBLENDVPD Y5, Y8, Y3, Y5
-	VPCMPGTQ  Y4, Y5, Y6
-	VBLENDVPD Y6, Y4, Y5, Y5
+	VPCMPGTQ  Y0, Y8, Y5
+	VBLENDVPD Y5, Y8, Y0, Y5
+	VPCMPGTQ  Y1, Y5, Y6
+	VBLENDVPD Y6, Y1, Y5, Y5
 	VMOVDQU   Y5, 96(R8)
 	MOVQ      tileBytes+56(FP), R11
 	LEAQ      (R8)(R11*1), R8
@@ -21998,7 +24052,7 @@ TEXT ·truncateAVX2x4(SB), NOSPLIT, $0-40
 	MOVQ         filler+32(FP), BX
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table24<>+0(SB), Y4
+	VMOVDQU      table29<>+0(SB), Y4
 	MOVQ         count+24(FP), BX
 
 l1:
@@ -22031,7 +24085,7 @@ TEXT ·truncateAVX2x8(SB), NOSPLIT, $0-40
 	MOVQ         filler+32(FP), BX
 	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table25<>+0(SB), Y6
+	VMOVDQU      table30<>+0(SB), Y6
 	MOVQ         count+24(FP), BX
 
 l1:
@@ -26717,7 +28771,7 @@ l3:
 TEXT ·rebaseAVX2x4(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table16<>+0(SB), Y0
+	VMOVDQU table10<>+0(SB), Y0
 	MOVQ    floors+16(FP), CX
 	VMOVDQU (CX), Y1
 	VMOVDQU 32(CX), Y2
@@ -26754,7 +28808,7 @@ l1:
 TEXT ·rebaseAVX2x8(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table16<>+0(SB), Y0
+	VMOVDQU table10<>+0(SB), Y0
 	MOVQ    floors+16(FP), CX
 	VMOVDQU (CX), Y1
 	VMOVDQU 32(CX), Y2
@@ -26910,7 +28964,7 @@ TEXT ·locateAVX2x4(SB), NOSPLIT, $0-48
 	MOVQ         block+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
-	VMOVDQU      table24<>+0(SB), Y1
+	VMOVDQU      table29<>+0(SB), Y1
 	VPSUBD       Y1, Y0, Y1
 	MOVQ         lanes+40(FP), CX
 
@@ -26928,7 +28982,7 @@ l2:
 	VMOVDQU 128(DX), Y8
 	VMOVDQU 192(DX), Y9
 	MOVQ    BX, DI
-	VMOVDQU table16<>+0(SB), Y10
+	VMOVDQU table10<>+0(SB), Y10
 	MOVQ    blocks+24(FP), R8
 
 l3:
@@ -26976,7 +29030,7 @@ TEXT ·locateAVX2x8(SB), NOSPLIT, $0-48
 	MOVQ         block+32(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVDQU      table25<>+0(SB), Y1
+	VMOVDQU      table30<>+0(SB), Y1
 	VPSUBQ       Y1, Y0, Y1
 	MOVQ         lanes+40(FP), CX
 
@@ -26994,7 +29048,7 @@ l2:
 	VMOVDQU 256(DX), Y8
 	VMOVDQU 384(DX), Y9
 	MOVQ    BX, DI
-	VMOVDQU table16<>+0(SB), Y10
+	VMOVDQU table10<>+0(SB), Y10
 	MOVQ    blocks+24(FP), R8
 
 l3:
@@ -27039,7 +29093,7 @@ l3:
 TEXT ·insertAVX2x4x1(SB), NOSPLIT, $0-32
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table24<>+0(SB), Y0
+	VMOVDQU table29<>+0(SB), Y0
 	MOVQ    lanes+24(FP), CX
 
 l1:
@@ -27075,7 +29129,7 @@ l2:
 TEXT ·insertAVX2x4x2(SB), NOSPLIT, $0-32
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table24<>+0(SB), Y0
+	VMOVDQU table29<>+0(SB), Y0
 	MOVQ    lanes+24(FP), CX
 
 l1:
@@ -27119,7 +29173,7 @@ l2:
 TEXT ·insertAVX2x4x3(SB), NOSPLIT, $0-32
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table24<>+0(SB), Y0
+	VMOVDQU table29<>+0(SB), Y0
 	MOVQ    lanes+24(FP), CX
 
 l1:
@@ -27173,7 +29227,7 @@ TEXT ·insertAVX2x4x4(SB), $64-32
 	ANDQ    $-32, R14
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table24<>+0(SB), Y0
+	VMOVDQU table29<>+0(SB), Y0
 	VMOVDQU Y0, (R14)
 	MOVQ    lanes+24(FP), CX
 
@@ -27235,11 +29289,11 @@ l2:
 TEXT ·insertAVX2x8x1(SB), NOSPLIT, $0-32
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table25<>+0(SB), Y0
+	VMOVDQU table30<>+0(SB), Y0
 	MOVQ    lanes+24(FP), CX
 
 l1:
-	VMOVDQU      table7<>+0(SB), Y1
+	VMOVDQU      table13<>+0(SB), Y1
 	VMOVDQU      table0<>+0(SB), Y2
 	MOVQ         count+16(FP), DX
 	SHLQ         $0x07, DX
@@ -27272,13 +29326,13 @@ l2:
 TEXT ·insertAVX2x8x2(SB), NOSPLIT, $0-32
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table25<>+0(SB), Y0
+	VMOVDQU table30<>+0(SB), Y0
 	MOVQ    lanes+24(FP), CX
 
 l1:
-	VMOVDQU      table7<>+0(SB), Y1
+	VMOVDQU      table13<>+0(SB), Y1
 	VMOVDQU      table0<>+0(SB), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	VMOVDQU      table0<>+0(SB), Y4
 	MOVQ         count+16(FP), DX
 	SHLQ         $0x07, DX
@@ -27319,15 +29373,15 @@ l2:
 TEXT ·insertAVX2x8x3(SB), NOSPLIT, $0-32
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table25<>+0(SB), Y0
+	VMOVDQU table30<>+0(SB), Y0
 	MOVQ    lanes+24(FP), CX
 
 l1:
-	VMOVDQU      table7<>+0(SB), Y1
+	VMOVDQU      table13<>+0(SB), Y1
 	VMOVDQU      table0<>+0(SB), Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	VMOVDQU      table0<>+0(SB), Y4
-	VMOVDQU      table7<>+0(SB), Y5
+	VMOVDQU      table13<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
 	MOVQ         count+16(FP), DX
 	SHLQ         $0x07, DX
@@ -27378,18 +29432,18 @@ TEXT ·insertAVX2x8x4(SB), $64-32
 	ANDQ    $-32, R14
 	MOVQ    dst+0(FP), AX
 	MOVQ    keys+8(FP), BX
-	VMOVDQU table25<>+0(SB), Y0
+	VMOVDQU table30<>+0(SB), Y0
 	VMOVDQU Y0, (R14)
 	MOVQ    lanes+24(FP), CX
 
 l1:
-	VMOVDQU      table7<>+0(SB), Y0
+	VMOVDQU      table13<>+0(SB), Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table7<>+0(SB), Y2
+	VMOVDQU      table13<>+0(SB), Y2
 	VMOVDQU      table0<>+0(SB), Y3
-	VMOVDQU      table7<>+0(SB), Y4
+	VMOVDQU      table13<>+0(SB), Y4
 	VMOVDQU      table0<>+0(SB), Y5
-	VMOVDQU      table7<>+0(SB), Y6
+	VMOVDQU      table13<>+0(SB), Y6
 	VMOVDQU      table0<>+0(SB), Y7
 	MOVQ         count+16(FP), DX
 	SHLQ         $0x07, DX
@@ -27464,7 +29518,7 @@ TEXT ·packAVX2x4x4(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTD X7, Y7
-	VMOVDQU      table8<>+0(SB), Y8
+	VMOVDQU      table7<>+0(SB), Y8
 	VPSUBD       Y8, Y7, Y7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -27513,7 +29567,7 @@ TEXT ·packAVX2x4x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTQ X3, Y3
-	VMOVDQU      table13<>+0(SB), Y4
+	VMOVDQU      table21<>+0(SB), Y4
 	VPSUBQ       Y4, Y3, Y3
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -27561,7 +29615,7 @@ TEXT ·packAVX2x8x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTQ X7, Y7
-	VMOVDQU      table13<>+0(SB), Y8
+	VMOVDQU      table21<>+0(SB), Y8
 	VPSUBQ       Y8, Y7, Y7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -27604,7 +29658,7 @@ TEXT ·sortBlocksAVX2x4x32(SB), NOSPLIT, $0-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU    table26<>+0(SB), Y0
+	VMOVDQU    table31<>+0(SB), Y0
 	VMOVDQU    (AX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(AX), Y2
@@ -27627,9 +29681,9 @@ l1:
 	VSHUFPS    $0xdd, Y1, Y2, Y1
 	VSHUFPS    $0x88, Y0, Y3, Y2
 	VSHUFPS    $0xdd, Y0, Y3, Y0
-	VMOVDQU    table26<>+0(SB), Y3
+	VMOVDQU    table31<>+0(SB), Y3
 	VPXOR      Y3, Y4, Y4
-	VMOVDQU    table27<>+0(SB), Y5
+	VMOVDQU    table32<>+0(SB), Y5
 	VPXOR      Y5, Y1, Y1
 	VPXOR      Y3, Y2, Y2
 	VPXOR      Y5, Y0, Y0
@@ -27653,10 +29707,10 @@ l1:
 	VPMINSD    Y1, Y4, Y1
 	VPMAXSD    Y0, Y3, Y4
 	VPMINSD    Y0, Y3, Y0
-	VMOVDQU    table28<>+0(SB), Y3
+	VMOVDQU    table33<>+0(SB), Y3
 	VPXOR      Y3, Y2, Y2
 	VPXOR      Y3, Y1, Y1
-	VMOVDQU    table29<>+0(SB), Y3
+	VMOVDQU    table34<>+0(SB), Y3
 	VPXOR      Y3, Y4, Y4
 	VPXOR      Y3, Y0, Y0
 	VPMAXSD    Y4, Y2, Y3
@@ -27691,7 +29745,7 @@ l1:
 	VPERM2I128 $0x31, Y4, Y1, Y1
 	VPERM2I128 $0x20, Y0, Y2, Y4
 	VPERM2I128 $0x31, Y0, Y2, Y0
-	VMOVDQU    table16<>+0(SB), Y2
+	VMOVDQU    table10<>+0(SB), Y2
 	VPXOR      Y2, Y1, Y1
 	VPXOR      Y2, Y0, Y0
 	VPMAXSD    Y1, Y3, Y2
@@ -27750,7 +29804,7 @@ TEXT ·sortBlocksAVX2x4x64(SB), NOSPLIT, $0-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU    table26<>+0(SB), Y0
+	VMOVDQU    table31<>+0(SB), Y0
 	VMOVDQU    (AX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(AX), Y2
@@ -27813,9 +29867,9 @@ l1:
 	VSHUFPS    $0xdd, Y4, Y1, Y1
 	VSHUFPS    $0x88, Y0, Y2, Y4
 	VSHUFPS    $0xdd, Y0, Y2, Y0
-	VMOVDQU    table26<>+0(SB), Y2
+	VMOVDQU    table31<>+0(SB), Y2
 	VPXOR      Y2, Y3, Y3
-	VMOVDQU    table27<>+0(SB), Y9
+	VMOVDQU    table32<>+0(SB), Y9
 	VPXOR      Y9, Y5, Y5
 	VPXOR      Y2, Y8, Y8
 	VPXOR      Y9, Y6, Y6
@@ -27871,10 +29925,10 @@ l1:
 	VPMINSD    Y2, Y8, Y2
 	VPMAXSD    Y0, Y4, Y8
 	VPMINSD    Y0, Y4, Y0
-	VMOVDQU    table28<>+0(SB), Y4
+	VMOVDQU    table33<>+0(SB), Y4
 	VPXOR      Y4, Y3, Y3
 	VPXOR      Y4, Y5, Y5
-	VMOVDQU    table29<>+0(SB), Y9
+	VMOVDQU    table34<>+0(SB), Y9
 	VPXOR      Y9, Y7, Y7
 	VPXOR      Y9, Y8, Y8
 	VPXOR      Y4, Y1, Y1
@@ -27953,7 +30007,7 @@ l1:
 	VPERM2I128 $0x31, Y2, Y3, Y2
 	VPERM2I128 $0x20, Y0, Y5, Y3
 	VPERM2I128 $0x31, Y0, Y5, Y0
-	VMOVDQU    table16<>+0(SB), Y5
+	VMOVDQU    table10<>+0(SB), Y5
 	VPXOR      Y5, Y1, Y1
 	VPXOR      Y5, Y6, Y6
 	VPXOR      Y5, Y2, Y2
@@ -28066,7 +30120,7 @@ TEXT ·sortBlocksAVX2x4x128(SB), $128-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU    table26<>+0(SB), Y0
+	VMOVDQU    table31<>+0(SB), Y0
 	VMOVDQU    (AX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(AX), Y2
@@ -28248,10 +30302,10 @@ l1:
 	VMOVDQU    Y3, 32(R14)
 	VSHUFPS    $0x88, Y14, Y1, Y3
 	VSHUFPS    $0xdd, Y14, Y1, Y1
-	VMOVDQU    table26<>+0(SB), Y14
+	VMOVDQU    table31<>+0(SB), Y14
 	VPXOR      Y14, Y0, Y0
 	VMOVDQU    Y0, (R14)
-	VMOVDQU    table27<>+0(SB), Y0
+	VMOVDQU    table32<>+0(SB), Y0
 	VPXOR      Y0, Y5, Y5
 	VPXOR      Y14, Y8, Y8
 	VPXOR      Y0, Y7, Y7
@@ -28396,11 +30450,11 @@ l1:
 	VPMINSD    Y10, Y15, Y10
 	VPMAXSD    Y0, Y4, Y15
 	VPMINSD    Y0, Y4, Y0
-	VMOVDQU    table28<>+0(SB), Y4
+	VMOVDQU    table33<>+0(SB), Y4
 	VPXOR      Y4, Y12, Y12
 	VPXOR      Y4, Y8, Y8
 	VMOVDQU    Y8, 64(R14)
-	VMOVDQU    table29<>+0(SB), Y8
+	VMOVDQU    table34<>+0(SB), Y8
 	VPXOR      Y8, Y14, Y14
 	VPXOR      Y8, Y13, Y13
 	VPXOR      Y4, Y5, Y5
@@ -28598,7 +30652,7 @@ l1:
 	VMOVDQU    Y10, 32(R14)
 	VPERM2I128 $0x20, Y0, Y5, Y10
 	VPERM2I128 $0x31, Y0, Y5, Y0
-	VMOVDQU    table16<>+0(SB), Y5
+	VMOVDQU    table10<>+0(SB), Y5
 	VPXOR      Y5, Y7, Y7
 	VPXOR      Y5, Y11, Y11
 	VPXOR      Y5, Y3, Y3
@@ -28844,7 +30898,7 @@ TEXT ·sortBlocksAVX2x8x32(SB), NOSPLIT, $0-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU     table30<>+0(SB), Y0
+	VMOVDQU     table35<>+0(SB), Y0
 	VMOVDQU     (AX), Y1
 	VPXOR       Y0, Y1, Y1
 	VMOVDQU     32(AX), Y2
@@ -28907,9 +30961,9 @@ l1:
 	VPUNPCKHQDQ Y4, Y1, Y1
 	VPUNPCKLQDQ Y0, Y2, Y4
 	VPUNPCKHQDQ Y0, Y2, Y0
-	VMOVDQU     table31<>+0(SB), Y2
+	VMOVDQU     table36<>+0(SB), Y2
 	VPXOR       Y2, Y3, Y3
-	VMOVDQU     table32<>+0(SB), Y9
+	VMOVDQU     table37<>+0(SB), Y9
 	VPXOR       Y9, Y5, Y5
 	VPXOR       Y2, Y8, Y8
 	VPXOR       Y9, Y6, Y6
@@ -28965,7 +31019,7 @@ l1:
 	VPERM2I128  $0x31, Y4, Y6, Y4
 	VPERM2I128  $0x20, Y0, Y7, Y6
 	VPERM2I128  $0x31, Y0, Y7, Y0
-	VMOVDQU     table7<>+0(SB), Y7
+	VMOVDQU     table13<>+0(SB), Y7
 	VPXOR       Y7, Y1, Y1
 	VPXOR       Y7, Y2, Y2
 	VPXOR       Y7, Y4, Y4
@@ -29062,7 +31116,7 @@ TEXT ·sortBlocksAVX2x8x64(SB), $128-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU     table30<>+0(SB), Y0
+	VMOVDQU     table35<>+0(SB), Y0
 	VMOVDQU     (AX), Y1
 	VPXOR       Y0, Y1, Y1
 	VMOVDQU     32(AX), Y2
@@ -29244,10 +31298,10 @@ l1:
 	VMOVDQU     Y3, 32(R14)
 	VPUNPCKLQDQ Y14, Y1, Y3
 	VPUNPCKHQDQ Y14, Y1, Y1
-	VMOVDQU     table31<>+0(SB), Y14
+	VMOVDQU     table36<>+0(SB), Y14
 	VPXOR       Y14, Y0, Y0
 	VMOVDQU     Y0, (R14)
-	VMOVDQU     table32<>+0(SB), Y0
+	VMOVDQU     table37<>+0(SB), Y0
 	VPXOR       Y0, Y5, Y5
 	VPXOR       Y14, Y8, Y8
 	VPXOR       Y0, Y7, Y7
@@ -29392,7 +31446,7 @@ l1:
 	VPERM2I128  $0x31, Y1, Y10, Y1
 	VPERM2I128  $0x20, Y0, Y12, Y10
 	VPERM2I128  $0x31, Y0, Y12, Y0
-	VMOVDQU     table7<>+0(SB), Y12
+	VMOVDQU     table13<>+0(SB), Y12
 	VPXOR       Y12, Y5, Y5
 	VPXOR       Y12, Y7, Y7
 	VPXOR       Y12, Y2, Y2
@@ -30431,13 +32485,13 @@ l1:
 	VMOVDQU (AX), Y0
 	ADDQ    $-32, BX
 	VMOVDQU (BX), Y1
-	VMOVDQU table33<>+0(SB), Y2
+	VMOVDQU table38<>+0(SB), Y2
 	VPERMD  Y1, Y2, Y1
 	VPMAXSD Y1, Y0, Y2
 	VPMINSD Y1, Y0, Y0
 	VMOVDQU Y2, (AX)
 	ADDQ    $+32, AX
-	VMOVDQU table33<>+0(SB), Y1
+	VMOVDQU table38<>+0(SB), Y1
 	VPERMD  Y0, Y1, Y0
 	VMOVDQU Y0, (BX)
 	ADDQ    $-8, CX
@@ -30483,7 +32537,7 @@ l1:
 	VMOVDQU (BX), Y1
 	ADDQ    $-32, CX
 	VMOVDQU (CX), Y2
-	VMOVDQU table33<>+0(SB), Y3
+	VMOVDQU table38<>+0(SB), Y3
 	VPERMD  Y2, Y3, Y2
 	VPMAXSD Y2, Y1, Y3
 	VPMINSD Y2, Y1, Y1
@@ -30493,7 +32547,7 @@ l1:
 	ADDQ    $+32, AX
 	VMOVDQU Y0, (BX)
 	ADDQ    $+32, BX
-	VMOVDQU table33<>+0(SB), Y0
+	VMOVDQU table38<>+0(SB), Y0
 	VPERMD  Y1, Y0, Y0
 	VMOVDQU Y0, (CX)
 	ADDQ    $-8, DX
@@ -30548,11 +32602,11 @@ l1:
 	VMOVDQU (BX), Y1
 	ADDQ    $-32, CX
 	VMOVDQU (CX), Y2
-	VMOVDQU table33<>+0(SB), Y3
+	VMOVDQU table38<>+0(SB), Y3
 	VPERMD  Y2, Y3, Y2
 	ADDQ    $-32, DX
 	VMOVDQU (DX), Y3
-	VMOVDQU table33<>+0(SB), Y4
+	VMOVDQU table38<>+0(SB), Y4
 	VPERMD  Y3, Y4, Y3
 	VPMAXSD Y3, Y0, Y4
 	VPMINSD Y3, Y0, Y0
@@ -30566,10 +32620,10 @@ l1:
 	ADDQ    $+32, AX
 	VMOVDQU Y3, (BX)
 	ADDQ    $+32, BX
-	VMOVDQU table33<>+0(SB), Y1
+	VMOVDQU table38<>+0(SB), Y1
 	VPERMD  Y4, Y1, Y1
 	VMOVDQU Y1, (CX)
-	VMOVDQU table33<>+0(SB), Y1
+	VMOVDQU table38<>+0(SB), Y1
 	VPERMD  Y0, Y1, Y0
 	VMOVDQU Y0, (DX)
 	ADDQ    $-8, SI
@@ -30607,13 +32661,13 @@ l1:
 	VMOVDQU (AX), Y0
 	ADDQ    $-32, BX
 	VMOVDQU (BX), Y1
-	VMOVDQU table34<>+0(SB), Y2
+	VMOVDQU table39<>+0(SB), Y2
 	VPERMD  Y1, Y2, Y1
 	VMAXPD  Y1, Y0, Y2
 	VMINPD  Y1, Y0, Y0
 	VMOVDQU Y2, (AX)
 	ADDQ    $+32, AX
-	VMOVDQU table34<>+0(SB), Y1
+	VMOVDQU table39<>+0(SB), Y1
 	VPERMD  Y0, Y1, Y0
 	VMOVDQU Y0, (BX)
 	ADDQ    $-4, CX
@@ -30659,7 +32713,7 @@ l1:
 	VMOVDQU (BX), Y1
 	ADDQ    $-32, CX
 	VMOVDQU (CX), Y2
-	VMOVDQU table34<>+0(SB), Y3
+	VMOVDQU table39<>+0(SB), Y3
 	VPERMD  Y2, Y3, Y2
 	VMAXPD  Y2, Y1, Y3
 	VMINPD  Y2, Y1, Y1
@@ -30669,7 +32723,7 @@ l1:
 	ADDQ    $+32, AX
 	VMOVDQU Y0, (BX)
 	ADDQ    $+32, BX
-	VMOVDQU table34<>+0(SB), Y0
+	VMOVDQU table39<>+0(SB), Y0
 	VPERMD  Y1, Y0, Y0
 	VMOVDQU Y0, (CX)
 	ADDQ    $-4, DX
@@ -30724,11 +32778,11 @@ l1:
 	VMOVDQU (BX), Y1
 	ADDQ    $-32, CX
 	VMOVDQU (CX), Y2
-	VMOVDQU table34<>+0(SB), Y3
+	VMOVDQU table39<>+0(SB), Y3
 	VPERMD  Y2, Y3, Y2
 	ADDQ    $-32, DX
 	VMOVDQU (DX), Y3
-	VMOVDQU table34<>+0(SB), Y4
+	VMOVDQU table39<>+0(SB), Y4
 	VPERMD  Y3, Y4, Y3
 	VMAXPD  Y3, Y0, Y4
 	VMINPD  Y3, Y0, Y0
@@ -30742,10 +32796,10 @@ l1:
 	ADDQ    $+32, AX
 	VMOVDQU Y3, (BX)
 	ADDQ    $+32, BX
-	VMOVDQU table34<>+0(SB), Y1
+	VMOVDQU table39<>+0(SB), Y1
 	VPERMD  Y4, Y1, Y1
 	VMOVDQU Y1, (CX)
-	VMOVDQU table34<>+0(SB), Y1
+	VMOVDQU table39<>+0(SB), Y1
 	VPERMD  Y0, Y1, Y0
 	VMOVDQU Y0, (DX)
 	ADDQ    $-4, SI
@@ -30776,13 +32830,13 @@ l1:
 	VMOVDQU     32(DI), Y5
 	VMOVDQU     64(DI), Y6
 	VMOVDQU     96(DI), Y7
-	VMOVDQU     table34<>+0(SB), Y8
+	VMOVDQU     table39<>+0(SB), Y8
 	VPERMD      Y7, Y8, Y7
-	VMOVDQU     table34<>+0(SB), Y8
+	VMOVDQU     table39<>+0(SB), Y8
 	VPERMD      Y6, Y8, Y6
-	VMOVDQU     table34<>+0(SB), Y8
+	VMOVDQU     table39<>+0(SB), Y8
 	VPERMD      Y5, Y8, Y5
-	VMOVDQU     table34<>+0(SB), Y8
+	VMOVDQU     table39<>+0(SB), Y8
 	VPERMD      Y4, Y8, Y4
 	VMAXPD      Y7, Y0, Y8
 	VMINPD      Y7, Y0, Y7
@@ -30905,9 +32959,9 @@ TEXT ·closePairsAVX2x4(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table7<>+0(SB), Y2
 	VPADDD       Y2, Y1, Y1
-	VMOVDQU      table9<>+0(SB), Y2
+	VMOVDQU      table8<>+0(SB), Y2
 	MOVQ         count+16(FP), CX
 
 l1:
@@ -30917,7 +32971,7 @@ l1:
 	VPOR      Y0, Y4, Y4
 	VPCMPEQD  Y4, Y3, Y3
 	VMOVMSKPS Y3, DX
-	LEAQ      table10<>+0(SB), SI
+	LEAQ      table9<>+0(SB), SI
 	MOVQ      DX, DI
 	SHLQ      $0x03, DI
 	VPMOVZXBD (SI)(DI*1), Y3
@@ -30945,7 +32999,7 @@ TEXT ·closePairsAVX2x8(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table7<>+0(SB), Y2
 	VPADDD       Y2, Y1, Y1
 	VMOVDQU      table11<>+0(SB), Y2
 	MOVQ         count+16(FP), CX
@@ -30957,7 +33011,7 @@ l1:
 	VPOR      Y0, Y4, Y4
 	VPCMPEQQ  Y4, Y3, Y3
 	VMOVMSKPD Y3, DX
-	LEAQ      table10<>+0(SB), SI
+	LEAQ      table9<>+0(SB), SI
 	MOVQ      DX, DI
 	SHLQ      $0x03, DI
 	VPMOVZXBD (SI)(DI*1), Y3
@@ -31113,7 +33167,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y1, Y2
 	VPUNPCKHQDQ Y0, Y1, Y0
 	VADDPD      Y0, Y2, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	MOVQ        (R14), BX
 	VMOVDQU     Y0, (BX)(AX*1)
@@ -31231,7 +33285,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -31242,7 +33296,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -31352,7 +33406,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -31363,7 +33417,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -31449,7 +33503,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -31460,7 +33514,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -31588,7 +33642,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -31599,7 +33653,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -31610,7 +33664,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -31714,7 +33768,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -31725,7 +33779,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -31736,7 +33790,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -31899,7 +33953,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y1, Y2
 	VPUNPCKHQDQ Y0, Y1, Y0
 	VADDPD      Y0, Y2, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	MOVQ        (R14), BX
 	VMOVDQU     Y0, (BX)(AX*1)
@@ -32033,7 +34087,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -32044,7 +34098,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -32170,7 +34224,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -32181,7 +34235,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -32283,7 +34337,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -32294,7 +34348,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -32446,7 +34500,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -32457,7 +34511,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -32468,7 +34522,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -32596,7 +34650,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -32607,7 +34661,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -32618,7 +34672,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -32765,7 +34819,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y1, Y2
 	VPUNPCKHQDQ Y0, Y1, Y0
 	VADDPD      Y0, Y2, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	MOVQ        (R14), BX
 	VMOVDQU     Y0, (BX)(AX*1)
@@ -32883,7 +34937,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -32894,7 +34948,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -33004,7 +35058,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -33015,7 +35069,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -33101,7 +35155,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -33112,7 +35166,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -33240,7 +35294,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -33251,7 +35305,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -33262,7 +35316,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -33366,7 +35420,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -33377,7 +35431,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -33388,7 +35442,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -33551,7 +35605,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y1, Y2
 	VPUNPCKHQDQ Y0, Y1, Y0
 	VADDPD      Y0, Y2, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	MOVQ        (R14), BX
 	VMOVDQU     Y0, (BX)(AX*1)
@@ -33685,7 +35739,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -33696,7 +35750,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -33822,7 +35876,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -33833,7 +35887,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -33935,7 +35989,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -33946,7 +36000,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -34098,7 +36152,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -34109,7 +36163,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -34120,7 +36174,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -34248,7 +36302,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -34259,7 +36313,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table19<>+0(SB), Y2
+	VMOVDQU     table24<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -34270,7 +36324,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table19<>+0(SB), Y1
+	VMOVDQU     table24<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -34351,8 +36405,8 @@ l1:
 	VMOVDQU (DX)(CX*1), Y0
 	VMOVDQU table0<>+0(SB), Y1
 	VMOVDQU Y1, Y2
-	VMOVDQU table35<>+0(SB), Y3
-	VMOVDQU table14<>+0(SB), Y4
+	VMOVDQU table40<>+0(SB), Y3
+	VMOVDQU table19<>+0(SB), Y4
 	MOVQ    scratch+8(FP), DX
 	MOVQ    centre+24(FP), SI
 	MOVQ    pitch+48(FP), DI
@@ -34417,10 +36471,10 @@ l2:
 	VADDPS       Y1, Y2, Y0
 	MOVQ         measures+40(FP), DX
 	VMOVDQU      Y0, (DX)(CX*1)
-	VMOVDQU      table36<>+0(SB), Y0
+	VMOVDQU      table41<>+0(SB), Y0
 	VDIVPS       Y3, Y0, Y0
 	MOVQ         panel+0(FP), DX
-	VMOVDQU      table37<>+0(SB), Y1
+	VMOVDQU      table42<>+0(SB), Y1
 	VDIVPS       Y0, Y1, Y1
 	VMOVDQU      Y1, (DX)(CX*1)
 	MOVQ         panel+0(FP), DX
@@ -34428,8 +36482,8 @@ l2:
 	VMOVDQU      table0<>+0(SB), Y1
 	VMOVDQU      Y1, Y2
 	MOVQ         scratch+8(FP), SI
-	VMOVDQU      table38<>+0(SB), Y3
-	VMOVDQU      table39<>+0(SB), Y4
+	VMOVDQU      table43<>+0(SB), Y3
+	VMOVDQU      table44<>+0(SB), Y4
 	MOVQ         pieces+56(FP), DI
 
 l3:
@@ -34566,7 +36620,7 @@ TEXT ·screenAVX2x1(SB), $64-96
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+64(FP), BX
-	VMOVDQU table40<>+0(SB), Y0
+	VMOVDQU table45<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    verdicts+0(FP), DX
 	MOVQ    verdicts+0(FP), SI
@@ -34764,7 +36818,7 @@ TEXT ·screenAVX2x2(SB), $128-96
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+64(FP), BX
-	VMOVDQU table40<>+0(SB), Y0
+	VMOVDQU table45<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -34968,7 +37022,7 @@ TEXT ·screenAVX2x4(SB), $128-96
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+64(FP), BX
-	VMOVDQU table40<>+0(SB), Y0
+	VMOVDQU table45<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -35178,7 +37232,7 @@ TEXT ·screenAVX2x8(SB), $128-96
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+64(FP), BX
-	VMOVDQU table40<>+0(SB), Y0
+	VMOVDQU table45<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -35516,8 +37570,8 @@ TEXT ·hammingAVX2x1(SB), $224-72
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+64(FP), BX
-	VMOVDQU table41<>+0(SB), Y0
-	VMOVDQU table42<>+0(SB), Y1
+	VMOVDQU table46<>+0(SB), Y0
+	VMOVDQU table47<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    verdicts+0(FP), DX
 	MOVQ    verdicts+0(FP), SI
@@ -35641,31 +37695,31 @@ l3:
 	ADDQ         $-1, R12
 	TESTQ        R12, R12
 	JGT          l3
-	VMOVDQU      table40<>+0(SB), Y4
-	VMOVDQU      table43<>+0(SB), Y5
+	VMOVDQU      table45<>+0(SB), Y4
+	VMOVDQU      table17<>+0(SB), Y5
 	VMOVDQU      128(R14), Y6
 	VPMADDUBSW   Y5, Y6, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VMOVDQU      (R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, (R14)
-	VMOVDQU      table40<>+0(SB), Y4
-	VMOVDQU      table43<>+0(SB), Y5
+	VMOVDQU      table45<>+0(SB), Y4
+	VMOVDQU      table17<>+0(SB), Y5
 	VMOVDQU      160(R14), Y6
 	VPMADDUBSW   Y5, Y6, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VMOVDQU      32(R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, 32(R14)
-	VMOVDQU      table40<>+0(SB), Y4
-	VMOVDQU      table43<>+0(SB), Y5
+	VMOVDQU      table45<>+0(SB), Y4
+	VMOVDQU      table17<>+0(SB), Y5
 	VPMADDUBSW   Y5, Y3, Y3
 	VPMADDWD     Y4, Y3, Y3
 	VMOVDQU      64(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 64(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y4
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y2, Y2
 	VPMADDWD     Y3, Y2, Y2
 	VMOVDQU      96(R14), Y3
@@ -35711,8 +37765,8 @@ TEXT ·hammingAVX2x2(SB), $192-72
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+64(FP), BX
-	VMOVDQU table41<>+0(SB), Y0
-	VMOVDQU table42<>+0(SB), Y1
+	VMOVDQU table46<>+0(SB), Y0
+	VMOVDQU table47<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    verdicts+0(FP), DX
 	MOVQ    verdicts+0(FP), SI
@@ -35828,29 +37882,29 @@ l4:
 	ADDQ         $-1, R13
 	TESTQ        R13, R13
 	JGT          l4
-	VMOVDQU      table40<>+0(SB), Y6
-	VMOVDQU      table43<>+0(SB), Y7
+	VMOVDQU      table45<>+0(SB), Y6
+	VMOVDQU      table17<>+0(SB), Y7
 	VPMADDUBSW   Y7, Y3, Y3
 	VPMADDWD     Y6, Y3, Y3
 	VMOVDQU      32(R14), Y6
 	VPADDD       Y3, Y6, Y6
 	VMOVDQU      Y6, 32(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y6
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y6
 	VPMADDUBSW   Y6, Y4, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      64(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 64(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y4
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y5, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      96(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 96(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y4
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y2, Y2
 	VPMADDWD     Y3, Y2, Y2
 	VMOVDQU      128(R14), Y3
@@ -35904,8 +37958,8 @@ TEXT ·hammingAVX2x4(SB), $64-72
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+64(FP), BX
-	VMOVDQU table41<>+0(SB), Y0
-	VMOVDQU table42<>+0(SB), Y1
+	VMOVDQU table46<>+0(SB), Y0
+	VMOVDQU table47<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    verdicts+0(FP), DX
 	MOVQ    verdicts+0(FP), SI
@@ -36017,23 +38071,23 @@ l4:
 	ADDQ         $-1, R13
 	TESTQ        R13, R13
 	JGT          l4
-	VMOVDQU      table40<>+0(SB), Y10
-	VMOVDQU      table43<>+0(SB), Y11
+	VMOVDQU      table45<>+0(SB), Y10
+	VMOVDQU      table17<>+0(SB), Y11
 	VPMADDUBSW   Y11, Y7, Y7
 	VPMADDWD     Y10, Y7, Y7
 	VPADDD       Y7, Y3, Y3
-	VMOVDQU      table40<>+0(SB), Y7
-	VMOVDQU      table43<>+0(SB), Y10
+	VMOVDQU      table45<>+0(SB), Y7
+	VMOVDQU      table17<>+0(SB), Y10
 	VPMADDUBSW   Y10, Y8, Y8
 	VPMADDWD     Y7, Y8, Y7
 	VPADDD       Y7, Y4, Y4
-	VMOVDQU      table40<>+0(SB), Y7
-	VMOVDQU      table43<>+0(SB), Y8
+	VMOVDQU      table45<>+0(SB), Y7
+	VMOVDQU      table17<>+0(SB), Y8
 	VPMADDUBSW   Y8, Y9, Y8
 	VPMADDWD     Y7, Y8, Y7
 	VPADDD       Y7, Y5, Y5
-	VMOVDQU      table40<>+0(SB), Y7
-	VMOVDQU      table43<>+0(SB), Y8
+	VMOVDQU      table45<>+0(SB), Y7
+	VMOVDQU      table17<>+0(SB), Y8
 	VPMADDUBSW   Y8, Y6, Y6
 	VPMADDWD     Y7, Y6, Y6
 	VPADDD       Y6, Y2, Y2
@@ -36085,8 +38139,8 @@ TEXT ·hammingAVX2x8(SB), $320-72
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+64(FP), BX
-	VMOVDQU table41<>+0(SB), Y0
-	VMOVDQU table42<>+0(SB), Y1
+	VMOVDQU table46<>+0(SB), Y0
+	VMOVDQU table47<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    verdicts+0(FP), DX
 	MOVQ    verdicts+0(FP), SI
@@ -36286,57 +38340,57 @@ l4:
 	ADDQ         $-1, R13
 	TESTQ        R13, R13
 	JGT          l4
-	VMOVDQU      table40<>+0(SB), Y10
-	VMOVDQU      table43<>+0(SB), Y11
+	VMOVDQU      table45<>+0(SB), Y10
+	VMOVDQU      table17<>+0(SB), Y11
 	VPMADDUBSW   Y11, Y3, Y3
 	VPMADDWD     Y10, Y3, Y3
 	VMOVDQU      32(R14), Y10
 	VPADDD       Y3, Y10, Y10
 	VMOVDQU      Y10, 32(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y10
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y10
 	VPMADDUBSW   Y10, Y4, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      64(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 64(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y4
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y5, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      96(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 96(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y4
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y6, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      128(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 128(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y4
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y7, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      160(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 160(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y4
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y8, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      192(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 192(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y4
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y9, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      224(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 224(R14)
-	VMOVDQU      table40<>+0(SB), Y3
-	VMOVDQU      table43<>+0(SB), Y4
+	VMOVDQU      table45<>+0(SB), Y3
+	VMOVDQU      table17<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y2, Y2
 	VPMADDWD     Y3, Y2, Y2
 	VMOVDQU      256(R14), Y3
@@ -36459,281 +38513,281 @@ DATA table6<>+16(SB)/8, $0x8000000080000000
 DATA table6<>+24(SB)/8, $0x8000000080000000
 GLOBL table6<>(SB), RODATA|NOPTR, $32
 
-DATA table7<>+0(SB)/8, $0x8000000000000000
-DATA table7<>+8(SB)/8, $0x8000000000000000
-DATA table7<>+16(SB)/8, $0x8000000000000000
-DATA table7<>+24(SB)/8, $0x8000000000000000
+DATA table7<>+0(SB)/8, $0x0000000100000000
+DATA table7<>+8(SB)/8, $0x0000000300000002
+DATA table7<>+16(SB)/8, $0x0000000500000004
+DATA table7<>+24(SB)/8, $0x0000000700000006
 GLOBL table7<>(SB), RODATA|NOPTR, $32
 
-DATA table8<>+0(SB)/8, $0x0000000100000000
-DATA table8<>+8(SB)/8, $0x0000000300000002
-DATA table8<>+16(SB)/8, $0x0000000500000004
-DATA table8<>+24(SB)/8, $0x0000000700000006
+DATA table8<>+0(SB)/8, $0x0000000800000008
+DATA table8<>+8(SB)/8, $0x0000000800000008
+DATA table8<>+16(SB)/8, $0x0000000800000008
+DATA table8<>+24(SB)/8, $0x0000000800000008
 GLOBL table8<>(SB), RODATA|NOPTR, $32
 
-DATA table9<>+0(SB)/8, $0x0000000800000008
-DATA table9<>+8(SB)/8, $0x0000000800000008
-DATA table9<>+16(SB)/8, $0x0000000800000008
-DATA table9<>+24(SB)/8, $0x0000000800000008
-GLOBL table9<>(SB), RODATA|NOPTR, $32
+DATA table9<>+0(SB)/8, $0x0000000000000000
+DATA table9<>+8(SB)/8, $0x0000000000000000
+DATA table9<>+16(SB)/8, $0x0000000000000001
+DATA table9<>+24(SB)/8, $0x0000000000000100
+DATA table9<>+32(SB)/8, $0x0000000000000002
+DATA table9<>+40(SB)/8, $0x0000000000000200
+DATA table9<>+48(SB)/8, $0x0000000000000201
+DATA table9<>+56(SB)/8, $0x0000000000020100
+DATA table9<>+64(SB)/8, $0x0000000000000003
+DATA table9<>+72(SB)/8, $0x0000000000000300
+DATA table9<>+80(SB)/8, $0x0000000000000301
+DATA table9<>+88(SB)/8, $0x0000000000030100
+DATA table9<>+96(SB)/8, $0x0000000000000302
+DATA table9<>+104(SB)/8, $0x0000000000030200
+DATA table9<>+112(SB)/8, $0x0000000000030201
+DATA table9<>+120(SB)/8, $0x0000000003020100
+DATA table9<>+128(SB)/8, $0x0000000000000004
+DATA table9<>+136(SB)/8, $0x0000000000000400
+DATA table9<>+144(SB)/8, $0x0000000000000401
+DATA table9<>+152(SB)/8, $0x0000000000040100
+DATA table9<>+160(SB)/8, $0x0000000000000402
+DATA table9<>+168(SB)/8, $0x0000000000040200
+DATA table9<>+176(SB)/8, $0x0000000000040201
+DATA table9<>+184(SB)/8, $0x0000000004020100
+DATA table9<>+192(SB)/8, $0x0000000000000403
+DATA table9<>+200(SB)/8, $0x0000000000040300
+DATA table9<>+208(SB)/8, $0x0000000000040301
+DATA table9<>+216(SB)/8, $0x0000000004030100
+DATA table9<>+224(SB)/8, $0x0000000000040302
+DATA table9<>+232(SB)/8, $0x0000000004030200
+DATA table9<>+240(SB)/8, $0x0000000004030201
+DATA table9<>+248(SB)/8, $0x0000000403020100
+DATA table9<>+256(SB)/8, $0x0000000000000005
+DATA table9<>+264(SB)/8, $0x0000000000000500
+DATA table9<>+272(SB)/8, $0x0000000000000501
+DATA table9<>+280(SB)/8, $0x0000000000050100
+DATA table9<>+288(SB)/8, $0x0000000000000502
+DATA table9<>+296(SB)/8, $0x0000000000050200
+DATA table9<>+304(SB)/8, $0x0000000000050201
+DATA table9<>+312(SB)/8, $0x0000000005020100
+DATA table9<>+320(SB)/8, $0x0000000000000503
+DATA table9<>+328(SB)/8, $0x0000000000050300
+DATA table9<>+336(SB)/8, $0x0000000000050301
+DATA table9<>+344(SB)/8, $0x0000000005030100
+DATA table9<>+352(SB)/8, $0x0000000000050302
+DATA table9<>+360(SB)/8, $0x0000000005030200
+DATA table9<>+368(SB)/8, $0x0000000005030201
+DATA table9<>+376(SB)/8, $0x0000000503020100
+DATA table9<>+384(SB)/8, $0x0000000000000504
+DATA table9<>+392(SB)/8, $0x0000000000050400
+DATA table9<>+400(SB)/8, $0x0000000000050401
+DATA table9<>+408(SB)/8, $0x0000000005040100
+DATA table9<>+416(SB)/8, $0x0000000000050402
+DATA table9<>+424(SB)/8, $0x0000000005040200
+DATA table9<>+432(SB)/8, $0x0000000005040201
+DATA table9<>+440(SB)/8, $0x0000000504020100
+DATA table9<>+448(SB)/8, $0x0000000000050403
+DATA table9<>+456(SB)/8, $0x0000000005040300
+DATA table9<>+464(SB)/8, $0x0000000005040301
+DATA table9<>+472(SB)/8, $0x0000000504030100
+DATA table9<>+480(SB)/8, $0x0000000005040302
+DATA table9<>+488(SB)/8, $0x0000000504030200
+DATA table9<>+496(SB)/8, $0x0000000504030201
+DATA table9<>+504(SB)/8, $0x0000050403020100
+DATA table9<>+512(SB)/8, $0x0000000000000006
+DATA table9<>+520(SB)/8, $0x0000000000000600
+DATA table9<>+528(SB)/8, $0x0000000000000601
+DATA table9<>+536(SB)/8, $0x0000000000060100
+DATA table9<>+544(SB)/8, $0x0000000000000602
+DATA table9<>+552(SB)/8, $0x0000000000060200
+DATA table9<>+560(SB)/8, $0x0000000000060201
+DATA table9<>+568(SB)/8, $0x0000000006020100
+DATA table9<>+576(SB)/8, $0x0000000000000603
+DATA table9<>+584(SB)/8, $0x0000000000060300
+DATA table9<>+592(SB)/8, $0x0000000000060301
+DATA table9<>+600(SB)/8, $0x0000000006030100
+DATA table9<>+608(SB)/8, $0x0000000000060302
+DATA table9<>+616(SB)/8, $0x0000000006030200
+DATA table9<>+624(SB)/8, $0x0000000006030201
+DATA table9<>+632(SB)/8, $0x0000000603020100
+DATA table9<>+640(SB)/8, $0x0000000000000604
+DATA table9<>+648(SB)/8, $0x0000000000060400
+DATA table9<>+656(SB)/8, $0x0000000000060401
+DATA table9<>+664(SB)/8, $0x0000000006040100
+DATA table9<>+672(SB)/8, $0x0000000000060402
+DATA table9<>+680(SB)/8, $0x0000000006040200
+DATA table9<>+688(SB)/8, $0x0000000006040201
+DATA table9<>+696(SB)/8, $0x0000000604020100
+DATA table9<>+704(SB)/8, $0x0000000000060403
+DATA table9<>+712(SB)/8, $0x0000000006040300
+DATA table9<>+720(SB)/8, $0x0000000006040301
+DATA table9<>+728(SB)/8, $0x0000000604030100
+DATA table9<>+736(SB)/8, $0x0000000006040302
+DATA table9<>+744(SB)/8, $0x0000000604030200
+DATA table9<>+752(SB)/8, $0x0000000604030201
+DATA table9<>+760(SB)/8, $0x0000060403020100
+DATA table9<>+768(SB)/8, $0x0000000000000605
+DATA table9<>+776(SB)/8, $0x0000000000060500
+DATA table9<>+784(SB)/8, $0x0000000000060501
+DATA table9<>+792(SB)/8, $0x0000000006050100
+DATA table9<>+800(SB)/8, $0x0000000000060502
+DATA table9<>+808(SB)/8, $0x0000000006050200
+DATA table9<>+816(SB)/8, $0x0000000006050201
+DATA table9<>+824(SB)/8, $0x0000000605020100
+DATA table9<>+832(SB)/8, $0x0000000000060503
+DATA table9<>+840(SB)/8, $0x0000000006050300
+DATA table9<>+848(SB)/8, $0x0000000006050301
+DATA table9<>+856(SB)/8, $0x0000000605030100
+DATA table9<>+864(SB)/8, $0x0000000006050302
+DATA table9<>+872(SB)/8, $0x0000000605030200
+DATA table9<>+880(SB)/8, $0x0000000605030201
+DATA table9<>+888(SB)/8, $0x0000060503020100
+DATA table9<>+896(SB)/8, $0x0000000000060504
+DATA table9<>+904(SB)/8, $0x0000000006050400
+DATA table9<>+912(SB)/8, $0x0000000006050401
+DATA table9<>+920(SB)/8, $0x0000000605040100
+DATA table9<>+928(SB)/8, $0x0000000006050402
+DATA table9<>+936(SB)/8, $0x0000000605040200
+DATA table9<>+944(SB)/8, $0x0000000605040201
+DATA table9<>+952(SB)/8, $0x0000060504020100
+DATA table9<>+960(SB)/8, $0x0000000006050403
+DATA table9<>+968(SB)/8, $0x0000000605040300
+DATA table9<>+976(SB)/8, $0x0000000605040301
+DATA table9<>+984(SB)/8, $0x0000060504030100
+DATA table9<>+992(SB)/8, $0x0000000605040302
+DATA table9<>+1000(SB)/8, $0x0000060504030200
+DATA table9<>+1008(SB)/8, $0x0000060504030201
+DATA table9<>+1016(SB)/8, $0x0006050403020100
+DATA table9<>+1024(SB)/8, $0x0000000000000007
+DATA table9<>+1032(SB)/8, $0x0000000000000700
+DATA table9<>+1040(SB)/8, $0x0000000000000701
+DATA table9<>+1048(SB)/8, $0x0000000000070100
+DATA table9<>+1056(SB)/8, $0x0000000000000702
+DATA table9<>+1064(SB)/8, $0x0000000000070200
+DATA table9<>+1072(SB)/8, $0x0000000000070201
+DATA table9<>+1080(SB)/8, $0x0000000007020100
+DATA table9<>+1088(SB)/8, $0x0000000000000703
+DATA table9<>+1096(SB)/8, $0x0000000000070300
+DATA table9<>+1104(SB)/8, $0x0000000000070301
+DATA table9<>+1112(SB)/8, $0x0000000007030100
+DATA table9<>+1120(SB)/8, $0x0000000000070302
+DATA table9<>+1128(SB)/8, $0x0000000007030200
+DATA table9<>+1136(SB)/8, $0x0000000007030201
+DATA table9<>+1144(SB)/8, $0x0000000703020100
+DATA table9<>+1152(SB)/8, $0x0000000000000704
+DATA table9<>+1160(SB)/8, $0x0000000000070400
+DATA table9<>+1168(SB)/8, $0x0000000000070401
+DATA table9<>+1176(SB)/8, $0x0000000007040100
+DATA table9<>+1184(SB)/8, $0x0000000000070402
+DATA table9<>+1192(SB)/8, $0x0000000007040200
+DATA table9<>+1200(SB)/8, $0x0000000007040201
+DATA table9<>+1208(SB)/8, $0x0000000704020100
+DATA table9<>+1216(SB)/8, $0x0000000000070403
+DATA table9<>+1224(SB)/8, $0x0000000007040300
+DATA table9<>+1232(SB)/8, $0x0000000007040301
+DATA table9<>+1240(SB)/8, $0x0000000704030100
+DATA table9<>+1248(SB)/8, $0x0000000007040302
+DATA table9<>+1256(SB)/8, $0x0000000704030200
+DATA table9<>+1264(SB)/8, $0x0000000704030201
+DATA table9<>+1272(SB)/8, $0x0000070403020100
+DATA table9<>+1280(SB)/8, $0x0000000000000705
+DATA table9<>+1288(SB)/8, $0x0000000000070500
+DATA table9<>+1296(SB)/8, $0x0000000000070501
+DATA table9<>+1304(SB)/8, $0x0000000007050100
+DATA table9<>+1312(SB)/8, $0x0000000000070502
+DATA table9<>+1320(SB)/8, $0x0000000007050200
+DATA table9<>+1328(SB)/8, $0x0000000007050201
+DATA table9<>+1336(SB)/8, $0x0000000705020100
+DATA table9<>+1344(SB)/8, $0x0000000000070503
+DATA table9<>+1352(SB)/8, $0x0000000007050300
+DATA table9<>+1360(SB)/8, $0x0000000007050301
+DATA table9<>+1368(SB)/8, $0x0000000705030100
+DATA table9<>+1376(SB)/8, $0x0000000007050302
+DATA table9<>+1384(SB)/8, $0x0000000705030200
+DATA table9<>+1392(SB)/8, $0x0000000705030201
+DATA table9<>+1400(SB)/8, $0x0000070503020100
+DATA table9<>+1408(SB)/8, $0x0000000000070504
+DATA table9<>+1416(SB)/8, $0x0000000007050400
+DATA table9<>+1424(SB)/8, $0x0000000007050401
+DATA table9<>+1432(SB)/8, $0x0000000705040100
+DATA table9<>+1440(SB)/8, $0x0000000007050402
+DATA table9<>+1448(SB)/8, $0x0000000705040200
+DATA table9<>+1456(SB)/8, $0x0000000705040201
+DATA table9<>+1464(SB)/8, $0x0000070504020100
+DATA table9<>+1472(SB)/8, $0x0000000007050403
+DATA table9<>+1480(SB)/8, $0x0000000705040300
+DATA table9<>+1488(SB)/8, $0x0000000705040301
+DATA table9<>+1496(SB)/8, $0x0000070504030100
+DATA table9<>+1504(SB)/8, $0x0000000705040302
+DATA table9<>+1512(SB)/8, $0x0000070504030200
+DATA table9<>+1520(SB)/8, $0x0000070504030201
+DATA table9<>+1528(SB)/8, $0x0007050403020100
+DATA table9<>+1536(SB)/8, $0x0000000000000706
+DATA table9<>+1544(SB)/8, $0x0000000000070600
+DATA table9<>+1552(SB)/8, $0x0000000000070601
+DATA table9<>+1560(SB)/8, $0x0000000007060100
+DATA table9<>+1568(SB)/8, $0x0000000000070602
+DATA table9<>+1576(SB)/8, $0x0000000007060200
+DATA table9<>+1584(SB)/8, $0x0000000007060201
+DATA table9<>+1592(SB)/8, $0x0000000706020100
+DATA table9<>+1600(SB)/8, $0x0000000000070603
+DATA table9<>+1608(SB)/8, $0x0000000007060300
+DATA table9<>+1616(SB)/8, $0x0000000007060301
+DATA table9<>+1624(SB)/8, $0x0000000706030100
+DATA table9<>+1632(SB)/8, $0x0000000007060302
+DATA table9<>+1640(SB)/8, $0x0000000706030200
+DATA table9<>+1648(SB)/8, $0x0000000706030201
+DATA table9<>+1656(SB)/8, $0x0000070603020100
+DATA table9<>+1664(SB)/8, $0x0000000000070604
+DATA table9<>+1672(SB)/8, $0x0000000007060400
+DATA table9<>+1680(SB)/8, $0x0000000007060401
+DATA table9<>+1688(SB)/8, $0x0000000706040100
+DATA table9<>+1696(SB)/8, $0x0000000007060402
+DATA table9<>+1704(SB)/8, $0x0000000706040200
+DATA table9<>+1712(SB)/8, $0x0000000706040201
+DATA table9<>+1720(SB)/8, $0x0000070604020100
+DATA table9<>+1728(SB)/8, $0x0000000007060403
+DATA table9<>+1736(SB)/8, $0x0000000706040300
+DATA table9<>+1744(SB)/8, $0x0000000706040301
+DATA table9<>+1752(SB)/8, $0x0000070604030100
+DATA table9<>+1760(SB)/8, $0x0000000706040302
+DATA table9<>+1768(SB)/8, $0x0000070604030200
+DATA table9<>+1776(SB)/8, $0x0000070604030201
+DATA table9<>+1784(SB)/8, $0x0007060403020100
+DATA table9<>+1792(SB)/8, $0x0000000000070605
+DATA table9<>+1800(SB)/8, $0x0000000007060500
+DATA table9<>+1808(SB)/8, $0x0000000007060501
+DATA table9<>+1816(SB)/8, $0x0000000706050100
+DATA table9<>+1824(SB)/8, $0x0000000007060502
+DATA table9<>+1832(SB)/8, $0x0000000706050200
+DATA table9<>+1840(SB)/8, $0x0000000706050201
+DATA table9<>+1848(SB)/8, $0x0000070605020100
+DATA table9<>+1856(SB)/8, $0x0000000007060503
+DATA table9<>+1864(SB)/8, $0x0000000706050300
+DATA table9<>+1872(SB)/8, $0x0000000706050301
+DATA table9<>+1880(SB)/8, $0x0000070605030100
+DATA table9<>+1888(SB)/8, $0x0000000706050302
+DATA table9<>+1896(SB)/8, $0x0000070605030200
+DATA table9<>+1904(SB)/8, $0x0000070605030201
+DATA table9<>+1912(SB)/8, $0x0007060503020100
+DATA table9<>+1920(SB)/8, $0x0000000007060504
+DATA table9<>+1928(SB)/8, $0x0000000706050400
+DATA table9<>+1936(SB)/8, $0x0000000706050401
+DATA table9<>+1944(SB)/8, $0x0000070605040100
+DATA table9<>+1952(SB)/8, $0x0000000706050402
+DATA table9<>+1960(SB)/8, $0x0000070605040200
+DATA table9<>+1968(SB)/8, $0x0000070605040201
+DATA table9<>+1976(SB)/8, $0x0007060504020100
+DATA table9<>+1984(SB)/8, $0x0000000706050403
+DATA table9<>+1992(SB)/8, $0x0000070605040300
+DATA table9<>+2000(SB)/8, $0x0000070605040301
+DATA table9<>+2008(SB)/8, $0x0007060504030100
+DATA table9<>+2016(SB)/8, $0x0000070605040302
+DATA table9<>+2024(SB)/8, $0x0007060504030200
+DATA table9<>+2032(SB)/8, $0x0007060504030201
+DATA table9<>+2040(SB)/8, $0x0706050403020100
+GLOBL table9<>(SB), RODATA|NOPTR, $2048
 
-DATA table10<>+0(SB)/8, $0x0000000000000000
-DATA table10<>+8(SB)/8, $0x0000000000000000
-DATA table10<>+16(SB)/8, $0x0000000000000001
-DATA table10<>+24(SB)/8, $0x0000000000000100
-DATA table10<>+32(SB)/8, $0x0000000000000002
-DATA table10<>+40(SB)/8, $0x0000000000000200
-DATA table10<>+48(SB)/8, $0x0000000000000201
-DATA table10<>+56(SB)/8, $0x0000000000020100
-DATA table10<>+64(SB)/8, $0x0000000000000003
-DATA table10<>+72(SB)/8, $0x0000000000000300
-DATA table10<>+80(SB)/8, $0x0000000000000301
-DATA table10<>+88(SB)/8, $0x0000000000030100
-DATA table10<>+96(SB)/8, $0x0000000000000302
-DATA table10<>+104(SB)/8, $0x0000000000030200
-DATA table10<>+112(SB)/8, $0x0000000000030201
-DATA table10<>+120(SB)/8, $0x0000000003020100
-DATA table10<>+128(SB)/8, $0x0000000000000004
-DATA table10<>+136(SB)/8, $0x0000000000000400
-DATA table10<>+144(SB)/8, $0x0000000000000401
-DATA table10<>+152(SB)/8, $0x0000000000040100
-DATA table10<>+160(SB)/8, $0x0000000000000402
-DATA table10<>+168(SB)/8, $0x0000000000040200
-DATA table10<>+176(SB)/8, $0x0000000000040201
-DATA table10<>+184(SB)/8, $0x0000000004020100
-DATA table10<>+192(SB)/8, $0x0000000000000403
-DATA table10<>+200(SB)/8, $0x0000000000040300
-DATA table10<>+208(SB)/8, $0x0000000000040301
-DATA table10<>+216(SB)/8, $0x0000000004030100
-DATA table10<>+224(SB)/8, $0x0000000000040302
-DATA table10<>+232(SB)/8, $0x0000000004030200
-DATA table10<>+240(SB)/8, $0x0000000004030201
-DATA table10<>+248(SB)/8, $0x0000000403020100
-DATA table10<>+256(SB)/8, $0x0000000000000005
-DATA table10<>+264(SB)/8, $0x0000000000000500
-DATA table10<>+272(SB)/8, $0x0000000000000501
-DATA table10<>+280(SB)/8, $0x0000000000050100
-DATA table10<>+288(SB)/8, $0x0000000000000502
-DATA table10<>+296(SB)/8, $0x0000000000050200
-DATA table10<>+304(SB)/8, $0x0000000000050201
-DATA table10<>+312(SB)/8, $0x0000000005020100
-DATA table10<>+320(SB)/8, $0x0000000000000503
-DATA table10<>+328(SB)/8, $0x0000000000050300
-DATA table10<>+336(SB)/8, $0x0000000000050301
-DATA table10<>+344(SB)/8, $0x0000000005030100
-DATA table10<>+352(SB)/8, $0x0000000000050302
-DATA table10<>+360(SB)/8, $0x0000000005030200
-DATA table10<>+368(SB)/8, $0x0000000005030201
-DATA table10<>+376(SB)/8, $0x0000000503020100
-DATA table10<>+384(SB)/8, $0x0000000000000504
-DATA table10<>+392(SB)/8, $0x0000000000050400
-DATA table10<>+400(SB)/8, $0x0000000000050401
-DATA table10<>+408(SB)/8, $0x0000000005040100
-DATA table10<>+416(SB)/8, $0x0000000000050402
-DATA table10<>+424(SB)/8, $0x0000000005040200
-DATA table10<>+432(SB)/8, $0x0000000005040201
-DATA table10<>+440(SB)/8, $0x0000000504020100
-DATA table10<>+448(SB)/8, $0x0000000000050403
-DATA table10<>+456(SB)/8, $0x0000000005040300
-DATA table10<>+464(SB)/8, $0x0000000005040301
-DATA table10<>+472(SB)/8, $0x0000000504030100
-DATA table10<>+480(SB)/8, $0x0000000005040302
-DATA table10<>+488(SB)/8, $0x0000000504030200
-DATA table10<>+496(SB)/8, $0x0000000504030201
-DATA table10<>+504(SB)/8, $0x0000050403020100
-DATA table10<>+512(SB)/8, $0x0000000000000006
-DATA table10<>+520(SB)/8, $0x0000000000000600
-DATA table10<>+528(SB)/8, $0x0000000000000601
-DATA table10<>+536(SB)/8, $0x0000000000060100
-DATA table10<>+544(SB)/8, $0x0000000000000602
-DATA table10<>+552(SB)/8, $0x0000000000060200
-DATA table10<>+560(SB)/8, $0x0000000000060201
-DATA table10<>+568(SB)/8, $0x0000000006020100
-DATA table10<>+576(SB)/8, $0x0000000000000603
-DATA table10<>+584(SB)/8, $0x0000000000060300
-DATA table10<>+592(SB)/8, $0x0000000000060301
-DATA table10<>+600(SB)/8, $0x0000000006030100
-DATA table10<>+608(SB)/8, $0x0000000000060302
-DATA table10<>+616(SB)/8, $0x0000000006030200
-DATA table10<>+624(SB)/8, $0x0000000006030201
-DATA table10<>+632(SB)/8, $0x0000000603020100
-DATA table10<>+640(SB)/8, $0x0000000000000604
-DATA table10<>+648(SB)/8, $0x0000000000060400
-DATA table10<>+656(SB)/8, $0x0000000000060401
-DATA table10<>+664(SB)/8, $0x0000000006040100
-DATA table10<>+672(SB)/8, $0x0000000000060402
-DATA table10<>+680(SB)/8, $0x0000000006040200
-DATA table10<>+688(SB)/8, $0x0000000006040201
-DATA table10<>+696(SB)/8, $0x0000000604020100
-DATA table10<>+704(SB)/8, $0x0000000000060403
-DATA table10<>+712(SB)/8, $0x0000000006040300
-DATA table10<>+720(SB)/8, $0x0000000006040301
-DATA table10<>+728(SB)/8, $0x0000000604030100
-DATA table10<>+736(SB)/8, $0x0000000006040302
-DATA table10<>+744(SB)/8, $0x0000000604030200
-DATA table10<>+752(SB)/8, $0x0000000604030201
-DATA table10<>+760(SB)/8, $0x0000060403020100
-DATA table10<>+768(SB)/8, $0x0000000000000605
-DATA table10<>+776(SB)/8, $0x0000000000060500
-DATA table10<>+784(SB)/8, $0x0000000000060501
-DATA table10<>+792(SB)/8, $0x0000000006050100
-DATA table10<>+800(SB)/8, $0x0000000000060502
-DATA table10<>+808(SB)/8, $0x0000000006050200
-DATA table10<>+816(SB)/8, $0x0000000006050201
-DATA table10<>+824(SB)/8, $0x0000000605020100
-DATA table10<>+832(SB)/8, $0x0000000000060503
-DATA table10<>+840(SB)/8, $0x0000000006050300
-DATA table10<>+848(SB)/8, $0x0000000006050301
-DATA table10<>+856(SB)/8, $0x0000000605030100
-DATA table10<>+864(SB)/8, $0x0000000006050302
-DATA table10<>+872(SB)/8, $0x0000000605030200
-DATA table10<>+880(SB)/8, $0x0000000605030201
-DATA table10<>+888(SB)/8, $0x0000060503020100
-DATA table10<>+896(SB)/8, $0x0000000000060504
-DATA table10<>+904(SB)/8, $0x0000000006050400
-DATA table10<>+912(SB)/8, $0x0000000006050401
-DATA table10<>+920(SB)/8, $0x0000000605040100
-DATA table10<>+928(SB)/8, $0x0000000006050402
-DATA table10<>+936(SB)/8, $0x0000000605040200
-DATA table10<>+944(SB)/8, $0x0000000605040201
-DATA table10<>+952(SB)/8, $0x0000060504020100
-DATA table10<>+960(SB)/8, $0x0000000006050403
-DATA table10<>+968(SB)/8, $0x0000000605040300
-DATA table10<>+976(SB)/8, $0x0000000605040301
-DATA table10<>+984(SB)/8, $0x0000060504030100
-DATA table10<>+992(SB)/8, $0x0000000605040302
-DATA table10<>+1000(SB)/8, $0x0000060504030200
-DATA table10<>+1008(SB)/8, $0x0000060504030201
-DATA table10<>+1016(SB)/8, $0x0006050403020100
-DATA table10<>+1024(SB)/8, $0x0000000000000007
-DATA table10<>+1032(SB)/8, $0x0000000000000700
-DATA table10<>+1040(SB)/8, $0x0000000000000701
-DATA table10<>+1048(SB)/8, $0x0000000000070100
-DATA table10<>+1056(SB)/8, $0x0000000000000702
-DATA table10<>+1064(SB)/8, $0x0000000000070200
-DATA table10<>+1072(SB)/8, $0x0000000000070201
-DATA table10<>+1080(SB)/8, $0x0000000007020100
-DATA table10<>+1088(SB)/8, $0x0000000000000703
-DATA table10<>+1096(SB)/8, $0x0000000000070300
-DATA table10<>+1104(SB)/8, $0x0000000000070301
-DATA table10<>+1112(SB)/8, $0x0000000007030100
-DATA table10<>+1120(SB)/8, $0x0000000000070302
-DATA table10<>+1128(SB)/8, $0x0000000007030200
-DATA table10<>+1136(SB)/8, $0x0000000007030201
-DATA table10<>+1144(SB)/8, $0x0000000703020100
-DATA table10<>+1152(SB)/8, $0x0000000000000704
-DATA table10<>+1160(SB)/8, $0x0000000000070400
-DATA table10<>+1168(SB)/8, $0x0000000000070401
-DATA table10<>+1176(SB)/8, $0x0000000007040100
-DATA table10<>+1184(SB)/8, $0x0000000000070402
-DATA table10<>+1192(SB)/8, $0x0000000007040200
-DATA table10<>+1200(SB)/8, $0x0000000007040201
-DATA table10<>+1208(SB)/8, $0x0000000704020100
-DATA table10<>+1216(SB)/8, $0x0000000000070403
-DATA table10<>+1224(SB)/8, $0x0000000007040300
-DATA table10<>+1232(SB)/8, $0x0000000007040301
-DATA table10<>+1240(SB)/8, $0x0000000704030100
-DATA table10<>+1248(SB)/8, $0x0000000007040302
-DATA table10<>+1256(SB)/8, $0x0000000704030200
-DATA table10<>+1264(SB)/8, $0x0000000704030201
-DATA table10<>+1272(SB)/8, $0x0000070403020100
-DATA table10<>+1280(SB)/8, $0x0000000000000705
-DATA table10<>+1288(SB)/8, $0x0000000000070500
-DATA table10<>+1296(SB)/8, $0x0000000000070501
-DATA table10<>+1304(SB)/8, $0x0000000007050100
-DATA table10<>+1312(SB)/8, $0x0000000000070502
-DATA table10<>+1320(SB)/8, $0x0000000007050200
-DATA table10<>+1328(SB)/8, $0x0000000007050201
-DATA table10<>+1336(SB)/8, $0x0000000705020100
-DATA table10<>+1344(SB)/8, $0x0000000000070503
-DATA table10<>+1352(SB)/8, $0x0000000007050300
-DATA table10<>+1360(SB)/8, $0x0000000007050301
-DATA table10<>+1368(SB)/8, $0x0000000705030100
-DATA table10<>+1376(SB)/8, $0x0000000007050302
-DATA table10<>+1384(SB)/8, $0x0000000705030200
-DATA table10<>+1392(SB)/8, $0x0000000705030201
-DATA table10<>+1400(SB)/8, $0x0000070503020100
-DATA table10<>+1408(SB)/8, $0x0000000000070504
-DATA table10<>+1416(SB)/8, $0x0000000007050400
-DATA table10<>+1424(SB)/8, $0x0000000007050401
-DATA table10<>+1432(SB)/8, $0x0000000705040100
-DATA table10<>+1440(SB)/8, $0x0000000007050402
-DATA table10<>+1448(SB)/8, $0x0000000705040200
-DATA table10<>+1456(SB)/8, $0x0000000705040201
-DATA table10<>+1464(SB)/8, $0x0000070504020100
-DATA table10<>+1472(SB)/8, $0x0000000007050403
-DATA table10<>+1480(SB)/8, $0x0000000705040300
-DATA table10<>+1488(SB)/8, $0x0000000705040301
-DATA table10<>+1496(SB)/8, $0x0000070504030100
-DATA table10<>+1504(SB)/8, $0x0000000705040302
-DATA table10<>+1512(SB)/8, $0x0000070504030200
-DATA table10<>+1520(SB)/8, $0x0000070504030201
-DATA table10<>+1528(SB)/8, $0x0007050403020100
-DATA table10<>+1536(SB)/8, $0x0000000000000706
-DATA table10<>+1544(SB)/8, $0x0000000000070600
-DATA table10<>+1552(SB)/8, $0x0000000000070601
-DATA table10<>+1560(SB)/8, $0x0000000007060100
-DATA table10<>+1568(SB)/8, $0x0000000000070602
-DATA table10<>+1576(SB)/8, $0x0000000007060200
-DATA table10<>+1584(SB)/8, $0x0000000007060201
-DATA table10<>+1592(SB)/8, $0x0000000706020100
-DATA table10<>+1600(SB)/8, $0x0000000000070603
-DATA table10<>+1608(SB)/8, $0x0000000007060300
-DATA table10<>+1616(SB)/8, $0x0000000007060301
-DATA table10<>+1624(SB)/8, $0x0000000706030100
-DATA table10<>+1632(SB)/8, $0x0000000007060302
-DATA table10<>+1640(SB)/8, $0x0000000706030200
-DATA table10<>+1648(SB)/8, $0x0000000706030201
-DATA table10<>+1656(SB)/8, $0x0000070603020100
-DATA table10<>+1664(SB)/8, $0x0000000000070604
-DATA table10<>+1672(SB)/8, $0x0000000007060400
-DATA table10<>+1680(SB)/8, $0x0000000007060401
-DATA table10<>+1688(SB)/8, $0x0000000706040100
-DATA table10<>+1696(SB)/8, $0x0000000007060402
-DATA table10<>+1704(SB)/8, $0x0000000706040200
-DATA table10<>+1712(SB)/8, $0x0000000706040201
-DATA table10<>+1720(SB)/8, $0x0000070604020100
-DATA table10<>+1728(SB)/8, $0x0000000007060403
-DATA table10<>+1736(SB)/8, $0x0000000706040300
-DATA table10<>+1744(SB)/8, $0x0000000706040301
-DATA table10<>+1752(SB)/8, $0x0000070604030100
-DATA table10<>+1760(SB)/8, $0x0000000706040302
-DATA table10<>+1768(SB)/8, $0x0000070604030200
-DATA table10<>+1776(SB)/8, $0x0000070604030201
-DATA table10<>+1784(SB)/8, $0x0007060403020100
-DATA table10<>+1792(SB)/8, $0x0000000000070605
-DATA table10<>+1800(SB)/8, $0x0000000007060500
-DATA table10<>+1808(SB)/8, $0x0000000007060501
-DATA table10<>+1816(SB)/8, $0x0000000706050100
-DATA table10<>+1824(SB)/8, $0x0000000007060502
-DATA table10<>+1832(SB)/8, $0x0000000706050200
-DATA table10<>+1840(SB)/8, $0x0000000706050201
-DATA table10<>+1848(SB)/8, $0x0000070605020100
-DATA table10<>+1856(SB)/8, $0x0000000007060503
-DATA table10<>+1864(SB)/8, $0x0000000706050300
-DATA table10<>+1872(SB)/8, $0x0000000706050301
-DATA table10<>+1880(SB)/8, $0x0000070605030100
-DATA table10<>+1888(SB)/8, $0x0000000706050302
-DATA table10<>+1896(SB)/8, $0x0000070605030200
-DATA table10<>+1904(SB)/8, $0x0000070605030201
-DATA table10<>+1912(SB)/8, $0x0007060503020100
-DATA table10<>+1920(SB)/8, $0x0000000007060504
-DATA table10<>+1928(SB)/8, $0x0000000706050400
-DATA table10<>+1936(SB)/8, $0x0000000706050401
-DATA table10<>+1944(SB)/8, $0x0000070605040100
-DATA table10<>+1952(SB)/8, $0x0000000706050402
-DATA table10<>+1960(SB)/8, $0x0000070605040200
-DATA table10<>+1968(SB)/8, $0x0000070605040201
-DATA table10<>+1976(SB)/8, $0x0007060504020100
-DATA table10<>+1984(SB)/8, $0x0000000706050403
-DATA table10<>+1992(SB)/8, $0x0000070605040300
-DATA table10<>+2000(SB)/8, $0x0000070605040301
-DATA table10<>+2008(SB)/8, $0x0007060504030100
-DATA table10<>+2016(SB)/8, $0x0000070605040302
-DATA table10<>+2024(SB)/8, $0x0007060504030200
-DATA table10<>+2032(SB)/8, $0x0007060504030201
-DATA table10<>+2040(SB)/8, $0x0706050403020100
-GLOBL table10<>(SB), RODATA|NOPTR, $2048
+DATA table10<>+0(SB)/8, $0xffffffffffffffff
+DATA table10<>+8(SB)/8, $0xffffffffffffffff
+DATA table10<>+16(SB)/8, $0xffffffffffffffff
+DATA table10<>+24(SB)/8, $0xffffffffffffffff
+GLOBL table10<>(SB), RODATA|NOPTR, $32
 
 DATA table11<>+0(SB)/8, $0x0000000400000004
 DATA table11<>+8(SB)/8, $0x0000000400000004
@@ -36759,188 +38813,212 @@ DATA table12<>+112(SB)/8, $0x0000070605040302
 DATA table12<>+120(SB)/8, $0x0706050403020100
 GLOBL table12<>(SB), RODATA|NOPTR, $128
 
-DATA table13<>+0(SB)/8, $0x0000000000000000
-DATA table13<>+8(SB)/8, $0x0000000000000001
-DATA table13<>+16(SB)/8, $0x0000000000000002
-DATA table13<>+24(SB)/8, $0x0000000000000003
+DATA table13<>+0(SB)/8, $0x8000000000000000
+DATA table13<>+8(SB)/8, $0x8000000000000000
+DATA table13<>+16(SB)/8, $0x8000000000000000
+DATA table13<>+24(SB)/8, $0x8000000000000000
 GLOBL table13<>(SB), RODATA|NOPTR, $32
 
-DATA table14<>+0(SB)/8, $0x7fffffff7fffffff
-DATA table14<>+8(SB)/8, $0x7fffffff7fffffff
-DATA table14<>+16(SB)/8, $0x7fffffff7fffffff
-DATA table14<>+24(SB)/8, $0x7fffffff7fffffff
+DATA table14<>+0(SB)/8, $0x0000000000000000
+DATA table14<>+8(SB)/8, $0x0000000000000008
+DATA table14<>+16(SB)/8, $0x0000000000000010
+DATA table14<>+24(SB)/8, $0x0000000000000018
 GLOBL table14<>(SB), RODATA|NOPTR, $32
 
-DATA table15<>+0(SB)/8, $0x7fffffffffffffff
-DATA table15<>+8(SB)/8, $0x7fffffffffffffff
-DATA table15<>+16(SB)/8, $0x7fffffffffffffff
-DATA table15<>+24(SB)/8, $0x7fffffffffffffff
+DATA table15<>+0(SB)/8, $0x00000000000000ff
+DATA table15<>+8(SB)/8, $0x00000000000000ff
+DATA table15<>+16(SB)/8, $0x00000000000000ff
+DATA table15<>+24(SB)/8, $0x00000000000000ff
 GLOBL table15<>(SB), RODATA|NOPTR, $32
 
-DATA table16<>+0(SB)/8, $0xffffffffffffffff
-DATA table16<>+8(SB)/8, $0xffffffffffffffff
-DATA table16<>+16(SB)/8, $0xffffffffffffffff
-DATA table16<>+24(SB)/8, $0xffffffffffffffff
+DATA table16<>+0(SB)/8, $0x8040201008040201
+DATA table16<>+8(SB)/8, $0x8040201008040201
+DATA table16<>+16(SB)/8, $0x8040201008040201
+DATA table16<>+24(SB)/8, $0x8040201008040201
 GLOBL table16<>(SB), RODATA|NOPTR, $32
 
-DATA table17<>+0(SB)/8, $0x0000000400000000
-DATA table17<>+8(SB)/8, $0x0000000500000001
-DATA table17<>+16(SB)/8, $0x0000000600000002
-DATA table17<>+24(SB)/8, $0x0000000700000003
+DATA table17<>+0(SB)/8, $0x0101010101010101
+DATA table17<>+8(SB)/8, $0x0101010101010101
+DATA table17<>+16(SB)/8, $0x0101010101010101
+DATA table17<>+24(SB)/8, $0x0101010101010101
 GLOBL table17<>(SB), RODATA|NOPTR, $32
 
-DATA table18<>+0(SB)/8, $0x8000800080008000
-DATA table18<>+8(SB)/8, $0x8000800080008000
-DATA table18<>+16(SB)/8, $0x8000800080008000
-DATA table18<>+24(SB)/8, $0x8000800080008000
+DATA table18<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+8(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+16(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+24(SB)/8, $0x7fff7fff7fff7fff
 GLOBL table18<>(SB), RODATA|NOPTR, $32
 
-DATA table19<>+0(SB)/8, $0x0000000100000000
-DATA table19<>+8(SB)/8, $0x0000000500000004
-DATA table19<>+16(SB)/8, $0x0000000300000002
-DATA table19<>+24(SB)/8, $0x0000000700000006
+DATA table19<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+8(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+16(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+24(SB)/8, $0x7fffffff7fffffff
 GLOBL table19<>(SB), RODATA|NOPTR, $32
 
-DATA table20<>+0(SB)/8, $0x0000000900000008
-DATA table20<>+8(SB)/8, $0x0000000b0000000a
-DATA table20<>+16(SB)/8, $0x0000000d0000000c
-DATA table20<>+24(SB)/8, $0x0000000f0000000e
+DATA table20<>+0(SB)/8, $0x7fffffffffffffff
+DATA table20<>+8(SB)/8, $0x7fffffffffffffff
+DATA table20<>+16(SB)/8, $0x7fffffffffffffff
+DATA table20<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL table20<>(SB), RODATA|NOPTR, $32
 
-DATA table21<>+0(SB)/8, $0x0000000000000004
-DATA table21<>+8(SB)/8, $0x0000000000000005
-DATA table21<>+16(SB)/8, $0x0000000000000006
-DATA table21<>+24(SB)/8, $0x0000000000000007
+DATA table21<>+0(SB)/8, $0x0000000000000000
+DATA table21<>+8(SB)/8, $0x0000000000000001
+DATA table21<>+16(SB)/8, $0x0000000000000002
+DATA table21<>+24(SB)/8, $0x0000000000000003
 GLOBL table21<>(SB), RODATA|NOPTR, $32
 
-DATA table22<>+0(SB)/8, $0x0000000000000008
-DATA table22<>+8(SB)/8, $0x0000000000000009
-DATA table22<>+16(SB)/8, $0x000000000000000a
-DATA table22<>+24(SB)/8, $0x000000000000000b
+DATA table22<>+0(SB)/8, $0x0000000400000000
+DATA table22<>+8(SB)/8, $0x0000000500000001
+DATA table22<>+16(SB)/8, $0x0000000600000002
+DATA table22<>+24(SB)/8, $0x0000000700000003
 GLOBL table22<>(SB), RODATA|NOPTR, $32
 
-DATA table23<>+0(SB)/8, $0x000000000000000c
-DATA table23<>+8(SB)/8, $0x000000000000000d
-DATA table23<>+16(SB)/8, $0x000000000000000e
-DATA table23<>+24(SB)/8, $0x000000000000000f
+DATA table23<>+0(SB)/8, $0x8000800080008000
+DATA table23<>+8(SB)/8, $0x8000800080008000
+DATA table23<>+16(SB)/8, $0x8000800080008000
+DATA table23<>+24(SB)/8, $0x8000800080008000
 GLOBL table23<>(SB), RODATA|NOPTR, $32
 
-DATA table24<>+0(SB)/8, $0x0000000100000001
-DATA table24<>+8(SB)/8, $0x0000000100000001
-DATA table24<>+16(SB)/8, $0x0000000100000001
-DATA table24<>+24(SB)/8, $0x0000000100000001
+DATA table24<>+0(SB)/8, $0x0000000100000000
+DATA table24<>+8(SB)/8, $0x0000000500000004
+DATA table24<>+16(SB)/8, $0x0000000300000002
+DATA table24<>+24(SB)/8, $0x0000000700000006
 GLOBL table24<>(SB), RODATA|NOPTR, $32
 
-DATA table25<>+0(SB)/8, $0x0000000000000001
-DATA table25<>+8(SB)/8, $0x0000000000000001
-DATA table25<>+16(SB)/8, $0x0000000000000001
-DATA table25<>+24(SB)/8, $0x0000000000000001
+DATA table25<>+0(SB)/8, $0x0000000900000008
+DATA table25<>+8(SB)/8, $0x0000000b0000000a
+DATA table25<>+16(SB)/8, $0x0000000d0000000c
+DATA table25<>+24(SB)/8, $0x0000000f0000000e
 GLOBL table25<>(SB), RODATA|NOPTR, $32
 
-DATA table26<>+0(SB)/8, $0xffffffff00000000
-DATA table26<>+8(SB)/8, $0xffffffff00000000
-DATA table26<>+16(SB)/8, $0xffffffff00000000
-DATA table26<>+24(SB)/8, $0xffffffff00000000
+DATA table26<>+0(SB)/8, $0x0000000000000004
+DATA table26<>+8(SB)/8, $0x0000000000000005
+DATA table26<>+16(SB)/8, $0x0000000000000006
+DATA table26<>+24(SB)/8, $0x0000000000000007
 GLOBL table26<>(SB), RODATA|NOPTR, $32
 
-DATA table27<>+0(SB)/8, $0x00000000ffffffff
-DATA table27<>+8(SB)/8, $0x00000000ffffffff
-DATA table27<>+16(SB)/8, $0x00000000ffffffff
-DATA table27<>+24(SB)/8, $0x00000000ffffffff
+DATA table27<>+0(SB)/8, $0x0000000000000008
+DATA table27<>+8(SB)/8, $0x0000000000000009
+DATA table27<>+16(SB)/8, $0x000000000000000a
+DATA table27<>+24(SB)/8, $0x000000000000000b
 GLOBL table27<>(SB), RODATA|NOPTR, $32
 
-DATA table28<>+0(SB)/8, $0x0000000000000000
-DATA table28<>+8(SB)/8, $0x0000000000000000
-DATA table28<>+16(SB)/8, $0xffffffffffffffff
-DATA table28<>+24(SB)/8, $0xffffffffffffffff
+DATA table28<>+0(SB)/8, $0x000000000000000c
+DATA table28<>+8(SB)/8, $0x000000000000000d
+DATA table28<>+16(SB)/8, $0x000000000000000e
+DATA table28<>+24(SB)/8, $0x000000000000000f
 GLOBL table28<>(SB), RODATA|NOPTR, $32
 
-DATA table29<>+0(SB)/8, $0xffffffffffffffff
-DATA table29<>+8(SB)/8, $0xffffffffffffffff
-DATA table29<>+16(SB)/8, $0x0000000000000000
-DATA table29<>+24(SB)/8, $0x0000000000000000
+DATA table29<>+0(SB)/8, $0x0000000100000001
+DATA table29<>+8(SB)/8, $0x0000000100000001
+DATA table29<>+16(SB)/8, $0x0000000100000001
+DATA table29<>+24(SB)/8, $0x0000000100000001
 GLOBL table29<>(SB), RODATA|NOPTR, $32
 
-DATA table30<>+0(SB)/8, $0x0000000000000000
-DATA table30<>+8(SB)/8, $0x8000000000000000
-DATA table30<>+16(SB)/8, $0x0000000000000000
-DATA table30<>+24(SB)/8, $0x8000000000000000
+DATA table30<>+0(SB)/8, $0x0000000000000001
+DATA table30<>+8(SB)/8, $0x0000000000000001
+DATA table30<>+16(SB)/8, $0x0000000000000001
+DATA table30<>+24(SB)/8, $0x0000000000000001
 GLOBL table30<>(SB), RODATA|NOPTR, $32
 
-DATA table31<>+0(SB)/8, $0x0000000000000000
-DATA table31<>+8(SB)/8, $0x0000000000000000
-DATA table31<>+16(SB)/8, $0x8000000000000000
-DATA table31<>+24(SB)/8, $0x8000000000000000
+DATA table31<>+0(SB)/8, $0xffffffff00000000
+DATA table31<>+8(SB)/8, $0xffffffff00000000
+DATA table31<>+16(SB)/8, $0xffffffff00000000
+DATA table31<>+24(SB)/8, $0xffffffff00000000
 GLOBL table31<>(SB), RODATA|NOPTR, $32
 
-DATA table32<>+0(SB)/8, $0x8000000000000000
-DATA table32<>+8(SB)/8, $0x8000000000000000
-DATA table32<>+16(SB)/8, $0x0000000000000000
-DATA table32<>+24(SB)/8, $0x0000000000000000
+DATA table32<>+0(SB)/8, $0x00000000ffffffff
+DATA table32<>+8(SB)/8, $0x00000000ffffffff
+DATA table32<>+16(SB)/8, $0x00000000ffffffff
+DATA table32<>+24(SB)/8, $0x00000000ffffffff
 GLOBL table32<>(SB), RODATA|NOPTR, $32
 
-DATA table33<>+0(SB)/8, $0x0000000600000007
-DATA table33<>+8(SB)/8, $0x0000000400000005
-DATA table33<>+16(SB)/8, $0x0000000200000003
-DATA table33<>+24(SB)/8, $0x0000000000000001
+DATA table33<>+0(SB)/8, $0x0000000000000000
+DATA table33<>+8(SB)/8, $0x0000000000000000
+DATA table33<>+16(SB)/8, $0xffffffffffffffff
+DATA table33<>+24(SB)/8, $0xffffffffffffffff
 GLOBL table33<>(SB), RODATA|NOPTR, $32
 
-DATA table34<>+0(SB)/8, $0x0000000700000006
-DATA table34<>+8(SB)/8, $0x0000000500000004
-DATA table34<>+16(SB)/8, $0x0000000300000002
-DATA table34<>+24(SB)/8, $0x0000000100000000
+DATA table34<>+0(SB)/8, $0xffffffffffffffff
+DATA table34<>+8(SB)/8, $0xffffffffffffffff
+DATA table34<>+16(SB)/8, $0x0000000000000000
+DATA table34<>+24(SB)/8, $0x0000000000000000
 GLOBL table34<>(SB), RODATA|NOPTR, $32
 
-DATA table35<>+0(SB)/8, $0x2b8000002b800000
-DATA table35<>+8(SB)/8, $0x2b8000002b800000
-DATA table35<>+16(SB)/8, $0x2b8000002b800000
-DATA table35<>+24(SB)/8, $0x2b8000002b800000
+DATA table35<>+0(SB)/8, $0x0000000000000000
+DATA table35<>+8(SB)/8, $0x8000000000000000
+DATA table35<>+16(SB)/8, $0x0000000000000000
+DATA table35<>+24(SB)/8, $0x8000000000000000
 GLOBL table35<>(SB), RODATA|NOPTR, $32
 
-DATA table36<>+0(SB)/8, $0x42fe000042fe0000
-DATA table36<>+8(SB)/8, $0x42fe000042fe0000
-DATA table36<>+16(SB)/8, $0x42fe000042fe0000
-DATA table36<>+24(SB)/8, $0x42fe000042fe0000
+DATA table36<>+0(SB)/8, $0x0000000000000000
+DATA table36<>+8(SB)/8, $0x0000000000000000
+DATA table36<>+16(SB)/8, $0x8000000000000000
+DATA table36<>+24(SB)/8, $0x8000000000000000
 GLOBL table36<>(SB), RODATA|NOPTR, $32
 
-DATA table37<>+0(SB)/8, $0x3f8000003f800000
-DATA table37<>+8(SB)/8, $0x3f8000003f800000
-DATA table37<>+16(SB)/8, $0x3f8000003f800000
-DATA table37<>+24(SB)/8, $0x3f8000003f800000
+DATA table37<>+0(SB)/8, $0x8000000000000000
+DATA table37<>+8(SB)/8, $0x8000000000000000
+DATA table37<>+16(SB)/8, $0x0000000000000000
+DATA table37<>+24(SB)/8, $0x0000000000000000
 GLOBL table37<>(SB), RODATA|NOPTR, $32
 
-DATA table38<>+0(SB)/8, $0x4b0000804b000080
-DATA table38<>+8(SB)/8, $0x4b0000804b000080
-DATA table38<>+16(SB)/8, $0x4b0000804b000080
-DATA table38<>+24(SB)/8, $0x4b0000804b000080
+DATA table38<>+0(SB)/8, $0x0000000600000007
+DATA table38<>+8(SB)/8, $0x0000000400000005
+DATA table38<>+16(SB)/8, $0x0000000200000003
+DATA table38<>+24(SB)/8, $0x0000000000000001
 GLOBL table38<>(SB), RODATA|NOPTR, $32
 
-DATA table39<>+0(SB)/8, $0x000000ff000000ff
-DATA table39<>+8(SB)/8, $0x000000ff000000ff
-DATA table39<>+16(SB)/8, $0x000000ff000000ff
-DATA table39<>+24(SB)/8, $0x000000ff000000ff
+DATA table39<>+0(SB)/8, $0x0000000700000006
+DATA table39<>+8(SB)/8, $0x0000000500000004
+DATA table39<>+16(SB)/8, $0x0000000300000002
+DATA table39<>+24(SB)/8, $0x0000000100000000
 GLOBL table39<>(SB), RODATA|NOPTR, $32
 
-DATA table40<>+0(SB)/8, $0x0001000100010001
-DATA table40<>+8(SB)/8, $0x0001000100010001
-DATA table40<>+16(SB)/8, $0x0001000100010001
-DATA table40<>+24(SB)/8, $0x0001000100010001
+DATA table40<>+0(SB)/8, $0x2b8000002b800000
+DATA table40<>+8(SB)/8, $0x2b8000002b800000
+DATA table40<>+16(SB)/8, $0x2b8000002b800000
+DATA table40<>+24(SB)/8, $0x2b8000002b800000
 GLOBL table40<>(SB), RODATA|NOPTR, $32
 
-DATA table41<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table41<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table41<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table41<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table41<>+0(SB)/8, $0x42fe000042fe0000
+DATA table41<>+8(SB)/8, $0x42fe000042fe0000
+DATA table41<>+16(SB)/8, $0x42fe000042fe0000
+DATA table41<>+24(SB)/8, $0x42fe000042fe0000
 GLOBL table41<>(SB), RODATA|NOPTR, $32
 
-DATA table42<>+0(SB)/8, $0x0302020102010100
-DATA table42<>+8(SB)/8, $0x0403030203020201
-DATA table42<>+16(SB)/8, $0x0302020102010100
-DATA table42<>+24(SB)/8, $0x0403030203020201
+DATA table42<>+0(SB)/8, $0x3f8000003f800000
+DATA table42<>+8(SB)/8, $0x3f8000003f800000
+DATA table42<>+16(SB)/8, $0x3f8000003f800000
+DATA table42<>+24(SB)/8, $0x3f8000003f800000
 GLOBL table42<>(SB), RODATA|NOPTR, $32
 
-DATA table43<>+0(SB)/8, $0x0101010101010101
-DATA table43<>+8(SB)/8, $0x0101010101010101
-DATA table43<>+16(SB)/8, $0x0101010101010101
-DATA table43<>+24(SB)/8, $0x0101010101010101
+DATA table43<>+0(SB)/8, $0x4b0000804b000080
+DATA table43<>+8(SB)/8, $0x4b0000804b000080
+DATA table43<>+16(SB)/8, $0x4b0000804b000080
+DATA table43<>+24(SB)/8, $0x4b0000804b000080
 GLOBL table43<>(SB), RODATA|NOPTR, $32
+
+DATA table44<>+0(SB)/8, $0x000000ff000000ff
+DATA table44<>+8(SB)/8, $0x000000ff000000ff
+DATA table44<>+16(SB)/8, $0x000000ff000000ff
+DATA table44<>+24(SB)/8, $0x000000ff000000ff
+GLOBL table44<>(SB), RODATA|NOPTR, $32
+
+DATA table45<>+0(SB)/8, $0x0001000100010001
+DATA table45<>+8(SB)/8, $0x0001000100010001
+DATA table45<>+16(SB)/8, $0x0001000100010001
+DATA table45<>+24(SB)/8, $0x0001000100010001
+GLOBL table45<>(SB), RODATA|NOPTR, $32
+
+DATA table46<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table46<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table46<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table46<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table46<>(SB), RODATA|NOPTR, $32
+
+DATA table47<>+0(SB)/8, $0x0302020102010100
+DATA table47<>+8(SB)/8, $0x0403030203020201
+DATA table47<>+16(SB)/8, $0x0302020102010100
+DATA table47<>+24(SB)/8, $0x0403030203020201
+GLOBL table47<>(SB), RODATA|NOPTR, $32

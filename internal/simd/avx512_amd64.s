@@ -363,6 +363,1691 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·bracketAVX512x1x0(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Z3
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VMOVDQU64    table0<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	VMOVDQU64    table0<>+0(SB), Z7
+	VMOVDQU64    table0<>+0(SB), Z8
+	VMOVDQU64    table9<>+0(SB), Z9
+	VPADDD       Z9, Z8, Z8
+	VMOVDQU64    table10<>+0(SB), Z9
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0  8192(CX)
+	VPMOVZXBD   (CX), Z10
+	VPSLLD      $0x18, Z10, Z10
+	VPXORD      Z2, Z10, Z10
+	VPSRAD      $0x18, Z10, Z10
+	VPMAXSD     Z0, Z10, Z10
+	VPMINSD     Z1, Z10, Z10
+	VPCMPGTD    Z4, Z10, K1
+	VPADDD      table1<>+0(SB), Z5, K1, Z5
+	VPCMPEQD    Z4, Z10, K1
+	VPADDD      table1<>+0(SB), Z6, K1, Z6
+	VPCMPEQD    Z3, Z10, K1
+	VPADDD      table1<>+0(SB), Z7, K1, Z7
+	VMOVDQU64   Z8, Z11
+	VPADDD      Z9, Z8, Z8
+	VPCMPGTD    Z3, Z10, K1
+	KMOVW       K1, SI
+	VPCMPGTD    Z10, Z4, K1
+	KMOVW       K1, DI
+	ANDQ        DI, SI
+	KMOVW       SI, K1
+	VPCOMPRESSD Z10, K1, Z10
+	VMOVDQU64   Z10, (AX)
+	VPCOMPRESSD Z11, K1, Z11
+	VMOVDQU64   Z11, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*4), AX
+	LEAQ        (BX)(SI*4), BX
+	ADDQ        $+16, CX
+	ADDQ        $-16, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VSHUFPS     $0x88, Z5, Z5, Z0
+	VSHUFPS     $0xdd, Z5, Z5, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, above+56(FP)
+	VSHUFPS     $0x88, Z6, Z6, Z0
+	VSHUFPS     $0xdd, Z6, Z6, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, onHigh+64(FP)
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, inside+72(FP)
+	VSHUFPS     $0x88, Z7, Z7, Z0
+	VSHUFPS     $0xdd, Z7, Z7, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX512x2x0(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	VMOVDQU64    table0<>+0(SB), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	VMOVDQU64    table0<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	VMOVDQU64    table9<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVDQU64    table10<>+0(SB), Z7
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0  8192(CX)
+	VPMOVZXWD   (CX), Z8
+	VPSLLD      $0x10, Z8, Z8
+	VPXORD      Z0, Z8, Z8
+	VPSRAD      $0x10, Z8, Z8
+	VPCMPGTD    Z2, Z8, K1
+	VPADDD      table1<>+0(SB), Z3, K1, Z3
+	VPCMPEQD    Z2, Z8, K1
+	VPADDD      table1<>+0(SB), Z4, K1, Z4
+	VPCMPEQD    Z1, Z8, K1
+	VPADDD      table1<>+0(SB), Z5, K1, Z5
+	VMOVDQU64   Z6, Z9
+	VPADDD      Z7, Z6, Z6
+	VPCMPGTD    Z1, Z8, K1
+	KMOVW       K1, SI
+	VPCMPGTD    Z8, Z2, K1
+	KMOVW       K1, DI
+	ANDQ        DI, SI
+	KMOVW       SI, K1
+	VPCOMPRESSD Z8, K1, Z8
+	VMOVDQU64   Z8, (AX)
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*4), AX
+	LEAQ        (BX)(SI*4), BX
+	ADDQ        $+32, CX
+	ADDQ        $-16, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VSHUFPS     $0x88, Z3, Z3, Z0
+	VSHUFPS     $0xdd, Z3, Z3, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, above+56(FP)
+	VSHUFPS     $0x88, Z4, Z4, Z0
+	VSHUFPS     $0xdd, Z4, Z4, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, onHigh+64(FP)
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, inside+72(FP)
+	VSHUFPS     $0x88, Z5, Z5, Z0
+	VSHUFPS     $0xdd, Z5, Z5, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX512x2x1(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSUBD       Z2, Z4, Z4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Z6
+	VMOVDQU64    table0<>+0(SB), Z7
+	VMOVDQU64    table0<>+0(SB), Z8
+	VMOVDQU64    table0<>+0(SB), Z9
+	VMOVDQU64    table0<>+0(SB), Z10
+	VMOVDQU64    table9<>+0(SB), Z11
+	VPADDD       Z11, Z10, Z10
+	VMOVDQU64    table10<>+0(SB), Z11
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0  8192(CX)
+	VPMOVZXWD   (CX), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VPMOVD2M    Z12, K1
+	VPSUBD      Z12, Z3, K1, Z12
+	VPXORD      Z2, Z12, Z12
+	VPADDD      Z4, Z12, Z12
+	VPSRAD      $0x10, Z12, Z12
+	VPMAXSD     Z0, Z12, Z12
+	VPMINSD     Z1, Z12, Z12
+	VPCMPGTD    Z6, Z12, K1
+	VPADDD      table1<>+0(SB), Z7, K1, Z7
+	VPCMPEQD    Z6, Z12, K1
+	VPADDD      table1<>+0(SB), Z8, K1, Z8
+	VPCMPEQD    Z5, Z12, K1
+	VPADDD      table1<>+0(SB), Z9, K1, Z9
+	VMOVDQU64   Z10, Z13
+	VPADDD      Z11, Z10, Z10
+	VPCMPGTD    Z5, Z12, K1
+	KMOVW       K1, SI
+	VPCMPGTD    Z12, Z6, K1
+	KMOVW       K1, DI
+	ANDQ        DI, SI
+	KMOVW       SI, K1
+	VPCOMPRESSD Z12, K1, Z12
+	VMOVDQU64   Z12, (AX)
+	VPCOMPRESSD Z13, K1, Z13
+	VMOVDQU64   Z13, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*4), AX
+	LEAQ        (BX)(SI*4), BX
+	ADDQ        $+32, CX
+	ADDQ        $-16, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VSHUFPS     $0x88, Z7, Z7, Z0
+	VSHUFPS     $0xdd, Z7, Z7, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, above+56(FP)
+	VSHUFPS     $0x88, Z8, Z8, Z0
+	VSHUFPS     $0xdd, Z8, Z8, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, onHigh+64(FP)
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, inside+72(FP)
+	VSHUFPS     $0x88, Z9, Z9, Z0
+	VSHUFPS     $0xdd, Z9, Z9, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX512x4x0(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Z2
+	VMOVDQU64    table0<>+0(SB), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	VMOVDQU64    table0<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	VMOVDQU64    table9<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVDQU64    table10<>+0(SB), Z7
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0  8192(CX)
+	VMOVDQU64   (CX), Z8
+	VPXORD      Z0, Z8, Z8
+	VPCMPGTD    Z2, Z8, K1
+	VPADDD      table1<>+0(SB), Z3, K1, Z3
+	VPCMPEQD    Z2, Z8, K1
+	VPADDD      table1<>+0(SB), Z4, K1, Z4
+	VPCMPEQD    Z1, Z8, K1
+	VPADDD      table1<>+0(SB), Z5, K1, Z5
+	VMOVDQU64   Z6, Z9
+	VPADDD      Z7, Z6, Z6
+	VPCMPGTD    Z1, Z8, K1
+	KMOVW       K1, SI
+	VPCMPGTD    Z8, Z2, K1
+	KMOVW       K1, DI
+	ANDQ        DI, SI
+	KMOVW       SI, K1
+	VPCOMPRESSD Z8, K1, Z8
+	VMOVDQU64   Z8, (AX)
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Z9, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*4), AX
+	LEAQ        (BX)(SI*4), BX
+	ADDQ        $+64, CX
+	ADDQ        $-16, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VSHUFPS     $0x88, Z3, Z3, Z0
+	VSHUFPS     $0xdd, Z3, Z3, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, above+56(FP)
+	VSHUFPS     $0x88, Z4, Z4, Z0
+	VSHUFPS     $0xdd, Z4, Z4, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, onHigh+64(FP)
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, inside+72(FP)
+	VSHUFPS     $0x88, Z5, Z5, Z0
+	VSHUFPS     $0xdd, Z5, Z5, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX512x4x1(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSUBD       Z2, Z4, Z4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Z6
+	VMOVDQU64    table0<>+0(SB), Z7
+	VMOVDQU64    table0<>+0(SB), Z8
+	VMOVDQU64    table0<>+0(SB), Z9
+	VMOVDQU64    table0<>+0(SB), Z10
+	VMOVDQU64    table9<>+0(SB), Z11
+	VPADDD       Z11, Z10, Z10
+	VMOVDQU64    table10<>+0(SB), Z11
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0  8192(CX)
+	VMOVDQU64   (CX), Z12
+	VPMOVD2M    Z12, K1
+	VPSUBD      Z12, Z3, K1, Z12
+	VPXORD      Z2, Z12, Z12
+	VPADDD      Z4, Z12, Z12
+	VPMAXSD     Z0, Z12, Z12
+	VPMINSD     Z1, Z12, Z12
+	VPCMPGTD    Z6, Z12, K1
+	VPADDD      table1<>+0(SB), Z7, K1, Z7
+	VPCMPEQD    Z6, Z12, K1
+	VPADDD      table1<>+0(SB), Z8, K1, Z8
+	VPCMPEQD    Z5, Z12, K1
+	VPADDD      table1<>+0(SB), Z9, K1, Z9
+	VMOVDQU64   Z10, Z13
+	VPADDD      Z11, Z10, Z10
+	VPCMPGTD    Z5, Z12, K1
+	KMOVW       K1, SI
+	VPCMPGTD    Z12, Z6, K1
+	KMOVW       K1, DI
+	ANDQ        DI, SI
+	KMOVW       SI, K1
+	VPCOMPRESSD Z12, K1, Z12
+	VMOVDQU64   Z12, (AX)
+	VPCOMPRESSD Z13, K1, Z13
+	VMOVDQU64   Z13, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*4), AX
+	LEAQ        (BX)(SI*4), BX
+	ADDQ        $+64, CX
+	ADDQ        $-16, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VSHUFPS     $0x88, Z7, Z7, Z0
+	VSHUFPS     $0xdd, Z7, Z7, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, above+56(FP)
+	VSHUFPS     $0x88, Z8, Z8, Z0
+	VSHUFPS     $0xdd, Z8, Z8, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, onHigh+64(FP)
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, inside+72(FP)
+	VSHUFPS     $0x88, Z9, Z9, Z0
+	VSHUFPS     $0xdd, Z9, Z9, Z1
+	VPADDD      Z1, Z0, Z0
+	VSHUFPS     $0x88, Z0, Z0, Z1
+	VSHUFPS     $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDD      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVLQSX     AX, AX
+	MOVQ        AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX512x8x0(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Z2
+	VMOVDQU64    table0<>+0(SB), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	VMOVDQU64    table0<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	VMOVDQU64    table9<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z6
+	VMOVDQU64    table12<>+0(SB), Z7
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0  8192(CX)
+	PREFETCHT0  8256(CX)
+	VMOVDQU64   (CX), Z8
+	VPXORD      Z0, Z8, Z8
+	VPCMPGTQ    Z2, Z8, K1
+	VPADDQ      table2<>+0(SB), Z3, K1, Z3
+	VPCMPEQQ    Z2, Z8, K1
+	VPADDQ      table2<>+0(SB), Z4, K1, Z4
+	VPCMPEQQ    Z1, Z8, K1
+	VPADDQ      table2<>+0(SB), Z5, K1, Z5
+	VMOVDQU64   Z6, Z9
+	VPADDD      Z7, Z6, Z6
+	VPCMPGTQ    Z1, Z8, K1
+	KMOVW       K1, SI
+	VPCMPGTQ    Z8, Z2, K1
+	KMOVW       K1, DI
+	ANDQ        DI, SI
+	KMOVW       SI, K1
+	VPCOMPRESSQ Z8, K1, Z8
+	VMOVDQU64   Z8, (AX)
+	KMOVW       SI, K1
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Y9, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	VMOVDQU64   64(CX), Z8
+	VPXORD      Z0, Z8, Z8
+	VPCMPGTQ    Z2, Z8, K1
+	VPADDQ      table2<>+0(SB), Z3, K1, Z3
+	VPCMPEQQ    Z2, Z8, K1
+	VPADDQ      table2<>+0(SB), Z4, K1, Z4
+	VPCMPEQQ    Z1, Z8, K1
+	VPADDQ      table2<>+0(SB), Z5, K1, Z5
+	VMOVDQU64   Z6, Z9
+	VPADDD      Z7, Z6, Z6
+	VPCMPGTQ    Z1, Z8, K1
+	KMOVW       K1, SI
+	VPCMPGTQ    Z8, Z2, K1
+	KMOVW       K1, DI
+	ANDQ        DI, SI
+	KMOVW       SI, K1
+	VPCOMPRESSQ Z8, K1, Z8
+	VMOVDQU64   Z8, (AX)
+	KMOVW       SI, K1
+	VPCOMPRESSD Z9, K1, Z9
+	VMOVDQU64   Y9, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	ADDQ        $+128, CX
+	ADDQ        $-16, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VPUNPCKLQDQ Z3, Z3, Z0
+	VPUNPCKHQDQ Z3, Z3, Z1
+	VPADDQ      Z1, Z0, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVQ        AX, above+56(FP)
+	VPUNPCKLQDQ Z4, Z4, Z0
+	VPUNPCKHQDQ Z4, Z4, Z1
+	VPADDQ      Z1, Z0, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVQ        AX, onHigh+64(FP)
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, inside+72(FP)
+	VPUNPCKLQDQ Z5, Z5, Z0
+	VPUNPCKHQDQ Z5, Z5, Z1
+	VPADDQ      Z1, Z0, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVQ        AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·bracketAVX512x8x1(SB), NOSPLIT, $0-88
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z4
+	VPSUBQ       Z2, Z4, Z4
+	MOVQ         dstKeys+0(FP), AX
+	MOVQ         dstTags+8(FP), BX
+	MOVQ         src+16(FP), CX
+	MOVQ         low+40(FP), DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Z5
+	MOVQ         high+48(FP), DX
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Z6
+	VMOVDQU64    table0<>+0(SB), Z7
+	VMOVDQU64    table0<>+0(SB), Z8
+	VMOVDQU64    table0<>+0(SB), Z9
+	VMOVDQU64    table0<>+0(SB), Z10
+	VMOVDQU64    table9<>+0(SB), Z11
+	VPADDD       Z11, Z10, Z10
+	VMOVDQU64    table12<>+0(SB), Z11
+	MOVQ         count+32(FP), DX
+
+l1:
+	PREFETCHT0  8192(CX)
+	PREFETCHT0  8256(CX)
+	VMOVDQU64   (CX), Z12
+	VPMOVQ2M    Z12, K1
+	VPSUBQ      Z12, Z3, K1, Z12
+	VPXORD      Z2, Z12, Z12
+	VPADDQ      Z4, Z12, Z12
+	VPMAXSQ     Z0, Z12, Z12
+	VPMINSQ     Z1, Z12, Z12
+	VPCMPGTQ    Z6, Z12, K1
+	VPADDQ      table2<>+0(SB), Z7, K1, Z7
+	VPCMPEQQ    Z6, Z12, K1
+	VPADDQ      table2<>+0(SB), Z8, K1, Z8
+	VPCMPEQQ    Z5, Z12, K1
+	VPADDQ      table2<>+0(SB), Z9, K1, Z9
+	VMOVDQU64   Z10, Z13
+	VPADDD      Z11, Z10, Z10
+	VPCMPGTQ    Z5, Z12, K1
+	KMOVW       K1, SI
+	VPCMPGTQ    Z12, Z6, K1
+	KMOVW       K1, DI
+	ANDQ        DI, SI
+	KMOVW       SI, K1
+	VPCOMPRESSQ Z12, K1, Z12
+	VMOVDQU64   Z12, (AX)
+	KMOVW       SI, K1
+	VPCOMPRESSD Z13, K1, Z13
+	VMOVDQU64   Y13, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	VMOVDQU64   64(CX), Z12
+	VPMOVQ2M    Z12, K1
+	VPSUBQ      Z12, Z3, K1, Z12
+	VPXORD      Z2, Z12, Z12
+	VPADDQ      Z4, Z12, Z12
+	VPMAXSQ     Z0, Z12, Z12
+	VPMINSQ     Z1, Z12, Z12
+	VPCMPGTQ    Z6, Z12, K1
+	VPADDQ      table2<>+0(SB), Z7, K1, Z7
+	VPCMPEQQ    Z6, Z12, K1
+	VPADDQ      table2<>+0(SB), Z8, K1, Z8
+	VPCMPEQQ    Z5, Z12, K1
+	VPADDQ      table2<>+0(SB), Z9, K1, Z9
+	VMOVDQU64   Z10, Z13
+	VPADDD      Z11, Z10, Z10
+	VPCMPGTQ    Z5, Z12, K1
+	KMOVW       K1, SI
+	VPCMPGTQ    Z12, Z6, K1
+	KMOVW       K1, DI
+	ANDQ        DI, SI
+	KMOVW       SI, K1
+	VPCOMPRESSQ Z12, K1, Z12
+	VMOVDQU64   Z12, (AX)
+	KMOVW       SI, K1
+	VPCOMPRESSD Z13, K1, Z13
+	VMOVDQU64   Y13, (BX)
+	POPCNTQ     SI, SI
+	LEAQ        (AX)(SI*8), AX
+	LEAQ        (BX)(SI*4), BX
+	ADDQ        $+128, CX
+	ADDQ        $-16, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VPUNPCKLQDQ Z7, Z7, Z0
+	VPUNPCKHQDQ Z7, Z7, Z1
+	VPADDQ      Z1, Z0, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVQ        AX, above+56(FP)
+	VPUNPCKLQDQ Z8, Z8, Z0
+	VPUNPCKHQDQ Z8, Z8, Z1
+	VPADDQ      Z1, Z0, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVQ        AX, onHigh+64(FP)
+	MOVQ        dstTags+8(FP), AX
+	SUBQ        AX, BX
+	SHRQ        $0x02, BX
+	MOVQ        BX, inside+72(FP)
+	VPUNPCKLQDQ Z9, Z9, Z0
+	VPUNPCKHQDQ Z9, Z9, Z1
+	VPADDQ      Z1, Z0, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVQ        AX, onLow+80(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX512x1x0(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Z3
+	VMOVDQU64    table14<>+0(SB), Z4
+	VMOVDQU64    table15<>+0(SB), Z5
+	VMOVDQU64    table16<>+0(SB), Z6
+	VMOVDQU64    table17<>+0(SB), Z7
+	VMOVDQU64    table0<>+0(SB), Z8
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+64, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*1), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	VPMOVZXBD    (R8), Z9
+	VPSLLD       $0x18, Z9, Z9
+	VPXORD       Z2, Z9, Z9
+	VPSRAD       $0x18, Z9, Z9
+	VPMAXSD      Z0, Z9, Z9
+	VPMINSD      Z1, Z9, Z9
+	VPCMPGTD     Z9, Z3, K1
+	KMOVW        K1, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VPMOVZXBD    16(R8), Z9
+	VPSLLD       $0x18, Z9, Z9
+	VPXORD       Z2, Z9, Z9
+	VPSRAD       $0x18, Z9, Z9
+	VPMAXSD      Z0, Z9, Z9
+	VPMINSD      Z1, Z9, Z9
+	VPCMPGTD     Z9, Z3, K1
+	KMOVW        K1, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VPMOVZXBD    32(R8), Z9
+	VPSLLD       $0x18, Z9, Z9
+	VPXORD       Z2, Z9, Z9
+	VPSRAD       $0x18, Z9, Z9
+	VPMAXSD      Z0, Z9, Z9
+	VPMINSD      Z1, Z9, Z9
+	VPCMPGTD     Z9, Z3, K1
+	KMOVW        K1, R10
+	SHLQ         $0x20, R10
+	ORQ          R10, R9
+	VPMOVZXBD    48(R8), Z9
+	VPSLLD       $0x18, Z9, Z9
+	VPXORD       Z2, Z9, Z9
+	VPSRAD       $0x18, Z9, Z9
+	VPMAXSD      Z0, Z9, Z9
+	VPMINSD      Z1, Z9, Z9
+	VPCMPGTD     Z9, Z3, K1
+	KMOVW        K1, R8
+	SHLQ         $0x30, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X9
+	VPBROADCASTQ X9, Z9
+	VPSRLVQ      Z4, Z9, Z9
+	VPANDD       Z5, Z9, Z9
+	VPSLLQ       $0x08, Z9, Z10
+	VPORD        Z10, Z9, Z9
+	VPSLLQ       $0x10, Z9, Z10
+	VPORD        Z10, Z9, Z9
+	VPSLLQ       $0x20, Z9, Z10
+	VPORD        Z10, Z9, Z9
+	VPANDD       Z6, Z9, Z9
+	VPCMPEQB     Z8, Z9, K1
+	VPBLENDMB    Z7, Z8, K1, Z9
+	VMOVDQU64    Z9, (DI)
+	ADDQ         $+64, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX512x2x0(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Z1
+	VMOVDQU64    table14<>+0(SB), Z2
+	VMOVDQU64    table15<>+0(SB), Z3
+	VMOVDQU64    table16<>+0(SB), Z4
+	VMOVDQU64    table17<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+64, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*2), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	PREFETCHT0   8256(R8)
+	VPMOVZXWD    (R8), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VPXORD       Z0, Z7, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPCMPGTD     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VPMOVZXWD    32(R8), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VPXORD       Z0, Z7, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPCMPGTD     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VPMOVZXWD    64(R8), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VPXORD       Z0, Z7, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPCMPGTD     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x20, R10
+	ORQ          R10, R9
+	VPMOVZXWD    96(R8), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VPXORD       Z0, Z7, Z7
+	VPSRAD       $0x10, Z7, Z7
+	VPCMPGTD     Z7, Z1, K1
+	KMOVW        K1, R8
+	SHLQ         $0x30, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X7
+	VPBROADCASTQ X7, Z7
+	VPSRLVQ      Z2, Z7, Z7
+	VPANDD       Z3, Z7, Z7
+	VPSLLQ       $0x08, Z7, Z8
+	VPORD        Z8, Z7, Z7
+	VPSLLQ       $0x10, Z7, Z8
+	VPORD        Z8, Z7, Z7
+	VPSLLQ       $0x20, Z7, Z8
+	VPORD        Z8, Z7, Z7
+	VPANDD       Z4, Z7, Z7
+	VPCMPEQB     Z6, Z7, K1
+	VPBLENDMB    Z5, Z6, K1, Z7
+	VMOVDQU64    Z7, (DI)
+	ADDQ         $+64, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX512x2x1(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSUBD       Z2, Z4, Z4
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTD X5, Z5
+	VMOVDQU64    table14<>+0(SB), Z6
+	VMOVDQU64    table15<>+0(SB), Z7
+	VMOVDQU64    table16<>+0(SB), Z8
+	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table0<>+0(SB), Z10
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+64, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*2), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	PREFETCHT0   8256(R8)
+	VPMOVZXWD    (R8), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VPMOVD2M     Z11, K1
+	VPSUBD       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDD       Z4, Z11, Z11
+	VPSRAD       $0x10, Z11, Z11
+	VPMAXSD      Z0, Z11, Z11
+	VPMINSD      Z1, Z11, Z11
+	VPCMPGTD     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VPMOVZXWD    32(R8), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VPMOVD2M     Z11, K1
+	VPSUBD       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDD       Z4, Z11, Z11
+	VPSRAD       $0x10, Z11, Z11
+	VPMAXSD      Z0, Z11, Z11
+	VPMINSD      Z1, Z11, Z11
+	VPCMPGTD     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VPMOVZXWD    64(R8), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VPMOVD2M     Z11, K1
+	VPSUBD       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDD       Z4, Z11, Z11
+	VPSRAD       $0x10, Z11, Z11
+	VPMAXSD      Z0, Z11, Z11
+	VPMINSD      Z1, Z11, Z11
+	VPCMPGTD     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x20, R10
+	ORQ          R10, R9
+	VPMOVZXWD    96(R8), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VPMOVD2M     Z11, K1
+	VPSUBD       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDD       Z4, Z11, Z11
+	VPSRAD       $0x10, Z11, Z11
+	VPMAXSD      Z0, Z11, Z11
+	VPMINSD      Z1, Z11, Z11
+	VPCMPGTD     Z11, Z5, K1
+	KMOVW        K1, R8
+	SHLQ         $0x30, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X11
+	VPBROADCASTQ X11, Z11
+	VPSRLVQ      Z6, Z11, Z11
+	VPANDD       Z7, Z11, Z11
+	VPSLLQ       $0x08, Z11, Z12
+	VPORD        Z12, Z11, Z11
+	VPSLLQ       $0x10, Z11, Z12
+	VPORD        Z12, Z11, Z11
+	VPSLLQ       $0x20, Z11, Z12
+	VPORD        Z12, Z11, Z11
+	VPANDD       Z8, Z11, Z11
+	VPCMPEQB     Z10, Z11, K1
+	VPBLENDMB    Z9, Z10, K1, Z11
+	VMOVDQU64    Z11, (DI)
+	ADDQ         $+64, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX512x4x0(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Z1
+	VMOVDQU64    table14<>+0(SB), Z2
+	VMOVDQU64    table15<>+0(SB), Z3
+	VMOVDQU64    table16<>+0(SB), Z4
+	VMOVDQU64    table17<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+64, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*4), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	PREFETCHT0   8256(R8)
+	PREFETCHT0   8320(R8)
+	PREFETCHT0   8384(R8)
+	VMOVDQU64    (R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTD     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VMOVDQU64    64(R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTD     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VMOVDQU64    128(R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTD     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x20, R10
+	ORQ          R10, R9
+	VMOVDQU64    192(R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTD     Z7, Z1, K1
+	KMOVW        K1, R8
+	SHLQ         $0x30, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X7
+	VPBROADCASTQ X7, Z7
+	VPSRLVQ      Z2, Z7, Z7
+	VPANDD       Z3, Z7, Z7
+	VPSLLQ       $0x08, Z7, Z8
+	VPORD        Z8, Z7, Z7
+	VPSLLQ       $0x10, Z7, Z8
+	VPORD        Z8, Z7, Z7
+	VPSLLQ       $0x20, Z7, Z8
+	VPORD        Z8, Z7, Z7
+	VPANDD       Z4, Z7, Z7
+	VPCMPEQB     Z6, Z7, K1
+	VPBLENDMB    Z5, Z6, K1, Z7
+	VMOVDQU64    Z7, (DI)
+	ADDQ         $+64, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX512x4x1(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSUBD       Z2, Z4, Z4
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTD X5, Z5
+	VMOVDQU64    table14<>+0(SB), Z6
+	VMOVDQU64    table15<>+0(SB), Z7
+	VMOVDQU64    table16<>+0(SB), Z8
+	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table0<>+0(SB), Z10
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+64, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*4), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	PREFETCHT0   8256(R8)
+	PREFETCHT0   8320(R8)
+	PREFETCHT0   8384(R8)
+	VMOVDQU64    (R8), Z11
+	VPMOVD2M     Z11, K1
+	VPSUBD       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDD       Z4, Z11, Z11
+	VPMAXSD      Z0, Z11, Z11
+	VPMINSD      Z1, Z11, Z11
+	VPCMPGTD     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VMOVDQU64    64(R8), Z11
+	VPMOVD2M     Z11, K1
+	VPSUBD       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDD       Z4, Z11, Z11
+	VPMAXSD      Z0, Z11, Z11
+	VPMINSD      Z1, Z11, Z11
+	VPCMPGTD     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VMOVDQU64    128(R8), Z11
+	VPMOVD2M     Z11, K1
+	VPSUBD       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDD       Z4, Z11, Z11
+	VPMAXSD      Z0, Z11, Z11
+	VPMINSD      Z1, Z11, Z11
+	VPCMPGTD     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x20, R10
+	ORQ          R10, R9
+	VMOVDQU64    192(R8), Z11
+	VPMOVD2M     Z11, K1
+	VPSUBD       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDD       Z4, Z11, Z11
+	VPMAXSD      Z0, Z11, Z11
+	VPMINSD      Z1, Z11, Z11
+	VPCMPGTD     Z11, Z5, K1
+	KMOVW        K1, R8
+	SHLQ         $0x30, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X11
+	VPBROADCASTQ X11, Z11
+	VPSRLVQ      Z6, Z11, Z11
+	VPANDD       Z7, Z11, Z11
+	VPSLLQ       $0x08, Z11, Z12
+	VPORD        Z12, Z11, Z11
+	VPSLLQ       $0x10, Z11, Z12
+	VPORD        Z12, Z11, Z11
+	VPSLLQ       $0x20, Z11, Z12
+	VPORD        Z12, Z11, Z11
+	VPANDD       Z8, Z11, Z11
+	VPCMPEQB     Z10, Z11, K1
+	VPBLENDMB    Z9, Z10, K1, Z11
+	VMOVDQU64    Z11, (DI)
+	ADDQ         $+64, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX512x8x0(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Z1
+	VMOVDQU64    table14<>+0(SB), Z2
+	VMOVDQU64    table15<>+0(SB), Z3
+	VMOVDQU64    table16<>+0(SB), Z4
+	VMOVDQU64    table17<>+0(SB), Z5
+	VMOVDQU64    table0<>+0(SB), Z6
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+64, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*8), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	PREFETCHT0   8256(R8)
+	PREFETCHT0   8320(R8)
+	PREFETCHT0   8384(R8)
+	PREFETCHT0   8448(R8)
+	PREFETCHT0   8512(R8)
+	PREFETCHT0   8576(R8)
+	PREFETCHT0   8640(R8)
+	VMOVDQU64    (R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTQ     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VMOVDQU64    64(R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTQ     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VMOVDQU64    128(R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTQ     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VMOVDQU64    192(R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTQ     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x18, R10
+	ORQ          R10, R9
+	VMOVDQU64    256(R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTQ     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x20, R10
+	ORQ          R10, R9
+	VMOVDQU64    320(R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTQ     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x28, R10
+	ORQ          R10, R9
+	VMOVDQU64    384(R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTQ     Z7, Z1, K1
+	KMOVW        K1, R10
+	SHLQ         $0x30, R10
+	ORQ          R10, R9
+	VMOVDQU64    448(R8), Z7
+	VPXORD       Z0, Z7, Z7
+	VPCMPGTQ     Z7, Z1, K1
+	KMOVW        K1, R8
+	SHLQ         $0x38, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X7
+	VPBROADCASTQ X7, Z7
+	VPSRLVQ      Z2, Z7, Z7
+	VPANDD       Z3, Z7, Z7
+	VPSLLQ       $0x08, Z7, Z8
+	VPORD        Z8, Z7, Z7
+	VPSLLQ       $0x10, Z7, Z8
+	VPORD        Z8, Z7, Z7
+	VPSLLQ       $0x20, Z7, Z8
+	VPORD        Z8, Z7, Z7
+	VPANDD       Z4, Z7, Z7
+	VPCMPEQB     Z6, Z7, K1
+	VPBLENDMB    Z5, Z6, K1, Z7
+	VMOVDQU64    Z7, (DI)
+	ADDQ         $+64, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·markAVX512x8x1(SB), NOSPLIT, $0-40
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z4
+	VPSUBQ       Z2, Z4, Z4
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         floor+32(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Z5
+	VMOVDQU64    table14<>+0(SB), Z6
+	VMOVDQU64    table15<>+0(SB), Z7
+	VMOVDQU64    table16<>+0(SB), Z8
+	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table0<>+0(SB), Z10
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+64, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*8), R8
+	MOVQ         $+0, R9
+	PREFETCHT0   8192(R8)
+	PREFETCHT0   8256(R8)
+	PREFETCHT0   8320(R8)
+	PREFETCHT0   8384(R8)
+	PREFETCHT0   8448(R8)
+	PREFETCHT0   8512(R8)
+	PREFETCHT0   8576(R8)
+	PREFETCHT0   8640(R8)
+	VMOVDQU64    (R8), Z11
+	VPMOVQ2M     Z11, K1
+	VPSUBQ       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDQ       Z4, Z11, Z11
+	VPMAXSQ      Z0, Z11, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPCMPGTQ     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x00, R10
+	ORQ          R10, R9
+	VMOVDQU64    64(R8), Z11
+	VPMOVQ2M     Z11, K1
+	VPSUBQ       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDQ       Z4, Z11, Z11
+	VPMAXSQ      Z0, Z11, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPCMPGTQ     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VMOVDQU64    128(R8), Z11
+	VPMOVQ2M     Z11, K1
+	VPSUBQ       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDQ       Z4, Z11, Z11
+	VPMAXSQ      Z0, Z11, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPCMPGTQ     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VMOVDQU64    192(R8), Z11
+	VPMOVQ2M     Z11, K1
+	VPSUBQ       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDQ       Z4, Z11, Z11
+	VPMAXSQ      Z0, Z11, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPCMPGTQ     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x18, R10
+	ORQ          R10, R9
+	VMOVDQU64    256(R8), Z11
+	VPMOVQ2M     Z11, K1
+	VPSUBQ       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDQ       Z4, Z11, Z11
+	VPMAXSQ      Z0, Z11, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPCMPGTQ     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x20, R10
+	ORQ          R10, R9
+	VMOVDQU64    320(R8), Z11
+	VPMOVQ2M     Z11, K1
+	VPSUBQ       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDQ       Z4, Z11, Z11
+	VPMAXSQ      Z0, Z11, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPCMPGTQ     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x28, R10
+	ORQ          R10, R9
+	VMOVDQU64    384(R8), Z11
+	VPMOVQ2M     Z11, K1
+	VPSUBQ       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDQ       Z4, Z11, Z11
+	VPMAXSQ      Z0, Z11, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPCMPGTQ     Z11, Z5, K1
+	KMOVW        K1, R10
+	SHLQ         $0x30, R10
+	ORQ          R10, R9
+	VMOVDQU64    448(R8), Z11
+	VPMOVQ2M     Z11, K1
+	VPSUBQ       Z11, Z3, K1, Z11
+	VPXORD       Z2, Z11, Z11
+	VPADDQ       Z4, Z11, Z11
+	VPMAXSQ      Z0, Z11, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPCMPGTQ     Z11, Z5, K1
+	KMOVW        K1, R8
+	SHLQ         $0x38, R8
+	ORQ          R8, R9
+	LEAQ         (AX)(DI*1), DI
+	VMOVQ        R9, X11
+	VPBROADCASTQ X11, Z11
+	VPSRLVQ      Z6, Z11, Z11
+	VPANDD       Z7, Z11, Z11
+	VPSLLQ       $0x08, Z11, Z12
+	VPORD        Z12, Z11, Z11
+	VPSLLQ       $0x10, Z11, Z12
+	VPORD        Z12, Z11, Z11
+	VPSLLQ       $0x20, Z11, Z12
+	VPORD        Z12, Z11, Z11
+	VPANDD       Z8, Z11, Z11
+	VPCMPEQB     Z10, Z11, K1
+	VPBLENDMB    Z9, Z10, K1, Z11
+	VMOVDQU64    Z11, (DI)
+	ADDQ         $+64, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX512x1x0(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table0<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU64  (R8), Z1
+	VPSUBB     Z1, Z0, Z2
+	VPMAXSB    Z2, Z1, Z1
+	VMOVDQU64  Z1, (DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX512x2x0(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table0<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU64  (R8), Z1
+	VPSUBW     Z1, Z0, Z2
+	VPMAXSW    Z2, Z1, Z1
+	VMOVDQU64  Z1, (DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX512x2x1(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table18<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU64  (R8), Z1
+	VPANDD     Z0, Z1, Z1
+	VMOVDQU64  Z1, (DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX512x4x0(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table0<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU64  (R8), Z1
+	VPSUBD     Z1, Z0, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVDQU64  Z1, (DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX512x4x1(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table19<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU64  (R8), Z1
+	VPANDD     Z0, Z1, Z1
+	VMOVDQU64  Z1, (DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX512x8x0(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table0<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU64  (R8), Z1
+	VPSUBQ     Z1, Z0, Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VMOVDQU64  Z1, (DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·magnitudesAVX512x8x1(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table20<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*1), R8
+	PREFETCHT0 8192(R8)
+	LEAQ       (AX)(DI*1), DI
+	VMOVDQU64  (R8), Z1
+	VPANDD     Z0, Z1, Z1
+	VMOVDQU64  Z1, (DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
 TEXT ·exponentialsAVX512x4(SB), NOSPLIT, $0-48
 	MOVQ      dst+0(FP), AX
 	MOVQ      src+8(FP), BX
@@ -1151,7 +2836,7 @@ l2:
 	VMOVDQU64    64(BX), Z1
 	VMOVDQU64    128(BX), Z2
 	VMOVDQU64    192(BX), Z3
-	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table13<>+0(SB), Z4
 	VPORD        Z4, Z0, Z0
 	VPORD        Z4, Z1, Z1
 	VPORD        Z4, Z2, Z2
@@ -1370,7 +3055,7 @@ l1:
 l4:
 	VMOVDQU64    (BX), Z0
 	VMOVDQU64    64(BX), Z1
-	VMOVDQU64    table9<>+0(SB), Z2
+	VMOVDQU64    table13<>+0(SB), Z2
 	VPORD        Z2, Z0, Z0
 	VPORD        Z2, Z1, Z1
 	VPBROADCASTQ (CX), Z2
@@ -1511,9 +3196,9 @@ TEXT ·filterAVX512x4x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Z3
-	VMOVDQU64    table10<>+0(SB), Z4
+	VMOVDQU64    table9<>+0(SB), Z4
 	VPADDD       Z4, Z3, Z3
-	VMOVDQU64    table11<>+0(SB), Z4
+	VMOVDQU64    table10<>+0(SB), Z4
 	CMPQ         DX, DI
 	JLT          l1
 
@@ -1566,7 +3251,7 @@ l1:
 	VMOVDQU64    (CX), Z2
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table9<>+0(SB), Z6
 	VPCMPGTD     Z6, Z5, K1
 	KMOVW        K1, CX
 	VPADDD       Z1, Z2, Z1
@@ -1669,7 +3354,7 @@ l1:
 	VMOVDQU64    (CX), Z2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Z3
-	VMOVDQU64    table10<>+0(SB), Z4
+	VMOVDQU64    table9<>+0(SB), Z4
 	VPCMPGTD     Z4, Z3, K1
 	KMOVW        K1, CX
 	VPADDD       Z1, Z2, Z1
@@ -1722,7 +3407,7 @@ TEXT ·filterAVX512x8x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Z3
-	VMOVDQU64    table10<>+0(SB), Z4
+	VMOVDQU64    table9<>+0(SB), Z4
 	VPADDD       Z4, Z3, Z3
 	VMOVDQU64    table12<>+0(SB), Z4
 	CMPQ         DX, DI
@@ -1774,7 +3459,7 @@ l1:
 	VMOVDQU64    (CX), Z2
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Z5
-	VMOVDQU64    table13<>+0(SB), Z6
+	VMOVDQU64    table21<>+0(SB), Z6
 	VPCMPGTQ     Z6, Z5, K1
 	KMOVW        K1, CX
 	VPADDQ       Z1, Z2, Z1
@@ -1875,7 +3560,7 @@ l1:
 	VMOVDQU64    (CX), Z2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Z3
-	VMOVDQU64    table13<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	VPCMPGTQ     Z4, Z3, K1
 	KMOVW        K1, CX
 	VPADDQ       Z1, Z2, Z1
@@ -1916,7 +3601,7 @@ TEXT ·nthAVX512x4(SB), NOSPLIT, $0-24
 	MOVQ         rank+8(FP), BX
 	VMOVQ        BX, X0
 	VPBROADCASTD X0, Z0
-	VMOVDQU64    table14<>+0(SB), Z1
+	VMOVDQU64    table19<>+0(SB), Z1
 	MOVQ         AX, BX
 	MOVQ         $+32, CX
 
@@ -2150,7 +3835,7 @@ TEXT ·nthAVX512x8(SB), NOSPLIT, $0-24
 	MOVQ         rank+8(FP), BX
 	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Z0
-	VMOVDQU64    table15<>+0(SB), Z1
+	VMOVDQU64    table20<>+0(SB), Z1
 	MOVQ         AX, BX
 	MOVQ         $+32, CX
 
@@ -2514,14 +4199,16 @@ l1:
 
 TEXT ·reachingAVX512x1x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
 	MOVQ         floor+48(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Z1
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Z3
 	MOVQ         $+0, DX
 	MOVQ         most+32(FP), SI
 	LEAQ         (AX)(SI*4), SI
@@ -2537,85 +4224,95 @@ l2:
 	JGT          l3
 	LEAQ         (BX)(R8*1), R10
 	PREFETCHT0   (R10)
-	VPMOVZXBD    (BX), Z2
-	VPSLLD       $0x18, Z2, Z2
-	VPXORD       Z0, Z2, Z2
-	VPMOVZXBD    16(BX), Z3
-	VPSLLD       $0x18, Z3, Z3
-	VPXORD       Z0, Z3, Z3
-	VPMAXSD      Z3, Z2, Z2
-	VPMOVZXBD    32(BX), Z3
-	VPSLLD       $0x18, Z3, Z3
-	VPXORD       Z0, Z3, Z3
-	VPMAXSD      Z3, Z2, Z2
-	VPMOVZXBD    48(BX), Z3
-	VPSLLD       $0x18, Z3, Z3
-	VPXORD       Z0, Z3, Z3
-	VPMAXSD      Z3, Z2, Z2
-	VPSRAD       $0x18, Z2, Z2
-	VPCMPGTD     Z2, Z1, K1
+	VPMOVZXBD    (BX), Z4
+	VPSLLD       $0x18, Z4, Z4
+	VPXORD       Z2, Z4, Z4
+	VPMOVZXBD    16(BX), Z5
+	VPSLLD       $0x18, Z5, Z5
+	VPXORD       Z2, Z5, Z5
+	VPMAXSD      Z5, Z4, Z4
+	VPMOVZXBD    32(BX), Z5
+	VPSLLD       $0x18, Z5, Z5
+	VPXORD       Z2, Z5, Z5
+	VPMAXSD      Z5, Z4, Z4
+	VPMOVZXBD    48(BX), Z5
+	VPSLLD       $0x18, Z5, Z5
+	VPXORD       Z2, Z5, Z5
+	VPMAXSD      Z5, Z4, Z4
+	VPSRAD       $0x18, Z4, Z4
+	VPMAXSD      Z0, Z4, Z4
+	VPMINSD      Z1, Z4, Z4
+	VPCMPGTD     Z4, Z3, K1
 	KMOVW        K1, R10
 	CMPQ         R10, DI
 	JEQ          l4
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
-	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table11<>+0(SB), Z3
-	VPMOVZXBD    (BX), Z4
-	VPSLLD       $0x18, Z4, Z4
-	VPXORD       Z0, Z4, Z4
-	VPSRAD       $0x18, Z4, Z4
-	VPCMPGTD     Z4, Z1, K1
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VMOVDQU64    table9<>+0(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VMOVDQU64    table10<>+0(SB), Z5
+	VPMOVZXBD    (BX), Z6
+	VPSLLD       $0x18, Z6, Z6
+	VPXORD       Z2, Z6, Z6
+	VPSRAD       $0x18, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
+	VPCMPGTD     Z6, Z3, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
 	KMOVW        R10, K1
-	VMOVDQU64    Z2, Z4
-	VPADDD       Z3, Z2, Z2
-	VPCOMPRESSD  Z4, K1, Z4
-	VMOVDQU64    Z4, (AX)
+	VMOVDQU64    Z4, Z6
+	VPADDD       Z5, Z4, Z4
+	VPCOMPRESSD  Z6, K1, Z6
+	VMOVDQU64    Z6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
-	VPMOVZXBD    16(BX), Z4
-	VPSLLD       $0x18, Z4, Z4
-	VPXORD       Z0, Z4, Z4
-	VPSRAD       $0x18, Z4, Z4
-	VPCMPGTD     Z4, Z1, K1
+	VPMOVZXBD    16(BX), Z6
+	VPSLLD       $0x18, Z6, Z6
+	VPXORD       Z2, Z6, Z6
+	VPSRAD       $0x18, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
+	VPCMPGTD     Z6, Z3, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
 	KMOVW        R10, K1
-	VMOVDQU64    Z2, Z4
-	VPADDD       Z3, Z2, Z2
-	VPCOMPRESSD  Z4, K1, Z4
-	VMOVDQU64    Z4, (AX)
+	VMOVDQU64    Z4, Z6
+	VPADDD       Z5, Z4, Z4
+	VPCOMPRESSD  Z6, K1, Z6
+	VMOVDQU64    Z6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
-	VPMOVZXBD    32(BX), Z4
-	VPSLLD       $0x18, Z4, Z4
-	VPXORD       Z0, Z4, Z4
-	VPSRAD       $0x18, Z4, Z4
-	VPCMPGTD     Z4, Z1, K1
+	VPMOVZXBD    32(BX), Z6
+	VPSLLD       $0x18, Z6, Z6
+	VPXORD       Z2, Z6, Z6
+	VPSRAD       $0x18, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
+	VPCMPGTD     Z6, Z3, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
 	KMOVW        R10, K1
-	VMOVDQU64    Z2, Z4
-	VPADDD       Z3, Z2, Z2
-	VPCOMPRESSD  Z4, K1, Z4
-	VMOVDQU64    Z4, (AX)
+	VMOVDQU64    Z4, Z6
+	VPADDD       Z5, Z4, Z4
+	VPCOMPRESSD  Z6, K1, Z6
+	VMOVDQU64    Z6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
-	VPMOVZXBD    48(BX), Z4
-	VPSLLD       $0x18, Z4, Z4
-	VPXORD       Z0, Z4, Z4
-	VPSRAD       $0x18, Z4, Z4
-	VPCMPGTD     Z4, Z1, K1
+	VPMOVZXBD    48(BX), Z6
+	VPSLLD       $0x18, Z6, Z6
+	VPXORD       Z2, Z6, Z6
+	VPSRAD       $0x18, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
+	VPCMPGTD     Z6, Z3, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
 	KMOVW        R10, K1
-	VMOVDQU64    Z2, Z4
-	VPADDD       Z3, Z2, Z2
-	VPCOMPRESSD  Z4, K1, Z4
-	VMOVDQU64    Z4, (AX)
+	VMOVDQU64    Z4, Z6
+	VPADDD       Z5, Z4, Z4
+	VPCOMPRESSD  Z6, K1, Z6
+	VMOVDQU64    Z6, (AX)
 	POPCNTQ      R10, R10
 	LEAQ         (AX)(R10*4), AX
 
@@ -2636,31 +4333,35 @@ l6:
 	JGT          l7
 	LEAQ         (BX)(R8*1), R9
 	PREFETCHT0   (R9)
-	VPMOVZXBD    (BX), Z2
-	VPSLLD       $0x18, Z2, Z2
-	VPXORD       Z0, Z2, Z2
-	VPSRAD       $0x18, Z2, Z2
-	VPCMPGTD     Z2, Z1, K1
+	VPMOVZXBD    (BX), Z4
+	VPSLLD       $0x18, Z4, Z4
+	VPXORD       Z2, Z4, Z4
+	VPSRAD       $0x18, Z4, Z4
+	VPMAXSD      Z0, Z4, Z4
+	VPMINSD      Z1, Z4, Z4
+	VPCMPGTD     Z4, Z3, K1
 	KMOVW        K1, R9
 	CMPQ         R9, DI
 	JEQ          l8
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
-	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table11<>+0(SB), Z3
-	VPMOVZXBD    (BX), Z4
-	VPSLLD       $0x18, Z4, Z4
-	VPXORD       Z0, Z4, Z4
-	VPSRAD       $0x18, Z4, Z4
-	VPCMPGTD     Z4, Z1, K1
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VMOVDQU64    table9<>+0(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VMOVDQU64    table10<>+0(SB), Z5
+	VPMOVZXBD    (BX), Z6
+	VPSLLD       $0x18, Z6, Z6
+	VPXORD       Z2, Z6, Z6
+	VPSRAD       $0x18, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
+	VPCMPGTD     Z6, Z3, K1
 	KMOVW        K1, R9
 	XORQ         DI, R9
 	KMOVW        R9, K1
-	VMOVDQU64    Z2, Z4
-	VPADDD       Z3, Z2, Z2
-	VPCOMPRESSD  Z4, K1, Z4
-	VMOVDQU64    Z4, (AX)
+	VMOVDQU64    Z4, Z6
+	VPADDD       Z5, Z4, Z4
+	VPCOMPRESSD  Z6, K1, Z6
+	VMOVDQU64    Z6, (AX)
 	POPCNTQ      R9, R9
 	LEAQ         (AX)(R9*4), AX
 
@@ -2727,9 +4428,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table10<>+0(SB), Z3
 	VPMOVZXWD    (BX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPXORD       Z0, Z4, Z4
@@ -2814,9 +4515,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table10<>+0(SB), Z3
 	VPMOVZXWD    (BX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPXORD       Z0, Z4, Z4
@@ -2849,17 +4550,17 @@ l5:
 
 TEXT ·reachingAVX512x2x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSLLD       $0x10, Z2, Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
@@ -2885,51 +4586,51 @@ l2:
 	VPMOVZXWD    (BX), Z6
 	VPSLLD       $0x10, Z6, Z6
 	VPMOVD2M     Z6, K1
-	VPSUBD       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDD       Z2, Z6, Z6
+	VPSUBD       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDD       Z4, Z6, Z6
 	VPMOVZXWD    32(BX), Z7
 	VPSLLD       $0x10, Z7, Z7
 	VPMOVD2M     Z7, K1
-	VPSUBD       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDD       Z2, Z7, Z7
+	VPSUBD       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDD       Z4, Z7, Z7
 	VPMAXSD      Z7, Z6, Z6
 	VPMOVZXWD    64(BX), Z7
 	VPSLLD       $0x10, Z7, Z7
 	VPMOVD2M     Z7, K1
-	VPSUBD       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDD       Z2, Z7, Z7
+	VPSUBD       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDD       Z4, Z7, Z7
 	VPMAXSD      Z7, Z6, Z6
 	VPMOVZXWD    96(BX), Z7
 	VPSLLD       $0x10, Z7, Z7
 	VPMOVD2M     Z7, K1
-	VPSUBD       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDD       Z2, Z7, Z7
+	VPSUBD       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDD       Z4, Z7, Z7
 	VPMAXSD      Z7, Z6, Z6
 	VPSRAD       $0x10, Z6, Z6
-	VPMAXSD      Z3, Z6, Z6
-	VPMINSD      Z4, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
 	VPCMPGTD     Z6, Z5, K1
 	KMOVW        K1, R10
 	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table9<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table11<>+0(SB), Z7
+	VMOVDQU64    table10<>+0(SB), Z7
 	VPMOVZXWD    (BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
 	VPSRAD       $0x10, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -2943,12 +4644,12 @@ l2:
 	VPMOVZXWD    32(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
 	VPSRAD       $0x10, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -2962,12 +4663,12 @@ l2:
 	VPMOVZXWD    64(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
 	VPSRAD       $0x10, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -2981,12 +4682,12 @@ l2:
 	VPMOVZXWD    96(BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
 	VPSRAD       $0x10, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3018,30 +4719,30 @@ l6:
 	VPMOVZXWD    (BX), Z6
 	VPSLLD       $0x10, Z6, Z6
 	VPMOVD2M     Z6, K1
-	VPSUBD       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDD       Z2, Z6, Z6
+	VPSUBD       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDD       Z4, Z6, Z6
 	VPSRAD       $0x10, Z6, Z6
-	VPMAXSD      Z3, Z6, Z6
-	VPMINSD      Z4, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
 	VPCMPGTD     Z6, Z5, K1
 	KMOVW        K1, R9
 	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table9<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table11<>+0(SB), Z7
+	VMOVDQU64    table10<>+0(SB), Z7
 	VPMOVZXWD    (BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
 	VPSRAD       $0x10, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
 	KMOVW        K1, R9
 	XORQ         DI, R9
@@ -3112,9 +4813,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table10<>+0(SB), Z3
 	VMOVDQU64    (BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
@@ -3189,9 +4890,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table10<>+0(SB), Z3
 	VMOVDQU64    (BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
@@ -3222,16 +4923,16 @@ l5:
 
 TEXT ·reachingAVX512x4x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
@@ -3258,45 +4959,45 @@ l2:
 	PREFETCHT0   192(R10)
 	VMOVDQU64    (BX), Z6
 	VPMOVD2M     Z6, K1
-	VPSUBD       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDD       Z2, Z6, Z6
+	VPSUBD       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDD       Z4, Z6, Z6
 	VMOVDQU64    64(BX), Z7
 	VPMOVD2M     Z7, K1
-	VPSUBD       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDD       Z2, Z7, Z7
+	VPSUBD       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDD       Z4, Z7, Z7
 	VPMAXSD      Z7, Z6, Z6
 	VMOVDQU64    128(BX), Z7
 	VPMOVD2M     Z7, K1
-	VPSUBD       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDD       Z2, Z7, Z7
+	VPSUBD       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDD       Z4, Z7, Z7
 	VPMAXSD      Z7, Z6, Z6
 	VMOVDQU64    192(BX), Z7
 	VPMOVD2M     Z7, K1
-	VPSUBD       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDD       Z2, Z7, Z7
+	VPSUBD       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDD       Z4, Z7, Z7
 	VPMAXSD      Z7, Z6, Z6
-	VPMAXSD      Z3, Z6, Z6
-	VPMINSD      Z4, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
 	VPCMPGTD     Z6, Z5, K1
 	KMOVW        K1, R10
 	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table9<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table11<>+0(SB), Z7
+	VMOVDQU64    table10<>+0(SB), Z7
 	VMOVDQU64    (BX), Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3309,11 +5010,11 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3326,11 +5027,11 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    128(BX), Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3343,11 +5044,11 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    192(BX), Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3378,27 +5079,27 @@ l6:
 	PREFETCHT0   (R9)
 	VMOVDQU64    (BX), Z6
 	VPMOVD2M     Z6, K1
-	VPSUBD       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDD       Z2, Z6, Z6
-	VPMAXSD      Z3, Z6, Z6
-	VPMINSD      Z4, Z6, Z6
+	VPSUBD       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDD       Z4, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
 	VPCMPGTD     Z6, Z5, K1
 	KMOVW        K1, R9
 	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table9<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table11<>+0(SB), Z7
+	VMOVDQU64    table10<>+0(SB), Z7
 	VMOVDQU64    (BX), Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VPCMPGTD     Z8, Z5, K1
 	KMOVW        K1, R9
 	XORQ         DI, R9
@@ -3485,7 +5186,7 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
 	VMOVDQU64    table12<>+0(SB), Z3
 	VMOVDQU64    (BX), Z4
@@ -3614,7 +5315,7 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
 	VMOVDQU64    table12<>+0(SB), Z3
 	VMOVDQU64    (BX), Z4
@@ -3659,16 +5360,16 @@ l5:
 
 TEXT ·reachingAVX512x8x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z2
-	VPSUBQ       Z0, Z2, Z2
-	VPBROADCASTQ 16(AX), Z3
-	VPBROADCASTQ 24(AX), Z4
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z4
+	VPSUBQ       Z2, Z4, Z4
 	MOVQ         places+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         count+24(FP), CX
@@ -3699,69 +5400,69 @@ l2:
 	PREFETCHT0   448(R10)
 	VMOVDQU64    (BX), Z6
 	VPMOVQ2M     Z6, K1
-	VPSUBQ       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDQ       Z2, Z6, Z6
+	VPSUBQ       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDQ       Z4, Z6, Z6
 	VMOVDQU64    64(BX), Z7
 	VPMOVQ2M     Z7, K1
-	VPSUBQ       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDQ       Z2, Z7, Z7
+	VPSUBQ       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDQ       Z4, Z7, Z7
 	VPMAXSQ      Z7, Z6, Z6
 	VMOVDQU64    128(BX), Z7
 	VPMOVQ2M     Z7, K1
-	VPSUBQ       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDQ       Z2, Z7, Z7
+	VPSUBQ       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDQ       Z4, Z7, Z7
 	VPMAXSQ      Z7, Z6, Z6
 	VMOVDQU64    192(BX), Z7
 	VPMOVQ2M     Z7, K1
-	VPSUBQ       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDQ       Z2, Z7, Z7
+	VPSUBQ       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDQ       Z4, Z7, Z7
 	VPMAXSQ      Z7, Z6, Z6
 	VMOVDQU64    256(BX), Z7
 	VPMOVQ2M     Z7, K1
-	VPSUBQ       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDQ       Z2, Z7, Z7
+	VPSUBQ       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDQ       Z4, Z7, Z7
 	VPMAXSQ      Z7, Z6, Z6
 	VMOVDQU64    320(BX), Z7
 	VPMOVQ2M     Z7, K1
-	VPSUBQ       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDQ       Z2, Z7, Z7
+	VPSUBQ       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDQ       Z4, Z7, Z7
 	VPMAXSQ      Z7, Z6, Z6
 	VMOVDQU64    384(BX), Z7
 	VPMOVQ2M     Z7, K1
-	VPSUBQ       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDQ       Z2, Z7, Z7
+	VPSUBQ       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDQ       Z4, Z7, Z7
 	VPMAXSQ      Z7, Z6, Z6
 	VMOVDQU64    448(BX), Z7
 	VPMOVQ2M     Z7, K1
-	VPSUBQ       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDQ       Z2, Z7, Z7
+	VPSUBQ       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDQ       Z4, Z7, Z7
 	VPMAXSQ      Z7, Z6, Z6
-	VPMAXSQ      Z3, Z6, Z6
-	VPMINSQ      Z4, Z6, Z6
+	VPMAXSQ      Z0, Z6, Z6
+	VPMINSQ      Z1, Z6, Z6
 	VPCMPGTQ     Z6, Z5, K1
 	KMOVW        K1, R10
 	CMPQ         R10, DI
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table9<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
 	VMOVDQU64    table12<>+0(SB), Z7
 	VMOVDQU64    (BX), Z8
 	VPMOVQ2M     Z8, K1
-	VPSUBQ       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDQ       Z2, Z8, Z8
-	VPMAXSQ      Z3, Z8, Z8
-	VPMINSQ      Z4, Z8, Z8
+	VPSUBQ       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDQ       Z4, Z8, Z8
+	VPMAXSQ      Z0, Z8, Z8
+	VPMINSQ      Z1, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3774,11 +5475,11 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVQ2M     Z8, K1
-	VPSUBQ       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDQ       Z2, Z8, Z8
-	VPMAXSQ      Z3, Z8, Z8
-	VPMINSQ      Z4, Z8, Z8
+	VPSUBQ       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDQ       Z4, Z8, Z8
+	VPMAXSQ      Z0, Z8, Z8
+	VPMINSQ      Z1, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3791,11 +5492,11 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    128(BX), Z8
 	VPMOVQ2M     Z8, K1
-	VPSUBQ       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDQ       Z2, Z8, Z8
-	VPMAXSQ      Z3, Z8, Z8
-	VPMINSQ      Z4, Z8, Z8
+	VPSUBQ       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDQ       Z4, Z8, Z8
+	VPMAXSQ      Z0, Z8, Z8
+	VPMINSQ      Z1, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3808,11 +5509,11 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    192(BX), Z8
 	VPMOVQ2M     Z8, K1
-	VPSUBQ       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDQ       Z2, Z8, Z8
-	VPMAXSQ      Z3, Z8, Z8
-	VPMINSQ      Z4, Z8, Z8
+	VPSUBQ       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDQ       Z4, Z8, Z8
+	VPMAXSQ      Z0, Z8, Z8
+	VPMINSQ      Z1, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3825,11 +5526,11 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    256(BX), Z8
 	VPMOVQ2M     Z8, K1
-	VPSUBQ       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDQ       Z2, Z8, Z8
-	VPMAXSQ      Z3, Z8, Z8
-	VPMINSQ      Z4, Z8, Z8
+	VPSUBQ       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDQ       Z4, Z8, Z8
+	VPMAXSQ      Z0, Z8, Z8
+	VPMINSQ      Z1, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3842,11 +5543,11 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    320(BX), Z8
 	VPMOVQ2M     Z8, K1
-	VPSUBQ       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDQ       Z2, Z8, Z8
-	VPMAXSQ      Z3, Z8, Z8
-	VPMINSQ      Z4, Z8, Z8
+	VPSUBQ       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDQ       Z4, Z8, Z8
+	VPMAXSQ      Z0, Z8, Z8
+	VPMINSQ      Z1, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3859,11 +5560,11 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    384(BX), Z8
 	VPMOVQ2M     Z8, K1
-	VPSUBQ       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDQ       Z2, Z8, Z8
-	VPMAXSQ      Z3, Z8, Z8
-	VPMINSQ      Z4, Z8, Z8
+	VPSUBQ       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDQ       Z4, Z8, Z8
+	VPMAXSQ      Z0, Z8, Z8
+	VPMINSQ      Z1, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3876,11 +5577,11 @@ l2:
 	LEAQ         (AX)(R10*4), AX
 	VMOVDQU64    448(BX), Z8
 	VPMOVQ2M     Z8, K1
-	VPSUBQ       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDQ       Z2, Z8, Z8
-	VPMAXSQ      Z3, Z8, Z8
-	VPMINSQ      Z4, Z8, Z8
+	VPSUBQ       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDQ       Z4, Z8, Z8
+	VPMAXSQ      Z0, Z8, Z8
+	VPMINSQ      Z1, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
 	KMOVW        K1, R10
 	XORQ         DI, R10
@@ -3912,33 +5613,33 @@ l6:
 	PREFETCHT0   64(R9)
 	VMOVDQU64    (BX), Z6
 	VPMOVQ2M     Z6, K1
-	VPSUBQ       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDQ       Z2, Z6, Z6
+	VPSUBQ       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDQ       Z4, Z6, Z6
 	VMOVDQU64    64(BX), Z7
 	VPMOVQ2M     Z7, K1
-	VPSUBQ       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDQ       Z2, Z7, Z7
+	VPSUBQ       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDQ       Z4, Z7, Z7
 	VPMAXSQ      Z7, Z6, Z6
-	VPMAXSQ      Z3, Z6, Z6
-	VPMINSQ      Z4, Z6, Z6
+	VPMAXSQ      Z0, Z6, Z6
+	VPMINSQ      Z1, Z6, Z6
 	VPCMPGTQ     Z6, Z5, K1
 	KMOVW        K1, R9
 	CMPQ         R9, DI
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table9<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
 	VMOVDQU64    table12<>+0(SB), Z7
 	VMOVDQU64    (BX), Z8
 	VPMOVQ2M     Z8, K1
-	VPSUBQ       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDQ       Z2, Z8, Z8
-	VPMAXSQ      Z3, Z8, Z8
-	VPMINSQ      Z4, Z8, Z8
+	VPSUBQ       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDQ       Z4, Z8, Z8
+	VPMAXSQ      Z0, Z8, Z8
+	VPMINSQ      Z1, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
 	KMOVW        K1, R9
 	XORQ         DI, R9
@@ -3951,11 +5652,11 @@ l6:
 	LEAQ         (AX)(R9*4), AX
 	VMOVDQU64    64(BX), Z8
 	VPMOVQ2M     Z8, K1
-	VPSUBQ       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDQ       Z2, Z8, Z8
-	VPMAXSQ      Z3, Z8, Z8
-	VPMINSQ      Z4, Z8, Z8
+	VPSUBQ       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDQ       Z4, Z8, Z8
+	VPMAXSQ      Z0, Z8, Z8
+	VPMINSQ      Z1, Z8, Z8
 	VPCMPGTQ     Z8, Z5, K1
 	KMOVW        K1, R9
 	XORQ         DI, R9
@@ -3984,10 +5685,12 @@ l5:
 
 TEXT ·maximaAVX512x1x0x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Z0
+	VPBROADCASTB (AX), Z2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -4008,34 +5711,36 @@ l2:
 	LEAQ       (R10)(BX*1), R10
 	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z1
-	VPXORD     Z0, Z1, Z1
+	VMOVDQU64  (R10), Z3
+	VPXORD     Z2, Z3, Z3
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
+	VMOVDQU64  64(R10), Z4
+	VPXORD     Z2, Z4, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
 	PREFETCHT0 8320(R10)
-	VMOVDQU64  128(R10), Z2
-	VPXORD     Z0, Z2, Z2
+	VMOVDQU64  128(R10), Z4
+	VPXORD     Z2, Z4, Z4
 	PREFETCHT0 8384(R10)
-	VMOVDQU64  192(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	VMOVDQU64  table17<>+0(SB), Z2
-	VPERMD     Z1, Z2, Z1
-	VPSLLD     $0x10, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSLLD     $0x08, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSRAD     $0x18, Z1, Z1
-	VMOVDQU64  Z1, (R9)
+	VMOVDQU64  192(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VMOVDQU64  table22<>+0(SB), Z4
+	VPERMD     Z3, Z4, Z3
+	VPSLLD     $0x10, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSLLD     $0x08, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSRAD     $0x18, Z3, Z3
+	VPMAXSD    Z0, Z3, Z3
+	VPMINSD    Z1, Z3, Z3
+	VMOVDQU64  Z3, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -4051,10 +5756,12 @@ l2:
 
 TEXT ·maximaAVX512x1x0x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Z0
+	VPBROADCASTB (AX), Z2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -4075,58 +5782,60 @@ l2:
 	LEAQ       (R10)(BX*1), R10
 	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z1
-	VPXORD     Z0, Z1, Z1
+	VMOVDQU64  (R10), Z3
+	VPXORD     Z2, Z3, Z3
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	PREFETCHT0 8320(R10)
-	VMOVDQU64  128(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	PREFETCHT0 8384(R10)
-	VMOVDQU64  192(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	PREFETCHT0 8448(R10)
-	VMOVDQU64  256(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	PREFETCHT0 8512(R10)
-	VMOVDQU64  320(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	PREFETCHT0 8576(R10)
-	VMOVDQU64  384(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8640(R10)
-	VMOVDQU64  448(R10), Z4
-	VPXORD     Z0, Z4, Z4
+	VMOVDQU64  64(R10), Z4
+	VPXORD     Z2, Z4, Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPMAXSB    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	VMOVDQU64  table18<>+0(SB), Z2
-	VPERMD     Z1, Z2, Z1
-	VPSLLD     $0x10, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSLLD     $0x08, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSRAD     $0x18, Z1, Z1
-	VMOVDQU64  Z1, (R9)
+	PREFETCHT0 8320(R10)
+	VMOVDQU64  128(R10), Z4
+	VPXORD     Z2, Z4, Z4
+	PREFETCHT0 8384(R10)
+	VMOVDQU64  192(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	PREFETCHT0 8448(R10)
+	VMOVDQU64  256(R10), Z4
+	VPXORD     Z2, Z4, Z4
+	PREFETCHT0 8512(R10)
+	VMOVDQU64  320(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	PREFETCHT0 8576(R10)
+	VMOVDQU64  384(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8640(R10)
+	VMOVDQU64  448(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VMOVDQU64  table23<>+0(SB), Z4
+	VPERMD     Z3, Z4, Z3
+	VPSLLD     $0x10, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSLLD     $0x08, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSRAD     $0x18, Z3, Z3
+	VPMAXSD    Z0, Z3, Z3
+	VPMINSD    Z1, Z3, Z3
+	VMOVDQU64  Z3, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -4142,10 +5851,12 @@ l2:
 
 TEXT ·maximaAVX512x1x0x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Z0
+	VPBROADCASTB (AX), Z2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -4166,104 +5877,106 @@ l2:
 	LEAQ       (R10)(BX*1), R10
 	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z1
-	VPXORD     Z0, Z1, Z1
+	VMOVDQU64  (R10), Z3
+	VPXORD     Z2, Z3, Z3
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
+	VMOVDQU64  64(R10), Z4
+	VPXORD     Z2, Z4, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
 	PREFETCHT0 8320(R10)
-	VMOVDQU64  128(R10), Z2
-	VPXORD     Z0, Z2, Z2
+	VMOVDQU64  128(R10), Z4
+	VPXORD     Z2, Z4, Z4
 	PREFETCHT0 8384(R10)
-	VMOVDQU64  192(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	PREFETCHT0 8448(R10)
-	VMOVDQU64  256(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	PREFETCHT0 8512(R10)
-	VMOVDQU64  320(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	PREFETCHT0 8576(R10)
-	VMOVDQU64  384(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8640(R10)
-	VMOVDQU64  448(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSB    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	PREFETCHT0 8704(R10)
-	VMOVDQU64  512(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	PREFETCHT0 8768(R10)
-	VMOVDQU64  576(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	PREFETCHT0 8832(R10)
-	VMOVDQU64  640(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8896(R10)
-	VMOVDQU64  704(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSB    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	PREFETCHT0 8960(R10)
-	VMOVDQU64  768(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 9024(R10)
-	VMOVDQU64  832(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSB    Z3, Z5, Z3
-	PREFETCHT0 9088(R10)
-	VMOVDQU64  896(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 9152(R10)
-	VMOVDQU64  960(R10), Z5
-	VPXORD     Z0, Z5, Z5
+	VMOVDQU64  192(R10), Z5
+	VPXORD     Z2, Z5, Z5
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSB    Z4, Z6, Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPMAXSB    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	VPSLLD     $0x10, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSLLD     $0x08, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSRAD     $0x18, Z1, Z1
-	VMOVDQU64  Z1, (R9)
+	PREFETCHT0 8448(R10)
+	VMOVDQU64  256(R10), Z4
+	VPXORD     Z2, Z4, Z4
+	PREFETCHT0 8512(R10)
+	VMOVDQU64  320(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	PREFETCHT0 8576(R10)
+	VMOVDQU64  384(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8640(R10)
+	VMOVDQU64  448(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	PREFETCHT0 8704(R10)
+	VMOVDQU64  512(R10), Z4
+	VPXORD     Z2, Z4, Z4
+	PREFETCHT0 8768(R10)
+	VMOVDQU64  576(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	PREFETCHT0 8832(R10)
+	VMOVDQU64  640(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8896(R10)
+	VMOVDQU64  704(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	PREFETCHT0 8960(R10)
+	VMOVDQU64  768(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 9024(R10)
+	VMOVDQU64  832(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	PREFETCHT0 9088(R10)
+	VMOVDQU64  896(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 9152(R10)
+	VMOVDQU64  960(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VSHUFPS    $0x88, Z7, Z6, Z8
+	VSHUFPS    $0xdd, Z7, Z6, Z6
+	VPMAXSB    Z6, Z8, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFI32X4 $0x88, Z5, Z4, Z6
+	VSHUFI32X4 $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VPSLLD     $0x10, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSLLD     $0x08, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSRAD     $0x18, Z3, Z3
+	VPMAXSD    Z0, Z3, Z3
+	VPMINSD    Z1, Z3, Z3
+	VMOVDQU64  Z3, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -4279,10 +5992,12 @@ l2:
 
 TEXT ·maximaAVX512x1x0x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Z0
+	VPBROADCASTB (AX), Z2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -4303,149 +6018,35 @@ l2:
 	LEAQ       (R10)(BX*1), R10
 	LEAQ       (AX)(R9*4), R9
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z1
-	VPXORD     Z0, Z1, Z1
+	VMOVDQU64  (R10), Z3
+	VPXORD     Z2, Z3, Z3
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	VPMAXSB    Z2, Z1, Z1
+	VMOVDQU64  64(R10), Z4
+	VPXORD     Z2, Z4, Z4
+	VPMAXSB    Z4, Z3, Z3
 	PREFETCHT0 8320(R10)
-	VMOVDQU64  128(R10), Z2
-	VPXORD     Z0, Z2, Z2
+	VMOVDQU64  128(R10), Z4
+	VPXORD     Z2, Z4, Z4
 	PREFETCHT0 8384(R10)
-	VMOVDQU64  192(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VPMAXSB    Z3, Z2, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
+	VMOVDQU64  192(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSB    Z5, Z4, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
 	PREFETCHT0 8448(R10)
-	VMOVDQU64  256(R10), Z2
-	VPXORD     Z0, Z2, Z2
+	VMOVDQU64  256(R10), Z4
+	VPXORD     Z2, Z4, Z4
 	PREFETCHT0 8512(R10)
-	VMOVDQU64  320(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VPMAXSB    Z3, Z2, Z2
+	VMOVDQU64  320(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSB    Z5, Z4, Z4
 	PREFETCHT0 8576(R10)
-	VMOVDQU64  384(R10), Z3
-	VPXORD     Z0, Z3, Z3
+	VMOVDQU64  384(R10), Z5
+	VPXORD     Z2, Z5, Z5
 	PREFETCHT0 8640(R10)
-	VMOVDQU64  448(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	PREFETCHT0 8704(R10)
-	VMOVDQU64  512(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	PREFETCHT0 8768(R10)
-	VMOVDQU64  576(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VPMAXSB    Z3, Z2, Z2
-	PREFETCHT0 8832(R10)
-	VMOVDQU64  640(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8896(R10)
-	VMOVDQU64  704(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	PREFETCHT0 8960(R10)
-	VMOVDQU64  768(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 9024(R10)
-	VMOVDQU64  832(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	PREFETCHT0 9088(R10)
-	VMOVDQU64  896(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 9152(R10)
-	VMOVDQU64  960(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSB    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	PREFETCHT0 9216(R10)
-	VMOVDQU64  1024(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	PREFETCHT0 9280(R10)
-	VMOVDQU64  1088(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VPMAXSB    Z3, Z2, Z2
-	PREFETCHT0 9344(R10)
-	VMOVDQU64  1152(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 9408(R10)
-	VMOVDQU64  1216(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	PREFETCHT0 9472(R10)
-	VMOVDQU64  1280(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 9536(R10)
-	VMOVDQU64  1344(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	PREFETCHT0 9600(R10)
-	VMOVDQU64  1408(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 9664(R10)
-	VMOVDQU64  1472(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSB    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	PREFETCHT0 9728(R10)
-	VMOVDQU64  1536(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 9792(R10)
-	VMOVDQU64  1600(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	PREFETCHT0 9856(R10)
-	VMOVDQU64  1664(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 9920(R10)
-	VMOVDQU64  1728(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSB    Z3, Z5, Z3
-	PREFETCHT0 9984(R10)
-	VMOVDQU64  1792(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 10048(R10)
-	VMOVDQU64  1856(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	PREFETCHT0 10112(R10)
-	VMOVDQU64  1920(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	PREFETCHT0 10176(R10)
-	VMOVDQU64  1984(R10), Z6
-	VPXORD     Z0, Z6, Z6
+	VMOVDQU64  448(R10), Z6
+	VPXORD     Z2, Z6, Z6
 	VPMAXSB    Z6, Z5, Z5
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
@@ -4453,18 +6054,134 @@ l2:
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPMAXSB    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	VPSLLD     $0x10, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSLLD     $0x08, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSRAD     $0x18, Z1, Z1
-	VMOVDQU64  Z1, (R9)
+	PREFETCHT0 8704(R10)
+	VMOVDQU64  512(R10), Z4
+	VPXORD     Z2, Z4, Z4
+	PREFETCHT0 8768(R10)
+	VMOVDQU64  576(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSB    Z5, Z4, Z4
+	PREFETCHT0 8832(R10)
+	VMOVDQU64  640(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8896(R10)
+	VMOVDQU64  704(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	PREFETCHT0 8960(R10)
+	VMOVDQU64  768(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 9024(R10)
+	VMOVDQU64  832(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	PREFETCHT0 9088(R10)
+	VMOVDQU64  896(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 9152(R10)
+	VMOVDQU64  960(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	PREFETCHT0 9216(R10)
+	VMOVDQU64  1024(R10), Z4
+	VPXORD     Z2, Z4, Z4
+	PREFETCHT0 9280(R10)
+	VMOVDQU64  1088(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSB    Z5, Z4, Z4
+	PREFETCHT0 9344(R10)
+	VMOVDQU64  1152(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 9408(R10)
+	VMOVDQU64  1216(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	PREFETCHT0 9472(R10)
+	VMOVDQU64  1280(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 9536(R10)
+	VMOVDQU64  1344(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	PREFETCHT0 9600(R10)
+	VMOVDQU64  1408(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 9664(R10)
+	VMOVDQU64  1472(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	PREFETCHT0 9728(R10)
+	VMOVDQU64  1536(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 9792(R10)
+	VMOVDQU64  1600(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	PREFETCHT0 9856(R10)
+	VMOVDQU64  1664(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 9920(R10)
+	VMOVDQU64  1728(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	PREFETCHT0 9984(R10)
+	VMOVDQU64  1792(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 10048(R10)
+	VMOVDQU64  1856(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	PREFETCHT0 10112(R10)
+	VMOVDQU64  1920(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	PREFETCHT0 10176(R10)
+	VMOVDQU64  1984(R10), Z8
+	VPXORD     Z2, Z8, Z8
+	VPMAXSB    Z8, Z7, Z7
+	VSHUFPS    $0x88, Z7, Z6, Z8
+	VSHUFPS    $0xdd, Z7, Z6, Z6
+	VPMAXSB    Z6, Z8, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFI32X4 $0x88, Z5, Z4, Z6
+	VSHUFI32X4 $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VPSLLD     $0x10, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSLLD     $0x08, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSRAD     $0x18, Z3, Z3
+	VPMAXSD    Z0, Z3, Z3
+	VPMINSD    Z1, Z3, Z3
+	VMOVDQU64  Z3, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -4480,10 +6197,12 @@ l2:
 
 TEXT ·maximaAVX512x1x0x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Z0
+	VPBROADCASTB (AX), Z2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -4505,407 +6224,409 @@ l2:
 	LEAQ       (AX)(R9*4), R9
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z1
-	VPXORD     Z0, Z1, Z1
+	VMOVDQU64  (R10), Z3
+	VPXORD     Z2, Z3, Z3
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z2
-	VPXORD     Z0, Z2, Z2
-	VPMAXSB    Z2, Z1, Z1
+	VMOVDQU64  64(R10), Z4
+	VPXORD     Z2, Z4, Z4
+	VPMAXSB    Z4, Z3, Z3
 	ADDQ       $+128, R10
 
 l3:
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z2
-	VPXORD     Z0, Z2, Z2
+	VMOVDQU64  (R10), Z4
+	VPXORD     Z2, Z4, Z4
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VPMAXSB    Z3, Z2, Z2
+	VMOVDQU64  64(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSB    Z5, Z4, Z4
 	ADDQ       $+128, R10
-	VPMAXSB    Z2, Z1, Z1
+	VPMAXSB    Z4, Z3, Z3
 	CMPQ       R10, R11
 	JLT        l3
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z2
-	VPXORD     Z0, Z2, Z2
+	VMOVDQU64  (R10), Z4
+	VPXORD     Z2, Z4, Z4
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VPMAXSB    Z3, Z2, Z2
+	VMOVDQU64  64(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSB    Z5, Z4, Z4
 	ADDQ       $+128, R10
 
 l4:
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z3
-	VPXORD     Z0, Z3, Z3
+	VMOVDQU64  (R10), Z5
+	VPXORD     Z2, Z5, Z5
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
+	VMOVDQU64  64(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSB    Z3, Z2, Z2
+	VPMAXSB    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l4
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z2
-	VPXORD     Z0, Z2, Z2
+	VMOVDQU64  (R10), Z4
+	VPXORD     Z2, Z4, Z4
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VPMAXSB    Z3, Z2, Z2
+	VMOVDQU64  64(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSB    Z5, Z4, Z4
 	ADDQ       $+128, R10
 
 l5:
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z3
-	VPXORD     Z0, Z3, Z3
+	VMOVDQU64  (R10), Z5
+	VPXORD     Z2, Z5, Z5
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
+	VMOVDQU64  64(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
 	ADDQ       $+128, R10
-	VPMAXSB    Z3, Z2, Z2
+	VPMAXSB    Z5, Z4, Z4
 	CMPQ       R10, R11
 	JLT        l5
 	LEAQ       (R10)(CX*1), R11
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z3
-	VPXORD     Z0, Z3, Z3
+	VMOVDQU64  (R10), Z5
+	VPXORD     Z2, Z5, Z5
 	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
+	VMOVDQU64  64(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
 	ADDQ       $+128, R10
 
 l6:
 	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z3
-	CMPQ       R10, R11
-	JLT        l6
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z2
-	VPXORD     Z0, Z2, Z2
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VPMAXSB    Z3, Z2, Z2
-	ADDQ       $+128, R10
-
-l7:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	ADDQ       $+128, R10
-	VPMAXSB    Z3, Z2, Z2
-	CMPQ       R10, R11
-	JLT        l7
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	ADDQ       $+128, R10
-
-l8:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z3
-	CMPQ       R10, R11
-	JLT        l8
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	ADDQ       $+128, R10
-
-l9:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z3
-	CMPQ       R10, R11
-	JLT        l9
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	ADDQ       $+128, R10
-
-l10:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z5
-	VPXORD     Z0, Z5, Z5
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z6
-	VPXORD     Z0, Z6, Z6
-	VPMAXSB    Z6, Z5, Z5
-	ADDQ       $+128, R10
-	VPMAXSB    Z5, Z4, Z4
-	CMPQ       R10, R11
-	JLT        l10
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSB    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z2
-	VPXORD     Z0, Z2, Z2
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VPMAXSB    Z3, Z2, Z2
-	ADDQ       $+128, R10
-
-l11:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	ADDQ       $+128, R10
-	VPMAXSB    Z3, Z2, Z2
-	CMPQ       R10, R11
-	JLT        l11
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	ADDQ       $+128, R10
-
-l12:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z3
-	CMPQ       R10, R11
-	JLT        l12
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	ADDQ       $+128, R10
-
-l13:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z3
-	CMPQ       R10, R11
-	JLT        l13
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	ADDQ       $+128, R10
-
-l14:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z5
-	VPXORD     Z0, Z5, Z5
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z6
-	VPXORD     Z0, Z6, Z6
-	VPMAXSB    Z6, Z5, Z5
-	ADDQ       $+128, R10
-	VPMAXSB    Z5, Z4, Z4
-	CMPQ       R10, R11
-	JLT        l14
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSB    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z3
-	VPXORD     Z0, Z3, Z3
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z4
-	VPXORD     Z0, Z4, Z4
-	VPMAXSB    Z4, Z3, Z3
-	ADDQ       $+128, R10
-
-l15:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	ADDQ       $+128, R10
-	VPMAXSB    Z4, Z3, Z3
-	CMPQ       R10, R11
-	JLT        l15
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	ADDQ       $+128, R10
-
-l16:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z5
-	VPXORD     Z0, Z5, Z5
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z6
-	VPXORD     Z0, Z6, Z6
-	VPMAXSB    Z6, Z5, Z5
-	ADDQ       $+128, R10
-	VPMAXSB    Z5, Z4, Z4
-	CMPQ       R10, R11
-	JLT        l16
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSB    Z3, Z5, Z3
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z4
-	VPXORD     Z0, Z4, Z4
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VPMAXSB    Z5, Z4, Z4
-	ADDQ       $+128, R10
-
-l17:
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z5
-	VPXORD     Z0, Z5, Z5
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z6
-	VPXORD     Z0, Z6, Z6
-	VPMAXSB    Z6, Z5, Z5
-	ADDQ       $+128, R10
-	VPMAXSB    Z5, Z4, Z4
-	CMPQ       R10, R11
-	JLT        l17
-	LEAQ       (R10)(CX*1), R11
-	PREFETCHT0 8192(R10)
-	VMOVDQU64  (R10), Z5
-	VPXORD     Z0, Z5, Z5
-	PREFETCHT0 8256(R10)
-	VMOVDQU64  64(R10), Z6
-	VPXORD     Z0, Z6, Z6
-	VPMAXSB    Z6, Z5, Z5
-	ADDQ       $+128, R10
-
-l18:
-	PREFETCHT0 8192(R10)
 	VMOVDQU64  (R10), Z6
-	VPXORD     Z0, Z6, Z6
+	VPXORD     Z2, Z6, Z6
 	PREFETCHT0 8256(R10)
 	VMOVDQU64  64(R10), Z7
-	VPXORD     Z0, Z7, Z7
+	VPXORD     Z2, Z7, Z7
 	VPMAXSB    Z7, Z6, Z6
 	ADDQ       $+128, R10
 	VPMAXSB    Z6, Z5, Z5
 	CMPQ       R10, R11
-	JLT        l18
+	JLT        l6
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSB    Z4, Z6, Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPMAXSB    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	VPSLLD     $0x10, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSLLD     $0x08, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSRAD     $0x18, Z1, Z1
-	VMOVDQU64  Z1, (R9)
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z4
+	VPXORD     Z2, Z4, Z4
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSB    Z5, Z4, Z4
+	ADDQ       $+128, R10
+
+l7:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	ADDQ       $+128, R10
+	VPMAXSB    Z5, Z4, Z4
+	CMPQ       R10, R11
+	JLT        l7
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	ADDQ       $+128, R10
+
+l8:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	ADDQ       $+128, R10
+	VPMAXSB    Z6, Z5, Z5
+	CMPQ       R10, R11
+	JLT        l8
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	ADDQ       $+128, R10
+
+l9:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	ADDQ       $+128, R10
+	VPMAXSB    Z6, Z5, Z5
+	CMPQ       R10, R11
+	JLT        l9
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	ADDQ       $+128, R10
+
+l10:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z7
+	VPXORD     Z2, Z7, Z7
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z8
+	VPXORD     Z2, Z8, Z8
+	VPMAXSB    Z8, Z7, Z7
+	ADDQ       $+128, R10
+	VPMAXSB    Z7, Z6, Z6
+	CMPQ       R10, R11
+	JLT        l10
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z4
+	VPXORD     Z2, Z4, Z4
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSB    Z5, Z4, Z4
+	ADDQ       $+128, R10
+
+l11:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	ADDQ       $+128, R10
+	VPMAXSB    Z5, Z4, Z4
+	CMPQ       R10, R11
+	JLT        l11
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	ADDQ       $+128, R10
+
+l12:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	ADDQ       $+128, R10
+	VPMAXSB    Z6, Z5, Z5
+	CMPQ       R10, R11
+	JLT        l12
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	ADDQ       $+128, R10
+
+l13:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	ADDQ       $+128, R10
+	VPMAXSB    Z6, Z5, Z5
+	CMPQ       R10, R11
+	JLT        l13
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	ADDQ       $+128, R10
+
+l14:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z7
+	VPXORD     Z2, Z7, Z7
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z8
+	VPXORD     Z2, Z8, Z8
+	VPMAXSB    Z8, Z7, Z7
+	ADDQ       $+128, R10
+	VPMAXSB    Z7, Z6, Z6
+	CMPQ       R10, R11
+	JLT        l14
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z5
+	VPXORD     Z2, Z5, Z5
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z6
+	VPXORD     Z2, Z6, Z6
+	VPMAXSB    Z6, Z5, Z5
+	ADDQ       $+128, R10
+
+l15:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	ADDQ       $+128, R10
+	VPMAXSB    Z6, Z5, Z5
+	CMPQ       R10, R11
+	JLT        l15
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	ADDQ       $+128, R10
+
+l16:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z7
+	VPXORD     Z2, Z7, Z7
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z8
+	VPXORD     Z2, Z8, Z8
+	VPMAXSB    Z8, Z7, Z7
+	ADDQ       $+128, R10
+	VPMAXSB    Z7, Z6, Z6
+	CMPQ       R10, R11
+	JLT        l16
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z6
+	VPXORD     Z2, Z6, Z6
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSB    Z7, Z6, Z6
+	ADDQ       $+128, R10
+
+l17:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z7
+	VPXORD     Z2, Z7, Z7
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z8
+	VPXORD     Z2, Z8, Z8
+	VPMAXSB    Z8, Z7, Z7
+	ADDQ       $+128, R10
+	VPMAXSB    Z7, Z6, Z6
+	CMPQ       R10, R11
+	JLT        l17
+	LEAQ       (R10)(CX*1), R11
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z7
+	VPXORD     Z2, Z7, Z7
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z8
+	VPXORD     Z2, Z8, Z8
+	VPMAXSB    Z8, Z7, Z7
+	ADDQ       $+128, R10
+
+l18:
+	PREFETCHT0 8192(R10)
+	VMOVDQU64  (R10), Z8
+	VPXORD     Z2, Z8, Z8
+	PREFETCHT0 8256(R10)
+	VMOVDQU64  64(R10), Z9
+	VPXORD     Z2, Z9, Z9
+	VPMAXSB    Z9, Z8, Z8
+	ADDQ       $+128, R10
+	VPMAXSB    Z8, Z7, Z7
+	CMPQ       R10, R11
+	JLT        l18
+	VSHUFPS    $0x88, Z7, Z6, Z8
+	VSHUFPS    $0xdd, Z7, Z6, Z6
+	VPMAXSB    Z6, Z8, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFI32X4 $0x88, Z5, Z4, Z6
+	VSHUFI32X4 $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VPSLLD     $0x10, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSLLD     $0x08, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSRAD     $0x18, Z3, Z3
+	VPMAXSD    Z0, Z3, Z3
+	VPMINSD    Z1, Z3, Z3
+	VMOVDQU64  Z3, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -4921,10 +6642,12 @@ l18:
 
 TEXT ·maximaAVX512x1x0x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTB (AX), Z0
+	VPBROADCASTB (AX), Z2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -4945,344 +6668,346 @@ l2:
 	LEAQ      (R10)(BX*1), R10
 	LEAQ      (AX)(R9*4), R9
 	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z1
-	VPXORD    Z0, Z1, Z1
-	VMOVDQU64 64(R10), Z2
-	VPXORD    Z0, Z2, Z2
-	VPMAXSB   Z2, Z1, Z1
+	VMOVDQU64 (R10), Z3
+	VPXORD    Z2, Z3, Z3
+	VMOVDQU64 64(R10), Z4
+	VPXORD    Z2, Z4, Z4
+	VPMAXSB   Z4, Z3, Z3
 	ADDQ      $+128, R10
 
 l3:
-	VMOVDQU64 (R10), Z2
-	VPXORD    Z0, Z2, Z2
-	VMOVDQU64 64(R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VPMAXSB   Z3, Z2, Z2
+	VMOVDQU64 (R10), Z4
+	VPXORD    Z2, Z4, Z4
+	VMOVDQU64 64(R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VPMAXSB   Z5, Z4, Z4
 	ADDQ      $+128, R10
-	VPMAXSB   Z2, Z1, Z1
+	VPMAXSB   Z4, Z3, Z3
 	CMPQ      R10, R11
 	JLT       l3
 	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z2
-	VPXORD    Z0, Z2, Z2
-	VMOVDQU64 64(R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VPMAXSB   Z3, Z2, Z2
+	VMOVDQU64 (R10), Z4
+	VPXORD    Z2, Z4, Z4
+	VMOVDQU64 64(R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VPMAXSB   Z5, Z4, Z4
 	ADDQ      $+128, R10
 
 l4:
-	VMOVDQU64 (R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VMOVDQU64 64(R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VPMAXSB   Z4, Z3, Z3
+	VMOVDQU64 (R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VMOVDQU64 64(R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VPMAXSB   Z6, Z5, Z5
 	ADDQ      $+128, R10
-	VPMAXSB   Z3, Z2, Z2
+	VPMAXSB   Z5, Z4, Z4
 	CMPQ      R10, R11
 	JLT       l4
-	VSHUFPS   $0x88, Z2, Z1, Z3
-	VSHUFPS   $0xdd, Z2, Z1, Z1
-	VPMAXSB   Z1, Z3, Z1
+	VSHUFPS   $0x88, Z4, Z3, Z5
+	VSHUFPS   $0xdd, Z4, Z3, Z3
+	VPMAXSB   Z3, Z5, Z3
 	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z2
-	VPXORD    Z0, Z2, Z2
-	VMOVDQU64 64(R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VPMAXSB   Z3, Z2, Z2
+	VMOVDQU64 (R10), Z4
+	VPXORD    Z2, Z4, Z4
+	VMOVDQU64 64(R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VPMAXSB   Z5, Z4, Z4
 	ADDQ      $+128, R10
 
 l5:
-	VMOVDQU64 (R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VMOVDQU64 64(R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VPMAXSB   Z4, Z3, Z3
+	VMOVDQU64 (R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VMOVDQU64 64(R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VPMAXSB   Z6, Z5, Z5
 	ADDQ      $+128, R10
-	VPMAXSB   Z3, Z2, Z2
+	VPMAXSB   Z5, Z4, Z4
 	CMPQ      R10, R11
 	JLT       l5
 	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VMOVDQU64 64(R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VPMAXSB   Z4, Z3, Z3
+	VMOVDQU64 (R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VMOVDQU64 64(R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VPMAXSB   Z6, Z5, Z5
 	ADDQ      $+128, R10
 
 l6:
-	VMOVDQU64 (R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VMOVDQU64 64(R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VPMAXSB   Z5, Z4, Z4
+	VMOVDQU64 (R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VMOVDQU64 64(R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VPMAXSB   Z7, Z6, Z6
 	ADDQ      $+128, R10
-	VPMAXSB   Z4, Z3, Z3
+	VPMAXSB   Z6, Z5, Z5
 	CMPQ      R10, R11
 	JLT       l6
-	VSHUFPS   $0x88, Z3, Z2, Z4
-	VSHUFPS   $0xdd, Z3, Z2, Z2
-	VPMAXSB   Z2, Z4, Z2
-	VSHUFPS   $0x88, Z2, Z1, Z3
-	VSHUFPS   $0xdd, Z2, Z1, Z1
-	VPMAXSB   Z1, Z3, Z1
+	VSHUFPS   $0x88, Z5, Z4, Z6
+	VSHUFPS   $0xdd, Z5, Z4, Z4
+	VPMAXSB   Z4, Z6, Z4
+	VSHUFPS   $0x88, Z4, Z3, Z5
+	VSHUFPS   $0xdd, Z4, Z3, Z3
+	VPMAXSB   Z3, Z5, Z3
 	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z2
-	VPXORD    Z0, Z2, Z2
-	VMOVDQU64 64(R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VPMAXSB   Z3, Z2, Z2
+	VMOVDQU64 (R10), Z4
+	VPXORD    Z2, Z4, Z4
+	VMOVDQU64 64(R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VPMAXSB   Z5, Z4, Z4
 	ADDQ      $+128, R10
 
 l7:
-	VMOVDQU64 (R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VMOVDQU64 64(R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VPMAXSB   Z4, Z3, Z3
+	VMOVDQU64 (R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VMOVDQU64 64(R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VPMAXSB   Z6, Z5, Z5
 	ADDQ      $+128, R10
-	VPMAXSB   Z3, Z2, Z2
+	VPMAXSB   Z5, Z4, Z4
 	CMPQ      R10, R11
 	JLT       l7
 	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VMOVDQU64 64(R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VPMAXSB   Z4, Z3, Z3
+	VMOVDQU64 (R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VMOVDQU64 64(R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VPMAXSB   Z6, Z5, Z5
 	ADDQ      $+128, R10
 
 l8:
-	VMOVDQU64 (R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VMOVDQU64 64(R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VPMAXSB   Z5, Z4, Z4
+	VMOVDQU64 (R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VMOVDQU64 64(R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VPMAXSB   Z7, Z6, Z6
 	ADDQ      $+128, R10
-	VPMAXSB   Z4, Z3, Z3
+	VPMAXSB   Z6, Z5, Z5
 	CMPQ      R10, R11
 	JLT       l8
-	VSHUFPS   $0x88, Z3, Z2, Z4
-	VSHUFPS   $0xdd, Z3, Z2, Z2
-	VPMAXSB   Z2, Z4, Z2
+	VSHUFPS   $0x88, Z5, Z4, Z6
+	VSHUFPS   $0xdd, Z5, Z4, Z4
+	VPMAXSB   Z4, Z6, Z4
 	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VMOVDQU64 64(R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VPMAXSB   Z4, Z3, Z3
+	VMOVDQU64 (R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VMOVDQU64 64(R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VPMAXSB   Z6, Z5, Z5
 	ADDQ      $+128, R10
 
 l9:
-	VMOVDQU64 (R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VMOVDQU64 64(R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VPMAXSB   Z5, Z4, Z4
+	VMOVDQU64 (R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VMOVDQU64 64(R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VPMAXSB   Z7, Z6, Z6
 	ADDQ      $+128, R10
-	VPMAXSB   Z4, Z3, Z3
+	VPMAXSB   Z6, Z5, Z5
 	CMPQ      R10, R11
 	JLT       l9
 	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VMOVDQU64 64(R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VPMAXSB   Z5, Z4, Z4
+	VMOVDQU64 (R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VMOVDQU64 64(R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VPMAXSB   Z7, Z6, Z6
 	ADDQ      $+128, R10
 
 l10:
-	VMOVDQU64  (R10), Z5
-	VPXORD     Z0, Z5, Z5
-	VMOVDQU64  64(R10), Z6
-	VPXORD     Z0, Z6, Z6
-	VPMAXSB    Z6, Z5, Z5
+	VMOVDQU64  (R10), Z7
+	VPXORD     Z2, Z7, Z7
+	VMOVDQU64  64(R10), Z8
+	VPXORD     Z2, Z8, Z8
+	VPMAXSB    Z8, Z7, Z7
 	ADDQ       $+128, R10
-	VPMAXSB    Z5, Z4, Z4
+	VPMAXSB    Z7, Z6, Z6
 	CMPQ       R10, R11
 	JLT        l10
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSB    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	LEAQ       (R10)(CX*1), R11
-	VMOVDQU64  (R10), Z2
-	VPXORD     Z0, Z2, Z2
-	VMOVDQU64  64(R10), Z3
-	VPXORD     Z0, Z3, Z3
-	VPMAXSB    Z3, Z2, Z2
-	ADDQ       $+128, R10
-
-l11:
-	VMOVDQU64 (R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VMOVDQU64 64(R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VPMAXSB   Z4, Z3, Z3
-	ADDQ      $+128, R10
-	VPMAXSB   Z3, Z2, Z2
-	CMPQ      R10, R11
-	JLT       l11
-	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VMOVDQU64 64(R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VPMAXSB   Z4, Z3, Z3
-	ADDQ      $+128, R10
-
-l12:
-	VMOVDQU64 (R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VMOVDQU64 64(R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VPMAXSB   Z5, Z4, Z4
-	ADDQ      $+128, R10
-	VPMAXSB   Z4, Z3, Z3
-	CMPQ      R10, R11
-	JLT       l12
-	VSHUFPS   $0x88, Z3, Z2, Z4
-	VSHUFPS   $0xdd, Z3, Z2, Z2
-	VPMAXSB   Z2, Z4, Z2
-	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VMOVDQU64 64(R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VPMAXSB   Z4, Z3, Z3
-	ADDQ      $+128, R10
-
-l13:
-	VMOVDQU64 (R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VMOVDQU64 64(R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VPMAXSB   Z5, Z4, Z4
-	ADDQ      $+128, R10
-	VPMAXSB   Z4, Z3, Z3
-	CMPQ      R10, R11
-	JLT       l13
-	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VMOVDQU64 64(R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VPMAXSB   Z5, Z4, Z4
-	ADDQ      $+128, R10
-
-l14:
-	VMOVDQU64 (R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VMOVDQU64 64(R10), Z6
-	VPXORD    Z0, Z6, Z6
-	VPMAXSB   Z6, Z5, Z5
-	ADDQ      $+128, R10
-	VPMAXSB   Z5, Z4, Z4
-	CMPQ      R10, R11
-	JLT       l14
-	VSHUFPS   $0x88, Z4, Z3, Z5
-	VSHUFPS   $0xdd, Z4, Z3, Z3
-	VPMAXSB   Z3, Z5, Z3
-	VSHUFPS   $0x88, Z3, Z2, Z4
-	VSHUFPS   $0xdd, Z3, Z2, Z2
-	VPMAXSB   Z2, Z4, Z2
-	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z3
-	VPXORD    Z0, Z3, Z3
-	VMOVDQU64 64(R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VPMAXSB   Z4, Z3, Z3
-	ADDQ      $+128, R10
-
-l15:
-	VMOVDQU64 (R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VMOVDQU64 64(R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VPMAXSB   Z5, Z4, Z4
-	ADDQ      $+128, R10
-	VPMAXSB   Z4, Z3, Z3
-	CMPQ      R10, R11
-	JLT       l15
-	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VMOVDQU64 64(R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VPMAXSB   Z5, Z4, Z4
-	ADDQ      $+128, R10
-
-l16:
-	VMOVDQU64 (R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VMOVDQU64 64(R10), Z6
-	VPXORD    Z0, Z6, Z6
-	VPMAXSB   Z6, Z5, Z5
-	ADDQ      $+128, R10
-	VPMAXSB   Z5, Z4, Z4
-	CMPQ      R10, R11
-	JLT       l16
-	VSHUFPS   $0x88, Z4, Z3, Z5
-	VSHUFPS   $0xdd, Z4, Z3, Z3
-	VPMAXSB   Z3, Z5, Z3
-	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z4
-	VPXORD    Z0, Z4, Z4
-	VMOVDQU64 64(R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VPMAXSB   Z5, Z4, Z4
-	ADDQ      $+128, R10
-
-l17:
-	VMOVDQU64 (R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VMOVDQU64 64(R10), Z6
-	VPXORD    Z0, Z6, Z6
-	VPMAXSB   Z6, Z5, Z5
-	ADDQ      $+128, R10
-	VPMAXSB   Z5, Z4, Z4
-	CMPQ      R10, R11
-	JLT       l17
-	LEAQ      (R10)(CX*1), R11
-	VMOVDQU64 (R10), Z5
-	VPXORD    Z0, Z5, Z5
-	VMOVDQU64 64(R10), Z6
-	VPXORD    Z0, Z6, Z6
-	VPMAXSB   Z6, Z5, Z5
-	ADDQ      $+128, R10
-
-l18:
-	VMOVDQU64  (R10), Z6
-	VPXORD     Z0, Z6, Z6
-	VMOVDQU64  64(R10), Z7
-	VPXORD     Z0, Z7, Z7
-	VPMAXSB    Z7, Z6, Z6
-	ADDQ       $+128, R10
-	VPMAXSB    Z6, Z5, Z5
-	CMPQ       R10, R11
-	JLT        l18
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSB    Z4, Z6, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
 	VPMAXSB    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMAXSB    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSB    Z1, Z3, Z1
-	VPSLLD     $0x10, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSLLD     $0x08, Z1, Z2
-	VPMAXSB    Z2, Z1, Z1
-	VPSRAD     $0x18, Z1, Z1
-	VMOVDQU64  Z1, (R9)
+	LEAQ       (R10)(CX*1), R11
+	VMOVDQU64  (R10), Z4
+	VPXORD     Z2, Z4, Z4
+	VMOVDQU64  64(R10), Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSB    Z5, Z4, Z4
+	ADDQ       $+128, R10
+
+l11:
+	VMOVDQU64 (R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VMOVDQU64 64(R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VPMAXSB   Z6, Z5, Z5
+	ADDQ      $+128, R10
+	VPMAXSB   Z5, Z4, Z4
+	CMPQ      R10, R11
+	JLT       l11
+	LEAQ      (R10)(CX*1), R11
+	VMOVDQU64 (R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VMOVDQU64 64(R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VPMAXSB   Z6, Z5, Z5
+	ADDQ      $+128, R10
+
+l12:
+	VMOVDQU64 (R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VMOVDQU64 64(R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VPMAXSB   Z7, Z6, Z6
+	ADDQ      $+128, R10
+	VPMAXSB   Z6, Z5, Z5
+	CMPQ      R10, R11
+	JLT       l12
+	VSHUFPS   $0x88, Z5, Z4, Z6
+	VSHUFPS   $0xdd, Z5, Z4, Z4
+	VPMAXSB   Z4, Z6, Z4
+	LEAQ      (R10)(CX*1), R11
+	VMOVDQU64 (R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VMOVDQU64 64(R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VPMAXSB   Z6, Z5, Z5
+	ADDQ      $+128, R10
+
+l13:
+	VMOVDQU64 (R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VMOVDQU64 64(R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VPMAXSB   Z7, Z6, Z6
+	ADDQ      $+128, R10
+	VPMAXSB   Z6, Z5, Z5
+	CMPQ      R10, R11
+	JLT       l13
+	LEAQ      (R10)(CX*1), R11
+	VMOVDQU64 (R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VMOVDQU64 64(R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VPMAXSB   Z7, Z6, Z6
+	ADDQ      $+128, R10
+
+l14:
+	VMOVDQU64 (R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VMOVDQU64 64(R10), Z8
+	VPXORD    Z2, Z8, Z8
+	VPMAXSB   Z8, Z7, Z7
+	ADDQ      $+128, R10
+	VPMAXSB   Z7, Z6, Z6
+	CMPQ      R10, R11
+	JLT       l14
+	VSHUFPS   $0x88, Z6, Z5, Z7
+	VSHUFPS   $0xdd, Z6, Z5, Z5
+	VPMAXSB   Z5, Z7, Z5
+	VSHUFPS   $0x88, Z5, Z4, Z6
+	VSHUFPS   $0xdd, Z5, Z4, Z4
+	VPMAXSB   Z4, Z6, Z4
+	LEAQ      (R10)(CX*1), R11
+	VMOVDQU64 (R10), Z5
+	VPXORD    Z2, Z5, Z5
+	VMOVDQU64 64(R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VPMAXSB   Z6, Z5, Z5
+	ADDQ      $+128, R10
+
+l15:
+	VMOVDQU64 (R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VMOVDQU64 64(R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VPMAXSB   Z7, Z6, Z6
+	ADDQ      $+128, R10
+	VPMAXSB   Z6, Z5, Z5
+	CMPQ      R10, R11
+	JLT       l15
+	LEAQ      (R10)(CX*1), R11
+	VMOVDQU64 (R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VMOVDQU64 64(R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VPMAXSB   Z7, Z6, Z6
+	ADDQ      $+128, R10
+
+l16:
+	VMOVDQU64 (R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VMOVDQU64 64(R10), Z8
+	VPXORD    Z2, Z8, Z8
+	VPMAXSB   Z8, Z7, Z7
+	ADDQ      $+128, R10
+	VPMAXSB   Z7, Z6, Z6
+	CMPQ      R10, R11
+	JLT       l16
+	VSHUFPS   $0x88, Z6, Z5, Z7
+	VSHUFPS   $0xdd, Z6, Z5, Z5
+	VPMAXSB   Z5, Z7, Z5
+	LEAQ      (R10)(CX*1), R11
+	VMOVDQU64 (R10), Z6
+	VPXORD    Z2, Z6, Z6
+	VMOVDQU64 64(R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VPMAXSB   Z7, Z6, Z6
+	ADDQ      $+128, R10
+
+l17:
+	VMOVDQU64 (R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VMOVDQU64 64(R10), Z8
+	VPXORD    Z2, Z8, Z8
+	VPMAXSB   Z8, Z7, Z7
+	ADDQ      $+128, R10
+	VPMAXSB   Z7, Z6, Z6
+	CMPQ      R10, R11
+	JLT       l17
+	LEAQ      (R10)(CX*1), R11
+	VMOVDQU64 (R10), Z7
+	VPXORD    Z2, Z7, Z7
+	VMOVDQU64 64(R10), Z8
+	VPXORD    Z2, Z8, Z8
+	VPMAXSB   Z8, Z7, Z7
+	ADDQ      $+128, R10
+
+l18:
+	VMOVDQU64  (R10), Z8
+	VPXORD     Z2, Z8, Z8
+	VMOVDQU64  64(R10), Z9
+	VPXORD     Z2, Z9, Z9
+	VPMAXSB    Z9, Z8, Z8
+	ADDQ       $+128, R10
+	VPMAXSB    Z8, Z7, Z7
+	CMPQ       R10, R11
+	JLT        l18
+	VSHUFPS    $0x88, Z7, Z6, Z8
+	VSHUFPS    $0xdd, Z7, Z6, Z6
+	VPMAXSB    Z6, Z8, Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSB    Z5, Z7, Z5
+	VSHUFI32X4 $0x88, Z5, Z4, Z6
+	VSHUFI32X4 $0xdd, Z5, Z4, Z4
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSB    Z3, Z5, Z3
+	VPSLLD     $0x10, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSLLD     $0x08, Z3, Z4
+	VPMAXSB    Z4, Z3, Z3
+	VPSRAD     $0x18, Z3, Z3
+	VPMAXSD    Z0, Z3, Z3
+	VPMINSD    Z1, Z3, Z3
+	VMOVDQU64  Z3, (R9)
 	ADDQ       $+16, DI
 	CMPQ       DI, SI
 	JLT        l2
@@ -5342,7 +7067,7 @@ l2:
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSW    Z1, Z3, Z1
-	VMOVDQU64  table17<>+0(SB), Z2
+	VMOVDQU64  table22<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
@@ -5431,7 +7156,7 @@ l2:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSW    Z1, Z3, Z1
-	VMOVDQU64  table18<>+0(SB), Z2
+	VMOVDQU64  table23<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VPSLLD     $0x10, Z1, Z2
 	VPMAXSW    Z2, Z1, Z1
@@ -6600,20 +8325,20 @@ l18:
 
 TEXT ·maximaAVX512x2x1x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -6662,7 +8387,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSW    Z4, Z6, Z4
-	VMOVDQU64  table17<>+0(SB), Z5
+	VMOVDQU64  table22<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
@@ -6685,20 +8410,20 @@ l2:
 
 TEXT ·maximaAVX512x2x1x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -6779,7 +8504,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSW    Z4, Z6, Z4
-	VMOVDQU64  table18<>+0(SB), Z5
+	VMOVDQU64  table23<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
@@ -6802,20 +8527,20 @@ l2:
 
 TEXT ·maximaAVX512x2x1x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -6981,20 +8706,20 @@ l2:
 
 TEXT ·maximaAVX512x2x1x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -7256,20 +8981,20 @@ l2:
 
 TEXT ·maximaAVX512x2x1x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -7835,20 +9560,20 @@ l18:
 
 TEXT ·maximaAVX512x2x1x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8350,20 +10075,20 @@ l18:
 
 TEXT ·maximaAVX512x2x2x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8412,7 +10137,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSW    Z4, Z6, Z4
-	VMOVDQU64  table17<>+0(SB), Z5
+	VMOVDQU64  table22<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
@@ -8435,20 +10160,20 @@ l2:
 
 TEXT ·maximaAVX512x2x2x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8529,7 +10254,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSW    Z4, Z6, Z4
-	VMOVDQU64  table18<>+0(SB), Z5
+	VMOVDQU64  table23<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSW    Z5, Z4, Z4
@@ -8552,20 +10277,20 @@ l2:
 
 TEXT ·maximaAVX512x2x2x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -8731,20 +10456,20 @@ l2:
 
 TEXT ·maximaAVX512x2x2x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9006,20 +10731,20 @@ l2:
 
 TEXT ·maximaAVX512x2x2x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -9585,20 +11310,20 @@ l18:
 
 TEXT ·maximaAVX512x2x2x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSLLD       $0x10, Z1, Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table19<>+0(SB), Z3
+	VMOVDQU64    table24<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -10143,7 +11868,7 @@ l2:
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVDQU64  table17<>+0(SB), Z2
+	VMOVDQU64  table22<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -10228,7 +11953,7 @@ l2:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVDQU64  table18<>+0(SB), Z2
+	VMOVDQU64  table23<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VMOVDQU64  Z1, (R9)
 	ADDQ       $+16, DI
@@ -11378,16 +13103,16 @@ l18:
 
 TEXT ·maximaAVX512x4x1x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -11439,7 +13164,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table17<>+0(SB), Z5
+	VMOVDQU64  table22<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -11459,16 +13184,16 @@ l2:
 
 TEXT ·maximaAVX512x4x1x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -11552,7 +13277,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table18<>+0(SB), Z5
+	VMOVDQU64  table23<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -11572,16 +13297,16 @@ l2:
 
 TEXT ·maximaAVX512x4x1x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -11747,16 +13472,16 @@ l2:
 
 TEXT ·maximaAVX512x4x1x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -12018,16 +13743,16 @@ l2:
 
 TEXT ·maximaAVX512x4x1x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -12593,16 +14318,16 @@ l18:
 
 TEXT ·maximaAVX512x4x1x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -13104,16 +14829,16 @@ l18:
 
 TEXT ·maximaAVX512x4x2x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -13165,7 +14890,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table17<>+0(SB), Z5
+	VMOVDQU64  table22<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -13185,16 +14910,16 @@ l2:
 
 TEXT ·maximaAVX512x4x2x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -13278,7 +15003,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table18<>+0(SB), Z5
+	VMOVDQU64  table23<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -13298,16 +15023,16 @@ l2:
 
 TEXT ·maximaAVX512x4x2x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -13473,16 +15198,16 @@ l2:
 
 TEXT ·maximaAVX512x4x2x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -13744,16 +15469,16 @@ l2:
 
 TEXT ·maximaAVX512x4x2x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -14319,16 +16044,16 @@ l18:
 
 TEXT ·maximaAVX512x4x2x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z1
-	VPSUBD       Z0, Z1, Z0
 	VPBROADCASTD 16(AX), Z0
 	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
 	VMOVDQU64    table8<>+0(SB), Z3
@@ -14861,7 +16586,7 @@ l2:
 	VPUNPCKLQDQ Z2, Z1, Z3
 	VPUNPCKHQDQ Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Z1, (R9)
 	PREFETCHT0  8320(R10)
@@ -14873,7 +16598,7 @@ l2:
 	VPUNPCKLQDQ Z2, Z1, Z3
 	VPUNPCKHQDQ Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Z1, 64(R9)
 	ADDQ        $+16, DI
@@ -14934,7 +16659,7 @@ l2:
 	VSHUFI32X4  $0x88, Z2, Z1, Z3
 	VSHUFI32X4  $0xdd, Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	VMOVDQU64   table21<>+0(SB), Z2
+	VMOVDQU64   table26<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Z1, (R9)
 	PREFETCHT0  8448(R10)
@@ -14958,7 +16683,7 @@ l2:
 	VSHUFI32X4  $0x88, Z2, Z1, Z3
 	VSHUFI32X4  $0xdd, Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	VMOVDQU64   table21<>+0(SB), Z2
+	VMOVDQU64   table26<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Z1, 64(R9)
 	ADDQ        $+16, DI
@@ -15612,19 +17337,19 @@ l10:
 
 TEXT ·maximaAVX512x8x1x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -15657,7 +17382,7 @@ l2:
 	VPUNPCKLQDQ Z5, Z4, Z6
 	VPUNPCKHQDQ Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table20<>+0(SB), Z5
+	VMOVDQU64   table25<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -15675,7 +17400,7 @@ l2:
 	VPUNPCKLQDQ Z5, Z4, Z6
 	VPUNPCKHQDQ Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table20<>+0(SB), Z5
+	VMOVDQU64   table25<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -15695,19 +17420,19 @@ l2:
 
 TEXT ·maximaAVX512x8x1x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -15756,7 +17481,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table21<>+0(SB), Z5
+	VMOVDQU64   table26<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -15790,7 +17515,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table21<>+0(SB), Z5
+	VMOVDQU64   table26<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -15810,19 +17535,19 @@ l2:
 
 TEXT ·maximaAVX512x8x1x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -15921,19 +17646,19 @@ l2:
 
 TEXT ·maximaAVX512x8x1x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16080,19 +17805,19 @@ l2:
 
 TEXT ·maximaAVX512x8x1x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16391,19 +18116,19 @@ l10:
 
 TEXT ·maximaAVX512x8x1x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16670,19 +18395,19 @@ l10:
 
 TEXT ·maximaAVX512x8x2x16x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16715,7 +18440,7 @@ l2:
 	VPUNPCKLQDQ Z5, Z4, Z6
 	VPUNPCKHQDQ Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table20<>+0(SB), Z5
+	VMOVDQU64   table25<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -16733,7 +18458,7 @@ l2:
 	VPUNPCKLQDQ Z5, Z4, Z6
 	VPUNPCKHQDQ Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table20<>+0(SB), Z5
+	VMOVDQU64   table25<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -16753,19 +18478,19 @@ l2:
 
 TEXT ·maximaAVX512x8x2x32x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16814,7 +18539,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table21<>+0(SB), Z5
+	VMOVDQU64   table26<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -16848,7 +18573,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table21<>+0(SB), Z5
+	VMOVDQU64   table26<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -16868,19 +18593,19 @@ l2:
 
 TEXT ·maximaAVX512x8x2x64x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -16979,19 +18704,19 @@ l2:
 
 TEXT ·maximaAVX512x8x2x128x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -17138,19 +18863,19 @@ l2:
 
 TEXT ·maximaAVX512x8x2x256x1(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -17449,19 +19174,19 @@ l10:
 
 TEXT ·maximaAVX512x8x2x256x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z1
-	VPSUBQ       Z0, Z1, Z0
 	VPBROADCASTQ 16(AX), Z0
 	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         blockBytes+40(FP), CX
@@ -17728,8 +19453,10 @@ l10:
 
 TEXT ·encodeAVX512x1x0(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         runs+24(FP), AX
 	MOVQ         length+40(FP), BX
 	MOVQ         BX, CX
@@ -17751,11 +19478,13 @@ l1:
 
 l3:
 	PREFETCHT0 8192(SI)
-	VPMOVZXBD  (SI), Z1
-	VPSLLD     $0x18, Z1, Z1
-	VPXORD     Z0, Z1, Z1
-	VPSRAD     $0x18, Z1, Z1
-	VMOVDQU64  Z1, (DI)
+	VPMOVZXBD  (SI), Z3
+	VPSLLD     $0x18, Z3, Z3
+	VPXORD     Z2, Z3, Z3
+	VPSRAD     $0x18, Z3, Z3
+	VPMAXSD    Z0, Z3, Z3
+	VPMINSD    Z1, Z3, Z3
+	VMOVDQU64  Z3, (DI)
 	ADDQ       $+16, SI
 	ADDQ       $+64, DI
 	ADDQ       $-16, R8
@@ -17765,17 +19494,19 @@ l3:
 l2:
 	TESTQ        BX, BX
 	JLE          l4
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Z1
-	VPMOVZXBD    (SI), Z2
-	VPSLLD       $0x18, Z2, Z2
-	VPXORD       Z0, Z2, Z2
-	VPSRAD       $0x18, Z2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
-	VPCMPGTD     Z3, Z1, K1
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBLENDMD    Z2, Z1, K1, Z1
-	VMOVDQU64    Z1, (DI)
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Z3
+	VPMOVZXBD    (SI), Z4
+	VPSLLD       $0x18, Z4, Z4
+	VPXORD       Z2, Z4, Z4
+	VPSRAD       $0x18, Z4, Z4
+	VPMAXSD      Z0, Z4, Z4
+	VPMINSD      Z1, Z4, Z4
+	VMOVDQU64    table9<>+0(SB), Z5
+	VPCMPGTD     Z5, Z3, K1
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBLENDMD    Z4, Z3, K1, Z3
+	VMOVDQU64    Z3, (DI)
 
 l4:
 	ADDQ  $-1, DX
@@ -17829,7 +19560,7 @@ l2:
 	VPSLLD       $0x10, Z2, Z2
 	VPXORD       Z0, Z2, Z2
 	VPSRAD       $0x10, Z2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z3
 	VPCMPGTD     Z3, Z1, K1
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBLENDMD    Z2, Z1, K1, Z1
@@ -17844,17 +19575,17 @@ l4:
 
 TEXT ·encodeAVX512x2x1(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSLLD       $0x10, Z2, Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         runs+24(FP), AX
 	MOVQ         length+40(FP), BX
 	MOVQ         BX, CX
@@ -17879,12 +19610,12 @@ l3:
 	VPMOVZXWD  (SI), Z5
 	VPSLLD     $0x10, Z5, Z5
 	VPMOVD2M   Z5, K1
-	VPSUBD     Z5, Z1, K1, Z5
-	VPXORD     Z0, Z5, Z5
-	VPADDD     Z2, Z5, Z5
+	VPSUBD     Z5, Z3, K1, Z5
+	VPXORD     Z2, Z5, Z5
+	VPADDD     Z4, Z5, Z5
 	VPSRAD     $0x10, Z5, Z5
-	VPMAXSD    Z3, Z5, Z5
-	VPMINSD    Z4, Z5, Z5
+	VPMAXSD    Z0, Z5, Z5
+	VPMINSD    Z1, Z5, Z5
 	VMOVDQU64  Z5, (DI)
 	ADDQ       $+32, SI
 	ADDQ       $+64, DI
@@ -17900,13 +19631,13 @@ l2:
 	VPMOVZXWD    (SI), Z6
 	VPSLLD       $0x10, Z6, Z6
 	VPMOVD2M     Z6, K1
-	VPSUBD       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDD       Z2, Z6, Z6
+	VPSUBD       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDD       Z4, Z6, Z6
 	VPSRAD       $0x10, Z6, Z6
-	VPMAXSD      Z3, Z6, Z6
-	VPMINSD      Z4, Z6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
+	VMOVDQU64    table9<>+0(SB), Z7
 	VPCMPGTD     Z7, Z5, K1
 	VMOVDQU64    table8<>+0(SB), Z5
 	VPBLENDMD    Z6, Z5, K1, Z5
@@ -17959,7 +19690,7 @@ l2:
 	VPBROADCASTD X1, Z1
 	VMOVDQU64    (SI), Z2
 	VPXORD       Z0, Z2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z3
 	VPCMPGTD     Z3, Z1, K1
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBLENDMD    Z2, Z1, K1, Z1
@@ -17974,16 +19705,16 @@ l4:
 
 TEXT ·encodeAVX512x4x1(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         runs+24(FP), AX
 	MOVQ         length+40(FP), BX
 	MOVQ         BX, CX
@@ -18007,11 +19738,11 @@ l3:
 	PREFETCHT0 8192(SI)
 	VMOVDQU64  (SI), Z5
 	VPMOVD2M   Z5, K1
-	VPSUBD     Z5, Z1, K1, Z5
-	VPXORD     Z0, Z5, Z5
-	VPADDD     Z2, Z5, Z5
-	VPMAXSD    Z3, Z5, Z5
-	VPMINSD    Z4, Z5, Z5
+	VPSUBD     Z5, Z3, K1, Z5
+	VPXORD     Z2, Z5, Z5
+	VPADDD     Z4, Z5, Z5
+	VPMAXSD    Z0, Z5, Z5
+	VPMINSD    Z1, Z5, Z5
 	VMOVDQU64  Z5, (DI)
 	ADDQ       $+64, SI
 	ADDQ       $+64, DI
@@ -18026,12 +19757,12 @@ l2:
 	VPBROADCASTD X5, Z5
 	VMOVDQU64    (SI), Z6
 	VPMOVD2M     Z6, K1
-	VPSUBD       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDD       Z2, Z6, Z6
-	VPMAXSD      Z3, Z6, Z6
-	VPMINSD      Z4, Z6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VPSUBD       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDD       Z4, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
+	VMOVDQU64    table9<>+0(SB), Z7
 	VPCMPGTD     Z7, Z5, K1
 	VMOVDQU64    table8<>+0(SB), Z5
 	VPBLENDMD    Z6, Z5, K1, Z5
@@ -18088,16 +19819,16 @@ l2:
 	VPBROADCASTQ X1, Z1
 	VMOVDQU64    (SI), Z2
 	VPXORD       Z0, Z2, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table21<>+0(SB), Z3
 	VPCMPGTQ     Z3, Z1, K1
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	VPBLENDMQ    Z2, Z3, K1, Z2
 	VMOVDQU64    Z2, (DI)
 	VMOVDQU64    64(SI), Z2
 	VPXORD       Z0, Z2, Z2
-	VMOVDQU64    table22<>+0(SB), Z3
+	VMOVDQU64    table27<>+0(SB), Z3
 	VPCMPGTQ     Z3, Z1, K1
-	VMOVDQU64    table9<>+0(SB), Z1
+	VMOVDQU64    table13<>+0(SB), Z1
 	VPBLENDMQ    Z2, Z1, K1, Z1
 	VMOVDQU64    Z1, 64(DI)
 
@@ -18110,16 +19841,16 @@ l4:
 
 TEXT ·encodeAVX512x8x1(SB), NOSPLIT, $0-48
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z2
-	VPSUBQ       Z0, Z2, Z2
-	VPBROADCASTQ 16(AX), Z3
-	VPBROADCASTQ 24(AX), Z4
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z4
+	VPSUBQ       Z2, Z4, Z4
 	MOVQ         runs+24(FP), AX
 	MOVQ         length+40(FP), BX
 	MOVQ         BX, CX
@@ -18144,19 +19875,19 @@ l3:
 	PREFETCHT0 8256(SI)
 	VMOVDQU64  (SI), Z5
 	VPMOVQ2M   Z5, K1
-	VPSUBQ     Z5, Z1, K1, Z5
-	VPXORD     Z0, Z5, Z5
-	VPADDQ     Z2, Z5, Z5
-	VPMAXSQ    Z3, Z5, Z5
-	VPMINSQ    Z4, Z5, Z5
+	VPSUBQ     Z5, Z3, K1, Z5
+	VPXORD     Z2, Z5, Z5
+	VPADDQ     Z4, Z5, Z5
+	VPMAXSQ    Z0, Z5, Z5
+	VPMINSQ    Z1, Z5, Z5
 	VMOVDQU64  Z5, (DI)
 	VMOVDQU64  64(SI), Z5
 	VPMOVQ2M   Z5, K1
-	VPSUBQ     Z5, Z1, K1, Z5
-	VPXORD     Z0, Z5, Z5
-	VPADDQ     Z2, Z5, Z5
-	VPMAXSQ    Z3, Z5, Z5
-	VPMINSQ    Z4, Z5, Z5
+	VPSUBQ     Z5, Z3, K1, Z5
+	VPXORD     Z2, Z5, Z5
+	VPADDQ     Z4, Z5, Z5
+	VPMAXSQ    Z0, Z5, Z5
+	VPMINSQ    Z1, Z5, Z5
 	VMOVDQU64  Z5, 64(DI)
 	ADDQ       $+128, SI
 	ADDQ       $+128, DI
@@ -18171,26 +19902,26 @@ l2:
 	VPBROADCASTQ X5, Z5
 	VMOVDQU64    (SI), Z6
 	VPMOVQ2M     Z6, K1
-	VPSUBQ       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDQ       Z2, Z6, Z6
-	VPMAXSQ      Z3, Z6, Z6
-	VPMINSQ      Z4, Z6, Z6
-	VMOVDQU64    table13<>+0(SB), Z7
+	VPSUBQ       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDQ       Z4, Z6, Z6
+	VPMAXSQ      Z0, Z6, Z6
+	VPMINSQ      Z1, Z6, Z6
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPCMPGTQ     Z7, Z5, K1
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table13<>+0(SB), Z7
 	VPBLENDMQ    Z6, Z7, K1, Z6
 	VMOVDQU64    Z6, (DI)
 	VMOVDQU64    64(SI), Z6
 	VPMOVQ2M     Z6, K1
-	VPSUBQ       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDQ       Z2, Z6, Z6
-	VPMAXSQ      Z3, Z6, Z6
-	VPMINSQ      Z4, Z6, Z6
-	VMOVDQU64    table22<>+0(SB), Z7
+	VPSUBQ       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDQ       Z4, Z6, Z6
+	VPMAXSQ      Z0, Z6, Z6
+	VPMINSQ      Z1, Z6, Z6
+	VMOVDQU64    table27<>+0(SB), Z7
 	VPCMPGTQ     Z7, Z5, K1
-	VMOVDQU64    table9<>+0(SB), Z5
+	VMOVDQU64    table13<>+0(SB), Z5
 	VPBLENDMQ    Z6, Z5, K1, Z5
 	VMOVDQU64    Z5, 64(DI)
 
@@ -18203,24 +19934,26 @@ l4:
 
 TEXT ·siftAVX512x1x0(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
 	MOVQ         floor+72(FP), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Z1
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Z3
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU64    table10<>+0(SB), Z2
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table10<>+0(SB), Z5
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Z4
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Z6
 
 l1:
 	MOVQ         CX, DI
@@ -18236,34 +19969,36 @@ l1:
 	MOVQ         src+16(FP), R8
 	MOVLQSX      (CX), R9
 	LEAQ         (R8)(R9*1), R8
-	VPBROADCASTD (CX), Z5
-	VPADDD       Z2, Z5, Z5
+	VPBROADCASTD (CX), Z7
+	VPADDD       Z4, Z7, Z7
 	MOVQ         length+48(FP), R9
 
 l2:
 	CMPQ      BX, SI
 	JLT       l3
-	VMOVDQU64 Z4, Z1
+	VMOVDQU64 Z6, Z3
 
 l3:
 	PREFETCHT0  (DI)
-	VPMOVZXBD   (R8), Z6
-	VPSLLD      $0x18, Z6, Z6
-	VPXORD      Z0, Z6, Z6
-	VPSRAD      $0x18, Z6, Z6
-	VPCMPGTD    Z6, Z1, K1
+	VPMOVZXBD   (R8), Z8
+	VPSLLD      $0x18, Z8, Z8
+	VPXORD      Z2, Z8, Z8
+	VPSRAD      $0x18, Z8, Z8
+	VPMAXSD     Z0, Z8, Z8
+	VPMINSD     Z1, Z8, Z8
+	VPCMPGTD    Z8, Z3, K1
 	KMOVW       K1, R10
 	XORQ        $+65535, R10
 	KMOVW       R10, K1
-	VPCOMPRESSD Z6, K1, Z6
-	VMOVDQU64   Z6, (AX)
-	VMOVDQU64   Z5, Z6
-	VPCOMPRESSD Z6, K1, Z6
-	VMOVDQU64   Z6, (BX)
+	VPCOMPRESSD Z8, K1, Z8
+	VMOVDQU64   Z8, (AX)
+	VMOVDQU64   Z7, Z8
+	VPCOMPRESSD Z8, K1, Z8
+	VMOVDQU64   Z8, (BX)
 	POPCNTQ     R10, R10
 	LEAQ        (AX)(R10*4), AX
 	LEAQ        (BX)(R10*4), BX
-	VPADDD      Z3, Z5, Z5
+	VPADDD      Z5, Z7, Z7
 	ADDQ        $+16, R8
 	ADDQ        $+16, DI
 	ADDQ        $-16, R9
@@ -18292,8 +20027,8 @@ TEXT ·siftAVX512x2x0(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU64    table10<>+0(SB), Z2
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z2
+	VMOVDQU64    table10<>+0(SB), Z3
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -18359,17 +20094,17 @@ l3:
 
 TEXT ·siftAVX512x2x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSLLD       $0x10, Z2, Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
@@ -18379,8 +20114,8 @@ TEXT ·siftAVX512x2x1(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU64    table10<>+0(SB), Z6
-	VMOVDQU64    table11<>+0(SB), Z7
+	VMOVDQU64    table9<>+0(SB), Z6
+	VMOVDQU64    table10<>+0(SB), Z7
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -18415,12 +20150,12 @@ l3:
 	VPMOVZXWD   (R8), Z10
 	VPSLLD      $0x10, Z10, Z10
 	VPMOVD2M    Z10, K1
-	VPSUBD      Z10, Z1, K1, Z10
-	VPXORD      Z0, Z10, Z10
-	VPADDD      Z2, Z10, Z10
+	VPSUBD      Z10, Z3, K1, Z10
+	VPXORD      Z2, Z10, Z10
+	VPADDD      Z4, Z10, Z10
 	VPSRAD      $0x10, Z10, Z10
-	VPMAXSD     Z3, Z10, Z10
-	VPMINSD     Z4, Z10, Z10
+	VPMAXSD     Z0, Z10, Z10
+	VPMINSD     Z1, Z10, Z10
 	VPCMPGTD    Z10, Z5, K1
 	KMOVW       K1, R10
 	XORQ        $+65535, R10
@@ -18461,8 +20196,8 @@ TEXT ·siftAVX512x4x0(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU64    table10<>+0(SB), Z2
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table9<>+0(SB), Z2
+	VMOVDQU64    table10<>+0(SB), Z3
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -18526,16 +20261,16 @@ l3:
 
 TEXT ·siftAVX512x4x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
@@ -18545,8 +20280,8 @@ TEXT ·siftAVX512x4x1(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU64    table10<>+0(SB), Z6
-	VMOVDQU64    table11<>+0(SB), Z7
+	VMOVDQU64    table9<>+0(SB), Z6
+	VMOVDQU64    table10<>+0(SB), Z7
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -18580,11 +20315,11 @@ l3:
 	PREFETCHT0  (DI)
 	VMOVDQU64   (R8), Z10
 	VPMOVD2M    Z10, K1
-	VPSUBD      Z10, Z1, K1, Z10
-	VPXORD      Z0, Z10, Z10
-	VPADDD      Z2, Z10, Z10
-	VPMAXSD     Z3, Z10, Z10
-	VPMINSD     Z4, Z10, Z10
+	VPSUBD      Z10, Z3, K1, Z10
+	VPXORD      Z2, Z10, Z10
+	VPADDD      Z4, Z10, Z10
+	VPMAXSD     Z0, Z10, Z10
+	VPMINSD     Z1, Z10, Z10
 	VPCMPGTD    Z10, Z5, K1
 	KMOVW       K1, R10
 	XORQ        $+65535, R10
@@ -18625,7 +20360,7 @@ TEXT ·siftAVX512x8x0(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU64    table10<>+0(SB), Z2
+	VMOVDQU64    table9<>+0(SB), Z2
 	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
@@ -18708,16 +20443,16 @@ l3:
 
 TEXT ·siftAVX512x8x1(SB), NOSPLIT, $0-96
 	MOVQ         codec+24(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z2
-	VPSUBQ       Z0, Z2, Z2
-	VPBROADCASTQ 16(AX), Z3
-	VPBROADCASTQ 24(AX), Z4
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z4
+	VPSUBQ       Z2, Z4, Z4
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         starts+32(FP), CX
@@ -18727,7 +20462,7 @@ TEXT ·siftAVX512x8x1(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table9<>+0(SB), Z6
 	VMOVDQU64    table12<>+0(SB), Z7
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
@@ -18763,11 +20498,11 @@ l3:
 	PREFETCHT0  64(DI)
 	VMOVDQU64   (R8), Z10
 	VPMOVQ2M    Z10, K1
-	VPSUBQ      Z10, Z1, K1, Z10
-	VPXORD      Z0, Z10, Z10
-	VPADDQ      Z2, Z10, Z10
-	VPMAXSQ     Z3, Z10, Z10
-	VPMINSQ     Z4, Z10, Z10
+	VPSUBQ      Z10, Z3, K1, Z10
+	VPXORD      Z2, Z10, Z10
+	VPADDQ      Z4, Z10, Z10
+	VPMAXSQ     Z0, Z10, Z10
+	VPMINSQ     Z1, Z10, Z10
 	VPCMPGTQ    Z10, Z5, K1
 	KMOVW       K1, R10
 	XORQ        $+255, R10
@@ -18784,11 +20519,11 @@ l3:
 	VPADDD      Z7, Z9, Z9
 	VMOVDQU64   64(R8), Z10
 	VPMOVQ2M    Z10, K1
-	VPSUBQ      Z10, Z1, K1, Z10
-	VPXORD      Z0, Z10, Z10
-	VPADDQ      Z2, Z10, Z10
-	VPMAXSQ     Z3, Z10, Z10
-	VPMINSQ     Z4, Z10, Z10
+	VPSUBQ      Z10, Z3, K1, Z10
+	VPXORD      Z2, Z10, Z10
+	VPADDQ      Z4, Z10, Z10
+	VPMAXSQ     Z0, Z10, Z10
+	VPMINSQ     Z1, Z10, Z10
 	VPCMPGTQ    Z10, Z5, K1
 	KMOVW       K1, R10
 	XORQ        $+255, R10
@@ -18836,8 +20571,10 @@ TEXT ·gatherAVX512x0x1x0(SB), $256-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
 	MOVQ         ahead+64(FP), CX
@@ -18866,67 +20603,75 @@ l2:
 	MOVLQSX    16(BX), R11
 	MOVLQSX    32(BX), R12
 	MOVLQSX    48(BX), R13
-	VMOVD      (R9)(R10*1), X1
-	VPINSRD    $0x01, (R9)(R11*1), X1, X1
-	VPINSRD    $0x02, (R9)(R12*1), X1, X1
-	VPINSRD    $0x03, (R9)(R13*1), X1, X1
-	VPMOVZXBD  X1, Z1
-	VPSLLD     $0x18, Z1, Z1
-	VPXORD     Z0, Z1, Z1
-	VPSRAD     $0x18, Z1, Z1
-	MOVLQSX    4(BX), R10
-	MOVLQSX    20(BX), R11
-	MOVLQSX    36(BX), R12
-	MOVLQSX    52(BX), R13
-	VMOVD      (R9)(R10*1), X2
-	VPINSRD    $0x01, (R9)(R11*1), X2, X2
-	VPINSRD    $0x02, (R9)(R12*1), X2, X2
-	VPINSRD    $0x03, (R9)(R13*1), X2, X2
-	VPMOVZXBD  X2, Z2
-	VPSLLD     $0x18, Z2, Z2
-	VPXORD     Z0, Z2, Z2
-	VPSRAD     $0x18, Z2, Z2
-	MOVLQSX    8(BX), R10
-	MOVLQSX    24(BX), R11
-	MOVLQSX    40(BX), R12
-	MOVLQSX    56(BX), R13
 	VMOVD      (R9)(R10*1), X3
 	VPINSRD    $0x01, (R9)(R11*1), X3, X3
 	VPINSRD    $0x02, (R9)(R12*1), X3, X3
 	VPINSRD    $0x03, (R9)(R13*1), X3, X3
 	VPMOVZXBD  X3, Z3
 	VPSLLD     $0x18, Z3, Z3
-	VPXORD     Z0, Z3, Z3
+	VPXORD     Z2, Z3, Z3
 	VPSRAD     $0x18, Z3, Z3
-	MOVLQSX    12(BX), R10
-	MOVLQSX    28(BX), R11
-	MOVLQSX    44(BX), R12
-	MOVLQSX    60(BX), R13
+	VPMAXSD    Z0, Z3, Z3
+	VPMINSD    Z1, Z3, Z3
+	MOVLQSX    4(BX), R10
+	MOVLQSX    20(BX), R11
+	MOVLQSX    36(BX), R12
+	MOVLQSX    52(BX), R13
 	VMOVD      (R9)(R10*1), X4
 	VPINSRD    $0x01, (R9)(R11*1), X4, X4
 	VPINSRD    $0x02, (R9)(R12*1), X4, X4
 	VPINSRD    $0x03, (R9)(R13*1), X4, X4
 	VPMOVZXBD  X4, Z4
 	VPSLLD     $0x18, Z4, Z4
-	VPXORD     Z0, Z4, Z4
+	VPXORD     Z2, Z4, Z4
 	VPSRAD     $0x18, Z4, Z4
-	VSHUFPS    $0x88, Z2, Z1, Z5
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VSHUFPS    $0x88, Z4, Z3, Z2
+	VPMAXSD    Z0, Z4, Z4
+	VPMINSD    Z1, Z4, Z4
+	MOVLQSX    8(BX), R10
+	MOVLQSX    24(BX), R11
+	MOVLQSX    40(BX), R12
+	MOVLQSX    56(BX), R13
+	VMOVD      (R9)(R10*1), X5
+	VPINSRD    $0x01, (R9)(R11*1), X5, X5
+	VPINSRD    $0x02, (R9)(R12*1), X5, X5
+	VPINSRD    $0x03, (R9)(R13*1), X5, X5
+	VPMOVZXBD  X5, Z5
+	VPSLLD     $0x18, Z5, Z5
+	VPXORD     Z2, Z5, Z5
+	VPSRAD     $0x18, Z5, Z5
+	VPMAXSD    Z0, Z5, Z5
+	VPMINSD    Z1, Z5, Z5
+	MOVLQSX    12(BX), R10
+	MOVLQSX    28(BX), R11
+	MOVLQSX    44(BX), R12
+	MOVLQSX    60(BX), R13
+	VMOVD      (R9)(R10*1), X6
+	VPINSRD    $0x01, (R9)(R11*1), X6, X6
+	VPINSRD    $0x02, (R9)(R12*1), X6, X6
+	VPINSRD    $0x03, (R9)(R13*1), X6, X6
+	VPMOVZXBD  X6, Z6
+	VPSLLD     $0x18, Z6, Z6
+	VPXORD     Z2, Z6, Z6
+	VPSRAD     $0x18, Z6, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VPMINSD    Z1, Z6, Z6
+	VSHUFPS    $0x88, Z4, Z3, Z7
 	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VSHUFPS    $0x88, Z2, Z5, Z4
-	VSHUFPS    $0xdd, Z2, Z5, Z2
-	VSHUFPS    $0x88, Z3, Z1, Z5
-	VSHUFPS    $0xdd, Z3, Z1, Z1
+	VSHUFPS    $0x88, Z6, Z5, Z4
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VSHUFPS    $0x88, Z4, Z7, Z6
+	VSHUFPS    $0xdd, Z4, Z7, Z4
+	VSHUFPS    $0x88, Z5, Z3, Z7
+	VSHUFPS    $0xdd, Z5, Z3, Z3
 	IMULQ      DX, R8
 	LEAQ       (R8)(AX*1), R8
+	VMOVDQU64  Z6, (R8)
+	LEAQ       (R8)(DX*1), R8
+	VMOVDQU64  Z7, (R8)
+	LEAQ       (R8)(DX*1), R8
 	VMOVDQU64  Z4, (R8)
 	LEAQ       (R8)(DX*1), R8
-	VMOVDQU64  Z5, (R8)
-	LEAQ       (R8)(DX*1), R8
-	VMOVDQU64  Z2, (R8)
-	LEAQ       (R8)(DX*1), R8
-	VMOVDQU64  Z1, (R8)
+	VMOVDQU64  Z3, (R8)
 	LEAQ       (R8)(DX*1), R8
 	ADDQ       $+4, SI
 	MOVQ       64(R14), R8
@@ -19065,17 +20810,17 @@ TEXT ·gatherAVX512x0x2x1(SB), $256-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSLLD       $0x10, Z2, Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
 	MOVQ         ahead+64(FP), CX
@@ -19113,12 +20858,12 @@ l2:
 	VPMOVZXWD    Y5, Z5
 	VPSLLD       $0x10, Z5, Z5
 	VPMOVD2M     Z5, K1
-	VPSUBD       Z5, Z1, K1, Z5
-	VPXORD       Z0, Z5, Z5
-	VPADDD       Z2, Z5, Z5
+	VPSUBD       Z5, Z3, K1, Z5
+	VPXORD       Z2, Z5, Z5
+	VPADDD       Z4, Z5, Z5
 	VPSRAD       $0x10, Z5, Z5
-	VPMAXSD      Z3, Z5, Z5
-	VPMINSD      Z4, Z5, Z5
+	VPMAXSD      Z0, Z5, Z5
+	VPMINSD      Z1, Z5, Z5
 	MOVLQSX      4(BX), R10
 	MOVLQSX      20(BX), R11
 	MOVLQSX      36(BX), R12
@@ -19131,12 +20876,12 @@ l2:
 	VPMOVZXWD    Y6, Z6
 	VPSLLD       $0x10, Z6, Z6
 	VPMOVD2M     Z6, K1
-	VPSUBD       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDD       Z2, Z6, Z6
+	VPSUBD       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDD       Z4, Z6, Z6
 	VPSRAD       $0x10, Z6, Z6
-	VPMAXSD      Z3, Z6, Z6
-	VPMINSD      Z4, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
 	MOVLQSX      8(BX), R10
 	MOVLQSX      24(BX), R11
 	MOVLQSX      40(BX), R12
@@ -19149,12 +20894,12 @@ l2:
 	VPMOVZXWD    Y7, Z7
 	VPSLLD       $0x10, Z7, Z7
 	VPMOVD2M     Z7, K1
-	VPSUBD       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDD       Z2, Z7, Z7
+	VPSUBD       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDD       Z4, Z7, Z7
 	VPSRAD       $0x10, Z7, Z7
-	VPMAXSD      Z3, Z7, Z7
-	VPMINSD      Z4, Z7, Z7
+	VPMAXSD      Z0, Z7, Z7
+	VPMINSD      Z1, Z7, Z7
 	MOVLQSX      12(BX), R10
 	MOVLQSX      28(BX), R11
 	MOVLQSX      44(BX), R12
@@ -19167,12 +20912,12 @@ l2:
 	VPMOVZXWD    Y8, Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
 	VPSRAD       $0x10, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VSHUFPS      $0x88, Z6, Z5, Z9
 	VSHUFPS      $0xdd, Z6, Z5, Z5
 	VSHUFPS      $0x88, Z8, Z7, Z6
@@ -19313,16 +21058,16 @@ TEXT ·gatherAVX512x0x4x1(SB), $256-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
 	MOVQ         ahead+64(FP), CX
@@ -19359,11 +21104,11 @@ l2:
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z5, Z5
 	VINSERTI32X4 $0x03, (R9)(R13*1), Z5, Z5
 	VPMOVD2M     Z5, K1
-	VPSUBD       Z5, Z1, K1, Z5
-	VPXORD       Z0, Z5, Z5
-	VPADDD       Z2, Z5, Z5
-	VPMAXSD      Z3, Z5, Z5
-	VPMINSD      Z4, Z5, Z5
+	VPSUBD       Z5, Z3, K1, Z5
+	VPXORD       Z2, Z5, Z5
+	VPADDD       Z4, Z5, Z5
+	VPMAXSD      Z0, Z5, Z5
+	VPMINSD      Z1, Z5, Z5
 	MOVLQSX      4(BX), R10
 	MOVLQSX      20(BX), R11
 	MOVLQSX      36(BX), R12
@@ -19373,11 +21118,11 @@ l2:
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z6, Z6
 	VINSERTI32X4 $0x03, (R9)(R13*1), Z6, Z6
 	VPMOVD2M     Z6, K1
-	VPSUBD       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDD       Z2, Z6, Z6
-	VPMAXSD      Z3, Z6, Z6
-	VPMINSD      Z4, Z6, Z6
+	VPSUBD       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDD       Z4, Z6, Z6
+	VPMAXSD      Z0, Z6, Z6
+	VPMINSD      Z1, Z6, Z6
 	MOVLQSX      8(BX), R10
 	MOVLQSX      24(BX), R11
 	MOVLQSX      40(BX), R12
@@ -19387,11 +21132,11 @@ l2:
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z7, Z7
 	VINSERTI32X4 $0x03, (R9)(R13*1), Z7, Z7
 	VPMOVD2M     Z7, K1
-	VPSUBD       Z7, Z1, K1, Z7
-	VPXORD       Z0, Z7, Z7
-	VPADDD       Z2, Z7, Z7
-	VPMAXSD      Z3, Z7, Z7
-	VPMINSD      Z4, Z7, Z7
+	VPSUBD       Z7, Z3, K1, Z7
+	VPXORD       Z2, Z7, Z7
+	VPADDD       Z4, Z7, Z7
+	VPMAXSD      Z0, Z7, Z7
+	VPMINSD      Z1, Z7, Z7
 	MOVLQSX      12(BX), R10
 	MOVLQSX      28(BX), R11
 	MOVLQSX      44(BX), R12
@@ -19401,11 +21146,11 @@ l2:
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z8, Z8
 	VINSERTI32X4 $0x03, (R9)(R13*1), Z8, Z8
 	VPMOVD2M     Z8, K1
-	VPSUBD       Z8, Z1, K1, Z8
-	VPXORD       Z0, Z8, Z8
-	VPADDD       Z2, Z8, Z8
-	VPMAXSD      Z3, Z8, Z8
-	VPMINSD      Z4, Z8, Z8
+	VPSUBD       Z8, Z3, K1, Z8
+	VPXORD       Z2, Z8, Z8
+	VPADDD       Z4, Z8, Z8
+	VPMAXSD      Z0, Z8, Z8
+	VPMINSD      Z1, Z8, Z8
 	VSHUFPS      $0x88, Z6, Z5, Z9
 	VSHUFPS      $0xdd, Z6, Z5, Z5
 	VSHUFPS      $0x88, Z8, Z7, Z6
@@ -19535,16 +21280,16 @@ TEXT ·gatherAVX512x0x8x1(SB), $448-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z2
-	VPSUBQ       Z0, Z2, Z2
-	VPBROADCASTQ 16(AX), Z3
-	VPBROADCASTQ 24(AX), Z4
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z4
+	VPSUBQ       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
@@ -19587,11 +21332,11 @@ l3:
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z5, Z5
 	VINSERTI32X4 $0x03, (R9)(R13*1), Z5, Z5
 	VPMOVQ2M     Z5, K1
-	VPSUBQ       Z5, Z1, K1, Z5
-	VPXORD       Z0, Z5, Z5
-	VPADDQ       Z2, Z5, Z5
-	VPMAXSQ      Z3, Z5, Z5
-	VPMINSQ      Z4, Z5, Z5
+	VPSUBQ       Z5, Z3, K1, Z5
+	VPXORD       Z2, Z5, Z5
+	VPADDQ       Z4, Z5, Z5
+	VPMAXSQ      Z0, Z5, Z5
+	VPMINSQ      Z1, Z5, Z5
 	MOVQ         8(DX), R10
 	MOVQ         24(DX), R11
 	MOVQ         40(DX), R12
@@ -19601,11 +21346,11 @@ l3:
 	VINSERTI32X4 $0x02, (R9)(R12*1), Z6, Z6
 	VINSERTI32X4 $0x03, (R9)(R13*1), Z6, Z6
 	VPMOVQ2M     Z6, K1
-	VPSUBQ       Z6, Z1, K1, Z6
-	VPXORD       Z0, Z6, Z6
-	VPADDQ       Z2, Z6, Z6
-	VPMAXSQ      Z3, Z6, Z6
-	VPMINSQ      Z4, Z6, Z6
+	VPSUBQ       Z6, Z3, K1, Z6
+	VPXORD       Z2, Z6, Z6
+	VPADDQ       Z4, Z6, Z6
+	VPMAXSQ      Z0, Z6, Z6
+	VPMINSQ      Z1, Z6, Z6
 	VPUNPCKLQDQ  Z6, Z5, Z7
 	VPUNPCKHQDQ  Z6, Z5, Z5
 	IMULQ        BX, R8
@@ -19645,8 +21390,10 @@ TEXT ·gatherAVX512x1x1x0(SB), $128-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
 	MOVQ         ahead+64(FP), CX
@@ -19669,103 +21416,133 @@ l2:
 	LEAQ       (DX)(R10*1), R12
 	MOVLQSX    (BX), R13
 	PREFETCHT0 (R11)(R13*1)
-	VPMOVZXBD  (R12)(R13*1), Z1
-	VPSLLD     $0x18, Z1, Z1
-	VPXORD     Z0, Z1, Z1
-	VPSRAD     $0x18, Z1, Z1
-	MOVLQSX    4(BX), R13
-	PREFETCHT0 (R11)(R13*1)
-	VPMOVZXBD  (R12)(R13*1), Z2
-	VPSLLD     $0x18, Z2, Z2
-	VPXORD     Z0, Z2, Z2
-	VPSRAD     $0x18, Z2, Z2
-	MOVLQSX    8(BX), R13
-	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z3
 	VPSLLD     $0x18, Z3, Z3
-	VPXORD     Z0, Z3, Z3
+	VPXORD     Z2, Z3, Z3
 	VPSRAD     $0x18, Z3, Z3
-	MOVLQSX    12(BX), R13
+	VPMAXSD    Z0, Z3, Z3
+	VPMINSD    Z1, Z3, Z3
+	MOVLQSX    4(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z4
 	VPSLLD     $0x18, Z4, Z4
-	VPXORD     Z0, Z4, Z4
+	VPXORD     Z2, Z4, Z4
 	VPSRAD     $0x18, Z4, Z4
-	MOVLQSX    16(BX), R13
+	VPMAXSD    Z0, Z4, Z4
+	VPMINSD    Z1, Z4, Z4
+	MOVLQSX    8(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z5
 	VPSLLD     $0x18, Z5, Z5
-	VPXORD     Z0, Z5, Z5
+	VPXORD     Z2, Z5, Z5
 	VPSRAD     $0x18, Z5, Z5
-	MOVLQSX    20(BX), R13
+	VPMAXSD    Z0, Z5, Z5
+	VPMINSD    Z1, Z5, Z5
+	MOVLQSX    12(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z6
 	VPSLLD     $0x18, Z6, Z6
-	VPXORD     Z0, Z6, Z6
+	VPXORD     Z2, Z6, Z6
 	VPSRAD     $0x18, Z6, Z6
-	MOVLQSX    24(BX), R13
+	VPMAXSD    Z0, Z6, Z6
+	VPMINSD    Z1, Z6, Z6
+	MOVLQSX    16(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z7
 	VPSLLD     $0x18, Z7, Z7
-	VPXORD     Z0, Z7, Z7
+	VPXORD     Z2, Z7, Z7
 	VPSRAD     $0x18, Z7, Z7
-	MOVLQSX    28(BX), R13
+	VPMAXSD    Z0, Z7, Z7
+	VPMINSD    Z1, Z7, Z7
+	MOVLQSX    20(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z8
 	VPSLLD     $0x18, Z8, Z8
-	VPXORD     Z0, Z8, Z8
+	VPXORD     Z2, Z8, Z8
 	VPSRAD     $0x18, Z8, Z8
-	MOVLQSX    32(BX), R13
+	VPMAXSD    Z0, Z8, Z8
+	VPMINSD    Z1, Z8, Z8
+	MOVLQSX    24(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z9
 	VPSLLD     $0x18, Z9, Z9
-	VPXORD     Z0, Z9, Z9
+	VPXORD     Z2, Z9, Z9
 	VPSRAD     $0x18, Z9, Z9
-	MOVLQSX    36(BX), R13
+	VPMAXSD    Z0, Z9, Z9
+	VPMINSD    Z1, Z9, Z9
+	MOVLQSX    28(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z10
 	VPSLLD     $0x18, Z10, Z10
-	VPXORD     Z0, Z10, Z10
+	VPXORD     Z2, Z10, Z10
 	VPSRAD     $0x18, Z10, Z10
-	MOVLQSX    40(BX), R13
+	VPMAXSD    Z0, Z10, Z10
+	VPMINSD    Z1, Z10, Z10
+	MOVLQSX    32(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z11
 	VPSLLD     $0x18, Z11, Z11
-	VPXORD     Z0, Z11, Z11
+	VPXORD     Z2, Z11, Z11
 	VPSRAD     $0x18, Z11, Z11
-	MOVLQSX    44(BX), R13
+	VPMAXSD    Z0, Z11, Z11
+	VPMINSD    Z1, Z11, Z11
+	MOVLQSX    36(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z12
 	VPSLLD     $0x18, Z12, Z12
-	VPXORD     Z0, Z12, Z12
+	VPXORD     Z2, Z12, Z12
 	VPSRAD     $0x18, Z12, Z12
-	MOVLQSX    48(BX), R13
+	VPMAXSD    Z0, Z12, Z12
+	VPMINSD    Z1, Z12, Z12
+	MOVLQSX    40(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z13
 	VPSLLD     $0x18, Z13, Z13
-	VPXORD     Z0, Z13, Z13
+	VPXORD     Z2, Z13, Z13
 	VPSRAD     $0x18, Z13, Z13
-	MOVLQSX    52(BX), R13
+	VPMAXSD    Z0, Z13, Z13
+	VPMINSD    Z1, Z13, Z13
+	MOVLQSX    44(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z14
 	VPSLLD     $0x18, Z14, Z14
-	VPXORD     Z0, Z14, Z14
+	VPXORD     Z2, Z14, Z14
 	VPSRAD     $0x18, Z14, Z14
-	MOVLQSX    56(BX), R13
+	VPMAXSD    Z0, Z14, Z14
+	VPMINSD    Z1, Z14, Z14
+	MOVLQSX    48(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z15
 	VPSLLD     $0x18, Z15, Z15
-	VPXORD     Z0, Z15, Z15
+	VPXORD     Z2, Z15, Z15
 	VPSRAD     $0x18, Z15, Z15
-	MOVLQSX    60(BX), R13
+	VPMAXSD    Z0, Z15, Z15
+	VPMINSD    Z1, Z15, Z15
+	MOVLQSX    52(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXBD  (R12)(R13*1), Z16
 	VPSLLD     $0x18, Z16, Z16
-	VPXORD     Z0, Z16, Z16
+	VPXORD     Z2, Z16, Z16
 	VPSRAD     $0x18, Z16, Z16
-	VSHUFPS    $0x88, Z2, Z1, Z17
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VSHUFPS    $0x88, Z4, Z3, Z2
+	VPMAXSD    Z0, Z16, Z16
+	VPMINSD    Z1, Z16, Z16
+	MOVLQSX    56(BX), R13
+	PREFETCHT0 (R11)(R13*1)
+	VPMOVZXBD  (R12)(R13*1), Z17
+	VPSLLD     $0x18, Z17, Z17
+	VPXORD     Z2, Z17, Z17
+	VPSRAD     $0x18, Z17, Z17
+	VPMAXSD    Z0, Z17, Z17
+	VPMINSD    Z1, Z17, Z17
+	MOVLQSX    60(BX), R13
+	PREFETCHT0 (R11)(R13*1)
+	VPMOVZXBD  (R12)(R13*1), Z18
+	VPSLLD     $0x18, Z18, Z18
+	VPXORD     Z2, Z18, Z18
+	VPSRAD     $0x18, Z18, Z18
+	VPMAXSD    Z0, Z18, Z18
+	VPMINSD    Z1, Z18, Z18
+	VSHUFPS    $0x88, Z4, Z3, Z19
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VSHUFPS    $0x88, Z6, Z5, Z4
 	VSHUFPS    $0xdd, Z6, Z5, Z5
@@ -19779,87 +21556,89 @@ l2:
 	VSHUFPS    $0xdd, Z14, Z13, Z13
 	VSHUFPS    $0x88, Z16, Z15, Z14
 	VSHUFPS    $0xdd, Z16, Z15, Z15
-	VSHUFPS    $0x88, Z2, Z17, Z16
-	VSHUFPS    $0xdd, Z2, Z17, Z2
-	VSHUFPS    $0x88, Z3, Z1, Z17
-	VSHUFPS    $0xdd, Z3, Z1, Z1
-	VSHUFPS    $0x88, Z6, Z4, Z3
-	VSHUFPS    $0xdd, Z6, Z4, Z4
-	VSHUFPS    $0x88, Z7, Z5, Z6
-	VSHUFPS    $0xdd, Z7, Z5, Z5
-	VSHUFPS    $0x88, Z10, Z8, Z7
-	VSHUFPS    $0xdd, Z10, Z8, Z8
-	VSHUFPS    $0x88, Z11, Z9, Z10
-	VSHUFPS    $0xdd, Z11, Z9, Z9
-	VSHUFPS    $0x88, Z14, Z12, Z11
-	VSHUFPS    $0xdd, Z14, Z12, Z12
-	VSHUFPS    $0x88, Z15, Z13, Z14
-	VSHUFPS    $0xdd, Z15, Z13, Z13
-	VSHUFI32X4 $0x88, Z3, Z16, Z15
-	VSHUFI32X4 $0xdd, Z3, Z16, Z3
-	VSHUFI32X4 $0x88, Z6, Z17, Z16
-	VSHUFI32X4 $0xdd, Z6, Z17, Z6
-	VSHUFI32X4 $0x88, Z4, Z2, Z17
-	VSHUFI32X4 $0xdd, Z4, Z2, Z2
-	VSHUFI32X4 $0x88, Z5, Z1, Z4
-	VSHUFI32X4 $0xdd, Z5, Z1, Z1
-	VSHUFI32X4 $0x88, Z11, Z7, Z5
-	VSHUFI32X4 $0xdd, Z11, Z7, Z7
-	VSHUFI32X4 $0x88, Z14, Z10, Z11
-	VSHUFI32X4 $0xdd, Z14, Z10, Z10
-	VSHUFI32X4 $0x88, Z12, Z8, Z14
-	VSHUFI32X4 $0xdd, Z12, Z8, Z8
-	VSHUFI32X4 $0x88, Z13, Z9, Z12
-	VSHUFI32X4 $0xdd, Z13, Z9, Z9
-	VSHUFI32X4 $0x88, Z5, Z15, Z13
-	VSHUFI32X4 $0xdd, Z5, Z15, Z5
-	VSHUFI32X4 $0x88, Z11, Z16, Z15
-	VSHUFI32X4 $0xdd, Z11, Z16, Z11
-	VSHUFI32X4 $0x88, Z14, Z17, Z16
-	VSHUFI32X4 $0xdd, Z14, Z17, Z14
-	VSHUFI32X4 $0x88, Z12, Z4, Z17
-	VSHUFI32X4 $0xdd, Z12, Z4, Z4
-	VSHUFI32X4 $0x88, Z7, Z3, Z12
+	VSHUFPS    $0x88, Z18, Z17, Z16
+	VSHUFPS    $0xdd, Z18, Z17, Z17
+	VSHUFPS    $0x88, Z4, Z19, Z18
+	VSHUFPS    $0xdd, Z4, Z19, Z4
+	VSHUFPS    $0x88, Z5, Z3, Z19
+	VSHUFPS    $0xdd, Z5, Z3, Z3
+	VSHUFPS    $0x88, Z8, Z6, Z5
+	VSHUFPS    $0xdd, Z8, Z6, Z6
+	VSHUFPS    $0x88, Z9, Z7, Z8
+	VSHUFPS    $0xdd, Z9, Z7, Z7
+	VSHUFPS    $0x88, Z12, Z10, Z9
+	VSHUFPS    $0xdd, Z12, Z10, Z10
+	VSHUFPS    $0x88, Z13, Z11, Z12
+	VSHUFPS    $0xdd, Z13, Z11, Z11
+	VSHUFPS    $0x88, Z16, Z14, Z13
+	VSHUFPS    $0xdd, Z16, Z14, Z14
+	VSHUFPS    $0x88, Z17, Z15, Z16
+	VSHUFPS    $0xdd, Z17, Z15, Z15
+	VSHUFI32X4 $0x88, Z5, Z18, Z17
+	VSHUFI32X4 $0xdd, Z5, Z18, Z5
+	VSHUFI32X4 $0x88, Z8, Z19, Z18
+	VSHUFI32X4 $0xdd, Z8, Z19, Z8
+	VSHUFI32X4 $0x88, Z6, Z4, Z19
+	VSHUFI32X4 $0xdd, Z6, Z4, Z4
+	VSHUFI32X4 $0x88, Z7, Z3, Z6
 	VSHUFI32X4 $0xdd, Z7, Z3, Z3
-	VSHUFI32X4 $0x88, Z10, Z6, Z7
-	VSHUFI32X4 $0xdd, Z10, Z6, Z6
-	VSHUFI32X4 $0x88, Z8, Z2, Z10
-	VSHUFI32X4 $0xdd, Z8, Z2, Z2
-	VSHUFI32X4 $0x88, Z9, Z1, Z8
-	VSHUFI32X4 $0xdd, Z9, Z1, Z1
+	VSHUFI32X4 $0x88, Z13, Z9, Z7
+	VSHUFI32X4 $0xdd, Z13, Z9, Z9
+	VSHUFI32X4 $0x88, Z16, Z12, Z13
+	VSHUFI32X4 $0xdd, Z16, Z12, Z12
+	VSHUFI32X4 $0x88, Z14, Z10, Z16
+	VSHUFI32X4 $0xdd, Z14, Z10, Z10
+	VSHUFI32X4 $0x88, Z15, Z11, Z14
+	VSHUFI32X4 $0xdd, Z15, Z11, Z11
+	VSHUFI32X4 $0x88, Z7, Z17, Z15
+	VSHUFI32X4 $0xdd, Z7, Z17, Z7
+	VSHUFI32X4 $0x88, Z13, Z18, Z17
+	VSHUFI32X4 $0xdd, Z13, Z18, Z13
+	VSHUFI32X4 $0x88, Z16, Z19, Z18
+	VSHUFI32X4 $0xdd, Z16, Z19, Z16
+	VSHUFI32X4 $0x88, Z14, Z6, Z19
+	VSHUFI32X4 $0xdd, Z14, Z6, Z6
+	VSHUFI32X4 $0x88, Z9, Z5, Z14
+	VSHUFI32X4 $0xdd, Z9, Z5, Z5
+	VSHUFI32X4 $0x88, Z12, Z8, Z9
+	VSHUFI32X4 $0xdd, Z12, Z8, Z8
+	VSHUFI32X4 $0x88, Z10, Z4, Z12
+	VSHUFI32X4 $0xdd, Z10, Z4, Z4
+	VSHUFI32X4 $0x88, Z11, Z3, Z10
+	VSHUFI32X4 $0xdd, Z11, Z3, Z3
 	IMULQ      DI, R10
 	LEAQ       (R10)(AX*1), R10
-	VMOVDQU64  Z13, (R10)
-	LEAQ       (R10)(DI*1), R10
 	VMOVDQU64  Z15, (R10)
-	LEAQ       (R10)(DI*1), R10
-	VMOVDQU64  Z16, (R10)
 	LEAQ       (R10)(DI*1), R10
 	VMOVDQU64  Z17, (R10)
 	LEAQ       (R10)(DI*1), R10
-	VMOVDQU64  Z12, (R10)
+	VMOVDQU64  Z18, (R10)
 	LEAQ       (R10)(DI*1), R10
-	VMOVDQU64  Z7, (R10)
+	VMOVDQU64  Z19, (R10)
+	LEAQ       (R10)(DI*1), R10
+	VMOVDQU64  Z14, (R10)
+	LEAQ       (R10)(DI*1), R10
+	VMOVDQU64  Z9, (R10)
+	LEAQ       (R10)(DI*1), R10
+	VMOVDQU64  Z12, (R10)
 	LEAQ       (R10)(DI*1), R10
 	VMOVDQU64  Z10, (R10)
 	LEAQ       (R10)(DI*1), R10
-	VMOVDQU64  Z8, (R10)
+	VMOVDQU64  Z7, (R10)
+	LEAQ       (R10)(DI*1), R10
+	VMOVDQU64  Z13, (R10)
+	LEAQ       (R10)(DI*1), R10
+	VMOVDQU64  Z16, (R10)
+	LEAQ       (R10)(DI*1), R10
+	VMOVDQU64  Z6, (R10)
 	LEAQ       (R10)(DI*1), R10
 	VMOVDQU64  Z5, (R10)
 	LEAQ       (R10)(DI*1), R10
-	VMOVDQU64  Z11, (R10)
-	LEAQ       (R10)(DI*1), R10
-	VMOVDQU64  Z14, (R10)
+	VMOVDQU64  Z8, (R10)
 	LEAQ       (R10)(DI*1), R10
 	VMOVDQU64  Z4, (R10)
 	LEAQ       (R10)(DI*1), R10
 	VMOVDQU64  Z3, (R10)
-	LEAQ       (R10)(DI*1), R10
-	VMOVDQU64  Z6, (R10)
-	LEAQ       (R10)(DI*1), R10
-	VMOVDQU64  Z2, (R10)
-	LEAQ       (R10)(DI*1), R10
-	VMOVDQU64  Z1, (R10)
 	LEAQ       (R10)(DI*1), R10
 	ADDQ       $+16, R8
 	CMPQ       R8, SI
@@ -20115,17 +21894,17 @@ TEXT ·gatherAVX512x1x2x1(SB), $128-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSLLD       $0x10, Z2, Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
 	MOVQ         ahead+64(FP), CX
@@ -20151,177 +21930,177 @@ l2:
 	VPMOVZXWD  (R12)(R13*1), Z5
 	VPSLLD     $0x10, Z5, Z5
 	VPMOVD2M   Z5, K1
-	VPSUBD     Z5, Z1, K1, Z5
-	VPXORD     Z0, Z5, Z5
-	VPADDD     Z2, Z5, Z5
+	VPSUBD     Z5, Z3, K1, Z5
+	VPXORD     Z2, Z5, Z5
+	VPADDD     Z4, Z5, Z5
 	VPSRAD     $0x10, Z5, Z5
-	VPMAXSD    Z3, Z5, Z5
-	VPMINSD    Z4, Z5, Z5
+	VPMAXSD    Z0, Z5, Z5
+	VPMINSD    Z1, Z5, Z5
 	MOVLQSX    4(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z6
 	VPSLLD     $0x10, Z6, Z6
 	VPMOVD2M   Z6, K1
-	VPSUBD     Z6, Z1, K1, Z6
-	VPXORD     Z0, Z6, Z6
-	VPADDD     Z2, Z6, Z6
+	VPSUBD     Z6, Z3, K1, Z6
+	VPXORD     Z2, Z6, Z6
+	VPADDD     Z4, Z6, Z6
 	VPSRAD     $0x10, Z6, Z6
-	VPMAXSD    Z3, Z6, Z6
-	VPMINSD    Z4, Z6, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VPMINSD    Z1, Z6, Z6
 	MOVLQSX    8(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z7
 	VPSLLD     $0x10, Z7, Z7
 	VPMOVD2M   Z7, K1
-	VPSUBD     Z7, Z1, K1, Z7
-	VPXORD     Z0, Z7, Z7
-	VPADDD     Z2, Z7, Z7
+	VPSUBD     Z7, Z3, K1, Z7
+	VPXORD     Z2, Z7, Z7
+	VPADDD     Z4, Z7, Z7
 	VPSRAD     $0x10, Z7, Z7
-	VPMAXSD    Z3, Z7, Z7
-	VPMINSD    Z4, Z7, Z7
+	VPMAXSD    Z0, Z7, Z7
+	VPMINSD    Z1, Z7, Z7
 	MOVLQSX    12(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z8
 	VPSLLD     $0x10, Z8, Z8
 	VPMOVD2M   Z8, K1
-	VPSUBD     Z8, Z1, K1, Z8
-	VPXORD     Z0, Z8, Z8
-	VPADDD     Z2, Z8, Z8
+	VPSUBD     Z8, Z3, K1, Z8
+	VPXORD     Z2, Z8, Z8
+	VPADDD     Z4, Z8, Z8
 	VPSRAD     $0x10, Z8, Z8
-	VPMAXSD    Z3, Z8, Z8
-	VPMINSD    Z4, Z8, Z8
+	VPMAXSD    Z0, Z8, Z8
+	VPMINSD    Z1, Z8, Z8
 	MOVLQSX    16(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z9
 	VPSLLD     $0x10, Z9, Z9
 	VPMOVD2M   Z9, K1
-	VPSUBD     Z9, Z1, K1, Z9
-	VPXORD     Z0, Z9, Z9
-	VPADDD     Z2, Z9, Z9
+	VPSUBD     Z9, Z3, K1, Z9
+	VPXORD     Z2, Z9, Z9
+	VPADDD     Z4, Z9, Z9
 	VPSRAD     $0x10, Z9, Z9
-	VPMAXSD    Z3, Z9, Z9
-	VPMINSD    Z4, Z9, Z9
+	VPMAXSD    Z0, Z9, Z9
+	VPMINSD    Z1, Z9, Z9
 	MOVLQSX    20(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z10
 	VPSLLD     $0x10, Z10, Z10
 	VPMOVD2M   Z10, K1
-	VPSUBD     Z10, Z1, K1, Z10
-	VPXORD     Z0, Z10, Z10
-	VPADDD     Z2, Z10, Z10
+	VPSUBD     Z10, Z3, K1, Z10
+	VPXORD     Z2, Z10, Z10
+	VPADDD     Z4, Z10, Z10
 	VPSRAD     $0x10, Z10, Z10
-	VPMAXSD    Z3, Z10, Z10
-	VPMINSD    Z4, Z10, Z10
+	VPMAXSD    Z0, Z10, Z10
+	VPMINSD    Z1, Z10, Z10
 	MOVLQSX    24(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z11
 	VPSLLD     $0x10, Z11, Z11
 	VPMOVD2M   Z11, K1
-	VPSUBD     Z11, Z1, K1, Z11
-	VPXORD     Z0, Z11, Z11
-	VPADDD     Z2, Z11, Z11
+	VPSUBD     Z11, Z3, K1, Z11
+	VPXORD     Z2, Z11, Z11
+	VPADDD     Z4, Z11, Z11
 	VPSRAD     $0x10, Z11, Z11
-	VPMAXSD    Z3, Z11, Z11
-	VPMINSD    Z4, Z11, Z11
+	VPMAXSD    Z0, Z11, Z11
+	VPMINSD    Z1, Z11, Z11
 	MOVLQSX    28(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z12
 	VPSLLD     $0x10, Z12, Z12
 	VPMOVD2M   Z12, K1
-	VPSUBD     Z12, Z1, K1, Z12
-	VPXORD     Z0, Z12, Z12
-	VPADDD     Z2, Z12, Z12
+	VPSUBD     Z12, Z3, K1, Z12
+	VPXORD     Z2, Z12, Z12
+	VPADDD     Z4, Z12, Z12
 	VPSRAD     $0x10, Z12, Z12
-	VPMAXSD    Z3, Z12, Z12
-	VPMINSD    Z4, Z12, Z12
+	VPMAXSD    Z0, Z12, Z12
+	VPMINSD    Z1, Z12, Z12
 	MOVLQSX    32(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z13
 	VPSLLD     $0x10, Z13, Z13
 	VPMOVD2M   Z13, K1
-	VPSUBD     Z13, Z1, K1, Z13
-	VPXORD     Z0, Z13, Z13
-	VPADDD     Z2, Z13, Z13
+	VPSUBD     Z13, Z3, K1, Z13
+	VPXORD     Z2, Z13, Z13
+	VPADDD     Z4, Z13, Z13
 	VPSRAD     $0x10, Z13, Z13
-	VPMAXSD    Z3, Z13, Z13
-	VPMINSD    Z4, Z13, Z13
+	VPMAXSD    Z0, Z13, Z13
+	VPMINSD    Z1, Z13, Z13
 	MOVLQSX    36(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z14
 	VPSLLD     $0x10, Z14, Z14
 	VPMOVD2M   Z14, K1
-	VPSUBD     Z14, Z1, K1, Z14
-	VPXORD     Z0, Z14, Z14
-	VPADDD     Z2, Z14, Z14
+	VPSUBD     Z14, Z3, K1, Z14
+	VPXORD     Z2, Z14, Z14
+	VPADDD     Z4, Z14, Z14
 	VPSRAD     $0x10, Z14, Z14
-	VPMAXSD    Z3, Z14, Z14
-	VPMINSD    Z4, Z14, Z14
+	VPMAXSD    Z0, Z14, Z14
+	VPMINSD    Z1, Z14, Z14
 	MOVLQSX    40(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z15
 	VPSLLD     $0x10, Z15, Z15
 	VPMOVD2M   Z15, K1
-	VPSUBD     Z15, Z1, K1, Z15
-	VPXORD     Z0, Z15, Z15
-	VPADDD     Z2, Z15, Z15
+	VPSUBD     Z15, Z3, K1, Z15
+	VPXORD     Z2, Z15, Z15
+	VPADDD     Z4, Z15, Z15
 	VPSRAD     $0x10, Z15, Z15
-	VPMAXSD    Z3, Z15, Z15
-	VPMINSD    Z4, Z15, Z15
+	VPMAXSD    Z0, Z15, Z15
+	VPMINSD    Z1, Z15, Z15
 	MOVLQSX    44(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z16
 	VPSLLD     $0x10, Z16, Z16
 	VPMOVD2M   Z16, K1
-	VPSUBD     Z16, Z1, K1, Z16
-	VPXORD     Z0, Z16, Z16
-	VPADDD     Z2, Z16, Z16
+	VPSUBD     Z16, Z3, K1, Z16
+	VPXORD     Z2, Z16, Z16
+	VPADDD     Z4, Z16, Z16
 	VPSRAD     $0x10, Z16, Z16
-	VPMAXSD    Z3, Z16, Z16
-	VPMINSD    Z4, Z16, Z16
+	VPMAXSD    Z0, Z16, Z16
+	VPMINSD    Z1, Z16, Z16
 	MOVLQSX    48(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z17
 	VPSLLD     $0x10, Z17, Z17
 	VPMOVD2M   Z17, K1
-	VPSUBD     Z17, Z1, K1, Z17
-	VPXORD     Z0, Z17, Z17
-	VPADDD     Z2, Z17, Z17
+	VPSUBD     Z17, Z3, K1, Z17
+	VPXORD     Z2, Z17, Z17
+	VPADDD     Z4, Z17, Z17
 	VPSRAD     $0x10, Z17, Z17
-	VPMAXSD    Z3, Z17, Z17
-	VPMINSD    Z4, Z17, Z17
+	VPMAXSD    Z0, Z17, Z17
+	VPMINSD    Z1, Z17, Z17
 	MOVLQSX    52(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z18
 	VPSLLD     $0x10, Z18, Z18
 	VPMOVD2M   Z18, K1
-	VPSUBD     Z18, Z1, K1, Z18
-	VPXORD     Z0, Z18, Z18
-	VPADDD     Z2, Z18, Z18
+	VPSUBD     Z18, Z3, K1, Z18
+	VPXORD     Z2, Z18, Z18
+	VPADDD     Z4, Z18, Z18
 	VPSRAD     $0x10, Z18, Z18
-	VPMAXSD    Z3, Z18, Z18
-	VPMINSD    Z4, Z18, Z18
+	VPMAXSD    Z0, Z18, Z18
+	VPMINSD    Z1, Z18, Z18
 	MOVLQSX    56(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z19
 	VPSLLD     $0x10, Z19, Z19
 	VPMOVD2M   Z19, K1
-	VPSUBD     Z19, Z1, K1, Z19
-	VPXORD     Z0, Z19, Z19
-	VPADDD     Z2, Z19, Z19
+	VPSUBD     Z19, Z3, K1, Z19
+	VPXORD     Z2, Z19, Z19
+	VPADDD     Z4, Z19, Z19
 	VPSRAD     $0x10, Z19, Z19
-	VPMAXSD    Z3, Z19, Z19
-	VPMINSD    Z4, Z19, Z19
+	VPMAXSD    Z0, Z19, Z19
+	VPMINSD    Z1, Z19, Z19
 	MOVLQSX    60(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VPMOVZXWD  (R12)(R13*1), Z20
 	VPSLLD     $0x10, Z20, Z20
 	VPMOVD2M   Z20, K1
-	VPSUBD     Z20, Z1, K1, Z20
-	VPXORD     Z0, Z20, Z20
-	VPADDD     Z2, Z20, Z20
+	VPSUBD     Z20, Z3, K1, Z20
+	VPXORD     Z2, Z20, Z20
+	VPADDD     Z4, Z20, Z20
 	VPSRAD     $0x10, Z20, Z20
-	VPMAXSD    Z3, Z20, Z20
-	VPMINSD    Z4, Z20, Z20
+	VPMAXSD    Z0, Z20, Z20
+	VPMINSD    Z1, Z20, Z20
 	VSHUFPS    $0x88, Z6, Z5, Z21
 	VSHUFPS    $0xdd, Z6, Z5, Z5
 	VSHUFPS    $0x88, Z8, Z7, Z6
@@ -20641,16 +22420,16 @@ TEXT ·gatherAVX512x1x4x1(SB), $128-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         offsets+24(FP), BX
 	MOVQ         ahead+64(FP), CX
@@ -20675,146 +22454,146 @@ l2:
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z5
 	VPMOVD2M   Z5, K1
-	VPSUBD     Z5, Z1, K1, Z5
-	VPXORD     Z0, Z5, Z5
-	VPADDD     Z2, Z5, Z5
-	VPMAXSD    Z3, Z5, Z5
-	VPMINSD    Z4, Z5, Z5
+	VPSUBD     Z5, Z3, K1, Z5
+	VPXORD     Z2, Z5, Z5
+	VPADDD     Z4, Z5, Z5
+	VPMAXSD    Z0, Z5, Z5
+	VPMINSD    Z1, Z5, Z5
 	MOVLQSX    4(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z6
 	VPMOVD2M   Z6, K1
-	VPSUBD     Z6, Z1, K1, Z6
-	VPXORD     Z0, Z6, Z6
-	VPADDD     Z2, Z6, Z6
-	VPMAXSD    Z3, Z6, Z6
-	VPMINSD    Z4, Z6, Z6
+	VPSUBD     Z6, Z3, K1, Z6
+	VPXORD     Z2, Z6, Z6
+	VPADDD     Z4, Z6, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VPMINSD    Z1, Z6, Z6
 	MOVLQSX    8(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z7
 	VPMOVD2M   Z7, K1
-	VPSUBD     Z7, Z1, K1, Z7
-	VPXORD     Z0, Z7, Z7
-	VPADDD     Z2, Z7, Z7
-	VPMAXSD    Z3, Z7, Z7
-	VPMINSD    Z4, Z7, Z7
+	VPSUBD     Z7, Z3, K1, Z7
+	VPXORD     Z2, Z7, Z7
+	VPADDD     Z4, Z7, Z7
+	VPMAXSD    Z0, Z7, Z7
+	VPMINSD    Z1, Z7, Z7
 	MOVLQSX    12(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z8
 	VPMOVD2M   Z8, K1
-	VPSUBD     Z8, Z1, K1, Z8
-	VPXORD     Z0, Z8, Z8
-	VPADDD     Z2, Z8, Z8
-	VPMAXSD    Z3, Z8, Z8
-	VPMINSD    Z4, Z8, Z8
+	VPSUBD     Z8, Z3, K1, Z8
+	VPXORD     Z2, Z8, Z8
+	VPADDD     Z4, Z8, Z8
+	VPMAXSD    Z0, Z8, Z8
+	VPMINSD    Z1, Z8, Z8
 	MOVLQSX    16(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z9
 	VPMOVD2M   Z9, K1
-	VPSUBD     Z9, Z1, K1, Z9
-	VPXORD     Z0, Z9, Z9
-	VPADDD     Z2, Z9, Z9
-	VPMAXSD    Z3, Z9, Z9
-	VPMINSD    Z4, Z9, Z9
+	VPSUBD     Z9, Z3, K1, Z9
+	VPXORD     Z2, Z9, Z9
+	VPADDD     Z4, Z9, Z9
+	VPMAXSD    Z0, Z9, Z9
+	VPMINSD    Z1, Z9, Z9
 	MOVLQSX    20(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z10
 	VPMOVD2M   Z10, K1
-	VPSUBD     Z10, Z1, K1, Z10
-	VPXORD     Z0, Z10, Z10
-	VPADDD     Z2, Z10, Z10
-	VPMAXSD    Z3, Z10, Z10
-	VPMINSD    Z4, Z10, Z10
+	VPSUBD     Z10, Z3, K1, Z10
+	VPXORD     Z2, Z10, Z10
+	VPADDD     Z4, Z10, Z10
+	VPMAXSD    Z0, Z10, Z10
+	VPMINSD    Z1, Z10, Z10
 	MOVLQSX    24(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z11
 	VPMOVD2M   Z11, K1
-	VPSUBD     Z11, Z1, K1, Z11
-	VPXORD     Z0, Z11, Z11
-	VPADDD     Z2, Z11, Z11
-	VPMAXSD    Z3, Z11, Z11
-	VPMINSD    Z4, Z11, Z11
+	VPSUBD     Z11, Z3, K1, Z11
+	VPXORD     Z2, Z11, Z11
+	VPADDD     Z4, Z11, Z11
+	VPMAXSD    Z0, Z11, Z11
+	VPMINSD    Z1, Z11, Z11
 	MOVLQSX    28(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z12
 	VPMOVD2M   Z12, K1
-	VPSUBD     Z12, Z1, K1, Z12
-	VPXORD     Z0, Z12, Z12
-	VPADDD     Z2, Z12, Z12
-	VPMAXSD    Z3, Z12, Z12
-	VPMINSD    Z4, Z12, Z12
+	VPSUBD     Z12, Z3, K1, Z12
+	VPXORD     Z2, Z12, Z12
+	VPADDD     Z4, Z12, Z12
+	VPMAXSD    Z0, Z12, Z12
+	VPMINSD    Z1, Z12, Z12
 	MOVLQSX    32(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z13
 	VPMOVD2M   Z13, K1
-	VPSUBD     Z13, Z1, K1, Z13
-	VPXORD     Z0, Z13, Z13
-	VPADDD     Z2, Z13, Z13
-	VPMAXSD    Z3, Z13, Z13
-	VPMINSD    Z4, Z13, Z13
+	VPSUBD     Z13, Z3, K1, Z13
+	VPXORD     Z2, Z13, Z13
+	VPADDD     Z4, Z13, Z13
+	VPMAXSD    Z0, Z13, Z13
+	VPMINSD    Z1, Z13, Z13
 	MOVLQSX    36(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z14
 	VPMOVD2M   Z14, K1
-	VPSUBD     Z14, Z1, K1, Z14
-	VPXORD     Z0, Z14, Z14
-	VPADDD     Z2, Z14, Z14
-	VPMAXSD    Z3, Z14, Z14
-	VPMINSD    Z4, Z14, Z14
+	VPSUBD     Z14, Z3, K1, Z14
+	VPXORD     Z2, Z14, Z14
+	VPADDD     Z4, Z14, Z14
+	VPMAXSD    Z0, Z14, Z14
+	VPMINSD    Z1, Z14, Z14
 	MOVLQSX    40(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z15
 	VPMOVD2M   Z15, K1
-	VPSUBD     Z15, Z1, K1, Z15
-	VPXORD     Z0, Z15, Z15
-	VPADDD     Z2, Z15, Z15
-	VPMAXSD    Z3, Z15, Z15
-	VPMINSD    Z4, Z15, Z15
+	VPSUBD     Z15, Z3, K1, Z15
+	VPXORD     Z2, Z15, Z15
+	VPADDD     Z4, Z15, Z15
+	VPMAXSD    Z0, Z15, Z15
+	VPMINSD    Z1, Z15, Z15
 	MOVLQSX    44(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z16
 	VPMOVD2M   Z16, K1
-	VPSUBD     Z16, Z1, K1, Z16
-	VPXORD     Z0, Z16, Z16
-	VPADDD     Z2, Z16, Z16
-	VPMAXSD    Z3, Z16, Z16
-	VPMINSD    Z4, Z16, Z16
+	VPSUBD     Z16, Z3, K1, Z16
+	VPXORD     Z2, Z16, Z16
+	VPADDD     Z4, Z16, Z16
+	VPMAXSD    Z0, Z16, Z16
+	VPMINSD    Z1, Z16, Z16
 	MOVLQSX    48(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z17
 	VPMOVD2M   Z17, K1
-	VPSUBD     Z17, Z1, K1, Z17
-	VPXORD     Z0, Z17, Z17
-	VPADDD     Z2, Z17, Z17
-	VPMAXSD    Z3, Z17, Z17
-	VPMINSD    Z4, Z17, Z17
+	VPSUBD     Z17, Z3, K1, Z17
+	VPXORD     Z2, Z17, Z17
+	VPADDD     Z4, Z17, Z17
+	VPMAXSD    Z0, Z17, Z17
+	VPMINSD    Z1, Z17, Z17
 	MOVLQSX    52(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z18
 	VPMOVD2M   Z18, K1
-	VPSUBD     Z18, Z1, K1, Z18
-	VPXORD     Z0, Z18, Z18
-	VPADDD     Z2, Z18, Z18
-	VPMAXSD    Z3, Z18, Z18
-	VPMINSD    Z4, Z18, Z18
+	VPSUBD     Z18, Z3, K1, Z18
+	VPXORD     Z2, Z18, Z18
+	VPADDD     Z4, Z18, Z18
+	VPMAXSD    Z0, Z18, Z18
+	VPMINSD    Z1, Z18, Z18
 	MOVLQSX    56(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z19
 	VPMOVD2M   Z19, K1
-	VPSUBD     Z19, Z1, K1, Z19
-	VPXORD     Z0, Z19, Z19
-	VPADDD     Z2, Z19, Z19
-	VPMAXSD    Z3, Z19, Z19
-	VPMINSD    Z4, Z19, Z19
+	VPSUBD     Z19, Z3, K1, Z19
+	VPXORD     Z2, Z19, Z19
+	VPADDD     Z4, Z19, Z19
+	VPMAXSD    Z0, Z19, Z19
+	VPMINSD    Z1, Z19, Z19
 	MOVLQSX    60(BX), R13
 	PREFETCHT0 (R11)(R13*1)
 	VMOVDQU64  (R12)(R13*1), Z20
 	VPMOVD2M   Z20, K1
-	VPSUBD     Z20, Z1, K1, Z20
-	VPXORD     Z0, Z20, Z20
-	VPADDD     Z2, Z20, Z20
-	VPMAXSD    Z3, Z20, Z20
-	VPMINSD    Z4, Z20, Z20
+	VPSUBD     Z20, Z3, K1, Z20
+	VPXORD     Z2, Z20, Z20
+	VPADDD     Z4, Z20, Z20
+	VPMAXSD    Z0, Z20, Z20
+	VPMINSD    Z1, Z20, Z20
 	VSHUFPS    $0x88, Z6, Z5, Z21
 	VSHUFPS    $0xdd, Z6, Z5, Z5
 	VSHUFPS    $0x88, Z8, Z7, Z6
@@ -21065,16 +22844,16 @@ TEXT ·gatherAVX512x1x8x1(SB), $320-72
 	LEAQ         63(SP), R14
 	ANDQ         $-64, R14
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z2
-	VPSUBQ       Z0, Z2, Z2
-	VPBROADCASTQ 16(AX), Z3
-	VPBROADCASTQ 24(AX), Z4
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z4
+	VPSUBQ       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         AX, (R14)
 	MOVQ         offsets+24(FP), AX
@@ -21107,74 +22886,74 @@ l3:
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU64   (R12)(R13*1), Z5
 	VPMOVQ2M    Z5, K1
-	VPSUBQ      Z5, Z1, K1, Z5
-	VPXORD      Z0, Z5, Z5
-	VPADDQ      Z2, Z5, Z5
-	VPMAXSQ     Z3, Z5, Z5
-	VPMINSQ     Z4, Z5, Z5
+	VPSUBQ      Z5, Z3, K1, Z5
+	VPXORD      Z2, Z5, Z5
+	VPADDQ      Z4, Z5, Z5
+	VPMAXSQ     Z0, Z5, Z5
+	VPMINSQ     Z1, Z5, Z5
 	MOVQ        8(DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU64   (R12)(R13*1), Z6
 	VPMOVQ2M    Z6, K1
-	VPSUBQ      Z6, Z1, K1, Z6
-	VPXORD      Z0, Z6, Z6
-	VPADDQ      Z2, Z6, Z6
-	VPMAXSQ     Z3, Z6, Z6
-	VPMINSQ     Z4, Z6, Z6
+	VPSUBQ      Z6, Z3, K1, Z6
+	VPXORD      Z2, Z6, Z6
+	VPADDQ      Z4, Z6, Z6
+	VPMAXSQ     Z0, Z6, Z6
+	VPMINSQ     Z1, Z6, Z6
 	MOVQ        16(DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU64   (R12)(R13*1), Z7
 	VPMOVQ2M    Z7, K1
-	VPSUBQ      Z7, Z1, K1, Z7
-	VPXORD      Z0, Z7, Z7
-	VPADDQ      Z2, Z7, Z7
-	VPMAXSQ     Z3, Z7, Z7
-	VPMINSQ     Z4, Z7, Z7
+	VPSUBQ      Z7, Z3, K1, Z7
+	VPXORD      Z2, Z7, Z7
+	VPADDQ      Z4, Z7, Z7
+	VPMAXSQ     Z0, Z7, Z7
+	VPMINSQ     Z1, Z7, Z7
 	MOVQ        24(DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU64   (R12)(R13*1), Z8
 	VPMOVQ2M    Z8, K1
-	VPSUBQ      Z8, Z1, K1, Z8
-	VPXORD      Z0, Z8, Z8
-	VPADDQ      Z2, Z8, Z8
-	VPMAXSQ     Z3, Z8, Z8
-	VPMINSQ     Z4, Z8, Z8
+	VPSUBQ      Z8, Z3, K1, Z8
+	VPXORD      Z2, Z8, Z8
+	VPADDQ      Z4, Z8, Z8
+	VPMAXSQ     Z0, Z8, Z8
+	VPMINSQ     Z1, Z8, Z8
 	MOVQ        32(DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU64   (R12)(R13*1), Z9
 	VPMOVQ2M    Z9, K1
-	VPSUBQ      Z9, Z1, K1, Z9
-	VPXORD      Z0, Z9, Z9
-	VPADDQ      Z2, Z9, Z9
-	VPMAXSQ     Z3, Z9, Z9
-	VPMINSQ     Z4, Z9, Z9
+	VPSUBQ      Z9, Z3, K1, Z9
+	VPXORD      Z2, Z9, Z9
+	VPADDQ      Z4, Z9, Z9
+	VPMAXSQ     Z0, Z9, Z9
+	VPMINSQ     Z1, Z9, Z9
 	MOVQ        40(DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU64   (R12)(R13*1), Z10
 	VPMOVQ2M    Z10, K1
-	VPSUBQ      Z10, Z1, K1, Z10
-	VPXORD      Z0, Z10, Z10
-	VPADDQ      Z2, Z10, Z10
-	VPMAXSQ     Z3, Z10, Z10
-	VPMINSQ     Z4, Z10, Z10
+	VPSUBQ      Z10, Z3, K1, Z10
+	VPXORD      Z2, Z10, Z10
+	VPADDQ      Z4, Z10, Z10
+	VPMAXSQ     Z0, Z10, Z10
+	VPMINSQ     Z1, Z10, Z10
 	MOVQ        48(DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU64   (R12)(R13*1), Z11
 	VPMOVQ2M    Z11, K1
-	VPSUBQ      Z11, Z1, K1, Z11
-	VPXORD      Z0, Z11, Z11
-	VPADDQ      Z2, Z11, Z11
-	VPMAXSQ     Z3, Z11, Z11
-	VPMINSQ     Z4, Z11, Z11
+	VPSUBQ      Z11, Z3, K1, Z11
+	VPXORD      Z2, Z11, Z11
+	VPADDQ      Z4, Z11, Z11
+	VPMAXSQ     Z0, Z11, Z11
+	VPMINSQ     Z1, Z11, Z11
 	MOVQ        56(DI), R13
 	PREFETCHT0  (R11)(R13*1)
 	VMOVDQU64   (R12)(R13*1), Z12
 	VPMOVQ2M    Z12, K1
-	VPSUBQ      Z12, Z1, K1, Z12
-	VPXORD      Z0, Z12, Z12
-	VPADDQ      Z2, Z12, Z12
-	VPMAXSQ     Z3, Z12, Z12
-	VPMINSQ     Z4, Z12, Z12
+	VPSUBQ      Z12, Z3, K1, Z12
+	VPXORD      Z2, Z12, Z12
+	VPADDQ      Z4, Z12, Z12
+	VPMAXSQ     Z0, Z12, Z12
+	VPMINSQ     Z1, Z12, Z12
 	VPUNPCKLQDQ Z6, Z5, Z13
 	VPUNPCKHQDQ Z6, Z5, Z5
 	VPUNPCKLQDQ Z8, Z7, Z6
@@ -21245,8 +23024,10 @@ l3:
 
 TEXT ·columnMaximaAVX512x1x0(SB), NOSPLIT, $0-72
 	MOVQ         codec+16(FP), AX
-	VPBROADCASTD (AX), Z0
-	VPSLLD       $0x18, Z0, Z0
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+32(FP), CX
@@ -21264,9 +23045,9 @@ l2:
 	MOVQ       R9, R11
 	LEAQ       (R11)(SI*1), R12
 	PREFETCHT0 (R12)
-	VPMOVZXBD  (R11), Z1
-	VPSLLD     $0x18, Z1, Z1
-	VPXORD     Z0, Z1, Z1
+	VPMOVZXBD  (R11), Z3
+	VPSLLD     $0x18, Z3, Z3
+	VPXORD     Z2, Z3, Z3
 	TESTQ      CX, CX
 	JLE        l3
 	MOVQ       CX, R12
@@ -21275,17 +23056,19 @@ l4:
 	LEAQ       (R11)(DX*1), R11
 	LEAQ       (R11)(SI*1), R13
 	PREFETCHT0 (R13)
-	VPMOVZXBD  (R11), Z2
-	VPSLLD     $0x18, Z2, Z2
-	VPXORD     Z0, Z2, Z2
-	VPMAXSD    Z2, Z1, Z1
+	VPMOVZXBD  (R11), Z4
+	VPSLLD     $0x18, Z4, Z4
+	VPXORD     Z2, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
 
 l3:
-	VPSRAD    $0x18, Z1, Z1
-	VMOVDQU64 Z1, (R8)
+	VPSRAD    $0x18, Z3, Z3
+	VPMAXSD   Z0, Z3, Z3
+	VPMINSD   Z1, Z3, Z3
+	VMOVDQU64 Z3, (R8)
 	MOVQ      tileBytes+56(FP), R11
 	LEAQ      (R8)(R11*1), R8
 	ADDQ      $+16, R9
@@ -21363,17 +23146,17 @@ l3:
 
 TEXT ·columnMaximaAVX512x2x1(SB), NOSPLIT, $0-72
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSLLD       $0x10, Z2, Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+32(FP), CX
@@ -21394,9 +23177,9 @@ l2:
 	VPMOVZXWD  (R11), Z5
 	VPSLLD     $0x10, Z5, Z5
 	VPMOVD2M   Z5, K1
-	VPSUBD     Z5, Z1, K1, Z5
-	VPXORD     Z0, Z5, Z5
-	VPADDD     Z2, Z5, Z5
+	VPSUBD     Z5, Z3, K1, Z5
+	VPXORD     Z2, Z5, Z5
+	VPADDD     Z4, Z5, Z5
 	TESTQ      CX, CX
 	JLE        l3
 	MOVQ       CX, R12
@@ -21408,9 +23191,9 @@ l4:
 	VPMOVZXWD  (R11), Z6
 	VPSLLD     $0x10, Z6, Z6
 	VPMOVD2M   Z6, K1
-	VPSUBD     Z6, Z1, K1, Z6
-	VPXORD     Z0, Z6, Z6
-	VPADDD     Z2, Z6, Z6
+	VPSUBD     Z6, Z3, K1, Z6
+	VPXORD     Z2, Z6, Z6
+	VPADDD     Z4, Z6, Z6
 	VPMAXSD    Z6, Z5, Z5
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
@@ -21418,8 +23201,8 @@ l4:
 
 l3:
 	VPSRAD    $0x10, Z5, Z5
-	VPMAXSD   Z3, Z5, Z5
-	VPMINSD   Z4, Z5, Z5
+	VPMAXSD   Z0, Z5, Z5
+	VPMINSD   Z1, Z5, Z5
 	VMOVDQU64 Z5, (R8)
 	MOVQ      tileBytes+56(FP), R11
 	LEAQ      (R8)(R11*1), R8
@@ -21494,16 +23277,16 @@ l3:
 
 TEXT ·columnMaximaAVX512x4x1(SB), NOSPLIT, $0-72
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTD (AX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMD    Z1, Z0, K1, Z0
-	VMOVDQU64    table8<>+0(SB), Z1
-	VPBROADCASTD 8(AX), Z2
-	VPSUBD       Z0, Z2, Z2
-	VPBROADCASTD 16(AX), Z3
-	VPBROADCASTD 24(AX), Z4
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z4
+	VPSUBD       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+32(FP), CX
@@ -21523,9 +23306,9 @@ l2:
 	PREFETCHT0 (R12)
 	VMOVDQU64  (R11), Z5
 	VPMOVD2M   Z5, K1
-	VPSUBD     Z5, Z1, K1, Z5
-	VPXORD     Z0, Z5, Z5
-	VPADDD     Z2, Z5, Z5
+	VPSUBD     Z5, Z3, K1, Z5
+	VPXORD     Z2, Z5, Z5
+	VPADDD     Z4, Z5, Z5
 	TESTQ      CX, CX
 	JLE        l3
 	MOVQ       CX, R12
@@ -21536,17 +23319,17 @@ l4:
 	PREFETCHT0 (R13)
 	VMOVDQU64  (R11), Z6
 	VPMOVD2M   Z6, K1
-	VPSUBD     Z6, Z1, K1, Z6
-	VPXORD     Z0, Z6, Z6
-	VPADDD     Z2, Z6, Z6
+	VPSUBD     Z6, Z3, K1, Z6
+	VPXORD     Z2, Z6, Z6
+	VPADDD     Z4, Z6, Z6
 	VPMAXSD    Z6, Z5, Z5
 	ADDQ       $-1, R12
 	TESTQ      R12, R12
 	JGT        l4
 
 l3:
-	VPMAXSD   Z3, Z5, Z5
-	VPMINSD   Z4, Z5, Z5
+	VPMAXSD   Z0, Z5, Z5
+	VPMINSD   Z1, Z5, Z5
 	VMOVDQU64 Z5, (R8)
 	MOVQ      tileBytes+56(FP), R11
 	LEAQ      (R8)(R11*1), R8
@@ -21629,16 +23412,16 @@ l3:
 
 TEXT ·columnMaximaAVX512x8x1(SB), NOSPLIT, $0-72
 	MOVQ         codec+16(FP), AX
-	VMOVDQU64    table0<>+0(SB), Z0
-	VPBROADCASTQ (AX), Z1
-	VPCMPGTQ     Z1, Z0, K1
-	VMOVDQU64    table16<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z0, K1, Z0
-	VMOVDQU64    table9<>+0(SB), Z1
-	VPBROADCASTQ 8(AX), Z2
-	VPSUBQ       Z0, Z2, Z2
-	VPBROADCASTQ 16(AX), Z3
-	VPBROADCASTQ 24(AX), Z4
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table11<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table13<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z4
+	VPSUBQ       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+32(FP), CX
@@ -21659,14 +23442,14 @@ l2:
 	PREFETCHT0 64(R12)
 	VMOVDQU64  (R11), Z5
 	VPMOVQ2M   Z5, K1
-	VPSUBQ     Z5, Z1, K1, Z5
-	VPXORD     Z0, Z5, Z5
-	VPADDQ     Z2, Z5, Z5
+	VPSUBQ     Z5, Z3, K1, Z5
+	VPXORD     Z2, Z5, Z5
+	VPADDQ     Z4, Z5, Z5
 	VMOVDQU64  64(R11), Z6
 	VPMOVQ2M   Z6, K1
-	VPSUBQ     Z6, Z1, K1, Z6
-	VPXORD     Z0, Z6, Z6
-	VPADDQ     Z2, Z6, Z6
+	VPSUBQ     Z6, Z3, K1, Z6
+	VPXORD     Z2, Z6, Z6
+	VPADDQ     Z4, Z6, Z6
 	TESTQ      CX, CX
 	JLE        l3
 	MOVQ       CX, R12
@@ -21678,14 +23461,14 @@ l4:
 	PREFETCHT0 64(R13)
 	VMOVDQU64  (R11), Z7
 	VPMOVQ2M   Z7, K1
-	VPSUBQ     Z7, Z1, K1, Z7
-	VPXORD     Z0, Z7, Z7
-	VPADDQ     Z2, Z7, Z7
+	VPSUBQ     Z7, Z3, K1, Z7
+	VPXORD     Z2, Z7, Z7
+	VPADDQ     Z4, Z7, Z7
 	VMOVDQU64  64(R11), Z8
 	VPMOVQ2M   Z8, K1
-	VPSUBQ     Z8, Z1, K1, Z8
-	VPXORD     Z0, Z8, Z8
-	VPADDQ     Z2, Z8, Z8
+	VPSUBQ     Z8, Z3, K1, Z8
+	VPXORD     Z2, Z8, Z8
+	VPADDQ     Z4, Z8, Z8
 	VPMAXSQ    Z7, Z5, Z5
 	VPMAXSQ    Z8, Z6, Z6
 	ADDQ       $-1, R12
@@ -21693,11 +23476,11 @@ l4:
 	JGT        l4
 
 l3:
-	VPMAXSQ   Z3, Z5, Z5
-	VPMINSQ   Z4, Z5, Z5
+	VPMAXSQ   Z0, Z5, Z5
+	VPMINSQ   Z1, Z5, Z5
 	VMOVDQU64 Z5, (R8)
-	VPMAXSQ   Z3, Z6, Z5
-	VPMINSQ   Z4, Z5, Z5
+	VPMAXSQ   Z0, Z6, Z5
+	VPMINSQ   Z1, Z5, Z5
 	VMOVDQU64 Z5, 64(R8)
 	MOVQ      tileBytes+56(FP), R11
 	LEAQ      (R8)(R11*1), R8
@@ -25339,7 +27122,7 @@ l3:
 TEXT ·rebaseAVX512x4(SB), NOSPLIT, $0-40
 	MOVQ      dst+0(FP), AX
 	MOVQ      keys+8(FP), BX
-	VMOVDQU64 table16<>+0(SB), Z0
+	VMOVDQU64 table11<>+0(SB), Z0
 	MOVQ      floors+16(FP), CX
 	VMOVDQU64 (CX), Z1
 	MOVQ      shifts+24(FP), CX
@@ -25366,7 +27149,7 @@ l1:
 TEXT ·rebaseAVX512x8(SB), NOSPLIT, $0-40
 	MOVQ      dst+0(FP), AX
 	MOVQ      keys+8(FP), BX
-	VMOVDQU64 table16<>+0(SB), Z0
+	VMOVDQU64 table11<>+0(SB), Z0
 	MOVQ      floors+16(FP), CX
 	VMOVDQU64 (CX), Z1
 	VMOVDQU64 64(CX), Z2
@@ -25492,7 +27275,7 @@ l1:
 	VMOVDQU64 128(AX), Z8
 	VMOVDQU64 192(AX), Z9
 	MOVQ      BX, DX
-	VMOVDQU64 table16<>+0(SB), Z10
+	VMOVDQU64 table11<>+0(SB), Z10
 	MOVQ      blocks+24(FP), SI
 
 l2:
@@ -25553,7 +27336,7 @@ l2:
 	VMOVDQU64 256(DX), Z8
 	VMOVDQU64 384(DX), Z9
 	MOVQ      BX, DI
-	VMOVDQU64 table16<>+0(SB), Z10
+	VMOVDQU64 table11<>+0(SB), Z10
 	MOVQ      blocks+24(FP), R8
 
 l3:
@@ -25762,7 +27545,7 @@ TEXT ·insertAVX512x8x1(SB), NOSPLIT, $0-32
 	MOVQ      lanes+24(FP), CX
 
 l1:
-	VMOVDQU64    table9<>+0(SB), Z1
+	VMOVDQU64    table13<>+0(SB), Z1
 	VMOVDQU64    table0<>+0(SB), Z2
 	MOVQ         count+16(FP), DX
 	SHLQ         $0x07, DX
@@ -25798,9 +27581,9 @@ TEXT ·insertAVX512x8x2(SB), NOSPLIT, $0-32
 	MOVQ      lanes+24(FP), CX
 
 l1:
-	VMOVDQU64    table9<>+0(SB), Z1
+	VMOVDQU64    table13<>+0(SB), Z1
 	VMOVDQU64    table0<>+0(SB), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	VMOVDQU64    table0<>+0(SB), Z4
 	MOVQ         count+16(FP), DX
 	SHLQ         $0x07, DX
@@ -25842,11 +27625,11 @@ TEXT ·insertAVX512x8x3(SB), NOSPLIT, $0-32
 	MOVQ      lanes+24(FP), CX
 
 l1:
-	VMOVDQU64    table9<>+0(SB), Z1
+	VMOVDQU64    table13<>+0(SB), Z1
 	VMOVDQU64    table0<>+0(SB), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	VMOVDQU64    table0<>+0(SB), Z4
-	VMOVDQU64    table9<>+0(SB), Z5
+	VMOVDQU64    table13<>+0(SB), Z5
 	VMOVDQU64    table0<>+0(SB), Z6
 	MOVQ         count+16(FP), DX
 	SHLQ         $0x07, DX
@@ -25894,13 +27677,13 @@ TEXT ·insertAVX512x8x4(SB), NOSPLIT, $0-32
 	MOVQ      lanes+24(FP), CX
 
 l1:
-	VMOVDQU64    table9<>+0(SB), Z1
+	VMOVDQU64    table13<>+0(SB), Z1
 	VMOVDQU64    table0<>+0(SB), Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table13<>+0(SB), Z3
 	VMOVDQU64    table0<>+0(SB), Z4
-	VMOVDQU64    table9<>+0(SB), Z5
+	VMOVDQU64    table13<>+0(SB), Z5
 	VMOVDQU64    table0<>+0(SB), Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table13<>+0(SB), Z7
 	VMOVDQU64    table0<>+0(SB), Z8
 	MOVQ         count+16(FP), DX
 	SHLQ         $0x07, DX
@@ -25967,7 +27750,7 @@ TEXT ·packAVX512x4x4(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTD X7, Z7
-	VMOVDQU64    table10<>+0(SB), Z8
+	VMOVDQU64    table9<>+0(SB), Z8
 	VPSUBD       Z8, Z7, Z7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -26016,7 +27799,7 @@ TEXT ·packAVX512x4x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTQ X3, Z3
-	VMOVDQU64    table13<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	VPSUBQ       Z4, Z3, Z3
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -26064,7 +27847,7 @@ TEXT ·packAVX512x8x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTQ X7, Z7
-	VMOVDQU64    table13<>+0(SB), Z8
+	VMOVDQU64    table21<>+0(SB), Z8
 	VPSUBQ       Z8, Z7, Z7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -26103,7 +27886,7 @@ TEXT ·sortBlocksAVX512x4x32(SB), NOSPLIT, $0-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU64   table23<>+0(SB), Z0
+	VMOVDQU64   table28<>+0(SB), Z0
 	VMOVDQU64   (AX), Z1
 	VPXORD      Z0, Z1, Z1
 	VMOVDQU64   64(AX), Z2
@@ -26112,9 +27895,9 @@ l1:
 	VPTERNLOGD  $0x96, Z2, Z0, Z1
 	VSHUFPS     $0x88, Z2, Z1, Z0
 	VSHUFPS     $0xdd, Z2, Z1, Z1
-	VMOVDQU64   table23<>+0(SB), Z2
+	VMOVDQU64   table28<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
-	VMOVDQU64   table24<>+0(SB), Z2
+	VMOVDQU64   table29<>+0(SB), Z2
 	VPXORD      Z2, Z1, Z1
 	VPMINSD     Z1, Z0, Z2
 	VPTERNLOGD  $0x96, Z2, Z1, Z0
@@ -26124,9 +27907,9 @@ l1:
 	VPTERNLOGD  $0x96, Z2, Z0, Z1
 	VPUNPCKLDQ  Z2, Z1, Z0
 	VPUNPCKHDQ  Z2, Z1, Z1
-	VMOVDQU64   table25<>+0(SB), Z2
+	VMOVDQU64   table30<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
-	VMOVDQU64   table26<>+0(SB), Z2
+	VMOVDQU64   table31<>+0(SB), Z2
 	VPXORD      Z2, Z1, Z1
 	VPMINSD     Z1, Z0, Z2
 	VPTERNLOGD  $0x96, Z2, Z1, Z0
@@ -26140,9 +27923,9 @@ l1:
 	VPTERNLOGD  $0x96, Z2, Z1, Z0
 	VSHUFI32X4  $0x88, Z2, Z0, Z1
 	VSHUFI32X4  $0xdd, Z2, Z0, Z0
-	VMOVDQU64   table25<>+0(SB), Z2
+	VMOVDQU64   table30<>+0(SB), Z2
 	VPXORD      Z2, Z1, Z1
-	VMOVDQU64   table26<>+0(SB), Z2
+	VMOVDQU64   table31<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
 	VPMINSD     Z0, Z1, Z2
 	VPTERNLOGD  $0x96, Z2, Z0, Z1
@@ -26160,7 +27943,7 @@ l1:
 	VPTERNLOGD  $0x96, Z2, Z1, Z0
 	VSHUFI32X4  $0x88, Z2, Z0, Z1
 	VSHUFI32X4  $0xdd, Z2, Z0, Z0
-	VMOVDQU64   table16<>+0(SB), Z2
+	VMOVDQU64   table11<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
 	VPMINSD     Z0, Z1, Z2
 	VPTERNLOGD  $0x96, Z2, Z0, Z1
@@ -26202,7 +27985,7 @@ TEXT ·sortBlocksAVX512x4x64(SB), NOSPLIT, $0-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU64  table23<>+0(SB), Z0
+	VMOVDQU64  table28<>+0(SB), Z0
 	VMOVDQU64  (AX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(AX), Z2
@@ -26225,9 +28008,9 @@ l1:
 	VSHUFPS    $0xdd, Z3, Z1, Z1
 	VSHUFPS    $0x88, Z2, Z4, Z3
 	VSHUFPS    $0xdd, Z2, Z4, Z2
-	VMOVDQU64  table23<>+0(SB), Z4
+	VMOVDQU64  table28<>+0(SB), Z4
 	VPXORD     Z4, Z0, Z0
-	VMOVDQU64  table24<>+0(SB), Z5
+	VMOVDQU64  table29<>+0(SB), Z5
 	VPXORD     Z5, Z1, Z1
 	VPXORD     Z4, Z3, Z3
 	VPXORD     Z5, Z2, Z2
@@ -26251,10 +28034,10 @@ l1:
 	VPTERNLOGD $0x96, Z3, Z1, Z4
 	VPMINSD    Z0, Z2, Z1
 	VPTERNLOGD $0x96, Z1, Z0, Z2
-	VMOVDQU64  table25<>+0(SB), Z0
+	VMOVDQU64  table30<>+0(SB), Z0
 	VPXORD     Z0, Z4, Z4
 	VPXORD     Z0, Z3, Z0
-	VMOVDQU64  table26<>+0(SB), Z3
+	VMOVDQU64  table31<>+0(SB), Z3
 	VPXORD     Z3, Z2, Z2
 	VPXORD     Z3, Z1, Z1
 	VPMINSD    Z2, Z4, Z3
@@ -26285,9 +28068,9 @@ l1:
 	VSHUFI32X4 $0xdd, Z3, Z0, Z0
 	VSHUFI32X4 $0x88, Z2, Z4, Z3
 	VSHUFI32X4 $0xdd, Z2, Z4, Z2
-	VMOVDQU64  table25<>+0(SB), Z4
+	VMOVDQU64  table30<>+0(SB), Z4
 	VPXORD     Z4, Z1, Z1
-	VMOVDQU64  table26<>+0(SB), Z5
+	VMOVDQU64  table31<>+0(SB), Z5
 	VPXORD     Z5, Z0, Z0
 	VPXORD     Z4, Z3, Z3
 	VPXORD     Z5, Z2, Z2
@@ -26327,7 +28110,7 @@ l1:
 	VSHUFI32X4 $0xdd, Z4, Z2, Z2
 	VSHUFI32X4 $0x88, Z0, Z1, Z4
 	VSHUFI32X4 $0xdd, Z0, Z1, Z0
-	VMOVDQU64  table16<>+0(SB), Z1
+	VMOVDQU64  table11<>+0(SB), Z1
 	VPXORD     Z1, Z2, Z2
 	VPXORD     Z1, Z0, Z0
 	VPMINSD    Z2, Z3, Z1
@@ -26400,7 +28183,7 @@ TEXT ·sortBlocksAVX512x4x128(SB), NOSPLIT, $0-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU64  table23<>+0(SB), Z0
+	VMOVDQU64  table28<>+0(SB), Z0
 	VMOVDQU64  (AX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(AX), Z2
@@ -26463,9 +28246,9 @@ l1:
 	VSHUFPS    $0xdd, Z6, Z5, Z5
 	VSHUFPS    $0x88, Z7, Z8, Z6
 	VSHUFPS    $0xdd, Z7, Z8, Z7
-	VMOVDQU64  table23<>+0(SB), Z8
+	VMOVDQU64  table28<>+0(SB), Z8
 	VPXORD     Z8, Z4, Z4
-	VMOVDQU64  table24<>+0(SB), Z9
+	VMOVDQU64  table29<>+0(SB), Z9
 	VPXORD     Z9, Z1, Z1
 	VPXORD     Z8, Z3, Z3
 	VPXORD     Z9, Z0, Z0
@@ -26521,10 +28304,10 @@ l1:
 	VPTERNLOGD $0x96, Z5, Z1, Z7
 	VPMINSD    Z0, Z4, Z1
 	VPTERNLOGD $0x96, Z1, Z0, Z4
-	VMOVDQU64  table25<>+0(SB), Z0
+	VMOVDQU64  table30<>+0(SB), Z0
 	VPXORD     Z0, Z2, Z2
 	VPXORD     Z0, Z8, Z8
-	VMOVDQU64  table26<>+0(SB), Z9
+	VMOVDQU64  table31<>+0(SB), Z9
 	VPXORD     Z9, Z7, Z7
 	VPXORD     Z9, Z4, Z4
 	VPXORD     Z0, Z3, Z3
@@ -26595,12 +28378,12 @@ l1:
 	VSHUFI32X4 $0xdd, Z2, Z3, Z2
 	VSHUFI32X4 $0x88, Z1, Z5, Z3
 	VSHUFI32X4 $0xdd, Z1, Z5, Z1
-	VMOVDQU64  table25<>+0(SB), Z5
+	VMOVDQU64  table30<>+0(SB), Z5
 	VPXORD     Z5, Z8, Z8
 	VPXORD     Z5, Z7, Z7
 	VPXORD     Z5, Z6, Z6
 	VPXORD     Z5, Z3, Z3
-	VMOVDQU64  table26<>+0(SB), Z5
+	VMOVDQU64  table31<>+0(SB), Z5
 	VPXORD     Z5, Z4, Z4
 	VPXORD     Z5, Z0, Z0
 	VPXORD     Z5, Z2, Z2
@@ -26685,7 +28468,7 @@ l1:
 	VSHUFI32X4 $0xdd, Z0, Z3, Z0
 	VSHUFI32X4 $0x88, Z6, Z8, Z3
 	VSHUFI32X4 $0xdd, Z6, Z8, Z6
-	VMOVDQU64  table16<>+0(SB), Z8
+	VMOVDQU64  table11<>+0(SB), Z8
 	VPXORD     Z8, Z5, Z5
 	VPXORD     Z8, Z2, Z2
 	VPXORD     Z8, Z0, Z0
@@ -26824,7 +28607,7 @@ TEXT ·sortBlocksAVX512x4x256(SB), NOSPLIT, $0-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU64  table23<>+0(SB), Z0
+	VMOVDQU64  table28<>+0(SB), Z0
 	VMOVDQU64  (AX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(AX), Z2
@@ -26999,9 +28782,9 @@ l1:
 	VSHUFPS    $0xdd, Z14, Z16, Z14
 	VSHUFPS    $0x88, Z10, Z13, Z16
 	VSHUFPS    $0xdd, Z10, Z13, Z10
-	VMOVDQU64  table23<>+0(SB), Z13
+	VMOVDQU64  table28<>+0(SB), Z13
 	VPXORD     Z13, Z0, Z0
-	VMOVDQU64  table24<>+0(SB), Z17
+	VMOVDQU64  table29<>+0(SB), Z17
 	VPXORD     Z17, Z1, Z1
 	VPXORD     Z13, Z3, Z3
 	VPXORD     Z17, Z2, Z2
@@ -27129,10 +28912,10 @@ l1:
 	VPTERNLOGD $0x96, Z9, Z4, Z10
 	VPMINSD    Z6, Z8, Z4
 	VPTERNLOGD $0x96, Z4, Z6, Z8
-	VMOVDQU64  table25<>+0(SB), Z6
+	VMOVDQU64  table30<>+0(SB), Z6
 	VPXORD     Z6, Z15, Z15
 	VPXORD     Z6, Z16, Z16
-	VMOVDQU64  table26<>+0(SB), Z17
+	VMOVDQU64  table31<>+0(SB), Z17
 	VPXORD     Z17, Z14, Z14
 	VPXORD     Z17, Z1, Z1
 	VPXORD     Z6, Z7, Z7
@@ -27291,12 +29074,12 @@ l1:
 	VSHUFI32X4 $0xdd, Z11, Z10, Z10
 	VSHUFI32X4 $0x88, Z0, Z9, Z11
 	VSHUFI32X4 $0xdd, Z0, Z9, Z0
-	VMOVDQU64  table25<>+0(SB), Z9
+	VMOVDQU64  table30<>+0(SB), Z9
 	VPXORD     Z9, Z7, Z7
 	VPXORD     Z9, Z8, Z8
 	VPXORD     Z9, Z13, Z13
 	VPXORD     Z9, Z15, Z15
-	VMOVDQU64  table26<>+0(SB), Z17
+	VMOVDQU64  table31<>+0(SB), Z17
 	VPXORD     Z17, Z2, Z2
 	VPXORD     Z17, Z5, Z5
 	VPXORD     Z17, Z4, Z4
@@ -27485,7 +29268,7 @@ l1:
 	VSHUFI32X4 $0xdd, Z2, Z15, Z2
 	VSHUFI32X4 $0x88, Z11, Z16, Z15
 	VSHUFI32X4 $0xdd, Z11, Z16, Z11
-	VMOVDQU64  table16<>+0(SB), Z16
+	VMOVDQU64  table11<>+0(SB), Z16
 	VPXORD     Z16, Z5, Z5
 	VPXORD     Z16, Z3, Z3
 	VPXORD     Z16, Z4, Z4
@@ -27764,7 +29547,7 @@ TEXT ·sortBlocksAVX512x8x32(SB), NOSPLIT, $0-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU64   table27<>+0(SB), Z0
+	VMOVDQU64   table32<>+0(SB), Z0
 	VMOVDQU64   (AX), Z1
 	VPXORD      Z0, Z1, Z1
 	VMOVDQU64   64(AX), Z2
@@ -27787,9 +29570,9 @@ l1:
 	VPUNPCKHQDQ Z3, Z1, Z1
 	VPUNPCKLQDQ Z2, Z4, Z3
 	VPUNPCKHQDQ Z2, Z4, Z2
-	VMOVDQU64   table25<>+0(SB), Z4
+	VMOVDQU64   table30<>+0(SB), Z4
 	VPXORD      Z4, Z0, Z0
-	VMOVDQU64   table26<>+0(SB), Z5
+	VMOVDQU64   table31<>+0(SB), Z5
 	VPXORD      Z5, Z1, Z1
 	VPXORD      Z4, Z3, Z3
 	VPXORD      Z5, Z2, Z2
@@ -27813,10 +29596,10 @@ l1:
 	VSHUFI32X4  $0xdd, Z4, Z1, Z1
 	VSHUFI32X4  $0x88, Z0, Z2, Z4
 	VSHUFI32X4  $0xdd, Z0, Z2, Z0
-	VMOVDQU64   table25<>+0(SB), Z2
+	VMOVDQU64   table30<>+0(SB), Z2
 	VPXORD      Z2, Z3, Z3
 	VPXORD      Z2, Z4, Z2
-	VMOVDQU64   table26<>+0(SB), Z4
+	VMOVDQU64   table31<>+0(SB), Z4
 	VPXORD      Z4, Z1, Z1
 	VPXORD      Z4, Z0, Z0
 	VPMINSQ     Z1, Z3, Z4
@@ -27847,7 +29630,7 @@ l1:
 	VSHUFI32X4  $0xdd, Z3, Z2, Z2
 	VSHUFI32X4  $0x88, Z1, Z4, Z3
 	VSHUFI32X4  $0xdd, Z1, Z4, Z1
-	VMOVDQU64   table16<>+0(SB), Z4
+	VMOVDQU64   table11<>+0(SB), Z4
 	VPXORD      Z4, Z2, Z2
 	VPXORD      Z4, Z1, Z1
 	VPMINSQ     Z2, Z0, Z4
@@ -27912,7 +29695,7 @@ TEXT ·sortBlocksAVX512x8x64(SB), NOSPLIT, $0-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU64   table27<>+0(SB), Z0
+	VMOVDQU64   table32<>+0(SB), Z0
 	VMOVDQU64   (AX), Z1
 	VPXORD      Z0, Z1, Z1
 	VMOVDQU64   64(AX), Z2
@@ -27975,9 +29758,9 @@ l1:
 	VPUNPCKHQDQ Z6, Z5, Z5
 	VPUNPCKLQDQ Z7, Z8, Z6
 	VPUNPCKHQDQ Z7, Z8, Z7
-	VMOVDQU64   table25<>+0(SB), Z8
+	VMOVDQU64   table30<>+0(SB), Z8
 	VPXORD      Z8, Z4, Z4
-	VMOVDQU64   table26<>+0(SB), Z9
+	VMOVDQU64   table31<>+0(SB), Z9
 	VPXORD      Z9, Z1, Z1
 	VPXORD      Z8, Z3, Z3
 	VPXORD      Z9, Z0, Z0
@@ -28033,10 +29816,10 @@ l1:
 	VSHUFI32X4  $0xdd, Z3, Z8, Z3
 	VSHUFI32X4  $0x88, Z1, Z7, Z8
 	VSHUFI32X4  $0xdd, Z1, Z7, Z1
-	VMOVDQU64   table25<>+0(SB), Z7
+	VMOVDQU64   table30<>+0(SB), Z7
 	VPXORD      Z7, Z0, Z0
 	VPXORD      Z7, Z6, Z6
-	VMOVDQU64   table26<>+0(SB), Z9
+	VMOVDQU64   table31<>+0(SB), Z9
 	VPXORD      Z9, Z2, Z2
 	VPXORD      Z9, Z4, Z4
 	VPXORD      Z7, Z5, Z5
@@ -28107,7 +29890,7 @@ l1:
 	VSHUFI32X4  $0xdd, Z0, Z3, Z0
 	VSHUFI32X4  $0x88, Z1, Z5, Z3
 	VSHUFI32X4  $0xdd, Z1, Z5, Z1
-	VMOVDQU64   table16<>+0(SB), Z5
+	VMOVDQU64   table11<>+0(SB), Z5
 	VPXORD      Z5, Z4, Z4
 	VPXORD      Z5, Z6, Z6
 	VPXORD      Z5, Z0, Z0
@@ -28230,7 +30013,7 @@ TEXT ·sortBlocksAVX512x8x128(SB), NOSPLIT, $0-24
 	MOVQ blocks+8(FP), CX
 
 l1:
-	VMOVDQU64   table27<>+0(SB), Z0
+	VMOVDQU64   table32<>+0(SB), Z0
 	VMOVDQU64   (AX), Z1
 	VPXORD      Z0, Z1, Z1
 	VMOVDQU64   64(AX), Z2
@@ -28405,9 +30188,9 @@ l1:
 	VPUNPCKHQDQ Z14, Z16, Z14
 	VPUNPCKLQDQ Z10, Z13, Z16
 	VPUNPCKHQDQ Z10, Z13, Z10
-	VMOVDQU64   table25<>+0(SB), Z13
+	VMOVDQU64   table30<>+0(SB), Z13
 	VPXORD      Z13, Z0, Z0
-	VMOVDQU64   table26<>+0(SB), Z17
+	VMOVDQU64   table31<>+0(SB), Z17
 	VPXORD      Z17, Z1, Z1
 	VPXORD      Z13, Z3, Z3
 	VPXORD      Z17, Z2, Z2
@@ -28535,10 +30318,10 @@ l1:
 	VSHUFI32X4  $0xdd, Z7, Z12, Z7
 	VSHUFI32X4  $0x88, Z4, Z9, Z12
 	VSHUFI32X4  $0xdd, Z4, Z9, Z4
-	VMOVDQU64   table25<>+0(SB), Z9
+	VMOVDQU64   table30<>+0(SB), Z9
 	VPXORD      Z9, Z6, Z6
 	VPXORD      Z9, Z15, Z15
-	VMOVDQU64   table26<>+0(SB), Z17
+	VMOVDQU64   table31<>+0(SB), Z17
 	VPXORD      Z17, Z5, Z5
 	VPXORD      Z17, Z0, Z0
 	VPXORD      Z9, Z13, Z13
@@ -28697,7 +30480,7 @@ l1:
 	VSHUFI32X4  $0xdd, Z7, Z16, Z7
 	VSHUFI32X4  $0x88, Z11, Z14, Z16
 	VSHUFI32X4  $0xdd, Z11, Z14, Z11
-	VMOVDQU64   table16<>+0(SB), Z14
+	VMOVDQU64   table11<>+0(SB), Z14
 	VPXORD      Z14, Z1, Z1
 	VPXORD      Z14, Z2, Z2
 	VPXORD      Z14, Z6, Z6
@@ -30015,13 +31798,13 @@ l1:
 	VMOVDQU64  (AX), Z0
 	ADDQ       $-64, BX
 	VMOVDQU64  (BX), Z1
-	VMOVDQU64  table28<>+0(SB), Z2
+	VMOVDQU64  table33<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VPMINSD    Z1, Z0, Z2
 	VPTERNLOGD $0x96, Z2, Z1, Z0
 	VMOVDQU64  Z0, (AX)
 	ADDQ       $+64, AX
-	VMOVDQU64  table28<>+0(SB), Z0
+	VMOVDQU64  table33<>+0(SB), Z0
 	VPERMD     Z2, Z0, Z0
 	VMOVDQU64  Z0, (BX)
 	ADDQ       $-16, CX
@@ -30067,7 +31850,7 @@ l1:
 	VMOVDQU64  (BX), Z1
 	ADDQ       $-64, CX
 	VMOVDQU64  (CX), Z2
-	VMOVDQU64  table28<>+0(SB), Z3
+	VMOVDQU64  table33<>+0(SB), Z3
 	VPERMD     Z2, Z3, Z2
 	VPMINSD    Z2, Z1, Z3
 	VPTERNLOGD $0x96, Z3, Z2, Z1
@@ -30077,7 +31860,7 @@ l1:
 	ADDQ       $+64, AX
 	VMOVDQU64  Z2, (BX)
 	ADDQ       $+64, BX
-	VMOVDQU64  table28<>+0(SB), Z0
+	VMOVDQU64  table33<>+0(SB), Z0
 	VPERMD     Z3, Z0, Z0
 	VMOVDQU64  Z0, (CX)
 	ADDQ       $-16, DX
@@ -30132,11 +31915,11 @@ l1:
 	VMOVDQU64  (BX), Z1
 	ADDQ       $-64, CX
 	VMOVDQU64  (CX), Z2
-	VMOVDQU64  table28<>+0(SB), Z3
+	VMOVDQU64  table33<>+0(SB), Z3
 	VPERMD     Z2, Z3, Z2
 	ADDQ       $-64, DX
 	VMOVDQU64  (DX), Z3
-	VMOVDQU64  table28<>+0(SB), Z4
+	VMOVDQU64  table33<>+0(SB), Z4
 	VPERMD     Z3, Z4, Z3
 	VPMINSD    Z3, Z0, Z4
 	VPTERNLOGD $0x96, Z4, Z3, Z0
@@ -30150,10 +31933,10 @@ l1:
 	ADDQ       $+64, AX
 	VMOVDQU64  Z2, (BX)
 	ADDQ       $+64, BX
-	VMOVDQU64  table28<>+0(SB), Z0
+	VMOVDQU64  table33<>+0(SB), Z0
 	VPERMD     Z3, Z0, Z0
 	VMOVDQU64  Z0, (CX)
-	VMOVDQU64  table28<>+0(SB), Z0
+	VMOVDQU64  table33<>+0(SB), Z0
 	VPERMD     Z1, Z0, Z0
 	VMOVDQU64  Z0, (DX)
 	ADDQ       $-16, SI
@@ -30191,13 +31974,13 @@ l1:
 	VMOVDQU64  (AX), Z0
 	ADDQ       $-64, BX
 	VMOVDQU64  (BX), Z1
-	VMOVDQU64  table29<>+0(SB), Z2
+	VMOVDQU64  table34<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VPMINSQ    Z1, Z0, Z2
 	VPTERNLOGD $0x96, Z2, Z1, Z0
 	VMOVDQU64  Z0, (AX)
 	ADDQ       $+64, AX
-	VMOVDQU64  table29<>+0(SB), Z0
+	VMOVDQU64  table34<>+0(SB), Z0
 	VPERMD     Z2, Z0, Z0
 	VMOVDQU64  Z0, (BX)
 	ADDQ       $-8, CX
@@ -30243,7 +32026,7 @@ l1:
 	VMOVDQU64  (BX), Z1
 	ADDQ       $-64, CX
 	VMOVDQU64  (CX), Z2
-	VMOVDQU64  table29<>+0(SB), Z3
+	VMOVDQU64  table34<>+0(SB), Z3
 	VPERMD     Z2, Z3, Z2
 	VPMINSQ    Z2, Z1, Z3
 	VPTERNLOGD $0x96, Z3, Z2, Z1
@@ -30253,7 +32036,7 @@ l1:
 	ADDQ       $+64, AX
 	VMOVDQU64  Z2, (BX)
 	ADDQ       $+64, BX
-	VMOVDQU64  table29<>+0(SB), Z0
+	VMOVDQU64  table34<>+0(SB), Z0
 	VPERMD     Z3, Z0, Z0
 	VMOVDQU64  Z0, (CX)
 	ADDQ       $-8, DX
@@ -30308,11 +32091,11 @@ l1:
 	VMOVDQU64  (BX), Z1
 	ADDQ       $-64, CX
 	VMOVDQU64  (CX), Z2
-	VMOVDQU64  table29<>+0(SB), Z3
+	VMOVDQU64  table34<>+0(SB), Z3
 	VPERMD     Z2, Z3, Z2
 	ADDQ       $-64, DX
 	VMOVDQU64  (DX), Z3
-	VMOVDQU64  table29<>+0(SB), Z4
+	VMOVDQU64  table34<>+0(SB), Z4
 	VPERMD     Z3, Z4, Z3
 	VPMINSQ    Z3, Z0, Z4
 	VPTERNLOGD $0x96, Z4, Z3, Z0
@@ -30326,10 +32109,10 @@ l1:
 	ADDQ       $+64, AX
 	VMOVDQU64  Z2, (BX)
 	ADDQ       $+64, BX
-	VMOVDQU64  table29<>+0(SB), Z0
+	VMOVDQU64  table34<>+0(SB), Z0
 	VPERMD     Z3, Z0, Z0
 	VMOVDQU64  Z0, (CX)
-	VMOVDQU64  table29<>+0(SB), Z0
+	VMOVDQU64  table34<>+0(SB), Z0
 	VPERMD     Z1, Z0, Z0
 	VMOVDQU64  Z0, (DX)
 	ADDQ       $-8, SI
@@ -30356,9 +32139,9 @@ TEXT ·mergeAVX512(SB), NOSPLIT, $0-56
 l1:
 	VMOVDQU64   (DI), Z2
 	VMOVDQU64   64(DI), Z3
-	VMOVDQU64   table29<>+0(SB), Z4
+	VMOVDQU64   table34<>+0(SB), Z4
 	VPERMD      Z3, Z4, Z3
-	VMOVDQU64   table29<>+0(SB), Z4
+	VMOVDQU64   table34<>+0(SB), Z4
 	VPERMD      Z2, Z4, Z2
 	VPMINSQ     Z3, Z0, Z4
 	VMOVDQU64   Z0, Z5
@@ -30451,9 +32234,9 @@ TEXT ·closePairsAVX512x4(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Z0
 	VMOVDQU64    table0<>+0(SB), Z1
-	VMOVDQU64    table10<>+0(SB), Z2
+	VMOVDQU64    table9<>+0(SB), Z2
 	VPADDD       Z2, Z1, Z1
-	VMOVDQU64    table11<>+0(SB), Z2
+	VMOVDQU64    table10<>+0(SB), Z2
 	MOVQ         count+16(FP), CX
 
 l1:
@@ -30488,7 +32271,7 @@ TEXT ·closePairsAVX512x8(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Z0
 	VMOVDQU64    table0<>+0(SB), Z1
-	VMOVDQU64    table10<>+0(SB), Z2
+	VMOVDQU64    table9<>+0(SB), Z2
 	VPADDD       Z2, Z1, Z1
 	VMOVDQU64    table12<>+0(SB), Z2
 	MOVQ         count+16(FP), CX
@@ -30622,7 +32405,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	MOVQ        (R14), BX
 	VMOVDQU64   Y0, (BX)(AX*1)
@@ -30760,7 +32543,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -30778,7 +32561,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -30943,7 +32726,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -30961,7 +32744,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -30978,7 +32761,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -30995,7 +32778,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -31188,7 +32971,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -31206,7 +32989,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -31223,7 +33006,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -31240,7 +33023,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -31257,7 +33040,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -31274,7 +33057,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -31405,7 +33188,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	MOVQ        (R14), BX
 	VMOVDQU64   Y0, (BX)(AX*1)
@@ -31559,7 +33342,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -31577,7 +33360,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -31774,7 +33557,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -31792,7 +33575,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -31809,7 +33592,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -31826,7 +33609,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -32067,7 +33850,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -32085,7 +33868,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -32102,7 +33885,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -32119,7 +33902,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -32136,7 +33919,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -32153,7 +33936,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -32276,7 +34059,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	MOVQ        (R14), BX
 	VMOVDQU64   Y0, (BX)(AX*1)
@@ -32414,7 +34197,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -32432,7 +34215,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -32597,7 +34380,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -32615,7 +34398,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -32632,7 +34415,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -32649,7 +34432,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -32842,7 +34625,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -32860,7 +34643,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -32877,7 +34660,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -32894,7 +34677,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -32911,7 +34694,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -32928,7 +34711,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -33059,7 +34842,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	MOVQ        (R14), BX
 	VMOVDQU64   Y0, (BX)(AX*1)
@@ -33213,7 +34996,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -33231,7 +35014,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -33428,7 +35211,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -33446,7 +35229,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -33463,7 +35246,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -33480,7 +35263,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -33721,7 +35504,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -33739,7 +35522,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -33756,7 +35539,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -33773,7 +35556,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -33790,7 +35573,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table20<>+0(SB), Z2
+	VMOVDQU64   table25<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -33807,7 +35590,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table20<>+0(SB), Z1
+	VMOVDQU64   table25<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -33923,8 +35706,8 @@ l1:
 	VMOVDQU64 (BX)(CX*1), Z0
 	VMOVDQU64 table0<>+0(SB), Z1
 	VMOVDQU64 Z1, Z2
-	VMOVDQU64 table30<>+0(SB), Z3
-	VMOVDQU64 table14<>+0(SB), Z4
+	VMOVDQU64 table35<>+0(SB), Z3
+	VMOVDQU64 table19<>+0(SB), Z4
 	MOVQ      scratch+8(FP), BX
 	MOVQ      centre+24(FP), CX
 	MOVQ      pitch+48(FP), DX
@@ -34007,10 +35790,10 @@ l2:
 	MOVQ         measures+40(FP), BX
 	MOVQ         64(R14), CX
 	VMOVDQU64    Z0, (BX)(CX*1)
-	VMOVDQU64    table31<>+0(SB), Z0
+	VMOVDQU64    table36<>+0(SB), Z0
 	VDIVPS       Z3, Z0, Z0
 	MOVQ         panel+0(FP), BX
-	VMOVDQU64    table32<>+0(SB), Z1
+	VMOVDQU64    table37<>+0(SB), Z1
 	VDIVPS       Z0, Z1, Z1
 	VMOVDQU64    Z1, (BX)(CX*1)
 	MOVQ         panel+0(FP), BX
@@ -34018,8 +35801,8 @@ l2:
 	VMOVDQU64    table0<>+0(SB), Z1
 	VMOVDQU64    Z1, Z2
 	MOVQ         scratch+8(FP), CX
-	VMOVDQU64    table33<>+0(SB), Z3
-	VMOVDQU64    table34<>+0(SB), Z4
+	VMOVDQU64    table38<>+0(SB), Z3
+	VMOVDQU64    table39<>+0(SB), Z4
 	MOVQ         pieces+56(FP), DX
 
 l3:
@@ -34287,7 +36070,7 @@ TEXT ·screenAVX512x1Plain(SB), $128-96
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+64(FP), BX
-	VMOVDQU64 table35<>+0(SB), Z0
+	VMOVDQU64 table40<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      verdicts+0(FP), SI
@@ -34601,7 +36384,7 @@ TEXT ·screenAVX512x2Plain(SB), $128-96
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+64(FP), BX
-	VMOVDQU64 table35<>+0(SB), Z0
+	VMOVDQU64 table40<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      verdicts+0(FP), SI
@@ -35072,7 +36855,7 @@ TEXT ·screenAVX512x4Plain(SB), $128-96
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+64(FP), BX
-	VMOVDQU64 table35<>+0(SB), Z0
+	VMOVDQU64 table40<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      verdicts+0(FP), SI
@@ -35857,7 +37640,7 @@ TEXT ·screenAVX512x8Plain(SB), $128-96
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+64(FP), BX
-	VMOVDQU64 table35<>+0(SB), Z0
+	VMOVDQU64 table40<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      verdicts+0(FP), SI
@@ -36440,8 +38223,8 @@ l2:
 TEXT ·hammingAVX512x1Plain(SB), NOSPLIT, $0-72
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+64(FP), BX
-	VMOVDQU64 table36<>+0(SB), Z0
-	VMOVDQU64 table37<>+0(SB), Z1
+	VMOVDQU64 table41<>+0(SB), Z0
+	VMOVDQU64 table42<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      verdicts+0(FP), SI
@@ -36515,13 +38298,13 @@ l3:
 	ADDQ         $-1, R12
 	TESTQ        R12, R12
 	JGT          l3
-	VMOVDQU64    table35<>+0(SB), Z6
-	VMOVDQU64    table38<>+0(SB), Z7
+	VMOVDQU64    table40<>+0(SB), Z6
+	VMOVDQU64    table17<>+0(SB), Z7
 	VPMADDUBSW   Z7, Z5, Z5
 	VPMADDWD     Z6, Z5, Z5
 	VPADDD       Z5, Z3, Z3
-	VMOVDQU64    table35<>+0(SB), Z5
-	VMOVDQU64    table38<>+0(SB), Z6
+	VMOVDQU64    table40<>+0(SB), Z5
+	VMOVDQU64    table17<>+0(SB), Z6
 	VPMADDUBSW   Z6, Z4, Z4
 	VPMADDWD     Z5, Z4, Z4
 	VPADDD       Z4, Z2, Z2
@@ -36639,8 +38422,8 @@ l2:
 TEXT ·hammingAVX512x2Plain(SB), NOSPLIT, $0-72
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+64(FP), BX
-	VMOVDQU64 table36<>+0(SB), Z0
-	VMOVDQU64 table37<>+0(SB), Z1
+	VMOVDQU64 table41<>+0(SB), Z0
+	VMOVDQU64 table42<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      verdicts+0(FP), SI
@@ -36752,23 +38535,23 @@ l3:
 	ADDQ         $-1, R12
 	TESTQ        R12, R12
 	JGT          l3
-	VMOVDQU64    table35<>+0(SB), Z10
-	VMOVDQU64    table38<>+0(SB), Z11
+	VMOVDQU64    table40<>+0(SB), Z10
+	VMOVDQU64    table17<>+0(SB), Z11
 	VPMADDUBSW   Z11, Z7, Z7
 	VPMADDWD     Z10, Z7, Z7
 	VPADDD       Z7, Z3, Z3
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z10
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z10
 	VPMADDUBSW   Z10, Z8, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z4, Z4
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z9, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z5, Z5
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z6, Z6
 	VPMADDWD     Z7, Z6, Z6
 	VPADDD       Z6, Z2, Z2
@@ -36942,8 +38725,8 @@ l2:
 TEXT ·hammingAVX512x4Plain(SB), NOSPLIT, $0-72
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+64(FP), BX
-	VMOVDQU64 table36<>+0(SB), Z0
-	VMOVDQU64 table37<>+0(SB), Z1
+	VMOVDQU64 table41<>+0(SB), Z0
+	VMOVDQU64 table42<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      verdicts+0(FP), SI
@@ -37131,43 +38914,43 @@ l3:
 	ADDQ         $-1, R12
 	TESTQ        R12, R12
 	JGT          l3
-	VMOVDQU64    table35<>+0(SB), Z18
-	VMOVDQU64    table38<>+0(SB), Z19
+	VMOVDQU64    table40<>+0(SB), Z18
+	VMOVDQU64    table17<>+0(SB), Z19
 	VPMADDUBSW   Z19, Z11, Z11
 	VPMADDWD     Z18, Z11, Z11
 	VPADDD       Z11, Z3, Z3
-	VMOVDQU64    table35<>+0(SB), Z11
-	VMOVDQU64    table38<>+0(SB), Z18
+	VMOVDQU64    table40<>+0(SB), Z11
+	VMOVDQU64    table17<>+0(SB), Z18
 	VPMADDUBSW   Z18, Z12, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z4, Z4
-	VMOVDQU64    table35<>+0(SB), Z11
-	VMOVDQU64    table38<>+0(SB), Z12
+	VMOVDQU64    table40<>+0(SB), Z11
+	VMOVDQU64    table17<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z13, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z5, Z5
-	VMOVDQU64    table35<>+0(SB), Z11
-	VMOVDQU64    table38<>+0(SB), Z12
+	VMOVDQU64    table40<>+0(SB), Z11
+	VMOVDQU64    table17<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z14, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z6, Z6
-	VMOVDQU64    table35<>+0(SB), Z11
-	VMOVDQU64    table38<>+0(SB), Z12
+	VMOVDQU64    table40<>+0(SB), Z11
+	VMOVDQU64    table17<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z15, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z7, Z7
-	VMOVDQU64    table35<>+0(SB), Z11
-	VMOVDQU64    table38<>+0(SB), Z12
+	VMOVDQU64    table40<>+0(SB), Z11
+	VMOVDQU64    table17<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z16, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z8, Z8
-	VMOVDQU64    table35<>+0(SB), Z11
-	VMOVDQU64    table38<>+0(SB), Z12
+	VMOVDQU64    table40<>+0(SB), Z11
+	VMOVDQU64    table17<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z17, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z9, Z9
-	VMOVDQU64    table35<>+0(SB), Z11
-	VMOVDQU64    table38<>+0(SB), Z12
+	VMOVDQU64    table40<>+0(SB), Z11
+	VMOVDQU64    table17<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z10, Z10
 	VPMADDWD     Z11, Z10, Z10
 	VPADDD       Z10, Z2, Z2
@@ -37455,8 +39238,8 @@ TEXT ·hammingAVX512x8Plain(SB), $832-72
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+64(FP), BX
-	VMOVDQU64 table36<>+0(SB), Z0
-	VMOVDQU64 table37<>+0(SB), Z1
+	VMOVDQU64 table41<>+0(SB), Z0
+	VMOVDQU64 table42<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      verdicts+0(FP), SI
@@ -37808,107 +39591,107 @@ l3:
 	ADDQ         $-1, R12
 	TESTQ        R12, R12
 	JGT          l3
-	VMOVDQU64    table35<>+0(SB), Z22
-	VMOVDQU64    table38<>+0(SB), Z23
+	VMOVDQU64    table40<>+0(SB), Z22
+	VMOVDQU64    table17<>+0(SB), Z23
 	VPMADDUBSW   Z23, Z7, Z7
 	VPMADDWD     Z22, Z7, Z7
 	VMOVDQU64    (R14), Z22
 	VPADDD       Z7, Z22, Z22
 	VMOVDQU64    Z22, (R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z22
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z22
 	VPMADDUBSW   Z22, Z8, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    64(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 64(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z9, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    128(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 128(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z10, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    192(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 192(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z11, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    256(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 256(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z12, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    320(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 320(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z13, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    384(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 384(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z14, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    448(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 448(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z15, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    512(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 512(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z16, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    576(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 576(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z17, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    640(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 640(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z18, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VMOVDQU64    704(R14), Z8
 	VPADDD       Z7, Z8, Z8
 	VMOVDQU64    Z8, 704(R14)
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z19, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z3, Z3
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z20, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z4, Z4
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z21, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z5, Z5
-	VMOVDQU64    table35<>+0(SB), Z7
-	VMOVDQU64    table38<>+0(SB), Z8
+	VMOVDQU64    table40<>+0(SB), Z7
+	VMOVDQU64    table17<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z6, Z6
 	VPMADDWD     Z7, Z6, Z6
 	VPADDD       Z6, Z2, Z2
@@ -38091,34 +39874,34 @@ DATA table8<>+48(SB)/8, $0x8000000080000000
 DATA table8<>+56(SB)/8, $0x8000000080000000
 GLOBL table8<>(SB), RODATA|NOPTR, $64
 
-DATA table9<>+0(SB)/8, $0x8000000000000000
-DATA table9<>+8(SB)/8, $0x8000000000000000
-DATA table9<>+16(SB)/8, $0x8000000000000000
-DATA table9<>+24(SB)/8, $0x8000000000000000
-DATA table9<>+32(SB)/8, $0x8000000000000000
-DATA table9<>+40(SB)/8, $0x8000000000000000
-DATA table9<>+48(SB)/8, $0x8000000000000000
-DATA table9<>+56(SB)/8, $0x8000000000000000
+DATA table9<>+0(SB)/8, $0x0000000100000000
+DATA table9<>+8(SB)/8, $0x0000000300000002
+DATA table9<>+16(SB)/8, $0x0000000500000004
+DATA table9<>+24(SB)/8, $0x0000000700000006
+DATA table9<>+32(SB)/8, $0x0000000900000008
+DATA table9<>+40(SB)/8, $0x0000000b0000000a
+DATA table9<>+48(SB)/8, $0x0000000d0000000c
+DATA table9<>+56(SB)/8, $0x0000000f0000000e
 GLOBL table9<>(SB), RODATA|NOPTR, $64
 
-DATA table10<>+0(SB)/8, $0x0000000100000000
-DATA table10<>+8(SB)/8, $0x0000000300000002
-DATA table10<>+16(SB)/8, $0x0000000500000004
-DATA table10<>+24(SB)/8, $0x0000000700000006
-DATA table10<>+32(SB)/8, $0x0000000900000008
-DATA table10<>+40(SB)/8, $0x0000000b0000000a
-DATA table10<>+48(SB)/8, $0x0000000d0000000c
-DATA table10<>+56(SB)/8, $0x0000000f0000000e
+DATA table10<>+0(SB)/8, $0x0000001000000010
+DATA table10<>+8(SB)/8, $0x0000001000000010
+DATA table10<>+16(SB)/8, $0x0000001000000010
+DATA table10<>+24(SB)/8, $0x0000001000000010
+DATA table10<>+32(SB)/8, $0x0000001000000010
+DATA table10<>+40(SB)/8, $0x0000001000000010
+DATA table10<>+48(SB)/8, $0x0000001000000010
+DATA table10<>+56(SB)/8, $0x0000001000000010
 GLOBL table10<>(SB), RODATA|NOPTR, $64
 
-DATA table11<>+0(SB)/8, $0x0000001000000010
-DATA table11<>+8(SB)/8, $0x0000001000000010
-DATA table11<>+16(SB)/8, $0x0000001000000010
-DATA table11<>+24(SB)/8, $0x0000001000000010
-DATA table11<>+32(SB)/8, $0x0000001000000010
-DATA table11<>+40(SB)/8, $0x0000001000000010
-DATA table11<>+48(SB)/8, $0x0000001000000010
-DATA table11<>+56(SB)/8, $0x0000001000000010
+DATA table11<>+0(SB)/8, $0xffffffffffffffff
+DATA table11<>+8(SB)/8, $0xffffffffffffffff
+DATA table11<>+16(SB)/8, $0xffffffffffffffff
+DATA table11<>+24(SB)/8, $0xffffffffffffffff
+DATA table11<>+32(SB)/8, $0xffffffffffffffff
+DATA table11<>+40(SB)/8, $0xffffffffffffffff
+DATA table11<>+48(SB)/8, $0xffffffffffffffff
+DATA table11<>+56(SB)/8, $0xffffffffffffffff
 GLOBL table11<>(SB), RODATA|NOPTR, $64
 
 DATA table12<>+0(SB)/8, $0x0000000800000008
@@ -38131,262 +39914,302 @@ DATA table12<>+48(SB)/8, $0x0000000800000008
 DATA table12<>+56(SB)/8, $0x0000000800000008
 GLOBL table12<>(SB), RODATA|NOPTR, $64
 
-DATA table13<>+0(SB)/8, $0x0000000000000000
-DATA table13<>+8(SB)/8, $0x0000000000000001
-DATA table13<>+16(SB)/8, $0x0000000000000002
-DATA table13<>+24(SB)/8, $0x0000000000000003
-DATA table13<>+32(SB)/8, $0x0000000000000004
-DATA table13<>+40(SB)/8, $0x0000000000000005
-DATA table13<>+48(SB)/8, $0x0000000000000006
-DATA table13<>+56(SB)/8, $0x0000000000000007
+DATA table13<>+0(SB)/8, $0x8000000000000000
+DATA table13<>+8(SB)/8, $0x8000000000000000
+DATA table13<>+16(SB)/8, $0x8000000000000000
+DATA table13<>+24(SB)/8, $0x8000000000000000
+DATA table13<>+32(SB)/8, $0x8000000000000000
+DATA table13<>+40(SB)/8, $0x8000000000000000
+DATA table13<>+48(SB)/8, $0x8000000000000000
+DATA table13<>+56(SB)/8, $0x8000000000000000
 GLOBL table13<>(SB), RODATA|NOPTR, $64
 
-DATA table14<>+0(SB)/8, $0x7fffffff7fffffff
-DATA table14<>+8(SB)/8, $0x7fffffff7fffffff
-DATA table14<>+16(SB)/8, $0x7fffffff7fffffff
-DATA table14<>+24(SB)/8, $0x7fffffff7fffffff
-DATA table14<>+32(SB)/8, $0x7fffffff7fffffff
-DATA table14<>+40(SB)/8, $0x7fffffff7fffffff
-DATA table14<>+48(SB)/8, $0x7fffffff7fffffff
-DATA table14<>+56(SB)/8, $0x7fffffff7fffffff
+DATA table14<>+0(SB)/8, $0x0000000000000000
+DATA table14<>+8(SB)/8, $0x0000000000000008
+DATA table14<>+16(SB)/8, $0x0000000000000010
+DATA table14<>+24(SB)/8, $0x0000000000000018
+DATA table14<>+32(SB)/8, $0x0000000000000020
+DATA table14<>+40(SB)/8, $0x0000000000000028
+DATA table14<>+48(SB)/8, $0x0000000000000030
+DATA table14<>+56(SB)/8, $0x0000000000000038
 GLOBL table14<>(SB), RODATA|NOPTR, $64
 
-DATA table15<>+0(SB)/8, $0x7fffffffffffffff
-DATA table15<>+8(SB)/8, $0x7fffffffffffffff
-DATA table15<>+16(SB)/8, $0x7fffffffffffffff
-DATA table15<>+24(SB)/8, $0x7fffffffffffffff
-DATA table15<>+32(SB)/8, $0x7fffffffffffffff
-DATA table15<>+40(SB)/8, $0x7fffffffffffffff
-DATA table15<>+48(SB)/8, $0x7fffffffffffffff
-DATA table15<>+56(SB)/8, $0x7fffffffffffffff
+DATA table15<>+0(SB)/8, $0x00000000000000ff
+DATA table15<>+8(SB)/8, $0x00000000000000ff
+DATA table15<>+16(SB)/8, $0x00000000000000ff
+DATA table15<>+24(SB)/8, $0x00000000000000ff
+DATA table15<>+32(SB)/8, $0x00000000000000ff
+DATA table15<>+40(SB)/8, $0x00000000000000ff
+DATA table15<>+48(SB)/8, $0x00000000000000ff
+DATA table15<>+56(SB)/8, $0x00000000000000ff
 GLOBL table15<>(SB), RODATA|NOPTR, $64
 
-DATA table16<>+0(SB)/8, $0xffffffffffffffff
-DATA table16<>+8(SB)/8, $0xffffffffffffffff
-DATA table16<>+16(SB)/8, $0xffffffffffffffff
-DATA table16<>+24(SB)/8, $0xffffffffffffffff
-DATA table16<>+32(SB)/8, $0xffffffffffffffff
-DATA table16<>+40(SB)/8, $0xffffffffffffffff
-DATA table16<>+48(SB)/8, $0xffffffffffffffff
-DATA table16<>+56(SB)/8, $0xffffffffffffffff
+DATA table16<>+0(SB)/8, $0x8040201008040201
+DATA table16<>+8(SB)/8, $0x8040201008040201
+DATA table16<>+16(SB)/8, $0x8040201008040201
+DATA table16<>+24(SB)/8, $0x8040201008040201
+DATA table16<>+32(SB)/8, $0x8040201008040201
+DATA table16<>+40(SB)/8, $0x8040201008040201
+DATA table16<>+48(SB)/8, $0x8040201008040201
+DATA table16<>+56(SB)/8, $0x8040201008040201
 GLOBL table16<>(SB), RODATA|NOPTR, $64
 
-DATA table17<>+0(SB)/8, $0x0000000400000000
-DATA table17<>+8(SB)/8, $0x0000000c00000008
-DATA table17<>+16(SB)/8, $0x0000000500000001
-DATA table17<>+24(SB)/8, $0x0000000d00000009
-DATA table17<>+32(SB)/8, $0x0000000600000002
-DATA table17<>+40(SB)/8, $0x0000000e0000000a
-DATA table17<>+48(SB)/8, $0x0000000700000003
-DATA table17<>+56(SB)/8, $0x0000000f0000000b
+DATA table17<>+0(SB)/8, $0x0101010101010101
+DATA table17<>+8(SB)/8, $0x0101010101010101
+DATA table17<>+16(SB)/8, $0x0101010101010101
+DATA table17<>+24(SB)/8, $0x0101010101010101
+DATA table17<>+32(SB)/8, $0x0101010101010101
+DATA table17<>+40(SB)/8, $0x0101010101010101
+DATA table17<>+48(SB)/8, $0x0101010101010101
+DATA table17<>+56(SB)/8, $0x0101010101010101
 GLOBL table17<>(SB), RODATA|NOPTR, $64
 
-DATA table18<>+0(SB)/8, $0x0000000400000000
-DATA table18<>+8(SB)/8, $0x0000000500000001
-DATA table18<>+16(SB)/8, $0x0000000600000002
-DATA table18<>+24(SB)/8, $0x0000000700000003
-DATA table18<>+32(SB)/8, $0x0000000c00000008
-DATA table18<>+40(SB)/8, $0x0000000d00000009
-DATA table18<>+48(SB)/8, $0x0000000e0000000a
-DATA table18<>+56(SB)/8, $0x0000000f0000000b
+DATA table18<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+8(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+16(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+24(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+32(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+40(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+48(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+56(SB)/8, $0x7fff7fff7fff7fff
 GLOBL table18<>(SB), RODATA|NOPTR, $64
 
-DATA table19<>+0(SB)/8, $0x8000800080008000
-DATA table19<>+8(SB)/8, $0x8000800080008000
-DATA table19<>+16(SB)/8, $0x8000800080008000
-DATA table19<>+24(SB)/8, $0x8000800080008000
-DATA table19<>+32(SB)/8, $0x8000800080008000
-DATA table19<>+40(SB)/8, $0x8000800080008000
-DATA table19<>+48(SB)/8, $0x8000800080008000
-DATA table19<>+56(SB)/8, $0x8000800080008000
+DATA table19<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+8(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+16(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+24(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+32(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+40(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+48(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+56(SB)/8, $0x7fffffff7fffffff
 GLOBL table19<>(SB), RODATA|NOPTR, $64
 
-DATA table20<>+0(SB)/8, $0x0000000100000000
-DATA table20<>+8(SB)/8, $0x0000000500000004
-DATA table20<>+16(SB)/8, $0x0000000900000008
-DATA table20<>+24(SB)/8, $0x0000000d0000000c
-DATA table20<>+32(SB)/8, $0x0000000300000002
-DATA table20<>+40(SB)/8, $0x0000000700000006
-DATA table20<>+48(SB)/8, $0x0000000b0000000a
-DATA table20<>+56(SB)/8, $0x0000000f0000000e
+DATA table20<>+0(SB)/8, $0x7fffffffffffffff
+DATA table20<>+8(SB)/8, $0x7fffffffffffffff
+DATA table20<>+16(SB)/8, $0x7fffffffffffffff
+DATA table20<>+24(SB)/8, $0x7fffffffffffffff
+DATA table20<>+32(SB)/8, $0x7fffffffffffffff
+DATA table20<>+40(SB)/8, $0x7fffffffffffffff
+DATA table20<>+48(SB)/8, $0x7fffffffffffffff
+DATA table20<>+56(SB)/8, $0x7fffffffffffffff
 GLOBL table20<>(SB), RODATA|NOPTR, $64
 
-DATA table21<>+0(SB)/8, $0x0000000100000000
-DATA table21<>+8(SB)/8, $0x0000000500000004
-DATA table21<>+16(SB)/8, $0x0000000300000002
-DATA table21<>+24(SB)/8, $0x0000000700000006
-DATA table21<>+32(SB)/8, $0x0000000900000008
-DATA table21<>+40(SB)/8, $0x0000000d0000000c
-DATA table21<>+48(SB)/8, $0x0000000b0000000a
-DATA table21<>+56(SB)/8, $0x0000000f0000000e
+DATA table21<>+0(SB)/8, $0x0000000000000000
+DATA table21<>+8(SB)/8, $0x0000000000000001
+DATA table21<>+16(SB)/8, $0x0000000000000002
+DATA table21<>+24(SB)/8, $0x0000000000000003
+DATA table21<>+32(SB)/8, $0x0000000000000004
+DATA table21<>+40(SB)/8, $0x0000000000000005
+DATA table21<>+48(SB)/8, $0x0000000000000006
+DATA table21<>+56(SB)/8, $0x0000000000000007
 GLOBL table21<>(SB), RODATA|NOPTR, $64
 
-DATA table22<>+0(SB)/8, $0x0000000000000008
-DATA table22<>+8(SB)/8, $0x0000000000000009
-DATA table22<>+16(SB)/8, $0x000000000000000a
-DATA table22<>+24(SB)/8, $0x000000000000000b
-DATA table22<>+32(SB)/8, $0x000000000000000c
-DATA table22<>+40(SB)/8, $0x000000000000000d
-DATA table22<>+48(SB)/8, $0x000000000000000e
-DATA table22<>+56(SB)/8, $0x000000000000000f
+DATA table22<>+0(SB)/8, $0x0000000400000000
+DATA table22<>+8(SB)/8, $0x0000000c00000008
+DATA table22<>+16(SB)/8, $0x0000000500000001
+DATA table22<>+24(SB)/8, $0x0000000d00000009
+DATA table22<>+32(SB)/8, $0x0000000600000002
+DATA table22<>+40(SB)/8, $0x0000000e0000000a
+DATA table22<>+48(SB)/8, $0x0000000700000003
+DATA table22<>+56(SB)/8, $0x0000000f0000000b
 GLOBL table22<>(SB), RODATA|NOPTR, $64
 
-DATA table23<>+0(SB)/8, $0xffffffff00000000
-DATA table23<>+8(SB)/8, $0xffffffff00000000
-DATA table23<>+16(SB)/8, $0xffffffff00000000
-DATA table23<>+24(SB)/8, $0xffffffff00000000
-DATA table23<>+32(SB)/8, $0xffffffff00000000
-DATA table23<>+40(SB)/8, $0xffffffff00000000
-DATA table23<>+48(SB)/8, $0xffffffff00000000
-DATA table23<>+56(SB)/8, $0xffffffff00000000
+DATA table23<>+0(SB)/8, $0x0000000400000000
+DATA table23<>+8(SB)/8, $0x0000000500000001
+DATA table23<>+16(SB)/8, $0x0000000600000002
+DATA table23<>+24(SB)/8, $0x0000000700000003
+DATA table23<>+32(SB)/8, $0x0000000c00000008
+DATA table23<>+40(SB)/8, $0x0000000d00000009
+DATA table23<>+48(SB)/8, $0x0000000e0000000a
+DATA table23<>+56(SB)/8, $0x0000000f0000000b
 GLOBL table23<>(SB), RODATA|NOPTR, $64
 
-DATA table24<>+0(SB)/8, $0x00000000ffffffff
-DATA table24<>+8(SB)/8, $0x00000000ffffffff
-DATA table24<>+16(SB)/8, $0x00000000ffffffff
-DATA table24<>+24(SB)/8, $0x00000000ffffffff
-DATA table24<>+32(SB)/8, $0x00000000ffffffff
-DATA table24<>+40(SB)/8, $0x00000000ffffffff
-DATA table24<>+48(SB)/8, $0x00000000ffffffff
-DATA table24<>+56(SB)/8, $0x00000000ffffffff
+DATA table24<>+0(SB)/8, $0x8000800080008000
+DATA table24<>+8(SB)/8, $0x8000800080008000
+DATA table24<>+16(SB)/8, $0x8000800080008000
+DATA table24<>+24(SB)/8, $0x8000800080008000
+DATA table24<>+32(SB)/8, $0x8000800080008000
+DATA table24<>+40(SB)/8, $0x8000800080008000
+DATA table24<>+48(SB)/8, $0x8000800080008000
+DATA table24<>+56(SB)/8, $0x8000800080008000
 GLOBL table24<>(SB), RODATA|NOPTR, $64
 
-DATA table25<>+0(SB)/8, $0x0000000000000000
-DATA table25<>+8(SB)/8, $0x0000000000000000
-DATA table25<>+16(SB)/8, $0xffffffffffffffff
-DATA table25<>+24(SB)/8, $0xffffffffffffffff
-DATA table25<>+32(SB)/8, $0x0000000000000000
-DATA table25<>+40(SB)/8, $0x0000000000000000
-DATA table25<>+48(SB)/8, $0xffffffffffffffff
-DATA table25<>+56(SB)/8, $0xffffffffffffffff
+DATA table25<>+0(SB)/8, $0x0000000100000000
+DATA table25<>+8(SB)/8, $0x0000000500000004
+DATA table25<>+16(SB)/8, $0x0000000900000008
+DATA table25<>+24(SB)/8, $0x0000000d0000000c
+DATA table25<>+32(SB)/8, $0x0000000300000002
+DATA table25<>+40(SB)/8, $0x0000000700000006
+DATA table25<>+48(SB)/8, $0x0000000b0000000a
+DATA table25<>+56(SB)/8, $0x0000000f0000000e
 GLOBL table25<>(SB), RODATA|NOPTR, $64
 
-DATA table26<>+0(SB)/8, $0xffffffffffffffff
-DATA table26<>+8(SB)/8, $0xffffffffffffffff
-DATA table26<>+16(SB)/8, $0x0000000000000000
-DATA table26<>+24(SB)/8, $0x0000000000000000
-DATA table26<>+32(SB)/8, $0xffffffffffffffff
-DATA table26<>+40(SB)/8, $0xffffffffffffffff
-DATA table26<>+48(SB)/8, $0x0000000000000000
-DATA table26<>+56(SB)/8, $0x0000000000000000
+DATA table26<>+0(SB)/8, $0x0000000100000000
+DATA table26<>+8(SB)/8, $0x0000000500000004
+DATA table26<>+16(SB)/8, $0x0000000300000002
+DATA table26<>+24(SB)/8, $0x0000000700000006
+DATA table26<>+32(SB)/8, $0x0000000900000008
+DATA table26<>+40(SB)/8, $0x0000000d0000000c
+DATA table26<>+48(SB)/8, $0x0000000b0000000a
+DATA table26<>+56(SB)/8, $0x0000000f0000000e
 GLOBL table26<>(SB), RODATA|NOPTR, $64
 
-DATA table27<>+0(SB)/8, $0x0000000000000000
-DATA table27<>+8(SB)/8, $0xffffffffffffffff
-DATA table27<>+16(SB)/8, $0x0000000000000000
-DATA table27<>+24(SB)/8, $0xffffffffffffffff
-DATA table27<>+32(SB)/8, $0x0000000000000000
-DATA table27<>+40(SB)/8, $0xffffffffffffffff
-DATA table27<>+48(SB)/8, $0x0000000000000000
-DATA table27<>+56(SB)/8, $0xffffffffffffffff
+DATA table27<>+0(SB)/8, $0x0000000000000008
+DATA table27<>+8(SB)/8, $0x0000000000000009
+DATA table27<>+16(SB)/8, $0x000000000000000a
+DATA table27<>+24(SB)/8, $0x000000000000000b
+DATA table27<>+32(SB)/8, $0x000000000000000c
+DATA table27<>+40(SB)/8, $0x000000000000000d
+DATA table27<>+48(SB)/8, $0x000000000000000e
+DATA table27<>+56(SB)/8, $0x000000000000000f
 GLOBL table27<>(SB), RODATA|NOPTR, $64
 
-DATA table28<>+0(SB)/8, $0x0000000e0000000f
-DATA table28<>+8(SB)/8, $0x0000000c0000000d
-DATA table28<>+16(SB)/8, $0x0000000a0000000b
-DATA table28<>+24(SB)/8, $0x0000000800000009
-DATA table28<>+32(SB)/8, $0x0000000600000007
-DATA table28<>+40(SB)/8, $0x0000000400000005
-DATA table28<>+48(SB)/8, $0x0000000200000003
-DATA table28<>+56(SB)/8, $0x0000000000000001
+DATA table28<>+0(SB)/8, $0xffffffff00000000
+DATA table28<>+8(SB)/8, $0xffffffff00000000
+DATA table28<>+16(SB)/8, $0xffffffff00000000
+DATA table28<>+24(SB)/8, $0xffffffff00000000
+DATA table28<>+32(SB)/8, $0xffffffff00000000
+DATA table28<>+40(SB)/8, $0xffffffff00000000
+DATA table28<>+48(SB)/8, $0xffffffff00000000
+DATA table28<>+56(SB)/8, $0xffffffff00000000
 GLOBL table28<>(SB), RODATA|NOPTR, $64
 
-DATA table29<>+0(SB)/8, $0x0000000f0000000e
-DATA table29<>+8(SB)/8, $0x0000000d0000000c
-DATA table29<>+16(SB)/8, $0x0000000b0000000a
-DATA table29<>+24(SB)/8, $0x0000000900000008
-DATA table29<>+32(SB)/8, $0x0000000700000006
-DATA table29<>+40(SB)/8, $0x0000000500000004
-DATA table29<>+48(SB)/8, $0x0000000300000002
-DATA table29<>+56(SB)/8, $0x0000000100000000
+DATA table29<>+0(SB)/8, $0x00000000ffffffff
+DATA table29<>+8(SB)/8, $0x00000000ffffffff
+DATA table29<>+16(SB)/8, $0x00000000ffffffff
+DATA table29<>+24(SB)/8, $0x00000000ffffffff
+DATA table29<>+32(SB)/8, $0x00000000ffffffff
+DATA table29<>+40(SB)/8, $0x00000000ffffffff
+DATA table29<>+48(SB)/8, $0x00000000ffffffff
+DATA table29<>+56(SB)/8, $0x00000000ffffffff
 GLOBL table29<>(SB), RODATA|NOPTR, $64
 
-DATA table30<>+0(SB)/8, $0x2b8000002b800000
-DATA table30<>+8(SB)/8, $0x2b8000002b800000
-DATA table30<>+16(SB)/8, $0x2b8000002b800000
-DATA table30<>+24(SB)/8, $0x2b8000002b800000
-DATA table30<>+32(SB)/8, $0x2b8000002b800000
-DATA table30<>+40(SB)/8, $0x2b8000002b800000
-DATA table30<>+48(SB)/8, $0x2b8000002b800000
-DATA table30<>+56(SB)/8, $0x2b8000002b800000
+DATA table30<>+0(SB)/8, $0x0000000000000000
+DATA table30<>+8(SB)/8, $0x0000000000000000
+DATA table30<>+16(SB)/8, $0xffffffffffffffff
+DATA table30<>+24(SB)/8, $0xffffffffffffffff
+DATA table30<>+32(SB)/8, $0x0000000000000000
+DATA table30<>+40(SB)/8, $0x0000000000000000
+DATA table30<>+48(SB)/8, $0xffffffffffffffff
+DATA table30<>+56(SB)/8, $0xffffffffffffffff
 GLOBL table30<>(SB), RODATA|NOPTR, $64
 
-DATA table31<>+0(SB)/8, $0x42fe000042fe0000
-DATA table31<>+8(SB)/8, $0x42fe000042fe0000
-DATA table31<>+16(SB)/8, $0x42fe000042fe0000
-DATA table31<>+24(SB)/8, $0x42fe000042fe0000
-DATA table31<>+32(SB)/8, $0x42fe000042fe0000
-DATA table31<>+40(SB)/8, $0x42fe000042fe0000
-DATA table31<>+48(SB)/8, $0x42fe000042fe0000
-DATA table31<>+56(SB)/8, $0x42fe000042fe0000
+DATA table31<>+0(SB)/8, $0xffffffffffffffff
+DATA table31<>+8(SB)/8, $0xffffffffffffffff
+DATA table31<>+16(SB)/8, $0x0000000000000000
+DATA table31<>+24(SB)/8, $0x0000000000000000
+DATA table31<>+32(SB)/8, $0xffffffffffffffff
+DATA table31<>+40(SB)/8, $0xffffffffffffffff
+DATA table31<>+48(SB)/8, $0x0000000000000000
+DATA table31<>+56(SB)/8, $0x0000000000000000
 GLOBL table31<>(SB), RODATA|NOPTR, $64
 
-DATA table32<>+0(SB)/8, $0x3f8000003f800000
-DATA table32<>+8(SB)/8, $0x3f8000003f800000
-DATA table32<>+16(SB)/8, $0x3f8000003f800000
-DATA table32<>+24(SB)/8, $0x3f8000003f800000
-DATA table32<>+32(SB)/8, $0x3f8000003f800000
-DATA table32<>+40(SB)/8, $0x3f8000003f800000
-DATA table32<>+48(SB)/8, $0x3f8000003f800000
-DATA table32<>+56(SB)/8, $0x3f8000003f800000
+DATA table32<>+0(SB)/8, $0x0000000000000000
+DATA table32<>+8(SB)/8, $0xffffffffffffffff
+DATA table32<>+16(SB)/8, $0x0000000000000000
+DATA table32<>+24(SB)/8, $0xffffffffffffffff
+DATA table32<>+32(SB)/8, $0x0000000000000000
+DATA table32<>+40(SB)/8, $0xffffffffffffffff
+DATA table32<>+48(SB)/8, $0x0000000000000000
+DATA table32<>+56(SB)/8, $0xffffffffffffffff
 GLOBL table32<>(SB), RODATA|NOPTR, $64
 
-DATA table33<>+0(SB)/8, $0x4b0000804b000080
-DATA table33<>+8(SB)/8, $0x4b0000804b000080
-DATA table33<>+16(SB)/8, $0x4b0000804b000080
-DATA table33<>+24(SB)/8, $0x4b0000804b000080
-DATA table33<>+32(SB)/8, $0x4b0000804b000080
-DATA table33<>+40(SB)/8, $0x4b0000804b000080
-DATA table33<>+48(SB)/8, $0x4b0000804b000080
-DATA table33<>+56(SB)/8, $0x4b0000804b000080
+DATA table33<>+0(SB)/8, $0x0000000e0000000f
+DATA table33<>+8(SB)/8, $0x0000000c0000000d
+DATA table33<>+16(SB)/8, $0x0000000a0000000b
+DATA table33<>+24(SB)/8, $0x0000000800000009
+DATA table33<>+32(SB)/8, $0x0000000600000007
+DATA table33<>+40(SB)/8, $0x0000000400000005
+DATA table33<>+48(SB)/8, $0x0000000200000003
+DATA table33<>+56(SB)/8, $0x0000000000000001
 GLOBL table33<>(SB), RODATA|NOPTR, $64
 
-DATA table34<>+0(SB)/8, $0x000000ff000000ff
-DATA table34<>+8(SB)/8, $0x000000ff000000ff
-DATA table34<>+16(SB)/8, $0x000000ff000000ff
-DATA table34<>+24(SB)/8, $0x000000ff000000ff
-DATA table34<>+32(SB)/8, $0x000000ff000000ff
-DATA table34<>+40(SB)/8, $0x000000ff000000ff
-DATA table34<>+48(SB)/8, $0x000000ff000000ff
-DATA table34<>+56(SB)/8, $0x000000ff000000ff
+DATA table34<>+0(SB)/8, $0x0000000f0000000e
+DATA table34<>+8(SB)/8, $0x0000000d0000000c
+DATA table34<>+16(SB)/8, $0x0000000b0000000a
+DATA table34<>+24(SB)/8, $0x0000000900000008
+DATA table34<>+32(SB)/8, $0x0000000700000006
+DATA table34<>+40(SB)/8, $0x0000000500000004
+DATA table34<>+48(SB)/8, $0x0000000300000002
+DATA table34<>+56(SB)/8, $0x0000000100000000
 GLOBL table34<>(SB), RODATA|NOPTR, $64
 
-DATA table35<>+0(SB)/8, $0x0001000100010001
-DATA table35<>+8(SB)/8, $0x0001000100010001
-DATA table35<>+16(SB)/8, $0x0001000100010001
-DATA table35<>+24(SB)/8, $0x0001000100010001
-DATA table35<>+32(SB)/8, $0x0001000100010001
-DATA table35<>+40(SB)/8, $0x0001000100010001
-DATA table35<>+48(SB)/8, $0x0001000100010001
-DATA table35<>+56(SB)/8, $0x0001000100010001
+DATA table35<>+0(SB)/8, $0x2b8000002b800000
+DATA table35<>+8(SB)/8, $0x2b8000002b800000
+DATA table35<>+16(SB)/8, $0x2b8000002b800000
+DATA table35<>+24(SB)/8, $0x2b8000002b800000
+DATA table35<>+32(SB)/8, $0x2b8000002b800000
+DATA table35<>+40(SB)/8, $0x2b8000002b800000
+DATA table35<>+48(SB)/8, $0x2b8000002b800000
+DATA table35<>+56(SB)/8, $0x2b8000002b800000
 GLOBL table35<>(SB), RODATA|NOPTR, $64
 
-DATA table36<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table36<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table36<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table36<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table36<>+32(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table36<>+40(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table36<>+48(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table36<>+56(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table36<>+0(SB)/8, $0x42fe000042fe0000
+DATA table36<>+8(SB)/8, $0x42fe000042fe0000
+DATA table36<>+16(SB)/8, $0x42fe000042fe0000
+DATA table36<>+24(SB)/8, $0x42fe000042fe0000
+DATA table36<>+32(SB)/8, $0x42fe000042fe0000
+DATA table36<>+40(SB)/8, $0x42fe000042fe0000
+DATA table36<>+48(SB)/8, $0x42fe000042fe0000
+DATA table36<>+56(SB)/8, $0x42fe000042fe0000
 GLOBL table36<>(SB), RODATA|NOPTR, $64
 
-DATA table37<>+0(SB)/8, $0x0302020102010100
-DATA table37<>+8(SB)/8, $0x0403030203020201
-DATA table37<>+16(SB)/8, $0x0302020102010100
-DATA table37<>+24(SB)/8, $0x0403030203020201
-DATA table37<>+32(SB)/8, $0x0302020102010100
-DATA table37<>+40(SB)/8, $0x0403030203020201
-DATA table37<>+48(SB)/8, $0x0302020102010100
-DATA table37<>+56(SB)/8, $0x0403030203020201
+DATA table37<>+0(SB)/8, $0x3f8000003f800000
+DATA table37<>+8(SB)/8, $0x3f8000003f800000
+DATA table37<>+16(SB)/8, $0x3f8000003f800000
+DATA table37<>+24(SB)/8, $0x3f8000003f800000
+DATA table37<>+32(SB)/8, $0x3f8000003f800000
+DATA table37<>+40(SB)/8, $0x3f8000003f800000
+DATA table37<>+48(SB)/8, $0x3f8000003f800000
+DATA table37<>+56(SB)/8, $0x3f8000003f800000
 GLOBL table37<>(SB), RODATA|NOPTR, $64
 
-DATA table38<>+0(SB)/8, $0x0101010101010101
-DATA table38<>+8(SB)/8, $0x0101010101010101
-DATA table38<>+16(SB)/8, $0x0101010101010101
-DATA table38<>+24(SB)/8, $0x0101010101010101
-DATA table38<>+32(SB)/8, $0x0101010101010101
-DATA table38<>+40(SB)/8, $0x0101010101010101
-DATA table38<>+48(SB)/8, $0x0101010101010101
-DATA table38<>+56(SB)/8, $0x0101010101010101
+DATA table38<>+0(SB)/8, $0x4b0000804b000080
+DATA table38<>+8(SB)/8, $0x4b0000804b000080
+DATA table38<>+16(SB)/8, $0x4b0000804b000080
+DATA table38<>+24(SB)/8, $0x4b0000804b000080
+DATA table38<>+32(SB)/8, $0x4b0000804b000080
+DATA table38<>+40(SB)/8, $0x4b0000804b000080
+DATA table38<>+48(SB)/8, $0x4b0000804b000080
+DATA table38<>+56(SB)/8, $0x4b0000804b000080
 GLOBL table38<>(SB), RODATA|NOPTR, $64
+
+DATA table39<>+0(SB)/8, $0x000000ff000000ff
+DATA table39<>+8(SB)/8, $0x000000ff000000ff
+DATA table39<>+16(SB)/8, $0x000000ff000000ff
+DATA table39<>+24(SB)/8, $0x000000ff000000ff
+DATA table39<>+32(SB)/8, $0x000000ff000000ff
+DATA table39<>+40(SB)/8, $0x000000ff000000ff
+DATA table39<>+48(SB)/8, $0x000000ff000000ff
+DATA table39<>+56(SB)/8, $0x000000ff000000ff
+GLOBL table39<>(SB), RODATA|NOPTR, $64
+
+DATA table40<>+0(SB)/8, $0x0001000100010001
+DATA table40<>+8(SB)/8, $0x0001000100010001
+DATA table40<>+16(SB)/8, $0x0001000100010001
+DATA table40<>+24(SB)/8, $0x0001000100010001
+DATA table40<>+32(SB)/8, $0x0001000100010001
+DATA table40<>+40(SB)/8, $0x0001000100010001
+DATA table40<>+48(SB)/8, $0x0001000100010001
+DATA table40<>+56(SB)/8, $0x0001000100010001
+GLOBL table40<>(SB), RODATA|NOPTR, $64
+
+DATA table41<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table41<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table41<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table41<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table41<>+32(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table41<>+40(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table41<>+48(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table41<>+56(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table41<>(SB), RODATA|NOPTR, $64
+
+DATA table42<>+0(SB)/8, $0x0302020102010100
+DATA table42<>+8(SB)/8, $0x0403030203020201
+DATA table42<>+16(SB)/8, $0x0302020102010100
+DATA table42<>+24(SB)/8, $0x0403030203020201
+DATA table42<>+32(SB)/8, $0x0302020102010100
+DATA table42<>+40(SB)/8, $0x0403030203020201
+DATA table42<>+48(SB)/8, $0x0302020102010100
+DATA table42<>+56(SB)/8, $0x0403030203020201
+GLOBL table42<>(SB), RODATA|NOPTR, $64

@@ -2,9 +2,10 @@ package simd
 
 // Codec maps elements to keys. The kernels read its fields by offset.
 //
-// An integer's key is its bits XOR flip. A float's key is its magnitude with its sign, which ties
-// the zeros, plus an offset. The offset wraps the NaNs of both signs round to one end of the
-// range, where a clamp ties them. No float instruction is used, so the FPU's mode has no say.
+// An integer's key is its bits XOR flip. A byte's is also clamped, which ties a bool's truths. A
+// float's key is its magnitude with its sign, which ties the zeros, plus an offset. The offset wraps
+// the NaNs of both signs round to one end of the range, where a clamp ties them. No float
+// instruction is used, so the FPU's mode has no say.
 type Codec struct {
 	flip, offset, floor, ceiling int64
 	float                        bool
@@ -12,12 +13,23 @@ type Codec struct {
 
 // IntegerCodec returns the codec of an integer of size bytes.
 func IntegerCodec(size int, signed, largest bool) Codec {
-	var c Codec
+	c := Codec{floor: -1 << (8*size - 1), ceiling: 1<<(8*size-1) - 1}
 	if !signed {
 		c.flip = -1 << (8*size - 1)
 	}
 	if !largest {
 		c.flip = ^c.flip
+	}
+	return c
+}
+
+// BoolCodec returns the codec of a byte that is true unless it is 0.
+func BoolCodec(largest bool) Codec {
+	c := IntegerCodec(1, false, largest)
+	if largest {
+		c.ceiling = c.floor + 1
+	} else {
+		c.floor = c.ceiling - 1
 	}
 	return c
 }
@@ -45,12 +57,12 @@ func (c *Codec) kind() int { return one(c.float) + one(c.float && c.flip != 0) }
 // KeyOf returns the key of one element.
 func KeyOf[E Bits](c *Codec, element E) int64 {
 	if c.float {
-		return c.tieNaNs(roughFloatKey(element, E(c.flip), E(c.offset)))
+		return c.clamp(roughFloatKey(element, E(c.flip), E(c.offset)))
 	}
-	return signed(element ^ E(c.flip))
+	return c.clamp(signed(element ^ E(c.flip)))
 }
 
-func (c *Codec) tieNaNs(rough int64) int64 { return min(max(rough, c.floor), c.ceiling) }
+func (c *Codec) clamp(rough int64) int64 { return min(max(rough, c.floor), c.ceiling) }
 
 func roughFloatKey[E Bits](element, flip, offset E) int64 {
 	negative := E(signed(element^flip) >> 63)

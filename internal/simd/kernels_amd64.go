@@ -92,6 +92,263 @@ func widenAVX2x0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenAVX2x1(dst, src unsafe.Pointer, count int)
 
+func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
+	switch (active<<10|size)<<10 | float {
+	case 0x100400:
+		return bracketAVX512x1x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x100800:
+		return bracketAVX512x2x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x100801:
+		return bracketAVX512x2x1(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x101000:
+		return bracketAVX512x4x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x101001:
+		return bracketAVX512x4x1(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x102000:
+		return bracketAVX512x8x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x102001:
+		return bracketAVX512x8x1(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x200400:
+		return bracketAVX2x1x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x200800:
+		return bracketAVX2x2x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x200801:
+		return bracketAVX2x2x1(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x201000:
+		return bracketAVX2x4x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x201001:
+		return bracketAVX2x4x1(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x202000:
+		return bracketAVX2x8x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x202001:
+		return bracketAVX2x8x1(dstKeys, dstTags, src, codec, count, low, high)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func bracketAVX512x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX512x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX512x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX512x4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX512x4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX512x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX512x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX2x4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX2x4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX2x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketAVX2x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+func mark(size, float int, dst, src unsafe.Pointer, codec *Codec, count int, floor int64) {
+	switch (active<<10|size)<<10 | float {
+	case 0x100400:
+		markAVX512x1x0(dst, src, codec, count, floor)
+		return
+	case 0x100800:
+		markAVX512x2x0(dst, src, codec, count, floor)
+		return
+	case 0x100801:
+		markAVX512x2x1(dst, src, codec, count, floor)
+		return
+	case 0x101000:
+		markAVX512x4x0(dst, src, codec, count, floor)
+		return
+	case 0x101001:
+		markAVX512x4x1(dst, src, codec, count, floor)
+		return
+	case 0x102000:
+		markAVX512x8x0(dst, src, codec, count, floor)
+		return
+	case 0x102001:
+		markAVX512x8x1(dst, src, codec, count, floor)
+		return
+	case 0x200400:
+		markAVX2x1x0(dst, src, codec, count, floor)
+		return
+	case 0x200800:
+		markAVX2x2x0(dst, src, codec, count, floor)
+		return
+	case 0x200801:
+		markAVX2x2x1(dst, src, codec, count, floor)
+		return
+	case 0x201000:
+		markAVX2x4x0(dst, src, codec, count, floor)
+		return
+	case 0x201001:
+		markAVX2x4x1(dst, src, codec, count, floor)
+		return
+	case 0x202000:
+		markAVX2x8x0(dst, src, codec, count, floor)
+		return
+	case 0x202001:
+		markAVX2x8x1(dst, src, codec, count, floor)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func markAVX512x1x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX512x2x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX512x2x1(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX512x4x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX512x4x1(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX512x8x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX512x8x1(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX2x1x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX2x2x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX2x2x1(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX2x4x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX2x4x1(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX2x8x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+func magnitudes(size, float int, dst, src unsafe.Pointer, bytes int) {
+	switch (active<<10|size)<<10 | float {
+	case 0x100400:
+		magnitudesAVX512x1x0(dst, src, bytes)
+		return
+	case 0x100800:
+		magnitudesAVX512x2x0(dst, src, bytes)
+		return
+	case 0x100801:
+		magnitudesAVX512x2x1(dst, src, bytes)
+		return
+	case 0x101000:
+		magnitudesAVX512x4x0(dst, src, bytes)
+		return
+	case 0x101001:
+		magnitudesAVX512x4x1(dst, src, bytes)
+		return
+	case 0x102000:
+		magnitudesAVX512x8x0(dst, src, bytes)
+		return
+	case 0x102001:
+		magnitudesAVX512x8x1(dst, src, bytes)
+		return
+	case 0x200400:
+		magnitudesAVX2x1x0(dst, src, bytes)
+		return
+	case 0x200800:
+		magnitudesAVX2x2x0(dst, src, bytes)
+		return
+	case 0x200801:
+		magnitudesAVX2x2x1(dst, src, bytes)
+		return
+	case 0x201000:
+		magnitudesAVX2x4x0(dst, src, bytes)
+		return
+	case 0x201001:
+		magnitudesAVX2x4x1(dst, src, bytes)
+		return
+	case 0x202000:
+		magnitudesAVX2x8x0(dst, src, bytes)
+		return
+	case 0x202001:
+		magnitudesAVX2x8x1(dst, src, bytes)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func magnitudesAVX512x1x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX512x2x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX512x2x1(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX512x4x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX512x4x1(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX512x8x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX512x8x1(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX2x1x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX2x2x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX2x2x1(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX2x4x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX2x4x1(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX2x8x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesAVX2x8x1(dst, src unsafe.Pointer, bytes int)
+
 func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
 	switch ((active<<10|size)<<10|difference)<<10 | queries {
 	case 0x40400001:

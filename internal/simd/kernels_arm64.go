@@ -58,6 +58,144 @@ func widenNEONx0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenNEONx1(dst, src unsafe.Pointer, count int)
 
+func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
+	switch (active<<10|size)<<10 | float {
+	case 0x300400:
+		return bracketNEONx1x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x300800:
+		return bracketNEONx2x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x300801:
+		return bracketNEONx2x1(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x301000:
+		return bracketNEONx4x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x301001:
+		return bracketNEONx4x1(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x302000:
+		return bracketNEONx8x0(dstKeys, dstTags, src, codec, count, low, high)
+	case 0x302001:
+		return bracketNEONx8x1(dstKeys, dstTags, src, codec, count, low, high)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func bracketNEONx1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketNEONx2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketNEONx2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketNEONx4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketNEONx4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketNEONx8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+//go:noescape
+func bracketNEONx8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int)
+
+func mark(size, float int, dst, src unsafe.Pointer, codec *Codec, count int, floor int64) {
+	switch (active<<10|size)<<10 | float {
+	case 0x300400:
+		markNEONx1x0(dst, src, codec, count, floor)
+		return
+	case 0x300800:
+		markNEONx2x0(dst, src, codec, count, floor)
+		return
+	case 0x300801:
+		markNEONx2x1(dst, src, codec, count, floor)
+		return
+	case 0x301000:
+		markNEONx4x0(dst, src, codec, count, floor)
+		return
+	case 0x301001:
+		markNEONx4x1(dst, src, codec, count, floor)
+		return
+	case 0x302000:
+		markNEONx8x0(dst, src, codec, count, floor)
+		return
+	case 0x302001:
+		markNEONx8x1(dst, src, codec, count, floor)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func markNEONx1x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markNEONx2x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markNEONx2x1(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markNEONx4x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markNEONx4x1(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markNEONx8x0(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+//go:noescape
+func markNEONx8x1(dst, src unsafe.Pointer, codec *Codec, count int, floor int64)
+
+func magnitudes(size, float int, dst, src unsafe.Pointer, bytes int) {
+	switch (active<<10|size)<<10 | float {
+	case 0x300400:
+		magnitudesNEONx1x0(dst, src, bytes)
+		return
+	case 0x300800:
+		magnitudesNEONx2x0(dst, src, bytes)
+		return
+	case 0x300801:
+		magnitudesNEONx2x1(dst, src, bytes)
+		return
+	case 0x301000:
+		magnitudesNEONx4x0(dst, src, bytes)
+		return
+	case 0x301001:
+		magnitudesNEONx4x1(dst, src, bytes)
+		return
+	case 0x302000:
+		magnitudesNEONx8x0(dst, src, bytes)
+		return
+	case 0x302001:
+		magnitudesNEONx8x1(dst, src, bytes)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func magnitudesNEONx1x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesNEONx2x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesNEONx2x1(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesNEONx4x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesNEONx4x1(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesNEONx8x0(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func magnitudesNEONx8x1(dst, src unsafe.Pointer, bytes int)
+
 func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
 	switch ((active<<10|size)<<10|difference)<<10 | queries {
 	case 0xc0400001:

@@ -25,6 +25,25 @@ func widen(ieee int, dst, src unsafe.Pointer, count int) {
 	require(false)
 }
 
+func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
+	switch (active<<10|size)<<10 | float {
+	}
+	require(false)
+	return
+}
+
+func mark(size, float int, dst, src unsafe.Pointer, codec *Codec, count int, floor int64) {
+	switch (active<<10|size)<<10 | float {
+	}
+	require(false)
+}
+
+func magnitudes(size, float int, dst, src unsafe.Pointer, bytes int) {
+	switch (active<<10|size)<<10 | float {
+	}
+	require(false)
+}
+
 func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
 	switch ((active<<10|size)<<10|difference)<<10 | queries {
 	}

@@ -360,6 +360,3089 @@ l1:
 	BGT l1
 	RET
 
+TEXT ·bracketNEONx1x0(SB), NOSPLIT, $0-88
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD src+16(FP), R2
+	MOVD low+40(FP), R3
+	VDUP R3, V3.S4
+	MOVD high+48(FP), R3
+	VDUP R3, V4.S4
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F5
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F6
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F7
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F8
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F9
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	MOVD $table8<>(SB), R3
+	FMOVQ 0(R3), F9
+	MOVD count+32(FP), R3
+
+l1:
+	ADD $8192, R2, R4
+	PRFM (R4), PLDL1KEEP
+	FMOVS 0(R2), F10
+	WORD $0x2f08a54a // uxtl.8 v10 v10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f38554a // shl.32 #24 v10 v10
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4f28054a // sshr.32 #24 v10 v10
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
+	WORD $0x4ea4354b // cmgt.32 v11 v10 v4
+	WORD $0x6eab84a5 // sub.32 v5 v5 v11
+	WORD $0x6ea48d4b // cmeq.32 v11 v10 v4
+	WORD $0x6eab84c6 // sub.32 v6 v6 v11
+	WORD $0x6ea38d4b // cmeq.32 v11 v10 v3
+	WORD $0x6eab84e7 // sub.32 v7 v7 v11
+	VMOV V8.B16, V11.B16
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F13
+	WORD $0x4e2d1d8c // and v12 v12 v13
+	WORD $0x4eb1b98c // addv.32 v12 v12
+	FMOVD F12, R4
+	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F13
+	WORD $0x4e2d1d8c // and v12 v12 v13
+	WORD $0x4eb1b98c // addv.32 v12 v12
+	FMOVD F12, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c014a // tbl v10 v10 v12
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0c016a // tbl v10 v11 v12
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVS 4(R2), F10
+	WORD $0x2f08a54a // uxtl.8 v10 v10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f38554a // shl.32 #24 v10 v10
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4f28054a // sshr.32 #24 v10 v10
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
+	WORD $0x4ea4354b // cmgt.32 v11 v10 v4
+	WORD $0x6eab84a5 // sub.32 v5 v5 v11
+	WORD $0x6ea48d4b // cmeq.32 v11 v10 v4
+	WORD $0x6eab84c6 // sub.32 v6 v6 v11
+	WORD $0x6ea38d4b // cmeq.32 v11 v10 v3
+	WORD $0x6eab84e7 // sub.32 v7 v7 v11
+	VMOV V8.B16, V11.B16
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F13
+	WORD $0x4e2d1d8c // and v12 v12 v13
+	WORD $0x4eb1b98c // addv.32 v12 v12
+	FMOVD F12, R4
+	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F13
+	WORD $0x4e2d1d8c // and v12 v12 v13
+	WORD $0x4eb1b98c // addv.32 v12 v12
+	FMOVD F12, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c014a // tbl v10 v10 v12
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0c016a // tbl v10 v11 v12
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVS 8(R2), F10
+	WORD $0x2f08a54a // uxtl.8 v10 v10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f38554a // shl.32 #24 v10 v10
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4f28054a // sshr.32 #24 v10 v10
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
+	WORD $0x4ea4354b // cmgt.32 v11 v10 v4
+	WORD $0x6eab84a5 // sub.32 v5 v5 v11
+	WORD $0x6ea48d4b // cmeq.32 v11 v10 v4
+	WORD $0x6eab84c6 // sub.32 v6 v6 v11
+	WORD $0x6ea38d4b // cmeq.32 v11 v10 v3
+	WORD $0x6eab84e7 // sub.32 v7 v7 v11
+	VMOV V8.B16, V11.B16
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F13
+	WORD $0x4e2d1d8c // and v12 v12 v13
+	WORD $0x4eb1b98c // addv.32 v12 v12
+	FMOVD F12, R4
+	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F13
+	WORD $0x4e2d1d8c // and v12 v12 v13
+	WORD $0x4eb1b98c // addv.32 v12 v12
+	FMOVD F12, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c014a // tbl v10 v10 v12
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0c016a // tbl v10 v11 v12
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVS 12(R2), F10
+	WORD $0x2f08a54a // uxtl.8 v10 v10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f38554a // shl.32 #24 v10 v10
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4f28054a // sshr.32 #24 v10 v10
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
+	WORD $0x4ea4354b // cmgt.32 v11 v10 v4
+	WORD $0x6eab84a5 // sub.32 v5 v5 v11
+	WORD $0x6ea48d4b // cmeq.32 v11 v10 v4
+	WORD $0x6eab84c6 // sub.32 v6 v6 v11
+	WORD $0x6ea38d4b // cmeq.32 v11 v10 v3
+	WORD $0x6eab84e7 // sub.32 v7 v7 v11
+	VMOV V8.B16, V11.B16
+	WORD $0x4ea98508 // add.32 v8 v8 v9
+	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F13
+	WORD $0x4e2d1d8c // and v12 v12 v13
+	WORD $0x4eb1b98c // addv.32 v12 v12
+	FMOVD F12, R4
+	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F13
+	WORD $0x4e2d1d8c // and v12 v12 v13
+	WORD $0x4eb1b98c // addv.32 v12 v12
+	FMOVD F12, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c014a // tbl v10 v10 v12
+	FMOVQ F10, 0(R0)
+	WORD $0x4e0c016a // tbl v10 v11 v12
+	FMOVQ F10, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	ADD $16, R2
+	ADD $-16, R3
+	CMP $0, R3
+	BGT l1
+	WORD $0x4e8518a0 // uzp1.32 v0 v5 v5
+	WORD $0x4e8558a1 // uzp2.32 v1 v5 v5
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, above+56(FP)
+	WORD $0x4e8618c0 // uzp1.32 v0 v6 v6
+	WORD $0x4e8658c1 // uzp2.32 v1 v6 v6
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onHigh+64(FP)
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, inside+72(FP)
+	WORD $0x4e8718e0 // uzp1.32 v0 v7 v7
+	WORD $0x4e8758e1 // uzp2.32 v1 v7 v7
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onLow+80(FP)
+	RET
+
+TEXT ·bracketNEONx2x0(SB), NOSPLIT, $0-88
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD src+16(FP), R2
+	MOVD low+40(FP), R3
+	VDUP R3, V1.S4
+	MOVD high+48(FP), R3
+	VDUP R3, V2.S4
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F5
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F6
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F7
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	MOVD $table8<>(SB), R3
+	FMOVQ 0(R3), F7
+	MOVD count+32(FP), R3
+
+l1:
+	ADD $8192, R2, R4
+	PRFM (R4), PLDL1KEEP
+	FMOVD 0(R2), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea23509 // cmgt.32 v9 v8 v2
+	WORD $0x6ea98463 // sub.32 v3 v3 v9
+	WORD $0x6ea28d09 // cmeq.32 v9 v8 v2
+	WORD $0x6ea98484 // sub.32 v4 v4 v9
+	WORD $0x6ea18d09 // cmeq.32 v9 v8 v1
+	WORD $0x6ea984a5 // sub.32 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0a0128 // tbl v8 v9 v10
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVD 8(R2), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea23509 // cmgt.32 v9 v8 v2
+	WORD $0x6ea98463 // sub.32 v3 v3 v9
+	WORD $0x6ea28d09 // cmeq.32 v9 v8 v2
+	WORD $0x6ea98484 // sub.32 v4 v4 v9
+	WORD $0x6ea18d09 // cmeq.32 v9 v8 v1
+	WORD $0x6ea984a5 // sub.32 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0a0128 // tbl v8 v9 v10
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVD 16(R2), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea23509 // cmgt.32 v9 v8 v2
+	WORD $0x6ea98463 // sub.32 v3 v3 v9
+	WORD $0x6ea28d09 // cmeq.32 v9 v8 v2
+	WORD $0x6ea98484 // sub.32 v4 v4 v9
+	WORD $0x6ea18d09 // cmeq.32 v9 v8 v1
+	WORD $0x6ea984a5 // sub.32 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0a0128 // tbl v8 v9 v10
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVD 24(R2), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4f300508 // sshr.32 #16 v8 v8
+	WORD $0x4ea23509 // cmgt.32 v9 v8 v2
+	WORD $0x6ea98463 // sub.32 v3 v3 v9
+	WORD $0x6ea28d09 // cmeq.32 v9 v8 v2
+	WORD $0x6ea98484 // sub.32 v4 v4 v9
+	WORD $0x6ea18d09 // cmeq.32 v9 v8 v1
+	WORD $0x6ea984a5 // sub.32 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0a0128 // tbl v8 v9 v10
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	ADD $32, R2
+	ADD $-16, R3
+	CMP $0, R3
+	BGT l1
+	WORD $0x4e831860 // uzp1.32 v0 v3 v3
+	WORD $0x4e835861 // uzp2.32 v1 v3 v3
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, above+56(FP)
+	WORD $0x4e841880 // uzp1.32 v0 v4 v4
+	WORD $0x4e845881 // uzp2.32 v1 v4 v4
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onHigh+64(FP)
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, inside+72(FP)
+	WORD $0x4e8518a0 // uzp1.32 v0 v5 v5
+	WORD $0x4e8558a1 // uzp2.32 v1 v5 v5
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onLow+80(FP)
+	RET
+
+TEXT ·bracketNEONx2x1(SB), NOSPLIT, $0-88
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V4.S4]
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD src+16(FP), R2
+	MOVD low+40(FP), R3
+	VDUP R3, V5.S4
+	MOVD high+48(FP), R3
+	VDUP R3, V6.S4
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F7
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F8
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F9
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F10
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F11
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	MOVD $table8<>(SB), R3
+	FMOVQ 0(R3), F11
+	MOVD count+32(FP), R3
+
+l1:
+	ADD $8192, R2, R4
+	PRFM (R4), PLDL1KEEP
+	FMOVD 0(R2), F12
+	WORD $0x2f10a58c // uxtl.16 v12 v12
+	WORD $0x4f30558c // shl.32 #16 v12 v12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ea4858c // add.32 v12 v12 v4
+	WORD $0x4f30058c // sshr.32 #16 v12 v12
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	WORD $0x4ea16d8c // smin.32 v12 v12 v1
+	WORD $0x4ea6358d // cmgt.32 v13 v12 v6
+	WORD $0x6ead84e7 // sub.32 v7 v7 v13
+	WORD $0x6ea68d8d // cmeq.32 v13 v12 v6
+	WORD $0x6ead8508 // sub.32 v8 v8 v13
+	WORD $0x6ea58d8d // cmeq.32 v13 v12 v5
+	WORD $0x6ead8529 // sub.32 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	WORD $0x4e0e01ac // tbl v12 v13 v14
+	FMOVQ F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVD 8(R2), F12
+	WORD $0x2f10a58c // uxtl.16 v12 v12
+	WORD $0x4f30558c // shl.32 #16 v12 v12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ea4858c // add.32 v12 v12 v4
+	WORD $0x4f30058c // sshr.32 #16 v12 v12
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	WORD $0x4ea16d8c // smin.32 v12 v12 v1
+	WORD $0x4ea6358d // cmgt.32 v13 v12 v6
+	WORD $0x6ead84e7 // sub.32 v7 v7 v13
+	WORD $0x6ea68d8d // cmeq.32 v13 v12 v6
+	WORD $0x6ead8508 // sub.32 v8 v8 v13
+	WORD $0x6ea58d8d // cmeq.32 v13 v12 v5
+	WORD $0x6ead8529 // sub.32 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	WORD $0x4e0e01ac // tbl v12 v13 v14
+	FMOVQ F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVD 16(R2), F12
+	WORD $0x2f10a58c // uxtl.16 v12 v12
+	WORD $0x4f30558c // shl.32 #16 v12 v12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ea4858c // add.32 v12 v12 v4
+	WORD $0x4f30058c // sshr.32 #16 v12 v12
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	WORD $0x4ea16d8c // smin.32 v12 v12 v1
+	WORD $0x4ea6358d // cmgt.32 v13 v12 v6
+	WORD $0x6ead84e7 // sub.32 v7 v7 v13
+	WORD $0x6ea68d8d // cmeq.32 v13 v12 v6
+	WORD $0x6ead8508 // sub.32 v8 v8 v13
+	WORD $0x6ea58d8d // cmeq.32 v13 v12 v5
+	WORD $0x6ead8529 // sub.32 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	WORD $0x4e0e01ac // tbl v12 v13 v14
+	FMOVQ F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVD 24(R2), F12
+	WORD $0x2f10a58c // uxtl.16 v12 v12
+	WORD $0x4f30558c // shl.32 #16 v12 v12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ea4858c // add.32 v12 v12 v4
+	WORD $0x4f30058c // sshr.32 #16 v12 v12
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	WORD $0x4ea16d8c // smin.32 v12 v12 v1
+	WORD $0x4ea6358d // cmgt.32 v13 v12 v6
+	WORD $0x6ead84e7 // sub.32 v7 v7 v13
+	WORD $0x6ea68d8d // cmeq.32 v13 v12 v6
+	WORD $0x6ead8508 // sub.32 v8 v8 v13
+	WORD $0x6ea58d8d // cmeq.32 v13 v12 v5
+	WORD $0x6ead8529 // sub.32 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	WORD $0x4e0e01ac // tbl v12 v13 v14
+	FMOVQ F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	ADD $32, R2
+	ADD $-16, R3
+	CMP $0, R3
+	BGT l1
+	WORD $0x4e8718e0 // uzp1.32 v0 v7 v7
+	WORD $0x4e8758e1 // uzp2.32 v1 v7 v7
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, above+56(FP)
+	WORD $0x4e881900 // uzp1.32 v0 v8 v8
+	WORD $0x4e885901 // uzp2.32 v1 v8 v8
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onHigh+64(FP)
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, inside+72(FP)
+	WORD $0x4e891920 // uzp1.32 v0 v9 v9
+	WORD $0x4e895921 // uzp2.32 v1 v9 v9
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onLow+80(FP)
+	RET
+
+TEXT ·bracketNEONx4x0(SB), NOSPLIT, $0-88
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD src+16(FP), R2
+	MOVD low+40(FP), R3
+	VDUP R3, V1.S4
+	MOVD high+48(FP), R3
+	VDUP R3, V2.S4
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F5
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F6
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F7
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	MOVD $table8<>(SB), R3
+	FMOVQ 0(R3), F7
+	MOVD count+32(FP), R3
+
+l1:
+	ADD $8192, R2, R4
+	PRFM (R4), PLDL1KEEP
+	FMOVQ 0(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea23509 // cmgt.32 v9 v8 v2
+	WORD $0x6ea98463 // sub.32 v3 v3 v9
+	WORD $0x6ea28d09 // cmeq.32 v9 v8 v2
+	WORD $0x6ea98484 // sub.32 v4 v4 v9
+	WORD $0x6ea18d09 // cmeq.32 v9 v8 v1
+	WORD $0x6ea984a5 // sub.32 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0a0128 // tbl v8 v9 v10
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 16(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea23509 // cmgt.32 v9 v8 v2
+	WORD $0x6ea98463 // sub.32 v3 v3 v9
+	WORD $0x6ea28d09 // cmeq.32 v9 v8 v2
+	WORD $0x6ea98484 // sub.32 v4 v4 v9
+	WORD $0x6ea18d09 // cmeq.32 v9 v8 v1
+	WORD $0x6ea984a5 // sub.32 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0a0128 // tbl v8 v9 v10
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 32(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea23509 // cmgt.32 v9 v8 v2
+	WORD $0x6ea98463 // sub.32 v3 v3 v9
+	WORD $0x6ea28d09 // cmeq.32 v9 v8 v2
+	WORD $0x6ea98484 // sub.32 v4 v4 v9
+	WORD $0x6ea18d09 // cmeq.32 v9 v8 v1
+	WORD $0x6ea984a5 // sub.32 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0a0128 // tbl v8 v9 v10
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 48(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea23509 // cmgt.32 v9 v8 v2
+	WORD $0x6ea98463 // sub.32 v3 v3 v9
+	WORD $0x6ea28d09 // cmeq.32 v9 v8 v2
+	WORD $0x6ea98484 // sub.32 v4 v4 v9
+	WORD $0x6ea18d09 // cmeq.32 v9 v8 v1
+	WORD $0x6ea984a5 // sub.32 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0a0128 // tbl v8 v9 v10
+	FMOVQ F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	ADD $64, R2
+	ADD $-16, R3
+	CMP $0, R3
+	BGT l1
+	WORD $0x4e831860 // uzp1.32 v0 v3 v3
+	WORD $0x4e835861 // uzp2.32 v1 v3 v3
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, above+56(FP)
+	WORD $0x4e841880 // uzp1.32 v0 v4 v4
+	WORD $0x4e845881 // uzp2.32 v1 v4 v4
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onHigh+64(FP)
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, inside+72(FP)
+	WORD $0x4e8518a0 // uzp1.32 v0 v5 v5
+	WORD $0x4e8558a1 // uzp2.32 v1 v5 v5
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onLow+80(FP)
+	RET
+
+TEXT ·bracketNEONx4x1(SB), NOSPLIT, $0-88
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V4.S4]
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD src+16(FP), R2
+	MOVD low+40(FP), R3
+	VDUP R3, V5.S4
+	MOVD high+48(FP), R3
+	VDUP R3, V6.S4
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F7
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F8
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F9
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F10
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F11
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	MOVD $table8<>(SB), R3
+	FMOVQ 0(R3), F11
+	MOVD count+32(FP), R3
+
+l1:
+	ADD $8192, R2, R4
+	PRFM (R4), PLDL1KEEP
+	FMOVQ 0(R2), F12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ea4858c // add.32 v12 v12 v4
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	WORD $0x4ea16d8c // smin.32 v12 v12 v1
+	WORD $0x4ea6358d // cmgt.32 v13 v12 v6
+	WORD $0x6ead84e7 // sub.32 v7 v7 v13
+	WORD $0x6ea68d8d // cmeq.32 v13 v12 v6
+	WORD $0x6ead8508 // sub.32 v8 v8 v13
+	WORD $0x6ea58d8d // cmeq.32 v13 v12 v5
+	WORD $0x6ead8529 // sub.32 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	WORD $0x4e0e01ac // tbl v12 v13 v14
+	FMOVQ F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 16(R2), F12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ea4858c // add.32 v12 v12 v4
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	WORD $0x4ea16d8c // smin.32 v12 v12 v1
+	WORD $0x4ea6358d // cmgt.32 v13 v12 v6
+	WORD $0x6ead84e7 // sub.32 v7 v7 v13
+	WORD $0x6ea68d8d // cmeq.32 v13 v12 v6
+	WORD $0x6ead8508 // sub.32 v8 v8 v13
+	WORD $0x6ea58d8d // cmeq.32 v13 v12 v5
+	WORD $0x6ead8529 // sub.32 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	WORD $0x4e0e01ac // tbl v12 v13 v14
+	FMOVQ F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 32(R2), F12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ea4858c // add.32 v12 v12 v4
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	WORD $0x4ea16d8c // smin.32 v12 v12 v1
+	WORD $0x4ea6358d // cmgt.32 v13 v12 v6
+	WORD $0x6ead84e7 // sub.32 v7 v7 v13
+	WORD $0x6ea68d8d // cmeq.32 v13 v12 v6
+	WORD $0x6ead8508 // sub.32 v8 v8 v13
+	WORD $0x6ea58d8d // cmeq.32 v13 v12 v5
+	WORD $0x6ead8529 // sub.32 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	WORD $0x4e0e01ac // tbl v12 v13 v14
+	FMOVQ F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 48(R2), F12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ea4858c // add.32 v12 v12 v4
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	WORD $0x4ea16d8c // smin.32 v12 v12 v1
+	WORD $0x4ea6358d // cmgt.32 v13 v12 v6
+	WORD $0x6ead84e7 // sub.32 v7 v7 v13
+	WORD $0x6ea68d8d // cmeq.32 v13 v12 v6
+	WORD $0x6ead8508 // sub.32 v8 v8 v13
+	WORD $0x6ea58d8d // cmeq.32 v13 v12 v5
+	WORD $0x6ead8529 // sub.32 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
+	MOVD $table9<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
+	MOVD $table9<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	WORD $0x4e0e01ac // tbl v12 v13 v14
+	FMOVQ F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R1, R1
+	ADD $64, R2
+	ADD $-16, R3
+	CMP $0, R3
+	BGT l1
+	WORD $0x4e8718e0 // uzp1.32 v0 v7 v7
+	WORD $0x4e8758e1 // uzp2.32 v1 v7 v7
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, above+56(FP)
+	WORD $0x4e881900 // uzp1.32 v0 v8 v8
+	WORD $0x4e885901 // uzp2.32 v1 v8 v8
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onHigh+64(FP)
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, inside+72(FP)
+	WORD $0x4e891920 // uzp1.32 v0 v9 v9
+	WORD $0x4e895921 // uzp2.32 v1 v9 v9
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onLow+80(FP)
+	RET
+
+TEXT ·bracketNEONx8x0(SB), NOSPLIT, $0-88
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD src+16(FP), R2
+	MOVD low+40(FP), R3
+	VDUP R3, V1.D2
+	MOVD high+48(FP), R3
+	VDUP R3, V2.D2
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F5
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F6
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F7
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	MOVD $table12<>(SB), R3
+	FMOVQ 0(R3), F7
+	MOVD count+32(FP), R3
+
+l1:
+	ADD $8192, R2, R4
+	PRFM (R4), PLDL1KEEP
+	ADD $8256, R2, R4
+	PRFM (R4), PLDL1KEEP
+	FMOVQ 0(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee23509 // cmgt.64 v9 v8 v2
+	WORD $0x6ee98463 // sub.64 v3 v3 v9
+	WORD $0x6ee28d09 // cmeq.64 v9 v8 v2
+	WORD $0x6ee98484 // sub.64 v4 v4 v9
+	WORD $0x6ee18d09 // cmeq.64 v9 v8 v1
+	WORD $0x6ee984a5 // sub.64 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 16(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee23509 // cmgt.64 v9 v8 v2
+	WORD $0x6ee98463 // sub.64 v3 v3 v9
+	WORD $0x6ee28d09 // cmeq.64 v9 v8 v2
+	WORD $0x6ee98484 // sub.64 v4 v4 v9
+	WORD $0x6ee18d09 // cmeq.64 v9 v8 v1
+	WORD $0x6ee984a5 // sub.64 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 32(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee23509 // cmgt.64 v9 v8 v2
+	WORD $0x6ee98463 // sub.64 v3 v3 v9
+	WORD $0x6ee28d09 // cmeq.64 v9 v8 v2
+	WORD $0x6ee98484 // sub.64 v4 v4 v9
+	WORD $0x6ee18d09 // cmeq.64 v9 v8 v1
+	WORD $0x6ee984a5 // sub.64 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 48(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee23509 // cmgt.64 v9 v8 v2
+	WORD $0x6ee98463 // sub.64 v3 v3 v9
+	WORD $0x6ee28d09 // cmeq.64 v9 v8 v2
+	WORD $0x6ee98484 // sub.64 v4 v4 v9
+	WORD $0x6ee18d09 // cmeq.64 v9 v8 v1
+	WORD $0x6ee984a5 // sub.64 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 64(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee23509 // cmgt.64 v9 v8 v2
+	WORD $0x6ee98463 // sub.64 v3 v3 v9
+	WORD $0x6ee28d09 // cmeq.64 v9 v8 v2
+	WORD $0x6ee98484 // sub.64 v4 v4 v9
+	WORD $0x6ee18d09 // cmeq.64 v9 v8 v1
+	WORD $0x6ee984a5 // sub.64 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 80(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee23509 // cmgt.64 v9 v8 v2
+	WORD $0x6ee98463 // sub.64 v3 v3 v9
+	WORD $0x6ee28d09 // cmeq.64 v9 v8 v2
+	WORD $0x6ee98484 // sub.64 v4 v4 v9
+	WORD $0x6ee18d09 // cmeq.64 v9 v8 v1
+	WORD $0x6ee984a5 // sub.64 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 96(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee23509 // cmgt.64 v9 v8 v2
+	WORD $0x6ee98463 // sub.64 v3 v3 v9
+	WORD $0x6ee28d09 // cmeq.64 v9 v8 v2
+	WORD $0x6ee98484 // sub.64 v4 v4 v9
+	WORD $0x6ee18d09 // cmeq.64 v9 v8 v1
+	WORD $0x6ee984a5 // sub.64 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 112(R2), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ee23509 // cmgt.64 v9 v8 v2
+	WORD $0x6ee98463 // sub.64 v3 v3 v9
+	WORD $0x6ee28d09 // cmeq.64 v9 v8 v2
+	WORD $0x6ee98484 // sub.64 v4 v4 v9
+	WORD $0x6ee18d09 // cmeq.64 v9 v8 v1
+	WORD $0x6ee984a5 // sub.64 v5 v5 v9
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea784c6 // add.32 v6 v6 v7
+	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R4
+	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10 v10 v11
+	WORD $0x4eb1b94a // addv.32 v10 v10
+	FMOVD F10, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e0a0108 // tbl v8 v8 v10
+	FMOVQ F8, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e080128 // tbl v8 v9 v8
+	FMOVD F8, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	ADD $128, R2
+	ADD $-16, R3
+	CMP $0, R3
+	BGT l1
+	WORD $0x4ec32860 // trn1.64 v0 v3 v3
+	WORD $0x4ec36861 // trn2.64 v1 v3 v3
+	WORD $0x4ee18400 // add.64 v0 v0 v1
+	FMOVD F0, R0
+	MOVD R0, above+56(FP)
+	WORD $0x4ec42880 // trn1.64 v0 v4 v4
+	WORD $0x4ec46881 // trn2.64 v1 v4 v4
+	WORD $0x4ee18400 // add.64 v0 v0 v1
+	FMOVD F0, R0
+	MOVD R0, onHigh+64(FP)
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, inside+72(FP)
+	WORD $0x4ec528a0 // trn1.64 v0 v5 v5
+	WORD $0x4ec568a1 // trn2.64 v1 v5 v5
+	WORD $0x4ee18400 // add.64 v0 v0 v1
+	FMOVD F0, R0
+	MOVD R0, onLow+80(FP)
+	RET
+
+TEXT ·bracketNEONx8x1(SB), NOSPLIT, $0-88
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V4.D2]
+	WORD $0x6ee28484 // sub.64 v4 v4 v2
+	MOVD dstKeys+0(FP), R0
+	MOVD dstTags+8(FP), R1
+	MOVD src+16(FP), R2
+	MOVD low+40(FP), R3
+	VDUP R3, V5.D2
+	MOVD high+48(FP), R3
+	VDUP R3, V6.D2
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F7
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F8
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F9
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F10
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F11
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	MOVD $table12<>(SB), R3
+	FMOVQ 0(R3), F11
+	MOVD count+32(FP), R3
+
+l1:
+	ADD $8192, R2, R4
+	PRFM (R4), PLDL1KEEP
+	ADD $8256, R2, R4
+	PRFM (R4), PLDL1KEEP
+	FMOVQ 0(R2), F12
+	WORD $0x4ee0b98d // abs.64 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ee4858c // add.64 v12 v12 v4
+	WORD $0x4eec340d // cmgt.64 v13 v0 v12
+	WORD $0x6ead1c0c // bit v12 v0 v13
+	WORD $0x4ee1358d // cmgt.64 v13 v12 v1
+	WORD $0x6ead1c2c // bit v12 v1 v13
+	WORD $0x4ee6358d // cmgt.64 v13 v12 v6
+	WORD $0x6eed84e7 // sub.64 v7 v7 v13
+	WORD $0x6ee68d8d // cmeq.64 v13 v12 v6
+	WORD $0x6eed8508 // sub.64 v8 v8 v13
+	WORD $0x6ee58d8d // cmeq.64 v13 v12 v5
+	WORD $0x6eed8529 // sub.64 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c01ac // tbl v12 v13 v12
+	FMOVD F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 16(R2), F12
+	WORD $0x4ee0b98d // abs.64 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ee4858c // add.64 v12 v12 v4
+	WORD $0x4eec340d // cmgt.64 v13 v0 v12
+	WORD $0x6ead1c0c // bit v12 v0 v13
+	WORD $0x4ee1358d // cmgt.64 v13 v12 v1
+	WORD $0x6ead1c2c // bit v12 v1 v13
+	WORD $0x4ee6358d // cmgt.64 v13 v12 v6
+	WORD $0x6eed84e7 // sub.64 v7 v7 v13
+	WORD $0x6ee68d8d // cmeq.64 v13 v12 v6
+	WORD $0x6eed8508 // sub.64 v8 v8 v13
+	WORD $0x6ee58d8d // cmeq.64 v13 v12 v5
+	WORD $0x6eed8529 // sub.64 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c01ac // tbl v12 v13 v12
+	FMOVD F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 32(R2), F12
+	WORD $0x4ee0b98d // abs.64 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ee4858c // add.64 v12 v12 v4
+	WORD $0x4eec340d // cmgt.64 v13 v0 v12
+	WORD $0x6ead1c0c // bit v12 v0 v13
+	WORD $0x4ee1358d // cmgt.64 v13 v12 v1
+	WORD $0x6ead1c2c // bit v12 v1 v13
+	WORD $0x4ee6358d // cmgt.64 v13 v12 v6
+	WORD $0x6eed84e7 // sub.64 v7 v7 v13
+	WORD $0x6ee68d8d // cmeq.64 v13 v12 v6
+	WORD $0x6eed8508 // sub.64 v8 v8 v13
+	WORD $0x6ee58d8d // cmeq.64 v13 v12 v5
+	WORD $0x6eed8529 // sub.64 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c01ac // tbl v12 v13 v12
+	FMOVD F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 48(R2), F12
+	WORD $0x4ee0b98d // abs.64 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ee4858c // add.64 v12 v12 v4
+	WORD $0x4eec340d // cmgt.64 v13 v0 v12
+	WORD $0x6ead1c0c // bit v12 v0 v13
+	WORD $0x4ee1358d // cmgt.64 v13 v12 v1
+	WORD $0x6ead1c2c // bit v12 v1 v13
+	WORD $0x4ee6358d // cmgt.64 v13 v12 v6
+	WORD $0x6eed84e7 // sub.64 v7 v7 v13
+	WORD $0x6ee68d8d // cmeq.64 v13 v12 v6
+	WORD $0x6eed8508 // sub.64 v8 v8 v13
+	WORD $0x6ee58d8d // cmeq.64 v13 v12 v5
+	WORD $0x6eed8529 // sub.64 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c01ac // tbl v12 v13 v12
+	FMOVD F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 64(R2), F12
+	WORD $0x4ee0b98d // abs.64 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ee4858c // add.64 v12 v12 v4
+	WORD $0x4eec340d // cmgt.64 v13 v0 v12
+	WORD $0x6ead1c0c // bit v12 v0 v13
+	WORD $0x4ee1358d // cmgt.64 v13 v12 v1
+	WORD $0x6ead1c2c // bit v12 v1 v13
+	WORD $0x4ee6358d // cmgt.64 v13 v12 v6
+	WORD $0x6eed84e7 // sub.64 v7 v7 v13
+	WORD $0x6ee68d8d // cmeq.64 v13 v12 v6
+	WORD $0x6eed8508 // sub.64 v8 v8 v13
+	WORD $0x6ee58d8d // cmeq.64 v13 v12 v5
+	WORD $0x6eed8529 // sub.64 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c01ac // tbl v12 v13 v12
+	FMOVD F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 80(R2), F12
+	WORD $0x4ee0b98d // abs.64 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ee4858c // add.64 v12 v12 v4
+	WORD $0x4eec340d // cmgt.64 v13 v0 v12
+	WORD $0x6ead1c0c // bit v12 v0 v13
+	WORD $0x4ee1358d // cmgt.64 v13 v12 v1
+	WORD $0x6ead1c2c // bit v12 v1 v13
+	WORD $0x4ee6358d // cmgt.64 v13 v12 v6
+	WORD $0x6eed84e7 // sub.64 v7 v7 v13
+	WORD $0x6ee68d8d // cmeq.64 v13 v12 v6
+	WORD $0x6eed8508 // sub.64 v8 v8 v13
+	WORD $0x6ee58d8d // cmeq.64 v13 v12 v5
+	WORD $0x6eed8529 // sub.64 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c01ac // tbl v12 v13 v12
+	FMOVD F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 96(R2), F12
+	WORD $0x4ee0b98d // abs.64 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ee4858c // add.64 v12 v12 v4
+	WORD $0x4eec340d // cmgt.64 v13 v0 v12
+	WORD $0x6ead1c0c // bit v12 v0 v13
+	WORD $0x4ee1358d // cmgt.64 v13 v12 v1
+	WORD $0x6ead1c2c // bit v12 v1 v13
+	WORD $0x4ee6358d // cmgt.64 v13 v12 v6
+	WORD $0x6eed84e7 // sub.64 v7 v7 v13
+	WORD $0x6ee68d8d // cmeq.64 v13 v12 v6
+	WORD $0x6eed8508 // sub.64 v8 v8 v13
+	WORD $0x6ee58d8d // cmeq.64 v13 v12 v5
+	WORD $0x6eed8529 // sub.64 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c01ac // tbl v12 v13 v12
+	FMOVD F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	FMOVQ 112(R2), F12
+	WORD $0x4ee0b98d // abs.64 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ee4858c // add.64 v12 v12 v4
+	WORD $0x4eec340d // cmgt.64 v13 v0 v12
+	WORD $0x6ead1c0c // bit v12 v0 v13
+	WORD $0x4ee1358d // cmgt.64 v13 v12 v1
+	WORD $0x6ead1c2c // bit v12 v1 v13
+	WORD $0x4ee6358d // cmgt.64 v13 v12 v6
+	WORD $0x6eed84e7 // sub.64 v7 v7 v13
+	WORD $0x6ee68d8d // cmeq.64 v13 v12 v6
+	WORD $0x6eed8508 // sub.64 v8 v8 v13
+	WORD $0x6ee58d8d // cmeq.64 v13 v12 v5
+	WORD $0x6eed8529 // sub.64 v9 v9 v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eab854a // add.32 v10 v10 v11
+	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
+	MOVD $table13<>(SB), R4
+	FMOVQ 0(R4), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R4
+	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
+	MOVD $table13<>(SB), R5
+	FMOVQ 0(R5), F15
+	WORD $0x4e2f1dce // and v14 v14 v15
+	WORD $0x4eb1b9ce // addv.32 v14 v14
+	FMOVD F14, R5
+	AND R5, R4, R4
+	MOVD $table14<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e0e018c // tbl v12 v12 v14
+	FMOVQ F12, 0(R0)
+	MOVD $table10<>(SB), R5
+	ADD R4<<4, R5, R5
+	FMOVQ 0(R5), F12
+	WORD $0x4e0c01ac // tbl v12 v13 v12
+	FMOVD F12, 0(R1)
+	MOVD $4841987667533046032, R5
+	LSL $2, R4, R4
+	LSR R4, R5, R4
+	AND $7, R4, R4
+	ADD R4<<3, R0, R0
+	ADD R4<<2, R1, R1
+	ADD $128, R2
+	ADD $-16, R3
+	CMP $0, R3
+	BGT l1
+	WORD $0x4ec728e0 // trn1.64 v0 v7 v7
+	WORD $0x4ec768e1 // trn2.64 v1 v7 v7
+	WORD $0x4ee18400 // add.64 v0 v0 v1
+	FMOVD F0, R0
+	MOVD R0, above+56(FP)
+	WORD $0x4ec82900 // trn1.64 v0 v8 v8
+	WORD $0x4ec86901 // trn2.64 v1 v8 v8
+	WORD $0x4ee18400 // add.64 v0 v0 v1
+	FMOVD F0, R0
+	MOVD R0, onHigh+64(FP)
+	MOVD dstTags+8(FP), R0
+	SUB R0, R1, R0
+	LSR $2, R0, R0
+	MOVD R0, inside+72(FP)
+	WORD $0x4ec92920 // trn1.64 v0 v9 v9
+	WORD $0x4ec96921 // trn2.64 v1 v9 v9
+	WORD $0x4ee18400 // add.64 v0 v0 v1
+	FMOVD F0, R0
+	MOVD R0, onLow+80(FP)
+	RET
+
+TEXT ·markNEONx1x0(SB), NOSPLIT, $0-40
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD floor+32(FP), R2
+	VDUP R2, V3.S4
+	MOVD $table16<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table17<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table18<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table19<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<0, R1, R6
+	MOVD $0, R7
+	ADD $8192, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVS 0(R6), F9
+	WORD $0x2f08a529 // uxtl.8 v9 v9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f385529 // shl.32 #24 v9 v9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4f280529 // sshr.32 #24 v9 v9
+	WORD $0x4ea06529 // smax.32 v9 v9 v0
+	WORD $0x4ea16d29 // smin.32 v9 v9 v1
+	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R8
+	LSL $0, R8, R8
+	ORR R8, R7, R7
+	FMOVS 4(R6), F9
+	WORD $0x2f08a529 // uxtl.8 v9 v9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f385529 // shl.32 #24 v9 v9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4f280529 // sshr.32 #24 v9 v9
+	WORD $0x4ea06529 // smax.32 v9 v9 v0
+	WORD $0x4ea16d29 // smin.32 v9 v9 v1
+	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R8
+	LSL $4, R8, R8
+	ORR R8, R7, R7
+	FMOVS 8(R6), F9
+	WORD $0x2f08a529 // uxtl.8 v9 v9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f385529 // shl.32 #24 v9 v9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4f280529 // sshr.32 #24 v9 v9
+	WORD $0x4ea06529 // smax.32 v9 v9 v0
+	WORD $0x4ea16d29 // smin.32 v9 v9 v1
+	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R8
+	LSL $8, R8, R8
+	ORR R8, R7, R7
+	FMOVS 12(R6), F9
+	WORD $0x2f08a529 // uxtl.8 v9 v9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f385529 // shl.32 #24 v9 v9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4f280529 // sshr.32 #24 v9 v9
+	WORD $0x4ea06529 // smax.32 v9 v9 v0
+	WORD $0x4ea16d29 // smin.32 v9 v9 v1
+	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
+	MOVD $table9<>(SB), R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R6
+	LSL $12, R6, R6
+	ORR R6, R7, R6
+	ADD R5, R0, R5
+	VDUP R6, V9.D2
+	WORD $0x6ee0b88a // neg.64 v10 v4
+	WORD $0x6eea4529 // ushl.64 v9 v9 v10
+	WORD $0x4e251d29 // and v9 v9 v5
+	WORD $0x4f48552a // shl.64 #8 v10 v9
+	WORD $0x4eaa1d29 // orr v9 v9 v10
+	WORD $0x4f50552a // shl.64 #16 v10 v9
+	WORD $0x4eaa1d29 // orr v9 v9 v10
+	WORD $0x4f60552a // shl.64 #32 v10 v9
+	WORD $0x4eaa1d29 // orr v9 v9 v10
+	WORD $0x4e261d29 // and v9 v9 v6
+	WORD $0x6e288d29 // cmeq.8 v9 v9 v8
+	VMOV V8.B16, V10.B16
+	WORD $0x6ea91cea // bit v10 v7 v9
+	FMOVQ F10, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·markNEONx2x0(SB), NOSPLIT, $0-40
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD floor+32(FP), R2
+	VDUP R2, V1.S4
+	MOVD $table16<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table17<>(SB), R2
+	FMOVQ 0(R2), F3
+	MOVD $table18<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table19<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<1, R1, R6
+	MOVD $0, R7
+	ADD $8192, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R6), F7
+	WORD $0x2f10a4e7 // uxtl.16 v7 v7
+	WORD $0x4f3054e7 // shl.32 #16 v7 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
+	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $0, R8, R8
+	ORR R8, R7, R7
+	FMOVD 8(R6), F7
+	WORD $0x2f10a4e7 // uxtl.16 v7 v7
+	WORD $0x4f3054e7 // shl.32 #16 v7 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
+	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $4, R8, R8
+	ORR R8, R7, R7
+	FMOVD 16(R6), F7
+	WORD $0x2f10a4e7 // uxtl.16 v7 v7
+	WORD $0x4f3054e7 // shl.32 #16 v7 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
+	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $8, R8, R8
+	ORR R8, R7, R7
+	FMOVD 24(R6), F7
+	WORD $0x2f10a4e7 // uxtl.16 v7 v7
+	WORD $0x4f3054e7 // shl.32 #16 v7 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
+	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
+	MOVD $table9<>(SB), R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R6
+	LSL $12, R6, R6
+	ORR R6, R7, R6
+	ADD R5, R0, R5
+	VDUP R6, V7.D2
+	WORD $0x6ee0b848 // neg.64 v8 v2
+	WORD $0x6ee844e7 // ushl.64 v7 v7 v8
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x4f4854e8 // shl.64 #8 v8 v7
+	WORD $0x4ea81ce7 // orr v7 v7 v8
+	WORD $0x4f5054e8 // shl.64 #16 v8 v7
+	WORD $0x4ea81ce7 // orr v7 v7 v8
+	WORD $0x4f6054e8 // shl.64 #32 v8 v7
+	WORD $0x4ea81ce7 // orr v7 v7 v8
+	WORD $0x4e241ce7 // and v7 v7 v4
+	WORD $0x6e268ce7 // cmeq.8 v7 v7 v6
+	VMOV V6.B16, V8.B16
+	WORD $0x6ea71ca8 // bit v8 v5 v7
+	FMOVQ F8, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·markNEONx2x1(SB), NOSPLIT, $0-40
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V4.S4]
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD floor+32(FP), R2
+	VDUP R2, V5.S4
+	MOVD $table16<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table17<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table18<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table19<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<1, R1, R6
+	MOVD $0, R7
+	ADD $8192, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R6), F11
+	WORD $0x2f10a56b // uxtl.16 v11 v11
+	WORD $0x4f30556b // shl.32 #16 v11 v11
+	WORD $0x4ea0b96c // abs.32 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea4856b // add.32 v11 v11 v4
+	WORD $0x4f30056b // sshr.32 #16 v11 v11
+	WORD $0x4ea0656b // smax.32 v11 v11 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $0, R8, R8
+	ORR R8, R7, R7
+	FMOVD 8(R6), F11
+	WORD $0x2f10a56b // uxtl.16 v11 v11
+	WORD $0x4f30556b // shl.32 #16 v11 v11
+	WORD $0x4ea0b96c // abs.32 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea4856b // add.32 v11 v11 v4
+	WORD $0x4f30056b // sshr.32 #16 v11 v11
+	WORD $0x4ea0656b // smax.32 v11 v11 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $4, R8, R8
+	ORR R8, R7, R7
+	FMOVD 16(R6), F11
+	WORD $0x2f10a56b // uxtl.16 v11 v11
+	WORD $0x4f30556b // shl.32 #16 v11 v11
+	WORD $0x4ea0b96c // abs.32 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea4856b // add.32 v11 v11 v4
+	WORD $0x4f30056b // sshr.32 #16 v11 v11
+	WORD $0x4ea0656b // smax.32 v11 v11 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $8, R8, R8
+	ORR R8, R7, R7
+	FMOVD 24(R6), F11
+	WORD $0x2f10a56b // uxtl.16 v11 v11
+	WORD $0x4f30556b // shl.32 #16 v11 v11
+	WORD $0x4ea0b96c // abs.32 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea4856b // add.32 v11 v11 v4
+	WORD $0x4f30056b // sshr.32 #16 v11 v11
+	WORD $0x4ea0656b // smax.32 v11 v11 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
+	MOVD $table9<>(SB), R6
+	FMOVQ 0(R6), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R6
+	LSL $12, R6, R6
+	ORR R6, R7, R6
+	ADD R5, R0, R5
+	VDUP R6, V11.D2
+	WORD $0x6ee0b8cc // neg.64 v12 v6
+	WORD $0x6eec456b // ushl.64 v11 v11 v12
+	WORD $0x4e271d6b // and v11 v11 v7
+	WORD $0x4f48556c // shl.64 #8 v12 v11
+	WORD $0x4eac1d6b // orr v11 v11 v12
+	WORD $0x4f50556c // shl.64 #16 v12 v11
+	WORD $0x4eac1d6b // orr v11 v11 v12
+	WORD $0x4f60556c // shl.64 #32 v12 v11
+	WORD $0x4eac1d6b // orr v11 v11 v12
+	WORD $0x4e281d6b // and v11 v11 v8
+	WORD $0x6e2a8d6b // cmeq.8 v11 v11 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1d2c // bit v12 v9 v11
+	FMOVQ F12, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·markNEONx4x0(SB), NOSPLIT, $0-40
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD floor+32(FP), R2
+	VDUP R2, V1.S4
+	MOVD $table16<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table17<>(SB), R2
+	FMOVQ 0(R2), F3
+	MOVD $table18<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table19<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<2, R1, R6
+	MOVD $0, R7
+	ADD $8192, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $0, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 16(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $4, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 32(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $8, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 48(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
+	MOVD $table9<>(SB), R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R6
+	LSL $12, R6, R6
+	ORR R6, R7, R6
+	ADD R5, R0, R5
+	VDUP R6, V7.D2
+	WORD $0x6ee0b848 // neg.64 v8 v2
+	WORD $0x6ee844e7 // ushl.64 v7 v7 v8
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x4f4854e8 // shl.64 #8 v8 v7
+	WORD $0x4ea81ce7 // orr v7 v7 v8
+	WORD $0x4f5054e8 // shl.64 #16 v8 v7
+	WORD $0x4ea81ce7 // orr v7 v7 v8
+	WORD $0x4f6054e8 // shl.64 #32 v8 v7
+	WORD $0x4ea81ce7 // orr v7 v7 v8
+	WORD $0x4e241ce7 // and v7 v7 v4
+	WORD $0x6e268ce7 // cmeq.8 v7 v7 v6
+	VMOV V6.B16, V8.B16
+	WORD $0x6ea71ca8 // bit v8 v5 v7
+	FMOVQ F8, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·markNEONx4x1(SB), NOSPLIT, $0-40
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V4.S4]
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD floor+32(FP), R2
+	VDUP R2, V5.S4
+	MOVD $table16<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table17<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table18<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table19<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<2, R1, R6
+	MOVD $0, R7
+	ADD $8192, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F11
+	WORD $0x4ea0b96c // abs.32 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea4856b // add.32 v11 v11 v4
+	WORD $0x4ea0656b // smax.32 v11 v11 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $0, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 16(R6), F11
+	WORD $0x4ea0b96c // abs.32 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea4856b // add.32 v11 v11 v4
+	WORD $0x4ea0656b // smax.32 v11 v11 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $4, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 32(R6), F11
+	WORD $0x4ea0b96c // abs.32 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea4856b // add.32 v11 v11 v4
+	WORD $0x4ea0656b // smax.32 v11 v11 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $8, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 48(R6), F11
+	WORD $0x4ea0b96c // abs.32 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea4856b // add.32 v11 v11 v4
+	WORD $0x4ea0656b // smax.32 v11 v11 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
+	MOVD $table9<>(SB), R6
+	FMOVQ 0(R6), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R6
+	LSL $12, R6, R6
+	ORR R6, R7, R6
+	ADD R5, R0, R5
+	VDUP R6, V11.D2
+	WORD $0x6ee0b8cc // neg.64 v12 v6
+	WORD $0x6eec456b // ushl.64 v11 v11 v12
+	WORD $0x4e271d6b // and v11 v11 v7
+	WORD $0x4f48556c // shl.64 #8 v12 v11
+	WORD $0x4eac1d6b // orr v11 v11 v12
+	WORD $0x4f50556c // shl.64 #16 v12 v11
+	WORD $0x4eac1d6b // orr v11 v11 v12
+	WORD $0x4f60556c // shl.64 #32 v12 v11
+	WORD $0x4eac1d6b // orr v11 v11 v12
+	WORD $0x4e281d6b // and v11 v11 v8
+	WORD $0x6e2a8d6b // cmeq.8 v11 v11 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1d2c // bit v12 v9 v11
+	FMOVQ F12, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·markNEONx8x0(SB), NOSPLIT, $0-40
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD floor+32(FP), R2
+	VDUP R2, V1.D2
+	MOVD $table16<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table17<>(SB), R2
+	FMOVQ 0(R2), F3
+	MOVD $table18<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table19<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<3, R1, R6
+	MOVD $0, R7
+	ADD $8192, R6, R8
+	PRFM (R8), PLDL1KEEP
+	ADD $8256, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $0, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 16(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $2, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 32(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $4, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 48(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $6, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 64(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $8, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 80(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $10, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 96(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R8
+	LSL $12, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 112(R6), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
+	MOVD $table13<>(SB), R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e281ce7 // and v7 v7 v8
+	WORD $0x4eb1b8e7 // addv.32 v7 v7
+	FMOVD F7, R6
+	LSL $14, R6, R6
+	ORR R6, R7, R6
+	ADD R5, R0, R5
+	VDUP R6, V7.D2
+	WORD $0x6ee0b848 // neg.64 v8 v2
+	WORD $0x6ee844e7 // ushl.64 v7 v7 v8
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x4f4854e8 // shl.64 #8 v8 v7
+	WORD $0x4ea81ce7 // orr v7 v7 v8
+	WORD $0x4f5054e8 // shl.64 #16 v8 v7
+	WORD $0x4ea81ce7 // orr v7 v7 v8
+	WORD $0x4f6054e8 // shl.64 #32 v8 v7
+	WORD $0x4ea81ce7 // orr v7 v7 v8
+	WORD $0x4e241ce7 // and v7 v7 v4
+	WORD $0x6e268ce7 // cmeq.8 v7 v7 v6
+	VMOV V6.B16, V8.B16
+	WORD $0x6ea71ca8 // bit v8 v5 v7
+	FMOVQ F8, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·markNEONx8x1(SB), NOSPLIT, $0-40
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V4.D2]
+	WORD $0x6ee28484 // sub.64 v4 v4 v2
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD floor+32(FP), R2
+	VDUP R2, V5.D2
+	MOVD $table16<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table17<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table18<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table19<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<3, R1, R6
+	MOVD $0, R7
+	ADD $8192, R6, R8
+	PRFM (R8), PLDL1KEEP
+	ADD $8256, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F11
+	WORD $0x4ee0b96c // abs.64 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ee4856b // add.64 v11 v11 v4
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	WORD $0x6eac1c0b // bit v11 v0 v12
+	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
+	WORD $0x6eac1c2b // bit v11 v1 v12
+	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $0, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 16(R6), F11
+	WORD $0x4ee0b96c // abs.64 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ee4856b // add.64 v11 v11 v4
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	WORD $0x6eac1c0b // bit v11 v0 v12
+	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
+	WORD $0x6eac1c2b // bit v11 v1 v12
+	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $2, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 32(R6), F11
+	WORD $0x4ee0b96c // abs.64 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ee4856b // add.64 v11 v11 v4
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	WORD $0x6eac1c0b // bit v11 v0 v12
+	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
+	WORD $0x6eac1c2b // bit v11 v1 v12
+	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $4, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 48(R6), F11
+	WORD $0x4ee0b96c // abs.64 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ee4856b // add.64 v11 v11 v4
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	WORD $0x6eac1c0b // bit v11 v0 v12
+	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
+	WORD $0x6eac1c2b // bit v11 v1 v12
+	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $6, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 64(R6), F11
+	WORD $0x4ee0b96c // abs.64 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ee4856b // add.64 v11 v11 v4
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	WORD $0x6eac1c0b // bit v11 v0 v12
+	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
+	WORD $0x6eac1c2b // bit v11 v1 v12
+	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $8, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 80(R6), F11
+	WORD $0x4ee0b96c // abs.64 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ee4856b // add.64 v11 v11 v4
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	WORD $0x6eac1c0b // bit v11 v0 v12
+	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
+	WORD $0x6eac1c2b // bit v11 v1 v12
+	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $10, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 96(R6), F11
+	WORD $0x4ee0b96c // abs.64 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ee4856b // add.64 v11 v11 v4
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	WORD $0x6eac1c0b // bit v11 v0 v12
+	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
+	WORD $0x6eac1c2b // bit v11 v1 v12
+	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
+	MOVD $table13<>(SB), R8
+	FMOVQ 0(R8), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R8
+	LSL $12, R8, R8
+	ORR R8, R7, R7
+	FMOVQ 112(R6), F11
+	WORD $0x4ee0b96c // abs.64 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ee4856b // add.64 v11 v11 v4
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	WORD $0x6eac1c0b // bit v11 v0 v12
+	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
+	WORD $0x6eac1c2b // bit v11 v1 v12
+	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
+	MOVD $table13<>(SB), R6
+	FMOVQ 0(R6), F12
+	WORD $0x4e2c1d6b // and v11 v11 v12
+	WORD $0x4eb1b96b // addv.32 v11 v11
+	FMOVD F11, R6
+	LSL $14, R6, R6
+	ORR R6, R7, R6
+	ADD R5, R0, R5
+	VDUP R6, V11.D2
+	WORD $0x6ee0b8cc // neg.64 v12 v6
+	WORD $0x6eec456b // ushl.64 v11 v11 v12
+	WORD $0x4e271d6b // and v11 v11 v7
+	WORD $0x4f48556c // shl.64 #8 v12 v11
+	WORD $0x4eac1d6b // orr v11 v11 v12
+	WORD $0x4f50556c // shl.64 #16 v12 v11
+	WORD $0x4eac1d6b // orr v11 v11 v12
+	WORD $0x4f60556c // shl.64 #32 v12 v11
+	WORD $0x4eac1d6b // orr v11 v11 v12
+	WORD $0x4e281d6b // and v11 v11 v8
+	WORD $0x6e2a8d6b // cmeq.8 v11 v11 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1d2c // bit v12 v9 v11
+	FMOVQ F12, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·magnitudesNEONx1x0(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5, R1, R6
+	ADD $8192, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5, R0, R5
+	FMOVQ 0(R6), F1
+	WORD $0x6e218402 // sub.8 v2 v0 v1
+	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ F1, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·magnitudesNEONx2x0(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5, R1, R6
+	ADD $8192, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5, R0, R5
+	FMOVQ 0(R6), F1
+	WORD $0x6e618402 // sub.16 v2 v0 v1
+	WORD $0x4e626421 // smax.16 v1 v1 v2
+	FMOVQ F1, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·magnitudesNEONx2x1(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table20<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5, R1, R6
+	ADD $8192, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5, R0, R5
+	FMOVQ 0(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ F1, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·magnitudesNEONx4x0(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5, R1, R6
+	ADD $8192, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5, R0, R5
+	FMOVQ 0(R6), F1
+	WORD $0x6ea18402 // sub.32 v2 v0 v1
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	FMOVQ F1, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·magnitudesNEONx4x1(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table21<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5, R1, R6
+	ADD $8192, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5, R0, R5
+	FMOVQ 0(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ F1, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·magnitudesNEONx8x0(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5, R1, R6
+	ADD $8192, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5, R0, R5
+	FMOVQ 0(R6), F1
+	WORD $0x6ee18402 // sub.64 v2 v0 v1
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	FMOVQ F1, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·magnitudesNEONx8x1(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table22<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5, R1, R6
+	ADD $8192, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5, R0, R5
+	FMOVQ 0(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ F1, 0(R5)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
 TEXT ·exponentialsNEONx4(SB), NOSPLIT, $0-48
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -1221,7 +4304,7 @@ l2:
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea41c00 // orr v0 v0 v4
 	WORD $0x4ea41c21 // orr v1 v1 v4
@@ -1461,7 +4544,7 @@ l2:
 	FMOVQ 80(R1), F1
 	FMOVQ 96(R1), F2
 	FMOVQ 112(R1), F3
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea41c00 // orr v0 v0 v4
 	WORD $0x4ea41c21 // orr v1 v1 v4
@@ -1722,10 +4805,10 @@ TEXT ·filterNEONx4x0(SB), NOSPLIT, $0-96
 	MOVD $4, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
-	MOVD $table8<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea48463 // add.32 v3 v3 v4
-	MOVD $table9<>(SB), R6
+	MOVD $table8<>(SB), R6
 	FMOVQ 0(R6), F4
 	CMP R5, R3
 	BLT l1
@@ -1740,13 +4823,13 @@ l2:
 	VMOV V3.B16, V7.B16
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ea63406 // cmgt.32 v6 v0 v6
-	MOVD $table10<>(SB), R6
+	MOVD $table9<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R6
 	EOR $15, R6, R6
-	MOVD $table11<>(SB), R7
+	MOVD $table10<>(SB), R7
 	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e0600a5 // tbl v5 v5 v6
@@ -1782,17 +4865,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V5.S4
-	MOVD $table8<>(SB), R2
+	MOVD $table7<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4ea634a5 // cmgt.32 v5 v5 v6
-	MOVD $table10<>(SB), R2
+	MOVD $table9<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
 	FMOVD F5, R2
 	WORD $0x4ea18441 // add.32 v1 v2 v1
 	WORD $0x6ea08c25 // cmeq.32 v5 v1 v0
-	MOVD $table10<>(SB), R5
+	MOVD $table9<>(SB), R5
 	FMOVQ 0(R5), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
@@ -1806,14 +4889,14 @@ l1:
 	VMOV V3.B16, V5.B16
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table10<>(SB), R5
+	MOVD $table9<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
 	FMOVD F0, R5
 	EOR $-1, R5, R5
 	AND R2, R5, R2
-	MOVD $table11<>(SB), R5
+	MOVD $table10<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000041 // tbl v1 v2 v0
@@ -1865,13 +4948,13 @@ l2:
 	FMOVQ 0(R6), F5
 	ADD $16, R6
 	WORD $0x4ea43404 // cmgt.32 v4 v0 v4
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR $15, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e040063 // tbl v3 v3 v4
@@ -1907,17 +4990,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V3.S4
-	MOVD $table8<>(SB), R2
+	MOVD $table7<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
-	MOVD $table10<>(SB), R2
+	MOVD $table9<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R2
 	WORD $0x4ea18441 // add.32 v1 v2 v1
 	WORD $0x6ea08c23 // cmeq.32 v3 v1 v0
-	MOVD $table10<>(SB), R5
+	MOVD $table9<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
@@ -1931,14 +5014,14 @@ l1:
 	FMOVQ 0(R6), F3
 	ADD $16, R6
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table10<>(SB), R5
+	MOVD $table9<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
 	FMOVD F0, R5
 	EOR $-1, R5, R5
 	AND R2, R5, R2
-	MOVD $table11<>(SB), R5
+	MOVD $table10<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000041 // tbl v1 v2 v0
@@ -1978,7 +5061,7 @@ TEXT ·filterNEONx8x0(SB), NOSPLIT, $0-96
 	MOVD $2, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
-	MOVD $table8<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	MOVD $table12<>(SB), R6
@@ -2007,7 +5090,7 @@ l2:
 	FMOVQ 0(R7), F6
 	WORD $0x4e0600a5 // tbl v5 v5 v6
 	FMOVQ F5, 0(R0)
-	MOVD $table11<>(SB), R7
+	MOVD $table10<>(SB), R7
 	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e0500e5 // tbl v5 v7 v5
@@ -2037,7 +5120,7 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V5.D2
-	MOVD $table15<>(SB), R2
+	MOVD $table23<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4ee634a5 // cmgt.64 v5 v5 v6
 	MOVD $table13<>(SB), R2
@@ -2073,7 +5156,7 @@ l1:
 	FMOVQ 0(R5), F0
 	WORD $0x4e000040 // tbl v0 v2 v0
 	FMOVQ F0, 0(R0)
-	MOVD $table11<>(SB), R5
+	MOVD $table10<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e0000a0 // tbl v0 v5 v0
@@ -2134,7 +5217,7 @@ l2:
 	FMOVQ 0(R8), F4
 	WORD $0x4e040063 // tbl v3 v3 v4
 	FMOVQ F3, 0(R0)
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e0300a3 // tbl v3 v5 v3
@@ -2164,7 +5247,7 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V3.D2
-	MOVD $table15<>(SB), R2
+	MOVD $table23<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4ee43463 // cmgt.64 v3 v3 v4
 	MOVD $table13<>(SB), R2
@@ -2200,7 +5283,7 @@ l1:
 	FMOVQ 0(R5), F0
 	WORD $0x4e000040 // tbl v0 v2 v0
 	FMOVQ F0, 0(R0)
-	MOVD $table11<>(SB), R5
+	MOVD $table10<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000060 // tbl v0 v3 v0
@@ -2226,7 +5309,7 @@ TEXT ·nthNEONx4(SB), NOSPLIT, $0-24
 	MOVD sample+0(FP), R0
 	MOVD rank+8(FP), R1
 	VDUP R1, V0.S4
-	MOVD $table16<>(SB), R1
+	MOVD $table21<>(SB), R1
 	FMOVQ 0(R1), F1
 	MOVD R0, R1
 	MOVD $32, R2
@@ -2517,7 +5600,7 @@ TEXT ·nthNEONx8(SB), NOSPLIT, $0-24
 	MOVD sample+0(FP), R0
 	MOVD rank+8(FP), R1
 	VDUP R1, V0.D2
-	MOVD $table17<>(SB), R1
+	MOVD $table22<>(SB), R1
 	FMOVQ 0(R1), F1
 	MOVD R0, R1
 	MOVD $32, R2
@@ -2913,13 +5996,17 @@ l1:
 
 TEXT ·reachingNEONx1x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
 	MOVD floor+48(FP), R3
-	VDUP R3, V1.S4
+	VDUP R3, V3.S4
 	MOVD $0, R3
 	MOVD most+32(FP), R4
 	ADD R4<<2, R0, R4
@@ -2934,511 +6021,545 @@ l2:
 	BGT l3
 	ADD R6, R1, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVS 0(R1), F2
-	WORD $0x2f08a442 // uxtl.8 v2 v2
-	WORD $0x2f10a442 // uxtl.16 v2 v2
-	WORD $0x4f385442 // shl.32 #24 v2 v2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVS 4(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 8(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 12(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 16(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 20(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 24(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 28(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 32(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 36(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 40(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 44(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 48(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 52(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 56(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 60(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F3
-	WORD $0x4e231c42 // and v2 v2 v3
-	WORD $0x4eb1b842 // addv.32 v2 v2
-	FMOVD F2, R8
-	CMP R5, R8
-	BEQ l4
-	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R8
-	FMOVQ 0(R8), F3
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F3
 	FMOVS 0(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVS 4(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 8(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 12(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 16(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 20(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 24(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 28(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 32(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 36(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 40(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 44(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 48(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 52(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 56(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 60(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	WORD $0x4ea43464 // cmgt.32 v4 v3 v4
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
+	CMP R5, R8
+	BEQ l4
+	VDUP R3, V4.S4
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	MOVD $table8<>(SB), R8
+	FMOVQ 0(R8), F5
+	FMOVS 0(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 4(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 4(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 8(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 8(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 12(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 12(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 16(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 16(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 20(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 20(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 24(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 24(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 28(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 28(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 32(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 32(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 36(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 36(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 40(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 40(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 44(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 44(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 48(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 48(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 52(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 52(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 56(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 56(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
-	FMOVS 60(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R8
+	FMOVS 60(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a2 // tbl v2 v5 v4
-	FMOVQ F2, 0(R0)
+	FMOVQ 0(R9), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e4 // tbl v4 v7 v6
+	FMOVQ F4, 0(R0)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
@@ -3463,139 +6584,149 @@ l6:
 	BGT l7
 	ADD R6, R1, R7
 	PRFM (R7), PLDL1KEEP
-	FMOVS 0(R1), F2
-	WORD $0x2f08a442 // uxtl.8 v2 v2
-	WORD $0x2f10a442 // uxtl.16 v2 v2
-	WORD $0x4f385442 // shl.32 #24 v2 v2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVS 4(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 8(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	FMOVS 12(R1), F3
-	WORD $0x2f08a463 // uxtl.8 v3 v3
-	WORD $0x2f10a463 // uxtl.16 v3 v3
-	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F3
-	WORD $0x4e231c42 // and v2 v2 v3
-	WORD $0x4eb1b842 // addv.32 v2 v2
-	FMOVD F2, R7
-	CMP R5, R7
-	BEQ l8
-	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R7
-	FMOVQ 0(R7), F3
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table9<>(SB), R7
-	FMOVQ 0(R7), F3
 	FMOVS 0(R1), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVS 4(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 8(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVS 12(R1), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	WORD $0x4ea43464 // cmgt.32 v4 v3 v4
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
+	CMP R5, R7
+	BEQ l8
+	VDUP R3, V4.S4
+	MOVD $table7<>(SB), R7
+	FMOVQ 0(R7), F5
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	MOVD $table8<>(SB), R7
+	FMOVQ 0(R7), F5
+	FMOVS 0(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R8
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
 	ADD R7<<2, R0, R0
-	FMOVS 4(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
+	FMOVS 4(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R8
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
 	ADD R7<<2, R0, R0
-	FMOVS 8(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
+	FMOVS 8(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a4 // tbl v4 v5 v4
-	FMOVQ F4, 0(R0)
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e6 // tbl v6 v7 v6
+	FMOVQ F6, 0(R0)
 	MOVD $4841987667533046032, R8
 	LSL $2, R7, R7
 	LSR R7, R8, R7
 	AND $7, R7, R7
 	ADD R7<<2, R0, R0
-	FMOVS 12(R1), F4
-	WORD $0x2f08a484 // uxtl.8 v4 v4
-	WORD $0x2f10a484 // uxtl.16 v4 v4
-	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e251c84 // and v4 v4 v5
-	WORD $0x4eb1b884 // addv.32 v4 v4
-	FMOVD F4, R7
+	FMOVS 12(R1), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
+	MOVD $table9<>(SB), R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e271cc6 // and v6 v6 v7
+	WORD $0x4eb1b8c6 // addv.32 v6 v6
+	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
-	FMOVQ 0(R8), F4
-	VMOV V2.B16, V5.B16
-	WORD $0x4ea38442 // add.32 v2 v2 v3
-	WORD $0x4e0400a2 // tbl v2 v5 v4
-	FMOVQ F2, 0(R0)
+	FMOVQ 0(R8), F6
+	VMOV V4.B16, V7.B16
+	WORD $0x4ea58484 // add.32 v4 v4 v5
+	WORD $0x4e0600e4 // tbl v4 v7 v6
+	FMOVQ F4, 0(R0)
 	MOVD $4841987667533046032, R8
 	LSL $2, R7, R7
 	LSR R7, R8, R7
@@ -3723,7 +6854,7 @@ l2:
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -3731,10 +6862,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table9<>(SB), R8
+	MOVD $table8<>(SB), R8
 	FMOVQ 0(R8), F3
 	FMOVD 0(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -3742,13 +6873,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -3766,13 +6897,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -3790,13 +6921,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -3814,13 +6945,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -3838,13 +6969,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -3862,13 +6993,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -3886,13 +7017,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -3910,13 +7041,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -3934,13 +7065,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -3958,13 +7089,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -3982,13 +7113,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -4006,13 +7137,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -4030,13 +7161,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -4054,13 +7185,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -4078,13 +7209,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -4102,13 +7233,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -4160,7 +7291,7 @@ l6:
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -4168,10 +7299,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table9<>(SB), R7
+	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F3
 	FMOVD 0(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -4179,13 +7310,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -4203,13 +7334,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -4227,13 +7358,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -4251,13 +7382,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -4287,23 +7418,23 @@ l5:
 
 TEXT ·reachingNEONx2x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
-	WORD $0x4f305442 // shl.32 #16 v2 v2
-	WORD $0x6ea08442 // sub.32 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.S4]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.S4]
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
@@ -4329,150 +7460,150 @@ l2:
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	FMOVD 8(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 16(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 24(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 32(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 40(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 48(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 56(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 64(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 72(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 80(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 88(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 96(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 104(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 112(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 120(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -4480,30 +7611,30 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table8<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table9<>(SB), R8
+	MOVD $table8<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVD 0(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4519,21 +7650,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4549,21 +7680,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4579,21 +7710,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4609,21 +7740,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4639,21 +7770,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4669,21 +7800,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4699,21 +7830,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4729,21 +7860,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4759,21 +7890,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4789,21 +7920,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4819,21 +7950,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4849,21 +7980,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4879,21 +8010,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4909,21 +8040,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4939,21 +8070,21 @@ l2:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -4988,42 +8119,42 @@ l6:
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	FMOVD 8(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 16(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVD 24(R1), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -5031,30 +8162,30 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table8<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table9<>(SB), R7
+	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVD 0(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -5070,21 +8201,21 @@ l6:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -5100,21 +8231,21 @@ l6:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -5130,21 +8261,21 @@ l6:
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -5248,7 +8379,7 @@ l2:
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -5256,21 +8387,21 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table9<>(SB), R8
+	MOVD $table8<>(SB), R8
 	FMOVQ 0(R8), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5285,13 +8416,13 @@ l2:
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5306,13 +8437,13 @@ l2:
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5327,13 +8458,13 @@ l2:
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5348,13 +8479,13 @@ l2:
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5369,13 +8500,13 @@ l2:
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5390,13 +8521,13 @@ l2:
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5411,13 +8542,13 @@ l2:
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5432,13 +8563,13 @@ l2:
 	FMOVQ 128(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5453,13 +8584,13 @@ l2:
 	FMOVQ 144(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5474,13 +8605,13 @@ l2:
 	FMOVQ 160(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5495,13 +8626,13 @@ l2:
 	FMOVQ 176(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5516,13 +8647,13 @@ l2:
 	FMOVQ 192(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5537,13 +8668,13 @@ l2:
 	FMOVQ 208(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5558,13 +8689,13 @@ l2:
 	FMOVQ 224(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5579,13 +8710,13 @@ l2:
 	FMOVQ 240(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -5628,7 +8759,7 @@ l6:
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -5636,21 +8767,21 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table9<>(SB), R7
+	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -5665,13 +8796,13 @@ l6:
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -5686,13 +8817,13 @@ l6:
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -5707,13 +8838,13 @@ l6:
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -5743,22 +8874,22 @@ l5:
 
 TEXT ·reachingNEONx4x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
-	WORD $0x6ea08442 // sub.32 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.S4]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.S4]
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
@@ -5786,119 +8917,119 @@ l2:
 	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R1), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	FMOVQ 16(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 32(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 48(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 64(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 80(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 96(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 112(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 128(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 144(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 160(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 176(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 192(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 208(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 224(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 240(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -5906,27 +9037,27 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table8<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table9<>(SB), R8
+	MOVD $table8<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -5940,20 +9071,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -5967,20 +9098,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -5994,20 +9125,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6021,20 +9152,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 64(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6048,20 +9179,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 80(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6075,20 +9206,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 96(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6102,20 +9233,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 112(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6129,20 +9260,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 128(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6156,20 +9287,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 144(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6183,20 +9314,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 160(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6210,20 +9341,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 176(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6237,20 +9368,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 192(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6264,20 +9395,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 208(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6291,20 +9422,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 224(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6318,20 +9449,20 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 240(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -6364,35 +9495,35 @@ l6:
 	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R1), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	FMOVQ 16(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 32(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	FMOVQ 48(R1), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -6400,27 +9531,27 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table8<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table9<>(SB), R7
+	MOVD $table8<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -6434,20 +9565,20 @@ l6:
 	ADD R7<<2, R0, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -6461,20 +9592,20 @@ l6:
 	ADD R7<<2, R0, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -6488,20 +9619,20 @@ l6:
 	ADD R7<<2, R0, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table10<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -6700,7 +9831,7 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
 	MOVD $table12<>(SB), R8
@@ -6714,7 +9845,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6735,7 +9866,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6756,7 +9887,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6777,7 +9908,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6798,7 +9929,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6819,7 +9950,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6840,7 +9971,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6861,7 +9992,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6882,7 +10013,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6903,7 +10034,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6924,7 +10055,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6945,7 +10076,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6966,7 +10097,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -6987,7 +10118,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7008,7 +10139,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7029,7 +10160,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7050,7 +10181,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7071,7 +10202,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7092,7 +10223,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7113,7 +10244,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7134,7 +10265,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7155,7 +10286,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7176,7 +10307,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7197,7 +10328,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7218,7 +10349,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7239,7 +10370,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7260,7 +10391,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7281,7 +10412,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7302,7 +10433,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7323,7 +10454,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7344,7 +10475,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7365,7 +10496,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7437,7 +10568,7 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table8<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
 	MOVD $table12<>(SB), R7
@@ -7451,7 +10582,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7472,7 +10603,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7493,7 +10624,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7514,7 +10645,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7535,7 +10666,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7556,7 +10687,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7577,7 +10708,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7598,7 +10729,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7628,22 +10759,22 @@ l5:
 
 TEXT ·reachingNEONx8x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.D2]
-	WORD $0x6ee08442 // sub.64 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.D2]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.D2]
+	WORD $0x6ee28484 // sub.64 v4 v4 v2
 	MOVD places+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD count+24(FP), R2
@@ -7679,262 +10810,262 @@ l2:
 	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R1), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
 	FMOVQ 16(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 32(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 48(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 64(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 80(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 96(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 112(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 128(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 144(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 160(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 176(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 192(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 208(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 224(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 240(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 256(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 272(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 288(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 304(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 320(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 336(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 352(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 368(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 384(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 400(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 416(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 432(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 448(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 464(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 480(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 496(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
 	WORD $0x4ee634a6 // cmgt.64 v6 v5 v6
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F7
@@ -7944,21 +11075,21 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table8<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	MOVD $table12<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -7966,7 +11097,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -7980,14 +11111,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -7995,7 +11126,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8009,14 +11140,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8024,7 +11155,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8038,14 +11169,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8053,7 +11184,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8067,14 +11198,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 64(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8082,7 +11213,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8096,14 +11227,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 80(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8111,7 +11242,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8125,14 +11256,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 96(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8140,7 +11271,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8154,14 +11285,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 112(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8169,7 +11300,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8183,14 +11314,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 128(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8198,7 +11329,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8212,14 +11343,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 144(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8227,7 +11358,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8241,14 +11372,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 160(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8256,7 +11387,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8270,14 +11401,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 176(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8285,7 +11416,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8299,14 +11430,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 192(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8314,7 +11445,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8328,14 +11459,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 208(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8343,7 +11474,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8357,14 +11488,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 224(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8372,7 +11503,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8386,14 +11517,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 240(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8401,7 +11532,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8415,14 +11546,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 256(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8430,7 +11561,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8444,14 +11575,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 272(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8459,7 +11590,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8473,14 +11604,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 288(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8488,7 +11619,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8502,14 +11633,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 304(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8517,7 +11648,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8531,14 +11662,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 320(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8546,7 +11677,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8560,14 +11691,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 336(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8575,7 +11706,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8589,14 +11720,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 352(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8604,7 +11735,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8618,14 +11749,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 368(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8633,7 +11764,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8647,14 +11778,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 384(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8662,7 +11793,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8676,14 +11807,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 400(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8691,7 +11822,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8705,14 +11836,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 416(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8720,7 +11851,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8734,14 +11865,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 432(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8749,7 +11880,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8763,14 +11894,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 448(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8778,7 +11909,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8792,14 +11923,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 464(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8807,7 +11938,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8821,14 +11952,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 480(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8836,7 +11967,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8850,14 +11981,14 @@ l2:
 	ADD R8<<2, R0, R0
 	FMOVQ 496(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F9
@@ -8865,7 +11996,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8900,70 +12031,70 @@ l6:
 	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R1), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
 	FMOVQ 16(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 32(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 48(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 64(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 80(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 96(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	FMOVQ 112(R1), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
 	WORD $0x4ee634a6 // cmgt.64 v6 v5 v6
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F7
@@ -8973,21 +12104,21 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table8<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	MOVD $table12<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F9
@@ -8995,7 +12126,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9009,14 +12140,14 @@ l6:
 	ADD R7<<2, R0, R0
 	FMOVQ 16(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F9
@@ -9024,7 +12155,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9038,14 +12169,14 @@ l6:
 	ADD R7<<2, R0, R0
 	FMOVQ 32(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F9
@@ -9053,7 +12184,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9067,14 +12198,14 @@ l6:
 	ADD R7<<2, R0, R0
 	FMOVQ 48(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F9
@@ -9082,7 +12213,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9096,14 +12227,14 @@ l6:
 	ADD R7<<2, R0, R0
 	FMOVQ 64(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F9
@@ -9111,7 +12242,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9125,14 +12256,14 @@ l6:
 	ADD R7<<2, R0, R0
 	FMOVQ 80(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F9
@@ -9140,7 +12271,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9154,14 +12285,14 @@ l6:
 	ADD R7<<2, R0, R0
 	FMOVQ 96(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F9
@@ -9169,7 +12300,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9183,14 +12314,14 @@ l6:
 	ADD R7<<2, R0, R0
 	FMOVQ 112(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
-	WORD $0x4ee83469 // cmgt.64 v9 v3 v8
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee43509 // cmgt.64 v9 v8 v4
-	WORD $0x6ea91c88 // bit v8 v4 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
 	MOVD $table13<>(SB), R7
 	FMOVQ 0(R7), F9
@@ -9198,7 +12329,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table11<>(SB), R8
+	MOVD $table10<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9228,10 +12359,14 @@ l5:
 
 TEXT ·maximaNEONx1x0x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.B16]
+	VLD1R (R0), [V2.B16]
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD blockBytes+40(FP), R2
@@ -9250,104 +12385,112 @@ l2:
 	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 0(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 16(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	FMOVQ 32(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 48(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 0(R7)
+	FMOVQ 0(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 16(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	FMOVQ 32(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 48(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 0(R7)
 	ADD $8256, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 64(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 80(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	FMOVQ 96(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 112(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 16(R7)
+	FMOVQ 64(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 80(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	FMOVQ 96(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 112(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 16(R7)
 	ADD $8320, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 128(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 144(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	FMOVQ 160(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 176(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 32(R7)
+	FMOVQ 128(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 144(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	FMOVQ 160(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 176(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 32(R7)
 	ADD $8384, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 192(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 208(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	FMOVQ 224(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 240(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 48(R7)
+	FMOVQ 192(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 208(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	FMOVQ 224(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 240(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 48(R7)
 	ADD $16, R5
 	CMP R4, R5
 	BLT l2
@@ -9362,10 +12505,14 @@ l2:
 
 TEXT ·maximaNEONx1x0x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.B16]
+	VLD1R (R0), [V2.B16]
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD blockBytes+40(FP), R2
@@ -9384,160 +12531,168 @@ l2:
 	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 0(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 16(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	FMOVQ 32(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 48(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
+	FMOVQ 0(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 16(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 48(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
 	ADD $8256, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 64(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 80(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 96(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 112(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 64(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 80(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 112(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 0(R7)
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 0(R7)
 	ADD $8320, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 128(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 144(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	FMOVQ 160(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 176(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
+	FMOVQ 128(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 144(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 160(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 176(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
 	ADD $8384, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 192(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 208(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 224(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 240(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 192(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 208(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 224(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 240(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 16(R7)
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 16(R7)
 	ADD $8448, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 256(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 272(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	FMOVQ 288(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 304(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
+	FMOVQ 256(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 272(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 288(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 304(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
 	ADD $8512, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 320(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 336(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 352(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 368(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 320(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 336(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 352(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 368(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 32(R7)
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 32(R7)
 	ADD $8576, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 384(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 400(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	FMOVQ 416(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 432(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
+	FMOVQ 384(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 400(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 416(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 432(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
 	ADD $8640, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 448(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 464(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 480(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 496(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 448(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 464(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 480(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 496(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 48(R7)
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 48(R7)
 	ADD $16, R5
 	CMP R4, R5
 	BLT l2
@@ -9552,10 +12707,14 @@ l2:
 
 TEXT ·maximaNEONx1x0x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.B16]
+	VLD1R (R0), [V2.B16]
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD blockBytes+40(FP), R2
@@ -9574,138 +12733,142 @@ l2:
 	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 0(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 16(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	FMOVQ 32(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 48(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ 0(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 16(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 48(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
 	ADD $8256, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 64(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 80(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 96(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 112(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
+	FMOVQ 64(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 80(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 112(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
 	ADD $8320, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 128(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 144(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 160(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 176(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
+	FMOVQ 128(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 144(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 160(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 176(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
 	ADD $8384, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 192(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 208(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 192(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 208(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 224(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 240(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 224(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 240(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4f285464 // shl.32 #8 v4 v3
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 0(R7)
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 0(R7)
 	ADD $8448, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 256(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 272(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	FMOVQ 288(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 304(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	ADD $8512, R8, R9
-	PRFM (R9), PLDL1KEEP
-	FMOVQ 320(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 336(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 352(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 368(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 256(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 272(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	ADD $8576, R8, R9
-	PRFM (R9), PLDL1KEEP
-	FMOVQ 384(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 400(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 416(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 432(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $8640, R8, R9
-	PRFM (R9), PLDL1KEEP
-	FMOVQ 448(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 464(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 480(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 496(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 288(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 304(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 16(R7)
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 336(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 352(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 368(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 400(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 416(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 432(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 464(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 480(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 496(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 16(R7)
 	ADD $8, R5
 	CMP R4, R5
 	BLT l2
@@ -9720,10 +12883,14 @@ l2:
 
 TEXT ·maximaNEONx1x0x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.B16]
+	VLD1R (R0), [V2.B16]
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD blockBytes+40(FP), R2
@@ -9742,127 +12909,129 @@ l2:
 	ADD R7<<2, R0, R7
 	ADD $8192, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 0(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 16(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	FMOVQ 32(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 48(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ 0(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 16(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 48(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
 	ADD $8256, R8, R9
 	PRFM (R9), PLDL1KEEP
-	FMOVQ 64(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 80(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 96(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 112(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	ADD $8320, R8, R9
-	PRFM (R9), PLDL1KEEP
-	FMOVQ 128(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 144(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 160(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 176(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $8384, R8, R9
-	PRFM (R9), PLDL1KEEP
-	FMOVQ 192(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 208(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 224(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 240(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 64(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 80(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
 	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	ADD $8448, R8, R9
-	PRFM (R9), PLDL1KEEP
-	FMOVQ 256(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 272(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 288(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 304(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $8512, R8, R9
-	PRFM (R9), PLDL1KEEP
-	FMOVQ 320(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 336(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 352(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 368(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $8576, R8, R9
-	PRFM (R9), PLDL1KEEP
-	FMOVQ 384(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 400(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 416(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 432(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	ADD $8640, R8, R9
-	PRFM (R9), PLDL1KEEP
-	FMOVQ 448(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 464(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	FMOVQ 480(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVQ 496(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 96(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 112(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 0(R7)
+	ADD $8320, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 128(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 144(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 160(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 176(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $8384, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 192(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 208(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 224(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 240(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	ADD $8448, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 256(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 272(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 288(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 304(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $8512, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 320(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 336(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 352(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 368(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $8576, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 384(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 400(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 416(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 432(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $8640, R8, R9
+	PRFM (R9), PLDL1KEEP
+	FMOVQ 448(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 464(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 480(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 496(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 0(R7)
 	ADD $4, R5
 	CMP R4, R5
 	BLT l2
@@ -9877,10 +13046,14 @@ l2:
 
 TEXT ·maximaNEONx1x0x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.B16]
+	VLD1R (R0), [V2.B16]
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD blockBytes+40(FP), R2
@@ -9900,266 +13073,268 @@ l2:
 	ADD R2, R8, R9
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
-	FMOVQ 0(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 16(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	FMOVQ 32(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 48(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ 0(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 16(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 32(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 48(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
 	ADD $8256, R8, R10
 	PRFM (R10), PLDL1KEEP
-	FMOVQ 64(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 80(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 96(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 112(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 64(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 80(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 112(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e226421 // smax.8 v1 v1 v2
 	ADD $128, R8
 
 l3:
 	ADD $8192, R8, R10
 	PRFM (R10), PLDL1KEEP
-	FMOVQ 0(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 16(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 32(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 48(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $8256, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 64(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 80(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 96(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 112(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $128, R8
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	CMP R9, R8
-	BLT l3
-	ADD R2, R8, R9
-	ADD $8192, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 0(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 16(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 32(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 48(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $8256, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 64(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 80(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 96(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 112(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $128, R8
-
-l4:
-	ADD $8192, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 0(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 16(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 32(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 48(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	ADD $8256, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 64(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 80(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	FMOVQ 96(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVQ 112(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4e2664a5 // smax.8 v5 v5 v6
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	ADD $128, R8
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	CMP R9, R8
-	BLT l4
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	ADD R2, R8, R9
-	ADD $8192, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 0(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 16(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 32(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 48(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $8256, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 64(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 80(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 96(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 112(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $128, R8
-
-l5:
-	ADD $8192, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 0(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 16(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 32(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 48(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	ADD $8256, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 64(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 80(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	FMOVQ 96(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVQ 112(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4e2664a5 // smax.8 v5 v5 v6
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	ADD $128, R8
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	CMP R9, R8
-	BLT l5
-	ADD R2, R8, R9
-	ADD $8192, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 0(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 16(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 32(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 48(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	ADD $8256, R8, R10
-	PRFM (R10), PLDL1KEEP
-	FMOVQ 64(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 80(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	FMOVQ 96(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVQ 112(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4e2664a5 // smax.8 v5 v5 v6
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	ADD $128, R8
-
-l6:
-	ADD $8192, R8, R10
-	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x6e221c84 // eor v4 v4 v2
 	FMOVQ 16(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x6e221ca5 // eor v5 v5 v2
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	FMOVQ 32(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x6e221ca5 // eor v5 v5 v2
 	FMOVQ 48(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x6e221cc6 // eor v6 v6 v2
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	ADD $8256, R8, R10
 	PRFM (R10), PLDL1KEEP
 	FMOVQ 64(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x6e221ca5 // eor v5 v5 v2
 	FMOVQ 80(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x6e221cc6 // eor v6 v6 v2
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	FMOVQ 96(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x6e221cc6 // eor v6 v6 v2
 	FMOVQ 112(R8), F7
-	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x6e221ce7 // eor v7 v7 v2
 	WORD $0x4e2764c6 // smax.8 v6 v6 v7
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	ADD $128, R8
 	WORD $0x4e246463 // smax.8 v3 v3 v4
 	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	ADD $8192, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 0(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 16(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 48(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $8256, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 64(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 80(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 112(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $128, R8
+
+l4:
+	ADD $8192, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 0(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 16(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 48(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $8256, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 64(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 80(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 112(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $128, R8
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	CMP R9, R8
+	BLT l4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	ADD R2, R8, R9
+	ADD $8192, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 0(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 16(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 48(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $8256, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 64(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 80(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 112(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $128, R8
+
+l5:
+	ADD $8192, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 0(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 16(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 48(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $8256, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 64(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 80(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 112(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $128, R8
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	CMP R9, R8
+	BLT l5
+	ADD R2, R8, R9
+	ADD $8192, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 0(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 16(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 48(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $8256, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 64(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 80(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 112(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $128, R8
+
+l6:
+	ADD $8192, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 0(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 16(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 48(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	ADD $8256, R8, R10
+	PRFM (R10), PLDL1KEEP
+	FMOVQ 64(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 80(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 112(R8), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	ADD $128, R8
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	CMP R9, R8
 	BLT l6
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 0(R7)
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 0(R7)
 	ADD $4, R5
 	CMP R4, R5
 	BLT l2
@@ -10174,10 +13349,14 @@ l6:
 
 TEXT ·maximaNEONx1x0x256x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.B16]
+	VLD1R (R0), [V2.B16]
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD blockBytes+40(FP), R2
@@ -10195,236 +13374,238 @@ l2:
 	ADD R1, R8, R8
 	ADD R7<<2, R0, R7
 	ADD R2, R8, R9
-	FMOVQ 0(R8), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 16(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	FMOVQ 32(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 48(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	FMOVQ 64(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 80(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 96(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 112(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 0(R8), F3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVQ 16(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
 	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	WORD $0x4e226421 // smax.8 v1 v1 v2
+	FMOVQ 32(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 48(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	FMOVQ 64(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 80(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 96(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 112(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	WORD $0x4e246463 // smax.8 v3 v3 v4
 	ADD $128, R8
 
 l3:
-	FMOVQ 0(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 16(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 32(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 48(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 64(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 80(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 96(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 112(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $128, R8
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	CMP R9, R8
-	BLT l3
-	ADD R2, R8, R9
-	FMOVQ 0(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 16(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 32(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 48(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 64(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 80(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 96(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 112(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $128, R8
-
-l4:
-	FMOVQ 0(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 16(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 32(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 48(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 64(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 80(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	FMOVQ 96(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVQ 112(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4e2664a5 // smax.8 v5 v5 v6
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	ADD $128, R8
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	CMP R9, R8
-	BLT l4
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	ADD R2, R8, R9
-	FMOVQ 0(R8), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 16(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 32(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 48(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	FMOVQ 64(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 80(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 96(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 112(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	ADD $128, R8
-
-l5:
-	FMOVQ 0(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 16(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 32(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 48(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 64(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 80(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	FMOVQ 96(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVQ 112(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4e2664a5 // smax.8 v5 v5 v6
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	ADD $128, R8
-	WORD $0x4e236442 // smax.8 v2 v2 v3
-	CMP R9, R8
-	BLT l5
-	ADD R2, R8, R9
-	FMOVQ 0(R8), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 16(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 32(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 48(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	FMOVQ 64(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	FMOVQ 80(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	FMOVQ 96(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVQ 112(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4e2664a5 // smax.8 v5 v5 v6
-	WORD $0x4e256484 // smax.8 v4 v4 v5
-	WORD $0x4e246463 // smax.8 v3 v3 v4
-	ADD $128, R8
-
-l6:
 	FMOVQ 0(R8), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x6e221c84 // eor v4 v4 v2
 	FMOVQ 16(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x6e221ca5 // eor v5 v5 v2
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	FMOVQ 32(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x6e221ca5 // eor v5 v5 v2
 	FMOVQ 48(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x6e221cc6 // eor v6 v6 v2
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	FMOVQ 64(R8), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x6e221ca5 // eor v5 v5 v2
 	FMOVQ 80(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x6e221cc6 // eor v6 v6 v2
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	FMOVQ 96(R8), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x6e221cc6 // eor v6 v6 v2
 	FMOVQ 112(R8), F7
-	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x6e221ce7 // eor v7 v7 v2
 	WORD $0x4e2764c6 // smax.8 v6 v6 v7
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	ADD $128, R8
 	WORD $0x4e246463 // smax.8 v3 v3 v4
 	CMP R9, R8
+	BLT l3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 16(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 48(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 64(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 80(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 112(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $128, R8
+
+l4:
+	FMOVQ 0(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 16(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 48(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 80(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 112(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $128, R8
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	CMP R9, R8
+	BLT l4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVQ 16(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 32(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 48(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	FMOVQ 64(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 80(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 96(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 112(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $128, R8
+
+l5:
+	FMOVQ 0(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 16(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 48(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 80(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 112(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $128, R8
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	CMP R9, R8
+	BLT l5
+	ADD R2, R8, R9
+	FMOVQ 0(R8), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 16(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 32(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 48(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 64(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 80(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 96(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 112(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $128, R8
+
+l6:
+	FMOVQ 0(R8), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 16(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 32(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 48(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 64(R8), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 80(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	FMOVQ 96(R8), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 112(R8), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	ADD $128, R8
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	CMP R9, R8
 	BLT l6
-	WORD $0x4e831844 // uzp1.32 v4 v2 v3
-	WORD $0x4e835842 // uzp2.32 v2 v2 v3
-	WORD $0x4e226482 // smax.8 v2 v4 v2
-	WORD $0x4e821823 // uzp1.32 v3 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e216461 // smax.8 v1 v3 v1
-	WORD $0x4f305422 // shl.32 #16 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f285422 // shl.32 #8 v2 v1
-	WORD $0x4e226421 // smax.8 v1 v1 v2
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 0(R7)
+	WORD $0x4e851886 // uzp1.32 v6 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e2464c4 // smax.8 v4 v6 v4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4e2364a3 // smax.8 v3 v5 v3
+	WORD $0x4f305464 // shl.32 #16 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f285464 // shl.32 #8 v4 v3
+	WORD $0x4e246463 // smax.8 v3 v3 v4
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 0(R7)
 	ADD $4, R5
 	CMP R4, R5
 	BLT l2
@@ -11624,27 +14805,27 @@ l6:
 
 TEXT ·maximaNEONx2x1x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -11824,27 +15005,27 @@ l2:
 
 TEXT ·maximaNEONx2x1x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -12128,27 +15309,27 @@ l2:
 
 TEXT ·maximaNEONx2x1x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -12410,27 +15591,27 @@ l2:
 
 TEXT ·maximaNEONx2x1x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -12681,27 +15862,27 @@ l2:
 
 TEXT ·maximaNEONx2x1x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -13188,27 +16369,27 @@ l6:
 
 TEXT ·maximaNEONx2x1x256x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -13663,27 +16844,27 @@ l6:
 
 TEXT ·maximaNEONx2x2x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -13863,27 +17044,27 @@ l2:
 
 TEXT ·maximaNEONx2x2x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -14167,27 +17348,27 @@ l2:
 
 TEXT ·maximaNEONx2x2x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -14449,27 +17630,27 @@ l2:
 
 TEXT ·maximaNEONx2x2x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -14720,27 +17901,27 @@ l2:
 
 TEXT ·maximaNEONx2x2x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -15227,27 +18408,27 @@ l6:
 
 TEXT ·maximaNEONx2x2x256x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x4f305421 // shl.32 #16 v1 v1
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table19<>(SB), R0
+	MOVD $table24<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -16842,22 +20023,22 @@ l6:
 
 TEXT ·maximaNEONx4x1x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -17029,22 +20210,22 @@ l2:
 
 TEXT ·maximaNEONx4x1x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -17320,22 +20501,22 @@ l2:
 
 TEXT ·maximaNEONx4x1x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -17595,22 +20776,22 @@ l2:
 
 TEXT ·maximaNEONx4x1x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -17862,22 +21043,22 @@ l2:
 
 TEXT ·maximaNEONx4x1x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -18365,22 +21546,22 @@ l6:
 
 TEXT ·maximaNEONx4x1x256x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -18836,22 +22017,22 @@ l6:
 
 TEXT ·maximaNEONx4x2x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -19023,22 +22204,22 @@ l2:
 
 TEXT ·maximaNEONx4x2x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -19314,22 +22495,22 @@ l2:
 
 TEXT ·maximaNEONx4x2x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -19589,22 +22770,22 @@ l2:
 
 TEXT ·maximaNEONx4x2x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -19856,22 +23037,22 @@ l2:
 
 TEXT ·maximaNEONx4x2x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -20359,22 +23540,22 @@ l6:
 
 TEXT ·maximaNEONx4x2x256x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.S4]
-	WORD $0x6ea08420 // sub.32 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.S4]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.S4]
@@ -21856,26 +25037,26 @@ l4:
 
 TEXT ·maximaNEONx8x1x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -22067,26 +25248,26 @@ l2:
 
 TEXT ·maximaNEONx8x1x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -22398,26 +25579,26 @@ l2:
 
 TEXT ·maximaNEONx8x1x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -22709,26 +25890,26 @@ l2:
 
 TEXT ·maximaNEONx8x1x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -23010,26 +26191,26 @@ l2:
 
 TEXT ·maximaNEONx8x1x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -23320,26 +26501,26 @@ l4:
 
 TEXT ·maximaNEONx8x1x256x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -23614,26 +26795,26 @@ l4:
 
 TEXT ·maximaNEONx8x2x16x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -23825,26 +27006,26 @@ l2:
 
 TEXT ·maximaNEONx8x2x32x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -24156,26 +27337,26 @@ l2:
 
 TEXT ·maximaNEONx8x2x64x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -24467,26 +27648,26 @@ l2:
 
 TEXT ·maximaNEONx8x2x128x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -24768,26 +27949,26 @@ l2:
 
 TEXT ·maximaNEONx8x2x256x1(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -25078,26 +28259,26 @@ l4:
 
 TEXT ·maximaNEONx8x2x256x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	WORD $0x6ee08420 // sub.64 v0 v1 v0
 	ADD $16, R0, R1
 	VLD1R (R1), [V0.D2]
-	ADD $24, R0, R0
-	VLD1R (R0), [V1.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table7<>(SB), R0
+	MOVD $table15<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -25372,8 +28553,12 @@ l4:
 
 TEXT ·encodeNEONx1x0(SB), NOSPLIT, $0-48
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD runs+24(FP), R0
 	MOVD length+40(FP), R1
 	AND $-16, R1, R2
@@ -25395,34 +28580,42 @@ l1:
 l3:
 	ADD $8192, R4, R7
 	PRFM (R7), PLDL1KEEP
-	FMOVS 0(R4), F1
-	WORD $0x2f08a421 // uxtl.8 v1 v1
-	WORD $0x2f10a421 // uxtl.16 v1 v1
-	WORD $0x4f385421 // shl.32 #24 v1 v1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 0(R5)
-	FMOVS 4(R4), F1
-	WORD $0x2f08a421 // uxtl.8 v1 v1
-	WORD $0x2f10a421 // uxtl.16 v1 v1
-	WORD $0x4f385421 // shl.32 #24 v1 v1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 16(R5)
-	FMOVS 8(R4), F1
-	WORD $0x2f08a421 // uxtl.8 v1 v1
-	WORD $0x2f10a421 // uxtl.16 v1 v1
-	WORD $0x4f385421 // shl.32 #24 v1 v1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 32(R5)
-	FMOVS 12(R4), F1
-	WORD $0x2f08a421 // uxtl.8 v1 v1
-	WORD $0x2f10a421 // uxtl.16 v1 v1
-	WORD $0x4f385421 // shl.32 #24 v1 v1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 48(R5)
+	FMOVS 0(R4), F3
+	WORD $0x2f08a463 // uxtl.8 v3 v3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f385463 // shl.32 #24 v3 v3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 0(R5)
+	FMOVS 4(R4), F3
+	WORD $0x2f08a463 // uxtl.8 v3 v3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f385463 // shl.32 #24 v3 v3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 16(R5)
+	FMOVS 8(R4), F3
+	WORD $0x2f08a463 // uxtl.8 v3 v3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f385463 // shl.32 #24 v3 v3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 32(R5)
+	FMOVS 12(R4), F3
+	WORD $0x2f08a463 // uxtl.8 v3 v3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f385463 // shl.32 #24 v3 v3
+	WORD $0x6e221c63 // eor v3 v3 v2
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 48(R5)
 	ADD $16, R4
 	ADD $64, R5
 	ADD $-16, R6
@@ -25432,59 +28625,67 @@ l3:
 l2:
 	CMP $0, R1
 	BLE l4
-	VDUP R1, V1.S4
-	FMOVS 0(R4), F2
-	WORD $0x2f08a442 // uxtl.8 v2 v2
-	WORD $0x2f10a442 // uxtl.16 v2 v2
-	WORD $0x4f385442 // shl.32 #24 v2 v2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVD $table8<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
+	VDUP R1, V3.S4
+	FMOVS 0(R4), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	MOVD $table7<>(SB), R6
+	FMOVQ 0(R6), F5
+	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
-	FMOVQ 0(R6), F4
-	WORD $0x6ea31c44 // bit v4 v2 v3
-	FMOVQ F4, 0(R5)
-	FMOVS 4(R4), F2
-	WORD $0x2f08a442 // uxtl.8 v2 v2
-	WORD $0x2f10a442 // uxtl.16 v2 v2
-	WORD $0x4f385442 // shl.32 #24 v2 v2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVD $table20<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
+	FMOVQ 0(R6), F6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	FMOVQ F6, 0(R5)
+	FMOVS 4(R4), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	MOVD $table25<>(SB), R6
+	FMOVQ 0(R6), F5
+	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
-	FMOVQ 0(R6), F4
-	WORD $0x6ea31c44 // bit v4 v2 v3
-	FMOVQ F4, 16(R5)
-	FMOVS 8(R4), F2
-	WORD $0x2f08a442 // uxtl.8 v2 v2
-	WORD $0x2f10a442 // uxtl.16 v2 v2
-	WORD $0x4f385442 // shl.32 #24 v2 v2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVD $table21<>(SB), R6
-	FMOVQ 0(R6), F3
-	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
+	FMOVQ 0(R6), F6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	FMOVQ F6, 16(R5)
+	FMOVS 8(R4), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	MOVD $table26<>(SB), R6
+	FMOVQ 0(R6), F5
+	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
-	FMOVQ 0(R6), F4
-	WORD $0x6ea31c44 // bit v4 v2 v3
-	FMOVQ F4, 32(R5)
-	FMOVS 12(R4), F2
-	WORD $0x2f08a442 // uxtl.8 v2 v2
-	WORD $0x2f10a442 // uxtl.16 v2 v2
-	WORD $0x4f385442 // shl.32 #24 v2 v2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVD $table22<>(SB), R4
-	FMOVQ 0(R4), F3
-	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
+	FMOVQ 0(R6), F6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	FMOVQ F6, 32(R5)
+	FMOVS 12(R4), F4
+	WORD $0x2f08a484 // uxtl.8 v4 v4
+	WORD $0x2f10a484 // uxtl.16 v4 v4
+	WORD $0x4f385484 // shl.32 #24 v4 v4
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x4f280484 // sshr.32 #24 v4 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	MOVD $table27<>(SB), R4
+	FMOVQ 0(R4), F5
+	WORD $0x4ea53463 // cmgt.32 v3 v3 v5
 	MOVD $table6<>(SB), R4
-	FMOVQ 0(R4), F3
-	WORD $0x6ea11c43 // bit v3 v2 v1
-	FMOVQ F3, 48(R5)
+	FMOVQ 0(R4), F5
+	WORD $0x6ea31c85 // bit v5 v4 v3
+	FMOVQ F5, 48(R5)
 
 l4:
 	ADD $-1, R3
@@ -25556,7 +28757,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table8<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -25568,7 +28769,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table20<>(SB), R6
+	MOVD $table25<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -25580,7 +28781,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table21<>(SB), R6
+	MOVD $table26<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -25592,7 +28793,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table22<>(SB), R4
+	MOVD $table27<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
 	MOVD $table6<>(SB), R4
@@ -25608,23 +28809,23 @@ l4:
 
 TEXT ·encodeNEONx2x1(SB), NOSPLIT, $0-48
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
-	WORD $0x4f305442 // shl.32 #16 v2 v2
-	WORD $0x6ea08442 // sub.32 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.S4]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.S4]
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
 	MOVD runs+24(FP), R0
 	MOVD length+40(FP), R1
 	AND $-16, R1, R2
@@ -25650,49 +28851,49 @@ l3:
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
 	WORD $0x4f3054a5 // shl.32 #16 v5 v5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
 	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 0(R5)
 	FMOVD 8(R4), F5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
 	WORD $0x4f3054a5 // shl.32 #16 v5 v5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
 	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 16(R5)
 	FMOVD 16(R4), F5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
 	WORD $0x4f3054a5 // shl.32 #16 v5 v5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
 	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 32(R5)
 	FMOVD 24(R4), F5
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
 	WORD $0x4f3054a5 // shl.32 #16 v5 v5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
 	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 48(R5)
 	ADD $32, R4
 	ADD $64, R5
@@ -25708,14 +28909,14 @@ l2:
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table8<>(SB), R6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -25726,14 +28927,14 @@ l2:
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table20<>(SB), R6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	MOVD $table25<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -25744,14 +28945,14 @@ l2:
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table21<>(SB), R6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	MOVD $table26<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -25762,14 +28963,14 @@ l2:
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table22<>(SB), R4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	MOVD $table27<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ea734a5 // cmgt.32 v5 v5 v7
 	MOVD $table6<>(SB), R4
@@ -25831,7 +29032,7 @@ l2:
 	VDUP R1, V1.S4
 	FMOVQ 0(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table8<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -25840,7 +29041,7 @@ l2:
 	FMOVQ F4, 0(R5)
 	FMOVQ 16(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table20<>(SB), R6
+	MOVD $table25<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -25849,7 +29050,7 @@ l2:
 	FMOVQ F4, 16(R5)
 	FMOVQ 32(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table21<>(SB), R6
+	MOVD $table26<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -25858,7 +29059,7 @@ l2:
 	FMOVQ F4, 32(R5)
 	FMOVQ 48(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table22<>(SB), R4
+	MOVD $table27<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
 	MOVD $table6<>(SB), R4
@@ -25874,22 +29075,22 @@ l4:
 
 TEXT ·encodeNEONx4x1(SB), NOSPLIT, $0-48
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
-	WORD $0x6ea08442 // sub.32 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.S4]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.S4]
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
 	MOVD runs+24(FP), R0
 	MOVD length+40(FP), R1
 	AND $-16, R1, R2
@@ -25913,39 +29114,39 @@ l3:
 	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R4), F5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 0(R5)
 	FMOVQ 16(R4), F5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 16(R5)
 	FMOVQ 32(R4), F5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 32(R5)
 	FMOVQ 48(R4), F5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 48(R5)
 	ADD $64, R4
 	ADD $64, R5
@@ -25959,13 +29160,13 @@ l2:
 	VDUP R1, V5.S4
 	FMOVQ 0(R4), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table8<>(SB), R6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -25974,13 +29175,13 @@ l2:
 	FMOVQ F8, 0(R5)
 	FMOVQ 16(R4), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table20<>(SB), R6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	MOVD $table25<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -25989,13 +29190,13 @@ l2:
 	FMOVQ F8, 16(R5)
 	FMOVQ 32(R4), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table21<>(SB), R6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	MOVD $table26<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -26004,13 +29205,13 @@ l2:
 	FMOVQ F8, 32(R5)
 	FMOVQ 48(R4), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
-	MOVD $table22<>(SB), R4
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	MOVD $table27<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ea734a5 // cmgt.32 v5 v5 v7
 	MOVD $table6<>(SB), R4
@@ -26086,73 +29287,73 @@ l2:
 	VDUP R1, V1.D2
 	FMOVQ 0(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table15<>(SB), R6
+	MOVD $table23<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 0(R5)
 	FMOVQ 16(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table23<>(SB), R6
+	MOVD $table28<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 16(R5)
 	FMOVQ 32(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table24<>(SB), R6
+	MOVD $table29<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 32(R5)
 	FMOVQ 48(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table25<>(SB), R6
+	MOVD $table30<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 48(R5)
 	FMOVQ 64(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table26<>(SB), R6
+	MOVD $table31<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 64(R5)
 	FMOVQ 80(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table27<>(SB), R6
+	MOVD $table32<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 80(R5)
 	FMOVQ 96(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table28<>(SB), R6
+	MOVD $table33<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 96(R5)
 	FMOVQ 112(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table29<>(SB), R4
+	MOVD $table34<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ee33421 // cmgt.64 v1 v1 v3
-	MOVD $table7<>(SB), R4
+	MOVD $table15<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x6ea11c43 // bit v3 v2 v1
 	FMOVQ F3, 112(R5)
@@ -26165,22 +29366,22 @@ l4:
 
 TEXT ·encodeNEONx8x1(SB), NOSPLIT, $0-48
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.D2]
-	WORD $0x6ee08442 // sub.64 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.D2]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.D2]
+	WORD $0x6ee28484 // sub.64 v4 v4 v2
 	MOVD runs+24(FP), R0
 	MOVD length+40(FP), R1
 	AND $-16, R1, R2
@@ -26206,91 +29407,91 @@ l3:
 	PRFM (R7), PLDL1KEEP
 	FMOVQ 0(R4), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee284a5 // add.64 v5 v5 v2
-	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
-	WORD $0x6ea61c65 // bit v5 v3 v6
-	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	WORD $0x6ea61c85 // bit v5 v4 v6
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	WORD $0x4ee53406 // cmgt.64 v6 v0 v5
+	WORD $0x6ea61c05 // bit v5 v0 v6
+	WORD $0x4ee134a6 // cmgt.64 v6 v5 v1
+	WORD $0x6ea61c25 // bit v5 v1 v6
 	FMOVQ F5, 0(R5)
 	FMOVQ 16(R4), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee284a5 // add.64 v5 v5 v2
-	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
-	WORD $0x6ea61c65 // bit v5 v3 v6
-	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	WORD $0x6ea61c85 // bit v5 v4 v6
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	WORD $0x4ee53406 // cmgt.64 v6 v0 v5
+	WORD $0x6ea61c05 // bit v5 v0 v6
+	WORD $0x4ee134a6 // cmgt.64 v6 v5 v1
+	WORD $0x6ea61c25 // bit v5 v1 v6
 	FMOVQ F5, 16(R5)
 	FMOVQ 32(R4), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee284a5 // add.64 v5 v5 v2
-	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
-	WORD $0x6ea61c65 // bit v5 v3 v6
-	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	WORD $0x6ea61c85 // bit v5 v4 v6
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	WORD $0x4ee53406 // cmgt.64 v6 v0 v5
+	WORD $0x6ea61c05 // bit v5 v0 v6
+	WORD $0x4ee134a6 // cmgt.64 v6 v5 v1
+	WORD $0x6ea61c25 // bit v5 v1 v6
 	FMOVQ F5, 32(R5)
 	FMOVQ 48(R4), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee284a5 // add.64 v5 v5 v2
-	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
-	WORD $0x6ea61c65 // bit v5 v3 v6
-	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	WORD $0x6ea61c85 // bit v5 v4 v6
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	WORD $0x4ee53406 // cmgt.64 v6 v0 v5
+	WORD $0x6ea61c05 // bit v5 v0 v6
+	WORD $0x4ee134a6 // cmgt.64 v6 v5 v1
+	WORD $0x6ea61c25 // bit v5 v1 v6
 	FMOVQ F5, 48(R5)
 	FMOVQ 64(R4), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee284a5 // add.64 v5 v5 v2
-	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
-	WORD $0x6ea61c65 // bit v5 v3 v6
-	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	WORD $0x6ea61c85 // bit v5 v4 v6
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	WORD $0x4ee53406 // cmgt.64 v6 v0 v5
+	WORD $0x6ea61c05 // bit v5 v0 v6
+	WORD $0x4ee134a6 // cmgt.64 v6 v5 v1
+	WORD $0x6ea61c25 // bit v5 v1 v6
 	FMOVQ F5, 64(R5)
 	FMOVQ 80(R4), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee284a5 // add.64 v5 v5 v2
-	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
-	WORD $0x6ea61c65 // bit v5 v3 v6
-	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	WORD $0x6ea61c85 // bit v5 v4 v6
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	WORD $0x4ee53406 // cmgt.64 v6 v0 v5
+	WORD $0x6ea61c05 // bit v5 v0 v6
+	WORD $0x4ee134a6 // cmgt.64 v6 v5 v1
+	WORD $0x6ea61c25 // bit v5 v1 v6
 	FMOVQ F5, 80(R5)
 	FMOVQ 96(R4), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee284a5 // add.64 v5 v5 v2
-	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
-	WORD $0x6ea61c65 // bit v5 v3 v6
-	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	WORD $0x6ea61c85 // bit v5 v4 v6
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	WORD $0x4ee53406 // cmgt.64 v6 v0 v5
+	WORD $0x6ea61c05 // bit v5 v0 v6
+	WORD $0x4ee134a6 // cmgt.64 v6 v5 v1
+	WORD $0x6ea61c25 // bit v5 v1 v6
 	FMOVQ F5, 96(R5)
 	FMOVQ 112(R4), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee284a5 // add.64 v5 v5 v2
-	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
-	WORD $0x6ea61c65 // bit v5 v3 v6
-	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	WORD $0x6ea61c85 // bit v5 v4 v6
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	WORD $0x4ee53406 // cmgt.64 v6 v0 v5
+	WORD $0x6ea61c05 // bit v5 v0 v6
+	WORD $0x4ee134a6 // cmgt.64 v6 v5 v1
+	WORD $0x6ea61c25 // bit v5 v1 v6
 	FMOVQ F5, 112(R5)
 	ADD $128, R4
 	ADD $128, R5
@@ -26304,137 +29505,137 @@ l2:
 	VDUP R1, V5.D2
 	FMOVQ 0(R4), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table15<>(SB), R6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	MOVD $table23<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 0(R5)
 	FMOVQ 16(R4), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table23<>(SB), R6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	MOVD $table28<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 16(R5)
 	FMOVQ 32(R4), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table24<>(SB), R6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	MOVD $table29<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 32(R5)
 	FMOVQ 48(R4), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table25<>(SB), R6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	MOVD $table30<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 48(R5)
 	FMOVQ 64(R4), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table26<>(SB), R6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	MOVD $table31<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 64(R5)
 	FMOVQ 80(R4), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table27<>(SB), R6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	MOVD $table32<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 80(R5)
 	FMOVQ 96(R4), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table28<>(SB), R6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	MOVD $table33<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table7<>(SB), R6
+	MOVD $table15<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 96(R5)
 	FMOVQ 112(R4), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
-	MOVD $table29<>(SB), R4
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	MOVD $table34<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ee734a5 // cmgt.64 v5 v5 v7
-	MOVD $table7<>(SB), R4
+	MOVD $table15<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x6ea51cc7 // bit v7 v6 v5
 	FMOVQ F7, 112(R5)
@@ -26447,24 +29648,28 @@ l4:
 
 TEXT ·siftNEONx1x0(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
 	MOVD floor+72(FP), R3
-	VDUP R3, V1.S4
+	VDUP R3, V3.S4
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
+	MOVD $table7<>(SB), R4
+	FMOVQ 0(R4), F4
 	MOVD $table8<>(SB), R4
-	FMOVQ 0(R4), F2
-	MOVD $table9<>(SB), R4
-	FMOVQ 0(R4), F3
+	FMOVQ 0(R4), F5
 	MOVD enough+64(FP), R4
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+80(FP), R5
-	VDUP R5, V4.S4
+	VDUP R5, V6.S4
 
 l1:
 	ADD $32, R2, R5
@@ -26478,125 +29683,133 @@ l1:
 	MOVD src+16(FP), R6
 	MOVW 0(R2), R7
 	ADD R7<<0, R6, R6
-	VLD1R (R2), [V5.S4]
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	VLD1R (R2), [V7.S4]
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	MOVD length+48(FP), R7
 
 l2:
 	CMP R4, R1
 	BLT l3
-	VMOV V4.B16, V1.B16
+	VMOV V6.B16, V3.B16
 
 l3:
 	PRFM (R5), PLDL1KEEP
-	FMOVS 0(R6), F6
-	WORD $0x2f08a4c6 // uxtl.8 v6 v6
-	WORD $0x2f10a4c6 // uxtl.16 v6 v6
-	WORD $0x4f3854c6 // shl.32 #24 v6 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
-	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F8
-	WORD $0x4e281ce7 // and v7 v7 v8
-	WORD $0x4eb1b8e7 // addv.32 v7 v7
-	FMOVD F7, R8
+	FMOVS 0(R6), F8
+	WORD $0x2f08a508 // uxtl.8 v8 v8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f385508 // shl.32 #24 v8 v8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4f280508 // sshr.32 #24 v8 v8
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
+	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F7
-	WORD $0x4e0700c6 // tbl v6 v6 v7
-	FMOVQ F6, 0(R0)
-	WORD $0x4e0700a6 // tbl v6 v5 v7
-	FMOVQ F6, 0(R1)
+	FMOVQ 0(R9), F9
+	WORD $0x4e090108 // tbl v8 v8 v9
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0900e8 // tbl v8 v7 v9
+	FMOVQ F8, 0(R1)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
 	ADD R8<<2, R1, R1
-	WORD $0x4ea384a5 // add.32 v5 v5 v3
-	FMOVS 4(R6), F6
-	WORD $0x2f08a4c6 // uxtl.8 v6 v6
-	WORD $0x2f10a4c6 // uxtl.16 v6 v6
-	WORD $0x4f3854c6 // shl.32 #24 v6 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
-	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F8
-	WORD $0x4e281ce7 // and v7 v7 v8
-	WORD $0x4eb1b8e7 // addv.32 v7 v7
-	FMOVD F7, R8
+	WORD $0x4ea584e7 // add.32 v7 v7 v5
+	FMOVS 4(R6), F8
+	WORD $0x2f08a508 // uxtl.8 v8 v8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f385508 // shl.32 #24 v8 v8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4f280508 // sshr.32 #24 v8 v8
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
+	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F7
-	WORD $0x4e0700c6 // tbl v6 v6 v7
-	FMOVQ F6, 0(R0)
-	WORD $0x4e0700a6 // tbl v6 v5 v7
-	FMOVQ F6, 0(R1)
+	FMOVQ 0(R9), F9
+	WORD $0x4e090108 // tbl v8 v8 v9
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0900e8 // tbl v8 v7 v9
+	FMOVQ F8, 0(R1)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
 	ADD R8<<2, R1, R1
-	WORD $0x4ea384a5 // add.32 v5 v5 v3
-	FMOVS 8(R6), F6
-	WORD $0x2f08a4c6 // uxtl.8 v6 v6
-	WORD $0x2f10a4c6 // uxtl.16 v6 v6
-	WORD $0x4f3854c6 // shl.32 #24 v6 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
-	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F8
-	WORD $0x4e281ce7 // and v7 v7 v8
-	WORD $0x4eb1b8e7 // addv.32 v7 v7
-	FMOVD F7, R8
+	WORD $0x4ea584e7 // add.32 v7 v7 v5
+	FMOVS 8(R6), F8
+	WORD $0x2f08a508 // uxtl.8 v8 v8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f385508 // shl.32 #24 v8 v8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4f280508 // sshr.32 #24 v8 v8
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
+	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F7
-	WORD $0x4e0700c6 // tbl v6 v6 v7
-	FMOVQ F6, 0(R0)
-	WORD $0x4e0700a6 // tbl v6 v5 v7
-	FMOVQ F6, 0(R1)
+	FMOVQ 0(R9), F9
+	WORD $0x4e090108 // tbl v8 v8 v9
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0900e8 // tbl v8 v7 v9
+	FMOVQ F8, 0(R1)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
 	ADD R8<<2, R1, R1
-	WORD $0x4ea384a5 // add.32 v5 v5 v3
-	FMOVS 12(R6), F6
-	WORD $0x2f08a4c6 // uxtl.8 v6 v6
-	WORD $0x2f10a4c6 // uxtl.16 v6 v6
-	WORD $0x4f3854c6 // shl.32 #24 v6 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
-	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
-	FMOVQ 0(R8), F8
-	WORD $0x4e281ce7 // and v7 v7 v8
-	WORD $0x4eb1b8e7 // addv.32 v7 v7
-	FMOVD F7, R8
+	WORD $0x4ea584e7 // add.32 v7 v7 v5
+	FMOVS 12(R6), F8
+	WORD $0x2f08a508 // uxtl.8 v8 v8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f385508 // shl.32 #24 v8 v8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4f280508 // sshr.32 #24 v8 v8
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
+	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
+	MOVD $table9<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
+	WORD $0x4eb1b929 // addv.32 v9 v9
+	FMOVD F9, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
-	FMOVQ 0(R9), F7
-	WORD $0x4e0700c6 // tbl v6 v6 v7
-	FMOVQ F6, 0(R0)
-	WORD $0x4e0700a6 // tbl v6 v5 v7
-	FMOVQ F6, 0(R1)
+	FMOVQ 0(R9), F9
+	WORD $0x4e090108 // tbl v8 v8 v9
+	FMOVQ F8, 0(R0)
+	WORD $0x4e0900e8 // tbl v8 v7 v9
+	FMOVQ F8, 0(R1)
 	MOVD $4841987667533046032, R9
 	LSL $2, R8, R8
 	LSR R8, R9, R8
 	AND $7, R8, R8
 	ADD R8<<2, R0, R0
 	ADD R8<<2, R1, R1
-	WORD $0x4ea384a5 // add.32 v5 v5 v3
+	WORD $0x4ea584e7 // add.32 v7 v7 v5
 	ADD $16, R6
 	ADD $16, R5
 	ADD $-16, R7
@@ -26623,9 +29836,9 @@ TEXT ·siftNEONx2x0(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table8<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F2
-	MOVD $table9<>(SB), R4
+	MOVD $table8<>(SB), R4
 	FMOVQ 0(R4), F3
 	MOVD enough+64(FP), R4
 	ADD R4<<2, R1, R4
@@ -26661,13 +29874,13 @@ l3:
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -26687,13 +29900,13 @@ l3:
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -26713,13 +29926,13 @@ l3:
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -26739,13 +29952,13 @@ l3:
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -26775,23 +29988,23 @@ l3:
 
 TEXT ·siftNEONx2x1(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
-	WORD $0x4f305442 // shl.32 #16 v2 v2
-	WORD $0x6ea08442 // sub.32 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.S4]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.S4]
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
@@ -26800,9 +30013,9 @@ TEXT ·siftNEONx2x1(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table8<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F6
-	MOVD $table9<>(SB), R4
+	MOVD $table8<>(SB), R4
 	FMOVQ 0(R4), F7
 	MOVD enough+64(FP), R4
 	ADD R4<<2, R1, R4
@@ -26836,21 +30049,21 @@ l3:
 	WORD $0x2f10a54a // uxtl.16 v10 v10
 	WORD $0x4f30554a // shl.32 #16 v10 v10
 	WORD $0x4ea0b94b // abs.32 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ea4854a // add.32 v10 v10 v4
 	WORD $0x4f30054a // sshr.32 #16 v10 v10
-	WORD $0x4ea3654a // smax.32 v10 v10 v3
-	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -26868,21 +30081,21 @@ l3:
 	WORD $0x2f10a54a // uxtl.16 v10 v10
 	WORD $0x4f30554a // shl.32 #16 v10 v10
 	WORD $0x4ea0b94b // abs.32 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ea4854a // add.32 v10 v10 v4
 	WORD $0x4f30054a // sshr.32 #16 v10 v10
-	WORD $0x4ea3654a // smax.32 v10 v10 v3
-	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -26900,21 +30113,21 @@ l3:
 	WORD $0x2f10a54a // uxtl.16 v10 v10
 	WORD $0x4f30554a // shl.32 #16 v10 v10
 	WORD $0x4ea0b94b // abs.32 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ea4854a // add.32 v10 v10 v4
 	WORD $0x4f30054a // sshr.32 #16 v10 v10
-	WORD $0x4ea3654a // smax.32 v10 v10 v3
-	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -26932,21 +30145,21 @@ l3:
 	WORD $0x2f10a54a // uxtl.16 v10 v10
 	WORD $0x4f30554a // shl.32 #16 v10 v10
 	WORD $0x4ea0b94b // abs.32 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ea4854a // add.32 v10 v10 v4
 	WORD $0x4f30054a // sshr.32 #16 v10 v10
-	WORD $0x4ea3654a // smax.32 v10 v10 v3
-	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -26985,9 +30198,9 @@ TEXT ·siftNEONx4x0(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table8<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F2
-	MOVD $table9<>(SB), R4
+	MOVD $table8<>(SB), R4
 	FMOVQ 0(R4), F3
 	MOVD enough+64(FP), R4
 	ADD R4<<2, R1, R4
@@ -27020,13 +30233,13 @@ l3:
 	FMOVQ 0(R6), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -27043,13 +30256,13 @@ l3:
 	FMOVQ 16(R6), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -27066,13 +30279,13 @@ l3:
 	FMOVQ 32(R6), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -27089,13 +30302,13 @@ l3:
 	FMOVQ 48(R6), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -27125,22 +30338,22 @@ l3:
 
 TEXT ·siftNEONx4x1(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
-	WORD $0x6ea08442 // sub.32 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.S4]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.S4]
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
@@ -27149,9 +30362,9 @@ TEXT ·siftNEONx4x1(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table8<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F6
-	MOVD $table9<>(SB), R4
+	MOVD $table8<>(SB), R4
 	FMOVQ 0(R4), F7
 	MOVD enough+64(FP), R4
 	ADD R4<<2, R1, R4
@@ -27183,20 +30396,20 @@ l3:
 	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R6), F10
 	WORD $0x4ea0b94b // abs.32 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ea2854a // add.32 v10 v10 v2
-	WORD $0x4ea3654a // smax.32 v10 v10 v3
-	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ea4854a // add.32 v10 v10 v4
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -27212,20 +30425,20 @@ l3:
 	WORD $0x4ea78529 // add.32 v9 v9 v7
 	FMOVQ 16(R6), F10
 	WORD $0x4ea0b94b // abs.32 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ea2854a // add.32 v10 v10 v2
-	WORD $0x4ea3654a // smax.32 v10 v10 v3
-	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ea4854a // add.32 v10 v10 v4
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -27241,20 +30454,20 @@ l3:
 	WORD $0x4ea78529 // add.32 v9 v9 v7
 	FMOVQ 32(R6), F10
 	WORD $0x4ea0b94b // abs.32 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ea2854a // add.32 v10 v10 v2
-	WORD $0x4ea3654a // smax.32 v10 v10 v3
-	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ea4854a // add.32 v10 v10 v4
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -27270,20 +30483,20 @@ l3:
 	WORD $0x4ea78529 // add.32 v9 v9 v7
 	FMOVQ 48(R6), F10
 	WORD $0x4ea0b94b // abs.32 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ea2854a // add.32 v10 v10 v2
-	WORD $0x4ea3654a // smax.32 v10 v10 v3
-	WORD $0x4ea46d4a // smin.32 v10 v10 v4
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ea4854a // add.32 v10 v10 v4
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -27322,7 +30535,7 @@ TEXT ·siftNEONx8x0(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table8<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F2
 	MOVD $table12<>(SB), R4
 	FMOVQ 0(R4), F3
@@ -27370,7 +30583,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -27396,7 +30609,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -27422,7 +30635,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -27448,7 +30661,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -27474,7 +30687,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -27500,7 +30713,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -27526,7 +30739,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -27552,7 +30765,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -27580,22 +30793,22 @@ l3:
 
 TEXT ·siftNEONx8x1(SB), NOSPLIT, $0-96
 	MOVD codec+24(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.D2]
-	WORD $0x6ee08442 // sub.64 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.D2]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.D2]
+	WORD $0x6ee28484 // sub.64 v4 v4 v2
 	MOVD dstKeys+0(FP), R0
 	MOVD dstTags+8(FP), R1
 	MOVD starts+32(FP), R2
@@ -27604,7 +30817,7 @@ TEXT ·siftNEONx8x1(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table8<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F6
 	MOVD $table12<>(SB), R4
 	FMOVQ 0(R4), F7
@@ -27640,14 +30853,14 @@ l3:
 	PRFM (R8), PLDL1KEEP
 	FMOVQ 0(R6), F10
 	WORD $0x4ee0b94b // abs.64 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ee2854a // add.64 v10 v10 v2
-	WORD $0x4eea346b // cmgt.64 v11 v3 v10
-	WORD $0x6eab1c6a // bit v10 v3 v11
-	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
-	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ee4854a // add.64 v10 v10 v4
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	WORD $0x6eab1c0a // bit v10 v0 v11
+	WORD $0x4ee1354b // cmgt.64 v11 v10 v1
+	WORD $0x6eab1c2a // bit v10 v1 v11
 	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F12
@@ -27660,7 +30873,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -27674,14 +30887,14 @@ l3:
 	WORD $0x4ea78529 // add.32 v9 v9 v7
 	FMOVQ 16(R6), F10
 	WORD $0x4ee0b94b // abs.64 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ee2854a // add.64 v10 v10 v2
-	WORD $0x4eea346b // cmgt.64 v11 v3 v10
-	WORD $0x6eab1c6a // bit v10 v3 v11
-	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
-	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ee4854a // add.64 v10 v10 v4
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	WORD $0x6eab1c0a // bit v10 v0 v11
+	WORD $0x4ee1354b // cmgt.64 v11 v10 v1
+	WORD $0x6eab1c2a // bit v10 v1 v11
 	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F12
@@ -27694,7 +30907,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -27708,14 +30921,14 @@ l3:
 	WORD $0x4ea78529 // add.32 v9 v9 v7
 	FMOVQ 32(R6), F10
 	WORD $0x4ee0b94b // abs.64 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ee2854a // add.64 v10 v10 v2
-	WORD $0x4eea346b // cmgt.64 v11 v3 v10
-	WORD $0x6eab1c6a // bit v10 v3 v11
-	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
-	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ee4854a // add.64 v10 v10 v4
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	WORD $0x6eab1c0a // bit v10 v0 v11
+	WORD $0x4ee1354b // cmgt.64 v11 v10 v1
+	WORD $0x6eab1c2a // bit v10 v1 v11
 	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F12
@@ -27728,7 +30941,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -27742,14 +30955,14 @@ l3:
 	WORD $0x4ea78529 // add.32 v9 v9 v7
 	FMOVQ 48(R6), F10
 	WORD $0x4ee0b94b // abs.64 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ee2854a // add.64 v10 v10 v2
-	WORD $0x4eea346b // cmgt.64 v11 v3 v10
-	WORD $0x6eab1c6a // bit v10 v3 v11
-	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
-	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ee4854a // add.64 v10 v10 v4
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	WORD $0x6eab1c0a // bit v10 v0 v11
+	WORD $0x4ee1354b // cmgt.64 v11 v10 v1
+	WORD $0x6eab1c2a // bit v10 v1 v11
 	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F12
@@ -27762,7 +30975,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -27776,14 +30989,14 @@ l3:
 	WORD $0x4ea78529 // add.32 v9 v9 v7
 	FMOVQ 64(R6), F10
 	WORD $0x4ee0b94b // abs.64 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ee2854a // add.64 v10 v10 v2
-	WORD $0x4eea346b // cmgt.64 v11 v3 v10
-	WORD $0x6eab1c6a // bit v10 v3 v11
-	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
-	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ee4854a // add.64 v10 v10 v4
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	WORD $0x6eab1c0a // bit v10 v0 v11
+	WORD $0x4ee1354b // cmgt.64 v11 v10 v1
+	WORD $0x6eab1c2a // bit v10 v1 v11
 	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F12
@@ -27796,7 +31009,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -27810,14 +31023,14 @@ l3:
 	WORD $0x4ea78529 // add.32 v9 v9 v7
 	FMOVQ 80(R6), F10
 	WORD $0x4ee0b94b // abs.64 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ee2854a // add.64 v10 v10 v2
-	WORD $0x4eea346b // cmgt.64 v11 v3 v10
-	WORD $0x6eab1c6a // bit v10 v3 v11
-	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
-	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ee4854a // add.64 v10 v10 v4
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	WORD $0x6eab1c0a // bit v10 v0 v11
+	WORD $0x4ee1354b // cmgt.64 v11 v10 v1
+	WORD $0x6eab1c2a // bit v10 v1 v11
 	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F12
@@ -27830,7 +31043,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -27844,14 +31057,14 @@ l3:
 	WORD $0x4ea78529 // add.32 v9 v9 v7
 	FMOVQ 96(R6), F10
 	WORD $0x4ee0b94b // abs.64 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ee2854a // add.64 v10 v10 v2
-	WORD $0x4eea346b // cmgt.64 v11 v3 v10
-	WORD $0x6eab1c6a // bit v10 v3 v11
-	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
-	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ee4854a // add.64 v10 v10 v4
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	WORD $0x6eab1c0a // bit v10 v0 v11
+	WORD $0x4ee1354b // cmgt.64 v11 v10 v1
+	WORD $0x6eab1c2a // bit v10 v1 v11
 	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F12
@@ -27864,7 +31077,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -27878,14 +31091,14 @@ l3:
 	WORD $0x4ea78529 // add.32 v9 v9 v7
 	FMOVQ 112(R6), F10
 	WORD $0x4ee0b94b // abs.64 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ee2854a // add.64 v10 v10 v2
-	WORD $0x4eea346b // cmgt.64 v11 v3 v10
-	WORD $0x6eab1c6a // bit v10 v3 v11
-	WORD $0x4ee4354b // cmgt.64 v11 v10 v4
-	WORD $0x6eab1c8a // bit v10 v4 v11
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ee4854a // add.64 v10 v10 v4
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	WORD $0x6eab1c0a // bit v10 v0 v11
+	WORD $0x4ee1354b // cmgt.64 v11 v10 v1
+	WORD $0x6eab1c2a // bit v10 v1 v11
 	WORD $0x4eea34ab // cmgt.64 v11 v5 v10
 	MOVD $table13<>(SB), R8
 	FMOVQ 0(R8), F12
@@ -27898,7 +31111,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table11<>(SB), R9
+	MOVD $table10<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -27940,8 +31153,12 @@ l1:
 
 TEXT ·gatherNEONx0x1x0(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
 	MOVD ahead+64(FP), R2
@@ -27967,53 +31184,61 @@ l3:
 	ADD R12<<0, R3, R13
 	MOVW 0(R8), R14
 	ADD R14, R13, R14
-	FMOVS 0(R14), F1
-	WORD $0x2f08a421 // uxtl.8 v1 v1
-	WORD $0x2f10a421 // uxtl.16 v1 v1
-	WORD $0x4f385421 // shl.32 #24 v1 v1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	MOVW 4(R8), R14
-	ADD R14, R13, R14
-	FMOVS 0(R14), F2
-	WORD $0x2f08a442 // uxtl.8 v2 v2
-	WORD $0x2f10a442 // uxtl.16 v2 v2
-	WORD $0x4f385442 // shl.32 #24 v2 v2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	WORD $0x4f280442 // sshr.32 #24 v2 v2
-	MOVW 8(R8), R14
-	ADD R14, R13, R14
 	FMOVS 0(R14), F3
 	WORD $0x2f08a463 // uxtl.8 v3 v3
 	WORD $0x2f10a463 // uxtl.16 v3 v3
 	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x6e221c63 // eor v3 v3 v2
 	WORD $0x4f280463 // sshr.32 #24 v3 v3
-	MOVW 12(R8), R14
-	ADD R14, R13, R13
-	FMOVS 0(R13), F4
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	MOVW 4(R8), R14
+	ADD R14, R13, R14
+	FMOVS 0(R14), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x6e221c84 // eor v4 v4 v2
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
-	WORD $0x4e821825 // uzp1.32 v5 v1 v2
-	WORD $0x4e825821 // uzp2.32 v1 v1 v2
-	WORD $0x4e841862 // uzp1.32 v2 v3 v4
+	WORD $0x4ea06484 // smax.32 v4 v4 v0
+	WORD $0x4ea16c84 // smin.32 v4 v4 v1
+	MOVW 8(R8), R14
+	ADD R14, R13, R14
+	FMOVS 0(R14), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4f2804a5 // sshr.32 #24 v5 v5
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
+	MOVW 12(R8), R14
+	ADD R14, R13, R13
+	FMOVS 0(R13), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4f2804c6 // sshr.32 #24 v6 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
+	WORD $0x4e841867 // uzp1.32 v7 v3 v4
 	WORD $0x4e845863 // uzp2.32 v3 v3 v4
-	WORD $0x4e8218a4 // uzp1.32 v4 v5 v2
-	WORD $0x4e8258a2 // uzp2.32 v2 v5 v2
-	WORD $0x4e831825 // uzp1.32 v5 v1 v3
-	WORD $0x4e835821 // uzp2.32 v1 v1 v3
+	WORD $0x4e8618a4 // uzp1.32 v4 v5 v6
+	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
+	WORD $0x4e8418e6 // uzp1.32 v6 v7 v4
+	WORD $0x4e8458e4 // uzp2.32 v4 v7 v4
+	WORD $0x4e851867 // uzp1.32 v7 v3 v5
+	WORD $0x4e855863 // uzp2.32 v3 v3 v5
 	MUL R5, R12, R12
 	ADD R7, R12, R12
+	FMOVQ F6, 0(R12)
+	ADD R5, R12, R12
+	FMOVQ F7, 0(R12)
+	ADD R5, R12, R12
 	FMOVQ F4, 0(R12)
 	ADD R5, R12, R12
-	FMOVQ F5, 0(R12)
-	ADD R5, R12, R12
-	FMOVQ F2, 0(R12)
-	ADD R5, R12, R12
-	FMOVQ F1, 0(R12)
+	FMOVQ F3, 0(R12)
 	ADD R5, R12, R12
 	ADD $4, R10
 	CMP R4, R10
@@ -28122,23 +31347,23 @@ l3:
 
 TEXT ·gatherNEONx0x2x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
-	WORD $0x4f305442 // shl.32 #16 v2 v2
-	WORD $0x6ea08442 // sub.32 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.S4]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.S4]
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
 	MOVD ahead+64(FP), R2
@@ -28168,52 +31393,52 @@ l3:
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
 	WORD $0x4f3054a5 // shl.32 #16 v5 v5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
 	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	MOVW 4(R8), R14
 	ADD R14, R13, R14
 	FMOVD 0(R14), F6
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	MOVW 8(R8), R14
 	ADD R14, R13, R14
 	FMOVD 0(R14), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
-	WORD $0x4ea364e7 // smax.32 v7 v7 v3
-	WORD $0x4ea46ce7 // smin.32 v7 v7 v4
+	WORD $0x4ea064e7 // smax.32 v7 v7 v0
+	WORD $0x4ea16ce7 // smin.32 v7 v7 v1
 	MOVW 12(R8), R14
 	ADD R14, R13, R13
 	FMOVD 0(R13), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	WORD $0x4f300508 // sshr.32 #16 v8 v8
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4e8618a9 // uzp1.32 v9 v5 v6
 	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
 	WORD $0x4e8818e6 // uzp1.32 v6 v7 v8
@@ -28326,22 +31551,22 @@ l3:
 
 TEXT ·gatherNEONx0x4x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
-	WORD $0x6ea08442 // sub.32 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.S4]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.S4]
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
 	MOVD ahead+64(FP), R2
@@ -28369,42 +31594,42 @@ l3:
 	ADD R14, R13, R14
 	FMOVQ 0(R14), F5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	MOVW 4(R8), R14
 	ADD R14, R13, R14
 	FMOVQ 0(R14), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
-	WORD $0x4ea364c6 // smax.32 v6 v6 v3
-	WORD $0x4ea46cc6 // smin.32 v6 v6 v4
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	MOVW 8(R8), R14
 	ADD R14, R13, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
-	WORD $0x4ea364e7 // smax.32 v7 v7 v3
-	WORD $0x4ea46ce7 // smin.32 v7 v7 v4
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
+	WORD $0x4ea064e7 // smax.32 v7 v7 v0
+	WORD $0x4ea16ce7 // smin.32 v7 v7 v1
 	MOVW 12(R8), R14
 	ADD R14, R13, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
-	WORD $0x4ea36508 // smax.32 v8 v8 v3
-	WORD $0x4ea46d08 // smin.32 v8 v8 v4
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4e8618a9 // uzp1.32 v9 v5 v6
 	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
 	WORD $0x4e8818e6 // uzp1.32 v6 v7 v8
@@ -28499,22 +31724,22 @@ l3:
 
 TEXT ·gatherNEONx0x8x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.D2]
-	WORD $0x6ee08442 // sub.64 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.D2]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.D2]
+	WORD $0x6ee28484 // sub.64 v4 v4 v2
 	MOVD dst+0(FP), R0
 	MOVD offsets+24(FP), R1
 	MOVD ahead+64(FP), R2
@@ -28542,26 +31767,26 @@ l3:
 	ADD R14, R13, R14
 	FMOVQ 0(R14), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee284a5 // add.64 v5 v5 v2
-	WORD $0x4ee53466 // cmgt.64 v6 v3 v5
-	WORD $0x6ea61c65 // bit v5 v3 v6
-	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
-	WORD $0x6ea61c85 // bit v5 v4 v6
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	WORD $0x4ee53406 // cmgt.64 v6 v0 v5
+	WORD $0x6ea61c05 // bit v5 v0 v6
+	WORD $0x4ee134a6 // cmgt.64 v6 v5 v1
+	WORD $0x6ea61c25 // bit v5 v1 v6
 	MOVD 8(R8), R14
 	ADD R14, R13, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
-	WORD $0x4ee63467 // cmgt.64 v7 v3 v6
-	WORD $0x6ea71c66 // bit v6 v3 v7
-	WORD $0x4ee434c7 // cmgt.64 v7 v6 v4
-	WORD $0x6ea71c86 // bit v6 v4 v7
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
+	WORD $0x6ea71c26 // bit v6 v1 v7
 	WORD $0x4ec628a7 // trn1.64 v7 v5 v6
 	WORD $0x4ec668a5 // trn2.64 v5 v5 v6
 	MUL R5, R12, R12
@@ -28588,8 +31813,12 @@ l3:
 
 TEXT ·columnMaximaNEONx1x0(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
-	VLD1R (R0), [V0.S4]
-	WORD $0x4f385400 // shl.32 #24 v0 v0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD block+32(FP), R2
@@ -28607,26 +31836,26 @@ l2:
 	MOVD R7, R9
 	ADD R4, R9, R10
 	PRFM (R10), PLDL1KEEP
-	FMOVS 0(R9), F1
-	WORD $0x2f08a421 // uxtl.8 v1 v1
-	WORD $0x2f10a421 // uxtl.16 v1 v1
-	WORD $0x4f385421 // shl.32 #24 v1 v1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVS 4(R9), F2
-	WORD $0x2f08a442 // uxtl.8 v2 v2
-	WORD $0x2f10a442 // uxtl.16 v2 v2
-	WORD $0x4f385442 // shl.32 #24 v2 v2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVS 8(R9), F3
+	FMOVS 0(R9), F3
 	WORD $0x2f08a463 // uxtl.8 v3 v3
 	WORD $0x2f10a463 // uxtl.16 v3 v3
 	WORD $0x4f385463 // shl.32 #24 v3 v3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVS 12(R9), F4
+	WORD $0x6e221c63 // eor v3 v3 v2
+	FMOVS 4(R9), F4
 	WORD $0x2f08a484 // uxtl.8 v4 v4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
 	WORD $0x4f385484 // shl.32 #24 v4 v4
-	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x6e221c84 // eor v4 v4 v2
+	FMOVS 8(R9), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVS 12(R9), F6
+	WORD $0x2f08a4c6 // uxtl.8 v6 v6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3854c6 // shl.32 #24 v6 v6
+	WORD $0x6e221cc6 // eor v6 v6 v2
 	CMP $0, R2
 	BLE l3
 	MOVD R2, R10
@@ -28635,43 +31864,51 @@ l4:
 	ADD R3, R9, R9
 	ADD R4, R9, R11
 	PRFM (R11), PLDL1KEEP
-	FMOVS 0(R9), F5
-	WORD $0x2f08a4a5 // uxtl.8 v5 v5
-	WORD $0x2f10a4a5 // uxtl.16 v5 v5
-	WORD $0x4f3854a5 // shl.32 #24 v5 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVS 4(R9), F6
-	WORD $0x2f08a4c6 // uxtl.8 v6 v6
-	WORD $0x2f10a4c6 // uxtl.16 v6 v6
-	WORD $0x4f3854c6 // shl.32 #24 v6 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	FMOVS 8(R9), F7
+	FMOVS 0(R9), F7
 	WORD $0x2f08a4e7 // uxtl.8 v7 v7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3854e7 // shl.32 #24 v7 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	FMOVS 12(R9), F8
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVS 4(R9), F8
 	WORD $0x2f08a508 // uxtl.8 v8 v8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f385508 // shl.32 #24 v8 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea56421 // smax.32 v1 v1 v5
-	WORD $0x4ea66442 // smax.32 v2 v2 v6
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVS 8(R9), F9
+	WORD $0x2f08a529 // uxtl.8 v9 v9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f385529 // shl.32 #24 v9 v9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	FMOVS 12(R9), F10
+	WORD $0x2f08a54a // uxtl.8 v10 v10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f38554a // shl.32 #24 v10 v10
+	WORD $0x6e221d4a // eor v10 v10 v2
 	WORD $0x4ea76463 // smax.32 v3 v3 v7
 	WORD $0x4ea86484 // smax.32 v4 v4 v8
+	WORD $0x4ea964a5 // smax.32 v5 v5 v9
+	WORD $0x4eaa64c6 // smax.32 v6 v6 v10
 	ADD $-1, R10
 	CMP $0, R10
 	BGT l4
 
 l3:
-	WORD $0x4f280421 // sshr.32 #24 v1 v1
-	FMOVQ F1, 0(R6)
-	WORD $0x4f280441 // sshr.32 #24 v1 v2
-	FMOVQ F1, 16(R6)
-	WORD $0x4f280461 // sshr.32 #24 v1 v3
-	FMOVQ F1, 32(R6)
-	WORD $0x4f280481 // sshr.32 #24 v1 v4
-	FMOVQ F1, 48(R6)
+	WORD $0x4f280463 // sshr.32 #24 v3 v3
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 0(R6)
+	WORD $0x4f280483 // sshr.32 #24 v3 v4
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 16(R6)
+	WORD $0x4f2804a3 // sshr.32 #24 v3 v5
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 32(R6)
+	WORD $0x4f2804c3 // sshr.32 #24 v3 v6
+	WORD $0x4ea06463 // smax.32 v3 v3 v0
+	WORD $0x4ea16c63 // smin.32 v3 v3 v1
+	FMOVQ F3, 48(R6)
 	MOVD tileBytes+56(FP), R9
 	ADD R9, R6, R6
 	ADD $16, R7
@@ -28782,23 +32019,23 @@ l3:
 
 TEXT ·columnMaximaNEONx2x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
-	WORD $0x4f305442 // shl.32 #16 v2 v2
-	WORD $0x6ea08442 // sub.32 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.S4]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.S4]
+	WORD $0x4f305484 // shl.32 #16 v4 v4
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD block+32(FP), R2
@@ -28820,34 +32057,34 @@ l2:
 	WORD $0x2f10a4a5 // uxtl.16 v5 v5
 	WORD $0x4f3054a5 // shl.32 #16 v5 v5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
 	FMOVD 8(R9), F6
 	WORD $0x2f10a4c6 // uxtl.16 v6 v6
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	FMOVD 16(R9), F7
 	WORD $0x2f10a4e7 // uxtl.16 v7 v7
 	WORD $0x4f3054e7 // shl.32 #16 v7 v7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	FMOVD 24(R9), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
 	WORD $0x4f305508 // shl.32 #16 v8 v8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	CMP $0, R2
 	BLE l3
 	MOVD R2, R10
@@ -28860,34 +32097,34 @@ l4:
 	WORD $0x2f10a529 // uxtl.16 v9 v9
 	WORD $0x4f305529 // shl.32 #16 v9 v9
 	WORD $0x4ea0b92a // abs.32 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x4e231d29 // and v9 v9 v3
 	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ea28529 // add.32 v9 v9 v2
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4ea48529 // add.32 v9 v9 v4
 	FMOVD 8(R9), F10
 	WORD $0x2f10a54a // uxtl.16 v10 v10
 	WORD $0x4f30554a // shl.32 #16 v10 v10
 	WORD $0x4ea0b94b // abs.32 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ea4854a // add.32 v10 v10 v4
 	FMOVD 16(R9), F11
 	WORD $0x2f10a56b // uxtl.16 v11 v11
 	WORD $0x4f30556b // shl.32 #16 v11 v11
 	WORD $0x4ea0b96c // abs.32 v12 v11
-	WORD $0x4e211d6b // and v11 v11 v1
+	WORD $0x4e231d6b // and v11 v11 v3
 	WORD $0x6e2b1d8b // eor v11 v12 v11
-	WORD $0x6e201d6b // eor v11 v11 v0
-	WORD $0x4ea2856b // add.32 v11 v11 v2
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea4856b // add.32 v11 v11 v4
 	FMOVD 24(R9), F12
 	WORD $0x2f10a58c // uxtl.16 v12 v12
 	WORD $0x4f30558c // shl.32 #16 v12 v12
 	WORD $0x4ea0b98d // abs.32 v13 v12
-	WORD $0x4e211d8c // and v12 v12 v1
+	WORD $0x4e231d8c // and v12 v12 v3
 	WORD $0x6e2c1dac // eor v12 v13 v12
-	WORD $0x6e201d8c // eor v12 v12 v0
-	WORD $0x4ea2858c // add.32 v12 v12 v2
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ea4858c // add.32 v12 v12 v4
 	WORD $0x4ea964a5 // smax.32 v5 v5 v9
 	WORD $0x4eaa64c6 // smax.32 v6 v6 v10
 	WORD $0x4eab64e7 // smax.32 v7 v7 v11
@@ -28898,20 +32135,20 @@ l4:
 
 l3:
 	WORD $0x4f3004a5 // sshr.32 #16 v5 v5
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 0(R6)
 	WORD $0x4f3004c5 // sshr.32 #16 v5 v6
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 16(R6)
 	WORD $0x4f3004e5 // sshr.32 #16 v5 v7
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 32(R6)
 	WORD $0x4f300505 // sshr.32 #16 v5 v8
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 48(R6)
 	MOVD tileBytes+56(FP), R9
 	ADD R9, R6, R6
@@ -29002,22 +32239,22 @@ l3:
 
 TEXT ·columnMaximaNEONx4x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.S4]
-	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table6<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
-	WORD $0x6ea08442 // sub.32 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.S4]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.S4]
+	WORD $0x6ea28484 // sub.32 v4 v4 v2
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD block+32(FP), R2
@@ -29037,28 +32274,28 @@ l2:
 	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R9), F5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ea284a5 // add.32 v5 v5 v2
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
 	FMOVQ 16(R9), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	FMOVQ 32(R9), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ea284e7 // add.32 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea484e7 // add.32 v7 v7 v4
 	FMOVQ 48(R9), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea28508 // add.32 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ea48508 // add.32 v8 v8 v4
 	CMP $0, R2
 	BLE l3
 	MOVD R2, R10
@@ -29069,28 +32306,28 @@ l4:
 	PRFM (R11), PLDL1KEEP
 	FMOVQ 0(R9), F9
 	WORD $0x4ea0b92a // abs.32 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x4e231d29 // and v9 v9 v3
 	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ea28529 // add.32 v9 v9 v2
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4ea48529 // add.32 v9 v9 v4
 	FMOVQ 16(R9), F10
 	WORD $0x4ea0b94b // abs.32 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ea2854a // add.32 v10 v10 v2
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ea4854a // add.32 v10 v10 v4
 	FMOVQ 32(R9), F11
 	WORD $0x4ea0b96c // abs.32 v12 v11
-	WORD $0x4e211d6b // and v11 v11 v1
+	WORD $0x4e231d6b // and v11 v11 v3
 	WORD $0x6e2b1d8b // eor v11 v12 v11
-	WORD $0x6e201d6b // eor v11 v11 v0
-	WORD $0x4ea2856b // add.32 v11 v11 v2
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea4856b // add.32 v11 v11 v4
 	FMOVQ 48(R9), F12
 	WORD $0x4ea0b98d // abs.32 v13 v12
-	WORD $0x4e211d8c // and v12 v12 v1
+	WORD $0x4e231d8c // and v12 v12 v3
 	WORD $0x6e2c1dac // eor v12 v13 v12
-	WORD $0x6e201d8c // eor v12 v12 v0
-	WORD $0x4ea2858c // add.32 v12 v12 v2
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ea4858c // add.32 v12 v12 v4
 	WORD $0x4ea964a5 // smax.32 v5 v5 v9
 	WORD $0x4eaa64c6 // smax.32 v6 v6 v10
 	WORD $0x4eab64e7 // smax.32 v7 v7 v11
@@ -29100,17 +32337,17 @@ l4:
 	BGT l4
 
 l3:
-	WORD $0x4ea364a5 // smax.32 v5 v5 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 0(R6)
-	WORD $0x4ea364c5 // smax.32 v5 v6 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064c5 // smax.32 v5 v6 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 16(R6)
-	WORD $0x4ea364e5 // smax.32 v5 v7 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea064e5 // smax.32 v5 v7 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 32(R6)
-	WORD $0x4ea36505 // smax.32 v5 v8 v3
-	WORD $0x4ea46ca5 // smin.32 v5 v5 v4
+	WORD $0x4ea06505 // smax.32 v5 v8 v0
+	WORD $0x4ea16ca5 // smin.32 v5 v5 v1
 	FMOVQ F5, 48(R6)
 	MOVD tileBytes+56(FP), R9
 	ADD R9, R6, R6
@@ -29237,22 +32474,22 @@ l3:
 
 TEXT ·columnMaximaNEONx8x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
-	MOVD $table0<>(SB), R1
-	FMOVQ 0(R1), F0
-	VLD1R (R0), [V1.D2]
-	WORD $0x4ee13401 // cmgt.64 v1 v0 v1
-	MOVD $table18<>(SB), R1
-	FMOVQ 0(R1), F2
-	WORD $0x6ea11c40 // bit v0 v2 v1
-	MOVD $table7<>(SB), R1
-	FMOVQ 0(R1), F1
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.D2]
-	WORD $0x6ee08442 // sub.64 v2 v2 v0
 	ADD $16, R0, R1
-	VLD1R (R1), [V3.D2]
-	ADD $24, R0, R0
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table11<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table15<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
 	VLD1R (R0), [V4.D2]
+	WORD $0x6ee28484 // sub.64 v4 v4 v2
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD block+32(FP), R2
@@ -29274,52 +32511,52 @@ l2:
 	PRFM (R10), PLDL1KEEP
 	FMOVQ 0(R9), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
-	WORD $0x4e211ca5 // and v5 v5 v1
+	WORD $0x4e231ca5 // and v5 v5 v3
 	WORD $0x6e251cc5 // eor v5 v6 v5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	WORD $0x4ee284a5 // add.64 v5 v5 v2
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
 	FMOVQ 16(R9), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
-	WORD $0x4e211cc6 // and v6 v6 v1
+	WORD $0x4e231cc6 // and v6 v6 v3
 	WORD $0x6e261ce6 // eor v6 v7 v6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ee284c6 // add.64 v6 v6 v2
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4ee484c6 // add.64 v6 v6 v4
 	FMOVQ 32(R9), F7
 	WORD $0x4ee0b8e8 // abs.64 v8 v7
-	WORD $0x4e211ce7 // and v7 v7 v1
+	WORD $0x4e231ce7 // and v7 v7 v3
 	WORD $0x6e271d07 // eor v7 v8 v7
-	WORD $0x6e201ce7 // eor v7 v7 v0
-	WORD $0x4ee284e7 // add.64 v7 v7 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ee484e7 // add.64 v7 v7 v4
 	FMOVQ 48(R9), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
-	WORD $0x4e211d08 // and v8 v8 v1
+	WORD $0x4e231d08 // and v8 v8 v3
 	WORD $0x6e281d28 // eor v8 v9 v8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ee28508 // add.64 v8 v8 v2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4ee48508 // add.64 v8 v8 v4
 	FMOVQ 64(R9), F9
 	WORD $0x4ee0b92a // abs.64 v10 v9
-	WORD $0x4e211d29 // and v9 v9 v1
+	WORD $0x4e231d29 // and v9 v9 v3
 	WORD $0x6e291d49 // eor v9 v10 v9
-	WORD $0x6e201d29 // eor v9 v9 v0
-	WORD $0x4ee28529 // add.64 v9 v9 v2
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4ee48529 // add.64 v9 v9 v4
 	FMOVQ 80(R9), F10
 	WORD $0x4ee0b94b // abs.64 v11 v10
-	WORD $0x4e211d4a // and v10 v10 v1
+	WORD $0x4e231d4a // and v10 v10 v3
 	WORD $0x6e2a1d6a // eor v10 v11 v10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4ee2854a // add.64 v10 v10 v2
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4ee4854a // add.64 v10 v10 v4
 	FMOVQ 96(R9), F11
 	WORD $0x4ee0b96c // abs.64 v12 v11
-	WORD $0x4e211d6b // and v11 v11 v1
+	WORD $0x4e231d6b // and v11 v11 v3
 	WORD $0x6e2b1d8b // eor v11 v12 v11
-	WORD $0x6e201d6b // eor v11 v11 v0
-	WORD $0x4ee2856b // add.64 v11 v11 v2
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ee4856b // add.64 v11 v11 v4
 	FMOVQ 112(R9), F12
 	WORD $0x4ee0b98d // abs.64 v13 v12
-	WORD $0x4e211d8c // and v12 v12 v1
+	WORD $0x4e231d8c // and v12 v12 v3
 	WORD $0x6e2c1dac // eor v12 v13 v12
-	WORD $0x6e201d8c // eor v12 v12 v0
-	WORD $0x4ee2858c // add.64 v12 v12 v2
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x4ee4858c // add.64 v12 v12 v4
 	CMP $0, R2
 	BLE l3
 	MOVD R2, R10
@@ -29332,52 +32569,52 @@ l4:
 	PRFM (R11), PLDL1KEEP
 	FMOVQ 0(R9), F13
 	WORD $0x4ee0b9ae // abs.64 v14 v13
-	WORD $0x4e211dad // and v13 v13 v1
+	WORD $0x4e231dad // and v13 v13 v3
 	WORD $0x6e2d1dcd // eor v13 v14 v13
-	WORD $0x6e201dad // eor v13 v13 v0
-	WORD $0x4ee285ad // add.64 v13 v13 v2
+	WORD $0x6e221dad // eor v13 v13 v2
+	WORD $0x4ee485ad // add.64 v13 v13 v4
 	FMOVQ 16(R9), F14
 	WORD $0x4ee0b9cf // abs.64 v15 v14
-	WORD $0x4e211dce // and v14 v14 v1
+	WORD $0x4e231dce // and v14 v14 v3
 	WORD $0x6e2e1dee // eor v14 v15 v14
-	WORD $0x6e201dce // eor v14 v14 v0
-	WORD $0x4ee285ce // add.64 v14 v14 v2
+	WORD $0x6e221dce // eor v14 v14 v2
+	WORD $0x4ee485ce // add.64 v14 v14 v4
 	FMOVQ 32(R9), F15
 	WORD $0x4ee0b9f0 // abs.64 v16 v15
-	WORD $0x4e211def // and v15 v15 v1
+	WORD $0x4e231def // and v15 v15 v3
 	WORD $0x6e2f1e0f // eor v15 v16 v15
-	WORD $0x6e201def // eor v15 v15 v0
-	WORD $0x4ee285ef // add.64 v15 v15 v2
+	WORD $0x6e221def // eor v15 v15 v2
+	WORD $0x4ee485ef // add.64 v15 v15 v4
 	FMOVQ 48(R9), F16
 	WORD $0x4ee0ba11 // abs.64 v17 v16
-	WORD $0x4e211e10 // and v16 v16 v1
+	WORD $0x4e231e10 // and v16 v16 v3
 	WORD $0x6e301e30 // eor v16 v17 v16
-	WORD $0x6e201e10 // eor v16 v16 v0
-	WORD $0x4ee28610 // add.64 v16 v16 v2
+	WORD $0x6e221e10 // eor v16 v16 v2
+	WORD $0x4ee48610 // add.64 v16 v16 v4
 	FMOVQ 64(R9), F17
 	WORD $0x4ee0ba32 // abs.64 v18 v17
-	WORD $0x4e211e31 // and v17 v17 v1
+	WORD $0x4e231e31 // and v17 v17 v3
 	WORD $0x6e311e51 // eor v17 v18 v17
-	WORD $0x6e201e31 // eor v17 v17 v0
-	WORD $0x4ee28631 // add.64 v17 v17 v2
+	WORD $0x6e221e31 // eor v17 v17 v2
+	WORD $0x4ee48631 // add.64 v17 v17 v4
 	FMOVQ 80(R9), F18
 	WORD $0x4ee0ba53 // abs.64 v19 v18
-	WORD $0x4e211e52 // and v18 v18 v1
+	WORD $0x4e231e52 // and v18 v18 v3
 	WORD $0x6e321e72 // eor v18 v19 v18
-	WORD $0x6e201e52 // eor v18 v18 v0
-	WORD $0x4ee28652 // add.64 v18 v18 v2
+	WORD $0x6e221e52 // eor v18 v18 v2
+	WORD $0x4ee48652 // add.64 v18 v18 v4
 	FMOVQ 96(R9), F19
 	WORD $0x4ee0ba74 // abs.64 v20 v19
-	WORD $0x4e211e73 // and v19 v19 v1
+	WORD $0x4e231e73 // and v19 v19 v3
 	WORD $0x6e331e93 // eor v19 v20 v19
-	WORD $0x6e201e73 // eor v19 v19 v0
-	WORD $0x4ee28673 // add.64 v19 v19 v2
+	WORD $0x6e221e73 // eor v19 v19 v2
+	WORD $0x4ee48673 // add.64 v19 v19 v4
 	FMOVQ 112(R9), F20
 	WORD $0x4ee0ba95 // abs.64 v21 v20
-	WORD $0x4e211e94 // and v20 v20 v1
+	WORD $0x4e231e94 // and v20 v20 v3
 	WORD $0x6e341eb4 // eor v20 v21 v20
-	WORD $0x6e201e94 // eor v20 v20 v0
-	WORD $0x4ee28694 // add.64 v20 v20 v2
+	WORD $0x6e221e94 // eor v20 v20 v2
+	WORD $0x4ee48694 // add.64 v20 v20 v4
 	WORD $0x4ee535b5 // cmgt.64 v21 v13 v5
 	WORD $0x6eb51da5 // bit v5 v13 v21
 	WORD $0x4ee635cd // cmgt.64 v13 v14 v6
@@ -29399,45 +32636,45 @@ l4:
 	BGT l4
 
 l3:
-	WORD $0x4ee5346d // cmgt.64 v13 v3 v5
-	WORD $0x6ead1c65 // bit v5 v3 v13
-	WORD $0x4ee434ad // cmgt.64 v13 v5 v4
-	WORD $0x6ead1c85 // bit v5 v4 v13
+	WORD $0x4ee5340d // cmgt.64 v13 v0 v5
+	WORD $0x6ead1c05 // bit v5 v0 v13
+	WORD $0x4ee134ad // cmgt.64 v13 v5 v1
+	WORD $0x6ead1c25 // bit v5 v1 v13
 	FMOVQ F5, 0(R6)
-	WORD $0x4ee63465 // cmgt.64 v5 v3 v6
-	WORD $0x6ea51c66 // bit v6 v3 v5
-	WORD $0x4ee434c5 // cmgt.64 v5 v6 v4
-	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ee63405 // cmgt.64 v5 v0 v6
+	WORD $0x6ea51c06 // bit v6 v0 v5
+	WORD $0x4ee134c5 // cmgt.64 v5 v6 v1
+	WORD $0x6ea51c26 // bit v6 v1 v5
 	FMOVQ F6, 16(R6)
-	WORD $0x4ee73465 // cmgt.64 v5 v3 v7
-	WORD $0x6ea51c67 // bit v7 v3 v5
-	WORD $0x4ee434e5 // cmgt.64 v5 v7 v4
-	WORD $0x6ea51c87 // bit v7 v4 v5
+	WORD $0x4ee73405 // cmgt.64 v5 v0 v7
+	WORD $0x6ea51c07 // bit v7 v0 v5
+	WORD $0x4ee134e5 // cmgt.64 v5 v7 v1
+	WORD $0x6ea51c27 // bit v7 v1 v5
 	FMOVQ F7, 32(R6)
-	WORD $0x4ee83465 // cmgt.64 v5 v3 v8
-	WORD $0x6ea51c68 // bit v8 v3 v5
-	WORD $0x4ee43505 // cmgt.64 v5 v8 v4
-	WORD $0x6ea51c88 // bit v8 v4 v5
+	WORD $0x4ee83405 // cmgt.64 v5 v0 v8
+	WORD $0x6ea51c08 // bit v8 v0 v5
+	WORD $0x4ee13505 // cmgt.64 v5 v8 v1
+	WORD $0x6ea51c28 // bit v8 v1 v5
 	FMOVQ F8, 48(R6)
-	WORD $0x4ee93465 // cmgt.64 v5 v3 v9
-	WORD $0x6ea51c69 // bit v9 v3 v5
-	WORD $0x4ee43525 // cmgt.64 v5 v9 v4
-	WORD $0x6ea51c89 // bit v9 v4 v5
+	WORD $0x4ee93405 // cmgt.64 v5 v0 v9
+	WORD $0x6ea51c09 // bit v9 v0 v5
+	WORD $0x4ee13525 // cmgt.64 v5 v9 v1
+	WORD $0x6ea51c29 // bit v9 v1 v5
 	FMOVQ F9, 64(R6)
-	WORD $0x4eea3465 // cmgt.64 v5 v3 v10
-	WORD $0x6ea51c6a // bit v10 v3 v5
-	WORD $0x4ee43545 // cmgt.64 v5 v10 v4
-	WORD $0x6ea51c8a // bit v10 v4 v5
+	WORD $0x4eea3405 // cmgt.64 v5 v0 v10
+	WORD $0x6ea51c0a // bit v10 v0 v5
+	WORD $0x4ee13545 // cmgt.64 v5 v10 v1
+	WORD $0x6ea51c2a // bit v10 v1 v5
 	FMOVQ F10, 80(R6)
-	WORD $0x4eeb3465 // cmgt.64 v5 v3 v11
-	WORD $0x6ea51c6b // bit v11 v3 v5
-	WORD $0x4ee43565 // cmgt.64 v5 v11 v4
-	WORD $0x6ea51c8b // bit v11 v4 v5
+	WORD $0x4eeb3405 // cmgt.64 v5 v0 v11
+	WORD $0x6ea51c0b // bit v11 v0 v5
+	WORD $0x4ee13565 // cmgt.64 v5 v11 v1
+	WORD $0x6ea51c2b // bit v11 v1 v5
 	FMOVQ F11, 96(R6)
-	WORD $0x4eec3465 // cmgt.64 v5 v3 v12
-	WORD $0x6ea51c6c // bit v12 v3 v5
-	WORD $0x4ee43585 // cmgt.64 v5 v12 v4
-	WORD $0x6ea51c8c // bit v12 v4 v5
+	WORD $0x4eec3405 // cmgt.64 v5 v0 v12
+	WORD $0x6ea51c0c // bit v12 v0 v5
+	WORD $0x4ee13585 // cmgt.64 v5 v12 v1
+	WORD $0x6ea51c2c // bit v12 v1 v5
 	FMOVQ F12, 112(R6)
 	MOVD tileBytes+56(FP), R9
 	ADD R9, R6, R6
@@ -29465,7 +32702,7 @@ TEXT ·truncateNEONx4(SB), NOSPLIT, $0-40
 	VDUP R1, V4.S4
 	MOVD filler+32(FP), R1
 	VDUP R1, V5.S4
-	MOVD $table30<>(SB), R1
+	MOVD $table35<>(SB), R1
 	FMOVQ 0(R1), F6
 	MOVD count+24(FP), R1
 
@@ -29512,7 +32749,7 @@ TEXT ·truncateNEONx8(SB), NOSPLIT, $0-40
 	VDUP R1, V8.D2
 	MOVD filler+32(FP), R1
 	VDUP R1, V9.D2
-	MOVD $table31<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F10
 	MOVD count+24(FP), R1
 
@@ -34034,7 +37271,7 @@ l1:
 	VDUP R4, V1.S4
 	MOVD $0, R2
 	WORD $0x4ea53422 // cmgt.32 v2 v1 v5
-	MOVD $table10<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -34042,7 +37279,7 @@ l1:
 	LSL $0, R3, R3
 	ORR R3, R2, R2
 	WORD $0x4ea63422 // cmgt.32 v2 v1 v6
-	MOVD $table10<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -34050,7 +37287,7 @@ l1:
 	LSL $4, R3, R3
 	ORR R3, R2, R2
 	WORD $0x4ea73422 // cmgt.32 v2 v1 v7
-	MOVD $table10<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -34058,7 +37295,7 @@ l1:
 	LSL $8, R3, R3
 	ORR R3, R2, R2
 	WORD $0x4ea83421 // cmgt.32 v1 v1 v8
-	MOVD $table10<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -34126,7 +37363,7 @@ l3:
 	VDUP R3, V0.S4
 	MOVD $0, R0
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table10<>(SB), R1
+	MOVD $table9<>(SB), R1
 	FMOVQ 0(R1), F5
 	WORD $0x4e251c21 // and v1 v1 v5
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -34134,7 +37371,7 @@ l3:
 	LSL $0, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea23401 // cmgt.32 v1 v0 v2
-	MOVD $table10<>(SB), R1
+	MOVD $table9<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -34142,7 +37379,7 @@ l3:
 	LSL $4, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea33401 // cmgt.32 v1 v0 v3
-	MOVD $table10<>(SB), R1
+	MOVD $table9<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -34150,7 +37387,7 @@ l3:
 	LSL $8, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea43400 // cmgt.32 v0 v0 v4
-	MOVD $table10<>(SB), R1
+	MOVD $table9<>(SB), R1
 	FMOVQ 0(R1), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -34476,7 +37713,7 @@ l3:
 TEXT ·rebaseNEONx4(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table18<>(SB), R2
+	MOVD $table11<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD floors+16(FP), R2
 	FMOVQ 0(R2), F1
@@ -34537,7 +37774,7 @@ l1:
 TEXT ·rebaseNEONx8(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table18<>(SB), R2
+	MOVD $table11<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD floors+16(FP), R2
 	FMOVQ 0(R2), F1
@@ -34792,7 +38029,7 @@ TEXT ·locateNEONx4(SB), NOSPLIT, $0-48
 	MOVD starts+8(FP), R1
 	MOVD block+32(FP), R2
 	VDUP R2, V0.S4
-	MOVD $table30<>(SB), R2
+	MOVD $table35<>(SB), R2
 	FMOVQ 0(R2), F1
 	WORD $0x6ea18401 // sub.32 v1 v0 v1
 	MOVD lanes+40(FP), R2
@@ -34811,7 +38048,7 @@ l2:
 	FMOVQ 128(R3), F8
 	FMOVQ 192(R3), F9
 	MOVD R1, R5
-	MOVD $table18<>(SB), R6
+	MOVD $table11<>(SB), R6
 	FMOVQ 0(R6), F10
 	MOVD blocks+24(FP), R6
 
@@ -34858,7 +38095,7 @@ TEXT ·locateNEONx8(SB), NOSPLIT, $0-48
 	MOVD starts+8(FP), R1
 	MOVD block+32(FP), R2
 	VDUP R2, V0.D2
-	MOVD $table31<>(SB), R2
+	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F1
 	WORD $0x6ee18401 // sub.64 v1 v0 v1
 	MOVD lanes+40(FP), R2
@@ -34877,7 +38114,7 @@ l2:
 	FMOVQ 256(R3), F8
 	FMOVQ 384(R3), F9
 	MOVD R1, R5
-	MOVD $table18<>(SB), R6
+	MOVD $table11<>(SB), R6
 	FMOVQ 0(R6), F10
 	MOVD blocks+24(FP), R6
 
@@ -34922,7 +38159,7 @@ l3:
 TEXT ·insertNEONx4x1(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table30<>(SB), R2
+	MOVD $table35<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD lanes+24(FP), R2
 
@@ -34961,7 +38198,7 @@ l2:
 TEXT ·insertNEONx4x2(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table30<>(SB), R2
+	MOVD $table35<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD lanes+24(FP), R2
 
@@ -35012,7 +38249,7 @@ l2:
 TEXT ·insertNEONx4x3(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table30<>(SB), R2
+	MOVD $table35<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD lanes+24(FP), R2
 
@@ -35075,7 +38312,7 @@ l2:
 TEXT ·insertNEONx4x4(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table30<>(SB), R2
+	MOVD $table35<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD lanes+24(FP), R2
 
@@ -35150,12 +38387,12 @@ l2:
 TEXT ·insertNEONx8x1(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table31<>(SB), R2
+	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD lanes+24(FP), R2
 
 l1:
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F1
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F2
@@ -35190,16 +38427,16 @@ l2:
 TEXT ·insertNEONx8x2(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table31<>(SB), R2
+	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD lanes+24(FP), R2
 
 l1:
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F1
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F2
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F3
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F4
@@ -35245,20 +38482,20 @@ l2:
 TEXT ·insertNEONx8x3(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table31<>(SB), R2
+	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD lanes+24(FP), R2
 
 l1:
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F1
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F2
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F3
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F4
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
@@ -35315,24 +38552,24 @@ l2:
 TEXT ·insertNEONx8x4(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
-	MOVD $table31<>(SB), R2
+	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD lanes+24(FP), R2
 
 l1:
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F1
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F2
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F3
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F4
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F7
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F8
@@ -35416,7 +38653,7 @@ TEXT ·packNEONx4x4(SB), NOSPLIT, $0-64
 	VDUP R2, V6.S4
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V7.S4
-	MOVD $table8<>(SB), R2
+	MOVD $table7<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ea884e7 // sub.32 v7 v7 v8
 	MOVD count+24(FP), R2
@@ -35459,7 +38696,7 @@ TEXT ·packNEONx4x8(SB), NOSPLIT, $0-64
 	VDUP R2, V2.D2
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V3.D2
-	MOVD $table15<>(SB), R2
+	MOVD $table23<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
 	MOVD count+24(FP), R2
@@ -35505,7 +38742,7 @@ TEXT ·packNEONx8x8(SB), NOSPLIT, $0-64
 	VDUP R2, V6.D2
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V7.D2
-	MOVD $table15<>(SB), R2
+	MOVD $table23<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ee884e7 // sub.64 v7 v7 v8
 	MOVD count+24(FP), R2
@@ -35547,7 +38784,7 @@ TEXT ·sortBlocksNEONx4x32(SB), NOSPLIT, $0-24
 	MOVD blocks+8(FP), R2
 
 l1:
-	MOVD $table32<>(SB), R3
+	MOVD $table37<>(SB), R3
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R0), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -35611,10 +38848,10 @@ l1:
 	WORD $0x4e845821 // uzp2.32 v1 v1 v4
 	WORD $0x4e801844 // uzp1.32 v4 v2 v0
 	WORD $0x4e805840 // uzp2.32 v0 v2 v0
-	MOVD $table32<>(SB), R3
+	MOVD $table37<>(SB), R3
 	FMOVQ 0(R3), F2
 	WORD $0x6e221c63 // eor v3 v3 v2
-	MOVD $table33<>(SB), R3
+	MOVD $table38<>(SB), R3
 	FMOVQ 0(R3), F9
 	WORD $0x6e291ca5 // eor v5 v5 v9
 	WORD $0x6e221d08 // eor v8 v8 v2
@@ -35671,7 +38908,7 @@ l1:
 	WORD $0x4e8478c4 // zip2.32 v4 v6 v4
 	WORD $0x4e8038e6 // zip1.32 v6 v7 v0
 	WORD $0x4e8078e0 // zip2.32 v0 v7 v0
-	MOVD $table18<>(SB), R3
+	MOVD $table11<>(SB), R3
 	FMOVQ 0(R3), F7
 	WORD $0x6e271c21 // eor v1 v1 v7
 	WORD $0x6e271c42 // eor v2 v2 v7
@@ -35765,7 +39002,7 @@ TEXT ·sortBlocksNEONx4x64(SB), NOSPLIT, $0-24
 	MOVD blocks+8(FP), R2
 
 l1:
-	MOVD $table32<>(SB), R3
+	MOVD $table37<>(SB), R3
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R0), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -35941,10 +39178,10 @@ l1:
 	WORD $0x4e865863 // uzp2.32 v3 v3 v6
 	WORD $0x4e801846 // uzp1.32 v6 v2 v0
 	WORD $0x4e805840 // uzp2.32 v0 v2 v0
-	MOVD $table32<>(SB), R3
+	MOVD $table37<>(SB), R3
 	FMOVQ 0(R3), F2
 	WORD $0x6e221ca5 // eor v5 v5 v2
-	MOVD $table33<>(SB), R3
+	MOVD $table38<>(SB), R3
 	FMOVQ 0(R3), F17
 	WORD $0x6e311d08 // eor v8 v8 v17
 	WORD $0x6e221d6b // eor v11 v11 v2
@@ -36073,7 +39310,7 @@ l1:
 	WORD $0x4e8679c6 // zip2.32 v6 v14 v6
 	WORD $0x4e803a0e // zip1.32 v14 v16 v0
 	WORD $0x4e807a00 // zip2.32 v0 v16 v0
-	MOVD $table18<>(SB), R3
+	MOVD $table11<>(SB), R3
 	FMOVQ 0(R3), F16
 	WORD $0x6e301c21 // eor v1 v1 v16
 	WORD $0x6e301c63 // eor v3 v3 v16
@@ -36263,7 +39500,7 @@ TEXT ·sortBlocksNEONx8x32(SB), NOSPLIT, $0-24
 	MOVD blocks+8(FP), R2
 
 l1:
-	MOVD $table34<>(SB), R3
+	MOVD $table39<>(SB), R3
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R0), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -36439,7 +39676,7 @@ l1:
 	WORD $0x4ec66863 // trn2.64 v3 v3 v6
 	WORD $0x4ec02846 // trn1.64 v6 v2 v0
 	WORD $0x4ec06840 // trn2.64 v0 v2 v0
-	MOVD $table7<>(SB), R3
+	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F2
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x6e221ce7 // eor v7 v7 v2
@@ -37075,14 +40312,14 @@ l1:
 	FMOVQ 0(R0), F0
 	ADD $-16, R1
 	FMOVQ 0(R1), F1
-	MOVD $table35<>(SB), R3
+	MOVD $table40<>(SB), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e020021 // tbl v1 v1 v2
 	WORD $0x4ea16402 // smax.32 v2 v0 v1
 	WORD $0x4ea16c00 // smin.32 v0 v0 v1
 	FMOVQ F2, 0(R0)
 	ADD $16, R0
-	MOVD $table35<>(SB), R3
+	MOVD $table40<>(SB), R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e010000 // tbl v0 v0 v1
 	FMOVQ F0, 0(R1)
@@ -37127,7 +40364,7 @@ l1:
 	FMOVQ 0(R1), F1
 	ADD $-16, R2
 	FMOVQ 0(R2), F2
-	MOVD $table35<>(SB), R4
+	MOVD $table40<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4e030042 // tbl v2 v2 v3
 	WORD $0x4ea26423 // smax.32 v3 v1 v2
@@ -37138,7 +40375,7 @@ l1:
 	ADD $16, R0
 	FMOVQ F0, 0(R1)
 	ADD $16, R1
-	MOVD $table35<>(SB), R4
+	MOVD $table40<>(SB), R4
 	FMOVQ 0(R4), F0
 	WORD $0x4e000020 // tbl v0 v1 v0
 	FMOVQ F0, 0(R2)
@@ -37192,12 +40429,12 @@ l1:
 	FMOVQ 0(R1), F1
 	ADD $-16, R2
 	FMOVQ 0(R2), F2
-	MOVD $table35<>(SB), R5
+	MOVD $table40<>(SB), R5
 	FMOVQ 0(R5), F3
 	WORD $0x4e030042 // tbl v2 v2 v3
 	ADD $-16, R3
 	FMOVQ 0(R3), F3
-	MOVD $table35<>(SB), R5
+	MOVD $table40<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e040063 // tbl v3 v3 v4
 	WORD $0x4ea36404 // smax.32 v4 v0 v3
@@ -37212,11 +40449,11 @@ l1:
 	ADD $16, R0
 	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	MOVD $table35<>(SB), R5
+	MOVD $table40<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e010081 // tbl v1 v4 v1
 	FMOVQ F1, 0(R2)
-	MOVD $table35<>(SB), R5
+	MOVD $table40<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e010000 // tbl v0 v0 v1
 	FMOVQ F0, 0(R3)
@@ -37253,14 +40490,14 @@ l1:
 	FMOVQ 0(R0), F0
 	ADD $-16, R1
 	FMOVQ 0(R1), F1
-	MOVD $table36<>(SB), R3
+	MOVD $table41<>(SB), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e020021 // tbl v1 v1 v2
 	WORD $0x4e61f402 // fmax.64 v2 v0 v1
 	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
 	FMOVQ F2, 0(R0)
 	ADD $16, R0
-	MOVD $table36<>(SB), R3
+	MOVD $table41<>(SB), R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e010000 // tbl v0 v0 v1
 	FMOVQ F0, 0(R1)
@@ -37305,7 +40542,7 @@ l1:
 	FMOVQ 0(R1), F1
 	ADD $-16, R2
 	FMOVQ 0(R2), F2
-	MOVD $table36<>(SB), R4
+	MOVD $table41<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4e030042 // tbl v2 v2 v3
 	WORD $0x4e62f423 // fmax.64 v3 v1 v2
@@ -37316,7 +40553,7 @@ l1:
 	ADD $16, R0
 	FMOVQ F0, 0(R1)
 	ADD $16, R1
-	MOVD $table36<>(SB), R4
+	MOVD $table41<>(SB), R4
 	FMOVQ 0(R4), F0
 	WORD $0x4e000020 // tbl v0 v1 v0
 	FMOVQ F0, 0(R2)
@@ -37370,12 +40607,12 @@ l1:
 	FMOVQ 0(R1), F1
 	ADD $-16, R2
 	FMOVQ 0(R2), F2
-	MOVD $table36<>(SB), R5
+	MOVD $table41<>(SB), R5
 	FMOVQ 0(R5), F3
 	WORD $0x4e030042 // tbl v2 v2 v3
 	ADD $-16, R3
 	FMOVQ 0(R3), F3
-	MOVD $table36<>(SB), R5
+	MOVD $table41<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e040063 // tbl v3 v3 v4
 	WORD $0x4e63f404 // fmax.64 v4 v0 v3
@@ -37390,11 +40627,11 @@ l1:
 	ADD $16, R0
 	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	MOVD $table36<>(SB), R5
+	MOVD $table41<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e010081 // tbl v1 v4 v1
 	FMOVQ F1, 0(R2)
-	MOVD $table36<>(SB), R5
+	MOVD $table41<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e010000 // tbl v0 v0 v1
 	FMOVQ F0, 0(R3)
@@ -37433,28 +40670,28 @@ l1:
 	FMOVQ 80(R5), F13
 	FMOVQ 96(R5), F14
 	FMOVQ 112(R5), F15
-	MOVD $table36<>(SB), R7
+	MOVD $table41<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ef // tbl v15 v15 v16
-	MOVD $table36<>(SB), R7
+	MOVD $table41<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ce // tbl v14 v14 v16
-	MOVD $table36<>(SB), R7
+	MOVD $table41<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ad // tbl v13 v13 v16
-	MOVD $table36<>(SB), R7
+	MOVD $table41<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10018c // tbl v12 v12 v16
-	MOVD $table36<>(SB), R7
+	MOVD $table41<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10016b // tbl v11 v11 v16
-	MOVD $table36<>(SB), R7
+	MOVD $table41<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10014a // tbl v10 v10 v16
-	MOVD $table36<>(SB), R7
+	MOVD $table41<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e100129 // tbl v9 v9 v16
-	MOVD $table36<>(SB), R7
+	MOVD $table41<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e100108 // tbl v8 v8 v16
 	WORD $0x4e6ff410 // fmax.64 v16 v0 v15
@@ -37619,10 +40856,10 @@ TEXT ·closePairsNEONx4(SB), NOSPLIT, $0-40
 	VDUP R2, V0.S4
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F1
-	MOVD $table8<>(SB), R2
+	MOVD $table7<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4ea28421 // add.32 v1 v1 v2
-	MOVD $table9<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F2
 	MOVD count+16(FP), R2
 
@@ -37632,12 +40869,12 @@ l1:
 	WORD $0x4ea01c63 // orr v3 v3 v0
 	WORD $0x4ea01c84 // orr v4 v4 v0
 	WORD $0x6ea48c63 // cmeq.32 v3 v3 v4
-	MOVD $table10<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R3
-	MOVD $table11<>(SB), R4
+	MOVD $table10<>(SB), R4
 	ADD R3<<4, R4, R4
 	FMOVQ 0(R4), F3
 	VMOV V1.B16, V4.B16
@@ -37666,7 +40903,7 @@ TEXT ·closePairsNEONx8(SB), NOSPLIT, $0-40
 	VDUP R2, V0.D2
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F1
-	MOVD $table8<>(SB), R2
+	MOVD $table7<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4ea28421 // add.32 v1 v1 v2
 	MOVD $table12<>(SB), R2
@@ -37684,7 +40921,7 @@ l1:
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R3
-	MOVD $table11<>(SB), R4
+	MOVD $table10<>(SB), R4
 	ADD R3<<4, R4, R4
 	FMOVQ 0(R4), F3
 	VMOV V1.B16, V4.B16
@@ -43133,9 +46370,9 @@ l1:
 	MOVD $table0<>(SB), R4
 	FMOVQ 0(R4), F1
 	VMOV V1.B16, V2.B16
-	MOVD $table37<>(SB), R4
+	MOVD $table42<>(SB), R4
 	FMOVQ 0(R4), F3
-	MOVD $table16<>(SB), R4
+	MOVD $table21<>(SB), R4
 	FMOVQ 0(R4), F4
 	MOVD scratch+8(FP), R4
 	MOVD centre+24(FP), R5
@@ -43202,11 +46439,11 @@ l2:
 	MOVD measures+40(FP), R4
 	ADD R2, R4, R4
 	FMOVQ F0, 0(R4)
-	MOVD $table38<>(SB), R4
+	MOVD $table43<>(SB), R4
 	FMOVQ 0(R4), F0
 	WORD $0x6e23fc00 // fdiv.32 v0 v0 v3
 	MOVD panel+0(FP), R4
-	MOVD $table39<>(SB), R5
+	MOVD $table44<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x6e20fc21 // fdiv.32 v1 v1 v0
 	ADD R2, R4, R4
@@ -43217,9 +46454,9 @@ l2:
 	FMOVQ 0(R5), F1
 	VMOV V1.B16, V2.B16
 	MOVD scratch+8(FP), R5
-	MOVD $table40<>(SB), R6
+	MOVD $table45<>(SB), R6
 	FMOVQ 0(R6), F3
-	MOVD $table41<>(SB), R6
+	MOVD $table46<>(SB), R6
 	FMOVQ 0(R6), F4
 	MOVD pieces+56(FP), R6
 
@@ -43349,7 +46586,7 @@ l1:
 TEXT ·screenNEONx1(SB), NOSPLIT, $0-96
 	MOVD ahead+56(FP), R0
 	MOVD pace+64(FP), R1
-	MOVD $table42<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -43533,20 +46770,20 @@ l5:
 	WORD $0x6ea4e4a4 // fcmgt.32 v4 v5 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e4a1 // fcmgt.32 v1 v5 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -43569,7 +46806,7 @@ l5:
 TEXT ·screenNEONx1Plain(SB), NOSPLIT, $0-96
 	MOVD ahead+56(FP), R0
 	MOVD pace+64(FP), R1
-	MOVD $table42<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -43785,20 +47022,20 @@ l5:
 	WORD $0x6ea4e4a4 // fcmgt.32 v4 v5 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e4a1 // fcmgt.32 v1 v5 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -43821,7 +47058,7 @@ l5:
 TEXT ·screenNEONx2(SB), NOSPLIT, $0-96
 	MOVD ahead+56(FP), R0
 	MOVD pace+64(FP), R1
-	MOVD $table42<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -44099,20 +47336,20 @@ l5:
 	WORD $0x6ea4e524 // fcmgt.32 v4 v9 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e521 // fcmgt.32 v1 v9 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c42 // and v2 v2 v9
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c63 // and v3 v3 v9
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -44130,20 +47367,20 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -44166,7 +47403,7 @@ l5:
 TEXT ·screenNEONx2Plain(SB), NOSPLIT, $0-96
 	MOVD ahead+56(FP), R0
 	MOVD pace+64(FP), R1
-	MOVD $table42<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -44508,20 +47745,20 @@ l5:
 	WORD $0x6ea4e524 // fcmgt.32 v4 v9 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e521 // fcmgt.32 v1 v9 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c42 // and v2 v2 v9
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c63 // and v3 v3 v9
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -44539,20 +47776,20 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -44575,7 +47812,7 @@ l5:
 TEXT ·screenNEONx4(SB), NOSPLIT, $0-96
 	MOVD ahead+56(FP), R0
 	MOVD pace+64(FP), R1
-	MOVD $table42<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -45041,20 +48278,20 @@ l5:
 	WORD $0x6ea4e624 // fcmgt.32 v4 v17 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c63 // and v3 v3 v17
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -45072,20 +48309,20 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -45103,20 +48340,20 @@ l5:
 	WORD $0x6eace424 // fcmgt.32 v4 v1 v12
 	FMOVQ F9, 4144(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16512(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -45134,20 +48371,20 @@ l5:
 	WORD $0x6eb0e424 // fcmgt.32 v4 v1 v16
 	FMOVQ F13, 6192(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16576(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -45170,7 +48407,7 @@ l5:
 TEXT ·screenNEONx4Plain(SB), NOSPLIT, $0-96
 	MOVD ahead+56(FP), R0
 	MOVD pace+64(FP), R1
-	MOVD $table42<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -45764,20 +49001,20 @@ l5:
 	WORD $0x6ea4e624 // fcmgt.32 v4 v17 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c63 // and v3 v3 v17
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -45795,20 +49032,20 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -45826,20 +49063,20 @@ l5:
 	WORD $0x6eace424 // fcmgt.32 v4 v1 v12
 	FMOVQ F9, 4144(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16512(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -45857,20 +49094,20 @@ l5:
 	WORD $0x6eb0e424 // fcmgt.32 v4 v1 v16
 	FMOVQ F13, 6192(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16576(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -45893,7 +49130,7 @@ l5:
 TEXT ·screenNEONx8(SB), NOSPLIT, $0-96
 	MOVD ahead+56(FP), R0
 	MOVD pace+64(FP), R1
-	MOVD $table42<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -46375,10 +49612,10 @@ l5:
 	WORD $0x6ea2e622 // fcmgt.32 v2 v17 v2
 	FMOVQ F1, 16(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c21 // and v1 v1 v17
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -46392,10 +49629,10 @@ l5:
 	WORD $0x6ea4e422 // fcmgt.32 v2 v1 v4
 	FMOVQ F3, 2064(R3)
 	WORD $0x6ea3e421 // fcmgt.32 v1 v1 v3
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -46409,10 +49646,10 @@ l5:
 	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
 	FMOVQ F5, 4112(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -46426,10 +49663,10 @@ l5:
 	WORD $0x6ea8e422 // fcmgt.32 v2 v1 v8
 	FMOVQ F7, 6160(R3)
 	WORD $0x6ea7e421 // fcmgt.32 v1 v1 v7
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -46443,10 +49680,10 @@ l5:
 	WORD $0x6eaae422 // fcmgt.32 v2 v1 v10
 	FMOVQ F9, 8208(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -46460,10 +49697,10 @@ l5:
 	WORD $0x6eace422 // fcmgt.32 v2 v1 v12
 	FMOVQ F11, 10256(R3)
 	WORD $0x6eabe421 // fcmgt.32 v1 v1 v11
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -46477,10 +49714,10 @@ l5:
 	WORD $0x6eaee422 // fcmgt.32 v2 v1 v14
 	FMOVQ F13, 12304(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -46494,10 +49731,10 @@ l5:
 	WORD $0x6eb0e422 // fcmgt.32 v2 v1 v16
 	FMOVQ F15, 14352(R3)
 	WORD $0x6eafe421 // fcmgt.32 v1 v1 v15
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -46520,7 +49757,7 @@ l5:
 TEXT ·screenNEONx8Plain(SB), NOSPLIT, $0-96
 	MOVD ahead+56(FP), R0
 	MOVD pace+64(FP), R1
-	MOVD $table42<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -47130,10 +50367,10 @@ l5:
 	WORD $0x6ea2e622 // fcmgt.32 v2 v17 v2
 	FMOVQ F1, 16(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c21 // and v1 v1 v17
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -47147,10 +50384,10 @@ l5:
 	WORD $0x6ea4e422 // fcmgt.32 v2 v1 v4
 	FMOVQ F3, 2064(R3)
 	WORD $0x6ea3e421 // fcmgt.32 v1 v1 v3
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -47164,10 +50401,10 @@ l5:
 	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
 	FMOVQ F5, 4112(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -47181,10 +50418,10 @@ l5:
 	WORD $0x6ea8e422 // fcmgt.32 v2 v1 v8
 	FMOVQ F7, 6160(R3)
 	WORD $0x6ea7e421 // fcmgt.32 v1 v1 v7
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -47198,10 +50435,10 @@ l5:
 	WORD $0x6eaae422 // fcmgt.32 v2 v1 v10
 	FMOVQ F9, 8208(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -47215,10 +50452,10 @@ l5:
 	WORD $0x6eace422 // fcmgt.32 v2 v1 v12
 	FMOVQ F11, 10256(R3)
 	WORD $0x6eabe421 // fcmgt.32 v1 v1 v11
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -47232,10 +50469,10 @@ l5:
 	WORD $0x6eaee422 // fcmgt.32 v2 v1 v14
 	FMOVQ F13, 12304(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -47249,10 +50486,10 @@ l5:
 	WORD $0x6eb0e422 // fcmgt.32 v2 v1 v16
 	FMOVQ F15, 14352(R3)
 	WORD $0x6eafe421 // fcmgt.32 v1 v1 v15
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -47375,20 +50612,20 @@ l4:
 	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
 	FMOVQ F0, 48(R3)
 	WORD $0x4ea43400 // cmgt.32 v0 v0 v4
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c21 // and v1 v1 v4
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c42 // and v2 v2 v4
 	WORD $0x4ea21c21 // orr v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16384(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -47559,20 +50796,20 @@ l4:
 	WORD $0x4ea83463 // cmgt.32 v3 v3 v8
 	FMOVQ F4, 48(R3)
 	WORD $0x4ea83484 // cmgt.32 v4 v4 v8
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c21 // and v1 v1 v8
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c42 // and v2 v2 v8
 	WORD $0x4ea21c21 // orr v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16384(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -47590,20 +50827,20 @@ l4:
 	WORD $0x4ea134e4 // cmgt.32 v4 v7 v1
 	FMOVQ F0, 2096(R3)
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c62 // and v2 v3 v2
 	WORD $0x4ea21c21 // orr v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16448(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c81 // and v1 v4 v1
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -47913,20 +51150,20 @@ l4:
 	FMOVQ 64(RSP), F7
 	FMOVQ F7, 48(R3)
 	WORD $0x4ea334e3 // cmgt.32 v3 v7 v3
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271c84 // and v4 v4 v7
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271ca5 // and v5 v5 v7
 	WORD $0x4ea51c84 // orr v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	MOVB R8, 16384(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241cc4 // and v4 v6 v4
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c83 // orr v3 v4 v3
@@ -47948,20 +51185,20 @@ l4:
 	FMOVQ 128(RSP), F7
 	FMOVQ F7, 2096(R3)
 	WORD $0x4ea334e3 // cmgt.32 v3 v7 v3
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271c84 // and v4 v4 v7
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271ca5 // and v5 v5 v7
 	WORD $0x4ea51c84 // orr v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	MOVB R8, 16448(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241cc4 // and v4 v6 v4
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c83 // orr v3 v4 v3
@@ -47983,20 +51220,20 @@ l4:
 	FMOVQ 192(RSP), F7
 	FMOVQ F7, 4144(R3)
 	WORD $0x4ea334e3 // cmgt.32 v3 v7 v3
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271c84 // and v4 v4 v7
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271ca5 // and v5 v5 v7
 	WORD $0x4ea51c84 // orr v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	MOVB R8, 16512(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241cc4 // and v4 v6 v4
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c83 // orr v3 v4 v3
@@ -48015,20 +51252,20 @@ l4:
 	WORD $0x4ea33442 // cmgt.32 v2 v2 v3
 	FMOVQ F0, 6192(R3)
 	WORD $0x4ea33400 // cmgt.32 v0 v0 v3
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c83 // and v3 v4 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c21 // and v1 v1 v4
 	WORD $0x4ea11c61 // orr v1 v3 v1
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16576(R4)
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -48330,10 +51567,10 @@ l4:
 	FMOVQ 32(RSP), F9
 	FMOVQ F9, 16(R3)
 	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291ce7 // and v7 v7 v9
 	WORD $0x4ea71d07 // orr v7 v8 v7
@@ -48349,10 +51586,10 @@ l4:
 	FMOVQ 64(RSP), F9
 	FMOVQ F9, 2064(R3)
 	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291ce7 // and v7 v7 v9
 	WORD $0x4ea71d07 // orr v7 v8 v7
@@ -48368,10 +51605,10 @@ l4:
 	FMOVQ 96(RSP), F9
 	FMOVQ F9, 4112(R3)
 	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291ce7 // and v7 v7 v9
 	WORD $0x4ea71d07 // orr v7 v8 v7
@@ -48387,10 +51624,10 @@ l4:
 	FMOVQ 128(RSP), F9
 	FMOVQ F9, 6160(R3)
 	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291ce7 // and v7 v7 v9
 	WORD $0x4ea71d07 // orr v7 v8 v7
@@ -48405,10 +51642,10 @@ l4:
 	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
 	FMOVQ F1, 8208(R3)
 	WORD $0x4ea73421 // cmgt.32 v1 v1 v7
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271d07 // and v7 v8 v7
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c21 // and v1 v1 v8
 	WORD $0x4ea11ce1 // orr v1 v7 v1
@@ -48422,10 +51659,10 @@ l4:
 	WORD $0x4ea13442 // cmgt.32 v2 v2 v1
 	FMOVQ F3, 10256(R3)
 	WORD $0x4ea13461 // cmgt.32 v1 v3 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -48439,10 +51676,10 @@ l4:
 	WORD $0x4ea13482 // cmgt.32 v2 v4 v1
 	FMOVQ F5, 12304(R3)
 	WORD $0x4ea134a1 // cmgt.32 v1 v5 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -48456,10 +51693,10 @@ l4:
 	WORD $0x4ea134c2 // cmgt.32 v2 v6 v1
 	FMOVQ F0, 14352(R3)
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table10<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
-	MOVD $table43<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -48507,55 +51744,55 @@ DATA table6<>+0(SB)/8, $0x8000000080000000
 DATA table6<>+8(SB)/8, $0x8000000080000000
 GLOBL table6<>(SB), RODATA|NOPTR, $16
 
-DATA table7<>+0(SB)/8, $0x8000000000000000
-DATA table7<>+8(SB)/8, $0x8000000000000000
+DATA table7<>+0(SB)/8, $0x0000000100000000
+DATA table7<>+8(SB)/8, $0x0000000300000002
 GLOBL table7<>(SB), RODATA|NOPTR, $16
 
-DATA table8<>+0(SB)/8, $0x0000000100000000
-DATA table8<>+8(SB)/8, $0x0000000300000002
+DATA table8<>+0(SB)/8, $0x0000000400000004
+DATA table8<>+8(SB)/8, $0x0000000400000004
 GLOBL table8<>(SB), RODATA|NOPTR, $16
 
-DATA table9<>+0(SB)/8, $0x0000000400000004
-DATA table9<>+8(SB)/8, $0x0000000400000004
+DATA table9<>+0(SB)/8, $0x0000000200000001
+DATA table9<>+8(SB)/8, $0x0000000800000004
 GLOBL table9<>(SB), RODATA|NOPTR, $16
 
-DATA table10<>+0(SB)/8, $0x0000000200000001
-DATA table10<>+8(SB)/8, $0x0000000800000004
-GLOBL table10<>(SB), RODATA|NOPTR, $16
+DATA table10<>+0(SB)/8, $0x0000000000000000
+DATA table10<>+8(SB)/8, $0x0000000000000000
+DATA table10<>+16(SB)/8, $0x0000000003020100
+DATA table10<>+24(SB)/8, $0x0000000000000000
+DATA table10<>+32(SB)/8, $0x0000000007060504
+DATA table10<>+40(SB)/8, $0x0000000000000000
+DATA table10<>+48(SB)/8, $0x0706050403020100
+DATA table10<>+56(SB)/8, $0x0000000000000000
+DATA table10<>+64(SB)/8, $0x000000000b0a0908
+DATA table10<>+72(SB)/8, $0x0000000000000000
+DATA table10<>+80(SB)/8, $0x0b0a090803020100
+DATA table10<>+88(SB)/8, $0x0000000000000000
+DATA table10<>+96(SB)/8, $0x0b0a090807060504
+DATA table10<>+104(SB)/8, $0x0000000000000000
+DATA table10<>+112(SB)/8, $0x0706050403020100
+DATA table10<>+120(SB)/8, $0x000000000b0a0908
+DATA table10<>+128(SB)/8, $0x000000000f0e0d0c
+DATA table10<>+136(SB)/8, $0x0000000000000000
+DATA table10<>+144(SB)/8, $0x0f0e0d0c03020100
+DATA table10<>+152(SB)/8, $0x0000000000000000
+DATA table10<>+160(SB)/8, $0x0f0e0d0c07060504
+DATA table10<>+168(SB)/8, $0x0000000000000000
+DATA table10<>+176(SB)/8, $0x0706050403020100
+DATA table10<>+184(SB)/8, $0x000000000f0e0d0c
+DATA table10<>+192(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table10<>+200(SB)/8, $0x0000000000000000
+DATA table10<>+208(SB)/8, $0x0b0a090803020100
+DATA table10<>+216(SB)/8, $0x000000000f0e0d0c
+DATA table10<>+224(SB)/8, $0x0b0a090807060504
+DATA table10<>+232(SB)/8, $0x000000000f0e0d0c
+DATA table10<>+240(SB)/8, $0x0706050403020100
+DATA table10<>+248(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table10<>(SB), RODATA|NOPTR, $256
 
-DATA table11<>+0(SB)/8, $0x0000000000000000
-DATA table11<>+8(SB)/8, $0x0000000000000000
-DATA table11<>+16(SB)/8, $0x0000000003020100
-DATA table11<>+24(SB)/8, $0x0000000000000000
-DATA table11<>+32(SB)/8, $0x0000000007060504
-DATA table11<>+40(SB)/8, $0x0000000000000000
-DATA table11<>+48(SB)/8, $0x0706050403020100
-DATA table11<>+56(SB)/8, $0x0000000000000000
-DATA table11<>+64(SB)/8, $0x000000000b0a0908
-DATA table11<>+72(SB)/8, $0x0000000000000000
-DATA table11<>+80(SB)/8, $0x0b0a090803020100
-DATA table11<>+88(SB)/8, $0x0000000000000000
-DATA table11<>+96(SB)/8, $0x0b0a090807060504
-DATA table11<>+104(SB)/8, $0x0000000000000000
-DATA table11<>+112(SB)/8, $0x0706050403020100
-DATA table11<>+120(SB)/8, $0x000000000b0a0908
-DATA table11<>+128(SB)/8, $0x000000000f0e0d0c
-DATA table11<>+136(SB)/8, $0x0000000000000000
-DATA table11<>+144(SB)/8, $0x0f0e0d0c03020100
-DATA table11<>+152(SB)/8, $0x0000000000000000
-DATA table11<>+160(SB)/8, $0x0f0e0d0c07060504
-DATA table11<>+168(SB)/8, $0x0000000000000000
-DATA table11<>+176(SB)/8, $0x0706050403020100
-DATA table11<>+184(SB)/8, $0x000000000f0e0d0c
-DATA table11<>+192(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table11<>+200(SB)/8, $0x0000000000000000
-DATA table11<>+208(SB)/8, $0x0b0a090803020100
-DATA table11<>+216(SB)/8, $0x000000000f0e0d0c
-DATA table11<>+224(SB)/8, $0x0b0a090807060504
-DATA table11<>+232(SB)/8, $0x000000000f0e0d0c
-DATA table11<>+240(SB)/8, $0x0706050403020100
-DATA table11<>+248(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL table11<>(SB), RODATA|NOPTR, $256
+DATA table11<>+0(SB)/8, $0xffffffffffffffff
+DATA table11<>+8(SB)/8, $0xffffffffffffffff
+GLOBL table11<>(SB), RODATA|NOPTR, $16
 
 DATA table12<>+0(SB)/8, $0x0000000200000002
 DATA table12<>+8(SB)/8, $0x0000000200000002
@@ -48575,118 +51812,138 @@ DATA table14<>+48(SB)/8, $0x0706050403020100
 DATA table14<>+56(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL table14<>(SB), RODATA|NOPTR, $64
 
-DATA table15<>+0(SB)/8, $0x0000000000000000
-DATA table15<>+8(SB)/8, $0x0000000000000001
+DATA table15<>+0(SB)/8, $0x8000000000000000
+DATA table15<>+8(SB)/8, $0x8000000000000000
 GLOBL table15<>(SB), RODATA|NOPTR, $16
 
-DATA table16<>+0(SB)/8, $0x7fffffff7fffffff
-DATA table16<>+8(SB)/8, $0x7fffffff7fffffff
+DATA table16<>+0(SB)/8, $0x0000000000000000
+DATA table16<>+8(SB)/8, $0x0000000000000008
 GLOBL table16<>(SB), RODATA|NOPTR, $16
 
-DATA table17<>+0(SB)/8, $0x7fffffffffffffff
-DATA table17<>+8(SB)/8, $0x7fffffffffffffff
+DATA table17<>+0(SB)/8, $0x00000000000000ff
+DATA table17<>+8(SB)/8, $0x00000000000000ff
 GLOBL table17<>(SB), RODATA|NOPTR, $16
 
-DATA table18<>+0(SB)/8, $0xffffffffffffffff
-DATA table18<>+8(SB)/8, $0xffffffffffffffff
+DATA table18<>+0(SB)/8, $0x8040201008040201
+DATA table18<>+8(SB)/8, $0x8040201008040201
 GLOBL table18<>(SB), RODATA|NOPTR, $16
 
-DATA table19<>+0(SB)/8, $0x8000800080008000
-DATA table19<>+8(SB)/8, $0x8000800080008000
+DATA table19<>+0(SB)/8, $0x0101010101010101
+DATA table19<>+8(SB)/8, $0x0101010101010101
 GLOBL table19<>(SB), RODATA|NOPTR, $16
 
-DATA table20<>+0(SB)/8, $0x0000000500000004
-DATA table20<>+8(SB)/8, $0x0000000700000006
+DATA table20<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA table20<>+8(SB)/8, $0x7fff7fff7fff7fff
 GLOBL table20<>(SB), RODATA|NOPTR, $16
 
-DATA table21<>+0(SB)/8, $0x0000000900000008
-DATA table21<>+8(SB)/8, $0x0000000b0000000a
+DATA table21<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table21<>+8(SB)/8, $0x7fffffff7fffffff
 GLOBL table21<>(SB), RODATA|NOPTR, $16
 
-DATA table22<>+0(SB)/8, $0x0000000d0000000c
-DATA table22<>+8(SB)/8, $0x0000000f0000000e
+DATA table22<>+0(SB)/8, $0x7fffffffffffffff
+DATA table22<>+8(SB)/8, $0x7fffffffffffffff
 GLOBL table22<>(SB), RODATA|NOPTR, $16
 
-DATA table23<>+0(SB)/8, $0x0000000000000002
-DATA table23<>+8(SB)/8, $0x0000000000000003
+DATA table23<>+0(SB)/8, $0x0000000000000000
+DATA table23<>+8(SB)/8, $0x0000000000000001
 GLOBL table23<>(SB), RODATA|NOPTR, $16
 
-DATA table24<>+0(SB)/8, $0x0000000000000004
-DATA table24<>+8(SB)/8, $0x0000000000000005
+DATA table24<>+0(SB)/8, $0x8000800080008000
+DATA table24<>+8(SB)/8, $0x8000800080008000
 GLOBL table24<>(SB), RODATA|NOPTR, $16
 
-DATA table25<>+0(SB)/8, $0x0000000000000006
-DATA table25<>+8(SB)/8, $0x0000000000000007
+DATA table25<>+0(SB)/8, $0x0000000500000004
+DATA table25<>+8(SB)/8, $0x0000000700000006
 GLOBL table25<>(SB), RODATA|NOPTR, $16
 
-DATA table26<>+0(SB)/8, $0x0000000000000008
-DATA table26<>+8(SB)/8, $0x0000000000000009
+DATA table26<>+0(SB)/8, $0x0000000900000008
+DATA table26<>+8(SB)/8, $0x0000000b0000000a
 GLOBL table26<>(SB), RODATA|NOPTR, $16
 
-DATA table27<>+0(SB)/8, $0x000000000000000a
-DATA table27<>+8(SB)/8, $0x000000000000000b
+DATA table27<>+0(SB)/8, $0x0000000d0000000c
+DATA table27<>+8(SB)/8, $0x0000000f0000000e
 GLOBL table27<>(SB), RODATA|NOPTR, $16
 
-DATA table28<>+0(SB)/8, $0x000000000000000c
-DATA table28<>+8(SB)/8, $0x000000000000000d
+DATA table28<>+0(SB)/8, $0x0000000000000002
+DATA table28<>+8(SB)/8, $0x0000000000000003
 GLOBL table28<>(SB), RODATA|NOPTR, $16
 
-DATA table29<>+0(SB)/8, $0x000000000000000e
-DATA table29<>+8(SB)/8, $0x000000000000000f
+DATA table29<>+0(SB)/8, $0x0000000000000004
+DATA table29<>+8(SB)/8, $0x0000000000000005
 GLOBL table29<>(SB), RODATA|NOPTR, $16
 
-DATA table30<>+0(SB)/8, $0x0000000100000001
-DATA table30<>+8(SB)/8, $0x0000000100000001
+DATA table30<>+0(SB)/8, $0x0000000000000006
+DATA table30<>+8(SB)/8, $0x0000000000000007
 GLOBL table30<>(SB), RODATA|NOPTR, $16
 
-DATA table31<>+0(SB)/8, $0x0000000000000001
-DATA table31<>+8(SB)/8, $0x0000000000000001
+DATA table31<>+0(SB)/8, $0x0000000000000008
+DATA table31<>+8(SB)/8, $0x0000000000000009
 GLOBL table31<>(SB), RODATA|NOPTR, $16
 
-DATA table32<>+0(SB)/8, $0xffffffff00000000
-DATA table32<>+8(SB)/8, $0xffffffff00000000
+DATA table32<>+0(SB)/8, $0x000000000000000a
+DATA table32<>+8(SB)/8, $0x000000000000000b
 GLOBL table32<>(SB), RODATA|NOPTR, $16
 
-DATA table33<>+0(SB)/8, $0x00000000ffffffff
-DATA table33<>+8(SB)/8, $0x00000000ffffffff
+DATA table33<>+0(SB)/8, $0x000000000000000c
+DATA table33<>+8(SB)/8, $0x000000000000000d
 GLOBL table33<>(SB), RODATA|NOPTR, $16
 
-DATA table34<>+0(SB)/8, $0x0000000000000000
-DATA table34<>+8(SB)/8, $0x8000000000000000
+DATA table34<>+0(SB)/8, $0x000000000000000e
+DATA table34<>+8(SB)/8, $0x000000000000000f
 GLOBL table34<>(SB), RODATA|NOPTR, $16
 
-DATA table35<>+0(SB)/8, $0x0b0a09080f0e0d0c
-DATA table35<>+8(SB)/8, $0x0302010007060504
+DATA table35<>+0(SB)/8, $0x0000000100000001
+DATA table35<>+8(SB)/8, $0x0000000100000001
 GLOBL table35<>(SB), RODATA|NOPTR, $16
 
-DATA table36<>+0(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table36<>+8(SB)/8, $0x0706050403020100
+DATA table36<>+0(SB)/8, $0x0000000000000001
+DATA table36<>+8(SB)/8, $0x0000000000000001
 GLOBL table36<>(SB), RODATA|NOPTR, $16
 
-DATA table37<>+0(SB)/8, $0x2b8000002b800000
-DATA table37<>+8(SB)/8, $0x2b8000002b800000
+DATA table37<>+0(SB)/8, $0xffffffff00000000
+DATA table37<>+8(SB)/8, $0xffffffff00000000
 GLOBL table37<>(SB), RODATA|NOPTR, $16
 
-DATA table38<>+0(SB)/8, $0x42fe000042fe0000
-DATA table38<>+8(SB)/8, $0x42fe000042fe0000
+DATA table38<>+0(SB)/8, $0x00000000ffffffff
+DATA table38<>+8(SB)/8, $0x00000000ffffffff
 GLOBL table38<>(SB), RODATA|NOPTR, $16
 
-DATA table39<>+0(SB)/8, $0x3f8000003f800000
-DATA table39<>+8(SB)/8, $0x3f8000003f800000
+DATA table39<>+0(SB)/8, $0x0000000000000000
+DATA table39<>+8(SB)/8, $0x8000000000000000
 GLOBL table39<>(SB), RODATA|NOPTR, $16
 
-DATA table40<>+0(SB)/8, $0x4b0000804b000080
-DATA table40<>+8(SB)/8, $0x4b0000804b000080
+DATA table40<>+0(SB)/8, $0x0b0a09080f0e0d0c
+DATA table40<>+8(SB)/8, $0x0302010007060504
 GLOBL table40<>(SB), RODATA|NOPTR, $16
 
-DATA table41<>+0(SB)/8, $0x000000ff000000ff
-DATA table41<>+8(SB)/8, $0x000000ff000000ff
+DATA table41<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table41<>+8(SB)/8, $0x0706050403020100
 GLOBL table41<>(SB), RODATA|NOPTR, $16
 
-DATA table42<>+0(SB)/8, $0x8080808080808080
-DATA table42<>+8(SB)/8, $0x8080808080808080
+DATA table42<>+0(SB)/8, $0x2b8000002b800000
+DATA table42<>+8(SB)/8, $0x2b8000002b800000
 GLOBL table42<>(SB), RODATA|NOPTR, $16
 
-DATA table43<>+0(SB)/8, $0x0000002000000010
-DATA table43<>+8(SB)/8, $0x0000008000000040
+DATA table43<>+0(SB)/8, $0x42fe000042fe0000
+DATA table43<>+8(SB)/8, $0x42fe000042fe0000
 GLOBL table43<>(SB), RODATA|NOPTR, $16
+
+DATA table44<>+0(SB)/8, $0x3f8000003f800000
+DATA table44<>+8(SB)/8, $0x3f8000003f800000
+GLOBL table44<>(SB), RODATA|NOPTR, $16
+
+DATA table45<>+0(SB)/8, $0x4b0000804b000080
+DATA table45<>+8(SB)/8, $0x4b0000804b000080
+GLOBL table45<>(SB), RODATA|NOPTR, $16
+
+DATA table46<>+0(SB)/8, $0x000000ff000000ff
+DATA table46<>+8(SB)/8, $0x000000ff000000ff
+GLOBL table46<>(SB), RODATA|NOPTR, $16
+
+DATA table47<>+0(SB)/8, $0x8080808080808080
+DATA table47<>+8(SB)/8, $0x8080808080808080
+GLOBL table47<>(SB), RODATA|NOPTR, $16
+
+DATA table48<>+0(SB)/8, $0x0000002000000010
+DATA table48<>+8(SB)/8, $0x0000008000000040
+GLOBL table48<>(SB), RODATA|NOPTR, $16

@@ -42,12 +42,12 @@ func maximum[E Bits](block []E, c *Codec) int64 {
 		for _, element := range block {
 			best = max(best, signed(element^flip))
 		}
-		return best
+		return c.clamp(best)
 	}
 	for _, element := range block {
 		best = max(best, roughFloatKey(element, flip, offset))
 	}
-	return c.tieNaNs(best)
+	return c.clamp(best)
 }
 
 // Run is a stretch to encode: where it starts in the source and in the destination.
@@ -103,11 +103,11 @@ func encodePortable[K Key, E Bits](dst []K, src []E, c *Codec) {
 	keys, flip, offset := dst[:len(src)], E(c.flip), E(c.offset)
 	if c.float {
 		for i, element := range src {
-			keys[i] = K(c.tieNaNs(roughFloatKey(element, flip, offset)))
+			keys[i] = K(c.clamp(roughFloatKey(element, flip, offset)))
 		}
 	} else {
 		for i, element := range src {
-			keys[i] = K(signed(element ^ flip))
+			keys[i] = K(c.clamp(signed(element ^ flip)))
 		}
 	}
 	for i := len(src); i < len(dst); i++ {

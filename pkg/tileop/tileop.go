@@ -43,6 +43,9 @@ func Padded(count int) int { return simd.RoundUp(count, RunLength) }
 
 // NewOrder returns the order of a known type. Zeros tie, and so do NaNs, at the front or the back.
 func NewOrder(t dtype.Type, largest, nanFirst bool) Order {
+	if t == dtype.Bool {
+		return simd.BoolCodec(largest)
+	}
 	if t.Infinity() == 0 {
 		return simd.IntegerCodec(t.Size(), t.Signed(), largest)
 	}

@@ -34,6 +34,9 @@ func forElements(body func(c codec)) func(vec.Target, AddVariant) {
 func loadCodec(f *vec.Func, elementSize int, float bool) codec {
 	c, fields := codec{Lanes: f.Lanes(max(4, elementSize)), elementSize: elementSize, float: float}, f.Argument("codec")
 	field := func(offset int) vec.Vector { return f.SplatFrom(c.Size, vec.At(fields, offset)) }
+	if c.clamps() {
+		c.floor, c.ceiling = field(codecFloor), field(codecCeiling)
+	}
 	if !float {
 		c.flip = c.raise(field(codecFlip))
 		return c
@@ -42,9 +45,11 @@ func loadCodec(f *vec.Func, elementSize int, float bool) codec {
 	zero := c.Constant(0)
 	c.flip, c.signBits = f.Select(c.Size, c.Compare(zero, vec.Greater, field(codecFlip)), c.Constant(-1), zero), c.Lowest()
 	c.offset = c.Do(vec.Sub, c.raise(field(codecOffset)), c.flip)
-	c.floor, c.ceiling = field(codecFloor), field(codecCeiling)
 	return c
 }
+
+// clamps reports whether several elements may have one key: NaNs, or the truths of a bool.
+func (c codec) clamps() bool { return c.float || c.elementSize == 1 }
 
 // raise moves narrow elements to the top of their lanes, where they wrap as they should.
 func (c codec) raise(v vec.Vector) vec.Vector {
@@ -71,7 +76,7 @@ func (c codec) rough(elements vec.Vector) vec.Vector {
 // finish turns rough keys into keys. It keeps their order, so it may follow a maximum.
 func (c codec) finish(rough vec.Vector) vec.Vector {
 	keys := c.Shift(vec.ShiftRightSigned, rough, 8*(c.Size-c.elementSize))
-	if c.float {
+	if c.clamps() {
 		return c.Clamp(keys, c.floor, c.ceiling)
 	}
 	return keys

@@ -1,0 +1,234 @@
+package engine
+
+import (
+	"math"
+	"sync/atomic"
+
+	"pypto-go/internal/arena"
+	"pypto-go/internal/array"
+	"pypto-go/internal/simd"
+	"pypto-go/pkg/tileop"
+)
+
+const (
+	// cutChunk is the elements that are read at a time. They stay in the L1 cache for the mask.
+	cutChunk = 4096
+	// bandShare is the input's bytes over those of the keys that are noted near a cut, and
+	// leastBand the keys that may be noted anyhow.
+	bandShare, leastBand = 40, 48 << 10
+	// cutDeviations makes a sample miss the cut in about one row of a thousand.
+	cutDeviations = 3.3
+)
+
+// Cut is the k-th best element of a row. The best k are those with a greater key, and those with
+// this key up to this place.
+type Cut[K simd.Key] struct {
+	Key   K
+	Place int
+}
+
+// Source is a row that need not lie in memory as one. Several threads may read it.
+type Source[E simd.Bits] interface {
+	At(place int) E
+	Read(scratch *arena.Arena, first, count int) []E
+}
+
+// CutOfRow returns the cut of a row whose keys fit in the cache. k is from 1 to its length. It
+// writes whether each element is among the best k to mask, unless that is nil.
+func CutOfRow[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *simd.Codec, k int, mask []bool) Cut[K] {
+	defer scratch.Release(scratch.Mark())
+	keys := tileop.Keys[K](scratch, row, codec)
+	key, ties := KthKey(scratch, keys, k)
+	cut := Cut[K]{key, placeOfTie(scratch, keys, key, ties)}
+	if mask != nil {
+		markBest(mask, row, codec, cut)
+	}
+	return cut
+}
+
+// placeOfTie returns where a key comes for the n-th time, or 0 if the input has changed.
+func placeOfTie[K simd.Key](scratch *arena.Arena, keys []K, key K, n int) int {
+	ties := simd.MakeTagged[K](scratch, len(keys))
+	if found, _ := simd.Filter(ties, simd.Tagged[K]{Keys: keys}, simd.Cut[K]{Key: key, Ties: n}, key); found > 0 {
+		return int(ties.Tags[found-1])
+	}
+	return 0
+}
+
+// markBest takes a cut whose place may lie outside the elements.
+func markBest[K simd.Key, E simd.Bits](mask []bool, elements []E, codec *simd.Codec, cut Cut[K]) {
+	tied := min(max(cut.Place+1, 0), len(elements))
+	simd.Mark(mask[:tied], elements[:tied], codec, cut.Key)
+	if cut.Key == simd.Highest[K]() {
+		clear(mask[tied:])
+	} else {
+		simd.Mark(mask[tied:], elements[tied:], codec, cut.Key+1)
+	}
+}
+
+// FindCut is CutOfRow for a row of any length, on all of a task's threads. Its scratch is a few
+// hundredths of the row.
+//
+// A sample gives two keys that enclose the cut. One pass counts the keys outside them and notes
+// the band between, where the cut is then found. Only the band's part of the mask needs mending.
+func FindCut[K simd.Key, E simd.Bits](task array.Task, row Source[E], length int, codec *simd.Codec, k int, mask []bool) Cut[K] {
+	defer task.Scratch.Release(task.Scratch.Mark())
+	room := min(max(length*simd.Size[E]()/bandShare/(simd.Size[K]()+2), leastBand), length, math.MaxInt32)
+	f := &cutFinder[K, E]{Task: task, row: row, length: length, k: k, codec: *codec, mask: mask, room: room}
+	f.chunks = arena.Make[chunkNotes](f.Scratch, array.CeilDiv(length, cutChunk))
+	possible, sampling, mark := allKeys[K](), true, f.Scratch.Mark()
+	for round := 0; possible.low <= possible.high; round++ {
+		if third := K(simd.Distance(possible.low, possible.high) / 3); sampling && round < 2 {
+			f.bounds = f.sample(round)
+		} else {
+			f.bounds = bounds[K]{possible.low + third, possible.high - third}
+		}
+		switch z, rank := f.locate(f.survey(), k); {
+		case z == aboveHigh:
+			possible.low = max(possible.low, f.high+1)
+		case z == belowLow:
+			possible.high = min(possible.high, f.low-1)
+		case z != inside:
+			return f.cutOnBound(z, rank)
+		case f.census.Inside <= room:
+			return f.cutInBand(rank)
+		default:
+			possible, sampling = bounds[K]{max(possible.low, f.low+1), min(possible.high, f.high-1)}, false
+		}
+		f.Scratch.Release(mark)
+	}
+	return Cut[K]{} // Another thread is writing the input, so any answer will do.
+}
+
+// cutFinder is one call of FindCut.
+type cutFinder[K simd.Key, E simd.Bits] struct {
+	array.Task
+	row             Source[E]
+	length, k, room int
+	codec           simd.Codec
+	mask            []bool
+
+	bounds[K]
+	census simd.Census
+	chunks []chunkNotes
+	band   []K
+	places []uint16 // of the band's keys, within their chunks
+}
+
+// chunkNotes is a chunk's census, and where its keys start in the band.
+type chunkNotes struct {
+	start                        int
+	above, onHigh, inside, onLow uint16
+}
+
+// sample returns bounds that most likely enclose the cut, and a band that fits the room.
+func (f *cutFinder[K, E]) sample(round int) bounds[K] {
+	defer f.Scratch.Release(f.Scratch.Mark())
+	n, share := float64(f.length), float64(f.k)/float64(f.length)
+	// The first size balances the sample's cache misses against the work on the band.
+	balanced := math.Pow(n, 2.0/3) / 2
+	needed := share * (1 - share) * math.Pow(2*cutDeviations*n/(0.8*float64(f.room)), 2)
+	elements := arena.Make[E](f.Scratch, min(int(max(balanced, needed))+1, f.room/2+1))
+	sampler := NewSampler(len(elements), f.length, uint32(round))
+	for i := range elements {
+		elements[i] = f.row.At(sampler.Place(i))
+	}
+	keys, b := tileop.Keys[K](f.Scratch, elements, &f.codec), allKeys[K]()
+	first, last := likelyRanks(f.k, f.length, len(keys), cutDeviations)
+	if first >= 0 {
+		b.high, _ = KthKey(f.Scratch, keys, first+1)
+	}
+	if last < len(keys) {
+		b.low, _ = KthKey(f.Scratch, keys, last+1)
+	}
+	return b
+}
+
+// eachChunk shares the row out among the threads.
+func (f *cutFinder[K, E]) eachChunk(visit func(chunk int, elements []E, scratch *arena.Arena)) {
+	const together = 32
+	f.Split(array.CeilDiv(len(f.chunks), together), func(part int, task array.Task) {
+		mark := task.Scratch.Mark()
+		for chunk := part * together; chunk < min((part+1)*together, len(f.chunks)); chunk++ {
+			visit(chunk, f.read(task.Scratch, chunk), task.Scratch)
+			task.Scratch.Release(mark)
+		}
+	})
+}
+
+func (f *cutFinder[K, E]) read(scratch *arena.Arena, chunk int) []E {
+	return f.row.Read(scratch, chunk*cutChunk, min(cutChunk, f.length-chunk*cutChunk))
+}
+
+// survey takes the census, notes the band if it fits, and marks the elements that reach high.
+func (f *cutFinder[K, E]) survey() simd.Census {
+	f.band, f.places = arena.Make[K](f.Scratch, f.room), arena.Make[uint16](f.Scratch, f.room)
+	var noted atomic.Int64
+	f.eachChunk(func(chunk int, elements []E, scratch *arena.Arena) {
+		band := simd.MakeTagged[K](scratch, len(elements))
+		n := simd.Bracket(band, elements, &f.codec, f.low, f.high)
+		start := int(noted.Add(int64(n.Inside))) - n.Inside
+		f.chunks[chunk] = chunkNotes{start, uint16(n.Above), uint16(n.OnHigh), uint16(n.Inside), uint16(n.OnLow)}
+		if start+n.Inside <= f.room {
+			for i, place := range band.Tags[:n.Inside] {
+				f.band[start+i], f.places[start+i] = band.Keys[i], uint16(place)
+			}
+		}
+		if f.mask != nil {
+			simd.Mark(f.mask[chunk*cutChunk:][:len(elements)], elements, &f.codec, f.high)
+		}
+	})
+	f.census = simd.Census{Inside: int(noted.Load())}
+	for _, notes := range f.chunks {
+		f.census.Above += int(notes.above)
+		f.census.OnHigh += int(notes.onHigh)
+		f.census.OnLow += int(notes.onLow)
+	}
+	return f.census
+}
+
+// cutInBand finds the cut, which has that rank in the band, and marks the band's winners.
+func (f *cutFinder[K, E]) cutInBand(rank int) Cut[K] {
+	key, ties := KthKey(f.Scratch, f.band[:f.census.Inside], rank)
+	cut := Cut[K]{Key: key}
+	for chunk, notes := range f.chunks {
+		places := f.places[notes.start:][:notes.inside]
+		for i, other := range f.band[notes.start:][:notes.inside] {
+			place, wins := chunk*cutChunk+int(places[i]), other > key
+			if other == key && ties > 0 {
+				cut.Place, ties, wins = place, ties-1, true
+			}
+			if f.mask != nil {
+				f.mask[place] = wins
+			}
+		}
+	}
+	return cut
+}
+
+// cutOnBound finds the cut, which has that rank among the ties of a bound, and marks afresh.
+func (f *cutFinder[K, E]) cutOnBound(z zone, rank int) Cut[K] {
+	cut := Cut[K]{Key: f.high}
+	if z == onLow {
+		cut.Key = f.low
+	}
+	for chunk, notes := range f.chunks {
+		ties := int(notes.onHigh)
+		if z == onLow {
+			ties = int(notes.onLow)
+		}
+		if rank <= ties {
+			keys := tileop.Keys[K](f.Scratch, f.read(f.Scratch, chunk), &f.codec)
+			cut.Place = chunk*cutChunk + placeOfTie(f.Scratch, keys, cut.Key, rank)
+			break
+		}
+		rank -= ties
+	}
+	if f.mask != nil {
+		f.eachChunk(func(chunk int, elements []E, _ *arena.Arena) {
+			first := chunk * cutChunk
+			markBest(f.mask[first:][:len(elements)], elements, &f.codec, Cut[K]{cut.Key, cut.Place - first})
+		})
+	}
+	return cut
+}
