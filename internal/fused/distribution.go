@@ -6,6 +6,7 @@ import (
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
+	"pypto-go/internal/engine"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/tileop"
 )
@@ -14,16 +15,14 @@ const (
 	// sumLength is the weights that are summed in their own precision, and that a draw walks one
 	// by one. The sums of such blocks are added as float64.
 	sumLength = 1024
-	// leastNormal is the least float64 that no mode of the FPU takes for 0.
-	leastNormal = 0x1p-1022
 )
 
 // distribution is the probabilities of one row's tokens. A token's weight is its probability
 // over that of the best one.
 type distribution[K simd.Key, F simd.Float] struct {
-	logits      []F
-	top         F
-	temperature float64 // leastNormal or more
+	logits []F
+	top    F
+	rule
 
 	weights []F
 	blocks  []block
@@ -31,7 +30,7 @@ type distribution[K simd.Key, F simd.Float] struct {
 
 	order  tileop.Order
 	keys   []K
-	cut    K // of top-p, if hasCut
+	cut    K // if hasCut
 	hasCut bool
 }
 
@@ -55,35 +54,111 @@ func (d *distribution[K, F]) bounds(block int) (start, end int) {
 	return block * sumLength, min((block+1)*sumLength, len(d.weights))
 }
 
-// weigh finds the kept tokens. Both rules keep some number of the best, so only the stricter counts.
-func (d *distribution[K, F]) weigh(task *array.Task, topP, minP float64) {
-	if d.hasCut = topP < 1; d.hasCut {
-		defer task.Scratch.Release(task.Scratch.Mark())
-		d.exponentiate(task, 0)
-		tokens := simd.Tagged[K]{Keys: d.keys[:len(d.weights)], Tags: cast[int32](narrowed(task.Scratch, d.weights))}
-		if n := findNucleus(task, band[K]{tokens, d.mass, topP * d.mass}, d.blocks); n.lightest >= minP {
-			d.keep(&n)
-			return
+// weigh finds the kept tokens and their mass.
+func (d *distribution[K, F]) weigh(task *array.Task) {
+	least := simd.LeastExponent[F]()
+	if d.hasCut = d.topP < 1 || d.topK < len(d.logits); !d.hasCut {
+		if d.minP > 0 {
+			least = max(least, F(logarithm(d.minP)))
 		}
-		d.hasCut = false
+		d.exponentiate(task, least)
+		return
 	}
-	d.exponentiate(task, minP)
+	defer task.Scratch.Release(task.Scratch.Mark())
+	d.exponentiate(task, least)
+	n := d.findCut(task)
+	d.keep(&n)
 }
 
-// exponentiate writes the weights, with 0 for those below least, and the keys for a cut.
-func (d *distribution[K, F]) exponentiate(task *array.Task, least float64) {
-	// A scale of 0 or infinity would make NaN of a masked token or of the best one.
-	scale, leastPower := F(max(1/d.temperature, leastNormal)), simd.LeastExponent[F]()
+// findCut returns the strictest of the rules' cuts, each of which keeps some number of the best.
+// It needs the keys, and for top-p the weights.
+func (d *distribution[K, F]) findCut(task *array.Task) nucleus[K] {
+	cut, whole := d.cutOfMinP(), d.mass
+	if d.topK < len(d.logits) {
+		byCount := nucleus[K]{cut: d.cutAfter(task, d.topK)}
+		if stricter(byCount.cut, cut) {
+			cut = byCount.cut
+		}
+		if d.topP < 1 {
+			d.keep(&byCount)
+		}
+	}
+	if d.topP < 1 {
+		tokens := simd.Tagged[K]{Keys: d.keys[:len(d.weights)], Tags: cast[int32](narrowed(task.Scratch, d.weights))}
+		// The best token alone weighs 1, unless another thread has written over it.
+		if n := findNucleus(task, band[K]{tokens, whole, d.topP * max(d.mass, 1)}, d.blocks); stricter(n.cut, cut) {
+			return n
+		}
+	}
+	return nucleus[K]{cut: cut}
+}
+
+func stricter[K simd.Key](a, b simd.Cut[K]) bool {
+	return a.Key > b.Key || a.Key == b.Key && a.Ties < b.Ties
+}
+
+// cutOfMinP never keeps -inf, even where minP is 0.
+func (d *distribution[K, F]) cutOfMinP() simd.Cut[K] {
+	if d.minP == 0 {
+		return simd.Cut[K]{Key: d.keyOf(minusInfinity[F]())}
+	}
+	least, top := logarithm(d.minP), exactly(d.top)
+	floor := top + float64(least*d.temperature)
+	if !finite(floor) {
+		floor = 2 * (float64(top/2) + float64(least/2*d.temperature))
+	}
+	switch nearest := F(floor); {
+	case d.keyOf(nearest) >= d.keyOf(d.top):
+		return simd.Cut[K]{Key: d.keyOf(d.top), Ties: simd.AllTies}
+	case d.power(nearest) >= least:
+		return simd.Cut[K]{Key: d.keyOf(nearest), Ties: simd.AllTies}
+	default:
+		return simd.Cut[K]{Key: d.keyOf(nearest)}
+	}
+}
+
+// cutAfter returns the cut that keeps the count best tokens.
+func (d *distribution[K, F]) cutAfter(task *array.Task, count int) simd.Cut[K] {
+	key, ties := engine.KthKey(task.Scratch, d.keys[:len(d.logits)], count)
+	return simd.Cut[K]{Key: key, Ties: ties}
+}
+
+func (d *distribution[K, F]) keyOf(logit F) K {
 	if simd.Size[F]() == 4 {
-		scale = min(max(scale, 0x1p-126), math.MaxFloat32)
+		return K(simd.KeyOf(&d.order, math.Float32bits(float32(logit))))
 	}
-	if least > 0 {
-		leastPower = max(leastPower, F(math.Log(least)))
+	return K(simd.KeyOf(&d.order, math.Float64bits(float64(logit))))
+}
+
+// power returns the logarithm of a logit's weight. It overflows only if the true value does.
+func (d *distribution[K, F]) power(logit F) float64 {
+	x, top := exactly(logit), exactly(d.top)
+	if gap := x - top; finite(gap) {
+		return gap / d.temperature
 	}
+	return float64((float64(x/2) - float64(top/2)) / d.temperature * 2)
+}
+
+// isOrdinary reports whether the kernels can divide by the temperature: it and its reciprocal are
+// normal float32s, and a gap between logits that overflows or is subnormal decides no weight.
+func (d *distribution[K, F]) isOrdinary() bool {
+	return d.temperature >= 0x1p-60 && d.temperature <= 0x1p60
+}
+
+// exponentiate writes the weights, with 0 for a power below least, and the keys for a cut.
+func (d *distribution[K, F]) exponentiate(task *array.Task, least F) {
 	d.mass = 0
 	for i := range d.blocks {
 		start, end := d.bounds(i)
-		d.blocks[i].mass = simd.Exp(d.weights[start:end], d.logits[start:end], d.top, scale, leastPower)
+		weights, logits := d.weights[start:end], d.logits[start:end]
+		if d.isOrdinary() {
+			d.blocks[i].mass = simd.Exp(weights, logits, d.top, F(1/d.temperature), least)
+		} else {
+			for j, logit := range logits {
+				weights[j] = F(d.power(logit))
+			}
+			d.blocks[i].mass = simd.Exp(weights, weights, 0, 1, least)
+		}
 		d.mass += d.blocks[i].mass
 		if d.hasCut {
 			d.encode(start, end)
@@ -142,7 +217,7 @@ func (d *distribution[K, F]) keep(n *nucleus[K]) {
 // Where rounding leaves the sum short, it is the last one that has a weight.
 func (d *distribution[K, F]) draw(uniform float64) int {
 	chosen, rest := 0, 0.0
-	for i, left := 0, uniform*d.mass; i < len(d.blocks) && left >= 0; i++ {
+	for i, left := 0, float64(uniform*d.mass); i < len(d.blocks) && left >= 0; i++ {
 		if mass := d.blocks[i].mass; mass > 0 {
 			chosen, rest, left = i, left, left-mass
 		}
@@ -157,7 +232,7 @@ func (d *distribution[K, F]) draw(uniform float64) int {
 			return start + i
 		}
 	}
-	for d.weights[end-1] == 0 {
+	for end > start+1 && d.weights[end-1] == 0 {
 		end--
 	}
 	return end - 1
@@ -178,6 +253,9 @@ func dropBelow[K simd.Key, F simd.Float](weights []F, keys []K, cut simd.Cut[K])
 	}
 }
 
-func (d *distribution[K, F]) logProb(token int) float64 {
-	return (float64(d.logits[token])-float64(d.top))/d.temperature - math.Log(d.mass)
+// logProb returns the logarithm of a drawn token's probability, and whether it is one. It may not
+// be if another thread has written the logits.
+func (d *distribution[K, F]) logProb(token int) (logProb F, ok bool) {
+	logProb = F(d.power(d.logits[token]) - logarithm(d.mass))
+	return logProb, d.weights[token] > 0 && logProb <= 0 && finite(logProb)
 }

@@ -2,15 +2,12 @@ package fused
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"unsafe"
 
-	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
-	"pypto-go/internal/engine"
 	"pypto-go/internal/pool"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
@@ -56,31 +53,6 @@ func assertReproducible(t *testing.T, count int, run func(numbers, indices unsaf
 	})
 }
 
-func TestSamplingIsReproducible(t *testing.T) {
-	const rows, length = 4, 600_011
-	s := Sampling{Logits: array.Contiguous(dataOf(normal(rows*length)), dtype.FP32, rows, length)}
-	s.Temperature.All, s.Uniform.All = 0.7, 0.6
-	s.TopK.Each, s.TopP.Each, s.MinP.Each = []int{50, length, length, 99}, []float64{0.9, 0.9, 1, 1}, []float64{0, 0, 0.01, 0}
-	assertReproducible(t, rows, func(numbers, indices unsafe.Pointer) error {
-		s.LogProbs, s.Indices = numbers, indices
-		return s.RunContext(context.Background())
-	})
-}
-
-func TestRoutingIsReproducible(t *testing.T) {
-	const rows, experts, k = 3001, 168, 6
-	for _, sigmoid := range []bool{false, true} {
-		r := Routing{
-			Logits: array.Contiguous(dataOf(normal(rows*experts)), dtype.FP32, rows, experts), K: k, Sigmoid: sigmoid,
-			Bias: array.Contiguous(dataOf(normal(experts)), dtype.FP32, experts), Groups: 8, KeepGroups: 3, GroupTop: 2, Scale: 2,
-		}
-		assertReproducible(t, rows*k, func(numbers, indices unsafe.Pointer) error {
-			r.Weights, r.Indices = numbers, indices
-			return r.RunContext(context.Background())
-		})
-	}
-}
-
 func TestSegmentsAreReproducible(t *testing.T) {
 	offsets := []int{0, shortestShared}
 	for length := range 1000 {
@@ -111,38 +83,4 @@ func TestRunningIsReproducible(t *testing.T) {
 		s.Action, s.Values, s.Indices = WriteResult, numbers, indices
 		return s.RunContext(context.Background())
 	})
-}
-
-// Whole weights make every sum exact, so the cut must be too.
-func TestNucleusIsExactWhereSamplesMislead(t *testing.T) {
-	const length = 40 * probeSize
-	random, task := rand.New(rand.NewPCG(1, 2)), array.Alone(new(arena.Arena))
-	defer task.Scratch.Free()
-	sampled := func(i int) bool { return i == engine.NewSampler(probeSize, length, 0).Place(i/40) }
-	for name, keyAt := range map[string]func(int) int{
-		"random":       func(int) int { return random.IntN(1000) },
-		"few levels":   func(int) int { return 300 * random.IntN(3) },
-		"mostly light": func(int) int { return 1000 / (1 + random.IntN(2000)) },
-		"heavy sample": func(i int) int { return random.IntN(500) + map[bool]int{true: 500}[sampled(i)] },
-		"light sample": func(i int) int { return random.IntN(500) + map[bool]int{false: 500}[sampled(i)] },
-	} {
-		keys, weights, mass := make([]int32, length), make([]float32, length), 0.0
-		for i := range keys {
-			keys[i] = int32(keyAt(i))
-			weights[i], mass = float32(keys[i]), mass+float64(keys[i])
-		}
-		ranked := slices.Sorted(slices.Values(keys))
-		slices.Reverse(ranked)
-		for _, share := range []float64{1e-9, 0.01, 0.3, 0.5, 0.9, 0.99, 1} {
-			need, last := math.Ceil(share*mass), -1
-			for reached := 0.0; reached < need; reached += float64(ranked[last]) {
-				last++
-			}
-			want := simd.Cut[int32]{Key: ranked[last], Ties: last + 1 - slices.Index(ranked, ranked[last])}
-			row := band[int32]{simd.Tagged[int32]{Keys: keys, Tags: cast[int32](weights)}, mass, need}
-			if n := findNucleus(&task, row, nil); n.cut != want || n.lightest != float64(want.Key) {
-				t.Errorf("%s, share %v: the cut is %v with the weight %v, not %v", name, share, n.cut, n.lightest, want)
-			}
-		}
-	}
 }

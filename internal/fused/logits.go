@@ -60,13 +60,48 @@ func best[F simd.Float](scratch *arena.Arena, goal engine.Goal, numbers []F, len
 // maxima returns the greatest number of each row, or NaN for a row that holds one.
 func maxima[F simd.Float](scratch *arena.Arena, numbers []F, length int) []F {
 	const fewerThanRepayTheEngine = 128
-	if len(numbers) != length || length > fewerThanRepayTheEngine {
-		return best(scratch, greatest[F](1), numbers, length).values
+	switch {
+	case length == 1:
+		return numbers
+	case len(numbers) == length && length <= fewerThanRepayTheEngine:
+		return append(arena.Make[F](scratch, 1)[:0], slices.Max(numbers))
 	}
-	return append(arena.Make[F](scratch, 1)[:0], slices.Max(numbers))
+	return best(scratch, greatest[F](1), numbers, length).values
 }
 
-func finite[F simd.Float](x F) bool { return x-x == 0 }
+// flaw is a row that gives no probabilities, with its greatest logit. The zero value is none.
+type flaw struct {
+	found bool
+	row   int
+	top   float64
+}
+
+// onLogits runs work on a tile's logits, and reports the flaw that it returns. A row also seems
+// flawed if another thread wrote it between two passes, so only what a private copy shows counts.
+func (t *tile) onLogits(element dtype.Type, work func(logits array.Plane) flaw) {
+	mark := t.Scratch.Mark()
+	defer t.Scratch.Release(mark)
+	if !work(t.input()).found {
+		return
+	}
+	t.Scratch.Release(mark)
+	copyTile := copyOf[uint64]
+	switch element.Size() {
+	case 2:
+		copyTile = copyOf[uint16]
+	case 4:
+		copyTile = copyOf[uint32]
+	}
+	if f := work(copyTile(t.Scratch, t.input(), t.rows, t.span.Length)); f.found {
+		t.bad.report(f.row, f.top)
+	}
+}
+
+func copyOf[E simd.Bits](scratch *arena.Arena, p array.Plane, rows, length int) array.Plane {
+	private := array.PlaneOf(arena.Make[E](scratch, rows*length), length)
+	array.Copy[E](private, p, rows, length)
+	return private
+}
 
 // badRow is the first row of logits that give no probabilities, whichever thread meets it when.
 type badRow struct {

@@ -37,8 +37,7 @@ type token[K simd.Key] struct {
 
 // nucleus is what the search finds in one row.
 type nucleus[K simd.Key] struct {
-	cut      simd.Cut[K]
-	lightest float64 // the weight of the last token that it keeps
+	cut simd.Cut[K]
 
 	// If the first bracket held the cut, the keys inside it. The row's blocks then say what lies
 	// above it and where their keys end in this list, so that the row need not be read again.
@@ -60,7 +59,7 @@ func findNucleus[K simd.Key](task *array.Task, b band[K], blocks []block) (n nuc
 			scratch.Release(mark)
 			b = band[K]{b.between(scratch, high.key, simd.Highest[K]()), above, b.need}
 		case through >= b.need:
-			n.cut, n.lightest = high.cutFor(b.need-above), high.weight
+			n.cut = high.cutFor(b.need - above)
 			return n
 		case inside.mass >= b.need-through:
 			b = band[K]{inside.Tagged, inside.mass, b.need - through}
@@ -72,13 +71,13 @@ func findNucleus[K simd.Key](task *array.Task, b band[K], blocks []block) (n nuc
 			through += inside.mass
 			rest := b.between(scratch, simd.Lowest[K](), min(low, high.key-1))
 			if len(rest.Keys) == 0 { // rounding has left the need just out of reach
-				n.cut, n.lightest = b.cutBySorting(scratch)
+				n.cut = b.cutBySorting(scratch)
 				return n
 			}
 			b = band[K]{rest, b.mass - through, b.need - through}
 		}
 	}
-	n.cut, n.lightest = b.cutBySorting(scratch)
+	n.cut = b.cutBySorting(scratch)
 	return n
 }
 
@@ -162,15 +161,15 @@ func (b *band[K]) bracket(scratch *arena.Arena, round int) (low K, high token[K]
 	return low, high
 }
 
-func (b *band[K]) cutBySorting(scratch *arena.Arena) (simd.Cut[K], float64) {
+func (b *band[K]) cutBySorting(scratch *arena.Arena) simd.Cut[K] {
 	ranking := engine.Rank(scratch, b.Keys, len(b.Keys))
-	cut, weight, need := simd.Cut[K]{}, 0.0, b.need
+	cut, need := simd.Cut[K]{}, b.need
 	for i := 0; i < len(b.Keys) && need > 0; i++ {
 		next := b.token(ranking.Index(i))
 		if next.key != cut.Key {
 			cut = simd.Cut[K]{Key: next.key}
 		}
-		cut.Ties, weight, need = cut.Ties+1, next.weight, need-next.weight
+		cut.Ties, need = cut.Ties+1, need-next.weight
 	}
-	return cut, weight
+	return cut
 }

@@ -3,6 +3,7 @@ package fused
 import (
 	"context"
 	"math"
+	"slices"
 	"unsafe"
 
 	"pypto-go/internal/arena"
@@ -13,7 +14,7 @@ import (
 )
 
 // Routing chooses K experts for each row of logits. Its numbers are float32, or float64 for such
-// logits.
+// logits. A row with a NaN, or with no softmax, gets NaN weights.
 type Routing struct {
 	Logits array.Array
 	K      int
@@ -52,8 +53,9 @@ func (r *Routing) Check() error {
 		return err
 	}
 	switch {
-	case !finite(r.Scale):
-		return fault.New(fault.Parameter, "%s=%v is out of range; use a finite number", fault.Phrase{Go: "Scale", Python: "scale"}, r.Scale)
+	case !finite(r.Scale) || r.Logits.DType != dtype.Double && !finite(float32(r.Scale)):
+		return fault.New(fault.Parameter, "%s=%v is out of range; use a number that is finite in the weights' type",
+			fault.Phrase{Go: "Scale", Python: "scale"}, r.Scale)
 	case r.Bias.DType == 0:
 		return nil
 	case len(r.Bias.Shape) != 1 || r.Bias.Shape[0] != experts:
@@ -110,112 +112,111 @@ func (r Routing) visit(span array.Span, task array.Task, c *common) {
 	}
 }
 
-func routeTile[F simd.Float](r *Routing, t *tile) {
-	experts := t.span.Length
-	scores, divisors := score[F](r, t)
-	choices := scores
+// router is a Routing at work on one tile.
+type router[F simd.Float] struct {
+	*Routing
+	scratch *arena.Arena
+	experts int
+	logits  []F
+
+	// Each row's softmax is exp(logit - top) / mass, and the mass is NaN if it has none. Both are
+	// nil unless the choice or the weights need the whole softmax.
+	tops, masses []F
+}
+
+func routeTile[F simd.Float](routing *Routing, t *tile) {
+	r := router[F]{Routing: routing, scratch: t.Scratch, experts: t.span.Length}
+	r.logits = widened[F](t.Scratch, r.Logits.DType, t.input(), t.rows, r.experts)
+	var chosen results[F]
 	if r.Bias.DType != 0 {
-		choices = arena.Make[F](t.Scratch, len(scores))
-		bias := packed[F](t.Scratch, r.bias(), 1, experts)
-		for i, divisor := range divisors {
-			simd.ScaleAdd(choices[i*experts:][:experts], scores[i*experts:][:experts], 1/divisor, bias)
+		chosen = r.chooseWithBias()
+	} else {
+		chosen = r.chooseByLogit()
+		if !r.Sigmoid && !r.Normalize {
+			r.exponentials()
 		}
 	}
-	chosen := choose(r, t.Scratch, choices, experts)
-	for i, divisor := range divisors {
-		row, indices := t.ordinal(i), chosen.indices[i*r.K:][:r.K]
-		if top := float64(chosen.values[i*r.K]); math.IsNaN(top) {
-			t.bad.report(row, top)
-		}
-		writeRoute(r, row, indices, scores[i*experts:][:experts], divisor)
+	weights := r.unnormalized(chosen.values)
+	for i := range t.rows {
+		row := t.ordinal(i)
+		copy(slot[int64](r.Indices, row, r.K), chosen.indices[i*r.K:])
+		r.write(slot[F](r.Weights, row, r.K), weights[i*r.K:][:r.K], i, chosen.values[i*r.K])
 	}
 }
 
-// score returns the scores of a tile's rows, each row's still to be divided by its divisor.
-func score[F simd.Float](r *Routing, t *tile) (scores, divisors []F) {
-	experts := t.span.Length
-	logits := widened[F](t.Scratch, r.Logits.DType, t.input(), t.rows, experts)
-	scores, divisors = arena.Make[F](t.Scratch, len(logits)), arena.Make[F](t.Scratch, t.rows)
-	if r.Sigmoid {
-		simd.Sigmoid(scores, logits)
-		for i := range divisors {
-			divisors[i] = 1
-		}
-		return scores, divisors
-	}
-	for i, top := range maxima(t.Scratch, logits, experts) {
-		row := scores[i*experts:][:experts]
+// exponentials returns the numerators of each row's softmax, and notes the tops and the masses.
+func (r *router[F]) exponentials() []F {
+	all := arena.Make[F](r.scratch, len(r.logits))
+	r.tops = maxima(r.scratch, r.logits, r.experts)
+	r.masses = arena.Make[F](r.scratch, len(r.tops))
+	for i, top := range r.tops {
+		r.masses[i] = F(math.NaN())
 		if finite(top) {
-			divisors[i] = F(simd.Exp(row, logits[i*experts:][:experts], top, 1, simd.LeastExponent[F]()))
-		} else {
-			t.bad.report(t.ordinal(i), float64(top))
-			clear(row)
-			divisors[i] = 1
+			r.masses[i] = F(simd.Exp(all[i*r.experts:][:r.experts], r.logits[i*r.experts:][:r.experts], top, 1, simd.LeastExponent[F]()))
 		}
 	}
-	return scores, divisors
+	return all
 }
 
-// choose returns each row's best experts. Those of dropped groups are left out rather than masked,
-// so that no value can bring them back.
-func choose[F simd.Float](r *Routing, scratch *arena.Arena, choices []F, experts int) results[F] {
-	if r.KeepGroups == r.Groups {
-		return best(scratch, greatest[F](r.K), choices, experts)
+// unnormalized returns the scores of the chosen logits, but for a factor in each row. Scores that
+// will be normalised are taken relative to the best, which keeps faint ones from underflowing.
+func (r *router[F]) unnormalized(chosen []F) []F {
+	scores, least := arena.Make[F](r.scratch, len(chosen)), simd.LeastExponent[F]()
+	if r.Sigmoid {
+		simd.Sigmoid(scores, chosen)
+		if r.Normalize {
+			r.liftFaint(scores, chosen)
+		}
+		return scores
 	}
-	size := experts / r.Groups
-	groups := bestGroups(r, scratch, choices, size)
-	kept := arena.Make[F](scratch, len(groups)*size)
-	for row := 0; row*experts < len(choices); row++ {
-		for i := row * r.KeepGroups; i < (row+1)*r.KeepGroups; i++ {
-			copy(kept[i*size:][:size], choices[row*experts+int(groups[i])*size:])
+	for i := 0; i*r.K < len(chosen); i++ {
+		logits, shift := chosen[i*r.K:][:r.K], F(0)
+		if !r.Normalize {
+			shift = r.tops[i]
+		} else if top := slices.Max(logits); finite(top) {
+			shift = top
+		}
+		for j, logit := range logits {
+			scores[i*r.K+j] = logit - shift
 		}
 	}
-	chosen := best(scratch, greatest[F](r.K), kept, r.KeepGroups*size)
-	for row := 0; row*experts < len(choices); row++ {
-		toExperts(chosen.indices[row*r.K:][:r.K], groups[row*r.KeepGroups:], size)
-	}
-	return chosen
+	simd.Exp(scores, scores, 0, 1, least)
+	return scores
 }
 
-// bestGroups returns the groups that stay in each row, in their own order.
-func bestGroups[F simd.Float](r *Routing, scratch *arena.Arena, choices []F, size int) []int64 {
-	tops := best(scratch, greatest[F](r.GroupTop), choices, size).values
-	merits := tops[:len(tops)/r.GroupTop]
-	for i := range merits {
-		merits[i] = sum(tops[i*r.GroupTop:][:r.GroupTop])
+// liftFaint scales up the rows in which a sigmoid has underflowed. A sigmoid is
+// exp(x) * (1 - sigmoid(x)), of which only the first factor can be faint.
+func (r *router[F]) liftFaint(scores, chosen []F) {
+	if !slices.Contains(scores, 0) {
+		return
 	}
-	goal := greatest[F](r.KeepGroups)
-	goal.Unsorted = true
-	return best(scratch, goal, merits, r.Groups).indices
-}
-
-func sum[F simd.Float](numbers []F) (total F) {
-	for _, number := range numbers {
-		total += number
-	}
-	return total
-}
-
-// toExperts turns places among the groups that stayed into experts.
-func toExperts(places, groups []int64, size int) {
-	reciprocal := 1 / float64(size) // a product is several times quicker than a quotient
-	for i, place := range places {
-		rank := int64((float64(place) + 0.5) * reciprocal)
-		places[i] = place + (groups[rank]-rank)*int64(size)
+	powers := arena.Make[F](r.scratch, r.K)
+	for first := 0; first < len(chosen); first += r.K {
+		logits, row := chosen[first:][:r.K], scores[first:][:r.K]
+		if top := slices.Max(logits); top < 0 && finite(top) && slices.Contains(row, 0) {
+			simd.Exp(powers, logits, top, 1, simd.LeastExponent[F]())
+			for j, power := range powers {
+				row[j] = power * (1 - row[j])
+			}
+		}
 	}
 }
 
-func writeRoute[F simd.Float](r *Routing, row int, experts []int64, scores []F, divisor F) {
-	weights, indices := slot[F](r.Weights, row, len(experts)), slot[int64](r.Indices, row, len(experts))
-	var total F
-	for i, expert := range experts {
-		weights[i], indices[i] = scores[expert], expert
-		total += weights[i]
+// write finishes the weights of a tile's row, whose first expert has the given logit. A NaN is
+// always first, and without a bias so is the logit that leaves a row no softmax.
+func (r *router[F]) write(weights, scores []F, row int, first F) {
+	divisor := F(1)
+	if r.masses != nil {
+		divisor = r.masses[row]
 	}
-	if r.Normalize && total > 0 {
+	if isNaN(first) || isNaN(divisor) || !r.Sigmoid && r.masses == nil && !finite(first) {
+		fill(weights, F(math.NaN()))
+		return
+	}
+	if total := sum(scores); r.Normalize && total > 0 { // it is 0 if only masked experts were left
 		divisor = total
 	}
-	for i := range weights {
-		weights[i] = weights[i] / divisor * F(r.Scale)
+	for i, score := range scores {
+		weights[i] = score / divisor * F(r.Scale)
 	}
 }

@@ -4317,6 +4317,124 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·quotientsAVX2x4(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         keys+16(FP), CX
+	MOVQ         options+24(FP), DX
+	MOVQ         floor+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPBROADCASTD (DX), Y1
+	VPBROADCASTD 4(DX), Y2
+	VPBROADCASTD 8(DX), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	VMOVDQU      table19<>+0(SB), Y5
+	VMOVDQU      Y4, Y6
+	VMOVDQU      Y4, Y7
+	MOVQ         count+32(FP), DX
+
+l1:
+	VMOVDQU    (CX), Y8
+	VMOVDQU    (BX), Y9
+	VDIVPS     Y1, Y9, Y9
+	VPCMPGTD   Y8, Y0, Y10
+	VBLENDVPS  Y10, Y3, Y9, Y11
+	VMOVDQU    Y11, (AX)
+	VPAND      Y5, Y9, Y9
+	VBLENDVPS  Y10, Y4, Y9, Y9
+	VCMPPS     $0x1e, Y2, Y9, Y9
+	VPSUBD     Y9, Y7, Y7
+	VPCMPEQD   Y0, Y8, Y8
+	VPSUBD     Y8, Y6, Y6
+	ADDQ       $+32, AX
+	ADDQ       $+32, BX
+	ADDQ       $+32, CX
+	ADDQ       $-8, DX
+	TESTQ      DX, DX
+	JGT        l1
+	VSHUFPS    $0x88, Y6, Y6, Y0
+	VSHUFPS    $0xdd, Y6, Y6, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onFloor+48(FP)
+	VSHUFPS    $0x88, Y7, Y7, Y0
+	VSHUFPS    $0xdd, Y7, Y7, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, beyond+56(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·quotientsAVX2x8(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         keys+16(FP), CX
+	MOVQ         options+24(FP), DX
+	MOVQ         floor+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPBROADCASTQ (DX), Y1
+	VPBROADCASTQ 8(DX), Y2
+	VPBROADCASTQ 16(DX), Y3
+	VMOVDQU      table0<>+0(SB), Y4
+	VMOVDQU      table20<>+0(SB), Y5
+	VMOVDQU      Y4, Y6
+	VMOVDQU      Y4, Y7
+	MOVQ         count+32(FP), DX
+
+l1:
+	VMOVDQU     (CX), Y8
+	VMOVDQU     (BX), Y9
+	VDIVPD      Y1, Y9, Y9
+	VPCMPGTQ    Y8, Y0, Y10
+	VBLENDVPD   Y10, Y3, Y9, Y11
+	VMOVDQU     Y11, (AX)
+	VPAND       Y5, Y9, Y9
+	VBLENDVPD   Y10, Y4, Y9, Y9
+	VCMPPD      $0x1e, Y2, Y9, Y9
+	VPSUBQ      Y9, Y7, Y7
+	VPCMPEQQ    Y0, Y8, Y8
+	VPSUBQ      Y8, Y6, Y6
+	ADDQ        $+32, AX
+	ADDQ        $+32, BX
+	ADDQ        $+32, CX
+	ADDQ        $-4, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VPUNPCKLQDQ Y6, Y6, Y0
+	VPUNPCKHQDQ Y6, Y6, Y1
+	VPADDQ      Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y1
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPADDQ      Y0, Y1, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, onFloor+48(FP)
+	VPUNPCKLQDQ Y7, Y7, Y0
+	VPUNPCKHQDQ Y7, Y7, Y1
+	VPADDQ      Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y1
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPADDQ      Y0, Y1, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, beyond+56(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·reachingAVX2x1x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 16(AX), Y0

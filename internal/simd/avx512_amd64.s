@@ -4197,6 +4197,136 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·quotientsAVX512x4(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         keys+16(FP), CX
+	MOVQ         options+24(FP), DX
+	MOVQ         floor+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Z0
+	VPBROADCASTD (DX), Z1
+	VPBROADCASTD 4(DX), Z2
+	VPBROADCASTD 8(DX), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	VMOVDQU64    table19<>+0(SB), Z5
+	VMOVDQU64    Z4, Z6
+	VMOVDQU64    Z4, Z7
+	MOVQ         count+32(FP), DX
+
+l1:
+	VMOVDQU64  (CX), Z8
+	VMOVDQU64  (BX), Z9
+	VDIVPS     Z1, Z9, Z9
+	VPCMPGTD   Z8, Z0, K1
+	VPBLENDMD  Z3, Z9, K1, Z10
+	VMOVDQU64  Z10, (AX)
+	VPANDD     Z5, Z9, Z9
+	VPBLENDMD  Z4, Z9, K1, Z9
+	VCMPPS     $0x1e, Z2, Z9, K1
+	VPADDD     table1<>+0(SB), Z7, K1, Z7
+	VPCMPEQD   Z0, Z8, K1
+	VPADDD     table1<>+0(SB), Z6, K1, Z6
+	ADDQ       $+64, AX
+	ADDQ       $+64, BX
+	ADDQ       $+64, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l1
+	VSHUFPS    $0x88, Z6, Z6, Z0
+	VSHUFPS    $0xdd, Z6, Z6, Z1
+	VPADDD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z1
+	VSHUFPS    $0xdd, Z0, Z0, Z0
+	VPADDD     Z0, Z1, Z0
+	VSHUFI32X4 $0x88, Z0, Z0, Z1
+	VSHUFI32X4 $0xdd, Z0, Z0, Z0
+	VPADDD     Z0, Z1, Z0
+	VSHUFI32X4 $0x88, Z0, Z0, Z1
+	VSHUFI32X4 $0xdd, Z0, Z0, Z0
+	VPADDD     Z0, Z1, Z0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, onFloor+48(FP)
+	VSHUFPS    $0x88, Z7, Z7, Z0
+	VSHUFPS    $0xdd, Z7, Z7, Z1
+	VPADDD     Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z1
+	VSHUFPS    $0xdd, Z0, Z0, Z0
+	VPADDD     Z0, Z1, Z0
+	VSHUFI32X4 $0x88, Z0, Z0, Z1
+	VSHUFI32X4 $0xdd, Z0, Z0, Z0
+	VPADDD     Z0, Z1, Z0
+	VSHUFI32X4 $0x88, Z0, Z0, Z1
+	VSHUFI32X4 $0xdd, Z0, Z0, Z0
+	VPADDD     Z0, Z1, Z0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, beyond+56(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·quotientsAVX512x8(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         keys+16(FP), CX
+	MOVQ         options+24(FP), DX
+	MOVQ         floor+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	VPBROADCASTQ (DX), Z1
+	VPBROADCASTQ 8(DX), Z2
+	VPBROADCASTQ 16(DX), Z3
+	VMOVDQU64    table0<>+0(SB), Z4
+	VMOVDQU64    table20<>+0(SB), Z5
+	VMOVDQU64    Z4, Z6
+	VMOVDQU64    Z4, Z7
+	MOVQ         count+32(FP), DX
+
+l1:
+	VMOVDQU64   (CX), Z8
+	VMOVDQU64   (BX), Z9
+	VDIVPD      Z1, Z9, Z9
+	VPCMPGTQ    Z8, Z0, K1
+	VPBLENDMQ   Z3, Z9, K1, Z10
+	VMOVDQU64   Z10, (AX)
+	VPANDD      Z5, Z9, Z9
+	VPBLENDMQ   Z4, Z9, K1, Z9
+	VCMPPD      $0x1e, Z2, Z9, K1
+	VPADDQ      table2<>+0(SB), Z7, K1, Z7
+	VPCMPEQQ    Z0, Z8, K1
+	VPADDQ      table2<>+0(SB), Z6, K1, Z6
+	ADDQ        $+64, AX
+	ADDQ        $+64, BX
+	ADDQ        $+64, CX
+	ADDQ        $-8, DX
+	TESTQ       DX, DX
+	JGT         l1
+	VPUNPCKLQDQ Z6, Z6, Z0
+	VPUNPCKHQDQ Z6, Z6, Z1
+	VPADDQ      Z1, Z0, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVQ        AX, onFloor+48(FP)
+	VPUNPCKLQDQ Z7, Z7, Z0
+	VPUNPCKHQDQ Z7, Z7, Z1
+	VPADDQ      Z1, Z0, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPADDQ      Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVQ        AX, beyond+56(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·reachingAVX512x1x0(SB), NOSPLIT, $0-64
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTD 16(AX), Z0

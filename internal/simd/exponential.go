@@ -19,8 +19,21 @@ func Exp[F Float](dst, src []F, shift, scale, least F) float64 {
 	require(len(dst) == len(src))
 	var sums partialSums[F]
 	done, table := kernelShare(len(src)), expTableOf[F]()
-	if options := [...]F{shift, scale, least}; done > 0 {
+	options := [...]F{shift, scale, least}
+	if done > 0 {
 		exponentials(Size[F](), address(dst), address(src), address(sums[:]), address(options[:]), unsafe.Pointer(table), done)
+	}
+	if padsTail(len(src) - done) {
+		var tail, unused [Group]F
+		for i := copy(tail[:], src[done:]); i < Group; i++ {
+			tail[i] = shift
+		}
+		exponentials(Size[F](), address(tail[:]), address(tail[:]), address(unused[:]), address(options[:]), unsafe.Pointer(table), Group)
+		for i, weight := range tail[:len(src)-done] {
+			dst[done+i] = weight
+			sums[i] += weight
+		}
+		return sums.total()
 	}
 	for i := done; i < len(src); i++ {
 		dst[i] = table.exp(F((src[i]-shift)*scale), least)
@@ -36,11 +49,21 @@ func Sigmoid[F Float](dst, src []F) {
 	if done > 0 {
 		sigmoids(Size[F](), address(dst), address(src), unsafe.Pointer(&least), unsafe.Pointer(table), done)
 	}
+	if padsTail(len(src) - done) {
+		var tail [Group]F
+		copy(tail[:], src[done:])
+		sigmoids(Size[F](), address(tail[:]), address(tail[:]), unsafe.Pointer(&least), unsafe.Pointer(table), Group)
+		copy(dst[done:], tail[:])
+		return
+	}
 	for i := done; i < len(src); i++ {
 		small := table.exp(-F(math.Abs(float64(src[i]))), least)
 		dst[i] = [...]F{1, small}[one(src[i] < 0)] / (1 + small)
 	}
 }
+
+// padsTail reports whether the elements after the last whole group are quicker as a group of their own.
+func padsTail(count int) bool { return count > 2 && vectorised() }
 
 // expTable holds the constants of the exponential. The kernels read its fields by offset.
 type expTable[F Float] struct {

@@ -828,6 +828,33 @@ func widenBytesAVX2x0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenBytesAVX2x1(dst, src unsafe.Pointer, count int)
 
+func quotients(size int, dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int) {
+	switch active<<10 | size {
+	case 0x404:
+		return quotientsAVX512x4(dst, src, keys, options, count, floor)
+	case 0x408:
+		return quotientsAVX512x8(dst, src, keys, options, count, floor)
+	case 0x804:
+		return quotientsAVX2x4(dst, src, keys, options, count, floor)
+	case 0x808:
+		return quotientsAVX2x8(dst, src, keys, options, count, floor)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func quotientsAVX512x4(dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int)
+
+//go:noescape
+func quotientsAVX512x8(dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int)
+
+//go:noescape
+func quotientsAVX2x4(dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int)
+
+//go:noescape
+func quotientsAVX2x8(dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int)
+
 func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:

@@ -449,6 +449,23 @@ func widenBytesNEONx0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenBytesNEONx1(dst, src unsafe.Pointer, count int)
 
+func quotients(size int, dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int) {
+	switch active<<10 | size {
+	case 0xc04:
+		return quotientsNEONx4(dst, src, keys, options, count, floor)
+	case 0xc08:
+		return quotientsNEONx8(dst, src, keys, options, count, floor)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func quotientsNEONx4(dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int)
+
+//go:noescape
+func quotientsNEONx8(dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int)
+
 func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:

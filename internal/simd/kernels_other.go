@@ -107,6 +107,13 @@ func widenBytes(signed int, dst, src unsafe.Pointer, count int) bool {
 	return false
 }
 
+func quotients(size int, dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int) {
+	switch active<<10 | size {
+	}
+	require(false)
+	return
+}
+
 func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int) {
 	switch (active<<10|size)<<10 | float {
 	}

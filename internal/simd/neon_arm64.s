@@ -5994,6 +5994,118 @@ l1:
 	MOVD R0, high+24(FP)
 	RET
 
+TEXT ·quotientsNEONx4(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD keys+16(FP), R2
+	MOVD options+24(FP), R3
+	MOVD floor+40(FP), R4
+	VDUP R4, V0.S4
+	VLD1R (R3), [V1.S4]
+	ADD $4, R3, R4
+	VLD1R (R4), [V2.S4]
+	ADD $8, R3, R3
+	VLD1R (R3), [V3.S4]
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD $table21<>(SB), R3
+	FMOVQ 0(R3), F5
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	MOVD count+32(FP), R3
+
+l1:
+	FMOVQ 0(R2), F8
+	FMOVQ 0(R1), F9
+	WORD $0x6e21fd29 // fdiv.32 v9 v9 v1
+	WORD $0x4ea8340a // cmgt.32 v10 v0 v8
+	VMOV V9.B16, V11.B16
+	WORD $0x6eaa1c6b // bit v11 v3 v10
+	FMOVQ F11, 0(R0)
+	WORD $0x4e251d29 // and v9 v9 v5
+	WORD $0x6eaa1c89 // bit v9 v4 v10
+	WORD $0x6ea2e529 // fcmgt.32 v9 v9 v2
+	WORD $0x6ea984e7 // sub.32 v7 v7 v9
+	WORD $0x6ea08d08 // cmeq.32 v8 v8 v0
+	WORD $0x6ea884c6 // sub.32 v6 v6 v8
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l1
+	WORD $0x4e8618c0 // uzp1.32 v0 v6 v6
+	WORD $0x4e8658c1 // uzp2.32 v1 v6 v6
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, onFloor+48(FP)
+	WORD $0x4e8718e0 // uzp1.32 v0 v7 v7
+	WORD $0x4e8758e1 // uzp2.32 v1 v7 v7
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, beyond+56(FP)
+	RET
+
+TEXT ·quotientsNEONx8(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD keys+16(FP), R2
+	MOVD options+24(FP), R3
+	MOVD floor+40(FP), R4
+	VDUP R4, V0.D2
+	VLD1R (R3), [V1.D2]
+	ADD $8, R3, R4
+	VLD1R (R4), [V2.D2]
+	ADD $16, R3, R3
+	VLD1R (R3), [V3.D2]
+	MOVD $table0<>(SB), R3
+	FMOVQ 0(R3), F4
+	MOVD $table22<>(SB), R3
+	FMOVQ 0(R3), F5
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	MOVD count+32(FP), R3
+
+l1:
+	FMOVQ 0(R2), F8
+	FMOVQ 0(R1), F9
+	WORD $0x6e61fd29 // fdiv.64 v9 v9 v1
+	WORD $0x4ee8340a // cmgt.64 v10 v0 v8
+	VMOV V9.B16, V11.B16
+	WORD $0x6eaa1c6b // bit v11 v3 v10
+	FMOVQ F11, 0(R0)
+	WORD $0x4e251d29 // and v9 v9 v5
+	WORD $0x6eaa1c89 // bit v9 v4 v10
+	WORD $0x6ee2e529 // fcmgt.64 v9 v9 v2
+	WORD $0x6ee984e7 // sub.64 v7 v7 v9
+	WORD $0x6ee08d08 // cmeq.64 v8 v8 v0
+	WORD $0x6ee884c6 // sub.64 v6 v6 v8
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l1
+	WORD $0x4ec628c0 // trn1.64 v0 v6 v6
+	WORD $0x4ec668c1 // trn2.64 v1 v6 v6
+	WORD $0x4ee18400 // add.64 v0 v0 v1
+	FMOVD F0, R0
+	MOVD R0, onFloor+48(FP)
+	WORD $0x4ec728e0 // trn1.64 v0 v7 v7
+	WORD $0x4ec768e1 // trn2.64 v1 v7 v7
+	WORD $0x4ee18400 // add.64 v0 v0 v1
+	FMOVD F0, R0
+	MOVD R0, beyond+56(FP)
+	RET
+
 TEXT ·reachingNEONx1x0(SB), NOSPLIT, $0-64
 	MOVD codec+16(FP), R0
 	ADD $16, R0, R1

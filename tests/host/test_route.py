@@ -49,7 +49,7 @@ def test_masked_and_saturated_logits():
     weights, indices = route(np.float32([-np.inf, 1e30, -np.inf, 1e30]), 3)
     assert (weights.tolist(), indices.tolist()) == ([0.5, 0.5, 0], [1, 3, 0])
     weights, indices = route(np.float32([[-np.inf, np.inf, 0], [-1e9] * 3]), 2, score="sigmoid")
-    np.testing.assert_allclose(weights, [[2 / 3, 1 / 3], [0, 0]])
+    np.testing.assert_allclose(weights, [[2 / 3, 1 / 3], [0.5, 0.5]])
     assert indices.tolist() == [[1, 2], [0, 1]]
 
 
@@ -62,12 +62,13 @@ def test_any_layout_gives_the_same():
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_a_row_with_a_nan_is_named(model):
+def test_a_token_with_a_nan_gets_nan_weights(model):
     experts, k, settings = MODELS[model]
     logits = np.zeros((300, experts), np.float32)
     logits[222, -1] = np.nan
-    with pytest.raises(pypto.ParameterError, match=r"row 222 .*NaN"):
-        route(logits, k, **settings)
+    weights, indices = route(logits, k, **settings)
+    assert np.isnan(weights[222]).all()
+    assert np.isnan(weights).sum() == len(set(indices[222])) == k
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,6 @@ def test_a_row_with_a_nan_is_named(model):
         ({"bias": [0] * 11 + [np.nan]}, pypto.ParameterError, "NaN for expert 11"),
         ({"scale": np.nan}, pypto.ParameterError, "scale=NaN"),
         ({"normalize": 1}, TypeError, "normalize"),
-        ({"logits": np.full((2, 12), -np.inf)}, pypto.ParameterError, "only -inf"),
         ({"logits": np.zeros((2, 12), int)}, pypto.DTypeError, "int64"),
     ],
 )

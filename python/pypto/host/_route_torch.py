@@ -33,29 +33,20 @@ def route_tensor(logits: Tensor, bias: Any, router: Router) -> RouteResult:
         elif bias is not None:
             bias = torch.tensor(bias, dtype=torch.float64, device="cpu")
         experts = torch.ops.pypto.route_experts.default(logits.detach(), bias, *router)
-    return RouteResult(_weights(logits, experts, bias is not None, router), experts)
+    return RouteResult(_weights(logits, experts, router), experts)
 
 
-def _weights(logits: Tensor, experts: Tensor, is_biased: bool, router: Router) -> Tensor:
+def _weights(logits: Tensor, experts: Tensor, router: Router) -> Tensor:
     _, by_sigmoid, _, _, _, normalize, scale = router
     dtype = torch.promote_types(logits.dtype, torch.float32)
-    if normalize and not (by_sigmoid or is_biased):
-        # The other experts' share cancels. With a bias, the chosen ones may have no share at all.
-        weights = logits.gather(-1, experts).softmax(-1, dtype)
+    chosen = logits.gather(-1, experts).to(dtype)
+    if normalize:
+        logs = torch.nn.functional.logsigmoid(chosen) if by_sigmoid else chosen
+        are_masked = logs.isneginf().all(-1, keepdim=True)
+        weights = logs.masked_fill(are_masked, 0).softmax(-1).masked_fill(are_masked, 0)
     else:
-        if by_sigmoid:
-            scores = logits.gather(-1, experts).to(dtype).sigmoid()
-        else:
-            scores = logits.softmax(-1, dtype).gather(-1, experts)
-        weights = _normalized(scores) if normalize else scores
-    return weights if scale == 1 else weights * scale
-
-
-def _normalized(scores: Tensor) -> Tensor:
-    """Divide by the sum. Denormal scores are 0, as in Go; their gradients would overflow."""
-    scores = torch.threshold(scores, torch.finfo(scores.dtype).tiny, 0)
-    total = scores.sum(-1, keepdim=True)
-    return scores / torch.threshold(total, 0, 1)
+        weights = chosen.sigmoid() if by_sigmoid else logits.softmax(-1, dtype).gather(-1, experts)
+    return weights * scale
 
 
 def _experts(logits: Tensor, bias: Tensor | None, *router: Any) -> Tensor:
