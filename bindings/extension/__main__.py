@@ -3,9 +3,10 @@
 import sys
 
 from .build import build
+from .target import extension_name
 from .toolchain import ROOT, BuildError
 
 try:
-    build(ROOT / "python" / "pypto" / "_engine.abi3.so")
+    build(ROOT / "python" / "pypto" / extension_name())
 except BuildError as error:
     sys.exit(str(error))

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "process.h"
+#include "process_linux.h"
 
 enum {
     PIECE = 256 << 10,

@@ -5,6 +5,7 @@
 // Workers ask for room beforehand, so they run out first.
 
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -13,17 +14,13 @@
 #include <stdlib.h>
 
 #include "process.h"
+#include "process_linux.h"
 
 enum {
     SPARES = 4,
     // Goroutines have their own stacks, so a Go thread has no use for the usual 8 MiB.
     THREAD_STACK = 1 << 20,
 };
-
-typedef struct {
-    void *(*run)(void *);
-    void *argument;
-} Job;
 
 typedef struct {
     pthread_t thread;
@@ -43,9 +40,22 @@ static pthread_t monitor;
 int __real_pthread_attr_init(pthread_attr_t *);
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
+// glibc takes the process's static thread-local storage, which may be megabytes, out of each stack.
+static size_t stack_size(void) {
+    static size_t size; // First set by Go's constructor, before there are threads of ours.
+    if (size == 0) {
+        size_t (*smallest)(const pthread_attr_t *) = dlsym(RTLD_DEFAULT, "__pthread_get_minstack");
+        pthread_attr_t plain;
+        __real_pthread_attr_init(&plain);
+        size = THREAD_STACK + (smallest ? smallest(&plain) : 0);
+        pthread_attr_destroy(&plain);
+    }
+    return size;
+}
+
 int __wrap_pthread_attr_init(pthread_attr_t *attributes) {
     int error = __real_pthread_attr_init(attributes);
-    return error ? error : pthread_attr_setstacksize(attributes, THREAD_STACK);
+    return error ? error : pthread_attr_setstacksize(attributes, stack_size());
 }
 
 // Starts a thread that takes no signals, as Go expects of a new one.
@@ -91,11 +101,32 @@ static void *stand_by(void *self) {
     return spare->job.run(spare->job.argument);
 }
 
+static void *run_counted(void *allocated) {
+    Job job = *(Job *)allocated;
+    threads_begun++;
+    job.run(job.argument);
+    threads_ended++;
+    free(allocated); // Not before: a spare needs no arena of malloc's, with its address space.
+    return NULL;
+}
+
+// Starts one of the threads that must not keep the process alive.
+static int start_counted(pthread_t *thread, Job job) {
+    Job *allocated = malloc(sizeof job);
+    if (allocated == NULL)
+        return 0;
+    *allocated = job;
+    if (start_thread(thread, PTHREAD_CREATE_DETACHED, (Job){run_counted, allocated}))
+        return 1;
+    free(allocated);
+    return 0;
+}
+
 static void start_spares(void) {
     for (; spares_left < SPARES; spares_left++) {
         Spare *spare = &spares[spares_left];
         sem_init(&spare->called, 0, 0);
-        if (!start_thread(&spare->thread, PTHREAD_CREATE_DETACHED, (Job){stand_by, spare}))
+        if (!start_counted(&spare->thread, (Job){stand_by, spare}))
             return;
     }
 }
@@ -109,15 +140,24 @@ static int call_spare(pthread_t *thread, Job job) {
     return sem_post(&spares[index].called) == 0;
 }
 
+int start_background(pthread_t *thread, Job job) {
+    if (start_counted(thread, job))
+        return 1;
+    make_room(2 * stack_size()); // What is lacking may be memory for the stack.
+    return start_counted(thread, job) || call_spare(thread, job);
+}
+
 int start_go(void) {
     if (started)
         return 1;
     if (room_for_threads(FEWEST_THREADS) < FEWEST_THREADS)
         return 0;
+    refresh_go_variables();
     start_spares();
     pthread_t thread;
-    started = start_thread(&thread, PTHREAD_CREATE_DETACHED, first_job) ||
-              call_spare(&thread, first_job);
+    started = start_background(&thread, first_job);
+    if (started)
+        exit_with_last_thread();
     return started;
 }
 
@@ -135,13 +175,9 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
         first_job = (Job){run, argument};
         return 0;
     }
-    int error = __real_pthread_create(thread, attributes, run, argument);
-    if (error == EAGAIN) { // Which may also mean that there is no memory for the stack.
-        make_room(2 * THREAD_STACK);
-        error = __real_pthread_create(thread, attributes, run, argument);
-    }
-    if (error && !call_spare(thread, (Job){run, argument}))
-        return error;
+    // Go asks for nothing but a detached thread, with the stack that it was given above.
+    if (!start_background(thread, (Job){run, argument}))
+        return EAGAIN;
     unpin(*thread);
     return 0;
 }

@@ -6,9 +6,10 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
-import sysconfig
+from importlib.util import find_spec
 from pathlib import Path
+
+from . import target
 
 ROOT = Path(__file__).resolve().parents[2]
 # One build must run on every CPU of its architecture, whatever the builder's Go is set to. An
@@ -19,7 +20,6 @@ _BASELINE = {
     "GOEXPERIMENT": ",",
     "GOFIPS140": "off",
     "GOFLAGS": "-mod=readonly",
-    "GOOS": sys.platform,
 }
 
 
@@ -27,23 +27,13 @@ class BuildError(Exception):
     """The extension cannot be built; the message is meant for whoever is installing it."""
 
 
-def python_headers() -> Path:
-    """Return the folder that holds this interpreter's Python.h."""
-    return Path(sysconfig.get_path("include"))
-
-
-def python_architecture() -> str:
-    """Return Go's name for the CPU that the wheel is tagged with. A cross-build sets the tag."""
-    names = {"linux-x86_64": "amd64", "linux-aarch64": "arm64"}
-    return names.get(sysconfig.get_platform()) or go("env", "GOHOSTARCH")
-
-
-def go(*args: str, **env: str) -> str:
+def go(*args: str, program: str | Path = "go", **env: str) -> str:
     """Run the go command in the module's root, and return what it printed."""
     # A go.work above the checkout would swap the pinned dependencies.
-    environ = {**os.environ, "CGO_ENABLED": "1", "GOWORK": "off", **_BASELINE, **env}
+    environ = {**os.environ, "CGO_ENABLED": "1", "GOWORK": "off", **_BASELINE}
+    environ |= {"GOOS": target.SYSTEM, "GOARCH": target.ARCHITECTURE, **env}
     done = subprocess.run(
-        ["go", *args], cwd=ROOT, env=environ, capture_output=True, text=True, check=False
+        [program, *args], cwd=ROOT, env=environ, capture_output=True, encoding="utf-8", check=False
     )
     if done.returncode != 0:
         raise BuildError(f"go {shlex.join(args)} failed:\n{done.stdout}{done.stderr}")
@@ -53,17 +43,19 @@ def go(*args: str, **env: str) -> str:
 def require_tools() -> None:
     """Raise BuildError, with one sentence, unless everything that the build runs is present."""
     _require_go()
-    compiler = shlex.split(go("env", "CC"))[0]
+    compiler = shlex.split(go("env", "CC"), posix=False)[0].strip("'\"")  # Keeps backslashes.
     if shutil.which(compiler) is None:
         raise BuildError(
-            f"Building pypto-go needs a C compiler and {compiler!r} was not found: install gcc "
-            "or clang (on Debian or Ubuntu, `apt install build-essential`), or name yours in CC."
+            f"Building pypto-go needs a C compiler and {compiler!r} was not found: "
+            f"{target.COMPILER_ADVICE}, or name yours in CC."
         )
-    if not (python_headers() / "Python.h").exists():
+    if not ((headers := target.python_headers()) / "Python.h").exists():
         raise BuildError(
-            f"Building pypto-go needs Python.h, which is not in {python_headers()}: install "
+            f"Building pypto-go needs Python.h, which is not in {headers}: install "
             "Python's headers (on Debian or Ubuntu, `apt install python3-dev`)."
         )
+    if find_spec("numpy") is None:
+        raise BuildError("Building pypto-go needs NumPy's headers: run `pip install numpy`.")
 
 
 def _require_go() -> None:

@@ -93,6 +93,40 @@ def test_child_forked_by_a_signal_handler_finishes_the_interrupted_call():
 
 
 @linux_only
+@pytest.mark.parametrize("before", ["check()", ""], ids=["started", "imported"])
+@pytest.mark.parametrize("caller", ["work()", "threading.Thread(target=work).start()"])
+def test_child_forked_from_a_thread_ends_with_its_last_thread(before, caller):
+    output = run(f"""
+        {before}
+        def work():
+            pypto.set_num_threads(4)
+            check()
+            threading.Timer(0.3, lambda: os.write(1, b"%d" % len(check().indices))).start()
+        def fork():
+            if (child := os.fork()) == 0:
+                {caller}
+                sys.exit()
+            os.write(1, b" %d" % os.waitpid(child, 0)[1])
+        thread = threading.Thread(target=fork)
+        thread.start()
+        thread.join()
+    """)
+    assert output == "8 0"
+
+
+def test_process_outlives_the_thread_that_made_the_first_call():
+    output = run("""
+        thread = threading.Thread(target=check)
+        thread.start()
+        thread.join()
+        time.sleep(0.2)
+        in_child(check)
+        os.write(1, b"alive")
+    """)
+    assert output == "alive"
+
+
+@linux_only
 def test_forks_under_load_never_hang():
     assert "0 hung and 0 failed of 40" in soak("forks", 40)
 

@@ -63,11 +63,31 @@ def test_calls_need_no_descriptor(before):
     """)
 
 
+def test_closing_all_descriptors_harms_neither_go_nor_the_files_that_get_their_numbers(tmp_path):
+    script = f"""
+        def close_and_reuse():
+            pypto.set_num_threads(4)
+            check(20_000)  # Leaves a timer running.
+            os.closerange(3, 2**20)
+            work_hard()
+            files = [open(f"{tmp_path}/{{number}}", "w+b", buffering=0) for number in range(16)]
+            for file in files:
+                file.write(b"mine")
+                file.seek(0)
+            work_hard()
+            time.sleep(1.1)  # Go looks at its cgroup once a second, unless told not to.
+            assert [(file.tell(), file.read()) for file in files] == [(0, b"mine")] * 16
+        close_and_reuse()
+        in_child(close_and_reuse)
+    """
+    run_with_helpers(script)
+
+
 def test_go_does_not_start_without_descriptors_under_the_hard_limit():
     run_with_helpers("""
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
         files = use_up_descriptors()
-        for _ in range(5):
+        for _ in range(3):
             with raises(OSError, "close some files"):
                 check()
             os.close(files.pop())
@@ -102,6 +122,16 @@ def test_go_does_not_start_without_its_threads():
                 check()
         check()
     """)
+
+
+@pytest.mark.parametrize("size", [1_040_000, 2_000_000, 6_000_000])
+def test_stacks_have_room_for_static_thread_local_storage(size):
+    script = """
+        pypto.set_num_threads(4)
+        work_hard()
+        in_child(check)
+    """
+    run_with_helpers(script, GLIBC_TUNABLES=f"glibc.rtld.optional_static_tls={size}")
 
 
 def test_idle_workers_give_their_threads_back_and_return():

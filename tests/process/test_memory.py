@@ -70,8 +70,9 @@ def test_go_survives_when_no_room_is_left_for_its_threads_and_heap(limit, room):
     ("limit", "too_little", "enough"),
     [("RLIMIT_AS", (8, 700, 1500), 1540), ("RLIMIT_DATA", (2, 20, 100), 116)],
 )
-def test_go_does_not_start_without_its_memory(limit, too_little, enough):
-    run(f"""
+@pytest.mark.parametrize("storage", [512, 4_000_000])
+def test_go_does_not_start_without_its_memory(limit, too_little, enough, storage):
+    script = f"""
         def start():
             for room in {too_little}:
                 with capped(room, resource.{limit}), raises(MemoryError, "{limit}"):
@@ -81,7 +82,8 @@ def test_go_does_not_start_without_its_memory(limit, too_little, enough):
             check()
         start()
         in_child(start)
-    """)
+    """
+    run(script, GLIBC_TUNABLES=f"glibc.rtld.optional_static_tls={storage}")
 
 
 @linux_only

@@ -50,6 +50,28 @@ def test_import_and_first_calls_change_nothing():
     assert python("-c", STATE) == "\n"
 
 
+@pytest.mark.parametrize(
+    ("name", "fatal", "harmless"),
+    [
+        ("GOMEMLIMIT", "4G", "4GiB"),
+        ("GOMEMLIMIT", "1.5GiB", "off"),
+        ("GOMEMLIMIT", "8388608TiB", "8388607TiB"),
+        ("GODEBUG", "madvdontneed=1,cgocheck=2", "cgocheck=1,unknown"),
+        ("GOMAXPROCS", "2000000000", "many"),
+    ],
+)
+def test_a_go_variable_that_would_abort_is_an_error_until_it_is_mended(name, fatal, harmless):
+    for mend in (f"os.environ[{name!r}] = {harmless!r}", f"del os.environ[{name!r}]"):
+        script = f"""
+            os.environ["A_NEW_NAME"] = "moves the environment away from where Go reads it"
+            with raises(pypto.ParameterError, "{name}={fatal!r}"):
+                check()
+            {mend}
+            check()
+        """
+        run(script, **{name: fatal})
+
+
 def test_signals_reach_python_as_before():
     run("""
         caught = []

@@ -2,10 +2,11 @@
 
 import contextlib
 import os
-import sys
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
+
+from . import system
 
 _NAME = "pypto._engine"
 
@@ -15,13 +16,13 @@ class Library:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self._descriptor = os.open(path, os.O_RDONLY)
-        self._status = os.fstat(self._descriptor)
+        self._descriptor = system.hold_open(path)
+        self._status = os.stat(path if self._descriptor is None else self._descriptor)
 
     def load(self, generation: int) -> ModuleType:
         """Load it, in a process so many of whose ancestors have."""
         if generation == 0 and self._is_at(self._path):
-            return open_extension(self._path)
+            return _open_original(self._path)
         return _open_copy(self._image(), generation)
 
     def _is_at(self, place: str | int) -> bool:
@@ -31,14 +32,15 @@ class Library:
             return False
 
     def _image(self) -> bytes:
-        if self._is_at(self._descriptor):  # A daemon closes all that it inherits.
+        # A daemon closes all that it inherits.
+        if self._descriptor is not None and self._is_at(self._descriptor):
             return os.pread(self._descriptor, self._status.st_size, 0)
         if self._is_at(self._path):
             with open(self._path, "rb") as file:
                 return file.read()
         raise ImportError(
             f"{self._path} has been replaced or deleted since pypto was imported, and this "
-            "process has closed its descriptor of the old file: restart Python.",
+            "process does not have the old file open: restart Python.",
             name=_NAME,
         )
 
@@ -68,11 +70,30 @@ def open_extension(path: str) -> ModuleType:
     return module
 
 
+def _open_original(path: str) -> ModuleType:
+    try:
+        return open_extension(path)
+    except ImportError as error:
+        if "static TLS" not in str(error):
+            raise
+        raise ImportError(
+            f"Other libraries have used up the C library's thread-local storage ({error}): call "
+            "pypto before loading them, or start Python with "
+            "GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536, or more than it has now.",
+            name=_NAME,
+        ) from error
+
+
 def _open_copy(image: bytes, generation: int) -> ModuleType:
+    if generation > 0 and not system.allows_second_runtime():
+        raise ImportError(
+            "On this system a forked child cannot use the engine if its parent has: use the "
+            "'spawn' or 'forkserver' start method.",
+            name=_NAME,
+        )
     # Memory files need Linux, /proc, and a policy that lets them be executed.
     with contextlib.suppress(OSError, ImportError):
-        if sys.platform == "linux" and hasattr(os, "memfd_create"):
-            return _open_from_memory(image, generation)
+        return _open_from_memory(image, generation)
     try:
         return _open_from_temporary_file(image, generation)
     except (OSError, ImportError) as error:
@@ -89,7 +110,7 @@ def _open_copy(image: bytes, generation: int) -> ModuleType:
 
 
 def _open_from_memory(image: bytes, generation: int) -> ModuleType:
-    with open(os.memfd_create("pypto-engine"), "wb") as copy:
+    with open(system.memory_file("pypto-engine"), "wb") as copy:
         copy.write(image)
         copy.flush()
         # dlopen knows a library by its path, and an ancestor may have used this descriptor.

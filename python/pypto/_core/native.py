@@ -12,7 +12,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from . import library, limits
+from . import go_variables, library, system
 from .array_probe import require_known_layout
 
 _library = library.find()
@@ -47,8 +47,8 @@ def _load() -> ModuleType:
     global _engine, _started
     with _lock:
         if _engine is None:
-            limits.require_memory()
-            with limits.free_descriptors(), limits.process_cpus():
+            go_variables.require_harmless()
+            with system.room_to_start():
                 _started = True
                 engine = _library.load(_generation)
                 _configure(engine)  # As the first call, it waits until Go has started.
@@ -75,4 +75,4 @@ def _forget_runtime() -> None:
     vars(go).clear()
 
 
-os.register_at_fork(after_in_child=_forget_runtime)
+system.after_fork(_forget_runtime)

@@ -8,14 +8,14 @@ import inspect
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from .._version import __version__
-from . import arguments, scalars
+from . import arguments, scalars, system
 from .arrays import Array
 from .bridge import call, vector
+from .private import Variable, private_variable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Value = TypeVar("_Value")
@@ -87,7 +87,7 @@ def _retiled(old: Settings, extents: tuple[int, ...]) -> Settings:
     return _shared(old.npuarch, tile, old.strict, old.poison, old.in_kernel, old.outer)
 
 
-_scope: ContextVar[Settings | None] = ContextVar("pypto.options", default=None)
+_scope: Variable[Settings] = private_variable("pypto.options")
 _process = Settings(os.environ.get("PYPTO_NPU_ARCH") or "DAV_3510")
 _process_lock = threading.RLock()
 
@@ -97,7 +97,7 @@ def _renew_lock() -> None:
     _process_lock = threading.RLock()  # A thread that did not survive the fork may hold it.
 
 
-os.register_at_fork(after_in_child=_renew_lock)
+system.after_fork(_renew_lock)
 
 
 def current() -> Settings:

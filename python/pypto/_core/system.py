@@ -1,27 +1,64 @@
-"""What Go needs as it starts: memory, descriptors and CPUs. It ends a process that lacks them."""
+"""All that differs by operating system: forks, open files, and what Go needs as it starts."""
 
 import contextlib
 import ctypes
 import mmap
 import os
 import re
-import resource
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+
+if sys.platform != "win32":
+    import resource
 
 # What a Go runtime maps as it starts, nearly all of it never touched, with our reserve for it.
 _MAPPINGS = (
-    (1536, 0, "address space", "`ulimit -v` or RLIMIT_AS"),
-    (112, mmap.PROT_READ | mmap.PROT_WRITE, "data", "`ulimit -d` or RLIMIT_DATA"),
+    (1536, False, "address space", "`ulimit -v` or RLIMIT_AS"),
+    (112, True, "data", "`ulimit -d` or RLIMIT_DATA"),
 )
-# Two for the cgroup's CPU limit and two for the poller, beside a file that is being read.
-_DESCRIPTORS = 5
+# Two for the cgroup's CPU limit, beside a file that is being read.
+_DESCRIPTORS = 3
 _OPENMP_BINDINGS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 
 
-def require_memory() -> None:
-    """Raise MemoryError unless Go's mappings fit."""
-    for mebibytes, protection, kind, limit in _MAPPINGS:
+def after_fork(renew: Callable[[], object]) -> None:
+    """Have each forked child call the function first."""
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=renew)
+
+
+def hold_open(path: str) -> int | None:
+    """Return a descriptor that outlasts an upgrade, or None where it would block the upgrade."""
+    return None if sys.platform == "win32" else os.open(path, os.O_RDONLY)
+
+
+def memory_file(name: str) -> int:
+    """Return the descriptor of a new file in memory, or raise OSError."""
+    if sys.platform == "linux" and hasattr(os, "memfd_create"):
+        return os.memfd_create(name)
+    raise OSError("this system has no memory files")
+
+
+def allows_second_runtime() -> bool:
+    """Report whether a forked child may start Go again. On an Intel Mac, both share one slot."""
+    return sys.platform != "darwin" or os.uname().machine != "x86_64"
+
+
+@contextlib.contextmanager
+def room_to_start() -> Iterator[None]:
+    """Check for what Go needs, since it ends a process that lacks it, and lend it the rest."""
+    with contextlib.ExitStack() as loans:
+        if sys.platform == "linux":
+            _require_memory()
+            loans.enter_context(_process_cpus())
+        if sys.platform != "win32":
+            loans.enter_context(_free_descriptors())
+        yield
+
+
+def _require_memory() -> None:
+    for mebibytes, writable, kind, limit in _MAPPINGS:
+        protection = mmap.PROT_READ | mmap.PROT_WRITE if writable else 0
         try:
             mmap.mmap(-1, mebibytes << 20, flags=mmap.MAP_PRIVATE, prot=protection).close()
         except OSError as error:
@@ -32,7 +69,7 @@ def require_memory() -> None:
 
 
 @contextlib.contextmanager
-def free_descriptors() -> Iterator[None]:
+def _free_descriptors() -> Iterator[None]:
     """Lend Go its descriptors above the soft limit, which it would otherwise raise for good."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     try:
@@ -58,11 +95,8 @@ def _require_descriptors() -> None:
 
 
 @contextlib.contextmanager
-def process_cpus() -> Iterator[None]:
+def _process_cpus() -> Iterator[None]:
     """Unpin this thread, from which Go counts its cores and Go's threads inherit theirs."""
-    if sys.platform != "linux":
-        yield
-        return
     own = os.sched_getaffinity(0)
     cpus = own | os.sched_getaffinity(os.getpid()) | _openmp_places()
     if cpus == own:  # A sandbox may forbid the call.

@@ -9,7 +9,6 @@ import "C"
 
 import (
 	"runtime"
-	"time"
 
 	"pypto-go/internal/pool"
 )
@@ -22,15 +21,12 @@ const (
 )
 
 func init() {
-	// The first timer opens the poller's descriptors, and Go ends the process if it cannot. The
-	// collector sets timers too, so have one now, while the loader holds descriptors free.
-	time.AfterFunc(time.Hour, nil).Stop()
-
 	// GOMAXPROCS may ask for fewer cores than the process has, but not for more.
 	asked := runtime.GOMAXPROCS(0)
 	runtime.SetDefaultGOMAXPROCS()
 	cores := min(asked, runtime.GOMAXPROCS(0))
 	pool.SetHost(pool.Host{Cores: cores, Room: roomForWorkers})
+	// From here on, Go no longer reads the descriptors that it holds of the cgroup's CPU limit.
 	runtime.GOMAXPROCS(processors(cores))
 }
 
