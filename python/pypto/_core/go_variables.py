@@ -30,7 +30,9 @@ def _refusal(name: str, remedy: str) -> ParameterError:
 def require_harmless() -> None:
     """Raise an error that names the first such variable."""
     if not _is_memory_limit(os.environ.get("GOMEMLIMIT", "")):
-        raise _refusal("GOMEMLIMIT", "write a whole number with B, KiB, MiB, GiB or TiB, as in 4GiB")
+        raise _refusal(
+            "GOMEMLIMIT", "write a whole number with B, KiB, MiB, GiB or TiB, as in 4GiB"
+        )
     if _number(os.environ.get("GOMAXPROCS", "")) > _MOST_THREADS:
         raise _refusal("GOMAXPROCS", f"use at most {_MOST_THREADS}")
     for setting in os.environ.get("GODEBUG", "").split(","):
