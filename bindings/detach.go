@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"pypto-go/internal/fault"
-	"pypto-go/pkg/pypto"
 )
 
 // Python runs a signal's handler only between calls into Go. So a lengthy operation is detached:
@@ -23,33 +22,17 @@ const (
 	mostInline = 64e6
 )
 
-// lengthy reports whether an operation that reads the array input along an axis, and sorts or
-// scatters to the array output, should be detached. The axis and the type need not be valid.
-func lengthy(input, element, axis, output int) bool {
-	in, out := array(input, element), array(output, element)
-	return lengthyOver(&in, &out, axis)
-}
-
-// lengthyOver is lengthy for arrays that have been read already.
-func lengthyOver(input, output *pypto.Array, axis int) bool {
-	strides, perElement := input.Strides, 2.0
+// selecting returns the nanoseconds, at a slow pace, of reading input along an axis, and sorting
+// or scattering to output. The axis need not be valid.
+func selecting(input Operand, axis int, output Operand) float64 {
+	in, perElement := input.descriptor(), 2.0
 	if axis < 0 {
-		axis += len(strides)
+		axis += in.rank
 	}
-	if size := input.DType.Size(); axis >= 0 && axis < len(strides) && strides[axis] == size {
+	if size := in.element.Size(); axis >= 0 && axis < in.rank && in.strides[axis] == size {
 		perElement = float64(size) / 4
 	}
-	return perElement*float64(product(input.Shape))+32*float64(product(output.Shape)) > mostInline
-}
-
-func elements(id int) int { return product(array(id, 0).Shape) }
-
-func product(shape []int) int {
-	count := 1
-	for _, size := range shape {
-		count *= size
-	}
-	return count
+	return perElement*input.work() + 32*output.work()
 }
 
 // operation stops within some milliseconds of its context's end. It can be started over, which
@@ -59,18 +42,21 @@ type operation[O any] interface {
 	RunContext(context.Context) error
 }
 
-// operationFunc is an operation for callers that can afford a closure.
-type operationFunc func(context.Context) error
-
-func (f *operationFunc) RunContext(ctx context.Context) error { return (*f)(ctx) }
-
-// run does the operation here, or else detached.
-func (f operationFunc) run(lengthy bool) error {
-	if lengthy {
-		return detach(f)
+// run does an operation that takes some nanoseconds at a slow pace: here, or else detached. here is
+// op.RunContext; a call through the type parameter would move every operation to the heap.
+func run[O any, P operation[O]](op *O, here func(context.Context) error, nanoseconds float64) error {
+	if nanoseconds > mostInline {
+		return detach[O, P](*op)
 	}
-	return f(context.Background())
+	return here(context.Background())
 }
+
+// closure is an operation for callers that can afford to allocate.
+type closure func(context.Context) error
+
+func (f *closure) RunContext(ctx context.Context) error { return (*f)(ctx) }
+
+func (f closure) run(nanoseconds float64) error { return run(&f, f, nanoseconds) }
 
 type detached struct {
 	cancel context.CancelFunc
@@ -94,18 +80,12 @@ func detach[O any, P operation[O]](op O) error {
 		defer fault.Catch(&err)
 		err = P(&op).RunContext(ctx)
 	}()
-	return await(ticket, false)
+	return Await(ticket, false)
 }
 
 // Await is for the C wrapper. It returns the error of a detached operation, which may be pending
 // still. With cancel it stops the operation, and returns once that no longer touches its arrays.
-func Await(ticket int, cancel bool) (err error) {
-	defer label(&err)
-	defer fault.Catch(&err)
-	return await(ticket, cancel)
-}
-
-func await(ticket int, cancel bool) error {
+func Await(ticket int, cancel bool) error {
 	found, _ := running.Load(ticket)
 	op := found.(*detached)
 	var impatient <-chan time.Time

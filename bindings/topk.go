@@ -3,7 +3,6 @@ package bindings
 import (
 	"context"
 
-	"pypto-go/internal/fault"
 	"pypto-go/pkg/pypto"
 )
 
@@ -17,33 +16,25 @@ func (c *topKCall) RunContext(ctx context.Context) error {
 	return c.Warning()
 }
 
-// read takes the valid part of a tensor, and the vector of its format and shape, or 0 for a plain array.
-func (c *topKCall) read(input, declared, element, k, dim int, largest bool, algo, settings int) error {
-	borrow(&c.Input, input, element)
-	c.Settings = readSettings(settings)
-	c.K, c.Dim, c.Largest, c.Algo = k, dim, largest, pypto.TopKAlgo(algo)
-	if declared == 0 {
-		return nil
+// read takes the valid part of a tensor, and the vector of its format and shape, which a plain array lacks.
+func (c *topKCall) read(input, declared Operand, k, dim int, largest bool, algo int, settings Operand) {
+	input.borrow(&c.Input)
+	c.K, c.Dim, c.Largest, c.Algo, c.Settings = k, dim, largest, pypto.TopKAlgo(algo), readSettings(settings)
+	if fields := list[int](declared); fields != nil {
+		if err := c.Input.Declare(pypto.Format(fields[0]), fields[1:]); err != nil {
+			panic(err)
+		}
 	}
-	fields := integers(declared)
-	return c.Input.Declare(pypto.Format(fields[0]), fields[1:])
 }
 
-// TopK is pypto.topk, into the valid parts of its outputs. If values is 0 it only checks.
-func TopK(input, declared, element, k, dim int, largest bool, algo, settings, values, indices int) (err error) {
-	defer label(&err)
-	defer fault.Catch(&err)
+// TopK is pypto.topk, into the valid parts of its outputs. If those are absent it only checks.
+func TopK(input, declared Operand, k, dim int, largest bool, algo int, settings, values, indices Operand) error {
 	var call topKCall
-	if err := call.read(input, declared, element, k, dim, largest, algo, settings); err != nil {
-		return err
-	}
-	if values == 0 {
+	call.read(input, declared, k, dim, largest, algo, settings)
+	if values.absent() {
 		return call.Check()
 	}
-	borrow(&call.Values, values, element)
-	borrow(&call.Indices, indices, int(pypto.Int32))
-	if lengthy(input, element, -1, values) {
-		return detach(call)
-	}
-	return call.RunContext(context.Background())
+	values.borrow(&call.Values)
+	indices.borrow(&call.Indices)
+	return run(&call, call.RunContext, selecting(input, -1, values))
 }

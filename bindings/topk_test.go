@@ -5,30 +5,32 @@ import (
 	"testing"
 	"unsafe"
 
+	"pypto-go/internal/array"
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/pypto"
-	"pypto-go/pkg/topk"
 )
 
-// headers keeps what the ids stand for alive, and on the heap.
-var headers []*arrayHeader
+// descriptors keeps what the operands point to alive, and on the heap.
+var descriptors []*descriptor
 
-// idOf plays NumPy, for an array with an empty PyObject before its header.
-func idOf[T any](elements []T, t pypto.DataType, shape ...int) int {
-	a := topk.Contiguous(unsafe.Pointer(&elements[0]), t, shape...)
-	header := &arrayHeader{a.Data, int32(len(shape)), &a.Shape[0], &a.Strides[0]}
-	headers = append(headers, header)
-	return int(uintptr(unsafe.Pointer(header)))
+// operandOf plays the C wrapper.
+func operandOf[T any](elements []T, t pypto.DataType, shape ...int) Operand {
+	a := array.Contiguous(unsafe.Pointer(&elements[0]), t, shape...)
+	d := &descriptor{data: a.Data, element: t, rank: len(shape)}
+	copy(d.shape[:], a.Shape)
+	copy(d.strides[:], a.Strides)
+	descriptors = append(descriptors, d)
+	return Operand(uintptr(unsafe.Pointer(d)))
 }
 
 // smallCall selects from a view with a tile set, which takes every check.
 func smallCall(indices []int32) func() error {
 	scores := make([]float32, 32)
 	scores[7], scores[30] = 2, 1
-	input, declared := idOf(scores, pypto.FP32, 1, 32), idOf([]int{0, 2, 64}, pypto.Int64, 3)
-	settings := idOf([]int{int(arch.DAV3510), 1, 1, 64}, pypto.Int64, 4)
-	best, places := idOf(make([]float32, 2), pypto.FP32, 1, 2), idOf(indices, pypto.Int32, 1, 2)
-	return func() error { return TopK(input, declared, int(pypto.FP32), 2, -1, true, 0, settings, best, places) }
+	input, declared := operandOf(scores, pypto.FP32, 1, 32), operandOf([]int{0, 2, 64}, pypto.Int64, 3)
+	settings := operandOf([]int{int(arch.DAV3510), 1, 1, 64}, pypto.Int64, 4)
+	best, places := operandOf(make([]float32, 2), pypto.FP32, 1, 2), operandOf(indices, pypto.Int32, 1, 2)
+	return func() error { return TopK(input, declared, 2, -1, true, 0, settings, best, places) }
 }
 
 func TestASmallCallAllocatesNothing(t *testing.T) {

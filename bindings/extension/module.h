@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "operand.h"
 #include "process.h"
 
 // Set in a forked child, where this copy of the Go runtime has lost its threads.
@@ -39,14 +40,7 @@ static inline int may_call(const char *name, Py_ssize_t count, Py_ssize_t expect
 
 // Each to_ function returns 0 with an exception set, or 1.
 
-// A plain NumPy array stands for its id(), which saves making and reading an int.
-static PyObject *ndarray;
-
 static inline int to_int(PyObject *object, long long *out) {
-    if ((PyObject *)Py_TYPE(object) == ndarray) {
-        *out = (intptr_t)object;
-        return 1;
-    }
     *out = PyLong_AsLongLong(object);
     return *out != -1 || !PyErr_Occurred();
 }
@@ -90,14 +84,14 @@ static inline PyObject *from_string(char *text) {
     return result;
 }
 
-// Frees the text.
+static PyObject *report;
+
+// Has Python raise the exception for "kind: message", or give the warning. Frees the text.
 static inline PyObject *raise_failure(char *text) {
-    PyObject *message = from_string(text);
-    if (message != NULL) {
-        PyErr_SetObject(PyExc_RuntimeError, message);
-        Py_DECREF(message);
-    }
-    return NULL;
+    PyObject *failure = from_string(text);
+    PyObject *result = failure ? PyObject_CallFunctionObjArgs(report, failure, NULL) : NULL;
+    Py_XDECREF(failure);
+    return result;
 }
 
 // Initialisation is multi-phase, which keeps the module out of CPython's cache of extensions.
@@ -110,10 +104,7 @@ static PyObject *define_module(PyMethodDef *methods) {
                             FEWEST_THREADS);
     if (pthread_atfork(NULL, NULL, mark_inherited) != 0)
         return PyErr_NoMemory();
-    PyObject *numpy = PyImport_ImportModule("numpy");
-    ndarray = numpy ? PyObject_GetAttrString(numpy, "ndarray") : NULL;
-    Py_XDECREF(numpy);
-    if (ndarray == NULL)
+    if (!prepare_operands() || !(report = import_from("pypto._core.errors", "report")))
         return NULL;
     definition.m_methods = methods;
     return PyModuleDef_Init(&definition);

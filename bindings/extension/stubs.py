@@ -3,7 +3,7 @@
 gopy's stubs call back into C to release the GIL, take it again and raise. Each of those is a
 second crossing, and CPython may end a daemon thread inside one, under Go's frames. A stub that
 returns only an error also leaks a C string on every call. The mended stubs never touch Python:
-they hand a failure's message to the C wrapper, which frees it.
+they catch every panic, and hand a failure's kind and message to the C wrapper, which frees it.
 """
 
 import re
@@ -22,11 +22,18 @@ _RAISE = (
     r"(\s+C\.free\(unsafe\.Pointer\(estr\)\))?"
 )
 _PLACEHOLDER_RESULT = r'return (estr|C\.CString\(""\))'
+_PROLOGUE = "\tvar __err error\n\tdefer _report(&__err, _failure)\n\tdefer fault.Catch(&__err)\n"
+_REPORT = """func _report(err *error, failure **C.char) {
+\tif *err != nil {
+\t\tkind, message := fault.ForPython(*err)
+\t\t*failure = C.CString(string(kind) + ": " + message)
+\t}
+}"""
 
 
 @dataclass(frozen=True)
 class Stub:
-    """One exported Go function. Kinds are "int", "float", "bool" and "string"."""
+    """One exported Go function. Kinds are "int", "float", "bool", "string" and "operand"."""
 
     name: str
     symbol: str
@@ -52,7 +59,9 @@ def go_source(stubs: list[Stub], generated: str, import_path: str) -> str:
         "package main",
         'import "C"',
         f'import "{import_path}"',
+        'import "pypto-go/internal/fault"',
         "func main() {}",
+        _REPORT,
         *converters,
         *(stub.source for stub in stubs),
     ]
@@ -66,9 +75,12 @@ def _stub(package: str, name: str, parameters: str, result: str, body: str) -> S
     return Stub(
         name=name,
         symbol=symbol,
-        parameters=tuple(_kind(name, parameter.split()[1]) for parameter in declared),
+        parameters=tuple(
+            "operand" if f".Operand(int({variable}))" in body else _kind(name, cgo_type)
+            for variable, cgo_type in map(str.split, declared)
+        ),
         result=_kind(name, result),
-        source=f"//export {symbol}\n{signature} {{\n{_mend(name, body)}}}",
+        source=f"//export {symbol}\n{signature} {{\n{_PROLOGUE}{_mend(name, body)}}}",
     )
 
 
@@ -76,7 +88,7 @@ def _kind(name: str, cgo_type: str) -> str:
     if cgo_type not in _KINDS:
         raise BuildError(
             f"{name} takes or returns {cgo_type or 'nothing'}: an exported function takes ints, "
-            "floats, bools and strings, and returns one of them, an error, or both."
+            "floats, bools, strings and Operands, and returns an error, any but an Operand, or both."
         )
     return _KINDS[cgo_type]
 
@@ -84,12 +96,12 @@ def _kind(name: str, cgo_type: str) -> str:
 def _mend(name: str, body: str) -> str:
     patches = [(_RELEASE_GIL, ""), (_TAKE_GIL, "")]
     if "__err" in body:
-        patches.append((_RAISE, "*_failure = C.CString(__err.Error())"))
+        patches.append((_RAISE, ""))
     for pattern, replacement in patches:
         body, count = re.subn(pattern, replacement, body)
         if count != 1:
             raise BuildError(f"The patch {pattern!r} no longer fits gopy's stub of {name}:\n{body}")
-    body = re.sub(_PLACEHOLDER_RESULT, "return nil", body)
+    body = re.sub(_PLACEHOLDER_RESULT, "return nil", body).replace("\tvar __err error\n", "")
     if "C.Py" in body:
         raise BuildError(f"gopy's stub of {name} would call Python without the GIL:\n{body}")
     return body

@@ -6,17 +6,27 @@ parse it by a format string, and are tied to one version of Python.
 
 from .stubs import Stub
 
-_C_TYPES = {"int": "long long ", "float": "double ", "bool": "char ", "string": "char *"}
+_C_TYPES = {
+    "int": "long long ",
+    "float": "double ",
+    "bool": "char ",
+    "string": "char *",
+    "operand": "operand ",
+}
 
 _WRAPPER = """
 static PyObject *call_{name}(PyObject *module, PyObject *const *args, Py_ssize_t count) {{
     {declarations}
-    if (!({checks}))
-        return NULL;
-    PyThreadState *thread = PyEval_SaveThread();
-    {result_type}result = {symbol}({arguments});
-    PyEval_RestoreThread(thread);
-    return failure ? {on_failure} : from_{result}(result);
+    PyObject *outcome = NULL;
+    if ({checks}) {{
+        char *failure = NULL;
+        PyThreadState *thread = PyEval_SaveThread();
+        {result_type}result = {symbol}({arguments});
+        PyEval_RestoreThread(thread);
+        outcome = failure ? {on_failure} : from_{result}(result);
+    }}
+    {releases}
+    return outcome;
 }}
 """
 
@@ -25,8 +35,7 @@ static PyObject *call_{name}(PyObject *module, PyObject *const *args, Py_ssize_t
 _AWAITING = """
 // In a child that a signal's handler forked, the operation's threads are gone.
 static PyObject *start_over(const char *name, PyObject *const *args, Py_ssize_t count) {{
-    PyObject *loader = PyImport_ImportModule("pypto._core.native");
-    PyObject *go = loader ? PyObject_GetAttrString(loader, "go") : NULL;
+    PyObject *go = import_from("pypto._core.native", "go");
     PyObject *function = go ? PyObject_GetAttrString(go, name) : NULL;
     PyObject *tuple = function ? PyTuple_New(count) : NULL;
     for (Py_ssize_t i = 0; tuple && i < count; i++)
@@ -35,7 +44,6 @@ static PyObject *start_over(const char *name, PyObject *const *args, Py_ssize_t 
     Py_XDECREF(tuple);
     Py_XDECREF(function);
     Py_XDECREF(go);
-    Py_XDECREF(loader);
     return result;
 }}
 
@@ -92,13 +100,16 @@ def _wrapper(stub: Stub, awaits: bool) -> str:
     conclude = f'conclude(failure, "{stub.name}", args, count)'
     parameters = list(enumerate(stub.parameters))
     declarations = [f"{_C_TYPES[kind]}a{i};" for i, kind in parameters]
+    operands = [f"a{i}" for i, kind in parameters if kind == "operand"]
+    passed = [f"(intptr_t)&a{i}" if kind == "operand" else f"a{i}" for i, kind in parameters]
     checks = [f"to_{kind}(args[{i}], &a{i})" for i, kind in parameters]
     return _WRAPPER.format(
         name=stub.name,
         symbol=stub.symbol,
-        declarations=" ".join([*declarations, "char *failure = NULL;"]),
+        declarations=" ".join([*declarations, *(f"{name}.stand_in = NULL;" for name in operands)]),
+        releases=" ".join(f"Py_XDECREF({name}.stand_in);" for name in operands),
         checks=" && ".join([f'may_call("{stub.name}", count, {len(parameters)})', *checks]),
-        arguments=", ".join([*(f"a{i}" for i, _ in parameters), "&failure"]),
+        arguments=", ".join([*passed, "&failure"]),
         result_type=_C_TYPES[stub.result],
         result=stub.result,
         on_failure=conclude if awaits else "raise_failure(failure)",

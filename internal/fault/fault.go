@@ -2,6 +2,7 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -76,6 +77,14 @@ func (e *Error) Error() string { return e.Message }
 
 // Unwrap returns the kind.
 func (e *Error) Unwrap() error { return e.Kind }
+
+// ForPython returns any error's kind, and its message with Python's remedies.
+func ForPython(err error) (Kind, string) {
+	if known := (*Error)(nil); errors.As(err, &known) {
+		return known.Kind, strings.Replace(err.Error(), known.Message, known.Python, 1)
+	}
+	return Internal, err.Error()
+}
 
 // Catch turns a panic into an error. Defer it directly.
 func Catch(err *error) {

@@ -240,7 +240,7 @@ def test_a_list_does_not_hide_tensors_from_a_tracer(torch):
 
 def test_a_symbolic_trace_is_told_to_wrap_the_call(torch):
     with pytest.raises(pypto.ParameterError, match=r"torch\.fx\.wrap"):
-        torch.fx.symbolic_trace(lambda x: pypto.host.route(x, 1))
+        torch.fx.symbolic_trace(lambda x: pypto.host.RunningTopK(1).update(x))
     module = {"__name__": __name__, "pypto": pypto, "torch": torch}
     exec("@torch.fx.wrap\ndef best(x): return pypto.host.route(x, 1).indices", module)
     traced = torch.fx.symbolic_trace(eval("lambda x: best(x)", module))

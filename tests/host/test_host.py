@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import pypto
 from pypto import DTypeError, ParameterError
-from pypto.host import _select, topk
+from pypto.host import topk
+from pypto.host._topk import arrays as _select
 
 X = np.array([[3, 9, 4, 9], [8, 1, 7, 2]], np.float32)
 

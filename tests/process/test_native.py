@@ -122,7 +122,6 @@ def test_grandchild_of_a_child_that_never_called():
 def test_fork_from_a_thread_while_another_is_inside_go(probe_path):
     script = """
         native._library = library.Library(sys.argv[1])
-        native.require_known_layout = lambda _: None
         def keep_calling():
             while True:
                 go.Sleep(0)

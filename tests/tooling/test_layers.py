@@ -25,7 +25,7 @@ GO_LAYERS = {
     "internal/fused": OPERATOR,
     "pkg/ascendc": OPERATOR,
     "pkg/pypto": (OPERATOR | {"internal/companion", "internal/fused"}) - {"internal/engine"},
-    "bindings": GO_BASE | {"pkg/pypto", "pkg/ascendc", "internal/array"},
+    "bindings": GO_BASE | {"pkg/pypto", "pkg/ascendc", "internal/array", "internal/fused"},
 }
 
 FEATURES = ["frontend", "_plan", "host", "ascendc", "testing"]

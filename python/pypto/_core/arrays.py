@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import ml_dtypes
@@ -58,6 +58,11 @@ def check_size(shape: Sequence[int], dtype: np.dtype[Any]) -> None:
         raise ParameterError(
             f"no array can have the shape {list(shape)} and the dtype {dtype}; use a smaller one"
         )
+
+
+def vector(numbers: Iterable[int]) -> NDArray[np.int64]:
+    """Return integers in the form in which Go reads a list."""
+    return np.array(list(numbers), np.int64)
 
 
 def refuse_masked(value: object) -> None:

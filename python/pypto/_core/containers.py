@@ -10,23 +10,27 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import chain
 from numbers import Integral
-from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import arguments, arrays, torch_kinds
+from . import arguments, arrays, lazy, torch_private
 from .arrays import Array
 from .errors import DTypeError, ParameterError
+
+if TYPE_CHECKING:
+    from . import torch_memory
+else:
+    torch_memory = lazy.module("pypto._core.torch_memory")
 
 # Between these magnitudes, a float64 may be a rounded integer.
 _EXACT_BELOW, _WIDEST_INTEGER = 2.0**53, 2.0**64
 _MOST_AXES = 64
 _WIDE_TYPES = re.compile("int64|decimal", re.IGNORECASE)
 _SEQUENCES = (list, tuple, deque, range)
+_TABLE_LIBRARIES = ("pandas", "polars", "pyarrow", "xarray")
 
 
 def to_array(name: str, value: object) -> Array:
@@ -38,8 +42,7 @@ def to_array(name: str, value: object) -> Array:
         arrays.refuse_masked(value)
         return np.asarray(value).view()
     if arrays.is_torch(value):
-        borrowed: Array = torch_memory().borrow(value)
-        return borrowed
+        return torch_memory.borrow(value)
     if _is_sparse(value):
         raise DTypeError(f"{name} is a sparse {type(value).__name__}; {remedy(name, value)}")
     _refuse_traced(name, value)
@@ -60,6 +63,18 @@ def to_array(name: str, value: object) -> Array:
     return array.view()
 
 
+def to_readable(value: object) -> Array:
+    """Return an operand that Go cannot read as it is, converted. The extension calls this."""
+    return arrays.readable(to_array("an operand", value))[0]
+
+
+def has_missing_values(value: object) -> bool:
+    """Report whether a value is of a library in which NaN stands for a missing value."""
+    return any(
+        base.__module__.partition(".")[0] in _TABLE_LIBRARIES for base in type(value).__mro__
+    )
+
+
 def remedy(name: str, value: object) -> str:
     """Return how to make an array of a value, for a message."""
     if _is_sparse(value):
@@ -68,14 +83,6 @@ def remedy(name: str, value: object) -> str:
             f"call pypto.host.segment_topk({name}.data, {name}.indptr, k)"
         )
     return f"fill or drop any missing values, and pass np.asarray({name}, dtype)"
-
-
-@cache
-def torch_memory() -> ModuleType:
-    """Return that module. An import statement would add a microsecond to each call."""
-    from . import torch_memory
-
-    return torch_memory
 
 
 def _is_sparse(value: object) -> bool:
@@ -89,9 +96,9 @@ def _refuse_traced(name: str, value: object) -> None:
             f"{name} is a tracer's {type(value).__name__}, and this call needs its memory; "
             "make the call in a function that is marked with torch.fx.wrap"
         )
-    if torch_kinds.is_following():
+    if torch_private.is_following():
         for part in _parts(value, _MOST_AXES):
-            if arrays.is_torch(part) and (cause := torch_kinds.why_unreadable(part)):
+            if arrays.is_torch(part) and (cause := torch_private.why_unreadable(part)):
                 raise ParameterError(
                     f"{name} holds a tensor that {cause}; make one tensor of all with torch.stack"
                 )

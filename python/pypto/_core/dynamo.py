@@ -9,6 +9,8 @@ from functools import wraps
 from sys import modules
 from typing import ParamSpec, TypeVar
 
+from .torch_private import private
+
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
@@ -25,11 +27,10 @@ def is_watched() -> bool:
     """
     if "torch._dynamo" not in modules:
         return False
-    torch = modules["torch"]
-    if torch.compiler.is_dynamo_compiling():
+    if modules["torch"].compiler.is_dynamo_compiling():
         return True
     # In torch 2.6, the getter of this hook drops a reference to it, which ends in a crash.
-    swap_hook = torch._C._dynamo.eval_frame.set_eval_frame
+    swap_hook = private.swap_frame_hook
     if (hook := swap_hook(None)) is not None:
         swap_hook(hook)
     return bool(hook)

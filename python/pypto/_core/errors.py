@@ -42,6 +42,7 @@ _RANK_CODE = 0xC0002
 # The kinds of internal/fault.
 _CLASSES: dict[str, type[Exception]] = {
     "parameter": ParameterError,
+    "rank": ParameterError,
     "dtype": DTypeError,
     "arch": ArchError,
     "tile": TileShapeError,
@@ -51,14 +52,15 @@ _CLASSES: dict[str, type[Exception]] = {
 }
 
 
-def translated(error: RuntimeError) -> Exception:
-    """Return the exception that an error of the engine stands for; any other error as it is."""
-    kind, _, message = str(error).partition(": ")
+def report(failure: str) -> None:
+    """Raise, or warn of, the "kind: message" of a call into Go. The extension calls this."""
+    kind, _, message = failure.partition(": ")
+    error = _CLASSES[kind](message)
+    if isinstance(error, Warning):
+        return warn(error)
     if kind == "rank":
-        refusal = ParameterError(message)
-        refusal.code = _RANK_CODE
-        return refusal
-    return _CLASSES[kind](message) if kind in _CLASSES else error
+        vars(error)["code"] = _RANK_CODE
+    raise error
 
 
 def warn(warning: Warning) -> None:

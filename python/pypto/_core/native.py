@@ -13,7 +13,6 @@ from types import ModuleType
 from typing import Any
 
 from . import go_variables, library, system
-from .array_probe import require_known_layout
 
 _library = library.find()
 # Reentrant, because a signal handler may call topk while its thread is loading.
@@ -52,7 +51,6 @@ def _load() -> ModuleType:
                 _started = True
                 engine = _library.load(_generation)
                 _configure(engine)  # As the first call, it waits until Go has started.
-            require_known_layout(engine)
             _engine = engine
         return _engine
 
@@ -64,7 +62,7 @@ def _configure(engine: ModuleType) -> None:
         for name in ("PYPTO_ISA", "PYPTO_NUM_THREADS")
     )
     # Forked workers usually come one to a core.
-    engine.Configure(object.__basicsize__, isa, "1" if inherited_runtime() else threads)
+    engine.Configure(isa, "1" if inherited_runtime() else threads)
 
 
 def _forget_runtime() -> None:

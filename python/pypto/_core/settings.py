@@ -13,8 +13,8 @@ from typing import Any, TypeVar, cast
 
 from .._version import __version__
 from . import arguments, scalars, system
-from .arrays import Array
-from .bridge import call, vector
+from .arrays import Array, vector
+from .native import go
 from .private import Variable, private_variable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -30,7 +30,7 @@ class TileShape(tuple[int, ...]):
     def __new__(cls, *extents: int) -> TileShape:
         checked = arguments.integers("a tile shape", extents)
         if checked:
-            call("CheckTile", vector(checked))
+            go.CheckTile(vector(checked))
         return super().__new__(cls, checked)
 
     def __getnewargs__(self) -> tuple[int, ...]:
@@ -45,7 +45,7 @@ _NO_TILE = TileShape()
 
 def _target_number(name: object) -> int:
     printable = ascii(arguments.text("npuarch", name).strip())[1:-1]
-    return int(call("ParseTarget", printable))
+    return int(go.ParseTarget(printable))
 
 
 @dataclass(frozen=True, eq=False)
@@ -251,17 +251,17 @@ class options:
 
 def set_num_threads(n: int) -> None:
     """Set the most threads that one call uses, for the whole process."""
-    call("SetNumThreads", arguments.integer("n", n))
+    go.SetNumThreads(arguments.integer("n", n))
 
 
 def get_num_threads() -> int:
     """Return the most threads that one call uses."""
-    return int(call("NumThreads"))
+    return int(go.NumThreads())
 
 
 def show_config() -> None:
     """Print the version, the instruction set, the threads and the target."""
     print(f"pypto-go {__version__}")
-    print(f"instruction set: {call('HostISA')}")
+    print(f"instruction set: {go.HostISA()}")
     print(f"threads: {get_num_threads()}")
     print(f"target: {platform.npuarch}")

@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from .errors import DTypeError, ParameterError
+from .torch_private import private, why_unreadable
 
 if TYPE_CHECKING:
     import torch
@@ -47,39 +48,14 @@ def in_memory(tensor: torch.Tensor) -> torch.Tensor:
     It is the same tensor, unless torch has put off negating it or filling it with zeros.
     """
     check_dense(tensor)
+    tensor = private.unwrap_if_dead(tensor)  # One that was kept from a transform.
     if cause := why_unreadable(tensor):
         raise ParameterError(
             f"the tensor {cause}, and this call needs its memory; pass a plain CPU tensor in "
             "eager code, or use pypto.host.topk, which is a torch operator"
         )
-    if tensor.is_neg() or tensor._is_zerotensor():
+    if tensor.is_neg() or private.is_zero(tensor):
         return tensor.clone()
     if tensor.numel() and not tensor.untyped_storage().nbytes():
         raise ParameterError("the tensor's storage has been freed; pass one that holds data")
     return tensor
-
-
-def is_following() -> bool:
-    """Report whether one of torch's tracers or transforms may be following this thread's calls."""
-    core = getattr(sys.modules.get("torch"), "_C", None)
-    return core is not None and bool(
-        core._is_tracing()
-        or core._len_torch_dispatch_stack()
-        or core._are_functorch_transforms_active()
-    )
-
-
-def why_unreadable(tensor: Any) -> str | None:
-    """Return what keeps a dense CPU tensor from being read at its address, if anything."""
-    torch = sys.modules["torch"]
-    core = torch._C
-    # A tracer would take the result for a constant.
-    if core._is_tracing() or core._get_dispatch_mode(core._TorchDispatchModeKey.PROXY):
-        return "is being traced"
-    if not core._has_storage(tensor) or torch._is_functional_tensor(tensor):
-        return "is inside a torch.func transform"
-    if tensor.untyped_storage().device.type == "meta":
-        return "is a meta or fake one"
-    if core._dispatch_keys(tensor).has(core.DispatchKey.Python):
-        return f"is a {type(tensor).__name__}, which defines its own operators"
-    return None

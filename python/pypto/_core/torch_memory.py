@@ -13,29 +13,19 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch._C import (
-    _are_functorch_transforms_active,
-    _is_torch_function_mode_enabled,
-    _len_torch_dispatch_stack,
-)
-from torch.autograd import forward_ad
-from torch.compiler import is_dynamo_compiling
+from torch import is_grad_enabled as is_grad_enabled
 
 from .arrays import NUMPY_DTYPES, Array, unsupported
 from .enums import DataType
 from .torch_kinds import check_unquantized, in_memory
+from .torch_private import has_watchers, is_unwatched, private
 
 TORCH_DTYPES: dict[DataType, torch.dtype] = {
     data_type: getattr(torch, dtype.name) for data_type, dtype in NUMPY_DTYPES.items()
 }
-_AS_NUMPY = {TORCH_DTYPES[data_type]: dtype for data_type, dtype in NUMPY_DTYPES.items()}
-_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
-_STRIDED = torch.strided
-
-_core: Any = torch._C
-_is_tracing = _core._is_tracing
-# The allocator of Inductor's generated code: torch.empty in a third of the time.
-empty_strided = _core._dynamo.guards._empty_strided_cpu
+_DATA_TYPES = {dtype: data_type for data_type, dtype in TORCH_DTYPES.items()}
+_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter) if has_watchers() else ()
+_STRIDED, _empty_strided = torch.strided, private.empty_strided
 
 
 class _Memory(ctypes.Array[ctypes.c_char]):
@@ -54,29 +44,35 @@ _array: Callable[..., Array] = np.ndarray
 def is_plain(value: Any) -> bool:
     """Report whether a value is an ordinary dense CPU tensor in ordinary eager code.
 
-    Only then does torch miss nothing if its dispatcher is skipped: no subclass, mode, tracer,
-    compiler, transform or forward-mode derivative looks on. Reverse mode is left to the caller.
+    Only then does torch miss nothing if its dispatcher is skipped. Reverse mode is left to the
+    caller, and so is Dynamo, which must not trace this.
     """
-    return (
-        not is_dynamo_compiling()  # First, so that Dynamo reads no further.
-        and type(value) in _PLAIN_TYPES
-        and not _is_torch_function_mode_enabled()
-        and not _len_torch_dispatch_stack()
-        and not _are_functorch_transforms_active()
-        and not _is_tracing()
-        and forward_ad._current_level < 0
-        and value.is_cpu
-        and value.layout is _STRIDED
-        and not (value.is_nested or value.is_neg())
-    )
+    try:
+        return (
+            type(value) in _PLAIN_TYPES
+            and is_unwatched()
+            and value.is_cpu
+            and value.layout is _STRIDED
+            and not (value.is_nested or value.is_neg())
+            # A storage without memory has the address 0.
+            and (value.data_ptr() != value.storage_offset() * value.itemsize or not value.numel())
+        )
+    except RuntimeError:  # It has no storage at all.
+        return False
 
 
-def numpy_dtype(dtype: torch.dtype) -> np.dtype[Any]:
-    """Return NumPy's name for a dtype, or refuse it."""
-    if dtype not in _AS_NUMPY:
+def data_type(dtype: torch.dtype) -> DataType:
+    """Return our name for a dtype, or refuse it."""
+    if dtype not in _DATA_TYPES:
         check_unquantized(dtype)
         raise unsupported(dtype)
-    return _AS_NUMPY[dtype]
+    return _DATA_TYPES[dtype]
+
+
+def empty(shape: tuple[int, ...], element: DataType) -> torch.Tensor:
+    """Return a new contiguous CPU tensor."""
+    made: torch.Tensor = _empty_strided(shape, _row_major_strides(shape), TORCH_DTYPES[element])
+    return made
 
 
 def borrow(tensor: torch.Tensor) -> Array:
@@ -85,10 +81,9 @@ def borrow(tensor: torch.Tensor) -> Array:
     The array keeps the storage alive but dangles once that is resized, so it must not outlast the
     call that was given the tensor.
     """
-    # A storage without memory has the address 0.
-    if not is_plain(tensor) or tensor.data_ptr() == tensor.storage_offset() * tensor.itemsize:
+    if not is_plain(tensor):
         tensor = in_memory(tensor)
-    dtype, memory = numpy_dtype(tensor.dtype), _memory_at(tensor.data_ptr())
+    dtype, memory = NUMPY_DTYPES[data_type(tensor.dtype)], _memory_at(tensor.data_ptr())
     memory.owner = tensor.untyped_storage()
     if tensor.is_contiguous():
         return _array(tensor.shape, dtype, memory)
@@ -97,6 +92,6 @@ def borrow(tensor: torch.Tensor) -> Array:
 
 
 @lru_cache(256)
-def row_major_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
+def _row_major_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
     """Return the strides of a contiguous tensor, in elements."""
     return tuple(math.prod(filter(None, shape[axis + 1 :])) for axis in range(len(shape)))

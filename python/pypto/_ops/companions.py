@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 from .._core import settings
 from .._core.arguments import boolean, integer
-from .._core.bridge import call
 from .._core.dynamo import opaque
 from .._core.enums import DataType
-from .._core.errors import ParameterError, translated
+from .._core.errors import ParameterError
 from .._core.native import go
 from .._tensor import Tensor, TensorLike, as_tensor, shape_of, valid_part
 from .operands import borrowed, output
 
 
 def _output_like(
-    model: Tensor, dtype: DataType, check: tuple[Any, ...], widening: int = 1
+    model: Tensor, dtype: DataType, check: Callable[[], object], widening: int = 1
 ) -> Tensor:
     """Return an output of the model's shape and valid shape, with the last axis multiplied.
 
@@ -28,7 +28,7 @@ def _output_like(
     try:
         return output(shape, valid, dtype)
     except (MemoryError, ParameterError):
-        call(*check)
+        check()
         raise
 
 
@@ -40,17 +40,15 @@ def argsort(input: TensorLike, dim: int | None = None, descending: bool = False)
     """
     tensor = as_tensor(borrowed(input))
     operands = (
-        "Argsort",
         valid_part(tensor),
-        tensor.dtype,
         -1 if dim is None else integer("dim", dim),
         boolean("descending", descending),
         settings.current().packed,
     )
-    check = (*operands, None, None)
+    check = partial(go.Argsort, *operands, None, None)
     values = _output_like(tensor, tensor.dtype, check)
     indices = _output_like(tensor, DataType.DT_INT32, check)
-    call(*operands, valid_part(values), valid_part(indices))
+    go.Argsort(*operands, valid_part(values), valid_part(indices))
     return indices
 
 
@@ -62,13 +60,9 @@ def gather(input: TensorLike, dim: int, index: TensorLike) -> Tensor:
     """
     tensor = input if isinstance(input, Tensor) else as_tensor(borrowed(input))
     places = index if isinstance(index, Tensor) else as_tensor(borrowed(index, "index"), "index")
-    data, dtype, axis = valid_part(tensor), tensor._dtype, integer("dim", dim)
-    positions, index_type = valid_part(places), places._dtype
-    picked = _output_like(places, dtype, ("Gather", data, dtype, axis, positions, index_type, None))
-    try:  # Not through `call`, as a router gathers once for each token.
-        go.Gather(data, dtype, axis, positions, index_type, valid_part(picked))
-    except RuntimeError as error:
-        raise translated(error) from None
+    data, axis, positions = valid_part(tensor), integer("dim", dim), valid_part(places)
+    picked = _output_like(places, tensor._dtype, lambda: go.Gather(data, axis, positions, None))
+    go.Gather(data, axis, positions, valid_part(picked))
     return picked
 
 
@@ -79,18 +73,18 @@ def sort32(input: TensorLike, index: int | None = None) -> Tensor:
     A pair's index is the value's position plus `index`, stored as the bits of a uint32.
     """
     first = 0 if index is None else integer("index", index)
-    return _pairs("Sort32", as_tensor(borrowed(input)), first, widening=2)
+    return _pairs(go.Sort32, as_tensor(borrowed(input)), first, widening=2)
 
 
 @opaque
 def mrgsort(input: TensorLike, mergesize: int) -> Tensor:
     """Merge (value, index) pairs, sorted in runs of `mergesize` pairs, into descending rows."""
     size = integer("mergesize", mergesize)
-    return _pairs("MrgSort", as_tensor(borrowed(input)), size, widening=1)
+    return _pairs(go.MrgSort, as_tensor(borrowed(input)), size, widening=1)
 
 
-def _pairs(function: str, tensor: Tensor, argument: int, widening: int) -> Tensor:
-    operands = (function, valid_part(tensor), tensor.dtype, argument)
-    pairs = _output_like(tensor, tensor.dtype, (*operands, None), widening)
-    call(*operands, valid_part(pairs))
+def _pairs(function: Callable[..., None], tensor: Tensor, argument: int, widening: int) -> Tensor:
+    run = partial(function, valid_part(tensor), argument)
+    pairs = _output_like(tensor, tensor.dtype, partial(run, None), widening)
+    run(valid_part(pairs))
     return pairs

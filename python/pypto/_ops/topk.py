@@ -11,10 +11,8 @@ import numpy as np
 from .._core import arrays
 from .._core.arguments import boolean, integer, member
 from .._core.arrays import Array
-from .._core.bridge import call
 from .._core.dynamo import is_watched, untraced
 from .._core.enums import DataType, TopKAlgo
-from .._core.errors import translated, warn
 from .._core.native import go
 from .._core.settings import current
 from .._tensor import (
@@ -62,7 +60,7 @@ def topk(
         largest, algo = boolean("largest", largest), member("algo", algo, TopKAlgo)
     data, dtype, frame = tensor._data, tensor._dtype, tensor._frame
     whole = frame.shape if frame else data.shape
-    data, declared = (frame.valid, frame.declared) if frame else (data, 0)
+    data, declared = (frame.valid, frame.declared) if frame else (data, None)
     if not (whole and 0 < k <= whole[-1]):
         check(tensor, k, dim, largest, algo)  # No outputs fit, and Go says why.
     try:
@@ -83,13 +81,7 @@ def topk(
     except (MemoryError, ValueError):
         check(tensor, k, dim, largest, algo)  # A broken rule comes before a size that is too large.
         raise
-    settings = current().packed
-    try:
-        go.TopK(data, declared, dtype, k, dim, largest, algo, settings, best, places)
-    except RuntimeError as error:
-        if not isinstance(outcome := translated(error), Warning):
-            raise outcome from None
-        warn(outcome)
+    go.TopK(data, declared, k, dim, largest, algo, current().packed, best, places)
     return _new_tuple(TopKResult, (values, indices))
 
 
@@ -108,7 +100,7 @@ def _outputs(shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[Array, Array
 
 
 class Request(NamedTuple):
-    """A call, as the first arguments of Go's TopK."""
+    """A call. Pickled plans hold one."""
 
     input: Array
     declared: Array | None
@@ -118,6 +110,10 @@ class Request(NamedTuple):
     largest: bool
     algo: TopKAlgo
     settings: Array
+
+    def for_go(self) -> tuple[object, ...]:
+        """Return the first arguments of Go's TopK."""
+        return (*self[:2], *self[3:])
 
 
 Request.__module__ = "pypto._topk"
@@ -139,7 +135,7 @@ def request(tensor: Tensor, k: object, dim: object, largest: object, algo: objec
 
 def check(tensor: Tensor, k: object, dim: object, largest: object, algo: object) -> None:
     """Apply every rule to a call."""
-    call("TopK", *request(tensor, k, dim, largest, algo), None, None)
+    go.TopK(*request(tensor, k, dim, largest, algo).for_go(), None, None)
 
 
 def as_operand(input: object, k: object, dim: object, largest: object, algo: object) -> Tensor:

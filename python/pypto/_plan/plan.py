@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Sequence
 from typing import Any, overload
 
 import numpy as np
 
 from .._core import arguments, arrays, settings
-from .._core.arrays import Array
-from .._core.bridge import call, vector
+from .._core.arrays import Array, vector
 from .._core.dynamo import opaque
 from .._core.enums import DataType, TopKAlgo
 from .._core.errors import TileCapacityWarning, warn
+from .._core.native import go
 from .._ops import topk
 from .._ops.operands import output
 from .._ops.topk import Request
@@ -30,15 +31,6 @@ from .outline import (
     quoted,
     stage_boxes,
 )
-
-
-def _call_on(request: Request, function: str, *rest: object) -> Any:
-    return call(function, _packed(request), *rest)
-
-
-def _packed(request: Request) -> Array:
-    """Return the vector that Go lowers. It holds addresses, so the request must outlive it."""
-    return vector(id(a) if isinstance(a, np.ndarray) else a or 0 for a in request)
 
 
 class _Nodes(Sequence[Node]):
@@ -61,7 +53,7 @@ class _Nodes(Sequence[Node]):
         number, count = arguments.integer("a node's number", key), len(self)
         if not -count <= number < count:
             raise IndexError(f"there is no node {number}; use 0 to {count - 1}")
-        node = json.loads(_call_on(self._request, "PlanNode", number % count))
+        node = json.loads(go.PlanNode(*self._request.for_go(), number % count))
         shapes = [made["Shape"] for made in node["Outputs"]]
         dtypes = [DataType(made["DType"]) for made in node["Outputs"]]
         return Node(node["Op"], node["Inputs"] or [], shapes, dtypes, node["Attributes"])
@@ -78,7 +70,7 @@ class Plan:
     def __init__(self, tensor: Tensor, request: Request) -> None:
         self._tensor = tensor
         self._request = request
-        self._outline = json.loads(_call_on(request, "DescribePlan"))
+        self._outline = json.loads(go.DescribePlan(*request.for_go()))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Lower the call afresh, as the outline of an older release lacks entries."""
@@ -123,7 +115,7 @@ class Plan:
         request = self._request
         shape, valid = ((*s[:-1], request.k) for s in (shape_of(self._tensor), request.input.shape))
         result = TopKResult(*(output(shape, valid, t) for t in (request.dtype, DataType.DT_INT32)))
-        _call_on(request, "RunPlan", *map(valid_part, result))
+        go.RunPlan(*request.for_go(), *map(valid_part, result))
         return result
 
     @opaque
@@ -133,14 +125,20 @@ class Plan:
         A list of records is float32 pairs: a value, then its index as uint32 bits.
         """
         row_tile = arguments.integer("row_tile", row_tile)
-        trace, described = [], []
-        for node in self.nodes:
-            results = list(map(zeros, node.output_shapes, node.output_dtypes))
-            trace.append(results)
-            for array, dtype in zip(results, node.output_dtypes, strict=True):
-                described += [id(array), dtype]
-        _call_on(self._request, "TracePlan", row_tile, vector(described))
-        return trace
+        nodes, starts = list(self.nodes), [0]
+        for node in nodes:
+            for shape, dtype in zip(node.output_shapes, node.output_dtypes, strict=True):
+                size = math.prod(shape) * arrays.NUMPY_DTYPES[dtype].itemsize
+                starts.append(starts[-1] + -(-size // 8) * 8)
+        buffer, places = zeros([starts.pop()], DataType.DT_UINT8), iter(starts)
+        go.TracePlan(*self._request.for_go(), row_tile, buffer, vector(starts))
+        return [
+            [
+                np.ndarray(shape, arrays.NUMPY_DTYPES[dtype], buffer, next(places))
+                for shape, dtype in zip(node.output_shapes, node.output_dtypes, strict=True)
+            ]
+            for node in nodes
+        ]
 
     def to_dot(self) -> str:
         """Return the graph in Graphviz's DOT language. A large one is given by stage."""
@@ -206,8 +204,7 @@ def suggest_tile_shapes(
 
     Raises TileShapeError, with the reason, if there is none.
     """
-    tile = call(
-        "SuggestTile",
+    tile = go.SuggestTile(
         vector(arguments.integers("shape", shape)),
         arguments.member("dtype", dtype, DataType),
         arguments.integer("k", k),

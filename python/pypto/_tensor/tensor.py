@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from .._core import arguments, arrays, settings
-from .._core.arrays import Array
-from .._core.bridge import vector
+from .._core.arrays import Array, vector
 from .._core.dynamo import opaque
 from .._core.enums import DataType, TileOpFormat
 from .._core.errors import ParameterError

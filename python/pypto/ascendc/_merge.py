@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import arguments
-from .._core.arrays import Array
-from .._core.bridge import vector
+from .._core.arrays import Array, vector
 from .._core.dynamo import opaque
 from .._core.errors import ParameterError
-from ._operands import PROPOSAL_WIDTH, Operand, instance, record_dtype, records, run, source
+from .._core.native import go
+from ._operands import PROPOSAL_WIDTH, instance, record_dtype, records, run, source
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def mrg_sort(queues: Sequence[Array] | Array, info: MrgSort4Info) -> MergeResult
     return MergeResult(flat.view(record_dtype(flat.dtype)), consumed)
 
 
-def _operands(queues: object, convert: Callable[[str, object], Operand]) -> list[Operand]:
+def _operands(queues: object, convert: Callable[[str, object], Array]) -> list[Array]:
     if isinstance(queues, np.ndarray):
         return [convert("queues", queues)]
     if not isinstance(queues, Sequence) or isinstance(queues, str | bytes):
@@ -63,16 +63,16 @@ def _operands(queues: object, convert: Callable[[str, object], Operand]) -> list
     return [convert(f"queues[{i}]", queue) for i, queue in enumerate(queues)]
 
 
-def _merge(queues: list[Operand], info: MrgSort4Info, proposals: bool) -> MergeResult:
+def _merge(queues: list[Array], info: MrgSort4Info, proposals: bool) -> MergeResult:
     lengths: object = instance("info", info, MrgSort4Info).element_lengths
     if isinstance(lengths, np.ndarray):
         lengths = lengths.tolist()
     consumed = np.zeros(4, np.int64)
     flat = run(
-        "AscendcMerge",
+        go.AscendcMerge,
         queues[0].dtype,
         proposals,
-        vector(number for queue in queues for number in (id(queue.array), queue.dtype)),
+        *[*queues, None, None, None][:4],
         vector(arguments.integers("element_lengths", lengths)),
         arguments.boolean("if_exhausted_suspension", info.if_exhausted_suspension),
         arguments.integer("valid_bit", info.valid_bit),

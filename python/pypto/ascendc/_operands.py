@@ -1,26 +1,18 @@
 """NumPy arrays as the flat buffers that the models read and write."""
 
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .._core import arguments, arrays, containers, settings
 from .._core.arrays import Array
-from .._core.bridge import call
-from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
 
 _T = TypeVar("_T")
 
 PROPOSAL_WIDTH = 8
-ABSENT = (None, 0)
-
-
-class Operand(NamedTuple):
-    """A C-contiguous array that nobody else holds, and its type: two arguments for Go."""
-
-    array: Array
-    dtype: DataType
 
 
 def instance(name: str, value: object, kind: type[_T]) -> _T:
@@ -39,13 +31,13 @@ def _array(name: str, value: object) -> Array:
     return value
 
 
-def source(name: str, value: object) -> Operand:
+def source(name: str, value: object) -> Array:
     """Return an input, copied if its memory is not in the device's layout."""
-    array, dtype = arrays.readable(_array(name, value))
-    return Operand(array if array.flags.c_contiguous else array.copy(), dtype)
+    array, _ = arrays.readable(_array(name, value))
+    return array if array.flags.c_contiguous else array.copy()
 
 
-def _destination(value: object, src: Array) -> Operand:
+def _destination(value: object, src: Array) -> Array:
     given = _array("dst", value)
     view = given.view()  # Another thread cannot reshape this one between the check and the use.
     flags = view.flags
@@ -57,19 +49,19 @@ def _destination(value: object, src: Array) -> Operand:
     # Go checks this too, but may be given a copy of src.
     if np.may_share_memory(view, src):
         raise ParameterError("dst overlaps src; give it memory of its own")
-    return Operand(*arrays.readable(view))
+    return arrays.readable(view)[0]
 
 
-def run(function: str, dtype: DataType, *arguments: object) -> Array:
+def run(function: Callable[..., int], dtype: DTypeLike, *arguments: object) -> Array:
     """Run an instruction into a new flat array, and return the part that it wrote."""
     target = settings.current().target
-    dst = np.zeros(call(function, target, *ABSENT, *arguments), arrays.NUMPY_DTYPES[dtype])
-    return dst[: call(function, target, dst, dtype, *arguments)]
+    dst = np.zeros(function(target, None, *arguments), dtype)
+    return dst[: function(target, dst, *arguments)]
 
 
-def run_into(function: str, dst: Array, src: Array, *arguments: object) -> Array:
+def run_into(function: Callable[..., int], dst: Array, src: Array, *arguments: object) -> Array:
     """Run an instruction, which reads the caller's `src`, into the caller's `dst`."""
-    call(function, settings.current().target, *_destination(dst, src), *arguments)
+    function(settings.current().target, _destination(dst, src), *arguments)
     return dst
 
 
@@ -85,7 +77,7 @@ def record_dtype(score: np.dtype[Any]) -> np.dtype[Any]:
     )
 
 
-def records(name: str, value: object) -> Operand:
+def records(name: str, value: object) -> Array:
     """Return records as elements of their scores' type."""
     given = _array(name, value)
     kinds = {field: given.dtype[field].str[1:] for field in given.dtype.names or ()}
@@ -96,6 +88,6 @@ def records(name: str, value: object) -> Operand:
         )
     # Field by field, because np.concatenate closes the gap after a float16 score.
     scores = source(name, given["score"])
-    laid_out = np.zeros(scores.array.shape, record_dtype(scores.array.dtype))
-    laid_out["score"], laid_out["index"] = scores.array, given["index"]
-    return Operand(laid_out.reshape(-1).view(scores.array.dtype), scores.dtype)
+    laid_out = np.zeros(scores.shape, record_dtype(scores.dtype))
+    laid_out["score"], laid_out["index"] = scores, given["index"]
+    return laid_out.reshape(-1).view(scores.dtype)

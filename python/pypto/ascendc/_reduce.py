@@ -6,11 +6,10 @@ from typing import Any, Literal
 import numpy as np
 
 from .._core import arguments, settings
-from .._core.arrays import Array
-from .._core.bridge import call, vector
+from .._core.arrays import Array, vector
 from .._core.dynamo import opaque
-from .._core.enums import DataType
 from .._core.errors import ParameterError
+from .._core.native import go
 from ._operands import run, run_into, source
 
 _CONTIGUOUS = {"dst_repeat_stride": 1, "src_block_stride": 1, "src_repeat_stride": 8}
@@ -44,14 +43,14 @@ def repeat_reduce_max(
     values = source("src", src)
     extent = _extent(count, repeat, (dst_repeat_stride, src_block_stride, src_repeat_stride))
     report = np.zeros(3, np.int64)
-    operands = (*values, ascii(arguments.text("layout", layout))[1:-1], vector(extent), report)
+    operands = (values, ascii(arguments.text("layout", layout))[1:-1], vector(extent), report)
     if dst is None:
-        dtype = DataType.DT_UINT32 if layout == "only_index" else values.dtype
-        dst = run("AscendcReduce", dtype, *operands)
+        dtype = np.uint32 if layout == "only_index" else values.dtype
+        dst = run(go.AscendcReduce, dtype, *operands)
     else:
-        run_into("AscendcReduce", dst, src, *operands)
+        run_into(go.AscendcReduce, dst, src, *operands)
     written, bits, index = report.tolist()
-    value = np.array([bits], f"u{values.array.itemsize}").view(values.array.dtype)[0]
+    value = np.array([bits], f"u{values.itemsize}").view(values.dtype)[0]
     _register.maximum = (value, index) if written else None
     return dst
 
@@ -76,7 +75,7 @@ def get_reduce_max_cnt() -> tuple[np.floating[Any], int]:
 
     The index counts across the repeats, as if their elements lay back to back.
     """
-    call("AscendcCheckReduceTarget", settings.current().target)
+    go.AscendcCheckReduceTarget(settings.current().target)
     if _register.maximum is None:
         raise ParameterError(
             "this thread has no maximum to report; "

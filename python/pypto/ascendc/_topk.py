@@ -8,10 +8,10 @@ from numpy.typing import DTypeLike
 
 from .._core import arguments, arrays, settings
 from .._core.arrays import Array
-from .._core.bridge import call
 from .._core.dynamo import opaque
 from .._core.enums import DataType, Named, TopKAlgo
-from ._operands import ABSENT, instance, source
+from .._core.native import go
+from ._operands import instance, source
 
 
 class TopKMode(Named):
@@ -74,9 +74,9 @@ def topk(
     widths = np.zeros(2, np.int64)
     request = (
         settings.current().target,
-        *data,
-        *(ABSENT if src_index is None else source("src_index", src_index)),
-        *(ABSENT if flags is None else source("finish", flags)),
+        data,
+        None if src_index is None else source("src_index", src_index),
+        None if flags is None else source("finish", flags),
         arguments.integer("k", k),
         outter := arguments.integer("outter", info.outter),
         arguments.integer("inner", info.inner),
@@ -88,10 +88,10 @@ def topk(
         arguments.boolean("sorted", config.sorted),
         widths,
     )
-    call("AscendcTopK", *request, None, None)
-    values = np.empty((outter, widths[0]), data.array.dtype)
+    go.AscendcTopK(*request, None, None)
+    values = np.empty((outter, widths[0]), data.dtype)
     indices = np.empty((outter, widths[1]), np.int32)
-    call("AscendcTopK", *request, values, indices)
+    go.AscendcTopK(*request, values, indices)
     return values, indices
 
 
@@ -109,8 +109,7 @@ def topk_tmp_size(
 
     `is_init_index` says that the call supplies `src_index`.
     """
-    size: int = call(
-        "AscendcTmpSize",
+    size: int = go.AscendcTmpSize(
         settings.current().target,
         arguments.integer("inner", inner),
         arguments.integer("outter", outter),

@@ -1,10 +1,9 @@
 """Top-k for the host alone, free of the NPU's rules, and the whole jobs that are built on it."""
 
-from ._route import route
-from ._routing import RouteResult
-from ._running import RunningTopK
+from ._route import RouteResult, route
+from ._running_topk import RunningTopK
 from ._sample import LogitsSampler, SampleResult, sample
-from ._segments import segment_topk
+from ._segment_topk import segment_topk
 from ._topk import topk
 
 __all__ = [

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._core import arguments, arrays
-from .._core.arrays import Array
-from .._core.bridge import call, vector
+from .._core.arrays import NUMPY_DTYPES, Array, vector
 from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
+from .._core.native import go
 
-NaNOrder: TypeAlias = Literal["first", "largest", "last"]
-
-NAN_ORDERS = {"first": 0, "largest": 1, "last": 2}  # Go's topk.NaNOrder.
 INDEX_TYPES = {"int32": DataType.DT_INT32, "int64": DataType.DT_INT64}
+# Indices of either type reach every element of an axis this long.
+_INT32_AXIS = 2**31
 
 # The fields of Options in a bare tuple, which is ten times quicker to make.
 Fields: TypeAlias = tuple[int, int, bool, bool, int, DataType]
@@ -42,7 +42,7 @@ class Options(NamedTuple):
         sizes, element = vector(shape or [1]), arrays.data_type_of(dtype)
         k, dim = arguments.integer("k", self.k), arguments.integer("dim", self.dim)
         try:
-            return self._replace(dim=call("HostAxis", sizes, element, self.index_type, k, dim))
+            return self._replace(dim=go.HostAxis(sizes, element, self.index_type, k, dim))
         except ParameterError as error:
             if -len(sizes) <= dim < len(sizes):
                 raise
@@ -51,6 +51,21 @@ class Options(NamedTuple):
     def with_length(self, shape: Sequence[int], length: int) -> tuple[int, ...]:
         """Return the shape with another length on the axis."""
         return (*shape[: self.dim], length, *shape[self.dim + 1 :])
+
+
+@lru_cache(1024)  # A program uses few shapes, and a small call costs less than this work does.
+def result_layout(
+    shape: tuple[int, ...], dtype: np.dtype[Any], options: Fields
+) -> tuple[tuple[int, ...], np.dtype[Any], np.dtype[Any]]:
+    """Return the results' shape and two dtypes, or have Go refuse a call that can have none."""
+    k, dim, result = options[0], options[1], [*shape]
+    value, index = NUMPY_DTYPES[arrays.data_type_of(dtype)], NUMPY_DTYPES[options[-1]]
+    if not (-len(shape) <= dim < len(shape) and 0 <= k <= shape[dim] <= _INT32_AXIS):
+        Options(*options).checked(shape, dtype)
+    if shape:
+        result[dim] = k
+    arrays.check_size(result, value if value.itemsize > index.itemsize else index)
+    return tuple(result), value, index
 
 
 def index_type(value: Any) -> DataType:

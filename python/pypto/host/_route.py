@@ -1,19 +1,30 @@
-"""`host.route`: its signature, and the choice between NumPy and torch."""
+"""`host.route`.
+
+Where autograd, a compiler or a transform looks on, Go only chooses the experts, and torch weighs
+those few, which gives it every derivative.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from .._core.arguments import boolean, integer, one_of, real
 from .._core.arrays import is_torch
-from .._core.dynamo import is_watched, untraced
-from ._jobs import operand
-from ._routing import Router, RouteResult, route_operand
+from .._core.dynamo import opaque
+from .._core.native import go
+from ._job import INT64, empty, read, reals, widened
+from ._torch import Results, is_followed, operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+    from torch import Tensor
+
+
+class RouteResult(NamedTuple):
+    """The weights of each token's experts, best first, and their numbers."""
+
+    weights: Any
+    indices: Any
 
 
 def route(
@@ -49,21 +60,51 @@ def route(
         boolean("normalize", normalize),
         scale if type(scale) is float else real("scale", scale),
     )
-    if is_watched():  # Dynamo would warn of the cache.
-        door = _import_for_torch() if is_torch(logits) else untraced(_route_other)
+    if not is_followed(logits):
+        return _route(logits, bias, *router)
+    experts = _experts(logits, bias, *router)
+    return RouteResult(_weights(logits, experts, router), experts)
+
+
+@opaque
+def _route(logits: Any, bias: Any, k: int, *router: Any) -> RouteResult:
+    data, element, shape = read("logits", logits)
+    wide, as_torch = widened(element), is_torch(logits)
+    if bias is not None:
+        given, bias_element, _ = read("bias", bias)
+        bias = given if bias_element is wide else reals("bias", bias, wide)
+    width = k if shape and 0 <= k <= shape[-1] else 0  # Go refuses any other k before it writes.
+    chosen = (*shape[:-1], width)
+    weights, indices = empty(as_torch, chosen, wide), empty(as_torch, chosen, INT64)
+    go.Route(data, bias, weights, indices, k, *router)
+    return tuple.__new__(RouteResult, (weights, indices))
+
+
+def _results(logits: Tensor, bias: Tensor | None, k: int, *_: Any) -> Results:
+    return [((*logits.shape[:-1], max(k, 0)), INT64)]
+
+
+@operator(
+    "route_experts(Tensor logits, Tensor? bias, int k, bool by_sigmoid, int groups, "
+    "int keep_groups, int group_top, bool normalize, float scale) -> Tensor",
+    _results,
+    rows=("logits",),
+    returns=RouteResult,
+)
+def _experts(logits: Any, bias: Any, *router: Any) -> Any:
+    return _route(logits, bias, *router).indices
+
+
+def _weights(logits: Tensor, experts: Tensor, router: Any) -> Tensor:
+    import torch
+
+    _, by_sigmoid, _, _, _, normalize, scale = router
+    dtype = torch.promote_types(logits.dtype, torch.float32)
+    chosen = logits.gather(-1, experts).to(dtype)
+    if normalize:
+        logs = torch.nn.functional.logsigmoid(chosen) if by_sigmoid else chosen
+        are_masked = logs.isneginf().all(-1, keepdim=True)
+        weights = logs.masked_fill(are_masked, 0).softmax(-1).masked_fill(are_masked, 0)
     else:
-        door = _for_torch() if is_torch(logits) else _route_other
-    return door(logits, bias, router)
-
-
-def _route_other(logits: object, bias: object, router: Router) -> RouteResult:
-    return route_operand(operand("logits", logits, False), bias, router, False)
-
-
-def _import_for_torch() -> Callable[..., RouteResult]:
-    from ._route_torch import route_tensor
-
-    return route_tensor
-
-
-_for_torch = cache(_import_for_torch)  # An import statement takes a microsecond.
+        weights = chosen.sigmoid() if by_sigmoid else logits.softmax(-1, dtype).gather(-1, experts)
+    return weights * scale

@@ -10,9 +10,9 @@ import numpy as np
 from .._core import arguments, arrays
 from .._core.dynamo import opaque
 from .._core.enums import DataType
-from .._core.errors import ParameterError, translated
+from .._core.errors import ParameterError
 from .._core.native import go
-from ._jobs import INT64, integers, operand, outputs, reals, tensors, widened
+from ._job import INT64, empty, integers, read, reals, widened
 
 if TYPE_CHECKING:
     import torch
@@ -54,51 +54,45 @@ def sample(
         order of their indices.
     """
     as_torch = arrays.is_torch(logits)
-    place, layout, element, shape = operand("logits", logits, as_torch)
+    data, element, shape = read("logits", logits)
     rows, wide = shape[:-1], widened(element)
     temperatures = _per_row("temperature", temperature, rows)
-    top_ks = (sys.maxsize, 0) if top_k is None else _per_row("top_k", top_k, rows, int)
-    top_ps = (1.0, 0) if top_p is None else _per_row("top_p", top_p, rows)
-    min_ps = (0.0, 0) if min_p is None else _per_row("min_p", min_p, rows)
+    top_ks = sys.maxsize if top_k is None else _per_row("top_k", top_k, rows, int)
+    top_ps = 1.0 if top_p is None else _per_row("top_p", top_p, rows)
+    min_ps = 0.0 if min_p is None else _per_row("min_p", min_p, rows)
     if uniform is None:
         uniform = _draw(rng, rows, as_torch)
     elif rng is not None:
         raise ParameterError("both rng and uniform are given; leave one of them out")
     uniforms = _per_row("uniform", uniform, rows)
-    results, indices, logprobs = outputs(as_torch, rows, INT64, wide)
-    try:
-        go.Sample(
-            place, layout, element, *temperatures, *top_ks, *top_ps, *min_ps, *uniforms,
-            indices, logprobs, as_torch,
-        )  # fmt: skip
-    except RuntimeError as error:
-        raise translated(error) from None
-    return tuple.__new__(SampleResult, results)
+    indices, logprobs = empty(as_torch, rows, INT64), empty(as_torch, rows, wide)
+    go.Sample(data, temperatures, top_ks, top_ps, min_ps, uniforms, indices, logprobs)
+    return tuple.__new__(SampleResult, (indices, logprobs))
 
 
-def _per_row(name: str, value: Any, rows: _Shape, kind: Any = float) -> tuple[Any, Any]:
-    """Return a parameter as Go takes it: a number for all rows, and 0 or a private array."""
+def _per_row(name: str, value: Any, rows: _Shape, kind: Any = float) -> Any:
+    """Return a parameter as Go takes it: a number for all rows, or a private array."""
     if type(value) is kind and abs(value) < sys.maxsize:
-        return value, 0
+        return value
     if isinstance(value, (int, float, str)):
-        return (arguments.integer if kind is int else arguments.real)(name, value), 0
+        return (arguments.integer if kind is int else arguments.real)(name, value)
     array = integers(name, value) if kind is int else reals(name, value, DataType.DT_DOUBLE)
     if not array.ndim:
-        return array.item(), 0
+        return array.item()
     if array.shape != rows:
         raise ParameterError(
             f"{name} has the shape {list(array.shape)}; give one number, or one for each row, "
             f"in the shape {list(rows)}"
         )
-    return kind(), array
+    return array
 
 
 def _draw(rng: Any, rows: _Shape, as_torch: bool) -> Any:
     """Return a float64 from [0, 1) for each row."""
     if rng is None:
-        return tensors().draw(None, rows) if as_torch else np.random.random(rows)
+        return _draw_with_torch(None, rows) if as_torch else np.random.random(rows)
     if isinstance(rng, getattr(sys.modules.get("torch"), "Generator", ())):
-        return tensors().draw(rng, rows)
+        return _draw_with_torch(rng, rows)
     if isinstance(rng, np.random.Generator | np.random.RandomState):
         return rng.random(rows)
     if isinstance(rng, bool) or not isinstance(rng, int | np.integer):
@@ -108,6 +102,13 @@ def _draw(rng: Any, rows: _Shape, as_torch: bool) -> Any:
     if rng < 0:
         raise ParameterError(f"rng={rng} is no seed; use 0 or more")
     return np.random.default_rng(rng).random(rows)
+
+
+def _draw_with_torch(generator: torch.Generator | None, rows: _Shape) -> Any:
+    if generator is not None and generator.device.type != "cpu":
+        raise ParameterError(f"rng is on the device {generator.device}; use torch.Generator()")
+    draws = empty(True, rows, DataType.DT_DOUBLE).uniform_(generator=generator)
+    return draws.item() if rows in ((), (1,)) else draws
 
 
 class LogitsSampler:

@@ -52,4 +52,4 @@ func Sleep(milliseconds int) error {
 }
 
 // Configure is what the loader calls first.
-func Configure(objectBytes int, isa, threads string) error { return nil }
+func Configure(isa, threads string) error { return nil }

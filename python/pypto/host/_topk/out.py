@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._core import arguments
-from .._core.arrays import Array
-from .._core.errors import DTypeError, ParameterError
-from ._operands import as_array
+from ..._core import arguments
+from ..._core.arrays import Array
+from ..._core.errors import DTypeError, ParameterError
+from .._job import as_array
 
 Pair: TypeAlias = tuple[Array, Array]
 

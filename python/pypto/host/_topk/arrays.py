@@ -6,16 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._core import arrays
-from .._core.arrays import Array
-from .._core.bridge import call
-from .._core.errors import translated
-from .._core.native import go
-from .._tensor import TopKResult
-from ._operands import as_array
-from ._options import Fields, Options, row_limits
-from ._outputs import Pair, checked_outputs, unpacked
-from ._request import request_for
+from ..._core.arrays import Array
+from ..._core.native import go
+from ..._tensor import TopKResult
+from .._job import as_array
+from .._options import Fields, Options, result_layout, row_limits
+from .out import Pair, checked_outputs, unpacked
 
 # Go cannot read unaligned or byte-swapped data, so that is converted, this much at a time.
 _PIECE_BYTES = 16 << 20
@@ -29,7 +25,7 @@ def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResu
     """Run a call on anything that NumPy can read, into new arrays or the caller's."""
     x = data.view() if type(data) is _ndarray else as_array("x", data)
     dtype = x.dtype
-    request, shape, value_type, index_type = request_for(x.shape, dtype, options)
+    shape, value_type, index_type = result_layout(x.shape, dtype, options)
     given = limits = None
     if lengths is not None:
         given = as_array("lengths", lengths)
@@ -39,15 +35,9 @@ def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResu
     else:
         results = unpacked(out, np.ndarray, "NumPy arrays")
         values, indices = checked_outputs(results, shape, value_type, index_type, x, given)
-    if not shape:
-        x, values, indices = x[None], values[None], indices[None]
-    if dtype.isnative and x.flags.aligned:
-        try:
-            go.HostTopK(request, x, 0 if limits is None else limits, values, indices)
-        except RuntimeError as error:
-            raise translated(error) from None
-    elif (axis := _axis_to_halve(x, options)) is None:
-        call("HostTopK", request, arrays.readable(x)[0], limits, values, indices)
+    if (dtype.isnative and x.flags.aligned) or (axis := _axis_to_halve(x, options)) is None:
+        k, dim, largest, ordered, nan, _ = options
+        go.HostTopK(x, limits, values, indices, k, dim, largest, ordered, nan)
     else:
         checked = Options(*options).checked(x.shape, dtype)
         _fill_by_halves((values, indices), x, axis, limits, checked)

@@ -13,11 +13,10 @@ from .._core import arguments, arrays
 from .._core.arrays import NUMPY_DTYPES, Array
 from .._core.dynamo import opaque
 from .._core.enums import DataType
-from .._core.errors import ParameterError, PyptoError, translated
+from .._core.errors import ParameterError, PyptoError
 from .._core.native import go
 from .._tensor import TopKResult
-from ._jobs import INT64, integers, operand, outputs
-from ._options import NAN_ORDERS, NaNOrder
+from ._job import INT64, NAN_ORDERS, NaNOrder, empty, integers, read
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -88,7 +87,7 @@ class RunningTopK:
         dtype and the kind of array. A refused block changes nothing.
         """
         is_torch = arrays.is_torch(scores)
-        place, strides, element, shape = operand("scores", scores, is_torch)
+        block, element, shape = read("scores", scores)
         if len(shape) != 2:
             raise ParameterError(
                 f"scores has the shape {list(shape)}; pass (rows, items), as scores[None] "
@@ -97,7 +96,7 @@ class RunningTopK:
         with self._lock:
             start = self._next_offset if offset is None else arguments.integer("offset", offset)
             state = self._state_for((shape[0], element, is_torch))
-            state.step(_TAKE_BLOCK, place, strides, start, 0, 0, False)
+            state.step(_TAKE_BLOCK, block, start, None, None)
             self._state, self._next_offset = state, start + shape[1]
 
     @opaque
@@ -133,7 +132,7 @@ class RunningTopK:
 
     def _take_result(self, layout: tuple[Any, ...], values: Array, ids: Array) -> None:
         state = self._state_for(layout)
-        state.step(_TAKE_RESULT, 0, 0, 0, values, ids, False)
+        state.step(_TAKE_RESULT, None, 0, values, ids)
         self._state = state
 
     def _state_for(self, layout: tuple[Any, ...]) -> _State:
@@ -205,7 +204,6 @@ class _State:
         self._is_stepping = False
         self._fields = (
             *settings,
-            element,
             np.empty(room, NUMPY_DTYPES[element]),
             np.empty(room, np.int64),
             np.zeros((rows, 3), np.int64),
@@ -222,15 +220,13 @@ class _State:
         try:
             self._is_stepping = True
             go.RunningStep(*self._fields, *operands)
-        except RuntimeError as error:
-            raise translated(error) from None
         finally:
             self._is_stepping = False
 
     def result(self, as_torch: bool) -> TopKResult[Any]:
-        results, values, ids = outputs(as_torch, self._shape, self.layout.element, INT64)
-        self.step(_WRITE_RESULT, 0, 0, 0, values, ids, as_torch)
-        return TopKResult(*results)
+        values, ids = (empty(as_torch, self._shape, t) for t in (self.layout.element, INT64))
+        self.step(_WRITE_RESULT, None, 0, values, ids)
+        return TopKResult(values, ids)
 
 
 def _sorted_pairs(exclude: object) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._core.errors import ParameterError
+from ..._core.errors import ParameterError
 
 
 def is_exporting() -> bool:

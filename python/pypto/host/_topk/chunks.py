@@ -15,13 +15,13 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .._core import arrays
-from .._core.arrays import Array
-from .._core.errors import DTypeError, ParameterError
-from .._tensor import TopKResult
-from ._operands import as_array
-from ._options import Fields, Options, check_lengths_layout, private_lengths
-from ._select import check_lengths, merge, select_piece
+from ..._core import arrays
+from ..._core.arrays import Array
+from ..._core.errors import DTypeError, ParameterError
+from ..._tensor import TopKResult
+from .._job import as_array
+from .._options import Fields, Options, check_lengths_layout, private_lengths
+from .arrays import check_lengths, merge, select_piece
 
 # The results that one task merges. They are small, so fewer tasks beat a deeper tree.
 _FAN_IN = 16

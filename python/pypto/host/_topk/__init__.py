@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from .._core.arguments import boolean, integer, one_of
-from .._core.arrays import Array, is_torch
-from .._core.dynamo import is_tracing, is_watched, untraced
-from .._tensor import TopKResult
-from ._options import INDEX_TYPES, NAN_ORDERS, Fields, NaNOrder, index_type
-from ._outputs import Pair
-from ._select import select
+from ..._core.arguments import boolean, integer
+from ..._core.arrays import Array, is_torch
+from ..._core.dynamo import is_tracing, is_watched, untraced
+from ..._tensor import TopKResult
+from .._job import NAN_ORDERS, NaNOrder, nan_order
+from .._options import INDEX_TYPES, Fields, index_type
+from . import indices  # noqa: F401 - declares the operator
+from .arrays import select
+from .out import Pair
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -43,8 +45,8 @@ class _Absent:
 
 _ABSENT = _Absent()
 # A small call notices each look-up, so the defaults are known by identity.
-_LARGEST, _INT64 = "largest", "int64"
-_TORCH_ORDER, _DT_INT64, _ndarray = NAN_ORDERS[_LARGEST], INDEX_TYPES[_INT64], np.ndarray
+_INT64 = "int64"
+_DT_INT64, _ndarray = INDEX_TYPES[_INT64], np.ndarray
 
 
 @overload
@@ -55,7 +57,7 @@ def topk(
     largest: bool = True,
     sorted: bool = True,
     *,
-    nan: NaNOrder = "largest",
+    nan: NaNOrder | None = None,
     lengths: ArrayLike | None = None,
     index_dtype: object = "int64",
     out: tuple[_Foreign, _Foreign] | None = None,
@@ -69,7 +71,7 @@ def topk(
     largest: bool = True,
     sorted: bool = True,
     *,
-    nan: NaNOrder = "largest",
+    nan: NaNOrder | None = None,
     lengths: ArrayLike | None = None,
     index_dtype: object = "int64",
     out: Pair | None = None,
@@ -86,7 +88,7 @@ def topk(  # type: ignore[misc]
     largest: bool = True,
     sorted: bool = True,
     *,
-    nan: str = "largest",
+    nan: str | None = None,
     lengths: object = None,
     index_dtype: object = "int64",
     out: object = None,
@@ -100,7 +102,7 @@ def topk(  # type: ignore[misc]
 
     sorted: False gives the same elements in index order.
     nan: "largest" ranks NaN above infinity, as torch does; "first" and "last" put it there in
-        both directions.
+        both directions. The default is "largest", or "last" for pandas, polars, Arrow and xarray.
     lengths: each row's valid length, shaped as x without `dim`. A row shorter than k is filled
         up with the index -1 and the dtype's worst value.
     index_dtype: int64 or int32.
@@ -117,7 +119,7 @@ def topk(  # type: ignore[misc]
         dim,
         largest,
         sorted,
-        _TORCH_ORDER if nan is _LARGEST else NAN_ORDERS[one_of("nan", nan, NAN_ORDERS)],
+        NAN_ORDERS[nan_order(nan, x)],
         _DT_INT64 if index_dtype is _INT64 else index_type(index_dtype),
     )
     if is_watched():  # Dynamo would warn of the cache.
@@ -132,7 +134,7 @@ def _find_door(kind: type) -> _Door:
     if hasattr(kind, "__torch_function__"):  # A tensor, or a tracer's proxy for one.
         return _torch_door()
     if issubclass(kind, getattr(sys.modules.get("dask.array"), "Array", ())):
-        from ._dask import select_lazily
+        from .chunks import select_lazily
 
         return select_lazily
     return select
@@ -142,7 +144,7 @@ _door_for: Callable[[type], _Door] = lru_cache(64)(_find_door)
 
 
 def _torch_door() -> _Door:
-    from ._torch import select_tensor
+    from .tensors import select_tensor
 
     return select_tensor
 

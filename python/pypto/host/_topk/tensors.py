@@ -9,19 +9,22 @@ from typing import Any
 
 import torch
 from torch import Tensor, is_grad_enabled
-from torch._C._functorch import is_batchedtensor
 from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
 
-from .._core.errors import ParameterError
-from .._core.torch_kinds import check_dense
-from .._core.torch_memory import borrow, is_plain, numpy_dtype
-from .._tensor import TopKResult
-from . import _operator
-from ._eager import select_plain
-from ._options import Fields
-from ._outputs import check_output, unpacked
-from ._request import result_shape
-from ._select import select
+from ..._core.arrays import NUMPY_DTYPES
+from ..._core.errors import ParameterError
+from ..._core.native import go
+from ..._core.torch_kinds import check_dense
+from ..._core.torch_memory import borrow, data_type, empty, is_plain
+from ..._core.torch_private import private
+from ..._tensor import TopKResult
+from .._job import as_array
+from .._options import Fields, result_layout, row_limits
+from .._torch.gradients import attach
+from . import composite
+from .arrays import select
+from .out import check_output, unpacked
 
 _Pair = tuple[Tensor, Tensor]
 
@@ -30,9 +33,16 @@ def select_tensor(x: Tensor, options: Fields, lengths: Any, out: object) -> TopK
     """Run a call on a tensor."""
     if out is not None:
         return TopKResult(*_select_into(_writable(out, x), x, options, lengths))
-    if is_plain(x) and (lengths is None or _is_readable(lengths)):
-        return select_plain(x, options, lengths)
-    return TopKResult(*_operator.call(x, options, lengths))
+    if is_dynamo_compiling() or not (is_plain(x) and (lengths is None or _is_readable(lengths))):
+        return TopKResult(*composite.call(x, options, lengths))
+    whole, element, (k, dim, largest, ordered, nan, index) = x.shape, data_type(x.dtype), options
+    shape = result_layout(whole, NUMPY_DTYPES[element], options)[0]
+    limits = None if lengths is None else row_limits(as_array("lengths", lengths), whole, dim)
+    values, indices = empty(shape, element), empty(shape, index)
+    go.HostTopK(x, limits, values, indices, k, dim, largest, ordered, nan)
+    if x.requires_grad:
+        values = attach(x, (values, indices, (whole, dim, lengths is not None)))
+    return tuple.__new__(TopKResult, (values, indices))
 
 
 def _is_readable(lengths: object) -> bool:
@@ -56,9 +66,9 @@ def _needs_gradient(tensor: Tensor) -> bool:
 
 
 def _select_into(out: _Pair, x: Tensor, options: Fields, lengths: Any) -> _Pair:
-    if not (is_plain(x) and is_plain(out[0]) and is_plain(out[1]) and _is_readable(lengths)):
-        return _copy_into(out, _operator.call(x, options, lengths))
-    shape = result_shape(x.shape, numpy_dtype(x.dtype), options)
+    if is_dynamo_compiling() or not (all(map(is_plain, (x, *out))) and _is_readable(lengths)):
+        return _copy_into(out, composite.call(x, options, lengths))
+    shape = result_layout(x.shape, NUMPY_DTYPES[data_type(x.dtype)], options)[0]
     grown = [(tensor, tensor.shape) for tensor in out if not tensor.numel()]
     try:
         for tensor, _ in grown:
@@ -76,10 +86,10 @@ def _select_into(out: _Pair, x: Tensor, options: Fields, lengths: Any) -> _Pair:
 
 def _copy_into(out: _Pair, results: _Pair) -> _Pair:
     """Fill `out` with torch's own operators, which a tracer or a transform can follow."""
-    is_transformed = torch._C._are_functorch_transforms_active()
+    is_transformed = not is_dynamo_compiling() and private.is_transforming()
     for place, (tensor, result) in enumerate(zip(out, results, strict=True)):
         check_dense(tensor)
-        if is_transformed and is_batchedtensor(result) and not is_batchedtensor(tensor):
+        if is_transformed and private.is_batched(result) and not private.is_batched(tensor):
             raise ParameterError("vmap has a batch of results for one out=; return them instead")
         if tensor.device != result.device:
             raise ParameterError(f"out[{place}] is on {tensor.device}; put it on {result.device}")

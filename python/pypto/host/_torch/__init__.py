@@ -1,0 +1,82 @@
+"""Makes a job a torch operator. Torch is imported only once a tensor needs that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..._core.arrays import is_torch
+from ..._core.dynamo import is_tracing, is_watched, untraced
+from .._job import torch_memory
+from .declaration import DECLARED, Declaration, Results, parse
+
+__all__ = ["Results", "is_followed", "is_plain", "is_tensor", "operator"]
+
+_Function = Callable[..., Any]
+
+
+def operator(
+    schema: str,
+    results: Callable[..., Results],
+    *,
+    rows: Sequence[str] = (),
+    batch: _Function | None = None,
+    returns: type | None = None,
+) -> Callable[[_Function], _Function]:
+    """Decorate the function that calls Go for a job, so that torch can follow the call.
+
+    The function takes the schema's arguments by position. Where the schema has a Tensor it takes
+    any array-like or number, and it answers in the kind of the first. It is called directly unless
+    something watches, and carries no gradient. Randomness is a tensor of draws, made beforehand.
+
+    schema: torch's. Saved programs hold it, so it never changes.
+    results: the shape and the type of each result, for the same arguments with fake tensors. It
+        refuses what the function would. Sizes may be symbolic.
+    rows: the tensors whose leading axes are independent rows. If `vmap` batches only these, one
+        call serves the whole batch, which is one more axis in front; otherwise it loops.
+    batch: replaces that one call, for a job that takes an axis. It gets the operator first.
+    returns: the named tuple that the job gives its user, so that a program can return it.
+    """
+    name, tensors = parse(schema)
+    others = tuple(place for place, _ in tensors[1:])
+
+    def decorate(kernel: _Function) -> _Function:
+        DECLARED.append(Declaration(schema, kernel, results, rows, batch, returns))
+
+        def door(*arguments: Any) -> Any:
+            first = arguments[0]
+            if not is_tensor(first):
+                return (untraced(kernel) if is_watched() else kernel)(*arguments)
+            if is_plain(first) and not is_watched():
+                for place in others:
+                    if is_tensor(arguments[place]) and not is_plain(arguments[place]):
+                        break
+                else:
+                    return kernel(*arguments)
+            from . import operators
+
+            return operators.call(name, tensors, arguments)
+
+        return door
+
+    return decorate
+
+
+def is_tensor(value: object) -> bool:
+    """Report whether a value is a torch tensor, or a tracer's proxy for one."""
+    return is_torch(value) or hasattr(type(value), "__torch_function__")
+
+
+def is_plain(tensor: object) -> bool:
+    """Report whether torch misses nothing if Go reads a tensor directly, gradients aside."""
+    return not is_tracing() and torch_memory.is_plain(tensor)
+
+
+def is_followed(value: Any) -> bool:
+    """Report whether a value is a tensor of which torch may want derivatives.
+
+    A differentiable job then has Go only choose, and makes its values with torch's own operators.
+    """
+    if not is_tensor(value):
+        return False
+    return not is_plain(value) or (value.requires_grad and torch_memory.is_grad_enabled())

@@ -1,0 +1,116 @@
+"""Registers every declared operator under `torch.ops.pypto`, and calls one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..._core.arrays import readable
+from ..._core.dynamo import opaque
+from ..._core.enums import DataType
+from ..._core.errors import ParameterError
+from ..._core.torch_kinds import check_dense
+from ..._core.torch_memory import TORCH_DTYPES
+from ..._core.torch_private import private
+from ..._tensor import TopKResult
+from .._job import as_array
+from .declaration import DECLARED, Declaration, parse
+
+# The operators live as long as this does.
+library: Any = torch.library.Library("pypto", "FRAGMENT")  # type: ignore[no-untyped-call]
+TAGS = (torch.Tag.pt2_compliant_tag,)
+
+
+def call(name: str, tensors: Sequence[tuple[int, str]], arguments: Sequence[Any]) -> Any:
+    """Call an operator. Dynamo traces this function and `as_tensor`, and none below them."""
+    given = list(arguments)
+    for place, word in tensors:
+        if given[place] is not None:
+            given[place] = as_tensor(word, given[place]).detach()
+    return getattr(torch.ops.pypto, name).default(*given)
+
+
+def as_tensor(name: str, value: Any) -> Any:
+    """Return an operand as a tensor that the operators take. Python's floats stay float64."""
+    if isinstance(value, Tensor):
+        check_dense(value)
+    if isinstance(value, (Tensor, torch.fx.Proxy)):
+        return value
+    if not torch.compiler.is_dynamo_compiling() and not _is_symbolic(value):
+        array, element = readable(as_array(name, value))
+        if element is DataType.DT_BF16:  # Torch does not know NumPy's.
+            return as_tensor(name, array.view("int16")).view(torch.bfloat16)
+        return torch.as_tensor(array.copy(), device="cpu")
+    if isinstance(value, (list, tuple)) and _is_symbolic(value):
+        return torch.stack([as_tensor(name, part) for part in value])
+    dtype = torch.float64 if _holds(value, (float, torch.SymFloat)) else None
+    if isinstance(value, (int, float, torch.SymInt, torch.SymFloat)):
+        return torch.full((), value, dtype=dtype, device="cpu")  # Which keeps a size symbolic.
+    return torch.as_tensor(value, dtype=dtype, device="cpu")
+
+
+def _is_symbolic(value: object) -> bool:
+    return _holds(value, (torch.SymInt, torch.SymFloat))
+
+
+def _holds(value: object, kinds: tuple[type, ...]) -> bool:
+    if isinstance(value, (list, tuple)):
+        return any(_holds(part, kinds) for part in value)
+    return isinstance(value, kinds)
+
+
+def _fake(job: Declaration, *arguments: Any) -> Any:
+    first, (_, tensors) = arguments[0], parse(job.schema)
+    for place, name in tensors:
+        if arguments[place] is not None and arguments[place].is_meta and not first.is_meta:
+            raise ParameterError(
+                f"{name} is a meta tensor, but {tensors[0][1]} holds data; pass {name} on the CPU"
+            )
+    made = [first.new_empty(s, dtype=TORCH_DTYPES[t]) for s, t in job.results(*arguments)]
+    return made[0] if len(made) == 1 else tuple(made)
+
+
+def _batched(job: Declaration, info: Any, axes: Sequence[int | None], *arguments: Any) -> Any:
+    name, tensors = parse(job.schema)
+    run, given = getattr(torch.ops.pypto, name).default, list(arguments)
+    if all(word in job.rows or axes[place] is None for place, word in tensors):
+        for place, word in tensors:
+            if word in job.rows and given[place] is not None:
+                given[place] = _batch_first(given[place], axes[place], info.batch_size)
+        made = job.batch(run, *given) if job.batch else run(*given)
+    else:
+        members = [run(*_member(arguments, axes, i)) for i in range(info.batch_size)]
+        is_one = isinstance(members[0], Tensor)
+        made = (
+            torch.stack(members) if is_one else tuple(map(torch.stack, zip(*members, strict=True)))
+        )
+    return made, 0 if isinstance(made, Tensor) else (0,) * len(made)
+
+
+def _batch_first(tensor: Tensor, axis: int | None, size: int) -> Tensor:
+    return tensor.expand(size, *tensor.shape) if axis is None else tensor.movedim(axis, 0)
+
+
+def _member(arguments: Sequence[Any], axes: Sequence[int | None], number: int) -> list[Any]:
+    pairs = zip(arguments, axes, strict=True)
+    return [given if axis is None else given.select(axis, number) for given, axis in pairs]
+
+
+def _register(job: Declaration) -> None:
+    name, _ = parse(job.schema)
+    library.define(job.schema, tags=TAGS)
+    library.impl(name, opaque(job.kernel), "CPU")
+    library.impl(name, torch.library.fallthrough_kernel, "Autograd")
+    torch.library.register_fake(f"pypto::{name}", partial(_fake, job), lib=library)
+    torch.library.register_vmap(f"pypto::{name}", partial(_batched, job), lib=library)
+
+
+for _job in DECLARED:
+    _register(_job)
+for _result in {TopKResult, *(job.returns for job in DECLARED if job.returns)}:
+    _public = f"{_result.__module__}.{_result.__name__}"
+    private.register_namedtuple(_result, serialized_type_name=_public)
