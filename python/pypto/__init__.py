@@ -7,7 +7,8 @@ whenever a program has imported it first.
 import importlib as _importlib
 import typing as _typing
 
-from . import experimental, frontend, host
+from . import experimental, frontend, host, op, runtime
+from ._core.absent import absent as _absent
 from ._core.enums import DataType, TileOpFormat, TopKAlgo
 from ._core.errors import (
     ArchError,
@@ -17,7 +18,7 @@ from ._core.errors import (
     TileCapacityWarning,
     TileShapeError,
 )
-from ._core.scalars import SymbolicScalar
+from ._core.scalars import Element, SymbolicScalar, ceildiv
 from ._core.settings import (
     TileShape,
     get_num_threads,
@@ -28,27 +29,12 @@ from ._core.settings import (
     set_vec_tile_shapes,
     show_config,
 )
-from ._ops.arithmetic import (
-    add,
-    amax,
-    amin,
-    div,
-    exp,
-    logical_not,
-    mul,
-    sigmoid,
-    softmax,
-    sub,
-    where,
-)
-from ._ops.cast import CastMode, SaturationMode, cast
-from ._ops.companions import argsort, gather, mrgsort, sort32
-from ._ops.matmul import ReLuType, matmul
-from ._ops.shapes import clone, expand_clone, full, reshape, unsqueeze
-from ._ops.topk import topk
-from ._ops.writes import assemble, scatter_
+from ._ops.cast import CastMode, SaturationMode
+from ._ops.forms import PrecisionType
+from ._ops.matmul import ReLuType
+from ._ops.methods import CachePolicy
 from ._plan import Plan, explain, suggest_tile_shapes
-from ._tensor import Tensor, TopKResult, from_dlpack, from_numpy, from_torch, view
+from ._tensor import Tensor, TopKResult, from_dlpack, from_numpy, from_torch
 from ._tensor.declaration import StatusType
 from ._version import __version__
 from .frontend import RunMode, jit
@@ -57,17 +43,23 @@ from .frontend._compiler import (
     set_cube_tile_shapes,
     set_debug_options,
     set_host_options,
+    set_matrix_size,
     set_pass_options,
+    set_semantic_label,
+    set_verify_golden_data,
     set_verify_options,
 )
-from .frontend._loops import loop, loop_unroll
+from .frontend._loops import cond, is_loop_begin, is_loop_end, loop, loop_unroll
+from .op import *  # noqa: F403 - the one list of operations
 
 # isort: split
 # These stay out of __all__, or a star import would hide the builtins.
 from ._core.scalars import max as max
 from ._core.scalars import min as min
-from ._ops.arithmetic import abs as abs
-from ._ops.arithmetic import sum as sum
+from .op import abs as abs
+from .op import pow as pow
+from .op import round as round
+from .op import sum as sum
 
 # Few programs use these, so they are imported when first asked for.
 _LAZY_MODULES = ("ascendc", "testing")
@@ -78,7 +70,7 @@ else:
 
     def __getattr__(name: str) -> object:
         if name not in _LAZY_MODULES:
-            raise AttributeError(f"module 'pypto' has no attribute {name!r}")
+            raise _absent("pypto", name)
         return _importlib.import_module(f"pypto.{name}")
 
     def __dir__() -> list[str]:
@@ -123,11 +115,14 @@ __all__ = [
     "DYNAMIC",
     "STATIC",
     "ArchError",
+    "CachePolicy",
     "CastMode",
     "DTypeError",
     "DataType",
+    "Element",
     "ParameterError",
     "Plan",
+    "PrecisionType",
     "PyptoError",
     "ReLuType",
     "RunMode",
@@ -142,58 +137,42 @@ __all__ = [
     "TopKAlgo",
     "TopKResult",
     "__version__",
-    "add",
-    "amax",
-    "amin",
-    "argsort",
     "ascendc",
-    "assemble",
-    "cast",
-    "clone",
-    "div",
-    "exp",
-    "expand_clone",
+    "ceildiv",
+    "cond",
     "experimental",
     "explain",
     "from_dlpack",
     "from_numpy",
     "from_torch",
     "frontend",
-    "full",
-    "gather",
     "get_num_threads",
     "get_vec_tile_shapes",
     "host",
+    "is_loop_begin",
+    "is_loop_end",
     "jit",
-    "logical_not",
     "loop",
     "loop_unroll",
-    "matmul",
-    "mrgsort",
-    "mul",
+    "op",
     "options",
     "platform",
-    "reshape",
-    "scatter_",
+    "runtime",
     "set_codegen_options",
     "set_cube_tile_shapes",
     "set_debug_options",
     "set_host_options",
+    "set_matrix_size",
     "set_num_threads",
     "set_pass_options",
+    "set_semantic_label",
     "set_vec_tile_shapes",
+    "set_verify_golden_data",
     "set_verify_options",
     "show_config",
-    "sigmoid",
-    "softmax",
-    "sort32",
-    "sub",
     "suggest_tile_shapes",
     "symbolic_scalar",
     "tensor",
     "testing",
-    "topk",
-    "unsqueeze",
-    "view",
-    "where",
 ]
+__all__ += op.__all__

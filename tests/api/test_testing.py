@@ -41,12 +41,19 @@ def test_the_reference_is_exact_at_the_ends_of_the_integers(dtype):
     assert reference_topk(x, 5, largest=False).indices.tolist() == [1, 3, 0, 2, 4]
 
 
+def test_an_empty_result_passes_only_with_k():
+    empty = reference_topk(X, 0)
+    assert_topk(X, *empty, k=0)
+    with pytest.raises(AssertionError, match=r"empty.*k=0"):
+        assert_topk(X, *empty)
+
+
 def test_the_reference_takes_any_axis_and_empty_results():
     assert reference_topk(X, 1, 0).indices.tolist() == [[0, 0, 0, 1, 0]]
     for x, k, shape in [(X, 0, (2, 0)), (X[:0], 2, (0, 2)), (X[:, :0], 0, (2, 0)), (2.5, 1, ())]:
         result = reference_topk(x, k)
         assert result.values.shape == result.indices.shape == shape
-        assert_topk(x, *result, ties="stable")
+        assert_topk(x, *result, ties="stable", k=k)
 
 
 def test_neither_function_loads_the_engine():

@@ -159,11 +159,23 @@ def test_numpys_functions_still_take_tensors():
     assert np.sum(x, where=tensor([0, 1], bool)) == 4 and (np.float32(2) < x).tolist() == [0, 1]
     with pytest.raises(TypeError):
         np.sqrt(total, out=x)
+    for function, *rest in [
+        (np.sum, 0),
+        (np.reshape, (2, 1)),
+        (np.transpose,),
+        (np.clip, 2, 3),
+        (np.round,),
+        (np.amax,),
+    ]:
+        result = function(x, *rest)
+        assert not isinstance(result, pypto.Tensor)
+        np.testing.assert_array_equal(result, function(x.numpy(), *rest))
 
 
 def test_other_operators_stay_undefined():
-    for apply in (operator.floordiv, operator.mod, operator.pow, operator.matmul, operator.lt):
+    for apply in (operator.mod, operator.and_, operator.or_, operator.lshift, operator.lt):
         with pytest.raises(TypeError):
             apply(X, X)
-    with pytest.raises(TypeError):
-        operator.neg(X)
+    for apply in (operator.invert, abs):
+        with pytest.raises(TypeError):
+            apply(X)

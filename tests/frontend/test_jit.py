@@ -40,6 +40,7 @@ def test_jit_works_bare_or_called_and_returns_none():
         **{name: {"any": 1} for name in names},
         runtime_options={"run_mode": pypto.RunMode.SIM, "stitch": 128},
         new_ir=False,
+        infer_controlflow_shape=lambda *shapes: shapes,
         create_new_logical_tensor=True,
     )
     assert pypto.jit is pypto.frontend.jit
@@ -68,7 +69,8 @@ def test_what_jit_refuses():
         ([], [(), (2,), (2, 3, 4)], []),
         ([...], [(), (2, 3)], []),
         ([2, 3], [(2, 3)], [(3, 2), (2,), (2, 3, 1)]),
-        ((STATIC, pypto.DYN), [(1, 1), (0, 9)], [(4,), (1, 2, 3)]),
+        ((STATIC, pypto.DYN), [(1, 1), (0, 9), (1, 2, 3)], [(4,)]),
+        ([2, STATIC], [(2, 1), (2, 3, 4)], [(2,), (3, 2, 2)]),
         ([DYNAMIC, 3, ...], [(5, 3), (1, 3, 2, 2)], [(5,), (5, 4, 1)]),
     ],
 )
@@ -117,7 +119,7 @@ def test_only_dynamic_axes_of_a_parameter_are_symbolic():
     assert list(map(type, x.shape)) == [pypto.SymbolicScalar, int, int, int]
     alias = pypto.reshape(x, x.shape, inplace=True)
     made = pypto.full(x.shape, 0, DT_FP32), Tensor(x.shape), pypto.view(x, x.shape, [1, 0, 0, 0])
-    for derived in (x + x, x[:], x.topk(1).values, x.argsort(), pypto.clone(x), alias, *made):
+    for derived in (x + x, x[0:], x.topk(1).values, x.argsort(), pypto.clone(x), alias, *made):
         assert {*map(type, derived.shape + derived.valid_shape)} == {int}
     pypto.set_vec_tile_shapes(2, 3, 4, 32)
     assert pypto.explain(x, 1).row_tiles == 4
@@ -224,7 +226,11 @@ def test_torch_memory_that_cannot_be_shared_is_refused(torch):
         lambda t: t.__setitem__(0, 1),
         lambda t: t.__setitem__(slice(0, None), t + 1),
         lambda t: pypto.assemble(t + 1, [0], pypto.reshape(t, [-1], inplace=True)),
-        lambda t: pypto.scatter_(t[0:1], 0, Tensor([1], DT_INT32), 1.0),
+        lambda t: pypto.scatter_(t, 0, Tensor([1], DT_INT32), 1.0),
+        lambda t: t.reshape([2, 1], inplace=True).scatter_update(
+            -2, Tensor([1, 1], DT_INT32), Tensor([1, 1])
+        ),
+        lambda t: t.view(dtype=DT_INT32).assemble(Tensor([1], DT_INT32), [0]),
     ],
 )
 def test_read_only_memory_is_read_but_not_written(write):
@@ -319,6 +325,15 @@ def test_the_compilers_options_are_accepted_and_ignored():
         getattr(pypto, f"set_{kind}_options")(anything={1: 2})
     pypto.experimental.set_operation_options(combine_axis=True)
     pypto.set_cube_tile_shapes([16, 16], [64, 64, 64], (128, 128), True)
+    assert {
+        pypto.set_semantic_label("scores"),
+        pypto.set_matrix_size([1, 2, 3]),
+        pypto.set_verify_golden_data(goldens=[None]),
+        pypto.experimental.set_operation_config(combine_axis=True),
+        pypto.runtime._device_synchronize(),
+        pypto.SymbolicScalar(1).as_variable(),
+        Tensor([1]).set_cache_policy(pypto.CachePolicy.NONE_CACHEABLE, True),
+    } == {None}
     ignored = [f"{kind}_options" for kind in (*kinds, "runtime", "operation")]
     ignored += ["name", "cube_tile_shapes", "conv_tile_shapes", "matrix_size"]
     with pypto.options(**dict.fromkeys(ignored, object())):
@@ -333,11 +348,29 @@ def test_the_compilers_options_are_accepted_and_ignored():
 
 
 def test_the_names_of_the_package():
-    assert not {"min", "max", "sum", "abs"} & set(pypto.__all__)
+    assert not {"min", "max", "sum", "abs", "pow", "round"} & set(pypto.__all__)
     assert all(hasattr(pypto, name) for name in pypto.__all__)
-    assert not any(hasattr(pypto, name) for name in ("function", "conv", "distributed", "cond"))
+    for owner in (pypto, pypto.op, pypto.frontend, pypto.experimental, pypto.runtime, Tensor([1])):
+        for name in ("function", "conv"):
+            with pytest.raises(AttributeError, match=rf"'{name}'.*manual.*docs/frontend.md"):
+                getattr(owner, name)
+
+
+def test_a_result_that_would_be_lost_is_refused():
+    @pypto.jit
+    def kernel(x: Tensor, compute):
+        return compute(x)
+
+    x = np.ones(2, np.float32)
+    for lost in (pypto.exp, lambda x: x[0:1], lambda x: x.topk(1), lambda x: {"y": [x, -x]}):
+        with pytest.raises(TypeError, match="lost"):
+            kernel(x, lost)
+    for kept in (lambda x: x, lambda x: (x[:], x), lambda x: 3):
+        assert kernel(x, kept) is None
 
 
 def test_running_a_kernel_imports_no_torch():
-    script = "import pypto, sys; pypto.jit(lambda: pypto.Tensor([1]) + 1)(); print(*sys.modules)"
+    script = (
+        "import pypto, sys; pypto.jit(lambda: (pypto.Tensor([1]) + 1).shape)(); print(*sys.modules)"
+    )
     assert not {"torch", "torch_npu"} & set(python("-c", script).split())

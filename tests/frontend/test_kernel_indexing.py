@@ -118,6 +118,63 @@ def test_a_move_into_a_parameter_needs_its_shape_and_dtype():
     assert not out.any()
 
 
+def test_a_move_into_a_parameter_takes_as_many_valid_elements_in_another_shape():
+    @pypto.jit
+    def kernel(out: Tensor):
+        out[:] = tensor([[1], [2]])
+        assert out.shape == [2]
+        for partly_valid in (counting(1, 2, valid=[1, 1]), counting(2, 2, valid=[1, 2])):
+            with pytest.raises(ParameterError, match="all valid"):
+                out[:] = partly_valid
+
+    kernel(out := np.zeros(2, np.float32))
+    assert out.tolist() == [1, 2]
+
+
+@pypto.jit
+def test_a_bare_colon_reads_the_tensor_itself():
+    x = counting(2, 2)
+    assert x[:] is x[:, :] is x[...] is x and x[0:] is not x
+    with pytest.raises(IndexError):
+        x[:, :, :]
+
+
+@pypto.jit
+def test_a_slice_to_a_tensor_is_a_gather_and_cannot_be_assigned():
+    x, index = counting(2, 2), tensor([[1, 0]], np.int32)
+    assert x[0:index].tolist() == [[2, 1]] and x[-1:index].tolist() == [[1, 0]]
+    for key in (np.s_[0:index], np.s_[:index], np.s_[0:, 1:index], np.s_[0 : index.numpy()]):
+        for src in (tensor([[7, 7]]), 7):
+            with pytest.raises(TypeError, match="scatter_"):
+                x[key] = src
+    assert x.tolist() == [[0, 1], [2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("alias", "is_parameter"),
+    [
+        (lambda x: x, True),
+        (lambda x: x[:], True),
+        (lambda x: x.reshape([2, 2], inplace=True), True),
+        (lambda x: x[0:2], False),
+        (lambda x: x[0:3, 0:2], False),
+        (lambda x: x.view([2, 2], [0, 0]), False),
+        (lambda x: x.view(dtype=pypto.DT_FP32), False),
+        (lambda x: x[0:2].reshape([2, 2], inplace=True), False),
+        (lambda x: x[0:2].cast(pypto.DT_FP32), False),
+    ],
+)
+def test_scatter_in_a_kernel_writes_only_a_parameter(alias, is_parameter):
+    @pypto.jit
+    def kernel(x: Tensor):
+        target = alias(x)
+        assert target.scatter_(1, tensor([[1]], np.int32), 7.0) is target
+        assert target.tolist()[:2] == [[1, 7], [1, 1]]
+
+    kernel(x := np.ones((2, 2), np.float32))
+    assert x.tolist() == [[1, 7 if is_parameter else 1], [1, 1]]
+
+
 def test_earlier_views_keep_the_old_memory_after_a_move():
     x = counting(2)
     view, array = x[:], x.numpy()

@@ -51,6 +51,44 @@ def test_relu_comes_before_a_scale_that_is_cut_to_ten_bits():
     assert [pypto.ReLuType.NO_RELU, pypto.ReLuType.RELU] == [0, 1]
 
 
+@pytest.mark.parametrize("lengths", [(2, 4), (4, 3), (0, 4)])
+@pypto.options(poison=True)
+def test_the_shorter_valid_inner_length_counts(lengths):
+    a, b = counting(2, 4, valid=[2, lengths[0]]) + 1, counting(4, 3, valid=[lengths[1], 3]) + 1
+    inner = min(lengths)
+    assert_holds(a @ b, a.numpy()[:, :inner] @ b.numpy()[:inner])
+
+
+def test_fp32_is_rounded_once_to_a_narrow_output():
+    a, b = tensor([[2049, 2]]), tensor([[1], [1]])
+    assert_holds(pypto.matmul(a, b, DT_FP16), [[2052]])
+    assert_holds(pypto.matmul(a, b, pypto.DT_BF16), [[2048]])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "bias_dtype", "out"),
+    [
+        (np.float32, np.float32, DT_FP32),
+        (np.float16, np.float16, DT_FP16),
+        (BF16, np.float32, DT_FP32),
+        (BF16, BF16, pypto.DT_BF16),
+        (np.int8, np.int32, DT_INT32),
+    ],
+)
+def test_the_bias_comes_before_the_relu(dtype, bias_dtype, out):
+    a, b = tensor([[[1], [-2]]] * 2, dtype), tensor([[[1, 2, 3]]], dtype)
+    extension = {"bias_tensor": tensor([[3, -3, 1]], bias_dtype, [1, 2]), "relu_type": 1}
+    product = pypto.matmul(a, b, out, extend_params=extension)
+    assert_holds(product, [[[4, 0, 0], [1, 0, 0]]] * 2, [2, 2, 2])
+    assert (a @ b).dtype is (DT_INT32 if dtype is np.int8 else a.dtype)
+
+
+def test_the_bias_comes_before_the_scale():
+    extension = {"bias_tensor": tensor([[4]], np.int32), "scale": 0.5}
+    two = tensor([[2]], np.int8)
+    assert_holds(pypto.matmul(two, two, DT_FP16, extend_params=extension), [[4]])
+
+
 X, INT8 = counting(2, 2), counting(2, 2, dtype=np.int8)
 
 
@@ -58,7 +96,11 @@ X, INT8 = counting(2, 2), counting(2, 2, dtype=np.int8)
     ("a", "b", "out", "options", "error"),
     [
         (X, INT8, DT_FP32, {}, DTypeError),
-        (X, X, DT_FP16, {}, DTypeError),
+        (X, X, DT_INT32, {}, DTypeError),
+        (X, X, DT_FP32, {"extend_params": {"scale_tensor": X}}, ParameterError),
+        (X, X, DT_FP32, {"extend_params": {"bias_tensor": 1.0}}, TypeError),
+        (X, X, DT_FP16, {"extend_params": {"bias_tensor": tensor([[1, 1]], BF16)}}, DTypeError),
+        (INT8, INT8, DT_INT32, {"extend_params": {"bias_tensor": tensor([[1, 1]])}}, DTypeError),
         (INT8, INT8, DT_FP32, {}, DTypeError),
         (INT8, INT8, DT_FP16, {}, DTypeError),
         (tensor([[1]], np.int32), tensor([[1]], np.int32), DT_INT32, {}, DTypeError),
@@ -67,7 +109,7 @@ X, INT8 = counting(2, 2), counting(2, 2, dtype=np.int8)
         (X, X, DT_FP32, {"extend_params": {"bias_tensor": X}}, ParameterError),
         (X, X, DT_FP32, {"extend_params": {"relu_type": 2}}, ParameterError),
         (X, X, DT_FP32, {"c_matrix_nz": True}, ParameterError),
-        (X, counting(2, 2, valid=[1, 2]), DT_FP32, {}, ParameterError),
+        (X, counting(1, 2), DT_FP32, {}, ParameterError),
         (X, counting(1, 2, 2), DT_FP32, {}, ParameterError),
         (counting(2), counting(2), DT_FP32, {}, ParameterError),
         (counting(1, 1, 1, 1, 1), counting(1, 1, 1, 1, 1), DT_FP32, {}, ParameterError),

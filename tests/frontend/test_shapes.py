@@ -13,10 +13,23 @@ from pypto import DT_FP32, DT_INT32, DTypeError, ParameterError
 def test_reshape_copies_the_declared_shape_and_forgets_the_valid_one():
     x = counting(2, 3, valid=[2, 2])
     assert_holds(pypto.reshape(x, [3, -1]), [[0, 1], [0, 3], [4, 0]])
-    assert_holds(pypto.reshape(x, (6,), valid_shape=[4]), [0, 1, 0, 3, 0, 0], [4])
+    assert_holds(pypto.reshape(x, (6,), valid_shape=[5]), [0, 1, 0, 3, 4, 0], [5])
     assert_holds(pypto.reshape(pypto.view(counting(2), [4], [1]), [2, 2]), [[1, 0], [0, 0]])
     whole = counting(4)
     assert not np.shares_memory(pypto.reshape(whole, [4]).numpy(), whole.numpy())
+
+
+@pytest.mark.parametrize("poison", [False, True])
+def test_reshape_refolds_a_valid_part_into_one_as_large(poison):
+    x = pypto.view(tensor([[1, 2, 3], [4, 5, 6]]), [2, 4], [0, 0])
+    with pypto.options(poison=poison):
+        flat = pypto.reshape(x, [1, 8], valid_shape=[1, 6])
+        assert flat.topk(2).values.tolist() == [[6, 5]]
+        folded = pypto.reshape(flat, [4, 2], valid_shape=[3, 2])
+        assert folded.tolist()[:3] == [[1, 2], [3, 4], [5, 6]]
+        assert (
+            pypto.reshape(folded, [2, 4], valid_shape=[2, 3])[:, :3].tolist() == x[:, :3].tolist()
+        )
 
 
 def test_reshape_in_place_shares_what_it_can():

@@ -36,8 +36,19 @@ PYTHON_LAYERS = {
     "_ops": {"_core", "_tensor"},
     "_topk": {"_ops"},
     **{feature: {"_core", "_tensor", "_ops"} for feature in FEATURES},
-    "experimental": {"frontend"},
-    "__init__": {"_version", "_core", "_tensor", "_ops", "experimental", *FEATURES},
+    "op": {"_core", "_tensor", "_ops"},
+    "runtime": {"_core"},
+    "experimental": {"_core", "frontend"},
+    "__init__": {
+        "_version",
+        "_core",
+        "_tensor",
+        "_ops",
+        "op",
+        "runtime",
+        "experimental",
+        *FEATURES,
+    },
 }
 
 

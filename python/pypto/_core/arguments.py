@@ -14,6 +14,10 @@ _Enum = TypeVar("_Enum", bound=enum.Enum)
 _BOOLS = (bool, np.bool_)
 
 
+class Logical(int):
+    """An int whose comparisons give its own 0 and 1, which therefore pass for bools."""
+
+
 def described(value: object) -> str:
     """Return a value's type and a short form of it, for a message."""
     if isinstance(value, int) and value.bit_length() > 256:
@@ -57,7 +61,7 @@ def real(name: str, value: Any) -> float:
 
 def boolean(name: str, value: object) -> bool:
     """Return a Python or NumPy bool as a bool."""
-    if not isinstance(value, _BOOLS):
+    if not isinstance(value, _BOOLS) and not (isinstance(value, Logical) and value in (0, 1)):
         raise TypeError(f"{name} must be True or False, not {described(value)}")
     return bool(value)
 

@@ -33,6 +33,11 @@ class DataType(Named):
     DT_DOUBLE = 16
 
 
+FRACTIONAL_DTYPES = frozenset(
+    {DataType.DT_FP16, DataType.DT_FP32, DataType.DT_BF16, DataType.DT_DOUBLE}
+)
+
+
 class TopKAlgo(Named):
     """The algorithm of `topk`. Both give the same result."""
 

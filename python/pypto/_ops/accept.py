@@ -7,27 +7,25 @@ import math
 from collections.abc import Collection
 from typing import Any, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 from .._core import arguments, scalars
 from .._core.arrays import NUMPY_DTYPES, Array
-from .._core.enums import DataType
+from .._core.enums import FRACTIONAL_DTYPES, DataType
 from .._core.errors import DTypeError, ParameterError
+from .._core.scalars import FRACTIONAL, Element
 from .._tensor import Tensor, plain
 from .._tensor.views import per_axis
 from .numerics import converted
 
-Scalar: TypeAlias = "float | np.number[Any]"
+Scalar: TypeAlias = "float | np.number[Any] | Element"
 
 FLOATS = (DataType.DT_FP32, DataType.DT_FP16, DataType.DT_BF16)
 NUMBERS = (*FLOATS, DataType.DT_INT16, DataType.DT_INT32)
 ANY_DTYPE = frozenset(DataType)
 
 _BOOLS = (bool, np.bool_)
-_FRACTIONAL = (float, np.floating, ml_dtypes.bfloat16)
-_NUMERIC = (int, *_FRACTIONAL, np.integer)
-_WHOLE_DTYPES = ANY_DTYPE - {*FLOATS, DataType.DT_DOUBLE}
+_NUMERIC = (int, *FRACTIONAL, np.integer)
 
 
 def tensor(operation: str, value: object, dtypes: Collection[DataType] = ANY_DTYPE) -> Tensor:
@@ -54,7 +52,9 @@ def like(operation: str, value: object, dtype: DataType) -> Tensor:
                 "convert one with pypto.cast"
             )
         return value
-    if dtype in _WHOLE_DTYPES and isinstance(value, _FRACTIONAL):
+    if type(value) is Element:
+        value = value.value
+    if dtype not in FRACTIONAL_DTYPES and isinstance(value, FRACTIONAL):
         raise DTypeError(
             f"{operation} got the float {value} for a tensor of {dtype.name}; "
             "pass an int, or convert the tensor with pypto.cast"
@@ -64,7 +64,9 @@ def like(operation: str, value: object, dtype: DataType) -> Tensor:
 
 def scalar(operation: str, value: Any, dtype: DataType) -> Array:
     """Return a number, converted as `cast` would, as an array of no axes."""
-    if isinstance(value, _BOOLS):
+    if type(value) is Element:
+        value = value.value
+    elif isinstance(value, _BOOLS):
         if dtype is not DataType.DT_BOOL:
             raise TypeError(f"{operation} takes a number, not the bool {value}; pass int(value)")
     elif not isinstance(value, _NUMERIC):
@@ -88,7 +90,7 @@ def _within_64_bits(number: int, dtype: DataType) -> float:
     """Return a number that NumPy can hold, and that converts to the dtype as this one does."""
     if -(2**63) <= number < 2**64:
         return number
-    if dtype in _WHOLE_DTYPES:
+    if dtype not in FRACTIONAL_DTYPES:
         return 1 if dtype is DataType.DT_BOOL else number % 2**64
     try:
         return float(number)

@@ -1,28 +1,75 @@
-"""Elementwise operations and reductions: a table of formulas, applied to the valid part."""
+"""The table of arithmetic: each operation's formula, dtypes and meaning."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._core import arguments
 from .._core.arrays import Array
 from .._core.enums import DataType
-from .._tensor import Tensor, blank, shape_of, valid_part
-from .._tensor.results import result
+from .._tensor import Tensor, shape_of, valid_part
 from . import accept
 from .accept import ANY_DTYPE, FLOATS, NUMBERS, Scalar
-from .broadcasting import aligned
+from .forms import binary, combined, precise_binary, precise_unary, reduction, unary
 from .numerics import computed
 
+_BOOL = DataType.DT_BOOL
+_DIVISIBLE = (*FLOATS, DataType.DT_INT32, DataType.DT_INT8, DataType.DT_UINT8)
 _ONE = np.ones((), np.float32)
-_BOOL = (DataType.DT_BOOL,)
+_MOST_DECIMALS = 99  # FP32 has no digit beyond, and a double still holds every scaled value.
+
+
+def _relu(x: Array) -> Any:
+    return np.maximum(x, x.dtype.type(0))
+
+
+def _rsqrt(x: Array) -> Any:
+    return np.reciprocal(np.sqrt(x))
 
 
 def _sigmoid(x: Array) -> Any:
     return np.reciprocal(np.exp(-x) + _ONE)
+
+
+add = binary("add(input_tensor)", np.add, NUMBERS, "the sum")
+sub = binary("sub(input_tensor)", np.subtract, NUMBERS, "the difference")
+mul = binary("mul(input_tensor)", np.multiply, NUMBERS, "the product")
+div = precise_binary("div", np.divide, FLOATS, "the correctly rounded quotient")
+floor_div = binary("floor_div", np.floor_divide, _DIVISIBLE, "the quotient, rounded down")
+pow = precise_binary("pow(base)", np.power, FLOATS, "the power")
+maximum = binary("maximum", np.maximum, NUMBERS, "the larger, or any NaN", scalar_first=True)
+minimum = binary("minimum", np.minimum, NUMBERS, "the smaller, or any NaN", scalar_first=True)
+
+lt = binary("lt", np.less, NUMBERS, "`input < other`", _BOOL)
+le = binary("le", np.less_equal, NUMBERS, "`input <= other`", _BOOL)
+gt = greater = binary("gt", np.greater, NUMBERS, "`input > other`", _BOOL)
+ge = binary("ge", np.greater_equal, NUMBERS, "`input >= other`", _BOOL)
+eq = binary("eq", np.equal, NUMBERS, "`input == other`", _BOOL)
+ne = binary("ne", np.not_equal, NUMBERS, "`input != other`", _BOOL)
+
+abs = unary("abs(a)", np.abs, FLOATS, "the magnitude")
+neg = unary("neg(a)", np.negative, NUMBERS, "`-a`")
+relu = unary("relu(a)", _relu, NUMBERS, "`maximum(a, 0)`")
+sigmoid = unary("sigmoid", _sigmoid, FLOATS, "`1 / (1 + exp(-input))`")
+logical_not = unary("logical_not", np.logical_not, ANY_DTYPE, "`input == 0`", _BOOL)
+exp = precise_unary("exp", np.exp, FLOATS, "e to that power")
+log = precise_unary("log", np.log, FLOATS, "the natural logarithm")
+sqrt = precise_unary("sqrt", np.sqrt, FLOATS, "the square root")
+rsqrt = precise_unary("rsqrt", _rsqrt, FLOATS, "`1 / sqrt(input)`")
+reciprocal = precise_unary("reciprocal(a)", np.reciprocal, FLOATS, "`1 / a`")
+
+amax = reduction("amax", np.maximum, NUMBERS, "the maximum")
+amin = reduction("amin", np.minimum, NUMBERS, "the minimum")
+sum = reduction("sum", np.add, NUMBERS, "the sum")
+
+
+def softmax(input: Tensor, dim: int) -> Tensor:
+    """Return the softmax of floats over the valid length of `dim`."""
+    x = accept.tensor("softmax", input, FLOATS)
+    axis = accept.axis("softmax", dim, x.dim)
+    return computed(_softmax, [valid_part(x)], shape_of(x), x._dtype, axis)
 
 
 def _softmax(x: Array, axis: int) -> Any:
@@ -30,126 +77,39 @@ def _softmax(x: Array, axis: int) -> Any:
     return powers / powers.sum(axis, keepdims=True)
 
 
-class _Row(NamedTuple):
-    formula: Callable[..., Any]
-    dtypes: Collection[DataType]
-    result: DataType | None = None  # If it is not the operands' dtype.
+def round(input: Tensor, decimals: int = 0) -> Tensor:
+    """Return each float rounded to so many decimals, ties to even."""
+    x = accept.tensor("round", input, FLOATS)
+    places = max(-_MOST_DECIMALS, min(arguments.integer("decimals", decimals), _MOST_DECIMALS))
+    return computed(_round, [valid_part(x)], shape_of(x), x._dtype, places)
 
 
-_TABLE = {
-    "add": _Row(np.add, NUMBERS),
-    "sub": _Row(np.subtract, NUMBERS),
-    "mul": _Row(np.multiply, NUMBERS),
-    "div": _Row(np.divide, FLOATS),
-    "abs": _Row(np.abs, FLOATS),
-    "exp": _Row(np.exp, FLOATS),
-    "sigmoid": _Row(_sigmoid, FLOATS),
-    "logical_not": _Row(np.logical_not, ANY_DTYPE, DataType.DT_BOOL),
-    "softmax": _Row(_softmax, FLOATS),
-    "amax": _Row(np.maximum.reduce, NUMBERS),
-    "amin": _Row(np.minimum.reduce, NUMBERS),
-    "sum": _Row(np.add.reduce, NUMBERS),
-}
+def _round(x: Array, decimals: int) -> Any:
+    rounded = np.round(x, decimals)
+    fits = np.isfinite(rounded)  # Scaling by the power of ten may overflow FP32.
+    return rounded if fits.all() else np.where(fits, rounded, np.round(x.astype(float), decimals))
 
 
-def _unary(name: str, input: object) -> Tensor:
-    formula, dtypes, result_dtype = _TABLE[name]
-    x = accept.tensor(name, input, dtypes)
-    dtype = result_dtype or x._dtype
-    return result(computed(formula, dtype, [valid_part(x)]), shape_of(x), dtype)
-
-
-def binary(name: str, input: object, other: object, reflected: bool = False) -> Tensor:
-    """Combine a Tensor with a Tensor or a scalar, which goes on the left if `reflected`."""
-    formula, dtypes, _ = _TABLE[name]
-    x = accept.tensor(name, input, dtypes)
-    y = accept.like(name, other, x._dtype)
-    shape, parts = aligned(name, y, x) if reflected else aligned(name, x, y)
-    return result(computed(formula, x._dtype, parts), shape, x._dtype)
-
-
-def _reduced(name: str, input: object, dim: object, keepdim: object) -> Tensor:
-    formula, dtypes, _ = _TABLE[name]
-    x = accept.tensor(name, input, dtypes)
-    data, shape = valid_part(x), shape_of(x)
-    axis = accept.axis(name, dim, data.ndim)
-    keep = arguments.boolean("keepdim", keepdim) or data.ndim == 1
-    shape = shape[:axis] + (1,) * keep + shape[axis + 1 :]
-    if not data.shape[axis]:
-        return blank(shape, [0] * len(shape), x._dtype)
-    values = computed(formula, x._dtype, [data], axis, None, None, keep)  # No dtype, and no out.
-    return result(values, shape, x._dtype)
-
-
-def add(input_tensor: Tensor, other: Tensor | Scalar) -> Tensor:
-    """Return `input_tensor + other`, broadcast. Integers wrap."""
-    return binary("add", input_tensor, other)
-
-
-def sub(input_tensor: Tensor, other: Tensor | Scalar) -> Tensor:
-    """Return `input_tensor - other`, broadcast. Integers wrap."""
-    return binary("sub", input_tensor, other)
-
-
-def mul(input_tensor: Tensor, other: Tensor | Scalar) -> Tensor:
-    """Return `input_tensor * other`, broadcast. Integers wrap."""
-    return binary("mul", input_tensor, other)
-
-
-def div(input: Tensor, other: Tensor | Scalar) -> Tensor:
-    """Return `input / other` of floats, broadcast and correctly rounded."""
-    return binary("div", input, other)
-
-
-def abs(a: Tensor) -> Tensor:
-    """Return the magnitude of each float."""
-    return _unary("abs", a)
-
-
-def exp(input: Tensor) -> Tensor:
-    """Return e to the power of each float."""
-    return _unary("exp", input)
-
-
-def sigmoid(input: Tensor) -> Tensor:
-    """Return `1 / (1 + exp(-x))` of each float."""
-    return _unary("sigmoid", input)
-
-
-def logical_not(input: Tensor) -> Tensor:
-    """Return a DT_BOOL tensor that is true where the input, of any dtype, is zero."""
-    return _unary("logical_not", input)
-
-
-def softmax(input: Tensor, dim: int) -> Tensor:
-    """Return the softmax of floats over the valid length of `dim`."""
-    formula, dtypes, _ = _TABLE["softmax"]
-    x = accept.tensor("softmax", input, dtypes)
-    axis = accept.axis("softmax", dim, x.dim)
-    values = computed(formula, x._dtype, [valid_part(x)], axis)
-    return result(values, shape_of(x), x._dtype)
-
-
-def amax(input: Tensor, dim: int, keepdim: bool = False) -> Tensor:
-    """Return the maximum over the valid length of `dim`. A vector gives the shape [1]."""
-    return _reduced("amax", input, dim, keepdim)
-
-
-def amin(input: Tensor, dim: int, keepdim: bool = False) -> Tensor:
-    """Return the minimum over the valid length of `dim`. A vector gives the shape [1]."""
-    return _reduced("amin", input, dim, keepdim)
-
-
-def sum(input: Tensor, dim: int, keepdim: bool = False) -> Tensor:
-    """Return the sum over the valid length of `dim`, in the input's dtype."""
-    return _reduced("sum", input, dim, keepdim)
+def clip(
+    input: Tensor, min: Tensor | Scalar | None = None, max: Tensor | Scalar | None = None
+) -> Tensor:
+    """Return `minimum(maximum(input, min), max)`, for two scalars or two Tensors, or one bound."""
+    x = accept.tensor("clip", input, NUMBERS)
+    if min is not None and max is not None and isinstance(min, Tensor) != isinstance(max, Tensor):
+        raise TypeError(
+            f"clip got the bounds {arguments.described(min)} and {arguments.described(max)}; "
+            "give two scalars or two Tensors, or use maximum and minimum"
+        )
+    for formula, bound in ((np.maximum, x if min is max is None else min), (np.minimum, max)):
+        if bound is not None:
+            x = combined("clip", formula, x._dtype, x, accept.like("clip", bound, x._dtype))
+    return x
 
 
 def where(condition: Tensor, input: Tensor | Scalar, other: Tensor | Scalar) -> Tensor:
     """Return `input` where a DT_BOOL condition holds, else `other`. Two scalars give DT_FP32."""
-    mask = accept.tensor("where's condition", condition, _BOOL)
+    mask = accept.tensor("where's condition", condition, (_BOOL,))
     branch = input if isinstance(input, Tensor) else other
     dtype = branch._dtype if isinstance(branch, Tensor) else DataType.DT_FP32
     branches = accept.like("where", input, dtype), accept.like("where", other, dtype)
-    shape, parts = aligned("where", mask, *branches)
-    return result(np.asarray(np.where(*parts), None, "C"), shape, dtype)
+    return combined("where", np.where, dtype, mask, *branches)

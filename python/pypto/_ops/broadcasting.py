@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -37,7 +38,7 @@ def broadcast(operation: str, *operands: tuple[Shape, Shape]) -> tuple[Shape, Sh
     return shape, tuple(valid)
 
 
-def aligned(operation: str, *tensors: Tensor) -> tuple[Shape, list[Array]]:
+def aligned(operation: str, tensors: Sequence[Tensor]) -> tuple[Shape, list[Array]]:
     """Return the result's shape, and the operands' data, which broadcasts to its valid shape."""
     parts, extents = [], []
     for tensor in tensors:

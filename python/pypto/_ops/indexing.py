@@ -15,6 +15,7 @@ from .._tensor import Tensor, method, plain, shape_of, slicing, valid_part
 from .._tensor.results import undefined
 from .._tensor.slicing import EVERYTHING, Key
 from .._tensor.views import fill, sliced
+from .companions import gather
 from .writes import paste, source_for
 
 _ONLY_INT = frozenset({int})
@@ -25,8 +26,11 @@ _ONLY_INT = frozenset({int})
 def __getitem__(self: Tensor, key: Key) -> Any:
     """Return one element, or a slice that shares memory.
 
-    In a kernel a slice may overhang, and an integer element is a SymbolicScalar.
+    In a kernel a slice may overhang, and an integer element is a SymbolicScalar, and `t[:]` is `t`.
+    `t[dim:index]`, with a Tensor for `index`, is `gather(t, dim, index)`.
     """
+    if type(key) is slice and isinstance(key.stop, Tensor) and key.step is None:
+        return gather(self, key.start, key.stop)
     parts = slicing.checked(key)
     in_kernel = settings.current().in_kernel
     if not (in_kernel or self._frame):  # All of it is valid, so NumPy's answer is ours.
@@ -37,10 +41,19 @@ def __getitem__(self: Tensor, key: Key) -> Any:
     if in_kernel:
         if is_element:
             return _kernel_element(self, _positions(self, entries))
+        if _is_whole(parts):
+            return self
         return sliced(self, entries, slicing.overhanging)
     if is_element and ... not in parts:
         return _element(self, _positions(self, entries))
     return sliced(self, entries, slicing.clamped)
+
+
+def _is_whole(parts: tuple[Any, ...]) -> bool:
+    for part in parts:  # noqa: SIM110 - a generator costs as much as a small write
+        if part is not ... and part != EVERYTHING:
+            return False
+    return True
 
 
 def _positions(tensor: Tensor, entries: slicing.Entries) -> tuple[int, ...]:
@@ -70,10 +83,9 @@ def __setitem__(self: Tensor, key: Key, data: Any) -> None:
     if not (isinstance(data, Tensor) and settings.current().in_kernel):
         fill(self, parts, data)
         return
-    for part in parts:
-        if part is not ... and part != EVERYTHING:
-            _assemble_at(self, parts, data)
-            return
+    if not _is_whole(parts):
+        _assemble_at(self, parts, data)
+        return
     if self.dim:  # A holder takes a tensor of any rank.
         slicing.entries(parts, self.dim)
     self.move(data)

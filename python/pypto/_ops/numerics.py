@@ -8,6 +8,8 @@ import numpy as np
 
 from .._core.arrays import NUMPY_DTYPES, Array
 from .._core.enums import DataType
+from .._tensor import Tensor
+from .._tensor.results import result
 
 Rounding: TypeAlias = Callable[[Array], Array]
 
@@ -31,10 +33,16 @@ else:
 
 
 def computed(
-    formula: Callable[..., Any], dtype: DataType, operands: Sequence[Array], *options: Any
-) -> Array:
-    """Apply a formula to operands of one dtype, widened, and round its result once."""
-    return _quietly(_computed, formula, NUMPY_DTYPES[dtype], operands, options)
+    formula: Callable[..., Any],
+    operands: Sequence[Array],
+    shape: tuple[int, ...],
+    dtype: DataType,
+    *options: Any,
+) -> Tensor:
+    """Apply a formula to valid parts, widened, and round once to the result's valid part."""
+    return result(
+        _quietly(_computed, formula, NUMPY_DTYPES[dtype], operands, options), shape, dtype
+    )
 
 
 def _computed(

@@ -1,4 +1,4 @@
-"""The operations that make a tensor, or give its data another shape."""
+"""The operations that give a tensor's data another shape."""
 
 from __future__ import annotations
 
@@ -6,38 +6,20 @@ import functools
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from .._core import arguments, scalars
-from .._core.arrays import Array
-from .._core.enums import DataType
 from .._core.errors import ParameterError
 from .._tensor import Tensor, plain, shape_of, valid_part
 from .._tensor.memory import MOST_AXES, corner
 from .._tensor.parameter import Parameter, as_parameter
-from .._tensor.results import padded, result, undefined
-from .._tensor.tensor import framed
+from .._tensor.results import filled, padded, result
 from .._tensor.views import per_axis
 from . import accept
-from .accept import Scalar
 from .broadcasting import Shape, broadcast
 
-
-def full(
-    size: Sequence[int],
-    fill_value: Scalar,
-    dtype: DataType,
-    *,
-    valid_shape: Sequence[int] | None = None,
-) -> Tensor:
-    """Return a tensor whose valid part is `fill_value`, converted as `cast` would."""
-    shape = scalars.integers("size", size)
-    value = accept.scalar("full", fill_value, arguments.member("dtype", dtype, DataType))
-    return _filled(shape, accept.valid_lengths("full", valid_shape, shape), dtype, value)
-
-
-def _filled(shape: Shape, valid: Shape, dtype: DataType, values: Array) -> Tensor:
-    data = undefined(shape, dtype)
-    (data if valid == shape else corner(data, valid))[...] = values
-    return framed(data, dtype, shape, valid)
+_MOST_TRANSPOSED_AXES = 5
+_MOST_JOINED = 128
 
 
 def clone(input: Tensor) -> Tensor:
@@ -72,7 +54,7 @@ def expand_clone(
         valid = accept.valid_lengths("expand_clone", valid_shape, sizes)
     if data.shape != old or valid != sizes:
         data = corner(padded(x), valid)
-    return _filled(sizes, valid, x._dtype, data)
+    return filled(sizes, valid, x._dtype, data)
 
 
 @functools.lru_cache(256)
@@ -94,8 +76,9 @@ def reshape(
 ) -> Tensor:
     """Return a row-major copy of the declared shape in a new one, which may have one -1.
 
-    The result is wholly valid unless `valid_shape` says otherwise. With `inplace` it shares the
-    memory of an input that is contiguous and wholly valid.
+    The result is wholly valid unless `valid_shape` says otherwise. If that has as many elements
+    as the input's valid part, it gets exactly those. With `inplace` the result shares the memory
+    of an input that is contiguous and wholly valid.
     """
     x = accept.tensor("reshape", input)
     sizes = _resolved(scalars.integers("shape", shape), shape_of(x))
@@ -107,8 +90,10 @@ def reshape(
         if valid_part(x).shape == shape_of(x) and x._data.flags.c_contiguous:
             alias = plain(x._data.reshape(sizes), x._dtype, x.name)
             return as_parameter(alias, x.name, sizes) if isinstance(x, Parameter) else alias
+    data, valid = valid_part(x), accept.valid_lengths("reshape", valid_shape, sizes)
+    if data.size == math.prod(valid):
+        return result(data.copy().reshape(valid), sizes, x._dtype)
     values = padded(x).reshape(sizes)
-    valid = accept.valid_lengths("reshape", valid_shape, sizes)
     return result(values if valid == sizes else corner(values, valid), sizes, x._dtype)
 
 
@@ -124,3 +109,51 @@ def _resolved(sizes: Shape, old: Shape) -> Shape:
             f"whose product is {count}, of which one may be -1"
         )
     return new
+
+
+def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """Return a copy with two axes swapped, in the valid shape too."""
+    x = accept.tensor("transpose", input)
+    data, shape = valid_part(x), list(shape_of(x))
+    if data.ndim > _MOST_TRANSPOSED_AXES:
+        raise ParameterError(
+            f"transpose takes up to {_MOST_TRANSPOSED_AXES} axes, not the shape {shape}; "
+            "merge some with reshape"
+        )
+    a, b = accept.axis("transpose", dim0, data.ndim), accept.axis("transpose", dim1, data.ndim)
+    shape[a], shape[b] = shape[b], shape[a]
+    return result(data.swapaxes(a, b).copy(), tuple(shape), x._dtype)
+
+
+def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
+    """Join 2 to 128 tensors, each wholly valid along `dim` and alike on the other axes."""
+    if not isinstance(tensors, list | tuple):
+        raise TypeError(f"concat takes a list of Tensors, not {arguments.described(tensors)}")
+    if not 2 <= len(tensors) <= _MOST_JOINED:
+        raise ParameterError(f"concat got {len(tensors)} tensors; give it 2 to {_MOST_JOINED}")
+    first = accept.tensor("concat", tensors[0])
+    axis = accept.axis("concat", dim, first.dim)
+    for each in tensors:
+        _check_joins(
+            accept.like("concat", accept.tensor("concat", each), first._dtype), first, axis
+        )
+    values, shape = np.concatenate([valid_part(each) for each in tensors], axis), shape_of(first)
+    joined = (*shape[:axis], values.shape[axis], *shape[axis + 1 :])
+    return result(np.ascontiguousarray(values), joined, first._dtype)
+
+
+def _check_joins(tensor: Tensor, first: Tensor, axis: int) -> None:
+    extents, wanted = ([*zip(shape_of(t), t.valid_shape, strict=True)] for t in (tensor, first))
+    if len(extents) != len(wanted) or any(
+        extent != wanted[at] for at, extent in enumerate(extents) if at != axis
+    ):
+        raise ParameterError(
+            f"concat cannot join the shape {first.shape}, valid {first.valid_shape}, and the shape "
+            f"{tensor.shape}, valid {tensor.valid_shape}; make both equal but on axis {axis}"
+        )
+    size, length = extents[axis]
+    if length != size:
+        raise ParameterError(
+            f"concat got a tensor with only {length} of {size} valid on axis {axis}; "
+            "slice it to that length, or place the parts with assemble"
+        )

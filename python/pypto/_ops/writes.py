@@ -1,28 +1,22 @@
-"""The operations that change a tensor. Each makes all its checks before it writes."""
+"""`assemble` and `move`. Each makes all its checks before it writes."""
 
 from __future__ import annotations
 
-import functools
+import math
 from collections.abc import Sequence
 from typing import Any, overload
 
-import numpy as np
-
 from .._core import arguments
 from .._core.arrays import Array
-from .._core.enums import DataType
 from .._core.errors import ParameterError
 from .._tensor import Tensor, method, shape_of, valid_part
 from .._tensor.memory import corner
+from .._tensor.owners import writable
 from .._tensor.parameter import Parameter
 from .._tensor.tensor import adopt
-from .._tensor.views import per_axis, window, writable
+from .._tensor.views import per_axis, window
 from . import accept
-from .accept import Scalar
-from .broadcasting import Shape
 from .shapes import clone
-
-_INDEX_DTYPES = (DataType.DT_INT32, DataType.DT_INT64)
 
 
 @overload
@@ -79,59 +73,13 @@ def move(self: Tensor, other: Tensor) -> None:
         adopt(self, clone(source))
         return
     accept.like(f"a move into the parameter {self.name!r}", source, self._dtype)
-    if shape_of(source) != shape_of(self):
-        raise ParameterError(
-            f"cannot move the shape {source.shape} into the parameter {self.name!r} of shape "
-            f"{self.shape}; make them equal, or write a part with assemble"
-        )
-    paste(valid_part(source), (0,) * self.dim, self)
-
-
-def scatter_(input: Tensor, dim: int, index: Tensor, src: Tensor | Scalar) -> Tensor:
-    """Write `src` at the positions along `dim` that `index` gives, and return `input`.
-
-    For `dim` 1, `input[i][index[i][j]] = src[i][j]` over the index's valid part.
-    """
-    target = accept.tensor("scatter_", input)
-    places = valid_part(accept.tensor("scatter_'s index", index, _INDEX_DTYPES))
-    values = valid_part(accept.like("scatter_", src, target._dtype))
-    data = valid_part(target)
-    axis = accept.axis("scatter_", dim, data.ndim)
-    writable(target)
-    _check_covers("input", shape_of(target), places.shape, axis)
-    if target._frame:  # Lines outside the input's valid shape hold nothing to update.
-        places = corner(places, (*data.shape[:axis], places.shape[axis], *data.shape[axis + 1 :]))
-    if isinstance(src, Tensor):
-        _check_covers("valid src", values.shape, places.shape)
-        values = corner(values, places.shape).copy()  # It may overlap the input.
-    key: list[Any] = list(_grid(places.shape))
-    key[axis] = _positions(places, data.shape[axis])
-    data[tuple(key)] = values
-    return target
-
-
-@functools.lru_cache(16)
-def _grid(shape: Shape) -> tuple[Array, ...]:
-    return np.indices(shape, sparse=True)
-
-
-@functools.lru_cache(256)
-def _check_covers(name: str, shape: Shape, index: Shape, except_on: int | None = None) -> None:
-    if len(shape) != len(index) or any(
-        index[axis] > size for axis, size in enumerate(shape) if axis != except_on
-    ):
-        raise ParameterError(
-            f"scatter_'s valid index of shape {list(index)} does not fit the {name} of shape "
-            f"{list(shape)}; give it as many axes, and no longer ones"
-        )
-
-
-def _positions(places: Array, length: int) -> Array:
-    positions = places.astype(np.intp)
-    outside = positions.view(np.uintp) >= length  # A negative one reads as huge.
-    if np.count_nonzero(outside):
-        raise ParameterError(
-            f"scatter_ got the index {positions[outside][0]} for a valid length of {length}; "
-            "use indices from 0 and below that"
-        )
-    return positions
+    values, shape = valid_part(source), shape_of(self)
+    if shape_of(source) != shape:
+        if values.shape != shape_of(source) or values.size != math.prod(shape):
+            raise ParameterError(
+                f"cannot move the shape {source.shape}, valid {source.valid_shape}, into the "
+                f"parameter {self.name!r} of shape {self.shape}; give it that shape or as many "
+                "elements, all valid, or write a part with assemble"
+            )
+        values = values.reshape(shape)
+    paste(values, (0,) * len(shape), self)

@@ -22,9 +22,19 @@ def blank(shape: Sequence[int], valid: Sequence[int], dtype: DataType) -> Tensor
 
 def result(values: Array, shape: tuple[int, ...], dtype: DataType) -> Tensor:
     """Return the result whose valid part is `values`, an array that nobody else holds."""
-    if values.shape == shape:
-        return plain(values, dtype)
-    tensor = blank(shape, values.shape, dtype)
+    valid = values.shape
+    return plain(values, dtype) if valid == shape else filled(shape, valid, dtype, values)
+
+
+def filled(
+    shape: tuple[int, ...], valid: tuple[int, ...], dtype: DataType, values: Array
+) -> Tensor:
+    """Return the result whose valid part is a copy of `values`, broadcast."""
+    if valid == shape:
+        data = zeros(shape, dtype)
+        data[...] = values
+        return plain(data, dtype)
+    tensor = blank(shape, valid, dtype)
     valid_part(tensor)[...] = values
     return tensor
 

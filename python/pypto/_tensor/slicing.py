@@ -17,14 +17,20 @@ Entries: TypeAlias = Sequence[int | slice | None]
 Cut: TypeAlias = tuple[slice, int, int]
 
 EVERYTHING = slice(None)
-_BASIC = (slice, int, np.integer, EllipsisType, type(None))
+_BASIC = (int, np.integer, EllipsisType, type(None))
 
 
 def checked(key: Key) -> tuple[_Part, ...]:
     """Return a key as a tuple, if it is basic: ints, slices, None and an ellipsis."""
     parts = key if isinstance(key, tuple) else (key,)
     for part in parts:
-        if not isinstance(part, _BASIC) or type(part) is bool:
+        if type(part) is slice:
+            if hasattr(type(part.stop), "__len__") and getattr(part.stop, "shape", None) != ():
+                raise TypeError(
+                    f"a slice cannot stop at {described(part.stop)}; with a Tensor for index, read "
+                    "t[dim:index] as the whole key, and write with scatter_(t, dim, index, src)"
+                )
+        elif not isinstance(part, _BASIC) or type(part) is bool:
             raise TypeError(
                 f"a Tensor takes ints and slices as indices, not {described(part)}; "
                 "index tensor.numpy() instead"

@@ -11,10 +11,12 @@ import numpy as np
 from .._core import arguments, arrays, containers, scalars
 from .._core.arrays import Array
 from .._core.dynamo import opaque
+from .._core.enums import DataType
 from .._core.errors import ParameterError
 from . import slicing
 from .convert import as_tensor
 from .memory import corner, zeros
+from .owners import writable
 from .tensor import Tensor, TensorLike, framed, shape_of, valid_part
 
 
@@ -48,16 +50,22 @@ def _over(input: TensorLike) -> Tensor:
 @opaque
 def view(
     input: TensorLike,
-    shape: Sequence[int],
-    offsets: Sequence[int],
+    shape: Sequence[int] | None = None,
+    offsets: Sequence[int] | None = None,
     *,
     valid_shape: Sequence[int] | None = None,
+    dtype: DataType | None = None,
 ) -> Tensor:
     """Return the window of `shape` at `offsets`, sharing memory. It may overhang the input.
 
-    Its valid shape is by default the part that is valid in the input.
+    Its valid shape is by default the part that is valid in the input. With `dtype` alone, return
+    the same bytes as that type, with the last axis rescaled.
     """
     source = input if isinstance(input, Tensor) else _over(input)
+    if dtype is not None:
+        if not (shape is offsets is valid_shape is None):
+            raise TypeError(f"view takes a window or dtype={dtype}, not both; call it twice")
+        return _reinterpreted(source, arguments.member("dtype", dtype, DataType))
     rank = source._data.ndim
     sizes, starts = per_axis("shape", shape, rank), per_axis("offsets", offsets, rank)
     data = window(source._data, starts, sizes)
@@ -71,6 +79,27 @@ def view(
                 f"of the input {source.shape}; use at most {list(data.shape)}"
             )
     return framed(data, source._dtype, sizes, valid, source.name, source.format)
+
+
+def _reinterpreted(source: Tensor, dtype: DataType) -> Tensor:
+    element, data, shape = arrays.NUMPY_DTYPES[dtype], source._data, shape_of(source)
+    valid, old, new = valid_part(source).shape, data.itemsize, element.itemsize
+    if old != new:
+        if not shape or shape[-1] * old % new:
+            raise ParameterError(
+                f"view cannot read the shape {source.shape} of {source._dtype.name} as "
+                f"{dtype.name}; give it a last axis of a multiple of {new} bytes"
+            )
+        shape, valid = ((*sizes[:-1], sizes[-1] * old // new) for sizes in (shape, valid))
+        data = data[..., : data.shape[-1] * old // new * new // old]
+    try:
+        shared = data.view(element)
+    except ValueError:  # The last axis has gaps.
+        shared = None
+    if shared is None or not shared.flags.aligned:
+        shared = data.copy().view(element)
+        shared.flags.writeable = False  # A write to the copy would be lost.
+    return framed(shared, dtype, shape, valid, source.name, source.format)
 
 
 def sliced(
@@ -96,33 +125,26 @@ def sliced(
     return framed(data, tensor._dtype, tuple(shape), lengths, tensor.name, tensor.format)
 
 
-def writable(tensor: Tensor) -> Array:
-    """Return the tensor's memory, if it may be written."""
-    if not tensor._data.flags.writeable:
-        name = f" {tensor.name!r}" if tensor.name else ""
-        raise ParameterError(
-            f"the tensor{name} shares a read-only array, or views one that is unaligned or "
-            "byte-swapped; use a plain, writable copy of the array instead"
-        )
-    return tensor._data
-
-
 def fill(tensor: Tensor, key: tuple[Any, ...], data: Any) -> None:
     """Assign as NumPy does, broadcasting and converting."""
-    memory, whole = writable(tensor), tensor.numpy()
+    whole = tensor.numpy()
     if isinstance(data, np.ndarray) and not np.any(getattr(data, "mask", False)):
         data = np.asarray(data)  # A mask that hides nothing can go.
     # Python's numbers and lists go straight to the dtype, which refuses those out of its range.
+    data = data.value if isinstance(data, scalars.Element) else data
     is_container = hasattr(data, "__array__") or hasattr(data, "toarray")
     source = containers.to_array("data", data) if is_container else data
     try:
         with np.errstate(invalid="raise" if whole.dtype.kind in "iu" else None):
             # Converted first, so that a refused value leaves the tensor as it was.
-            whole[key] = np.asarray(source, whole.dtype)
+            values, room = np.asarray(source, whole.dtype), whole[key].shape
+        np.broadcast_to(values, (1,) * (values.ndim - len(room)) + room)
     except (ValueError, OverflowError, FloatingPointError) as error:
         raise ParameterError(
             f"cannot fill the shape {list(whole[key].shape)} of {tensor.dtype} "
             f"from {arguments.described(data)} ({error}); pass numbers that fit both"
         ) from None
+    memory = writable(tensor)
+    whole[key] = values.reshape(values.shape[max(values.ndim - len(room), 0) :])
     if whole.shape != memory.shape:
         memory[...] = corner(whole, memory.shape)

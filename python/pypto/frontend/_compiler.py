@@ -13,9 +13,14 @@ def set_cube_tile_shapes(
         scalars.integers(name, tiles)
 
 
+def _ignore_hint(*values: object, **named: object) -> None:
+    """Accept any hint to PyPTO's compiler or verifier."""
+
+
 def _ignore_options(**options: object) -> None:
     """Accept any options of PyPTO's compiler."""
 
 
 set_pass_options = set_host_options = set_codegen_options = _ignore_options
 set_verify_options = set_debug_options = set_operation_options = _ignore_options
+set_semantic_label = set_matrix_size = set_verify_golden_data = set_operation_config = _ignore_hint

@@ -13,6 +13,8 @@ from .._core import arguments, settings
 from .._core.dynamo import opaque
 from .._core.enums import Named
 from .._core.errors import ParameterError
+from .._tensor import Tensor
+from .._tensor.parameter import Parameter
 from ._annotations import declarations
 from ._parameters import Loans, bound
 
@@ -47,6 +49,7 @@ def jit(  # type: ignore[misc]
     new_ir: bool = True,
     create_new_logical_tensor: bool = False,
     strict: bool = False,
+    infer_controlflow_shape: object = None,
 ) -> Kernel | Callable[[_Body], Kernel]:
     """Make a function a kernel, which writes its results to its arguments and returns None.
 
@@ -89,7 +92,7 @@ def _kernel(body: _Body, strict: bool) -> Kernel:
             parameter = signature.parameters[name]
             call.arguments[name] = _received(parameter, call.arguments[name], receive)
         with settings.kernel_scope(in_kernel=True, strict=strict):
-            body(*call.args, **call.kwargs)
+            _refuse_lost(body(*call.args, **call.kwargs))
 
     @functools.wraps(body)
     def kernel(*positional: Any, **keywords: Any) -> None:
@@ -100,6 +103,17 @@ def _kernel(body: _Body, strict: bool) -> Kernel:
             loans.settle()
 
     return opaque(kernel)
+
+
+def _refuse_lost(returned: object) -> None:
+    if isinstance(returned, tuple | list | dict):
+        for each in returned.values() if isinstance(returned, dict) else returned:
+            _refuse_lost(each)
+    elif isinstance(returned, Tensor) and not isinstance(returned, Parameter):
+        raise TypeError(
+            f"the kernel returns a Tensor of shape {returned.shape}, which would be lost, as its "
+            "call returns None; add a parameter for that result, and write `out[:] = result`"
+        )
 
 
 def _received(

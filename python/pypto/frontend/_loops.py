@@ -1,4 +1,4 @@
-"""A kernel's loops, each of whose iterations starts with the same tile."""
+"""A kernel's branches and loops. Each iteration starts with the same tile."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ _Item = TypeVar("_Item")
 
 def loop(*bounds: SupportsIndex, **hints: object) -> Iterator[SymbolicScalar]:
     """Count as `range(*bounds)` does. A bound may be a bool, and keywords have no effect."""
-    return _restoring_tile(map(symbolic, _range("loop", bounds, hints)))
+    indices = _range("loop", bounds, hints)
+    return _restoring_tile(_index(value, 1, indices) for value in indices)
 
 
 def loop_unroll(
@@ -42,10 +43,18 @@ def _range(name: str, bounds: tuple[object, ...], hints: dict[str, object]) -> r
 
 
 def _unrolled(indices: range, factors: list[int]) -> Iterator[tuple[SymbolicScalar, int]]:
+    left = indices
     for factor in factors:
-        while len(indices) >= factor:
-            yield symbolic(indices[0]), factor
-            indices = indices[factor:]
+        while len(left) >= factor:
+            yield _index(left[0], factor, indices), factor
+            left = left[factor:]
+
+
+def _index(value: int, factor: int, indices: range) -> SymbolicScalar:
+    index = symbolic(value)
+    index._is_first = value == indices.start
+    index._is_last = value + factor * indices.step not in indices
+    return index
 
 
 def _restoring_tile(items: Iterable[_Item]) -> Iterator[_Item]:
@@ -55,3 +64,27 @@ def _restoring_tile(items: Iterable[_Item]) -> Iterator[_Item]:
         # Not in a `finally`, which for an abandoned loop would run late, over someone else's tile.
         if settings.current().tile != tile:
             settings.set_vec_tile_shapes(*tile)
+
+
+def is_loop_begin(scalar: int) -> SymbolicScalar:
+    """Return 1 for the first index that a loop yields, and 0 for its others."""
+    return symbolic(_yielded("is_loop_begin", scalar)._is_first)
+
+
+def is_loop_end(scalar: int) -> SymbolicScalar:
+    """Return 1 for the last index that a loop yields, and 0 for its others."""
+    return symbolic(_yielded("is_loop_end", scalar)._is_last)
+
+
+def _yielded(name: str, value: object) -> SymbolicScalar:
+    if isinstance(value, SymbolicScalar) and hasattr(value, "_is_first"):
+        return value
+    raise (ParameterError if isinstance(value, int) else TypeError)(
+        f"{name} got {arguments.described(value)}, which no loop yielded; "
+        "pass the index of pypto.loop or pypto.loop_unroll itself"
+    )
+
+
+def cond(scalar: SupportsIndex, file: str | None = None, lineno: int | None = None) -> bool:
+    """Return the truth of an int, for `if`. `file` and `lineno` have no effect."""
+    return bool(integer_or_bool("cond's scalar", scalar))

@@ -13,6 +13,7 @@ from .._core.errors import DTypeError, ParameterError
 from .._core.scalars import symbolic
 from .._tensor import Tensor, shape_of, wrap
 from .._tensor.declaration import ANY_DIMS, Declaration, Dim, StatusType, shown
+from .._tensor.owners import lend
 from .._tensor.parameter import Parameter, as_parameter
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Loans:
         if tensor.is_neg():
             raise ParameterError("the tensor is a negated view; pass tensor.resolve_neg()")
         array = containers.to_array("tensor", tensor)
+        lend(array, tensor)
         self._borrowed.append((weakref.ref(array), tensor))
         return array
 
@@ -89,7 +91,8 @@ def _require_shareable(array: Array) -> None:
 def _sizes(dims: tuple[Dim, ...], shape: tuple[int, ...]) -> list[int]:
     """Return the shape with a SymbolicScalar on each DYNAMIC axis."""
     named = dims[:-1] if dims[-1] is ... else dims
-    has_rank = len(shape) == len(named) or (len(shape) > len(named) and dims[-1] is ...)
+    allows_more = not all(isinstance(dim, int) for dim in dims)
+    has_rank = len(shape) == len(named) or (len(shape) > len(named) and allows_more)
     axes = list(zip(named, shape, strict=False))
     if not has_rank or any(isinstance(dim, int) and dim != size for dim, size in axes):
         raise ParameterError(

@@ -37,7 +37,7 @@ def assert_topk(
 
     ties: "any" accepts every choice and order among equal values, where all NaNs are equal and
         so are both zeros. "stable" demands the lower index first, and bit-exact values.
-    k: the length that the result must have. By default any length passes.
+    k: the length that the result must have. By default any length but 0 passes.
     sorted: False accepts the right elements in any order.
     rtol, atol: a value within `atol + rtol * abs(element)` of an element of x counts as equal.
     """
@@ -106,6 +106,8 @@ def _shape_problem(
     length = np.atleast_1d(values).shape[axis]
     if k is not None and length != (k if x.ndim else k or 1):  # A scalar is its own top 0.
         return f"the result has {length} elements on axis {axis}, but k={k}"
+    if k is None and not length:
+        return f"the result is empty on axis {axis}; pass k=0 if that is right"
     if length > longest:
         return f"{shapes}, which is longer on axis {axis}"
     return None
