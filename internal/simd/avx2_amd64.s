@@ -327,6 +327,87 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·countAboveAVX2(SB), NOSPLIT, $0-32
+	MOVQ         values+0(FP), AX
+	MOVQ         floor+16(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	MOVQ         count+8(FP), BX
+
+l1:
+	VMOVDQU    (AX), Y2
+	VCMPPS     $0x1e, Y0, Y2, Y2
+	VPSUBD     Y2, Y1, Y1
+	ADDQ       $+32, AX
+	ADDQ       $-8, BX
+	TESTQ      BX, BX
+	JGT        l1
+	VSHUFPS    $0x88, Y1, Y1, Y0
+	VSHUFPS    $0xdd, Y1, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, above+24(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·keepCandidatesAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         (BX), BX
+	MOVQ         dst+0(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         src+8(FP), DX
+	MOVQ         24(DX), DX
+	MOVQ         dst+0(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         src+8(FP), DI
+	MOVQ         48(DI), DI
+	MOVQ         floor+32(FP), R8
+	VMOVQ        R8, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $+0, R8
+	MOVQ         to+16(FP), R9
+	SHLQ         $0x02, R9
+	MOVQ         count+24(FP), R10
+
+l1:
+	VMOVDQU   (BX)(R8*1), Y1
+	VCMPPS    $0x1e, Y1, Y0, Y1
+	VMOVMSKPS Y1, R11
+	XORQ      $+255, R11
+	LEAQ      table7<>+0(SB), R12
+	MOVQ      R11, R13
+	SHLQ      $0x03, R13
+	VPMOVZXBD (R12)(R13*1), Y1
+	VMOVDQU   (BX)(R8*1), Y2
+	VPERMD    Y2, Y1, Y2
+	VMOVDQU   Y2, (AX)(R9*1)
+	VMOVDQU   (DX)(R8*1), Y2
+	VPERMD    Y2, Y1, Y2
+	VMOVDQU   Y2, (CX)(R9*1)
+	VMOVDQU   (DI)(R8*1), Y2
+	VPERMD    Y2, Y1, Y1
+	VMOVDQU   Y1, (SI)(R9*1)
+	POPCNTQ   R11, R11
+	LEAQ      (R9)(R11*4), R9
+	ADDQ      $+32, R8
+	ADDQ      $-8, R10
+	TESTQ     R10, R10
+	JGT       l1
+	SHRQ      $0x02, R9
+	MOVQ      R9, end+40(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·bracketAVX2x1x0(SB), NOSPLIT, $0-88
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD 16(AX), Y0
@@ -346,9 +427,9 @@ TEXT ·bracketAVX2x1x0(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y6
 	VMOVDQU      table0<>+0(SB), Y7
 	VMOVDQU      table0<>+0(SB), Y8
-	VMOVDQU      table7<>+0(SB), Y9
-	VPADDD       Y9, Y8, Y8
 	VMOVDQU      table8<>+0(SB), Y9
+	VPADDD       Y9, Y8, Y8
+	VMOVDQU      table9<>+0(SB), Y9
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -372,7 +453,7 @@ l1:
 	VPCMPGTD   Y10, Y4, Y12
 	VMOVMSKPS  Y12, DI
 	ANDQ       DI, SI
-	LEAQ       table9<>+0(SB), DI
+	LEAQ       table7<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y12
@@ -402,7 +483,7 @@ l1:
 	VPCMPGTD   Y10, Y4, Y12
 	VMOVMSKPS  Y12, DI
 	ANDQ       DI, SI
-	LEAQ       table9<>+0(SB), DI
+	LEAQ       table7<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y12
@@ -477,9 +558,9 @@ TEXT ·bracketAVX2x2x0(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y4
 	VMOVDQU      table0<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
-	VMOVDQU      table7<>+0(SB), Y7
-	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table9<>+0(SB), Y7
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -501,7 +582,7 @@ l1:
 	VPCMPGTD   Y8, Y2, Y10
 	VMOVMSKPS  Y10, DI
 	ANDQ       DI, SI
-	LEAQ       table9<>+0(SB), DI
+	LEAQ       table7<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y10
@@ -529,7 +610,7 @@ l1:
 	VPCMPGTD   Y8, Y2, Y10
 	VMOVMSKPS  Y10, DI
 	ANDQ       DI, SI
-	LEAQ       table9<>+0(SB), DI
+	LEAQ       table7<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y10
@@ -613,9 +694,9 @@ TEXT ·bracketAVX2x2x1(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y8
 	VMOVDQU      table0<>+0(SB), Y9
 	VMOVDQU      table0<>+0(SB), Y10
-	VMOVDQU      table7<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y10
 	VMOVDQU      table8<>+0(SB), Y11
+	VPADDD       Y11, Y10, Y10
+	VMOVDQU      table9<>+0(SB), Y11
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -642,7 +723,7 @@ l1:
 	VPCMPGTD   Y12, Y6, Y14
 	VMOVMSKPS  Y14, DI
 	ANDQ       DI, SI
-	LEAQ       table9<>+0(SB), DI
+	LEAQ       table7<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y14
@@ -675,7 +756,7 @@ l1:
 	VPCMPGTD   Y12, Y6, Y14
 	VMOVMSKPS  Y14, DI
 	ANDQ       DI, SI
-	LEAQ       table9<>+0(SB), DI
+	LEAQ       table7<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y14
@@ -749,9 +830,9 @@ TEXT ·bracketAVX2x4x0(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y4
 	VMOVDQU      table0<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
-	VMOVDQU      table7<>+0(SB), Y7
-	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table9<>+0(SB), Y7
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -771,7 +852,7 @@ l1:
 	VPCMPGTD   Y8, Y2, Y10
 	VMOVMSKPS  Y10, DI
 	ANDQ       DI, SI
-	LEAQ       table9<>+0(SB), DI
+	LEAQ       table7<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y10
@@ -797,7 +878,7 @@ l1:
 	VPCMPGTD   Y8, Y2, Y10
 	VMOVMSKPS  Y10, DI
 	ANDQ       DI, SI
-	LEAQ       table9<>+0(SB), DI
+	LEAQ       table7<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y10
@@ -880,9 +961,9 @@ TEXT ·bracketAVX2x4x1(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y8
 	VMOVDQU      table0<>+0(SB), Y9
 	VMOVDQU      table0<>+0(SB), Y10
-	VMOVDQU      table7<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y10
 	VMOVDQU      table8<>+0(SB), Y11
+	VPADDD       Y11, Y10, Y10
+	VMOVDQU      table9<>+0(SB), Y11
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -907,7 +988,7 @@ l1:
 	VPCMPGTD   Y12, Y6, Y14
 	VMOVMSKPS  Y14, DI
 	ANDQ       DI, SI
-	LEAQ       table9<>+0(SB), DI
+	LEAQ       table7<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y14
@@ -938,7 +1019,7 @@ l1:
 	VPCMPGTD   Y12, Y6, Y14
 	VMOVMSKPS  Y14, DI
 	ANDQ       DI, SI
-	LEAQ       table9<>+0(SB), DI
+	LEAQ       table7<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y14
@@ -1012,7 +1093,7 @@ TEXT ·bracketAVX2x8x0(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y4
 	VMOVDQU      table0<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
-	VMOVDQU      table7<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table11<>+0(SB), Y7
 	MOVQ         count+32(FP), DX
@@ -1041,7 +1122,7 @@ l1:
 	VPMOVZXBD   (DI)(R8*1), Y10
 	VPERMD      Y8, Y10, Y8
 	VMOVDQU     Y8, (AX)
-	LEAQ        table9<>+0(SB), DI
+	LEAQ        table7<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y8
@@ -1071,7 +1152,7 @@ l1:
 	VPMOVZXBD   (DI)(R8*1), Y10
 	VPERMD      Y8, Y10, Y8
 	VMOVDQU     Y8, (AX)
-	LEAQ        table9<>+0(SB), DI
+	LEAQ        table7<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y8
@@ -1101,7 +1182,7 @@ l1:
 	VPMOVZXBD   (DI)(R8*1), Y10
 	VPERMD      Y8, Y10, Y8
 	VMOVDQU     Y8, (AX)
-	LEAQ        table9<>+0(SB), DI
+	LEAQ        table7<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y8
@@ -1131,7 +1212,7 @@ l1:
 	VPMOVZXBD   (DI)(R8*1), Y10
 	VPERMD      Y8, Y10, Y8
 	VMOVDQU     Y8, (AX)
-	LEAQ        table9<>+0(SB), DI
+	LEAQ        table7<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y8
@@ -1200,7 +1281,7 @@ TEXT ·bracketAVX2x8x1(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y8
 	VMOVDQU      table0<>+0(SB), Y9
 	VMOVDQU      table0<>+0(SB), Y10
-	VMOVDQU      table7<>+0(SB), Y11
+	VMOVDQU      table8<>+0(SB), Y11
 	VPADDD       Y11, Y10, Y10
 	VMOVDQU      table11<>+0(SB), Y11
 	MOVQ         count+32(FP), DX
@@ -1236,7 +1317,7 @@ l1:
 	VPMOVZXBD   (DI)(R8*1), Y14
 	VPERMD      Y12, Y14, Y12
 	VMOVDQU     Y12, (AX)
-	LEAQ        table9<>+0(SB), DI
+	LEAQ        table7<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y12
@@ -1273,7 +1354,7 @@ l1:
 	VPMOVZXBD   (DI)(R8*1), Y14
 	VPERMD      Y12, Y14, Y12
 	VMOVDQU     Y12, (AX)
-	LEAQ        table9<>+0(SB), DI
+	LEAQ        table7<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y12
@@ -1310,7 +1391,7 @@ l1:
 	VPMOVZXBD   (DI)(R8*1), Y14
 	VPERMD      Y12, Y14, Y12
 	VMOVDQU     Y12, (AX)
-	LEAQ        table9<>+0(SB), DI
+	LEAQ        table7<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y12
@@ -1347,7 +1428,7 @@ l1:
 	VPMOVZXBD   (DI)(R8*1), Y14
 	VPERMD      Y12, Y14, Y12
 	VMOVDQU     Y12, (AX)
-	LEAQ        table9<>+0(SB), DI
+	LEAQ        table7<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y12
@@ -3299,9 +3380,9 @@ TEXT ·filterAVX2x4x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table7<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y3
 	VMOVDQU      table8<>+0(SB), Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVDQU      table9<>+0(SB), Y4
 	CMPQ         DX, DI
 	JLT          l1
 
@@ -3317,7 +3398,7 @@ l2:
 	VPCMPGTD  Y6, Y0, Y6
 	VMOVMSKPS Y6, R8
 	XORQ      $+255, R8
-	LEAQ      table9<>+0(SB), R9
+	LEAQ      table7<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y6
@@ -3354,7 +3435,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table7<>+0(SB), Y6
+	VMOVDQU      table8<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y5
 	VMOVMSKPS    Y5, CX
 	VPADDD       Y1, Y2, Y1
@@ -3369,7 +3450,7 @@ l1:
 	VMOVMSKPS    Y0, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	LEAQ         table9<>+0(SB), CX
+	LEAQ         table7<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -3423,7 +3504,7 @@ l2:
 	VPCMPGTD  Y4, Y0, Y4
 	VMOVMSKPS Y4, R9
 	XORQ      $+255, R9
-	LEAQ      table9<>+0(SB), R10
+	LEAQ      table7<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y4
@@ -3460,7 +3541,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table7<>+0(SB), Y4
+	VMOVDQU      table8<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y3
 	VMOVMSKPS    Y3, CX
 	VPADDD       Y1, Y2, Y1
@@ -3475,7 +3556,7 @@ l1:
 	VMOVMSKPS    Y0, DI
 	XORQ         $-1, DI
 	ANDQ         CX, DI
-	LEAQ         table9<>+0(SB), CX
+	LEAQ         table7<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -3516,7 +3597,7 @@ TEXT ·filterAVX2x8x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table7<>+0(SB), Y4
+	VMOVDQU      table8<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
 	VMOVDQU      table11<>+0(SB), Y4
 	CMPQ         DX, DI
@@ -3540,7 +3621,7 @@ l2:
 	VPMOVZXBD (R9)(R10*1), Y6
 	VPERMD    Y5, Y6, Y5
 	VMOVDQU   Y5, (AX)
-	LEAQ      table9<>+0(SB), R9
+	LEAQ      table7<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y5
@@ -3592,7 +3673,7 @@ l1:
 	VPMOVZXBD    (CX)(R8*1), Y0
 	VPERMD       Y2, Y0, Y0
 	VMOVDQU      Y0, (AX)
-	LEAQ         table9<>+0(SB), CX
+	LEAQ         table7<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -3650,7 +3731,7 @@ l2:
 	VPMOVZXBD (R10)(R11*1), Y4
 	VPERMD    Y3, Y4, Y3
 	VMOVDQU   Y3, (AX)
-	LEAQ      table9<>+0(SB), R10
+	LEAQ      table7<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y3
@@ -3702,7 +3783,7 @@ l1:
 	VPMOVZXBD    (CX)(R8*1), Y0
 	VPERMD       Y2, Y0, Y0
 	VMOVDQU      Y0, (AX)
-	LEAQ         table9<>+0(SB), CX
+	LEAQ         table7<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -4502,9 +4583,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
-	VMOVDQU      table7<>+0(SB), Y5
-	VPADDD       Y5, Y4, Y4
 	VMOVDQU      table8<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      table9<>+0(SB), Y5
 	VPMOVZXBD    (BX), Y6
 	VPSLLD       $0x18, Y6, Y6
 	VPXOR        Y2, Y6, Y6
@@ -4514,7 +4595,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4533,7 +4614,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4552,7 +4633,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4571,7 +4652,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4590,7 +4671,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4609,7 +4690,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4628,7 +4709,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4647,7 +4728,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4691,9 +4772,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
-	VMOVDQU      table7<>+0(SB), Y5
-	VPADDD       Y5, Y4, Y4
 	VMOVDQU      table8<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVDQU      table9<>+0(SB), Y5
 	VPMOVZXBD    (BX), Y6
 	VPSLLD       $0x18, Y6, Y6
 	VPXOR        Y2, Y6, Y6
@@ -4703,7 +4784,7 @@ l6:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y6
@@ -4722,7 +4803,7 @@ l6:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y6
@@ -4812,9 +4893,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table7<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
 	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table9<>+0(SB), Y3
 	VPMOVZXWD    (BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -4822,7 +4903,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4839,7 +4920,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4856,7 +4937,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4873,7 +4954,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4890,7 +4971,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4907,7 +4988,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4924,7 +5005,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4941,7 +5022,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -4983,9 +5064,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table7<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
 	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table9<>+0(SB), Y3
 	VPMOVZXWD    (BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -4993,7 +5074,7 @@ l6:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -5010,7 +5091,7 @@ l6:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -5135,9 +5216,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table7<>+0(SB), Y7
-	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table9<>+0(SB), Y7
 	VPMOVZXWD    (BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y3, Y9
@@ -5150,7 +5231,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5172,7 +5253,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5194,7 +5275,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5216,7 +5297,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5238,7 +5319,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5260,7 +5341,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5282,7 +5363,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5304,7 +5385,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5354,9 +5435,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table7<>+0(SB), Y7
-	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table9<>+0(SB), Y7
 	VPMOVZXWD    (BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y3, Y9
@@ -5369,7 +5450,7 @@ l6:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -5391,7 +5472,7 @@ l6:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -5473,15 +5554,15 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table7<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
 	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table9<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5496,7 +5577,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5511,7 +5592,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5526,7 +5607,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5541,7 +5622,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5556,7 +5637,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5571,7 +5652,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5586,7 +5667,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5625,15 +5706,15 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table7<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
 	VMOVDQU      table8<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVDQU      table9<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -5648,7 +5729,7 @@ l6:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -5765,9 +5846,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table7<>+0(SB), Y7
-	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table9<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
 	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -5778,7 +5859,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5798,7 +5879,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5818,7 +5899,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5838,7 +5919,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5858,7 +5939,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5878,7 +5959,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5898,7 +5979,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5918,7 +5999,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5965,9 +6046,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table7<>+0(SB), Y7
-	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table8<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VMOVDQU      table9<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
 	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -5978,7 +6059,7 @@ l6:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -5998,7 +6079,7 @@ l6:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -6123,7 +6204,7 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
 	VMOVDQU      table11<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
@@ -6131,7 +6212,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6146,7 +6227,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6161,7 +6242,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6176,7 +6257,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6191,7 +6272,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6206,7 +6287,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6221,7 +6302,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6236,7 +6317,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6251,7 +6332,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6266,7 +6347,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6281,7 +6362,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6296,7 +6377,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6311,7 +6392,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6326,7 +6407,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6341,7 +6422,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6356,7 +6437,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6405,7 +6486,7 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
 	VMOVDQU      table11<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
@@ -6413,7 +6494,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -6428,7 +6509,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -6443,7 +6524,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -6458,7 +6539,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -6644,7 +6725,7 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table7<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table11<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
@@ -6659,7 +6740,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6681,7 +6762,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6703,7 +6784,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6725,7 +6806,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6747,7 +6828,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6769,7 +6850,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6791,7 +6872,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6813,7 +6894,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6835,7 +6916,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6857,7 +6938,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6879,7 +6960,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6901,7 +6982,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6923,7 +7004,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6945,7 +7026,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6967,7 +7048,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6989,7 +7070,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table9<>+0(SB), R11
+	LEAQ         table7<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7054,7 +7135,7 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table7<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
 	VMOVDQU      table11<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
@@ -7069,7 +7150,7 @@ l6:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -7091,7 +7172,7 @@ l6:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -7113,7 +7194,7 @@ l6:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -7135,7 +7216,7 @@ l6:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table9<>+0(SB), R10
+	LEAQ         table7<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -20282,7 +20363,7 @@ l2:
 	VPSRAD       $0x18, Y4, Y4
 	VPMAXSD      Y0, Y4, Y4
 	VPMINSD      Y1, Y4, Y4
-	VMOVDQU      table7<>+0(SB), Y5
+	VMOVDQU      table8<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y5
 	VMOVDQU      table6<>+0(SB), Y6
 	VBLENDVPS    Y5, Y4, Y6, Y4
@@ -20356,7 +20437,7 @@ l2:
 	VPSLLD       $0x10, Y2, Y2
 	VPXOR        Y0, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
 	VMOVDQU      table6<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
@@ -20452,7 +20533,7 @@ l2:
 	VPSRAD       $0x10, Y6, Y6
 	VPMAXSD      Y0, Y6, Y6
 	VPMINSD      Y1, Y6, Y6
-	VMOVDQU      table7<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMOVDQU      table6<>+0(SB), Y8
 	VBLENDVPS    Y7, Y6, Y8, Y6
@@ -20522,7 +20603,7 @@ l2:
 	VPBROADCASTD X1, Y1
 	VMOVDQU      (SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table7<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
 	VMOVDQU      table6<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
@@ -20609,7 +20690,7 @@ l2:
 	VPADDD       Y4, Y6, Y6
 	VPMAXSD      Y0, Y6, Y6
 	VPMINSD      Y1, Y6, Y6
-	VMOVDQU      table7<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMOVDQU      table6<>+0(SB), Y8
 	VBLENDVPS    Y7, Y6, Y8, Y6
@@ -20882,8 +20963,8 @@ TEXT ·siftAVX2x1x0(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table7<>+0(SB), Y4
-	VMOVDQU      table8<>+0(SB), Y5
+	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table9<>+0(SB), Y5
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -20924,7 +21005,7 @@ l3:
 	VPCMPGTD   Y8, Y3, Y9
 	VMOVMSKPS  Y9, R10
 	XORQ       $+255, R10
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y9
@@ -20945,7 +21026,7 @@ l3:
 	VPCMPGTD   Y8, Y3, Y9
 	VMOVMSKPS  Y9, R10
 	XORQ       $+255, R10
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y9
@@ -20985,8 +21066,8 @@ TEXT ·siftAVX2x2x0(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table7<>+0(SB), Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table9<>+0(SB), Y3
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -21025,7 +21106,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
@@ -21044,7 +21125,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
@@ -21093,8 +21174,8 @@ TEXT ·siftAVX2x2x1(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table7<>+0(SB), Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y6
+	VMOVDQU      table9<>+0(SB), Y7
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -21138,7 +21219,7 @@ l3:
 	VPCMPGTD   Y10, Y5, Y11
 	VMOVMSKPS  Y11, R10
 	XORQ       $+255, R10
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y11
@@ -21162,7 +21243,7 @@ l3:
 	VPCMPGTD   Y10, Y5, Y11
 	VMOVMSKPS  Y11, R10
 	XORQ       $+255, R10
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y11
@@ -21201,8 +21282,8 @@ TEXT ·siftAVX2x4x0(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table7<>+0(SB), Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table9<>+0(SB), Y3
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -21239,7 +21320,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
@@ -21256,7 +21337,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
@@ -21304,8 +21385,8 @@ TEXT ·siftAVX2x4x1(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table7<>+0(SB), Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table8<>+0(SB), Y6
+	VMOVDQU      table9<>+0(SB), Y7
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
 	MOVQ         laterFloor+80(FP), DI
@@ -21347,7 +21428,7 @@ l3:
 	VPCMPGTD   Y10, Y5, Y11
 	VMOVMSKPS  Y11, R10
 	XORQ       $+255, R10
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y11
@@ -21369,7 +21450,7 @@ l3:
 	VPCMPGTD   Y10, Y5, Y11
 	VMOVMSKPS  Y11, R10
 	XORQ       $+255, R10
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y11
@@ -21408,7 +21489,7 @@ TEXT ·siftAVX2x8x0(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table7<>+0(SB), Y2
+	VMOVDQU      table8<>+0(SB), Y2
 	VMOVDQU      table11<>+0(SB), Y3
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
@@ -21453,7 +21534,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y6
@@ -21474,7 +21555,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y6
@@ -21495,7 +21576,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y6
@@ -21516,7 +21597,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y6
@@ -21562,7 +21643,7 @@ TEXT ·siftAVX2x8x1(SB), NOSPLIT, $0-96
 	MOVQ         count+40(FP), DX
 	SUBQ         $+1, DX
 	LEAQ         (CX)(DX*4), DX
-	VMOVDQU      table7<>+0(SB), Y6
+	VMOVDQU      table8<>+0(SB), Y6
 	VMOVDQU      table11<>+0(SB), Y7
 	MOVQ         enough+64(FP), SI
 	LEAQ         (BX)(SI*4), SI
@@ -21614,7 +21695,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y11
 	VPERMD     Y10, Y11, Y10
 	VMOVDQU    Y10, (AX)
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -21642,7 +21723,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y11
 	VPERMD     Y10, Y11, Y10
 	VMOVDQU    Y10, (AX)
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -21670,7 +21751,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y11
 	VPERMD     Y10, Y11, Y10
 	VMOVDQU    Y10, (AX)
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -21698,7 +21779,7 @@ l3:
 	VPMOVZXBD  (R11)(R12*1), Y11
 	VPERMD     Y10, Y11, Y10
 	VMOVDQU    Y10, (AX)
-	LEAQ       table9<>+0(SB), R11
+	LEAQ       table7<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -29636,7 +29717,7 @@ TEXT ·packAVX2x4x4(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTD X7, Y7
-	VMOVDQU      table7<>+0(SB), Y8
+	VMOVDQU      table8<>+0(SB), Y8
 	VPSUBD       Y8, Y7, Y7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -33077,9 +33158,9 @@ TEXT ·closePairsAVX2x4(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table7<>+0(SB), Y2
-	VPADDD       Y2, Y1, Y1
 	VMOVDQU      table8<>+0(SB), Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVDQU      table9<>+0(SB), Y2
 	MOVQ         count+16(FP), CX
 
 l1:
@@ -33089,7 +33170,7 @@ l1:
 	VPOR      Y0, Y4, Y4
 	VPCMPEQD  Y4, Y3, Y3
 	VMOVMSKPS Y3, DX
-	LEAQ      table9<>+0(SB), SI
+	LEAQ      table7<>+0(SB), SI
 	MOVQ      DX, DI
 	SHLQ      $0x03, DI
 	VPMOVZXBD (SI)(DI*1), Y3
@@ -33117,7 +33198,7 @@ TEXT ·closePairsAVX2x8(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table7<>+0(SB), Y2
+	VMOVDQU      table8<>+0(SB), Y2
 	VPADDD       Y2, Y1, Y1
 	VMOVDQU      table11<>+0(SB), Y2
 	MOVQ         count+16(FP), CX
@@ -33129,7 +33210,7 @@ l1:
 	VPOR      Y0, Y4, Y4
 	VPCMPEQQ  Y4, Y3, Y3
 	VMOVMSKPD Y3, DX
-	LEAQ      table9<>+0(SB), SI
+	LEAQ      table7<>+0(SB), SI
 	MOVQ      DX, DI
 	SHLQ      $0x03, DI
 	VPMOVZXBD (SI)(DI*1), Y3
@@ -36677,8 +36758,8 @@ l1:
 	PREFETCHT0  (R10)
 	LEAQ        (BX)(R9*8), R10
 	VMOVDQU     (R10), Y1
-	LEAQ        (CX)(R9*4), R10
-	VCVTPS2PD   (R10), Y2
+	LEAQ        (CX)(R9*8), R10
+	VMOVDQU     (R10), Y2
 	VFMADD231PD Y0, Y1, Y2
 	LEAQ        (AX)(R9*4), R9
 	VCVTPD2PSY  Y2, X1
@@ -37748,16 +37829,16 @@ l3:
 	VPSHUFB      Y4, Y1, Y4
 	VPADDB       Y4, Y14, Y4
 	VMOVDQU      128(R14), Y14
-	VPADDB       Y4, Y14, Y4
-	VPXOR        Y13, Y5, Y5
-	VPSRLW       $0x04, Y5, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y4, Y14, Y14
+	VPXOR        Y13, Y5, Y4
+	VPSRLW       $0x04, Y4, Y5
 	VPAND        Y0, Y5, Y5
 	VPSHUFB      Y5, Y1, Y5
-	VPADDB       Y5, Y14, Y5
-	VPADDB       Y5, Y4, Y4
-	VMOVDQU      Y4, 128(R14)
+	VPAND        Y0, Y4, Y4
+	VPSHUFB      Y4, Y1, Y4
+	VPADDB       Y4, Y5, Y4
+	VPADDB       Y4, Y14, Y14
+	VMOVDQU      Y14, 128(R14)
 	VPXOR        Y12, Y6, Y4
 	VPSRLW       $0x04, Y4, Y5
 	VPAND        Y0, Y5, Y5
@@ -37766,16 +37847,16 @@ l3:
 	VPSHUFB      Y4, Y1, Y4
 	VPADDB       Y4, Y5, Y4
 	VMOVDQU      160(R14), Y5
-	VPADDB       Y4, Y5, Y4
-	VPXOR        Y13, Y7, Y5
-	VPSRLW       $0x04, Y5, Y6
+	VPADDB       Y4, Y5, Y5
+	VPXOR        Y13, Y7, Y4
+	VPSRLW       $0x04, Y4, Y6
 	VPAND        Y0, Y6, Y6
 	VPSHUFB      Y6, Y1, Y6
-	VPAND        Y0, Y5, Y5
-	VPSHUFB      Y5, Y1, Y5
-	VPADDB       Y5, Y6, Y5
-	VPADDB       Y5, Y4, Y4
-	VMOVDQU      Y4, 160(R14)
+	VPAND        Y0, Y4, Y4
+	VPSHUFB      Y4, Y1, Y4
+	VPADDB       Y4, Y6, Y4
+	VPADDB       Y4, Y5, Y5
+	VMOVDQU      Y5, 160(R14)
 	VPXOR        Y12, Y8, Y4
 	VPSRLW       $0x04, Y4, Y5
 	VPAND        Y0, Y5, Y5
@@ -37783,15 +37864,15 @@ l3:
 	VPAND        Y0, Y4, Y4
 	VPSHUFB      Y4, Y1, Y4
 	VPADDB       Y4, Y5, Y4
-	VPADDB       Y4, Y3, Y4
-	VPXOR        Y13, Y9, Y5
-	VPSRLW       $0x04, Y5, Y6
-	VPAND        Y0, Y6, Y6
-	VPSHUFB      Y6, Y1, Y6
+	VPADDB       Y4, Y3, Y3
+	VPXOR        Y13, Y9, Y4
+	VPSRLW       $0x04, Y4, Y5
 	VPAND        Y0, Y5, Y5
 	VPSHUFB      Y5, Y1, Y5
-	VPADDB       Y5, Y6, Y5
-	VPADDB       Y5, Y4, Y3
+	VPAND        Y0, Y4, Y4
+	VPSHUFB      Y4, Y1, Y4
+	VPADDB       Y4, Y5, Y4
+	VPADDB       Y4, Y3, Y3
 	VPXOR        Y12, Y10, Y4
 	VPSRLW       $0x04, Y4, Y5
 	VPAND        Y0, Y5, Y5
@@ -37799,15 +37880,15 @@ l3:
 	VPAND        Y0, Y4, Y4
 	VPSHUFB      Y4, Y1, Y4
 	VPADDB       Y4, Y5, Y4
-	VPADDB       Y4, Y2, Y4
-	VPXOR        Y13, Y11, Y5
-	VPSRLW       $0x04, Y5, Y6
-	VPAND        Y0, Y6, Y6
-	VPSHUFB      Y6, Y1, Y6
+	VPADDB       Y4, Y2, Y2
+	VPXOR        Y13, Y11, Y4
+	VPSRLW       $0x04, Y4, Y5
 	VPAND        Y0, Y5, Y5
 	VPSHUFB      Y5, Y1, Y5
-	VPADDB       Y5, Y6, Y5
-	VPADDB       Y5, Y4, Y2
+	VPAND        Y0, Y4, Y4
+	VPSHUFB      Y4, Y1, Y4
+	VPADDB       Y4, Y5, Y4
+	VPADDB       Y4, Y2, Y2
 	ADDQ         $+256, R8
 	ADDQ         $+64, R9
 	ADDQ         $-1, R12
@@ -37878,7 +37959,7 @@ l3:
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX2x2(SB), $192-72
+TEXT ·hammingAVX2x2(SB), $160-72
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
@@ -37904,15 +37985,14 @@ l2:
 	VMOVDQU Y3, 64(R14)
 	VMOVDQU Y2, Y3
 	VMOVDQU Y3, 96(R14)
-	VMOVDQU Y2, 128(R14)
 	MOVQ    digits+24(FP), R10
 	MOVQ    strides+48(FP), R11
 
 l3:
-	VMOVDQU table0<>+0(SB), Y2
-	VMOVDQU Y2, Y3
-	VMOVDQU Y2, Y4
-	VMOVDQU Y2, Y5
+	VMOVDQU table0<>+0(SB), Y3
+	VMOVDQU Y3, Y4
+	VMOVDQU Y3, Y5
+	VMOVDQU Y3, Y6
 	MOVQ    $+15, R12
 	MOVQ    R12, R13
 	CMPQ    R11, R12
@@ -37923,20 +38003,12 @@ l4:
 	LEAQ         (AX)(BX*1), AX
 	PREFETCHT0   (AX)
 	LEAQ         (AX)(BX*1), AX
-	VMOVDQU      (R9), Y6
-	VMOVDQU      128(R9), Y7
-	VMOVDQU      32(R9), Y8
-	VMOVDQU      160(R9), Y9
-	VPBROADCASTD (R10), Y10
-	VPBROADCASTD 4(R10), Y11
-	VPXOR        Y10, Y6, Y12
-	VPSRLW       $0x04, Y12, Y13
-	VPAND        Y0, Y13, Y13
-	VPSHUFB      Y13, Y1, Y13
-	VPAND        Y0, Y12, Y12
-	VPSHUFB      Y12, Y1, Y12
-	VPADDB       Y12, Y13, Y12
-	VPADDB       Y12, Y3, Y12
+	VMOVDQU      (R9), Y7
+	VMOVDQU      128(R9), Y8
+	VMOVDQU      32(R9), Y9
+	VMOVDQU      160(R9), Y10
+	VPBROADCASTD (R10), Y11
+	VPBROADCASTD 4(R10), Y12
 	VPXOR        Y11, Y7, Y13
 	VPSRLW       $0x04, Y13, Y14
 	VPAND        Y0, Y14, Y14
@@ -37944,49 +38016,49 @@ l4:
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
 	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y3
-	VPXOR        Y10, Y8, Y10
-	VPSRLW       $0x04, Y10, Y12
-	VPAND        Y0, Y12, Y12
-	VPSHUFB      Y12, Y1, Y12
-	VPAND        Y0, Y10, Y10
-	VPSHUFB      Y10, Y1, Y10
-	VPADDB       Y10, Y12, Y10
-	VPADDB       Y10, Y4, Y10
+	VPADDB       Y13, Y4, Y4
+	VPXOR        Y12, Y8, Y13
+	VPSRLW       $0x04, Y13, Y14
+	VPAND        Y0, Y14, Y14
+	VPSHUFB      Y14, Y1, Y14
+	VPAND        Y0, Y13, Y13
+	VPSHUFB      Y13, Y1, Y13
+	VPADDB       Y13, Y14, Y13
+	VPADDB       Y13, Y4, Y4
 	VPXOR        Y11, Y9, Y11
+	VPSRLW       $0x04, Y11, Y13
+	VPAND        Y0, Y13, Y13
+	VPSHUFB      Y13, Y1, Y13
+	VPAND        Y0, Y11, Y11
+	VPSHUFB      Y11, Y1, Y11
+	VPADDB       Y11, Y13, Y11
+	VPADDB       Y11, Y5, Y5
+	VPXOR        Y12, Y10, Y11
 	VPSRLW       $0x04, Y11, Y12
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPAND        Y0, Y11, Y11
 	VPSHUFB      Y11, Y1, Y11
 	VPADDB       Y11, Y12, Y11
-	VPADDB       Y11, Y10, Y4
-	VPBROADCASTD 8(R10), Y10
-	VPBROADCASTD 12(R10), Y11
-	VPXOR        Y10, Y6, Y6
-	VPSRLW       $0x04, Y6, Y12
-	VPAND        Y0, Y12, Y12
-	VPSHUFB      Y12, Y1, Y12
-	VPAND        Y0, Y6, Y6
-	VPSHUFB      Y6, Y1, Y6
-	VPADDB       Y6, Y12, Y6
-	VPADDB       Y6, Y5, Y6
+	VPADDB       Y11, Y5, Y5
+	VPBROADCASTD 8(R10), Y11
+	VPBROADCASTD 12(R10), Y12
 	VPXOR        Y11, Y7, Y7
-	VPSRLW       $0x04, Y7, Y12
-	VPAND        Y0, Y12, Y12
-	VPSHUFB      Y12, Y1, Y12
+	VPSRLW       $0x04, Y7, Y13
+	VPAND        Y0, Y13, Y13
+	VPSHUFB      Y13, Y1, Y13
 	VPAND        Y0, Y7, Y7
 	VPSHUFB      Y7, Y1, Y7
-	VPADDB       Y7, Y12, Y7
-	VPADDB       Y7, Y6, Y5
-	VPXOR        Y10, Y8, Y6
-	VPSRLW       $0x04, Y6, Y7
+	VPADDB       Y7, Y13, Y7
+	VPADDB       Y7, Y6, Y6
+	VPXOR        Y12, Y8, Y7
+	VPSRLW       $0x04, Y7, Y8
+	VPAND        Y0, Y8, Y8
+	VPSHUFB      Y8, Y1, Y8
 	VPAND        Y0, Y7, Y7
 	VPSHUFB      Y7, Y1, Y7
-	VPAND        Y0, Y6, Y6
-	VPSHUFB      Y6, Y1, Y6
-	VPADDB       Y6, Y7, Y6
-	VPADDB       Y6, Y2, Y6
+	VPADDB       Y7, Y8, Y7
+	VPADDB       Y7, Y6, Y6
 	VPXOR        Y11, Y9, Y7
 	VPSRLW       $0x04, Y7, Y8
 	VPAND        Y0, Y8, Y8
@@ -37994,64 +38066,69 @@ l4:
 	VPAND        Y0, Y7, Y7
 	VPSHUFB      Y7, Y1, Y7
 	VPADDB       Y7, Y8, Y7
-	VPADDB       Y7, Y6, Y2
+	VPADDB       Y7, Y3, Y3
+	VPXOR        Y12, Y10, Y7
+	VPSRLW       $0x04, Y7, Y8
+	VPAND        Y0, Y8, Y8
+	VPSHUFB      Y8, Y1, Y8
+	VPAND        Y0, Y7, Y7
+	VPSHUFB      Y7, Y1, Y7
+	VPADDB       Y7, Y8, Y7
+	VPADDB       Y7, Y3, Y3
 	ADDQ         $+256, R9
 	ADDQ         $+64, R10
 	ADDQ         $-1, R13
 	TESTQ        R13, R13
 	JGT          l4
-	VMOVDQU      table45<>+0(SB), Y6
+	VMOVDQU      table45<>+0(SB), Y7
+	VMOVDQU      table17<>+0(SB), Y8
+	VPMADDUBSW   Y8, Y4, Y4
+	VPMADDWD     Y7, Y4, Y4
+	VMOVDQU      32(R14), Y7
+	VPADDD       Y4, Y7, Y7
+	VMOVDQU      Y7, 32(R14)
+	VMOVDQU      table45<>+0(SB), Y4
 	VMOVDQU      table17<>+0(SB), Y7
-	VPMADDUBSW   Y7, Y3, Y3
-	VPMADDWD     Y6, Y3, Y3
-	VMOVDQU      32(R14), Y6
-	VPADDD       Y3, Y6, Y6
-	VMOVDQU      Y6, 32(R14)
-	VMOVDQU      table45<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y6
-	VPMADDUBSW   Y6, Y4, Y4
-	VPMADDWD     Y3, Y4, Y3
-	VMOVDQU      64(R14), Y4
-	VPADDD       Y3, Y4, Y4
-	VMOVDQU      Y4, 64(R14)
-	VMOVDQU      table45<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y4
-	VPMADDUBSW   Y4, Y5, Y4
-	VPMADDWD     Y3, Y4, Y3
-	VMOVDQU      96(R14), Y4
-	VPADDD       Y3, Y4, Y4
-	VMOVDQU      Y4, 96(R14)
-	VMOVDQU      table45<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y4
-	VPMADDUBSW   Y4, Y2, Y2
-	VPMADDWD     Y3, Y2, Y2
-	VMOVDQU      128(R14), Y3
-	VPADDD       Y2, Y3, Y3
-	VMOVDQU      Y3, 128(R14)
+	VPMADDUBSW   Y7, Y5, Y5
+	VPMADDWD     Y4, Y5, Y4
+	VMOVDQU      64(R14), Y5
+	VPADDD       Y4, Y5, Y5
+	VMOVDQU      Y5, 64(R14)
+	VMOVDQU      table45<>+0(SB), Y4
+	VMOVDQU      table17<>+0(SB), Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y4, Y5, Y4
+	VMOVDQU      96(R14), Y5
+	VPADDD       Y4, Y5, Y5
+	VMOVDQU      Y5, 96(R14)
+	VMOVDQU      table45<>+0(SB), Y4
+	VMOVDQU      table17<>+0(SB), Y5
+	VPMADDUBSW   Y5, Y3, Y3
+	VPMADDWD     Y4, Y3, Y3
+	VPADDD       Y3, Y2, Y2
 	ADDQ         $-15, R11
 	TESTQ        R11, R11
 	JGT          l3
 	MOVQ         limits+8(FP), R9
-	VPBROADCASTD 64(R9), Y2
-	VMOVDQU      32(R14), Y3
-	VMOVDQU      Y3, (DX)
-	VPCMPGTD     Y2, Y3, Y3
-	VMOVDQU      64(R14), Y4
-	VMOVDQU      Y4, 32(DX)
-	VPCMPGTD     Y2, Y4, Y2
-	VMOVMSKPS    Y3, R9
+	VPBROADCASTD 64(R9), Y3
+	VMOVDQU      32(R14), Y4
+	VMOVDQU      Y4, (DX)
+	VPCMPGTD     Y3, Y4, Y4
+	VMOVDQU      64(R14), Y5
+	VMOVDQU      Y5, 32(DX)
+	VPCMPGTD     Y3, Y5, Y3
+	VMOVMSKPS    Y4, R9
 	MOVB         R9, 16384(SI)
-	VMOVMSKPS    Y2, R9
+	VMOVMSKPS    Y3, R9
 	MOVB         R9, 16385(SI)
 	MOVQ         limits+8(FP), R9
-	VPBROADCASTD 68(R9), Y2
-	VMOVDQU      96(R14), Y3
-	VMOVDQU      Y3, 2048(DX)
-	VPCMPGTD     Y2, Y3, Y3
-	VMOVDQU      128(R14), Y4
-	VMOVDQU      Y4, 2080(DX)
-	VPCMPGTD     Y2, Y4, Y2
-	VMOVMSKPS    Y3, R9
+	VPBROADCASTD 68(R9), Y3
+	VMOVDQU      96(R14), Y4
+	VMOVDQU      Y4, 2048(DX)
+	VPCMPGTD     Y3, Y4, Y4
+	VMOVDQU      Y2, 2080(DX)
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVMSKPS    Y4, R9
 	MOVB         R9, 16448(SI)
 	VMOVMSKPS    Y2, R9
 	MOVB         R9, 16449(SI)
@@ -38121,15 +38198,15 @@ l4:
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPADDB       Y12, Y14, Y12
-	VPADDB       Y12, Y7, Y12
-	VPXOR        Y13, Y11, Y13
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y12, Y7, Y7
+	VPXOR        Y13, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
-	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y7
+	VPAND        Y0, Y12, Y12
+	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y12, Y13, Y12
+	VPADDB       Y12, Y7, Y7
 	VPBROADCASTD 8(R10), Y12
 	VPBROADCASTD 12(R10), Y13
 	VPXOR        Y12, Y10, Y12
@@ -38139,15 +38216,15 @@ l4:
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPADDB       Y12, Y14, Y12
-	VPADDB       Y12, Y8, Y12
-	VPXOR        Y13, Y11, Y13
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y12, Y8, Y8
+	VPXOR        Y13, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
-	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y8
+	VPAND        Y0, Y12, Y12
+	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y12, Y13, Y12
+	VPADDB       Y12, Y8, Y8
 	VPBROADCASTD 16(R10), Y12
 	VPBROADCASTD 20(R10), Y13
 	VPXOR        Y12, Y10, Y12
@@ -38157,15 +38234,15 @@ l4:
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPADDB       Y12, Y14, Y12
-	VPADDB       Y12, Y9, Y12
-	VPXOR        Y13, Y11, Y13
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y12, Y9, Y9
+	VPXOR        Y13, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
-	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y9
+	VPAND        Y0, Y12, Y12
+	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y12, Y13, Y12
+	VPADDB       Y12, Y9, Y9
 	VPBROADCASTD 24(R10), Y12
 	VPBROADCASTD 28(R10), Y13
 	VPXOR        Y12, Y10, Y10
@@ -38175,15 +38252,15 @@ l4:
 	VPAND        Y0, Y10, Y10
 	VPSHUFB      Y10, Y1, Y10
 	VPADDB       Y10, Y12, Y10
-	VPADDB       Y10, Y6, Y10
-	VPXOR        Y13, Y11, Y11
-	VPSRLW       $0x04, Y11, Y12
-	VPAND        Y0, Y12, Y12
-	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y10, Y6, Y6
+	VPXOR        Y13, Y11, Y10
+	VPSRLW       $0x04, Y10, Y11
 	VPAND        Y0, Y11, Y11
 	VPSHUFB      Y11, Y1, Y11
-	VPADDB       Y11, Y12, Y11
-	VPADDB       Y11, Y10, Y6
+	VPAND        Y0, Y10, Y10
+	VPSHUFB      Y10, Y1, Y10
+	VPADDB       Y10, Y11, Y10
+	VPADDB       Y10, Y6, Y6
 	ADDQ         $+256, R9
 	ADDQ         $+64, R10
 	ADDQ         $-1, R13
@@ -38318,15 +38395,15 @@ l4:
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPADDB       Y12, Y14, Y12
-	VPADDB       Y12, Y3, Y12
-	VPXOR        Y13, Y11, Y13
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y12, Y3, Y3
+	VPXOR        Y13, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
-	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y3
+	VPAND        Y0, Y12, Y12
+	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y12, Y13, Y12
+	VPADDB       Y12, Y3, Y3
 	VPBROADCASTD 8(R10), Y12
 	VPBROADCASTD 12(R10), Y13
 	VPXOR        Y12, Y10, Y12
@@ -38336,15 +38413,15 @@ l4:
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPADDB       Y12, Y14, Y12
-	VPADDB       Y12, Y4, Y12
-	VPXOR        Y13, Y11, Y13
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y12, Y4, Y4
+	VPXOR        Y13, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
-	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y4
+	VPAND        Y0, Y12, Y12
+	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y12, Y13, Y12
+	VPADDB       Y12, Y4, Y4
 	VPBROADCASTD 16(R10), Y12
 	VPBROADCASTD 20(R10), Y13
 	VPXOR        Y12, Y10, Y12
@@ -38354,15 +38431,15 @@ l4:
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPADDB       Y12, Y14, Y12
-	VPADDB       Y12, Y5, Y12
-	VPXOR        Y13, Y11, Y13
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y12, Y5, Y5
+	VPXOR        Y13, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
-	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y5
+	VPAND        Y0, Y12, Y12
+	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y12, Y13, Y12
+	VPADDB       Y12, Y5, Y5
 	VPBROADCASTD 24(R10), Y12
 	VPBROADCASTD 28(R10), Y13
 	VPXOR        Y12, Y10, Y12
@@ -38372,15 +38449,15 @@ l4:
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPADDB       Y12, Y14, Y12
-	VPADDB       Y12, Y6, Y12
-	VPXOR        Y13, Y11, Y13
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y12, Y6, Y6
+	VPXOR        Y13, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
-	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y6
+	VPAND        Y0, Y12, Y12
+	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y12, Y13, Y12
+	VPADDB       Y12, Y6, Y6
 	VPBROADCASTD 32(R10), Y12
 	VPBROADCASTD 36(R10), Y13
 	VPXOR        Y12, Y10, Y12
@@ -38390,15 +38467,15 @@ l4:
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPADDB       Y12, Y14, Y12
-	VPADDB       Y12, Y7, Y12
-	VPXOR        Y13, Y11, Y13
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y12, Y7, Y7
+	VPXOR        Y13, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
-	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y7
+	VPAND        Y0, Y12, Y12
+	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y12, Y13, Y12
+	VPADDB       Y12, Y7, Y7
 	VPBROADCASTD 40(R10), Y12
 	VPBROADCASTD 44(R10), Y13
 	VPXOR        Y12, Y10, Y12
@@ -38408,15 +38485,15 @@ l4:
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPADDB       Y12, Y14, Y12
-	VPADDB       Y12, Y8, Y12
-	VPXOR        Y13, Y11, Y13
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y12, Y8, Y8
+	VPXOR        Y13, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
-	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y8
+	VPAND        Y0, Y12, Y12
+	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y12, Y13, Y12
+	VPADDB       Y12, Y8, Y8
 	VPBROADCASTD 48(R10), Y12
 	VPBROADCASTD 52(R10), Y13
 	VPXOR        Y12, Y10, Y12
@@ -38426,15 +38503,15 @@ l4:
 	VPAND        Y0, Y12, Y12
 	VPSHUFB      Y12, Y1, Y12
 	VPADDB       Y12, Y14, Y12
-	VPADDB       Y12, Y9, Y12
-	VPXOR        Y13, Y11, Y13
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y14, Y14
-	VPSHUFB      Y14, Y1, Y14
+	VPADDB       Y12, Y9, Y9
+	VPXOR        Y13, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y13, Y13
 	VPSHUFB      Y13, Y1, Y13
-	VPADDB       Y13, Y14, Y13
-	VPADDB       Y13, Y12, Y9
+	VPAND        Y0, Y12, Y12
+	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y12, Y13, Y12
+	VPADDB       Y12, Y9, Y9
 	VPBROADCASTD 56(R10), Y12
 	VPBROADCASTD 60(R10), Y13
 	VPXOR        Y12, Y10, Y10
@@ -38444,15 +38521,15 @@ l4:
 	VPAND        Y0, Y10, Y10
 	VPSHUFB      Y10, Y1, Y10
 	VPADDB       Y10, Y12, Y10
-	VPADDB       Y10, Y2, Y10
-	VPXOR        Y13, Y11, Y11
-	VPSRLW       $0x04, Y11, Y12
-	VPAND        Y0, Y12, Y12
-	VPSHUFB      Y12, Y1, Y12
+	VPADDB       Y10, Y2, Y2
+	VPXOR        Y13, Y11, Y10
+	VPSRLW       $0x04, Y10, Y11
 	VPAND        Y0, Y11, Y11
 	VPSHUFB      Y11, Y1, Y11
-	VPADDB       Y11, Y12, Y11
-	VPADDB       Y11, Y10, Y2
+	VPAND        Y0, Y10, Y10
+	VPSHUFB      Y10, Y1, Y10
+	VPADDB       Y10, Y11, Y10
+	VPADDB       Y10, Y2, Y2
 	ADDQ         $+256, R9
 	ADDQ         $+64, R10
 	ADDQ         $-1, R13
@@ -38631,275 +38708,275 @@ DATA table6<>+16(SB)/8, $0x8000000080000000
 DATA table6<>+24(SB)/8, $0x8000000080000000
 GLOBL table6<>(SB), RODATA|NOPTR, $32
 
-DATA table7<>+0(SB)/8, $0x0000000100000000
-DATA table7<>+8(SB)/8, $0x0000000300000002
-DATA table7<>+16(SB)/8, $0x0000000500000004
-DATA table7<>+24(SB)/8, $0x0000000700000006
-GLOBL table7<>(SB), RODATA|NOPTR, $32
+DATA table7<>+0(SB)/8, $0x0000000000000000
+DATA table7<>+8(SB)/8, $0x0000000000000000
+DATA table7<>+16(SB)/8, $0x0000000000000001
+DATA table7<>+24(SB)/8, $0x0000000000000100
+DATA table7<>+32(SB)/8, $0x0000000000000002
+DATA table7<>+40(SB)/8, $0x0000000000000200
+DATA table7<>+48(SB)/8, $0x0000000000000201
+DATA table7<>+56(SB)/8, $0x0000000000020100
+DATA table7<>+64(SB)/8, $0x0000000000000003
+DATA table7<>+72(SB)/8, $0x0000000000000300
+DATA table7<>+80(SB)/8, $0x0000000000000301
+DATA table7<>+88(SB)/8, $0x0000000000030100
+DATA table7<>+96(SB)/8, $0x0000000000000302
+DATA table7<>+104(SB)/8, $0x0000000000030200
+DATA table7<>+112(SB)/8, $0x0000000000030201
+DATA table7<>+120(SB)/8, $0x0000000003020100
+DATA table7<>+128(SB)/8, $0x0000000000000004
+DATA table7<>+136(SB)/8, $0x0000000000000400
+DATA table7<>+144(SB)/8, $0x0000000000000401
+DATA table7<>+152(SB)/8, $0x0000000000040100
+DATA table7<>+160(SB)/8, $0x0000000000000402
+DATA table7<>+168(SB)/8, $0x0000000000040200
+DATA table7<>+176(SB)/8, $0x0000000000040201
+DATA table7<>+184(SB)/8, $0x0000000004020100
+DATA table7<>+192(SB)/8, $0x0000000000000403
+DATA table7<>+200(SB)/8, $0x0000000000040300
+DATA table7<>+208(SB)/8, $0x0000000000040301
+DATA table7<>+216(SB)/8, $0x0000000004030100
+DATA table7<>+224(SB)/8, $0x0000000000040302
+DATA table7<>+232(SB)/8, $0x0000000004030200
+DATA table7<>+240(SB)/8, $0x0000000004030201
+DATA table7<>+248(SB)/8, $0x0000000403020100
+DATA table7<>+256(SB)/8, $0x0000000000000005
+DATA table7<>+264(SB)/8, $0x0000000000000500
+DATA table7<>+272(SB)/8, $0x0000000000000501
+DATA table7<>+280(SB)/8, $0x0000000000050100
+DATA table7<>+288(SB)/8, $0x0000000000000502
+DATA table7<>+296(SB)/8, $0x0000000000050200
+DATA table7<>+304(SB)/8, $0x0000000000050201
+DATA table7<>+312(SB)/8, $0x0000000005020100
+DATA table7<>+320(SB)/8, $0x0000000000000503
+DATA table7<>+328(SB)/8, $0x0000000000050300
+DATA table7<>+336(SB)/8, $0x0000000000050301
+DATA table7<>+344(SB)/8, $0x0000000005030100
+DATA table7<>+352(SB)/8, $0x0000000000050302
+DATA table7<>+360(SB)/8, $0x0000000005030200
+DATA table7<>+368(SB)/8, $0x0000000005030201
+DATA table7<>+376(SB)/8, $0x0000000503020100
+DATA table7<>+384(SB)/8, $0x0000000000000504
+DATA table7<>+392(SB)/8, $0x0000000000050400
+DATA table7<>+400(SB)/8, $0x0000000000050401
+DATA table7<>+408(SB)/8, $0x0000000005040100
+DATA table7<>+416(SB)/8, $0x0000000000050402
+DATA table7<>+424(SB)/8, $0x0000000005040200
+DATA table7<>+432(SB)/8, $0x0000000005040201
+DATA table7<>+440(SB)/8, $0x0000000504020100
+DATA table7<>+448(SB)/8, $0x0000000000050403
+DATA table7<>+456(SB)/8, $0x0000000005040300
+DATA table7<>+464(SB)/8, $0x0000000005040301
+DATA table7<>+472(SB)/8, $0x0000000504030100
+DATA table7<>+480(SB)/8, $0x0000000005040302
+DATA table7<>+488(SB)/8, $0x0000000504030200
+DATA table7<>+496(SB)/8, $0x0000000504030201
+DATA table7<>+504(SB)/8, $0x0000050403020100
+DATA table7<>+512(SB)/8, $0x0000000000000006
+DATA table7<>+520(SB)/8, $0x0000000000000600
+DATA table7<>+528(SB)/8, $0x0000000000000601
+DATA table7<>+536(SB)/8, $0x0000000000060100
+DATA table7<>+544(SB)/8, $0x0000000000000602
+DATA table7<>+552(SB)/8, $0x0000000000060200
+DATA table7<>+560(SB)/8, $0x0000000000060201
+DATA table7<>+568(SB)/8, $0x0000000006020100
+DATA table7<>+576(SB)/8, $0x0000000000000603
+DATA table7<>+584(SB)/8, $0x0000000000060300
+DATA table7<>+592(SB)/8, $0x0000000000060301
+DATA table7<>+600(SB)/8, $0x0000000006030100
+DATA table7<>+608(SB)/8, $0x0000000000060302
+DATA table7<>+616(SB)/8, $0x0000000006030200
+DATA table7<>+624(SB)/8, $0x0000000006030201
+DATA table7<>+632(SB)/8, $0x0000000603020100
+DATA table7<>+640(SB)/8, $0x0000000000000604
+DATA table7<>+648(SB)/8, $0x0000000000060400
+DATA table7<>+656(SB)/8, $0x0000000000060401
+DATA table7<>+664(SB)/8, $0x0000000006040100
+DATA table7<>+672(SB)/8, $0x0000000000060402
+DATA table7<>+680(SB)/8, $0x0000000006040200
+DATA table7<>+688(SB)/8, $0x0000000006040201
+DATA table7<>+696(SB)/8, $0x0000000604020100
+DATA table7<>+704(SB)/8, $0x0000000000060403
+DATA table7<>+712(SB)/8, $0x0000000006040300
+DATA table7<>+720(SB)/8, $0x0000000006040301
+DATA table7<>+728(SB)/8, $0x0000000604030100
+DATA table7<>+736(SB)/8, $0x0000000006040302
+DATA table7<>+744(SB)/8, $0x0000000604030200
+DATA table7<>+752(SB)/8, $0x0000000604030201
+DATA table7<>+760(SB)/8, $0x0000060403020100
+DATA table7<>+768(SB)/8, $0x0000000000000605
+DATA table7<>+776(SB)/8, $0x0000000000060500
+DATA table7<>+784(SB)/8, $0x0000000000060501
+DATA table7<>+792(SB)/8, $0x0000000006050100
+DATA table7<>+800(SB)/8, $0x0000000000060502
+DATA table7<>+808(SB)/8, $0x0000000006050200
+DATA table7<>+816(SB)/8, $0x0000000006050201
+DATA table7<>+824(SB)/8, $0x0000000605020100
+DATA table7<>+832(SB)/8, $0x0000000000060503
+DATA table7<>+840(SB)/8, $0x0000000006050300
+DATA table7<>+848(SB)/8, $0x0000000006050301
+DATA table7<>+856(SB)/8, $0x0000000605030100
+DATA table7<>+864(SB)/8, $0x0000000006050302
+DATA table7<>+872(SB)/8, $0x0000000605030200
+DATA table7<>+880(SB)/8, $0x0000000605030201
+DATA table7<>+888(SB)/8, $0x0000060503020100
+DATA table7<>+896(SB)/8, $0x0000000000060504
+DATA table7<>+904(SB)/8, $0x0000000006050400
+DATA table7<>+912(SB)/8, $0x0000000006050401
+DATA table7<>+920(SB)/8, $0x0000000605040100
+DATA table7<>+928(SB)/8, $0x0000000006050402
+DATA table7<>+936(SB)/8, $0x0000000605040200
+DATA table7<>+944(SB)/8, $0x0000000605040201
+DATA table7<>+952(SB)/8, $0x0000060504020100
+DATA table7<>+960(SB)/8, $0x0000000006050403
+DATA table7<>+968(SB)/8, $0x0000000605040300
+DATA table7<>+976(SB)/8, $0x0000000605040301
+DATA table7<>+984(SB)/8, $0x0000060504030100
+DATA table7<>+992(SB)/8, $0x0000000605040302
+DATA table7<>+1000(SB)/8, $0x0000060504030200
+DATA table7<>+1008(SB)/8, $0x0000060504030201
+DATA table7<>+1016(SB)/8, $0x0006050403020100
+DATA table7<>+1024(SB)/8, $0x0000000000000007
+DATA table7<>+1032(SB)/8, $0x0000000000000700
+DATA table7<>+1040(SB)/8, $0x0000000000000701
+DATA table7<>+1048(SB)/8, $0x0000000000070100
+DATA table7<>+1056(SB)/8, $0x0000000000000702
+DATA table7<>+1064(SB)/8, $0x0000000000070200
+DATA table7<>+1072(SB)/8, $0x0000000000070201
+DATA table7<>+1080(SB)/8, $0x0000000007020100
+DATA table7<>+1088(SB)/8, $0x0000000000000703
+DATA table7<>+1096(SB)/8, $0x0000000000070300
+DATA table7<>+1104(SB)/8, $0x0000000000070301
+DATA table7<>+1112(SB)/8, $0x0000000007030100
+DATA table7<>+1120(SB)/8, $0x0000000000070302
+DATA table7<>+1128(SB)/8, $0x0000000007030200
+DATA table7<>+1136(SB)/8, $0x0000000007030201
+DATA table7<>+1144(SB)/8, $0x0000000703020100
+DATA table7<>+1152(SB)/8, $0x0000000000000704
+DATA table7<>+1160(SB)/8, $0x0000000000070400
+DATA table7<>+1168(SB)/8, $0x0000000000070401
+DATA table7<>+1176(SB)/8, $0x0000000007040100
+DATA table7<>+1184(SB)/8, $0x0000000000070402
+DATA table7<>+1192(SB)/8, $0x0000000007040200
+DATA table7<>+1200(SB)/8, $0x0000000007040201
+DATA table7<>+1208(SB)/8, $0x0000000704020100
+DATA table7<>+1216(SB)/8, $0x0000000000070403
+DATA table7<>+1224(SB)/8, $0x0000000007040300
+DATA table7<>+1232(SB)/8, $0x0000000007040301
+DATA table7<>+1240(SB)/8, $0x0000000704030100
+DATA table7<>+1248(SB)/8, $0x0000000007040302
+DATA table7<>+1256(SB)/8, $0x0000000704030200
+DATA table7<>+1264(SB)/8, $0x0000000704030201
+DATA table7<>+1272(SB)/8, $0x0000070403020100
+DATA table7<>+1280(SB)/8, $0x0000000000000705
+DATA table7<>+1288(SB)/8, $0x0000000000070500
+DATA table7<>+1296(SB)/8, $0x0000000000070501
+DATA table7<>+1304(SB)/8, $0x0000000007050100
+DATA table7<>+1312(SB)/8, $0x0000000000070502
+DATA table7<>+1320(SB)/8, $0x0000000007050200
+DATA table7<>+1328(SB)/8, $0x0000000007050201
+DATA table7<>+1336(SB)/8, $0x0000000705020100
+DATA table7<>+1344(SB)/8, $0x0000000000070503
+DATA table7<>+1352(SB)/8, $0x0000000007050300
+DATA table7<>+1360(SB)/8, $0x0000000007050301
+DATA table7<>+1368(SB)/8, $0x0000000705030100
+DATA table7<>+1376(SB)/8, $0x0000000007050302
+DATA table7<>+1384(SB)/8, $0x0000000705030200
+DATA table7<>+1392(SB)/8, $0x0000000705030201
+DATA table7<>+1400(SB)/8, $0x0000070503020100
+DATA table7<>+1408(SB)/8, $0x0000000000070504
+DATA table7<>+1416(SB)/8, $0x0000000007050400
+DATA table7<>+1424(SB)/8, $0x0000000007050401
+DATA table7<>+1432(SB)/8, $0x0000000705040100
+DATA table7<>+1440(SB)/8, $0x0000000007050402
+DATA table7<>+1448(SB)/8, $0x0000000705040200
+DATA table7<>+1456(SB)/8, $0x0000000705040201
+DATA table7<>+1464(SB)/8, $0x0000070504020100
+DATA table7<>+1472(SB)/8, $0x0000000007050403
+DATA table7<>+1480(SB)/8, $0x0000000705040300
+DATA table7<>+1488(SB)/8, $0x0000000705040301
+DATA table7<>+1496(SB)/8, $0x0000070504030100
+DATA table7<>+1504(SB)/8, $0x0000000705040302
+DATA table7<>+1512(SB)/8, $0x0000070504030200
+DATA table7<>+1520(SB)/8, $0x0000070504030201
+DATA table7<>+1528(SB)/8, $0x0007050403020100
+DATA table7<>+1536(SB)/8, $0x0000000000000706
+DATA table7<>+1544(SB)/8, $0x0000000000070600
+DATA table7<>+1552(SB)/8, $0x0000000000070601
+DATA table7<>+1560(SB)/8, $0x0000000007060100
+DATA table7<>+1568(SB)/8, $0x0000000000070602
+DATA table7<>+1576(SB)/8, $0x0000000007060200
+DATA table7<>+1584(SB)/8, $0x0000000007060201
+DATA table7<>+1592(SB)/8, $0x0000000706020100
+DATA table7<>+1600(SB)/8, $0x0000000000070603
+DATA table7<>+1608(SB)/8, $0x0000000007060300
+DATA table7<>+1616(SB)/8, $0x0000000007060301
+DATA table7<>+1624(SB)/8, $0x0000000706030100
+DATA table7<>+1632(SB)/8, $0x0000000007060302
+DATA table7<>+1640(SB)/8, $0x0000000706030200
+DATA table7<>+1648(SB)/8, $0x0000000706030201
+DATA table7<>+1656(SB)/8, $0x0000070603020100
+DATA table7<>+1664(SB)/8, $0x0000000000070604
+DATA table7<>+1672(SB)/8, $0x0000000007060400
+DATA table7<>+1680(SB)/8, $0x0000000007060401
+DATA table7<>+1688(SB)/8, $0x0000000706040100
+DATA table7<>+1696(SB)/8, $0x0000000007060402
+DATA table7<>+1704(SB)/8, $0x0000000706040200
+DATA table7<>+1712(SB)/8, $0x0000000706040201
+DATA table7<>+1720(SB)/8, $0x0000070604020100
+DATA table7<>+1728(SB)/8, $0x0000000007060403
+DATA table7<>+1736(SB)/8, $0x0000000706040300
+DATA table7<>+1744(SB)/8, $0x0000000706040301
+DATA table7<>+1752(SB)/8, $0x0000070604030100
+DATA table7<>+1760(SB)/8, $0x0000000706040302
+DATA table7<>+1768(SB)/8, $0x0000070604030200
+DATA table7<>+1776(SB)/8, $0x0000070604030201
+DATA table7<>+1784(SB)/8, $0x0007060403020100
+DATA table7<>+1792(SB)/8, $0x0000000000070605
+DATA table7<>+1800(SB)/8, $0x0000000007060500
+DATA table7<>+1808(SB)/8, $0x0000000007060501
+DATA table7<>+1816(SB)/8, $0x0000000706050100
+DATA table7<>+1824(SB)/8, $0x0000000007060502
+DATA table7<>+1832(SB)/8, $0x0000000706050200
+DATA table7<>+1840(SB)/8, $0x0000000706050201
+DATA table7<>+1848(SB)/8, $0x0000070605020100
+DATA table7<>+1856(SB)/8, $0x0000000007060503
+DATA table7<>+1864(SB)/8, $0x0000000706050300
+DATA table7<>+1872(SB)/8, $0x0000000706050301
+DATA table7<>+1880(SB)/8, $0x0000070605030100
+DATA table7<>+1888(SB)/8, $0x0000000706050302
+DATA table7<>+1896(SB)/8, $0x0000070605030200
+DATA table7<>+1904(SB)/8, $0x0000070605030201
+DATA table7<>+1912(SB)/8, $0x0007060503020100
+DATA table7<>+1920(SB)/8, $0x0000000007060504
+DATA table7<>+1928(SB)/8, $0x0000000706050400
+DATA table7<>+1936(SB)/8, $0x0000000706050401
+DATA table7<>+1944(SB)/8, $0x0000070605040100
+DATA table7<>+1952(SB)/8, $0x0000000706050402
+DATA table7<>+1960(SB)/8, $0x0000070605040200
+DATA table7<>+1968(SB)/8, $0x0000070605040201
+DATA table7<>+1976(SB)/8, $0x0007060504020100
+DATA table7<>+1984(SB)/8, $0x0000000706050403
+DATA table7<>+1992(SB)/8, $0x0000070605040300
+DATA table7<>+2000(SB)/8, $0x0000070605040301
+DATA table7<>+2008(SB)/8, $0x0007060504030100
+DATA table7<>+2016(SB)/8, $0x0000070605040302
+DATA table7<>+2024(SB)/8, $0x0007060504030200
+DATA table7<>+2032(SB)/8, $0x0007060504030201
+DATA table7<>+2040(SB)/8, $0x0706050403020100
+GLOBL table7<>(SB), RODATA|NOPTR, $2048
 
-DATA table8<>+0(SB)/8, $0x0000000800000008
-DATA table8<>+8(SB)/8, $0x0000000800000008
-DATA table8<>+16(SB)/8, $0x0000000800000008
-DATA table8<>+24(SB)/8, $0x0000000800000008
+DATA table8<>+0(SB)/8, $0x0000000100000000
+DATA table8<>+8(SB)/8, $0x0000000300000002
+DATA table8<>+16(SB)/8, $0x0000000500000004
+DATA table8<>+24(SB)/8, $0x0000000700000006
 GLOBL table8<>(SB), RODATA|NOPTR, $32
 
-DATA table9<>+0(SB)/8, $0x0000000000000000
-DATA table9<>+8(SB)/8, $0x0000000000000000
-DATA table9<>+16(SB)/8, $0x0000000000000001
-DATA table9<>+24(SB)/8, $0x0000000000000100
-DATA table9<>+32(SB)/8, $0x0000000000000002
-DATA table9<>+40(SB)/8, $0x0000000000000200
-DATA table9<>+48(SB)/8, $0x0000000000000201
-DATA table9<>+56(SB)/8, $0x0000000000020100
-DATA table9<>+64(SB)/8, $0x0000000000000003
-DATA table9<>+72(SB)/8, $0x0000000000000300
-DATA table9<>+80(SB)/8, $0x0000000000000301
-DATA table9<>+88(SB)/8, $0x0000000000030100
-DATA table9<>+96(SB)/8, $0x0000000000000302
-DATA table9<>+104(SB)/8, $0x0000000000030200
-DATA table9<>+112(SB)/8, $0x0000000000030201
-DATA table9<>+120(SB)/8, $0x0000000003020100
-DATA table9<>+128(SB)/8, $0x0000000000000004
-DATA table9<>+136(SB)/8, $0x0000000000000400
-DATA table9<>+144(SB)/8, $0x0000000000000401
-DATA table9<>+152(SB)/8, $0x0000000000040100
-DATA table9<>+160(SB)/8, $0x0000000000000402
-DATA table9<>+168(SB)/8, $0x0000000000040200
-DATA table9<>+176(SB)/8, $0x0000000000040201
-DATA table9<>+184(SB)/8, $0x0000000004020100
-DATA table9<>+192(SB)/8, $0x0000000000000403
-DATA table9<>+200(SB)/8, $0x0000000000040300
-DATA table9<>+208(SB)/8, $0x0000000000040301
-DATA table9<>+216(SB)/8, $0x0000000004030100
-DATA table9<>+224(SB)/8, $0x0000000000040302
-DATA table9<>+232(SB)/8, $0x0000000004030200
-DATA table9<>+240(SB)/8, $0x0000000004030201
-DATA table9<>+248(SB)/8, $0x0000000403020100
-DATA table9<>+256(SB)/8, $0x0000000000000005
-DATA table9<>+264(SB)/8, $0x0000000000000500
-DATA table9<>+272(SB)/8, $0x0000000000000501
-DATA table9<>+280(SB)/8, $0x0000000000050100
-DATA table9<>+288(SB)/8, $0x0000000000000502
-DATA table9<>+296(SB)/8, $0x0000000000050200
-DATA table9<>+304(SB)/8, $0x0000000000050201
-DATA table9<>+312(SB)/8, $0x0000000005020100
-DATA table9<>+320(SB)/8, $0x0000000000000503
-DATA table9<>+328(SB)/8, $0x0000000000050300
-DATA table9<>+336(SB)/8, $0x0000000000050301
-DATA table9<>+344(SB)/8, $0x0000000005030100
-DATA table9<>+352(SB)/8, $0x0000000000050302
-DATA table9<>+360(SB)/8, $0x0000000005030200
-DATA table9<>+368(SB)/8, $0x0000000005030201
-DATA table9<>+376(SB)/8, $0x0000000503020100
-DATA table9<>+384(SB)/8, $0x0000000000000504
-DATA table9<>+392(SB)/8, $0x0000000000050400
-DATA table9<>+400(SB)/8, $0x0000000000050401
-DATA table9<>+408(SB)/8, $0x0000000005040100
-DATA table9<>+416(SB)/8, $0x0000000000050402
-DATA table9<>+424(SB)/8, $0x0000000005040200
-DATA table9<>+432(SB)/8, $0x0000000005040201
-DATA table9<>+440(SB)/8, $0x0000000504020100
-DATA table9<>+448(SB)/8, $0x0000000000050403
-DATA table9<>+456(SB)/8, $0x0000000005040300
-DATA table9<>+464(SB)/8, $0x0000000005040301
-DATA table9<>+472(SB)/8, $0x0000000504030100
-DATA table9<>+480(SB)/8, $0x0000000005040302
-DATA table9<>+488(SB)/8, $0x0000000504030200
-DATA table9<>+496(SB)/8, $0x0000000504030201
-DATA table9<>+504(SB)/8, $0x0000050403020100
-DATA table9<>+512(SB)/8, $0x0000000000000006
-DATA table9<>+520(SB)/8, $0x0000000000000600
-DATA table9<>+528(SB)/8, $0x0000000000000601
-DATA table9<>+536(SB)/8, $0x0000000000060100
-DATA table9<>+544(SB)/8, $0x0000000000000602
-DATA table9<>+552(SB)/8, $0x0000000000060200
-DATA table9<>+560(SB)/8, $0x0000000000060201
-DATA table9<>+568(SB)/8, $0x0000000006020100
-DATA table9<>+576(SB)/8, $0x0000000000000603
-DATA table9<>+584(SB)/8, $0x0000000000060300
-DATA table9<>+592(SB)/8, $0x0000000000060301
-DATA table9<>+600(SB)/8, $0x0000000006030100
-DATA table9<>+608(SB)/8, $0x0000000000060302
-DATA table9<>+616(SB)/8, $0x0000000006030200
-DATA table9<>+624(SB)/8, $0x0000000006030201
-DATA table9<>+632(SB)/8, $0x0000000603020100
-DATA table9<>+640(SB)/8, $0x0000000000000604
-DATA table9<>+648(SB)/8, $0x0000000000060400
-DATA table9<>+656(SB)/8, $0x0000000000060401
-DATA table9<>+664(SB)/8, $0x0000000006040100
-DATA table9<>+672(SB)/8, $0x0000000000060402
-DATA table9<>+680(SB)/8, $0x0000000006040200
-DATA table9<>+688(SB)/8, $0x0000000006040201
-DATA table9<>+696(SB)/8, $0x0000000604020100
-DATA table9<>+704(SB)/8, $0x0000000000060403
-DATA table9<>+712(SB)/8, $0x0000000006040300
-DATA table9<>+720(SB)/8, $0x0000000006040301
-DATA table9<>+728(SB)/8, $0x0000000604030100
-DATA table9<>+736(SB)/8, $0x0000000006040302
-DATA table9<>+744(SB)/8, $0x0000000604030200
-DATA table9<>+752(SB)/8, $0x0000000604030201
-DATA table9<>+760(SB)/8, $0x0000060403020100
-DATA table9<>+768(SB)/8, $0x0000000000000605
-DATA table9<>+776(SB)/8, $0x0000000000060500
-DATA table9<>+784(SB)/8, $0x0000000000060501
-DATA table9<>+792(SB)/8, $0x0000000006050100
-DATA table9<>+800(SB)/8, $0x0000000000060502
-DATA table9<>+808(SB)/8, $0x0000000006050200
-DATA table9<>+816(SB)/8, $0x0000000006050201
-DATA table9<>+824(SB)/8, $0x0000000605020100
-DATA table9<>+832(SB)/8, $0x0000000000060503
-DATA table9<>+840(SB)/8, $0x0000000006050300
-DATA table9<>+848(SB)/8, $0x0000000006050301
-DATA table9<>+856(SB)/8, $0x0000000605030100
-DATA table9<>+864(SB)/8, $0x0000000006050302
-DATA table9<>+872(SB)/8, $0x0000000605030200
-DATA table9<>+880(SB)/8, $0x0000000605030201
-DATA table9<>+888(SB)/8, $0x0000060503020100
-DATA table9<>+896(SB)/8, $0x0000000000060504
-DATA table9<>+904(SB)/8, $0x0000000006050400
-DATA table9<>+912(SB)/8, $0x0000000006050401
-DATA table9<>+920(SB)/8, $0x0000000605040100
-DATA table9<>+928(SB)/8, $0x0000000006050402
-DATA table9<>+936(SB)/8, $0x0000000605040200
-DATA table9<>+944(SB)/8, $0x0000000605040201
-DATA table9<>+952(SB)/8, $0x0000060504020100
-DATA table9<>+960(SB)/8, $0x0000000006050403
-DATA table9<>+968(SB)/8, $0x0000000605040300
-DATA table9<>+976(SB)/8, $0x0000000605040301
-DATA table9<>+984(SB)/8, $0x0000060504030100
-DATA table9<>+992(SB)/8, $0x0000000605040302
-DATA table9<>+1000(SB)/8, $0x0000060504030200
-DATA table9<>+1008(SB)/8, $0x0000060504030201
-DATA table9<>+1016(SB)/8, $0x0006050403020100
-DATA table9<>+1024(SB)/8, $0x0000000000000007
-DATA table9<>+1032(SB)/8, $0x0000000000000700
-DATA table9<>+1040(SB)/8, $0x0000000000000701
-DATA table9<>+1048(SB)/8, $0x0000000000070100
-DATA table9<>+1056(SB)/8, $0x0000000000000702
-DATA table9<>+1064(SB)/8, $0x0000000000070200
-DATA table9<>+1072(SB)/8, $0x0000000000070201
-DATA table9<>+1080(SB)/8, $0x0000000007020100
-DATA table9<>+1088(SB)/8, $0x0000000000000703
-DATA table9<>+1096(SB)/8, $0x0000000000070300
-DATA table9<>+1104(SB)/8, $0x0000000000070301
-DATA table9<>+1112(SB)/8, $0x0000000007030100
-DATA table9<>+1120(SB)/8, $0x0000000000070302
-DATA table9<>+1128(SB)/8, $0x0000000007030200
-DATA table9<>+1136(SB)/8, $0x0000000007030201
-DATA table9<>+1144(SB)/8, $0x0000000703020100
-DATA table9<>+1152(SB)/8, $0x0000000000000704
-DATA table9<>+1160(SB)/8, $0x0000000000070400
-DATA table9<>+1168(SB)/8, $0x0000000000070401
-DATA table9<>+1176(SB)/8, $0x0000000007040100
-DATA table9<>+1184(SB)/8, $0x0000000000070402
-DATA table9<>+1192(SB)/8, $0x0000000007040200
-DATA table9<>+1200(SB)/8, $0x0000000007040201
-DATA table9<>+1208(SB)/8, $0x0000000704020100
-DATA table9<>+1216(SB)/8, $0x0000000000070403
-DATA table9<>+1224(SB)/8, $0x0000000007040300
-DATA table9<>+1232(SB)/8, $0x0000000007040301
-DATA table9<>+1240(SB)/8, $0x0000000704030100
-DATA table9<>+1248(SB)/8, $0x0000000007040302
-DATA table9<>+1256(SB)/8, $0x0000000704030200
-DATA table9<>+1264(SB)/8, $0x0000000704030201
-DATA table9<>+1272(SB)/8, $0x0000070403020100
-DATA table9<>+1280(SB)/8, $0x0000000000000705
-DATA table9<>+1288(SB)/8, $0x0000000000070500
-DATA table9<>+1296(SB)/8, $0x0000000000070501
-DATA table9<>+1304(SB)/8, $0x0000000007050100
-DATA table9<>+1312(SB)/8, $0x0000000000070502
-DATA table9<>+1320(SB)/8, $0x0000000007050200
-DATA table9<>+1328(SB)/8, $0x0000000007050201
-DATA table9<>+1336(SB)/8, $0x0000000705020100
-DATA table9<>+1344(SB)/8, $0x0000000000070503
-DATA table9<>+1352(SB)/8, $0x0000000007050300
-DATA table9<>+1360(SB)/8, $0x0000000007050301
-DATA table9<>+1368(SB)/8, $0x0000000705030100
-DATA table9<>+1376(SB)/8, $0x0000000007050302
-DATA table9<>+1384(SB)/8, $0x0000000705030200
-DATA table9<>+1392(SB)/8, $0x0000000705030201
-DATA table9<>+1400(SB)/8, $0x0000070503020100
-DATA table9<>+1408(SB)/8, $0x0000000000070504
-DATA table9<>+1416(SB)/8, $0x0000000007050400
-DATA table9<>+1424(SB)/8, $0x0000000007050401
-DATA table9<>+1432(SB)/8, $0x0000000705040100
-DATA table9<>+1440(SB)/8, $0x0000000007050402
-DATA table9<>+1448(SB)/8, $0x0000000705040200
-DATA table9<>+1456(SB)/8, $0x0000000705040201
-DATA table9<>+1464(SB)/8, $0x0000070504020100
-DATA table9<>+1472(SB)/8, $0x0000000007050403
-DATA table9<>+1480(SB)/8, $0x0000000705040300
-DATA table9<>+1488(SB)/8, $0x0000000705040301
-DATA table9<>+1496(SB)/8, $0x0000070504030100
-DATA table9<>+1504(SB)/8, $0x0000000705040302
-DATA table9<>+1512(SB)/8, $0x0000070504030200
-DATA table9<>+1520(SB)/8, $0x0000070504030201
-DATA table9<>+1528(SB)/8, $0x0007050403020100
-DATA table9<>+1536(SB)/8, $0x0000000000000706
-DATA table9<>+1544(SB)/8, $0x0000000000070600
-DATA table9<>+1552(SB)/8, $0x0000000000070601
-DATA table9<>+1560(SB)/8, $0x0000000007060100
-DATA table9<>+1568(SB)/8, $0x0000000000070602
-DATA table9<>+1576(SB)/8, $0x0000000007060200
-DATA table9<>+1584(SB)/8, $0x0000000007060201
-DATA table9<>+1592(SB)/8, $0x0000000706020100
-DATA table9<>+1600(SB)/8, $0x0000000000070603
-DATA table9<>+1608(SB)/8, $0x0000000007060300
-DATA table9<>+1616(SB)/8, $0x0000000007060301
-DATA table9<>+1624(SB)/8, $0x0000000706030100
-DATA table9<>+1632(SB)/8, $0x0000000007060302
-DATA table9<>+1640(SB)/8, $0x0000000706030200
-DATA table9<>+1648(SB)/8, $0x0000000706030201
-DATA table9<>+1656(SB)/8, $0x0000070603020100
-DATA table9<>+1664(SB)/8, $0x0000000000070604
-DATA table9<>+1672(SB)/8, $0x0000000007060400
-DATA table9<>+1680(SB)/8, $0x0000000007060401
-DATA table9<>+1688(SB)/8, $0x0000000706040100
-DATA table9<>+1696(SB)/8, $0x0000000007060402
-DATA table9<>+1704(SB)/8, $0x0000000706040200
-DATA table9<>+1712(SB)/8, $0x0000000706040201
-DATA table9<>+1720(SB)/8, $0x0000070604020100
-DATA table9<>+1728(SB)/8, $0x0000000007060403
-DATA table9<>+1736(SB)/8, $0x0000000706040300
-DATA table9<>+1744(SB)/8, $0x0000000706040301
-DATA table9<>+1752(SB)/8, $0x0000070604030100
-DATA table9<>+1760(SB)/8, $0x0000000706040302
-DATA table9<>+1768(SB)/8, $0x0000070604030200
-DATA table9<>+1776(SB)/8, $0x0000070604030201
-DATA table9<>+1784(SB)/8, $0x0007060403020100
-DATA table9<>+1792(SB)/8, $0x0000000000070605
-DATA table9<>+1800(SB)/8, $0x0000000007060500
-DATA table9<>+1808(SB)/8, $0x0000000007060501
-DATA table9<>+1816(SB)/8, $0x0000000706050100
-DATA table9<>+1824(SB)/8, $0x0000000007060502
-DATA table9<>+1832(SB)/8, $0x0000000706050200
-DATA table9<>+1840(SB)/8, $0x0000000706050201
-DATA table9<>+1848(SB)/8, $0x0000070605020100
-DATA table9<>+1856(SB)/8, $0x0000000007060503
-DATA table9<>+1864(SB)/8, $0x0000000706050300
-DATA table9<>+1872(SB)/8, $0x0000000706050301
-DATA table9<>+1880(SB)/8, $0x0000070605030100
-DATA table9<>+1888(SB)/8, $0x0000000706050302
-DATA table9<>+1896(SB)/8, $0x0000070605030200
-DATA table9<>+1904(SB)/8, $0x0000070605030201
-DATA table9<>+1912(SB)/8, $0x0007060503020100
-DATA table9<>+1920(SB)/8, $0x0000000007060504
-DATA table9<>+1928(SB)/8, $0x0000000706050400
-DATA table9<>+1936(SB)/8, $0x0000000706050401
-DATA table9<>+1944(SB)/8, $0x0000070605040100
-DATA table9<>+1952(SB)/8, $0x0000000706050402
-DATA table9<>+1960(SB)/8, $0x0000070605040200
-DATA table9<>+1968(SB)/8, $0x0000070605040201
-DATA table9<>+1976(SB)/8, $0x0007060504020100
-DATA table9<>+1984(SB)/8, $0x0000000706050403
-DATA table9<>+1992(SB)/8, $0x0000070605040300
-DATA table9<>+2000(SB)/8, $0x0000070605040301
-DATA table9<>+2008(SB)/8, $0x0007060504030100
-DATA table9<>+2016(SB)/8, $0x0000070605040302
-DATA table9<>+2024(SB)/8, $0x0007060504030200
-DATA table9<>+2032(SB)/8, $0x0007060504030201
-DATA table9<>+2040(SB)/8, $0x0706050403020100
-GLOBL table9<>(SB), RODATA|NOPTR, $2048
+DATA table9<>+0(SB)/8, $0x0000000800000008
+DATA table9<>+8(SB)/8, $0x0000000800000008
+DATA table9<>+16(SB)/8, $0x0000000800000008
+DATA table9<>+24(SB)/8, $0x0000000800000008
+GLOBL table9<>(SB), RODATA|NOPTR, $32
 
 DATA table10<>+0(SB)/8, $0xffffffffffffffff
 DATA table10<>+8(SB)/8, $0xffffffffffffffff

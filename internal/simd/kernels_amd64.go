@@ -92,6 +92,40 @@ func widenAVX2x0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenAVX2x1(dst, src unsafe.Pointer, count int)
 
+func countAbove(values unsafe.Pointer, count int, floor uint64) (above int) {
+	switch active {
+	case 0x1:
+		return countAboveAVX512(values, count, floor)
+	case 0x2:
+		return countAboveAVX2(values, count, floor)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func countAboveAVX512(values unsafe.Pointer, count int, floor uint64) (above int)
+
+//go:noescape
+func countAboveAVX2(values unsafe.Pointer, count int, floor uint64) (above int)
+
+func keepCandidates(dst, src *Candidates, to, count int, floor uint64) (end int) {
+	switch active {
+	case 0x1:
+		return keepCandidatesAVX512(dst, src, to, count, floor)
+	case 0x2:
+		return keepCandidatesAVX2(dst, src, to, count, floor)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func keepCandidatesAVX512(dst, src *Candidates, to, count int, floor uint64) (end int)
+
+//go:noescape
+func keepCandidatesAVX2(dst, src *Candidates, to, count int, floor uint64) (end int)
+
 func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:

@@ -58,6 +58,30 @@ func widenNEONx0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenNEONx1(dst, src unsafe.Pointer, count int)
 
+func countAbove(values unsafe.Pointer, count int, floor uint64) (above int) {
+	switch active {
+	case 0x3:
+		return countAboveNEON(values, count, floor)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func countAboveNEON(values unsafe.Pointer, count int, floor uint64) (above int)
+
+func keepCandidates(dst, src *Candidates, to, count int, floor uint64) (end int) {
+	switch active {
+	case 0x3:
+		return keepCandidatesNEON(dst, src, to, count, floor)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func keepCandidatesNEON(dst, src *Candidates, to, count int, floor uint64) (end int)
+
 func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:

@@ -25,6 +25,20 @@ func widen(ieee int, dst, src unsafe.Pointer, count int) {
 	require(false)
 }
 
+func countAbove(values unsafe.Pointer, count int, floor uint64) (above int) {
+	switch active {
+	}
+	require(false)
+	return
+}
+
+func keepCandidates(dst, src *Candidates, to, count int, floor uint64) (end int) {
+	switch active {
+	}
+	require(false)
+	return
+}
+
 func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
 	switch (active<<10|size)<<10 | float {
 	}

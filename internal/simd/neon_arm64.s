@@ -360,6 +360,94 @@ l1:
 	BGT l1
 	RET
 
+TEXT ·countAboveNEON(SB), NOSPLIT, $0-32
+	MOVD values+0(FP), R0
+	MOVD floor+16(FP), R1
+	VDUP R1, V0.S4
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	MOVD count+8(FP), R1
+
+l1:
+	FMOVQ 0(R0), F2
+	WORD $0x6ea0e442 // fcmgt.32 v2 v2 v0
+	WORD $0x6ea28421 // sub.32 v1 v1 v2
+	ADD $16, R0
+	ADD $-4, R1
+	CMP $0, R1
+	BGT l1
+	WORD $0x4e811820 // uzp1.32 v0 v1 v1
+	WORD $0x4e815821 // uzp2.32 v1 v1 v1
+	WORD $0x4ea18400 // add.32 v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea08420 // add.32 v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, above+24(FP)
+	RET
+
+TEXT ·keepCandidatesNEON(SB), NOSPLIT, $0-48
+	MOVD dst+0(FP), R0
+	MOVD 0(R0), R0
+	MOVD src+8(FP), R1
+	MOVD 0(R1), R1
+	MOVD dst+0(FP), R2
+	MOVD 24(R2), R2
+	MOVD src+8(FP), R3
+	MOVD 24(R3), R3
+	MOVD dst+0(FP), R4
+	MOVD 48(R4), R4
+	MOVD src+8(FP), R5
+	MOVD 48(R5), R5
+	MOVD floor+32(FP), R6
+	VDUP R6, V0.S4
+	MOVD $0, R6
+	MOVD to+16(FP), R7
+	LSL $2, R7, R7
+	MOVD count+24(FP), R8
+
+l1:
+	ADD R6, R1, R9
+	FMOVQ 0(R9), F1
+	WORD $0x6ea1e401 // fcmgt.32 v1 v0 v1
+	MOVD $table7<>(SB), R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R9
+	EOR $15, R9, R9
+	MOVD $table8<>(SB), R10
+	ADD R9<<4, R10, R10
+	FMOVQ 0(R10), F1
+	ADD R6, R1, R10
+	FMOVQ 0(R10), F2
+	WORD $0x4e010042 // tbl v2 v2 v1
+	ADD R7, R0, R10
+	FMOVQ F2, 0(R10)
+	ADD R6, R3, R10
+	FMOVQ 0(R10), F2
+	WORD $0x4e010042 // tbl v2 v2 v1
+	ADD R7, R2, R10
+	FMOVQ F2, 0(R10)
+	ADD R6, R5, R10
+	FMOVQ 0(R10), F2
+	WORD $0x4e010041 // tbl v1 v2 v1
+	ADD R7, R4, R10
+	FMOVQ F1, 0(R10)
+	MOVD $4841987667533046032, R10
+	LSL $2, R9, R9
+	LSR R9, R10, R9
+	AND $7, R9, R9
+	ADD R9<<2, R7, R7
+	ADD $16, R6
+	ADD $-4, R8
+	CMP $0, R8
+	BGT l1
+	LSR $2, R7, R0
+	MOVD R0, end+40(FP)
+	RET
+
 TEXT ·bracketNEONx1x0(SB), NOSPLIT, $0-88
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
@@ -383,10 +471,10 @@ TEXT ·bracketNEONx1x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F7
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F8
-	MOVD $table7<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F9
 	WORD $0x4ea98508 // add.32 v8 v8 v9
-	MOVD $table8<>(SB), R3
+	MOVD $table10<>(SB), R3
 	FMOVQ 0(R3), F9
 	MOVD count+32(FP), R3
 
@@ -410,19 +498,19 @@ l1:
 	VMOV V8.B16, V11.B16
 	WORD $0x4ea98508 // add.32 v8 v8 v9
 	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R4
 	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c014a // tbl v10 v10 v12
@@ -452,19 +540,19 @@ l1:
 	VMOV V8.B16, V11.B16
 	WORD $0x4ea98508 // add.32 v8 v8 v9
 	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R4
 	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c014a // tbl v10 v10 v12
@@ -494,19 +582,19 @@ l1:
 	VMOV V8.B16, V11.B16
 	WORD $0x4ea98508 // add.32 v8 v8 v9
 	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R4
 	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c014a // tbl v10 v10 v12
@@ -536,19 +624,19 @@ l1:
 	VMOV V8.B16, V11.B16
 	WORD $0x4ea98508 // add.32 v8 v8 v9
 	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R4
 	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c014a // tbl v10 v10 v12
@@ -617,10 +705,10 @@ TEXT ·bracketNEONx2x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
-	MOVD $table7<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table8<>(SB), R3
+	MOVD $table10<>(SB), R3
 	FMOVQ 0(R3), F7
 	MOVD count+32(FP), R3
 
@@ -641,19 +729,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -680,19 +768,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -719,19 +807,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -758,19 +846,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -854,10 +942,10 @@ TEXT ·bracketNEONx2x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F9
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F10
-	MOVD $table7<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F11
 	WORD $0x4eab854a // add.32 v10 v10 v11
-	MOVD $table8<>(SB), R3
+	MOVD $table10<>(SB), R3
 	FMOVQ 0(R3), F11
 	MOVD count+32(FP), R3
 
@@ -884,19 +972,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -929,19 +1017,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -974,19 +1062,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1019,19 +1107,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1099,10 +1187,10 @@ TEXT ·bracketNEONx4x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
-	MOVD $table7<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table8<>(SB), R3
+	MOVD $table10<>(SB), R3
 	FMOVQ 0(R3), F7
 	MOVD count+32(FP), R3
 
@@ -1120,19 +1208,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -1156,19 +1244,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -1192,19 +1280,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -1228,19 +1316,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -1323,10 +1411,10 @@ TEXT ·bracketNEONx4x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F9
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F10
-	MOVD $table7<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F11
 	WORD $0x4eab854a // add.32 v10 v10 v11
-	MOVD $table8<>(SB), R3
+	MOVD $table10<>(SB), R3
 	FMOVQ 0(R3), F11
 	MOVD count+32(FP), R3
 
@@ -1350,19 +1438,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1392,19 +1480,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1434,19 +1522,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1476,19 +1564,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table9<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1556,7 +1644,7 @@ TEXT ·bracketNEONx8x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
-	MOVD $table7<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	MOVD $table12<>(SB), R3
@@ -1596,7 +1684,7 @@ l1:
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1635,7 +1723,7 @@ l1:
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1674,7 +1762,7 @@ l1:
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1713,7 +1801,7 @@ l1:
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1752,7 +1840,7 @@ l1:
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1791,7 +1879,7 @@ l1:
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1830,7 +1918,7 @@ l1:
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1869,7 +1957,7 @@ l1:
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1938,7 +2026,7 @@ TEXT ·bracketNEONx8x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F9
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F10
-	MOVD $table7<>(SB), R3
+	MOVD $table9<>(SB), R3
 	FMOVQ 0(R3), F11
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	MOVD $table12<>(SB), R3
@@ -1986,7 +2074,7 @@ l1:
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2033,7 +2121,7 @@ l1:
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2080,7 +2168,7 @@ l1:
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2127,7 +2215,7 @@ l1:
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2174,7 +2262,7 @@ l1:
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2221,7 +2309,7 @@ l1:
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2268,7 +2356,7 @@ l1:
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2315,7 +2403,7 @@ l1:
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2393,7 +2481,7 @@ l1:
 	WORD $0x4ea06529 // smax.32 v9 v9 v0
 	WORD $0x4ea16d29 // smin.32 v9 v9 v1
 	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
@@ -2409,7 +2497,7 @@ l1:
 	WORD $0x4ea06529 // smax.32 v9 v9 v0
 	WORD $0x4ea16d29 // smin.32 v9 v9 v1
 	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
@@ -2425,7 +2513,7 @@ l1:
 	WORD $0x4ea06529 // smax.32 v9 v9 v0
 	WORD $0x4ea16d29 // smin.32 v9 v9 v1
 	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
@@ -2441,7 +2529,7 @@ l1:
 	WORD $0x4ea06529 // smax.32 v9 v9 v0
 	WORD $0x4ea16d29 // smin.32 v9 v9 v1
 	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
-	MOVD $table9<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
@@ -2504,7 +2592,7 @@ l1:
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2517,7 +2605,7 @@ l1:
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2530,7 +2618,7 @@ l1:
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2543,7 +2631,7 @@ l1:
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table9<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2627,7 +2715,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2646,7 +2734,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2665,7 +2753,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2684,7 +2772,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table9<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2743,7 +2831,7 @@ l1:
 	FMOVQ 0(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2753,7 +2841,7 @@ l1:
 	FMOVQ 16(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2763,7 +2851,7 @@ l1:
 	FMOVQ 32(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2773,7 +2861,7 @@ l1:
 	FMOVQ 48(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table9<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2853,7 +2941,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2869,7 +2957,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2885,7 +2973,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2901,7 +2989,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table9<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -4805,10 +4893,10 @@ TEXT ·filterNEONx4x0(SB), NOSPLIT, $0-96
 	MOVD $4, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
-	MOVD $table7<>(SB), R6
+	MOVD $table9<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea48463 // add.32 v3 v3 v4
-	MOVD $table8<>(SB), R6
+	MOVD $table10<>(SB), R6
 	FMOVQ 0(R6), F4
 	CMP R5, R3
 	BLT l1
@@ -4823,13 +4911,13 @@ l2:
 	VMOV V3.B16, V7.B16
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ea63406 // cmgt.32 v6 v0 v6
-	MOVD $table9<>(SB), R6
+	MOVD $table7<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R6
 	EOR $15, R6, R6
-	MOVD $table10<>(SB), R7
+	MOVD $table8<>(SB), R7
 	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e0600a5 // tbl v5 v5 v6
@@ -4865,17 +4953,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V5.S4
-	MOVD $table7<>(SB), R2
+	MOVD $table9<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4ea634a5 // cmgt.32 v5 v5 v6
-	MOVD $table9<>(SB), R2
+	MOVD $table7<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
 	FMOVD F5, R2
 	WORD $0x4ea18441 // add.32 v1 v2 v1
 	WORD $0x6ea08c25 // cmeq.32 v5 v1 v0
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
@@ -4889,14 +4977,14 @@ l1:
 	VMOV V3.B16, V5.B16
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
 	FMOVD F0, R5
 	EOR $-1, R5, R5
 	AND R2, R5, R2
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000041 // tbl v1 v2 v0
@@ -4948,13 +5036,13 @@ l2:
 	FMOVQ 0(R6), F5
 	ADD $16, R6
 	WORD $0x4ea43404 // cmgt.32 v4 v0 v4
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR $15, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e040063 // tbl v3 v3 v4
@@ -4990,17 +5078,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V3.S4
-	MOVD $table7<>(SB), R2
+	MOVD $table9<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
-	MOVD $table9<>(SB), R2
+	MOVD $table7<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R2
 	WORD $0x4ea18441 // add.32 v1 v2 v1
 	WORD $0x6ea08c23 // cmeq.32 v3 v1 v0
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
@@ -5014,14 +5102,14 @@ l1:
 	FMOVQ 0(R6), F3
 	ADD $16, R6
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table9<>(SB), R5
+	MOVD $table7<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
 	FMOVD F0, R5
 	EOR $-1, R5, R5
 	AND R2, R5, R2
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000041 // tbl v1 v2 v0
@@ -5061,7 +5149,7 @@ TEXT ·filterNEONx8x0(SB), NOSPLIT, $0-96
 	MOVD $2, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
-	MOVD $table7<>(SB), R6
+	MOVD $table9<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	MOVD $table12<>(SB), R6
@@ -5090,7 +5178,7 @@ l2:
 	FMOVQ 0(R7), F6
 	WORD $0x4e0600a5 // tbl v5 v5 v6
 	FMOVQ F5, 0(R0)
-	MOVD $table10<>(SB), R7
+	MOVD $table8<>(SB), R7
 	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e0500e5 // tbl v5 v7 v5
@@ -5156,7 +5244,7 @@ l1:
 	FMOVQ 0(R5), F0
 	WORD $0x4e000040 // tbl v0 v2 v0
 	FMOVQ F0, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e0000a0 // tbl v0 v5 v0
@@ -5217,7 +5305,7 @@ l2:
 	FMOVQ 0(R8), F4
 	WORD $0x4e040063 // tbl v3 v3 v4
 	FMOVQ F3, 0(R0)
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e0300a3 // tbl v3 v5 v3
@@ -5283,7 +5371,7 @@ l1:
 	FMOVQ 0(R5), F0
 	WORD $0x4e000040 // tbl v0 v2 v0
 	FMOVQ F0, 0(R0)
-	MOVD $table10<>(SB), R5
+	MOVD $table8<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000060 // tbl v0 v3 v0
@@ -6232,7 +6320,7 @@ l2:
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	WORD $0x4ea43464 // cmgt.32 v4 v3 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -6240,10 +6328,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V4.S4
-	MOVD $table7<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4ea58484 // add.32 v4 v4 v5
-	MOVD $table8<>(SB), R8
+	MOVD $table10<>(SB), R8
 	FMOVQ 0(R8), F5
 	FMOVS 0(R1), F6
 	WORD $0x2f08a4c6 // uxtl.8 v6 v6
@@ -6254,13 +6342,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6281,13 +6369,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6308,13 +6396,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6335,13 +6423,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6362,13 +6450,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6389,13 +6477,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6416,13 +6504,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6443,13 +6531,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6470,13 +6558,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6497,13 +6585,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6524,13 +6612,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6551,13 +6639,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6578,13 +6666,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6605,13 +6693,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6632,13 +6720,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6659,13 +6747,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6723,7 +6811,7 @@ l6:
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	WORD $0x4ea43464 // cmgt.32 v4 v3 v4
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -6731,10 +6819,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V4.S4
-	MOVD $table7<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4ea58484 // add.32 v4 v4 v5
-	MOVD $table8<>(SB), R7
+	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F5
 	FMOVS 0(R1), F6
 	WORD $0x2f08a4c6 // uxtl.8 v6 v6
@@ -6745,13 +6833,13 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F6
 	VMOV V4.B16, V7.B16
@@ -6772,13 +6860,13 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F6
 	VMOV V4.B16, V7.B16
@@ -6799,13 +6887,13 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F6
 	VMOV V4.B16, V7.B16
@@ -6826,13 +6914,13 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F6
 	VMOV V4.B16, V7.B16
@@ -6966,7 +7054,7 @@ l2:
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -6974,10 +7062,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table7<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table8<>(SB), R8
+	MOVD $table10<>(SB), R8
 	FMOVQ 0(R8), F3
 	FMOVD 0(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -6985,13 +7073,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7009,13 +7097,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7033,13 +7121,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7057,13 +7145,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7081,13 +7169,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7105,13 +7193,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7129,13 +7217,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7153,13 +7241,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7177,13 +7265,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7201,13 +7289,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7225,13 +7313,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7249,13 +7337,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7273,13 +7361,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7297,13 +7385,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7321,13 +7409,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7345,13 +7433,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7403,7 +7491,7 @@ l6:
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -7411,10 +7499,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table7<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table8<>(SB), R7
+	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F3
 	FMOVD 0(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -7422,13 +7510,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7446,13 +7534,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7470,13 +7558,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7494,13 +7582,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7715,7 +7803,7 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -7723,10 +7811,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table7<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table8<>(SB), R8
+	MOVD $table10<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVD 0(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -7740,13 +7828,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -7770,13 +7858,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -7800,13 +7888,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -7830,13 +7918,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -7860,13 +7948,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -7890,13 +7978,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -7920,13 +8008,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -7950,13 +8038,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -7980,13 +8068,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8010,13 +8098,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8040,13 +8128,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8070,13 +8158,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8100,13 +8188,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8130,13 +8218,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8160,13 +8248,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8190,13 +8278,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8266,7 +8354,7 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -8274,10 +8362,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table7<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table8<>(SB), R7
+	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVD 0(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -8291,13 +8379,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -8321,13 +8409,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -8351,13 +8439,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -8381,13 +8469,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -8491,7 +8579,7 @@ l2:
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -8499,21 +8587,21 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table7<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table8<>(SB), R8
+	MOVD $table10<>(SB), R8
 	FMOVQ 0(R8), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8528,13 +8616,13 @@ l2:
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8549,13 +8637,13 @@ l2:
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8570,13 +8658,13 @@ l2:
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8591,13 +8679,13 @@ l2:
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8612,13 +8700,13 @@ l2:
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8633,13 +8721,13 @@ l2:
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8654,13 +8742,13 @@ l2:
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8675,13 +8763,13 @@ l2:
 	FMOVQ 128(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8696,13 +8784,13 @@ l2:
 	FMOVQ 144(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8717,13 +8805,13 @@ l2:
 	FMOVQ 160(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8738,13 +8826,13 @@ l2:
 	FMOVQ 176(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8759,13 +8847,13 @@ l2:
 	FMOVQ 192(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8780,13 +8868,13 @@ l2:
 	FMOVQ 208(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8801,13 +8889,13 @@ l2:
 	FMOVQ 224(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8822,13 +8910,13 @@ l2:
 	FMOVQ 240(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8871,7 +8959,7 @@ l6:
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -8879,21 +8967,21 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table7<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table8<>(SB), R7
+	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -8908,13 +8996,13 @@ l6:
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -8929,13 +9017,13 @@ l6:
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -8950,13 +9038,13 @@ l6:
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -9141,7 +9229,7 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -9149,10 +9237,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table7<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table8<>(SB), R8
+	MOVD $table10<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -9163,13 +9251,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9190,13 +9278,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9217,13 +9305,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9244,13 +9332,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9271,13 +9359,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9298,13 +9386,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9325,13 +9413,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9352,13 +9440,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9379,13 +9467,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9406,13 +9494,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9433,13 +9521,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9460,13 +9548,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9487,13 +9575,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9514,13 +9602,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9541,13 +9629,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9568,13 +9656,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9635,7 +9723,7 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -9643,10 +9731,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table7<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table8<>(SB), R7
+	MOVD $table10<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -9657,13 +9745,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9684,13 +9772,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9711,13 +9799,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9738,13 +9826,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table9<>(SB), R7
+	MOVD $table7<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9943,7 +10031,7 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table7<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
 	MOVD $table12<>(SB), R8
@@ -9957,7 +10045,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -9978,7 +10066,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -9999,7 +10087,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10020,7 +10108,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10041,7 +10129,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10062,7 +10150,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10083,7 +10171,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10104,7 +10192,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10125,7 +10213,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10146,7 +10234,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10167,7 +10255,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10188,7 +10276,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10209,7 +10297,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10230,7 +10318,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10251,7 +10339,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10272,7 +10360,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10293,7 +10381,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10314,7 +10402,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10335,7 +10423,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10356,7 +10444,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10377,7 +10465,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10398,7 +10486,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10419,7 +10507,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10440,7 +10528,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10461,7 +10549,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10482,7 +10570,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10503,7 +10591,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10524,7 +10612,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10545,7 +10633,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10566,7 +10654,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10587,7 +10675,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10608,7 +10696,7 @@ l2:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10680,7 +10768,7 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table7<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
 	MOVD $table12<>(SB), R7
@@ -10694,7 +10782,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -10715,7 +10803,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -10736,7 +10824,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -10757,7 +10845,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -10778,7 +10866,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -10799,7 +10887,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -10820,7 +10908,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -10841,7 +10929,7 @@ l6:
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -11187,7 +11275,7 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table7<>(SB), R8
+	MOVD $table9<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	MOVD $table12<>(SB), R8
@@ -11209,7 +11297,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11238,7 +11326,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11267,7 +11355,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11296,7 +11384,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11325,7 +11413,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11354,7 +11442,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11383,7 +11471,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11412,7 +11500,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11441,7 +11529,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11470,7 +11558,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11499,7 +11587,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11528,7 +11616,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11557,7 +11645,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11586,7 +11674,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11615,7 +11703,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11644,7 +11732,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11673,7 +11761,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11702,7 +11790,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11731,7 +11819,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11760,7 +11848,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11789,7 +11877,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11818,7 +11906,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11847,7 +11935,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11876,7 +11964,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11905,7 +11993,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11934,7 +12022,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11963,7 +12051,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11992,7 +12080,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12021,7 +12109,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12050,7 +12138,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12079,7 +12167,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12108,7 +12196,7 @@ l2:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12216,7 +12304,7 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table7<>(SB), R7
+	MOVD $table9<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	MOVD $table12<>(SB), R7
@@ -12238,7 +12326,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12267,7 +12355,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12296,7 +12384,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12325,7 +12413,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12354,7 +12442,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12383,7 +12471,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12412,7 +12500,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12441,7 +12529,7 @@ l6:
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table10<>(SB), R8
+	MOVD $table8<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -28746,7 +28834,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table7<>(SB), R6
+	MOVD $table9<>(SB), R6
 	FMOVQ 0(R6), F5
 	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
@@ -28869,7 +28957,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table7<>(SB), R6
+	MOVD $table9<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -29028,7 +29116,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table7<>(SB), R6
+	MOVD $table9<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -29144,7 +29232,7 @@ l2:
 	VDUP R1, V1.S4
 	FMOVQ 0(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table7<>(SB), R6
+	MOVD $table9<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -29278,7 +29366,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table7<>(SB), R6
+	MOVD $table9<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -29774,9 +29862,9 @@ TEXT ·siftNEONx1x0(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table7<>(SB), R4
+	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F4
-	MOVD $table8<>(SB), R4
+	MOVD $table10<>(SB), R4
 	FMOVQ 0(R4), F5
 	MOVD enough+64(FP), R4
 	ADD R4<<2, R1, R4
@@ -29815,13 +29903,13 @@ l3:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -29844,13 +29932,13 @@ l3:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -29873,13 +29961,13 @@ l3:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -29902,13 +29990,13 @@ l3:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -29948,9 +30036,9 @@ TEXT ·siftNEONx2x0(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table7<>(SB), R4
+	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F2
-	MOVD $table8<>(SB), R4
+	MOVD $table10<>(SB), R4
 	FMOVQ 0(R4), F3
 	MOVD enough+64(FP), R4
 	ADD R4<<2, R1, R4
@@ -29986,13 +30074,13 @@ l3:
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -30012,13 +30100,13 @@ l3:
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -30038,13 +30126,13 @@ l3:
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -30064,13 +30152,13 @@ l3:
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -30125,9 +30213,9 @@ TEXT ·siftNEONx2x1(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table7<>(SB), R4
+	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F6
-	MOVD $table8<>(SB), R4
+	MOVD $table10<>(SB), R4
 	FMOVQ 0(R4), F7
 	MOVD enough+64(FP), R4
 	ADD R4<<2, R1, R4
@@ -30169,13 +30257,13 @@ l3:
 	WORD $0x4ea0654a // smax.32 v10 v10 v0
 	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -30201,13 +30289,13 @@ l3:
 	WORD $0x4ea0654a // smax.32 v10 v10 v0
 	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -30233,13 +30321,13 @@ l3:
 	WORD $0x4ea0654a // smax.32 v10 v10 v0
 	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -30265,13 +30353,13 @@ l3:
 	WORD $0x4ea0654a // smax.32 v10 v10 v0
 	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -30310,9 +30398,9 @@ TEXT ·siftNEONx4x0(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table7<>(SB), R4
+	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F2
-	MOVD $table8<>(SB), R4
+	MOVD $table10<>(SB), R4
 	FMOVQ 0(R4), F3
 	MOVD enough+64(FP), R4
 	ADD R4<<2, R1, R4
@@ -30345,13 +30433,13 @@ l3:
 	FMOVQ 0(R6), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -30368,13 +30456,13 @@ l3:
 	FMOVQ 16(R6), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -30391,13 +30479,13 @@ l3:
 	FMOVQ 32(R6), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -30414,13 +30502,13 @@ l3:
 	FMOVQ 48(R6), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -30474,9 +30562,9 @@ TEXT ·siftNEONx4x1(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table7<>(SB), R4
+	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F6
-	MOVD $table8<>(SB), R4
+	MOVD $table10<>(SB), R4
 	FMOVQ 0(R4), F7
 	MOVD enough+64(FP), R4
 	ADD R4<<2, R1, R4
@@ -30515,13 +30603,13 @@ l3:
 	WORD $0x4ea0654a // smax.32 v10 v10 v0
 	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -30544,13 +30632,13 @@ l3:
 	WORD $0x4ea0654a // smax.32 v10 v10 v0
 	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -30573,13 +30661,13 @@ l3:
 	WORD $0x4ea0654a // smax.32 v10 v10 v0
 	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -30602,13 +30690,13 @@ l3:
 	WORD $0x4ea0654a // smax.32 v10 v10 v0
 	WORD $0x4ea16d4a // smin.32 v10 v10 v1
 	WORD $0x4eaa34ab // cmgt.32 v11 v5 v10
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
 	FMOVD F11, R8
 	EOR $15, R8, R8
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
@@ -30647,7 +30735,7 @@ TEXT ·siftNEONx8x0(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table7<>(SB), R4
+	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F2
 	MOVD $table12<>(SB), R4
 	FMOVQ 0(R4), F3
@@ -30695,7 +30783,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -30721,7 +30809,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -30747,7 +30835,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -30773,7 +30861,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -30799,7 +30887,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -30825,7 +30913,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -30851,7 +30939,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -30877,7 +30965,7 @@ l3:
 	FMOVQ 0(R9), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -30929,7 +31017,7 @@ TEXT ·siftNEONx8x1(SB), NOSPLIT, $0-96
 	MOVD count+40(FP), R3
 	SUB $1, R3, R3
 	ADD R3<<2, R2, R3
-	MOVD $table7<>(SB), R4
+	MOVD $table9<>(SB), R4
 	FMOVQ 0(R4), F6
 	MOVD $table12<>(SB), R4
 	FMOVQ 0(R4), F7
@@ -30985,7 +31073,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -31019,7 +31107,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -31053,7 +31141,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -31087,7 +31175,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -31121,7 +31209,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -31155,7 +31243,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -31189,7 +31277,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -31223,7 +31311,7 @@ l3:
 	FMOVQ 0(R9), F11
 	WORD $0x4e0b014a // tbl v10 v10 v11
 	FMOVQ F10, 0(R0)
-	MOVD $table10<>(SB), R9
+	MOVD $table8<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e0a012a // tbl v10 v9 v10
@@ -37383,7 +37471,7 @@ l1:
 	VDUP R4, V1.S4
 	MOVD $0, R2
 	WORD $0x4ea53422 // cmgt.32 v2 v1 v5
-	MOVD $table9<>(SB), R3
+	MOVD $table7<>(SB), R3
 	FMOVQ 0(R3), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -37391,7 +37479,7 @@ l1:
 	LSL $0, R3, R3
 	ORR R3, R2, R2
 	WORD $0x4ea63422 // cmgt.32 v2 v1 v6
-	MOVD $table9<>(SB), R3
+	MOVD $table7<>(SB), R3
 	FMOVQ 0(R3), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -37399,7 +37487,7 @@ l1:
 	LSL $4, R3, R3
 	ORR R3, R2, R2
 	WORD $0x4ea73422 // cmgt.32 v2 v1 v7
-	MOVD $table9<>(SB), R3
+	MOVD $table7<>(SB), R3
 	FMOVQ 0(R3), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -37407,7 +37495,7 @@ l1:
 	LSL $8, R3, R3
 	ORR R3, R2, R2
 	WORD $0x4ea83421 // cmgt.32 v1 v1 v8
-	MOVD $table9<>(SB), R3
+	MOVD $table7<>(SB), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -37475,7 +37563,7 @@ l3:
 	VDUP R3, V0.S4
 	MOVD $0, R0
 	WORD $0x4ea13401 // cmgt.32 v1 v0 v1
-	MOVD $table9<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F5
 	WORD $0x4e251c21 // and v1 v1 v5
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -37483,7 +37571,7 @@ l3:
 	LSL $0, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea23401 // cmgt.32 v1 v0 v2
-	MOVD $table9<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -37491,7 +37579,7 @@ l3:
 	LSL $4, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea33401 // cmgt.32 v1 v0 v3
-	MOVD $table9<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -37499,7 +37587,7 @@ l3:
 	LSL $8, R1, R1
 	ORR R1, R0, R0
 	WORD $0x4ea43400 // cmgt.32 v0 v0 v4
-	MOVD $table9<>(SB), R1
+	MOVD $table7<>(SB), R1
 	FMOVQ 0(R1), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -38765,7 +38853,7 @@ TEXT ·packNEONx4x4(SB), NOSPLIT, $0-64
 	VDUP R2, V6.S4
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V7.S4
-	MOVD $table7<>(SB), R2
+	MOVD $table9<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ea884e7 // sub.32 v7 v7 v8
 	MOVD count+24(FP), R2
@@ -40968,10 +41056,10 @@ TEXT ·closePairsNEONx4(SB), NOSPLIT, $0-40
 	VDUP R2, V0.S4
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F1
-	MOVD $table7<>(SB), R2
+	MOVD $table9<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4ea28421 // add.32 v1 v1 v2
-	MOVD $table8<>(SB), R2
+	MOVD $table10<>(SB), R2
 	FMOVQ 0(R2), F2
 	MOVD count+16(FP), R2
 
@@ -40981,12 +41069,12 @@ l1:
 	WORD $0x4ea01c63 // orr v3 v3 v0
 	WORD $0x4ea01c84 // orr v4 v4 v0
 	WORD $0x6ea48c63 // cmeq.32 v3 v3 v4
-	MOVD $table9<>(SB), R3
+	MOVD $table7<>(SB), R3
 	FMOVQ 0(R3), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R3
-	MOVD $table10<>(SB), R4
+	MOVD $table8<>(SB), R4
 	ADD R3<<4, R4, R4
 	FMOVQ 0(R4), F3
 	VMOV V1.B16, V4.B16
@@ -41015,7 +41103,7 @@ TEXT ·closePairsNEONx8(SB), NOSPLIT, $0-40
 	VDUP R2, V0.D2
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F1
-	MOVD $table7<>(SB), R2
+	MOVD $table9<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4ea28421 // add.32 v1 v1 v2
 	MOVD $table12<>(SB), R2
@@ -41033,7 +41121,7 @@ l1:
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R3
-	MOVD $table10<>(SB), R4
+	MOVD $table8<>(SB), R4
 	ADD R3<<4, R4, R4
 	FMOVQ 0(R4), F3
 	VMOV V1.B16, V4.B16
@@ -46639,9 +46727,8 @@ l1:
 	PRFM (R8), PLDL1KEEP
 	ADD R7<<3, R1, R8
 	FMOVQ 0(R8), F1
-	ADD R7<<2, R2, R8
-	FMOVD 0(R8), F2
-	WORD $0x0e617842 // fcvtl v2 v2
+	ADD R7<<3, R2, R8
+	FMOVQ 0(R8), F2
 	WORD $0x4e60cc22 // fmla.64 v2 v1 v0
 	ADD R7<<2, R0, R7
 	WORD $0x0e616841 // fcvtn v1 v2
@@ -46752,21 +46839,13 @@ l4:
 	VLD1R (R11), [V13.S4]
 	ADD $4, R11, R11
 	VLD1R (R11), [V14.S4]
-	VMOV V2.B16, V15.B16
-	WORD $0x4e8d94af // sdot v15 v5 v13
-	VMOV V15.B16, V2.B16
+	WORD $0x4e8d94a2 // sdot v2 v5 v13
 	WORD $0x4e8e94c2 // sdot v2 v6 v14
-	VMOV V3.B16, V5.B16
-	WORD $0x4e8d94e5 // sdot v5 v7 v13
-	VMOV V5.B16, V3.B16
+	WORD $0x4e8d94e3 // sdot v3 v7 v13
 	WORD $0x4e8e9503 // sdot v3 v8 v14
-	VMOV V4.B16, V5.B16
-	WORD $0x4e8d9525 // sdot v5 v9 v13
-	VMOV V5.B16, V4.B16
+	WORD $0x4e8d9524 // sdot v4 v9 v13
 	WORD $0x4e8e9544 // sdot v4 v10 v14
-	VMOV V1.B16, V5.B16
-	WORD $0x4e8d9565 // sdot v5 v11 v13
-	VMOV V5.B16, V1.B16
+	WORD $0x4e8d9561 // sdot v1 v11 v13
 	WORD $0x4e8e9581 // sdot v1 v12 v14
 	ADD $4, R9
 	ADD $-1, R10
@@ -46818,21 +46897,13 @@ l5:
 	VLD1R (R10), [V13.S4]
 	ADD $4, R10, R12
 	VLD1R (R12), [V14.S4]
-	VMOV V2.B16, V15.B16
-	WORD $0x4e8d94af // sdot v15 v5 v13
-	VMOV V15.B16, V2.B16
+	WORD $0x4e8d94a2 // sdot v2 v5 v13
 	WORD $0x4e8e94c2 // sdot v2 v6 v14
-	VMOV V3.B16, V5.B16
-	WORD $0x4e8d94e5 // sdot v5 v7 v13
-	VMOV V5.B16, V3.B16
+	WORD $0x4e8d94e3 // sdot v3 v7 v13
 	WORD $0x4e8e9503 // sdot v3 v8 v14
-	VMOV V4.B16, V5.B16
-	WORD $0x4e8d9525 // sdot v5 v9 v13
-	VMOV V5.B16, V4.B16
+	WORD $0x4e8d9524 // sdot v4 v9 v13
 	WORD $0x4e8e9544 // sdot v4 v10 v14
-	VMOV V1.B16, V5.B16
-	WORD $0x4e8d9565 // sdot v5 v11 v13
-	VMOV V5.B16, V1.B16
+	WORD $0x4e8d9561 // sdot v1 v11 v13
 	WORD $0x4e8e9581 // sdot v1 v12 v14
 	ADD $256, R9
 	ADD $64, R10
@@ -46882,7 +46953,7 @@ l5:
 	WORD $0x6ea4e4a4 // fcmgt.32 v4 v5 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e4a1 // fcmgt.32 v1 v5 v1
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
 	MOVD $table48<>(SB), R8
@@ -46892,7 +46963,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -47134,7 +47205,7 @@ l5:
 	WORD $0x6ea4e4a4 // fcmgt.32 v4 v5 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e4a1 // fcmgt.32 v1 v5 v1
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
 	MOVD $table48<>(SB), R8
@@ -47144,7 +47215,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -47234,41 +47305,25 @@ l4:
 	VLD1R (R11), [V17.S4]
 	ADD $4, R11, R12
 	VLD1R (R12), [V18.S4]
-	VMOV V2.B16, V19.B16
-	WORD $0x4e919533 // sdot v19 v9 v17
-	VMOV V19.B16, V2.B16
+	WORD $0x4e919522 // sdot v2 v9 v17
 	WORD $0x4e929542 // sdot v2 v10 v18
-	VMOV V3.B16, V19.B16
-	WORD $0x4e919573 // sdot v19 v11 v17
-	VMOV V19.B16, V3.B16
+	WORD $0x4e919563 // sdot v3 v11 v17
 	WORD $0x4e929583 // sdot v3 v12 v18
-	VMOV V4.B16, V19.B16
-	WORD $0x4e9195b3 // sdot v19 v13 v17
-	VMOV V19.B16, V4.B16
+	WORD $0x4e9195a4 // sdot v4 v13 v17
 	WORD $0x4e9295c4 // sdot v4 v14 v18
-	VMOV V1.B16, V19.B16
-	WORD $0x4e9195f3 // sdot v19 v15 v17
-	VMOV V19.B16, V1.B16
+	WORD $0x4e9195e1 // sdot v1 v15 v17
 	WORD $0x4e929601 // sdot v1 v16 v18
 	ADD $8, R11, R12
 	VLD1R (R12), [V17.S4]
 	ADD $12, R11, R11
 	VLD1R (R11), [V18.S4]
-	VMOV V6.B16, V19.B16
-	WORD $0x4e919533 // sdot v19 v9 v17
-	VMOV V19.B16, V6.B16
+	WORD $0x4e919526 // sdot v6 v9 v17
 	WORD $0x4e929546 // sdot v6 v10 v18
-	VMOV V7.B16, V9.B16
-	WORD $0x4e919569 // sdot v9 v11 v17
-	VMOV V9.B16, V7.B16
+	WORD $0x4e919567 // sdot v7 v11 v17
 	WORD $0x4e929587 // sdot v7 v12 v18
-	VMOV V8.B16, V9.B16
-	WORD $0x4e9195a9 // sdot v9 v13 v17
-	VMOV V9.B16, V8.B16
+	WORD $0x4e9195a8 // sdot v8 v13 v17
 	WORD $0x4e9295c8 // sdot v8 v14 v18
-	VMOV V5.B16, V9.B16
-	WORD $0x4e9195e9 // sdot v9 v15 v17
-	VMOV V9.B16, V5.B16
+	WORD $0x4e9195e5 // sdot v5 v15 v17
 	WORD $0x4e929605 // sdot v5 v16 v18
 	ADD $4, R9
 	ADD $-1, R10
@@ -47340,41 +47395,25 @@ l5:
 	VLD1R (R10), [V17.S4]
 	ADD $4, R10, R12
 	VLD1R (R12), [V18.S4]
-	VMOV V2.B16, V19.B16
-	WORD $0x4e919533 // sdot v19 v9 v17
-	VMOV V19.B16, V2.B16
+	WORD $0x4e919522 // sdot v2 v9 v17
 	WORD $0x4e929542 // sdot v2 v10 v18
-	VMOV V3.B16, V19.B16
-	WORD $0x4e919573 // sdot v19 v11 v17
-	VMOV V19.B16, V3.B16
+	WORD $0x4e919563 // sdot v3 v11 v17
 	WORD $0x4e929583 // sdot v3 v12 v18
-	VMOV V4.B16, V19.B16
-	WORD $0x4e9195b3 // sdot v19 v13 v17
-	VMOV V19.B16, V4.B16
+	WORD $0x4e9195a4 // sdot v4 v13 v17
 	WORD $0x4e9295c4 // sdot v4 v14 v18
-	VMOV V1.B16, V19.B16
-	WORD $0x4e9195f3 // sdot v19 v15 v17
-	VMOV V19.B16, V1.B16
+	WORD $0x4e9195e1 // sdot v1 v15 v17
 	WORD $0x4e929601 // sdot v1 v16 v18
 	ADD $8, R10, R12
 	VLD1R (R12), [V17.S4]
 	ADD $12, R10, R12
 	VLD1R (R12), [V18.S4]
-	VMOV V6.B16, V19.B16
-	WORD $0x4e919533 // sdot v19 v9 v17
-	VMOV V19.B16, V6.B16
+	WORD $0x4e919526 // sdot v6 v9 v17
 	WORD $0x4e929546 // sdot v6 v10 v18
-	VMOV V7.B16, V9.B16
-	WORD $0x4e919569 // sdot v9 v11 v17
-	VMOV V9.B16, V7.B16
+	WORD $0x4e919567 // sdot v7 v11 v17
 	WORD $0x4e929587 // sdot v7 v12 v18
-	VMOV V8.B16, V9.B16
-	WORD $0x4e9195a9 // sdot v9 v13 v17
-	VMOV V9.B16, V8.B16
+	WORD $0x4e9195a8 // sdot v8 v13 v17
 	WORD $0x4e9295c8 // sdot v8 v14 v18
-	VMOV V5.B16, V9.B16
-	WORD $0x4e9195e9 // sdot v9 v15 v17
-	VMOV V9.B16, V5.B16
+	WORD $0x4e9195e5 // sdot v5 v15 v17
 	WORD $0x4e929605 // sdot v5 v16 v18
 	ADD $256, R9
 	ADD $64, R10
@@ -47448,7 +47487,7 @@ l5:
 	WORD $0x6ea4e524 // fcmgt.32 v4 v9 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e521 // fcmgt.32 v1 v9 v1
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c42 // and v2 v2 v9
 	MOVD $table48<>(SB), R8
@@ -47458,7 +47497,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -47479,7 +47518,7 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
 	MOVD $table48<>(SB), R8
@@ -47489,7 +47528,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -47857,7 +47896,7 @@ l5:
 	WORD $0x6ea4e524 // fcmgt.32 v4 v9 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e521 // fcmgt.32 v1 v9 v1
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c42 // and v2 v2 v9
 	MOVD $table48<>(SB), R8
@@ -47867,7 +47906,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -47888,7 +47927,7 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
 	MOVD $table48<>(SB), R8
@@ -47898,7 +47937,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -48008,81 +48047,49 @@ l4:
 	VLD1R (R11), [V25.S4]
 	ADD $4, R11, R12
 	VLD1R (R12), [V26.S4]
-	VMOV V2.B16, V27.B16
-	WORD $0x4e99963b // sdot v27 v17 v25
-	VMOV V27.B16, V2.B16
+	WORD $0x4e999622 // sdot v2 v17 v25
 	WORD $0x4e9a9642 // sdot v2 v18 v26
-	VMOV V3.B16, V27.B16
-	WORD $0x4e99967b // sdot v27 v19 v25
-	VMOV V27.B16, V3.B16
+	WORD $0x4e999663 // sdot v3 v19 v25
 	WORD $0x4e9a9683 // sdot v3 v20 v26
-	VMOV V4.B16, V27.B16
-	WORD $0x4e9996bb // sdot v27 v21 v25
-	VMOV V27.B16, V4.B16
+	WORD $0x4e9996a4 // sdot v4 v21 v25
 	WORD $0x4e9a96c4 // sdot v4 v22 v26
-	VMOV V1.B16, V27.B16
-	WORD $0x4e9996fb // sdot v27 v23 v25
-	VMOV V27.B16, V1.B16
+	WORD $0x4e9996e1 // sdot v1 v23 v25
 	WORD $0x4e9a9701 // sdot v1 v24 v26
 	ADD $8, R11, R12
 	VLD1R (R12), [V25.S4]
 	ADD $12, R11, R12
 	VLD1R (R12), [V26.S4]
-	VMOV V6.B16, V27.B16
-	WORD $0x4e99963b // sdot v27 v17 v25
-	VMOV V27.B16, V6.B16
+	WORD $0x4e999626 // sdot v6 v17 v25
 	WORD $0x4e9a9646 // sdot v6 v18 v26
-	VMOV V7.B16, V27.B16
-	WORD $0x4e99967b // sdot v27 v19 v25
-	VMOV V27.B16, V7.B16
+	WORD $0x4e999667 // sdot v7 v19 v25
 	WORD $0x4e9a9687 // sdot v7 v20 v26
-	VMOV V8.B16, V27.B16
-	WORD $0x4e9996bb // sdot v27 v21 v25
-	VMOV V27.B16, V8.B16
+	WORD $0x4e9996a8 // sdot v8 v21 v25
 	WORD $0x4e9a96c8 // sdot v8 v22 v26
-	VMOV V5.B16, V27.B16
-	WORD $0x4e9996fb // sdot v27 v23 v25
-	VMOV V27.B16, V5.B16
+	WORD $0x4e9996e5 // sdot v5 v23 v25
 	WORD $0x4e9a9705 // sdot v5 v24 v26
 	ADD $16, R11, R12
 	VLD1R (R12), [V25.S4]
 	ADD $20, R11, R12
 	VLD1R (R12), [V26.S4]
-	VMOV V10.B16, V27.B16
-	WORD $0x4e99963b // sdot v27 v17 v25
-	VMOV V27.B16, V10.B16
+	WORD $0x4e99962a // sdot v10 v17 v25
 	WORD $0x4e9a964a // sdot v10 v18 v26
-	VMOV V11.B16, V27.B16
-	WORD $0x4e99967b // sdot v27 v19 v25
-	VMOV V27.B16, V11.B16
+	WORD $0x4e99966b // sdot v11 v19 v25
 	WORD $0x4e9a968b // sdot v11 v20 v26
-	VMOV V12.B16, V27.B16
-	WORD $0x4e9996bb // sdot v27 v21 v25
-	VMOV V27.B16, V12.B16
+	WORD $0x4e9996ac // sdot v12 v21 v25
 	WORD $0x4e9a96cc // sdot v12 v22 v26
-	VMOV V9.B16, V27.B16
-	WORD $0x4e9996fb // sdot v27 v23 v25
-	VMOV V27.B16, V9.B16
+	WORD $0x4e9996e9 // sdot v9 v23 v25
 	WORD $0x4e9a9709 // sdot v9 v24 v26
 	ADD $24, R11, R12
 	VLD1R (R12), [V25.S4]
 	ADD $28, R11, R11
 	VLD1R (R11), [V26.S4]
-	VMOV V14.B16, V27.B16
-	WORD $0x4e99963b // sdot v27 v17 v25
-	VMOV V27.B16, V14.B16
+	WORD $0x4e99962e // sdot v14 v17 v25
 	WORD $0x4e9a964e // sdot v14 v18 v26
-	VMOV V15.B16, V17.B16
-	WORD $0x4e999671 // sdot v17 v19 v25
-	VMOV V17.B16, V15.B16
+	WORD $0x4e99966f // sdot v15 v19 v25
 	WORD $0x4e9a968f // sdot v15 v20 v26
-	VMOV V16.B16, V17.B16
-	WORD $0x4e9996b1 // sdot v17 v21 v25
-	VMOV V17.B16, V16.B16
+	WORD $0x4e9996b0 // sdot v16 v21 v25
 	WORD $0x4e9a96d0 // sdot v16 v22 v26
-	VMOV V13.B16, V17.B16
-	WORD $0x4e9996f1 // sdot v17 v23 v25
-	VMOV V17.B16, V13.B16
+	WORD $0x4e9996ed // sdot v13 v23 v25
 	WORD $0x4e9a970d // sdot v13 v24 v26
 	ADD $4, R9
 	ADD $-1, R10
@@ -48194,81 +48201,49 @@ l5:
 	VLD1R (R10), [V25.S4]
 	ADD $4, R10, R12
 	VLD1R (R12), [V26.S4]
-	VMOV V2.B16, V27.B16
-	WORD $0x4e99963b // sdot v27 v17 v25
-	VMOV V27.B16, V2.B16
+	WORD $0x4e999622 // sdot v2 v17 v25
 	WORD $0x4e9a9642 // sdot v2 v18 v26
-	VMOV V3.B16, V27.B16
-	WORD $0x4e99967b // sdot v27 v19 v25
-	VMOV V27.B16, V3.B16
+	WORD $0x4e999663 // sdot v3 v19 v25
 	WORD $0x4e9a9683 // sdot v3 v20 v26
-	VMOV V4.B16, V27.B16
-	WORD $0x4e9996bb // sdot v27 v21 v25
-	VMOV V27.B16, V4.B16
+	WORD $0x4e9996a4 // sdot v4 v21 v25
 	WORD $0x4e9a96c4 // sdot v4 v22 v26
-	VMOV V1.B16, V27.B16
-	WORD $0x4e9996fb // sdot v27 v23 v25
-	VMOV V27.B16, V1.B16
+	WORD $0x4e9996e1 // sdot v1 v23 v25
 	WORD $0x4e9a9701 // sdot v1 v24 v26
 	ADD $8, R10, R12
 	VLD1R (R12), [V25.S4]
 	ADD $12, R10, R12
 	VLD1R (R12), [V26.S4]
-	VMOV V6.B16, V27.B16
-	WORD $0x4e99963b // sdot v27 v17 v25
-	VMOV V27.B16, V6.B16
+	WORD $0x4e999626 // sdot v6 v17 v25
 	WORD $0x4e9a9646 // sdot v6 v18 v26
-	VMOV V7.B16, V27.B16
-	WORD $0x4e99967b // sdot v27 v19 v25
-	VMOV V27.B16, V7.B16
+	WORD $0x4e999667 // sdot v7 v19 v25
 	WORD $0x4e9a9687 // sdot v7 v20 v26
-	VMOV V8.B16, V27.B16
-	WORD $0x4e9996bb // sdot v27 v21 v25
-	VMOV V27.B16, V8.B16
+	WORD $0x4e9996a8 // sdot v8 v21 v25
 	WORD $0x4e9a96c8 // sdot v8 v22 v26
-	VMOV V5.B16, V27.B16
-	WORD $0x4e9996fb // sdot v27 v23 v25
-	VMOV V27.B16, V5.B16
+	WORD $0x4e9996e5 // sdot v5 v23 v25
 	WORD $0x4e9a9705 // sdot v5 v24 v26
 	ADD $16, R10, R12
 	VLD1R (R12), [V25.S4]
 	ADD $20, R10, R12
 	VLD1R (R12), [V26.S4]
-	VMOV V10.B16, V27.B16
-	WORD $0x4e99963b // sdot v27 v17 v25
-	VMOV V27.B16, V10.B16
+	WORD $0x4e99962a // sdot v10 v17 v25
 	WORD $0x4e9a964a // sdot v10 v18 v26
-	VMOV V11.B16, V27.B16
-	WORD $0x4e99967b // sdot v27 v19 v25
-	VMOV V27.B16, V11.B16
+	WORD $0x4e99966b // sdot v11 v19 v25
 	WORD $0x4e9a968b // sdot v11 v20 v26
-	VMOV V12.B16, V27.B16
-	WORD $0x4e9996bb // sdot v27 v21 v25
-	VMOV V27.B16, V12.B16
+	WORD $0x4e9996ac // sdot v12 v21 v25
 	WORD $0x4e9a96cc // sdot v12 v22 v26
-	VMOV V9.B16, V27.B16
-	WORD $0x4e9996fb // sdot v27 v23 v25
-	VMOV V27.B16, V9.B16
+	WORD $0x4e9996e9 // sdot v9 v23 v25
 	WORD $0x4e9a9709 // sdot v9 v24 v26
 	ADD $24, R10, R12
 	VLD1R (R12), [V25.S4]
 	ADD $28, R10, R12
 	VLD1R (R12), [V26.S4]
-	VMOV V14.B16, V27.B16
-	WORD $0x4e99963b // sdot v27 v17 v25
-	VMOV V27.B16, V14.B16
+	WORD $0x4e99962e // sdot v14 v17 v25
 	WORD $0x4e9a964e // sdot v14 v18 v26
-	VMOV V15.B16, V17.B16
-	WORD $0x4e999671 // sdot v17 v19 v25
-	VMOV V17.B16, V15.B16
+	WORD $0x4e99966f // sdot v15 v19 v25
 	WORD $0x4e9a968f // sdot v15 v20 v26
-	VMOV V16.B16, V17.B16
-	WORD $0x4e9996b1 // sdot v17 v21 v25
-	VMOV V17.B16, V16.B16
+	WORD $0x4e9996b0 // sdot v16 v21 v25
 	WORD $0x4e9a96d0 // sdot v16 v22 v26
-	VMOV V13.B16, V17.B16
-	WORD $0x4e9996f1 // sdot v17 v23 v25
-	VMOV V17.B16, V13.B16
+	WORD $0x4e9996ed // sdot v13 v23 v25
 	WORD $0x4e9a970d // sdot v13 v24 v26
 	ADD $256, R9
 	ADD $64, R10
@@ -48390,7 +48365,7 @@ l5:
 	WORD $0x6ea4e624 // fcmgt.32 v4 v17 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
 	MOVD $table48<>(SB), R8
@@ -48400,7 +48375,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -48421,7 +48396,7 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
 	MOVD $table48<>(SB), R8
@@ -48431,7 +48406,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -48452,7 +48427,7 @@ l5:
 	WORD $0x6eace424 // fcmgt.32 v4 v1 v12
 	FMOVQ F9, 4144(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
 	MOVD $table48<>(SB), R8
@@ -48462,7 +48437,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16512(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -48483,7 +48458,7 @@ l5:
 	WORD $0x6eb0e424 // fcmgt.32 v4 v1 v16
 	FMOVQ F13, 6192(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
 	MOVD $table48<>(SB), R8
@@ -48493,7 +48468,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16576(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -49113,7 +49088,7 @@ l5:
 	WORD $0x6ea4e624 // fcmgt.32 v4 v17 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
 	MOVD $table48<>(SB), R8
@@ -49123,7 +49098,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -49144,7 +49119,7 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
 	MOVD $table48<>(SB), R8
@@ -49154,7 +49129,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -49175,7 +49150,7 @@ l5:
 	WORD $0x6eace424 // fcmgt.32 v4 v1 v12
 	FMOVQ F9, 4144(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
 	MOVD $table48<>(SB), R8
@@ -49185,7 +49160,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16512(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -49206,7 +49181,7 @@ l5:
 	WORD $0x6eb0e424 // fcmgt.32 v4 v1 v16
 	FMOVQ F13, 6192(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
 	MOVD $table48<>(SB), R8
@@ -49216,7 +49191,7 @@ l5:
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16576(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	MOVD $table48<>(SB), R8
@@ -49326,97 +49301,65 @@ l4:
 	VLD1R (R11), [V21.S4]
 	ADD $4, R11, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V2.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V2.B16
+	WORD $0x4e959622 // sdot v2 v17 v21
 	WORD $0x4e969642 // sdot v2 v18 v22
-	VMOV V1.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V1.B16
+	WORD $0x4e959661 // sdot v1 v19 v21
 	WORD $0x4e969681 // sdot v1 v20 v22
 	ADD $8, R11, R12
 	VLD1R (R12), [V21.S4]
 	ADD $12, R11, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V4.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V4.B16
+	WORD $0x4e959624 // sdot v4 v17 v21
 	WORD $0x4e969644 // sdot v4 v18 v22
-	VMOV V3.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V3.B16
+	WORD $0x4e959663 // sdot v3 v19 v21
 	WORD $0x4e969683 // sdot v3 v20 v22
 	ADD $16, R11, R12
 	VLD1R (R12), [V21.S4]
 	ADD $20, R11, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V6.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V6.B16
+	WORD $0x4e959626 // sdot v6 v17 v21
 	WORD $0x4e969646 // sdot v6 v18 v22
-	VMOV V5.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V5.B16
+	WORD $0x4e959665 // sdot v5 v19 v21
 	WORD $0x4e969685 // sdot v5 v20 v22
 	ADD $24, R11, R12
 	VLD1R (R12), [V21.S4]
 	ADD $28, R11, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V8.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V8.B16
+	WORD $0x4e959628 // sdot v8 v17 v21
 	WORD $0x4e969648 // sdot v8 v18 v22
-	VMOV V7.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V7.B16
+	WORD $0x4e959667 // sdot v7 v19 v21
 	WORD $0x4e969687 // sdot v7 v20 v22
 	ADD $32, R11, R12
 	VLD1R (R12), [V21.S4]
 	ADD $36, R11, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V10.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V10.B16
+	WORD $0x4e95962a // sdot v10 v17 v21
 	WORD $0x4e96964a // sdot v10 v18 v22
-	VMOV V9.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V9.B16
+	WORD $0x4e959669 // sdot v9 v19 v21
 	WORD $0x4e969689 // sdot v9 v20 v22
 	ADD $40, R11, R12
 	VLD1R (R12), [V21.S4]
 	ADD $44, R11, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V12.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V12.B16
+	WORD $0x4e95962c // sdot v12 v17 v21
 	WORD $0x4e96964c // sdot v12 v18 v22
-	VMOV V11.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V11.B16
+	WORD $0x4e95966b // sdot v11 v19 v21
 	WORD $0x4e96968b // sdot v11 v20 v22
 	ADD $48, R11, R12
 	VLD1R (R12), [V21.S4]
 	ADD $52, R11, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V14.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V14.B16
+	WORD $0x4e95962e // sdot v14 v17 v21
 	WORD $0x4e96964e // sdot v14 v18 v22
-	VMOV V13.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V13.B16
+	WORD $0x4e95966d // sdot v13 v19 v21
 	WORD $0x4e96968d // sdot v13 v20 v22
 	ADD $56, R11, R12
 	VLD1R (R12), [V21.S4]
 	ADD $60, R11, R11
 	VLD1R (R11), [V22.S4]
-	VMOV V16.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V16.B16
+	WORD $0x4e959630 // sdot v16 v17 v21
 	WORD $0x4e969650 // sdot v16 v18 v22
-	VMOV V15.B16, V17.B16
-	WORD $0x4e959671 // sdot v17 v19 v21
-	VMOV V17.B16, V15.B16
+	WORD $0x4e95966f // sdot v15 v19 v21
 	WORD $0x4e96968f // sdot v15 v20 v22
 	ADD $4, R9
 	ADD $-1, R10
@@ -49520,97 +49463,65 @@ l5:
 	VLD1R (R10), [V21.S4]
 	ADD $4, R10, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V2.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V2.B16
+	WORD $0x4e959622 // sdot v2 v17 v21
 	WORD $0x4e969642 // sdot v2 v18 v22
-	VMOV V1.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V1.B16
+	WORD $0x4e959661 // sdot v1 v19 v21
 	WORD $0x4e969681 // sdot v1 v20 v22
 	ADD $8, R10, R12
 	VLD1R (R12), [V21.S4]
 	ADD $12, R10, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V4.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V4.B16
+	WORD $0x4e959624 // sdot v4 v17 v21
 	WORD $0x4e969644 // sdot v4 v18 v22
-	VMOV V3.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V3.B16
+	WORD $0x4e959663 // sdot v3 v19 v21
 	WORD $0x4e969683 // sdot v3 v20 v22
 	ADD $16, R10, R12
 	VLD1R (R12), [V21.S4]
 	ADD $20, R10, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V6.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V6.B16
+	WORD $0x4e959626 // sdot v6 v17 v21
 	WORD $0x4e969646 // sdot v6 v18 v22
-	VMOV V5.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V5.B16
+	WORD $0x4e959665 // sdot v5 v19 v21
 	WORD $0x4e969685 // sdot v5 v20 v22
 	ADD $24, R10, R12
 	VLD1R (R12), [V21.S4]
 	ADD $28, R10, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V8.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V8.B16
+	WORD $0x4e959628 // sdot v8 v17 v21
 	WORD $0x4e969648 // sdot v8 v18 v22
-	VMOV V7.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V7.B16
+	WORD $0x4e959667 // sdot v7 v19 v21
 	WORD $0x4e969687 // sdot v7 v20 v22
 	ADD $32, R10, R12
 	VLD1R (R12), [V21.S4]
 	ADD $36, R10, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V10.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V10.B16
+	WORD $0x4e95962a // sdot v10 v17 v21
 	WORD $0x4e96964a // sdot v10 v18 v22
-	VMOV V9.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V9.B16
+	WORD $0x4e959669 // sdot v9 v19 v21
 	WORD $0x4e969689 // sdot v9 v20 v22
 	ADD $40, R10, R12
 	VLD1R (R12), [V21.S4]
 	ADD $44, R10, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V12.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V12.B16
+	WORD $0x4e95962c // sdot v12 v17 v21
 	WORD $0x4e96964c // sdot v12 v18 v22
-	VMOV V11.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V11.B16
+	WORD $0x4e95966b // sdot v11 v19 v21
 	WORD $0x4e96968b // sdot v11 v20 v22
 	ADD $48, R10, R12
 	VLD1R (R12), [V21.S4]
 	ADD $52, R10, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V14.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V14.B16
+	WORD $0x4e95962e // sdot v14 v17 v21
 	WORD $0x4e96964e // sdot v14 v18 v22
-	VMOV V13.B16, V23.B16
-	WORD $0x4e959677 // sdot v23 v19 v21
-	VMOV V23.B16, V13.B16
+	WORD $0x4e95966d // sdot v13 v19 v21
 	WORD $0x4e96968d // sdot v13 v20 v22
 	ADD $56, R10, R12
 	VLD1R (R12), [V21.S4]
 	ADD $60, R10, R12
 	VLD1R (R12), [V22.S4]
-	VMOV V16.B16, V23.B16
-	WORD $0x4e959637 // sdot v23 v17 v21
-	VMOV V23.B16, V16.B16
+	WORD $0x4e959630 // sdot v16 v17 v21
 	WORD $0x4e969650 // sdot v16 v18 v22
-	VMOV V15.B16, V17.B16
-	WORD $0x4e959671 // sdot v17 v19 v21
-	VMOV V17.B16, V15.B16
+	WORD $0x4e95966f // sdot v15 v19 v21
 	WORD $0x4e96968f // sdot v15 v20 v22
 	ADD $256, R9
 	ADD $64, R10
@@ -49724,7 +49635,7 @@ l5:
 	WORD $0x6ea2e622 // fcmgt.32 v2 v17 v2
 	FMOVQ F1, 16(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
 	MOVD $table48<>(SB), R8
@@ -49741,7 +49652,7 @@ l5:
 	WORD $0x6ea4e422 // fcmgt.32 v2 v1 v4
 	FMOVQ F3, 2064(R3)
 	WORD $0x6ea3e421 // fcmgt.32 v1 v1 v3
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -49758,7 +49669,7 @@ l5:
 	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
 	FMOVQ F5, 4112(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -49775,7 +49686,7 @@ l5:
 	WORD $0x6ea8e422 // fcmgt.32 v2 v1 v8
 	FMOVQ F7, 6160(R3)
 	WORD $0x6ea7e421 // fcmgt.32 v1 v1 v7
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -49792,7 +49703,7 @@ l5:
 	WORD $0x6eaae422 // fcmgt.32 v2 v1 v10
 	FMOVQ F9, 8208(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -49809,7 +49720,7 @@ l5:
 	WORD $0x6eace422 // fcmgt.32 v2 v1 v12
 	FMOVQ F11, 10256(R3)
 	WORD $0x6eabe421 // fcmgt.32 v1 v1 v11
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -49826,7 +49737,7 @@ l5:
 	WORD $0x6eaee422 // fcmgt.32 v2 v1 v14
 	FMOVQ F13, 12304(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -49843,7 +49754,7 @@ l5:
 	WORD $0x6eb0e422 // fcmgt.32 v2 v1 v16
 	FMOVQ F15, 14352(R3)
 	WORD $0x6eafe421 // fcmgt.32 v1 v1 v15
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -50479,7 +50390,7 @@ l5:
 	WORD $0x6ea2e622 // fcmgt.32 v2 v17 v2
 	FMOVQ F1, 16(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
 	MOVD $table48<>(SB), R8
@@ -50496,7 +50407,7 @@ l5:
 	WORD $0x6ea4e422 // fcmgt.32 v2 v1 v4
 	FMOVQ F3, 2064(R3)
 	WORD $0x6ea3e421 // fcmgt.32 v1 v1 v3
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -50513,7 +50424,7 @@ l5:
 	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
 	FMOVQ F5, 4112(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -50530,7 +50441,7 @@ l5:
 	WORD $0x6ea8e422 // fcmgt.32 v2 v1 v8
 	FMOVQ F7, 6160(R3)
 	WORD $0x6ea7e421 // fcmgt.32 v1 v1 v7
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -50547,7 +50458,7 @@ l5:
 	WORD $0x6eaae422 // fcmgt.32 v2 v1 v10
 	FMOVQ F9, 8208(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -50564,7 +50475,7 @@ l5:
 	WORD $0x6eace422 // fcmgt.32 v2 v1 v12
 	FMOVQ F11, 10256(R3)
 	WORD $0x6eabe421 // fcmgt.32 v1 v1 v11
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -50581,7 +50492,7 @@ l5:
 	WORD $0x6eaee422 // fcmgt.32 v2 v1 v14
 	FMOVQ F13, 12304(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -50598,7 +50509,7 @@ l5:
 	WORD $0x6eb0e422 // fcmgt.32 v2 v1 v16
 	FMOVQ F15, 14352(R3)
 	WORD $0x6eafe421 // fcmgt.32 v1 v1 v15
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -50671,28 +50582,28 @@ l4:
 	VLD1R (R12), [V17.S4]
 	WORD $0x6e301d08 // eor v8 v8 v16
 	WORD $0x4e205908 // cnt v8 v8
-	WORD $0x4e2884a8 // add.8 v8 v5 v8
-	WORD $0x6e311d29 // eor v9 v9 v17
-	WORD $0x4e205929 // cnt v9 v9
-	WORD $0x4e298505 // add.8 v5 v8 v9
+	WORD $0x4e2884a5 // add.8 v5 v5 v8
+	WORD $0x6e311d28 // eor v8 v9 v17
+	WORD $0x4e205908 // cnt v8 v8
+	WORD $0x4e2884a5 // add.8 v5 v5 v8
 	WORD $0x6e301d48 // eor v8 v10 v16
 	WORD $0x4e205908 // cnt v8 v8
-	WORD $0x4e2884c8 // add.8 v8 v6 v8
-	WORD $0x6e311d69 // eor v9 v11 v17
-	WORD $0x4e205929 // cnt v9 v9
-	WORD $0x4e298506 // add.8 v6 v8 v9
+	WORD $0x4e2884c6 // add.8 v6 v6 v8
+	WORD $0x6e311d68 // eor v8 v11 v17
+	WORD $0x4e205908 // cnt v8 v8
+	WORD $0x4e2884c6 // add.8 v6 v6 v8
 	WORD $0x6e301d88 // eor v8 v12 v16
 	WORD $0x4e205908 // cnt v8 v8
-	WORD $0x4e2884e8 // add.8 v8 v7 v8
-	WORD $0x6e311da9 // eor v9 v13 v17
-	WORD $0x4e205929 // cnt v9 v9
-	WORD $0x4e298507 // add.8 v7 v8 v9
+	WORD $0x4e2884e7 // add.8 v7 v7 v8
+	WORD $0x6e311da8 // eor v8 v13 v17
+	WORD $0x4e205908 // cnt v8 v8
+	WORD $0x4e2884e7 // add.8 v7 v7 v8
 	WORD $0x6e301dc8 // eor v8 v14 v16
 	WORD $0x4e205908 // cnt v8 v8
-	WORD $0x4e288488 // add.8 v8 v4 v8
-	WORD $0x6e311de9 // eor v9 v15 v17
-	WORD $0x4e205929 // cnt v9 v9
-	WORD $0x4e298504 // add.8 v4 v8 v9
+	WORD $0x4e288484 // add.8 v4 v4 v8
+	WORD $0x6e311de8 // eor v8 v15 v17
+	WORD $0x4e205908 // cnt v8 v8
+	WORD $0x4e288484 // add.8 v4 v4 v8
 	ADD $256, R8
 	ADD $64, R9
 	ADD $-1, R11
@@ -50724,7 +50635,7 @@ l4:
 	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
 	FMOVQ F0, 48(R3)
 	WORD $0x4ea43400 // cmgt.32 v0 v0 v4
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c21 // and v1 v1 v4
 	MOVD $table48<>(SB), R8
@@ -50734,7 +50645,7 @@ l4:
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16384(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
 	MOVD $table48<>(SB), R8
@@ -50815,56 +50726,56 @@ l4:
 	VLD1R (R12), [V25.S4]
 	WORD $0x6e381e1a // eor v26 v16 v24
 	WORD $0x4e205b5a // cnt v26 v26
-	WORD $0x4e3a853a // add.8 v26 v9 v26
-	WORD $0x6e391e3b // eor v27 v17 v25
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b8749 // add.8 v9 v26 v27
+	WORD $0x4e3a8529 // add.8 v9 v9 v26
+	WORD $0x6e391e3a // eor v26 v17 v25
+	WORD $0x4e205b5a // cnt v26 v26
+	WORD $0x4e3a8529 // add.8 v9 v9 v26
 	WORD $0x6e381e5a // eor v26 v18 v24
 	WORD $0x4e205b5a // cnt v26 v26
-	WORD $0x4e3a855a // add.8 v26 v10 v26
-	WORD $0x6e391e7b // eor v27 v19 v25
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b874a // add.8 v10 v26 v27
+	WORD $0x4e3a854a // add.8 v10 v10 v26
+	WORD $0x6e391e7a // eor v26 v19 v25
+	WORD $0x4e205b5a // cnt v26 v26
+	WORD $0x4e3a854a // add.8 v10 v10 v26
 	WORD $0x6e381e9a // eor v26 v20 v24
 	WORD $0x4e205b5a // cnt v26 v26
-	WORD $0x4e3a857a // add.8 v26 v11 v26
-	WORD $0x6e391ebb // eor v27 v21 v25
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b874b // add.8 v11 v26 v27
+	WORD $0x4e3a856b // add.8 v11 v11 v26
+	WORD $0x6e391eba // eor v26 v21 v25
+	WORD $0x4e205b5a // cnt v26 v26
+	WORD $0x4e3a856b // add.8 v11 v11 v26
 	WORD $0x6e381ed8 // eor v24 v22 v24
 	WORD $0x4e205b18 // cnt v24 v24
-	WORD $0x4e388598 // add.8 v24 v12 v24
-	WORD $0x6e391ef9 // eor v25 v23 v25
-	WORD $0x4e205b39 // cnt v25 v25
-	WORD $0x4e39870c // add.8 v12 v24 v25
+	WORD $0x4e38858c // add.8 v12 v12 v24
+	WORD $0x6e391ef8 // eor v24 v23 v25
+	WORD $0x4e205b18 // cnt v24 v24
+	WORD $0x4e38858c // add.8 v12 v12 v24
 	ADD $8, R9, R12
 	VLD1R (R12), [V24.S4]
 	ADD $12, R9, R12
 	VLD1R (R12), [V25.S4]
 	WORD $0x6e381e10 // eor v16 v16 v24
 	WORD $0x4e205a10 // cnt v16 v16
-	WORD $0x4e3085b0 // add.8 v16 v13 v16
-	WORD $0x6e391e31 // eor v17 v17 v25
-	WORD $0x4e205a31 // cnt v17 v17
-	WORD $0x4e31860d // add.8 v13 v16 v17
+	WORD $0x4e3085ad // add.8 v13 v13 v16
+	WORD $0x6e391e30 // eor v16 v17 v25
+	WORD $0x4e205a10 // cnt v16 v16
+	WORD $0x4e3085ad // add.8 v13 v13 v16
 	WORD $0x6e381e50 // eor v16 v18 v24
 	WORD $0x4e205a10 // cnt v16 v16
-	WORD $0x4e3085d0 // add.8 v16 v14 v16
-	WORD $0x6e391e71 // eor v17 v19 v25
-	WORD $0x4e205a31 // cnt v17 v17
-	WORD $0x4e31860e // add.8 v14 v16 v17
+	WORD $0x4e3085ce // add.8 v14 v14 v16
+	WORD $0x6e391e70 // eor v16 v19 v25
+	WORD $0x4e205a10 // cnt v16 v16
+	WORD $0x4e3085ce // add.8 v14 v14 v16
 	WORD $0x6e381e90 // eor v16 v20 v24
 	WORD $0x4e205a10 // cnt v16 v16
-	WORD $0x4e3085f0 // add.8 v16 v15 v16
-	WORD $0x6e391eb1 // eor v17 v21 v25
-	WORD $0x4e205a31 // cnt v17 v17
-	WORD $0x4e31860f // add.8 v15 v16 v17
+	WORD $0x4e3085ef // add.8 v15 v15 v16
+	WORD $0x6e391eb0 // eor v16 v21 v25
+	WORD $0x4e205a10 // cnt v16 v16
+	WORD $0x4e3085ef // add.8 v15 v15 v16
 	WORD $0x6e381ed0 // eor v16 v22 v24
 	WORD $0x4e205a10 // cnt v16 v16
-	WORD $0x4e308510 // add.8 v16 v8 v16
-	WORD $0x6e391ef1 // eor v17 v23 v25
-	WORD $0x4e205a31 // cnt v17 v17
-	WORD $0x4e318608 // add.8 v8 v16 v17
+	WORD $0x4e308508 // add.8 v8 v8 v16
+	WORD $0x6e391ef0 // eor v16 v23 v25
+	WORD $0x4e205a10 // cnt v16 v16
+	WORD $0x4e308508 // add.8 v8 v8 v16
 	ADD $256, R8
 	ADD $64, R9
 	ADD $-1, R11
@@ -50908,7 +50819,7 @@ l4:
 	WORD $0x4ea83463 // cmgt.32 v3 v3 v8
 	FMOVQ F4, 48(R3)
 	WORD $0x4ea83484 // cmgt.32 v4 v4 v8
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c21 // and v1 v1 v8
 	MOVD $table48<>(SB), R8
@@ -50918,7 +50829,7 @@ l4:
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16384(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
 	MOVD $table48<>(SB), R8
@@ -50939,7 +50850,7 @@ l4:
 	WORD $0x4ea134e4 // cmgt.32 v4 v7 v1
 	FMOVQ F0, 2096(R3)
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
 	MOVD $table48<>(SB), R8
@@ -50949,7 +50860,7 @@ l4:
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16448(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c81 // and v1 v4 v1
 	MOVD $table48<>(SB), R8
@@ -50972,7 +50883,7 @@ l4:
 	BGT l1
 	RET
 
-TEXT ·hammingNEONx4(SB), $224-72
+TEXT ·hammingNEONx4(SB), $208-72
 	MOVD ahead+56(FP), R0
 	MOVD pace+64(FP), R1
 	MOVD panels+16(FP), R2
@@ -51013,30 +50924,29 @@ l2:
 	VMOV V0.B16, V1.B16
 	FMOVQ F1, 192(RSP)
 	VMOV V0.B16, V1.B16
-	FMOVQ F1, 208(RSP)
-	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	MOVD digits+24(FP), R9
 	MOVD strides+48(FP), R10
 
 l3:
 	MOVD $table0<>(SB), R11
-	FMOVQ 0(R11), F3
-	VMOV V3.B16, V4.B16
-	VMOV V3.B16, V5.B16
-	VMOV V3.B16, V6.B16
-	VMOV V3.B16, V7.B16
-	VMOV V3.B16, V8.B16
-	VMOV V3.B16, V9.B16
-	VMOV V3.B16, V10.B16
-	VMOV V3.B16, V11.B16
-	VMOV V3.B16, V12.B16
-	VMOV V3.B16, V13.B16
-	VMOV V3.B16, V14.B16
-	VMOV V3.B16, V15.B16
-	VMOV V3.B16, V16.B16
-	VMOV V3.B16, V17.B16
-	VMOV V3.B16, V18.B16
+	FMOVQ 0(R11), F4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	VMOV V4.B16, V8.B16
+	VMOV V4.B16, V9.B16
+	VMOV V4.B16, V10.B16
+	VMOV V4.B16, V11.B16
+	VMOV V4.B16, V12.B16
+	VMOV V4.B16, V13.B16
+	VMOV V4.B16, V14.B16
+	VMOV V4.B16, V15.B16
+	VMOV V4.B16, V16.B16
+	VMOV V4.B16, V17.B16
+	VMOV V4.B16, V18.B16
+	VMOV V4.B16, V19.B16
 	MOVD $15, R11
 	CMP R11, R10
 	CSEL LT, R10, R11, R11
@@ -51046,337 +50956,334 @@ l4:
 	ADD R1, R0, R0
 	PRFM (R0), PLDL1KEEP
 	ADD R1, R0, R0
-	FMOVQ 0(R8), F19
-	FMOVQ 128(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 144(R8), F22
-	FMOVQ 32(R8), F23
-	FMOVQ 160(R8), F24
-	FMOVQ 48(R8), F25
-	FMOVQ 176(R8), F26
-	VLD1R (R9), [V27.S4]
+	FMOVQ 0(R8), F20
+	FMOVQ 128(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 144(R8), F23
+	FMOVQ 32(R8), F24
+	FMOVQ 160(R8), F25
+	FMOVQ 48(R8), F26
+	FMOVQ 176(R8), F27
+	VLD1R (R9), [V28.S4]
 	ADD $4, R9, R12
-	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1e7d // eor v29 v19 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d849d // add.8 v29 v4 v29
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1e9e // eor v30 v20 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87a4 // add.8 v4 v29 v30
-	WORD $0x6e3b1ebd // eor v29 v21 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d84bd // add.8 v29 v5 v29
+	WORD $0x4e3e84a5 // add.8 v5 v5 v30
+	WORD $0x6e3d1ebe // eor v30 v21 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e84a5 // add.8 v5 v5 v30
 	WORD $0x6e3c1ede // eor v30 v22 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87a5 // add.8 v5 v29 v30
-	WORD $0x6e3b1efd // eor v29 v23 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d84dd // add.8 v29 v6 v29
+	WORD $0x4e3e84c6 // add.8 v6 v6 v30
+	WORD $0x6e3d1efe // eor v30 v23 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e84c6 // add.8 v6 v6 v30
 	WORD $0x6e3c1f1e // eor v30 v24 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87a6 // add.8 v6 v29 v30
-	WORD $0x6e3b1f3b // eor v27 v25 v27
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b84fb // add.8 v27 v7 v27
+	WORD $0x4e3e84e7 // add.8 v7 v7 v30
+	WORD $0x6e3d1f3e // eor v30 v25 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e84e7 // add.8 v7 v7 v30
 	WORD $0x6e3c1f5c // eor v28 v26 v28
 	WORD $0x4e205b9c // cnt v28 v28
-	WORD $0x4e3c8767 // add.8 v7 v27 v28
+	WORD $0x4e3c8508 // add.8 v8 v8 v28
+	WORD $0x6e3d1f7c // eor v28 v27 v29
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c8508 // add.8 v8 v8 v28
 	ADD $8, R9, R12
-	VLD1R (R12), [V27.S4]
+	VLD1R (R12), [V28.S4]
 	ADD $12, R9, R12
-	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1e7d // eor v29 v19 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d851d // add.8 v29 v8 v29
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1e9e // eor v30 v20 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87a8 // add.8 v8 v29 v30
-	WORD $0x6e3b1ebd // eor v29 v21 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d853d // add.8 v29 v9 v29
+	WORD $0x4e3e8529 // add.8 v9 v9 v30
+	WORD $0x6e3d1ebe // eor v30 v21 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e8529 // add.8 v9 v9 v30
 	WORD $0x6e3c1ede // eor v30 v22 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87a9 // add.8 v9 v29 v30
-	WORD $0x6e3b1efd // eor v29 v23 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d855d // add.8 v29 v10 v29
+	WORD $0x4e3e854a // add.8 v10 v10 v30
+	WORD $0x6e3d1efe // eor v30 v23 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e854a // add.8 v10 v10 v30
 	WORD $0x6e3c1f1e // eor v30 v24 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87aa // add.8 v10 v29 v30
-	WORD $0x6e3b1f3b // eor v27 v25 v27
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b857b // add.8 v27 v11 v27
+	WORD $0x4e3e856b // add.8 v11 v11 v30
+	WORD $0x6e3d1f3e // eor v30 v25 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e856b // add.8 v11 v11 v30
 	WORD $0x6e3c1f5c // eor v28 v26 v28
 	WORD $0x4e205b9c // cnt v28 v28
-	WORD $0x4e3c876b // add.8 v11 v27 v28
+	WORD $0x4e3c858c // add.8 v12 v12 v28
+	WORD $0x6e3d1f7c // eor v28 v27 v29
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c858c // add.8 v12 v12 v28
 	ADD $16, R9, R12
-	VLD1R (R12), [V27.S4]
-	ADD $20, R9, R12
 	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1e7d // eor v29 v19 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d859d // add.8 v29 v12 v29
+	ADD $20, R9, R12
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1e9e // eor v30 v20 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87ac // add.8 v12 v29 v30
-	WORD $0x6e3b1ebd // eor v29 v21 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d85bd // add.8 v29 v13 v29
+	WORD $0x4e3e85ad // add.8 v13 v13 v30
+	WORD $0x6e3d1ebe // eor v30 v21 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e85ad // add.8 v13 v13 v30
 	WORD $0x6e3c1ede // eor v30 v22 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87ad // add.8 v13 v29 v30
-	WORD $0x6e3b1efd // eor v29 v23 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d85dd // add.8 v29 v14 v29
+	WORD $0x4e3e85ce // add.8 v14 v14 v30
+	WORD $0x6e3d1efe // eor v30 v23 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e85ce // add.8 v14 v14 v30
 	WORD $0x6e3c1f1e // eor v30 v24 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87ae // add.8 v14 v29 v30
-	WORD $0x6e3b1f3b // eor v27 v25 v27
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b85fb // add.8 v27 v15 v27
+	WORD $0x4e3e85ef // add.8 v15 v15 v30
+	WORD $0x6e3d1f3e // eor v30 v25 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e85ef // add.8 v15 v15 v30
 	WORD $0x6e3c1f5c // eor v28 v26 v28
 	WORD $0x4e205b9c // cnt v28 v28
-	WORD $0x4e3c876f // add.8 v15 v27 v28
+	WORD $0x4e3c8610 // add.8 v16 v16 v28
+	WORD $0x6e3d1f7c // eor v28 v27 v29
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c8610 // add.8 v16 v16 v28
 	ADD $24, R9, R12
-	VLD1R (R12), [V27.S4]
-	ADD $28, R9, R12
 	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1e73 // eor v19 v19 v27
-	WORD $0x4e205a73 // cnt v19 v19
-	WORD $0x4e338613 // add.8 v19 v16 v19
+	ADD $28, R9, R12
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1e94 // eor v20 v20 v28
 	WORD $0x4e205a94 // cnt v20 v20
-	WORD $0x4e348670 // add.8 v16 v19 v20
-	WORD $0x6e3b1eb3 // eor v19 v21 v27
-	WORD $0x4e205a73 // cnt v19 v19
-	WORD $0x4e338633 // add.8 v19 v17 v19
+	WORD $0x4e348631 // add.8 v17 v17 v20
+	WORD $0x6e3d1eb4 // eor v20 v21 v29
+	WORD $0x4e205a94 // cnt v20 v20
+	WORD $0x4e348631 // add.8 v17 v17 v20
 	WORD $0x6e3c1ed4 // eor v20 v22 v28
 	WORD $0x4e205a94 // cnt v20 v20
-	WORD $0x4e348671 // add.8 v17 v19 v20
-	WORD $0x6e3b1ef3 // eor v19 v23 v27
-	WORD $0x4e205a73 // cnt v19 v19
-	WORD $0x4e338653 // add.8 v19 v18 v19
+	WORD $0x4e348652 // add.8 v18 v18 v20
+	WORD $0x6e3d1ef4 // eor v20 v23 v29
+	WORD $0x4e205a94 // cnt v20 v20
+	WORD $0x4e348652 // add.8 v18 v18 v20
 	WORD $0x6e3c1f14 // eor v20 v24 v28
 	WORD $0x4e205a94 // cnt v20 v20
-	WORD $0x4e348672 // add.8 v18 v19 v20
-	WORD $0x6e3b1f33 // eor v19 v25 v27
-	WORD $0x4e205a73 // cnt v19 v19
-	WORD $0x4e338473 // add.8 v19 v3 v19
+	WORD $0x4e348673 // add.8 v19 v19 v20
+	WORD $0x6e3d1f34 // eor v20 v25 v29
+	WORD $0x4e205a94 // cnt v20 v20
+	WORD $0x4e348673 // add.8 v19 v19 v20
 	WORD $0x6e3c1f54 // eor v20 v26 v28
 	WORD $0x4e205a94 // cnt v20 v20
-	WORD $0x4e348663 // add.8 v3 v19 v20
+	WORD $0x4e348484 // add.8 v4 v4 v20
+	WORD $0x6e3d1f74 // eor v20 v27 v29
+	WORD $0x4e205a94 // cnt v20 v20
+	WORD $0x4e348484 // add.8 v4 v4 v20
 	ADD $256, R8
 	ADD $64, R9
 	ADD $-1, R11
 	CMP $0, R11
 	BGT l4
+	WORD $0x6e2028a5 // uaddlp.8 v5 v5
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 16(RSP), F20
+	WORD $0x4ea58694 // add.32 v20 v20 v5
+	FMOVQ F20, 16(RSP)
+	WORD $0x6e2028c5 // uaddlp.8 v5 v6
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 32(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 32(RSP)
+	WORD $0x6e2028e5 // uaddlp.8 v5 v7
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 48(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 48(RSP)
+	WORD $0x6e202905 // uaddlp.8 v5 v8
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 64(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 64(RSP)
+	WORD $0x6e202925 // uaddlp.8 v5 v9
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 80(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 80(RSP)
+	WORD $0x6e202945 // uaddlp.8 v5 v10
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 96(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 96(RSP)
+	WORD $0x6e202965 // uaddlp.8 v5 v11
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 112(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 112(RSP)
+	WORD $0x6e202985 // uaddlp.8 v5 v12
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 128(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 128(RSP)
+	WORD $0x6e2029a5 // uaddlp.8 v5 v13
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 144(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 144(RSP)
+	WORD $0x6e2029c5 // uaddlp.8 v5 v14
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 160(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 160(RSP)
+	WORD $0x6e2029e5 // uaddlp.8 v5 v15
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 176(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 176(RSP)
+	WORD $0x6e202a05 // uaddlp.8 v5 v16
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	FMOVQ 192(RSP), F6
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 192(RSP)
+	WORD $0x6e202a25 // uaddlp.8 v5 v17
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	WORD $0x4ea58421 // add.32 v1 v1 v5
+	WORD $0x6e202a45 // uaddlp.8 v5 v18
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	WORD $0x4ea58442 // add.32 v2 v2 v5
+	WORD $0x6e202a65 // uaddlp.8 v5 v19
+	WORD $0x6e6028a5 // uaddlp.16 v5 v5
+	WORD $0x4ea58463 // add.32 v3 v3 v5
 	WORD $0x6e202884 // uaddlp.8 v4 v4
 	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 16(RSP), F19
-	WORD $0x4ea48673 // add.32 v19 v19 v4
-	FMOVQ F19, 16(RSP)
-	WORD $0x6e2028a4 // uaddlp.8 v4 v5
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 32(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 32(RSP)
-	WORD $0x6e2028c4 // uaddlp.8 v4 v6
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 48(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 48(RSP)
-	WORD $0x6e2028e4 // uaddlp.8 v4 v7
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 64(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 64(RSP)
-	WORD $0x6e202904 // uaddlp.8 v4 v8
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 80(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 80(RSP)
-	WORD $0x6e202924 // uaddlp.8 v4 v9
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 96(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 96(RSP)
-	WORD $0x6e202944 // uaddlp.8 v4 v10
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 112(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 112(RSP)
-	WORD $0x6e202964 // uaddlp.8 v4 v11
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 128(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 128(RSP)
-	WORD $0x6e202984 // uaddlp.8 v4 v12
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 144(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 144(RSP)
-	WORD $0x6e2029a4 // uaddlp.8 v4 v13
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 160(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 160(RSP)
-	WORD $0x6e2029c4 // uaddlp.8 v4 v14
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 176(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 176(RSP)
-	WORD $0x6e2029e4 // uaddlp.8 v4 v15
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 192(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 192(RSP)
-	WORD $0x6e202a04 // uaddlp.8 v4 v16
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	FMOVQ 208(RSP), F5
-	WORD $0x4ea484a5 // add.32 v5 v5 v4
-	FMOVQ F5, 208(RSP)
-	WORD $0x6e202a24 // uaddlp.8 v4 v17
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	WORD $0x4ea48421 // add.32 v1 v1 v4
-	WORD $0x6e202a44 // uaddlp.8 v4 v18
-	WORD $0x6e602884 // uaddlp.16 v4 v4
-	WORD $0x4ea48442 // add.32 v2 v2 v4
-	WORD $0x6e202863 // uaddlp.8 v3 v3
-	WORD $0x6e602863 // uaddlp.16 v3 v3
-	WORD $0x4ea38400 // add.32 v0 v0 v3
+	WORD $0x4ea48400 // add.32 v0 v0 v4
 	ADD $-15, R10
 	CMP $0, R10
 	BGT l3
 	MOVD limits+8(FP), R8
 	ADD $64, R8, R8
-	VLD1R (R8), [V3.S4]
-	FMOVQ 16(RSP), F4
-	FMOVQ F4, 0(R3)
-	WORD $0x4ea33484 // cmgt.32 v4 v4 v3
-	FMOVQ 32(RSP), F5
-	FMOVQ F5, 16(R3)
-	WORD $0x4ea334a5 // cmgt.32 v5 v5 v3
-	FMOVQ 48(RSP), F6
-	FMOVQ F6, 32(R3)
-	WORD $0x4ea334c6 // cmgt.32 v6 v6 v3
-	FMOVQ 64(RSP), F7
-	FMOVQ F7, 48(R3)
-	WORD $0x4ea334e3 // cmgt.32 v3 v7 v3
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F7
-	WORD $0x4e271c84 // and v4 v4 v7
+	VLD1R (R8), [V4.S4]
+	FMOVQ 16(RSP), F5
+	FMOVQ F5, 0(R3)
+	WORD $0x4ea434a5 // cmgt.32 v5 v5 v4
+	FMOVQ 32(RSP), F6
+	FMOVQ F6, 16(R3)
+	WORD $0x4ea434c6 // cmgt.32 v6 v6 v4
+	FMOVQ 48(RSP), F7
+	FMOVQ F7, 32(R3)
+	WORD $0x4ea434e7 // cmgt.32 v7 v7 v4
+	FMOVQ 64(RSP), F8
+	FMOVQ F8, 48(R3)
+	WORD $0x4ea43504 // cmgt.32 v4 v8 v4
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ca5 // and v5 v5 v8
 	MOVD $table48<>(SB), R8
-	FMOVQ 0(R8), F7
-	WORD $0x4e271ca5 // and v5 v5 v7
-	WORD $0x4ea51c84 // orr v4 v4 v5
+	FMOVQ 0(R8), F8
+	WORD $0x4e281cc6 // and v6 v6 v8
+	WORD $0x4ea61ca5 // orr v5 v5 v6
+	WORD $0x4eb1b8a5 // addv.32 v5 v5
+	FMOVD F5, R8
+	MOVB R8, 16384(R4)
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251ce5 // and v5 v7 v5
+	MOVD $table48<>(SB), R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e261c84 // and v4 v4 v6
+	WORD $0x4ea41ca4 // orr v4 v5 v4
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
-	MOVB R8, 16384(R4)
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F4
-	WORD $0x4e241cc4 // and v4 v6 v4
-	MOVD $table48<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c63 // and v3 v3 v5
-	WORD $0x4ea31c83 // orr v3 v4 v3
-	WORD $0x4eb1b863 // addv.32 v3 v3
-	FMOVD F3, R8
 	MOVB R8, 16385(R4)
 	MOVD limits+8(FP), R8
 	ADD $68, R8, R8
-	VLD1R (R8), [V3.S4]
-	FMOVQ 80(RSP), F4
-	FMOVQ F4, 2048(R3)
-	WORD $0x4ea33484 // cmgt.32 v4 v4 v3
-	FMOVQ 96(RSP), F5
-	FMOVQ F5, 2064(R3)
-	WORD $0x4ea334a5 // cmgt.32 v5 v5 v3
-	FMOVQ 112(RSP), F6
-	FMOVQ F6, 2080(R3)
-	WORD $0x4ea334c6 // cmgt.32 v6 v6 v3
-	FMOVQ 128(RSP), F7
-	FMOVQ F7, 2096(R3)
-	WORD $0x4ea334e3 // cmgt.32 v3 v7 v3
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F7
-	WORD $0x4e271c84 // and v4 v4 v7
+	VLD1R (R8), [V4.S4]
+	FMOVQ 80(RSP), F5
+	FMOVQ F5, 2048(R3)
+	WORD $0x4ea434a5 // cmgt.32 v5 v5 v4
+	FMOVQ 96(RSP), F6
+	FMOVQ F6, 2064(R3)
+	WORD $0x4ea434c6 // cmgt.32 v6 v6 v4
+	FMOVQ 112(RSP), F7
+	FMOVQ F7, 2080(R3)
+	WORD $0x4ea434e7 // cmgt.32 v7 v7 v4
+	FMOVQ 128(RSP), F8
+	FMOVQ F8, 2096(R3)
+	WORD $0x4ea43504 // cmgt.32 v4 v8 v4
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ca5 // and v5 v5 v8
 	MOVD $table48<>(SB), R8
-	FMOVQ 0(R8), F7
-	WORD $0x4e271ca5 // and v5 v5 v7
-	WORD $0x4ea51c84 // orr v4 v4 v5
+	FMOVQ 0(R8), F8
+	WORD $0x4e281cc6 // and v6 v6 v8
+	WORD $0x4ea61ca5 // orr v5 v5 v6
+	WORD $0x4eb1b8a5 // addv.32 v5 v5
+	FMOVD F5, R8
+	MOVB R8, 16448(R4)
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251ce5 // and v5 v7 v5
+	MOVD $table48<>(SB), R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e261c84 // and v4 v4 v6
+	WORD $0x4ea41ca4 // orr v4 v5 v4
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
-	MOVB R8, 16448(R4)
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F4
-	WORD $0x4e241cc4 // and v4 v6 v4
-	MOVD $table48<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c63 // and v3 v3 v5
-	WORD $0x4ea31c83 // orr v3 v4 v3
-	WORD $0x4eb1b863 // addv.32 v3 v3
-	FMOVD F3, R8
 	MOVB R8, 16449(R4)
 	MOVD limits+8(FP), R8
 	ADD $72, R8, R8
-	VLD1R (R8), [V3.S4]
-	FMOVQ 144(RSP), F4
-	FMOVQ F4, 4096(R3)
-	WORD $0x4ea33484 // cmgt.32 v4 v4 v3
-	FMOVQ 160(RSP), F5
-	FMOVQ F5, 4112(R3)
-	WORD $0x4ea334a5 // cmgt.32 v5 v5 v3
-	FMOVQ 176(RSP), F6
-	FMOVQ F6, 4128(R3)
-	WORD $0x4ea334c6 // cmgt.32 v6 v6 v3
-	FMOVQ 192(RSP), F7
-	FMOVQ F7, 4144(R3)
-	WORD $0x4ea334e3 // cmgt.32 v3 v7 v3
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F7
-	WORD $0x4e271c84 // and v4 v4 v7
+	VLD1R (R8), [V4.S4]
+	FMOVQ 144(RSP), F5
+	FMOVQ F5, 4096(R3)
+	WORD $0x4ea434a5 // cmgt.32 v5 v5 v4
+	FMOVQ 160(RSP), F6
+	FMOVQ F6, 4112(R3)
+	WORD $0x4ea434c6 // cmgt.32 v6 v6 v4
+	FMOVQ 176(RSP), F7
+	FMOVQ F7, 4128(R3)
+	WORD $0x4ea434e7 // cmgt.32 v7 v7 v4
+	FMOVQ 192(RSP), F8
+	FMOVQ F8, 4144(R3)
+	WORD $0x4ea43504 // cmgt.32 v4 v8 v4
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281ca5 // and v5 v5 v8
 	MOVD $table48<>(SB), R8
-	FMOVQ 0(R8), F7
-	WORD $0x4e271ca5 // and v5 v5 v7
-	WORD $0x4ea51c84 // orr v4 v4 v5
+	FMOVQ 0(R8), F8
+	WORD $0x4e281cc6 // and v6 v6 v8
+	WORD $0x4ea61ca5 // orr v5 v5 v6
+	WORD $0x4eb1b8a5 // addv.32 v5 v5
+	FMOVD F5, R8
+	MOVB R8, 16512(R4)
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e251ce5 // and v5 v7 v5
+	MOVD $table48<>(SB), R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e261c84 // and v4 v4 v6
+	WORD $0x4ea41ca4 // orr v4 v5 v4
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
-	MOVB R8, 16512(R4)
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F4
-	WORD $0x4e241cc4 // and v4 v6 v4
-	MOVD $table48<>(SB), R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e251c63 // and v3 v3 v5
-	WORD $0x4ea31c83 // orr v3 v4 v3
-	WORD $0x4eb1b863 // addv.32 v3 v3
-	FMOVD F3, R8
 	MOVB R8, 16513(R4)
 	MOVD limits+8(FP), R8
 	ADD $76, R8, R8
-	VLD1R (R8), [V3.S4]
-	FMOVQ 208(RSP), F4
-	FMOVQ F4, 6144(R3)
-	WORD $0x4ea33484 // cmgt.32 v4 v4 v3
-	FMOVQ F1, 6160(R3)
-	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
-	FMOVQ F2, 6176(R3)
-	WORD $0x4ea33442 // cmgt.32 v2 v2 v3
+	VLD1R (R8), [V4.S4]
+	FMOVQ F1, 6144(R3)
+	WORD $0x4ea43421 // cmgt.32 v1 v1 v4
+	FMOVQ F2, 6160(R3)
+	WORD $0x4ea43442 // cmgt.32 v2 v2 v4
+	FMOVQ F3, 6176(R3)
+	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
 	FMOVQ F0, 6192(R3)
-	WORD $0x4ea33400 // cmgt.32 v0 v0 v3
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F3
-	WORD $0x4e231c83 // and v3 v4 v3
-	MOVD $table48<>(SB), R8
+	WORD $0x4ea43400 // cmgt.32 v0 v0 v4
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c21 // and v1 v1 v4
-	WORD $0x4ea11c61 // orr v1 v3 v1
+	MOVD $table48<>(SB), R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e241c42 // and v2 v2 v4
+	WORD $0x4ea21c21 // orr v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16576(R4)
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
-	WORD $0x4e211c41 // and v1 v2 v1
+	WORD $0x4e211c61 // and v1 v3 v1
 	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
@@ -51397,7 +51304,7 @@ l4:
 	BGT l1
 	RET
 
-TEXT ·hammingNEONx8(SB), $160-72
+TEXT ·hammingNEONx8(SB), $144-72
 	MOVD ahead+56(FP), R0
 	MOVD pace+64(FP), R1
 	MOVD panels+16(FP), R2
@@ -51430,34 +51337,33 @@ l2:
 	VMOV V0.B16, V1.B16
 	FMOVQ F1, 128(RSP)
 	VMOV V0.B16, V1.B16
-	FMOVQ F1, 144(RSP)
-	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
 	MOVD digits+24(FP), R9
 	MOVD strides+48(FP), R10
 
 l3:
 	MOVD $table0<>(SB), R11
-	FMOVQ 0(R11), F7
-	VMOV V7.B16, V8.B16
-	VMOV V7.B16, V9.B16
-	VMOV V7.B16, V10.B16
-	VMOV V7.B16, V11.B16
-	VMOV V7.B16, V12.B16
-	VMOV V7.B16, V13.B16
-	VMOV V7.B16, V14.B16
-	VMOV V7.B16, V15.B16
-	VMOV V7.B16, V16.B16
-	VMOV V7.B16, V17.B16
-	VMOV V7.B16, V18.B16
-	VMOV V7.B16, V19.B16
-	VMOV V7.B16, V20.B16
-	VMOV V7.B16, V21.B16
-	VMOV V7.B16, V22.B16
+	FMOVQ 0(R11), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	VMOV V8.B16, V12.B16
+	VMOV V8.B16, V13.B16
+	VMOV V8.B16, V14.B16
+	VMOV V8.B16, V15.B16
+	VMOV V8.B16, V16.B16
+	VMOV V8.B16, V17.B16
+	VMOV V8.B16, V18.B16
+	VMOV V8.B16, V19.B16
+	VMOV V8.B16, V20.B16
+	VMOV V8.B16, V21.B16
+	VMOV V8.B16, V22.B16
+	VMOV V8.B16, V23.B16
 	MOVD $15, R11
 	CMP R11, R10
 	CSEL LT, R10, R11, R11
@@ -51465,313 +51371,310 @@ l3:
 l4:
 	PRFM (R0), PLDL1KEEP
 	ADD R1, R0, R0
-	FMOVQ 0(R8), F23
-	FMOVQ 128(R8), F24
-	FMOVQ 16(R8), F25
-	FMOVQ 144(R8), F26
-	VLD1R (R9), [V27.S4]
+	FMOVQ 0(R8), F24
+	FMOVQ 128(R8), F25
+	FMOVQ 16(R8), F26
+	FMOVQ 144(R8), F27
+	VLD1R (R9), [V28.S4]
 	ADD $4, R9, R12
-	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1efd // eor v29 v23 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d851d // add.8 v29 v8 v29
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1f1e // eor v30 v24 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87a8 // add.8 v8 v29 v30
-	WORD $0x6e3b1f3b // eor v27 v25 v27
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b853b // add.8 v27 v9 v27
+	WORD $0x4e3e8529 // add.8 v9 v9 v30
+	WORD $0x6e3d1f3e // eor v30 v25 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e8529 // add.8 v9 v9 v30
 	WORD $0x6e3c1f5c // eor v28 v26 v28
 	WORD $0x4e205b9c // cnt v28 v28
-	WORD $0x4e3c8769 // add.8 v9 v27 v28
+	WORD $0x4e3c854a // add.8 v10 v10 v28
+	WORD $0x6e3d1f7c // eor v28 v27 v29
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c854a // add.8 v10 v10 v28
 	ADD $8, R9, R12
-	VLD1R (R12), [V27.S4]
+	VLD1R (R12), [V28.S4]
 	ADD $12, R9, R12
-	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1efd // eor v29 v23 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d855d // add.8 v29 v10 v29
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1f1e // eor v30 v24 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87aa // add.8 v10 v29 v30
-	WORD $0x6e3b1f3b // eor v27 v25 v27
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b857b // add.8 v27 v11 v27
+	WORD $0x4e3e856b // add.8 v11 v11 v30
+	WORD $0x6e3d1f3e // eor v30 v25 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e856b // add.8 v11 v11 v30
 	WORD $0x6e3c1f5c // eor v28 v26 v28
 	WORD $0x4e205b9c // cnt v28 v28
-	WORD $0x4e3c876b // add.8 v11 v27 v28
+	WORD $0x4e3c858c // add.8 v12 v12 v28
+	WORD $0x6e3d1f7c // eor v28 v27 v29
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c858c // add.8 v12 v12 v28
 	ADD $16, R9, R12
-	VLD1R (R12), [V27.S4]
+	VLD1R (R12), [V28.S4]
 	ADD $20, R9, R12
-	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1efd // eor v29 v23 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d859d // add.8 v29 v12 v29
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1f1e // eor v30 v24 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87ac // add.8 v12 v29 v30
-	WORD $0x6e3b1f3b // eor v27 v25 v27
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b85bb // add.8 v27 v13 v27
+	WORD $0x4e3e85ad // add.8 v13 v13 v30
+	WORD $0x6e3d1f3e // eor v30 v25 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e85ad // add.8 v13 v13 v30
 	WORD $0x6e3c1f5c // eor v28 v26 v28
 	WORD $0x4e205b9c // cnt v28 v28
-	WORD $0x4e3c876d // add.8 v13 v27 v28
+	WORD $0x4e3c85ce // add.8 v14 v14 v28
+	WORD $0x6e3d1f7c // eor v28 v27 v29
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c85ce // add.8 v14 v14 v28
 	ADD $24, R9, R12
-	VLD1R (R12), [V27.S4]
+	VLD1R (R12), [V28.S4]
 	ADD $28, R9, R12
-	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1efd // eor v29 v23 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d85dd // add.8 v29 v14 v29
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1f1e // eor v30 v24 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87ae // add.8 v14 v29 v30
-	WORD $0x6e3b1f3b // eor v27 v25 v27
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b85fb // add.8 v27 v15 v27
+	WORD $0x4e3e85ef // add.8 v15 v15 v30
+	WORD $0x6e3d1f3e // eor v30 v25 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e85ef // add.8 v15 v15 v30
 	WORD $0x6e3c1f5c // eor v28 v26 v28
 	WORD $0x4e205b9c // cnt v28 v28
-	WORD $0x4e3c876f // add.8 v15 v27 v28
+	WORD $0x4e3c8610 // add.8 v16 v16 v28
+	WORD $0x6e3d1f7c // eor v28 v27 v29
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c8610 // add.8 v16 v16 v28
 	ADD $32, R9, R12
-	VLD1R (R12), [V27.S4]
+	VLD1R (R12), [V28.S4]
 	ADD $36, R9, R12
-	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1efd // eor v29 v23 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d861d // add.8 v29 v16 v29
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1f1e // eor v30 v24 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87b0 // add.8 v16 v29 v30
-	WORD $0x6e3b1f3b // eor v27 v25 v27
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b863b // add.8 v27 v17 v27
+	WORD $0x4e3e8631 // add.8 v17 v17 v30
+	WORD $0x6e3d1f3e // eor v30 v25 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e8631 // add.8 v17 v17 v30
 	WORD $0x6e3c1f5c // eor v28 v26 v28
 	WORD $0x4e205b9c // cnt v28 v28
-	WORD $0x4e3c8771 // add.8 v17 v27 v28
+	WORD $0x4e3c8652 // add.8 v18 v18 v28
+	WORD $0x6e3d1f7c // eor v28 v27 v29
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c8652 // add.8 v18 v18 v28
 	ADD $40, R9, R12
-	VLD1R (R12), [V27.S4]
+	VLD1R (R12), [V28.S4]
 	ADD $44, R9, R12
-	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1efd // eor v29 v23 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d865d // add.8 v29 v18 v29
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1f1e // eor v30 v24 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87b2 // add.8 v18 v29 v30
-	WORD $0x6e3b1f3b // eor v27 v25 v27
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b867b // add.8 v27 v19 v27
+	WORD $0x4e3e8673 // add.8 v19 v19 v30
+	WORD $0x6e3d1f3e // eor v30 v25 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e8673 // add.8 v19 v19 v30
 	WORD $0x6e3c1f5c // eor v28 v26 v28
 	WORD $0x4e205b9c // cnt v28 v28
-	WORD $0x4e3c8773 // add.8 v19 v27 v28
+	WORD $0x4e3c8694 // add.8 v20 v20 v28
+	WORD $0x6e3d1f7c // eor v28 v27 v29
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c8694 // add.8 v20 v20 v28
 	ADD $48, R9, R12
-	VLD1R (R12), [V27.S4]
-	ADD $52, R9, R12
 	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1efd // eor v29 v23 v27
-	WORD $0x4e205bbd // cnt v29 v29
-	WORD $0x4e3d869d // add.8 v29 v20 v29
+	ADD $52, R9, R12
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1f1e // eor v30 v24 v28
 	WORD $0x4e205bde // cnt v30 v30
-	WORD $0x4e3e87b4 // add.8 v20 v29 v30
-	WORD $0x6e3b1f3b // eor v27 v25 v27
-	WORD $0x4e205b7b // cnt v27 v27
-	WORD $0x4e3b86bb // add.8 v27 v21 v27
+	WORD $0x4e3e86b5 // add.8 v21 v21 v30
+	WORD $0x6e3d1f3e // eor v30 v25 v29
+	WORD $0x4e205bde // cnt v30 v30
+	WORD $0x4e3e86b5 // add.8 v21 v21 v30
 	WORD $0x6e3c1f5c // eor v28 v26 v28
 	WORD $0x4e205b9c // cnt v28 v28
-	WORD $0x4e3c8775 // add.8 v21 v27 v28
+	WORD $0x4e3c86d6 // add.8 v22 v22 v28
+	WORD $0x6e3d1f7c // eor v28 v27 v29
+	WORD $0x4e205b9c // cnt v28 v28
+	WORD $0x4e3c86d6 // add.8 v22 v22 v28
 	ADD $56, R9, R12
-	VLD1R (R12), [V27.S4]
-	ADD $60, R9, R12
 	VLD1R (R12), [V28.S4]
-	WORD $0x6e3b1ef7 // eor v23 v23 v27
-	WORD $0x4e205af7 // cnt v23 v23
-	WORD $0x4e3786d7 // add.8 v23 v22 v23
+	ADD $60, R9, R12
+	VLD1R (R12), [V29.S4]
 	WORD $0x6e3c1f18 // eor v24 v24 v28
 	WORD $0x4e205b18 // cnt v24 v24
-	WORD $0x4e3886f6 // add.8 v22 v23 v24
-	WORD $0x6e3b1f37 // eor v23 v25 v27
-	WORD $0x4e205af7 // cnt v23 v23
-	WORD $0x4e3784f7 // add.8 v23 v7 v23
+	WORD $0x4e3886f7 // add.8 v23 v23 v24
+	WORD $0x6e3d1f38 // eor v24 v25 v29
+	WORD $0x4e205b18 // cnt v24 v24
+	WORD $0x4e3886f7 // add.8 v23 v23 v24
 	WORD $0x6e3c1f58 // eor v24 v26 v28
 	WORD $0x4e205b18 // cnt v24 v24
-	WORD $0x4e3886e7 // add.8 v7 v23 v24
+	WORD $0x4e388508 // add.8 v8 v8 v24
+	WORD $0x6e3d1f78 // eor v24 v27 v29
+	WORD $0x4e205b18 // cnt v24 v24
+	WORD $0x4e388508 // add.8 v8 v8 v24
 	ADD $256, R8
 	ADD $64, R9
 	ADD $-1, R11
 	CMP $0, R11
 	BGT l4
+	WORD $0x6e202929 // uaddlp.8 v9 v9
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	FMOVQ 16(RSP), F24
+	WORD $0x4ea98718 // add.32 v24 v24 v9
+	FMOVQ F24, 16(RSP)
+	WORD $0x6e202949 // uaddlp.8 v9 v10
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	FMOVQ 32(RSP), F10
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 32(RSP)
+	WORD $0x6e202969 // uaddlp.8 v9 v11
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	FMOVQ 48(RSP), F10
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 48(RSP)
+	WORD $0x6e202989 // uaddlp.8 v9 v12
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	FMOVQ 64(RSP), F10
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 64(RSP)
+	WORD $0x6e2029a9 // uaddlp.8 v9 v13
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	FMOVQ 80(RSP), F10
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 80(RSP)
+	WORD $0x6e2029c9 // uaddlp.8 v9 v14
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	FMOVQ 96(RSP), F10
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 96(RSP)
+	WORD $0x6e2029e9 // uaddlp.8 v9 v15
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	FMOVQ 112(RSP), F10
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 112(RSP)
+	WORD $0x6e202a09 // uaddlp.8 v9 v16
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	FMOVQ 128(RSP), F10
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 128(RSP)
+	WORD $0x6e202a29 // uaddlp.8 v9 v17
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea98421 // add.32 v1 v1 v9
+	WORD $0x6e202a49 // uaddlp.8 v9 v18
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea98442 // add.32 v2 v2 v9
+	WORD $0x6e202a69 // uaddlp.8 v9 v19
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea98463 // add.32 v3 v3 v9
+	WORD $0x6e202a89 // uaddlp.8 v9 v20
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea98484 // add.32 v4 v4 v9
+	WORD $0x6e202aa9 // uaddlp.8 v9 v21
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea984a5 // add.32 v5 v5 v9
+	WORD $0x6e202ac9 // uaddlp.8 v9 v22
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea984c6 // add.32 v6 v6 v9
+	WORD $0x6e202ae9 // uaddlp.8 v9 v23
+	WORD $0x6e602929 // uaddlp.16 v9 v9
+	WORD $0x4ea984e7 // add.32 v7 v7 v9
 	WORD $0x6e202908 // uaddlp.8 v8 v8
 	WORD $0x6e602908 // uaddlp.16 v8 v8
-	FMOVQ 16(RSP), F23
-	WORD $0x4ea886f7 // add.32 v23 v23 v8
-	FMOVQ F23, 16(RSP)
-	WORD $0x6e202928 // uaddlp.8 v8 v9
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	FMOVQ 32(RSP), F9
-	WORD $0x4ea88529 // add.32 v9 v9 v8
-	FMOVQ F9, 32(RSP)
-	WORD $0x6e202948 // uaddlp.8 v8 v10
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	FMOVQ 48(RSP), F9
-	WORD $0x4ea88529 // add.32 v9 v9 v8
-	FMOVQ F9, 48(RSP)
-	WORD $0x6e202968 // uaddlp.8 v8 v11
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	FMOVQ 64(RSP), F9
-	WORD $0x4ea88529 // add.32 v9 v9 v8
-	FMOVQ F9, 64(RSP)
-	WORD $0x6e202988 // uaddlp.8 v8 v12
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	FMOVQ 80(RSP), F9
-	WORD $0x4ea88529 // add.32 v9 v9 v8
-	FMOVQ F9, 80(RSP)
-	WORD $0x6e2029a8 // uaddlp.8 v8 v13
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	FMOVQ 96(RSP), F9
-	WORD $0x4ea88529 // add.32 v9 v9 v8
-	FMOVQ F9, 96(RSP)
-	WORD $0x6e2029c8 // uaddlp.8 v8 v14
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	FMOVQ 112(RSP), F9
-	WORD $0x4ea88529 // add.32 v9 v9 v8
-	FMOVQ F9, 112(RSP)
-	WORD $0x6e2029e8 // uaddlp.8 v8 v15
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	FMOVQ 128(RSP), F9
-	WORD $0x4ea88529 // add.32 v9 v9 v8
-	FMOVQ F9, 128(RSP)
-	WORD $0x6e202a08 // uaddlp.8 v8 v16
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	FMOVQ 144(RSP), F9
-	WORD $0x4ea88529 // add.32 v9 v9 v8
-	FMOVQ F9, 144(RSP)
-	WORD $0x6e202a28 // uaddlp.8 v8 v17
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	WORD $0x4ea88421 // add.32 v1 v1 v8
-	WORD $0x6e202a48 // uaddlp.8 v8 v18
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	WORD $0x4ea88442 // add.32 v2 v2 v8
-	WORD $0x6e202a68 // uaddlp.8 v8 v19
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	WORD $0x4ea88463 // add.32 v3 v3 v8
-	WORD $0x6e202a88 // uaddlp.8 v8 v20
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	WORD $0x4ea88484 // add.32 v4 v4 v8
-	WORD $0x6e202aa8 // uaddlp.8 v8 v21
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	WORD $0x4ea884a5 // add.32 v5 v5 v8
-	WORD $0x6e202ac8 // uaddlp.8 v8 v22
-	WORD $0x6e602908 // uaddlp.16 v8 v8
-	WORD $0x4ea884c6 // add.32 v6 v6 v8
-	WORD $0x6e2028e7 // uaddlp.8 v7 v7
-	WORD $0x6e6028e7 // uaddlp.16 v7 v7
-	WORD $0x4ea78400 // add.32 v0 v0 v7
+	WORD $0x4ea88400 // add.32 v0 v0 v8
 	ADD $-15, R10
 	CMP $0, R10
 	BGT l3
 	MOVD limits+8(FP), R8
 	ADD $64, R8, R8
-	VLD1R (R8), [V7.S4]
-	FMOVQ 16(RSP), F8
-	FMOVQ F8, 0(R3)
-	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
-	FMOVQ 32(RSP), F9
-	FMOVQ F9, 16(R3)
-	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e291d08 // and v8 v8 v9
+	VLD1R (R8), [V8.S4]
+	FMOVQ 16(RSP), F9
+	FMOVQ F9, 0(R3)
+	WORD $0x4ea83529 // cmgt.32 v9 v9 v8
+	FMOVQ 32(RSP), F10
+	FMOVQ F10, 16(R3)
+	WORD $0x4ea83548 // cmgt.32 v8 v10 v8
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
 	MOVD $table48<>(SB), R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e291ce7 // and v7 v7 v9
-	WORD $0x4ea71d07 // orr v7 v8 v7
-	WORD $0x4eb1b8e7 // addv.32 v7 v7
-	FMOVD F7, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d08 // and v8 v8 v10
+	WORD $0x4ea81d28 // orr v8 v9 v8
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
 	MOVB R8, 16384(R4)
 	MOVD limits+8(FP), R8
 	ADD $68, R8, R8
-	VLD1R (R8), [V7.S4]
-	FMOVQ 48(RSP), F8
-	FMOVQ F8, 2048(R3)
-	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
-	FMOVQ 64(RSP), F9
-	FMOVQ F9, 2064(R3)
-	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e291d08 // and v8 v8 v9
+	VLD1R (R8), [V8.S4]
+	FMOVQ 48(RSP), F9
+	FMOVQ F9, 2048(R3)
+	WORD $0x4ea83529 // cmgt.32 v9 v9 v8
+	FMOVQ 64(RSP), F10
+	FMOVQ F10, 2064(R3)
+	WORD $0x4ea83548 // cmgt.32 v8 v10 v8
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
 	MOVD $table48<>(SB), R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e291ce7 // and v7 v7 v9
-	WORD $0x4ea71d07 // orr v7 v8 v7
-	WORD $0x4eb1b8e7 // addv.32 v7 v7
-	FMOVD F7, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d08 // and v8 v8 v10
+	WORD $0x4ea81d28 // orr v8 v9 v8
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
 	MOVB R8, 16448(R4)
 	MOVD limits+8(FP), R8
 	ADD $72, R8, R8
-	VLD1R (R8), [V7.S4]
-	FMOVQ 80(RSP), F8
-	FMOVQ F8, 4096(R3)
-	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
-	FMOVQ 96(RSP), F9
-	FMOVQ F9, 4112(R3)
-	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e291d08 // and v8 v8 v9
+	VLD1R (R8), [V8.S4]
+	FMOVQ 80(RSP), F9
+	FMOVQ F9, 4096(R3)
+	WORD $0x4ea83529 // cmgt.32 v9 v9 v8
+	FMOVQ 96(RSP), F10
+	FMOVQ F10, 4112(R3)
+	WORD $0x4ea83548 // cmgt.32 v8 v10 v8
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
 	MOVD $table48<>(SB), R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e291ce7 // and v7 v7 v9
-	WORD $0x4ea71d07 // orr v7 v8 v7
-	WORD $0x4eb1b8e7 // addv.32 v7 v7
-	FMOVD F7, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d08 // and v8 v8 v10
+	WORD $0x4ea81d28 // orr v8 v9 v8
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
 	MOVB R8, 16512(R4)
 	MOVD limits+8(FP), R8
 	ADD $76, R8, R8
-	VLD1R (R8), [V7.S4]
-	FMOVQ 112(RSP), F8
-	FMOVQ F8, 6144(R3)
-	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
-	FMOVQ 128(RSP), F9
-	FMOVQ F9, 6160(R3)
-	WORD $0x4ea73527 // cmgt.32 v7 v9 v7
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e291d08 // and v8 v8 v9
+	VLD1R (R8), [V8.S4]
+	FMOVQ 112(RSP), F9
+	FMOVQ F9, 6144(R3)
+	WORD $0x4ea83529 // cmgt.32 v9 v9 v8
+	FMOVQ 128(RSP), F10
+	FMOVQ F10, 6160(R3)
+	WORD $0x4ea83548 // cmgt.32 v8 v10 v8
+	MOVD $table7<>(SB), R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d29 // and v9 v9 v10
 	MOVD $table48<>(SB), R8
-	FMOVQ 0(R8), F9
-	WORD $0x4e291ce7 // and v7 v7 v9
-	WORD $0x4ea71d07 // orr v7 v8 v7
-	WORD $0x4eb1b8e7 // addv.32 v7 v7
-	FMOVD F7, R8
+	FMOVQ 0(R8), F10
+	WORD $0x4e2a1d08 // and v8 v8 v10
+	WORD $0x4ea81d28 // orr v8 v9 v8
+	WORD $0x4eb1b908 // addv.32 v8 v8
+	FMOVD F8, R8
 	MOVB R8, 16576(R4)
 	MOVD limits+8(FP), R8
 	ADD $80, R8, R8
-	VLD1R (R8), [V7.S4]
-	FMOVQ 144(RSP), F8
-	FMOVQ F8, 8192(R3)
-	WORD $0x4ea73508 // cmgt.32 v8 v8 v7
-	FMOVQ F1, 8208(R3)
-	WORD $0x4ea73421 // cmgt.32 v1 v1 v7
-	MOVD $table9<>(SB), R8
-	FMOVQ 0(R8), F7
-	WORD $0x4e271d07 // and v7 v8 v7
-	MOVD $table48<>(SB), R8
+	VLD1R (R8), [V8.S4]
+	FMOVQ F1, 8192(R3)
+	WORD $0x4ea83421 // cmgt.32 v1 v1 v8
+	FMOVQ F2, 8208(R3)
+	WORD $0x4ea83442 // cmgt.32 v2 v2 v8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c21 // and v1 v1 v8
-	WORD $0x4ea11ce1 // orr v1 v7 v1
+	MOVD $table48<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e281c42 // and v2 v2 v8
+	WORD $0x4ea21c21 // orr v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16640(R4)
 	MOVD limits+8(FP), R8
 	ADD $84, R8, R8
 	VLD1R (R8), [V1.S4]
-	FMOVQ F2, 10240(R3)
-	WORD $0x4ea13442 // cmgt.32 v2 v2 v1
-	FMOVQ F3, 10256(R3)
-	WORD $0x4ea13461 // cmgt.32 v1 v3 v1
-	MOVD $table9<>(SB), R8
+	FMOVQ F3, 10240(R3)
+	WORD $0x4ea13462 // cmgt.32 v2 v3 v1
+	FMOVQ F4, 10256(R3)
+	WORD $0x4ea13481 // cmgt.32 v1 v4 v1
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -51784,11 +51687,11 @@ l4:
 	MOVD limits+8(FP), R8
 	ADD $88, R8, R8
 	VLD1R (R8), [V1.S4]
-	FMOVQ F4, 12288(R3)
-	WORD $0x4ea13482 // cmgt.32 v2 v4 v1
-	FMOVQ F5, 12304(R3)
-	WORD $0x4ea134a1 // cmgt.32 v1 v5 v1
-	MOVD $table9<>(SB), R8
+	FMOVQ F5, 12288(R3)
+	WORD $0x4ea134a2 // cmgt.32 v2 v5 v1
+	FMOVQ F6, 12304(R3)
+	WORD $0x4ea134c1 // cmgt.32 v1 v6 v1
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	MOVD $table48<>(SB), R8
@@ -51801,11 +51704,11 @@ l4:
 	MOVD limits+8(FP), R8
 	ADD $92, R8, R8
 	VLD1R (R8), [V1.S4]
-	FMOVQ F6, 14336(R3)
-	WORD $0x4ea134c2 // cmgt.32 v2 v6 v1
+	FMOVQ F7, 14336(R3)
+	WORD $0x4ea134e2 // cmgt.32 v2 v7 v1
 	FMOVQ F0, 14352(R3)
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table9<>(SB), R8
+	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
 	MOVD $table48<>(SB), R8
@@ -51856,51 +51759,51 @@ DATA table6<>+0(SB)/8, $0x8000000080000000
 DATA table6<>+8(SB)/8, $0x8000000080000000
 GLOBL table6<>(SB), RODATA|NOPTR, $16
 
-DATA table7<>+0(SB)/8, $0x0000000100000000
-DATA table7<>+8(SB)/8, $0x0000000300000002
+DATA table7<>+0(SB)/8, $0x0000000200000001
+DATA table7<>+8(SB)/8, $0x0000000800000004
 GLOBL table7<>(SB), RODATA|NOPTR, $16
 
-DATA table8<>+0(SB)/8, $0x0000000400000004
-DATA table8<>+8(SB)/8, $0x0000000400000004
-GLOBL table8<>(SB), RODATA|NOPTR, $16
+DATA table8<>+0(SB)/8, $0x0000000000000000
+DATA table8<>+8(SB)/8, $0x0000000000000000
+DATA table8<>+16(SB)/8, $0x0000000003020100
+DATA table8<>+24(SB)/8, $0x0000000000000000
+DATA table8<>+32(SB)/8, $0x0000000007060504
+DATA table8<>+40(SB)/8, $0x0000000000000000
+DATA table8<>+48(SB)/8, $0x0706050403020100
+DATA table8<>+56(SB)/8, $0x0000000000000000
+DATA table8<>+64(SB)/8, $0x000000000b0a0908
+DATA table8<>+72(SB)/8, $0x0000000000000000
+DATA table8<>+80(SB)/8, $0x0b0a090803020100
+DATA table8<>+88(SB)/8, $0x0000000000000000
+DATA table8<>+96(SB)/8, $0x0b0a090807060504
+DATA table8<>+104(SB)/8, $0x0000000000000000
+DATA table8<>+112(SB)/8, $0x0706050403020100
+DATA table8<>+120(SB)/8, $0x000000000b0a0908
+DATA table8<>+128(SB)/8, $0x000000000f0e0d0c
+DATA table8<>+136(SB)/8, $0x0000000000000000
+DATA table8<>+144(SB)/8, $0x0f0e0d0c03020100
+DATA table8<>+152(SB)/8, $0x0000000000000000
+DATA table8<>+160(SB)/8, $0x0f0e0d0c07060504
+DATA table8<>+168(SB)/8, $0x0000000000000000
+DATA table8<>+176(SB)/8, $0x0706050403020100
+DATA table8<>+184(SB)/8, $0x000000000f0e0d0c
+DATA table8<>+192(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table8<>+200(SB)/8, $0x0000000000000000
+DATA table8<>+208(SB)/8, $0x0b0a090803020100
+DATA table8<>+216(SB)/8, $0x000000000f0e0d0c
+DATA table8<>+224(SB)/8, $0x0b0a090807060504
+DATA table8<>+232(SB)/8, $0x000000000f0e0d0c
+DATA table8<>+240(SB)/8, $0x0706050403020100
+DATA table8<>+248(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table8<>(SB), RODATA|NOPTR, $256
 
-DATA table9<>+0(SB)/8, $0x0000000200000001
-DATA table9<>+8(SB)/8, $0x0000000800000004
+DATA table9<>+0(SB)/8, $0x0000000100000000
+DATA table9<>+8(SB)/8, $0x0000000300000002
 GLOBL table9<>(SB), RODATA|NOPTR, $16
 
-DATA table10<>+0(SB)/8, $0x0000000000000000
-DATA table10<>+8(SB)/8, $0x0000000000000000
-DATA table10<>+16(SB)/8, $0x0000000003020100
-DATA table10<>+24(SB)/8, $0x0000000000000000
-DATA table10<>+32(SB)/8, $0x0000000007060504
-DATA table10<>+40(SB)/8, $0x0000000000000000
-DATA table10<>+48(SB)/8, $0x0706050403020100
-DATA table10<>+56(SB)/8, $0x0000000000000000
-DATA table10<>+64(SB)/8, $0x000000000b0a0908
-DATA table10<>+72(SB)/8, $0x0000000000000000
-DATA table10<>+80(SB)/8, $0x0b0a090803020100
-DATA table10<>+88(SB)/8, $0x0000000000000000
-DATA table10<>+96(SB)/8, $0x0b0a090807060504
-DATA table10<>+104(SB)/8, $0x0000000000000000
-DATA table10<>+112(SB)/8, $0x0706050403020100
-DATA table10<>+120(SB)/8, $0x000000000b0a0908
-DATA table10<>+128(SB)/8, $0x000000000f0e0d0c
-DATA table10<>+136(SB)/8, $0x0000000000000000
-DATA table10<>+144(SB)/8, $0x0f0e0d0c03020100
-DATA table10<>+152(SB)/8, $0x0000000000000000
-DATA table10<>+160(SB)/8, $0x0f0e0d0c07060504
-DATA table10<>+168(SB)/8, $0x0000000000000000
-DATA table10<>+176(SB)/8, $0x0706050403020100
-DATA table10<>+184(SB)/8, $0x000000000f0e0d0c
-DATA table10<>+192(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table10<>+200(SB)/8, $0x0000000000000000
-DATA table10<>+208(SB)/8, $0x0b0a090803020100
-DATA table10<>+216(SB)/8, $0x000000000f0e0d0c
-DATA table10<>+224(SB)/8, $0x0b0a090807060504
-DATA table10<>+232(SB)/8, $0x000000000f0e0d0c
-DATA table10<>+240(SB)/8, $0x0706050403020100
-DATA table10<>+248(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL table10<>(SB), RODATA|NOPTR, $256
+DATA table10<>+0(SB)/8, $0x0000000400000004
+DATA table10<>+8(SB)/8, $0x0000000400000004
+GLOBL table10<>(SB), RODATA|NOPTR, $16
 
 DATA table11<>+0(SB)/8, $0xffffffffffffffff
 DATA table11<>+8(SB)/8, $0xffffffffffffffff

@@ -59,13 +59,13 @@ func Quantise(panel *Header, m *Measures, scratch []float32, rows unsafe.Pointer
 func mulAdd(a, b, c float32) float32 { return float32(float64(a)*float64(b) + float64(c)) }
 
 // Narrow writes src * factor + negated. It prefetches as many bytes as src has, from ahead on.
-func Narrow(dst []float32, src []float64, factor float64, negated []float32, ahead uintptr) {
+func Narrow(dst []float32, src []float64, factor float64, negated []float64, ahead uintptr) {
 	require(len(dst) >= len(src) && len(negated) >= len(src))
 	if len(src) >= PartialSums && narrow(address(dst), address(src), address(negated), math.Float64bits(factor), len(src), ahead) {
 		return
 	}
 	for j, x := range src {
-		dst[j] = float32(math.FMA(x, factor, float64(negated[j])))
+		dst[j] = float32(math.FMA(x, factor, negated[j]))
 	}
 }
 

@@ -66,6 +66,20 @@ func NarrowSums() bool {
 	return name == AVX2 || name == AVX512 && !(extended && cpu.X86.HasAVX512VNNI)
 }
 
+// ProductsPerCycle returns roughly how many Exact and Screen add up.
+func ProductsPerCycle() (exact, screened float64) {
+	bytes := float64(sets[active].vectorBytes)
+	switch name := sets[active].name; {
+	case name == Portable || name == AVX2 && !(extended && cpu.X86.HasFMA):
+		return 0.3, 0.3
+	case name == NEON:
+		return 5, 12 + 36*float64(one(extended && cpu.ARM64.HasASIMDDP))
+	case NarrowSums():
+		return bytes / 6, 24 + bytes/3
+	}
+	return bytes / 6, 100
+}
+
 func (t *Tile) rows(b *Block) int {
 	require(t.Queries > 0 && t.Queries <= TileQueries && len(t.Fine) > 0 && b.Panels > 0 && b.Panels <= BlockItems/PanelItems)
 	return 1 << bits.Len(uint(t.Queries-1))

@@ -64,7 +64,7 @@ func TestExact(t *testing.T) {
 func TestWidenBytesAndNarrow(t *testing.T) {
 	random := seeded()
 	for count := 1; count < 50; count++ {
-		src, doubles, centre := awkward[uint8](random, count), normals[float64](random, count), normals[float32](random, count)
+		src, doubles, centre := awkward[uint8](random, count), normals[float64](random, count), normals[float64](random, count)
 		agree(t, count, func(f *fence) []float32 {
 			widened, narrowed := fenced(f, make([]float32, count)), fenced(f, make([]float32, count))
 			WidenBytes(widened, fenced(f, src), count%3 == 0)
@@ -141,5 +141,22 @@ func TestScreenAndHamming(t *testing.T) {
 				return seen
 			})
 		}
+	}
+}
+
+func TestCandidates(t *testing.T) {
+	random := seeded()
+	for count := 1; count < 70; count++ {
+		uppers, likelies, places := normals[float32](random, count), normals[float32](random, count), awkward[int32](random, count)
+		floor := uppers[random.IntN(count)]
+		uppers[random.IntN(count)] = float32(math.NaN())
+		agree(t, count, func(f *fence) []byte {
+			c := Candidates{fenced(f, uppers), fenced(f, likelies), fenced(f, places)}
+			above, end := CountAbove(c.Uppers, floor), KeepCandidates(&c, 0, &c, count, floor)
+			if end <= above {
+				t.Fatalf("%d are kept, with the NaN, and %d lie above the floor", end, above)
+			}
+			return slices.Concat([]byte{byte(above)}, bytesOf(c.Uppers[:end]), bytesOf(c.Likelies[:end]), bytesOf(c.Places[:end]))
+		})
 	}
 }

@@ -11,6 +11,7 @@ from processes import ROOT, python
 GO_BASE = {"pkg/dtype", "pkg/arch", "internal/fault", "internal/arena", "internal/pool"}
 KERNELS = {"internal/array", "internal/simd", "pkg/tileop"}
 OPERATOR = GO_BASE | KERNELS | {"internal/engine", "pkg/topk"}
+JOBS = {"internal/fused", "internal/search"}
 GENERATOR = "internal/simd/gen"
 # A layer is a folder with all that it holds, but for the layers within it.
 GO_LAYERS = {
@@ -23,9 +24,10 @@ GO_LAYERS = {
     "pkg/topk": OPERATOR,
     "internal/companion": OPERATOR,
     "internal/fused": OPERATOR,
+    "internal/search": OPERATOR,
     "pkg/ascendc": OPERATOR,
-    "pkg/pypto": (OPERATOR | {"internal/companion", "internal/fused"}) - {"internal/engine"},
-    "bindings": GO_BASE | {"pkg/pypto", "pkg/ascendc", "internal/array", "internal/fused"},
+    "pkg/pypto": (OPERATOR | JOBS | {"internal/companion"}) - {"internal/engine"},
+    "bindings": GO_BASE | JOBS | {"pkg/pypto", "pkg/ascendc", "internal/array"},
 }
 
 FEATURES = ["frontend", "_plan", "host", "ascendc", "testing"]

@@ -170,7 +170,7 @@ var _ = declare(Family{
 			factor := l.Argument("factor")
 			f.Cover(f.Argument("count"), l.Count(), func(at vec.Scalar) {
 				f.Prefetch(vec.At(f.Element(ahead, at, 8), 0))
-				y := f.MulAdd(8, f.Load(vec.At(f.Element(src, at, 8), 0)), factor, f.LoadSingles(vec.At(f.Element(negated, at, 4), 0)))
+				y := f.MulAdd(8, f.Load(vec.At(f.Element(src, at, 8), 0)), factor, f.Load(vec.At(f.Element(negated, at, 8), 0)))
 				f.StoreSingles(vec.At(f.Element(dst, at, 4), 0), y)
 			})
 		})

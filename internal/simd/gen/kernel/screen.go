@@ -84,7 +84,7 @@ func (s sweep) stride(sums []vec.Vector, codes, digits vec.Scalar, add vec.DotAd
 	for row := range s.rows {
 		query := [2]vec.Vector{f.SplatFrom(4, vec.At(digits, 8*row)), f.SplatFrom(4, vec.At(digits, 8*row+4))}
 		for i, item := range items {
-			f.Set(sums[row*s.width+i], add(sums[row*s.width+i], item, query))
+			add(sums[row*s.width+i], item, query)
 		}
 	}
 }
@@ -160,11 +160,10 @@ var _ = declare(Family{
 		if !s.extended {
 			size, count = 1, f.ByteCounter()
 		}
-		add := func(sums vec.Vector, codes, digits [2]vec.Vector) vec.Vector {
+		add := func(sums vec.Vector, codes, digits [2]vec.Vector) {
 			for i := range codes {
-				sums = f.Binary(vec.Add, size, sums, count(s.Do(vec.Xor, codes[i], digits[i])))
+				f.Lanes(size).Update(vec.Add, sums, count(s.Do(vec.Xor, codes[i], digits[i])))
 			}
-			return sums
 		}
 		same := func(codes vec.Vector) vec.Vector { return codes }
 		s.run(func(items vec.Scalar) []vec.Vector {

@@ -51,17 +51,19 @@ func (t *target) Dots(extended bool) (vec.DotAdder, func(vec.Vector) vec.Vector)
 	signed := func(codes vec.Vector) vec.Vector { return t.Binary(vec.Xor, 1, codes, signs) }
 	if extended {
 		t.f.Needs["ARM64.HasASIMDDP"] = true
-		return func(sums vec.Vector, codes, digits [2]vec.Vector) vec.Vector {
-			return t.modify(t.modify(sums, dot, codes[0], digits[0]), dot, codes[1], digits[1])
+		return func(sums vec.Vector, codes, digits [2]vec.Vector) {
+			for i := range codes {
+				t.f.Set(sums, t.modify(sums, dot, codes[i], digits[i]))
+			}
 		}, signed
 	}
-	return func(sums vec.Vector, codes, digits [2]vec.Vector) vec.Vector {
+	return func(sums vec.Vector, codes, digits [2]vec.Vector) {
 		// Two products fit 16 bits, as no digit is -128.
 		half := func(upper int, note string) vec.Vector {
 			first := t.word(mulLong.with(upper<<30, note), codes[0], digits[0])
 			return t.word(widenPairs[true].integer(2), t.modify(first, mulAddLong.with(upper<<30, note), codes[1], digits[1]))
 		}
-		return t.Binary(vec.Add, 4, sums, t.word(addPairs.integer(4), half(0, ""), half(1, "2")))
+		t.f.Lanes(4).Update(vec.Add, sums, t.word(addPairs.integer(4), half(0, ""), half(1, "2")))
 	}, signed
 }
 

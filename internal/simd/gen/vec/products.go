@@ -11,9 +11,9 @@ const (
 	LaneCounts                  // counts of the bits in 4-byte lanes
 )
 
-// DotAdder adds to each 4-byte lane of sums the products of its bytes in two vectors of codes with
-// those in two vectors of digits. It may overwrite none of them.
-type DotAdder func(sums Vector, codes, digits [2]Vector) Vector
+// DotAdder adds, in place, to each 4-byte lane of sums the products of its bytes in two vectors of codes with
+// those in two vectors of digits.
+type DotAdder func(sums Vector, codes, digits [2]Vector)
 
 // ProductOps are the operations that matrix products are made of.
 type ProductOps interface {

@@ -41,14 +41,16 @@ func (b *Base) StoreBits(to vec.Address, masks []vec.Mask) {
 func (b *Base) Dots(extended bool) (vec.DotAdder, func(vec.Vector) vec.Vector) {
 	same := func(codes vec.Vector) vec.Vector { return codes }
 	if extended {
-		return func(sums vec.Vector, codes, digits [2]vec.Vector) vec.Vector {
-			return b.Modify(b.Modify(sums, VPDPBUSD, digits[0], codes[0]), VPDPBUSD, digits[1], codes[1])
+		return func(sums vec.Vector, codes, digits [2]vec.Vector) {
+			for i := range codes {
+				b.F.Set(sums, b.Modify(sums, VPDPBUSD, digits[i], codes[i]))
+			}
 		}, same
 	}
 	ones := b.F.Lanes(2).Constant(1)
-	return func(sums vec.Vector, codes, digits [2]vec.Vector) vec.Vector {
+	return func(sums vec.Vector, codes, digits [2]vec.Vector) {
 		halves := b.Vector(VPADDW, b.Vector(VPMADDUBSW, digits[0], codes[0]), b.Vector(VPMADDUBSW, digits[1], codes[1]))
-		return b.Vector(VPADDD, b.Vector(VPMADDWD, ones, halves), sums)
+		b.F.Lanes(4).Update(vec.Add, sums, b.Vector(VPMADDWD, ones, halves))
 	}, same
 }
 

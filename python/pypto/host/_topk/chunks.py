@@ -24,7 +24,7 @@ from .._options import Fields, Options, check_lengths_layout, private_lengths
 from .arrays import check_lengths, merge, select_piece
 
 # The results that one task merges. They are small, so fewer tasks beat a deeper tree.
-_FAN_IN = 16
+FAN_IN = 16
 
 _dask: Any = da  # Most of its functions have no annotations.
 
@@ -33,7 +33,7 @@ def select_lazily(x: Any, fields: Fields, lengths: object, out: object) -> TopKR
     """Check a call on a Dask array, and return its two results uncomputed."""
     if out is not None:
         raise ParameterError("out= cannot take lazy results; write them with dask.array.store")
-    _check_chunks("x", x)
+    check_chunks("x", x)
     options = Options(*fields).checked(x.shape, x.dtype)
     limits = None if lengths is None else _lazy_lengths(lengths, x, options)
     if x.ndim:
@@ -47,7 +47,8 @@ def select_lazily(x: Any, fields: Fields, lengths: object, out: object) -> TopKR
     return TopKResult(values, indices)
 
 
-def _check_chunks(name: str, array: Any) -> None:
+def check_chunks(name: str, array: Any) -> None:
+    """Refuse a Dask array whose chunks are not NumPy arrays of known sizes."""
     if any(map(math.isnan, array.shape)):
         raise ParameterError(
             f"{name} has the shape {list(array.shape)}, with chunks of unknown size; "
@@ -65,7 +66,7 @@ def _lazy_lengths(lengths: Any, x: Any, options: Options) -> Any:
     """Return lengths in x's chunks, with 1 on the axis. Lazy ones are checked when computed."""
     checked = partial(_checked_lengths, length=(x.shape or [1])[options.dim], options=options)
     if isinstance(lengths, da.Array):
-        _check_chunks("lengths", lengths)
+        check_chunks("lengths", lengths)
         check_lengths_layout(lengths.dtype, lengths.shape, x.shape, options.dim)
         lengths = lengths[(*[slice(None)] * options.dim, None)]
         lengths = lengths.map_blocks(checked, meta=np.empty((0,) * lengths.ndim, np.int64))
@@ -111,7 +112,7 @@ def _kept(sizes: Sequence[int], options: Options) -> tuple[int, ...]:
 def _merged_level(records: Any, ragged: bool, options: Options) -> Any:
     """Join neighbouring chunks along the axis, and keep the best of each group."""
     axis, axes, sizes = options.dim, tuple(range(records.ndim)), records.chunks[options.dim]
-    groups = tuple(sum(sizes[i : i + _FAN_IN]) for i in range(0, len(sizes), _FAN_IN))
+    groups = tuple(sum(sizes[i : i + FAN_IN]) for i in range(0, len(sizes), FAN_IN))
     joined = records.rechunk({axis: groups}, method="tasks")
     return _dask.blockwise(
         partial(_merge_records, ragged=ragged, options=options),
