@@ -2,20 +2,44 @@ package bindings
 
 import (
 	"pypto-go/internal/fused"
-	"pypto-go/pkg/pypto"
+	"pypto-go/pkg/dtype"
 )
 
-// RunningStep is a method of pypto.host.RunningTopK. From scores to excluded come the contiguous
-// arrays of its state. An action takes a block or the two parts of a result; the others are absent.
-func RunningStep(
-	k int, largest bool, nan int, scores, ids, tallies, excludedFrom, excluded Operand,
-	action int, block Operand, offset int, values, indices Operand,
-) error {
-	job := fused.Step{Action: action, Block: block.array(), Offset: offset}
-	rows := scores.rows()
-	job.K, job.Largest, job.NaNFirst = k, largest, pypto.NaNOrder(nan).Leads(largest)
-	job.Scores, job.IDs, job.Tallies = scores.array(), ids.output(2*rows*k), tallies.output(3*rows)
-	job.ExcludedFrom, job.Excluded = list[int](excludedFrom), list[int](excluded)
-	job.Values, job.Indices = values.output(rows*k), indices.output(rows*k)
-	return run(&job, job.RunContext, 2*block.work()+16*scores.work())
+// runningOf reads a vector of k, largest, the order of NaN, the element type and the rows.
+func runningOf(settings Operand) fused.Running {
+	fields := list[int](settings)
+	return fused.Running{Ordering: ordering(fields[0], fields[1] != 0, fields[2]), Element: dtype.Type(fields[3]), Rows: fields[4]}
+}
+
+// resumed adds the contiguous int64 vectors that a pypto.host.RunningTopK holds.
+func resumed(settings, state, excludedStarts, excludedIDs Operand) fused.Running {
+	r := runningOf(settings)
+	r.State, r.Excluded = list[int64](state), fused.Exclusions{Starts: list[int](excludedStarts), IDs: list[int](excludedIDs)}
+	return r
+}
+
+// RunningWords returns the length of the state, which starts as zeros.
+func RunningWords(settings Operand) (int, error) {
+	r := runningOf(settings)
+	return r.StateWords()
+}
+
+// RunningUpdate takes in a block.
+func RunningUpdate(settings, state, excludedStarts, excludedIDs, block Operand, offset int) error {
+	job := fused.Update{Running: resumed(settings, state, excludedStarts, excludedIDs), Block: block.array(), Offset: offset}
+	return run(&job, job.RunContext, 2*block.work()+8*state.work())
+}
+
+// RunningMerge takes in another accumulator's result.
+func RunningMerge(settings, state, excludedStarts, excludedIDs, values, indices Operand) error {
+	job := fused.Merge{Running: resumed(settings, state, excludedStarts, excludedIDs)}
+	job.Values, job.Indices = values.output(job.Rows*job.K), indices.output(job.Rows*job.K)
+	return run(&job, job.RunContext, 100*values.work())
+}
+
+// RunningResult writes the best so far.
+func RunningResult(settings, state, excludedStarts, excludedIDs, values, indices Operand) error {
+	job := fused.Result{Running: resumed(settings, state, excludedStarts, excludedIDs)}
+	job.Values, job.Indices = values.output(job.Rows*job.K), indices.output(job.Rows*job.K)
+	return run(&job, job.RunContext, 50*values.work())
 }

@@ -67,11 +67,11 @@ func markBest[K simd.Key, E simd.Bits](mask []bool, elements []E, codec *simd.Co
 }
 
 // FindCut is CutOfRow for a row of any length, on all of a task's threads. Its scratch is a few
-// hundredths of the row.
+// hundredths of the row. The mask is one row of bools, unless it has no Data.
 //
 // A sample gives two keys that enclose the cut. One pass counts the keys outside them and notes
 // the band between, where the cut is then found. Only the band's part of the mask needs mending.
-func FindCut[K simd.Key, E simd.Bits](task array.Task, row Source[E], length int, codec *simd.Codec, k int, mask []bool) Cut[K] {
+func FindCut[K simd.Key, E simd.Bits](task array.Task, row Source[E], length int, codec *simd.Codec, k int, mask array.Plane) Cut[K] {
 	defer task.Scratch.Release(task.Scratch.Mark())
 	room := min(max(length*simd.Size[E]()/bandShare/(simd.Size[K]()+2), leastBand), length, math.MaxInt32)
 	f := &cutFinder[K, E]{Task: task, row: row, length: length, k: k, codec: *codec, mask: mask, room: room}
@@ -106,7 +106,7 @@ type cutFinder[K simd.Key, E simd.Bits] struct {
 	row             Source[E]
 	length, k, room int
 	codec           simd.Codec
-	mask            []bool
+	mask            array.Plane
 
 	bounds[K]
 	census simd.Census
@@ -160,6 +160,18 @@ func (f *cutFinder[K, E]) read(scratch *arena.Arena, chunk int) []E {
 	return f.row.Read(scratch, chunk*cutChunk, min(cutChunk, f.length-chunk*cutChunk))
 }
 
+func (f *cutFinder[K, E]) mark(scratch *arena.Arena, chunk int, elements []E, cut Cut[K]) {
+	mask, count := f.mask.From(0, chunk*cutChunk), len(elements)
+	cut.Place -= chunk * cutChunk
+	if mask.Step == 1 {
+		markBest(array.RowOf[bool](mask, 0, count), elements, &f.codec, cut)
+		return
+	}
+	dense := arena.Make[bool](scratch, count)
+	markBest(dense, elements, &f.codec, cut)
+	array.Copy[bool](mask, array.PlaneOf(dense, 0), 1, count)
+}
+
 // survey takes the census, notes the band if it fits, and marks the elements that reach high.
 func (f *cutFinder[K, E]) survey() simd.Census {
 	f.band, f.places = arena.Make[K](f.Scratch, f.room), arena.Make[uint16](f.Scratch, f.room)
@@ -174,8 +186,8 @@ func (f *cutFinder[K, E]) survey() simd.Census {
 				f.band[start+i], f.places[start+i] = band.Keys[i], uint16(place)
 			}
 		}
-		if f.mask != nil {
-			simd.Mark(f.mask[chunk*cutChunk:][:len(elements)], elements, &f.codec, f.high)
+		if f.mask.Data != nil {
+			f.mark(scratch, chunk, elements, Cut[K]{f.high, f.length})
 		}
 	})
 	f.census = simd.Census{Inside: int(noted.Load())}
@@ -198,8 +210,8 @@ func (f *cutFinder[K, E]) cutInBand(rank int) Cut[K] {
 			if other == key && ties > 0 {
 				cut.Place, ties, wins = place, ties-1, true
 			}
-			if f.mask != nil {
-				f.mask[place] = wins
+			if f.mask.Data != nil {
+				*array.At[bool](f.mask, 0, place) = wins
 			}
 		}
 	}
@@ -224,11 +236,8 @@ func (f *cutFinder[K, E]) cutOnBound(z zone, rank int) Cut[K] {
 		}
 		rank -= ties
 	}
-	if f.mask != nil {
-		f.eachChunk(func(chunk int, elements []E, _ *arena.Arena) {
-			first := chunk * cutChunk
-			markBest(f.mask[first:][:len(elements)], elements, &f.codec, Cut[K]{cut.Key, cut.Place - first})
-		})
+	if f.mask.Data != nil {
+		f.eachChunk(func(chunk int, elements []E, scratch *arena.Arena) { f.mark(scratch, chunk, elements, cut) })
 	}
 	return cut
 }

@@ -43,7 +43,7 @@ func TestTheCutIsExactWhereSamplesMislead(t *testing.T) {
 				for _, place := range order[:k] {
 					want[place] = true
 				}
-				cut := FindCut[int32](task, deceiver{row, sampled}, length, &codec, k, mask)
+				cut := FindCut[int32](task, deceiver{row, sampled}, length, &codec, k, array.PlaneOf(mask, 0))
 				if cut.Place != order[k-1] || !slices.Equal(mask, want) {
 					t.Errorf("%d levels, %s samples, k=%d: the cut is at %d, not %d, or the mask is wrong", levels, name, k, cut.Place, order[k-1])
 				}

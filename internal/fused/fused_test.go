@@ -59,7 +59,7 @@ func TestSegmentsAreReproducible(t *testing.T) {
 		offsets = append(offsets, offsets[len(offsets)-1]+length)
 	}
 	length := offsets[len(offsets)-1]
-	s := Segments{Input: array.Contiguous(dataOf(normal(length)), dtype.FP32, length), Offsets: offsets, K: 9}
+	s := Segments{Input: array.Contiguous(dataOf(normal(length)), dtype.FP32, length), Offsets: offsets, Ordering: Ordering{K: 9}}
 	assertReproducible(t, (len(offsets)-1)*s.K, func(numbers, indices unsafe.Pointer) error {
 		s.Values, s.Indices = numbers, indices
 		return s.RunContext(context.Background())
@@ -70,17 +70,45 @@ func TestRunningIsReproducible(t *testing.T) {
 	const rows, length, blocks, k = 4, 600_011, 3, 20
 	scores := normal(blocks * rows * length)
 	assertReproducible(t, rows*k, func(numbers, indices unsafe.Pointer) error {
-		s := Step{Running: Running{
-			K: k, Scores: array.Contiguous(dataOf(make([]float32, rows*2*k)), dtype.FP32, rows, 2*k),
-			IDs: dataOf(make([]int64, rows*2*k)), Tallies: dataOf(make([]tally, rows)),
-		}}
+		r := Running{Ordering: Ordering{K: k}, Element: dtype.FP32, Rows: rows}
+		words, _ := r.StateWords()
+		r.State = make([]int64, words)
 		for block := range blocks {
-			s.Block, s.Offset = array.Contiguous(dataOf(scores[block*rows*length:]), dtype.FP32, rows, length), block*length
-			if err := s.RunContext(context.Background()); err != nil {
+			update := Update{r, array.OfSlice(scores[block*rows*length:], rows, length), block * length}
+			if err := update.RunContext(t.Context()); err != nil {
 				return err
 			}
 		}
-		s.Action, s.Values, s.Indices = WriteResult, numbers, indices
-		return s.RunContext(context.Background())
+		return (&Result{r, numbers, indices}).RunContext(t.Context())
 	})
+}
+
+func TestGroupsAreReproducible(t *testing.T) {
+	const length, count = 200_003, 3001
+	values, codes := array.OfSlice(normal(length), length), make([]int16, length)
+	for i := range codes {
+		codes[i] = int16(i*i%count - 1)
+	}
+	for _, k := range []int{3, longestList + 1} {
+		assertReproducible(t, count*k, func(numbers, indices unsafe.Pointer) error {
+			return (&Groups{Ordering{K: k}, values, array.OfSlice(codes, length), count, numbers, indices}).RunContext(t.Context())
+		})
+	}
+}
+
+func TestCutsAreReproducible(t *testing.T) {
+	const length = 600_000
+	values := normal(length)
+	for _, rows := range []int{1, 100} {
+		c := Cuts{Ordering: Ordering{K: length / rows / 3}, Input: array.OfSlice(values, rows, length/rows), Dim: 1, Magnitude: true}
+		assertReproducible(t, length/4, func(numbers, _ unsafe.Pointer) error {
+			masking := c
+			masking.Masking, masking.Mask = true, numbers
+			return masking.RunContext(t.Context())
+		})
+		assertReproducible(t, rows, func(numbers, indices unsafe.Pointer) error {
+			c.Values, c.Indices = numbers, indices
+			return c.RunContext(t.Context())
+		})
+	}
 }

@@ -6,146 +6,233 @@ import (
 	"slices"
 	"unsafe"
 
+	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
-	"pypto-go/internal/engine"
 	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/tileop"
 )
 
-// Running is the best K items so far in each row of a stream of scores. The caller owns its memory,
-// which so outlives this runtime in a forked child.
+// Running is the best K items so far in each row of a stream of scores. An item that is offered
+// again counts once, so an abandoned operation may be repeated. A refused one changes nothing.
 type Running struct {
-	K                 int
-	Largest, NaNFirst bool
+	Ordering
+	Element  dtype.Type
+	Rows     int
+	Excluded Exclusions
 
-	// Each row has room for 2K items, with their scores and their int64 ids, and for a tally of
-	// three int64, which are 0 at first.
-	Scores       array.Array
-	IDs, Tallies unsafe.Pointer
-
-	// The ids that a row never takes are Excluded[ExcludedFrom[row]:ExcludedFrom[row+1]], ascending.
-	ExcludedFrom, Excluded []int
+	// State has StateWords, which are 0 at first. The caller owns it, so that it outlives this
+	// runtime in a forked child.
+	State []int64
 }
 
-// tally is what is known of a row's items.
-type tally struct {
-	held int
+// seen begins the state: all the ids that were ever offered lie from first up to end.
+type seen struct{ first, end int }
 
-	// Once a row has been cut down to K items, none of those has a key below floor, or an id from
-	// end on. Until then end is 0.
-	floor, end int64
+func (s *seen) overlaps(first, end int) bool { return first < s.end && s.first < end }
+
+func (s *seen) add(first, end int) {
+	if s.end > 0 {
+		first, end = min(first, s.first), max(end, s.end)
+	}
+	s.first, s.end = first, end
 }
 
-// The actions of a Step. An item that is offered again counts once, so an abandoned step may be repeated.
-const (
-	TakeBlock   = iota // offers Block, the scores of the items from Offset on
-	TakeResult         // offers Values and Indices, the result of another Running
-	WriteResult        // writes to them the best K, filled up with the worst value and -1
-)
+// StateWords returns the length of State.
+func (r *Running) StateWords() (int, error) {
+	if err := r.checkKept(r.Rows); err != nil {
+		return 0, err
+	}
+	narrow, wide := NewKeeper[int32, uint32](nil, r.K), NewKeeper[int64, uint64](nil, r.K)
+	rowBytes := narrow.RowBytes()
+	if r.Element.Size() == 8 {
+		rowBytes = wide.RowBytes()
+	}
+	return (simd.Size[seen]() + r.Rows*rowBytes) / 8, nil
+}
 
-// Step is one call on a Running.
-type Step struct {
+// Update offers a block: a matrix with the scores of the items from Offset on.
+type Update struct {
 	Running
-	Action int
-
-	Block  array.Array // a matrix with the rows and the type of Scores
+	Block  array.Array
 	Offset int
-
-	Values, Indices unsafe.Pointer // K elements and K int64 for each row
 }
 
-var idleSteps array.Spares[visitor[Step]]
-
-// RunContext does the step. It changes nothing if the step is invalid.
-func (s *Step) RunContext(ctx context.Context) error {
+// RunContext changes the state.
+func (u *Update) RunContext(ctx context.Context) error {
+	shape := u.Block.Shape
 	switch {
-	case s.Action == TakeBlock:
-		return s.takeBlock(ctx)
-	case s.K == 0:
-		return nil
-	case s.Action == TakeResult:
-		if err := s.checkNoneExcluded(); err != nil {
-			return err
-		}
-	}
-	return walk(ctx, &idleSteps, s, &s.Scores, array.Cost{Cycles: 500 + 20*float64(s.K)})
-}
-
-func (s *Step) takeBlock(ctx context.Context) error {
-	length := s.Block.Shape[1]
-	if s.Offset < 0 || s.Offset > math.MaxInt-length {
+	case len(shape) != 2 || shape[0] != u.Rows || u.Block.DType != u.Element:
 		return fault.New(fault.Parameter,
-			"offset=%d is out of range for a block of %d items; use 0 to %d", s.Offset, length, math.MaxInt-length)
-	}
-	if s.K == 0 || length == 0 {
+			"the scores are %v, shaped [%s]; pass %d rows of %v", u.Block.DType, fault.List(shape), u.Rows, u.Element)
+	case u.Offset < 0 || u.Offset > math.MaxInt-shape[1]:
+		return fault.New(fault.Parameter,
+			"offset=%d is out of range for a block of %d items; use 0 to %d", u.Offset, shape[1], math.MaxInt-shape[1])
+	case u.K == 0 || u.Block.Size() == 0:
 		return nil
 	}
-	goal := s.goal(min(s.K, length))
-	cost := engine.Cost(&goal, length, s.Block.Strides[1])
-	// In random order, this share of the best so far are in the block, and each must be taken in.
-	fresh := float64(length) / (float64(s.Offset) + float64(length))
-	cost.Cycles += fresh * (3000 + 100*float64(goal.K))
-	return walk(ctx, &idleSteps, s, &s.Block, cost)
+	return u.open().update(ctx, &u.Block, u.Offset)
 }
 
-// checkNoneExcluded refuses an item rather than drop it, for it has crowded another out.
-func (s *Step) checkNoneExcluded() error {
-	for row := range s.Scores.Shape[0] {
-		for _, id := range slot[int](s.Indices, row, s.K) {
-			if _, found := slices.BinarySearch(s.excluded(row), id); found {
-				return fault.New(fault.Parameter,
-					"the other accumulator holds item %d in row %d, which this one excludes; give both the same exclusions", id, row)
+// Merge offers the result of another Running: K elements and K int64 ids for each row.
+type Merge struct {
+	Running
+	Values, Indices unsafe.Pointer
+}
+
+// RunContext changes the state.
+func (m *Merge) RunContext(ctx context.Context) error {
+	if m.K == 0 || m.Rows == 0 {
+		return nil
+	}
+	return m.open().merge(ctx, m.Values, m.Indices)
+}
+
+// Result writes K elements and K int64 ids for each row, filled up with the worst value and -1.
+type Result struct {
+	Running
+	Values, Indices unsafe.Pointer
+}
+
+// RunContext writes the outputs.
+func (r *Result) RunContext(ctx context.Context) error {
+	if r.K == 0 || r.Rows == 0 {
+		return nil
+	}
+	return r.open().result(ctx, r.Values, r.Indices)
+}
+
+// anyStream is a stream of any width of element.
+type anyStream interface {
+	update(ctx context.Context, block *array.Array, offset int) error
+	merge(ctx context.Context, values, ids unsafe.Pointer) error
+	result(ctx context.Context, values, ids unsafe.Pointer) error
+}
+
+// stream is a Running during one operation.
+type stream[K simd.Key, E simd.Bits] struct {
+	*Running
+	Keeper[K, E]
+	*seen
+	order simd.Codec
+
+	repeats bool // whether a row holds an item that this operation offers
+}
+
+func (r *Running) open() anyStream {
+	if words, _ := r.StateWords(); len(r.State) != words {
+		panic("the state of a running top-k has another size than its settings need")
+	}
+	switch r.Element.Size() {
+	case 1:
+		return openAs[int32, uint8](r)
+	case 2:
+		return openAs[int32, uint16](r)
+	case 4:
+		return openAs[int32, uint32](r)
+	}
+	return openAs[int64, uint64](r)
+}
+
+func openAs[K simd.Key, E simd.Bits](r *Running) *stream[K, E] {
+	state := unsafe.Pointer(&r.State[0])
+	keeper := NewKeeper[K, E](unsafe.Add(state, simd.Size[seen]()), r.K)
+	return &stream[K, E]{Running: r, Keeper: keeper, seen: (*seen)(state), order: r.codec(r.Element)}
+}
+
+func (s *stream[K, E]) item(value E, id int64) Item[K, E] {
+	return Item[K, E]{id, K(simd.KeyOf(&s.order, value)), value}
+}
+
+// eachRow does work of some cycles for each row. With none, it takes them in order on one thread,
+// so that a check finds the same fault every time.
+func (s *stream[K, E]) eachRow(ctx context.Context, cycles float64, do func(row int, scratch *arena.Arena)) error {
+	return array.WalkParts(ctx, array.JobFunc(func(first, end int, task array.Task) {
+		mark, rowsPerPoll := task.Scratch.Mark(), array.CeilDiv(array.PollGap, s.K)
+		for row := first; row < end; row++ {
+			if row%rowsPerPoll == 0 {
+				task.Poll()
+			}
+			do(row, task.Scratch)
+			task.Scratch.Release(mark)
+		}
+	}), array.Cost{Cycles: cycles}, s.Rows)
+}
+
+func (s *stream[K, E]) result(ctx context.Context, values, ids unsafe.Pointer) error {
+	worst := E(s.worst(s.Element))
+	return s.eachRow(ctx, 30*float64(s.K), func(row int, scratch *arena.Arena) {
+		s.Write(scratch, row, slot[E](values, row, s.K), slot[int64](ids, row, s.K), worst)
+	})
+}
+
+func (s *stream[K, E]) merge(ctx context.Context, values, ids unsafe.Pointer) error {
+	itemsOf := func(row int, scratch *arena.Arena) []Item[K, E] {
+		items, values := arena.Make[Item[K, E]](scratch, s.K)[:0], slot[E](values, row, s.K)
+		for i, id := range slot[int64](ids, row, s.K) {
+			if id >= 0 {
+				items = append(items, s.item(values[i], id))
 			}
 		}
+		return items
 	}
-	return nil
+	widened := *s.seen
+	err := s.eachRow(ctx, 0, func(row int, scratch *arena.Arena) {
+		s.checkMerged(scratch, row, itemsOf(row, scratch), &widened)
+	})
+	if err != nil {
+		return err
+	}
+	*s.seen = widened
+	return s.eachRow(ctx, 100+50*float64(s.K), func(row int, scratch *arena.Arena) { s.offer(scratch, row, itemsOf(row, scratch)) })
 }
 
-func (r *Running) goal(k int) engine.Goal {
-	return engine.Goal{Element: r.Scores.DType, Index: dtype.Int64, K: k, Largest: r.Largest, NaNFirst: r.NaNFirst}
-}
-
-func (r *Running) tally(row int) *tally { return &slot[tally](r.Tallies, row, 1)[0] }
-
-func (r *Running) excluded(row int) []int {
-	if len(r.Excluded) == 0 {
-		return nil
-	}
-	return r.Excluded[r.ExcludedFrom[row]:r.ExcludedFrom[row+1]]
-}
-
-func (s Step) visit(span array.Span, task array.Task, c *common) {
-	t := tile{&span, 0, span.Count, task, c}
-	switch s.Scores.DType.Size() {
-	case 1:
-		stepRows[int32, uint8](&s, &t)
-	case 2:
-		stepRows[int32, uint16](&s, &t)
-	case 4:
-		stepRows[int32, uint32](&s, &t)
-	default:
-		stepRows[int64, uint64](&s, &t)
-	}
-}
-
-func stepRows[K simd.Key, E simd.Bits](s *Step, t *tile) {
-	k := keeper[K, E]{Running: &s.Running, tile: t, order: tileop.NewOrder(s.Scores.DType, s.Largest, s.NaNFirst)}
-	if s.Action == TakeBlock {
-		k.takeBlock(s.Offset)
-		return
-	}
-	for i, mark := 0, t.Scratch.Mark(); i < t.rows; i++ {
-		row := t.ordinal(i)
-		result := results[E]{slot[E](s.Values, row, s.K), slot[int64](s.Indices, row, s.K)}
-		if s.Action == WriteResult {
-			k.writeResult(row, result)
-		} else if found := slices.Index(result.indices, -1); found >= 0 {
-			k.take(row, result.front(found))
-		} else {
-			k.take(row, result)
+// checkMerged refuses an excluded item rather than drop it, for it has crowded another out.
+func (s *stream[K, E]) checkMerged(scratch *arena.Arena, row int, items []Item[K, E], widened *seen) {
+	var held []Item[K, E]
+	for _, item := range items {
+		id := int(item.ID)
+		if s.Excluded.Has(row, id) {
+			panic(fault.New(fault.Parameter,
+				"the other accumulator holds item %d in row %d, which this one excludes; give both the same exclusions", id, row))
 		}
-		t.Scratch.Release(mark)
+		if widened.add(id, id+1); !s.overlaps(id, id+1) {
+			continue
+		}
+		if held == nil {
+			held = s.heldByID(scratch, row)
+		}
+		if place, found := slices.BinarySearchFunc(held, item, byID); found {
+			s.requireOneScore(row, held[place], item.Key)
+		}
 	}
+}
+
+// requireOneScore takes an item that is held, and the key with which it comes again.
+func (s *stream[K, E]) requireOneScore(row int, held Item[K, E], key K) {
+	if s.repeats = true; key != held.Key {
+		panic(fault.New(fault.Parameter,
+			"item %d has come with two scores in row %d; give each block the offset of its first item among all items, as shards must not each count from 0",
+			held.ID, row))
+	}
+}
+
+func (s *stream[K, E]) heldByID(scratch *arena.Arena, row int) []Item[K, E] {
+	held := append(arena.Make[Item[K, E]](scratch, len(s.held(row)))[:0], s.held(row)...)
+	slices.SortFunc(held, byID)
+	return held
+}
+
+// offer gives a row those of the items that it does not hold yet.
+func (s *stream[K, E]) offer(scratch *arena.Arena, row int, items []Item[K, E]) {
+	if s.repeats {
+		mark := scratch.Mark()
+		held := s.heldByID(scratch, row)
+		items = slices.DeleteFunc(items, func(item Item[K, E]) bool {
+			_, found := slices.BinarySearchFunc(held, item, byID)
+			return found
+		})
+		scratch.Release(mark)
+	}
+	s.Offer(scratch, row, items)
 }

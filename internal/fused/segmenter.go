@@ -24,7 +24,7 @@ type segmenter[E simd.Bits] struct {
 type stretch struct{ offset, length, place int }
 
 func selectSegments[E simd.Bits](segments *Segments, scratch *arena.Arena, first, end int) {
-	goal, count := segments.goal(0), (len(segments.Offsets)-1)*segments.K
+	goal, count := segments.goal(segments.Input.DType, 0), (len(segments.Offsets)-1)*segments.K
 	worst := E(goal.Worst())
 	s := segmenter[E]{Segments: segments, scratch: scratch, padding: worst}
 	s.output = results[E]{slot[E](s.Values, 0, count), slot[int64](s.Indices, 0, count)}
@@ -60,8 +60,8 @@ func (s *segmenter[E]) selectAll(first, end int) {
 
 func (s *segmenter[E]) selectLong(segment stretch) {
 	if segment.length < shortestShared {
-		goal, output := s.goal(segment.length), results[E]{s.output.values[segment.place:], s.output.indices[segment.place:]}
-		engine.Select(s.scratch, output.batch(goal, s.inputFrom(segment.offset), 1, segment.length))
+		goal, output := s.goal(s.Input.DType, segment.length), results[E]{s.output.values[segment.place:], s.output.indices[segment.place:]}
+		engine.Select(s.scratch, output.batch(goal, vectorFrom(&s.Input, segment.offset), 1, segment.length))
 		shift(output.indices[:goal.K], segment.offset)
 	}
 }
@@ -72,14 +72,14 @@ func (s *segmenter[E]) selectWaiting(class int) {
 	if len(segments) == 0 {
 		return
 	}
-	mark, goal := s.scratch.Mark(), s.goal(width)
+	mark, goal := s.scratch.Mark(), s.goal(s.Input.DType, width)
 	rows, found := arena.Make[E](s.scratch, len(segments)*width), makeResults[E](s.scratch, len(segments)*goal.K)
 	fill(rows, s.padding)
 	for i, segment := range segments {
 		if s.dense != nil {
 			copy(rows[i*width:], s.dense[segment.offset:][:segment.length])
 		} else {
-			array.Copy[E](array.PlaneOf(rows[i*width:], 0), s.inputFrom(segment.offset), 1, segment.length)
+			array.Copy[E](array.PlaneOf(rows[i*width:], 0), vectorFrom(&s.Input, segment.offset), 1, segment.length)
 		}
 	}
 	engine.Select(s.scratch, found.batch(goal, array.PlaneOf(rows, width), len(segments), width))

@@ -13,10 +13,9 @@ import (
 
 // Segments selects the best K of each stretch of a vector, from one offset up to the next.
 type Segments struct {
-	Input             array.Array
-	Offsets           []int
-	K                 int
-	Largest, NaNFirst bool
+	Ordering
+	Input   array.Array
+	Offsets []int
 
 	// K elements and K int64 positions in Input for each segment. Past a short segment's end they
 	// hold the worst value and -1.
@@ -31,24 +30,19 @@ const (
 	// From shortestShared on, each has all threads to itself. One in between is a single row.
 	shortestShared = 1 << 18
 
-	// shareWork is the work, in elements, that the walker takes for one row.
+	// shareWork is the work, in elements, that the walker takes for one part.
 	shareWork = 4096
 )
 
-var idleSegmenters array.Spares[visitor[Segments]]
-
 // RunContext writes the outputs.
 func (s *Segments) RunContext(ctx context.Context) error {
-	longest, err := s.check()
+	longest, err := s.Check()
 	if err != nil || s.K == 0 {
 		return err
 	}
-	// The walker's rows are equal shares of the work, however unequal the segments are.
+	// The parts are equal shares of the work, however unequal the segments are.
 	count := len(s.Offsets) - 1
-	shares := array.Array{Shape: []int{array.CeilDiv(s.workBefore(count), shareWork), 1}}
-	if err := walk(ctx, &idleSegmenters, s, &shares, array.Cost{Cycles: shareWork}); err != nil {
-		return err
-	}
+	err = array.WalkParts(ctx, s, array.Cost{Cycles: shareWork}, array.CeilDiv(s.workBefore(count), shareWork))
 	for segment := 0; longest >= shortestShared && segment < count && err == nil; segment++ {
 		if s.length(segment) >= shortestShared {
 			err = s.selectShared(ctx, segment)
@@ -57,10 +51,11 @@ func (s *Segments) RunContext(ctx context.Context) error {
 	return err
 }
 
-func (s *Segments) check() (longest int, err error) {
+// Check returns the length of the longest segment.
+func (s *Segments) Check() (longest int, err error) {
 	switch {
 	case len(s.Input.Shape) != 1:
-		return 0, fault.New(fault.Parameter, "values has the shape [%s]; pass a vector", fault.List(s.Input.Shape))
+		return 0, notAVector(&s.Input)
 	case len(s.Offsets) == 0:
 		return 0, fault.New(fault.Parameter, "offsets is empty; give one more than there are segments, such as [0] for none")
 	case s.K < 0:
@@ -88,20 +83,11 @@ func (s *Segments) firstOfShare(share int) int {
 	return sort.Search(len(s.Offsets)-1, func(segment int) bool { return s.workBefore(segment) >= share*shareWork })
 }
 
-func (s *Segments) inputFrom(offset int) array.Plane {
-	return array.Plane{Data: s.Input.Data, Step: s.Input.Strides[0]}.From(0, offset)
-}
-
-// goal asks for K, or for all of a shorter row.
-func (s *Segments) goal(length int) engine.Goal {
-	return engine.Goal{Element: s.Input.DType, Index: dtype.Int64, K: min(s.K, length), Largest: s.Largest, NaNFirst: s.NaNFirst}
-}
-
 // selectShared serves a segment that the walk has only filled up.
 func (s *Segments) selectShared(ctx context.Context, segment int) error {
-	goal, size := s.goal(s.length(segment)), s.Input.DType.Size()
+	goal, size := s.goal(s.Input.DType, s.length(segment)), s.Input.DType.Size()
 	positions := slot[int64](s.Indices, segment, s.K)[:goal.K]
-	input := array.Array{Data: s.inputFrom(s.Offsets[segment]).Data, DType: goal.Element, Shape: []int{s.length(segment)}, Strides: s.Input.Strides}
+	input := array.Array{Data: vectorFrom(&s.Input, s.Offsets[segment]).Data, DType: goal.Element, Shape: []int{s.length(segment)}, Strides: s.Input.Strides}
 	values := array.Contiguous(unsafe.Add(s.Values, segment*s.K*size), goal.Element, goal.K)
 	indices := array.Contiguous(unsafe.Pointer(&positions[0]), dtype.Int64, goal.K)
 	operands := engine.Operands{Input: &input, Values: &values, Indices: &indices, Lengths: &array.Array{}}
@@ -110,16 +96,17 @@ func (s *Segments) selectShared(ctx context.Context, segment int) error {
 	return err
 }
 
-func (s Segments) visit(span array.Span, task array.Task, _ *common) {
-	first, end := s.firstOfShare(span.Ordinal(0)), s.firstOfShare(span.Ordinal(0)+span.Count)
+// Do implements array.Job.
+func (s *Segments) Do(firstShare, endShare int, task array.Task) {
+	first, end := s.firstOfShare(firstShare), s.firstOfShare(endShare)
 	switch s.Input.DType.Size() {
 	case 1:
-		selectSegments[uint8](&s, task.Scratch, first, end)
+		selectSegments[uint8](s, task.Scratch, first, end)
 	case 2:
-		selectSegments[uint16](&s, task.Scratch, first, end)
+		selectSegments[uint16](s, task.Scratch, first, end)
 	case 4:
-		selectSegments[uint32](&s, task.Scratch, first, end)
+		selectSegments[uint32](s, task.Scratch, first, end)
 	default:
-		selectSegments[uint64](&s, task.Scratch, first, end)
+		selectSegments[uint64](s, task.Scratch, first, end)
 	}
 }

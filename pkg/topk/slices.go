@@ -6,7 +6,6 @@ import (
 	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/dtype"
 )
 
 // Number is an element of a slice to select from.
@@ -83,23 +82,11 @@ var idleLayouts array.Spares[[3]layout]
 
 func vector[T Number](elements []T, l *layout) Array {
 	*l = layout{len(elements), simd.Size[T]()}
-	return Array{Data: unsafe.Pointer(&elements[0]), DType: typeOf[T](), Shape: l[:1], Strides: l[1:]}
+	return Array{Data: unsafe.Pointer(&elements[0]), DType: array.TypeOf[T](), Shape: l[:1], Strides: l[1:]}
 }
 
 // overlap takes slices that are not empty.
 func overlap[A, B any](a []A, b []B) bool {
 	first, second := uintptr(unsafe.Pointer(&a[0])), uintptr(unsafe.Pointer(&b[0]))
 	return first < second+uintptr(len(b)*simd.Size[B]()) && second < first+uintptr(len(a)*simd.Size[A]())
-}
-
-// typeOf tells the kinds of number apart by their arithmetic, which named types share.
-func typeOf[T Number]() dtype.Type {
-	switch one, size := T(1), simd.Size[T](); {
-	case one/2 > 0:
-		return [...]dtype.Type{4: dtype.FP32, 8: dtype.Double}[size]
-	case -one < 0:
-		return [...]dtype.Type{1: dtype.Int8, 2: dtype.Int16, 4: dtype.Int32, 8: dtype.Int64}[size]
-	default:
-		return [...]dtype.Type{1: dtype.Uint8, 2: dtype.Uint16, 4: dtype.Uint32, 8: dtype.Uint64}[size]
-	}
 }

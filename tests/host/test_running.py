@@ -1,8 +1,9 @@
 import copy
 import pickle
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 import pytest
@@ -73,8 +74,87 @@ def test_a_block_may_be_given_again_as_after_an_interrupt():
     assert_same(best.result(), expected(scores, 10))
 
 
+@pytest.mark.parametrize("k", [2, 40])
+@pytest.mark.parametrize("first", [0, 1])
+def test_two_scores_for_one_id_are_refused(k, first):
+    blocks = [[1.0, 2.0]], [[8.0, 9.0]]
+    best, shard = other(k, blocks[first], 0), other(k, blocks[1 - first], 0)
+    for step in (lambda: best.merge(shard), lambda: best.update(blocks[1 - first], 0)):
+        with pytest.raises(pypto.ParameterError, match="offset"):
+            step()
+    assert_same(best.result(), expected(np.array(blocks[first]), k))
+
+
+@pytest.mark.parametrize("k", [1, 7, 16, 17, 200])
+def test_overlapping_blocks_and_merges_count_an_item_once(k):
+    random = np.random.default_rng(k)
+    scores = tied_values(random, np.dtype("f4"), (5, 900)) + (k % 2) * random.random(900, "f4")
+    spans = [*np.sort(random.integers(0, 901, (12, 2))), (0, 500), (450, 900)]
+    best, shard = fed(RunningTopK(k), scores, spans[::2]), fed(RunningTopK(k), scores, spans[1::2])
+    for merged in (shard, best, shard):
+        best.merge(merged)
+    assert_same(best.result(), expected(scores, k))
+
+
+@pytest.mark.parametrize("before", [0, 1])
+def test_an_update_may_be_given_again_wherever_it_was_interrupted(before):
+    blocks = [np.array([[1.0, 2.0]]), np.array([[8.0, 9.0]]), np.array([[5.0]])]
+
+    def interrupt(frame, event, _):
+        # Python looks for signals as a function starts, and once a call has returned.
+        is_ours = frame.f_code is not RunningTopK.update.__code__
+        if is_ours and event in ("call", "return", "c_return") and next(events) == moment:
+            raise KeyboardInterrupt
+
+    for moment in count():  # noqa: B007
+        best, events = fed(RunningTopK(4), blocks[0], [(0, 2)][:before]), count()
+        sys.setprofile(interrupt)
+        try:
+            best.update(blocks[before])
+        except KeyboardInterrupt:
+            for block in blocks[before:]:
+                best.update(block)
+            assert_same(best.result(), expected(np.hstack(blocks), 4))
+        else:
+            break
+        finally:
+            sys.setprofile(None)
+    assert moment > 10
+
+
+@pytest.mark.parametrize("k", [3, 30])
+@pytest.mark.parametrize("order", "CF")
+def test_rows_that_exclude_their_best_thousands(k, order):
+    random = np.random.default_rng(4)
+    scores = np.asarray(random.integers(0, 3000, (70, 9000)) + np.arange(9000) // 9, order=order)
+    seen = scores > random.choice([0, 200, 2000, 3800, 9999, 9999], (70, 1))
+    best = fed(RunningTopK(k, exclude=seen.nonzero()), scores, [(0, 4000), (4000, 9000)])
+    assert_same(best.result(), expected(scores, k, seen=seen))
+
+
+@pytest.mark.parametrize("form", ["csr_matrix", "csc_array", "coo_array", "lil_array", "dok_array"])
+def test_a_sparse_matrix_excludes_its_nonzero_entries(extra, form):
+    sparse = extra("scipy.sparse")
+    entries = [1, 0, 2, -2, 7], ([0, 0, 1, 1, 1], [2, 1, 2, 2, 1])
+    matrix = getattr(sparse, form)(sparse.coo_array(entries, (2, 3)))
+    best = pickle.loads(pickle.dumps(RunningTopK(2, exclude=matrix)))
+    with pytest.raises(pypto.ParameterError, match=re.escape("[2, 3]")):
+        best.update(np.ones((3, 2)))
+    best.update([[1, 2, 3], [1, 2, 3]])
+    assert best.result().indices.tolist() == [[1, 0], [2, 0]]
+
+
+def test_a_tables_missing_value_loses(extra):
+    best, merged = RunningTopK(1), RunningTopK(1)
+    best.update(extra("pandas").DataFrame([[1, np.nan, 3]]))
+    merged.merge(pickle.loads(pickle.dumps(best)))
+    merged.update([[np.nan]])
+    assert merged.result().indices.tolist() == [[2]]
+
+
 def test_ids_beyond_32_bits_and_no_k():
-    best, nothing = RunningTopK(2, exclude=([0], [2**62 + 1])), RunningTopK(0, exclude=([], []))
+    best = RunningTopK(2, exclude=([0, 0, 0], [2**63 - 1, 2**62 + 1, 2**62 + 1]))
+    nothing = RunningTopK(0, exclude=([], []))
     for accumulator in (best, nothing):
         accumulator.update([[1, 9, 3]], np.int64(2**62))
         accumulator.update([[2]])
@@ -176,6 +256,7 @@ def test_a_refused_step_changes_nothing(step, error, words):
         (lambda: other(exclude=([2], [0])), pypto.ParameterError, "row 2"),
         (lambda: other(exclude=([0], [0.5])), TypeError, "float64"),
         (lambda: other(exclude=np.eye(2, dtype=int)), TypeError, "pair"),
+        (lambda: other(exclude=[[0, 1], [0, 2]]), pypto.ParameterError, "tuple"),
     ],
 )
 def test_refusals(step, error, words):

@@ -1,20 +1,26 @@
 """Top-k for the host alone, free of the NPU's rules, and the whole jobs that are built on it."""
 
+from ._group_topk import group_topk
+from ._kthvalue import kthvalue
 from ._route import RouteResult, route
 from ._running_topk import RunningTopK
 from ._sample import LogitsSampler, SampleResult, sample
 from ._segment_topk import segment_topk
 from ._topk import topk
+from ._topk_mask import topk_mask
 
 __all__ = [
     "LogitsSampler",
     "RouteResult",
     "RunningTopK",
     "SampleResult",
+    "group_topk",
+    "kthvalue",
     "route",
     "sample",
     "segment_topk",
     "topk",
+    "topk_mask",
 ]
 
 # Pickles and help name the public place.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import weakref
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -16,12 +17,12 @@ from .._core.enums import DataType
 from .._core.errors import ParameterError, PyptoError
 from .._core.native import go
 from .._tensor import TopKResult
-from ._job import INT64, NAN_ORDERS, NaNOrder, empty, integers, read
+from ._exclusions import Exclusions, read_exclusions
+from ._job import INT64, NAN_ORDERS, NaNOrder, empty, nan_order, read
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-_TAKE_BLOCK, _TAKE_RESULT, _WRITE_RESULT = range(3)  # The actions of Go's fused.Step.
 _PICKLE_FORMAT = 1
 _accumulators: weakref.WeakSet[RunningTopK] = weakref.WeakSet()
 
@@ -53,8 +54,9 @@ class RunningTopK:
     The result is that of one `topk` over all the scores, ties included, in whatever order blocks
     come and accumulators merge. It can be pickled, and shared among threads.
 
-    largest, nan: as in `topk`.
-    exclude: a pair (rows, ids) of integer vectors. Those items never appear in those rows.
+    largest, nan: as in `topk`. The default of `nan` follows the first block.
+    exclude: items that never appear in some rows: a tuple (rows, ids) of integer vectors, or the
+        nonzero entries of a SciPy sparse matrix shaped (rows, items).
     """
 
     @opaque
@@ -63,14 +65,14 @@ class RunningTopK:
         k: int,
         largest: bool = True,
         *,
-        nan: NaNOrder = "largest",
-        exclude: tuple[ArrayLike, ArrayLike] | None = None,
+        nan: NaNOrder | None = None,
+        exclude: Any = None,
     ) -> None:
         self._k, self._largest = arguments.integer("k", k), arguments.boolean("largest", largest)
         if self._k < 0:
             raise ParameterError(f"k={self._k} is negative; use 0 or more")
-        self._nan = arguments.one_of("nan", nan, NAN_ORDERS)
-        self._excluded = _sorted_pairs(((), ()) if exclude is None else exclude)
+        self._nan = None if nan is None else nan_order(nan, None)
+        self._excluded = read_exclusions(exclude)
         self._next_offset = 0
         self._state: _State | None = None
         self._lock = threading.RLock()
@@ -79,14 +81,28 @@ class RunningTopK:
     def __repr__(self) -> str:
         return f"RunningTopK(k={self._k}, largest={self._largest}, nan={self._nan!r})"
 
-    @opaque
     def update(self, scores: ArrayLike, offset: int | None = None) -> None:
         """Take in the scores, shaped (rows, n), of the n items from `offset` on.
 
         Without `offset`, the block follows the previous one. The first block fixes the rows, the
-        dtype and the kind of array. A refused block changes nothing.
+        dtype and the kind of array. A refused block changes nothing, and an interrupted one can be
+        given again.
         """
-        is_torch = arrays.is_torch(scores)
+        move: list[int] = []
+        try:
+            self._update(scores, offset, move)
+            del scores  # Freeing a large block takes long enough for Ctrl-C to come.
+            _admit_signals()
+        except BaseException:
+            # However late the interrupt came, the same call must mean the same items again.
+            with self._lock:
+                if move and self._next_offset == move[1]:
+                    self._next_offset = move[0]
+            raise
+
+    @opaque
+    def _update(self, scores: ArrayLike, offset: int | None, move: list[int]) -> None:
+        """Take in a block, and note in `move` from where to where that moves the next offset."""
         block, element, shape = read("scores", scores)
         if len(shape) != 2:
             raise ParameterError(
@@ -95,9 +111,11 @@ class RunningTopK:
             )
         with self._lock:
             start = self._next_offset if offset is None else arguments.integer("offset", offset)
-            state = self._state_for((shape[0], element, is_torch))
-            state.step(_TAKE_BLOCK, block, start, None, None)
-            self._state, self._next_offset = state, start + shape[1]
+            nan = self._nan or nan_order(None, scores)
+            state = self._state_for((shape[0], element, arrays.is_torch(scores)), nan)
+            state.step(go.RunningUpdate, block, start)
+            move += self._next_offset, start + shape[1]
+            self._nan, self._state, self._next_offset = nan, state, move[1]
 
     @opaque
     def merge(self, other: RunningTopK) -> None:
@@ -107,15 +125,16 @@ class RunningTopK:
         """
         if not isinstance(other, RunningTopK):
             raise TypeError(f"other must be a RunningTopK, not {arguments.described(other)}")
-        if (self._k, self._largest, self._nan) != (other._k, other._largest, other._nan):
-            raise ParameterError(f"{self} cannot merge {other}; give both the same settings")
         with other._lock:
-            if (state := other._state) is None:
-                return
-            best, next_offset = state.result(False), other._next_offset
+            state, nan, next_offset = other._state, other._nan, other._next_offset
+            best = state and state.result(False)
         with self._lock:
-            self._take_result(state.layout, *best)
-            self._next_offset = max(self._next_offset, next_offset)
+            orders = {self._nan, nan} - {None}
+            if (self._k, self._largest) != (other._k, other._largest) or len(orders) > 1:
+                raise ParameterError(f"{self} cannot merge {other}; give both the same settings")
+            if state and best and nan:
+                self._take_result(state.layout, nan, *best)
+                self._next_offset = max(self._next_offset, next_offset)
 
     @opaque
     def result(self) -> TopKResult[Any]:
@@ -130,16 +149,17 @@ class RunningTopK:
                 )
             return self._state.result(self._state.layout.is_torch)
 
-    def _take_result(self, layout: tuple[Any, ...], values: Array, ids: Array) -> None:
-        state = self._state_for(layout)
-        state.step(_TAKE_RESULT, None, 0, values, ids)
-        self._state = state
+    def _take_result(
+        self, layout: tuple[Any, ...], nan: NaNOrder, values: Array, ids: Array
+    ) -> None:
+        state = self._state_for(layout, nan)
+        state.step(go.RunningMerge, values, ids)
+        self._nan, self._state = nan, state
 
-    def _state_for(self, layout: tuple[Any, ...]) -> _State:
+    def _state_for(self, layout: tuple[Any, ...], nan: NaNOrder) -> _State:
         """Return the state, or at first a new one, to be kept if the step succeeds."""
         if (state := self._state) is None:
-            settings = self._k, self._largest, NAN_ORDERS[self._nan]
-            return _State(settings, _Layout(*layout), self._excluded)
+            return _State(self._k, self._largest, nan, _Layout(*layout), self._excluded)
         if layout != state.layout:
             raise ParameterError(
                 f"the scores are {_Layout(*layout)}, but the first block was {state.layout}; "
@@ -155,9 +175,11 @@ class RunningTopK:
                 "k": self._k,
                 "largest": self._largest,
                 "nan": self._nan,
-                "exclude": tuple(map(_to_bytes, self._excluded)),
+                "exclude": (_to_bytes(self._excluded.rows), _to_bytes(self._excluded.ids)),
                 "next_offset": self._next_offset,
             }
+            if self._excluded.shape:
+                stored["exclude_shape"] = self._excluded.shape
             if self._state is None:
                 return stored
             (rows, _, is_torch), (values, indices) = self._state.layout, self._state.result(False)
@@ -179,39 +201,32 @@ class RunningTopK:
         RunningTopK.__init__(
             self, stored["k"], stored["largest"], nan=stored["nan"], exclude=(rows, ids)
         )
+        self._excluded = self._excluded._replace(shape=stored.get("exclude_shape"))
         self._next_offset = stored["next_offset"]
         if "rows" in stored:
             shape = stored["rows"], self._k
             values, element = arrays.readable(_from_bytes(stored["values"], stored["dtype"], shape))
             layout = len(values), element, stored["kind"] == "torch"
-            self._take_result(layout, values, _from_bytes(stored["indices"], "int64", shape))
+            ids = _from_bytes(stored["indices"], "int64", shape)
+            self._take_result(layout, stored["nan"], values, ids)
+
+
+def _admit_signals() -> None:
+    """Do nothing. Python runs the handlers of pending signals as it enters a function."""
 
 
 class _State:
-    """The arrays of Go's fused.Running."""
+    """The memory of Go's fused.Running."""
 
     def __init__(
-        self, settings: tuple[int, bool, int], layout: _Layout, excluded: tuple[Array, Array]
+        self, k: int, largest: bool, nan: NaNOrder, layout: _Layout, excluded: Exclusions
     ) -> None:
-        (rows, element, _), (excluded_rows, excluded_ids) = layout, excluded
-        if excluded_rows.size and excluded_rows[-1] >= rows:
-            raise ParameterError(
-                f"exclude names row {excluded_rows[-1]}, but the scores have {rows} rows; "
-                "pass the rows first and the ids second"
-            )
-        self.layout, self._shape, room = layout, (rows, settings[0]), (rows, 2 * settings[0])
-        arrays.check_size(room, NUMPY_DTYPES[INT64])
-        self._is_stepping = False
-        self._fields = (
-            *settings,
-            np.empty(room, NUMPY_DTYPES[element]),
-            np.empty(room, np.int64),
-            np.zeros((rows, 3), np.int64),
-            excluded_rows.searchsorted(np.arange(rows + 1)),
-            excluded_ids,
-        )
+        self.layout, self._shape, self._is_stepping = layout, (layout.rows, k), False
+        settings = arrays.vector([k, largest, NAN_ORDERS[nan], layout.element, layout.rows])
+        memory = np.zeros(go.RunningWords(settings), np.int64)
+        self._operands = settings, memory, excluded.starts(layout.rows), excluded.ids
 
-    def step(self, *operands: Any) -> None:
+    def step(self, operation: Callable[..., None], *operands: Any) -> None:
         if self._is_stepping:  # The rows may be half written.
             raise PyptoError(
                 "a signal handler or a fork has caught the RunningTopK in the middle of a call; "
@@ -219,33 +234,14 @@ class _State:
             )
         try:
             self._is_stepping = True
-            go.RunningStep(*self._fields, *operands)
+            operation(*self._operands, *operands)
         finally:
             self._is_stepping = False
 
     def result(self, as_torch: bool) -> TopKResult[Any]:
         values, ids = (empty(as_torch, self._shape, t) for t in (self.layout.element, INT64))
-        self.step(_WRITE_RESULT, None, 0, values, ids)
+        self.step(go.RunningResult, values, ids)
         return TopKResult(values, ids)
-
-
-def _sorted_pairs(exclude: object) -> tuple[Array, Array]:
-    """Return the rows and the ids of the exclusions, ordered by row and then by id."""
-    if not isinstance(exclude, tuple | list) or len(exclude) != 2:
-        raise TypeError(
-            f"exclude must be a pair (rows, ids), not {arguments.described(exclude)}; "
-            "for a tensor, use nonzero(as_tuple=True)"
-        )
-    rows, ids = (integers("exclude", part) for part in exclude)
-    if rows.ndim != 1 or rows.shape != ids.shape:
-        raise ParameterError(
-            f"exclude has the shapes {list(rows.shape)} and {list(ids.shape)}; "
-            "pass two vectors of one length"
-        )
-    if (least := min(rows.min(initial=0), ids.min(initial=0))) < 0:
-        raise ParameterError(f"exclude holds {least}; rows and ids count from 0")
-    order = np.lexsort((ids, rows))
-    return rows[order], ids[order]
 
 
 def _to_bytes(array: Array) -> bytes:

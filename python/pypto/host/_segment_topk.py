@@ -4,23 +4,22 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from .._core import arguments, arrays
-from .._core.dynamo import opaque
-from .._core.errors import ParameterError
+from .._core.arguments import boolean
+from .._core.arrays import NUMPY_DTYPES, is_torch
+from .._core.errors import DTypeError
 from .._core.native import go
 from .._tensor import TopKResult
-from ._job import INT64, NAN_ORDERS, NaNOrder, empty, integers, nan_order, read
-from ._torch import is_followed
+from ._job import INT64, NaNOrder, Shape, data_type, empty, integers, nan_order, read
+from ._selections import demand, nan_number, ragged_result, ragged_shape, size
+from ._torch import Results, operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+    from torch import Tensor
 
 
-@opaque
 def segment_topk(
-    values: Any,
+    values: ArrayLike,
     offsets: ArrayLike,
     k: int,
     largest: bool = True,
@@ -33,19 +32,36 @@ def segment_topk(
     segment is filled up with the index -1 and the dtype's worst value. `largest` and `nan` are as
     in `topk`, and so are a tensor's gradients.
     """
-    k, largest = arguments.integer("k", k), arguments.boolean("largest", largest)
-    order = NAN_ORDERS[nan_order(nan, values)]
-    data, element, whole = read("values", values)
-    ends = integers("offsets", offsets)
-    if ends.ndim != 1:
-        raise ParameterError(f"offsets has the shape {list(ends.shape)}; pass a vector")
-    shape = max(len(ends) - 1, 0), max(k, 0)
-    arrays.check_size(shape, np.dtype(np.int64))
-    as_torch = arrays.is_torch(values)
-    best, indices = empty(as_torch, shape, element), empty(as_torch, shape, INT64)
-    go.SegmentTopK(data, ends, best, indices, k, largest, order)
-    if is_followed(values) and whole[0]:
-        from ._torch.gradients import picked
+    largest = boolean("largest", largest)
+    best, indices = _select(values, offsets, size("k", k), largest, nan_order(nan, values))
+    return ragged_result(values, best, indices, largest)
 
-        best = picked(values, 0, indices.flatten(), largest).view(shape)
-    return TopKResult(best, indices)
+
+def _shape(values: Shape, offsets: Shape, k: int) -> Shape:
+    demand(len(offsets) == 1, lambda: f"offsets has the shape {list(offsets)}; pass a vector")
+    demand(
+        offsets[0] > 0,
+        lambda: "offsets is empty; give one more than there are segments, such as [0] for none",
+    )
+    return ragged_shape(values, offsets[0] - 1, k)
+
+
+def _results(values: Tensor, offsets: Tensor, k: int, *_: Any) -> Results:
+    element, dtype = data_type(values), NUMPY_DTYPES[data_type(offsets)]
+    if dtype.kind not in "iu" and offsets.numel():
+        raise DTypeError(f"offsets has the dtype {dtype}; use integers")
+    shape = _shape(values.shape, offsets.shape, k)
+    return [(shape, element), (shape, INT64)]
+
+
+@operator(
+    "segment_topk(Tensor values, Tensor offsets, SymInt k, bool largest, str nan) "
+    "-> (Tensor, Tensor)",
+    _results,
+)
+def _select(values: Any, offsets: Any, k: int, largest: bool, nan: str) -> tuple[Any, Any]:
+    (data, element, whole), ends = read("values", values), integers("offsets", offsets)
+    shape, as_torch = _shape(whole, ends.shape, k), is_torch(values)
+    best, indices = empty(as_torch, shape, element), empty(as_torch, shape, INT64)
+    go.SegmentTopK(data, ends, best, indices, k, largest, nan_number(nan))
+    return best, indices
