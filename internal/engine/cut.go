@@ -15,9 +15,9 @@ const (
 	cutChunk = 4096
 	// bandShare is the input's bytes over those of the keys that are noted near a cut, and
 	// leastBand the keys that may be noted anyhow.
-	bandShare, leastBand = 40, 48 << 10
-	// cutDeviations makes a sample miss the cut in about one row of a thousand.
-	cutDeviations = 3.3
+	bandShare, leastBand = 48, 48 << 10
+	// cutDeviations makes a sample miss the cut in about one row of 400.
+	cutDeviations = 3
 )
 
 // Cut is the k-th best element of a row. The best k are those with a greater key, and those with

@@ -49,7 +49,7 @@ func KthKey[K simd.Key](scratch *arena.Arena, keys []K, k int) (key K, ties int)
 	for round := 0; len(keys) > simd.SampleSize; round++ {
 		b := guessBounds(keys, k, round)
 		if kept.Keys = arena.Make[K](scratch, len(keys)); round == 0 {
-			kept.Tags = arena.Make[int32](scratch, len(keys))
+			kept.Tags = arena.Make[int32](scratch, min(len(keys), cutChunk))
 		}
 		n := bracketKeys(kept, keys, b)
 		if z, _ := b.locate(n, k); z == aboveHigh {
@@ -113,11 +113,18 @@ func kthOfFew[K simd.Key](keys []K, k int) (key K, ties int) {
 	return key, k
 }
 
-// bracketKeys reads keys as signed integers, which are their own keys.
-func bracketKeys[K simd.Key](dst simd.Tagged[K], keys []K, b bounds[K]) simd.Census {
-	codec, data := simd.IntegerCodec(simd.Size[K](), true, true), unsafe.Pointer(&keys[0])
-	if simd.Size[K]() == 4 {
-		return simd.Bracket(dst, unsafe.Slice((*uint32)(data), len(keys)), &codec, b.low, b.high)
+// bracketKeys goes a chunk at a time, so that the tags, which it has no use for, need little room.
+func bracketKeys[K simd.Key](dst simd.Tagged[K], keys []K, b bounds[K]) (all simd.Census) {
+	codec := simd.IntegerCodec(simd.Size[K](), true, true) // Signed integers are their own keys.
+	for first := 0; first < len(keys); first += cutChunk {
+		var n simd.Census
+		rest := simd.Tagged[K]{Keys: dst.Keys[all.Inside:], Tags: dst.Tags}
+		if data, count := unsafe.Pointer(&keys[first]), min(cutChunk, len(keys)-first); simd.Size[K]() == 4 {
+			n = simd.Bracket(rest, unsafe.Slice((*uint32)(data), count), &codec, b.low, b.high)
+		} else {
+			n = simd.Bracket(rest, unsafe.Slice((*uint64)(data), count), &codec, b.low, b.high)
+		}
+		all = simd.Census{Above: all.Above + n.Above, OnHigh: all.OnHigh + n.OnHigh, Inside: all.Inside + n.Inside, OnLow: all.OnLow + n.OnLow}
 	}
-	return simd.Bracket(dst, unsafe.Slice((*uint64)(data), len(keys)), &codec, b.low, b.high)
+	return all
 }
