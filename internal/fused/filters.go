@@ -85,7 +85,7 @@ func (f *Filters) rule(row, length, fewest int) rule {
 // candidates is how many of a row's best tokens are copied out to stand for it. Where top-k keeps
 // much of a long row, it is quicker to leave them all in place and find the cut.
 func (r rule) candidates(length int) int {
-	const shortestCut, mostCopied = 2048, 16 // tokens; one in so many
+	const shortestCut, mostCopied = 1024, 5 // tokens; one in so many
 	if length >= shortestCut && r.topK > length/mostCopied {
 		return length
 	}
