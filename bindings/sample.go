@@ -14,6 +14,21 @@ func Sample(logits, temperature, topK, topP, minP, uniform, indices, logProbs Op
 	return run(&job, job.RunContext, 8*logits.work())
 }
 
+// FilterLogits is pypto.host.filter_logits, with parameters as for Sample.
+func FilterLogits(logits, temperature, topK, topP, minP, filtered Operand, minKeep int) error {
+	job := fused.Filtering{
+		Logits: logits.array(), Filtered: filtered.output(product(logits.shape())),
+		Filters: filters(temperature, topK, topP, minP), MinKeep: minKeep,
+	}
+	return run(&job, job.RunContext, 8*logits.work())
+}
+
+func filters(temperature, topK, topP, minP Operand) fused.Filters {
+	return fused.Filters{
+		Temperature: perRow[float64](temperature), TopK: perRow[int](topK), TopP: perRow[float64](topP), MinP: perRow[float64](minP),
+	}
+}
+
 func perRow[T any](o Operand) fused.PerRow[T] {
 	if len(o.shape()) == 0 {
 		return fused.PerRow[T]{All: list[T](o)[0]}

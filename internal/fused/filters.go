@@ -85,8 +85,8 @@ func (f *Filters) rule(row, length, fewest int) rule {
 // candidates is how many of a row's best tokens are copied out to stand for it. Where top-k keeps
 // much of a long row, it is quicker to leave them all in place and find the cut.
 func (r rule) candidates(length int) int {
-	const shortestCut, mostCopied = 1024, 5 // tokens; one in so many
-	if length >= shortestCut && r.topK > length/mostCopied {
+	const share, overhead = 5, 300 // a cut costs what copying one token in 5 does, and 300 more
+	if r.topK > length/share+overhead {
 		return length
 	}
 	return r.topK

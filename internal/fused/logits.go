@@ -64,7 +64,9 @@ func maxima[F simd.Float](scratch *arena.Arena, numbers []F, length int) []F {
 	case length == 1:
 		return numbers
 	case len(numbers) == length && length <= fewerThanRepayTheEngine:
-		return append(arena.Make[F](scratch, 1)[:0], slices.Max(numbers))
+		if top := slices.Max(numbers); top != 0 { // a 0 may be a subnormal that the FPU has flushed
+			return append(arena.Make[F](scratch, 1)[:0], top)
+		}
 	}
 	return best(scratch, greatest[F](1), numbers, length).values
 }

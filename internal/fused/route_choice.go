@@ -48,9 +48,11 @@ func softmaxMerits(scratch *arena.Arena, logits []float64, count int) []float64 
 	return merits
 }
 
-// sigmoidMerits is the same for sigmoids. It returns the logit of each run's mean score, which
-// neither underflows nor saturates. Where all of a sum's terms vanish, the greatest stands for it.
+// sigmoidMerits is the same for sigmoids. It returns the odds of each run's mean score, which do
+// not saturate as the mean does. Where even they leave the range, their logarithm takes over, below
+// or above all the others; a sum whose terms all underflow is then stood for by its greatest.
 func sigmoidMerits(scratch *arena.Arena, logits []float64, count int) []float64 {
+	const greatOdds = 1e20
 	scores, rests := arena.Make[float64](scratch, len(logits)), arena.Make[float64](scratch, len(logits))
 	for i, logit := range logits {
 		rests[i] = -logit
@@ -63,9 +65,11 @@ func sigmoidMerits(scratch *arena.Arena, logits []float64, count int) []float64 
 		case score == 0:
 			merits[i] = logits[i*count] - logarithm(rest)
 		case rest == 0:
-			merits[i] = logarithm(score) + logits[(i+1)*count-1]
+			merits[i] = greatOdds * (logarithm(score) + logits[(i+1)*count-1])
+		case score > greatOdds*rest:
+			merits[i] = greatOdds * (logarithm(score) - logarithm(rest))
 		default:
-			merits[i] = logarithm(score / rest)
+			merits[i] = score / rest
 		}
 	}
 	return merits

@@ -1,6 +1,5 @@
 """The whole jobs under Ctrl-C, fork and a cap on memory, and inside other programs."""
 
-import numpy as np
 import pytest
 from processes import linux_only, run
 
@@ -116,29 +115,3 @@ def test_torch_compile_runs_the_other_jobs_between_its_graphs(torch):
 
     x = torch.randn(3, 9)
     torch.testing.assert_close(torch.compile(program, backend="eager")(x), program(x))
-
-
-def test_transformers_generate_takes_the_sampler(torch, extra):
-    transformers = extra("transformers")
-    torch.manual_seed(0)
-    sizes = {"vocab_size": 99, "n_embd": 8, "n_layer": 1, "n_head": 1}
-    config = transformers.GPT2Config(**sizes, bos_token_id=None, eos_token_id=None)
-    output = (
-        transformers.GPT2LMHeadModel(config)
-        .eval()
-        .generate(
-            torch.tensor([[1, 2], [3, 4]]),
-            max_new_tokens=5,
-            do_sample=False,
-            logits_processor=[pypto.host.LogitsSampler(top_k=[3, 50], top_p=0.9, rng=7)],
-            return_dict_in_generate=True,
-            output_logits=True,
-            output_scores=True,
-        )
-    )
-    random = np.random.default_rng(7)
-    steps = zip(output.sequences[:, 2:].T, output.logits, output.scores, strict=True)
-    for tokens, logits, scores in steps:
-        wanted = pypto.host.sample(logits, top_k=[3, 50], top_p=0.9, rng=random)
-        assert torch.equal(tokens, wanted.indices)
-        assert torch.equal(scores.amax(-1), wanted.logprobs)

@@ -1,9 +1,11 @@
 import re
 
+import hypothesis
 import numpy as np
 import pytest
 from host_cases import FLOATS
-from job_references import routed
+from hypothesis import strategies as st
+from logit_references import routed
 
 import pypto
 from pypto.host import route
@@ -53,6 +55,51 @@ def test_masked_and_saturated_logits():
     assert indices.tolist() == [[1, 2], [0, 1]]
 
 
+@hypothesis.settings(max_examples=300)
+@hypothesis.given(st.integers(0, 2**32), st.sampled_from(["softmax", "sigmoid"]), st.booleans())
+def test_faint_saturated_and_masked_scores_match_the_reference(seed, score, is_biased):
+    random = np.random.default_rng(seed)
+    groups, size = random.integers(1, 7, 2).tolist()
+    centre, spread = random.choice([0, -300, -90, 15]), random.choice([1, 5 if is_biased else 30])
+    logits = random.normal(centre, spread, (20, groups * size)).astype(random.choice(["f4", "f8"]))
+    logits[:, 1:][random.random((20, groups * size - 1)) < 0.2] = -np.inf
+    settings = {"score": score, "normalize": random.random() < 0.7}
+    if is_biased:
+        settings["bias"] = random.normal(size=groups * size).astype(logits.dtype)
+    kept = groups
+    if centre < 15 and spread < 30:  # Else the reference's own sums of scores round alike.
+        kept = int(random.integers(groups)) + 1
+        settings.update(groups=groups, keep_groups=kept, group_top=random.integers(size) + 1)
+    k = random.integers(kept * size) + 1
+    (weights, indices), wanted = route(logits, k, **settings), routed(logits, k, **settings)
+    np.testing.assert_array_equal(indices, wanted[1])
+    np.testing.assert_allclose(weights, wanted[0], 2e-5, 1e-37)
+
+
+@pytest.mark.parametrize(
+    ("logits", "k", "settings", "experts"),
+    [
+        ([20, 25, 0], 1, {"score": "sigmoid"}, [1]),
+        ([-120, -110, -100], 2, {"score": "sigmoid"}, [2, 1]),
+        ([-np.inf, 100, 0], 2, {}, [1, 2]),
+        ([-np.inf, 100, 0], 2, {"bias": [9, 0, 0]}, [1, 2]),
+        ([-np.inf, 1, 0], 2, {"bias": [9, 0, -np.inf], "score": "sigmoid"}, [1, 2]),
+    ],
+)
+def test_scores_that_round_alike(logits, k, settings, experts):
+    weights, indices = route(np.float32(logits), k, **settings)
+    assert (indices.tolist(), weights.sum()) == (experts, pytest.approx(1))
+
+
+@pytest.mark.parametrize("score", ["softmax", "sigmoid"])
+@pytest.mark.parametrize("group_top", [1, 2])
+@pytest.mark.parametrize("level", [-1e6, -800, -120, 20, 50, 800, 1e6])
+def test_groups_rank_as_their_logits_do(score, group_top, level):
+    logits = np.float32([-np.inf, -np.inf, level, level + 1, level + 3, level + 2, 2e6, 2e6])
+    chosen = route(logits, 4, score=score, groups=4, keep_groups=2, group_top=group_top)
+    assert chosen.indices.tolist() == [6, 7, 4, 5]
+
+
 def test_any_layout_gives_the_same():
     logits = np.random.default_rng(2).normal(size=(256, 9, 5)).astype(np.float32).T[::-1]
     wanted = route(logits.copy(), 8, **V3)
@@ -62,13 +109,16 @@ def test_any_layout_gives_the_same():
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_a_token_with_a_nan_gets_nan_weights(model):
+def test_a_token_without_scores_gets_nan_weights(model):
     experts, k, settings = MODELS[model]
-    logits = np.zeros((300, experts), np.float32)
-    logits[222, -1] = np.nan
+    logits = np.random.default_rng(3).normal(size=(300, experts)).astype(np.float32)
+    wanted = route(logits, k, **settings).weights
+    logits[222, -1] = wanted[222] = np.nan
+    if settings.get("score") != "sigmoid":
+        logits[5, 3], logits[6], wanted[5:7] = np.inf, -np.inf, np.nan
     weights, indices = route(logits, k, **settings)
-    assert np.isnan(weights[222]).all()
-    assert np.isnan(weights).sum() == len(set(indices[222])) == k
+    np.testing.assert_array_equal(weights, wanted)
+    assert all(len(set(row) & set(range(experts))) == k for row in indices.tolist())
 
 
 @pytest.mark.parametrize(
@@ -88,6 +138,7 @@ def test_a_token_with_a_nan_gets_nan_weights(model):
         ({"bias": np.zeros(11)}, pypto.ParameterError, "[11]"),
         ({"bias": [0] * 11 + [np.nan]}, pypto.ParameterError, "NaN for expert 11"),
         ({"scale": np.nan}, pypto.ParameterError, "scale=NaN"),
+        ({"logits": np.zeros(12, "f4"), "scale": 1e39}, pypto.ParameterError, "scale=1e+39"),
         ({"normalize": 1}, TypeError, "normalize"),
         ({"logits": np.zeros((2, 12), int)}, pypto.DTypeError, "int64"),
     ],
@@ -127,13 +178,42 @@ def test_second_derivatives(score, normalize, torch):
 
 
 @pytest.mark.parametrize("score", ["softmax", "sigmoid"])
-@pytest.mark.parametrize("chosen", [(-np.inf, -np.inf), (-100, -101), (-88, -88.5), (-86, -88)])
-def test_vanishing_scores_weigh_the_same_with_a_gradient(score, chosen, torch):
+@pytest.mark.parametrize("normalize", [True, False])
+@pytest.mark.parametrize(
+    "chosen", [(-np.inf, -np.inf), (-1, -np.inf), (-82, -83), (-100, -101), (3e38, -3e38)]
+)
+def test_extreme_scores_have_the_same_weights_and_finite_gradients(score, normalize, chosen, torch):
     logits = torch.tensor([0.0, *chosen], requires_grad=True)
-    settings = {"score": score, "bias": [0, 3, 2]}
-    weights, indices = route(logits, 2, **settings)
-    torch.testing.assert_close((weights, indices), tuple(route(logits.detach(), 2, **settings)))
-    assert torch.autograd.grad(weights[0], logits)[0].isfinite().all()
+    settings = {"score": score, "bias": [0, 3, 2], "normalize": normalize}
+    weights = route(logits, 2, **settings).weights
+    assert weights.equal(route(logits.detach(), 2, **settings).weights)
+    (gradient,) = torch.autograd.grad(weights[0] * 65536, logits)
+    assert gradient.isfinite().all()
+    if normalize and chosen[0] in (-82, -100):
+        slope = 65536 * np.e / (1 + np.e) ** 2
+        assert gradient.tolist() == pytest.approx([0, slope, -slope], 1e-5)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_all_may_be_edited_before_the_backward_pass(model, torch):
+    experts, k, settings = MODELS[model]
+    x, upstream = torch.randn(3, experts, requires_grad=True), torch.randn(3, k)
+    (wanted,) = torch.autograd.grad(route(x, k, **settings).weights, x, 2 * upstream)
+    logits = x + 0
+    weights, indices = route(logits, k, **settings)
+    weights *= 2
+    indices.zero_()
+    logits.zero_()
+    torch.testing.assert_close(torch.autograd.grad(weights, x, upstream)[0], wanted)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_nan_token_has_a_nan_gradient_for_a_scaler_to_see(model, torch):
+    experts, k, settings = MODELS[model]
+    logits = torch.randn(2, experts, dtype=torch.float16)
+    logits[1, -1] = np.nan
+    route(logits.requires_grad_(), k, **settings).weights.sum().backward()
+    assert logits.grad.isnan().any(-1).tolist() == [False, True]
 
 
 def test_a_compiled_call_takes_numpy_numbers(torch):

@@ -1,36 +1,16 @@
 import re
+import threading
 
+import hypothesis
 import numpy as np
 import pytest
 from host_cases import FLOATS
-from job_references import assert_drawn, distribution
+from logit_references import PATTERNS, SETTINGS, assert_drawn, distribution, filtered_rows
 
 import pypto
-from pypto.host import sample
+from pypto.host import filter_logits, sample, top_logprobs
 
 ALMOST_ONE = np.nextafter(1, 0)
-SETTINGS = [
-    {},
-    {"temperature": 0.3},
-    {"top_k": 50},
-    {"top_k": 50, "top_p": 0.9, "temperature": 0.8},
-    {"top_k": 3000, "top_p": 0.7, "min_p": 0.001},
-    {"top_p": 0.9},
-    {"top_p": 0.05},
-    {"top_p": 0.999, "temperature": 1.3},
-    {"min_p": 0.05},
-    {"top_p": 0.95, "min_p": 0.2},
-]
-PATTERNS = {
-    "peaked": lambda random, n: random.normal(0, 4, n),
-    "flat": lambda random, n: random.normal(10, 0.01, n),
-    "constant": lambda random, n: np.full(n, -3.0),
-    "levels": lambda random, n: random.integers(0, 3, n) / 4,
-    "ascending": lambda random, n: np.linspace(-5, 5, n),
-    "masked": lambda random, n: np.where(
-        random.permutation(n) % 50, -np.inf, random.normal(size=n)
-    ),
-}
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
@@ -53,6 +33,61 @@ def test_a_large_vocabulary(pattern):
     logits = PATTERNS[pattern](np.random.default_rng(1), 130_003).astype(np.float32)
     for settings in ({}, {"top_p": 0.9}, {"top_p": 0.3}, {"top_k": 70_000, "top_p": 0.5}):
         assert_drawn(logits, 0.7, *sample(logits, uniform=0.7, **settings), **settings)
+
+
+@hypothesis.settings(max_examples=400)
+@hypothesis.given(filtered_rows())
+def test_any_scale_and_filters_match_the_reference(case):
+    row, filters = case
+    for uniform in 0.01, 0.43, 0.95:
+        assert_drawn(row, uniform, *sample(row, uniform=uniform, **filters), **filters)
+
+
+@pytest.mark.parametrize(
+    ("logits", "temperature", "uniform", "probability"),
+    [
+        (np.float32([0, 1e-38]), 1e-100, 0.01, 1),
+        (np.float32([3e38, -3e38]), 3e38, 0.95, 1 / (1 + np.e**2)),
+        (np.float64([1e308, -1e308]), 1e308, 0.95, 1 / (1 + np.e**2)),
+        (np.float64([0, 5e-324]), 5e-324, 0.3, 1 / (1 + np.e**-1)),
+    ],
+)
+def test_the_ends_of_the_range(logits, temperature, uniform, probability):
+    index, logprob = sample(logits, temperature=temperature, uniform=uniform)
+    assert (index, np.exp(logprob)) == (1, pytest.approx(probability))
+
+
+def test_a_subnormal_logit_counts_while_the_cpu_flushes_them(torch):
+    logits = np.float32([0, 1e-38])
+    torch.set_flush_denormal(True)
+    try:
+        assert sample(logits, temperature=1e-100, uniform=0.01) == (1, 0)
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def test_another_thread_may_write_the_logits():
+    random, done = np.random.default_rng(5), threading.Event()
+    versions = (random.normal(size=(3, 2, 100_000)) * [[[1]], [[500]], [[0]]] - 200).astype("f4")
+    versions[1, :, 1::2] = -np.inf
+    logits = versions[0].copy()
+
+    def write():
+        while not done.is_set():
+            for version in versions:
+                np.copyto(logits, version)
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        for settings in [*SETTINGS, {"temperature": 0}, {"top_k": 70_000, "top_p": 0.9}] * 6:
+            indices, logprobs = sample(logits, rng=random, **settings)
+            assert ((indices >= 0) & (indices < 100_000) & np.isfinite(logprobs)).all()
+            assert filter_logits(logits, **settings).shape == logits.shape
+            assert np.isfinite(top_logprobs(logits, 3).logsumexp).all()
+    finally:
+        done.set()
+        writer.join()
 
 
 def reachable(logits, **settings):
@@ -85,6 +120,21 @@ def test_extreme_settings_and_logits():
     assert reachable([5, 7, 7, 6], temperature=5e-324) == [1, 2]
     assert reachable([-3e38, 3e38, 0], top_p=1, min_p=0, top_k=2**62) == [1]
     assert reachable([1, 2, 2], top_p=5e-324) == [1]
+
+
+def test_the_servers_spellings():
+    assert reachable([1, 2, 0], top_k=0) == reachable([1, 2, 0], top_k=-1) == [0, 1, 2]
+    assert reachable([1, 2, 2], top_p=0) == [1]
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (3,), (2, 1), (1, 3), (2, 3, 1), (2, 1, 1), (1, 1, 1)])
+def test_options_broadcast_to_the_rows(shape):
+    random = np.random.default_rng(6)
+    logits, own = random.normal(size=(2, 3, 50)), shape[:2]
+    options = {name: random.random(shape) for name in ("temperature", "top_p", "min_p", "uniform")}
+    options["top_k"] = random.integers(-1, 9, shape)
+    whole = {name: np.broadcast_to(np.reshape(one, own), (2, 3)) for name, one in options.items()}
+    np.testing.assert_equal(sample(logits, **options), sample(logits, **whole))
 
 
 def test_temperature_zero_takes_the_first_best():
@@ -152,6 +202,49 @@ def test_torch_sources_of_randomness(rows, torch):
     assert torch.equal(sample(logits).indices, first.indices)
 
 
+def test_a_requests_tokens_do_not_depend_on_its_batch(torch):
+    def generators():
+        of_torch = [torch.Generator().manual_seed(seed) for seed in (2, 3)]
+        return [np.random.default_rng(1), *of_torch, np.random.RandomState(4)]
+
+    logits, together, alone = torch.zeros(4, 1000), generators(), generators()
+    for temperature in 1, 0, 1:
+        batch = sample(logits, rng=together, temperature=temperature).indices.tolist()
+        assert batch == [sample(logits[0], rng=g, temperature=temperature).indices for g in alone]
+    first = sample(logits, rng=generators()).indices
+    assert sample(logits, rng=generators()[::-1]).indices.equal(first.flip(0))
+    for rng in generators(), [generators()[:2], generators()[2:]]:
+        assert sample(logits.view(2, 2, -1), rng=rng).indices.flatten().equal(first)
+    assert sample(logits[:2], rng=(1, None)).indices[0] == first[0]
+
+
+@pytest.mark.parametrize("fault", [{"top_p": 7}, {"top_k": [1] * 9}, {"logits": np.nan}], ids=str)
+@pytest.mark.parametrize("as_torch", [False, True])
+def test_a_refused_call_draws_nothing(fault, as_torch, torch):
+    options = dict(fault)
+    good = torch.zeros(2, 1000) if as_torch else np.zeros((2, 1000))
+    bad = good + options.pop("logits", 0)
+    for make in (
+        lambda: None,
+        lambda: np.random.default_rng(1),
+        lambda: np.random.Generator(np.random.MT19937(1)),
+        lambda: np.random.RandomState(1),
+        lambda: torch.Generator().manual_seed(1),
+        lambda: [np.random.default_rng(1)] * 2,
+    ):
+        tokens = []
+        for refusals in 0, 2:
+            np.random.seed(1)
+            torch.manual_seed(1)
+            rng = make()
+            for _ in range(2):  # The Mersenne Twister refills its state in the first round.
+                for _ in range(refusals):
+                    with pytest.raises(pypto.ParameterError):
+                        sample(bad, rng=rng, **options)
+                tokens.append(sample(good, rng=rng).indices.tolist())
+        assert tokens[:2] == tokens[2:]
+
+
 def test_torch_parameters(torch):
     logits = torch.tensor([[0.0, 1, 2], [2, 1, 0]])
     result = sample(
@@ -201,6 +294,9 @@ def test_a_row_without_a_distribution_is_named(where, value, words, settings, dt
         ({"uniform": [0, 1]}, pypto.ParameterError, "uniform=1 in row 1"),
         ({"uniform": 0.5, "rng": 1}, pypto.ParameterError, "both"),
         ({"rng": -1}, pypto.ParameterError, "rng=-1"),
+        ({"top_p": np.ones((2, 5))}, pypto.ParameterError, "top_p has the shape [2, 5]"),
+        ({"rng": [1, 2, 3]}, pypto.ParameterError, "a list of 3"),
+        ({"rng": [1, "2"]}, TypeError, "rng"),
         ({"rng": 0.5}, TypeError, "rng"),
         ({"logits": np.zeros((2, 0))}, pypto.ParameterError, "[2, 0]"),
         ({"logits": np.float32(1)}, pypto.ParameterError, "[]"),

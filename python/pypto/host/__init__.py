@@ -1,24 +1,30 @@
 """Top-k for the host alone, free of the NPU's rules, and the whole jobs that are built on it."""
 
+from ._filter_logits import LogitsFilter, filter_logits
 from ._group_topk import group_topk
 from ._kthvalue import kthvalue
 from ._route import RouteResult, route
 from ._running_topk import RunningTopK
 from ._sample import LogitsSampler, SampleResult, sample
 from ._segment_topk import segment_topk
+from ._top_logprobs import LogprobsResult, top_logprobs
 from ._topk import topk
 from ._topk_mask import topk_mask
 
 __all__ = [
+    "LogitsFilter",
     "LogitsSampler",
+    "LogprobsResult",
     "RouteResult",
     "RunningTopK",
     "SampleResult",
+    "filter_logits",
     "group_topk",
     "kthvalue",
     "route",
     "sample",
     "segment_topk",
+    "top_logprobs",
     "topk",
     "topk_mask",
 ]

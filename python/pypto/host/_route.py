@@ -1,18 +1,16 @@
-"""`host.route`.
-
-Where autograd, a compiler or a transform looks on, Go only chooses the experts, and torch weighs
-those few, which gives it every derivative.
-"""
+"""`host.route`."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+import numpy as np
+
 from .._core.arguments import boolean, integer, one_of, real
-from .._core.arrays import is_torch
-from .._core.dynamo import opaque
+from .._core.arrays import NUMPY_DTYPES, is_torch
 from .._core.native import go
-from ._job import INT64, empty, read, reals, widened
+from ._job import INT64, data_type, empty, read, reals, widened
+from ._logits import known, size, without_rows
 from ._torch import Results, is_followed, operator
 
 if TYPE_CHECKING:
@@ -42,7 +40,7 @@ def route(
     """Choose k experts for each token along the last axis, best first, and weigh them.
 
     The weights are float32, or float64 for such logits. With torch, they carry gradients to the
-    logits, and the call can be compiled.
+    logits, and the call can be compiled. A token with a NaN logit gets NaN weights.
 
     score: how logits become scores.
     bias: a number for each expert, added to its score for the choice but not to its weight.
@@ -52,7 +50,7 @@ def route(
     scale: multiplies the weights at the end.
     """
     router = (
-        integer("k", k),
+        size("k", k),
         one_of("score", score, ("softmax", "sigmoid")) == "sigmoid",
         integer("groups", groups),
         integer("keep_groups", groups if keep_groups is None else keep_groups),
@@ -60,14 +58,30 @@ def route(
         boolean("normalize", normalize),
         scale if type(scale) is float else real("scale", scale),
     )
-    if not is_followed(logits):
-        return _route(logits, bias, *router)
-    experts = _experts(logits, bias, *router)
-    return RouteResult(_weights(logits, experts, router), experts)
+    chosen = _route(logits, bias, *router)
+    if is_followed(logits):
+        return RouteResult(_tied(logits, *chosen, router[1], *router[-2:]), chosen[1])
+    return RouteResult(*chosen)
 
 
-@opaque
-def _route(logits: Any, bias: Any, k: int, *router: Any) -> RouteResult:
+def _results(logits: Tensor, bias: Tensor | None, k: int, *router: Any) -> Results:
+    if all(type(n) is int for n in (*logits.shape[-1:], *(() if bias is None else bias.shape))):
+        zeros = None if bias is None else np.zeros(bias.shape, NUMPY_DTYPES[data_type(bias)])
+        _route(without_rows(logits), zeros, known(k, 1), *router)
+    chosen = (*logits.shape[:-1], k)
+    return [(chosen, widened(data_type(logits))), (chosen, INT64)]
+
+
+_PARAMETERS = (
+    "(Tensor logits, Tensor? bias, SymInt k, bool by_sigmoid, int groups, int keep_groups, "
+    "int group_top, bool normalize, float scale)"
+)
+
+
+@operator(
+    f"route{_PARAMETERS} -> (Tensor, Tensor)", _results, rows=("logits",), returns=RouteResult
+)
+def _route(logits: Any, bias: Any, k: int, *router: Any) -> tuple[Any, Any]:
     data, element, shape = read("logits", logits)
     wide, as_torch = widened(element), is_torch(logits)
     if bias is not None:
@@ -77,34 +91,42 @@ def _route(logits: Any, bias: Any, k: int, *router: Any) -> RouteResult:
     chosen = (*shape[:-1], width)
     weights, indices = empty(as_torch, chosen, wide), empty(as_torch, chosen, INT64)
     go.Route(data, bias, weights, indices, k, *router)
-    return tuple.__new__(RouteResult, (weights, indices))
-
-
-def _results(logits: Tensor, bias: Tensor | None, k: int, *_: Any) -> Results:
-    return [((*logits.shape[:-1], max(k, 0)), INT64)]
+    return weights, indices
 
 
 @operator(
-    "route_experts(Tensor logits, Tensor? bias, int k, bool by_sigmoid, int groups, "
-    "int keep_groups, int group_top, bool normalize, float scale) -> Tensor",
-    _results,
-    rows=("logits",),
-    returns=RouteResult,
+    f"route_experts{_PARAMETERS} -> Tensor", lambda *call: _results(*call)[1:], rows=("logits",)
 )
-def _experts(logits: Any, bias: Any, *router: Any) -> Any:
-    return _route(logits, bias, *router).indices
+def _route_experts(*call: Any) -> Any:
+    """Serve the exported programs that name this operator."""
+    return _route(*call)[1]
 
 
-def _weights(logits: Tensor, experts: Tensor, router: Any) -> Tensor:
+def _tied(
+    logits: Tensor,
+    weights: Tensor,
+    experts: Tensor,
+    by_sigmoid: bool,
+    normalize: bool,
+    scale: float,
+) -> Tensor:
+    """Return Go's weights, plus a zero that has their derivatives.
+
+    It keeps none of the arguments for the backward pass, so the caller may edit them all.
+    """
     import torch
 
-    _, by_sigmoid, _, _, _, normalize, scale = router
-    dtype = torch.promote_types(logits.dtype, torch.float32)
-    chosen = logits.gather(-1, experts).to(dtype)
-    if normalize:
-        logs = torch.nn.functional.logsigmoid(chosen) if by_sigmoid else chosen
-        are_masked = logs.isneginf().all(-1, keepdim=True)
-        weights = logs.masked_fill(are_masked, 0).softmax(-1).masked_fill(are_masked, 0)
+    from ._torch.gradients import picked
+
+    places = experts.clone()
+    if not (by_sigmoid or normalize):
+        again = logits.softmax(-1, weights.dtype).gather(-1, places)
     else:
-        weights = chosen.sigmoid() if by_sigmoid else logits.softmax(-1, dtype).gather(-1, experts)
-    return weights * scale
+        chosen = picked(logits, -1, places).to(weights.dtype)
+        if normalize:  # In logarithms, where no sum is faint. Masked experts must not make it NaN.
+            logs = torch.nn.functional.logsigmoid(chosen) if by_sigmoid else chosen
+            again = logs.clamp(min=torch.finfo(logs.dtype).min).softmax(-1)
+        else:
+            again = chosen.sigmoid()
+    # The clamp gives the scale, or NaN for a token whose gradient must be NaN like its weights.
+    return weights.addcmul(again - again.detach(), weights.clamp(scale, scale))

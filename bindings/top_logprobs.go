@@ -1,0 +1,14 @@
+package bindings
+
+import "pypto-go/internal/fused"
+
+// TopLogProbs is pypto.host.top_logprobs.
+func TopLogProbs(logits, logProbs, indices, logSumExps Operand, k int) error {
+	job := fused.TopLogProbs{Logits: logits.array(), K: k}
+	if err := job.Check(); err != nil {
+		return err
+	}
+	rows := logits.rows()
+	job.LogProbs, job.Indices, job.LogSumExps = logProbs.output(rows*k), indices.output(rows*k), logSumExps.output(rows)
+	return run(&job, job.RunContext, 8*logits.work())
+}

@@ -1,0 +1,129 @@
+"""`sample`'s sources of randomness."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from .._core import arguments
+from .._core.arrays import is_torch
+from .._core.enums import DataType
+from .._core.errors import ParameterError
+from .._core.torch_private import is_following, why_unreadable
+from ._job import Shape, empty
+from ._torch import Results, operator
+
+if TYPE_CHECKING:
+    import torch
+
+    Source: TypeAlias = np.random.Generator | torch.Generator | int | None
+    Sources: TypeAlias = Source | Sequence[Source]
+
+# Puts a generator back as it was.
+Undo: TypeAlias = Callable[[], object]
+
+_MT_WORDS = 624
+
+
+def stream(rng: Any) -> Any:
+    """Check sources, and return them with each seed turned into a generator."""
+    if isinstance(rng, (list, tuple)):
+        return [stream(part) for part in rng]
+    if rng is None or isinstance(rng, (np.random.Generator, np.random.RandomState)):
+        return rng
+    if isinstance(rng, getattr(sys.modules.get("torch"), "Generator", ())):
+        if rng.device.type != "cpu":
+            raise ParameterError(f"rng is on the device {rng.device}; use torch.Generator()")
+        return rng
+    if isinstance(rng, bool) or not isinstance(rng, (int, np.integer)):
+        raise TypeError(
+            "rng must be a Generator of NumPy or torch, an int, or a list with one for each row, "
+            f"not {arguments.described(rng)}"
+        )
+    if rng < 0:
+        raise ParameterError(f"rng={rng} is no seed; use 0 or more")
+    return np.random.default_rng(rng)
+
+
+def draw(rng: Any, rows: Shape, as_torch: bool, undos: list[Undo]) -> Any:
+    """Return a float64 from [0, 1) for each row, and note how to take the draws back.
+
+    rng comes from `stream`. `as_torch` says whose default generator None stands for.
+    """
+    if type(rng) is list:
+        return np.reshape([draw(one, (), as_torch, undos) for one in _flat(rng, rows)], rows)
+    size = rows if math.prod(rows) != 1 else None  # A number is quicker than an array.
+    if isinstance(rng, np.random.RandomState):
+        undos.append(partial(rng.set_state, rng.get_state(legacy=False)))
+        return rng.random(size)
+    if isinstance(rng, np.random.Generator):
+        undos.append(_undo_for(rng.bit_generator))
+        return rng.random(size)
+    if rng is None and not as_torch:
+        undos.append(_undo_for(np.random.get_bit_generator()))
+        return np.random.random(size)
+    generator = sys.modules["torch"].default_generator if rng is None else rng
+    undos.append(partial(generator.set_state, generator.get_state()))
+    draws = empty(True, size or (), DataType.DT_DOUBLE).uniform_(generator=generator)
+    return draws if size else draws.item()
+
+
+def draw_in_graph(logits: torch.Tensor, seed: int | None) -> torch.Tensor:
+    """Return the draws by operators, which a compiler or a transform can follow."""
+    import torch
+
+    if seed is None:
+        return torch.rand(logits.shape[:-1], dtype=torch.float64, device="cpu")
+    draws: torch.Tensor = _seeded_draws(logits, seed)
+    return draws
+
+
+def check_drawable(logits: Any, rng: object) -> None:
+    """Refuse a generator for logits that are being traced: one draw would serve every run."""
+    if not is_torch(logits) or (is_following() and why_unreadable(logits)):
+        raise ParameterError(
+            f"rng is {arguments.described(rng)}, which a traced or transformed call cannot draw "
+            "from; leave it out, or pass its draws as uniform"
+        )
+
+
+def _results(logits: torch.Tensor, seed: int) -> Results:
+    if type(seed) is int:
+        stream(seed)
+    return [(logits.shape[:-1], DataType.DT_DOUBLE)]
+
+
+@operator("seeded_draws(Tensor logits, SymInt seed) -> Tensor", _results)
+def _seeded_draws(logits: Any, seed: int) -> Any:
+    return sys.modules["torch"].from_numpy(stream(seed).random(tuple(logits.shape[:-1])))
+
+
+def _flat(sources: list[Any], rows: Shape) -> list[Any]:
+    """Return one source for each row, from a flat list or from one nested as the rows are."""
+    if len(rows) > 1 and len(sources) == rows[0] and all(type(part) is list for part in sources):
+        return [one for part in sources for one in _flat(part, rows[1:])]
+    if len(sources) != math.prod(rows) or list in map(type, sources):
+        raise ParameterError(
+            f"rng is a list of {len(sources)} for rows in the shape {list(rows)}; give one "
+            "generator, or one for each row"
+        )
+    return sources
+
+
+def _undo_for(bits: np.random.BitGenerator) -> Undo:
+    if type(bits) is not np.random.MT19937:
+        return partial(setattr, bits, "state", bits.state)
+    # Its `state` copies word by word, for longer than a draw from a large vocabulary takes.
+    saved = ctypes.string_at(bits.ctypes.state_address, 4 * (_MT_WORDS + 1))
+
+    def undo() -> None:
+        *key, position = np.frombuffer(saved, np.uint32).tolist()
+        bits.state = {"bit_generator": "MT19937", "state": {"key": np.array(key), "pos": position}}
+
+    return undo

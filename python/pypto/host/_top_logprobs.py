@@ -1,0 +1,78 @@
+"""`host.top_logprobs`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._core.arrays import is_torch
+from .._core.native import go
+from .._core.torch_private import private
+from ._job import INT64, data_type, empty, read, widened
+from ._logits import known, size, without_rows
+from ._torch import Results, is_followed, operator
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from torch import Tensor
+
+_LONGEST_ROW = 2**31 - 1
+
+
+class LogprobsResult(NamedTuple):
+    """Each row's best log-probabilities, their tokens, and what turns any logit into one."""
+
+    logprobs: Any
+    indices: Any
+    logsumexp: Any
+
+
+def top_logprobs(logits: ArrayLike, k: int) -> LogprobsResult:
+    """Return the best k of the log-softmax along the last axis, best first, without forming it.
+
+    Any other token's log-probability is its logit less its row's `logsumexp`. Both are float32, or
+    float64 for such logits, and with torch they carry gradients.
+    """
+    found = LogprobsResult(*_top_logprobs(logits, size("k", k)))
+    return _tied(logits, found) if is_followed(logits) and _may_be_derived(logits) else found
+
+
+def _results(logits: Tensor, k: int) -> Results:
+    _top_logprobs(without_rows(logits, _LONGEST_ROW), known(k, 0))
+    rows, wide = logits.shape[:-1], widened(data_type(logits))
+    return [((*rows, k), wide), ((*rows, k), INT64), (rows, wide)]
+
+
+@operator(
+    "top_logprobs(Tensor logits, SymInt k) -> (Tensor, Tensor, Tensor)",
+    _results,
+    rows=("logits",),
+    returns=LogprobsResult,
+)
+def _top_logprobs(logits: Any, k: int) -> tuple[Any, Any, Any]:
+    data, element, shape = read("logits", logits)
+    rows, wide, as_torch = shape[:-1], widened(element), is_torch(logits)
+    best = (*rows, k if shape and 0 <= k <= shape[-1] else 0)  # Go refuses any other k.
+    found = empty(as_torch, best, wide), empty(as_torch, best, INT64), empty(as_torch, rows, wide)
+    go.TopLogProbs(data, *found, k)
+    return found
+
+
+def _may_be_derived(logits: Any) -> bool:
+    """Report whether derivatives repay a second pass over the logits."""
+    import torch
+
+    if not isinstance(logits, torch.Tensor) or (logits.requires_grad and torch.is_grad_enabled()):
+        return True
+    has_tangent = torch.autograd.forward_ad.unpack_dual(logits).tangent is not None
+    return bool(private.is_transforming()) or has_tangent
+
+
+def _tied(logits: Any, found: LogprobsResult) -> LogprobsResult:
+    """Return Go's numbers, plus zeros that have their derivatives."""
+    import torch
+
+    wide = logits.to(found.logprobs.dtype).clamp(min=torch.finfo(found.logprobs.dtype).min)
+    chosen, total = wide.gather(-1, found.indices), wide.logsumexp(-1)
+    chosen, total = chosen - chosen.detach(), total - total.detach()
+    logprobs = found.logprobs + (chosen - total[..., None])
+    return LogprobsResult(logprobs, found.indices, found.logsumexp + total)
