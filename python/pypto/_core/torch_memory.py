@@ -14,18 +14,19 @@ from typing import Any
 import numpy as np
 import torch
 from torch import is_grad_enabled as is_grad_enabled
+from torch.compiler import is_dynamo_compiling
 
 from .arrays import NUMPY_DTYPES, Array, unsupported
 from .enums import DataType
 from .torch_kinds import check_unquantized, in_memory
-from .torch_private import has_watchers, is_unwatched, private
+from .torch_private import private, watch
 
 TORCH_DTYPES: dict[DataType, torch.dtype] = {
     data_type: getattr(torch, dtype.name) for data_type, dtype in NUMPY_DTYPES.items()
 }
 _DATA_TYPES = {dtype: data_type for data_type, dtype in TORCH_DTYPES.items()}
-_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter) if has_watchers() else ()
-_STRIDED, _empty_strided = torch.strided, private.empty_strided
+_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+_is_watched, empty_strided = watch(), private.empty_strided
 
 
 class _Memory(ctypes.Array[ctypes.c_char]):
@@ -44,21 +45,15 @@ _array: Callable[..., Array] = np.ndarray
 def is_plain(value: Any) -> bool:
     """Report whether a value is an ordinary dense CPU tensor in ordinary eager code.
 
-    Only then does torch miss nothing if its dispatcher is skipped. Reverse mode is left to the
-    caller, and so is Dynamo, which must not trace this.
+    Only then does torch miss nothing if its dispatcher is skipped. Reverse mode is left to the caller.
     """
-    try:
-        return (
-            type(value) in _PLAIN_TYPES
-            and is_unwatched()
-            and value.is_cpu
-            and value.layout is _STRIDED
-            and not (value.is_nested or value.is_neg())
-            # A storage without memory has the address 0.
-            and (value.data_ptr() != value.storage_offset() * value.itemsize or not value.numel())
-        )
-    except RuntimeError:  # It has no storage at all.
+    if is_dynamo_compiling() or type(value) not in _PLAIN_TYPES or _is_watched():
         return False
+    try:  # A storage without memory has the address 0.
+        has_memory = value.data_ptr() != value.storage_offset() * value.itemsize or not value.numel()
+    except RuntimeError:  # It has no storage at all, as a sparse tensor.
+        return False
+    return has_memory and value.is_cpu and not (value.is_nested or value.is_neg())
 
 
 def data_type(dtype: torch.dtype) -> DataType:
@@ -71,7 +66,7 @@ def data_type(dtype: torch.dtype) -> DataType:
 
 def empty(shape: tuple[int, ...], element: DataType) -> torch.Tensor:
     """Return a new contiguous CPU tensor."""
-    made: torch.Tensor = _empty_strided(shape, _row_major_strides(shape), TORCH_DTYPES[element])
+    made: torch.Tensor = empty_strided(shape, row_major_strides(shape), TORCH_DTYPES[element])
     return made
 
 
@@ -92,6 +87,6 @@ def borrow(tensor: torch.Tensor) -> Array:
 
 
 @lru_cache(256)
-def _row_major_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
+def row_major_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
     """Return the strides of a contiguous tensor, in elements."""
     return tuple(math.prod(filter(None, shape[axis + 1 :])) for axis in range(len(shape)))

@@ -1,6 +1,7 @@
 """Every private name of torch that this package uses. Any of them may be missing."""
 
 import sys
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
@@ -55,20 +56,14 @@ def _find(name: str) -> Any:
 private = Lazy(_find)  # Once torch is imported.
 
 
-def has_watchers() -> bool:
-    """Report whether this torch can tell that nothing follows a call."""
-    return all(_find(name) is not _nothing for name in _WATCHERS)
-
-
-def is_unwatched() -> bool:
-    """Report whether no mode, tracer, transform or forward-mode derivative follows this thread."""
-    return not (
-        private.has_function_mode()
-        or private.count_dispatch_modes()
-        or private.is_transforming()
-        or private.is_jit_tracing()
-        or sys.modules["torch.autograd.forward_ad"]._current_level >= 0
-    )
+def watch() -> Callable[[], object]:
+    """Return a function whose result is true if a mode, tracer, transform or forward-mode
+    derivative may follow this thread's calls."""
+    found = [_find(name) for name in _WATCHERS]
+    if _nothing in found:
+        return lambda: True
+    (first, second, third, fourth, _), dual = found, sys.modules["torch"].autograd.forward_ad
+    return lambda: first() or second() or third() or fourth() or dual._current_level >= 0
 
 
 def is_following() -> bool:

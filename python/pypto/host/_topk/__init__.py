@@ -46,7 +46,7 @@ class _Absent:
 _ABSENT = _Absent()
 # A small call notices each look-up, so the defaults are known by identity.
 _INT64 = "int64"
-_DT_INT64, _ndarray = INDEX_TYPES[_INT64], np.ndarray
+_DT_INT64 = INDEX_TYPES[_INT64]
 
 
 @overload
@@ -114,33 +114,32 @@ def topk(  # type: ignore[misc]
     if not (type(dim) is int and type(largest) is type(sorted) is bool):
         dim = integer("dim", dim)
         largest, sorted = boolean("largest", largest), boolean("sorted", sorted)
+    door: _Door
+    if is_watched():  # Dynamo would warn of the cache.
+        door, order = _torch_door() if is_torch(x) else untraced(_select_other), None
+    else:
+        door, order = _door_for(type(x))
     options = (
         k if type(k) is int else _count(k),
         dim,
         largest,
         sorted,
-        NAN_ORDERS[nan_order(nan, x)],
+        order if nan is None and order is not None else NAN_ORDERS[nan_order(nan, x)],
         _DT_INT64 if index_dtype is _INT64 else index_type(index_dtype),
     )
-    if is_watched():  # Dynamo would warn of the cache.
-        door = _torch_door() if is_torch(x) else untraced(_select_other)
-    else:
-        door = select if type(x) is _ndarray else _door_for(type(x))
     return door(x, options, lengths, out)
 
 
-def _find_door(kind: type) -> _Door:
-    """Return the function that serves a type of input."""
+@lru_cache(64)
+def _door_for(kind: type) -> tuple[_Door, int | None]:
+    """Return the function that serves a type of input, and its order of NaN if that is torch's."""
     if hasattr(kind, "__torch_function__"):  # A tensor, or a tracer's proxy for one.
-        return _torch_door()
+        return _torch_door(), NAN_ORDERS["largest"]
     if issubclass(kind, getattr(sys.modules.get("dask.array"), "Array", ())):
         from .chunks import select_lazily
 
-        return select_lazily
-    return select
-
-
-_door_for: Callable[[type], _Door] = lru_cache(64)(_find_door)
+        return select_lazily, None
+    return select, NAN_ORDERS["largest"] if kind is np.ndarray else None
 
 
 def _torch_door() -> _Door:
@@ -150,7 +149,7 @@ def _torch_door() -> _Door:
 
 
 def _select_other(x: Any, *call: Any) -> TopKResult[Any]:
-    return _door_for(type(x))(x, *call)
+    return _door_for(type(x))[0](x, *call)
 
 
 def _respelt(x: Any, input: Any, dim: Any, axis: Any) -> tuple[Any, Any]:

@@ -5,6 +5,7 @@ A plain eager call goes straight to Go. Any other is one for the operator.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -16,10 +17,10 @@ from ..._core.arrays import NUMPY_DTYPES
 from ..._core.errors import ParameterError
 from ..._core.native import go
 from ..._core.torch_kinds import check_dense
-from ..._core.torch_memory import borrow, data_type, empty, is_plain
+from ..._core.torch_memory import TORCH_DTYPES, borrow, data_type, empty_strided, is_plain, row_major_strides
 from ..._core.torch_private import private
 from ..._tensor import TopKResult
-from .._job import as_array
+from .._job import Shape, as_array
 from .._options import Fields, result_layout, row_limits
 from .._torch.gradients import attach
 from . import composite
@@ -27,22 +28,32 @@ from .arrays import select
 from .out import check_output, unpacked
 
 _Pair = tuple[Tensor, Tensor]
+_new_tuple = tuple.__new__
 
 
 def select_tensor(x: Tensor, options: Fields, lengths: Any, out: object) -> TopKResult[Tensor]:
     """Run a call on a tensor."""
     if out is not None:
         return TopKResult(*_select_into(_writable(out, x), x, options, lengths))
-    if is_dynamo_compiling() or not (is_plain(x) and (lengths is None or _is_readable(lengths))):
+    if not (is_plain(x) and (lengths is None or _is_readable(lengths))):
         return TopKResult(*composite.call(x, options, lengths))
-    whole, element, (k, dim, largest, ordered, nan, index) = x.shape, data_type(x.dtype), options
-    shape = result_layout(whole, NUMPY_DTYPES[element], options)[0]
+    k, dim, largest, ordered, nan, _ = options
+    whole, dtype = x.shape, x.dtype
+    shape, strides, index_type = _layout(whole, dtype, options)
     limits = None if lengths is None else row_limits(as_array("lengths", lengths), whole, dim)
-    values, indices = empty(shape, element), empty(shape, index)
+    values = empty_strided(shape, strides, dtype)
+    indices = empty_strided(shape, strides, index_type)
     go.HostTopK(x, limits, values, indices, k, dim, largest, ordered, nan)
     if x.requires_grad:
         values = attach(x, (values, indices, (whole, dim, lengths is not None)))
-    return tuple.__new__(TopKResult, (values, indices))
+    return _new_tuple(TopKResult, (values, indices))
+
+
+@lru_cache(1024)
+def _layout(whole: Shape, dtype: torch.dtype, options: Fields) -> tuple[Shape, Shape, torch.dtype]:
+    """Return the results' shape and strides, and the indices' dtype."""
+    shape = result_layout(whole, NUMPY_DTYPES[data_type(dtype)], options)[0]
+    return shape, row_major_strides(shape), TORCH_DTYPES[options[-1]]
 
 
 def _is_readable(lengths: object) -> bool:
@@ -66,9 +77,9 @@ def _needs_gradient(tensor: Tensor) -> bool:
 
 
 def _select_into(out: _Pair, x: Tensor, options: Fields, lengths: Any) -> _Pair:
-    if is_dynamo_compiling() or not (all(map(is_plain, (x, *out))) and _is_readable(lengths)):
+    if not (is_plain(x) and is_plain(out[0]) and is_plain(out[1]) and _is_readable(lengths)):
         return _copy_into(out, composite.call(x, options, lengths))
-    shape = result_layout(x.shape, NUMPY_DTYPES[data_type(x.dtype)], options)[0]
+    shape = _layout(x.shape, x.dtype, options)[0]
     grown = [(tensor, tensor.shape) for tensor in out if not tensor.numel()]
     try:
         for tensor, _ in grown:
