@@ -131,6 +131,14 @@ static int to_operand(PyObject *object, operand *out) {
     return !PyErr_Occurred();
 }
 
+// A call on small operands keeps the GIL: giving it up shows in a call of microseconds.
+static inline int is_small(const operand *given) {
+    double elements = 1;
+    for (int axis = 0; axis < given->rank; axis++)
+        elements *= given->shape[axis];
+    return elements <= 1024;
+}
+
 static PyObject *import_from(const char *module, const char *name) {
     PyObject *imported = PyImport_ImportModule(module);
     PyObject *found = imported ? PyObject_GetAttrString(imported, name) : NULL;

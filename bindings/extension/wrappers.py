@@ -20,9 +20,10 @@ static PyObject *call_{name}(PyObject *module, PyObject *const *args, Py_ssize_t
     PyObject *outcome = NULL;
     if ({checks}) {{
         char *failure = NULL;
-        PyThreadState *thread = PyEval_SaveThread();
+        PyThreadState *thread = {is_brief} ? NULL : PyEval_SaveThread();
         {result_type}result = {symbol}({arguments});
-        PyEval_RestoreThread(thread);
+        if (thread)
+            PyEval_RestoreThread(thread);
         outcome = failure ? {on_failure} : from_{result}(result);
     }}
     {releases}
@@ -107,6 +108,7 @@ def _wrapper(stub: Stub, awaits: bool) -> str:
         name=stub.name,
         symbol=stub.symbol,
         declarations=" ".join([*declarations, *(f"{name}.stand_in = NULL;" for name in operands)]),
+        is_brief=" && ".join(f"is_small(&{name})" for name in operands) or "0",
         releases=" ".join(f"Py_XDECREF({name}.stand_in);" for name in operands),
         checks=" && ".join([f'may_call("{stub.name}", count, {len(parameters)})', *checks]),
         arguments=", ".join([*passed, "&failure"]),

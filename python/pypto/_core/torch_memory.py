@@ -14,19 +14,17 @@ from typing import Any
 import numpy as np
 import torch
 from torch import is_grad_enabled as is_grad_enabled
-from torch.compiler import is_dynamo_compiling
 
 from .arrays import NUMPY_DTYPES, Array, unsupported
 from .enums import DataType
 from .torch_kinds import check_unquantized, in_memory
-from .torch_private import private, watch
+from .torch_private import plain_check, private
 
 TORCH_DTYPES: dict[DataType, torch.dtype] = {
     data_type: getattr(torch, dtype.name) for data_type, dtype in NUMPY_DTYPES.items()
 }
 _DATA_TYPES = {dtype: data_type for data_type, dtype in TORCH_DTYPES.items()}
-_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
-_is_watched, empty_strided = watch(), private.empty_strided
+is_plain, empty_strided = plain_check(), private.empty_strided
 
 
 class _Memory(ctypes.Array[ctypes.c_char]):
@@ -40,20 +38,6 @@ class _Memory(ctypes.Array[ctypes.c_char]):
 
 _memory_at = _Memory.from_address
 _array: Callable[..., Array] = np.ndarray
-
-
-def is_plain(value: Any) -> bool:
-    """Report whether a value is an ordinary dense CPU tensor in ordinary eager code.
-
-    Only then does torch miss nothing if its dispatcher is skipped. Reverse mode is left to the caller.
-    """
-    if is_dynamo_compiling() or type(value) not in _PLAIN_TYPES or _is_watched():
-        return False
-    try:  # A storage without memory has the address 0.
-        has_memory = value.data_ptr() != value.storage_offset() * value.itemsize or not value.numel()
-    except RuntimeError:  # It has no storage at all, as a sparse tensor.
-        return False
-    return has_memory and value.is_cpu and not (value.is_nested or value.is_neg())
 
 
 def data_type(dtype: torch.dtype) -> DataType:
@@ -76,7 +60,7 @@ def borrow(tensor: torch.Tensor) -> Array:
     The array keeps the storage alive but dangles once that is resized, so it must not outlast the
     call that was given the tensor.
     """
-    if not is_plain(tensor):
+    if not (is_plain(tensor) and tensor.data_ptr()):
         tensor = in_memory(tensor)
     dtype, memory = NUMPY_DTYPES[data_type(tensor.dtype)], _memory_at(tensor.data_ptr())
     memory.owner = tensor.untyped_storage()

@@ -56,14 +56,35 @@ def _find(name: str) -> Any:
 private = Lazy(_find)  # Once torch is imported.
 
 
-def watch() -> Callable[[], object]:
-    """Return a function whose result is true if a mode, tracer, transform or forward-mode
-    derivative may follow this thread's calls."""
-    found = [_find(name) for name in _WATCHERS]
-    if _nothing in found:
-        return lambda: True
-    (first, second, third, fourth, _), dual = found, sys.modules["torch"].autograd.forward_ad
-    return lambda: first() or second() or third() or fourth() or dual._current_level >= 0
+def plain_check() -> Callable[[Any], bool]:
+    """Return `is_plain`, with torch's names bound: a small call notices each look-up."""
+    torch = sys.modules["torch"]
+    is_jit_tracing, has_function_mode, count_modes, is_transforming, _ = found = [
+        *map(_find, _WATCHERS)
+    ]
+    kinds = () if _nothing in found else (torch.Tensor, torch.nn.Parameter)
+    has_storage = private.has_storage
+    is_compiling, forward_ad = torch.compiler.is_dynamo_compiling, torch.autograd.forward_ad
+
+    def is_plain(value: Any) -> bool:
+        """Report whether a value is an ordinary CPU tensor in ordinary eager code.
+
+        Only then does torch miss nothing if its dispatcher is skipped: no subclass, mode, tracer,
+        compiler, transform or forward-mode derivative looks on. Reverse mode is left to the caller.
+        """
+        return (
+            not is_compiling()  # First, so that Dynamo reads no further.
+            and type(value) in kinds
+            and not (has_function_mode() or count_modes() or is_transforming() or is_jit_tracing())
+            and forward_ad._current_level < 0
+            and value.is_cpu
+            and has_storage(value)
+            and not (value.is_nested or value.is_neg())
+            # A storage that was freed has the address 0, which an offset hides from the crossing.
+            and not ((start := value.storage_offset()) and value.data_ptr() == start * value.itemsize)
+        )
+
+    return is_plain
 
 
 def is_following() -> bool:

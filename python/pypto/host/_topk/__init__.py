@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from functools import lru_cache
+from sys import modules
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
@@ -115,7 +115,7 @@ def topk(  # type: ignore[misc]
         dim = integer("dim", dim)
         largest, sorted = boolean("largest", largest), boolean("sorted", sorted)
     door: _Door
-    if is_watched():  # Dynamo would warn of the cache.
+    if "torch._dynamo" in modules and is_watched():  # Dynamo would warn of the cache.
         door, order = _torch_door() if is_torch(x) else untraced(_select_other), None
     else:
         door, order = _door_for(type(x))
@@ -135,7 +135,7 @@ def _door_for(kind: type) -> tuple[_Door, int | None]:
     """Return the function that serves a type of input, and its order of NaN if that is torch's."""
     if hasattr(kind, "__torch_function__"):  # A tensor, or a tracer's proxy for one.
         return _torch_door(), NAN_ORDERS["largest"]
-    if issubclass(kind, getattr(sys.modules.get("dask.array"), "Array", ())):
+    if issubclass(kind, getattr(modules.get("dask.array"), "Array", ())):
         from .chunks import select_lazily
 
         return select_lazily, None
@@ -167,7 +167,7 @@ def _count(k: Any) -> Any:
         return int(k)
     if k is _ABSENT:
         raise TypeError("topk needs k, the number of elements to select")
-    if torch := sys.modules.get("torch"):
+    if torch := modules.get("torch"):
         if isinstance(k, torch.Tensor):
             if torch.jit.is_tracing():
                 return k

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from sys import modules
 from typing import Any
 
-from ..._core.arrays import is_torch
 from ..._core.dynamo import is_tracing, is_watched, untraced
 from .._job import torch_memory
 from .declaration import DECLARED, Declaration, Results, parse
@@ -64,12 +64,13 @@ def operator(
 
 def is_tensor(value: object) -> bool:
     """Report whether a value is a torch tensor, or a tracer's proxy for one."""
-    return is_torch(value) or hasattr(type(value), "__torch_function__")
+    torch = modules.get("torch")
+    return torch is not None and isinstance(value, (torch.Tensor, torch.fx.Proxy))
 
 
 def is_plain(tensor: object) -> bool:
     """Report whether torch misses nothing if Go reads a tensor directly, gradients aside."""
-    return not is_tracing() and torch_memory.is_plain(tensor)
+    return not ("torch._dynamo" in modules and is_tracing()) and torch_memory.is_plain(tensor)
 
 
 def is_followed(value: Any) -> bool:
