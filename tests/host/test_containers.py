@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pytest
@@ -52,7 +53,7 @@ COLUMN_MAKERS = [
 @pytest.mark.parametrize(("library", "make", "mend"), COLUMN_MAKERS)
 def test_a_missing_value_is_nan_unless_that_rounds_integers(extra, library, make, mend):
     module = extra(library)
-    assert topk(make(module, [3, None, 9]), 3, nan="last").indices.tolist() == [2, 0, 1]
+    assert topk(make(module, [3, None, 9]), 3).indices.tolist() == [2, 0, 1]
     column = make(module, [*NEIGHBOURS, None])
     with pytest.raises(pypto.DTypeError, match="fill or drop"):
         topk(column, 1, nan="last")
@@ -97,23 +98,81 @@ def test_integers_are_not_rounded_where_no_dtype_announces_them(extra, library, 
         topk(make(extra(library)), 1)
 
 
-@pytest.mark.parametrize("as_table", [False, True])
-def test_the_nulls_of_a_dictionary_column_never_become_numbers(extra, as_table):
+@pytest.mark.parametrize(
+    ("library", "make"),
+    [
+        ("pandas", lambda pd, data: pd.Series(data)),
+        ("pandas", lambda pd, data: pd.Index(data)),
+        ("pandas", lambda pd, data: type("Mine", (pd.Series,), {})(data)),
+        ("polars", lambda pl, data: pl.Series(data)),
+        ("pyarrow", lambda pa, data: pa.array(data)),
+        ("xarray", lambda xr, data: xr.DataArray(np.array(data, float))),
+    ],
+)
+def test_a_missing_value_comes_last_unless_asked(extra, library, make):
+    column = make(extra(library), [1, None, 3])
+    assert topk(column, 3).indices.tolist() == [2, 0, 1]
+    assert topk(column, 3, largest=False).indices.tolist() == [0, 2, 1]
+    assert pypto.host.segment_topk(column, [0, 3], 1).values.tolist() == [[3]]
+    assert topk(column, 1, nan="largest").indices.tolist() == [1]
+    assert topk(np.asarray(column), 1).indices.tolist() == [1]
+
+
+@pytest.mark.parametrize("numbers", [[4, None, np.nan, 7], [4, None, None, 7]])
+def test_the_nulls_of_a_dictionary_column_never_become_numbers(extra, numbers):
     pa = extra("pyarrow")
-    column = pa.chunked_array([pa.array([1.0, 5.0, None]).dictionary_encode()])
-    x = pa.table({"a": column}) if as_table else column
-    if np.isnan(np.asarray(x)).any():
-        pytest.skip("this pyarrow keeps the nulls")
+    column = pa.chunked_array([pa.array(numbers).dictionary_encode()])
+    for x in column, pa.table({"a": column}), column.chunk(0):
+        values, indices = topk(x, 3, 0)
+        np.testing.assert_equal((values.ravel(), indices.ravel()), ([7, 4, np.nan], [3, 0, 1]))
     with pytest.raises(pypto.DTypeError, match="fill or drop"):
-        topk(x, 2, 0)
-    assert topk(x.drop_null(), 2, 0).values.ravel().tolist() == [5, 1]
+        topk([column, column], 1)
+
+
+GAPS = [[3, None], None, [1, 7]]
+
+
+@pytest.mark.parametrize(
+    ("library", "make"),
+    [
+        ("polars", lambda pl: pl.Series(GAPS, dtype=pl.Array(pl.Int32, 2))),
+        ("polars", lambda pl: pl.Series(GAPS)),
+        ("pyarrow", lambda pa: pa.array(GAPS, pa.list_(pa.float32(), 2))),
+        ("pyarrow", lambda pa: pa.chunked_array([GAPS], pa.list_(pa.int8()))),
+        ("pandas", lambda pd: pd.Series(GAPS)),
+        ("pandas", lambda pd: pd.DataFrame([row or [None] * 2 for row in GAPS], dtype="Int64")),
+    ],
+)
+def test_a_missing_cell_or_row_is_nan(extra, library, make):
+    values, indices = topk(make(extra(library)), 2)
+    np.testing.assert_equal(values, [[3, np.nan], [np.nan, np.nan], [7, 1]])
+    assert indices.tolist() == [[0, 1], [0, 1], [1, 0]]
+
+
+def test_rows_that_are_all_missing_keep_their_width(extra):
+    pa = extra("pyarrow")
+    assert topk(pa.array([None] * 2, pa.list_(pa.float32(), 3)), 3).values.shape == (2, 3)
+
+
+def test_a_missing_cell_does_not_round_its_neighbours(extra):
+    table = extra("pandas").DataFrame([[*NEIGHBOURS, None]], dtype="Int64")
+    with pytest.raises(pypto.DTypeError, match="rounds those past"):
+        topk(table, 1)
+
+
+def test_a_container_backed_by_dask_is_not_loaded_unasked(extra):
+    data = extra("dask.array").from_array(np.array([1, np.nan, 3]), 2)
+    x = extra("xarray").DataArray(data)
+    for call in partial(topk, k=1), pypto.host.sample:
+        with pytest.raises(pypto.DTypeError, match=r'\.compute\(\) .*\.data with nan="last"'):
+            call(x)
+    assert topk(x.data, 1, nan="last").values.compute() == topk(x.compute(), 1).values == 3
 
 
 def test_what_numpy_reads_as_objects_is_named(extra):
-    flags = extra("pandas").Series([False, None, True], dtype="boolean")
-    with pytest.raises(pypto.DTypeError, match=r"holds NAType .* fill or drop .* np.asarray"):
-        topk(flags, 1)
-    assert topk(np.asarray(flags.fillna(False), bool), 1).indices.tolist() == [2]
+    assert topk(extra("pandas").Series([False, None, True], dtype="boolean"), 1).indices == [2]
+    with pytest.raises(pypto.DTypeError, match=r"holds NoneType .* fill or drop .* np.asarray"):
+        topk([1, None], 1)
     with pytest.raises(pypto.DTypeError, match=r"set .* in an array or a list"):
         topk({1, 2}, 1)
 

@@ -32,8 +32,6 @@ def as_numpy(torch, tensor, dtype):
 @given(call=calls(), transposed=st.booleans(), through_operator=st.booleans())
 def test_every_option_matches_the_reference(torch, call, transposed, through_operator):
     x, arguments = call
-    if through_operator and x.dtype.name == "bfloat16":
-        x = np.nan_to_num(x.astype(np.float32)).astype(x.dtype)  # Torch's gather changes its NaNs.
     wanted = expected(x, **arguments)
     tensor = (
         as_tensor(torch, x.T.copy()).permute(*range(x.ndim)[::-1])
@@ -165,6 +163,57 @@ def test_inference_mode_works_with_out(torch):
     with torch.inference_mode():
         out = torch.zeros(1), torch.zeros(1, dtype=torch.int64)
         assert topk(torch.tensor([1.0, 5.0]), 1, out=out).indices.tolist() == [1]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("lengths", [None, [3, 2]])
+def test_a_nan_keeps_its_bits_through_the_operator(torch, dtype, lengths):
+    bits = torch.tensor([[0x7F81, 0, -2], [0x7D01, 0x7FFE, 0]], dtype=torch.int16)
+    x = bits.view(getattr(torch, dtype)).clone().requires_grad_()
+    with torch.device("cpu"):
+        values, indices = topk(x, 2, lengths=lengths)
+    assert values.detach().view(torch.int16).equal(bits.gather(1, indices))
+    values.backward(torch.ones_like(values))
+    assert x.grad.tolist() == [[1, 0, 1], [1, 1, 0]]
+
+
+@pytest.mark.parametrize("in_mode", [False, True])
+def test_out_is_checked_alike_under_a_mode(torch, in_mode):
+    x, memory, empty = torch.tensor([1, 5, 3]), torch.zeros(3).long(), torch.zeros(0).long()
+    with torch.inference_mode():
+        frozen = torch.zeros(2).long()
+    for out, message in [
+        ((memory[:2], memory[:2]), "overlaps"),
+        ((memory[:2], memory[1:]), "overlaps"),
+        ((empty, empty), "overlaps"),
+        ((memory[:2], x[:2]), "overlaps x"),
+        ((memory[:1].expand(2), memory[1:]), "overlaps itself"),
+        ((memory[:2], frozen), "inference tensor"),
+    ]:
+        mode = torch.device("cpu") if in_mode else nullcontext()
+        with mode, pytest.raises(pypto.ParameterError, match=message):
+            topk(x, 2, out=out)
+    assert (x.tolist(), memory.tolist(), empty.tolist()) == ([1, 5, 3], [0, 0, 0], [])
+
+
+def test_a_tensor_kept_from_a_transform_is_an_ordinary_one(torch):
+    kept, leaf = [], torch.tensor([1.0, 5.0, 3.0], requires_grad=True)
+    torch.func.grad(lambda x: kept.append(x * 2) or x.sum())(leaf)
+    best = pypto.host.RunningTopK(1)
+    best.update(kept[0][None])
+    for values in topk(kept[0], 1).values, pypto.topk(kept[0], 1).values, best.result().values[0]:
+        assert values.tolist() == [10]
+    assert pypto.host.route(kept[0], 1).indices.tolist() == [1]
+    assert pypto.host.sample(kept[0], temperature=0).indices == 1
+    values = topk(kept[0], 1).values, pypto.host.segment_topk(kept[0], [0, 3], 1).values
+    assert torch.autograd.grad(sum(values).sum(), leaf)[0].tolist() == [0, 4, 0]
+
+
+def test_the_gradient_of_no_values_is_empty(torch):
+    x = torch.zeros(0, requires_grad=True)
+    values = pypto.host.segment_topk(x, [0, 0], 2).values
+    assert values.tolist() == [[-torch.inf] * 2]
+    assert torch.autograd.grad(values.sum(), x)[0].shape == (0,)
 
 
 def test_unusable_tensors_are_refused(torch):

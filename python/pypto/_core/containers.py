@@ -1,13 +1,14 @@
 """Other libraries' containers as arrays.
 
 One rule serves them all, and none is imported: a container is what NumPy makes of it, unless that
-loses something. A mask or a missing value that is dropped and an integer that is rounded are
-refused.
+loses something. A missing value becomes NaN. A mask that is dropped and an integer that is rounded
+are refused.
 """
 
 from __future__ import annotations
 
 import re
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -46,14 +47,11 @@ def to_array(name: str, value: object) -> Array:
     if _is_sparse(value):
         raise DTypeError(f"{name} is a sparse {type(value).__name__}; {remedy(name, value)}")
     _refuse_traced(name, value)
-    array, sources = _converted(name, value, value), [value]
+    array, sources = _converted(name, value, _decoded(value)), [value]
     if array.dtype == object:
-        sources.append(array.tolist())
+        objects = array.tolist()
+        sources.append(_filled(value, objects) if has_missing_values(value) else objects)
         array = _unboxed(name, value, sources[-1])
-    if (missing := _count_missing(value)) and np.count_nonzero(array != array) < missing:
-        raise DTypeError(
-            f"{name} has missing values, which NumPy would read as numbers; fill or drop them"
-        )
     if array.dtype == np.float64 and any(_is_rounded(source, array) for source in sources):
         raise DTypeError(
             f"{name} holds integers beside missing values or numbers of another type, so NumPy "
@@ -115,6 +113,11 @@ def _converted(name: str, given: object, value: object) -> Array:
     for part in _parts(value, array.ndim - 1):
         arrays.refuse_masked(part)
         arrays.refuse_masked(getattr(part, "_meta", None))  # What a lazy array would become.
+        if _decoded(part) is not part:
+            raise DTypeError(
+                f"{name} holds an Arrow dictionary column with missing values, which NumPy would "
+                "read as numbers; fill or drop them"
+            )
     return array
 
 
@@ -148,11 +151,28 @@ def _parts(value: object, depth: int) -> Iterator[object]:
         level = chain.from_iterable(lists)
 
 
-def _count_missing(value: Any) -> int:
-    """Count an Arrow column's or table's nulls. It drops those of a chunked dictionary column."""
-    columns = value.itercolumns() if hasattr(type(value), "itercolumns") else [value]
-    counts = (column.null_count for column in columns if hasattr(type(column), "null_count"))
-    return sum(count for count in counts if isinstance(count, int))
+def _decoded(value: Any) -> Any:
+    """Return Arrow's chunked dictionary columns as plain ones, or NumPy reads nulls as numbers."""
+    kind = type(value)
+    if hasattr(kind, "itercolumns"):
+        for place, column in enumerate(value.columns):
+            if (plain := _decoded(column)) is not column:
+                value = value.set_column(place, value.field(place).name, plain)
+    elif hasattr(kind, "num_chunks") and hasattr(value.type, "index_type") and value.null_count:
+        return value.cast(value.type.value_type)
+    return value
+
+
+def _filled(container: object, objects: Any) -> Any:
+    """Return nested lists with NaN for each missing value, and a row of NaN for a missing row."""
+    if not (isinstance(objects, list) or (isinstance(objects, np.ndarray) and objects.dtype == "O")):
+        return objects
+    absent = (type(None), type(getattr(sys.modules.get("pandas"), "NA", None)))
+    parts = [None if isinstance(part, absent) else _filled(None, part) for part in objects]
+    width = getattr(getattr(container, "type", None), "list_size", ())
+    shape = next((np.shape(part) for part in parts if part is not None), width)
+    missing = np.full(shape, np.nan, np.float32)
+    return [missing if part is None else part for part in parts]
 
 
 def _is_rounded(value: object, array: Array) -> bool:

@@ -9,7 +9,6 @@ import math
 import sys
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import torch

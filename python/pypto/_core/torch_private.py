@@ -81,7 +81,9 @@ def plain_check() -> Callable[[Any], bool]:
             and has_storage(value)
             and not (value.is_nested or value.is_neg())
             # A storage that was freed has the address 0, which an offset hides from the crossing.
-            and not ((start := value.storage_offset()) and value.data_ptr() == start * value.itemsize)
+            and not (
+                (start := value.storage_offset()) and value.data_ptr() == start * value.itemsize
+            )
         )
 
     return is_plain

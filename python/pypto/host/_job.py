@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from .._core import arguments, arrays, containers, lazy
 from .._core.arrays import DATA_TYPES, NUMPY_DTYPES, Array, is_torch
+from .._core.dynamo import is_tracing
 from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
 from .._tensor import Tensor, valid_part
@@ -36,7 +38,19 @@ def as_array(name: str, value: object) -> Array:
     """
     if isinstance(value, Tensor):
         return valid_part(value).view()
+    if hasattr(type(value), "__dask_graph__"):
+        _refuse_lazy(name, value)
     return containers.to_array(name, value)
+
+
+def _refuse_lazy(name: str, value: Any) -> None:
+    """Refuse a container that only holds Dask's work, all of which NumPy would load unasked."""
+    if not hasattr(value, "numblocks") and value.__dask_graph__() is not None:
+        array = "data" if containers.has_missing_values(value) else "to_dask_array(lengths=True)"
+        raise DTypeError(
+            f"{name} is a {type(value).__name__} backed by Dask; pass {name}.compute() to load it, "
+            f'or {name}.{array} with nan="last" to pypto.host.topk, which stays lazy'
+        )
 
 
 def read(name: str, value: Any, plain: bool = False) -> tuple[Any, DataType, Shape]:
@@ -63,6 +77,20 @@ def empty(as_torch: bool, shape: Shape, dtype: DataType) -> Any:
 def data_type(tensor: Any) -> DataType:
     """Return the type of a torch tensor's elements, which may be fake, or refuse it."""
     return torch_memory.data_type(tensor.dtype)
+
+
+def count(name: str, value: Any) -> Any:
+    """Return an integer as an int, unless torch traces it and would take that for a constant."""
+    if isinstance(value, np.integer):
+        return int(value)
+    if torch := sys.modules.get("torch"):
+        if isinstance(value, torch.Tensor) and value.numel() == 1 and not is_tracing():
+            value = value.item()  # Which stays symbolic in an export.
+        if isinstance(value, (torch.SymInt, torch.fx.Proxy)):
+            return value
+        if is_tracing() and isinstance(value, np.ndarray):  # Dynamo's form of a NumPy integer.
+            value = torch.as_tensor(value)
+    return arguments.integer(name, value)
 
 
 def nan_order(nan: object, data: object) -> NaNOrder:

@@ -11,9 +11,9 @@ import numpy as np
 
 from ..._core.arguments import boolean, integer
 from ..._core.arrays import Array, is_torch
-from ..._core.dynamo import is_tracing, is_watched, untraced
+from ..._core.dynamo import is_watched, untraced
 from ..._tensor import TopKResult
-from .._job import NAN_ORDERS, NaNOrder, nan_order
+from .._job import NAN_ORDERS, NaNOrder, count, nan_order
 from .._options import INDEX_TYPES, Fields, index_type
 from . import indices  # noqa: F401 - declares the operator
 from .arrays import select
@@ -162,19 +162,6 @@ def _respelt(x: Any, input: Any, dim: Any, axis: Any) -> tuple[Any, Any]:
 
 
 def _count(k: Any) -> Any:
-    """Return k as an int, unless torch is tracing it and would take that for a constant."""
-    if isinstance(k, np.integer):
-        return int(k)
     if k is _ABSENT:
         raise TypeError("topk needs k, the number of elements to select")
-    if torch := modules.get("torch"):
-        if isinstance(k, torch.Tensor):
-            if torch.jit.is_tracing():
-                return k
-            if k.numel() == 1 and not is_tracing():
-                k = k.item()  # Which stays symbolic in an export.
-        if isinstance(k, (torch.SymInt, torch.fx.Proxy)):
-            return k
-        if is_tracing() and isinstance(k, np.ndarray):  # Dynamo's form of a NumPy integer.
-            k = torch.as_tensor(k)
-    return integer("k", k)
+    return k if is_torch(k) and modules["torch"].jit.is_tracing() else count("k", k)

@@ -46,7 +46,10 @@ def _topk(
     lengths: Tensor | None = None,
     out_int32: bool = False,
 ) -> _Pair:
-    find = onnx.topk_indices if onnx.is_exporting() else torch.ops.pypto.topk_indices.default
+    if onnx.is_exporting():
+        values, indices = onnx.topk(x, k, dim, largest, sorted, nan, lengths)
+        return values, indices.int() if out_int32 else indices
+    find = torch.ops.pypto.topk_indices.default
     indices = find(x.detach(), lengths, k, dim, largest, sorted, nan, out_int32)
     return picked(x, dim, indices, None if lengths is None else largest), indices
 

@@ -43,12 +43,18 @@ def checked_outputs(
     values, indices = as_array("out", out[0]), as_array("out", out[1])
     for place, output, dtype in (0, values, value_type), (1, indices, index_type):
         check_output(place, output.dtype, dtype, output.shape, shape)
-        _check_memory(f"out[{place}]", output)
+    check_memory(values, indices, x, lengths)
+    return values, indices
+
+
+def check_memory(values: Array, indices: Array, x: Array, lengths: Array | None = None) -> None:
+    """Demand outputs that can be written, and that overlap nothing."""
+    _check_writable("out[0]", values)
+    _check_writable("out[1]", indices)
     named = {"out[0]": values, "out[1]": indices, "x": x, "lengths": lengths}
     for (name, array), (other_name, other) in combinations(named.items(), 2):
         if name != "x" and array is not None and other is not None and _overlap(array, other):
             raise ParameterError(f"{name} overlaps {other_name}; give it memory of its own")
-    return values, indices
 
 
 def check_output(
@@ -69,7 +75,7 @@ def check_output(
         raise ParameterError(f"out[{place}] has the shape {list(shape)}; use {list(wanted_shape)}")
 
 
-def _check_memory(name: str, array: Array) -> None:
+def _check_writable(name: str, array: Array) -> None:
     if _overlaps_itself(array):
         raise ParameterError(
             f"{name} overlaps itself, with the strides {list(array.strides)}; use a copy of it"

@@ -5,27 +5,36 @@ A plain eager call goes straight to Go. Any other is one for the operator.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 import torch
 from torch import Tensor, is_grad_enabled
 from torch.autograd import forward_ad
-from torch.compiler import is_dynamo_compiling
 
 from ..._core.arrays import NUMPY_DTYPES
+from ..._core.dynamo import is_watched
 from ..._core.errors import ParameterError
 from ..._core.native import go
 from ..._core.torch_kinds import check_dense
-from ..._core.torch_memory import TORCH_DTYPES, borrow, data_type, empty_strided, is_plain, row_major_strides
-from ..._core.torch_private import private
+from ..._core.torch_memory import (
+    TORCH_DTYPES,
+    borrow,
+    data_type,
+    empty_strided,
+    is_plain,
+    row_major_strides,
+)
+from ..._core.torch_private import private, why_unreadable
 from ..._tensor import TopKResult
 from .._job import Shape, as_array
 from .._options import Fields, result_layout, row_limits
 from .._torch.gradients import attach
 from . import composite
 from .arrays import select
-from .out import check_output, unpacked
+from .out import check_memory, check_output, unpacked
 
 _Pair = tuple[Tensor, Tensor]
 _new_tuple = tuple.__new__
@@ -67,6 +76,12 @@ def _writable(out: object, x: Tensor) -> _Pair:
             "out= carries no gradients, but a tensor has requires_grad or a tangent; "
             "leave out= out, or pass tensor.detach()"
         )
+    if not (is_watched() or torch.is_inference_mode_enabled()) and any(
+        tensor.is_inference() for tensor in pair
+    ):
+        raise ParameterError(
+            "out holds an inference tensor; call within torch.inference_mode(), or pass its clone()"
+        )
     return pair
 
 
@@ -78,26 +93,32 @@ def _needs_gradient(tensor: Tensor) -> bool:
 
 def _select_into(out: _Pair, x: Tensor, options: Fields, lengths: Any) -> _Pair:
     if not (is_plain(x) and is_plain(out[0]) and is_plain(out[1]) and _is_readable(lengths)):
-        return _copy_into(out, composite.call(x, options, lengths))
-    shape = _layout(x.shape, x.dtype, options)[0]
-    grown = [(tensor, tensor.shape) for tensor in out if not tensor.numel()]
-    try:
-        for tensor, _ in grown:
-            tensor.resize_(shape)
+        return _copy_into(out, composite.call(x, options, lengths), x, lengths)
+    with _resized(out, _layout(x.shape, x.dtype, options)[0]):
         # Only now, since a resize moves every tensor that shares the storage.
         select(borrow(x), options, lengths, (borrow(out[0]), borrow(out[1])))
-    except BaseException:
-        for tensor, before in grown:
-            tensor.resize_(before)
-        raise
     for tensor in out:  # So that autograd notices if it had saved the old contents.
         torch.autograd.graph.increment_version(tensor)
     return out
 
 
-def _copy_into(out: _Pair, results: _Pair) -> _Pair:
+@contextmanager
+def _resized(out: _Pair, shape: Shape) -> Iterator[None]:
+    """Give the empty tensors a shape, which they keep unless the call is refused."""
+    grown = [(tensor, tensor.shape) for tensor in out if not tensor.numel()]
+    try:
+        for tensor, _ in grown:
+            tensor.resize_(shape)
+        yield
+    except BaseException:
+        for tensor, before in grown:
+            tensor.resize_(before)
+        raise
+
+
+def _copy_into(out: _Pair, results: _Pair, x: Tensor, lengths: Any) -> _Pair:
     """Fill `out` with torch's own operators, which a tracer or a transform can follow."""
-    is_transformed = not is_dynamo_compiling() and private.is_transforming()
+    is_transformed = not is_watched() and private.is_transforming()
     for place, (tensor, result) in enumerate(zip(out, results, strict=True)):
         check_dense(tensor)
         if is_transformed and private.is_batched(result) and not private.is_batched(tensor):
@@ -106,6 +127,13 @@ def _copy_into(out: _Pair, results: _Pair) -> _Pair:
             raise ParameterError(f"out[{place}] is on {tensor.device}; put it on {result.device}")
         shape = tensor.shape if tensor.numel() else result.shape
         check_output(place, tensor.dtype, result.dtype, shape, result.shape)
+    given = [*out, x, lengths] if isinstance(lengths, Tensor) else [*out, x]
+    if is_watched() or any(map(why_unreadable, given)):
+        if any(tensor is other for i, tensor in enumerate(out) for other in given[i + 1 :]):
+            raise ParameterError("out overlaps itself or an input; give each memory of its own")
+    else:
+        with _resized(out, results[0].shape):
+            check_memory(*map(borrow, given))
     for tensor, result in zip(out, results, strict=True):
         (tensor if tensor.numel() else tensor.resize_(result.shape)).copy_(result)
     return out

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ..._core.torch_private import private
-from . import onnx
+from .onnx import worst
 
 # Torch has few operators for these, so their bits are moved as a signed type's.
 _SIGNED = {torch.uint16: torch.int16, torch.uint32: torch.int32, torch.uint64: torch.int64}
@@ -45,14 +45,30 @@ def picked(x: Tensor, dim: int, indices: Tensor, largest: bool | None = None) ->
 
     With `largest`, the index -1 gives the worst value.
     """
-    places = (indices if largest is None else indices.clamp(min=0)).long()
     if x.dtype in _SIGNED:
-        bits = x.view(_SIGNED[x.dtype]).gather(dim, places)
+        bits = picked(x.view(_SIGNED[x.dtype]), dim, indices, largest)
         if largest is not None:
             bits = bits.masked_fill(indices < 0, 0 if largest else -1)
         return bits.view(x.dtype)
-    # The gradient of `gather` needs only its input's shape, but forbids changing that input.
-    values = (x if onnx.is_exporting() else private.unsafe_view(x, x.shape)).gather(dim, places)
-    return (
-        values if largest is None else values.masked_fill(indices < 0, onnx.worst(x.dtype, largest))
-    )
+    if largest is None:
+        return _gathered(x, dim, indices.long())
+    if x.ndim and x.shape[dim] == 0:  # The spare slots need an element to point at.
+        x = x.sum(dim, keepdim=True, dtype=x.dtype)
+    values = _gathered(x, dim, indices.clamp(min=0).long())
+    return values.masked_fill(indices < 0, worst(x.dtype, largest))
+
+
+def _gathered(x: Tensor, dim: int, places: Tensor) -> Tensor:
+    if x.dtype not in (torch.float16, torch.bfloat16):
+        # The gradient of `gather` needs only its input's shape, but forbids changing that input.
+        alias: Tensor = private.unsafe_view(x, x.shape)
+        return alias.gather(dim, places)
+    # `gather` takes these through float32, which changes the bits of a NaN. Indexing is slower.
+    if not x.ndim:
+        return x.clone()
+    key = [
+        torch.arange(size, device=x.device).view(-1, *[1] * (x.ndim - 1 - axis))
+        for axis, size in enumerate(places.shape)
+    ]
+    key[dim] = places
+    return x[tuple(key)]

@@ -18,6 +18,7 @@ from ..._core.torch_memory import TORCH_DTYPES
 from ..._core.torch_private import private
 from ..._tensor import TopKResult
 from .._job import as_array
+from . import onnx
 from .declaration import DECLARED, Declaration, parse
 
 # The operators live as long as this does.
@@ -27,6 +28,11 @@ TAGS = (torch.Tag.pt2_compliant_tag,)
 
 def call(name: str, tensors: Sequence[tuple[int, str]], arguments: Sequence[Any]) -> Any:
     """Call an operator. Dynamo traces this function and `as_tensor`, and none below them."""
+    if onnx.is_exporting():
+        raise ParameterError(
+            f"ONNX has nothing like pypto::{name}; build that step from pypto.host.topk and "
+            "torch's own operators, or use torch.export"
+        )
     given = list(arguments)
     for place, word in tensors:
         if given[place] is not None:
