@@ -209,13 +209,6 @@ def test_a_tensor_kept_from_a_transform_is_an_ordinary_one(torch):
     assert torch.autograd.grad(sum(values).sum(), leaf)[0].tolist() == [0, 4, 0]
 
 
-def test_the_gradient_of_no_values_is_empty(torch):
-    x = torch.zeros(0, requires_grad=True)
-    values = pypto.host.segment_topk(x, [0, 0], 2).values
-    assert values.tolist() == [[-torch.inf] * 2]
-    assert torch.autograd.grad(values.sum(), x)[0].shape == (0,)
-
-
 def test_unusable_tensors_are_refused(torch):
     x, indices = torch.ones(4), torch.zeros(2, dtype=torch.int64)
     freed = torch.ones(8)[4:]

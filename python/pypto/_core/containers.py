@@ -165,7 +165,9 @@ def _decoded(value: Any) -> Any:
 
 def _filled(container: object, objects: Any) -> Any:
     """Return nested lists with NaN for each missing value, and a row of NaN for a missing row."""
-    if not (isinstance(objects, list) or (isinstance(objects, np.ndarray) and objects.dtype == "O")):
+    if not (
+        isinstance(objects, list) or (isinstance(objects, np.ndarray) and objects.dtype == "O")
+    ):
         return objects
     absent = (type(None), type(getattr(sys.modules.get("pandas"), "NA", None)))
     parts = [None if isinstance(part, absent) else _filled(None, part) for part in objects]

@@ -81,8 +81,8 @@ def data_type(tensor: Any) -> DataType:
 
 def count(name: str, value: Any) -> Any:
     """Return an integer as an int, unless torch traces it and would take that for a constant."""
-    if isinstance(value, np.integer):
-        return int(value)
+    if type(value) is int and (is_tracing() or -(2**63) <= value < 2**63):
+        return value
     if torch := sys.modules.get("torch"):
         if isinstance(value, torch.Tensor) and value.numel() == 1 and not is_tracing():
             value = value.item()  # Which stays symbolic in an export.

@@ -54,8 +54,10 @@ def as_tensor(name: str, value: Any) -> Any:
     if isinstance(value, (list, tuple)) and _is_symbolic(value):
         return torch.stack([as_tensor(name, part) for part in value])
     dtype = torch.float64 if _holds(value, (float, torch.SymFloat)) else None
-    if isinstance(value, (int, float, torch.SymInt, torch.SymFloat)):
-        return torch.full((), value, dtype=dtype, device="cpu")  # Which keeps a size symbolic.
+    if isinstance(value, (float, torch.SymFloat)):  # Dynamo would recompile `full` for each value.
+        return torch.ones((), dtype=dtype, device="cpu") * value
+    if isinstance(value, (int, torch.SymInt)):
+        return torch.full((), value, device="cpu")  # Which keeps a size symbolic.
     return torch.as_tensor(value, dtype=dtype, device="cpu")
 
 
