@@ -1,4 +1,4 @@
-"""Generate text with transformers' own sampler and with ours, and time both from end to end.
+"""Generate text with transformers' own warpers and with our filter, and time it from end to end.
 
 Needs the `examples` extra. The first run downloads the model, about 350 MB, from huggingface.co.
 """
@@ -18,7 +18,12 @@ def stock(generate: Any, **settings: Any) -> Any:
     return generate(do_sample=True, **settings)
 
 
-def ours(generate: Any, **settings: Any) -> Any:
+def filtered(generate: Any, **settings: Any) -> Any:
+    return generate(**pypto.host.LogitsFilter(**settings).for_generate())
+
+
+def sampled(generate: Any, **settings: Any) -> Any:
+    """Draw the token too. That is a little faster, but defeats watermarks, scores and beams."""
     return generate(do_sample=False, logits_processor=[pypto.host.LogitsSampler(**settings)])
 
 
@@ -27,7 +32,7 @@ def main() -> None:
     parser.add_argument("prompt", nargs="?", default="Once upon a time, there was")
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a name or a folder")
     parser.add_argument("--steps", type=int, default=16)
-    parser.add_argument("-k", type=int, default=50, help="top-k")
+    parser.add_argument("-k", type=int, default=50, help="top-k; 0 keeps all")
     parser.add_argument("-p", type=float, default=0.9, help="top-p")
     parser.add_argument("--batch", type=int, default=8)
     parser.add_argument("--rounds", type=int, default=3)
@@ -44,15 +49,17 @@ def main() -> None:
         pad_token_id=tokenizer.eos_token_id,
     )
     briefly = partial(generate, min_new_tokens=3, max_new_tokens=3)
-    assert torch.equal(ours(briefly, top_k=1), briefly(do_sample=False))
+    greedy = briefly(do_sample=False)
+    assert all(torch.equal(ours(briefly, top_k=1), greedy) for ours in (filtered, sampled))
     print("With top_k=1 the tokens match greedy search.")
 
     settings = {"top_k": arguments.k, "top_p": arguments.p}
-    print(tokenizer.decode(ours(generate, **settings)[0]))
+    print(tokenizer.decode(filtered(generate, **settings)[0]))
     print(f"A batch of {arguments.batch}, {arguments.steps} new tokens each:")
     programs = {
         "transformers": partial(stock, generate, **settings),
-        "pypto.host.LogitsSampler": partial(ours, generate, **settings),
+        "pypto.host.LogitsFilter": partial(filtered, generate, **settings),
+        "pypto.host.LogitsSampler": partial(sampled, generate, **settings),
     }
     compare(programs, arguments.rounds)
 
