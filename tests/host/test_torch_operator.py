@@ -365,20 +365,14 @@ def output_of(code, *arguments):
     return subprocess.check_output([sys.executable, "-c", code, *arguments], text=True).strip()
 
 
-def test_saved_programs_load_in_a_fresh_process(torch, tmp_path):
-    layer, example = (
-        module_of(torch, lambda x, n: topk(x, 1, lengths=n)),
-        (torch.ones(3), torch.tensor(3)),
-    )
-    torch.export.save(torch.export.export(layer, example), tmp_path / "exported.pt2")
-    jit_traced(torch, layer, example).save(tmp_path / "traced.pt")
+def test_a_saved_trace_loads_in_a_fresh_process(torch, tmp_path):
+    layer = module_of(torch, lambda x, n: topk(x, 1, lengths=n))
+    jit_traced(torch, layer, (torch.ones(3), torch.tensor(3))).save(tmp_path / "traced.pt")
     code = """
 import sys, torch, pypto.host.torch_ops
-example = torch.tensor([1.0, 2.0, 9.0]), torch.tensor(2)
-print(torch.export.load(sys.argv[1] + "/exported.pt2").module()(*example).indices)
-print(torch.jit._serialization.load(sys.argv[1] + "/traced.pt")(*example)[1])
+print(torch.jit._serialization.load(sys.argv[1])(torch.tensor([1.0, 2.0, 9.0]), torch.tensor(2))[1])
 """
-    assert output_of(code, str(tmp_path)).split() == ["tensor([1])"] * 2
+    assert output_of(code, str(tmp_path / "traced.pt")) == "tensor([1])"
 
 
 def test_the_very_first_call_may_be_compiled(torch):

@@ -66,10 +66,24 @@ def test_the_python_of_a_page_runs(page, extra, tmp_path):
         for line, code in blocks_of(page, "go")
     ],
 )
-def test_a_go_block_runs(code, tmp_path):
+def test_a_go_block_prints_what_its_comments_say(code, tmp_path):
+    run_go(code, tmp_path)
+
+
+def run_go(code, folder):
+    """Run a program in which each line that prints ends in a comment with its output."""
+    promised = re.findall(r"fmt\.Print.*?(?:// (.*))?$", code, re.MULTILINE)
     # A file outside the module may import its packages, though not the internal ones.
-    (tmp_path / "main.go").write_text(code, encoding="utf-8")
-    output_of("go", "run", tmp_path / "main.go", folder=ROOT)
+    (folder / "main.go").write_text(code, encoding="utf-8")
+    printed = output_of("go", "run", folder / "main.go", folder=ROOT)
+    assert promised and printed.splitlines() == promised
+
+
+@pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
+def test_a_go_block_that_prints_an_error_fails(tmp_path):
+    code = 'package main\nimport "fmt"\nfunc main() {\nfmt.Println(fmt.Errorf("no")) // <nil>\n}'
+    with pytest.raises(AssertionError, match="<nil>"):
+        run_go(code, tmp_path)
 
 
 def test_a_broken_block_fails_at_its_line_of_the_page(extra, tmp_path):

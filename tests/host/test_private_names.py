@@ -1,0 +1,64 @@
+"""A torch that lacks one of the private names which we use gives the same results."""
+
+import os
+import re
+
+import pytest
+from processes import ROOT, run
+
+from pypto._core.torch_private import PLACES
+
+SCRIPT = """
+    import operator, torch
+    from pypto._core.torch_private import PLACES
+
+    def remove(place):
+        parent, _, name = place.rpartition(".")
+        owner = operator.attrgetter(parent)(torch) if parent else torch
+        getattr(owner, name)
+        if isinstance(owner, type(sys)):
+            delattr(owner, name)
+        else:  # Classes inherit the name, and torch's namespaces make it again.
+            def refuse(*_):
+                raise AttributeError(name)
+            hidden = type("Hidden", (), {"__get__": refuse})()
+            setattr(owner if isinstance(owner, type) else type(owner), name, hidden)
+            vars(owner).get(name) is hidden or vars(owner).pop(name, None)
+        assert not hasattr(owner, name)
+
+    def use(place):
+        remove(place)
+        host, x = pypto.host, torch.tensor([[1.0, 5.0, 3.0]], requires_grad=True)
+        values, indices = host.topk(x, 2)
+        assert indices.tolist() == [[1, 2]]
+        assert torch.autograd.grad(values.sum(), x)[0].tolist() == [[0, 1, 1]]
+        with torch.device("cpu"):
+            assert host.topk(x, 2, lengths=[1]).indices.tolist() == [[0, -1]]
+        assert host.route(x, 1).indices.tolist() == [[1]]
+        assert host.sample(x, top_k=1).indices.tolist() == [1]
+        assert host.segment_topk(x[0], [0, 3], 1).values.tolist() == [[5]]
+        assert pypto.topk(x, 1).values.tolist() == [[5]]
+        best = host.RunningTopK(1)
+        best.update(x)
+        assert best.result().indices.tolist() == [[1]]
+
+    import torch._dynamo  # As the first operator would in each child.
+    for place in sys.argv[1:]:
+        print(place, flush=True)
+        in_child(lambda: use(place))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_calls_work_with_any_one_name_removed(torch):
+    places = [place for place, _ in PLACES.values()]
+    if hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
+        places.append("Tensor.__dlpack_c_exchange_api__")
+    assert run(SCRIPT, *places).split() == places
+
+
+def test_no_other_module_names_one():
+    private = re.compile(r"torch(\.\w+)*\._(?!_|dynamo\")|from torch\S* import _")
+    files = (ROOT / "python").rglob("*.py")
+    code = {file.name: re.sub(r"(?m)^from \..*", "", file.read_text("utf-8")) for file in files}
+    assert [name for name, text in code.items() if private.search(text)] == []
