@@ -5,6 +5,7 @@ import (
 	"context"
 	"unsafe"
 
+	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
 	"pypto-go/internal/fused"
 )
@@ -32,12 +33,12 @@ func Route[F Float](logits []F, experts, k int, options RouteOptions[F]) (weight
 	}
 	tokens, groups := len(logits)/experts, cmp.Or(options.Groups, 1)
 	r := fused.Routing{
-		Logits: arrayOf(logits, tokens, experts), K: k, Sigmoid: options.Sigmoid,
+		Logits: array.OfSlice(logits, tokens, experts), K: k, Sigmoid: options.Sigmoid,
 		Groups: groups, KeepGroups: cmp.Or(options.KeepGroups, groups), GroupTop: cmp.Or(options.GroupTop, 2),
 		Normalize: !options.Unnormalized, Scale: cmp.Or(options.Scale, 1),
 	}
 	if options.Bias != nil {
-		r.Bias = arrayOf(options.Bias, len(options.Bias))
+		r.Bias = array.OfSlice(options.Bias, len(options.Bias))
 	}
 	if err := r.Check(); err != nil {
 		return nil, nil, err

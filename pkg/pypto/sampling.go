@@ -5,6 +5,7 @@ import (
 	"context"
 	"unsafe"
 
+	"pypto-go/internal/array"
 	"pypto-go/internal/fused"
 )
 
@@ -31,7 +32,7 @@ func (o SampleOptions) filters() (f fused.Filters, err error) {
 // Sample draws a token, and returns it with the logarithm of its probability among those kept.
 // uniform is a random number in [0, 1), as from rand.Float64.
 func Sample[F Float](logits []F, uniform float64, options SampleOptions) (token int, logProb F, err error) {
-	s := fused.Sampling{Logits: arrayOf(logits, len(logits)), Indices: unsafe.Pointer(&token), LogProbs: unsafe.Pointer(&logProb)}
+	s := fused.Sampling{Logits: array.OfSlice(logits, len(logits)), Indices: unsafe.Pointer(&token), LogProbs: unsafe.Pointer(&logProb)}
 	s.Uniform.All = uniform
 	if s.Filters, err = options.filters(); err == nil {
 		err = s.RunContext(context.Background())
@@ -50,7 +51,7 @@ type FilterOptions struct {
 func FilterLogits[F Float](logits []F, options FilterOptions) (filtered []F, err error) {
 	filtered = make([]F, len(logits))
 	f := fused.Filtering{
-		Logits: arrayOf(logits, len(logits)), MinKeep: cmp.Or(options.MinKeep, 1), Filtered: unsafe.Pointer(unsafe.SliceData(filtered)),
+		Logits: array.OfSlice(logits, len(logits)), MinKeep: cmp.Or(options.MinKeep, 1), Filtered: unsafe.Pointer(unsafe.SliceData(filtered)),
 	}
 	if f.Filters, err = options.filters(); err != nil {
 		return nil, err
@@ -64,7 +65,7 @@ func FilterLogits[F Float](logits []F, options FilterOptions) (filtered []F, err
 // TopLogProbs returns the best k of the log-softmax of logits, best first, and their tokens. Any
 // other token's log-probability is its logit less logSumExp.
 func TopLogProbs[F Float](logits []F, k int) (logProbs []F, tokens []int, logSumExp F, err error) {
-	l := fused.TopLogProbs{Logits: arrayOf(logits, len(logits)), K: k, LogSumExps: unsafe.Pointer(&logSumExp)}
+	l := fused.TopLogProbs{Logits: array.OfSlice(logits, len(logits)), K: k, LogSumExps: unsafe.Pointer(&logSumExp)}
 	if err := l.Check(); err != nil {
 		return nil, nil, 0, err
 	}
@@ -75,3 +76,6 @@ func TopLogProbs[F Float](logits []F, k int) (logProbs []F, tokens []int, logSum
 	}
 	return logProbs, tokens, logSumExp, nil
 }
+
+// Float is a type of logits.
+type Float interface{ float32 | float64 }

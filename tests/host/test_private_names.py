@@ -44,8 +44,10 @@ SCRIPT = """
 
     import torch._dynamo  # As the first operator would in each child.
     for place in sys.argv[1:]:
-        print(place, flush=True)
-        in_child(lambda: use(place))
+        try:
+            in_child(lambda: use(place))
+        except AssertionError:
+            print(place)
 """
 
 
@@ -54,7 +56,7 @@ def test_calls_work_with_any_one_name_removed(torch):
     places = [place for place, _ in PLACES.values()]
     if hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
         places.append("Tensor.__dlpack_c_exchange_api__")
-    assert run(SCRIPT, *places).split() == places
+    assert run(SCRIPT, *places) == ""
 
 
 def test_no_other_module_names_one():

@@ -56,7 +56,8 @@ def _refuse_lazy(name: str, value: Any) -> None:
 def read(name: str, value: Any, plain: bool = False) -> tuple[Any, DataType, Shape]:
     """Return any input as an operand for Go during this call, with its type and its shape.
 
-    The operand is a private array, or else the tensor itself. `plain` vouches for `is_plain`.
+    The operand is a private array, or else the tensor itself. `plain` vouches that the value is a
+    tensor that can be read as it is, as is every tensor that an `operator`'s function is given.
     """
     if type(value) is np.ndarray and (element := DATA_TYPES.get(value.dtype)):
         data = value.view()

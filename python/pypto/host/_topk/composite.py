@@ -27,7 +27,7 @@ def call(x: Tensor, options: Fields, lengths: Any) -> _Pair:
     k, dim, largest, ordered, nan, index_type = options
     x, lengths = as_tensor("x", x), None if lengths is None else as_tensor("lengths", lengths)
     arguments = k, dim, largest, ordered, _NAN_NAMES[nan], lengths, index_type == DataType.DT_INT32
-    if onnx.is_exporting_by_trace():
+    if onnx.is_exporting():  # The older exporter does not look into composite operators.
         return _topk(x, *arguments)
     overload = (
         torch.ops.pypto.topk.traced_k if isinstance(k, Tensor) else torch.ops.pypto.topk.default

@@ -8,7 +8,6 @@ from __future__ import annotations
 import inspect
 import math
 import sys
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -33,12 +32,6 @@ def is_exporting() -> bool:
     while frame and not frame.f_globals.get("__name__", "").startswith("torch.onnx"):
         frame = frame.f_back
     return frame is not None
-
-
-def is_exporting_by_trace() -> bool:
-    """Report whether the older exporter is, which does not look into composite operators."""
-    jit: Any = torch.jit
-    return jit.is_tracing() and is_exporting()
 
 
 def worst(dtype: torch.dtype, largest: bool) -> float:

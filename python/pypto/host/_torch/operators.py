@@ -13,8 +13,8 @@ from ..._core.arrays import readable
 from ..._core.dynamo import opaque
 from ..._core.enums import DataType
 from ..._core.errors import ParameterError
-from ..._core.torch_kinds import check_dense
-from ..._core.torch_memory import TORCH_DTYPES
+from ..._core.torch_kinds import check_dense, in_memory
+from ..._core.torch_memory import TORCH_DTYPES, is_plain
 from ..._core.torch_private import private
 from ..._tensor import TopKResult
 from .._job import as_array
@@ -71,6 +71,13 @@ def _holds(value: object, kinds: tuple[type, ...]) -> bool:
     return isinstance(value, kinds)
 
 
+def _real(job: Declaration, *arguments: Any) -> Any:
+    """Run a job on tensors that are as readable as those of a direct call."""
+    return job.kernel(
+        *(in_memory(a) if isinstance(a, Tensor) and not is_plain(a) else a for a in arguments)
+    )
+
+
 def _fake(job: Declaration, *arguments: Any) -> Any:
     first, (_, tensors) = arguments[0], parse(job.schema)
     for place, name in tensors:
@@ -111,7 +118,7 @@ def _member(arguments: Sequence[Any], axes: Sequence[int | None], number: int) -
 def _register(job: Declaration) -> None:
     name, _ = parse(job.schema)
     library.define(job.schema, tags=TAGS)
-    library.impl(name, opaque(job.kernel), "CPU")
+    library.impl(name, opaque(partial(_real, job)), "CPU")
     library.impl(name, torch.library.fallthrough_kernel, "Autograd")
     torch.library.register_fake(f"pypto::{name}", partial(_fake, job), lib=library)
     torch.library.register_vmap(f"pypto::{name}", partial(_batched, job), lib=library)
