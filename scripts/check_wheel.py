@@ -1,8 +1,8 @@
 """Usage: check_wheel.py WHEEL [FOLDER ...]
 
-Fails unless the wheel stands alone: its extension needs only glibc and exports only its entry
-point, runs on the oldest CPUs of its kind and has the notices for what it links, and no file names
-this machine's folders or the ones given.
+Fails unless the wheel stands alone: its extension needs only the system's libraries, hides Go's
+symbols on Linux, runs on the oldest CPUs of its kind and has the notices for what it links, and no
+file names this machine's folders or the ones given.
 """
 
 import io
@@ -15,15 +15,23 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import pefile
 from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-EXTENSION = "pypto/_engine.abi3.so"
 GLIBC = ("libc.so.", "libdl.so.", "libpthread.so.", "libresolv.so.", "ld-linux-")
+WINDOWS = ("kernel32.dll", "api-ms-win-crt-", "python3.dll")
 
 
-def library_faults(image: bytes) -> Iterator[str]:
+def windows_faults(image: bytes) -> Iterator[str]:
+    """Yield the libraries that the extension needs, and a user's Windows may lack."""
+    for library in pefile.PE(data=image).DIRECTORY_ENTRY_IMPORT:
+        if not (name := library.dll.decode().lower()).startswith(WINDOWS):
+            yield f"the extension links {name}"
+
+
+def linux_faults(image: bytes) -> Iterator[str]:
     """Yield what is wrong with the extension's dependencies and exports."""
     library = ELFFile(io.BytesIO(image))
     dynamic = library.get_section_by_name(".dynamic")
@@ -65,9 +73,11 @@ def machine_folders() -> list[str]:
 
 def wheel_faults(wheel: zipfile.ZipFile, folders: list[str]) -> Iterator[str]:
     """Yield everything that is wrong with the wheel."""
-    yield from library_faults(wheel.read(EXTENSION))
+    (extension,) = (name for name in wheel.namelist() if name.startswith("pypto/_engine."))
+    image = wheel.read(extension)
+    yield from windows_faults(image) if extension.endswith(".pyd") else linux_faults(image)
     notices = [wheel.read(name).decode() for name in wheel.namelist() if name.endswith("/NOTICE")]
-    yield from build_faults(wheel.read(EXTENSION), "".join(notices))
+    yield from build_faults(image, "".join(notices))
     if "pypto/py.typed" not in wheel.namelist():
         yield "py.typed is missing"
     for name in wheel.namelist():
@@ -83,7 +93,7 @@ def main(path: str, *folders: str) -> None:
         faults = list(wheel_faults(wheel, [*machine_folders(), *folders]))
     if faults:
         sys.exit("\n".join(faults))
-    print(f"{Path(path).name} needs only glibc and names no folder of this machine")
+    print(f"{Path(path).name} stands alone and names no folder of this machine")
 
 
 if __name__ == "__main__":

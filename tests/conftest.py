@@ -1,5 +1,7 @@
 import importlib
+import inspect
 import os
+import re
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +16,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+_ONLY_POSIX = re.compile(r"os\.fork|in_child|os\.kill|setitimer|SIGALRM|capped\(|/proc/|\"fork")
+
+
+def pytest_runtest_setup(item):
+    """Skip on Windows each test whose own text uses fork, signals or limits."""
+    if os.name != "posix" and (use := _ONLY_POSIX.search(inspect.getsource(item.function))):
+        pytest.skip(f"Windows has no {use[0]}")
 
 
 @pytest.fixture(scope="session")

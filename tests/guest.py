@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import resource
 import threading
 import traceback
 from pathlib import Path
@@ -10,6 +9,9 @@ from pathlib import Path
 import numpy as np
 
 import pypto
+
+with contextlib.suppress(ImportError):  # Windows has none.
+    import resource
 
 MIB = 1 << 20
 _ROWS = np.random.default_rng(0).random((8, 40_000), np.float32)  # Enough for several threads.
@@ -79,7 +81,8 @@ def limited(kind, soft):
         resource.setrlimit(kind, before)
 
 
-def capped(mebibytes, kind=resource.RLIMIT_AS):
+def capped(mebibytes, kind=None):
     """Let the address space, or the data, grow by no more than this."""
+    kind = resource.RLIMIT_AS if kind is None else kind
     size = status("VmSize" if kind == resource.RLIMIT_AS else "VmData") * 1024
     return limited(kind, size + mebibytes * MIB)

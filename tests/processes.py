@@ -40,7 +40,9 @@ def _succeed(command, variables, folder=None, timeout=None):
         try:
             output, errors = process.communicate(timeout=timeout)
         except BaseException:
-            os.killpg(process.pid, signal.SIGKILL)  # With its children, which may be what hangs.
+            if os.name == "posix":
+                os.killpg(process.pid, signal.SIGKILL)  # Its children may be what hangs.
+            process.kill()
             raise
     assert process.returncode == 0, output + errors
     return output, errors

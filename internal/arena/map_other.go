@@ -1,8 +1,8 @@
-//go:build !unix
+//go:build !unix && !windows
 
 package arena
 
-// Without mmap the chunks come from the Go heap.
+// Where the system maps no memory, the chunks come from the Go heap.
 
 func mapChunk(size int) ([]byte, error) { return make([]byte, size), nil }
 

@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux && !windows
 
 package pool
 
@@ -24,3 +24,5 @@ func (a *alarm) wait(limit time.Duration) bool {
 }
 
 func (a *alarm) ring() { a.rung <- struct{}{} }
+
+func yieldCPU() {}

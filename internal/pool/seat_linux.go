@@ -40,6 +40,3 @@ func (s *seat) leave() {
 	}
 	runtime.UnlockOSThread()
 }
-
-// yieldCPU lets any thread run that waits for this one's CPU.
-func yieldCPU() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }

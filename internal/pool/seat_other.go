@@ -8,5 +8,3 @@ type seat struct{}
 func (*seat) take()     {}
 func (*seat) moveAway() {}
 func (*seat) leave()    {}
-
-func yieldCPU() {}

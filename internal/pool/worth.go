@@ -54,7 +54,3 @@ func noteEnd() {
 	streak.ended.Store(int64(clock()))
 	streak.ongoing.Store(false)
 }
-
-var epoch = time.Now()
-
-func clock() time.Duration { return time.Since(epoch) }

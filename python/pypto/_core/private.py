@@ -48,7 +48,7 @@ class _Uninherited(Generic[_Value]):
 
 
 def _is_running_in(first: Context) -> bool:
-    """Report whether this thread is in its first context, or in a task, which has a copy of that."""
+    """Report whether this thread is in its first context, or in a task, which copies that."""
     if (asyncio := sys.modules.get("asyncio.events")) and asyncio._get_running_loop():
         return True
     _probe.set(mark := object())

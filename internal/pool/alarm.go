@@ -1,16 +1,10 @@
+//go:build linux || windows
+
 package pool
 
 import (
 	"sync/atomic"
 	"time"
-	"unsafe"
-
-	"golang.org/x/sys/unix"
-)
-
-const (
-	futexWaitPrivate = 128
-	futexWakePrivate = 129
 )
 
 // alarm wakes one sleeper once for each ring. It is a futex, because a channel would queue the
@@ -26,15 +20,12 @@ func (a *alarm) wait(limit time.Duration) bool {
 		if left <= 0 {
 			return false
 		}
-		timeout := unix.NsecToTimespec(int64(left))
-		// Whatever ends the wait, the loop looks again.
-		_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&a.rung)), futexWaitPrivate, 0,
-			uintptr(unsafe.Pointer(&timeout)), 0, 0)
+		sleepWhileZero(&a.rung, left)
 	}
 	return true
 }
 
 func (a *alarm) ring() {
 	a.rung.Store(1)
-	_, _, _ = unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&a.rung)), futexWakePrivate, 1)
+	wakeSleeper(&a.rung)
 }
