@@ -8,3 +8,9 @@ int start_go(void);
 
 // Returns how many of the wanted threads could start now.
 int room_for_threads(int wanted);
+
+// Set in a forked child, where this copy of the Go runtime has lost its threads.
+extern int inherited;
+
+// Arranges for that. Returns 0 if there is no memory for it.
+int watch_forks(void);
