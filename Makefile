@@ -33,7 +33,8 @@ bench:
 build:
 	$(PYTHON) -m bindings.extension
 
-# Write the sdist and checked manylinux wheels to dist/. ARGS=x86_64 or aarch64 makes only one.
+# Write the sdist and checked wheels to dist/. ARGS picks among x86_64, aarch64, windows and
+# free-threaded.
 wheel:
 	PYTHON="$(PYTHON)" scripts/build_wheel.sh "$(VENV)" $(ARGS)
 

@@ -24,16 +24,16 @@ trap 'rm -rf "$work"' EXIT
 export TMPDIR=$work
 mkdir -p "$work/dist" "$work/include"
 
-# compile PYTHON ZIG_TARGET [PIP ARGUMENT ...]
+# compile PYTHON COMPILER [PIP ARGUMENT ...]
 compile() {
-  CC="'$zig' cc -target $2" "$1" -m pip wheel --quiet --no-deps --no-cache-dir \
+  CC=$2 "$1" -m pip wheel --quiet --no-deps --no-cache-dir \
     --wheel-dir "$work" "${@:3}" "$work"/dist/*.tar.gz
 }
 
 # manylinux PYTHON MACHINE [PIP ARGUMENT ...]
 manylinux() {
   # The system's compiler would bind to the system's glibc. Zig's links against an old one.
-  compile "$1" "$2-linux-gnu.2.17" "${@:3}"
+  compile "$1" "'$zig' cc -target $2-linux-gnu.2.17" "${@:3}"
   # auditwheel repairs only for its own machine, but it can judge for any.
   verdict=$(auditwheel show "$work"/*.whl)
   grep -Eq "manylinux_2_(5|12|17)_$2" <<<"$verdict" || fail "$verdict"
@@ -53,8 +53,9 @@ for target; do
     ;;
   windows)
     fetch_windows_python
+    fetch_mingw
     _PYTHON_HOST_PLATFORM=win-amd64 PYPTO_TARGET_PYTHON=$windows \
-      compile python x86_64-windows-gnu --no-build-isolation
+      compile python "'$mingw'" --no-build-isolation
     ;;
   free-threaded)
     fetch_free_threaded_python

@@ -31,14 +31,13 @@ if [[ ! -f $random ]]; then
   wineserver --wait
 fi
 if [[ ! -f $random ]]; then # Go needs this part of Windows 10, which Wine 8 lacks.
-  fetch_zig
-  "$zig" cc -target x86_64-windows-gnu -shared -o "$folder/random.dll" -ladvapi32 -x c - <<'END'
+  fetch_mingw
+  "$mingw" -shared -o "$random" -x c - -ladvapi32 <<'END'
 unsigned char SystemFunction036(void *, unsigned long);
 __declspec(dllexport) int ProcessPrng(void *bytes, unsigned long long size) {
     return SystemFunction036(bytes, size);
 }
 END
-  cp "$folder/random.dll" "$random"
 fi
 
 rm -rf "$folder/packages"

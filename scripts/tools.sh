@@ -24,7 +24,7 @@ pip_into() {
     --disable-pip-version-check --only-binary :all: --target "$@"
 }
 
-# Sets $zig, a C compiler for every target.
+# Sets $zig, a C compiler for old glibcs and for macOS.
 fetch_zig() {
   local version=0.15.2
   zig=$cache/zig-$version/ziglang/zig
@@ -52,6 +52,14 @@ fetch_windows_python() {
   rm -rf "${windows:?}/lib" # Wine could take it for Lib.
   pip_for_windows "$windows/Lib/site-packages" numpy
   touch "$windows/ready"
+}
+
+# Sets $mingw, a C compiler for Windows. Zig would spend minutes on compiling its C library.
+fetch_mingw() {
+  mingw=$cache/mingw/bin/x86_64-w64-mingw32-gcc
+  [[ -f $cache/mingw/ready ]] && return
+  conda_environment "$cache/mingw" gcc_impl_win-64
+  touch "$cache/mingw/ready"
 }
 
 pip_for_windows() { pip_into "$@" --python-version 3.11 --platform win_amd64; }

@@ -12,7 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
@@ -24,7 +24,28 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+
+  native:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [windows-2025, macos-15, macos-15-intel]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python -m pip install ".[test]"
+      - run: python examples/demo.py
+      - run: go test -short ./...
+      - run: python -m pytest --ignore tests/tooling
 
   wheel:
     strategy:

@@ -1,27 +1,15 @@
 // What the generated wrappers share: conversions, errors and the module's definition.
 
+#ifndef Py_GIL_DISABLED
 #define Py_LIMITED_API 0x030A0000 // One binary serves Python 3.10 and everything after it.
+#endif
 #include <Python.h>
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "operand.h"
 #include "process.h"
-
-// Set in a forked child, where this copy of the Go runtime has lost its threads.
-static int inherited;
-
-// Through this, runtime/cgo calls into Go once more when a thread that has used it ends. It is
-// declared hidden so that the link fails if a later Go renames it.
-extern void (*x_crosscall2_ptr)(void (*)(void *), void *, int, size_t)
-    __attribute__((visibility("hidden")));
-
-static void mark_inherited(void) {
-    inherited = 1;
-    x_crosscall2_ptr = NULL;
-}
 
 static inline int may_call(const char *name, Py_ssize_t count, Py_ssize_t expected) {
     if (inherited) {
@@ -102,10 +90,14 @@ static PyObject *define_module(PyMethodDef *methods) {
                             "the engine needs %d threads to start, and the system has no room for "
                             "them; raise `ulimit -u`, RLIMIT_NPROC or the container's pids.max",
                             FEWEST_THREADS);
-    if (pthread_atfork(NULL, NULL, mark_inherited) != 0)
+    if (!watch_forks())
         return PyErr_NoMemory();
     if (!prepare_operands() || !(report = import_from("pypto._core.errors", "report")))
         return NULL;
     definition.m_methods = methods;
+#ifdef Py_GIL_DISABLED
+    static PyModuleDef_Slot slots[] = {{Py_mod_gil, Py_MOD_GIL_NOT_USED}, {0}};
+    definition.m_slots = slots;
+#endif
     return PyModuleDef_Init(&definition);
 }

@@ -48,6 +48,8 @@ build(pathlib.Path(sys.argv[1]), "tests/testdata/probe")
 @pytest.fixture(scope="module")
 def probe_path(tmp_path_factory):
     """A second extension, built by the same steps from tests/testdata/probe."""
+    if shutil.which("go") is None:
+        pytest.skip("needs Go")
     path = tmp_path_factory.mktemp("probe") / "probe.so"
     done = build_step(BUILD_PROBE, path)
     assert done.returncode == 0, done.stderr
@@ -63,7 +65,7 @@ def probe(probe_path):
 def test_go_starts_on_first_use_and_only_once():
     run("""
         assert not hasattr(go, "__wrapped__")
-        assert libraries("_engine.abi3") == 0
+        assert libraries("/_engine.") == 0
         barrier, found = threading.Barrier(16), []
         def use():
             barrier.wait()
@@ -72,7 +74,7 @@ def test_go_starts_on_first_use_and_only_once():
         for thread in threads: thread.start()
         for thread in threads: thread.join()
         assert found == [vars(go)["NumThreads"]] * 16
-        assert libraries("_engine.abi3") == 1 and not inherited_runtime()
+        assert libraries("/_engine.") == 1 and not inherited_runtime()
     """)
 
 
@@ -271,6 +273,7 @@ def test_memory_is_flat(probe_path):
     run(script, probe_path)
 
 
+@linux_only
 def test_missing_tools_are_named(tmp_path):
     def complaint(**env):
         return build_step(BUILD_PROBE, tmp_path / "probe.so", **env).stderr.splitlines()[-1]

@@ -110,7 +110,7 @@ def test_ctrl_c_ends_a_batched_call_and_the_next_one_works(threads):
             lambda: pypto.host.topk(x[:, ::2].T, 1, dim=0, lengths=np.full(len(x), 2**21)),
         ):
             with raises(KeyboardInterrupt):
-                threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+                threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
                 call()
             check()
     """)

@@ -1,6 +1,7 @@
 """Python's threads and tasks around the engine, and the engine's own threads."""
 
 import asyncio
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,9 @@ import pytest
 from processes import run
 
 import pypto
+from pypto._core import settings
 
+HAS_GIL = getattr(sys, "_is_gil_enabled", lambda: True)()
 RADIX = pypto.TopKAlgo.RADIX_SELECT
 
 
@@ -75,6 +78,57 @@ def test_scopes_stay_in_their_threads():
     assert_widest_k_is(50)
 
 
+@pytest.mark.parametrize("way", ["directly", "in a task", "in a scope of its own"])
+def test_a_thread_started_within_a_scope_is_outside_it(way):
+    async def in_a_task():
+        return pypto.get_vec_tile_shapes()
+
+    def tile():
+        if way == "in a scope of its own":
+            with pypto.options(strict=False):
+                assert pypto.get_vec_tile_shapes() == [50]
+        return asyncio.run(in_a_task()) if way == "in a task" else pypto.get_vec_tile_shapes()
+
+    pypto.set_vec_tile_shapes(50)
+    with ThreadPoolExecutor(1) as pool:
+        with pypto.options(vec_tile_shapes=[8]):
+            assert pool.submit(tile).result() == [50]
+        assert pool.submit(tile).result() == [50]
+
+
+def test_a_thread_started_within_a_kernel_is_outside_it():
+    @pypto.frontend.jit
+    def kernel(t: pypto.Tensor([4], pypto.DT_FP32)):
+        with ThreadPoolExecutor(1) as pool:
+            seen.extend([settings.current(), pool.submit(settings.current).result()])
+
+    seen = []
+    kernel(np.ones(4, np.float32))
+    assert [state.in_kernel for state in seen] == [True, False]
+
+
+def test_many_threads_make_their_first_call_at_once():
+    run("""
+        from concurrent.futures import ThreadPoolExecutor
+        x, barrier = np.float32([[1, 3, 2]]), threading.Barrier(12)
+        def running():
+            best = pypto.host.RunningTopK(1)
+            best.update(x)
+            return best.result().indices
+        calls = [
+            lambda: pypto.topk(x, 1).indices,
+            lambda: pypto.host.topk(x, 1).indices,
+            lambda: pypto.host.route(x, 1)[1],
+            running,
+        ]
+        def first(call):
+            barrier.wait()
+            return call().tolist()
+        with ThreadPoolExecutor(12) as pool:
+            assert list(pool.map(first, calls * 3)) == [[[1]]] * 12
+    """)
+
+
 def test_scopes_stay_in_their_tasks():
     @pypto.options(vec_tile_shapes=[50])
     async def task(width):
@@ -128,6 +182,7 @@ def test_writing_the_input_during_calls_keeps_indices_in_range(isa):
     run(script, PYPTO_ISA=isa)
 
 
+@pytest.mark.skipif(not HAS_GIL, reason="NumPy frees the old shape under its readers")
 def test_reshaping_the_array_during_calls_does_not_reach_the_engine():
     run("""
         import warnings

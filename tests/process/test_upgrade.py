@@ -1,16 +1,17 @@
 """The package is upgraded or removed under a running process."""
 
+import os
 import shutil
 import textwrap
 from pathlib import Path
 
 import pytest
-from processes import TESTS, run
+from processes import environment, run
 
 import pypto
 
 PRELUDE = """
-engine, = Path(pypto.__file__).parent.glob("_engine*.so")
+engine, = Path(pypto.__file__).parent.glob("_engine.*")
 def delete():
     engine.unlink()
 def replace():
@@ -23,9 +24,8 @@ def replace():
 def run_on_a_copy(tmp_path):
     shutil.copytree(Path(pypto.__file__).parent, tmp_path / "pypto")
     guard = f"assert pypto.__file__.startswith({str(tmp_path)!r})"
-    return lambda script: run(
-        guard + PRELUDE + textwrap.dedent(script), PYTHONPATH=f"{tmp_path}:{TESTS}"
-    )
+    path = f"{tmp_path}{os.pathsep}{environment()['PYTHONPATH']}"
+    return lambda script: run(guard + PRELUDE + textwrap.dedent(script), PYTHONPATH=path)
 
 
 @pytest.mark.parametrize("change", ["delete()", "replace()"])
@@ -39,6 +39,15 @@ def test_the_engine_is_the_one_that_was_imported(before, change, run_on_a_copy):
             in_child(check)
         in_child(child)
         child()
+    """)
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows locks an open file")
+def test_an_import_alone_does_not_block_an_upgrade(run_on_a_copy):
+    run_on_a_copy("""
+        replace()
+        with raises(ImportError, "restart Python"):
+            check()
     """)
 
 
