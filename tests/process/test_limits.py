@@ -36,7 +36,9 @@ def wait_until(condition):
         time.sleep(0.02)
 """
 
-as_root = pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="needs to become a user with no threads")
+as_root = pytest.mark.skipif(
+    os.name != "posix" or os.geteuid() != 0, reason="needs to become a user with no threads"
+)
 
 
 def run_with_helpers(script, **variables):
