@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "float_mode.h"
 #include "operand.h"
 #include "process.h"
 
@@ -85,7 +86,10 @@ static inline PyObject *raise_failure(char *text) {
 // Initialisation is multi-phase, which keeps the module out of CPython's cache of extensions.
 static PyObject *define_module(PyMethodDef *methods) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pypto._engine"};
-    if (!start_go())
+    float_mode mode = use_default_mode();
+    int started = start_go();
+    restore_mode(mode);
+    if (!started)
         return PyErr_Format(PyExc_RuntimeError,
                             "the engine needs %d threads to start, and the system has no room for "
                             "them; raise `ulimit -u`, RLIMIT_NPROC or the container's pids.max",

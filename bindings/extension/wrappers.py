@@ -21,7 +21,9 @@ static PyObject *call_{name}(PyObject *module, PyObject *const *args, Py_ssize_t
     if ({checks}) {{
         char *failure = NULL;
         PyThreadState *thread = {is_brief} ? NULL : PyEval_SaveThread();
+        float_mode mode = use_default_mode();
         {result_type}result = {symbol}({arguments});
+        restore_mode(mode);
         if (thread)
             PyEval_RestoreThread(thread);
         outcome = failure ? {on_failure} : from_{result}(result);
@@ -60,7 +62,9 @@ static PyObject *conclude(char *failure, const char *name, PyObject *const *args
         if (inherited)
             return interrupted ? NULL : start_over(name, args, count);
         PyThreadState *thread = PyEval_SaveThread();
+        float_mode mode = use_default_mode();
         {symbol}(ticket, interrupted, &failure);
+        restore_mode(mode);
         PyEval_RestoreThread(thread);
         if (interrupted) {{
             free(failure);

@@ -153,6 +153,23 @@ def test_subnormals_keep_their_order_when_torch_flushes_them(torch):
     """)
 
 
+@linux_only
+@pytest.mark.parametrize("threads", [1, 4])
+def test_the_callers_rounding_mode_changes_no_result(threads):
+    script = f"""
+        import ctypes, platform
+        libm = ctypes.CDLL("libm.so.6")
+        mode = int(sys.argv[1]) * (0xC00 if platform.machine() == "x86_64" else 0xC00000)
+        x = np.random.default_rng(0).standard_normal((4096, 256), np.float32)
+        assert libm.fesetround(mode) == 0  # Towards zero, before Go starts its threads.
+        pypto.set_num_threads({threads})
+        for _ in range(3):
+            print(hash(pypto.host.route(x, 8)[0].tobytes()))
+        assert libm.fegetround() == mode
+    """
+    assert run(script, 1, PYTHONHASHSEED="0") == run(script, 0, PYTHONHASHSEED="0")
+
+
 @pytest.fixture(scope="module")
 def neighbour(tmp_path_factory):
     library = tmp_path_factory.mktemp("neighbour") / "neighbour.so"

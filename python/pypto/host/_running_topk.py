@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import weakref
 from collections.abc import Callable
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._core import arguments, arrays
+from .._core import arguments, arrays, system
 from .._core.arrays import NUMPY_DTYPES, Array
 from .._core.dynamo import opaque
 from .._core.enums import DataType
@@ -33,7 +32,7 @@ def _renew_locks() -> None:
         accumulator._lock = threading.RLock()
 
 
-os.register_at_fork(after_in_child=_renew_locks)
+system.after_fork(_renew_locks)
 
 
 class _Layout(NamedTuple):
