@@ -61,6 +61,8 @@ def real(name: str, value: Any) -> float:
 
 def boolean(name: str, value: object) -> bool:
     """Return a Python or NumPy bool as a bool."""
+    if value is True or value is False:
+        return value
     if not isinstance(value, _BOOLS) and not (isinstance(value, Logical) and value in (0, 1)):
         raise TypeError(f"{name} must be True or False, not {described(value)}")
     return bool(value)

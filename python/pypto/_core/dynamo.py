@@ -47,6 +47,8 @@ def opaque(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
 
     @wraps(function)
     def door(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        return (untraced(function) if is_watched() else function)(*args, **kwargs)
+        if "torch._dynamo" in modules and is_watched():
+            return untraced(function)(*args, **kwargs)
+        return function(*args, **kwargs)
 
     return door

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any, SupportsIndex
@@ -34,7 +35,7 @@ def _both_ways(
 
     def forward(self: int, other: object) -> Any:
         if isinstance(other, _WHOLE):
-            return _new(SymbolicScalar, compute(int(self), int(other)))
+            return _new(SymbolicScalar, compute(_plain(self), int(other)))
         return of_floats(int(self), other) if isinstance(other, FRACTIONAL) else NotImplemented
 
     def reflected(self: int, other: object) -> Any:
@@ -55,9 +56,7 @@ class SymbolicScalar(arguments.Logical):
     __module__ = "pypto"
     __array_priority__ = -1.0  # NumPy's scalars then leave an operator to us; its arrays do not.
 
-    # Set on the index that a loop yields.
-    _is_first: bool
-    _is_last: bool
+    _ends: tuple[bool, bool]  # Of an index that a loop yields: whether it is first, and last.
 
     def __new__(cls, value: SupportsIndex | np.bool_) -> SymbolicScalar:
         return super().__new__(cls, integer_or_bool("a SymbolicScalar's value", value))
@@ -128,7 +127,12 @@ class Element:
         return f"Element({self.dtype}, {self.value})"
 
 
-_PYTHON_INTEGERS = frozenset({int, SymbolicScalar})
+def unboxed(value: object) -> Any:
+    """Return an Element's value, and anything else as it is."""
+    return value.value if type(value) is Element else value
+
+
+PYTHON_INTEGERS = frozenset({int, SymbolicScalar})
 
 
 def integer_or_bool(name: str, value: object) -> int:
@@ -139,21 +143,29 @@ def integer_or_bool(name: str, value: object) -> int:
 def integers(name: str, values: object) -> tuple[int, ...]:
     """Return `arguments.integers` as a tuple, quickly for what kernels pass in their loops."""
     if type(values) is list or type(values) is tuple:
-        numbers = []
-        for value in values:
-            if type(value) is SymbolicScalar:
-                value = _plain(value)
-            if type(value) is not int or value.bit_length() > 63:
-                break
-            numbers.append(value)
-        else:
-            return tuple(numbers)
+        try:
+            return python_integers(*values)
+        except TypeError:
+            pass
     return tuple(arguments.integers(name, values))
+
+
+@functools.lru_cache(256, typed=True)
+def python_integers(*values: Any) -> tuple[int, ...]:
+    """Return ints and SymbolicScalars as plain ints. Others raise TypeError, and are not cached."""
+    for value in values:
+        if type(value) not in PYTHON_INTEGERS or value.bit_length() > 63:
+            raise TypeError
+    return tuple(map(_plain, values))
+
+
+# Valid lengths come from `min` and `max`. As the same objects, they find a cache's entry at once.
+_interned = functools.lru_cache(256)(symbolic)
 
 
 def _ordered(a: Any, b: Any) -> tuple[int, int]:
     for value in (a, b):
-        if type(value) not in _PYTHON_INTEGERS and not isinstance(value, np.integer | Element):
+        if type(value) not in PYTHON_INTEGERS and not isinstance(value, np.integer | Element):
             raise TypeError(
                 f"min and max take ints, not {arguments.described(value)}; reduce a tensor with "
                 "amin or amax, compare two with minimum or maximum, and floats with Python's own"
@@ -164,12 +176,12 @@ def _ordered(a: Any, b: Any) -> tuple[int, int]:
 
 def min(a: SupportsIndex, b: SupportsIndex) -> SymbolicScalar:
     """Return the smaller of two ints. `amin` reduces a tensor."""
-    return _new(SymbolicScalar, _ordered(a, b)[0])
+    return _interned(_ordered(a, b)[0])
 
 
 def max(a: SupportsIndex, b: SupportsIndex) -> SymbolicScalar:
     """Return the larger of two ints. `amax` reduces a tensor."""
-    return _new(SymbolicScalar, _ordered(a, b)[1])
+    return _interned(_ordered(a, b)[1])
 
 
 def ceildiv(a: SupportsIndex, b: SupportsIndex) -> SymbolicScalar | int:

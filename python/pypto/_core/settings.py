@@ -81,9 +81,9 @@ class Settings:
 _shared = functools.lru_cache(256)(Settings)
 
 
-@functools.lru_cache(256)
-def _retiled(old: Settings, extents: tuple[int, ...]) -> Settings:
-    tile = TileShape(*extents)
+@functools.lru_cache(256, typed=True)
+def _retiled(old: Settings, *extents: object) -> Settings:
+    tile = TileShape(*scalars.python_integers(*extents))
     return _shared(old.npuarch, tile, old.strict, old.poison, old.in_kernel, old.outer)
 
 
@@ -165,6 +165,12 @@ platform = _Platform()
 
 def set_vec_tile_shapes(*shapes: int | TileShape) -> None:
     """Set the tile, and with it the tile rules: one to four positive ints, or none to unset it."""
+    if (scope := _scope.get()) is not None:  # A kernel does this between any two operations.
+        try:
+            _scope.set(_retiled(scope, *shapes))
+            return
+        except TypeError:
+            pass
     extents: Any = shapes
     if len(shapes) == 1 and isinstance(shapes[0], (list, tuple)):
         if not isinstance(shapes[0], TileShape):
@@ -173,7 +179,7 @@ def set_vec_tile_shapes(*shapes: int | TileShape) -> None:
                 "write set_vec_tile_shapes(*tile)"
             )
         extents = tuple(shapes[0])
-    _update(_retiled, scalars.integers("a tile shape", extents))
+    _update(_replaced, {"tile": TileShape(*extents)})
 
 
 def get_vec_tile_shapes() -> list[int]:

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._core import arguments, scalars
-from .._core.arrays import NUMPY_DTYPES, Array
+from .._core.arrays import NUMPY_DTYPES
 from .._core.enums import FRACTIONAL_DTYPES, DataType
 from .._core.errors import DTypeError, ParameterError
-from .._core.scalars import FRACTIONAL, Element
+from .._core.scalars import FRACTIONAL, Element, unboxed
 from .._tensor import Tensor, plain
 from .._tensor.views import per_axis
 from .numerics import converted
@@ -52,21 +52,23 @@ def like(operation: str, value: object, dtype: DataType) -> Tensor:
                 "convert one with pypto.cast"
             )
         return value
-    if type(value) is Element:
-        value = value.value
-    if dtype not in FRACTIONAL_DTYPES and isinstance(value, FRACTIONAL):
+    if dtype not in FRACTIONAL_DTYPES and isinstance(unboxed(value), FRACTIONAL):
         raise DTypeError(
             f"{operation} got the float {value} for a tensor of {dtype.name}; "
             "pass an int, or convert the tensor with pypto.cast"
         )
-    return plain(scalar(operation, value, dtype), dtype)
+    return scalar(operation, value, dtype)
 
 
-def scalar(operation: str, value: Any, dtype: DataType) -> Array:
-    """Return a number, converted as `cast` would, as an array of no axes."""
-    if type(value) is Element:
-        value = value.value
-    elif isinstance(value, _BOOLS):
+def scalar(operation: str, value: Any, dtype: DataType) -> Tensor:
+    """Return a number, converted as `cast` would, as a shared, read-only Tensor of no axes."""
+    if type(value) is not float:
+        value = _number(operation, unboxed(value), dtype)
+    return _constant(value, dtype, not value and math.copysign(1, value) < 0)
+
+
+def _number(operation: str, value: Any, dtype: DataType) -> Any:
+    if isinstance(value, _BOOLS):
         if dtype is not DataType.DT_BOOL:
             raise TypeError(f"{operation} takes a number, not the bool {value}; pass int(value)")
     elif not isinstance(value, _NUMERIC):
@@ -74,16 +76,16 @@ def scalar(operation: str, value: Any, dtype: DataType) -> Array:
             f"{operation} takes a scalar or a Tensor, not {arguments.described(value)}; wrap "
             "data with from_numpy or from_torch, or annotate the kernel's parameter"
         )
-    return _constant(value, dtype, not value and math.copysign(1, value) < 0)
+    return value
 
 
 @functools.lru_cache(256, typed=True)
-def _constant(value: Any, dtype: DataType, is_minus_zero: bool) -> Array:
+def _constant(value: Any, dtype: DataType, is_minus_zero: bool) -> Tensor:
     """Convert a number once. The last argument only keeps -0.0 apart from 0.0, which it equals."""
     number = _within_64_bits(int(value), dtype) if isinstance(value, int) else value
     constant = converted(np.array(number), NUMPY_DTYPES[dtype])
     constant.flags.writeable = False
-    return constant
+    return plain(constant, dtype)
 
 
 def _within_64_bits(number: int, dtype: DataType) -> float:
@@ -100,7 +102,9 @@ def _within_64_bits(number: int, dtype: DataType) -> float:
 
 def axis(operation: str, dim: object, rank: int) -> int:
     """Return `dim`, which may count from the end, as one of so many axes."""
-    number = dim if type(dim) is int and -rank <= dim < rank else arguments.integer("dim", dim)
+    if type(dim) is int and -rank <= dim < rank:
+        return dim % rank
+    number = arguments.integer("dim", dim)
     if not -rank <= number < rank:
         way_out = f"use {-rank} to {rank - 1}" if rank else "unsqueeze the tensor first"
         raise ParameterError(f"{operation} has no axis dim={number} among {rank}; {way_out}")

@@ -52,6 +52,7 @@ _ROUNDINGS: dict[CastMode, Rounding] = {
     CastMode.CAST_TRUNC: np.trunc,
     CastMode.CAST_ODD: np.trunc,
 }
+_WRAP = SaturationMode.OFF
 _TO_NEAREST_EVEN = (CastMode.CAST_NONE, CastMode.CAST_RINT)
 
 
@@ -67,13 +68,15 @@ def cast(
     round to nearest even; a mode that asks otherwise is refused unless all of them are exact.
     """
     x = accept.tensor("cast", input)
-    target = NUMPY_DTYPES[arguments.member("dtype", dtype, DataType)]
-    rounding = _ROUNDINGS[arguments.member("mode", mode, CastMode)]
-    saturate = arguments.member("satmode", satmode, SaturationMode) is SaturationMode.ON
+    if type(dtype) is not DataType or type(mode) is not CastMode or satmode is not _WRAP:
+        arguments.member("dtype", dtype, DataType)
+        arguments.member("mode", mode, CastMode)
+        arguments.member("satmode", satmode, SaturationMode)
     if dtype is x._dtype:
         return x
+    target = NUMPY_DTYPES[dtype]
     source = valid_part(x)
-    values = converted(source, target, rounding, saturate)
+    values = converted(source, target, _ROUNDINGS[mode], satmode is not _WRAP)
     if mode not in _TO_NEAREST_EVEN and target.kind not in "iub":
         _require_exact(source, values, dtype, mode)
     return result(values, shape_of(x), dtype)

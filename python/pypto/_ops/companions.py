@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from sys import modules
 
 from .._core import settings
 from .._core.arguments import boolean, integer
-from .._core.dynamo import opaque
+from .._core.dynamo import is_watched, opaque, untraced
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from .._core.native import go
-from .._tensor import Tensor, TensorLike, as_tensor, shape_of, valid_part
+from .._tensor import Tensor, TensorLike, as_tensor, valid_part
 from .operands import borrowed, output
 
 
@@ -22,7 +23,8 @@ def _output_like(
 
     `check` is the call into Go that applies the rules, which come before a size that is too large.
     """
-    shape, valid = shape_of(model), valid_part(model).shape
+    valid = valid_part(model).shape
+    shape = model._frame.shape if model._frame else valid
     if widening > 1 and shape:
         shape, valid = (*shape[:-1], widening * shape[-1]), (*valid[:-1], widening * valid[-1])
     try:
@@ -52,12 +54,13 @@ def argsort(input: TensorLike, dim: int | None = None, descending: bool = False)
     return indices
 
 
-@opaque
 def gather(input: TensorLike, dim: int, index: TensorLike) -> Tensor:
     """Pick elements along `dim`, as `torch.gather` does: `out[i][j] = input[i][index[i][j]]` for 1.
 
     `index` is DT_INT32 or DT_INT64. A negative index, or one past the valid length, is an error.
     """
+    if "torch._dynamo" in modules and is_watched():  # As `opaque` does, without its frame.
+        return untraced(gather)(input, dim, index)
     tensor = input if isinstance(input, Tensor) else as_tensor(borrowed(input))
     places = index if isinstance(index, Tensor) else as_tensor(borrowed(index, "index"), "index")
     data, axis, positions = valid_part(tensor), integer("dim", dim), valid_part(places)

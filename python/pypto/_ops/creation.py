@@ -29,7 +29,7 @@ def full(
     """Return a tensor whose valid part is `fill_value`, converted as `cast` would."""
     shape = scalars.integers("size", size)
     value = accept.scalar("full", fill_value, arguments.member("dtype", dtype, DataType))
-    return filled(shape, accept.valid_lengths("full", valid_shape, shape), dtype, value)
+    return filled(shape, accept.valid_lengths("full", valid_shape, shape), dtype, value._data)
 
 
 def zeros(*size: int | Sequence[int], dtype: DataType | None = None) -> Tensor:
@@ -69,7 +69,7 @@ def arange(start: Scalar | None = None, end: Scalar | None = None, step: Scalar 
 
 
 def _bound(given: object) -> float:
-    value = given.value if isinstance(given, scalars.Element) else given
+    value = scalars.unboxed(given)
     if isinstance(value, scalars.FRACTIONAL):
         return float(value)
     number = arguments.integer("a bound of arange that is no float", value)

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core import arguments
 from .._core.enums import DataType, Named
-from .._tensor import Tensor, blank, shape_of, valid_part
+from .._tensor import Tensor, blank, shape_of
 from . import accept
 from .accept import Scalar
 from .broadcasting import aligned
@@ -67,6 +67,16 @@ def _published(function: _Function, call: str, doc: str) -> _Function:
 
 def combined(name: str, formula: _Formula, dtype: DataType, *operands: Tensor) -> Tensor:
     """Apply a formula to the elements that are valid in every operand, broadcast."""
+    parts = []
+    for operand in operands:
+        if operand._frame:
+            break
+        parts.append(operand._data)
+    else:
+        try:  # All is valid, so NumPy's broadcasting is ours, but for the words of its refusal.
+            return computed(formula, parts, None, dtype)
+        except ValueError:
+            pass
     shape, parts = aligned(name, operands)
     return computed(formula, parts, shape, dtype)
 
@@ -79,7 +89,8 @@ def unary(
 
     def operation(input: Tensor) -> Tensor:
         x = accept.tensor(name, input, dtypes)
-        return computed(formula, [valid_part(x)], shape_of(x), gives or x._dtype)
+        data, shape = (frame.valid, frame.shape) if (frame := x._frame) else (x._data, None)
+        return computed(formula, (data,), shape, gives or x._dtype)
 
     return _published(operation, call, f"Return {meaning}, for each element.")
 
@@ -99,7 +110,8 @@ def binary(
         if scalar_first and isinstance(other, Tensor) and not isinstance(input, Tensor):
             input = accept.like(name, input, other._dtype)
         x = accept.tensor(name, input, dtypes)
-        return combined(name, formula, gives or x._dtype, x, accept.like(name, other, x._dtype))
+        dtype = x._dtype
+        return combined(name, formula, gives or dtype, x, accept.like(name, other, dtype))
 
     return _published(operation, call, f"Return {meaning}, for each pair of elements, broadcast.")
 
@@ -109,7 +121,8 @@ def precise_unary(call: str, formula: _Formula, dtypes: _Dtypes, meaning: str) -
     compute = unary(call, formula, dtypes, meaning)
 
     def operation(input: Tensor, precision_type: PrecisionType = _HIGH) -> Tensor:
-        arguments.member("precision_type", precision_type, PrecisionType)
+        if precision_type is not _HIGH:
+            arguments.member("precision_type", precision_type, PrecisionType)
         return compute(input)
 
     return _published(operation, call, str(compute.__doc__))
@@ -122,7 +135,8 @@ def precise_binary(call: str, formula: _Formula, dtypes: _Dtypes, meaning: str) 
     def operation(
         input: Tensor, other: Tensor | Scalar, precision_type: PrecisionType = _HIGH
     ) -> Tensor:
-        arguments.member("precision_type", precision_type, PrecisionType)
+        if precision_type is not _HIGH:
+            arguments.member("precision_type", precision_type, PrecisionType)
         return compute(input, other)
 
     return _published(operation, call, str(compute.__doc__))
@@ -134,13 +148,15 @@ def reduction(name: str, formula: np.ufunc, dtypes: _Dtypes, meaning: str) -> Re
 
     def operation(input: Tensor, dim: int, keepdim: bool = False) -> Tensor:
         x = accept.tensor(name, input, dtypes)
-        data, shape = valid_part(x), shape_of(x)
+        data = frame.valid if (frame := x._frame) else x._data
         axis = accept.axis(name, dim, data.ndim)
         keep = arguments.boolean("keepdim", keepdim) or data.ndim == 1
-        shape = shape[:axis] + (1,) * keep + shape[axis + 1 :]
-        if not data.shape[axis]:
-            return blank(shape, [0] * len(shape), x._dtype)
-        return computed(fold, [data], shape, x._dtype, axis, None, None, keep)  # No dtype or out.
+        shape = None
+        if frame or not data.size:
+            shape = shape_of(x)[:axis] + (1,) * keep + shape_of(x)[axis + 1 :]
+            if not data.shape[axis]:
+                return blank(shape, [0] * len(shape), x._dtype)
+        return computed(fold, (data,), shape, x._dtype, axis, None, None, keep)  # No dtype or out.
 
     doc = f"Return {meaning} over the valid length of `dim`. A vector gives the shape [1]."
     return _published(operation, name, doc)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from sys import modules
 from typing import Any, cast
 
 import numpy as np
 
 from .._core import settings
 from .._core.arrays import Array
-from .._core.dynamo import opaque
+from .._core.dynamo import is_watched, opaque, untraced
 from .._core.scalars import symbolic
 from .._tensor import Tensor, method, plain, shape_of, slicing, valid_part
 from .._tensor.results import undefined
@@ -50,10 +51,7 @@ def __getitem__(self: Tensor, key: Key) -> Any:
 
 
 def _is_whole(parts: tuple[Any, ...]) -> bool:
-    for part in parts:  # noqa: SIM110 - a generator costs as much as a small write
-        if part is not ... and part != EVERYTHING:
-            return False
-    return True
+    return all(part is ... or part == EVERYTHING for part in parts)
 
 
 def _positions(tensor: Tensor, entries: slicing.Entries) -> tuple[int, ...]:
@@ -76,19 +74,25 @@ def _kernel_element(tensor: Tensor, positions: tuple[int, ...]) -> Any:
 
 
 @method
-@opaque
 def __setitem__(self: Tensor, key: Key, data: Any) -> None:
     """Fill a slice. In a kernel a Tensor is assembled at the slice's starts, or moved by `[:]`."""
+    if "torch._dynamo" in modules and is_watched():  # As `opaque` does, without its frame.
+        return untraced(__setitem__)(self, key, data)
+    assembles = isinstance(data, Tensor) and settings.current().in_kernel
+    if assembles and data._dtype is self._dtype:
+        values = valid_part(data)
+        if (window := slicing.window_at(key, values.shape)) and len(window) == self._data.ndim:
+            paste(values, window, self)
+            return
     parts = slicing.checked(key)
-    if not (isinstance(data, Tensor) and settings.current().in_kernel):
+    if not assembles:
         fill(self, parts, data)
-        return
-    if not _is_whole(parts):
+    elif not _is_whole(parts):
         _assemble_at(self, parts, data)
-        return
-    if self.dim:  # A holder takes a tensor of any rank.
-        slicing.entries(parts, self.dim)
-    self.move(data)
+    else:
+        if self.dim:  # A holder takes a tensor of any rank.
+            slicing.entries(parts, self.dim)
+        self.move(data)
 
 
 def _assemble_at(dst: Tensor, parts: tuple[Any, ...], src: Tensor) -> None:
@@ -104,4 +108,5 @@ def _assemble_at(dst: Tensor, parts: tuple[Any, ...], src: Tensor) -> None:
             new_axes.append(axis)
         starts.append(slicing.start(entry, shape[axis]))
     values = source_for(dst, src, len(shape) - len(new_axes))
-    paste(np.expand_dims(values, new_axes) if new_axes else values, starts, dst)
+    values = np.expand_dims(values, new_axes) if new_axes else values
+    paste(values, slicing.window(starts, values.shape), dst)

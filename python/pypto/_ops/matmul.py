@@ -90,7 +90,7 @@ def _extension(given: Mapping[str, Any]) -> tuple[object, bool, np.float32]:
     relu = arguments.integer("relu_type", given.get("relu_type", 0))
     if relu not in (ReLuType.NO_RELU, ReLuType.RELU):
         raise ParameterError(f"relu_type is {relu}; use ReLuType.NO_RELU or ReLuType.RELU")
-    scale = accept.scalar("matmul's scale", given.get("scale", 0), DataType.DT_FP32)
+    scale = accept.scalar("matmul's scale", given.get("scale", 0), DataType.DT_FP32)._data
     kept = np.uint32(scale.view(np.uint32) & _SCALE_BITS).view(np.float32)
     return given.get("bias_tensor"), bool(relu), kept
 

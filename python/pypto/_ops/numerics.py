@@ -8,59 +8,63 @@ import numpy as np
 
 from .._core.arrays import NUMPY_DTYPES, Array
 from .._core.enums import DataType
-from .._tensor import Tensor
+from .._tensor import Tensor, plain
 from .._tensor.results import result
 
 Rounding: TypeAlias = Callable[[Array], Array]
 
 _FP32, _BF16 = NUMPY_DTYPES[DataType.DT_FP32], NUMPY_DTYPES[DataType.DT_BF16]
+_asarray = np.asarray
 _NARROW = frozenset({NUMPY_DTYPES[DataType.DT_FP16], _BF16})
 
+
+class _ErrorState:
+    """Stands for the quiet context under NumPy 1, which keeps its error state in the thread."""
+
+    def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return function(*arguments)
+
+
 # NumPy 2 keeps its error state in the context, and entering one that is ready costs a tenth of
-# `errstate`, which costs more than a small operation.
+# `errstate`, which costs more than a small operation. A context serves one thread at a time.
+_quiet: Callable[[], Any] = _ErrorState
 if np.lib.NumpyVersion(np.__version__).major >= 2:
     _QUIET = contextvars.Context()
     _QUIET.run(np.seterr, all="ignore")
-
-    def _quietly(function: Callable[..., Array], *arguments: Any) -> Array:
-        return _QUIET.copy().run(function, *arguments)  # A context serves one thread at a time.
-
-else:
-
-    def _quietly(function: Callable[..., Array], *arguments: Any) -> Array:
-        with np.errstate(all="ignore"):
-            return function(*arguments)
+    _quiet = _QUIET.copy
 
 
 def computed(
     formula: Callable[..., Any],
     operands: Sequence[Array],
-    shape: tuple[int, ...],
+    shape: tuple[int, ...] | None,
     dtype: DataType,
     *options: Any,
 ) -> Tensor:
-    """Apply a formula to valid parts, widened, and round once to the result's valid part."""
-    return result(
-        _quietly(_computed, formula, NUMPY_DTYPES[dtype], operands, options), shape, dtype
-    )
+    """Apply a formula to valid parts, widened, and round once to the result's valid part.
 
-
-def _computed(
-    formula: Callable[..., Any],
-    target: np.dtype[Any],
-    operands: Sequence[Array],
-    options: tuple[Any, ...],
-) -> Array:
+    A `shape` of None says that the result is wholly valid.
+    """
     if operands[0].dtype in _NARROW:
-        operands = [operand.astype(_FP32) for operand in operands]
-    return np.asarray(formula(*operands, *options), target, "C")
+        operands = list(map(_widened, operands))
+    values, target = _quiet().run(formula, *operands, *options), NUMPY_DTYPES[dtype]
+    if values.dtype is not target:
+        values = _quiet().run(values.astype, target)
+    values = _asarray(values, None, "C")
+    return plain(values, dtype) if shape is None else result(values, shape, dtype)
+
+
+def _widened(values: Array) -> Any:
+    return _quiet().run(values.astype, _FP32)
 
 
 def converted(
     values: Array, target: np.dtype[Any], rounding: Rounding = np.trunc, saturate: bool = False
 ) -> Array:
     """Return a copy in another dtype. `rounding` and `saturate` apply to an integer target."""
-    return _quietly(_converted, values, target, rounding, saturate)
+    copy: Array = _quiet().run(_converted, values, target, rounding, saturate)
+    return copy
 
 
 def _converted(values: Array, target: np.dtype[Any], rounding: Rounding, saturate: bool) -> Array:
@@ -68,7 +72,7 @@ def _converted(values: Array, target: np.dtype[Any], rounding: Rounding, saturat
         values = values.astype(_FP32)
     if target.kind in "iu" and values.dtype.kind != "b":
         return _to_integer(values, target, rounding, saturate)
-    if target == _BF16 and values.dtype != _FP32:
+    if target is _BF16 and values.dtype != _FP32:
         values = _fp32_off_false_ties(values)
     return values.astype(target, "C")
 

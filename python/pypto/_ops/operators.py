@@ -110,7 +110,7 @@ def __array_ufunc__(self: Tensor, ufunc: np.ufunc, how: str, *inputs: Any, **key
         left, right = inputs
         if isinstance(left, np.generic | np.ndarray) and _is_operand(left):
             # A NumPy scalar arrives at a comparison as an array of no axes.
-            return _reflected(_OF_UFUNC[ufunc])(right, left if left.ndim else left[()])
+            return _reflected(_OF_UFUNC[ufunc])(right, left if left.ndim else np.asarray(left)[()])
     written = (inputs[0],) if how == "at" else keywords.get("out", ())
     if any(isinstance(output, Tensor) for output in written):
         return NotImplemented

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -16,15 +17,14 @@ from .._tensor import Tensor, shape_of, valid_part
 from .._tensor.memory import corner
 from .._tensor.owners import writable
 from .._tensor.parameter import Parameter
+from .._tensor.results import result
 from .._tensor.tensor import adopt
 from . import accept
 from .accept import Scalar
 from .broadcasting import Shape
 from .numerics import computed
-from .shapes import clone
 
 _Reduce: TypeAlias = Literal["add", "multiply"] | None
-_Key: TypeAlias = tuple[Any, ...]
 
 _REDUCTIONS: dict[str, np.ufunc] = {"add": np.add, "multiply": np.multiply}
 _INDEX_DTYPES = (DataType.DT_INT32, DataType.DT_INT64)
@@ -39,7 +39,8 @@ def scatter(
     For `dim` 1, `out[i][index[i][j]] = src[i][j]` over the index's valid part. With `reduce`,
     each value is added to what is there, or multiplies it.
     """
-    return _scattered(input, *_update("scatter", input, dim, index, src, reduce))
+    positions, values = _update("scatter", input, dim, index, src, reduce)
+    return _scattered(input, positions, values)
 
 
 def scatter_(
@@ -49,55 +50,64 @@ def scatter_(
 
     In a kernel this is a `move`: only a parameter's memory is written, never that beneath a view.
     """
-    key, values = _update("scatter_", input, dim, index, src, reduce)
+    positions, values = _update("scatter_", input, dim, index, src, reduce)
     if isinstance(input, Parameter) or not settings.current().in_kernel:
-        writable(input)[key] = values.copy()  # It may overlap the input.
+        writable(input)
+        valid_part(input).put(positions, values.copy())  # It may overlap the input.
     else:
-        adopt(input, _scattered(input, key, values))
+        adopt(input, _scattered(input, positions, values))
     return input
 
 
-def _scattered(input: Tensor, key: _Key, values: Array) -> Tensor:
-    copy = clone(input)
-    copy._data[key] = values
-    return copy
+def _scattered(input: Tensor, positions: Array, values: Array) -> Tensor:
+    data = valid_part(input).copy()
+    data.put(positions, values)
+    return result(data, shape_of(input), input._dtype)
 
 
 def _update(
     name: str, input: object, dim: object, index: object, src: object, reduce: object
-) -> tuple[_Key, Array]:
-    """Return the elements that a scatter changes, and their new values."""
+) -> tuple[Array, Array]:
+    """Return the flat positions in the valid part that a scatter changes, and their new values."""
     target = accept.tensor(name, input)
-    places = valid_part(accept.tensor(f"{name}'s index", index, _INDEX_DTYPES))
+    data, places = (
+        valid_part(target),
+        valid_part(accept.tensor(name + "'s index", index, _INDEX_DTYPES)),
+    )
     values = valid_part(accept.like(name, src, target._dtype))
-    data = valid_part(target)
     axis = accept.axis(name, dim, data.ndim)
-    _check_covers(name, "input", shape_of(target), places.shape, axis)
-    if target._frame:  # Lines outside the input's valid shape hold nothing to update.
+    if frame := target._frame:  # Lines outside the input's valid shape hold nothing to update.
+        _check_covers(name, "input", frame.shape, places.shape, axis)
         places = corner(places, (*data.shape[:axis], places.shape[axis], *data.shape[axis + 1 :]))
+    before, after = _lines(name, data.shape, places.shape, axis)
     if isinstance(src, Tensor):
         _check_covers(name, "valid src", values.shape, places.shape)
         values = corner(values, places.shape)
-    grid = _grid(places.shape)
-    key = (*grid[:axis], _positions(name, places, data.shape[axis]), *grid[axis + 1 :])
+    try:
+        positions: Any = np.ravel_multi_index((*before, places, *after), data.shape)
+    except ValueError:
+        _check_range(name, places, data.shape[axis])
+        raise
     if reduce is not None:
-        formula = _REDUCTIONS[arguments.one_of(f"{name}'s reduce", reduce, _REDUCTIONS)]
-        values = computed(_folded, [data, values], places.shape, target._dtype, key, formula)._data
-    return key, values
+        fold = _REDUCTIONS[arguments.one_of(f"{name}'s reduce", reduce, _REDUCTIONS)]
+        values = computed(_folded, (data, values), None, target._dtype, positions, fold)._data
+    return positions, values
 
 
-def _folded(data: Array, values: Array, key: _Key, formula: np.ufunc) -> Any:
-    totals = data.copy()
-    formula.at(totals, key, values)
-    return totals[key]
+def _folded(data: Array, values: Array, positions: Array, fold: np.ufunc) -> Any:
+    totals = data.flatten()
+    fold.at(totals, positions, values)
+    return totals[positions]
 
 
 @functools.lru_cache(16)
-def _grid(shape: Shape) -> tuple[Array, ...]:
-    return np.indices(shape, sparse=True)
+def _lines(name: str, shape: Shape, index: Shape, axis: int) -> tuple[Sequence[Array], ...]:
+    """Return the coordinates of an index's elements on the axes before and after one."""
+    _check_covers(name, "input", shape, index, axis)
+    grid = np.indices(index, sparse=True)
+    return grid[:axis], grid[axis + 1 :]
 
 
-@functools.lru_cache(256)
 def _check_covers(
     name: str, operand: str, shape: Shape, index: Shape, except_on: int | None = None
 ) -> None:
@@ -110,15 +120,12 @@ def _check_covers(
         )
 
 
-def _positions(name: str, places: Array, length: int) -> Array:
-    positions = places.astype(np.intp)
-    outside = positions.view(np.uintp) >= length  # A negative one reads as huge.
-    if np.count_nonzero(outside):
+def _check_range(name: str, places: Array, length: int) -> None:
+    if (outside := (places < 0) | (places >= length)).any():
         raise ParameterError(
-            f"{name} got the index {positions[outside][0]} for a valid length of {length}; "
+            f"{name} got the index {places[outside][0]} for a valid length of {length}; "
             "use indices from 0 and below that"
-        )
-    return positions
+        ) from None
 
 
 def scatter_update(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
@@ -137,7 +144,8 @@ def scatter_update(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tenso
     origins = rows if values.ndim == 4 else (rows[:1] * shape_of(slots)[1] + rows[1:])
     is_valid = (values.shape[: len(origins)] > origins.T).all(1)
     pages = shape_of(cache)[: len(origins)]
-    flat = _positions(name, places.ravel()[is_valid], math.prod(pages))
+    flat = places.ravel()[is_valid].astype(np.int64)
+    _check_range(name, flat, math.prod(pages))
     targets = divmod(flat, pages[1]) if len(pages) == 2 else (flat,)
     if (outside := (np.transpose(targets) >= room[: len(pages)]).any(1)).any():
         raise ParameterError(

@@ -14,6 +14,7 @@ from .._tensor import Tensor, plain, shape_of, valid_part
 from .._tensor.memory import MOST_AXES, corner
 from .._tensor.parameter import Parameter, as_parameter
 from .._tensor.results import filled, padded, result
+from .._tensor.slicing import EVERYTHING
 from .._tensor.views import per_axis
 from . import accept
 from .broadcasting import Shape, broadcast
@@ -31,15 +32,12 @@ def clone(input: Tensor) -> Tensor:
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """Return a copy with an axis of size 1 inserted at `dim`."""
     x = accept.tensor("unsqueeze", input)
-    data, shape = valid_part(x), shape_of(x)
+    data = valid_part(x)
     axis = accept.axis("unsqueeze", dim, data.ndim + 1)
-    values = data.reshape(_with_axis(data.shape, axis)).copy()
-    return result(values, _with_axis(shape, axis), x._dtype)
-
-
-@functools.lru_cache(256)
-def _with_axis(shape: Shape, axis: int) -> Shape:
-    return (*shape[:axis], 1, *shape[axis:])
+    values = data[(EVERYTHING,) * axis + (None,)].copy()
+    if not (frame := x._frame):
+        return plain(values, x._dtype)
+    return result(values, (*frame.shape[:axis], 1, *frame.shape[axis:]), x._dtype)
 
 
 def expand_clone(
@@ -81,16 +79,17 @@ def reshape(
     of an input that is contiguous and wholly valid.
     """
     x = accept.tensor("reshape", input)
-    sizes = _resolved(scalars.integers("shape", shape), shape_of(x))
-    if arguments.boolean("inplace", inplace):
+    data, old = (frame.valid, frame.shape) if (frame := x._frame) else (x._data, x._data.shape)
+    sizes = _resolved(scalars.integers("shape", shape), old)
+    if inplace is not False and arguments.boolean("inplace", inplace):
         if valid_shape is not None:
             raise ParameterError(
                 f"reshape takes valid_shape={valid_shape} or inplace=True; leave out one of them"
             )
-        if valid_part(x).shape == shape_of(x) and x._data.flags.c_contiguous:
-            alias = plain(x._data.reshape(sizes), x._dtype, x.name)
+        if data.shape == old and data.flags.c_contiguous:
+            alias = plain(data.reshape(sizes), x._dtype, x.name)
             return as_parameter(alias, x.name, sizes) if isinstance(x, Parameter) else alias
-    data, valid = valid_part(x), accept.valid_lengths("reshape", valid_shape, sizes)
+    valid = accept.valid_lengths("reshape", valid_shape, sizes)
     if data.size == math.prod(valid):
         return result(data.copy().reshape(valid), sizes, x._dtype)
     values = padded(x).reshape(sizes)

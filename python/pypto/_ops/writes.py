@@ -9,12 +9,12 @@ from typing import Any, overload
 from .._core import arguments
 from .._core.arrays import Array
 from .._core.errors import ParameterError
-from .._tensor import Tensor, method, shape_of, valid_part
+from .._tensor import Tensor, method, shape_of, slicing, valid_part
 from .._tensor.memory import corner
 from .._tensor.owners import writable
 from .._tensor.parameter import Parameter
 from .._tensor.tensor import adopt
-from .._tensor.views import per_axis, window
+from .._tensor.views import per_axis
 from . import accept
 from .shapes import clone
 
@@ -37,7 +37,7 @@ def assemble(src: Any, offsets: Any = None, dst: Any = None, parallel: Any = Fal
     target = accept.tensor("assemble's dst", dst)
     checked = [_piece(piece, target) for piece in pieces]
     for values, starts in checked:
-        paste(values, starts, target)
+        paste(values, slicing.window(starts, values.shape), target)
 
 
 def _piece(piece: object, dst: Tensor) -> tuple[Array, Sequence[int]]:
@@ -59,9 +59,9 @@ def source_for(dst: Tensor, src: Tensor, rank: int) -> Array:
     return values
 
 
-def paste(values: Array, starts: Sequence[int], dst: Tensor) -> None:
-    """Write as much of an array as fits into a tensor's memory."""
-    room = window(writable(dst), starts, values.shape)
+def paste(values: Array, window: tuple[Any, ...], dst: Tensor) -> None:
+    """Write as much of an array as fits into a tensor's memory, at a window of its shape."""
+    room = writable(dst)[window]
     room[...] = values if room.shape == values.shape else corner(values, room.shape)
 
 
@@ -82,4 +82,4 @@ def move(self: Tensor, other: Tensor) -> None:
                 "elements, all valid, or write a part with assemble"
             )
         values = values.reshape(shape)
-    paste(values, (0,) * len(shape), self)
+    paste(values, slicing.window((0,) * len(shape), values.shape), self)

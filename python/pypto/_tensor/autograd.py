@@ -28,4 +28,4 @@ def record_write(tensor: torch.Tensor) -> None:
     if history is None or hasattr(history, "is_overwritten") or not torch.is_grad_enabled():
         torch.autograd.graph.increment_version(tensor)
     else:
-        _Overwritten.apply(tensor)  # type: ignore[no-untyped-call]
+        _Overwritten.apply(tensor)

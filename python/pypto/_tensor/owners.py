@@ -23,8 +23,8 @@ _lenders: dict[int, torch.Tensor] = {}
 
 
 def _root(array: Array) -> Array:
-    while isinstance(array.base, np.ndarray):
-        array = array.base
+    while isinstance(base := array.base, np.ndarray):
+        array = base
     return array
 
 
@@ -44,8 +44,9 @@ def writable(tensor: Tensor) -> Array:
             f"the tensor{name} shares a read-only array, or views memory that it had to copy, as "
             "unaligned or byte-swapped; use a plain, writable copy of the array instead"
         )
-    root = _root(data)
-    if root.base is not None and arrays.is_torch(owner := _lenders.get(id(root), root.base)):
+    if (root := _root(data)).base is None:  # NumPy's own memory.
+        return data
+    if arrays.is_torch(owner := _lenders.get(id(root), root.base)):
         from .autograd import record_write
 
         record_write(owner)

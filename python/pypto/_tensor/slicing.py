@@ -1,13 +1,15 @@
 """Keys, and what basic slicing does to each axis."""
 
+import operator
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from .._core.arguments import described, integer
 from .._core.errors import ParameterError
+from .._core.scalars import PYTHON_INTEGERS
 
 _Part: TypeAlias = SupportsIndex | slice | EllipsisType | None
 Key: TypeAlias = _Part | tuple[_Part, ...]
@@ -35,6 +37,25 @@ def checked(key: Key) -> tuple[_Part, ...]:
                 f"a Tensor takes ints and slices as indices, not {described(part)}; "
                 "index tensor.numpy() instead"
             )
+    return parts
+
+
+def window(starts: Sequence[int], sizes: Sequence[int]) -> tuple[Any, ...]:
+    """Return NumPy's key for as much of a window as lies within an array."""
+    return (*map(slice, starts, map(operator.add, starts, sizes)), ...)
+
+
+def window_at(key: Key, sizes: Sequence[int]) -> tuple[slice, ...] | None:
+    """Return `window` at the starts of a key, if that has the usual form `a:, b:`, from 0 up."""
+    if type(key) is not tuple or len(key) != len(sizes):
+        return None
+    parts: tuple[slice, ...] = ()
+    for part in key:
+        if type(part) is not slice or not (part.stop is part.step is None):
+            return None
+        if type(start := part.start) not in PYTHON_INTEGERS or (start := operator.index(start)) < 0:
+            return None
+        parts += (slice(start, start + sizes[len(parts)]),)
     return parts
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import torch
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_new = object.__new__
 _ND = TileOpFormat.TILEOP_ND
 
 
@@ -273,8 +274,9 @@ def method(function: _Function) -> _Function:
 
 def plain(data: Array, dtype: DataType, name: str = "") -> Tensor:
     """Return the wholly valid Tensor over an array of that dtype which nobody else holds."""
-    tensor = object.__new__(Tensor)
-    tensor._data, tensor._dtype, tensor._frame, tensor.name = data, dtype, None, name
+    tensor = _new(Tensor)
+    tensor._data, tensor._dtype = data, dtype
+    tensor._frame, tensor.name = None, name
     return tensor
 
 

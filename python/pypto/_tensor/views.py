@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from sys import modules
 from typing import Any
 
 import numpy as np
 
 from .._core import arguments, arrays, containers, scalars
-from .._core.arrays import Array
-from .._core.dynamo import opaque
+from .._core.dynamo import is_watched, untraced
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from . import slicing
 from .convert import as_tensor
 from .memory import corner, zeros
 from .owners import writable
-from .tensor import Tensor, TensorLike, framed, shape_of, valid_part
+from .tensor import Tensor, TensorLike, framed, plain, shape_of, valid_part
 
 
 def per_axis(name: str, values: object, rank: int) -> tuple[int, ...]:
@@ -32,13 +32,6 @@ def per_axis(name: str, values: object, rank: int) -> tuple[int, ...]:
     raise ParameterError(f"{name} is {list(numbers)}; give {rank} entries, none of them negative")
 
 
-def window(array: Array, starts: Sequence[int], sizes: Sequence[int]) -> Array:
-    """Return as much of a window as lies within the array."""
-    key: tuple[Any, ...] = (*map(slice, starts, map(operator.add, starts, sizes)), ...)
-    part: Array = array[key]
-    return part
-
-
 def _over(input: TensorLike) -> Tensor:
     """Wrap an array. If that takes a copy, make it read-only, as a write to it would be lost."""
     tensor = as_tensor(input)
@@ -47,7 +40,6 @@ def _over(input: TensorLike) -> Tensor:
     return tensor
 
 
-@opaque
 def view(
     input: TensorLike,
     shape: Sequence[int] | None = None,
@@ -61,6 +53,8 @@ def view(
     Its valid shape is by default the part that is valid in the input. With `dtype` alone, return
     the same bytes as that type, with the last axis rescaled.
     """
+    if "torch._dynamo" in modules and is_watched():  # As `opaque` does, without its frame.
+        return untraced(view)(input, shape, offsets, valid_shape=valid_shape, dtype=dtype)
     source = input if isinstance(input, Tensor) else _over(input)
     if dtype is not None:
         if not (shape is offsets is valid_shape is None):
@@ -68,9 +62,10 @@ def view(
         return _reinterpreted(source, arguments.member("dtype", dtype, DataType))
     rank = source._data.ndim
     sizes, starts = per_axis("shape", shape, rank), per_axis("offsets", offsets, rank)
-    data = window(source._data, starts, sizes)
+    window = slicing.window(starts, sizes)
+    data = source._data[window]
     if valid_shape is None:
-        valid = window(source._frame.valid, starts, sizes).shape if source._frame else data.shape
+        valid = source._frame.valid[window].shape if source._frame else data.shape
     else:
         valid = per_axis("valid_shape", valid_shape, rank)
         if valid != data.shape and any(map(operator.gt, valid, data.shape)):
@@ -78,6 +73,8 @@ def view(
                 f"valid_shape={list(valid)} exceeds the window {list(sizes)} at {list(starts)} "
                 f"of the input {source.shape}; use at most {list(data.shape)}"
             )
+    if not source._frame and valid == sizes:
+        return plain(data, source._dtype, source.name)
     return framed(data, source._dtype, sizes, valid, source.name, source.format)
 
 
@@ -131,7 +128,7 @@ def fill(tensor: Tensor, key: tuple[Any, ...], data: Any) -> None:
     if isinstance(data, np.ndarray) and not np.any(getattr(data, "mask", False)):
         data = np.asarray(data)  # A mask that hides nothing can go.
     # Python's numbers and lists go straight to the dtype, which refuses those out of its range.
-    data = data.value if isinstance(data, scalars.Element) else data
+    data = scalars.unboxed(data)
     is_container = hasattr(data, "__array__") or hasattr(data, "toarray")
     source = containers.to_array("data", data) if is_container else data
     try:

@@ -52,8 +52,7 @@ def _unrolled(indices: range, factors: list[int]) -> Iterator[tuple[SymbolicScal
 
 def _index(value: int, factor: int, indices: range) -> SymbolicScalar:
     index = symbolic(value)
-    index._is_first = value == indices.start
-    index._is_last = value + factor * indices.step not in indices
+    index._ends = value == indices.start, value + factor * indices.step not in indices
     return index
 
 
@@ -68,17 +67,17 @@ def _restoring_tile(items: Iterable[_Item]) -> Iterator[_Item]:
 
 def is_loop_begin(scalar: int) -> SymbolicScalar:
     """Return 1 for the first index that a loop yields, and 0 for its others."""
-    return symbolic(_yielded("is_loop_begin", scalar)._is_first)
+    return symbolic(_ends("is_loop_begin", scalar)[0])
 
 
 def is_loop_end(scalar: int) -> SymbolicScalar:
     """Return 1 for the last index that a loop yields, and 0 for its others."""
-    return symbolic(_yielded("is_loop_end", scalar)._is_last)
+    return symbolic(_ends("is_loop_end", scalar)[1])
 
 
-def _yielded(name: str, value: object) -> SymbolicScalar:
-    if isinstance(value, SymbolicScalar) and hasattr(value, "_is_first"):
-        return value
+def _ends(name: str, value: object) -> tuple[bool, bool]:
+    if isinstance(value, SymbolicScalar) and hasattr(value, "_ends"):
+        return value._ends
     raise (ParameterError if isinstance(value, int) else TypeError)(
         f"{name} got {arguments.described(value)}, which no loop yielded; "
         "pass the index of pypto.loop or pypto.loop_unroll itself"
