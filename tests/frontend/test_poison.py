@@ -82,6 +82,7 @@ kernel()
     [
         *(("grouped_routing", [tokens]) for tokens in (0, 1, 64, 77)),
         ("paged_indexer", [5000, 2049, 2048, 2047, 128, 1, 0]),
+        ("causal_indexer", [(70, 70), (0, 9), (1, 1), (17, 530), (3, 257)]),
         ("two_stage_topk", [7, 20_000, 50]),
         ("two_stage_topk", [1, 4099, 8]),
     ],
