@@ -34,20 +34,23 @@ func (w *worker[K, E, I]) newBlockJob(input []E, block, count int) blockJob[K, E
 func (j *blockJob[K, E]) firstBlock(task int) int { return task * j.count / j.tasks }
 
 // Do implements pool.Job.
-func (j *blockJob[K, E]) Do(task int, _ *arena.Arena) {
+func (j *blockJob[K, E]) Do(task int, _ *arena.Arena) { j.do(task, new(simd.Wanted)) }
+
+func (j *blockJob[K, E]) do(task int, wanted *simd.Wanted) {
 	j.owner.Poll()
 	first, end := j.firstBlock(task), j.firstBlock(task+1)
 	if j.starts == nil {
 		simd.Maxima(j.out.Keys[first:end], j.input[first*j.block:], &j.codec, simd.Grid{Rows: 1, Blocks: end - first, Block: j.block})
 		return
 	}
-	j.kept[task] = simd.Sift(simd.After(j.out, first*j.block), j.input, &j.codec, j.starts[first:end], j.block, j.cut.Key, j.cut.Ties)
+	blocks := simd.Stretches{Starts: j.starts[first:end], Length: j.block, Scale: j.block}
+	j.kept[task] = simd.Sift(simd.After(j.out, first*j.block), j.input, &j.codec, blocks, j.cut, wanted)
 }
 
 func (w *worker[K, E, I]) runBlocks(job *blockJob[K, E]) {
 	if w.Threads == 1 || job.tasks == 1 {
 		for task := range job.tasks {
-			job.Do(task, nil)
+			job.do(task, &w.wanted)
 		}
 		return
 	}
@@ -67,11 +70,8 @@ func (w *worker[K, E, I]) rowMaxima(input []E, block int) []K {
 
 // siftBlocks returns the keys that reach cut.Key, tagged with their positions, among the chosen blocks
 // and the partial block at the row's end, which has no maximum. It may drop a tie that has cut.Ties
-// such keys before it. It uses up chosen, which is in order.
+// such keys before it. chosen is in order.
 func (w *worker[K, E, I]) siftBlocks(input []E, block int, chosen []int32, cut simd.Cut[K]) simd.Tagged[K] {
-	for i := range chosen {
-		chosen[i] *= int32(block)
-	}
 	job := w.newBlockJob(input, block, len(chosen))
 	job.starts, job.cut, job.kept = chosen, cut, arena.Make[int](w.Scratch, job.tasks)
 	job.out = simd.MakeTagged[K](w.Scratch, (len(chosen)+1)*block)
@@ -83,7 +83,7 @@ func (w *worker[K, E, I]) siftBlocks(input []E, block int, chosen []int32, cut s
 		kept += copy(job.out.Tags[kept:], own.Tags)
 	}
 	if tail := len(input) & (block - 1); tail > 0 {
-		kept += simd.Sift(simd.After(job.out, kept), input, &w.codec, []int32{int32(len(input) - tail)}, tail, cut.Key, cut.Ties-kept)
+		kept += simd.Sift(simd.After(job.out, kept), input, &w.codec, oneStretch([]int32{int32(len(input) - tail)}, tail), simd.Cut[K]{Key: cut.Key, Ties: cut.Ties - kept}, &w.wanted)
 	}
 	return job.out.Front(kept)
 }
@@ -91,7 +91,11 @@ func (w *worker[K, E, I]) siftBlocks(input []E, block int, chosen []int32, cut s
 // siftRow is siftBlocks for all of a row.
 func (w *worker[K, E, I]) siftRow(input []E, cut simd.Cut[K]) simd.Tagged[K] {
 	out := simd.MakeTagged[K](w.Scratch, len(input))
-	return out.Front(simd.Sift(out, input, &w.codec, []int32{0}, len(input), cut.Key, cut.Ties))
+	return out.Front(simd.Sift(out, input, &w.codec, oneStretch([]int32{0}, len(input)), cut, &w.wanted))
+}
+
+func oneStretch(start []int32, length int) simd.Stretches {
+	return simd.Stretches{Starts: start, Length: length, Scale: 1}
 }
 
 func log2(n int) int { return bits.Len(uint(n)) - 1 }

@@ -9,9 +9,6 @@ import (
 	"pypto-go/internal/simd"
 )
 
-// mostSamples is how often a partition samples before it makes do with uneven buckets.
-const mostSamples = 4
-
 // sampleSeed scatters a sample afresh each time, so that no row is slow every time. A sample decides
 // only the time and the scratch that a selection takes.
 var sampleSeed = rand.Uint32

@@ -48,7 +48,7 @@ func Run(ctx context.Context, goal *Goal, of *Operands) error {
 	}
 	c.Goal = *goal
 	var cost array.Cost
-	if of.Input.Size() > fewElements {
+	if isWorthCosting(of.Input.Size(), goal.K) {
 		cost = Cost(goal, of.Input.Shape[of.Axis], of.Input.Strides[of.Axis])
 	}
 	return array.Walk(ctx, c, cost, of.Axis, of.Input, of.Values, of.Indices, of.Lengths)

@@ -7,96 +7,136 @@ import (
 	"pypto-go/internal/simd"
 )
 
-// Rough cycles of the routes, for choosing among them and for sharing rows among threads. They
-// leave out the wait for memory, which is the same for all. BenchmarkRoutes shows how well they do.
+// Rough cycles of the routes, for choosing among them and for sharing rows among threads. They were
+// fitted to the times that BenchmarkCostModel prints, and leave out the wait for a stream of memory,
+// which is the same for all.
 
-// columnBalance is the cost of a maximum over that of an element which is read again from a column,
-// with a cache miss of its own.
-const columnBalance = 0.1
+// prices is the cycles of one step on a line of keys, for one width of element.
+type prices struct {
+	exchange, pass float64
+	read           float64 // a pass over as many elements, which may be narrower
+}
 
-// rowBalance is the same for dense rows. A wider network makes the second ranking the dearer.
-func rowBalance(k int) float64 { return 0.6 + 1/float64(k) }
+func pricesOf(size int) prices {
+	tuned := simd.Tuned()
+	if size == 8 {
+		return prices{tuned.WideExchange, 2.4 * tuned.Pass, 2.4 * tuned.Pass}
+	}
+	return prices{tuned.Exchange, tuned.Pass, tuned.Pass * float64(size) / 4}
+}
 
 // laneCycles returns the cost of a batch on a lane route.
 func laneCycles(b *Batch, r route) float64 {
-	k, size, wide := min(b.K, b.Length), b.Element.Size(), float64(1+b.Element.Size()/8)
-	exchange := simd.Tuned().Exchange
-	if size == 8 {
-		exchange = simd.Tuned().WideExchange
+	k, size := min(b.K, b.Length), b.Element.Size()
+	p, lanes := pricesOf(size), float64(min(b.Rows, simd.Group))
+	blocks, lines := r.lines(b)
+
+	calls, line, result := 600.0, 7*p.pass, 6.6
+	switch {
+	case r.method == byLanesOfRows:
+		line = 8.7 * p.pass
+	case r.method == byLanesAnyhow:
+		line += 1.3 * lanes
+	case blocks > 0: // The longer the strip, the more elements have left the caches again.
+		line += lanes * min(max(3.3, float64(b.Length*min(b.Rows*size, 4096))/(80<<10)), 24)
 	}
-	lanes := float64(min(b.Rows, simd.Group))
-	transposed, copied := 4.5*wide*simd.Tuned().Exchange, 3+1.2*lanes
-	first, again := transposed, transposed
-	switch r.method {
-	case byLanesOfColumns:
-		first, again = 4*wide, 3*copied
-	case byLanesAnyhow:
-		first = copied
+	if b.Indices.Step == b.Index.Size() {
+		result = 3.8
 	}
-	lines, tile := b.Length, 300+2*lanes*float64(k)
-	if r.block > 0 {
-		blocks := b.Length >> log2(r.block)
-		lines = k*r.block + b.Length&(r.block-1)
-		tile += 150 + 0.17*wide*lanes*float64(b.Length) + float64(k*k)/2 + float64(blocks)*first +
-			(networkExchanges(blocks, k)+networkExchanges(k, k))*exchange
-		lines, first = lines+r.overread, again
-		if blocks > mostLines {
-			return math.Inf(1)
-		}
+	group := float64(lines)*line + rankerExchanges(lines, k, size)*p.exchange + float64(k)*lanes*result
+	if blocks > 0 {
+		calls *= 2
+		group += maximaCycles(b, r, blocks, p) + (rankerExchanges(blocks, k, size)+networkExchanges(k, k))*p.exchange + 1.7*p.pass*float64(k*k)
 	}
-	if lines > mostLines {
-		return math.Inf(1)
-	}
-	tile += float64(lines)*first + networkExchanges(lines, k)*exchange
-	return tile * float64(array.CeilDiv(b.Rows, simd.Group))
+	return 600 + group*float64(array.CeilDiv(b.Rows, simd.Group)) + calls*float64(1+(b.Rows-1)>>log2(tileLanes(b, r)))
 }
 
-// networkExchanges counts the comparisons of a ranker, with two for each line to tag and check it.
+// maximaCycles returns the cost of a tile of maxima, for a Group of rows.
+func maximaCycles(b *Batch, r route, blocks int, p prices) float64 {
+	if r.method == byLanesOfColumns {
+		cycles, size := p.pass*(2.2*float64(b.Length)+7*float64(blocks)), b.Element.Size()
+		if strip := stripTiles(blocks, simd.Group, size, r.block); strip*simd.Group < b.Rows { // Memory is slow to serve short stretches.
+			cycles += 20 * float64(b.Length) / float64(strip)
+		}
+		return cycles
+	}
+	taken, transposed := blocks, 0.0
+	if !acrossRows(b, r.block) {
+		taken, transposed = simd.RoundUp(blocks, simd.Group), 7.7*p.pass*float64(blocks)
+	}
+	folded := min(1, float64(r.block)/float64(simd.SmallestSpacedBlock(b.Element.Size())))
+	return transposed + float64(taken*min(b.Rows, simd.Group))/simd.Group*(2.1*p.read*float64(r.block)+15*p.pass*folded)
+}
+
+// rankerExchanges counts the exchanges of a ranker. With many lines and results, its guesses fail
+// on random 32-bit keys, and on 64-bit keys that tie.
+func rankerExchanges(count, k, size int) float64 {
+	again := min(1, float64(count*k)/8000)
+	if size < 4 || k <= alwaysInserted {
+		again = 0
+	}
+	return networkExchanges(count, k) * (1 + 0.8*again)
+}
+
+// networkExchanges counts the comparisons of a network, with two for each line to tag and check it.
 func networkExchanges(count, k int) float64 {
 	lines, unit := simd.TopLines(k)
 	count = simd.RoundUp(count, unit)
 	if lines <= simd.Group {
 		return float64(count) * (2 + [...]float64{-0.5, 1.5, 2.8, 4.4, 6.4}[log2(lines)])
 	}
-	// Each column passes down the others, once they are there. The exact ranking is mostly needed.
-	depth, columns := float64(lines/unit), float64(count/unit)
-	return 1.9 * (8*float64(count) + 96*(depth-1)*(columns-depth/2))
+	// Each column passes down the others, once they are there.
+	depth, columns := float64(lines/simd.Group), float64(count/simd.Group)
+	return 8*float64(count) + 96*(depth-1)*(columns-depth/2)
 }
 
 // rowCycles returns the cost of one dense row on the route of pruning or of a partition.
 func rowCycles(n, k, size int) float64 {
-	wide := float64(1 + size/8)
-	pruned := min(0.6*float64(n), 0.16*float64(n)+4*math.Sqrt(float64(n)*float64(k)))
-	return 750 + simd.Tuned().Exchange*wide*(pruned+6*float64(k)) + 4*float64(k)
+	p := pricesOf(size)
+	pruning := 0.95 * p.pass * float64(n)
+	if prunesBlocks(n, k) {
+		pruning = 1300 + 0.18*p.read*float64(n) + 3.8*p.pass*math.Sqrt(float64(n)*float64(k))
+	}
+	return 750 + pruning + float64(k)*(6.6+0.8*p.pass*float64(min(log2(k|1)+1, 12)))
 }
 
-// rowByRowCycles returns the cost of a batch without lanes.
+// rowByRowCycles returns the cost of a batch that lanes do not read as it is.
 func rowByRowCycles(b *Batch) float64 {
 	n, size := b.Length, b.Element.Size()
-	if b.Lengths.Data != nil {
-		n = typicalLength(b)
+	if b.Input.Step == size || n == 1 {
+		return rowCycles(n, b.K, size) * float64(b.Rows)
 	}
-	cycles := rowCycles(n, min(b.K, n), size)
-	if b.Input.Step != size {
-		cycles += 2 * float64(n)
+	segment := stagedSegment(n, b.K, b.rowsStagedTogether(), size)
+	staged := denseBatch(&b.Goal, b.Rows, segment, size)
+	cycles := rowCycles(segment, b.K, size) * float64(b.Rows)
+	if b.K <= mostLaneResults && b.Rows >= simd.Group/2 {
+		_, inLanes := laneRouteFor(&staged)
+		cycles = min(cycles, inLanes)
 	}
-	return cycles * float64(b.Rows)
+	element, result := 1.5, 0.0
+	if b.Input.Row == size && size >= 4 && b.Rows >= 4 {
+		element = 0.21 * float64(size)
+	}
+	if b.Indices.Step != b.Index.Size() {
+		result = 7.8
+	}
+	return 1800 + cycles*float64(n)/float64(segment) + float64(b.Rows)*(element*float64(n)+result*float64(b.K))
 }
 
-// typicalLength returns the mean of some rows' valid lengths.
-func typicalLength(b *Batch) int {
-	sum, samples := 0, min(b.Rows, simd.Group)
-	for i := range samples {
-		sum += b.validLength(NewSampler(samples, b.Rows, 0).Place(i))
+// raggedRowCycles returns the cost of one row of a ragged batch, on its own.
+func raggedRowCycles(b *Batch, length int) float64 {
+	cycles := 100 + rowCycles(length, min(b.K, length), b.Element.Size())
+	if b.Input.Step != b.Element.Size() {
+		cycles += 1000 + 2*float64(length)
 	}
-	return sum / samples
+	return cycles
 }
 
-// denseBatch returns a tile's worth of rows, without data, whose elements lie step bytes apart.
-// Rows that are not dense are taken to lie side by side.
-func denseBatch(goal *Goal, n, step int) Batch {
+// denseBatch returns rows, without data, whose elements lie step bytes apart. Rows that are not
+// dense are taken to lie side by side.
+func denseBatch(goal *Goal, rows, n, step int) Batch {
 	size := goal.Element.Size()
-	b := Batch{Goal: *goal, Rows: simd.Group, Length: n, Input: array.Plane{Row: size, Step: step}}
+	b := Batch{Goal: *goal, Rows: rows, Length: n, Input: array.Plane{Row: size, Step: step}}
 	if b.Values.Step, b.Indices.Step = size, goal.Index.Size(); step == size {
 		b.Input.Row = n * size
 	}
@@ -105,18 +145,16 @@ func denseBatch(goal *Goal, n, step int) Batch {
 
 // Cost returns the cost of selecting from one of many rows of n elements that lie step bytes apart.
 func Cost(goal *Goal, n, step int) array.Cost {
-	b, size := denseBatch(goal, max(n, 1), step), goal.Element.Size()
+	b, size := denseBatch(goal, simd.MostLanes, max(n, 1), step), goal.Element.Size()
 	cycles := rowByRowCycles(&b)
-	cost := array.Cost{Divisible: step == size || stagedSegment(n, goal.K)*size > longestStaged}
-	if goal.K <= mostLaneResults {
-		if _, inLanes := laneRouteFor(&b); inLanes < cycles {
-			cycles, cost.Grain = inLanes, simd.Group
-		}
+	cost := array.Cost{Divisible: step == size || tooLongToStage(n, goal.K, size)}
+	if r, inLanes := laneRouteFor(&b); inLanes < cycles {
+		cycles, cost.Grain = inLanes, tileLanes(&b, r)
 	}
 	if step != size {
 		// Neighbouring columns share cache lines, and long stretches of them prefetch well.
 		cost.Grain = 1024 / size
 	}
-	cost.Cycles = cycles/simd.Group + float64(n*size)/32
+	cost.Cycles = cycles/float64(b.Rows) + float64(n*size)/32
 	return cost
 }

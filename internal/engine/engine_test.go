@@ -34,11 +34,13 @@ var patterns = []func(random *rand.Rand, i, drop int) uint64{
 	},
 }
 
-func normalBits(random *rand.Rand, drop int) uint64 {
+func normalBits(random *rand.Rand, drop int) uint64 { return floatBits(random.NormFloat64(), drop) }
+
+func floatBits(x float64, drop int) uint64 {
 	if drop == 0 {
-		return math.Float64bits(random.NormFloat64())
+		return math.Float64bits(x)
 	}
-	return uint64(math.Float32bits(float32(random.NormFloat64()))) << 32 >> drop
+	return uint64(math.Float32bits(float32(x))) << 32 >> drop
 }
 
 func logUniform(random *rand.Rand, limit int) int {

@@ -11,27 +11,26 @@ import (
 // that are unrolled along their dense direction, and step pointers rather than multiply. A pointer
 // may end up outside its array, but no call follows at which the collector would see it.
 
-// longResult is the k from which results are written row by row, as the CPU's prefetcher expects.
-const longResult = 24
-
 // cursor is a place in the outputs, and the bytes from there to the next.
 type cursor struct {
 	value, index       unsafe.Pointer
 	valueGap, indexGap int
 }
 
-// prefetchResults asks for a tile's outputs, where they are many lines that are written out of order.
+// prefetchResults asks for a tile's outputs, unless they are written in order.
 func prefetchResults(b *Batch, first, rows int) {
-	if 6 <= b.K && b.K < longResult && b.Values.Row == b.K*b.Element.Size() && b.Indices.Row == b.K*b.Index.Size() {
-		simd.Prefetch(b.Values.From(first, 0).Data, rows*b.Values.Row)
-		simd.Prefetch(b.Indices.From(first, 0).Data, rows*b.Indices.Row)
+	if b.K < longResult && b.Values.Row == b.K*b.Element.Size() && b.Indices.Row == b.K*b.Index.Size() {
+		simd.Prefetch(uintptr(b.Values.From(first, 0).Data), rows*b.Values.Row, 1, 0)
+		simd.Prefetch(uintptr(b.Indices.From(first, 0).Data), rows*b.Indices.Row, 1, 0)
 	}
 }
 
-// extractTile writes the elements at the positions, for some rows from first on.
-func extractTile[K simd.Key, E simd.Bits, I indexType](b *Batch, first, rows int, positions []simd.Line[K]) {
+// extractTile writes the elements at the positions, for the rows from first on. The positions are a
+// window of the widest tile, so that their pitch is a constant.
+func extractTile[K simd.Key, E simd.Bits, I indexType](b *Batch, first int, positions simd.LaneTile[K]) {
 	input, values, indices := b.Input.From(first, 0), b.Values.From(first, 0), b.Indices.From(first, 0)
-	size, indexSize, k := simd.Size[E](), simd.Size[I](), len(positions)
+	size, indexSize, k := simd.Size[E](), simd.Size[I](), positions.Lines()
+	rows := positions.Lanes()
 	to := func(rank int) cursor {
 		return cursor{values.From(0, rank).Data, indices.From(0, rank).Data, values.Row, indices.Row}
 	}
@@ -42,24 +41,28 @@ func extractTile[K simd.Key, E simd.Bits, I indexType](b *Batch, first, rows int
 			rank = k &^ 3
 			for row := range rows {
 				along := cursor{values.From(row, 0).Data, indices.From(row, 0).Data, 4 * size, 4 * indexSize}
-				extractFours[K, E, I](&positions[0][row], k/4, 4*simd.Size[simd.Line[K]](), input.From(row, 0).Data, 0, along)
+				extractFours[K, E, I](positions.At(0, row), k/4, 4*positions.Pitch(), input.From(row, 0).Data, 0, along)
 			}
 		}
 		for ; rank+4 <= k; rank += 4 {
-			extractFours[K, E, I](&positions[rank][0], rows, simd.Size[K](), input.Data, input.Row, to(rank))
+			extractFours[K, E, I](positions.At(rank, 0), rows, simd.Size[K](), input.Data, input.Row, to(rank))
 		}
 		if rank+2 <= k {
-			extractTwo[K, E, I](&positions[rank], rows, input.Data, input.Row, to(rank))
+			extractTwo[K, E, I](positions.At(rank, 0), rows, input.Data, input.Row, to(rank))
 			rank += 2
 		}
-	case rows == simd.Group && input.Row == size && values.Row == size && indices.Row == indexSize:
+	case rows%2 == 0 && input.Row == size && values.Row == size && indices.Row == indexSize:
 		for ; rank < k; rank++ {
 			at := to(rank)
-			extractLine(&positions[rank], input.Data, input.Step, (*[simd.Group]E)(at.value), (*[simd.Group]I)(at.index))
+			if k > mostStreams/4 { // The next tile's results are too many streams for the CPU to follow.
+				simd.Prefetch(uintptr(at.value)+uintptr(rows*size), rows*size, 1, 0)
+				simd.Prefetch(uintptr(at.index)+uintptr(rows*indexSize), rows*indexSize, 1, 0)
+			}
+			extractLine(positions.At(rank, 0), rows, input.Data, input.Step, (*E)(at.value), (*I)(at.index))
 		}
 	}
 	for ; rank < k; rank++ {
-		extractOne[K, E, I](positions[rank][:rows], input, to(rank))
+		extractOne[K, E, I](positions.Line(rank)[:rows], input, to(rank))
 	}
 }
 
@@ -69,7 +72,7 @@ func element[E simd.Bits](from unsafe.Pointer, offset int) E {
 
 // below returns the position so many lines under another.
 func below[K simd.Key](position unsafe.Pointer, lines int) int {
-	return int(*(*K)(unsafe.Add(position, lines*simd.Group*int(unsafe.Sizeof(K(0))))))
+	return int(*(*K)(unsafe.Add(position, lines*simd.MostLanes*int(unsafe.Sizeof(K(0))))))
 }
 
 //go:noinline
@@ -89,7 +92,7 @@ func extractFours[K simd.Key, E simd.Bits, I indexType](position *K, count, gap 
 
 //go:noinline
 //go:nocheckptr
-func extractTwo[K simd.Key, E simd.Bits, I indexType](line *simd.Line[K], rows int, row unsafe.Pointer, rowGap int, to cursor) {
+func extractTwo[K simd.Key, E simd.Bits, I indexType](line *K, rows int, row unsafe.Pointer, rowGap int, to cursor) {
 	size := int(unsafe.Sizeof(E(0)))
 	for lane := unsafe.Pointer(line); rows > 0; rows-- {
 		values, indices := (*[2]E)(to.value), (*[2]I)(to.index)
@@ -111,11 +114,17 @@ func extractOne[K simd.Key, E simd.Bits, I indexType](positions []K, input array
 }
 
 //go:noinline
-func extractLine[K simd.Key, E simd.Bits, I indexType](line *simd.Line[K], columns unsafe.Pointer, step int, values *[simd.Group]E, indices *[simd.Group]I) {
+//go:nocheckptr
+func extractLine[K simd.Key, E simd.Bits, I indexType](line *K, lanes int, columns unsafe.Pointer, step int, values *E, indices *I) {
 	size := int(unsafe.Sizeof(E(0)))
-	for lane := 0; lane < simd.Group-1; lane += 2 {
-		a, b := int(line[lane]), int(line[lane+1])
-		values[lane], values[lane+1] = element[E](columns, a*step+lane*size), element[E](columns, b*step+(lane+1)*size)
-		indices[lane], indices[lane+1] = I(a), I(b)
+	for lane := 0; lane < lanes; lane += 2 {
+		positions, v, to := pairAt(line, lane), pairAt(values, lane), pairAt(indices, lane)
+		a, b := int(positions[0]), int(positions[1])
+		v[0], v[1], to[0], to[1] = element[E](columns, a*step), element[E](columns, b*step+size), I(a), I(b)
+		columns = unsafe.Add(columns, 2*size)
 	}
+}
+
+func pairAt[T any](first *T, i int) *[2]T {
+	return (*[2]T)(unsafe.Add(unsafe.Pointer(first), i*int(unsafe.Sizeof(*first))))
 }

@@ -11,14 +11,6 @@ import (
 // A floor is a key that k keys of a row reach, and not many more. One filter by a good floor
 // replaces several rounds of Prune.
 
-// mostFolded is the largest k for which safeFloor is cheaper than guessing.
-func mostFolded[K simd.Key]() int {
-	if simd.Size[K]() == 8 {
-		return simd.SampleSize * 3 / 4
-	}
-	return 128
-}
-
 // safeFloor folds a row into some 2k lanes and returns the k-th best of the lanes' maxima, which
 // about 1.3k keys reach. If that does not pay, it returns the lowest key.
 func safeFloor[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *simd.Codec, k int) K {
@@ -30,10 +22,9 @@ func safeFloor[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *si
 		return simd.Lowest[K]()
 	}
 	mark := scratch.Mark()
-	tiles := arena.Make[simd.Line[K]](scratch, lanes/simd.Group+1)
-	simd.ColumnMaxima(tiles, &row[0], codec,
-		&simd.Columns{Tiles: lanes / simd.Group, TileLines: 1, Blocks: 1, Block: len(row) >> log2(lanes), Step: lanes * simd.Size[E]()})
-	floor := nthBest(scratch, unsafe.Slice(&tiles[0][0], lanes+simd.Group)[:lanes], k-1)
+	maxima := arena.Make[K](scratch, lanes+simd.Group)[:lanes]
+	simd.ColumnMaxima(simd.TileOf(maxima), &row[0], codec, simd.Columns{Block: len(row) >> log2(lanes), Step: lanes * simd.Size[E]()})
+	floor := nthBest(scratch, maxima, k-1) >> (8 * (simd.Size[K]() - simd.Size[E]()))
 	scratch.Release(mark)
 	return floor
 }

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"unsafe"
-
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
@@ -12,25 +10,19 @@ import (
 // a strip of several tiles at a time, for longer stretches of memory.
 func (l *laneRoute[K, E, I]) readColumns() {
 	b, reader := l.batch, &l.final
-	var keys []simd.Line[K]
-	var elements [][simd.Group]E
+	var keys simd.LaneTile[K]
+	var elements array.Plane
 	if l.block > 0 {
-		reader, keys = &l.first, l.final.makeTiles(l.Scratch, 1, l.final.padded)
-		elements = arena.Make[[simd.Group]E](l.Scratch, l.final.count)
+		reader, keys, elements = &l.first, l.final.makeTile(l.Scratch, l.lanes), l.makeElements()
 	}
-	// An odd number of lines apart, the tiles do not compete for cache sets.
-	strip := simd.Columns{TileLines: reader.padded | 1, Block: max(1, l.block), Step: b.Input.Step}
-	widest := min(stripTiles(reader.padded*simd.Size[simd.Line[K]](), simd.Size[E]()), array.CeilDiv(b.Rows, simd.Group))
-	tiles := reader.makeTiles(l.Scratch, widest, strip.TileLines)
-
-	for row := 0; row < b.Rows; row += strip.Tiles * simd.Group {
-		// The last tile overlaps the one before.
-		row = max(0, min(row, b.Rows-simd.Group))
-		strip.Tiles = max(1, min(widest, (b.Rows-row)/simd.Group))
-		l.readStrip(tiles, b.Input.From(row, 0), strip, reader.count)
-		for i := range strip.Tiles {
-			l.begin(row + i*simd.Group)
-			tile := tiles[i*strip.TileLines:]
+	widest := min(b.Rows, l.lanes*stripTiles(reader.padded, l.lanes, simd.Size[E](), l.block))
+	strip := reader.makeTile(l.Scratch, widest)
+	for row := 0; row < b.Rows; row += widest {
+		width := min(widest, b.Rows-row)
+		l.readStrip(strip.Window(0, width).Part(0, reader.count), b.Input.From(row, 0))
+		for lane := 0; lane < width; lane += l.lanes {
+			l.begin(row + lane)
+			tile := strip.Window(lane, l.lanes)
 			if l.block > 0 {
 				l.chooseBlocks(tile)
 				l.copyChosen(elements)
@@ -42,45 +34,57 @@ func (l *laneRoute[K, E, I]) readColumns() {
 	}
 }
 
-func (l *laneRoute[K, E, I]) readStrip(tiles []simd.Line[K], input array.Plane, strip simd.Columns, blocks int) {
-	width := strip.Tiles * simd.Group * simd.Size[E]()
-	strip.Ahead = columnsAhead(width, strip.Block, blocks, strip.Step)
-	for first, most := 0, max(1, array.PollGap/(width*strip.Block)); first < blocks; first += most {
+func (l *laneRoute[K, E, I]) readStrip(strip simd.LaneTile[K], input array.Plane) {
+	width, block := simd.RoundUp(strip.Lanes(), simd.Group)*simd.Size[E](), max(1, l.block)
+	columns := simd.Columns{Block: block, Step: input.Step, Ahead: columnsAhead(width, block, strip.Lines(), input.Step)}
+	for first, most := 0, max(1, array.PollGap/(width*block)); first < strip.Lines(); first += most {
 		l.Poll()
-		strip.Blocks = min(most, blocks-first)
-		simd.ColumnMaxima(tiles[first:], array.At[E](input, 0, first*strip.Block), &l.codec, &strip)
+		simd.ColumnMaxima(strip.Part(first, min(most, strip.Lines()-first)), array.At[E](input, 0, first*block), &l.codec, columns)
 	}
 }
 
+// makeElements returns room for the elements of the final ranker's tile, with the rows side by side.
+func (l *laneRoute[K, E, I]) makeElements() array.Plane {
+	pitch := simd.RoundUp(l.lanes, simd.Group)
+	return array.PlaneOf(arena.Make[E](l.Scratch, l.final.count*pitch), pitch).Transposed()
+}
+
 // copyChosen collects the elements of the chosen blocks and of the tail, one by one.
-func (l *laneRoute[K, E, I]) copyChosen(elements [][simd.Group]E) {
+func (l *laneRoute[K, E, I]) copyChosen(elements array.Plane) {
 	input := l.batch.Input.From(l.row, 0)
-	for i := range l.starts {
-		lines := elements[i*l.block : min((i+1)*l.block, len(elements))]
-		for lane, start := range l.starts[i][:l.lanes] {
-			copyToLane(lines, lane, input.From(lane, int(start)))
+	for i := range l.chosen {
+		copyBlocks[K, E](elements.From(0, i*l.block), input, l.starts.Line(i)[:l.lanes], l.block)
+	}
+	if l.tail > 0 {
+		array.Copy[E](elements.From(0, l.chosen*l.block).Transposed(), input.From(0, l.blocks*l.block).Transposed(), l.tail, l.lanes)
+	}
+}
+
+// copyBlocks copies an even number of elements from each start, for rows that lie side by side.
+//
+//go:noinline
+func copyBlocks[K simd.Key, E simd.Bits](to, from array.Plane, starts []K, length int) {
+	for ; length > 0; length -= 2 {
+		first, second := array.RowOf[E](to.Transposed(), length-2, len(starts)), array.RowOf[E](to.Transposed(), length-1, len(starts))
+		column := from.From(0, length-2)
+		for lane, start := range starts {
+			at := column.From(lane, int(start))
+			first[lane], second[lane] = *array.At[E](at, 0, 0), *array.At[E](at, 0, 1)
 		}
 	}
 }
 
-func copyToLane[E simd.Bits](lines [][simd.Group]E, lane int, from array.Plane) {
-	for i := range lines {
-		lines[i][lane&(simd.Group-1)] = *array.At[E](from, 0, i)
-	}
-}
-
-func (l *laneRoute[K, E, I]) encodeLines(keys []simd.Line[K], elements [][simd.Group]E) {
-	simd.ColumnMaxima(keys, &elements[0][0], &l.codec,
-		&simd.Columns{Tiles: 1, Blocks: len(elements), Block: 1, Step: simd.Group * simd.Size[E]()})
+func (l *laneRoute[K, E, I]) encodeLines(keys simd.LaneTile[K], elements array.Plane) {
+	simd.ColumnMaxima(keys.Part(0, l.final.count), (*E)(elements.Data), &l.codec, simd.Columns{Block: 1, Step: elements.Step})
 }
 
 // readAnyhow fills the tiles from short rows of any strides, an element at a time. It has no blocks.
 func (l *laneRoute[K, E, I]) readAnyhow() {
-	b, size := l.batch, simd.Size[E]()
-	keys, elements := l.final.makeTiles(l.Scratch, 1, l.final.padded), arena.Make[[simd.Group]E](l.Scratch, b.Length)
-	for row := 0; row < b.Rows; row += simd.Group {
+	b := l.batch
+	keys, elements := l.final.makeTile(l.Scratch, l.lanes), l.makeElements()
+	for row := 0; row < b.Rows; row += l.lanes {
 		l.begin(row)
-		array.Copy[E](array.Plane{Data: unsafe.Pointer(&elements[0]), Row: size, Step: simd.Group * size}, b.Input.From(row, 0), l.lanes, b.Length)
+		array.Copy[E](elements, b.Input.From(row, 0), l.lanes, b.Length)
 		l.encodeLines(keys, elements)
 		l.finish(keys)
 	}

@@ -168,7 +168,7 @@ func (p *partition[K, E, I]) deal(w *worker[K, E, I], segment int) {
 // best returns the best k of some dense values, in scratch.
 func (w *worker[K, E, I]) best(values []E, k int) row[E, I] {
 	r := row[E, I]{values, arena.Make[E](w.Scratch, k), arena.Make[I](w.Scratch, k)}
-	w.selectByPruning(r, 0, false, new(simd.Wanted))
+	w.selectByPruning(r, 0, false)
 	return r
 }
 

@@ -7,11 +7,11 @@ import (
 
 // selectByPruning serves any k: it prunes the row to its best blocks, unless block is 0, prunes
 // those to a few more than k keys, and sorts these.
-func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool, wanted *simd.Wanted) {
+func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool) {
 	k := len(r.values)
 	survivors := w.survivors(r.input, k, block)
 	if !unsorted {
-		ranked := rankWithin(w.Scratch, survivors.Keys, k, true, wanted)
+		ranked := rankWithin(w.Scratch, survivors.Keys, k, true, &w.wanted)
 		simd.Pick(r.values, r.indices, r.input, ranked.words, ranked.mask, survivors.Tags)
 		return
 	}

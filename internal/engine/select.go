@@ -55,6 +55,7 @@ type worker[K simd.Key, E simd.Bits, I indexType] struct {
 	array.Task
 	codec  simd.Codec
 	shared *sharedJobs // only with several threads
+	wanted simd.Wanted // during a row
 }
 
 func run(task array.Task, shared *sharedJobs, b *Batch) {
@@ -69,13 +70,13 @@ func runWithIndex[I indexType](task array.Task, shared *sharedJobs, b *Batch) {
 	codec := tileop.NewOrder(b.Element, b.Largest, b.NaNFirst)
 	switch b.Element.Size() {
 	case 1:
-		(&worker[int32, uint8, I]{task, codec, shared}).selectBatch(b)
+		(&worker[int32, uint8, I]{Task: task, codec: codec, shared: shared}).selectBatch(b)
 	case 2:
-		(&worker[int32, uint16, I]{task, codec, shared}).selectBatch(b)
+		(&worker[int32, uint16, I]{Task: task, codec: codec, shared: shared}).selectBatch(b)
 	case 4:
-		(&worker[int32, uint32, I]{task, codec, shared}).selectBatch(b)
+		(&worker[int32, uint32, I]{Task: task, codec: codec, shared: shared}).selectBatch(b)
 	default:
-		(&worker[int64, uint64, I]{task, codec, shared}).selectBatch(b)
+		(&worker[int64, uint64, I]{Task: task, codec: codec, shared: shared}).selectBatch(b)
 	}
 }
 
@@ -95,23 +96,7 @@ func (w *worker[K, E, I]) selectBatch(b *Batch) {
 		}
 		b = &forwards
 	}
-	if b.Lengths.Data != nil {
-		trimmed := *b
-		trimmed.Length = b.neededLength()
-		b = &trimmed
-	}
 	w.follow(b, chooseRoute(b, w.Threads))
-}
-
-// neededLength returns the longest valid length, at least 1, or Length if that would save little.
-func (b *Batch) neededLength() int {
-	longest := 1
-	for row := range b.Rows {
-		if longest = max(longest, b.validLength(row)); longest > b.Length-b.Length/4 {
-			return b.Length
-		}
-	}
-	return longest
 }
 
 // part returns count of the batch's rows, from first on.
@@ -120,37 +105,6 @@ func (b *Batch) part(first, count int) Batch {
 	part.Rows, part.Input, part.Lengths = count, b.Input.From(first, 0), b.Lengths.From(first, 0)
 	part.Values, part.Indices = b.Values.From(first, 0), b.Indices.From(first, 0)
 	return part
-}
-
-// validLength clamps the length, which was checked, because the caller may be writing to it.
-func (b *Batch) validLength(row int) int {
-	return int(min(max(*array.At[int64](b.Lengths, row, 0), 0), int64(b.Length)))
-}
-
-// selectRagged serves neighbouring rows of one valid length together.
-func (w *worker[K, E, I]) selectRagged(b *Batch) {
-	for first, end := 0, 1; first < b.Rows; first, end = end, end+1 {
-		length := b.validLength(first)
-		for end < b.Rows && b.validLength(end) == length {
-			end++
-		}
-		part := b.part(first, end-first)
-		part.Length, part.K, part.Lengths = length, min(b.K, length), array.Plane{}
-		if part.K > 0 {
-			w.selectBatch(&part)
-		}
-		for row := first; row < end; row++ {
-			fillUp[E, I](b, row, part.K)
-		}
-	}
-}
-
-// fillUp completes a short row's results with the worst value and the index -1.
-func fillUp[E simd.Bits, I indexType](b *Batch, row, found int) {
-	worst := b.Worst()
-	for i := found; i < b.K; i++ {
-		*array.At[E](b.Values, row, i), *array.At[I](b.Indices, row, i) = E(worst), -1
-	}
 }
 
 // row is a dense row and its results.
@@ -168,17 +122,17 @@ func (w *worker[K, E, I]) follow(b *Batch, route route) {
 	mark := w.Scratch.Mark()
 	switch route.method {
 	case byLengths:
-		w.selectRagged(b)
+		w.selectRagged(b, -1)
 	case byStaging:
 		w.selectStaged(b)
 	case byPruning:
 		for i := range b.Rows {
-			var wanted simd.Wanted
 			r := rowOf[E, I](b, i)
-			simd.Want(&wanted, 0, &r.values[0], b.K)
-			simd.Want(&wanted, 1, &r.indices[0], b.K)
-			simd.Want(&wanted, 2, array.At[E](b.Input, min(i+1, b.Rows-1), 0), b.Length)
-			w.selectByPruning(r, route.block, b.Unsorted, &wanted)
+			simd.Want(&w.wanted, simd.WantedValues, &r.values[0], b.K)
+			simd.Want(&w.wanted, simd.WantedIndices, &r.indices[0], b.K)
+			next := min(i+1, b.Rows-1)
+			simd.Want(&w.wanted, simd.WantedInput, array.At[E](b.Input, next, 0), b.Length*(next-i))
+			w.selectByPruning(r, route.block, b.Unsorted)
 			w.Scratch.Release(mark)
 		}
 	case byPartition:
@@ -187,7 +141,14 @@ func (w *worker[K, E, I]) follow(b *Batch, route route) {
 			w.Scratch.Release(mark)
 		}
 	default:
-		w.selectInLanes(b, route)
+		if route.length == 0 {
+			w.selectInLanes(b, route)
+			break
+		}
+		front := *b
+		front.Length = route.length
+		w.selectInLanes(&front, route)
+		w.selectRagged(b, route.length)
 	}
 	w.Scratch.Release(mark)
 }

@@ -8,15 +8,6 @@ import (
 	"pypto-go/internal/simd"
 )
 
-const (
-	// shortestSqueezed is the fewest keys whose sort repays a sample.
-	shortestSqueezed = 768
-	// mostHalved is how many times too long for narrow words a row may be, and still gain by halving.
-	mostHalved = 8
-	// longestInsertion is the most close keys that are put right one by one.
-	longestInsertion = 12
-)
-
 // Ranking lists some keys, best first. Each word has a key's index, inverted, in its low bits.
 type Ranking struct {
 	words []int32
@@ -41,10 +32,10 @@ func rankWithin[K simd.Key](scratch *arena.Arena, keys []K, k int, maySplit bool
 	all := keyRange[K]{low: simd.Lowest[K](), high: simd.Highest[K]()}
 	// A few narrow keys fit wide words whole, which spares them two passes.
 	if simd.Size[K]() == 8 || len(keys) > simd.RunLength {
-		all = rangeOf(keys)
+		all = newRange(simd.Spread(keys))
 	}
 	if longest := simd.Tuned().LongestNarrowSort; simd.Size[K]() == 4 && len(keys) > simd.RunLength {
-		if len(keys) <= longest || all.bits()-all.sharedBits+tagBits(keys) <= 32 {
+		if len(keys) <= longest || all.bits()-all.sharedBits+tagBits(len(keys)) <= 32 {
 			words, mask := sortWords[int32](scratch, keys, k, all, true, wanted)
 			return Ranking{words[:k], mask}
 		}
@@ -67,18 +58,18 @@ type keyRange[K simd.Key] struct {
 	sharedBits int
 }
 
-func rangeOf[K simd.Key](keys []K) keyRange[K] {
-	low, high, varying := simd.Spread(keys)
+func newRange[K simd.Key](low, high, varying K) keyRange[K] {
 	return keyRange[K]{low, high, bits.TrailingZeros64(uint64(varying))}
 }
 
 func (r keyRange[K]) bits() int { return keyBits(r.low, r.high) }
 
-func tagBits[K simd.Key](keys []K) int { return bits.Len(uint(len(keys) - 1)) }
+// tagBits returns the bits that number so many keys.
+func tagBits(count int) int { return bits.Len(uint(count - 1)) }
 
 // sortWords returns the words of keys, the first k in order, and their tags' mask.
 func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRange[K], maySqueeze bool, wanted *simd.Wanted) ([]W, W) {
-	p := simd.Packing[K]{Squeeze: simd.Unsqueezed[K](), Base: int64(all.low), TagBits: tagBits(keys)}
+	p := simd.Packing[K]{Squeeze: simd.Unsqueezed[K](), Base: int64(all.low), TagBits: tagBits(len(keys))}
 	room := simd.WordBits[W]() - p.TagBits
 	p.Shift = max(0, all.bits()-room)
 	exact := p.Shift <= all.sharedBits
@@ -162,7 +153,7 @@ func sortRunAgain[W, K simd.Key](scratch *arena.Arena, run []W, keys []K, mask W
 	for i, word := range run {
 		own[i] = keys[^word&mask]
 	}
-	all := rangeOf(own)
+	all := newRange(simd.Spread(own))
 	if all.low == all.high {
 		return
 	}

@@ -10,9 +10,6 @@ import (
 // Two kinds of keys are best split around a pivot before they are sorted: those with many ties, such
 // as masks and zeros, which then need no sort, and those too many for narrow words.
 
-// shortestSplit is the fewest keys that are searched for a common one, and probes how many of them.
-const shortestSplit, probes = 192, 9
-
 // commonKey returns a key that seems to make up a good part of keys.
 func commonKey[K simd.Key](keys []K) (key K, found bool) {
 	if len(keys) < shortestSplit {

@@ -16,8 +16,9 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 		w.stageOutputs(b)
 		return
 	}
-	tile := min(b.Rows, stagingTile(b.Length, b.K, simd.Size[E](), b.Input.Row < abs(b.Input.Step)))
-	segment := stagedSegment(b.Length, b.K)
+	columns := b.Input.Row < abs(b.Input.Step)
+	segment := stagedSegment(b.Length, b.K, b.rowsStagedTogether(), simd.Size[E]())
+	tile := min(b.Rows, stagingTile(segment*simd.Size[E](), simd.Size[E](), columns))
 	staged := Batch{
 		Goal: b.Goal, Input: makePlane[E](w.Scratch, tile, segment),
 		Values: makePlane[E](w.Scratch, tile, b.K), Indices: makePlane[I](w.Scratch, tile, b.K),
@@ -62,17 +63,14 @@ func copyPlane[T any](dst, src array.Plane, rows, columns int) {
 	if dst.Step != size {
 		dst, src, rows, columns = dst.Transposed(), src.Transposed(), columns, rows
 	}
-	if size < 4 || dst.Step != size || src.Row != size || rows < 4 || columns < simd.Group || abs(src.Step) > math.MaxInt32/simd.Group {
+	if size < 4 || dst.Step != size || src.Row != size || rows < 4 || columns < simd.Group || abs(src.Step) > math.MaxInt32/simd.MostLanes {
 		array.Copy[T](dst, src, rows, columns)
 		return
 	}
-	for next := 0; next < columns; next += simd.Group {
-		to, from := dst.From(0, min(next, columns-simd.Group)).Data, src.From(0, min(next, columns-simd.Group)).Data
-		if size == 4 {
-			simd.Transpose((*int32)(to), (*int32)(from), rows, src.Step, dst.Row)
-		} else {
-			simd.Transpose((*int64)(to), (*int64)(from), rows, src.Step, dst.Row)
-		}
+	if size == 4 {
+		simd.Transpose((*int32)(dst.Data), (*int32)(src.Data), columns, rows, src.Step, dst.Row)
+	} else {
+		simd.Transpose((*int64)(dst.Data), (*int64)(src.Data), columns, rows, src.Step, dst.Row)
 	}
 }
 
@@ -98,4 +96,12 @@ func restoreIndices[I indexType](b *Batch, earlier array.Plane, read int) {
 			}
 		}
 	}
+}
+
+// rowsStagedTogether returns the rows that share cache lines.
+func (b *Batch) rowsStagedTogether() int {
+	if b.Input.Row < abs(b.Input.Step) {
+		return b.Rows
+	}
+	return 1
 }

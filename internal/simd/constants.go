@@ -16,10 +16,13 @@ const (
 	// WidestInsertion is the most lines that Insert finds.
 	WidestInsertion = 4
 
-	widestTop    = 16
-	fewestLines  = 4
-	shortestSort = 32
-	longBlock    = 256
+	widestTop     = 16
+	fewestLines   = 4
+	shortestSort  = 32
+	longBlock     = 256
+	fullPace      = 16
+	sortedHalves  = 4
+	cleanedHalves = 1
 )
 
 // sets are the implementations, by their numbers in the dispatch. After the twins, the best is first.

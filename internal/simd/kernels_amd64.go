@@ -747,32 +747,32 @@ func nthAVX2x4(sample unsafe.Pointer, rank int) (key int64)
 //go:noescape
 func nthAVX2x8(sample unsafe.Pointer, rank int) (key int64)
 
-func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
+func span(size int, keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64) {
 	switch active<<10 | size {
 	case 0x404:
-		return spanAVX512x4(keys, count)
+		return spanAVX512x4(keys, count, lines, pitch)
 	case 0x408:
-		return spanAVX512x8(keys, count)
+		return spanAVX512x8(keys, count, lines, pitch)
 	case 0x804:
-		return spanAVX2x4(keys, count)
+		return spanAVX2x4(keys, count, lines, pitch)
 	case 0x808:
-		return spanAVX2x8(keys, count)
+		return spanAVX2x8(keys, count, lines, pitch)
 	}
 	require(false)
 	return
 }
 
 //go:noescape
-func spanAVX512x4(keys unsafe.Pointer, count int) (low, high, varying int64)
+func spanAVX512x4(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
 
 //go:noescape
-func spanAVX512x8(keys unsafe.Pointer, count int) (low, high, varying int64)
+func spanAVX512x8(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
 
 //go:noescape
-func spanAVX2x4(keys unsafe.Pointer, count int) (low, high, varying int64)
+func spanAVX2x4(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
 
 //go:noescape
-func spanAVX2x8(keys unsafe.Pointer, count int) (low, high, varying int64)
+func spanAVX2x8(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
 
 func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
 	switch active {
@@ -861,6 +861,24 @@ func widenBytesAVX2x0(dst, src unsafe.Pointer, count int)
 
 //go:noescape
 func widenBytesAVX2x1(dst, src unsafe.Pointer, count int)
+
+func fetch(from uintptr, bytes, rows, stride int) {
+	switch active {
+	case 0x1:
+		fetchAVX512(from, bytes, rows, stride)
+		return
+	case 0x2:
+		fetchAVX2(from, bytes, rows, stride)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func fetchAVX512(from uintptr, bytes, rows, stride int)
+
+//go:noescape
+func fetchAVX2(from uintptr, bytes, rows, stride int)
 
 func quotients(size int, dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int) {
 	switch active<<10 | size {
@@ -1138,731 +1156,782 @@ func hammingAVX2x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Poi
 //go:noescape
 func hammingAVX2x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
 
-func maxima(size, kind, unrolledBytes, prefetches int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
-	switch (((active<<10|size)<<10|kind)<<10|unrolledBytes)<<10 | prefetches {
-	case 0x10040004001:
-		maximaAVX512x1x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10040008001:
-		maximaAVX512x1x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10040010001:
-		maximaAVX512x1x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10040020001:
-		maximaAVX512x1x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10040040001:
-		maximaAVX512x1x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10040040000:
-		maximaAVX512x1x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080004001:
-		maximaAVX512x2x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080008001:
-		maximaAVX512x2x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080010001:
-		maximaAVX512x2x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080020001:
-		maximaAVX512x2x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080040001:
-		maximaAVX512x2x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080040000:
-		maximaAVX512x2x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080104001:
-		maximaAVX512x2x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080108001:
-		maximaAVX512x2x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080110001:
-		maximaAVX512x2x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080120001:
-		maximaAVX512x2x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080140001:
-		maximaAVX512x2x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080140000:
-		maximaAVX512x2x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080204001:
-		maximaAVX512x2x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080208001:
-		maximaAVX512x2x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080210001:
-		maximaAVX512x2x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080220001:
-		maximaAVX512x2x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080240001:
-		maximaAVX512x2x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10080240000:
-		maximaAVX512x2x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100004001:
-		maximaAVX512x4x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100008001:
-		maximaAVX512x4x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100010001:
-		maximaAVX512x4x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100020001:
-		maximaAVX512x4x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100040001:
-		maximaAVX512x4x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100040000:
-		maximaAVX512x4x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100104001:
-		maximaAVX512x4x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100108001:
-		maximaAVX512x4x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100110001:
-		maximaAVX512x4x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100120001:
-		maximaAVX512x4x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100140001:
-		maximaAVX512x4x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100140000:
-		maximaAVX512x4x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100204001:
-		maximaAVX512x4x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100208001:
-		maximaAVX512x4x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100210001:
-		maximaAVX512x4x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100220001:
-		maximaAVX512x4x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100240001:
-		maximaAVX512x4x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10100240000:
-		maximaAVX512x4x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200004001:
-		maximaAVX512x8x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200008001:
-		maximaAVX512x8x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200010001:
-		maximaAVX512x8x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200020001:
-		maximaAVX512x8x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200040001:
-		maximaAVX512x8x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200040000:
-		maximaAVX512x8x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200104001:
-		maximaAVX512x8x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200108001:
-		maximaAVX512x8x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200110001:
-		maximaAVX512x8x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200120001:
-		maximaAVX512x8x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200140001:
-		maximaAVX512x8x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200140000:
-		maximaAVX512x8x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200204001:
-		maximaAVX512x8x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200208001:
-		maximaAVX512x8x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200210001:
-		maximaAVX512x8x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200220001:
-		maximaAVX512x8x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200240001:
-		maximaAVX512x8x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x10200240000:
-		maximaAVX512x8x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20040004001:
-		maximaAVX2x1x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20040008001:
-		maximaAVX2x1x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20040010001:
-		maximaAVX2x1x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20040020001:
-		maximaAVX2x1x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20040040001:
-		maximaAVX2x1x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20040040000:
-		maximaAVX2x1x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080004001:
-		maximaAVX2x2x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080008001:
-		maximaAVX2x2x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080010001:
-		maximaAVX2x2x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080020001:
-		maximaAVX2x2x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080040001:
-		maximaAVX2x2x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080040000:
-		maximaAVX2x2x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080104001:
-		maximaAVX2x2x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080108001:
-		maximaAVX2x2x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080110001:
-		maximaAVX2x2x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080120001:
-		maximaAVX2x2x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080140001:
-		maximaAVX2x2x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080140000:
-		maximaAVX2x2x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080204001:
-		maximaAVX2x2x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080208001:
-		maximaAVX2x2x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080210001:
-		maximaAVX2x2x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080220001:
-		maximaAVX2x2x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080240001:
-		maximaAVX2x2x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20080240000:
-		maximaAVX2x2x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100004001:
-		maximaAVX2x4x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100008001:
-		maximaAVX2x4x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100010001:
-		maximaAVX2x4x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100020001:
-		maximaAVX2x4x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100040001:
-		maximaAVX2x4x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100040000:
-		maximaAVX2x4x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100104001:
-		maximaAVX2x4x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100108001:
-		maximaAVX2x4x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100110001:
-		maximaAVX2x4x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100120001:
-		maximaAVX2x4x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100140001:
-		maximaAVX2x4x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100140000:
-		maximaAVX2x4x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100204001:
-		maximaAVX2x4x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100208001:
-		maximaAVX2x4x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100210001:
-		maximaAVX2x4x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100220001:
-		maximaAVX2x4x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100240001:
-		maximaAVX2x4x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20100240000:
-		maximaAVX2x4x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200004001:
-		maximaAVX2x8x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200008001:
-		maximaAVX2x8x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200010001:
-		maximaAVX2x8x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200020001:
-		maximaAVX2x8x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200040001:
-		maximaAVX2x8x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200040000:
-		maximaAVX2x8x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200104001:
-		maximaAVX2x8x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200108001:
-		maximaAVX2x8x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200110001:
-		maximaAVX2x8x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200120001:
-		maximaAVX2x8x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200140001:
-		maximaAVX2x8x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200140000:
-		maximaAVX2x8x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200204001:
-		maximaAVX2x8x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200208001:
-		maximaAVX2x8x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200210001:
-		maximaAVX2x8x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200220001:
-		maximaAVX2x8x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200240001:
-		maximaAVX2x8x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x20200240000:
-		maximaAVX2x8x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
+	switch ((active<<10|size)<<10|kind)<<10 | oneGroup {
+	case 0x40100000:
+		return siftAVX512x1x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40100001:
+		return siftAVX512x1x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40200000:
+		return siftAVX512x2x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40200001:
+		return siftAVX512x2x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40200400:
+		return siftAVX512x2x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40200401:
+		return siftAVX512x2x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40200800:
+		return siftAVX512x2x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40200801:
+		return siftAVX512x2x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40400000:
+		return siftAVX512x4x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40400001:
+		return siftAVX512x4x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40400400:
+		return siftAVX512x4x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40400401:
+		return siftAVX512x4x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40400800:
+		return siftAVX512x4x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40400801:
+		return siftAVX512x4x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40800000:
+		return siftAVX512x8x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40800001:
+		return siftAVX512x8x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40800400:
+		return siftAVX512x8x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40800401:
+		return siftAVX512x8x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40800800:
+		return siftAVX512x8x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x40800801:
+		return siftAVX512x8x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80100000:
+		return siftAVX2x1x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80100001:
+		return siftAVX2x1x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80200000:
+		return siftAVX2x2x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80200001:
+		return siftAVX2x2x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80200400:
+		return siftAVX2x2x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80200401:
+		return siftAVX2x2x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80200800:
+		return siftAVX2x2x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80200801:
+		return siftAVX2x2x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80400000:
+		return siftAVX2x4x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80400001:
+		return siftAVX2x4x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80400400:
+		return siftAVX2x4x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80400401:
+		return siftAVX2x4x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80400800:
+		return siftAVX2x4x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80400801:
+		return siftAVX2x4x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80800000:
+		return siftAVX2x8x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80800001:
+		return siftAVX2x8x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80800400:
+		return siftAVX2x8x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80800401:
+		return siftAVX2x8x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80800800:
+		return siftAVX2x8x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0x80800801:
+		return siftAVX2x8x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func siftAVX512x1x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x1x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x2x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x2x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x2x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x4x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x4x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x4x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x4x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x4x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x4x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x8x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x8x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x8x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x8x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX512x8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x1x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x1x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x2x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x2x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x2x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x4x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x4x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x4x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x4x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x4x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x4x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x8x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x8x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x8x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x8x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftAVX2x8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int) {
+	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {
+	case 0x40100010:
+		maximaAVX512x1x0x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40100020:
+		maximaAVX512x1x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40100040:
+		maximaAVX512x1x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40100080:
+		maximaAVX512x1x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40100100:
+		maximaAVX512x1x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200010:
+		maximaAVX512x2x0x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200020:
+		maximaAVX512x2x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200040:
+		maximaAVX512x2x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200080:
+		maximaAVX512x2x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200100:
+		maximaAVX512x2x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200410:
+		maximaAVX512x2x1x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200420:
+		maximaAVX512x2x1x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200440:
+		maximaAVX512x2x1x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200480:
+		maximaAVX512x2x1x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200500:
+		maximaAVX512x2x1x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200810:
+		maximaAVX512x2x2x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200820:
+		maximaAVX512x2x2x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200840:
+		maximaAVX512x2x2x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200880:
+		maximaAVX512x2x2x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40200900:
+		maximaAVX512x2x2x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400010:
+		maximaAVX512x4x0x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400020:
+		maximaAVX512x4x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400040:
+		maximaAVX512x4x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400080:
+		maximaAVX512x4x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400100:
+		maximaAVX512x4x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400410:
+		maximaAVX512x4x1x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400420:
+		maximaAVX512x4x1x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400440:
+		maximaAVX512x4x1x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400480:
+		maximaAVX512x4x1x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400500:
+		maximaAVX512x4x1x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400810:
+		maximaAVX512x4x2x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400820:
+		maximaAVX512x4x2x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400840:
+		maximaAVX512x4x2x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400880:
+		maximaAVX512x4x2x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40400900:
+		maximaAVX512x4x2x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800020:
+		maximaAVX512x8x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800040:
+		maximaAVX512x8x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800080:
+		maximaAVX512x8x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800100:
+		maximaAVX512x8x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800420:
+		maximaAVX512x8x1x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800440:
+		maximaAVX512x8x1x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800480:
+		maximaAVX512x8x1x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800500:
+		maximaAVX512x8x1x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800820:
+		maximaAVX512x8x2x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800840:
+		maximaAVX512x8x2x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800880:
+		maximaAVX512x8x2x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x40800900:
+		maximaAVX512x8x2x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80100010:
+		maximaAVX2x1x0x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80100020:
+		maximaAVX2x1x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80100040:
+		maximaAVX2x1x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80100080:
+		maximaAVX2x1x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80100100:
+		maximaAVX2x1x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200010:
+		maximaAVX2x2x0x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200020:
+		maximaAVX2x2x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200040:
+		maximaAVX2x2x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200080:
+		maximaAVX2x2x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200100:
+		maximaAVX2x2x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200410:
+		maximaAVX2x2x1x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200420:
+		maximaAVX2x2x1x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200440:
+		maximaAVX2x2x1x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200480:
+		maximaAVX2x2x1x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200500:
+		maximaAVX2x2x1x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200810:
+		maximaAVX2x2x2x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200820:
+		maximaAVX2x2x2x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200840:
+		maximaAVX2x2x2x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200880:
+		maximaAVX2x2x2x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80200900:
+		maximaAVX2x2x2x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400010:
+		maximaAVX2x4x0x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400020:
+		maximaAVX2x4x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400040:
+		maximaAVX2x4x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400080:
+		maximaAVX2x4x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400100:
+		maximaAVX2x4x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400410:
+		maximaAVX2x4x1x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400420:
+		maximaAVX2x4x1x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400440:
+		maximaAVX2x4x1x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400480:
+		maximaAVX2x4x1x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400500:
+		maximaAVX2x4x1x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400810:
+		maximaAVX2x4x2x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400820:
+		maximaAVX2x4x2x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400840:
+		maximaAVX2x4x2x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400880:
+		maximaAVX2x4x2x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80400900:
+		maximaAVX2x4x2x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800020:
+		maximaAVX2x8x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800040:
+		maximaAVX2x8x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800080:
+		maximaAVX2x8x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800100:
+		maximaAVX2x8x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800420:
+		maximaAVX2x8x1x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800440:
+		maximaAVX2x8x1x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800480:
+		maximaAVX2x8x1x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800500:
+		maximaAVX2x8x1x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800820:
+		maximaAVX2x8x2x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800840:
+		maximaAVX2x8x2x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800880:
+		maximaAVX2x8x2x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
+		return
+	case 0x80800900:
+		maximaAVX2x8x2x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func maximaAVX512x1x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x1x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x1x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x1x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x1x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x1x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x1x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x2x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x2x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x4x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x4x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX512x8x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x1x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX512x8x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x1x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x1x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x1x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x1x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x1x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x1x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x2x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x4x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x2x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x4x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x4x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x4x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x4x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x4x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x4x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x4x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x4x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x4x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaAVX2x4x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x4x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x4x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x4x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x4x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x4x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x4x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x4x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x4x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaAVX2x8x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaAVX2x8x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int) {
 	switch (active<<10|size)<<10 | float {
@@ -1954,763 +2023,751 @@ func encodeAVX2x8x0(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, len
 //go:noescape
 func encodeAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int)
 
-func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int) {
-	switch (active<<10|size)<<10 | float {
-	case 0x100400:
-		return siftAVX512x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x100800:
-		return siftAVX512x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x100801:
-		return siftAVX512x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x101000:
-		return siftAVX512x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x101001:
-		return siftAVX512x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x102000:
-		return siftAVX512x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x102001:
-		return siftAVX512x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x200400:
-		return siftAVX2x1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x200800:
-		return siftAVX2x2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x200801:
-		return siftAVX2x2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x201000:
-		return siftAVX2x4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x201001:
-		return siftAVX2x4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x202000:
-		return siftAVX2x8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x202001:
-		return siftAVX2x8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	}
-	require(false)
-	return
-}
-
-//go:noescape
-func siftAVX512x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX512x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX512x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX512x4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX512x4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX512x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX512x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX2x4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX2x4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX2x8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftAVX2x8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-func fetch(from unsafe.Pointer, bytes int) {
-	switch active {
-	case 0x1:
-		fetchAVX512(from, bytes)
-		return
-	case 0x2:
-		fetchAVX2(from, bytes)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func fetchAVX512(from unsafe.Pointer, bytes int)
-
-//go:noescape
-func fetchAVX2(from unsafe.Pointer, bytes int)
-
-func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
+func gather(whole, size, float int, dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int) {
 	switch ((active<<10|whole)<<10|size)<<10 | float {
 	case 0x40000400:
-		gatherAVX512x0x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x0x1x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40000800:
-		gatherAVX512x0x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x0x2x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40000801:
-		gatherAVX512x0x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x0x2x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40001000:
-		gatherAVX512x0x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x0x4x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40001001:
-		gatherAVX512x0x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x0x4x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40002000:
-		gatherAVX512x0x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x0x8x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40002001:
-		gatherAVX512x0x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x0x8x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40100400:
-		gatherAVX512x1x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x1x1x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40100800:
-		gatherAVX512x1x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x1x2x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40100801:
-		gatherAVX512x1x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x1x2x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40101000:
-		gatherAVX512x1x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x1x4x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40101001:
-		gatherAVX512x1x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x1x4x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40102000:
-		gatherAVX512x1x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x1x8x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x40102001:
-		gatherAVX512x1x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX512x1x8x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80000400:
-		gatherAVX2x0x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x0x1x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80000800:
-		gatherAVX2x0x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x0x2x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80000801:
-		gatherAVX2x0x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x0x2x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80001000:
-		gatherAVX2x0x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x0x4x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80001001:
-		gatherAVX2x0x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x0x4x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80002000:
-		gatherAVX2x0x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x0x8x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80002001:
-		gatherAVX2x0x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x0x8x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80100400:
-		gatherAVX2x1x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x1x1x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80100800:
-		gatherAVX2x1x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x1x2x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80100801:
-		gatherAVX2x1x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x1x2x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80101000:
-		gatherAVX2x1x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x1x4x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80101001:
-		gatherAVX2x1x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x1x4x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80102000:
-		gatherAVX2x1x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x1x8x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0x80102001:
-		gatherAVX2x1x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherAVX2x1x8x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func gatherAVX512x0x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x0x1x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x0x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x0x2x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x0x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x0x2x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x0x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x0x4x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x0x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x0x4x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x0x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x0x8x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x0x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x0x8x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x1x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x1x1x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x1x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x1x2x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x1x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x1x2x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x1x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x1x4x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x1x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x1x4x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x1x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x1x8x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX512x1x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX512x1x8x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x0x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x0x1x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x0x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x0x2x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x0x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x0x2x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x0x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x0x4x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x0x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x0x4x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x0x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x0x8x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x0x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x0x8x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x1x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x1x1x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x1x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x1x2x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x1x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x1x2x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x1x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x1x4x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x1x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x1x4x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x1x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x1x8x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherAVX2x1x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherAVX2x1x8x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
-func columnMaxima(size, float int, dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int) {
-	switch (active<<10|size)<<10 | float {
+func columnMaxima(size, kind int, dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int) {
+	switch (active<<10|size)<<10 | kind {
 	case 0x100400:
-		columnMaximaAVX512x1x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		columnMaximaAVX512x1x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x100800:
-		columnMaximaAVX512x2x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		columnMaximaAVX512x2x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x100801:
-		columnMaximaAVX512x2x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		columnMaximaAVX512x2x1(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
+		return
+	case 0x100802:
+		columnMaximaAVX512x2x2(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x101000:
-		columnMaximaAVX512x4x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		columnMaximaAVX512x4x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x101001:
-		columnMaximaAVX512x4x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x102000:
-		columnMaximaAVX512x8x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x102001:
-		columnMaximaAVX512x8x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x200400:
-		columnMaximaAVX2x1x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x200800:
-		columnMaximaAVX2x2x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x200801:
-		columnMaximaAVX2x2x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x201000:
-		columnMaximaAVX2x4x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x201001:
-		columnMaximaAVX2x4x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x202000:
-		columnMaximaAVX2x8x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x202001:
-		columnMaximaAVX2x8x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func columnMaximaAVX512x1x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX512x2x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX512x2x1(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX512x4x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX512x4x1(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX512x8x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX512x8x1(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX2x1x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX2x2x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX2x2x1(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX2x4x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX2x4x1(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX2x8x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-func truncate(size int, keys, lengths unsafe.Pointer, first, count int, filler int64) {
-	switch active<<10 | size {
-	case 0x404:
-		truncateAVX512x4(keys, lengths, first, count, filler)
-		return
-	case 0x408:
-		truncateAVX512x8(keys, lengths, first, count, filler)
-		return
-	case 0x804:
-		truncateAVX2x4(keys, lengths, first, count, filler)
-		return
-	case 0x808:
-		truncateAVX2x8(keys, lengths, first, count, filler)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func truncateAVX512x4(keys, lengths unsafe.Pointer, first, count int, filler int64)
-
-//go:noescape
-func truncateAVX512x8(keys, lengths unsafe.Pointer, first, count int, filler int64)
-
-//go:noescape
-func truncateAVX2x4(keys, lengths unsafe.Pointer, first, count int, filler int64)
-
-//go:noescape
-func truncateAVX2x8(keys, lengths unsafe.Pointer, first, count int, filler int64)
-
-func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64) {
-	switch (active<<10|size)<<10 | width {
-	case 0x101001:
-		topAVX512x4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaAVX512x4x1(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x101002:
-		topAVX512x4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaAVX512x4x2(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
-	case 0x101004:
-		topAVX512x4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x101008:
-		topAVX512x4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x101010:
-		topAVX512x4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x101020:
-		topAVX512x4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+	case 0x102000:
+		columnMaximaAVX512x8x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x102001:
-		topAVX512x8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaAVX512x8x1(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x102002:
-		topAVX512x8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaAVX512x8x2(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
-	case 0x102004:
-		topAVX512x8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+	case 0x200400:
+		columnMaximaAVX2x1x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
-	case 0x102008:
-		topAVX512x8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+	case 0x200800:
+		columnMaximaAVX2x2x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
-	case 0x102010:
-		topAVX512x8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+	case 0x200801:
+		columnMaximaAVX2x2x1(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
-	case 0x102020:
-		topAVX512x8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+	case 0x200802:
+		columnMaximaAVX2x2x2(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
+		return
+	case 0x201000:
+		columnMaximaAVX2x4x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x201001:
-		topAVX2x4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaAVX2x4x1(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x201002:
-		topAVX2x4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaAVX2x4x2(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
-	case 0x201004:
-		topAVX2x4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x201008:
-		topAVX2x4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x201010:
-		topAVX2x4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x201020:
-		topAVX2x4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+	case 0x202000:
+		columnMaximaAVX2x8x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x202001:
-		topAVX2x8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaAVX2x8x1(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x202002:
-		topAVX2x8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x202004:
-		topAVX2x8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x202008:
-		topAVX2x8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x202010:
-		topAVX2x8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x202020:
-		topAVX2x8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaAVX2x8x2(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func topAVX512x4x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX512x1x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x4x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX512x2x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x4x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX512x2x1(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x4x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX512x2x2(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x4x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX512x4x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x4x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX512x4x1(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x8x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX512x4x2(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x8x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX512x8x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x8x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX512x8x1(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x8x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX512x8x2(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x8x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX2x1x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX512x8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX2x2x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX2x4x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX2x2x1(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX2x4x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX2x2x2(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX2x4x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX2x4x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX2x4x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX2x4x1(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX2x4x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX2x4x2(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX2x4x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX2x8x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX2x8x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX2x8x1(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topAVX2x8x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaAVX2x8x2(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
-//go:noescape
-func topAVX2x8x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
-
-//go:noescape
-func topAVX2x8x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
-
-//go:noescape
-func topAVX2x8x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
-
-//go:noescape
-func topAVX2x8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
-
-func doubts(size int, words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int) {
+func truncate(size int, keys, lengths unsafe.Pointer, keysPitch, first, count, lanes int) {
 	switch active<<10 | size {
 	case 0x404:
-		return doubtsAVX512x4(words, exact, keys, last, pairs, count, losers, keep)
+		truncateAVX512x4(keys, lengths, keysPitch, first, count, lanes)
+		return
 	case 0x408:
-		return doubtsAVX512x8(words, exact, keys, last, pairs, count, losers, keep)
+		truncateAVX512x8(keys, lengths, keysPitch, first, count, lanes)
+		return
 	case 0x804:
-		return doubtsAVX2x4(words, exact, keys, last, pairs, count, losers, keep)
+		truncateAVX2x4(keys, lengths, keysPitch, first, count, lanes)
+		return
 	case 0x808:
-		return doubtsAVX2x8(words, exact, keys, last, pairs, count, losers, keep)
+		truncateAVX2x8(keys, lengths, keysPitch, first, count, lanes)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func truncateAVX512x4(keys, lengths unsafe.Pointer, keysPitch, first, count, lanes int)
+
+//go:noescape
+func truncateAVX512x8(keys, lengths unsafe.Pointer, keysPitch, first, count, lanes int)
+
+//go:noescape
+func truncateAVX2x4(keys, lengths unsafe.Pointer, keysPitch, first, count, lanes int)
+
+//go:noescape
+func truncateAVX2x8(keys, lengths unsafe.Pointer, keysPitch, first, count, lanes int)
+
+func top(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int) {
+	switch (active<<10|size)<<10 | width {
+	case 0x101001:
+		topAVX512x4x1(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x101002:
+		topAVX512x4x2(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x101004:
+		topAVX512x4x4(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x101008:
+		topAVX512x4x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x101010:
+		topAVX512x4x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x101020:
+		topAVX512x4x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x102001:
+		topAVX512x8x1(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x102002:
+		topAVX512x8x2(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x102004:
+		topAVX512x8x4(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x102008:
+		topAVX512x8x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x102010:
+		topAVX512x8x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x102020:
+		topAVX512x8x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x201001:
+		topAVX2x4x1(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x201002:
+		topAVX2x4x2(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x201004:
+		topAVX2x4x4(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x201008:
+		topAVX2x4x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x201010:
+		topAVX2x4x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x201020:
+		topAVX2x4x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x202001:
+		topAVX2x8x1(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x202002:
+		topAVX2x8x2(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x202004:
+		topAVX2x8x4(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x202008:
+		topAVX2x8x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x202010:
+		topAVX2x8x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x202020:
+		topAVX2x8x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func topAVX512x4x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x4x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x4x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x4x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x4x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x4x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x8x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x8x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x8x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x8x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX512x8x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x4x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x4x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x4x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x4x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x4x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x4x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x8x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x8x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x8x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x8x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topAVX2x8x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+func crowded(size, stride int, last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64) {
+	switch (active<<10|size)<<10 | stride {
+	case 0x101001:
+		return crowdedAVX512x4x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x102001:
+		return crowdedAVX512x8x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x101004:
+		return crowdedAVX512x4x4(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x102004:
+		return crowdedAVX512x8x4(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x201001:
+		return crowdedAVX2x4x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x202001:
+		return crowdedAVX2x8x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x201004:
+		return crowdedAVX2x4x4(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x202004:
+		return crowdedAVX2x8x4(last, keys, keysPitch, count, losers, lanes, keep)
 	}
 	require(false)
 	return
 }
 
 //go:noescape
-func doubtsAVX512x4(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
+func crowdedAVX512x4x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
 
 //go:noescape
-func doubtsAVX512x8(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
+func crowdedAVX512x8x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
 
 //go:noescape
-func doubtsAVX2x4(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
+func crowdedAVX512x4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
 
 //go:noescape
-func doubtsAVX2x8(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
+func crowdedAVX512x8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
 
-func rebase(size int, dst, keys, floors, shifts unsafe.Pointer, count int) {
+//go:noescape
+func crowdedAVX2x4x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedAVX2x8x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedAVX2x4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedAVX2x8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64) {
 	switch active<<10 | size {
 	case 0x404:
-		rebaseAVX512x4(dst, keys, floors, shifts, count)
+		return blurredAVX512x4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+	case 0x408:
+		return blurredAVX512x8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+	case 0x804:
+		return blurredAVX2x4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+	case 0x808:
+		return blurredAVX2x8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func blurredAVX512x4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func blurredAVX512x8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func blurredAVX2x4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func blurredAVX2x8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+
+func rebase(size int, dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int) {
+	switch active<<10 | size {
+	case 0x404:
+		rebaseAVX512x4(dst, src, floors, shifts, dstPitch, srcPitch, count, lanes, lift)
 		return
 	case 0x408:
-		rebaseAVX512x8(dst, keys, floors, shifts, count)
+		rebaseAVX512x8(dst, src, floors, shifts, dstPitch, srcPitch, count, lanes, lift)
 		return
 	case 0x804:
-		rebaseAVX2x4(dst, keys, floors, shifts, count)
+		rebaseAVX2x4(dst, src, floors, shifts, dstPitch, srcPitch, count, lanes, lift)
 		return
 	case 0x808:
-		rebaseAVX2x8(dst, keys, floors, shifts, count)
+		rebaseAVX2x8(dst, src, floors, shifts, dstPitch, srcPitch, count, lanes, lift)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func rebaseAVX512x4(dst, keys, floors, shifts unsafe.Pointer, count int)
+func rebaseAVX512x4(dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int)
 
 //go:noescape
-func rebaseAVX512x8(dst, keys, floors, shifts unsafe.Pointer, count int)
+func rebaseAVX512x8(dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int)
 
 //go:noescape
-func rebaseAVX2x4(dst, keys, floors, shifts unsafe.Pointer, count int)
+func rebaseAVX2x4(dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int)
 
 //go:noescape
-func rebaseAVX2x8(dst, keys, floors, shifts unsafe.Pointer, count int)
+func rebaseAVX2x8(dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int)
 
-func untag(size int, dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64) {
+func untag(size int, dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64) {
 	switch active<<10 | size {
 	case 0x404:
-		untagAVX512x4(dst, words, bases, count, shift, lift, mask)
+		untagAVX512x4(dst, src, bases, dstPitch, srcPitch, count, lanes, lift, mask)
 		return
 	case 0x408:
-		untagAVX512x8(dst, words, bases, count, shift, lift, mask)
+		untagAVX512x8(dst, src, bases, dstPitch, srcPitch, count, lanes, lift, mask)
 		return
 	case 0x804:
-		untagAVX2x4(dst, words, bases, count, shift, lift, mask)
+		untagAVX2x4(dst, src, bases, dstPitch, srcPitch, count, lanes, lift, mask)
 		return
 	case 0x808:
-		untagAVX2x8(dst, words, bases, count, shift, lift, mask)
+		untagAVX2x8(dst, src, bases, dstPitch, srcPitch, count, lanes, lift, mask)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func untagAVX512x4(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+func untagAVX512x4(dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64)
 
 //go:noescape
-func untagAVX512x8(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+func untagAVX512x8(dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64)
 
 //go:noescape
-func untagAVX2x4(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+func untagAVX2x4(dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64)
 
 //go:noescape
-func untagAVX2x8(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+func untagAVX2x8(dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64)
 
-func locate(size int, places, starts unsafe.Pointer, count, blocks, block, lanes int) {
+func locate(size int, places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int) {
 	switch active<<10 | size {
 	case 0x404:
-		locateAVX512x4(places, starts, count, blocks, block, lanes)
+		locateAVX512x4(places, starts, placesPitch, startsPitch, count, blocks, block, lanes)
 		return
 	case 0x408:
-		locateAVX512x8(places, starts, count, blocks, block, lanes)
+		locateAVX512x8(places, starts, placesPitch, startsPitch, count, blocks, block, lanes)
 		return
 	case 0x804:
-		locateAVX2x4(places, starts, count, blocks, block, lanes)
+		locateAVX2x4(places, starts, placesPitch, startsPitch, count, blocks, block, lanes)
 		return
 	case 0x808:
-		locateAVX2x8(places, starts, count, blocks, block, lanes)
+		locateAVX2x8(places, starts, placesPitch, startsPitch, count, blocks, block, lanes)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func locateAVX512x4(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+func locateAVX512x4(places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int)
 
 //go:noescape
-func locateAVX512x8(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+func locateAVX512x8(places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int)
 
 //go:noescape
-func locateAVX2x4(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+func locateAVX2x4(places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int)
 
 //go:noescape
-func locateAVX2x8(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+func locateAVX2x8(places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int)
 
-func insert(size, width int, dst, keys unsafe.Pointer, count, lanes int) {
+func insert(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int) {
 	switch (active<<10|size)<<10 | width {
 	case 0x101001:
-		insertAVX512x4x1(dst, keys, count, lanes)
+		insertAVX512x4x1(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x101002:
-		insertAVX512x4x2(dst, keys, count, lanes)
+		insertAVX512x4x2(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x101003:
-		insertAVX512x4x3(dst, keys, count, lanes)
+		insertAVX512x4x3(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x101004:
-		insertAVX512x4x4(dst, keys, count, lanes)
+		insertAVX512x4x4(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x102001:
-		insertAVX512x8x1(dst, keys, count, lanes)
+		insertAVX512x8x1(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x102002:
-		insertAVX512x8x2(dst, keys, count, lanes)
+		insertAVX512x8x2(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x102003:
-		insertAVX512x8x3(dst, keys, count, lanes)
+		insertAVX512x8x3(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x102004:
-		insertAVX512x8x4(dst, keys, count, lanes)
+		insertAVX512x8x4(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x201001:
-		insertAVX2x4x1(dst, keys, count, lanes)
+		insertAVX2x4x1(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x201002:
-		insertAVX2x4x2(dst, keys, count, lanes)
+		insertAVX2x4x2(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x201003:
-		insertAVX2x4x3(dst, keys, count, lanes)
+		insertAVX2x4x3(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x201004:
-		insertAVX2x4x4(dst, keys, count, lanes)
+		insertAVX2x4x4(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x202001:
-		insertAVX2x8x1(dst, keys, count, lanes)
+		insertAVX2x8x1(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x202002:
-		insertAVX2x8x2(dst, keys, count, lanes)
+		insertAVX2x8x2(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x202003:
-		insertAVX2x8x3(dst, keys, count, lanes)
+		insertAVX2x8x3(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x202004:
-		insertAVX2x8x4(dst, keys, count, lanes)
+		insertAVX2x8x4(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func insertAVX512x4x1(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX512x4x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX512x4x2(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX512x4x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX512x4x3(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX512x4x3(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX512x4x4(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX512x4x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX512x8x1(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX512x8x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX512x8x2(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX512x8x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX512x8x3(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX512x8x3(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX512x8x4(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX512x8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX2x4x1(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX2x4x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX2x4x2(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX2x4x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX2x4x3(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX2x4x3(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX2x4x4(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX2x4x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX2x8x1(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX2x8x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX2x8x2(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX2x8x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX2x8x3(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX2x8x3(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertAVX2x8x4(dst, keys unsafe.Pointer, count, lanes int)
+func insertAVX2x8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
 	switch (active<<10|keySize)<<10 | size {

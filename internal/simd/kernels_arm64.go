@@ -402,22 +402,22 @@ func nthNEONx4(sample unsafe.Pointer, rank int) (key int64)
 //go:noescape
 func nthNEONx8(sample unsafe.Pointer, rank int) (key int64)
 
-func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
+func span(size int, keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64) {
 	switch active<<10 | size {
 	case 0xc04:
-		return spanNEONx4(keys, count)
+		return spanNEONx4(keys, count, lines, pitch)
 	case 0xc08:
-		return spanNEONx8(keys, count)
+		return spanNEONx8(keys, count, lines, pitch)
 	}
 	require(false)
 	return
 }
 
 //go:noescape
-func spanNEONx4(keys unsafe.Pointer, count int) (low, high, varying int64)
+func spanNEONx4(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
 
 //go:noescape
-func spanNEONx8(keys unsafe.Pointer, count int) (low, high, varying int64)
+func spanNEONx8(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
 
 func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
 	switch active {
@@ -472,6 +472,18 @@ func widenBytesNEONx0(dst, src unsafe.Pointer, count int)
 
 //go:noescape
 func widenBytesNEONx1(dst, src unsafe.Pointer, count int)
+
+func fetch(from uintptr, bytes, rows, stride int) {
+	switch active {
+	case 0x3:
+		fetchNEON(from, bytes, rows, stride)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func fetchNEON(from uintptr, bytes, rows, stride int)
 
 func quotients(size int, dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int) {
 	switch active<<10 | size {
@@ -620,371 +632,400 @@ func hammingNEONx4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Poi
 //go:noescape
 func hammingNEONx8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
 
-func maxima(size, kind, unrolledBytes, prefetches int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
-	switch (((active<<10|size)<<10|kind)<<10|unrolledBytes)<<10 | prefetches {
-	case 0x30040004001:
-		maximaNEONx1x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
+	switch ((active<<10|size)<<10|kind)<<10 | oneGroup {
+	case 0xc0100000:
+		return siftNEONx1x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0100001:
+		return siftNEONx1x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0200000:
+		return siftNEONx2x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0200001:
+		return siftNEONx2x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0200400:
+		return siftNEONx2x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0200401:
+		return siftNEONx2x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0200800:
+		return siftNEONx2x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0200801:
+		return siftNEONx2x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0400000:
+		return siftNEONx4x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0400001:
+		return siftNEONx4x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0400400:
+		return siftNEONx4x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0400401:
+		return siftNEONx4x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0400800:
+		return siftNEONx4x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0400801:
+		return siftNEONx4x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0800000:
+		return siftNEONx8x0x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0800001:
+		return siftNEONx8x0x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0800400:
+		return siftNEONx8x1x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0800401:
+		return siftNEONx8x1x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0800800:
+		return siftNEONx8x2x0(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	case 0xc0800801:
+		return siftNEONx8x2x1(dstKeys, dstTags, src, codec, starts, count, length, scale, distance, enough, stops, floor, laterFloor, ahead, pace)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func siftNEONx1x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx1x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx2x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx2x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx2x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx2x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx2x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx2x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx4x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx4x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx4x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx4x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx4x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx4x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx8x0x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx8x0x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx8x1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx8x1x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+//go:noescape
+func siftNEONx8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
+
+func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int) {
+	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {
+	case 0xc0100010:
+		maximaNEONx1x0x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30040008001:
-		maximaNEONx1x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0100020:
+		maximaNEONx1x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30040010001:
-		maximaNEONx1x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0100040:
+		maximaNEONx1x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30040020001:
-		maximaNEONx1x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0100080:
+		maximaNEONx1x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30040040001:
-		maximaNEONx1x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0100100:
+		maximaNEONx1x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30040040000:
-		maximaNEONx1x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200010:
+		maximaNEONx2x0x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080004001:
-		maximaNEONx2x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200020:
+		maximaNEONx2x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080008001:
-		maximaNEONx2x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200040:
+		maximaNEONx2x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080010001:
-		maximaNEONx2x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200080:
+		maximaNEONx2x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080020001:
-		maximaNEONx2x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200100:
+		maximaNEONx2x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080040001:
-		maximaNEONx2x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200410:
+		maximaNEONx2x1x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080040000:
-		maximaNEONx2x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200420:
+		maximaNEONx2x1x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080104001:
-		maximaNEONx2x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200440:
+		maximaNEONx2x1x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080108001:
-		maximaNEONx2x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200480:
+		maximaNEONx2x1x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080110001:
-		maximaNEONx2x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200500:
+		maximaNEONx2x1x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080120001:
-		maximaNEONx2x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200810:
+		maximaNEONx2x2x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080140001:
-		maximaNEONx2x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200820:
+		maximaNEONx2x2x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080140000:
-		maximaNEONx2x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200840:
+		maximaNEONx2x2x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080204001:
-		maximaNEONx2x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200880:
+		maximaNEONx2x2x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080208001:
-		maximaNEONx2x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0200900:
+		maximaNEONx2x2x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080210001:
-		maximaNEONx2x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400010:
+		maximaNEONx4x0x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080220001:
-		maximaNEONx2x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400020:
+		maximaNEONx4x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080240001:
-		maximaNEONx2x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400040:
+		maximaNEONx4x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30080240000:
-		maximaNEONx2x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400080:
+		maximaNEONx4x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100004001:
-		maximaNEONx4x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400100:
+		maximaNEONx4x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100008001:
-		maximaNEONx4x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400410:
+		maximaNEONx4x1x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100010001:
-		maximaNEONx4x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400420:
+		maximaNEONx4x1x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100020001:
-		maximaNEONx4x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400440:
+		maximaNEONx4x1x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100040001:
-		maximaNEONx4x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400480:
+		maximaNEONx4x1x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100040000:
-		maximaNEONx4x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400500:
+		maximaNEONx4x1x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100104001:
-		maximaNEONx4x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400810:
+		maximaNEONx4x2x16(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100108001:
-		maximaNEONx4x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400820:
+		maximaNEONx4x2x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100110001:
-		maximaNEONx4x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400840:
+		maximaNEONx4x2x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100120001:
-		maximaNEONx4x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400880:
+		maximaNEONx4x2x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100140001:
-		maximaNEONx4x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0400900:
+		maximaNEONx4x2x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100140000:
-		maximaNEONx4x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800020:
+		maximaNEONx8x0x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100204001:
-		maximaNEONx4x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800040:
+		maximaNEONx8x0x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100208001:
-		maximaNEONx4x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800080:
+		maximaNEONx8x0x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100210001:
-		maximaNEONx4x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800100:
+		maximaNEONx8x0x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100220001:
-		maximaNEONx4x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800420:
+		maximaNEONx8x1x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100240001:
-		maximaNEONx4x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800440:
+		maximaNEONx8x1x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30100240000:
-		maximaNEONx4x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800480:
+		maximaNEONx8x1x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30200004001:
-		maximaNEONx8x0x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800500:
+		maximaNEONx8x1x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30200008001:
-		maximaNEONx8x0x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800820:
+		maximaNEONx8x2x32(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30200010001:
-		maximaNEONx8x0x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800840:
+		maximaNEONx8x2x64(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30200020001:
-		maximaNEONx8x0x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800880:
+		maximaNEONx8x2x128(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
-	case 0x30200040001:
-		maximaNEONx8x0x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200040000:
-		maximaNEONx8x0x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200104001:
-		maximaNEONx8x1x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200108001:
-		maximaNEONx8x1x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200110001:
-		maximaNEONx8x1x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200120001:
-		maximaNEONx8x1x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200140001:
-		maximaNEONx8x1x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200140000:
-		maximaNEONx8x1x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200204001:
-		maximaNEONx8x2x16x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200208001:
-		maximaNEONx8x2x32x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200210001:
-		maximaNEONx8x2x64x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200220001:
-		maximaNEONx8x2x128x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200240001:
-		maximaNEONx8x2x256x1(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
-		return
-	case 0x30200240000:
-		maximaNEONx8x2x256x0(dst, src, codec, rows, blocks, blockBytes, dstStride, srcStride)
+	case 0xc0800900:
+		maximaNEONx8x2x256(dst, src, codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift, ahead, pace, aheadStride)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func maximaNEONx1x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx1x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx1x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx1x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx1x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx1x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx1x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx2x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx2x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x16(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx4x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x0x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x0x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x0x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x0x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x1x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x1x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx4x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x1x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx8x0x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x1x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx8x0x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x2x32(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx8x0x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x2x64(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx8x0x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x2x128(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 //go:noescape
-func maximaNEONx8x0x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x0x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x1x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x1x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x1x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x1x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x1x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x1x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x2x16x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x2x32x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x2x64x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x2x128x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x2x256x1(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
-
-//go:noescape
-func maximaNEONx8x2x256x0(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int)
+func maximaNEONx8x2x256(dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int)
 
 func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int) {
 	switch (active<<10|size)<<10 | float {
@@ -1034,376 +1075,367 @@ func encodeNEONx8x0(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, len
 //go:noescape
 func encodeNEONx8x1(dst, src unsafe.Pointer, codec *Codec, runs *Run, count, length int)
 
-func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int) {
-	switch (active<<10|size)<<10 | float {
-	case 0x300400:
-		return siftNEONx1x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x300800:
-		return siftNEONx2x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x300801:
-		return siftNEONx2x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x301000:
-		return siftNEONx4x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x301001:
-		return siftNEONx4x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x302000:
-		return siftNEONx8x0(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	case 0x302001:
-		return siftNEONx8x1(dstKeys, dstTags, src, codec, starts, count, length, ahead, enough, floor, laterFloor)
-	}
-	require(false)
-	return
-}
-
-//go:noescape
-func siftNEONx1x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftNEONx2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftNEONx2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftNEONx4x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftNEONx4x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftNEONx8x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-//go:noescape
-func siftNEONx8x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int)
-
-func fetch(from unsafe.Pointer, bytes int) {
-	switch active {
-	case 0x3:
-		fetchNEON(from, bytes)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func fetchNEON(from unsafe.Pointer, bytes int)
-
-func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
+func gather(whole, size, float int, dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int) {
 	switch ((active<<10|whole)<<10|size)<<10 | float {
 	case 0xc0000400:
-		gatherNEONx0x1x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherNEONx0x1x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0xc0000800:
-		gatherNEONx0x2x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherNEONx0x2x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0xc0000801:
-		gatherNEONx0x2x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherNEONx0x2x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0xc0001000:
-		gatherNEONx0x4x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherNEONx0x4x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0xc0001001:
-		gatherNEONx0x4x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherNEONx0x4x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0xc0002000:
-		gatherNEONx0x8x0(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherNEONx0x8x0(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	case 0xc0002001:
-		gatherNEONx0x8x1(dst, src, codec, offsets, stretches, length, lanes, pitch, ahead)
+		gatherNEONx0x8x1(dst, src, offsets, codec, dstPitch, offsetsPitch, stretches, length, lanes, ahead, pace)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func gatherNEONx0x1x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherNEONx0x1x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherNEONx0x2x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherNEONx0x2x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherNEONx0x2x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherNEONx0x2x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherNEONx0x4x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherNEONx0x4x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherNEONx0x4x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherNEONx0x4x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherNEONx0x8x0(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherNEONx0x8x0(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func gatherNEONx0x8x1(dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr)
+func gatherNEONx0x8x1(dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int)
 
-func columnMaxima(size, float int, dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int) {
-	switch (active<<10|size)<<10 | float {
+func columnMaxima(size, kind int, dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int) {
+	switch (active<<10|size)<<10 | kind {
 	case 0x300400:
-		columnMaximaNEONx1x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		columnMaximaNEONx1x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x300800:
-		columnMaximaNEONx2x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		columnMaximaNEONx2x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x300801:
-		columnMaximaNEONx2x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		columnMaximaNEONx2x1(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
+		return
+	case 0x300802:
+		columnMaximaNEONx2x2(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x301000:
-		columnMaximaNEONx4x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
+		columnMaximaNEONx4x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x301001:
-		columnMaximaNEONx4x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x302000:
-		columnMaximaNEONx8x0(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	case 0x302001:
-		columnMaximaNEONx8x1(dst, src, codec, blocks, block, step, tiles, tileBytes, ahead)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func columnMaximaNEONx1x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaNEONx2x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaNEONx2x1(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaNEONx4x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaNEONx4x1(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaNEONx8x0(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-//go:noescape
-func columnMaximaNEONx8x1(dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int)
-
-func truncate(size int, keys, lengths unsafe.Pointer, first, count int, filler int64) {
-	switch active<<10 | size {
-	case 0xc04:
-		truncateNEONx4(keys, lengths, first, count, filler)
-		return
-	case 0xc08:
-		truncateNEONx8(keys, lengths, first, count, filler)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func truncateNEONx4(keys, lengths unsafe.Pointer, first, count int, filler int64)
-
-//go:noescape
-func truncateNEONx8(keys, lengths unsafe.Pointer, first, count int, filler int64)
-
-func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64) {
-	switch (active<<10|size)<<10 | width {
-	case 0x301001:
-		topNEONx4x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaNEONx4x1(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x301002:
-		topNEONx4x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaNEONx4x2(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
-	case 0x301004:
-		topNEONx4x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x301008:
-		topNEONx4x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x301010:
-		topNEONx4x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x301020:
-		topNEONx4x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+	case 0x302000:
+		columnMaximaNEONx8x0(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x302001:
-		topNEONx8x1(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaNEONx8x1(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	case 0x302002:
-		topNEONx8x2(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x302004:
-		topNEONx8x4(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x302008:
-		topNEONx8x8(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x302010:
-		topNEONx8x16(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
-		return
-	case 0x302020:
-		topNEONx8x32(dst, keys, count, depth, lanes, lift, keep, firstTag, tagStep)
+		columnMaximaNEONx8x2(dst, src, codec, dstPitch, blocks, block, step, lanes, ahead)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func topNEONx4x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaNEONx1x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topNEONx4x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaNEONx2x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topNEONx4x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaNEONx2x1(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topNEONx4x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaNEONx2x2(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topNEONx4x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaNEONx4x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topNEONx4x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaNEONx4x1(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topNEONx8x1(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaNEONx4x2(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topNEONx8x2(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaNEONx8x0(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topNEONx8x4(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaNEONx8x1(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
 //go:noescape
-func topNEONx8x8(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
+func columnMaximaNEONx8x2(dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int)
 
-//go:noescape
-func topNEONx8x16(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
-
-//go:noescape
-func topNEONx8x32(dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64)
-
-func doubts(size int, words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int) {
+func truncate(size int, keys, lengths unsafe.Pointer, keysPitch, first, count, lanes int) {
 	switch active<<10 | size {
 	case 0xc04:
-		return doubtsNEONx4(words, exact, keys, last, pairs, count, losers, keep)
+		truncateNEONx4(keys, lengths, keysPitch, first, count, lanes)
+		return
 	case 0xc08:
-		return doubtsNEONx8(words, exact, keys, last, pairs, count, losers, keep)
+		truncateNEONx8(keys, lengths, keysPitch, first, count, lanes)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func truncateNEONx4(keys, lengths unsafe.Pointer, keysPitch, first, count, lanes int)
+
+//go:noescape
+func truncateNEONx8(keys, lengths unsafe.Pointer, keysPitch, first, count, lanes int)
+
+func top(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int) {
+	switch (active<<10|size)<<10 | width {
+	case 0x301001:
+		topNEONx4x1(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x301002:
+		topNEONx4x2(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x301004:
+		topNEONx4x4(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x301008:
+		topNEONx4x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x301010:
+		topNEONx4x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x301020:
+		topNEONx4x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x302001:
+		topNEONx8x1(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x302002:
+		topNEONx8x2(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x302004:
+		topNEONx8x4(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x302008:
+		topNEONx8x8(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x302010:
+		topNEONx8x16(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	case 0x302020:
+		topNEONx8x32(dst, keys, dstPitch, keysPitch, count, depth, lanes, keep, firstTag, tagStep, ahead, pace)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func topNEONx4x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx4x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx4x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx4x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx4x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx4x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx8x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx8x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx8x8(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx8x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+//go:noescape
+func topNEONx8x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
+
+func crowded(size, stride int, last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64) {
+	switch (active<<10|size)<<10 | stride {
+	case 0x301001:
+		return crowdedNEONx4x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x302001:
+		return crowdedNEONx8x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x301004:
+		return crowdedNEONx4x4(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x302004:
+		return crowdedNEONx8x4(last, keys, keysPitch, count, losers, lanes, keep)
 	}
 	require(false)
 	return
 }
 
 //go:noescape
-func doubtsNEONx4(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
+func crowdedNEONx4x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
 
 //go:noescape
-func doubtsNEONx8(words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int)
+func crowdedNEONx8x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
 
-func rebase(size int, dst, keys, floors, shifts unsafe.Pointer, count int) {
+//go:noescape
+func crowdedNEONx4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedNEONx8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64) {
 	switch active<<10 | size {
 	case 0xc04:
-		rebaseNEONx4(dst, keys, floors, shifts, count)
+		return blurredNEONx4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+	case 0xc08:
+		return blurredNEONx8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func blurredNEONx4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func blurredNEONx8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+
+func rebase(size int, dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int) {
+	switch active<<10 | size {
+	case 0xc04:
+		rebaseNEONx4(dst, src, floors, shifts, dstPitch, srcPitch, count, lanes, lift)
 		return
 	case 0xc08:
-		rebaseNEONx8(dst, keys, floors, shifts, count)
+		rebaseNEONx8(dst, src, floors, shifts, dstPitch, srcPitch, count, lanes, lift)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func rebaseNEONx4(dst, keys, floors, shifts unsafe.Pointer, count int)
+func rebaseNEONx4(dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int)
 
 //go:noescape
-func rebaseNEONx8(dst, keys, floors, shifts unsafe.Pointer, count int)
+func rebaseNEONx8(dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int)
 
-func untag(size int, dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64) {
+func untag(size int, dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64) {
 	switch active<<10 | size {
 	case 0xc04:
-		untagNEONx4(dst, words, bases, count, shift, lift, mask)
+		untagNEONx4(dst, src, bases, dstPitch, srcPitch, count, lanes, lift, mask)
 		return
 	case 0xc08:
-		untagNEONx8(dst, words, bases, count, shift, lift, mask)
+		untagNEONx8(dst, src, bases, dstPitch, srcPitch, count, lanes, lift, mask)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func untagNEONx4(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+func untagNEONx4(dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64)
 
 //go:noescape
-func untagNEONx8(dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64)
+func untagNEONx8(dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64)
 
-func locate(size int, places, starts unsafe.Pointer, count, blocks, block, lanes int) {
+func locate(size int, places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int) {
 	switch active<<10 | size {
 	case 0xc04:
-		locateNEONx4(places, starts, count, blocks, block, lanes)
+		locateNEONx4(places, starts, placesPitch, startsPitch, count, blocks, block, lanes)
 		return
 	case 0xc08:
-		locateNEONx8(places, starts, count, blocks, block, lanes)
+		locateNEONx8(places, starts, placesPitch, startsPitch, count, blocks, block, lanes)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func locateNEONx4(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+func locateNEONx4(places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int)
 
 //go:noescape
-func locateNEONx8(places, starts unsafe.Pointer, count, blocks, block, lanes int)
+func locateNEONx8(places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int)
 
-func insert(size, width int, dst, keys unsafe.Pointer, count, lanes int) {
+func insert(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int) {
 	switch (active<<10|size)<<10 | width {
 	case 0x301001:
-		insertNEONx4x1(dst, keys, count, lanes)
+		insertNEONx4x1(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x301002:
-		insertNEONx4x2(dst, keys, count, lanes)
+		insertNEONx4x2(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x301003:
-		insertNEONx4x3(dst, keys, count, lanes)
+		insertNEONx4x3(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x301004:
-		insertNEONx4x4(dst, keys, count, lanes)
+		insertNEONx4x4(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x302001:
-		insertNEONx8x1(dst, keys, count, lanes)
+		insertNEONx8x1(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x302002:
-		insertNEONx8x2(dst, keys, count, lanes)
+		insertNEONx8x2(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x302003:
-		insertNEONx8x3(dst, keys, count, lanes)
+		insertNEONx8x3(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	case 0x302004:
-		insertNEONx8x4(dst, keys, count, lanes)
+		insertNEONx8x4(dst, keys, dstPitch, keysPitch, count, lanes, ahead, pace)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func insertNEONx4x1(dst, keys unsafe.Pointer, count, lanes int)
+func insertNEONx4x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertNEONx4x2(dst, keys unsafe.Pointer, count, lanes int)
+func insertNEONx4x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertNEONx4x3(dst, keys unsafe.Pointer, count, lanes int)
+func insertNEONx4x3(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertNEONx4x4(dst, keys unsafe.Pointer, count, lanes int)
+func insertNEONx4x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertNEONx8x1(dst, keys unsafe.Pointer, count, lanes int)
+func insertNEONx8x1(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertNEONx8x2(dst, keys unsafe.Pointer, count, lanes int)
+func insertNEONx8x2(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertNEONx8x3(dst, keys unsafe.Pointer, count, lanes int)
+func insertNEONx8x3(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 //go:noescape
-func insertNEONx8x4(dst, keys unsafe.Pointer, count, lanes int)
+func insertNEONx8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
 func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
 	switch (active<<10|keySize)<<10 | size {

@@ -90,7 +90,7 @@ func nth(size int, sample unsafe.Pointer, rank int) (key int64) {
 	return
 }
 
-func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
+func span(size int, keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64) {
 	switch active<<10 | size {
 	}
 	require(false)
@@ -121,6 +121,12 @@ func widenBytes(signed int, dst, src unsafe.Pointer, count int) bool {
 	return false
 }
 
+func fetch(from uintptr, bytes, rows, stride int) {
+	switch active {
+	}
+	require(false)
+}
+
 func quotients(size int, dst, src, keys, options unsafe.Pointer, count int, floor int64) (onFloor, beyond int) {
 	switch active<<10 | size {
 	}
@@ -147,8 +153,15 @@ func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe
 	return false
 }
 
-func maxima(size, kind, unrolledBytes, prefetches int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int) {
-	switch (((active<<10|size)<<10|kind)<<10|unrolledBytes)<<10 | prefetches {
+func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
+	switch ((active<<10|size)<<10|kind)<<10 | oneGroup {
+	}
+	require(false)
+	return
+}
+
+func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int) {
+	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {
 	}
 	require(false)
 }
@@ -159,69 +172,63 @@ func encode(size, float int, dst, src unsafe.Pointer, codec *Codec, runs *Run, c
 	require(false)
 }
 
-func sift(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64) (kept int) {
-	switch (active<<10|size)<<10 | float {
-	}
-	require(false)
-	return
-}
-
-func fetch(from unsafe.Pointer, bytes int) {
-	switch active {
-	}
-	require(false)
-}
-
-func gather(whole, size, float int, dst, src unsafe.Pointer, codec *Codec, offsets unsafe.Pointer, stretches, length, lanes, pitch int, ahead uintptr) {
+func gather(whole, size, float int, dst, src, offsets unsafe.Pointer, codec *Codec, dstPitch, offsetsPitch, stretches, length, lanes int, ahead uintptr, pace int) {
 	switch ((active<<10|whole)<<10|size)<<10 | float {
 	}
 	require(false)
 }
 
-func columnMaxima(size, float int, dst, src unsafe.Pointer, codec *Codec, blocks, block, step, tiles, tileBytes, ahead int) {
-	switch (active<<10|size)<<10 | float {
+func columnMaxima(size, kind int, dst, src unsafe.Pointer, codec *Codec, dstPitch, blocks, block, step, lanes, ahead int) {
+	switch (active<<10|size)<<10 | kind {
 	}
 	require(false)
 }
 
-func truncate(size int, keys, lengths unsafe.Pointer, first, count int, filler int64) {
+func truncate(size int, keys, lengths unsafe.Pointer, keysPitch, first, count, lanes int) {
 	switch active<<10 | size {
 	}
 	require(false)
 }
 
-func top(size, width int, dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64) {
+func top(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int) {
 	switch (active<<10|size)<<10 | width {
 	}
 	require(false)
 }
 
-func doubts(size int, words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64) (crowded, blurred int) {
+func crowded(size, stride int, last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64) {
+	switch (active<<10|size)<<10 | stride {
+	}
+	require(false)
+	return
+}
+
+func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64) {
 	switch active<<10 | size {
 	}
 	require(false)
 	return
 }
 
-func rebase(size int, dst, keys, floors, shifts unsafe.Pointer, count int) {
+func rebase(size int, dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int) {
 	switch active<<10 | size {
 	}
 	require(false)
 }
 
-func untag(size int, dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64) {
+func untag(size int, dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64) {
 	switch active<<10 | size {
 	}
 	require(false)
 }
 
-func locate(size int, places, starts unsafe.Pointer, count, blocks, block, lanes int) {
+func locate(size int, places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int) {
 	switch active<<10 | size {
 	}
 	require(false)
 }
 
-func insert(size, width int, dst, keys unsafe.Pointer, count, lanes int) {
+func insert(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int) {
 	switch (active<<10|size)<<10 | width {
 	}
 	require(false)

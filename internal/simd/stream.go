@@ -1,8 +1,8 @@
 package simd
 
 import (
+	"cmp"
 	"math"
-	"unsafe"
 )
 
 // The streaming primitives: the only code that reads the input in bulk.
@@ -11,27 +11,42 @@ import (
 type Grid struct {
 	Rows, Blocks, Block  int
 	DstStride, SrcStride int
+
+	Gap    int  // from one block to the next if they are apart, which takes SmallestSpacedBlock
+	Raised bool // whether to write a LaneTile's keys
 }
 
 // SmallestBlock returns the least Grid.Block for elements of size bytes.
 func SmallestBlock(size int) int { return max(4, 16/size) }
 
+// SmallestSpacedBlock returns the least Grid.Block that may have a Gap.
+func SmallestSpacedBlock(size int) int {
+	return max(SmallestBlock(size), sets[active].vectorBytes/size)
+}
+
 // Maxima writes the best key of each block of each row.
 // Block is a power of two, at least SmallestBlock, and a row has at least Group blocks.
 func Maxima[K Key, E Bits](dst []K, src []E, c *Codec, g Grid) {
-	require(Size[K]() == max(4, Size[E]()) && g.Rows > 0 && g.Blocks >= Group &&
-		g.Block >= SmallestBlock(Size[E]()) && g.Block&(g.Block-1) == 0 &&
+	size, gap, lift := Size[E](), cmp.Or(g.Gap, g.Block), one(g.Raised)*spareBits[K, E]()
+	require(Size[K]() == max(4, size) && g.Rows > 0 && g.Blocks >= Group &&
+		g.Block >= SmallestBlock(size) && g.Block&(g.Block-1) == 0 && (g.Gap == 0 || g.Gap > 0 && g.Block >= SmallestSpacedBlock(size)) &&
 		g.DstStride >= 0 && (g.Rows-1)*g.DstStride+g.Blocks <= len(dst) &&
-		g.SrcStride >= 0 && (g.Rows-1)*g.SrcStride+g.Blocks*g.Block <= len(src))
-	if blockBytes := g.Block * Size[E](); vectorised() {
-		maxima(Size[E](), c.kind(), min(blockBytes, longBlock), one(blockBytes < longBlock || !streamsUnaided), address(dst), address(src), c,
-			g.Rows, g.Blocks, blockBytes, g.DstStride*Size[K](), g.SrcStride*Size[E]())
+		g.SrcStride >= 0 && (g.Rows-1)*g.SrcStride+(g.Blocks-1)*gap+g.Block <= len(src))
+	if blockBytes := g.Block * size; vectorised() {
+		ahead, pace, aheadStride := uintptr(address(src))+PrefetchDistance, fullPace, g.SrcStride*size
+		if g.Gap > 0 { // The reads jump about, so it prefetches as many bytes after them, in order.
+			ahead, aheadStride = uintptr(address(src))+uintptr(g.Blocks*gap*size), g.Blocks*blockBytes
+		} else if blockBytes >= longBlock && Tuned().StreamsUnaided {
+			pace = 0
+		}
+		maxima(size, c.kind(), min(blockBytes, longBlock), address(dst), address(src), c,
+			g.Rows, g.Blocks, blockBytes, gap*size, g.DstStride*Size[K](), g.SrcStride*size, lift, ahead, pace, aheadStride)
 		return
 	}
 	for row := range g.Rows {
 		keys, elements := dst[row*g.DstStride:][:g.Blocks], src[row*g.SrcStride:]
 		for i := range keys {
-			keys[i] = K(maximum(elements[i*g.Block:][:g.Block], c))
+			keys[i] = K(maximum(elements[i*gap:][:g.Block], c)) << lift
 		}
 	}
 }
@@ -115,27 +130,45 @@ func encodePortable[K Key, E Bits](dst []K, src []E, c *Codec) {
 	}
 }
 
-// Sift copies to dst, in order, the keys that reach floor among length elements from each start,
-// tagged with their positions. It returns their number. dst has room for each stretch rounded up to
-// Group. The caller vouches that the stretches lie in src. From the first Group that begins once
-// enough are kept, a key must pass floor, if any can.
-func Sift[K Key, E Bits](dst Tagged[K], src []E, c *Codec, starts []int32, length int, floor K, enough int) (kept int) {
-	room, whole := len(starts)*RoundUp(length, Group), length&^(Group-1)
+// Stretches are Length elements from each start, which counts units of Scale elements.
+type Stretches struct {
+	Starts        []int32
+	Length, Scale int
+}
+
+// Sift copies to dst, in order, the keys of some stretches that reach cut.Key, tagged with their
+// positions. It returns their number. dst has room for each stretch rounded up to Group. The caller
+// vouches that the stretches lie in src. From the first Group that begins once cut.Ties are kept, a
+// key must pass cut.Key.
+func Sift[K Key, E Bits](dst Tagged[K], src []E, c *Codec, s Stretches, cut Cut[K], wanted *Wanted) (kept int) {
+	room, whole := len(s.Starts)*RoundUp(s.Length, Group), s.Length&^(Group-1)
 	require(Size[K]() == max(4, Size[E]()) && room <= cap(dst.Keys) && room <= cap(dst.Tags) && len(src) <= math.MaxInt32 &&
-		(whole == length || len(starts) == 1))
+		(whole == s.Length || len(s.Starts) == 1))
 	dst = Tagged[K]{dst.Keys[:room], dst.Tags[:room]}
-	laterFloor := floor + K(one(floor < Highest[K]()))
+	if int64(cut.Key) > c.ceiling {
+		return 0
+	}
+	floor, stops := cut.Key, int64(cut.Key) == c.ceiling
 	if !vectorised() {
 		whole = 0
-	} else if whole > 0 && len(starts) > 0 {
-		kept = sift(Size[E](), one(c.float), address(dst.Keys), address(dst.Tags), address(src), c,
-			&starts[0], len(starts), whole, siftAhead(len(starts), length*Size[E]()), min(enough, room), int64(floor), int64(laterFloor))
+	} else if whole > 0 && len(s.Starts) > 0 {
+		var ahead Ahead
+		distance := siftDistance(whole * Size[E]())
+		if len(s.Starts) > 1 {
+			ahead, distance = wanted.inputDuring(len(s.Starts)*whole*Size[E]()), 0
+		}
+		from, pace := ahead.take(0)
+		kept = sift(Size[E](), c.kind(), one(whole == Group), address(dst.Keys), address(dst.Tags), address(src), c,
+			&s.Starts[0], len(s.Starts), whole, s.Scale, distance, min(cut.Ties, room), one(stops),
+			roughFloor[K, E](c, floor), roughFloor[K, E](c, floor+1), from, pace)
 	}
-	for i := 0; whole < length && i < len(starts); i++ {
-		first := int(starts[i]) + whole
-		for j, element := range src[first:][:length-whole] {
-			if j%Group == 0 && kept >= enough {
-				floor = laterFloor
+	for i := 0; whole < s.Length && i < len(s.Starts); i++ {
+		first := int(s.Starts[i])*s.Scale + whole
+		for j, element := range src[first:][:s.Length-whole] {
+			if j%Group == 0 && kept >= cut.Ties {
+				if floor = cut.Key + 1; stops {
+					return kept
+				}
 			}
 			key := K(KeyOf(c, element))
 			dst.Keys[kept], dst.Tags[kept] = key, int32(first+j)
@@ -145,18 +178,14 @@ func Sift[K Key, E Bits](dst Tagged[K], src []E, c *Codec, starts []int32, lengt
 	return kept
 }
 
-// siftAhead is the distance to prefetch, beyond the kernel's own lead in a list of stretches. A
-// single stretch is mostly a row, whose successor will be sampled first: fetch all of it if it fits.
-func siftAhead(stretches, bytes int) int {
-	if stretches > 1 {
-		return 0
-	}
-	return min(max(bytes, PrefetchDistance), 128<<10)
-}
+// siftDistance is how far ahead a single stretch is prefetched. That is mostly a row, whose successor
+// will be sampled first: fetch all of it if it fits.
+func siftDistance(bytes int) int { return min(max(bytes, PrefetchDistance), 128<<10) }
 
-// Prefetch asks for memory that will be used soon. It changes nothing, and cannot fault.
-func Prefetch(from unsafe.Pointer, bytes int) {
-	if vectorised() {
-		fetch(from, bytes)
+// roughFloor returns what an element's key must reach before it is finished, to reach floor after.
+func roughFloor[K Key, E Bits](c *Codec, floor K) int64 {
+	if int64(floor) <= c.floor {
+		return int64(Lowest[K]())
 	}
+	return int64(floor) << spareBits[K, E]()
 }

@@ -43,7 +43,6 @@ func TestFloatKeysKeepTheOrder(t *testing.T) {
 }
 
 func TestMaxima(t *testing.T) {
-	defer func(was bool) { streamsUnaided = was }(streamsUnaided)
 	testMaxima[int32, uint8](t)
 	testMaxima[int32, uint16](t)
 	testMaxima[int32, uint32](t)
@@ -55,9 +54,12 @@ func testMaxima[K Key, E Bits](t *testing.T) {
 	for _, c := range codecs(Size[E]()) {
 		for block := SmallestBlock(Size[E]()); block <= 512; block *= 2 {
 			for _, blocks := range []int{16, 17, 23, 31, 32, 33} {
-				streamsUnaided = blocks%2 == 0
-				g := Grid{1 + random.IntN(3), blocks, block, blocks + random.IntN(3), blocks*block + random.IntN(3)}
-				src := awkward[E](random, (g.Rows-1)*g.SrcStride+blocks*block)
+				g := Grid{Rows: 1 + random.IntN(3), Blocks: blocks, Block: block, DstStride: blocks + random.IntN(3),
+					SrcStride: random.IntN(2 * blocks * block), Raised: blocks%2 == 0}
+				if block*Size[E]() >= 64 && random.IntN(2) == 0 {
+					g.Gap = 1 + random.IntN(2*block)
+				}
+				src := awkward[E](random, (g.Rows-1)*g.SrcStride+(blocks-1)*cmp.Or(g.Gap, block)+block)
 				agree(t, []any{c, g}, func(f *fence) []K {
 					dst := fenced(f, make([]K, (g.Rows-1)*g.DstStride+blocks))
 					Maxima(dst, fenced(f, src), &c, g)
@@ -109,14 +111,16 @@ func testSift[K Key, E Bits](t *testing.T) {
 	random := seeded()
 	for _, c := range codecs(Size[E]()) {
 		for length := 1; length <= 50; length++ {
-			src, starts := awkward[E](random, length+3), []int32{3}
+			scale := 1 + random.IntN(2)
+			src, starts := awkward[E](random, length+3*scale), []int32{3}
 			for length%Group == 0 && len(starts) < length/3 {
 				starts = append(starts, random.Int32N(4))
 			}
 			floor, room := K(KeyOf(&c, src[random.IntN(len(src))])), len(starts)*RoundUp(length, Group)
+			floor = []K{floor, floor, floor + 1, Lowest[K](), Highest[K]()}[random.IntN(5)]
 			agree(t, []any{c, length}, func(f *fence) (result []K) {
 				dst := Tagged[K]{fenced(f, make([]K, room)), fenced(f, make([]int32, room))}
-				for i := range Sift(dst, fenced(f, src), &c, fenced(f, starts), length, floor, length%20) {
+				for i := range Sift(dst, fenced(f, src), &c, Stretches{fenced(f, starts), length, scale}, Cut[K]{floor, length % 20}, new(Wanted)) {
 					result = append(result, dst.Keys[i], K(dst.Tags[i]))
 				}
 				return result

@@ -8,19 +8,23 @@ import (
 type Tuning struct {
 	// Exchange is the cycles to order two lines of int32 keys, and WideExchange of int64 keys.
 	Exchange, WideExchange float64
+	// Pass is the cycles of any other operation on a line of int32 keys.
+	Pass float64
 	// LongestNarrowSort is the most keys worth sorting as int32 words that drop some of their bits.
 	LongestNarrowSort int
+	// StreamsUnaided says that long blocks are read faster without software prefetch.
+	StreamsUnaided bool
 }
 
-// The x86 figures were measured on Zen 4. NEON's are worked out for cores with four vector pipes,
+// The x86 figures were fitted on Ice Lake. NEON's are worked out for cores with four vector pipes,
 // such as Neoverse V1.
 var tunings = func() (byNumber [len(sets)]Tuning) {
 	for number, set := range sets {
 		byNumber[number] = map[Name]Tuning{
-			AVX512:   {1.1, 3, 24 << 10},
-			AVX2:     {1.3, 5, 24 << 10},
-			NEON:     {2, 7, 24 << 10},
-			Portable: {24, 24, 0},
+			AVX512:   {1, 2.1, 1, 24 << 10, isZen4},
+			AVX2:     {1.45, 6.5, 1.7, 24 << 10, isZen4},
+			NEON:     {2, 7, 2.5, 24 << 10, false},
+			Portable: {24, 24, 16, 0, false},
 		}[set.name]
 	}
 	return byNumber
@@ -29,6 +33,6 @@ var tunings = func() (byNumber [len(sets)]Tuning) {
 // Tuned returns the tuning of the instruction set in use.
 func Tuned() *Tuning { return &tunings[active] }
 
-// streamsUnaided is true on Zen 4, which reads long blocks up to a fifth faster without software
+// Zen 4 reads long blocks up to a fifth faster without software
 // prefetch, where Zen 5 needs it. No other CPU has these two extensions and lacks the third.
-var streamsUnaided = cpu.X86.HasAVX512BF16 && cpu.X86.HasAVX512VBMI2 && !cpu.X86.HasAVXVNNI
+var isZen4 = cpu.X86.HasAVX512BF16 && cpu.X86.HasAVX512VBMI2 && !cpu.X86.HasAVXVNNI

@@ -76,27 +76,6 @@ func paddedForSort[W Key](count int) int {
 // powerFrom returns the least power of two that is at least n.
 func powerFrom(n int) int { return 1 << bits.Len(uint(n-1)) }
 
-// Wanted is memory that will be used soon. A sort has time to prefetch it, stretch by stretch.
-type Wanted [3]struct{ from, end uintptr }
-
-// Want sets one of the stretches.
-func Want[T any](w *Wanted, stretch int, from *T, count int) {
-	w[stretch].from = uintptr(unsafe.Pointer(from))
-	w[stretch].end = w[stretch].from + uintptr(count*Size[T]())
-}
-
-// next returns where to prefetch as many bytes as some words have. Once nothing is wanted, that is
-// the words themselves.
-func next[W Key](w *Wanted, words []W) uintptr {
-	for i := range w {
-		if from := w[i].from; from < w[i].end {
-			w[i].from += uintptr(len(words) * Size[W]())
-			return from
-		}
-	}
-	return uintptr(address(words))
-}
-
 // SortWords sorts words, greatest first. It uses their spare capacity, up to SortRoom.
 func SortWords[W Key](words []W, wanted *Wanted) {
 	if !vectorised() || len(words) == 0 {
@@ -116,12 +95,12 @@ func SortWords[W Key](words []W, wanted *Wanted) {
 // padded with the worst word up to a power of two, and skips the comparisons with padding.
 func sortBitonic[W Key](words []W, block int, wanted *Wanted) {
 	if len(words) <= block {
-		sortBlocks(Size[W](), len(words), address(words), 1, next(wanted, words))
+		sortBlocks(Size[W](), len(words), address(words), 1, next(wanted, sortedHalves, words))
 		return
 	}
 	half := powerFrom(len(words)) / 2
 	if half == block && len(words) == 2*block {
-		sortBlocks(Size[W](), block, address(words), 2, next(wanted, words))
+		sortBlocks(Size[W](), block, address(words), 2, next(wanted, sortedHalves, words))
 	} else {
 		sortBitonic(words[:half], block, wanted)
 		sortBitonic(words[half:], block, wanted)
@@ -139,12 +118,12 @@ func mergeBitonic[W Key](words []W, block int, mirrored bool, wanted *Wanted) {
 		crossQuarters(words, part, mirrored)
 	}
 	if whole := len(words) / block; part == block {
-		cleanBlocks(Size[W](), block, address(words), whole, next(wanted, words[:whole*block]))
+		cleanBlocks(Size[W](), block, address(words), whole, next(wanted, cleanedHalves, words[:whole*block]))
 		words = words[whole*block:]
 	}
 	for ; len(words) > 0; words = words[min(part, len(words)):] {
 		if own := words[:min(part, len(words))]; len(own) <= block {
-			cleanBlocks(Size[W](), len(own), address(own), 1, next(wanted, own))
+			cleanBlocks(Size[W](), len(own), address(own), 1, next(wanted, cleanedHalves, own))
 		} else {
 			mergeBitonic(own, block, false, wanted)
 		}

@@ -31,7 +31,7 @@ func main() {
 	writeGo("../constants_search.go", fmt.Sprintf(searchSource, kernel.PartialSums, kernel.ExactItems, kernel.PanelItems, kernel.LeastPeak,
 		kernel.TileQueries, kernel.BlockItems, kernel.CoarseShift))
 	writeGo("../constants.go", fmt.Sprintf(constantsSource, kernel.Group, kernel.SampleSize, kernel.MergeStep, kernel.PrefetchDistance, kernel.WidestInsertion,
-		kernel.WidestTop, kernel.FewestLines, kernel.ShortestSort, kernel.LongBlock, &sets))
+		kernel.WidestTop, kernel.FewestLines, kernel.ShortestSort, kernel.LongBlock, kernel.FullPace, kernel.SortedHalves, kernel.CleanedHalves, &sets))
 }
 
 const constantsSource = `package simd
@@ -54,6 +54,9 @@ const (
 	fewestLines = %d
 	shortestSort = %d
 	longBlock = %d
+	fullPace = %d
+sortedHalves = %d
+cleanedHalves = %d
 )
 
 // sets are the implementations, by their numbers in the dispatch. After the twins, the best is first.

@@ -79,3 +79,7 @@ func (t *target) Shuffles(size int) []vec.Shuffle {
 	from := map[int][]int{4: {3, 1, 2, 0}, 8: {2, 1, 0}}[size]
 	return append(t.ShufflesInPieces(size), t.Selecting(VPERM2I128, 0x20, 0x31, from...))
 }
+
+func (t *target) BitsAtLeast(size int, a, b vec.Vector) vec.Scalar {
+	return t.F.Lanes(size).WhereNotGreater(b, a)
+}

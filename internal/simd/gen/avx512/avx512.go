@@ -10,11 +10,16 @@ import (
 	"pypto-go/internal/simd/gen/x86"
 )
 
-type target struct{ x86.Base }
+type target struct {
+	x86.Base
+	maskOf map[vec.Scalar]vec.Mask // by the results of BitsAtLeast
+}
 
 // New returns the target, with an empty file. Parts of the upper 16 registers need VL and DQ even
 // in instructions that avo counts as AVX.
-func New() vec.Target { return &target{x86.NewBase(64, VMOVDQU64, "AVX512VL", "AVX512DQ")} }
+func New() vec.Target {
+	return &target{x86.NewBase(64, VMOVDQU64, "AVX512VL", "AVX512DQ"), map[vec.Scalar]vec.Mask{}}
+}
 
 var bitwise = map[vec.Op]any{vec.And: VPANDD, vec.Or: VPORD, vec.Xor: VPXORD}
 
@@ -68,10 +73,21 @@ func (t *target) Count(size int, counts vec.Vector, m vec.Mask) vec.Vector {
 
 func (t *target) Bits(_ int, m vec.Mask) vec.Scalar { return t.MakePart(vec.Scalars, 4, KMOVW, m) }
 
+func (t *target) BitsAtLeast(size int, a, b vec.Vector) vec.Scalar {
+	const notLess = 5
+	m := t.Make(vec.Masks, x86.BySize{2: VPCMPD, VPCMPQ}.For(size), notLess, b, a)
+	bits := t.Bits(size, m)
+	t.maskOf[bits] = m
+	return bits
+}
+
 // Compressor merges into its input: zeroing has a false dependency on Zen, and compressing straight
 // to memory is microcoded there.
 func (t *target) Compressor(size int, bits vec.Scalar) func(vec.Vector) vec.Vector {
-	m := t.Make(vec.Masks, KMOVW, x86.Part{Reg: bits, Bytes: 4})
+	m := t.maskOf[bits]
+	if m == nil {
+		m = t.Make(vec.Masks, KMOVW, x86.Part{Reg: bits, Bytes: 4})
+	}
 	return func(v vec.Vector) vec.Vector {
 		return t.ModifyWith(v, x86.BySize{2: VPCOMPRESSD, VPCOMPRESSQ}.For(size), func(own vec.Vector) []any { return []any{own, m} })
 	}

@@ -89,3 +89,12 @@ func (c codec) groupAddresses(src vec.Scalar) (addresses []vec.Address) {
 	}
 	return addresses
 }
+
+// raisedFinish returns finish for the keys of a tile, which stay at the top of their lanes.
+func (c codec) raisedFinish() func(rough vec.Vector) vec.Vector {
+	if !c.clamps() {
+		return func(rough vec.Vector) vec.Vector { return rough }
+	}
+	floor, ceiling := c.raise(c.floor), c.raise(c.ceiling)
+	return func(rough vec.Vector) vec.Vector { return c.Clamp(rough, floor, ceiling) }
+}

@@ -46,15 +46,6 @@ func forKeys(body func(l vec.Lanes)) func(vec.Target, AddVariant) {
 	}
 }
 
-const cacheLine = 64
-
-// prefetch asks for the lines of so many bytes, from distance bytes after a pointer on.
-func prefetch(f *vec.Func, pointer vec.Scalar, distance, bytes int) {
-	for line := 0; line < bytes; line += cacheLine {
-		f.Prefetch(vec.At(pointer, distance+line))
-	}
-}
-
 func loadAll(f *vec.Func, from vec.Scalar, count, pitch int) []vec.Vector {
 	vectors := make([]vec.Vector, count)
 	for i := range vectors {

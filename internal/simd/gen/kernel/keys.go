@@ -28,7 +28,7 @@ func filter(l vec.Lanes, tagged bool) {
 			v := f.Load(vec.At(keys, 0))
 			biased := l.Do(vec.Add, v, bias)
 			l.Tally(onFloor, biased, vec.Equal, floor)
-			out.add(v, nextTags(), f.ArithWith(vec.Xor, l.Where(floor, vec.Greater, biased), 1<<l.Count()-1))
+			out.add(v, nextTags(), f.BitsAtLeast(l.Size, biased, floor))
 			f.Advance(keys, f.Bytes())
 			f.Advance(left, -l.Count())
 		})
@@ -38,7 +38,7 @@ func filter(l vec.Lanes, tagged bool) {
 		v, valid := f.Load(vec.At(keys, 0)), l.Where(f.Splat(l.Size, left), vec.Greater, l.Numbers())
 		biased := l.Do(vec.Add, v, bias)
 		f.AddTo(ties, f.CountBits(f.Arith(vec.And, l.Where(biased, vec.Equal, floor), valid)))
-		out.add(v, nextTags(), f.Arith(vec.And, f.ArithWith(vec.Xor, l.Where(floor, vec.Greater, biased), -1), valid))
+		out.add(v, nextTags(), f.Arith(vec.And, f.BitsAtLeast(l.Size, biased, floor), valid))
 		f.Set(left, f.Number(0))
 	})
 	f.Return("unread", left)
@@ -119,18 +119,21 @@ var _ = declare(Family{
 })
 
 var _ = declare(Family{
-	Name: "span", By: "size", Parameters: "keys unsafe.Pointer, count int", Results: "low, high, varying int64",
+	Name: "span", By: "size", Parameters: "keys unsafe.Pointer, count, lines, pitch int", Results: "low, high, varying int64",
 	Variants: forKeys(func(l vec.Lanes) {
 		f := l.F
 		keys := f.Argument("keys")
 		low := f.Load(vec.At(keys, 0))
 		high, first, varying := f.Copy(low), f.SplatFrom(l.Size, vec.At(keys, 0)), l.Constant(0)
-		f.Cover(f.Argument("count"), 2*min(l.Count(), Group/2), func(at vec.Scalar) {
-			for _, v := range loadAll(f, f.Element(keys, at, l.Size), min(2, Group/l.Count()), f.Bytes()) {
-				l.Update(vec.Min, low, v)
-				l.Update(vec.Max, high, v)
-				l.Update(vec.Or, varying, l.Do(vec.Xor, v, first))
-			}
+		f.Repeat(f.Argument("lines"), func() {
+			f.Cover(f.Argument("count"), 2*min(l.Count(), Group/2), func(at vec.Scalar) {
+				for _, v := range loadAll(f, f.Element(keys, at, l.Size), min(2, Group/l.Count()), f.Bytes()) {
+					l.Update(vec.Min, low, v)
+					l.Update(vec.Max, high, v)
+					l.Update(vec.Or, varying, l.Do(vec.Xor, v, first))
+				}
+			})
+			f.AddTo(keys, f.Argument("pitch"))
 		})
 		f.Return("low", l.Reduce(vec.Min, low))
 		f.Return("varying", l.Reduce(vec.Or, varying))

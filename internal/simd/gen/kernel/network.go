@@ -9,16 +9,20 @@ import (
 // network builds sorting networks on vectors. Everything sorts descending.
 type network struct {
 	vec.Lanes
-	asFloats bool
+	asFloats    bool
+	beforeOrder func() // or nil
 }
 
 // wordNetwork returns the network for words. Those of 8 bytes are records, which are also normal
 // positive doubles: that gives every target a one-instruction maximum and minimum.
 func wordNetwork(f *vec.Func, size int) network {
-	return network{f.Lanes(size), size == 8 && !f.OrdersWideLanes()}
+	return network{Lanes: f.Lanes(size), asFloats: size == 8 && !f.OrdersWideLanes()}
 }
 
 func (n network) order(a, b vec.Vector) (high, low vec.Vector) {
+	if n.beforeOrder != nil {
+		n.beforeOrder()
+	}
 	if n.asFloats {
 		return n.Do(vec.FloatMax, a, b), n.Do(vec.FloatMin, a, b)
 	}

@@ -2,10 +2,6 @@ package kernel
 
 import "pypto-go/internal/simd/gen/vec"
 
-// PrefetchDistance is in bytes. Most CPUs' own prefetcher keeps too few lines in flight for one core to reach the memory's speed,
-// and stops while the kernel's caller works on a row.
-const PrefetchDistance = 8192
-
 // The kinds of maxima's elements. Floats keep the vector units busy, so each direction has its own
 // kernels and saves the flip.
 const (
@@ -17,60 +13,81 @@ const (
 // LongBlock is the bytes from which maxima loops over a block.
 const LongBlock = 256
 
-var _ = declare(Family{
-	Name: "maxima", By: "size, kind, unrolledBytes, prefetches",
-	Parameters: "dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, dstStride, srcStride int",
-	Variants: func(_ vec.Target, add AddVariant) {
-		for size := 1; size <= 8; size *= 2 {
-			for kind := integers; kind == integers || kind <= smallestFloats && size > 1; kind++ {
-				for bytes := vec.PieceBytes; bytes <= LongBlock; bytes *= 2 {
-					add(func(f *vec.Func) { maxima(f, size, kind, bytes, true) }, size, kind, bytes, 1)
-				}
-				add(func(f *vec.Func) { maxima(f, size, kind, LongBlock, false) }, size, kind, LongBlock, 0)
-			}
+// eachKind calls visit with each size and kind of element.
+func eachKind(visit func(size, kind int)) {
+	for size := 1; size <= 8; size *= 2 {
+		for kind := integers; kind == integers || kind <= smallestFloats && size > 1; kind++ {
+			visit(size, kind)
 		}
+	}
+}
+
+var _ = declare(Family{
+	Name: "maxima", By: "size, kind, unrolledBytes",
+	Parameters: "dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int",
+	Variants: func(_ vec.Target, add AddVariant) {
+		eachKind(func(size, kind int) {
+			for bytes := max(vec.PieceBytes, 4*size); bytes <= LongBlock; bytes *= 2 {
+				add(func(f *vec.Func) { maxima(f, size, kind, bytes) }, size, kind, bytes)
+			}
+		})
 	},
 })
 
 // maxima compares narrow elements in lanes of their own size, and widens only the results.
-func maxima(f *vec.Func, size, kind, unrolledBytes int, prefetches bool) {
+func maxima(f *vec.Func, size, kind, unrolledBytes int) {
 	c, elements := loadCodec(f, size, kind != integers), f.Lanes(size)
 	greater := func(a, b vec.Vector) vec.Vector { return elements.Do(vec.Max, a, b) }
-	reader := blockReader{f: f, rough: narrowRoughKeys(elements, kind), greater: greater, prefetches: prefetches}
-	dstRow, srcRow, blockBytes := f.Argument("dst"), f.Argument("src"), f.Argument("blockBytes")
+	reader := blockReader{f: f, rough: roughKeys(elements, size, kind), greater: greater, ahead: newPrefetcher(f)}
+	dstRow, srcRow, aheadRow := f.Argument("dst"), f.Argument("src"), f.Argument("ahead")
+	blockBytes, gap, lift := f.Argument("blockBytes"), f.Argument("gap"), c.Argument("lift")
 	nextFolded := func() vec.Vector {
+		if unrolledBytes < f.Bytes() {
+			return reader.fold(f.Bytes())
+		}
+		defer reader.start(f.Arith(vec.Add, reader.next.Base, gap))
 		if unrolledBytes == LongBlock {
 			return reader.foldLong(blockBytes)
 		}
-		return reader.fold(max(unrolledBytes, f.Bytes()))
+		return reader.fold(unrolledBytes)
 	}
 	// Short blocks make a whole Group of maxima at a time, or the loop would cost as much as they do.
 	vectors := min(Group/c.Count(), max(1, 512/(unrolledBytes*c.Count())))
 	f.Repeat(f.Argument("rows"), func() {
+		f.Set(reader.ahead.at, aheadRow)
 		f.Cover(f.Argument("blocks"), vectors*c.Count(), func(block vec.Scalar) {
-			reader.start(f.Arith(vec.Add, f.Arith(vec.Mul, block, blockBytes), srcRow))
+			reader.start(f.Arith(vec.Add, f.Arith(vec.Mul, block, gap), srcRow))
 			dst := f.Element(dstRow, block, c.Size)
 			for i := range vectors {
 				best := c.Fold(min(unrolledBytes, f.Bytes())/c.Size, nextFolded, greater)
 				for shift := 16; shift >= 8*size; shift /= 2 {
 					best = greater(best, c.Shift(vec.ShiftLeft, best, shift))
 				}
-				f.Store(vec.At(dst, i*f.Bytes()), c.finish(best))
+				if best = c.finish(best); size < c.Size {
+					best = c.Do(vec.ShiftLeft, best, lift)
+				}
+				f.Store(vec.At(dst, i*f.Bytes()), best)
+			}
+			if unrolledBytes < LongBlock {
+				reader.ahead.catchUp()
 			}
 		})
 		f.AddTo(dstRow, f.Argument("dstStride"))
 		f.AddTo(srcRow, f.Argument("srcStride"))
+		f.AddTo(aheadRow, f.Argument("aheadStride"))
 	})
 }
 
-// narrowRoughKeys returns codec.rough for lanes of the elements' own size.
-func narrowRoughKeys(l vec.Lanes, kind int) func(vec.Vector) vec.Vector {
-	fields := l.F.Argument("codec")
+// roughKeys returns codec.rough for one kind of elements, which lie at the top of some lanes.
+func roughKeys(l vec.Lanes, size, kind int) func(vec.Vector) vec.Vector {
+	field := func(offset int) vec.Vector {
+		return l.Shift(vec.ShiftLeft, l.F.SplatFrom(l.Size, vec.At(l.F.Argument("codec"), offset)), 8*(l.Size-size))
+	}
 	if kind == integers {
-		flip := l.F.SplatFrom(l.Size, vec.At(fields, codecFlip))
+		flip := field(codecFlip)
 		return func(v vec.Vector) vec.Vector { return l.Do(vec.Xor, v, flip) }
 	}
-	offset, signBits := l.F.SplatFrom(l.Size, vec.At(fields, codecOffset)), l.Lowest()
+	offset, signBits := field(codecOffset), l.Lowest()
 	direction := map[int]vec.Op{largestFloats: vec.Add, smallestFloats: vec.Sub}[kind]
 	return func(v vec.Vector) vec.Vector {
 		return l.Do(direction, offset, l.F.SignedMagnitude(l.Size, v, signBits))
@@ -83,8 +100,7 @@ type blockReader struct {
 	rough   func(vec.Vector) vec.Vector
 	greater func(a, b vec.Vector) vec.Vector
 	next    vec.Address
-
-	prefetches bool
+	ahead   *prefetcher
 }
 
 func (r *blockReader) start(src vec.Scalar) { r.next = vec.At(src, 0) }
@@ -93,9 +109,7 @@ func (r *blockReader) fold(bytes int) vec.Vector {
 	if bytes > r.f.Bytes() {
 		return r.greater(r.fold(bytes/2), r.fold(bytes/2))
 	}
-	if r.prefetches && r.next.Offset%cacheLine == 0 {
-		prefetch(r.f, r.next.Base, r.next.Offset+PrefetchDistance, 1)
-	}
+	r.ahead.along(bytes)
 	v := r.f.Load(r.next)
 	r.next.Offset += bytes
 	return r.rough(v)
@@ -107,6 +121,7 @@ func (r *blockReader) foldLong(bytes vec.Scalar) vec.Vector {
 		v := r.fold(LongBlock / 2)
 		r.f.Advance(src, r.next.Offset)
 		r.start(src)
+		r.ahead.catchUp()
 		return v
 	}
 	end := r.f.Arith(vec.Add, src, bytes)
@@ -151,53 +166,3 @@ func encodeGroup(c codec, dst, src vec.Scalar, count vec.Vector) {
 		c.F.Store(vec.At(dst, i*c.F.Bytes()), keys)
 	}
 }
-
-// siftLead is the stretches by which sift prefetches ahead.
-const siftLead = 8
-
-// sift is encode and filter in one, so that keys which fail are never stored.
-var _ = declare(Family{
-	Name: "sift", By: "size, float",
-	Parameters: "dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, ahead, enough int, floor, laterFloor int64",
-	Results:    "kept int",
-	Variants: forElements(func(c codec) {
-		f, tags := c.F, c.F.Lanes(4)
-		out, starts, floor := newSurvivors(c.Lanes), f.Argument("starts"), c.Argument("floor")
-		last, numbers, step := f.Element(starts, f.ArithWith(vec.Sub, f.Argument("count"), 1), 4), tags.Numbers(), tags.Constant(c.Count())
-		enough, laterFloor := f.Element(out.tags, f.Argument("enough"), 4), c.Argument("laterFloor")
-		elementAt := func(start vec.Scalar) vec.Scalar {
-			return f.Element(f.Argument("src"), f.LoadInt32(vec.At(start, 0)), c.elementSize)
-		}
-		f.DoWhile(starts, vec.AtMost, last, func(vec.LeaveIf) {
-			lead := f.ArithWith(vec.Add, starts, 4*siftLead)
-			ahead := f.Arith(vec.Add, elementAt(f.Choose(lead, vec.Less, last, lead, last)), f.Argument("ahead"))
-			src, places := elementAt(starts), tags.Do(vec.Add, f.SplatFrom(4, vec.At(starts, 0)), numbers)
-			f.CountDown(f.Argument("length"), Group, func() {
-				f.If(out.tags, vec.AtLeast, enough, func() { f.Set(floor, laterFloor) })
-				prefetch(f, ahead, 0, Group*c.elementSize)
-				for _, from := range c.groupAddresses(src) {
-					keys := c.finish(c.rough(c.load(from)))
-					out.add(keys, places, f.ArithWith(vec.Xor, c.Where(floor, vec.Greater, keys), 1<<c.Count()-1))
-					tags.Update(vec.Add, places, step)
-				}
-				f.Advance(src, Group*c.elementSize)
-				f.Advance(ahead, Group*c.elementSize)
-			})
-			f.Advance(starts, 4)
-		})
-		f.Return("kept", out.count())
-	}),
-})
-
-var _ = declare(Family{
-	Name: "fetch", Parameters: "from unsafe.Pointer, bytes int",
-	Variants: func(_ vec.Target, add AddVariant) {
-		add(func(f *vec.Func) {
-			from := f.Argument("from")
-			f.CountDown(f.Argument("bytes"), 2*cacheLine, func() {
-				prefetch(f, from, 0, 2*cacheLine)
-				f.Advance(from, 2*cacheLine)
-			})
-		})
-	},
-})

@@ -11,7 +11,7 @@ const FewestLines = 4
 // of such columns in memory.
 var _ = declare(Family{
 	Name: "top", By: "size, width",
-	Parameters: "dst, keys unsafe.Pointer, count, depth, lanes, lift int, keep, firstTag, tagStep int64",
+	Parameters: "dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int",
 	Variants: func(_ vec.Target, add AddVariant) {
 		for _, size := range []int{4, 8} {
 			for width := 1; width <= 2*WidestTop; width *= 2 {
@@ -24,195 +24,204 @@ var _ = declare(Family{
 // wordReader packs a strip's keys into words.
 type wordReader struct {
 	network
-	keys                     vec.Scalar
-	lift, keep, tag, tagStep vec.Vector
+	keys               cursor
+	ahead              *prefetcher
+	keep, tag, tagStep vec.Vector
 }
-
-func (r *wordReader) pitch() int { return Group * r.Size }
 
 // column returns the best width words, sorted, of the next lines.
 func (r *wordReader) column(width int) []vec.Vector {
-	f, lines, line := r.F, max(width, FewestLines), 0
-	tag := r.tag
+	f, tag := r.F, r.tag
 	next := func() vec.Vector {
-		word := f.AndOr(r.Do(vec.ShiftLeft, f.Load(vec.At(r.keys, line*r.pitch())), r.lift), r.keep, tag)
-		tag, line = r.Do(vec.Sub, tag, r.tagStep), line+1
+		r.ahead.farAlong(f.Bytes())
+		word := f.AndOr(r.keys.read(), r.keep, tag)
+		tag = r.Do(vec.Sub, tag, r.tagStep)
 		return word
 	}
 	column := r.sortColumns(width, next)
-	for line < lines {
+	for line := width; line < FewestLines; line += width {
 		other := r.sortColumns(width, next)
 		column = r.keepBest(column, func(i int) vec.Vector { return other[i] })
 	}
 	f.Set(r.tag, tag)
-	f.Advance(r.keys, lines*r.pitch())
+	r.ahead.catchUp()
 	return column
 }
 
 func top(n network, width int) {
 	f := n.F
-	r := wordReader{network: n, lift: n.Argument("lift"), keep: n.Argument("keep"), tagStep: n.Argument("tagStep")}
-	dst, strip := f.Argument("dst"), f.Argument("keys")
+	r := wordReader{network: n, ahead: newPrefetcher(f), keep: n.Argument("keep"), tagStep: n.Argument("tagStep")}
+	dst, strip := tileArgument(f, "dst"), tileArgument(f, "keys")
 	eachStrip(n.Lanes, func() {
-		r.keys, r.tag = f.Copy(strip), n.Argument("firstTag")
-		end := f.Element(strip, f.Argument("count"), r.pitch())
+		r.keys, r.tag = strip.copy(), n.Argument("firstTag")
+		end := strip.below(f.Argument("count")).at
 		if width > WidestTop {
 			deepTop(&r, dst, end)
 			return
 		}
 		best := r.column(width)
-		f.If(r.keys, vec.Less, end, func() {
-			f.DoWhile(r.keys, vec.Less, end, func(vec.LeaveIf) {
+		f.If(r.keys.at, vec.Less, end, func() {
+			f.DoWhile(r.keys.at, vec.Less, end, func(vec.LeaveIf) {
 				setAll(f, best, r.keepBest(r.column(width), func(i int) vec.Vector { return best[i] }))
 			})
 		})
-		storeAll(f, dst, best, r.pitch())
-	}, dst, strip)
+		dst.copy().write(best...)
+	}, dst.at, strip.at)
 }
 
 // deepTop passes each new column down those in memory. Each of them keeps the better half.
-func deepTop(r *wordReader, dst, end vec.Scalar) {
-	f, columnBytes := r.F, WidestTop*r.pitch()
-	filled, last := f.Copy(dst), f.Element(dst, f.ArithWith(vec.Sub, f.Argument("depth"), 1), columnBytes)
-	f.DoWhile(r.keys, vec.Less, end, func(vec.LeaveIf) {
-		carried, held := r.column(WidestTop), f.Copy(dst)
-		heldLine := func(i int) vec.Vector { return f.Load(vec.At(held, i*r.pitch())) }
+func deepTop(r *wordReader, dst cursor, end vec.Scalar) {
+	f := r.F
+	filled, last := f.Copy(dst.at), dst.below(f.ArithWith(vec.Mul, f.ArithWith(vec.Sub, f.Argument("depth"), 1), WidestTop)).at
+	f.DoWhile(r.keys.at, vec.Less, end, func(vec.LeaveIf) {
+		carried, held := r.column(WidestTop), dst.copy()
 		stop := f.Choose(filled, vec.Less, last, filled, last)
-		f.If(held, vec.Less, stop, func() {
-			f.DoWhile(held, vec.Less, stop, func(vec.LeaveIf) {
-				better, worse := make([]vec.Vector, WidestTop), make([]vec.Vector, WidestTop)
+		f.If(held.at, vec.Less, stop, func() {
+			f.DoWhile(held.at, vec.Less, stop, func(vec.LeaveIf) {
+				better, worse, lines := make([]vec.Vector, WidestTop), make([]vec.Vector, WidestTop), held.copy()
 				for i := range better {
-					better[i], worse[i] = r.order(heldLine(i), carried[WidestTop-1-i])
+					better[i], worse[i] = r.order(lines.read(), carried[WidestTop-1-i])
 				}
-				storeAll(f, held, r.cleanColumns(better), r.pitch())
+				held.write(r.cleanColumns(better)...)
 				setAll(f, carried, r.cleanColumns(worse))
-				f.Advance(held, columnBytes)
 			})
 		})
-		f.If(filled, vec.AtMost, last, func() { storeAll(f, held, carried, r.pitch()) })
-		f.If(filled, vec.Greater, last, func() { storeAll(f, held, r.keepBest(carried, heldLine), r.pitch()) })
-		f.Advance(filled, columnBytes)
+		f.If(filled, vec.AtMost, last, func() { held.write(carried...) })
+		f.If(filled, vec.Greater, last, func() {
+			lines := held.copy()
+			held.write(r.keepBest(carried, func(int) vec.Vector { return lines.read() })...)
+		})
+		f.Set(filled, f.Element(filled, dst.pitch, WidestTop))
 	})
 }
 
-// loadLine reads a line of a tile.
-func loadLine(l vec.Lanes, line vec.Scalar) []vec.Vector {
-	return loadAll(l.F, line, Group/l.Count(), l.F.Bytes())
-}
+// laneSet gathers a bit for each lane of a tile, strip after strip.
+type laneSet struct{ bits, weight vec.Scalar }
 
-// tallyLines calls tally for each vector of count lines, with that vector's own counts, and moves
-// the pointers on. It returns a bit for each lane whose count stays below limit.
-func tallyLines(l vec.Lanes, count, limit vec.Scalar, tally func(counts vec.Vector, i int), pointers ...vec.Scalar) vec.Scalar {
-	f, counts := l.F, make([]vec.Vector, Group/l.Count())
-	for i := range counts {
-		counts[i] = l.Constant(0)
-	}
-	f.If(count, vec.Greater, nil, func() {
-		f.Repeat(count, func() {
-			for i, own := range counts {
-				tally(own, i)
-			}
-			for _, pointer := range pointers {
-				f.Advance(pointer, Group*l.Size)
+func newLaneSet(f *vec.Func) laneSet { return laneSet{f.Number(0), f.Number(1)} }
+
+// addShortOf adds the strip's lanes in which tally, called for each stride of count, stays below limit.
+func (s laneSet) addShortOf(l vec.Lanes, limit, count string, stride int, tally func(counts vec.Vector)) {
+	f, counts := l.F, l.Constant(0)
+	f.If(f.Argument(count), vec.Greater, nil, func() {
+		f.CountDown(f.Argument(count), stride, func() {
+			for range stride {
+				tally(counts)
 			}
 		})
 	})
-	limits, lanes := f.Splat(l.Size, limit), f.Number(0)
-	for i, own := range counts {
-		lanes = f.Arith(vec.Or, lanes, f.ArithWith(vec.ShiftLeft, l.Where(limits, vec.Greater, own), i*l.Count()))
-	}
-	return lanes
+	f.AddTo(s.bits, f.Arith(vec.Mul, l.Where(l.Argument(limit), vec.Greater, counts), s.weight))
+	f.Set(s.weight, f.ArithWith(vec.ShiftLeft, s.weight, l.Count()))
 }
 
-// doubts counts the keys that fall short of the last word's in more than the tag's bits, and the
-// neighbours among the words that are told apart: by those bits, or by their exact keys being equal.
+// crowded counts the keys that fall short of the last word's in more than the tag's bits.
 var _ = declare(Family{
-	Name: "doubts", By: "size",
-	Parameters: "words, exact, keys unsafe.Pointer, last, pairs, count, losers int, keep int64", Results: "crowded, blurred int",
-	Variants: forKeys(func(l vec.Lanes) {
-		f, keep := l.F, l.Argument("keep")
-		words, exact, keys := f.Argument("words"), f.Argument("exact"), f.Argument("keys")
-		floors := loadLine(l, f.Element(words, f.Argument("last"), Group*l.Size))
-		for i, word := range floors {
-			floors[i] = l.Do(vec.And, word, keep)
+	Name: "crowded", By: "size, stride",
+	Parameters: "last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64", Results: "set uint64",
+	Variants: func(t vec.Target, add AddVariant) {
+		for _, stride := range []int{1, FewestLines} {
+			forKeys(func(l vec.Lanes) { crowded(l, stride) })(t, func(body func(*vec.Func), by ...int) { add(body, by[0], stride) })
 		}
-		f.Return("crowded", tallyLines(l, f.Argument("count"), f.Argument("losers"), func(counts vec.Vector, i int) {
-			l.Tally(counts, floors[i], vec.Greater, f.Load(vec.At(keys, i*f.Bytes())))
-		}, keys))
+	},
+})
 
-		pair := func(line vec.Scalar, i int) (a, b vec.Vector) {
-			return f.Load(vec.At(line, i*f.Bytes())), f.Load(vec.At(line, i*f.Bytes()+Group*l.Size))
+func crowded(l vec.Lanes, stride int) {
+	f := l.F
+	last, strip, keep, set := f.Argument("last"), tileArgument(f, "keys"), l.Argument("keep"), newLaneSet(f)
+	eachStrip(l, func() {
+		keys, floor := strip.copy(), l.Do(vec.And, f.Load(vec.At(last, 0)), keep)
+		set.addShortOf(l, "losers", "count", stride, func(counts vec.Vector) { l.Tally(counts, floor, vec.Greater, keys.read()) })
+	}, last, strip.at)
+	f.Return("set", set.bits)
+}
+
+// blurred counts the neighbours among the words that are told apart: by more than the tag's bits,
+// or by their exact keys being equal.
+var _ = declare(Family{
+	Name: "blurred", By: "size",
+	Parameters: "words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64", Results: "set uint64",
+	Variants: forKeys(func(l vec.Lanes) {
+		f := l.F
+		wordStrip, exactStrip, keep, set := tileArgument(f, "words"), tileArgument(f, "exact"), l.Argument("keep"), newLaneSet(f)
+		eachStrip(l, func() {
+			words, exact := wordStrip.copy(), exactStrip.copy()
+			set.addShortOf(l, "pairs", "pairs", 1, func(counts vec.Vector) {
+				l.Tally(counts, l.Do(vec.And, words.read(), keep), vec.Greater, f.Load(vec.At(words.at, 0)))
+				l.Tally(counts, exact.read(), vec.Equal, f.Load(vec.At(exact.at, 0)))
+			})
+		}, wordStrip.at, exactStrip.at)
+		f.Return("set", set.bits)
+	}),
+})
+
+// mapLines writes to the tile "dst" a function of each of "count" lines of the tile "src". The
+// function also gets the same lanes of the named lines.
+func mapLines(l vec.Lanes, function func(v vec.Vector, lines []vec.Vector) vec.Vector, names ...string) {
+	f := l.F
+	dstStrip, srcStrip := tileArgument(f, "dst"), tileArgument(f, "src")
+	pointers := []vec.Scalar{dstStrip.at, srcStrip.at}
+	for _, name := range names {
+		pointers = append(pointers, f.Argument(name))
+	}
+	eachStrip(l, func() {
+		var lines []vec.Vector
+		for _, pointer := range pointers[2:] {
+			lines = append(lines, f.Load(vec.At(pointer, 0)))
 		}
-		f.Return("blurred", tallyLines(l, f.Argument("pairs"), f.Argument("pairs"), func(counts vec.Vector, i int) {
-			a, b := pair(words, i)
-			l.Tally(counts, l.Do(vec.And, a, keep), vec.Greater, b)
-			a, b = pair(exact, i)
-			l.Tally(counts, a, vec.Equal, b)
-		}, words, exact))
+		dst, src := dstStrip.copy(), srcStrip.copy()
+		f.Repeat(f.Argument("count"), func() { dst.write(function(src.read(), lines)) })
+	}, pointers...)
+}
+
+var _ = declare(Family{
+	Name: "rebase", By: "size", Parameters: "dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int",
+	Variants: forKeys(func(l vec.Lanes) {
+		f, below, lift := l.F, l.Constant(-1), l.Argument("lift")
+		mapLines(l, func(key vec.Vector, lines []vec.Vector) vec.Vector {
+			floor, shift := lines[0], lines[1]
+			height := f.Count(l.Size, l.Do(vec.ShiftRight, l.Do(vec.Sub, key, floor), shift), l.Compare(key, vec.Greater, floor))
+			return l.Do(vec.ShiftLeft, f.Select(l.Size, l.Compare(floor, vec.Greater, key), below, height), lift)
+		}, "floors", "shifts")
 	}),
 })
 
 var _ = declare(Family{
-	Name: "rebase", By: "size", Parameters: "dst, keys, floors, shifts unsafe.Pointer, count int",
+	Name: "untag", By: "size", Parameters: "dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64",
 	Variants: forKeys(func(l vec.Lanes) {
-		f := l.F
-		dst, keys, below := f.Argument("dst"), f.Argument("keys"), l.Constant(-1)
-		floors, shifts := loadLine(l, f.Argument("floors")), loadLine(l, f.Argument("shifts"))
-		f.Repeat(f.Argument("count"), func() {
-			for i, floor := range floors {
-				key := f.Load(vec.At(keys, i*f.Bytes()))
-				height := f.Count(l.Size, l.Do(vec.ShiftRight, l.Do(vec.Sub, key, floor), shifts[i]), l.Compare(key, vec.Greater, floor))
-				f.Store(vec.At(dst, i*f.Bytes()), f.Select(l.Size, l.Compare(floor, vec.Greater, key), below, height))
-			}
-			f.Advance(dst, Group*l.Size)
-			f.Advance(keys, Group*l.Size)
-		})
-	}),
-})
-
-var _ = declare(Family{
-	Name: "untag", By: "size", Parameters: "dst, words, bases unsafe.Pointer, count, shift, lift int, mask int64",
-	Variants: forKeys(func(l vec.Lanes) {
-		f := l.F
-		dst, words, bases := f.Argument("dst"), f.Argument("words"), loadLine(l, f.Argument("bases"))
-		shift, lift, mask := l.Argument("shift"), l.Argument("lift"), l.Argument("mask")
-		f.Repeat(f.Argument("count"), func() {
-			for i, word := range loadLine(l, words) {
-				tag := l.Do(vec.Xor, l.Do(vec.And, l.Do(vec.ShiftRight, word, shift), mask), mask)
-				f.Store(vec.At(dst, i*f.Bytes()), l.Do(vec.Add, l.Do(vec.ShiftLeft, tag, lift), bases[i]))
-			}
-			f.Advance(dst, Group*l.Size)
-			f.Advance(words, Group*l.Size)
-		})
+		lift, mask := l.Argument("lift"), l.Argument("mask")
+		mapLines(l, func(word vec.Vector, bases []vec.Vector) vec.Vector {
+			return l.Do(vec.Add, l.Do(vec.ShiftLeft, l.Do(vec.Xor, l.Do(vec.And, word, mask), mask), lift), bases[0])
+		}, "bases")
 	}),
 })
 
 // locate looks a place's block up by trying them all, which beats a gather for so few.
 var _ = declare(Family{
-	Name: "locate", By: "size", Parameters: "places, starts unsafe.Pointer, count, blocks, block, lanes int",
+	Name: "locate", By: "size", Parameters: "places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int",
 	Variants: forKeys(func(l vec.Lanes) {
-		f, pitch := l.F, Group*l.Size
-		strip, stripStarts, block := f.Argument("places"), f.Argument("starts"), l.Argument("block")
+		f := l.F
+		strip, stripStarts, block := tileArgument(f, "places"), tileArgument(f, "starts"), l.Argument("block")
 		within := l.Do(vec.Sub, block, l.Constant(1))
 		eachStrip(l, func() {
-			line := f.Copy(strip)
+			src, dst := strip.copy(), strip.copy()
 			f.CountDown(f.Argument("count"), FewestLines, func() {
-				places, found := loadAll(f, line, FewestLines, pitch), loadAll(f, line, FewestLines, pitch)
-				starts, before := f.Copy(stripStarts), l.Constant(-1)
+				var places, found [FewestLines]vec.Vector
+				for i := range places {
+					places[i], found[i] = src.read(), l.Constant(0)
+				}
+				starts, before := stripStarts.copy(), l.Constant(-1)
 				f.Repeat(f.Argument("blocks"), func() {
-					start := f.Load(vec.At(starts, 0))
+					start := starts.read()
 					for i, place := range places {
 						f.Set(found[i], f.Select(l.Size, l.Compare(place, vec.Greater, before), start, found[i]))
 					}
 					l.Update(vec.Add, before, block)
-					f.Advance(starts, pitch)
 				})
 				for i, place := range places {
-					f.Store(vec.At(line, i*pitch), l.Do(vec.Add, found[i], l.Do(vec.And, place, within)))
+					dst.write(l.Do(vec.Add, found[i], l.Do(vec.And, place, within)))
 				}
-				f.Advance(line, FewestLines*pitch)
 			})
-		}, strip, stripStarts)
+		}, strip.at, stripStarts.at)
 	}),
 })
 
@@ -221,7 +230,7 @@ const WidestInsertion = 4
 
 // insert goes backwards, so that a key may pass its equals, and those that it starts with too.
 var _ = declare(Family{
-	Name: "insert", By: "size, width", Parameters: "dst, keys unsafe.Pointer, count, lanes int",
+	Name: "insert", By: "size, width", Parameters: "dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int",
 	Variants: func(_ vec.Target, add AddVariant) {
 		for _, size := range []int{4, 8} {
 			for width := 1; width <= WidestInsertion; width++ {
@@ -232,16 +241,18 @@ var _ = declare(Family{
 })
 
 func insert(l vec.Lanes, width int) {
-	f, pitch := l.F, Group*l.Size
-	dst, first, one := f.Argument("dst"), f.Argument("keys"), l.Constant(1)
+	f := l.F
+	dst, first, one, ahead := tileArgument(f, "dst"), tileArgument(f, "keys"), l.Constant(1), newPrefetcher(f)
 	eachStrip(l, func() {
 		best, tags := make([]vec.Vector, width), make([]vec.Vector, width)
 		for i := range best {
 			best[i], tags[i] = l.Lowest(), l.Constant(0)
 		}
-		line, tag := f.Element(first, f.Argument("count"), pitch), l.Do(vec.Sub, l.Constant(0), l.Argument("count"))
-		f.DoWhile(line, vec.Greater, first, func(vec.LeaveIf) {
-			f.Advance(line, -pitch)
+		line, tag := first.below(f.Argument("count")).at, l.Do(vec.Sub, l.Constant(0), l.Argument("count"))
+		f.DoWhile(line, vec.Greater, first.at, func(vec.LeaveIf) {
+			f.Set(line, f.Arith(vec.Sub, line, first.pitch))
+			ahead.farAlong(f.Bytes())
+			ahead.catchUp()
 			key, stays := f.Load(vec.At(line, 0)), make([]vec.Mask, width)
 			for i := range stays {
 				stays[i] = l.Compare(best[i], vec.Greater, key)
@@ -256,6 +267,6 @@ func insert(l vec.Lanes, width int) {
 			}
 			l.Update(vec.Add, tag, one)
 		})
-		storeAll(f, dst, tags, pitch)
-	}, dst, first)
+		dst.copy().write(tags...)
+	}, dst.at, first.at)
 }

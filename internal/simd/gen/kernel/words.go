@@ -48,28 +48,44 @@ func pack(l vec.Lanes, keySize int) {
 }
 
 // forBlocks returns the variants of a family that rearranges blocks of words, by "size, length".
-// It prefetches as many bytes as it has words.
-func forBlocks(rearrange func(n network, words vec.Scalar, vectors int) []vec.Vector) func(vec.Target, AddVariant) {
+// Between its comparisons it prefetches so many halves of the bytes that it has.
+func forBlocks(halves int, rearrange func(n network, words vec.Scalar, vectors int) []vec.Vector) func(vec.Target, AddVariant) {
 	return func(t vec.Target, add AddVariant) {
 		for _, size := range []int{4, 8} {
 			for length := ShortestSort; length*size <= BlockBytes(t); length *= 2 {
-				add(func(f *vec.Func) {
-					words, ahead := f.Argument("words"), f.Argument("ahead")
-					f.Repeat(f.Argument("blocks"), func() {
-						storeAll(f, words, rearrange(wordNetwork(f, size), words, length*size/f.Bytes()), f.Bytes())
-						prefetch(f, ahead, 0, length*size)
-						f.Advance(words, length*size)
-						f.Advance(ahead, length*size)
-					})
-				}, size, length)
+				add(func(f *vec.Func) { rearrangeBlocks(wordNetwork(f, size), length, halves, rearrange) }, size, length)
 			}
 		}
 	}
 }
 
+func rearrangeBlocks(n network, length, halves int, rearrange func(n network, words vec.Scalar, vectors int) []vec.Vector) {
+	f, bytes := n.F, length*n.Size
+	words, ahead, wanted := f.Argument("words"), f.Argument("ahead"), bytes*halves/2
+	comparisons, asked := 0, 0
+	askUpTo := func(end int) {
+		for ; asked < end; asked += cacheLine {
+			f.PrefetchFar(vec.At(ahead, asked))
+		}
+	}
+	n.beforeOrder = func() {
+		comparisons++
+		askUpTo(min(wanted, comparisons*f.Bytes()/vec.Log2(length)))
+	}
+	f.Repeat(f.Argument("blocks"), func() {
+		storeAll(f, words, rearrange(n, words, bytes/f.Bytes()), f.Bytes())
+		askUpTo(wanted)
+		f.Advance(words, bytes)
+		f.Advance(ahead, wanted)
+	})
+}
+
+// The halves of their own bytes that sortBlocks and cleanBlocks have time to prefetch.
+const SortedHalves, CleanedHalves = 4, 1
+
 var _ = declare(Family{
 	Name: "sortBlocks", By: "size, length", Parameters: "words unsafe.Pointer, blocks int, ahead uintptr",
-	Variants: forBlocks(func(n network, words vec.Scalar, vectors int) []vec.Vector {
+	Variants: forBlocks(SortedHalves, func(n network, words vec.Scalar, vectors int) []vec.Vector {
 		next := vec.At(words, -n.F.Bytes())
 		return n.sortRow(vectors, func() vec.Vector {
 			next.Offset += n.F.Bytes()
@@ -81,7 +97,7 @@ var _ = declare(Family{
 // cleanBlocks sorts blocks that are bitonic.
 var _ = declare(Family{
 	Name: "cleanBlocks", By: "size, length", Parameters: "words unsafe.Pointer, blocks int, ahead uintptr",
-	Variants: forBlocks(func(n network, words vec.Scalar, vectors int) []vec.Vector {
+	Variants: forBlocks(CleanedHalves, func(n network, words vec.Scalar, vectors int) []vec.Vector {
 		return n.cleanRow(loadAll(n.F, words, vectors, n.F.Bytes()))
 	}),
 })

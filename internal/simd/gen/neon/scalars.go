@@ -90,6 +90,10 @@ func (t *target) Branch(a vec.Scalar, r vec.Relation, b vec.Scalar, label string
 
 func (t *target) Prefetch(address vec.Address) { t.effect("PRFM (R%d), PLDL1KEEP", t.pointer(address)) }
 
+func (t *target) PrefetchFar(address vec.Address) {
+	t.effect("PRFM (R%d), PLDL2KEEP", t.pointer(address))
+}
+
 // CountBits looks the count of up to four bits up in the nibbles of a constant.
 func (t *target) CountBits(bits vec.Scalar) vec.Scalar {
 	counts := t.Arith(vec.ShiftRight, t.Number(0x4332_3221_3221_2110), t.ArithWith(vec.ShiftLeft, bits, 2))

@@ -202,3 +202,7 @@ func (t *target) Shuffles(size int) []vec.Shuffle {
 func (t *target) Permute(v vec.Vector, order []int) vec.Vector {
 	return t.word(lookUp, v, t.f.Lanes(1).Each(func(i int) int { return 4*order[i/4] + i%4 }))
 }
+
+func (t *target) BitsAtLeast(size int, a, b vec.Vector) vec.Scalar {
+	return t.f.Lanes(size).WhereNotGreater(b, a)
+}

@@ -70,3 +70,8 @@ func (l Lanes) Numbers() Vector { return l.Each(func(lane int) int { return lane
 
 // Lowest returns the least integer, which is also the sign bit.
 func (l Lanes) Lowest() Vector { return l.Constant(-1 << (8*l.Size - 1)) }
+
+// WhereNotGreater is BitsAtLeast of b and a, for a target that can only compare the other way.
+func (l Lanes) WhereNotGreater(a, b Vector) Scalar {
+	return l.F.ArithWith(Xor, l.Where(a, Greater, b), 1<<l.Count()-1)
+}

@@ -132,7 +132,9 @@ type ScalarOps interface {
 	Choose(a Scalar, r Relation, b, yes, no Scalar) Scalar
 	// Branch adds the jump that Func.Jump describes.
 	Branch(a Scalar, r Relation, b Scalar, label string)
+	// Prefetch asks for a line in the nearest cache, and PrefetchFar in the one after it.
 	Prefetch(Address)
+	PrefetchFar(Address)
 }
 
 // VectorOps are the operations on vectors.
@@ -173,6 +175,8 @@ type VectorOps interface {
 	// Bits returns a bit for each lane, and CountBits how many of such bits are set.
 	Bits(size int, m Mask) Scalar
 	CountBits(bits Scalar) Scalar
+	// BitsAtLeast returns the Bits of the lanes in which a is at least b.
+	BitsAtLeast(size int, a, b Vector) Scalar
 	// Compressor returns a function that moves the lanes whose bits are set to the front.
 	Compressor(size int, bits Scalar) func(Vector) Vector
 

@@ -101,5 +101,8 @@ func (b *Base) Branch(x vec.Scalar, r vec.Relation, y vec.Scalar, label string) 
 // Prefetch implements vec.ScalarOps.
 func (b *Base) Prefetch(address vec.Address) { b.Effect(PREFETCHT0, address) }
 
+// PrefetchFar implements vec.ScalarOps.
+func (b *Base) PrefetchFar(address vec.Address) { b.Effect(PREFETCHT1, address) }
+
 // CountBits implements vec.VectorOps.
 func (b *Base) CountBits(bits vec.Scalar) vec.Scalar { return b.Make(vec.Scalars, POPCNTQ, bits) }

@@ -1,0 +1,231 @@
+package engine
+
+import (
+	"math"
+
+	"pypto-go/internal/array"
+	"pypto-go/internal/pool"
+	"pypto-go/internal/simd"
+)
+
+// This file and costs.go hold every tuning constant of the engine. None changes a result.
+
+const (
+	// scratchBudget bounds all threads' scratch together while k is a small share of the row.
+	scratchBudget = 24 << 20
+	// scratchPerResult is the bytes that sorting takes for each result: keys, tags and two records.
+	scratchPerResult = 32
+	// cachedScratch is the scratch beyond which page faults and cache misses dominate.
+	cachedScratch = 4 << 20
+	// bucketLength is the results whose sort fits in the L2 cache. More buckets than 64 cost more
+	// in calls on a chunk's few members than they save, unless memory demands them.
+	bucketLength = 32 << 10
+	// smallestPartition is the least k that repays a partition's sample and three jobs.
+	smallestPartition = 8192
+	// smallestTask is the fewest elements worth handing to another thread.
+	smallestTask = 8 << 10
+	// mostLines keeps a tile within a few megabytes, and mostLaneResults its network, whose time
+	// grows as k squared, within reason.
+	mostLines, mostLaneResults = 32 << 10, 256
+	// Lanes consider blocks for rows of shortestBlocked times k+4, and none up to longestUnblocked times.
+	shortestBlocked, longestUnblocked = 4, 16
+	// quicklyChosen is a batch so small that weighing several sizes of block would cost more than it saves.
+	quicklyChosen = 32 << 10
+	// longestStaged is the most bytes of a row that are copied at once, where a partition could serve.
+	longestStaged = 1 << 20
+)
+
+// Of the lane routes.
+const (
+	// alwaysInserted is the largest k whose positions are carried along in every tile.
+	alwaysInserted = 2
+	// fewLines is a tile so short that a check would cost more than carrying positions along.
+	fewLines = 12
+	// lanesPerRepair says how few lanes of a tile are quicker to mend one by one: one in so many.
+	lanesPerRepair = 8
+	// mostMoves is the steps, beyond one for each word, after which mending a lane gives way to a sort.
+	mostMoves = 8
+	// mostCaution is the tiles that are ranked exactly before a guess is tried again.
+	mostCaution = 63
+	// longResult is the k from which results are written row by row, as the CPU's prefetcher expects.
+	longResult = 24
+	// tileBytes is a tile's keys with the rows that they come from: about the L1 cache.
+	tileBytes = 48 << 10
+	// mostAcross is the blocks, and longestAcross the bytes, of a row whose maxima go straight to a tile.
+	mostAcross, longestAcross = 56, 3000
+	// mostStreams is the lines of columns that memory serves well at once, however short their stretches.
+	mostStreams = 24
+	// stripBytes keeps the keys of a strip of columns in the L2 cache.
+	stripBytes = 640 << 10
+	// leastPrefetched is how far ahead the next rows are asked for.
+	leastPrefetched = 4 << 10
+)
+
+// Of the routes that take a row at a time.
+const (
+	// shortestSqueezed is the fewest keys whose sort repays a sample.
+	shortestSqueezed = 768
+	// mostHalved is how many times too long for narrow words a row may be, and still gain by halving.
+	mostHalved = 8
+	// longestInsertion is the most close keys that are put right one by one.
+	longestInsertion = 12
+	// shortestSplit is the fewest keys that are searched for a common one, and probes how many of them.
+	shortestSplit, probes = 192, 9
+	// mostSamples is how often a partition samples before it makes do with uneven buckets.
+	mostSamples = 4
+)
+
+// mostFolded is the largest k for which safeFloor is cheaper than guessing.
+func mostFolded[K simd.Key]() int {
+	if simd.Size[K]() == 8 {
+		return simd.SampleSize * 3 / 4
+	}
+	return 128
+}
+
+// tileLanes is how many rows share a tile: the more, the fewer calls, but the L1 cache should hold them.
+func tileLanes(b *Batch, r route) int {
+	size, lines := b.Element.Size(), b.Length
+	if r.block > 0 {
+		lines = b.Length>>log2(r.block) + b.K*r.block
+	}
+	bytes := lines*max(4, size) + 6*b.K*b.K // Long results are better prefetched a few rows at a time.
+	switch r.method {
+	case byLanesOfRows:
+		bytes += max(b.Length*size, b.Input.Row>>10) // The offsets of rows far apart must fit their lanes.
+	case byLanesAnyhow:
+		bytes += b.Length*min(abs(b.Input.Step), 64) + 2*b.K*min(abs(b.Indices.Step), 64)
+	}
+	lanes := simd.MostLanes
+	for lanes > simd.Group && lanes*bytes > tileBytes {
+		lanes /= 2
+	}
+	return lanes
+}
+
+// acrossRows reports whether a tile's maxima are taken a line at a time.
+func acrossRows(b *Batch, block int) bool {
+	size := b.Element.Size()
+	return block >= simd.SmallestSpacedBlock(size) && b.Rows >= simd.Group && b.Length*size <= b.Input.Row &&
+		b.Input.Row <= 2*b.Length*size && b.Length <= mostAcross*block && b.Length*size <= longestAcross
+}
+
+// blockLimit is how many blocks Prune may leave: one more round costs more than a few more blocks.
+func blockLimit(k int) int { return k + k/4 + min(k/4, 16) + 1 }
+
+// survivorLimit is how many keys Prune may leave. Sorting a key costs some 30 times as much as
+// filtering it, but a sample cannot place a cut much closer than this.
+func survivorLimit(k int) int { return simd.RoundUp(k+k/8+40, simd.RunLength) }
+
+// sampleGap spaces a partition's sample. 64 samples in each bucket are plenty. A sparser sample
+// saves n/gap cache misses, and lets some 3*sqrt(k*gap) elements too many pass; the power balances
+// the two.
+func sampleGap(n, k, buckets int, unsorted bool) int {
+	balanced := math.Pow(0.2*float64(n)/math.Sqrt(float64(k)), 2.0/3)
+	if unsorted {
+		return min(max(int(2*balanced), 16), n)
+	}
+	return min(max(k/(64*buckets), int(balanced), 16), n)
+}
+
+// stripTiles is how many tiles of columns are read together. A few lines are as many streams, which
+// memory serves well. More need whole pages, if the L2 cache holds their keys.
+func stripTiles(lines, lanes, size, block int) int {
+	if lines*max(1, block) <= mostStreams {
+		return 1
+	}
+	return max(1, min(4096/size, stripBytes/(lines*max(4, size)))/lanes)
+}
+
+// columnsAhead is the distance to prefetch in a strip of width bytes: in a short strip that to the
+// next one, and otherwise some kilobytes further down.
+func columnsAhead(width, block, blocks, step int) int {
+	if block*blocks*width <= 16<<10 {
+		return width
+	}
+	return step * max(block, 4096/width)
+}
+
+// stagingTile is how many rows of so many bytes are copied together. It fills the lanes if the L2
+// cache allows, and for neighbouring columns spans several cache lines.
+func stagingTile(bytes, size int, columns bool) int {
+	if columns {
+		return max(16<<10/bytes, min(512/size, 4<<20/bytes), 1)
+	}
+	return max(16<<10/bytes, min(simd.Group, 256<<10/bytes), 1)
+}
+
+// stagedSegment is long enough that the best k so far are a small part of it, and for a few rows as
+// long as the L2 cache allows.
+func stagedSegment(n, k, rows, size int) int {
+	return min(n, max(4096, 16*k, min(1024*k, 192<<10/(rows*size))))
+}
+
+// tooLongToStage reports whether a partition should read a strided row itself.
+func tooLongToStage(n, k, size int) bool { return min(n, 16*k)*size > longestStaged }
+
+// outputTile is the rows whose results are staged together.
+func outputTile(k int) int { return max(1, min(4*simd.Group, 32<<10/k)) }
+
+// maximumCost is the cost of a block's maximum in a lane, over that of an element that is read again.
+func maximumCost(b *Batch) float64 {
+	if b.Input.Row == b.Element.Size() && b.Rows >= simd.Group {
+		return 0.2
+	}
+	return 0.6 + 1/float64(b.K)
+}
+
+// prunesBlocks reports whether pruning twice pays, as blocks drop most of a row.
+func prunesBlocks(n, k int) bool { return n >= max(48*k, 2048) }
+
+// rowRoute picks between the routes that take one row at a time.
+func rowRoute(goal *Goal, n, share int) route {
+	k, size := goal.K, goal.Element.Size()
+	// A narrow element is cheap in the first pass but not in the second, so its blocks are shorter.
+	block := 0
+	if prunesBlocks(n, k) {
+		block = min(balancedBlock(n, k, float64(1+min(size/4, 1)), simd.Group), 1<<log2(n/simd.Group))
+	}
+	if k < 256 && n <= math.MaxInt32 {
+		return route{method: byPruning, block: block}
+	}
+	keys := n
+	if block > 0 {
+		keys = n/block + (blockLimit(k)+1)*block
+	}
+	threads, _ := pool.Threads()
+	scratch, budget := keys*max(4, size)+k*scratchPerResult, max(scratchBudget/max(threads, 1), 512<<10)
+	// Pruning shares only its passes over blocks among threads, and needs much scratch for a large k.
+	// A partition has neither fault, but costs a sample and some more work for each result.
+	mostlyOnePass := n >= 1024*k
+	pays := k >= smallestPartition && !mostlyOnePass && (scratch > cachedScratch || share > 1)
+	needed := scratch > budget*share && k <= n/64 || keys > 1<<30 || n > math.MaxInt32
+	if !pays && !needed {
+		return route{method: byPruning, block: block}
+	}
+	return partitionRoute(goal, n, block, share, budget)
+}
+
+// partitionRoute sizes a partition, for threads that may each take budget bytes of scratch.
+func partitionRoute(goal *Goal, n, block, share, budget int) route {
+	k, size := goal.K, goal.Element.Size()
+	r := route{method: byPartition, block: min(block, 256)}
+	r.buckets = min(max(2*share, min(k/bucketLength, 64), array.CeilDiv(2*k*scratchPerResult, budget)), 1024)
+	if goal.Unsorted {
+		r.buckets = 2
+	}
+	// A chunk should have some 64 members for each bucket, or the calls to divide them dominate. But
+	// its keys should stay in the L2 cache, and every task needs a chunk.
+	longest := 32 << 10
+	if block > 0 {
+		longest = 256 << 10
+		// Few elements pass, so notes of them are small beside a second read. They have 2/3 of the budget.
+		r.noteRoom = min(k+k/4+1<<16, 2*budget*share/3/(max(4, size)+4))
+	}
+	r.chunk = 1 << log2(max(min(64*r.buckets*(n/k), longest, n/(share*array.TasksPerThread)), 4<<10))
+	return r
+}
+
+// isWorthCosting reports whether a call might repay a second thread. For a smaller one, working out
+// its cost would be a good part of it.
+func isWorthCosting(elements, k int) bool { return elements > 2048 && (k > 16 || elements > 8192) }
