@@ -12,19 +12,22 @@ SCRIPT = """
     import operator, torch
     from pypto._core.torch_private import PLACES
 
+    class Absent:
+        def __get__(self, *_):
+            raise AttributeError
+
     def remove(place):
         parent, _, name = place.rpartition(".")
         owner = operator.attrgetter(parent)(torch) if parent else torch
         getattr(owner, name)
         if isinstance(owner, type(sys)):
             delattr(owner, name)
-        else:  # Classes inherit the name, and torch's namespaces make it again.
-            def refuse(*_):
-                raise AttributeError(name)
-            hidden = type("Hidden", (), {"__get__": refuse})()
-            setattr(owner if isinstance(owner, type) else type(owner), name, hidden)
-            vars(owner).get(name) is hidden or vars(owner).pop(name, None)
-        assert not hasattr(owner, name)
+        elif isinstance(owner, type):  # It may inherit the name.
+            setattr(owner, name, Absent())
+        else:  # An operator would make its overload again.
+            setattr(torch.ops.aten, owner.__name__, None)
+        with raises(AttributeError):
+            operator.attrgetter(place)(torch)
 
     def use(place):
         remove(place)

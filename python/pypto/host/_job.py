@@ -57,7 +57,9 @@ def read(name: str, value: Any, plain: bool = False) -> tuple[Any, DataType, Sha
     """Return any input as an operand for Go during this call, with its type and its shape.
 
     The operand is a private array, or else the tensor itself. `plain` vouches that the value is a
-    tensor that can be read as it is, as is every tensor that an `operator`'s function is given.
+    tensor that can be read as it is. In an `operator`'s function all are, if the first argument is
+    a tensor.
+    
     """
     if type(value) is np.ndarray and (element := DATA_TYPES.get(value.dtype)):
         data = value.view()
