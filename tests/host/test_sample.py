@@ -105,7 +105,7 @@ def test_ties_at_a_cut_go_to_the_lower_index():
 
 
 def test_the_cut_follows_the_logits_where_their_probabilities_round_alike():
-    assert reachable([0.1, np.nextafter(np.float32(0.1), 1), 0.1, 0], top_p=0.2) == [1]
+    assert reachable([0.1, np.nextafter(*np.float32([0.1, 1])), 0.1, 0], top_p=0.2) == [1]
     assert reachable(np.arange(1000), temperature=1e30, top_p=0.0095) == list(range(990, 1000))
 
 

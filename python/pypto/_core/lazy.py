@@ -6,7 +6,9 @@ from typing import Any
 
 
 class Lazy:
-    """A namespace that asks a function for each name, once."""
+    """A namespace that asks a function for each name, once. Clearing its `vars` starts over."""
+
+    __slots__ = ("__dict__", "_find")
 
     def __init__(self, find: Callable[[str], Any]) -> None:
         self._find = find

@@ -8,11 +8,10 @@ count between calls, and a child starts on one thread.
 
 import os
 import threading
-from collections.abc import Callable
 from types import ModuleType
-from typing import Any
 
 from . import go_variables, library, system
+from .lazy import Lazy
 
 _library = library.find()
 # Reentrant, because a signal handler may call topk while its thread is loading.
@@ -28,18 +27,8 @@ def inherited_runtime() -> bool:
     return _generation > 0
 
 
-class _Functions:
-    """The exported Go functions, as attributes. Do not keep one across a fork."""
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        if name.startswith("_"):  # Probes by inspect, doctest or a notebook must not start Go.
-            raise AttributeError(name)
-        function: Callable[..., Any] = getattr(_load(), name)
-        setattr(self, name, function)
-        return function
-
-
-go = _Functions()
+# The exported Go functions, as attributes. Do not keep one across a fork.
+go = Lazy(lambda name: getattr(_load(), name))
 
 
 def _load() -> ModuleType:
