@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"pypto-go/internal/array"
+	"pypto-go/internal/device"
 	"pypto-go/internal/fault"
 	"pypto-go/pkg/dtype"
 	"pypto-go/pkg/tileop"
@@ -16,7 +17,7 @@ type Argsort struct {
 	Input      array.Array
 	Dim        int
 	Descending bool
-	Tile       topk.TileShape
+	Tile       device.TileShape
 
 	// Both are shaped as Input. Values has its type, and Indices is Int32.
 	Values, Indices array.Array

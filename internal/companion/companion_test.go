@@ -10,16 +10,16 @@ import (
 	"testing"
 	"unsafe"
 
+	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/topk"
 )
 
 const rows, length = 100, 1_100
 
-func matrix[T any](t dtype.Type, elements []T) topk.Array {
-	return topk.Contiguous(unsafe.Pointer(&elements[0]), t, rows, len(elements)/rows)
+func matrix[T any](t dtype.Type, elements []T) array.Array {
+	return array.Contiguous(unsafe.Pointer(&elements[0]), t, rows, len(elements)/rows)
 }
 
 func run(t *testing.T, call interface{ RunContext(context.Context) error }) {
@@ -85,8 +85,8 @@ func risingPairs() (input, output []float32, call *MrgSort) {
 	for i := range input {
 		input[i] = float32(i / 2)
 	}
-	row := func(elements []float32) topk.Array {
-		return topk.Contiguous(unsafe.Pointer(&elements[0]), dtype.FP32, len(elements))
+	row := func(elements []float32) array.Array {
+		return array.Contiguous(unsafe.Pointer(&elements[0]), dtype.FP32, len(elements))
 	}
 	return input, output, &MrgSort{row(input), 1, row(output)}
 }

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"testing"
 
+	"pypto-go/internal/device"
 	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/topk"
 )
 
 // stale fills destinations, to show what a call leaves alone.
@@ -100,7 +100,7 @@ func TestUnsortedRadixSelectPutsTiesLast(t *testing.T) {
 	copy(src, []int8{5, 7, 5, 9, 5})
 	call := TopK{
 		Target: arch.DAV3510, Src: BufferOf(dtype.Int8, src), K: 4, Info: TopKInfo{1, 32, 5}, Mode: TopKNSmall,
-		Config: TopKConfig{topk.RadixSelect, OrderLargest, true},
+		Config: TopKConfig{device.RadixSelect, OrderLargest, true},
 	}
 	err := call.Run(BufferOf(dtype.Int8, values), BufferOf(dtype.Int32, indices))
 	if err != nil || !slices.Equal(values, []int8{7, 9, 5, 5}) || !slices.Equal(indices, []int32{1, 3, 0, 2}) {
@@ -164,7 +164,7 @@ func TestRefusalsWriteNothing(t *testing.T) {
 		"topk of nothing":  {fault.DType, run(func(c *TopK) { c.Src = Buffer{} }, dst, spare)},
 		"unknown mode":     {fault.Parameter, run(func(c *TopK) { c.Mode = 2 }, dst, spare)},
 		"unknown order":    {fault.Parameter, run(func(c *TopK) { c.Config.Order = 3 }, dst, spare)},
-		"size under radix": {fault.Parameter, errorOf((&TopK{Config: TopKConfig{Algo: topk.RadixSelect}}).TmpSize())},
+		"size under radix": {fault.Parameter, errorOf((&TopK{Config: TopKConfig{Algo: device.RadixSelect}}).TmpSize())},
 	} {
 		if !errors.Is(c.err, c.kind) {
 			t.Errorf("%s: got %v, want a %v", name, c.err, c.kind)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"pypto-go/internal/array"
+	"pypto-go/internal/device"
 	"pypto-go/internal/pool"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/arch"
@@ -38,7 +40,7 @@ type TopKInfo struct{ Outter, Inner, N int }
 
 // TopKConfig is the device's TopKConfig. The zero value is its default; others need DAV3510.
 type TopKConfig struct {
-	Algo  topk.Algo
+	Algo  device.Algo // pypto.MergeSort or pypto.RadixSelect
 	Order TopKOrder
 
 	// Unsorted makes RadixSelect put what beats the k-th value first and what equals it last, each
@@ -107,9 +109,9 @@ type matrix struct {
 }
 
 // corner describes the first columns of the first rows.
-func (m matrix) corner(rows, columns int) topk.Array {
+func (m matrix) corner(rows, columns int) array.Array {
 	size := m.DType.Size()
-	return topk.Array{Data: m.data(), DType: m.DType, Shape: []int{rows, columns}, Strides: []int{m.width * size, size}}
+	return array.Array{Data: m.data(), DType: m.DType, Shape: []int{rows, columns}, Strides: []int{m.width * size, size}}
 }
 
 func (m matrix) clearPadding(row, k int) { clear(m.span(row*m.width+k, m.width-k)) }
@@ -118,7 +120,7 @@ func (t *TopK) selectRows(values, indices matrix) error {
 	rows := t.Info.Outter
 	selection := topk.Selection{
 		Input: matrix{t.Src, t.Info.Inner}.corner(rows, t.Info.N), Values: values.corner(rows, t.K), Indices: indices.corner(rows, t.K),
-		K: t.K, Axis: 1, Largest: t.largest(), Algo: t.Config.Algo, Unsorted: t.Config.Unsorted && t.Config.Algo == topk.RadixSelect,
+		K: t.K, Axis: 1, Largest: t.largest(), Unsorted: t.Config.Unsorted && t.Config.Algo == device.RadixSelect,
 	}
 	if err := selection.Run(); err != nil {
 		return err

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
+	"pypto-go/internal/device"
 	"pypto-go/internal/fault"
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
 	"pypto-go/pkg/tileop"
-	"pypto-go/pkg/topk"
 )
 
 const (
@@ -38,7 +38,7 @@ func (c TopKConfig) check(target arch.Target) error {
 		return nil
 	}
 	return cmp.Or(
-		checkRange("algo", int(c.Algo), int(topk.MergeSort), int(topk.RadixSelect)),
+		checkRange("algo", int(c.Algo), int(device.MergeSort), int(device.RadixSelect)),
 		checkRange("order", int(c.Order), int(OrderUnset), int(OrderSmallest)),
 		checkTarget("TopKConfig but the default", target, arch.DAV3510),
 	)
@@ -46,7 +46,7 @@ func (c TopKConfig) check(target arch.Target) error {
 
 func (t *TopK) checkType() error {
 	element := t.Src.DType
-	if t.Config.Algo == topk.RadixSelect {
+	if t.Config.Algo == device.RadixSelect {
 		return checkType("src", element, radixTypes)
 	}
 	if !slices.Contains(floats, element) && slices.Contains(radixTypes, element) {
@@ -97,7 +97,7 @@ func (t *TopK) checkFinish() error {
 		return nil
 	case t.Mode == TopKNSmall:
 		return fault.New(fault.Parameter, "TOPK_NSMALL takes no finish; leave it out, or use TOPK_NORMAL")
-	case t.Config.Algo == topk.RadixSelect:
+	case t.Config.Algo == device.RadixSelect:
 		return fault.New(fault.Parameter, "RADIX_SELECT takes no finish; leave it out, or use MERGE_SORT")
 	}
 	return t.Finish.check("finish", t.Info.Outter, dtype.Bool)
@@ -127,7 +127,7 @@ func (b Buffer) checkExactly(name string, rows, columns int, t dtype.Type) error
 // TmpSize returns the temporary bytes that the device needs for the call under MergeSort. It
 // ignores K, Info.N and all data: Src and SrcIndex need only their DType.
 func (t *TopK) TmpSize() (int, error) {
-	if t.Config.Algo != topk.MergeSort {
+	if t.Config.Algo != device.MergeSort {
 		return 0, fault.New(fault.Parameter, "the temporary size of RADIX_SELECT is not modelled; use MERGE_SORT")
 	}
 	if err := cmp.Or(checkTopKTarget(t.Target), checkType("dtype", t.Src.DType, floats), t.checkRows()); err != nil {

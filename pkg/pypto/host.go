@@ -1,9 +1,13 @@
 package pypto
 
-import "pypto-go/pkg/topk"
+import (
+	"pypto-go/internal/array"
+	"pypto-go/pkg/topk"
+)
 
-// Array describes memory that the caller owns, with any strides.
-type Array = topk.Array
+// Array describes memory that the caller owns: its Data, DType, Shape and Strides. Strides count
+// bytes, and may be negative or zero. The caller vouches that every element which they reach exists.
+type Array = array.Array
 
 // Selection is a top-k on the host, along any axis and free of the device's rules, into the
 // caller's arrays.
@@ -21,7 +25,7 @@ const (
 
 // CheckAxis checks what a Selection asks of its input, and returns dim as an axis from 0.
 func CheckAxis(shape []int, element, index DataType, k, dim int) (int, error) {
-	return topk.CheckAxis(shape, element, index, k, dim)
+	return array.CheckSelection(shape, element, index, k, dim)
 }
 
 // HostTopK is torch.topk on the valid part of input: along any axis, for any type, with Int64

@@ -3,11 +3,11 @@ package pypto
 import (
 	"context"
 
-	"pypto-go/pkg/topk"
+	"pypto-go/internal/device"
 )
 
 // Graph is the operators that one tile of rows is lowered to.
-type Graph = topk.Plan
+type Graph = device.Plan
 
 // Plan is the graph of a call, with the call's input.
 type Plan struct {
@@ -27,7 +27,7 @@ func Explain(input *Tensor, k, dim int, largest bool, algo TopKAlgo) (*Plan, err
 // Explain checks the call and returns its plan.
 func (c *TopKCall) Explain() (*Plan, error) {
 	request := c.request()
-	graph, err := topk.Lower(&request, &c.Settings)
+	graph, err := device.Lower(&request, &c.Settings)
 	if err != nil {
 		return nil, err
 	}
@@ -81,5 +81,5 @@ func (p *Plan) TraceInto(ctx context.Context, rowTile int, outputs []Array) erro
 // SuggestTileShape returns a legal tile that fills as much of the target's unified buffer as it
 // can, or an error that says why there is none.
 func SuggestTileShape(shape []int, t DataType, k int, algo TopKAlgo, target Target) (TileShape, error) {
-	return topk.SuggestTile(&topk.Request{Shape: shape, DType: t, K: k, Dim: -1, Algo: algo}, target)
+	return device.SuggestTile(&device.Request{Shape: shape, DType: t, K: k, Dim: -1, Algo: algo}, target)
 }

@@ -10,9 +10,9 @@
 package pypto
 
 import (
+	"pypto-go/internal/device"
 	"pypto-go/internal/fault"
 	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/topk"
 )
 
 // DataType is an element type.
@@ -36,12 +36,12 @@ const (
 )
 
 // TopKAlgo is a top-k algorithm. Both give the same result.
-type TopKAlgo = topk.Algo
+type TopKAlgo = device.Algo
 
 // The algorithms.
 const (
-	MergeSort   = topk.MergeSort   // FP32 only
-	RadixSelect = topk.RadixSelect // FP32, FP16, BF16 and the integers, on DAV_3510 only
+	MergeSort   = device.MergeSort   // FP32 only
+	RadixSelect = device.RadixSelect // FP32, FP16, BF16 and the integers, on DAV_3510 only
 )
 
 // The classes of errors, for errors.Is. An ErrArch or an ErrTileShape is also an ErrParameter.

@@ -5,23 +5,24 @@ import (
 	"os"
 	"sync"
 
+	"pypto-go/internal/device"
 	"pypto-go/internal/pool"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/arch"
-	"pypto-go/pkg/topk"
 )
 
 // TileShape is the extent of a tile on each axis. The zero value means that no tile is set.
-type TileShape = topk.TileShape
+type TileShape = device.TileShape
 
 // NewTileShape returns the tile with one to four positive extents, or no tile for none.
-func NewTileShape(extents ...int) (TileShape, error) { return topk.NewTileShape(extents...) }
+func NewTileShape(extents ...int) (TileShape, error) { return device.NewTileShape(extents...) }
 
 // Target is an NPU architecture.
 type Target = arch.Target
 
-// Settings is the state that the rules depend on, as a value.
-type Settings = topk.Settings
+// Settings is the state that the rules depend on, as a value: the Target, the Tile, and Lenient,
+// which allows tiles that exceed the device's buffers.
+type Settings = device.Settings
 
 var process struct {
 	sync.Mutex
@@ -43,7 +44,7 @@ func CurrentSettings() (Settings, error) {
 // SetVecTileShapes sets the tile for the whole process, and with it the rules about tiles.
 // It takes one to four positive extents, or none to unset the tile.
 func SetVecTileShapes(extents ...int) error {
-	tile, err := topk.NewTileShape(extents...)
+	tile, err := device.NewTileShape(extents...)
 	if err == nil {
 		process.Lock()
 		defer process.Unlock()

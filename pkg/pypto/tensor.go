@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"pypto-go/internal/array"
+	"pypto-go/internal/device"
 	"pypto-go/internal/fault"
-	"pypto-go/pkg/topk"
 )
 
 // mostBytes is where make would panic on some platforms.
@@ -21,12 +21,12 @@ type Tensor struct {
 }
 
 // Format is a tensor's layout on the device. It does not change the layout here.
-type Format = topk.Format
+type Format = device.Format
 
 // The formats.
 const (
-	FormatND = topk.FormatND
-	FormatNZ = topk.FormatNZ
+	FormatND = device.FormatND
+	FormatNZ = device.FormatNZ
 )
 
 // Float16 and BFloat16 are the bits of the floats that Go lacks.
@@ -67,7 +67,7 @@ func FromSlice[T Element](data []T, shape ...int) (*Tensor, error) {
 
 func contiguous(data unsafe.Pointer, t DataType, shape []int) *Tensor {
 	shape = slices.Clone(shape)
-	return &Tensor{valid: topk.Contiguous(data, t, shape...), shape: shape, backed: shape}
+	return &Tensor{valid: array.Contiguous(data, t, shape...), shape: shape, backed: shape}
 }
 
 // Borrow makes t a tensor over the caller's memory, and allocates nothing. It shares the array's

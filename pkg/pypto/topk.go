@@ -3,7 +3,7 @@ package pypto
 import (
 	"context"
 
-	"pypto-go/pkg/topk"
+	"pypto-go/internal/device"
 )
 
 // TopK returns the k largest or smallest values along dim, which is the last axis or -1, and
@@ -45,8 +45,8 @@ func newTopKCall(input *Tensor, k, dim int, largest bool, algo TopKAlgo) (TopKCa
 	return TopKCall{Input: *input, K: k, Dim: dim, Largest: largest, Algo: algo, Settings: settings}, err
 }
 
-func (c *TopKCall) request() topk.Request {
-	return topk.Request{
+func (c *TopKCall) request() device.Request {
+	return device.Request{
 		Shape: c.Input.shape, Valid: c.Input.valid.Shape, DType: c.Input.DataType(), Format: c.Input.format,
 		K: c.K, Dim: c.Dim, Largest: c.Largest, Algo: c.Algo,
 	}
@@ -55,7 +55,7 @@ func (c *TopKCall) request() topk.Request {
 // Check applies the rules to the input.
 func (c *TopKCall) Check() error {
 	request := c.request()
-	return topk.Check(&request, &c.Settings)
+	return device.Check(&request, &c.Settings)
 }
 
 // Warning returns an ErrCapacity if the call is allowed although no device could hold its tile.
@@ -64,13 +64,13 @@ func (c *TopKCall) Warning() error {
 		return nil
 	}
 	request := c.request()
-	return topk.Warning(&request, &c.Settings)
+	return device.Warning(&request, &c.Settings)
 }
 
 // RunContext checks the call and writes the outputs. It stops soon after the context has ended.
 func (c *TopKCall) RunContext(ctx context.Context) error {
 	request := c.request()
-	if err := topk.Check(&request, &c.Settings); err != nil {
+	if err := device.Check(&request, &c.Settings); err != nil {
 		return err
 	}
 	if err := c.prepare(&c.Values, &c.Indices); err != nil {

@@ -7,63 +7,18 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"unsafe"
 
+	"pypto-go/internal/array/arraytest"
 	"pypto-go/internal/pool"
 	"pypto-go/pkg/dtype"
 )
-
-// buffer is a contiguous array whose elements are read and written as bits.
-type buffer struct {
-	Array
-	bytes []byte
-}
-
-func newBuffer(t dtype.Type, shape ...int) buffer {
-	size := t.Size()
-	for _, extent := range shape {
-		size *= extent
-	}
-	data := unsafe.Pointer(&make([]uint64, size/8+2)[0])
-	return buffer{Contiguous(data, t, shape...), unsafe.Slice((*byte)(data), size)}
-}
-
-func (b buffer) len() int { return len(b.bytes) / b.DType.Size() }
-
-func (b buffer) get(i int) (bits uint64) {
-	copy(unsafe.Slice((*byte)(unsafe.Pointer(&bits)), b.DType.Size()), b.bytes[i*b.DType.Size():])
-	return bits
-}
-
-func (b buffer) set(i int, bits uint64) {
-	copy(b.bytes[i*b.DType.Size():], unsafe.Slice((*byte)(unsafe.Pointer(&bits)), b.DType.Size()))
-}
-
-// patterns make the bits of element i of a type that is drop bits short of 64.
-var patterns = []struct {
-	name string
-	bits func(random *rand.Rand, i, drop int) uint64
-}{
-	{"random", func(r *rand.Rand, _, _ int) uint64 { return r.Uint64() }},
-	{"ascending", func(_ *rand.Rand, i, _ int) uint64 { return uint64(i) }},
-	{"descending", func(_ *rand.Rand, i, _ int) uint64 { return uint64(1<<20 - i) }},
-	{"constant", func(*rand.Rand, int, int) uint64 { return 7 }},
-	{"periodic", func(_ *rand.Rand, i, _ int) uint64 { return uint64(i % 32) }},
-	{"few values", func(r *rand.Rand, _, drop int) uint64 { return r.Uint64N(3) - 1 + r.Uint64N(2)<<63>>drop }},
-	{"mostly zero", func(r *rand.Rand, _, _ int) uint64 { return r.Uint64() * (r.Uint64N(50) / 49) }},
-	{"clusters", func(r *rand.Rand, _, drop int) uint64 { return r.Uint64N(4)<<62>>drop + r.Uint64N(200) }},
-}
-
-func fill(b buffer, pattern int, random *rand.Rand) {
-	for i := range b.len() {
-		b.set(i, patterns[pattern].bits(random, i, 64-8*b.DType.Size()))
-	}
-}
 
 // number orders an element without the help of the engine's keys.
 func number(t dtype.Type, bits uint64) (rank int64, isNaN bool) {
 	drop := 64 - 8*t.Size()
 	switch magnitude := bits << (drop + 1) >> (drop + 1); {
+	case t == dtype.Bool:
+		return int64(min(bits, 1)), false
 	case !t.Signed():
 		return int64(bits) + math.MinInt64, false
 	case t.Infinity() == 0:
@@ -112,7 +67,6 @@ type trial struct {
 	Pattern                int
 	Largest, Unsorted      bool
 	NaN                    NaNOrder
-	Algo                   Algo
 	WideIndices, HasLength bool
 }
 
@@ -120,28 +74,28 @@ func randomTrial(random *rand.Rand, rows, n, k int) trial {
 	coin := func() bool { return random.IntN(2) == 0 }
 	return trial{
 		Type: dtype.All()[random.IntN(len(dtype.All()))], Outer: rows, N: n, Inner: 1, K: k,
-		Pattern: random.IntN(len(patterns)), Largest: coin(), Unsorted: random.IntN(4) == 0,
-		NaN: NaNOrder(random.IntN(3)), Algo: Algo(random.IntN(2)), WideIndices: coin(),
+		Pattern: random.IntN(len(arraytest.Patterns)), Largest: coin(), Unsorted: random.IntN(4) == 0,
+		NaN: NaNOrder(random.IntN(3)), WideIndices: coin(),
 	}
 }
 
-func (c trial) selection(random *rand.Rand) (s Selection, input, values, indices, lengths buffer) {
+func (c trial) selection(random *rand.Rand) (s Selection, input, values, indices, lengths arraytest.Buffer) {
 	indexType := dtype.Int32
 	if c.WideIndices {
 		indexType = dtype.Int64
 	}
-	input, lengths = newBuffer(c.Type, c.Outer, c.N, c.Inner), newBuffer(dtype.Int64, c.Outer, 1, c.Inner)
-	values, indices = newBuffer(c.Type, c.Outer, c.K, c.Inner), newBuffer(indexType, c.Outer, c.K, c.Inner)
-	fill(input, c.Pattern, random)
+	input, lengths = arraytest.NewBuffer(c.Type, c.Outer, c.N, c.Inner), arraytest.NewBuffer(dtype.Int64, c.Outer, 1, c.Inner)
+	values, indices = arraytest.NewBuffer(c.Type, c.Outer, c.K, c.Inner), arraytest.NewBuffer(indexType, c.Outer, c.K, c.Inner)
+	arraytest.Fill(input, c.Pattern, random)
 	s = Selection{
 		Input: input.Array, Values: values.Array, Indices: indices.Array, K: c.K, Axis: 1,
-		Largest: c.Largest, NaN: c.NaN, Unsorted: c.Unsorted, Algo: c.Algo,
+		Largest: c.Largest, NaN: c.NaN, Unsorted: c.Unsorted,
 	}
-	for i := range lengths.len() {
-		lengths.set(i, uint64(c.N))
+	for i := range lengths.Len() {
+		lengths.Set(i, uint64(c.N))
 		if c.HasLength {
 			s.Lengths = lengths.Array
-			lengths.set(i, uint64(min(random.IntN(2*c.N), c.N)))
+			lengths.Set(i, uint64(min(random.IntN(2*c.N), c.N)))
 		}
 	}
 	return s, input, values, indices, lengths
@@ -155,19 +109,19 @@ func (c trial) check(t *testing.T, random *rand.Rand) {
 	}
 	for r := range c.Outer * c.Inner {
 		at := func(length, i int) int { return (r/c.Inner*length+i)*c.Inner + r%c.Inner }
-		row := make([]uint64, lengths.get(r))
+		row := make([]uint64, lengths.Get(r))
 		for i := range row {
-			row[i] = input.get(at(c.N, i))
+			row[i] = input.Get(at(c.N, i))
 		}
 		want := stableOrder(c.Type, row, c.Largest, c.NaN)[:min(c.K, len(row))]
 		if c.Unsorted {
 			slices.Sort(want)
 		}
 		for i := range c.K {
-			index, value := int(int32(indices.get(at(c.K, i)))), values.get(at(c.K, i))
+			index, value := int(int32(indices.Get(at(c.K, i)))), values.Get(at(c.K, i))
 			if i >= len(want) && index != -1 || i < len(want) && (index != want[i] || value != row[index]) {
 				t.Fatalf("%+v (%s): row %d has index %d and bits %#x at %d; want the indices %s",
-					c, patterns[c.Pattern].name, r, index, value, i, fmt.Sprint(want[min(i, len(want)):min(i+4, len(want))]))
+					c, arraytest.Patterns[c.Pattern].Name, r, index, value, i, fmt.Sprint(want[min(i, len(want)):min(i+4, len(want))]))
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"pypto-go/internal/array/arraytest"
 	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
@@ -56,13 +57,13 @@ func TestThreadsShareRowsAndSplitLongOnes(t *testing.T) {
 func TestPartitionOfEveryPattern(t *testing.T) {
 	random := seeded()
 	useThreads(t, 3)
-	for i := range max(len(patterns), trials(6*len(patterns))) {
+	for i := range max(len(arraytest.Patterns), trials(6*len(arraytest.Patterns))) {
 		n := 200_000 + random.IntN(9)
 		c := randomTrial(random, 1, n, []int{n, n - 1, n / 3, n / 20}[random.IntN(4)])
-		if i/len(patterns)%4 == 1 { // sparse enough for blocks
+		if i/len(arraytest.Patterns)%4 == 1 { // sparse enough for blocks
 			c.N, c.K = 4*n, 9000
 		}
-		c.Pattern = i % len(patterns)
+		c.Pattern = i % len(arraytest.Patterns)
 		c.check(t, random)
 	}
 }
@@ -135,16 +136,16 @@ func TestChangingInputKeepsIndicesInRange(t *testing.T) {
 		var writer sync.WaitGroup
 		writer.Go(func() {
 			for own := rand.New(rand.NewPCG(5, 6)); !stop.Load(); {
-				fill(input, own.IntN(len(patterns)), own)
+				arraytest.Fill(input, own.IntN(len(arraytest.Patterns)), own)
 			}
 		})
 		for range trials(16) {
-			for i := range indices.bytes {
-				indices.bytes[i] = 0x7F
+			for i := range indices.Bytes {
+				indices.Bytes[i] = 0x7F
 			}
 			err := s.Run()
 			for i := 0; i < k && err == nil; i++ {
-				if indices.get(i) >= uint64(c.N) {
+				if indices.Get(i) >= uint64(c.N) {
 					err = errors.New("an index is out of range")
 				}
 			}
@@ -165,18 +166,17 @@ func TestInvalidSelectionsWriteNothing(t *testing.T) {
 		"values has the type DT_INT8":    func(s *Selection) { s.Values.DType = dtype.Int8 },
 		"indices cannot be DT_FP32":      func(s *Selection) { s.Indices.DType = dtype.FP32 },
 		"is not aligned":                 func(s *Selection) { s.Input.Strides[0]-- },
-		"7 is not an algorithm":          func(s *Selection) { s.Algo = 7 },
 		"lengths holds 11": func(s *Selection) {
-			lengths := newBuffer(dtype.Int64, 2, 1, 1)
-			lengths.set(0, 10)
-			lengths.set(1, 11)
+			lengths := arraytest.NewBuffer(dtype.Int64, 2, 1, 1)
+			lengths.Set(0, 10)
+			lengths.Set(1, 11)
 			s.Lengths = lengths.Array
 		},
 	} {
 		s, _, values, _, _ := trial{Type: dtype.FP32, Outer: 2, N: 10, Inner: 1, K: 3}.selection(seeded())
 		spoil(&s)
 		err := s.Run()
-		if err == nil || errors.Is(err, fault.Internal) || !strings.Contains(err.Error(), message) || slices.Max(values.bytes) > 0 {
+		if err == nil || errors.Is(err, fault.Internal) || !strings.Contains(err.Error(), message) || slices.Max(values.Bytes) > 0 {
 			t.Errorf("want a refusal with %q and no writes, got %v", message, err)
 		}
 	}
@@ -188,25 +188,25 @@ func FuzzSelection(f *testing.F) {
 	f.Add([]byte{1}, uint8(0), math.MinInt, math.MaxInt, false)
 	f.Fuzz(func(t *testing.T, data []byte, element uint8, k, copies int, largest bool) {
 		typ := dtype.All()[int(element)%len(dtype.All())]
-		input := newBuffer(typ, len(data)/typ.Size()*(1+copies&63))
-		for i := range input.bytes {
-			input.bytes[i] = data[i%len(data)]
+		input := arraytest.NewBuffer(typ, len(data)/typ.Size()*(1+copies&63))
+		for i := range input.Bytes {
+			input.Bytes[i] = data[i%len(data)]
 		}
-		room := min(max(k, 0), input.len())
-		indices := newBuffer(dtype.Int32, room)
-		s := Selection{Input: input.Array, Values: newBuffer(typ, room).Array, Indices: indices.Array, K: k, Largest: largest}
+		room := min(max(k, 0), input.Len())
+		indices := arraytest.NewBuffer(dtype.Int32, room)
+		s := Selection{Input: input.Array, Values: arraytest.NewBuffer(typ, room).Array, Indices: indices.Array, K: k, Largest: largest}
 		if err := s.Run(); room == k && err != nil || room != k && !errors.Is(err, fault.Parameter) {
-			t.Fatalf("k=%d of %d: %v", k, input.len(), err)
+			t.Fatalf("k=%d of %d: %v", k, input.Len(), err)
 		} else if err != nil {
 			return
 		}
-		row := make([]uint64, input.len())
+		row := make([]uint64, input.Len())
 		for i := range row {
-			row[i] = input.get(i)
+			row[i] = input.Get(i)
 		}
 		for i, want := range stableOrder(typ, row, largest, NaNFirst)[:k] {
-			if indices.get(i) != uint64(want) {
-				t.Fatalf("index %d is %d, want %d", i, indices.get(i), want)
+			if indices.Get(i) != uint64(want) {
+				t.Fatalf("index %d is %d, want %d", i, indices.Get(i), want)
 			}
 		}
 	})

@@ -1,3 +1,6 @@
+// Package topk finds the k largest or smallest elements on the CPU: of a slice with Largest and its
+// kin, and along any axis of an array with a Selection. Package pypto has the same operator under
+// the rules of the NPU.
 package topk
 
 import (
@@ -80,9 +83,9 @@ type layout [2]int
 
 var idleLayouts array.Spares[[3]layout]
 
-func vector[T Number](elements []T, l *layout) Array {
+func vector[T Number](elements []T, l *layout) array.Array {
 	*l = layout{len(elements), simd.Size[T]()}
-	return Array{Data: unsafe.Pointer(&elements[0]), DType: array.TypeOf[T](), Shape: l[:1], Strides: l[1:]}
+	return array.Array{Data: unsafe.Pointer(&elements[0]), DType: array.TypeOf[T](), Shape: l[:1], Strides: l[1:]}
 }
 
 // overlap takes slices that are not empty.

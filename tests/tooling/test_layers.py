@@ -10,7 +10,7 @@ from processes import ROOT, python
 
 GO_BASE = {"pkg/dtype", "pkg/arch", "internal/fault", "internal/arena", "internal/pool"}
 KERNELS = {"internal/array", "internal/simd", "pkg/tileop"}
-OPERATOR = GO_BASE | KERNELS | {"internal/engine", "pkg/topk"}
+OPERATOR = GO_BASE | KERNELS | {"internal/engine", "pkg/topk", "internal/device"}
 JOBS = {"internal/fused", "internal/search"}
 GENERATOR = "internal/simd/gen"
 # A layer is a folder with all that it holds, but for the layers within it.
@@ -21,7 +21,8 @@ GO_LAYERS = {
     GENERATOR: {f"{GENERATOR}/vec", f"{GENERATOR}/kernel"},
     "pkg/tileop": GO_BASE | {"internal/simd"},
     "internal/engine": GO_BASE | KERNELS,
-    "pkg/topk": OPERATOR,
+    "pkg/topk": OPERATOR - {"internal/device"},
+    "internal/device": OPERATOR,
     "internal/companion": OPERATOR,
     "internal/fused": OPERATOR,
     "internal/search": OPERATOR,

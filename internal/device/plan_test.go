@@ -1,15 +1,19 @@
-package topk
+package device
 
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"unsafe"
 
+	"pypto-go/internal/array"
+	"pypto-go/internal/array/arraytest"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
+	"pypto-go/pkg/topk"
 )
 
 func lowered(t *testing.T, r Request, extents ...int) *Plan {
@@ -27,8 +31,8 @@ func lowered(t *testing.T, r Request, extents ...int) *Plan {
 
 func TestLiteralGraphEqualsHostSchedule(t *testing.T) {
 	simd.EachImplementation(func(simd.Name) {
-		random := seeded()
-		for i := range trials(600) {
+		random := rand.New(rand.NewPCG(3, 4))
+		for i := range 300 {
 			rows, n := 1+random.IntN(5), logUniform(random, 6000)
 			r := Request{Shape: []int{rows, n}, DType: dtype.FP32, K: logUniform(random, n), Dim: -1, Largest: i%4 < 2}
 			width := r.K + random.IntN(100)
@@ -38,25 +42,25 @@ func TestLiteralGraphEqualsHostSchedule(t *testing.T) {
 			if i%3 == 0 { // a view that overhangs
 				r.Shape, r.Valid, width = []int{rows + 2, n + 90}, r.Shape, width+90
 			}
-			input := newBuffer(r.DType, rows, n)
-			fill(input, random.IntN(len(patterns)), random)
-			var values, indices [2]buffer
+			input := arraytest.NewBuffer(r.DType, rows, n)
+			arraytest.Fill(input, random.IntN(len(arraytest.Patterns)), random)
+			var values, indices [2]arraytest.Buffer
 			for j := range values {
-				values[j], indices[j] = newBuffer(r.DType, rows, r.K), newBuffer(dtype.Int32, rows, r.K)
+				values[j], indices[j] = arraytest.NewBuffer(r.DType, rows, r.K), arraytest.NewBuffer(dtype.Int32, rows, r.K)
 			}
 
 			plan := lowered(t, r, 2, width)
 			if err := plan.Run(input.Array, values[0].Array, indices[0].Array, 0, plan.RowTiles()); err != nil {
 				t.Fatal(err)
 			}
-			s := Selection{
+			s := topk.Selection{
 				Input: input.Array, Values: values[1].Array, Indices: indices[1].Array,
 				K: r.K, Axis: -1, Largest: r.Largest, Algo: r.Algo,
 			}
 			if err := s.Run(); err != nil {
 				t.Fatal(err)
 			}
-			if !slices.Equal(values[0].bytes, values[1].bytes) || !slices.Equal(indices[0].bytes, indices[1].bytes) {
+			if !slices.Equal(values[0].Bytes, values[1].Bytes) || !slices.Equal(indices[0].Bytes, indices[1].Bytes) {
 				t.Fatalf("%+v with tiles of %d: the graph and the host disagree", r, width)
 			}
 		}
@@ -106,8 +110,8 @@ func TestALongNodeRunsInParts(t *testing.T) {
 		run := func(ctx context.Context) error {
 			clear(indices)
 			clear(values)
-			return plan.RunContext(ctx, Contiguous(unsafe.Pointer(&input[0]), dtype.FP32, n),
-				Contiguous(unsafe.Pointer(&values[0]), dtype.FP32, n), Contiguous(unsafe.Pointer(&indices[0]), dtype.Int32, n), 0, 1)
+			return plan.RunContext(ctx, array.Contiguous(unsafe.Pointer(&input[0]), dtype.FP32, n),
+				array.Contiguous(unsafe.Pointer(&values[0]), dtype.FP32, n), array.Contiguous(unsafe.Pointer(&indices[0]), dtype.Int32, n), 0, 1)
 		}
 		if err := run(endsOnWrite{t.Context(), &indices[0]}); !errors.Is(err, context.Canceled) {
 			t.Errorf("%v: the last node, cancelled midway, gave %v", algo, err)

@@ -1,11 +1,11 @@
-// Package topk is PyPTO's TopK operator: its rules (Check), its operator graph and the literal
-// executor of that graph (Plan), and the host schedule (Selection), which gives the same bits
-// faster.
-package topk
+// Package device is PyPTO's TopK operator as the NPU has it: its rules (Check), its operator graph
+// and the literal executor of that graph (Plan). Request.Run gives the same bits faster.
+package device
 
 import (
 	"fmt"
 
+	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
@@ -75,13 +75,13 @@ func NewTileShape(extents ...int) (TileShape, error) {
 	tile := TileShape{rank: len(extents)}
 	if len(extents) > mostDimensions {
 		return TileShape{}, fault.New(fault.TileShape,
-			"the tile %s has %d entries; give one to four", shapeText(extents), len(extents))
+			"the tile %s has %d entries; give one to four", array.ShapeText(extents), len(extents))
 	}
 	for i, extent := range extents {
 		// The bound keeps the sums of the capacity rules from overflowing.
 		if extent < 1 || extent > mostElements+1 {
 			return TileShape{}, fault.New(fault.TileShape,
-				"the tile %s has the entry %d; use 1 to %d", shapeText(extents), extent, mostElements+1)
+				"the tile %s has the entry %d; use 1 to %d", array.ShapeText(extents), extent, mostElements+1)
 		}
 		tile.extents[i] = extent
 	}

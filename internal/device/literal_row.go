@@ -1,4 +1,4 @@
-package topk
+package device
 
 import (
 	"math"

@@ -1,17 +1,19 @@
-package topk
+package device
 
 import (
 	"context"
 	"slices"
 	"unsafe"
 
+	"pypto-go/internal/array"
 	"pypto-go/pkg/dtype"
+	"pypto-go/pkg/topk"
 )
 
 // Run does a request that Check allows, by the host schedule. The arrays are the valid parts of
 // the input and of the outputs. Slots past the valid length get the worst value and the index -1.
-func (r *Request) Run(ctx context.Context, input, values, indices *Array) error {
-	s := Selection{Input: *input, Values: *values, Indices: *indices, K: r.K, Axis: -1, Largest: r.Largest, Algo: r.Algo}
+func (r *Request) Run(ctx context.Context, input, values, indices *array.Array) error {
+	s := topk.Selection{Input: *input, Values: *values, Indices: *indices, K: r.K, Axis: -1, Largest: r.Largest}
 	last := len(r.Shape) - 1
 	length := r.valid()[last]
 	if r.K <= length {
@@ -29,7 +31,7 @@ func (r *Request) Run(ctx context.Context, input, values, indices *Array) error 
 }
 
 // columns returns the part of an array's last axis from first to end.
-func columns(a *Array, first, end int) Array {
+func columns(a *array.Array, first, end int) array.Array {
 	part, last := *a, len(a.Shape)-1
 	part.Shape = append(slices.Clone(a.Shape[:last]), end-first)
 	if !slices.Contains(part.Shape, 0) {
@@ -38,6 +40,6 @@ func columns(a *Array, first, end int) Array {
 	return part
 }
 
-func repeatedZero(t dtype.Type, shape []int) Array {
-	return Array{Data: unsafe.Pointer(new(int64)), DType: t, Shape: shape, Strides: make([]int, len(shape))}
+func repeatedZero(t dtype.Type, shape []int) array.Array {
+	return array.Array{Data: unsafe.Pointer(new(int64)), DType: t, Shape: shape, Strides: make([]int, len(shape))}
 }

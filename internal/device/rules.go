@@ -1,9 +1,10 @@
-package topk
+package device
 
 import (
 	"math"
 	"slices"
 
+	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
 	"pypto-go/pkg/arch"
 	"pypto-go/pkg/dtype"
@@ -84,33 +85,33 @@ func (r *Request) checkShape() error {
 	case rank > mostDimensions:
 		return fault.New(fault.Rank,
 			"TopK takes 1 to 4 dimensions, but the shape %s has %d; reshape the input, or use %v",
-			shapeText(r.Shape), rank, fault.HostTopK)
+			array.ShapeText(r.Shape), rank, fault.HostTopK)
 	case r.Shape[rank-1] < 1:
 		return fault.New(fault.Parameter,
 			"TopK takes no empty tensor, and the shape %s has an empty axis; skip the call, or use %v with k=0",
-			shapeText(r.Shape), fault.HostTopK)
+			array.ShapeText(r.Shape), fault.HostTopK)
 	case slices.Min(r.Shape) < 1:
 		return fault.New(fault.Parameter,
 			"TopK takes no empty tensor, and the shape %s has an empty axis; skip the call, or use %v",
-			shapeText(r.Shape), fault.HostTopK)
+			array.ShapeText(r.Shape), fault.HostTopK)
 	}
 	elements := 1
 	for _, size := range r.Shape {
 		if elements *= min(size, mostElements+1); elements > mostElements {
 			return fault.New(fault.Parameter,
 				"TopK takes at most 2,147,483,647 elements, and the shape %s has more; split the input, or use %v",
-				shapeText(r.Shape), fault.HostTopK)
+				array.ShapeText(r.Shape), fault.HostTopK)
 		}
 	}
 	if r.Dim != -1 && r.Dim != rank-1 {
 		return fault.New(fault.Parameter,
 			"TopK only supports the last axis, and dim=%d is not that of the shape %s; use dim=-1, or %v for any axis",
-			r.Dim, shapeText(r.Shape), fault.HostTopK)
+			r.Dim, array.ShapeText(r.Shape), fault.HostTopK)
 	}
 	if !slices.EqualFunc(r.valid(), r.Shape, func(valid, size int) bool { return 0 <= valid && valid <= size }) {
 		return fault.New(fault.Parameter,
 			"the valid shape %s is no part of the shape %s; give each axis a length from 0 to its size",
-			shapeText(r.Valid), shapeText(r.Shape))
+			array.ShapeText(r.Valid), array.ShapeText(r.Shape))
 	}
 	return nil
 }
@@ -163,7 +164,7 @@ func (r *Request) brokenTileRule(tile TileShape) *fault.Error {
 	switch width := tile.extents[last]; {
 	case tile.rank <= last:
 		return fault.New(fault.TileShape,
-			"the tile %v has fewer entries than the shape %s", tile, shapeText(r.Shape))
+			"the tile %v has fewer entries than the shape %s", tile, array.ShapeText(r.Shape))
 	case r.Algo == RadixSelect && width < r.Shape[last]:
 		return fault.New(fault.TileShape,
 			"The tile_shape[-1] should greater than or equal to input.shape[-1]: under RADIX_SELECT the tile %v has %d for an axis of %d",

@@ -1,4 +1,4 @@
-package topk
+package device
 
 import (
 	"cmp"
@@ -13,12 +13,12 @@ import (
 
 // Run executes the graph on the row tiles from first to end, node by node, with no pruning or
 // fusing. The arrays are the valid parts of the input and the outputs. The outputs have contiguous rows.
-func (p *Plan) Run(input, values, indices Array, first, end int) error {
+func (p *Plan) Run(input, values, indices array.Array, first, end int) error {
 	return p.RunContext(context.Background(), input, values, indices, first, end)
 }
 
 // RunContext is Run, but gives up soon after the context ends, even inside a node.
-func (p *Plan) RunContext(ctx context.Context, input, values, indices Array, first, end int) error {
+func (p *Plan) RunContext(ctx context.Context, input, values, indices array.Array, first, end int) error {
 	if err := p.checkRun(&input, first, end); err != nil {
 		return err
 	}
@@ -37,12 +37,12 @@ func (p *Plan) RunContext(ctx context.Context, input, values, indices Array, fir
 // Trace executes the graph on one row tile, and writes every node's outputs, in order, to
 // contiguous arrays of their types and shapes. It leaves alone the rows outside the valid shape.
 // In the others, a slot that no valid element reaches has the worst value and the index -1.
-func (p *Plan) Trace(input Array, rowTile int, outputs []Array) error {
+func (p *Plan) Trace(input array.Array, rowTile int, outputs []array.Array) error {
 	return p.TraceContext(context.Background(), input, rowTile, outputs)
 }
 
 // TraceContext is Trace, but gives up soon after the context ends.
-func (p *Plan) TraceContext(ctx context.Context, input Array, rowTile int, outputs []Array) error {
+func (p *Plan) TraceContext(ctx context.Context, input array.Array, rowTile int, outputs []array.Array) error {
 	if err := p.checkRun(&input, rowTile, rowTile+1); err != nil {
 		return err
 	}
@@ -50,9 +50,9 @@ func (p *Plan) TraceContext(ctx context.Context, input Array, rowTile int, outpu
 	for number := range p.NodeCount() {
 		wanted = append(wanted, p.Node(number).Outputs...)
 	}
-	if !slices.EqualFunc(outputs, wanted, func(a Array, o Output) bool {
+	if !slices.EqualFunc(outputs, wanted, func(a array.Array, o Output) bool {
 		return a.DType == o.DType && slices.Equal(a.Shape, o.Shape) && array.Aligned(&a) &&
-			slices.Equal(a.Strides, Contiguous(nil, o.DType, o.Shape...).Strides)
+			slices.Equal(a.Strides, array.Contiguous(nil, o.DType, o.Shape...).Strides)
 	}) {
 		return fault.New(fault.Parameter, "a trace needs one contiguous array for each output of each node")
 	}
@@ -61,31 +61,31 @@ func (p *Plan) TraceContext(ctx context.Context, input Array, rowTile int, outpu
 	return p.walk(ctx, outputs, window(input, origin, valid), values, indices)
 }
 
-func (p *Plan) checkRun(input *Array, first, end int) error {
+func (p *Plan) checkRun(input *array.Array, first, end int) error {
 	r := &p.request
 	switch {
 	case first < 0 || first > end || end > p.RowTiles():
 		return fault.New(fault.Parameter, "row_tile=%d is out of range; use 0 to %d", first, p.RowTiles()-1)
 	case input.DType != r.DType || !slices.Equal(input.Shape, r.Valid) || len(input.Strides) != len(r.Valid) || !array.Aligned(input):
 		return fault.New(fault.Parameter,
-			"the plan needs aligned %v data of the shape %s", r.DType, shapeText(r.Valid))
+			"the plan needs aligned %v data of the shape %s", r.DType, array.ShapeText(r.Valid))
 	}
 	return nil
 }
 
-func (p *Plan) checkOutput(name string, a *Array, t dtype.Type) error {
+func (p *Plan) checkOutput(name string, a *array.Array, t dtype.Type) error {
 	shape := append(slices.Clone(p.request.Valid[:len(p.rows)]), p.request.K)
 	if a.DType != t {
 		return fault.New(fault.DType, "%s has the type %v; use %v", name, a.DType, t)
 	}
 	if !slices.Equal(a.Shape, shape) || len(a.Strides) != len(shape) || !array.Aligned(a) || !hasContiguousRows(a) {
 		return fault.New(fault.Parameter,
-			"%s has the shape %s; use %s, aligned and with contiguous rows", name, shapeText(a.Shape), shapeText(shape))
+			"%s has the shape %s; use %s, aligned and with contiguous rows", name, array.ShapeText(a.Shape), array.ShapeText(shape))
 	}
 	return nil
 }
 
-func hasContiguousRows(a *Array) bool {
+func hasContiguousRows(a *array.Array) bool {
 	last := len(a.Shape) - 1
 	return a.Strides[last] == a.DType.Size() || a.Shape[last] == 1 || slices.Contains(a.Shape, 0)
 }
@@ -103,7 +103,7 @@ func (p *Plan) rowTile(tile int) (origin, valid []int) {
 }
 
 // window returns the rows of an array that start at origin.
-func window(a Array, origin, extents []int) *Array {
+func window(a array.Array, origin, extents []int) *array.Array {
 	a.Shape = append(slices.Clone(extents), a.Shape[len(extents)])
 	if !slices.Contains(extents, 0) {
 		for axis, start := range origin {
@@ -116,10 +116,10 @@ func window(a Array, origin, extents []int) *Array {
 // tileRun executes the graph on the rows of one tile.
 type tileRun struct {
 	*Plan
-	trace []Array // every node's outputs, or nil
+	trace []array.Array // every node's outputs, or nil
 }
 
-func (p *Plan) walk(ctx context.Context, trace []Array, input, values, indices *Array) error {
+func (p *Plan) walk(ctx context.Context, trace []array.Array, input, values, indices *array.Array) error {
 	cost := array.Cost{Cycles: 20 * float64(input.Shape[len(p.rows)]+p.request.K)}
 	return array.Walk(ctx, tileRun{p, trace}, cost, len(p.rows), input, values, indices)
 }
@@ -138,7 +138,7 @@ func (t tileRun) tracePlaces(indices unsafe.Pointer) func(output int) unsafe.Poi
 	if t.trace == nil {
 		return nil
 	}
-	rowBytes := func(a *Array) int { return a.Shape[len(t.rows)] * a.DType.Size() }
+	rowBytes := func(a *array.Array) int { return a.Shape[len(t.rows)] * a.DType.Size() }
 	last := &t.trace[len(t.trace)-1]
 	rowInTile := int(uintptr(indices)-uintptr(last.Data)) / rowBytes(last)
 	return func(output int) unsafe.Pointer {
