@@ -33,8 +33,8 @@ func TestLiteralGraphEqualsHostSchedule(t *testing.T) {
 	simd.EachImplementation(func(simd.Name) {
 		random := rand.New(rand.NewPCG(3, 4))
 		for i := range 300 {
-			rows, n := 1+random.IntN(5), logUniform(random, 6000)
-			r := Request{Shape: []int{rows, n}, DType: dtype.FP32, K: logUniform(random, n), Dim: -1, Largest: i%4 < 2}
+			rows, n := 1+random.IntN(5), arraytest.LogUniform(random, 6000)
+			r := Request{Shape: []int{rows, n}, DType: dtype.FP32, K: arraytest.LogUniform(random, n), Dim: -1, Largest: i%4 < 2}
 			width := r.K + random.IntN(100)
 			if i%2 == 0 {
 				r.Algo, r.DType, width = RadixSelect, dtype.All()[random.IntN(11)], n
@@ -55,7 +55,7 @@ func TestLiteralGraphEqualsHostSchedule(t *testing.T) {
 			}
 			s := topk.Selection{
 				Input: input.Array, Values: values[1].Array, Indices: indices[1].Array,
-				K: r.K, Axis: -1, Largest: r.Largest, Algo: r.Algo,
+				K: r.K, Axis: -1, Largest: r.Largest,
 			}
 			if err := s.Run(); err != nil {
 				t.Fatal(err)

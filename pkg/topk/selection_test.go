@@ -16,11 +16,6 @@ import (
 	"pypto-go/pkg/dtype"
 )
 
-// logUniform returns 1 to limit, as often from one power of two as from the next.
-func logUniform(random *rand.Rand, limit int) int {
-	return min(limit, int(math.Pow(float64(limit+1), random.Float64())))
-}
-
 func TestEveryKOfShortRows(t *testing.T) {
 	simd.EachImplementation(func(simd.Name) {
 		random := seeded()
@@ -37,7 +32,7 @@ func TestLengthsAroundPowersOfTwo(t *testing.T) {
 		random := seeded()
 		for range trials(1500) {
 			n := 128<<random.IntN(8) + random.IntN(19) - 9
-			randomTrial(random, 1+random.IntN(2), n, logUniform(random, n)).check(t, random)
+			randomTrial(random, 1+random.IntN(2), n, arraytest.LogUniform(random, n)).check(t, random)
 		}
 	})
 }
@@ -49,7 +44,7 @@ func TestThreadsShareRowsAndSplitLongOnes(t *testing.T) {
 		useThreads(t, threads)
 		rows := []int{1, 1, 1, 3, 1001}[i%5]
 		n := (150_000 + random.IntN(100_000)) / rows
-		c := randomTrial(random, rows, n, logUniform(random, n))
+		c := randomTrial(random, rows, n, arraytest.LogUniform(random, n))
 		c.check(t, random)
 	}
 }
@@ -81,9 +76,9 @@ func TestLongRowsWithSmallK(t *testing.T) {
 func TestStridedRowsAndLengths(t *testing.T) {
 	random := seeded()
 	for i := range trials(400) {
-		n := logUniform(random, 20_000)
-		c := randomTrial(random, 1+random.IntN(2), n, logUniform(random, n))
-		c.Inner, c.HasLength = logUniform(random, 40_000/n), i%3 == 0
+		n := arraytest.LogUniform(random, 20_000)
+		c := randomTrial(random, 1+random.IntN(2), n, arraytest.LogUniform(random, n))
+		c.Inner, c.HasLength = arraytest.LogUniform(random, 40_000/n), i%3 == 0
 		c.check(t, random)
 	}
 }
@@ -115,7 +110,7 @@ func TestConcurrentCallers(t *testing.T) {
 			t.Run("caller", func(t *testing.T) {
 				random := rand.New(rand.NewPCG(caller, 0))
 				for range 4 {
-					randomTrial(random, 20, 2000, logUniform(random, 2000)).check(t, random)
+					randomTrial(random, 20, 2000, arraytest.LogUniform(random, 2000)).check(t, random)
 				}
 			})
 		})

@@ -2,6 +2,7 @@
 package arraytest
 
 import (
+	"math"
 	"math/rand/v2"
 	"unsafe"
 
@@ -59,4 +60,9 @@ func Fill(b Buffer, pattern int, random *rand.Rand) {
 	for i := range b.Len() {
 		b.Set(i, Patterns[pattern].bits(random, i, 64-8*b.DType.Size()))
 	}
+}
+
+// LogUniform returns a size from 1 to limit.
+func LogUniform(random *rand.Rand, limit int) int {
+	return min(limit, int(math.Pow(float64(limit+1), random.Float64())))
 }
