@@ -350,7 +350,8 @@ def test_the_compilers_options_are_accepted_and_ignored():
 def test_the_names_of_the_package():
     assert not {"min", "max", "sum", "abs", "pow", "round"} & set(pypto.__all__)
     assert all(hasattr(pypto, name) for name in pypto.__all__)
-    for owner in (pypto, pypto.op, pypto.frontend, pypto.experimental, pypto.runtime, Tensor([1])):
+    modules = pypto, pypto.op, pypto.frontend, pypto.experimental, pypto.runtime
+    for owner in (*modules, Tensor([1]), pypto.SymbolicScalar(1), pypto.DataType):
         for name in ("function", "conv"):
             with pytest.raises(AttributeError, match=rf"'{name}'.*manual.*docs/frontend.md"):
                 getattr(owner, name)

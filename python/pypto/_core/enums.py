@@ -1,9 +1,23 @@
 """PyPTO's enumerations, with its values."""
 
 import enum
+from typing import TYPE_CHECKING
+
+from .absent import absent
 
 
-class Named(enum.IntEnum):
+class _Partial(enum.EnumMeta):
+    """The kind of an enumeration that may lack some of PyPTO's members."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(cls, name: str) -> object:
+            if name.startswith("_") or name not in cls.__members__:
+                raise absent(cls.__name__, name)
+            return cls.__members__[name]
+
+
+class Named(enum.IntEnum, metaclass=_Partial):
     """An enumeration whose members print with the name of their class."""
 
     def __str__(self) -> str:

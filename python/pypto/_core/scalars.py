@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable
-from typing import Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import ml_dtypes
 import numpy as np
 
 from . import arguments
+from .absent import absent
 from .enums import FRACTIONAL_DTYPES, DataType
 from .errors import DTypeError
 
@@ -99,6 +100,11 @@ class SymbolicScalar(arguments.Logical):
 
     def as_variable(self) -> None:
         """Accept a hint to PyPTO's compiler."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            raise absent("SymbolicScalar", name)
 
 
 def symbolic(value: SupportsIndex) -> SymbolicScalar:
