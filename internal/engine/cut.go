@@ -15,7 +15,9 @@ const (
 	cutChunk = 4096
 	// bandShare is the input's bytes over those of the keys that are noted near a cut, and
 	// leastBand the keys that may be noted anyhow.
-	bandShare, leastBand = 48, 48 << 10
+	bandShare, leastBand = 48, 96 << 10
+	// sampleBatch is the elements of a sample whose cache misses overlap.
+	sampleBatch = 128
 	// cutDeviations makes a sample miss the cut in about one row of 400.
 	cutDeviations = 3
 )
@@ -29,7 +31,7 @@ type Cut[K simd.Key] struct {
 
 // Source is a row that need not lie in memory as one. Several threads may read it.
 type Source[E simd.Bits] interface {
-	At(place int) E
+	Pick(dst []E, places []int) // may change places
 	Read(scratch *arena.Arena, first, count int) []E
 }
 
@@ -76,12 +78,15 @@ func FindCut[K simd.Key, E simd.Bits](task array.Task, row Source[E], length int
 	room := min(max(length*simd.Size[E]()/bandShare/(simd.Size[K]()+2), leastBand), length, math.MaxInt32)
 	f := &cutFinder[K, E]{Task: task, row: row, length: length, k: k, codec: *codec, mask: mask, room: room}
 	f.chunks = arena.Make[chunkNotes](f.Scratch, array.CeilDiv(length, cutChunk))
-	possible, sampling, mark := allKeys[K](), true, f.Scratch.Mark()
+	possible, crowded, mark := allKeys[K](), false, f.Scratch.Mark()
 	for round := 0; possible.low <= possible.high; round++ {
-		if third := K(simd.Distance(possible.low, possible.high) / 3); sampling && round < 2 {
+		switch third := K(simd.Distance(possible.low, possible.high) / 3); {
+		case crowded:
+			f.bounds, crowded = bounds[K]{possible.low + third, possible.high - third}, false
+		case round < 2:
 			f.bounds = f.sample(round)
-		} else {
-			f.bounds = bounds[K]{possible.low + third, possible.high - third}
+		default:
+			f.bounds = possible
 		}
 		switch z, rank := f.locate(f.survey(), k); {
 		case z == aboveHigh:
@@ -93,7 +98,7 @@ func FindCut[K simd.Key, E simd.Bits](task array.Task, row Source[E], length int
 		case f.census.Inside <= room:
 			return f.cutInBand(rank)
 		default:
-			possible, sampling = bounds[K]{max(possible.low, f.low+1), min(possible.high, f.high-1)}, false
+			possible, crowded = bounds[K]{max(possible.low, f.low+1), min(possible.high, f.high-1)}, true
 		}
 		f.Scratch.Release(mark)
 	}
@@ -128,12 +133,16 @@ func (f *cutFinder[K, E]) sample(round int) bounds[K] {
 	// The first size balances the sample's cache misses against the work on the band.
 	balanced := math.Pow(n, 2.0/3) / 2
 	needed := share * (1 - share) * math.Pow(2*cutDeviations*n/(0.8*float64(f.room)), 2)
-	elements := arena.Make[E](f.Scratch, min(int(max(balanced, needed))+1, f.room/2+1))
-	sampler := NewSampler(len(elements), f.length, uint32(round))
-	for i := range elements {
-		elements[i] = f.row.At(sampler.Place(i))
+	keys, b := arena.Make[K](f.Scratch, simd.RoundUp(min(int(max(balanced, needed))+1, f.room), sampleBatch)), allKeys[K]()
+	sampler := NewSampler(len(keys), f.length, uint32(round))
+	places, elements := arena.Make[int](f.Scratch, sampleBatch), arena.Make[E](f.Scratch, sampleBatch)
+	for first := 0; first < len(keys); first += sampleBatch {
+		for i := range places {
+			places[i] = sampler.Place(first + i)
+		}
+		f.row.Pick(elements, places)
+		simd.Encode(keys[first:], elements, &f.codec, []simd.Run{{}}, sampleBatch)
 	}
-	keys, b := tileop.Keys[K](f.Scratch, elements, &f.codec), allKeys[K]()
 	first, last := likelyRanks(f.k, f.length, len(keys), cutDeviations)
 	if first >= 0 {
 		b.high, _ = KthKey(f.Scratch, keys, first+1)

@@ -17,12 +17,16 @@ type deceiver struct {
 	sampled func(place int) uint32
 }
 
-func (d deceiver) At(place int) uint32 { return d.sampled(place) }
+func (d deceiver) Pick(dst []uint32, places []int) {
+	for i, place := range places {
+		dst[i] = d.sampled(place)
+	}
+}
 
 func (d deceiver) Read(_ *arena.Arena, first, count int) []uint32 { return d.row[first:][:count] }
 
 func TestTheCutIsExactWhereSamplesMislead(t *testing.T) {
-	const length = 3*leastBand + 77
+	const length = 2*leastBand + 77
 	random, task := rand.New(rand.NewPCG(5, 6)), array.Alone(new(arena.Arena))
 	defer task.Scratch.Free()
 	codec := simd.IntegerCodec(4, false, true)

@@ -50,13 +50,17 @@ func flattened(a *array.Array) array.Array {
 	return flat
 }
 
-// elementAt counts places in row-major order.
 func elementAt[E simd.Bits](a *array.Array, place int) *E {
+	return (*E)(unsafe.Add(a.Data, offsetOf(a, place)))
+}
+
+// offsetOf returns the bytes up to an element, whose place counts in row-major order.
+func offsetOf(a *array.Array, place int) int {
 	offset := 0
 	for axis := len(a.Shape) - 1; axis > 0; axis-- {
 		offset, place = offset+place%a.Shape[axis]*a.Strides[axis], place/a.Shape[axis]
 	}
-	return (*E)(unsafe.Add(a.Data, offset+place*a.Strides[0]))
+	return offset + place*a.Strides[0]
 }
 
 // longRow is an engine.Source: all of an array, in row-major order.
@@ -65,12 +69,17 @@ type longRow[E simd.Bits] struct {
 	array.Array
 }
 
-// At implements engine.Source.
-func (r *longRow[E]) At(place int) E {
-	if r.absolute {
-		return simd.Magnitude(*elementAt[E](&r.Array, place), r.float)
+// Pick implements engine.Source. It works out the addresses first, so that the reads overlap.
+func (r *longRow[E]) Pick(dst []E, places []int) {
+	for i, place := range places {
+		places[i] = offsetOf(&r.Array, place)
 	}
-	return *elementAt[E](&r.Array, place)
+	for i, offset := range places {
+		dst[i] = *(*E)(unsafe.Add(r.Data, offset))
+	}
+	if r.absolute {
+		simd.Magnitudes(dst, dst, r.float)
+	}
 }
 
 // Read implements engine.Source.

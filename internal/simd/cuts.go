@@ -50,15 +50,10 @@ func Magnitudes[E Bits](dst, src []E, float bool) {
 		return
 	}
 	for i, element := range src {
-		dst[i] = Magnitude(element, float)
+		if negative := E(signed(element) >> 63); float {
+			dst[i] = element & (^E(0) >> 1)
+		} else {
+			dst[i] = element ^ negative - negative
+		}
 	}
-}
-
-// Magnitude is Magnitudes for one element.
-func Magnitude[E Bits](element E, float bool) E {
-	if float {
-		return element & (^E(0) >> 1)
-	}
-	negative := E(signed(element) >> 63)
-	return element ^ negative - negative
 }
