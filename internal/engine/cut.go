@@ -18,6 +18,9 @@ const (
 	bandShare, leastBand = 48, 96 << 10
 	// sampleBatch is the elements of a sample whose cache misses overlap.
 	sampleBatch = 128
+	// A first sample takes sampledTogether neighbours for each cache miss. Where neighbours are
+	// alike it misses the cut more often, so a second one does not.
+	sampledTogether = 4
 	// cutDeviations makes a sample miss the cut in about one row of 400.
 	cutDeviations = 3
 )
@@ -134,11 +137,18 @@ func (f *cutFinder[K, E]) sample(round int) bounds[K] {
 	balanced := math.Pow(n, 2.0/3) / 2
 	needed := share * (1 - share) * math.Pow(2*cutDeviations*n/(0.8*float64(f.room)), 2)
 	keys, b := arena.Make[K](f.Scratch, simd.RoundUp(min(int(max(balanced, needed))+1, f.room), sampleBatch)), allKeys[K]()
-	sampler := NewSampler(len(keys), f.length, uint32(round))
+	together := 1
+	if round == 0 {
+		together = sampledTogether
+	}
+	sampler := NewSampler(len(keys)/together, f.length, uint32(round))
 	places, elements := arena.Make[int](f.Scratch, sampleBatch), arena.Make[E](f.Scratch, sampleBatch)
 	for first := 0; first < len(keys); first += sampleBatch {
-		for i := range places {
-			places[i] = sampler.Place(first + i)
+		for i := 0; i < sampleBatch; i += together {
+			place := sampler.Place((first + i) / together)
+			for j := range together {
+				places[i+j] = min(place+j, f.length-1)
+			}
 		}
 		f.row.Pick(elements, places)
 		simd.Encode(keys[first:], elements, &f.codec, []simd.Run{{}}, sampleBatch)
@@ -153,13 +163,15 @@ func (f *cutFinder[K, E]) sample(round int) bounds[K] {
 	return b
 }
 
-// eachChunk shares the row out among the threads.
-func (f *cutFinder[K, E]) eachChunk(visit func(chunk int, elements []E, scratch *arena.Arena)) {
+// eachChunk shares the row out among the threads. It keeps them far apart, or they would wait for
+// the same fresh pages of the mask.
+func (f *cutFinder[K, E]) eachChunk(visit func(chunk int, scratch *arena.Arena)) {
 	const together = 32
-	f.Split(array.CeilDiv(len(f.chunks), together), func(part int, task array.Task) {
-		mark := task.Scratch.Mark()
-		for chunk := part * together; chunk < min((part+1)*together, len(f.chunks)); chunk++ {
-			visit(chunk, f.read(task.Scratch, chunk), task.Scratch)
+	stretch := array.CeilDiv(len(f.chunks), together*f.Threads)
+	f.Split(stretch*f.Threads, func(part int, task array.Task) {
+		first, mark := (part%f.Threads*stretch+part/f.Threads)*together, task.Scratch.Mark()
+		for chunk := first; chunk < min(first+together, len(f.chunks)); chunk++ {
+			visit(chunk, task.Scratch)
 			task.Scratch.Release(mark)
 		}
 	})
@@ -185,7 +197,8 @@ func (f *cutFinder[K, E]) mark(scratch *arena.Arena, chunk int, elements []E, cu
 func (f *cutFinder[K, E]) survey() simd.Census {
 	f.band, f.places = arena.Make[K](f.Scratch, f.room), arena.Make[uint16](f.Scratch, f.room)
 	var noted atomic.Int64
-	f.eachChunk(func(chunk int, elements []E, scratch *arena.Arena) {
+	f.eachChunk(func(chunk int, scratch *arena.Arena) {
+		elements := f.read(scratch, chunk)
 		band := simd.MakeTagged[K](scratch, len(elements))
 		n := simd.Bracket(band, elements, &f.codec, f.low, f.high)
 		start := int(noted.Add(int64(n.Inside))) - n.Inside
@@ -212,19 +225,32 @@ func (f *cutFinder[K, E]) survey() simd.Census {
 func (f *cutFinder[K, E]) cutInBand(rank int) Cut[K] {
 	key, ties := KthKey(f.Scratch, f.band[:f.census.Inside], rank)
 	cut := Cut[K]{Key: key}
-	for chunk, notes := range f.chunks {
-		places := f.places[notes.start:][:notes.inside]
-		for i, other := range f.band[notes.start:][:notes.inside] {
-			place, wins := chunk*cutChunk+int(places[i]), other > key
-			if other == key && ties > 0 {
-				cut.Place, ties, wins = place, ties-1, true
-			}
-			if f.mask.Data != nil {
-				*array.At[bool](f.mask, 0, place) = wins
+	for chunk := 0; ties > 0; chunk++ {
+		keys, places := f.bandOf(chunk)
+		for i := 0; i < len(keys) && ties > 0; i++ {
+			if keys[i] == key {
+				cut.Place, ties = chunk*cutChunk+int(places[i]), ties-1
 			}
 		}
 	}
+	if f.mask.Data != nil {
+		f.eachChunk(func(chunk int, _ *arena.Arena) {
+			keys, places := f.bandOf(chunk)
+			for i, other := range keys {
+				place, wins := chunk*cutChunk+int(places[i]), other > key
+				if other == key {
+					wins = place <= cut.Place
+				}
+				*array.At[bool](f.mask, 0, place) = wins
+			}
+		})
+	}
 	return cut
+}
+
+func (f *cutFinder[K, E]) bandOf(chunk int) (keys []K, places []uint16) {
+	notes := &f.chunks[chunk]
+	return f.band[notes.start:][:notes.inside], f.places[notes.start:][:notes.inside]
 }
 
 // cutOnBound finds the cut, which has that rank among the ties of a bound, and marks afresh.
@@ -246,7 +272,7 @@ func (f *cutFinder[K, E]) cutOnBound(z zone, rank int) Cut[K] {
 		rank -= ties
 	}
 	if f.mask.Data != nil {
-		f.eachChunk(func(chunk int, elements []E, scratch *arena.Arena) { f.mark(scratch, chunk, elements, cut) })
+		f.eachChunk(func(chunk int, scratch *arena.Arena) { f.mark(scratch, chunk, f.read(scratch, chunk), cut) })
 	}
 	return cut
 }

@@ -113,16 +113,20 @@ func kthOfFew[K simd.Key](keys []K, k int) (key K, ties int) {
 	return key, k
 }
 
+func bitsOf[E simd.Bits, K simd.Key](keys []K) []E {
+	return unsafe.Slice((*E)(unsafe.Pointer(&keys[0])), len(keys))
+}
+
 // bracketKeys goes a chunk at a time, so that the tags, which it has no use for, need little room.
 func bracketKeys[K simd.Key](dst simd.Tagged[K], keys []K, b bounds[K]) (all simd.Census) {
 	codec := simd.IntegerCodec(simd.Size[K](), true, true) // Signed integers are their own keys.
 	for first := 0; first < len(keys); first += cutChunk {
+		rest, chunk := simd.Tagged[K]{Keys: dst.Keys[all.Inside:], Tags: dst.Tags}, keys[first:min(first+cutChunk, len(keys))]
 		var n simd.Census
-		rest := simd.Tagged[K]{Keys: dst.Keys[all.Inside:], Tags: dst.Tags}
-		if data, count := unsafe.Pointer(&keys[first]), min(cutChunk, len(keys)-first); simd.Size[K]() == 4 {
-			n = simd.Bracket(rest, unsafe.Slice((*uint32)(data), count), &codec, b.low, b.high)
+		if simd.Size[K]() == 4 {
+			n = simd.Bracket(rest, bitsOf[uint32](chunk), &codec, b.low, b.high)
 		} else {
-			n = simd.Bracket(rest, unsafe.Slice((*uint64)(data), count), &codec, b.low, b.high)
+			n = simd.Bracket(rest, bitsOf[uint64](chunk), &codec, b.low, b.high)
 		}
 		all = simd.Census{Above: all.Above + n.Above, OnHigh: all.OnHigh + n.OnHigh, Inside: all.Inside + n.Inside, OnLow: all.OnLow + n.OnLow}
 	}

@@ -83,11 +83,11 @@ func (c *Cuts) RunContext(ctx context.Context) error {
 type cutter[K simd.Key, E simd.Bits] struct {
 	*Cuts
 	measure[E]
-	goal     engine.Goal // on the elements as they are ranked
-	order    simd.Codec
-	listing  bool
-	whole    *array.Array // the only row, if no one stride steps through it
-	selector engine.Selector
+	goal             engine.Goal // on the elements as they are ranked
+	order            simd.Codec
+	listing, pairing bool
+	whole            *array.Array // the only row, if no one stride steps through it
+	selector         engine.Selector
 }
 
 // The places of the operands in a span.
@@ -111,10 +111,13 @@ func runCuts[K simd.Key, E simd.Bits](ctx context.Context, job *Cuts) error {
 		c.measure, ranked = magnitudeOf[E](input.DType)
 	}
 	c.goal, c.order = job.goal(ranked, length), job.codec(ranked)
-	c.listing = c.whole == nil && (length <= longestTiled || !c.absolute) &&
+	c.pairing = c.whole == nil && c.Masking && length > 1 && length <= engine.LongestPaired
+	c.listing = c.whole == nil && !c.pairing && (length <= longestTiled || !c.absolute) &&
 		(length <= longestListed || c.K <= min(length/listedShare, mostListed))
 	cost := array.Cost{Cycles: 500 + 2*float64(length), Divisible: length > longestTiled}
-	if c.listing && c.K > 0 {
+	if c.pairing {
+		cost.Cycles = 2 * float64(length)
+	} else if c.listing && c.K > 0 {
 		cost = engine.Cost(&c.goal, length, input.Strides[axis])
 	}
 	var mask, values, indices array.Array
@@ -136,7 +139,7 @@ func (c *cutter[K, E]) Visit(span array.Span, task array.Task) {
 	case c.listing && !c.absolute:
 		tile = max(simd.RoundUp(cutTile/length, 4*simd.Group), min(4*simd.Group, array.CeilDiv(cutTile, c.K+1)))
 	case !long && !array.Dense[E](span.Planes[ofInput], length):
-		tile = min(max(columnTile/(length*simd.Size[E]()), 1), 16*simd.Group)
+		tile = min(max(columnTile/(length*simd.Size[E]()), 1), max(16*simd.Group, cutTile/length))
 	case !long:
 		tile = array.CeilDiv(cutTile, length)
 	}
@@ -222,16 +225,19 @@ func (c *cutter[K, E]) write(part *array.Span, row, place int) {
 // cutEach serves rows that fit in the cache.
 func (c *cutter[K, E]) cutEach(part *array.Span, scratch *arena.Arena) {
 	rows, length, mask := part.Count, part.Length, part.Planes[ofMask]
-	elements, staged := c.ranked(scratch, part.Planes[ofInput], rows, length), c.Masking && mask.Step != 1
+	elements, staged := c.ranked(scratch, part.Planes[ofInput], rows, length), c.Masking && (mask.Step != 1 || mask.Row != length)
 	if staged {
 		mask = array.PlaneOf(arena.Make[bool](scratch, rows*length), length)
 	}
-	for row := range rows {
+	for row := 0; row < rows && !c.pairing; row++ {
 		if elements := elements[row*length:][:length]; c.Masking {
 			engine.CutOfRow[K](scratch, elements, &c.order, c.K, array.RowOf[bool](mask, row, length))
 		} else {
 			c.write(part, row, engine.CutOfRow[K](scratch, elements, &c.order, c.K, nil).Place)
 		}
+	}
+	if c.pairing {
+		engine.MarkShortRows[K](scratch, array.RowOf[bool](mask, 0, rows*length), elements, length, &c.order, c.K)
 	}
 	if staged {
 		array.Copy[bool](part.Planes[ofMask], mask, rows, length)

@@ -11,15 +11,10 @@ import (
 	"pypto-go/internal/pool"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
-	"pypto-go/pkg/tileop"
 )
 
-const (
-	// groupChunk is the values that are compared with their groups' floors before any floor rises.
-	groupChunk = 1024
-	// mostEmptyResults take a few gigabytes.
-	mostEmptyResults = 1 << 26
-)
+// mostEmptyResults take a few gigabytes.
+const mostEmptyResults = 1 << 26
 
 // Groups selects the best K of each of Count groups, whose members lie anywhere in a vector.
 type Groups struct {
@@ -77,7 +72,7 @@ func (g *Groups) RunContext(ctx context.Context) error {
 	// In random order, this many values are among their group's best when they come.
 	length, kept := float64(g.Input.Shape[0]), float64(g.Count)*float64(g.K)
 	offers := min(length, kept*(1+math.Log1p(length/max(kept, 1))))
-	reading, keeping := 5*length, 100*offers+10*kept
+	reading, keeping := 8*length, 50*offers+10*kept
 	shares := max(1, min(threads, g.Count, int(2*keeping/(reading+1))))
 	return array.WalkParts(ctx, array.JobFunc(func(first, end int, task array.Task) {
 		g.selectGroups(task, g.Count*first/shares, g.Count*end/shares)
@@ -97,82 +92,9 @@ func (g *Groups) selectGroups(task array.Task, first, end int) {
 	}
 }
 
-// grouper keeps the groups from first on, on one thread.
-type grouper[K simd.Key, E simd.Bits] struct {
-	*Groups
-	Keeper[K, E]
-	scratch *arena.Arena
-	order   simd.Codec
-	first   int
-	floors  []K // the keeper's, close together, and then one for all other codes
-}
-
-func selectGroups[K simd.Key, E simd.Bits](groups *Groups, task array.Task, first, end int) {
-	g := grouper[K, E]{Groups: groups, scratch: task.Scratch, order: groups.codec(groups.Input.DType), first: first}
-	if g.K == 0 {
-		end = first // The codes are still checked.
-	}
-	g.Keeper, g.floors = MakeKeeper[K, E](g.scratch, end-first, g.K), arena.Make[K](g.scratch, end-first+1)
-	fill(g.floors, simd.Lowest[K]())
-	g.floors[end-first] = simd.Highest[K]()
-	for start, mark := 0, g.scratch.Mark(); start < g.Input.Shape[0]; start += groupChunk {
-		task.Poll()
-		g.read(start, min(groupChunk, g.Input.Shape[0]-start))
-		g.scratch.Release(mark)
-	}
-	for group, worst := first, E(g.worst(g.Input.DType)); group < end; group++ {
-		if group%groupChunk == 0 {
-			task.Poll()
-		}
-		g.Write(g.scratch, group-first, slot[E](g.Values, group, g.K), slot[int64](g.Indices, group, g.K), worst)
-	}
-}
-
-func (g *grouper[K, E]) read(start, count int) {
-	values := packed[E](g.scratch, vectorFrom(&g.Input, start), 1, count)
-	keys, rows := tileop.Keys[K](g.scratch, values, &g.order), arena.Make[int](g.scratch, count)
-	g.readCodes(rows, start, g.first, len(g.floors)-1)
-	places := reachingFloors(arena.Make[int32](g.scratch, count), keys, rows, g.floors)
-	// Rising values are taken from the end, so that the best raise the floors before the rest come.
-	next, step, firstID := 0, 1, int64(start+count)
-	if len(places) > count/4 && rises(keys) {
-		next, step, firstID = len(places)-1, -1, int64(start)
-	}
-	for ; uint(next) < uint(len(places)); next += step {
-		place := places[next]
-		if row := rows[place]; row < len(g.floors)-1 && keys[place] >= g.floors[row] {
-			g.Offer(g.scratch, row, []Item[K, E]{{int64(start) + int64(place), keys[place], values[place]}})
-			g.floors[row], _ = g.Floor(row, firstID)
-		}
-	}
-}
-
-// rises reports whether most of some neighbours do.
-func rises[K simd.Key](keys []K) bool {
-	balance := 0
-	for i := 1; i < len(keys); i += 32 {
-		balance += 2*one(keys[i] > keys[i-1]) - 1
-	}
-	return balance > 0
-}
-
-// reachingFloors returns the places of the keys that reach the floors of their rows.
-//
-//go:noinline
-func reachingFloors[K simd.Key](places []int32, keys []K, rows []int, floors []K) []int32 {
-	found := 0
-	for i, row := range rows[:len(keys)] {
-		places[found] = int32(i)
-		if keys[i] >= floors[row] {
-			found++
-		}
-	}
-	return places[:found]
-}
-
 // readCodes checks the codes from start on. It writes each less first, or spare if that is not
 // from 0 up to spare.
-func (g *Groups) readCodes(rows []int, start, first, spare int) {
+func (g *Groups) readCodes(scratch *arena.Arena, rows []int, start, first, spare int) {
 	read := readCodesOf[int64]
 	switch g.Codes.DType {
 	case dtype.Int8:
@@ -190,13 +112,12 @@ func (g *Groups) readCodes(rows []int, start, first, spare int) {
 	case dtype.Uint64:
 		read = readCodesOf[uint64]
 	}
-	read(g, rows, start, first, spare)
+	read(g, scratch, rows, start, first, spare)
 }
 
-func readCodesOf[C int8 | int16 | int32 | int64 | simd.Bits](g *Groups, rows []int, start, first, spare int) {
-	codes, count := vectorFrom(&g.Codes, start), uint64(g.Count)
-	for i := range rows {
-		code := *(*C)(unsafe.Add(codes.Data, i*codes.Step))
+func readCodesOf[C int8 | int16 | int32 | int64 | simd.Bits](g *Groups, scratch *arena.Arena, rows []int, start, first, spare int) {
+	from, count := vectorFrom(&g.Codes, start), uint64(g.Count)
+	for i, code := range packed[C](scratch, from, 1, len(rows))[:len(rows)] {
 		if uint64(code) >= count && (code > 0 || code+1 != 0) {
 			panic(g.badCode(start+i, code))
 		}

@@ -20,7 +20,7 @@ type Item[K simd.Key, E simd.Bits] struct {
 	Value E
 }
 
-func (a Item[K, E]) beats(b *Item[K, E]) bool { return a.Key > b.Key || a.Key == b.Key && a.ID < b.ID }
+func (a *Item[K, E]) beats(b *Item[K, E]) bool { return a.Key > b.Key || a.Key == b.Key && a.ID < b.ID }
 
 func byID[K simd.Key, E simd.Bits](a, b Item[K, E]) int { return cmp.Compare(a.ID, b.ID) }
 
@@ -99,7 +99,8 @@ func (p *Keeper[K, E]) Offer(scratch *arena.Arena, row int, items []Item[K, E]) 
 		return
 	}
 	slots := p.slots(t)
-	for _, item := range items {
+	for i := range items {
+		item := &items[i]
 		if t.held >= p.k && !item.beats(&t.floor) {
 			continue
 		}
@@ -108,7 +109,7 @@ func (p *Keeper[K, E]) Offer(scratch *arena.Arena, row int, items []Item[K, E]) 
 				continue
 			}
 		}
-		slots[t.held] = item
+		slots[t.held] = *item
 		if t.held++; t.held == p.k {
 			t.floor = worstOf(slots[:p.k])
 		}
@@ -122,7 +123,7 @@ func (p *Keeper[K, E]) insert(t *tally[K, E], items []Item[K, E]) {
 		next, step = last, -1
 	}
 	for ; uint(next) < uint(len(items)); next += step {
-		item, place := items[next], held
+		item, place := &items[next], held
 		if held < len(list) {
 			held++
 		} else if place--; !item.beats(&list[place]) {
@@ -131,7 +132,7 @@ func (p *Keeper[K, E]) insert(t *tally[K, E], items []Item[K, E]) {
 		for ; place > 0 && item.beats(&list[place-1]); place-- {
 			list[place] = list[place-1]
 		}
-		list[place] = item
+		list[place] = *item
 	}
 	if t.held = held; held == len(list) {
 		t.floor = list[held-1]
@@ -160,9 +161,10 @@ func (p *Keeper[K, E]) cut(scratch *arena.Arena, t *tally[K, E]) {
 	}
 	last, _ := engine.KthKey(scratch, tied, ties)
 	kept := 0
-	for _, item := range items {
-		items[kept] = item
-		kept += one(item.Key > key) | one(item.Key == key)&one(item.ID <= ^last)
+	for i, other := range keys {
+		wins := one(other > key) | one(other == key)&one(items[i].ID <= ^last)
+		items[kept] = items[i]
+		kept += wins
 	}
 	t.held, t.floor = kept, Item[K, E]{ID: ^last, Key: key}
 	scratch.Release(mark)

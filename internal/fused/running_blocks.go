@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// longestPrefetched is the bytes of a row that stay in the L2 cache while the one before is read.
-	longestPrefetched = 256 << 10
+	// leastTaskBytes repay the first rows of a task, which nothing has prefetched.
+	leastTaskBytes = 1 << 20
 	// mostSelected is the results of the rows that the engine is given together.
 	mostSelected = 4 << 10
 	// mostDropped is the excluded items that may pass a floor, before a row is read without them.
@@ -43,6 +43,7 @@ func (s *stream[K, E]) update(ctx context.Context, block *array.Array, offset in
 	// In random order, this share of the best so far are in the block, and each must be taken in.
 	fresh := float64(length) / (float64(s.end-s.first) + float64(length))
 	cost.Cycles += 50 + fresh*100*float64(goal.K)
+	cost.Grain = max(cost.Grain, leastTaskBytes/(length*simd.Size[E]()))
 	s.add(offset, offset+length)
 	return array.Walk(ctx, &blockJob[K, E]{stream: s, offset: offset}, cost, 1, block)
 }
@@ -82,7 +83,6 @@ type blockReader[K simd.Key, E simd.Bits] struct {
 	firstID, length int
 
 	most       int          // the candidates from which it is cheaper to select afresh
-	ahead      int          // the bytes from a score to the one to prefetch
 	places     []int32      // room for those of a row's candidates
 	candidates []Item[K, E] // and for them
 }
@@ -90,11 +90,7 @@ type blockReader[K simd.Key, E simd.Bits] struct {
 // read mostly reads each row once, against its floor. The engine serves those that have none, or
 // too many scores above it, and neighbours among them together.
 func (b *blockReader[K, E]) read() {
-	b.most, b.ahead = 2*b.K+4+b.length/scoresPerCandidate, simd.PrefetchDistance
-	// What follows a row in memory need not be the next one, as in some columns of a wider matrix.
-	if bytes := b.length * simd.Size[E](); b.scores.Row != bytes && bytes <= longestPrefetched {
-		b.ahead = b.scores.Row * array.CeilDiv(simd.PrefetchDistance, bytes)
-	}
+	b.most = 2*b.K + 4 + b.length/scoresPerCandidate
 	room := min(b.most+min(len(b.Excluded.IDs), mostDropped), b.length)
 	b.places, b.candidates = arena.Make[int32](b.Scratch, room+simd.ReachingSlack), arena.Make[Item[K, E]](b.Scratch, room)
 	byFloors, waiting := b.Threads == 1 && array.Dense[E](b.scores, b.length), 0
@@ -126,7 +122,7 @@ func (b *blockReader[K, E]) offerReaching(i int, excluded []int) bool {
 	if !known {
 		return false
 	}
-	places, few := simd.Reaching(b.places, scores, &b.order, floor, min(b.most+len(excluded), len(b.candidates)), b.ahead)
+	places, few := b.reaching(scores, floor, min(b.most+len(excluded), len(b.candidates)))
 	if len(places) > 0 {
 		items := b.candidates[:len(places)]
 		for j, place := range places {
@@ -135,6 +131,27 @@ func (b *blockReader[K, E]) offerReaching(i int, excluded []int) bool {
 		b.offer(b.Scratch, row, without(items, excluded))
 	}
 	return few
+}
+
+// reaching is simd.Reaching on a row. What follows that in memory need not be the next row, as in
+// some columns of a wider matrix, so its tail prefetches the next one's head.
+func (b *blockReader[K, E]) reaching(scores []E, floor K, most int) (places []int32, few bool) {
+	size := simd.Size[E]()
+	head := (len(scores) - simd.PrefetchDistance/size) &^ (simd.ReachingSlack - 1)
+	switch {
+	case b.scores.Row == len(scores)*size:
+		return simd.Reaching(b.places, scores, &b.order, floor, most, simd.PrefetchDistance)
+	case head <= 0:
+		return simd.Reaching(b.places, scores, &b.order, floor, most, b.scores.Row*array.CeilDiv(simd.PrefetchDistance, len(scores)*size))
+	}
+	if places, few = simd.Reaching(b.places, scores[:head], &b.order, floor, most, simd.PrefetchDistance); !few {
+		return nil, false
+	}
+	later, few := simd.Reaching(b.places[len(places):], scores[head:], &b.order, floor, most-len(places), b.scores.Row-head*size)
+	for i := range later {
+		later[i] += int32(head)
+	}
+	return b.places[:(len(places)+len(later))*one(few)], few
 }
 
 // selectAfresh offers so many of the best in each of some rows that K are left without the excluded.

@@ -59,7 +59,7 @@ func (s *segmenter[E]) selectAll(first, end int) {
 }
 
 func (s *segmenter[E]) selectLong(segment stretch) {
-	if segment.length < shortestShared {
+	if segment.length < shortestShared || !s.sharesLongest {
 		goal, output := s.goal(s.Input.DType, segment.length), results[E]{s.output.values[segment.place:], s.output.indices[segment.place:]}
 		engine.Select(s.scratch, output.batch(goal, vectorFrom(&s.Input, segment.offset), 1, segment.length))
 		shift(output.indices[:goal.K], segment.offset)

@@ -20,6 +20,8 @@ type Segments struct {
 	// K elements and K int64 positions in Input for each segment. Past a short segment's end they
 	// hold the worst value and -1.
 	Values, Indices unsafe.Pointer
+
+	sharesLongest bool // leaves those from shortestShared on to selectShared
 }
 
 // Segments are served in three ways, by their length.
@@ -42,6 +44,7 @@ func (s *Segments) RunContext(ctx context.Context) error {
 	}
 	// The parts are equal shares of the work, however unequal the segments are.
 	count := len(s.Offsets) - 1
+	s.sharesLongest = true
 	err = array.WalkParts(ctx, s, array.Cost{Cycles: shareWork}, array.CeilDiv(s.workBefore(count), shareWork))
 	for segment := 0; longest >= shortestShared && segment < count && err == nil; segment++ {
 		if s.length(segment) >= shortestShared {

@@ -2358,6 +2358,110 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·standingsAVX2x4(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         columns+16(FP), CX
+	MOVQ         width+32(FP), DX
+	SUBQ         $+1, DX
+	MOVQ         width+32(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VMOVDQU      table21<>+0(SB), Y2
+	MOVQ         count+24(FP), SI
+
+l1:
+	VMOVDQU (BX), Y3
+	VMOVDQU (CX), Y4
+	MOVQ    BX, DI
+	MOVQ    BX, R8
+	VPSUBD  Y4, Y0, Y5
+	VMOVDQU Y1, Y6
+	VMOVDQU Y4, Y7
+	VMOVDQU Y1, Y8
+	MOVQ    DX, R9
+
+l2:
+	ADDQ      $+4, DI
+	ADDQ      $-4, R8
+	VPCMPGTD  Y6, Y4, Y9
+	VMOVDQU   (R8), Y10
+	VBLENDVPS Y9, Y10, Y3, Y9
+	VPCMPGTD  Y9, Y3, Y9
+	VPSUBD    Y9, Y8, Y8
+	VPADDD    Y2, Y6, Y6
+	VPCMPGTD  Y6, Y5, Y9
+	VMOVDQU   (DI), Y10
+	VBLENDVPS Y9, Y10, Y3, Y9
+	VPCMPGTD  Y3, Y9, Y9
+	VPSUBD    Y9, Y7, Y7
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPSUBD    Y7, Y8, Y3
+	VMOVDQU   Y3, (AX)
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $+32, CX
+	ADDQ      $-8, SI
+	TESTQ     SI, SI
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·standingsAVX2x8(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         columns+16(FP), CX
+	MOVQ         width+32(FP), DX
+	SUBQ         $+1, DX
+	MOVQ         width+32(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VMOVDQU      table22<>+0(SB), Y2
+	MOVQ         count+24(FP), SI
+
+l1:
+	VMOVDQU (BX), Y3
+	VMOVDQU (CX), Y4
+	MOVQ    BX, DI
+	MOVQ    BX, R8
+	VPSUBQ  Y4, Y0, Y5
+	VMOVDQU Y1, Y6
+	VMOVDQU Y4, Y7
+	VMOVDQU Y1, Y8
+	MOVQ    DX, R9
+
+l2:
+	ADDQ      $+8, DI
+	ADDQ      $-8, R8
+	VPCMPGTQ  Y6, Y4, Y9
+	VMOVDQU   (R8), Y10
+	VBLENDVPD Y9, Y10, Y3, Y9
+	VPCMPGTQ  Y9, Y3, Y9
+	VPSUBQ    Y9, Y8, Y8
+	VPADDQ    Y2, Y6, Y6
+	VPCMPGTQ  Y6, Y5, Y9
+	VMOVDQU   (DI), Y10
+	VBLENDVPD Y9, Y10, Y3, Y9
+	VPCMPGTQ  Y3, Y9, Y9
+	VPSUBQ    Y9, Y7, Y7
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPSUBQ    Y7, Y8, Y3
+	VMOVDQU   Y3, (AX)
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $+32, CX
+	ADDQ      $-4, SI
+	TESTQ     SI, SI
+	JGT       l1
+	VZEROUPPER
+	RET
+
 TEXT ·exponentialsAVX2x4(SB), $160-48
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
@@ -3652,7 +3756,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table21<>+0(SB), Y6
+	VMOVDQU      table23<>+0(SB), Y6
 	VPCMPGTQ     Y6, Y5, Y5
 	VMOVMSKPD    Y5, CX
 	VPADDQ       Y1, Y2, Y1
@@ -3762,7 +3866,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VMOVDQU      table21<>+0(SB), Y4
+	VMOVDQU      table23<>+0(SB), Y4
 	VPCMPGTQ     Y4, Y3, Y3
 	VMOVMSKPD    Y3, CX
 	VPADDQ       Y1, Y2, Y1
@@ -10380,7 +10484,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSB    Y4, Y6, Y4
-	VMOVDQU    table22<>+0(SB), Y5
+	VMOVDQU    table24<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSB    Y5, Y4, Y4
@@ -10410,7 +10514,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSB    Y4, Y6, Y4
-	VMOVDQU    table22<>+0(SB), Y5
+	VMOVDQU    table24<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSB    Y5, Y4, Y4
@@ -11400,7 +11504,7 @@ l2:
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMAXSW    Y2, Y4, Y2
-	VMOVDQU    table22<>+0(SB), Y3
+	VMOVDQU    table24<>+0(SB), Y3
 	VPERMD     Y2, Y3, Y2
 	VPSLLD     $0x10, Y2, Y3
 	VPMAXSW    Y3, Y2, Y2
@@ -11426,7 +11530,7 @@ l2:
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMAXSW    Y2, Y4, Y2
-	VMOVDQU    table22<>+0(SB), Y3
+	VMOVDQU    table24<>+0(SB), Y3
 	VPERMD     Y2, Y3, Y2
 	VPSLLD     $0x10, Y2, Y3
 	VPMAXSW    Y3, Y2, Y2
@@ -12346,7 +12450,7 @@ TEXT ·maximaAVX2x2x1x16(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -12402,7 +12506,7 @@ l2:
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y5
-	VMOVDQU    table22<>+0(SB), Y6
+	VMOVDQU    table24<>+0(SB), Y6
 	VPERMD     Y5, Y6, Y5
 	VPSLLD     $0x10, Y5, Y6
 	VPMAXSW    Y6, Y5, Y5
@@ -12438,7 +12542,7 @@ l2:
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y5
-	VMOVDQU    table22<>+0(SB), Y6
+	VMOVDQU    table24<>+0(SB), Y6
 	VPERMD     Y5, Y6, Y5
 	VPSLLD     $0x10, Y5, Y6
 	VPMAXSW    Y6, Y5, Y5
@@ -12484,7 +12588,7 @@ TEXT ·maximaAVX2x2x1x32(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -12694,7 +12798,7 @@ TEXT ·maximaAVX2x2x1x64(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -12876,7 +12980,7 @@ TEXT ·maximaAVX2x2x1x128(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -13146,7 +13250,7 @@ TEXT ·maximaAVX2x2x1x256(SB), $128-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -13666,7 +13770,7 @@ TEXT ·maximaAVX2x2x2x16(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -13722,7 +13826,7 @@ l2:
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y5
-	VMOVDQU    table22<>+0(SB), Y6
+	VMOVDQU    table24<>+0(SB), Y6
 	VPERMD     Y5, Y6, Y5
 	VPSLLD     $0x10, Y5, Y6
 	VPMAXSW    Y6, Y5, Y5
@@ -13758,7 +13862,7 @@ l2:
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y5
-	VMOVDQU    table22<>+0(SB), Y6
+	VMOVDQU    table24<>+0(SB), Y6
 	VPERMD     Y5, Y6, Y5
 	VPSLLD     $0x10, Y5, Y6
 	VPMAXSW    Y6, Y5, Y5
@@ -13804,7 +13908,7 @@ TEXT ·maximaAVX2x2x2x32(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -14014,7 +14118,7 @@ TEXT ·maximaAVX2x2x2x64(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -14196,7 +14300,7 @@ TEXT ·maximaAVX2x2x2x128(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -14466,7 +14570,7 @@ TEXT ·maximaAVX2x2x2x256(SB), $128-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -15023,7 +15127,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVDQU    table22<>+0(SB), Y2
+	VMOVDQU    table24<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VMOVDQU    Y1, (R11)
 	PREFETCHT0 128(AX)
@@ -15045,7 +15149,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVDQU    table22<>+0(SB), Y2
+	VMOVDQU    table24<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VMOVDQU    Y1, 32(R11)
 	MOVQ       BX, R11
@@ -15992,7 +16096,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table22<>+0(SB), Y5
+	VMOVDQU    table24<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -16024,7 +16128,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table22<>+0(SB), Y5
+	VMOVDQU    table24<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -17279,7 +17383,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table22<>+0(SB), Y5
+	VMOVDQU    table24<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -17311,7 +17415,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table22<>+0(SB), Y5
+	VMOVDQU    table24<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -21097,7 +21201,7 @@ l2:
 	VPSRAD       $0x18, Y4, Y4
 	VPMAXSD      Y0, Y4, Y4
 	VPMINSD      Y1, Y4, Y4
-	VMOVDQU      table24<>+0(SB), Y5
+	VMOVDQU      table26<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y3
 	VMOVDQU      table6<>+0(SB), Y5
 	VBLENDVPS    Y3, Y4, Y5, Y3
@@ -21169,7 +21273,7 @@ l2:
 	VPSLLD       $0x10, Y2, Y2
 	VPXOR        Y0, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
-	VMOVDQU      table24<>+0(SB), Y3
+	VMOVDQU      table26<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
 	VMOVDQU      table6<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
@@ -21270,7 +21374,7 @@ l2:
 	VPSRAD       $0x10, Y6, Y6
 	VPMAXSD      Y0, Y6, Y6
 	VPMINSD      Y1, Y6, Y6
-	VMOVDQU      table24<>+0(SB), Y7
+	VMOVDQU      table26<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y5
 	VMOVDQU      table6<>+0(SB), Y7
 	VBLENDVPS    Y5, Y6, Y7, Y5
@@ -21333,7 +21437,7 @@ l2:
 	VMOVDQU      Y2, (DI)
 	VMOVDQU      32(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table24<>+0(SB), Y3
+	VMOVDQU      table26<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
 	VMOVDQU      table6<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
@@ -21425,7 +21529,7 @@ l2:
 	VPADDD       Y4, Y6, Y6
 	VPMAXSD      Y0, Y6, Y6
 	VPMINSD      Y1, Y6, Y6
-	VMOVDQU      table24<>+0(SB), Y7
+	VMOVDQU      table26<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y5
 	VMOVDQU      table6<>+0(SB), Y7
 	VBLENDVPS    Y5, Y6, Y7, Y5
@@ -21488,28 +21592,28 @@ l2:
 	VPBROADCASTQ X1, Y1
 	VMOVDQU      (SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table21<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
 	VMOVDQU      table13<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, (DI)
 	VMOVDQU      32(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table25<>+0(SB), Y3
+	VMOVDQU      table27<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
 	VMOVDQU      table13<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, 32(DI)
 	VMOVDQU      64(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table26<>+0(SB), Y3
+	VMOVDQU      table28<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
 	VMOVDQU      table13<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, 64(DI)
 	VMOVDQU      96(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table27<>+0(SB), Y3
+	VMOVDQU      table29<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y1
 	VMOVDQU      table13<>+0(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
@@ -21616,7 +21720,7 @@ l2:
 	VBLENDVPD    Y7, Y6, Y0, Y6
 	VPCMPGTQ     Y1, Y6, Y7
 	VBLENDVPD    Y7, Y1, Y6, Y6
-	VMOVDQU      table21<>+0(SB), Y7
+	VMOVDQU      table23<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
 	VMOVDQU      table13<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
@@ -21630,7 +21734,7 @@ l2:
 	VBLENDVPD    Y7, Y6, Y0, Y6
 	VPCMPGTQ     Y1, Y6, Y7
 	VBLENDVPD    Y7, Y1, Y6, Y6
-	VMOVDQU      table25<>+0(SB), Y7
+	VMOVDQU      table27<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
 	VMOVDQU      table13<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
@@ -21644,7 +21748,7 @@ l2:
 	VBLENDVPD    Y7, Y6, Y0, Y6
 	VPCMPGTQ     Y1, Y6, Y7
 	VBLENDVPD    Y7, Y1, Y6, Y6
-	VMOVDQU      table26<>+0(SB), Y7
+	VMOVDQU      table28<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
 	VMOVDQU      table13<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
@@ -21658,7 +21762,7 @@ l2:
 	VBLENDVPD    Y7, Y6, Y0, Y6
 	VPCMPGTQ     Y1, Y6, Y7
 	VBLENDVPD    Y7, Y1, Y6, Y6
-	VMOVDQU      table27<>+0(SB), Y7
+	VMOVDQU      table29<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y5
 	VMOVDQU      table13<>+0(SB), Y7
 	VBLENDVPD    Y5, Y6, Y7, Y5
@@ -23642,7 +23746,7 @@ TEXT ·columnMaximaAVX2x2x1(SB), NOSPLIT, $0-72
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	VPSLLD       $0x10, Y0, Y0
 	VPSLLD       $0x10, Y1, Y1
 	MOVQ         dst+0(FP), AX
@@ -23726,7 +23830,7 @@ TEXT ·columnMaximaAVX2x2x2(SB), NOSPLIT, $0-72
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table25<>+0(SB), Y3
 	VPSLLD       $0x10, Y0, Y0
 	VPSLLD       $0x10, Y1, Y1
 	MOVQ         dst+0(FP), AX
@@ -24360,7 +24464,7 @@ TEXT ·truncateAVX2x4(SB), NOSPLIT, $0-48
 	MOVQ    keysPitch+16(FP), BX
 	MOVQ    lengths+8(FP), CX
 	VMOVDQU table6<>+0(SB), Y0
-	VMOVDQU table28<>+0(SB), Y1
+	VMOVDQU table21<>+0(SB), Y1
 	MOVQ    lanes+40(FP), DX
 
 l1:
@@ -24394,7 +24498,7 @@ TEXT ·truncateAVX2x8(SB), NOSPLIT, $0-48
 	MOVQ    keysPitch+16(FP), BX
 	MOVQ    lengths+8(FP), CX
 	VMOVDQU table13<>+0(SB), Y0
-	VMOVDQU table29<>+0(SB), Y1
+	VMOVDQU table22<>+0(SB), Y1
 	MOVQ    lanes+40(FP), DX
 
 l1:
@@ -29692,7 +29796,7 @@ TEXT ·locateAVX2x4(SB), NOSPLIT, $0-64
 	MOVQ         block+48(FP), SI
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
-	VMOVDQU      table28<>+0(SB), Y1
+	VMOVDQU      table21<>+0(SB), Y1
 	VPSUBD       Y1, Y0, Y1
 	MOVQ         lanes+56(FP), SI
 
@@ -29768,7 +29872,7 @@ TEXT ·locateAVX2x8(SB), NOSPLIT, $0-64
 	MOVQ         block+48(FP), SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	VMOVDQU      table29<>+0(SB), Y1
+	VMOVDQU      table22<>+0(SB), Y1
 	VPSUBQ       Y1, Y0, Y1
 	MOVQ         lanes+56(FP), SI
 
@@ -29841,7 +29945,7 @@ TEXT ·insertAVX2x4x1(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table28<>+0(SB), Y0
+	VMOVDQU table21<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
@@ -29885,7 +29989,7 @@ TEXT ·insertAVX2x4x2(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table28<>+0(SB), Y0
+	VMOVDQU table21<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
@@ -29938,7 +30042,7 @@ TEXT ·insertAVX2x4x3(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table28<>+0(SB), Y0
+	VMOVDQU table21<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
@@ -30002,7 +30106,7 @@ TEXT ·insertAVX2x4x4(SB), $64-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table28<>+0(SB), Y0
+	VMOVDQU table21<>+0(SB), Y0
 	VMOVDQU Y0, (R14)
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
@@ -30075,7 +30179,7 @@ TEXT ·insertAVX2x8x1(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table29<>+0(SB), Y0
+	VMOVDQU table22<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
@@ -30120,7 +30224,7 @@ TEXT ·insertAVX2x8x2(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table29<>+0(SB), Y0
+	VMOVDQU table22<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
@@ -30176,7 +30280,7 @@ TEXT ·insertAVX2x8x3(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table29<>+0(SB), Y0
+	VMOVDQU table22<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
@@ -30245,7 +30349,7 @@ TEXT ·insertAVX2x8x4(SB), $64-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table29<>+0(SB), Y0
+	VMOVDQU table22<>+0(SB), Y0
 	VMOVDQU Y0, (R14)
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
@@ -30389,7 +30493,7 @@ TEXT ·packAVX2x4x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTQ X3, Y3
-	VMOVDQU      table21<>+0(SB), Y4
+	VMOVDQU      table23<>+0(SB), Y4
 	VPSUBQ       Y4, Y3, Y3
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -30437,7 +30541,7 @@ TEXT ·packAVX2x8x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTQ X7, Y7
-	VMOVDQU      table21<>+0(SB), Y8
+	VMOVDQU      table23<>+0(SB), Y8
 	VPSUBQ       Y8, Y7, Y7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -39692,58 +39796,58 @@ DATA table20<>+16(SB)/8, $0x7fffffffffffffff
 DATA table20<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL table20<>(SB), RODATA|NOPTR, $32
 
-DATA table21<>+0(SB)/8, $0x0000000000000000
-DATA table21<>+8(SB)/8, $0x0000000000000001
-DATA table21<>+16(SB)/8, $0x0000000000000002
-DATA table21<>+24(SB)/8, $0x0000000000000003
+DATA table21<>+0(SB)/8, $0x0000000100000001
+DATA table21<>+8(SB)/8, $0x0000000100000001
+DATA table21<>+16(SB)/8, $0x0000000100000001
+DATA table21<>+24(SB)/8, $0x0000000100000001
 GLOBL table21<>(SB), RODATA|NOPTR, $32
 
-DATA table22<>+0(SB)/8, $0x0000000400000000
-DATA table22<>+8(SB)/8, $0x0000000500000001
-DATA table22<>+16(SB)/8, $0x0000000600000002
-DATA table22<>+24(SB)/8, $0x0000000700000003
+DATA table22<>+0(SB)/8, $0x0000000000000001
+DATA table22<>+8(SB)/8, $0x0000000000000001
+DATA table22<>+16(SB)/8, $0x0000000000000001
+DATA table22<>+24(SB)/8, $0x0000000000000001
 GLOBL table22<>(SB), RODATA|NOPTR, $32
 
-DATA table23<>+0(SB)/8, $0x8000800080008000
-DATA table23<>+8(SB)/8, $0x8000800080008000
-DATA table23<>+16(SB)/8, $0x8000800080008000
-DATA table23<>+24(SB)/8, $0x8000800080008000
+DATA table23<>+0(SB)/8, $0x0000000000000000
+DATA table23<>+8(SB)/8, $0x0000000000000001
+DATA table23<>+16(SB)/8, $0x0000000000000002
+DATA table23<>+24(SB)/8, $0x0000000000000003
 GLOBL table23<>(SB), RODATA|NOPTR, $32
 
-DATA table24<>+0(SB)/8, $0x0000000900000008
-DATA table24<>+8(SB)/8, $0x0000000b0000000a
-DATA table24<>+16(SB)/8, $0x0000000d0000000c
-DATA table24<>+24(SB)/8, $0x0000000f0000000e
+DATA table24<>+0(SB)/8, $0x0000000400000000
+DATA table24<>+8(SB)/8, $0x0000000500000001
+DATA table24<>+16(SB)/8, $0x0000000600000002
+DATA table24<>+24(SB)/8, $0x0000000700000003
 GLOBL table24<>(SB), RODATA|NOPTR, $32
 
-DATA table25<>+0(SB)/8, $0x0000000000000004
-DATA table25<>+8(SB)/8, $0x0000000000000005
-DATA table25<>+16(SB)/8, $0x0000000000000006
-DATA table25<>+24(SB)/8, $0x0000000000000007
+DATA table25<>+0(SB)/8, $0x8000800080008000
+DATA table25<>+8(SB)/8, $0x8000800080008000
+DATA table25<>+16(SB)/8, $0x8000800080008000
+DATA table25<>+24(SB)/8, $0x8000800080008000
 GLOBL table25<>(SB), RODATA|NOPTR, $32
 
-DATA table26<>+0(SB)/8, $0x0000000000000008
-DATA table26<>+8(SB)/8, $0x0000000000000009
-DATA table26<>+16(SB)/8, $0x000000000000000a
-DATA table26<>+24(SB)/8, $0x000000000000000b
+DATA table26<>+0(SB)/8, $0x0000000900000008
+DATA table26<>+8(SB)/8, $0x0000000b0000000a
+DATA table26<>+16(SB)/8, $0x0000000d0000000c
+DATA table26<>+24(SB)/8, $0x0000000f0000000e
 GLOBL table26<>(SB), RODATA|NOPTR, $32
 
-DATA table27<>+0(SB)/8, $0x000000000000000c
-DATA table27<>+8(SB)/8, $0x000000000000000d
-DATA table27<>+16(SB)/8, $0x000000000000000e
-DATA table27<>+24(SB)/8, $0x000000000000000f
+DATA table27<>+0(SB)/8, $0x0000000000000004
+DATA table27<>+8(SB)/8, $0x0000000000000005
+DATA table27<>+16(SB)/8, $0x0000000000000006
+DATA table27<>+24(SB)/8, $0x0000000000000007
 GLOBL table27<>(SB), RODATA|NOPTR, $32
 
-DATA table28<>+0(SB)/8, $0x0000000100000001
-DATA table28<>+8(SB)/8, $0x0000000100000001
-DATA table28<>+16(SB)/8, $0x0000000100000001
-DATA table28<>+24(SB)/8, $0x0000000100000001
+DATA table28<>+0(SB)/8, $0x0000000000000008
+DATA table28<>+8(SB)/8, $0x0000000000000009
+DATA table28<>+16(SB)/8, $0x000000000000000a
+DATA table28<>+24(SB)/8, $0x000000000000000b
 GLOBL table28<>(SB), RODATA|NOPTR, $32
 
-DATA table29<>+0(SB)/8, $0x0000000000000001
-DATA table29<>+8(SB)/8, $0x0000000000000001
-DATA table29<>+16(SB)/8, $0x0000000000000001
-DATA table29<>+24(SB)/8, $0x0000000000000001
+DATA table29<>+0(SB)/8, $0x000000000000000c
+DATA table29<>+8(SB)/8, $0x000000000000000d
+DATA table29<>+16(SB)/8, $0x000000000000000e
+DATA table29<>+24(SB)/8, $0x000000000000000f
 GLOBL table29<>(SB), RODATA|NOPTR, $32
 
 DATA table30<>+0(SB)/8, $0xffffffff00000000

@@ -2129,6 +2129,110 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·standingsAVX512x4(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         columns+16(FP), CX
+	MOVQ         width+32(FP), DX
+	SUBQ         $+1, DX
+	MOVQ         width+32(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Z0
+	VMOVDQU64    table0<>+0(SB), Z1
+	VMOVDQU64    table1<>+0(SB), Z2
+	MOVQ         count+24(FP), SI
+
+l1:
+	VMOVDQU64 (BX), Z3
+	VMOVDQU64 (CX), Z4
+	MOVQ      BX, DI
+	MOVQ      BX, R8
+	VPSUBD    Z4, Z0, Z5
+	VMOVDQU64 Z1, Z6
+	VMOVDQU64 Z4, Z7
+	VMOVDQU64 Z1, Z8
+	MOVQ      DX, R9
+
+l2:
+	ADDQ      $+4, DI
+	ADDQ      $-4, R8
+	VPCMPGTD  Z6, Z4, K1
+	VMOVDQU64 (R8), Z9
+	VPBLENDMD Z9, Z3, K1, Z9
+	VPCMPGTD  Z9, Z3, K1
+	VPADDD    table1<>+0(SB), Z8, K1, Z8
+	VPADDD    Z2, Z6, Z6
+	VPCMPGTD  Z6, Z5, K1
+	VMOVDQU64 (DI), Z9
+	VPBLENDMD Z9, Z3, K1, Z9
+	VPCMPGTD  Z3, Z9, K1
+	VPADDD    table1<>+0(SB), Z7, K1, Z7
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPSUBD    Z7, Z8, Z3
+	VMOVDQU64 Z3, (AX)
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $+64, CX
+	ADDQ      $-16, SI
+	TESTQ     SI, SI
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·standingsAVX512x8(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         columns+16(FP), CX
+	MOVQ         width+32(FP), DX
+	SUBQ         $+1, DX
+	MOVQ         width+32(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	VMOVDQU64    table0<>+0(SB), Z1
+	VMOVDQU64    table2<>+0(SB), Z2
+	MOVQ         count+24(FP), SI
+
+l1:
+	VMOVDQU64 (BX), Z3
+	VMOVDQU64 (CX), Z4
+	MOVQ      BX, DI
+	MOVQ      BX, R8
+	VPSUBQ    Z4, Z0, Z5
+	VMOVDQU64 Z1, Z6
+	VMOVDQU64 Z4, Z7
+	VMOVDQU64 Z1, Z8
+	MOVQ      DX, R9
+
+l2:
+	ADDQ      $+8, DI
+	ADDQ      $-8, R8
+	VPCMPGTQ  Z6, Z4, K1
+	VMOVDQU64 (R8), Z9
+	VPBLENDMQ Z9, Z3, K1, Z9
+	VPCMPGTQ  Z9, Z3, K1
+	VPADDQ    table2<>+0(SB), Z8, K1, Z8
+	VPADDQ    Z2, Z6, Z6
+	VPCMPGTQ  Z6, Z5, K1
+	VMOVDQU64 (DI), Z9
+	VPBLENDMQ Z9, Z3, K1, Z9
+	VPCMPGTQ  Z3, Z9, K1
+	VPADDQ    table2<>+0(SB), Z7, K1, Z7
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPSUBQ    Z7, Z8, Z3
+	VMOVDQU64 Z3, (AX)
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $+64, CX
+	ADDQ      $-8, SI
+	TESTQ     SI, SI
+	JGT       l1
+	VZEROUPPER
+	RET
+
 TEXT ·exponentialsAVX512x4(SB), NOSPLIT, $0-48
 	MOVQ      dst+0(FP), AX
 	MOVQ      src+8(FP), BX

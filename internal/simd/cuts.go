@@ -41,6 +41,27 @@ func Mark[K Key, E Bits](dst []bool, src []E, c *Codec, floor K) {
 	}
 }
 
+// Standings writes, for rows of 2 to Group keys, minus the number in its row that beat each key. The
+// earlier one wins a tie. padded is the keys with a Group of any others on each side, and columns
+// has each key's place in its row. It may use the spare capacity of dst and columns, up to Group.
+func Standings[K Key](dst, padded, columns []K, width int) {
+	room := RoundUp(len(dst), Group)
+	require(width >= 2 && width <= Group && len(dst) > 0 && len(dst)%width == 0 &&
+		room+2*Group <= cap(padded) && room <= min(cap(dst), cap(columns)))
+	keys := padded[Group:]
+	if vectorised() {
+		standings(Size[K](), address(dst), address(keys), address(columns), len(dst), width)
+		return
+	}
+	for i := range dst {
+		first, losses := i-int(columns[i]), 0
+		for j := first; j < first+width; j++ {
+			losses += one(keys[j] > keys[i]) | one(keys[j] == keys[i])&one(j < i)
+		}
+		dst[i] = K(-losses)
+	}
+}
+
 // Magnitudes writes the absolute values of floats, or else of signed integers, which are then to be
 // read as unsigned. dst may be src.
 func Magnitudes[E Bits](dst, src []E, float bool) {

@@ -32,6 +32,17 @@ func checkCuts[K Key, E Bits](t *testing.T, infinity uint64) {
 			Mark(dst, fenced(f, src), &c, a)
 			return dst
 		})
+		width := 2 + count%(Group-1)
+		room := RoundUp(count*width, Group)
+		padded, columns := awkward[K](random, room+2*Group), make([]K, room)
+		for i := range columns {
+			columns[i] = K(i % width)
+		}
+		agree(t, count, func(f *fence) []K {
+			dst := fenced(f, make([]K, room))[:count*width]
+			Standings(dst, fenced(f, padded), fenced(f, columns), width)
+			return dst
+		})
 		agree(t, count, func(f *fence) []E {
 			both := fenced(f, src)
 			Magnitudes(both, both, c.float)

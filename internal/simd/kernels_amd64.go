@@ -383,6 +383,36 @@ func magnitudesAVX2x8x0(dst, src unsafe.Pointer, bytes int)
 //go:noescape
 func magnitudesAVX2x8x1(dst, src unsafe.Pointer, bytes int)
 
+func standings(size int, dst, keys, columns unsafe.Pointer, count, width int) {
+	switch active<<10 | size {
+	case 0x404:
+		standingsAVX512x4(dst, keys, columns, count, width)
+		return
+	case 0x408:
+		standingsAVX512x8(dst, keys, columns, count, width)
+		return
+	case 0x804:
+		standingsAVX2x4(dst, keys, columns, count, width)
+		return
+	case 0x808:
+		standingsAVX2x8(dst, keys, columns, count, width)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func standingsAVX512x4(dst, keys, columns unsafe.Pointer, count, width int)
+
+//go:noescape
+func standingsAVX512x8(dst, keys, columns unsafe.Pointer, count, width int)
+
+//go:noescape
+func standingsAVX2x4(dst, keys, columns unsafe.Pointer, count, width int)
+
+//go:noescape
+func standingsAVX2x8(dst, keys, columns unsafe.Pointer, count, width int)
+
 func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
 	switch ((active<<10|size)<<10|difference)<<10 | queries {
 	case 0x40400001:

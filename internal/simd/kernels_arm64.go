@@ -220,6 +220,24 @@ func magnitudesNEONx8x0(dst, src unsafe.Pointer, bytes int)
 //go:noescape
 func magnitudesNEONx8x1(dst, src unsafe.Pointer, bytes int)
 
+func standings(size int, dst, keys, columns unsafe.Pointer, count, width int) {
+	switch active<<10 | size {
+	case 0xc04:
+		standingsNEONx4(dst, keys, columns, count, width)
+		return
+	case 0xc08:
+		standingsNEONx8(dst, keys, columns, count, width)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func standingsNEONx4(dst, keys, columns unsafe.Pointer, count, width int)
+
+//go:noescape
+func standingsNEONx8(dst, keys, columns unsafe.Pointer, count, width int)
+
 func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
 	switch ((active<<10|size)<<10|difference)<<10 | queries {
 	case 0xc0400001:

@@ -58,6 +58,12 @@ func magnitudes(size, float int, dst, src unsafe.Pointer, bytes int) {
 	require(false)
 }
 
+func standings(size int, dst, keys, columns unsafe.Pointer, count, width int) {
+	switch active<<10 | size {
+	}
+	require(false)
+}
+
 func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
 	switch ((active<<10|size)<<10|difference)<<10 | queries {
 	}

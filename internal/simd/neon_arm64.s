@@ -3531,6 +3531,114 @@ l1:
 	BLT l1
 	RET
 
+TEXT ·standingsNEONx4(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD columns+16(FP), R2
+	MOVD width+32(FP), R3
+	SUB $1, R3, R3
+	MOVD width+32(FP), R4
+	VDUP R4, V0.S4
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F1
+	MOVD $table23<>(SB), R4
+	FMOVQ 0(R4), F2
+	MOVD count+24(FP), R4
+
+l1:
+	FMOVQ 0(R1), F3
+	FMOVQ 0(R2), F4
+	MOVD R1, R5
+	MOVD R1, R6
+	WORD $0x6ea48405 // sub.32 v5 v0 v4
+	VMOV V1.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	VMOV V1.B16, V8.B16
+	MOVD R3, R7
+
+l2:
+	ADD $4, R5
+	ADD $-4, R6
+	WORD $0x4ea63489 // cmgt.32 v9 v4 v6
+	FMOVQ 0(R6), F10
+	VMOV V3.B16, V11.B16
+	WORD $0x6ea91d4b // bit v11 v10 v9
+	WORD $0x4eab3469 // cmgt.32 v9 v3 v11
+	WORD $0x6ea98508 // sub.32 v8 v8 v9
+	WORD $0x4ea284c6 // add.32 v6 v6 v2
+	WORD $0x4ea634a9 // cmgt.32 v9 v5 v6
+	FMOVQ 0(R5), F10
+	VMOV V3.B16, V11.B16
+	WORD $0x6ea91d4b // bit v11 v10 v9
+	WORD $0x4ea33569 // cmgt.32 v9 v11 v3
+	WORD $0x6ea984e7 // sub.32 v7 v7 v9
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	WORD $0x6ea78503 // sub.32 v3 v8 v7
+	FMOVQ F3, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·standingsNEONx8(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD columns+16(FP), R2
+	MOVD width+32(FP), R3
+	SUB $1, R3, R3
+	MOVD width+32(FP), R4
+	VDUP R4, V0.D2
+	MOVD $table0<>(SB), R4
+	FMOVQ 0(R4), F1
+	MOVD $table24<>(SB), R4
+	FMOVQ 0(R4), F2
+	MOVD count+24(FP), R4
+
+l1:
+	FMOVQ 0(R1), F3
+	FMOVQ 0(R2), F4
+	MOVD R1, R5
+	MOVD R1, R6
+	WORD $0x6ee48405 // sub.64 v5 v0 v4
+	VMOV V1.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	VMOV V1.B16, V8.B16
+	MOVD R3, R7
+
+l2:
+	ADD $8, R5
+	ADD $-8, R6
+	WORD $0x4ee63489 // cmgt.64 v9 v4 v6
+	FMOVQ 0(R6), F10
+	VMOV V3.B16, V11.B16
+	WORD $0x6ea91d4b // bit v11 v10 v9
+	WORD $0x4eeb3469 // cmgt.64 v9 v3 v11
+	WORD $0x6ee98508 // sub.64 v8 v8 v9
+	WORD $0x4ee284c6 // add.64 v6 v6 v2
+	WORD $0x4ee634a9 // cmgt.64 v9 v5 v6
+	FMOVQ 0(R5), F10
+	VMOV V3.B16, V11.B16
+	WORD $0x6ea91d4b // bit v11 v10 v9
+	WORD $0x4ee33569 // cmgt.64 v9 v11 v3
+	WORD $0x6ee984e7 // sub.64 v7 v7 v9
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	WORD $0x6ee78503 // sub.64 v3 v8 v7
+	FMOVQ F3, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-2, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
 TEXT ·exponentialsNEONx4(SB), NOSPLIT, $0-48
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -5208,7 +5316,7 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V5.D2
-	MOVD $table23<>(SB), R2
+	MOVD $table25<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4ee634a5 // cmgt.64 v5 v5 v6
 	MOVD $table13<>(SB), R2
@@ -5335,7 +5443,7 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V3.D2
-	MOVD $table23<>(SB), R2
+	MOVD $table25<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4ee43463 // cmgt.64 v3 v3 v4
 	MOVD $table13<>(SB), R2
@@ -19404,7 +19512,7 @@ TEXT ·maximaNEONx2x1x16(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -19633,7 +19741,7 @@ TEXT ·maximaNEONx2x1x32(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -19966,7 +20074,7 @@ TEXT ·maximaNEONx2x1x64(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -20267,7 +20375,7 @@ TEXT ·maximaNEONx2x1x128(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -20552,7 +20660,7 @@ TEXT ·maximaNEONx2x1x256(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -21073,7 +21181,7 @@ TEXT ·maximaNEONx2x2x16(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -21302,7 +21410,7 @@ TEXT ·maximaNEONx2x2x32(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -21635,7 +21743,7 @@ TEXT ·maximaNEONx2x2x64(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -21936,7 +22044,7 @@ TEXT ·maximaNEONx2x2x128(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -22221,7 +22329,7 @@ TEXT ·maximaNEONx2x2x256(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -30465,7 +30573,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table25<>(SB), R6
+	MOVD $table27<>(SB), R6
 	FMOVQ 0(R6), F5
 	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
@@ -30480,7 +30588,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table26<>(SB), R6
+	MOVD $table28<>(SB), R6
 	FMOVQ 0(R6), F5
 	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
@@ -30495,7 +30603,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table27<>(SB), R4
+	MOVD $table29<>(SB), R4
 	FMOVQ 0(R4), F5
 	WORD $0x4ea53463 // cmgt.32 v3 v3 v5
 	MOVD $table6<>(SB), R4
@@ -30585,7 +30693,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table25<>(SB), R6
+	MOVD $table27<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -30597,7 +30705,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table26<>(SB), R6
+	MOVD $table28<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -30609,7 +30717,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table27<>(SB), R4
+	MOVD $table29<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
 	MOVD $table6<>(SB), R4
@@ -30750,7 +30858,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table25<>(SB), R6
+	MOVD $table27<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -30768,7 +30876,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table26<>(SB), R6
+	MOVD $table28<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -30786,7 +30894,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table27<>(SB), R4
+	MOVD $table29<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ea734a5 // cmgt.32 v5 v5 v7
 	MOVD $table6<>(SB), R4
@@ -30857,7 +30965,7 @@ l2:
 	FMOVQ F4, 0(R5)
 	FMOVQ 16(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table25<>(SB), R6
+	MOVD $table27<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -30866,7 +30974,7 @@ l2:
 	FMOVQ F4, 16(R5)
 	FMOVQ 32(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table26<>(SB), R6
+	MOVD $table28<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -30875,7 +30983,7 @@ l2:
 	FMOVQ F4, 32(R5)
 	FMOVQ 48(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table27<>(SB), R4
+	MOVD $table29<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
 	MOVD $table6<>(SB), R4
@@ -30997,7 +31105,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table25<>(SB), R6
+	MOVD $table27<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -31012,7 +31120,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table26<>(SB), R6
+	MOVD $table28<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -31027,7 +31135,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table27<>(SB), R4
+	MOVD $table29<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ea734a5 // cmgt.32 v5 v5 v7
 	MOVD $table6<>(SB), R4
@@ -31103,7 +31211,7 @@ l2:
 	VDUP R1, V1.D2
 	FMOVQ 0(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table23<>(SB), R6
+	MOVD $table25<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -31112,7 +31220,7 @@ l2:
 	FMOVQ F4, 0(R5)
 	FMOVQ 16(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table28<>(SB), R6
+	MOVD $table30<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -31121,7 +31229,7 @@ l2:
 	FMOVQ F4, 16(R5)
 	FMOVQ 32(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table29<>(SB), R6
+	MOVD $table31<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -31130,7 +31238,7 @@ l2:
 	FMOVQ F4, 32(R5)
 	FMOVQ 48(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table30<>(SB), R6
+	MOVD $table32<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -31139,7 +31247,7 @@ l2:
 	FMOVQ F4, 48(R5)
 	FMOVQ 64(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table31<>(SB), R6
+	MOVD $table33<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -31148,7 +31256,7 @@ l2:
 	FMOVQ F4, 64(R5)
 	FMOVQ 80(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table32<>(SB), R6
+	MOVD $table34<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -31157,7 +31265,7 @@ l2:
 	FMOVQ F4, 80(R5)
 	FMOVQ 96(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table33<>(SB), R6
+	MOVD $table35<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -31166,7 +31274,7 @@ l2:
 	FMOVQ F4, 96(R5)
 	FMOVQ 112(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table34<>(SB), R4
+	MOVD $table36<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ee33421 // cmgt.64 v1 v1 v3
 	MOVD $table15<>(SB), R4
@@ -31329,7 +31437,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table23<>(SB), R6
+	MOVD $table25<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -31346,7 +31454,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table28<>(SB), R6
+	MOVD $table30<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -31363,7 +31471,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table29<>(SB), R6
+	MOVD $table31<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -31380,7 +31488,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table30<>(SB), R6
+	MOVD $table32<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -31397,7 +31505,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table31<>(SB), R6
+	MOVD $table33<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -31414,7 +31522,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table32<>(SB), R6
+	MOVD $table34<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -31431,7 +31539,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table33<>(SB), R6
+	MOVD $table35<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -31448,7 +31556,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table34<>(SB), R4
+	MOVD $table36<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ee734a5 // cmgt.64 v5 v5 v7
 	MOVD $table15<>(SB), R4
@@ -32341,7 +32449,7 @@ TEXT ·columnMaximaNEONx2x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	WORD $0x4f305400 // shl.32 #16 v0 v0
 	WORD $0x4f305421 // shl.32 #16 v1 v1
@@ -32460,7 +32568,7 @@ TEXT ·columnMaximaNEONx2x2(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table24<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F3
 	WORD $0x4f305400 // shl.32 #16 v0 v0
 	WORD $0x4f305421 // shl.32 #16 v1 v1
@@ -33411,7 +33519,7 @@ TEXT ·truncateNEONx4(SB), NOSPLIT, $0-48
 	MOVD lengths+8(FP), R2
 	MOVD $table6<>(SB), R3
 	FMOVQ 0(R3), F0
-	MOVD $table35<>(SB), R3
+	MOVD $table23<>(SB), R3
 	FMOVQ 0(R3), F1
 	MOVD lanes+40(FP), R3
 
@@ -33446,7 +33554,7 @@ TEXT ·truncateNEONx8(SB), NOSPLIT, $0-48
 	MOVD lengths+8(FP), R2
 	MOVD $table15<>(SB), R3
 	FMOVQ 0(R3), F0
-	MOVD $table36<>(SB), R3
+	MOVD $table24<>(SB), R3
 	FMOVQ 0(R3), F1
 	MOVD lanes+40(FP), R3
 
@@ -38737,7 +38845,7 @@ TEXT ·locateNEONx4(SB), NOSPLIT, $0-64
 	MOVD startsPitch+24(FP), R3
 	MOVD block+48(FP), R4
 	VDUP R4, V0.S4
-	MOVD $table35<>(SB), R4
+	MOVD $table23<>(SB), R4
 	FMOVQ 0(R4), F1
 	WORD $0x6ea18401 // sub.32 v1 v0 v1
 	MOVD lanes+56(FP), R4
@@ -38817,7 +38925,7 @@ TEXT ·locateNEONx8(SB), NOSPLIT, $0-64
 	MOVD startsPitch+24(FP), R3
 	MOVD block+48(FP), R4
 	VDUP R4, V0.D2
-	MOVD $table36<>(SB), R4
+	MOVD $table24<>(SB), R4
 	FMOVQ 0(R4), F1
 	WORD $0x6ee18401 // sub.64 v1 v0 v1
 	MOVD lanes+56(FP), R4
@@ -38895,7 +39003,7 @@ TEXT ·insertNEONx4x1(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table35<>(SB), R4
+	MOVD $table23<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -38943,7 +39051,7 @@ TEXT ·insertNEONx4x2(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table35<>(SB), R4
+	MOVD $table23<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -39004,7 +39112,7 @@ TEXT ·insertNEONx4x3(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table35<>(SB), R4
+	MOVD $table23<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -39078,7 +39186,7 @@ TEXT ·insertNEONx4x4(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table35<>(SB), R4
+	MOVD $table23<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -39165,7 +39273,7 @@ TEXT ·insertNEONx8x1(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table36<>(SB), R4
+	MOVD $table24<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -39214,7 +39322,7 @@ TEXT ·insertNEONx8x2(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table36<>(SB), R4
+	MOVD $table24<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -39279,7 +39387,7 @@ TEXT ·insertNEONx8x3(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table36<>(SB), R4
+	MOVD $table24<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -39360,7 +39468,7 @@ TEXT ·insertNEONx8x4(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table36<>(SB), R4
+	MOVD $table24<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -39514,7 +39622,7 @@ TEXT ·packNEONx4x8(SB), NOSPLIT, $0-64
 	VDUP R2, V2.D2
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V3.D2
-	MOVD $table23<>(SB), R2
+	MOVD $table25<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
 	MOVD count+24(FP), R2
@@ -39560,7 +39668,7 @@ TEXT ·packNEONx8x8(SB), NOSPLIT, $0-64
 	VDUP R2, V6.D2
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V7.D2
-	MOVD $table23<>(SB), R2
+	MOVD $table25<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ee884e7 // sub.64 v7 v7 v8
 	MOVD count+24(FP), R2
@@ -52487,60 +52595,60 @@ DATA table22<>+0(SB)/8, $0x7fffffffffffffff
 DATA table22<>+8(SB)/8, $0x7fffffffffffffff
 GLOBL table22<>(SB), RODATA|NOPTR, $16
 
-DATA table23<>+0(SB)/8, $0x0000000000000000
-DATA table23<>+8(SB)/8, $0x0000000000000001
+DATA table23<>+0(SB)/8, $0x0000000100000001
+DATA table23<>+8(SB)/8, $0x0000000100000001
 GLOBL table23<>(SB), RODATA|NOPTR, $16
 
-DATA table24<>+0(SB)/8, $0x8000800080008000
-DATA table24<>+8(SB)/8, $0x8000800080008000
+DATA table24<>+0(SB)/8, $0x0000000000000001
+DATA table24<>+8(SB)/8, $0x0000000000000001
 GLOBL table24<>(SB), RODATA|NOPTR, $16
 
-DATA table25<>+0(SB)/8, $0x0000000500000004
-DATA table25<>+8(SB)/8, $0x0000000700000006
+DATA table25<>+0(SB)/8, $0x0000000000000000
+DATA table25<>+8(SB)/8, $0x0000000000000001
 GLOBL table25<>(SB), RODATA|NOPTR, $16
 
-DATA table26<>+0(SB)/8, $0x0000000900000008
-DATA table26<>+8(SB)/8, $0x0000000b0000000a
+DATA table26<>+0(SB)/8, $0x8000800080008000
+DATA table26<>+8(SB)/8, $0x8000800080008000
 GLOBL table26<>(SB), RODATA|NOPTR, $16
 
-DATA table27<>+0(SB)/8, $0x0000000d0000000c
-DATA table27<>+8(SB)/8, $0x0000000f0000000e
+DATA table27<>+0(SB)/8, $0x0000000500000004
+DATA table27<>+8(SB)/8, $0x0000000700000006
 GLOBL table27<>(SB), RODATA|NOPTR, $16
 
-DATA table28<>+0(SB)/8, $0x0000000000000002
-DATA table28<>+8(SB)/8, $0x0000000000000003
+DATA table28<>+0(SB)/8, $0x0000000900000008
+DATA table28<>+8(SB)/8, $0x0000000b0000000a
 GLOBL table28<>(SB), RODATA|NOPTR, $16
 
-DATA table29<>+0(SB)/8, $0x0000000000000004
-DATA table29<>+8(SB)/8, $0x0000000000000005
+DATA table29<>+0(SB)/8, $0x0000000d0000000c
+DATA table29<>+8(SB)/8, $0x0000000f0000000e
 GLOBL table29<>(SB), RODATA|NOPTR, $16
 
-DATA table30<>+0(SB)/8, $0x0000000000000006
-DATA table30<>+8(SB)/8, $0x0000000000000007
+DATA table30<>+0(SB)/8, $0x0000000000000002
+DATA table30<>+8(SB)/8, $0x0000000000000003
 GLOBL table30<>(SB), RODATA|NOPTR, $16
 
-DATA table31<>+0(SB)/8, $0x0000000000000008
-DATA table31<>+8(SB)/8, $0x0000000000000009
+DATA table31<>+0(SB)/8, $0x0000000000000004
+DATA table31<>+8(SB)/8, $0x0000000000000005
 GLOBL table31<>(SB), RODATA|NOPTR, $16
 
-DATA table32<>+0(SB)/8, $0x000000000000000a
-DATA table32<>+8(SB)/8, $0x000000000000000b
+DATA table32<>+0(SB)/8, $0x0000000000000006
+DATA table32<>+8(SB)/8, $0x0000000000000007
 GLOBL table32<>(SB), RODATA|NOPTR, $16
 
-DATA table33<>+0(SB)/8, $0x000000000000000c
-DATA table33<>+8(SB)/8, $0x000000000000000d
+DATA table33<>+0(SB)/8, $0x0000000000000008
+DATA table33<>+8(SB)/8, $0x0000000000000009
 GLOBL table33<>(SB), RODATA|NOPTR, $16
 
-DATA table34<>+0(SB)/8, $0x000000000000000e
-DATA table34<>+8(SB)/8, $0x000000000000000f
+DATA table34<>+0(SB)/8, $0x000000000000000a
+DATA table34<>+8(SB)/8, $0x000000000000000b
 GLOBL table34<>(SB), RODATA|NOPTR, $16
 
-DATA table35<>+0(SB)/8, $0x0000000100000001
-DATA table35<>+8(SB)/8, $0x0000000100000001
+DATA table35<>+0(SB)/8, $0x000000000000000c
+DATA table35<>+8(SB)/8, $0x000000000000000d
 GLOBL table35<>(SB), RODATA|NOPTR, $16
 
-DATA table36<>+0(SB)/8, $0x0000000000000001
-DATA table36<>+8(SB)/8, $0x0000000000000001
+DATA table36<>+0(SB)/8, $0x000000000000000e
+DATA table36<>+8(SB)/8, $0x000000000000000f
 GLOBL table36<>(SB), RODATA|NOPTR, $16
 
 DATA table37<>+0(SB)/8, $0xffffffff00000000

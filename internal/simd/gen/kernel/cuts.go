@@ -91,3 +91,30 @@ func magnitudes(l vec.Lanes, float bool) {
 		f.Store(vec.At(f.Arith(vec.Add, dst, at), 0), of(f.Load(vec.At(from, 0))))
 	})
 }
+
+// standings reads whole groups, and up to width-1 keys on either side of them.
+var _ = declare(Family{
+	Name: "standings", By: "size", Parameters: "dst, keys, columns unsafe.Pointer, count, width int",
+	Variants: forKeys(func(l vec.Lanes) {
+		f := l.F
+		dst, keys, columns := f.Argument("dst"), f.Argument("keys"), f.Argument("columns")
+		others, width := f.ArithWith(vec.Sub, f.Argument("width"), 1), l.Argument("width")
+		zero, one := l.Constant(0), l.Constant(1)
+		f.CountDown(f.Argument("count"), l.Count(), func() {
+			own, column, later, earlier := f.Load(vec.At(keys, 0)), f.Load(vec.At(columns, 0)), f.Copy(keys), f.Copy(keys)
+			// All earlier keys are first taken to win. Outside the row, a key stands in for its neighbour.
+			rest, gap, losses, wins := l.Do(vec.Sub, width, column), f.Copy(zero), f.Copy(column), f.Copy(zero)
+			f.Repeat(others, func() {
+				f.Advance(later, l.Size)
+				f.Advance(earlier, -l.Size)
+				l.Tally(wins, own, vec.Greater, f.Select(l.Size, l.Compare(column, vec.Greater, gap), f.Load(vec.At(earlier, 0)), own))
+				l.Update(vec.Add, gap, one)
+				l.Tally(losses, f.Select(l.Size, l.Compare(rest, vec.Greater, gap), f.Load(vec.At(later, 0)), own), vec.Greater, own)
+			})
+			f.Store(vec.At(dst, 0), l.Do(vec.Sub, wins, losses))
+			for _, pointer := range []vec.Scalar{dst, keys, columns} {
+				f.Advance(pointer, f.Bytes())
+			}
+		})
+	}),
+})
