@@ -51,16 +51,6 @@ func NewKeeper[K simd.Key, E simd.Bits](memory unsafe.Pointer, k int) Keeper[K, 
 	return Keeper[K, E]{memory, k, room, simd.Size[tally[K, E]]() + room*simd.Size[Item[K, E]]()}
 }
 
-// MakeKeeper returns an empty keeper in scratch.
-func MakeKeeper[K simd.Key, E simd.Bits](scratch *arena.Arena, rows, k int) Keeper[K, E] {
-	p := NewKeeper[K, E](nil, k)
-	p.memory = unsafe.Pointer(unsafe.SliceData(arena.Make[byte](scratch, rows*p.rowBytes)))
-	for row := range rows {
-		p.tally(row).held = 0
-	}
-	return p
-}
-
 // RowBytes returns the memory of one row.
 func (p *Keeper[K, E]) RowBytes() int { return p.rowBytes }
 

@@ -16,6 +16,9 @@ JOBS = [
     lambda x: host.route(x, 3, groups=4, keep_groups=2),
     lambda x: host.segment_topk(x[0], [0, 5, x.shape[1]], 3),
     stream,
+    lambda x: host.topk_mask(x[:2**12], x.shape[1] // 2),
+    lambda x: host.kthvalue(x, x.shape[1] // 2),
+    lambda x: host.group_topk(x[0], np.broadcast_to(0, x.shape[1]), 3, count=1),
 ]
 x = np.random.default_rng(0).random((16, 2**16), np.float32)
 wanted = [job(x) for job in JOBS]
@@ -30,7 +33,8 @@ def test_ctrl_c_ends_each_job_and_the_next_one_works(threads):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 pypto.set_num_threads({threads})
 one_long_row = np.broadcast_to(np.float32(0), (1, 2**44))
-for job, data in zip(JOBS, [endless()[:2**19]] * 2 + [one_long_row] * 2):
+wide = np.broadcast_to(x[0], (2**24, 2**16))
+for job, data in zip(JOBS, [endless()[:2**19]] * 2 + [one_long_row] * 2 + [wide, wide, one_long_row]):
     with raises(KeyboardInterrupt):
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         job(data)
@@ -63,7 +67,7 @@ best.update(x[:, :1000])
 in_background(check_jobs)
 def child():
     check_jobs()
-    np.testing.assert_equal(stream(x[:, 1000:], best), wanted[-1])
+    np.testing.assert_equal(stream(x[:, 1000:], best), wanted[3])
 in_child(child)
 child()
 """)
@@ -88,7 +92,7 @@ signal.signal(signal.SIGINT, handler)
 threading.Thread(target=interrupt).start()
 with raises(KeyboardInterrupt):
     best.update(np.broadcast_to(np.float32(0), (1, 2**44)))
-np.testing.assert_equal(best.result().indices, wanted[-1].indices[:1])
+np.testing.assert_equal(best.result().indices, wanted[3].indices[:1])
 """)
 
 

@@ -16,6 +16,8 @@ OPTIONAL = {
     r"\b(import|from) torch\b|\btorch[.(]": "torch",
     r"\b(import|from) dask\b|\b(dask|da)\.": "dask.array",
     r"\b(import|from) (dask\.)?distributed\b": "distributed",
+    r"\bimport pandas\b": "pandas",
+    r"\bimport polars\b": "polars",
 }
 
 

@@ -12,7 +12,8 @@ from .._core.errors import DTypeError, ParameterError
 from .._core.native import go
 from .._tensor import TopKResult
 from ._job import INT64, NaNOrder, Shape, as_array, data_type, empty, nan_order, read
-from ._selections import demand, nan_number, ragged_result, ragged_shape, size
+from ._job import count as size
+from ._selections import demand, nan_number, ragged_result, ragged_shape
 from ._torch import Results, operator
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from .._core.arrays import NUMPY_DTYPES, is_torch
 from .._core.errors import DTypeError
 from .._core.native import go
 from .._tensor import TopKResult
-from ._job import INT64, NaNOrder, Shape, data_type, empty, integers, nan_order, read
-from ._selections import demand, nan_number, ragged_result, ragged_shape, size
+from ._job import INT64, NaNOrder, Shape, count, data_type, empty, integers, nan_order, read
+from ._selections import demand, nan_number, ragged_result, ragged_shape
 from ._torch import Results, operator
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def segment_topk(
     in `topk`, and so are a tensor's gradients.
     """
     largest = boolean("largest", largest)
-    best, indices = _select(values, offsets, size("k", k), largest, nan_order(nan, values))
+    best, indices = _select(values, offsets, count("k", k), largest, nan_order(nan, values))
     return ragged_result(values, best, indices, largest)
 
 

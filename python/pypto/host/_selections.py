@@ -6,28 +6,17 @@ Their shapes are worked out once, for real arrays and for fake tensors, whose si
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Callable
 from typing import Any
 
 from .._core.arguments import boolean, integer, one_of
 from .._core.arrays import NUMPY_DTYPES, check_size
-from .._core.dynamo import is_tracing
 from .._core.errors import ParameterError
 from .._core.torch_private import private
 from .._tensor import TopKResult
-from ._job import INT64, NAN_ORDERS, Shape, nan_order
+from ._job import INT64, NAN_ORDERS, Shape, count, nan_order
 from ._options import DimError
 from ._torch import is_followed
-
-
-def size(name: str, value: Any) -> Any:
-    """Return an argument as an int, unless torch is tracing it as a symbol."""
-    if type(value) is int:  # As Dynamo calls its symbols too.
-        return value if is_tracing() else integer(name, value)
-    if (torch := sys.modules.get("torch")) and isinstance(value, (torch.SymInt, torch.fx.Proxy)):
-        return value
-    return integer(name, value)
 
 
 def demand(holds: Any, message: Callable[[], str]) -> None:
@@ -57,10 +46,7 @@ def ragged_result(values: Any, best: Any, indices: Any, largest: bool) -> TopKRe
     if is_followed(values):
         from ._torch.gradients import picked
 
-        if values.shape[0]:
-            best = picked(values, 0, indices.flatten(), largest).view(indices.shape)
-        elif values.is_floating_point():  # There is nothing to pick.
-            best = best + values.sum()
+        best = picked(values, 0, indices.flatten(), largest).view(indices.shape)
     return TopKResult(best, indices)
 
 
@@ -69,7 +55,7 @@ def cut_arguments(
 ) -> tuple[Any, int | None, bool, bool, str]:
     """Return the arguments that follow the input in the operators of a cut."""
     return (
-        size("k", k),
+        count("k", k),
         None if dim is None else integer("dim", dim),
         boolean("largest", largest),
         boolean("magnitude", magnitude),
