@@ -103,7 +103,8 @@ func (s *screener) prune(query, seen int) {
 	h.due = min(room, h.count+h.count/2+16)
 }
 
-const rescoredAtOnce = 32
+// rescoredAtOnce is few, since the first of them are not prefetched.
+const rescoredAtOnce = 8
 
 // rescore turns all of a query's candidates into exact scores.
 func (s *scorer) rescore(query int, c *catalogue, hunts []hunt, keepers []keeper) {
@@ -118,8 +119,8 @@ func (s *scorer) rescore(query int, c *catalogue, hunts []hunt, keepers []keeper
 		for h.count = 0; len(ids) > 0; ids = ids[len(s.ids):] {
 			s.Poll()
 			s.take(ids, min(s.most, len(ids)), false)
-			s.sumUp(&tile)
-			s.offer(&keepers[part], &tile, 0, true)
+			s.sumUp(&tile, s.Metric.isDistance())
+			s.keep(&keepers[part], s.sumsOf(0), 0, tile.lengths[0])
 		}
 	}
 }

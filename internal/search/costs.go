@@ -19,6 +19,8 @@ const (
 	mostPerRound = 1024
 	// blockBytes of items stay in the second cache while all tiles of queries pass them.
 	blockBytes = 128 << 10
+	// windowBytes of items are prefetched at a time.
+	windowBytes = 64 << 10
 )
 
 // route is a way to search.
@@ -85,7 +87,7 @@ func blockItems(bytes int) int {
 // before scoring whole tiles is the better way. One rescoring costs as much as several pairs of a
 // tile, unless the queries are so few that tiles wait for memory too.
 func (j *job) mostRescored(seen, part int) int {
-	return seen/min(8, 2*j.queries.count) + part/32 + 8*j.k + simd.BlockItems
+	return seen/min(6, 2*j.queries.count) + part/128 + 8*j.k + simd.BlockItems
 }
 
 // candidateRoom is the candidates that wait for a higher floor before they are rescored. The bound

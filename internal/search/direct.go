@@ -6,127 +6,7 @@ import (
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
-	"pypto-go/pkg/dtype"
 )
-
-// scorer makes exact scores, some items at a time, on one thread.
-type scorer struct {
-	*job
-	array.Task
-	reader, queryReader *reader
-	most                int
-
-	// For each item at hand: what score takes as its own, and the product and addend that bring
-	// a sum close to its score.
-	owns, factors, addends []float64
-	sums, vector           []float64
-	rows                   simd.Rows
-	ids                    []int
-}
-
-func (j *job) newScorer(task array.Task, most int) *scorer {
-	s := &scorer{job: j, Task: task, most: most, reader: newReader(task.Scratch, &j.items, most), queryReader: newReader(task.Scratch, &j.queries, 1)}
-	s.owns, s.factors, s.addends = arena.Make[float64](s.Scratch, most), arena.Make[float64](s.Scratch, most), arena.Make[float64](s.Scratch, most)
-	s.sums, s.vector = arena.Make[float64](s.Scratch, simd.ExactTile*most), arena.Make[float64](s.Scratch, max(j.items.length, simd.PartialSums))
-	factor := 1.0
-	if j.Metric.isDistance() {
-		factor = -1
-	}
-	for i := range most {
-		s.owns[i], s.factors[i], s.addends[i] = 0, factor, 0
-	}
-	return s
-}
-
-// exactTile is some queries as simd.Exact takes them.
-type exactTile struct {
-	elements    []float64
-	count, rows int
-	lengths     [simd.ExactTile]float64 // for Cosine
-}
-
-func (s *scorer) makeTile(queries []int) exactTile {
-	t := exactTile{count: len(queries), rows: simd.ExactRows(len(queries))}
-	t.elements = arena.Make[float64](s.Scratch, t.rows*simd.RoundUp(len(s.vector), simd.PartialSums))
-	clear(t.elements)
-	for row, query := range queries {
-		s.queryReader.read(s.vector, query)
-		simd.PutQuery(t.elements, row, t.rows, s.vector)
-		if s.Metric == Cosine {
-			rows := s.queryReader.rows(queries[row:][:1], 1)
-			t.lengths[row] = math.Sqrt(s.queryReader.squares(s.sums, &rows, 1)[0])
-		}
-	}
-	return t
-}
-
-// take brings the first count of some items to hand. If it is to check them, it reports whether
-// they are sound, but for what sumUp will show.
-func (s *scorer) take(ids []int, count int, check bool) (sound bool) {
-	s.rows, s.ids, sound = s.reader.rows(ids, count), ids[:count], true
-	if s.Metric == Cosine || check && s.reader.doubles() {
-		squares := s.reader.squares(s.sums, &s.rows, count)
-		sound = !check || s.items.flawed(ids, squares) < 0
-		if s.Metric == Cosine {
-			for i, square := range squares {
-				s.owns[i] = math.Sqrt(square)
-				s.factors[i] = 1 / max(s.owns[i], leastLargest/2)
-			}
-		}
-	}
-	if s.Bias != nil {
-		for i, id := range s.ids {
-			s.owns[i], s.addends[i] = s.Bias[id], s.Bias[id]
-			sound = sound && finite(s.owns[i])
-		}
-	}
-	return sound
-}
-
-// sumUp fills sums, with a row of the scorer's most for each query.
-func (s *scorer) sumUp(t *exactTile) {
-	simd.Exact(s.sums[:t.rows*s.most], t.elements, t.rows, &s.rows, simd.RoundUp(len(s.ids), simd.ExactItems), s.reader.ahead, s.Metric.isDistance())
-}
-
-// offer hands a keeper the items at hand that beat its floor.
-func (s *scorer) offer(k *keeper, t *exactTile, row int, filtered bool) {
-	sums, length := s.sums[row*s.most:][:len(s.ids)], t.lengths[row]
-	factors, addends, hurdle := s.factors[:len(sums)], s.addends[:len(sums)], s.hurdle(k.floor, length)
-	for i := 0; ; i++ {
-		if i = firstReaching(sums, factors, addends, i, hurdle); i == len(sums) {
-			return
-		}
-		score := s.score(sums[i], s.owns[i], length)
-		if !(score <= k.floor) && (filtered || !k.excludes(s.ids[i])) && k.add(score, s.ids[i]) {
-			s.cut(s.Task, k)
-			hurdle = s.hurdle(k.floor, length)
-		}
-	}
-}
-
-//go:noinline
-func firstReaching(sums, factors, addends []float64, i int, hurdle float64) int {
-	factors, addends = factors[:len(sums)], addends[:len(sums)]
-	for uint(i) < uint(len(sums)) && float64(sums[i]*factors[i])+addends[i] < hurdle {
-		i++
-	}
-	return i
-}
-
-// hurdle returns what a sum times its factor, plus its addend, must reach for its score to beat a
-// floor. It is NaN while there is no floor.
-func (j *job) hurdle(floor, queryLength float64) float64 {
-	if j.scoreType == dtype.FP32 { // Scores up to halfway round down to the floor.
-		floor = (floor + float64(math.Nextafter32(float32(floor), math.MaxFloat32))) / 2
-	}
-	switch j.Metric {
-	case Cosine:
-		floor = (floor - 0x1p-60) * queryLength
-	case Euclidean:
-		floor = -floor * floor
-	}
-	return floor - math.Abs(floor)*0x1p-48 - 0x1p-1060
-}
 
 func (j *job) directPlan(scratch *arena.Arena) plan {
 	p := plan{catalogue: j.catalogue.listed(scratch), tile: simd.ExactTile, finish: j.writeRound}
@@ -136,33 +16,88 @@ func (j *job) directPlan(scratch *arena.Arena) plan {
 }
 
 func (j *job) scanDirectly(task array.Task, c *catalogue, own share) {
-	s := j.newScorer(task, blockItems(4*widthOf(j.items.length)))
-	tiles := make([]exactTile, array.CeilDiv(own.count, simd.ExactTile))
+	s := j.newScorer(task, blockItems(j.items.element.Size()*widthOf(j.items.length)*max(1, 16/own.count)))
+	tiles, queries := make([]exactTile, array.CeilDiv(own.count, simd.ExactTile)), own.queries[own.firstQuery:][:own.count]
 	for i := range tiles {
-		tiles[i] = s.makeTile(own.queries[own.firstQuery:][i*simd.ExactTile : min((i+1)*simd.ExactTile, own.count)])
+		tiles[i] = s.makeTile(queries[i*simd.ExactTile : min((i+1)*simd.ExactTile, own.count)])
 	}
-	room := arena.Make[int](task.Scratch, s.most+s.reader.ahead)
+	room, shortcut := arena.Make[int](task.Scratch, 2*s.most), newShortcut(s, queries)
+	if c.list == nil {
+		room = room[:s.most+1] // which shows the reader where to prefetch
+	}
 	for first, check := own.first, j.Prepared == nil; first < own.end; first += s.most {
 		sound := s.take(c.ids(room, first), min(s.most, own.end-first), check)
+		byProducts := shortcut.suits(first - own.first)
 		for i := range tiles {
 			task.Poll()
-			if s.sumUp(&tiles[i]); i == 0 && check && !(sound && allFinite(s.sums[:len(s.ids)])) {
+			if s.sumUp(&tiles[i], j.Metric.isDistance() && !byProducts); i == 0 && check && !(sound && s.allFinite()) {
 				j.items.refuse(task, c)
-				check = false // It was an overflow, which matters only if it is returned.
+				check = false // All are sound. It was an overflow, which matters only if it is returned.
 			}
 			for row := range tiles[i].count {
-				s.offer(own.keeper(i*simd.ExactTile+row), &tiles[i], row, false)
+				if query := i*simd.ExactTile + row; byProducts {
+					shortcut.offer(own.keeper(query), query, s.sumsOf(row))
+				} else {
+					s.offer(own.keeper(query), &tiles[i], row)
+				}
 			}
 		}
 	}
 }
 
-// allFinite is false for any query's sums with items that hold a NaN or an infinity.
-func allFinite(sums []float64) bool {
-	for _, sum := range sums {
-		if !finite(sum) {
-			return false
+// allFinite is false, whatever the query, if an item at hand holds a NaN or an infinity.
+func (s *scorer) allFinite() bool {
+	return simd.FirstReaching(s.sumsOf(0), s.factors, s.addends, 0, math.Inf(1)) == len(s.ids)
+}
+
+// shortcut finds the few items that are worth a distance from their products, which cost half.
+// 2q·x - |x|² - |q|² is minus the squared distance. Its float64 sums, and the distance's own, are
+// wrong by less than the share slack of |x|² + |q|².
+type shortcut struct {
+	*scorer
+	queries        []exactTile // each alone; nil if there is no shortcut
+	slack          float64
+	twos, negated  []float64
+	scored, paused int // the runs that it has scored in this block, and the blocks that it sits out
+}
+
+func newShortcut(s *scorer, queries []int) *shortcut {
+	c := &shortcut{scorer: s, slack: float64(s.items.length+64) * 0x1p-52}
+	if s.Metric.isDistance() && len(queries) >= 2*simd.ExactTile {
+		c.twos, c.negated = arena.Make[float64](s.Scratch, s.most), arena.Make[float64](s.Scratch, s.most)
+		for i := range queries {
+			c.queries = append(c.queries, s.makeTile(queries[i:][:1]))
 		}
 	}
+	return c
+}
+
+// suits reports whether few of the items at hand are likely to beat a floor, and then prepares them.
+func (c *shortcut) suits(seen int) bool {
+	const pause = 16
+	if c.scored*simd.ExactItems*8 > len(c.queries)*c.most {
+		c.paused = pause
+	}
+	if c.scored, c.paused = 0, c.paused-1; c.queries == nil || c.paused > 0 || seen < 32*keeperRoom(c.k) {
+		return false
+	}
+	for i, square := range c.reader.squares(c.negated, &c.rows, len(c.ids)) {
+		c.twos[i], c.negated[i] = 2, -square*(1-c.slack)
+	}
 	return true
+}
+
+func (c *shortcut) offer(k *keeper, query int, products []float64) {
+	var sums [simd.ExactItems]float64
+	t, rows := &c.queries[query], c.rows
+	hurdle := c.hurdle(k.floor, 0) + t.lengths[0]*t.lengths[0]*(1-c.slack) - 0x1p-1040
+	for first := 0; ; first += len(sums) {
+		if first = simd.FirstReaching(products, c.twos, c.negated, first, hurdle); first >= len(products) {
+			return
+		}
+		first &^= len(sums) - 1
+		rows.Offsets, c.scored = c.rows.Offsets[first:], c.scored+1
+		simd.Exact(sums[:], t.elements, 1, &rows, len(sums), true)
+		c.keep(k, sums[:min(len(sums), len(products)-first)], first, 0)
+	}
 }

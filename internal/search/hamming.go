@@ -80,12 +80,12 @@ func (j *job) interleave(lines []simd.PanelLine, staged []uint8, c *catalogue, f
 	whole := v.length == width || v.length == width-8 && v.Row == v.length && first+simd.PanelItems < v.count
 	if c.list == nil && v.dense() && whole && first+simd.PanelItems <= v.count {
 		rows := v.From(first, 0)
-		simd.Interleave(lines, rows.Data, v.Row, uintptr(rows.Data)+uintptr(max(prefetchLead, simd.PanelItems*v.Row)))
+		simd.Interleave(lines, rows.Data, v.Row, v.streams(first))
 		return
 	}
 	var room [simd.PanelItems]int
 	gather(staged, width, v, c.ids(room[:], first))
-	simd.Interleave(lines, unsafe.Pointer(&staged[0]), width, uintptr(unsafe.Pointer(&staged[0])))
+	simd.Interleave(lines, unsafe.Pointer(&staged[0]), width, simd.Streams{First: uintptr(unsafe.Pointer(&staged[0]))})
 }
 
 func (j *job) keepNearest(task array.Task, k *keeper, v *simd.Verdicts, row int, present *blockMask, c *catalogue, first int) {
@@ -94,7 +94,7 @@ func (j *job) keepNearest(task array.Task, k *keeper, v *simd.Verdicts, row int,
 		word := bits.TrailingZeros(words) & 7
 		for rest := passed[word]; rest != 0; rest &= rest - 1 {
 			i := word*64 + bits.TrailingZeros64(rest)&63
-			if score, id := -float64(v.Values[row][i]), c.id(first+i); !(score <= k.floor) && !k.excludes(id) && k.add(score, id) {
+			if score, id := -float64(v.Values[row][i]), c.id(first+i); !(score <= k.floor) && !k.excludes(id) && k.add(score, id) >= keeperRoom(j.k) {
 				j.cut(task, k)
 			}
 		}

@@ -21,8 +21,10 @@ type keeper struct {
 	excluded []int   // those that have not been passed
 }
 
-// keeperRoom is the scores that a keeper holds between two cuts.
+// keeperRoom is the scores that a keeper holds before it is cut. A last run may come on top.
 func keeperRoom(k int) int { return 2*k + 16 }
+
+const longestRun = 32
 
 func newKeeper(scratch *arena.Arena, room int, excluded []int) keeper {
 	return keeper{arena.Make[float64](scratch, room)[:0], arena.Make[int](scratch, room)[:0], math.NaN(), excluded}
@@ -41,12 +43,26 @@ func (k *keeper) mayExclude(first, last int) bool {
 	return k.excludes(first) || len(k.excluded) > 0 && k.excluded[0] <= last
 }
 
-// add takes an item that beats the floor, and reports whether the keeper must now be cut.
-func (k *keeper) add(score float64, id int) (full bool) {
-	count := len(k.ids)
+// addRun takes those of up to longestRun items that beat the floor, and returns how many it holds.
+func (k *keeper) addRun(scores []float64, ids []int) (count int) {
+	count, floor := len(k.ids), k.floor
+	ownScores, ownIDs := k.scores[:count+len(scores)], k.ids[:count+len(scores)]
+	for i, id := range ids[:len(scores)] {
+		ownScores[count], ownIDs[count] = scores[i], id
+		if !(scores[i] <= floor) {
+			count++
+		}
+	}
+	k.scores, k.ids = ownScores[:count], ownIDs[:count]
+	return count
+}
+
+// add takes an item that beats the floor, and returns how many it holds.
+func (k *keeper) add(score float64, id int) (count int) {
+	count = len(k.ids)
 	k.scores, k.ids = k.scores[:count+1], k.ids[:count+1]
 	k.scores[count], k.ids[count] = score, id
-	return count+1 == cap(k.ids)
+	return count + 1
 }
 
 // cut keeps the best k, if there are so many, and raises the floor to the least of them.

@@ -63,23 +63,32 @@ func (m Metric) scoreType(queries, items dtype.Type) (dtype.Type, error) {
 	return dtype.FP32, nil
 }
 
-// score finishes a sum of simd.Exact. Distances are negated, so that greater is always better.
-// own is the item's bias, or for Cosine its length.
-func (j *job) score(sum, own, queryLength float64) float64 {
-	switch j.Metric {
+// score turns sums of simd.Exact into scores, in place. Distances are negated, so that greater is
+// always better. owns are the items' biases, or for Cosine their lengths.
+func (j *job) score(sums, owns []float64, queryLength float64) {
+	switch owns = owns[:len(sums)]; j.Metric {
 	case Dot:
-		sum += own
+		for i, bias := range owns {
+			sums[i] += bias
+		}
 	case Cosine:
-		if lengths := float64(own * queryLength); lengths > 0 {
-			sum = max(-1, min(1, sum/lengths))
+		for i, length := range owns {
+			if lengths := float64(length * queryLength); lengths > 0 {
+				sums[i] = max(-1, min(1, sums[i]/lengths))
+			}
 		}
 	case SquaredEuclidean:
-		sum = -sum
+		for i, sum := range sums {
+			sums[i] = -sum
+		}
 	case Euclidean:
-		sum = -math.Sqrt(sum)
+		for i, sum := range sums {
+			sums[i] = -math.Sqrt(sum)
+		}
 	}
 	if j.scoreType == dtype.FP32 {
-		return float64(float32(sum))
+		for i, sum := range sums {
+			sums[i] = float64(float32(sum))
+		}
 	}
-	return sum
 }

@@ -155,7 +155,6 @@ func newQuantiser(task array.Task, items *vectors, c *catalogue, m Metric, f fra
 // fill makes a panel of count items from a place of the catalogue on.
 func (q *quantiser) fill(panel *simd.Header, first, count int) {
 	ids := q.catalogue.ids(q.room[:], first)
-	ahead := uintptr(q.Data) + uintptr(ids[min(count, len(ids)-1)]*q.Row)
 	var rows simd.Rows
 	if q.metric == Cosine || q.doubles() {
 		rows = q.rows(ids, count)
@@ -167,7 +166,7 @@ func (q *quantiser) fill(panel *simd.Header, first, count int) {
 	source := q.From(ids[0], 0)
 	switch {
 	case q.doubles():
-		source = q.narrow(&rows, count, ahead)
+		source = q.narrow(&rows, count)
 	case !q.inPlace() && q.metric == Cosine:
 		source = array.PlaneOf(singlesIn(q.staged), q.width)
 	case !q.inPlace() || q.width > q.length || count < simd.PanelItems || !consecutive(ids):
@@ -178,20 +177,24 @@ func (q *quantiser) fill(panel *simd.Header, first, count int) {
 			q.factors[i] = float32(1 / math.Sqrt(square))
 		}
 	}
+	ahead := simd.Streams{First: uintptr(source.Data)}
+	if consecutive(ids) && q.dense() && (rows.Base == nil || !q.inPlace()) { // or measuring them has prefetched
+		ahead = q.streams(ids[0])
+	}
 	simd.Quantise(panel, &q.measures, q.scratch, source.Data, source.Row, &q.factors, q.centre, ahead)
-	if wild := q.describe(panel, ids); wild && q.check && slices.ContainsFunc(ids, func(id int) bool { return q.flaw(id) != nil }) {
+	if wild := q.describe(panel, ids); wild && q.check && rows.Base == nil && slices.ContainsFunc(ids, func(id int) bool { return q.flaw(id) != nil }) {
 		q.refuse(q.Task, q.catalogue)
 	}
 }
 
-func (q *quantiser) narrow(rows *simd.Rows, count int, ahead uintptr) array.Plane {
+func (q *quantiser) narrow(rows *simd.Rows, count int) array.Plane {
 	for i, offset := range rows.Offsets[:count] {
 		factor := 1 / *q.unit
 		if q.metric == Cosine {
 			factor = 1 / math.Sqrt(q.squares[i])
 		}
 		row := unsafe.Slice((*float64)(unsafe.Add(rows.Base, offset)), q.length)
-		simd.Narrow(q.narrowed[i*q.width:], row, factor, q.negated, ahead+uintptr(i*q.Row))
+		simd.Narrow(q.narrowed[i*q.width:], row, factor, q.negated)
 	}
 	return array.PlaneOf(q.narrowed, q.width)
 }

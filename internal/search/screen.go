@@ -135,9 +135,6 @@ func (s *screener) makeTiles() []simd.Tile {
 	return tiles
 }
 
-// prefetchLead is how far a lone tile prefetches ahead of its reads. Several share the next block.
-const prefetchLead = 4096
-
 func (s *screener) sweep(b *block, tiles []simd.Tile) {
 	b.Panels, b.present, b.residual, b.length = array.CeilDiv(b.count, simd.PanelItems), s.catalogue.present(b.first, b.count), 0, 0
 	for at := 0; at < b.count; at += simd.PanelItems {
@@ -153,8 +150,10 @@ func (s *screener) sweep(b *block, tiles []simd.Tile) {
 			limits.Starts[row] = h.start(b.residual, b.length)
 			limits.Weights[row], limits.Floors[row] = h.weight, math.Float32bits(h.floor)
 		}
-		bytes := b.Panels * b.Pitch
-		b.Ahead = uintptr(b.First) + uintptr(bytes+i*bytes/len(tiles))
+		if b.Ahead, b.Span = uintptr(b.First), 0; b.Pace > 0 { // The tiles share the next block out.
+			b.Span = b.Panels * b.Pitch / len(tiles)
+			b.Ahead += uintptr(b.Panels*b.Pitch + i*b.Span)
+		}
 		simd.Screen(s.verdicts, &limits, t, &b.Block)
 		for row := range t.Queries {
 			if b.present.passes((*blockMask)(&s.verdicts.Dropped[row])) {

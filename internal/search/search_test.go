@@ -140,6 +140,9 @@ type trial struct {
 
 func draw(r *rand.Rand, name string) *trial {
 	n, q, d := 1+r.IntN(1500), 1+r.IntN(12), 1+r.IntN([]int{12, 70, 140}[r.IntN(3)])
+	if d < 16 {
+		n, q = 2*n, 2*q
+	}
 	items, queries := attacks[name](r, n, q, d)
 	types := []dtype.Type{dtype.FP32, dtype.FP32, dtype.FP32, dtype.Double, dtype.Double, dtype.BF16, dtype.Int8, dtype.Uint8}
 	t, itemType := &trial{}, types[r.IntN(len(types))]

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"pypto-go/internal/arena"
@@ -50,22 +51,24 @@ func gather[T any](dst []T, pitch int, v *vectors, ids []int) {
 // are that, and else of float32, which holds the other types exactly. It belongs to one thread.
 type reader struct {
 	*vectors
-	scratch *arena.Arena
-	width   int
-	staged  []float64 // room for the most rows of either type, and one more
-	offsets []int
-	zeros   []float64
-	ahead   int
+	scratch        *arena.Arena
+	width          int
+	staged         []float64 // room for the most rows of either type
+	offsets, later []int
+	inTurn         []int // both of those for the most rows, if they are consecutive from 0
+	zeros          []float64
 }
 
 func newReader(scratch *arena.Arena, v *vectors, most int) *reader {
-	const prefetchBytes = 4096
 	r := &reader{vectors: v, scratch: scratch, width: widthOf(v.length)}
-	r.ahead = simd.RoundUp(min(64, array.CeilDiv(prefetchBytes, 4*r.width)), simd.ExactItems)
 	r.staged = arena.Make[float64](scratch, most*r.width)
-	r.offsets = arena.Make[int](scratch, most+simd.ExactItems+r.ahead)
+	r.offsets, r.later = arena.Make[int](scratch, most+simd.ExactItems), arena.Make[int](scratch, most+simd.ExactItems)
 	r.zeros = arena.Make[float64](scratch, simd.RoundUp(r.width, simd.PartialSums))
 	clear(r.zeros)
+	r.inTurn = arena.Make[int](scratch, 2*(most&^3))
+	for i := range most &^ 3 {
+		r.inTurn[i], r.inTurn[most&^3+i] = i*v.Row, (most+i%4*most/4+i/4)*v.Row
+	}
 	return r
 }
 
@@ -76,22 +79,39 @@ func (r *reader) inPlace() bool {
 	return (r.doubles() || r.element == dtype.FP32) && r.dense() && r.length >= simd.PartialSums
 }
 
-// rows lists the first count of some vectors. Those after them are worth prefetching.
+// rows lists the first count of some vectors. It prefetches as many of those after them, in four
+// streams if it can, for the reason that simd.Streams gives.
 func (r *reader) rows(ids []int, count int) simd.Rows {
-	rows := simd.Rows{Base: r.Data, Length: max(r.length, simd.PartialSums), Doubles: r.doubles()}
-	rows.Offsets = r.offsets[:simd.RoundUp(count, simd.ExactItems)+r.ahead]
-	if r.inPlace() {
+	room, last := simd.RoundUp(count, simd.ExactItems), len(ids)-1
+	rows := simd.Rows{Base: r.Data, Offsets: r.offsets[:room], Later: r.later[:room], Length: max(r.length, simd.PartialSums), Doubles: r.doubles()}
+	if !r.inPlace() {
+		staged := r.stage(ids[:count])
 		for i := range rows.Offsets {
-			rows.Offsets[i] = ids[min(i, len(ids)-1)] * r.Row
+			rows.Offsets[i] = min(i, count-1) * staged.Row
 		}
+		rows.Base, rows.Later = staged.Data, rows.Offsets
 		return rows
 	}
-	staged := r.stage(ids[:count])
-	rows.Base = staged.Data
-	for i := range rows.Offsets {
-		rows.Offsets[i] = min(i, count-1) * staged.Row
+	pitch, quarter := r.Row, room/4
+	if count == len(r.inTurn)/2 && count < len(ids) && consecutive(ids) {
+		rows.Base, rows.Offsets, rows.Later = r.From(ids[0], 0).Data, r.inTurn[:count], r.inTurn[count:]
+		return rows
+	}
+	for i := 0; i < room; i += 4 {
+		own, later, next := (*[4]int)(rows.Offsets[i:]), (*[4]int)(rows.Later[i:]), count+i/4
+		*own = [4]int{ids[i] * pitch, ids[min(i+1, last)] * pitch, ids[min(i+2, last)] * pitch, ids[min(i+3, last)] * pitch}
+		*later = [4]int{ids[min(next, last)] * pitch, ids[min(next+quarter, last)] * pitch, ids[min(next+2*quarter, last)] * pitch, ids[min(next+3*quarter, last)] * pitch}
 	}
 	return rows
+}
+
+// streams returns what to prefetch while the panel that starts with a vector is read. The panels
+// of one window share the next window out.
+func (v *vectors) streams(id int) simd.Streams {
+	bytes := simd.PanelItems * max(1, v.Row)
+	window := simd.PanelItems << bits.Len(uint(windowBytes/2/bytes))
+	within := id & (window - 1)
+	return simd.Streams{First: uintptr(v.Data) + uintptr((id-within+window+within/4)*v.Row), Gap: uintptr(window / 4 * v.Row)}
 }
 
 // stage copies vectors into rows of the reader's width.
@@ -160,7 +180,7 @@ func (r *reader) read(dst []float64, id int) {
 
 // squares writes the squared lengths of the first count rows. dst has room for ExactItems more.
 func (r *reader) squares(dst []float64, rows *simd.Rows, count int) []float64 {
-	simd.Exact(dst, r.zeros, 1, rows, simd.RoundUp(count, simd.ExactItems), r.ahead, true)
+	simd.Exact(dst, r.zeros, 1, rows, simd.RoundUp(count, simd.ExactItems), true)
 	return dst[:count]
 }
 

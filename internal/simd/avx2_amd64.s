@@ -2462,6 +2462,50 @@ l2:
 	VZEROUPPER
 	RET
 
+TEXT ·skipBelowAVX2(SB), NOSPLIT, $0-48
+	MOVQ         sums+0(FP), AX
+	MOVQ         factors+8(FP), BX
+	MOVQ         addends+16(FP), CX
+	MOVQ         hurdle+32(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         count+24(FP), SI
+	SHLQ         $0x03, SI
+	MOVQ         $+15, DI
+
+l1:
+	VMOVDQU   (AX)(DX*1), Y1
+	VMOVDQU   (BX)(DX*1), Y2
+	VMULPD    Y2, Y1, Y2
+	VMOVDQU   (CX)(DX*1), Y3
+	VADDPD    Y3, Y2, Y2
+	VSUBPD    Y1, Y1, Y1
+	VADDPD    Y1, Y2, Y1
+	VCMPPD    $0x1e, Y1, Y0, Y1
+	VMOVMSKPD Y1, R8
+	VMOVDQU   32(AX)(DX*1), Y1
+	VMOVDQU   32(BX)(DX*1), Y2
+	VMULPD    Y2, Y1, Y2
+	VMOVDQU   32(CX)(DX*1), Y3
+	VADDPD    Y3, Y2, Y2
+	VSUBPD    Y1, Y1, Y1
+	VADDPD    Y1, Y2, Y1
+	VCMPPD    $0x1e, Y1, Y0, Y1
+	VMOVMSKPD Y1, R9
+	ANDQ      R9, R8
+	CMPQ      R8, DI
+	JNE       l2
+	ADDQ      $+64, DX
+	CMPQ      DX, SI
+	JLT       l1
+
+l2:
+	SHRQ $0x03, DX
+	MOVQ DX, skipped+40(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·exponentialsAVX2x4(SB), $160-48
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
@@ -37275,15 +37319,27 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·interleaveAVX2(SB), NOSPLIT, $0-40
-	MOVQ rows+8(FP), AX
-	MOVQ ahead+32(FP), BX
-	MOVQ $+0, CX
-	MOVQ $+128, DX
+TEXT ·interleaveAVX2(SB), $96-48
+	LEAQ   31(SP), R14
+	ANDQ   $-32, R14
+	MOVQ   rows+8(FP), AX
+	MOVQ   gap+40(FP), BX
+	MOVQ   ahead+32(FP), CX
+	IMUL3Q $+0, BX, DX
+	LEAQ   (CX)(DX*1), CX
+	MOVQ   gap+40(FP), DX
+	MOVQ   ahead+32(FP), SI
+	IMUL3Q $+2, DX, DX
+	LEAQ   (SI)(DX*1), DX
+	MOVQ   $+0, SI
+	MOVQ   SI, (R14)
+	MOVQ   $+128, SI
+	MOVQ   SI, 32(R14)
 
 l1:
 	MOVQ   lines+0(FP), SI
-	LEAQ   (SI)(CX*1), SI
+	MOVQ   (R14), DI
+	LEAQ   (SI)(DI*1), SI
 	MOVQ   pitch+16(FP), DI
 	LEAQ   (DI)(DI*1), R8
 	IMUL3Q $+3, DI, R9
@@ -37310,9 +37366,12 @@ l2:
 	VSHUFPS     $0xdd, Y1, Y4, Y1
 	VSHUFPS     $0x88, Y2, Y0, Y4
 	VSHUFPS     $0xdd, Y2, Y0, Y0
-	PREFETCHT0  (BX)
-	PREFETCHT0  64(BX)
-	ADDQ        $+128, BX
+	PREFETCHT0  (CX)
+	PREFETCHT0  (CX)(BX*1)
+	ADDQ        $+32, CX
+	PREFETCHT0  (DX)
+	PREFETCHT0  (DX)(BX*1)
+	ADDQ        $+32, DX
 	VMOVDQU     Y3, (SI)
 	VMOVDQU     Y4, 128(SI)
 	VMOVDQU     Y1, 256(SI)
@@ -37323,25 +37382,40 @@ l2:
 	ADDQ        $-1, R12
 	TESTQ       R12, R12
 	JGT         l2
-	ADDQ        $+32, CX
-	ADDQ        $-32, DX
-	TESTQ       DX, DX
+	MOVQ        (R14), SI
+	ADDQ        $+32, SI
+	MOVQ        SI, (R14)
+	MOVQ        32(R14), SI
+	ADDQ        $-32, SI
+	MOVQ        SI, 32(R14)
+	TESTQ       SI, SI
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·quantiseAVX2(SB), $64-72
-	LEAQ 31(SP), R14
-	ANDQ $-32, R14
-	MOVQ rows+16(FP), AX
-	MOVQ ahead+64(FP), BX
-	MOVQ $+0, CX
-	MOVQ $+128, DX
-	MOVQ DX, (R14)
+TEXT ·quantiseAVX2(SB), $160-80
+	LEAQ   31(SP), R14
+	ANDQ   $-32, R14
+	MOVQ   rows+16(FP), AX
+	MOVQ   gap+72(FP), BX
+	MOVQ   ahead+64(FP), CX
+	MOVQ   BX, (R14)
+	IMUL3Q $+0, BX, BX
+	LEAQ   (CX)(BX*1), BX
+	MOVQ   gap+72(FP), CX
+	MOVQ   ahead+64(FP), DX
+	MOVQ   CX, 32(R14)
+	IMUL3Q $+2, CX, CX
+	LEAQ   (DX)(CX*1), CX
+	MOVQ   $+0, DX
+	MOVQ   DX, 64(R14)
+	MOVQ   $+128, DX
+	MOVQ   DX, 96(R14)
 
 l1:
 	MOVQ    factors+32(FP), DX
-	VMOVDQU (DX)(CX*1), Y0
+	MOVQ    64(R14), SI
+	VMOVDQU (DX)(SI*1), Y0
 	VMOVDQU table0<>+0(SB), Y1
 	VMOVDQU Y1, Y2
 	VMOVDQU table40<>+0(SB), Y3
@@ -37375,7 +37449,9 @@ l2:
 	VSHUFPS      $0x88, Y7, Y5, Y9
 	VSHUFPS      $0xdd, Y7, Y5, Y5
 	PREFETCHT0   (BX)
-	ADDQ         $+64, BX
+	MOVQ         (R14), R13
+	PREFETCHT0   (BX)(R13*1)
+	ADDQ         $+32, BX
 	VPBROADCASTD (SI), Y7
 	VFMADD231PS  Y0, Y8, Y7
 	VMOVDQU      Y7, (DX)
@@ -37409,15 +37485,16 @@ l2:
 	JGT          l2
 	VADDPS       Y1, Y2, Y0
 	MOVQ         measures+40(FP), DX
-	VMOVDQU      Y0, (DX)(CX*1)
+	MOVQ         64(R14), SI
+	VMOVDQU      Y0, (DX)(SI*1)
 	VMOVDQU      table41<>+0(SB), Y0
 	VDIVPS       Y3, Y0, Y0
 	MOVQ         panel+0(FP), DX
 	VMOVDQU      table42<>+0(SB), Y1
 	VDIVPS       Y0, Y1, Y1
-	VMOVDQU      Y1, (DX)(CX*1)
+	VMOVDQU      Y1, (DX)(SI*1)
 	MOVQ         panel+0(FP), DX
-	LEAQ         (DX)(CX*1), DX
+	LEAQ         (DX)(SI*1), DX
 	VMOVDQU      table0<>+0(SB), Y1
 	VMOVDQU      Y1, Y2
 	MOVQ         scratch+8(FP), SI
@@ -37426,8 +37503,10 @@ l2:
 	MOVQ         pieces+56(FP), DI
 
 l3:
-	PREFETCHT0  (BX)
-	ADDQ        $+64, BX
+	PREFETCHT0  (CX)
+	MOVQ        32(R14), R8
+	PREFETCHT0  (CX)(R8*1)
+	ADDQ        $+32, CX
 	VMOVDQU     (SI), Y5
 	VMOVDQU     32(SI), Y6
 	VMOVDQU     64(SI), Y7
@@ -37467,45 +37546,44 @@ l3:
 	JGT         l3
 	VADDPS      Y1, Y2, Y0
 	MOVQ        measures+40(FP), DX
-	VMOVDQU     Y0, 128(DX)(CX*1)
-	ADDQ        $+32, CX
-	MOVQ        (R14), DX
+	MOVQ        64(R14), SI
+	VMOVDQU     Y0, 128(DX)(SI*1)
+	ADDQ        $+32, SI
+	MOVQ        SI, 64(R14)
+	MOVQ        96(R14), DX
 	ADDQ        $-32, DX
-	MOVQ        DX, (R14)
+	MOVQ        DX, 96(R14)
 	TESTQ       DX, DX
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·narrowAVX2(SB), NOSPLIT, $0-48
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         centre+16(FP), CX
-	MOVQ         ahead+40(FP), DX
-	MOVQ         factor+24(FP), SI
-	VMOVQ        SI, X0
+	MOVQ         factor+24(FP), DX
+	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Y0
-	MOVQ         count+32(FP), SI
-	MOVQ         $+0, DI
-	MOVQ         SI, R8
-	SUBQ         $+4, R8
+	MOVQ         count+32(FP), DX
+	MOVQ         $+0, SI
+	MOVQ         DX, DI
+	SUBQ         $+4, DI
 
 l1:
-	MOVQ        R8, R9
-	CMPQ        DI, R8
-	CMOVQLT     DI, R9
-	LEAQ        (DX)(R9*8), R10
-	PREFETCHT0  (R10)
-	LEAQ        (BX)(R9*8), R10
-	VMOVDQU     (R10), Y1
-	LEAQ        (CX)(R9*8), R10
-	VMOVDQU     (R10), Y2
+	MOVQ        DI, R8
+	CMPQ        SI, DI
+	CMOVQLT     SI, R8
+	LEAQ        (BX)(R8*8), R9
+	VMOVDQU     (R9), Y1
+	LEAQ        (CX)(R8*8), R9
+	VMOVDQU     (R9), Y2
 	VFMADD231PD Y0, Y1, Y2
-	LEAQ        (AX)(R9*4), R9
+	LEAQ        (AX)(R8*4), R8
 	VCVTPD2PSY  Y2, X1
-	VMOVDQU     X1, (R9)
-	ADDQ        $+4, DI
-	CMPQ        DI, SI
+	VMOVDQU     X1, (R8)
+	ADDQ        $+4, SI
+	CMPQ        SI, DX
 	JLT         l1
 	VZEROUPPER
 	RET
@@ -37554,119 +37632,55 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX2x1(SB), $64-96
+TEXT ·screenAVX2x1(SB), $96-104
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
-	MOVQ    pace+64(FP), BX
+	MOVQ    pace+72(FP), BX
 	VMOVDQU table45<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
+	MOVQ    CX, (R14)
+	MOVQ    verdicts+0(FP), CX
 	MOVQ    verdicts+0(FP), DX
-	MOVQ    verdicts+0(FP), SI
-	MOVQ    count+32(FP), DI
-	MOVQ    DI, (R14)
+	MOVQ    count+32(FP), SI
+	MOVQ    SI, 32(R14)
 
 l1:
-	MOVQ         $+0, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Y1
+	MOVQ         $+0, SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), SI
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Y1
 	VMOVDQU      Y1, Y2
 	VMOVDQU      Y1, Y3
 	VMOVDQU      Y1, Y4
-	MOVQ         listedCount+88(FP), R8
-	TESTQ        R8, R8
+	MOVQ         listedCount+96(FP), DI
+	TESTQ        DI, DI
 	JLE          l2
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), DI
 	VMOVDQU      table0<>+0(SB), Y1
 	VMOVDQU      Y1, Y2
 	VMOVDQU      Y1, Y3
 	VMOVDQU      Y1, Y4
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R8
 
 l3:
-	MOVLQSX      (R8), R10
-	MOVQ         R10, R11
-	SHLQ         $0x08, R11
-	LEAQ         (DI)(R11*1), R11
-	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
-	SHLQ         $0x06, R10
-	LEAQ         (R12)(R10*1), R10
-	VMOVDQU      (R11), Y5
-	VMOVDQU      128(R11), Y6
-	VMOVDQU      32(R11), Y7
-	VMOVDQU      160(R11), Y8
-	VMOVDQU      64(R11), Y9
-	VMOVDQU      192(R11), Y10
-	VMOVDQU      96(R11), Y11
-	VMOVDQU      224(R11), Y12
-	VPBROADCASTD (R10), Y13
-	VPBROADCASTD 4(R10), Y14
-	VPMADDUBSW   Y13, Y5, Y5
-	VPMADDUBSW   Y14, Y6, Y6
-	VPADDW       Y5, Y6, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMADDUBSW   Y13, Y7, Y5
-	VPMADDUBSW   Y14, Y8, Y6
-	VPADDW       Y5, Y6, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VPADDD       Y5, Y3, Y3
-	VPMADDUBSW   Y13, Y9, Y5
-	VPMADDUBSW   Y14, Y10, Y6
-	VPADDW       Y5, Y6, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	VPMADDUBSW   Y13, Y11, Y5
-	VPMADDUBSW   Y14, Y12, Y6
-	VPADDW       Y5, Y6, Y5
-	VPMADDWD     Y0, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	TESTQ        R9, R9
-	JGT          l3
-	VPSLLD       $0x06, Y2, Y5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Y6
-	VPADDD       Y6, Y5, Y2
-	VPSLLD       $0x06, Y3, Y5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Y6
-	VPADDD       Y6, Y5, Y3
-	VPSLLD       $0x06, Y4, Y5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Y6
-	VPADDD       Y6, Y5, Y4
-	VPSLLD       $0x06, Y1, Y5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Y6
-	VPADDD       Y6, Y5, Y1
-
-l2:
-	MOVQ DI, R8
-	ADDQ $+320, R8
-	MOVQ digits+24(FP), R9
-	MOVQ strides+48(FP), R10
-
-l4:
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU      (R8), Y5
-	VMOVDQU      128(R8), Y6
-	VMOVDQU      32(R8), Y7
-	VMOVDQU      160(R8), Y8
-	VMOVDQU      64(R8), Y9
-	VMOVDQU      192(R8), Y10
-	VMOVDQU      96(R8), Y11
-	VMOVDQU      224(R8), Y12
+	MOVLQSX      (DI), R9
+	MOVQ         R9, R10
+	SHLQ         $0x08, R10
+	LEAQ         (SI)(R10*1), R10
+	ADDQ         $+320, R10
+	MOVQ         coarse+80(FP), R11
+	SHLQ         $0x06, R9
+	LEAQ         (R11)(R9*1), R9
+	VMOVDQU      (R10), Y5
+	VMOVDQU      128(R10), Y6
+	VMOVDQU      32(R10), Y7
+	VMOVDQU      160(R10), Y8
+	VMOVDQU      64(R10), Y9
+	VMOVDQU      192(R10), Y10
+	VMOVDQU      96(R10), Y11
+	VMOVDQU      224(R10), Y12
 	VPBROADCASTD (R9), Y13
 	VPBROADCASTD 4(R9), Y14
 	VPMADDUBSW   Y13, Y5, Y5
@@ -37689,74 +37703,148 @@ l4:
 	VPADDW       Y5, Y6, Y5
 	VPMADDWD     Y0, Y5, Y5
 	VPADDD       Y5, Y1, Y1
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
-	JGT          l4
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l3
+	VPSLLD       $0x06, Y2, Y5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Y6
+	VPADDD       Y6, Y5, Y2
+	VPSLLD       $0x06, Y3, Y5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Y6
+	VPADDD       Y6, Y5, Y3
+	VPSLLD       $0x06, Y4, Y5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Y6
+	VPADDD       Y6, Y5, Y4
+	VPSLLD       $0x06, Y1, Y5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Y6
+	VPADDD       Y6, Y5, Y1
+
+l2:
+	MOVQ   SI, DI
+	ADDQ   $+320, DI
+	MOVQ   digits+24(FP), R8
+	MOVQ   strides+48(FP), R9
+	MOVQ   span+64(FP), R10
+	IMUL3Q $+1, R10, R10
+	SHRQ   $0x02, R10
+	MOVQ   span+64(FP), R11
+	IMUL3Q $+2, R11, R11
+	SHRQ   $0x02, R11
+	MOVQ   span+64(FP), R12
+	IMUL3Q $+3, R12, R12
+	SHRQ   $0x02, R12
+
+l4:
+	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
+	LEAQ         (AX)(BX*1), AX
 	VMOVDQU      (DI), Y5
+	VMOVDQU      128(DI), Y6
+	VMOVDQU      32(DI), Y7
+	VMOVDQU      160(DI), Y8
+	VMOVDQU      64(DI), Y9
+	VMOVDQU      192(DI), Y10
+	VMOVDQU      96(DI), Y11
+	VMOVDQU      224(DI), Y12
+	VPBROADCASTD (R8), Y13
+	VPBROADCASTD 4(R8), Y14
+	VPMADDUBSW   Y13, Y5, Y5
+	VPMADDUBSW   Y14, Y6, Y6
+	VPADDW       Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VPMADDUBSW   Y13, Y7, Y5
+	VPMADDUBSW   Y14, Y8, Y6
+	VPADDW       Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VPMADDUBSW   Y13, Y9, Y5
+	VPMADDUBSW   Y14, Y10, Y6
+	VPADDW       Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VPMADDUBSW   Y13, Y11, Y5
+	VPMADDUBSW   Y14, Y12, Y6
+	VPADDW       Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l4
+	VMOVDQU      (SI), Y5
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y5, Y2, Y2
-	VMOVDQU      128(DI), Y5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Y6
-	VFMADD231PS  Y6, Y5, Y2
-	VMOVDQU      32(DI), Y5
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y5, Y3, Y3
-	VMOVDQU      160(DI), Y5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Y6
-	VFMADD231PS  Y6, Y5, Y3
-	VMOVDQU      64(DI), Y5
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y5, Y4, Y4
-	VMOVDQU      192(DI), Y5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Y6
-	VFMADD231PS  Y6, Y5, Y4
-	VMOVDQU      96(DI), Y5
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y5, Y1, Y1
-	VMOVDQU      224(DI), Y5
+	VMOVDQU      128(SI), Y5
 	MOVQ         limits+8(FP), DI
 	VPBROADCASTD 32(DI), Y6
-	VFMADD231PS  Y6, Y5, Y1
+	VFMADD231PS  Y6, Y5, Y2
+	VMOVDQU      32(SI), Y5
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y5, Y3, Y3
+	VMOVDQU      160(SI), Y5
 	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 64(DI), Y5
-	VMOVDQU      Y2, (DX)
+	VPBROADCASTD 32(DI), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VMOVDQU      64(SI), Y5
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y5, Y4, Y4
+	VMOVDQU      192(SI), Y5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 32(DI), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VMOVDQU      96(SI), Y5
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y5, Y1, Y1
+	VMOVDQU      224(SI), Y5
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 32(SI), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Y5
+	VMOVDQU      Y2, (CX)
 	VCMPPS       $0x1e, Y2, Y5, Y2
-	VMOVDQU      Y3, 32(DX)
+	VMOVDQU      Y3, 32(CX)
 	VCMPPS       $0x1e, Y3, Y5, Y3
-	VMOVDQU      Y4, 64(DX)
+	VMOVDQU      Y4, 64(CX)
 	VCMPPS       $0x1e, Y4, Y5, Y4
-	VMOVDQU      Y1, 96(DX)
+	VMOVDQU      Y1, 96(CX)
 	VCMPPS       $0x1e, Y1, Y5, Y1
-	VMOVMSKPS    Y2, DI
-	MOVB         DI, 16384(SI)
-	VMOVMSKPS    Y3, DI
-	MOVB         DI, 16385(SI)
-	VMOVMSKPS    Y4, DI
-	MOVB         DI, 16386(SI)
-	VMOVMSKPS    Y1, DI
-	MOVB         DI, 16387(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), DI
-	LEAQ         (CX)(DI*1), CX
+	VMOVMSKPS    Y2, SI
+	MOVB         SI, 16384(DX)
+	VMOVMSKPS    Y3, SI
+	MOVB         SI, 16385(DX)
+	VMOVMSKPS    Y4, SI
+	MOVB         SI, 16386(DX)
+	VMOVMSKPS    Y1, SI
+	MOVB         SI, 16387(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
 	MOVQ         (R14), DI
-	ADDQ         $-1, DI
+	LEAQ         (DI)(SI*1), DI
 	MOVQ         DI, (R14)
-	TESTQ        DI, DI
+	MOVQ         32(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 32(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX2x2(SB), $128-96
+TEXT ·screenAVX2x2(SB), $128-104
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
-	MOVQ    pace+64(FP), BX
+	MOVQ    pace+72(FP), BX
 	VMOVDQU table45<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
@@ -37780,15 +37868,15 @@ l2:
 	MOVQ         limits+8(FP), R8
 	VPBROADCASTD 4(R8), Y3
 	VMOVDQU      Y3, Y4
-	MOVQ         listedCount+88(FP), R8
+	MOVQ         listedCount+96(FP), R8
 	TESTQ        R8, R8
 	JLE          l3
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), R8
 	VMOVDQU      table0<>+0(SB), Y3
 	VMOVDQU      Y3, Y2
 	VMOVDQU      Y3, Y1
 	VMOVDQU      Y3, Y4
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R9
 
 l4:
 	MOVLQSX      (R8), R10
@@ -37796,7 +37884,7 @@ l4:
 	SHLQ         $0x08, R11
 	LEAQ         (DI)(R11*1), R11
 	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
+	MOVQ         coarse+80(FP), R12
 	SHLQ         $0x06, R10
 	LEAQ         (R12)(R10*1), R10
 	VMOVDQU      (R11), Y5
@@ -37849,15 +37937,17 @@ l4:
 	VPADDD       Y6, Y5, Y3
 
 l3:
-	MOVQ DI, R8
-	ADDQ $+320, R8
-	MOVQ digits+24(FP), R9
-	MOVQ strides+48(FP), R10
+	MOVQ   DI, R8
+	ADDQ   $+320, R8
+	MOVQ   digits+24(FP), R9
+	MOVQ   strides+48(FP), R10
+	MOVQ   span+64(FP), R11
+	IMUL3Q $+1, R11, R11
+	SHRQ   $0x01, R11
 
 l5:
 	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R11*1)
 	LEAQ         (AX)(BX*1), AX
 	VMOVDQU      (R8), Y5
 	VMOVDQU      128(R8), Y6
@@ -37956,11 +38046,11 @@ l5:
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX2x4(SB), $128-96
+TEXT ·screenAVX2x4(SB), $128-104
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
-	MOVQ    pace+64(FP), BX
+	MOVQ    pace+72(FP), BX
 	VMOVDQU table45<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
@@ -37986,15 +38076,15 @@ l2:
 	VPBROADCASTD 8(R8), Y3
 	MOVQ         limits+8(FP), R8
 	VPBROADCASTD 12(R8), Y4
-	MOVQ         listedCount+88(FP), R8
+	MOVQ         listedCount+96(FP), R8
 	TESTQ        R8, R8
 	JLE          l3
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), R8
 	VMOVDQU      table0<>+0(SB), Y4
 	VMOVDQU      Y4, Y1
 	VMOVDQU      Y4, Y2
 	VMOVDQU      Y4, Y3
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R9
 
 l4:
 	MOVLQSX      (R8), R10
@@ -38002,7 +38092,7 @@ l4:
 	SHLQ         $0x08, R11
 	LEAQ         (DI)(R11*1), R11
 	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
+	MOVQ         coarse+80(FP), R12
 	SHLQ         $0x06, R10
 	LEAQ         (R12)(R10*1), R10
 	VMOVDQU      (R11), Y5
@@ -38166,11 +38256,11 @@ l5:
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX2x8(SB), $128-96
+TEXT ·screenAVX2x8(SB), $128-104
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
-	MOVQ    pace+64(FP), BX
+	MOVQ    pace+72(FP), BX
 	VMOVDQU table45<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
@@ -38204,10 +38294,10 @@ l2:
 	VPBROADCASTD 24(R8), Y7
 	MOVQ         limits+8(FP), R8
 	VPBROADCASTD 28(R8), Y8
-	MOVQ         listedCount+88(FP), R8
+	MOVQ         listedCount+96(FP), R8
 	TESTQ        R8, R8
 	JLE          l3
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), R8
 	VMOVDQU      table0<>+0(SB), Y8
 	VMOVDQU      Y8, Y1
 	VMOVDQU      Y8, Y2
@@ -38216,7 +38306,7 @@ l2:
 	VMOVDQU      Y8, Y5
 	VMOVDQU      Y8, Y6
 	VMOVDQU      Y8, Y7
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R9
 
 l4:
 	MOVLQSX      (R8), R10
@@ -38224,7 +38314,7 @@ l4:
 	SHLQ         $0x08, R11
 	LEAQ         (DI)(R11*1), R11
 	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
+	MOVQ         coarse+80(FP), R12
 	SHLQ         $0x06, R10
 	LEAQ         (R12)(R10*1), R10
 	VMOVDQU      (R11), Y9
@@ -38504,63 +38594,72 @@ l5:
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX2x1(SB), $224-72
+TEXT ·hammingAVX2x1(SB), $288-80
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
-	MOVQ    pace+64(FP), BX
+	MOVQ    pace+72(FP), BX
 	VMOVDQU table46<>+0(SB), Y0
 	VMOVDQU table47<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
+	MOVQ    CX, (R14)
+	MOVQ    verdicts+0(FP), CX
 	MOVQ    verdicts+0(FP), DX
-	MOVQ    verdicts+0(FP), SI
-	MOVQ    count+32(FP), DI
+	MOVQ    count+32(FP), SI
+	MOVQ    SI, 32(R14)
 
 l1:
-	MOVQ    $+0, R8
-	LEAQ    (CX)(R8*1), R8
+	MOVQ    $+0, SI
+	MOVQ    (R14), DI
+	LEAQ    (DI)(SI*1), SI
 	VMOVDQU table0<>+0(SB), Y2
 	VMOVDQU Y2, Y3
-	VMOVDQU Y3, (R14)
-	VMOVDQU Y2, Y3
-	VMOVDQU Y3, 32(R14)
-	VMOVDQU Y2, Y3
 	VMOVDQU Y3, 64(R14)
-	VMOVDQU Y2, 96(R14)
-	MOVQ    digits+24(FP), R9
-	MOVQ    strides+48(FP), R10
+	VMOVDQU Y2, Y3
+	VMOVDQU Y3, 96(R14)
+	VMOVDQU Y2, Y3
+	VMOVDQU Y3, 128(R14)
+	VMOVDQU Y2, 160(R14)
+	MOVQ    digits+24(FP), DI
+	MOVQ    strides+48(FP), R8
 
 l2:
 	VMOVDQU table0<>+0(SB), Y2
 	VMOVDQU Y2, Y3
-	VMOVDQU Y3, 128(R14)
+	VMOVDQU Y3, 192(R14)
 	VMOVDQU Y2, Y3
-	VMOVDQU Y3, 160(R14)
+	VMOVDQU Y3, 224(R14)
 	VMOVDQU Y2, Y3
-	MOVQ    $+15, R11
-	MOVQ    R11, R12
-	CMPQ    R10, R11
-	CMOVQLT R10, R12
+	MOVQ    $+15, R9
+	MOVQ    R9, R10
+	CMPQ    R8, R9
+	CMOVQLT R8, R10
+	MOVQ    span+64(FP), R9
+	IMUL3Q  $+1, R9, R9
+	SHRQ    $0x02, R9
+	MOVQ    span+64(FP), R11
+	IMUL3Q  $+2, R11, R11
+	SHRQ    $0x02, R11
+	MOVQ    span+64(FP), R12
+	IMUL3Q  $+3, R12, R12
+	SHRQ    $0x02, R12
 
 l3:
 	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R9*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
 	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU      (R8), Y4
-	VMOVDQU      128(R8), Y5
-	VMOVDQU      32(R8), Y6
-	VMOVDQU      160(R8), Y7
-	VMOVDQU      64(R8), Y8
-	VMOVDQU      192(R8), Y9
-	VMOVDQU      96(R8), Y10
-	VMOVDQU      224(R8), Y11
-	VPBROADCASTD (R9), Y12
-	VPBROADCASTD 4(R9), Y13
+	VMOVDQU      (SI), Y4
+	VMOVDQU      128(SI), Y5
+	VMOVDQU      32(SI), Y6
+	VMOVDQU      160(SI), Y7
+	VMOVDQU      64(SI), Y8
+	VMOVDQU      192(SI), Y9
+	VMOVDQU      96(SI), Y10
+	VMOVDQU      224(SI), Y11
+	VPBROADCASTD (DI), Y12
+	VPBROADCASTD 4(DI), Y13
 	VPXOR        Y12, Y4, Y4
 	VPSRLW       $0x04, Y4, Y14
 	VPAND        Y0, Y14, Y14
@@ -38568,7 +38667,7 @@ l3:
 	VPAND        Y0, Y4, Y4
 	VPSHUFB      Y4, Y1, Y4
 	VPADDB       Y4, Y14, Y4
-	VMOVDQU      128(R14), Y14
+	VMOVDQU      192(R14), Y14
 	VPADDB       Y4, Y14, Y14
 	VPXOR        Y13, Y5, Y4
 	VPSRLW       $0x04, Y4, Y5
@@ -38578,7 +38677,7 @@ l3:
 	VPSHUFB      Y4, Y1, Y4
 	VPADDB       Y4, Y5, Y4
 	VPADDB       Y4, Y14, Y14
-	VMOVDQU      Y14, 128(R14)
+	VMOVDQU      Y14, 192(R14)
 	VPXOR        Y12, Y6, Y4
 	VPSRLW       $0x04, Y4, Y5
 	VPAND        Y0, Y5, Y5
@@ -38586,7 +38685,7 @@ l3:
 	VPAND        Y0, Y4, Y4
 	VPSHUFB      Y4, Y1, Y4
 	VPADDB       Y4, Y5, Y4
-	VMOVDQU      160(R14), Y5
+	VMOVDQU      224(R14), Y5
 	VPADDB       Y4, Y5, Y5
 	VPXOR        Y13, Y7, Y4
 	VPSRLW       $0x04, Y4, Y6
@@ -38596,7 +38695,7 @@ l3:
 	VPSHUFB      Y4, Y1, Y4
 	VPADDB       Y4, Y6, Y4
 	VPADDB       Y4, Y5, Y5
-	VMOVDQU      Y5, 160(R14)
+	VMOVDQU      Y5, 224(R14)
 	VPXOR        Y12, Y8, Y4
 	VPSRLW       $0x04, Y4, Y5
 	VPAND        Y0, Y5, Y5
@@ -38629,126 +38728,134 @@ l3:
 	VPSHUFB      Y4, Y1, Y4
 	VPADDB       Y4, Y5, Y4
 	VPADDB       Y4, Y2, Y2
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R12
-	TESTQ        R12, R12
+	ADDQ         $+256, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	TESTQ        R10, R10
 	JGT          l3
 	VMOVDQU      table45<>+0(SB), Y4
 	VMOVDQU      table17<>+0(SB), Y5
-	VMOVDQU      128(R14), Y6
+	VMOVDQU      192(R14), Y6
 	VPMADDUBSW   Y5, Y6, Y5
 	VPMADDWD     Y4, Y5, Y4
-	VMOVDQU      (R14), Y5
+	VMOVDQU      64(R14), Y5
 	VPADDD       Y4, Y5, Y5
-	VMOVDQU      Y5, (R14)
+	VMOVDQU      Y5, 64(R14)
 	VMOVDQU      table45<>+0(SB), Y4
 	VMOVDQU      table17<>+0(SB), Y5
-	VMOVDQU      160(R14), Y6
+	VMOVDQU      224(R14), Y6
 	VPMADDUBSW   Y5, Y6, Y5
 	VPMADDWD     Y4, Y5, Y4
-	VMOVDQU      32(R14), Y5
+	VMOVDQU      96(R14), Y5
 	VPADDD       Y4, Y5, Y5
-	VMOVDQU      Y5, 32(R14)
+	VMOVDQU      Y5, 96(R14)
 	VMOVDQU      table45<>+0(SB), Y4
 	VMOVDQU      table17<>+0(SB), Y5
 	VPMADDUBSW   Y5, Y3, Y3
 	VPMADDWD     Y4, Y3, Y3
-	VMOVDQU      64(R14), Y4
+	VMOVDQU      128(R14), Y4
 	VPADDD       Y3, Y4, Y4
-	VMOVDQU      Y4, 64(R14)
+	VMOVDQU      Y4, 128(R14)
 	VMOVDQU      table45<>+0(SB), Y3
 	VMOVDQU      table17<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y2, Y2
 	VPMADDWD     Y3, Y2, Y2
-	VMOVDQU      96(R14), Y3
+	VMOVDQU      160(R14), Y3
 	VPADDD       Y2, Y3, Y3
-	VMOVDQU      Y3, 96(R14)
-	ADDQ         $-15, R10
-	TESTQ        R10, R10
+	VMOVDQU      Y3, 160(R14)
+	ADDQ         $-15, R8
+	TESTQ        R8, R8
 	JGT          l2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 64(R8), Y2
-	VMOVDQU      (R14), Y3
-	VMOVDQU      Y3, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Y2
+	VMOVDQU      64(R14), Y3
+	VMOVDQU      Y3, (CX)
 	VPCMPGTD     Y2, Y3, Y3
-	VMOVDQU      32(R14), Y4
-	VMOVDQU      Y4, 32(DX)
+	VMOVDQU      96(R14), Y4
+	VMOVDQU      Y4, 32(CX)
 	VPCMPGTD     Y2, Y4, Y4
-	VMOVDQU      64(R14), Y5
-	VMOVDQU      Y5, 64(DX)
+	VMOVDQU      128(R14), Y5
+	VMOVDQU      Y5, 64(CX)
 	VPCMPGTD     Y2, Y5, Y5
-	VMOVDQU      96(R14), Y6
-	VMOVDQU      Y6, 96(DX)
+	VMOVDQU      160(R14), Y6
+	VMOVDQU      Y6, 96(CX)
 	VPCMPGTD     Y2, Y6, Y2
-	VMOVMSKPS    Y3, R8
-	MOVB         R8, 16384(SI)
-	VMOVMSKPS    Y4, R8
-	MOVB         R8, 16385(SI)
-	VMOVMSKPS    Y5, R8
-	MOVB         R8, 16386(SI)
-	VMOVMSKPS    Y2, R8
-	MOVB         R8, 16387(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	ADDQ         $-1, DI
-	TESTQ        DI, DI
+	VMOVMSKPS    Y3, SI
+	MOVB         SI, 16384(DX)
+	VMOVMSKPS    Y4, SI
+	MOVB         SI, 16385(DX)
+	VMOVMSKPS    Y5, SI
+	MOVB         SI, 16386(DX)
+	VMOVMSKPS    Y2, SI
+	MOVB         SI, 16387(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), DI
+	MOVQ         DI, (R14)
+	MOVQ         32(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 32(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX2x2(SB), $160-72
+TEXT ·hammingAVX2x2(SB), $192-80
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
-	MOVQ    pace+64(FP), BX
+	MOVQ    pace+72(FP), BX
 	VMOVDQU table46<>+0(SB), Y0
 	VMOVDQU table47<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
+	MOVQ    CX, (R14)
+	MOVQ    verdicts+0(FP), CX
 	MOVQ    verdicts+0(FP), DX
-	MOVQ    verdicts+0(FP), SI
-	MOVQ    count+32(FP), DI
-	MOVQ    DI, (R14)
+	MOVQ    count+32(FP), SI
+	MOVQ    SI, 32(R14)
 
 l1:
-	MOVQ $+0, DI
-	MOVQ $+128, R8
+	MOVQ $+0, SI
+	MOVQ $+128, DI
 
 l2:
-	LEAQ    (CX)(DI*1), R9
+	MOVQ    (R14), R8
+	LEAQ    (R8)(SI*1), R8
 	VMOVDQU table0<>+0(SB), Y2
-	VMOVDQU Y2, Y3
-	VMOVDQU Y3, 32(R14)
 	VMOVDQU Y2, Y3
 	VMOVDQU Y3, 64(R14)
 	VMOVDQU Y2, Y3
 	VMOVDQU Y3, 96(R14)
-	MOVQ    digits+24(FP), R10
-	MOVQ    strides+48(FP), R11
+	VMOVDQU Y2, Y3
+	VMOVDQU Y3, 128(R14)
+	MOVQ    digits+24(FP), R9
+	MOVQ    strides+48(FP), R10
 
 l3:
 	VMOVDQU table0<>+0(SB), Y3
 	VMOVDQU Y3, Y4
 	VMOVDQU Y3, Y5
 	VMOVDQU Y3, Y6
-	MOVQ    $+15, R12
-	MOVQ    R12, R13
-	CMPQ    R11, R12
-	CMOVQLT R11, R13
+	MOVQ    $+15, R11
+	MOVQ    R11, R12
+	CMPQ    R10, R11
+	CMOVQLT R10, R12
+	MOVQ    span+64(FP), R11
+	IMUL3Q  $+1, R11, R11
+	SHRQ    $0x01, R11
 
 l4:
 	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R11*1)
 	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU      (R9), Y7
-	VMOVDQU      128(R9), Y8
-	VMOVDQU      32(R9), Y9
-	VMOVDQU      160(R9), Y10
-	VPBROADCASTD (R10), Y11
-	VPBROADCASTD 4(R10), Y12
+	VMOVDQU      (R8), Y7
+	VMOVDQU      128(R8), Y8
+	VMOVDQU      32(R8), Y9
+	VMOVDQU      160(R8), Y10
+	VPBROADCASTD (R9), Y11
+	VPBROADCASTD 4(R9), Y12
 	VPXOR        Y11, Y7, Y13
 	VPSRLW       $0x04, Y13, Y14
 	VPAND        Y0, Y14, Y14
@@ -38781,8 +38888,8 @@ l4:
 	VPSHUFB      Y11, Y1, Y11
 	VPADDB       Y11, Y12, Y11
 	VPADDB       Y11, Y5, Y5
-	VPBROADCASTD 8(R10), Y11
-	VPBROADCASTD 12(R10), Y12
+	VPBROADCASTD 8(R9), Y11
+	VPBROADCASTD 12(R9), Y12
 	VPXOR        Y11, Y7, Y7
 	VPSRLW       $0x04, Y7, Y13
 	VPAND        Y0, Y13, Y13
@@ -38815,84 +38922,86 @@ l4:
 	VPSHUFB      Y7, Y1, Y7
 	VPADDB       Y7, Y8, Y7
 	VPADDB       Y7, Y3, Y3
-	ADDQ         $+256, R9
-	ADDQ         $+64, R10
-	ADDQ         $-1, R13
-	TESTQ        R13, R13
+	ADDQ         $+256, R8
+	ADDQ         $+64, R9
+	ADDQ         $-1, R12
+	TESTQ        R12, R12
 	JGT          l4
 	VMOVDQU      table45<>+0(SB), Y7
 	VMOVDQU      table17<>+0(SB), Y8
 	VPMADDUBSW   Y8, Y4, Y4
 	VPMADDWD     Y7, Y4, Y4
-	VMOVDQU      32(R14), Y7
+	VMOVDQU      64(R14), Y7
 	VPADDD       Y4, Y7, Y7
-	VMOVDQU      Y7, 32(R14)
+	VMOVDQU      Y7, 64(R14)
 	VMOVDQU      table45<>+0(SB), Y4
 	VMOVDQU      table17<>+0(SB), Y7
 	VPMADDUBSW   Y7, Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VMOVDQU      64(R14), Y5
-	VPADDD       Y4, Y5, Y5
-	VMOVDQU      Y5, 64(R14)
-	VMOVDQU      table45<>+0(SB), Y4
-	VMOVDQU      table17<>+0(SB), Y5
-	VPMADDUBSW   Y5, Y6, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VMOVDQU      96(R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, 96(R14)
 	VMOVDQU      table45<>+0(SB), Y4
 	VMOVDQU      table17<>+0(SB), Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y4, Y5, Y4
+	VMOVDQU      128(R14), Y5
+	VPADDD       Y4, Y5, Y5
+	VMOVDQU      Y5, 128(R14)
+	VMOVDQU      table45<>+0(SB), Y4
+	VMOVDQU      table17<>+0(SB), Y5
 	VPMADDUBSW   Y5, Y3, Y3
 	VPMADDWD     Y4, Y3, Y3
 	VPADDD       Y3, Y2, Y2
-	ADDQ         $-15, R11
-	TESTQ        R11, R11
+	ADDQ         $-15, R10
+	TESTQ        R10, R10
 	JGT          l3
-	MOVQ         limits+8(FP), R9
-	VPBROADCASTD 64(R9), Y3
-	VMOVDQU      32(R14), Y4
-	VMOVDQU      Y4, (DX)
+	MOVQ         limits+8(FP), R8
+	VPBROADCASTD 64(R8), Y3
+	VMOVDQU      64(R14), Y4
+	VMOVDQU      Y4, (CX)
 	VPCMPGTD     Y3, Y4, Y4
-	VMOVDQU      64(R14), Y5
-	VMOVDQU      Y5, 32(DX)
+	VMOVDQU      96(R14), Y5
+	VMOVDQU      Y5, 32(CX)
 	VPCMPGTD     Y3, Y5, Y3
-	VMOVMSKPS    Y4, R9
-	MOVB         R9, 16384(SI)
-	VMOVMSKPS    Y3, R9
-	MOVB         R9, 16385(SI)
-	MOVQ         limits+8(FP), R9
-	VPBROADCASTD 68(R9), Y3
-	VMOVDQU      96(R14), Y4
-	VMOVDQU      Y4, 2048(DX)
+	VMOVMSKPS    Y4, R8
+	MOVB         R8, 16384(DX)
+	VMOVMSKPS    Y3, R8
+	MOVB         R8, 16385(DX)
+	MOVQ         limits+8(FP), R8
+	VPBROADCASTD 68(R8), Y3
+	VMOVDQU      128(R14), Y4
+	VMOVDQU      Y4, 2048(CX)
 	VPCMPGTD     Y3, Y4, Y4
-	VMOVDQU      Y2, 2080(DX)
+	VMOVDQU      Y2, 2080(CX)
 	VPCMPGTD     Y3, Y2, Y2
-	VMOVMSKPS    Y4, R9
-	MOVB         R9, 16448(SI)
-	VMOVMSKPS    Y2, R9
-	MOVB         R9, 16449(SI)
-	ADDQ         $+64, DX
-	ADDQ         $+2, SI
-	ADDQ         $+64, DI
-	ADDQ         $-64, R8
-	TESTQ        R8, R8
-	JGT          l2
-	MOVQ         pitch+40(FP), DI
-	LEAQ         (CX)(DI*1), CX
-	MOVQ         (R14), DI
-	ADDQ         $-1, DI
-	MOVQ         DI, (R14)
+	VMOVMSKPS    Y4, R8
+	MOVB         R8, 16448(DX)
+	VMOVMSKPS    Y2, R8
+	MOVB         R8, 16449(DX)
+	ADDQ         $+64, CX
+	ADDQ         $+2, DX
+	ADDQ         $+64, SI
+	ADDQ         $-64, DI
 	TESTQ        DI, DI
+	JGT          l2
+	MOVQ         pitch+40(FP), SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), DI
+	MOVQ         DI, (R14)
+	MOVQ         32(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 32(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX2x4(SB), $64-72
+TEXT ·hammingAVX2x4(SB), $64-80
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
-	MOVQ    pace+64(FP), BX
+	MOVQ    pace+72(FP), BX
 	VMOVDQU table46<>+0(SB), Y0
 	VMOVDQU table47<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
@@ -39069,11 +39178,11 @@ l4:
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX2x8(SB), $320-72
+TEXT ·hammingAVX2x8(SB), $320-80
 	LEAQ    31(SP), R14
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
-	MOVQ    pace+64(FP), BX
+	MOVQ    pace+72(FP), BX
 	VMOVDQU table46<>+0(SB), Y0
 	VMOVDQU table47<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX

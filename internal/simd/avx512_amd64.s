@@ -2233,6 +2233,50 @@ l2:
 	VZEROUPPER
 	RET
 
+TEXT ·skipBelowAVX512(SB), NOSPLIT, $0-48
+	MOVQ         sums+0(FP), AX
+	MOVQ         factors+8(FP), BX
+	MOVQ         addends+16(FP), CX
+	MOVQ         hurdle+32(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         count+24(FP), SI
+	SHLQ         $0x03, SI
+	MOVQ         $+255, DI
+
+l1:
+	VMOVDQU64 (AX)(DX*1), Z1
+	VMOVDQU64 (BX)(DX*1), Z2
+	VMULPD    Z2, Z1, Z2
+	VMOVDQU64 (CX)(DX*1), Z3
+	VADDPD    Z3, Z2, Z2
+	VSUBPD    Z1, Z1, Z1
+	VADDPD    Z1, Z2, Z1
+	VCMPPD    $0x1e, Z1, Z0, K1
+	KMOVW     K1, R8
+	VMOVDQU64 64(AX)(DX*1), Z1
+	VMOVDQU64 64(BX)(DX*1), Z2
+	VMULPD    Z2, Z1, Z2
+	VMOVDQU64 64(CX)(DX*1), Z3
+	VADDPD    Z3, Z2, Z2
+	VSUBPD    Z1, Z1, Z1
+	VADDPD    Z1, Z2, Z1
+	VCMPPD    $0x1e, Z1, Z0, K1
+	KMOVW     K1, R9
+	ANDQ      R9, R8
+	CMPQ      R8, DI
+	JNE       l2
+	ADDQ      $+128, DX
+	CMPQ      DX, SI
+	JLT       l1
+
+l2:
+	SHRQ $0x03, DX
+	MOVQ DX, skipped+40(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·exponentialsAVX512x4(SB), NOSPLIT, $0-48
 	MOVQ      dst+0(FP), AX
 	MOVQ      src+8(FP), BX
@@ -36332,50 +36376,61 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·interleaveAVX512(SB), $192-40
-	LEAQ 63(SP), R14
-	ANDQ $-64, R14
-	MOVQ rows+8(FP), AX
-	MOVQ ahead+32(FP), BX
-	MOVQ $+0, CX
-	MOVQ CX, (R14)
-	MOVQ $+128, CX
-	MOVQ CX, 64(R14)
+TEXT ·interleaveAVX512(SB), $320-48
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   rows+8(FP), AX
+	MOVQ   AX, (R14)
+	MOVQ   gap+40(FP), AX
+	MOVQ   ahead+32(FP), BX
+	MOVQ   AX, 64(R14)
+	IMUL3Q $+0, AX, AX
+	LEAQ   (BX)(AX*1), AX
+	MOVQ   gap+40(FP), BX
+	MOVQ   ahead+32(FP), CX
+	IMUL3Q $+2, BX, BX
+	LEAQ   (CX)(BX*1), BX
+	MOVQ   $+0, CX
+	MOVQ   CX, 128(R14)
+	MOVQ   $+128, CX
+	MOVQ   CX, 192(R14)
 
 l1:
 	MOVQ   lines+0(FP), CX
-	MOVQ   (R14), DX
+	MOVQ   128(R14), DX
 	LEAQ   (CX)(DX*1), CX
 	MOVQ   pitch+16(FP), DX
 	LEAQ   (DX)(DX*1), SI
 	IMUL3Q $+3, DX, DI
-	MOVQ   AX, R8
-	LEAQ   (AX)(DX*4), AX
-	MOVQ   AX, R9
-	LEAQ   (AX)(DX*4), AX
-	MOVQ   AX, R10
-	LEAQ   (AX)(DX*4), AX
-	MOVQ   AX, R11
-	LEAQ   (AX)(DX*4), AX
-	MOVQ   pieces+24(FP), R12
+	MOVQ   (R14), R8
+	MOVQ   R8, R9
+	LEAQ   (R8)(DX*4), R8
+	MOVQ   R8, R10
+	LEAQ   (R8)(DX*4), R8
+	MOVQ   R8, R11
+	LEAQ   (R8)(DX*4), R8
+	MOVQ   R8, R12
+	LEAQ   (R8)(DX*4), R8
+	MOVQ   R8, (R14)
+	MOVQ   pieces+24(FP), R8
 
 l2:
-	VMOVDQU64    (R8), X0
-	VINSERTI32X4 $0x01, (R9), Z0, Z0
-	VINSERTI32X4 $0x02, (R10), Z0, Z0
-	VINSERTI32X4 $0x03, (R11), Z0, Z0
-	VMOVDQU64    (R8)(DX*1), X1
-	VINSERTI32X4 $0x01, (R9)(DX*1), Z1, Z1
-	VINSERTI32X4 $0x02, (R10)(DX*1), Z1, Z1
-	VINSERTI32X4 $0x03, (R11)(DX*1), Z1, Z1
-	VMOVDQU64    (R8)(SI*1), X2
-	VINSERTI32X4 $0x01, (R9)(SI*1), Z2, Z2
-	VINSERTI32X4 $0x02, (R10)(SI*1), Z2, Z2
-	VINSERTI32X4 $0x03, (R11)(SI*1), Z2, Z2
-	VMOVDQU64    (R8)(DI*1), X3
-	VINSERTI32X4 $0x01, (R9)(DI*1), Z3, Z3
-	VINSERTI32X4 $0x02, (R10)(DI*1), Z3, Z3
-	VINSERTI32X4 $0x03, (R11)(DI*1), Z3, Z3
+	VMOVDQU64    (R9), X0
+	VINSERTI32X4 $0x01, (R10), Z0, Z0
+	VINSERTI32X4 $0x02, (R11), Z0, Z0
+	VINSERTI32X4 $0x03, (R12), Z0, Z0
+	VMOVDQU64    (R9)(DX*1), X1
+	VINSERTI32X4 $0x01, (R10)(DX*1), Z1, Z1
+	VINSERTI32X4 $0x02, (R11)(DX*1), Z1, Z1
+	VINSERTI32X4 $0x03, (R12)(DX*1), Z1, Z1
+	VMOVDQU64    (R9)(SI*1), X2
+	VINSERTI32X4 $0x01, (R10)(SI*1), Z2, Z2
+	VINSERTI32X4 $0x02, (R11)(SI*1), Z2, Z2
+	VINSERTI32X4 $0x03, (R12)(SI*1), Z2, Z2
+	VMOVDQU64    (R9)(DI*1), X3
+	VINSERTI32X4 $0x01, (R10)(DI*1), Z3, Z3
+	VINSERTI32X4 $0x02, (R11)(DI*1), Z3, Z3
+	VINSERTI32X4 $0x03, (R12)(DI*1), Z3, Z3
 	VSHUFPS      $0x88, Z1, Z0, Z4
 	VSHUFPS      $0xdd, Z1, Z0, Z0
 	VSHUFPS      $0x88, Z3, Z2, Z1
@@ -36384,48 +36439,60 @@ l2:
 	VSHUFPS      $0xdd, Z1, Z4, Z1
 	VSHUFPS      $0x88, Z2, Z0, Z4
 	VSHUFPS      $0xdd, Z2, Z0, Z0
+	PREFETCHT0   (AX)
+	MOVQ         64(R14), R13
+	PREFETCHT0   (AX)(R13*1)
+	ADDQ         $+64, AX
 	PREFETCHT0   (BX)
-	PREFETCHT0   64(BX)
-	PREFETCHT0   128(BX)
-	PREFETCHT0   192(BX)
-	ADDQ         $+256, BX
+	PREFETCHT0   (BX)(R13*1)
+	ADDQ         $+64, BX
 	VMOVDQU64    Z3, (CX)
 	VMOVDQU64    Z4, 128(CX)
 	VMOVDQU64    Z1, 256(CX)
 	VMOVDQU64    Z0, 384(CX)
 	ADDQ         $+512, CX
-	ADDQ         $+16, R8
 	ADDQ         $+16, R9
 	ADDQ         $+16, R10
 	ADDQ         $+16, R11
-	ADDQ         $-1, R12
-	TESTQ        R12, R12
+	ADDQ         $+16, R12
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
 	JGT          l2
-	MOVQ         (R14), CX
+	MOVQ         128(R14), CX
 	ADDQ         $+64, CX
-	MOVQ         CX, (R14)
-	MOVQ         64(R14), CX
+	MOVQ         CX, 128(R14)
+	MOVQ         192(R14), CX
 	ADDQ         $-64, CX
-	MOVQ         CX, 64(R14)
+	MOVQ         CX, 192(R14)
 	TESTQ        CX, CX
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·quantiseAVX512(SB), $256-72
-	LEAQ 63(SP), R14
-	ANDQ $-64, R14
-	MOVQ rows+16(FP), AX
-	MOVQ AX, (R14)
-	MOVQ ahead+64(FP), AX
-	MOVQ $+0, BX
-	MOVQ BX, 64(R14)
-	MOVQ $+128, BX
-	MOVQ BX, 128(R14)
+TEXT ·quantiseAVX512(SB), $512-80
+	LEAQ   63(SP), R14
+	ANDQ   $-64, R14
+	MOVQ   rows+16(FP), AX
+	MOVQ   AX, (R14)
+	MOVQ   gap+72(FP), AX
+	MOVQ   ahead+64(FP), BX
+	MOVQ   AX, 64(R14)
+	IMUL3Q $+0, AX, AX
+	LEAQ   (BX)(AX*1), AX
+	MOVQ   AX, 128(R14)
+	MOVQ   gap+72(FP), AX
+	MOVQ   ahead+64(FP), BX
+	MOVQ   AX, 192(R14)
+	IMUL3Q $+2, AX, AX
+	LEAQ   (BX)(AX*1), AX
+	MOVQ   $+0, BX
+	MOVQ   BX, 256(R14)
+	MOVQ   $+128, BX
+	MOVQ   BX, 320(R14)
 
 l1:
 	MOVQ      factors+32(FP), BX
-	MOVQ      64(R14), CX
+	MOVQ      256(R14), CX
 	VMOVDQU64 (BX)(CX*1), Z0
 	VMOVDQU64 table0<>+0(SB), Z1
 	VMOVDQU64 Z1, Z2
@@ -36447,6 +36514,7 @@ l1:
 	LEAQ      (R8)(DX*4), R8
 	MOVQ      R8, (R14)
 	MOVQ      pieces+56(FP), R8
+	MOVQ      R8, 384(R14)
 
 l2:
 	VMOVDQU64    (R9), X5
@@ -36473,9 +36541,12 @@ l2:
 	VSHUFPS      $0xdd, Z6, Z9, Z6
 	VSHUFPS      $0x88, Z7, Z5, Z9
 	VSHUFPS      $0xdd, Z7, Z5, Z5
-	PREFETCHT0   (AX)
-	PREFETCHT0   64(AX)
-	ADDQ         $+128, AX
+	MOVQ         128(R14), R8
+	PREFETCHT0   (R8)
+	MOVQ         64(R14), R13
+	PREFETCHT0   (R8)(R13*1)
+	ADDQ         $+64, R8
+	MOVQ         R8, 128(R14)
 	VPBROADCASTD (CX), Z7
 	VFMADD231PS  Z0, Z8, Z7
 	VMOVDQU64    Z7, (BX)
@@ -36506,12 +36577,14 @@ l2:
 	ADDQ         $+16, R10
 	ADDQ         $+16, R11
 	ADDQ         $+16, R12
+	MOVQ         384(R14), R8
 	ADDQ         $-1, R8
+	MOVQ         R8, 384(R14)
 	TESTQ        R8, R8
 	JGT          l2
 	VADDPS       Z1, Z2, Z0
 	MOVQ         measures+40(FP), BX
-	MOVQ         64(R14), CX
+	MOVQ         256(R14), CX
 	VMOVDQU64    Z0, (BX)(CX*1)
 	VMOVDQU64    table36<>+0(SB), Z0
 	VDIVPS       Z3, Z0, Z0
@@ -36530,8 +36603,9 @@ l2:
 
 l3:
 	PREFETCHT0  (AX)
-	PREFETCHT0  64(AX)
-	ADDQ        $+128, AX
+	MOVQ        192(R14), SI
+	PREFETCHT0  (AX)(SI*1)
+	ADDQ        $+64, AX
 	VMOVDQU64   (CX), Z5
 	VMOVDQU64   64(CX), Z6
 	VMOVDQU64   128(CX), Z7
@@ -36570,47 +36644,44 @@ l3:
 	JGT         l3
 	VADDPS      Z1, Z2, Z0
 	MOVQ        measures+40(FP), BX
-	MOVQ        64(R14), CX
+	MOVQ        256(R14), CX
 	VMOVDQU64   Z0, 128(BX)(CX*1)
 	ADDQ        $+64, CX
-	MOVQ        CX, 64(R14)
-	MOVQ        128(R14), BX
+	MOVQ        CX, 256(R14)
+	MOVQ        320(R14), BX
 	ADDQ        $-64, BX
-	MOVQ        BX, 128(R14)
+	MOVQ        BX, 320(R14)
 	TESTQ       BX, BX
 	JGT         l1
 	VZEROUPPER
 	RET
 
-TEXT ·narrowAVX512(SB), NOSPLIT, $0-48
+TEXT ·narrowAVX512(SB), NOSPLIT, $0-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         centre+16(FP), CX
-	MOVQ         ahead+40(FP), DX
-	MOVQ         factor+24(FP), SI
-	VMOVQ        SI, X0
+	MOVQ         factor+24(FP), DX
+	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Z0
-	MOVQ         count+32(FP), SI
-	MOVQ         $+0, DI
-	MOVQ         SI, R8
-	SUBQ         $+8, R8
+	MOVQ         count+32(FP), DX
+	MOVQ         $+0, SI
+	MOVQ         DX, DI
+	SUBQ         $+8, DI
 
 l1:
-	MOVQ        R8, R9
-	CMPQ        DI, R8
-	CMOVQLT     DI, R9
-	LEAQ        (DX)(R9*8), R10
-	PREFETCHT0  (R10)
-	LEAQ        (BX)(R9*8), R10
-	VMOVDQU64   (R10), Z1
-	LEAQ        (CX)(R9*8), R10
-	VMOVDQU64   (R10), Z2
+	MOVQ        DI, R8
+	CMPQ        SI, DI
+	CMOVQLT     SI, R8
+	LEAQ        (BX)(R8*8), R9
+	VMOVDQU64   (R9), Z1
+	LEAQ        (CX)(R8*8), R9
+	VMOVDQU64   (R9), Z2
 	VFMADD231PD Z0, Z1, Z2
-	LEAQ        (AX)(R9*4), R9
+	LEAQ        (AX)(R8*4), R8
 	VCVTPD2PS   Z2, Y1
-	VMOVDQU64   Y1, (R9)
-	ADDQ        $+8, DI
-	CMPQ        DI, SI
+	VMOVDQU64   Y1, (R8)
+	ADDQ        $+8, SI
+	CMPQ        SI, DX
 	JLT         l1
 	VZEROUPPER
 	RET
@@ -36659,210 +36730,176 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX512x1(SB), $128-96
+TEXT ·screenAVX512x1(SB), $192-104
 	LEAQ 63(SP), R14
 	ANDQ $-64, R14
 	MOVQ ahead+56(FP), AX
-	MOVQ pace+64(FP), BX
+	MOVQ pace+72(FP), BX
 	MOVQ panels+16(FP), CX
 	MOVQ verdicts+0(FP), DX
-	MOVQ verdicts+0(FP), SI
-	MOVQ count+32(FP), DI
-	MOVQ DI, (R14)
+	MOVQ DX, (R14)
+	MOVQ verdicts+0(FP), DX
+	MOVQ count+32(FP), SI
+	MOVQ SI, 64(R14)
 
 l1:
-	MOVQ         $+0, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z0
+	MOVQ         $+0, SI
+	LEAQ         (CX)(SI*1), SI
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, Z1
-	MOVQ         listedCount+88(FP), R8
-	TESTQ        R8, R8
+	MOVQ         listedCount+96(FP), DI
+	TESTQ        DI, DI
 	JLE          l2
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), DI
 	VMOVDQU64    table0<>+0(SB), Z0
 	VMOVDQU64    Z0, Z1
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R8
 
 l3:
-	MOVLQSX      (R8), R10
-	MOVQ         R10, R11
-	SHLQ         $0x08, R11
-	LEAQ         (DI)(R11*1), R11
-	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
-	SHLQ         $0x06, R10
-	LEAQ         (R12)(R10*1), R10
-	VMOVDQU64    (R11), Z2
-	VMOVDQU64    128(R11), Z3
-	VMOVDQU64    64(R11), Z4
-	VMOVDQU64    192(R11), Z5
-	VPBROADCASTD (R10), Z6
-	VPBROADCASTD 4(R10), Z7
-	VPDPBUSD     Z6, Z2, Z1
-	VPDPBUSD     Z7, Z3, Z1
-	VPDPBUSD     Z6, Z4, Z0
-	VPDPBUSD     Z7, Z5, Z0
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	TESTQ        R9, R9
-	JGT          l3
-	VPSLLD       $0x06, Z1, Z2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z3
-	VPADDD       Z3, Z2, Z1
-	VPSLLD       $0x06, Z0, Z2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z3
-	VPADDD       Z3, Z2, Z0
-
-l2:
-	MOVQ DI, R8
-	ADDQ $+320, R8
-	MOVQ digits+24(FP), R9
-	MOVQ strides+48(FP), R10
-
-l4:
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z2
-	VMOVDQU64    128(R8), Z3
-	VMOVDQU64    64(R8), Z4
-	VMOVDQU64    192(R8), Z5
+	MOVLQSX      (DI), R9
+	MOVQ         R9, R10
+	SHLQ         $0x08, R10
+	LEAQ         (SI)(R10*1), R10
+	ADDQ         $+320, R10
+	MOVQ         coarse+80(FP), R11
+	SHLQ         $0x06, R9
+	LEAQ         (R11)(R9*1), R9
+	VMOVDQU64    (R10), Z2
+	VMOVDQU64    128(R10), Z3
+	VMOVDQU64    64(R10), Z4
+	VMOVDQU64    192(R10), Z5
 	VPBROADCASTD (R9), Z6
 	VPBROADCASTD 4(R9), Z7
 	VPDPBUSD     Z6, Z2, Z1
 	VPDPBUSD     Z7, Z3, Z1
 	VPDPBUSD     Z6, Z4, Z0
 	VPDPBUSD     Z7, Z5, Z0
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
-	JGT          l4
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l3
+	VPSLLD       $0x06, Z1, Z2
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z3
+	VPADDD       Z3, Z2, Z1
+	VPSLLD       $0x06, Z0, Z2
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z3
+	VPADDD       Z3, Z2, Z0
+
+l2:
+	MOVQ   SI, DI
+	ADDQ   $+320, DI
+	MOVQ   digits+24(FP), R8
+	MOVQ   strides+48(FP), R9
+	MOVQ   span+64(FP), R10
+	IMUL3Q $+1, R10, R10
+	SHRQ   $0x02, R10
+	MOVQ   span+64(FP), R11
+	IMUL3Q $+2, R11, R11
+	SHRQ   $0x02, R11
+	MOVQ   span+64(FP), R12
+	IMUL3Q $+3, R12, R12
+	SHRQ   $0x02, R12
+
+l4:
+	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
+	LEAQ         (AX)(BX*1), AX
 	VMOVDQU64    (DI), Z2
+	VMOVDQU64    128(DI), Z3
+	VMOVDQU64    64(DI), Z4
+	VMOVDQU64    192(DI), Z5
+	VPBROADCASTD (R8), Z6
+	VPBROADCASTD 4(R8), Z7
+	VPDPBUSD     Z6, Z2, Z1
+	VPDPBUSD     Z7, Z3, Z1
+	VPDPBUSD     Z6, Z4, Z0
+	VPDPBUSD     Z7, Z5, Z0
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l4
+	VMOVDQU64    (SI), Z2
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z2, Z1, Z1
-	VMOVDQU64    128(DI), Z2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	VMOVDQU64    64(DI), Z2
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z2, Z0, Z0
-	VMOVDQU64    192(DI), Z2
+	VMOVDQU64    128(SI), Z2
 	MOVQ         limits+8(FP), DI
 	VPBROADCASTD 32(DI), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	VMOVDQU64    64(SI), Z2
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z2, Z0, Z0
+	VMOVDQU64    192(SI), Z2
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 32(SI), Z3
 	VFMADD231PS  Z3, Z2, Z0
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 64(DI), Z2
-	VMOVDQU64    Z1, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z2
+	MOVQ         (R14), SI
+	VMOVDQU64    Z1, (SI)
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VMOVDQU64    Z0, 64(DX)
+	VMOVDQU64    Z0, 64(SI)
 	VCMPPS       $0x1e, Z0, Z2, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), DI
-	LEAQ         (CX)(DI*1), CX
-	MOVQ         (R14), DI
-	ADDQ         $-1, DI
-	MOVQ         DI, (R14)
-	TESTQ        DI, DI
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	ADDQ         $+128, SI
+	MOVQ         SI, (R14)
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
+	LEAQ         (CX)(SI*1), CX
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX512x1Plain(SB), $128-96
+TEXT ·screenAVX512x1Plain(SB), $192-104
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
-	MOVQ      pace+64(FP), BX
+	MOVQ      pace+72(FP), BX
 	VMOVDQU64 table40<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
-	MOVQ      verdicts+0(FP), SI
-	MOVQ      count+32(FP), DI
-	MOVQ      DI, (R14)
+	MOVQ      DX, (R14)
+	MOVQ      verdicts+0(FP), DX
+	MOVQ      count+32(FP), SI
+	MOVQ      SI, 64(R14)
 
 l1:
-	MOVQ         $+0, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z1
+	MOVQ         $+0, SI
+	LEAQ         (CX)(SI*1), SI
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z1
 	VMOVDQU64    Z1, Z2
-	MOVQ         listedCount+88(FP), R8
-	TESTQ        R8, R8
+	MOVQ         listedCount+96(FP), DI
+	TESTQ        DI, DI
 	JLE          l2
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), DI
 	VMOVDQU64    table0<>+0(SB), Z1
 	VMOVDQU64    Z1, Z2
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R8
 
 l3:
-	MOVLQSX      (R8), R10
-	MOVQ         R10, R11
-	SHLQ         $0x08, R11
-	LEAQ         (DI)(R11*1), R11
-	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
-	SHLQ         $0x06, R10
-	LEAQ         (R12)(R10*1), R10
-	VMOVDQU64    (R11), Z3
-	VMOVDQU64    128(R11), Z4
-	VMOVDQU64    64(R11), Z5
-	VMOVDQU64    192(R11), Z6
-	VPBROADCASTD (R10), Z7
-	VPBROADCASTD 4(R10), Z8
-	VPMADDUBSW   Z7, Z3, Z3
-	VPMADDUBSW   Z8, Z4, Z4
-	VPADDW       Z3, Z4, Z3
-	VPMADDWD     Z0, Z3, Z3
-	VPADDD       Z3, Z2, Z2
-	VPMADDUBSW   Z7, Z5, Z3
-	VPMADDUBSW   Z8, Z6, Z4
-	VPADDW       Z3, Z4, Z3
-	VPMADDWD     Z0, Z3, Z3
-	VPADDD       Z3, Z1, Z1
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	TESTQ        R9, R9
-	JGT          l3
-	VPSLLD       $0x06, Z2, Z3
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z4
-	VPADDD       Z4, Z3, Z2
-	VPSLLD       $0x06, Z1, Z3
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z4
-	VPADDD       Z4, Z3, Z1
-
-l2:
-	MOVQ DI, R8
-	ADDQ $+320, R8
-	MOVQ digits+24(FP), R9
-	MOVQ strides+48(FP), R10
-
-l4:
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z3
-	VMOVDQU64    128(R8), Z4
-	VMOVDQU64    64(R8), Z5
-	VMOVDQU64    192(R8), Z6
+	MOVLQSX      (DI), R9
+	MOVQ         R9, R10
+	SHLQ         $0x08, R10
+	LEAQ         (SI)(R10*1), R10
+	ADDQ         $+320, R10
+	MOVQ         coarse+80(FP), R11
+	SHLQ         $0x06, R9
+	LEAQ         (R11)(R9*1), R9
+	VMOVDQU64    (R10), Z3
+	VMOVDQU64    128(R10), Z4
+	VMOVDQU64    64(R10), Z5
+	VMOVDQU64    192(R10), Z6
 	VPBROADCASTD (R9), Z7
 	VPBROADCASTD 4(R9), Z8
 	VPMADDUBSW   Z7, Z3, Z3
@@ -36875,140 +36912,142 @@ l4:
 	VPADDW       Z3, Z4, Z3
 	VPMADDWD     Z0, Z3, Z3
 	VPADDD       Z3, Z1, Z1
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
-	JGT          l4
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l3
+	VPSLLD       $0x06, Z2, Z3
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z4
+	VPADDD       Z4, Z3, Z2
+	VPSLLD       $0x06, Z1, Z3
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z4
+	VPADDD       Z4, Z3, Z1
+
+l2:
+	MOVQ   SI, DI
+	ADDQ   $+320, DI
+	MOVQ   digits+24(FP), R8
+	MOVQ   strides+48(FP), R9
+	MOVQ   span+64(FP), R10
+	IMUL3Q $+1, R10, R10
+	SHRQ   $0x02, R10
+	MOVQ   span+64(FP), R11
+	IMUL3Q $+2, R11, R11
+	SHRQ   $0x02, R11
+	MOVQ   span+64(FP), R12
+	IMUL3Q $+3, R12, R12
+	SHRQ   $0x02, R12
+
+l4:
+	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
+	LEAQ         (AX)(BX*1), AX
 	VMOVDQU64    (DI), Z3
+	VMOVDQU64    128(DI), Z4
+	VMOVDQU64    64(DI), Z5
+	VMOVDQU64    192(DI), Z6
+	VPBROADCASTD (R8), Z7
+	VPBROADCASTD 4(R8), Z8
+	VPMADDUBSW   Z7, Z3, Z3
+	VPMADDUBSW   Z8, Z4, Z4
+	VPADDW       Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	VPMADDUBSW   Z7, Z5, Z3
+	VPMADDUBSW   Z8, Z6, Z4
+	VPADDW       Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z1, Z1
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l4
+	VMOVDQU64    (SI), Z3
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z3, Z2, Z2
-	VMOVDQU64    128(DI), Z3
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Z4
-	VFMADD231PS  Z4, Z3, Z2
-	VMOVDQU64    64(DI), Z3
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z3, Z1, Z1
-	VMOVDQU64    192(DI), Z3
+	VMOVDQU64    128(SI), Z3
 	MOVQ         limits+8(FP), DI
 	VPBROADCASTD 32(DI), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VMOVDQU64    64(SI), Z3
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z3, Z1, Z1
+	VMOVDQU64    192(SI), Z3
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 32(SI), Z4
 	VFMADD231PS  Z4, Z3, Z1
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 64(DI), Z3
-	VMOVDQU64    Z2, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z3
+	MOVQ         (R14), SI
+	VMOVDQU64    Z2, (SI)
 	VCMPPS       $0x1e, Z2, Z3, K1
-	VMOVDQU64    Z1, 64(DX)
+	VMOVDQU64    Z1, 64(SI)
 	VCMPPS       $0x1e, Z1, Z3, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), DI
-	LEAQ         (CX)(DI*1), CX
-	MOVQ         (R14), DI
-	ADDQ         $-1, DI
-	MOVQ         DI, (R14)
-	TESTQ        DI, DI
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	ADDQ         $+128, SI
+	MOVQ         SI, (R14)
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
+	LEAQ         (CX)(SI*1), CX
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX512x2(SB), $128-96
+TEXT ·screenAVX512x2(SB), $192-104
 	LEAQ 63(SP), R14
 	ANDQ $-64, R14
 	MOVQ ahead+56(FP), AX
-	MOVQ pace+64(FP), BX
+	MOVQ pace+72(FP), BX
 	MOVQ panels+16(FP), CX
+	MOVQ CX, (R14)
+	MOVQ verdicts+0(FP), CX
 	MOVQ verdicts+0(FP), DX
-	MOVQ verdicts+0(FP), SI
-	MOVQ count+32(FP), DI
-	MOVQ DI, (R14)
+	MOVQ count+32(FP), SI
+	MOVQ SI, 64(R14)
 
 l1:
-	MOVQ         $+0, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z0
+	MOVQ         $+0, SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), SI
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, Z1
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z2
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z2
 	VMOVDQU64    Z2, Z3
-	MOVQ         listedCount+88(FP), R8
-	TESTQ        R8, R8
+	MOVQ         listedCount+96(FP), DI
+	TESTQ        DI, DI
 	JLE          l2
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), DI
 	VMOVDQU64    table0<>+0(SB), Z2
 	VMOVDQU64    Z2, Z1
 	VMOVDQU64    Z2, Z0
 	VMOVDQU64    Z2, Z3
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R8
 
 l3:
-	MOVLQSX      (R8), R10
-	MOVQ         R10, R11
-	SHLQ         $0x08, R11
-	LEAQ         (DI)(R11*1), R11
-	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
-	SHLQ         $0x06, R10
-	LEAQ         (R12)(R10*1), R10
-	VMOVDQU64    (R11), Z4
-	VMOVDQU64    128(R11), Z5
-	VMOVDQU64    64(R11), Z6
-	VMOVDQU64    192(R11), Z7
-	VPBROADCASTD (R10), Z8
-	VPBROADCASTD 4(R10), Z9
-	VPDPBUSD     Z8, Z4, Z1
-	VPDPBUSD     Z9, Z5, Z1
-	VPDPBUSD     Z8, Z6, Z0
-	VPDPBUSD     Z9, Z7, Z0
-	VPBROADCASTD 8(R10), Z8
-	VPBROADCASTD 12(R10), Z9
-	VPDPBUSD     Z8, Z4, Z3
-	VPDPBUSD     Z9, Z5, Z3
-	VPDPBUSD     Z8, Z6, Z2
-	VPDPBUSD     Z9, Z7, Z2
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	TESTQ        R9, R9
-	JGT          l3
-	VPSLLD       $0x06, Z1, Z4
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z5
-	VPADDD       Z5, Z4, Z1
-	VPSLLD       $0x06, Z0, Z4
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z5
-	VPADDD       Z5, Z4, Z0
-	VPSLLD       $0x06, Z3, Z4
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z5
-	VPADDD       Z5, Z4, Z3
-	VPSLLD       $0x06, Z2, Z4
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z5
-	VPADDD       Z5, Z4, Z2
-
-l2:
-	MOVQ DI, R8
-	ADDQ $+320, R8
-	MOVQ digits+24(FP), R9
-	MOVQ strides+48(FP), R10
-
-l4:
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z4
-	VMOVDQU64    128(R8), Z5
-	VMOVDQU64    64(R8), Z6
-	VMOVDQU64    192(R8), Z7
+	MOVLQSX      (DI), R9
+	MOVQ         R9, R10
+	SHLQ         $0x08, R10
+	LEAQ         (SI)(R10*1), R10
+	ADDQ         $+320, R10
+	MOVQ         coarse+80(FP), R11
+	SHLQ         $0x06, R9
+	LEAQ         (R11)(R9*1), R9
+	VMOVDQU64    (R10), Z4
+	VMOVDQU64    128(R10), Z5
+	VMOVDQU64    64(R10), Z6
+	VMOVDQU64    192(R10), Z7
 	VPBROADCASTD (R9), Z8
 	VPBROADCASTD 4(R9), Z9
 	VPDPBUSD     Z8, Z4, Z1
@@ -37021,171 +37060,169 @@ l4:
 	VPDPBUSD     Z9, Z5, Z3
 	VPDPBUSD     Z8, Z6, Z2
 	VPDPBUSD     Z9, Z7, Z2
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
-	JGT          l4
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l3
+	VPSLLD       $0x06, Z1, Z4
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z5
+	VPADDD       Z5, Z4, Z1
+	VPSLLD       $0x06, Z0, Z4
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z5
+	VPADDD       Z5, Z4, Z0
+	VPSLLD       $0x06, Z3, Z4
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z5
+	VPADDD       Z5, Z4, Z3
+	VPSLLD       $0x06, Z2, Z4
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z5
+	VPADDD       Z5, Z4, Z2
+
+l2:
+	MOVQ   SI, DI
+	ADDQ   $+320, DI
+	MOVQ   digits+24(FP), R8
+	MOVQ   strides+48(FP), R9
+	MOVQ   span+64(FP), R10
+	IMUL3Q $+1, R10, R10
+	SHRQ   $0x02, R10
+	MOVQ   span+64(FP), R11
+	IMUL3Q $+2, R11, R11
+	SHRQ   $0x02, R11
+	MOVQ   span+64(FP), R12
+	IMUL3Q $+3, R12, R12
+	SHRQ   $0x02, R12
+
+l4:
+	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
+	LEAQ         (AX)(BX*1), AX
 	VMOVDQU64    (DI), Z4
+	VMOVDQU64    128(DI), Z5
+	VMOVDQU64    64(DI), Z6
+	VMOVDQU64    192(DI), Z7
+	VPBROADCASTD (R8), Z8
+	VPBROADCASTD 4(R8), Z9
+	VPDPBUSD     Z8, Z4, Z1
+	VPDPBUSD     Z9, Z5, Z1
+	VPDPBUSD     Z8, Z6, Z0
+	VPDPBUSD     Z9, Z7, Z0
+	VPBROADCASTD 8(R8), Z8
+	VPBROADCASTD 12(R8), Z9
+	VPDPBUSD     Z8, Z4, Z3
+	VPDPBUSD     Z9, Z5, Z3
+	VPDPBUSD     Z8, Z6, Z2
+	VPDPBUSD     Z9, Z7, Z2
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l4
+	VMOVDQU64    (SI), Z4
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z4, Z1, Z1
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z4, Z3, Z3
-	VMOVDQU64    128(DI), Z4
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Z5
+	VMOVDQU64    128(SI), Z4
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 32(DI), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 36(R8), Z5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 36(DI), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	VMOVDQU64    64(DI), Z4
+	VMOVDQU64    64(SI), Z4
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z4, Z0, Z0
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z4, Z2, Z2
-	VMOVDQU64    192(DI), Z4
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 32(DI), Z5
+	VMOVDQU64    192(SI), Z4
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 32(SI), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 36(DI), Z5
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 36(SI), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 64(DI), Z4
-	VMOVDQU64    Z1, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z4
+	VMOVDQU64    Z1, (CX)
 	VCMPPS       $0x1e, Z1, Z4, K1
-	VMOVDQU64    Z0, 64(DX)
+	VMOVDQU64    Z0, 64(CX)
 	VCMPPS       $0x1e, Z0, Z4, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 68(DI), Z0
-	VMOVDQU64    Z3, 2048(DX)
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 68(SI), Z0
+	VMOVDQU64    Z3, 2048(CX)
 	VCMPPS       $0x1e, Z3, Z0, K1
-	VMOVDQU64    Z2, 2112(DX)
+	VMOVDQU64    Z2, 2112(CX)
 	VCMPPS       $0x1e, Z2, Z0, K2
-	KMOVW        K1, 16448(SI)
-	KMOVW        K2, 16450(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), DI
-	LEAQ         (CX)(DI*1), CX
+	KMOVW        K1, 16448(DX)
+	KMOVW        K2, 16450(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
 	MOVQ         (R14), DI
-	ADDQ         $-1, DI
+	LEAQ         (DI)(SI*1), DI
 	MOVQ         DI, (R14)
-	TESTQ        DI, DI
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX512x2Plain(SB), $128-96
+TEXT ·screenAVX512x2Plain(SB), $192-104
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
-	MOVQ      pace+64(FP), BX
+	MOVQ      pace+72(FP), BX
 	VMOVDQU64 table40<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
+	MOVQ      CX, (R14)
+	MOVQ      verdicts+0(FP), CX
 	MOVQ      verdicts+0(FP), DX
-	MOVQ      verdicts+0(FP), SI
-	MOVQ      count+32(FP), DI
-	MOVQ      DI, (R14)
+	MOVQ      count+32(FP), SI
+	MOVQ      SI, 64(R14)
 
 l1:
-	MOVQ         $+0, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z1
+	MOVQ         $+0, SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), SI
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z1
 	VMOVDQU64    Z1, Z2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z3
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z3
 	VMOVDQU64    Z3, Z4
-	MOVQ         listedCount+88(FP), R8
-	TESTQ        R8, R8
+	MOVQ         listedCount+96(FP), DI
+	TESTQ        DI, DI
 	JLE          l2
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), DI
 	VMOVDQU64    table0<>+0(SB), Z3
 	VMOVDQU64    Z3, Z2
 	VMOVDQU64    Z3, Z1
 	VMOVDQU64    Z3, Z4
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R8
 
 l3:
-	MOVLQSX      (R8), R10
-	MOVQ         R10, R11
-	SHLQ         $0x08, R11
-	LEAQ         (DI)(R11*1), R11
-	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
-	SHLQ         $0x06, R10
-	LEAQ         (R12)(R10*1), R10
-	VMOVDQU64    (R11), Z5
-	VMOVDQU64    128(R11), Z6
-	VMOVDQU64    64(R11), Z7
-	VMOVDQU64    192(R11), Z8
-	VPBROADCASTD (R10), Z9
-	VPBROADCASTD 4(R10), Z10
-	VPMADDUBSW   Z9, Z5, Z11
-	VPMADDUBSW   Z10, Z6, Z12
-	VPADDW       Z11, Z12, Z11
-	VPMADDWD     Z0, Z11, Z11
-	VPADDD       Z11, Z2, Z2
-	VPMADDUBSW   Z9, Z7, Z9
-	VPMADDUBSW   Z10, Z8, Z10
-	VPADDW       Z9, Z10, Z9
-	VPMADDWD     Z0, Z9, Z9
-	VPADDD       Z9, Z1, Z1
-	VPBROADCASTD 8(R10), Z9
-	VPBROADCASTD 12(R10), Z10
-	VPMADDUBSW   Z9, Z5, Z5
-	VPMADDUBSW   Z10, Z6, Z6
-	VPADDW       Z5, Z6, Z5
-	VPMADDWD     Z0, Z5, Z5
-	VPADDD       Z5, Z4, Z4
-	VPMADDUBSW   Z9, Z7, Z5
-	VPMADDUBSW   Z10, Z8, Z6
-	VPADDW       Z5, Z6, Z5
-	VPMADDWD     Z0, Z5, Z5
-	VPADDD       Z5, Z3, Z3
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	TESTQ        R9, R9
-	JGT          l3
-	VPSLLD       $0x06, Z2, Z5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z6
-	VPADDD       Z6, Z5, Z2
-	VPSLLD       $0x06, Z1, Z5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z6
-	VPADDD       Z6, Z5, Z1
-	VPSLLD       $0x06, Z4, Z5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z6
-	VPADDD       Z6, Z5, Z4
-	VPSLLD       $0x06, Z3, Z5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z6
-	VPADDD       Z6, Z5, Z3
-
-l2:
-	MOVQ DI, R8
-	ADDQ $+320, R8
-	MOVQ digits+24(FP), R9
-	MOVQ strides+48(FP), R10
-
-l4:
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z5
-	VMOVDQU64    128(R8), Z6
-	VMOVDQU64    64(R8), Z7
-	VMOVDQU64    192(R8), Z8
+	MOVLQSX      (DI), R9
+	MOVQ         R9, R10
+	SHLQ         $0x08, R10
+	LEAQ         (SI)(R10*1), R10
+	ADDQ         $+320, R10
+	MOVQ         coarse+80(FP), R11
+	SHLQ         $0x06, R9
+	LEAQ         (R11)(R9*1), R9
+	VMOVDQU64    (R10), Z5
+	VMOVDQU64    128(R10), Z6
+	VMOVDQU64    64(R10), Z7
+	VMOVDQU64    192(R10), Z8
 	VPBROADCASTD (R9), Z9
 	VPBROADCASTD 4(R9), Z10
 	VPMADDUBSW   Z9, Z5, Z11
@@ -37210,93 +37247,167 @@ l4:
 	VPADDW       Z5, Z6, Z5
 	VPMADDWD     Z0, Z5, Z5
 	VPADDD       Z5, Z3, Z3
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
-	JGT          l4
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l3
+	VPSLLD       $0x06, Z2, Z5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z6
+	VPADDD       Z6, Z5, Z2
+	VPSLLD       $0x06, Z1, Z5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z6
+	VPADDD       Z6, Z5, Z1
+	VPSLLD       $0x06, Z4, Z5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z6
+	VPADDD       Z6, Z5, Z4
+	VPSLLD       $0x06, Z3, Z5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z6
+	VPADDD       Z6, Z5, Z3
+
+l2:
+	MOVQ   SI, DI
+	ADDQ   $+320, DI
+	MOVQ   digits+24(FP), R8
+	MOVQ   strides+48(FP), R9
+	MOVQ   span+64(FP), R10
+	IMUL3Q $+1, R10, R10
+	SHRQ   $0x02, R10
+	MOVQ   span+64(FP), R11
+	IMUL3Q $+2, R11, R11
+	SHRQ   $0x02, R11
+	MOVQ   span+64(FP), R12
+	IMUL3Q $+3, R12, R12
+	SHRQ   $0x02, R12
+
+l4:
+	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
+	LEAQ         (AX)(BX*1), AX
 	VMOVDQU64    (DI), Z5
+	VMOVDQU64    128(DI), Z6
+	VMOVDQU64    64(DI), Z7
+	VMOVDQU64    192(DI), Z8
+	VPBROADCASTD (R8), Z9
+	VPBROADCASTD 4(R8), Z10
+	VPMADDUBSW   Z9, Z5, Z11
+	VPMADDUBSW   Z10, Z6, Z12
+	VPADDW       Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VPMADDUBSW   Z9, Z7, Z9
+	VPMADDUBSW   Z10, Z8, Z10
+	VPADDW       Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VPBROADCASTD 8(R8), Z9
+	VPBROADCASTD 12(R8), Z10
+	VPMADDUBSW   Z9, Z5, Z5
+	VPMADDUBSW   Z10, Z6, Z6
+	VPADDW       Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	VPMADDUBSW   Z9, Z7, Z5
+	VPMADDUBSW   Z10, Z8, Z6
+	VPADDW       Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z3, Z3
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l4
+	VMOVDQU64    (SI), Z5
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z5, Z2, Z2
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z5, Z4, Z4
-	VMOVDQU64    128(DI), Z5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Z6
+	VMOVDQU64    128(SI), Z5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 32(DI), Z6
 	VFMADD231PS  Z6, Z5, Z2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 36(R8), Z6
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 36(DI), Z6
 	VFMADD231PS  Z6, Z5, Z4
-	VMOVDQU64    64(DI), Z5
+	VMOVDQU64    64(SI), Z5
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z5, Z1, Z1
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z5, Z3, Z3
-	VMOVDQU64    192(DI), Z5
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 32(DI), Z6
+	VMOVDQU64    192(SI), Z5
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 32(SI), Z6
 	VFMADD231PS  Z6, Z5, Z1
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 36(DI), Z6
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 36(SI), Z6
 	VFMADD231PS  Z6, Z5, Z3
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 64(DI), Z5
-	VMOVDQU64    Z2, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z5
+	VMOVDQU64    Z2, (CX)
 	VCMPPS       $0x1e, Z2, Z5, K1
-	VMOVDQU64    Z1, 64(DX)
+	VMOVDQU64    Z1, 64(CX)
 	VCMPPS       $0x1e, Z1, Z5, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 68(DI), Z1
-	VMOVDQU64    Z4, 2048(DX)
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 68(SI), Z1
+	VMOVDQU64    Z4, 2048(CX)
 	VCMPPS       $0x1e, Z4, Z1, K1
-	VMOVDQU64    Z3, 2112(DX)
+	VMOVDQU64    Z3, 2112(CX)
 	VCMPPS       $0x1e, Z3, Z1, K2
-	KMOVW        K1, 16448(SI)
-	KMOVW        K2, 16450(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), DI
-	LEAQ         (CX)(DI*1), CX
+	KMOVW        K1, 16448(DX)
+	KMOVW        K2, 16450(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
 	MOVQ         (R14), DI
-	ADDQ         $-1, DI
+	LEAQ         (DI)(SI*1), DI
 	MOVQ         DI, (R14)
-	TESTQ        DI, DI
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX512x4(SB), $128-96
+TEXT ·screenAVX512x4(SB), $192-104
 	LEAQ 63(SP), R14
 	ANDQ $-64, R14
 	MOVQ ahead+56(FP), AX
-	MOVQ pace+64(FP), BX
+	MOVQ pace+72(FP), BX
 	MOVQ panels+16(FP), CX
+	MOVQ CX, (R14)
+	MOVQ verdicts+0(FP), CX
 	MOVQ verdicts+0(FP), DX
-	MOVQ verdicts+0(FP), SI
-	MOVQ count+32(FP), DI
-	MOVQ DI, (R14)
+	MOVQ count+32(FP), SI
+	MOVQ SI, 64(R14)
 
 l1:
-	MOVQ         $+0, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z0
+	MOVQ         $+0, SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), SI
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, Z1
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z2
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z2
 	VMOVDQU64    Z2, Z3
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z4
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z4
 	VMOVDQU64    Z4, Z5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z6
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z6
 	VMOVDQU64    Z6, Z7
-	MOVQ         listedCount+88(FP), R8
-	TESTQ        R8, R8
+	MOVQ         listedCount+96(FP), DI
+	TESTQ        DI, DI
 	JLE          l2
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), DI
 	VMOVDQU64    table0<>+0(SB), Z6
 	VMOVDQU64    Z6, Z1
 	VMOVDQU64    Z6, Z0
@@ -37305,101 +37416,21 @@ l1:
 	VMOVDQU64    Z6, Z5
 	VMOVDQU64    Z6, Z4
 	VMOVDQU64    Z6, Z7
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R8
 
 l3:
-	MOVLQSX      (R8), R10
-	MOVQ         R10, R11
-	SHLQ         $0x08, R11
-	LEAQ         (DI)(R11*1), R11
-	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
-	SHLQ         $0x06, R10
-	LEAQ         (R12)(R10*1), R10
-	VMOVDQU64    (R11), Z8
-	VMOVDQU64    128(R11), Z9
-	VMOVDQU64    64(R11), Z10
-	VMOVDQU64    192(R11), Z11
-	VPBROADCASTD (R10), Z12
-	VPBROADCASTD 4(R10), Z13
-	VPDPBUSD     Z12, Z8, Z1
-	VPDPBUSD     Z13, Z9, Z1
-	VPDPBUSD     Z12, Z10, Z0
-	VPDPBUSD     Z13, Z11, Z0
-	VPBROADCASTD 8(R10), Z12
-	VPBROADCASTD 12(R10), Z13
-	VPDPBUSD     Z12, Z8, Z3
-	VPDPBUSD     Z13, Z9, Z3
-	VPDPBUSD     Z12, Z10, Z2
-	VPDPBUSD     Z13, Z11, Z2
-	VPBROADCASTD 16(R10), Z12
-	VPBROADCASTD 20(R10), Z13
-	VPDPBUSD     Z12, Z8, Z5
-	VPDPBUSD     Z13, Z9, Z5
-	VPDPBUSD     Z12, Z10, Z4
-	VPDPBUSD     Z13, Z11, Z4
-	VPBROADCASTD 24(R10), Z12
-	VPBROADCASTD 28(R10), Z13
-	VPDPBUSD     Z12, Z8, Z7
-	VPDPBUSD     Z13, Z9, Z7
-	VPDPBUSD     Z12, Z10, Z6
-	VPDPBUSD     Z13, Z11, Z6
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	TESTQ        R9, R9
-	JGT          l3
-	VPSLLD       $0x06, Z1, Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z9
-	VPADDD       Z9, Z8, Z1
-	VPSLLD       $0x06, Z0, Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z9
-	VPADDD       Z9, Z8, Z0
-	VPSLLD       $0x06, Z3, Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z9
-	VPADDD       Z9, Z8, Z3
-	VPSLLD       $0x06, Z2, Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z9
-	VPADDD       Z9, Z8, Z2
-	VPSLLD       $0x06, Z5, Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z9
-	VPADDD       Z9, Z8, Z5
-	VPSLLD       $0x06, Z4, Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z9
-	VPADDD       Z9, Z8, Z4
-	VPSLLD       $0x06, Z7, Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z9
-	VPADDD       Z9, Z8, Z7
-	VPSLLD       $0x06, Z6, Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z9
-	VPADDD       Z9, Z8, Z6
-
-l2:
-	MOVQ DI, R8
-	ADDQ $+320, R8
-	MOVQ digits+24(FP), R9
-	MOVQ strides+48(FP), R10
-
-l4:
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z8
-	VMOVDQU64    128(R8), Z9
-	VMOVDQU64    64(R8), Z10
-	VMOVDQU64    192(R8), Z11
+	MOVLQSX      (DI), R9
+	MOVQ         R9, R10
+	SHLQ         $0x08, R10
+	LEAQ         (SI)(R10*1), R10
+	ADDQ         $+320, R10
+	MOVQ         coarse+80(FP), R11
+	SHLQ         $0x06, R9
+	LEAQ         (R11)(R9*1), R9
+	VMOVDQU64    (R10), Z8
+	VMOVDQU64    128(R10), Z9
+	VMOVDQU64    64(R10), Z10
+	VMOVDQU64    192(R10), Z11
 	VPBROADCASTD (R9), Z12
 	VPBROADCASTD 4(R9), Z13
 	VPDPBUSD     Z12, Z8, Z1
@@ -37424,12 +37455,98 @@ l4:
 	VPDPBUSD     Z13, Z9, Z7
 	VPDPBUSD     Z12, Z10, Z6
 	VPDPBUSD     Z13, Z11, Z6
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
-	JGT          l4
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l3
+	VPSLLD       $0x06, Z1, Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z9
+	VPADDD       Z9, Z8, Z1
+	VPSLLD       $0x06, Z0, Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z9
+	VPADDD       Z9, Z8, Z0
+	VPSLLD       $0x06, Z3, Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z9
+	VPADDD       Z9, Z8, Z3
+	VPSLLD       $0x06, Z2, Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z9
+	VPADDD       Z9, Z8, Z2
+	VPSLLD       $0x06, Z5, Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z9
+	VPADDD       Z9, Z8, Z5
+	VPSLLD       $0x06, Z4, Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z9
+	VPADDD       Z9, Z8, Z4
+	VPSLLD       $0x06, Z7, Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z9
+	VPADDD       Z9, Z8, Z7
+	VPSLLD       $0x06, Z6, Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z9
+	VPADDD       Z9, Z8, Z6
+
+l2:
+	MOVQ   SI, DI
+	ADDQ   $+320, DI
+	MOVQ   digits+24(FP), R8
+	MOVQ   strides+48(FP), R9
+	MOVQ   span+64(FP), R10
+	IMUL3Q $+1, R10, R10
+	SHRQ   $0x02, R10
+	MOVQ   span+64(FP), R11
+	IMUL3Q $+2, R11, R11
+	SHRQ   $0x02, R11
+	MOVQ   span+64(FP), R12
+	IMUL3Q $+3, R12, R12
+	SHRQ   $0x02, R12
+
+l4:
+	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
+	LEAQ         (AX)(BX*1), AX
 	VMOVDQU64    (DI), Z8
+	VMOVDQU64    128(DI), Z9
+	VMOVDQU64    64(DI), Z10
+	VMOVDQU64    192(DI), Z11
+	VPBROADCASTD (R8), Z12
+	VPBROADCASTD 4(R8), Z13
+	VPDPBUSD     Z12, Z8, Z1
+	VPDPBUSD     Z13, Z9, Z1
+	VPDPBUSD     Z12, Z10, Z0
+	VPDPBUSD     Z13, Z11, Z0
+	VPBROADCASTD 8(R8), Z12
+	VPBROADCASTD 12(R8), Z13
+	VPDPBUSD     Z12, Z8, Z3
+	VPDPBUSD     Z13, Z9, Z3
+	VPDPBUSD     Z12, Z10, Z2
+	VPDPBUSD     Z13, Z11, Z2
+	VPBROADCASTD 16(R8), Z12
+	VPBROADCASTD 20(R8), Z13
+	VPDPBUSD     Z12, Z8, Z5
+	VPDPBUSD     Z13, Z9, Z5
+	VPDPBUSD     Z12, Z10, Z4
+	VPDPBUSD     Z13, Z11, Z4
+	VPBROADCASTD 24(R8), Z12
+	VPBROADCASTD 28(R8), Z13
+	VPDPBUSD     Z12, Z8, Z7
+	VPDPBUSD     Z13, Z9, Z7
+	VPDPBUSD     Z12, Z10, Z6
+	VPDPBUSD     Z13, Z11, Z6
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l4
+	VMOVDQU64    (SI), Z8
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z8, Z1, Z1
 	VCVTDQ2PS    Z3, Z3
@@ -37438,20 +37555,20 @@ l4:
 	VMULPS       Z8, Z5, Z5
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z8, Z7, Z7
-	VMOVDQU64    128(DI), Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Z9
+	VMOVDQU64    128(SI), Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 32(DI), Z9
 	VFMADD231PS  Z9, Z8, Z1
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 36(R8), Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 36(DI), Z9
 	VFMADD231PS  Z9, Z8, Z3
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 40(R8), Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 40(DI), Z9
 	VFMADD231PS  Z9, Z8, Z5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 44(R8), Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 44(DI), Z9
 	VFMADD231PS  Z9, Z8, Z7
-	VMOVDQU64    64(DI), Z8
+	VMOVDQU64    64(SI), Z8
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z8, Z0, Z0
 	VCVTDQ2PS    Z2, Z2
@@ -37460,94 +37577,98 @@ l4:
 	VMULPS       Z8, Z4, Z4
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z8, Z6, Z6
-	VMOVDQU64    192(DI), Z8
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 32(DI), Z9
+	VMOVDQU64    192(SI), Z8
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 32(SI), Z9
 	VFMADD231PS  Z9, Z8, Z0
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 36(DI), Z9
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 36(SI), Z9
 	VFMADD231PS  Z9, Z8, Z2
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 40(DI), Z9
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 40(SI), Z9
 	VFMADD231PS  Z9, Z8, Z4
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 44(DI), Z9
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 44(SI), Z9
 	VFMADD231PS  Z9, Z8, Z6
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 64(DI), Z8
-	VMOVDQU64    Z1, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z8
+	VMOVDQU64    Z1, (CX)
 	VCMPPS       $0x1e, Z1, Z8, K1
-	VMOVDQU64    Z0, 64(DX)
+	VMOVDQU64    Z0, 64(CX)
 	VCMPPS       $0x1e, Z0, Z8, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 68(DI), Z0
-	VMOVDQU64    Z3, 2048(DX)
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 68(SI), Z0
+	VMOVDQU64    Z3, 2048(CX)
 	VCMPPS       $0x1e, Z3, Z0, K1
-	VMOVDQU64    Z2, 2112(DX)
+	VMOVDQU64    Z2, 2112(CX)
 	VCMPPS       $0x1e, Z2, Z0, K2
-	KMOVW        K1, 16448(SI)
-	KMOVW        K2, 16450(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 72(DI), Z0
-	VMOVDQU64    Z5, 4096(DX)
+	KMOVW        K1, 16448(DX)
+	KMOVW        K2, 16450(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 72(SI), Z0
+	VMOVDQU64    Z5, 4096(CX)
 	VCMPPS       $0x1e, Z5, Z0, K1
-	VMOVDQU64    Z4, 4160(DX)
+	VMOVDQU64    Z4, 4160(CX)
 	VCMPPS       $0x1e, Z4, Z0, K2
-	KMOVW        K1, 16512(SI)
-	KMOVW        K2, 16514(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 76(DI), Z0
-	VMOVDQU64    Z7, 6144(DX)
+	KMOVW        K1, 16512(DX)
+	KMOVW        K2, 16514(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 76(SI), Z0
+	VMOVDQU64    Z7, 6144(CX)
 	VCMPPS       $0x1e, Z7, Z0, K1
-	VMOVDQU64    Z6, 6208(DX)
+	VMOVDQU64    Z6, 6208(CX)
 	VCMPPS       $0x1e, Z6, Z0, K2
-	KMOVW        K1, 16576(SI)
-	KMOVW        K2, 16578(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), DI
-	LEAQ         (CX)(DI*1), CX
+	KMOVW        K1, 16576(DX)
+	KMOVW        K2, 16578(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
 	MOVQ         (R14), DI
-	ADDQ         $-1, DI
+	LEAQ         (DI)(SI*1), DI
 	MOVQ         DI, (R14)
-	TESTQ        DI, DI
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX512x4Plain(SB), $128-96
+TEXT ·screenAVX512x4Plain(SB), $192-104
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
-	MOVQ      pace+64(FP), BX
+	MOVQ      pace+72(FP), BX
 	VMOVDQU64 table40<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
+	MOVQ      CX, (R14)
+	MOVQ      verdicts+0(FP), CX
 	MOVQ      verdicts+0(FP), DX
-	MOVQ      verdicts+0(FP), SI
-	MOVQ      count+32(FP), DI
-	MOVQ      DI, (R14)
+	MOVQ      count+32(FP), SI
+	MOVQ      SI, 64(R14)
 
 l1:
-	MOVQ         $+0, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z1
+	MOVQ         $+0, SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), SI
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z1
 	VMOVDQU64    Z1, Z2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z3
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z3
 	VMOVDQU64    Z3, Z4
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z5
 	VMOVDQU64    Z5, Z6
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z7
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z7
 	VMOVDQU64    Z7, Z8
-	MOVQ         listedCount+88(FP), R8
-	TESTQ        R8, R8
+	MOVQ         listedCount+96(FP), DI
+	TESTQ        DI, DI
 	JLE          l2
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), DI
 	VMOVDQU64    table0<>+0(SB), Z7
 	VMOVDQU64    Z7, Z2
 	VMOVDQU64    Z7, Z1
@@ -37556,125 +37677,21 @@ l1:
 	VMOVDQU64    Z7, Z6
 	VMOVDQU64    Z7, Z5
 	VMOVDQU64    Z7, Z8
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R8
 
 l3:
-	MOVLQSX      (R8), R10
-	MOVQ         R10, R11
-	SHLQ         $0x08, R11
-	LEAQ         (DI)(R11*1), R11
-	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
-	SHLQ         $0x06, R10
-	LEAQ         (R12)(R10*1), R10
-	VMOVDQU64    (R11), Z9
-	VMOVDQU64    128(R11), Z10
-	VMOVDQU64    64(R11), Z11
-	VMOVDQU64    192(R11), Z12
-	VPBROADCASTD (R10), Z13
-	VPBROADCASTD 4(R10), Z14
-	VPMADDUBSW   Z13, Z9, Z15
-	VPMADDUBSW   Z14, Z10, Z16
-	VPADDW       Z15, Z16, Z15
-	VPMADDWD     Z0, Z15, Z15
-	VPADDD       Z15, Z2, Z2
-	VPMADDUBSW   Z13, Z11, Z13
-	VPMADDUBSW   Z14, Z12, Z14
-	VPADDW       Z13, Z14, Z13
-	VPMADDWD     Z0, Z13, Z13
-	VPADDD       Z13, Z1, Z1
-	VPBROADCASTD 8(R10), Z13
-	VPBROADCASTD 12(R10), Z14
-	VPMADDUBSW   Z13, Z9, Z15
-	VPMADDUBSW   Z14, Z10, Z16
-	VPADDW       Z15, Z16, Z15
-	VPMADDWD     Z0, Z15, Z15
-	VPADDD       Z15, Z4, Z4
-	VPMADDUBSW   Z13, Z11, Z13
-	VPMADDUBSW   Z14, Z12, Z14
-	VPADDW       Z13, Z14, Z13
-	VPMADDWD     Z0, Z13, Z13
-	VPADDD       Z13, Z3, Z3
-	VPBROADCASTD 16(R10), Z13
-	VPBROADCASTD 20(R10), Z14
-	VPMADDUBSW   Z13, Z9, Z15
-	VPMADDUBSW   Z14, Z10, Z16
-	VPADDW       Z15, Z16, Z15
-	VPMADDWD     Z0, Z15, Z15
-	VPADDD       Z15, Z6, Z6
-	VPMADDUBSW   Z13, Z11, Z13
-	VPMADDUBSW   Z14, Z12, Z14
-	VPADDW       Z13, Z14, Z13
-	VPMADDWD     Z0, Z13, Z13
-	VPADDD       Z13, Z5, Z5
-	VPBROADCASTD 24(R10), Z13
-	VPBROADCASTD 28(R10), Z14
-	VPMADDUBSW   Z13, Z9, Z9
-	VPMADDUBSW   Z14, Z10, Z10
-	VPADDW       Z9, Z10, Z9
-	VPMADDWD     Z0, Z9, Z9
-	VPADDD       Z9, Z8, Z8
-	VPMADDUBSW   Z13, Z11, Z9
-	VPMADDUBSW   Z14, Z12, Z10
-	VPADDW       Z9, Z10, Z9
-	VPMADDWD     Z0, Z9, Z9
-	VPADDD       Z9, Z7, Z7
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	TESTQ        R9, R9
-	JGT          l3
-	VPSLLD       $0x06, Z2, Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z10
-	VPADDD       Z10, Z9, Z2
-	VPSLLD       $0x06, Z1, Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z10
-	VPADDD       Z10, Z9, Z1
-	VPSLLD       $0x06, Z4, Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z10
-	VPADDD       Z10, Z9, Z4
-	VPSLLD       $0x06, Z3, Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z10
-	VPADDD       Z10, Z9, Z3
-	VPSLLD       $0x06, Z6, Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z10
-	VPADDD       Z10, Z9, Z6
-	VPSLLD       $0x06, Z5, Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z10
-	VPADDD       Z10, Z9, Z5
-	VPSLLD       $0x06, Z8, Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z10
-	VPADDD       Z10, Z9, Z8
-	VPSLLD       $0x06, Z7, Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z10
-	VPADDD       Z10, Z9, Z7
-
-l2:
-	MOVQ DI, R8
-	ADDQ $+320, R8
-	MOVQ digits+24(FP), R9
-	MOVQ strides+48(FP), R10
-
-l4:
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z9
-	VMOVDQU64    128(R8), Z10
-	VMOVDQU64    64(R8), Z11
-	VMOVDQU64    192(R8), Z12
+	MOVLQSX      (DI), R9
+	MOVQ         R9, R10
+	SHLQ         $0x08, R10
+	LEAQ         (SI)(R10*1), R10
+	ADDQ         $+320, R10
+	MOVQ         coarse+80(FP), R11
+	SHLQ         $0x06, R9
+	LEAQ         (R11)(R9*1), R9
+	VMOVDQU64    (R10), Z9
+	VMOVDQU64    128(R10), Z10
+	VMOVDQU64    64(R10), Z11
+	VMOVDQU64    192(R10), Z12
 	VPBROADCASTD (R9), Z13
 	VPBROADCASTD 4(R9), Z14
 	VPMADDUBSW   Z13, Z9, Z15
@@ -37723,12 +37740,122 @@ l4:
 	VPADDW       Z9, Z10, Z9
 	VPMADDWD     Z0, Z9, Z9
 	VPADDD       Z9, Z7, Z7
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
-	JGT          l4
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l3
+	VPSLLD       $0x06, Z2, Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z10
+	VPADDD       Z10, Z9, Z2
+	VPSLLD       $0x06, Z1, Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z10
+	VPADDD       Z10, Z9, Z1
+	VPSLLD       $0x06, Z4, Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z10
+	VPADDD       Z10, Z9, Z4
+	VPSLLD       $0x06, Z3, Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z10
+	VPADDD       Z10, Z9, Z3
+	VPSLLD       $0x06, Z6, Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z10
+	VPADDD       Z10, Z9, Z6
+	VPSLLD       $0x06, Z5, Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z10
+	VPADDD       Z10, Z9, Z5
+	VPSLLD       $0x06, Z8, Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z10
+	VPADDD       Z10, Z9, Z8
+	VPSLLD       $0x06, Z7, Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z10
+	VPADDD       Z10, Z9, Z7
+
+l2:
+	MOVQ   SI, DI
+	ADDQ   $+320, DI
+	MOVQ   digits+24(FP), R8
+	MOVQ   strides+48(FP), R9
+	MOVQ   span+64(FP), R10
+	IMUL3Q $+1, R10, R10
+	SHRQ   $0x02, R10
+	MOVQ   span+64(FP), R11
+	IMUL3Q $+2, R11, R11
+	SHRQ   $0x02, R11
+	MOVQ   span+64(FP), R12
+	IMUL3Q $+3, R12, R12
+	SHRQ   $0x02, R12
+
+l4:
+	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
+	LEAQ         (AX)(BX*1), AX
 	VMOVDQU64    (DI), Z9
+	VMOVDQU64    128(DI), Z10
+	VMOVDQU64    64(DI), Z11
+	VMOVDQU64    192(DI), Z12
+	VPBROADCASTD (R8), Z13
+	VPBROADCASTD 4(R8), Z14
+	VPMADDUBSW   Z13, Z9, Z15
+	VPMADDUBSW   Z14, Z10, Z16
+	VPADDW       Z15, Z16, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z2, Z2
+	VPMADDUBSW   Z13, Z11, Z13
+	VPMADDUBSW   Z14, Z12, Z14
+	VPADDW       Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VPBROADCASTD 8(R8), Z13
+	VPBROADCASTD 12(R8), Z14
+	VPMADDUBSW   Z13, Z9, Z15
+	VPMADDUBSW   Z14, Z10, Z16
+	VPADDW       Z15, Z16, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z4, Z4
+	VPMADDUBSW   Z13, Z11, Z13
+	VPMADDUBSW   Z14, Z12, Z14
+	VPADDW       Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPBROADCASTD 16(R8), Z13
+	VPBROADCASTD 20(R8), Z14
+	VPMADDUBSW   Z13, Z9, Z15
+	VPMADDUBSW   Z14, Z10, Z16
+	VPADDW       Z15, Z16, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z6, Z6
+	VPMADDUBSW   Z13, Z11, Z13
+	VPMADDUBSW   Z14, Z12, Z14
+	VPADDW       Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPBROADCASTD 24(R8), Z13
+	VPBROADCASTD 28(R8), Z14
+	VPMADDUBSW   Z13, Z9, Z9
+	VPMADDUBSW   Z14, Z10, Z10
+	VPADDW       Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	VPMADDUBSW   Z13, Z11, Z9
+	VPMADDUBSW   Z14, Z12, Z10
+	VPADDW       Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z7, Z7
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l4
+	VMOVDQU64    (SI), Z9
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z9, Z2, Z2
 	VCVTDQ2PS    Z4, Z4
@@ -37737,20 +37864,20 @@ l4:
 	VMULPS       Z9, Z6, Z6
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z9, Z8, Z8
-	VMOVDQU64    128(DI), Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Z10
+	VMOVDQU64    128(SI), Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 32(DI), Z10
 	VFMADD231PS  Z10, Z9, Z2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 36(R8), Z10
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 36(DI), Z10
 	VFMADD231PS  Z10, Z9, Z4
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 40(R8), Z10
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 40(DI), Z10
 	VFMADD231PS  Z10, Z9, Z6
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 44(R8), Z10
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 44(DI), Z10
 	VFMADD231PS  Z10, Z9, Z8
-	VMOVDQU64    64(DI), Z9
+	VMOVDQU64    64(SI), Z9
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z9, Z1, Z1
 	VCVTDQ2PS    Z3, Z3
@@ -37759,105 +37886,109 @@ l4:
 	VMULPS       Z9, Z5, Z5
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z9, Z7, Z7
-	VMOVDQU64    192(DI), Z9
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 32(DI), Z10
+	VMOVDQU64    192(SI), Z9
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 32(SI), Z10
 	VFMADD231PS  Z10, Z9, Z1
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 36(DI), Z10
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 36(SI), Z10
 	VFMADD231PS  Z10, Z9, Z3
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 40(DI), Z10
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 40(SI), Z10
 	VFMADD231PS  Z10, Z9, Z5
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 44(DI), Z10
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 44(SI), Z10
 	VFMADD231PS  Z10, Z9, Z7
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 64(DI), Z9
-	VMOVDQU64    Z2, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z9
+	VMOVDQU64    Z2, (CX)
 	VCMPPS       $0x1e, Z2, Z9, K1
-	VMOVDQU64    Z1, 64(DX)
+	VMOVDQU64    Z1, 64(CX)
 	VCMPPS       $0x1e, Z1, Z9, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 68(DI), Z1
-	VMOVDQU64    Z4, 2048(DX)
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 68(SI), Z1
+	VMOVDQU64    Z4, 2048(CX)
 	VCMPPS       $0x1e, Z4, Z1, K1
-	VMOVDQU64    Z3, 2112(DX)
+	VMOVDQU64    Z3, 2112(CX)
 	VCMPPS       $0x1e, Z3, Z1, K2
-	KMOVW        K1, 16448(SI)
-	KMOVW        K2, 16450(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 72(DI), Z1
-	VMOVDQU64    Z6, 4096(DX)
+	KMOVW        K1, 16448(DX)
+	KMOVW        K2, 16450(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 72(SI), Z1
+	VMOVDQU64    Z6, 4096(CX)
 	VCMPPS       $0x1e, Z6, Z1, K1
-	VMOVDQU64    Z5, 4160(DX)
+	VMOVDQU64    Z5, 4160(CX)
 	VCMPPS       $0x1e, Z5, Z1, K2
-	KMOVW        K1, 16512(SI)
-	KMOVW        K2, 16514(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 76(DI), Z1
-	VMOVDQU64    Z8, 6144(DX)
+	KMOVW        K1, 16512(DX)
+	KMOVW        K2, 16514(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 76(SI), Z1
+	VMOVDQU64    Z8, 6144(CX)
 	VCMPPS       $0x1e, Z8, Z1, K1
-	VMOVDQU64    Z7, 6208(DX)
+	VMOVDQU64    Z7, 6208(CX)
 	VCMPPS       $0x1e, Z7, Z1, K2
-	KMOVW        K1, 16576(SI)
-	KMOVW        K2, 16578(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), DI
-	LEAQ         (CX)(DI*1), CX
+	KMOVW        K1, 16576(DX)
+	KMOVW        K2, 16578(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
 	MOVQ         (R14), DI
-	ADDQ         $-1, DI
+	LEAQ         (DI)(SI*1), DI
 	MOVQ         DI, (R14)
-	TESTQ        DI, DI
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX512x8(SB), $128-96
+TEXT ·screenAVX512x8(SB), $192-104
 	LEAQ 63(SP), R14
 	ANDQ $-64, R14
 	MOVQ ahead+56(FP), AX
-	MOVQ pace+64(FP), BX
+	MOVQ pace+72(FP), BX
 	MOVQ panels+16(FP), CX
+	MOVQ CX, (R14)
+	MOVQ verdicts+0(FP), CX
 	MOVQ verdicts+0(FP), DX
-	MOVQ verdicts+0(FP), SI
-	MOVQ count+32(FP), DI
-	MOVQ DI, (R14)
+	MOVQ count+32(FP), SI
+	MOVQ SI, 64(R14)
 
 l1:
-	MOVQ         $+0, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z0
+	MOVQ         $+0, SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), SI
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z0
 	VMOVDQU64    Z0, Z1
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z2
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z2
 	VMOVDQU64    Z2, Z3
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z4
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z4
 	VMOVDQU64    Z4, Z5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z6
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z6
 	VMOVDQU64    Z6, Z7
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 16(R8), Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 16(DI), Z8
 	VMOVDQU64    Z8, Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 20(R8), Z10
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 20(DI), Z10
 	VMOVDQU64    Z10, Z11
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 24(R8), Z12
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 24(DI), Z12
 	VMOVDQU64    Z12, Z13
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 28(R8), Z14
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 28(DI), Z14
 	VMOVDQU64    Z14, Z15
-	MOVQ         listedCount+88(FP), R8
-	TESTQ        R8, R8
+	MOVQ         listedCount+96(FP), DI
+	TESTQ        DI, DI
 	JLE          l2
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), DI
 	VMOVDQU64    table0<>+0(SB), Z14
 	VMOVDQU64    Z14, Z1
 	VMOVDQU64    Z14, Z0
@@ -37874,157 +38005,21 @@ l1:
 	VMOVDQU64    Z14, Z13
 	VMOVDQU64    Z14, Z12
 	VMOVDQU64    Z14, Z15
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R8
 
 l3:
-	MOVLQSX      (R8), R10
-	MOVQ         R10, R11
-	SHLQ         $0x08, R11
-	LEAQ         (DI)(R11*1), R11
-	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
-	SHLQ         $0x06, R10
-	LEAQ         (R12)(R10*1), R10
-	VMOVDQU64    (R11), Z16
-	VMOVDQU64    128(R11), Z17
-	VMOVDQU64    64(R11), Z18
-	VMOVDQU64    192(R11), Z19
-	VPBROADCASTD (R10), Z20
-	VPBROADCASTD 4(R10), Z21
-	VPDPBUSD     Z20, Z16, Z1
-	VPDPBUSD     Z21, Z17, Z1
-	VPDPBUSD     Z20, Z18, Z0
-	VPDPBUSD     Z21, Z19, Z0
-	VPBROADCASTD 8(R10), Z20
-	VPBROADCASTD 12(R10), Z21
-	VPDPBUSD     Z20, Z16, Z3
-	VPDPBUSD     Z21, Z17, Z3
-	VPDPBUSD     Z20, Z18, Z2
-	VPDPBUSD     Z21, Z19, Z2
-	VPBROADCASTD 16(R10), Z20
-	VPBROADCASTD 20(R10), Z21
-	VPDPBUSD     Z20, Z16, Z5
-	VPDPBUSD     Z21, Z17, Z5
-	VPDPBUSD     Z20, Z18, Z4
-	VPDPBUSD     Z21, Z19, Z4
-	VPBROADCASTD 24(R10), Z20
-	VPBROADCASTD 28(R10), Z21
-	VPDPBUSD     Z20, Z16, Z7
-	VPDPBUSD     Z21, Z17, Z7
-	VPDPBUSD     Z20, Z18, Z6
-	VPDPBUSD     Z21, Z19, Z6
-	VPBROADCASTD 32(R10), Z20
-	VPBROADCASTD 36(R10), Z21
-	VPDPBUSD     Z20, Z16, Z9
-	VPDPBUSD     Z21, Z17, Z9
-	VPDPBUSD     Z20, Z18, Z8
-	VPDPBUSD     Z21, Z19, Z8
-	VPBROADCASTD 40(R10), Z20
-	VPBROADCASTD 44(R10), Z21
-	VPDPBUSD     Z20, Z16, Z11
-	VPDPBUSD     Z21, Z17, Z11
-	VPDPBUSD     Z20, Z18, Z10
-	VPDPBUSD     Z21, Z19, Z10
-	VPBROADCASTD 48(R10), Z20
-	VPBROADCASTD 52(R10), Z21
-	VPDPBUSD     Z20, Z16, Z13
-	VPDPBUSD     Z21, Z17, Z13
-	VPDPBUSD     Z20, Z18, Z12
-	VPDPBUSD     Z21, Z19, Z12
-	VPBROADCASTD 56(R10), Z20
-	VPBROADCASTD 60(R10), Z21
-	VPDPBUSD     Z20, Z16, Z15
-	VPDPBUSD     Z21, Z17, Z15
-	VPDPBUSD     Z20, Z18, Z14
-	VPDPBUSD     Z21, Z19, Z14
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	TESTQ        R9, R9
-	JGT          l3
-	VPSLLD       $0x06, Z1, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z17
-	VPADDD       Z17, Z16, Z1
-	VPSLLD       $0x06, Z0, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z17
-	VPADDD       Z17, Z16, Z0
-	VPSLLD       $0x06, Z3, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z17
-	VPADDD       Z17, Z16, Z3
-	VPSLLD       $0x06, Z2, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z17
-	VPADDD       Z17, Z16, Z2
-	VPSLLD       $0x06, Z5, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z17
-	VPADDD       Z17, Z16, Z5
-	VPSLLD       $0x06, Z4, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z17
-	VPADDD       Z17, Z16, Z4
-	VPSLLD       $0x06, Z7, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z17
-	VPADDD       Z17, Z16, Z7
-	VPSLLD       $0x06, Z6, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z17
-	VPADDD       Z17, Z16, Z6
-	VPSLLD       $0x06, Z9, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 16(R8), Z17
-	VPADDD       Z17, Z16, Z9
-	VPSLLD       $0x06, Z8, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 16(R8), Z17
-	VPADDD       Z17, Z16, Z8
-	VPSLLD       $0x06, Z11, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 20(R8), Z17
-	VPADDD       Z17, Z16, Z11
-	VPSLLD       $0x06, Z10, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 20(R8), Z17
-	VPADDD       Z17, Z16, Z10
-	VPSLLD       $0x06, Z13, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 24(R8), Z17
-	VPADDD       Z17, Z16, Z13
-	VPSLLD       $0x06, Z12, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 24(R8), Z17
-	VPADDD       Z17, Z16, Z12
-	VPSLLD       $0x06, Z15, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 28(R8), Z17
-	VPADDD       Z17, Z16, Z15
-	VPSLLD       $0x06, Z14, Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 28(R8), Z17
-	VPADDD       Z17, Z16, Z14
-
-l2:
-	MOVQ DI, R8
-	ADDQ $+320, R8
-	MOVQ digits+24(FP), R9
-	MOVQ strides+48(FP), R10
-
-l4:
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z16
-	VMOVDQU64    128(R8), Z17
-	VMOVDQU64    64(R8), Z18
-	VMOVDQU64    192(R8), Z19
+	MOVLQSX      (DI), R9
+	MOVQ         R9, R10
+	SHLQ         $0x08, R10
+	LEAQ         (SI)(R10*1), R10
+	ADDQ         $+320, R10
+	MOVQ         coarse+80(FP), R11
+	SHLQ         $0x06, R9
+	LEAQ         (R11)(R9*1), R9
+	VMOVDQU64    (R10), Z16
+	VMOVDQU64    128(R10), Z17
+	VMOVDQU64    64(R10), Z18
+	VMOVDQU64    192(R10), Z19
 	VPBROADCASTD (R9), Z20
 	VPBROADCASTD 4(R9), Z21
 	VPDPBUSD     Z20, Z16, Z1
@@ -38073,12 +38068,154 @@ l4:
 	VPDPBUSD     Z21, Z17, Z15
 	VPDPBUSD     Z20, Z18, Z14
 	VPDPBUSD     Z21, Z19, Z14
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
-	JGT          l4
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l3
+	VPSLLD       $0x06, Z1, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z17
+	VPADDD       Z17, Z16, Z1
+	VPSLLD       $0x06, Z0, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z17
+	VPADDD       Z17, Z16, Z0
+	VPSLLD       $0x06, Z3, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z17
+	VPADDD       Z17, Z16, Z3
+	VPSLLD       $0x06, Z2, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z17
+	VPADDD       Z17, Z16, Z2
+	VPSLLD       $0x06, Z5, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z17
+	VPADDD       Z17, Z16, Z5
+	VPSLLD       $0x06, Z4, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z17
+	VPADDD       Z17, Z16, Z4
+	VPSLLD       $0x06, Z7, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z17
+	VPADDD       Z17, Z16, Z7
+	VPSLLD       $0x06, Z6, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z17
+	VPADDD       Z17, Z16, Z6
+	VPSLLD       $0x06, Z9, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 16(DI), Z17
+	VPADDD       Z17, Z16, Z9
+	VPSLLD       $0x06, Z8, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 16(DI), Z17
+	VPADDD       Z17, Z16, Z8
+	VPSLLD       $0x06, Z11, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 20(DI), Z17
+	VPADDD       Z17, Z16, Z11
+	VPSLLD       $0x06, Z10, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 20(DI), Z17
+	VPADDD       Z17, Z16, Z10
+	VPSLLD       $0x06, Z13, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 24(DI), Z17
+	VPADDD       Z17, Z16, Z13
+	VPSLLD       $0x06, Z12, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 24(DI), Z17
+	VPADDD       Z17, Z16, Z12
+	VPSLLD       $0x06, Z15, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 28(DI), Z17
+	VPADDD       Z17, Z16, Z15
+	VPSLLD       $0x06, Z14, Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 28(DI), Z17
+	VPADDD       Z17, Z16, Z14
+
+l2:
+	MOVQ   SI, DI
+	ADDQ   $+320, DI
+	MOVQ   digits+24(FP), R8
+	MOVQ   strides+48(FP), R9
+	MOVQ   span+64(FP), R10
+	IMUL3Q $+1, R10, R10
+	SHRQ   $0x02, R10
+	MOVQ   span+64(FP), R11
+	IMUL3Q $+2, R11, R11
+	SHRQ   $0x02, R11
+	MOVQ   span+64(FP), R12
+	IMUL3Q $+3, R12, R12
+	SHRQ   $0x02, R12
+
+l4:
+	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
+	LEAQ         (AX)(BX*1), AX
 	VMOVDQU64    (DI), Z16
+	VMOVDQU64    128(DI), Z17
+	VMOVDQU64    64(DI), Z18
+	VMOVDQU64    192(DI), Z19
+	VPBROADCASTD (R8), Z20
+	VPBROADCASTD 4(R8), Z21
+	VPDPBUSD     Z20, Z16, Z1
+	VPDPBUSD     Z21, Z17, Z1
+	VPDPBUSD     Z20, Z18, Z0
+	VPDPBUSD     Z21, Z19, Z0
+	VPBROADCASTD 8(R8), Z20
+	VPBROADCASTD 12(R8), Z21
+	VPDPBUSD     Z20, Z16, Z3
+	VPDPBUSD     Z21, Z17, Z3
+	VPDPBUSD     Z20, Z18, Z2
+	VPDPBUSD     Z21, Z19, Z2
+	VPBROADCASTD 16(R8), Z20
+	VPBROADCASTD 20(R8), Z21
+	VPDPBUSD     Z20, Z16, Z5
+	VPDPBUSD     Z21, Z17, Z5
+	VPDPBUSD     Z20, Z18, Z4
+	VPDPBUSD     Z21, Z19, Z4
+	VPBROADCASTD 24(R8), Z20
+	VPBROADCASTD 28(R8), Z21
+	VPDPBUSD     Z20, Z16, Z7
+	VPDPBUSD     Z21, Z17, Z7
+	VPDPBUSD     Z20, Z18, Z6
+	VPDPBUSD     Z21, Z19, Z6
+	VPBROADCASTD 32(R8), Z20
+	VPBROADCASTD 36(R8), Z21
+	VPDPBUSD     Z20, Z16, Z9
+	VPDPBUSD     Z21, Z17, Z9
+	VPDPBUSD     Z20, Z18, Z8
+	VPDPBUSD     Z21, Z19, Z8
+	VPBROADCASTD 40(R8), Z20
+	VPBROADCASTD 44(R8), Z21
+	VPDPBUSD     Z20, Z16, Z11
+	VPDPBUSD     Z21, Z17, Z11
+	VPDPBUSD     Z20, Z18, Z10
+	VPDPBUSD     Z21, Z19, Z10
+	VPBROADCASTD 48(R8), Z20
+	VPBROADCASTD 52(R8), Z21
+	VPDPBUSD     Z20, Z16, Z13
+	VPDPBUSD     Z21, Z17, Z13
+	VPDPBUSD     Z20, Z18, Z12
+	VPDPBUSD     Z21, Z19, Z12
+	VPBROADCASTD 56(R8), Z20
+	VPBROADCASTD 60(R8), Z21
+	VPDPBUSD     Z20, Z16, Z15
+	VPDPBUSD     Z21, Z17, Z15
+	VPDPBUSD     Z20, Z18, Z14
+	VPDPBUSD     Z21, Z19, Z14
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l4
+	VMOVDQU64    (SI), Z16
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z16, Z1, Z1
 	VCVTDQ2PS    Z3, Z3
@@ -38095,32 +38232,32 @@ l4:
 	VMULPS       Z16, Z13, Z13
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z16, Z15, Z15
-	VMOVDQU64    128(DI), Z16
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Z17
+	VMOVDQU64    128(SI), Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 32(DI), Z17
 	VFMADD231PS  Z17, Z16, Z1
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 36(R8), Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 36(DI), Z17
 	VFMADD231PS  Z17, Z16, Z3
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 40(R8), Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 40(DI), Z17
 	VFMADD231PS  Z17, Z16, Z5
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 44(R8), Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 44(DI), Z17
 	VFMADD231PS  Z17, Z16, Z7
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 48(R8), Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 48(DI), Z17
 	VFMADD231PS  Z17, Z16, Z9
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 52(R8), Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 52(DI), Z17
 	VFMADD231PS  Z17, Z16, Z11
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 56(R8), Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 56(DI), Z17
 	VFMADD231PS  Z17, Z16, Z13
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 60(R8), Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 60(DI), Z17
 	VFMADD231PS  Z17, Z16, Z15
-	VMOVDQU64    64(DI), Z16
+	VMOVDQU64    64(SI), Z16
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z16, Z0, Z0
 	VCVTDQ2PS    Z2, Z2
@@ -38137,150 +38274,154 @@ l4:
 	VMULPS       Z16, Z12, Z12
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z16, Z14, Z14
-	VMOVDQU64    192(DI), Z16
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 32(DI), Z17
+	VMOVDQU64    192(SI), Z16
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 32(SI), Z17
 	VFMADD231PS  Z17, Z16, Z0
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 36(DI), Z17
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 36(SI), Z17
 	VFMADD231PS  Z17, Z16, Z2
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 40(DI), Z17
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 40(SI), Z17
 	VFMADD231PS  Z17, Z16, Z4
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 44(DI), Z17
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 44(SI), Z17
 	VFMADD231PS  Z17, Z16, Z6
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 48(DI), Z17
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 48(SI), Z17
 	VFMADD231PS  Z17, Z16, Z8
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 52(DI), Z17
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 52(SI), Z17
 	VFMADD231PS  Z17, Z16, Z10
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 56(DI), Z17
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 56(SI), Z17
 	VFMADD231PS  Z17, Z16, Z12
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 60(DI), Z17
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 60(SI), Z17
 	VFMADD231PS  Z17, Z16, Z14
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 64(DI), Z16
-	VMOVDQU64    Z1, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z16
+	VMOVDQU64    Z1, (CX)
 	VCMPPS       $0x1e, Z1, Z16, K1
-	VMOVDQU64    Z0, 64(DX)
+	VMOVDQU64    Z0, 64(CX)
 	VCMPPS       $0x1e, Z0, Z16, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 68(DI), Z0
-	VMOVDQU64    Z3, 2048(DX)
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 68(SI), Z0
+	VMOVDQU64    Z3, 2048(CX)
 	VCMPPS       $0x1e, Z3, Z0, K1
-	VMOVDQU64    Z2, 2112(DX)
+	VMOVDQU64    Z2, 2112(CX)
 	VCMPPS       $0x1e, Z2, Z0, K2
-	KMOVW        K1, 16448(SI)
-	KMOVW        K2, 16450(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 72(DI), Z0
-	VMOVDQU64    Z5, 4096(DX)
+	KMOVW        K1, 16448(DX)
+	KMOVW        K2, 16450(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 72(SI), Z0
+	VMOVDQU64    Z5, 4096(CX)
 	VCMPPS       $0x1e, Z5, Z0, K1
-	VMOVDQU64    Z4, 4160(DX)
+	VMOVDQU64    Z4, 4160(CX)
 	VCMPPS       $0x1e, Z4, Z0, K2
-	KMOVW        K1, 16512(SI)
-	KMOVW        K2, 16514(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 76(DI), Z0
-	VMOVDQU64    Z7, 6144(DX)
+	KMOVW        K1, 16512(DX)
+	KMOVW        K2, 16514(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 76(SI), Z0
+	VMOVDQU64    Z7, 6144(CX)
 	VCMPPS       $0x1e, Z7, Z0, K1
-	VMOVDQU64    Z6, 6208(DX)
+	VMOVDQU64    Z6, 6208(CX)
 	VCMPPS       $0x1e, Z6, Z0, K2
-	KMOVW        K1, 16576(SI)
-	KMOVW        K2, 16578(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 80(DI), Z0
-	VMOVDQU64    Z9, 8192(DX)
+	KMOVW        K1, 16576(DX)
+	KMOVW        K2, 16578(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 80(SI), Z0
+	VMOVDQU64    Z9, 8192(CX)
 	VCMPPS       $0x1e, Z9, Z0, K1
-	VMOVDQU64    Z8, 8256(DX)
+	VMOVDQU64    Z8, 8256(CX)
 	VCMPPS       $0x1e, Z8, Z0, K2
-	KMOVW        K1, 16640(SI)
-	KMOVW        K2, 16642(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 84(DI), Z0
-	VMOVDQU64    Z11, 10240(DX)
+	KMOVW        K1, 16640(DX)
+	KMOVW        K2, 16642(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 84(SI), Z0
+	VMOVDQU64    Z11, 10240(CX)
 	VCMPPS       $0x1e, Z11, Z0, K1
-	VMOVDQU64    Z10, 10304(DX)
+	VMOVDQU64    Z10, 10304(CX)
 	VCMPPS       $0x1e, Z10, Z0, K2
-	KMOVW        K1, 16704(SI)
-	KMOVW        K2, 16706(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 88(DI), Z0
-	VMOVDQU64    Z13, 12288(DX)
+	KMOVW        K1, 16704(DX)
+	KMOVW        K2, 16706(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 88(SI), Z0
+	VMOVDQU64    Z13, 12288(CX)
 	VCMPPS       $0x1e, Z13, Z0, K1
-	VMOVDQU64    Z12, 12352(DX)
+	VMOVDQU64    Z12, 12352(CX)
 	VCMPPS       $0x1e, Z12, Z0, K2
-	KMOVW        K1, 16768(SI)
-	KMOVW        K2, 16770(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 92(DI), Z0
-	VMOVDQU64    Z15, 14336(DX)
+	KMOVW        K1, 16768(DX)
+	KMOVW        K2, 16770(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 92(SI), Z0
+	VMOVDQU64    Z15, 14336(CX)
 	VCMPPS       $0x1e, Z15, Z0, K1
-	VMOVDQU64    Z14, 14400(DX)
+	VMOVDQU64    Z14, 14400(CX)
 	VCMPPS       $0x1e, Z14, Z0, K2
-	KMOVW        K1, 16832(SI)
-	KMOVW        K2, 16834(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), DI
-	LEAQ         (CX)(DI*1), CX
+	KMOVW        K1, 16832(DX)
+	KMOVW        K2, 16834(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
 	MOVQ         (R14), DI
-	ADDQ         $-1, DI
+	LEAQ         (DI)(SI*1), DI
 	MOVQ         DI, (R14)
-	TESTQ        DI, DI
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·screenAVX512x8Plain(SB), $128-96
+TEXT ·screenAVX512x8Plain(SB), $192-104
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
-	MOVQ      pace+64(FP), BX
+	MOVQ      pace+72(FP), BX
 	VMOVDQU64 table40<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
+	MOVQ      CX, (R14)
+	MOVQ      verdicts+0(FP), CX
 	MOVQ      verdicts+0(FP), DX
-	MOVQ      verdicts+0(FP), SI
-	MOVQ      count+32(FP), DI
-	MOVQ      DI, (R14)
+	MOVQ      count+32(FP), SI
+	MOVQ      SI, 64(R14)
 
 l1:
-	MOVQ         $+0, DI
-	LEAQ         (CX)(DI*1), DI
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z1
+	MOVQ         $+0, SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), SI
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z1
 	VMOVDQU64    Z1, Z2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z3
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z3
 	VMOVDQU64    Z3, Z4
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z5
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z5
 	VMOVDQU64    Z5, Z6
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z7
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z7
 	VMOVDQU64    Z7, Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 16(R8), Z9
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 16(DI), Z9
 	VMOVDQU64    Z9, Z10
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 20(R8), Z11
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 20(DI), Z11
 	VMOVDQU64    Z11, Z12
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 24(R8), Z13
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 24(DI), Z13
 	VMOVDQU64    Z13, Z14
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 28(R8), Z15
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 28(DI), Z15
 	VMOVDQU64    Z15, Z16
-	MOVQ         listedCount+88(FP), R8
-	TESTQ        R8, R8
+	MOVQ         listedCount+96(FP), DI
+	TESTQ        DI, DI
 	JLE          l2
-	MOVQ         listed+80(FP), R8
+	MOVQ         listed+88(FP), DI
 	VMOVDQU64    table0<>+0(SB), Z15
 	VMOVDQU64    Z15, Z2
 	VMOVDQU64    Z15, Z1
@@ -38297,205 +38438,21 @@ l1:
 	VMOVDQU64    Z15, Z14
 	VMOVDQU64    Z15, Z13
 	VMOVDQU64    Z15, Z16
-	MOVQ         listedCount+88(FP), R9
+	MOVQ         listedCount+96(FP), R8
 
 l3:
-	MOVLQSX      (R8), R10
-	MOVQ         R10, R11
-	SHLQ         $0x08, R11
-	LEAQ         (DI)(R11*1), R11
-	ADDQ         $+320, R11
-	MOVQ         coarse+72(FP), R12
-	SHLQ         $0x06, R10
-	LEAQ         (R12)(R10*1), R10
-	VMOVDQU64    (R11), Z17
-	VMOVDQU64    128(R11), Z18
-	VMOVDQU64    64(R11), Z19
-	VMOVDQU64    192(R11), Z20
-	VPBROADCASTD (R10), Z21
-	VPBROADCASTD 4(R10), Z22
-	VPMADDUBSW   Z21, Z17, Z23
-	VPMADDUBSW   Z22, Z18, Z24
-	VPADDW       Z23, Z24, Z23
-	VPMADDWD     Z0, Z23, Z23
-	VPADDD       Z23, Z2, Z2
-	VPMADDUBSW   Z21, Z19, Z21
-	VPMADDUBSW   Z22, Z20, Z22
-	VPADDW       Z21, Z22, Z21
-	VPMADDWD     Z0, Z21, Z21
-	VPADDD       Z21, Z1, Z1
-	VPBROADCASTD 8(R10), Z21
-	VPBROADCASTD 12(R10), Z22
-	VPMADDUBSW   Z21, Z17, Z23
-	VPMADDUBSW   Z22, Z18, Z24
-	VPADDW       Z23, Z24, Z23
-	VPMADDWD     Z0, Z23, Z23
-	VPADDD       Z23, Z4, Z4
-	VPMADDUBSW   Z21, Z19, Z21
-	VPMADDUBSW   Z22, Z20, Z22
-	VPADDW       Z21, Z22, Z21
-	VPMADDWD     Z0, Z21, Z21
-	VPADDD       Z21, Z3, Z3
-	VPBROADCASTD 16(R10), Z21
-	VPBROADCASTD 20(R10), Z22
-	VPMADDUBSW   Z21, Z17, Z23
-	VPMADDUBSW   Z22, Z18, Z24
-	VPADDW       Z23, Z24, Z23
-	VPMADDWD     Z0, Z23, Z23
-	VPADDD       Z23, Z6, Z6
-	VPMADDUBSW   Z21, Z19, Z21
-	VPMADDUBSW   Z22, Z20, Z22
-	VPADDW       Z21, Z22, Z21
-	VPMADDWD     Z0, Z21, Z21
-	VPADDD       Z21, Z5, Z5
-	VPBROADCASTD 24(R10), Z21
-	VPBROADCASTD 28(R10), Z22
-	VPMADDUBSW   Z21, Z17, Z23
-	VPMADDUBSW   Z22, Z18, Z24
-	VPADDW       Z23, Z24, Z23
-	VPMADDWD     Z0, Z23, Z23
-	VPADDD       Z23, Z8, Z8
-	VPMADDUBSW   Z21, Z19, Z21
-	VPMADDUBSW   Z22, Z20, Z22
-	VPADDW       Z21, Z22, Z21
-	VPMADDWD     Z0, Z21, Z21
-	VPADDD       Z21, Z7, Z7
-	VPBROADCASTD 32(R10), Z21
-	VPBROADCASTD 36(R10), Z22
-	VPMADDUBSW   Z21, Z17, Z23
-	VPMADDUBSW   Z22, Z18, Z24
-	VPADDW       Z23, Z24, Z23
-	VPMADDWD     Z0, Z23, Z23
-	VPADDD       Z23, Z10, Z10
-	VPMADDUBSW   Z21, Z19, Z21
-	VPMADDUBSW   Z22, Z20, Z22
-	VPADDW       Z21, Z22, Z21
-	VPMADDWD     Z0, Z21, Z21
-	VPADDD       Z21, Z9, Z9
-	VPBROADCASTD 40(R10), Z21
-	VPBROADCASTD 44(R10), Z22
-	VPMADDUBSW   Z21, Z17, Z23
-	VPMADDUBSW   Z22, Z18, Z24
-	VPADDW       Z23, Z24, Z23
-	VPMADDWD     Z0, Z23, Z23
-	VPADDD       Z23, Z12, Z12
-	VPMADDUBSW   Z21, Z19, Z21
-	VPMADDUBSW   Z22, Z20, Z22
-	VPADDW       Z21, Z22, Z21
-	VPMADDWD     Z0, Z21, Z21
-	VPADDD       Z21, Z11, Z11
-	VPBROADCASTD 48(R10), Z21
-	VPBROADCASTD 52(R10), Z22
-	VPMADDUBSW   Z21, Z17, Z23
-	VPMADDUBSW   Z22, Z18, Z24
-	VPADDW       Z23, Z24, Z23
-	VPMADDWD     Z0, Z23, Z23
-	VPADDD       Z23, Z14, Z14
-	VPMADDUBSW   Z21, Z19, Z21
-	VPMADDUBSW   Z22, Z20, Z22
-	VPADDW       Z21, Z22, Z21
-	VPMADDWD     Z0, Z21, Z21
-	VPADDD       Z21, Z13, Z13
-	VPBROADCASTD 56(R10), Z21
-	VPBROADCASTD 60(R10), Z22
-	VPMADDUBSW   Z21, Z17, Z17
-	VPMADDUBSW   Z22, Z18, Z18
-	VPADDW       Z17, Z18, Z17
-	VPMADDWD     Z0, Z17, Z17
-	VPADDD       Z17, Z16, Z16
-	VPMADDUBSW   Z21, Z19, Z17
-	VPMADDUBSW   Z22, Z20, Z18
-	VPADDW       Z17, Z18, Z17
-	VPMADDWD     Z0, Z17, Z17
-	VPADDD       Z17, Z15, Z15
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	TESTQ        R9, R9
-	JGT          l3
-	VPSLLD       $0x06, Z2, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z18
-	VPADDD       Z18, Z17, Z2
-	VPSLLD       $0x06, Z1, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD (R8), Z18
-	VPADDD       Z18, Z17, Z1
-	VPSLLD       $0x06, Z4, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z18
-	VPADDD       Z18, Z17, Z4
-	VPSLLD       $0x06, Z3, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 4(R8), Z18
-	VPADDD       Z18, Z17, Z3
-	VPSLLD       $0x06, Z6, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z18
-	VPADDD       Z18, Z17, Z6
-	VPSLLD       $0x06, Z5, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 8(R8), Z18
-	VPADDD       Z18, Z17, Z5
-	VPSLLD       $0x06, Z8, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z18
-	VPADDD       Z18, Z17, Z8
-	VPSLLD       $0x06, Z7, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 12(R8), Z18
-	VPADDD       Z18, Z17, Z7
-	VPSLLD       $0x06, Z10, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 16(R8), Z18
-	VPADDD       Z18, Z17, Z10
-	VPSLLD       $0x06, Z9, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 16(R8), Z18
-	VPADDD       Z18, Z17, Z9
-	VPSLLD       $0x06, Z12, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 20(R8), Z18
-	VPADDD       Z18, Z17, Z12
-	VPSLLD       $0x06, Z11, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 20(R8), Z18
-	VPADDD       Z18, Z17, Z11
-	VPSLLD       $0x06, Z14, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 24(R8), Z18
-	VPADDD       Z18, Z17, Z14
-	VPSLLD       $0x06, Z13, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 24(R8), Z18
-	VPADDD       Z18, Z17, Z13
-	VPSLLD       $0x06, Z16, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 28(R8), Z18
-	VPADDD       Z18, Z17, Z16
-	VPSLLD       $0x06, Z15, Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 28(R8), Z18
-	VPADDD       Z18, Z17, Z15
-
-l2:
-	MOVQ DI, R8
-	ADDQ $+320, R8
-	MOVQ digits+24(FP), R9
-	MOVQ strides+48(FP), R10
-
-l4:
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z17
-	VMOVDQU64    128(R8), Z18
-	VMOVDQU64    64(R8), Z19
-	VMOVDQU64    192(R8), Z20
+	MOVLQSX      (DI), R9
+	MOVQ         R9, R10
+	SHLQ         $0x08, R10
+	LEAQ         (SI)(R10*1), R10
+	ADDQ         $+320, R10
+	MOVQ         coarse+80(FP), R11
+	SHLQ         $0x06, R9
+	LEAQ         (R11)(R9*1), R9
+	VMOVDQU64    (R10), Z17
+	VMOVDQU64    128(R10), Z18
+	VMOVDQU64    64(R10), Z19
+	VMOVDQU64    192(R10), Z20
 	VPBROADCASTD (R9), Z21
 	VPBROADCASTD 4(R9), Z22
 	VPMADDUBSW   Z21, Z17, Z23
@@ -38592,12 +38549,202 @@ l4:
 	VPADDW       Z17, Z18, Z17
 	VPMADDWD     Z0, Z17, Z17
 	VPADDD       Z17, Z15, Z15
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
-	JGT          l4
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l3
+	VPSLLD       $0x06, Z2, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z18
+	VPADDD       Z18, Z17, Z2
+	VPSLLD       $0x06, Z1, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD (DI), Z18
+	VPADDD       Z18, Z17, Z1
+	VPSLLD       $0x06, Z4, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z18
+	VPADDD       Z18, Z17, Z4
+	VPSLLD       $0x06, Z3, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 4(DI), Z18
+	VPADDD       Z18, Z17, Z3
+	VPSLLD       $0x06, Z6, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z18
+	VPADDD       Z18, Z17, Z6
+	VPSLLD       $0x06, Z5, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 8(DI), Z18
+	VPADDD       Z18, Z17, Z5
+	VPSLLD       $0x06, Z8, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z18
+	VPADDD       Z18, Z17, Z8
+	VPSLLD       $0x06, Z7, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 12(DI), Z18
+	VPADDD       Z18, Z17, Z7
+	VPSLLD       $0x06, Z10, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 16(DI), Z18
+	VPADDD       Z18, Z17, Z10
+	VPSLLD       $0x06, Z9, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 16(DI), Z18
+	VPADDD       Z18, Z17, Z9
+	VPSLLD       $0x06, Z12, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 20(DI), Z18
+	VPADDD       Z18, Z17, Z12
+	VPSLLD       $0x06, Z11, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 20(DI), Z18
+	VPADDD       Z18, Z17, Z11
+	VPSLLD       $0x06, Z14, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 24(DI), Z18
+	VPADDD       Z18, Z17, Z14
+	VPSLLD       $0x06, Z13, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 24(DI), Z18
+	VPADDD       Z18, Z17, Z13
+	VPSLLD       $0x06, Z16, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 28(DI), Z18
+	VPADDD       Z18, Z17, Z16
+	VPSLLD       $0x06, Z15, Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 28(DI), Z18
+	VPADDD       Z18, Z17, Z15
+
+l2:
+	MOVQ   SI, DI
+	ADDQ   $+320, DI
+	MOVQ   digits+24(FP), R8
+	MOVQ   strides+48(FP), R9
+	MOVQ   span+64(FP), R10
+	IMUL3Q $+1, R10, R10
+	SHRQ   $0x02, R10
+	MOVQ   span+64(FP), R11
+	IMUL3Q $+2, R11, R11
+	SHRQ   $0x02, R11
+	MOVQ   span+64(FP), R12
+	IMUL3Q $+3, R12, R12
+	SHRQ   $0x02, R12
+
+l4:
+	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
+	LEAQ         (AX)(BX*1), AX
 	VMOVDQU64    (DI), Z17
+	VMOVDQU64    128(DI), Z18
+	VMOVDQU64    64(DI), Z19
+	VMOVDQU64    192(DI), Z20
+	VPBROADCASTD (R8), Z21
+	VPBROADCASTD 4(R8), Z22
+	VPMADDUBSW   Z21, Z17, Z23
+	VPMADDUBSW   Z22, Z18, Z24
+	VPADDW       Z23, Z24, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z2, Z2
+	VPMADDUBSW   Z21, Z19, Z21
+	VPMADDUBSW   Z22, Z20, Z22
+	VPADDW       Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z1, Z1
+	VPBROADCASTD 8(R8), Z21
+	VPBROADCASTD 12(R8), Z22
+	VPMADDUBSW   Z21, Z17, Z23
+	VPMADDUBSW   Z22, Z18, Z24
+	VPADDW       Z23, Z24, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z4, Z4
+	VPMADDUBSW   Z21, Z19, Z21
+	VPMADDUBSW   Z22, Z20, Z22
+	VPADDW       Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z3, Z3
+	VPBROADCASTD 16(R8), Z21
+	VPBROADCASTD 20(R8), Z22
+	VPMADDUBSW   Z21, Z17, Z23
+	VPMADDUBSW   Z22, Z18, Z24
+	VPADDW       Z23, Z24, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z6, Z6
+	VPMADDUBSW   Z21, Z19, Z21
+	VPMADDUBSW   Z22, Z20, Z22
+	VPADDW       Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z5, Z5
+	VPBROADCASTD 24(R8), Z21
+	VPBROADCASTD 28(R8), Z22
+	VPMADDUBSW   Z21, Z17, Z23
+	VPMADDUBSW   Z22, Z18, Z24
+	VPADDW       Z23, Z24, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z8, Z8
+	VPMADDUBSW   Z21, Z19, Z21
+	VPMADDUBSW   Z22, Z20, Z22
+	VPADDW       Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z7, Z7
+	VPBROADCASTD 32(R8), Z21
+	VPBROADCASTD 36(R8), Z22
+	VPMADDUBSW   Z21, Z17, Z23
+	VPMADDUBSW   Z22, Z18, Z24
+	VPADDW       Z23, Z24, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z10, Z10
+	VPMADDUBSW   Z21, Z19, Z21
+	VPMADDUBSW   Z22, Z20, Z22
+	VPADDW       Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z9, Z9
+	VPBROADCASTD 40(R8), Z21
+	VPBROADCASTD 44(R8), Z22
+	VPMADDUBSW   Z21, Z17, Z23
+	VPMADDUBSW   Z22, Z18, Z24
+	VPADDW       Z23, Z24, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z12, Z12
+	VPMADDUBSW   Z21, Z19, Z21
+	VPMADDUBSW   Z22, Z20, Z22
+	VPADDW       Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z11, Z11
+	VPBROADCASTD 48(R8), Z21
+	VPBROADCASTD 52(R8), Z22
+	VPMADDUBSW   Z21, Z17, Z23
+	VPMADDUBSW   Z22, Z18, Z24
+	VPADDW       Z23, Z24, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z14, Z14
+	VPMADDUBSW   Z21, Z19, Z21
+	VPMADDUBSW   Z22, Z20, Z22
+	VPADDW       Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z13, Z13
+	VPBROADCASTD 56(R8), Z21
+	VPBROADCASTD 60(R8), Z22
+	VPMADDUBSW   Z21, Z17, Z17
+	VPMADDUBSW   Z22, Z18, Z18
+	VPADDW       Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z16, Z16
+	VPMADDUBSW   Z21, Z19, Z17
+	VPMADDUBSW   Z22, Z20, Z18
+	VPADDW       Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z15, Z15
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l4
+	VMOVDQU64    (SI), Z17
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z17, Z2, Z2
 	VCVTDQ2PS    Z4, Z4
@@ -38614,32 +38761,32 @@ l4:
 	VMULPS       Z17, Z14, Z14
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z17, Z16, Z16
-	VMOVDQU64    128(DI), Z17
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 32(R8), Z18
+	VMOVDQU64    128(SI), Z17
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 32(DI), Z18
 	VFMADD231PS  Z18, Z17, Z2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 36(R8), Z18
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 36(DI), Z18
 	VFMADD231PS  Z18, Z17, Z4
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 40(R8), Z18
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 40(DI), Z18
 	VFMADD231PS  Z18, Z17, Z6
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 44(R8), Z18
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 44(DI), Z18
 	VFMADD231PS  Z18, Z17, Z8
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 48(R8), Z18
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 48(DI), Z18
 	VFMADD231PS  Z18, Z17, Z10
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 52(R8), Z18
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 52(DI), Z18
 	VFMADD231PS  Z18, Z17, Z12
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 56(R8), Z18
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 56(DI), Z18
 	VFMADD231PS  Z18, Z17, Z14
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 60(R8), Z18
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 60(DI), Z18
 	VFMADD231PS  Z18, Z17, Z16
-	VMOVDQU64    64(DI), Z17
+	VMOVDQU64    64(SI), Z17
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z17, Z1, Z1
 	VCVTDQ2PS    Z3, Z3
@@ -38656,138 +38803,149 @@ l4:
 	VMULPS       Z17, Z13, Z13
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z17, Z15, Z15
-	VMOVDQU64    192(DI), Z17
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 32(DI), Z18
+	VMOVDQU64    192(SI), Z17
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 32(SI), Z18
 	VFMADD231PS  Z18, Z17, Z1
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 36(DI), Z18
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 36(SI), Z18
 	VFMADD231PS  Z18, Z17, Z3
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 40(DI), Z18
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 40(SI), Z18
 	VFMADD231PS  Z18, Z17, Z5
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 44(DI), Z18
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 44(SI), Z18
 	VFMADD231PS  Z18, Z17, Z7
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 48(DI), Z18
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 48(SI), Z18
 	VFMADD231PS  Z18, Z17, Z9
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 52(DI), Z18
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 52(SI), Z18
 	VFMADD231PS  Z18, Z17, Z11
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 56(DI), Z18
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 56(SI), Z18
 	VFMADD231PS  Z18, Z17, Z13
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 60(DI), Z18
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 60(SI), Z18
 	VFMADD231PS  Z18, Z17, Z15
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 64(DI), Z17
-	VMOVDQU64    Z2, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z17
+	VMOVDQU64    Z2, (CX)
 	VCMPPS       $0x1e, Z2, Z17, K1
-	VMOVDQU64    Z1, 64(DX)
+	VMOVDQU64    Z1, 64(CX)
 	VCMPPS       $0x1e, Z1, Z17, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 68(DI), Z1
-	VMOVDQU64    Z4, 2048(DX)
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 68(SI), Z1
+	VMOVDQU64    Z4, 2048(CX)
 	VCMPPS       $0x1e, Z4, Z1, K1
-	VMOVDQU64    Z3, 2112(DX)
+	VMOVDQU64    Z3, 2112(CX)
 	VCMPPS       $0x1e, Z3, Z1, K2
-	KMOVW        K1, 16448(SI)
-	KMOVW        K2, 16450(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 72(DI), Z1
-	VMOVDQU64    Z6, 4096(DX)
+	KMOVW        K1, 16448(DX)
+	KMOVW        K2, 16450(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 72(SI), Z1
+	VMOVDQU64    Z6, 4096(CX)
 	VCMPPS       $0x1e, Z6, Z1, K1
-	VMOVDQU64    Z5, 4160(DX)
+	VMOVDQU64    Z5, 4160(CX)
 	VCMPPS       $0x1e, Z5, Z1, K2
-	KMOVW        K1, 16512(SI)
-	KMOVW        K2, 16514(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 76(DI), Z1
-	VMOVDQU64    Z8, 6144(DX)
+	KMOVW        K1, 16512(DX)
+	KMOVW        K2, 16514(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 76(SI), Z1
+	VMOVDQU64    Z8, 6144(CX)
 	VCMPPS       $0x1e, Z8, Z1, K1
-	VMOVDQU64    Z7, 6208(DX)
+	VMOVDQU64    Z7, 6208(CX)
 	VCMPPS       $0x1e, Z7, Z1, K2
-	KMOVW        K1, 16576(SI)
-	KMOVW        K2, 16578(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 80(DI), Z1
-	VMOVDQU64    Z10, 8192(DX)
+	KMOVW        K1, 16576(DX)
+	KMOVW        K2, 16578(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 80(SI), Z1
+	VMOVDQU64    Z10, 8192(CX)
 	VCMPPS       $0x1e, Z10, Z1, K1
-	VMOVDQU64    Z9, 8256(DX)
+	VMOVDQU64    Z9, 8256(CX)
 	VCMPPS       $0x1e, Z9, Z1, K2
-	KMOVW        K1, 16640(SI)
-	KMOVW        K2, 16642(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 84(DI), Z1
-	VMOVDQU64    Z12, 10240(DX)
+	KMOVW        K1, 16640(DX)
+	KMOVW        K2, 16642(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 84(SI), Z1
+	VMOVDQU64    Z12, 10240(CX)
 	VCMPPS       $0x1e, Z12, Z1, K1
-	VMOVDQU64    Z11, 10304(DX)
+	VMOVDQU64    Z11, 10304(CX)
 	VCMPPS       $0x1e, Z11, Z1, K2
-	KMOVW        K1, 16704(SI)
-	KMOVW        K2, 16706(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 88(DI), Z1
-	VMOVDQU64    Z14, 12288(DX)
+	KMOVW        K1, 16704(DX)
+	KMOVW        K2, 16706(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 88(SI), Z1
+	VMOVDQU64    Z14, 12288(CX)
 	VCMPPS       $0x1e, Z14, Z1, K1
-	VMOVDQU64    Z13, 12352(DX)
+	VMOVDQU64    Z13, 12352(CX)
 	VCMPPS       $0x1e, Z13, Z1, K2
-	KMOVW        K1, 16768(SI)
-	KMOVW        K2, 16770(SI)
-	MOVQ         limits+8(FP), DI
-	VPBROADCASTD 92(DI), Z1
-	VMOVDQU64    Z16, 14336(DX)
+	KMOVW        K1, 16768(DX)
+	KMOVW        K2, 16770(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 92(SI), Z1
+	VMOVDQU64    Z16, 14336(CX)
 	VCMPPS       $0x1e, Z16, Z1, K1
-	VMOVDQU64    Z15, 14400(DX)
+	VMOVDQU64    Z15, 14400(CX)
 	VCMPPS       $0x1e, Z15, Z1, K2
-	KMOVW        K1, 16832(SI)
-	KMOVW        K2, 16834(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), DI
-	LEAQ         (CX)(DI*1), CX
+	KMOVW        K1, 16832(DX)
+	KMOVW        K2, 16834(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
 	MOVQ         (R14), DI
-	ADDQ         $-1, DI
+	LEAQ         (DI)(SI*1), DI
 	MOVQ         DI, (R14)
-	TESTQ        DI, DI
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX512x1(SB), NOSPLIT, $0-72
+TEXT ·hammingAVX512x1(SB), $128-80
+	LEAQ 63(SP), R14
+	ANDQ $-64, R14
 	MOVQ ahead+56(FP), AX
-	MOVQ pace+64(FP), BX
+	MOVQ pace+72(FP), BX
 	MOVQ panels+16(FP), CX
 	MOVQ verdicts+0(FP), DX
 	MOVQ verdicts+0(FP), SI
 	MOVQ count+32(FP), DI
+	MOVQ DI, (R14)
 
 l1:
-	MOVQ      $+0, R8
-	LEAQ      (CX)(R8*1), R8
+	MOVQ      $+0, DI
+	LEAQ      (CX)(DI*1), DI
 	VMOVDQU64 table0<>+0(SB), Z0
 	VMOVDQU64 Z0, Z1
-	MOVQ      digits+24(FP), R9
-	MOVQ      strides+48(FP), R10
+	MOVQ      digits+24(FP), R8
+	MOVQ      strides+48(FP), R9
+	MOVQ      span+64(FP), R10
+	IMUL3Q    $+1, R10, R10
+	SHRQ      $0x02, R10
+	MOVQ      span+64(FP), R11
+	IMUL3Q    $+2, R11, R11
+	SHRQ      $0x02, R11
+	MOVQ      span+64(FP), R12
+	IMUL3Q    $+3, R12, R12
+	SHRQ      $0x02, R12
 
 l2:
 	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
 	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z2
-	VMOVDQU64    128(R8), Z3
-	VMOVDQU64    64(R8), Z4
-	VMOVDQU64    192(R8), Z5
-	VPBROADCASTD (R9), Z6
-	VPBROADCASTD 4(R9), Z7
+	VMOVDQU64    (DI), Z2
+	VMOVDQU64    128(DI), Z3
+	VMOVDQU64    64(DI), Z4
+	VMOVDQU64    192(DI), Z5
+	VPBROADCASTD (R8), Z6
+	VPBROADCASTD 4(R8), Z7
 	VPXORD       Z6, Z2, Z2
 	VPOPCNTD     Z2, Z2
 	VPADDD       Z2, Z1, Z1
@@ -38800,13 +38958,13 @@ l2:
 	VPXORD       Z7, Z5, Z2
 	VPOPCNTD     Z2, Z2
 	VPADDD       Z2, Z0, Z0
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
 	JGT          l2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 64(R8), Z2
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 64(DI), Z2
 	VMOVDQU64    Z1, (DX)
 	VPCMPGTD     Z2, Z1, K1
 	VMOVDQU64    Z0, 64(DX)
@@ -38815,55 +38973,67 @@ l2:
 	KMOVW        K2, 16386(SI)
 	ADDQ         $+128, DX
 	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), R8
-	LEAQ         (CX)(R8*1), CX
+	MOVQ         pitch+40(FP), DI
+	LEAQ         (CX)(DI*1), CX
+	MOVQ         (R14), DI
 	ADDQ         $-1, DI
+	MOVQ         DI, (R14)
 	TESTQ        DI, DI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX512x1Plain(SB), NOSPLIT, $0-72
+TEXT ·hammingAVX512x1Plain(SB), $192-80
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
-	MOVQ      pace+64(FP), BX
+	MOVQ      pace+72(FP), BX
 	VMOVDQU64 table41<>+0(SB), Z0
 	VMOVDQU64 table42<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
-	MOVQ      verdicts+0(FP), SI
-	MOVQ      count+32(FP), DI
+	MOVQ      DX, (R14)
+	MOVQ      verdicts+0(FP), DX
+	MOVQ      count+32(FP), SI
+	MOVQ      SI, 64(R14)
 
 l1:
-	MOVQ      $+0, R8
-	LEAQ      (CX)(R8*1), R8
+	MOVQ      $+0, SI
+	LEAQ      (CX)(SI*1), SI
 	VMOVDQU64 table0<>+0(SB), Z2
 	VMOVDQU64 Z2, Z3
-	MOVQ      digits+24(FP), R9
-	MOVQ      strides+48(FP), R10
+	MOVQ      digits+24(FP), DI
+	MOVQ      strides+48(FP), R8
 
 l2:
 	VMOVDQU64 table0<>+0(SB), Z4
 	VMOVDQU64 Z4, Z5
-	MOVQ      $+15, R11
-	MOVQ      R11, R12
-	CMPQ      R10, R11
-	CMOVQLT   R10, R12
+	MOVQ      $+15, R9
+	MOVQ      R9, R10
+	CMPQ      R8, R9
+	CMOVQLT   R8, R10
+	MOVQ      span+64(FP), R9
+	IMUL3Q    $+1, R9, R9
+	SHRQ      $0x02, R9
+	MOVQ      span+64(FP), R11
+	IMUL3Q    $+2, R11, R11
+	SHRQ      $0x02, R11
+	MOVQ      span+64(FP), R12
+	IMUL3Q    $+3, R12, R12
+	SHRQ      $0x02, R12
 
 l3:
 	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R9*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
 	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z6
-	VMOVDQU64    128(R8), Z7
-	VMOVDQU64    64(R8), Z8
-	VMOVDQU64    192(R8), Z9
-	VPBROADCASTD (R9), Z10
-	VPBROADCASTD 4(R9), Z11
+	VMOVDQU64    (SI), Z6
+	VMOVDQU64    128(SI), Z7
+	VMOVDQU64    64(SI), Z8
+	VMOVDQU64    192(SI), Z9
+	VPBROADCASTD (DI), Z10
+	VPBROADCASTD 4(DI), Z11
 	VPXORD       Z10, Z6, Z6
 	VPSRLW       $0x04, Z6, Z12
 	VPANDD       Z0, Z12, Z12
@@ -38896,10 +39066,10 @@ l3:
 	VPSHUFB      Z6, Z1, Z6
 	VPADDB       Z6, Z7, Z6
 	VPADDB       Z6, Z4, Z4
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R12
-	TESTQ        R12, R12
+	ADDQ         $+256, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	TESTQ        R10, R10
 	JGT          l3
 	VMOVDQU64    table40<>+0(SB), Z6
 	VMOVDQU64    table17<>+0(SB), Z7
@@ -38911,60 +39081,73 @@ l3:
 	VPMADDUBSW   Z6, Z4, Z4
 	VPMADDWD     Z5, Z4, Z4
 	VPADDD       Z4, Z2, Z2
-	ADDQ         $-15, R10
-	TESTQ        R10, R10
+	ADDQ         $-15, R8
+	TESTQ        R8, R8
 	JGT          l2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 64(R8), Z4
-	VMOVDQU64    Z3, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z4
+	MOVQ         (R14), SI
+	VMOVDQU64    Z3, (SI)
 	VPCMPGTD     Z4, Z3, K1
-	VMOVDQU64    Z2, 64(DX)
+	VMOVDQU64    Z2, 64(SI)
 	VPCMPGTD     Z4, Z2, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	ADDQ         $-1, DI
-	TESTQ        DI, DI
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	ADDQ         $+128, SI
+	MOVQ         SI, (R14)
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
+	LEAQ         (CX)(SI*1), CX
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX512x2(SB), NOSPLIT, $0-72
+TEXT ·hammingAVX512x2(SB), $128-80
+	LEAQ 63(SP), R14
+	ANDQ $-64, R14
 	MOVQ ahead+56(FP), AX
-	MOVQ pace+64(FP), BX
+	MOVQ pace+72(FP), BX
 	MOVQ panels+16(FP), CX
 	MOVQ verdicts+0(FP), DX
 	MOVQ verdicts+0(FP), SI
 	MOVQ count+32(FP), DI
+	MOVQ DI, (R14)
 
 l1:
-	MOVQ      $+0, R8
-	LEAQ      (CX)(R8*1), R8
+	MOVQ      $+0, DI
+	LEAQ      (CX)(DI*1), DI
 	VMOVDQU64 table0<>+0(SB), Z0
 	VMOVDQU64 Z0, Z1
 	VMOVDQU64 Z0, Z2
 	VMOVDQU64 Z0, Z3
-	MOVQ      digits+24(FP), R9
-	MOVQ      strides+48(FP), R10
+	MOVQ      digits+24(FP), R8
+	MOVQ      strides+48(FP), R9
+	MOVQ      span+64(FP), R10
+	IMUL3Q    $+1, R10, R10
+	SHRQ      $0x02, R10
+	MOVQ      span+64(FP), R11
+	IMUL3Q    $+2, R11, R11
+	SHRQ      $0x02, R11
+	MOVQ      span+64(FP), R12
+	IMUL3Q    $+3, R12, R12
+	SHRQ      $0x02, R12
 
 l2:
 	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
 	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z4
-	VMOVDQU64    128(R8), Z5
-	VMOVDQU64    64(R8), Z6
-	VMOVDQU64    192(R8), Z7
-	VPBROADCASTD (R9), Z8
-	VPBROADCASTD 4(R9), Z9
+	VMOVDQU64    (DI), Z4
+	VMOVDQU64    128(DI), Z5
+	VMOVDQU64    64(DI), Z6
+	VMOVDQU64    192(DI), Z7
+	VPBROADCASTD (R8), Z8
+	VPBROADCASTD 4(R8), Z9
 	VPXORD       Z8, Z4, Z10
 	VPOPCNTD     Z10, Z10
 	VPADDD       Z10, Z1, Z1
@@ -38977,8 +39160,8 @@ l2:
 	VPXORD       Z9, Z7, Z8
 	VPOPCNTD     Z8, Z8
 	VPADDD       Z8, Z2, Z2
-	VPBROADCASTD 8(R9), Z8
-	VPBROADCASTD 12(R9), Z9
+	VPBROADCASTD 8(R8), Z8
+	VPBROADCASTD 12(R8), Z9
 	VPXORD       Z8, Z4, Z4
 	VPOPCNTD     Z4, Z4
 	VPADDD       Z4, Z3, Z3
@@ -38991,21 +39174,21 @@ l2:
 	VPXORD       Z9, Z7, Z4
 	VPOPCNTD     Z4, Z4
 	VPADDD       Z4, Z0, Z0
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
 	JGT          l2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 64(R8), Z4
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 64(DI), Z4
 	VMOVDQU64    Z1, (DX)
 	VPCMPGTD     Z4, Z1, K1
 	VMOVDQU64    Z2, 64(DX)
 	VPCMPGTD     Z4, Z2, K2
 	KMOVW        K1, 16384(SI)
 	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 68(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 68(DI), Z1
 	VMOVDQU64    Z3, 2048(DX)
 	VPCMPGTD     Z1, Z3, K1
 	VMOVDQU64    Z0, 2112(DX)
@@ -39014,59 +39197,72 @@ l2:
 	KMOVW        K2, 16450(SI)
 	ADDQ         $+128, DX
 	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), R8
-	LEAQ         (CX)(R8*1), CX
+	MOVQ         pitch+40(FP), DI
+	LEAQ         (CX)(DI*1), CX
+	MOVQ         (R14), DI
 	ADDQ         $-1, DI
+	MOVQ         DI, (R14)
 	TESTQ        DI, DI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX512x2Plain(SB), NOSPLIT, $0-72
+TEXT ·hammingAVX512x2Plain(SB), $192-80
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
-	MOVQ      pace+64(FP), BX
+	MOVQ      pace+72(FP), BX
 	VMOVDQU64 table41<>+0(SB), Z0
 	VMOVDQU64 table42<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
+	MOVQ      CX, (R14)
+	MOVQ      verdicts+0(FP), CX
 	MOVQ      verdicts+0(FP), DX
-	MOVQ      verdicts+0(FP), SI
-	MOVQ      count+32(FP), DI
+	MOVQ      count+32(FP), SI
+	MOVQ      SI, 64(R14)
 
 l1:
-	MOVQ      $+0, R8
-	LEAQ      (CX)(R8*1), R8
+	MOVQ      $+0, SI
+	MOVQ      (R14), DI
+	LEAQ      (DI)(SI*1), SI
 	VMOVDQU64 table0<>+0(SB), Z2
 	VMOVDQU64 Z2, Z3
 	VMOVDQU64 Z2, Z4
 	VMOVDQU64 Z2, Z5
-	MOVQ      digits+24(FP), R9
-	MOVQ      strides+48(FP), R10
+	MOVQ      digits+24(FP), DI
+	MOVQ      strides+48(FP), R8
 
 l2:
 	VMOVDQU64 table0<>+0(SB), Z6
 	VMOVDQU64 Z6, Z7
 	VMOVDQU64 Z6, Z8
 	VMOVDQU64 Z6, Z9
-	MOVQ      $+15, R11
-	MOVQ      R11, R12
-	CMPQ      R10, R11
-	CMOVQLT   R10, R12
+	MOVQ      $+15, R9
+	MOVQ      R9, R10
+	CMPQ      R8, R9
+	CMOVQLT   R8, R10
+	MOVQ      span+64(FP), R9
+	IMUL3Q    $+1, R9, R9
+	SHRQ      $0x02, R9
+	MOVQ      span+64(FP), R11
+	IMUL3Q    $+2, R11, R11
+	SHRQ      $0x02, R11
+	MOVQ      span+64(FP), R12
+	IMUL3Q    $+3, R12, R12
+	SHRQ      $0x02, R12
 
 l3:
 	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R9*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
 	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z10
-	VMOVDQU64    128(R8), Z11
-	VMOVDQU64    64(R8), Z12
-	VMOVDQU64    192(R8), Z13
-	VPBROADCASTD (R9), Z14
-	VPBROADCASTD 4(R9), Z15
+	VMOVDQU64    (SI), Z10
+	VMOVDQU64    128(SI), Z11
+	VMOVDQU64    64(SI), Z12
+	VMOVDQU64    192(SI), Z13
+	VPBROADCASTD (DI), Z14
+	VPBROADCASTD 4(DI), Z15
 	VPXORD       Z14, Z10, Z16
 	VPSRLW       $0x04, Z16, Z17
 	VPANDD       Z0, Z17, Z17
@@ -39099,8 +39295,8 @@ l3:
 	VPSHUFB      Z14, Z1, Z14
 	VPADDB       Z14, Z15, Z14
 	VPADDB       Z14, Z8, Z8
-	VPBROADCASTD 8(R9), Z14
-	VPBROADCASTD 12(R9), Z15
+	VPBROADCASTD 8(DI), Z14
+	VPBROADCASTD 12(DI), Z15
 	VPXORD       Z14, Z10, Z10
 	VPSRLW       $0x04, Z10, Z16
 	VPANDD       Z0, Z16, Z16
@@ -39133,10 +39329,10 @@ l3:
 	VPSHUFB      Z10, Z1, Z10
 	VPADDB       Z10, Z11, Z10
 	VPADDB       Z10, Z6, Z6
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R12
-	TESTQ        R12, R12
+	ADDQ         $+256, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	TESTQ        R10, R10
 	JGT          l3
 	VMOVDQU64    table40<>+0(SB), Z10
 	VMOVDQU64    table17<>+0(SB), Z11
@@ -39158,46 +39354,53 @@ l3:
 	VPMADDUBSW   Z8, Z6, Z6
 	VPMADDWD     Z7, Z6, Z6
 	VPADDD       Z6, Z2, Z2
-	ADDQ         $-15, R10
-	TESTQ        R10, R10
+	ADDQ         $-15, R8
+	TESTQ        R8, R8
 	JGT          l2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 64(R8), Z6
-	VMOVDQU64    Z3, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z6
+	VMOVDQU64    Z3, (CX)
 	VPCMPGTD     Z6, Z3, K1
-	VMOVDQU64    Z4, 64(DX)
+	VMOVDQU64    Z4, 64(CX)
 	VPCMPGTD     Z6, Z4, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 68(R8), Z3
-	VMOVDQU64    Z5, 2048(DX)
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 68(SI), Z3
+	VMOVDQU64    Z5, 2048(CX)
 	VPCMPGTD     Z3, Z5, K1
-	VMOVDQU64    Z2, 2112(DX)
+	VMOVDQU64    Z2, 2112(CX)
 	VPCMPGTD     Z3, Z2, K2
-	KMOVW        K1, 16448(SI)
-	KMOVW        K2, 16450(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	ADDQ         $-1, DI
-	TESTQ        DI, DI
+	KMOVW        K1, 16448(DX)
+	KMOVW        K2, 16450(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), DI
+	MOVQ         DI, (R14)
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX512x4(SB), NOSPLIT, $0-72
+TEXT ·hammingAVX512x4(SB), $128-80
+	LEAQ 63(SP), R14
+	ANDQ $-64, R14
 	MOVQ ahead+56(FP), AX
-	MOVQ pace+64(FP), BX
+	MOVQ pace+72(FP), BX
 	MOVQ panels+16(FP), CX
 	MOVQ verdicts+0(FP), DX
 	MOVQ verdicts+0(FP), SI
 	MOVQ count+32(FP), DI
+	MOVQ DI, (R14)
 
 l1:
-	MOVQ      $+0, R8
-	LEAQ      (CX)(R8*1), R8
+	MOVQ      $+0, DI
+	LEAQ      (CX)(DI*1), DI
 	VMOVDQU64 table0<>+0(SB), Z0
 	VMOVDQU64 Z0, Z1
 	VMOVDQU64 Z0, Z2
@@ -39206,24 +39409,30 @@ l1:
 	VMOVDQU64 Z0, Z5
 	VMOVDQU64 Z0, Z6
 	VMOVDQU64 Z0, Z7
-	MOVQ      digits+24(FP), R9
-	MOVQ      strides+48(FP), R10
+	MOVQ      digits+24(FP), R8
+	MOVQ      strides+48(FP), R9
+	MOVQ      span+64(FP), R10
+	IMUL3Q    $+1, R10, R10
+	SHRQ      $0x02, R10
+	MOVQ      span+64(FP), R11
+	IMUL3Q    $+2, R11, R11
+	SHRQ      $0x02, R11
+	MOVQ      span+64(FP), R12
+	IMUL3Q    $+3, R12, R12
+	SHRQ      $0x02, R12
 
 l2:
 	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
 	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z8
-	VMOVDQU64    128(R8), Z9
-	VMOVDQU64    64(R8), Z10
-	VMOVDQU64    192(R8), Z11
-	VPBROADCASTD (R9), Z12
-	VPBROADCASTD 4(R9), Z13
+	VMOVDQU64    (DI), Z8
+	VMOVDQU64    128(DI), Z9
+	VMOVDQU64    64(DI), Z10
+	VMOVDQU64    192(DI), Z11
+	VPBROADCASTD (R8), Z12
+	VPBROADCASTD 4(R8), Z13
 	VPXORD       Z12, Z8, Z14
 	VPOPCNTD     Z14, Z14
 	VPADDD       Z14, Z1, Z1
@@ -39236,8 +39445,8 @@ l2:
 	VPXORD       Z13, Z11, Z12
 	VPOPCNTD     Z12, Z12
 	VPADDD       Z12, Z2, Z2
-	VPBROADCASTD 8(R9), Z12
-	VPBROADCASTD 12(R9), Z13
+	VPBROADCASTD 8(R8), Z12
+	VPBROADCASTD 12(R8), Z13
 	VPXORD       Z12, Z8, Z14
 	VPOPCNTD     Z14, Z14
 	VPADDD       Z14, Z3, Z3
@@ -39250,8 +39459,8 @@ l2:
 	VPXORD       Z13, Z11, Z12
 	VPOPCNTD     Z12, Z12
 	VPADDD       Z12, Z4, Z4
-	VPBROADCASTD 16(R9), Z12
-	VPBROADCASTD 20(R9), Z13
+	VPBROADCASTD 16(R8), Z12
+	VPBROADCASTD 20(R8), Z13
 	VPXORD       Z12, Z8, Z14
 	VPOPCNTD     Z14, Z14
 	VPADDD       Z14, Z5, Z5
@@ -39264,8 +39473,8 @@ l2:
 	VPXORD       Z13, Z11, Z12
 	VPOPCNTD     Z12, Z12
 	VPADDD       Z12, Z6, Z6
-	VPBROADCASTD 24(R9), Z12
-	VPBROADCASTD 28(R9), Z13
+	VPBROADCASTD 24(R8), Z12
+	VPBROADCASTD 28(R8), Z13
 	VPXORD       Z12, Z8, Z8
 	VPOPCNTD     Z8, Z8
 	VPADDD       Z8, Z7, Z7
@@ -39278,37 +39487,37 @@ l2:
 	VPXORD       Z13, Z11, Z8
 	VPOPCNTD     Z8, Z8
 	VPADDD       Z8, Z0, Z0
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
 	JGT          l2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 64(R8), Z8
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 64(DI), Z8
 	VMOVDQU64    Z1, (DX)
 	VPCMPGTD     Z8, Z1, K1
 	VMOVDQU64    Z2, 64(DX)
 	VPCMPGTD     Z8, Z2, K2
 	KMOVW        K1, 16384(SI)
 	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 68(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 68(DI), Z1
 	VMOVDQU64    Z3, 2048(DX)
 	VPCMPGTD     Z1, Z3, K1
 	VMOVDQU64    Z4, 2112(DX)
 	VPCMPGTD     Z1, Z4, K2
 	KMOVW        K1, 16448(SI)
 	KMOVW        K2, 16450(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 72(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 72(DI), Z1
 	VMOVDQU64    Z5, 4096(DX)
 	VPCMPGTD     Z1, Z5, K1
 	VMOVDQU64    Z6, 4160(DX)
 	VPCMPGTD     Z1, Z6, K2
 	KMOVW        K1, 16512(SI)
 	KMOVW        K2, 16514(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 76(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 76(DI), Z1
 	VMOVDQU64    Z7, 6144(DX)
 	VPCMPGTD     Z1, Z7, K1
 	VMOVDQU64    Z0, 6208(DX)
@@ -39317,27 +39526,34 @@ l2:
 	KMOVW        K2, 16578(SI)
 	ADDQ         $+128, DX
 	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), R8
-	LEAQ         (CX)(R8*1), CX
+	MOVQ         pitch+40(FP), DI
+	LEAQ         (CX)(DI*1), CX
+	MOVQ         (R14), DI
 	ADDQ         $-1, DI
+	MOVQ         DI, (R14)
 	TESTQ        DI, DI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX512x4Plain(SB), NOSPLIT, $0-72
+TEXT ·hammingAVX512x4Plain(SB), $192-80
+	LEAQ      63(SP), R14
+	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
-	MOVQ      pace+64(FP), BX
+	MOVQ      pace+72(FP), BX
 	VMOVDQU64 table41<>+0(SB), Z0
 	VMOVDQU64 table42<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
+	MOVQ      CX, (R14)
+	MOVQ      verdicts+0(FP), CX
 	MOVQ      verdicts+0(FP), DX
-	MOVQ      verdicts+0(FP), SI
-	MOVQ      count+32(FP), DI
+	MOVQ      count+32(FP), SI
+	MOVQ      SI, 64(R14)
 
 l1:
-	MOVQ      $+0, R8
-	LEAQ      (CX)(R8*1), R8
+	MOVQ      $+0, SI
+	MOVQ      (R14), DI
+	LEAQ      (DI)(SI*1), SI
 	VMOVDQU64 table0<>+0(SB), Z2
 	VMOVDQU64 Z2, Z3
 	VMOVDQU64 Z2, Z4
@@ -39346,8 +39562,8 @@ l1:
 	VMOVDQU64 Z2, Z7
 	VMOVDQU64 Z2, Z8
 	VMOVDQU64 Z2, Z9
-	MOVQ      digits+24(FP), R9
-	MOVQ      strides+48(FP), R10
+	MOVQ      digits+24(FP), DI
+	MOVQ      strides+48(FP), R8
 
 l2:
 	VMOVDQU64 table0<>+0(SB), Z10
@@ -39358,26 +39574,32 @@ l2:
 	VMOVDQU64 Z10, Z15
 	VMOVDQU64 Z10, Z16
 	VMOVDQU64 Z10, Z17
-	MOVQ      $+15, R11
-	MOVQ      R11, R12
-	CMPQ      R10, R11
-	CMOVQLT   R10, R12
+	MOVQ      $+15, R9
+	MOVQ      R9, R10
+	CMPQ      R8, R9
+	CMOVQLT   R8, R10
+	MOVQ      span+64(FP), R9
+	IMUL3Q    $+1, R9, R9
+	SHRQ      $0x02, R9
+	MOVQ      span+64(FP), R11
+	IMUL3Q    $+2, R11, R11
+	SHRQ      $0x02, R11
+	MOVQ      span+64(FP), R12
+	IMUL3Q    $+3, R12, R12
+	SHRQ      $0x02, R12
 
 l3:
 	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R9*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
 	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z18
-	VMOVDQU64    128(R8), Z19
-	VMOVDQU64    64(R8), Z20
-	VMOVDQU64    192(R8), Z21
-	VPBROADCASTD (R9), Z22
-	VPBROADCASTD 4(R9), Z23
+	VMOVDQU64    (SI), Z18
+	VMOVDQU64    128(SI), Z19
+	VMOVDQU64    64(SI), Z20
+	VMOVDQU64    192(SI), Z21
+	VPBROADCASTD (DI), Z22
+	VPBROADCASTD 4(DI), Z23
 	VPXORD       Z22, Z18, Z24
 	VPSRLW       $0x04, Z24, Z25
 	VPANDD       Z0, Z25, Z25
@@ -39410,8 +39632,8 @@ l3:
 	VPSHUFB      Z22, Z1, Z22
 	VPADDB       Z22, Z23, Z22
 	VPADDB       Z22, Z12, Z12
-	VPBROADCASTD 8(R9), Z22
-	VPBROADCASTD 12(R9), Z23
+	VPBROADCASTD 8(DI), Z22
+	VPBROADCASTD 12(DI), Z23
 	VPXORD       Z22, Z18, Z24
 	VPSRLW       $0x04, Z24, Z25
 	VPANDD       Z0, Z25, Z25
@@ -39444,8 +39666,8 @@ l3:
 	VPSHUFB      Z22, Z1, Z22
 	VPADDB       Z22, Z23, Z22
 	VPADDB       Z22, Z14, Z14
-	VPBROADCASTD 16(R9), Z22
-	VPBROADCASTD 20(R9), Z23
+	VPBROADCASTD 16(DI), Z22
+	VPBROADCASTD 20(DI), Z23
 	VPXORD       Z22, Z18, Z24
 	VPSRLW       $0x04, Z24, Z25
 	VPANDD       Z0, Z25, Z25
@@ -39478,8 +39700,8 @@ l3:
 	VPSHUFB      Z22, Z1, Z22
 	VPADDB       Z22, Z23, Z22
 	VPADDB       Z22, Z16, Z16
-	VPBROADCASTD 24(R9), Z22
-	VPBROADCASTD 28(R9), Z23
+	VPBROADCASTD 24(DI), Z22
+	VPBROADCASTD 28(DI), Z23
 	VPXORD       Z22, Z18, Z18
 	VPSRLW       $0x04, Z18, Z24
 	VPANDD       Z0, Z24, Z24
@@ -39512,10 +39734,10 @@ l3:
 	VPSHUFB      Z18, Z1, Z18
 	VPADDB       Z18, Z19, Z18
 	VPADDB       Z18, Z10, Z10
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R12
-	TESTQ        R12, R12
+	ADDQ         $+256, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	TESTQ        R10, R10
 	JGT          l3
 	VMOVDQU64    table40<>+0(SB), Z18
 	VMOVDQU64    table17<>+0(SB), Z19
@@ -39557,62 +39779,69 @@ l3:
 	VPMADDUBSW   Z12, Z10, Z10
 	VPMADDWD     Z11, Z10, Z10
 	VPADDD       Z10, Z2, Z2
-	ADDQ         $-15, R10
-	TESTQ        R10, R10
+	ADDQ         $-15, R8
+	TESTQ        R8, R8
 	JGT          l2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 64(R8), Z10
-	VMOVDQU64    Z3, (DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z10
+	VMOVDQU64    Z3, (CX)
 	VPCMPGTD     Z10, Z3, K1
-	VMOVDQU64    Z4, 64(DX)
+	VMOVDQU64    Z4, 64(CX)
 	VPCMPGTD     Z10, Z4, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 68(R8), Z3
-	VMOVDQU64    Z5, 2048(DX)
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 68(SI), Z3
+	VMOVDQU64    Z5, 2048(CX)
 	VPCMPGTD     Z3, Z5, K1
-	VMOVDQU64    Z6, 2112(DX)
+	VMOVDQU64    Z6, 2112(CX)
 	VPCMPGTD     Z3, Z6, K2
-	KMOVW        K1, 16448(SI)
-	KMOVW        K2, 16450(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 72(R8), Z3
-	VMOVDQU64    Z7, 4096(DX)
+	KMOVW        K1, 16448(DX)
+	KMOVW        K2, 16450(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 72(SI), Z3
+	VMOVDQU64    Z7, 4096(CX)
 	VPCMPGTD     Z3, Z7, K1
-	VMOVDQU64    Z8, 4160(DX)
+	VMOVDQU64    Z8, 4160(CX)
 	VPCMPGTD     Z3, Z8, K2
-	KMOVW        K1, 16512(SI)
-	KMOVW        K2, 16514(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 76(R8), Z3
-	VMOVDQU64    Z9, 6144(DX)
+	KMOVW        K1, 16512(DX)
+	KMOVW        K2, 16514(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 76(SI), Z3
+	VMOVDQU64    Z9, 6144(CX)
 	VPCMPGTD     Z3, Z9, K1
-	VMOVDQU64    Z2, 6208(DX)
+	VMOVDQU64    Z2, 6208(CX)
 	VPCMPGTD     Z3, Z2, K2
-	KMOVW        K1, 16576(SI)
-	KMOVW        K2, 16578(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	ADDQ         $-1, DI
-	TESTQ        DI, DI
+	KMOVW        K1, 16576(DX)
+	KMOVW        K2, 16578(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), DI
+	MOVQ         DI, (R14)
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX512x8(SB), NOSPLIT, $0-72
+TEXT ·hammingAVX512x8(SB), $128-80
+	LEAQ 63(SP), R14
+	ANDQ $-64, R14
 	MOVQ ahead+56(FP), AX
-	MOVQ pace+64(FP), BX
+	MOVQ pace+72(FP), BX
 	MOVQ panels+16(FP), CX
 	MOVQ verdicts+0(FP), DX
 	MOVQ verdicts+0(FP), SI
 	MOVQ count+32(FP), DI
+	MOVQ DI, (R14)
 
 l1:
-	MOVQ      $+0, R8
-	LEAQ      (CX)(R8*1), R8
+	MOVQ      $+0, DI
+	LEAQ      (CX)(DI*1), DI
 	VMOVDQU64 table0<>+0(SB), Z0
 	VMOVDQU64 Z0, Z1
 	VMOVDQU64 Z0, Z2
@@ -39629,24 +39858,30 @@ l1:
 	VMOVDQU64 Z0, Z13
 	VMOVDQU64 Z0, Z14
 	VMOVDQU64 Z0, Z15
-	MOVQ      digits+24(FP), R9
-	MOVQ      strides+48(FP), R10
+	MOVQ      digits+24(FP), R8
+	MOVQ      strides+48(FP), R9
+	MOVQ      span+64(FP), R10
+	IMUL3Q    $+1, R10, R10
+	SHRQ      $0x02, R10
+	MOVQ      span+64(FP), R11
+	IMUL3Q    $+2, R11, R11
+	SHRQ      $0x02, R11
+	MOVQ      span+64(FP), R12
+	IMUL3Q    $+3, R12, R12
+	SHRQ      $0x02, R12
 
 l2:
 	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R10*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
 	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z16
-	VMOVDQU64    128(R8), Z17
-	VMOVDQU64    64(R8), Z18
-	VMOVDQU64    192(R8), Z19
-	VPBROADCASTD (R9), Z20
-	VPBROADCASTD 4(R9), Z21
+	VMOVDQU64    (DI), Z16
+	VMOVDQU64    128(DI), Z17
+	VMOVDQU64    64(DI), Z18
+	VMOVDQU64    192(DI), Z19
+	VPBROADCASTD (R8), Z20
+	VPBROADCASTD 4(R8), Z21
 	VPXORD       Z20, Z16, Z22
 	VPOPCNTD     Z22, Z22
 	VPADDD       Z22, Z1, Z1
@@ -39659,8 +39894,8 @@ l2:
 	VPXORD       Z21, Z19, Z20
 	VPOPCNTD     Z20, Z20
 	VPADDD       Z20, Z2, Z2
-	VPBROADCASTD 8(R9), Z20
-	VPBROADCASTD 12(R9), Z21
+	VPBROADCASTD 8(R8), Z20
+	VPBROADCASTD 12(R8), Z21
 	VPXORD       Z20, Z16, Z22
 	VPOPCNTD     Z22, Z22
 	VPADDD       Z22, Z3, Z3
@@ -39673,8 +39908,8 @@ l2:
 	VPXORD       Z21, Z19, Z20
 	VPOPCNTD     Z20, Z20
 	VPADDD       Z20, Z4, Z4
-	VPBROADCASTD 16(R9), Z20
-	VPBROADCASTD 20(R9), Z21
+	VPBROADCASTD 16(R8), Z20
+	VPBROADCASTD 20(R8), Z21
 	VPXORD       Z20, Z16, Z22
 	VPOPCNTD     Z22, Z22
 	VPADDD       Z22, Z5, Z5
@@ -39687,8 +39922,8 @@ l2:
 	VPXORD       Z21, Z19, Z20
 	VPOPCNTD     Z20, Z20
 	VPADDD       Z20, Z6, Z6
-	VPBROADCASTD 24(R9), Z20
-	VPBROADCASTD 28(R9), Z21
+	VPBROADCASTD 24(R8), Z20
+	VPBROADCASTD 28(R8), Z21
 	VPXORD       Z20, Z16, Z22
 	VPOPCNTD     Z22, Z22
 	VPADDD       Z22, Z7, Z7
@@ -39701,8 +39936,8 @@ l2:
 	VPXORD       Z21, Z19, Z20
 	VPOPCNTD     Z20, Z20
 	VPADDD       Z20, Z8, Z8
-	VPBROADCASTD 32(R9), Z20
-	VPBROADCASTD 36(R9), Z21
+	VPBROADCASTD 32(R8), Z20
+	VPBROADCASTD 36(R8), Z21
 	VPXORD       Z20, Z16, Z22
 	VPOPCNTD     Z22, Z22
 	VPADDD       Z22, Z9, Z9
@@ -39715,8 +39950,8 @@ l2:
 	VPXORD       Z21, Z19, Z20
 	VPOPCNTD     Z20, Z20
 	VPADDD       Z20, Z10, Z10
-	VPBROADCASTD 40(R9), Z20
-	VPBROADCASTD 44(R9), Z21
+	VPBROADCASTD 40(R8), Z20
+	VPBROADCASTD 44(R8), Z21
 	VPXORD       Z20, Z16, Z22
 	VPOPCNTD     Z22, Z22
 	VPADDD       Z22, Z11, Z11
@@ -39729,8 +39964,8 @@ l2:
 	VPXORD       Z21, Z19, Z20
 	VPOPCNTD     Z20, Z20
 	VPADDD       Z20, Z12, Z12
-	VPBROADCASTD 48(R9), Z20
-	VPBROADCASTD 52(R9), Z21
+	VPBROADCASTD 48(R8), Z20
+	VPBROADCASTD 52(R8), Z21
 	VPXORD       Z20, Z16, Z22
 	VPOPCNTD     Z22, Z22
 	VPADDD       Z22, Z13, Z13
@@ -39743,8 +39978,8 @@ l2:
 	VPXORD       Z21, Z19, Z20
 	VPOPCNTD     Z20, Z20
 	VPADDD       Z20, Z14, Z14
-	VPBROADCASTD 56(R9), Z20
-	VPBROADCASTD 60(R9), Z21
+	VPBROADCASTD 56(R8), Z20
+	VPBROADCASTD 60(R8), Z21
 	VPXORD       Z20, Z16, Z16
 	VPOPCNTD     Z16, Z16
 	VPADDD       Z16, Z15, Z15
@@ -39757,69 +39992,69 @@ l2:
 	VPXORD       Z21, Z19, Z16
 	VPOPCNTD     Z16, Z16
 	VPADDD       Z16, Z0, Z0
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R10
-	TESTQ        R10, R10
+	ADDQ         $+256, DI
+	ADDQ         $+64, R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
 	JGT          l2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 64(R8), Z16
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 64(DI), Z16
 	VMOVDQU64    Z1, (DX)
 	VPCMPGTD     Z16, Z1, K1
 	VMOVDQU64    Z2, 64(DX)
 	VPCMPGTD     Z16, Z2, K2
 	KMOVW        K1, 16384(SI)
 	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 68(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 68(DI), Z1
 	VMOVDQU64    Z3, 2048(DX)
 	VPCMPGTD     Z1, Z3, K1
 	VMOVDQU64    Z4, 2112(DX)
 	VPCMPGTD     Z1, Z4, K2
 	KMOVW        K1, 16448(SI)
 	KMOVW        K2, 16450(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 72(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 72(DI), Z1
 	VMOVDQU64    Z5, 4096(DX)
 	VPCMPGTD     Z1, Z5, K1
 	VMOVDQU64    Z6, 4160(DX)
 	VPCMPGTD     Z1, Z6, K2
 	KMOVW        K1, 16512(SI)
 	KMOVW        K2, 16514(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 76(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 76(DI), Z1
 	VMOVDQU64    Z7, 6144(DX)
 	VPCMPGTD     Z1, Z7, K1
 	VMOVDQU64    Z8, 6208(DX)
 	VPCMPGTD     Z1, Z8, K2
 	KMOVW        K1, 16576(SI)
 	KMOVW        K2, 16578(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 80(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 80(DI), Z1
 	VMOVDQU64    Z9, 8192(DX)
 	VPCMPGTD     Z1, Z9, K1
 	VMOVDQU64    Z10, 8256(DX)
 	VPCMPGTD     Z1, Z10, K2
 	KMOVW        K1, 16640(SI)
 	KMOVW        K2, 16642(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 84(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 84(DI), Z1
 	VMOVDQU64    Z11, 10240(DX)
 	VPCMPGTD     Z1, Z11, K1
 	VMOVDQU64    Z12, 10304(DX)
 	VPCMPGTD     Z1, Z12, K2
 	KMOVW        K1, 16704(SI)
 	KMOVW        K2, 16706(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 88(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 88(DI), Z1
 	VMOVDQU64    Z13, 12288(DX)
 	VPCMPGTD     Z1, Z13, K1
 	VMOVDQU64    Z14, 12352(DX)
 	VPCMPGTD     Z1, Z14, K2
 	KMOVW        K1, 16768(SI)
 	KMOVW        K2, 16770(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 92(R8), Z1
+	MOVQ         limits+8(FP), DI
+	VPBROADCASTD 92(DI), Z1
 	VMOVDQU64    Z15, 14336(DX)
 	VPCMPGTD     Z1, Z15, K1
 	VMOVDQU64    Z0, 14400(DX)
@@ -39828,34 +40063,35 @@ l2:
 	KMOVW        K2, 16834(SI)
 	ADDQ         $+128, DX
 	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), R8
-	LEAQ         (CX)(R8*1), CX
+	MOVQ         pitch+40(FP), DI
+	LEAQ         (CX)(DI*1), CX
+	MOVQ         (R14), DI
 	ADDQ         $-1, DI
+	MOVQ         DI, (R14)
 	TESTQ        DI, DI
 	JGT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·hammingAVX512x8Plain(SB), $768-72
+TEXT ·hammingAVX512x8Plain(SB), $896-80
 	LEAQ      63(SP), R14
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
-	MOVQ      pace+64(FP), BX
+	MOVQ      pace+72(FP), BX
 	VMOVDQU64 table41<>+0(SB), Z0
 	VMOVDQU64 table42<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
+	MOVQ      CX, (R14)
+	MOVQ      verdicts+0(FP), CX
 	MOVQ      verdicts+0(FP), DX
-	MOVQ      verdicts+0(FP), SI
-	MOVQ      count+32(FP), DI
+	MOVQ      count+32(FP), SI
+	MOVQ      SI, 64(R14)
 
 l1:
-	MOVQ      $+0, R8
-	LEAQ      (CX)(R8*1), R8
+	MOVQ      $+0, SI
+	MOVQ      (R14), DI
+	LEAQ      (DI)(SI*1), SI
 	VMOVDQU64 table0<>+0(SB), Z2
-	VMOVDQU64 Z2, Z3
-	VMOVDQU64 Z3, (R14)
-	VMOVDQU64 Z2, Z3
-	VMOVDQU64 Z3, 64(R14)
 	VMOVDQU64 Z2, Z3
 	VMOVDQU64 Z3, 128(R14)
 	VMOVDQU64 Z2, Z3
@@ -39875,11 +40111,15 @@ l1:
 	VMOVDQU64 Z2, Z3
 	VMOVDQU64 Z3, 640(R14)
 	VMOVDQU64 Z2, Z3
+	VMOVDQU64 Z3, 704(R14)
+	VMOVDQU64 Z2, Z3
+	VMOVDQU64 Z3, 768(R14)
+	VMOVDQU64 Z2, Z3
 	VMOVDQU64 Z2, Z4
 	VMOVDQU64 Z2, Z5
 	VMOVDQU64 Z2, Z6
-	MOVQ      digits+24(FP), R9
-	MOVQ      strides+48(FP), R10
+	MOVQ      digits+24(FP), DI
+	MOVQ      strides+48(FP), R8
 
 l2:
 	VMOVDQU64 table0<>+0(SB), Z7
@@ -39898,26 +40138,32 @@ l2:
 	VMOVDQU64 Z7, Z20
 	VMOVDQU64 Z7, Z21
 	VMOVDQU64 Z7, Z22
-	MOVQ      $+15, R11
-	MOVQ      R11, R12
-	CMPQ      R10, R11
-	CMOVQLT   R10, R12
+	MOVQ      $+15, R9
+	MOVQ      R9, R10
+	CMPQ      R8, R9
+	CMOVQLT   R8, R10
+	MOVQ      span+64(FP), R9
+	IMUL3Q    $+1, R9, R9
+	SHRQ      $0x02, R9
+	MOVQ      span+64(FP), R11
+	IMUL3Q    $+2, R11, R11
+	SHRQ      $0x02, R11
+	MOVQ      span+64(FP), R12
+	IMUL3Q    $+3, R12, R12
+	SHRQ      $0x02, R12
 
 l3:
 	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(R9*1)
+	PREFETCHT0   (AX)(R11*1)
+	PREFETCHT0   (AX)(R12*1)
 	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	PREFETCHT0   (AX)
-	LEAQ         (AX)(BX*1), AX
-	VMOVDQU64    (R8), Z23
-	VMOVDQU64    128(R8), Z24
-	VMOVDQU64    64(R8), Z25
-	VMOVDQU64    192(R8), Z26
-	VPBROADCASTD (R9), Z27
-	VPBROADCASTD 4(R9), Z28
+	VMOVDQU64    (SI), Z23
+	VMOVDQU64    128(SI), Z24
+	VMOVDQU64    64(SI), Z25
+	VMOVDQU64    192(SI), Z26
+	VPBROADCASTD (DI), Z27
+	VPBROADCASTD 4(DI), Z28
 	VPXORD       Z27, Z23, Z29
 	VPSRLW       $0x04, Z29, Z30
 	VPANDD       Z0, Z30, Z30
@@ -39950,8 +40196,8 @@ l3:
 	VPSHUFB      Z27, Z1, Z27
 	VPADDB       Z27, Z28, Z27
 	VPADDB       Z27, Z9, Z9
-	VPBROADCASTD 8(R9), Z27
-	VPBROADCASTD 12(R9), Z28
+	VPBROADCASTD 8(DI), Z27
+	VPBROADCASTD 12(DI), Z28
 	VPXORD       Z27, Z23, Z29
 	VPSRLW       $0x04, Z29, Z30
 	VPANDD       Z0, Z30, Z30
@@ -39984,8 +40230,8 @@ l3:
 	VPSHUFB      Z27, Z1, Z27
 	VPADDB       Z27, Z28, Z27
 	VPADDB       Z27, Z11, Z11
-	VPBROADCASTD 16(R9), Z27
-	VPBROADCASTD 20(R9), Z28
+	VPBROADCASTD 16(DI), Z27
+	VPBROADCASTD 20(DI), Z28
 	VPXORD       Z27, Z23, Z29
 	VPSRLW       $0x04, Z29, Z30
 	VPANDD       Z0, Z30, Z30
@@ -40018,8 +40264,8 @@ l3:
 	VPSHUFB      Z27, Z1, Z27
 	VPADDB       Z27, Z28, Z27
 	VPADDB       Z27, Z13, Z13
-	VPBROADCASTD 24(R9), Z27
-	VPBROADCASTD 28(R9), Z28
+	VPBROADCASTD 24(DI), Z27
+	VPBROADCASTD 28(DI), Z28
 	VPXORD       Z27, Z23, Z29
 	VPSRLW       $0x04, Z29, Z30
 	VPANDD       Z0, Z30, Z30
@@ -40052,8 +40298,8 @@ l3:
 	VPSHUFB      Z27, Z1, Z27
 	VPADDB       Z27, Z28, Z27
 	VPADDB       Z27, Z15, Z15
-	VPBROADCASTD 32(R9), Z27
-	VPBROADCASTD 36(R9), Z28
+	VPBROADCASTD 32(DI), Z27
+	VPBROADCASTD 36(DI), Z28
 	VPXORD       Z27, Z23, Z29
 	VPSRLW       $0x04, Z29, Z30
 	VPANDD       Z0, Z30, Z30
@@ -40086,8 +40332,8 @@ l3:
 	VPSHUFB      Z27, Z1, Z27
 	VPADDB       Z27, Z28, Z27
 	VPADDB       Z27, Z17, Z17
-	VPBROADCASTD 40(R9), Z27
-	VPBROADCASTD 44(R9), Z28
+	VPBROADCASTD 40(DI), Z27
+	VPBROADCASTD 44(DI), Z28
 	VPXORD       Z27, Z23, Z29
 	VPSRLW       $0x04, Z29, Z30
 	VPANDD       Z0, Z30, Z30
@@ -40120,8 +40366,8 @@ l3:
 	VPSHUFB      Z27, Z1, Z27
 	VPADDB       Z27, Z28, Z27
 	VPADDB       Z27, Z19, Z19
-	VPBROADCASTD 48(R9), Z27
-	VPBROADCASTD 52(R9), Z28
+	VPBROADCASTD 48(DI), Z27
+	VPBROADCASTD 52(DI), Z28
 	VPXORD       Z27, Z23, Z29
 	VPSRLW       $0x04, Z29, Z30
 	VPANDD       Z0, Z30, Z30
@@ -40154,8 +40400,8 @@ l3:
 	VPSHUFB      Z27, Z1, Z27
 	VPADDB       Z27, Z28, Z27
 	VPADDB       Z27, Z21, Z21
-	VPBROADCASTD 56(R9), Z27
-	VPBROADCASTD 60(R9), Z28
+	VPBROADCASTD 56(DI), Z27
+	VPBROADCASTD 60(DI), Z28
 	VPXORD       Z27, Z23, Z23
 	VPSRLW       $0x04, Z23, Z29
 	VPANDD       Z0, Z29, Z29
@@ -40188,88 +40434,88 @@ l3:
 	VPSHUFB      Z23, Z1, Z23
 	VPADDB       Z23, Z24, Z23
 	VPADDB       Z23, Z7, Z7
-	ADDQ         $+256, R8
-	ADDQ         $+64, R9
-	ADDQ         $-1, R12
-	TESTQ        R12, R12
+	ADDQ         $+256, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	TESTQ        R10, R10
 	JGT          l3
 	VMOVDQU64    table40<>+0(SB), Z23
 	VMOVDQU64    table17<>+0(SB), Z24
 	VPMADDUBSW   Z24, Z8, Z8
 	VPMADDWD     Z23, Z8, Z8
-	VMOVDQU64    (R14), Z23
+	VMOVDQU64    128(R14), Z23
 	VPADDD       Z8, Z23, Z23
-	VMOVDQU64    Z23, (R14)
+	VMOVDQU64    Z23, 128(R14)
 	VMOVDQU64    table40<>+0(SB), Z8
 	VMOVDQU64    table17<>+0(SB), Z23
 	VPMADDUBSW   Z23, Z9, Z9
-	VPMADDWD     Z8, Z9, Z8
-	VMOVDQU64    64(R14), Z9
-	VPADDD       Z8, Z9, Z9
-	VMOVDQU64    Z9, 64(R14)
-	VMOVDQU64    table40<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
-	VPMADDUBSW   Z9, Z10, Z9
-	VPMADDWD     Z8, Z9, Z8
-	VMOVDQU64    128(R14), Z9
-	VPADDD       Z8, Z9, Z9
-	VMOVDQU64    Z9, 128(R14)
-	VMOVDQU64    table40<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
-	VPMADDUBSW   Z9, Z11, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    192(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 192(R14)
 	VMOVDQU64    table40<>+0(SB), Z8
 	VMOVDQU64    table17<>+0(SB), Z9
-	VPMADDUBSW   Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    256(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 256(R14)
 	VMOVDQU64    table40<>+0(SB), Z8
 	VMOVDQU64    table17<>+0(SB), Z9
-	VPMADDUBSW   Z9, Z13, Z9
+	VPMADDUBSW   Z9, Z11, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    320(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 320(R14)
 	VMOVDQU64    table40<>+0(SB), Z8
 	VMOVDQU64    table17<>+0(SB), Z9
-	VPMADDUBSW   Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z12, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    384(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 384(R14)
 	VMOVDQU64    table40<>+0(SB), Z8
 	VMOVDQU64    table17<>+0(SB), Z9
-	VPMADDUBSW   Z9, Z15, Z9
+	VPMADDUBSW   Z9, Z13, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    448(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 448(R14)
 	VMOVDQU64    table40<>+0(SB), Z8
 	VMOVDQU64    table17<>+0(SB), Z9
-	VPMADDUBSW   Z9, Z16, Z9
+	VPMADDUBSW   Z9, Z14, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    512(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 512(R14)
 	VMOVDQU64    table40<>+0(SB), Z8
 	VMOVDQU64    table17<>+0(SB), Z9
-	VPMADDUBSW   Z9, Z17, Z9
+	VPMADDUBSW   Z9, Z15, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    576(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 576(R14)
 	VMOVDQU64    table40<>+0(SB), Z8
 	VMOVDQU64    table17<>+0(SB), Z9
-	VPMADDUBSW   Z9, Z18, Z9
+	VPMADDUBSW   Z9, Z16, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    640(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 640(R14)
+	VMOVDQU64    table40<>+0(SB), Z8
+	VMOVDQU64    table17<>+0(SB), Z9
+	VPMADDUBSW   Z9, Z17, Z9
+	VPMADDWD     Z8, Z9, Z8
+	VMOVDQU64    704(R14), Z9
+	VPADDD       Z8, Z9, Z9
+	VMOVDQU64    Z9, 704(R14)
+	VMOVDQU64    table40<>+0(SB), Z8
+	VMOVDQU64    table17<>+0(SB), Z9
+	VPMADDUBSW   Z9, Z18, Z9
+	VPMADDWD     Z8, Z9, Z8
+	VMOVDQU64    768(R14), Z9
+	VPADDD       Z8, Z9, Z9
+	VMOVDQU64    Z9, 768(R14)
 	VMOVDQU64    table40<>+0(SB), Z8
 	VMOVDQU64    table17<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z19, Z9
@@ -40295,90 +40541,94 @@ l3:
 	VPMADDUBSW   Z9, Z7, Z7
 	VPMADDWD     Z8, Z7, Z7
 	VPADDD       Z7, Z2, Z2
-	ADDQ         $-15, R10
-	TESTQ        R10, R10
+	ADDQ         $-15, R8
+	TESTQ        R8, R8
 	JGT          l2
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 64(R8), Z7
-	VMOVDQU64    (R14), Z8
-	VMOVDQU64    Z8, (DX)
-	VPCMPGTD     Z7, Z8, K1
-	VMOVDQU64    64(R14), Z8
-	VMOVDQU64    Z8, 64(DX)
-	VPCMPGTD     Z7, Z8, K2
-	KMOVW        K1, 16384(SI)
-	KMOVW        K2, 16386(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 68(R8), Z7
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 64(SI), Z7
 	VMOVDQU64    128(R14), Z8
-	VMOVDQU64    Z8, 2048(DX)
+	VMOVDQU64    Z8, (CX)
 	VPCMPGTD     Z7, Z8, K1
 	VMOVDQU64    192(R14), Z8
-	VMOVDQU64    Z8, 2112(DX)
+	VMOVDQU64    Z8, 64(CX)
 	VPCMPGTD     Z7, Z8, K2
-	KMOVW        K1, 16448(SI)
-	KMOVW        K2, 16450(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 72(R8), Z7
+	KMOVW        K1, 16384(DX)
+	KMOVW        K2, 16386(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 68(SI), Z7
 	VMOVDQU64    256(R14), Z8
-	VMOVDQU64    Z8, 4096(DX)
+	VMOVDQU64    Z8, 2048(CX)
 	VPCMPGTD     Z7, Z8, K1
 	VMOVDQU64    320(R14), Z8
-	VMOVDQU64    Z8, 4160(DX)
+	VMOVDQU64    Z8, 2112(CX)
 	VPCMPGTD     Z7, Z8, K2
-	KMOVW        K1, 16512(SI)
-	KMOVW        K2, 16514(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 76(R8), Z7
+	KMOVW        K1, 16448(DX)
+	KMOVW        K2, 16450(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 72(SI), Z7
 	VMOVDQU64    384(R14), Z8
-	VMOVDQU64    Z8, 6144(DX)
+	VMOVDQU64    Z8, 4096(CX)
 	VPCMPGTD     Z7, Z8, K1
 	VMOVDQU64    448(R14), Z8
-	VMOVDQU64    Z8, 6208(DX)
+	VMOVDQU64    Z8, 4160(CX)
 	VPCMPGTD     Z7, Z8, K2
-	KMOVW        K1, 16576(SI)
-	KMOVW        K2, 16578(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 80(R8), Z7
+	KMOVW        K1, 16512(DX)
+	KMOVW        K2, 16514(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 76(SI), Z7
 	VMOVDQU64    512(R14), Z8
-	VMOVDQU64    Z8, 8192(DX)
+	VMOVDQU64    Z8, 6144(CX)
 	VPCMPGTD     Z7, Z8, K1
 	VMOVDQU64    576(R14), Z8
-	VMOVDQU64    Z8, 8256(DX)
+	VMOVDQU64    Z8, 6208(CX)
 	VPCMPGTD     Z7, Z8, K2
-	KMOVW        K1, 16640(SI)
-	KMOVW        K2, 16642(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 84(R8), Z7
+	KMOVW        K1, 16576(DX)
+	KMOVW        K2, 16578(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 80(SI), Z7
 	VMOVDQU64    640(R14), Z8
-	VMOVDQU64    Z8, 10240(DX)
+	VMOVDQU64    Z8, 8192(CX)
 	VPCMPGTD     Z7, Z8, K1
-	VMOVDQU64    Z3, 10304(DX)
+	VMOVDQU64    704(R14), Z8
+	VMOVDQU64    Z8, 8256(CX)
+	VPCMPGTD     Z7, Z8, K2
+	KMOVW        K1, 16640(DX)
+	KMOVW        K2, 16642(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 84(SI), Z7
+	VMOVDQU64    768(R14), Z8
+	VMOVDQU64    Z8, 10240(CX)
+	VPCMPGTD     Z7, Z8, K1
+	VMOVDQU64    Z3, 10304(CX)
 	VPCMPGTD     Z7, Z3, K2
-	KMOVW        K1, 16704(SI)
-	KMOVW        K2, 16706(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 88(R8), Z3
-	VMOVDQU64    Z4, 12288(DX)
+	KMOVW        K1, 16704(DX)
+	KMOVW        K2, 16706(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 88(SI), Z3
+	VMOVDQU64    Z4, 12288(CX)
 	VPCMPGTD     Z3, Z4, K1
-	VMOVDQU64    Z5, 12352(DX)
+	VMOVDQU64    Z5, 12352(CX)
 	VPCMPGTD     Z3, Z5, K2
-	KMOVW        K1, 16768(SI)
-	KMOVW        K2, 16770(SI)
-	MOVQ         limits+8(FP), R8
-	VPBROADCASTD 92(R8), Z3
-	VMOVDQU64    Z6, 14336(DX)
+	KMOVW        K1, 16768(DX)
+	KMOVW        K2, 16770(DX)
+	MOVQ         limits+8(FP), SI
+	VPBROADCASTD 92(SI), Z3
+	VMOVDQU64    Z6, 14336(CX)
 	VPCMPGTD     Z3, Z6, K1
-	VMOVDQU64    Z2, 14400(DX)
+	VMOVDQU64    Z2, 14400(CX)
 	VPCMPGTD     Z3, Z2, K2
-	KMOVW        K1, 16832(SI)
-	KMOVW        K2, 16834(SI)
-	ADDQ         $+128, DX
-	ADDQ         $+4, SI
-	MOVQ         pitch+40(FP), R8
-	LEAQ         (CX)(R8*1), CX
-	ADDQ         $-1, DI
-	TESTQ        DI, DI
+	KMOVW        K1, 16832(DX)
+	KMOVW        K2, 16834(DX)
+	ADDQ         $+128, CX
+	ADDQ         $+4, DX
+	MOVQ         pitch+40(FP), SI
+	MOVQ         (R14), DI
+	LEAQ         (DI)(SI*1), DI
+	MOVQ         DI, (R14)
+	MOVQ         64(R14), SI
+	ADDQ         $-1, SI
+	MOVQ         SI, 64(R14)
+	TESTQ        SI, SI
 	JGT          l1
 	VZEROUPPER
 	RET

@@ -19,6 +19,7 @@ func ExactRows(queries int) int { return queries + queries&1*one(queries > 1) }
 type Rows struct {
 	Base    unsafe.Pointer
 	Offsets []int
+	Later   []int // for each, the offset of a vector to prefetch meanwhile
 	Length  int
 	Doubles bool // whether the elements are float64, and not float32
 }
@@ -39,12 +40,11 @@ var headMasks = [2 * PartialSums]int64{-1, -1, -1, -1, -1, -1, -1, -1}
 
 // Exact writes the inner products, or else the sums of squared differences, of each of a tile's
 // rows with the first count items, a multiple of ExactItems. sums has as many rows, of equal length.
-// It prefetches the items that follow so many places later, which must be listed too.
-func Exact(sums, tile []float64, rows int, items *Rows, count, ahead int, difference bool) {
+func Exact(sums, tile []float64, rows int, items *Rows, count int, difference bool) {
 	pitch, head, size := len(sums)/rows, headOf(items.Length), 4<<one(items.Doubles)
 	require(rows == ExactRows(rows) && rows <= ExactTile && len(tile) >= rows*RoundUp(items.Length, PartialSums) &&
-		items.Length >= PartialSums && count > 0 && count%ExactItems == 0 && count <= min(pitch, len(items.Offsets)-ahead))
-	if exact(size, one(difference), rows, address(sums), address(tile), items.Base, address(items.Offsets), address(items.Offsets[ahead:]),
+		items.Length >= PartialSums && count > 0 && count%ExactItems == 0 && count <= min(pitch, len(items.Offsets), len(items.Later)))
+	if exact(size, one(difference), rows, address(sums), address(tile), items.Base, address(items.Offsets), address(items.Later),
 		address(headMasks[PartialSums-head:]), count, head*size, (items.Length-head)*size, 8*pitch) {
 		return
 	}
@@ -71,6 +71,19 @@ func exactSum[F Float](query []float64, rows int, item []F, difference bool) flo
 		}
 	}
 	return ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]))
+}
+
+// FirstReaching returns the first place, from one on, whose sum is not finite, or whose sum times
+// its factor plus its addend is not below a hurdle. If there is none, it returns len(sums) or more.
+func FirstReaching(sums, factors, addends []float64, i int, hurdle float64) int {
+	factors, addends = factors[:len(sums)], addends[:len(sums)]
+	if count := kernelShare(len(sums) - i); count > 0 {
+		i += skipBelow(address(sums[i:]), address(factors[i:]), address(addends[i:]), count, math.Float64bits(hurdle))
+	}
+	for i < len(sums) && float64(sums[i]*factors[i])+addends[i] < hurdle && math.Abs(sums[i]) <= math.MaxFloat64 {
+		i++
+	}
+	return i
 }
 
 // WidenBytes converts integers of one byte.

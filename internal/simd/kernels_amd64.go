@@ -643,6 +643,23 @@ func exactAVX2x8x1x4(sums, tile, base, offsets, later, mask unsafe.Pointer, coun
 //go:noescape
 func exactAVX2x8x1x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
 
+func skipBelow(sums, factors, addends unsafe.Pointer, count int, hurdle uint64) (skipped int) {
+	switch active {
+	case 0x1:
+		return skipBelowAVX512(sums, factors, addends, count, hurdle)
+	case 0x2:
+		return skipBelowAVX2(sums, factors, addends, count, hurdle)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func skipBelowAVX512(sums, factors, addends unsafe.Pointer, count int, hurdle uint64) (skipped int)
+
+//go:noescape
+func skipBelowAVX2(sums, factors, addends unsafe.Pointer, count int, hurdle uint64) (skipped int)
+
 func exponentials(size int, dst, src, sums, options, table unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	case 0x404:
@@ -804,32 +821,32 @@ func spanAVX2x4(keys unsafe.Pointer, count, lines, pitch int) (low, high, varyin
 //go:noescape
 func spanAVX2x8(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
 
-func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead, gap uintptr) bool {
 	switch active {
 	case 0x1:
-		interleaveAVX512(lines, rows, pitch, pieces, ahead)
+		interleaveAVX512(lines, rows, pitch, pieces, ahead, gap)
 		return true
 	case 0x2:
-		interleaveAVX2(lines, rows, pitch, pieces, ahead)
+		interleaveAVX2(lines, rows, pitch, pieces, ahead, gap)
 		return true
 	}
 	return false
 }
 
 //go:noescape
-func interleaveAVX512(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr)
+func interleaveAVX512(lines, rows unsafe.Pointer, pitch, pieces int, ahead, gap uintptr)
 
 //go:noescape
-func interleaveAVX2(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr)
+func interleaveAVX2(lines, rows unsafe.Pointer, pitch, pieces int, ahead, gap uintptr)
 
-func quantise(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+func quantise(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead, gap uintptr) bool {
 	switch active {
 	case 0x1:
-		quantiseAVX512(panel, scratch, rows, centre, factors, measures, pitch, pieces, ahead)
+		quantiseAVX512(panel, scratch, rows, centre, factors, measures, pitch, pieces, ahead, gap)
 		return true
 	case 0x2:
 		if extended && cpu.X86.HasFMA {
-			quantiseAVX2(panel, scratch, rows, centre, factors, measures, pitch, pieces, ahead)
+			quantiseAVX2(panel, scratch, rows, centre, factors, measures, pitch, pieces, ahead, gap)
 			return true
 		}
 	}
@@ -837,19 +854,19 @@ func quantise(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pi
 }
 
 //go:noescape
-func quantiseAVX512(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr)
+func quantiseAVX512(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead, gap uintptr)
 
 //go:noescape
-func quantiseAVX2(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr)
+func quantiseAVX2(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead, gap uintptr)
 
-func narrow(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr) bool {
+func narrow(dst, src, centre unsafe.Pointer, factor uint64, count int) bool {
 	switch active {
 	case 0x1:
-		narrowAVX512(dst, src, centre, factor, count, ahead)
+		narrowAVX512(dst, src, centre, factor, count)
 		return true
 	case 0x2:
 		if extended && cpu.X86.HasFMA {
-			narrowAVX2(dst, src, centre, factor, count, ahead)
+			narrowAVX2(dst, src, centre, factor, count)
 			return true
 		}
 	}
@@ -857,10 +874,10 @@ func narrow(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uin
 }
 
 //go:noescape
-func narrowAVX512(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr)
+func narrowAVX512(dst, src, centre unsafe.Pointer, factor uint64, count int)
 
 //go:noescape
-func narrowAVX2(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr)
+func narrowAVX2(dst, src, centre unsafe.Pointer, factor uint64, count int)
 
 func widenBytes(signed int, dst, src unsafe.Pointer, count int) bool {
 	switch active<<10 | signed {
@@ -1014,54 +1031,54 @@ func reachingAVX2x8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahe
 //go:noescape
 func reachingAVX2x8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
-func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
+func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
 	switch active<<10 | rows {
 	case 0x401:
 		if extended && cpu.X86.HasAVX512VNNI {
-			screenAVX512x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenAVX512x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
-		screenAVX512x1Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		screenAVX512x1Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 		return true
 	case 0x402:
 		if extended && cpu.X86.HasAVX512VNNI {
-			screenAVX512x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenAVX512x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
-		screenAVX512x2Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		screenAVX512x2Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 		return true
 	case 0x404:
 		if extended && cpu.X86.HasAVX512VNNI {
-			screenAVX512x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenAVX512x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
-		screenAVX512x4Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		screenAVX512x4Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 		return true
 	case 0x408:
 		if extended && cpu.X86.HasAVX512VNNI {
-			screenAVX512x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenAVX512x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
-		screenAVX512x8Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		screenAVX512x8Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 		return true
 	case 0x801:
 		if extended && cpu.X86.HasFMA {
-			screenAVX2x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenAVX2x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
 	case 0x802:
 		if extended && cpu.X86.HasFMA {
-			screenAVX2x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenAVX2x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
 	case 0x804:
 		if extended && cpu.X86.HasFMA {
-			screenAVX2x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenAVX2x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
 	case 0x808:
 		if extended && cpu.X86.HasFMA {
-			screenAVX2x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenAVX2x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
 	}
@@ -1069,122 +1086,122 @@ func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.
 }
 
 //go:noescape
-func screenAVX512x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX512x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX512x1Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX512x1Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX512x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX512x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX512x2Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX512x2Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX512x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX512x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX512x4Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX512x4Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX512x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX512x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX512x8Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX512x8Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX2x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX2x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX2x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX2x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX2x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX2x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenAVX2x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenAVX2x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
-func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int) bool {
+func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int) bool {
 	switch active<<10 | rows {
 	case 0x401:
 		if extended && cpu.X86.HasAVX512VPOPCNTDQ {
-			hammingAVX512x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+			hammingAVX512x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 			return true
 		}
-		hammingAVX512x1Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingAVX512x1Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	case 0x402:
 		if extended && cpu.X86.HasAVX512VPOPCNTDQ {
-			hammingAVX512x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+			hammingAVX512x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 			return true
 		}
-		hammingAVX512x2Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingAVX512x2Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	case 0x404:
 		if extended && cpu.X86.HasAVX512VPOPCNTDQ {
-			hammingAVX512x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+			hammingAVX512x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 			return true
 		}
-		hammingAVX512x4Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingAVX512x4Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	case 0x408:
 		if extended && cpu.X86.HasAVX512VPOPCNTDQ {
-			hammingAVX512x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+			hammingAVX512x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 			return true
 		}
-		hammingAVX512x8Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingAVX512x8Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	case 0x801:
-		hammingAVX2x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingAVX2x1(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	case 0x802:
-		hammingAVX2x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingAVX2x2(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	case 0x804:
-		hammingAVX2x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingAVX2x4(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	case 0x808:
-		hammingAVX2x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingAVX2x8(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	}
 	return false
 }
 
 //go:noescape
-func hammingAVX512x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX512x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX512x1Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX512x1Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX512x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX512x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX512x2Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX512x2Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX512x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX512x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX512x4Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX512x4Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX512x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX512x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX512x8Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX512x8Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX2x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX2x1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX2x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX2x2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX2x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX2x4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingAVX2x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingAVX2x8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
 	switch ((active<<10|size)<<10|kind)<<10 | oneGroup {

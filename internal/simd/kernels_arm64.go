@@ -340,6 +340,18 @@ func exactNEONx8x1x4(sums, tile, base, offsets, later, mask unsafe.Pointer, coun
 //go:noescape
 func exactNEONx8x1x6(sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int)
 
+func skipBelow(sums, factors, addends unsafe.Pointer, count int, hurdle uint64) (skipped int) {
+	switch active {
+	case 0x3:
+		return skipBelowNEON(sums, factors, addends, count, hurdle)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func skipBelowNEON(sums, factors, addends unsafe.Pointer, count int, hurdle uint64) (skipped int)
+
 func exponentials(size int, dst, src, sums, options, table unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	case 0xc04:
@@ -437,41 +449,41 @@ func spanNEONx4(keys unsafe.Pointer, count, lines, pitch int) (low, high, varyin
 //go:noescape
 func spanNEONx8(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
 
-func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead, gap uintptr) bool {
 	switch active {
 	case 0x3:
-		interleaveNEON(lines, rows, pitch, pieces, ahead)
+		interleaveNEON(lines, rows, pitch, pieces, ahead, gap)
 		return true
 	}
 	return false
 }
 
 //go:noescape
-func interleaveNEON(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr)
+func interleaveNEON(lines, rows unsafe.Pointer, pitch, pieces int, ahead, gap uintptr)
 
-func quantise(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+func quantise(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead, gap uintptr) bool {
 	switch active {
 	case 0x3:
-		quantiseNEON(panel, scratch, rows, centre, factors, measures, pitch, pieces, ahead)
+		quantiseNEON(panel, scratch, rows, centre, factors, measures, pitch, pieces, ahead, gap)
 		return true
 	}
 	return false
 }
 
 //go:noescape
-func quantiseNEON(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr)
+func quantiseNEON(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead, gap uintptr)
 
-func narrow(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr) bool {
+func narrow(dst, src, centre unsafe.Pointer, factor uint64, count int) bool {
 	switch active {
 	case 0x3:
-		narrowNEON(dst, src, centre, factor, count, ahead)
+		narrowNEON(dst, src, centre, factor, count)
 		return true
 	}
 	return false
 }
 
 //go:noescape
-func narrowNEON(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr)
+func narrowNEON(dst, src, centre unsafe.Pointer, factor uint64, count int)
 
 func widenBytes(signed int, dst, src unsafe.Pointer, count int) bool {
 	switch active<<10 | signed {
@@ -562,93 +574,93 @@ func reachingNEONx8x0(places, src unsafe.Pointer, codec *Codec, count, most, ahe
 //go:noescape
 func reachingNEONx8x1(places, src unsafe.Pointer, codec *Codec, count, most, ahead int, floor int64) (found int)
 
-func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
+func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
 	switch active<<10 | rows {
 	case 0xc01:
 		if extended && cpu.ARM64.HasASIMDDP {
-			screenNEONx1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenNEONx1(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
-		screenNEONx1Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		screenNEONx1Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 		return true
 	case 0xc02:
 		if extended && cpu.ARM64.HasASIMDDP {
-			screenNEONx2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenNEONx2(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
-		screenNEONx2Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		screenNEONx2Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 		return true
 	case 0xc04:
 		if extended && cpu.ARM64.HasASIMDDP {
-			screenNEONx4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenNEONx4(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
-		screenNEONx4Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		screenNEONx4Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 		return true
 	case 0xc08:
 		if extended && cpu.ARM64.HasASIMDDP {
-			screenNEONx8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+			screenNEONx8(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 			return true
 		}
-		screenNEONx8Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace, coarse, listed, listedCount)
+		screenNEONx8Plain(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace, coarse, listed, listedCount)
 		return true
 	}
 	return false
 }
 
 //go:noescape
-func screenNEONx1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenNEONx1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenNEONx1Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenNEONx1Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenNEONx2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenNEONx2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenNEONx2Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenNEONx2Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenNEONx4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenNEONx4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenNEONx4Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenNEONx4Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenNEONx8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenNEONx8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
 //go:noescape
-func screenNEONx8Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int)
+func screenNEONx8Plain(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int)
 
-func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int) bool {
+func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int) bool {
 	switch active<<10 | rows {
 	case 0xc01:
-		hammingNEONx1(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingNEONx1(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	case 0xc02:
-		hammingNEONx2(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingNEONx2(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	case 0xc04:
-		hammingNEONx4(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingNEONx4(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	case 0xc08:
-		hammingNEONx8(verdicts, limits, panels, digits, count, pitch, strides, ahead, pace)
+		hammingNEONx8(verdicts, limits, panels, digits, count, pitch, strides, ahead, span, pace)
 		return true
 	}
 	return false
 }
 
 //go:noescape
-func hammingNEONx1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingNEONx1(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingNEONx2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingNEONx2(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingNEONx4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingNEONx4(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 //go:noescape
-func hammingNEONx8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int)
+func hammingNEONx8(verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int)
 
 func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int) {
 	switch ((active<<10|size)<<10|kind)<<10 | oneGroup {

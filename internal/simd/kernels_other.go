@@ -70,6 +70,13 @@ func exact(size, difference, queries int, sums, tile, base, offsets, later, mask
 	return false
 }
 
+func skipBelow(sums, factors, addends unsafe.Pointer, count int, hurdle uint64) (skipped int) {
+	switch active {
+	}
+	require(false)
+	return
+}
+
 func exponentials(size int, dst, src, sums, options, table unsafe.Pointer, count int) {
 	switch active<<10 | size {
 	}
@@ -103,19 +110,19 @@ func span(size int, keys unsafe.Pointer, count, lines, pitch int) (low, high, va
 	return
 }
 
-func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead, gap uintptr) bool {
 	switch active {
 	}
 	return false
 }
 
-func quantise(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr) bool {
+func quantise(panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead, gap uintptr) bool {
 	switch active {
 	}
 	return false
 }
 
-func narrow(dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr) bool {
+func narrow(dst, src, centre unsafe.Pointer, factor uint64, count int) bool {
 	switch active {
 	}
 	return false
@@ -147,13 +154,13 @@ func reaching(size, float int, places, src unsafe.Pointer, codec *Codec, count, 
 	return
 }
 
-func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
+func screen(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int, coarse, listed unsafe.Pointer, listedCount int) bool {
 	switch active<<10 | rows {
 	}
 	return false
 }
 
-func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int) bool {
+func hamming(rows int, verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int) bool {
 	switch active<<10 | rows {
 	}
 	return false

@@ -3639,6 +3639,62 @@ l2:
 	BGT l1
 	RET
 
+TEXT ·skipBelowNEON(SB), NOSPLIT, $0-48
+	MOVD sums+0(FP), R0
+	MOVD factors+8(FP), R1
+	MOVD addends+16(FP), R2
+	MOVD hurdle+32(FP), R3
+	VDUP R3, V0.D2
+	MOVD $0, R3
+	MOVD count+24(FP), R4
+	LSL $3, R4, R4
+	MOVD $3, R5
+
+l1:
+	ADD R3, R0, R6
+	FMOVQ 0(R6), F1
+	ADD R3, R1, R6
+	FMOVQ 0(R6), F2
+	WORD $0x6e62dc22 // fmul.64 v2 v1 v2
+	ADD R3, R2, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4ee1d421 // fsub.64 v1 v1 v1
+	WORD $0x4e61d441 // fadd.64 v1 v2 v1
+	WORD $0x6ee1e401 // fcmgt.64 v1 v0 v1
+	MOVD $table13<>(SB), R6
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R6
+	ADD R3, R0, R7
+	FMOVQ 16(R7), F1
+	ADD R3, R1, R7
+	FMOVQ 16(R7), F2
+	WORD $0x6e62dc22 // fmul.64 v2 v1 v2
+	ADD R3, R2, R7
+	FMOVQ 16(R7), F3
+	WORD $0x4e63d442 // fadd.64 v2 v2 v3
+	WORD $0x4ee1d421 // fsub.64 v1 v1 v1
+	WORD $0x4e61d441 // fadd.64 v1 v2 v1
+	WORD $0x6ee1e401 // fcmgt.64 v1 v0 v1
+	MOVD $table13<>(SB), R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R7
+	AND R7, R6, R6
+	CMP R5, R6
+	BNE l2
+	ADD $32, R3
+	CMP R4, R3
+	BLT l1
+
+l2:
+	LSR $3, R3, R0
+	MOVD R0, skipped+40(FP)
+	RET
+
 TEXT ·exponentialsNEONx4(SB), NOSPLIT, $0-48
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -47243,31 +47299,40 @@ l4:
 	BGT l1
 	RET
 
-TEXT ·interleaveNEON(SB), NOSPLIT, $0-40
+TEXT ·interleaveNEON(SB), NOSPLIT, $0-48
 	MOVD rows+8(FP), R0
-	MOVD ahead+32(FP), R1
-	MOVD $0, R2
-	MOVD $128, R3
+	MOVD gap+40(FP), R1
+	MOVD ahead+32(FP), R2
+	MOVD $0, R3
+	MUL R3, R1, R3
+	ADD R3, R2, R2
+	MOVD gap+40(FP), R3
+	MOVD ahead+32(FP), R4
+	MOVD $2, R5
+	MUL R5, R3, R3
+	ADD R3, R4, R3
+	MOVD $0, R4
+	MOVD $128, R5
 
 l1:
-	MOVD lines+0(FP), R4
-	ADD R2, R4, R4
-	MOVD pitch+16(FP), R5
-	ADD R5, R5, R6
-	MOVD $3, R7
-	MUL R7, R5, R7
-	MOVD R0, R8
-	ADD R5<<2, R0, R0
-	MOVD pieces+24(FP), R9
+	MOVD lines+0(FP), R6
+	ADD R4, R6, R6
+	MOVD pitch+16(FP), R7
+	ADD R7, R7, R8
+	MOVD $3, R9
+	MUL R9, R7, R9
+	MOVD R0, R10
+	ADD R7<<2, R0, R0
+	MOVD pieces+24(FP), R11
 
 l2:
-	FMOVQ 0(R8), F0
-	ADD R5, R8, R10
-	FMOVQ 0(R10), F1
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F2
-	ADD R7, R8, R10
-	FMOVQ 0(R10), F3
+	FMOVQ 0(R10), F0
+	ADD R7, R10, R12
+	FMOVQ 0(R12), F1
+	ADD R8, R10, R12
+	FMOVQ 0(R12), F2
+	ADD R9, R10, R12
+	FMOVQ 0(R12), F3
 	WORD $0x4e811804 // uzp1.32 v4 v0 v1
 	WORD $0x4e815800 // uzp2.32 v0 v0 v1
 	WORD $0x4e831841 // uzp1.32 v1 v2 v3
@@ -47276,58 +47341,73 @@ l2:
 	WORD $0x4e815881 // uzp2.32 v1 v4 v1
 	WORD $0x4e821804 // uzp1.32 v4 v0 v2
 	WORD $0x4e825800 // uzp2.32 v0 v0 v2
-	PRFM (R1), PLDL1KEEP
-	ADD $64, R1
-	FMOVQ F3, 0(R4)
-	FMOVQ F4, 128(R4)
-	FMOVQ F1, 256(R4)
-	FMOVQ F0, 384(R4)
-	ADD $512, R4
-	ADD $16, R8
-	ADD $-1, R9
-	CMP $0, R9
-	BGT l2
+	PRFM (R2), PLDL1KEEP
+	ADD R1, R2, R12
+	PRFM (R12), PLDL1KEEP
 	ADD $16, R2
-	ADD $-16, R3
-	CMP $0, R3
+	PRFM (R3), PLDL1KEEP
+	ADD R1, R3, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $16, R3
+	FMOVQ F3, 0(R6)
+	FMOVQ F4, 128(R6)
+	FMOVQ F1, 256(R6)
+	FMOVQ F0, 384(R6)
+	ADD $512, R6
+	ADD $16, R10
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l2
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
 	BGT l1
 	RET
 
-TEXT ·quantiseNEON(SB), NOSPLIT, $0-72
+TEXT ·quantiseNEON(SB), NOSPLIT, $0-80
 	MOVD rows+16(FP), R0
-	MOVD ahead+64(FP), R1
-	MOVD $0, R2
-	MOVD $128, R3
+	MOVD gap+72(FP), R1
+	MOVD ahead+64(FP), R2
+	MOVD $0, R3
+	MUL R3, R1, R3
+	ADD R3, R2, R2
+	MOVD gap+72(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD $2, R5
+	MUL R5, R3, R5
+	ADD R5, R4, R4
+	MOVD $0, R5
+	MOVD $128, R6
 
 l1:
-	MOVD factors+32(FP), R4
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F0
-	MOVD $table0<>(SB), R4
-	FMOVQ 0(R4), F1
+	MOVD factors+32(FP), R7
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F0
+	MOVD $table0<>(SB), R7
+	FMOVQ 0(R7), F1
 	VMOV V1.B16, V2.B16
-	MOVD $table42<>(SB), R4
-	FMOVQ 0(R4), F3
-	MOVD $table21<>(SB), R4
-	FMOVQ 0(R4), F4
-	MOVD scratch+8(FP), R4
-	MOVD centre+24(FP), R5
-	MOVD pitch+48(FP), R6
-	ADD R6, R6, R7
-	MOVD $3, R8
-	MUL R8, R6, R8
-	MOVD R0, R9
-	ADD R6<<2, R0, R0
-	MOVD pieces+56(FP), R10
+	MOVD $table42<>(SB), R7
+	FMOVQ 0(R7), F3
+	MOVD $table21<>(SB), R7
+	FMOVQ 0(R7), F4
+	MOVD scratch+8(FP), R7
+	MOVD centre+24(FP), R8
+	MOVD pitch+48(FP), R9
+	ADD R9, R9, R10
+	MOVD $3, R11
+	MUL R11, R9, R11
+	MOVD R0, R12
+	ADD R9<<2, R0, R0
+	MOVD pieces+56(FP), R13
 
 l2:
-	FMOVQ 0(R9), F5
-	ADD R6, R9, R11
-	FMOVQ 0(R11), F6
-	ADD R7, R9, R11
-	FMOVQ 0(R11), F7
-	ADD R8, R9, R11
-	FMOVQ 0(R11), F8
+	FMOVQ 0(R12), F5
+	ADD R9, R12, R14
+	FMOVQ 0(R14), F6
+	ADD R10, R12, R14
+	FMOVQ 0(R14), F7
+	ADD R11, R12, R14
+	FMOVQ 0(R14), F8
 	WORD $0x4e8618a9 // uzp1.32 v9 v5 v6
 	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
 	WORD $0x4e8818e6 // uzp1.32 v6 v7 v8
@@ -47336,72 +47416,77 @@ l2:
 	WORD $0x4e865926 // uzp2.32 v6 v9 v6
 	WORD $0x4e8718a9 // uzp1.32 v9 v5 v7
 	WORD $0x4e8758a5 // uzp2.32 v5 v5 v7
-	PRFM (R1), PLDL1KEEP
-	ADD $64, R1
-	VLD1R (R5), [V7.S4]
+	PRFM (R2), PLDL1KEEP
+	ADD R1, R2, R14
+	PRFM (R14), PLDL1KEEP
+	ADD $16, R2
+	VLD1R (R8), [V7.S4]
 	WORD $0x4e20cd07 // fmla.32 v7 v8 v0
-	FMOVQ F7, 0(R4)
+	FMOVQ F7, 0(R7)
 	WORD $0x4e27cce2 // fmla.32 v2 v7 v7
 	WORD $0x4e241ce7 // and v7 v7 v4
 	WORD $0x4ea76463 // smax.32 v3 v3 v7
-	ADD $4, R5, R11
-	VLD1R (R11), [V7.S4]
+	ADD $4, R8, R14
+	VLD1R (R14), [V7.S4]
 	WORD $0x4e20cd27 // fmla.32 v7 v9 v0
-	FMOVQ F7, 16(R4)
+	FMOVQ F7, 16(R7)
 	WORD $0x4e27cce1 // fmla.32 v1 v7 v7
 	WORD $0x4e241ce7 // and v7 v7 v4
 	WORD $0x4ea76463 // smax.32 v3 v3 v7
-	ADD $8, R5, R11
-	VLD1R (R11), [V7.S4]
+	ADD $8, R8, R14
+	VLD1R (R14), [V7.S4]
 	WORD $0x4e20ccc7 // fmla.32 v7 v6 v0
-	FMOVQ F7, 32(R4)
+	FMOVQ F7, 32(R7)
 	WORD $0x4e27cce2 // fmla.32 v2 v7 v7
 	WORD $0x4e241ce6 // and v6 v7 v4
 	WORD $0x4ea66463 // smax.32 v3 v3 v6
-	ADD $12, R5, R11
-	VLD1R (R11), [V6.S4]
+	ADD $12, R8, R14
+	VLD1R (R14), [V6.S4]
 	WORD $0x4e20cca6 // fmla.32 v6 v5 v0
-	FMOVQ F6, 48(R4)
+	FMOVQ F6, 48(R7)
 	WORD $0x4e26ccc1 // fmla.32 v1 v6 v6
 	WORD $0x4e241cc5 // and v5 v6 v4
 	WORD $0x4ea56463 // smax.32 v3 v3 v5
-	ADD $64, R4
-	ADD $16, R5
-	ADD $16, R9
-	ADD $-1, R10
-	CMP $0, R10
+	ADD $64, R7
+	ADD $16, R8
+	ADD $16, R12
+	ADD $-1, R13
+	CMP $0, R13
 	BGT l2
 	WORD $0x4e21d440 // fadd.32 v0 v2 v1
-	MOVD measures+40(FP), R4
-	ADD R2, R4, R4
-	FMOVQ F0, 0(R4)
-	MOVD $table43<>(SB), R4
-	FMOVQ 0(R4), F0
+	MOVD measures+40(FP), R7
+	ADD R5, R7, R7
+	FMOVQ F0, 0(R7)
+	MOVD $table43<>(SB), R7
+	FMOVQ 0(R7), F0
 	WORD $0x6e23fc00 // fdiv.32 v0 v0 v3
-	MOVD panel+0(FP), R4
-	MOVD $table44<>(SB), R5
-	FMOVQ 0(R5), F1
+	MOVD panel+0(FP), R7
+	MOVD $table44<>(SB), R8
+	FMOVQ 0(R8), F1
 	WORD $0x6e20fc21 // fdiv.32 v1 v1 v0
-	ADD R2, R4, R4
-	FMOVQ F1, 0(R4)
-	MOVD panel+0(FP), R4
-	ADD R2, R4, R4
-	MOVD $table0<>(SB), R5
-	FMOVQ 0(R5), F1
+	ADD R5, R7, R7
+	FMOVQ F1, 0(R7)
+	MOVD panel+0(FP), R7
+	ADD R5, R7, R7
+	MOVD $table0<>(SB), R8
+	FMOVQ 0(R8), F1
 	VMOV V1.B16, V2.B16
-	MOVD scratch+8(FP), R5
-	MOVD $table45<>(SB), R6
-	FMOVQ 0(R6), F3
-	MOVD $table46<>(SB), R6
-	FMOVQ 0(R6), F4
-	MOVD pieces+56(FP), R6
+	MOVD scratch+8(FP), R8
+	MOVD $table45<>(SB), R9
+	FMOVQ 0(R9), F3
+	MOVD $table46<>(SB), R9
+	FMOVQ 0(R9), F4
+	MOVD pieces+56(FP), R9
 
 l3:
-	ADD $0, R1
-	FMOVQ 0(R5), F5
-	FMOVQ 16(R5), F6
-	FMOVQ 32(R5), F7
-	FMOVQ 48(R5), F8
+	PRFM (R4), PLDL1KEEP
+	ADD R3, R4, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $16, R4
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
 	WORD $0x6e20dca5 // fmul.32 v5 v5 v0
 	WORD $0x4e23d4a9 // fadd.32 v9 v5 v3
 	WORD $0x4ea3d52a // fsub.32 v10 v9 v3
@@ -47429,48 +47514,45 @@ l3:
 	WORD $0x4e26ccc1 // fmla.32 v1 v6 v6
 	WORD $0x4f3854e6 // shl.32 #24 v6 v7
 	WORD $0x4ea61ca5 // orr v5 v5 v6
-	FMOVQ F5, 320(R4)
-	ADD $128, R4
-	ADD $64, R5
-	ADD $-1, R6
-	CMP $0, R6
+	FMOVQ F5, 320(R7)
+	ADD $128, R7
+	ADD $64, R8
+	ADD $-1, R9
+	CMP $0, R9
 	BGT l3
 	WORD $0x4e21d440 // fadd.32 v0 v2 v1
-	MOVD measures+40(FP), R4
-	ADD R2, R4, R4
-	FMOVQ F0, 128(R4)
-	ADD $16, R2
-	ADD $-16, R3
-	CMP $0, R3
+	MOVD measures+40(FP), R7
+	ADD R5, R7, R7
+	FMOVQ F0, 128(R7)
+	ADD $16, R5
+	ADD $-16, R6
+	CMP $0, R6
 	BGT l1
 	RET
 
-TEXT ·narrowNEON(SB), NOSPLIT, $0-48
+TEXT ·narrowNEON(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD centre+16(FP), R2
-	MOVD ahead+40(FP), R3
-	MOVD factor+24(FP), R4
-	VDUP R4, V0.D2
-	MOVD count+32(FP), R4
-	MOVD $0, R5
-	SUB $2, R4, R6
+	MOVD factor+24(FP), R3
+	VDUP R3, V0.D2
+	MOVD count+32(FP), R3
+	MOVD $0, R4
+	SUB $2, R3, R5
 
 l1:
-	CMP R6, R5
-	CSEL LT, R5, R6, R7
-	ADD R7<<3, R3, R8
-	PRFM (R8), PLDL1KEEP
-	ADD R7<<3, R1, R8
-	FMOVQ 0(R8), F1
-	ADD R7<<3, R2, R8
-	FMOVQ 0(R8), F2
+	CMP R5, R4
+	CSEL LT, R4, R5, R6
+	ADD R6<<3, R1, R7
+	FMOVQ 0(R7), F1
+	ADD R6<<3, R2, R7
+	FMOVQ 0(R7), F2
 	WORD $0x4e60cc22 // fmla.64 v2 v1 v0
-	ADD R7<<2, R0, R7
+	ADD R6<<2, R0, R6
 	WORD $0x0e616841 // fcvtn v1 v2
-	FMOVD F1, 0(R7)
-	ADD $2, R5
-	CMP R4, R5
+	FMOVD F1, 0(R6)
+	ADD $2, R4
+	CMP R3, R4
 	BLT l1
 	RET
 
@@ -47518,9 +47600,9 @@ l1:
 	BLT l1
 	RET
 
-TEXT ·screenNEONx1(SB), NOSPLIT, $0-96
+TEXT ·screenNEONx1(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
@@ -47539,22 +47621,22 @@ l2:
 	VMOV V1.B16, V2.B16
 	VMOV V1.B16, V3.B16
 	VMOV V1.B16, V4.B16
-	MOVD listedCount+88(FP), R9
+	MOVD listedCount+96(FP), R9
 	CMP $0, R9
 	BLE l3
-	MOVD listed+80(FP), R9
+	MOVD listed+88(FP), R9
 	MOVD $table0<>(SB), R10
 	FMOVQ 0(R10), F1
 	VMOV V1.B16, V2.B16
 	VMOV V1.B16, V3.B16
 	VMOV V1.B16, V4.B16
-	MOVD listedCount+88(FP), R10
+	MOVD listedCount+96(FP), R10
 
 l4:
 	MOVW 0(R9), R11
 	ADD R11<<8, R8, R12
 	ADD $320, R12, R12
-	MOVD coarse+72(FP), R13
+	MOVD coarse+80(FP), R13
 	ADD R11<<6, R13, R11
 	FMOVQ 0(R12), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
@@ -47608,11 +47690,15 @@ l3:
 	ADD $320, R8, R9
 	MOVD digits+24(FP), R10
 	MOVD strides+48(FP), R11
+	MOVD span+64(FP), R12
+	MOVD $1, R13
+	MUL R13, R12, R12
+	LSR $1, R12, R12
 
 l5:
 	PRFM (R0), PLDL1KEEP
-	ADD R1, R0, R0
-	PRFM (R0), PLDL1KEEP
+	ADD R12, R0, R13
+	PRFM (R13), PLDL1KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R9), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
@@ -47631,8 +47717,8 @@ l5:
 	FMOVQ 176(R9), F12
 	WORD $0x6e201d8c // eor v12 v12 v0
 	VLD1R (R10), [V13.S4]
-	ADD $4, R10, R12
-	VLD1R (R12), [V14.S4]
+	ADD $4, R10, R13
+	VLD1R (R13), [V14.S4]
 	WORD $0x4e8d94a2 // sdot v2 v5 v13
 	WORD $0x4e8e94c2 // sdot v2 v6 v14
 	WORD $0x4e8d94e3 // sdot v3 v7 v13
@@ -47722,9 +47808,9 @@ l5:
 	BGT l1
 	RET
 
-TEXT ·screenNEONx1Plain(SB), NOSPLIT, $0-96
+TEXT ·screenNEONx1Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
@@ -47743,22 +47829,22 @@ l2:
 	VMOV V1.B16, V2.B16
 	VMOV V1.B16, V3.B16
 	VMOV V1.B16, V4.B16
-	MOVD listedCount+88(FP), R9
+	MOVD listedCount+96(FP), R9
 	CMP $0, R9
 	BLE l3
-	MOVD listed+80(FP), R9
+	MOVD listed+88(FP), R9
 	MOVD $table0<>(SB), R10
 	FMOVQ 0(R10), F1
 	VMOV V1.B16, V2.B16
 	VMOV V1.B16, V3.B16
 	VMOV V1.B16, V4.B16
-	MOVD listedCount+88(FP), R10
+	MOVD listedCount+96(FP), R10
 
 l4:
 	MOVW 0(R9), R11
 	ADD R11<<8, R8, R12
 	ADD $320, R12, R12
-	MOVD coarse+72(FP), R13
+	MOVD coarse+80(FP), R13
 	ADD R11<<6, R13, R11
 	FMOVQ 0(R12), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
@@ -47836,11 +47922,15 @@ l3:
 	ADD $320, R8, R9
 	MOVD digits+24(FP), R10
 	MOVD strides+48(FP), R11
+	MOVD span+64(FP), R12
+	MOVD $1, R13
+	MUL R13, R12, R12
+	LSR $1, R12, R12
 
 l5:
 	PRFM (R0), PLDL1KEEP
-	ADD R1, R0, R0
-	PRFM (R0), PLDL1KEEP
+	ADD R12, R0, R13
+	PRFM (R13), PLDL1KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R9), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
@@ -47859,8 +47949,8 @@ l5:
 	FMOVQ 176(R9), F12
 	WORD $0x6e201d8c // eor v12 v12 v0
 	VLD1R (R10), [V13.S4]
-	ADD $4, R10, R12
-	VLD1R (R12), [V14.S4]
+	ADD $4, R10, R13
+	VLD1R (R13), [V14.S4]
 	WORD $0x0e2dc0af // smull v15 v5 v13
 	WORD $0x0e2e80cf // smlal v15 v6 v14
 	WORD $0x4e6029ef // saddlp.16 v15 v15
@@ -47974,9 +48064,9 @@ l5:
 	BGT l1
 	RET
 
-TEXT ·screenNEONx2(SB), NOSPLIT, $0-96
+TEXT ·screenNEONx2(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
@@ -48001,10 +48091,10 @@ l2:
 	VMOV V5.B16, V6.B16
 	VMOV V5.B16, V7.B16
 	VMOV V5.B16, V8.B16
-	MOVD listedCount+88(FP), R9
+	MOVD listedCount+96(FP), R9
 	CMP $0, R9
 	BLE l3
-	MOVD listed+80(FP), R9
+	MOVD listed+88(FP), R9
 	MOVD $table0<>(SB), R10
 	FMOVQ 0(R10), F5
 	VMOV V5.B16, V2.B16
@@ -48014,13 +48104,13 @@ l2:
 	VMOV V5.B16, V6.B16
 	VMOV V5.B16, V7.B16
 	VMOV V5.B16, V8.B16
-	MOVD listedCount+88(FP), R10
+	MOVD listedCount+96(FP), R10
 
 l4:
 	MOVW 0(R9), R11
 	ADD R11<<8, R8, R12
 	ADD $320, R12, R12
-	MOVD coarse+72(FP), R13
+	MOVD coarse+80(FP), R13
 	ADD R11<<6, R13, R11
 	FMOVQ 0(R12), F9
 	WORD $0x6e201d29 // eor v9 v9 v0
@@ -48106,11 +48196,15 @@ l3:
 	ADD $320, R8, R9
 	MOVD digits+24(FP), R10
 	MOVD strides+48(FP), R11
+	MOVD span+64(FP), R12
+	MOVD $1, R13
+	MUL R13, R12, R12
+	LSR $1, R12, R12
 
 l5:
 	PRFM (R0), PLDL1KEEP
-	ADD R1, R0, R0
-	PRFM (R0), PLDL1KEEP
+	ADD R12, R0, R13
+	PRFM (R13), PLDL1KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R9), F9
 	WORD $0x6e201d29 // eor v9 v9 v0
@@ -48129,8 +48223,8 @@ l5:
 	FMOVQ 176(R9), F16
 	WORD $0x6e201e10 // eor v16 v16 v0
 	VLD1R (R10), [V17.S4]
-	ADD $4, R10, R12
-	VLD1R (R12), [V18.S4]
+	ADD $4, R10, R13
+	VLD1R (R13), [V18.S4]
 	WORD $0x4e919522 // sdot v2 v9 v17
 	WORD $0x4e929542 // sdot v2 v10 v18
 	WORD $0x4e919563 // sdot v3 v11 v17
@@ -48139,10 +48233,10 @@ l5:
 	WORD $0x4e9295c4 // sdot v4 v14 v18
 	WORD $0x4e9195e1 // sdot v1 v15 v17
 	WORD $0x4e929601 // sdot v1 v16 v18
-	ADD $8, R10, R12
-	VLD1R (R12), [V17.S4]
-	ADD $12, R10, R12
-	VLD1R (R12), [V18.S4]
+	ADD $8, R10, R13
+	VLD1R (R13), [V17.S4]
+	ADD $12, R10, R13
+	VLD1R (R13), [V18.S4]
 	WORD $0x4e919526 // sdot v6 v9 v17
 	WORD $0x4e929546 // sdot v6 v10 v18
 	WORD $0x4e919567 // sdot v7 v11 v17
@@ -48287,9 +48381,9 @@ l5:
 	BGT l1
 	RET
 
-TEXT ·screenNEONx2Plain(SB), NOSPLIT, $0-96
+TEXT ·screenNEONx2Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
@@ -48314,10 +48408,10 @@ l2:
 	VMOV V5.B16, V6.B16
 	VMOV V5.B16, V7.B16
 	VMOV V5.B16, V8.B16
-	MOVD listedCount+88(FP), R9
+	MOVD listedCount+96(FP), R9
 	CMP $0, R9
 	BLE l3
-	MOVD listed+80(FP), R9
+	MOVD listed+88(FP), R9
 	MOVD $table0<>(SB), R10
 	FMOVQ 0(R10), F5
 	VMOV V5.B16, V2.B16
@@ -48327,13 +48421,13 @@ l2:
 	VMOV V5.B16, V6.B16
 	VMOV V5.B16, V7.B16
 	VMOV V5.B16, V8.B16
-	MOVD listedCount+88(FP), R10
+	MOVD listedCount+96(FP), R10
 
 l4:
 	MOVW 0(R9), R11
 	ADD R11<<8, R8, R12
 	ADD $320, R12, R12
-	MOVD coarse+72(FP), R13
+	MOVD coarse+80(FP), R13
 	ADD R11<<6, R13, R11
 	FMOVQ 0(R12), F9
 	WORD $0x6e201d29 // eor v9 v9 v0
@@ -48467,11 +48561,15 @@ l3:
 	ADD $320, R8, R9
 	MOVD digits+24(FP), R10
 	MOVD strides+48(FP), R11
+	MOVD span+64(FP), R12
+	MOVD $1, R13
+	MUL R13, R12, R12
+	LSR $1, R12, R12
 
 l5:
 	PRFM (R0), PLDL1KEEP
-	ADD R1, R0, R0
-	PRFM (R0), PLDL1KEEP
+	ADD R12, R0, R13
+	PRFM (R13), PLDL1KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R9), F9
 	WORD $0x6e201d29 // eor v9 v9 v0
@@ -48490,8 +48588,8 @@ l5:
 	FMOVQ 176(R9), F16
 	WORD $0x6e201e10 // eor v16 v16 v0
 	VLD1R (R10), [V17.S4]
-	ADD $4, R10, R12
-	VLD1R (R12), [V18.S4]
+	ADD $4, R10, R13
+	VLD1R (R13), [V18.S4]
 	WORD $0x0e31c133 // smull v19 v9 v17
 	WORD $0x0e328153 // smlal v19 v10 v18
 	WORD $0x4e602a73 // saddlp.16 v19 v19
@@ -48524,10 +48622,10 @@ l5:
 	WORD $0x4e602a31 // saddlp.16 v17 v17
 	WORD $0x4eb1be71 // addp.32 v17 v19 v17
 	WORD $0x4eb18421 // add.32 v1 v1 v17
-	ADD $8, R10, R12
-	VLD1R (R12), [V17.S4]
-	ADD $12, R10, R12
-	VLD1R (R12), [V18.S4]
+	ADD $8, R10, R13
+	VLD1R (R13), [V17.S4]
+	ADD $12, R10, R13
+	VLD1R (R13), [V18.S4]
 	WORD $0x0e31c133 // smull v19 v9 v17
 	WORD $0x0e328153 // smlal v19 v10 v18
 	WORD $0x4e602a73 // saddlp.16 v19 v19
@@ -48696,9 +48794,9 @@ l5:
 	BGT l1
 	RET
 
-TEXT ·screenNEONx4(SB), NOSPLIT, $0-96
+TEXT ·screenNEONx4(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
@@ -48735,10 +48833,10 @@ l2:
 	VMOV V13.B16, V14.B16
 	VMOV V13.B16, V15.B16
 	VMOV V13.B16, V16.B16
-	MOVD listedCount+88(FP), R9
+	MOVD listedCount+96(FP), R9
 	CMP $0, R9
 	BLE l3
-	MOVD listed+80(FP), R9
+	MOVD listed+88(FP), R9
 	MOVD $table0<>(SB), R10
 	FMOVQ 0(R10), F13
 	VMOV V13.B16, V2.B16
@@ -48756,13 +48854,13 @@ l2:
 	VMOV V13.B16, V14.B16
 	VMOV V13.B16, V15.B16
 	VMOV V13.B16, V16.B16
-	MOVD listedCount+88(FP), R10
+	MOVD listedCount+96(FP), R10
 
 l4:
 	MOVW 0(R9), R11
 	ADD R11<<8, R8, R12
 	ADD $320, R12, R12
-	MOVD coarse+72(FP), R13
+	MOVD coarse+80(FP), R13
 	ADD R11<<6, R13, R11
 	FMOVQ 0(R12), F17
 	WORD $0x6e201e31 // eor v17 v17 v0
@@ -48912,11 +49010,15 @@ l3:
 	ADD $320, R8, R9
 	MOVD digits+24(FP), R10
 	MOVD strides+48(FP), R11
+	MOVD span+64(FP), R12
+	MOVD $1, R13
+	MUL R13, R12, R12
+	LSR $1, R12, R12
 
 l5:
 	PRFM (R0), PLDL1KEEP
-	ADD R1, R0, R0
-	PRFM (R0), PLDL1KEEP
+	ADD R12, R0, R13
+	PRFM (R13), PLDL1KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R9), F17
 	WORD $0x6e201e31 // eor v17 v17 v0
@@ -48935,8 +49037,8 @@ l5:
 	FMOVQ 176(R9), F24
 	WORD $0x6e201f18 // eor v24 v24 v0
 	VLD1R (R10), [V25.S4]
-	ADD $4, R10, R12
-	VLD1R (R12), [V26.S4]
+	ADD $4, R10, R13
+	VLD1R (R13), [V26.S4]
 	WORD $0x4e999622 // sdot v2 v17 v25
 	WORD $0x4e9a9642 // sdot v2 v18 v26
 	WORD $0x4e999663 // sdot v3 v19 v25
@@ -48945,10 +49047,10 @@ l5:
 	WORD $0x4e9a96c4 // sdot v4 v22 v26
 	WORD $0x4e9996e1 // sdot v1 v23 v25
 	WORD $0x4e9a9701 // sdot v1 v24 v26
-	ADD $8, R10, R12
-	VLD1R (R12), [V25.S4]
-	ADD $12, R10, R12
-	VLD1R (R12), [V26.S4]
+	ADD $8, R10, R13
+	VLD1R (R13), [V25.S4]
+	ADD $12, R10, R13
+	VLD1R (R13), [V26.S4]
 	WORD $0x4e999626 // sdot v6 v17 v25
 	WORD $0x4e9a9646 // sdot v6 v18 v26
 	WORD $0x4e999667 // sdot v7 v19 v25
@@ -48957,10 +49059,10 @@ l5:
 	WORD $0x4e9a96c8 // sdot v8 v22 v26
 	WORD $0x4e9996e5 // sdot v5 v23 v25
 	WORD $0x4e9a9705 // sdot v5 v24 v26
-	ADD $16, R10, R12
-	VLD1R (R12), [V25.S4]
-	ADD $20, R10, R12
-	VLD1R (R12), [V26.S4]
+	ADD $16, R10, R13
+	VLD1R (R13), [V25.S4]
+	ADD $20, R10, R13
+	VLD1R (R13), [V26.S4]
 	WORD $0x4e99962a // sdot v10 v17 v25
 	WORD $0x4e9a964a // sdot v10 v18 v26
 	WORD $0x4e99966b // sdot v11 v19 v25
@@ -48969,10 +49071,10 @@ l5:
 	WORD $0x4e9a96cc // sdot v12 v22 v26
 	WORD $0x4e9996e9 // sdot v9 v23 v25
 	WORD $0x4e9a9709 // sdot v9 v24 v26
-	ADD $24, R10, R12
-	VLD1R (R12), [V25.S4]
-	ADD $28, R10, R12
-	VLD1R (R12), [V26.S4]
+	ADD $24, R10, R13
+	VLD1R (R13), [V25.S4]
+	ADD $28, R10, R13
+	VLD1R (R13), [V26.S4]
 	WORD $0x4e99962e // sdot v14 v17 v25
 	WORD $0x4e9a964e // sdot v14 v18 v26
 	WORD $0x4e99966f // sdot v15 v19 v25
@@ -49227,9 +49329,9 @@ l5:
 	BGT l1
 	RET
 
-TEXT ·screenNEONx4Plain(SB), NOSPLIT, $0-96
+TEXT ·screenNEONx4Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
@@ -49266,10 +49368,10 @@ l2:
 	VMOV V13.B16, V14.B16
 	VMOV V13.B16, V15.B16
 	VMOV V13.B16, V16.B16
-	MOVD listedCount+88(FP), R9
+	MOVD listedCount+96(FP), R9
 	CMP $0, R9
 	BLE l3
-	MOVD listed+80(FP), R9
+	MOVD listed+88(FP), R9
 	MOVD $table0<>(SB), R10
 	FMOVQ 0(R10), F13
 	VMOV V13.B16, V2.B16
@@ -49287,13 +49389,13 @@ l2:
 	VMOV V13.B16, V14.B16
 	VMOV V13.B16, V15.B16
 	VMOV V13.B16, V16.B16
-	MOVD listedCount+88(FP), R10
+	MOVD listedCount+96(FP), R10
 
 l4:
 	MOVW 0(R9), R11
 	ADD R11<<8, R8, R12
 	ADD $320, R12, R12
-	MOVD coarse+72(FP), R13
+	MOVD coarse+80(FP), R13
 	ADD R11<<6, R13, R11
 	FMOVQ 0(R12), F17
 	WORD $0x6e201e31 // eor v17 v17 v0
@@ -49539,11 +49641,15 @@ l3:
 	ADD $320, R8, R9
 	MOVD digits+24(FP), R10
 	MOVD strides+48(FP), R11
+	MOVD span+64(FP), R12
+	MOVD $1, R13
+	MUL R13, R12, R12
+	LSR $1, R12, R12
 
 l5:
 	PRFM (R0), PLDL1KEEP
-	ADD R1, R0, R0
-	PRFM (R0), PLDL1KEEP
+	ADD R12, R0, R13
+	PRFM (R13), PLDL1KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R9), F17
 	WORD $0x6e201e31 // eor v17 v17 v0
@@ -49562,8 +49668,8 @@ l5:
 	FMOVQ 176(R9), F24
 	WORD $0x6e201f18 // eor v24 v24 v0
 	VLD1R (R10), [V25.S4]
-	ADD $4, R10, R12
-	VLD1R (R12), [V26.S4]
+	ADD $4, R10, R13
+	VLD1R (R13), [V26.S4]
 	WORD $0x0e39c23b // smull v27 v17 v25
 	WORD $0x0e3a825b // smlal v27 v18 v26
 	WORD $0x4e602b7b // saddlp.16 v27 v27
@@ -49596,10 +49702,10 @@ l5:
 	WORD $0x4e602b39 // saddlp.16 v25 v25
 	WORD $0x4eb9bf79 // addp.32 v25 v27 v25
 	WORD $0x4eb98421 // add.32 v1 v1 v25
-	ADD $8, R10, R12
-	VLD1R (R12), [V25.S4]
-	ADD $12, R10, R12
-	VLD1R (R12), [V26.S4]
+	ADD $8, R10, R13
+	VLD1R (R13), [V25.S4]
+	ADD $12, R10, R13
+	VLD1R (R13), [V26.S4]
 	WORD $0x0e39c23b // smull v27 v17 v25
 	WORD $0x0e3a825b // smlal v27 v18 v26
 	WORD $0x4e602b7b // saddlp.16 v27 v27
@@ -49632,10 +49738,10 @@ l5:
 	WORD $0x4e602b39 // saddlp.16 v25 v25
 	WORD $0x4eb9bf79 // addp.32 v25 v27 v25
 	WORD $0x4eb984a5 // add.32 v5 v5 v25
-	ADD $16, R10, R12
-	VLD1R (R12), [V25.S4]
-	ADD $20, R10, R12
-	VLD1R (R12), [V26.S4]
+	ADD $16, R10, R13
+	VLD1R (R13), [V25.S4]
+	ADD $20, R10, R13
+	VLD1R (R13), [V26.S4]
 	WORD $0x0e39c23b // smull v27 v17 v25
 	WORD $0x0e3a825b // smlal v27 v18 v26
 	WORD $0x4e602b7b // saddlp.16 v27 v27
@@ -49668,10 +49774,10 @@ l5:
 	WORD $0x4e602b39 // saddlp.16 v25 v25
 	WORD $0x4eb9bf79 // addp.32 v25 v27 v25
 	WORD $0x4eb98529 // add.32 v9 v9 v25
-	ADD $24, R10, R12
-	VLD1R (R12), [V25.S4]
-	ADD $28, R10, R12
-	VLD1R (R12), [V26.S4]
+	ADD $24, R10, R13
+	VLD1R (R13), [V25.S4]
+	ADD $28, R10, R13
+	VLD1R (R13), [V26.S4]
 	WORD $0x0e39c23b // smull v27 v17 v25
 	WORD $0x0e3a825b // smlal v27 v18 v26
 	WORD $0x4e602b7b // saddlp.16 v27 v27
@@ -49950,9 +50056,9 @@ l5:
 	BGT l1
 	RET
 
-TEXT ·screenNEONx8(SB), NOSPLIT, $0-96
+TEXT ·screenNEONx8(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
@@ -49997,10 +50103,10 @@ l2:
 	ADD $28, R9, R9
 	VLD1R (R9), [V15.S4]
 	VMOV V15.B16, V16.B16
-	MOVD listedCount+88(FP), R9
+	MOVD listedCount+96(FP), R9
 	CMP $0, R9
 	BLE l3
-	MOVD listed+80(FP), R9
+	MOVD listed+88(FP), R9
 	MOVD $table0<>(SB), R10
 	FMOVQ 0(R10), F15
 	VMOV V15.B16, V2.B16
@@ -50018,13 +50124,13 @@ l2:
 	VMOV V15.B16, V14.B16
 	VMOV V15.B16, V13.B16
 	VMOV V15.B16, V16.B16
-	MOVD listedCount+88(FP), R10
+	MOVD listedCount+96(FP), R10
 
 l4:
 	MOVW 0(R9), R11
 	ADD R11<<8, R8, R12
 	ADD $320, R12, R12
-	MOVD coarse+72(FP), R13
+	MOVD coarse+80(FP), R13
 	ADD R11<<6, R13, R11
 	FMOVQ 0(R12), F17
 	WORD $0x6e201e31 // eor v17 v17 v0
@@ -50513,9 +50619,9 @@ l5:
 	BGT l1
 	RET
 
-TEXT ·screenNEONx8Plain(SB), NOSPLIT, $0-96
+TEXT ·screenNEONx8Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
@@ -50560,10 +50666,10 @@ l2:
 	ADD $28, R9, R9
 	VLD1R (R9), [V15.S4]
 	VMOV V15.B16, V16.B16
-	MOVD listedCount+88(FP), R9
+	MOVD listedCount+96(FP), R9
 	CMP $0, R9
 	BLE l3
-	MOVD listed+80(FP), R9
+	MOVD listed+88(FP), R9
 	MOVD $table0<>(SB), R10
 	FMOVQ 0(R10), F15
 	VMOV V15.B16, V2.B16
@@ -50581,13 +50687,13 @@ l2:
 	VMOV V15.B16, V14.B16
 	VMOV V15.B16, V13.B16
 	VMOV V15.B16, V16.B16
-	MOVD listedCount+88(FP), R10
+	MOVD listedCount+96(FP), R10
 
 l4:
 	MOVW 0(R9), R11
 	ADD R11<<8, R8, R12
 	ADD $320, R12, R12
-	MOVD coarse+72(FP), R13
+	MOVD coarse+80(FP), R13
 	ADD R11<<6, R13, R11
 	FMOVQ 0(R12), F17
 	WORD $0x6e201e31 // eor v17 v17 v0
@@ -51268,9 +51374,9 @@ l5:
 	BGT l1
 	RET
 
-TEXT ·hammingNEONx1(SB), NOSPLIT, $0-72
+TEXT ·hammingNEONx1(SB), NOSPLIT, $0-80
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
 	MOVD verdicts+0(FP), R4
@@ -51299,11 +51405,15 @@ l3:
 	MOVD $15, R11
 	CMP R11, R10
 	CSEL LT, R10, R11, R11
+	MOVD span+64(FP), R12
+	MOVD $1, R13
+	MUL R13, R12, R12
+	LSR $1, R12, R12
 
 l4:
 	PRFM (R0), PLDL1KEEP
-	ADD R1, R0, R0
-	PRFM (R0), PLDL1KEEP
+	ADD R12, R0, R13
+	PRFM (R13), PLDL1KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R8), F8
 	FMOVQ 128(R8), F9
@@ -51314,8 +51424,8 @@ l4:
 	FMOVQ 48(R8), F14
 	FMOVQ 176(R8), F15
 	VLD1R (R9), [V16.S4]
-	ADD $4, R9, R12
-	VLD1R (R12), [V17.S4]
+	ADD $4, R9, R13
+	VLD1R (R13), [V17.S4]
 	WORD $0x6e301d08 // eor v8 v8 v16
 	WORD $0x4e205908 // cnt v8 v8
 	WORD $0x4e2884a5 // add.8 v5 v5 v8
@@ -51404,9 +51514,9 @@ l4:
 	BGT l1
 	RET
 
-TEXT ·hammingNEONx2(SB), NOSPLIT, $0-72
+TEXT ·hammingNEONx2(SB), NOSPLIT, $0-80
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
 	MOVD verdicts+0(FP), R4
@@ -51443,11 +51553,15 @@ l3:
 	MOVD $15, R11
 	CMP R11, R10
 	CSEL LT, R10, R11, R11
+	MOVD span+64(FP), R12
+	MOVD $1, R13
+	MUL R13, R12, R12
+	LSR $1, R12, R12
 
 l4:
 	PRFM (R0), PLDL1KEEP
-	ADD R1, R0, R0
-	PRFM (R0), PLDL1KEEP
+	ADD R12, R0, R13
+	PRFM (R13), PLDL1KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R8), F16
 	FMOVQ 128(R8), F17
@@ -51458,8 +51572,8 @@ l4:
 	FMOVQ 48(R8), F22
 	FMOVQ 176(R8), F23
 	VLD1R (R9), [V24.S4]
-	ADD $4, R9, R12
-	VLD1R (R12), [V25.S4]
+	ADD $4, R9, R13
+	VLD1R (R13), [V25.S4]
 	WORD $0x6e381e1a // eor v26 v16 v24
 	WORD $0x4e205b5a // cnt v26 v26
 	WORD $0x4e3a8529 // add.8 v9 v9 v26
@@ -51484,10 +51598,10 @@ l4:
 	WORD $0x6e391ef8 // eor v24 v23 v25
 	WORD $0x4e205b18 // cnt v24 v24
 	WORD $0x4e38858c // add.8 v12 v12 v24
-	ADD $8, R9, R12
-	VLD1R (R12), [V24.S4]
-	ADD $12, R9, R12
-	VLD1R (R12), [V25.S4]
+	ADD $8, R9, R13
+	VLD1R (R13), [V24.S4]
+	ADD $12, R9, R13
+	VLD1R (R13), [V25.S4]
 	WORD $0x6e381e10 // eor v16 v16 v24
 	WORD $0x4e205a10 // cnt v16 v16
 	WORD $0x4e3085ad // add.8 v13 v13 v16
@@ -51619,9 +51733,9 @@ l4:
 	BGT l1
 	RET
 
-TEXT ·hammingNEONx4(SB), $208-72
+TEXT ·hammingNEONx4(SB), $208-80
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
 	MOVD verdicts+0(FP), R4
@@ -51686,11 +51800,15 @@ l3:
 	MOVD $15, R11
 	CMP R11, R10
 	CSEL LT, R10, R11, R11
+	MOVD span+64(FP), R12
+	MOVD $1, R13
+	MUL R13, R12, R12
+	LSR $1, R12, R12
 
 l4:
 	PRFM (R0), PLDL1KEEP
-	ADD R1, R0, R0
-	PRFM (R0), PLDL1KEEP
+	ADD R12, R0, R13
+	PRFM (R13), PLDL1KEEP
 	ADD R1, R0, R0
 	FMOVQ 0(R8), F20
 	FMOVQ 128(R8), F21
@@ -51701,8 +51819,8 @@ l4:
 	FMOVQ 48(R8), F26
 	FMOVQ 176(R8), F27
 	VLD1R (R9), [V28.S4]
-	ADD $4, R9, R12
-	VLD1R (R12), [V29.S4]
+	ADD $4, R9, R13
+	VLD1R (R13), [V29.S4]
 	WORD $0x6e3c1e9e // eor v30 v20 v28
 	WORD $0x4e205bde // cnt v30 v30
 	WORD $0x4e3e84a5 // add.8 v5 v5 v30
@@ -51727,10 +51845,10 @@ l4:
 	WORD $0x6e3d1f7c // eor v28 v27 v29
 	WORD $0x4e205b9c // cnt v28 v28
 	WORD $0x4e3c8508 // add.8 v8 v8 v28
-	ADD $8, R9, R12
-	VLD1R (R12), [V28.S4]
-	ADD $12, R9, R12
-	VLD1R (R12), [V29.S4]
+	ADD $8, R9, R13
+	VLD1R (R13), [V28.S4]
+	ADD $12, R9, R13
+	VLD1R (R13), [V29.S4]
 	WORD $0x6e3c1e9e // eor v30 v20 v28
 	WORD $0x4e205bde // cnt v30 v30
 	WORD $0x4e3e8529 // add.8 v9 v9 v30
@@ -51755,10 +51873,10 @@ l4:
 	WORD $0x6e3d1f7c // eor v28 v27 v29
 	WORD $0x4e205b9c // cnt v28 v28
 	WORD $0x4e3c858c // add.8 v12 v12 v28
-	ADD $16, R9, R12
-	VLD1R (R12), [V28.S4]
-	ADD $20, R9, R12
-	VLD1R (R12), [V29.S4]
+	ADD $16, R9, R13
+	VLD1R (R13), [V28.S4]
+	ADD $20, R9, R13
+	VLD1R (R13), [V29.S4]
 	WORD $0x6e3c1e9e // eor v30 v20 v28
 	WORD $0x4e205bde // cnt v30 v30
 	WORD $0x4e3e85ad // add.8 v13 v13 v30
@@ -51783,10 +51901,10 @@ l4:
 	WORD $0x6e3d1f7c // eor v28 v27 v29
 	WORD $0x4e205b9c // cnt v28 v28
 	WORD $0x4e3c8610 // add.8 v16 v16 v28
-	ADD $24, R9, R12
-	VLD1R (R12), [V28.S4]
-	ADD $28, R9, R12
-	VLD1R (R12), [V29.S4]
+	ADD $24, R9, R13
+	VLD1R (R13), [V28.S4]
+	ADD $28, R9, R13
+	VLD1R (R13), [V29.S4]
 	WORD $0x6e3c1e94 // eor v20 v20 v28
 	WORD $0x4e205a94 // cnt v20 v20
 	WORD $0x4e348631 // add.8 v17 v17 v20
@@ -52040,9 +52158,9 @@ l4:
 	BGT l1
 	RET
 
-TEXT ·hammingNEONx8(SB), $144-72
+TEXT ·hammingNEONx8(SB), $144-80
 	MOVD ahead+56(FP), R0
-	MOVD pace+64(FP), R1
+	MOVD pace+72(FP), R1
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
 	MOVD verdicts+0(FP), R4

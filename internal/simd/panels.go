@@ -24,15 +24,19 @@ func (h *Header) Lines(count int) []PanelLine {
 	return unsafe.Slice((*PanelLine)(unsafe.Add(unsafe.Pointer(h), Size[Header]())), count)
 }
 
+// Streams are four places to prefetch from, Gap bytes apart. A core draws about a third more from
+// memory in four streams than in one.
+type Streams struct{ First, Gap uintptr }
+
 // Measures are sums of squares: of each centred item, and of what rounding took from its codes.
 type Measures struct{ Squares, Residuals [PanelItems]float32 }
 
 // Quantise fills a panel from rows of float32 that start pitch bytes apart. It multiplies each by
 // its factor, adds the negated centre, and rounds to codes from -127 to 127. The centre's length is
-// the rows', a multiple of 4. It prefetches as many bytes as the rows hold, from ahead on.
-func Quantise(panel *Header, m *Measures, scratch []float32, rows unsafe.Pointer, pitch int, factors *[PanelItems]float32, negated []float32, ahead uintptr) {
+// the rows', a multiple of 4. It prefetches as many bytes as the rows hold.
+func Quantise(panel *Header, m *Measures, scratch []float32, rows unsafe.Pointer, pitch int, factors *[PanelItems]float32, negated []float32, ahead Streams) {
 	require(len(negated) > 0 && len(negated)%4 == 0 && len(scratch) >= Group*len(negated))
-	if quantise(unsafe.Pointer(panel), address(scratch), rows, address(negated), unsafe.Pointer(factors), unsafe.Pointer(m), pitch, len(negated)/4, ahead) {
+	if quantise(unsafe.Pointer(panel), address(scratch), rows, address(negated), unsafe.Pointer(factors), unsafe.Pointer(m), pitch, len(negated)/4, ahead.First, ahead.Gap) {
 		return
 	}
 	lines, centred := panel.Lines(len(negated)/4), scratch[:len(negated)]
@@ -58,10 +62,10 @@ func Quantise(panel *Header, m *Measures, scratch []float32, rows unsafe.Pointer
 // mulAdd is a fused multiply and add, but for a second rounding that hardly ever shows.
 func mulAdd(a, b, c float32) float32 { return float32(float64(a)*float64(b) + float64(c)) }
 
-// Narrow writes src * factor + negated. It prefetches as many bytes as src has, from ahead on.
-func Narrow(dst []float32, src []float64, factor float64, negated []float64, ahead uintptr) {
+// Narrow writes src * factor + negated.
+func Narrow(dst []float32, src []float64, factor float64, negated []float64) {
 	require(len(dst) >= len(src) && len(negated) >= len(src))
-	if len(src) >= PartialSums && narrow(address(dst), address(src), address(negated), math.Float64bits(factor), len(src), ahead) {
+	if len(src) >= PartialSums && narrow(address(dst), address(src), address(negated), math.Float64bits(factor), len(src)) {
 		return
 	}
 	for j, x := range src {
@@ -70,10 +74,10 @@ func Narrow(dst []float32, src []float64, factor float64, negated []float64, ahe
 }
 
 // Interleave fills lines, a multiple of 4, from rows of bytes that start pitch bytes apart.
-// It prefetches as many bytes as it writes, from ahead on.
-func Interleave(lines []PanelLine, rows unsafe.Pointer, pitch int, ahead uintptr) {
+// It prefetches as many bytes as it writes.
+func Interleave(lines []PanelLine, rows unsafe.Pointer, pitch int, ahead Streams) {
 	require(len(lines) > 0 && len(lines)%4 == 0)
-	if interleave(address(lines), rows, pitch, len(lines)/4, ahead) {
+	if interleave(address(lines), rows, pitch, len(lines)/4, ahead.First, ahead.Gap) {
 		return
 	}
 	for j := range lines {

@@ -27,13 +27,13 @@ type Limits struct {
 	Floors  [TileQueries]uint32 // the bits of a float32 for Screen, and a distance for Hamming
 }
 
-// Block is up to BlockItems items, in panels that start Pitch bytes apart. A kernel prefetches one
-// address for each cache line that it reads: Ahead, Ahead + Pace, and so on.
+// Block is up to BlockItems items, in panels that start Pitch bytes apart. A kernel prefetches in
+// the Span bytes from Ahead on, Pace of them for each cache line that it reads.
 type Block struct {
 	First         unsafe.Pointer
 	Panels, Pitch int
 	Ahead         uintptr
-	Pace          int
+	Span, Pace    int
 }
 
 // Verdicts are a value and a bit for each query of a tile and item of a block.
@@ -97,7 +97,7 @@ func Screen(v *Verdicts, limits *Limits, t *Tile, b *Block) {
 			own.Starts[row] -= 128 * total
 		}
 	}
-	if screen(t.rows(b), v, &own, b.First, address(t.Fine), b.Panels, b.Pitch, len(t.Fine), b.Ahead, b.Pace, address(t.Coarse), address(t.Listed), len(t.Listed)) {
+	if screen(t.rows(b), v, &own, b.First, address(t.Fine), b.Panels, b.Pitch, len(t.Fine), b.Ahead, b.Span, b.Pace, address(t.Coarse), address(t.Listed), len(t.Listed)) {
 		return
 	}
 	v.judge(t, b, func(row int, panel unsafe.Pointer, item int) (uint32, bool) {
@@ -124,7 +124,7 @@ func dotStride(lines []PanelLine, item int, digits *[8]int8) (sum int32) {
 // Hamming writes the bits in which the fine digits differ from the items of panels that have no
 // header, and drops the items for which those are more than the limit in Floors.
 func Hamming(v *Verdicts, limits *Limits, t *Tile, b *Block) {
-	if hamming(t.rows(b), v, limits, b.First, address(t.Fine), b.Panels, b.Pitch, len(t.Fine), b.Ahead, b.Pace) {
+	if hamming(t.rows(b), v, limits, b.First, address(t.Fine), b.Panels, b.Pitch, len(t.Fine), b.Ahead, b.Span, b.Pace) {
 		return
 	}
 	v.judge(t, b, func(row int, panel unsafe.Pointer, item int) (distance uint32, dropped bool) {

@@ -37,8 +37,8 @@ func checkExact[F Float](t *testing.T) {
 			}
 			got := agree(t, [2]int{length, rows}, func(f *fence) []float64 {
 				sums := fenced(f, make([]float64, rows*count))
-				listed := Rows{address(fenced(f, items)), fenced(f, append(offsets, 1<<40)), length, Size[F]() == 8}
-				Exact(sums, fenced(f, tile), rows, &listed, count, 1, difference)
+				listed := Rows{address(fenced(f, items)), fenced(f, offsets), fenced(f, slices.Repeat([]int{1 << 40}, count)), length, Size[F]() == 8}
+				Exact(sums, fenced(f, tile), rows, &listed, count, difference)
 				return sums
 			})
 			for at, sum := range got {
@@ -68,7 +68,7 @@ func TestWidenBytesAndNarrow(t *testing.T) {
 		agree(t, count, func(f *fence) []float32 {
 			widened, narrowed := fenced(f, make([]float32, count)), fenced(f, make([]float32, count))
 			WidenBytes(widened, fenced(f, src), count%3 == 0)
-			Narrow(narrowed, fenced(f, doubles), 0.3, fenced(f, centre), 0)
+			Narrow(narrowed, fenced(f, doubles), 0.3, fenced(f, centre))
 			return slices.Concat(widened, narrowed)
 		})
 	}
@@ -83,8 +83,8 @@ func TestQuantiseAndInterleave(t *testing.T) {
 		agree(t, length, func(f *fence) []byte {
 			panel, m, lines := fenced(f, make([]byte, Size[Header]()+length*PanelItems)), fenced(f, []Measures{{}}), fenced(f, make([]PanelLine, length))
 			Quantise((*Header)(address(panel)), &m[0], fenced(f, make([]float32, Group*length)), address(fenced(f, rows)), 4*pitch,
-				(*[PanelItems]float32)(fenced(f, factors)), fenced(f, centre), 0)
-			Interleave(lines, address(fenced(f, rows)), 4*pitch, 0)
+				(*[PanelItems]float32)(fenced(f, factors)), fenced(f, centre), Streams{})
+			Interleave(lines, address(fenced(f, rows)), 4*pitch, Streams{})
 			return slices.Concat(panel, bytesOf(m), bytesOf(lines))
 		})
 	}
@@ -132,7 +132,7 @@ func TestScreenAndHamming(t *testing.T) {
 			agree(t, trial, func(f *fence) (seen []uint32) {
 				v, own := &fenced(f, []Verdicts{{}})[0], tile
 				own.Fine, own.Coarse, own.Listed = fenced(f, tile.Fine), fenced(f, tile.Coarse), fenced(f, tile.Listed)
-				kernel(v, &limits, &own, &Block{address(fenced(f, codes)), panels, pitch, 0, 64})
+				kernel(v, &limits, &own, &Block{address(fenced(f, codes)), panels, pitch, 0, 4096, 64})
 				for row := range tile.Queries {
 					for i, value := range v.Values[row][:panels*PanelItems] {
 						seen = append(seen, min(value&math.MaxInt32, 0x7FC0_0000), uint32(v.Dropped[row][i/64]>>(i%64)&1))
@@ -157,6 +157,17 @@ func TestCandidates(t *testing.T) {
 				t.Fatalf("%d are kept, with the NaN, and %d lie above the floor", end, above)
 			}
 			return slices.Concat([]byte{byte(above)}, bytesOf(c.Uppers[:end]), bytesOf(c.Likelies[:end]), bytesOf(c.Places[:end]))
+		})
+	}
+}
+
+func TestFirstReaching(t *testing.T) {
+	random := seeded()
+	for count := 1; count < 100; count++ {
+		sums, factors, addends := normals[float64](random, count), normals[float64](random, count), normals[float64](random, count)
+		sums[random.IntN(count)] = []float64{0, 1e9, math.Inf(-1), math.Inf(1), math.NaN()}[count%5]
+		agree(t, count, func(f *fence) []int {
+			return []int{FirstReaching(fenced(f, sums), fenced(f, factors), fenced(f, addends), count/8, 1e4)}
 		})
 	}
 }

@@ -127,3 +127,26 @@ func zeros(l vec.Lanes, count int) []vec.Vector {
 	}
 	return vectors
 }
+
+// skipBelow returns how many sums, in whole pairs of vectors, it has found below the hurdle.
+var _ = declare(Family{
+	Name: "skipBelow", Parameters: "sums, factors, addends unsafe.Pointer, count int, hurdle uint64", Results: "skipped int",
+	Variants: func(_ vec.Target, add AddVariant) {
+		add(func(f *vec.Func) {
+			l := f.Lanes(8)
+			sums, factors, addends, hurdle := f.Argument("sums"), f.Argument("factors"), f.Argument("addends"), l.Argument("hurdle")
+			at, end, all := f.Number(0), f.ArithWith(vec.ShiftLeft, f.Argument("count"), 3), f.Number(1<<l.Count()-1)
+			below := func(offset int) vec.Scalar {
+				load := func(list vec.Scalar) vec.Vector { return f.Load(vec.Address{Base: list, Index: at, Offset: offset}) }
+				sum := load(sums)
+				near := l.Do(vec.FloatAdd, l.Do(vec.FloatMul, sum, load(factors)), load(addends))
+				return l.Where(hurdle, vec.FloatGreater, l.Do(vec.FloatAdd, near, l.Do(vec.FloatSub, sum, sum)))
+			}
+			f.DoWhile(at, vec.Less, end, func(leaveIf vec.LeaveIf) {
+				leaveIf(f.Arith(vec.And, below(0), below(f.Bytes())), vec.Unequal, all)
+				f.Advance(at, 2*f.Bytes())
+			})
+			f.Return("skipped", f.ArithWith(vec.ShiftRight, at, 3))
+		})
+	},
+})

@@ -63,21 +63,36 @@ func eachColumn(f *vec.Func, bytes int, body func(column vec.Scalar)) {
 	})
 }
 
-// stream prefetches so many bytes, and moves the pointer past them.
-func stream(f *vec.Func, ahead vec.Scalar, bytes int) {
-	prefetch(f, ahead, 0, bytes)
-	f.Advance(ahead, bytes)
+// streams prefetch at places that lie the parameter "gap" apart. See simd.Streams.
+type streams struct {
+	f       *vec.Func
+	at, gap vec.Scalar
+}
+
+// streamsFrom starts with one of the four.
+func streamsFrom(f *vec.Func, first int) streams {
+	gap := f.Argument("gap")
+	return streams{f, f.Arith(vec.Add, f.Argument("ahead"), f.ArithWith(vec.Mul, gap, first)), gap}
+}
+
+// pair prefetches in two of them, and moves on by a vector.
+func (s streams) pair() {
+	s.f.Prefetch(vec.At(s.at, 0))
+	s.f.Prefetch(vec.Address{Base: s.at, Index: s.gap})
+	s.f.Advance(s.at, s.f.Bytes())
 }
 
 var _ = declare(Family{
-	Name: "interleave", Optional: true, Parameters: "lines, rows unsafe.Pointer, pitch, pieces int, ahead uintptr",
+	Name: "interleave", Optional: true, Parameters: "lines, rows unsafe.Pointer, pitch, pieces int, ahead, gap uintptr",
 	Variants: func(_ vec.Target, add AddVariant) {
 		add(func(f *vec.Func) {
-			rows, ahead := f.Argument("rows"), f.Argument("ahead")
+			rows, low, high := f.Argument("rows"), streamsFrom(f, 0), streamsFrom(f, 2)
+			high.gap = low.gap
 			eachColumn(f, f.Bytes(), func(column vec.Scalar) {
 				to := f.Arith(vec.Add, f.Argument("lines"), column)
 				eachPiece(f.Lanes(4), rows, func(words [4]vec.Vector) {
-					stream(f, ahead, 4*f.Bytes())
+					low.pair()
+					high.pair()
 					storeAll(f, to, words[:], lineBytes)
 					f.Advance(to, 4*lineBytes)
 				})
@@ -87,22 +102,22 @@ var _ = declare(Family{
 })
 
 // quantise makes two passes: one that centres some items into scratch and finds their peaks, and
-// one that rounds. Each prefetches half of the next rows.
+// one that rounds. Each prefetches in two streams.
 var _ = declare(Family{
 	Name: "quantise", Optional: true,
-	Parameters: "panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead uintptr",
+	Parameters: "panel, scratch, rows, centre, factors, measures unsafe.Pointer, pitch, pieces int, ahead, gap uintptr",
 	Variants: func(_ vec.Target, add AddVariant) {
 		add(func(f *vec.Func) {
-			l, rows, ahead := f.Lanes(4), f.Argument("rows"), f.Argument("ahead")
+			l, rows, low, high := f.Lanes(4), f.Argument("rows"), streamsFrom(f, 0), streamsFrom(f, 2)
 			eachColumn(f, f.Bytes(), func(column vec.Scalar) {
 				at := func(name string, offset int) vec.Address {
 					return vec.Address{Base: f.Argument(name), Index: column, Offset: offset}
 				}
-				peak, squares := centre(l, rows, ahead, f.Load(at("factors", 0)))
+				peak, squares := centre(l, rows, low, f.Load(at("factors", 0)))
 				f.Store(at("measures", 0), squares)
 				inverse := l.Do(vec.FloatDiv, single(l, 127), peak)
 				f.Store(at("panel", 0), l.Do(vec.FloatDiv, single(l, 1), inverse))
-				residuals := round(l, f.Arith(vec.Add, f.Argument("panel"), column), ahead, inverse)
+				residuals := round(l, f.Arith(vec.Add, f.Argument("panel"), column), high, inverse)
 				f.Store(at("measures", lineBytes), residuals)
 			})
 		})
@@ -116,12 +131,12 @@ type squarer []vec.Vector
 
 func (s squarer) add(f *vec.Func, i int, v vec.Vector) { f.Set(s[i%2], f.MulAdd(4, v, v, s[i%2])) }
 
-func centre(l vec.Lanes, rows, ahead vec.Scalar, factors vec.Vector) (peak, squares vec.Vector) {
+func centre(l vec.Lanes, rows vec.Scalar, ahead streams, factors vec.Vector) (peak, squares vec.Vector) {
 	f, sums := l.F, squarer(zeros(l, 2))
 	peak, unsigned := f.Copy(single(l, LeastPeak)), l.Constant(math.MaxInt32)
 	to, negated := f.Argument("scratch"), f.Argument("centre")
 	eachPiece(l, rows, func(words [4]vec.Vector) {
-		stream(f, ahead, max(cacheLine, 2*f.Bytes()))
+		ahead.pair()
 		for i, x := range words {
 			y := f.MulAdd(4, x, factors, f.SplatFrom(4, vec.At(negated, 4*i)))
 			f.Store(vec.At(to, i*f.Bytes()), y)
@@ -134,12 +149,12 @@ func centre(l vec.Lanes, rows, ahead vec.Scalar, factors vec.Vector) (peak, squa
 	return peak, l.Do(vec.FloatAdd, sums[0], sums[1])
 }
 
-func round(l vec.Lanes, to, ahead vec.Scalar, inverse vec.Vector) (residuals vec.Vector) {
+func round(l vec.Lanes, to vec.Scalar, ahead streams, inverse vec.Vector) (residuals vec.Vector) {
 	f, sums, from := l.F, squarer(zeros(l, 2)), l.F.Argument("scratch")
 	// Adding this leaves the nearest integer, plus 128, in the low byte, and zeros in the next two.
 	magic, lowByte := single(l, 0x1p23+128), l.Constant(0xFF)
 	f.Repeat(f.Argument("pieces"), func() {
-		stream(f, ahead, 2*f.Bytes()&^(cacheLine-1))
+		ahead.pair()
 		var codes vec.Vector
 		for i, y := range loadAll(f, from, 4, f.Bytes()) {
 			z := l.Do(vec.FloatMul, y, inverse)
@@ -162,14 +177,13 @@ func round(l vec.Lanes, to, ahead vec.Scalar, inverse vec.Vector) (residuals vec
 }
 
 var _ = declare(Family{
-	Name: "narrow", Optional: true, Parameters: "dst, src, centre unsafe.Pointer, factor uint64, count int, ahead uintptr",
+	Name: "narrow", Optional: true, Parameters: "dst, src, centre unsafe.Pointer, factor uint64, count int",
 	Variants: func(_ vec.Target, add AddVariant) {
 		add(func(f *vec.Func) {
-			dst, src, negated, ahead := f.Argument("dst"), f.Argument("src"), f.Argument("centre"), f.Argument("ahead")
+			dst, src, negated := f.Argument("dst"), f.Argument("src"), f.Argument("centre")
 			l := f.Lanes(8)
 			factor := l.Argument("factor")
 			f.Cover(f.Argument("count"), l.Count(), func(at vec.Scalar) {
-				f.Prefetch(vec.At(f.Element(ahead, at, 8), 0))
 				y := f.MulAdd(8, f.Load(vec.At(f.Element(src, at, 8), 0)), factor, f.Load(vec.At(f.Element(negated, at, 8), 0)))
 				f.StoreSingles(vec.At(f.Element(dst, at, 4), 0), y)
 			})

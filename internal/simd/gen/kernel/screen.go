@@ -18,7 +18,7 @@ const (
 	panelStride, tileStride       = 2 * lineBytes, 8 * TileQueries
 )
 
-const sweepParameters = "verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, pace int"
+const sweepParameters = "verdicts *Verdicts, limits *Limits, panels, digits unsafe.Pointer, count, pitch, strides int, ahead uintptr, span, pace int"
 
 // sweep holds some vectors of items against some queries, with a sum in a register for each pair.
 type sweep struct {
@@ -92,11 +92,15 @@ func (s sweep) stride(sums []vec.Vector, codes, digits vec.Scalar, add vec.DotAd
 // strides adds the next count of them, and prefetches once for each cache line that it reads.
 func (s sweep) strides(sums []vec.Vector, codes, digits, count vec.Scalar, add vec.DotAdder, prepare func(vec.Vector) vec.Vector) {
 	f := s.F
+	gaps, lines := []vec.Scalar{nil}, 2*s.width*f.Bytes()/cacheLine
+	for stream := 1; stream < lines; stream++ {
+		gaps = append(gaps, f.ArithWith(vec.ShiftRight, f.ArithWith(vec.Mul, f.Argument("span"), stream), vec.Log2(lines)))
+	}
 	f.Repeat(count, func() {
-		for range 2 * s.width * f.Bytes() / cacheLine {
-			f.Prefetch(vec.At(s.ahead, 0))
-			f.AddTo(s.ahead, s.pace)
+		for _, gap := range gaps {
+			f.Prefetch(vec.Address{Base: s.ahead, Index: gap})
 		}
+		f.AddTo(s.ahead, s.pace)
 		s.stride(sums, codes, digits, add, prepare)
 		f.Advance(codes, panelStride)
 		f.Advance(digits, tileStride)
