@@ -1,5 +1,7 @@
 """Generate text with transformers' own warpers and with our filter, and time it from end to end.
 
+Then replace the model's last layer with an Index, which finds the best logits without the rest.
+
 Needs the `examples` extra. The first run downloads the model, about 350 MB, from huggingface.co.
 """
 
@@ -25,6 +27,34 @@ def filtered(generate: Any, **settings: Any) -> Any:
 def sampled(generate: Any, **settings: Any) -> Any:
     """Draw the token too. That is a little faster, but defeats watermarks, scores and beams."""
     return generate(do_sample=False, logits_processor=[pypto.host.LogitsSampler(**settings)])
+
+
+@torch.inference_mode()
+def stepwise(model: Any, last_layer: Any, tokens: Any, steps: int, **settings: Any) -> Any:
+    """Draw from the best logits and tokens that `last_layer` finds for each hidden state."""
+    fresh, cache = tokens, None
+    for _ in range(steps):
+        output = model.base_model(fresh, past_key_values=cache, use_cache=True)
+        logits, candidates = last_layer(output.last_hidden_state[:, -1])
+        fresh = candidates.gather(1, pypto.host.sample(logits, **settings).indices[:, None])
+        tokens, cache = torch.cat([tokens, fresh], 1), output.past_key_values
+    return tokens
+
+
+def with_an_index(model: Any, prompt: Any, arguments: argparse.Namespace) -> None:
+    head, k, steps = model.get_output_embeddings(), arguments.k or 50, arguments.steps
+    index = pypto.host.Index(head.weight, bias=head.bias, copy=False)
+    loop = partial(stepwise, model, tokens=prompt.input_ids, steps=steps)
+    indexed = partial(loop, partial(index.search, k=k))
+    generate = partial(model.generate, **prompt, max_new_tokens=steps, eos_token_id=None)
+    assert torch.equal(indexed(temperature=0), generate(do_sample=False))
+    print(f"With an Index the greedy tokens match too. One sequence, {steps} new tokens:")
+    programs = {
+        "transformers": partial(stock, generate, top_k=k, top_p=arguments.p),
+        "a loop, with all logits": partial(loop, lambda x: head(x).topk(k), top_p=arguments.p),
+        "that loop with an Index": partial(indexed, top_p=arguments.p),
+    }
+    compare(programs, arguments.rounds)
 
 
 def main() -> None:
@@ -62,6 +92,7 @@ def main() -> None:
         "pypto.host.LogitsSampler": partial(sampled, generate, **settings),
     }
     compare(programs, arguments.rounds)
+    with_an_index(model, tokenizer([arguments.prompt], return_tensors="pt"), arguments)
 
 
 if __name__ == "__main__":

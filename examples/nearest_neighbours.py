@@ -1,6 +1,6 @@
 """Recommend the nearest items that each user has not seen, with faiss's flat index and with ours.
 
-Needs the `examples` extra. The times are of the whole search, its matrix products included.
+Needs the `examples` extra. The times are of the whole search, once each index is built.
 """
 
 import argparse
@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 
 import pypto
 
-BLOCK = 4096  # Items whose scores stay in the cache between the product and the selection.
-
 Array = NDArray[Any]
 
 
@@ -26,12 +24,9 @@ def stock(index: Any, users: Array, seen: Array, k: int) -> Array:
     return np.take_along_axis(found, is_seen.argsort(-1, kind="stable")[:, :k], -1)
 
 
-def ours(items: Array, users: Array, seen: Array, k: int) -> Array:
+def ours(index: pypto.host.Index, users: Array, seen: Array, k: int) -> Array:
     rows = np.arange(len(users)).repeat(seen.shape[1])
-    best = pypto.host.RunningTopK(k, exclude=(rows, seen.ravel()))
-    for start in range(0, len(items), BLOCK):
-        best.update(users @ items[start : start + BLOCK].T)
-    return np.asarray(best.result().indices)
+    return np.asarray(index.search(users, k, exclude=(rows, seen.ravel())).indices)
 
 
 def main() -> None:
@@ -52,7 +47,7 @@ def main() -> None:
     index.add(items)
     programs = {
         "faiss IndexFlatIP": partial(stock, index, users, seen, arguments.k),
-        "pypto.host.RunningTopK": partial(ours, items, users, seen, arguments.k),
+        "pypto.host.Index": partial(ours, pypto.host.Index(items), users, seen, arguments.k),
     }
 
     # The two round their products differently, so items that all but tie may swap.

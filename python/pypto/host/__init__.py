@@ -6,12 +6,14 @@ from ._kthvalue import kthvalue
 from ._route import RouteResult, route
 from ._running_topk import RunningTopK
 from ._sample import LogitsSampler, SampleResult, sample
+from ._search import Index, search
 from ._segment_topk import segment_topk
 from ._top_logprobs import LogprobsResult, top_logprobs
 from ._topk import topk
 from ._topk_mask import topk_mask
 
 __all__ = [
+    "Index",
     "LogitsFilter",
     "LogitsSampler",
     "LogprobsResult",
@@ -23,6 +25,7 @@ __all__ = [
     "kthvalue",
     "route",
     "sample",
+    "search",
     "segment_topk",
     "top_logprobs",
     "topk",

@@ -59,7 +59,7 @@ def read(name: str, value: Any, plain: bool = False) -> tuple[Any, DataType, Sha
     The operand is a private array, or else the tensor itself. `plain` vouches that the value is a
     tensor that can be read as it is. In an `operator`'s function all are, if the first argument is
     a tensor.
-    
+
     """
     if type(value) is np.ndarray and (element := DATA_TYPES.get(value.dtype)):
         data = value.view()

@@ -1,0 +1,41 @@
+package bindings
+
+import "pypto-go/internal/search"
+
+// In this file bias is absent or a contiguous float64 vector, and allowed absent or one of bools.
+
+func itemsOf(items, bias, prepared Operand, metric string) search.Items {
+	return search.Items{Vectors: items.array(), Metric: must(search.ParseMetric(metric)), Bias: list[float64](bias), Prepared: list[byte](prepared)}
+}
+
+// SearchType checks all of a search but the arrays' contents, and returns the type of its scores.
+func SearchType(queries, items, bias, allowed Operand, metric string, k int) (int, error) {
+	job := search.Search{Queries: queries.array(), K: k, Allowed: list[uint8](allowed)}
+	job.Vectors, job.Metric, job.Bias = items.array(), must(search.ParseMetric(metric)), list[float64](bias)
+	scoreType, err := job.Check()
+	return int(scoreType), err
+}
+
+// Search is pypto.host.search and, with prepared, Index.search. For a chunk of the items, firstID
+// is the id of its first; otherwise it is -1.
+func Search(queries, items, bias, prepared, allowed, excludedFrom, excludedIDs, scores, indices Operand, metric string, k, firstID int) error {
+	job := search.Search{
+		Items: itemsOf(items, bias, prepared, metric), Queries: queries.array(), K: k, Allowed: list[uint8](allowed),
+		ExcludedFrom: list[int](excludedFrom), ExcludedIDs: list[int](excludedIDs), IsChunk: firstID >= 0, FirstID: max(firstID, 0),
+	}
+	slots := queries.rows() * max(k, 0)
+	job.Scores, job.Indices = scores.output(slots), indices.output(slots)
+	pairs := float64(queries.rows()) * float64(items.rows())
+	return run(&job, job.RunContext, items.work()*(1+float64(queries.rows())/8)+4*pairs+32*float64(slots))
+}
+
+// PreparedBytes returns the room that an Index needs beside so many items.
+func PreparedBytes(metric string, count, length int) (int, error) {
+	return search.PreparedBytes(must(search.ParseMetric(metric)), count, length), nil
+}
+
+// Prepare checks an Index's items from the row checked on, and quantises them from done on.
+func Prepare(items, bias, prepared Operand, metric string, checked, done int) error {
+	job := search.Preparation{Items: itemsOf(items, bias, prepared, metric), Checked: checked, Done: done}
+	return run(&job, job.RunContext, 4*items.work()*float64(items.rows()-done)/float64(items.rows()+1))
+}
