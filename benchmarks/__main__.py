@@ -10,8 +10,8 @@ import sys
 import time
 import traceback
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from subprocess import CalledProcessError
 
 from . import baseline, machine
 from .contender import BUILD
@@ -37,15 +37,14 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("suites", nargs="*", default=[HEADLINE], metavar="SUITE", help="see below, or 'all'")
     add("-c", "--case", action="append", metavar="GLOB", help="only such cases; may be repeated")
-    add("--baseline", metavar="REV", help="a git revision for 'baseline' and 'short' to race")
+    add("--baseline", default=baseline.RELEASES[-1], metavar="REV", help="for 'baseline' to race")
+    add("--seed", type=int, default=1, help="for 'sweep' to draw its calls from")
     add("--reuse-peers", action="store_true", help="take peers' times from earlier runs, to tune")
     add("--publish", action="store_true", help="rewrite each suite's part of the page")
     add("--out", type=Path, default=BUILD / "bench", metavar="DIR", help="for results")
     arguments = parser.parse_args()
     if arguments.suites == ["all"]:
-        arguments.suites = [name for name in SUITES if arguments.baseline or name != "baseline"]
-    if "baseline" in arguments.suites and not arguments.baseline:
-        parser.error("the suite baseline needs a revision to race: add --baseline REV")
+        arguments.suites = list(SUITES)
     if unknown := [name for name in arguments.suites if name not in SUITES]:
         parser.error(f"there is no suite {unknown[0]}; choose from {', '.join(SUITES)}")
     if arguments.publish and (arguments.case or arguments.reuse_peers):
@@ -60,20 +59,19 @@ def run_suite(suite: Suite, arguments: argparse.Namespace, harness: Harness) -> 
     reused = any(record.reused for record in harness.records)
     doubts = {
         "The machine had other work, which slows OpenMP peers most.": was_busy or machine.is_busy(),
-        "Only some cases ran, so the verdicts are partial.": arguments.case,
+        "Only some cases ran, so the summary is partial.": arguments.case,
         "Peers' times are from earlier runs: for tuning only.": reused,
     }
     warnings = [*report.warnings, *(doubt for doubt, holds in doubts.items() if holds)]
-    options = (
-        f"{suite.name} --baseline {harness.baseline.commit}" if harness.baseline else suite.name
-    )
     setup = machine.describe()
-    source = f'`make bench ARGS="{options}"` took {time.monotonic() - start:.0f} s on {setup}.'
-    markdown = "\n\n".join([report.markdown(), source, *(f"**{text}**" for text in warnings)])
-    print(f"\n## {suite.title}\n\n{markdown}\n", flush=True)
-    save(arguments.out / suite.name, report, markdown, setup, harness)
+    source = f"`make bench ARGS={suite.name}` took {time.monotonic() - start:.0f} s on {setup}."
+    parts = [report.measurements(), source, *(f"**{text}**" for text in warnings)]
+    markdown = "\n\n".join(filter(None, parts))
+    judged = f"{markdown}\n\n{report.judgement()}"
+    print(f"\n## {suite.title}\n\n{judged}\n", flush=True)
+    save(arguments.out / suite.name, report, judged, setup, harness)
     if arguments.publish:
-        publish(PAGE, SUITES, suite, markdown, report.chart)
+        publish(PAGE, SUITES, suite, markdown if report.rows else "", report.chart)
 
 
 def succeeds(name: str, arguments: argparse.Namespace, harness: Harness) -> bool:
@@ -94,7 +92,7 @@ def save(stem: Path, report: Report, markdown: str, setup: str, harness: Harness
     results = {
         "machine": setup,
         "times": [record._asdict() for record in harness.records],
-        "rows": report.all_rows or report.rows,
+        "rows": report.all_rows or report.rows or report.private_rows,
         "verdicts": [verdict._asdict() for verdict in report.verdicts],
     }
     if report.all_rows:
@@ -112,12 +110,9 @@ def main() -> None:
         os.environ.pop(name, None)
     # Unwind, or the stopped processes would stay behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        other = baseline.prepare(arguments.baseline) if arguments.baseline else None
-    except CalledProcessError as error:
-        sys.exit(f"cannot build the baseline {arguments.baseline}: {error}")
+    other = partial(baseline.prepare, arguments.baseline)
     peer_times = PeerTimes(arguments.out / "peer-times.json", arguments.reuse_peers)
-    with closing(Harness(arguments.case, peer_times, other)) as harness:
+    with closing(Harness(arguments.case, peer_times, other, arguments.seed)) as harness:
         failed = [name for name in arguments.suites if not succeeds(name, arguments, harness)]
     if failed:
         sys.exit(f"these suites did not finish: {', '.join(failed)}")

@@ -5,15 +5,14 @@ from __future__ import annotations
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
+from functools import cache
 from typing import NamedTuple
 
 from . import machine
 from .contender import BUILD, ROOT
 from .process import OWN_BUILD, Build, Process
 
-# The release from which the targets for gains in speed are counted.
-FIRST_RELEASE = "ace9553"
+RELEASES = ("ace9553", "de2dca0")  # oldest first
 
 
 class Pairing(NamedTuple):
@@ -29,10 +28,11 @@ class Baseline(NamedTuple):
     pairings: list[Pairing]
 
 
+@cache
 def prepare(revision: str) -> Baseline:
     """Build the revision unless an earlier run has, and pair it with our build."""
     commit = _output("git", "rev-parse", "--short=7", f"{revision}^{{commit}}").decode().strip()
-    return Baseline(commit, pair_with(Build(str(_built(commit)))))
+    return Baseline(commit, pair_with(built(commit)))
 
 
 def pair_with(theirs: Build) -> list[Pairing]:
@@ -45,14 +45,14 @@ def pair_with(theirs: Build) -> list[Pairing]:
     return pairings
 
 
-def _built(commit: str) -> Path:
+def built(commit: str) -> Build:
     tree = BUILD / "baselines" / commit
     if not any(tree.glob("python/pypto/**/*.so")):
         print(f"Building {commit} in {tree}", file=sys.stderr, flush=True)
         tree.mkdir(parents=True, exist_ok=True)
         subprocess.run(["tar", "-x"], input=_output("git", "archive", commit), cwd=tree, check=True)
         subprocess.run([sys.executable, "-m", "bindings.extension"], cwd=tree, check=True)
-    return tree / "python"
+    return Build(str(tree / "python"))
 
 
 def _output(*command: str) -> bytes:

@@ -20,6 +20,8 @@ class Case:
     layout: str = "contiguous"
     sorted: bool = True
     ragged: bool = False  # whether the rows have lengths of their own
+    skewed: bool = False  # whether those have a Pareto distribution, and are mostly short
+    inputs: int = 16  # that take turns if they are small, as a branch predictor could learn one
 
     @property
     def n(self) -> int:
@@ -35,7 +37,7 @@ class Case:
         words += [] if self.largest else ["smallest"]
         words += [] if self.axis == -1 else [f"dim={self.axis}"]
         words += [] if self.sorted else ["unsorted"]
-        words += ["with lengths"] if self.ragged else []
+        words += [f"with {'skewed ' * self.skewed}lengths"] if self.ragged else []
         words += [] if self.layout == "contiguous" else [self.layout]
         words += [] if self.pattern == "random" else [self.pattern]
         return " ".join(words)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from functools import lru_cache
 from tempfile import NamedTemporaryFile
@@ -17,9 +16,8 @@ from .cases import Case
 
 Array = NDArray[Any]
 
-# A branch predictor can learn one input of up to this size, so several take turns.
+# A larger input needs no others to take turns with.
 SMALL_BYTES = 1 << 20
-CYCLED_INPUTS = 16
 
 _FLOATS: dict[str, Any] = {
     "fp16": np.float16,
@@ -45,7 +43,7 @@ def comparable(x: Array) -> Array:
 
 def inputs(case: Case) -> list[Array]:
     """Return the arrays that the timed calls cycle through."""
-    return laid_out(case, _generate(case.shape, dtype_of(case), case.pattern))
+    return laid_out(case, _generate(case))
 
 
 def stored(case: Case) -> str:
@@ -54,8 +52,10 @@ def stored(case: Case) -> str:
     Only the last two files are kept.
     """
     # Random elements do not depend on the shape, so cases of one size share them.
-    shape = (case.elements,) if case.pattern == "random" else case.shape
-    return _file(shape, dtype_of(case), case.pattern).name
+    shape, axis = ((case.elements,), -1) if case.pattern == "random" else (case.shape, case.axis)
+    return _file(
+        Case(shape, 1, case.dtype, pattern=case.pattern, axis=axis, inputs=case.inputs)
+    ).name
 
 
 def laid_out(case: Case, elements: Array) -> list[Array]:
@@ -65,8 +65,12 @@ def laid_out(case: Case, elements: Array) -> list[Array]:
 
 def lengths_of(case: Case) -> Array | None:
     """Return the valid length of each row, from k up, if the case is ragged."""
-    shape = np.delete(case.shape, case.axis)
-    return np.random.default_rng(1).integers(case.k, case.n + 1, shape) if case.ragged else None
+    if not case.ragged:
+        return None
+    random, shape = np.random.default_rng(1), np.delete(case.shape, case.axis)
+    if case.skewed:
+        return np.minimum(case.k + random.pareto(1.2, shape) * case.n / 64, case.n).astype(np.int64)
+    return random.integers(case.k, case.n + 1, shape)
 
 
 def valid_part(case: Case, x: Array) -> Array:
@@ -85,17 +89,19 @@ def patterns_for(case: Case) -> list[str]:
 
 
 @lru_cache(maxsize=2)
-def _file(shape: tuple[int, ...], dtype: np.dtype[Any], pattern: str) -> IO[bytes]:
+def _file(case: Case) -> IO[bytes]:
     file = NamedTemporaryFile(prefix="pypto-bench-")  # noqa: SIM115 (Leaving the cache closes it.)
-    _generate(shape, dtype, pattern).tofile(file.name)
+    _generate(case).tofile(file.name)
     return file
 
 
-def _generate(shape: tuple[int, ...], dtype: np.dtype[Any], pattern: str) -> Array:
-    random = np.random.default_rng(0)
-    count = CYCLED_INPUTS if math.prod(shape) * dtype.itemsize <= SMALL_BYTES else 1
-    reshape = (_PATTERNS | _HOSTILE_PATTERNS)[pattern]
-    return np.ascontiguousarray(reshape(_draw(random, (count, *shape), dtype), random), dtype)
+def _generate(case: Case) -> Array:
+    random, dtype = np.random.default_rng(0), dtype_of(case)
+    count = case.inputs if case.elements * dtype.itemsize <= SMALL_BYTES else 1
+    axis = case.axis % len(case.shape) + 1
+    rows = _draw(random, (count, *case.shape), dtype).swapaxes(axis, -1)
+    reshape = (_PATTERNS | _HOSTILE_PATTERNS)[case.pattern]
+    return np.ascontiguousarray(reshape(rows, random).swapaxes(axis, -1), dtype)
 
 
 def _draw(random: Generator, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
@@ -134,6 +140,19 @@ def _close_with_outliers(x: Array, random: Generator) -> Array:
     return (bits + np.float64(1).view(np.int64)).view(x.dtype)
 
 
+def _close_with_far_ends(x: Array, random: Generator) -> Array:
+    x = _clustered(x, random)
+    x[..., 0], x[..., -1] = (
+        (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if is_integer(x) else (-6e4, 6e4)
+    )
+    return x
+
+
+def _saturated(x: Array, random: Generator) -> Array:
+    sigmoids = 1 / (1 + np.exp(12 * random.standard_normal(x.shape)))
+    return sigmoids * (np.iinfo(x.dtype).max // 2) if is_integer(x) else sigmoids
+
+
 def _low_where_sampled(x: Array, _: Generator) -> Array:
     # Where the first release samples a row of 2^24 for k = 100,000 on one thread. No row can aim at
     # the engine's random samples, so TestAMisleadingSampleIsTakenAgain covers a bad one.
@@ -155,8 +174,11 @@ _PATTERNS: dict[str, Callable[[Array, Generator], Array]] = {
     "periodic": _periodic,
     "NaN-laden": lambda x, random: _mixed(x, random, 0.1, np.nan),
 }
-# Each of these is made for one kind of case.
-_HOSTILE_PATTERNS = {
+# These are for the sweep, or for one kind of case.
+_HOSTILE_PATTERNS: dict[str, Callable[[Array, Generator], Array]] = {
+    "few values": lambda x, random: random.integers(0, 5, x.shape),
+    "close, far ends": _close_with_far_ends,
+    "saturated": _saturated,
     "close with outliers": _close_with_outliers,
     "low where sampled": _low_where_sampled,
 }
@@ -166,5 +188,6 @@ _LAYOUTS: dict[str, Callable[[Array], Array]] = {
     "transposed": np.asfortranarray,
     "reversed": lambda x: x[::-1],
     "sliced": lambda x: np.concatenate([x, x[:, :1]], axis=1)[:, :-1],
+    "stepped": lambda x: x.repeat(2, -1)[..., ::2],
     "big-endian": lambda x: x.astype(x.dtype.newbyteorder(">")),
 }

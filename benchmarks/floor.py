@@ -1,16 +1,20 @@
-"""The read floor: the fastest maximum over the input's bytes that torch or NumPy can take."""
+"""The floor: torch's or NumPy's fastest maximum of the input, and a write of the outputs."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
 import numpy as np
 
 from .cases import Case
-from .contender import CORES, Call, Contender, Ways
-from .data import Array
+from .contender import CORES, Call, Contender, Way, Ways
+from .data import Array, dtype_of
 from .peers import as_torch
+
+# A call to write fewer bytes would cost more than the write.
+_FEWEST_WRITTEN = 1 << 16
 
 
 def _lanes(x: Array, dtype: str) -> Array:
@@ -55,5 +59,23 @@ def _ways(case: Case) -> Ways:
     }
 
 
-READ = Contender("read", "torch", _ways, None)
-READ_ON_ONE_THREAD = Contender("read, one thread", "numpy", _one_thread_ways, None)
+def _then_write(read: Way, size: int, threaded: bool, x: Array) -> Call:
+    outputs, maximum = np.ones(size, np.uint8), read(x)
+    write = as_torch(outputs).zero_ if threaded else partial(outputs.fill, 0)
+    return lambda: (maximum(), write())
+
+
+def _with_outputs(reads: Callable[[Case], Ways], case: Case) -> Ways:
+    size = case.elements // case.n * case.k * (dtype_of(case).itemsize + 4)
+    if size < _FEWEST_WRITTEN:
+        return reads(case)
+    return {
+        name: partial(_then_write, read, size, "torch" in name)
+        for name, read in reads(case).items()
+    }
+
+
+READ = Contender("read", "torch", partial(_with_outputs, _ways), None)
+READ_ON_ONE_THREAD = Contender(
+    "read, one thread", "numpy", partial(_with_outputs, _one_thread_ways), None
+)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
 from . import data, timing
-from .baseline import Baseline
+from .baseline import RELEASES, Baseline, prepare
 from .cases import Case
 from .contender import Contender
 from .process import OWN_BUILD, Process, Processes
@@ -58,14 +58,22 @@ class PeerTimes:
             self._path.write_text(json.dumps(self._saved))
 
 
+def _last_release() -> Baseline:
+    return prepare(RELEASES[-1])
+
+
 class Harness:
     """What a suite measures with."""
 
     def __init__(
-        self, filters: Sequence[str], peer_times: PeerTimes, baseline: Baseline | None = None
+        self,
+        filters: Sequence[str],
+        peer_times: PeerTimes,
+        baseline: Callable[[], Baseline] = _last_release,
+        seed: int = 1,
     ) -> None:
         self.records: list[Record] = []
-        self.baseline = baseline
+        self.baseline, self.seed = baseline, seed  # A baseline is built when it is first asked for.
         self._filters, self._peer_times = filters or ["*"], peer_times
         self._of_contenders, self._of_calls = Processes(), Processes()
 
@@ -86,8 +94,8 @@ class Harness:
     def race_baseline(
         self, case: Case, contender: Contender, seconds: float
     ) -> tuple[float, dict[str, float]]:
-        """Return our seconds per call, and our speed-up over any baseline by instruction set."""
-        pairings = self.baseline.pairings if self.baseline else []
+        """Return our seconds per call, and our speed-up over the baseline by instruction set."""
+        pairings = self.baseline().pairings
         builds = [OWN_BUILD, *(build for pair in pairings for build in (pair.ours, pair.theirs))]
         entries = {
             build: Entry(replace(contender, name=contender.name + build.label, build=build), case)

@@ -61,23 +61,27 @@ def _one_torch_thread() -> Iterator[None]:
         torch.set_num_threads(CORES)
 
 
+def _along(case: Case, part: slice) -> tuple[slice, ...]:
+    return (*[slice(None)] * (case.axis % len(case.shape)), part)
+
+
 def _by_argmax(x: Array, case: Case) -> tuple[Array, Array]:
-    indices = x.argmax(1, keepdims=True) if case.largest else x.argmin(1, keepdims=True)
-    return np.take_along_axis(x, indices, 1), indices
+    indices = (x.argmax if case.largest else x.argmin)(case.axis, keepdims=True)
+    return np.take_along_axis(x, indices, case.axis), indices
 
 
 def _by_argpartition(x: Array, case: Case) -> tuple[Array, Array]:
-    k = case.k
-    indices = x.argpartition(-k)[:, -k:] if case.largest else x.argpartition(k - 1)[:, :k]
-    rows = np.arange(len(x))[:, None]
-    values = x[rows, indices]
-    order = values.argsort()[:, ::-1] if case.largest else values.argsort()
-    return values[rows, order], indices[rows, order]
+    k, axis = case.k, case.axis
+    kth, best = (-k, slice(-k, None)) if case.largest else (k - 1, slice(k))
+    indices = x.argpartition(kth, axis)[_along(case, best)]
+    values, order = _by_argsort(np.take_along_axis(x, indices, axis), case)
+    return values, np.take_along_axis(indices, order, axis)
 
 
 def _by_argsort(x: Array, case: Case) -> tuple[Array, Array]:
-    indices = (x.argsort()[:, ::-1] if case.largest else x.argsort())[:, : case.k]
-    return np.take_along_axis(x, indices, 1), indices
+    best = slice(None, -case.k - 1, -1) if case.largest else slice(case.k)
+    indices = x.argsort(case.axis)[_along(case, best)]
+    return np.take_along_axis(x, indices, case.axis), indices
 
 
 def _numpy_ways(case: Case) -> Ways:
@@ -85,7 +89,9 @@ def _numpy_ways(case: Case) -> Ways:
         return {}
     if case.k == 1:
         return {"argmax": lambda x: partial(_by_argmax, x, case)}
-    ways: Ways = {"argpartition": lambda x: partial(_by_argpartition, x, case)}
+    ways: Ways = {}
+    if case.k < case.n:
+        ways["argpartition"] = lambda x: partial(_by_argpartition, x, case)
     if case.n <= 32 * case.k:
         ways["argsort"] = lambda x: partial(_by_argsort, x, case)
     return ways

@@ -15,7 +15,7 @@ The benchmark's `--publish` writes this page. [The method](README.md) says how t
 
 
 def publish(page: Path, order: Iterable[str], suite: Suite, markdown: str, chart: str) -> None:
-    """Add or replace the suite's section. Sections of suites that are not in `order` go."""
+    """Replace the suite's section, by none if it is empty. Those not in `order` go too."""
     if chart:
         picture = page.with_name(f"{page.stem}-{suite.name}.svg")
         picture.write_text(chart, encoding="utf-8")
@@ -24,6 +24,8 @@ def publish(page: Path, order: Iterable[str], suite: Suite, markdown: str, chart
     sections[suite.name] = "\n\n".join(
         filter(None, [f"## {suite.title}", suite.introduction, markdown])
     )
+    if not markdown:
+        del sections[suite.name]
     kept = [f"<!-- suite {name} -->\n\n{sections[name]}\n" for name in order if name in sections]
     page.write_text("\n".join([_HEAD, *kept]), encoding="utf-8")
 

@@ -23,13 +23,21 @@ class Report:
     all_rows: Sequence[Row] = ()
     chart: str = ""  # SVG
     warnings: Sequence[str] = ()
+    summary: str = ""  # a sentence under the table
+    # What is printed beside the verdicts, but not published: times of earlier revisions, say.
+    private_rows: Sequence[Row] = ()
 
-    def markdown(self) -> str:
+    def measurements(self) -> str:
+        """Return the Markdown for users."""
+        return "\n\n".join(filter(None, [table(self.rows), self.summary]))
+
+    def judgement(self) -> str:
+        """Return the Markdown for whoever tunes."""
         verdicts = [
             {"Target": target, "Measured": measured, "Verdict": "met" if met else "**missed**"}
             for target, measured, met in self.verdicts
         ]
-        return "\n\n".join(table(rows) for rows in (self.rows, verdicts) if rows)
+        return "\n\n".join(filter(None, [table(self.private_rows), table(verdicts)]))
 
 
 def at_least(target: str, bound: float, figures: Mapping[str, float]) -> list[Verdict]:
@@ -58,6 +66,8 @@ def _verdict(
 
 def table(rows: Sequence[Row]) -> str:
     """Lay rows out in columns that line up in a terminal too, with figures to the right."""
+    if not rows:
+        return ""
     columns = [_column(title, [row[title] for row in rows]) for title in rows[0]]
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
 

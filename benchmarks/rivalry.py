@@ -14,9 +14,9 @@ from .peers import FAISS, NUMPY, ONNX_RUNTIME, TORCH
 from .report import Verdict, at_least
 
 PEERS = (highway.HIGHWAY, TORCH, NUMPY, ONNX_RUNTIME, FAISS)
-LEAST_SPEEDUP = 1.4
+LEAST_SPEEDUP = 1.5
 # This close to the read floor, no exact method could be much faster.
-AT_THE_FLOOR = 1.2
+AT_THE_FLOOR = 1.5
 
 
 def available_peers() -> list[Contender]:

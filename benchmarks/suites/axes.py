@@ -11,7 +11,7 @@ from ..harness import Harness
 from ..ours import HOST_ON_ONE_THREAD
 from ..report import Report, Row, at_most, micros, ratio
 
-_CASES = (
+CASES = (
     Case((4096, 4096), 8, axis=0),
     Case((20, 1 << 20), 3, axis=0),
     Case((1 << 20, 16), 100, axis=0),
@@ -26,7 +26,7 @@ _CASES = (
 def run(harness: Harness) -> Report:
     rows: list[Row] = []
     reads: dict[str, float] = {}
-    for case in harness.each(_CASES):
+    for case in harness.each(CASES):
         ours, read = harness.race(case, (HOST_ON_ONE_THREAD, READ_ON_ONE_THREAD), 0.15).values()
         reads[case.name] = ours / read
         rows.append(

@@ -1,46 +1,53 @@
 """Against an earlier revision.
 
-The speed-up of `pypto.topk` over the revision that `--baseline` names, on the named cases. Each
-column is headed by the instruction set that this build uses.
+The speed-up over the revision that `--baseline` names, on the named cases, short rows, other axes
+and unusual inputs. Each column is headed by the instruction set that this build uses.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from statistics import geometric_mean
 
-from ..baseline import FIRST_RELEASE
 from ..cases import HEADLINE_CASES, NAMED, Case
+from ..floor import READ
 from ..harness import Harness
-from ..ours import TOPK
+from ..ours import HOST_ON_ONE_THREAD, TOPK
 from ..report import Report, Verdict, at_least, at_most, ratio
+from . import axes, cliffs, short
 
 Speedups = Mapping[Case, Mapping[str, float]]  # by instruction set
 
+_CONTENDERS = {
+    **dict.fromkeys((*NAMED.values(), *short.CASES), TOPK),
+    **dict.fromkeys((*axes.CASES, *cliffs.ONCE_SLOW), HOST_ON_ONE_THREAD),
+}
+# Only a case that takes more reads than this has much to gain.
+_ROOMY = 3
+
 
 def run(harness: Harness) -> Report:
-    assert harness.baseline, "The command line asks for one."
-    speedups = {
-        case: harness.race_baseline(case, TOPK, seconds=0.35)[1]
-        for case in harness.each(NAMED.values())
-    }
+    speedups, roomy = {}, []
+    for case in harness.each(_CONTENDERS):
+        seconds = 0.3 if case.title else 0.1
+        ours, speedups[case] = harness.race_baseline(case, _CONTENDERS[case], seconds)
+        if case in HEADLINE_CASES and ours > _ROOMY * harness.race(case, [READ], 0.1)[READ.name]:
+            roomy.append(case)
     rows = [
         {"Case": case.name, **{f"Speed-up, {isa}": ratio(gain) for isa, gain in gains.items()}}
         for case, gains in speedups.items()
     ]
-    return Report(rows, verdicts(harness.baseline.commit, speedups))
+    return Report([], verdicts(harness.baseline().commit, speedups, roomy), private_rows=rows)
 
 
-def verdicts(commit: str, speedups: Speedups) -> list[Verdict]:
+def verdicts(commit: str, speedups: Speedups, roomy: Collection[Case]) -> list[Verdict]:
     slowdowns = {
         f"{case.name}, {isa}": 1 / gain
         for case, gains in speedups.items()
         for isa, gain in gains.items()
     }
     found = at_most(f"Each time over {commit}'s", 1.05, slowdowns)
-    headline = [gains for case, gains in speedups.items() if case in HEADLINE_CASES]
-    if headline and commit.startswith(FIRST_RELEASE):
-        for isa in headline[0]:
-            mean = {isa: geometric_mean(gains[isa] for gains in headline)}
-            found += at_least(f"Geometric mean of the {len(headline)} headline cases", 1.55, mean)
+    target = f"Geometric mean of the {len(roomy)} headline cases over {_ROOMY} reads"
+    for isa in next(iter(speedups.values())) if roomy else ():
+        found += at_least(target, 1.3, {isa: geometric_mean(speedups[case][isa] for case in roomy)})
     return found

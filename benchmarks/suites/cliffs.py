@@ -18,7 +18,7 @@ from ..data import Array
 from ..footprint import footprint
 from ..harness import Harness
 from ..ours import HOST_ON_ONE_THREAD as OURS
-from ..peers import TORCH_ON_ONE_THREAD
+from ..peers import NUMPY, TORCH_ON_ONE_THREAD
 from ..report import Report, Row, Verdict, at_most, micros, ratio
 from ..timing import Entry
 
@@ -84,8 +84,28 @@ _UNSORTED = Case((1, 1 << 22), 1 << 21, sorted=False)
 _SWAPPED = Case((1, 1 << 25), (1 << 25) // 10, layout="big-endian")
 _MISLEADING = Case((1, 1 << 24), 100_000, pattern="low where sampled")
 _TWO_COLUMNS = Case((10_000_000, 2), 1_000_000, axis=0)
+_ARGMAX = (
+    *(Case((800, 320), 1, dtype) for dtype in ("fp32", "fp64", "int64")),
+    Case((100, 320, 8), 1, axis=1),
+    Case((800, 320), 1, layout="stepped"),
+)
+_FULL_SORTS = (
+    Case((62, 4000), 62, pattern="close, far ends", axis=0),
+    Case((1000, 250), 250, pattern="saturated"),
+)
+_SKEWED = [Case(shape, 8, ragged=True, skewed=True) for shape in ((4000, 256), (256, 4096))]
+_SWAPPED_SKEWED = Case((1024, 16_384), 8, layout="big-endian", ragged=True, skewed=True)
+ONCE_SLOW = (*_ARGMAX, *_FULL_SORTS, *_SKEWED, _SWAPPED_SKEWED)
 
 _CLIFFS = (
+    Cliff("NumPy's argmax", 1, _beside(NUMPY, *_ARGMAX)),
+    Cliff("random rows", 3, _beside_plain(*_FULL_SORTS)),
+    Cliff("whole rows", 1.5, _beside_plain(*_SKEWED)),
+    Cliff(
+        "whole byte-swapped rows",
+        0.5,
+        {_SWAPPED_SKEWED: Entry(OURS, replace(_SWAPPED_SKEWED, ragged=False))},
+    ),
     Cliff("NumPy's argpartition", 1, _beside(_ARGPARTITION, _UNSORTED)),
     Cliff("torch", 1, _beside(TORCH_ON_ONE_THREAD, *_SHORT_RUNS)),
     Cliff("contiguous rows", 1.25, _beside_plain(*_VIEWS)),

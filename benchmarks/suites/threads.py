@@ -41,9 +41,11 @@ def run(harness: Harness) -> Report:
                 "Reads on all threads": ratio(every / read),
             }
         )
-    idle = {"after the last case": harness.process_of(TOPK).run(_idle_cpu_percent)}
+    idle = harness.process_of(TOPK).run(_idle_cpu_percent)
     verdicts = at_least(f"Gain, unless within {_NEAR_FLOOR} reads", 1.6, gains)
-    return Report(rows, verdicts + at_most("Idle use of a core, in percent", 1, idle))
+    verdicts += at_most("Idle use of a core, in percent", 1, {"after the last case": idle})
+    summary = f"In the second after the last case, the process used {idle:.2f}% of a core."
+    return Report(rows, verdicts, summary=summary)
 
 
 def _idle_cpu_percent() -> float:

@@ -7,22 +7,23 @@ from dataclasses import replace
 from functools import partial
 from itertools import permutations
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
 
 import pypto
 from benchmarks import check, data, highway, machine, suites
-from benchmarks.baseline import FIRST_RELEASE, Baseline, Pairing, pair_with
+from benchmarks.baseline import Baseline, Pairing, pair_with
 from benchmarks.cases import NAMED, Case
 from benchmarks.harness import Harness, PeerTimes
 from benchmarks.ours import HOST, TOPK
 from benchmarks.peers import NUMPY
 from benchmarks.process import OWN_BUILD, Build, Process
 from benchmarks.publish import publish
-from benchmarks.report import at_least, at_most
+from benchmarks.report import Report, at_least, at_most
 from benchmarks.rivalry import Result
-from benchmarks.suites import baseline, default
+from benchmarks.suites import baseline, default, sweep
 
 ROW = np.array([[0.0, 7.0, np.nan, 7.0, -0.0, np.inf, -1.0]], np.float32)
 CASE = Case(ROW.shape, 5)
@@ -80,6 +81,8 @@ def test_of_all_answers_only_the_right_one_passes(largest, in_rank_order):
         ({"layout": "transposed"}, lambda x: x.T.flags.c_contiguous),
         ({"layout": "reversed"}, lambda x: x.strides[0] < 0),
         ({"layout": "sliced"}, lambda x: x.strides[0] > x.shape[1] * x.strides[1]),
+        ({"layout": "stepped"}, lambda x: x.strides[-1] == 2 * x.itemsize),
+        ({"pattern": "ascending"}, lambda x: (np.diff(x, axis=1) >= 0).all()),
         ({"layout": "big-endian"}, lambda x: x.dtype.byteorder == ">"),
     ],
 )
@@ -153,7 +156,7 @@ def test_a_baseline_is_imported_from_its_own_folder_and_checked_too(tmp_path):
         "topk = lambda x, k, *_: (x[:, :k], [range(k)])\n"
     )
     other = Baseline("1234567", [Pairing("any", OWN_BUILD, Build(str(tmp_path)))])
-    harness = Harness([], PeerTimes(tmp_path / "peers.json", reuse=False), other)
+    harness = Harness([], PeerTimes(tmp_path / "peers.json", reuse=False), lambda: other)
     with closing(harness), pytest.raises(check.WrongAnswer):
         harness.race_baseline(NAMED["tiny"], TOPK, seconds=0)
 
@@ -207,8 +210,8 @@ def test_the_mean_is_geometric_over_the_fastest_peers_of_the_32_bit_cases_but_ti
         Result(NAMED["eighth"], {"pypto": 4, "torch": 2, "NumPy": 50, "read": 0.1}),
         Result(NAMED["argmax"], {"pypto": 1, "NumPy": 1, "read": 0.9}),
     ]
-    mean, each, *_ = default.verdicts(results)
-    assert (mean.measured, mean.met) == ("2.00 (3 cases)", False)
+    assert default.headline(results).endswith("3 32-bit cases, `tiny` aside, is **2.00**.")
+    each, *_ = default.verdicts(results)
     # argmax is at the read floor, which excuses it.
     assert (each.measured, each.met) == ("2 of 3 pass; worst 0.50 (eighth)", False)
 
@@ -216,15 +219,38 @@ def test_the_mean_is_geometric_over_the_fastest_peers_of_the_32_bit_cases_but_ti
 def test_each_instruction_set_is_judged_against_the_baseline():
     speedups = {
         NAMED["tiny"]: {"avx512": 0.8, "avx2": 1},
-        NAMED["moe"]: {"avx512": 4, "avx2": 2},
+        NAMED["moe"]: {"avx512": 4, "avx2": 1.5},
         NAMED["eighth"]: {"avx512": 1, "avx2": 0.98},
     }
-    assert [verdict[1:] for verdict in baseline.verdicts(FIRST_RELEASE, speedups)] == [
+    roomy = [NAMED["moe"], NAMED["eighth"]]
+    assert [verdict[1:] for verdict in baseline.verdicts("1234567", speedups, roomy)] == [
         ("5 of 6 pass; worst 1.25 (tiny, avx512)", False),
         ("2.00 (avx512)", True),
-        ("1.40 (avx2)", False),
+        ("1.21 (avx2)", False),
     ]
-    assert len(baseline.verdicts("1234567", speedups)) == 1
+    assert len(baseline.verdicts("1234567", speedups, [])) == 1
+
+
+def test_the_sweep_draws_calls_that_we_and_numpy_answer_rightly():
+    random = Random(1)
+    for number in range(16):
+        case = sweep.draw(random, number)
+        (x,) = data.inputs(case)
+        for contender in (HOST, NUMPY):
+            for way in contender.ways(case).values():
+                contender.check(case, x, way(x)())
+
+
+def test_the_sweep_allows_one_cliff_in_a_hundred_and_none_that_is_steep():
+    level = dict.fromkeys(map(str, range(99)), 1.3)
+    found = [sweep.verdicts(level | more) for more in ({"a": 2}, {"a": 2.1}, {"a": 1.4, "b": 1.4})]
+    assert [[v.met for v in own] for own in found] == [[1, 1], [1, 0], [0, 1]]
+
+
+def test_targets_and_earlier_revisions_are_not_among_the_measurements():
+    report = Report([{"Case": "a"}], at_most("goal", 1, {"a": 2}), private_rows=[{"Old": "b"}])
+    assert [word in report.measurements() for word in ("Case", "goal", "Old")] == [1, 0, 0]
+    assert [word in report.judgement() for word in ("Case", "goal", "Old")] == [0, 1, 1]
 
 
 def test_one_miss_fails_a_target_and_no_figures_pass_none():
@@ -246,6 +272,8 @@ def test_publishing_adds_or_replaces_only_its_own_section(tmp_path):
     publish(page, "ab", a, "fresh", "")
     sections = "<!-- suite a -->\n\n## A\n\nfresh\n\n<!-- suite b -->\n\n## B\n\nkept\n"
     assert page.read_text().split("\n\n", 2)[2] == sections
+    publish(page, "ab", b, "", "")
+    assert "suite b" not in page.read_text()
 
 
 def test_a_new_module_is_a_suite(monkeypatch, tmp_path):
