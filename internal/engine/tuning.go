@@ -198,7 +198,7 @@ func rowRoute(goal *Goal, n, share int) route {
 	// Pruning shares only its passes over blocks among threads, and needs much scratch for a large k.
 	// A partition has neither fault, but costs a sample and some more work for each result.
 	mostlyOnePass := n >= 1024*k
-	pays := k >= smallestPartition && !mostlyOnePass && (scratch > cachedScratch || share > 1)
+	pays := k >= smallestPartition && !mostlyOnePass && (scratch > cachedScratch || share > 1 && n < 32*share*k)
 	needed := scratch > budget*share && k <= n/64 || keys > 1<<30 || n > math.MaxInt32
 	if !pays && !needed {
 		return route{method: byPruning, block: block}

@@ -11107,7 +11107,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·maximaAVX2x1x0x256(SB), $128-104
+TEXT ·maximaAVX2x1x0x256(SB), $160-104
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -11120,112 +11120,110 @@ TEXT ·maximaAVX2x1x0x256(SB), $128-104
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	MOVQ         ahead+80(FP), SI
-	MOVQ         SI, (R14)
-	MOVQ         blockBytes+40(FP), SI
-	MOVQ         gap+48(FP), DI
-	MOVQ         lift+72(FP), R8
-	VMOVQ        R8, X3
+	MOVQ         CX, (R14)
+	MOVQ         src+8(FP), CX
+	MOVQ         ahead+80(FP), DX
+	MOVQ         DX, 32(R14)
+	MOVQ         blockBytes+40(FP), DX
+	MOVQ         gap+48(FP), SI
+	MOVQ         lift+72(FP), DI
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         rows+24(FP), R8
-	MOVQ         R8, 32(R14)
+	MOVQ         rows+24(FP), DI
+	MOVQ         DI, 64(R14)
 
 l1:
-	MOVQ (R14), R8
-	MOVQ R8, AX
-	MOVQ blocks+32(FP), R8
-	MOVQ $+0, R9
-	MOVQ R8, 64(R14)
-	SUBQ $+8, R8
+	MOVQ 32(R14), DI
+	MOVQ DI, AX
+	MOVQ blocks+32(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, 96(R14)
+	SUBQ $+8, DI
 
 l2:
-	MOVQ       R8, R10
-	CMPQ       R9, R8
-	CMOVQLT    R9, R10
-	MOVQ       R10, R11
-	IMULQ      DI, R11
-	LEAQ       (R11)(DX*1), R11
-	LEAQ       (CX)(R10*4), R10
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	MOVQ       DI, R9
+	CMPQ       R8, DI
+	CMOVQLT    R8, R9
+	MOVQ       R9, R10
+	IMULQ      SI, R10
+	LEAQ       (R10)(CX*1), R10
+	MOVQ       (R14), R11
+	LEAQ       (R11)(R9*4), R9
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y4
+	VMOVDQU    (R10), Y4
 	VPXOR      Y2, Y4, Y4
-	VMOVDQU    32(R11), Y5
+	VMOVDQU    32(R10), Y5
 	VPXOR      Y2, Y5, Y5
 	VPMAXSB    Y5, Y4, Y4
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y5
+	VMOVDQU    64(R10), Y5
 	VPXOR      Y2, Y5, Y5
-	VMOVDQU    96(R11), Y6
+	VMOVDQU    96(R10), Y6
 	VPXOR      Y2, Y6, Y6
 	VPMAXSB    Y6, Y5, Y5
 	VPMAXSB    Y5, Y4, Y4
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l3:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y5
 	VPXOR      Y2, Y5, Y5
-	VMOVDQU    32(R11), Y6
+	VMOVDQU    160(R10), Y6
 	VPXOR      Y2, Y6, Y6
 	VPMAXSB    Y6, Y5, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y6
 	VPXOR      Y2, Y6, Y6
-	VMOVDQU    96(R11), Y7
+	VMOVDQU    224(R10), Y7
 	VPXOR      Y2, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
 	VPMAXSB    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSB    Y5, Y4, Y4
-	CMPQ       R11, R13
-	JLT        l3
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y5
-	VPXOR      Y2, Y5, Y5
-	VMOVDQU    32(R12), Y6
-	VPXOR      Y2, Y6, Y6
-	VPMAXSB    Y6, Y5, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y6
-	VPXOR      Y2, Y6, Y6
-	VMOVDQU    96(R12), Y7
-	VPXOR      Y2, Y7, Y7
-	VPMAXSB    Y7, Y6, Y6
-	VPMAXSB    Y6, Y5, Y5
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l3
 
 l4:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
+	VMOVDQU    (R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    32(R10), Y6
 	VPXOR      Y2, Y6, Y6
-	VMOVDQU    32(R12), Y7
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    96(R10), Y7
 	VPXOR      Y2, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    160(R10), Y7
 	VPXOR      Y2, Y7, Y7
-	VMOVDQU    96(R12), Y8
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    224(R10), Y8
 	VPXOR      Y2, Y8, Y8
 	VPMAXSB    Y8, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSB    Y6, Y5, Y5
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSB    Y5, Y4, Y4
+	CMPQ       R10, R12
 	JLT        l4
-	VSHUFPS    $0x88, Y5, Y4, Y6
-	VSHUFPS    $0xdd, Y5, Y4, Y4
-	VPMAXSB    Y4, Y6, Y4
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l3:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y5
 	VPXOR      Y2, Y5, Y5
@@ -11239,150 +11237,142 @@ l4:
 	VPXOR      Y2, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
 	VPMAXSB    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l5:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y6
 	VPXOR      Y2, Y6, Y6
-	VMOVDQU    32(R11), Y7
+	VMOVDQU    160(R11), Y7
 	VPXOR      Y2, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y7
 	VPXOR      Y2, Y7, Y7
-	VMOVDQU    96(R11), Y8
+	VMOVDQU    224(R11), Y8
 	VPXOR      Y2, Y8, Y8
 	VPMAXSB    Y8, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSB    Y6, Y5, Y5
-	CMPQ       R11, R13
-	JLT        l5
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
-	VPXOR      Y2, Y6, Y6
-	VMOVDQU    32(R12), Y7
-	VPXOR      Y2, Y7, Y7
-	VPMAXSB    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
-	VPXOR      Y2, Y7, Y7
-	VMOVDQU    96(R12), Y8
-	VPXOR      Y2, Y8, Y8
-	VPMAXSB    Y8, Y7, Y7
-	VPMAXSB    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l5
 
 l6:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
+	VMOVDQU    (R11), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    32(R11), Y7
 	VPXOR      Y2, Y7, Y7
-	VMOVDQU    32(R12), Y8
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    96(R11), Y8
 	VPXOR      Y2, Y8, Y8
 	VPMAXSB    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    160(R11), Y8
 	VPXOR      Y2, Y8, Y8
-	VMOVDQU    96(R12), Y9
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    224(R11), Y9
 	VPXOR      Y2, Y9, Y9
 	VPMAXSB    Y9, Y8, Y8
 	VPMAXSB    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSB    Y7, Y6, Y6
-	CMPQ       R12, R13
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSB    Y6, Y5, Y5
+	CMPQ       R11, R12
 	JLT        l6
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VPMAXSB    Y5, Y7, Y5
+
+l5:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSB    Y4, Y6, Y4
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y5
+	VMOVDQU    (R10), Y5
 	VPXOR      Y2, Y5, Y5
-	VMOVDQU    32(R11), Y6
+	VMOVDQU    32(R10), Y6
 	VPXOR      Y2, Y6, Y6
 	VPMAXSB    Y6, Y5, Y5
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y6
+	VMOVDQU    64(R10), Y6
 	VPXOR      Y2, Y6, Y6
-	VMOVDQU    96(R11), Y7
+	VMOVDQU    96(R10), Y7
 	VPXOR      Y2, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
 	VPMAXSB    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l7:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
 	VPXOR      Y2, Y6, Y6
-	VMOVDQU    32(R11), Y7
+	VMOVDQU    160(R10), Y7
 	VPXOR      Y2, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
 	VPXOR      Y2, Y7, Y7
-	VMOVDQU    96(R11), Y8
+	VMOVDQU    224(R10), Y8
 	VPXOR      Y2, Y8, Y8
 	VPMAXSB    Y8, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSB    Y6, Y5, Y5
-	CMPQ       R11, R13
-	JLT        l7
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
-	VPXOR      Y2, Y6, Y6
-	VMOVDQU    32(R12), Y7
-	VPXOR      Y2, Y7, Y7
-	VPMAXSB    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
-	VPXOR      Y2, Y7, Y7
-	VMOVDQU    96(R12), Y8
-	VPXOR      Y2, Y8, Y8
-	VPMAXSB    Y8, Y7, Y7
-	VPMAXSB    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l7
 
 l8:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
+	VMOVDQU    (R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    32(R10), Y7
 	VPXOR      Y2, Y7, Y7
-	VMOVDQU    32(R12), Y8
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    96(R10), Y8
 	VPXOR      Y2, Y8, Y8
 	VPMAXSB    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    160(R10), Y8
 	VPXOR      Y2, Y8, Y8
-	VMOVDQU    96(R12), Y9
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    224(R10), Y9
 	VPXOR      Y2, Y9, Y9
 	VPMAXSB    Y9, Y8, Y8
 	VPMAXSB    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSB    Y7, Y6, Y6
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSB    Y6, Y5, Y5
+	CMPQ       R10, R12
 	JLT        l8
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VPMAXSB    Y5, Y7, Y5
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l7:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y6
 	VPXOR      Y2, Y6, Y6
@@ -11396,10 +11386,28 @@ l8:
 	VPXOR      Y2, Y8, Y8
 	VPMAXSB    Y8, Y7, Y7
 	VPMAXSB    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    160(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    224(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l9
 
-l9:
+l10:
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y7
 	VPXOR      Y2, Y7, Y7
@@ -11413,48 +11421,330 @@ l9:
 	VPXOR      Y2, Y9, Y9
 	VPMAXSB    Y9, Y8, Y8
 	VPMAXSB    Y8, Y7, Y7
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-	VPMAXSB    Y7, Y6, Y6
-	CMPQ       R11, R13
-	JLT        l9
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R11
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
-	VPXOR      Y2, Y7, Y7
-	VMOVDQU    32(R12), Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
 	VPXOR      Y2, Y8, Y8
-	VPMAXSB    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
-	VPXOR      Y2, Y8, Y8
-	VMOVDQU    96(R12), Y9
+	VMOVDQU    160(R11), Y9
 	VPXOR      Y2, Y9, Y9
 	VPMAXSB    Y9, Y8, Y8
-	VPMAXSB    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
-
-l10:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y8
-	VPXOR      Y2, Y8, Y8
-	VMOVDQU    32(R12), Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
 	VPXOR      Y2, Y9, Y9
-	VPMAXSB    Y9, Y8, Y8
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y9
-	VPXOR      Y2, Y9, Y9
-	VMOVDQU    96(R12), Y10
+	VMOVDQU    224(R11), Y10
 	VPXOR      Y2, Y10, Y10
 	VPMAXSB    Y10, Y9, Y9
 	VPMAXSB    Y9, Y8, Y8
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSB    Y8, Y7, Y7
-	CMPQ       R12, R11
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSB    Y7, Y6, Y6
+	CMPQ       R11, R12
 	JLT        l10
+
+l9:
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSB    Y5, Y7, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSB    Y4, Y6, Y4
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y5
+	VPXOR      Y2, Y5, Y5
+	VMOVDQU    32(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    96(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    160(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    224(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	VPMAXSB    Y6, Y5, Y5
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l11
+
+l12:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    32(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    96(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    160(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    224(R10), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSB    Y6, Y5, Y5
+	CMPQ       R10, R12
+	JLT        l12
+
+l11:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    32(R11), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    96(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    160(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    224(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l13
+
+l14:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    32(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    96(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    160(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VMOVDQU    224(R11), Y10
+	VPXOR      Y2, Y10, Y10
+	VPMAXSB    Y10, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSB    Y7, Y6, Y6
+	CMPQ       R11, R12
+	JLT        l14
+
+l13:
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSB    Y5, Y7, Y5
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y6
+	VPXOR      Y2, Y6, Y6
+	VMOVDQU    32(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    96(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    160(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    224(R10), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	VPMAXSB    Y7, Y6, Y6
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l15
+
+l16:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    32(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    96(R10), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    160(R10), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y9
+	VPXOR      Y2, Y9, Y9
+	VMOVDQU    224(R10), Y10
+	VPXOR      Y2, Y10, Y10
+	VPMAXSB    Y10, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSB    Y7, Y6, Y6
+	CMPQ       R10, R12
+	JLT        l16
+
+l15:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R10
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y7
+	VPXOR      Y2, Y7, Y7
+	VMOVDQU    32(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    96(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    160(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VMOVDQU    224(R11), Y10
+	VPXOR      Y2, Y10, Y10
+	VPMAXSB    Y10, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y8, Y7, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	CMPQ       R11, R10
+	JGE        l17
+
+l18:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y8
+	VPXOR      Y2, Y8, Y8
+	VMOVDQU    32(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VMOVDQU    96(R11), Y10
+	VPXOR      Y2, Y10, Y10
+	VPMAXSB    Y10, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y9
+	VPXOR      Y2, Y9, Y9
+	VMOVDQU    160(R11), Y10
+	VPXOR      Y2, Y10, Y10
+	VPMAXSB    Y10, Y9, Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y10
+	VPXOR      Y2, Y10, Y10
+	VMOVDQU    224(R11), Y11
+	VPXOR      Y2, Y11, Y11
+	VPMAXSB    Y11, Y10, Y10
+	VPMAXSB    Y10, Y9, Y9
+	VPMAXSB    Y9, Y8, Y8
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	VPMAXSB    Y8, Y7, Y7
+	CMPQ       R11, R10
+	JLT        l18
+
+l17:
 	VSHUFPS    $0x88, Y7, Y6, Y8
 	VSHUFPS    $0xdd, Y7, Y6, Y6
 	VPMAXSB    Y6, Y8, Y6
@@ -11472,23 +11762,25 @@ l10:
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
 	VPSLLVD    Y3, Y4, Y4
-	VMOVDQU    Y4, (R10)
-	ADDQ       $+8, R9
-	MOVQ       64(R14), R10
-	CMPQ       R9, R10
+	VMOVDQU    Y4, (R9)
+	ADDQ       $+8, R8
+	MOVQ       96(R14), R9
+	CMPQ       R8, R9
 	JLT        l2
-	MOVQ       dstStride+56(FP), R8
-	LEAQ       (CX)(R8*1), CX
-	MOVQ       srcStride+64(FP), R8
-	LEAQ       (DX)(R8*1), DX
-	MOVQ       aheadStride+96(FP), R8
-	MOVQ       (R14), R9
-	LEAQ       (R9)(R8*1), R9
-	MOVQ       R9, (R14)
+	MOVQ       dstStride+56(FP), DI
+	MOVQ       (R14), R8
+	LEAQ       (R8)(DI*1), R8
+	MOVQ       R8, (R14)
+	MOVQ       srcStride+64(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	MOVQ       aheadStride+96(FP), DI
 	MOVQ       32(R14), R8
-	ADDQ       $-1, R8
+	LEAQ       (R8)(DI*1), R8
 	MOVQ       R8, 32(R14)
-	TESTQ      R8, R8
+	MOVQ       64(R14), DI
+	ADDQ       $-1, DI
+	MOVQ       DI, 64(R14)
+	TESTQ      DI, DI
 	JGT        l1
 	VZEROUPPER
 	RET
@@ -12097,7 +12389,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·maximaAVX2x2x0x256(SB), $128-104
+TEXT ·maximaAVX2x2x0x256(SB), $160-104
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -12108,112 +12400,110 @@ TEXT ·maximaAVX2x2x0x256(SB), $128-104
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	MOVQ         ahead+80(FP), SI
-	MOVQ         SI, (R14)
-	MOVQ         blockBytes+40(FP), SI
-	MOVQ         gap+48(FP), DI
-	MOVQ         lift+72(FP), R8
-	VMOVQ        R8, X1
+	MOVQ         CX, (R14)
+	MOVQ         src+8(FP), CX
+	MOVQ         ahead+80(FP), DX
+	MOVQ         DX, 32(R14)
+	MOVQ         blockBytes+40(FP), DX
+	MOVQ         gap+48(FP), SI
+	MOVQ         lift+72(FP), DI
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         rows+24(FP), R8
-	MOVQ         R8, 32(R14)
+	MOVQ         rows+24(FP), DI
+	MOVQ         DI, 64(R14)
 
 l1:
-	MOVQ (R14), R8
-	MOVQ R8, AX
-	MOVQ blocks+32(FP), R8
-	MOVQ $+0, R9
-	MOVQ R8, 64(R14)
-	SUBQ $+8, R8
+	MOVQ 32(R14), DI
+	MOVQ DI, AX
+	MOVQ blocks+32(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, 96(R14)
+	SUBQ $+8, DI
 
 l2:
-	MOVQ       R8, R10
-	CMPQ       R9, R8
-	CMOVQLT    R9, R10
-	MOVQ       R10, R11
-	IMULQ      DI, R11
-	LEAQ       (R11)(DX*1), R11
-	LEAQ       (CX)(R10*4), R10
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	MOVQ       DI, R9
+	CMPQ       R8, DI
+	CMOVQLT    R8, R9
+	MOVQ       R9, R10
+	IMULQ      SI, R10
+	LEAQ       (R10)(CX*1), R10
+	MOVQ       (R14), R11
+	LEAQ       (R11)(R9*4), R9
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y2
+	VMOVDQU    (R10), Y2
 	VPXOR      Y0, Y2, Y2
-	VMOVDQU    32(R11), Y3
+	VMOVDQU    32(R10), Y3
 	VPXOR      Y0, Y3, Y3
 	VPMAXSW    Y3, Y2, Y2
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y3
+	VMOVDQU    64(R10), Y3
 	VPXOR      Y0, Y3, Y3
-	VMOVDQU    96(R11), Y4
+	VMOVDQU    96(R10), Y4
 	VPXOR      Y0, Y4, Y4
 	VPMAXSW    Y4, Y3, Y3
 	VPMAXSW    Y3, Y2, Y2
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l3:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y3
 	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R11), Y4
+	VMOVDQU    160(R10), Y4
 	VPXOR      Y0, Y4, Y4
 	VPMAXSW    Y4, Y3, Y3
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R11), Y5
+	VMOVDQU    224(R10), Y5
 	VPXOR      Y0, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
 	VPMAXSW    Y4, Y3, Y3
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y3, Y2, Y2
-	CMPQ       R11, R13
-	JLT        l3
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R12), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSW    Y4, Y3, Y3
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R12), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSW    Y5, Y4, Y4
-	VPMAXSW    Y4, Y3, Y3
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l3
 
 l4:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y4
+	VMOVDQU    (R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(R10), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R12), Y5
+	VPMAXSW    Y4, Y3, Y3
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    96(R10), Y5
 	VPXOR      Y0, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y5
+	VPMAXSW    Y4, Y3, Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R10), Y5
 	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R12), Y6
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R10), Y6
 	VPXOR      Y0, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y4, Y3, Y3
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y3, Y2, Y2
+	CMPQ       R10, R12
 	JLT        l4
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSW    Y2, Y4, Y2
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l3:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y3
 	VPXOR      Y0, Y3, Y3
@@ -12227,150 +12517,142 @@ l4:
 	VPXOR      Y0, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
 	VPMAXSW    Y4, Y3, Y3
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l5:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R11), Y5
+	VMOVDQU    160(R11), Y5
 	VPXOR      Y0, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y5
 	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R11), Y6
+	VMOVDQU    224(R11), Y6
 	VPXOR      Y0, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y4, Y3, Y3
-	CMPQ       R11, R13
-	JLT        l5
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R12), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSW    Y5, Y4, Y4
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R12), Y6
-	VPXOR      Y0, Y6, Y6
-	VPMAXSW    Y6, Y5, Y5
-	VPMAXSW    Y5, Y4, Y4
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l5
 
 l6:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y5
+	VMOVDQU    (R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    32(R11), Y5
 	VPXOR      Y0, Y5, Y5
-	VMOVDQU    32(R12), Y6
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(R11), Y6
 	VPXOR      Y0, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y6
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    160(R11), Y6
 	VPXOR      Y0, Y6, Y6
-	VMOVDQU    96(R12), Y7
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    224(R11), Y7
 	VPXOR      Y0, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y5, Y4, Y4
-	CMPQ       R12, R13
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y4, Y3, Y3
+	CMPQ       R11, R12
 	JLT        l6
-	VSHUFPS    $0x88, Y4, Y3, Y5
-	VSHUFPS    $0xdd, Y4, Y3, Y3
-	VPMAXSW    Y3, Y5, Y3
+
+l5:
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMAXSW    Y2, Y4, Y2
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y3
+	VMOVDQU    (R10), Y3
 	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R11), Y4
+	VMOVDQU    32(R10), Y4
 	VPXOR      Y0, Y4, Y4
 	VPMAXSW    Y4, Y3, Y3
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y4
+	VMOVDQU    64(R10), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R11), Y5
+	VMOVDQU    96(R10), Y5
 	VPXOR      Y0, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
 	VPMAXSW    Y4, Y3, Y3
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l7:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R11), Y5
+	VMOVDQU    160(R10), Y5
 	VPXOR      Y0, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y5
 	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R11), Y6
+	VMOVDQU    224(R10), Y6
 	VPXOR      Y0, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y4, Y3, Y3
-	CMPQ       R11, R13
-	JLT        l7
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R12), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSW    Y5, Y4, Y4
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R12), Y6
-	VPXOR      Y0, Y6, Y6
-	VPMAXSW    Y6, Y5, Y5
-	VPMAXSW    Y5, Y4, Y4
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l7
 
 l8:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y5
+	VMOVDQU    (R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    32(R10), Y5
 	VPXOR      Y0, Y5, Y5
-	VMOVDQU    32(R12), Y6
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(R10), Y6
 	VPXOR      Y0, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y6
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    160(R10), Y6
 	VPXOR      Y0, Y6, Y6
-	VMOVDQU    96(R12), Y7
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    224(R10), Y7
 	VPXOR      Y0, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y5, Y4, Y4
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y4, Y3, Y3
+	CMPQ       R10, R12
 	JLT        l8
-	VSHUFPS    $0x88, Y4, Y3, Y5
-	VSHUFPS    $0xdd, Y4, Y3, Y3
-	VPMAXSW    Y3, Y5, Y3
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l7:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y4
 	VPXOR      Y0, Y4, Y4
@@ -12384,10 +12666,28 @@ l8:
 	VPXOR      Y0, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
 	VPMAXSW    Y5, Y4, Y4
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    160(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    224(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l9
 
-l9:
+l10:
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y5
 	VPXOR      Y0, Y5, Y5
@@ -12401,48 +12701,330 @@ l9:
 	VPXOR      Y0, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-	VPMAXSW    Y5, Y4, Y4
-	CMPQ       R11, R13
-	JLT        l9
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R11
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    32(R12), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y6
 	VPXOR      Y0, Y6, Y6
-	VPMAXSW    Y6, Y5, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y6
-	VPXOR      Y0, Y6, Y6
-	VMOVDQU    96(R12), Y7
+	VMOVDQU    160(R11), Y7
 	VPXOR      Y0, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
-	VPMAXSW    Y6, Y5, Y5
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
-
-l10:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
-	VPXOR      Y0, Y6, Y6
-	VMOVDQU    32(R12), Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y7
 	VPXOR      Y0, Y7, Y7
-	VPMAXSW    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
-	VPXOR      Y0, Y7, Y7
-	VMOVDQU    96(R12), Y8
+	VMOVDQU    224(R11), Y8
 	VPXOR      Y0, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y6, Y5, Y5
-	CMPQ       R12, R11
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y5, Y4, Y4
+	CMPQ       R11, R12
 	JLT        l10
+
+l9:
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSW    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSW    Y2, Y4, Y2
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VPMAXSW    Y4, Y3, Y3
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    96(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	VPMAXSW    Y4, Y3, Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	VPMAXSW    Y4, Y3, Y3
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l11
+
+l12:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    32(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    160(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    224(R10), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y4, Y3, Y3
+	CMPQ       R10, R12
+	JLT        l12
+
+l11:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    32(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    160(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    224(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l13
+
+l14:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    32(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    96(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    160(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VMOVDQU    224(R11), Y8
+	VPXOR      Y0, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y5, Y4, Y4
+	CMPQ       R11, R12
+	JLT        l14
+
+l13:
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSW    Y3, Y5, Y3
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    32(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    160(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    224(R10), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	VPMAXSW    Y5, Y4, Y4
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l15
+
+l16:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    32(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    96(R10), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    160(R10), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
+	VPXOR      Y0, Y7, Y7
+	VMOVDQU    224(R10), Y8
+	VPXOR      Y0, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y5, Y4, Y4
+	CMPQ       R10, R12
+	JLT        l16
+
+l15:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R10
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    32(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    96(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    160(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VMOVDQU    224(R11), Y8
+	VPXOR      Y0, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	VPMAXSW    Y6, Y5, Y5
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	CMPQ       R11, R10
+	JGE        l17
+
+l18:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    32(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VMOVDQU    96(R11), Y8
+	VPXOR      Y0, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VMOVDQU    160(R11), Y8
+	VPXOR      Y0, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPXOR      Y0, Y8, Y8
+	VMOVDQU    224(R11), Y9
+	VPXOR      Y0, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	VPMAXSW    Y6, Y5, Y5
+	CMPQ       R11, R10
+	JLT        l18
+
+l17:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSW    Y4, Y6, Y4
@@ -12456,23 +13038,25 @@ l10:
 	VPMAXSW    Y3, Y2, Y2
 	VPSRAD     $0x10, Y2, Y2
 	VPSLLVD    Y1, Y2, Y2
-	VMOVDQU    Y2, (R10)
-	ADDQ       $+8, R9
-	MOVQ       64(R14), R10
-	CMPQ       R9, R10
+	VMOVDQU    Y2, (R9)
+	ADDQ       $+8, R8
+	MOVQ       96(R14), R9
+	CMPQ       R8, R9
 	JLT        l2
-	MOVQ       dstStride+56(FP), R8
-	LEAQ       (CX)(R8*1), CX
-	MOVQ       srcStride+64(FP), R8
-	LEAQ       (DX)(R8*1), DX
-	MOVQ       aheadStride+96(FP), R8
-	MOVQ       (R14), R9
-	LEAQ       (R9)(R8*1), R9
-	MOVQ       R9, (R14)
+	MOVQ       dstStride+56(FP), DI
+	MOVQ       (R14), R8
+	LEAQ       (R8)(DI*1), R8
+	MOVQ       R8, (R14)
+	MOVQ       srcStride+64(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	MOVQ       aheadStride+96(FP), DI
 	MOVQ       32(R14), R8
-	ADDQ       $-1, R8
+	LEAQ       (R8)(DI*1), R8
 	MOVQ       R8, 32(R14)
-	TESTQ      R8, R8
+	MOVQ       64(R14), DI
+	ADDQ       $-1, DI
+	MOVQ       DI, 64(R14)
+	TESTQ      DI, DI
 	JGT        l1
 	VZEROUPPER
 	RET
@@ -13277,7 +13861,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·maximaAVX2x2x1x256(SB), $128-104
+TEXT ·maximaAVX2x2x1x256(SB), $160-104
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -13298,144 +13882,142 @@ TEXT ·maximaAVX2x2x1x256(SB), $128-104
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	MOVQ         ahead+80(FP), SI
-	MOVQ         SI, (R14)
-	MOVQ         blockBytes+40(FP), SI
-	MOVQ         gap+48(FP), DI
-	MOVQ         lift+72(FP), R8
-	VMOVQ        R8, X4
+	MOVQ         CX, (R14)
+	MOVQ         src+8(FP), CX
+	MOVQ         ahead+80(FP), DX
+	MOVQ         DX, 32(R14)
+	MOVQ         blockBytes+40(FP), DX
+	MOVQ         gap+48(FP), SI
+	MOVQ         lift+72(FP), DI
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         rows+24(FP), R8
-	MOVQ         R8, 32(R14)
+	MOVQ         rows+24(FP), DI
+	MOVQ         DI, 64(R14)
 
 l1:
-	MOVQ (R14), R8
-	MOVQ R8, AX
-	MOVQ blocks+32(FP), R8
-	MOVQ $+0, R9
-	MOVQ R8, 64(R14)
-	SUBQ $+8, R8
+	MOVQ 32(R14), DI
+	MOVQ DI, AX
+	MOVQ blocks+32(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, 96(R14)
+	SUBQ $+8, DI
 
 l2:
-	MOVQ       R8, R10
-	CMPQ       R9, R8
-	CMOVQLT    R9, R10
-	MOVQ       R10, R11
-	IMULQ      DI, R11
-	LEAQ       (R11)(DX*1), R11
-	LEAQ       (CX)(R10*4), R10
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	MOVQ       DI, R9
+	CMPQ       R8, DI
+	CMOVQLT    R8, R9
+	MOVQ       R9, R10
+	IMULQ      SI, R10
+	LEAQ       (R10)(CX*1), R10
+	MOVQ       (R14), R11
+	LEAQ       (R11)(R9*4), R9
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y5
+	VMOVDQU    (R10), Y5
 	VPANDN     Y5, Y3, Y6
 	VPSIGNW    Y5, Y6, Y5
 	VPADDW     Y5, Y2, Y5
-	VMOVDQU    32(R11), Y6
+	VMOVDQU    32(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGNW    Y6, Y7, Y6
 	VPADDW     Y6, Y2, Y6
 	VPMAXSW    Y6, Y5, Y5
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y6
+	VMOVDQU    64(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGNW    Y6, Y7, Y6
 	VPADDW     Y6, Y2, Y6
-	VMOVDQU    96(R11), Y7
+	VMOVDQU    96(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPADDW     Y7, Y2, Y7
 	VPMAXSW    Y7, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l3:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGNW    Y6, Y7, Y6
 	VPADDW     Y6, Y2, Y6
-	VMOVDQU    32(R11), Y7
+	VMOVDQU    160(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPADDW     Y7, Y2, Y7
 	VPMAXSW    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPADDW     Y7, Y2, Y7
-	VMOVDQU    96(R11), Y8
+	VMOVDQU    224(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPADDW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y6, Y5, Y5
-	CMPQ       R11, R13
-	JLT        l3
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
-	VPANDN     Y6, Y3, Y7
-	VPSIGNW    Y6, Y7, Y6
-	VPADDW     Y6, Y2, Y6
-	VMOVDQU    32(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGNW    Y7, Y8, Y7
-	VPADDW     Y7, Y2, Y7
-	VPMAXSW    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGNW    Y7, Y8, Y7
-	VPADDW     Y7, Y2, Y7
-	VMOVDQU    96(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPADDW     Y8, Y2, Y8
-	VPMAXSW    Y8, Y7, Y7
-	VPMAXSW    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l3
 
 l4:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
+	VMOVDQU    (R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGNW    Y6, Y7, Y6
+	VPADDW     Y6, Y2, Y6
+	VMOVDQU    32(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPADDW     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    96(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPADDW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPADDW     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPADDW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y7, Y6, Y6
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y6, Y5, Y5
+	CMPQ       R10, R12
 	JLT        l4
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VPMAXSW    Y5, Y7, Y5
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l3:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y6
 	VPANDN     Y6, Y3, Y7
@@ -13457,206 +14039,198 @@ l4:
 	VPADDW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l5:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPADDW     Y7, Y2, Y7
-	VMOVDQU    32(R11), Y8
+	VMOVDQU    160(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPADDW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPADDW     Y8, Y2, Y8
-	VMOVDQU    96(R11), Y9
+	VMOVDQU    224(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPADDW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y7, Y6, Y6
-	CMPQ       R11, R13
-	JLT        l5
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGNW    Y7, Y8, Y7
-	VPADDW     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPADDW     Y8, Y2, Y8
-	VPMAXSW    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPADDW     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
-	VPANDN     Y9, Y3, Y10
-	VPSIGNW    Y9, Y10, Y9
-	VPADDW     Y9, Y2, Y9
-	VPMAXSW    Y9, Y8, Y8
-	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l5
 
 l6:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y8
+	VMOVDQU    (R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    32(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPADDW     Y8, Y2, Y8
-	VMOVDQU    32(R12), Y9
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    96(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPADDW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y9
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPADDW     Y9, Y2, Y9
-	VMOVDQU    96(R12), Y10
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
 	VPANDN     Y10, Y3, Y11
 	VPSIGNW    Y10, Y11, Y10
 	VPADDW     Y10, Y2, Y10
 	VPMAXSW    Y10, Y9, Y9
 	VPMAXSW    Y9, Y8, Y8
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y8, Y7, Y7
-	CMPQ       R12, R13
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y7, Y6, Y6
+	CMPQ       R11, R12
 	JLT        l6
-	VSHUFPS    $0x88, Y7, Y6, Y8
-	VSHUFPS    $0xdd, Y7, Y6, Y6
-	VPMAXSW    Y6, Y8, Y6
+
+l5:
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y5
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y6
+	VMOVDQU    (R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGNW    Y6, Y7, Y6
 	VPADDW     Y6, Y2, Y6
-	VMOVDQU    32(R11), Y7
+	VMOVDQU    32(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPADDW     Y7, Y2, Y7
 	VPMAXSW    Y7, Y6, Y6
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y7
+	VMOVDQU    64(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPADDW     Y7, Y2, Y7
-	VMOVDQU    96(R11), Y8
+	VMOVDQU    96(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPADDW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l7:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPADDW     Y7, Y2, Y7
-	VMOVDQU    32(R11), Y8
+	VMOVDQU    160(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPADDW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPADDW     Y8, Y2, Y8
-	VMOVDQU    96(R11), Y9
+	VMOVDQU    224(R10), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPADDW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y7, Y6, Y6
-	CMPQ       R11, R13
-	JLT        l7
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGNW    Y7, Y8, Y7
-	VPADDW     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPADDW     Y8, Y2, Y8
-	VPMAXSW    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPADDW     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
-	VPANDN     Y9, Y3, Y10
-	VPSIGNW    Y9, Y10, Y9
-	VPADDW     Y9, Y2, Y9
-	VPMAXSW    Y9, Y8, Y8
-	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l7
 
 l8:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y8
+	VMOVDQU    (R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    32(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPADDW     Y8, Y2, Y8
-	VMOVDQU    32(R12), Y9
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    96(R10), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPADDW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y9
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    160(R10), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPADDW     Y9, Y2, Y9
-	VMOVDQU    96(R12), Y10
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    224(R10), Y10
 	VPANDN     Y10, Y3, Y11
 	VPSIGNW    Y10, Y11, Y10
 	VPADDW     Y10, Y2, Y10
 	VPMAXSW    Y10, Y9, Y9
 	VPMAXSW    Y9, Y8, Y8
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y8, Y7, Y7
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y7, Y6, Y6
+	CMPQ       R10, R12
 	JLT        l8
-	VSHUFPS    $0x88, Y7, Y6, Y8
-	VSHUFPS    $0xdd, Y7, Y6, Y6
-	VPMAXSW    Y6, Y8, Y6
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l7:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y7
 	VPANDN     Y7, Y3, Y8
@@ -13678,10 +14252,36 @@ l8:
 	VPADDW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l9
 
-l9:
+l10:
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y8
 	VPANDN     Y8, Y3, Y9
@@ -13703,64 +14303,466 @@ l9:
 	VPADDW     Y10, Y2, Y10
 	VPMAXSW    Y10, Y9, Y9
 	VPMAXSW    Y9, Y8, Y8
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-	VPMAXSW    Y8, Y7, Y7
-	CMPQ       R11, R13
-	JLT        l9
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R11
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPADDW     Y8, Y2, Y8
-	VMOVDQU    32(R12), Y9
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPADDW     Y9, Y2, Y9
-	VPMAXSW    Y9, Y8, Y8
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y9
-	VPANDN     Y9, Y3, Y10
-	VPSIGNW    Y9, Y10, Y9
-	VPADDW     Y9, Y2, Y9
-	VMOVDQU    96(R12), Y10
+	VMOVDQU    160(R11), Y10
 	VPANDN     Y10, Y3, Y11
 	VPSIGNW    Y10, Y11, Y10
 	VPADDW     Y10, Y2, Y10
 	VPMAXSW    Y10, Y9, Y9
-	VPMAXSW    Y9, Y8, Y8
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
-
-l10:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y9
-	VPANDN     Y9, Y3, Y10
-	VPSIGNW    Y9, Y10, Y9
-	VPADDW     Y9, Y2, Y9
-	VMOVDQU    32(R12), Y10
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y10
 	VPANDN     Y10, Y3, Y11
 	VPSIGNW    Y10, Y11, Y10
 	VPADDW     Y10, Y2, Y10
-	VPMAXSW    Y10, Y9, Y9
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y10
-	VPANDN     Y10, Y3, Y11
-	VPSIGNW    Y10, Y11, Y10
-	VPADDW     Y10, Y2, Y10
-	VMOVDQU    96(R12), Y11
+	VMOVDQU    224(R11), Y11
 	VPANDN     Y11, Y3, Y12
 	VPSIGNW    Y11, Y12, Y11
 	VPADDW     Y11, Y2, Y11
 	VPMAXSW    Y11, Y10, Y10
 	VPMAXSW    Y10, Y9, Y9
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y9, Y8, Y8
-	CMPQ       R12, R11
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y8, Y7, Y7
+	CMPQ       R11, R12
 	JLT        l10
+
+l9:
+	VSHUFPS    $0x88, Y7, Y6, Y8
+	VSHUFPS    $0xdd, Y7, Y6, Y6
+	VPMAXSW    Y6, Y8, Y6
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSW    Y5, Y7, Y5
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGNW    Y6, Y7, Y6
+	VPADDW     Y6, Y2, Y6
+	VMOVDQU    32(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPADDW     Y7, Y2, Y7
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    96(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l11
+
+l12:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    32(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    96(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    160(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    224(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y7, Y6, Y6
+	CMPQ       R10, R12
+	JLT        l12
+
+l11:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    32(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    96(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l13
+
+l14:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    32(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    96(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    160(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VMOVDQU    224(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPADDW     Y11, Y2, Y11
+	VPMAXSW    Y11, Y10, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y8, Y7, Y7
+	CMPQ       R11, R12
+	JLT        l14
+
+l13:
+	VSHUFPS    $0x88, Y7, Y6, Y8
+	VSHUFPS    $0xdd, Y7, Y6, Y6
+	VPMAXSW    Y6, Y8, Y6
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPADDW     Y7, Y2, Y7
+	VMOVDQU    32(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    96(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    160(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    224(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l15
+
+l16:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    32(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    96(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    160(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VMOVDQU    224(R10), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPADDW     Y11, Y2, Y11
+	VPMAXSW    Y11, Y10, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y8, Y7, Y7
+	CMPQ       R10, R12
+	JLT        l16
+
+l15:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R10
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPADDW     Y8, Y2, Y8
+	VMOVDQU    32(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    96(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    160(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VMOVDQU    224(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPADDW     Y11, Y2, Y11
+	VPMAXSW    Y11, Y10, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	CMPQ       R11, R10
+	JGE        l17
+
+l18:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPADDW     Y9, Y2, Y9
+	VMOVDQU    32(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VMOVDQU    96(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPADDW     Y11, Y2, Y11
+	VPMAXSW    Y11, Y10, Y10
+	VPMAXSW    Y10, Y9, Y9
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPADDW     Y10, Y2, Y10
+	VMOVDQU    160(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPADDW     Y11, Y2, Y11
+	VPMAXSW    Y11, Y10, Y10
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPADDW     Y11, Y2, Y11
+	VMOVDQU    224(R11), Y12
+	VPANDN     Y12, Y3, Y13
+	VPSIGNW    Y12, Y13, Y12
+	VPADDW     Y12, Y2, Y12
+	VPMAXSW    Y12, Y11, Y11
+	VPMAXSW    Y11, Y10, Y10
+	VPMAXSW    Y10, Y9, Y9
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	VPMAXSW    Y9, Y8, Y8
+	CMPQ       R11, R10
+	JLT        l18
+
+l17:
 	VSHUFPS    $0x88, Y8, Y7, Y9
 	VSHUFPS    $0xdd, Y8, Y7, Y7
 	VPMAXSW    Y7, Y9, Y7
@@ -13776,23 +14778,25 @@ l10:
 	VPMAXSD    Y0, Y5, Y5
 	VPMINSD    Y1, Y5, Y5
 	VPSLLVD    Y4, Y5, Y5
-	VMOVDQU    Y5, (R10)
-	ADDQ       $+8, R9
-	MOVQ       64(R14), R10
-	CMPQ       R9, R10
+	VMOVDQU    Y5, (R9)
+	ADDQ       $+8, R8
+	MOVQ       96(R14), R9
+	CMPQ       R8, R9
 	JLT        l2
-	MOVQ       dstStride+56(FP), R8
-	LEAQ       (CX)(R8*1), CX
-	MOVQ       srcStride+64(FP), R8
-	LEAQ       (DX)(R8*1), DX
-	MOVQ       aheadStride+96(FP), R8
-	MOVQ       (R14), R9
-	LEAQ       (R9)(R8*1), R9
-	MOVQ       R9, (R14)
+	MOVQ       dstStride+56(FP), DI
+	MOVQ       (R14), R8
+	LEAQ       (R8)(DI*1), R8
+	MOVQ       R8, (R14)
+	MOVQ       srcStride+64(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	MOVQ       aheadStride+96(FP), DI
 	MOVQ       32(R14), R8
-	ADDQ       $-1, R8
+	LEAQ       (R8)(DI*1), R8
 	MOVQ       R8, 32(R14)
-	TESTQ      R8, R8
+	MOVQ       64(R14), DI
+	ADDQ       $-1, DI
+	MOVQ       DI, 64(R14)
+	TESTQ      DI, DI
 	JGT        l1
 	VZEROUPPER
 	RET
@@ -14597,7 +15601,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·maximaAVX2x2x2x256(SB), $128-104
+TEXT ·maximaAVX2x2x2x256(SB), $160-104
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -14618,144 +15622,142 @@ TEXT ·maximaAVX2x2x2x256(SB), $128-104
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	MOVQ         ahead+80(FP), SI
-	MOVQ         SI, (R14)
-	MOVQ         blockBytes+40(FP), SI
-	MOVQ         gap+48(FP), DI
-	MOVQ         lift+72(FP), R8
-	VMOVQ        R8, X4
+	MOVQ         CX, (R14)
+	MOVQ         src+8(FP), CX
+	MOVQ         ahead+80(FP), DX
+	MOVQ         DX, 32(R14)
+	MOVQ         blockBytes+40(FP), DX
+	MOVQ         gap+48(FP), SI
+	MOVQ         lift+72(FP), DI
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         rows+24(FP), R8
-	MOVQ         R8, 32(R14)
+	MOVQ         rows+24(FP), DI
+	MOVQ         DI, 64(R14)
 
 l1:
-	MOVQ (R14), R8
-	MOVQ R8, AX
-	MOVQ blocks+32(FP), R8
-	MOVQ $+0, R9
-	MOVQ R8, 64(R14)
-	SUBQ $+8, R8
+	MOVQ 32(R14), DI
+	MOVQ DI, AX
+	MOVQ blocks+32(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, 96(R14)
+	SUBQ $+8, DI
 
 l2:
-	MOVQ       R8, R10
-	CMPQ       R9, R8
-	CMOVQLT    R9, R10
-	MOVQ       R10, R11
-	IMULQ      DI, R11
-	LEAQ       (R11)(DX*1), R11
-	LEAQ       (CX)(R10*4), R10
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	MOVQ       DI, R9
+	CMPQ       R8, DI
+	CMOVQLT    R8, R9
+	MOVQ       R9, R10
+	IMULQ      SI, R10
+	LEAQ       (R10)(CX*1), R10
+	MOVQ       (R14), R11
+	LEAQ       (R11)(R9*4), R9
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y5
+	VMOVDQU    (R10), Y5
 	VPANDN     Y5, Y3, Y6
 	VPSIGNW    Y5, Y6, Y5
 	VPSUBW     Y5, Y2, Y5
-	VMOVDQU    32(R11), Y6
+	VMOVDQU    32(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGNW    Y6, Y7, Y6
 	VPSUBW     Y6, Y2, Y6
 	VPMAXSW    Y6, Y5, Y5
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y6
+	VMOVDQU    64(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGNW    Y6, Y7, Y6
 	VPSUBW     Y6, Y2, Y6
-	VMOVDQU    96(R11), Y7
+	VMOVDQU    96(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPSUBW     Y7, Y2, Y7
 	VPMAXSW    Y7, Y6, Y6
 	VPMAXSW    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l3:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGNW    Y6, Y7, Y6
 	VPSUBW     Y6, Y2, Y6
-	VMOVDQU    32(R11), Y7
+	VMOVDQU    160(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPSUBW     Y7, Y2, Y7
 	VPMAXSW    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPSUBW     Y7, Y2, Y7
-	VMOVDQU    96(R11), Y8
+	VMOVDQU    224(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPSUBW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y6, Y5, Y5
-	CMPQ       R11, R13
-	JLT        l3
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
-	VPANDN     Y6, Y3, Y7
-	VPSIGNW    Y6, Y7, Y6
-	VPSUBW     Y6, Y2, Y6
-	VMOVDQU    32(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGNW    Y7, Y8, Y7
-	VPSUBW     Y7, Y2, Y7
-	VPMAXSW    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGNW    Y7, Y8, Y7
-	VPSUBW     Y7, Y2, Y7
-	VMOVDQU    96(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPSUBW     Y8, Y2, Y8
-	VPMAXSW    Y8, Y7, Y7
-	VPMAXSW    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l3
 
 l4:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
+	VMOVDQU    (R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGNW    Y6, Y7, Y6
+	VPSUBW     Y6, Y2, Y6
+	VMOVDQU    32(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPSUBW     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    96(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPSUBW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPSUBW     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPSUBW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y7, Y6, Y6
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y6, Y5, Y5
+	CMPQ       R10, R12
 	JLT        l4
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VPMAXSW    Y5, Y7, Y5
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l3:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y6
 	VPANDN     Y6, Y3, Y7
@@ -14777,206 +15779,198 @@ l4:
 	VPSUBW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l5:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPSUBW     Y7, Y2, Y7
-	VMOVDQU    32(R11), Y8
+	VMOVDQU    160(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPSUBW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPSUBW     Y8, Y2, Y8
-	VMOVDQU    96(R11), Y9
+	VMOVDQU    224(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPSUBW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y7, Y6, Y6
-	CMPQ       R11, R13
-	JLT        l5
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGNW    Y7, Y8, Y7
-	VPSUBW     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPSUBW     Y8, Y2, Y8
-	VPMAXSW    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPSUBW     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
-	VPANDN     Y9, Y3, Y10
-	VPSIGNW    Y9, Y10, Y9
-	VPSUBW     Y9, Y2, Y9
-	VPMAXSW    Y9, Y8, Y8
-	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l5
 
 l6:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y8
+	VMOVDQU    (R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    32(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPSUBW     Y8, Y2, Y8
-	VMOVDQU    32(R12), Y9
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    96(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPSUBW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y9
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPSUBW     Y9, Y2, Y9
-	VMOVDQU    96(R12), Y10
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
 	VPANDN     Y10, Y3, Y11
 	VPSIGNW    Y10, Y11, Y10
 	VPSUBW     Y10, Y2, Y10
 	VPMAXSW    Y10, Y9, Y9
 	VPMAXSW    Y9, Y8, Y8
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y8, Y7, Y7
-	CMPQ       R12, R13
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y7, Y6, Y6
+	CMPQ       R11, R12
 	JLT        l6
-	VSHUFPS    $0x88, Y7, Y6, Y8
-	VSHUFPS    $0xdd, Y7, Y6, Y6
-	VPMAXSW    Y6, Y8, Y6
+
+l5:
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y5
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y6
+	VMOVDQU    (R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGNW    Y6, Y7, Y6
 	VPSUBW     Y6, Y2, Y6
-	VMOVDQU    32(R11), Y7
+	VMOVDQU    32(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPSUBW     Y7, Y2, Y7
 	VPMAXSW    Y7, Y6, Y6
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y7
+	VMOVDQU    64(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPSUBW     Y7, Y2, Y7
-	VMOVDQU    96(R11), Y8
+	VMOVDQU    96(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPSUBW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
 	VPMAXSW    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l7:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGNW    Y7, Y8, Y7
 	VPSUBW     Y7, Y2, Y7
-	VMOVDQU    32(R11), Y8
+	VMOVDQU    160(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPSUBW     Y8, Y2, Y8
 	VPMAXSW    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPSUBW     Y8, Y2, Y8
-	VMOVDQU    96(R11), Y9
+	VMOVDQU    224(R10), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPSUBW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y7, Y6, Y6
-	CMPQ       R11, R13
-	JLT        l7
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGNW    Y7, Y8, Y7
-	VPSUBW     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPSUBW     Y8, Y2, Y8
-	VPMAXSW    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPSUBW     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
-	VPANDN     Y9, Y3, Y10
-	VPSIGNW    Y9, Y10, Y9
-	VPSUBW     Y9, Y2, Y9
-	VPMAXSW    Y9, Y8, Y8
-	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l7
 
 l8:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y8
+	VMOVDQU    (R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    32(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGNW    Y8, Y9, Y8
 	VPSUBW     Y8, Y2, Y8
-	VMOVDQU    32(R12), Y9
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    96(R10), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPSUBW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y9
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    160(R10), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPSUBW     Y9, Y2, Y9
-	VMOVDQU    96(R12), Y10
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    224(R10), Y10
 	VPANDN     Y10, Y3, Y11
 	VPSIGNW    Y10, Y11, Y10
 	VPSUBW     Y10, Y2, Y10
 	VPMAXSW    Y10, Y9, Y9
 	VPMAXSW    Y9, Y8, Y8
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y8, Y7, Y7
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y7, Y6, Y6
+	CMPQ       R10, R12
 	JLT        l8
-	VSHUFPS    $0x88, Y7, Y6, Y8
-	VSHUFPS    $0xdd, Y7, Y6, Y6
-	VPMAXSW    Y6, Y8, Y6
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l7:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y7
 	VPANDN     Y7, Y3, Y8
@@ -14998,10 +15992,36 @@ l8:
 	VPSUBW     Y9, Y2, Y9
 	VPMAXSW    Y9, Y8, Y8
 	VPMAXSW    Y8, Y7, Y7
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l9
 
-l9:
+l10:
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y8
 	VPANDN     Y8, Y3, Y9
@@ -15023,64 +16043,466 @@ l9:
 	VPSUBW     Y10, Y2, Y10
 	VPMAXSW    Y10, Y9, Y9
 	VPMAXSW    Y9, Y8, Y8
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-	VPMAXSW    Y8, Y7, Y7
-	CMPQ       R11, R13
-	JLT        l9
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R11
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGNW    Y8, Y9, Y8
-	VPSUBW     Y8, Y2, Y8
-	VMOVDQU    32(R12), Y9
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGNW    Y9, Y10, Y9
 	VPSUBW     Y9, Y2, Y9
-	VPMAXSW    Y9, Y8, Y8
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y9
-	VPANDN     Y9, Y3, Y10
-	VPSIGNW    Y9, Y10, Y9
-	VPSUBW     Y9, Y2, Y9
-	VMOVDQU    96(R12), Y10
+	VMOVDQU    160(R11), Y10
 	VPANDN     Y10, Y3, Y11
 	VPSIGNW    Y10, Y11, Y10
 	VPSUBW     Y10, Y2, Y10
 	VPMAXSW    Y10, Y9, Y9
-	VPMAXSW    Y9, Y8, Y8
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
-
-l10:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y9
-	VPANDN     Y9, Y3, Y10
-	VPSIGNW    Y9, Y10, Y9
-	VPSUBW     Y9, Y2, Y9
-	VMOVDQU    32(R12), Y10
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y10
 	VPANDN     Y10, Y3, Y11
 	VPSIGNW    Y10, Y11, Y10
 	VPSUBW     Y10, Y2, Y10
-	VPMAXSW    Y10, Y9, Y9
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y10
-	VPANDN     Y10, Y3, Y11
-	VPSIGNW    Y10, Y11, Y10
-	VPSUBW     Y10, Y2, Y10
-	VMOVDQU    96(R12), Y11
+	VMOVDQU    224(R11), Y11
 	VPANDN     Y11, Y3, Y12
 	VPSIGNW    Y11, Y12, Y11
 	VPSUBW     Y11, Y2, Y11
 	VPMAXSW    Y11, Y10, Y10
 	VPMAXSW    Y10, Y9, Y9
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSW    Y9, Y8, Y8
-	CMPQ       R12, R11
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y8, Y7, Y7
+	CMPQ       R11, R12
 	JLT        l10
+
+l9:
+	VSHUFPS    $0x88, Y7, Y6, Y8
+	VSHUFPS    $0xdd, Y7, Y6, Y6
+	VPMAXSW    Y6, Y8, Y6
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSW    Y5, Y7, Y5
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGNW    Y6, Y7, Y6
+	VPSUBW     Y6, Y2, Y6
+	VMOVDQU    32(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPSUBW     Y7, Y2, Y7
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    96(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPMAXSW    Y7, Y6, Y6
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l11
+
+l12:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    32(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    96(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    160(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    224(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y7, Y6, Y6
+	CMPQ       R10, R12
+	JLT        l12
+
+l11:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    32(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    96(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l13
+
+l14:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    32(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    96(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    160(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VMOVDQU    224(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPSUBW     Y11, Y2, Y11
+	VPMAXSW    Y11, Y10, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y8, Y7, Y7
+	CMPQ       R11, R12
+	JLT        l14
+
+l13:
+	VSHUFPS    $0x88, Y7, Y6, Y8
+	VSHUFPS    $0xdd, Y7, Y6, Y6
+	VPMAXSW    Y6, Y8, Y6
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGNW    Y7, Y8, Y7
+	VPSUBW     Y7, Y2, Y7
+	VMOVDQU    32(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    96(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    160(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    224(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	VPMAXSW    Y8, Y7, Y7
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l15
+
+l16:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    32(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    96(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    160(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VMOVDQU    224(R10), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPSUBW     Y11, Y2, Y11
+	VPMAXSW    Y11, Y10, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSW    Y8, Y7, Y7
+	CMPQ       R10, R12
+	JLT        l16
+
+l15:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R10
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGNW    Y8, Y9, Y8
+	VPSUBW     Y8, Y2, Y8
+	VMOVDQU    32(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    96(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    160(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VMOVDQU    224(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPSUBW     Y11, Y2, Y11
+	VPMAXSW    Y11, Y10, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y9, Y8, Y8
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	CMPQ       R11, R10
+	JGE        l17
+
+l18:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGNW    Y9, Y10, Y9
+	VPSUBW     Y9, Y2, Y9
+	VMOVDQU    32(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VPMAXSW    Y10, Y9, Y9
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VMOVDQU    96(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPSUBW     Y11, Y2, Y11
+	VPMAXSW    Y11, Y10, Y10
+	VPMAXSW    Y10, Y9, Y9
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGNW    Y10, Y11, Y10
+	VPSUBW     Y10, Y2, Y10
+	VMOVDQU    160(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPSUBW     Y11, Y2, Y11
+	VPMAXSW    Y11, Y10, Y10
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGNW    Y11, Y12, Y11
+	VPSUBW     Y11, Y2, Y11
+	VMOVDQU    224(R11), Y12
+	VPANDN     Y12, Y3, Y13
+	VPSIGNW    Y12, Y13, Y12
+	VPSUBW     Y12, Y2, Y12
+	VPMAXSW    Y12, Y11, Y11
+	VPMAXSW    Y11, Y10, Y10
+	VPMAXSW    Y10, Y9, Y9
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	VPMAXSW    Y9, Y8, Y8
+	CMPQ       R11, R10
+	JLT        l18
+
+l17:
 	VSHUFPS    $0x88, Y8, Y7, Y9
 	VSHUFPS    $0xdd, Y8, Y7, Y7
 	VPMAXSW    Y7, Y9, Y7
@@ -15096,23 +16518,25 @@ l10:
 	VPMAXSD    Y0, Y5, Y5
 	VPMINSD    Y1, Y5, Y5
 	VPSLLVD    Y4, Y5, Y5
-	VMOVDQU    Y5, (R10)
-	ADDQ       $+8, R9
-	MOVQ       64(R14), R10
-	CMPQ       R9, R10
+	VMOVDQU    Y5, (R9)
+	ADDQ       $+8, R8
+	MOVQ       96(R14), R9
+	CMPQ       R8, R9
 	JLT        l2
-	MOVQ       dstStride+56(FP), R8
-	LEAQ       (CX)(R8*1), CX
-	MOVQ       srcStride+64(FP), R8
-	LEAQ       (DX)(R8*1), DX
-	MOVQ       aheadStride+96(FP), R8
-	MOVQ       (R14), R9
-	LEAQ       (R9)(R8*1), R9
-	MOVQ       R9, (R14)
+	MOVQ       dstStride+56(FP), DI
+	MOVQ       (R14), R8
+	LEAQ       (R8)(DI*1), R8
+	MOVQ       R8, (R14)
+	MOVQ       srcStride+64(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	MOVQ       aheadStride+96(FP), DI
 	MOVQ       32(R14), R8
-	ADDQ       $-1, R8
+	LEAQ       (R8)(DI*1), R8
 	MOVQ       R8, 32(R14)
-	TESTQ      R8, R8
+	MOVQ       64(R14), DI
+	ADDQ       $-1, DI
+	MOVQ       DI, 64(R14)
+	TESTQ      DI, DI
 	JGT        l1
 	VZEROUPPER
 	RET
@@ -15693,7 +17117,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·maximaAVX2x4x0x256(SB), $128-104
+TEXT ·maximaAVX2x4x0x256(SB), $160-104
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -15703,112 +17127,110 @@ TEXT ·maximaAVX2x4x0x256(SB), $128-104
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	MOVQ         ahead+80(FP), SI
-	MOVQ         SI, (R14)
-	MOVQ         blockBytes+40(FP), SI
-	MOVQ         gap+48(FP), DI
-	MOVQ         lift+72(FP), R8
-	VMOVQ        R8, X1
+	MOVQ         CX, (R14)
+	MOVQ         src+8(FP), CX
+	MOVQ         ahead+80(FP), DX
+	MOVQ         DX, 32(R14)
+	MOVQ         blockBytes+40(FP), DX
+	MOVQ         gap+48(FP), SI
+	MOVQ         lift+72(FP), DI
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         rows+24(FP), R8
-	MOVQ         R8, 32(R14)
+	MOVQ         rows+24(FP), DI
+	MOVQ         DI, 64(R14)
 
 l1:
-	MOVQ (R14), R8
-	MOVQ R8, AX
-	MOVQ blocks+32(FP), R8
-	MOVQ $+0, R9
-	MOVQ R8, 64(R14)
-	SUBQ $+8, R8
+	MOVQ 32(R14), DI
+	MOVQ DI, AX
+	MOVQ blocks+32(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, 96(R14)
+	SUBQ $+8, DI
 
 l2:
-	MOVQ       R8, R10
-	CMPQ       R9, R8
-	CMOVQLT    R9, R10
-	MOVQ       R10, R11
-	IMULQ      DI, R11
-	LEAQ       (R11)(DX*1), R11
-	LEAQ       (CX)(R10*4), R10
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	MOVQ       DI, R9
+	CMPQ       R8, DI
+	CMOVQLT    R8, R9
+	MOVQ       R9, R10
+	IMULQ      SI, R10
+	LEAQ       (R10)(CX*1), R10
+	MOVQ       (R14), R11
+	LEAQ       (R11)(R9*4), R9
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y1
+	VMOVDQU    (R10), Y1
 	VPXOR      Y0, Y1, Y1
-	VMOVDQU    32(R11), Y2
+	VMOVDQU    32(R10), Y2
 	VPXOR      Y0, Y2, Y2
 	VPMAXSD    Y2, Y1, Y1
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y2
+	VMOVDQU    64(R10), Y2
 	VPXOR      Y0, Y2, Y2
-	VMOVDQU    96(R11), Y3
+	VMOVDQU    96(R10), Y3
 	VPXOR      Y0, Y3, Y3
 	VPMAXSD    Y3, Y2, Y2
 	VPMAXSD    Y2, Y1, Y1
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l3:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y2
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y2
 	VPXOR      Y0, Y2, Y2
-	VMOVDQU    32(R11), Y3
+	VMOVDQU    160(R10), Y3
 	VPXOR      Y0, Y3, Y3
 	VPMAXSD    Y3, Y2, Y2
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y3
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y3
 	VPXOR      Y0, Y3, Y3
-	VMOVDQU    96(R11), Y4
+	VMOVDQU    224(R10), Y4
 	VPXOR      Y0, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
 	VPMAXSD    Y3, Y2, Y2
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y2, Y1, Y1
-	CMPQ       R11, R13
-	JLT        l3
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    32(R12), Y3
-	VPXOR      Y0, Y3, Y3
-	VPMAXSD    Y3, Y2, Y2
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    96(R12), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSD    Y4, Y3, Y3
-	VPMAXSD    Y3, Y2, Y2
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l3
 
 l4:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y3
+	VMOVDQU    (R10), Y2
+	VPXOR      Y0, Y2, Y2
+	VMOVDQU    32(R10), Y3
 	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R12), Y4
+	VPMAXSD    Y3, Y2, Y2
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    96(R10), Y4
 	VPXOR      Y0, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y4
+	VPMAXSD    Y3, Y2, Y2
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    160(R10), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R12), Y5
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    224(R10), Y5
 	VPXOR      Y0, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y3, Y2, Y2
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y2, Y1, Y1
+	CMPQ       R10, R12
 	JLT        l4
-	VSHUFPS    $0x88, Y2, Y1, Y3
-	VSHUFPS    $0xdd, Y2, Y1, Y1
-	VPMAXSD    Y1, Y3, Y1
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l3:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y2
 	VPXOR      Y0, Y2, Y2
@@ -15822,150 +17244,142 @@ l4:
 	VPXOR      Y0, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
 	VPMAXSD    Y3, Y2, Y2
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l5:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y3
 	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R11), Y4
+	VMOVDQU    160(R11), Y4
 	VPXOR      Y0, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R11), Y5
+	VMOVDQU    224(R11), Y5
 	VPXOR      Y0, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y3, Y2, Y2
-	CMPQ       R11, R13
-	JLT        l5
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R12), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSD    Y4, Y3, Y3
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R12), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSD    Y5, Y4, Y4
-	VPMAXSD    Y4, Y3, Y3
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l5
 
 l6:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y4
+	VMOVDQU    (R11), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(R11), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R12), Y5
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    96(R11), Y5
 	VPXOR      Y0, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y5
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R11), Y5
 	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R12), Y6
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R11), Y6
 	VPXOR      Y0, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y4, Y3, Y3
-	CMPQ       R12, R13
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y3, Y2, Y2
+	CMPQ       R11, R12
 	JLT        l6
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSD    Y2, Y4, Y2
+
+l5:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y2
+	VMOVDQU    (R10), Y2
 	VPXOR      Y0, Y2, Y2
-	VMOVDQU    32(R11), Y3
+	VMOVDQU    32(R10), Y3
 	VPXOR      Y0, Y3, Y3
 	VPMAXSD    Y3, Y2, Y2
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y3
+	VMOVDQU    64(R10), Y3
 	VPXOR      Y0, Y3, Y3
-	VMOVDQU    96(R11), Y4
+	VMOVDQU    96(R10), Y4
 	VPXOR      Y0, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
 	VPMAXSD    Y3, Y2, Y2
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l7:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y3
 	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R11), Y4
+	VMOVDQU    160(R10), Y4
 	VPXOR      Y0, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R11), Y5
+	VMOVDQU    224(R10), Y5
 	VPXOR      Y0, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y3, Y2, Y2
-	CMPQ       R11, R13
-	JLT        l7
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R12), Y4
-	VPXOR      Y0, Y4, Y4
-	VPMAXSD    Y4, Y3, Y3
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R12), Y5
-	VPXOR      Y0, Y5, Y5
-	VPMAXSD    Y5, Y4, Y4
-	VPMAXSD    Y4, Y3, Y3
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l7
 
 l8:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y4
+	VMOVDQU    (R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(R10), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R12), Y5
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    96(R10), Y5
 	VPXOR      Y0, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y5
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R10), Y5
 	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R12), Y6
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R10), Y6
 	VPXOR      Y0, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y4, Y3, Y3
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y3, Y2, Y2
+	CMPQ       R10, R12
 	JLT        l8
-	VSHUFPS    $0x88, Y3, Y2, Y4
-	VSHUFPS    $0xdd, Y3, Y2, Y2
-	VPMAXSD    Y2, Y4, Y2
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l7:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y3
 	VPXOR      Y0, Y3, Y3
@@ -15979,10 +17393,28 @@ l8:
 	VPXOR      Y0, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l9
 
-l9:
+l10:
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y4
 	VPXOR      Y0, Y4, Y4
@@ -15996,48 +17428,330 @@ l9:
 	VPXOR      Y0, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-	VPMAXSD    Y4, Y3, Y3
-	CMPQ       R11, R13
-	JLT        l9
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R11
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y4
-	VPXOR      Y0, Y4, Y4
-	VMOVDQU    32(R12), Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y5
 	VPXOR      Y0, Y5, Y5
-	VPMAXSD    Y5, Y4, Y4
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    96(R12), Y6
+	VMOVDQU    160(R11), Y6
 	VPXOR      Y0, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
-	VPMAXSD    Y5, Y4, Y4
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
-
-l10:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y5
-	VPXOR      Y0, Y5, Y5
-	VMOVDQU    32(R12), Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y6
 	VPXOR      Y0, Y6, Y6
-	VPMAXSD    Y6, Y5, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y6
-	VPXOR      Y0, Y6, Y6
-	VMOVDQU    96(R12), Y7
+	VMOVDQU    224(R11), Y7
 	VPXOR      Y0, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y5, Y4, Y4
-	CMPQ       R12, R11
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y4, Y3, Y3
+	CMPQ       R11, R12
 	JLT        l10
+
+l9:
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y2
+	VPXOR      Y0, Y2, Y2
+	VMOVDQU    32(R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VPMAXSD    Y3, Y2, Y2
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    96(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	VPMAXSD    Y3, Y2, Y2
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    160(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    224(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	VPMAXSD    Y3, Y2, Y2
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l11
+
+l12:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    96(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y3, Y2, Y2
+	CMPQ       R10, R12
+	JLT        l12
+
+l11:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    96(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l13
+
+l14:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    32(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    160(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    224(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y4, Y3, Y3
+	CMPQ       R11, R12
+	JLT        l14
+
+l13:
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    96(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l15
+
+l16:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    32(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    160(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    224(R10), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y4, Y3, Y3
+	CMPQ       R10, R12
+	JLT        l16
+
+l15:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R10
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    32(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    160(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    224(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	CMPQ       R11, R10
+	JGE        l17
+
+l18:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    32(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    96(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    160(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VMOVDQU    224(R11), Y8
+	VPXOR      Y0, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	VPMAXSD    Y5, Y4, Y4
+	CMPQ       R11, R10
+	JLT        l18
+
+l17:
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMAXSD    Y3, Y5, Y3
@@ -16047,23 +17761,25 @@ l10:
 	VPERM2I128 $0x20, Y2, Y1, Y3
 	VPERM2I128 $0x31, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVDQU    Y1, (R10)
-	ADDQ       $+8, R9
-	MOVQ       64(R14), R10
-	CMPQ       R9, R10
+	VMOVDQU    Y1, (R9)
+	ADDQ       $+8, R8
+	MOVQ       96(R14), R9
+	CMPQ       R8, R9
 	JLT        l2
-	MOVQ       dstStride+56(FP), R8
-	LEAQ       (CX)(R8*1), CX
-	MOVQ       srcStride+64(FP), R8
-	LEAQ       (DX)(R8*1), DX
-	MOVQ       aheadStride+96(FP), R8
-	MOVQ       (R14), R9
-	LEAQ       (R9)(R8*1), R9
-	MOVQ       R9, (R14)
+	MOVQ       dstStride+56(FP), DI
+	MOVQ       (R14), R8
+	LEAQ       (R8)(DI*1), R8
+	MOVQ       R8, (R14)
+	MOVQ       srcStride+64(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	MOVQ       aheadStride+96(FP), DI
 	MOVQ       32(R14), R8
-	ADDQ       $-1, R8
+	LEAQ       (R8)(DI*1), R8
 	MOVQ       R8, 32(R14)
-	TESTQ      R8, R8
+	MOVQ       64(R14), DI
+	ADDQ       $-1, DI
+	MOVQ       DI, 64(R14)
+	TESTQ      DI, DI
 	JGT        l1
 	VZEROUPPER
 	RET
@@ -16840,7 +18556,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·maximaAVX2x4x1x256(SB), $128-104
+TEXT ·maximaAVX2x4x1x256(SB), $160-104
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -16860,144 +18576,142 @@ TEXT ·maximaAVX2x4x1x256(SB), $128-104
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	MOVQ         ahead+80(FP), SI
-	MOVQ         SI, (R14)
-	MOVQ         blockBytes+40(FP), SI
-	MOVQ         gap+48(FP), DI
-	MOVQ         lift+72(FP), R8
-	VMOVQ        R8, X4
+	MOVQ         CX, (R14)
+	MOVQ         src+8(FP), CX
+	MOVQ         ahead+80(FP), DX
+	MOVQ         DX, 32(R14)
+	MOVQ         blockBytes+40(FP), DX
+	MOVQ         gap+48(FP), SI
+	MOVQ         lift+72(FP), DI
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         rows+24(FP), R8
-	MOVQ         R8, 32(R14)
+	MOVQ         rows+24(FP), DI
+	MOVQ         DI, 64(R14)
 
 l1:
-	MOVQ (R14), R8
-	MOVQ R8, AX
-	MOVQ blocks+32(FP), R8
-	MOVQ $+0, R9
-	MOVQ R8, 64(R14)
-	SUBQ $+8, R8
+	MOVQ 32(R14), DI
+	MOVQ DI, AX
+	MOVQ blocks+32(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, 96(R14)
+	SUBQ $+8, DI
 
 l2:
-	MOVQ       R8, R10
-	CMPQ       R9, R8
-	CMOVQLT    R9, R10
-	MOVQ       R10, R11
-	IMULQ      DI, R11
-	LEAQ       (R11)(DX*1), R11
-	LEAQ       (CX)(R10*4), R10
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	MOVQ       DI, R9
+	CMPQ       R8, DI
+	CMOVQLT    R8, R9
+	MOVQ       R9, R10
+	IMULQ      SI, R10
+	LEAQ       (R10)(CX*1), R10
+	MOVQ       (R14), R11
+	LEAQ       (R11)(R9*4), R9
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y4
+	VMOVDQU    (R10), Y4
 	VPANDN     Y4, Y3, Y5
 	VPSIGND    Y4, Y5, Y4
 	VPADDD     Y4, Y2, Y4
-	VMOVDQU    32(R11), Y5
+	VMOVDQU    32(R10), Y5
 	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
 	VPADDD     Y5, Y2, Y5
 	VPMAXSD    Y5, Y4, Y4
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y5
+	VMOVDQU    64(R10), Y5
 	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
 	VPADDD     Y5, Y2, Y5
-	VMOVDQU    96(R11), Y6
+	VMOVDQU    96(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPADDD     Y6, Y2, Y6
 	VPMAXSD    Y6, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l3:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y5
 	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
 	VPADDD     Y5, Y2, Y5
-	VMOVDQU    32(R11), Y6
+	VMOVDQU    160(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPADDD     Y6, Y2, Y6
 	VPMAXSD    Y6, Y5, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPADDD     Y6, Y2, Y6
-	VMOVDQU    96(R11), Y7
+	VMOVDQU    224(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPADDD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y5, Y4, Y4
-	CMPQ       R11, R13
-	JLT        l3
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y5
-	VPANDN     Y5, Y3, Y6
-	VPSIGND    Y5, Y6, Y5
-	VPADDD     Y5, Y2, Y5
-	VMOVDQU    32(R12), Y6
-	VPANDN     Y6, Y3, Y7
-	VPSIGND    Y6, Y7, Y6
-	VPADDD     Y6, Y2, Y6
-	VPMAXSD    Y6, Y5, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y6
-	VPANDN     Y6, Y3, Y7
-	VPSIGND    Y6, Y7, Y6
-	VPADDD     Y6, Y2, Y6
-	VMOVDQU    96(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPADDD     Y7, Y2, Y7
-	VPMAXSD    Y7, Y6, Y6
-	VPMAXSD    Y6, Y5, Y5
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l3
 
 l4:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
+	VMOVDQU    (R10), Y5
+	VPANDN     Y5, Y3, Y6
+	VPSIGND    Y5, Y6, Y5
+	VPADDD     Y5, Y2, Y5
+	VMOVDQU    32(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPADDD     Y6, Y2, Y6
-	VMOVDQU    32(R12), Y7
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    96(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPADDD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    160(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPADDD     Y7, Y2, Y7
-	VMOVDQU    96(R12), Y8
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    224(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPADDD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y6, Y5, Y5
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y5, Y4, Y4
+	CMPQ       R10, R12
 	JLT        l4
-	VSHUFPS    $0x88, Y5, Y4, Y6
-	VSHUFPS    $0xdd, Y5, Y4, Y4
-	VPMAXSD    Y4, Y6, Y4
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l3:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y5
 	VPANDN     Y5, Y3, Y6
@@ -17019,206 +18733,198 @@ l4:
 	VPADDD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l5:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPADDD     Y6, Y2, Y6
-	VMOVDQU    32(R11), Y7
+	VMOVDQU    160(R11), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPADDD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPADDD     Y7, Y2, Y7
-	VMOVDQU    96(R11), Y8
+	VMOVDQU    224(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPADDD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y6, Y5, Y5
-	CMPQ       R11, R13
-	JLT        l5
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
-	VPANDN     Y6, Y3, Y7
-	VPSIGND    Y6, Y7, Y6
-	VPADDD     Y6, Y2, Y6
-	VMOVDQU    32(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPADDD     Y7, Y2, Y7
-	VPMAXSD    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPADDD     Y7, Y2, Y7
-	VMOVDQU    96(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGND    Y8, Y9, Y8
-	VPADDD     Y8, Y2, Y8
-	VPMAXSD    Y8, Y7, Y7
-	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l5
 
 l6:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
+	VMOVDQU    (R11), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    32(R11), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPADDD     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    96(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPADDD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    160(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPADDD     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    224(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGND    Y9, Y10, Y9
 	VPADDD     Y9, Y2, Y9
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y7, Y6, Y6
-	CMPQ       R12, R13
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R11, R12
 	JLT        l6
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VPMAXSD    Y5, Y7, Y5
+
+l5:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y5
+	VMOVDQU    (R10), Y5
 	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
 	VPADDD     Y5, Y2, Y5
-	VMOVDQU    32(R11), Y6
+	VMOVDQU    32(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPADDD     Y6, Y2, Y6
 	VPMAXSD    Y6, Y5, Y5
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y6
+	VMOVDQU    64(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPADDD     Y6, Y2, Y6
-	VMOVDQU    96(R11), Y7
+	VMOVDQU    96(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPADDD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l7:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPADDD     Y6, Y2, Y6
-	VMOVDQU    32(R11), Y7
+	VMOVDQU    160(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPADDD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPADDD     Y7, Y2, Y7
-	VMOVDQU    96(R11), Y8
+	VMOVDQU    224(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPADDD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y6, Y5, Y5
-	CMPQ       R11, R13
-	JLT        l7
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
-	VPANDN     Y6, Y3, Y7
-	VPSIGND    Y6, Y7, Y6
-	VPADDD     Y6, Y2, Y6
-	VMOVDQU    32(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPADDD     Y7, Y2, Y7
-	VPMAXSD    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPADDD     Y7, Y2, Y7
-	VMOVDQU    96(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGND    Y8, Y9, Y8
-	VPADDD     Y8, Y2, Y8
-	VPMAXSD    Y8, Y7, Y7
-	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l7
 
 l8:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
+	VMOVDQU    (R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    32(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPADDD     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    96(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPADDD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPADDD     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGND    Y9, Y10, Y9
 	VPADDD     Y9, Y2, Y9
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y7, Y6, Y6
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R10, R12
 	JLT        l8
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VPMAXSD    Y5, Y7, Y5
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l7:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y6
 	VPANDN     Y6, Y3, Y7
@@ -17240,10 +18946,36 @@ l8:
 	VPADDD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    160(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    224(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l9
 
-l9:
+l10:
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y7
 	VPANDN     Y7, Y3, Y8
@@ -17265,64 +18997,466 @@ l9:
 	VPADDD     Y9, Y2, Y9
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-	VPMAXSD    Y7, Y6, Y6
-	CMPQ       R11, R13
-	JLT        l9
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R11
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPADDD     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPADDD     Y8, Y2, Y8
-	VPMAXSD    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGND    Y8, Y9, Y8
-	VPADDD     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
+	VMOVDQU    160(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGND    Y9, Y10, Y9
 	VPADDD     Y9, Y2, Y9
 	VPMAXSD    Y9, Y8, Y8
-	VPMAXSD    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
-
-l10:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGND    Y8, Y9, Y8
-	VPADDD     Y8, Y2, Y8
-	VMOVDQU    32(R12), Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGND    Y9, Y10, Y9
 	VPADDD     Y9, Y2, Y9
-	VPMAXSD    Y9, Y8, Y8
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y9
-	VPANDN     Y9, Y3, Y10
-	VPSIGND    Y9, Y10, Y9
-	VPADDD     Y9, Y2, Y9
-	VMOVDQU    96(R12), Y10
+	VMOVDQU    224(R11), Y10
 	VPANDN     Y10, Y3, Y11
 	VPSIGND    Y10, Y11, Y10
 	VPADDD     Y10, Y2, Y10
 	VPMAXSD    Y10, Y9, Y9
 	VPMAXSD    Y9, Y8, Y8
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y8, Y7, Y7
-	CMPQ       R12, R11
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y7, Y6, Y6
+	CMPQ       R11, R12
 	JLT        l10
+
+l9:
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSD    Y5, Y7, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSD    Y4, Y6, Y4
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y5
+	VPANDN     Y5, Y3, Y6
+	VPSIGND    Y5, Y6, Y5
+	VPADDD     Y5, Y2, Y5
+	VMOVDQU    32(R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    96(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y7, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    160(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    224(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l11
+
+l12:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    32(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    96(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R10, R12
+	JLT        l12
+
+l11:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    32(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    96(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    160(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    224(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l13
+
+l14:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    32(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    96(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPADDD     Y10, Y2, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y7, Y6, Y6
+	CMPQ       R11, R12
+	JLT        l14
+
+l13:
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSD    Y5, Y7, Y5
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VMOVDQU    32(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    96(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l15
+
+l16:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    32(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    96(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    160(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VMOVDQU    224(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPADDD     Y10, Y2, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y7, Y6, Y6
+	CMPQ       R10, R12
+	JLT        l16
+
+l15:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R10
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPADDD     Y7, Y2, Y7
+	VMOVDQU    32(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    96(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPADDD     Y10, Y2, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	CMPQ       R11, R10
+	JGE        l17
+
+l18:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VMOVDQU    32(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VMOVDQU    96(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPADDD     Y10, Y2, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y9, Y8, Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPADDD     Y9, Y2, Y9
+	VMOVDQU    160(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPADDD     Y10, Y2, Y10
+	VPMAXSD    Y10, Y9, Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPADDD     Y10, Y2, Y10
+	VMOVDQU    224(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGND    Y11, Y12, Y11
+	VPADDD     Y11, Y2, Y11
+	VPMAXSD    Y11, Y10, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y9, Y8, Y8
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	VPMAXSD    Y8, Y7, Y7
+	CMPQ       R11, R10
+	JLT        l18
+
+l17:
 	VSHUFPS    $0x88, Y7, Y6, Y8
 	VSHUFPS    $0xdd, Y7, Y6, Y6
 	VPMAXSD    Y6, Y8, Y6
@@ -17334,23 +19468,25 @@ l10:
 	VPMAXSD    Y4, Y6, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
-	VMOVDQU    Y4, (R10)
-	ADDQ       $+8, R9
-	MOVQ       64(R14), R10
-	CMPQ       R9, R10
+	VMOVDQU    Y4, (R9)
+	ADDQ       $+8, R8
+	MOVQ       96(R14), R9
+	CMPQ       R8, R9
 	JLT        l2
-	MOVQ       dstStride+56(FP), R8
-	LEAQ       (CX)(R8*1), CX
-	MOVQ       srcStride+64(FP), R8
-	LEAQ       (DX)(R8*1), DX
-	MOVQ       aheadStride+96(FP), R8
-	MOVQ       (R14), R9
-	LEAQ       (R9)(R8*1), R9
-	MOVQ       R9, (R14)
+	MOVQ       dstStride+56(FP), DI
+	MOVQ       (R14), R8
+	LEAQ       (R8)(DI*1), R8
+	MOVQ       R8, (R14)
+	MOVQ       srcStride+64(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	MOVQ       aheadStride+96(FP), DI
 	MOVQ       32(R14), R8
-	ADDQ       $-1, R8
+	LEAQ       (R8)(DI*1), R8
 	MOVQ       R8, 32(R14)
-	TESTQ      R8, R8
+	MOVQ       64(R14), DI
+	ADDQ       $-1, DI
+	MOVQ       DI, 64(R14)
+	TESTQ      DI, DI
 	JGT        l1
 	VZEROUPPER
 	RET
@@ -18127,7 +20263,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·maximaAVX2x4x2x256(SB), $128-104
+TEXT ·maximaAVX2x4x2x256(SB), $160-104
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -18147,144 +20283,142 @@ TEXT ·maximaAVX2x4x2x256(SB), $128-104
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	MOVQ         ahead+80(FP), SI
-	MOVQ         SI, (R14)
-	MOVQ         blockBytes+40(FP), SI
-	MOVQ         gap+48(FP), DI
-	MOVQ         lift+72(FP), R8
-	VMOVQ        R8, X4
+	MOVQ         CX, (R14)
+	MOVQ         src+8(FP), CX
+	MOVQ         ahead+80(FP), DX
+	MOVQ         DX, 32(R14)
+	MOVQ         blockBytes+40(FP), DX
+	MOVQ         gap+48(FP), SI
+	MOVQ         lift+72(FP), DI
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         rows+24(FP), R8
-	MOVQ         R8, 32(R14)
+	MOVQ         rows+24(FP), DI
+	MOVQ         DI, 64(R14)
 
 l1:
-	MOVQ (R14), R8
-	MOVQ R8, AX
-	MOVQ blocks+32(FP), R8
-	MOVQ $+0, R9
-	MOVQ R8, 64(R14)
-	SUBQ $+8, R8
+	MOVQ 32(R14), DI
+	MOVQ DI, AX
+	MOVQ blocks+32(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, 96(R14)
+	SUBQ $+8, DI
 
 l2:
-	MOVQ       R8, R10
-	CMPQ       R9, R8
-	CMOVQLT    R9, R10
-	MOVQ       R10, R11
-	IMULQ      DI, R11
-	LEAQ       (R11)(DX*1), R11
-	LEAQ       (CX)(R10*4), R10
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	MOVQ       DI, R9
+	CMPQ       R8, DI
+	CMOVQLT    R8, R9
+	MOVQ       R9, R10
+	IMULQ      SI, R10
+	LEAQ       (R10)(CX*1), R10
+	MOVQ       (R14), R11
+	LEAQ       (R11)(R9*4), R9
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y4
+	VMOVDQU    (R10), Y4
 	VPANDN     Y4, Y3, Y5
 	VPSIGND    Y4, Y5, Y4
 	VPSUBD     Y4, Y2, Y4
-	VMOVDQU    32(R11), Y5
+	VMOVDQU    32(R10), Y5
 	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
 	VPSUBD     Y5, Y2, Y5
 	VPMAXSD    Y5, Y4, Y4
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y5
+	VMOVDQU    64(R10), Y5
 	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
 	VPSUBD     Y5, Y2, Y5
-	VMOVDQU    96(R11), Y6
+	VMOVDQU    96(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPSUBD     Y6, Y2, Y6
 	VPMAXSD    Y6, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l3:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y5
 	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
 	VPSUBD     Y5, Y2, Y5
-	VMOVDQU    32(R11), Y6
+	VMOVDQU    160(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPSUBD     Y6, Y2, Y6
 	VPMAXSD    Y6, Y5, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPSUBD     Y6, Y2, Y6
-	VMOVDQU    96(R11), Y7
+	VMOVDQU    224(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPSUBD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y5, Y4, Y4
-	CMPQ       R11, R13
-	JLT        l3
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y5
-	VPANDN     Y5, Y3, Y6
-	VPSIGND    Y5, Y6, Y5
-	VPSUBD     Y5, Y2, Y5
-	VMOVDQU    32(R12), Y6
-	VPANDN     Y6, Y3, Y7
-	VPSIGND    Y6, Y7, Y6
-	VPSUBD     Y6, Y2, Y6
-	VPMAXSD    Y6, Y5, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y6
-	VPANDN     Y6, Y3, Y7
-	VPSIGND    Y6, Y7, Y6
-	VPSUBD     Y6, Y2, Y6
-	VMOVDQU    96(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPSUBD     Y7, Y2, Y7
-	VPMAXSD    Y7, Y6, Y6
-	VPMAXSD    Y6, Y5, Y5
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l3
 
 l4:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
+	VMOVDQU    (R10), Y5
+	VPANDN     Y5, Y3, Y6
+	VPSIGND    Y5, Y6, Y5
+	VPSUBD     Y5, Y2, Y5
+	VMOVDQU    32(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPSUBD     Y6, Y2, Y6
-	VMOVDQU    32(R12), Y7
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    96(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPSUBD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    160(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPSUBD     Y7, Y2, Y7
-	VMOVDQU    96(R12), Y8
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    224(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPSUBD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y6, Y5, Y5
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y5, Y4, Y4
+	CMPQ       R10, R12
 	JLT        l4
-	VSHUFPS    $0x88, Y5, Y4, Y6
-	VSHUFPS    $0xdd, Y5, Y4, Y4
-	VPMAXSD    Y4, Y6, Y4
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l3:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y5
 	VPANDN     Y5, Y3, Y6
@@ -18306,206 +20440,198 @@ l4:
 	VPSUBD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l5:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPSUBD     Y6, Y2, Y6
-	VMOVDQU    32(R11), Y7
+	VMOVDQU    160(R11), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPSUBD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPSUBD     Y7, Y2, Y7
-	VMOVDQU    96(R11), Y8
+	VMOVDQU    224(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPSUBD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y6, Y5, Y5
-	CMPQ       R11, R13
-	JLT        l5
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
-	VPANDN     Y6, Y3, Y7
-	VPSIGND    Y6, Y7, Y6
-	VPSUBD     Y6, Y2, Y6
-	VMOVDQU    32(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPSUBD     Y7, Y2, Y7
-	VPMAXSD    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPSUBD     Y7, Y2, Y7
-	VMOVDQU    96(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGND    Y8, Y9, Y8
-	VPSUBD     Y8, Y2, Y8
-	VPMAXSD    Y8, Y7, Y7
-	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l5
 
 l6:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
+	VMOVDQU    (R11), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    32(R11), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPSUBD     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    96(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPSUBD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    160(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPSUBD     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    224(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGND    Y9, Y10, Y9
 	VPSUBD     Y9, Y2, Y9
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y7, Y6, Y6
-	CMPQ       R12, R13
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R11, R12
 	JLT        l6
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VPMAXSD    Y5, Y7, Y5
+
+l5:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y5
+	VMOVDQU    (R10), Y5
 	VPANDN     Y5, Y3, Y6
 	VPSIGND    Y5, Y6, Y5
 	VPSUBD     Y5, Y2, Y5
-	VMOVDQU    32(R11), Y6
+	VMOVDQU    32(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPSUBD     Y6, Y2, Y6
 	VPMAXSD    Y6, Y5, Y5
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y6
+	VMOVDQU    64(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPSUBD     Y6, Y2, Y6
-	VMOVDQU    96(R11), Y7
+	VMOVDQU    96(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPSUBD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
 	VPMAXSD    Y6, Y5, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-
-l7:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
 	VPANDN     Y6, Y3, Y7
 	VPSIGND    Y6, Y7, Y6
 	VPSUBD     Y6, Y2, Y6
-	VMOVDQU    32(R11), Y7
+	VMOVDQU    160(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPSUBD     Y7, Y2, Y7
 	VPMAXSD    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPSUBD     Y7, Y2, Y7
-	VMOVDQU    96(R11), Y8
+	VMOVDQU    224(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPSUBD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y6, Y5, Y5
-	CMPQ       R11, R13
-	JLT        l7
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
-	VPANDN     Y6, Y3, Y7
-	VPSIGND    Y6, Y7, Y6
-	VPSUBD     Y6, Y2, Y6
-	VMOVDQU    32(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPSUBD     Y7, Y2, Y7
-	VPMAXSD    Y7, Y6, Y6
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPSUBD     Y7, Y2, Y7
-	VMOVDQU    96(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGND    Y8, Y9, Y8
-	VPSUBD     Y8, Y2, Y8
-	VPMAXSD    Y8, Y7, Y7
-	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l7
 
 l8:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
+	VMOVDQU    (R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    32(R10), Y7
 	VPANDN     Y7, Y3, Y8
 	VPSIGND    Y7, Y8, Y7
 	VPSUBD     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    96(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPSUBD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPSUBD     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGND    Y9, Y10, Y9
 	VPSUBD     Y9, Y2, Y9
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y7, Y6, Y6
-	CMPQ       R12, R13
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R10, R12
 	JLT        l8
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VPMAXSD    Y5, Y7, Y5
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+
+l7:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y6
 	VPANDN     Y6, Y3, Y7
@@ -18527,10 +20653,36 @@ l8:
 	VPSUBD     Y8, Y2, Y8
 	VPMAXSD    Y8, Y7, Y7
 	VPMAXSD    Y7, Y6, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    160(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    224(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l9
 
-l9:
+l10:
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y7
 	VPANDN     Y7, Y3, Y8
@@ -18552,64 +20704,466 @@ l9:
 	VPSUBD     Y9, Y2, Y9
 	VPMAXSD    Y9, Y8, Y8
 	VPMAXSD    Y8, Y7, Y7
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-	VPMAXSD    Y7, Y6, Y6
-	CMPQ       R11, R13
-	JLT        l9
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R11
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y7
-	VPANDN     Y7, Y3, Y8
-	VPSIGND    Y7, Y8, Y7
-	VPSUBD     Y7, Y2, Y7
-	VMOVDQU    32(R12), Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
 	VPANDN     Y8, Y3, Y9
 	VPSIGND    Y8, Y9, Y8
 	VPSUBD     Y8, Y2, Y8
-	VPMAXSD    Y8, Y7, Y7
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGND    Y8, Y9, Y8
-	VPSUBD     Y8, Y2, Y8
-	VMOVDQU    96(R12), Y9
+	VMOVDQU    160(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGND    Y9, Y10, Y9
 	VPSUBD     Y9, Y2, Y9
 	VPMAXSD    Y9, Y8, Y8
-	VPMAXSD    Y8, Y7, Y7
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
-
-l10:
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y8
-	VPANDN     Y8, Y3, Y9
-	VPSIGND    Y8, Y9, Y8
-	VPSUBD     Y8, Y2, Y8
-	VMOVDQU    32(R12), Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
 	VPANDN     Y9, Y3, Y10
 	VPSIGND    Y9, Y10, Y9
 	VPSUBD     Y9, Y2, Y9
-	VPMAXSD    Y9, Y8, Y8
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y9
-	VPANDN     Y9, Y3, Y10
-	VPSIGND    Y9, Y10, Y9
-	VPSUBD     Y9, Y2, Y9
-	VMOVDQU    96(R12), Y10
+	VMOVDQU    224(R11), Y10
 	VPANDN     Y10, Y3, Y11
 	VPSIGND    Y10, Y11, Y10
 	VPSUBD     Y10, Y2, Y10
 	VPMAXSD    Y10, Y9, Y9
 	VPMAXSD    Y9, Y8, Y8
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
 	VPMAXSD    Y8, Y7, Y7
-	CMPQ       R12, R11
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y7, Y6, Y6
+	CMPQ       R11, R12
 	JLT        l10
+
+l9:
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSD    Y5, Y7, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSD    Y4, Y6, Y4
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y5
+	VPANDN     Y5, Y3, Y6
+	VPSIGND    Y5, Y6, Y5
+	VPSUBD     Y5, Y2, Y5
+	VMOVDQU    32(R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    96(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y7, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    160(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    224(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l11
+
+l12:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    32(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    96(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y6, Y5, Y5
+	CMPQ       R10, R12
+	JLT        l12
+
+l11:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    32(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    96(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    160(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    224(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l13
+
+l14:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    32(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    96(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPSUBD     Y10, Y2, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y7, Y6, Y6
+	CMPQ       R11, R12
+	JLT        l14
+
+l13:
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VPMAXSD    Y5, Y7, Y5
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VMOVDQU    32(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    96(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y7, Y6, Y6
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l15
+
+l16:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    32(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    96(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    160(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VMOVDQU    224(R10), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPSUBD     Y10, Y2, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPMAXSD    Y7, Y6, Y6
+	CMPQ       R10, R12
+	JLT        l16
+
+l15:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R10
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y7
+	VPANDN     Y7, Y3, Y8
+	VPSIGND    Y7, Y8, Y7
+	VPSUBD     Y7, Y2, Y7
+	VMOVDQU    32(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    96(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPSUBD     Y10, Y2, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y9, Y8, Y8
+	VPMAXSD    Y8, Y7, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	CMPQ       R11, R10
+	JGE        l17
+
+l18:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VMOVDQU    32(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VPMAXSD    Y9, Y8, Y8
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VMOVDQU    96(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPSUBD     Y10, Y2, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y9, Y8, Y8
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y9
+	VPANDN     Y9, Y3, Y10
+	VPSIGND    Y9, Y10, Y9
+	VPSUBD     Y9, Y2, Y9
+	VMOVDQU    160(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPSUBD     Y10, Y2, Y10
+	VPMAXSD    Y10, Y9, Y9
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPSUBD     Y10, Y2, Y10
+	VMOVDQU    224(R11), Y11
+	VPANDN     Y11, Y3, Y12
+	VPSIGND    Y11, Y12, Y11
+	VPSUBD     Y11, Y2, Y11
+	VPMAXSD    Y11, Y10, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y9, Y8, Y8
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	VPMAXSD    Y8, Y7, Y7
+	CMPQ       R11, R10
+	JLT        l18
+
+l17:
 	VSHUFPS    $0x88, Y7, Y6, Y8
 	VSHUFPS    $0xdd, Y7, Y6, Y6
 	VPMAXSD    Y6, Y8, Y6
@@ -18621,23 +21175,25 @@ l10:
 	VPMAXSD    Y4, Y6, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
-	VMOVDQU    Y4, (R10)
-	ADDQ       $+8, R9
-	MOVQ       64(R14), R10
-	CMPQ       R9, R10
+	VMOVDQU    Y4, (R9)
+	ADDQ       $+8, R8
+	MOVQ       96(R14), R9
+	CMPQ       R8, R9
 	JLT        l2
-	MOVQ       dstStride+56(FP), R8
-	LEAQ       (CX)(R8*1), CX
-	MOVQ       srcStride+64(FP), R8
-	LEAQ       (DX)(R8*1), DX
-	MOVQ       aheadStride+96(FP), R8
-	MOVQ       (R14), R9
-	LEAQ       (R9)(R8*1), R9
-	MOVQ       R9, (R14)
+	MOVQ       dstStride+56(FP), DI
+	MOVQ       (R14), R8
+	LEAQ       (R8)(DI*1), R8
+	MOVQ       R8, (R14)
+	MOVQ       srcStride+64(FP), DI
+	LEAQ       (CX)(DI*1), CX
+	MOVQ       aheadStride+96(FP), DI
 	MOVQ       32(R14), R8
-	ADDQ       $-1, R8
+	LEAQ       (R8)(DI*1), R8
 	MOVQ       R8, 32(R14)
-	TESTQ      R8, R8
+	MOVQ       64(R14), DI
+	ADDQ       $-1, DI
+	MOVQ       DI, 64(R14)
+	TESTQ      DI, DI
 	JGT        l1
 	VZEROUPPER
 	RET
@@ -19086,7 +21642,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·maximaAVX2x8x0x256(SB), $128-104
+TEXT ·maximaAVX2x8x0x256(SB), $160-104
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -19096,55 +21652,125 @@ TEXT ·maximaAVX2x8x0x256(SB), $128-104
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	MOVQ         ahead+80(FP), SI
-	MOVQ         SI, (R14)
-	MOVQ         blockBytes+40(FP), SI
-	MOVQ         gap+48(FP), DI
-	MOVQ         lift+72(FP), R8
-	VMOVQ        R8, X1
+	MOVQ         CX, (R14)
+	MOVQ         src+8(FP), CX
+	MOVQ         ahead+80(FP), DX
+	MOVQ         DX, 32(R14)
+	MOVQ         blockBytes+40(FP), DX
+	MOVQ         gap+48(FP), SI
+	MOVQ         lift+72(FP), DI
+	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	MOVQ         rows+24(FP), R8
-	MOVQ         R8, 32(R14)
+	MOVQ         rows+24(FP), DI
+	MOVQ         DI, 64(R14)
 
 l1:
-	MOVQ (R14), R8
-	MOVQ R8, AX
-	MOVQ blocks+32(FP), R8
-	MOVQ $+0, R9
-	MOVQ R8, 64(R14)
-	SUBQ $+4, R8
+	MOVQ 32(R14), DI
+	MOVQ DI, AX
+	MOVQ blocks+32(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, 96(R14)
+	SUBQ $+4, DI
 
 l2:
-	MOVQ       R8, R10
-	CMPQ       R9, R8
-	CMOVQLT    R9, R10
-	MOVQ       R10, R11
-	IMULQ      DI, R11
-	LEAQ       (R11)(DX*1), R11
-	LEAQ       (CX)(R10*8), R10
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	MOVQ       DI, R9
+	CMPQ       R8, DI
+	CMOVQLT    R8, R9
+	MOVQ       R9, R10
+	IMULQ      SI, R10
+	LEAQ       (R10)(CX*1), R10
+	MOVQ       (R14), R11
+	LEAQ       (R11)(R9*8), R9
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y1
+	VMOVDQU    (R10), Y1
 	VPXOR      Y0, Y1, Y1
-	VMOVDQU    32(R11), Y2
+	VMOVDQU    32(R10), Y2
 	VPXOR      Y0, Y2, Y2
 	VPCMPGTQ   Y2, Y1, Y3
 	VBLENDVPD  Y3, Y1, Y2, Y1
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y2
+	VMOVDQU    64(R10), Y2
 	VPXOR      Y0, Y2, Y2
-	VMOVDQU    96(R11), Y3
+	VMOVDQU    96(R10), Y3
 	VPXOR      Y0, Y3, Y3
 	VPCMPGTQ   Y3, Y2, Y4
 	VBLENDVPD  Y4, Y2, Y3, Y2
 	VPCMPGTQ   Y2, Y1, Y3
 	VBLENDVPD  Y3, Y1, Y2, Y1
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y2
+	VPXOR      Y0, Y2, Y2
+	VMOVDQU    160(R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPD  Y4, Y2, Y3, Y2
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    224(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPD  Y4, Y2, Y3, Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l3
+
+l4:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y2
+	VPXOR      Y0, Y2, Y2
+	VMOVDQU    32(R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPD  Y4, Y2, Y3, Y2
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    96(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPD  Y4, Y2, Y3, Y2
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    160(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    224(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPD  Y4, Y2, Y3, Y2
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPD  Y3, Y1, Y2, Y1
+	CMPQ       R10, R12
+	JLT        l4
 
 l3:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y2
 	VPXOR      Y0, Y2, Y2
@@ -19161,82 +21787,32 @@ l3:
 	VBLENDVPD  Y5, Y3, Y4, Y3
 	VPCMPGTQ   Y3, Y2, Y4
 	VBLENDVPD  Y4, Y2, Y3, Y2
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-	VPCMPGTQ   Y2, Y1, Y3
-	VBLENDVPD  Y3, Y1, Y2, Y1
-	CMPQ       R11, R13
-	JLT        l3
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y2
-	VPXOR      Y0, Y2, Y2
-	VMOVDQU    32(R12), Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y3
 	VPXOR      Y0, Y3, Y3
-	VPCMPGTQ   Y3, Y2, Y4
-	VBLENDVPD  Y4, Y2, Y3, Y2
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y3
-	VPXOR      Y0, Y3, Y3
-	VMOVDQU    96(R12), Y4
+	VMOVDQU    160(R11), Y4
 	VPXOR      Y0, Y4, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    224(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
 	VPCMPGTQ   Y4, Y3, Y5
 	VBLENDVPD  Y5, Y3, Y4, Y3
 	VPCMPGTQ   Y3, Y2, Y4
 	VBLENDVPD  Y4, Y2, Y3, Y2
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l5
 
-l4:
-	PREFETCHT0  (AX)
-	VMOVDQU     (R12), Y3
-	VPXOR       Y0, Y3, Y3
-	VMOVDQU     32(R12), Y4
-	VPXOR       Y0, Y4, Y4
-	VPCMPGTQ    Y4, Y3, Y5
-	VBLENDVPD   Y5, Y3, Y4, Y3
-	PREFETCHT0  64(AX)
-	VMOVDQU     64(R12), Y4
-	VPXOR       Y0, Y4, Y4
-	VMOVDQU     96(R12), Y5
-	VPXOR       Y0, Y5, Y5
-	VPCMPGTQ    Y5, Y4, Y6
-	VBLENDVPD   Y6, Y4, Y5, Y4
-	VPCMPGTQ    Y4, Y3, Y5
-	VBLENDVPD   Y5, Y3, Y4, Y3
-	ADDQ        $+128, R12
-	LEAQ        (AX)(BX*8), AX
-	VPCMPGTQ    Y3, Y2, Y4
-	VBLENDVPD   Y4, Y2, Y3, Y2
-	CMPQ        R12, R13
-	JLT         l4
-	VPUNPCKLQDQ Y2, Y1, Y3
-	VPUNPCKHQDQ Y2, Y1, Y1
-	VPCMPGTQ    Y1, Y3, Y2
-	VBLENDVPD   Y2, Y3, Y1, Y1
-	LEAQ        (R11)(DI*1), R12
-	LEAQ        (R11)(SI*1), R13
-	PREFETCHT0  (AX)
-	VMOVDQU     (R11), Y2
-	VPXOR       Y0, Y2, Y2
-	VMOVDQU     32(R11), Y3
-	VPXOR       Y0, Y3, Y3
-	VPCMPGTQ    Y3, Y2, Y4
-	VBLENDVPD   Y4, Y2, Y3, Y2
-	PREFETCHT0  64(AX)
-	VMOVDQU     64(R11), Y3
-	VPXOR       Y0, Y3, Y3
-	VMOVDQU     96(R11), Y4
-	VPXOR       Y0, Y4, Y4
-	VPCMPGTQ    Y4, Y3, Y5
-	VBLENDVPD   Y5, Y3, Y4, Y3
-	VPCMPGTQ    Y3, Y2, Y4
-	VBLENDVPD   Y4, Y2, Y3, Y2
-	ADDQ        $+128, R11
-	LEAQ        (AX)(BX*8), AX
-
-l5:
+l6:
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y3
 	VPXOR      Y0, Y3, Y3
@@ -19253,56 +21829,214 @@ l5:
 	VBLENDVPD  Y6, Y4, Y5, Y4
 	VPCMPGTQ   Y4, Y3, Y5
 	VBLENDVPD  Y5, Y3, Y4, Y3
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
 	VPCMPGTQ   Y3, Y2, Y4
 	VBLENDVPD  Y4, Y2, Y3, Y2
-	CMPQ       R11, R13
-	JLT        l5
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R11
+	CMPQ       R11, R12
+	JLT        l6
+
+l5:
+	VPUNPCKLQDQ Y2, Y1, Y3
+	VPUNPCKHQDQ Y2, Y1, Y1
+	VPCMPGTQ    Y1, Y3, Y2
+	VBLENDVPD   Y2, Y3, Y1, Y1
+	LEAQ        (R10)(SI*1), R11
+	LEAQ        (R10)(DX*1), R12
+	PREFETCHT0  (AX)
+	VMOVDQU     (R10), Y2
+	VPXOR       Y0, Y2, Y2
+	VMOVDQU     32(R10), Y3
+	VPXOR       Y0, Y3, Y3
+	VPCMPGTQ    Y3, Y2, Y4
+	VBLENDVPD   Y4, Y2, Y3, Y2
+	PREFETCHT0  64(AX)
+	VMOVDQU     64(R10), Y3
+	VPXOR       Y0, Y3, Y3
+	VMOVDQU     96(R10), Y4
+	VPXOR       Y0, Y4, Y4
+	VPCMPGTQ    Y4, Y3, Y5
+	VBLENDVPD   Y5, Y3, Y4, Y3
+	VPCMPGTQ    Y3, Y2, Y4
+	VBLENDVPD   Y4, Y2, Y3, Y2
+	PREFETCHT0  128(AX)
+	VMOVDQU     128(R10), Y3
+	VPXOR       Y0, Y3, Y3
+	VMOVDQU     160(R10), Y4
+	VPXOR       Y0, Y4, Y4
+	VPCMPGTQ    Y4, Y3, Y5
+	VBLENDVPD   Y5, Y3, Y4, Y3
+	PREFETCHT0  192(AX)
+	VMOVDQU     192(R10), Y4
+	VPXOR       Y0, Y4, Y4
+	VMOVDQU     224(R10), Y5
+	VPXOR       Y0, Y5, Y5
+	VPCMPGTQ    Y5, Y4, Y6
+	VBLENDVPD   Y6, Y4, Y5, Y4
+	VPCMPGTQ    Y4, Y3, Y5
+	VBLENDVPD   Y5, Y3, Y4, Y3
+	VPCMPGTQ    Y3, Y2, Y4
+	VBLENDVPD   Y4, Y2, Y3, Y2
+	ADDQ        $+256, R10
+	MOVQ        BX, R13
+	SHLQ        $0x04, R13
+	LEAQ        (AX)(R13*1), AX
+	CMPQ        R10, R12
+	JGE         l7
+
+l8:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y3
+	VMOVDQU    (R10), Y3
 	VPXOR      Y0, Y3, Y3
-	VMOVDQU    32(R12), Y4
+	VMOVDQU    32(R10), Y4
 	VPXOR      Y0, Y4, Y4
 	VPCMPGTQ   Y4, Y3, Y5
 	VBLENDVPD  Y5, Y3, Y4, Y3
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y4
+	VMOVDQU    64(R10), Y4
 	VPXOR      Y0, Y4, Y4
-	VMOVDQU    96(R12), Y5
+	VMOVDQU    96(R10), Y5
 	VPXOR      Y0, Y5, Y5
 	VPCMPGTQ   Y5, Y4, Y6
 	VBLENDVPD  Y6, Y4, Y5, Y4
 	VPCMPGTQ   Y4, Y3, Y5
 	VBLENDVPD  Y5, Y3, Y4, Y3
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R10), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPD  Y4, Y2, Y3, Y2
+	CMPQ       R10, R12
+	JLT        l8
 
-l6:
-	PREFETCHT0  (AX)
-	VMOVDQU     (R12), Y4
-	VPXOR       Y0, Y4, Y4
-	VMOVDQU     32(R12), Y5
-	VPXOR       Y0, Y5, Y5
-	VPCMPGTQ    Y5, Y4, Y6
-	VBLENDVPD   Y6, Y4, Y5, Y4
-	PREFETCHT0  64(AX)
-	VMOVDQU     64(R12), Y5
-	VPXOR       Y0, Y5, Y5
-	VMOVDQU     96(R12), Y6
-	VPXOR       Y0, Y6, Y6
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	VPCMPGTQ    Y5, Y4, Y6
-	VBLENDVPD   Y6, Y4, Y5, Y4
-	ADDQ        $+128, R12
-	LEAQ        (AX)(BX*8), AX
-	VPCMPGTQ    Y4, Y3, Y5
-	VBLENDVPD   Y5, Y3, Y4, Y3
-	CMPQ        R12, R11
-	JLT         l6
+l7:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R10
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    32(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    96(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    160(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    224(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	CMPQ       R11, R10
+	JGE        l9
+
+l10:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y4
+	VPXOR      Y0, Y4, Y4
+	VMOVDQU    32(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    96(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    160(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y6
+	VPXOR      Y0, Y6, Y6
+	VMOVDQU    224(R11), Y7
+	VPXOR      Y0, Y7, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y3, Y4, Y3
+	CMPQ       R11, R10
+	JLT        l10
+
+l9:
 	VPUNPCKLQDQ Y3, Y2, Y4
 	VPUNPCKHQDQ Y3, Y2, Y2
 	VPCMPGTQ    Y2, Y4, Y3
@@ -19311,23 +22045,25 @@ l6:
 	VPERM2I128  $0x31, Y2, Y1, Y1
 	VPCMPGTQ    Y1, Y3, Y2
 	VBLENDVPD   Y2, Y3, Y1, Y1
-	VMOVDQU     Y1, (R10)
-	ADDQ        $+4, R9
-	MOVQ        64(R14), R10
-	CMPQ        R9, R10
+	VMOVDQU     Y1, (R9)
+	ADDQ        $+4, R8
+	MOVQ        96(R14), R9
+	CMPQ        R8, R9
 	JLT         l2
-	MOVQ        dstStride+56(FP), R8
-	LEAQ        (CX)(R8*1), CX
-	MOVQ        srcStride+64(FP), R8
-	LEAQ        (DX)(R8*1), DX
-	MOVQ        aheadStride+96(FP), R8
-	MOVQ        (R14), R9
-	LEAQ        (R9)(R8*1), R9
-	MOVQ        R9, (R14)
+	MOVQ        dstStride+56(FP), DI
+	MOVQ        (R14), R8
+	LEAQ        (R8)(DI*1), R8
+	MOVQ        R8, (R14)
+	MOVQ        srcStride+64(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	MOVQ        aheadStride+96(FP), DI
 	MOVQ        32(R14), R8
-	ADDQ        $-1, R8
+	LEAQ        (R8)(DI*1), R8
 	MOVQ        R8, 32(R14)
-	TESTQ       R8, R8
+	MOVQ        64(R14), DI
+	ADDQ        $-1, DI
+	MOVQ        DI, 64(R14)
+	TESTQ       DI, DI
 	JGT         l1
 	VZEROUPPER
 	RET
@@ -19930,7 +22666,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·maximaAVX2x8x1x256(SB), $128-104
+TEXT ·maximaAVX2x8x1x256(SB), $160-104
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -19950,52 +22686,54 @@ TEXT ·maximaAVX2x8x1x256(SB), $128-104
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	MOVQ         ahead+80(FP), SI
-	MOVQ         SI, (R14)
-	MOVQ         blockBytes+40(FP), SI
-	MOVQ         gap+48(FP), DI
-	MOVQ         lift+72(FP), R8
-	VMOVQ        R8, X4
+	MOVQ         CX, (R14)
+	MOVQ         src+8(FP), CX
+	MOVQ         ahead+80(FP), DX
+	MOVQ         DX, 32(R14)
+	MOVQ         blockBytes+40(FP), DX
+	MOVQ         gap+48(FP), SI
+	MOVQ         lift+72(FP), DI
+	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	MOVQ         rows+24(FP), R8
-	MOVQ         R8, 32(R14)
+	MOVQ         rows+24(FP), DI
+	MOVQ         DI, 64(R14)
 
 l1:
-	MOVQ (R14), R8
-	MOVQ R8, AX
-	MOVQ blocks+32(FP), R8
-	MOVQ $+0, R9
-	MOVQ R8, 64(R14)
-	SUBQ $+4, R8
+	MOVQ 32(R14), DI
+	MOVQ DI, AX
+	MOVQ blocks+32(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, 96(R14)
+	SUBQ $+4, DI
 
 l2:
-	MOVQ       R8, R10
-	CMPQ       R9, R8
-	CMOVQLT    R9, R10
-	MOVQ       R10, R11
-	IMULQ      DI, R11
-	LEAQ       (R11)(DX*1), R11
-	LEAQ       (CX)(R10*8), R10
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	MOVQ       DI, R9
+	CMPQ       R8, DI
+	CMOVQLT    R8, R9
+	MOVQ       R9, R10
+	IMULQ      SI, R10
+	LEAQ       (R10)(CX*1), R10
+	MOVQ       (R14), R11
+	LEAQ       (R11)(R9*8), R9
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y4
+	VMOVDQU    (R10), Y4
 	VPSUBQ     Y4, Y3, Y5
 	VBLENDVPD  Y4, Y5, Y4, Y4
 	VPADDQ     Y4, Y2, Y4
-	VMOVDQU    32(R11), Y5
+	VMOVDQU    32(R10), Y5
 	VPSUBQ     Y5, Y3, Y6
 	VBLENDVPD  Y5, Y6, Y5, Y5
 	VPADDQ     Y5, Y2, Y5
 	VPCMPGTQ   Y5, Y4, Y6
 	VBLENDVPD  Y6, Y4, Y5, Y4
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y5
+	VMOVDQU    64(R10), Y5
 	VPSUBQ     Y5, Y3, Y6
 	VBLENDVPD  Y5, Y6, Y5, Y5
 	VPADDQ     Y5, Y2, Y5
-	VMOVDQU    96(R11), Y6
+	VMOVDQU    96(R10), Y6
 	VPSUBQ     Y6, Y3, Y7
 	VBLENDVPD  Y6, Y7, Y6, Y6
 	VPADDQ     Y6, Y2, Y6
@@ -20003,10 +22741,102 @@ l2:
 	VBLENDVPD  Y7, Y5, Y6, Y5
 	VPCMPGTQ   Y5, Y4, Y6
 	VBLENDVPD  Y6, Y4, Y5, Y4
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y5
+	VPSUBQ     Y5, Y3, Y6
+	VBLENDVPD  Y5, Y6, Y5, Y5
+	VPADDQ     Y5, Y2, Y5
+	VMOVDQU    160(R10), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VMOVDQU    224(R10), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l3
+
+l4:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y5
+	VPSUBQ     Y5, Y3, Y6
+	VBLENDVPD  Y5, Y6, Y5, Y5
+	VPADDQ     Y5, Y2, Y5
+	VMOVDQU    32(R10), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VMOVDQU    96(R10), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VMOVDQU    160(R10), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VMOVDQU    224(R10), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	CMPQ       R10, R12
+	JLT        l4
 
 l3:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y5
 	VPSUBQ     Y5, Y3, Y6
@@ -20031,106 +22861,40 @@ l3:
 	VBLENDVPD  Y8, Y6, Y7, Y6
 	VPCMPGTQ   Y6, Y5, Y7
 	VBLENDVPD  Y7, Y5, Y6, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-	VPCMPGTQ   Y5, Y4, Y6
-	VBLENDVPD  Y6, Y4, Y5, Y4
-	CMPQ       R11, R13
-	JLT        l3
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y5
-	VPSUBQ     Y5, Y3, Y6
-	VBLENDVPD  Y5, Y6, Y5, Y5
-	VPADDQ     Y5, Y2, Y5
-	VMOVDQU    32(R12), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y6
 	VPSUBQ     Y6, Y3, Y7
 	VBLENDVPD  Y6, Y7, Y6, Y6
 	VPADDQ     Y6, Y2, Y6
-	VPCMPGTQ   Y6, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y6, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y6
-	VPSUBQ     Y6, Y3, Y7
-	VBLENDVPD  Y6, Y7, Y6, Y6
-	VPADDQ     Y6, Y2, Y6
-	VMOVDQU    96(R12), Y7
+	VMOVDQU    160(R11), Y7
 	VPSUBQ     Y7, Y3, Y8
 	VBLENDVPD  Y7, Y8, Y7, Y7
 	VPADDQ     Y7, Y2, Y7
 	VPCMPGTQ   Y7, Y6, Y8
 	VBLENDVPD  Y8, Y6, Y7, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VMOVDQU    224(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
 	VPCMPGTQ   Y6, Y5, Y7
 	VBLENDVPD  Y7, Y5, Y6, Y5
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l5
 
-l4:
-	PREFETCHT0  (AX)
-	VMOVDQU     (R12), Y6
-	VPSUBQ      Y6, Y3, Y7
-	VBLENDVPD   Y6, Y7, Y6, Y6
-	VPADDQ      Y6, Y2, Y6
-	VMOVDQU     32(R12), Y7
-	VPSUBQ      Y7, Y3, Y8
-	VBLENDVPD   Y7, Y8, Y7, Y7
-	VPADDQ      Y7, Y2, Y7
-	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y6
-	PREFETCHT0  64(AX)
-	VMOVDQU     64(R12), Y7
-	VPSUBQ      Y7, Y3, Y8
-	VBLENDVPD   Y7, Y8, Y7, Y7
-	VPADDQ      Y7, Y2, Y7
-	VMOVDQU     96(R12), Y8
-	VPSUBQ      Y8, Y3, Y9
-	VBLENDVPD   Y8, Y9, Y8, Y8
-	VPADDQ      Y8, Y2, Y8
-	VPCMPGTQ    Y8, Y7, Y9
-	VBLENDVPD   Y9, Y7, Y8, Y7
-	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y6
-	ADDQ        $+128, R12
-	LEAQ        (AX)(BX*8), AX
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	CMPQ        R12, R13
-	JLT         l4
-	VPUNPCKLQDQ Y5, Y4, Y6
-	VPUNPCKHQDQ Y5, Y4, Y4
-	VPCMPGTQ    Y4, Y6, Y5
-	VBLENDVPD   Y5, Y6, Y4, Y4
-	LEAQ        (R11)(DI*1), R12
-	LEAQ        (R11)(SI*1), R13
-	PREFETCHT0  (AX)
-	VMOVDQU     (R11), Y5
-	VPSUBQ      Y5, Y3, Y6
-	VBLENDVPD   Y5, Y6, Y5, Y5
-	VPADDQ      Y5, Y2, Y5
-	VMOVDQU     32(R11), Y6
-	VPSUBQ      Y6, Y3, Y7
-	VBLENDVPD   Y6, Y7, Y6, Y6
-	VPADDQ      Y6, Y2, Y6
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	PREFETCHT0  64(AX)
-	VMOVDQU     64(R11), Y6
-	VPSUBQ      Y6, Y3, Y7
-	VBLENDVPD   Y6, Y7, Y6, Y6
-	VPADDQ      Y6, Y2, Y6
-	VMOVDQU     96(R11), Y7
-	VPSUBQ      Y7, Y3, Y8
-	VBLENDVPD   Y7, Y8, Y7, Y7
-	VPADDQ      Y7, Y2, Y7
-	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y6
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	ADDQ        $+128, R11
-	LEAQ        (AX)(BX*8), AX
-
-l5:
+l6:
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y6
 	VPSUBQ     Y6, Y3, Y7
@@ -20155,31 +22919,123 @@ l5:
 	VBLENDVPD  Y9, Y7, Y8, Y7
 	VPCMPGTQ   Y7, Y6, Y8
 	VBLENDVPD  Y8, Y6, Y7, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VMOVDQU    160(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VMOVDQU    224(R11), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPADDQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
 	VPCMPGTQ   Y6, Y5, Y7
 	VBLENDVPD  Y7, Y5, Y6, Y5
-	CMPQ       R11, R13
-	JLT        l5
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R11
+	CMPQ       R11, R12
+	JLT        l6
+
+l5:
+	VPUNPCKLQDQ Y5, Y4, Y6
+	VPUNPCKHQDQ Y5, Y4, Y4
+	VPCMPGTQ    Y4, Y6, Y5
+	VBLENDVPD   Y5, Y6, Y4, Y4
+	LEAQ        (R10)(SI*1), R11
+	LEAQ        (R10)(DX*1), R12
+	PREFETCHT0  (AX)
+	VMOVDQU     (R10), Y5
+	VPSUBQ      Y5, Y3, Y6
+	VBLENDVPD   Y5, Y6, Y5, Y5
+	VPADDQ      Y5, Y2, Y5
+	VMOVDQU     32(R10), Y6
+	VPSUBQ      Y6, Y3, Y7
+	VBLENDVPD   Y6, Y7, Y6, Y6
+	VPADDQ      Y6, Y2, Y6
+	VPCMPGTQ    Y6, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y6, Y5
+	PREFETCHT0  64(AX)
+	VMOVDQU     64(R10), Y6
+	VPSUBQ      Y6, Y3, Y7
+	VBLENDVPD   Y6, Y7, Y6, Y6
+	VPADDQ      Y6, Y2, Y6
+	VMOVDQU     96(R10), Y7
+	VPSUBQ      Y7, Y3, Y8
+	VBLENDVPD   Y7, Y8, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VPCMPGTQ    Y7, Y6, Y8
+	VBLENDVPD   Y8, Y6, Y7, Y6
+	VPCMPGTQ    Y6, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y6, Y5
+	PREFETCHT0  128(AX)
+	VMOVDQU     128(R10), Y6
+	VPSUBQ      Y6, Y3, Y7
+	VBLENDVPD   Y6, Y7, Y6, Y6
+	VPADDQ      Y6, Y2, Y6
+	VMOVDQU     160(R10), Y7
+	VPSUBQ      Y7, Y3, Y8
+	VBLENDVPD   Y7, Y8, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VPCMPGTQ    Y7, Y6, Y8
+	VBLENDVPD   Y8, Y6, Y7, Y6
+	PREFETCHT0  192(AX)
+	VMOVDQU     192(R10), Y7
+	VPSUBQ      Y7, Y3, Y8
+	VBLENDVPD   Y7, Y8, Y7, Y7
+	VPADDQ      Y7, Y2, Y7
+	VMOVDQU     224(R10), Y8
+	VPSUBQ      Y8, Y3, Y9
+	VBLENDVPD   Y8, Y9, Y8, Y8
+	VPADDQ      Y8, Y2, Y8
+	VPCMPGTQ    Y8, Y7, Y9
+	VBLENDVPD   Y9, Y7, Y8, Y7
+	VPCMPGTQ    Y7, Y6, Y8
+	VBLENDVPD   Y8, Y6, Y7, Y6
+	VPCMPGTQ    Y6, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y6, Y5
+	ADDQ        $+256, R10
+	MOVQ        BX, R13
+	SHLQ        $0x04, R13
+	LEAQ        (AX)(R13*1), AX
+	CMPQ        R10, R12
+	JGE         l7
+
+l8:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
+	VMOVDQU    (R10), Y6
 	VPSUBQ     Y6, Y3, Y7
 	VBLENDVPD  Y6, Y7, Y6, Y6
 	VPADDQ     Y6, Y2, Y6
-	VMOVDQU    32(R12), Y7
+	VMOVDQU    32(R10), Y7
 	VPSUBQ     Y7, Y3, Y8
 	VBLENDVPD  Y7, Y8, Y7, Y7
 	VPADDQ     Y7, Y2, Y7
 	VPCMPGTQ   Y7, Y6, Y8
 	VBLENDVPD  Y8, Y6, Y7, Y6
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
+	VMOVDQU    64(R10), Y7
 	VPSUBQ     Y7, Y3, Y8
 	VBLENDVPD  Y7, Y8, Y7, Y7
 	VPADDQ     Y7, Y2, Y7
-	VMOVDQU    96(R12), Y8
+	VMOVDQU    96(R10), Y8
 	VPSUBQ     Y8, Y3, Y9
 	VBLENDVPD  Y8, Y9, Y8, Y8
 	VPADDQ     Y8, Y2, Y8
@@ -20187,40 +23043,162 @@ l5:
 	VBLENDVPD  Y9, Y7, Y8, Y7
 	VPCMPGTQ   Y7, Y6, Y8
 	VBLENDVPD  Y8, Y6, Y7, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPADDQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	CMPQ       R10, R12
+	JLT        l8
 
-l6:
-	PREFETCHT0  (AX)
-	VMOVDQU     (R12), Y7
-	VPSUBQ      Y7, Y3, Y8
-	VBLENDVPD   Y7, Y8, Y7, Y7
-	VPADDQ      Y7, Y2, Y7
-	VMOVDQU     32(R12), Y8
-	VPSUBQ      Y8, Y3, Y9
-	VBLENDVPD   Y8, Y9, Y8, Y8
-	VPADDQ      Y8, Y2, Y8
-	VPCMPGTQ    Y8, Y7, Y9
-	VBLENDVPD   Y9, Y7, Y8, Y7
-	PREFETCHT0  64(AX)
-	VMOVDQU     64(R12), Y8
-	VPSUBQ      Y8, Y3, Y9
-	VBLENDVPD   Y8, Y9, Y8, Y8
-	VPADDQ      Y8, Y2, Y8
-	VMOVDQU     96(R12), Y9
-	VPSUBQ      Y9, Y3, Y10
-	VBLENDVPD   Y9, Y10, Y9, Y9
-	VPADDQ      Y9, Y2, Y9
-	VPCMPGTQ    Y9, Y8, Y10
-	VBLENDVPD   Y10, Y8, Y9, Y8
-	VPCMPGTQ    Y8, Y7, Y9
-	VBLENDVPD   Y9, Y7, Y8, Y7
-	ADDQ        $+128, R12
-	LEAQ        (AX)(BX*8), AX
-	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y6
-	CMPQ        R12, R11
-	JLT         l6
+l7:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R10
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VMOVDQU    32(R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VMOVDQU    96(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VMOVDQU    160(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VMOVDQU    224(R11), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPADDQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	CMPQ       R11, R10
+	JGE        l9
+
+l10:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPADDQ     Y7, Y2, Y7
+	VMOVDQU    32(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VMOVDQU    96(R11), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPADDQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPADDQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPADDQ     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
+	VPSUBQ     Y10, Y3, Y11
+	VBLENDVPD  Y10, Y11, Y10, Y10
+	VPADDQ     Y10, Y2, Y10
+	VPCMPGTQ   Y10, Y9, Y11
+	VBLENDVPD  Y11, Y9, Y10, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	CMPQ       R11, R10
+	JLT        l10
+
+l9:
 	VPUNPCKLQDQ Y6, Y5, Y7
 	VPUNPCKHQDQ Y6, Y5, Y5
 	VPCMPGTQ    Y5, Y7, Y6
@@ -20233,23 +23211,25 @@ l6:
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
 	VBLENDVPD   Y5, Y1, Y4, Y4
-	VMOVDQU     Y4, (R10)
-	ADDQ        $+4, R9
-	MOVQ        64(R14), R10
-	CMPQ        R9, R10
+	VMOVDQU     Y4, (R9)
+	ADDQ        $+4, R8
+	MOVQ        96(R14), R9
+	CMPQ        R8, R9
 	JLT         l2
-	MOVQ        dstStride+56(FP), R8
-	LEAQ        (CX)(R8*1), CX
-	MOVQ        srcStride+64(FP), R8
-	LEAQ        (DX)(R8*1), DX
-	MOVQ        aheadStride+96(FP), R8
-	MOVQ        (R14), R9
-	LEAQ        (R9)(R8*1), R9
-	MOVQ        R9, (R14)
+	MOVQ        dstStride+56(FP), DI
+	MOVQ        (R14), R8
+	LEAQ        (R8)(DI*1), R8
+	MOVQ        R8, (R14)
+	MOVQ        srcStride+64(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	MOVQ        aheadStride+96(FP), DI
 	MOVQ        32(R14), R8
-	ADDQ        $-1, R8
+	LEAQ        (R8)(DI*1), R8
 	MOVQ        R8, 32(R14)
-	TESTQ       R8, R8
+	MOVQ        64(R14), DI
+	ADDQ        $-1, DI
+	MOVQ        DI, 64(R14)
+	TESTQ       DI, DI
 	JGT         l1
 	VZEROUPPER
 	RET
@@ -20852,7 +23832,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·maximaAVX2x8x2x256(SB), $128-104
+TEXT ·maximaAVX2x8x2x256(SB), $160-104
 	LEAQ         31(SP), R14
 	ANDQ         $-32, R14
 	MOVQ         codec+16(FP), AX
@@ -20872,52 +23852,54 @@ TEXT ·maximaAVX2x8x2x256(SB), $128-104
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	MOVQ         ahead+80(FP), SI
-	MOVQ         SI, (R14)
-	MOVQ         blockBytes+40(FP), SI
-	MOVQ         gap+48(FP), DI
-	MOVQ         lift+72(FP), R8
-	VMOVQ        R8, X4
+	MOVQ         CX, (R14)
+	MOVQ         src+8(FP), CX
+	MOVQ         ahead+80(FP), DX
+	MOVQ         DX, 32(R14)
+	MOVQ         blockBytes+40(FP), DX
+	MOVQ         gap+48(FP), SI
+	MOVQ         lift+72(FP), DI
+	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	MOVQ         rows+24(FP), R8
-	MOVQ         R8, 32(R14)
+	MOVQ         rows+24(FP), DI
+	MOVQ         DI, 64(R14)
 
 l1:
-	MOVQ (R14), R8
-	MOVQ R8, AX
-	MOVQ blocks+32(FP), R8
-	MOVQ $+0, R9
-	MOVQ R8, 64(R14)
-	SUBQ $+4, R8
+	MOVQ 32(R14), DI
+	MOVQ DI, AX
+	MOVQ blocks+32(FP), DI
+	MOVQ $+0, R8
+	MOVQ DI, 96(R14)
+	SUBQ $+4, DI
 
 l2:
-	MOVQ       R8, R10
-	CMPQ       R9, R8
-	CMOVQLT    R9, R10
-	MOVQ       R10, R11
-	IMULQ      DI, R11
-	LEAQ       (R11)(DX*1), R11
-	LEAQ       (CX)(R10*8), R10
-	LEAQ       (R11)(DI*1), R12
-	LEAQ       (R11)(SI*1), R13
+	MOVQ       DI, R9
+	CMPQ       R8, DI
+	CMOVQLT    R8, R9
+	MOVQ       R9, R10
+	IMULQ      SI, R10
+	LEAQ       (R10)(CX*1), R10
+	MOVQ       (R14), R11
+	LEAQ       (R11)(R9*8), R9
+	LEAQ       (R10)(SI*1), R11
+	LEAQ       (R10)(DX*1), R12
 	PREFETCHT0 (AX)
-	VMOVDQU    (R11), Y4
+	VMOVDQU    (R10), Y4
 	VPSUBQ     Y4, Y3, Y5
 	VBLENDVPD  Y4, Y5, Y4, Y4
 	VPSUBQ     Y4, Y2, Y4
-	VMOVDQU    32(R11), Y5
+	VMOVDQU    32(R10), Y5
 	VPSUBQ     Y5, Y3, Y6
 	VBLENDVPD  Y5, Y6, Y5, Y5
 	VPSUBQ     Y5, Y2, Y5
 	VPCMPGTQ   Y5, Y4, Y6
 	VBLENDVPD  Y6, Y4, Y5, Y4
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R11), Y5
+	VMOVDQU    64(R10), Y5
 	VPSUBQ     Y5, Y3, Y6
 	VBLENDVPD  Y5, Y6, Y5, Y5
 	VPSUBQ     Y5, Y2, Y5
-	VMOVDQU    96(R11), Y6
+	VMOVDQU    96(R10), Y6
 	VPSUBQ     Y6, Y3, Y7
 	VBLENDVPD  Y6, Y7, Y6, Y6
 	VPSUBQ     Y6, Y2, Y6
@@ -20925,10 +23907,102 @@ l2:
 	VBLENDVPD  Y7, Y5, Y6, Y5
 	VPCMPGTQ   Y5, Y4, Y6
 	VBLENDVPD  Y6, Y4, Y5, Y4
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y5
+	VPSUBQ     Y5, Y3, Y6
+	VBLENDVPD  Y5, Y6, Y5, Y5
+	VPSUBQ     Y5, Y2, Y5
+	VMOVDQU    160(R10), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VMOVDQU    224(R10), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R10, R12
+	JGE        l3
+
+l4:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R10), Y5
+	VPSUBQ     Y5, Y3, Y6
+	VBLENDVPD  Y5, Y6, Y5, Y5
+	VPSUBQ     Y5, Y2, Y5
+	VMOVDQU    32(R10), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R10), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VMOVDQU    96(R10), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VMOVDQU    160(R10), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VMOVDQU    224(R10), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y4
+	CMPQ       R10, R12
+	JLT        l4
 
 l3:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R12
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y5
 	VPSUBQ     Y5, Y3, Y6
@@ -20953,106 +24027,40 @@ l3:
 	VBLENDVPD  Y8, Y6, Y7, Y6
 	VPCMPGTQ   Y6, Y5, Y7
 	VBLENDVPD  Y7, Y5, Y6, Y5
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
-	VPCMPGTQ   Y5, Y4, Y6
-	VBLENDVPD  Y6, Y4, Y5, Y4
-	CMPQ       R11, R13
-	JLT        l3
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R13
-	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y5
-	VPSUBQ     Y5, Y3, Y6
-	VBLENDVPD  Y5, Y6, Y5, Y5
-	VPSUBQ     Y5, Y2, Y5
-	VMOVDQU    32(R12), Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y6
 	VPSUBQ     Y6, Y3, Y7
 	VBLENDVPD  Y6, Y7, Y6, Y6
 	VPSUBQ     Y6, Y2, Y6
-	VPCMPGTQ   Y6, Y5, Y7
-	VBLENDVPD  Y7, Y5, Y6, Y5
-	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y6
-	VPSUBQ     Y6, Y3, Y7
-	VBLENDVPD  Y6, Y7, Y6, Y6
-	VPSUBQ     Y6, Y2, Y6
-	VMOVDQU    96(R12), Y7
+	VMOVDQU    160(R11), Y7
 	VPSUBQ     Y7, Y3, Y8
 	VBLENDVPD  Y7, Y8, Y7, Y7
 	VPSUBQ     Y7, Y2, Y7
 	VPCMPGTQ   Y7, Y6, Y8
 	VBLENDVPD  Y8, Y6, Y7, Y6
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VMOVDQU    224(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
 	VPCMPGTQ   Y6, Y5, Y7
 	VBLENDVPD  Y7, Y5, Y6, Y5
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	CMPQ       R11, R12
+	JGE        l5
 
-l4:
-	PREFETCHT0  (AX)
-	VMOVDQU     (R12), Y6
-	VPSUBQ      Y6, Y3, Y7
-	VBLENDVPD   Y6, Y7, Y6, Y6
-	VPSUBQ      Y6, Y2, Y6
-	VMOVDQU     32(R12), Y7
-	VPSUBQ      Y7, Y3, Y8
-	VBLENDVPD   Y7, Y8, Y7, Y7
-	VPSUBQ      Y7, Y2, Y7
-	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y6
-	PREFETCHT0  64(AX)
-	VMOVDQU     64(R12), Y7
-	VPSUBQ      Y7, Y3, Y8
-	VBLENDVPD   Y7, Y8, Y7, Y7
-	VPSUBQ      Y7, Y2, Y7
-	VMOVDQU     96(R12), Y8
-	VPSUBQ      Y8, Y3, Y9
-	VBLENDVPD   Y8, Y9, Y8, Y8
-	VPSUBQ      Y8, Y2, Y8
-	VPCMPGTQ    Y8, Y7, Y9
-	VBLENDVPD   Y9, Y7, Y8, Y7
-	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y6
-	ADDQ        $+128, R12
-	LEAQ        (AX)(BX*8), AX
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	CMPQ        R12, R13
-	JLT         l4
-	VPUNPCKLQDQ Y5, Y4, Y6
-	VPUNPCKHQDQ Y5, Y4, Y4
-	VPCMPGTQ    Y4, Y6, Y5
-	VBLENDVPD   Y5, Y6, Y4, Y4
-	LEAQ        (R11)(DI*1), R12
-	LEAQ        (R11)(SI*1), R13
-	PREFETCHT0  (AX)
-	VMOVDQU     (R11), Y5
-	VPSUBQ      Y5, Y3, Y6
-	VBLENDVPD   Y5, Y6, Y5, Y5
-	VPSUBQ      Y5, Y2, Y5
-	VMOVDQU     32(R11), Y6
-	VPSUBQ      Y6, Y3, Y7
-	VBLENDVPD   Y6, Y7, Y6, Y6
-	VPSUBQ      Y6, Y2, Y6
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	PREFETCHT0  64(AX)
-	VMOVDQU     64(R11), Y6
-	VPSUBQ      Y6, Y3, Y7
-	VBLENDVPD   Y6, Y7, Y6, Y6
-	VPSUBQ      Y6, Y2, Y6
-	VMOVDQU     96(R11), Y7
-	VPSUBQ      Y7, Y3, Y8
-	VBLENDVPD   Y7, Y8, Y7, Y7
-	VPSUBQ      Y7, Y2, Y7
-	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y6
-	VPCMPGTQ    Y6, Y5, Y7
-	VBLENDVPD   Y7, Y5, Y6, Y5
-	ADDQ        $+128, R11
-	LEAQ        (AX)(BX*8), AX
-
-l5:
+l6:
 	PREFETCHT0 (AX)
 	VMOVDQU    (R11), Y6
 	VPSUBQ     Y6, Y3, Y7
@@ -21077,31 +24085,123 @@ l5:
 	VBLENDVPD  Y9, Y7, Y8, Y7
 	VPCMPGTQ   Y7, Y6, Y8
 	VBLENDVPD  Y8, Y6, Y7, Y6
-	ADDQ       $+128, R11
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VMOVDQU    160(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VMOVDQU    224(R11), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPSUBQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
 	VPCMPGTQ   Y6, Y5, Y7
 	VBLENDVPD  Y7, Y5, Y6, Y5
-	CMPQ       R11, R13
-	JLT        l5
-	LEAQ       (R12)(DI*1), R11
-	LEAQ       (R12)(SI*1), R11
+	CMPQ       R11, R12
+	JLT        l6
+
+l5:
+	VPUNPCKLQDQ Y5, Y4, Y6
+	VPUNPCKHQDQ Y5, Y4, Y4
+	VPCMPGTQ    Y4, Y6, Y5
+	VBLENDVPD   Y5, Y6, Y4, Y4
+	LEAQ        (R10)(SI*1), R11
+	LEAQ        (R10)(DX*1), R12
+	PREFETCHT0  (AX)
+	VMOVDQU     (R10), Y5
+	VPSUBQ      Y5, Y3, Y6
+	VBLENDVPD   Y5, Y6, Y5, Y5
+	VPSUBQ      Y5, Y2, Y5
+	VMOVDQU     32(R10), Y6
+	VPSUBQ      Y6, Y3, Y7
+	VBLENDVPD   Y6, Y7, Y6, Y6
+	VPSUBQ      Y6, Y2, Y6
+	VPCMPGTQ    Y6, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y6, Y5
+	PREFETCHT0  64(AX)
+	VMOVDQU     64(R10), Y6
+	VPSUBQ      Y6, Y3, Y7
+	VBLENDVPD   Y6, Y7, Y6, Y6
+	VPSUBQ      Y6, Y2, Y6
+	VMOVDQU     96(R10), Y7
+	VPSUBQ      Y7, Y3, Y8
+	VBLENDVPD   Y7, Y8, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VPCMPGTQ    Y7, Y6, Y8
+	VBLENDVPD   Y8, Y6, Y7, Y6
+	VPCMPGTQ    Y6, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y6, Y5
+	PREFETCHT0  128(AX)
+	VMOVDQU     128(R10), Y6
+	VPSUBQ      Y6, Y3, Y7
+	VBLENDVPD   Y6, Y7, Y6, Y6
+	VPSUBQ      Y6, Y2, Y6
+	VMOVDQU     160(R10), Y7
+	VPSUBQ      Y7, Y3, Y8
+	VBLENDVPD   Y7, Y8, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VPCMPGTQ    Y7, Y6, Y8
+	VBLENDVPD   Y8, Y6, Y7, Y6
+	PREFETCHT0  192(AX)
+	VMOVDQU     192(R10), Y7
+	VPSUBQ      Y7, Y3, Y8
+	VBLENDVPD   Y7, Y8, Y7, Y7
+	VPSUBQ      Y7, Y2, Y7
+	VMOVDQU     224(R10), Y8
+	VPSUBQ      Y8, Y3, Y9
+	VBLENDVPD   Y8, Y9, Y8, Y8
+	VPSUBQ      Y8, Y2, Y8
+	VPCMPGTQ    Y8, Y7, Y9
+	VBLENDVPD   Y9, Y7, Y8, Y7
+	VPCMPGTQ    Y7, Y6, Y8
+	VBLENDVPD   Y8, Y6, Y7, Y6
+	VPCMPGTQ    Y6, Y5, Y7
+	VBLENDVPD   Y7, Y5, Y6, Y5
+	ADDQ        $+256, R10
+	MOVQ        BX, R13
+	SHLQ        $0x04, R13
+	LEAQ        (AX)(R13*1), AX
+	CMPQ        R10, R12
+	JGE         l7
+
+l8:
 	PREFETCHT0 (AX)
-	VMOVDQU    (R12), Y6
+	VMOVDQU    (R10), Y6
 	VPSUBQ     Y6, Y3, Y7
 	VBLENDVPD  Y6, Y7, Y6, Y6
 	VPSUBQ     Y6, Y2, Y6
-	VMOVDQU    32(R12), Y7
+	VMOVDQU    32(R10), Y7
 	VPSUBQ     Y7, Y3, Y8
 	VBLENDVPD  Y7, Y8, Y7, Y7
 	VPSUBQ     Y7, Y2, Y7
 	VPCMPGTQ   Y7, Y6, Y8
 	VBLENDVPD  Y8, Y6, Y7, Y6
 	PREFETCHT0 64(AX)
-	VMOVDQU    64(R12), Y7
+	VMOVDQU    64(R10), Y7
 	VPSUBQ     Y7, Y3, Y8
 	VBLENDVPD  Y7, Y8, Y7, Y7
 	VPSUBQ     Y7, Y2, Y7
-	VMOVDQU    96(R12), Y8
+	VMOVDQU    96(R10), Y8
 	VPSUBQ     Y8, Y3, Y9
 	VBLENDVPD  Y8, Y9, Y8, Y8
 	VPSUBQ     Y8, Y2, Y8
@@ -21109,40 +24209,162 @@ l5:
 	VBLENDVPD  Y9, Y7, Y8, Y7
 	VPCMPGTQ   Y7, Y6, Y8
 	VBLENDVPD  Y8, Y6, Y7, Y6
-	ADDQ       $+128, R12
-	LEAQ       (AX)(BX*8), AX
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R10), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VMOVDQU    160(R10), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R10), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VMOVDQU    224(R10), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPSUBQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	ADDQ       $+256, R10
+	MOVQ       BX, R13
+	SHLQ       $0x04, R13
+	LEAQ       (AX)(R13*1), AX
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	CMPQ       R10, R12
+	JLT        l8
 
-l6:
-	PREFETCHT0  (AX)
-	VMOVDQU     (R12), Y7
-	VPSUBQ      Y7, Y3, Y8
-	VBLENDVPD   Y7, Y8, Y7, Y7
-	VPSUBQ      Y7, Y2, Y7
-	VMOVDQU     32(R12), Y8
-	VPSUBQ      Y8, Y3, Y9
-	VBLENDVPD   Y8, Y9, Y8, Y8
-	VPSUBQ      Y8, Y2, Y8
-	VPCMPGTQ    Y8, Y7, Y9
-	VBLENDVPD   Y9, Y7, Y8, Y7
-	PREFETCHT0  64(AX)
-	VMOVDQU     64(R12), Y8
-	VPSUBQ      Y8, Y3, Y9
-	VBLENDVPD   Y8, Y9, Y8, Y8
-	VPSUBQ      Y8, Y2, Y8
-	VMOVDQU     96(R12), Y9
-	VPSUBQ      Y9, Y3, Y10
-	VBLENDVPD   Y9, Y10, Y9, Y9
-	VPSUBQ      Y9, Y2, Y9
-	VPCMPGTQ    Y9, Y8, Y10
-	VBLENDVPD   Y10, Y8, Y9, Y8
-	VPCMPGTQ    Y8, Y7, Y9
-	VBLENDVPD   Y9, Y7, Y8, Y7
-	ADDQ        $+128, R12
-	LEAQ        (AX)(BX*8), AX
-	VPCMPGTQ    Y7, Y6, Y8
-	VBLENDVPD   Y8, Y6, Y7, Y6
-	CMPQ        R12, R11
-	JLT         l6
+l7:
+	LEAQ       (R11)(SI*1), R10
+	LEAQ       (R11)(DX*1), R10
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VMOVDQU    32(R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VMOVDQU    96(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VMOVDQU    160(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VMOVDQU    224(R11), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPSUBQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	CMPQ       R11, R10
+	JGE        l9
+
+l10:
+	PREFETCHT0 (AX)
+	VMOVDQU    (R11), Y7
+	VPSUBQ     Y7, Y3, Y8
+	VBLENDVPD  Y7, Y8, Y7, Y7
+	VPSUBQ     Y7, Y2, Y7
+	VMOVDQU    32(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	PREFETCHT0 64(AX)
+	VMOVDQU    64(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VMOVDQU    96(R11), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPSUBQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	PREFETCHT0 128(AX)
+	VMOVDQU    128(R11), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VMOVDQU    160(R11), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPSUBQ     Y9, Y2, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	PREFETCHT0 192(AX)
+	VMOVDQU    192(R11), Y9
+	VPSUBQ     Y9, Y3, Y10
+	VBLENDVPD  Y9, Y10, Y9, Y9
+	VPSUBQ     Y9, Y2, Y9
+	VMOVDQU    224(R11), Y10
+	VPSUBQ     Y10, Y3, Y11
+	VBLENDVPD  Y10, Y11, Y10, Y10
+	VPSUBQ     Y10, Y2, Y10
+	VPCMPGTQ   Y10, Y9, Y11
+	VBLENDVPD  Y11, Y9, Y10, Y9
+	VPCMPGTQ   Y9, Y8, Y10
+	VBLENDVPD  Y10, Y8, Y9, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	ADDQ       $+256, R11
+	MOVQ       BX, R12
+	SHLQ       $0x04, R12
+	LEAQ       (AX)(R12*1), AX
+	VPCMPGTQ   Y7, Y6, Y8
+	VBLENDVPD  Y8, Y6, Y7, Y6
+	CMPQ       R11, R10
+	JLT        l10
+
+l9:
 	VPUNPCKLQDQ Y6, Y5, Y7
 	VPUNPCKHQDQ Y6, Y5, Y5
 	VPCMPGTQ    Y5, Y7, Y6
@@ -21155,23 +24377,25 @@ l6:
 	VBLENDVPD   Y5, Y4, Y0, Y4
 	VPCMPGTQ    Y1, Y4, Y5
 	VBLENDVPD   Y5, Y1, Y4, Y4
-	VMOVDQU     Y4, (R10)
-	ADDQ        $+4, R9
-	MOVQ        64(R14), R10
-	CMPQ        R9, R10
+	VMOVDQU     Y4, (R9)
+	ADDQ        $+4, R8
+	MOVQ        96(R14), R9
+	CMPQ        R8, R9
 	JLT         l2
-	MOVQ        dstStride+56(FP), R8
-	LEAQ        (CX)(R8*1), CX
-	MOVQ        srcStride+64(FP), R8
-	LEAQ        (DX)(R8*1), DX
-	MOVQ        aheadStride+96(FP), R8
-	MOVQ        (R14), R9
-	LEAQ        (R9)(R8*1), R9
-	MOVQ        R9, (R14)
+	MOVQ        dstStride+56(FP), DI
+	MOVQ        (R14), R8
+	LEAQ        (R8)(DI*1), R8
+	MOVQ        R8, (R14)
+	MOVQ        srcStride+64(FP), DI
+	LEAQ        (CX)(DI*1), CX
+	MOVQ        aheadStride+96(FP), DI
 	MOVQ        32(R14), R8
-	ADDQ        $-1, R8
+	LEAQ        (R8)(DI*1), R8
 	MOVQ        R8, 32(R14)
-	TESTQ       R8, R8
+	MOVQ        64(R14), DI
+	ADDQ        $-1, DI
+	MOVQ        DI, 64(R14)
+	TESTQ       DI, DI
 	JGT         l1
 	VZEROUPPER
 	RET

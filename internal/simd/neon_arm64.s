@@ -18263,10 +18263,40 @@ l2:
 	WORD $0x4e2764c6 // smax.8 v6 v6 v7
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	WORD $0x4e256484 // smax.8 v4 v4 v5
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	FMOVQ 144(R12), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	FMOVQ 160(R12), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 176(R12), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 208(R12), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 224(R12), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 240(R12), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	WORD $0x4e256484 // smax.8 v4 v4 v5
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l3
 
-l3:
+l4:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F5
 	WORD $0x6e221ca5 // eor v5 v5 v2
@@ -18293,11 +18323,41 @@ l3:
 	WORD $0x4e2864e7 // smax.8 v7 v7 v8
 	WORD $0x4e2764c6 // smax.8 v6 v6 v7
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 144(R12), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 160(R12), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 176(R12), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 208(R12), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	FMOVQ 224(R12), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 240(R12), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4e256484 // smax.8 v4 v4 v5
 	CMP R14, R12
-	BLT l3
+	BLT l4
+
+l3:
 	ADD R6, R13, R12
 	ADD R5, R13, R14
 	PRFM (R0), PLDL1KEEP
@@ -18326,10 +18386,40 @@ l3:
 	WORD $0x4e2864e7 // smax.8 v7 v7 v8
 	WORD $0x4e2764c6 // smax.8 v6 v6 v7
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 144(R13), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 160(R13), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 176(R13), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 208(R13), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	FMOVQ 224(R13), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 240(R13), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R14, R13
+	BGE l5
 
-l4:
+l6:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F6
 	WORD $0x6e221cc6 // eor v6 v6 v2
@@ -18356,11 +18446,41 @@ l4:
 	WORD $0x4e296508 // smax.8 v8 v8 v9
 	WORD $0x4e2864e7 // smax.8 v7 v7 v8
 	WORD $0x4e2764c6 // smax.8 v6 v6 v7
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 144(R13), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	FMOVQ 160(R13), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 176(R13), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 208(R13), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	FMOVQ 224(R13), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	FMOVQ 240(R13), F10
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4e2a6529 // smax.8 v9 v9 v10
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	CMP R14, R13
-	BLT l4
+	BLT l6
+
+l5:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4e2464c4 // smax.8 v4 v6 v4
@@ -18392,10 +18512,40 @@ l4:
 	WORD $0x4e2864e7 // smax.8 v7 v7 v8
 	WORD $0x4e2764c6 // smax.8 v6 v6 v7
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F6
+	WORD $0x6e221cc6 // eor v6 v6 v2
+	FMOVQ 144(R12), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	FMOVQ 160(R12), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 176(R12), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 208(R12), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	FMOVQ 224(R12), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 240(R12), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	WORD $0x4e2664a5 // smax.8 v5 v5 v6
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l7
 
-l5:
+l8:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F6
 	WORD $0x6e221cc6 // eor v6 v6 v2
@@ -18422,11 +18572,41 @@ l5:
 	WORD $0x4e296508 // smax.8 v8 v8 v9
 	WORD $0x4e2864e7 // smax.8 v7 v7 v8
 	WORD $0x4e2764c6 // smax.8 v6 v6 v7
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 144(R12), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	FMOVQ 160(R12), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 176(R12), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 208(R12), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	FMOVQ 224(R12), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	FMOVQ 240(R12), F10
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4e2a6529 // smax.8 v9 v9 v10
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4e2664a5 // smax.8 v5 v5 v6
 	CMP R14, R12
-	BLT l5
+	BLT l8
+
+l7:
 	ADD R6, R13, R12
 	ADD R5, R13, R12
 	PRFM (R0), PLDL1KEEP
@@ -18455,10 +18635,40 @@ l5:
 	WORD $0x4e296508 // smax.8 v8 v8 v9
 	WORD $0x4e2864e7 // smax.8 v7 v7 v8
 	WORD $0x4e2764c6 // smax.8 v6 v6 v7
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	FMOVQ 144(R13), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	FMOVQ 160(R13), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 176(R13), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 208(R13), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	FMOVQ 224(R13), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	FMOVQ 240(R13), F10
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4e2a6529 // smax.8 v9 v9 v10
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	WORD $0x4e2764c6 // smax.8 v6 v6 v7
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R12, R13
+	BGE l9
 
-l6:
+l10:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F7
 	WORD $0x6e221ce7 // eor v7 v7 v2
@@ -18485,11 +18695,41 @@ l6:
 	WORD $0x4e2a6529 // smax.8 v9 v9 v10
 	WORD $0x4e296508 // smax.8 v8 v8 v9
 	WORD $0x4e2864e7 // smax.8 v7 v7 v8
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F8
+	WORD $0x6e221d08 // eor v8 v8 v2
+	FMOVQ 144(R13), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	FMOVQ 160(R13), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	FMOVQ 176(R13), F10
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4e2a6529 // smax.8 v9 v9 v10
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	FMOVQ 208(R13), F10
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x4e2a6529 // smax.8 v9 v9 v10
+	FMOVQ 224(R13), F10
+	WORD $0x6e221d4a // eor v10 v10 v2
+	FMOVQ 240(R13), F11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4e2b654a // smax.8 v10 v10 v11
+	WORD $0x4e2a6529 // smax.8 v9 v9 v10
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2864e7 // smax.8 v7 v7 v8
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4e2764c6 // smax.8 v6 v6 v7
 	CMP R12, R13
-	BLT l6
+	BLT l10
+
+l9:
 	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
 	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
 	WORD $0x4e2564e5 // smax.8 v5 v7 v5
@@ -19294,10 +19534,40 @@ l2:
 	WORD $0x4e656484 // smax.16 v4 v4 v5
 	WORD $0x4e646463 // smax.16 v3 v3 v4
 	WORD $0x4e636442 // smax.16 v2 v2 v3
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	FMOVQ 160(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 176(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 208(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 224(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 240(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	WORD $0x4e636442 // smax.16 v2 v2 v3
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l3
 
-l3:
+l4:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F3
 	WORD $0x6e201c63 // eor v3 v3 v0
@@ -19324,11 +19594,41 @@ l3:
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	WORD $0x4e656484 // smax.16 v4 v4 v5
 	WORD $0x4e646463 // smax.16 v3 v3 v4
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 144(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 160(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 176(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 208(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 224(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 240(R12), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4e636442 // smax.16 v2 v2 v3
 	CMP R14, R12
-	BLT l3
+	BLT l4
+
+l3:
 	ADD R6, R13, R12
 	ADD R5, R13, R14
 	PRFM (R0), PLDL1KEEP
@@ -19357,10 +19657,40 @@ l3:
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	WORD $0x4e656484 // smax.16 v4 v4 v5
 	WORD $0x4e646463 // smax.16 v3 v3 v4
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 144(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 160(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 176(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 208(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 224(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 240(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R14, R13
+	BGE l5
 
-l4:
+l6:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -19387,11 +19717,41 @@ l4:
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 144(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 160(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 176(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 208(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 224(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	FMOVQ 240(R13), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4e646463 // smax.16 v3 v3 v4
 	CMP R14, R13
-	BLT l4
+	BLT l6
+
+l5:
 	WORD $0x4e831844 // uzp1.32 v4 v2 v3
 	WORD $0x4e835842 // uzp2.32 v2 v2 v3
 	WORD $0x4e626482 // smax.16 v2 v4 v2
@@ -19423,10 +19783,40 @@ l4:
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	WORD $0x4e656484 // smax.16 v4 v4 v5
 	WORD $0x4e646463 // smax.16 v3 v3 v4
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 144(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	FMOVQ 160(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 176(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 208(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 224(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 240(R12), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	WORD $0x4e646463 // smax.16 v3 v3 v4
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l7
 
-l5:
+l8:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -19453,11 +19843,41 @@ l5:
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 144(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 160(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 176(R12), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 208(R12), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 224(R12), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	FMOVQ 240(R12), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4e646463 // smax.16 v3 v3 v4
 	CMP R14, R12
-	BLT l5
+	BLT l8
+
+l7:
 	ADD R6, R13, R12
 	ADD R5, R13, R12
 	PRFM (R0), PLDL1KEEP
@@ -19486,10 +19906,40 @@ l5:
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	WORD $0x4e656484 // smax.16 v4 v4 v5
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 144(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	FMOVQ 160(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 176(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 208(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 224(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	FMOVQ 240(R13), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	WORD $0x4e656484 // smax.16 v4 v4 v5
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R12, R13
+	BGE l9
 
-l6:
+l10:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F5
 	WORD $0x6e201ca5 // eor v5 v5 v0
@@ -19516,11 +19966,41 @@ l6:
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 144(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 160(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	FMOVQ 176(R13), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	FMOVQ 208(R13), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 224(R13), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	FMOVQ 240(R13), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4e656484 // smax.16 v4 v4 v5
 	CMP R12, R13
-	BLT l6
+	BLT l10
+
+l9:
 	WORD $0x4e841865 // uzp1.32 v5 v3 v4
 	WORD $0x4e845863 // uzp2.32 v3 v3 v4
 	WORD $0x4e6364a3 // smax.16 v3 v5 v3
@@ -20793,10 +21273,64 @@ l2:
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4e668446 // add.16 v6 v2 v6
+	FMOVQ 144(R12), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 160(R12), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 176(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 208(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 224(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 240(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l3
 
-l3:
+l4:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F6
 	WORD $0x4e60b8c7 // abs.16 v7 v6
@@ -20847,11 +21381,65 @@ l3:
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 144(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 160(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 176(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 208(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 224(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 240(R12), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	CMP R14, R12
-	BLT l3
+	BLT l4
+
+l3:
 	ADD R6, R13, R12
 	ADD R5, R13, R14
 	PRFM (R0), PLDL1KEEP
@@ -20904,10 +21492,64 @@ l3:
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 144(R13), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 160(R13), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 176(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 208(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 224(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 240(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R14, R13
+	BGE l5
 
-l4:
+l6:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F7
 	WORD $0x4e60b8e8 // abs.16 v8 v7
@@ -20958,11 +21600,65 @@ l4:
 	WORD $0x4e6a6529 // smax.16 v9 v9 v10
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 144(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 160(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 176(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 208(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	FMOVQ 224(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	FMOVQ 240(R13), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x4e6b844b // add.16 v11 v2 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	CMP R14, R13
-	BLT l4
+	BLT l6
+
+l5:
 	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
 	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
 	WORD $0x4e6564e5 // smax.16 v5 v7 v5
@@ -21018,10 +21714,64 @@ l4:
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4e678447 // add.16 v7 v2 v7
+	FMOVQ 144(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 160(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 176(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 208(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 224(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 240(R12), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l7
 
-l5:
+l8:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F7
 	WORD $0x4e60b8e8 // abs.16 v8 v7
@@ -21072,11 +21822,65 @@ l5:
 	WORD $0x4e6a6529 // smax.16 v9 v9 v10
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 144(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 160(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 176(R12), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 208(R12), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	FMOVQ 224(R12), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	FMOVQ 240(R12), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x4e6b844b // add.16 v11 v2 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	CMP R14, R12
-	BLT l5
+	BLT l8
+
+l7:
 	ADD R6, R13, R12
 	ADD R5, R13, R12
 	PRFM (R0), PLDL1KEEP
@@ -21129,10 +21933,64 @@ l5:
 	WORD $0x4e6a6529 // smax.16 v9 v9 v10
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4e688448 // add.16 v8 v2 v8
+	FMOVQ 144(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 160(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 176(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 208(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	FMOVQ 224(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	FMOVQ 240(R13), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x4e6b844b // add.16 v11 v2 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R12, R13
+	BGE l9
 
-l6:
+l10:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F8
 	WORD $0x4e60b909 // abs.16 v9 v8
@@ -21183,11 +22041,65 @@ l6:
 	WORD $0x4e6b654a // smax.16 v10 v10 v11
 	WORD $0x4e6a6529 // smax.16 v9 v9 v10
 	WORD $0x4e696508 // smax.16 v8 v8 v9
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4e698449 // add.16 v9 v2 v9
+	FMOVQ 144(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	FMOVQ 160(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	FMOVQ 176(R13), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x4e6b844b // add.16 v11 v2 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4e6a844a // add.16 v10 v2 v10
+	FMOVQ 208(R13), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x4e6b844b // add.16 v11 v2 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	FMOVQ 224(R13), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x4e6b844b // add.16 v11 v2 v11
+	FMOVQ 240(R13), F12
+	WORD $0x4e60b98d // abs.16 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x4e6c844c // add.16 v12 v2 v12
+	WORD $0x4e6c656b // smax.16 v11 v11 v12
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	CMP R12, R13
-	BLT l6
+	BLT l10
+
+l9:
 	WORD $0x4e8718c8 // uzp1.32 v8 v6 v7
 	WORD $0x4e8758c6 // uzp2.32 v6 v6 v7
 	WORD $0x4e666506 // smax.16 v6 v8 v6
@@ -22462,10 +23374,64 @@ l2:
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F6
+	WORD $0x4e60b8c7 // abs.16 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6e668446 // sub.16 v6 v2 v6
+	FMOVQ 144(R12), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	FMOVQ 160(R12), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 176(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 208(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 224(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 240(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	WORD $0x4e6664a5 // smax.16 v5 v5 v6
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l3
 
-l3:
+l4:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F6
 	WORD $0x4e60b8c7 // abs.16 v7 v6
@@ -22516,11 +23482,65 @@ l3:
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 144(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 160(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 176(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 208(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 224(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 240(R12), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4e6664a5 // smax.16 v5 v5 v6
 	CMP R14, R12
-	BLT l3
+	BLT l4
+
+l3:
 	ADD R6, R13, R12
 	ADD R5, R13, R14
 	PRFM (R0), PLDL1KEEP
@@ -22573,10 +23593,64 @@ l3:
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 144(R13), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 160(R13), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 176(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 208(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 224(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 240(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R14, R13
+	BGE l5
 
-l4:
+l6:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F7
 	WORD $0x4e60b8e8 // abs.16 v8 v7
@@ -22627,11 +23701,65 @@ l4:
 	WORD $0x4e6a6529 // smax.16 v9 v9 v10
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 144(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 160(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 176(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 208(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	FMOVQ 224(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	FMOVQ 240(R13), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e6b844b // sub.16 v11 v2 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	CMP R14, R13
-	BLT l4
+	BLT l6
+
+l5:
 	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
 	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
 	WORD $0x4e6564e5 // smax.16 v5 v7 v5
@@ -22687,10 +23815,64 @@ l4:
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F7
+	WORD $0x4e60b8e8 // abs.16 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6e678447 // sub.16 v7 v2 v7
+	FMOVQ 144(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	FMOVQ 160(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 176(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 208(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 224(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 240(R12), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6764c6 // smax.16 v6 v6 v7
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l7
 
-l5:
+l8:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F7
 	WORD $0x4e60b8e8 // abs.16 v8 v7
@@ -22741,11 +23923,65 @@ l5:
 	WORD $0x4e6a6529 // smax.16 v9 v9 v10
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 144(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 160(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 176(R12), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 208(R12), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	FMOVQ 224(R12), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	FMOVQ 240(R12), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e6b844b // sub.16 v11 v2 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4e6764c6 // smax.16 v6 v6 v7
 	CMP R14, R12
-	BLT l5
+	BLT l8
+
+l7:
 	ADD R6, R13, R12
 	ADD R5, R13, R12
 	PRFM (R0), PLDL1KEEP
@@ -22798,10 +24034,64 @@ l5:
 	WORD $0x4e6a6529 // smax.16 v9 v9 v10
 	WORD $0x4e696508 // smax.16 v8 v8 v9
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F8
+	WORD $0x4e60b909 // abs.16 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6e688448 // sub.16 v8 v2 v8
+	FMOVQ 144(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	FMOVQ 160(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 176(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 208(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	FMOVQ 224(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	FMOVQ 240(R13), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e6b844b // sub.16 v11 v2 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R12, R13
+	BGE l9
 
-l6:
+l10:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F8
 	WORD $0x4e60b909 // abs.16 v9 v8
@@ -22852,11 +24142,65 @@ l6:
 	WORD $0x4e6b654a // smax.16 v10 v10 v11
 	WORD $0x4e6a6529 // smax.16 v9 v9 v10
 	WORD $0x4e696508 // smax.16 v8 v8 v9
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F9
+	WORD $0x4e60b92a // abs.16 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6e698449 // sub.16 v9 v2 v9
+	FMOVQ 144(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	FMOVQ 160(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	FMOVQ 176(R13), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e6b844b // sub.16 v11 v2 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F10
+	WORD $0x4e60b94b // abs.16 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6e6a844a // sub.16 v10 v2 v10
+	FMOVQ 208(R13), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e6b844b // sub.16 v11 v2 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	FMOVQ 224(R13), F11
+	WORD $0x4e60b96c // abs.16 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6e6b844b // sub.16 v11 v2 v11
+	FMOVQ 240(R13), F12
+	WORD $0x4e60b98d // abs.16 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6e6c844c // sub.16 v12 v2 v12
+	WORD $0x4e6c656b // smax.16 v11 v11 v12
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e696508 // smax.16 v8 v8 v9
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4e6864e7 // smax.16 v7 v7 v8
 	CMP R12, R13
-	BLT l6
+	BLT l10
+
+l9:
 	WORD $0x4e8718c8 // uzp1.32 v8 v6 v7
 	WORD $0x4e8758c6 // uzp2.32 v6 v6 v7
 	WORD $0x4e666506 // smax.16 v6 v8 v6
@@ -23610,10 +24954,40 @@ l2:
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4ea26421 // smax.32 v1 v1 v2
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 144(R12), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	FMOVQ 160(R12), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 176(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 208(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 224(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 240(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	WORD $0x4ea26421 // smax.32 v1 v1 v2
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l3
 
-l3:
+l4:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
@@ -23640,11 +25014,41 @@ l3:
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 160(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 176(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 208(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 224(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 240(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4ea26421 // smax.32 v1 v1 v2
 	CMP R14, R12
-	BLT l3
+	BLT l4
+
+l3:
 	ADD R6, R13, R12
 	ADD R5, R13, R14
 	PRFM (R0), PLDL1KEEP
@@ -23673,10 +25077,40 @@ l3:
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R13), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 160(R13), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 176(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 208(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 224(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 240(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R14, R13
+	BGE l5
 
-l4:
+l6:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F3
 	WORD $0x6e201c63 // eor v3 v3 v0
@@ -23703,11 +25137,41 @@ l4:
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 144(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 160(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 176(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 208(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 224(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 240(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	CMP R14, R13
-	BLT l4
+	BLT l6
+
+l5:
 	WORD $0x4e821823 // uzp1.32 v3 v1 v2
 	WORD $0x4e825821 // uzp2.32 v1 v1 v2
 	WORD $0x4ea16461 // smax.32 v1 v3 v1
@@ -23739,10 +25203,40 @@ l4:
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	FMOVQ 160(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 176(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 208(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 224(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 240(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	WORD $0x4ea36442 // smax.32 v2 v2 v3
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l7
 
-l5:
+l8:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F3
 	WORD $0x6e201c63 // eor v3 v3 v0
@@ -23769,11 +25263,41 @@ l5:
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 144(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 160(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 176(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 208(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 224(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 240(R12), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	CMP R14, R12
-	BLT l5
+	BLT l8
+
+l7:
 	ADD R6, R13, R12
 	ADD R5, R13, R12
 	PRFM (R0), PLDL1KEEP
@@ -23802,10 +25326,40 @@ l5:
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 144(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	FMOVQ 160(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 176(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 208(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 224(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 240(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	WORD $0x4ea46463 // smax.32 v3 v3 v4
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R12, R13
+	BGE l9
 
-l6:
+l10:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -23832,11 +25386,41 @@ l6:
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 144(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 160(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 176(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 208(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 224(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	FMOVQ 240(R13), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4ea46463 // smax.32 v3 v3 v4
 	CMP R12, R13
-	BLT l6
+	BLT l10
+
+l9:
 	WORD $0x4e831844 // uzp1.32 v4 v2 v3
 	WORD $0x4e835842 // uzp2.32 v2 v2 v3
 	WORD $0x4ea26482 // smax.32 v2 v4 v2
@@ -25056,10 +26640,64 @@ l2:
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ea58445 // add.32 v5 v2 v5
+	FMOVQ 144(R12), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 160(R12), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 176(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 208(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 224(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 240(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l3
 
-l3:
+l4:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
@@ -25110,11 +26748,65 @@ l3:
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 144(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 160(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 176(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 208(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 224(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 240(R12), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	CMP R14, R12
-	BLT l3
+	BLT l4
+
+l3:
 	ADD R6, R13, R12
 	ADD R5, R13, R14
 	PRFM (R0), PLDL1KEEP
@@ -25167,10 +26859,64 @@ l3:
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 144(R13), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 160(R13), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 176(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 208(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 224(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 240(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R14, R13
+	BGE l5
 
-l4:
+l6:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
@@ -25221,11 +26967,65 @@ l4:
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 144(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 160(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 176(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 208(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	FMOVQ 224(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	FMOVQ 240(R13), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eaa844a // add.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	CMP R14, R13
-	BLT l4
+	BLT l6
+
+l5:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
@@ -25281,10 +27081,64 @@ l4:
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	FMOVQ 144(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 160(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 176(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 208(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 224(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 240(R12), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l7
 
-l5:
+l8:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
@@ -25335,11 +27189,65 @@ l5:
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 144(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 160(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 176(R12), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 208(R12), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	FMOVQ 224(R12), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	FMOVQ 240(R12), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eaa844a // add.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	CMP R14, R12
-	BLT l5
+	BLT l8
+
+l7:
 	ADD R6, R13, R12
 	ADD R5, R13, R12
 	PRFM (R0), PLDL1KEEP
@@ -25392,10 +27300,64 @@ l5:
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ea78447 // add.32 v7 v2 v7
+	FMOVQ 144(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 160(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 176(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 208(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	FMOVQ 224(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	FMOVQ 240(R13), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eaa844a // add.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R12, R13
+	BGE l9
 
-l6:
+l10:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
@@ -25446,11 +27408,65 @@ l6:
 	WORD $0x4eaa6529 // smax.32 v9 v9 v10
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	FMOVQ 144(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	FMOVQ 160(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	FMOVQ 176(R13), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eaa844a // add.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ea98449 // add.32 v9 v2 v9
+	FMOVQ 208(R13), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eaa844a // add.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	FMOVQ 224(R13), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eaa844a // add.32 v10 v2 v10
+	FMOVQ 240(R13), F11
+	WORD $0x4ea0b96c // abs.32 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x4eab844b // add.32 v11 v2 v11
+	WORD $0x4eab654a // smax.32 v10 v10 v11
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	CMP R12, R13
-	BLT l6
+	BLT l10
+
+l9:
 	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
 	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
 	WORD $0x4ea564e5 // smax.32 v5 v7 v5
@@ -26672,10 +28688,64 @@ l2:
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F5
+	WORD $0x4ea0b8a6 // abs.32 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ea58445 // sub.32 v5 v2 v5
+	FMOVQ 144(R12), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	FMOVQ 160(R12), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 176(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 208(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 224(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 240(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	WORD $0x4ea56484 // smax.32 v4 v4 v5
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l3
 
-l3:
+l4:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F5
 	WORD $0x4ea0b8a6 // abs.32 v6 v5
@@ -26726,11 +28796,65 @@ l3:
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 144(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 160(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 176(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 208(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 224(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 240(R12), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4ea56484 // smax.32 v4 v4 v5
 	CMP R14, R12
-	BLT l3
+	BLT l4
+
+l3:
 	ADD R6, R13, R12
 	ADD R5, R13, R14
 	PRFM (R0), PLDL1KEEP
@@ -26783,10 +28907,64 @@ l3:
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 144(R13), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 160(R13), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 176(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 208(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 224(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 240(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R14, R13
+	BGE l5
 
-l4:
+l6:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
@@ -26837,11 +29015,65 @@ l4:
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R13), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 144(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 160(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 176(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 208(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	FMOVQ 224(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	FMOVQ 240(R13), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eaa844a // sub.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	CMP R14, R13
-	BLT l4
+	BLT l6
+
+l5:
 	WORD $0x4e851886 // uzp1.32 v6 v4 v5
 	WORD $0x4e855884 // uzp2.32 v4 v4 v5
 	WORD $0x4ea464c4 // smax.32 v4 v6 v4
@@ -26897,10 +29129,64 @@ l4:
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	FMOVQ 144(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	FMOVQ 160(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 176(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 208(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 224(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 240(R12), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	WORD $0x4ea664a5 // smax.32 v5 v5 v6
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l7
 
-l5:
+l8:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F6
 	WORD $0x4ea0b8c7 // abs.32 v7 v6
@@ -26951,11 +29237,65 @@ l5:
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 144(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 160(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 176(R12), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 208(R12), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	FMOVQ 224(R12), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	FMOVQ 240(R12), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eaa844a // sub.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4ea664a5 // smax.32 v5 v5 v6
 	CMP R14, R12
-	BLT l5
+	BLT l8
+
+l7:
 	ADD R6, R13, R12
 	ADD R5, R13, R12
 	PRFM (R0), PLDL1KEEP
@@ -27008,10 +29348,64 @@ l5:
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F7
+	WORD $0x4ea0b8e8 // abs.32 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ea78447 // sub.32 v7 v2 v7
+	FMOVQ 144(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	FMOVQ 160(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 176(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 208(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	FMOVQ 224(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	FMOVQ 240(R13), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eaa844a // sub.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea764c6 // smax.32 v6 v6 v7
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R12, R13
+	BGE l9
 
-l6:
+l10:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F7
 	WORD $0x4ea0b8e8 // abs.32 v8 v7
@@ -27062,11 +29456,65 @@ l6:
 	WORD $0x4eaa6529 // smax.32 v9 v9 v10
 	WORD $0x4ea96508 // smax.32 v8 v8 v9
 	WORD $0x4ea864e7 // smax.32 v7 v7 v8
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	FMOVQ 144(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	FMOVQ 160(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	FMOVQ 176(R13), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eaa844a // sub.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F9
+	WORD $0x4ea0b92a // abs.32 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ea98449 // sub.32 v9 v2 v9
+	FMOVQ 208(R13), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eaa844a // sub.32 v10 v2 v10
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	FMOVQ 224(R13), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eaa844a // sub.32 v10 v2 v10
+	FMOVQ 240(R13), F11
+	WORD $0x4ea0b96c // abs.32 v12 v11
+	WORD $0x4e231d6b // and v11 v11 v3
+	WORD $0x6e2b1d8b // eor v11 v12 v11
+	WORD $0x6eab844b // sub.32 v11 v2 v11
+	WORD $0x4eab654a // smax.32 v10 v10 v11
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea96508 // smax.32 v8 v8 v9
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4ea764c6 // smax.32 v6 v6 v7
 	CMP R12, R13
-	BLT l6
+	BLT l10
+
+l9:
 	WORD $0x4e8618a7 // uzp1.32 v7 v5 v6
 	WORD $0x4e8658a5 // uzp2.32 v5 v5 v6
 	WORD $0x4ea564e5 // smax.32 v5 v7 v5
@@ -27753,10 +30201,48 @@ l2:
 	WORD $0x6ea41c62 // bit v2 v3 v4
 	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
 	WORD $0x6ea31c41 // bit v1 v2 v3
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 144(R12), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	FMOVQ 160(R12), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 176(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 208(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	FMOVQ 224(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 240(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
+	WORD $0x6ea31c41 // bit v1 v2 v3
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l3
 
-l3:
+l4:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
@@ -27790,12 +30276,50 @@ l3:
 	WORD $0x6ea51c83 // bit v3 v4 v5
 	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
 	WORD $0x6ea41c62 // bit v2 v3 v4
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	FMOVQ 160(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 176(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 208(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 224(R12), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 240(R12), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4ee13443 // cmgt.64 v3 v2 v1
 	WORD $0x6ea31c41 // bit v1 v2 v3
 	CMP R14, R12
-	BLT l3
+	BLT l4
+
+l3:
 	ADD R6, R13, R12
 	ADD R5, R13, R12
 	PRFM (R0), PLDL1KEEP
@@ -27831,10 +30355,48 @@ l3:
 	WORD $0x6ea51c83 // bit v3 v4 v5
 	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
 	WORD $0x6ea41c62 // bit v2 v3 v4
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R13), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	FMOVQ 160(R13), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 176(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 208(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 224(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 240(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
+	WORD $0x6ea41c62 // bit v2 v3 v4
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R12, R13
+	BGE l5
 
-l4:
+l6:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F3
 	WORD $0x6e201c63 // eor v3 v3 v0
@@ -27868,12 +30430,50 @@ l4:
 	WORD $0x6ea61ca4 // bit v4 v5 v6
 	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
 	WORD $0x6ea51c83 // bit v3 v4 v5
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	FMOVQ 144(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	FMOVQ 160(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 176(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 208(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 224(R13), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 240(R13), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	WORD $0x4ee33485 // cmgt.64 v5 v4 v3
+	WORD $0x6ea51c83 // bit v3 v4 v5
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
 	WORD $0x6ea41c62 // bit v2 v3 v4
 	CMP R12, R13
-	BLT l4
+	BLT l6
+
+l5:
 	WORD $0x4ec22823 // trn1.64 v3 v1 v2
 	WORD $0x4ec26821 // trn2.64 v1 v1 v2
 	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
@@ -28996,10 +31596,72 @@ l2:
 	WORD $0x6ea71cc5 // bit v5 v6 v7
 	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
 	WORD $0x6ea61ca4 // bit v4 v5 v6
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x4ee58445 // add.64 v5 v2 v5
+	FMOVQ 144(R12), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 160(R12), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 176(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 208(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 224(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 240(R12), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l3
 
-l3:
+l4:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
@@ -29057,12 +31719,74 @@ l3:
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
 	WORD $0x6ea71cc5 // bit v5 v6 v7
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 144(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 160(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 176(R12), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 208(R12), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	FMOVQ 224(R12), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	FMOVQ 240(R12), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
 	WORD $0x6ea61ca4 // bit v4 v5 v6
 	CMP R14, R12
-	BLT l3
+	BLT l4
+
+l3:
 	ADD R6, R13, R12
 	ADD R5, R13, R12
 	PRFM (R0), PLDL1KEEP
@@ -29122,10 +31846,72 @@ l3:
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
 	WORD $0x6ea71cc5 // bit v5 v6 v7
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	FMOVQ 144(R13), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 160(R13), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 176(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 208(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	FMOVQ 224(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	FMOVQ 240(R13), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R12, R13
+	BGE l5
 
-l4:
+l6:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
@@ -29183,12 +31969,74 @@ l4:
 	WORD $0x6ea91d07 // bit v7 v8 v9
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x4ee78447 // add.64 v7 v2 v7
+	FMOVQ 144(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	FMOVQ 160(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	FMOVQ 176(R13), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	FMOVQ 208(R13), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	FMOVQ 224(R13), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x4ee98449 // add.64 v9 v2 v9
+	FMOVQ 240(R13), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eea844a // add.64 v10 v2 v10
+	WORD $0x4ee9354b // cmgt.64 v11 v10 v9
+	WORD $0x6eab1d49 // bit v9 v10 v11
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
 	WORD $0x6ea71cc5 // bit v5 v6 v7
 	CMP R12, R13
-	BLT l4
+	BLT l6
+
+l5:
 	WORD $0x4ec52886 // trn1.64 v6 v4 v5
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6
@@ -30315,10 +33163,72 @@ l2:
 	WORD $0x6ea71cc5 // bit v5 v6 v7
 	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
 	WORD $0x6ea61ca4 // bit v4 v5 v6
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F5
+	WORD $0x4ee0b8a6 // abs.64 v6 v5
+	WORD $0x4e231ca5 // and v5 v5 v3
+	WORD $0x6e251cc5 // eor v5 v6 v5
+	WORD $0x6ee58445 // sub.64 v5 v2 v5
+	FMOVQ 144(R12), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	FMOVQ 160(R12), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 176(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 208(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 224(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 240(R12), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
+	WORD $0x6ea61ca4 // bit v4 v5 v6
+	ADD $256, R12
+	ADD R1<<4, R0, R0
+	CMP R14, R12
+	BGE l3
 
-l3:
+l4:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R12), F5
 	WORD $0x4ee0b8a6 // abs.64 v6 v5
@@ -30376,12 +33286,74 @@ l3:
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
 	WORD $0x6ea71cc5 // bit v5 v6 v7
-	ADD $128, R12
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 128(R12), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 144(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 160(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 176(R12), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	ADD $192, R0, R15
+	PRFM (R15), PLDL1KEEP
+	FMOVQ 192(R12), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 208(R12), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	FMOVQ 224(R12), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	FMOVQ 240(R12), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $256, R12
+	ADD R1<<4, R0, R0
 	WORD $0x4ee434a6 // cmgt.64 v6 v5 v4
 	WORD $0x6ea61ca4 // bit v4 v5 v6
 	CMP R14, R12
-	BLT l3
+	BLT l4
+
+l3:
 	ADD R6, R13, R12
 	ADD R5, R13, R12
 	PRFM (R0), PLDL1KEEP
@@ -30441,10 +33413,72 @@ l3:
 	WORD $0x6ea81ce6 // bit v6 v7 v8
 	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
 	WORD $0x6ea71cc5 // bit v5 v6 v7
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	FMOVQ 144(R13), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	FMOVQ 160(R13), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 176(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 208(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	FMOVQ 224(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	FMOVQ 240(R13), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
+	WORD $0x6ea71cc5 // bit v5 v6 v7
+	ADD $256, R13
+	ADD R1<<4, R0, R0
+	CMP R12, R13
+	BGE l5
 
-l4:
+l6:
 	PRFM (R0), PLDL1KEEP
 	FMOVQ 0(R13), F6
 	WORD $0x4ee0b8c7 // abs.64 v7 v6
@@ -30502,12 +33536,74 @@ l4:
 	WORD $0x6ea91d07 // bit v7 v8 v9
 	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
 	WORD $0x6ea81ce6 // bit v6 v7 v8
-	ADD $128, R13
-	ADD R1<<3, R0, R0
+	ADD $128, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 128(R13), F7
+	WORD $0x4ee0b8e8 // abs.64 v8 v7
+	WORD $0x4e231ce7 // and v7 v7 v3
+	WORD $0x6e271d07 // eor v7 v8 v7
+	WORD $0x6ee78447 // sub.64 v7 v2 v7
+	FMOVQ 144(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	FMOVQ 160(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	FMOVQ 176(R13), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	ADD $192, R0, R14
+	PRFM (R14), PLDL1KEEP
+	FMOVQ 192(R13), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	FMOVQ 208(R13), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	FMOVQ 224(R13), F9
+	WORD $0x4ee0b92a // abs.64 v10 v9
+	WORD $0x4e231d29 // and v9 v9 v3
+	WORD $0x6e291d49 // eor v9 v10 v9
+	WORD $0x6ee98449 // sub.64 v9 v2 v9
+	FMOVQ 240(R13), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eea844a // sub.64 v10 v2 v10
+	WORD $0x4ee9354b // cmgt.64 v11 v10 v9
+	WORD $0x6eab1d49 // bit v9 v10 v11
+	WORD $0x4ee8352a // cmgt.64 v10 v9 v8
+	WORD $0x6eaa1d28 // bit v8 v9 v10
+	WORD $0x4ee73509 // cmgt.64 v9 v8 v7
+	WORD $0x6ea91d07 // bit v7 v8 v9
+	WORD $0x4ee634e8 // cmgt.64 v8 v7 v6
+	WORD $0x6ea81ce6 // bit v6 v7 v8
+	ADD $256, R13
+	ADD R1<<4, R0, R0
 	WORD $0x4ee534c7 // cmgt.64 v7 v6 v5
 	WORD $0x6ea71cc5 // bit v5 v6 v7
 	CMP R12, R13
-	BLT l4
+	BLT l6
+
+l5:
 	WORD $0x4ec52886 // trn1.64 v6 v4 v5
 	WORD $0x4ec56884 // trn2.64 v4 v4 v5
 	WORD $0x4ee63485 // cmgt.64 v5 v4 v6

@@ -9,21 +9,6 @@ import "unsafe"
 // No vector gather beats plain loads on every CPU, so this is Go, unrolled and without checks.
 func Pick[E Bits, I int32 | int64](values []E, indices []I, row []E, words []int32, mask int32, positions []int32) {
 	require(len(words) <= min(len(values), len(indices)))
-	// Stores leave in order, so each line that the nearest cache lacks would hold up all the others.
-	for ; len(words) > 0; words = words[min(pickedAtOnce, len(words)):] {
-		count := min(pickedAtOnce, len(words))
-		if count >= Group {
-			Prefetch(uintptr(address(values)), count*Size[E](), 1, 0)
-			Prefetch(uintptr(address(indices)), count*Size[I](), 1, 0)
-		}
-		pickFew(values, indices, row, words[:count], mask, positions)
-		values, indices = values[count:], indices[count:]
-	}
-}
-
-const pickedAtOnce = 256
-
-func pickFew[E Bits, I int32 | int64](values []E, indices []I, row []E, words []int32, mask int32, positions []int32) {
 	done := len(words) &^ 3
 	if positions == nil {
 		pickDirectly[E, I](address(values), address(indices), address(row), address(words), done, mask)

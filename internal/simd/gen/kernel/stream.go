@@ -118,7 +118,7 @@ func (r *blockReader) fold(bytes int) vec.Vector {
 func (r *blockReader) foldLong(bytes vec.Scalar) vec.Vector {
 	src := r.next.Base
 	step := func() vec.Vector {
-		v := r.fold(LongBlock / 2)
+		v := r.fold(LongBlock)
 		r.f.Advance(src, r.next.Offset)
 		r.start(src)
 		r.ahead.catchUp()
@@ -126,7 +126,9 @@ func (r *blockReader) foldLong(bytes vec.Scalar) vec.Vector {
 	}
 	end := r.f.Arith(vec.Add, src, bytes)
 	best := step()
-	r.f.DoWhile(src, vec.Less, end, func(vec.LeaveIf) { r.f.Set(best, r.greater(best, step())) })
+	r.f.If(src, vec.Less, end, func() {
+		r.f.DoWhile(src, vec.Less, end, func(vec.LeaveIf) { r.f.Set(best, r.greater(best, step())) })
+	})
 	return best
 }
 
