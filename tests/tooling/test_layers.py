@@ -15,11 +15,12 @@ JOBS = {"internal/fused", "internal/search"}
 GENERATOR = "internal/simd/gen"
 # A layer is a folder with all that it holds, but for the layers within it.
 GO_LAYERS = {
-    **dict.fromkeys([*GO_BASE, "internal/simd", "internal/array"], GO_BASE),
+    **dict.fromkeys([*GO_BASE, "internal/simd"], GO_BASE),
+    "internal/array": GO_BASE | {"internal/simd"},
     f"{GENERATOR}/vec": set(),
     f"{GENERATOR}/kernel": {f"{GENERATOR}/vec"},
     GENERATOR: {f"{GENERATOR}/vec", f"{GENERATOR}/kernel"},
-    "pkg/tileop": GO_BASE | {"internal/simd"},
+    "pkg/tileop": GO_BASE | {"internal/simd", "internal/array"},
     "internal/engine": GO_BASE | KERNELS,
     "pkg/topk": OPERATOR - {"internal/device"},
     "internal/device": OPERATOR,
@@ -28,7 +29,7 @@ GO_LAYERS = {
     "internal/search": OPERATOR,
     "pkg/ascendc": OPERATOR,
     "pkg/pypto": (OPERATOR | JOBS | {"internal/companion"}) - {"internal/engine"},
-    "bindings": GO_BASE | JOBS | {"pkg/pypto", "pkg/ascendc", "internal/array"},
+    "bindings": GO_BASE | JOBS | {"pkg/pypto", "pkg/topk", "pkg/ascendc", "internal/array"},
 }
 
 FEATURES = ["frontend", "_plan", "host", "ascendc", "testing"]
@@ -121,7 +122,10 @@ def test_python_keeps_its_layers():
 @pytest.mark.parametrize(
     ("files", "violation"),
     [
-        ({"bindings/a.go": 'import (\n\tt "pypto-go/pkg/topk"\n)'}, "bindings imports pkg/topk"),
+        (
+            {"bindings/a.go": 'import (\n\tt "pypto-go/pkg/tileop"\n)'},
+            "bindings imports pkg/tileop",
+        ),
         ({"internal/new/a.go": ""}, "internal/new is in no layer"),
         (
             {
