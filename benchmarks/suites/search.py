@@ -73,7 +73,11 @@ _CASES = [
     _Case("bits", "hamming", 32, 200_000, 128, 100),
     _Case("bits", "hamming", 1000, 100_000, 48, 10),
 ]
-_HELD_TO_AVX2 = {"PYPTO_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell", "FAISS_SIMD_LEVEL": "AVX2"}
+# The OpenBLAS inside faiss takes CPUs that are newer than itself for very old ones.
+_VARIABLES = {
+    "avx512": {"OPENBLAS_CORETYPE": "SkylakeX"},
+    "avx2": {"OPENBLAS_CORETYPE": "Haswell", "PYPTO_ISA": "avx2", "FAISS_SIMD_LEVEL": "AVX2"},
+}
 
 
 @lru_cache(1)
@@ -159,7 +163,7 @@ def _race(harness: Harness, case: _Case, isa: str) -> dict[str, float]:
     setups["faiss"] = partial(_faiss, case)
     if case.metric != "hamming":
         setups["NumPy"] = partial(_numpy, case)
-    with _environment(_HELD_TO_AVX2 if isa == "avx2" else {}):
+    with _environment(_VARIABLES.get(isa, {})):
         times = harness.race_calls(case.name, {f"{n}, {isa}": s for n, s in setups.items()}, 0.3)
     return dict(zip(setups, times.values(), strict=True))
 

@@ -12,16 +12,23 @@ const (
 	bytesPerCycle   = 5       // of one core, from memory
 	cyclesPerThread = 100_000 // the work that is worth a share of its own
 	leastPart       = 512     // items
-	// A group is worth making if its work is so many times that of reading the items again.
-	readingsPerGroup = 3
-	// roundBytes is about what a thread keeps between calls, so that it need not be mapped again.
-	roundBytes   = 12 << 20
-	mostPerRound = 1024
+	mostPerRound    = 1024
 	// blockBytes of items stay in the second cache while all tiles of queries pass them.
 	blockBytes = 128 << 10
 	// windowBytes of items are prefetched at a time.
 	windowBytes = 64 << 10
 )
+
+// cost is a route's cycles.
+type cost struct {
+	perQuery float64 // for all items
+	perPart  float64 // the share of that which a query spends again on each part of the items
+	reading  float64 // to bring all items in, for a group of queries
+}
+
+// roundBytes is about what a thread keeps between calls, unless mapping more afresh costs far less
+// than another reading of the items.
+func (c *cost) roundBytes() int { return int(min(48<<20, max(12<<20, c.reading))) }
 
 // route is a way to search.
 type route int
@@ -42,8 +49,8 @@ func (j *job) chooseRoute() route {
 	}
 	chosen, least := direct, math.Inf(1)
 	for _, r := range []route{direct, quantising, prepared} {
-		perQuery, reading := j.cycles(r)
-		work := perQuery * float64(j.queries.count)
+		c := j.costOf(r)
+		work, reading := c.perQuery*float64(j.queries.count), c.reading
 		if r == direct {
 			reading = max(0, reading-work) // It waits for memory and computes at once.
 		}
@@ -54,8 +61,7 @@ func (j *job) chooseRoute() route {
 	return chosen
 }
 
-// cycles returns a route's for each query, and for reading the items once.
-func (j *job) cycles(r route) (perQuery, reading float64) {
+func (j *job) costOf(r route) (c cost) {
 	d, k, items := float64(widthOf(j.items.length)), float64(j.k), float64(j.catalogue.allowed)
 	exact, screened := simd.ProductsPerCycle()
 	fetch := d * float64(j.items.element.Size()) / bytesPerCycle
@@ -65,14 +71,17 @@ func (j *job) cycles(r route) (perQuery, reading float64) {
 		if j.Metric.isDistance() {
 			exact /= 1.7
 		}
-		return items*(d/exact+4) + 20*candidates + 4*d, items * fetch
+		perPart := 60*candidates + 4*d
+		return cost{items*(d/exact+2) + perPart, perPart, items * fetch}
 	case quantising:
-		reading = items * (max(fetch, 8*d/exact) + d/4 + 30)
+		c.reading = items * (max(fetch, 8*d/exact) + d/4 + 30)
 	default:
 		items = float64(j.items.count)
-		reading = items * (d + 10) / bytesPerCycle
+		c.reading = items * (d + 10) / bytesPerCycle
 	}
-	return items*(d/screened+0.25) + 80*candidates + 2*k*(3*d/exact+40) + 25*d + 3000, reading
+	c.perPart = 80*candidates + 25*d + 3000
+	c.perQuery = items*(d/screened+0.25) + c.perPart + 2*k*(3*d/exact+40)
+	return c
 }
 
 // finishCycles is for rescoring and sorting one query's results.

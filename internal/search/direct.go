@@ -9,8 +9,7 @@ import (
 )
 
 func (j *job) directPlan(scratch *arena.Arena) plan {
-	p := plan{catalogue: j.catalogue.listed(scratch), tile: simd.ExactTile, finish: j.writeRound}
-	p.cycles, p.reading = j.cycles(direct)
+	p := plan{catalogue: j.catalogue.listed(scratch), cost: j.costOf(direct), tile: simd.ExactTile, finish: j.writeRound}
 	p.scan = func(task array.Task, s share) { j.scanDirectly(task, p.catalogue, s) }
 	return p
 }

@@ -21,7 +21,8 @@ func (j *job) hammingPlan(scratch *arena.Arena) plan {
 		p.catalogue = j.catalogue.listed(scratch)
 	}
 	bytes := float64(p.catalogue.count) * float64(j.items.length+8)
-	p.cycles, p.reading = bytes/24+float64(200*j.k), bytes/bytesPerCycle
+	perPart := float64(2000 + 400*j.k)
+	p.cost = cost{bytes/24 + perPart, perPart, bytes / bytesPerCycle}
 	p.scan = func(task array.Task, s share) { j.scanBits(task, p.catalogue, s) }
 	return p
 }

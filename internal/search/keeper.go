@@ -2,12 +2,10 @@ package search
 
 import (
 	"math"
-	"unsafe"
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/engine"
-	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
 )
@@ -72,25 +70,27 @@ func (j *job) cut(task array.Task, k *keeper) {
 	}
 	defer task.Scratch.Release(task.Scratch.Mark())
 	floor := math.Inf(1)
-	for i, place := range j.rank(task, k.scores, false) {
+	places, _, _ := j.rank(task, k.scores, false)
+	for i, place := range places {
 		k.scores[i], k.ids[i] = k.scores[place], k.ids[place]
 		floor = min(floor, k.scores[i])
 	}
 	k.scores, k.ids, k.floor = k.scores[:j.k], k.ids[:j.k], floor
 }
 
-// rank returns the places of the best k scores, or of all if they are fewer.
-func (j *job) rank(task array.Task, scores []float64, sorted bool) []int {
+// rank returns the places of the best k scores, or of all if they are fewer, and the scores in the
+// one type or the other. The engine is twice as fast on float32.
+func (j *job) rank(task array.Task, scores []float64, sorted bool) (places []int, singles []float32, doubles []float64) {
 	if j.scoreType == dtype.Double || j.Metric == Hamming && j.items.length > 1<<21 {
-		_, places := best(task, scores, min(j.k, len(scores)), sorted)
-		return places
+		doubles, places = best(task, scores, min(j.k, len(scores)), sorted)
+		return places, nil, doubles
 	}
-	singles := arena.Make[float32](task.Scratch, len(scores))
+	singles = arena.Make[float32](task.Scratch, len(scores))
 	for i, score := range scores {
 		singles[i] = float32(score)
 	}
-	_, places := best(task, singles, min(j.k, len(scores)), sorted)
-	return places
+	singles, places = best(task, singles, min(j.k, len(scores)), sorted)
+	return places, singles, nil
 }
 
 // best is the engine's top-k of one row, in scratch.
@@ -106,79 +106,4 @@ func best[F simd.Float](task array.Task, row []F, k int, sorted bool) (values []
 		})
 	}
 	return values, places
-}
-
-// write puts out a query's results from the keepers of its parts. It returns the k-th score, or NaN.
-func (j *job) write(task array.Task, query int, parts []keeper) (last float64) {
-	defer task.Scratch.Release(task.Scratch.Mark())
-	all := parts[0]
-	if len(parts) > 1 {
-		all = newKeeper(task.Scratch, len(parts)*cap(all.ids), nil)
-		for _, part := range parts {
-			all.scores, all.ids = append(all.scores, part.scores...), append(all.ids, part.ids...)
-		}
-	}
-	places, indices := j.rank(task, all.scores, true), slot[int](j.Indices, query, j.K)
-	for i, place := range places {
-		indices[i] = all.ids[place] + j.FirstID
-	}
-	switch j.scoreType {
-	case dtype.FP32:
-		writeScores(slot[float32](j.Scores, query, j.K), all.scores, places, j.Metric)
-	case dtype.Double:
-		writeScores(slot[float64](j.Scores, query, j.K), all.scores, places, j.Metric)
-	default:
-		writeScores(slot[int32](j.Scores, query, j.K), all.scores, places, j.Metric)
-	}
-	if j.pad(query, len(places)); len(places) < j.k {
-		return math.NaN()
-	}
-	return all.scores[places[j.k-1]]
-}
-
-func writeScores[S float32 | float64 | int32](dst []S, scores []float64, places []int, m Metric) {
-	sign := 1.0
-	if m.isDistance() {
-		sign = -1
-	}
-	for i, place := range places {
-		dst[i] = S(float64(sign*scores[place]) + 0) // never -0
-	}
-}
-
-// pad fills a query's slots after those that were found.
-func (j *job) pad(query, found int) {
-	worst := math.Inf(-1)
-	if j.Metric.isDistance() {
-		worst = math.Inf(1)
-	}
-	for at := query*j.K + found; at < (query+1)*j.K; at++ {
-		switch slot[int](j.Indices, at, 1)[0] = -1; j.scoreType {
-		case dtype.FP32:
-			slot[float32](j.Scores, at, 1)[0] = float32(worst)
-		case dtype.Double:
-			slot[float64](j.Scores, at, 1)[0] = worst
-		default:
-			slot[int32](j.Scores, at, 1)[0] = math.MaxInt32
-		}
-	}
-}
-
-// refuseOverflow ends the call if it returns an infinite score for an item.
-func refuseOverflow[F simd.Float](j *job) {
-	ids := slot[int](j.Indices, 0, j.queries.count*j.K)
-	for at, score := range slot[F](j.Scores, 0, len(ids)) {
-		if !finite(float64(score)) && ids[at] >= 0 {
-			remedy := "scale the vectors down, or give the queries as float64"
-			if simd.Size[F]() == 8 {
-				remedy = "scale the vectors or the bias down"
-			}
-			panic(fault.New(fault.Parameter, "the score of row %d of the queries with row %d of the items overflows %v; %s", at/j.K, ids[at], j.scoreType, remedy))
-		}
-	}
-}
-
-// slot returns the count elements that a row has in a contiguous output.
-func slot[T any](data unsafe.Pointer, row, count int) []T {
-	return unsafe.Slice((*T)(unsafe.Add(data, row*count*simd.Size[T]())), count)
 }

@@ -1,6 +1,8 @@
 package search
 
 import (
+	"math"
+
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/pool"
@@ -13,10 +15,9 @@ import (
 // plan is a route, as the rounds see it.
 type plan struct {
 	catalogue *catalogue
-	cycles    float64 // for one query and all items
-	reading   float64 // the cycles to bring all items in, which each group spends again
-	bytes     int     // for one query and part, beyond its keeper
-	tile      int     // the queries that are best taken together
+	cost
+	bytes int // for one query and part, beyond its keeper
+	tile  int // the queries that are best taken together
 
 	begin  func(r *round, scratch *arena.Arena) // may be nil
 	scan   func(task array.Task, s share)
@@ -63,7 +64,7 @@ func (j *job) inRounds(scratch *arena.Arena, queries []int, p plan) []int {
 			p.begin(r, scratch)
 		}
 		perGroup := array.CeilDiv(array.CeilDiv(count, groups), p.tile) * p.tile
-		cycles := (p.cycles*float64(min(count, perGroup)) + p.reading) / float64(r.parts)
+		cycles := (p.perQuery*float64(min(count, perGroup)) + p.reading) / float64(r.parts)
 		walk(j.context, array.CeilDiv(count, perGroup)*r.parts, cycles, func(number int, task array.Task) {
 			query, part := number/r.parts*perGroup, number%r.parts
 			p.scan(task, share{r, query, min(perGroup, count-query), part, part * perPart, min((part+1)*perPart, p.catalogue.count)})
@@ -76,19 +77,20 @@ func (j *job) inRounds(scratch *arena.Arena, queries []int, p plan) []int {
 	return queries
 }
 
-// divide shares the work out. Each part adds candidates, and each group a reading of the items.
+// divide shares the work out. Each part adds to every query's cost, and each group a reading of the
+// items. The sum of those is least where they are equal.
 func (j *job) divide(queries int, p *plan) (groups, parts, perRound int) {
 	threads, err := pool.Threads()
 	if err != nil {
 		panic(err)
 	}
-	threads = int(min(float64(threads), 1+(p.cycles*float64(queries)+p.reading)/cyclesPerThread))
+	threads = int(min(float64(threads), 1+(p.perQuery*float64(queries)+p.reading)/cyclesPerThread))
 	mostParts := max(1, p.catalogue.count/(leastPart+4*j.k))
 	fit := func(parts int) int {
 		bytes := parts*(p.bytes+16*min(keeperRoom(j.k), p.catalogue.count)) + 8*j.items.length
-		return min(queries, mostPerRound, max(roundBytes/bytes, threads*p.tile/parts))
+		return min(queries, mostPerRound, max(p.roundBytes()/bytes, threads*p.tile/parts))
 	}
-	groups = min(threads, max(1, int(p.cycles*float64(fit(1))/(readingsPerGroup*p.reading))))
+	groups = min(threads, max(1, int(math.Round(math.Sqrt(float64(threads*fit(1))*p.perPart/p.reading)))))
 	parts = min(mostParts, array.CeilDiv(threads, groups))
 	groups = max(1, threads/parts)
 	return groups, parts, array.CeilDiv(queries, array.CeilDiv(queries, fit(parts)))

@@ -35,8 +35,7 @@ func (j *job) screen(scratch *arena.Arena, queries []int, r route) (left []int) 
 		s.frame, _ = layOut(arena.Make[byte](scratch, PreparedBytes(j.Metric, 0, j.items.length)+1), j.items.length)
 		s.fit(array.Alone(scratch), &j.items, s.catalogue, j.Metric, 64)
 	}
-	p := plan{catalogue: s.catalogue, bytes: 12 * (j.candidateRoom() + simd.BlockItems), tile: simd.TileQueries, begin: s.begin, scan: s.scan, finish: s.finish}
-	p.cycles, p.reading = j.cycles(r)
+	p := plan{catalogue: s.catalogue, cost: j.costOf(r), bytes: 12 * (j.candidateRoom() + simd.BlockItems), tile: simd.TileQueries, begin: s.begin, scan: s.scan, finish: s.finish}
 	left = queries[:0]
 	p.goOn = func(r *round) bool {
 		before := len(left)
