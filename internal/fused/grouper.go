@@ -14,11 +14,13 @@ import (
 )
 
 const (
-	// groupChunk is the values that are read at a time, and the fewest that a bin holds.
+	// groupChunk is the values that are read at a time.
 	groupChunk = 1024
 	// A bin holds about binLength values, which fit the L2 cache, unless that made more than
 	// mostBins, which are all written to at once.
 	binLength, mostBins = 8 << 10, 64
+	// leastBin repays setting up a selection.
+	leastBin = 512
 	// binRowBits number a row within its bin.
 	binRowBits = 16
 )
@@ -72,10 +74,10 @@ func (g *grouper[K, E]) prepare() {
 	fill(g.floors, simd.Lowest[K]())
 	g.floors[g.rows], g.backwards = simd.Highest[K](), g.rises()
 	// So many new values for each row repay selecting from those that it holds once more.
-	perRow := 2*g.K + 4
+	perRow := g.K + g.K/2 + 2
 	g.binShift = min(bits.Len(uint(max(binLength/2/perRow, g.rows/mostBins))), binRowBits)
 	// An odd number of cache lines apart, the bins do not compete for cache sets.
-	g.binRoom = min(max(groupChunk, min(1<<g.binShift, g.rows)*perRow)&^7+4, g.Input.Shape[0]+1)
+	g.binRoom = min(max(leastBin, min(1<<g.binShift, g.rows)*perRow)&^7+4, g.Input.Shape[0]+1)
 	g.filled = arena.Make[int](g.scratch, array.CeilDiv(g.rows, 1<<g.binShift))
 	clear(g.filled)
 	g.waiting = arena.Make[candidate[E]](g.scratch, len(g.filled)*g.binRoom)
@@ -85,7 +87,6 @@ func (g *grouper[K, E]) read(start, count int) {
 	values := packed[E](g.scratch, vectorFrom(&g.Input, start), 1, count)
 	keys, rows := tileop.Keys[K](g.scratch, values, &g.order), arena.Make[int](g.scratch, count)
 	g.readCodes(g.scratch, rows, start, g.first, g.rows)
-	g.prefetchAfter(start)
 	places := reachingFloors(arena.Make[int32](g.scratch, count), keys, rows, g.floors)
 	if g.backwards {
 		slices.Reverse(places)
@@ -93,25 +94,13 @@ func (g *grouper[K, E]) read(start, count int) {
 	shift, room, waiting, filled := g.binShift&63, g.binRoom, g.waiting, g.filled
 	for _, place := range places {
 		row := rows[place]
-		if row == g.rows {
+		if row == g.rows || keys[place] < g.floors[row] { // The floor may have risen meanwhile.
 			continue
 		}
 		bin := row >> shift
 		waiting[bin*room+filled[bin]] = candidate[E]{int64(start+int(place))<<binRowBits | int64(row-bin<<shift), values[place]}
 		if filled[bin]++; filled[bin] == room {
 			g.empty(bin)
-		}
-	}
-}
-
-// prefetchAfter asks for the chunk that is read after the one at start.
-func (g *grouper[K, E]) prefetchAfter(start int) {
-	if start += groupChunk * (1 - 2*one(g.backwards)); start < 0 || start >= g.Input.Shape[0] {
-		return
-	}
-	for _, vector := range [...]*array.Array{&g.Input, &g.Codes} {
-		if size := vector.DType.Size(); vector.Strides[0] == size {
-			simd.Prefetch(uintptr(vectorFrom(vector, start).Data), min(groupChunk, vector.Shape[0]-start)*size, 1, 0)
 		}
 	}
 }
