@@ -88,6 +88,9 @@ func (g *grouper[K, E]) read(start, count int) {
 	keys, rows := tileop.Keys[K](g.scratch, values, &g.order), arena.Make[int](g.scratch, count)
 	g.readCodes(g.scratch, rows, start, g.first, g.rows)
 	places := reachingFloors(arena.Make[int32](g.scratch, count), keys, rows, g.floors)
+	if g.rows > 0 && len(places) > count/4 {
+		places = g.bestOfRuns(places, values, rows)
+	}
 	if g.backwards {
 		slices.Reverse(places)
 	}
@@ -105,6 +108,38 @@ func (g *grouper[K, E]) read(start, count int) {
 	}
 }
 
+// bestOfRuns returns fewer places where a group's members lie together, as in a sorted table:
+// those of the best K in each run.
+func (g *grouper[K, E]) bestOfRuns(places []int32, values []E, rows []int) []int32 {
+	offsets, most := append(arena.Make[int](g.scratch, len(rows)+1)[:0], 0), len(places)/(2*g.K+2)
+	for i := 1; i <= len(rows); i++ {
+		if i == len(rows) || rows[i] != rows[i-1] {
+			if offsets = append(offsets, i); len(offsets) > most {
+				return places
+			}
+		}
+	}
+	best := makeResults[E](g.scratch, (len(offsets)-1)*g.K)
+	g.selectFrom(values, offsets, best)
+	places = places[:0]
+	for _, place := range best.indices {
+		if place >= 0 {
+			places = append(places, int32(place))
+		}
+	}
+	return places
+}
+
+// selectFrom writes the best K of each segment of some values.
+func (g *grouper[K, E]) selectFrom(values []E, offsets []int, best results[E]) {
+	defer g.scratch.Release(g.scratch.Mark())
+	segments := Segments{
+		Ordering: g.Ordering, Input: array.Contiguous(unsafe.Pointer(unsafe.SliceData(values)), g.Input.DType, len(values)),
+		Offsets: offsets, Values: unsafe.Pointer(&best.values[0]), Indices: unsafe.Pointer(&best.indices[0]),
+	}
+	selectSegments[E](&segments, g.scratch, 0, len(offsets)-1)
+}
+
 // empty gives a bin's rows the best of what they hold and of what waits.
 func (g *grouper[K, E]) empty(bin int) {
 	defer g.scratch.Release(g.scratch.Mark())
@@ -112,11 +147,7 @@ func (g *grouper[K, E]) empty(bin int) {
 	rows := min(1<<g.binShift, g.rows-first)
 	output := results[E]{unsafe.Slice(&slot[E](g.Values, g.first+first, k)[0], rows*k), unsafe.Slice(&slot[int64](g.Indices, g.first+first, k)[0], rows*k)}
 	members, offsets := g.sortByRow(g.waiting[bin*g.binRoom:][:g.filled[bin]], output, g.held[first:][:rows])
-	segments := Segments{
-		Ordering: g.Ordering, Input: array.Contiguous(unsafe.Pointer(unsafe.SliceData(members.values)), g.Input.DType, len(members.values)),
-		Offsets: offsets, Values: unsafe.Pointer(&output.values[0]), Indices: unsafe.Pointer(&output.indices[0]),
-	}
-	selectSegments[E](&segments, g.scratch, 0, rows)
+	g.selectFrom(members.values, offsets, output)
 	for i := range rows {
 		held := min(offsets[i+1]-offsets[i], k)
 		places := output.indices[i*k:][:held]

@@ -21,6 +21,7 @@ def test_groups_match_the_reference(dtype, largest):
     for k, nan in [(1, "first"), (5, "last"), (17, "largest"), (300, "last")]:
         values = tied_values(random, dtype, 6000)
         groups = np.minimum(random.zipf(1.5, 6000), 40) - 2
+        groups[2500:].sort()
         result = group_topk(values, groups, k, largest, count=41, nan=nan)
         assert_same(result, expected(values, groups, 41, k, largest, nan))
 

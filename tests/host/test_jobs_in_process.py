@@ -34,7 +34,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 pypto.set_num_threads({threads})
 one_long_row = np.broadcast_to(np.float32(0), (1, 2**44))
 wide = np.broadcast_to(x[0], (2**24, 2**16))
-for job, data in zip(JOBS, [endless()[:2**19]] * 2 + [one_long_row] * 2 + [wide, wide, one_long_row]):
+inputs = [endless()[:2**19]] * 2 + [one_long_row] * 2 + [wide, wide, one_long_row]
+for job, data in zip(JOBS, inputs):
     with raises(KeyboardInterrupt):
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         job(data)

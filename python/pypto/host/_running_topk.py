@@ -18,6 +18,7 @@ from .._core.native import go
 from .._tensor import TopKResult
 from ._exclusions import Exclusions, read_exclusions
 from ._job import INT64, NAN_ORDERS, NaNOrder, empty, nan_order, read
+from ._stored import check_format, from_bytes, to_bytes
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -174,7 +175,7 @@ class RunningTopK:
                 "k": self._k,
                 "largest": self._largest,
                 "nan": self._nan,
-                "exclude": (_to_bytes(self._excluded.rows), _to_bytes(self._excluded.ids)),
+                "exclude": (to_bytes(self._excluded.rows), to_bytes(self._excluded.ids)),
                 "next_offset": self._next_offset,
             }
             if self._excluded.shape:
@@ -186,17 +187,13 @@ class RunningTopK:
             "rows": rows,
             "dtype": values.dtype.name,
             "kind": "torch" if is_torch else "numpy",
-            "values": _to_bytes(values),
-            "indices": _to_bytes(indices),
+            "values": to_bytes(values),
+            "indices": to_bytes(indices),
         }
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        if stored["format"] != _PICKLE_FORMAT:
-            raise ParameterError(
-                f"the RunningTopK was pickled in format {stored['format']}, and this release "
-                f"reads format {_PICKLE_FORMAT}; upgrade pypto-go"
-            )
-        rows, ids = (_from_bytes(part, "int64", -1) for part in stored["exclude"])
+        check_format("RunningTopK", stored["format"], _PICKLE_FORMAT)
+        rows, ids = (from_bytes(part, "int64", -1) for part in stored["exclude"])
         RunningTopK.__init__(
             self, stored["k"], stored["largest"], nan=stored["nan"], exclude=(rows, ids)
         )
@@ -204,9 +201,9 @@ class RunningTopK:
         self._next_offset = stored["next_offset"]
         if "rows" in stored:
             shape = stored["rows"], self._k
-            values, element = arrays.readable(_from_bytes(stored["values"], stored["dtype"], shape))
+            values, element = arrays.readable(from_bytes(stored["values"], stored["dtype"], shape))
             layout = len(values), element, stored["kind"] == "torch"
-            ids = _from_bytes(stored["indices"], "int64", shape)
+            ids = from_bytes(stored["indices"], "int64", shape)
             self._take_result(layout, stored["nan"], values, ids)
 
 
@@ -241,12 +238,3 @@ class _State:
         values, ids = (empty(as_torch, self._shape, t) for t in (self.layout.element, INT64))
         self.step(go.RunningResult, values, ids)
         return TopKResult(values, ids)
-
-
-def _to_bytes(array: Array) -> bytes:
-    return array.view(f"u{array.itemsize}").astype(f"<u{array.itemsize}").tobytes()
-
-
-def _from_bytes(data: bytes, dtype: str, shape: int | tuple[int, int]) -> Array:
-    size = np.dtype(dtype).itemsize
-    return np.frombuffer(data, f"<u{size}").astype(f"u{size}").view(dtype).reshape(shape)
