@@ -109,7 +109,7 @@ func (g *grouper[K, E]) read(start, count int) {
 }
 
 // bestOfRuns returns fewer places where a group's members lie together, as in a sorted table:
-// those of the best K in each run.
+// those of the best K in each run. The last of them is a floor already.
 func (g *grouper[K, E]) bestOfRuns(places []int32, values []E, rows []int) []int32 {
 	offsets, most := append(arena.Make[int](g.scratch, len(rows)+1)[:0], 0), len(places)/(2*g.K+2)
 	for i := 1; i <= len(rows); i++ {
@@ -121,6 +121,11 @@ func (g *grouper[K, E]) bestOfRuns(places []int32, values []E, rows []int) []int
 	}
 	best := makeResults[E](g.scratch, (len(offsets)-1)*g.K)
 	g.selectFrom(values, offsets, best)
+	for run, start := range offsets[:len(offsets)-1] {
+		if row, last := rows[start], run*g.K+g.K-1; best.indices[last] >= 0 {
+			g.floors[row] = max(g.floors[row], K(simd.KeyOf(&g.order, best.values[last])))
+		}
+	}
 	places = places[:0]
 	for _, place := range best.indices {
 		if place >= 0 {
