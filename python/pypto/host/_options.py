@@ -14,6 +14,7 @@ from .._core.arrays import NUMPY_DTYPES, Array, vector
 from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
 from .._core.native import go
+from .._core.torch_private import private
 
 INDEX_TYPES = {"int32": DataType.DT_INT32, "int64": DataType.DT_INT64}
 # Indices of either type reach every element of an axis this long.
@@ -39,29 +40,40 @@ class Options(NamedTuple):
 
     def checked(self, shape: Sequence[int], dtype: np.dtype[Any]) -> Options:
         """Have Go check these options for an input, and return them with `dim` from 0."""
-        sizes, element = vector(shape or [1]), arrays.data_type_of(dtype)
-        k, dim = arguments.integer("k", self.k), arguments.integer("dim", self.dim)
-        try:
-            return self._replace(dim=go.HostAxis(sizes, element, self.index_type, k, dim))
-        except ParameterError as error:
-            if -len(sizes) <= dim < len(sizes):
-                raise
-            raise DimError(*error.args) from None
+        element = arrays.data_type_of(dtype)
+        return self._replace(dim=checked_dim(shape, element, self.k, self.dim, self.index_type))
 
     def with_length(self, shape: Sequence[int], length: int) -> tuple[int, ...]:
         """Return the shape with another length on the axis."""
         return (*shape[: self.dim], length, *shape[self.dim + 1 :])
 
 
+def checked_dim(shape: Sequence[int], element: DataType, k: int, dim: int, index: DataType) -> int:
+    """Have Go check a call, and return `dim` from 0. A symbolic k or size is checked once known."""
+    sizes = [*shape] or [1]
+    is_axis = -len(sizes) <= dim < len(sizes)
+    if is_axis and any(type(n) is not int for n in (k, *sizes)):
+        for holds in (k >= 0, k <= sizes[dim]):
+            private.check(
+                holds, lambda: f"k={k} is out of range; use 0 to the length of axis {dim}"
+            )
+        return dim % len(sizes)
+    k, dim = arguments.integer("k", k), arguments.integer("dim", dim)
+    try:
+        return int(go.HostAxis(vector(map(int, sizes)), element, index, k, dim))
+    except ParameterError as error:
+        raise (error if is_axis else DimError(*error.args)) from None
+
+
 @lru_cache(1024)  # A program uses few shapes, and a small call costs less than this work does.
 def result_layout(
-    shape: tuple[int, ...], dtype: np.dtype[Any], options: Fields
+    shape: tuple[int, ...], dtype: np.dtype[Any], k: int, dim: int, index_type: DataType
 ) -> tuple[tuple[int, ...], np.dtype[Any], np.dtype[Any]]:
     """Return the results' shape and two dtypes, or have Go refuse a call that can have none."""
-    k, dim, result = options[0], options[1], [*shape]
-    value, index = NUMPY_DTYPES[arrays.data_type_of(dtype)], NUMPY_DTYPES[options[-1]]
+    result = [*shape]
+    value, index = NUMPY_DTYPES[arrays.data_type_of(dtype)], NUMPY_DTYPES[index_type]
     if not (-len(shape) <= dim < len(shape) and 0 <= k <= shape[dim] <= _INT32_AXIS):
-        Options(*options).checked(shape, dtype)
+        checked_dim(shape, arrays.data_type_of(dtype), k, dim, index_type)
     if shape:
         result[dim] = k
     arrays.check_size(result, value if value.itemsize > index.itemsize else index)

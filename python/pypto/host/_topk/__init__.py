@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
 from sys import modules
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar, overload
 
@@ -47,6 +46,7 @@ _ABSENT = _Absent()
 # A small call notices each look-up, so the defaults are known by identity.
 _INT64 = "int64"
 _DT_INT64 = INDEX_TYPES[_INT64]
+_DOORS: dict[type, tuple[_Door, int | None]] = {np.ndarray: (select, NAN_ORDERS["largest"])}
 
 
 @overload
@@ -115,10 +115,10 @@ def topk(  # type: ignore[misc]
         dim = integer("dim", dim)
         largest, sorted = boolean("largest", largest), boolean("sorted", sorted)
     door: _Door
-    if "torch._dynamo" in modules and is_watched():  # Dynamo would warn of the cache.
+    if "torch._dynamo" in modules and is_watched():  # Dynamo would guard on the table.
         door, order = _torch_door() if is_torch(x) else untraced(_select_other), None
     else:
-        door, order = _door_for(type(x))
+        door, order = _DOORS.get(type(x)) or _door_for(type(x))
     options = (
         k if type(k) is int else _count(k),
         dim,
@@ -130,16 +130,15 @@ def topk(  # type: ignore[misc]
     return door(x, options, lengths, out)
 
 
-@lru_cache(64)
 def _door_for(kind: type) -> tuple[_Door, int | None]:
     """Return the function that serves a type of input, and its order of NaN if that is torch's."""
     if hasattr(kind, "__torch_function__"):  # A tensor, or a tracer's proxy for one.
-        return _torch_door(), NAN_ORDERS["largest"]
+        return _DOORS.setdefault(kind, (_torch_door(), NAN_ORDERS["largest"]))
     if issubclass(kind, getattr(modules.get("dask.array"), "Array", ())):
         from .chunks import select_lazily
 
         return select_lazily, None
-    return select, NAN_ORDERS["largest"] if kind is np.ndarray else None
+    return select, None
 
 
 def _torch_door() -> _Door:

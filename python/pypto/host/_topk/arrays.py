@@ -25,18 +25,18 @@ def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResu
     """Run a call on anything that NumPy can read, into new arrays or the caller's."""
     x = data.view() if type(data) is _ndarray else as_array("x", data)
     dtype = x.dtype
-    shape, value_type, index_type = result_layout(x.shape, dtype, options)
+    k, dim, largest, ordered, nan, index = options
+    shape, value_type, index_type = result_layout(x.shape, dtype, k, dim, index)
     given = limits = None
     if lengths is not None:
         given = as_array("lengths", lengths)
-        limits = row_limits(given, x.shape, options[1])
+        limits = row_limits(given, x.shape, dim)
     if out is None:
         values, indices = results = _empty(shape, value_type), _empty(shape, index_type)
     else:
         results = unpacked(out, np.ndarray, "NumPy arrays")
         values, indices = checked_outputs(results, shape, value_type, index_type, x, given)
     if (dtype.isnative and x.flags.aligned) or (axis := _axis_to_halve(x, options)) is None:
-        k, dim, largest, ordered, nan, _ = options
         go.HostTopK(x, limits, values, indices, k, dim, largest, ordered, nan)
     else:
         checked = Options(*options).checked(x.shape, dtype)

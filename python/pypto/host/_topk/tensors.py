@@ -16,6 +16,7 @@ from torch.autograd import forward_ad
 
 from ..._core.arrays import NUMPY_DTYPES
 from ..._core.dynamo import is_watched
+from ..._core.enums import DataType
 from ..._core.errors import ParameterError
 from ..._core.native import go
 from ..._core.torch_kinds import check_dense
@@ -46,9 +47,9 @@ def select_tensor(x: Tensor, options: Fields, lengths: Any, out: object) -> TopK
         return TopKResult(*_select_into(_writable(out, x), x, options, lengths))
     if not (is_plain(x) and (lengths is None or _is_readable(lengths))):
         return TopKResult(*composite.call(x, options, lengths))
-    k, dim, largest, ordered, nan, _ = options
+    k, dim, largest, ordered, nan, index = options
     whole, dtype = x.shape, x.dtype
-    shape, strides, index_type = _layout(whole, dtype, options)
+    shape, strides, index_type = _layout(whole, dtype, k, dim, index)
     limits = None if lengths is None else row_limits(as_array("lengths", lengths), whole, dim)
     values = empty_strided(shape, strides, dtype)
     indices = empty_strided(shape, strides, index_type)
@@ -59,10 +60,12 @@ def select_tensor(x: Tensor, options: Fields, lengths: Any, out: object) -> TopK
 
 
 @lru_cache(1024)
-def _layout(whole: Shape, dtype: torch.dtype, options: Fields) -> tuple[Shape, Shape, torch.dtype]:
+def _layout(
+    whole: Shape, dtype: torch.dtype, k: int, dim: int, index: DataType
+) -> tuple[Shape, Shape, torch.dtype]:
     """Return the results' shape and strides, and the indices' dtype."""
-    shape = result_layout(whole, NUMPY_DTYPES[data_type(dtype)], options)[0]
-    return shape, row_major_strides(shape), TORCH_DTYPES[options[-1]]
+    shape = result_layout(whole, NUMPY_DTYPES[data_type(dtype)], k, dim, index)[0]
+    return shape, row_major_strides(shape), TORCH_DTYPES[index]
 
 
 def _is_readable(lengths: object) -> bool:
@@ -94,7 +97,7 @@ def _needs_gradient(tensor: Tensor) -> bool:
 def _select_into(out: _Pair, x: Tensor, options: Fields, lengths: Any) -> _Pair:
     if not (is_plain(x) and is_plain(out[0]) and is_plain(out[1]) and _is_readable(lengths)):
         return _copy_into(out, composite.call(x, options, lengths), x, lengths)
-    with _resized(out, _layout(x.shape, x.dtype, options)[0]):
+    with _resized(out, _layout(x.shape, x.dtype, options[0], options[1], options[-1])[0]):
         # Only now, since a resize moves every tensor that shares the storage.
         select(borrow(x), options, lengths, (borrow(out[0]), borrow(out[1])))
     for tensor in out:  # So that autograd notices if it had saved the old contents.

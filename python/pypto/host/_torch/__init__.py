@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from sys import modules
 from typing import Any
 
+from numpy import ndarray
+
 from ..._core.dynamo import is_tracing, is_watched, untraced
 from .._job import torch_memory
 from .declaration import DECLARED, Declaration, Results, parse
@@ -13,6 +15,7 @@ from .declaration import DECLARED, Declaration, Results, parse
 __all__ = ["Results", "is_followed", "is_plain", "is_tensor", "operator"]
 
 _Function = Callable[..., Any]
+_NO_TENSORS = frozenset((type(None), int, float, ndarray))
 
 
 def operator(
@@ -44,15 +47,11 @@ def operator(
         DECLARED.append(Declaration(schema, kernel, results, rows, batch, returns))
 
         def door(*arguments: Any) -> Any:
-            first = arguments[0]
-            if not is_tensor(first):
-                return (untraced(kernel) if is_watched() else kernel)(*arguments)
-            if is_plain(first) and not is_watched():
-                for place in others:
-                    if is_tensor(arguments[place]) and not is_plain(arguments[place]):
-                        break
-                else:
-                    return kernel(*arguments)
+            if "torch._dynamo" in modules and is_watched():
+                if not is_tensor(arguments[0]):
+                    return untraced(kernel)(*arguments)
+            elif type(arguments[0]) is ndarray or _is_direct(arguments, others):
+                return kernel(*arguments)
             from . import operators
 
             return operators.call(name, tensors, arguments)
@@ -60,6 +59,18 @@ def operator(
         return door
 
     return decorate
+
+
+def _is_direct(arguments: Sequence[Any], others: Sequence[int]) -> bool:
+    """Report whether an eager call may skip the dispatcher."""
+    if not is_tensor(arguments[0]):
+        return True
+    plain = torch_memory.is_plain
+    for place in others:
+        given = arguments[place]
+        if not (type(given) in _NO_TENSORS or plain(given)) and is_tensor(given):
+            return False
+    return plain(arguments[0])
 
 
 def is_tensor(value: object) -> bool:
@@ -78,6 +89,6 @@ def is_followed(value: Any) -> bool:
 
     A differentiable job then has Go only choose, and makes its values with torch's own operators.
     """
-    if not is_tensor(value):
+    if type(value) is ndarray or not is_tensor(value):
         return False
     return not is_plain(value) or (value.requires_grad and torch_memory.is_grad_enabled())
