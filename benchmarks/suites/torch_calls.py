@@ -46,12 +46,12 @@ class Trial(NamedTuple):
 
 
 _TRIALS = (
-    Trial(1, _LOOP, target=2),
-    Trial(1, _LOOP, "bf16", target=2),
+    Trial(1, _LOOP, target=1.3),
+    Trial(1, _LOOP, "bf16", target=1.3),
     Trial(1, _LOOP, requires_grad=True, target=2),
     Trial(64, _LOOP, requires_grad=True, target=0.3),
     Trial(1, _MATMUL),
-    Trial(16, _MATMUL, target=0.8),
+    Trial(16, _MATMUL, target=1),
     Trial(512, _MATMUL),
     Trial(1, _IDLE),
     Trial(16, _IDLE),

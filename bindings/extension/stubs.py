@@ -88,7 +88,7 @@ def _kind(name: str, cgo_type: str) -> str:
     if cgo_type not in _KINDS:
         raise BuildError(
             f"{name} takes or returns {cgo_type or 'nothing'}: an exported function takes ints, "
-            "floats, bools, strings and Operands, and returns an error, any but an Operand, or both."
+            "floats, bools, strings and Operands, and returns an error, a plain value, or both."
         )
     return _KINDS[cgo_type]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from .errors import DTypeError, ParameterError
 from .torch_private import private, why_unreadable
@@ -48,7 +48,7 @@ def in_memory(tensor: torch.Tensor) -> torch.Tensor:
     It is the same tensor, unless torch has put off negating it or filling it with zeros.
     """
     check_dense(tensor)
-    tensor = private.unwrap_if_dead(tensor)  # One that was kept from a transform.
+    tensor = cast("torch.Tensor", private.unwrap_if_dead(tensor))  # One kept from a transform.
     if cause := why_unreadable(tensor):
         raise ParameterError(
             f"the tensor {cause}, and this call needs its memory; pass a plain CPU tensor in "

@@ -15,7 +15,7 @@ from .._core.errors import DTypeError, ParameterError
 from .._tensor import Tensor, valid_part
 
 if TYPE_CHECKING:
-    from .._core import torch_memory
+    from .._core import torch_memory as torch_memory
 else:
     torch_memory = lazy.module("pypto._core.torch_memory")
 
