@@ -21,6 +21,8 @@ WRITES = {
     "inner kernel": lambda t: run(t[0:1], WRITES["move"]),
 }
 
+WRAPS = [lambda t: t, lambda t: t[:2], pypto.from_torch, lambda t: pypto.view(t, [2, 2], [0, 0])]
+
 
 @pypto.jit
 def run(t: Tensor, action):
@@ -33,10 +35,7 @@ def loss_over(torch, buffer):
 
 @pytest.mark.parametrize("write", WRITES)
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
-@pytest.mark.parametrize(
-    "wrap",
-    [lambda t: t, lambda t: t[:2], pypto.from_torch, lambda t: pypto.view(t, [2, 2], [0, 0])],
-)
+@pytest.mark.parametrize("wrap", WRAPS)
 def test_a_write_fails_a_gradient_that_needs_the_old_values(torch, write, dtype, wrap):
     buffer = torch.ones(2, 2, dtype=getattr(torch, dtype))
     loss = loss_over(torch, buffer)
@@ -71,16 +70,26 @@ def test_reading_and_refused_writes_do_not_count(torch):
     assert weight.grad.tolist() == [[2, 2], [2, 2]]
 
 
-def test_no_gradient_flows_through_what_a_kernel_overwrote(torch):
-    weight = torch.ones(2, 2, requires_grad=True)
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("wrap", WRAPS)
+def test_no_gradient_flows_through_what_a_kernel_overwrote(torch, dtype, wrap):
+    weight = torch.ones(2, 2, dtype=getattr(torch, dtype), requires_grad=True)
     hidden = weight * 2
     earlier = hidden.sum()
     for _ in range(2):
-        run(hidden, WRITES["move"])
+        run(wrap(hidden), WRITES["move"])
     earlier.backward(retain_graph=True)
     assert weight.grad.tolist() == [[2, 2], [2, 2]] and hidden.tolist() == [[4, 4], [4, 4]]
     with pytest.raises(RuntimeError, match="pypto kernel"):
         hidden.sum().backward()
+
+
+def test_a_write_to_a_copy_does_not_count(torch):
+    weight = torch.ones(2, 2, requires_grad=True)
+    hidden = weight * 2
+    run(pypto.from_torch(hidden.T), WRITES["move"])
+    hidden.sum().backward()
+    assert weight.grad.tolist() == hidden.tolist() == [[2, 2], [2, 2]]
 
 
 def test_inference_tensors_and_leaves_may_be_written(torch):

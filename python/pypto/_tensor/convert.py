@@ -13,6 +13,7 @@ from .._core.dynamo import opaque
 from .._core.enums import DataType, TileOpFormat
 from .._core.errors import DTypeError, ParameterError
 from . import dlpack
+from .owners import lend
 from .tensor import Tensor, wrap
 
 if TYPE_CHECKING:
@@ -24,6 +25,14 @@ _CPU_DEVICES = (1, 3, 11, 13)  # DLPack's CPU, and the pinned and managed memory
 def _contiguous(array: Array) -> Array:
     plain, _ = arrays.readable(array)
     return plain if plain.flags.c_contiguous else plain.copy(order="C")
+
+
+def _shared(tensor: torch.Tensor) -> Array:
+    """Return the array over a torch tensor. Its base is detached, and so cannot end a history."""
+    array = arrays.from_torch(tensor)
+    if tensor.grad_fn is not None and not tensor.is_neg():  # A negated view is copied.
+        lend(array, tensor)
+    return array
 
 
 @opaque
@@ -78,7 +87,7 @@ def from_torch(
             f"dynamic_axis={axes} is out of range for {tensor.ndim} dimensions; "
             f"use 0 to {tensor.ndim - 1}"
         )
-    array = _contiguous(arrays.from_torch(tensor))
+    array = _contiguous(_shared(tensor))
     if dtype is not None:
         wanted = arrays.NUMPY_DTYPES[arguments.member("dtype", dtype, DataType)]
         if wanted.itemsize != array.itemsize:
@@ -97,7 +106,7 @@ def as_tensor(value: object, name: str = "input") -> Tensor:
     if isinstance(value, np.ndarray):
         return wrap(value)
     if arrays.is_torch(value):
-        return wrap(arrays.from_torch(value))
+        return wrap(_shared(value))
     raise TypeError(
         f"{name} must be a Tensor, a NumPy array or a torch tensor, "
         f"not {arguments.described(value)}; {containers.remedy(name, value)}"
