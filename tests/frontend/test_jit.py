@@ -350,7 +350,7 @@ def test_the_compilers_options_are_accepted_and_ignored():
 def test_the_names_of_the_package():
     assert not {"min", "max", "sum", "abs", "pow", "round"} & set(pypto.__all__)
     assert all(hasattr(pypto, name) for name in pypto.__all__)
-    modules = pypto, pypto.op, pypto.frontend, pypto.experimental, pypto.runtime
+    modules = pypto, pypto.op, pypto.frontend, pypto.experimental, pypto.runtime, pypto.platform
     for owner in (*modules, Tensor([1]), pypto.SymbolicScalar(1), pypto.DataType):
         for name in ("function", "conv"):
             with pytest.raises(AttributeError, match=rf"'{name}'.*manual.*docs/frontend.md"):

@@ -100,6 +100,18 @@ def test_an_element_is_accepted_wherever_a_scalar_is():
             bad()
 
 
+@pypto.jit
+def test_an_element_counts_as_its_value_among_scalars_and_in_keys():
+    half, two = pypto.Element(pypto.DT_FP32, 0.5), pypto.Element(pypto.DT_INT32, 2)
+    assert S(2) == two and two == 2 and two != 3 and half < S(1) and float(half) == 0.5
+    assert (S(-3) / two, two - S(3), S(3) * half) == (-1, -1, 1.5) and type(two * S(3)) is S
+    assert not pypto.Element(pypto.DT_INT32, 0) and {2: "found"}[two] == "found"
+    x = counting(3)
+    assert x[two] == 2 and (two != x).tolist() == [True, True, False]
+    with pytest.raises(TypeError):
+        x[half]
+
+
 def test_a_scalar_is_an_int():
     assert pypto.symbolic_scalar is S and type(-S(2)) is S and -S(2) == -2
     assert [S(True), S(np.int64(3)), S(np.True_)] == [1, 3, 1]

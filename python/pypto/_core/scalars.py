@@ -37,11 +37,15 @@ def _both_ways(
     def forward(self: int, other: object) -> Any:
         if isinstance(other, _WHOLE):
             return _new(SymbolicScalar, compute(_plain(self), int(other)))
+        if type(other) is Element:
+            return forward(self, other.value)
         return of_floats(int(self), other) if isinstance(other, FRACTIONAL) else NotImplemented
 
     def reflected(self: int, other: object) -> Any:
         if isinstance(other, _WHOLE):
             return _new(SymbolicScalar, compute(int(other), int(self)))
+        if type(other) is Element:
+            return reflected(self, other.value)
         return of_floats(other, int(self)) if isinstance(other, FRACTIONAL) else NotImplemented
 
     return forward, reflected
@@ -128,6 +132,21 @@ class Element:
 
     def __index__(self) -> int:
         return _plain(self.value)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __eq__(self, other: object) -> Any:
+        return self.value == unboxed(other)
+
+    def __ne__(self, other: object) -> Any:  # The default would take the truth of a Tensor.
+        return self.value != unboxed(other)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
 
     def __repr__(self) -> str:
         return f"Element({self.dtype}, {self.value})"

@@ -9,10 +9,11 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from .._version import __version__
 from . import arguments, scalars, system
+from .absent import absent
 from .arrays import Array, vector
 from .native import go
 from .private import Variable, private_variable
@@ -155,6 +156,11 @@ class _Platform:
     @strict.setter
     def strict(self, value: bool) -> None:
         _update(_replaced, {"strict": arguments.boolean("strict", value)})
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            raise absent("pypto.platform", name)
 
     def __repr__(self) -> str:
         return f"platform(npuarch={self.npuarch!r}, strict={self.strict})"

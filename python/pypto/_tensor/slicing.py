@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core.arguments import described, integer
 from .._core.errors import ParameterError
-from .._core.scalars import PYTHON_INTEGERS
+from .._core.scalars import PYTHON_INTEGERS, Element
 
 _Part: TypeAlias = SupportsIndex | slice | EllipsisType | None
 Key: TypeAlias = _Part | tuple[_Part, ...]
@@ -19,7 +19,7 @@ Entries: TypeAlias = Sequence[int | slice | None]
 Cut: TypeAlias = tuple[slice, int, int]
 
 EVERYTHING = slice(None)
-_BASIC = (int, np.integer, EllipsisType, type(None))
+_BASIC = (int, np.integer, Element, EllipsisType, type(None))
 
 
 def checked(key: Key) -> tuple[_Part, ...]:
