@@ -102,19 +102,16 @@ func (d *distribution[K, F]) cutOfMinP() simd.Cut[K] {
 	if d.minP == 0 {
 		return simd.Cut[K]{Key: d.keyOf(minusInfinity[F]())}
 	}
-	least, top := logarithm(d.minP), exactly(d.top)
+	least, top := logarithm(d.minP), float64(d.top)
 	floor := top + float64(least*d.temperature)
 	if !finite(floor) {
 		floor = 2 * (float64(top/2) + float64(least/2*d.temperature))
 	}
-	switch nearest := F(floor); {
-	case d.keyOf(nearest) >= d.keyOf(d.top):
-		return simd.Cut[K]{Key: d.keyOf(d.top), Ties: simd.AllTies}
-	case d.power(nearest) >= least:
-		return simd.Cut[K]{Key: d.keyOf(nearest), Ties: simd.AllTies}
-	default:
-		return simd.Cut[K]{Key: d.keyOf(nearest)}
+	cut := simd.Cut[K]{Key: d.keyOf(F(floor))}
+	if d.power(F(floor)) >= least {
+		cut.Ties = simd.AllTies
 	}
+	return cut
 }
 
 // cutAfter returns the cut that keeps the count best tokens.
@@ -132,7 +129,7 @@ func (d *distribution[K, F]) keyOf(logit F) K {
 
 // power returns the logarithm of a logit's weight. It overflows only if the true value does.
 func (d *distribution[K, F]) power(logit F) float64 {
-	x, top := exactly(logit), exactly(d.top)
+	x, top := float64(logit), float64(d.top)
 	if gap := x - top; finite(gap) {
 		return gap / d.temperature
 	}

@@ -39,7 +39,7 @@ func (f *Filtering) RunContext(ctx context.Context) error {
 func (f Filtering) visit(span array.Span, task array.Task, c *common) {
 	for first := 0; first < span.Count; {
 		rows, count := f.alike(&span, first, f.MinKeep)
-		t := tile{&span, first, rows, task, c}
+		t := tile{span, first, rows, task, c}
 		t.onLogits(f.Logits.DType, func(logits array.Plane) flaw {
 			switch f.Logits.DType.Size() {
 			case 2:
@@ -113,7 +113,7 @@ func (d *distribution[K, F]) divide(out []F, cut simd.Cut[K], limit F) {
 		if d.divideInBlocks(out, cut, limit) {
 			return
 		}
-	} else if d.writeEach(out, cut, limit, func(logit F) float64 { return exactly(logit) / d.temperature }) {
+	} else if d.writeEach(out, cut, limit, func(logit F) float64 { return float64(logit) / d.temperature }) {
 		return
 	}
 	d.writeEach(out, cut, limit, d.power)

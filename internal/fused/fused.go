@@ -51,7 +51,7 @@ func walk[J job](ctx context.Context, idle *array.Spares[visitor[J]], j *J, rows
 
 // tile is some rows of a span, on one thread.
 type tile struct {
-	span        *array.Span
+	span        array.Span
 	first, rows int
 	array.Task
 	*common

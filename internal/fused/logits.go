@@ -64,9 +64,7 @@ func maxima[F simd.Float](scratch *arena.Arena, numbers []F, length int) []F {
 	case length == 1:
 		return numbers
 	case len(numbers) == length && length <= fewerThanRepayTheEngine:
-		if top := slices.Max(numbers); top != 0 { // a 0 may be a subnormal that the FPU has flushed
-			return append(arena.Make[F](scratch, 1)[:0], top)
-		}
+		return append(arena.Make[F](scratch, 1)[:0], slices.Max(numbers))
 	}
 	return best(scratch, greatest[F](1), numbers, length).values
 }
@@ -87,21 +85,23 @@ func (t *tile) onLogits(element dtype.Type, work func(logits array.Plane) flaw) 
 		return
 	}
 	t.Scratch.Release(mark)
-	copyTile := copyOf[uint64]
+	var private array.Plane
 	switch element.Size() {
 	case 2:
-		copyTile = copyOf[uint16]
+		private = copyOf[uint16](t)
 	case 4:
-		copyTile = copyOf[uint32]
+		private = copyOf[uint32](t)
+	default:
+		private = copyOf[uint64](t)
 	}
-	if f := work(copyTile(t.Scratch, t.input(), t.rows, t.span.Length)); f.found {
+	if f := work(private); f.found {
 		t.bad.report(f.row, f.top)
 	}
 }
 
-func copyOf[E simd.Bits](scratch *arena.Arena, p array.Plane, rows, length int) array.Plane {
-	private := array.PlaneOf(arena.Make[E](scratch, rows*length), length)
-	array.Copy[E](private, p, rows, length)
+func copyOf[E simd.Bits](t *tile) array.Plane {
+	private := array.PlaneOf(arena.Make[E](t.Scratch, t.rows*t.span.Length), t.span.Length)
+	array.Copy[E](private, t.input(), t.rows, t.span.Length)
 	return private
 }
 

@@ -83,6 +83,24 @@ func TestFloat64ResultsHaveTheSameBitsOnEveryArchitecture(t *testing.T) {
 	}
 }
 
+func TestJobsOnLogitsAllocateNothing(t *testing.T) {
+	const length, k = 256, 8
+	logits, ctx := array.Contiguous(dataOf(normal(length)), dtype.FP32, length), context.Background()
+	numbers, indices := dataOf(make([]float32, length)), dataOf(make([]int64, k))
+	s := Sampling{Logits: logits, Indices: indices, LogProbs: numbers}
+	s.Temperature.All, s.TopK.All, s.TopP.All = 1, 50, 0.9
+	f, l := Filtering{logits, s.Filters, 2, numbers}, TopLogProbs{logits, k, numbers, indices, numbers}
+	r := Routing{Logits: logits, K: k, Groups: 8, KeepGroups: 4, GroupTop: 2, Scale: 1, Weights: numbers, Indices: indices}
+	allocations := testing.AllocsPerRun(10, func() {
+		if err := errors.Join(s.RunContext(ctx), f.RunContext(ctx), l.RunContext(ctx), r.RunContext(ctx)); err != nil {
+			t.Fatal(err)
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
 func TestLogarithm(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range 30_000 {

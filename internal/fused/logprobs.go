@@ -46,7 +46,7 @@ func (l *TopLogProbs) RunContext(ctx context.Context) error {
 
 func (l TopLogProbs) visit(span array.Span, task array.Task, c *common) {
 	for first, rows := 0, tileRows(span.Length); first < span.Count; first += rows {
-		t := tile{&span, first, min(rows, span.Count-first), task, c}
+		t := tile{span, first, min(rows, span.Count-first), task, c}
 		t.onLogits(l.Logits.DType, func(logits array.Plane) flaw {
 			if l.Logits.DType == dtype.Double {
 				return reportTile[float64](&l, &t, logits)

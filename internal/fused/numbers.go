@@ -30,17 +30,6 @@ func greatestFinite(element dtype.Type) float64 {
 	return math.MaxFloat64
 }
 
-// exactly converts a number, even a subnormal float32 while the FPU is set to flush those.
-func exactly[F simd.Float](x F) float64 {
-	const exponent, fraction = 0xFF << 23, 1<<23 - 1
-	if simd.Size[F]() == 4 {
-		if bits := math.Float32bits(float32(x)); bits&exponent == 0 {
-			return math.Copysign(float64(bits&fraction)*0x1p-149, float64(int32(bits)))
-		}
-	}
-	return float64(x)
-}
-
 // logarithm is math.Log, within 2 ulp.
 func logarithm(x float64) float64 {
 	if !(x > 0 && finite(x)) {

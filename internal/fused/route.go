@@ -102,7 +102,7 @@ func checkBias[F simd.Float](bias array.Plane, experts int) error {
 func (r Routing) visit(span array.Span, task array.Task, c *common) {
 	mark, rows := task.Scratch.Mark(), tileRows(span.Length)
 	for first := 0; first < span.Count; first += rows {
-		t := tile{&span, first, min(rows, span.Count-first), task, c}
+		t := tile{span, first, min(rows, span.Count-first), task, c}
 		if r.Logits.DType == dtype.Double {
 			routeTile[float64](&r, &t)
 		} else {
@@ -114,7 +114,7 @@ func (r Routing) visit(span array.Span, task array.Task, c *common) {
 
 // router is a Routing at work on one tile.
 type router[F simd.Float] struct {
-	*Routing
+	Routing
 	scratch *arena.Arena
 	experts int
 	logits  []F
@@ -125,7 +125,7 @@ type router[F simd.Float] struct {
 }
 
 func routeTile[F simd.Float](routing *Routing, t *tile) {
-	r := router[F]{Routing: routing, scratch: t.Scratch, experts: t.span.Length}
+	r := router[F]{Routing: *routing, scratch: t.Scratch, experts: t.span.Length}
 	r.logits = widened[F](t.Scratch, r.Logits.DType, t.input(), t.rows, r.experts)
 	var chosen results[F]
 	if r.Bias.DType != 0 {
@@ -216,7 +216,8 @@ func (r *router[F]) write(weights, scores []F, row int, first F) {
 	if total := sum(scores); r.Normalize && total > 0 { // it is 0 if only masked experts were left
 		divisor = total
 	}
+	scale := F(r.Scale)
 	for i, score := range scores {
-		weights[i] = score / divisor * F(r.Scale)
+		weights[i] = score / divisor * scale
 	}
 }

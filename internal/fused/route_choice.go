@@ -16,17 +16,16 @@ func (r *router[F]) chooseByLogit() results[F] {
 	}
 	tops := r.groupTops(r.logits)
 	if r.GroupTop == 1 {
-		return r.choose(r.logits, bestGroups(r.Routing, r.scratch, tops))
+		return r.choose(r.logits, bestGroups(&r.Routing, r.scratch, tops))
 	}
 	wide := arena.Make[float64](r.scratch, len(tops))
 	for i, logit := range tops {
 		wide[i] = float64(logit)
 	}
-	merits := softmaxMerits
 	if r.Sigmoid {
-		merits = sigmoidMerits
+		return r.choose(r.logits, bestGroups(&r.Routing, r.scratch, sigmoidMerits(r.scratch, wide, r.GroupTop)))
 	}
-	return r.choose(r.logits, bestGroups(r.Routing, r.scratch, merits(r.scratch, wide, r.GroupTop)))
+	return r.choose(r.logits, bestGroups(&r.Routing, r.scratch, softmaxMerits(r.scratch, wide, r.GroupTop)))
 }
 
 // softmaxMerits takes runs of count logits, best first. It returns the logarithm of the sum of each
@@ -84,7 +83,7 @@ func (r *router[F]) chooseWithBias() results[F] {
 		for i := range merits {
 			merits[i] = sum(tops[i*r.GroupTop:][:r.GroupTop])
 		}
-		groups = bestGroups(r.Routing, r.scratch, merits)
+		groups = bestGroups(&r.Routing, r.scratch, merits)
 	}
 	chosen := r.withLogits(r.choose(choices, groups))
 	if !slices.Contains(chosen.values, minusInfinity[F]()) {

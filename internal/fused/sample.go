@@ -36,7 +36,7 @@ func (s *Sampling) RunContext(ctx context.Context) error {
 func (s Sampling) visit(span array.Span, task array.Task, c *common) {
 	for first := 0; first < span.Count; {
 		rows, count := s.alike(&span, first, 1)
-		t := tile{&span, first, rows, task, c}
+		t := tile{span, first, rows, task, c}
 		t.onLogits(s.Logits.DType, func(logits array.Plane) flaw {
 			switch s.Logits.DType.Size() {
 			case 2:

@@ -95,6 +95,15 @@ def test_a_generator_breaks_a_compiled_graph_and_is_refused_by_export(torch):
         exported(torch, lambda x: sample(x, rng=ours), logits)
 
 
+def test_a_servers_settings_do_not_each_make_a_graph(torch):
+    def step(x, temperature, k):
+        return sample(x, temperature=temperature, top_k=k, uniform=0.5), top_logprobs(x, k)
+
+    logits, compiled = torch.randn(2, 50), torch.compile(step, fullgraph=True, backend="aot_eager")
+    for k in range(2, 14):  # More than Dynamo would recompile.
+        torch.testing.assert_close(compiled(logits, k / 10, k), step(logits, k / 10, k))
+
+
 @pytest.mark.parametrize("job", [route, top_logprobs])
 def test_k_may_follow_a_dynamic_size(job, torch):
     def function(x):

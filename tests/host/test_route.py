@@ -216,6 +216,18 @@ def test_a_nan_token_has_a_nan_gradient_for_a_scaler_to_see(model, torch):
     assert logits.grad.isnan().any(-1).tolist() == [False, True]
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_a_transform_gives_the_same_weights_and_gradients(model, torch):
+    experts, k, settings = MODELS[model]
+    logits, upstream = torch.randn(4, experts), torch.randn(4, k)
+    logits[1] -= 90
+    logits[2, 1:], logits[3, :2] = -np.inf, torch.tensor([3e38, -3e38])
+    weights, pull = torch.func.vjp(lambda x: route(x, k, **settings).weights, logits)
+    eager = route(logits.requires_grad_(), k, **settings).weights
+    assert weights.equal(eager)
+    torch.testing.assert_close(pull(upstream), torch.autograd.grad(eager, logits, upstream))
+
+
 def test_a_compiled_call_takes_numpy_numbers(torch):
     k, scale, logits = np.int64(2), np.sqrt(2), torch.randn(3, 8)
     compiled = torch.compile(lambda x: route(x, k, scale=scale), backend="eager")

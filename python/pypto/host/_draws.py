@@ -37,7 +37,8 @@ def stream(rng: Any) -> Any:
         return [stream(part) for part in rng]
     if rng is None or isinstance(rng, (np.random.Generator, np.random.RandomState)):
         return rng
-    if isinstance(rng, getattr(sys.modules.get("torch"), "Generator", ())):
+    of_torch: Any = getattr(sys.modules.get("torch"), "Generator", ())
+    if isinstance(rng, of_torch):
         if rng.device.type != "cpu":
             raise ParameterError(f"rng is on the device {rng.device}; use torch.Generator()")
         return rng
@@ -58,23 +59,24 @@ def draw(rng: Any, rows: Shape, as_torch: bool, undos: list[Undo]) -> Any:
     """
     if type(rng) is list:
         return np.reshape([draw(one, (), as_torch, undos) for one in _flat(rng, rows)], rows)
-    size = rows if math.prod(rows) != 1 else None  # A number is quicker than an array.
-    if isinstance(rng, np.random.RandomState):
-        undos.append(partial(rng.set_state, rng.get_state(legacy=False)))
-        return rng.random(size)
-    if isinstance(rng, np.random.Generator):
+    size = tuple(rows) if math.prod(rows) != 1 else None  # A number is quicker than an array.
+    if rng is None:
+        if not as_torch:
+            undos.append(_undo_for(np.random.get_bit_generator()))  # type: ignore[attr-defined]
+            return np.random.random(size)
+        rng = sys.modules["torch"].default_generator
+    elif isinstance(rng, np.random.Generator):
         undos.append(_undo_for(rng.bit_generator))
         return rng.random(size)
-    if rng is None and not as_torch:
-        undos.append(_undo_for(np.random.get_bit_generator()))
-        return np.random.random(size)
-    generator = sys.modules["torch"].default_generator if rng is None else rng
-    undos.append(partial(generator.set_state, generator.get_state()))
-    draws = empty(True, size or (), DataType.DT_DOUBLE).uniform_(generator=generator)
+    elif isinstance(rng, np.random.RandomState):
+        undos.append(partial(rng.set_state, rng.get_state(legacy=False)))
+        return rng.random(size)
+    undos.append(partial(rng.set_state, rng.get_state()))
+    draws = empty(True, size or (), DataType.DT_DOUBLE).uniform_(generator=rng)
     return draws if size else draws.item()
 
 
-def draw_in_graph(logits: torch.Tensor, seed: int | None) -> torch.Tensor:
+def draw_in_graph(logits: Any, seed: Any) -> torch.Tensor:
     """Return the draws by operators, which a compiler or a transform can follow."""
     import torch
 

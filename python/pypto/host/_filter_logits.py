@@ -8,8 +8,8 @@ from .._core.arrays import is_torch
 from .._core.dynamo import is_tracing
 from .._core.native import go
 from ._filters import check_fakes, check_ranges, for_rows, run_batch
-from ._job import data_type, empty, read, widened
-from ._logits import known, size, without_rows
+from ._job import count, data_type, empty, read, widened
+from ._logits import known, without_rows
 from ._torch import Results, is_plain, is_tensor, operator
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def filter_logits(
     """
     if is_tensor(logits) and not is_tracing() and not is_plain(logits):
         check_ranges(temperature, top_k, top_p, min_p)
-    return _filter_logits(logits, temperature, top_k, top_p, min_p, size("min_keep", min_keep))
+    return _filter_logits(logits, temperature, top_k, top_p, min_p, count("min_keep", min_keep))
 
 
 def _results(logits: Tensor, *options: Any) -> Results:

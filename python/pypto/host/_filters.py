@@ -20,22 +20,21 @@ from ._torch import is_plain, is_tensor
 if TYPE_CHECKING:
     from torch import Tensor
 
-# What None stands for, in the order of Go's arguments. Its type is the option's.
-_NEUTRAL = {"temperature": 1.0, "top_k": 0, "top_p": 1.0, "min_p": 0.0, "uniform": 0.0}
+# The options in the order of Go's arguments, and what None stands for in each.
+_NAMES = ("temperature", "top_k", "top_p", "min_p", "uniform")
+_NEUTRAL = (1.0, 0, 1.0, 0.0, 0.0)
+_TYPES: Any = tuple(map(type, _NEUTRAL))
+_TOP_K = _NAMES.index("top_k")
 
 
 def for_rows(rows: Shape, *options: Any) -> list[Any]:
     """Return the options as Go takes them: each a number, or a private array shaped as the rows."""
-    taken = []
-    for (name, neutral), value in zip(_NEUTRAL.items(), options, strict=False):
+    taken = list(options)
+    for place, value in enumerate(options):
         if value is None:
-            value = neutral
-        elif type(value) is not type(neutral) or abs(value) > sys.maxsize:
-            value = _numbers(name, value)
-            if type(value) is np.ndarray and value.shape != rows:
-                value = value.reshape(_fitted(name, value.shape, rows))
-                value = np.broadcast_to(value, rows).copy()
-        taken.append(value)
+            taken[place] = _NEUTRAL[place]
+        elif type(value) is not _TYPES[place] or (place == _TOP_K and abs(value) > sys.maxsize):
+            taken[place] = _spread(_NAMES[place], value, rows)
     return taken
 
 
@@ -44,14 +43,14 @@ def check_ranges(*options: Any) -> None:
     """Have Go refuse options that suit no logits. Those whose values torch withholds pass."""
     known = [
         _numbers(name, value) if value is not None and _is_known(value) else neutral
-        for (name, neutral), value in zip(_NEUTRAL.items(), (*options, None), strict=False)
+        for name, neutral, value in zip(_NAMES, _NEUTRAL, (*options, None), strict=False)
     ]
     go.Sample(np.empty((0, 1)), *known, np.empty(0, np.int64), np.empty(0))
 
 
 def check_fakes(logits: Tensor, *options: Tensor | None) -> None:
     """Refuse fake options whose dtype or shape does not suit the logits."""
-    for name, option in zip(_NEUTRAL, options, strict=False):
+    for name, option in zip(_NAMES, options, strict=False):
         if option is not None:
             _numbers(name, np.zeros(1, NUMPY_DTYPES[data_type(option)]))
             _fitted(name, tuple(option.shape), tuple(logits.shape[:-1]))
@@ -64,6 +63,13 @@ def run_batch(run: Any, logits: Tensor, *others: Any) -> Any:
         return option[(slice(None), *[None] * (logits.ndim - 1 - option.ndim))]
 
     return run(logits, *(aligned(other) if is_tensor(other) else other for other in others))
+
+
+def _spread(name: str, value: Any, rows: Shape) -> Any:
+    numbers = _numbers(name, value)
+    if type(numbers) is not np.ndarray or numbers.shape == rows:
+        return numbers
+    return np.broadcast_to(numbers.reshape(_fitted(name, numbers.shape, rows)), rows).copy()
 
 
 def _numbers(name: str, value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""What the jobs on logits share when torch follows them."""
+"""What the jobs on logits share."""
 
 from __future__ import annotations
 
@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._core.arguments import integer
 from .._core.arrays import NUMPY_DTYPES, Array
-from ._job import data_type
+from ._job import Shape, data_type
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+
+def with_best(shape: Shape, k: int) -> Shape:
+    """Return the shape of the best k in each row. Go refuses a k that does not fit, unwritten."""
+    return (*shape[:-1], k if shape and 0 <= k <= shape[-1] else 0)
 
 
 def without_rows(logits: Tensor, stand_in: int = 1) -> Array:
@@ -33,10 +37,3 @@ def is_symbolic(value: object) -> bool:
     """Report whether a value is a number that a tracer follows. Dynamo's pass for plain ones."""
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, (torch.SymInt, torch.SymFloat, torch.fx.Proxy))
-
-
-def size(name: str, value: Any) -> Any:
-    """Return an argument for a schema's SymInt, without pinning a symbolic one to its value."""
-    if (type(value) is int and -(2**63) <= value < 2**63) or is_symbolic(value):
-        return value
-    return integer(name, value)

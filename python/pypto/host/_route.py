@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._core import lazy
 from .._core.arguments import boolean, integer, one_of, real
 from .._core.arrays import NUMPY_DTYPES, is_torch
 from .._core.native import go
-from ._job import INT64, data_type, empty, read, reals, widened
-from ._logits import known, size, without_rows
-from ._torch import Results, is_followed, operator
+from ._job import INT64, Shape, count, data_type, empty, read, reals, widened
+from ._logits import known, with_best, without_rows
+from ._torch import Results, is_followed, is_plain, operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from torch import Tensor
+
+    from .._core import torch_memory
+else:
+    torch_memory = lazy.module("pypto._core.torch_memory")
+
+# k, whether by sigmoid, groups, keep_groups, group_top, normalize and scale.
+_Router: TypeAlias = tuple[int, bool, int, int, int, bool, float]
+# Of score, normalize and scale. Equal values of these types mean the same, so they can be cached.
+_USUAL_TYPES = ((str, bool, float), (str, bool, int))
 
 
 class RouteResult(NamedTuple):
@@ -49,19 +60,59 @@ def route(
     normalize: divides the chosen scores by their sum.
     scale: multiplies the weights at the end.
     """
-    router = (
-        size("k", k),
+    keep = groups if keep_groups is None else keep_groups
+    options = (k, score, groups, keep, group_top, normalize, scale)
+    if (
+        type(k) is type(groups) is type(keep) is type(group_top) is int
+        and (type(score), type(normalize), type(scale)) in _USUAL_TYPES
+        and is_torch(logits)
+        and is_plain(logits)
+        and (bias is None or torch_memory.is_plain(bias))
+    ):
+        return _route_plain(logits, bias, options)
+    router = _router(*options)
+    chosen = RouteResult(*_route(logits, bias, *router))
+    if not is_followed(logits):
+        return chosen
+    from ._torch.router import tie_by_operators
+
+    return RouteResult(tie_by_operators(logits, *chosen, router), chosen.indices)
+
+
+def _router(k: Any, score: Any, *others: Any) -> _Router:
+    groups, keep_groups, group_top, normalize, scale = others
+    return (
+        count("k", k),
         one_of("score", score, ("softmax", "sigmoid")) == "sigmoid",
         integer("groups", groups),
-        integer("keep_groups", groups if keep_groups is None else keep_groups),
+        integer("keep_groups", keep_groups),
         integer("group_top", group_top),
         boolean("normalize", normalize),
         scale if type(scale) is float else real("scale", scale),
     )
-    chosen = _route(logits, bias, *router)
-    if is_followed(logits):
-        return RouteResult(_tied(logits, *chosen, router[1], *router[-2:]), chosen[1])
-    return RouteResult(*chosen)
+
+
+def _route_plain(logits: Tensor, bias: Any, options: tuple[Any, ...]) -> RouteResult:
+    """Run an eager call on tensors. For one token, checking its options again would double it."""
+    router, shape, strides, dtype, index_dtype = _prepared(logits.shape, logits.dtype, options)
+    weights = torch_memory.empty_strided(shape, strides, dtype)
+    indices = torch_memory.empty_strided(shape, strides, index_dtype)
+    if bias is not None and bias.dtype is not dtype:
+        bias = reals("bias", bias, data_type(weights))
+    go.Route(logits, bias, weights, indices, *router)
+    if logits.requires_grad and torch_memory.is_grad_enabled():
+        from ._torch.router import tie_eagerly
+
+        weights = tie_eagerly(logits, weights, indices, router)
+    return tuple.__new__(RouteResult, (weights, indices))
+
+
+@lru_cache(256)
+def _prepared(whole: Shape, dtype: Any, options: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Return the router, the results' shape and strides, and their two dtypes."""
+    router, dtypes = _router(*options), torch_memory.TORCH_DTYPES
+    shape, wide = with_best(whole, router[0]), widened(torch_memory.data_type(dtype))
+    return router, shape, torch_memory.row_major_strides(shape), dtypes[wide], dtypes[INT64]
 
 
 def _results(logits: Tensor, bias: Tensor | None, k: int, *router: Any) -> Results:
@@ -87,8 +138,7 @@ def _route(logits: Any, bias: Any, k: int, *router: Any) -> tuple[Any, Any]:
     if bias is not None:
         given, bias_element, _ = read("bias", bias)
         bias = given if bias_element is wide else reals("bias", bias, wide)
-    width = k if shape and 0 <= k <= shape[-1] else 0  # Go refuses any other k before it writes.
-    chosen = (*shape[:-1], width)
+    chosen = with_best(shape, k)
     weights, indices = empty(as_torch, chosen, wide), empty(as_torch, chosen, INT64)
     go.Route(data, bias, weights, indices, k, *router)
     return weights, indices
@@ -100,33 +150,3 @@ def _route(logits: Any, bias: Any, k: int, *router: Any) -> tuple[Any, Any]:
 def _route_experts(*call: Any) -> Any:
     """Serve the exported programs that name this operator."""
     return _route(*call)[1]
-
-
-def _tied(
-    logits: Tensor,
-    weights: Tensor,
-    experts: Tensor,
-    by_sigmoid: bool,
-    normalize: bool,
-    scale: float,
-) -> Tensor:
-    """Return Go's weights, plus a zero that has their derivatives.
-
-    It keeps none of the arguments for the backward pass, so the caller may edit them all.
-    """
-    import torch
-
-    from ._torch.gradients import picked
-
-    places = experts.clone()
-    if not (by_sigmoid or normalize):
-        again = logits.softmax(-1, weights.dtype).gather(-1, places)
-    else:
-        chosen = picked(logits, -1, places).to(weights.dtype)
-        if normalize:  # In logarithms, where no sum is faint. Masked experts must not make it NaN.
-            logs = torch.nn.functional.logsigmoid(chosen) if by_sigmoid else chosen
-            again = logs.clamp(min=torch.finfo(logs.dtype).min).softmax(-1)
-        else:
-            again = chosen.sigmoid()
-    # The clamp gives the scale, or NaN for a token whose gradient must be NaN like its weights.
-    return weights.addcmul(again - again.detach(), weights.clamp(scale, scale))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from ._draws import Sources
+
+_Filters: TypeAlias = tuple[Any, Any, Any, Any]
 
 
 class SampleResult(NamedTuple):
@@ -58,13 +60,15 @@ def sample(
     if uniform is not None and rng is not None:
         raise ParameterError("both rng and uniform are given; leave one of them out")
     filters = (temperature, top_k, top_p, min_p)
-    if not is_tensor(logits) or is_plain(logits):
-        return _sample_now(logits, filters, rng, uniform)
+    if not is_tensor(logits):
+        return _sample_array(logits, filters, rng, uniform)
+    if is_plain(logits):
+        return _with_draws(_run, logits, filters, rng, uniform)
     if not is_tracing():
         check_ranges(*filters, uniform)
     if uniform is None:
         if not (rng is None or type(rng) is int or is_symbolic(rng)) or not _is_recorded(logits):
-            return _sample_now(logits, filters, rng, None)
+            return _sample_unusual(logits, filters, rng)
         uniform = draw_in_graph(logits, rng)
     return SampleResult(*_sample(logits, *filters, uniform))
 
@@ -75,45 +79,56 @@ def _is_recorded(logits: Any) -> bool:
 
 
 @opaque
-def _sample_now(logits: Any, filters: tuple[Any, ...], rng: Any, uniform: Any) -> SampleResult:
-    """Run a call outside any graph. Its draws are taken back if it is refused."""
+def _sample_array(logits: Any, filters: _Filters, rng: Any, uniform: Any) -> SampleResult:
+    array = logits if type(logits) is np.ndarray else as_array("logits", logits)
+    return _with_draws(_run, array, filters, rng, uniform)
+
+
+@opaque
+def _sample_unusual(logits: Any, filters: _Filters, rng: Any) -> SampleResult:
+    """Run a call on a tensor that needs the operator, but draw outside any graph."""
+    check_drawable(logits, rng)
+    return _with_draws(_sample, logits, filters, rng, None)
+
+
+def _with_draws(run: Any, logits: Any, filters: _Filters, rng: Any, uniform: Any) -> SampleResult:
+    """Make a call's draws and run it. They are taken back if it is refused."""
     undos: list[Undo] = []
     try:
-        if uniform is None:
-            if not (as_torch := is_tensor(logits)):
-                logits = as_array("logits", logits)
-            elif rng is not None and not is_plain(logits):
-                check_drawable(logits, rng)
-            # Greedy rows need no draws, but a generator's owner may count on one for each.
-            if rng is not None or type(filters[0]) not in (int, float) or filters[0]:
-                uniform = draw(stream(rng), tuple(logits.shape[:-1]), as_torch, undos)
-        return tuple.__new__(SampleResult, _sample(logits, *filters, uniform))
+        # Greedy rows need no draws, but the owner of a generator may count on one for each.
+        is_greedy = rng is None and type(filters[0]) in (int, float) and not filters[0]
+        if uniform is None and not is_greedy:
+            as_torch = type(logits) is not np.ndarray
+            uniform = draw(rng if rng is None else stream(rng), logits.shape[:-1], as_torch, undos)
+        return tuple.__new__(SampleResult, run(logits, *filters, uniform))
     except Exception:
         for undo in reversed(undos):
             undo()
         raise
 
 
+def _run(logits: Any, *options: Any) -> tuple[Any, Any]:
+    data, element, shape = read("logits", logits, as_torch := is_torch(logits))
+    rows = shape[:-1]
+    indices, logprobs = empty(as_torch, rows, INT64), empty(as_torch, rows, widened(element))
+    go.Sample(data, *for_rows(rows, *options), indices, logprobs)
+    return indices, logprobs
+
+
 def _results(logits: Tensor, *options: Tensor | None) -> Results:
-    _sample(without_rows(logits), None, None, None, None, None)
+    _run(without_rows(logits), None, None, None, None, None)
     check_fakes(logits, *options)
     return [(logits.shape[:-1], INT64), (logits.shape[:-1], widened(data_type(logits)))]
 
 
-@operator(
+_sample = operator(
     "sample(Tensor logits, Tensor? temperature, Tensor? top_k, Tensor? top_p, Tensor? min_p, "
     "Tensor? uniform) -> (Tensor, Tensor)",
     _results,
     rows=("logits", "temperature", "top_k", "top_p", "min_p", "uniform"),
     batch=run_batch,
     returns=SampleResult,
-)
-def _sample(logits: Any, *options: Any) -> tuple[Any, Any]:
-    data, element, shape = read("logits", logits)
-    rows, as_torch = shape[:-1], is_torch(logits)
-    indices, logprobs = empty(as_torch, rows, INT64), empty(as_torch, rows, widened(element))
-    go.Sample(data, *for_rows(rows, *options), indices, logprobs)
-    return indices, logprobs
+)(_run)
 
 
 class LogitsSampler:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._core.arrays import is_torch
 from .._core.native import go
 from .._core.torch_private import private
-from ._job import INT64, data_type, empty, read, widened
-from ._logits import known, size, without_rows
+from ._job import INT64, count, data_type, empty, read, widened
+from ._logits import known, with_best, without_rows
 from ._torch import Results, is_followed, operator
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def top_logprobs(logits: ArrayLike, k: int) -> LogprobsResult:
     Any other token's log-probability is its logit less its row's `logsumexp`. Both are float32, or
     float64 for such logits, and with torch they carry gradients.
     """
-    found = LogprobsResult(*_top_logprobs(logits, size("k", k)))
+    found = LogprobsResult(*_top_logprobs(logits, count("k", k)))
     return _tied(logits, found) if is_followed(logits) and _may_be_derived(logits) else found
 
 
@@ -49,9 +49,9 @@ def _results(logits: Tensor, k: int) -> Results:
     returns=LogprobsResult,
 )
 def _top_logprobs(logits: Any, k: int) -> tuple[Any, Any, Any]:
-    data, element, shape = read("logits", logits)
-    rows, wide, as_torch = shape[:-1], widened(element), is_torch(logits)
-    best = (*rows, k if shape and 0 <= k <= shape[-1] else 0)  # Go refuses any other k.
+    data, element, shape = read("logits", logits, as_torch := is_torch(logits))
+    rows, wide = shape[:-1], widened(element)
+    best = with_best(shape, k)
     found = empty(as_torch, best, wide), empty(as_torch, best, INT64), empty(as_torch, rows, wide)
     go.TopLogProbs(data, *found, k)
     return found
@@ -63,8 +63,8 @@ def _may_be_derived(logits: Any) -> bool:
 
     if not isinstance(logits, torch.Tensor) or (logits.requires_grad and torch.is_grad_enabled()):
         return True
-    has_tangent = torch.autograd.forward_ad.unpack_dual(logits).tangent is not None
-    return bool(private.is_transforming()) or has_tangent
+    dual = torch.autograd.forward_ad.unpack_dual(logits)  # type: ignore[no-untyped-call]
+    return bool(private.is_transforming()) or dual.tangent is not None
 
 
 def _tied(logits: Any, found: LogprobsResult) -> LogprobsResult:
