@@ -1,6 +1,10 @@
 package array
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"pypto-go/internal/simd"
+)
 
 // MostArrays is the most arrays that are walked together.
 const MostArrays = 8
@@ -10,9 +14,11 @@ const (
 	// to set up than to do.
 	shortSpan = 32
 	smallSpan = 2048
-	// longSpan is the rows of a span across an outer axis. The spans that interleave with it
+	// longSpan is the most rows of a span across an outer axis. The spans that interleave with it
 	// follow while its cache lines are still there.
 	longSpan = 256
+	// interleavedBytes is how much of the arrays such spans may cover, to stay in the L2 cache.
+	interleavedBytes = 384 << 10
 )
 
 // dimension is an axis of all the arrays at once.
@@ -141,13 +147,23 @@ func (r *Rows) SpanAt(span *Span, first, end int) {
 	outer, rest := first/(along.size*r.inside), first%(along.size*r.inside)
 	start, length := 0, along.size
 	if r.inside > 1 {
-		start = rest / (longSpan * r.inside) * longSpan
-		rest, length = rest-start*r.inside, min(longSpan, along.size-start)
+		longest := along.longestSpan()
+		start = rest / (longest * r.inside) * longest
+		rest, length = rest-start*r.inside, min(longest, along.size-start)
 	}
 	span.Count = min(span.Count, length-rest%length)
 	r.move(span, r.across[:r.spanAxis], outer)
 	r.move(span, r.across[r.spanAxis:][:1], start+rest%length)
 	r.move(span, r.across[r.spanAxis+1:], rest/length)
+}
+
+// longestSpan returns the rows of a span along an outer dimension.
+func (d *dimension) longestSpan() int {
+	bytes := 1
+	for _, stride := range d.strides {
+		bytes += abs(stride)
+	}
+	return min(max(interleavedBytes/bytes&^(simd.Group-1), simd.Group), longSpan)
 }
 
 // move shifts a span to the place with the given number in some dimensions.

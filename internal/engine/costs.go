@@ -34,13 +34,15 @@ func laneCycles(b *Batch, r route) float64 {
 	calls, line, result := 600.0, 7*p.pass, 6.6
 	switch {
 	case r.method == byLanesOfRows:
-		line = 8.7 * p.pass
+		line = 8 * p.pass
 	case r.method == byLanesAnyhow:
-		line += 1.3 * lanes
-	case blocks > 0: // The longer the strip, the more elements have left the caches again.
-		line += lanes * min(max(3.3, float64(b.Length*min(b.Rows*size, 4096))/(80<<10)), 24)
+		line += (0.8 + 0.25*float64(size)) * lanes
+	case blocks == 0:
+		line = 4 * p.pass
+	default: // The longer the strip, the more elements have left the caches again.
+		line += lanes * min(max(4.5, float64(b.Length*min(b.Rows*size, 4096))/(80<<10)), 24)
 	}
-	if b.Indices.Step == b.Index.Size() {
+	if b.Indices.Step == b.Index.Size() && r.method == byLanesOfRows {
 		result = 3.8
 	}
 	group := float64(lines)*line + rankerExchanges(lines, k, size)*p.exchange + float64(k)*lanes*result
@@ -62,7 +64,7 @@ func maximaCycles(b *Batch, r route, blocks int, p prices) float64 {
 	}
 	taken, transposed := blocks, 0.0
 	if !acrossRows(b, r.block) {
-		taken, transposed = simd.RoundUp(blocks, simd.Group), 7.7*p.pass*float64(blocks)
+		taken, transposed = simd.RoundUp(blocks, simd.Group), 10.5*p.pass*float64(blocks)
 	}
 	folded := min(1, float64(r.block)/float64(simd.SmallestSpacedBlock(b.Element.Size())))
 	return transposed + float64(taken*min(b.Rows, simd.Group))/simd.Group*(2.1*p.read*float64(r.block)+15*p.pass*folded)
@@ -71,11 +73,11 @@ func maximaCycles(b *Batch, r route, blocks int, p prices) float64 {
 // rankerExchanges counts the exchanges of a ranker. With many lines and results, its guesses fail
 // on random 32-bit keys, and on 64-bit keys that tie.
 func rankerExchanges(count, k, size int) float64 {
-	again := min(1, float64(count*k)/8000)
+	again := min(1, float64(count*k)/20000)
 	if size < 4 || k <= alwaysInserted {
 		again = 0
 	}
-	return networkExchanges(count, k) * (1 + 0.8*again)
+	return networkExchanges(count, k) * (1 + 0.8*again*(1+float64(k)/256))
 }
 
 // networkExchanges counts the comparisons of a network, with two for each line to tag and check it.
@@ -113,11 +115,11 @@ func rowByRowCycles(b *Batch) float64 {
 		_, inLanes := laneRouteFor(&staged)
 		cycles = min(cycles, inLanes)
 	}
-	element, result := 1.5, 0.0
+	element, result := 1+0.25*float64(size), 0.0
 	if b.Input.Row == size && size >= 4 && b.Rows >= 4 {
-		element = 0.21 * float64(size)
+		element = 0.3 * float64(size)
 	}
-	if b.Indices.Step != b.Index.Size() {
+	if b.Indices.Step != b.Index.Size() || segment < n {
 		result = 7.8
 	}
 	return 1800 + cycles*float64(n)/float64(segment) + float64(b.Rows)*(element*float64(n)+result*float64(b.K))

@@ -40,6 +40,10 @@ func extractTile[K simd.Key, E simd.Bits, I indexType](b *Batch, first int, posi
 		if k >= longResult {
 			rank = k &^ 3
 			for row := range rows {
+				if k >= prefetchedResult {
+					simd.Prefetch(uintptr(values.Data)+uintptr((row+2)*values.Row), k*size, 1, 0)
+					simd.Prefetch(uintptr(indices.Data)+uintptr((row+2)*indices.Row), k*indexSize, 1, 0)
+				}
 				along := cursor{values.From(row, 0).Data, indices.From(row, 0).Data, 4 * size, 4 * indexSize}
 				extractFours[K, E, I](positions.At(0, row), k/4, 4*positions.Pitch(), input.From(row, 0).Data, 0, along)
 			}

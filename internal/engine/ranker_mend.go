@@ -20,11 +20,11 @@ const runSlack = 3
 // mend sorts the words of some lanes by their whole keys. Only a run of words that agree above
 // their tags can be out of order.
 func (r *ranker[K]) mend(keys simd.LaneTile[K], lanes simd.LaneSet) {
-	few := bits.OnesCount64(lanes) <= keys.Lanes()/lanesPerRepair+1
-	for ; few && lanes != 0 && r.insertByKey(keys, bits.TrailingZeros64(lanes)); lanes &= lanes - 1 {
-	}
-	if lanes != 0 {
-		r.sortRuns(keys)
+	for ; lanes != 0; lanes &= lanes - 1 {
+		if !r.insertByKey(keys, bits.TrailingZeros64(lanes)) {
+			r.sortRuns(keys)
+			return
+		}
 	}
 }
 
@@ -37,7 +37,7 @@ func (r *ranker[K]) insertByKey(keys simd.LaneTile[K], lane int) bool {
 			*words.At(place, lane) = *words.At(place-1, lane)
 		}
 		*words.At(place, lane) = word
-		if moves += rank - place; moves > rank+mostMoves {
+		if moves += rank - place; moves > rank/2+mostMoves {
 			return false
 		}
 	}

@@ -42,13 +42,13 @@ type route struct {
 // chooseRoute picks the cheapest route for a batch, where share threads work on each row.
 func chooseRoute(b *Batch, share int) route {
 	size := b.Element.Size()
-	denseInput, denseOutputs := b.Input.Step == size || b.Length == 1, b.Values.Step == size && b.Indices.Step == b.Index.Size() || b.K == 1
+	denseInput, denseOutputs := b.Input.Step == size || b.Length == 1, b.hasDenseOutputs()
 	mayUseLanes := share == 1 && !(b.Rows == 1 && denseInput)
 	if b.Lengths.Data != nil {
 		return raggedRoute(b, mayUseLanes)
 	}
 	if mayUseLanes {
-		if r, cycles := laneRouteFor(b); !math.IsInf(cycles, 1) && cycles < rowByRowCycles(b) {
+		if r, cycles := laneRouteFor(b); !math.IsInf(cycles, 1) && (plainlyForLanes(b) || cycles < rowByRowCycles(b)) {
 			return r
 		}
 	}
@@ -78,7 +78,11 @@ func laneRouteFor(b *Batch) (best route, least float64) {
 			try(balanced * 2)
 		}
 	}
-	if b.Length <= longestUnblocked*(b.K+4) || math.IsInf(least, 1) {
+	longest := longestUnblocked
+	if best.method == byLanesOfColumns {
+		longest = longestUnblockedColumns
+	}
+	if b.Length <= longest*(b.K+4) || math.IsInf(least, 1) {
 		try(0)
 	}
 	return best, least
@@ -99,7 +103,7 @@ func laneRouteWith(b *Batch, block int) (r route, fits bool) {
 		r.method, r.overread, fits = byLanesOfColumns, array.CeilDiv(simd.Group*size, input.Step), true
 	}
 	blocks, lines := r.lines(b)
-	return r, fits && (block == 0 || blocks >= 2*chosenBlocks(b)) && max(blocks, lines) <= mostLines && canMend(b.K, lines)
+	return r, fits && (block == 0 || blocks >= 2*chosenBlocks(b)) && max(blocks, lines) <= mostLines && (size < 4 || canMend(b.K, lines))
 }
 
 // lines returns how many maxima, and then elements, a lane route ranks in each row.

@@ -19,6 +19,10 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 	columns := b.Input.Row < abs(b.Input.Step)
 	segment := stagedSegment(b.Length, b.K, b.rowsStagedTogether(), simd.Size[E]())
 	tile := min(b.Rows, stagingTile(segment*simd.Size[E](), simd.Size[E](), columns))
+	if segment == b.Length && b.hasDenseOutputs() {
+		w.stageInput(b, tile)
+		return
+	}
 	staged := Batch{
 		Goal: b.Goal, Input: makePlane[E](w.Scratch, tile, segment),
 		Values: makePlane[E](w.Scratch, tile, b.K), Indices: makePlane[I](w.Scratch, tile, b.K),
@@ -42,6 +46,22 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 		copyPlane[E](b.Values.From(first, 0), staged.Values, staged.Rows, b.K)
 		copyPlane[I](b.Indices.From(first, 0), staged.Indices, staged.Rows, b.K)
 	}
+}
+
+// stageInput serves rows that are copied whole and have dense results, a tile of them at a time.
+func (w *worker[K, E, I]) stageInput(b *Batch, tile int) {
+	input := makePlane[E](w.Scratch, tile, b.Length)
+	for first := 0; first < b.Rows; first += tile {
+		w.Poll()
+		staged := b.part(first, min(tile, b.Rows-first))
+		copyPlane[E](input, staged.Input, staged.Rows, b.Length)
+		staged.Input = input
+		w.selectBatch(&staged)
+	}
+}
+
+func (b *Batch) hasDenseOutputs() bool {
+	return b.Values.Step == b.Element.Size() && b.Indices.Step == b.Index.Size() || b.K == 1
 }
 
 // stageOutputs serves dense rows whose results are not, a tile of them at a time.

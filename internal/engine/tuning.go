@@ -26,9 +26,11 @@ const (
 	smallestTask = 8 << 10
 	// mostLines keeps a tile within a few megabytes, and mostLaneResults its network, whose time
 	// grows as k squared, within reason.
-	mostLines, mostLaneResults = 32 << 10, 256
+	mostLines, mostLaneResults = 32 << 10, 512
 	// Lanes consider blocks for rows of shortestBlocked times k+4, and none up to longestUnblocked times.
 	shortestBlocked, longestUnblocked = 4, 16
+	// longestUnblockedColumns is the same for columns, whose blocks are dearer to read again.
+	longestUnblockedColumns = 96
 	// quicklyChosen is a batch so small that weighing several sizes of block would cost more than it saves.
 	quicklyChosen = 32 << 10
 	// longestStaged is the most bytes of a row that are copied at once, where a partition could serve.
@@ -41,18 +43,20 @@ const (
 	alwaysInserted = 2
 	// fewLines is a tile so short that a check would cost more than carrying positions along.
 	fewLines = 12
-	// lanesPerRepair says how few lanes of a tile are quicker to mend one by one: one in so many.
+	// lanesPerRepair says how few lanes of a guess are quicker to mend than to rank again: one in so many.
 	lanesPerRepair = 8
-	// mostMoves is the steps, beyond one for each word, after which mending a lane gives way to a sort.
+	// mostMoves is the steps, beyond one for every other word, after which mending a lane gives way to a sort.
 	mostMoves = 8
 	// mostCaution is the tiles that are ranked exactly before a guess is tried again.
 	mostCaution = 63
 	// longResult is the k from which results are written row by row, as the CPU's prefetcher expects.
 	longResult = 24
+	// prefetchedResult is the k from which a row of results is long enough to repay asking for it.
+	prefetchedResult = 64
 	// tileBytes is a tile's keys with the rows that they come from: about the L1 cache.
 	tileBytes = 48 << 10
 	// mostAcross is the blocks, and longestAcross the bytes, of a row whose maxima go straight to a tile.
-	mostAcross, longestAcross = 56, 3000
+	mostAcross, longestAcross = 26, 3000
 	// mostStreams is the lines of columns that memory serves well at once, however short their stretches.
 	mostStreams = 24
 	// stripBytes keeps the keys of a strip of columns in the L2 cache.
@@ -89,10 +93,11 @@ func tileLanes(b *Batch, r route) int {
 	if r.block > 0 {
 		lines = b.Length>>log2(r.block) + b.K*r.block
 	}
-	bytes := lines*max(4, size) + 6*b.K*b.K // Long results are better prefetched a few rows at a time.
+	bytes := lines * max(4, size)
 	switch r.method {
 	case byLanesOfRows:
 		bytes += max(b.Length*size, b.Input.Row>>10) // The offsets of rows far apart must fit their lanes.
+		bytes += 6 * b.K * b.K                       // Long results are better prefetched a few rows at a time.
 	case byLanesAnyhow:
 		bytes += b.Length*min(abs(b.Input.Step), 64) + 2*b.K*min(abs(b.Indices.Step), 64)
 	}
@@ -134,7 +139,11 @@ func stripTiles(lines, lanes, size, block int) int {
 	if lines*max(1, block) <= mostStreams {
 		return 1
 	}
-	return max(1, min(4096/size, stripBytes/(lines*max(4, size)))/lanes)
+	room := stripBytes
+	if block == 0 { // The keys are as many as the elements, and may be ranked thrice.
+		room /= 3
+	}
+	return max(1, min(4096/size, room/(lines*max(4, size)))/lanes)
 }
 
 // columnsAhead is the distance to prefetch in a strip of width bytes: in a short strip that to the
@@ -229,3 +238,6 @@ func partitionRoute(goal *Goal, n, block, share, budget int) route {
 // isWorthCosting reports whether a call might repay a second thread. For a smaller one, working out
 // its cost would be a good part of it.
 func isWorthCosting(elements, k int) bool { return elements > 2048 && (k > 16 || elements > 8192) }
+
+// plainlyForLanes reports whether no other route is worth costing.
+func plainlyForLanes(b *Batch) bool { return b.Rows >= simd.Group && b.Length <= 48 && b.K <= 4 }
