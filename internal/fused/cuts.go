@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// The engine lists the best of a row up to longestListed, or where they are at most one in
-	// listedShare and at most mostListed. Otherwise it is quicker to find only the cut.
-	longestListed, listedShare, mostListed = 96, 64, 1024
+	// The engine lists the best of a row up to longestListed, or where they are at most fewListed
+	// and one in listedShare more, up to mostListed. Otherwise it is quicker to find only the cut.
+	longestListed, fewListed, listedShare, mostListed = 256, 64, 64, 1024
 	// longestTiled is the longest row that is copied, or turned into keys, as a whole.
 	longestTiled = 32 << 10
 	// cutTile is the elements of the rows that are worked on together, unless they are columns.
@@ -113,7 +113,7 @@ func runCuts[K simd.Key, E simd.Bits](ctx context.Context, job *Cuts) error {
 	c.goal, c.order = job.goal(ranked, length), job.codec(ranked)
 	c.pairing = c.whole == nil && c.Masking && length > 1 && length <= engine.LongestPaired
 	c.listing = c.whole == nil && !c.pairing && (length <= longestTiled || !c.absolute) &&
-		(length <= longestListed || c.K <= min(length/listedShare, mostListed))
+		(length <= longestListed || c.K <= min(fewListed+length/listedShare, mostListed))
 	cost := array.Cost{Cycles: 500 + 2*float64(length), Divisible: length > longestTiled}
 	if c.pairing {
 		cost.Cycles = 2 * float64(length)
