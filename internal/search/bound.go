@@ -17,7 +17,7 @@ import (
 //	            L                       base          a
 //	Dot         score / unit²           v·centre      bias / unit²
 //	distances   -distance² / 2 unit²    -|v|² / 2     -|y|² / 2
-//	Cosine      score - 1               -|v|² / 2     -|y|² / 2
+//	Cosine      score - 1               -|v|² / 2     -|y|² / 2, less 1/2 for an item that is 0
 //
 // Round the item to y = s(c + e) and the query to v = t(p + f), where c and p are integers and no
 // element of e or f is above 1/2 in size. Then v·y = t(s p·c + s p·e + f·y). Split p into a part p'
@@ -69,6 +69,8 @@ func (q *quantiser) describe(panel *simd.Header, ids []int) (wild bool) {
 			a := q.bias[id] * perBias
 			tame, a = tame && a <= mostAddend && finite(q.bias[id]), max(a, -mostAddend)
 			addend = float32(a + math.Abs(a)*0x1p-20)
+		} else if q.metric == Cosine && q.squares[i] == 0 {
+			addend += half
 		} else if q.metric == Cosine { // whose factor must be a normal number
 			tame = tame && (q.doubles() || q.squares[i] > 0x1p-200 && q.squares[i] < 0x1p200)
 		}

@@ -174,7 +174,7 @@ func (q *quantiser) fill(panel *simd.Header, first, count int) {
 	}
 	if q.metric == Cosine && !q.doubles() {
 		for i, square := range q.squares[:count] {
-			q.factors[i] = float32(1 / math.Sqrt(square))
+			q.factors[i] = float32(inverseRoot(square))
 		}
 	}
 	ahead := simd.Streams{First: uintptr(source.Data)}
@@ -187,11 +187,19 @@ func (q *quantiser) fill(panel *simd.Header, first, count int) {
 	}
 }
 
+// inverseRoot returns the factor that gives a vector the length 1, or leaves it 0.
+func inverseRoot(square float64) float64 {
+	if square == 0 {
+		return 0
+	}
+	return 1 / math.Sqrt(square)
+}
+
 func (q *quantiser) narrow(rows *simd.Rows, count int) array.Plane {
 	for i, offset := range rows.Offsets[:count] {
 		factor := 1 / *q.unit
 		if q.metric == Cosine {
-			factor = 1 / math.Sqrt(q.squares[i])
+			factor = inverseRoot(q.squares[i])
 		}
 		row := unsafe.Slice((*float64)(unsafe.Add(rows.Base, offset)), q.length)
 		simd.Narrow(q.narrowed[i*q.width:], row, factor, q.negated)

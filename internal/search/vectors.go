@@ -205,7 +205,7 @@ func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 func (v *vectors) flaw(id int) error {
 	row, largest := id-v.numberedFrom, 0.0
 	if v.bias != nil && !finite(v.bias[id]) {
-		return fault.New(fault.Parameter, "row %d of the bias is %v; give a finite number, or leave the item out with allowed", row, v.bias[id])
+		return fault.New(fault.Parameter, "row %d of the bias is %v; give a finite number, and keep the item out of searches with allowed", row, v.bias[id])
 	}
 	for column := range v.length {
 		if v.element == dtype.Double {

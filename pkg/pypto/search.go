@@ -78,10 +78,7 @@ func find[T Coordinate](queries []T, items search.Items, k int, filter Filter) (
 	if err != nil {
 		return nil, nil, err
 	}
-	slots := job.Queries.Shape[0] * k
-	scores, ids = make([]float64, slots), make([]int, slots)
-	job.Scores, job.Indices = unsafe.Pointer(unsafe.SliceData(scores)), unsafe.Pointer(unsafe.SliceData(ids))
-	if err := job.RunContext(context.Background()); err != nil {
+	if scores, ids, err = selectRows[float64](job.Queries.Shape[0], k, &job.Scores, &job.Indices, job.RunContext); err != nil {
 		return nil, nil, err
 	}
 	switch scoreType {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"pypto-go/pkg/pypto"
@@ -52,6 +53,27 @@ func TestAGrowingIndexAgreesWithSearch(t *testing.T) {
 	}
 }
 
+func TestGoroutinesSearchBesideAdds(t *testing.T) {
+	index, err := pypto.NewIndex([]int8{9, 9}, 2, pypto.Scoring{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all sync.WaitGroup
+	for range 4 {
+		all.Go(func() {
+			for range 30 {
+				added := index.Add(slices.Repeat([]int8{1, 2}, 50), nil)
+				if _, ids, err := index.Search([]int8{1, 1}, 2, pypto.Filter{}); added != nil || !slices.Equal(ids, []int{0, 1}) {
+					t.Error(ids, added, err)
+				}
+			}
+		})
+	}
+	if all.Wait(); index.Len() != 1+4*30*50 {
+		t.Errorf("the index has %d items", index.Len())
+	}
+}
+
 func TestSearchRefusals(t *testing.T) {
 	for words, filter := range map[string]pypto.Filter{
 		"1 entries for 2": {Allowed: []bool{true}}, "holds 2": {Exclude: [][]int{{2}}}, "2 lists": {Exclude: [][]int{{}, {}}},
@@ -59,6 +81,9 @@ func TestSearchRefusals(t *testing.T) {
 		if _, _, err := pypto.Search([]int8{1}, []int8{1, 2}, 1, 1, pypto.SearchOptions{Filter: filter}); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("%+v gives %v", filter, err)
 		}
+	}
+	if _, _, err := pypto.Search([]int8{1, 2, 3, 4}, []int8{1}, 1, 1<<62, pypto.SearchOptions{}); err == nil {
+		t.Error("no memory holds that k")
 	}
 	if _, err := pypto.NewIndex([]int8{1, 2, 3}, 2, pypto.Scoring{}); err == nil {
 		t.Error("three elements make rows of two")

@@ -1,5 +1,6 @@
 import multiprocessing
 import pickle
+import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -109,15 +110,24 @@ def test_threads_search_beside_adds():
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-def test_it_works_in_a_child_of_a_fork():
-    index = host.Index(ITEMS[:3000])
-    index.add(ITEMS[3000:3500])
+def test_it_works_in_a_child_that_is_forked_during_an_add(monkeypatch):
+    index, inside, forked = host.Index(ITEMS[:3500]), threading.Event(), threading.Event()
+
+    def stall(store, *_):
+        inside.set()
+        forked.wait()
+        return store
 
     def child():
         index.add(ITEMS[3500:])
         assert_same(index.search(QUERIES, 6), oracle(QUERIES, ITEMS, 6))
 
-    process = multiprocessing.get_context("fork").Process(target=child)
+    with monkeypatch.context() as patch:
+        patch.setattr("pypto.host._search.index._extended", stall)
+        threading.Thread(target=index.add, args=(ITEMS[:1],), daemon=True).start()
+        inside.wait()
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
     process.start()
-    process.join()
+    forked.set()
+    process.join(60)
     assert process.exitcode == 0 and len(index) == 3500

@@ -200,3 +200,11 @@ def test_dask_errors_name_rows_of_the_whole(extra):
     items[2] = np.nan
     with pytest.raises(ParameterError, match="row 2 of the items"):
         host.search([1.0], da.from_array(items, 1), 1).values.compute()
+
+
+@both_doors
+@pytest.mark.parametrize(("count", "size", "length"), [(2500, 3000, 8), (2, 40, 70_000)])
+def test_many_queries_and_long_vectors(search, count, size, length):
+    queries, items = vectors(11, count, length), vectors(12, size, length)
+    queries[::3] = 0  # Those tie on every item, and so defeat the screen.
+    assert_same(search(queries, items, 2), oracle(queries, items, 2))

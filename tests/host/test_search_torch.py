@@ -69,6 +69,12 @@ def test_vmap_counts_excluded_rows_in_each_member(torch, operands):
     assert_same([found], oracle(QUERIES, ITEMS, 5)[1:])
 
 
+def test_vmap_over_the_items(torch, operands):
+    batch = torch.stack([-operands[1], operands[1]])
+    found = torch.vmap(lambda items: tuple(program(operands[0], items, *operands[2:])))(batch)
+    assert_same([part[1] for part in found], wanted())
+
+
 def test_opcheck(torch, operands):
     import pypto.host.torch_ops  # noqa: F401
 

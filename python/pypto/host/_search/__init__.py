@@ -103,8 +103,8 @@ def _stand_in(tensor: Any, symbolic: int) -> Any:
 
 
 def _batch(run: Callable[..., Any], queries: Any, *rest: Any) -> Any:
-    if rest[5] is None:
-        return run(queries, *rest)
+    if rest[5] is None or not len(queries):
+        return run(queries, *rest[:5], None, None, [])
     members = [run(member, *rest) for member in queries]  # Each counts its excluded rows from 0.
     return tuple(map(sys.modules["torch"].stack, zip(*members, strict=True)))
 

@@ -112,7 +112,7 @@ def _batch_first(tensor: Tensor, axis: int | None, size: int) -> Tensor:
 
 def _member(arguments: Sequence[Any], axes: Sequence[int | None], number: int) -> list[Any]:
     pairs = zip(arguments, axes, strict=True)
-    return [given if axis is None else given.select(axis, number) for given, axis in pairs]
+    return [x.select(axis, number) if isinstance(axis, int) else x for x, axis in pairs]
 
 
 def _register(job: Declaration) -> None:
