@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 from _timing import compare
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 import pypto
 
@@ -32,12 +32,12 @@ def sampled(generate: Any, **settings: Any) -> Any:
 @torch.inference_mode()
 def stepwise(model: Any, last_layer: Any, tokens: Any, steps: int, **settings: Any) -> Any:
     """Draw from the best logits and tokens that `last_layer` finds for each hidden state."""
-    fresh, cache = tokens, None
+    fresh, cache = tokens, DynamicCache(config=model.config)
     for _ in range(steps):
-        output = model.base_model(fresh, past_key_values=cache, use_cache=True)
+        output = model.base_model(fresh, cache=cache, use_cache=True)
         logits, candidates = last_layer(output.last_hidden_state[:, -1])
         fresh = candidates.gather(1, pypto.host.sample(logits, **settings).indices[:, None])
-        tokens, cache = torch.cat([tokens, fresh], 1), output.past_key_values
+        tokens = torch.cat([tokens, fresh], 1)
     return tokens
 
 
