@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tracemalloc
+from types import SimpleNamespace
 
 import ml_dtypes
 import numpy as np
@@ -239,3 +240,24 @@ def test_outputs_that_no_array_can_hold_are_refused():
     for lengths in (None, x[:, 0]):
         with pytest.raises(ParameterError, match="no array can have the shape"):
             topk(x, 1, lengths=lengths)
+
+
+@pytest.mark.parametrize("dim", [0, 1])
+def test_swapped_bytes_are_converted_only_as_far_as_the_lengths_reach(dim, monkeypatch):
+    x = np.random.default_rng(0).standard_normal((1024, 1024), np.float32)
+    lengths = np.arange(1024) % 20
+    lengths[700] = 1000
+    want, converted, go = topk(x, 5, dim, lengths=lengths), [], _select.go
+
+    def counting(piece, *arguments):
+        converted.append(0 if piece.dtype.isnative else piece.size)
+        go.HostTopK(piece, *arguments)
+
+    monkeypatch.setattr(_select, "go", SimpleNamespace(HostTopK=counting))
+    got = topk(swapped(x), 5, dim, lengths=lengths)
+    assert [part.tobytes() for part in got] == [part.tobytes() for part in want]
+    assert 0 < sum(converted) < x.size / 6
+    for wrong in (-1, 1025):
+        lengths[3] = wrong
+        with pytest.raises(ParameterError, match=f"holds {wrong} for an axis of 1024"):
+            topk(swapped(x), 5, dim, lengths=lengths)

@@ -15,6 +15,8 @@ from .out import Pair, checked_outputs, unpacked
 
 # Go cannot read unaligned or byte-swapped data, so that is converted, this much at a time.
 _PIECE_BYTES = 16 << 20
+# Where most rows are far shorter than the longest, smaller pieces are each cut to their own.
+_SKEWED_PIECE_BYTES = 512 << 10
 # But a piece of a row has at least this many elements for each result, or merging would dominate.
 _PIECE_PER_RESULT = 64
 
@@ -36,7 +38,11 @@ def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResu
     else:
         results = unpacked(out, np.ndarray, "NumPy arrays")
         values, indices = checked_outputs(results, shape, value_type, index_type, x, given)
-    if (dtype.isnative and x.flags.aligned) or (axis := _axis_to_halve(x, options)) is None:
+    axis = None
+    if not (dtype.isnative and x.flags.aligned):
+        x = _valid_front(x, limits, options)
+        axis = _axis_to_halve(x, limits, options)
+    if axis is None:
         go.HostTopK(x, limits, values, indices, k, dim, largest, ordered, nan)
     else:
         checked = Options(*options).checked(x.shape, dtype)
@@ -44,8 +50,19 @@ def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResu
     return _new_tuple(TopKResult, results)
 
 
-def _axis_to_halve(x: Array, options: Fields) -> int | None:
+def _valid_front(x: Array, lengths: Array | None, options: Fields) -> Array:
+    """Leave out the end of the axis, if it lies beyond k and every length."""
+    if lengths is None or lengths.size == 0 or lengths.min() < 0:  # Go refuses the last.
+        return x
+    end = max(int(lengths.max()), options[0])
+    return x[(*[slice(None)] * (options[1] % x.ndim), slice(end))]
+
+
+def _axis_to_halve(x: Array, lengths: Array | None, options: Fields) -> int | None:
     """Return the sparsest axis that is worth cutting, or None to convert x at once."""
+    is_large = x.nbytes > _SKEWED_PIECE_BYTES
+    if is_large and lengths is not None and lengths.size > 1 and 4 * lengths.sum() < x.size:
+        return int(np.argmax(lengths.shape))
     if x.nbytes <= _PIECE_BYTES:
         return None
     k, dim = options[0], options[1] % x.ndim
