@@ -31,15 +31,13 @@ func laneCycles(b *Batch, r route) float64 {
 	p, lanes := pricesOf(size), float64(min(b.Rows, simd.Group))
 	blocks, lines := r.lines(b)
 
-	calls, line, result := 600.0, 7*p.pass, 6.6
+	calls, line, result := 600.0, 6.5*p.pass, 6.6
 	switch {
 	case r.method == byLanesOfRows:
-		line = 8 * p.pass
+		line = 8.7 * p.pass
 	case r.method == byLanesAnyhow:
-		line += (0.8 + 0.25*float64(size)) * lanes
-	case blocks == 0:
-		line = 4 * p.pass
-	default: // The longer the strip, the more elements have left the caches again.
+		line = 4*p.pass + (0.6+0.25*float64(size))*lanes
+	case blocks > 0: // The longer the strip, the more elements have left the caches again.
 		line += lanes * min(max(4.5, float64(b.Length*min(b.Rows*size, 4096))/(80<<10)), 24)
 	}
 	if b.Indices.Step == b.Index.Size() && r.method == byLanesOfRows {
@@ -62,9 +60,9 @@ func maximaCycles(b *Batch, r route, blocks int, p prices) float64 {
 		}
 		return cycles
 	}
-	taken, transposed := blocks, 0.0
+	taken, transposed := blocks+blocks/4, 0.0 // Reads that jump about are slower.
 	if !acrossRows(b, r.block) {
-		taken, transposed = simd.RoundUp(blocks, simd.Group), 10.5*p.pass*float64(blocks)
+		taken, transposed = simd.RoundUp(blocks, simd.Group), 8.5*p.pass*float64(blocks)
 	}
 	folded := min(1, float64(r.block)/float64(simd.SmallestSpacedBlock(b.Element.Size())))
 	return transposed + float64(taken*min(b.Rows, simd.Group))/simd.Group*(2.1*p.read*float64(r.block)+15*p.pass*folded)

@@ -91,7 +91,7 @@ func laneRouteFor(b *Batch) (best route, least float64) {
 // laneRouteWith returns the lane route for a batch's layout, and whether it can use such blocks.
 func laneRouteWith(b *Batch, block int) (r route, fits bool) {
 	size, n, input := b.Element.Size(), b.Length, b.Input
-	r, fits = route{method: byLanesAnyhow, block: block}, block == 0
+	r, fits = route{method: byLanesAnyhow, block: block}, block == 0 && (n <= longestAnyhow || b.Lengths.Data != nil)
 	switch sideBySide := input.Row == size; {
 	case sideBySide && b.Rows >= simd.Group:
 		r.method, fits = byLanesOfColumns, block != 1

@@ -31,6 +31,8 @@ const (
 	shortestBlocked, longestUnblocked = 4, 16
 	// longestUnblockedColumns is the same for columns, whose blocks are dearer to read again.
 	longestUnblockedColumns = 96
+	// longestAnyhow is the longest row that lanes read whole, rather than staged and then by blocks.
+	longestAnyhow = 128
 	// quicklyChosen is a batch so small that weighing several sizes of block would cost more than it saves.
 	quicklyChosen = 32 << 10
 	// longestStaged is the most bytes of a row that are copied at once, where a partition could serve.
@@ -55,7 +57,7 @@ const (
 	prefetchedResult = 64
 	// tileBytes is a tile's keys with the rows that they come from: about the L1 cache.
 	tileBytes = 48 << 10
-	// mostAcross is the blocks, and longestAcross the bytes, of a row whose maxima go straight to a tile.
+	// mostAcross is the blocks, and longestAcross the bytes of keys, of a row whose maxima go straight to a tile.
 	mostAcross, longestAcross = 26, 3000
 	// mostStreams is the lines of columns that memory serves well at once, however short their stretches.
 	mostStreams = 24
@@ -112,7 +114,7 @@ func tileLanes(b *Batch, r route) int {
 func acrossRows(b *Batch, block int) bool {
 	size := b.Element.Size()
 	return block >= simd.SmallestSpacedBlock(size) && b.Rows >= simd.Group && b.Length*size <= b.Input.Row &&
-		b.Input.Row <= 2*b.Length*size && b.Length <= mostAcross*block && b.Length*size <= longestAcross
+		b.Input.Row <= 2*b.Length*size && b.Length <= mostAcross*block && b.Length*max(size, 4) <= longestAcross
 }
 
 // blockLimit is how many blocks Prune may leave: one more round costs more than a few more blocks.
@@ -158,10 +160,14 @@ func columnsAhead(width, block, blocks, step int) int {
 // stagingTile is how many rows of so many bytes are copied together. It fills the lanes if the L2
 // cache allows, and for neighbouring columns spans several cache lines.
 func stagingTile(bytes, size int, columns bool) int {
+	rows := max(16<<10/bytes, min(simd.Group, 256<<10/bytes), 1)
 	if columns {
-		return max(16<<10/bytes, min(512/size, 4<<20/bytes), 1)
+		rows = max(16<<10/bytes, min(512/size, 4<<20/bytes), 1)
 	}
-	return max(16<<10/bytes, min(simd.Group, 256<<10/bytes), 1)
+	if rows > simd.Group {
+		return simd.RoundUp(rows, simd.Group)
+	}
+	return rows
 }
 
 // stagedSegment is long enough that the best k so far are a small part of it, and for a few rows as
