@@ -37,20 +37,15 @@ func (f *Filtering) RunContext(ctx context.Context) error {
 }
 
 func (f Filtering) visit(span array.Span, task array.Task, c *common) {
-	for first := 0; first < span.Count; {
-		rows, count := f.alike(&span, first, f.MinKeep)
-		t := tile{span, first, rows, task, c}
-		t.onLogits(f.Logits.DType, func(logits array.Plane) flaw {
-			switch f.Logits.DType.Size() {
-			case 2:
-				return filterTile[int32, float32, uint16](&f, &t, logits, count)
-			case 4:
-				return filterTile[int32, float32, uint32](&f, &t, logits, count)
-			}
-			return filterTile[int64, float64, uint64](&f, &t, logits, count)
-		})
-		first += rows
-	}
+	f.eachTile(tile{span: span, Task: task, common: c}, f.Logits.DType, f.MinKeep, func(t tile, logits array.Plane, count int) flaw {
+		switch f.Logits.DType.Size() {
+		case 2:
+			return filterTile[int32, float32, uint16](&f, &t, logits, count)
+		case 4:
+			return filterTile[int32, float32, uint32](&f, &t, logits, count)
+		}
+		return filterTile[int64, float64, uint64](&f, &t, logits, count)
+	})
 }
 
 // filterTile filters rows that each have count candidates.

@@ -92,6 +92,14 @@ func (r rule) candidates(length int) int {
 	return r.topK
 }
 
+// eachTile moves t through its span, and runs work on each tile and its number of candidates.
+func (f *Filters) eachTile(t tile, element dtype.Type, fewest int, work func(t tile, logits array.Plane, count int) flaw) {
+	for count := 0; t.first < t.span.Count; t.first += t.rows {
+		t.rows, count = f.alike(&t.span, t.first, fewest)
+		t.onLogits(element, func(logits array.Plane) flaw { return work(t, logits, count) })
+	}
+}
+
 // alike returns how many rows of a span, from first on, make a tile with one number of candidates.
 func (f *Filters) alike(span *array.Span, first, fewest int) (rows, candidates int) {
 	of := func(row int) int { return f.rule(span.Ordinal(row), span.Length, fewest).candidates(span.Length) }

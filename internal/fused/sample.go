@@ -34,20 +34,15 @@ func (s *Sampling) RunContext(ctx context.Context) error {
 }
 
 func (s Sampling) visit(span array.Span, task array.Task, c *common) {
-	for first := 0; first < span.Count; {
-		rows, count := s.alike(&span, first, 1)
-		t := tile{span, first, rows, task, c}
-		t.onLogits(s.Logits.DType, func(logits array.Plane) flaw {
-			switch s.Logits.DType.Size() {
-			case 2:
-				return sampleTile[int32, float32, uint16](&s, &t, logits, count)
-			case 4:
-				return sampleTile[int32, float32, uint32](&s, &t, logits, count)
-			}
-			return sampleTile[int64, float64, uint64](&s, &t, logits, count)
-		})
-		first += rows
-	}
+	s.eachTile(tile{span: span, Task: task, common: c}, s.Logits.DType, 1, func(t tile, logits array.Plane, count int) flaw {
+		switch s.Logits.DType.Size() {
+		case 2:
+			return sampleTile[int32, float32, uint16](&s, &t, logits, count)
+		case 4:
+			return sampleTile[int32, float32, uint32](&s, &t, logits, count)
+		}
+		return sampleTile[int64, float64, uint64](&s, &t, logits, count)
+	})
 }
 
 // sampleTile draws from rows that each have count candidates.
