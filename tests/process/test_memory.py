@@ -86,6 +86,16 @@ def test_go_does_not_start_without_its_memory(limit, too_little, enough, storage
     run(script, GLIBC_TUNABLES=f"glibc.rtld.optional_static_tls={storage}")
 
 
+def test_a_memory_map_is_read_and_written_in_place_and_let_go(tmp_path):
+    x, values = (np.memmap(tmp_path / name, np.float32, "w+", shape=(8, 2**16)) for name in "xv")
+    x[:] = np.arange(2**16)
+    pypto.host.topk(x, 2**16, out=(values, np.empty(x.shape, np.int64)))
+    assert np.array_equal(values, x[:, ::-1])
+    maps = [weakref.ref(x.base), weakref.ref(values.base)]
+    del x, values
+    assert [held() for held in maps] == [None, None]  # Or Windows could not delete the files.
+
+
 @linux_only
 def test_truncated_memmap_is_an_error(tmp_path):
     script = """

@@ -27,9 +27,12 @@ class Library:
 
     def _is_at(self, place: str | int) -> bool:
         try:
-            return os.path.samestat(os.stat(place), self._status)
+            found = os.stat(place)
         except OSError:
             return False
+        # Unless the file is open, its number may have passed to the one that replaced it.
+        unchanged = isinstance(place, int) or found.st_mtime_ns == self._status.st_mtime_ns
+        return unchanged and os.path.samestat(found, self._status)
 
     def _image(self) -> bytes:
         # A daemon closes all that it inherits.
