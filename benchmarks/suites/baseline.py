@@ -29,7 +29,7 @@ _ROOMY = 3
 def run(harness: Harness) -> Report:
     speedups, roomy = {}, []
     for case in harness.each(_CONTENDERS):
-        seconds = 0.3 if case.title else 0.1
+        seconds = 0.2 if case.title else 0.06
         ours, speedups[case] = harness.race_baseline(case, _CONTENDERS[case], seconds)
         if case in HEADLINE_CASES and ours > _ROOMY * harness.race(case, [READ], 0.1)[READ.name]:
             roomy.append(case)

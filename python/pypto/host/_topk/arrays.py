@@ -15,10 +15,10 @@ from .out import Pair, checked_outputs, unpacked
 
 # Go cannot read unaligned or byte-swapped data, so that is converted, this much at a time.
 _PIECE_BYTES = 16 << 20
-# Where most rows are far shorter than the longest, smaller pieces are each cut to their own.
-_SKEWED_PIECE_BYTES = 512 << 10
 # But a piece of a row has at least this many elements for each result, or merging would dominate.
 _PIECE_PER_RESULT = 64
+# Ragged rows of fewer bytes are converted faster than they are sorted by length.
+_FEWEST_SORTED_BYTES = 1 << 20
 
 _ndarray, _empty, _new_tuple = np.ndarray, np.empty, tuple.__new__
 
@@ -38,15 +38,10 @@ def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResu
     else:
         results = unpacked(out, np.ndarray, "NumPy arrays")
         values, indices = checked_outputs(results, shape, value_type, index_type, x, given)
-    axis = None
-    if not (dtype.isnative and x.flags.aligned):
-        x = _valid_front(x, limits, options)
-        axis = _axis_to_halve(x, limits, options)
-    if axis is None:
+    if dtype.isnative and x.flags.aligned:
         go.HostTopK(x, limits, values, indices, k, dim, largest, ordered, nan)
     else:
-        checked = Options(*options).checked(x.shape, dtype)
-        _fill_by_halves((values, indices), x, axis, limits, checked)
+        _convert_and_fill((values, indices), _valid_front(x, limits, options), limits, options)
     return _new_tuple(TopKResult, results)
 
 
@@ -58,11 +53,35 @@ def _valid_front(x: Array, lengths: Array | None, options: Fields) -> Array:
     return x[(*[slice(None)] * (options[1] % x.ndim), slice(end))]
 
 
-def _axis_to_halve(x: Array, lengths: Array | None, options: Fields) -> int | None:
+def _convert_and_fill(out: Pair, x: Array, lengths: Array | None, options: Fields) -> None:
+    k, dim, largest, ordered, nan, _ = options
+    if (axis := _axis_to_halve(x, options)) is not None:
+        _fill_by_halves(out, x, axis, lengths, Options(*options).checked(x.shape, x.dtype))
+    elif (
+        lengths is not None
+        and x.nbytes >= _FEWEST_SORTED_BYTES
+        and 4 * max(lengths.mean(), k, 1) < x.shape[dim]
+    ):
+        _fill_by_length(out, x, lengths, Options(*options).checked(x.shape, x.dtype))
+    else:
+        go.HostTopK(x, lengths, *out, k, dim, largest, ordered, nan)
+
+
+def _fill_by_length(out: Pair, x: Array, lengths: Array, options: Options) -> None:
+    """Convert rows of like length together, where most are far shorter than the longest."""
+    check_lengths(lengths, x.shape[options.dim], options)
+    rows, values, indices = (np.moveaxis(array, options.dim, -1) for array in (x, *out))
+    lengths, along_rows = lengths.squeeze(options.dim), options._replace(dim=1)
+    done, end = -1, max(int(lengths.mean()), options.k, 1)
+    while done < rows.shape[-1]:
+        if (chosen := (done < lengths) & (lengths <= end)).any():
+            fronts = rows[..., :end][chosen]
+            values[chosen], indices[chosen] = select(fronts, along_rows, lengths[chosen], None)
+        done, end = end, 4 * end
+
+
+def _axis_to_halve(x: Array, options: Fields) -> int | None:
     """Return the sparsest axis that is worth cutting, or None to convert x at once."""
-    is_large = x.nbytes > _SKEWED_PIECE_BYTES
-    if is_large and lengths is not None and lengths.size > 1 and 4 * lengths.sum() < x.size:
-        return int(np.argmax(lengths.shape))
     if x.nbytes <= _PIECE_BYTES:
         return None
     k, dim = options[0], options[1] % x.ndim
