@@ -17,6 +17,7 @@ PATIENCE = 120  # Seconds after which a process counts as hung.
 PRELUDE = "import signal, sys, time\nfrom guest import *\n"
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or Linux's limits")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork or Unix signals")
 
 
 def environment(**variables):

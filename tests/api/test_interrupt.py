@@ -1,7 +1,9 @@
 """Signal handlers run during a lengthy call, even within one row, and can end it."""
 
 import pytest
-from processes import run
+from processes import posix_only, run
+
+pytestmark = posix_only
 
 # A call that kept the handlers waiting would return before their third turn.
 HANDLER = """
