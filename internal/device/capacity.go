@@ -105,7 +105,7 @@ var setTile = fault.Phrase{Go: "SetVecTileShapes", Python: "set_vec_tile_shapes"
 // wayOutOfLongRows names the longest row that RADIX_SELECT can hold, if that has k elements.
 func (r *Request) wayOutOfLongRows(target arch.Target) *fault.Error {
 	longest := sort.Search(r.Shape[len(r.Shape)-1], func(length int) bool {
-		row := Request{Shape: []int{length + 1}, DType: r.DType, K: r.K}
+		row := Request{Shape: []int{length + 1}, DType: r.DType, K: r.K, Algo: r.Algo}
 		return !row.bufferUse(row.rowTile(length + 1)).fits(target)
 	})
 	if longest < r.K {
