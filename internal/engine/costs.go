@@ -75,7 +75,7 @@ func rankerExchanges(count, k, size int) float64 {
 	if size < 4 || k <= alwaysInserted {
 		again = 0
 	}
-	return networkExchanges(count, k) * (1 + 0.8*again*(1+float64(k)/256))
+	return networkExchanges(count, k) * (1 + 0.8*again*(1+float64(k)/80))
 }
 
 // networkExchanges counts the comparisons of a network, with two for each line to tag and check it.
@@ -85,9 +85,9 @@ func networkExchanges(count, k int) float64 {
 	if lines <= simd.Group {
 		return float64(count) * (2 + [...]float64{-0.5, 1.5, 2.8, 4.4, 6.4}[log2(lines)])
 	}
-	// Each column passes down the others, once they are there.
+	// Each column passes down the others, once they are there. With few registers, that spills.
 	depth, columns := float64(lines/simd.Group), float64(count/simd.Group)
-	return 8*float64(count) + 96*(depth-1)*(columns-depth/2)
+	return 8*float64(count) + 96*min(simd.Tuned().Exchange, 1.5)*(depth-1)*(columns-depth/2)
 }
 
 // rowCycles returns the cost of one dense row on the route of pruning or of a partition.
@@ -97,7 +97,11 @@ func rowCycles(n, k, size int) float64 {
 	if prunesBlocks(n, k) {
 		pruning = 1300 + 0.18*p.read*float64(n) + 3.8*p.pass*math.Sqrt(float64(n)*float64(k))
 	}
-	return 750 + pruning + float64(k)*(6.6+0.8*p.pass*float64(min(log2(k|1)+1, 12)))
+	result := 6.6 + 0.8*p.pass*float64(min(log2(k|1)+1, 12))
+	if size < 4 { // Their words hold all of a key, so none needs mending.
+		result *= 0.6
+	}
+	return 750 + pruning + float64(k)*result
 }
 
 // rowByRowCycles returns the cost of a batch that lanes do not read as it is.
