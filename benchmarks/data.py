@@ -150,7 +150,7 @@ def _close_with_far_ends(x: Array, random: Generator) -> Array:
 
 def _saturated(x: Array, random: Generator) -> Array:
     sigmoids = 1 / (1 + np.exp(12 * random.standard_normal(x.shape)))
-    return sigmoids * (np.iinfo(x.dtype).max // 2) if is_integer(x) else sigmoids
+    return np.asarray(sigmoids * (np.iinfo(x.dtype).max // 2 if is_integer(x) else 1))
 
 
 def _low_where_sampled(x: Array, _: Generator) -> Array:
