@@ -114,6 +114,12 @@ def test_a_missing_value_comes_last_unless_asked(extra, library, make):
     assert topk(column, 3).indices.tolist() == [2, 0, 1]
     assert topk(column, 3, largest=False).indices.tolist() == [0, 2, 1]
     assert pypto.host.segment_topk(column, [0, 3], 1).values.tolist() == [[3]]
+    assert pypto.host.group_topk(column, [0, 0, 0], 1).values.tolist() == [[3]]
+    assert pypto.host.kthvalue(column, 1, largest=True).values == 3
+    assert pypto.host.topk_mask(column, 1).tolist() == [False, False, True]
+    rows, running = [[5, 4, 0], column], pypto.host.RunningTopK(1)
+    running.update(rows)
+    assert topk(rows, 1).values.tolist() == running.result().values.tolist() == [[5], [3]]
     assert topk(column, 1, nan="largest").indices.tolist() == [1]
     assert topk(np.asarray(column), 1).indices.tolist() == [1]
 

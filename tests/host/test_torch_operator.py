@@ -466,6 +466,12 @@ def test_onnx_takes_narrow_types(torch, extra, dtype, ragged):
         assert got.dtype == want.numpy().dtype
 
 
+def test_onnx_takes_a_scalar(torch, extra):
+    example = torch.tensor(2.0), torch.ones(1)
+    values, indices = through_onnx(torch, extra, lambda x, _: topk(x, 1), example)
+    assert (values.tolist(), indices.tolist()) == (2, 0)
+
+
 def test_onnx_refuses_what_it_lacks(torch, extra):
     for dtype in torch.uint16, torch.uint32, torch.uint64:
         with pytest.raises(pypto.DTypeError, match=r"convert x to torch\.int64"):

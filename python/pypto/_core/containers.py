@@ -67,10 +67,10 @@ def to_readable(value: object) -> Array:
 
 
 def has_missing_values(value: object) -> bool:
-    """Report whether a value is of a library in which NaN stands for a missing value."""
-    return any(
-        base.__module__.partition(".")[0] in _TABLE_LIBRARIES for base in type(value).__mro__
-    )
+    """Report whether a value, or a row in a list, is of a library whose NaN is a missing value."""
+    kinds = set(map(type, value)) if isinstance(value, (list, tuple)) else [type(value)]
+    modules = (base.__module__ for kind in kinds for base in kind.__mro__)
+    return any(module.partition(".")[0] in _TABLE_LIBRARIES for module in modules)
 
 
 def remedy(name: str, value: object) -> str:

@@ -8,8 +8,8 @@ from .._core.arrays import is_torch
 from .._core.dynamo import is_tracing
 from .._core.native import go
 from ._filters import check_fakes, check_ranges, for_rows, run_batch
-from ._job import count, data_type, empty, read, widened
-from ._logits import known, without_rows
+from ._job import count, data_type, empty, known, read, widened
+from ._logits import without_rows
 from ._torch import Results, is_plain, is_tensor, operator
 
 if TYPE_CHECKING:

@@ -59,7 +59,6 @@ def read(name: str, value: Any, plain: bool = False) -> tuple[Any, DataType, Sha
     The operand is a private array, or else the tensor itself. `plain` vouches that the value is a
     tensor that can be read as it is. In an `operator`'s function all are, if the first argument is
     a tensor.
-
     """
     if type(value) is np.ndarray and (element := DATA_TYPES.get(value.dtype)):
         data = value.view()
@@ -106,6 +105,11 @@ def nan_order(nan: object, data: object) -> NaNOrder:
         return "largest" if is_array or not containers.has_missing_values(data) else "last"
     order: Any = arguments.one_of("nan", nan, NAN_ORDERS)
     return order  # type: ignore[no-any-return]
+
+
+def known(number: Any, stand_in: int) -> int:
+    """Return an int, or a stand-in for a symbolic one, which a check must not pin to a value."""
+    return number if type(number) is int else stand_in
 
 
 def widened(logits: DataType) -> DataType:

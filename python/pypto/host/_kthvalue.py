@@ -8,7 +8,8 @@ from .._core.arrays import is_torch
 from .._core.native import go
 from .._tensor import TopKResult
 from ._job import INT64, NaNOrder, Shape, data_type, empty, read
-from ._selections import batched_cut, cut_arguments, cut_axis, nan_number
+from ._options import nan_number
+from ._selections import batched_cut, cut_arguments, cut_axis
 from ._torch import Results, is_followed, operator
 
 if TYPE_CHECKING:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._core.arrays import NUMPY_DTYPES, Array
-from ._job import Shape, data_type
+from ._job import Shape, data_type, known
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -26,11 +26,6 @@ def without_rows(logits: Tensor, stand_in: int = 1) -> Array:
     """
     length = [known(n, stand_in) for n in logits.shape[-1:]]
     return np.empty([0, *length] if length else [], NUMPY_DTYPES[data_type(logits)])
-
-
-def known(number: Any, stand_in: int) -> int:
-    """Return an int, or a stand-in for a symbolic one, which a check must not pin to a value."""
-    return number if type(number) is int else stand_in
 
 
 def is_symbolic(value: object) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,6 +15,7 @@ from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
 from .._core.native import go
 from .._core.torch_private import private
+from ._job import NAN_ORDERS, integers
 
 INDEX_TYPES = {"int32": DataType.DT_INT32, "int64": DataType.DT_INT64}
 # Indices of either type reach every element of an axis this long.
@@ -48,15 +49,26 @@ class Options(NamedTuple):
         return (*shape[: self.dim], length, *shape[self.dim + 1 :])
 
 
+def demand(holds: Any, message: Callable[[], str]) -> None:
+    """Refuse a call unless a condition holds. A symbolic one is checked once it is known."""
+    if holds is False:
+        raise ParameterError(message())
+    if holds is not True:
+        private.check(holds, message)
+
+
+def nan_number(nan: str) -> int:
+    """Return Go's number for an operator's order of NaN."""
+    return NAN_ORDERS[arguments.one_of("nan", nan, NAN_ORDERS)]
+
+
 def checked_dim(shape: Sequence[int], element: DataType, k: int, dim: int, index: DataType) -> int:
     """Have Go check a call, and return `dim` from 0. A symbolic k or size is checked once known."""
     sizes = [*shape] or [1]
     is_axis = -len(sizes) <= dim < len(sizes)
     if is_axis and any(type(n) is not int for n in (k, *sizes)):
         for holds in (k >= 0, k <= sizes[dim]):
-            private.check(
-                holds, lambda: f"k={k} is out of range; use 0 to the length of axis {dim}"
-            )
+            demand(holds, lambda: f"k={k} is out of range; use 0 to the length of axis {dim}")
         return dim % len(sizes)
     k, dim = arguments.integer("k", k), arguments.integer("dim", dim)
     try:
@@ -112,15 +124,8 @@ def check_lengths_layout(
         )
 
 
-def private_lengths(lengths: Array) -> Array:
-    """Return a copy as int64, which no other thread can change once Go has checked it."""
-    if lengths.dtype.kind == "u" and (longest := int(lengths.max(initial=0))) >= 2**63:
-        raise ParameterError(f"lengths holds {longest}; use at most the length of the axis")
-    return lengths.astype(np.int64)
-
-
 def row_limits(lengths: Array, shape: Sequence[int], dim: int) -> Array:
     """Return lengths as Go reads them: private, and shaped as the input with 1 on the axis."""
     axis = dim % max(len(shape), 1)
     check_lengths_layout(lengths.dtype, lengths.shape, shape, axis)
-    return private_lengths(lengths).reshape(*shape[:axis], 1, *shape[axis + 1 :])
+    return integers("lengths", lengths).reshape(*shape[:axis], 1, *shape[axis + 1 :])

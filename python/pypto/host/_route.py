@@ -7,21 +7,16 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._core import lazy
 from .._core.arguments import boolean, integer, one_of, real
 from .._core.arrays import NUMPY_DTYPES, is_torch
 from .._core.native import go
-from ._job import INT64, Shape, count, data_type, empty, read, reals, widened
-from ._logits import known, with_best, without_rows
+from ._job import INT64, Shape, count, data_type, empty, known, read, reals, torch_memory, widened
+from ._logits import with_best, without_rows
 from ._torch import Results, is_followed, is_plain, operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from torch import Tensor
-
-    from .._core import torch_memory
-else:
-    torch_memory = lazy.module("pypto._core.torch_memory")
 
 # k, whether by sigmoid, groups, keep_groups, group_top, normalize and scale.
 _Router: TypeAlias = tuple[int, bool, int, int, int, bool, float]

@@ -10,7 +10,8 @@ from .._core.errors import DTypeError
 from .._core.native import go
 from .._tensor import TopKResult
 from ._job import INT64, NaNOrder, Shape, count, data_type, empty, integers, nan_order, read
-from ._selections import demand, nan_number, ragged_result, ragged_shape
+from ._options import demand, nan_number
+from ._selections import ragged_result, ragged_shape
 from ._torch import Results, operator
 
 if TYPE_CHECKING:

@@ -9,27 +9,12 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from .._core.arguments import boolean, integer, one_of
+from .._core.arguments import boolean, integer
 from .._core.arrays import NUMPY_DTYPES, check_size
-from .._core.errors import ParameterError
-from .._core.torch_private import private
 from .._tensor import TopKResult
-from ._job import INT64, NAN_ORDERS, Shape, count, nan_order
-from ._options import DimError
+from ._job import INT64, Shape, count, nan_order
+from ._options import DimError, demand
 from ._torch import is_followed
-
-
-def demand(holds: Any, message: Callable[[], str]) -> None:
-    """Refuse a call unless a condition holds. A symbolic one is checked once it is known."""
-    if holds is False:
-        raise ParameterError(message())
-    if holds is not True:
-        private.check(holds, message)
-
-
-def nan_number(nan: str) -> int:
-    """Return Go's number for an operator's order of NaN."""
-    return NAN_ORDERS[one_of("nan", nan, NAN_ORDERS)]
 
 
 def ragged_shape(values: Shape, rows: int, k: int) -> Shape:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._core.arrays import is_torch
 from .._core.native import go
 from .._core.torch_private import private
-from ._job import INT64, count, data_type, empty, read, widened
-from ._logits import known, with_best, without_rows
+from ._job import INT64, count, data_type, empty, known, read, widened
+from ._logits import with_best, without_rows
 from ._torch import Results, is_followed, operator
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from .._core.arrays import is_torch
 from .._core.enums import DataType
 from .._core.native import go
 from ._job import NaNOrder, data_type, empty, read
-from ._selections import batched_cut, cut_arguments, cut_axis, nan_number
+from ._options import nan_number
+from ._selections import batched_cut, cut_arguments, cut_axis
 from ._torch import Results, operator
 
 if TYPE_CHECKING:

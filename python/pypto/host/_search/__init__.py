@@ -14,10 +14,10 @@ from ..._core.arrays import NUMPY_DTYPES
 from ..._core.dynamo import opaque
 from ..._core.enums import DataType
 from ..._core.native import go
-from ..._core.torch_private import private
 from ..._tensor import TopKResult
 from .._exclusions import Exclusions, read_exclusions
-from .._job import INT64, count, data_type
+from .._job import INT64, count, data_type, known
+from .._options import demand
 from .._torch import Results, is_tensor, operator
 from .call import Items, Metric, checked_flags, find, query_shape, read_bias, read_vectors
 from .index import Index
@@ -76,7 +76,7 @@ def _results(
         queries = queries.new_empty((1, d))
         bias, allowed = (t if t is None or t.ndim != 1 else t.new_empty(n) for t in (bias, allowed))
     if not isinstance(k, int):
-        private.check(k >= 0, lambda: f"k={k} is negative; use 0 or more")
+        demand(k >= 0, lambda: f"k={k} is negative; use 0 or more")
     if rows is not None:
         length = _known(rows, 0, _known(ids, 0, 1))
         excluded = read_exclusions((_stand_in(rows, length), _stand_in(ids, length)))
@@ -84,15 +84,12 @@ def _results(
             excluded._replace(shape=tuple(shape)).starts(math.prod(batch), n)
     operands = _stand_in(queries.new_empty((1, queries.shape[-1])), d), _stand_in(items, 1)
     filters = read_bias(_stand_in(bias, n)), checked_flags(_stand_in(allowed, n))
-    score_type = DataType(
-        go.SearchType(*operands, *filters, metric, k if isinstance(k, int) else 0)
-    )
+    score_type = DataType(go.SearchType(*operands, *filters, metric, known(k, 0)))
     return [((*batch, k), score_type), ((*batch, k), INT64)]
 
 
 def _known(tensor: Any, axis: int, otherwise: int) -> int:
-    size = tensor.shape[axis] if tensor.ndim else otherwise
-    return size if isinstance(size, int) else otherwise
+    return known(tensor.shape[axis], otherwise) if tensor.ndim else otherwise
 
 
 def _stand_in(tensor: Any, symbolic: int) -> Any:

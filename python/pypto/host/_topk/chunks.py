@@ -19,8 +19,8 @@ from ..._core import arrays
 from ..._core.arrays import Array
 from ..._core.errors import DTypeError, ParameterError
 from ..._tensor import TopKResult
-from .._job import as_array
-from .._options import Fields, Options, check_lengths_layout, private_lengths
+from .._job import as_array, integers
+from .._options import Fields, Options, check_lengths_layout
 from .arrays import check_lengths, merge, select_piece
 
 # The results that one task merges. They are small, so fewer tasks beat a deeper tree.
@@ -78,7 +78,7 @@ def _lazy_lengths(lengths: Any, x: Any, options: Options) -> Any:
 
 
 def _checked_lengths(lengths: Array, length: int, options: Options) -> Array:
-    lengths = private_lengths(lengths)
+    lengths = integers("lengths", lengths)
     check_lengths(lengths, length, options)
     return lengths
 

@@ -5,17 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..._core.arguments import one_of
 from ..._core.arrays import NUMPY_DTYPES
 from ..._core.native import go
-from .._job import NAN_ORDERS, as_array, data_type, empty, read
-from .._options import INDEX_TYPES, Options, check_lengths_layout, result_layout, row_limits
+from .._job import as_array, data_type, empty, read
+from .._options import (
+    INDEX_TYPES,
+    Options,
+    check_lengths_layout,
+    nan_number,
+    result_layout,
+    row_limits,
+)
 from .._torch import Results, operator
 
 
 def _options(k: int, dim: int, largest: bool, sorted: bool, nan: str, out_int32: bool) -> Options:
     index_type = INDEX_TYPES["int32" if out_int32 else "int64"]
-    return Options(k, dim, largest, sorted, NAN_ORDERS[one_of("nan", nan, NAN_ORDERS)], index_type)
+    return Options(k, dim, largest, sorted, nan_number(nan), index_type)
 
 
 def _results(x: Any, lengths: Any, *arguments: Any) -> Results:

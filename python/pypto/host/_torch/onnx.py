@@ -54,11 +54,12 @@ def topk(
         )
     if x.dtype in _NOT_IN_ONNX:
         raise DTypeError(f"ONNX runtimes have no top-k of {x.dtype}; convert x to torch.int64")
+    if not x.ndim:  # ONNX's TopK needs an axis.
+        values, indices = topk(x[None], 1, 0, largest, True, nan, lengths)
+        return values[0], indices[0]
     wide = x.to(_WIDENED[x.dtype]) if x.dtype in _WIDENED else x
     dim += x.ndim if dim < 0 else 0  # Opsets before 11 misread a negative axis.
-    if (
-        lengths is None and sorted
-    ):  # They also imitate `gather` by a product, which infinities spoil.
+    if lengths is None and sorted:  # They imitate `gather` by a product, which infinities spoil.
         values, indices = wide.topk(k, dim, largest)
         return values.to(x.dtype), indices
     limits = None if lengths is None else lengths.unsqueeze(dim)
