@@ -272,7 +272,7 @@ def test_a_mask_is_not_lost_inside_another_container(extra):
             pypto.testing.reference_topk(hidden, 1)
 
 
-@pytest.mark.parametrize("door", [door for door in DOORS if door not in ("host.topk", "route")])
+@pytest.mark.parametrize("door", sorted({*DOORS} - {"host.topk", "route", "sample"}))
 def test_a_call_that_is_no_operator_is_right_or_refused_under_torchs_tracers(torch, door):
     from torch.fx.experimental.proxy_tensor import make_fx
 

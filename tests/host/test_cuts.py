@@ -49,7 +49,18 @@ def random_values(random, dtype, shape):
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_any_layout_matches_a_stable_sort(dtype):
     random = np.random.default_rng(0)
-    shapes = [(3000, 4), (7, 50, 3), (2, 2), (5, 3, 70), (3, 257), (70, 2, 333), (2, 5000), (3, 33_000), (70_001,), (1,)]
+    shapes = [
+        (3000, 4),
+        (7, 50, 3),
+        (2, 2),
+        (5, 3, 70),
+        (3, 257),
+        (70, 2, 333),
+        (2, 5000),
+        (3, 33_000),
+        (70_001,),
+        (1,),
+    ]
     for shape in shapes * 3:
         x = random_values(random, dtype, shape)
         x = np.asarray(x.T, order="C").T if random.random() < 0.4 else x
