@@ -79,6 +79,8 @@ def test_closing_all_descriptors_harms_neither_go_nor_the_files_that_get_their_n
             work_hard()
             time.sleep(1.1)  # Go looks at its cgroup once a second, unless told not to.
             assert [(file.tell(), file.read()) for file in files] == [(0, b"mine")] * 16
+            for file in files:
+                file.close()
         close_and_reuse()
         in_child(close_and_reuse)
     """

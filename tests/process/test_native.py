@@ -18,8 +18,11 @@ from pypto._core import library
 ROOT = Path(__file__).resolve().parents[2]
 
 PRELUDE = """
-from pypto._core import library, native
+from pypto._core import library, native, system
 from pypto._core.native import go, inherited_runtime
+
+def refuse(name):
+    raise OSError
 
 def libraries(name):
     with open("/proc/self/maps") as maps:
@@ -91,7 +94,7 @@ def test_child_of_a_parent_that_only_imported_needs_no_copy():
 @linux_only
 @pytest.mark.parametrize(
     ("obstacle", "copy_name"),
-    [("", "memfd:pypto-engine"), ("del os.memfd_create", ".so (deleted)")],
+    [("", "memfd:pypto-engine"), ("system.memory_file = refuse", ".so (deleted)")],
     ids=["memory", "temporary-file"],
 )
 def test_each_generation_gets_its_own_runtime(obstacle, copy_name, tmp_path):
@@ -188,7 +191,7 @@ def test_child_that_cannot_copy_says_what_to_do():
     run("""
         import tempfile
         go.NumThreads()
-        vars(os).pop("memfd_create", None)
+        system.memory_file = refuse
         tempfile.tempdir = os.devnull
         def child():
             with raises(ImportError, "set TMPDIR"):

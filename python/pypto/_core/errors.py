@@ -60,7 +60,10 @@ def report(failure: str) -> None:
         return warn(error)
     if kind == "rank":
         vars(error)["code"] = _RANK_CODE
-    raise error
+    try:
+        raise error
+    finally:
+        del error  # Or its traceback would hold it, and the call's arrays, until a collection.
 
 
 def warn(warning: Warning) -> None:

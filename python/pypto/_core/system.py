@@ -18,6 +18,7 @@ _MAPPINGS = (
 )
 # Two for the cgroup's CPU limit, beside a file that is being read.
 _DESCRIPTORS = 3
+_CLOSE_ON_EXEC = 1  # MFD_CLOEXEC
 _OPENMP_BINDINGS = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 
 
@@ -34,9 +35,11 @@ def hold_open(path: str) -> int | None:
 
 def memory_file(name: str) -> int:
     """Return the descriptor of a new file in memory, or raise OSError."""
-    if sys.platform == "linux" and hasattr(os, "memfd_create"):
-        return os.memfd_create(name)
-    raise OSError("this system has no memory files")
+    # Not os.memfd_create, which a Python built for an old glibc lacks, as conda's does.
+    create = getattr(ctypes.CDLL(None), "memfd_create", None) if sys.platform == "linux" else None
+    if create is None or (descriptor := create(name.encode(), _CLOSE_ON_EXEC)) < 0:
+        raise OSError("no memory file can be made")
+    return int(descriptor)
 
 
 def allows_second_runtime() -> bool:
