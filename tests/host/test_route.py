@@ -228,6 +228,17 @@ def test_a_transform_gives_the_same_weights_and_gradients(model, torch):
     torch.testing.assert_close(pull(upstream), torch.autograd.grad(eager, logits, upstream))
 
 
+@pytest.mark.parametrize("scale", [0.0, 1e-50, -1e-42])
+def test_a_scale_that_underflows_leaves_weights_and_gradients_of_zero(scale, torch):
+    def first_weight(logits):
+        return route(logits, 2, scale=scale).weights[0]
+
+    logits = torch.tensor([1.0, 2, 3], requires_grad=True)
+    transformed, weight = torch.func.grad_and_value(first_weight)(logits)
+    (eager,) = torch.autograd.grad(first_weight(logits), logits)
+    assert all(part.abs().max() < 1e-38 for part in (weight, transformed, eager))
+
+
 def test_a_compiled_call_takes_numpy_numbers(torch):
     k, scale, logits = np.int64(2), np.sqrt(2), torch.randn(3, 8)
     compiled = torch.compile(lambda x: route(x, k, scale=scale), backend="eager")

@@ -18,7 +18,7 @@ def tie_eagerly(logits: Tensor, weights: Tensor, experts: Tensor, router: Any) -
     """Tie the weights of plain logits, for reverse mode alone."""
     _, by_sigmoid, *_, normalize, scale = router
     own = _own(logits, weights, experts, by_sigmoid or normalize)
-    tied: Tensor = _weigh(own, (weights, by_sigmoid, scale if normalize else 0))
+    tied: Tensor = _weigh(own, (weights, by_sigmoid, _fixed_sum(weights, normalize, scale)))
     return tied
 
 
@@ -29,10 +29,15 @@ def tie_by_operators(logits: Any, weights: Tensor, experts: Tensor, router: Any)
     logs = torch.nn.functional.logsigmoid(own) if by_sigmoid else own
     logs = logs.clamp(min=torch.finfo(logs.dtype).min)  # Else a masked expert would give NaN.
     weights = weights * (logs - logs.detach()).exp()
-    if normalize and scale:
+    if _fixed_sum(weights, normalize, scale):
         total = weights.sum(-1, keepdim=True)
         weights = weights / ((total - total.detach()) / scale + 1)
     return weights
+
+
+def _fixed_sum(weights: Tensor, normalize: bool, scale: float) -> float:
+    """Return the sum of each token's weights, or 0 if that varies or is too small to divide by."""
+    return scale if normalize and abs(scale) >= torch.finfo(weights.dtype).tiny else 0
 
 
 def _own(logits: Tensor, weights: Tensor, experts: Tensor, are_enough: bool) -> Tensor:
