@@ -53,6 +53,14 @@ def test_values_and_derivatives_are_torchs(torch):
     assert top_logprobs(logits[1], 3).logprobs[2] == -np.inf
 
 
+@pytest.mark.parametrize("level", [1e5, -1e9, 3e38, float(np.finfo("f4").min)])
+def test_gradients_do_not_depend_on_the_logits_level(level, torch):
+    logits = (torch.tensor([1.0, 0, 0, -np.inf]) + level).requires_grad_()
+    found = top_logprobs(logits, 2)
+    (gradient,) = torch.autograd.grad(found.logprobs[0] + 3 * found.logsumexp, logits)
+    torch.testing.assert_close(gradient, torch.eye(4)[0] + 2 * logits.softmax(-1))
+
+
 @pytest.mark.parametrize(
     ("logits", "k", "error", "words"),
     [

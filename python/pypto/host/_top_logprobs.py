@@ -71,7 +71,9 @@ def _tied(logits: Any, found: LogprobsResult) -> LogprobsResult:
     """Return Go's numbers, plus zeros that have their derivatives."""
     import torch
 
-    wide = logits.to(found.logprobs.dtype).clamp(min=torch.finfo(found.logprobs.dtype).min)
+    # The derivative of `logsumexp` reuses its rounded result, so it is only right near 0.
+    wide = logits.to(found.logprobs.dtype) - found.logsumexp[..., None]
+    wide = wide.clamp(min=torch.finfo(wide.dtype).min)
     chosen, total = wide.gather(-1, found.indices), wide.logsumexp(-1)
     chosen, total = chosen - chosen.detach(), total - total.detach()
     logprobs = found.logprobs + (chosen - total[..., None])
