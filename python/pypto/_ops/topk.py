@@ -55,7 +55,7 @@ def topk(
         return untraced(topk)(input, k, dim, largest, algo)
     tensor = input if isinstance(input, Tensor) else as_operand(input, k, dim, largest, algo)
     k = k if type(k) is int else integer("k", k)
-    if type(dim) is not int:
+    if type(dim) is not int or dim != -1:
         dim = -1 if dim is None else integer("dim", dim)
     if type(largest) is not bool or type(algo) is not TopKAlgo:
         largest, algo = boolean("largest", largest), member("algo", algo, TopKAlgo)
