@@ -102,7 +102,7 @@ def test_scratch_follows_the_row_and_running_out_is_an_error():
     run(f"""{JOBS}
 pypto.set_num_threads(1)
 with capped(200):
-    for job in JOBS:
+    for job in JOBS[:4] + JOBS[5:]:  # A mask's result itself grows with the rows.
         job(np.broadcast_to(x[0], (1000, 2**16)))
     for job in JOBS[:2]:
         with raises(MemoryError):
