@@ -65,7 +65,7 @@ def _states(name: str, sentences: list[str]) -> tuple[Any, list[Any]]:
 
     model: Any = AutoModel.from_pretrained(name)
     tokens = AutoTokenizer.from_pretrained(name)(sentences)["input_ids"]
-    states = {}
+    states: dict[int, Any] = {}
     with torch.inference_mode():
         for length in set(map(len, tokens)):  # Sentences of one length need no padding.
             alike = [i for i, sentence in enumerate(tokens) if len(sentence) == length]

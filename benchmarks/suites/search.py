@@ -119,12 +119,8 @@ def _faiss(case: _Case) -> Call:
     import faiss
 
     queries, items = (_unit(case, rows) for rows in _vectors(case))
-    if case.metric == "hamming":
-        index = faiss.IndexBinaryFlat(8 * case.length)
-    else:
-        index = (faiss.IndexFlatL2 if case.metric == "sqeuclidean" else faiss.IndexFlatIP)(
-            case.length
-        )
+    flat = faiss.IndexFlatL2 if case.metric == "sqeuclidean" else faiss.IndexFlatIP
+    index = faiss.IndexBinaryFlat(8 * case.length) if case.data == "bits" else flat(case.length)
     index.add(items)
     return _checked(case, partial(index.search, queries, case.k), 1e-5)
 

@@ -170,7 +170,7 @@ class RunningTopK:
     def __getstate__(self) -> dict[str, Any]:
         """Return the stored format that docs/jobs.md describes. Later releases must read it."""
         with self._lock:
-            stored = {
+            stored: dict[str, Any] = {
                 "format": _PICKLE_FORMAT,
                 "k": self._k,
                 "largest": self._largest,

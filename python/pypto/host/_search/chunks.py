@@ -59,7 +59,7 @@ def search_lazily(
 
 def _computed(vector: Any) -> Any:
     """Return a vector over the items in memory. It is small beside them."""
-    return vector.compute() if isinstance(vector, da.Array) else vector
+    return vector.compute() if isinstance(vector, _dask.Array) else vector
 
 
 def _filters(
