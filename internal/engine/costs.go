@@ -35,6 +35,9 @@ func laneCycles(b *Batch, r route) float64 {
 	switch {
 	case r.method == byLanesOfRows:
 		line = 8.7 * p.pass
+		if blocks > 0 && lanes*float64(b.Length*size) >= 1<<20 { // The best blocks have left the cache again.
+			line += 3 * lanes
+		}
 	case r.method == byLanesAnyhow:
 		line = 4*p.pass + (0.6+0.25*float64(size))*lanes
 	case blocks > 0: // The longer the strip, the more elements have left the caches again.

@@ -154,9 +154,10 @@ func newQuantiser(task array.Task, items *vectors, c *catalogue, m Metric, f fra
 
 // fill makes a panel of count items from a place of the catalogue on.
 func (q *quantiser) fill(panel *simd.Header, first, count int) {
-	ids := q.catalogue.ids(q.room[:], first)
+	ids := q.catalogue.ids(q.room[:count], first)
 	var rows simd.Rows
 	if q.metric == Cosine || q.doubles() {
+		ids = q.catalogue.ids(q.room[:], first) // with those to prefetch
 		rows = q.rows(ids, count)
 		if squares := q.reader.squares(q.squares[:], &rows, count); q.check && q.flawed(ids, squares) >= 0 {
 			q.refuse(q.Task, q.catalogue)
