@@ -36,6 +36,11 @@ func Dense[T any](p Plane, length int) bool {
 // RowOf returns a row of a plane that is Dense.
 func RowOf[T any](p Plane, row, length int) []T { return unsafe.Slice(At[T](p, row, 0), length) }
 
+// Slot returns the count elements that a row has in a contiguous output.
+func Slot[T any](data unsafe.Pointer, row, count int) []T {
+	return unsafe.Slice((*T)(unsafe.Add(data, row*count*int(unsafe.Sizeof(*new(T))))), count)
+}
+
 // Copy copies rows by columns elements. Unless both are dense, it takes four lines at a time along
 // the direction in which src is denser, so that both sides touch several neighbours together.
 func Copy[T any](dst, src Plane, rows, columns int) {

@@ -60,7 +60,7 @@ func filterTile[K simd.Key, F simd.Float, E simd.Bits](f *Filtering, t *tile, lo
 			return flaw{true, row, float64(top)}
 		}
 		d.logits, d.top, d.rule = list.logits[i*count:][:count], top, f.rule(row, count, f.MinKeep)
-		cut, out := d.cutKeeping(&t.Task, f.MinKeep), slot[E](f.Filtered, row, t.span.Length)
+		cut, out := d.cutKeeping(&t.Task, f.MinKeep), array.Slot[E](f.Filtered, row, t.span.Length)
 		kept := out
 		if list.tokens != nil {
 			kept = room

@@ -108,11 +108,6 @@ func packed[T any](scratch *arena.Arena, p array.Plane, rows, length int) []T {
 	return copied
 }
 
-// slot returns the count elements that a row has in a contiguous output.
-func slot[T any](data unsafe.Pointer, row, count int) []T {
-	return unsafe.Slice((*T)(unsafe.Add(data, row*count*simd.Size[T]())), count)
-}
-
 // fill writes a value all over elements, by doubling while that stays in the nearest cache.
 func fill[T any](elements []T, value T) {
 	for done := copy(elements, []T{value}); done < len(elements); {

@@ -150,7 +150,7 @@ func (g *grouper[K, E]) empty(bin int) {
 	defer g.scratch.Release(g.scratch.Mark())
 	first, k := bin<<g.binShift, g.K
 	rows := min(1<<g.binShift, g.rows-first)
-	output := results[E]{unsafe.Slice(&slot[E](g.Values, g.first+first, k)[0], rows*k), unsafe.Slice(&slot[int64](g.Indices, g.first+first, k)[0], rows*k)}
+	output := results[E]{unsafe.Slice(&array.Slot[E](g.Values, g.first+first, k)[0], rows*k), unsafe.Slice(&array.Slot[int64](g.Indices, g.first+first, k)[0], rows*k)}
 	members, offsets := g.sortByRow(g.waiting[bin*g.binRoom:][:g.filled[bin]], output, g.held[first:][:rows])
 	g.selectFrom(members.values, offsets, output)
 	for i := range rows {

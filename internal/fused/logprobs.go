@@ -67,12 +67,12 @@ func reportTile[F simd.Float](l *TopLogProbs, t *tile, input array.Plane) flaw {
 		if !(finite(top) && finite(logMass) && logMass >= 0) {
 			return flaw{true, row, float64(top)}
 		}
-		logProbs := slot[F](l.LogProbs, row, l.K)
+		logProbs := array.Slot[F](l.LogProbs, row, l.K)
 		for j, logit := range found.values[i*k:][:l.K] {
 			logProbs[j] = F(float64(logit) - float64(top) - logMass)
 		}
-		copy(slot[int64](l.Indices, row, l.K), found.indices[i*k:])
-		slot[F](l.LogSumExps, row, 1)[0] = F(float64(top) + logMass)
+		copy(array.Slot[int64](l.Indices, row, l.K), found.indices[i*k:])
+		array.Slot[F](l.LogSumExps, row, 1)[0] = F(float64(top) + logMass)
 	}
 	return flaw{}
 }

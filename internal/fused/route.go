@@ -139,8 +139,8 @@ func routeTile[F simd.Float](routing *Routing, t *tile) {
 	weights := r.unnormalized(chosen.values)
 	for i := range t.rows {
 		row := t.ordinal(i)
-		copy(slot[int64](r.Indices, row, r.K), chosen.indices[i*r.K:])
-		r.write(slot[F](r.Weights, row, r.K), weights[i*r.K:][:r.K], i, chosen.values[i*r.K])
+		copy(array.Slot[int64](r.Indices, row, r.K), chosen.indices[i*r.K:])
+		r.write(array.Slot[F](r.Weights, row, r.K), weights[i*r.K:][:r.K], i, chosen.values[i*r.K])
 	}
 }
 

@@ -162,14 +162,14 @@ func (s *stream[K, E]) eachRow(ctx context.Context, cycles float64, do func(row 
 func (s *stream[K, E]) result(ctx context.Context, values, ids unsafe.Pointer) error {
 	worst := E(s.worst(s.Element))
 	return s.eachRow(ctx, 30*float64(s.K), func(row int, scratch *arena.Arena) {
-		s.Write(scratch, row, slot[E](values, row, s.K), slot[int64](ids, row, s.K), worst)
+		s.Write(scratch, row, array.Slot[E](values, row, s.K), array.Slot[int64](ids, row, s.K), worst)
 	})
 }
 
 func (s *stream[K, E]) merge(ctx context.Context, values, ids unsafe.Pointer) error {
 	itemsOf := func(row int, scratch *arena.Arena) []Item[K, E] {
-		items, values := arena.Make[Item[K, E]](scratch, s.K)[:0], slot[E](values, row, s.K)
-		for i, id := range slot[int64](ids, row, s.K) {
+		items, values := arena.Make[Item[K, E]](scratch, s.K)[:0], array.Slot[E](values, row, s.K)
+		for i, id := range array.Slot[int64](ids, row, s.K) {
 			if id >= 0 {
 				items = append(items, s.item(values[i], id))
 			}

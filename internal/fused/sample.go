@@ -62,7 +62,7 @@ func sampleTile[K simd.Key, F simd.Float, E simd.Bits](s *Sampling, t *tile, log
 		if list.tokens != nil {
 			token = int(list.tokens[i*count+token])
 		}
-		slot[int64](s.Indices, row, 1)[0], slot[F](s.LogProbs, row, 1)[0] = int64(token), logProb
+		array.Slot[int64](s.Indices, row, 1)[0], array.Slot[F](s.LogProbs, row, 1)[0] = int64(token), logProb
 	}
 	return flaw{}
 }

@@ -27,9 +27,9 @@ func selectSegments[E simd.Bits](segments *Segments, scratch *arena.Arena, first
 	goal, count := segments.goal(segments.Input.DType, 0), (len(segments.Offsets)-1)*segments.K
 	worst := E(goal.Worst())
 	s := segmenter[E]{Segments: segments, scratch: scratch, padding: worst}
-	s.output = results[E]{slot[E](s.Values, 0, count), slot[int64](s.Indices, 0, count)}
+	s.output = results[E]{array.Slot[E](s.Values, 0, count), array.Slot[int64](s.Indices, 0, count)}
 	if s.Input.Strides[0] == simd.Size[E]() {
-		s.dense = slot[E](s.Input.Data, 0, s.Input.Shape[0])
+		s.dense = array.Slot[E](s.Input.Data, 0, s.Input.Shape[0])
 	}
 	if goal.Element.Infinity() != 0 && !goal.NaNFirst {
 		s.padding = ^E(0) // a NaN

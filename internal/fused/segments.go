@@ -89,7 +89,7 @@ func (s *Segments) firstOfShare(share int) int {
 // selectShared serves a segment that the walk has only filled up.
 func (s *Segments) selectShared(ctx context.Context, segment int) error {
 	goal, size := s.goal(s.Input.DType, s.length(segment)), s.Input.DType.Size()
-	positions := slot[int64](s.Indices, segment, s.K)[:goal.K]
+	positions := array.Slot[int64](s.Indices, segment, s.K)[:goal.K]
 	input := array.Array{Data: vectorFrom(&s.Input, s.Offsets[segment]).Data, DType: goal.Element, Shape: []int{s.length(segment)}, Strides: s.Input.Strides}
 	values := array.Contiguous(unsafe.Add(s.Values, segment*s.K*size), goal.Element, goal.K)
 	indices := array.Contiguous(unsafe.Pointer(&positions[0]), dtype.Int64, goal.K)

@@ -3,7 +3,6 @@ package search
 import (
 	"math"
 	"sort"
-	"unsafe"
 
 	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
@@ -22,19 +21,19 @@ func (j *job) write(task array.Task, query int, parts []keeper) (last float64) {
 		}
 	}
 	places, singles, doubles := j.rank(task, all.scores, true)
-	indices := slot[int](j.Indices, query, j.K)
+	indices := array.Slot[int](j.Indices, query, j.K)
 	for i, place := range places {
 		indices[i] = all.ids[place] + j.FirstID
 	}
 	switch {
 	case j.scoreType == dtype.FP32:
-		writeScores(slot[float32](j.Scores, query, j.K), singles, j.Metric)
+		writeScores(array.Slot[float32](j.Scores, query, j.K), singles, j.Metric)
 	case j.scoreType == dtype.Double:
-		writeScores(slot[float64](j.Scores, query, j.K), doubles, j.Metric)
+		writeScores(array.Slot[float64](j.Scores, query, j.K), doubles, j.Metric)
 	case singles != nil:
-		writeScores(slot[int32](j.Scores, query, j.K), singles, j.Metric)
+		writeScores(array.Slot[int32](j.Scores, query, j.K), singles, j.Metric)
 	default:
-		writeScores(slot[int32](j.Scores, query, j.K), doubles, j.Metric)
+		writeScores(array.Slot[int32](j.Scores, query, j.K), doubles, j.Metric)
 	}
 	if j.pad(query, len(places)); len(places) < j.k {
 		return math.NaN()
@@ -59,13 +58,13 @@ func (j *job) pad(query, found int) {
 		worst = math.Inf(1)
 	}
 	for at := query*j.K + found; at < (query+1)*j.K; at++ {
-		switch slot[int](j.Indices, at, 1)[0] = -1; j.scoreType {
+		switch array.Slot[int](j.Indices, at, 1)[0] = -1; j.scoreType {
 		case dtype.FP32:
-			slot[float32](j.Scores, at, 1)[0] = float32(worst)
+			array.Slot[float32](j.Scores, at, 1)[0] = float32(worst)
 		case dtype.Double:
-			slot[float64](j.Scores, at, 1)[0] = worst
+			array.Slot[float64](j.Scores, at, 1)[0] = worst
 		default:
-			slot[int32](j.Scores, at, 1)[0] = math.MaxInt32
+			array.Slot[int32](j.Scores, at, 1)[0] = math.MaxInt32
 		}
 	}
 }
@@ -78,7 +77,7 @@ func refuseOverflow[F simd.Float](j *job) {
 		remedy = "scale the vectors or the bias down"
 	}
 	for query := range j.queries.count {
-		scores, ids := slot[F](j.Scores, query, j.K), slot[int](j.Indices, query, j.K)
+		scores, ids := array.Slot[F](j.Scores, query, j.K), array.Slot[int](j.Indices, query, j.K)
 		found := sort.Search(j.k, func(i int) bool { return ids[i] < 0 })
 		for _, at := range [...]int{0, found - 1} {
 			if found > 0 && !finite(float64(scores[at])) {
@@ -86,9 +85,4 @@ func refuseOverflow[F simd.Float](j *job) {
 			}
 		}
 	}
-}
-
-// slot returns the count elements that a row has in a contiguous output.
-func slot[T any](data unsafe.Pointer, row, count int) []T {
-	return unsafe.Slice((*T)(unsafe.Add(data, row*count*simd.Size[T]())), count)
 }

@@ -20,7 +20,7 @@ type Items struct {
 	Vectors array.Array // (n, d)
 	Metric  Metric
 	Bias    []float64 // nil, or one for each item
-	// Prepared is nil, or PreparedBytes that Prepare has filled. The items are then trusted.
+	// Prepared is nil, or PreparedBytes that a Preparation has filled. The items are then trusted.
 	Prepared []byte
 }
 
@@ -32,7 +32,7 @@ type Search struct {
 	Allowed []uint8 // nil, or for each item whether it may be returned
 	// Query q never gets the items ExcludedIDs[ExcludedFrom[q]:ExcludedFrom[q+1]], which ascend.
 	ExcludedFrom, ExcludedIDs []int
-	Scores, Indices           unsafe.Pointer // (queries, K), contiguous, of ScoreType and int64
+	Scores, Indices           unsafe.Pointer // (queries, K), contiguous, of Check's type and int64
 
 	// A chunk's items have the ids from FirstID on, in results and messages. Its scores may overflow,
 	// since another chunk's may displace them.

@@ -197,9 +197,9 @@ func (t *trial) run(r route, indexed bool) (scores []float64, ids []int, err err
 	scoreType, _ := s.Check()
 	for i := count - 1; i >= 0; i-- {
 		if scoreType == dtype.FP32 {
-			scores[i] = float64(slot[float32](s.Scores, i, 1)[0])
+			scores[i] = float64(array.Slot[float32](s.Scores, i, 1)[0])
 		} else if scoreType == dtype.Int32 {
-			scores[i] = float64(slot[int32](s.Scores, i, 1)[0])
+			scores[i] = float64(array.Slot[int32](s.Scores, i, 1)[0])
 		}
 	}
 	return scores[:count], ids[:count], err
