@@ -14,8 +14,12 @@ func runningOf(settings Operand) fused.Running {
 // resumed adds the contiguous int64 vectors that a pypto.host.RunningTopK holds.
 func resumed(settings, state, excludedStarts, excludedIDs Operand) fused.Running {
 	r := runningOf(settings)
-	r.State, r.Excluded = list[int64](state), fused.Exclusions{Starts: list[int](excludedStarts), IDs: list[int](excludedIDs)}
+	r.State, r.Excluded = list[int64](state), exclusions(excludedStarts, excludedIDs)
 	return r
+}
+
+func exclusions(starts, ids Operand) fused.Exclusions {
+	return fused.Exclusions{Starts: list[int](starts), IDs: list[int](ids)}
 }
 
 // RunningWords returns the length of the state, which starts as zeros.

@@ -18,10 +18,10 @@ func SearchType(queries, items, bias, allowed Operand, metric string, k int) (in
 
 // Search is pypto.host.search and, with prepared, Index.search. For a chunk of the items, firstID
 // is the id of its first; otherwise it is -1.
-func Search(queries, items, bias, prepared, allowed, excludedFrom, excludedIDs, scores, indices Operand, metric string, k, firstID int) error {
+func Search(queries, items, bias, prepared, allowed, excludedStarts, excludedIDs, scores, indices Operand, metric string, k, firstID int) error {
 	job := search.Search{
 		Items: itemsOf(items, bias, prepared, metric), Queries: queries.array(), K: k, Allowed: list[uint8](allowed),
-		ExcludedFrom: list[int](excludedFrom), ExcludedIDs: list[int](excludedIDs), IsChunk: firstID >= 0, FirstID: max(firstID, 0),
+		Excluded: exclusions(excludedStarts, excludedIDs), IsChunk: firstID >= 0, FirstID: max(firstID, 0),
 	}
 	slots := queries.rows() * max(k, 0)
 	job.Scores, job.Indices = scores.output(slots), indices.output(slots)

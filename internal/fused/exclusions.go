@@ -26,12 +26,20 @@ func ExclusionsOf(lists [][]int, rows int) (e Exclusions, err error) {
 	return e, nil
 }
 
+// Of returns a row's excluded ids.
+func (e *Exclusions) Of(row int) []int {
+	if len(e.IDs) == 0 {
+		return nil
+	}
+	return e.IDs[e.Starts[row]:e.Starts[row+1]]
+}
+
 // Within returns a row's excluded ids from first up to end.
 func (e *Exclusions) Within(row, first, end int) []int {
 	if len(e.IDs) == 0 {
 		return nil
 	}
-	ids := e.IDs[e.Starts[row]:e.Starts[row+1]]
+	ids := e.Of(row)
 	from, _ := slices.BinarySearch(ids, first)
 	to, _ := slices.BinarySearch(ids, end)
 	return ids[from:to]
@@ -39,9 +47,6 @@ func (e *Exclusions) Within(row, first, end int) []int {
 
 // Has reports whether a row excludes an id.
 func (e *Exclusions) Has(row, id int) bool {
-	if len(e.IDs) == 0 {
-		return false
-	}
-	_, found := slices.BinarySearch(e.IDs[e.Starts[row]:e.Starts[row+1]], id)
+	_, found := slices.BinarySearch(e.Of(row), id)
 	return found
 }

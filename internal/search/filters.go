@@ -102,10 +102,3 @@ func (c *catalogue) present(first, count int) (present blockMask) {
 	}
 	return present
 }
-
-func (s *Search) excluded(query int) []int {
-	if len(s.ExcludedIDs) == 0 {
-		return nil
-	}
-	return s.ExcludedIDs[s.ExcludedFrom[query]:s.ExcludedFrom[query+1]]
-}

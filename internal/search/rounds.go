@@ -58,7 +58,7 @@ func (j *job) inRounds(scratch *arena.Arena, queries []int, p plan) []int {
 		count := min(perRound, len(queries))
 		r.queries, r.keepers, queries = queries[:count], keepers[:count*r.parts], queries[count:]
 		for i := range r.keepers {
-			r.keepers[i] = newKeeper(scratch, min(keeperRoom(j.k)+longestRun, perPart), j.excluded(r.queries[i/r.parts]))
+			r.keepers[i] = newKeeper(scratch, min(keeperRoom(j.k)+longestRun, perPart), j.Excluded.Of(r.queries[i/r.parts]))
 		}
 		if p.begin != nil {
 			p.begin(r, scratch)

@@ -12,6 +12,7 @@ import (
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/fault"
+	"pypto-go/internal/fused"
 	"pypto-go/pkg/dtype"
 )
 
@@ -27,12 +28,12 @@ type Items struct {
 // Search is one call. The caller vouches for the outputs, and for alignment.
 type Search struct {
 	Items
-	Queries array.Array // (queries, d)
-	K       int
-	Allowed []uint8 // nil, or for each item whether it may be returned
-	// Query q never gets the items ExcludedIDs[ExcludedFrom[q]:ExcludedFrom[q+1]], which ascend.
-	ExcludedFrom, ExcludedIDs []int
-	Scores, Indices           unsafe.Pointer // (queries, K), contiguous, of Check's type and int64
+	Queries  array.Array // (queries, d)
+	K        int
+	Allowed  []uint8          // nil, or for each item whether it may be returned
+	Excluded fused.Exclusions // a row for each query
+
+	Scores, Indices unsafe.Pointer // (queries, K), contiguous, of Check's type and int64
 
 	// A chunk's items have the ids from FirstID on, in results and messages. Its scores may overflow,
 	// since another chunk's may displace them.

@@ -174,10 +174,10 @@ func (t *trial) addFilters(r *rand.Rand) {
 			t.Allowed = append(t.Allowed, []uint8{0, 1, 128}[r.IntN(3)*int(share+r.Float64())])
 		}
 	}
-	t.ExcludedFrom = []int{0}
+	t.Excluded.Starts = []int{0}
 	for range q {
-		t.ExcludedIDs = append(t.ExcludedIDs, slices.Sorted(slices.Values(r.Perm(n)[:r.IntN(n+1)>>r.IntN(16)]))...)
-		t.ExcludedFrom = append(t.ExcludedFrom, len(t.ExcludedIDs))
+		t.Excluded.IDs = append(t.Excluded.IDs, slices.Sorted(slices.Values(r.Perm(n)[:r.IntN(n+1)>>r.IntN(16)]))...)
+		t.Excluded.Starts = append(t.Excluded.Starts, len(t.Excluded.IDs))
 	}
 }
 
@@ -257,7 +257,7 @@ func (t *trial) oracle() (scores []float64, ids []int) {
 			if all[id] = t.plainScore(q, id); scoreType == dtype.FP32 {
 				all[id] = float64(float32(all[id]))
 			}
-			if (t.Allowed == nil || t.Allowed[id] != 0) && !slices.Contains(t.excluded(row), id) {
+			if (t.Allowed == nil || t.Allowed[id] != 0) && !slices.Contains(t.Excluded.Of(row), id) {
 				order = append(order, id)
 			}
 		}

@@ -95,7 +95,7 @@ func exclude(job *search.Search, lists [][]int) error {
 	if n := job.Vectors.Shape[0]; err == nil && len(excluded.IDs) > 0 && slices.Max(excluded.IDs) >= n {
 		return fault.New(fault.Parameter, "Exclude holds %d; use ids below the %d items", slices.Max(excluded.IDs), n)
 	}
-	job.ExcludedFrom, job.ExcludedIDs = excluded.Starts, excluded.IDs
+	job.Excluded = excluded
 	return err
 }
 

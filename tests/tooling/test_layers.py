@@ -26,7 +26,7 @@ GO_LAYERS = {
     "internal/device": OPERATOR,
     "internal/companion": OPERATOR,
     "internal/fused": OPERATOR,
-    "internal/search": OPERATOR,
+    "internal/search": OPERATOR | {"internal/fused"},
     "pkg/ascendc": OPERATOR,
     "pkg/pypto": (OPERATOR | JOBS | {"internal/companion"}) - {"internal/engine"},
     "bindings": GO_BASE | JOBS | {"pkg/pypto", "pkg/topk", "pkg/ascendc", "internal/array"},
