@@ -12,6 +12,9 @@ import (
 
 // keeper holds the best scores of one query among some items, which must come by ascending id. It
 // keeps that order, so the engine gives a tie to the lower id, and a later item must beat the floor.
+//
+// fused.Keeper takes items in any order, and pays for that with a key for each candidate and a
+// second selection among tied ids. In its place, a search with k from 100 takes up to 1.7 times as long.
 type keeper struct {
 	scores   []float64
 	ids      []int

@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"pypto-go/internal/array"
+	"pypto-go/internal/engine"
 	"pypto-go/internal/fault"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/dtype"
@@ -53,18 +54,12 @@ func writeScores[S float32 | float64 | int32, F simd.Float](dst []S, scores []F,
 
 // pad fills a query's slots after those that were found.
 func (j *job) pad(query, found int) {
-	worst := math.Inf(-1)
-	if j.Metric.isDistance() {
-		worst = math.Inf(1)
-	}
-	for at := query*j.K + found; at < (query+1)*j.K; at++ {
-		switch array.Slot[int](j.Indices, at, 1)[0] = -1; j.scoreType {
-		case dtype.FP32:
-			array.Slot[float32](j.Scores, at, 1)[0] = float32(worst)
-		case dtype.Double:
-			array.Slot[float64](j.Scores, at, 1)[0] = worst
-		default:
-			array.Slot[int32](j.Scores, at, 1)[0] = math.MaxInt32
+	goal := engine.Goal{Element: j.scoreType, Largest: !j.Metric.isDistance()}
+	for at, worst := found, goal.Worst(); at < j.K; at++ {
+		if array.Slot[int](j.Indices, query, j.K)[at] = -1; j.scoreType == dtype.Double {
+			array.Slot[uint64](j.Scores, query, j.K)[at] = worst
+		} else {
+			array.Slot[uint32](j.Scores, query, j.K)[at] = uint32(worst)
 		}
 	}
 }
