@@ -131,12 +131,31 @@ static int to_operand(PyObject *object, operand *out) {
     return !PyErr_Occurred();
 }
 
-// A call on small operands keeps the GIL: giving it up shows in a call of microseconds.
-static inline int is_small(const operand *given) {
-    double elements = 1;
-    for (int axis = 0; axis < given->rank; axis++)
-        elements *= given->shape[axis];
-    return elements <= 1024;
+// A call on small operands keeps the GIL, as giving it up shows in a call of microseconds, and is
+// never detached. An empty axis counts as 1, since the others may still make work.
+static inline int are_small(const operand *given, int count) {
+    for (int i = 0; i < count; i++) {
+        double elements = 1;
+        for (int axis = 0; axis < given[i].rank; axis++)
+            elements *= given[i].shape[axis] ? given[i].shape[axis] : 1;
+        if (elements > 1024)
+            return 0;
+    }
+    return count > 0;
+}
+
+// Detached work may outlast its caller's stack: CPython ends a daemon thread at exit, and a signal's
+// handler may switch to another greenlet. So it reads a copy. Returns NULL with an exception set.
+static operand *move_to_heap(const operand *given, int count) {
+    operand *moved = PyMem_Malloc(count * sizeof *moved);
+    if (!moved)
+        return (operand *)PyErr_NoMemory();
+    for (int i = 0; i < count; i++) {
+        moved[i] = given[i];
+        if (given[i].data == (char *)&given[i].number)
+            moved[i].data = (char *)&moved[i].number;
+    }
+    return moved;
 }
 
 static PyObject *import_from(const char *module, const char *name) {

@@ -6,21 +6,19 @@ parse it by a format string, and are tied to one version of Python.
 
 from .stubs import Stub
 
-_C_TYPES = {
-    "int": "long long ",
-    "float": "double ",
-    "bool": "char ",
-    "string": "char *",
-    "operand": "operand ",
-}
+_C_TYPES = {"int": "long long ", "float": "double ", "bool": "char ", "string": "char *"}
 
 _WRAPPER = """
 static PyObject *call_{name}(PyObject *module, PyObject *const *args, Py_ssize_t count) {{
+    operand given[{operands} + 1], *lasting = given;
+    for (int i = 0; i < {operands}; i++)
+        given[i].stand_in = NULL;
     {declarations}
     PyObject *outcome = NULL;
-    if ({checks}) {{
+    if ({checks} &&
+        (are_small(given, {operands}) || (lasting = move_to_heap(given, {operands})))) {{
         char *failure = NULL;
-        PyThreadState *thread = {is_brief} ? NULL : PyEval_SaveThread();
+        PyThreadState *thread = lasting == given ? NULL : PyEval_SaveThread();
         float_mode mode = use_default_mode();
         {result_type}result = {symbol}({arguments});
         restore_mode(mode);
@@ -28,7 +26,10 @@ static PyObject *call_{name}(PyObject *module, PyObject *const *args, Py_ssize_t
             PyEval_RestoreThread(thread);
         outcome = failure ? {on_failure} : from_{result}(result);
     }}
-    {releases}
+    if (lasting != given)
+        PyMem_Free(lasting);
+    for (int i = 0; i < {operands}; i++)
+        Py_XDECREF(given[i].stand_in);
     return outcome;
 }}
 """
@@ -103,18 +104,23 @@ def c_source(stubs: list[Stub]) -> str:
 
 def _wrapper(stub: Stub, awaits: bool) -> str:
     conclude = f'conclude(failure, "{stub.name}", args, count)'
-    parameters = list(enumerate(stub.parameters))
-    declarations = [f"{_C_TYPES[kind]}a{i};" for i, kind in parameters]
-    operands = [f"a{i}" for i, kind in parameters if kind == "operand"]
-    passed = [f"(intptr_t)&a{i}" if kind == "operand" else f"a{i}" for i, kind in parameters]
-    checks = [f"to_{kind}(args[{i}], &a{i})" for i, kind in parameters]
+    checks = [f'may_call("{stub.name}", count, {len(stub.parameters)})']
+    declarations, passed = [], []
+    for i, kind in enumerate(stub.parameters):
+        if kind == "operand":
+            place = stub.parameters[:i].count(kind)
+            checks.append(f"to_operand(args[{i}], &given[{place}])")
+            passed.append(f"(intptr_t)&lasting[{place}]")
+        else:
+            declarations.append(f"{_C_TYPES[kind]}a{i};")
+            checks.append(f"to_{kind}(args[{i}], &a{i})")
+            passed.append(f"a{i}")
     return _WRAPPER.format(
         name=stub.name,
         symbol=stub.symbol,
-        declarations=" ".join([*declarations, *(f"{name}.stand_in = NULL;" for name in operands)]),
-        is_brief=" && ".join(f"is_small(&{name})" for name in operands) or "0",
-        releases=" ".join(f"Py_XDECREF({name}.stand_in);" for name in operands),
-        checks=" && ".join([f'may_call("{stub.name}", count, {len(parameters)})', *checks]),
+        operands=stub.parameters.count("operand"),
+        declarations=" ".join(declarations),
+        checks=" && ".join(checks),
         arguments=", ".join([*passed, "&failure"]),
         result_type=_C_TYPES[stub.result],
         result=stub.result,

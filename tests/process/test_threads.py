@@ -236,3 +236,30 @@ def test_interpreter_exits_while_daemon_threads_are_inside_calls():
     """
     for _ in range(3):
         assert run(script) == "[8, 1]\n"
+
+
+def test_a_call_outlives_its_daemon_thread():
+    # At exit CPython ends the thread, and the C library wipes the deep part of its stack.
+    script = """
+        from pypto._core.native import go
+        rows = 2**20
+        logits, bias = np.broadcast_to(np.float32(0), (rows, 256)), np.arange(256, dtype="f")
+        weights, experts = np.zeros((rows, 1), "f"), np.full((rows, 1), -1)
+        def route(depth):
+            if depth:
+                return list(map(route, [depth - 1]))
+            go.Route(logits, bias, weights, experts, 1, True, 1, 1, 1, True, 1.0)
+
+        class Witness:
+            def __del__(self, chosen=experts.data.cast("B").cast("q"), sleep=time.sleep):
+                while chosen[-1] < 0:
+                    sleep(0.01)
+                print(set(chosen), flush=True)
+
+        pypto.set_num_threads(1)
+        sys.modules["witness"] = Witness()
+        threading.Thread(target=route, args=(100,), daemon=True).start()
+        while experts[0, 0] < 0:
+            time.sleep(0.001)
+    """
+    assert run(script) == "{255}\n"
