@@ -1,7 +1,8 @@
 // Package bindings is what gopy exports to the Python package, and is private to it.
 //
-// Each action is one function, which takes Operands and a few numbers. The stub that the build puts
-// around it catches any panic, and Python raises the exception of the error's kind.
+// Each action is one function, which takes Operands and a few numbers, and its outputs last. If
+// those are absent it only checks. The stub that the build puts around it catches any panic, and
+// Python raises the exception of the error's kind.
 package bindings
 
 import (

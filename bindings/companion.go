@@ -2,7 +2,7 @@ package bindings
 
 import "pypto-go/pkg/pypto"
 
-// Each companion takes the valid parts of its tensors. If its output is absent it only checks.
+// Each companion takes the valid parts of its tensors.
 
 // Argsort is pypto.argsort. It needs room for the sorted values too.
 func Argsort(input Operand, dim int, descending bool, settings, values, indices Operand) error {

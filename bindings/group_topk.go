@@ -9,8 +9,11 @@ func CheckInferredCount(codes Operand, count, k int) error {
 }
 
 // GroupTopK is pypto.host.group_topk.
-func GroupTopK(vector, codes, values, indices Operand, count, k int, largest bool, nan int) error {
+func GroupTopK(vector, codes Operand, count, k int, largest bool, nan int, values, indices Operand) error {
 	job := fused.Groups{Ordering: ordering(k, largest, nan), Input: vector.array(), Codes: codes.array(), Count: count}
+	if indices.absent() {
+		return job.Check()
+	}
 	job.Values, job.Indices = values.output(count*k), indices.output(count*k)
 	return run(&job, job.RunContext, 30*vector.work()+16*values.work())
 }

@@ -1,18 +1,22 @@
 package bindings
 
 import (
+	"cmp"
+
 	"pypto-go/internal/array"
 	"pypto-go/pkg/pypto"
 )
 
-// HostAxis checks the k and dim of a pypto.host.topk call for a vector of sizes, and returns dim
-// as an axis from 0.
-func HostAxis(shape Operand, element, indexType, k, dim int) (int, error) {
-	return pypto.CheckAxis(list[int](shape), pypto.DataType(element), pypto.DataType(indexType), k, dim)
-}
-
-// HostTopK is pypto.host.topk. lengths may be absent.
-func HostTopK(input, lengths, values, indices Operand, k, dim int, largest, sorted bool, nan int) error {
+// HostTopK is pypto.host.topk. lengths may be absent. If only values is, indices still names the type.
+func HostTopK(input, lengths Operand, k, dim int, largest, sorted bool, nan int, values, indices Operand) error {
+	if values.absent() {
+		shape := input.shape()
+		if len(shape) == 0 {
+			shape = []int{1}
+		}
+		_, err := pypto.CheckAxis(shape, input.element(), cmp.Or(indices.element(), pypto.Int64), k, dim)
+		return err
+	}
 	s := pypto.Selection{
 		Input: input.array(), Lengths: lengths.array(), Values: values.array(), Indices: indices.array(),
 		K: k, Axis: dim, Largest: largest, Unsorted: !sorted, NaN: pypto.NaNOrder(nan),

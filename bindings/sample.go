@@ -2,36 +2,37 @@ package bindings
 
 import "pypto-go/internal/fused"
 
-// Sample is pypto.host.sample. Each parameter is one number, or contiguous with one for each row:
-// float64, or int64 for topK.
+// Sample is pypto.host.sample. Each parameter is absent, one number, or contiguous with one for each
+// row: float64, or int64 for topK.
 func Sample(logits, temperature, topK, topP, minP, uniform, indices, logProbs Operand) error {
-	rows := logits.rows()
-	job := fused.Sampling{
-		Logits: logits.array(), Uniform: perRow[float64](uniform), Indices: indices.output(rows), LogProbs: logProbs.output(rows),
+	job := fused.Sampling{Logits: logits.array(), Filters: filters(temperature, topK, topP, minP), Uniform: perRow(uniform, 0.0)}
+	if indices.absent() {
+		return job.Check()
 	}
-	job.Temperature, job.TopK = perRow[float64](temperature), perRow[int](topK)
-	job.TopP, job.MinP = perRow[float64](topP), perRow[float64](minP)
+	job.Indices, job.LogProbs = indices.output(logits.rows()), logProbs.output(logits.rows())
 	return run(&job, job.RunContext, 8*logits.work())
 }
 
 // FilterLogits is pypto.host.filter_logits, with parameters as for Sample.
-func FilterLogits(logits, temperature, topK, topP, minP, filtered Operand, minKeep int) error {
-	job := fused.Filtering{
-		Logits: logits.array(), Filtered: filtered.output(product(logits.shape())),
-		Filters: filters(temperature, topK, topP, minP), MinKeep: minKeep,
+func FilterLogits(logits, temperature, topK, topP, minP Operand, minKeep int, filtered Operand) error {
+	job := fused.Filtering{Logits: logits.array(), Filters: filters(temperature, topK, topP, minP), MinKeep: minKeep}
+	if filtered.absent() {
+		return job.Check()
 	}
+	job.Filtered = filtered.output(job.Logits.Size())
 	return run(&job, job.RunContext, 8*logits.work())
 }
 
 func filters(temperature, topK, topP, minP Operand) fused.Filters {
-	return fused.Filters{
-		Temperature: perRow[float64](temperature), TopK: perRow[int](topK), TopP: perRow[float64](topP), MinP: perRow[float64](minP),
-	}
+	return fused.Filters{Temperature: perRow(temperature, 1.0), TopK: perRow(topK, 0), TopP: perRow(topP, 1.0), MinP: perRow(minP, 0.0)}
 }
 
-func perRow[T any](o Operand) fused.PerRow[T] {
-	if len(o.shape()) == 0 {
-		return fused.PerRow[T]{All: list[T](o)[0]}
+func perRow[T any](o Operand, neutral T) fused.PerRow[T] {
+	switch {
+	case o.absent():
+		return fused.PerRow[T]{All: neutral}
+	case len(o.shape()) == 0:
+		return fused.PerRow[T]{All: *(*T)(o.descriptor().data)}
 	}
 	return fused.PerRow[T]{Each: list[T](o)}
 }

@@ -1,6 +1,9 @@
 package bindings
 
-import "pypto-go/internal/search"
+import (
+	"pypto-go/internal/search"
+	"pypto-go/pkg/dtype"
+)
 
 // In this file bias is absent or a contiguous float64 vector, and allowed absent or one of bools.
 
@@ -8,22 +11,24 @@ func itemsOf(items, bias, prepared Operand, metric string) search.Items {
 	return search.Items{Vectors: items.array(), Metric: must(search.ParseMetric(metric)), Bias: list[float64](bias), Prepared: list[byte](prepared)}
 }
 
-// SearchType checks all of a search but the arrays' contents, and returns the type of its scores.
-func SearchType(queries, items, bias, allowed Operand, metric string, k int) (int, error) {
-	job := search.Search{Queries: queries.array(), K: k, Allowed: list[uint8](allowed)}
-	job.Vectors, job.Metric, job.Bias = items.array(), must(search.ParseMetric(metric)), list[float64](bias)
-	scoreType, err := job.Check()
+// ScoreType returns the type of a search's scores, for those of its queries and its items.
+func ScoreType(metric string, queries, items int) (int, error) {
+	scoreType, err := must(search.ParseMetric(metric)).ScoreType(dtype.Type(queries), dtype.Type(items))
 	return int(scoreType), err
 }
 
 // Search is pypto.host.search and, with prepared, Index.search. For a chunk of the items, firstID
 // is the id of its first; otherwise it is -1.
-func Search(queries, items, bias, prepared, allowed, excludedStarts, excludedIDs, scores, indices Operand, metric string, k, firstID int) error {
+func Search(queries, items, bias, prepared, allowed, excludedStarts, excludedIDs Operand, metric string, k, firstID int, scores, indices Operand) error {
 	job := search.Search{
 		Items: itemsOf(items, bias, prepared, metric), Queries: queries.array(), K: k, Allowed: list[uint8](allowed),
 		Excluded: exclusions(excludedStarts, excludedIDs), IsChunk: firstID >= 0, FirstID: max(firstID, 0),
 	}
-	slots := queries.rows() * max(k, 0)
+	if indices.absent() {
+		_, err := job.Check()
+		return err
+	}
+	slots := queries.rows() * k
 	job.Scores, job.Indices = scores.output(slots), indices.output(slots)
 	pairs := float64(queries.rows()) * float64(items.rows())
 	return run(&job, job.RunContext, items.work()*(1+float64(queries.rows())/8)+4*pairs+32*float64(slots))

@@ -3,10 +3,10 @@ package bindings
 import "pypto-go/internal/fused"
 
 // TopLogProbs is pypto.host.top_logprobs.
-func TopLogProbs(logits, logProbs, indices, logSumExps Operand, k int) error {
+func TopLogProbs(logits Operand, k int, logProbs, indices, logSumExps Operand) error {
 	job := fused.TopLogProbs{Logits: logits.array(), K: k}
-	if err := job.Check(); err != nil {
-		return err
+	if indices.absent() {
+		return job.Check()
 	}
 	rows := logits.rows()
 	job.LogProbs, job.Indices, job.LogSumExps = logProbs.output(rows*k), indices.output(rows*k), logSumExps.output(rows)

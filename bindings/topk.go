@@ -27,7 +27,7 @@ func (c *topKCall) read(input, declared Operand, k, dim int, largest bool, algo 
 	}
 }
 
-// TopK is pypto.topk, into the valid parts of its outputs. If those are absent it only checks.
+// TopK is pypto.topk, into the valid parts of its outputs.
 func TopK(input, declared Operand, k, dim int, largest bool, algo int, settings, values, indices Operand) error {
 	var call topKCall
 	call.read(input, declared, k, dim, largest, algo, settings)

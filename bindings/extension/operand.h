@@ -51,7 +51,7 @@ typedef struct {
 
 enum { DLPACK_CPU = 1 };
 
-static PyObject *bfloat16, *exchange_name, *make_readable;
+static PyObject *bfloat16, *make_readable;
 
 // Each describe_ function returns 0, with no exception set, if Go cannot read the object as it is.
 
@@ -76,14 +76,28 @@ static inline int describe_array(PyObject *object, operand *out) {
     return out->type != 0;
 }
 
-static int export_tensor(PyObject *object, dlpack_tensor *out) {
-    PyObject *capsule = PyObject_GetAttr((PyObject *)Py_TYPE(object), exchange_name);
+// The table of the last class that was asked for one, which serves its subclasses too.
+static _Atomic(PyTypeObject *) tensor_class;
+static _Atomic(dlpack_exchange *) tensor_table;
+
+static int find_table(PyTypeObject *class) {
+    PyObject *capsule = PyObject_GetAttrString((PyObject *)class, "__dlpack_c_exchange_api__");
     dlpack_exchange *table = capsule ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api") : NULL;
-    int found = table && table->major == 1 && table->describe && table->describe(object, out) == 0;
     Py_XDECREF(capsule);
-    if (!found)
-        PyErr_Clear();
-    return found;
+    if (!table || table->major != 1 || !table->describe)
+        return 0;
+    tensor_table = table;
+    tensor_class = (PyTypeObject *)Py_NewRef((PyObject *)class);
+    return 1;
+}
+
+static int export_tensor(PyObject *object, dlpack_tensor *out) {
+    PyTypeObject *known = tensor_class;
+    if (((known && PyObject_TypeCheck(object, known)) || find_table(Py_TYPE(object))) &&
+        tensor_table->describe(object, out) == 0)
+        return 1;
+    PyErr_Clear();
+    return 0;
 }
 
 static int describe_tensor(PyObject *object, operand *out) {
@@ -169,6 +183,5 @@ static PyObject *import_from(const char *module, const char *name) {
 static int prepare_operands(void) {
     import_array1(0);
     return (bfloat16 = import_from("ml_dtypes", "bfloat16")) &&
-           (make_readable = import_from("pypto._core.containers", "to_readable")) &&
-           (exchange_name = PyUnicode_InternFromString("__dlpack_c_exchange_api__"));
+           (make_readable = import_from("pypto._core.containers", "to_readable"));
 }

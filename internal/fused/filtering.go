@@ -20,24 +20,29 @@ type Filtering struct {
 	Filtered unsafe.Pointer // of the logits' shape and type
 }
 
-var idleFilterers array.Spares[visitor[Filtering]]
+var idleFilterers array.Spares[tiler[Filtering]]
+
+// Check checks all but the values of the logits.
+func (f *Filtering) Check() error {
+	_, err := checkLogits(&f.Logits)
+	minKeep := PerRow[int]{All: f.MinKeep}
+	return cmp.Or(err, f.Filters.Check(),
+		minKeep.check(fault.Phrase{Go: "MinKeep", Python: "min_keep"}, func(k int) bool { return k >= 1 }, "1 or more"))
+}
 
 // RunContext writes the output.
 func (f *Filtering) RunContext(ctx context.Context) error {
-	rows, length, err := checkLogits(&f.Logits)
-	minKeep := PerRow[int]{All: f.MinKeep}
-	err = cmp.Or(err, f.Filters.Check(),
-		minKeep.check(fault.Phrase{Go: "MinKeep", Python: "min_keep"}, func(k int) bool { return k >= 1 }, "1 or more"))
-	if err != nil || rows == 0 {
+	if err := f.Check(); err != nil || f.Logits.Size() == 0 {
 		return err
 	}
-	cost := f.cost(&f.Logits, length, f.MinKeep)
-	cost.Cycles += float64(length / 2)
-	return walk(ctx, &idleFilterers, f, &f.Logits, cost)
+	cost := f.cost(&f.Logits, f.MinKeep)
+	cost.Cycles += float64(rowLength(&f.Logits) / 2)
+	return eachTile(ctx, &idleFilterers, f, &f.Logits, cost)
 }
 
-func (f Filtering) visit(span array.Span, task array.Task, c *common) {
-	f.eachTile(tile{span: span, Task: task, common: c}, f.Logits.DType, f.MinKeep, func(t tile, logits array.Plane, count int) flaw {
+func (f Filtering) do(t tile) (rows int) {
+	count := f.shorten(&t, f.MinKeep)
+	t.onLogits(f.Logits.DType, func(logits array.Plane) flaw {
 		switch f.Logits.DType.Size() {
 		case 2:
 			return filterTile[int32, float32, uint16](&f, &t, logits, count)
@@ -46,6 +51,7 @@ func (f Filtering) visit(span array.Span, task array.Task, c *common) {
 		}
 		return filterTile[int64, float64, uint64](&f, &t, logits, count)
 	})
+	return t.rows
 }
 
 // filterTile filters rows that each have count candidates.

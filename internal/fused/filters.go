@@ -92,29 +92,22 @@ func (r rule) candidates(length int) int {
 	return r.topK
 }
 
-// eachTile moves t through its span, and runs work on each tile and its number of candidates.
-func (f *Filters) eachTile(t tile, element dtype.Type, fewest int, work func(t tile, logits array.Plane, count int) flaw) {
-	for count := 0; t.first < t.span.Count; t.first += t.rows {
-		t.rows, count = f.alike(&t.span, t.first, fewest)
-		t.onLogits(element, func(logits array.Plane) flaw { return work(t, logits, count) })
+// shorten leaves a tile the rows that have as many candidates as its first, and returns that number.
+func (f *Filters) shorten(t *tile, fewest int) (candidates int) {
+	of := func(row int) int { return f.rule(t.ordinal(row), t.span.Length, fewest).candidates(t.span.Length) }
+	if candidates = of(0); f.Temperature.Each != nil || f.TopK.Each != nil || f.TopP.Each != nil {
+		alike := 1
+		for alike < t.rows && of(alike) == candidates {
+			alike++
+		}
+		t.rows = alike
 	}
-}
-
-// alike returns how many rows of a span, from first on, make a tile with one number of candidates.
-func (f *Filters) alike(span *array.Span, first, fewest int) (rows, candidates int) {
-	of := func(row int) int { return f.rule(span.Ordinal(row), span.Length, fewest).candidates(span.Length) }
-	most, candidates := min(span.Count-first, tileRows(span.Length)), of(first)
-	if f.Temperature.Each == nil && f.TopK.Each == nil && f.TopP.Each == nil {
-		return most, candidates
-	}
-	for rows = 1; rows < most && of(first+rows) == candidates; {
-		rows++
-	}
-	return rows, candidates
+	return candidates
 }
 
 // cost takes the first row as typical.
-func (f *Filters) cost(logits *array.Array, length, fewest int) array.Cost {
+func (f *Filters) cost(logits *array.Array, fewest int) array.Cost {
+	length := rowLength(logits)
 	goal, count := engine.Goal{Element: logits.DType, K: 1}, f.rule(0, length, fewest).candidates(length)
 	if count < length {
 		goal.K = count

@@ -7,7 +7,6 @@
 package fused
 
 import (
-	"context"
 	"unsafe"
 
 	"pypto-go/internal/arena"
@@ -15,60 +14,6 @@ import (
 	"pypto-go/internal/engine"
 	"pypto-go/internal/simd"
 )
-
-// visitor gives a job's rows to its visit method. It escapes, so it is kept between calls.
-type visitor[J job] struct {
-	job J
-	common
-}
-
-type job interface {
-	visit(span array.Span, task array.Task, c *common)
-}
-
-// common is what the threads of a call share.
-type common struct {
-	engine.Selector
-	bad badRow
-}
-
-// Visit implements array.Visitor.
-func (v *visitor[J]) Visit(span array.Span, task array.Task) { v.job.visit(span, task, &v.common) }
-
-// walk has a job visit the rows along the last axis of an array.
-func walk[J job](ctx context.Context, idle *array.Spares[visitor[J]], j *J, rows *array.Array, cost array.Cost) error {
-	v := idle.Take()
-	defer func() {
-		v.job, v.bad.err = *new(J), nil
-		idle.Put(v)
-	}()
-	v.job = *j
-	if err := array.Walk(ctx, v, cost, len(rows.Shape)-1, rows); err != nil {
-		return err
-	}
-	return v.bad.err
-}
-
-// tile is some rows of a span, on one thread.
-type tile struct {
-	span        array.Span
-	first, rows int
-	array.Task
-	*common
-}
-
-func (t *tile) input() array.Plane  { return t.span.Planes[0].From(t.first, 0) }
-func (t *tile) ordinal(row int) int { return t.span.Ordinal(t.first + row) }
-
-// tileRows is how many rows to work on together: enough to fill the lanes of the engine's
-// kernels, and few enough to stay in the nearest caches from one step to the next.
-func tileRows(length int) int {
-	const lanes, elements = 16, 4096
-	if length > elements {
-		return 1
-	}
-	return min(simd.RoundUp(elements/length, lanes), 8*lanes)
-}
 
 // results is room in scratch for the rows that the engine selects.
 type results[T any] struct {

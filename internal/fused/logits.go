@@ -13,22 +13,19 @@ import (
 	"pypto-go/pkg/dtype"
 )
 
-// checkLogits returns the number of rows along the last axis, and their length.
-func checkLogits(logits *array.Array) (rows, length int, err error) {
+// checkLogits returns the length of the rows, which lie along the last axis.
+func checkLogits(logits *array.Array) (length int, err error) {
 	if logits.DType.Infinity() == 0 {
-		return 0, 0, fault.New(fault.DType, "logits has the type %v; convert it to float32", logits.DType)
+		return 0, fault.New(fault.DType, "logits has the type %v; convert it to float32", logits.DType)
 	}
-	last := len(logits.Shape) - 1
-	if last < 0 || logits.Shape[last] < 1 || logits.Shape[last] > math.MaxInt32 {
-		return 0, 0, fault.New(fault.Parameter,
+	if len(logits.Shape) == 0 || rowLength(logits) < 1 || rowLength(logits) > math.MaxInt32 {
+		return 0, fault.New(fault.Parameter,
 			"logits has the shape [%s]; give it a last axis of 1 to %d entries", fault.List(logits.Shape), math.MaxInt32)
 	}
-	rows = 1
-	for _, size := range logits.Shape[:last] {
-		rows *= size
-	}
-	return rows, logits.Shape[last], nil
+	return rowLength(logits), nil
 }
+
+func rowLength(logits *array.Array) int { return logits.Shape[len(logits.Shape)-1] }
 
 // widened returns rows of logits one after another, in the type that arithmetic on them takes.
 func widened[F simd.Float](scratch *arena.Arena, element dtype.Type, p array.Plane, rows, length int) []F {
@@ -80,7 +77,6 @@ type flaw struct {
 // flawed if another thread wrote it between two passes, so only what a private copy shows counts.
 func (t *tile) onLogits(element dtype.Type, work func(logits array.Plane) flaw) {
 	mark := t.Scratch.Mark()
-	defer t.Scratch.Release(mark)
 	if !work(t.input()).found {
 		return
 	}

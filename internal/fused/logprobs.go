@@ -22,11 +22,11 @@ type TopLogProbs struct {
 	LogSumExps        unsafe.Pointer // a number for each row
 }
 
-var idleReporters array.Spares[visitor[TopLogProbs]]
+var idleReporters array.Spares[tiler[TopLogProbs]]
 
 // Check checks all but the values of the logits.
 func (l *TopLogProbs) Check() error {
-	_, length, err := checkLogits(&l.Logits)
+	length, err := checkLogits(&l.Logits)
 	if err == nil && (l.K < 0 || l.K > length) {
 		return fault.New(fault.Parameter, "k=%d is out of range for %d tokens; use 0 to %d", l.K, length, length)
 	}
@@ -38,22 +38,20 @@ func (l *TopLogProbs) RunContext(ctx context.Context) error {
 	if err := l.Check(); err != nil {
 		return err
 	}
-	length, goal := l.Logits.Shape[len(l.Logits.Shape)-1], engine.Goal{Element: l.Logits.DType, K: max(l.K, 1)}
+	length, goal := rowLength(&l.Logits), engine.Goal{Element: l.Logits.DType, K: max(l.K, 1)}
 	cost := engine.Cost(&goal, length, l.Logits.DType.Size())
 	cost.Cycles, cost.Divisible = cost.Cycles+float64(2*length+100), false
-	return walk(ctx, &idleReporters, l, &l.Logits, cost)
+	return eachTile(ctx, &idleReporters, l, &l.Logits, cost)
 }
 
-func (l TopLogProbs) visit(span array.Span, task array.Task, c *common) {
-	for first, rows := 0, tileRows(span.Length); first < span.Count; first += rows {
-		t := tile{span, first, min(rows, span.Count-first), task, c}
-		t.onLogits(l.Logits.DType, func(logits array.Plane) flaw {
-			if l.Logits.DType == dtype.Double {
-				return reportTile[float64](&l, &t, logits)
-			}
-			return reportTile[float32](&l, &t, logits)
-		})
-	}
+func (l TopLogProbs) do(t tile) (rows int) {
+	t.onLogits(l.Logits.DType, func(logits array.Plane) flaw {
+		if l.Logits.DType == dtype.Double {
+			return reportTile[float64](&l, &t, logits)
+		}
+		return reportTile[float32](&l, &t, logits)
+	})
+	return t.rows
 }
 
 func reportTile[F simd.Float](l *TopLogProbs, t *tile, input array.Plane) flaw {

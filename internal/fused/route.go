@@ -31,21 +31,21 @@ type Routing struct {
 	Weights, Indices unsafe.Pointer // K numbers and K int64 for each row
 }
 
-var idleRouters array.Spares[visitor[Routing]]
+var idleRouters array.Spares[tiler[Routing]]
 
 // RunContext writes the outputs.
 func (r *Routing) RunContext(ctx context.Context) error {
 	if err := r.Check(); err != nil {
 		return err
 	}
-	experts := r.Logits.Shape[len(r.Logits.Shape)-1]
+	experts := rowLength(&r.Logits)
 	cost := array.Cost{Cycles: float64(3*experts + 30*r.K), Grain: min(16, tileRows(experts))}
-	return walk(ctx, &idleRouters, r, &r.Logits, cost)
+	return eachTile(ctx, &idleRouters, r, &r.Logits, cost)
 }
 
 // Check checks all but the values of the logits.
 func (r *Routing) Check() error {
-	_, experts, err := checkLogits(&r.Logits)
+	experts, err := checkLogits(&r.Logits)
 	if err != nil {
 		return err
 	}
@@ -99,17 +99,13 @@ func checkBias[F simd.Float](bias array.Plane, experts int) error {
 	return nil
 }
 
-func (r Routing) visit(span array.Span, task array.Task, c *common) {
-	mark, rows := task.Scratch.Mark(), tileRows(span.Length)
-	for first := 0; first < span.Count; first += rows {
-		t := tile{span, first, min(rows, span.Count-first), task, c}
-		if r.Logits.DType == dtype.Double {
-			routeTile[float64](&r, &t)
-		} else {
-			routeTile[float32](&r, &t)
-		}
-		task.Scratch.Release(mark)
+func (r Routing) do(t tile) (rows int) {
+	if r.Logits.DType == dtype.Double {
+		routeTile[float64](&r, &t)
+	} else {
+		routeTile[float32](&r, &t)
 	}
+	return t.rows
 }
 
 // router is a Routing at work on one tile.

@@ -20,21 +20,26 @@ type Sampling struct {
 	Indices, LogProbs unsafe.Pointer
 }
 
-var idleSamplers array.Spares[visitor[Sampling]]
+var idleSamplers array.Spares[tiler[Sampling]]
+
+// Check checks all but the values of the logits.
+func (s *Sampling) Check() error {
+	_, err := checkLogits(&s.Logits)
+	return cmp.Or(err, s.Filters.Check(), s.Uniform.check(fault.Phrase{Go: "uniform", Python: "uniform"},
+		func(u float64) bool { return u >= 0 && u < 1 }, "a number from 0 and below 1"))
+}
 
 // RunContext writes the outputs.
 func (s *Sampling) RunContext(ctx context.Context) error {
-	rows, length, err := checkLogits(&s.Logits)
-	err = cmp.Or(err, s.Filters.Check(), s.Uniform.check(fault.Phrase{Go: "uniform", Python: "uniform"},
-		func(u float64) bool { return u >= 0 && u < 1 }, "a number from 0 and below 1"))
-	if err != nil || rows == 0 {
+	if err := s.Check(); err != nil || s.Logits.Size() == 0 {
 		return err
 	}
-	return walk(ctx, &idleSamplers, s, &s.Logits, s.cost(&s.Logits, length, 1))
+	return eachTile(ctx, &idleSamplers, s, &s.Logits, s.cost(&s.Logits, 1))
 }
 
-func (s Sampling) visit(span array.Span, task array.Task, c *common) {
-	s.eachTile(tile{span: span, Task: task, common: c}, s.Logits.DType, 1, func(t tile, logits array.Plane, count int) flaw {
+func (s Sampling) do(t tile) (rows int) {
+	count := s.shorten(&t, 1)
+	t.onLogits(s.Logits.DType, func(logits array.Plane) flaw {
 		switch s.Logits.DType.Size() {
 		case 2:
 			return sampleTile[int32, float32, uint16](&s, &t, logits, count)
@@ -43,6 +48,7 @@ func (s Sampling) visit(span array.Span, task array.Task, c *common) {
 		}
 		return sampleTile[int64, float64, uint64](&s, &t, logits, count)
 	})
+	return t.rows
 }
 
 // sampleTile draws from rows that each have count candidates.

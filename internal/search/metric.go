@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -49,8 +50,9 @@ func (m Metric) accepts(t dtype.Type, side string) error {
 	return nil
 }
 
-func (m Metric) scoreType(queries, items dtype.Type) (dtype.Type, error) {
-	switch err := m.accepts(queries, "queries"); {
+// ScoreType returns the type of the scores between such vectors.
+func (m Metric) ScoreType(queries, items dtype.Type) (dtype.Type, error) {
+	switch err := cmp.Or(m.accepts(items, "items"), m.accepts(queries, "queries")); {
 	case err != nil:
 		return 0, err
 	case m == Hamming && queries != items:

@@ -68,7 +68,7 @@ func (p *Preparation) RunContext(ctx context.Context) error {
 			f.fit(array.Alone(scratch), &items, all, p.Metric, 1024)
 		}
 		const perPart = 16
-		walk(ctx, array.CeilDiv(panels-done, perPart), float64(perPart*simd.PanelItems*(2*items.length+40)), func(part int, task array.Task) {
+		eachPart(ctx, array.CeilDiv(panels-done, perPart), float64(perPart*simd.PanelItems*(2*items.length+40)), func(part int, task array.Task) {
 			q := newQuantiser(task, &items, all, p.Metric, f, true)
 			for panel := done + part*perPart; panel < min(panels, done+(part+1)*perPart); panel++ {
 				q.fill((*simd.Header)(unsafe.Add(first, panel*panelBytes(items.length))), panel*simd.PanelItems, simd.PanelItems)

@@ -65,11 +65,11 @@ func (j *job) inRounds(scratch *arena.Arena, queries []int, p plan) []int {
 		}
 		perGroup := array.CeilDiv(array.CeilDiv(count, groups), p.tile) * p.tile
 		cycles := (p.perQuery*float64(min(count, perGroup)) + p.reading) / float64(r.parts)
-		walk(j.context, array.CeilDiv(count, perGroup)*r.parts, cycles, func(number int, task array.Task) {
+		eachPart(j.context, array.CeilDiv(count, perGroup)*r.parts, cycles, func(number int, task array.Task) {
 			query, part := number/r.parts*perGroup, number%r.parts
 			p.scan(task, share{r, query, min(perGroup, count-query), part, part * perPart, min((part+1)*perPart, p.catalogue.count)})
 		})
-		walkRuns(j.context, count, j.finishCycles(), func(first, end int, task array.Task) { p.finish(task, r, first, end) })
+		eachRun(j.context, count, j.finishCycles(), func(first, end int, task array.Task) { p.finish(task, r, first, end) })
 		if p.goOn != nil && !p.goOn(r) {
 			break
 		}

@@ -68,7 +68,7 @@ func (s *Search) Check() (dtype.Type, error) {
 	case s.Allowed != nil && len(s.Allowed) != n:
 		return 0, fault.New(fault.Parameter, "allowed has %d entries for %d items; give one bool for each item", len(s.Allowed), n)
 	}
-	return s.Metric.scoreType(s.Queries.DType, s.Vectors.DType)
+	return s.Metric.ScoreType(s.Queries.DType, s.Vectors.DType)
 }
 
 // Check says what is wrong with all but the arrays' contents, if anything is.
@@ -135,9 +135,9 @@ func (j *job) run(scratch *arena.Arena) {
 	}
 }
 
-// walk does numbered parts that take some cycles each. A failure goes on as a panic.
-func walk(ctx context.Context, count int, cycles float64, do func(part int, task array.Task)) {
-	walkRuns(ctx, count, cycles, func(first, end int, task array.Task) {
+// eachPart does numbered parts that take some cycles each. A failure goes on as a panic.
+func eachPart(ctx context.Context, count int, cycles float64, do func(part int, task array.Task)) {
+	eachRun(ctx, count, cycles, func(first, end int, task array.Task) {
 		for mark := task.Scratch.Mark(); first < end; first++ {
 			do(first, task)
 			task.Scratch.Release(mark)
@@ -145,7 +145,7 @@ func walk(ctx context.Context, count int, cycles float64, do func(part int, task
 	})
 }
 
-func walkRuns(ctx context.Context, count int, cycles float64, do array.JobFunc) {
+func eachRun(ctx context.Context, count int, cycles float64, do array.JobFunc) {
 	if err := array.WalkParts(ctx, do, array.Cost{Cycles: cycles}, count); err != nil {
 		panic(err)
 	}

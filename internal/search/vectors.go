@@ -267,7 +267,7 @@ func (v *vectors) refuse(task array.Task, c *catalogue) {
 func (v *vectors) checkAll(ctx context.Context, c *catalogue, first int) {
 	const perPart = 8 * checkedAtOnce
 	cycles := float64(min(perPart, c.count-first) * (v.length + 16))
-	walk(ctx, array.CeilDiv(c.count-first, perPart), cycles, func(part int, task array.Task) {
+	eachPart(ctx, array.CeilDiv(c.count-first, perPart), cycles, func(part int, task array.Task) {
 		if from := first + part*perPart; v.firstFlawed(task, c, from, min(from+perPart, c.count)) >= 0 {
 			v.refuse(task, c)
 		}

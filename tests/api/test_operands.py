@@ -10,7 +10,7 @@ from pypto._core.native import go
 
 def best(x, dtype):
     values, indices = np.empty((2, 1), dtype), np.empty((2, 1), np.int64)
-    go.HostTopK(x, None, values, indices, 1, -1, True, True, 0)
+    go.HostTopK(x, None, 1, -1, True, True, 0, values, indices)
     return indices.ravel().tolist()
 
 
@@ -38,5 +38,5 @@ def test_what_go_cannot_read_is_converted_or_refused():
 def test_a_job_never_writes_past_an_output():
     room = np.zeros(3), np.zeros(3, np.int64)
     with pytest.raises(pypto.ParameterError, match="changed its shape"):
-        go.SegmentTopK(np.ones(4), np.int64([0, 2, 4]), room[0][:1], room[1][:1], 1, True, 0)
+        go.SegmentTopK(np.ones(4), np.int64([0, 2, 4]), 1, True, 0, room[0][:1], room[1][:1])
     assert not room[0].any() and not room[1].any()

@@ -63,7 +63,7 @@ def test_calls_work_with_any_one_name_removed(torch):
 
 
 def test_no_other_module_names_one():
-    private = re.compile(r"torch(\.\w+)*\._(?!_|dynamo\")|from torch\S* import _")
+    private = re.compile(r"torch(\.\w+)*\._(?!_)|from torch\S* import _")
     files = (ROOT / "python").rglob("*.py")
     code = {file.name: re.sub(r"(?m)^from \..*", "", file.read_text("utf-8")) for file in files}
-    assert [name for name, text in code.items() if private.search(text)] == []
+    assert [name for name, text in code.items() if private.search(text)] == ["torch_private.py"]

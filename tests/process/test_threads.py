@@ -248,7 +248,7 @@ def test_a_call_outlives_its_daemon_thread():
         def route(depth):
             if depth:
                 return list(map(route, [depth - 1]))
-            go.Route(logits, bias, weights, experts, 1, True, 1, 1, 1, True, 1.0)
+            go.Route(logits, bias, 1, True, 1, 1, 1, True, 1.0, weights, experts)
 
         class Witness:
             def __del__(self, chosen=experts.data.cast("B").cast("q"), sleep=time.sleep):

@@ -65,6 +65,11 @@ def vector(numbers: Iterable[int]) -> NDArray[np.int64]:
     return np.array(list(numbers), np.int64)
 
 
+def stand_in(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
+    """Return zeros that take no memory, for a call that only checks."""
+    return np.broadcast_to(np.zeros((), dtype), shape)
+
+
 def refuse_masked(value: object) -> None:
     """Refuse a masked array, of which NumPy's conversions keep only the data."""
     if isinstance(value, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):

@@ -9,6 +9,7 @@ from functools import wraps
 from sys import modules
 from typing import ParamSpec, TypeVar
 
+from .torch_private import DYNAMO as DYNAMO
 from .torch_private import private
 
 _Arguments = ParamSpec("_Arguments")
@@ -17,7 +18,7 @@ _Result = TypeVar("_Result")
 
 def is_tracing() -> bool:
     """Report whether Dynamo is reading the caller, without importing torch."""
-    return "torch._dynamo" in modules and modules["torch"].compiler.is_dynamo_compiling()
+    return DYNAMO in modules and modules["torch"].compiler.is_dynamo_compiling()
 
 
 def is_watched() -> bool:
@@ -25,7 +26,7 @@ def is_watched() -> bool:
 
     Dynamo runs a frame that holds no tensor as it is, but still traces the calls that it makes.
     """
-    if "torch._dynamo" not in modules:
+    if DYNAMO not in modules:
         return False
     if modules["torch"].compiler.is_dynamo_compiling():
         return True
@@ -47,7 +48,7 @@ def opaque(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
 
     @wraps(function)
     def door(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        if "torch._dynamo" in modules and is_watched():
+        if DYNAMO in modules and is_watched():
             return untraced(function)(*args, **kwargs)
         return function(*args, **kwargs)
 

@@ -8,7 +8,7 @@ import ctypes
 import math
 import sys
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -23,7 +23,7 @@ TORCH_DTYPES: dict[DataType, torch.dtype] = {
     data_type: getattr(torch, dtype.name) for data_type, dtype in NUMPY_DTYPES.items()
 }
 _DATA_TYPES = {dtype: data_type for data_type, dtype in TORCH_DTYPES.items()}
-is_plain, empty_strided = plain_check(), private.empty_strided
+is_plain = plain_check()
 
 
 class _Memory(ctypes.Array[ctypes.c_char]):
@@ -47,10 +47,11 @@ def data_type(dtype: torch.dtype) -> DataType:
     return _DATA_TYPES[dtype]
 
 
-def empty(shape: tuple[int, ...], element: DataType) -> torch.Tensor:
-    """Return a new contiguous CPU tensor."""
-    made: torch.Tensor = empty_strided(shape, row_major_strides(shape), TORCH_DTYPES[element])
-    return made
+@lru_cache(1024)
+def allocator(shape: tuple[int, ...], element: DataType) -> Callable[[], torch.Tensor]:
+    """Return a function that makes a new contiguous CPU tensor."""
+    strides = tuple(math.prod(filter(None, shape[axis + 1 :])) for axis in range(len(shape)))
+    return partial(private.empty_strided, tuple(shape), strides, TORCH_DTYPES[element])
 
 
 def borrow(tensor: torch.Tensor) -> Array:
@@ -67,9 +68,3 @@ def borrow(tensor: torch.Tensor) -> Array:
         return _array(tensor.shape, dtype, memory)
     strides = [stride * dtype.itemsize for stride in tensor.stride()]
     return _array(tensor.shape, dtype, memory, 0, strides)
-
-
-@lru_cache(256)
-def row_major_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Return the strides of a contiguous tensor, in elements."""
-    return tuple(math.prod(filter(None, shape[axis + 1 :])) for axis in range(len(shape)))

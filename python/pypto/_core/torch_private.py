@@ -7,6 +7,9 @@ from typing import Any
 
 from .lazy import Lazy
 
+# Nothing is compiled until this module is imported, which is quick to find out.
+DYNAMO = "torch._dynamo"
+
 
 def _nothing(*arguments: object, **options: object) -> None:
     return None
@@ -28,7 +31,6 @@ _WATCHERS = {
 # Each name's place in torch, and what serves in its absence.
 PLACES: dict[str, tuple[str, Any]] = {
     **{name: (place, _nothing) for name, place in _WATCHERS.items()},
-    "check": ("_check", _nothing),
     "dispatch_keys": ("_C._dispatch_keys", _nothing),
     "dispatch_mode": ("_C._get_dispatch_mode", _nothing),
     "empty_strided": ("_C._dynamo.guards._empty_strided_cpu", _empty_strided),  # Inductor's: quick.

@@ -8,7 +8,7 @@ from sys import modules
 
 from .._core import settings
 from .._core.arguments import boolean, integer
-from .._core.dynamo import is_watched, opaque, untraced
+from .._core.dynamo import DYNAMO, is_watched, opaque, untraced
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from .._core.native import go
@@ -59,7 +59,7 @@ def gather(input: TensorLike, dim: int, index: TensorLike) -> Tensor:
 
     `index` is DT_INT32 or DT_INT64. A negative index, or one past the valid length, is an error.
     """
-    if "torch._dynamo" in modules and is_watched():  # As `opaque` does, without its frame.
+    if DYNAMO in modules and is_watched():  # As `opaque` does, without its frame.
         return untraced(gather)(input, dim, index)
     tensor = input if isinstance(input, Tensor) else as_tensor(borrowed(input))
     places = index if isinstance(index, Tensor) else as_tensor(borrowed(index, "index"), "index")

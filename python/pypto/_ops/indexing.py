@@ -10,7 +10,7 @@ import numpy as np
 
 from .._core import settings
 from .._core.arrays import Array
-from .._core.dynamo import is_watched, opaque, untraced
+from .._core.dynamo import DYNAMO, is_watched, opaque, untraced
 from .._core.scalars import symbolic
 from .._tensor import Tensor, method, plain, shape_of, slicing, valid_part
 from .._tensor.results import undefined
@@ -76,7 +76,7 @@ def _kernel_element(tensor: Tensor, positions: tuple[int, ...]) -> Any:
 @method
 def __setitem__(self: Tensor, key: Key, data: Any) -> None:
     """Fill a slice. In a kernel a Tensor is assembled at the slice's starts, or moved by `[:]`."""
-    if "torch._dynamo" in modules and is_watched():  # As `opaque` does, without its frame.
+    if DYNAMO in modules and is_watched():  # As `opaque` does, without its frame.
         return untraced(__setitem__)(self, key, data)
     assembles = isinstance(data, Tensor) and settings.current().in_kernel
     if assembles and data._dtype is self._dtype:

@@ -11,21 +11,11 @@ import numpy as np
 from .._core import arrays
 from .._core.arguments import boolean, integer, member
 from .._core.arrays import Array
-from .._core.dynamo import is_watched, untraced
+from .._core.dynamo import DYNAMO, is_watched, untraced
 from .._core.enums import DataType, TopKAlgo
 from .._core.native import go
 from .._core.settings import current
-from .._tensor import (
-    Tensor,
-    TensorLike,
-    TopKResult,
-    as_tensor,
-    blank,
-    plain,
-    valid_part,
-    wrap,
-    zeros,
-)
+from .._tensor import Tensor, TensorLike, TopKResult, as_tensor, blank, plain, valid_part, wrap
 from .operands import borrowed
 
 # Looked up once: in a small call, attribute lookups cost as much as selecting.
@@ -51,7 +41,7 @@ def topk(
     Slots past the input's valid length get the worst value and the index -1.
     A call that PyPTO's documentation refuses is refused; `pypto.host.topk` lifts those limits.
     """
-    if "torch._dynamo" in modules and is_watched():  # As `opaque` does, without its frame.
+    if DYNAMO in modules and is_watched():  # As `opaque` does, without its frame.
         return untraced(topk)(input, k, dim, largest, algo)
     tensor = input if isinstance(input, Tensor) else as_operand(input, k, dim, largest, algo)
     k = k if type(k) is int else integer("k", k)
@@ -144,6 +134,6 @@ def as_operand(input: object, k: object, dim: object, largest: object, algo: obj
     if not isinstance(array := borrowed(input), np.ndarray):
         return as_tensor(input)
     if array.nbytes > _CHEAP_COPY and arrays.needs_copy(array):
-        stand_in = np.broadcast_to(zeros((), arrays.data_type_of(array.dtype)), array.shape)
-        check(wrap(stand_in), k, dim, largest, algo)
+        native = arrays.NUMPY_DTYPES[arrays.data_type_of(array.dtype)]
+        check(wrap(arrays.stand_in(array.shape, native)), k, dim, largest, algo)
     return plain(*arrays.readable(array))

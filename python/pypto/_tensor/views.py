@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._core import arguments, arrays, containers, scalars
-from .._core.dynamo import is_watched, untraced
+from .._core.dynamo import DYNAMO, is_watched, untraced
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from . import slicing
@@ -53,7 +53,7 @@ def view(
     Its valid shape is by default the part that is valid in the input. With `dtype` alone, return
     the same bytes as that type, with the last axis rescaled.
     """
-    if "torch._dynamo" in modules and is_watched():  # As `opaque` does, without its frame.
+    if DYNAMO in modules and is_watched():  # As `opaque` does, without its frame.
         return untraced(view)(input, shape, offsets, valid_shape=valid_shape, dtype=dtype)
     source = input if isinstance(input, Tensor) else _over(input)
     if dtype is not None:

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from .._core import arguments
-from .._core.arrays import is_torch
+from .._core.arrays import is_torch, to_torch
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from .._core.torch_private import is_following, why_unreadable
-from ._job import Shape, empty
-from ._torch import Results, operator
+from ._job import Results, Shape, empty
+from ._torch import operator
 
 if TYPE_CHECKING:
     import torch
@@ -59,7 +59,7 @@ def draw(rng: Any, rows: Shape, as_torch: bool, undos: list[Undo]) -> Any:
     """
     if type(rng) is list:
         return np.reshape([draw(one, (), as_torch, undos) for one in _flat(rng, rows)], rows)
-    size = tuple(rows) if math.prod(rows) != 1 else None  # A number is quicker than an array.
+    size = rows if math.prod(rows) != 1 else None  # A number is quicker than an array.
     if rng is None:
         if not as_torch:
             undos.append(_undo_for(np.random.get_bit_generator()))  # type: ignore[attr-defined]
@@ -96,14 +96,13 @@ def check_drawable(logits: Any, rng: object) -> None:
 
 
 def _results(logits: torch.Tensor, seed: int) -> Results:
-    if type(seed) is int:
-        stream(seed)
     return [(logits.shape[:-1], DataType.DT_DOUBLE)]
 
 
 @operator("seeded_draws(Tensor logits, SymInt seed) -> Tensor", _results)
 def _seeded_draws(logits: Any, seed: int) -> Any:
-    return sys.modules["torch"].from_numpy(stream(seed).random(tuple(logits.shape[:-1])))
+    generator = stream(seed)
+    return to_torch(generator.random(logits.shape[:-1])) if is_torch(logits) else None
 
 
 def _flat(sources: list[Any], rows: Shape) -> list[Any]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core import arguments
 from .._core.arrays import Array
+from .._core.dynamo import opaque
 from .._core.errors import DTypeError, ParameterError
 from ._job import integers
 
@@ -21,7 +22,7 @@ class Exclusions(NamedTuple):
 
     rows: Array
     ids: Array
-    shape: tuple[int, int] | None = None  # Of the matrix, if they came as one.
+    shape: tuple[int, ...] | None = None  # Of the matrix, if they came as one.
 
     def starts(self, rows: int, items: int | None = None) -> Array:
         """Return where the ids of each of so many rows start, and then where the last ones end.
@@ -45,18 +46,26 @@ class Exclusions(NamedTuple):
 
 def read_exclusions(exclude: Any) -> Exclusions:
     """Read None, a tuple (rows, ids), or the nonzero entries of a SciPy sparse matrix."""
-    if exclude is None:
-        return Exclusions(np.empty(0, np.int64), np.empty(0, np.int64))
+    return checked_pairs(*pairs(((), ()) if exclude is None else exclude))
+
+
+def pairs(exclude: Any) -> tuple[Any, Any, list[int]]:
+    """Return the rows and the ids of `exclude`, unread, and its shape if it is a matrix."""
     if hasattr(type(exclude), "tocsr"):
         return _of_matrix(exclude)
-    if not isinstance(exclude, tuple) or len(exclude) != 2:
+    if not isinstance(exclude, tuple) or len(exclude) != 2 or any(x is None for x in exclude):
         raise _FormError(
             f"exclude is {arguments.described(exclude)}; pass a SciPy sparse matrix, or the pair "
             "(rows, ids) as a tuple, which mask.nonzero() gives (in torch, with as_tuple=True). "
             "Of a list for each row, make "
             "(np.repeat(range(len(lists)), [*map(len, lists)]), [*itertools.chain(*lists)])"
         )
-    rows, ids = (integers("exclude", part) for part in exclude)
+    return exclude[0], exclude[1], []
+
+
+def checked_pairs(rows: Any, ids: Any, shape: list[int]) -> Exclusions:
+    """Read what `pairs` gives."""
+    rows, ids = integers("exclude", rows), integers("exclude", ids)
     if rows.ndim != 1 or rows.shape != ids.shape:
         raise ParameterError(
             f"exclude has the shapes {list(rows.shape)} and {list(ids.shape)}; "
@@ -64,17 +73,19 @@ def read_exclusions(exclude: Any) -> Exclusions:
         )
     if (least := min(rows.min(initial=0), ids.min(initial=0))) < 0:
         raise ParameterError(f"exclude holds {least}; rows and ids count from 0")
-    return Exclusions(*_in_order(rows, ids))
+    return Exclusions(*_in_order(rows, ids), tuple(shape) or None)
 
 
-def _of_matrix(matrix: Any) -> Exclusions:
+@opaque
+def _of_matrix(matrix: Any) -> tuple[Array, Array, list[int]]:
     if matrix.ndim != 2:
         raise ParameterError(
             f"exclude has the shape {list(matrix.shape)}; reshape it to (rows, items)"
         )
     merged = matrix.tocsr(copy=True)
     merged.sum_duplicates()
-    return read_exclusions(tuple(merged.nonzero()))._replace(shape=matrix.shape)
+    rows, ids = merged.nonzero()
+    return rows, ids, [*matrix.shape]
 
 
 def _in_order(rows: Array, ids: Array) -> tuple[Array, Array]:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .._core.arrays import is_torch
 from .._core.dynamo import is_tracing
 from .._core.native import go
-from ._filters import check_fakes, check_ranges, for_rows, run_batch
-from ._job import count, data_type, empty, known, read, widened
-from ._logits import without_rows
-from ._torch import Results, is_plain, is_tensor, operator
+from ._filters import check_ranges, for_rows, run_batch
+from ._job import Results, data_type, fill, widened
+from ._options import count
+from ._torch import is_plain, is_tensor, operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -51,10 +50,7 @@ def filter_logits(
     return _filter_logits(logits, temperature, top_k, top_p, min_p, count("min_keep", min_keep))
 
 
-def _results(logits: Tensor, *options: Any) -> Results:
-    *filters, min_keep = options
-    _filter_logits(without_rows(logits), None, None, None, None, known(min_keep, 1))
-    check_fakes(logits, *filters)
+def _results(logits: Tensor, *_: Any) -> Results:
     return [(logits.shape, data_type(logits))]
 
 
@@ -67,11 +63,9 @@ def _results(logits: Tensor, *options: Any) -> Results:
 )
 def _filter_logits(logits: Any, *options: Any) -> Any:
     *filters, min_keep = options
-    data, element, shape = read("logits", logits)
-    widened(element)  # Refuses integers.
-    filtered = empty(is_torch(logits), shape, element)
-    go.FilterLogits(data, *for_rows(shape[:-1], *filters), filtered, min_keep)
-    return filtered
+    widened(data_type(logits))  # Refuses integers.
+    *filters, _ = for_rows(logits, (*filters, None))
+    return fill(go.FilterLogits, _results(logits), logits, *filters, min_keep)[0]
 
 
 class LogitsFilter:

@@ -3,57 +3,42 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._core import arguments
-from .._core.arrays import NUMPY_DTYPES
 from .._core.dynamo import opaque
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from .._core.native import go
-from ._job import Shape, data_type, integers, reals
-from ._logits import is_symbolic
-from ._torch import is_plain, is_tensor
+from ._job import Shape, integers, reals
+from ._torch import is_plain, is_symbolic, is_tensor
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-# The options in the order of Go's arguments, and what None stands for in each.
-_NAMES = ("temperature", "top_k", "top_p", "min_p", "uniform")
-_NEUTRAL = (1.0, 0, 1.0, 0.0, 0.0)
-_TYPES: Any = tuple(map(type, _NEUTRAL))
-_TOP_K = _NAMES.index("top_k")
+# The options in the order of Go's arguments, and the types that it takes as they are.
+_TYPES = {"temperature": float, "top_k": int, "top_p": float, "min_p": float, "uniform": float}
+_READY = frozenset(product(*((kind, type(None)) for kind in _TYPES.values())))
 
 
-def for_rows(rows: Shape, *options: Any) -> list[Any]:
-    """Return the options as Go takes them: each a number, or a private array shaped as the rows."""
-    taken = list(options)
-    for place, value in enumerate(options):
-        if value is None:
-            taken[place] = _NEUTRAL[place]
-        elif type(value) is not _TYPES[place] or (place == _TOP_K and abs(value) > sys.maxsize):
-            taken[place] = _spread(_NAMES[place], value, rows)
-    return taken
+def for_rows(logits: Any, options: Sequence[Any]) -> Sequence[Any]:
+    """Return each option as Go takes it: None, a number, or a private array shaped as the rows."""
+    if tuple(map(type, options)) in _READY and abs(options[1] or 0) <= sys.maxsize:
+        return options
+    rows = tuple(logits.shape)[:-1]
+    return [_spread(name, value, rows) for name, value in zip(_TYPES, options, strict=True)]
 
 
 @opaque
 def check_ranges(*options: Any) -> None:
     """Have Go refuse options that suit no logits. Those whose values torch withholds pass."""
-    known = [
-        _numbers(name, value) if value is not None and _is_known(value) else neutral
-        for name, neutral, value in zip(_NAMES, _NEUTRAL, (*options, None), strict=False)
-    ]
-    go.Sample(np.empty((0, 1)), *known, np.empty(0, np.int64), np.empty(0))
-
-
-def check_fakes(logits: Tensor, *options: Tensor | None) -> None:
-    """Refuse fake options whose dtype or shape does not suit the logits."""
-    for name, option in zip(_NAMES, options, strict=False):
-        if option is not None:
-            _numbers(name, np.zeros(1, NUMPY_DTYPES[data_type(option)]))
-            _fitted(name, tuple(option.shape), tuple(logits.shape[:-1]))
+    given = zip(_TYPES, (*options, None), strict=False)
+    known = [_numbers(name, value) if _is_known(value) else None for name, value in given]
+    go.Sample(np.empty(1), *known, None, None)
 
 
 def run_batch(run: Any, logits: Tensor, *others: Any) -> Any:
@@ -74,6 +59,8 @@ def _spread(name: str, value: Any, rows: Shape) -> Any:
 
 def _numbers(name: str, value: Any) -> Any:
     """Return an option as a number, or as a contiguous copy with at least one axis."""
+    if value is None or (type(value) is float and name != "top_k"):
+        return value
     if isinstance(value, (int, float, str)):
         return (arguments.integer if name == "top_k" else arguments.real)(name, value)
     array = integers(name, value) if name == "top_k" else reals(name, value, DataType.DT_DOUBLE)

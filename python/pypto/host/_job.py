@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from .._core import arguments, arrays, containers, lazy
+from .._core import arrays, containers, lazy
 from .._core.arrays import DATA_TYPES, NUMPY_DTYPES, Array, is_torch
-from .._core.dynamo import is_tracing
 from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
+from .._core.torch_kinds import in_memory
 from .._tensor import Tensor, valid_part
 
 if TYPE_CHECKING:
@@ -20,15 +21,18 @@ else:
     torch_memory = lazy.module("pypto._core.torch_memory")
 
 Shape: TypeAlias = tuple[int, ...]
-NaNOrder: TypeAlias = Literal["first", "largest", "last"]
+Results: TypeAlias = Sequence[tuple[Shape, DataType]]
 
-NAN_ORDERS = {"first": 0, "largest": 1, "last": 2}  # Go's topk.NaNOrder.
 INT64 = DataType.DT_INT64
 # The type of the arithmetic on each type of logits.
 _WIDENED = {
     **dict.fromkeys((DataType.DT_FP16, DataType.DT_BF16, DataType.DT_FP32), DataType.DT_FP32),
     DataType.DT_DOUBLE: DataType.DT_DOUBLE,
 }
+
+
+class StandIn(np.ndarray[Any, Any]):
+    """Takes the place of a tensor that has no data. A job on it only checks."""
 
 
 def as_array(name: str, value: object) -> Array:
@@ -43,6 +47,11 @@ def as_array(name: str, value: object) -> Array:
     return containers.to_array(name, value)
 
 
+def is_dask(value: object) -> bool:
+    """Report whether a value is a Dask array, without importing Dask."""
+    return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
+
+
 def _refuse_lazy(name: str, value: Any) -> None:
     """Refuse a container that only holds Dask's work, all of which NumPy would load unasked."""
     if not hasattr(value, "numblocks") and value.__dask_graph__() is not None:
@@ -53,63 +62,52 @@ def _refuse_lazy(name: str, value: Any) -> None:
         )
 
 
-def read(name: str, value: Any, plain: bool = False) -> tuple[Any, DataType, Shape]:
-    """Return any input as an operand for Go during this call, with its type and its shape.
+def read(name: str, value: Any) -> Any:
+    """Return any input as an operand for Go during this call: a tensor, or else a private array."""
+    if type(value) is np.ndarray and value.dtype in DATA_TYPES:
+        return value.view()
+    if is_torch(value):
+        return value if torch_memory.is_plain(value) else in_memory(value)
+    return arrays.readable(as_array(name, value))[0]
 
-    The operand is a private array, or else the tensor itself. `plain` vouches that the value is a
-    tensor that can be read as it is. In an `operator`'s function all are, if the first argument is
-    a tensor.
-    """
-    if type(value) is np.ndarray and (element := DATA_TYPES.get(value.dtype)):
-        data = value.view()
-    elif plain or (is_torch(value) and torch_memory.is_plain(value)):
-        return value, torch_memory.data_type(value.dtype), tuple(value.shape)
-    else:
-        data, element = arrays.readable(as_array(name, value))
-    return data, element, data.shape
+
+def data_type(operand: Any) -> DataType:
+    """Return the type of the elements of what `read` gives, or of a fake tensor, or refuse it."""
+    if isinstance(operand, np.ndarray):
+        return DATA_TYPES[operand.dtype]
+    return torch_memory.data_type(operand.dtype)
 
 
 def empty(as_torch: bool, shape: Shape, dtype: DataType) -> Any:
     """Return room for a result, contiguous: a tensor or an array."""
     if as_torch:
-        return torch_memory.empty(shape, dtype)
+        return torch_memory.allocator(shape, dtype)()
     return np.empty(shape, NUMPY_DTYPES[dtype])
 
 
-def data_type(tensor: Any) -> DataType:
-    """Return the type of a torch tensor's elements, which may be fake, or refuse it."""
-    return torch_memory.data_type(tensor.dtype)
+def fill(job: Callable[..., None], results: Results, *operands: Any) -> Any:
+    """Return new results, in the kind of the first operand, that one of Go's functions has written.
 
-
-def count(name: str, value: Any) -> Any:
-    """Return an integer as an int, unless torch traces it and would take that for a constant."""
-    if type(value) is int and (is_tracing() or -(2**63) <= value < 2**63):
-        return value
-    if torch := sys.modules.get("torch"):
-        if isinstance(value, torch.Tensor) and value.numel() == 1 and not is_tracing():
-            value = value.item()  # Which stays symbolic in an export.
-        if isinstance(value, (torch.SymInt, torch.fx.Proxy)):
-            return value
-        if is_tracing() and isinstance(value, np.ndarray):  # Dynamo's form of a NumPy integer.
-            value = torch.as_tensor(value)
-    return arguments.integer(name, value)
-
-
-def nan_order(nan: object, data: object) -> NaNOrder:
-    """Return the order of NaN that is given or, for None, the default for such data.
-
-    Where NaN stands for a missing value, it never beats a real one.
+    Their shapes need not be possible. If they are not, Go says what is wrong with the call.
     """
-    if nan is None:
-        is_array = type(data) is np.ndarray or is_torch(data)
-        return "largest" if is_array or not containers.has_missing_values(data) else "last"
-    order: Any = arguments.one_of("nan", nan, NAN_ORDERS)
-    return order  # type: ignore[no-any-return]
+    if (kind := type(operands[0])) is StandIn:
+        return _check(job, results, operands)
+    made = []
+    try:
+        for shape, dtype in results:
+            made.append(empty(kind is not np.ndarray, shape, dtype))
+    except (MemoryError, RuntimeError, ValueError):
+        _check(job, results, operands)
+        raise
+    job(*operands, *made)
+    return made
 
 
-def known(number: Any, stand_in: int) -> int:
-    """Return an int, or a stand-in for a symbolic one, which a check must not pin to a value."""
-    return number if type(number) is int else stand_in
+def _check(job: Callable[..., None], results: Results, operands: Sequence[Any]) -> list[None]:
+    job(*operands, *(absent := [None] * len(results)))
+    for shape, dtype in results:
+        arrays.check_size(shape, NUMPY_DTYPES[dtype])
+    return absent
 
 
 def widened(logits: DataType) -> DataType:
@@ -135,3 +133,10 @@ def integers(name: str, value: object) -> Array:
     if array.dtype.kind == "u" and (greatest := int(array.max(initial=0))) >= 2**63:
         raise ParameterError(f"{name} holds {greatest}; use numbers below 2**63")
     return array.astype(np.int64, order="C")
+
+
+def vector(name: str, array: Array) -> Array:
+    """Return an array that Go takes as a list, and which must therefore have one axis."""
+    if array.ndim != 1:
+        raise ParameterError(f"{name} has the shape {list(array.shape)}; pass a vector")
+    return array

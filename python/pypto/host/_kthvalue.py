@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .._core.arrays import is_torch
 from .._core.native import go
 from .._tensor import TopKResult
-from ._job import INT64, NaNOrder, Shape, data_type, empty, read
-from ._options import nan_number
+from ._job import INT64, Results, data_type, fill
+from ._options import NaNOrder, nan_number
 from ._selections import batched_cut, cut_arguments, cut_axis
-from ._torch import Results, is_followed, operator
+from ._torch import is_followed, operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -47,13 +46,10 @@ def _picked(x: Any, dim: int | None, indices: Tensor) -> Tensor:
     return picked(x, dim, indices.unsqueeze(dim)).squeeze(dim)
 
 
-def _without(shape: Shape, axis: int | None) -> Shape:
-    return () if axis is None else (*shape[:axis], *shape[axis + 1 :])
-
-
 def _results(x: Tensor, k: int, dim: int | None, *_: Any) -> Results:
-    element, shape = data_type(x), _without(x.shape, cut_axis(x.shape, k, dim, 1))
-    return [(shape, element), (shape, INT64)]
+    axis, is_whole = cut_axis(x, dim)
+    shape = () if is_whole else (*x.shape[:axis], *x.shape[axis + 1 :])
+    return [(shape, data_type(x)), (shape, INT64)]
 
 
 @operator(
@@ -63,12 +59,6 @@ def _results(x: Tensor, k: int, dim: int | None, *_: Any) -> Results:
     rows=("x",),
     batch=batched_cut,
 )
-def _cut(
-    x: Any, k: int, dim: int | None, largest: bool, magnitude: bool, nan: str
-) -> tuple[Any, Any]:
-    data, element, whole = read("x", x)
-    axis, as_torch = cut_axis(whole, k, dim, 1), is_torch(x)
-    shape, order = _without(whole, axis), nan_number(nan)
-    values, indices = empty(as_torch, shape, element), empty(as_torch, shape, INT64)
-    go.KthValue(data, values, indices, k, axis or 0, axis is None, largest, magnitude, order)
-    return values, indices
+def _cut(x: Any, k: int, dim: int | None, largest: bool, magnitude: bool, nan: str) -> Any:
+    options = *cut_axis(x, dim), largest, magnitude, nan_number(nan)
+    return fill(go.KthValue, _results(x, k, dim), x, k, *options)

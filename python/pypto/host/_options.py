@@ -1,131 +1,62 @@
-"""The arguments of `host.topk`, in the form in which Go takes them."""
+"""The options that several jobs take: `k`, `dim` and `nan`. Stored pickles name this module."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._core import arguments, arrays
-from .._core.arrays import NUMPY_DTYPES, Array, vector
-from .._core.enums import DataType
-from .._core.errors import DTypeError, ParameterError
-from .._core.native import go
-from .._core.torch_private import private
-from ._job import NAN_ORDERS, integers
+from .._core import arguments, containers
+from .._core.arrays import is_torch
+from .._core.dynamo import is_tracing
+from .._core.errors import ParameterError
 
-INDEX_TYPES = {"int32": DataType.DT_INT32, "int64": DataType.DT_INT64}
-# Indices of either type reach every element of an axis this long.
-_INT32_AXIS = 2**31
-
-# The fields of Options in a bare tuple, which is ten times quicker to make.
-Fields: TypeAlias = tuple[int, int, bool, bool, int, DataType]
+NaNOrder: TypeAlias = Literal["first", "largest", "last"]
+NAN_ORDERS = {"first": 0, "largest": 1, "last": 2}  # Go's topk.NaNOrder.
 
 
 class DimError(ParameterError, IndexError):
     """`dim` is no axis of the input. Torch raises an IndexError for that."""
 
 
-class Options(NamedTuple):
-    """What to select, apart from the arrays."""
-
-    k: int
-    dim: int
-    largest: bool
-    sorted: bool
-    nan: int
-    index_type: DataType
-
-    def checked(self, shape: Sequence[int], dtype: np.dtype[Any]) -> Options:
-        """Have Go check these options for an input, and return them with `dim` from 0."""
-        element = arrays.data_type_of(dtype)
-        return self._replace(dim=checked_dim(shape, element, self.k, self.dim, self.index_type))
-
-    def with_length(self, shape: Sequence[int], length: int) -> tuple[int, ...]:
-        """Return the shape with another length on the axis."""
-        return (*shape[: self.dim], length, *shape[self.dim + 1 :])
+def axis_of(shape: Sequence[int], dim: int) -> int:
+    """Return `dim` counted from 0. As in torch, a scalar passes for a vector."""
+    rank = max(len(shape), 1)
+    if not -rank <= arguments.integer("dim", dim) < rank:
+        raise DimError(
+            f"dim={dim} is out of range for the shape {list(shape)}; use {-rank} to {rank - 1}"
+        )
+    return dim % rank
 
 
-def demand(holds: Any, message: Callable[[], str]) -> None:
-    """Refuse a call unless a condition holds. A symbolic one is checked once it is known."""
-    if holds is False:
-        raise ParameterError(message())
-    if holds is not True:
-        private.check(holds, message)
+def count(name: str, value: Any) -> Any:
+    """Return an integer as an int, unless torch traces it and would take that for a constant."""
+    if type(value) is int and (is_tracing() or -(2**63) <= value < 2**63):
+        return value
+    if torch := sys.modules.get("torch"):
+        if isinstance(value, torch.Tensor) and value.numel() == 1 and not is_tracing():
+            value = value.item()  # Which stays symbolic in an export.
+        if isinstance(value, (torch.SymInt, torch.fx.Proxy)):
+            return value
+        if is_tracing() and isinstance(value, np.ndarray):  # Dynamo's form of a NumPy integer.
+            value = torch.as_tensor(value)
+    return arguments.integer(name, value)
+
+
+def nan_order(nan: object, data: object) -> NaNOrder:
+    """Return the order of NaN that is given or, for None, the default for such data.
+
+    Where NaN stands for a missing value, it never beats a real one.
+    """
+    if nan is None:
+        is_array = type(data) is np.ndarray or is_torch(data)
+        return "largest" if is_array or not containers.has_missing_values(data) else "last"
+    order: Any = arguments.one_of("nan", nan, NAN_ORDERS)
+    return order  # type: ignore[no-any-return]
 
 
 def nan_number(nan: str) -> int:
     """Return Go's number for an operator's order of NaN."""
     return NAN_ORDERS[arguments.one_of("nan", nan, NAN_ORDERS)]
-
-
-def checked_dim(shape: Sequence[int], element: DataType, k: int, dim: int, index: DataType) -> int:
-    """Have Go check a call, and return `dim` from 0. A symbolic k or size is checked once known."""
-    sizes = [*shape] or [1]
-    is_axis = -len(sizes) <= dim < len(sizes)
-    if is_axis and any(type(n) is not int for n in (k, *sizes)):
-        for holds in (k >= 0, k <= sizes[dim]):
-            demand(holds, lambda: f"k={k} is out of range; use 0 to the length of axis {dim}")
-        return dim % len(sizes)
-    k, dim = arguments.integer("k", k), arguments.integer("dim", dim)
-    try:
-        return int(go.HostAxis(vector(map(int, sizes)), element, index, k, dim))
-    except ParameterError as error:
-        raise (error if is_axis else DimError(*error.args)) from None
-
-
-@lru_cache(1024)  # A program uses few shapes, and a small call costs less than this work does.
-def result_layout(
-    shape: tuple[int, ...], dtype: np.dtype[Any], k: int, dim: int, index_type: DataType
-) -> tuple[tuple[int, ...], np.dtype[Any], np.dtype[Any]]:
-    """Return the results' shape and two dtypes, or have Go refuse a call that can have none."""
-    result = [*shape]
-    value, index = NUMPY_DTYPES[arrays.data_type_of(dtype)], NUMPY_DTYPES[index_type]
-    if not (-len(shape) <= dim < len(shape) and 0 <= k <= shape[dim] <= _INT32_AXIS):
-        checked_dim(shape, arrays.data_type_of(dtype), k, dim, index_type)
-    if shape:
-        result[dim] = k
-    arrays.check_size(result, value if value.itemsize > index.itemsize else index)
-    return tuple(result), value, index
-
-
-def index_type(value: Any) -> DataType:
-    """Return the type that a name, or a dtype of NumPy, torch or this package stands for."""
-    if type(value) is str and value in INDEX_TYPES:
-        return INDEX_TYPES[value]
-    name = value
-    if isinstance(value, DataType):
-        name = arrays.NUMPY_DTYPES[value].name
-    elif value is np.int32 or value is np.int64:  # Dynamo cannot follow the next case.
-        name = "int32" if value is np.int32 else "int64"
-    elif isinstance(value, (np.dtype, type)):
-        name = str(np.dtype(value))
-    elif "torch" in sys.modules and isinstance(value, sys.modules["torch"].dtype):
-        name = str(value).removeprefix("torch.")
-    if not isinstance(name, str) or name not in INDEX_TYPES:
-        raise DTypeError(f"index_dtype cannot be {arguments.described(name)}; use int32 or int64")
-    return INDEX_TYPES[name]
-
-
-def check_lengths_layout(
-    dtype: np.dtype[Any], given: Sequence[int], shape: Sequence[int], axis: int
-) -> None:
-    """Demand lengths that are integers, shaped as the input without the axis."""
-    if dtype.kind not in "iu" and not (dtype.kind == "f" and 0 in given):  # As an empty list is.
-        raise DTypeError(f"lengths has the dtype {dtype}; convert it to int64")
-    wanted = [*shape[:axis], *shape[axis + 1 :]]
-    if list(given) != wanted:
-        raise ParameterError(
-            f"lengths has the shape {list(given)}; give one for each row, in the shape "
-            f"{wanted} (broadcast_to repeats them)"
-        )
-
-
-def row_limits(lengths: Array, shape: Sequence[int], dim: int) -> Array:
-    """Return lengths as Go reads them: private, and shaped as the input with 1 on the axis."""
-    axis = dim % max(len(shape), 1)
-    check_lengths_layout(lengths.dtype, lengths.shape, shape, axis)
-    return integers("lengths", lengths).reshape(*shape[:axis], 1, *shape[axis + 1 :])

@@ -5,18 +5,21 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
-import numpy as np
-
+from .._core import lazy
 from .._core.arguments import boolean, integer, one_of, real
-from .._core.arrays import NUMPY_DTYPES, is_torch
+from .._core.arrays import is_torch
 from .._core.native import go
-from ._job import INT64, Shape, count, data_type, empty, known, read, reals, torch_memory, widened
-from ._logits import with_best, without_rows
-from ._torch import Results, is_followed, is_plain, operator
+from ._job import INT64, Results, Shape, data_type, fill, read, reals, torch_memory, widened
+from ._options import count
+from ._torch import is_followed, is_plain, operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from torch import Tensor
+
+    from ._torch import router as gradients
+else:
+    gradients = lazy.module("pypto.host._torch.router")
 
 # k, whether by sigmoid, groups, keep_groups, group_top, normalize and scale.
 _Router: TypeAlias = tuple[int, bool, int, int, int, bool, float]
@@ -89,31 +92,25 @@ def _router(k: Any, score: Any, *others: Any) -> _Router:
 
 def _route_plain(logits: Tensor, bias: Any, options: tuple[Any, ...]) -> RouteResult:
     """Run an eager call on tensors. For one token, checking its options again would double it."""
-    router, shape, strides, dtype, index_dtype = _prepared(logits.shape, logits.dtype, options)
-    weights = torch_memory.empty_strided(shape, strides, dtype)
-    indices = torch_memory.empty_strided(shape, strides, index_dtype)
-    if bias is not None and bias.dtype is not dtype:
+    router, new_weights, new_indices = _prepared(logits.shape, logits.dtype, options)
+    weights, indices = new_weights(), new_indices()
+    if bias is not None and bias.dtype is not weights.dtype:
         bias = reals("bias", bias, data_type(weights))
-    go.Route(logits, bias, weights, indices, *router)
+    go.Route(logits, bias, *router, weights, indices)
     if logits.requires_grad and torch_memory.is_grad_enabled():
-        from ._torch.router import tie_eagerly
-
-        weights = tie_eagerly(logits, weights, indices, router)
+        weights = gradients.tie_eagerly(logits, weights, indices, router)
     return tuple.__new__(RouteResult, (weights, indices))
 
 
 @lru_cache(256)
-def _prepared(whole: Shape, dtype: Any, options: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Return the router, the results' shape and strides, and their two dtypes."""
-    router, dtypes = _router(*options), torch_memory.TORCH_DTYPES
-    shape, wide = with_best(whole, router[0]), widened(torch_memory.data_type(dtype))
-    return router, shape, torch_memory.row_major_strides(shape), dtypes[wide], dtypes[INT64]
+def _prepared(shape: Shape, dtype: Any, options: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Return the router, and what allocates each result."""
+    router, wide = _router(*options), widened(torch_memory.data_type(dtype))
+    k = router[0] if shape and 0 < router[0] <= shape[-1] else 0  # Go refuses any other.
+    return router, *(torch_memory.allocator((*shape[:-1], k), kind) for kind in (wide, INT64))
 
 
-def _results(logits: Tensor, bias: Tensor | None, k: int, *router: Any) -> Results:
-    if all(type(n) is int for n in (*logits.shape[-1:], *(() if bias is None else bias.shape))):
-        zeros = None if bias is None else np.zeros(bias.shape, NUMPY_DTYPES[data_type(bias)])
-        _route(without_rows(logits), zeros, known(k, 1), *router)
+def _results(logits: Any, bias: Any, k: int, *_: Any) -> Results:
     chosen = (*logits.shape[:-1], k)
     return [(chosen, widened(data_type(logits))), (chosen, INT64)]
 
@@ -124,24 +121,19 @@ _PARAMETERS = (
 )
 
 
-@operator(
+def _choose(logits: Any, bias: Any, *router: Any) -> Any:
+    results = _results(logits, bias, *router)
+    if bias is not None and data_type(bias := read("bias", bias)) is not results[0][1]:
+        bias = reals("bias", bias, results[0][1])
+    return fill(go.Route, results, logits, bias, *router)
+
+
+_route = operator(
     f"route{_PARAMETERS} -> (Tensor, Tensor)", _results, rows=("logits",), returns=RouteResult
-)
-def _route(logits: Any, bias: Any, k: int, *router: Any) -> tuple[Any, Any]:
-    data, element, shape = read("logits", logits)
-    wide, as_torch = widened(element), is_torch(logits)
-    if bias is not None:
-        given, bias_element, _ = read("bias", bias)
-        bias = given if bias_element is wide else reals("bias", bias, wide)
-    chosen = with_best(shape, k)
-    weights, indices = empty(as_torch, chosen, wide), empty(as_torch, chosen, INT64)
-    go.Route(data, bias, weights, indices, k, *router)
-    return weights, indices
-
-
-@operator(
-    f"route_experts{_PARAMETERS} -> Tensor", lambda *call: _results(*call)[1:], rows=("logits",)
-)
-def _route_experts(*call: Any) -> Any:
-    """Serve the exported programs that name this operator."""
-    return _route(*call)[1]
+)(_choose)
+# Exported programs name this one.
+operator(
+    f"route_experts{_PARAMETERS.replace('SymInt', 'int')} -> Tensor",
+    lambda *call: _results(*call)[1:],
+    rows=("logits",),
+)(lambda *call: _choose(*call)[1])

@@ -17,7 +17,8 @@ from .._core.errors import ParameterError, PyptoError
 from .._core.native import go
 from .._tensor import TopKResult
 from ._exclusions import Exclusions, read_exclusions
-from ._job import INT64, NAN_ORDERS, NaNOrder, empty, nan_order, read
+from ._job import INT64, data_type, empty, read
+from ._options import NAN_ORDERS, NaNOrder, nan_order
 from ._stored import check_format, from_bytes, to_bytes
 
 if TYPE_CHECKING:
@@ -103,8 +104,8 @@ class RunningTopK:
     @opaque
     def _update(self, scores: ArrayLike, offset: int | None, move: list[int]) -> None:
         """Take in a block, and note in `move` from where to where that moves the next offset."""
-        block, element, shape = read("scores", scores)
-        if len(shape) != 2:
+        block = read("scores", scores)
+        if len(shape := block.shape) != 2:
             raise ParameterError(
                 f"scores has the shape {list(shape)}; pass (rows, items), as scores[None] "
                 "is for one row"
@@ -112,7 +113,9 @@ class RunningTopK:
         with self._lock:
             start = self._next_offset if offset is None else arguments.integer("offset", offset)
             nan = self._nan or nan_order(None, scores)
-            state = self._state_for((shape[0], element, arrays.is_torch(scores)), nan)
+            state = self._state_for(
+                (shape[0], data_type(block), type(block) is not np.ndarray), nan
+            )
             state.step(go.RunningUpdate, block, start)
             move += self._next_offset, start + shape[1]
             self._nan, self._state, self._next_offset = nan, state, move[1]

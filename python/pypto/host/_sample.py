@@ -12,10 +12,9 @@ from .._core.errors import ParameterError
 from .._core.native import go
 from .._core.torch_private import is_following
 from ._draws import Undo, check_drawable, draw, draw_in_graph, stream
-from ._filters import check_fakes, check_ranges, for_rows, run_batch
-from ._job import INT64, as_array, data_type, empty, read, widened
-from ._logits import is_symbolic, without_rows
-from ._torch import Results, is_plain, is_tensor, operator
+from ._filters import check_ranges, for_rows, run_batch
+from ._job import INT64, Results, data_type, fill, read, widened
+from ._torch import is_plain, is_symbolic, is_tensor, operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -80,8 +79,7 @@ def _is_recorded(logits: Any) -> bool:
 
 @opaque
 def _sample_array(logits: Any, filters: _Filters, rng: Any, uniform: Any) -> SampleResult:
-    array = logits if type(logits) is np.ndarray else as_array("logits", logits)
-    return _with_draws(_run, array, filters, rng, uniform)
+    return _with_draws(_run, read("logits", logits), filters, rng, uniform)
 
 
 @opaque
@@ -98,8 +96,8 @@ def _with_draws(run: Any, logits: Any, filters: _Filters, rng: Any, uniform: Any
         # Greedy rows need no draws, but the owner of a generator may count on one for each.
         is_greedy = rng is None and type(filters[0]) in (int, float) and not filters[0]
         if uniform is None and not is_greedy:
-            as_torch = type(logits) is not np.ndarray
-            uniform = draw(rng if rng is None else stream(rng), logits.shape[:-1], as_torch, undos)
+            rows, as_torch = tuple(logits.shape)[:-1], type(logits) is not np.ndarray
+            uniform = draw(rng if rng is None else stream(rng), rows, as_torch, undos)
         return tuple.__new__(SampleResult, run(logits, *filters, uniform))
     except Exception:
         for undo in reversed(undos):
@@ -107,18 +105,13 @@ def _with_draws(run: Any, logits: Any, filters: _Filters, rng: Any, uniform: Any
         raise
 
 
-def _run(logits: Any, *options: Any) -> tuple[Any, Any]:
-    data, element, shape = read("logits", logits, as_torch := is_torch(logits))
-    rows = shape[:-1]
-    indices, logprobs = empty(as_torch, rows, INT64), empty(as_torch, rows, widened(element))
-    go.Sample(data, *for_rows(rows, *options), indices, logprobs)
-    return indices, logprobs
+def _results(logits: Tensor, *_: Any) -> Results:
+    rows = tuple(logits.shape)[:-1]
+    return [(rows, INT64), (rows, widened(data_type(logits)))]
 
 
-def _results(logits: Tensor, *options: Tensor | None) -> Results:
-    _run(without_rows(logits), None, None, None, None, None)
-    check_fakes(logits, *options)
-    return [(logits.shape[:-1], INT64), (logits.shape[:-1], widened(data_type(logits)))]
+def _run(logits: Any, *options: Any) -> Any:
+    return fill(go.Sample, _results(logits), logits, *for_rows(logits, options))
 
 
 _sample = operator(

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._core.arrays import is_torch
 from .._core.native import go
 from .._core.torch_private import private
-from ._job import INT64, count, data_type, empty, known, read, widened
-from ._logits import with_best, without_rows
-from ._torch import Results, is_followed, operator
+from ._job import INT64, Results, data_type, fill, widened
+from ._options import count
+from ._torch import is_followed, operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from torch import Tensor
-
-_LONGEST_ROW = 2**31 - 1
 
 
 class LogprobsResult(NamedTuple):
@@ -37,7 +34,6 @@ def top_logprobs(logits: ArrayLike, k: int) -> LogprobsResult:
 
 
 def _results(logits: Tensor, k: int) -> Results:
-    _top_logprobs(without_rows(logits, _LONGEST_ROW), known(k, 0))
     rows, wide = logits.shape[:-1], widened(data_type(logits))
     return [((*rows, k), wide), ((*rows, k), INT64), (rows, wide)]
 
@@ -48,13 +44,8 @@ def _results(logits: Tensor, k: int) -> Results:
     rows=("logits",),
     returns=LogprobsResult,
 )
-def _top_logprobs(logits: Any, k: int) -> tuple[Any, Any, Any]:
-    data, element, shape = read("logits", logits, as_torch := is_torch(logits))
-    rows, wide = shape[:-1], widened(element)
-    best = with_best(shape, k)
-    found = empty(as_torch, best, wide), empty(as_torch, best, INT64), empty(as_torch, rows, wide)
-    go.TopLogProbs(data, *found, k)
-    return found
+def _top_logprobs(logits: Any, k: int) -> Any:
+    return fill(go.TopLogProbs, _results(logits, k), logits, k)
 
 
 def _may_be_derived(logits: Any) -> bool:

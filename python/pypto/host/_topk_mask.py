@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from .._core.arrays import is_torch
 from .._core.enums import DataType
 from .._core.native import go
-from ._job import NaNOrder, data_type, empty, read
-from ._options import nan_number
+from ._job import Results, fill
+from ._options import NaNOrder, nan_number
 from ._selections import batched_cut, cut_arguments, cut_axis
-from ._torch import Results, operator
+from ._torch import operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -36,9 +35,7 @@ def topk_mask(
     return _mask(x, *cut_arguments(x, k, dim, largest, magnitude, nan))
 
 
-def _results(x: Tensor, k: int, dim: int | None, *_: Any) -> Results:
-    data_type(x)
-    cut_axis(x.shape, k, dim, 0)
+def _results(x: Tensor, *_: Any) -> Results:
     return [(x.shape, DataType.DT_BOOL)]
 
 
@@ -53,7 +50,5 @@ def _batch(run: Callable[..., Any], x: Tensor, *arguments: Any) -> Any:
     batch=_batch,
 )
 def _mask(x: Any, k: int, dim: int | None, largest: bool, magnitude: bool, nan: str) -> Any:
-    data, _, shape = read("x", x)
-    axis, mask = cut_axis(shape, k, dim, 0), empty(is_torch(x), shape, DataType.DT_BOOL)
-    go.TopKMask(data, mask, k, axis or 0, axis is None, largest, magnitude, nan_number(nan))
-    return mask
+    options = *cut_axis(x, dim), largest, magnitude, nan_number(nan)
+    return fill(go.TopKMask, _results(x), x, k, *options)[0]

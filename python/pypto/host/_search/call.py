@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..._core import arrays
-from ..._core.arrays import NUMPY_DTYPES, Array, is_torch
+from ..._core.arrays import Array
+from ..._core.dynamo import opaque
 from ..._core.enums import DataType
 from ..._core.errors import DTypeError, ParameterError
 from ..._core.native import go
 from .._exclusions import Exclusions
-from .._job import INT64, as_array, empty, read, reals
+from .._job import INT64, Results, as_array, data_type, fill, read, reals, vector
 
 Metric: TypeAlias = Literal["dot", "cosine", "sqeuclidean", "euclidean", "hamming"]
 
@@ -28,17 +28,25 @@ class Items(NamedTuple):
     prepared: Array | None = None
 
 
+def numbers(name: str, value: object, metric: str) -> Any:
+    """Return a list as an array, in which Python's own integers are numbers like its floats."""
+    return _of_list(name, value, metric) if isinstance(value, (list, tuple)) else value
+
+
+@opaque
+def _of_list(name: str, value: object, metric: str) -> Array:
+    array = as_array(name, value)
+    return array.astype(np.float64) if array.dtype == np.int64 and metric != "hamming" else array
+
+
 def read_vectors(name: str, value: object, metric: str) -> Any:
-    """Return an operand for Go. Python's own integers are numbers like its floats."""
-    data, element, _ = read(name, value)
-    if element is INT64 and isinstance(value, (list, tuple)) and metric != "hamming":
-        return data.astype(np.float64)
-    return data
+    """Return an operand for Go."""
+    return read(name, numbers(name, value, metric))
 
 
 def read_bias(bias: object) -> Array | None:
     """Return a private float64 vector, or None."""
-    return None if bias is None else _vector("bias", reals("bias", bias, DataType.DT_DOUBLE))
+    return None if bias is None else vector("bias", reals("bias", bias, DataType.DT_DOUBLE))
 
 
 def checked_flags(allowed: object) -> Array | None:
@@ -51,46 +59,39 @@ def checked_flags(allowed: object) -> Array | None:
             f"allowed has the dtype {flags.dtype}; give a bool for each item, as "
             "np.isin(np.arange(len(items)), ids) makes them from ids"
         )
-    return np.ascontiguousarray(_vector("allowed", flags), np.bool_)
+    return np.ascontiguousarray(vector("allowed", flags), np.bool_)
 
 
-def _vector(name: str, array: Array) -> Array:
-    if array.ndim != 1:
-        raise ParameterError(
-            f"{name} has the shape {list(array.shape)}; give a vector, with an entry for each item"
-        )
-    return array
-
-
-def query_shape(shape: Sequence[int]) -> tuple[tuple[int, ...], int]:
-    """Return the axes over which queries lie, and their length."""
-    if not len(shape):
+def query_rows(queries: Any) -> Any:
+    """Return an operand of queries as a matrix."""
+    if not queries.ndim:
         raise ParameterError("the queries are a scalar; give a vector, or an array of vectors")
-    return tuple(shape[:-1]), shape[-1]
+    *batch, length = queries.shape
+    return queries if len(batch) == 1 else queries.reshape(math.prod(batch), length)
 
 
-def query_rows(queries: object, metric: str) -> tuple[Any, tuple[int, ...]]:
-    """Return the queries as a matrix, and the axes that its rows stand for."""
-    data = read_vectors("queries", queries, metric)
-    batch, length = query_shape(data.shape)
-    return data if len(batch) == 1 else data.reshape(math.prod(batch), length), batch
+def results(queries: Any, items: Any, k: int, metric: str, *_: Any) -> Results:
+    """Return the shapes and the types of the scores and the ids."""
+    shape = (*queries.shape[:-1], k)
+    return [(shape, _score_type(metric, data_type(queries), data_type(items))), (shape, INT64)]
+
+
+@lru_cache(64)
+def _score_type(metric: str, queries: DataType, items: DataType) -> DataType:
+    return DataType(go.ScoreType(metric, queries, items))
 
 
 def find(
-    queries: object,
+    queries: Any,
     items: Items,
     k: int,
-    allowed: object,
-    excluded: Exclusions | None,
+    allowed: object = None,
+    excluded: Exclusions | None = None,
     first_id: int = -1,
-) -> tuple[Any, Any]:
-    """Return the scores and the ids. `first_id` is for a chunk of the items."""
-    (vectors, metric, bias, prepared), flags = items, checked_flags(allowed)
-    rows, batch = query_rows(queries, metric)
-    score_type = DataType(go.SearchType(rows, vectors, bias, flags, metric, k))
-    barred = (excluded.starts(len(rows), len(vectors)), excluded.ids) if excluded else (None, None)
-    shape, as_torch = (*batch, k), is_torch(queries)
-    arrays.check_size(shape, NUMPY_DTYPES[INT64])
-    results = empty(as_torch, shape, score_type), empty(as_torch, shape, INT64)
-    go.Search(rows, vectors, bias, prepared, flags, *barred, *results, metric, k, first_id)
-    return results
+) -> Any:
+    """Return the scores and the ids for an operand of queries. `first_id` is for a chunk."""
+    (vectors, metric, bias, prepared), rows = items, query_rows(queries)
+    count = len(vectors) if vectors.ndim == 2 else None  # Go refuses any other.
+    barred = (excluded.starts(len(rows), count), excluded.ids) if excluded else (None, None)
+    operands = rows, vectors, bias, prepared, checked_flags(allowed), *barred
+    return fill(go.Search, results(queries, vectors, k, metric), *operands, metric, k, first_id)

@@ -9,17 +9,14 @@ import dask
 import dask.array as da
 import numpy as np
 
-from ..._core import arrays
-from ..._core.arrays import NUMPY_DTYPES, Array
-from ..._core.enums import DataType
+from ..._core.arrays import NUMPY_DTYPES, Array, data_type_of, stand_in
 from ..._core.errors import ParameterError
-from ..._core.native import go
 from ..._tensor import TopKResult
 from .._exclusions import Exclusions, read_exclusions
-from .._job import as_array
+from .._job import StandIn, as_array, is_dask
 from .._topk import topk
 from .._topk.chunks import FAN_IN, check_chunks
-from .call import Items, checked_flags, find, query_rows, read_bias, read_vectors
+from .call import Items, checked_flags, find, query_rows, read_bias, read_vectors, results
 
 _dask: Any = da  # Most of its functions have no annotations.
 _delayed: Any = dask.delayed  # type: ignore[attr-defined]
@@ -31,13 +28,12 @@ def search_lazily(
 ) -> TopKResult[Any]:
     """Check a call, and return its two results uncomputed."""
     check_chunks("items", items)
-    given, batch = query_rows(queries, metric)
-    rows, excluded = np.array(as_array("queries", given)), read_exclusions(exclude)
+    given = as_array("queries", read_vectors("queries", queries, metric))
+    rows, excluded = np.array(query_rows(given)), read_exclusions(exclude)
     own_bias, flags = read_bias(_computed(bias)), checked_flags(_computed(allowed))
-    element = NUMPY_DTYPES[arrays.data_type_of(items.dtype)]
-    stand_in = np.broadcast_to(np.zeros((), element), items.shape)
-    score_type = NUMPY_DTYPES[DataType(go.SearchType(rows, stand_in, own_bias, flags, metric, k))]
-    excluded.starts(len(rows), items.shape[0])
+    whole = stand_in(items.shape, NUMPY_DTYPES[data_type_of(items.dtype)])
+    find(rows.view(StandIn), Items(whole, metric, own_bias), k, flags, excluded)
+    (shape, score_type), _ = results(given, whole, k, metric)
 
     shared, ends = _delayed(rows), accumulate(items.chunks[0], initial=0)
     chunks = items.rechunk({1: -1}).to_delayed().ravel()
@@ -50,16 +46,16 @@ def search_lazily(
     while len(found) > 1:
         groups = (found[i : i + FAN_IN] for i in range(0, len(found), FAN_IN))
         found = [_delayed(_merge)(group, k, metric in ("dot", "cosine")) for group in groups]
-    shape = (*batch, k)
     values, ids = _delayed(_finish, nout=2)(found[0], shape)
     return TopKResult(
-        _dask.from_delayed(values, shape, score_type), _dask.from_delayed(ids, shape, np.int64)
+        _dask.from_delayed(values, shape, NUMPY_DTYPES[score_type]),
+        _dask.from_delayed(ids, shape, np.int64),
     )
 
 
 def _computed(vector: Any) -> Any:
     """Return a vector over the items in memory. It is small beside them."""
-    return vector.compute() if isinstance(vector, _dask.Array) else vector
+    return vector.compute() if is_dask(vector) else vector
 
 
 def _filters(
@@ -74,7 +70,8 @@ def _filters(
 def _search_chunk(rows: Array, chunk: Any, k: int, metric: str, first: int, *filters: Any) -> _Pair:
     bias, flags, *pairs = filters
     items = Items(read_vectors("a chunk", chunk, metric), metric, bias)
-    return find(rows, items, k, flags, Exclusions(*pairs), first)
+    scores, ids = find(rows, items, k, flags, Exclusions(*pairs), first)
+    return scores, ids
 
 
 def _merge(found: list[_Pair], k: int, largest: bool) -> _Pair:

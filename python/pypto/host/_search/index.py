@@ -17,7 +17,7 @@ from ..._tensor import TopKResult
 from .._exclusions import read_exclusions
 from .._job import as_array
 from .._stored import check_format, from_bytes, to_bytes
-from .call import Items, Metric, find, read_bias, read_vectors
+from .call import Items, Metric, find, numbers, read_bias, read_vectors
 
 _PICKLE_FORMAT = 1
 
@@ -77,8 +77,9 @@ class Index:
     ) -> TopKResult[Any]:
         """Return the best k items for each of the (..., d) queries, as `search` does."""
         excluded = None if exclude is None else read_exclusions(exclude)
-        k = arguments.integer("k", k)
-        return TopKResult(*find(queries, self._store.items, k, allowed, excluded))
+        k, items = arguments.integer("k", k), self._store.items
+        queries = read_vectors("queries", queries, items.metric)
+        return TopKResult(*find(queries, items, k, allowed, excluded))
 
     @opaque
     def add(self, items: Any, bias: Any = None) -> None:
@@ -125,9 +126,9 @@ class Index:
 
 def _read(items: object, bias: object, metric: str) -> tuple[Array, Array | None]:
     """Return the items and their bias, with all but their contents checked."""
-    vectors = arrays.readable(as_array("items", read_vectors("items", items, metric)))[0]
+    vectors = arrays.readable(as_array("items", numbers("items", items, metric)))[0]
     own_bias = read_bias(bias)
-    go.SearchType(vectors, vectors, own_bias, None, metric, 0)
+    go.Search(vectors, vectors, own_bias, None, None, None, None, metric, 0, -1, None, None)
     return vectors, own_bias
 
 

@@ -10,12 +10,13 @@ import numpy as np
 
 from ..._core.arguments import boolean, integer
 from ..._core.arrays import Array, is_torch
-from ..._core.dynamo import is_watched, untraced
+from ..._core.dynamo import DYNAMO, is_watched, untraced
 from ..._tensor import TopKResult
-from .._job import NAN_ORDERS, NaNOrder, count, nan_order
-from .._options import INDEX_TYPES, Fields, index_type
+from .._job import is_dask
+from .._options import NAN_ORDERS, NaNOrder, count, nan_order
 from . import indices  # noqa: F401 - declares the operator
 from .arrays import select
+from .options import INDEX_TYPES, Fields, index_type
 from .out import Pair
 
 if TYPE_CHECKING:
@@ -115,10 +116,10 @@ def topk(  # type: ignore[misc]
         dim = integer("dim", dim)
         largest, sorted = boolean("largest", largest), boolean("sorted", sorted)
     door: _Door
-    if "torch._dynamo" in modules and is_watched():  # Dynamo would guard on the table.
+    if DYNAMO in modules and is_watched():  # Dynamo would guard on the table.
         door, order = _torch_door() if is_torch(x) else untraced(_select_other), None
     else:
-        door, order = _DOORS.get(type(x)) or _door_for(type(x))
+        door, order = _DOORS.get(type(x)) or _door_for(x)
     options = (
         k if type(k) is int else _count(k),
         dim,
@@ -130,11 +131,11 @@ def topk(  # type: ignore[misc]
     return door(x, options, lengths, out)
 
 
-def _door_for(kind: type) -> tuple[_Door, int | None]:
-    """Return the function that serves a type of input, and its order of NaN if that is torch's."""
-    if hasattr(kind, "__torch_function__"):  # A tensor, or a tracer's proxy for one.
-        return _DOORS.setdefault(kind, (_torch_door(), NAN_ORDERS["largest"]))
-    if issubclass(kind, getattr(modules.get("dask.array"), "Array", ())):
+def _door_for(x: object) -> tuple[_Door, int | None]:
+    """Return the function that serves an input, and its order of NaN if that is torch's."""
+    if hasattr(type(x), "__torch_function__"):  # A tensor, or a tracer's proxy for one.
+        return _DOORS.setdefault(type(x), (_torch_door(), NAN_ORDERS["largest"]))
+    if is_dask(x):
         from .chunks import select_lazily
 
         return select_lazily, None
@@ -148,7 +149,7 @@ def _torch_door() -> _Door:
 
 
 def _select_other(x: Any, *call: Any) -> TopKResult[Any]:
-    return _door_for(type(x))[0](x, *call)
+    return _door_for(x)[0](x, *call)
 
 
 def _respelt(x: Any, input: Any, dim: Any, axis: Any) -> tuple[Any, Any]:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.arrays import Array
+from ..._core.arrays import Array, stand_in
 from ..._core.native import go
 from ..._tensor import TopKResult
 from .._job import as_array
-from .._options import Fields, Options, result_layout, row_limits
+from .options import Fields, Options, result_layout, row_limits, with_length
 from .out import Pair, checked_outputs, unpacked
 
 # Go cannot read unaligned or byte-swapped data, so that is converted, this much at a time.
@@ -39,7 +39,7 @@ def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResu
         results = unpacked(out, np.ndarray, "NumPy arrays")
         values, indices = checked_outputs(results, shape, value_type, index_type, x, given)
     if dtype.isnative and x.flags.aligned:
-        go.HostTopK(x, limits, values, indices, k, dim, largest, ordered, nan)
+        go.HostTopK(x, limits, k, dim, largest, ordered, nan, values, indices)
     else:
         _convert_and_fill((values, indices), _valid_front(x, limits, options), limits, options)
     return _new_tuple(TopKResult, results)
@@ -64,7 +64,7 @@ def _convert_and_fill(out: Pair, x: Array, lengths: Array | None, options: Field
     ):
         _fill_by_length(out, x, lengths, Options(*options).checked(x.shape, x.dtype))
     else:
-        go.HostTopK(x, lengths, *out, k, dim, largest, ordered, nan)
+        go.HostTopK(x, lengths, k, dim, largest, ordered, nan, *out)
 
 
 def _fill_by_length(out: Pair, x: Array, lengths: Array, options: Options) -> None:
@@ -111,8 +111,8 @@ def _fill_by_halves(
 def check_lengths(lengths: Array | None, axis_length: int, options: Options) -> None:
     """Have Go check lengths against a whole axis, by selecting nothing from a stand-in for it."""
     if lengths is not None:
-        stand_in = np.broadcast_to(np.False_, options.with_length(lengths.shape, axis_length))
-        _best(stand_in, lengths, options._replace(k=0))
+        whole = with_length(lengths.shape, options.dim, axis_length)
+        _best(stand_in(whole, np.dtype(bool)), lengths, options._replace(k=0))
 
 
 def _best(x: Array, lengths: Array | None, options: Options) -> Pair:

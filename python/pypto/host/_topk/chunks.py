@@ -20,8 +20,8 @@ from ..._core.arrays import Array
 from ..._core.errors import DTypeError, ParameterError
 from ..._tensor import TopKResult
 from .._job import as_array, integers
-from .._options import Fields, Options, check_lengths_layout
 from .arrays import check_lengths, merge, select_piece
+from .options import Fields, Options, check_lengths_layout, with_length
 
 # The results that one task merges. They are small, so fewer tasks beat a deeper tree.
 FAN_IN = 16
@@ -89,7 +89,7 @@ def _records(x: Any, lengths: Any, options: Options) -> Any:
     dtype = _record_type(element, arrays.NUMPY_DTYPES[options.index_type])
     meta = np.empty((0,) * x.ndim, dtype)
     if not options.k:  # Dask cannot regroup chunks that are all empty.
-        return _dask.from_array(np.empty(options.with_length(x.shape, 0), dtype), chunks=-1)
+        return _dask.from_array(np.empty(with_length(x.shape, axis, 0), dtype), chunks=-1)
     starts = _dask.from_array(np.array([0, *accumulate(sizes[:-1])], np.int64), chunks=1)
     records = _dask.blockwise(
         partial(_select_chunk, options=options),

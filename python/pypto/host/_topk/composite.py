@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 
 from ..._core.enums import DataType
-from .._job import NAN_ORDERS
-from .._options import Fields
+from .._options import NAN_ORDERS
 from .._torch import onnx
 from .._torch.gradients import picked
 from .._torch.operators import TAGS, as_tensor, library
+from .options import Fields
 
 _Pair = tuple[Tensor, Tensor]
 _NAN_NAMES = tuple(NAN_ORDERS)

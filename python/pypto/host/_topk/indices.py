@@ -7,34 +7,21 @@ from typing import Any
 
 from ..._core.arrays import NUMPY_DTYPES
 from ..._core.native import go
-from .._job import as_array, data_type, empty, read
-from .._options import (
-    INDEX_TYPES,
-    Options,
-    check_lengths_layout,
-    nan_number,
-    result_layout,
-    row_limits,
-)
-from .._torch import Results, operator
+from .._job import Results, data_type, fill
+from .._options import axis_of, nan_number
+from .._torch import operator
+from .options import INDEX_TYPES, result_layout, row_limits, with_length
 
 
-def _options(k: int, dim: int, largest: bool, sorted: bool, nan: str, out_int32: bool) -> Options:
-    index_type = INDEX_TYPES["int32" if out_int32 else "int64"]
-    return Options(k, dim, largest, sorted, nan_number(nan), index_type)
-
-
-def _results(x: Any, lengths: Any, *arguments: Any) -> Results:
-    options = _options(*arguments).checked(x.shape, NUMPY_DTYPES[data_type(x)])
-    if lengths is not None:
-        check_lengths_layout(NUMPY_DTYPES[data_type(lengths)], lengths.shape, x.shape, options.dim)
-    return [(options.with_length(x.shape, options.k) if x.ndim else (), options.index_type)]
+def _results(x: Any, lengths: Any, k: int, dim: int, *rest: Any) -> Results:
+    index = INDEX_TYPES["int32" if rest[-1] else "int64"]
+    return [(with_length(x.shape, axis_of(x.shape, dim), k), index)]
 
 
 def _batch(run: Callable[..., Any], x: Any, lengths: Any, k: int, dim: int, *rest: Any) -> Any:
-    axis = _options(k, dim, *rest).checked(x.shape[1:], NUMPY_DTYPES[data_type(x)]).dim
-    if x.ndim == 1:  # A batch of scalars.
-        return run(x[:, None], lengths, 1, 1, *rest)[:, 0]
+    axis = axis_of(x.shape[1:], dim)
+    if x.ndim == 1:  # A batch of scalars, each its own result even for k = 0.
+        return run(x[:, None], lengths, k or 1, 1, *rest)[:, 0]
     return run(x, lengths, k, axis + 1, *rest)
 
 
@@ -45,12 +32,11 @@ def _batch(run: Callable[..., Any], x: Any, lengths: Any, k: int, dim: int, *res
     rows=("x", "lengths"),
     batch=_batch,
 )
-def topk_indices(x: Any, lengths: Any, *arguments: Any) -> Any:
+def topk_indices(x: Any, lengths: Any, k: int, dim: int, *rest: Any) -> Any:
     """Return the indices of a selection from a tensor."""
-    options, (data, element, whole) = _options(*arguments), read("x", x)
-    shape = result_layout(whole, NUMPY_DTYPES[element], *options[:2], options.index_type)[0]
-    values, indices = empty(False, shape, element), empty(True, shape, options.index_type)
-    if lengths is not None:
-        lengths = row_limits(as_array("lengths", lengths), whole, options.dim)
-    go.HostTopK(data, lengths, values, indices, *options[:5])
-    return indices
+    largest, ordered, nan, out_int32 = rest
+    element, index = data_type(x), INDEX_TYPES["int32" if out_int32 else "int64"]
+    shape = result_layout(x.shape, NUMPY_DTYPES[element], k, dim, index)[0]
+    limits = None if lengths is None else row_limits(lengths, x.shape, dim)
+    results = (shape, element), (shape, index)
+    return fill(go.HostTopK, results, x, limits, k, dim, largest, ordered, nan_number(nan))[1]

@@ -5,7 +5,7 @@ A plain eager call goes straight to Go. Any other is one for the operator.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -20,21 +20,14 @@ from ..._core.enums import DataType
 from ..._core.errors import ParameterError
 from ..._core.native import go
 from ..._core.torch_kinds import check_dense
-from ..._core.torch_memory import (
-    TORCH_DTYPES,
-    borrow,
-    data_type,
-    empty_strided,
-    is_plain,
-    row_major_strides,
-)
+from ..._core.torch_memory import allocator, borrow, data_type, is_plain
 from ..._core.torch_private import private, why_unreadable
 from ..._tensor import TopKResult
-from .._job import Shape, as_array
-from .._options import Fields, result_layout, row_limits
+from .._job import Shape
 from .._torch.gradients import attach
 from . import composite
 from .arrays import select
+from .options import Fields, result_layout, row_limits
 from .out import check_memory, check_output, unpacked
 
 _Pair = tuple[Tensor, Tensor]
@@ -48,12 +41,10 @@ def select_tensor(x: Tensor, options: Fields, lengths: Any, out: object) -> TopK
     if not (is_plain(x) and (lengths is None or _is_readable(lengths))):
         return TopKResult(*composite.call(x, options, lengths))
     k, dim, largest, ordered, nan, index = options
-    whole, dtype = x.shape, x.dtype
-    shape, strides, index_type = _layout(whole, dtype, k, dim, index)
-    limits = None if lengths is None else row_limits(as_array("lengths", lengths), whole, dim)
-    values = empty_strided(shape, strides, dtype)
-    indices = empty_strided(shape, strides, index_type)
-    go.HostTopK(x, limits, values, indices, k, dim, largest, ordered, nan)
+    _, new_values, new_indices = _layout(whole := x.shape, x.dtype, k, dim, index)
+    limits = None if lengths is None else row_limits(lengths, whole, dim)
+    values, indices = new_values(), new_indices()
+    go.HostTopK(x, limits, k, dim, largest, ordered, nan, values, indices)
     if x.requires_grad:
         values = attach(x, (values, indices, (whole, dim, lengths is not None)))
     return _new_tuple(TopKResult, (values, indices))
@@ -62,10 +53,10 @@ def select_tensor(x: Tensor, options: Fields, lengths: Any, out: object) -> TopK
 @lru_cache(1024)
 def _layout(
     whole: Shape, dtype: torch.dtype, k: int, dim: int, index: DataType
-) -> tuple[Shape, Shape, torch.dtype]:
-    """Return the results' shape and strides, and the indices' dtype."""
+) -> tuple[Shape, Callable[[], Tensor], Callable[[], Tensor]]:
+    """Return the results' shape, and what allocates each."""
     shape = result_layout(whole, NUMPY_DTYPES[data_type(dtype)], k, dim, index)[0]
-    return shape, row_major_strides(shape), TORCH_DTYPES[index]
+    return shape, allocator(shape, data_type(dtype)), allocator(shape, index)
 
 
 def _is_readable(lengths: object) -> bool:

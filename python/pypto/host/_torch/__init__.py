@@ -8,11 +8,9 @@ from typing import Any
 
 from numpy import ndarray
 
-from ..._core.dynamo import is_tracing, is_watched, untraced
-from .._job import torch_memory
-from .declaration import DECLARED, Declaration, Results, parse
-
-__all__ = ["Results", "is_followed", "is_plain", "is_tensor", "operator"]
+from ..._core.dynamo import DYNAMO, is_tracing, is_watched, untraced
+from .._job import Results, read, torch_memory
+from .declaration import DECLARED, Declaration
 
 _Function = Callable[..., Any]
 _NO_TENSORS = frozenset((type(None), int, float, ndarray))
@@ -28,29 +26,31 @@ def operator(
 ) -> Callable[[_Function], _Function]:
     """Decorate the function that calls Go for a job, so that torch can follow the call.
 
-    The function takes the schema's arguments by position. Where the schema has a Tensor it takes
-    any array-like or number, and it answers in the kind of the first. It is called directly unless
-    something watches, and carries no gradient. Randomness is a tensor of draws, made beforehand.
+    The function takes the schema's arguments by position: the first as `read` gives it, and any
+    array-like or number for another Tensor. It is called directly unless something watches, and
+    carries no gradient. Randomness is a tensor of draws, made beforehand. For fake tensors it is
+    called with a `StandIn`, so that they are refused as real ones are.
 
     schema: torch's. Saved programs hold it, so it never changes.
-    results: the shape and the type of each result, for the same arguments with fake tensors. It
-        refuses what the function would. Sizes may be symbolic.
+    results: the shape and the type of each result, for the same arguments. Sizes may be symbolic.
     rows: the tensors whose leading axes are independent rows. If `vmap` batches only these, one
         call serves the whole batch, which is one more axis in front; otherwise it loops.
     batch: replaces that one call, for a job that takes an axis. It gets the operator first.
     returns: the named tuple that the job gives its user, so that a program can return it.
     """
-    name, tensors = parse(schema)
-    others = tuple(place for place, _ in tensors[1:])
 
     def decorate(kernel: _Function) -> _Function:
-        DECLARED.append(Declaration(schema, kernel, results, rows, batch, returns))
+        DECLARED.append(job := Declaration(schema, kernel, results, rows, batch, returns))
+        name, tensors = job.name, job.tensors
+
+        def on_array(first: Any, *rest: Any) -> Any:
+            return kernel(read(tensors[0][1], first), *rest)
 
         def door(*arguments: Any) -> Any:
-            if "torch._dynamo" in modules and is_watched():
-                if not is_tensor(arguments[0]):
-                    return untraced(kernel)(*arguments)
-            elif type(arguments[0]) is ndarray or _is_direct(arguments, others):
+            is_compiled = DYNAMO in modules and is_watched()
+            if type(arguments[0]) is ndarray or not is_tensor(arguments[0]):
+                return (untraced(on_array) if is_compiled else on_array)(*arguments)
+            if not is_compiled and _are_plain(arguments, tensors):
                 return kernel(*arguments)
             from . import operators
 
@@ -61,16 +61,13 @@ def operator(
     return decorate
 
 
-def _is_direct(arguments: Sequence[Any], others: Sequence[int]) -> bool:
+def _are_plain(arguments: Sequence[Any], tensors: Sequence[tuple[int, str]]) -> bool:
     """Report whether an eager call may skip the dispatcher."""
-    if not is_tensor(arguments[0]):
-        return True
-    plain = torch_memory.is_plain
-    for place in others:
+    for place, _ in tensors:
         given = arguments[place]
-        if not (type(given) in _NO_TENSORS or plain(given)) and is_tensor(given):
+        if not (type(given) in _NO_TENSORS or torch_memory.is_plain(given)) and is_tensor(given):
             return False
-    return plain(arguments[0])
+    return True
 
 
 def is_tensor(value: object) -> bool:
@@ -79,9 +76,15 @@ def is_tensor(value: object) -> bool:
     return torch is not None and isinstance(value, (torch.Tensor, torch.fx.Proxy))
 
 
+def is_symbolic(value: object) -> bool:
+    """Report whether a value is a number that a tracer follows. Dynamo's pass for plain ones."""
+    torch = modules.get("torch")
+    return torch is not None and isinstance(value, (torch.SymInt, torch.SymFloat, torch.fx.Proxy))
+
+
 def is_plain(tensor: object) -> bool:
     """Report whether torch misses nothing if Go reads a tensor directly, gradients aside."""
-    return not ("torch._dynamo" in modules and is_tracing()) and torch_memory.is_plain(tensor)
+    return not (DYNAMO in modules and is_tracing()) and torch_memory.is_plain(tensor)
 
 
 def is_followed(value: Any) -> bool:

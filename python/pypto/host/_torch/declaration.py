@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
-from ..._core.enums import DataType
-
-Results: TypeAlias = Sequence[tuple[Sequence[int], DataType]]
+from .._job import Results
 
 
-@dataclass(frozen=True)
 class Declaration:
     """The arguments of `operator`, and the function that it decorates."""
 
-    schema: str
-    kernel: Callable[..., Any]
-    results: Callable[..., Results]
-    rows: Sequence[str]
-    batch: Callable[..., Any] | None
-    returns: type | None
+    def __init__(
+        self,
+        schema: str,
+        kernel: Callable[..., Any],
+        results: Callable[..., Results],
+        rows: Sequence[str],
+        batch: Callable[..., Any] | None,
+        returns: type | None,
+    ) -> None:
+        self.schema, self.kernel, self.results = schema, kernel, results
+        self.rows, self.batch, self.returns = rows, batch, returns
+        self.name, _, parameters = schema.partition(")")[0].partition("(")
+        words = enumerate(map(str.split, parameters.split(",")))
+        # The place and the name of each tensor.
+        self.tensors = tuple((i, word) for i, (kind, word) in words if kind.startswith("Tensor"))
 
 
 DECLARED: list[Declaration] = []
-
-
-def parse(schema: str) -> tuple[str, tuple[tuple[int, str], ...]]:
-    """Return an operator's name, and the place and the name of each of its tensors."""
-    name, parameters, *_ = re.split(r"[()]", schema)
-    words = enumerate(parameter.split() for parameter in parameters.split(","))
-    return name, tuple((place, word) for place, (kind, word) in words if kind.startswith("Tensor"))

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._core.arrays import readable
+from ..._core.arrays import NUMPY_DTYPES, readable, stand_in
 from ..._core.dynamo import opaque
 from ..._core.enums import DataType
 from ..._core.errors import ParameterError
@@ -17,9 +17,9 @@ from ..._core.torch_kinds import check_dense, in_memory
 from ..._core.torch_memory import TORCH_DTYPES, is_plain
 from ..._core.torch_private import private
 from ..._tensor import TopKResult
-from .._job import as_array
+from .._job import StandIn, as_array, data_type
 from . import onnx
-from .declaration import DECLARED, Declaration, parse
+from .declaration import DECLARED, Declaration
 
 # The operators live as long as this does.
 library: Any = torch.library.Library("pypto", "FRAGMENT")  # type: ignore[no-untyped-call]
@@ -78,22 +78,42 @@ def _real(job: Declaration, *arguments: Any) -> Any:
     )
 
 
-def _fake(job: Declaration, *arguments: Any) -> Any:
-    first, (_, tensors) = arguments[0], parse(job.schema)
-    for place, name in tensors:
-        if arguments[place] is not None and arguments[place].is_meta and not first.is_meta:
+def _fake(job: Declaration, first: Tensor, *rest: Any) -> Any:
+    for place, name in job.tensors[1:]:
+        if (other := rest[place - 1]) is not None and other.is_meta and not first.is_meta:
             raise ParameterError(
-                f"{name} is a meta tensor, but {tensors[0][1]} holds data; pass {name} on the CPU"
+                f"{name} is a meta tensor, but {job.tensors[0][1]} holds data; "
+                f"pass {name} on the CPU"
             )
-    made = [first.new_empty(s, dtype=TORCH_DTYPES[t]) for s, t in job.results(*arguments)]
+    try:
+        example, *others = map(_example, (first, *rest))
+    except _Unknown:
+        pass  # The call is checked when it runs.
+    else:
+        job.kernel(example.view(StandIn), *others)
+    made = [first.new_empty(s, dtype=TORCH_DTYPES[t]) for s, t in job.results(first, *rest)]
     return made[0] if len(made) == 1 else tuple(made)
 
 
+class _Unknown(Exception):
+    """A size depends on data."""
+
+
+def _example(value: Any) -> Any:
+    """Return an argument as it is in the call that is traced, without pinning a symbol to that."""
+    if isinstance(value, Tensor):
+        return stand_in([*map(_example, value.shape)], NUMPY_DTYPES[data_type(value)])
+    if not isinstance(value, torch.SymInt):
+        return value
+    if (hint := getattr(value.node, "hint", None)) is None:
+        raise _Unknown
+    return int(hint)
+
+
 def _batched(job: Declaration, info: Any, axes: Sequence[int | None], *arguments: Any) -> Any:
-    name, tensors = parse(job.schema)
-    run, given = getattr(torch.ops.pypto, name).default, list(arguments)
-    if all(word in job.rows or axes[place] is None for place, word in tensors):
-        for place, word in tensors:
+    run, given = getattr(torch.ops.pypto, job.name).default, list(arguments)
+    if all(word in job.rows or axes[place] is None for place, word in job.tensors):
+        for place, word in job.tensors:
             if word in job.rows and given[place] is not None:
                 given[place] = _batch_first(given[place], axes[place], info.batch_size)
         made = job.batch(run, *given) if job.batch else run(*given)
@@ -115,17 +135,12 @@ def _member(arguments: Sequence[Any], axes: Sequence[int | None], number: int) -
     return [x.select(axis, number) if isinstance(axis, int) else x for x, axis in pairs]
 
 
-def _register(job: Declaration) -> None:
-    name, _ = parse(job.schema)
-    library.define(job.schema, tags=TAGS)
-    library.impl(name, opaque(partial(_real, job)), "CPU")
-    library.impl(name, torch.library.fallthrough_kernel, "Autograd")
-    torch.library.register_fake(f"pypto::{name}", partial(_fake, job), lib=library)
-    torch.library.register_vmap(f"pypto::{name}", partial(_batched, job), lib=library)
-
-
 for _job in DECLARED:
-    _register(_job)
+    library.define(_job.schema, tags=TAGS)
+    library.impl(_job.name, opaque(partial(_real, _job)), "CPU")
+    library.impl(_job.name, torch.library.fallthrough_kernel, "Autograd")
+    torch.library.register_fake(f"pypto::{_job.name}", partial(_fake, _job), lib=library)
+    torch.library.register_vmap(f"pypto::{_job.name}", partial(_batched, _job), lib=library)
 for _result in {TopKResult, *(job.returns for job in DECLARED if job.returns)}:
     _public = f"{_result.__module__}.{_result.__name__}"
     private.register_namedtuple(_result, serialized_type_name=_public)
