@@ -62,7 +62,7 @@ func nthBest[K simd.Key](scratch *arena.Arena, keys []K, rank int) K {
 	case len(keys) == simd.SampleSize:
 		return simd.Nth((*[simd.SampleSize]K)(keys), rank)
 	case simd.Size[K]() == 4: // Any int32 is a word.
-		simd.SortWords(keys, new(simd.Wanted))
+		simd.SortWords(scratch, keys, new(simd.Wanted))
 		return keys[rank]
 	}
 	return keys[Rank(scratch, keys, rank+1).Index(rank)]

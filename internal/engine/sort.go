@@ -82,7 +82,7 @@ func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRang
 	}
 	words, mask := arena.Make[W](scratch, simd.SortRoom[W](len(keys)))[:len(keys)], W(1)<<p.TagBits-1
 	simd.PackWords(words, keys, &p, 0)
-	simd.SortWords(words, wanted)
+	simd.SortWords(scratch, words, wanted)
 	if !exact {
 		sortCloseKeys(scratch, words, keys, k, mask)
 	}

@@ -16,19 +16,23 @@ const (
 	// WidestInsertion is the most lines that Insert finds.
 	WidestInsertion = 4
 
-	widestTop     = 16
-	fewestLines   = 4
-	shortestSort  = 32
-	longBlock     = 256
-	fullPace      = 16
-	sortedHalves  = 4
-	cleanedHalves = 1
+	widestTop                    = 16
+	fewestLines                  = 4
+	shortestSort                 = 32
+	longBlock                    = 256
+	fullPace                     = 16
+	sortedHalves                 = 4
+	cleanedHalves                = 1
+	mostRows, mostLaneParts      = 16, 8
+	bitonic, twoSorted, twoLanes = 0, 1, 2
 )
+
+var heights = []int{9, 10, 12, 14, 16}
 
 // sets are the implementations, by their numbers in the dispatch. After the twins, the best is first.
 var sets = [...]instructionSet{
 	{name: Portable, runs: true},
-	{AVX512, 64, 1024, cpu.X86.HasAVX && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasPOPCNT},
-	{AVX2, 32, 512, cpu.X86.HasAVX && cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT},
-	{NEON, 16, 256, cpu.ARM64.HasASIMD},
+	{AVX512, 64, cpu.X86.HasAVX && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasPOPCNT},
+	{AVX2, 32, cpu.X86.HasAVX && cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT},
+	{NEON, 16, cpu.ARM64.HasASIMD},
 }

@@ -22,7 +22,6 @@ const (
 type instructionSet struct {
 	name        Name
 	vectorBytes int
-	blockBytes  int  // of the most words that it sorts in registers
 	runs        bool // whether the CPU has what it demands, and the system keeps the registers
 }
 

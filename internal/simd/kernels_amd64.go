@@ -1410,6 +1410,780 @@ func siftAVX2x8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *
 //go:noescape
 func siftAVX2x8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
+func sortBlocks(size, length int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
+	switch (active<<10|size)<<10 | length {
+	case 0x101020:
+		sortBlocksAVX512x4x32(dst, src, blocks, ahead)
+		return
+	case 0x101040:
+		sortBlocksAVX512x4x64(dst, src, blocks, ahead)
+		return
+	case 0x101080:
+		sortBlocksAVX512x4x128(dst, src, blocks, ahead)
+		return
+	case 0x101100:
+		sortBlocksAVX512x4x256(dst, src, blocks, ahead)
+		return
+	case 0x102020:
+		sortBlocksAVX512x8x32(dst, src, blocks, ahead)
+		return
+	case 0x102040:
+		sortBlocksAVX512x8x64(dst, src, blocks, ahead)
+		return
+	case 0x102080:
+		sortBlocksAVX512x8x128(dst, src, blocks, ahead)
+		return
+	case 0x201020:
+		sortBlocksAVX2x4x32(dst, src, blocks, ahead)
+		return
+	case 0x201040:
+		sortBlocksAVX2x4x64(dst, src, blocks, ahead)
+		return
+	case 0x201080:
+		sortBlocksAVX2x4x128(dst, src, blocks, ahead)
+		return
+	case 0x202020:
+		sortBlocksAVX2x8x32(dst, src, blocks, ahead)
+		return
+	case 0x202040:
+		sortBlocksAVX2x8x64(dst, src, blocks, ahead)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func sortBlocksAVX512x4x32(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX512x4x64(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX512x4x128(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX512x4x256(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX512x8x32(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX512x8x64(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX512x8x128(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX2x4x32(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX2x4x64(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX2x4x128(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX2x8x32(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksAVX2x8x64(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+func sortStacks(size, height int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
+	switch (active<<10|size)<<10 | height {
+	case 0x101009:
+		sortStacksAVX512x4x9(dst, src, blocks, ahead)
+		return
+	case 0x10100a:
+		sortStacksAVX512x4x10(dst, src, blocks, ahead)
+		return
+	case 0x10100c:
+		sortStacksAVX512x4x12(dst, src, blocks, ahead)
+		return
+	case 0x10100e:
+		sortStacksAVX512x4x14(dst, src, blocks, ahead)
+		return
+	case 0x101010:
+		sortStacksAVX512x4x16(dst, src, blocks, ahead)
+		return
+	case 0x102009:
+		sortStacksAVX512x8x9(dst, src, blocks, ahead)
+		return
+	case 0x10200a:
+		sortStacksAVX512x8x10(dst, src, blocks, ahead)
+		return
+	case 0x10200c:
+		sortStacksAVX512x8x12(dst, src, blocks, ahead)
+		return
+	case 0x10200e:
+		sortStacksAVX512x8x14(dst, src, blocks, ahead)
+		return
+	case 0x102010:
+		sortStacksAVX512x8x16(dst, src, blocks, ahead)
+		return
+	case 0x201009:
+		sortStacksAVX2x4x9(dst, src, blocks, ahead)
+		return
+	case 0x20100a:
+		sortStacksAVX2x4x10(dst, src, blocks, ahead)
+		return
+	case 0x20100c:
+		sortStacksAVX2x4x12(dst, src, blocks, ahead)
+		return
+	case 0x20100e:
+		sortStacksAVX2x4x14(dst, src, blocks, ahead)
+		return
+	case 0x201010:
+		sortStacksAVX2x4x16(dst, src, blocks, ahead)
+		return
+	case 0x202009:
+		sortStacksAVX2x8x9(dst, src, blocks, ahead)
+		return
+	case 0x20200a:
+		sortStacksAVX2x8x10(dst, src, blocks, ahead)
+		return
+	case 0x20200c:
+		sortStacksAVX2x8x12(dst, src, blocks, ahead)
+		return
+	case 0x20200e:
+		sortStacksAVX2x8x14(dst, src, blocks, ahead)
+		return
+	case 0x202010:
+		sortStacksAVX2x8x16(dst, src, blocks, ahead)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func sortStacksAVX512x4x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX512x4x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX512x4x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX512x4x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX512x4x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX512x8x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX512x8x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX512x8x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX512x8x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX512x8x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX2x4x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX2x4x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX2x4x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX2x4x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX2x4x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX2x8x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX2x8x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX2x8x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX2x8x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksAVX2x8x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+func cleanStacks(size, height int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
+	switch (active<<10|size)<<10 | height {
+	case 0x101009:
+		cleanStacksAVX512x4x9(dst, src, blocks, ahead)
+		return
+	case 0x10100a:
+		cleanStacksAVX512x4x10(dst, src, blocks, ahead)
+		return
+	case 0x10100c:
+		cleanStacksAVX512x4x12(dst, src, blocks, ahead)
+		return
+	case 0x10100e:
+		cleanStacksAVX512x4x14(dst, src, blocks, ahead)
+		return
+	case 0x101010:
+		cleanStacksAVX512x4x16(dst, src, blocks, ahead)
+		return
+	case 0x102009:
+		cleanStacksAVX512x8x9(dst, src, blocks, ahead)
+		return
+	case 0x10200a:
+		cleanStacksAVX512x8x10(dst, src, blocks, ahead)
+		return
+	case 0x10200c:
+		cleanStacksAVX512x8x12(dst, src, blocks, ahead)
+		return
+	case 0x10200e:
+		cleanStacksAVX512x8x14(dst, src, blocks, ahead)
+		return
+	case 0x102010:
+		cleanStacksAVX512x8x16(dst, src, blocks, ahead)
+		return
+	case 0x201009:
+		cleanStacksAVX2x4x9(dst, src, blocks, ahead)
+		return
+	case 0x20100a:
+		cleanStacksAVX2x4x10(dst, src, blocks, ahead)
+		return
+	case 0x20100c:
+		cleanStacksAVX2x4x12(dst, src, blocks, ahead)
+		return
+	case 0x20100e:
+		cleanStacksAVX2x4x14(dst, src, blocks, ahead)
+		return
+	case 0x201010:
+		cleanStacksAVX2x4x16(dst, src, blocks, ahead)
+		return
+	case 0x202009:
+		cleanStacksAVX2x8x9(dst, src, blocks, ahead)
+		return
+	case 0x20200a:
+		cleanStacksAVX2x8x10(dst, src, blocks, ahead)
+		return
+	case 0x20200c:
+		cleanStacksAVX2x8x12(dst, src, blocks, ahead)
+		return
+	case 0x20200e:
+		cleanStacksAVX2x8x14(dst, src, blocks, ahead)
+		return
+	case 0x202010:
+		cleanStacksAVX2x8x16(dst, src, blocks, ahead)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func cleanStacksAVX512x4x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX512x4x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX512x4x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX512x4x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX512x4x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX512x8x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX512x8x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX512x8x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX512x8x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX512x8x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX2x4x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX2x4x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX2x4x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX2x4x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX2x4x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX2x8x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX2x8x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX2x8x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX2x8x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksAVX2x8x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+func cross(size, kind, parts int, words unsafe.Pointer, partBytes, sequences int) {
+	switch ((active<<10|size)<<10|kind)<<10 | parts {
+	case 0x40400002:
+		crossAVX512x4x0x2(words, partBytes, sequences)
+		return
+	case 0x40400004:
+		crossAVX512x4x0x4(words, partBytes, sequences)
+		return
+	case 0x40400008:
+		crossAVX512x4x0x8(words, partBytes, sequences)
+		return
+	case 0x40400010:
+		crossAVX512x4x0x16(words, partBytes, sequences)
+		return
+	case 0x40400402:
+		crossAVX512x4x1x2(words, partBytes, sequences)
+		return
+	case 0x40400404:
+		crossAVX512x4x1x4(words, partBytes, sequences)
+		return
+	case 0x40400408:
+		crossAVX512x4x1x8(words, partBytes, sequences)
+		return
+	case 0x40400410:
+		crossAVX512x4x1x16(words, partBytes, sequences)
+		return
+	case 0x40400802:
+		crossAVX512x4x2x2(words, partBytes, sequences)
+		return
+	case 0x40400804:
+		crossAVX512x4x2x4(words, partBytes, sequences)
+		return
+	case 0x40400808:
+		crossAVX512x4x2x8(words, partBytes, sequences)
+		return
+	case 0x40400c02:
+		crossAVX512x4x3x2(words, partBytes, sequences)
+		return
+	case 0x40400c04:
+		crossAVX512x4x3x4(words, partBytes, sequences)
+		return
+	case 0x40400c08:
+		crossAVX512x4x3x8(words, partBytes, sequences)
+		return
+	case 0x40401002:
+		crossAVX512x4x4x2(words, partBytes, sequences)
+		return
+	case 0x40401004:
+		crossAVX512x4x4x4(words, partBytes, sequences)
+		return
+	case 0x40401008:
+		crossAVX512x4x4x8(words, partBytes, sequences)
+		return
+	case 0x40401402:
+		crossAVX512x4x5x2(words, partBytes, sequences)
+		return
+	case 0x40401404:
+		crossAVX512x4x5x4(words, partBytes, sequences)
+		return
+	case 0x40401408:
+		crossAVX512x4x5x8(words, partBytes, sequences)
+		return
+	case 0x40800002:
+		crossAVX512x8x0x2(words, partBytes, sequences)
+		return
+	case 0x40800004:
+		crossAVX512x8x0x4(words, partBytes, sequences)
+		return
+	case 0x40800008:
+		crossAVX512x8x0x8(words, partBytes, sequences)
+		return
+	case 0x40800010:
+		crossAVX512x8x0x16(words, partBytes, sequences)
+		return
+	case 0x40800402:
+		crossAVX512x8x1x2(words, partBytes, sequences)
+		return
+	case 0x40800404:
+		crossAVX512x8x1x4(words, partBytes, sequences)
+		return
+	case 0x40800408:
+		crossAVX512x8x1x8(words, partBytes, sequences)
+		return
+	case 0x40800410:
+		crossAVX512x8x1x16(words, partBytes, sequences)
+		return
+	case 0x40800802:
+		crossAVX512x8x2x2(words, partBytes, sequences)
+		return
+	case 0x40800804:
+		crossAVX512x8x2x4(words, partBytes, sequences)
+		return
+	case 0x40800808:
+		crossAVX512x8x2x8(words, partBytes, sequences)
+		return
+	case 0x40800c02:
+		crossAVX512x8x3x2(words, partBytes, sequences)
+		return
+	case 0x40800c04:
+		crossAVX512x8x3x4(words, partBytes, sequences)
+		return
+	case 0x40800c08:
+		crossAVX512x8x3x8(words, partBytes, sequences)
+		return
+	case 0x40801002:
+		crossAVX512x8x4x2(words, partBytes, sequences)
+		return
+	case 0x40801004:
+		crossAVX512x8x4x4(words, partBytes, sequences)
+		return
+	case 0x40801008:
+		crossAVX512x8x4x8(words, partBytes, sequences)
+		return
+	case 0x80400002:
+		crossAVX2x4x0x2(words, partBytes, sequences)
+		return
+	case 0x80400004:
+		crossAVX2x4x0x4(words, partBytes, sequences)
+		return
+	case 0x80400008:
+		crossAVX2x4x0x8(words, partBytes, sequences)
+		return
+	case 0x80400010:
+		crossAVX2x4x0x16(words, partBytes, sequences)
+		return
+	case 0x80400402:
+		crossAVX2x4x1x2(words, partBytes, sequences)
+		return
+	case 0x80400404:
+		crossAVX2x4x1x4(words, partBytes, sequences)
+		return
+	case 0x80400408:
+		crossAVX2x4x1x8(words, partBytes, sequences)
+		return
+	case 0x80400410:
+		crossAVX2x4x1x16(words, partBytes, sequences)
+		return
+	case 0x80400802:
+		crossAVX2x4x2x2(words, partBytes, sequences)
+		return
+	case 0x80400804:
+		crossAVX2x4x2x4(words, partBytes, sequences)
+		return
+	case 0x80400808:
+		crossAVX2x4x2x8(words, partBytes, sequences)
+		return
+	case 0x80400c02:
+		crossAVX2x4x3x2(words, partBytes, sequences)
+		return
+	case 0x80400c04:
+		crossAVX2x4x3x4(words, partBytes, sequences)
+		return
+	case 0x80400c08:
+		crossAVX2x4x3x8(words, partBytes, sequences)
+		return
+	case 0x80401002:
+		crossAVX2x4x4x2(words, partBytes, sequences)
+		return
+	case 0x80401004:
+		crossAVX2x4x4x4(words, partBytes, sequences)
+		return
+	case 0x80401008:
+		crossAVX2x4x4x8(words, partBytes, sequences)
+		return
+	case 0x80800002:
+		crossAVX2x8x0x2(words, partBytes, sequences)
+		return
+	case 0x80800004:
+		crossAVX2x8x0x4(words, partBytes, sequences)
+		return
+	case 0x80800008:
+		crossAVX2x8x0x8(words, partBytes, sequences)
+		return
+	case 0x80800010:
+		crossAVX2x8x0x16(words, partBytes, sequences)
+		return
+	case 0x80800402:
+		crossAVX2x8x1x2(words, partBytes, sequences)
+		return
+	case 0x80800404:
+		crossAVX2x8x1x4(words, partBytes, sequences)
+		return
+	case 0x80800408:
+		crossAVX2x8x1x8(words, partBytes, sequences)
+		return
+	case 0x80800410:
+		crossAVX2x8x1x16(words, partBytes, sequences)
+		return
+	case 0x80800802:
+		crossAVX2x8x2x2(words, partBytes, sequences)
+		return
+	case 0x80800804:
+		crossAVX2x8x2x4(words, partBytes, sequences)
+		return
+	case 0x80800808:
+		crossAVX2x8x2x8(words, partBytes, sequences)
+		return
+	case 0x80800c02:
+		crossAVX2x8x3x2(words, partBytes, sequences)
+		return
+	case 0x80800c04:
+		crossAVX2x8x3x4(words, partBytes, sequences)
+		return
+	case 0x80800c08:
+		crossAVX2x8x3x8(words, partBytes, sequences)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func crossAVX512x4x0x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x0x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x0x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x0x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x1x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x1x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x1x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x1x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x2x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x2x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x2x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x3x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x3x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x3x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x4x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x4x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x4x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x5x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x5x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x4x5x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x0x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x0x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x0x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x0x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x1x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x1x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x1x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x1x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x2x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x2x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x2x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x3x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x3x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x3x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x4x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x4x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX512x8x4x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x0x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x0x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x0x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x0x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x1x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x1x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x1x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x1x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x2x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x2x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x2x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x3x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x3x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x3x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x4x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x4x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x4x4x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x0x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x0x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x0x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x0x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x1x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x1x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x1x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x1x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x2x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x2x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x2x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x3x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x3x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossAVX2x8x3x8(words unsafe.Pointer, partBytes, sequences int)
+
+func unstack(size int, dst, src unsafe.Pointer, rows int) {
+	switch active<<10 | size {
+	case 0x404:
+		unstackAVX512x4(dst, src, rows)
+		return
+	case 0x408:
+		unstackAVX512x8(dst, src, rows)
+		return
+	case 0x804:
+		unstackAVX2x4(dst, src, rows)
+		return
+	case 0x808:
+		unstackAVX2x8(dst, src, rows)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func unstackAVX512x4(dst, src unsafe.Pointer, rows int)
+
+//go:noescape
+func unstackAVX512x8(dst, src unsafe.Pointer, rows int)
+
+//go:noescape
+func unstackAVX2x4(dst, src unsafe.Pointer, rows int)
+
+//go:noescape
+func unstackAVX2x8(dst, src unsafe.Pointer, rows int)
+
 func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int) {
 	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {
 	case 0x40100010:
@@ -2857,312 +3631,6 @@ func packAVX2x4x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shif
 
 //go:noescape
 func packAVX2x8x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
-
-func sortBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
-	switch (active<<10|size)<<10 | length {
-	case 0x101020:
-		sortBlocksAVX512x4x32(words, blocks, ahead)
-		return
-	case 0x101040:
-		sortBlocksAVX512x4x64(words, blocks, ahead)
-		return
-	case 0x101080:
-		sortBlocksAVX512x4x128(words, blocks, ahead)
-		return
-	case 0x101100:
-		sortBlocksAVX512x4x256(words, blocks, ahead)
-		return
-	case 0x102020:
-		sortBlocksAVX512x8x32(words, blocks, ahead)
-		return
-	case 0x102040:
-		sortBlocksAVX512x8x64(words, blocks, ahead)
-		return
-	case 0x102080:
-		sortBlocksAVX512x8x128(words, blocks, ahead)
-		return
-	case 0x201020:
-		sortBlocksAVX2x4x32(words, blocks, ahead)
-		return
-	case 0x201040:
-		sortBlocksAVX2x4x64(words, blocks, ahead)
-		return
-	case 0x201080:
-		sortBlocksAVX2x4x128(words, blocks, ahead)
-		return
-	case 0x202020:
-		sortBlocksAVX2x8x32(words, blocks, ahead)
-		return
-	case 0x202040:
-		sortBlocksAVX2x8x64(words, blocks, ahead)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func sortBlocksAVX512x4x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX512x4x64(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX512x4x128(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX512x4x256(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX512x8x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX512x8x64(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX512x8x128(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX2x4x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX2x4x64(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX2x4x128(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX2x8x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksAVX2x8x64(words unsafe.Pointer, blocks int, ahead uintptr)
-
-func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
-	switch (active<<10|size)<<10 | length {
-	case 0x101020:
-		cleanBlocksAVX512x4x32(words, blocks, ahead)
-		return
-	case 0x101040:
-		cleanBlocksAVX512x4x64(words, blocks, ahead)
-		return
-	case 0x101080:
-		cleanBlocksAVX512x4x128(words, blocks, ahead)
-		return
-	case 0x101100:
-		cleanBlocksAVX512x4x256(words, blocks, ahead)
-		return
-	case 0x102020:
-		cleanBlocksAVX512x8x32(words, blocks, ahead)
-		return
-	case 0x102040:
-		cleanBlocksAVX512x8x64(words, blocks, ahead)
-		return
-	case 0x102080:
-		cleanBlocksAVX512x8x128(words, blocks, ahead)
-		return
-	case 0x201020:
-		cleanBlocksAVX2x4x32(words, blocks, ahead)
-		return
-	case 0x201040:
-		cleanBlocksAVX2x4x64(words, blocks, ahead)
-		return
-	case 0x201080:
-		cleanBlocksAVX2x4x128(words, blocks, ahead)
-		return
-	case 0x202020:
-		cleanBlocksAVX2x8x32(words, blocks, ahead)
-		return
-	case 0x202040:
-		cleanBlocksAVX2x8x64(words, blocks, ahead)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func cleanBlocksAVX512x4x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX512x4x64(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX512x4x128(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX512x4x256(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX512x8x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX512x8x64(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX512x8x128(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX2x4x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX2x4x64(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX2x4x128(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX2x8x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksAVX2x8x64(words unsafe.Pointer, blocks int, ahead uintptr)
-
-func cross(size, parts, mirrored int, a, b, c, d unsafe.Pointer, count int) {
-	switch ((active<<10|size)<<10|parts)<<10 | mirrored {
-	case 0x40400800:
-		crossAVX512x4x2x0(a, b, c, d, count)
-		return
-	case 0x40400801:
-		crossAVX512x4x2x1(a, b, c, d, count)
-		return
-	case 0x40400c00:
-		crossAVX512x4x3x0(a, b, c, d, count)
-		return
-	case 0x40400c01:
-		crossAVX512x4x3x1(a, b, c, d, count)
-		return
-	case 0x40401000:
-		crossAVX512x4x4x0(a, b, c, d, count)
-		return
-	case 0x40401001:
-		crossAVX512x4x4x1(a, b, c, d, count)
-		return
-	case 0x40800800:
-		crossAVX512x8x2x0(a, b, c, d, count)
-		return
-	case 0x40800801:
-		crossAVX512x8x2x1(a, b, c, d, count)
-		return
-	case 0x40800c00:
-		crossAVX512x8x3x0(a, b, c, d, count)
-		return
-	case 0x40800c01:
-		crossAVX512x8x3x1(a, b, c, d, count)
-		return
-	case 0x40801000:
-		crossAVX512x8x4x0(a, b, c, d, count)
-		return
-	case 0x40801001:
-		crossAVX512x8x4x1(a, b, c, d, count)
-		return
-	case 0x80400800:
-		crossAVX2x4x2x0(a, b, c, d, count)
-		return
-	case 0x80400801:
-		crossAVX2x4x2x1(a, b, c, d, count)
-		return
-	case 0x80400c00:
-		crossAVX2x4x3x0(a, b, c, d, count)
-		return
-	case 0x80400c01:
-		crossAVX2x4x3x1(a, b, c, d, count)
-		return
-	case 0x80401000:
-		crossAVX2x4x4x0(a, b, c, d, count)
-		return
-	case 0x80401001:
-		crossAVX2x4x4x1(a, b, c, d, count)
-		return
-	case 0x80800800:
-		crossAVX2x8x2x0(a, b, c, d, count)
-		return
-	case 0x80800801:
-		crossAVX2x8x2x1(a, b, c, d, count)
-		return
-	case 0x80800c00:
-		crossAVX2x8x3x0(a, b, c, d, count)
-		return
-	case 0x80800c01:
-		crossAVX2x8x3x1(a, b, c, d, count)
-		return
-	case 0x80801000:
-		crossAVX2x8x4x0(a, b, c, d, count)
-		return
-	case 0x80801001:
-		crossAVX2x8x4x1(a, b, c, d, count)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func crossAVX512x4x2x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x4x2x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x4x3x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x4x3x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x4x4x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x4x4x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x8x2x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x8x2x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x8x3x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x8x3x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x8x4x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX512x8x4x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x4x2x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x4x2x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x4x3x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x4x3x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x4x4x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x4x4x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x8x2x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x8x2x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x8x3x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x8x3x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x8x4x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossAVX2x8x4x1(a, b, c, d unsafe.Pointer, count int)
 
 func merge(dst, held, a, b *Record, aCount, bCount, steps int) {
 	switch active {

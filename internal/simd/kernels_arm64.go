@@ -769,6 +769,336 @@ func siftNEONx8x2x0(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *
 //go:noescape
 func siftNEONx8x2x1(dstKeys, dstTags, src unsafe.Pointer, codec *Codec, starts *int32, count, length, scale, distance, enough, stops int, floor, laterFloor int64, ahead uintptr, pace int) (kept int)
 
+func sortBlocks(size, length int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
+	switch (active<<10|size)<<10 | length {
+	case 0x301020:
+		sortBlocksNEONx4x32(dst, src, blocks, ahead)
+		return
+	case 0x301040:
+		sortBlocksNEONx4x64(dst, src, blocks, ahead)
+		return
+	case 0x302020:
+		sortBlocksNEONx8x32(dst, src, blocks, ahead)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func sortBlocksNEONx4x32(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksNEONx4x64(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortBlocksNEONx8x32(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+func sortStacks(size, height int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
+	switch (active<<10|size)<<10 | height {
+	case 0x301009:
+		sortStacksNEONx4x9(dst, src, blocks, ahead)
+		return
+	case 0x30100a:
+		sortStacksNEONx4x10(dst, src, blocks, ahead)
+		return
+	case 0x30100c:
+		sortStacksNEONx4x12(dst, src, blocks, ahead)
+		return
+	case 0x30100e:
+		sortStacksNEONx4x14(dst, src, blocks, ahead)
+		return
+	case 0x301010:
+		sortStacksNEONx4x16(dst, src, blocks, ahead)
+		return
+	case 0x302009:
+		sortStacksNEONx8x9(dst, src, blocks, ahead)
+		return
+	case 0x30200a:
+		sortStacksNEONx8x10(dst, src, blocks, ahead)
+		return
+	case 0x30200c:
+		sortStacksNEONx8x12(dst, src, blocks, ahead)
+		return
+	case 0x30200e:
+		sortStacksNEONx8x14(dst, src, blocks, ahead)
+		return
+	case 0x302010:
+		sortStacksNEONx8x16(dst, src, blocks, ahead)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func sortStacksNEONx4x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksNEONx4x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksNEONx4x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksNEONx4x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksNEONx4x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksNEONx8x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksNEONx8x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksNEONx8x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksNEONx8x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func sortStacksNEONx8x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+func cleanStacks(size, height int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
+	switch (active<<10|size)<<10 | height {
+	case 0x301009:
+		cleanStacksNEONx4x9(dst, src, blocks, ahead)
+		return
+	case 0x30100a:
+		cleanStacksNEONx4x10(dst, src, blocks, ahead)
+		return
+	case 0x30100c:
+		cleanStacksNEONx4x12(dst, src, blocks, ahead)
+		return
+	case 0x30100e:
+		cleanStacksNEONx4x14(dst, src, blocks, ahead)
+		return
+	case 0x301010:
+		cleanStacksNEONx4x16(dst, src, blocks, ahead)
+		return
+	case 0x302009:
+		cleanStacksNEONx8x9(dst, src, blocks, ahead)
+		return
+	case 0x30200a:
+		cleanStacksNEONx8x10(dst, src, blocks, ahead)
+		return
+	case 0x30200c:
+		cleanStacksNEONx8x12(dst, src, blocks, ahead)
+		return
+	case 0x30200e:
+		cleanStacksNEONx8x14(dst, src, blocks, ahead)
+		return
+	case 0x302010:
+		cleanStacksNEONx8x16(dst, src, blocks, ahead)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func cleanStacksNEONx4x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksNEONx4x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksNEONx4x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksNEONx4x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksNEONx4x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksNEONx8x9(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksNEONx8x10(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksNEONx8x12(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksNEONx8x14(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+//go:noescape
+func cleanStacksNEONx8x16(dst, src unsafe.Pointer, blocks int, ahead uintptr)
+
+func cross(size, kind, parts int, words unsafe.Pointer, partBytes, sequences int) {
+	switch ((active<<10|size)<<10|kind)<<10 | parts {
+	case 0xc0400002:
+		crossNEONx4x0x2(words, partBytes, sequences)
+		return
+	case 0xc0400004:
+		crossNEONx4x0x4(words, partBytes, sequences)
+		return
+	case 0xc0400008:
+		crossNEONx4x0x8(words, partBytes, sequences)
+		return
+	case 0xc0400010:
+		crossNEONx4x0x16(words, partBytes, sequences)
+		return
+	case 0xc0400402:
+		crossNEONx4x1x2(words, partBytes, sequences)
+		return
+	case 0xc0400404:
+		crossNEONx4x1x4(words, partBytes, sequences)
+		return
+	case 0xc0400408:
+		crossNEONx4x1x8(words, partBytes, sequences)
+		return
+	case 0xc0400410:
+		crossNEONx4x1x16(words, partBytes, sequences)
+		return
+	case 0xc0400802:
+		crossNEONx4x2x2(words, partBytes, sequences)
+		return
+	case 0xc0400804:
+		crossNEONx4x2x4(words, partBytes, sequences)
+		return
+	case 0xc0400808:
+		crossNEONx4x2x8(words, partBytes, sequences)
+		return
+	case 0xc0400c02:
+		crossNEONx4x3x2(words, partBytes, sequences)
+		return
+	case 0xc0400c04:
+		crossNEONx4x3x4(words, partBytes, sequences)
+		return
+	case 0xc0400c08:
+		crossNEONx4x3x8(words, partBytes, sequences)
+		return
+	case 0xc0800002:
+		crossNEONx8x0x2(words, partBytes, sequences)
+		return
+	case 0xc0800004:
+		crossNEONx8x0x4(words, partBytes, sequences)
+		return
+	case 0xc0800008:
+		crossNEONx8x0x8(words, partBytes, sequences)
+		return
+	case 0xc0800010:
+		crossNEONx8x0x16(words, partBytes, sequences)
+		return
+	case 0xc0800402:
+		crossNEONx8x1x2(words, partBytes, sequences)
+		return
+	case 0xc0800404:
+		crossNEONx8x1x4(words, partBytes, sequences)
+		return
+	case 0xc0800408:
+		crossNEONx8x1x8(words, partBytes, sequences)
+		return
+	case 0xc0800410:
+		crossNEONx8x1x16(words, partBytes, sequences)
+		return
+	case 0xc0800802:
+		crossNEONx8x2x2(words, partBytes, sequences)
+		return
+	case 0xc0800804:
+		crossNEONx8x2x4(words, partBytes, sequences)
+		return
+	case 0xc0800808:
+		crossNEONx8x2x8(words, partBytes, sequences)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func crossNEONx4x0x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x0x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x0x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x0x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x1x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x1x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x1x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x1x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x2x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x2x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x2x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x3x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x3x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx4x3x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x0x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x0x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x0x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x0x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x1x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x1x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x1x8(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x1x16(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x2x2(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x2x4(words unsafe.Pointer, partBytes, sequences int)
+
+//go:noescape
+func crossNEONx8x2x8(words unsafe.Pointer, partBytes, sequences int)
+
+func unstack(size int, dst, src unsafe.Pointer, rows int) {
+	switch active<<10 | size {
+	case 0xc04:
+		unstackNEONx4(dst, src, rows)
+		return
+	case 0xc08:
+		unstackNEONx8(dst, src, rows)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func unstackNEONx4(dst, src unsafe.Pointer, rows int)
+
+//go:noescape
+func unstackNEONx8(dst, src unsafe.Pointer, rows int)
+
 func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int) {
 	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {
 	case 0xc0100010:
@@ -1490,132 +1820,6 @@ func packNEONx4x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shif
 
 //go:noescape
 func packNEONx8x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
-
-func sortBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
-	switch (active<<10|size)<<10 | length {
-	case 0x301020:
-		sortBlocksNEONx4x32(words, blocks, ahead)
-		return
-	case 0x301040:
-		sortBlocksNEONx4x64(words, blocks, ahead)
-		return
-	case 0x302020:
-		sortBlocksNEONx8x32(words, blocks, ahead)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func sortBlocksNEONx4x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksNEONx4x64(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func sortBlocksNEONx8x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
-	switch (active<<10|size)<<10 | length {
-	case 0x301020:
-		cleanBlocksNEONx4x32(words, blocks, ahead)
-		return
-	case 0x301040:
-		cleanBlocksNEONx4x64(words, blocks, ahead)
-		return
-	case 0x302020:
-		cleanBlocksNEONx8x32(words, blocks, ahead)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func cleanBlocksNEONx4x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksNEONx4x64(words unsafe.Pointer, blocks int, ahead uintptr)
-
-//go:noescape
-func cleanBlocksNEONx8x32(words unsafe.Pointer, blocks int, ahead uintptr)
-
-func cross(size, parts, mirrored int, a, b, c, d unsafe.Pointer, count int) {
-	switch ((active<<10|size)<<10|parts)<<10 | mirrored {
-	case 0xc0400800:
-		crossNEONx4x2x0(a, b, c, d, count)
-		return
-	case 0xc0400801:
-		crossNEONx4x2x1(a, b, c, d, count)
-		return
-	case 0xc0400c00:
-		crossNEONx4x3x0(a, b, c, d, count)
-		return
-	case 0xc0400c01:
-		crossNEONx4x3x1(a, b, c, d, count)
-		return
-	case 0xc0401000:
-		crossNEONx4x4x0(a, b, c, d, count)
-		return
-	case 0xc0401001:
-		crossNEONx4x4x1(a, b, c, d, count)
-		return
-	case 0xc0800800:
-		crossNEONx8x2x0(a, b, c, d, count)
-		return
-	case 0xc0800801:
-		crossNEONx8x2x1(a, b, c, d, count)
-		return
-	case 0xc0800c00:
-		crossNEONx8x3x0(a, b, c, d, count)
-		return
-	case 0xc0800c01:
-		crossNEONx8x3x1(a, b, c, d, count)
-		return
-	case 0xc0801000:
-		crossNEONx8x4x0(a, b, c, d, count)
-		return
-	case 0xc0801001:
-		crossNEONx8x4x1(a, b, c, d, count)
-		return
-	}
-	require(false)
-}
-
-//go:noescape
-func crossNEONx4x2x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx4x2x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx4x3x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx4x3x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx4x4x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx4x4x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx8x2x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx8x2x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx8x3x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx8x3x1(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx8x4x0(a, b, c, d unsafe.Pointer, count int)
-
-//go:noescape
-func crossNEONx8x4x1(a, b, c, d unsafe.Pointer, count int)
 
 func merge(dst, held, a, b *Record, aCount, bCount, steps int) {
 	switch active {

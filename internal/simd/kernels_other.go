@@ -173,6 +173,36 @@ func sift(size, kind, oneGroup int, dstKeys, dstTags, src unsafe.Pointer, codec 
 	return
 }
 
+func sortBlocks(size, length int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
+	switch (active<<10|size)<<10 | length {
+	}
+	require(false)
+}
+
+func sortStacks(size, height int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
+	switch (active<<10|size)<<10 | height {
+	}
+	require(false)
+}
+
+func cleanStacks(size, height int, dst, src unsafe.Pointer, blocks int, ahead uintptr) {
+	switch (active<<10|size)<<10 | height {
+	}
+	require(false)
+}
+
+func cross(size, kind, parts int, words unsafe.Pointer, partBytes, sequences int) {
+	switch ((active<<10|size)<<10|kind)<<10 | parts {
+	}
+	require(false)
+}
+
+func unstack(size int, dst, src unsafe.Pointer, rows int) {
+	switch active<<10 | size {
+	}
+	require(false)
+}
+
 func maxima(size, kind, unrolledBytes int, dst, src unsafe.Pointer, codec *Codec, rows, blocks, blockBytes, gap, dstStride, srcStride, lift int, ahead uintptr, pace, aheadStride int) {
 	switch ((active<<10|size)<<10|kind)<<10 | unrolledBytes {
 	}
@@ -249,24 +279,6 @@ func insert(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, coun
 
 func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
 	switch (active<<10|keySize)<<10 | size {
-	}
-	require(false)
-}
-
-func sortBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
-	switch (active<<10|size)<<10 | length {
-	}
-	require(false)
-}
-
-func cleanBlocks(size, length int, words unsafe.Pointer, blocks int, ahead uintptr) {
-	switch (active<<10|size)<<10 | length {
-	}
-	require(false)
-}
-
-func cross(size, parts, mirrored int, a, b, c, d unsafe.Pointer, count int) {
-	switch ((active<<10|size)<<10|parts)<<10 | mirrored {
 	}
 	require(false)
 }

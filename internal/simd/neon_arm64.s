@@ -17424,6 +17424,5493 @@ l5:
 l4:
 	RET
 
+TEXT ·sortBlocksNEONx4x32(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table26<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea26423 // smax.32 v3 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46445 // smax.32 v5 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea56464 // smax.32 v4 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea26425 // smax.32 v5 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea364a2 // smax.32 v2 v5 v3
+	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a7 // smax.32 v7 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d00 // eor v0 v8 v0
+	WORD $0x4ea064c8 // smax.32 v8 v6 v0
+	WORD $0x4ea06cc0 // smin.32 v0 v6 v0
+	WORD $0x4ea864e6 // smax.32 v6 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea064a8 // smax.32 v8 v5 v0
+	WORD $0x4ea06ca0 // smin.32 v0 v5 v0
+	WORD $0x4ea76505 // smax.32 v5 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea66488 // smax.32 v8 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea76466 // smax.32 v6 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea464c7 // smax.32 v7 v6 v4
+	WORD $0x4ea46cc4 // smin.32 v4 v6 v4
+	WORD $0x4ea56446 // smax.32 v6 v2 v5
+	WORD $0x4ea56c42 // smin.32 v2 v2 v5
+	WORD $0x4ea06425 // smax.32 v5 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	WORD $0x4ea264a1 // smax.32 v1 v5 v2
+	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea764c5 // smax.32 v5 v6 v7
+	WORD $0x4ea76cc6 // smin.32 v6 v6 v7
+	WORD $0x4ea46427 // smax.32 v7 v1 v4
+	WORD $0x4ea46c21 // smin.32 v1 v1 v4
+	WORD $0x4ea36444 // smax.32 v4 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	WORD $0x4e851903 // uzp1.32 v3 v8 v5
+	WORD $0x4e855905 // uzp2.32 v5 v8 v5
+	WORD $0x4e8718c8 // uzp1.32 v8 v6 v7
+	WORD $0x4e8758c6 // uzp2.32 v6 v6 v7
+	WORD $0x4e841827 // uzp1.32 v7 v1 v4
+	WORD $0x4e845821 // uzp2.32 v1 v1 v4
+	WORD $0x4e801844 // uzp1.32 v4 v2 v0
+	WORD $0x4e805840 // uzp2.32 v0 v2 v0
+	MOVD $table26<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x6e221c63 // eor v3 v3 v2
+	MOVD $table27<>(SB), R4
+	FMOVQ 0(R4), F9
+	WORD $0x6e291ca5 // eor v5 v5 v9
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x6e291cc6 // eor v6 v6 v9
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x6e291c21 // eor v1 v1 v9
+	WORD $0x6e221c82 // eor v2 v4 v2
+	WORD $0x6e291c00 // eor v0 v0 v9
+	WORD $0x4ea56464 // smax.32 v4 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea66505 // smax.32 v5 v8 v6
+	WORD $0x4ea66d06 // smin.32 v6 v8 v6
+	WORD $0x4ea164e8 // smax.32 v8 v7 v1
+	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
+	WORD $0x4ea06447 // smax.32 v7 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	WORD $0x4ea86482 // smax.32 v2 v4 v8
+	WORD $0x4ea86c84 // smin.32 v4 v4 v8
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea16468 // smax.32 v8 v3 v1
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4ea764a3 // smax.32 v3 v5 v7
+	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
+	WORD $0x4ea064c7 // smax.32 v7 v6 v0
+	WORD $0x4ea06cc0 // smin.32 v0 v6 v0
+	WORD $0x4ea36446 // smax.32 v6 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	WORD $0x4ea76503 // smax.32 v3 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea56488 // smax.32 v8 v4 v5
+	WORD $0x4ea56c84 // smin.32 v4 v4 v5
+	WORD $0x4ea06425 // smax.32 v5 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	WORD $0x4e8238c1 // zip1.32 v1 v6 v2
+	WORD $0x4e8278c2 // zip2.32 v2 v6 v2
+	WORD $0x4e873866 // zip1.32 v6 v3 v7
+	WORD $0x4e877863 // zip2.32 v3 v3 v7
+	WORD $0x4e843907 // zip1.32 v7 v8 v4
+	WORD $0x4e847904 // zip2.32 v4 v8 v4
+	WORD $0x4e8038a8 // zip1.32 v8 v5 v0
+	WORD $0x4e8078a0 // zip2.32 v0 v5 v0
+	WORD $0x4ea26425 // smax.32 v5 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea364c2 // smax.32 v2 v6 v3
+	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
+	WORD $0x4ea464e6 // smax.32 v6 v7 v4
+	WORD $0x4ea46ce4 // smin.32 v4 v7 v4
+	WORD $0x4ea06507 // smax.32 v7 v8 v0
+	WORD $0x4ea06d00 // smin.32 v0 v8 v0
+	WORD $0x4e8138a8 // zip1.32 v8 v5 v1
+	WORD $0x4e8178a1 // zip2.32 v1 v5 v1
+	WORD $0x4e833845 // zip1.32 v5 v2 v3
+	WORD $0x4e837842 // zip2.32 v2 v2 v3
+	WORD $0x4e8438c3 // zip1.32 v3 v6 v4
+	WORD $0x4e8478c4 // zip2.32 v4 v6 v4
+	WORD $0x4e8038e6 // zip1.32 v6 v7 v0
+	WORD $0x4e8078e0 // zip2.32 v0 v7 v0
+	MOVD $table11<>(SB), R4
+	FMOVQ 0(R4), F7
+	WORD $0x6e271c21 // eor v1 v1 v7
+	WORD $0x6e271c42 // eor v2 v2 v7
+	WORD $0x6e271c84 // eor v4 v4 v7
+	WORD $0x6e271c00 // eor v0 v0 v7
+	WORD $0x4ea16507 // smax.32 v7 v8 v1
+	WORD $0x4ea16d01 // smin.32 v1 v8 v1
+	WORD $0x4ea264a8 // smax.32 v8 v5 v2
+	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
+	WORD $0x4ea46465 // smax.32 v5 v3 v4
+	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea064c4 // smax.32 v4 v6 v0
+	WORD $0x4ea06cc0 // smin.32 v0 v6 v0
+	WORD $0x4ea864e6 // smax.32 v6 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ea26428 // smax.32 v8 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea464a2 // smax.32 v2 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea06465 // smax.32 v5 v3 v0
+	WORD $0x4ea06c60 // smin.32 v0 v3 v0
+	WORD $0x4ea264c3 // smax.32 v3 v6 v2
+	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
+	WORD $0x4ea464e6 // smax.32 v6 v7 v4
+	WORD $0x4ea46ce4 // smin.32 v4 v7 v4
+	WORD $0x4ea56507 // smax.32 v7 v8 v5
+	WORD $0x4ea56d05 // smin.32 v5 v8 v5
+	WORD $0x4ea06428 // smax.32 v8 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	WORD $0x4e823861 // zip1.32 v1 v3 v2
+	WORD $0x4e827862 // zip2.32 v2 v3 v2
+	WORD $0x4e8438c3 // zip1.32 v3 v6 v4
+	WORD $0x4e8478c4 // zip2.32 v4 v6 v4
+	WORD $0x4e8538e6 // zip1.32 v6 v7 v5
+	WORD $0x4e8578e5 // zip2.32 v5 v7 v5
+	WORD $0x4e803907 // zip1.32 v7 v8 v0
+	WORD $0x4e807900 // zip2.32 v0 v8 v0
+	WORD $0x4ea26428 // smax.32 v8 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea46462 // smax.32 v2 v3 v4
+	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea564c4 // smax.32 v4 v6 v5
+	WORD $0x4ea56cc5 // smin.32 v5 v6 v5
+	WORD $0x4ea064e6 // smax.32 v6 v7 v0
+	WORD $0x4ea06ce0 // smin.32 v0 v7 v0
+	WORD $0x4e813907 // zip1.32 v7 v8 v1
+	WORD $0x4e817901 // zip2.32 v1 v8 v1
+	WORD $0x4e833848 // zip1.32 v8 v2 v3
+	WORD $0x4e837842 // zip2.32 v2 v2 v3
+	WORD $0x4e853883 // zip1.32 v3 v4 v5
+	WORD $0x4e857884 // zip2.32 v4 v4 v5
+	WORD $0x4e8038c5 // zip1.32 v5 v6 v0
+	WORD $0x4e8078c0 // zip2.32 v0 v6 v0
+	WORD $0x4ea164e6 // smax.32 v6 v7 v1
+	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
+	WORD $0x4ea26507 // smax.32 v7 v8 v2
+	WORD $0x4ea26d02 // smin.32 v2 v8 v2
+	WORD $0x4ea46468 // smax.32 v8 v3 v4
+	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea064a4 // smax.32 v4 v5 v0
+	WORD $0x4ea06ca0 // smin.32 v0 v5 v0
+	WORD $0x4e8138c5 // zip1.32 v5 v6 v1
+	WORD $0x4e8178c1 // zip2.32 v1 v6 v1
+	WORD $0x4e8238e6 // zip1.32 v6 v7 v2
+	WORD $0x4e8278e2 // zip2.32 v2 v7 v2
+	WORD $0x4e833907 // zip1.32 v7 v8 v3
+	WORD $0x4e837903 // zip2.32 v3 v8 v3
+	WORD $0x4e803888 // zip1.32 v8 v4 v0
+	WORD $0x4e807880 // zip2.32 v0 v4 v0
+	FMOVQ F5, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F6, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F7, 64(R0)
+	FMOVQ F3, 80(R0)
+	FMOVQ F8, 96(R0)
+	FMOVQ F0, 112(R0)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $256, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortBlocksNEONx4x64(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table26<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea26423 // smax.32 v3 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46445 // smax.32 v5 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea56464 // smax.32 v4 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea26425 // smax.32 v5 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea364a2 // smax.32 v2 v5 v3
+	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a7 // smax.32 v7 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea864c9 // smax.32 v9 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea964e8 // smax.32 v8 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea664a9 // smax.32 v9 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea76526 // smax.32 v6 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	WORD $0x4ea86489 // smax.32 v9 v4 v8
+	WORD $0x4ea86c84 // smin.32 v4 v4 v8
+	WORD $0x4ea76468 // smax.32 v8 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea46507 // smax.32 v7 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4ea66448 // smax.32 v8 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea56426 // smax.32 v6 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea264c5 // smax.32 v5 v6 v2
+	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea76506 // smax.32 v6 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea464a8 // smax.32 v8 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea36445 // smax.32 v5 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4eaa646b // smax.32 v11 v3 v10
+	WORD $0x4eaa6c63 // smin.32 v3 v3 v10
+	FMOVQ 160(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 176(R1), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	WORD $0x4eac654d // smax.32 v13 v10 v12
+	WORD $0x4eac6d4a // smin.32 v10 v10 v12
+	WORD $0x4ead656c // smax.32 v12 v11 v13
+	WORD $0x4ead6d6b // smin.32 v11 v11 v13
+	WORD $0x4eaa646d // smax.32 v13 v3 v10
+	WORD $0x4eaa6c63 // smin.32 v3 v3 v10
+	WORD $0x4eab65aa // smax.32 v10 v13 v11
+	WORD $0x4eab6dab // smin.32 v11 v13 v11
+	FMOVQ 192(R1), F13
+	WORD $0x6e201dad // eor v13 v13 v0
+	FMOVQ 208(R1), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4eae65af // smax.32 v15 v13 v14
+	WORD $0x4eae6dad // smin.32 v13 v13 v14
+	FMOVQ 224(R1), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	FMOVQ 240(R1), F16
+	WORD $0x6e201e00 // eor v0 v16 v0
+	WORD $0x4ea065d0 // smax.32 v16 v14 v0
+	WORD $0x4ea06dc0 // smin.32 v0 v14 v0
+	WORD $0x4eb065ee // smax.32 v14 v15 v16
+	WORD $0x4eb06def // smin.32 v15 v15 v16
+	WORD $0x4ea065b0 // smax.32 v16 v13 v0
+	WORD $0x4ea06da0 // smin.32 v0 v13 v0
+	WORD $0x4eaf660d // smax.32 v13 v16 v15
+	WORD $0x4eaf6e0f // smin.32 v15 v16 v15
+	WORD $0x4eae6590 // smax.32 v16 v12 v14
+	WORD $0x4eae6d8c // smin.32 v12 v12 v14
+	WORD $0x4eaf656e // smax.32 v14 v11 v15
+	WORD $0x4eaf6d6b // smin.32 v11 v11 v15
+	WORD $0x4eac65cf // smax.32 v15 v14 v12
+	WORD $0x4eac6dcc // smin.32 v12 v14 v12
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ead654e // smax.32 v14 v10 v13
+	WORD $0x4ead6d4a // smin.32 v10 v10 v13
+	WORD $0x4ea0646d // smax.32 v13 v3 v0
+	WORD $0x4ea06c60 // smin.32 v0 v3 v0
+	WORD $0x4eaa65a3 // smax.32 v3 v13 v10
+	WORD $0x4eaa6daa // smin.32 v10 v13 v10
+	WORD $0x4eaf65cd // smax.32 v13 v14 v15
+	WORD $0x4eaf6dce // smin.32 v14 v14 v15
+	WORD $0x4eac646f // smax.32 v15 v3 v12
+	WORD $0x4eac6c63 // smin.32 v3 v3 v12
+	WORD $0x4eab654c // smax.32 v12 v10 v11
+	WORD $0x4eab6d4a // smin.32 v10 v10 v11
+	WORD $0x4eb0652b // smax.32 v11 v9 v16
+	WORD $0x4eb06d29 // smin.32 v9 v9 v16
+	WORD $0x4ea36490 // smax.32 v16 v4 v3
+	WORD $0x4ea36c83 // smin.32 v3 v4 v3
+	ADD $320, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea96604 // smax.32 v4 v16 v9
+	WORD $0x4ea96e09 // smin.32 v9 v16 v9
+	WORD $0x4eae64f0 // smax.32 v16 v7 v14
+	WORD $0x4eae6ce7 // smin.32 v7 v7 v14
+	WORD $0x4eaa644e // smax.32 v14 v2 v10
+	WORD $0x4eaa6c42 // smin.32 v2 v2 v10
+	WORD $0x4ea765ca // smax.32 v10 v14 v7
+	WORD $0x4ea76dc7 // smin.32 v7 v14 v7
+	WORD $0x4ea4660e // smax.32 v14 v16 v4
+	WORD $0x4ea46e04 // smin.32 v4 v16 v4
+	WORD $0x4ea96550 // smax.32 v16 v10 v9
+	WORD $0x4ea96d49 // smin.32 v9 v10 v9
+	WORD $0x4ea364ea // smax.32 v10 v7 v3
+	WORD $0x4ea36ce3 // smin.32 v3 v7 v3
+	WORD $0x4ead64c7 // smax.32 v7 v6 v13
+	WORD $0x4ead6cc6 // smin.32 v6 v6 v13
+	ADD $384, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4eac64ad // smax.32 v13 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	WORD $0x4ea665ac // smax.32 v12 v13 v6
+	WORD $0x4ea66da6 // smin.32 v6 v13 v6
+	WORD $0x4eaf650d // smax.32 v13 v8 v15
+	WORD $0x4eaf6d08 // smin.32 v8 v8 v15
+	WORD $0x4ea0642f // smax.32 v15 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	WORD $0x4ea865e1 // smax.32 v1 v15 v8
+	WORD $0x4ea86de8 // smin.32 v8 v15 v8
+	WORD $0x4eac65af // smax.32 v15 v13 v12
+	WORD $0x4eac6dac // smin.32 v12 v13 v12
+	WORD $0x4ea6642d // smax.32 v13 v1 v6
+	WORD $0x4ea66c21 // smin.32 v1 v1 v6
+	WORD $0x4ea56506 // smax.32 v6 v8 v5
+	WORD $0x4ea56d05 // smin.32 v5 v8 v5
+	ADD $448, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4eae64e8 // smax.32 v8 v7 v14
+	WORD $0x4eae6ce7 // smin.32 v7 v7 v14
+	WORD $0x4ea465ee // smax.32 v14 v15 v4
+	WORD $0x4ea46de4 // smin.32 v4 v15 v4
+	WORD $0x4eb0658f // smax.32 v15 v12 v16
+	WORD $0x4eb06d8c // smin.32 v12 v12 v16
+	WORD $0x4ea965b0 // smax.32 v16 v13 v9
+	WORD $0x4ea96da9 // smin.32 v9 v13 v9
+	WORD $0x4eaa642d // smax.32 v13 v1 v10
+	WORD $0x4eaa6c21 // smin.32 v1 v1 v10
+	WORD $0x4ea364ca // smax.32 v10 v6 v3
+	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
+	WORD $0x4ea264a6 // smax.32 v6 v5 v2
+	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
+	WORD $0x4e881965 // uzp1.32 v5 v11 v8
+	WORD $0x4e885968 // uzp2.32 v8 v11 v8
+	WORD $0x4e8e18eb // uzp1.32 v11 v7 v14
+	WORD $0x4e8e58e7 // uzp2.32 v7 v7 v14
+	WORD $0x4e8f188e // uzp1.32 v14 v4 v15
+	WORD $0x4e8f5884 // uzp2.32 v4 v4 v15
+	WORD $0x4e90198f // uzp1.32 v15 v12 v16
+	WORD $0x4e90598c // uzp2.32 v12 v12 v16
+	WORD $0x4e8d1930 // uzp1.32 v16 v9 v13
+	WORD $0x4e8d5929 // uzp2.32 v9 v9 v13
+	WORD $0x4e8a182d // uzp1.32 v13 v1 v10
+	WORD $0x4e8a5821 // uzp2.32 v1 v1 v10
+	WORD $0x4e86186a // uzp1.32 v10 v3 v6
+	WORD $0x4e865863 // uzp2.32 v3 v3 v6
+	WORD $0x4e801846 // uzp1.32 v6 v2 v0
+	WORD $0x4e805840 // uzp2.32 v0 v2 v0
+	MOVD $table26<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	MOVD $table27<>(SB), R4
+	FMOVQ 0(R4), F17
+	WORD $0x6e311d08 // eor v8 v8 v17
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x6e311ce7 // eor v7 v7 v17
+	WORD $0x6e221dce // eor v14 v14 v2
+	WORD $0x6e311c84 // eor v4 v4 v17
+	WORD $0x6e221def // eor v15 v15 v2
+	WORD $0x6e311d8c // eor v12 v12 v17
+	WORD $0x6e221e10 // eor v16 v16 v2
+	WORD $0x6e311d29 // eor v9 v9 v17
+	WORD $0x6e221dad // eor v13 v13 v2
+	WORD $0x6e311c21 // eor v1 v1 v17
+	WORD $0x6e221d4a // eor v10 v10 v2
+	WORD $0x6e311c63 // eor v3 v3 v17
+	WORD $0x6e221cc2 // eor v2 v6 v2
+	WORD $0x6e311c00 // eor v0 v0 v17
+	WORD $0x4ea864a6 // smax.32 v6 v5 v8
+	WORD $0x4ea86ca5 // smin.32 v5 v5 v8
+	WORD $0x4ea76568 // smax.32 v8 v11 v7
+	WORD $0x4ea76d67 // smin.32 v7 v11 v7
+	WORD $0x4ea465cb // smax.32 v11 v14 v4
+	WORD $0x4ea46dc4 // smin.32 v4 v14 v4
+	WORD $0x4eac65ee // smax.32 v14 v15 v12
+	WORD $0x4eac6dec // smin.32 v12 v15 v12
+	WORD $0x4ea9660f // smax.32 v15 v16 v9
+	WORD $0x4ea96e09 // smin.32 v9 v16 v9
+	WORD $0x4ea165b0 // smax.32 v16 v13 v1
+	WORD $0x4ea16da1 // smin.32 v1 v13 v1
+	WORD $0x4ea3654d // smax.32 v13 v10 v3
+	WORD $0x4ea36d43 // smin.32 v3 v10 v3
+	WORD $0x4ea0644a // smax.32 v10 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	WORD $0x4eaf64c2 // smax.32 v2 v6 v15
+	WORD $0x4eaf6cc6 // smin.32 v6 v6 v15
+	WORD $0x4ea964af // smax.32 v15 v5 v9
+	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
+	WORD $0x4eb06509 // smax.32 v9 v8 v16
+	WORD $0x4eb06d08 // smin.32 v8 v8 v16
+	WORD $0x4ea164f0 // smax.32 v16 v7 v1
+	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
+	WORD $0x4ead6567 // smax.32 v7 v11 v13
+	WORD $0x4ead6d6b // smin.32 v11 v11 v13
+	WORD $0x4ea3648d // smax.32 v13 v4 v3
+	WORD $0x4ea36c83 // smin.32 v3 v4 v3
+	WORD $0x4eaa65c4 // smax.32 v4 v14 v10
+	WORD $0x4eaa6dca // smin.32 v10 v14 v10
+	WORD $0x4ea0658e // smax.32 v14 v12 v0
+	WORD $0x4ea06d80 // smin.32 v0 v12 v0
+	WORD $0x4ea7644c // smax.32 v12 v2 v7
+	WORD $0x4ea76c42 // smin.32 v2 v2 v7
+	WORD $0x4ead65e7 // smax.32 v7 v15 v13
+	WORD $0x4ead6ded // smin.32 v13 v15 v13
+	WORD $0x4ea4652f // smax.32 v15 v9 v4
+	WORD $0x4ea46d24 // smin.32 v4 v9 v4
+	WORD $0x4eae6609 // smax.32 v9 v16 v14
+	WORD $0x4eae6e0e // smin.32 v14 v16 v14
+	WORD $0x4eab64d0 // smax.32 v16 v6 v11
+	WORD $0x4eab6cc6 // smin.32 v6 v6 v11
+	WORD $0x4ea364ab // smax.32 v11 v5 v3
+	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
+	WORD $0x4eaa6505 // smax.32 v5 v8 v10
+	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
+	WORD $0x4ea0642a // smax.32 v10 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	WORD $0x4eaf6581 // smax.32 v1 v12 v15
+	WORD $0x4eaf6d8c // smin.32 v12 v12 v15
+	WORD $0x4ea964ef // smax.32 v15 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	WORD $0x4ea46449 // smax.32 v9 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4eae65a4 // smax.32 v4 v13 v14
+	WORD $0x4eae6dad // smin.32 v13 v13 v14
+	WORD $0x4ea5660e // smax.32 v14 v16 v5
+	WORD $0x4ea56e05 // smin.32 v5 v16 v5
+	WORD $0x4eaa6570 // smax.32 v16 v11 v10
+	WORD $0x4eaa6d6a // smin.32 v10 v11 v10
+	WORD $0x4ea864cb // smax.32 v11 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea06468 // smax.32 v8 v3 v0
+	WORD $0x4ea06c60 // smin.32 v0 v3 v0
+	WORD $0x4e8c3823 // zip1.32 v3 v1 v12
+	WORD $0x4e8c7821 // zip2.32 v1 v1 v12
+	WORD $0x4e8739ec // zip1.32 v12 v15 v7
+	WORD $0x4e8779e7 // zip2.32 v7 v15 v7
+	WORD $0x4e82392f // zip1.32 v15 v9 v2
+	WORD $0x4e827922 // zip2.32 v2 v9 v2
+	WORD $0x4e8d3889 // zip1.32 v9 v4 v13
+	WORD $0x4e8d7884 // zip2.32 v4 v4 v13
+	WORD $0x4e8539cd // zip1.32 v13 v14 v5
+	WORD $0x4e8579c5 // zip2.32 v5 v14 v5
+	WORD $0x4e8a3a0e // zip1.32 v14 v16 v10
+	WORD $0x4e8a7a0a // zip2.32 v10 v16 v10
+	WORD $0x4e863970 // zip1.32 v16 v11 v6
+	WORD $0x4e867966 // zip2.32 v6 v11 v6
+	WORD $0x4e80390b // zip1.32 v11 v8 v0
+	WORD $0x4e807900 // zip2.32 v0 v8 v0
+	WORD $0x4ea16468 // smax.32 v8 v3 v1
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4ea76583 // smax.32 v3 v12 v7
+	WORD $0x4ea76d87 // smin.32 v7 v12 v7
+	WORD $0x4ea265ec // smax.32 v12 v15 v2
+	WORD $0x4ea26de2 // smin.32 v2 v15 v2
+	WORD $0x4ea4652f // smax.32 v15 v9 v4
+	WORD $0x4ea46d24 // smin.32 v4 v9 v4
+	WORD $0x4ea565a9 // smax.32 v9 v13 v5
+	WORD $0x4ea56da5 // smin.32 v5 v13 v5
+	WORD $0x4eaa65cd // smax.32 v13 v14 v10
+	WORD $0x4eaa6dca // smin.32 v10 v14 v10
+	WORD $0x4ea6660e // smax.32 v14 v16 v6
+	WORD $0x4ea66e06 // smin.32 v6 v16 v6
+	WORD $0x4ea06570 // smax.32 v16 v11 v0
+	WORD $0x4ea06d60 // smin.32 v0 v11 v0
+	WORD $0x4e81390b // zip1.32 v11 v8 v1
+	WORD $0x4e817901 // zip2.32 v1 v8 v1
+	WORD $0x4e873868 // zip1.32 v8 v3 v7
+	WORD $0x4e877863 // zip2.32 v3 v3 v7
+	WORD $0x4e823987 // zip1.32 v7 v12 v2
+	WORD $0x4e827982 // zip2.32 v2 v12 v2
+	WORD $0x4e8439ec // zip1.32 v12 v15 v4
+	WORD $0x4e8479e4 // zip2.32 v4 v15 v4
+	WORD $0x4e85392f // zip1.32 v15 v9 v5
+	WORD $0x4e857925 // zip2.32 v5 v9 v5
+	WORD $0x4e8a39a9 // zip1.32 v9 v13 v10
+	WORD $0x4e8a79aa // zip2.32 v10 v13 v10
+	WORD $0x4e8639cd // zip1.32 v13 v14 v6
+	WORD $0x4e8679c6 // zip2.32 v6 v14 v6
+	WORD $0x4e803a0e // zip1.32 v14 v16 v0
+	WORD $0x4e807a00 // zip2.32 v0 v16 v0
+	MOVD $table11<>(SB), R4
+	FMOVQ 0(R4), F16
+	WORD $0x6e301c21 // eor v1 v1 v16
+	WORD $0x6e301c63 // eor v3 v3 v16
+	WORD $0x6e301c42 // eor v2 v2 v16
+	WORD $0x6e301c84 // eor v4 v4 v16
+	WORD $0x6e301ca5 // eor v5 v5 v16
+	WORD $0x6e301d4a // eor v10 v10 v16
+	WORD $0x6e301cc6 // eor v6 v6 v16
+	WORD $0x6e301c00 // eor v0 v0 v16
+	WORD $0x4ea16570 // smax.32 v16 v11 v1
+	WORD $0x4ea16d61 // smin.32 v1 v11 v1
+	WORD $0x4ea3650b // smax.32 v11 v8 v3
+	WORD $0x4ea36d03 // smin.32 v3 v8 v3
+	WORD $0x4ea264e8 // smax.32 v8 v7 v2
+	WORD $0x4ea26ce2 // smin.32 v2 v7 v2
+	WORD $0x4ea46587 // smax.32 v7 v12 v4
+	WORD $0x4ea46d84 // smin.32 v4 v12 v4
+	WORD $0x4ea565ec // smax.32 v12 v15 v5
+	WORD $0x4ea56de5 // smin.32 v5 v15 v5
+	WORD $0x4eaa652f // smax.32 v15 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	WORD $0x4ea665aa // smax.32 v10 v13 v6
+	WORD $0x4ea66da6 // smin.32 v6 v13 v6
+	WORD $0x4ea065cd // smax.32 v13 v14 v0
+	WORD $0x4ea06dc0 // smin.32 v0 v14 v0
+	WORD $0x4eab660e // smax.32 v14 v16 v11
+	WORD $0x4eab6e0b // smin.32 v11 v16 v11
+	WORD $0x4ea36430 // smax.32 v16 v1 v3
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
+	WORD $0x4ea76503 // smax.32 v3 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea46448 // smax.32 v8 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4eaf6584 // smax.32 v4 v12 v15
+	WORD $0x4eaf6d8c // smin.32 v12 v12 v15
+	WORD $0x4ea964af // smax.32 v15 v5 v9
+	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
+	WORD $0x4ead6549 // smax.32 v9 v10 v13
+	WORD $0x4ead6d4a // smin.32 v10 v10 v13
+	WORD $0x4ea064cd // smax.32 v13 v6 v0
+	WORD $0x4ea06cc0 // smin.32 v0 v6 v0
+	WORD $0x4ea465c6 // smax.32 v6 v14 v4
+	WORD $0x4ea46dc4 // smin.32 v4 v14 v4
+	WORD $0x4eac656e // smax.32 v14 v11 v12
+	WORD $0x4eac6d6b // smin.32 v11 v11 v12
+	WORD $0x4eaf660c // smax.32 v12 v16 v15
+	WORD $0x4eaf6e0f // smin.32 v15 v16 v15
+	WORD $0x4ea56430 // smax.32 v16 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea96465 // smax.32 v5 v3 v9
+	WORD $0x4ea96c63 // smin.32 v3 v3 v9
+	WORD $0x4eaa64e9 // smax.32 v9 v7 v10
+	WORD $0x4eaa6ce7 // smin.32 v7 v7 v10
+	WORD $0x4ead650a // smax.32 v10 v8 v13
+	WORD $0x4ead6d08 // smin.32 v8 v8 v13
+	WORD $0x4ea0644d // smax.32 v13 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	WORD $0x4ea564c2 // smax.32 v2 v6 v5
+	WORD $0x4ea56cc5 // smin.32 v5 v6 v5
+	WORD $0x4ea965c6 // smax.32 v6 v14 v9
+	WORD $0x4ea96dc9 // smin.32 v9 v14 v9
+	WORD $0x4eaa658e // smax.32 v14 v12 v10
+	WORD $0x4eaa6d8a // smin.32 v10 v12 v10
+	WORD $0x4ead660c // smax.32 v12 v16 v13
+	WORD $0x4ead6e0d // smin.32 v13 v16 v13
+	WORD $0x4ea36490 // smax.32 v16 v4 v3
+	WORD $0x4ea36c83 // smin.32 v3 v4 v3
+	WORD $0x4ea76564 // smax.32 v4 v11 v7
+	WORD $0x4ea76d67 // smin.32 v7 v11 v7
+	WORD $0x4ea865eb // smax.32 v11 v15 v8
+	WORD $0x4ea86de8 // smin.32 v8 v15 v8
+	WORD $0x4ea0642f // smax.32 v15 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	WORD $0x4e853841 // zip1.32 v1 v2 v5
+	WORD $0x4e857842 // zip2.32 v2 v2 v5
+	WORD $0x4e8938c5 // zip1.32 v5 v6 v9
+	WORD $0x4e8978c6 // zip2.32 v6 v6 v9
+	WORD $0x4e8a39c9 // zip1.32 v9 v14 v10
+	WORD $0x4e8a79ca // zip2.32 v10 v14 v10
+	WORD $0x4e8d398e // zip1.32 v14 v12 v13
+	WORD $0x4e8d798c // zip2.32 v12 v12 v13
+	WORD $0x4e833a0d // zip1.32 v13 v16 v3
+	WORD $0x4e837a03 // zip2.32 v3 v16 v3
+	WORD $0x4e873890 // zip1.32 v16 v4 v7
+	WORD $0x4e877884 // zip2.32 v4 v4 v7
+	WORD $0x4e883967 // zip1.32 v7 v11 v8
+	WORD $0x4e887968 // zip2.32 v8 v11 v8
+	WORD $0x4e8039eb // zip1.32 v11 v15 v0
+	WORD $0x4e8079e0 // zip2.32 v0 v15 v0
+	WORD $0x4ea2642f // smax.32 v15 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea664a2 // smax.32 v2 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4eaa6526 // smax.32 v6 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	WORD $0x4eac65ca // smax.32 v10 v14 v12
+	WORD $0x4eac6dcc // smin.32 v12 v14 v12
+	WORD $0x4ea365ae // smax.32 v14 v13 v3
+	WORD $0x4ea36da3 // smin.32 v3 v13 v3
+	WORD $0x4ea4660d // smax.32 v13 v16 v4
+	WORD $0x4ea46e04 // smin.32 v4 v16 v4
+	WORD $0x4ea864f0 // smax.32 v16 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ea06568 // smax.32 v8 v11 v0
+	WORD $0x4ea06d60 // smin.32 v0 v11 v0
+	WORD $0x4e8139eb // zip1.32 v11 v15 v1
+	WORD $0x4e8179e1 // zip2.32 v1 v15 v1
+	WORD $0x4e85384f // zip1.32 v15 v2 v5
+	WORD $0x4e857842 // zip2.32 v2 v2 v5
+	WORD $0x4e8938c5 // zip1.32 v5 v6 v9
+	WORD $0x4e8978c6 // zip2.32 v6 v6 v9
+	WORD $0x4e8c3949 // zip1.32 v9 v10 v12
+	WORD $0x4e8c794a // zip2.32 v10 v10 v12
+	WORD $0x4e8339cc // zip1.32 v12 v14 v3
+	WORD $0x4e8379c3 // zip2.32 v3 v14 v3
+	WORD $0x4e8439ae // zip1.32 v14 v13 v4
+	WORD $0x4e8479a4 // zip2.32 v4 v13 v4
+	WORD $0x4e873a0d // zip1.32 v13 v16 v7
+	WORD $0x4e877a07 // zip2.32 v7 v16 v7
+	WORD $0x4e803910 // zip1.32 v16 v8 v0
+	WORD $0x4e807900 // zip2.32 v0 v8 v0
+	WORD $0x4ea16568 // smax.32 v8 v11 v1
+	WORD $0x4ea16d61 // smin.32 v1 v11 v1
+	WORD $0x4ea265eb // smax.32 v11 v15 v2
+	WORD $0x4ea26de2 // smin.32 v2 v15 v2
+	WORD $0x4ea664af // smax.32 v15 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4eaa6526 // smax.32 v6 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	WORD $0x4ea3658a // smax.32 v10 v12 v3
+	WORD $0x4ea36d83 // smin.32 v3 v12 v3
+	WORD $0x4ea465cc // smax.32 v12 v14 v4
+	WORD $0x4ea46dc4 // smin.32 v4 v14 v4
+	WORD $0x4ea765ae // smax.32 v14 v13 v7
+	WORD $0x4ea76da7 // smin.32 v7 v13 v7
+	WORD $0x4ea0660d // smax.32 v13 v16 v0
+	WORD $0x4ea06e00 // smin.32 v0 v16 v0
+	WORD $0x4e813910 // zip1.32 v16 v8 v1
+	WORD $0x4e817901 // zip2.32 v1 v8 v1
+	WORD $0x4e823968 // zip1.32 v8 v11 v2
+	WORD $0x4e827962 // zip2.32 v2 v11 v2
+	WORD $0x4e8539eb // zip1.32 v11 v15 v5
+	WORD $0x4e8579e5 // zip2.32 v5 v15 v5
+	WORD $0x4e8938cf // zip1.32 v15 v6 v9
+	WORD $0x4e8978c6 // zip2.32 v6 v6 v9
+	WORD $0x4e833949 // zip1.32 v9 v10 v3
+	WORD $0x4e837943 // zip2.32 v3 v10 v3
+	WORD $0x4e84398a // zip1.32 v10 v12 v4
+	WORD $0x4e847984 // zip2.32 v4 v12 v4
+	WORD $0x4e8739cc // zip1.32 v12 v14 v7
+	WORD $0x4e8779c7 // zip2.32 v7 v14 v7
+	WORD $0x4e8039ae // zip1.32 v14 v13 v0
+	WORD $0x4e8079a0 // zip2.32 v0 v13 v0
+	FMOVQ F16, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F9, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F8, 64(R0)
+	FMOVQ F2, 80(R0)
+	FMOVQ F10, 96(R0)
+	FMOVQ F4, 112(R0)
+	FMOVQ F11, 128(R0)
+	FMOVQ F5, 144(R0)
+	FMOVQ F12, 160(R0)
+	FMOVQ F7, 176(R0)
+	FMOVQ F15, 192(R0)
+	FMOVQ F6, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F0, 240(R0)
+	ADD $256, R0
+	ADD $256, R1
+	ADD $512, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortBlocksNEONx8x32(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table28<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e62f423 // fmax.64 v3 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e64f445 // fmax.64 v5 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	WORD $0x4e65f464 // fmax.64 v4 v3 v5
+	WORD $0x4ee5f463 // fmin.64 v3 v3 v5
+	WORD $0x4e62f425 // fmax.64 v5 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	WORD $0x4e63f4a2 // fmax.64 v2 v5 v3
+	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e66f4a7 // fmax.64 v7 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e68f4c9 // fmax.64 v9 v6 v8
+	WORD $0x4ee8f4c6 // fmin.64 v6 v6 v8
+	WORD $0x4e69f4e8 // fmax.64 v8 v7 v9
+	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e66f4a9 // fmax.64 v9 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	WORD $0x4e67f526 // fmax.64 v6 v9 v7
+	WORD $0x4ee7f527 // fmin.64 v7 v9 v7
+	WORD $0x4e68f489 // fmax.64 v9 v4 v8
+	WORD $0x4ee8f484 // fmin.64 v4 v4 v8
+	WORD $0x4e67f468 // fmax.64 v8 v3 v7
+	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
+	WORD $0x4e64f507 // fmax.64 v7 v8 v4
+	WORD $0x4ee4f504 // fmin.64 v4 v8 v4
+	WORD $0x4e66f448 // fmax.64 v8 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e65f426 // fmax.64 v6 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e62f4c5 // fmax.64 v5 v6 v2
+	WORD $0x4ee2f4c2 // fmin.64 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e67f506 // fmax.64 v6 v8 v7
+	WORD $0x4ee7f507 // fmin.64 v7 v8 v7
+	WORD $0x4e64f4a8 // fmax.64 v8 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e63f445 // fmax.64 v5 v2 v3
+	WORD $0x4ee3f442 // fmin.64 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4e6af46b // fmax.64 v11 v3 v10
+	WORD $0x4eeaf463 // fmin.64 v3 v3 v10
+	FMOVQ 160(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 176(R1), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	WORD $0x4e6cf54d // fmax.64 v13 v10 v12
+	WORD $0x4eecf54a // fmin.64 v10 v10 v12
+	WORD $0x4e6df56c // fmax.64 v12 v11 v13
+	WORD $0x4eedf56b // fmin.64 v11 v11 v13
+	WORD $0x4e6af46d // fmax.64 v13 v3 v10
+	WORD $0x4eeaf463 // fmin.64 v3 v3 v10
+	WORD $0x4e6bf5aa // fmax.64 v10 v13 v11
+	WORD $0x4eebf5ab // fmin.64 v11 v13 v11
+	FMOVQ 192(R1), F13
+	WORD $0x6e201dad // eor v13 v13 v0
+	FMOVQ 208(R1), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6ef5af // fmax.64 v15 v13 v14
+	WORD $0x4eeef5ad // fmin.64 v13 v13 v14
+	FMOVQ 224(R1), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	FMOVQ 240(R1), F16
+	WORD $0x6e201e00 // eor v0 v16 v0
+	WORD $0x4e60f5d0 // fmax.64 v16 v14 v0
+	WORD $0x4ee0f5c0 // fmin.64 v0 v14 v0
+	WORD $0x4e70f5ee // fmax.64 v14 v15 v16
+	WORD $0x4ef0f5ef // fmin.64 v15 v15 v16
+	WORD $0x4e60f5b0 // fmax.64 v16 v13 v0
+	WORD $0x4ee0f5a0 // fmin.64 v0 v13 v0
+	WORD $0x4e6ff60d // fmax.64 v13 v16 v15
+	WORD $0x4eeff60f // fmin.64 v15 v16 v15
+	WORD $0x4e6ef590 // fmax.64 v16 v12 v14
+	WORD $0x4eeef58c // fmin.64 v12 v12 v14
+	WORD $0x4e6ff56e // fmax.64 v14 v11 v15
+	WORD $0x4eeff56b // fmin.64 v11 v11 v15
+	WORD $0x4e6cf5cf // fmax.64 v15 v14 v12
+	WORD $0x4eecf5cc // fmin.64 v12 v14 v12
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6df54e // fmax.64 v14 v10 v13
+	WORD $0x4eedf54a // fmin.64 v10 v10 v13
+	WORD $0x4e60f46d // fmax.64 v13 v3 v0
+	WORD $0x4ee0f460 // fmin.64 v0 v3 v0
+	WORD $0x4e6af5a3 // fmax.64 v3 v13 v10
+	WORD $0x4eeaf5aa // fmin.64 v10 v13 v10
+	WORD $0x4e6ff5cd // fmax.64 v13 v14 v15
+	WORD $0x4eeff5ce // fmin.64 v14 v14 v15
+	WORD $0x4e6cf46f // fmax.64 v15 v3 v12
+	WORD $0x4eecf463 // fmin.64 v3 v3 v12
+	WORD $0x4e6bf54c // fmax.64 v12 v10 v11
+	WORD $0x4eebf54a // fmin.64 v10 v10 v11
+	WORD $0x4e70f52b // fmax.64 v11 v9 v16
+	WORD $0x4ef0f529 // fmin.64 v9 v9 v16
+	WORD $0x4e63f490 // fmax.64 v16 v4 v3
+	WORD $0x4ee3f483 // fmin.64 v3 v4 v3
+	ADD $320, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e69f604 // fmax.64 v4 v16 v9
+	WORD $0x4ee9f609 // fmin.64 v9 v16 v9
+	WORD $0x4e6ef4f0 // fmax.64 v16 v7 v14
+	WORD $0x4eeef4e7 // fmin.64 v7 v7 v14
+	WORD $0x4e6af44e // fmax.64 v14 v2 v10
+	WORD $0x4eeaf442 // fmin.64 v2 v2 v10
+	WORD $0x4e67f5ca // fmax.64 v10 v14 v7
+	WORD $0x4ee7f5c7 // fmin.64 v7 v14 v7
+	WORD $0x4e64f60e // fmax.64 v14 v16 v4
+	WORD $0x4ee4f604 // fmin.64 v4 v16 v4
+	WORD $0x4e69f550 // fmax.64 v16 v10 v9
+	WORD $0x4ee9f549 // fmin.64 v9 v10 v9
+	WORD $0x4e63f4ea // fmax.64 v10 v7 v3
+	WORD $0x4ee3f4e3 // fmin.64 v3 v7 v3
+	WORD $0x4e6df4c7 // fmax.64 v7 v6 v13
+	WORD $0x4eedf4c6 // fmin.64 v6 v6 v13
+	ADD $384, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6cf4ad // fmax.64 v13 v5 v12
+	WORD $0x4eecf4a5 // fmin.64 v5 v5 v12
+	WORD $0x4e66f5ac // fmax.64 v12 v13 v6
+	WORD $0x4ee6f5a6 // fmin.64 v6 v13 v6
+	WORD $0x4e6ff50d // fmax.64 v13 v8 v15
+	WORD $0x4eeff508 // fmin.64 v8 v8 v15
+	WORD $0x4e60f42f // fmax.64 v15 v1 v0
+	WORD $0x4ee0f420 // fmin.64 v0 v1 v0
+	WORD $0x4e68f5e1 // fmax.64 v1 v15 v8
+	WORD $0x4ee8f5e8 // fmin.64 v8 v15 v8
+	WORD $0x4e6cf5af // fmax.64 v15 v13 v12
+	WORD $0x4eecf5ac // fmin.64 v12 v13 v12
+	WORD $0x4e66f42d // fmax.64 v13 v1 v6
+	WORD $0x4ee6f421 // fmin.64 v1 v1 v6
+	WORD $0x4e65f506 // fmax.64 v6 v8 v5
+	WORD $0x4ee5f505 // fmin.64 v5 v8 v5
+	ADD $448, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6ef4e8 // fmax.64 v8 v7 v14
+	WORD $0x4eeef4e7 // fmin.64 v7 v7 v14
+	WORD $0x4e64f5ee // fmax.64 v14 v15 v4
+	WORD $0x4ee4f5e4 // fmin.64 v4 v15 v4
+	WORD $0x4e70f58f // fmax.64 v15 v12 v16
+	WORD $0x4ef0f58c // fmin.64 v12 v12 v16
+	WORD $0x4e69f5b0 // fmax.64 v16 v13 v9
+	WORD $0x4ee9f5a9 // fmin.64 v9 v13 v9
+	WORD $0x4e6af42d // fmax.64 v13 v1 v10
+	WORD $0x4eeaf421 // fmin.64 v1 v1 v10
+	WORD $0x4e63f4ca // fmax.64 v10 v6 v3
+	WORD $0x4ee3f4c3 // fmin.64 v3 v6 v3
+	WORD $0x4e62f4a6 // fmax.64 v6 v5 v2
+	WORD $0x4ee2f4a2 // fmin.64 v2 v5 v2
+	WORD $0x4ec82965 // trn1.64 v5 v11 v8
+	WORD $0x4ec86968 // trn2.64 v8 v11 v8
+	WORD $0x4ece28eb // trn1.64 v11 v7 v14
+	WORD $0x4ece68e7 // trn2.64 v7 v7 v14
+	WORD $0x4ecf288e // trn1.64 v14 v4 v15
+	WORD $0x4ecf6884 // trn2.64 v4 v4 v15
+	WORD $0x4ed0298f // trn1.64 v15 v12 v16
+	WORD $0x4ed0698c // trn2.64 v12 v12 v16
+	WORD $0x4ecd2930 // trn1.64 v16 v9 v13
+	WORD $0x4ecd6929 // trn2.64 v9 v9 v13
+	WORD $0x4eca282d // trn1.64 v13 v1 v10
+	WORD $0x4eca6821 // trn2.64 v1 v1 v10
+	WORD $0x4ec6286a // trn1.64 v10 v3 v6
+	WORD $0x4ec66863 // trn2.64 v3 v3 v6
+	WORD $0x4ec02846 // trn1.64 v6 v2 v0
+	WORD $0x4ec06840 // trn2.64 v0 v2 v0
+	MOVD $table15<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x6e221d08 // eor v8 v8 v2
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x6e221c84 // eor v4 v4 v2
+	WORD $0x6e221d8c // eor v12 v12 v2
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x6e221c21 // eor v1 v1 v2
+	WORD $0x6e221c63 // eor v3 v3 v2
+	WORD $0x6e221c00 // eor v0 v0 v2
+	WORD $0x4e68f4a2 // fmax.64 v2 v5 v8
+	WORD $0x4ee8f4a5 // fmin.64 v5 v5 v8
+	WORD $0x4e67f568 // fmax.64 v8 v11 v7
+	WORD $0x4ee7f567 // fmin.64 v7 v11 v7
+	WORD $0x4e64f5cb // fmax.64 v11 v14 v4
+	WORD $0x4ee4f5c4 // fmin.64 v4 v14 v4
+	WORD $0x4e6cf5ee // fmax.64 v14 v15 v12
+	WORD $0x4eecf5ec // fmin.64 v12 v15 v12
+	WORD $0x4e69f60f // fmax.64 v15 v16 v9
+	WORD $0x4ee9f609 // fmin.64 v9 v16 v9
+	WORD $0x4e61f5b0 // fmax.64 v16 v13 v1
+	WORD $0x4ee1f5a1 // fmin.64 v1 v13 v1
+	WORD $0x4e63f54d // fmax.64 v13 v10 v3
+	WORD $0x4ee3f543 // fmin.64 v3 v10 v3
+	WORD $0x4e60f4ca // fmax.64 v10 v6 v0
+	WORD $0x4ee0f4c0 // fmin.64 v0 v6 v0
+	WORD $0x4e6ff446 // fmax.64 v6 v2 v15
+	WORD $0x4eeff442 // fmin.64 v2 v2 v15
+	WORD $0x4e69f4af // fmax.64 v15 v5 v9
+	WORD $0x4ee9f4a5 // fmin.64 v5 v5 v9
+	WORD $0x4e70f509 // fmax.64 v9 v8 v16
+	WORD $0x4ef0f508 // fmin.64 v8 v8 v16
+	WORD $0x4e61f4f0 // fmax.64 v16 v7 v1
+	WORD $0x4ee1f4e1 // fmin.64 v1 v7 v1
+	WORD $0x4e6df567 // fmax.64 v7 v11 v13
+	WORD $0x4eedf56b // fmin.64 v11 v11 v13
+	WORD $0x4e63f48d // fmax.64 v13 v4 v3
+	WORD $0x4ee3f483 // fmin.64 v3 v4 v3
+	WORD $0x4e6af5c4 // fmax.64 v4 v14 v10
+	WORD $0x4eeaf5ca // fmin.64 v10 v14 v10
+	WORD $0x4e60f58e // fmax.64 v14 v12 v0
+	WORD $0x4ee0f580 // fmin.64 v0 v12 v0
+	WORD $0x4e67f4cc // fmax.64 v12 v6 v7
+	WORD $0x4ee7f4c6 // fmin.64 v6 v6 v7
+	WORD $0x4e6df5e7 // fmax.64 v7 v15 v13
+	WORD $0x4eedf5ed // fmin.64 v13 v15 v13
+	WORD $0x4e64f52f // fmax.64 v15 v9 v4
+	WORD $0x4ee4f524 // fmin.64 v4 v9 v4
+	WORD $0x4e6ef609 // fmax.64 v9 v16 v14
+	WORD $0x4eeef60e // fmin.64 v14 v16 v14
+	WORD $0x4e6bf450 // fmax.64 v16 v2 v11
+	WORD $0x4eebf442 // fmin.64 v2 v2 v11
+	WORD $0x4e63f4ab // fmax.64 v11 v5 v3
+	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
+	WORD $0x4e6af505 // fmax.64 v5 v8 v10
+	WORD $0x4eeaf508 // fmin.64 v8 v8 v10
+	WORD $0x4e60f42a // fmax.64 v10 v1 v0
+	WORD $0x4ee0f420 // fmin.64 v0 v1 v0
+	WORD $0x4e6ff581 // fmax.64 v1 v12 v15
+	WORD $0x4eeff58c // fmin.64 v12 v12 v15
+	WORD $0x4e69f4ef // fmax.64 v15 v7 v9
+	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
+	WORD $0x4e64f4c9 // fmax.64 v9 v6 v4
+	WORD $0x4ee4f4c4 // fmin.64 v4 v6 v4
+	WORD $0x4e6ef5a6 // fmax.64 v6 v13 v14
+	WORD $0x4eeef5ad // fmin.64 v13 v13 v14
+	WORD $0x4e65f60e // fmax.64 v14 v16 v5
+	WORD $0x4ee5f605 // fmin.64 v5 v16 v5
+	WORD $0x4e6af570 // fmax.64 v16 v11 v10
+	WORD $0x4eeaf56a // fmin.64 v10 v11 v10
+	WORD $0x4e68f44b // fmax.64 v11 v2 v8
+	WORD $0x4ee8f442 // fmin.64 v2 v2 v8
+	WORD $0x4e60f468 // fmax.64 v8 v3 v0
+	WORD $0x4ee0f460 // fmin.64 v0 v3 v0
+	WORD $0x4ecc2823 // trn1.64 v3 v1 v12
+	WORD $0x4ecc6821 // trn2.64 v1 v1 v12
+	WORD $0x4ec729ec // trn1.64 v12 v15 v7
+	WORD $0x4ec769e7 // trn2.64 v7 v15 v7
+	WORD $0x4ec4292f // trn1.64 v15 v9 v4
+	WORD $0x4ec46924 // trn2.64 v4 v9 v4
+	WORD $0x4ecd28c9 // trn1.64 v9 v6 v13
+	WORD $0x4ecd68c6 // trn2.64 v6 v6 v13
+	WORD $0x4ec529cd // trn1.64 v13 v14 v5
+	WORD $0x4ec569c5 // trn2.64 v5 v14 v5
+	WORD $0x4eca2a0e // trn1.64 v14 v16 v10
+	WORD $0x4eca6a0a // trn2.64 v10 v16 v10
+	WORD $0x4ec22970 // trn1.64 v16 v11 v2
+	WORD $0x4ec26962 // trn2.64 v2 v11 v2
+	WORD $0x4ec0290b // trn1.64 v11 v8 v0
+	WORD $0x4ec06900 // trn2.64 v0 v8 v0
+	WORD $0x4e61f468 // fmax.64 v8 v3 v1
+	WORD $0x4ee1f461 // fmin.64 v1 v3 v1
+	WORD $0x4e67f583 // fmax.64 v3 v12 v7
+	WORD $0x4ee7f587 // fmin.64 v7 v12 v7
+	WORD $0x4e64f5ec // fmax.64 v12 v15 v4
+	WORD $0x4ee4f5e4 // fmin.64 v4 v15 v4
+	WORD $0x4e66f52f // fmax.64 v15 v9 v6
+	WORD $0x4ee6f526 // fmin.64 v6 v9 v6
+	WORD $0x4e65f5a9 // fmax.64 v9 v13 v5
+	WORD $0x4ee5f5a5 // fmin.64 v5 v13 v5
+	WORD $0x4e6af5cd // fmax.64 v13 v14 v10
+	WORD $0x4eeaf5ca // fmin.64 v10 v14 v10
+	WORD $0x4e62f60e // fmax.64 v14 v16 v2
+	WORD $0x4ee2f602 // fmin.64 v2 v16 v2
+	WORD $0x4e60f570 // fmax.64 v16 v11 v0
+	WORD $0x4ee0f560 // fmin.64 v0 v11 v0
+	WORD $0x4ec1290b // trn1.64 v11 v8 v1
+	WORD $0x4ec16901 // trn2.64 v1 v8 v1
+	WORD $0x4ec72868 // trn1.64 v8 v3 v7
+	WORD $0x4ec76863 // trn2.64 v3 v3 v7
+	WORD $0x4ec42987 // trn1.64 v7 v12 v4
+	WORD $0x4ec46984 // trn2.64 v4 v12 v4
+	WORD $0x4ec629ec // trn1.64 v12 v15 v6
+	WORD $0x4ec669e6 // trn2.64 v6 v15 v6
+	WORD $0x4ec5292f // trn1.64 v15 v9 v5
+	WORD $0x4ec56925 // trn2.64 v5 v9 v5
+	WORD $0x4eca29a9 // trn1.64 v9 v13 v10
+	WORD $0x4eca69aa // trn2.64 v10 v13 v10
+	WORD $0x4ec229cd // trn1.64 v13 v14 v2
+	WORD $0x4ec269c2 // trn2.64 v2 v14 v2
+	WORD $0x4ec02a0e // trn1.64 v14 v16 v0
+	WORD $0x4ec06a00 // trn2.64 v0 v16 v0
+	FMOVQ F11, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F7, 32(R0)
+	FMOVQ F4, 48(R0)
+	FMOVQ F15, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F13, 96(R0)
+	FMOVQ F2, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F3, 144(R0)
+	FMOVQ F12, 160(R0)
+	FMOVQ F6, 176(R0)
+	FMOVQ F9, 192(R0)
+	FMOVQ F10, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F0, 240(R0)
+	ADD $256, R0
+	ADD $256, R1
+	ADD $512, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortStacksNEONx4x9(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table26<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea26423 // smax.32 v3 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46445 // smax.32 v5 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea56464 // smax.32 v4 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea26425 // smax.32 v5 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea364a2 // smax.32 v2 v5 v3
+	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a7 // smax.32 v7 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea864c9 // smax.32 v9 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea964e8 // smax.32 v8 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea664a9 // smax.32 v9 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea76526 // smax.32 v6 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	WORD $0x4ea86489 // smax.32 v9 v4 v8
+	WORD $0x4ea86c84 // smin.32 v4 v4 v8
+	WORD $0x4ea76468 // smax.32 v8 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea46507 // smax.32 v7 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4ea66448 // smax.32 v8 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea56426 // smax.32 v6 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea264c5 // smax.32 v5 v6 v2
+	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea76506 // smax.32 v6 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea464a8 // smax.32 v8 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea36445 // smax.32 v5 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c60 // eor v0 v3 v0
+	WORD $0x4ea06523 // smax.32 v3 v9 v0
+	WORD $0x4ea06d20 // smin.32 v0 v9 v0
+	WORD $0x4ea06489 // smax.32 v9 v4 v0
+	WORD $0x4ea06c80 // smin.32 v0 v4 v0
+	WORD $0x4ea964e4 // smax.32 v4 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	WORD $0x4ea06449 // smax.32 v9 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	WORD $0x4ea56502 // smax.32 v2 v8 v5
+	WORD $0x4ea56d05 // smin.32 v5 v8 v5
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea464c8 // smax.32 v8 v6 v4
+	WORD $0x4ea46cc4 // smin.32 v4 v6 v4
+	WORD $0x4ea76446 // smax.32 v6 v2 v7
+	WORD $0x4ea76c42 // smin.32 v2 v2 v7
+	WORD $0x4ea964a7 // smax.32 v7 v5 v9
+	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
+	WORD $0x4ea06429 // smax.32 v9 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	FMOVQ F3, 0(R0)
+	FMOVQ F8, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F6, 48(R0)
+	FMOVQ F2, 64(R0)
+	FMOVQ F7, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F9, 112(R0)
+	FMOVQ F0, 128(R0)
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	ADD $144, R0
+	ADD $144, R1
+	ADD $288, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortStacksNEONx4x10(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table26<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea26423 // smax.32 v3 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46445 // smax.32 v5 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea56464 // smax.32 v4 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea26425 // smax.32 v5 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea364a2 // smax.32 v2 v5 v3
+	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a7 // smax.32 v7 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea864c9 // smax.32 v9 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea964e8 // smax.32 v8 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea664a9 // smax.32 v9 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea76526 // smax.32 v6 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	WORD $0x4ea86489 // smax.32 v9 v4 v8
+	WORD $0x4ea86c84 // smin.32 v4 v4 v8
+	WORD $0x4ea76468 // smax.32 v8 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea46507 // smax.32 v7 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4ea66448 // smax.32 v8 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea56426 // smax.32 v6 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea264c5 // smax.32 v5 v6 v2
+	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea76506 // smax.32 v6 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea464a8 // smax.32 v8 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea36445 // smax.32 v5 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R1), F10
+	WORD $0x6e201d40 // eor v0 v10 v0
+	WORD $0x4ea0646a // smax.32 v10 v3 v0
+	WORD $0x4ea06c60 // smin.32 v0 v3 v0
+	WORD $0x4eaa6523 // smax.32 v3 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	WORD $0x4ea9648a // smax.32 v10 v4 v9
+	WORD $0x4ea96c84 // smin.32 v4 v4 v9
+	WORD $0x4eaa64e9 // smax.32 v9 v7 v10
+	WORD $0x4eaa6ce7 // smin.32 v7 v7 v10
+	WORD $0x4ea4644a // smax.32 v10 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea064c4 // smax.32 v4 v6 v0
+	WORD $0x4ea06cc0 // smin.32 v0 v6 v0
+	WORD $0x4ea064a6 // smax.32 v6 v5 v0
+	WORD $0x4ea06ca0 // smin.32 v0 v5 v0
+	WORD $0x4ea66505 // smax.32 v5 v8 v6
+	WORD $0x4ea66d06 // smin.32 v6 v8 v6
+	WORD $0x4ea06428 // smax.32 v8 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	WORD $0x4ea96481 // smax.32 v1 v4 v9
+	WORD $0x4ea96c84 // smin.32 v4 v4 v9
+	WORD $0x4ea764a9 // smax.32 v9 v5 v7
+	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
+	WORD $0x4eaa64c7 // smax.32 v7 v6 v10
+	WORD $0x4eaa6cc6 // smin.32 v6 v6 v10
+	WORD $0x4ea2650a // smax.32 v10 v8 v2
+	WORD $0x4ea26d02 // smin.32 v2 v8 v2
+	FMOVQ F3, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F9, 48(R0)
+	FMOVQ F5, 64(R0)
+	FMOVQ F7, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F10, 112(R0)
+	FMOVQ F2, 128(R0)
+	FMOVQ F0, 144(R0)
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	ADD $160, R0
+	ADD $160, R1
+	ADD $320, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortStacksNEONx4x12(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table26<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea26423 // smax.32 v3 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46445 // smax.32 v5 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea56464 // smax.32 v4 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea26425 // smax.32 v5 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea364a2 // smax.32 v2 v5 v3
+	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a7 // smax.32 v7 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea864c9 // smax.32 v9 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea964e8 // smax.32 v8 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea664a9 // smax.32 v9 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea76526 // smax.32 v6 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	WORD $0x4ea86489 // smax.32 v9 v4 v8
+	WORD $0x4ea86c84 // smin.32 v4 v4 v8
+	WORD $0x4ea76468 // smax.32 v8 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea46507 // smax.32 v7 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4ea66448 // smax.32 v8 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea56426 // smax.32 v6 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea264c5 // smax.32 v5 v6 v2
+	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea76506 // smax.32 v6 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea464a8 // smax.32 v8 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea36445 // smax.32 v5 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4eaa646b // smax.32 v11 v3 v10
+	WORD $0x4eaa6c63 // smin.32 v3 v3 v10
+	FMOVQ 160(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 176(R1), F12
+	WORD $0x6e201d80 // eor v0 v12 v0
+	WORD $0x4ea0654c // smax.32 v12 v10 v0
+	WORD $0x4ea06d40 // smin.32 v0 v10 v0
+	WORD $0x4eac656a // smax.32 v10 v11 v12
+	WORD $0x4eac6d6b // smin.32 v11 v11 v12
+	WORD $0x4ea0646c // smax.32 v12 v3 v0
+	WORD $0x4ea06c60 // smin.32 v0 v3 v0
+	WORD $0x4eab6583 // smax.32 v3 v12 v11
+	WORD $0x4eab6d8b // smin.32 v11 v12 v11
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4eaa652c // smax.32 v12 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	WORD $0x4ea9648a // smax.32 v10 v4 v9
+	WORD $0x4ea96c84 // smin.32 v4 v4 v9
+	WORD $0x4eab64e9 // smax.32 v9 v7 v11
+	WORD $0x4eab6ce7 // smin.32 v7 v7 v11
+	WORD $0x4ea7644b // smax.32 v11 v2 v7
+	WORD $0x4ea76c42 // smin.32 v2 v2 v7
+	WORD $0x4eaa6527 // smax.32 v7 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	WORD $0x4ea4656a // smax.32 v10 v11 v4
+	WORD $0x4ea46d64 // smin.32 v4 v11 v4
+	WORD $0x4ea364cb // smax.32 v11 v6 v3
+	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
+	WORD $0x4ea364a6 // smax.32 v6 v5 v3
+	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea06505 // smax.32 v5 v8 v0
+	WORD $0x4ea06d00 // smin.32 v0 v8 v0
+	WORD $0x4ea06428 // smax.32 v8 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	WORD $0x4ea664a1 // smax.32 v1 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea36506 // smax.32 v6 v8 v3
+	WORD $0x4ea36d03 // smin.32 v3 v8 v3
+	WORD $0x4ea76568 // smax.32 v8 v11 v7
+	WORD $0x4ea76d67 // smin.32 v7 v11 v7
+	WORD $0x4ea9642b // smax.32 v11 v1 v9
+	WORD $0x4ea96c21 // smin.32 v1 v1 v9
+	WORD $0x4eaa64a9 // smax.32 v9 v5 v10
+	WORD $0x4eaa6ca5 // smin.32 v5 v5 v10
+	WORD $0x4ea464ca // smax.32 v10 v6 v4
+	WORD $0x4ea46cc4 // smin.32 v4 v6 v4
+	ADD $320, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea26466 // smax.32 v6 v3 v2
+	WORD $0x4ea26c62 // smin.32 v2 v3 v2
+	FMOVQ F12, 0(R0)
+	FMOVQ F8, 16(R0)
+	FMOVQ F7, 32(R0)
+	FMOVQ F11, 48(R0)
+	FMOVQ F1, 64(R0)
+	FMOVQ F9, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F10, 112(R0)
+	FMOVQ F4, 128(R0)
+	FMOVQ F6, 144(R0)
+	FMOVQ F2, 160(R0)
+	FMOVQ F0, 176(R0)
+	ADD $192, R0
+	ADD $192, R1
+	ADD $384, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortStacksNEONx4x14(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table26<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea26423 // smax.32 v3 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46445 // smax.32 v5 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea56464 // smax.32 v4 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea26425 // smax.32 v5 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea364a2 // smax.32 v2 v5 v3
+	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a7 // smax.32 v7 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea864c9 // smax.32 v9 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea964e8 // smax.32 v8 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea664a9 // smax.32 v9 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea76526 // smax.32 v6 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	WORD $0x4ea86489 // smax.32 v9 v4 v8
+	WORD $0x4ea86c84 // smin.32 v4 v4 v8
+	WORD $0x4ea76468 // smax.32 v8 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea46507 // smax.32 v7 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4ea66448 // smax.32 v8 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea56426 // smax.32 v6 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea264c5 // smax.32 v5 v6 v2
+	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea76506 // smax.32 v6 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea464a8 // smax.32 v8 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea36445 // smax.32 v5 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4eaa646b // smax.32 v11 v3 v10
+	WORD $0x4eaa6c63 // smin.32 v3 v3 v10
+	FMOVQ 160(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 176(R1), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	WORD $0x4eac654d // smax.32 v13 v10 v12
+	WORD $0x4eac6d4a // smin.32 v10 v10 v12
+	WORD $0x4ead656c // smax.32 v12 v11 v13
+	WORD $0x4ead6d6b // smin.32 v11 v11 v13
+	WORD $0x4eaa646d // smax.32 v13 v3 v10
+	WORD $0x4eaa6c63 // smin.32 v3 v3 v10
+	WORD $0x4eab65aa // smax.32 v10 v13 v11
+	WORD $0x4eab6dab // smin.32 v11 v13 v11
+	FMOVQ 192(R1), F13
+	WORD $0x6e201dad // eor v13 v13 v0
+	FMOVQ 208(R1), F14
+	WORD $0x6e201dc0 // eor v0 v14 v0
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea065ae // smax.32 v14 v13 v0
+	WORD $0x4ea06da0 // smin.32 v0 v13 v0
+	WORD $0x4eae658d // smax.32 v13 v12 v14
+	WORD $0x4eae6d8c // smin.32 v12 v12 v14
+	WORD $0x4eac656e // smax.32 v14 v11 v12
+	WORD $0x4eac6d6b // smin.32 v11 v11 v12
+	WORD $0x4ea0654c // smax.32 v12 v10 v0
+	WORD $0x4ea06d40 // smin.32 v0 v10 v0
+	WORD $0x4ea0646a // smax.32 v10 v3 v0
+	WORD $0x4ea06c60 // smin.32 v0 v3 v0
+	WORD $0x4eae6583 // smax.32 v3 v12 v14
+	WORD $0x4eae6d8c // smin.32 v12 v12 v14
+	WORD $0x4eab654e // smax.32 v14 v10 v11
+	WORD $0x4eab6d4a // smin.32 v10 v10 v11
+	WORD $0x4ead652b // smax.32 v11 v9 v13
+	WORD $0x4ead6d29 // smin.32 v9 v9 v13
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4eaa648d // smax.32 v13 v4 v10
+	WORD $0x4eaa6c84 // smin.32 v4 v4 v10
+	WORD $0x4ea965aa // smax.32 v10 v13 v9
+	WORD $0x4ea96da9 // smin.32 v9 v13 v9
+	WORD $0x4eac64ed // smax.32 v13 v7 v12
+	WORD $0x4eac6ce7 // smin.32 v7 v7 v12
+	WORD $0x4ea7644c // smax.32 v12 v2 v7
+	WORD $0x4ea76c42 // smin.32 v2 v2 v7
+	WORD $0x4eaa65a7 // smax.32 v7 v13 v10
+	WORD $0x4eaa6daa // smin.32 v10 v13 v10
+	WORD $0x4ea9658d // smax.32 v13 v12 v9
+	WORD $0x4ea96d89 // smin.32 v9 v12 v9
+	WORD $0x4ea4644c // smax.32 v12 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea364c4 // smax.32 v4 v6 v3
+	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
+	ADD $320, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea064a6 // smax.32 v6 v5 v0
+	WORD $0x4ea06ca0 // smin.32 v0 v5 v0
+	WORD $0x4ea364c5 // smax.32 v5 v6 v3
+	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
+	WORD $0x4eae6506 // smax.32 v6 v8 v14
+	WORD $0x4eae6d08 // smin.32 v8 v8 v14
+	WORD $0x4ea8642e // smax.32 v14 v1 v8
+	WORD $0x4ea86c21 // smin.32 v1 v1 v8
+	WORD $0x4ea564c8 // smax.32 v8 v6 v5
+	WORD $0x4ea56cc5 // smin.32 v5 v6 v5
+	WORD $0x4ea365c6 // smax.32 v6 v14 v3
+	WORD $0x4ea36dc3 // smin.32 v3 v14 v3
+	WORD $0x4ea0642e // smax.32 v14 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	WORD $0x4ea76481 // smax.32 v1 v4 v7
+	WORD $0x4ea76c84 // smin.32 v4 v4 v7
+	ADD $384, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4eaa6507 // smax.32 v7 v8 v10
+	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
+	WORD $0x4ead64aa // smax.32 v10 v5 v13
+	WORD $0x4ead6ca5 // smin.32 v5 v5 v13
+	WORD $0x4ea964cd // smax.32 v13 v6 v9
+	WORD $0x4ea96cc6 // smin.32 v6 v6 v9
+	WORD $0x4eac6469 // smax.32 v9 v3 v12
+	WORD $0x4eac6c63 // smin.32 v3 v3 v12
+	WORD $0x4ea265cc // smax.32 v12 v14 v2
+	WORD $0x4ea26dc2 // smin.32 v2 v14 v2
+	FMOVQ F11, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F7, 48(R0)
+	FMOVQ F8, 64(R0)
+	FMOVQ F10, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F13, 112(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F3, 160(R0)
+	FMOVQ F12, 176(R0)
+	FMOVQ F2, 192(R0)
+	FMOVQ F0, 208(R0)
+	ADD $224, R0
+	ADD $224, R1
+	ADD $448, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortStacksNEONx4x16(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table26<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea26423 // smax.32 v3 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4ea46445 // smax.32 v5 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea56464 // smax.32 v4 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea26425 // smax.32 v5 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea364a2 // smax.32 v2 v5 v3
+	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4ea664a7 // smax.32 v7 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4ea864c9 // smax.32 v9 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea964e8 // smax.32 v8 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea664a9 // smax.32 v9 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea76526 // smax.32 v6 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	WORD $0x4ea86489 // smax.32 v9 v4 v8
+	WORD $0x4ea86c84 // smin.32 v4 v4 v8
+	WORD $0x4ea76468 // smax.32 v8 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea46507 // smax.32 v7 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4ea66448 // smax.32 v8 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea56426 // smax.32 v6 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea264c5 // smax.32 v5 v6 v2
+	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea76506 // smax.32 v6 v8 v7
+	WORD $0x4ea76d07 // smin.32 v7 v8 v7
+	WORD $0x4ea464a8 // smax.32 v8 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea36445 // smax.32 v5 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4eaa646b // smax.32 v11 v3 v10
+	WORD $0x4eaa6c63 // smin.32 v3 v3 v10
+	FMOVQ 160(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 176(R1), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	WORD $0x4eac654d // smax.32 v13 v10 v12
+	WORD $0x4eac6d4a // smin.32 v10 v10 v12
+	WORD $0x4ead656c // smax.32 v12 v11 v13
+	WORD $0x4ead6d6b // smin.32 v11 v11 v13
+	WORD $0x4eaa646d // smax.32 v13 v3 v10
+	WORD $0x4eaa6c63 // smin.32 v3 v3 v10
+	WORD $0x4eab65aa // smax.32 v10 v13 v11
+	WORD $0x4eab6dab // smin.32 v11 v13 v11
+	FMOVQ 192(R1), F13
+	WORD $0x6e201dad // eor v13 v13 v0
+	FMOVQ 208(R1), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4eae65af // smax.32 v15 v13 v14
+	WORD $0x4eae6dad // smin.32 v13 v13 v14
+	FMOVQ 224(R1), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	FMOVQ 240(R1), F16
+	WORD $0x6e201e00 // eor v0 v16 v0
+	WORD $0x4ea065d0 // smax.32 v16 v14 v0
+	WORD $0x4ea06dc0 // smin.32 v0 v14 v0
+	WORD $0x4eb065ee // smax.32 v14 v15 v16
+	WORD $0x4eb06def // smin.32 v15 v15 v16
+	WORD $0x4ea065b0 // smax.32 v16 v13 v0
+	WORD $0x4ea06da0 // smin.32 v0 v13 v0
+	WORD $0x4eaf660d // smax.32 v13 v16 v15
+	WORD $0x4eaf6e0f // smin.32 v15 v16 v15
+	WORD $0x4eae6590 // smax.32 v16 v12 v14
+	WORD $0x4eae6d8c // smin.32 v12 v12 v14
+	WORD $0x4eaf656e // smax.32 v14 v11 v15
+	WORD $0x4eaf6d6b // smin.32 v11 v11 v15
+	WORD $0x4eac65cf // smax.32 v15 v14 v12
+	WORD $0x4eac6dcc // smin.32 v12 v14 v12
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ead654e // smax.32 v14 v10 v13
+	WORD $0x4ead6d4a // smin.32 v10 v10 v13
+	WORD $0x4ea0646d // smax.32 v13 v3 v0
+	WORD $0x4ea06c60 // smin.32 v0 v3 v0
+	WORD $0x4eaa65a3 // smax.32 v3 v13 v10
+	WORD $0x4eaa6daa // smin.32 v10 v13 v10
+	WORD $0x4eaf65cd // smax.32 v13 v14 v15
+	WORD $0x4eaf6dce // smin.32 v14 v14 v15
+	WORD $0x4eac646f // smax.32 v15 v3 v12
+	WORD $0x4eac6c63 // smin.32 v3 v3 v12
+	WORD $0x4eab654c // smax.32 v12 v10 v11
+	WORD $0x4eab6d4a // smin.32 v10 v10 v11
+	WORD $0x4eb0652b // smax.32 v11 v9 v16
+	WORD $0x4eb06d29 // smin.32 v9 v9 v16
+	WORD $0x4ea36490 // smax.32 v16 v4 v3
+	WORD $0x4ea36c83 // smin.32 v3 v4 v3
+	ADD $320, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea96604 // smax.32 v4 v16 v9
+	WORD $0x4ea96e09 // smin.32 v9 v16 v9
+	WORD $0x4eae64f0 // smax.32 v16 v7 v14
+	WORD $0x4eae6ce7 // smin.32 v7 v7 v14
+	WORD $0x4eaa644e // smax.32 v14 v2 v10
+	WORD $0x4eaa6c42 // smin.32 v2 v2 v10
+	WORD $0x4ea765ca // smax.32 v10 v14 v7
+	WORD $0x4ea76dc7 // smin.32 v7 v14 v7
+	WORD $0x4ea4660e // smax.32 v14 v16 v4
+	WORD $0x4ea46e04 // smin.32 v4 v16 v4
+	WORD $0x4ea96550 // smax.32 v16 v10 v9
+	WORD $0x4ea96d49 // smin.32 v9 v10 v9
+	WORD $0x4ea364ea // smax.32 v10 v7 v3
+	WORD $0x4ea36ce3 // smin.32 v3 v7 v3
+	WORD $0x4ead64c7 // smax.32 v7 v6 v13
+	WORD $0x4ead6cc6 // smin.32 v6 v6 v13
+	ADD $384, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4eac64ad // smax.32 v13 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	WORD $0x4ea665ac // smax.32 v12 v13 v6
+	WORD $0x4ea66da6 // smin.32 v6 v13 v6
+	WORD $0x4eaf650d // smax.32 v13 v8 v15
+	WORD $0x4eaf6d08 // smin.32 v8 v8 v15
+	WORD $0x4ea0642f // smax.32 v15 v1 v0
+	WORD $0x4ea06c20 // smin.32 v0 v1 v0
+	WORD $0x4ea865e1 // smax.32 v1 v15 v8
+	WORD $0x4ea86de8 // smin.32 v8 v15 v8
+	WORD $0x4eac65af // smax.32 v15 v13 v12
+	WORD $0x4eac6dac // smin.32 v12 v13 v12
+	WORD $0x4ea6642d // smax.32 v13 v1 v6
+	WORD $0x4ea66c21 // smin.32 v1 v1 v6
+	WORD $0x4ea56506 // smax.32 v6 v8 v5
+	WORD $0x4ea56d05 // smin.32 v5 v8 v5
+	ADD $448, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4eae64e8 // smax.32 v8 v7 v14
+	WORD $0x4eae6ce7 // smin.32 v7 v7 v14
+	WORD $0x4ea465ee // smax.32 v14 v15 v4
+	WORD $0x4ea46de4 // smin.32 v4 v15 v4
+	WORD $0x4eb0658f // smax.32 v15 v12 v16
+	WORD $0x4eb06d8c // smin.32 v12 v12 v16
+	WORD $0x4ea965b0 // smax.32 v16 v13 v9
+	WORD $0x4ea96da9 // smin.32 v9 v13 v9
+	WORD $0x4eaa642d // smax.32 v13 v1 v10
+	WORD $0x4eaa6c21 // smin.32 v1 v1 v10
+	WORD $0x4ea364ca // smax.32 v10 v6 v3
+	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
+	WORD $0x4ea264a6 // smax.32 v6 v5 v2
+	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
+	FMOVQ F11, 0(R0)
+	FMOVQ F8, 16(R0)
+	FMOVQ F7, 32(R0)
+	FMOVQ F14, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F15, 80(R0)
+	FMOVQ F12, 96(R0)
+	FMOVQ F16, 112(R0)
+	FMOVQ F9, 128(R0)
+	FMOVQ F13, 144(R0)
+	FMOVQ F1, 160(R0)
+	FMOVQ F10, 176(R0)
+	FMOVQ F3, 192(R0)
+	FMOVQ F6, 208(R0)
+	FMOVQ F2, 224(R0)
+	FMOVQ F0, 240(R0)
+	ADD $256, R0
+	ADD $256, R1
+	ADD $512, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortStacksNEONx8x9(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table28<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e62f423 // fmax.64 v3 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e64f445 // fmax.64 v5 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	WORD $0x4e65f464 // fmax.64 v4 v3 v5
+	WORD $0x4ee5f463 // fmin.64 v3 v3 v5
+	WORD $0x4e62f425 // fmax.64 v5 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	WORD $0x4e63f4a2 // fmax.64 v2 v5 v3
+	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e66f4a7 // fmax.64 v7 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e68f4c9 // fmax.64 v9 v6 v8
+	WORD $0x4ee8f4c6 // fmin.64 v6 v6 v8
+	WORD $0x4e69f4e8 // fmax.64 v8 v7 v9
+	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e66f4a9 // fmax.64 v9 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	WORD $0x4e67f526 // fmax.64 v6 v9 v7
+	WORD $0x4ee7f527 // fmin.64 v7 v9 v7
+	WORD $0x4e68f489 // fmax.64 v9 v4 v8
+	WORD $0x4ee8f484 // fmin.64 v4 v4 v8
+	WORD $0x4e67f468 // fmax.64 v8 v3 v7
+	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
+	WORD $0x4e64f507 // fmax.64 v7 v8 v4
+	WORD $0x4ee4f504 // fmin.64 v4 v8 v4
+	WORD $0x4e66f448 // fmax.64 v8 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e65f426 // fmax.64 v6 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e62f4c5 // fmax.64 v5 v6 v2
+	WORD $0x4ee2f4c2 // fmin.64 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e67f506 // fmax.64 v6 v8 v7
+	WORD $0x4ee7f507 // fmin.64 v7 v8 v7
+	WORD $0x4e64f4a8 // fmax.64 v8 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e63f445 // fmax.64 v5 v2 v3
+	WORD $0x4ee3f442 // fmin.64 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c60 // eor v0 v3 v0
+	WORD $0x4e60f523 // fmax.64 v3 v9 v0
+	WORD $0x4ee0f520 // fmin.64 v0 v9 v0
+	WORD $0x4e60f489 // fmax.64 v9 v4 v0
+	WORD $0x4ee0f480 // fmin.64 v0 v4 v0
+	WORD $0x4e69f4e4 // fmax.64 v4 v7 v9
+	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
+	WORD $0x4e60f449 // fmax.64 v9 v2 v0
+	WORD $0x4ee0f440 // fmin.64 v0 v2 v0
+	WORD $0x4e65f502 // fmax.64 v2 v8 v5
+	WORD $0x4ee5f505 // fmin.64 v5 v8 v5
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e64f4c8 // fmax.64 v8 v6 v4
+	WORD $0x4ee4f4c4 // fmin.64 v4 v6 v4
+	WORD $0x4e67f446 // fmax.64 v6 v2 v7
+	WORD $0x4ee7f442 // fmin.64 v2 v2 v7
+	WORD $0x4e69f4a7 // fmax.64 v7 v5 v9
+	WORD $0x4ee9f4a5 // fmin.64 v5 v5 v9
+	WORD $0x4e60f429 // fmax.64 v9 v1 v0
+	WORD $0x4ee0f420 // fmin.64 v0 v1 v0
+	FMOVQ F3, 0(R0)
+	FMOVQ F8, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F6, 48(R0)
+	FMOVQ F2, 64(R0)
+	FMOVQ F7, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F9, 112(R0)
+	FMOVQ F0, 128(R0)
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	ADD $144, R0
+	ADD $144, R1
+	ADD $288, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortStacksNEONx8x10(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table28<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e62f423 // fmax.64 v3 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e64f445 // fmax.64 v5 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	WORD $0x4e65f464 // fmax.64 v4 v3 v5
+	WORD $0x4ee5f463 // fmin.64 v3 v3 v5
+	WORD $0x4e62f425 // fmax.64 v5 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	WORD $0x4e63f4a2 // fmax.64 v2 v5 v3
+	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e66f4a7 // fmax.64 v7 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e68f4c9 // fmax.64 v9 v6 v8
+	WORD $0x4ee8f4c6 // fmin.64 v6 v6 v8
+	WORD $0x4e69f4e8 // fmax.64 v8 v7 v9
+	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e66f4a9 // fmax.64 v9 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	WORD $0x4e67f526 // fmax.64 v6 v9 v7
+	WORD $0x4ee7f527 // fmin.64 v7 v9 v7
+	WORD $0x4e68f489 // fmax.64 v9 v4 v8
+	WORD $0x4ee8f484 // fmin.64 v4 v4 v8
+	WORD $0x4e67f468 // fmax.64 v8 v3 v7
+	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
+	WORD $0x4e64f507 // fmax.64 v7 v8 v4
+	WORD $0x4ee4f504 // fmin.64 v4 v8 v4
+	WORD $0x4e66f448 // fmax.64 v8 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e65f426 // fmax.64 v6 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e62f4c5 // fmax.64 v5 v6 v2
+	WORD $0x4ee2f4c2 // fmin.64 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e67f506 // fmax.64 v6 v8 v7
+	WORD $0x4ee7f507 // fmin.64 v7 v8 v7
+	WORD $0x4e64f4a8 // fmax.64 v8 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e63f445 // fmax.64 v5 v2 v3
+	WORD $0x4ee3f442 // fmin.64 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R1), F10
+	WORD $0x6e201d40 // eor v0 v10 v0
+	WORD $0x4e60f46a // fmax.64 v10 v3 v0
+	WORD $0x4ee0f460 // fmin.64 v0 v3 v0
+	WORD $0x4e6af523 // fmax.64 v3 v9 v10
+	WORD $0x4eeaf529 // fmin.64 v9 v9 v10
+	WORD $0x4e69f48a // fmax.64 v10 v4 v9
+	WORD $0x4ee9f484 // fmin.64 v4 v4 v9
+	WORD $0x4e6af4e9 // fmax.64 v9 v7 v10
+	WORD $0x4eeaf4e7 // fmin.64 v7 v7 v10
+	WORD $0x4e64f44a // fmax.64 v10 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e60f4c4 // fmax.64 v4 v6 v0
+	WORD $0x4ee0f4c0 // fmin.64 v0 v6 v0
+	WORD $0x4e60f4a6 // fmax.64 v6 v5 v0
+	WORD $0x4ee0f4a0 // fmin.64 v0 v5 v0
+	WORD $0x4e66f505 // fmax.64 v5 v8 v6
+	WORD $0x4ee6f506 // fmin.64 v6 v8 v6
+	WORD $0x4e60f428 // fmax.64 v8 v1 v0
+	WORD $0x4ee0f420 // fmin.64 v0 v1 v0
+	WORD $0x4e69f481 // fmax.64 v1 v4 v9
+	WORD $0x4ee9f484 // fmin.64 v4 v4 v9
+	WORD $0x4e67f4a9 // fmax.64 v9 v5 v7
+	WORD $0x4ee7f4a5 // fmin.64 v5 v5 v7
+	WORD $0x4e6af4c7 // fmax.64 v7 v6 v10
+	WORD $0x4eeaf4c6 // fmin.64 v6 v6 v10
+	WORD $0x4e62f50a // fmax.64 v10 v8 v2
+	WORD $0x4ee2f502 // fmin.64 v2 v8 v2
+	FMOVQ F3, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F9, 48(R0)
+	FMOVQ F5, 64(R0)
+	FMOVQ F7, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F10, 112(R0)
+	FMOVQ F2, 128(R0)
+	FMOVQ F0, 144(R0)
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	ADD $160, R0
+	ADD $160, R1
+	ADD $320, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortStacksNEONx8x12(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table28<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e62f423 // fmax.64 v3 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e64f445 // fmax.64 v5 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	WORD $0x4e65f464 // fmax.64 v4 v3 v5
+	WORD $0x4ee5f463 // fmin.64 v3 v3 v5
+	WORD $0x4e62f425 // fmax.64 v5 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	WORD $0x4e63f4a2 // fmax.64 v2 v5 v3
+	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e66f4a7 // fmax.64 v7 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e68f4c9 // fmax.64 v9 v6 v8
+	WORD $0x4ee8f4c6 // fmin.64 v6 v6 v8
+	WORD $0x4e69f4e8 // fmax.64 v8 v7 v9
+	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e66f4a9 // fmax.64 v9 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	WORD $0x4e67f526 // fmax.64 v6 v9 v7
+	WORD $0x4ee7f527 // fmin.64 v7 v9 v7
+	WORD $0x4e68f489 // fmax.64 v9 v4 v8
+	WORD $0x4ee8f484 // fmin.64 v4 v4 v8
+	WORD $0x4e67f468 // fmax.64 v8 v3 v7
+	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
+	WORD $0x4e64f507 // fmax.64 v7 v8 v4
+	WORD $0x4ee4f504 // fmin.64 v4 v8 v4
+	WORD $0x4e66f448 // fmax.64 v8 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e65f426 // fmax.64 v6 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e62f4c5 // fmax.64 v5 v6 v2
+	WORD $0x4ee2f4c2 // fmin.64 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e67f506 // fmax.64 v6 v8 v7
+	WORD $0x4ee7f507 // fmin.64 v7 v8 v7
+	WORD $0x4e64f4a8 // fmax.64 v8 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e63f445 // fmax.64 v5 v2 v3
+	WORD $0x4ee3f442 // fmin.64 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4e6af46b // fmax.64 v11 v3 v10
+	WORD $0x4eeaf463 // fmin.64 v3 v3 v10
+	FMOVQ 160(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 176(R1), F12
+	WORD $0x6e201d80 // eor v0 v12 v0
+	WORD $0x4e60f54c // fmax.64 v12 v10 v0
+	WORD $0x4ee0f540 // fmin.64 v0 v10 v0
+	WORD $0x4e6cf56a // fmax.64 v10 v11 v12
+	WORD $0x4eecf56b // fmin.64 v11 v11 v12
+	WORD $0x4e60f46c // fmax.64 v12 v3 v0
+	WORD $0x4ee0f460 // fmin.64 v0 v3 v0
+	WORD $0x4e6bf583 // fmax.64 v3 v12 v11
+	WORD $0x4eebf58b // fmin.64 v11 v12 v11
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6af52c // fmax.64 v12 v9 v10
+	WORD $0x4eeaf529 // fmin.64 v9 v9 v10
+	WORD $0x4e69f48a // fmax.64 v10 v4 v9
+	WORD $0x4ee9f484 // fmin.64 v4 v4 v9
+	WORD $0x4e6bf4e9 // fmax.64 v9 v7 v11
+	WORD $0x4eebf4e7 // fmin.64 v7 v7 v11
+	WORD $0x4e67f44b // fmax.64 v11 v2 v7
+	WORD $0x4ee7f442 // fmin.64 v2 v2 v7
+	WORD $0x4e6af527 // fmax.64 v7 v9 v10
+	WORD $0x4eeaf529 // fmin.64 v9 v9 v10
+	WORD $0x4e64f56a // fmax.64 v10 v11 v4
+	WORD $0x4ee4f564 // fmin.64 v4 v11 v4
+	WORD $0x4e63f4cb // fmax.64 v11 v6 v3
+	WORD $0x4ee3f4c3 // fmin.64 v3 v6 v3
+	WORD $0x4e63f4a6 // fmax.64 v6 v5 v3
+	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e60f505 // fmax.64 v5 v8 v0
+	WORD $0x4ee0f500 // fmin.64 v0 v8 v0
+	WORD $0x4e60f428 // fmax.64 v8 v1 v0
+	WORD $0x4ee0f420 // fmin.64 v0 v1 v0
+	WORD $0x4e66f4a1 // fmax.64 v1 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	WORD $0x4e63f506 // fmax.64 v6 v8 v3
+	WORD $0x4ee3f503 // fmin.64 v3 v8 v3
+	WORD $0x4e67f568 // fmax.64 v8 v11 v7
+	WORD $0x4ee7f567 // fmin.64 v7 v11 v7
+	WORD $0x4e69f42b // fmax.64 v11 v1 v9
+	WORD $0x4ee9f421 // fmin.64 v1 v1 v9
+	WORD $0x4e6af4a9 // fmax.64 v9 v5 v10
+	WORD $0x4eeaf4a5 // fmin.64 v5 v5 v10
+	WORD $0x4e64f4ca // fmax.64 v10 v6 v4
+	WORD $0x4ee4f4c4 // fmin.64 v4 v6 v4
+	ADD $320, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e62f466 // fmax.64 v6 v3 v2
+	WORD $0x4ee2f462 // fmin.64 v2 v3 v2
+	FMOVQ F12, 0(R0)
+	FMOVQ F8, 16(R0)
+	FMOVQ F7, 32(R0)
+	FMOVQ F11, 48(R0)
+	FMOVQ F1, 64(R0)
+	FMOVQ F9, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F10, 112(R0)
+	FMOVQ F4, 128(R0)
+	FMOVQ F6, 144(R0)
+	FMOVQ F2, 160(R0)
+	FMOVQ F0, 176(R0)
+	ADD $192, R0
+	ADD $192, R1
+	ADD $384, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortStacksNEONx8x14(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table28<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e62f423 // fmax.64 v3 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e64f445 // fmax.64 v5 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	WORD $0x4e65f464 // fmax.64 v4 v3 v5
+	WORD $0x4ee5f463 // fmin.64 v3 v3 v5
+	WORD $0x4e62f425 // fmax.64 v5 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	WORD $0x4e63f4a2 // fmax.64 v2 v5 v3
+	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e66f4a7 // fmax.64 v7 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e68f4c9 // fmax.64 v9 v6 v8
+	WORD $0x4ee8f4c6 // fmin.64 v6 v6 v8
+	WORD $0x4e69f4e8 // fmax.64 v8 v7 v9
+	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e66f4a9 // fmax.64 v9 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	WORD $0x4e67f526 // fmax.64 v6 v9 v7
+	WORD $0x4ee7f527 // fmin.64 v7 v9 v7
+	WORD $0x4e68f489 // fmax.64 v9 v4 v8
+	WORD $0x4ee8f484 // fmin.64 v4 v4 v8
+	WORD $0x4e67f468 // fmax.64 v8 v3 v7
+	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
+	WORD $0x4e64f507 // fmax.64 v7 v8 v4
+	WORD $0x4ee4f504 // fmin.64 v4 v8 v4
+	WORD $0x4e66f448 // fmax.64 v8 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e65f426 // fmax.64 v6 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e62f4c5 // fmax.64 v5 v6 v2
+	WORD $0x4ee2f4c2 // fmin.64 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e67f506 // fmax.64 v6 v8 v7
+	WORD $0x4ee7f507 // fmin.64 v7 v8 v7
+	WORD $0x4e64f4a8 // fmax.64 v8 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e63f445 // fmax.64 v5 v2 v3
+	WORD $0x4ee3f442 // fmin.64 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4e6af46b // fmax.64 v11 v3 v10
+	WORD $0x4eeaf463 // fmin.64 v3 v3 v10
+	FMOVQ 160(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 176(R1), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	WORD $0x4e6cf54d // fmax.64 v13 v10 v12
+	WORD $0x4eecf54a // fmin.64 v10 v10 v12
+	WORD $0x4e6df56c // fmax.64 v12 v11 v13
+	WORD $0x4eedf56b // fmin.64 v11 v11 v13
+	WORD $0x4e6af46d // fmax.64 v13 v3 v10
+	WORD $0x4eeaf463 // fmin.64 v3 v3 v10
+	WORD $0x4e6bf5aa // fmax.64 v10 v13 v11
+	WORD $0x4eebf5ab // fmin.64 v11 v13 v11
+	FMOVQ 192(R1), F13
+	WORD $0x6e201dad // eor v13 v13 v0
+	FMOVQ 208(R1), F14
+	WORD $0x6e201dc0 // eor v0 v14 v0
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e60f5ae // fmax.64 v14 v13 v0
+	WORD $0x4ee0f5a0 // fmin.64 v0 v13 v0
+	WORD $0x4e6ef58d // fmax.64 v13 v12 v14
+	WORD $0x4eeef58c // fmin.64 v12 v12 v14
+	WORD $0x4e6cf56e // fmax.64 v14 v11 v12
+	WORD $0x4eecf56b // fmin.64 v11 v11 v12
+	WORD $0x4e60f54c // fmax.64 v12 v10 v0
+	WORD $0x4ee0f540 // fmin.64 v0 v10 v0
+	WORD $0x4e60f46a // fmax.64 v10 v3 v0
+	WORD $0x4ee0f460 // fmin.64 v0 v3 v0
+	WORD $0x4e6ef583 // fmax.64 v3 v12 v14
+	WORD $0x4eeef58c // fmin.64 v12 v12 v14
+	WORD $0x4e6bf54e // fmax.64 v14 v10 v11
+	WORD $0x4eebf54a // fmin.64 v10 v10 v11
+	WORD $0x4e6df52b // fmax.64 v11 v9 v13
+	WORD $0x4eedf529 // fmin.64 v9 v9 v13
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6af48d // fmax.64 v13 v4 v10
+	WORD $0x4eeaf484 // fmin.64 v4 v4 v10
+	WORD $0x4e69f5aa // fmax.64 v10 v13 v9
+	WORD $0x4ee9f5a9 // fmin.64 v9 v13 v9
+	WORD $0x4e6cf4ed // fmax.64 v13 v7 v12
+	WORD $0x4eecf4e7 // fmin.64 v7 v7 v12
+	WORD $0x4e67f44c // fmax.64 v12 v2 v7
+	WORD $0x4ee7f442 // fmin.64 v2 v2 v7
+	WORD $0x4e6af5a7 // fmax.64 v7 v13 v10
+	WORD $0x4eeaf5aa // fmin.64 v10 v13 v10
+	WORD $0x4e69f58d // fmax.64 v13 v12 v9
+	WORD $0x4ee9f589 // fmin.64 v9 v12 v9
+	WORD $0x4e64f44c // fmax.64 v12 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	WORD $0x4e63f4c4 // fmax.64 v4 v6 v3
+	WORD $0x4ee3f4c3 // fmin.64 v3 v6 v3
+	ADD $320, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e60f4a6 // fmax.64 v6 v5 v0
+	WORD $0x4ee0f4a0 // fmin.64 v0 v5 v0
+	WORD $0x4e63f4c5 // fmax.64 v5 v6 v3
+	WORD $0x4ee3f4c3 // fmin.64 v3 v6 v3
+	WORD $0x4e6ef506 // fmax.64 v6 v8 v14
+	WORD $0x4eeef508 // fmin.64 v8 v8 v14
+	WORD $0x4e68f42e // fmax.64 v14 v1 v8
+	WORD $0x4ee8f421 // fmin.64 v1 v1 v8
+	WORD $0x4e65f4c8 // fmax.64 v8 v6 v5
+	WORD $0x4ee5f4c5 // fmin.64 v5 v6 v5
+	WORD $0x4e63f5c6 // fmax.64 v6 v14 v3
+	WORD $0x4ee3f5c3 // fmin.64 v3 v14 v3
+	WORD $0x4e60f42e // fmax.64 v14 v1 v0
+	WORD $0x4ee0f420 // fmin.64 v0 v1 v0
+	WORD $0x4e67f481 // fmax.64 v1 v4 v7
+	WORD $0x4ee7f484 // fmin.64 v4 v4 v7
+	ADD $384, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6af507 // fmax.64 v7 v8 v10
+	WORD $0x4eeaf508 // fmin.64 v8 v8 v10
+	WORD $0x4e6df4aa // fmax.64 v10 v5 v13
+	WORD $0x4eedf4a5 // fmin.64 v5 v5 v13
+	WORD $0x4e69f4cd // fmax.64 v13 v6 v9
+	WORD $0x4ee9f4c6 // fmin.64 v6 v6 v9
+	WORD $0x4e6cf469 // fmax.64 v9 v3 v12
+	WORD $0x4eecf463 // fmin.64 v3 v3 v12
+	WORD $0x4e62f5cc // fmax.64 v12 v14 v2
+	WORD $0x4ee2f5c2 // fmin.64 v2 v14 v2
+	FMOVQ F11, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F7, 48(R0)
+	FMOVQ F8, 64(R0)
+	FMOVQ F10, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F13, 112(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F3, 160(R0)
+	FMOVQ F12, 176(R0)
+	FMOVQ F2, 192(R0)
+	FMOVQ F0, 208(R0)
+	ADD $224, R0
+	ADD $224, R1
+	ADD $448, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·sortStacksNEONx8x16(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	MOVD $table28<>(SB), R4
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e201c21 // eor v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e62f423 // fmax.64 v3 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	FMOVQ 32(R1), F2
+	WORD $0x6e201c42 // eor v2 v2 v0
+	FMOVQ 48(R1), F4
+	WORD $0x6e201c84 // eor v4 v4 v0
+	WORD $0x4e64f445 // fmax.64 v5 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	WORD $0x4e65f464 // fmax.64 v4 v3 v5
+	WORD $0x4ee5f463 // fmin.64 v3 v3 v5
+	WORD $0x4e62f425 // fmax.64 v5 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	WORD $0x4e63f4a2 // fmax.64 v2 v5 v3
+	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
+	FMOVQ 64(R1), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	FMOVQ 80(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	WORD $0x4e66f4a7 // fmax.64 v7 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	FMOVQ 96(R1), F6
+	WORD $0x6e201cc6 // eor v6 v6 v0
+	FMOVQ 112(R1), F8
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x4e68f4c9 // fmax.64 v9 v6 v8
+	WORD $0x4ee8f4c6 // fmin.64 v6 v6 v8
+	WORD $0x4e69f4e8 // fmax.64 v8 v7 v9
+	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e66f4a9 // fmax.64 v9 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	WORD $0x4e67f526 // fmax.64 v6 v9 v7
+	WORD $0x4ee7f527 // fmin.64 v7 v9 v7
+	WORD $0x4e68f489 // fmax.64 v9 v4 v8
+	WORD $0x4ee8f484 // fmin.64 v4 v4 v8
+	WORD $0x4e67f468 // fmax.64 v8 v3 v7
+	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
+	WORD $0x4e64f507 // fmax.64 v7 v8 v4
+	WORD $0x4ee4f504 // fmin.64 v4 v8 v4
+	WORD $0x4e66f448 // fmax.64 v8 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e65f426 // fmax.64 v6 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e62f4c5 // fmax.64 v5 v6 v2
+	WORD $0x4ee2f4c2 // fmin.64 v2 v6 v2
+	ADD $128, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e67f506 // fmax.64 v6 v8 v7
+	WORD $0x4ee7f507 // fmin.64 v7 v8 v7
+	WORD $0x4e64f4a8 // fmax.64 v8 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e63f445 // fmax.64 v5 v2 v3
+	WORD $0x4ee3f442 // fmin.64 v2 v2 v3
+	FMOVQ 128(R1), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	FMOVQ 144(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x4e6af46b // fmax.64 v11 v3 v10
+	WORD $0x4eeaf463 // fmin.64 v3 v3 v10
+	FMOVQ 160(R1), F10
+	WORD $0x6e201d4a // eor v10 v10 v0
+	FMOVQ 176(R1), F12
+	WORD $0x6e201d8c // eor v12 v12 v0
+	WORD $0x4e6cf54d // fmax.64 v13 v10 v12
+	WORD $0x4eecf54a // fmin.64 v10 v10 v12
+	WORD $0x4e6df56c // fmax.64 v12 v11 v13
+	WORD $0x4eedf56b // fmin.64 v11 v11 v13
+	WORD $0x4e6af46d // fmax.64 v13 v3 v10
+	WORD $0x4eeaf463 // fmin.64 v3 v3 v10
+	WORD $0x4e6bf5aa // fmax.64 v10 v13 v11
+	WORD $0x4eebf5ab // fmin.64 v11 v13 v11
+	FMOVQ 192(R1), F13
+	WORD $0x6e201dad // eor v13 v13 v0
+	FMOVQ 208(R1), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	ADD $192, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6ef5af // fmax.64 v15 v13 v14
+	WORD $0x4eeef5ad // fmin.64 v13 v13 v14
+	FMOVQ 224(R1), F14
+	WORD $0x6e201dce // eor v14 v14 v0
+	FMOVQ 240(R1), F16
+	WORD $0x6e201e00 // eor v0 v16 v0
+	WORD $0x4e60f5d0 // fmax.64 v16 v14 v0
+	WORD $0x4ee0f5c0 // fmin.64 v0 v14 v0
+	WORD $0x4e70f5ee // fmax.64 v14 v15 v16
+	WORD $0x4ef0f5ef // fmin.64 v15 v15 v16
+	WORD $0x4e60f5b0 // fmax.64 v16 v13 v0
+	WORD $0x4ee0f5a0 // fmin.64 v0 v13 v0
+	WORD $0x4e6ff60d // fmax.64 v13 v16 v15
+	WORD $0x4eeff60f // fmin.64 v15 v16 v15
+	WORD $0x4e6ef590 // fmax.64 v16 v12 v14
+	WORD $0x4eeef58c // fmin.64 v12 v12 v14
+	WORD $0x4e6ff56e // fmax.64 v14 v11 v15
+	WORD $0x4eeff56b // fmin.64 v11 v11 v15
+	WORD $0x4e6cf5cf // fmax.64 v15 v14 v12
+	WORD $0x4eecf5cc // fmin.64 v12 v14 v12
+	ADD $256, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6df54e // fmax.64 v14 v10 v13
+	WORD $0x4eedf54a // fmin.64 v10 v10 v13
+	WORD $0x4e60f46d // fmax.64 v13 v3 v0
+	WORD $0x4ee0f460 // fmin.64 v0 v3 v0
+	WORD $0x4e6af5a3 // fmax.64 v3 v13 v10
+	WORD $0x4eeaf5aa // fmin.64 v10 v13 v10
+	WORD $0x4e6ff5cd // fmax.64 v13 v14 v15
+	WORD $0x4eeff5ce // fmin.64 v14 v14 v15
+	WORD $0x4e6cf46f // fmax.64 v15 v3 v12
+	WORD $0x4eecf463 // fmin.64 v3 v3 v12
+	WORD $0x4e6bf54c // fmax.64 v12 v10 v11
+	WORD $0x4eebf54a // fmin.64 v10 v10 v11
+	WORD $0x4e70f52b // fmax.64 v11 v9 v16
+	WORD $0x4ef0f529 // fmin.64 v9 v9 v16
+	WORD $0x4e63f490 // fmax.64 v16 v4 v3
+	WORD $0x4ee3f483 // fmin.64 v3 v4 v3
+	ADD $320, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e69f604 // fmax.64 v4 v16 v9
+	WORD $0x4ee9f609 // fmin.64 v9 v16 v9
+	WORD $0x4e6ef4f0 // fmax.64 v16 v7 v14
+	WORD $0x4eeef4e7 // fmin.64 v7 v7 v14
+	WORD $0x4e6af44e // fmax.64 v14 v2 v10
+	WORD $0x4eeaf442 // fmin.64 v2 v2 v10
+	WORD $0x4e67f5ca // fmax.64 v10 v14 v7
+	WORD $0x4ee7f5c7 // fmin.64 v7 v14 v7
+	WORD $0x4e64f60e // fmax.64 v14 v16 v4
+	WORD $0x4ee4f604 // fmin.64 v4 v16 v4
+	WORD $0x4e69f550 // fmax.64 v16 v10 v9
+	WORD $0x4ee9f549 // fmin.64 v9 v10 v9
+	WORD $0x4e63f4ea // fmax.64 v10 v7 v3
+	WORD $0x4ee3f4e3 // fmin.64 v3 v7 v3
+	WORD $0x4e6df4c7 // fmax.64 v7 v6 v13
+	WORD $0x4eedf4c6 // fmin.64 v6 v6 v13
+	ADD $384, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6cf4ad // fmax.64 v13 v5 v12
+	WORD $0x4eecf4a5 // fmin.64 v5 v5 v12
+	WORD $0x4e66f5ac // fmax.64 v12 v13 v6
+	WORD $0x4ee6f5a6 // fmin.64 v6 v13 v6
+	WORD $0x4e6ff50d // fmax.64 v13 v8 v15
+	WORD $0x4eeff508 // fmin.64 v8 v8 v15
+	WORD $0x4e60f42f // fmax.64 v15 v1 v0
+	WORD $0x4ee0f420 // fmin.64 v0 v1 v0
+	WORD $0x4e68f5e1 // fmax.64 v1 v15 v8
+	WORD $0x4ee8f5e8 // fmin.64 v8 v15 v8
+	WORD $0x4e6cf5af // fmax.64 v15 v13 v12
+	WORD $0x4eecf5ac // fmin.64 v12 v13 v12
+	WORD $0x4e66f42d // fmax.64 v13 v1 v6
+	WORD $0x4ee6f421 // fmin.64 v1 v1 v6
+	WORD $0x4e65f506 // fmax.64 v6 v8 v5
+	WORD $0x4ee5f505 // fmin.64 v5 v8 v5
+	ADD $448, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6ef4e8 // fmax.64 v8 v7 v14
+	WORD $0x4eeef4e7 // fmin.64 v7 v7 v14
+	WORD $0x4e64f5ee // fmax.64 v14 v15 v4
+	WORD $0x4ee4f5e4 // fmin.64 v4 v15 v4
+	WORD $0x4e70f58f // fmax.64 v15 v12 v16
+	WORD $0x4ef0f58c // fmin.64 v12 v12 v16
+	WORD $0x4e69f5b0 // fmax.64 v16 v13 v9
+	WORD $0x4ee9f5a9 // fmin.64 v9 v13 v9
+	WORD $0x4e6af42d // fmax.64 v13 v1 v10
+	WORD $0x4eeaf421 // fmin.64 v1 v1 v10
+	WORD $0x4e63f4ca // fmax.64 v10 v6 v3
+	WORD $0x4ee3f4c3 // fmin.64 v3 v6 v3
+	WORD $0x4e62f4a6 // fmax.64 v6 v5 v2
+	WORD $0x4ee2f4a2 // fmin.64 v2 v5 v2
+	FMOVQ F11, 0(R0)
+	FMOVQ F8, 16(R0)
+	FMOVQ F7, 32(R0)
+	FMOVQ F14, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F15, 80(R0)
+	FMOVQ F12, 96(R0)
+	FMOVQ F16, 112(R0)
+	FMOVQ F9, 128(R0)
+	FMOVQ F13, 144(R0)
+	FMOVQ F1, 160(R0)
+	FMOVQ F10, 176(R0)
+	FMOVQ F3, 192(R0)
+	FMOVQ F6, 208(R0)
+	FMOVQ F2, 224(R0)
+	FMOVQ F0, 240(R0)
+	ADD $256, R0
+	ADD $256, R1
+	ADD $512, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·cleanStacksNEONx4x9(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVQ 128(R1), F8
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea36409 // smax.32 v9 v0 v3
+	WORD $0x4ea36c00 // smin.32 v0 v0 v3
+	WORD $0x4ea66523 // smax.32 v3 v9 v6
+	WORD $0x4ea66d26 // smin.32 v6 v9 v6
+	WORD $0x4ea66409 // smax.32 v9 v0 v6
+	WORD $0x4ea66c00 // smin.32 v0 v0 v6
+	WORD $0x4ea46426 // smax.32 v6 v1 v4
+	WORD $0x4ea46c21 // smin.32 v1 v1 v4
+	WORD $0x4ea764c4 // smax.32 v4 v6 v7
+	WORD $0x4ea76cc6 // smin.32 v6 v6 v7
+	WORD $0x4ea66427 // smax.32 v7 v1 v6
+	WORD $0x4ea66c21 // smin.32 v1 v1 v6
+	WORD $0x4ea56446 // smax.32 v6 v2 v5
+	WORD $0x4ea56c42 // smin.32 v2 v2 v5
+	WORD $0x4ea864c5 // smax.32 v5 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea66448 // smax.32 v8 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea46466 // smax.32 v6 v3 v4
+	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea564c4 // smax.32 v4 v6 v5
+	WORD $0x4ea56cc5 // smin.32 v5 v6 v5
+	WORD $0x4ea56466 // smax.32 v6 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea76525 // smax.32 v5 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	WORD $0x4ea864a9 // smax.32 v9 v5 v8
+	WORD $0x4ea86ca5 // smin.32 v5 v5 v8
+	WORD $0x4ea564e8 // smax.32 v8 v7 v5
+	WORD $0x4ea56ce5 // smin.32 v5 v7 v5
+	WORD $0x4ea16407 // smax.32 v7 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea264e1 // smax.32 v1 v7 v2
+	WORD $0x4ea26ce2 // smin.32 v2 v7 v2
+	WORD $0x4ea26407 // smax.32 v7 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	FMOVQ F4, 0(R0)
+	FMOVQ F6, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F9, 48(R0)
+	FMOVQ F8, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F1, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F0, 128(R0)
+	ADD $144, R0
+	ADD $144, R1
+	ADD $72, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·cleanStacksNEONx4x10(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVQ 128(R1), F8
+	FMOVQ 144(R1), F9
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea5640a // smax.32 v10 v0 v5
+	WORD $0x4ea56c00 // smin.32 v0 v0 v5
+	WORD $0x4ea66425 // smax.32 v5 v1 v6
+	WORD $0x4ea66c21 // smin.32 v1 v1 v6
+	WORD $0x4ea76446 // smax.32 v6 v2 v7
+	WORD $0x4ea76c42 // smin.32 v2 v2 v7
+	WORD $0x4ea86467 // smax.32 v7 v3 v8
+	WORD $0x4ea86c63 // smin.32 v3 v3 v8
+	WORD $0x4ea96488 // smax.32 v8 v4 v9
+	WORD $0x4ea96c84 // smin.32 v4 v4 v9
+	WORD $0x4ea56549 // smax.32 v9 v10 v5
+	WORD $0x4ea56d45 // smin.32 v5 v10 v5
+	WORD $0x4ea764ca // smax.32 v10 v6 v7
+	WORD $0x4ea76cc6 // smin.32 v6 v6 v7
+	WORD $0x4eaa6527 // smax.32 v7 v9 v10
+	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
+	WORD $0x4ea664aa // smax.32 v10 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea96546 // smax.32 v6 v10 v9
+	WORD $0x4ea96d49 // smin.32 v9 v10 v9
+	WORD $0x4ea864ea // smax.32 v10 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ea76528 // smax.32 v8 v9 v7
+	WORD $0x4ea76d27 // smin.32 v7 v9 v7
+	WORD $0x4ea864c9 // smax.32 v9 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea764a8 // smax.32 v8 v5 v7
+	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
+	WORD $0x4ea16407 // smax.32 v7 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	WORD $0x4ea36441 // smax.32 v1 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea164e3 // smax.32 v3 v7 v1
+	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
+	WORD $0x4ea26407 // smax.32 v7 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ea164e2 // smax.32 v2 v7 v1
+	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
+	WORD $0x4ea46467 // smax.32 v7 v3 v4
+	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea36424 // smax.32 v4 v1 v3
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
+	WORD $0x4ea46443 // smax.32 v3 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea16404 // smax.32 v4 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	FMOVQ F10, 0(R0)
+	FMOVQ F9, 16(R0)
+	FMOVQ F6, 32(R0)
+	FMOVQ F8, 48(R0)
+	FMOVQ F5, 64(R0)
+	FMOVQ F7, 80(R0)
+	FMOVQ F3, 96(R0)
+	FMOVQ F2, 112(R0)
+	FMOVQ F4, 128(R0)
+	FMOVQ F0, 144(R0)
+	ADD $160, R0
+	ADD $160, R1
+	ADD $80, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·cleanStacksNEONx4x12(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVQ 128(R1), F8
+	FMOVQ 144(R1), F9
+	FMOVQ 160(R1), F10
+	FMOVQ 176(R1), F11
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea6640c // smax.32 v12 v0 v6
+	WORD $0x4ea66c00 // smin.32 v0 v0 v6
+	WORD $0x4ea76426 // smax.32 v6 v1 v7
+	WORD $0x4ea76c21 // smin.32 v1 v1 v7
+	WORD $0x4ea86447 // smax.32 v7 v2 v8
+	WORD $0x4ea86c42 // smin.32 v2 v2 v8
+	WORD $0x4ea96468 // smax.32 v8 v3 v9
+	WORD $0x4ea96c63 // smin.32 v3 v3 v9
+	WORD $0x4eaa6489 // smax.32 v9 v4 v10
+	WORD $0x4eaa6c84 // smin.32 v4 v4 v10
+	WORD $0x4eab64aa // smax.32 v10 v5 v11
+	WORD $0x4eab6ca5 // smin.32 v5 v5 v11
+	WORD $0x4ea8658b // smax.32 v11 v12 v8
+	WORD $0x4ea86d88 // smin.32 v8 v12 v8
+	WORD $0x4ea964cc // smax.32 v12 v6 v9
+	WORD $0x4ea96cc6 // smin.32 v6 v6 v9
+	WORD $0x4eaa64e9 // smax.32 v9 v7 v10
+	WORD $0x4eaa6ce7 // smin.32 v7 v7 v10
+	WORD $0x4eac656a // smax.32 v10 v11 v12
+	WORD $0x4eac6d6b // smin.32 v11 v11 v12
+	WORD $0x4ea9654c // smax.32 v12 v10 v9
+	WORD $0x4ea96d49 // smin.32 v9 v10 v9
+	WORD $0x4ea9656a // smax.32 v10 v11 v9
+	WORD $0x4ea96d69 // smin.32 v9 v11 v9
+	WORD $0x4ea6650b // smax.32 v11 v8 v6
+	WORD $0x4ea66d06 // smin.32 v6 v8 v6
+	WORD $0x4ea76568 // smax.32 v8 v11 v7
+	WORD $0x4ea76d67 // smin.32 v7 v11 v7
+	WORD $0x4ea764cb // smax.32 v11 v6 v7
+	WORD $0x4ea76cc6 // smin.32 v6 v6 v7
+	WORD $0x4ea36407 // smax.32 v7 v0 v3
+	WORD $0x4ea36c00 // smin.32 v0 v0 v3
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea46423 // smax.32 v3 v1 v4
+	WORD $0x4ea46c21 // smin.32 v1 v1 v4
+	WORD $0x4ea56444 // smax.32 v4 v2 v5
+	WORD $0x4ea56c42 // smin.32 v2 v2 v5
+	WORD $0x4ea364e5 // smax.32 v5 v7 v3
+	WORD $0x4ea36ce3 // smin.32 v3 v7 v3
+	WORD $0x4ea464a7 // smax.32 v7 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea46465 // smax.32 v5 v3 v4
+	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea16404 // smax.32 v4 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	WORD $0x4ea26481 // smax.32 v1 v4 v2
+	WORD $0x4ea26c82 // smin.32 v2 v4 v2
+	WORD $0x4ea26404 // smax.32 v4 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	FMOVQ F12, 0(R0)
+	FMOVQ F10, 16(R0)
+	FMOVQ F9, 32(R0)
+	FMOVQ F8, 48(R0)
+	FMOVQ F11, 64(R0)
+	FMOVQ F6, 80(R0)
+	FMOVQ F7, 96(R0)
+	FMOVQ F5, 112(R0)
+	FMOVQ F3, 128(R0)
+	FMOVQ F1, 144(R0)
+	FMOVQ F4, 160(R0)
+	FMOVQ F0, 176(R0)
+	ADD $192, R0
+	ADD $192, R1
+	ADD $96, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·cleanStacksNEONx4x14(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVQ 128(R1), F8
+	FMOVQ 144(R1), F9
+	FMOVQ 160(R1), F10
+	FMOVQ 176(R1), F11
+	FMOVQ 192(R1), F12
+	FMOVQ 208(R1), F13
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea7640e // smax.32 v14 v0 v7
+	WORD $0x4ea76c00 // smin.32 v0 v0 v7
+	WORD $0x4ea86427 // smax.32 v7 v1 v8
+	WORD $0x4ea86c21 // smin.32 v1 v1 v8
+	WORD $0x4ea96448 // smax.32 v8 v2 v9
+	WORD $0x4ea96c42 // smin.32 v2 v2 v9
+	WORD $0x4eaa6469 // smax.32 v9 v3 v10
+	WORD $0x4eaa6c63 // smin.32 v3 v3 v10
+	WORD $0x4eab648a // smax.32 v10 v4 v11
+	WORD $0x4eab6c84 // smin.32 v4 v4 v11
+	WORD $0x4eac64ab // smax.32 v11 v5 v12
+	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
+	WORD $0x4ead64cc // smax.32 v12 v6 v13
+	WORD $0x4ead6cc6 // smin.32 v6 v6 v13
+	WORD $0x4ea765cd // smax.32 v13 v14 v7
+	WORD $0x4ea76dc7 // smin.32 v7 v14 v7
+	WORD $0x4ea9650e // smax.32 v14 v8 v9
+	WORD $0x4ea96d08 // smin.32 v8 v8 v9
+	WORD $0x4eae65a9 // smax.32 v9 v13 v14
+	WORD $0x4eae6dad // smin.32 v13 v13 v14
+	WORD $0x4ea864ee // smax.32 v14 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ead65c8 // smax.32 v8 v14 v13
+	WORD $0x4ead6dcd // smin.32 v13 v14 v13
+	WORD $0x4eab654e // smax.32 v14 v10 v11
+	WORD $0x4eab6d4a // smin.32 v10 v10 v11
+	WORD $0x4eac65cb // smax.32 v11 v14 v12
+	WORD $0x4eac6dcc // smin.32 v12 v14 v12
+	WORD $0x4eac654e // smax.32 v14 v10 v12
+	WORD $0x4eac6d4a // smin.32 v10 v10 v12
+	WORD $0x4eab652c // smax.32 v12 v9 v11
+	WORD $0x4eab6d29 // smin.32 v9 v9 v11
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4eaa65ab // smax.32 v11 v13 v10
+	WORD $0x4eaa6daa // smin.32 v10 v13 v10
+	WORD $0x4ea9656d // smax.32 v13 v11 v9
+	WORD $0x4ea96d69 // smin.32 v9 v11 v9
+	WORD $0x4eae650b // smax.32 v11 v8 v14
+	WORD $0x4eae6d08 // smin.32 v8 v8 v14
+	WORD $0x4ea864ee // smax.32 v14 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ead6568 // smax.32 v8 v11 v13
+	WORD $0x4ead6d6b // smin.32 v11 v11 v13
+	WORD $0x4ea965cd // smax.32 v13 v14 v9
+	WORD $0x4ea96dc9 // smin.32 v9 v14 v9
+	WORD $0x4eaa64ee // smax.32 v14 v7 v10
+	WORD $0x4eaa6ce7 // smin.32 v7 v7 v10
+	WORD $0x4ea1640a // smax.32 v10 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	WORD $0x4ea36441 // smax.32 v1 v2 v3
+	WORD $0x4ea36c42 // smin.32 v2 v2 v3
+	WORD $0x4ea16543 // smax.32 v3 v10 v1
+	WORD $0x4ea16d41 // smin.32 v1 v10 v1
+	WORD $0x4ea2640a // smax.32 v10 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ea16542 // smax.32 v2 v10 v1
+	WORD $0x4ea16d41 // smin.32 v1 v10 v1
+	WORD $0x4ea5648a // smax.32 v10 v4 v5
+	WORD $0x4ea56c84 // smin.32 v4 v4 v5
+	WORD $0x4ea66545 // smax.32 v5 v10 v6
+	WORD $0x4ea66d46 // smin.32 v6 v10 v6
+	WORD $0x4ea6648a // smax.32 v10 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea56466 // smax.32 v6 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4ea46425 // smax.32 v5 v1 v4
+	WORD $0x4ea46c21 // smin.32 v1 v1 v4
+	WORD $0x4ea364a4 // smax.32 v4 v5 v3
+	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
+	WORD $0x4eaa6445 // smax.32 v5 v2 v10
+	WORD $0x4eaa6c42 // smin.32 v2 v2 v10
+	WORD $0x4ea2640a // smax.32 v10 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ea464a2 // smax.32 v2 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea36545 // smax.32 v5 v10 v3
+	WORD $0x4ea36d43 // smin.32 v3 v10 v3
+	WORD $0x4ea1640a // smax.32 v10 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	FMOVQ F12, 0(R0)
+	FMOVQ F8, 16(R0)
+	FMOVQ F11, 32(R0)
+	FMOVQ F13, 48(R0)
+	FMOVQ F9, 64(R0)
+	FMOVQ F14, 80(R0)
+	FMOVQ F7, 96(R0)
+	FMOVQ F6, 112(R0)
+	FMOVQ F2, 128(R0)
+	FMOVQ F4, 144(R0)
+	FMOVQ F5, 160(R0)
+	FMOVQ F3, 176(R0)
+	FMOVQ F10, 192(R0)
+	FMOVQ F0, 208(R0)
+	ADD $224, R0
+	ADD $224, R1
+	ADD $112, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·cleanStacksNEONx4x16(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVQ 128(R1), F8
+	FMOVQ 144(R1), F9
+	FMOVQ 160(R1), F10
+	FMOVQ 176(R1), F11
+	FMOVQ 192(R1), F12
+	FMOVQ 208(R1), F13
+	FMOVQ 224(R1), F14
+	FMOVQ 240(R1), F15
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4ea86410 // smax.32 v16 v0 v8
+	WORD $0x4ea86c00 // smin.32 v0 v0 v8
+	WORD $0x4ea96428 // smax.32 v8 v1 v9
+	WORD $0x4ea96c21 // smin.32 v1 v1 v9
+	WORD $0x4eaa6449 // smax.32 v9 v2 v10
+	WORD $0x4eaa6c42 // smin.32 v2 v2 v10
+	WORD $0x4eab646a // smax.32 v10 v3 v11
+	WORD $0x4eab6c63 // smin.32 v3 v3 v11
+	WORD $0x4eac648b // smax.32 v11 v4 v12
+	WORD $0x4eac6c84 // smin.32 v4 v4 v12
+	WORD $0x4ead64ac // smax.32 v12 v5 v13
+	WORD $0x4ead6ca5 // smin.32 v5 v5 v13
+	WORD $0x4eae64cd // smax.32 v13 v6 v14
+	WORD $0x4eae6cc6 // smin.32 v6 v6 v14
+	WORD $0x4eaf64ee // smax.32 v14 v7 v15
+	WORD $0x4eaf6ce7 // smin.32 v7 v7 v15
+	WORD $0x4eab660f // smax.32 v15 v16 v11
+	WORD $0x4eab6e0b // smin.32 v11 v16 v11
+	WORD $0x4eac6510 // smax.32 v16 v8 v12
+	WORD $0x4eac6d08 // smin.32 v8 v8 v12
+	WORD $0x4ead652c // smax.32 v12 v9 v13
+	WORD $0x4ead6d29 // smin.32 v9 v9 v13
+	WORD $0x4eae654d // smax.32 v13 v10 v14
+	WORD $0x4eae6d4a // smin.32 v10 v10 v14
+	WORD $0x4eac65ee // smax.32 v14 v15 v12
+	WORD $0x4eac6dec // smin.32 v12 v15 v12
+	WORD $0x4ead660f // smax.32 v15 v16 v13
+	WORD $0x4ead6e0d // smin.32 v13 v16 v13
+	WORD $0x4eaf65d0 // smax.32 v16 v14 v15
+	WORD $0x4eaf6dce // smin.32 v14 v14 v15
+	WORD $0x4ead658f // smax.32 v15 v12 v13
+	WORD $0x4ead6d8c // smin.32 v12 v12 v13
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4ea9656d // smax.32 v13 v11 v9
+	WORD $0x4ea96d69 // smin.32 v9 v11 v9
+	WORD $0x4eaa650b // smax.32 v11 v8 v10
+	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
+	WORD $0x4eab65aa // smax.32 v10 v13 v11
+	WORD $0x4eab6dab // smin.32 v11 v13 v11
+	WORD $0x4ea8652d // smax.32 v13 v9 v8
+	WORD $0x4ea86d28 // smin.32 v8 v9 v8
+	WORD $0x4ea46409 // smax.32 v9 v0 v4
+	WORD $0x4ea46c00 // smin.32 v0 v0 v4
+	WORD $0x4ea56424 // smax.32 v4 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea66445 // smax.32 v5 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea76466 // smax.32 v6 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea56527 // smax.32 v7 v9 v5
+	WORD $0x4ea56d25 // smin.32 v5 v9 v5
+	WORD $0x4ea66489 // smax.32 v9 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea964e6 // smax.32 v6 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	WORD $0x4ea464a9 // smax.32 v9 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea26405 // smax.32 v5 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ea36422 // smax.32 v2 v1 v3
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
+	WORD $0x4ea264a3 // smax.32 v3 v5 v2
+	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
+	WORD $0x4ea16405 // smax.32 v5 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	FMOVQ F16, 0(R0)
+	FMOVQ F14, 16(R0)
+	FMOVQ F15, 32(R0)
+	FMOVQ F12, 48(R0)
+	FMOVQ F10, 64(R0)
+	FMOVQ F11, 80(R0)
+	FMOVQ F13, 96(R0)
+	FMOVQ F8, 112(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F7, 144(R0)
+	FMOVQ F9, 160(R0)
+	FMOVQ F4, 176(R0)
+	FMOVQ F3, 192(R0)
+	FMOVQ F2, 208(R0)
+	FMOVQ F5, 224(R0)
+	FMOVQ F0, 240(R0)
+	ADD $256, R0
+	ADD $256, R1
+	ADD $128, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·cleanStacksNEONx8x9(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVQ 128(R1), F8
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e63f409 // fmax.64 v9 v0 v3
+	WORD $0x4ee3f400 // fmin.64 v0 v0 v3
+	WORD $0x4e66f523 // fmax.64 v3 v9 v6
+	WORD $0x4ee6f526 // fmin.64 v6 v9 v6
+	WORD $0x4e66f409 // fmax.64 v9 v0 v6
+	WORD $0x4ee6f400 // fmin.64 v0 v0 v6
+	WORD $0x4e64f426 // fmax.64 v6 v1 v4
+	WORD $0x4ee4f421 // fmin.64 v1 v1 v4
+	WORD $0x4e67f4c4 // fmax.64 v4 v6 v7
+	WORD $0x4ee7f4c6 // fmin.64 v6 v6 v7
+	WORD $0x4e66f427 // fmax.64 v7 v1 v6
+	WORD $0x4ee6f421 // fmin.64 v1 v1 v6
+	WORD $0x4e65f446 // fmax.64 v6 v2 v5
+	WORD $0x4ee5f442 // fmin.64 v2 v2 v5
+	WORD $0x4e68f4c5 // fmax.64 v5 v6 v8
+	WORD $0x4ee8f4c6 // fmin.64 v6 v6 v8
+	WORD $0x4e66f448 // fmax.64 v8 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e64f466 // fmax.64 v6 v3 v4
+	WORD $0x4ee4f463 // fmin.64 v3 v3 v4
+	WORD $0x4e65f4c4 // fmax.64 v4 v6 v5
+	WORD $0x4ee5f4c5 // fmin.64 v5 v6 v5
+	WORD $0x4e65f466 // fmax.64 v6 v3 v5
+	WORD $0x4ee5f463 // fmin.64 v3 v3 v5
+	WORD $0x4e67f525 // fmax.64 v5 v9 v7
+	WORD $0x4ee7f527 // fmin.64 v7 v9 v7
+	WORD $0x4e68f4a9 // fmax.64 v9 v5 v8
+	WORD $0x4ee8f4a5 // fmin.64 v5 v5 v8
+	WORD $0x4e65f4e8 // fmax.64 v8 v7 v5
+	WORD $0x4ee5f4e5 // fmin.64 v5 v7 v5
+	WORD $0x4e61f407 // fmax.64 v7 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e62f4e1 // fmax.64 v1 v7 v2
+	WORD $0x4ee2f4e2 // fmin.64 v2 v7 v2
+	WORD $0x4e62f407 // fmax.64 v7 v0 v2
+	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
+	FMOVQ F4, 0(R0)
+	FMOVQ F6, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F9, 48(R0)
+	FMOVQ F8, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F1, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F0, 128(R0)
+	ADD $144, R0
+	ADD $144, R1
+	ADD $72, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·cleanStacksNEONx8x10(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVQ 128(R1), F8
+	FMOVQ 144(R1), F9
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e65f40a // fmax.64 v10 v0 v5
+	WORD $0x4ee5f400 // fmin.64 v0 v0 v5
+	WORD $0x4e66f425 // fmax.64 v5 v1 v6
+	WORD $0x4ee6f421 // fmin.64 v1 v1 v6
+	WORD $0x4e67f446 // fmax.64 v6 v2 v7
+	WORD $0x4ee7f442 // fmin.64 v2 v2 v7
+	WORD $0x4e68f467 // fmax.64 v7 v3 v8
+	WORD $0x4ee8f463 // fmin.64 v3 v3 v8
+	WORD $0x4e69f488 // fmax.64 v8 v4 v9
+	WORD $0x4ee9f484 // fmin.64 v4 v4 v9
+	WORD $0x4e65f549 // fmax.64 v9 v10 v5
+	WORD $0x4ee5f545 // fmin.64 v5 v10 v5
+	WORD $0x4e67f4ca // fmax.64 v10 v6 v7
+	WORD $0x4ee7f4c6 // fmin.64 v6 v6 v7
+	WORD $0x4e6af527 // fmax.64 v7 v9 v10
+	WORD $0x4eeaf529 // fmin.64 v9 v9 v10
+	WORD $0x4e66f4aa // fmax.64 v10 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	WORD $0x4e69f546 // fmax.64 v6 v10 v9
+	WORD $0x4ee9f549 // fmin.64 v9 v10 v9
+	WORD $0x4e68f4ea // fmax.64 v10 v7 v8
+	WORD $0x4ee8f4e7 // fmin.64 v7 v7 v8
+	WORD $0x4e67f528 // fmax.64 v8 v9 v7
+	WORD $0x4ee7f527 // fmin.64 v7 v9 v7
+	WORD $0x4e68f4c9 // fmax.64 v9 v6 v8
+	WORD $0x4ee8f4c6 // fmin.64 v6 v6 v8
+	WORD $0x4e67f4a8 // fmax.64 v8 v5 v7
+	WORD $0x4ee7f4a5 // fmin.64 v5 v5 v7
+	WORD $0x4e61f407 // fmax.64 v7 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	WORD $0x4e63f441 // fmax.64 v1 v2 v3
+	WORD $0x4ee3f442 // fmin.64 v2 v2 v3
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e61f4e3 // fmax.64 v3 v7 v1
+	WORD $0x4ee1f4e1 // fmin.64 v1 v7 v1
+	WORD $0x4e62f407 // fmax.64 v7 v0 v2
+	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
+	WORD $0x4e61f4e2 // fmax.64 v2 v7 v1
+	WORD $0x4ee1f4e1 // fmin.64 v1 v7 v1
+	WORD $0x4e64f467 // fmax.64 v7 v3 v4
+	WORD $0x4ee4f463 // fmin.64 v3 v3 v4
+	WORD $0x4e63f424 // fmax.64 v4 v1 v3
+	WORD $0x4ee3f421 // fmin.64 v1 v1 v3
+	WORD $0x4e64f443 // fmax.64 v3 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	WORD $0x4e61f404 // fmax.64 v4 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	FMOVQ F10, 0(R0)
+	FMOVQ F9, 16(R0)
+	FMOVQ F6, 32(R0)
+	FMOVQ F8, 48(R0)
+	FMOVQ F5, 64(R0)
+	FMOVQ F7, 80(R0)
+	FMOVQ F3, 96(R0)
+	FMOVQ F2, 112(R0)
+	FMOVQ F4, 128(R0)
+	FMOVQ F0, 144(R0)
+	ADD $160, R0
+	ADD $160, R1
+	ADD $80, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·cleanStacksNEONx8x12(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVQ 128(R1), F8
+	FMOVQ 144(R1), F9
+	FMOVQ 160(R1), F10
+	FMOVQ 176(R1), F11
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e66f40c // fmax.64 v12 v0 v6
+	WORD $0x4ee6f400 // fmin.64 v0 v0 v6
+	WORD $0x4e67f426 // fmax.64 v6 v1 v7
+	WORD $0x4ee7f421 // fmin.64 v1 v1 v7
+	WORD $0x4e68f447 // fmax.64 v7 v2 v8
+	WORD $0x4ee8f442 // fmin.64 v2 v2 v8
+	WORD $0x4e69f468 // fmax.64 v8 v3 v9
+	WORD $0x4ee9f463 // fmin.64 v3 v3 v9
+	WORD $0x4e6af489 // fmax.64 v9 v4 v10
+	WORD $0x4eeaf484 // fmin.64 v4 v4 v10
+	WORD $0x4e6bf4aa // fmax.64 v10 v5 v11
+	WORD $0x4eebf4a5 // fmin.64 v5 v5 v11
+	WORD $0x4e68f58b // fmax.64 v11 v12 v8
+	WORD $0x4ee8f588 // fmin.64 v8 v12 v8
+	WORD $0x4e69f4cc // fmax.64 v12 v6 v9
+	WORD $0x4ee9f4c6 // fmin.64 v6 v6 v9
+	WORD $0x4e6af4e9 // fmax.64 v9 v7 v10
+	WORD $0x4eeaf4e7 // fmin.64 v7 v7 v10
+	WORD $0x4e6cf56a // fmax.64 v10 v11 v12
+	WORD $0x4eecf56b // fmin.64 v11 v11 v12
+	WORD $0x4e69f54c // fmax.64 v12 v10 v9
+	WORD $0x4ee9f549 // fmin.64 v9 v10 v9
+	WORD $0x4e69f56a // fmax.64 v10 v11 v9
+	WORD $0x4ee9f569 // fmin.64 v9 v11 v9
+	WORD $0x4e66f50b // fmax.64 v11 v8 v6
+	WORD $0x4ee6f506 // fmin.64 v6 v8 v6
+	WORD $0x4e67f568 // fmax.64 v8 v11 v7
+	WORD $0x4ee7f567 // fmin.64 v7 v11 v7
+	WORD $0x4e67f4cb // fmax.64 v11 v6 v7
+	WORD $0x4ee7f4c6 // fmin.64 v6 v6 v7
+	WORD $0x4e63f407 // fmax.64 v7 v0 v3
+	WORD $0x4ee3f400 // fmin.64 v0 v0 v3
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e64f423 // fmax.64 v3 v1 v4
+	WORD $0x4ee4f421 // fmin.64 v1 v1 v4
+	WORD $0x4e65f444 // fmax.64 v4 v2 v5
+	WORD $0x4ee5f442 // fmin.64 v2 v2 v5
+	WORD $0x4e63f4e5 // fmax.64 v5 v7 v3
+	WORD $0x4ee3f4e3 // fmin.64 v3 v7 v3
+	WORD $0x4e64f4a7 // fmax.64 v7 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e64f465 // fmax.64 v5 v3 v4
+	WORD $0x4ee4f463 // fmin.64 v3 v3 v4
+	WORD $0x4e61f404 // fmax.64 v4 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	WORD $0x4e62f481 // fmax.64 v1 v4 v2
+	WORD $0x4ee2f482 // fmin.64 v2 v4 v2
+	WORD $0x4e62f404 // fmax.64 v4 v0 v2
+	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
+	FMOVQ F12, 0(R0)
+	FMOVQ F10, 16(R0)
+	FMOVQ F9, 32(R0)
+	FMOVQ F8, 48(R0)
+	FMOVQ F11, 64(R0)
+	FMOVQ F6, 80(R0)
+	FMOVQ F7, 96(R0)
+	FMOVQ F5, 112(R0)
+	FMOVQ F3, 128(R0)
+	FMOVQ F1, 144(R0)
+	FMOVQ F4, 160(R0)
+	FMOVQ F0, 176(R0)
+	ADD $192, R0
+	ADD $192, R1
+	ADD $96, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·cleanStacksNEONx8x14(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVQ 128(R1), F8
+	FMOVQ 144(R1), F9
+	FMOVQ 160(R1), F10
+	FMOVQ 176(R1), F11
+	FMOVQ 192(R1), F12
+	FMOVQ 208(R1), F13
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e67f40e // fmax.64 v14 v0 v7
+	WORD $0x4ee7f400 // fmin.64 v0 v0 v7
+	WORD $0x4e68f427 // fmax.64 v7 v1 v8
+	WORD $0x4ee8f421 // fmin.64 v1 v1 v8
+	WORD $0x4e69f448 // fmax.64 v8 v2 v9
+	WORD $0x4ee9f442 // fmin.64 v2 v2 v9
+	WORD $0x4e6af469 // fmax.64 v9 v3 v10
+	WORD $0x4eeaf463 // fmin.64 v3 v3 v10
+	WORD $0x4e6bf48a // fmax.64 v10 v4 v11
+	WORD $0x4eebf484 // fmin.64 v4 v4 v11
+	WORD $0x4e6cf4ab // fmax.64 v11 v5 v12
+	WORD $0x4eecf4a5 // fmin.64 v5 v5 v12
+	WORD $0x4e6df4cc // fmax.64 v12 v6 v13
+	WORD $0x4eedf4c6 // fmin.64 v6 v6 v13
+	WORD $0x4e67f5cd // fmax.64 v13 v14 v7
+	WORD $0x4ee7f5c7 // fmin.64 v7 v14 v7
+	WORD $0x4e69f50e // fmax.64 v14 v8 v9
+	WORD $0x4ee9f508 // fmin.64 v8 v8 v9
+	WORD $0x4e6ef5a9 // fmax.64 v9 v13 v14
+	WORD $0x4eeef5ad // fmin.64 v13 v13 v14
+	WORD $0x4e68f4ee // fmax.64 v14 v7 v8
+	WORD $0x4ee8f4e7 // fmin.64 v7 v7 v8
+	WORD $0x4e6df5c8 // fmax.64 v8 v14 v13
+	WORD $0x4eedf5cd // fmin.64 v13 v14 v13
+	WORD $0x4e6bf54e // fmax.64 v14 v10 v11
+	WORD $0x4eebf54a // fmin.64 v10 v10 v11
+	WORD $0x4e6cf5cb // fmax.64 v11 v14 v12
+	WORD $0x4eecf5cc // fmin.64 v12 v14 v12
+	WORD $0x4e6cf54e // fmax.64 v14 v10 v12
+	WORD $0x4eecf54a // fmin.64 v10 v10 v12
+	WORD $0x4e6bf52c // fmax.64 v12 v9 v11
+	WORD $0x4eebf529 // fmin.64 v9 v9 v11
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e6af5ab // fmax.64 v11 v13 v10
+	WORD $0x4eeaf5aa // fmin.64 v10 v13 v10
+	WORD $0x4e69f56d // fmax.64 v13 v11 v9
+	WORD $0x4ee9f569 // fmin.64 v9 v11 v9
+	WORD $0x4e6ef50b // fmax.64 v11 v8 v14
+	WORD $0x4eeef508 // fmin.64 v8 v8 v14
+	WORD $0x4e68f4ee // fmax.64 v14 v7 v8
+	WORD $0x4ee8f4e7 // fmin.64 v7 v7 v8
+	WORD $0x4e6df568 // fmax.64 v8 v11 v13
+	WORD $0x4eedf56b // fmin.64 v11 v11 v13
+	WORD $0x4e69f5cd // fmax.64 v13 v14 v9
+	WORD $0x4ee9f5c9 // fmin.64 v9 v14 v9
+	WORD $0x4e6af4ee // fmax.64 v14 v7 v10
+	WORD $0x4eeaf4e7 // fmin.64 v7 v7 v10
+	WORD $0x4e61f40a // fmax.64 v10 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	WORD $0x4e63f441 // fmax.64 v1 v2 v3
+	WORD $0x4ee3f442 // fmin.64 v2 v2 v3
+	WORD $0x4e61f543 // fmax.64 v3 v10 v1
+	WORD $0x4ee1f541 // fmin.64 v1 v10 v1
+	WORD $0x4e62f40a // fmax.64 v10 v0 v2
+	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
+	WORD $0x4e61f542 // fmax.64 v2 v10 v1
+	WORD $0x4ee1f541 // fmin.64 v1 v10 v1
+	WORD $0x4e65f48a // fmax.64 v10 v4 v5
+	WORD $0x4ee5f484 // fmin.64 v4 v4 v5
+	WORD $0x4e66f545 // fmax.64 v5 v10 v6
+	WORD $0x4ee6f546 // fmin.64 v6 v10 v6
+	WORD $0x4e66f48a // fmax.64 v10 v4 v6
+	WORD $0x4ee6f484 // fmin.64 v4 v4 v6
+	WORD $0x4e65f466 // fmax.64 v6 v3 v5
+	WORD $0x4ee5f463 // fmin.64 v3 v3 v5
+	WORD $0x4e64f425 // fmax.64 v5 v1 v4
+	WORD $0x4ee4f421 // fmin.64 v1 v1 v4
+	WORD $0x4e63f4a4 // fmax.64 v4 v5 v3
+	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
+	WORD $0x4e6af445 // fmax.64 v5 v2 v10
+	WORD $0x4eeaf442 // fmin.64 v2 v2 v10
+	WORD $0x4e62f40a // fmax.64 v10 v0 v2
+	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
+	WORD $0x4e64f4a2 // fmax.64 v2 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e63f545 // fmax.64 v5 v10 v3
+	WORD $0x4ee3f543 // fmin.64 v3 v10 v3
+	WORD $0x4e61f40a // fmax.64 v10 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	FMOVQ F12, 0(R0)
+	FMOVQ F8, 16(R0)
+	FMOVQ F11, 32(R0)
+	FMOVQ F13, 48(R0)
+	FMOVQ F9, 64(R0)
+	FMOVQ F14, 80(R0)
+	FMOVQ F7, 96(R0)
+	FMOVQ F6, 112(R0)
+	FMOVQ F2, 128(R0)
+	FMOVQ F4, 144(R0)
+	FMOVQ F5, 160(R0)
+	FMOVQ F3, 176(R0)
+	FMOVQ F10, 192(R0)
+	FMOVQ F0, 208(R0)
+	ADD $224, R0
+	ADD $224, R1
+	ADD $112, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·cleanStacksNEONx8x16(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD ahead+24(FP), R2
+	MOVD blocks+16(FP), R3
+
+l1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVQ 128(R1), F8
+	FMOVQ 144(R1), F9
+	FMOVQ 160(R1), F10
+	FMOVQ 176(R1), F11
+	FMOVQ 192(R1), F12
+	FMOVQ 208(R1), F13
+	FMOVQ 224(R1), F14
+	FMOVQ 240(R1), F15
+	PRFM (R2), PLDL2KEEP
+	WORD $0x4e68f410 // fmax.64 v16 v0 v8
+	WORD $0x4ee8f400 // fmin.64 v0 v0 v8
+	WORD $0x4e69f428 // fmax.64 v8 v1 v9
+	WORD $0x4ee9f421 // fmin.64 v1 v1 v9
+	WORD $0x4e6af449 // fmax.64 v9 v2 v10
+	WORD $0x4eeaf442 // fmin.64 v2 v2 v10
+	WORD $0x4e6bf46a // fmax.64 v10 v3 v11
+	WORD $0x4eebf463 // fmin.64 v3 v3 v11
+	WORD $0x4e6cf48b // fmax.64 v11 v4 v12
+	WORD $0x4eecf484 // fmin.64 v4 v4 v12
+	WORD $0x4e6df4ac // fmax.64 v12 v5 v13
+	WORD $0x4eedf4a5 // fmin.64 v5 v5 v13
+	WORD $0x4e6ef4cd // fmax.64 v13 v6 v14
+	WORD $0x4eeef4c6 // fmin.64 v6 v6 v14
+	WORD $0x4e6ff4ee // fmax.64 v14 v7 v15
+	WORD $0x4eeff4e7 // fmin.64 v7 v7 v15
+	WORD $0x4e6bf60f // fmax.64 v15 v16 v11
+	WORD $0x4eebf60b // fmin.64 v11 v16 v11
+	WORD $0x4e6cf510 // fmax.64 v16 v8 v12
+	WORD $0x4eecf508 // fmin.64 v8 v8 v12
+	WORD $0x4e6df52c // fmax.64 v12 v9 v13
+	WORD $0x4eedf529 // fmin.64 v9 v9 v13
+	WORD $0x4e6ef54d // fmax.64 v13 v10 v14
+	WORD $0x4eeef54a // fmin.64 v10 v10 v14
+	WORD $0x4e6cf5ee // fmax.64 v14 v15 v12
+	WORD $0x4eecf5ec // fmin.64 v12 v15 v12
+	WORD $0x4e6df60f // fmax.64 v15 v16 v13
+	WORD $0x4eedf60d // fmin.64 v13 v16 v13
+	WORD $0x4e6ff5d0 // fmax.64 v16 v14 v15
+	WORD $0x4eeff5ce // fmin.64 v14 v14 v15
+	WORD $0x4e6df58f // fmax.64 v15 v12 v13
+	WORD $0x4eedf58c // fmin.64 v12 v12 v13
+	ADD $64, R2, R4
+	PRFM (R4), PLDL2KEEP
+	WORD $0x4e69f56d // fmax.64 v13 v11 v9
+	WORD $0x4ee9f569 // fmin.64 v9 v11 v9
+	WORD $0x4e6af50b // fmax.64 v11 v8 v10
+	WORD $0x4eeaf508 // fmin.64 v8 v8 v10
+	WORD $0x4e6bf5aa // fmax.64 v10 v13 v11
+	WORD $0x4eebf5ab // fmin.64 v11 v13 v11
+	WORD $0x4e68f52d // fmax.64 v13 v9 v8
+	WORD $0x4ee8f528 // fmin.64 v8 v9 v8
+	WORD $0x4e64f409 // fmax.64 v9 v0 v4
+	WORD $0x4ee4f400 // fmin.64 v0 v0 v4
+	WORD $0x4e65f424 // fmax.64 v4 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e66f445 // fmax.64 v5 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e67f466 // fmax.64 v6 v3 v7
+	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
+	WORD $0x4e65f527 // fmax.64 v7 v9 v5
+	WORD $0x4ee5f525 // fmin.64 v5 v9 v5
+	WORD $0x4e66f489 // fmax.64 v9 v4 v6
+	WORD $0x4ee6f484 // fmin.64 v4 v4 v6
+	WORD $0x4e69f4e6 // fmax.64 v6 v7 v9
+	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
+	WORD $0x4e64f4a9 // fmax.64 v9 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e62f405 // fmax.64 v5 v0 v2
+	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
+	WORD $0x4e63f422 // fmax.64 v2 v1 v3
+	WORD $0x4ee3f421 // fmin.64 v1 v1 v3
+	WORD $0x4e62f4a3 // fmax.64 v3 v5 v2
+	WORD $0x4ee2f4a2 // fmin.64 v2 v5 v2
+	WORD $0x4e61f405 // fmax.64 v5 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	FMOVQ F16, 0(R0)
+	FMOVQ F14, 16(R0)
+	FMOVQ F15, 32(R0)
+	FMOVQ F12, 48(R0)
+	FMOVQ F10, 64(R0)
+	FMOVQ F11, 80(R0)
+	FMOVQ F13, 96(R0)
+	FMOVQ F8, 112(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F7, 144(R0)
+	FMOVQ F9, 160(R0)
+	FMOVQ F4, 176(R0)
+	FMOVQ F3, 192(R0)
+	FMOVQ F2, 208(R0)
+	FMOVQ F5, 224(R0)
+	FMOVQ F0, 240(R0)
+	ADD $256, R0
+	ADD $256, R1
+	ADD $128, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x0x2(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<0, R0, R0
+	MOVD R0, R4
+	ADD R1<<0, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F1
+	WORD $0x4ea16402 // smax.32 v2 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	FMOVQ F2, 0(R3)
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x0x4(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<1, R0, R0
+	MOVD R0, R4
+	ADD R1<<1, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	ADD R1, R3, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	ADD R1, R4, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4ea26404 // smax.32 v4 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ea36422 // smax.32 v2 v1 v3
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
+	WORD $0x4ea26483 // smax.32 v3 v4 v2
+	WORD $0x4ea26c82 // smin.32 v2 v4 v2
+	WORD $0x4ea16404 // smax.32 v4 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	FMOVQ F3, 0(R3)
+	ADD R1, R3, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ F4, 0(R4)
+	ADD R1, R4, R6
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x0x8(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1<<2, R0, R0
+	MOVD R1, R7
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R8
+	FMOVQ 0(R8), F1
+	ADD R2, R5, R8
+	FMOVQ 0(R8), F2
+	ADD R3, R5, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R8
+	FMOVQ 0(R8), F5
+	ADD R2, R6, R8
+	FMOVQ 0(R8), F6
+	ADD R3, R6, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4ea46408 // smax.32 v8 v0 v4
+	WORD $0x4ea46c00 // smin.32 v0 v0 v4
+	WORD $0x4ea56424 // smax.32 v4 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea66445 // smax.32 v5 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea76466 // smax.32 v6 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea56507 // smax.32 v7 v8 v5
+	WORD $0x4ea56d05 // smin.32 v5 v8 v5
+	WORD $0x4ea66488 // smax.32 v8 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea864e6 // smax.32 v6 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ea464a8 // smax.32 v8 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea26405 // smax.32 v5 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ea36422 // smax.32 v2 v1 v3
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
+	WORD $0x4ea264a3 // smax.32 v3 v5 v2
+	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
+	WORD $0x4ea16405 // smax.32 v5 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	FMOVQ F6, 0(R5)
+	ADD R1, R5, R8
+	FMOVQ F7, 0(R8)
+	ADD R2, R5, R8
+	FMOVQ F8, 0(R8)
+	ADD R3, R5, R8
+	FMOVQ F4, 0(R8)
+	FMOVQ F3, 0(R6)
+	ADD R1, R6, R8
+	FMOVQ F2, 0(R8)
+	ADD R2, R6, R8
+	FMOVQ F5, 0(R8)
+	ADD R3, R6, R8
+	FMOVQ F0, 0(R8)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x0x16(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1<<2, R0, R0
+	MOVD R0, R7
+	ADD R1<<2, R0, R0
+	MOVD R0, R8
+	ADD R1<<2, R0, R0
+	MOVD R1, R9
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R10
+	FMOVQ 0(R10), F1
+	ADD R2, R5, R10
+	FMOVQ 0(R10), F2
+	ADD R3, R5, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R2, R6, R10
+	FMOVQ 0(R10), F6
+	ADD R3, R6, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 0(R7), F8
+	ADD R1, R7, R10
+	FMOVQ 0(R10), F9
+	ADD R2, R7, R10
+	FMOVQ 0(R10), F10
+	ADD R3, R7, R10
+	FMOVQ 0(R10), F11
+	FMOVQ 0(R8), F12
+	ADD R1, R8, R10
+	FMOVQ 0(R10), F13
+	ADD R2, R8, R10
+	FMOVQ 0(R10), F14
+	ADD R3, R8, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4ea86410 // smax.32 v16 v0 v8
+	WORD $0x4ea86c00 // smin.32 v0 v0 v8
+	WORD $0x4ea96428 // smax.32 v8 v1 v9
+	WORD $0x4ea96c21 // smin.32 v1 v1 v9
+	WORD $0x4eaa6449 // smax.32 v9 v2 v10
+	WORD $0x4eaa6c42 // smin.32 v2 v2 v10
+	WORD $0x4eab646a // smax.32 v10 v3 v11
+	WORD $0x4eab6c63 // smin.32 v3 v3 v11
+	WORD $0x4eac648b // smax.32 v11 v4 v12
+	WORD $0x4eac6c84 // smin.32 v4 v4 v12
+	WORD $0x4ead64ac // smax.32 v12 v5 v13
+	WORD $0x4ead6ca5 // smin.32 v5 v5 v13
+	WORD $0x4eae64cd // smax.32 v13 v6 v14
+	WORD $0x4eae6cc6 // smin.32 v6 v6 v14
+	WORD $0x4eaf64ee // smax.32 v14 v7 v15
+	WORD $0x4eaf6ce7 // smin.32 v7 v7 v15
+	WORD $0x4eab660f // smax.32 v15 v16 v11
+	WORD $0x4eab6e0b // smin.32 v11 v16 v11
+	WORD $0x4eac6510 // smax.32 v16 v8 v12
+	WORD $0x4eac6d08 // smin.32 v8 v8 v12
+	WORD $0x4ead652c // smax.32 v12 v9 v13
+	WORD $0x4ead6d29 // smin.32 v9 v9 v13
+	WORD $0x4eae654d // smax.32 v13 v10 v14
+	WORD $0x4eae6d4a // smin.32 v10 v10 v14
+	WORD $0x4eac65ee // smax.32 v14 v15 v12
+	WORD $0x4eac6dec // smin.32 v12 v15 v12
+	WORD $0x4ead660f // smax.32 v15 v16 v13
+	WORD $0x4ead6e0d // smin.32 v13 v16 v13
+	WORD $0x4eaf65d0 // smax.32 v16 v14 v15
+	WORD $0x4eaf6dce // smin.32 v14 v14 v15
+	WORD $0x4ead658f // smax.32 v15 v12 v13
+	WORD $0x4ead6d8c // smin.32 v12 v12 v13
+	WORD $0x4ea9656d // smax.32 v13 v11 v9
+	WORD $0x4ea96d69 // smin.32 v9 v11 v9
+	WORD $0x4eaa650b // smax.32 v11 v8 v10
+	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
+	WORD $0x4eab65aa // smax.32 v10 v13 v11
+	WORD $0x4eab6dab // smin.32 v11 v13 v11
+	WORD $0x4ea8652d // smax.32 v13 v9 v8
+	WORD $0x4ea86d28 // smin.32 v8 v9 v8
+	WORD $0x4ea46409 // smax.32 v9 v0 v4
+	WORD $0x4ea46c00 // smin.32 v0 v0 v4
+	WORD $0x4ea56424 // smax.32 v4 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea66445 // smax.32 v5 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea76466 // smax.32 v6 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea56527 // smax.32 v7 v9 v5
+	WORD $0x4ea56d25 // smin.32 v5 v9 v5
+	WORD $0x4ea66489 // smax.32 v9 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea964e6 // smax.32 v6 v7 v9
+	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
+	WORD $0x4ea464a9 // smax.32 v9 v5 v4
+	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
+	WORD $0x4ea26405 // smax.32 v5 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ea36422 // smax.32 v2 v1 v3
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
+	WORD $0x4ea264a3 // smax.32 v3 v5 v2
+	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
+	WORD $0x4ea16405 // smax.32 v5 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	FMOVQ F16, 0(R5)
+	ADD R1, R5, R10
+	FMOVQ F14, 0(R10)
+	ADD R2, R5, R10
+	FMOVQ F15, 0(R10)
+	ADD R3, R5, R10
+	FMOVQ F12, 0(R10)
+	FMOVQ F10, 0(R6)
+	ADD R1, R6, R10
+	FMOVQ F11, 0(R10)
+	ADD R2, R6, R10
+	FMOVQ F13, 0(R10)
+	ADD R3, R6, R10
+	FMOVQ F8, 0(R10)
+	FMOVQ F6, 0(R7)
+	ADD R1, R7, R10
+	FMOVQ F7, 0(R10)
+	ADD R2, R7, R10
+	FMOVQ F9, 0(R10)
+	ADD R3, R7, R10
+	FMOVQ F4, 0(R10)
+	FMOVQ F3, 0(R8)
+	ADD R1, R8, R10
+	FMOVQ F2, 0(R10)
+	ADD R2, R8, R10
+	FMOVQ F5, 0(R10)
+	ADD R3, R8, R10
+	FMOVQ F0, 0(R10)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $-16, R9
+	CMP $0, R9
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x1x2(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<0, R0, R0
+	MOVD R0, R4
+	ADD R1, R0, R4
+	SUB $16, R4, R4
+	ADD R1<<0, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F1
+	WORD $0x4ea16402 // smax.32 v2 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	FMOVQ F2, 0(R3)
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $-16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x1x4(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<1, R0, R0
+	MOVD R0, R4
+	ADD R1, R0, R4
+	SUB $16, R4, R4
+	ADD R1<<1, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	ADD R1, R3, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	ADD R1, R4, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4ea26404 // smax.32 v4 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ea36422 // smax.32 v2 v1 v3
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
+	WORD $0x4ea06443 // smax.32 v3 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F4, 0(R3)
+	ADD R1, R3, R6
+	FMOVQ F3, 0(R6)
+	FMOVQ F0, 0(R4)
+	ADD R1, R4, R6
+	FMOVQ F1, 0(R6)
+	ADD $16, R3
+	ADD $-16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x1x8(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1, R0, R6
+	SUB $16, R6, R6
+	ADD R1<<2, R0, R0
+	MOVD R1, R7
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R8
+	FMOVQ 0(R8), F1
+	ADD R2, R5, R8
+	FMOVQ 0(R8), F2
+	ADD R3, R5, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R8
+	FMOVQ 0(R8), F5
+	ADD R2, R6, R8
+	FMOVQ 0(R8), F6
+	ADD R3, R6, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4ea46408 // smax.32 v8 v0 v4
+	WORD $0x4ea46c00 // smin.32 v0 v0 v4
+	WORD $0x4ea66444 // smax.32 v4 v2 v6
+	WORD $0x4ea66c42 // smin.32 v2 v2 v6
+	WORD $0x4ea06486 // smax.32 v6 v4 v0
+	WORD $0x4ea06c80 // smin.32 v0 v4 v0
+	WORD $0x4ea56424 // smax.32 v4 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea76465 // smax.32 v5 v3 v7
+	WORD $0x4ea76c63 // smin.32 v3 v3 v7
+	WORD $0x4ea164a7 // smax.32 v7 v5 v1
+	WORD $0x4ea16ca1 // smin.32 v1 v5 v1
+	WORD $0x4ea66485 // smax.32 v5 v4 v6
+	WORD $0x4ea66c84 // smin.32 v4 v4 v6
+	WORD $0x4ea064e6 // smax.32 v6 v7 v0
+	WORD $0x4ea06ce0 // smin.32 v0 v7 v0
+	WORD $0x4ea26427 // smax.32 v7 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	FMOVQ F8, 0(R5)
+	ADD R1, R5, R8
+	FMOVQ F5, 0(R8)
+	ADD R2, R5, R8
+	FMOVQ F4, 0(R8)
+	ADD R3, R5, R8
+	FMOVQ F6, 0(R8)
+	FMOVQ F0, 0(R6)
+	ADD R1, R6, R8
+	FMOVQ F7, 0(R8)
+	ADD R2, R6, R8
+	FMOVQ F1, 0(R8)
+	ADD R3, R6, R8
+	FMOVQ F3, 0(R8)
+	ADD $16, R5
+	ADD $-16, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x1x16(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1<<2, R0, R0
+	MOVD R0, R7
+	ADD R1, R0, R7
+	SUB $16, R7, R7
+	ADD R1<<2, R0, R0
+	MOVD R0, R8
+	ADD R1, R0, R8
+	SUB $16, R8, R8
+	ADD R1<<2, R0, R0
+	MOVD R1, R9
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R10
+	FMOVQ 0(R10), F1
+	ADD R2, R5, R10
+	FMOVQ 0(R10), F2
+	ADD R3, R5, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R2, R6, R10
+	FMOVQ 0(R10), F6
+	ADD R3, R6, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 0(R7), F8
+	ADD R1, R7, R10
+	FMOVQ 0(R10), F9
+	ADD R2, R7, R10
+	FMOVQ 0(R10), F10
+	ADD R3, R7, R10
+	FMOVQ 0(R10), F11
+	FMOVQ 0(R8), F12
+	ADD R1, R8, R10
+	FMOVQ 0(R10), F13
+	ADD R2, R8, R10
+	FMOVQ 0(R10), F14
+	ADD R3, R8, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4ea86410 // smax.32 v16 v0 v8
+	WORD $0x4ea86c00 // smin.32 v0 v0 v8
+	WORD $0x4eac6488 // smax.32 v8 v4 v12
+	WORD $0x4eac6c84 // smin.32 v4 v4 v12
+	WORD $0x4ea0650c // smax.32 v12 v8 v0
+	WORD $0x4ea06d00 // smin.32 v0 v8 v0
+	WORD $0x4eaa6448 // smax.32 v8 v2 v10
+	WORD $0x4eaa6c42 // smin.32 v2 v2 v10
+	WORD $0x4eae64ca // smax.32 v10 v6 v14
+	WORD $0x4eae6cc6 // smin.32 v6 v6 v14
+	WORD $0x4ea2654e // smax.32 v14 v10 v2
+	WORD $0x4ea26d42 // smin.32 v2 v10 v2
+	WORD $0x4eac650a // smax.32 v10 v8 v12
+	WORD $0x4eac6d08 // smin.32 v8 v8 v12
+	WORD $0x4ea065cc // smax.32 v12 v14 v0
+	WORD $0x4ea06dc0 // smin.32 v0 v14 v0
+	WORD $0x4ea4644e // smax.32 v14 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea96424 // smax.32 v4 v1 v9
+	WORD $0x4ea96c21 // smin.32 v1 v1 v9
+	WORD $0x4ead64a9 // smax.32 v9 v5 v13
+	WORD $0x4ead6ca5 // smin.32 v5 v5 v13
+	WORD $0x4ea1652d // smax.32 v13 v9 v1
+	WORD $0x4ea16d21 // smin.32 v1 v9 v1
+	WORD $0x4eab6469 // smax.32 v9 v3 v11
+	WORD $0x4eab6c63 // smin.32 v3 v3 v11
+	WORD $0x4eaf64eb // smax.32 v11 v7 v15
+	WORD $0x4eaf6ce7 // smin.32 v7 v7 v15
+	WORD $0x4ea3656f // smax.32 v15 v11 v3
+	WORD $0x4ea36d63 // smin.32 v3 v11 v3
+	WORD $0x4ead652b // smax.32 v11 v9 v13
+	WORD $0x4ead6d29 // smin.32 v9 v9 v13
+	WORD $0x4ea165ed // smax.32 v13 v15 v1
+	WORD $0x4ea16de1 // smin.32 v1 v15 v1
+	WORD $0x4ea5646f // smax.32 v15 v3 v5
+	WORD $0x4ea56c63 // smin.32 v3 v3 v5
+	WORD $0x4eaa6485 // smax.32 v5 v4 v10
+	WORD $0x4eaa6c84 // smin.32 v4 v4 v10
+	WORD $0x4ea8656a // smax.32 v10 v11 v8
+	WORD $0x4ea86d68 // smin.32 v8 v11 v8
+	WORD $0x4eac652b // smax.32 v11 v9 v12
+	WORD $0x4eac6d29 // smin.32 v9 v9 v12
+	WORD $0x4ea065ac // smax.32 v12 v13 v0
+	WORD $0x4ea06da0 // smin.32 v0 v13 v0
+	WORD $0x4eae642d // smax.32 v13 v1 v14
+	WORD $0x4eae6c21 // smin.32 v1 v1 v14
+	WORD $0x4ea265ee // smax.32 v14 v15 v2
+	WORD $0x4ea26de2 // smin.32 v2 v15 v2
+	WORD $0x4ea6646f // smax.32 v15 v3 v6
+	WORD $0x4ea66c63 // smin.32 v3 v3 v6
+	FMOVQ F16, 0(R5)
+	ADD R1, R5, R10
+	FMOVQ F5, 0(R10)
+	ADD R2, R5, R10
+	FMOVQ F4, 0(R10)
+	ADD R3, R5, R10
+	FMOVQ F10, 0(R10)
+	FMOVQ F8, 0(R6)
+	ADD R1, R6, R10
+	FMOVQ F11, 0(R10)
+	ADD R2, R6, R10
+	FMOVQ F9, 0(R10)
+	ADD R3, R6, R10
+	FMOVQ F12, 0(R10)
+	FMOVQ F0, 0(R7)
+	ADD R1, R7, R10
+	FMOVQ F13, 0(R10)
+	ADD R2, R7, R10
+	FMOVQ F1, 0(R10)
+	ADD R3, R7, R10
+	FMOVQ F14, 0(R10)
+	FMOVQ F2, 0(R8)
+	ADD R1, R8, R10
+	FMOVQ F15, 0(R10)
+	ADD R2, R8, R10
+	FMOVQ F3, 0(R10)
+	ADD R3, R8, R10
+	FMOVQ F7, 0(R10)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $-16, R7
+	ADD $-16, R8
+	ADD $-16, R9
+	CMP $0, R9
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x2x2(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<0, R0, R0
+	MOVD R0, R4
+	ADD R1<<0, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F1
+	MOVD $table29<>(SB), R6
+	FMOVQ 0(R6), F2
+	WORD $0x6e221c00 // eor v0 v0 v2
+	WORD $0x6e221c21 // eor v1 v1 v2
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06441 // smax.32 v1 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	WORD $0x4e803822 // zip1.32 v2 v1 v0
+	WORD $0x4e807820 // zip2.32 v0 v1 v0
+	WORD $0x4ea06441 // smax.32 v1 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F1, 0(R3)
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x2x4(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<1, R0, R0
+	MOVD R0, R4
+	ADD R1<<1, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	ADD R1, R3, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	ADD R1, R4, R6
+	FMOVQ 0(R6), F3
+	MOVD $table29<>(SB), R6
+	FMOVQ 0(R6), F4
+	WORD $0x6e241c00 // eor v0 v0 v4
+	WORD $0x6e241c21 // eor v1 v1 v4
+	WORD $0x6e241c42 // eor v2 v2 v4
+	WORD $0x6e241c63 // eor v3 v3 v4
+	WORD $0x4e811804 // uzp1.32 v4 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4e831841 // uzp1.32 v1 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea06483 // smax.32 v3 v4 v0
+	WORD $0x4ea06c80 // smin.32 v0 v4 v0
+	WORD $0x4ea26424 // smax.32 v4 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea46462 // smax.32 v2 v3 v4
+	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea16404 // smax.32 v4 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	WORD $0x4e843841 // zip1.32 v1 v2 v4
+	WORD $0x4e847842 // zip2.32 v2 v2 v4
+	WORD $0x4e803864 // zip1.32 v4 v3 v0
+	WORD $0x4e807860 // zip2.32 v0 v3 v0
+	WORD $0x4ea26423 // smax.32 v3 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea06482 // smax.32 v2 v4 v0
+	WORD $0x4ea06c80 // smin.32 v0 v4 v0
+	FMOVQ F3, 0(R3)
+	ADD R1, R3, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 0(R4)
+	ADD R1, R4, R6
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x2x8(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1<<2, R0, R0
+	MOVD R1, R7
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R8
+	FMOVQ 0(R8), F1
+	ADD R2, R5, R8
+	FMOVQ 0(R8), F2
+	ADD R3, R5, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R8
+	FMOVQ 0(R8), F5
+	ADD R2, R6, R8
+	FMOVQ 0(R8), F6
+	ADD R3, R6, R8
+	FMOVQ 0(R8), F7
+	MOVD $table29<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x6e281c00 // eor v0 v0 v8
+	WORD $0x6e281c21 // eor v1 v1 v8
+	WORD $0x6e281c42 // eor v2 v2 v8
+	WORD $0x6e281c63 // eor v3 v3 v8
+	WORD $0x6e281c84 // eor v4 v4 v8
+	WORD $0x6e281ca5 // eor v5 v5 v8
+	WORD $0x6e281cc6 // eor v6 v6 v8
+	WORD $0x6e281ce7 // eor v7 v7 v8
+	WORD $0x4e811808 // uzp1.32 v8 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4e831841 // uzp1.32 v1 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e851883 // uzp1.32 v3 v4 v5
+	WORD $0x4e855884 // uzp2.32 v4 v4 v5
+	WORD $0x4e8718c5 // uzp1.32 v5 v6 v7
+	WORD $0x4e8758c6 // uzp2.32 v6 v6 v7
+	WORD $0x4ea06507 // smax.32 v7 v8 v0
+	WORD $0x4ea06d00 // smin.32 v0 v8 v0
+	WORD $0x4ea26428 // smax.32 v8 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea46462 // smax.32 v2 v3 v4
+	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea664a4 // smax.32 v4 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea264e6 // smax.32 v6 v7 v2
+	WORD $0x4ea26ce2 // smin.32 v2 v7 v2
+	WORD $0x4ea36407 // smax.32 v7 v0 v3
+	WORD $0x4ea36c00 // smin.32 v0 v0 v3
+	WORD $0x4ea46503 // smax.32 v3 v8 v4
+	WORD $0x4ea46d04 // smin.32 v4 v8 v4
+	WORD $0x4ea56428 // smax.32 v8 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea364c5 // smax.32 v5 v6 v3
+	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
+	WORD $0x4ea864e6 // smax.32 v6 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ea46448 // smax.32 v8 v2 v4
+	WORD $0x4ea46c42 // smin.32 v2 v2 v4
+	WORD $0x4ea16404 // smax.32 v4 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	WORD $0x4e8638a1 // zip1.32 v1 v5 v6
+	WORD $0x4e8678a5 // zip2.32 v5 v5 v6
+	WORD $0x4e873866 // zip1.32 v6 v3 v7
+	WORD $0x4e877863 // zip2.32 v3 v3 v7
+	WORD $0x4e843907 // zip1.32 v7 v8 v4
+	WORD $0x4e847904 // zip2.32 v4 v8 v4
+	WORD $0x4e803848 // zip1.32 v8 v2 v0
+	WORD $0x4e807840 // zip2.32 v0 v2 v0
+	WORD $0x4ea56422 // smax.32 v2 v1 v5
+	WORD $0x4ea56c21 // smin.32 v1 v1 v5
+	WORD $0x4ea364c5 // smax.32 v5 v6 v3
+	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
+	WORD $0x4ea464e6 // smax.32 v6 v7 v4
+	WORD $0x4ea46ce4 // smin.32 v4 v7 v4
+	WORD $0x4ea06507 // smax.32 v7 v8 v0
+	WORD $0x4ea06d00 // smin.32 v0 v8 v0
+	FMOVQ F2, 0(R5)
+	ADD R1, R5, R8
+	FMOVQ F1, 0(R8)
+	ADD R2, R5, R8
+	FMOVQ F5, 0(R8)
+	ADD R3, R5, R8
+	FMOVQ F3, 0(R8)
+	FMOVQ F6, 0(R6)
+	ADD R1, R6, R8
+	FMOVQ F4, 0(R8)
+	ADD R2, R6, R8
+	FMOVQ F7, 0(R8)
+	ADD R3, R6, R8
+	FMOVQ F0, 0(R8)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x3x2(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<0, R0, R0
+	MOVD R0, R4
+	ADD R1<<0, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F1
+	MOVD $table30<>(SB), R6
+	FMOVQ 0(R6), F2
+	WORD $0x6e221c00 // eor v0 v0 v2
+	WORD $0x6e221c21 // eor v1 v1 v2
+	WORD $0x4e813802 // zip1.32 v2 v0 v1
+	WORD $0x4e817800 // zip2.32 v0 v0 v1
+	WORD $0x4ea06441 // smax.32 v1 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	WORD $0x4e803822 // zip1.32 v2 v1 v0
+	WORD $0x4e807820 // zip2.32 v0 v1 v0
+	WORD $0x4ea06441 // smax.32 v1 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	WORD $0x4e803822 // zip1.32 v2 v1 v0
+	WORD $0x4e807820 // zip2.32 v0 v1 v0
+	WORD $0x4ea06441 // smax.32 v1 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F1, 0(R3)
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x3x4(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<1, R0, R0
+	MOVD R0, R4
+	ADD R1<<1, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	ADD R1, R3, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	ADD R1, R4, R6
+	FMOVQ 0(R6), F3
+	MOVD $table30<>(SB), R6
+	FMOVQ 0(R6), F4
+	WORD $0x6e241c00 // eor v0 v0 v4
+	WORD $0x6e241c21 // eor v1 v1 v4
+	WORD $0x6e241c42 // eor v2 v2 v4
+	WORD $0x6e241c63 // eor v3 v3 v4
+	WORD $0x4e813804 // zip1.32 v4 v0 v1
+	WORD $0x4e817800 // zip2.32 v0 v0 v1
+	WORD $0x4e833841 // zip1.32 v1 v2 v3
+	WORD $0x4e837842 // zip2.32 v2 v2 v3
+	WORD $0x4ea06483 // smax.32 v3 v4 v0
+	WORD $0x4ea06c80 // smin.32 v0 v4 v0
+	WORD $0x4ea26424 // smax.32 v4 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4e803862 // zip1.32 v2 v3 v0
+	WORD $0x4e807860 // zip2.32 v0 v3 v0
+	WORD $0x4e813883 // zip1.32 v3 v4 v1
+	WORD $0x4e817881 // zip2.32 v1 v4 v1
+	WORD $0x4ea06444 // smax.32 v4 v2 v0
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	WORD $0x4ea16462 // smax.32 v2 v3 v1
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4ea26483 // smax.32 v3 v4 v2
+	WORD $0x4ea26c82 // smin.32 v2 v4 v2
+	WORD $0x4ea16404 // smax.32 v4 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	WORD $0x4e843861 // zip1.32 v1 v3 v4
+	WORD $0x4e847863 // zip2.32 v3 v3 v4
+	WORD $0x4e803844 // zip1.32 v4 v2 v0
+	WORD $0x4e807840 // zip2.32 v0 v2 v0
+	WORD $0x4ea36422 // smax.32 v2 v1 v3
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
+	WORD $0x4ea06483 // smax.32 v3 v4 v0
+	WORD $0x4ea06c80 // smin.32 v0 v4 v0
+	FMOVQ F2, 0(R3)
+	ADD R1, R3, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F3, 0(R4)
+	ADD R1, R4, R6
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx4x3x8(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1<<2, R0, R0
+	MOVD R1, R7
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R8
+	FMOVQ 0(R8), F1
+	ADD R2, R5, R8
+	FMOVQ 0(R8), F2
+	ADD R3, R5, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R8
+	FMOVQ 0(R8), F5
+	ADD R2, R6, R8
+	FMOVQ 0(R8), F6
+	ADD R3, R6, R8
+	FMOVQ 0(R8), F7
+	MOVD $table30<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x6e281c00 // eor v0 v0 v8
+	WORD $0x6e281c21 // eor v1 v1 v8
+	WORD $0x6e281c42 // eor v2 v2 v8
+	WORD $0x6e281c63 // eor v3 v3 v8
+	WORD $0x6e281c84 // eor v4 v4 v8
+	WORD $0x6e281ca5 // eor v5 v5 v8
+	WORD $0x6e281cc6 // eor v6 v6 v8
+	WORD $0x6e281ce7 // eor v7 v7 v8
+	WORD $0x4e813808 // zip1.32 v8 v0 v1
+	WORD $0x4e817800 // zip2.32 v0 v0 v1
+	WORD $0x4e833841 // zip1.32 v1 v2 v3
+	WORD $0x4e837842 // zip2.32 v2 v2 v3
+	WORD $0x4e853883 // zip1.32 v3 v4 v5
+	WORD $0x4e857884 // zip2.32 v4 v4 v5
+	WORD $0x4e8738c5 // zip1.32 v5 v6 v7
+	WORD $0x4e8778c6 // zip2.32 v6 v6 v7
+	WORD $0x4ea06507 // smax.32 v7 v8 v0
+	WORD $0x4ea06d00 // smin.32 v0 v8 v0
+	WORD $0x4ea26428 // smax.32 v8 v1 v2
+	WORD $0x4ea26c21 // smin.32 v1 v1 v2
+	WORD $0x4ea46462 // smax.32 v2 v3 v4
+	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea664a4 // smax.32 v4 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4e8038e6 // zip1.32 v6 v7 v0
+	WORD $0x4e8078e0 // zip2.32 v0 v7 v0
+	WORD $0x4e813907 // zip1.32 v7 v8 v1
+	WORD $0x4e817901 // zip2.32 v1 v8 v1
+	WORD $0x4e833848 // zip1.32 v8 v2 v3
+	WORD $0x4e837842 // zip2.32 v2 v2 v3
+	WORD $0x4e853883 // zip1.32 v3 v4 v5
+	WORD $0x4e857884 // zip2.32 v4 v4 v5
+	WORD $0x4ea064c5 // smax.32 v5 v6 v0
+	WORD $0x4ea06cc0 // smin.32 v0 v6 v0
+	WORD $0x4ea164e6 // smax.32 v6 v7 v1
+	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
+	WORD $0x4ea26507 // smax.32 v7 v8 v2
+	WORD $0x4ea26d02 // smin.32 v2 v8 v2
+	WORD $0x4ea46468 // smax.32 v8 v3 v4
+	WORD $0x4ea46c63 // smin.32 v3 v3 v4
+	WORD $0x4ea764a4 // smax.32 v4 v5 v7
+	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
+	WORD $0x4ea26407 // smax.32 v7 v0 v2
+	WORD $0x4ea26c00 // smin.32 v0 v0 v2
+	WORD $0x4ea864c2 // smax.32 v2 v6 v8
+	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
+	WORD $0x4ea36428 // smax.32 v8 v1 v3
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
+	WORD $0x4ea26483 // smax.32 v3 v4 v2
+	WORD $0x4ea26c82 // smin.32 v2 v4 v2
+	WORD $0x4ea864e4 // smax.32 v4 v7 v8
+	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
+	WORD $0x4ea664a8 // smax.32 v8 v5 v6
+	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
+	WORD $0x4ea16406 // smax.32 v6 v0 v1
+	WORD $0x4ea16c00 // smin.32 v0 v0 v1
+	WORD $0x4e843861 // zip1.32 v1 v3 v4
+	WORD $0x4e847863 // zip2.32 v3 v3 v4
+	WORD $0x4e873844 // zip1.32 v4 v2 v7
+	WORD $0x4e877842 // zip2.32 v2 v2 v7
+	WORD $0x4e863907 // zip1.32 v7 v8 v6
+	WORD $0x4e867906 // zip2.32 v6 v8 v6
+	WORD $0x4e8038a8 // zip1.32 v8 v5 v0
+	WORD $0x4e8078a0 // zip2.32 v0 v5 v0
+	WORD $0x4ea36425 // smax.32 v5 v1 v3
+	WORD $0x4ea36c21 // smin.32 v1 v1 v3
+	WORD $0x4ea26483 // smax.32 v3 v4 v2
+	WORD $0x4ea26c82 // smin.32 v2 v4 v2
+	WORD $0x4ea664e4 // smax.32 v4 v7 v6
+	WORD $0x4ea66ce6 // smin.32 v6 v7 v6
+	WORD $0x4ea06507 // smax.32 v7 v8 v0
+	WORD $0x4ea06d00 // smin.32 v0 v8 v0
+	FMOVQ F5, 0(R5)
+	ADD R1, R5, R8
+	FMOVQ F1, 0(R8)
+	ADD R2, R5, R8
+	FMOVQ F3, 0(R8)
+	ADD R3, R5, R8
+	FMOVQ F2, 0(R8)
+	FMOVQ F4, 0(R6)
+	ADD R1, R6, R8
+	FMOVQ F6, 0(R8)
+	ADD R2, R6, R8
+	FMOVQ F7, 0(R8)
+	ADD R3, R6, R8
+	FMOVQ F0, 0(R8)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x0x2(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<0, R0, R0
+	MOVD R0, R4
+	ADD R1<<0, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F1
+	WORD $0x4e61f402 // fmax.64 v2 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	FMOVQ F2, 0(R3)
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x0x4(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<1, R0, R0
+	MOVD R0, R4
+	ADD R1<<1, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	ADD R1, R3, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	ADD R1, R4, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e62f404 // fmax.64 v4 v0 v2
+	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
+	WORD $0x4e63f422 // fmax.64 v2 v1 v3
+	WORD $0x4ee3f421 // fmin.64 v1 v1 v3
+	WORD $0x4e62f483 // fmax.64 v3 v4 v2
+	WORD $0x4ee2f482 // fmin.64 v2 v4 v2
+	WORD $0x4e61f404 // fmax.64 v4 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	FMOVQ F3, 0(R3)
+	ADD R1, R3, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ F4, 0(R4)
+	ADD R1, R4, R6
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x0x8(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1<<2, R0, R0
+	MOVD R1, R7
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R8
+	FMOVQ 0(R8), F1
+	ADD R2, R5, R8
+	FMOVQ 0(R8), F2
+	ADD R3, R5, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R8
+	FMOVQ 0(R8), F5
+	ADD R2, R6, R8
+	FMOVQ 0(R8), F6
+	ADD R3, R6, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e64f408 // fmax.64 v8 v0 v4
+	WORD $0x4ee4f400 // fmin.64 v0 v0 v4
+	WORD $0x4e65f424 // fmax.64 v4 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e66f445 // fmax.64 v5 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e67f466 // fmax.64 v6 v3 v7
+	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
+	WORD $0x4e65f507 // fmax.64 v7 v8 v5
+	WORD $0x4ee5f505 // fmin.64 v5 v8 v5
+	WORD $0x4e66f488 // fmax.64 v8 v4 v6
+	WORD $0x4ee6f484 // fmin.64 v4 v4 v6
+	WORD $0x4e68f4e6 // fmax.64 v6 v7 v8
+	WORD $0x4ee8f4e7 // fmin.64 v7 v7 v8
+	WORD $0x4e64f4a8 // fmax.64 v8 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e62f405 // fmax.64 v5 v0 v2
+	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
+	WORD $0x4e63f422 // fmax.64 v2 v1 v3
+	WORD $0x4ee3f421 // fmin.64 v1 v1 v3
+	WORD $0x4e62f4a3 // fmax.64 v3 v5 v2
+	WORD $0x4ee2f4a2 // fmin.64 v2 v5 v2
+	WORD $0x4e61f405 // fmax.64 v5 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	FMOVQ F6, 0(R5)
+	ADD R1, R5, R8
+	FMOVQ F7, 0(R8)
+	ADD R2, R5, R8
+	FMOVQ F8, 0(R8)
+	ADD R3, R5, R8
+	FMOVQ F4, 0(R8)
+	FMOVQ F3, 0(R6)
+	ADD R1, R6, R8
+	FMOVQ F2, 0(R8)
+	ADD R2, R6, R8
+	FMOVQ F5, 0(R8)
+	ADD R3, R6, R8
+	FMOVQ F0, 0(R8)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x0x16(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1<<2, R0, R0
+	MOVD R0, R7
+	ADD R1<<2, R0, R0
+	MOVD R0, R8
+	ADD R1<<2, R0, R0
+	MOVD R1, R9
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R10
+	FMOVQ 0(R10), F1
+	ADD R2, R5, R10
+	FMOVQ 0(R10), F2
+	ADD R3, R5, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R2, R6, R10
+	FMOVQ 0(R10), F6
+	ADD R3, R6, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 0(R7), F8
+	ADD R1, R7, R10
+	FMOVQ 0(R10), F9
+	ADD R2, R7, R10
+	FMOVQ 0(R10), F10
+	ADD R3, R7, R10
+	FMOVQ 0(R10), F11
+	FMOVQ 0(R8), F12
+	ADD R1, R8, R10
+	FMOVQ 0(R10), F13
+	ADD R2, R8, R10
+	FMOVQ 0(R10), F14
+	ADD R3, R8, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e68f410 // fmax.64 v16 v0 v8
+	WORD $0x4ee8f400 // fmin.64 v0 v0 v8
+	WORD $0x4e69f428 // fmax.64 v8 v1 v9
+	WORD $0x4ee9f421 // fmin.64 v1 v1 v9
+	WORD $0x4e6af449 // fmax.64 v9 v2 v10
+	WORD $0x4eeaf442 // fmin.64 v2 v2 v10
+	WORD $0x4e6bf46a // fmax.64 v10 v3 v11
+	WORD $0x4eebf463 // fmin.64 v3 v3 v11
+	WORD $0x4e6cf48b // fmax.64 v11 v4 v12
+	WORD $0x4eecf484 // fmin.64 v4 v4 v12
+	WORD $0x4e6df4ac // fmax.64 v12 v5 v13
+	WORD $0x4eedf4a5 // fmin.64 v5 v5 v13
+	WORD $0x4e6ef4cd // fmax.64 v13 v6 v14
+	WORD $0x4eeef4c6 // fmin.64 v6 v6 v14
+	WORD $0x4e6ff4ee // fmax.64 v14 v7 v15
+	WORD $0x4eeff4e7 // fmin.64 v7 v7 v15
+	WORD $0x4e6bf60f // fmax.64 v15 v16 v11
+	WORD $0x4eebf60b // fmin.64 v11 v16 v11
+	WORD $0x4e6cf510 // fmax.64 v16 v8 v12
+	WORD $0x4eecf508 // fmin.64 v8 v8 v12
+	WORD $0x4e6df52c // fmax.64 v12 v9 v13
+	WORD $0x4eedf529 // fmin.64 v9 v9 v13
+	WORD $0x4e6ef54d // fmax.64 v13 v10 v14
+	WORD $0x4eeef54a // fmin.64 v10 v10 v14
+	WORD $0x4e6cf5ee // fmax.64 v14 v15 v12
+	WORD $0x4eecf5ec // fmin.64 v12 v15 v12
+	WORD $0x4e6df60f // fmax.64 v15 v16 v13
+	WORD $0x4eedf60d // fmin.64 v13 v16 v13
+	WORD $0x4e6ff5d0 // fmax.64 v16 v14 v15
+	WORD $0x4eeff5ce // fmin.64 v14 v14 v15
+	WORD $0x4e6df58f // fmax.64 v15 v12 v13
+	WORD $0x4eedf58c // fmin.64 v12 v12 v13
+	WORD $0x4e69f56d // fmax.64 v13 v11 v9
+	WORD $0x4ee9f569 // fmin.64 v9 v11 v9
+	WORD $0x4e6af50b // fmax.64 v11 v8 v10
+	WORD $0x4eeaf508 // fmin.64 v8 v8 v10
+	WORD $0x4e6bf5aa // fmax.64 v10 v13 v11
+	WORD $0x4eebf5ab // fmin.64 v11 v13 v11
+	WORD $0x4e68f52d // fmax.64 v13 v9 v8
+	WORD $0x4ee8f528 // fmin.64 v8 v9 v8
+	WORD $0x4e64f409 // fmax.64 v9 v0 v4
+	WORD $0x4ee4f400 // fmin.64 v0 v0 v4
+	WORD $0x4e65f424 // fmax.64 v4 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e66f445 // fmax.64 v5 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e67f466 // fmax.64 v6 v3 v7
+	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
+	WORD $0x4e65f527 // fmax.64 v7 v9 v5
+	WORD $0x4ee5f525 // fmin.64 v5 v9 v5
+	WORD $0x4e66f489 // fmax.64 v9 v4 v6
+	WORD $0x4ee6f484 // fmin.64 v4 v4 v6
+	WORD $0x4e69f4e6 // fmax.64 v6 v7 v9
+	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
+	WORD $0x4e64f4a9 // fmax.64 v9 v5 v4
+	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
+	WORD $0x4e62f405 // fmax.64 v5 v0 v2
+	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
+	WORD $0x4e63f422 // fmax.64 v2 v1 v3
+	WORD $0x4ee3f421 // fmin.64 v1 v1 v3
+	WORD $0x4e62f4a3 // fmax.64 v3 v5 v2
+	WORD $0x4ee2f4a2 // fmin.64 v2 v5 v2
+	WORD $0x4e61f405 // fmax.64 v5 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	FMOVQ F16, 0(R5)
+	ADD R1, R5, R10
+	FMOVQ F14, 0(R10)
+	ADD R2, R5, R10
+	FMOVQ F15, 0(R10)
+	ADD R3, R5, R10
+	FMOVQ F12, 0(R10)
+	FMOVQ F10, 0(R6)
+	ADD R1, R6, R10
+	FMOVQ F11, 0(R10)
+	ADD R2, R6, R10
+	FMOVQ F13, 0(R10)
+	ADD R3, R6, R10
+	FMOVQ F8, 0(R10)
+	FMOVQ F6, 0(R7)
+	ADD R1, R7, R10
+	FMOVQ F7, 0(R10)
+	ADD R2, R7, R10
+	FMOVQ F9, 0(R10)
+	ADD R3, R7, R10
+	FMOVQ F4, 0(R10)
+	FMOVQ F3, 0(R8)
+	ADD R1, R8, R10
+	FMOVQ F2, 0(R10)
+	ADD R2, R8, R10
+	FMOVQ F5, 0(R10)
+	ADD R3, R8, R10
+	FMOVQ F0, 0(R10)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $-16, R9
+	CMP $0, R9
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x1x2(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<0, R0, R0
+	MOVD R0, R4
+	ADD R1, R0, R4
+	SUB $16, R4, R4
+	ADD R1<<0, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F1
+	WORD $0x4e61f402 // fmax.64 v2 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	FMOVQ F2, 0(R3)
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $-16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x1x4(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<1, R0, R0
+	MOVD R0, R4
+	ADD R1, R0, R4
+	SUB $16, R4, R4
+	ADD R1<<1, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	ADD R1, R3, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	ADD R1, R4, R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e62f404 // fmax.64 v4 v0 v2
+	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
+	WORD $0x4e63f422 // fmax.64 v2 v1 v3
+	WORD $0x4ee3f421 // fmin.64 v1 v1 v3
+	WORD $0x4e60f443 // fmax.64 v3 v2 v0
+	WORD $0x4ee0f440 // fmin.64 v0 v2 v0
+	FMOVQ F4, 0(R3)
+	ADD R1, R3, R6
+	FMOVQ F3, 0(R6)
+	FMOVQ F0, 0(R4)
+	ADD R1, R4, R6
+	FMOVQ F1, 0(R6)
+	ADD $16, R3
+	ADD $-16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x1x8(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1, R0, R6
+	SUB $16, R6, R6
+	ADD R1<<2, R0, R0
+	MOVD R1, R7
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R8
+	FMOVQ 0(R8), F1
+	ADD R2, R5, R8
+	FMOVQ 0(R8), F2
+	ADD R3, R5, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R8
+	FMOVQ 0(R8), F5
+	ADD R2, R6, R8
+	FMOVQ 0(R8), F6
+	ADD R3, R6, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e64f408 // fmax.64 v8 v0 v4
+	WORD $0x4ee4f400 // fmin.64 v0 v0 v4
+	WORD $0x4e66f444 // fmax.64 v4 v2 v6
+	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
+	WORD $0x4e60f486 // fmax.64 v6 v4 v0
+	WORD $0x4ee0f480 // fmin.64 v0 v4 v0
+	WORD $0x4e65f424 // fmax.64 v4 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e67f465 // fmax.64 v5 v3 v7
+	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
+	WORD $0x4e61f4a7 // fmax.64 v7 v5 v1
+	WORD $0x4ee1f4a1 // fmin.64 v1 v5 v1
+	WORD $0x4e66f485 // fmax.64 v5 v4 v6
+	WORD $0x4ee6f484 // fmin.64 v4 v4 v6
+	WORD $0x4e60f4e6 // fmax.64 v6 v7 v0
+	WORD $0x4ee0f4e0 // fmin.64 v0 v7 v0
+	WORD $0x4e62f427 // fmax.64 v7 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	FMOVQ F8, 0(R5)
+	ADD R1, R5, R8
+	FMOVQ F5, 0(R8)
+	ADD R2, R5, R8
+	FMOVQ F4, 0(R8)
+	ADD R3, R5, R8
+	FMOVQ F6, 0(R8)
+	FMOVQ F0, 0(R6)
+	ADD R1, R6, R8
+	FMOVQ F7, 0(R8)
+	ADD R2, R6, R8
+	FMOVQ F1, 0(R8)
+	ADD R3, R6, R8
+	FMOVQ F3, 0(R8)
+	ADD $16, R5
+	ADD $-16, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x1x16(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1<<2, R0, R0
+	MOVD R0, R7
+	ADD R1, R0, R7
+	SUB $16, R7, R7
+	ADD R1<<2, R0, R0
+	MOVD R0, R8
+	ADD R1, R0, R8
+	SUB $16, R8, R8
+	ADD R1<<2, R0, R0
+	MOVD R1, R9
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R10
+	FMOVQ 0(R10), F1
+	ADD R2, R5, R10
+	FMOVQ 0(R10), F2
+	ADD R3, R5, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R2, R6, R10
+	FMOVQ 0(R10), F6
+	ADD R3, R6, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 0(R7), F8
+	ADD R1, R7, R10
+	FMOVQ 0(R10), F9
+	ADD R2, R7, R10
+	FMOVQ 0(R10), F10
+	ADD R3, R7, R10
+	FMOVQ 0(R10), F11
+	FMOVQ 0(R8), F12
+	ADD R1, R8, R10
+	FMOVQ 0(R10), F13
+	ADD R2, R8, R10
+	FMOVQ 0(R10), F14
+	ADD R3, R8, R10
+	FMOVQ 0(R10), F15
+	WORD $0x4e68f410 // fmax.64 v16 v0 v8
+	WORD $0x4ee8f400 // fmin.64 v0 v0 v8
+	WORD $0x4e6cf488 // fmax.64 v8 v4 v12
+	WORD $0x4eecf484 // fmin.64 v4 v4 v12
+	WORD $0x4e60f50c // fmax.64 v12 v8 v0
+	WORD $0x4ee0f500 // fmin.64 v0 v8 v0
+	WORD $0x4e6af448 // fmax.64 v8 v2 v10
+	WORD $0x4eeaf442 // fmin.64 v2 v2 v10
+	WORD $0x4e6ef4ca // fmax.64 v10 v6 v14
+	WORD $0x4eeef4c6 // fmin.64 v6 v6 v14
+	WORD $0x4e62f54e // fmax.64 v14 v10 v2
+	WORD $0x4ee2f542 // fmin.64 v2 v10 v2
+	WORD $0x4e6cf50a // fmax.64 v10 v8 v12
+	WORD $0x4eecf508 // fmin.64 v8 v8 v12
+	WORD $0x4e60f5cc // fmax.64 v12 v14 v0
+	WORD $0x4ee0f5c0 // fmin.64 v0 v14 v0
+	WORD $0x4e64f44e // fmax.64 v14 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	WORD $0x4e69f424 // fmax.64 v4 v1 v9
+	WORD $0x4ee9f421 // fmin.64 v1 v1 v9
+	WORD $0x4e6df4a9 // fmax.64 v9 v5 v13
+	WORD $0x4eedf4a5 // fmin.64 v5 v5 v13
+	WORD $0x4e61f52d // fmax.64 v13 v9 v1
+	WORD $0x4ee1f521 // fmin.64 v1 v9 v1
+	WORD $0x4e6bf469 // fmax.64 v9 v3 v11
+	WORD $0x4eebf463 // fmin.64 v3 v3 v11
+	WORD $0x4e6ff4eb // fmax.64 v11 v7 v15
+	WORD $0x4eeff4e7 // fmin.64 v7 v7 v15
+	WORD $0x4e63f56f // fmax.64 v15 v11 v3
+	WORD $0x4ee3f563 // fmin.64 v3 v11 v3
+	WORD $0x4e6df52b // fmax.64 v11 v9 v13
+	WORD $0x4eedf529 // fmin.64 v9 v9 v13
+	WORD $0x4e61f5ed // fmax.64 v13 v15 v1
+	WORD $0x4ee1f5e1 // fmin.64 v1 v15 v1
+	WORD $0x4e65f46f // fmax.64 v15 v3 v5
+	WORD $0x4ee5f463 // fmin.64 v3 v3 v5
+	WORD $0x4e6af485 // fmax.64 v5 v4 v10
+	WORD $0x4eeaf484 // fmin.64 v4 v4 v10
+	WORD $0x4e68f56a // fmax.64 v10 v11 v8
+	WORD $0x4ee8f568 // fmin.64 v8 v11 v8
+	WORD $0x4e6cf52b // fmax.64 v11 v9 v12
+	WORD $0x4eecf529 // fmin.64 v9 v9 v12
+	WORD $0x4e60f5ac // fmax.64 v12 v13 v0
+	WORD $0x4ee0f5a0 // fmin.64 v0 v13 v0
+	WORD $0x4e6ef42d // fmax.64 v13 v1 v14
+	WORD $0x4eeef421 // fmin.64 v1 v1 v14
+	WORD $0x4e62f5ee // fmax.64 v14 v15 v2
+	WORD $0x4ee2f5e2 // fmin.64 v2 v15 v2
+	WORD $0x4e66f46f // fmax.64 v15 v3 v6
+	WORD $0x4ee6f463 // fmin.64 v3 v3 v6
+	FMOVQ F16, 0(R5)
+	ADD R1, R5, R10
+	FMOVQ F5, 0(R10)
+	ADD R2, R5, R10
+	FMOVQ F4, 0(R10)
+	ADD R3, R5, R10
+	FMOVQ F10, 0(R10)
+	FMOVQ F8, 0(R6)
+	ADD R1, R6, R10
+	FMOVQ F11, 0(R10)
+	ADD R2, R6, R10
+	FMOVQ F9, 0(R10)
+	ADD R3, R6, R10
+	FMOVQ F12, 0(R10)
+	FMOVQ F0, 0(R7)
+	ADD R1, R7, R10
+	FMOVQ F13, 0(R10)
+	ADD R2, R7, R10
+	FMOVQ F1, 0(R10)
+	ADD R3, R7, R10
+	FMOVQ F14, 0(R10)
+	FMOVQ F2, 0(R8)
+	ADD R1, R8, R10
+	FMOVQ F15, 0(R10)
+	ADD R2, R8, R10
+	FMOVQ F3, 0(R10)
+	ADD R3, R8, R10
+	FMOVQ F7, 0(R10)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $-16, R7
+	ADD $-16, R8
+	ADD $-16, R9
+	CMP $0, R9
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x2x2(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<0, R0, R0
+	MOVD R0, R4
+	ADD R1<<0, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R4), F1
+	MOVD $table28<>(SB), R6
+	FMOVQ 0(R6), F2
+	WORD $0x6e221c00 // eor v0 v0 v2
+	WORD $0x6e221c21 // eor v1 v1 v2
+	WORD $0x4ec12802 // trn1.64 v2 v0 v1
+	WORD $0x4ec16800 // trn2.64 v0 v0 v1
+	WORD $0x4e60f441 // fmax.64 v1 v2 v0
+	WORD $0x4ee0f440 // fmin.64 v0 v2 v0
+	WORD $0x4ec02822 // trn1.64 v2 v1 v0
+	WORD $0x4ec06820 // trn2.64 v0 v1 v0
+	WORD $0x4e60f441 // fmax.64 v1 v2 v0
+	WORD $0x4ee0f440 // fmin.64 v0 v2 v0
+	FMOVQ F1, 0(R3)
+	FMOVQ F0, 0(R4)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x2x4(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD sequences+16(FP), R2
+
+l1:
+	MOVD R0, R3
+	ADD R1<<1, R0, R0
+	MOVD R0, R4
+	ADD R1<<1, R0, R0
+	MOVD R1, R5
+
+l2:
+	FMOVQ 0(R3), F0
+	ADD R1, R3, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R4), F2
+	ADD R1, R4, R6
+	FMOVQ 0(R6), F3
+	MOVD $table28<>(SB), R6
+	FMOVQ 0(R6), F4
+	WORD $0x6e241c00 // eor v0 v0 v4
+	WORD $0x6e241c21 // eor v1 v1 v4
+	WORD $0x6e241c42 // eor v2 v2 v4
+	WORD $0x6e241c63 // eor v3 v3 v4
+	WORD $0x4ec12804 // trn1.64 v4 v0 v1
+	WORD $0x4ec16800 // trn2.64 v0 v0 v1
+	WORD $0x4ec32841 // trn1.64 v1 v2 v3
+	WORD $0x4ec36842 // trn2.64 v2 v2 v3
+	WORD $0x4e60f483 // fmax.64 v3 v4 v0
+	WORD $0x4ee0f480 // fmin.64 v0 v4 v0
+	WORD $0x4e62f424 // fmax.64 v4 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	WORD $0x4e64f462 // fmax.64 v2 v3 v4
+	WORD $0x4ee4f463 // fmin.64 v3 v3 v4
+	WORD $0x4e61f404 // fmax.64 v4 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	WORD $0x4ec42841 // trn1.64 v1 v2 v4
+	WORD $0x4ec46842 // trn2.64 v2 v2 v4
+	WORD $0x4ec02864 // trn1.64 v4 v3 v0
+	WORD $0x4ec06860 // trn2.64 v0 v3 v0
+	WORD $0x4e62f423 // fmax.64 v3 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	WORD $0x4e60f482 // fmax.64 v2 v4 v0
+	WORD $0x4ee0f480 // fmin.64 v0 v4 v0
+	FMOVQ F3, 0(R3)
+	ADD R1, R3, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 0(R4)
+	ADD R1, R4, R6
+	FMOVQ F0, 0(R6)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $-16, R5
+	CMP $0, R5
+	BGT l2
+	ADD $-1, R2
+	CMP $0, R2
+	BGT l1
+	RET
+
+TEXT ·crossNEONx8x2x8(SB), NOSPLIT, $0-24
+	MOVD words+0(FP), R0
+	MOVD partBytes+8(FP), R1
+	MOVD $2, R2
+	MUL R2, R1, R2
+	MOVD $3, R3
+	MUL R3, R1, R3
+	MOVD sequences+16(FP), R4
+
+l1:
+	MOVD R0, R5
+	ADD R1<<2, R0, R0
+	MOVD R0, R6
+	ADD R1<<2, R0, R0
+	MOVD R1, R7
+
+l2:
+	FMOVQ 0(R5), F0
+	ADD R1, R5, R8
+	FMOVQ 0(R8), F1
+	ADD R2, R5, R8
+	FMOVQ 0(R8), F2
+	ADD R3, R5, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R6), F4
+	ADD R1, R6, R8
+	FMOVQ 0(R8), F5
+	ADD R2, R6, R8
+	FMOVQ 0(R8), F6
+	ADD R3, R6, R8
+	FMOVQ 0(R8), F7
+	MOVD $table28<>(SB), R8
+	FMOVQ 0(R8), F8
+	WORD $0x6e281c00 // eor v0 v0 v8
+	WORD $0x6e281c21 // eor v1 v1 v8
+	WORD $0x6e281c42 // eor v2 v2 v8
+	WORD $0x6e281c63 // eor v3 v3 v8
+	WORD $0x6e281c84 // eor v4 v4 v8
+	WORD $0x6e281ca5 // eor v5 v5 v8
+	WORD $0x6e281cc6 // eor v6 v6 v8
+	WORD $0x6e281ce7 // eor v7 v7 v8
+	WORD $0x4ec12808 // trn1.64 v8 v0 v1
+	WORD $0x4ec16800 // trn2.64 v0 v0 v1
+	WORD $0x4ec32841 // trn1.64 v1 v2 v3
+	WORD $0x4ec36842 // trn2.64 v2 v2 v3
+	WORD $0x4ec52883 // trn1.64 v3 v4 v5
+	WORD $0x4ec56884 // trn2.64 v4 v4 v5
+	WORD $0x4ec728c5 // trn1.64 v5 v6 v7
+	WORD $0x4ec768c6 // trn2.64 v6 v6 v7
+	WORD $0x4e60f507 // fmax.64 v7 v8 v0
+	WORD $0x4ee0f500 // fmin.64 v0 v8 v0
+	WORD $0x4e62f428 // fmax.64 v8 v1 v2
+	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
+	WORD $0x4e64f462 // fmax.64 v2 v3 v4
+	WORD $0x4ee4f463 // fmin.64 v3 v3 v4
+	WORD $0x4e66f4a4 // fmax.64 v4 v5 v6
+	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
+	WORD $0x4e62f4e6 // fmax.64 v6 v7 v2
+	WORD $0x4ee2f4e2 // fmin.64 v2 v7 v2
+	WORD $0x4e63f407 // fmax.64 v7 v0 v3
+	WORD $0x4ee3f400 // fmin.64 v0 v0 v3
+	WORD $0x4e64f503 // fmax.64 v3 v8 v4
+	WORD $0x4ee4f504 // fmin.64 v4 v8 v4
+	WORD $0x4e65f428 // fmax.64 v8 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e63f4c5 // fmax.64 v5 v6 v3
+	WORD $0x4ee3f4c3 // fmin.64 v3 v6 v3
+	WORD $0x4e68f4e6 // fmax.64 v6 v7 v8
+	WORD $0x4ee8f4e7 // fmin.64 v7 v7 v8
+	WORD $0x4e64f448 // fmax.64 v8 v2 v4
+	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
+	WORD $0x4e61f404 // fmax.64 v4 v0 v1
+	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
+	WORD $0x4ec628a1 // trn1.64 v1 v5 v6
+	WORD $0x4ec668a5 // trn2.64 v5 v5 v6
+	WORD $0x4ec72866 // trn1.64 v6 v3 v7
+	WORD $0x4ec76863 // trn2.64 v3 v3 v7
+	WORD $0x4ec42907 // trn1.64 v7 v8 v4
+	WORD $0x4ec46904 // trn2.64 v4 v8 v4
+	WORD $0x4ec02848 // trn1.64 v8 v2 v0
+	WORD $0x4ec06840 // trn2.64 v0 v2 v0
+	WORD $0x4e65f422 // fmax.64 v2 v1 v5
+	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
+	WORD $0x4e63f4c5 // fmax.64 v5 v6 v3
+	WORD $0x4ee3f4c3 // fmin.64 v3 v6 v3
+	WORD $0x4e64f4e6 // fmax.64 v6 v7 v4
+	WORD $0x4ee4f4e4 // fmin.64 v4 v7 v4
+	WORD $0x4e60f507 // fmax.64 v7 v8 v0
+	WORD $0x4ee0f500 // fmin.64 v0 v8 v0
+	FMOVQ F2, 0(R5)
+	ADD R1, R5, R8
+	FMOVQ F1, 0(R8)
+	ADD R2, R5, R8
+	FMOVQ F5, 0(R8)
+	ADD R3, R5, R8
+	FMOVQ F3, 0(R8)
+	FMOVQ F6, 0(R6)
+	ADD R1, R6, R8
+	FMOVQ F4, 0(R8)
+	ADD R2, R6, R8
+	FMOVQ F7, 0(R8)
+	ADD R3, R6, R8
+	FMOVQ F0, 0(R8)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $-16, R7
+	CMP $0, R7
+	BGT l2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·unstackNEONx4(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD rows+16(FP), R2
+	MOVD $4, R3
+	MUL R3, R2, R3
+	MOVD $0, R4
+	SUB $4, R2, R5
+
+l1:
+	CMP R5, R4
+	CSEL LT, R4, R5, R6
+	ADD R6<<4, R1, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	WORD $0x4e811804 // uzp1.32 v4 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4e831841 // uzp1.32 v1 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4e811883 // uzp1.32 v3 v4 v1
+	WORD $0x4e815881 // uzp2.32 v1 v4 v1
+	WORD $0x4e821804 // uzp1.32 v4 v0 v2
+	WORD $0x4e825800 // uzp2.32 v0 v0 v2
+	ADD R6<<2, R0, R6
+	FMOVQ F3, 0(R6)
+	ADD R3, R6, R6
+	FMOVQ F4, 0(R6)
+	ADD R3, R6, R6
+	FMOVQ F1, 0(R6)
+	ADD R3, R6, R6
+	FMOVQ F0, 0(R6)
+	ADD R3, R6, R6
+	ADD $4, R4
+	CMP R2, R4
+	BLT l1
+	RET
+
+TEXT ·unstackNEONx8(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD rows+16(FP), R2
+	MOVD $8, R3
+	MUL R3, R2, R3
+	MOVD $0, R4
+	SUB $2, R2, R5
+
+l1:
+	CMP R5, R4
+	CSEL LT, R4, R5, R6
+	ADD R6<<4, R1, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	WORD $0x4ec12802 // trn1.64 v2 v0 v1
+	WORD $0x4ec16800 // trn2.64 v0 v0 v1
+	ADD R6<<3, R0, R6
+	FMOVQ F2, 0(R6)
+	ADD R3, R6, R6
+	FMOVQ F0, 0(R6)
+	ADD R3, R6, R6
+	ADD $2, R4
+	CMP R2, R4
+	BLT l1
+	RET
+
 TEXT ·maximaNEONx1x0x16(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $16, R0, R1
@@ -20048,7 +25535,7 @@ TEXT ·maximaNEONx2x1x16(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -20277,7 +25764,7 @@ TEXT ·maximaNEONx2x1x32(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -20610,7 +26097,7 @@ TEXT ·maximaNEONx2x1x64(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -20911,7 +26398,7 @@ TEXT ·maximaNEONx2x1x128(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -21196,7 +26683,7 @@ TEXT ·maximaNEONx2x1x256(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -22149,7 +27636,7 @@ TEXT ·maximaNEONx2x2x16(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -22378,7 +27865,7 @@ TEXT ·maximaNEONx2x2x32(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -22711,7 +28198,7 @@ TEXT ·maximaNEONx2x2x64(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -23012,7 +28499,7 @@ TEXT ·maximaNEONx2x2x128(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -23297,7 +28784,7 @@ TEXT ·maximaNEONx2x2x256(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -33725,7 +39212,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table27<>(SB), R6
+	MOVD $table32<>(SB), R6
 	FMOVQ 0(R6), F5
 	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
@@ -33740,7 +39227,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table28<>(SB), R6
+	MOVD $table33<>(SB), R6
 	FMOVQ 0(R6), F5
 	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
@@ -33755,7 +39242,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table29<>(SB), R4
+	MOVD $table34<>(SB), R4
 	FMOVQ 0(R4), F5
 	WORD $0x4ea53463 // cmgt.32 v3 v3 v5
 	MOVD $table6<>(SB), R4
@@ -33845,7 +39332,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table27<>(SB), R6
+	MOVD $table32<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -33857,7 +39344,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table28<>(SB), R6
+	MOVD $table33<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -33869,7 +39356,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table29<>(SB), R4
+	MOVD $table34<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
 	MOVD $table6<>(SB), R4
@@ -34010,7 +39497,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table27<>(SB), R6
+	MOVD $table32<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -34028,7 +39515,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table28<>(SB), R6
+	MOVD $table33<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -34046,7 +39533,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table29<>(SB), R4
+	MOVD $table34<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ea734a5 // cmgt.32 v5 v5 v7
 	MOVD $table6<>(SB), R4
@@ -34117,7 +39604,7 @@ l2:
 	FMOVQ F4, 0(R5)
 	FMOVQ 16(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table27<>(SB), R6
+	MOVD $table32<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -34126,7 +39613,7 @@ l2:
 	FMOVQ F4, 16(R5)
 	FMOVQ 32(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table28<>(SB), R6
+	MOVD $table33<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -34135,7 +39622,7 @@ l2:
 	FMOVQ F4, 32(R5)
 	FMOVQ 48(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table29<>(SB), R4
+	MOVD $table34<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
 	MOVD $table6<>(SB), R4
@@ -34257,7 +39744,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table27<>(SB), R6
+	MOVD $table32<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -34272,7 +39759,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table28<>(SB), R6
+	MOVD $table33<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -34287,7 +39774,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table29<>(SB), R4
+	MOVD $table34<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ea734a5 // cmgt.32 v5 v5 v7
 	MOVD $table6<>(SB), R4
@@ -34372,7 +39859,7 @@ l2:
 	FMOVQ F4, 0(R5)
 	FMOVQ 16(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table30<>(SB), R6
+	MOVD $table35<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -34381,7 +39868,7 @@ l2:
 	FMOVQ F4, 16(R5)
 	FMOVQ 32(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table31<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -34390,7 +39877,7 @@ l2:
 	FMOVQ F4, 32(R5)
 	FMOVQ 48(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table32<>(SB), R6
+	MOVD $table37<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -34399,7 +39886,7 @@ l2:
 	FMOVQ F4, 48(R5)
 	FMOVQ 64(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table33<>(SB), R6
+	MOVD $table38<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -34408,7 +39895,7 @@ l2:
 	FMOVQ F4, 64(R5)
 	FMOVQ 80(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table34<>(SB), R6
+	MOVD $table39<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -34417,7 +39904,7 @@ l2:
 	FMOVQ F4, 80(R5)
 	FMOVQ 96(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table35<>(SB), R6
+	MOVD $table40<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
 	MOVD $table15<>(SB), R6
@@ -34426,7 +39913,7 @@ l2:
 	FMOVQ F4, 96(R5)
 	FMOVQ 112(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table36<>(SB), R4
+	MOVD $table41<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ee33421 // cmgt.64 v1 v1 v3
 	MOVD $table15<>(SB), R4
@@ -34606,7 +40093,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table30<>(SB), R6
+	MOVD $table35<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -34623,7 +40110,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table31<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -34640,7 +40127,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table32<>(SB), R6
+	MOVD $table37<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -34657,7 +40144,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table33<>(SB), R6
+	MOVD $table38<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -34674,7 +40161,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table34<>(SB), R6
+	MOVD $table39<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -34691,7 +40178,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table35<>(SB), R6
+	MOVD $table40<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
 	MOVD $table15<>(SB), R6
@@ -34708,7 +40195,7 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table36<>(SB), R4
+	MOVD $table41<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ee734a5 // cmgt.64 v5 v5 v7
 	MOVD $table15<>(SB), R4
@@ -35601,7 +41088,7 @@ TEXT ·columnMaximaNEONx2x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	WORD $0x4f305400 // shl.32 #16 v0 v0
 	WORD $0x4f305421 // shl.32 #16 v1 v1
@@ -35720,7 +41207,7 @@ TEXT ·columnMaximaNEONx2x2(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table26<>(SB), R0
+	MOVD $table31<>(SB), R0
 	FMOVQ 0(R0), F3
 	WORD $0x4f305400 // shl.32 #16 v0 v0
 	WORD $0x4f305421 // shl.32 #16 v1 v1
@@ -42856,1878 +48343,6 @@ l1:
 	BLT l1
 	RET
 
-TEXT ·sortBlocksNEONx4x32(SB), NOSPLIT, $0-24
-	MOVD words+0(FP), R0
-	MOVD ahead+16(FP), R1
-	MOVD blocks+8(FP), R2
-
-l1:
-	MOVD $table37<>(SB), R3
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R0), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 16(R0), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	PRFM (R1), PLDL2KEEP
-	WORD $0x4ea26423 // smax.32 v3 v1 v2
-	WORD $0x4ea26c21 // smin.32 v1 v1 v2
-	FMOVQ 32(R0), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 48(R0), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea46445 // smax.32 v5 v2 v4
-	WORD $0x4ea46c42 // smin.32 v2 v2 v4
-	WORD $0x4ea56464 // smax.32 v4 v3 v5
-	WORD $0x4ea56c63 // smin.32 v3 v3 v5
-	WORD $0x4ea26425 // smax.32 v5 v1 v2
-	WORD $0x4ea26c21 // smin.32 v1 v1 v2
-	WORD $0x4ea364a2 // smax.32 v2 v5 v3
-	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
-	FMOVQ 64(R0), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVQ 80(R0), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea664a7 // smax.32 v7 v5 v6
-	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
-	FMOVQ 96(R0), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	FMOVQ 112(R0), F8
-	WORD $0x6e201d00 // eor v0 v8 v0
-	WORD $0x4ea064c8 // smax.32 v8 v6 v0
-	WORD $0x4ea06cc0 // smin.32 v0 v6 v0
-	WORD $0x4ea864e6 // smax.32 v6 v7 v8
-	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
-	WORD $0x4ea064a8 // smax.32 v8 v5 v0
-	WORD $0x4ea06ca0 // smin.32 v0 v5 v0
-	WORD $0x4ea76505 // smax.32 v5 v8 v7
-	WORD $0x4ea76d07 // smin.32 v7 v8 v7
-	WORD $0x4ea66488 // smax.32 v8 v4 v6
-	WORD $0x4ea66c84 // smin.32 v4 v4 v6
-	WORD $0x4ea76466 // smax.32 v6 v3 v7
-	WORD $0x4ea76c63 // smin.32 v3 v3 v7
-	WORD $0x4ea464c7 // smax.32 v7 v6 v4
-	WORD $0x4ea46cc4 // smin.32 v4 v6 v4
-	WORD $0x4ea56446 // smax.32 v6 v2 v5
-	WORD $0x4ea56c42 // smin.32 v2 v2 v5
-	WORD $0x4ea06425 // smax.32 v5 v1 v0
-	WORD $0x4ea06c20 // smin.32 v0 v1 v0
-	WORD $0x4ea264a1 // smax.32 v1 v5 v2
-	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
-	WORD $0x4ea764c5 // smax.32 v5 v6 v7
-	WORD $0x4ea76cc6 // smin.32 v6 v6 v7
-	WORD $0x4ea46427 // smax.32 v7 v1 v4
-	WORD $0x4ea46c21 // smin.32 v1 v1 v4
-	WORD $0x4ea36444 // smax.32 v4 v2 v3
-	WORD $0x4ea36c42 // smin.32 v2 v2 v3
-	WORD $0x4e851903 // uzp1.32 v3 v8 v5
-	WORD $0x4e855905 // uzp2.32 v5 v8 v5
-	WORD $0x4e8718c8 // uzp1.32 v8 v6 v7
-	WORD $0x4e8758c6 // uzp2.32 v6 v6 v7
-	WORD $0x4e841827 // uzp1.32 v7 v1 v4
-	WORD $0x4e845821 // uzp2.32 v1 v1 v4
-	WORD $0x4e801844 // uzp1.32 v4 v2 v0
-	WORD $0x4e805840 // uzp2.32 v0 v2 v0
-	MOVD $table37<>(SB), R3
-	FMOVQ 0(R3), F2
-	WORD $0x6e221c63 // eor v3 v3 v2
-	MOVD $table38<>(SB), R3
-	FMOVQ 0(R3), F9
-	WORD $0x6e291ca5 // eor v5 v5 v9
-	WORD $0x6e221d08 // eor v8 v8 v2
-	WORD $0x6e291cc6 // eor v6 v6 v9
-	WORD $0x6e221ce7 // eor v7 v7 v2
-	WORD $0x6e291c21 // eor v1 v1 v9
-	WORD $0x6e221c82 // eor v2 v4 v2
-	WORD $0x6e291c00 // eor v0 v0 v9
-	WORD $0x4ea56464 // smax.32 v4 v3 v5
-	WORD $0x4ea56c63 // smin.32 v3 v3 v5
-	ADD $64, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4ea66505 // smax.32 v5 v8 v6
-	WORD $0x4ea66d06 // smin.32 v6 v8 v6
-	WORD $0x4ea164e8 // smax.32 v8 v7 v1
-	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
-	WORD $0x4ea06447 // smax.32 v7 v2 v0
-	WORD $0x4ea06c40 // smin.32 v0 v2 v0
-	WORD $0x4ea86482 // smax.32 v2 v4 v8
-	WORD $0x4ea86c84 // smin.32 v4 v4 v8
-	WORD $0x4ea16468 // smax.32 v8 v3 v1
-	WORD $0x4ea16c61 // smin.32 v1 v3 v1
-	WORD $0x4ea764a3 // smax.32 v3 v5 v7
-	WORD $0x4ea76ca5 // smin.32 v5 v5 v7
-	WORD $0x4ea064c7 // smax.32 v7 v6 v0
-	WORD $0x4ea06cc0 // smin.32 v0 v6 v0
-	WORD $0x4ea36446 // smax.32 v6 v2 v3
-	WORD $0x4ea36c42 // smin.32 v2 v2 v3
-	WORD $0x4ea76503 // smax.32 v3 v8 v7
-	WORD $0x4ea76d07 // smin.32 v7 v8 v7
-	WORD $0x4ea56488 // smax.32 v8 v4 v5
-	WORD $0x4ea56c84 // smin.32 v4 v4 v5
-	WORD $0x4ea06425 // smax.32 v5 v1 v0
-	WORD $0x4ea06c20 // smin.32 v0 v1 v0
-	WORD $0x4e8238c1 // zip1.32 v1 v6 v2
-	WORD $0x4e8278c2 // zip2.32 v2 v6 v2
-	WORD $0x4e873866 // zip1.32 v6 v3 v7
-	WORD $0x4e877863 // zip2.32 v3 v3 v7
-	WORD $0x4e843907 // zip1.32 v7 v8 v4
-	WORD $0x4e847904 // zip2.32 v4 v8 v4
-	WORD $0x4e8038a8 // zip1.32 v8 v5 v0
-	WORD $0x4e8078a0 // zip2.32 v0 v5 v0
-	WORD $0x4ea26425 // smax.32 v5 v1 v2
-	WORD $0x4ea26c21 // smin.32 v1 v1 v2
-	WORD $0x4ea364c2 // smax.32 v2 v6 v3
-	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
-	WORD $0x4ea464e6 // smax.32 v6 v7 v4
-	WORD $0x4ea46ce4 // smin.32 v4 v7 v4
-	WORD $0x4ea06507 // smax.32 v7 v8 v0
-	WORD $0x4ea06d00 // smin.32 v0 v8 v0
-	WORD $0x4e8138a8 // zip1.32 v8 v5 v1
-	WORD $0x4e8178a1 // zip2.32 v1 v5 v1
-	WORD $0x4e833845 // zip1.32 v5 v2 v3
-	WORD $0x4e837842 // zip2.32 v2 v2 v3
-	WORD $0x4e8438c3 // zip1.32 v3 v6 v4
-	WORD $0x4e8478c4 // zip2.32 v4 v6 v4
-	WORD $0x4e8038e6 // zip1.32 v6 v7 v0
-	WORD $0x4e8078e0 // zip2.32 v0 v7 v0
-	MOVD $table11<>(SB), R3
-	FMOVQ 0(R3), F7
-	WORD $0x6e271c21 // eor v1 v1 v7
-	WORD $0x6e271c42 // eor v2 v2 v7
-	WORD $0x6e271c84 // eor v4 v4 v7
-	WORD $0x6e271c00 // eor v0 v0 v7
-	WORD $0x4ea16507 // smax.32 v7 v8 v1
-	WORD $0x4ea16d01 // smin.32 v1 v8 v1
-	WORD $0x4ea264a8 // smax.32 v8 v5 v2
-	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
-	WORD $0x4ea46465 // smax.32 v5 v3 v4
-	WORD $0x4ea46c63 // smin.32 v3 v3 v4
-	WORD $0x4ea064c4 // smax.32 v4 v6 v0
-	WORD $0x4ea06cc0 // smin.32 v0 v6 v0
-	WORD $0x4ea864e6 // smax.32 v6 v7 v8
-	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
-	ADD $128, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4ea26428 // smax.32 v8 v1 v2
-	WORD $0x4ea26c21 // smin.32 v1 v1 v2
-	WORD $0x4ea464a2 // smax.32 v2 v5 v4
-	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
-	WORD $0x4ea06465 // smax.32 v5 v3 v0
-	WORD $0x4ea06c60 // smin.32 v0 v3 v0
-	WORD $0x4ea264c3 // smax.32 v3 v6 v2
-	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
-	WORD $0x4ea464e6 // smax.32 v6 v7 v4
-	WORD $0x4ea46ce4 // smin.32 v4 v7 v4
-	WORD $0x4ea56507 // smax.32 v7 v8 v5
-	WORD $0x4ea56d05 // smin.32 v5 v8 v5
-	WORD $0x4ea06428 // smax.32 v8 v1 v0
-	WORD $0x4ea06c20 // smin.32 v0 v1 v0
-	WORD $0x4e823861 // zip1.32 v1 v3 v2
-	WORD $0x4e827862 // zip2.32 v2 v3 v2
-	WORD $0x4e8438c3 // zip1.32 v3 v6 v4
-	WORD $0x4e8478c4 // zip2.32 v4 v6 v4
-	WORD $0x4e8538e6 // zip1.32 v6 v7 v5
-	WORD $0x4e8578e5 // zip2.32 v5 v7 v5
-	WORD $0x4e803907 // zip1.32 v7 v8 v0
-	WORD $0x4e807900 // zip2.32 v0 v8 v0
-	WORD $0x4ea26428 // smax.32 v8 v1 v2
-	WORD $0x4ea26c21 // smin.32 v1 v1 v2
-	WORD $0x4ea46462 // smax.32 v2 v3 v4
-	WORD $0x4ea46c63 // smin.32 v3 v3 v4
-	WORD $0x4ea564c4 // smax.32 v4 v6 v5
-	WORD $0x4ea56cc5 // smin.32 v5 v6 v5
-	WORD $0x4ea064e6 // smax.32 v6 v7 v0
-	WORD $0x4ea06ce0 // smin.32 v0 v7 v0
-	WORD $0x4e813907 // zip1.32 v7 v8 v1
-	WORD $0x4e817901 // zip2.32 v1 v8 v1
-	WORD $0x4e833848 // zip1.32 v8 v2 v3
-	WORD $0x4e837842 // zip2.32 v2 v2 v3
-	WORD $0x4e853883 // zip1.32 v3 v4 v5
-	WORD $0x4e857884 // zip2.32 v4 v4 v5
-	WORD $0x4e8038c5 // zip1.32 v5 v6 v0
-	WORD $0x4e8078c0 // zip2.32 v0 v6 v0
-	WORD $0x4ea164e6 // smax.32 v6 v7 v1
-	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
-	WORD $0x4ea26507 // smax.32 v7 v8 v2
-	WORD $0x4ea26d02 // smin.32 v2 v8 v2
-	WORD $0x4ea46468 // smax.32 v8 v3 v4
-	WORD $0x4ea46c63 // smin.32 v3 v3 v4
-	WORD $0x4ea064a4 // smax.32 v4 v5 v0
-	WORD $0x4ea06ca0 // smin.32 v0 v5 v0
-	WORD $0x4e8138c5 // zip1.32 v5 v6 v1
-	WORD $0x4e8178c1 // zip2.32 v1 v6 v1
-	WORD $0x4e8238e6 // zip1.32 v6 v7 v2
-	WORD $0x4e8278e2 // zip2.32 v2 v7 v2
-	WORD $0x4e833907 // zip1.32 v7 v8 v3
-	WORD $0x4e837903 // zip2.32 v3 v8 v3
-	WORD $0x4e803888 // zip1.32 v8 v4 v0
-	WORD $0x4e807880 // zip2.32 v0 v4 v0
-	FMOVQ F5, 0(R0)
-	FMOVQ F1, 16(R0)
-	FMOVQ F6, 32(R0)
-	FMOVQ F2, 48(R0)
-	FMOVQ F7, 64(R0)
-	FMOVQ F3, 80(R0)
-	FMOVQ F8, 96(R0)
-	FMOVQ F0, 112(R0)
-	ADD $192, R1, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $128, R0
-	ADD $256, R1
-	ADD $-1, R2
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·sortBlocksNEONx4x64(SB), NOSPLIT, $0-24
-	MOVD words+0(FP), R0
-	MOVD ahead+16(FP), R1
-	MOVD blocks+8(FP), R2
-
-l1:
-	MOVD $table37<>(SB), R3
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R0), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 16(R0), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	PRFM (R1), PLDL2KEEP
-	WORD $0x4ea26423 // smax.32 v3 v1 v2
-	WORD $0x4ea26c21 // smin.32 v1 v1 v2
-	FMOVQ 32(R0), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 48(R0), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4ea46445 // smax.32 v5 v2 v4
-	WORD $0x4ea46c42 // smin.32 v2 v2 v4
-	WORD $0x4ea56464 // smax.32 v4 v3 v5
-	WORD $0x4ea56c63 // smin.32 v3 v3 v5
-	WORD $0x4ea26425 // smax.32 v5 v1 v2
-	WORD $0x4ea26c21 // smin.32 v1 v1 v2
-	WORD $0x4ea364a2 // smax.32 v2 v5 v3
-	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
-	FMOVQ 64(R0), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVQ 80(R0), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4ea664a7 // smax.32 v7 v5 v6
-	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
-	FMOVQ 96(R0), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	FMOVQ 112(R0), F8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4ea864c9 // smax.32 v9 v6 v8
-	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
-	WORD $0x4ea964e8 // smax.32 v8 v7 v9
-	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
-	WORD $0x4ea664a9 // smax.32 v9 v5 v6
-	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
-	WORD $0x4ea76526 // smax.32 v6 v9 v7
-	WORD $0x4ea76d27 // smin.32 v7 v9 v7
-	WORD $0x4ea86489 // smax.32 v9 v4 v8
-	WORD $0x4ea86c84 // smin.32 v4 v4 v8
-	WORD $0x4ea76468 // smax.32 v8 v3 v7
-	WORD $0x4ea76c63 // smin.32 v3 v3 v7
-	WORD $0x4ea46507 // smax.32 v7 v8 v4
-	WORD $0x4ea46d04 // smin.32 v4 v8 v4
-	WORD $0x4ea66448 // smax.32 v8 v2 v6
-	WORD $0x4ea66c42 // smin.32 v2 v2 v6
-	WORD $0x4ea56426 // smax.32 v6 v1 v5
-	WORD $0x4ea56c21 // smin.32 v1 v1 v5
-	WORD $0x4ea264c5 // smax.32 v5 v6 v2
-	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
-	WORD $0x4ea76506 // smax.32 v6 v8 v7
-	WORD $0x4ea76d07 // smin.32 v7 v8 v7
-	WORD $0x4ea464a8 // smax.32 v8 v5 v4
-	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
-	WORD $0x4ea36445 // smax.32 v5 v2 v3
-	WORD $0x4ea36c42 // smin.32 v2 v2 v3
-	FMOVQ 128(R0), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 144(R0), F10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4eaa646b // smax.32 v11 v3 v10
-	WORD $0x4eaa6c63 // smin.32 v3 v3 v10
-	FMOVQ 160(R0), F10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	FMOVQ 176(R0), F12
-	WORD $0x6e201d8c // eor v12 v12 v0
-	WORD $0x4eac654d // smax.32 v13 v10 v12
-	WORD $0x4eac6d4a // smin.32 v10 v10 v12
-	WORD $0x4ead656c // smax.32 v12 v11 v13
-	WORD $0x4ead6d6b // smin.32 v11 v11 v13
-	WORD $0x4eaa646d // smax.32 v13 v3 v10
-	WORD $0x4eaa6c63 // smin.32 v3 v3 v10
-	WORD $0x4eab65aa // smax.32 v10 v13 v11
-	WORD $0x4eab6dab // smin.32 v11 v13 v11
-	FMOVQ 192(R0), F13
-	WORD $0x6e201dad // eor v13 v13 v0
-	FMOVQ 208(R0), F14
-	WORD $0x6e201dce // eor v14 v14 v0
-	ADD $64, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4eae65af // smax.32 v15 v13 v14
-	WORD $0x4eae6dad // smin.32 v13 v13 v14
-	FMOVQ 224(R0), F14
-	WORD $0x6e201dce // eor v14 v14 v0
-	FMOVQ 240(R0), F16
-	WORD $0x6e201e00 // eor v0 v16 v0
-	WORD $0x4ea065d0 // smax.32 v16 v14 v0
-	WORD $0x4ea06dc0 // smin.32 v0 v14 v0
-	WORD $0x4eb065ee // smax.32 v14 v15 v16
-	WORD $0x4eb06def // smin.32 v15 v15 v16
-	WORD $0x4ea065b0 // smax.32 v16 v13 v0
-	WORD $0x4ea06da0 // smin.32 v0 v13 v0
-	WORD $0x4eaf660d // smax.32 v13 v16 v15
-	WORD $0x4eaf6e0f // smin.32 v15 v16 v15
-	WORD $0x4eae6590 // smax.32 v16 v12 v14
-	WORD $0x4eae6d8c // smin.32 v12 v12 v14
-	WORD $0x4eaf656e // smax.32 v14 v11 v15
-	WORD $0x4eaf6d6b // smin.32 v11 v11 v15
-	WORD $0x4eac65cf // smax.32 v15 v14 v12
-	WORD $0x4eac6dcc // smin.32 v12 v14 v12
-	WORD $0x4ead654e // smax.32 v14 v10 v13
-	WORD $0x4ead6d4a // smin.32 v10 v10 v13
-	WORD $0x4ea0646d // smax.32 v13 v3 v0
-	WORD $0x4ea06c60 // smin.32 v0 v3 v0
-	WORD $0x4eaa65a3 // smax.32 v3 v13 v10
-	WORD $0x4eaa6daa // smin.32 v10 v13 v10
-	WORD $0x4eaf65cd // smax.32 v13 v14 v15
-	WORD $0x4eaf6dce // smin.32 v14 v14 v15
-	WORD $0x4eac646f // smax.32 v15 v3 v12
-	WORD $0x4eac6c63 // smin.32 v3 v3 v12
-	WORD $0x4eab654c // smax.32 v12 v10 v11
-	WORD $0x4eab6d4a // smin.32 v10 v10 v11
-	WORD $0x4eb0652b // smax.32 v11 v9 v16
-	WORD $0x4eb06d29 // smin.32 v9 v9 v16
-	WORD $0x4ea36490 // smax.32 v16 v4 v3
-	WORD $0x4ea36c83 // smin.32 v3 v4 v3
-	WORD $0x4ea96604 // smax.32 v4 v16 v9
-	WORD $0x4ea96e09 // smin.32 v9 v16 v9
-	WORD $0x4eae64f0 // smax.32 v16 v7 v14
-	WORD $0x4eae6ce7 // smin.32 v7 v7 v14
-	WORD $0x4eaa644e // smax.32 v14 v2 v10
-	WORD $0x4eaa6c42 // smin.32 v2 v2 v10
-	WORD $0x4ea765ca // smax.32 v10 v14 v7
-	WORD $0x4ea76dc7 // smin.32 v7 v14 v7
-	WORD $0x4ea4660e // smax.32 v14 v16 v4
-	WORD $0x4ea46e04 // smin.32 v4 v16 v4
-	WORD $0x4ea96550 // smax.32 v16 v10 v9
-	WORD $0x4ea96d49 // smin.32 v9 v10 v9
-	WORD $0x4ea364ea // smax.32 v10 v7 v3
-	WORD $0x4ea36ce3 // smin.32 v3 v7 v3
-	WORD $0x4ead64c7 // smax.32 v7 v6 v13
-	WORD $0x4ead6cc6 // smin.32 v6 v6 v13
-	ADD $128, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4eac64ad // smax.32 v13 v5 v12
-	WORD $0x4eac6ca5 // smin.32 v5 v5 v12
-	WORD $0x4ea665ac // smax.32 v12 v13 v6
-	WORD $0x4ea66da6 // smin.32 v6 v13 v6
-	WORD $0x4eaf650d // smax.32 v13 v8 v15
-	WORD $0x4eaf6d08 // smin.32 v8 v8 v15
-	WORD $0x4ea0642f // smax.32 v15 v1 v0
-	WORD $0x4ea06c20 // smin.32 v0 v1 v0
-	WORD $0x4ea865e1 // smax.32 v1 v15 v8
-	WORD $0x4ea86de8 // smin.32 v8 v15 v8
-	WORD $0x4eac65af // smax.32 v15 v13 v12
-	WORD $0x4eac6dac // smin.32 v12 v13 v12
-	WORD $0x4ea6642d // smax.32 v13 v1 v6
-	WORD $0x4ea66c21 // smin.32 v1 v1 v6
-	WORD $0x4ea56506 // smax.32 v6 v8 v5
-	WORD $0x4ea56d05 // smin.32 v5 v8 v5
-	WORD $0x4eae64e8 // smax.32 v8 v7 v14
-	WORD $0x4eae6ce7 // smin.32 v7 v7 v14
-	WORD $0x4ea465ee // smax.32 v14 v15 v4
-	WORD $0x4ea46de4 // smin.32 v4 v15 v4
-	WORD $0x4eb0658f // smax.32 v15 v12 v16
-	WORD $0x4eb06d8c // smin.32 v12 v12 v16
-	WORD $0x4ea965b0 // smax.32 v16 v13 v9
-	WORD $0x4ea96da9 // smin.32 v9 v13 v9
-	WORD $0x4eaa642d // smax.32 v13 v1 v10
-	WORD $0x4eaa6c21 // smin.32 v1 v1 v10
-	WORD $0x4ea364ca // smax.32 v10 v6 v3
-	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
-	WORD $0x4ea264a6 // smax.32 v6 v5 v2
-	WORD $0x4ea26ca2 // smin.32 v2 v5 v2
-	WORD $0x4e881965 // uzp1.32 v5 v11 v8
-	WORD $0x4e885968 // uzp2.32 v8 v11 v8
-	WORD $0x4e8e18eb // uzp1.32 v11 v7 v14
-	WORD $0x4e8e58e7 // uzp2.32 v7 v7 v14
-	WORD $0x4e8f188e // uzp1.32 v14 v4 v15
-	WORD $0x4e8f5884 // uzp2.32 v4 v4 v15
-	WORD $0x4e90198f // uzp1.32 v15 v12 v16
-	WORD $0x4e90598c // uzp2.32 v12 v12 v16
-	WORD $0x4e8d1930 // uzp1.32 v16 v9 v13
-	WORD $0x4e8d5929 // uzp2.32 v9 v9 v13
-	WORD $0x4e8a182d // uzp1.32 v13 v1 v10
-	WORD $0x4e8a5821 // uzp2.32 v1 v1 v10
-	WORD $0x4e86186a // uzp1.32 v10 v3 v6
-	WORD $0x4e865863 // uzp2.32 v3 v3 v6
-	WORD $0x4e801846 // uzp1.32 v6 v2 v0
-	WORD $0x4e805840 // uzp2.32 v0 v2 v0
-	MOVD $table37<>(SB), R3
-	FMOVQ 0(R3), F2
-	WORD $0x6e221ca5 // eor v5 v5 v2
-	MOVD $table38<>(SB), R3
-	FMOVQ 0(R3), F17
-	WORD $0x6e311d08 // eor v8 v8 v17
-	WORD $0x6e221d6b // eor v11 v11 v2
-	WORD $0x6e311ce7 // eor v7 v7 v17
-	WORD $0x6e221dce // eor v14 v14 v2
-	WORD $0x6e311c84 // eor v4 v4 v17
-	WORD $0x6e221def // eor v15 v15 v2
-	WORD $0x6e311d8c // eor v12 v12 v17
-	WORD $0x6e221e10 // eor v16 v16 v2
-	WORD $0x6e311d29 // eor v9 v9 v17
-	WORD $0x6e221dad // eor v13 v13 v2
-	WORD $0x6e311c21 // eor v1 v1 v17
-	WORD $0x6e221d4a // eor v10 v10 v2
-	WORD $0x6e311c63 // eor v3 v3 v17
-	WORD $0x6e221cc2 // eor v2 v6 v2
-	WORD $0x6e311c00 // eor v0 v0 v17
-	WORD $0x4ea864a6 // smax.32 v6 v5 v8
-	WORD $0x4ea86ca5 // smin.32 v5 v5 v8
-	WORD $0x4ea76568 // smax.32 v8 v11 v7
-	WORD $0x4ea76d67 // smin.32 v7 v11 v7
-	WORD $0x4ea465cb // smax.32 v11 v14 v4
-	WORD $0x4ea46dc4 // smin.32 v4 v14 v4
-	WORD $0x4eac65ee // smax.32 v14 v15 v12
-	WORD $0x4eac6dec // smin.32 v12 v15 v12
-	WORD $0x4ea9660f // smax.32 v15 v16 v9
-	WORD $0x4ea96e09 // smin.32 v9 v16 v9
-	WORD $0x4ea165b0 // smax.32 v16 v13 v1
-	WORD $0x4ea16da1 // smin.32 v1 v13 v1
-	WORD $0x4ea3654d // smax.32 v13 v10 v3
-	WORD $0x4ea36d43 // smin.32 v3 v10 v3
-	WORD $0x4ea0644a // smax.32 v10 v2 v0
-	WORD $0x4ea06c40 // smin.32 v0 v2 v0
-	WORD $0x4eaf64c2 // smax.32 v2 v6 v15
-	WORD $0x4eaf6cc6 // smin.32 v6 v6 v15
-	ADD $192, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4ea964af // smax.32 v15 v5 v9
-	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
-	WORD $0x4eb06509 // smax.32 v9 v8 v16
-	WORD $0x4eb06d08 // smin.32 v8 v8 v16
-	WORD $0x4ea164f0 // smax.32 v16 v7 v1
-	WORD $0x4ea16ce1 // smin.32 v1 v7 v1
-	WORD $0x4ead6567 // smax.32 v7 v11 v13
-	WORD $0x4ead6d6b // smin.32 v11 v11 v13
-	WORD $0x4ea3648d // smax.32 v13 v4 v3
-	WORD $0x4ea36c83 // smin.32 v3 v4 v3
-	WORD $0x4eaa65c4 // smax.32 v4 v14 v10
-	WORD $0x4eaa6dca // smin.32 v10 v14 v10
-	WORD $0x4ea0658e // smax.32 v14 v12 v0
-	WORD $0x4ea06d80 // smin.32 v0 v12 v0
-	WORD $0x4ea7644c // smax.32 v12 v2 v7
-	WORD $0x4ea76c42 // smin.32 v2 v2 v7
-	WORD $0x4ead65e7 // smax.32 v7 v15 v13
-	WORD $0x4ead6ded // smin.32 v13 v15 v13
-	WORD $0x4ea4652f // smax.32 v15 v9 v4
-	WORD $0x4ea46d24 // smin.32 v4 v9 v4
-	WORD $0x4eae6609 // smax.32 v9 v16 v14
-	WORD $0x4eae6e0e // smin.32 v14 v16 v14
-	WORD $0x4eab64d0 // smax.32 v16 v6 v11
-	WORD $0x4eab6cc6 // smin.32 v6 v6 v11
-	WORD $0x4ea364ab // smax.32 v11 v5 v3
-	WORD $0x4ea36ca3 // smin.32 v3 v5 v3
-	WORD $0x4eaa6505 // smax.32 v5 v8 v10
-	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
-	WORD $0x4ea0642a // smax.32 v10 v1 v0
-	WORD $0x4ea06c20 // smin.32 v0 v1 v0
-	WORD $0x4eaf6581 // smax.32 v1 v12 v15
-	WORD $0x4eaf6d8c // smin.32 v12 v12 v15
-	WORD $0x4ea964ef // smax.32 v15 v7 v9
-	WORD $0x4ea96ce7 // smin.32 v7 v7 v9
-	WORD $0x4ea46449 // smax.32 v9 v2 v4
-	WORD $0x4ea46c42 // smin.32 v2 v2 v4
-	WORD $0x4eae65a4 // smax.32 v4 v13 v14
-	WORD $0x4eae6dad // smin.32 v13 v13 v14
-	WORD $0x4ea5660e // smax.32 v14 v16 v5
-	WORD $0x4ea56e05 // smin.32 v5 v16 v5
-	WORD $0x4eaa6570 // smax.32 v16 v11 v10
-	WORD $0x4eaa6d6a // smin.32 v10 v11 v10
-	WORD $0x4ea864cb // smax.32 v11 v6 v8
-	WORD $0x4ea86cc6 // smin.32 v6 v6 v8
-	WORD $0x4ea06468 // smax.32 v8 v3 v0
-	WORD $0x4ea06c60 // smin.32 v0 v3 v0
-	WORD $0x4e8c3823 // zip1.32 v3 v1 v12
-	WORD $0x4e8c7821 // zip2.32 v1 v1 v12
-	WORD $0x4e8739ec // zip1.32 v12 v15 v7
-	WORD $0x4e8779e7 // zip2.32 v7 v15 v7
-	WORD $0x4e82392f // zip1.32 v15 v9 v2
-	WORD $0x4e827922 // zip2.32 v2 v9 v2
-	WORD $0x4e8d3889 // zip1.32 v9 v4 v13
-	WORD $0x4e8d7884 // zip2.32 v4 v4 v13
-	WORD $0x4e8539cd // zip1.32 v13 v14 v5
-	WORD $0x4e8579c5 // zip2.32 v5 v14 v5
-	WORD $0x4e8a3a0e // zip1.32 v14 v16 v10
-	WORD $0x4e8a7a0a // zip2.32 v10 v16 v10
-	WORD $0x4e863970 // zip1.32 v16 v11 v6
-	WORD $0x4e867966 // zip2.32 v6 v11 v6
-	WORD $0x4e80390b // zip1.32 v11 v8 v0
-	WORD $0x4e807900 // zip2.32 v0 v8 v0
-	WORD $0x4ea16468 // smax.32 v8 v3 v1
-	WORD $0x4ea16c61 // smin.32 v1 v3 v1
-	ADD $256, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4ea76583 // smax.32 v3 v12 v7
-	WORD $0x4ea76d87 // smin.32 v7 v12 v7
-	WORD $0x4ea265ec // smax.32 v12 v15 v2
-	WORD $0x4ea26de2 // smin.32 v2 v15 v2
-	WORD $0x4ea4652f // smax.32 v15 v9 v4
-	WORD $0x4ea46d24 // smin.32 v4 v9 v4
-	WORD $0x4ea565a9 // smax.32 v9 v13 v5
-	WORD $0x4ea56da5 // smin.32 v5 v13 v5
-	WORD $0x4eaa65cd // smax.32 v13 v14 v10
-	WORD $0x4eaa6dca // smin.32 v10 v14 v10
-	WORD $0x4ea6660e // smax.32 v14 v16 v6
-	WORD $0x4ea66e06 // smin.32 v6 v16 v6
-	WORD $0x4ea06570 // smax.32 v16 v11 v0
-	WORD $0x4ea06d60 // smin.32 v0 v11 v0
-	WORD $0x4e81390b // zip1.32 v11 v8 v1
-	WORD $0x4e817901 // zip2.32 v1 v8 v1
-	WORD $0x4e873868 // zip1.32 v8 v3 v7
-	WORD $0x4e877863 // zip2.32 v3 v3 v7
-	WORD $0x4e823987 // zip1.32 v7 v12 v2
-	WORD $0x4e827982 // zip2.32 v2 v12 v2
-	WORD $0x4e8439ec // zip1.32 v12 v15 v4
-	WORD $0x4e8479e4 // zip2.32 v4 v15 v4
-	WORD $0x4e85392f // zip1.32 v15 v9 v5
-	WORD $0x4e857925 // zip2.32 v5 v9 v5
-	WORD $0x4e8a39a9 // zip1.32 v9 v13 v10
-	WORD $0x4e8a79aa // zip2.32 v10 v13 v10
-	WORD $0x4e8639cd // zip1.32 v13 v14 v6
-	WORD $0x4e8679c6 // zip2.32 v6 v14 v6
-	WORD $0x4e803a0e // zip1.32 v14 v16 v0
-	WORD $0x4e807a00 // zip2.32 v0 v16 v0
-	MOVD $table11<>(SB), R3
-	FMOVQ 0(R3), F16
-	WORD $0x6e301c21 // eor v1 v1 v16
-	WORD $0x6e301c63 // eor v3 v3 v16
-	WORD $0x6e301c42 // eor v2 v2 v16
-	WORD $0x6e301c84 // eor v4 v4 v16
-	WORD $0x6e301ca5 // eor v5 v5 v16
-	WORD $0x6e301d4a // eor v10 v10 v16
-	WORD $0x6e301cc6 // eor v6 v6 v16
-	WORD $0x6e301c00 // eor v0 v0 v16
-	WORD $0x4ea16570 // smax.32 v16 v11 v1
-	WORD $0x4ea16d61 // smin.32 v1 v11 v1
-	WORD $0x4ea3650b // smax.32 v11 v8 v3
-	WORD $0x4ea36d03 // smin.32 v3 v8 v3
-	WORD $0x4ea264e8 // smax.32 v8 v7 v2
-	WORD $0x4ea26ce2 // smin.32 v2 v7 v2
-	WORD $0x4ea46587 // smax.32 v7 v12 v4
-	WORD $0x4ea46d84 // smin.32 v4 v12 v4
-	WORD $0x4ea565ec // smax.32 v12 v15 v5
-	WORD $0x4ea56de5 // smin.32 v5 v15 v5
-	WORD $0x4eaa652f // smax.32 v15 v9 v10
-	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
-	WORD $0x4ea665aa // smax.32 v10 v13 v6
-	WORD $0x4ea66da6 // smin.32 v6 v13 v6
-	WORD $0x4ea065cd // smax.32 v13 v14 v0
-	WORD $0x4ea06dc0 // smin.32 v0 v14 v0
-	WORD $0x4eab660e // smax.32 v14 v16 v11
-	WORD $0x4eab6e0b // smin.32 v11 v16 v11
-	WORD $0x4ea36430 // smax.32 v16 v1 v3
-	WORD $0x4ea36c21 // smin.32 v1 v1 v3
-	WORD $0x4ea76503 // smax.32 v3 v8 v7
-	WORD $0x4ea76d07 // smin.32 v7 v8 v7
-	WORD $0x4ea46448 // smax.32 v8 v2 v4
-	WORD $0x4ea46c42 // smin.32 v2 v2 v4
-	WORD $0x4eaf6584 // smax.32 v4 v12 v15
-	WORD $0x4eaf6d8c // smin.32 v12 v12 v15
-	WORD $0x4ea964af // smax.32 v15 v5 v9
-	WORD $0x4ea96ca5 // smin.32 v5 v5 v9
-	WORD $0x4ead6549 // smax.32 v9 v10 v13
-	WORD $0x4ead6d4a // smin.32 v10 v10 v13
-	WORD $0x4ea064cd // smax.32 v13 v6 v0
-	WORD $0x4ea06cc0 // smin.32 v0 v6 v0
-	WORD $0x4ea465c6 // smax.32 v6 v14 v4
-	WORD $0x4ea46dc4 // smin.32 v4 v14 v4
-	ADD $320, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4eac656e // smax.32 v14 v11 v12
-	WORD $0x4eac6d6b // smin.32 v11 v11 v12
-	WORD $0x4eaf660c // smax.32 v12 v16 v15
-	WORD $0x4eaf6e0f // smin.32 v15 v16 v15
-	WORD $0x4ea56430 // smax.32 v16 v1 v5
-	WORD $0x4ea56c21 // smin.32 v1 v1 v5
-	WORD $0x4ea96465 // smax.32 v5 v3 v9
-	WORD $0x4ea96c63 // smin.32 v3 v3 v9
-	WORD $0x4eaa64e9 // smax.32 v9 v7 v10
-	WORD $0x4eaa6ce7 // smin.32 v7 v7 v10
-	WORD $0x4ead650a // smax.32 v10 v8 v13
-	WORD $0x4ead6d08 // smin.32 v8 v8 v13
-	WORD $0x4ea0644d // smax.32 v13 v2 v0
-	WORD $0x4ea06c40 // smin.32 v0 v2 v0
-	WORD $0x4ea564c2 // smax.32 v2 v6 v5
-	WORD $0x4ea56cc5 // smin.32 v5 v6 v5
-	WORD $0x4ea965c6 // smax.32 v6 v14 v9
-	WORD $0x4ea96dc9 // smin.32 v9 v14 v9
-	WORD $0x4eaa658e // smax.32 v14 v12 v10
-	WORD $0x4eaa6d8a // smin.32 v10 v12 v10
-	WORD $0x4ead660c // smax.32 v12 v16 v13
-	WORD $0x4ead6e0d // smin.32 v13 v16 v13
-	WORD $0x4ea36490 // smax.32 v16 v4 v3
-	WORD $0x4ea36c83 // smin.32 v3 v4 v3
-	WORD $0x4ea76564 // smax.32 v4 v11 v7
-	WORD $0x4ea76d67 // smin.32 v7 v11 v7
-	WORD $0x4ea865eb // smax.32 v11 v15 v8
-	WORD $0x4ea86de8 // smin.32 v8 v15 v8
-	WORD $0x4ea0642f // smax.32 v15 v1 v0
-	WORD $0x4ea06c20 // smin.32 v0 v1 v0
-	WORD $0x4e853841 // zip1.32 v1 v2 v5
-	WORD $0x4e857842 // zip2.32 v2 v2 v5
-	WORD $0x4e8938c5 // zip1.32 v5 v6 v9
-	WORD $0x4e8978c6 // zip2.32 v6 v6 v9
-	WORD $0x4e8a39c9 // zip1.32 v9 v14 v10
-	WORD $0x4e8a79ca // zip2.32 v10 v14 v10
-	WORD $0x4e8d398e // zip1.32 v14 v12 v13
-	WORD $0x4e8d798c // zip2.32 v12 v12 v13
-	WORD $0x4e833a0d // zip1.32 v13 v16 v3
-	WORD $0x4e837a03 // zip2.32 v3 v16 v3
-	WORD $0x4e873890 // zip1.32 v16 v4 v7
-	WORD $0x4e877884 // zip2.32 v4 v4 v7
-	WORD $0x4e883967 // zip1.32 v7 v11 v8
-	WORD $0x4e887968 // zip2.32 v8 v11 v8
-	WORD $0x4e8039eb // zip1.32 v11 v15 v0
-	WORD $0x4e8079e0 // zip2.32 v0 v15 v0
-	WORD $0x4ea2642f // smax.32 v15 v1 v2
-	WORD $0x4ea26c21 // smin.32 v1 v1 v2
-	WORD $0x4ea664a2 // smax.32 v2 v5 v6
-	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
-	WORD $0x4eaa6526 // smax.32 v6 v9 v10
-	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
-	WORD $0x4eac65ca // smax.32 v10 v14 v12
-	WORD $0x4eac6dcc // smin.32 v12 v14 v12
-	WORD $0x4ea365ae // smax.32 v14 v13 v3
-	WORD $0x4ea36da3 // smin.32 v3 v13 v3
-	WORD $0x4ea4660d // smax.32 v13 v16 v4
-	WORD $0x4ea46e04 // smin.32 v4 v16 v4
-	WORD $0x4ea864f0 // smax.32 v16 v7 v8
-	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
-	WORD $0x4ea06568 // smax.32 v8 v11 v0
-	WORD $0x4ea06d60 // smin.32 v0 v11 v0
-	WORD $0x4e8139eb // zip1.32 v11 v15 v1
-	WORD $0x4e8179e1 // zip2.32 v1 v15 v1
-	WORD $0x4e85384f // zip1.32 v15 v2 v5
-	WORD $0x4e857842 // zip2.32 v2 v2 v5
-	WORD $0x4e8938c5 // zip1.32 v5 v6 v9
-	WORD $0x4e8978c6 // zip2.32 v6 v6 v9
-	WORD $0x4e8c3949 // zip1.32 v9 v10 v12
-	WORD $0x4e8c794a // zip2.32 v10 v10 v12
-	WORD $0x4e8339cc // zip1.32 v12 v14 v3
-	WORD $0x4e8379c3 // zip2.32 v3 v14 v3
-	WORD $0x4e8439ae // zip1.32 v14 v13 v4
-	WORD $0x4e8479a4 // zip2.32 v4 v13 v4
-	WORD $0x4e873a0d // zip1.32 v13 v16 v7
-	WORD $0x4e877a07 // zip2.32 v7 v16 v7
-	WORD $0x4e803910 // zip1.32 v16 v8 v0
-	WORD $0x4e807900 // zip2.32 v0 v8 v0
-	WORD $0x4ea16568 // smax.32 v8 v11 v1
-	WORD $0x4ea16d61 // smin.32 v1 v11 v1
-	ADD $384, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4ea265eb // smax.32 v11 v15 v2
-	WORD $0x4ea26de2 // smin.32 v2 v15 v2
-	WORD $0x4ea664af // smax.32 v15 v5 v6
-	WORD $0x4ea66ca5 // smin.32 v5 v5 v6
-	WORD $0x4eaa6526 // smax.32 v6 v9 v10
-	WORD $0x4eaa6d29 // smin.32 v9 v9 v10
-	WORD $0x4ea3658a // smax.32 v10 v12 v3
-	WORD $0x4ea36d83 // smin.32 v3 v12 v3
-	WORD $0x4ea465cc // smax.32 v12 v14 v4
-	WORD $0x4ea46dc4 // smin.32 v4 v14 v4
-	WORD $0x4ea765ae // smax.32 v14 v13 v7
-	WORD $0x4ea76da7 // smin.32 v7 v13 v7
-	WORD $0x4ea0660d // smax.32 v13 v16 v0
-	WORD $0x4ea06e00 // smin.32 v0 v16 v0
-	WORD $0x4e813910 // zip1.32 v16 v8 v1
-	WORD $0x4e817901 // zip2.32 v1 v8 v1
-	WORD $0x4e823968 // zip1.32 v8 v11 v2
-	WORD $0x4e827962 // zip2.32 v2 v11 v2
-	WORD $0x4e8539eb // zip1.32 v11 v15 v5
-	WORD $0x4e8579e5 // zip2.32 v5 v15 v5
-	WORD $0x4e8938cf // zip1.32 v15 v6 v9
-	WORD $0x4e8978c6 // zip2.32 v6 v6 v9
-	WORD $0x4e833949 // zip1.32 v9 v10 v3
-	WORD $0x4e837943 // zip2.32 v3 v10 v3
-	WORD $0x4e84398a // zip1.32 v10 v12 v4
-	WORD $0x4e847984 // zip2.32 v4 v12 v4
-	WORD $0x4e8739cc // zip1.32 v12 v14 v7
-	WORD $0x4e8779c7 // zip2.32 v7 v14 v7
-	WORD $0x4e8039ae // zip1.32 v14 v13 v0
-	WORD $0x4e8079a0 // zip2.32 v0 v13 v0
-	FMOVQ F16, 0(R0)
-	FMOVQ F1, 16(R0)
-	FMOVQ F9, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F8, 64(R0)
-	FMOVQ F2, 80(R0)
-	FMOVQ F10, 96(R0)
-	FMOVQ F4, 112(R0)
-	FMOVQ F11, 128(R0)
-	FMOVQ F5, 144(R0)
-	FMOVQ F12, 160(R0)
-	FMOVQ F7, 176(R0)
-	FMOVQ F15, 192(R0)
-	FMOVQ F6, 208(R0)
-	FMOVQ F14, 224(R0)
-	FMOVQ F0, 240(R0)
-	ADD $448, R1, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $256, R0
-	ADD $512, R1
-	ADD $-1, R2
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·sortBlocksNEONx8x32(SB), NOSPLIT, $0-24
-	MOVD words+0(FP), R0
-	MOVD ahead+16(FP), R1
-	MOVD blocks+8(FP), R2
-
-l1:
-	MOVD $table39<>(SB), R3
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R0), F1
-	WORD $0x6e201c21 // eor v1 v1 v0
-	FMOVQ 16(R0), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	PRFM (R1), PLDL2KEEP
-	WORD $0x4e62f423 // fmax.64 v3 v1 v2
-	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
-	FMOVQ 32(R0), F2
-	WORD $0x6e201c42 // eor v2 v2 v0
-	FMOVQ 48(R0), F4
-	WORD $0x6e201c84 // eor v4 v4 v0
-	WORD $0x4e64f445 // fmax.64 v5 v2 v4
-	WORD $0x4ee4f442 // fmin.64 v2 v2 v4
-	WORD $0x4e65f464 // fmax.64 v4 v3 v5
-	WORD $0x4ee5f463 // fmin.64 v3 v3 v5
-	WORD $0x4e62f425 // fmax.64 v5 v1 v2
-	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
-	WORD $0x4e63f4a2 // fmax.64 v2 v5 v3
-	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
-	FMOVQ 64(R0), F5
-	WORD $0x6e201ca5 // eor v5 v5 v0
-	FMOVQ 80(R0), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	WORD $0x4e66f4a7 // fmax.64 v7 v5 v6
-	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
-	FMOVQ 96(R0), F6
-	WORD $0x6e201cc6 // eor v6 v6 v0
-	FMOVQ 112(R0), F8
-	WORD $0x6e201d08 // eor v8 v8 v0
-	WORD $0x4e68f4c9 // fmax.64 v9 v6 v8
-	WORD $0x4ee8f4c6 // fmin.64 v6 v6 v8
-	WORD $0x4e69f4e8 // fmax.64 v8 v7 v9
-	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
-	WORD $0x4e66f4a9 // fmax.64 v9 v5 v6
-	WORD $0x4ee6f4a5 // fmin.64 v5 v5 v6
-	WORD $0x4e67f526 // fmax.64 v6 v9 v7
-	WORD $0x4ee7f527 // fmin.64 v7 v9 v7
-	WORD $0x4e68f489 // fmax.64 v9 v4 v8
-	WORD $0x4ee8f484 // fmin.64 v4 v4 v8
-	WORD $0x4e67f468 // fmax.64 v8 v3 v7
-	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
-	WORD $0x4e64f507 // fmax.64 v7 v8 v4
-	WORD $0x4ee4f504 // fmin.64 v4 v8 v4
-	WORD $0x4e66f448 // fmax.64 v8 v2 v6
-	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
-	WORD $0x4e65f426 // fmax.64 v6 v1 v5
-	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
-	WORD $0x4e62f4c5 // fmax.64 v5 v6 v2
-	WORD $0x4ee2f4c2 // fmin.64 v2 v6 v2
-	WORD $0x4e67f506 // fmax.64 v6 v8 v7
-	WORD $0x4ee7f507 // fmin.64 v7 v8 v7
-	WORD $0x4e64f4a8 // fmax.64 v8 v5 v4
-	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
-	WORD $0x4e63f445 // fmax.64 v5 v2 v3
-	WORD $0x4ee3f442 // fmin.64 v2 v2 v3
-	FMOVQ 128(R0), F3
-	WORD $0x6e201c63 // eor v3 v3 v0
-	FMOVQ 144(R0), F10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	WORD $0x4e6af46b // fmax.64 v11 v3 v10
-	WORD $0x4eeaf463 // fmin.64 v3 v3 v10
-	FMOVQ 160(R0), F10
-	WORD $0x6e201d4a // eor v10 v10 v0
-	FMOVQ 176(R0), F12
-	WORD $0x6e201d8c // eor v12 v12 v0
-	ADD $64, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4e6cf54d // fmax.64 v13 v10 v12
-	WORD $0x4eecf54a // fmin.64 v10 v10 v12
-	WORD $0x4e6df56c // fmax.64 v12 v11 v13
-	WORD $0x4eedf56b // fmin.64 v11 v11 v13
-	WORD $0x4e6af46d // fmax.64 v13 v3 v10
-	WORD $0x4eeaf463 // fmin.64 v3 v3 v10
-	WORD $0x4e6bf5aa // fmax.64 v10 v13 v11
-	WORD $0x4eebf5ab // fmin.64 v11 v13 v11
-	FMOVQ 192(R0), F13
-	WORD $0x6e201dad // eor v13 v13 v0
-	FMOVQ 208(R0), F14
-	WORD $0x6e201dce // eor v14 v14 v0
-	WORD $0x4e6ef5af // fmax.64 v15 v13 v14
-	WORD $0x4eeef5ad // fmin.64 v13 v13 v14
-	FMOVQ 224(R0), F14
-	WORD $0x6e201dce // eor v14 v14 v0
-	FMOVQ 240(R0), F16
-	WORD $0x6e201e00 // eor v0 v16 v0
-	WORD $0x4e60f5d0 // fmax.64 v16 v14 v0
-	WORD $0x4ee0f5c0 // fmin.64 v0 v14 v0
-	WORD $0x4e70f5ee // fmax.64 v14 v15 v16
-	WORD $0x4ef0f5ef // fmin.64 v15 v15 v16
-	WORD $0x4e60f5b0 // fmax.64 v16 v13 v0
-	WORD $0x4ee0f5a0 // fmin.64 v0 v13 v0
-	WORD $0x4e6ff60d // fmax.64 v13 v16 v15
-	WORD $0x4eeff60f // fmin.64 v15 v16 v15
-	WORD $0x4e6ef590 // fmax.64 v16 v12 v14
-	WORD $0x4eeef58c // fmin.64 v12 v12 v14
-	WORD $0x4e6ff56e // fmax.64 v14 v11 v15
-	WORD $0x4eeff56b // fmin.64 v11 v11 v15
-	WORD $0x4e6cf5cf // fmax.64 v15 v14 v12
-	WORD $0x4eecf5cc // fmin.64 v12 v14 v12
-	WORD $0x4e6df54e // fmax.64 v14 v10 v13
-	WORD $0x4eedf54a // fmin.64 v10 v10 v13
-	WORD $0x4e60f46d // fmax.64 v13 v3 v0
-	WORD $0x4ee0f460 // fmin.64 v0 v3 v0
-	WORD $0x4e6af5a3 // fmax.64 v3 v13 v10
-	WORD $0x4eeaf5aa // fmin.64 v10 v13 v10
-	WORD $0x4e6ff5cd // fmax.64 v13 v14 v15
-	WORD $0x4eeff5ce // fmin.64 v14 v14 v15
-	WORD $0x4e6cf46f // fmax.64 v15 v3 v12
-	WORD $0x4eecf463 // fmin.64 v3 v3 v12
-	WORD $0x4e6bf54c // fmax.64 v12 v10 v11
-	WORD $0x4eebf54a // fmin.64 v10 v10 v11
-	WORD $0x4e70f52b // fmax.64 v11 v9 v16
-	WORD $0x4ef0f529 // fmin.64 v9 v9 v16
-	WORD $0x4e63f490 // fmax.64 v16 v4 v3
-	WORD $0x4ee3f483 // fmin.64 v3 v4 v3
-	ADD $128, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4e69f604 // fmax.64 v4 v16 v9
-	WORD $0x4ee9f609 // fmin.64 v9 v16 v9
-	WORD $0x4e6ef4f0 // fmax.64 v16 v7 v14
-	WORD $0x4eeef4e7 // fmin.64 v7 v7 v14
-	WORD $0x4e6af44e // fmax.64 v14 v2 v10
-	WORD $0x4eeaf442 // fmin.64 v2 v2 v10
-	WORD $0x4e67f5ca // fmax.64 v10 v14 v7
-	WORD $0x4ee7f5c7 // fmin.64 v7 v14 v7
-	WORD $0x4e64f60e // fmax.64 v14 v16 v4
-	WORD $0x4ee4f604 // fmin.64 v4 v16 v4
-	WORD $0x4e69f550 // fmax.64 v16 v10 v9
-	WORD $0x4ee9f549 // fmin.64 v9 v10 v9
-	WORD $0x4e63f4ea // fmax.64 v10 v7 v3
-	WORD $0x4ee3f4e3 // fmin.64 v3 v7 v3
-	WORD $0x4e6df4c7 // fmax.64 v7 v6 v13
-	WORD $0x4eedf4c6 // fmin.64 v6 v6 v13
-	WORD $0x4e6cf4ad // fmax.64 v13 v5 v12
-	WORD $0x4eecf4a5 // fmin.64 v5 v5 v12
-	WORD $0x4e66f5ac // fmax.64 v12 v13 v6
-	WORD $0x4ee6f5a6 // fmin.64 v6 v13 v6
-	WORD $0x4e6ff50d // fmax.64 v13 v8 v15
-	WORD $0x4eeff508 // fmin.64 v8 v8 v15
-	WORD $0x4e60f42f // fmax.64 v15 v1 v0
-	WORD $0x4ee0f420 // fmin.64 v0 v1 v0
-	WORD $0x4e68f5e1 // fmax.64 v1 v15 v8
-	WORD $0x4ee8f5e8 // fmin.64 v8 v15 v8
-	WORD $0x4e6cf5af // fmax.64 v15 v13 v12
-	WORD $0x4eecf5ac // fmin.64 v12 v13 v12
-	WORD $0x4e66f42d // fmax.64 v13 v1 v6
-	WORD $0x4ee6f421 // fmin.64 v1 v1 v6
-	WORD $0x4e65f506 // fmax.64 v6 v8 v5
-	WORD $0x4ee5f505 // fmin.64 v5 v8 v5
-	WORD $0x4e6ef4e8 // fmax.64 v8 v7 v14
-	WORD $0x4eeef4e7 // fmin.64 v7 v7 v14
-	WORD $0x4e64f5ee // fmax.64 v14 v15 v4
-	WORD $0x4ee4f5e4 // fmin.64 v4 v15 v4
-	WORD $0x4e70f58f // fmax.64 v15 v12 v16
-	WORD $0x4ef0f58c // fmin.64 v12 v12 v16
-	WORD $0x4e69f5b0 // fmax.64 v16 v13 v9
-	WORD $0x4ee9f5a9 // fmin.64 v9 v13 v9
-	ADD $192, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4e6af42d // fmax.64 v13 v1 v10
-	WORD $0x4eeaf421 // fmin.64 v1 v1 v10
-	WORD $0x4e63f4ca // fmax.64 v10 v6 v3
-	WORD $0x4ee3f4c3 // fmin.64 v3 v6 v3
-	WORD $0x4e62f4a6 // fmax.64 v6 v5 v2
-	WORD $0x4ee2f4a2 // fmin.64 v2 v5 v2
-	WORD $0x4ec82965 // trn1.64 v5 v11 v8
-	WORD $0x4ec86968 // trn2.64 v8 v11 v8
-	WORD $0x4ece28eb // trn1.64 v11 v7 v14
-	WORD $0x4ece68e7 // trn2.64 v7 v7 v14
-	WORD $0x4ecf288e // trn1.64 v14 v4 v15
-	WORD $0x4ecf6884 // trn2.64 v4 v4 v15
-	WORD $0x4ed0298f // trn1.64 v15 v12 v16
-	WORD $0x4ed0698c // trn2.64 v12 v12 v16
-	WORD $0x4ecd2930 // trn1.64 v16 v9 v13
-	WORD $0x4ecd6929 // trn2.64 v9 v9 v13
-	WORD $0x4eca282d // trn1.64 v13 v1 v10
-	WORD $0x4eca6821 // trn2.64 v1 v1 v10
-	WORD $0x4ec6286a // trn1.64 v10 v3 v6
-	WORD $0x4ec66863 // trn2.64 v3 v3 v6
-	WORD $0x4ec02846 // trn1.64 v6 v2 v0
-	WORD $0x4ec06840 // trn2.64 v0 v2 v0
-	MOVD $table15<>(SB), R3
-	FMOVQ 0(R3), F2
-	WORD $0x6e221d08 // eor v8 v8 v2
-	WORD $0x6e221ce7 // eor v7 v7 v2
-	WORD $0x6e221c84 // eor v4 v4 v2
-	WORD $0x6e221d8c // eor v12 v12 v2
-	WORD $0x6e221d29 // eor v9 v9 v2
-	WORD $0x6e221c21 // eor v1 v1 v2
-	WORD $0x6e221c63 // eor v3 v3 v2
-	WORD $0x6e221c00 // eor v0 v0 v2
-	WORD $0x4e68f4a2 // fmax.64 v2 v5 v8
-	WORD $0x4ee8f4a5 // fmin.64 v5 v5 v8
-	WORD $0x4e67f568 // fmax.64 v8 v11 v7
-	WORD $0x4ee7f567 // fmin.64 v7 v11 v7
-	WORD $0x4e64f5cb // fmax.64 v11 v14 v4
-	WORD $0x4ee4f5c4 // fmin.64 v4 v14 v4
-	WORD $0x4e6cf5ee // fmax.64 v14 v15 v12
-	WORD $0x4eecf5ec // fmin.64 v12 v15 v12
-	WORD $0x4e69f60f // fmax.64 v15 v16 v9
-	WORD $0x4ee9f609 // fmin.64 v9 v16 v9
-	WORD $0x4e61f5b0 // fmax.64 v16 v13 v1
-	WORD $0x4ee1f5a1 // fmin.64 v1 v13 v1
-	WORD $0x4e63f54d // fmax.64 v13 v10 v3
-	WORD $0x4ee3f543 // fmin.64 v3 v10 v3
-	WORD $0x4e60f4ca // fmax.64 v10 v6 v0
-	WORD $0x4ee0f4c0 // fmin.64 v0 v6 v0
-	WORD $0x4e6ff446 // fmax.64 v6 v2 v15
-	WORD $0x4eeff442 // fmin.64 v2 v2 v15
-	WORD $0x4e69f4af // fmax.64 v15 v5 v9
-	WORD $0x4ee9f4a5 // fmin.64 v5 v5 v9
-	WORD $0x4e70f509 // fmax.64 v9 v8 v16
-	WORD $0x4ef0f508 // fmin.64 v8 v8 v16
-	WORD $0x4e61f4f0 // fmax.64 v16 v7 v1
-	WORD $0x4ee1f4e1 // fmin.64 v1 v7 v1
-	WORD $0x4e6df567 // fmax.64 v7 v11 v13
-	WORD $0x4eedf56b // fmin.64 v11 v11 v13
-	WORD $0x4e63f48d // fmax.64 v13 v4 v3
-	WORD $0x4ee3f483 // fmin.64 v3 v4 v3
-	WORD $0x4e6af5c4 // fmax.64 v4 v14 v10
-	WORD $0x4eeaf5ca // fmin.64 v10 v14 v10
-	WORD $0x4e60f58e // fmax.64 v14 v12 v0
-	WORD $0x4ee0f580 // fmin.64 v0 v12 v0
-	WORD $0x4e67f4cc // fmax.64 v12 v6 v7
-	WORD $0x4ee7f4c6 // fmin.64 v6 v6 v7
-	ADD $256, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4e6df5e7 // fmax.64 v7 v15 v13
-	WORD $0x4eedf5ed // fmin.64 v13 v15 v13
-	WORD $0x4e64f52f // fmax.64 v15 v9 v4
-	WORD $0x4ee4f524 // fmin.64 v4 v9 v4
-	WORD $0x4e6ef609 // fmax.64 v9 v16 v14
-	WORD $0x4eeef60e // fmin.64 v14 v16 v14
-	WORD $0x4e6bf450 // fmax.64 v16 v2 v11
-	WORD $0x4eebf442 // fmin.64 v2 v2 v11
-	WORD $0x4e63f4ab // fmax.64 v11 v5 v3
-	WORD $0x4ee3f4a3 // fmin.64 v3 v5 v3
-	WORD $0x4e6af505 // fmax.64 v5 v8 v10
-	WORD $0x4eeaf508 // fmin.64 v8 v8 v10
-	WORD $0x4e60f42a // fmax.64 v10 v1 v0
-	WORD $0x4ee0f420 // fmin.64 v0 v1 v0
-	WORD $0x4e6ff581 // fmax.64 v1 v12 v15
-	WORD $0x4eeff58c // fmin.64 v12 v12 v15
-	WORD $0x4e69f4ef // fmax.64 v15 v7 v9
-	WORD $0x4ee9f4e7 // fmin.64 v7 v7 v9
-	WORD $0x4e64f4c9 // fmax.64 v9 v6 v4
-	WORD $0x4ee4f4c4 // fmin.64 v4 v6 v4
-	WORD $0x4e6ef5a6 // fmax.64 v6 v13 v14
-	WORD $0x4eeef5ad // fmin.64 v13 v13 v14
-	WORD $0x4e65f60e // fmax.64 v14 v16 v5
-	WORD $0x4ee5f605 // fmin.64 v5 v16 v5
-	WORD $0x4e6af570 // fmax.64 v16 v11 v10
-	WORD $0x4eeaf56a // fmin.64 v10 v11 v10
-	WORD $0x4e68f44b // fmax.64 v11 v2 v8
-	WORD $0x4ee8f442 // fmin.64 v2 v2 v8
-	WORD $0x4e60f468 // fmax.64 v8 v3 v0
-	WORD $0x4ee0f460 // fmin.64 v0 v3 v0
-	WORD $0x4ecc2823 // trn1.64 v3 v1 v12
-	WORD $0x4ecc6821 // trn2.64 v1 v1 v12
-	WORD $0x4ec729ec // trn1.64 v12 v15 v7
-	WORD $0x4ec769e7 // trn2.64 v7 v15 v7
-	WORD $0x4ec4292f // trn1.64 v15 v9 v4
-	WORD $0x4ec46924 // trn2.64 v4 v9 v4
-	WORD $0x4ecd28c9 // trn1.64 v9 v6 v13
-	WORD $0x4ecd68c6 // trn2.64 v6 v6 v13
-	WORD $0x4ec529cd // trn1.64 v13 v14 v5
-	WORD $0x4ec569c5 // trn2.64 v5 v14 v5
-	WORD $0x4eca2a0e // trn1.64 v14 v16 v10
-	WORD $0x4eca6a0a // trn2.64 v10 v16 v10
-	WORD $0x4ec22970 // trn1.64 v16 v11 v2
-	WORD $0x4ec26962 // trn2.64 v2 v11 v2
-	WORD $0x4ec0290b // trn1.64 v11 v8 v0
-	WORD $0x4ec06900 // trn2.64 v0 v8 v0
-	WORD $0x4e61f468 // fmax.64 v8 v3 v1
-	WORD $0x4ee1f461 // fmin.64 v1 v3 v1
-	WORD $0x4e67f583 // fmax.64 v3 v12 v7
-	WORD $0x4ee7f587 // fmin.64 v7 v12 v7
-	WORD $0x4e64f5ec // fmax.64 v12 v15 v4
-	WORD $0x4ee4f5e4 // fmin.64 v4 v15 v4
-	WORD $0x4e66f52f // fmax.64 v15 v9 v6
-	WORD $0x4ee6f526 // fmin.64 v6 v9 v6
-	WORD $0x4e65f5a9 // fmax.64 v9 v13 v5
-	WORD $0x4ee5f5a5 // fmin.64 v5 v13 v5
-	ADD $320, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4e6af5cd // fmax.64 v13 v14 v10
-	WORD $0x4eeaf5ca // fmin.64 v10 v14 v10
-	WORD $0x4e62f60e // fmax.64 v14 v16 v2
-	WORD $0x4ee2f602 // fmin.64 v2 v16 v2
-	WORD $0x4e60f570 // fmax.64 v16 v11 v0
-	WORD $0x4ee0f560 // fmin.64 v0 v11 v0
-	WORD $0x4ec1290b // trn1.64 v11 v8 v1
-	WORD $0x4ec16901 // trn2.64 v1 v8 v1
-	WORD $0x4ec72868 // trn1.64 v8 v3 v7
-	WORD $0x4ec76863 // trn2.64 v3 v3 v7
-	WORD $0x4ec42987 // trn1.64 v7 v12 v4
-	WORD $0x4ec46984 // trn2.64 v4 v12 v4
-	WORD $0x4ec629ec // trn1.64 v12 v15 v6
-	WORD $0x4ec669e6 // trn2.64 v6 v15 v6
-	WORD $0x4ec5292f // trn1.64 v15 v9 v5
-	WORD $0x4ec56925 // trn2.64 v5 v9 v5
-	WORD $0x4eca29a9 // trn1.64 v9 v13 v10
-	WORD $0x4eca69aa // trn2.64 v10 v13 v10
-	WORD $0x4ec229cd // trn1.64 v13 v14 v2
-	WORD $0x4ec269c2 // trn2.64 v2 v14 v2
-	WORD $0x4ec02a0e // trn1.64 v14 v16 v0
-	WORD $0x4ec06a00 // trn2.64 v0 v16 v0
-	FMOVQ F11, 0(R0)
-	FMOVQ F1, 16(R0)
-	FMOVQ F7, 32(R0)
-	FMOVQ F4, 48(R0)
-	FMOVQ F15, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F13, 96(R0)
-	FMOVQ F2, 112(R0)
-	FMOVQ F8, 128(R0)
-	FMOVQ F3, 144(R0)
-	FMOVQ F12, 160(R0)
-	FMOVQ F6, 176(R0)
-	FMOVQ F9, 192(R0)
-	FMOVQ F10, 208(R0)
-	FMOVQ F14, 224(R0)
-	FMOVQ F0, 240(R0)
-	ADD $384, R1, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $448, R1, R3
-	PRFM (R3), PLDL2KEEP
-	ADD $256, R0
-	ADD $512, R1
-	ADD $-1, R2
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·cleanBlocksNEONx4x32(SB), NOSPLIT, $0-24
-	MOVD words+0(FP), R0
-	MOVD ahead+16(FP), R1
-	MOVD blocks+8(FP), R2
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 16(R0), F1
-	FMOVQ 32(R0), F2
-	FMOVQ 48(R0), F3
-	FMOVQ 64(R0), F4
-	FMOVQ 80(R0), F5
-	FMOVQ 96(R0), F6
-	FMOVQ 112(R0), F7
-	PRFM (R1), PLDL2KEEP
-	WORD $0x4ea46408 // smax.32 v8 v0 v4
-	WORD $0x4ea46c00 // smin.32 v0 v0 v4
-	WORD $0x4ea56424 // smax.32 v4 v1 v5
-	WORD $0x4ea56c21 // smin.32 v1 v1 v5
-	WORD $0x4ea66445 // smax.32 v5 v2 v6
-	WORD $0x4ea66c42 // smin.32 v2 v2 v6
-	WORD $0x4ea76466 // smax.32 v6 v3 v7
-	WORD $0x4ea76c63 // smin.32 v3 v3 v7
-	WORD $0x4ea56507 // smax.32 v7 v8 v5
-	WORD $0x4ea56d05 // smin.32 v5 v8 v5
-	WORD $0x4ea66488 // smax.32 v8 v4 v6
-	WORD $0x4ea66c84 // smin.32 v4 v4 v6
-	WORD $0x4ea26406 // smax.32 v6 v0 v2
-	WORD $0x4ea26c00 // smin.32 v0 v0 v2
-	WORD $0x4ea36422 // smax.32 v2 v1 v3
-	WORD $0x4ea36c21 // smin.32 v1 v1 v3
-	WORD $0x4ea864e3 // smax.32 v3 v7 v8
-	WORD $0x4ea86ce7 // smin.32 v7 v7 v8
-	WORD $0x4ea464a8 // smax.32 v8 v5 v4
-	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
-	WORD $0x4ea264c5 // smax.32 v5 v6 v2
-	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
-	WORD $0x4ea16406 // smax.32 v6 v0 v1
-	WORD $0x4ea16c00 // smin.32 v0 v0 v1
-	WORD $0x4e873861 // zip1.32 v1 v3 v7
-	WORD $0x4e877863 // zip2.32 v3 v3 v7
-	WORD $0x4e843907 // zip1.32 v7 v8 v4
-	WORD $0x4e847904 // zip2.32 v4 v8 v4
-	WORD $0x4e8238a8 // zip1.32 v8 v5 v2
-	WORD $0x4e8278a2 // zip2.32 v2 v5 v2
-	WORD $0x4e8038c5 // zip1.32 v5 v6 v0
-	WORD $0x4e8078c0 // zip2.32 v0 v6 v0
-	WORD $0x4ea36426 // smax.32 v6 v1 v3
-	WORD $0x4ea36c21 // smin.32 v1 v1 v3
-	WORD $0x4ea464e3 // smax.32 v3 v7 v4
-	WORD $0x4ea46ce4 // smin.32 v4 v7 v4
-	WORD $0x4ea26507 // smax.32 v7 v8 v2
-	WORD $0x4ea26d02 // smin.32 v2 v8 v2
-	WORD $0x4ea064a8 // smax.32 v8 v5 v0
-	WORD $0x4ea06ca0 // smin.32 v0 v5 v0
-	WORD $0x4e8138c5 // zip1.32 v5 v6 v1
-	WORD $0x4e8178c1 // zip2.32 v1 v6 v1
-	WORD $0x4e843866 // zip1.32 v6 v3 v4
-	WORD $0x4e847863 // zip2.32 v3 v3 v4
-	WORD $0x4e8238e4 // zip1.32 v4 v7 v2
-	WORD $0x4e8278e2 // zip2.32 v2 v7 v2
-	WORD $0x4e803907 // zip1.32 v7 v8 v0
-	WORD $0x4e807900 // zip2.32 v0 v8 v0
-	WORD $0x4ea164a8 // smax.32 v8 v5 v1
-	WORD $0x4ea16ca1 // smin.32 v1 v5 v1
-	WORD $0x4ea364c5 // smax.32 v5 v6 v3
-	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
-	WORD $0x4ea26486 // smax.32 v6 v4 v2
-	WORD $0x4ea26c82 // smin.32 v2 v4 v2
-	WORD $0x4ea064e4 // smax.32 v4 v7 v0
-	WORD $0x4ea06ce0 // smin.32 v0 v7 v0
-	WORD $0x4e813907 // zip1.32 v7 v8 v1
-	WORD $0x4e817901 // zip2.32 v1 v8 v1
-	WORD $0x4e8338a8 // zip1.32 v8 v5 v3
-	WORD $0x4e8378a3 // zip2.32 v3 v5 v3
-	WORD $0x4e8238c5 // zip1.32 v5 v6 v2
-	WORD $0x4e8278c2 // zip2.32 v2 v6 v2
-	WORD $0x4e803886 // zip1.32 v6 v4 v0
-	WORD $0x4e807880 // zip2.32 v0 v4 v0
-	FMOVQ F7, 0(R0)
-	FMOVQ F1, 16(R0)
-	FMOVQ F8, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F5, 64(R0)
-	FMOVQ F2, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F0, 112(R0)
-	ADD $128, R0
-	ADD $64, R1
-	ADD $-1, R2
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·cleanBlocksNEONx4x64(SB), NOSPLIT, $0-24
-	MOVD words+0(FP), R0
-	MOVD ahead+16(FP), R1
-	MOVD blocks+8(FP), R2
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 16(R0), F1
-	FMOVQ 32(R0), F2
-	FMOVQ 48(R0), F3
-	FMOVQ 64(R0), F4
-	FMOVQ 80(R0), F5
-	FMOVQ 96(R0), F6
-	FMOVQ 112(R0), F7
-	FMOVQ 128(R0), F8
-	FMOVQ 144(R0), F9
-	FMOVQ 160(R0), F10
-	FMOVQ 176(R0), F11
-	FMOVQ 192(R0), F12
-	FMOVQ 208(R0), F13
-	FMOVQ 224(R0), F14
-	FMOVQ 240(R0), F15
-	PRFM (R1), PLDL2KEEP
-	WORD $0x4ea86410 // smax.32 v16 v0 v8
-	WORD $0x4ea86c00 // smin.32 v0 v0 v8
-	WORD $0x4ea96428 // smax.32 v8 v1 v9
-	WORD $0x4ea96c21 // smin.32 v1 v1 v9
-	WORD $0x4eaa6449 // smax.32 v9 v2 v10
-	WORD $0x4eaa6c42 // smin.32 v2 v2 v10
-	WORD $0x4eab646a // smax.32 v10 v3 v11
-	WORD $0x4eab6c63 // smin.32 v3 v3 v11
-	WORD $0x4eac648b // smax.32 v11 v4 v12
-	WORD $0x4eac6c84 // smin.32 v4 v4 v12
-	WORD $0x4ead64ac // smax.32 v12 v5 v13
-	WORD $0x4ead6ca5 // smin.32 v5 v5 v13
-	WORD $0x4eae64cd // smax.32 v13 v6 v14
-	WORD $0x4eae6cc6 // smin.32 v6 v6 v14
-	WORD $0x4eaf64ee // smax.32 v14 v7 v15
-	WORD $0x4eaf6ce7 // smin.32 v7 v7 v15
-	WORD $0x4eab660f // smax.32 v15 v16 v11
-	WORD $0x4eab6e0b // smin.32 v11 v16 v11
-	WORD $0x4eac6510 // smax.32 v16 v8 v12
-	WORD $0x4eac6d08 // smin.32 v8 v8 v12
-	WORD $0x4ead652c // smax.32 v12 v9 v13
-	WORD $0x4ead6d29 // smin.32 v9 v9 v13
-	WORD $0x4eae654d // smax.32 v13 v10 v14
-	WORD $0x4eae6d4a // smin.32 v10 v10 v14
-	WORD $0x4ea4640e // smax.32 v14 v0 v4
-	WORD $0x4ea46c00 // smin.32 v0 v0 v4
-	WORD $0x4ea56424 // smax.32 v4 v1 v5
-	WORD $0x4ea56c21 // smin.32 v1 v1 v5
-	WORD $0x4ea66445 // smax.32 v5 v2 v6
-	WORD $0x4ea66c42 // smin.32 v2 v2 v6
-	WORD $0x4ea76466 // smax.32 v6 v3 v7
-	WORD $0x4ea76c63 // smin.32 v3 v3 v7
-	WORD $0x4eac65e7 // smax.32 v7 v15 v12
-	WORD $0x4eac6dec // smin.32 v12 v15 v12
-	WORD $0x4ead660f // smax.32 v15 v16 v13
-	WORD $0x4ead6e0d // smin.32 v13 v16 v13
-	WORD $0x4ea96570 // smax.32 v16 v11 v9
-	WORD $0x4ea96d69 // smin.32 v9 v11 v9
-	WORD $0x4eaa650b // smax.32 v11 v8 v10
-	WORD $0x4eaa6d08 // smin.32 v8 v8 v10
-	WORD $0x4ea565ca // smax.32 v10 v14 v5
-	WORD $0x4ea56dc5 // smin.32 v5 v14 v5
-	WORD $0x4ea6648e // smax.32 v14 v4 v6
-	WORD $0x4ea66c84 // smin.32 v4 v4 v6
-	WORD $0x4ea26406 // smax.32 v6 v0 v2
-	WORD $0x4ea26c00 // smin.32 v0 v0 v2
-	WORD $0x4ea36422 // smax.32 v2 v1 v3
-	WORD $0x4ea36c21 // smin.32 v1 v1 v3
-	ADD $64, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4eaf64e3 // smax.32 v3 v7 v15
-	WORD $0x4eaf6ce7 // smin.32 v7 v7 v15
-	WORD $0x4ead658f // smax.32 v15 v12 v13
-	WORD $0x4ead6d8c // smin.32 v12 v12 v13
-	WORD $0x4eab660d // smax.32 v13 v16 v11
-	WORD $0x4eab6e0b // smin.32 v11 v16 v11
-	WORD $0x4ea86530 // smax.32 v16 v9 v8
-	WORD $0x4ea86d28 // smin.32 v8 v9 v8
-	WORD $0x4eae6549 // smax.32 v9 v10 v14
-	WORD $0x4eae6d4a // smin.32 v10 v10 v14
-	WORD $0x4ea464ae // smax.32 v14 v5 v4
-	WORD $0x4ea46ca4 // smin.32 v4 v5 v4
-	WORD $0x4ea264c5 // smax.32 v5 v6 v2
-	WORD $0x4ea26cc2 // smin.32 v2 v6 v2
-	WORD $0x4ea16406 // smax.32 v6 v0 v1
-	WORD $0x4ea16c00 // smin.32 v0 v0 v1
-	WORD $0x4e873861 // zip1.32 v1 v3 v7
-	WORD $0x4e877863 // zip2.32 v3 v3 v7
-	WORD $0x4e8c39e7 // zip1.32 v7 v15 v12
-	WORD $0x4e8c79ec // zip2.32 v12 v15 v12
-	WORD $0x4e8b39af // zip1.32 v15 v13 v11
-	WORD $0x4e8b79ab // zip2.32 v11 v13 v11
-	WORD $0x4e883a0d // zip1.32 v13 v16 v8
-	WORD $0x4e887a08 // zip2.32 v8 v16 v8
-	WORD $0x4e8a3930 // zip1.32 v16 v9 v10
-	WORD $0x4e8a7929 // zip2.32 v9 v9 v10
-	WORD $0x4e8439ca // zip1.32 v10 v14 v4
-	WORD $0x4e8479c4 // zip2.32 v4 v14 v4
-	WORD $0x4e8238ae // zip1.32 v14 v5 v2
-	WORD $0x4e8278a2 // zip2.32 v2 v5 v2
-	WORD $0x4e8038c5 // zip1.32 v5 v6 v0
-	WORD $0x4e8078c0 // zip2.32 v0 v6 v0
-	WORD $0x4ea36426 // smax.32 v6 v1 v3
-	WORD $0x4ea36c21 // smin.32 v1 v1 v3
-	WORD $0x4eac64e3 // smax.32 v3 v7 v12
-	WORD $0x4eac6ce7 // smin.32 v7 v7 v12
-	WORD $0x4eab65ec // smax.32 v12 v15 v11
-	WORD $0x4eab6deb // smin.32 v11 v15 v11
-	WORD $0x4ea865af // smax.32 v15 v13 v8
-	WORD $0x4ea86da8 // smin.32 v8 v13 v8
-	WORD $0x4ea9660d // smax.32 v13 v16 v9
-	WORD $0x4ea96e09 // smin.32 v9 v16 v9
-	WORD $0x4ea46550 // smax.32 v16 v10 v4
-	WORD $0x4ea46d44 // smin.32 v4 v10 v4
-	WORD $0x4ea265ca // smax.32 v10 v14 v2
-	WORD $0x4ea26dc2 // smin.32 v2 v14 v2
-	WORD $0x4ea064ae // smax.32 v14 v5 v0
-	WORD $0x4ea06ca0 // smin.32 v0 v5 v0
-	WORD $0x4e8138c5 // zip1.32 v5 v6 v1
-	WORD $0x4e8178c1 // zip2.32 v1 v6 v1
-	WORD $0x4e873866 // zip1.32 v6 v3 v7
-	WORD $0x4e877863 // zip2.32 v3 v3 v7
-	WORD $0x4e8b3987 // zip1.32 v7 v12 v11
-	WORD $0x4e8b798b // zip2.32 v11 v12 v11
-	WORD $0x4e8839ec // zip1.32 v12 v15 v8
-	WORD $0x4e8879e8 // zip2.32 v8 v15 v8
-	WORD $0x4e8939af // zip1.32 v15 v13 v9
-	WORD $0x4e8979a9 // zip2.32 v9 v13 v9
-	WORD $0x4e843a0d // zip1.32 v13 v16 v4
-	WORD $0x4e847a04 // zip2.32 v4 v16 v4
-	WORD $0x4e823950 // zip1.32 v16 v10 v2
-	WORD $0x4e827942 // zip2.32 v2 v10 v2
-	WORD $0x4e8039ca // zip1.32 v10 v14 v0
-	WORD $0x4e8079c0 // zip2.32 v0 v14 v0
-	WORD $0x4ea164ae // smax.32 v14 v5 v1
-	WORD $0x4ea16ca1 // smin.32 v1 v5 v1
-	WORD $0x4ea364c5 // smax.32 v5 v6 v3
-	WORD $0x4ea36cc3 // smin.32 v3 v6 v3
-	WORD $0x4eab64e6 // smax.32 v6 v7 v11
-	WORD $0x4eab6ce7 // smin.32 v7 v7 v11
-	WORD $0x4ea8658b // smax.32 v11 v12 v8
-	WORD $0x4ea86d88 // smin.32 v8 v12 v8
-	WORD $0x4ea965ec // smax.32 v12 v15 v9
-	WORD $0x4ea96de9 // smin.32 v9 v15 v9
-	WORD $0x4ea465af // smax.32 v15 v13 v4
-	WORD $0x4ea46da4 // smin.32 v4 v13 v4
-	WORD $0x4ea2660d // smax.32 v13 v16 v2
-	WORD $0x4ea26e02 // smin.32 v2 v16 v2
-	WORD $0x4ea06550 // smax.32 v16 v10 v0
-	WORD $0x4ea06d40 // smin.32 v0 v10 v0
-	WORD $0x4e8139ca // zip1.32 v10 v14 v1
-	WORD $0x4e8179c1 // zip2.32 v1 v14 v1
-	WORD $0x4e8338ae // zip1.32 v14 v5 v3
-	WORD $0x4e8378a3 // zip2.32 v3 v5 v3
-	WORD $0x4e8738c5 // zip1.32 v5 v6 v7
-	WORD $0x4e8778c6 // zip2.32 v6 v6 v7
-	WORD $0x4e883967 // zip1.32 v7 v11 v8
-	WORD $0x4e887968 // zip2.32 v8 v11 v8
-	WORD $0x4e89398b // zip1.32 v11 v12 v9
-	WORD $0x4e897989 // zip2.32 v9 v12 v9
-	WORD $0x4e8439ec // zip1.32 v12 v15 v4
-	WORD $0x4e8479e4 // zip2.32 v4 v15 v4
-	WORD $0x4e8239af // zip1.32 v15 v13 v2
-	WORD $0x4e8279a2 // zip2.32 v2 v13 v2
-	WORD $0x4e803a0d // zip1.32 v13 v16 v0
-	WORD $0x4e807a00 // zip2.32 v0 v16 v0
-	FMOVQ F10, 0(R0)
-	FMOVQ F1, 16(R0)
-	FMOVQ F14, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F5, 64(R0)
-	FMOVQ F6, 80(R0)
-	FMOVQ F7, 96(R0)
-	FMOVQ F8, 112(R0)
-	FMOVQ F11, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F12, 160(R0)
-	FMOVQ F4, 176(R0)
-	FMOVQ F15, 192(R0)
-	FMOVQ F2, 208(R0)
-	FMOVQ F13, 224(R0)
-	FMOVQ F0, 240(R0)
-	ADD $256, R0
-	ADD $128, R1
-	ADD $-1, R2
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·cleanBlocksNEONx8x32(SB), NOSPLIT, $0-24
-	MOVD words+0(FP), R0
-	MOVD ahead+16(FP), R1
-	MOVD blocks+8(FP), R2
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 16(R0), F1
-	FMOVQ 32(R0), F2
-	FMOVQ 48(R0), F3
-	FMOVQ 64(R0), F4
-	FMOVQ 80(R0), F5
-	FMOVQ 96(R0), F6
-	FMOVQ 112(R0), F7
-	FMOVQ 128(R0), F8
-	FMOVQ 144(R0), F9
-	FMOVQ 160(R0), F10
-	FMOVQ 176(R0), F11
-	FMOVQ 192(R0), F12
-	FMOVQ 208(R0), F13
-	FMOVQ 224(R0), F14
-	FMOVQ 240(R0), F15
-	PRFM (R1), PLDL2KEEP
-	WORD $0x4e68f410 // fmax.64 v16 v0 v8
-	WORD $0x4ee8f400 // fmin.64 v0 v0 v8
-	WORD $0x4e69f428 // fmax.64 v8 v1 v9
-	WORD $0x4ee9f421 // fmin.64 v1 v1 v9
-	WORD $0x4e6af449 // fmax.64 v9 v2 v10
-	WORD $0x4eeaf442 // fmin.64 v2 v2 v10
-	WORD $0x4e6bf46a // fmax.64 v10 v3 v11
-	WORD $0x4eebf463 // fmin.64 v3 v3 v11
-	WORD $0x4e6cf48b // fmax.64 v11 v4 v12
-	WORD $0x4eecf484 // fmin.64 v4 v4 v12
-	WORD $0x4e6df4ac // fmax.64 v12 v5 v13
-	WORD $0x4eedf4a5 // fmin.64 v5 v5 v13
-	WORD $0x4e6ef4cd // fmax.64 v13 v6 v14
-	WORD $0x4eeef4c6 // fmin.64 v6 v6 v14
-	WORD $0x4e6ff4ee // fmax.64 v14 v7 v15
-	WORD $0x4eeff4e7 // fmin.64 v7 v7 v15
-	WORD $0x4e6bf60f // fmax.64 v15 v16 v11
-	WORD $0x4eebf60b // fmin.64 v11 v16 v11
-	WORD $0x4e6cf510 // fmax.64 v16 v8 v12
-	WORD $0x4eecf508 // fmin.64 v8 v8 v12
-	WORD $0x4e6df52c // fmax.64 v12 v9 v13
-	WORD $0x4eedf529 // fmin.64 v9 v9 v13
-	WORD $0x4e6ef54d // fmax.64 v13 v10 v14
-	WORD $0x4eeef54a // fmin.64 v10 v10 v14
-	WORD $0x4e64f40e // fmax.64 v14 v0 v4
-	WORD $0x4ee4f400 // fmin.64 v0 v0 v4
-	WORD $0x4e65f424 // fmax.64 v4 v1 v5
-	WORD $0x4ee5f421 // fmin.64 v1 v1 v5
-	WORD $0x4e66f445 // fmax.64 v5 v2 v6
-	WORD $0x4ee6f442 // fmin.64 v2 v2 v6
-	WORD $0x4e67f466 // fmax.64 v6 v3 v7
-	WORD $0x4ee7f463 // fmin.64 v3 v3 v7
-	WORD $0x4e6cf5e7 // fmax.64 v7 v15 v12
-	WORD $0x4eecf5ec // fmin.64 v12 v15 v12
-	WORD $0x4e6df60f // fmax.64 v15 v16 v13
-	WORD $0x4eedf60d // fmin.64 v13 v16 v13
-	WORD $0x4e69f570 // fmax.64 v16 v11 v9
-	WORD $0x4ee9f569 // fmin.64 v9 v11 v9
-	WORD $0x4e6af50b // fmax.64 v11 v8 v10
-	WORD $0x4eeaf508 // fmin.64 v8 v8 v10
-	ADD $64, R1, R3
-	PRFM (R3), PLDL2KEEP
-	WORD $0x4e65f5ca // fmax.64 v10 v14 v5
-	WORD $0x4ee5f5c5 // fmin.64 v5 v14 v5
-	WORD $0x4e66f48e // fmax.64 v14 v4 v6
-	WORD $0x4ee6f484 // fmin.64 v4 v4 v6
-	WORD $0x4e62f406 // fmax.64 v6 v0 v2
-	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
-	WORD $0x4e63f422 // fmax.64 v2 v1 v3
-	WORD $0x4ee3f421 // fmin.64 v1 v1 v3
-	WORD $0x4e6ff4e3 // fmax.64 v3 v7 v15
-	WORD $0x4eeff4e7 // fmin.64 v7 v7 v15
-	WORD $0x4e6df58f // fmax.64 v15 v12 v13
-	WORD $0x4eedf58c // fmin.64 v12 v12 v13
-	WORD $0x4e6bf60d // fmax.64 v13 v16 v11
-	WORD $0x4eebf60b // fmin.64 v11 v16 v11
-	WORD $0x4e68f530 // fmax.64 v16 v9 v8
-	WORD $0x4ee8f528 // fmin.64 v8 v9 v8
-	WORD $0x4e6ef549 // fmax.64 v9 v10 v14
-	WORD $0x4eeef54a // fmin.64 v10 v10 v14
-	WORD $0x4e64f4ae // fmax.64 v14 v5 v4
-	WORD $0x4ee4f4a4 // fmin.64 v4 v5 v4
-	WORD $0x4e62f4c5 // fmax.64 v5 v6 v2
-	WORD $0x4ee2f4c2 // fmin.64 v2 v6 v2
-	WORD $0x4e61f406 // fmax.64 v6 v0 v1
-	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
-	WORD $0x4ec72861 // trn1.64 v1 v3 v7
-	WORD $0x4ec76863 // trn2.64 v3 v3 v7
-	WORD $0x4ecc29e7 // trn1.64 v7 v15 v12
-	WORD $0x4ecc69ec // trn2.64 v12 v15 v12
-	WORD $0x4ecb29af // trn1.64 v15 v13 v11
-	WORD $0x4ecb69ab // trn2.64 v11 v13 v11
-	WORD $0x4ec82a0d // trn1.64 v13 v16 v8
-	WORD $0x4ec86a08 // trn2.64 v8 v16 v8
-	WORD $0x4eca2930 // trn1.64 v16 v9 v10
-	WORD $0x4eca6929 // trn2.64 v9 v9 v10
-	WORD $0x4ec429ca // trn1.64 v10 v14 v4
-	WORD $0x4ec469c4 // trn2.64 v4 v14 v4
-	WORD $0x4ec228ae // trn1.64 v14 v5 v2
-	WORD $0x4ec268a2 // trn2.64 v2 v5 v2
-	WORD $0x4ec028c5 // trn1.64 v5 v6 v0
-	WORD $0x4ec068c0 // trn2.64 v0 v6 v0
-	WORD $0x4e63f426 // fmax.64 v6 v1 v3
-	WORD $0x4ee3f421 // fmin.64 v1 v1 v3
-	WORD $0x4e6cf4e3 // fmax.64 v3 v7 v12
-	WORD $0x4eecf4e7 // fmin.64 v7 v7 v12
-	WORD $0x4e6bf5ec // fmax.64 v12 v15 v11
-	WORD $0x4eebf5eb // fmin.64 v11 v15 v11
-	WORD $0x4e68f5af // fmax.64 v15 v13 v8
-	WORD $0x4ee8f5a8 // fmin.64 v8 v13 v8
-	WORD $0x4e69f60d // fmax.64 v13 v16 v9
-	WORD $0x4ee9f609 // fmin.64 v9 v16 v9
-	WORD $0x4e64f550 // fmax.64 v16 v10 v4
-	WORD $0x4ee4f544 // fmin.64 v4 v10 v4
-	WORD $0x4e62f5ca // fmax.64 v10 v14 v2
-	WORD $0x4ee2f5c2 // fmin.64 v2 v14 v2
-	WORD $0x4e60f4ae // fmax.64 v14 v5 v0
-	WORD $0x4ee0f4a0 // fmin.64 v0 v5 v0
-	WORD $0x4ec128c5 // trn1.64 v5 v6 v1
-	WORD $0x4ec168c1 // trn2.64 v1 v6 v1
-	WORD $0x4ec72866 // trn1.64 v6 v3 v7
-	WORD $0x4ec76863 // trn2.64 v3 v3 v7
-	WORD $0x4ecb2987 // trn1.64 v7 v12 v11
-	WORD $0x4ecb698b // trn2.64 v11 v12 v11
-	WORD $0x4ec829ec // trn1.64 v12 v15 v8
-	WORD $0x4ec869e8 // trn2.64 v8 v15 v8
-	WORD $0x4ec929af // trn1.64 v15 v13 v9
-	WORD $0x4ec969a9 // trn2.64 v9 v13 v9
-	WORD $0x4ec42a0d // trn1.64 v13 v16 v4
-	WORD $0x4ec46a04 // trn2.64 v4 v16 v4
-	WORD $0x4ec22950 // trn1.64 v16 v10 v2
-	WORD $0x4ec26942 // trn2.64 v2 v10 v2
-	WORD $0x4ec029ca // trn1.64 v10 v14 v0
-	WORD $0x4ec069c0 // trn2.64 v0 v14 v0
-	FMOVQ F5, 0(R0)
-	FMOVQ F1, 16(R0)
-	FMOVQ F6, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F7, 64(R0)
-	FMOVQ F11, 80(R0)
-	FMOVQ F12, 96(R0)
-	FMOVQ F8, 112(R0)
-	FMOVQ F15, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F13, 160(R0)
-	FMOVQ F4, 176(R0)
-	FMOVQ F16, 192(R0)
-	FMOVQ F2, 208(R0)
-	FMOVQ F10, 224(R0)
-	FMOVQ F0, 240(R0)
-	ADD $256, R0
-	ADD $128, R1
-	ADD $-1, R2
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·crossNEONx4x2x0(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD c+16(FP), R1
-	MOVD count+32(FP), R2
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	WORD $0x4ea16402 // smax.32 v2 v0 v1
-	WORD $0x4ea16c00 // smin.32 v0 v0 v1
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	ADD $-4, R2
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·crossNEONx4x2x1(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD c+16(FP), R1
-	MOVD count+32(FP), R2
-
-l1:
-	FMOVQ 0(R0), F0
-	ADD $-16, R1
-	FMOVQ 0(R1), F1
-	MOVD $table40<>(SB), R3
-	FMOVQ 0(R3), F2
-	WORD $0x4e020021 // tbl v1 v1 v2
-	WORD $0x4ea16402 // smax.32 v2 v0 v1
-	WORD $0x4ea16c00 // smin.32 v0 v0 v1
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	MOVD $table40<>(SB), R3
-	FMOVQ 0(R3), F1
-	WORD $0x4e010000 // tbl v0 v0 v1
-	FMOVQ F0, 0(R1)
-	ADD $-4, R2
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·crossNEONx4x3x0(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD b+8(FP), R1
-	MOVD c+16(FP), R2
-	MOVD count+32(FP), R3
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	FMOVQ 0(R2), F2
-	WORD $0x4ea26403 // smax.32 v3 v0 v2
-	WORD $0x4ea26c00 // smin.32 v0 v0 v2
-	WORD $0x4ea16462 // smax.32 v2 v3 v1
-	WORD $0x4ea16c61 // smin.32 v1 v3 v1
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	FMOVQ F1, 0(R1)
-	ADD $16, R1
-	FMOVQ F0, 0(R2)
-	ADD $16, R2
-	ADD $-4, R3
-	CMP $0, R3
-	BGT l1
-	RET
-
-TEXT ·crossNEONx4x3x1(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD b+8(FP), R1
-	MOVD c+16(FP), R2
-	MOVD count+32(FP), R3
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	ADD $-16, R2
-	FMOVQ 0(R2), F2
-	MOVD $table40<>(SB), R4
-	FMOVQ 0(R4), F3
-	WORD $0x4e030042 // tbl v2 v2 v3
-	WORD $0x4ea26423 // smax.32 v3 v1 v2
-	WORD $0x4ea26c21 // smin.32 v1 v1 v2
-	WORD $0x4ea36402 // smax.32 v2 v0 v3
-	WORD $0x4ea36c00 // smin.32 v0 v0 v3
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	MOVD $table40<>(SB), R4
-	FMOVQ 0(R4), F0
-	WORD $0x4e000020 // tbl v0 v1 v0
-	FMOVQ F0, 0(R2)
-	ADD $-4, R3
-	CMP $0, R3
-	BGT l1
-	RET
-
-TEXT ·crossNEONx4x4x0(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD b+8(FP), R1
-	MOVD c+16(FP), R2
-	MOVD d+24(FP), R3
-	MOVD count+32(FP), R4
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	FMOVQ 0(R2), F2
-	FMOVQ 0(R3), F3
-	WORD $0x4ea26404 // smax.32 v4 v0 v2
-	WORD $0x4ea26c00 // smin.32 v0 v0 v2
-	WORD $0x4ea36422 // smax.32 v2 v1 v3
-	WORD $0x4ea36c21 // smin.32 v1 v1 v3
-	WORD $0x4ea26483 // smax.32 v3 v4 v2
-	WORD $0x4ea26c82 // smin.32 v2 v4 v2
-	WORD $0x4ea16404 // smax.32 v4 v0 v1
-	WORD $0x4ea16c00 // smin.32 v0 v0 v1
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
-	FMOVQ F2, 0(R1)
-	ADD $16, R1
-	FMOVQ F4, 0(R2)
-	ADD $16, R2
-	FMOVQ F0, 0(R3)
-	ADD $16, R3
-	ADD $-4, R4
-	CMP $0, R4
-	BGT l1
-	RET
-
-TEXT ·crossNEONx4x4x1(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD b+8(FP), R1
-	MOVD c+16(FP), R2
-	MOVD d+24(FP), R3
-	MOVD count+32(FP), R4
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	ADD $-16, R2
-	FMOVQ 0(R2), F2
-	MOVD $table40<>(SB), R5
-	FMOVQ 0(R5), F3
-	WORD $0x4e030042 // tbl v2 v2 v3
-	ADD $-16, R3
-	FMOVQ 0(R3), F3
-	MOVD $table40<>(SB), R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e040063 // tbl v3 v3 v4
-	WORD $0x4ea36404 // smax.32 v4 v0 v3
-	WORD $0x4ea36c00 // smin.32 v0 v0 v3
-	WORD $0x4ea26423 // smax.32 v3 v1 v2
-	WORD $0x4ea26c21 // smin.32 v1 v1 v2
-	WORD $0x4ea36482 // smax.32 v2 v4 v3
-	WORD $0x4ea36c83 // smin.32 v3 v4 v3
-	WORD $0x4ea06424 // smax.32 v4 v1 v0
-	WORD $0x4ea06c20 // smin.32 v0 v1 v0
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	FMOVQ F3, 0(R1)
-	ADD $16, R1
-	MOVD $table40<>(SB), R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e010081 // tbl v1 v4 v1
-	FMOVQ F1, 0(R2)
-	MOVD $table40<>(SB), R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e010000 // tbl v0 v0 v1
-	FMOVQ F0, 0(R3)
-	ADD $-4, R4
-	CMP $0, R4
-	BGT l1
-	RET
-
-TEXT ·crossNEONx8x2x0(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD c+16(FP), R1
-	MOVD count+32(FP), R2
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	WORD $0x4e61f402 // fmax.64 v2 v0 v1
-	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	ADD $-2, R2
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·crossNEONx8x2x1(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD c+16(FP), R1
-	MOVD count+32(FP), R2
-
-l1:
-	FMOVQ 0(R0), F0
-	ADD $-16, R1
-	FMOVQ 0(R1), F1
-	MOVD $table41<>(SB), R3
-	FMOVQ 0(R3), F2
-	WORD $0x4e020021 // tbl v1 v1 v2
-	WORD $0x4e61f402 // fmax.64 v2 v0 v1
-	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	MOVD $table41<>(SB), R3
-	FMOVQ 0(R3), F1
-	WORD $0x4e010000 // tbl v0 v0 v1
-	FMOVQ F0, 0(R1)
-	ADD $-2, R2
-	CMP $0, R2
-	BGT l1
-	RET
-
-TEXT ·crossNEONx8x3x0(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD b+8(FP), R1
-	MOVD c+16(FP), R2
-	MOVD count+32(FP), R3
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	FMOVQ 0(R2), F2
-	WORD $0x4e62f403 // fmax.64 v3 v0 v2
-	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
-	WORD $0x4e61f462 // fmax.64 v2 v3 v1
-	WORD $0x4ee1f461 // fmin.64 v1 v3 v1
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	FMOVQ F1, 0(R1)
-	ADD $16, R1
-	FMOVQ F0, 0(R2)
-	ADD $16, R2
-	ADD $-2, R3
-	CMP $0, R3
-	BGT l1
-	RET
-
-TEXT ·crossNEONx8x3x1(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD b+8(FP), R1
-	MOVD c+16(FP), R2
-	MOVD count+32(FP), R3
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	ADD $-16, R2
-	FMOVQ 0(R2), F2
-	MOVD $table41<>(SB), R4
-	FMOVQ 0(R4), F3
-	WORD $0x4e030042 // tbl v2 v2 v3
-	WORD $0x4e62f423 // fmax.64 v3 v1 v2
-	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
-	WORD $0x4e63f402 // fmax.64 v2 v0 v3
-	WORD $0x4ee3f400 // fmin.64 v0 v0 v3
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	MOVD $table41<>(SB), R4
-	FMOVQ 0(R4), F0
-	WORD $0x4e000020 // tbl v0 v1 v0
-	FMOVQ F0, 0(R2)
-	ADD $-2, R3
-	CMP $0, R3
-	BGT l1
-	RET
-
-TEXT ·crossNEONx8x4x0(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD b+8(FP), R1
-	MOVD c+16(FP), R2
-	MOVD d+24(FP), R3
-	MOVD count+32(FP), R4
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	FMOVQ 0(R2), F2
-	FMOVQ 0(R3), F3
-	WORD $0x4e62f404 // fmax.64 v4 v0 v2
-	WORD $0x4ee2f400 // fmin.64 v0 v0 v2
-	WORD $0x4e63f422 // fmax.64 v2 v1 v3
-	WORD $0x4ee3f421 // fmin.64 v1 v1 v3
-	WORD $0x4e62f483 // fmax.64 v3 v4 v2
-	WORD $0x4ee2f482 // fmin.64 v2 v4 v2
-	WORD $0x4e61f404 // fmax.64 v4 v0 v1
-	WORD $0x4ee1f400 // fmin.64 v0 v0 v1
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
-	FMOVQ F2, 0(R1)
-	ADD $16, R1
-	FMOVQ F4, 0(R2)
-	ADD $16, R2
-	FMOVQ F0, 0(R3)
-	ADD $16, R3
-	ADD $-2, R4
-	CMP $0, R4
-	BGT l1
-	RET
-
-TEXT ·crossNEONx8x4x1(SB), NOSPLIT, $0-40
-	MOVD a+0(FP), R0
-	MOVD b+8(FP), R1
-	MOVD c+16(FP), R2
-	MOVD d+24(FP), R3
-	MOVD count+32(FP), R4
-
-l1:
-	FMOVQ 0(R0), F0
-	FMOVQ 0(R1), F1
-	ADD $-16, R2
-	FMOVQ 0(R2), F2
-	MOVD $table41<>(SB), R5
-	FMOVQ 0(R5), F3
-	WORD $0x4e030042 // tbl v2 v2 v3
-	ADD $-16, R3
-	FMOVQ 0(R3), F3
-	MOVD $table41<>(SB), R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e040063 // tbl v3 v3 v4
-	WORD $0x4e63f404 // fmax.64 v4 v0 v3
-	WORD $0x4ee3f400 // fmin.64 v0 v0 v3
-	WORD $0x4e62f423 // fmax.64 v3 v1 v2
-	WORD $0x4ee2f421 // fmin.64 v1 v1 v2
-	WORD $0x4e63f482 // fmax.64 v2 v4 v3
-	WORD $0x4ee3f483 // fmin.64 v3 v4 v3
-	WORD $0x4e60f424 // fmax.64 v4 v1 v0
-	WORD $0x4ee0f420 // fmin.64 v0 v1 v0
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
-	FMOVQ F3, 0(R1)
-	ADD $16, R1
-	MOVD $table41<>(SB), R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e010081 // tbl v1 v4 v1
-	FMOVQ F1, 0(R2)
-	MOVD $table41<>(SB), R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e010000 // tbl v0 v0 v1
-	FMOVQ F0, 0(R3)
-	ADD $-2, R4
-	CMP $0, R4
-	BGT l1
-	RET
-
 TEXT ·mergeNEON(SB), NOSPLIT, $0-56
 	MOVD dst+0(FP), R0
 	MOVD a+16(FP), R1
@@ -44758,28 +48373,28 @@ l1:
 	FMOVQ 80(R5), F13
 	FMOVQ 96(R5), F14
 	FMOVQ 112(R5), F15
-	MOVD $table41<>(SB), R7
+	MOVD $table42<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ef // tbl v15 v15 v16
-	MOVD $table41<>(SB), R7
+	MOVD $table42<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ce // tbl v14 v14 v16
-	MOVD $table41<>(SB), R7
+	MOVD $table42<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ad // tbl v13 v13 v16
-	MOVD $table41<>(SB), R7
+	MOVD $table42<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10018c // tbl v12 v12 v16
-	MOVD $table41<>(SB), R7
+	MOVD $table42<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10016b // tbl v11 v11 v16
-	MOVD $table41<>(SB), R7
+	MOVD $table42<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10014a // tbl v10 v10 v16
-	MOVD $table41<>(SB), R7
+	MOVD $table42<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e100129 // tbl v9 v9 v16
-	MOVD $table41<>(SB), R7
+	MOVD $table42<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e100108 // tbl v8 v8 v16
 	WORD $0x4e6ff410 // fmax.64 v16 v0 v15
@@ -50482,7 +54097,7 @@ l1:
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F1
 	VMOV V1.B16, V2.B16
-	MOVD $table42<>(SB), R7
+	MOVD $table43<>(SB), R7
 	FMOVQ 0(R7), F3
 	MOVD $table21<>(SB), R7
 	FMOVQ 0(R7), F4
@@ -50553,11 +54168,11 @@ l2:
 	MOVD measures+40(FP), R7
 	ADD R5, R7, R7
 	FMOVQ F0, 0(R7)
-	MOVD $table43<>(SB), R7
+	MOVD $table44<>(SB), R7
 	FMOVQ 0(R7), F0
 	WORD $0x6e23fc00 // fdiv.32 v0 v0 v3
 	MOVD panel+0(FP), R7
-	MOVD $table44<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x6e20fc21 // fdiv.32 v1 v1 v0
 	ADD R5, R7, R7
@@ -50568,9 +54183,9 @@ l2:
 	FMOVQ 0(R8), F1
 	VMOV V1.B16, V2.B16
 	MOVD scratch+8(FP), R8
-	MOVD $table45<>(SB), R9
-	FMOVQ 0(R9), F3
 	MOVD $table46<>(SB), R9
+	FMOVQ 0(R9), F3
+	MOVD $table47<>(SB), R9
 	FMOVQ 0(R9), F4
 	MOVD pieces+56(FP), R9
 
@@ -50699,7 +54314,7 @@ l1:
 TEXT ·screenNEONx1(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -50874,7 +54489,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -50884,7 +54499,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -50907,7 +54522,7 @@ l5:
 TEXT ·screenNEONx1Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -51130,7 +54745,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -51140,7 +54755,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -51163,7 +54778,7 @@ l5:
 TEXT ·screenNEONx2(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -51416,7 +55031,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c42 // and v2 v2 v9
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c63 // and v3 v3 v9
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -51426,7 +55041,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -51447,7 +55062,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -51457,7 +55072,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -51480,7 +55095,7 @@ l5:
 TEXT ·screenNEONx2Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -51829,7 +55444,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c42 // and v2 v2 v9
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c63 // and v3 v3 v9
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -51839,7 +55454,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -51860,7 +55475,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -51870,7 +55485,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -51893,7 +55508,7 @@ l5:
 TEXT ·screenNEONx4(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -52302,7 +55917,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c63 // and v3 v3 v17
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -52312,7 +55927,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -52333,7 +55948,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -52343,7 +55958,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -52364,7 +55979,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -52374,7 +55989,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -52395,7 +56010,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -52405,7 +56020,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -52428,7 +56043,7 @@ l5:
 TEXT ·screenNEONx4Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -53029,7 +56644,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c63 // and v3 v3 v17
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -53039,7 +56654,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53060,7 +56675,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -53070,7 +56685,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53091,7 +56706,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -53101,7 +56716,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53122,7 +56737,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -53132,7 +56747,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53155,7 +56770,7 @@ l5:
 TEXT ·screenNEONx8(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -53576,7 +57191,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c21 // and v1 v1 v17
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53593,7 +57208,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53610,7 +57225,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53627,7 +57242,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53644,7 +57259,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53661,7 +57276,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53678,7 +57293,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53695,7 +57310,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -53718,7 +57333,7 @@ l5:
 TEXT ·screenNEONx8Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -54331,7 +57946,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c21 // and v1 v1 v17
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -54348,7 +57963,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -54365,7 +57980,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -54382,7 +57997,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -54399,7 +58014,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -54416,7 +58031,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -54433,7 +58048,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -54450,7 +58065,7 @@ l5:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -54580,7 +58195,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c21 // and v1 v1 v4
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c42 // and v2 v2 v4
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -54590,7 +58205,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -54768,7 +58383,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c21 // and v1 v1 v8
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c42 // and v2 v2 v8
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -54778,7 +58393,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -54799,7 +58414,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c62 // and v2 v3 v2
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -54809,7 +58424,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c81 // and v1 v4 v1
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -55123,7 +58738,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ca5 // and v5 v5 v8
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4ea61ca5 // orr v5 v5 v6
@@ -55133,7 +58748,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251ce5 // and v5 v7 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4ea41ca4 // orr v4 v5 v4
@@ -55158,7 +58773,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ca5 // and v5 v5 v8
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4ea61ca5 // orr v5 v5 v6
@@ -55168,7 +58783,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251ce5 // and v5 v7 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4ea41ca4 // orr v4 v5 v4
@@ -55193,7 +58808,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ca5 // and v5 v5 v8
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4ea61ca5 // orr v5 v5 v6
@@ -55203,7 +58818,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251ce5 // and v5 v7 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4ea41ca4 // orr v4 v5 v4
@@ -55224,7 +58839,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c21 // and v1 v1 v4
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c42 // and v2 v2 v4
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -55234,7 +58849,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -55536,7 +59151,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -55555,7 +59170,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -55574,7 +59189,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -55593,7 +59208,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -55610,7 +59225,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c21 // and v1 v1 v8
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c42 // and v2 v2 v8
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -55627,7 +59242,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -55644,7 +59259,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -55661,7 +59276,7 @@ l4:
 	MOVD $table7<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -55821,94 +59436,98 @@ DATA table25<>+0(SB)/8, $0x0000000000000000
 DATA table25<>+8(SB)/8, $0x0000000000000001
 GLOBL table25<>(SB), RODATA|NOPTR, $16
 
-DATA table26<>+0(SB)/8, $0x8000800080008000
-DATA table26<>+8(SB)/8, $0x8000800080008000
+DATA table26<>+0(SB)/8, $0xffffffff00000000
+DATA table26<>+8(SB)/8, $0xffffffff00000000
 GLOBL table26<>(SB), RODATA|NOPTR, $16
 
-DATA table27<>+0(SB)/8, $0x0000000500000004
-DATA table27<>+8(SB)/8, $0x0000000700000006
+DATA table27<>+0(SB)/8, $0x00000000ffffffff
+DATA table27<>+8(SB)/8, $0x00000000ffffffff
 GLOBL table27<>(SB), RODATA|NOPTR, $16
 
-DATA table28<>+0(SB)/8, $0x0000000900000008
-DATA table28<>+8(SB)/8, $0x0000000b0000000a
+DATA table28<>+0(SB)/8, $0x0000000000000000
+DATA table28<>+8(SB)/8, $0x8000000000000000
 GLOBL table28<>(SB), RODATA|NOPTR, $16
 
-DATA table29<>+0(SB)/8, $0x0000000d0000000c
-DATA table29<>+8(SB)/8, $0x0000000f0000000e
+DATA table29<>+0(SB)/8, $0xffffffff00000000
+DATA table29<>+8(SB)/8, $0x00000000ffffffff
 GLOBL table29<>(SB), RODATA|NOPTR, $16
 
-DATA table30<>+0(SB)/8, $0x0000000000000002
-DATA table30<>+8(SB)/8, $0x0000000000000003
+DATA table30<>+0(SB)/8, $0x0000000000000000
+DATA table30<>+8(SB)/8, $0xffffffffffffffff
 GLOBL table30<>(SB), RODATA|NOPTR, $16
 
-DATA table31<>+0(SB)/8, $0x0000000000000004
-DATA table31<>+8(SB)/8, $0x0000000000000005
+DATA table31<>+0(SB)/8, $0x8000800080008000
+DATA table31<>+8(SB)/8, $0x8000800080008000
 GLOBL table31<>(SB), RODATA|NOPTR, $16
 
-DATA table32<>+0(SB)/8, $0x0000000000000006
-DATA table32<>+8(SB)/8, $0x0000000000000007
+DATA table32<>+0(SB)/8, $0x0000000500000004
+DATA table32<>+8(SB)/8, $0x0000000700000006
 GLOBL table32<>(SB), RODATA|NOPTR, $16
 
-DATA table33<>+0(SB)/8, $0x0000000000000008
-DATA table33<>+8(SB)/8, $0x0000000000000009
+DATA table33<>+0(SB)/8, $0x0000000900000008
+DATA table33<>+8(SB)/8, $0x0000000b0000000a
 GLOBL table33<>(SB), RODATA|NOPTR, $16
 
-DATA table34<>+0(SB)/8, $0x000000000000000a
-DATA table34<>+8(SB)/8, $0x000000000000000b
+DATA table34<>+0(SB)/8, $0x0000000d0000000c
+DATA table34<>+8(SB)/8, $0x0000000f0000000e
 GLOBL table34<>(SB), RODATA|NOPTR, $16
 
-DATA table35<>+0(SB)/8, $0x000000000000000c
-DATA table35<>+8(SB)/8, $0x000000000000000d
+DATA table35<>+0(SB)/8, $0x0000000000000002
+DATA table35<>+8(SB)/8, $0x0000000000000003
 GLOBL table35<>(SB), RODATA|NOPTR, $16
 
-DATA table36<>+0(SB)/8, $0x000000000000000e
-DATA table36<>+8(SB)/8, $0x000000000000000f
+DATA table36<>+0(SB)/8, $0x0000000000000004
+DATA table36<>+8(SB)/8, $0x0000000000000005
 GLOBL table36<>(SB), RODATA|NOPTR, $16
 
-DATA table37<>+0(SB)/8, $0xffffffff00000000
-DATA table37<>+8(SB)/8, $0xffffffff00000000
+DATA table37<>+0(SB)/8, $0x0000000000000006
+DATA table37<>+8(SB)/8, $0x0000000000000007
 GLOBL table37<>(SB), RODATA|NOPTR, $16
 
-DATA table38<>+0(SB)/8, $0x00000000ffffffff
-DATA table38<>+8(SB)/8, $0x00000000ffffffff
+DATA table38<>+0(SB)/8, $0x0000000000000008
+DATA table38<>+8(SB)/8, $0x0000000000000009
 GLOBL table38<>(SB), RODATA|NOPTR, $16
 
-DATA table39<>+0(SB)/8, $0x0000000000000000
-DATA table39<>+8(SB)/8, $0x8000000000000000
+DATA table39<>+0(SB)/8, $0x000000000000000a
+DATA table39<>+8(SB)/8, $0x000000000000000b
 GLOBL table39<>(SB), RODATA|NOPTR, $16
 
-DATA table40<>+0(SB)/8, $0x0b0a09080f0e0d0c
-DATA table40<>+8(SB)/8, $0x0302010007060504
+DATA table40<>+0(SB)/8, $0x000000000000000c
+DATA table40<>+8(SB)/8, $0x000000000000000d
 GLOBL table40<>(SB), RODATA|NOPTR, $16
 
-DATA table41<>+0(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table41<>+8(SB)/8, $0x0706050403020100
+DATA table41<>+0(SB)/8, $0x000000000000000e
+DATA table41<>+8(SB)/8, $0x000000000000000f
 GLOBL table41<>(SB), RODATA|NOPTR, $16
 
-DATA table42<>+0(SB)/8, $0x2b8000002b800000
-DATA table42<>+8(SB)/8, $0x2b8000002b800000
+DATA table42<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table42<>+8(SB)/8, $0x0706050403020100
 GLOBL table42<>(SB), RODATA|NOPTR, $16
 
-DATA table43<>+0(SB)/8, $0x42fe000042fe0000
-DATA table43<>+8(SB)/8, $0x42fe000042fe0000
+DATA table43<>+0(SB)/8, $0x2b8000002b800000
+DATA table43<>+8(SB)/8, $0x2b8000002b800000
 GLOBL table43<>(SB), RODATA|NOPTR, $16
 
-DATA table44<>+0(SB)/8, $0x3f8000003f800000
-DATA table44<>+8(SB)/8, $0x3f8000003f800000
+DATA table44<>+0(SB)/8, $0x42fe000042fe0000
+DATA table44<>+8(SB)/8, $0x42fe000042fe0000
 GLOBL table44<>(SB), RODATA|NOPTR, $16
 
-DATA table45<>+0(SB)/8, $0x4b0000804b000080
-DATA table45<>+8(SB)/8, $0x4b0000804b000080
+DATA table45<>+0(SB)/8, $0x3f8000003f800000
+DATA table45<>+8(SB)/8, $0x3f8000003f800000
 GLOBL table45<>(SB), RODATA|NOPTR, $16
 
-DATA table46<>+0(SB)/8, $0x000000ff000000ff
-DATA table46<>+8(SB)/8, $0x000000ff000000ff
+DATA table46<>+0(SB)/8, $0x4b0000804b000080
+DATA table46<>+8(SB)/8, $0x4b0000804b000080
 GLOBL table46<>(SB), RODATA|NOPTR, $16
 
-DATA table47<>+0(SB)/8, $0x8080808080808080
-DATA table47<>+8(SB)/8, $0x8080808080808080
+DATA table47<>+0(SB)/8, $0x000000ff000000ff
+DATA table47<>+8(SB)/8, $0x000000ff000000ff
 GLOBL table47<>(SB), RODATA|NOPTR, $16
 
-DATA table48<>+0(SB)/8, $0x0000002000000010
-DATA table48<>+8(SB)/8, $0x0000008000000040
+DATA table48<>+0(SB)/8, $0x8080808080808080
+DATA table48<>+8(SB)/8, $0x8080808080808080
 GLOBL table48<>(SB), RODATA|NOPTR, $16
+
+DATA table49<>+0(SB)/8, $0x0000002000000010
+DATA table49<>+8(SB)/8, $0x0000008000000040
+GLOBL table49<>(SB), RODATA|NOPTR, $16

@@ -61,14 +61,14 @@ const (
 
 // next returns where to prefetch so many halves of the bytes of some words. Once nothing is wanted,
 // that is the words themselves.
-func next[W Key](w *Wanted, halves int, words []W) uintptr {
+func (w *Wanted) next(halves int, words unsafe.Pointer, bytes int) uintptr {
 	for i := range w {
 		if from := w[i].from; from < w[i].end {
-			w[i].from += uintptr(len(words) * Size[W]() * halves / 2)
+			w[i].from += uintptr(bytes * halves / 2)
 			return from
 		}
 	}
-	return uintptr(address(words))
+	return uintptr(words)
 }
 
 // inputDuring returns as much of the wanted input as some work has time to prefetch.

@@ -64,7 +64,7 @@ func Pack[K Key](dst []Record, keys []K, layout Layout, firstTag int) {
 func SortRuns(records []Record) {
 	require(len(records)%RunLength == 0)
 	if vectorised() && len(records) > 0 {
-		sortBlocks(8, RunLength, address(records), len(records)/RunLength, uintptr(address(records)))
+		sortBlocks(8, RunLength, address(records), address(records), len(records)/RunLength, uintptr(address(records)))
 		return
 	}
 	for ; len(records) > 0; records = records[RunLength:] {

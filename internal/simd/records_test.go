@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"pypto-go/internal/arena"
 )
 
 func TestKeyPrimitives(t *testing.T) {
@@ -118,6 +120,7 @@ func TestWords(t *testing.T) {
 }
 
 func testWords[W, K Key](t *testing.T) {
+	var scratch arena.Arena
 	random := seeded()
 	for trial := range 160 {
 		keys, bounds := awkward[K](random, 1+trial+trial/100*random.IntN(5000)), awkward[K](random, 4)
@@ -130,7 +133,7 @@ func testWords[W, K Key](t *testing.T) {
 			room := SortRoom[W](len(keys))
 			words := fenced(f, make([]W, room))[:len(keys)]
 			PackWords(words, fenced(f, keys), &p, 0)
-			SortWords(words, new(Wanted))
+			SortWords(&scratch, words, new(Wanted))
 			result := slices.Clone(words)
 			for _, place := range ClosePairs(fenced(f, make([]int32, room)), words, 1<<13-1) {
 				result = append(result, W(place))

@@ -1,10 +1,6 @@
 package simd
 
-import (
-	"math/bits"
-	"slices"
-	"unsafe"
-)
+import "unsafe"
 
 // A word is as much of a key as fits above an inverted tag, so that words are distinct and any
 // sort of them is stable. An int64 word is a Record. An int32 word is twice as quick to sort, but
@@ -57,115 +53,6 @@ func PackWords[W, K Key](dst []W, keys []K, p *Packing[K], firstTag int) {
 }
 
 func unsigned[K Key](key K) uint64 { return uint64(key) << (64 - 8*Size[K]()) >> (64 - 8*Size[K]()) }
-
-// SortRoom returns the capacity that SortWords and ClosePairs need for count words.
-func SortRoom[W Key](count int) int { return paddedForSort[W](count) + Group }
-
-// blockLength returns the most words that are sorted in registers.
-func blockLength[W Key]() int { return max(shortestSort, sets[active].blockBytes/Size[W]()) }
-
-// paddedForSort rounds up to whole blocks, and a last one of any power of two that has a kernel.
-func paddedForSort[W Key](count int) int {
-	rest := count & (blockLength[W]() - 1)
-	if rest == 0 {
-		return count
-	}
-	return count - rest + powerFrom(max(rest, shortestSort))
-}
-
-// powerFrom returns the least power of two that is at least n.
-func powerFrom(n int) int { return 1 << bits.Len(uint(n-1)) }
-
-// SortWords sorts words, greatest first. It uses their spare capacity, up to SortRoom.
-func SortWords[W Key](words []W, wanted *Wanted) {
-	if !vectorised() || len(words) == 0 {
-		slices.Sort(words)
-		slices.Reverse(words)
-		return
-	}
-	padded := words[:paddedForSort[W](len(words))]
-	_, worst := leastAndWorstWord[W]()
-	for i := len(words); i < len(padded); i++ {
-		padded[i] = worst
-	}
-	sortBitonic(padded, blockLength[W](), wanted)
-}
-
-// sortBitonic is a network whose comparisons all point one way. It therefore treats any length as
-// padded with the worst word up to a power of two, and skips the comparisons with padding.
-func sortBitonic[W Key](words []W, block int, wanted *Wanted) {
-	if len(words) <= block {
-		sortBlocks(Size[W](), len(words), address(words), 1, next(wanted, sortedHalves, words))
-		return
-	}
-	half := powerFrom(len(words)) / 2
-	if half == block && len(words) == 2*block {
-		sortBlocks(Size[W](), block, address(words), 2, next(wanted, sortedHalves, words))
-	} else {
-		sortBitonic(words[:half], block, wanted)
-		sortBitonic(words[half:], block, wanted)
-	}
-	mergeBitonic(words, block, true, wanted)
-}
-
-// mergeBitonic sorts more than a block of words that are bitonic or, if mirrored, two sorted halves.
-func mergeBitonic[W Key](words []W, block int, mirrored bool, wanted *Wanted) {
-	part := powerFrom(len(words)) / 4
-	if part < block {
-		part *= 2
-		crossHalves(words, part, mirrored)
-	} else {
-		crossQuarters(words, part, mirrored)
-	}
-	if whole := len(words) / block; part == block {
-		cleanBlocks(Size[W](), block, address(words), whole, next(wanted, cleanedHalves, words[:whole*block]))
-		words = words[whole*block:]
-	}
-	for ; len(words) > 0; words = words[min(part, len(words)):] {
-		if own := words[:min(part, len(words))]; len(own) <= block {
-			cleanBlocks(Size[W](), len(own), address(own), 1, next(wanted, cleanedHalves, own))
-		} else {
-			mergeBitonic(own, block, false, wanted)
-		}
-	}
-}
-
-// crossAt runs the kernel cross on count words from four places on.
-func crossAt[W Key](words []W, parts int, mirrored bool, a, b, c, d, count int) {
-	// A place that is read backwards may be the end, which SortRoom keeps inside the capacity.
-	at := func(place int) unsafe.Pointer { return unsafe.Add(address(words), place*Size[W]()) }
-	if count > 0 {
-		cross(Size[W](), parts, one(mirrored), at(a), at(b), at(c), at(d), count)
-	}
-}
-
-func crossHalves[W Key](words []W, half int, mirrored bool) {
-	if second := len(words) - half; mirrored {
-		crossAt(words, 2, true, half-second, 0, len(words), 0, second)
-	} else {
-		crossAt(words, 2, false, 0, 0, half, 0, second)
-	}
-}
-
-// crossQuarters splits the places within a quarter into those that the last, partial quarter has
-// and those that it lacks.
-func crossQuarters[W Key](words []W, quarter int, mirrored bool) {
-	parts := (len(words) + quarter - 1) / quarter
-	has := len(words) - (parts-1)*quarter
-	crossRange := func(parts, first, end int) {
-		a, c := first, 2*quarter+first
-		if mirrored {
-			a, c = quarter-end, 2*quarter+end
-		}
-		if parts == 2 {
-			crossAt(words, 2, false, a, 0, a+quarter, 0, end-first)
-		} else {
-			crossAt(words, parts, mirrored, a, a+quarter, c, (c+quarter)*one(parts == 4), end-first)
-		}
-	}
-	crossRange(parts, 0, has)
-	crossRange(parts-1, has, quarter)
-}
 
 // ClosePairs returns, in dst, the places of the words that differ from the next only in their
 // tags. Both slices have the capacity of SortRoom.

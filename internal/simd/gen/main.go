@@ -23,7 +23,7 @@ func main() {
 	for i, t := range targets {
 		demanded := dispatches[t.Architecture()].generate(t, i+1)
 		write(fmt.Sprintf("../%s_%s.s", strings.ToLower(t.Name()), t.Architecture()), []byte(t.Text()))
-		fmt.Fprintf(&sets, "{%s, %d, %d, cpu.%s},\n", t.Name(), t.Bytes(), kernel.BlockBytes(t), strings.Join(demanded, " && cpu."))
+		fmt.Fprintf(&sets, "{%s, %d, cpu.%s},\n", t.Name(), t.Bytes(), strings.Join(demanded, " && cpu."))
 	}
 	for architecture, d := range dispatches {
 		writeGo("../kernels_"+architecture+".go", d.source())
@@ -31,7 +31,8 @@ func main() {
 	writeGo("../constants_search.go", fmt.Sprintf(searchSource, kernel.PartialSums, kernel.ExactItems, kernel.PanelItems, kernel.LeastPeak,
 		kernel.TileQueries, kernel.BlockItems, kernel.CoarseShift))
 	writeGo("../constants.go", fmt.Sprintf(constantsSource, kernel.Group, kernel.SampleSize, kernel.MergeStep, kernel.PrefetchDistance, kernel.WidestInsertion,
-		kernel.WidestTop, kernel.FewestLines, kernel.ShortestSort, kernel.LongBlock, kernel.FullPace, kernel.SortedHalves, kernel.CleanedHalves, &sets))
+		kernel.WidestTop, kernel.FewestLines, kernel.ShortestSort, kernel.LongBlock, kernel.FullPace, kernel.SortedHalves, kernel.CleanedHalves,
+		kernel.MostRows, kernel.MostLaneParts, kernel.Bitonic, kernel.TwoSorted, kernel.TwoLanes, kernel.Heights, &sets))
 }
 
 const constantsSource = `package simd
@@ -57,7 +58,11 @@ const (
 	fullPace = %d
 sortedHalves = %d
 cleanedHalves = %d
+mostRows, mostLaneParts = %d, %d
+bitonic, twoSorted, twoLanes = %d, %d, %d
 )
+
+var heights = %#v
 
 // sets are the implementations, by their numbers in the dispatch. After the twins, the best is first.
 var sets = [...]instructionSet{

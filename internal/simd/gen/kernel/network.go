@@ -34,31 +34,57 @@ func (n network) sortColumns(count int, next func() vec.Vector) []vec.Vector {
 	if count == 1 {
 		return []vec.Vector{next()}
 	}
-	cells := append(n.sortColumns(count/2, next), n.sortColumns(count/2, next)...)
+	half := 1 << vec.Log2(count-1)
+	cells := append(n.sortColumns(half, next), n.sortColumns(count-half, next)...)
+	// An absent cell stands for the worst words, which no comparison would move.
+	cells = append(cells, make([]vec.Vector, 2*half-count)...)
 	n.mergeOddEven(cells, 0, 1)
-	return cells
+	return cells[:count]
+}
+
+// sortAlternately is sortColumns with the odd lanes negated, so that they ascend.
+func (n network) sortAlternately(count int, next func() vec.Vector) []vec.Vector {
+	oddLanes := n.Each(func(lane int) int { return n.negation(lane%2 == 1) })
+	return n.sortColumns(count, func() vec.Vector { return n.Do(vec.Xor, next(), oddLanes) })
+}
+
+func (n network) orderCells(cells []vec.Vector, i, j int) {
+	if cells[j] != nil {
+		cells[i], cells[j] = n.order(cells[i], cells[j])
+	}
 }
 
 func (n network) mergeOddEven(cells []vec.Vector, first, gap int) {
 	if 2*gap == len(cells) {
-		cells[first], cells[first+gap] = n.order(cells[first], cells[first+gap])
+		n.orderCells(cells, first, first+gap)
 		return
 	}
 	n.mergeOddEven(cells, first, 2*gap)
 	n.mergeOddEven(cells, first+gap, 2*gap)
 	for i := first + gap; i+gap < len(cells); i += 2 * gap {
-		cells[i], cells[i+gap] = n.order(cells[i], cells[i+gap])
+		n.orderCells(cells, i, i+gap)
 	}
 }
 
-// cleanColumns sorts each lane of cells, whose lanes are bitonic.
+// cleanColumns sorts each lane of cells, whose lanes are bitonic. Cut into equal parts that are sorted
+// across, they leave each part bitonic and better than the next.
 func (n network) cleanColumns(cells []vec.Vector) []vec.Vector {
-	if half := len(cells) / 2; half > 0 {
-		for i := range half {
-			cells[i], cells[i+half] = n.order(cells[i], cells[i+half])
+	if len(cells) == 1 {
+		return cells
+	}
+	parts := 2
+	for len(cells)%parts != 0 {
+		parts++
+	}
+	length := len(cells) / parts
+	for i := range length {
+		at := i - length
+		for part, v := range n.sortColumns(parts, func() vec.Vector { at += length; return cells[at] }) {
+			cells[i+part*length] = v
 		}
-		n.cleanColumns(cells[:half])
-		n.cleanColumns(cells[half:])
+	}
+	for part := range slices.Chunk(cells, length) {
+		n.cleanColumns(part)
 	}
 	return cells
 }
@@ -89,22 +115,13 @@ func descending(bits int) []int {
 	return sequence
 }
 
-// inOrder returns the vectors of a block whose lanes are in their natural order.
-func inOrder(b *vec.Block) []vec.Vector {
-	vectors := make([]vec.Vector, len(b.Vectors))
-	for i, v := range b.Vectors {
-		vectors[b.Number(i, 0)/b.Count()] = v
-	}
-	return vectors
-}
-
 // cleanRow sorts a bitonic sequence that lies vector after vector.
 func (n network) cleanRow(vectors []vec.Vector) []vec.Vector {
 	all := vec.Log2(len(vectors) * n.Count())
 	b := &vec.Block{Lanes: n.Lanes, Vectors: vectors, IndexBits: vec.Sequence(len(n.laneBits()), all), LaneBits: n.laneBits()}
 	bits := descending(all)
 	b.Tour(bits, func(turn int) { b.Pairs(bits[turn], n.order) }, n.laneBits())
-	return inOrder(b)
+	return b.ByNumber()
 }
 
 // sortRow sorts the lanes of count vectors from next as one sequence. It sorts each lane first,
@@ -113,8 +130,7 @@ func (n network) cleanRow(vectors []vec.Vector) []vec.Vector {
 func (n network) sortRow(count int, next func() vec.Vector) []vec.Vector {
 	first, all := vec.Log2(count), vec.Log2(count*n.Count())
 	b := &vec.Block{Lanes: n.Lanes, IndexBits: vec.Sequence(0, first), LaneBits: vec.Sequence(first, all)}
-	oddLanes := n.Each(func(lane int) int { return n.negation(lane%2 == 1) })
-	b.Vectors = n.sortColumns(count, func() vec.Vector { return n.Do(vec.Xor, next(), oddLanes) })
+	b.Vectors = n.sortAlternately(count, next)
 
 	var bits []int
 	for run := first + 1; run <= all; run++ {
@@ -126,7 +142,7 @@ func (n network) sortRow(count int, next func() vec.Vector) []vec.Vector {
 		}
 		b.Pairs(bits[turn], n.order)
 	}, n.laneBits())
-	return inOrder(b)
+	return b.ByNumber()
 }
 
 // negation returns the bits to flip in order to reverse a lane's order, or none.

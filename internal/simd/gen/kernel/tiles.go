@@ -108,11 +108,7 @@ func transpose(c codec, src, offsets vec.Scalar, count int, keys func(vec.Vector
 		}
 	}
 	b.Tour(nil, nil, vec.Sequence(place, place+lane))
-	lines := make([]vec.Vector, count)
-	for i, v := range b.Vectors {
-		lines[b.Number(i, 0)] = v
-	}
-	return lines
+	return b.ByNumber()
 }
 
 // columnMaxima goes across all the lanes for each block, so that it reads memory in long stretches.

@@ -6,13 +6,6 @@ import (
 	"pypto-go/internal/simd/gen/vec"
 )
 
-// ShortestSort is the fewest words that a kernel sorts.
-const ShortestSort = 32
-
-// BlockBytes returns the most bytes of words that a target sorts in its registers. With only 16 of
-// those some spill, which still costs less than another pass over memory.
-func BlockBytes(t vec.Target) int { return 16 * t.Bytes() }
-
 // pack reads simd.Squeeze by offset. Keys that are narrower than their words all fit, unsqueezed.
 var _ = declare(Family{
 	Name: "pack", By: "keySize, size",
@@ -44,114 +37,6 @@ func pack(l vec.Lanes, keySize int) {
 		v := l.Do(vec.ShiftRight, l.Do(vec.Sub, read(vec.At(f.Element(keys, at, keySize), 0)), base), shift)
 		v = l.Do(vec.Add, l.Do(vec.ShiftLeft, v, tagBits), l.Do(vec.Sub, firstTags, f.Splat(l.Size, at)))
 		f.Store(vec.At(f.Element(dst, at, l.Size), 0), v)
-	})
-}
-
-// forBlocks returns the variants of a family that rearranges blocks of words, by "size, length".
-// Between its comparisons it prefetches so many halves of the bytes that it has.
-func forBlocks(halves int, rearrange func(n network, words vec.Scalar, vectors int) []vec.Vector) func(vec.Target, AddVariant) {
-	return func(t vec.Target, add AddVariant) {
-		for _, size := range []int{4, 8} {
-			for length := ShortestSort; length*size <= BlockBytes(t); length *= 2 {
-				add(func(f *vec.Func) { rearrangeBlocks(wordNetwork(f, size), length, halves, rearrange) }, size, length)
-			}
-		}
-	}
-}
-
-func rearrangeBlocks(n network, length, halves int, rearrange func(n network, words vec.Scalar, vectors int) []vec.Vector) {
-	f, bytes := n.F, length*n.Size
-	words, ahead, wanted := f.Argument("words"), f.Argument("ahead"), bytes*halves/2
-	comparisons, asked := 0, 0
-	askUpTo := func(end int) {
-		for ; asked < end; asked += cacheLine {
-			f.PrefetchFar(vec.At(ahead, asked))
-		}
-	}
-	n.beforeOrder = func() {
-		comparisons++
-		askUpTo(min(wanted, comparisons*f.Bytes()/vec.Log2(length)))
-	}
-	f.Repeat(f.Argument("blocks"), func() {
-		storeAll(f, words, rearrange(n, words, bytes/f.Bytes()), f.Bytes())
-		askUpTo(wanted)
-		f.Advance(words, bytes)
-		f.Advance(ahead, wanted)
-	})
-}
-
-// The halves of their own bytes that sortBlocks and cleanBlocks have time to prefetch.
-const SortedHalves, CleanedHalves = 4, 1
-
-var _ = declare(Family{
-	Name: "sortBlocks", By: "size, length", Parameters: "words unsafe.Pointer, blocks int, ahead uintptr",
-	Variants: forBlocks(SortedHalves, func(n network, words vec.Scalar, vectors int) []vec.Vector {
-		next := vec.At(words, -n.F.Bytes())
-		return n.sortRow(vectors, func() vec.Vector {
-			next.Offset += n.F.Bytes()
-			return n.F.Load(next)
-		})
-	}),
-})
-
-// cleanBlocks sorts blocks that are bitonic.
-var _ = declare(Family{
-	Name: "cleanBlocks", By: "size, length", Parameters: "words unsafe.Pointer, blocks int, ahead uintptr",
-	Variants: forBlocks(CleanedHalves, func(n network, words vec.Scalar, vectors int) []vec.Vector {
-		return n.cleanRow(loadAll(n.F, words, vectors, n.F.Bytes()))
-	}),
-})
-
-// cross does one or two levels of a bitonic merge between parts of a row. With 2 parts it orders a
-// with c. With 4 it orders a with c and b with d, then a with b and c with d; with 3, d is absent.
-// Mirrored, c and d are read backwards from before their pointers, and a meets the last part.
-var _ = declare(Family{
-	Name: "cross", By: "size, parts, mirrored", Parameters: "a, b, c, d unsafe.Pointer, count int",
-	Variants: func(_ vec.Target, add AddVariant) {
-		for _, size := range []int{4, 8} {
-			for parts := 2; parts <= 4; parts++ {
-				for mirrored := range 2 {
-					add(func(f *vec.Func) { cross(wordNetwork(f, size), parts, mirrored == 1) }, size, parts, mirrored)
-				}
-			}
-		}
-	},
-})
-
-func cross(n network, parts int, mirrored bool) {
-	f, names, pairs := n.F, []string{"a", "b", "c", "d"}[:parts], []string{"ac", "bd", "ab", "cd"}
-	if parts == 2 {
-		names[1] = "c"
-	} else if mirrored {
-		pairs[0], pairs[1] = "ad", "bc"
-	}
-	pointers, cells := map[string]vec.Scalar{}, map[string]vec.Vector{}
-	for _, name := range names {
-		pointers[name] = f.Argument(name)
-	}
-	backwards := func(name string) bool { return mirrored && name >= "c" }
-	f.CountDown(f.Argument("count"), n.Count(), func() {
-		for _, name := range names {
-			if backwards(name) {
-				f.Advance(pointers[name], -f.Bytes())
-			}
-			if cells[name] = f.Load(vec.At(pointers[name], 0)); backwards(name) {
-				cells[name] = n.reversed(cells[name])
-			}
-		}
-		for _, pair := range pairs {
-			if x, y := pair[:1], pair[1:]; cells[x] != nil && cells[y] != nil {
-				cells[x], cells[y] = n.order(cells[x], cells[y])
-			}
-		}
-		for _, name := range names {
-			if backwards(name) {
-				f.Store(vec.At(pointers[name], 0), n.reversed(cells[name]))
-			} else {
-				f.Store(vec.At(pointers[name], 0), cells[name])
-				f.Advance(pointers[name], f.Bytes())
-			}
-		}
 	})
 }
 

@@ -101,6 +101,17 @@ func (b *Block) Number(index, lane int) int {
 	return spread(index, b.IndexBits) | spread(lane, b.LaneBits)
 }
 
+// ByNumber returns the vectors in the order of their values' numbers.
+func (b *Block) ByNumber() []Vector {
+	indices := Sequence(0, len(b.Vectors))
+	slices.SortFunc(indices, func(i, j int) int { return b.Number(i, 0) - b.Number(j, 0) })
+	vectors := make([]Vector, len(indices))
+	for place, i := range indices {
+		vectors[place] = b.Vectors[i]
+	}
+	return vectors
+}
+
 // spread moves bit i of n to bits[i].
 func spread(n int, bits []int) (spread int) {
 	for i, bit := range bits {
