@@ -1,6 +1,10 @@
 package array
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"pypto-go/internal/simd"
+)
 
 // Plane is rows of elements. Row is the bytes from one row to the next, and Step those from one
 // element of a row to the next.
@@ -41,12 +45,20 @@ func Slot[T any](data unsafe.Pointer, row, count int) []T {
 	return unsafe.Slice((*T)(unsafe.Add(data, row*count*int(unsafe.Sizeof(*new(T))))), count)
 }
 
-// Copy copies rows by columns elements. Unless both are dense, it takes four lines at a time along
-// the direction in which src is denser, so that both sides touch several neighbours together.
+// Copy copies rows by columns elements, along the direction in which src is denser. Where that crosses
+// the lines of dst, it takes four at a time, so that both sides touch several neighbours together.
 func Copy[T any](dst, src Plane, rows, columns int) {
-	if columns >= 16 && Dense[T](dst, columns) && Dense[T](src, columns) {
+	size := simd.Size[T]()
+	if dst.Row == size && src.Row == 2*size && rows >= simd.MostLanes {
+		dst, src, rows, columns = dst.Transposed(), src.Transposed(), columns, rows
+	}
+	if dst.Row == columns*dst.Step && src.Row == columns*src.Step {
+		rows, columns = min(rows, 1), rows*columns
+	}
+	along := columns >= 16 && dst.Step == size
+	if along && (src.Step == size || src.Step == 2*size || abs(src.Row) >= abs(src.Step)) {
 		for row := range rows {
-			copy(RowOf[T](dst, row, columns), RowOf[T](src, row, columns))
+			copyToDense(RowOf[T](dst, row, columns), src.From(row, 0))
 		}
 		return
 	}
@@ -59,6 +71,25 @@ func Copy[T any](dst, src Plane, rows, columns int) {
 	}
 	for ; row < rows; row++ {
 		copyLine[T](dst.From(row, 0), src.From(row, 0), columns)
+	}
+}
+
+func copyToDense[T any](dst []T, src Plane) {
+	done, size := len(dst), simd.Size[T]()
+	switch src.Step {
+	case size:
+		copy(dst, RowOf[T](src, 0, len(dst)))
+	case 2 * size:
+		if done = simd.Evens(dst, (*T)(src.Data)); done > 0 {
+			break
+		}
+		fallthrough
+	default:
+		done = len(dst) &^ 3
+		copyFourLines[T](Plane{unsafe.Pointer(&dst[0]), size, 4 * size}, Plane{src.Data, src.Step, 4 * src.Step}, done/4)
+	}
+	for i := done; i < len(dst); i++ {
+		dst[i] = *At[T](src, 0, i)
 	}
 }
 

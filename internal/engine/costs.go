@@ -93,9 +93,12 @@ func networkExchanges(count, k int) float64 {
 	return 8*float64(count) + 96*min(simd.Tuned().Exchange, 1.5)*(depth-1)*(columns-depth/2)
 }
 
-// rowCycles returns the cost of one dense row on the route of pruning or of a partition.
+// rowCycles returns the cost of one dense row on a route that takes one at a time.
 func rowCycles(n, k, size int) float64 {
 	p := pricesOf(size)
+	if runsMaximum(n, k, size) {
+		return 30 + 8*p.pass + 0.11*p.read*float64(n)
+	}
 	pruning := 0.95 * p.pass * float64(n)
 	if prunesBlocks(n, k) {
 		pruning = 1300 + 0.18*p.read*float64(n) + 3.8*p.pass*math.Sqrt(float64(n)*float64(k))

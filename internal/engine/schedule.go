@@ -16,6 +16,8 @@ const (
 	byPruning method = iota
 	// byPartition first deals a row's result out to buckets, and sorts each.
 	byPartition
+	// byMaximum serves a k of 1 with a running maximum.
+	byMaximum
 	// The next three put many rows into the lanes of a sorting network. They differ in the layout
 	// that they read: dense rows, rows that lie side by side, or any.
 	byLanesOfRows
@@ -133,6 +135,8 @@ func Describe(n, k, size int, operators string) string {
 	switch {
 	case route.method == byPartition:
 		return text + fmt.Sprintf("deals the best keys out to %d buckets and sorts each, in place of %s", route.buckets, operators)
+	case route.method == byMaximum:
+		return "keeps a running maximum of each row, in place of " + operators
 	case route.method != byPruning:
 		return text + fmt.Sprintf("fuses %s into one sorting network, for %d rows at a time", operators, simd.Group)
 	case n <= survivorLimit(k):

@@ -135,6 +135,8 @@ func (w *worker[K, E, I]) follow(b *Batch, route route) {
 			w.selectByPruning(r, route.block, b.Unsorted)
 			w.Scratch.Release(mark)
 		}
+	case byMaximum:
+		w.selectMaxima(b)
 	case byPartition:
 		for i := range b.Rows {
 			w.selectByPartition(b.part(i, 1), route)

@@ -77,6 +77,8 @@ const (
 	longestInsertion = 12
 	// shortestSplit is the fewest keys that are searched for a common one, and probes how many of them.
 	shortestSplit, probes = 192, 9
+	// longestRevisited is the bytes of rows that are still in the L2 cache when their maxima are placed.
+	longestRevisited = 192 << 10
 	// mostSamples is how often a partition samples before it makes do with uneven buckets.
 	mostSamples = 4
 )
@@ -193,9 +195,17 @@ func maximumCost(b *Batch) float64 {
 // prunesBlocks reports whether pruning twice pays, as blocks drop most of a row.
 func prunesBlocks(n, k int) bool { return n >= max(48*k, 2048) }
 
+// runsMaximum reports whether byMaximum can serve a row. On longer ones pruning is as fast, and polls.
+func runsMaximum(n, k, size int) bool {
+	return k == 1 && n*size >= simd.ShortestBest && n <= array.PollGap
+}
+
 // rowRoute picks between the routes that take one row at a time.
 func rowRoute(goal *Goal, n, share int) route {
 	k, size := goal.K, goal.Element.Size()
+	if share == 1 && runsMaximum(n, k, size) {
+		return route{method: byMaximum}
+	}
 	// A narrow element is cheap in the first pass but not in the second, so its blocks are shorter.
 	block := 0
 	if prunesBlocks(n, k) {

@@ -327,6 +327,2889 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·firstBestAVX2x1x0(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y0
+	VPBROADCASTD (AX), Y1
+	VPSLLD       $0x18, Y1, Y1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTB (AX), Y1
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU      table7<>+0(SB), Y2
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Y3
+	VMOVQ        AX, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU Y3, Y5
+	VMOVDQU Y4, Y6
+	VMOVDQU Y4, Y7
+	MOVQ    $+0, R10
+	MOVQ    BX, R11
+	SUBQ    $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU    (R12), Y8
+	VMOVDQU    32(R12), Y9
+	VMOVDQU    64(R12), Y10
+	VMOVDQU    96(R12), Y11
+	VPXOR      Y1, Y8, Y8
+	VPXOR      Y1, Y9, Y9
+	VPXOR      Y1, Y10, Y10
+	VPXOR      Y1, Y11, Y11
+	VPMAXSB    Y9, Y8, Y8
+	VPMAXSB    Y11, Y10, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPSLLD     $0x10, Y8, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPSLLD     $0x08, Y8, Y9
+	VPMAXSB    Y9, Y8, Y8
+	VPSRAD     $0x18, Y8, Y8
+	VPMINSD    Y0, Y8, Y8
+	VPCMPGTD   Y5, Y8, Y9
+	VBLENDVPS  Y9, Y7, Y6, Y6
+	VPMAXSD    Y8, Y5, Y5
+	VPSUBD     Y2, Y7, Y7
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU    Y5, (SI)
+	VMOVDQU    Y6, 1024(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+32, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+2048, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU    (CX), Y0
+	VMOVDQU    32(CX), Y2
+	VSHUFPS    $0x88, Y2, Y0, Y3
+	VSHUFPS    $0xdd, Y2, Y0, Y0
+	VPMAXSD    Y0, Y3, Y0
+	VMOVDQU    64(CX), Y2
+	VMOVDQU    96(CX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y0, Y3
+	VSHUFPS    $0xdd, Y2, Y0, Y0
+	VPMAXSD    Y0, Y3, Y0
+	VMOVDQU    128(CX), Y2
+	VMOVDQU    160(CX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VMOVDQU    192(CX), Y3
+	VMOVDQU    224(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VPERM2I128 $0x20, Y2, Y0, Y3
+	VPERM2I128 $0x31, Y2, Y0, Y0
+	VPMAXSD    Y0, Y3, Y0
+	VMOVDQU    Y0, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $+256, CX
+	ADDQ       $-8, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU    table0<>+0(SB), Y0
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 2048(DX), Y2
+	VMOVDQU      (CX), Y3
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVDQU      1024(CX), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	VMOVDQU      Y2, 1024(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+32, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU      1024(CX), Y0
+	VMOVDQU      1056(CX), Y2
+	VSHUFPS      $0x88, Y2, Y0, Y3
+	VSHUFPS      $0xdd, Y2, Y0, Y0
+	VPMAXSD      Y0, Y3, Y0
+	VMOVDQU      1088(CX), Y2
+	VMOVDQU      1120(CX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y0, Y3
+	VSHUFPS      $0xdd, Y2, Y0, Y0
+	VPMAXSD      Y0, Y3, Y0
+	VMOVDQU      1152(CX), Y2
+	VMOVDQU      1184(CX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VMOVDQU      1216(CX), Y3
+	VMOVDQU      1248(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y0, Y3
+	VPERM2I128   $0x31, Y2, Y0, Y0
+	VPMAXSD      Y0, Y3, Y0
+	VMOVDQU      Y0, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $+256, CX
+	ADDQ         $-8, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU      table0<>+0(SB), Y0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTB 16(CX), Y2
+	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table9<>+0(SB), Y4
+	VMOVDQU      table10<>+0(SB), Y5
+	VMOVDQU      table11<>+0(SB), Y6
+	VMOVDQU      table12<>+0(SB), Y7
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTB 2048(SI), Y8
+	VPCMPGTB     Y2, Y8, Y9
+	VPBLENDVB    Y9, Y8, Y3, Y8
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU      (R10), Y9
+	VMOVDQU      32(R10), Y10
+	VMOVDQU      64(R10), Y11
+	VMOVDQU      96(R10), Y12
+	VPXOR        Y1, Y9, Y9
+	VPCMPGTB     Y9, Y8, Y9
+	VPBLENDVB    Y9, Y0, Y4, Y9
+	VPXOR        Y1, Y10, Y10
+	VPCMPGTB     Y10, Y8, Y10
+	VPBLENDVB    Y10, Y0, Y5, Y10
+	VPXOR        Y1, Y11, Y11
+	VPCMPGTB     Y11, Y8, Y11
+	VPBLENDVB    Y11, Y0, Y6, Y11
+	VPXOR        Y1, Y12, Y12
+	VPCMPGTB     Y12, Y8, Y8
+	VPBLENDVB    Y8, Y0, Y7, Y8
+	VPMAXSB      Y10, Y9, Y9
+	VPMAXSB      Y8, Y11, Y8
+	VPMAXSB      Y8, Y9, Y8
+	VPSLLD       $0x10, Y8, Y9
+	VPMAXSB      Y9, Y8, Y8
+	VPSLLD       $0x08, Y8, Y9
+	VPMAXSB      Y9, Y8, Y8
+	ADDQ         $+127, R9
+	SHRQ         $0x00, R9
+	VMOVQ        R9, X9
+	VPBROADCASTD X9, Y9
+	VPSRLD       $0x18, Y8, Y8
+	VPSUBD       Y8, Y9, Y8
+	VMOVDQU      Y8, 1024(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+32, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU    1024(BX), Y0
+	VMOVDQU    1056(BX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1088(BX), Y1
+	VMOVDQU    1120(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1152(BX), Y1
+	VMOVDQU    1184(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVDQU    1216(BX), Y2
+	VMOVDQU    1248(BX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $+32, AX
+	ADDQ       $+256, BX
+	ADDQ       $-8, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX2x2x0(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTW (AX), Y0
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU      table7<>+0(SB), Y1
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Y2
+	VMOVQ        AX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU Y2, Y4
+	VMOVDQU Y3, Y5
+	VMOVDQU Y3, Y6
+	MOVQ    $+0, R10
+	MOVQ    BX, R11
+	SUBQ    $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU    (R12), Y7
+	VMOVDQU    32(R12), Y8
+	VMOVDQU    64(R12), Y9
+	VMOVDQU    96(R12), Y10
+	VPXOR      Y0, Y7, Y7
+	VPXOR      Y0, Y8, Y8
+	VPXOR      Y0, Y9, Y9
+	VPXOR      Y0, Y10, Y10
+	VPMAXSW    Y8, Y7, Y7
+	VPMAXSW    Y10, Y9, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPSLLD     $0x10, Y7, Y8
+	VPMAXSW    Y8, Y7, Y7
+	VPSRAD     $0x10, Y7, Y7
+	VPCMPGTD   Y4, Y7, Y8
+	VBLENDVPS  Y8, Y6, Y5, Y5
+	VPMAXSD    Y7, Y4, Y4
+	VPSUBD     Y1, Y6, Y6
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU    Y4, (SI)
+	VMOVDQU    Y5, 1024(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+32, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+2048, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU    (CX), Y1
+	VMOVDQU    32(CX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VMOVDQU    64(CX), Y2
+	VMOVDQU    96(CX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VMOVDQU    128(CX), Y2
+	VMOVDQU    160(CX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VMOVDQU    192(CX), Y3
+	VMOVDQU    224(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VMOVDQU    Y1, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $+256, CX
+	ADDQ       $-8, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU    table0<>+0(SB), Y1
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 2048(DX), Y2
+	VMOVDQU      (CX), Y3
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVDQU      1024(CX), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y2
+	VMOVDQU      Y2, 1024(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+32, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU      1024(CX), Y1
+	VMOVDQU      1056(CX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VMOVDQU      1088(CX), Y2
+	VMOVDQU      1120(CX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VMOVDQU      1152(CX), Y2
+	VMOVDQU      1184(CX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VMOVDQU      1216(CX), Y3
+	VMOVDQU      1248(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VMOVDQU      Y1, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $+256, CX
+	ADDQ         $-8, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU      table0<>+0(SB), Y1
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTW 16(CX), Y2
+	VMOVDQU      table13<>+0(SB), Y2
+	VMOVDQU      table14<>+0(SB), Y2
+	VMOVDQU      table15<>+0(SB), Y3
+	VMOVDQU      table16<>+0(SB), Y4
+	VMOVDQU      table17<>+0(SB), Y5
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTW 2048(SI), Y6
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU      (R10), Y7
+	VMOVDQU      32(R10), Y8
+	VMOVDQU      64(R10), Y9
+	VMOVDQU      96(R10), Y10
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTW     Y7, Y6, Y7
+	VPBLENDVB    Y7, Y1, Y2, Y7
+	VPXOR        Y0, Y8, Y8
+	VPCMPGTW     Y8, Y6, Y8
+	VPBLENDVB    Y8, Y1, Y3, Y8
+	VPXOR        Y0, Y9, Y9
+	VPCMPGTW     Y9, Y6, Y9
+	VPBLENDVB    Y9, Y1, Y4, Y9
+	VPXOR        Y0, Y10, Y10
+	VPCMPGTW     Y10, Y6, Y6
+	VPBLENDVB    Y6, Y1, Y5, Y6
+	VPMAXSW      Y8, Y7, Y7
+	VPMAXSW      Y6, Y9, Y6
+	VPMAXSW      Y6, Y7, Y6
+	VPSLLD       $0x10, Y6, Y7
+	VPMAXSW      Y7, Y6, Y6
+	ADDQ         $+126, R9
+	SHRQ         $0x01, R9
+	VMOVQ        R9, X7
+	VPBROADCASTD X7, Y7
+	VPSRLD       $0x10, Y6, Y6
+	VPSUBD       Y6, Y7, Y6
+	VMOVDQU      Y6, 1024(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+32, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU    1024(BX), Y0
+	VMOVDQU    1056(BX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1088(BX), Y1
+	VMOVDQU    1120(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1152(BX), Y1
+	VMOVDQU    1184(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVDQU    1216(BX), Y2
+	VMOVDQU    1248(BX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $+32, AX
+	ADDQ       $+256, BX
+	ADDQ       $-8, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX2x2x1(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VPBROADCASTD (AX), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVDQU      table18<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPSUBD       Y1, Y2, Y1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTW 8(AX), Y1
+	VMOVDQU      table13<>+0(SB), Y2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU      table7<>+0(SB), Y3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Y4
+	VMOVQ        AX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU Y4, Y6
+	VMOVDQU Y5, Y7
+	VMOVDQU Y5, Y8
+	MOVQ    $+0, R10
+	MOVQ    BX, R11
+	SUBQ    $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU    (R12), Y9
+	VMOVDQU    32(R12), Y10
+	VMOVDQU    64(R12), Y11
+	VMOVDQU    96(R12), Y12
+	VPANDN     Y9, Y2, Y13
+	VPSIGNW    Y9, Y13, Y9
+	VPADDW     Y9, Y1, Y9
+	VPANDN     Y10, Y2, Y13
+	VPSIGNW    Y10, Y13, Y10
+	VPADDW     Y10, Y1, Y10
+	VPANDN     Y11, Y2, Y13
+	VPSIGNW    Y11, Y13, Y11
+	VPADDW     Y11, Y1, Y11
+	VPANDN     Y12, Y2, Y13
+	VPSIGNW    Y12, Y13, Y12
+	VPADDW     Y12, Y1, Y12
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y12, Y11, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPSLLD     $0x10, Y9, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPSRAD     $0x10, Y9, Y9
+	VPMINSD    Y0, Y9, Y9
+	VPCMPGTD   Y6, Y9, Y10
+	VBLENDVPS  Y10, Y8, Y7, Y7
+	VPMAXSD    Y9, Y6, Y6
+	VPSUBD     Y3, Y8, Y8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU    Y6, (SI)
+	VMOVDQU    Y7, 1024(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+32, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+2048, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU    (CX), Y0
+	VMOVDQU    32(CX), Y3
+	VSHUFPS    $0x88, Y3, Y0, Y4
+	VSHUFPS    $0xdd, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    64(CX), Y3
+	VMOVDQU    96(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y0, Y4
+	VSHUFPS    $0xdd, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    128(CX), Y3
+	VMOVDQU    160(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VMOVDQU    192(CX), Y4
+	VMOVDQU    224(CX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSD    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y0, Y4
+	VPERM2I128 $0x31, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    Y0, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $+256, CX
+	ADDQ       $-8, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU    table0<>+0(SB), Y0
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 2048(DX), Y3
+	VMOVDQU      (CX), Y4
+	VPCMPGTD     Y4, Y3, Y3
+	VMOVDQU      1024(CX), Y4
+	VBLENDVPS    Y3, Y0, Y4, Y3
+	VMOVDQU      Y3, 1024(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+32, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU      1024(CX), Y0
+	VMOVDQU      1056(CX), Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1088(CX), Y3
+	VMOVDQU      1120(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1152(CX), Y3
+	VMOVDQU      1184(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VMOVDQU      1216(CX), Y4
+	VMOVDQU      1248(CX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXSD      Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VPERM2I128   $0x20, Y3, Y0, Y4
+	VPERM2I128   $0x31, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      Y0, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $+256, CX
+	ADDQ         $-8, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU      table0<>+0(SB), Y0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTW 16(CX), Y3
+	VMOVDQU      table13<>+0(SB), Y4
+	VMOVDQU      table14<>+0(SB), Y5
+	VMOVDQU      table15<>+0(SB), Y6
+	VMOVDQU      table16<>+0(SB), Y7
+	VMOVDQU      table17<>+0(SB), Y8
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTW 2048(SI), Y9
+	VPCMPGTW     Y3, Y9, Y10
+	VPBLENDVB    Y10, Y9, Y4, Y9
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU      (R10), Y10
+	VMOVDQU      32(R10), Y11
+	VMOVDQU      64(R10), Y12
+	VMOVDQU      96(R10), Y13
+	VPANDN       Y10, Y2, Y14
+	VPSIGNW      Y10, Y14, Y10
+	VPADDW       Y10, Y1, Y10
+	VPCMPGTW     Y10, Y9, Y10
+	VPBLENDVB    Y10, Y0, Y5, Y10
+	VPANDN       Y11, Y2, Y14
+	VPSIGNW      Y11, Y14, Y11
+	VPADDW       Y11, Y1, Y11
+	VPCMPGTW     Y11, Y9, Y11
+	VPBLENDVB    Y11, Y0, Y6, Y11
+	VPANDN       Y12, Y2, Y14
+	VPSIGNW      Y12, Y14, Y12
+	VPADDW       Y12, Y1, Y12
+	VPCMPGTW     Y12, Y9, Y12
+	VPBLENDVB    Y12, Y0, Y7, Y12
+	VPANDN       Y13, Y2, Y14
+	VPSIGNW      Y13, Y14, Y13
+	VPADDW       Y13, Y1, Y13
+	VPCMPGTW     Y13, Y9, Y9
+	VPBLENDVB    Y9, Y0, Y8, Y9
+	VPMAXSW      Y11, Y10, Y10
+	VPMAXSW      Y9, Y12, Y9
+	VPMAXSW      Y9, Y10, Y9
+	VPSLLD       $0x10, Y9, Y10
+	VPMAXSW      Y10, Y9, Y9
+	ADDQ         $+126, R9
+	SHRQ         $0x01, R9
+	VMOVQ        R9, X10
+	VPBROADCASTD X10, Y10
+	VPSRLD       $0x10, Y9, Y9
+	VPSUBD       Y9, Y10, Y9
+	VMOVDQU      Y9, 1024(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+32, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU    1024(BX), Y0
+	VMOVDQU    1056(BX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1088(BX), Y1
+	VMOVDQU    1120(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1152(BX), Y1
+	VMOVDQU    1184(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVDQU    1216(BX), Y2
+	VMOVDQU    1248(BX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $+32, AX
+	ADDQ       $+256, BX
+	ADDQ       $-8, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX2x2x2(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VPBROADCASTD (AX), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVDQU      table18<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPSUBD       Y1, Y2, Y1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTW 8(AX), Y1
+	VMOVDQU      table13<>+0(SB), Y2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU      table7<>+0(SB), Y3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Y4
+	VMOVQ        AX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU Y4, Y6
+	VMOVDQU Y5, Y7
+	VMOVDQU Y5, Y8
+	MOVQ    $+0, R10
+	MOVQ    BX, R11
+	SUBQ    $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU    (R12), Y9
+	VMOVDQU    32(R12), Y10
+	VMOVDQU    64(R12), Y11
+	VMOVDQU    96(R12), Y12
+	VPANDN     Y9, Y2, Y13
+	VPSIGNW    Y9, Y13, Y9
+	VPSUBW     Y9, Y1, Y9
+	VPANDN     Y10, Y2, Y13
+	VPSIGNW    Y10, Y13, Y10
+	VPSUBW     Y10, Y1, Y10
+	VPANDN     Y11, Y2, Y13
+	VPSIGNW    Y11, Y13, Y11
+	VPSUBW     Y11, Y1, Y11
+	VPANDN     Y12, Y2, Y13
+	VPSIGNW    Y12, Y13, Y12
+	VPSUBW     Y12, Y1, Y12
+	VPMAXSW    Y10, Y9, Y9
+	VPMAXSW    Y12, Y11, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPSLLD     $0x10, Y9, Y10
+	VPMAXSW    Y10, Y9, Y9
+	VPSRAD     $0x10, Y9, Y9
+	VPMINSD    Y0, Y9, Y9
+	VPCMPGTD   Y6, Y9, Y10
+	VBLENDVPS  Y10, Y8, Y7, Y7
+	VPMAXSD    Y9, Y6, Y6
+	VPSUBD     Y3, Y8, Y8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU    Y6, (SI)
+	VMOVDQU    Y7, 1024(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+32, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+2048, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU    (CX), Y0
+	VMOVDQU    32(CX), Y3
+	VSHUFPS    $0x88, Y3, Y0, Y4
+	VSHUFPS    $0xdd, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    64(CX), Y3
+	VMOVDQU    96(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y0, Y4
+	VSHUFPS    $0xdd, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    128(CX), Y3
+	VMOVDQU    160(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VMOVDQU    192(CX), Y4
+	VMOVDQU    224(CX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSD    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y0, Y4
+	VPERM2I128 $0x31, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    Y0, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $+256, CX
+	ADDQ       $-8, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU    table0<>+0(SB), Y0
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 2048(DX), Y3
+	VMOVDQU      (CX), Y4
+	VPCMPGTD     Y4, Y3, Y3
+	VMOVDQU      1024(CX), Y4
+	VBLENDVPS    Y3, Y0, Y4, Y3
+	VMOVDQU      Y3, 1024(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+32, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU      1024(CX), Y0
+	VMOVDQU      1056(CX), Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1088(CX), Y3
+	VMOVDQU      1120(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1152(CX), Y3
+	VMOVDQU      1184(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VMOVDQU      1216(CX), Y4
+	VMOVDQU      1248(CX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXSD      Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VPERM2I128   $0x20, Y3, Y0, Y4
+	VPERM2I128   $0x31, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      Y0, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $+256, CX
+	ADDQ         $-8, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU      table0<>+0(SB), Y0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTW 16(CX), Y3
+	VMOVDQU      table13<>+0(SB), Y4
+	VMOVDQU      table14<>+0(SB), Y5
+	VMOVDQU      table15<>+0(SB), Y6
+	VMOVDQU      table16<>+0(SB), Y7
+	VMOVDQU      table17<>+0(SB), Y8
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTW 2048(SI), Y9
+	VPCMPGTW     Y3, Y9, Y10
+	VPBLENDVB    Y10, Y9, Y4, Y9
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU      (R10), Y10
+	VMOVDQU      32(R10), Y11
+	VMOVDQU      64(R10), Y12
+	VMOVDQU      96(R10), Y13
+	VPANDN       Y10, Y2, Y14
+	VPSIGNW      Y10, Y14, Y10
+	VPSUBW       Y10, Y1, Y10
+	VPCMPGTW     Y10, Y9, Y10
+	VPBLENDVB    Y10, Y0, Y5, Y10
+	VPANDN       Y11, Y2, Y14
+	VPSIGNW      Y11, Y14, Y11
+	VPSUBW       Y11, Y1, Y11
+	VPCMPGTW     Y11, Y9, Y11
+	VPBLENDVB    Y11, Y0, Y6, Y11
+	VPANDN       Y12, Y2, Y14
+	VPSIGNW      Y12, Y14, Y12
+	VPSUBW       Y12, Y1, Y12
+	VPCMPGTW     Y12, Y9, Y12
+	VPBLENDVB    Y12, Y0, Y7, Y12
+	VPANDN       Y13, Y2, Y14
+	VPSIGNW      Y13, Y14, Y13
+	VPSUBW       Y13, Y1, Y13
+	VPCMPGTW     Y13, Y9, Y9
+	VPBLENDVB    Y9, Y0, Y8, Y9
+	VPMAXSW      Y11, Y10, Y10
+	VPMAXSW      Y9, Y12, Y9
+	VPMAXSW      Y9, Y10, Y9
+	VPSLLD       $0x10, Y9, Y10
+	VPMAXSW      Y10, Y9, Y9
+	ADDQ         $+126, R9
+	SHRQ         $0x01, R9
+	VMOVQ        R9, X10
+	VPBROADCASTD X10, Y10
+	VPSRLD       $0x10, Y9, Y9
+	VPSUBD       Y9, Y10, Y9
+	VMOVDQU      Y9, 1024(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+32, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU    1024(BX), Y0
+	VMOVDQU    1056(BX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1088(BX), Y1
+	VMOVDQU    1120(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1152(BX), Y1
+	VMOVDQU    1184(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVDQU    1216(BX), Y2
+	VMOVDQU    1248(BX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $+32, AX
+	ADDQ       $+256, BX
+	ADDQ       $-8, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX2x4x0(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU      table7<>+0(SB), Y1
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Y2
+	VMOVQ        AX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU Y2, Y4
+	VMOVDQU Y3, Y5
+	VMOVDQU Y3, Y6
+	MOVQ    $+0, R10
+	MOVQ    BX, R11
+	SUBQ    $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU    (R12), Y7
+	VMOVDQU    32(R12), Y8
+	VMOVDQU    64(R12), Y9
+	VMOVDQU    96(R12), Y10
+	VPXOR      Y0, Y7, Y7
+	VPXOR      Y0, Y8, Y8
+	VPXOR      Y0, Y9, Y9
+	VPXOR      Y0, Y10, Y10
+	VPMAXSD    Y8, Y7, Y7
+	VPMAXSD    Y10, Y9, Y8
+	VPMAXSD    Y8, Y7, Y7
+	VPCMPGTD   Y4, Y7, Y8
+	VBLENDVPS  Y8, Y6, Y5, Y5
+	VPMAXSD    Y7, Y4, Y4
+	VPSUBD     Y1, Y6, Y6
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU    Y4, (SI)
+	VMOVDQU    Y5, 1024(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+32, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+2048, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU    (CX), Y1
+	VMOVDQU    32(CX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VMOVDQU    64(CX), Y2
+	VMOVDQU    96(CX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VMOVDQU    128(CX), Y2
+	VMOVDQU    160(CX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VMOVDQU    192(CX), Y3
+	VMOVDQU    224(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMAXSD    Y2, Y4, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VPMAXSD    Y1, Y3, Y1
+	VMOVDQU    Y1, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $+256, CX
+	ADDQ       $-8, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU    table0<>+0(SB), Y1
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 2048(DX), Y2
+	VMOVDQU      (CX), Y3
+	VPCMPGTD     Y3, Y2, Y2
+	VMOVDQU      1024(CX), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y2
+	VMOVDQU      Y2, 1024(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+32, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU      1024(CX), Y1
+	VMOVDQU      1056(CX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VMOVDQU      1088(CX), Y2
+	VMOVDQU      1120(CX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VMOVDQU      1152(CX), Y2
+	VMOVDQU      1184(CX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VMOVDQU      1216(CX), Y3
+	VMOVDQU      1248(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VMOVDQU      Y1, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $+256, CX
+	ADDQ         $-8, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU      table0<>+0(SB), Y1
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTD 16(CX), Y2
+	VMOVDQU      table6<>+0(SB), Y2
+	VMOVDQU      table19<>+0(SB), Y2
+	VMOVDQU      table20<>+0(SB), Y3
+	VMOVDQU      table21<>+0(SB), Y4
+	VMOVDQU      table22<>+0(SB), Y5
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTD 2048(SI), Y6
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU      (R10), Y7
+	VMOVDQU      32(R10), Y8
+	VMOVDQU      64(R10), Y9
+	VMOVDQU      96(R10), Y10
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VBLENDVPS    Y7, Y1, Y2, Y7
+	VPXOR        Y0, Y8, Y8
+	VPCMPGTD     Y8, Y6, Y8
+	VBLENDVPS    Y8, Y1, Y3, Y8
+	VPXOR        Y0, Y9, Y9
+	VPCMPGTD     Y9, Y6, Y9
+	VBLENDVPS    Y9, Y1, Y4, Y9
+	VPXOR        Y0, Y10, Y10
+	VPCMPGTD     Y10, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y5, Y6
+	VPMAXSD      Y8, Y7, Y7
+	VPMAXSD      Y6, Y9, Y6
+	VPMAXSD      Y6, Y7, Y6
+	ADDQ         $+124, R9
+	SHRQ         $0x02, R9
+	VMOVQ        R9, X7
+	VPBROADCASTD X7, Y7
+	VPSUBD       Y6, Y7, Y6
+	VMOVDQU      Y6, 1024(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+32, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU    1024(BX), Y0
+	VMOVDQU    1056(BX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1088(BX), Y1
+	VMOVDQU    1120(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1152(BX), Y1
+	VMOVDQU    1184(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVDQU    1216(BX), Y2
+	VMOVDQU    1248(BX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $+32, AX
+	ADDQ       $+256, BX
+	ADDQ       $-8, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX2x4x1(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VPBROADCASTD (AX), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVDQU      table18<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	VPBROADCASTD 8(AX), Y2
+	VPSUBD       Y1, Y2, Y1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU      table7<>+0(SB), Y3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Y4
+	VMOVQ        AX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU Y4, Y6
+	VMOVDQU Y5, Y7
+	VMOVDQU Y5, Y8
+	MOVQ    $+0, R10
+	MOVQ    BX, R11
+	SUBQ    $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU    (R12), Y9
+	VMOVDQU    32(R12), Y10
+	VMOVDQU    64(R12), Y11
+	VMOVDQU    96(R12), Y12
+	VPANDN     Y9, Y2, Y13
+	VPSIGND    Y9, Y13, Y9
+	VPADDD     Y9, Y1, Y9
+	VPANDN     Y10, Y2, Y13
+	VPSIGND    Y10, Y13, Y10
+	VPADDD     Y10, Y1, Y10
+	VPANDN     Y11, Y2, Y13
+	VPSIGND    Y11, Y13, Y11
+	VPADDD     Y11, Y1, Y11
+	VPANDN     Y12, Y2, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPADDD     Y12, Y1, Y12
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y12, Y11, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMINSD    Y0, Y9, Y9
+	VPCMPGTD   Y6, Y9, Y10
+	VBLENDVPS  Y10, Y8, Y7, Y7
+	VPMAXSD    Y9, Y6, Y6
+	VPSUBD     Y3, Y8, Y8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU    Y6, (SI)
+	VMOVDQU    Y7, 1024(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+32, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+2048, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU    (CX), Y0
+	VMOVDQU    32(CX), Y3
+	VSHUFPS    $0x88, Y3, Y0, Y4
+	VSHUFPS    $0xdd, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    64(CX), Y3
+	VMOVDQU    96(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y0, Y4
+	VSHUFPS    $0xdd, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    128(CX), Y3
+	VMOVDQU    160(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VMOVDQU    192(CX), Y4
+	VMOVDQU    224(CX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSD    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y0, Y4
+	VPERM2I128 $0x31, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    Y0, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $+256, CX
+	ADDQ       $-8, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU    table0<>+0(SB), Y0
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 2048(DX), Y3
+	VMOVDQU      (CX), Y4
+	VPCMPGTD     Y4, Y3, Y3
+	VMOVDQU      1024(CX), Y4
+	VBLENDVPS    Y3, Y0, Y4, Y3
+	VMOVDQU      Y3, 1024(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+32, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU      1024(CX), Y0
+	VMOVDQU      1056(CX), Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1088(CX), Y3
+	VMOVDQU      1120(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1152(CX), Y3
+	VMOVDQU      1184(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VMOVDQU      1216(CX), Y4
+	VMOVDQU      1248(CX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXSD      Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VPERM2I128   $0x20, Y3, Y0, Y4
+	VPERM2I128   $0x31, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      Y0, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $+256, CX
+	ADDQ         $-8, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU      table0<>+0(SB), Y0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTD 16(CX), Y3
+	VMOVDQU      table6<>+0(SB), Y4
+	VMOVDQU      table19<>+0(SB), Y5
+	VMOVDQU      table20<>+0(SB), Y6
+	VMOVDQU      table21<>+0(SB), Y7
+	VMOVDQU      table22<>+0(SB), Y8
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTD 2048(SI), Y9
+	VPCMPGTD     Y3, Y9, Y10
+	VBLENDVPS    Y10, Y9, Y4, Y9
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU      (R10), Y10
+	VMOVDQU      32(R10), Y11
+	VMOVDQU      64(R10), Y12
+	VMOVDQU      96(R10), Y13
+	VPANDN       Y10, Y2, Y14
+	VPSIGND      Y10, Y14, Y10
+	VPADDD       Y10, Y1, Y10
+	VPCMPGTD     Y10, Y9, Y10
+	VBLENDVPS    Y10, Y0, Y5, Y10
+	VPANDN       Y11, Y2, Y14
+	VPSIGND      Y11, Y14, Y11
+	VPADDD       Y11, Y1, Y11
+	VPCMPGTD     Y11, Y9, Y11
+	VBLENDVPS    Y11, Y0, Y6, Y11
+	VPANDN       Y12, Y2, Y14
+	VPSIGND      Y12, Y14, Y12
+	VPADDD       Y12, Y1, Y12
+	VPCMPGTD     Y12, Y9, Y12
+	VBLENDVPS    Y12, Y0, Y7, Y12
+	VPANDN       Y13, Y2, Y14
+	VPSIGND      Y13, Y14, Y13
+	VPADDD       Y13, Y1, Y13
+	VPCMPGTD     Y13, Y9, Y9
+	VBLENDVPS    Y9, Y0, Y8, Y9
+	VPMAXSD      Y11, Y10, Y10
+	VPMAXSD      Y9, Y12, Y9
+	VPMAXSD      Y9, Y10, Y9
+	ADDQ         $+124, R9
+	SHRQ         $0x02, R9
+	VMOVQ        R9, X10
+	VPBROADCASTD X10, Y10
+	VPSUBD       Y9, Y10, Y9
+	VMOVDQU      Y9, 1024(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+32, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU    1024(BX), Y0
+	VMOVDQU    1056(BX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1088(BX), Y1
+	VMOVDQU    1120(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1152(BX), Y1
+	VMOVDQU    1184(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVDQU    1216(BX), Y2
+	VMOVDQU    1248(BX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $+32, AX
+	ADDQ       $+256, BX
+	ADDQ       $-8, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX2x4x2(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VPBROADCASTD (AX), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVDQU      table18<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	VPBROADCASTD 8(AX), Y2
+	VPSUBD       Y1, Y2, Y1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU      table7<>+0(SB), Y3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Y4
+	VMOVQ        AX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU Y4, Y6
+	VMOVDQU Y5, Y7
+	VMOVDQU Y5, Y8
+	MOVQ    $+0, R10
+	MOVQ    BX, R11
+	SUBQ    $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU    (R12), Y9
+	VMOVDQU    32(R12), Y10
+	VMOVDQU    64(R12), Y11
+	VMOVDQU    96(R12), Y12
+	VPANDN     Y9, Y2, Y13
+	VPSIGND    Y9, Y13, Y9
+	VPSUBD     Y9, Y1, Y9
+	VPANDN     Y10, Y2, Y13
+	VPSIGND    Y10, Y13, Y10
+	VPSUBD     Y10, Y1, Y10
+	VPANDN     Y11, Y2, Y13
+	VPSIGND    Y11, Y13, Y11
+	VPSUBD     Y11, Y1, Y11
+	VPANDN     Y12, Y2, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPSUBD     Y12, Y1, Y12
+	VPMAXSD    Y10, Y9, Y9
+	VPMAXSD    Y12, Y11, Y10
+	VPMAXSD    Y10, Y9, Y9
+	VPMINSD    Y0, Y9, Y9
+	VPCMPGTD   Y6, Y9, Y10
+	VBLENDVPS  Y10, Y8, Y7, Y7
+	VPMAXSD    Y9, Y6, Y6
+	VPSUBD     Y3, Y8, Y8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU    Y6, (SI)
+	VMOVDQU    Y7, 1024(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+32, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+2048, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU    (CX), Y0
+	VMOVDQU    32(CX), Y3
+	VSHUFPS    $0x88, Y3, Y0, Y4
+	VSHUFPS    $0xdd, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    64(CX), Y3
+	VMOVDQU    96(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y0, Y4
+	VSHUFPS    $0xdd, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    128(CX), Y3
+	VMOVDQU    160(CX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VMOVDQU    192(CX), Y4
+	VMOVDQU    224(CX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VPMAXSD    Y4, Y6, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	VPERM2I128 $0x20, Y3, Y0, Y4
+	VPERM2I128 $0x31, Y3, Y0, Y0
+	VPMAXSD    Y0, Y4, Y0
+	VMOVDQU    Y0, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $+256, CX
+	ADDQ       $-8, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU    table0<>+0(SB), Y0
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 2048(DX), Y3
+	VMOVDQU      (CX), Y4
+	VPCMPGTD     Y4, Y3, Y3
+	VMOVDQU      1024(CX), Y4
+	VBLENDVPS    Y3, Y0, Y4, Y3
+	VMOVDQU      Y3, 1024(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+32, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU      1024(CX), Y0
+	VMOVDQU      1056(CX), Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1088(CX), Y3
+	VMOVDQU      1120(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1152(CX), Y3
+	VMOVDQU      1184(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VMOVDQU      1216(CX), Y4
+	VMOVDQU      1248(CX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXSD      Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VPERM2I128   $0x20, Y3, Y0, Y4
+	VPERM2I128   $0x31, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      Y0, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $+256, CX
+	ADDQ         $-8, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU      table0<>+0(SB), Y0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTD 16(CX), Y3
+	VMOVDQU      table6<>+0(SB), Y4
+	VMOVDQU      table19<>+0(SB), Y5
+	VMOVDQU      table20<>+0(SB), Y6
+	VMOVDQU      table21<>+0(SB), Y7
+	VMOVDQU      table22<>+0(SB), Y8
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTD 2048(SI), Y9
+	VPCMPGTD     Y3, Y9, Y10
+	VBLENDVPS    Y10, Y9, Y4, Y9
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU      (R10), Y10
+	VMOVDQU      32(R10), Y11
+	VMOVDQU      64(R10), Y12
+	VMOVDQU      96(R10), Y13
+	VPANDN       Y10, Y2, Y14
+	VPSIGND      Y10, Y14, Y10
+	VPSUBD       Y10, Y1, Y10
+	VPCMPGTD     Y10, Y9, Y10
+	VBLENDVPS    Y10, Y0, Y5, Y10
+	VPANDN       Y11, Y2, Y14
+	VPSIGND      Y11, Y14, Y11
+	VPSUBD       Y11, Y1, Y11
+	VPCMPGTD     Y11, Y9, Y11
+	VBLENDVPS    Y11, Y0, Y6, Y11
+	VPANDN       Y12, Y2, Y14
+	VPSIGND      Y12, Y14, Y12
+	VPSUBD       Y12, Y1, Y12
+	VPCMPGTD     Y12, Y9, Y12
+	VBLENDVPS    Y12, Y0, Y7, Y12
+	VPANDN       Y13, Y2, Y14
+	VPSIGND      Y13, Y14, Y13
+	VPSUBD       Y13, Y1, Y13
+	VPCMPGTD     Y13, Y9, Y9
+	VBLENDVPS    Y9, Y0, Y8, Y9
+	VPMAXSD      Y11, Y10, Y10
+	VPMAXSD      Y9, Y12, Y9
+	VPMAXSD      Y9, Y10, Y9
+	ADDQ         $+124, R9
+	SHRQ         $0x02, R9
+	VMOVQ        R9, X10
+	VPBROADCASTD X10, Y10
+	VPSUBD       Y9, Y10, Y9
+	VMOVDQU      Y9, 1024(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+32, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU    1024(BX), Y0
+	VMOVDQU    1056(BX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1088(BX), Y1
+	VMOVDQU    1120(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1152(BX), Y1
+	VMOVDQU    1184(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVDQU    1216(BX), Y2
+	VMOVDQU    1248(BX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $+32, AX
+	ADDQ       $+256, BX
+	ADDQ       $-8, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX2x8x0(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU      table23<>+0(SB), Y1
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTQ 16(DX), Y2
+	VMOVQ        AX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU Y2, Y4
+	VMOVDQU Y3, Y5
+	VMOVDQU Y3, Y6
+	MOVQ    $+0, R10
+	MOVQ    BX, R11
+	SUBQ    $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU    (R12), Y7
+	VMOVDQU    32(R12), Y8
+	VMOVDQU    64(R12), Y9
+	VMOVDQU    96(R12), Y10
+	VPXOR      Y0, Y7, Y7
+	VPXOR      Y0, Y8, Y8
+	VPXOR      Y0, Y9, Y9
+	VPXOR      Y0, Y10, Y10
+	VPCMPGTQ   Y8, Y7, Y11
+	VBLENDVPD  Y11, Y7, Y8, Y7
+	VPCMPGTQ   Y10, Y9, Y8
+	VBLENDVPD  Y8, Y9, Y10, Y8
+	VPCMPGTQ   Y8, Y7, Y9
+	VBLENDVPD  Y9, Y7, Y8, Y7
+	VPCMPGTQ   Y4, Y7, Y8
+	VBLENDVPD  Y8, Y6, Y5, Y5
+	VBLENDVPD  Y8, Y7, Y4, Y4
+	VPSUBQ     Y1, Y6, Y6
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU    Y4, (SI)
+	VMOVDQU    Y5, 1024(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+32, SI
+	ADDQ       $+8, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+2048, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU     (CX), Y1
+	VMOVDQU     32(CX), Y2
+	VPUNPCKLQDQ Y2, Y1, Y3
+	VPUNPCKHQDQ Y2, Y1, Y1
+	VPCMPGTQ    Y1, Y3, Y2
+	VBLENDVPD   Y2, Y3, Y1, Y1
+	VMOVDQU     64(CX), Y2
+	VMOVDQU     96(CX), Y3
+	VPUNPCKLQDQ Y3, Y2, Y4
+	VPUNPCKHQDQ Y3, Y2, Y2
+	VPCMPGTQ    Y2, Y4, Y3
+	VBLENDVPD   Y3, Y4, Y2, Y2
+	VPERM2I128  $0x20, Y2, Y1, Y3
+	VPERM2I128  $0x31, Y2, Y1, Y1
+	VPCMPGTQ    Y1, Y3, Y2
+	VBLENDVPD   Y2, Y3, Y1, Y1
+	VMOVDQU     Y1, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $+128, CX
+	ADDQ        $-4, DX
+	TESTQ       DX, DX
+	JGT         l3
+	VMOVDQU     table0<>+0(SB), Y1
+	MOVQ        src+16(FP), BX
+	MOVQ        room+8(FP), CX
+	MOVQ        room+8(FP), DX
+	MOVQ        places+0(FP), SI
+	MOVQ        rows+32(FP), DI
+
+l4:
+	VPBROADCASTQ 2048(DX), Y2
+	VMOVDQU      (CX), Y3
+	VPCMPGTQ     Y3, Y2, Y2
+	VMOVDQU      1024(CX), Y3
+	VBLENDVPD    Y2, Y1, Y3, Y2
+	VMOVDQU      Y2, 1024(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+32, CX
+	ADDQ         $+8, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU      1024(CX), Y1
+	VMOVDQU      1056(CX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VMOVDQU      1088(CX), Y2
+	VMOVDQU      1120(CX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VMOVDQU      1152(CX), Y2
+	VMOVDQU      1184(CX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VMOVDQU      1216(CX), Y3
+	VMOVDQU      1248(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VPMAXSD      Y2, Y4, Y2
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VPMAXSD      Y1, Y3, Y1
+	VMOVDQU      Y1, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $+256, CX
+	ADDQ         $-8, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU      table0<>+0(SB), Y1
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTQ 16(CX), Y2
+	VMOVDQU      table24<>+0(SB), Y2
+	VMOVDQU      table25<>+0(SB), Y2
+	VMOVDQU      table26<>+0(SB), Y3
+	VMOVDQU      table27<>+0(SB), Y4
+	VMOVDQU      table28<>+0(SB), Y5
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTQ 2048(SI), Y6
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU      (R10), Y7
+	VMOVDQU      32(R10), Y8
+	VMOVDQU      64(R10), Y9
+	VMOVDQU      96(R10), Y10
+	VPXOR        Y0, Y7, Y7
+	VPCMPGTQ     Y7, Y6, Y7
+	VBLENDVPD    Y7, Y1, Y2, Y7
+	VPXOR        Y0, Y8, Y8
+	VPCMPGTQ     Y8, Y6, Y8
+	VBLENDVPD    Y8, Y1, Y3, Y8
+	VPXOR        Y0, Y9, Y9
+	VPCMPGTQ     Y9, Y6, Y9
+	VBLENDVPD    Y9, Y1, Y4, Y9
+	VPXOR        Y0, Y10, Y10
+	VPCMPGTQ     Y10, Y6, Y6
+	VBLENDVPD    Y6, Y1, Y5, Y6
+	VPMAXSD      Y8, Y7, Y7
+	VPMAXSD      Y6, Y9, Y6
+	VPMAXSD      Y6, Y7, Y6
+	ADDQ         $+120, R9
+	SHRQ         $0x03, R9
+	VMOVQ        R9, X7
+	VPBROADCASTD X7, Y7
+	VPSUBD       Y6, Y7, Y6
+	VMOVDQU      Y6, 1024(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+32, DX
+	ADDQ         $+8, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU    1024(BX), Y0
+	VMOVDQU    1056(BX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1088(BX), Y1
+	VMOVDQU    1120(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1152(BX), Y1
+	VMOVDQU    1184(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVDQU    1216(BX), Y2
+	VMOVDQU    1248(BX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $+32, AX
+	ADDQ       $+256, BX
+	ADDQ       $-8, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX2x8x1(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VPBROADCASTQ (AX), Y2
+	VPCMPGTQ     Y2, Y1, Y2
+	VMOVDQU      table18<>+0(SB), Y3
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VMOVDQU      table24<>+0(SB), Y2
+	VPBROADCASTQ 8(AX), Y2
+	VPSUBQ       Y1, Y2, Y1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 8(AX), Y1
+	VMOVDQU      table24<>+0(SB), Y2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU      table23<>+0(SB), Y3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTQ 16(DX), Y4
+	VMOVQ        AX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU Y4, Y6
+	VMOVDQU Y5, Y7
+	VMOVDQU Y5, Y8
+	MOVQ    $+0, R10
+	MOVQ    BX, R11
+	SUBQ    $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU    (R12), Y9
+	VMOVDQU    32(R12), Y10
+	VMOVDQU    64(R12), Y11
+	VMOVDQU    96(R12), Y12
+	VPSUBQ     Y9, Y2, Y13
+	VBLENDVPD  Y9, Y13, Y9, Y9
+	VPADDQ     Y9, Y1, Y9
+	VPSUBQ     Y10, Y2, Y13
+	VBLENDVPD  Y10, Y13, Y10, Y10
+	VPADDQ     Y10, Y1, Y10
+	VPSUBQ     Y11, Y2, Y13
+	VBLENDVPD  Y11, Y13, Y11, Y11
+	VPADDQ     Y11, Y1, Y11
+	VPSUBQ     Y12, Y2, Y13
+	VBLENDVPD  Y12, Y13, Y12, Y12
+	VPADDQ     Y12, Y1, Y12
+	VPCMPGTQ   Y10, Y9, Y13
+	VBLENDVPD  Y13, Y9, Y10, Y9
+	VPCMPGTQ   Y12, Y11, Y10
+	VBLENDVPD  Y10, Y11, Y12, Y10
+	VPCMPGTQ   Y10, Y9, Y11
+	VBLENDVPD  Y11, Y9, Y10, Y9
+	VPCMPGTQ   Y0, Y9, Y10
+	VBLENDVPD  Y10, Y0, Y9, Y9
+	VPCMPGTQ   Y6, Y9, Y10
+	VBLENDVPD  Y10, Y8, Y7, Y7
+	VBLENDVPD  Y10, Y9, Y6, Y6
+	VPSUBQ     Y3, Y8, Y8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU    Y6, (SI)
+	VMOVDQU    Y7, 1024(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+32, SI
+	ADDQ       $+8, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+2048, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU     (CX), Y0
+	VMOVDQU     32(CX), Y3
+	VPUNPCKLQDQ Y3, Y0, Y4
+	VPUNPCKHQDQ Y3, Y0, Y0
+	VPCMPGTQ    Y0, Y4, Y3
+	VBLENDVPD   Y3, Y4, Y0, Y0
+	VMOVDQU     64(CX), Y3
+	VMOVDQU     96(CX), Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPCMPGTQ    Y3, Y5, Y4
+	VBLENDVPD   Y4, Y5, Y3, Y3
+	VPERM2I128  $0x20, Y3, Y0, Y4
+	VPERM2I128  $0x31, Y3, Y0, Y0
+	VPCMPGTQ    Y0, Y4, Y3
+	VBLENDVPD   Y3, Y4, Y0, Y0
+	VMOVDQU     Y0, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $+128, CX
+	ADDQ        $-4, DX
+	TESTQ       DX, DX
+	JGT         l3
+	VMOVDQU     table0<>+0(SB), Y0
+	MOVQ        src+16(FP), BX
+	MOVQ        room+8(FP), CX
+	MOVQ        room+8(FP), DX
+	MOVQ        places+0(FP), SI
+	MOVQ        rows+32(FP), DI
+
+l4:
+	VPBROADCASTQ 2048(DX), Y3
+	VMOVDQU      (CX), Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VMOVDQU      1024(CX), Y4
+	VBLENDVPD    Y3, Y0, Y4, Y3
+	VMOVDQU      Y3, 1024(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+32, CX
+	ADDQ         $+8, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU      1024(CX), Y0
+	VMOVDQU      1056(CX), Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1088(CX), Y3
+	VMOVDQU      1120(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1152(CX), Y3
+	VMOVDQU      1184(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VMOVDQU      1216(CX), Y4
+	VMOVDQU      1248(CX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXSD      Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VPERM2I128   $0x20, Y3, Y0, Y4
+	VPERM2I128   $0x31, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      Y0, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $+256, CX
+	ADDQ         $-8, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU      table0<>+0(SB), Y0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTQ 16(CX), Y3
+	VMOVDQU      table24<>+0(SB), Y4
+	VMOVDQU      table25<>+0(SB), Y5
+	VMOVDQU      table26<>+0(SB), Y6
+	VMOVDQU      table27<>+0(SB), Y7
+	VMOVDQU      table28<>+0(SB), Y8
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTQ 2048(SI), Y9
+	VPCMPGTQ     Y3, Y9, Y10
+	VBLENDVPD    Y10, Y9, Y4, Y9
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU      (R10), Y10
+	VMOVDQU      32(R10), Y11
+	VMOVDQU      64(R10), Y12
+	VMOVDQU      96(R10), Y13
+	VPSUBQ       Y10, Y2, Y14
+	VBLENDVPD    Y10, Y14, Y10, Y10
+	VPADDQ       Y10, Y1, Y10
+	VPCMPGTQ     Y10, Y9, Y10
+	VBLENDVPD    Y10, Y0, Y5, Y10
+	VPSUBQ       Y11, Y2, Y14
+	VBLENDVPD    Y11, Y14, Y11, Y11
+	VPADDQ       Y11, Y1, Y11
+	VPCMPGTQ     Y11, Y9, Y11
+	VBLENDVPD    Y11, Y0, Y6, Y11
+	VPSUBQ       Y12, Y2, Y14
+	VBLENDVPD    Y12, Y14, Y12, Y12
+	VPADDQ       Y12, Y1, Y12
+	VPCMPGTQ     Y12, Y9, Y12
+	VBLENDVPD    Y12, Y0, Y7, Y12
+	VPSUBQ       Y13, Y2, Y14
+	VBLENDVPD    Y13, Y14, Y13, Y13
+	VPADDQ       Y13, Y1, Y13
+	VPCMPGTQ     Y13, Y9, Y9
+	VBLENDVPD    Y9, Y0, Y8, Y9
+	VPMAXSD      Y11, Y10, Y10
+	VPMAXSD      Y9, Y12, Y9
+	VPMAXSD      Y9, Y10, Y9
+	ADDQ         $+120, R9
+	SHRQ         $0x03, R9
+	VMOVQ        R9, X10
+	VPBROADCASTD X10, Y10
+	VPSUBD       Y9, Y10, Y9
+	VMOVDQU      Y9, 1024(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+32, DX
+	ADDQ         $+8, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU    1024(BX), Y0
+	VMOVDQU    1056(BX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1088(BX), Y1
+	VMOVDQU    1120(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1152(BX), Y1
+	VMOVDQU    1184(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVDQU    1216(BX), Y2
+	VMOVDQU    1248(BX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $+32, AX
+	ADDQ       $+256, BX
+	ADDQ       $-8, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX2x8x2(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VPBROADCASTQ (AX), Y2
+	VPCMPGTQ     Y2, Y1, Y2
+	VMOVDQU      table18<>+0(SB), Y3
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VMOVDQU      table24<>+0(SB), Y2
+	VPBROADCASTQ 8(AX), Y2
+	VPSUBQ       Y1, Y2, Y1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 8(AX), Y1
+	VMOVDQU      table24<>+0(SB), Y2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU      table23<>+0(SB), Y3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTQ 16(DX), Y4
+	VMOVQ        AX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU Y4, Y6
+	VMOVDQU Y5, Y7
+	VMOVDQU Y5, Y8
+	MOVQ    $+0, R10
+	MOVQ    BX, R11
+	SUBQ    $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU    (R12), Y9
+	VMOVDQU    32(R12), Y10
+	VMOVDQU    64(R12), Y11
+	VMOVDQU    96(R12), Y12
+	VPSUBQ     Y9, Y2, Y13
+	VBLENDVPD  Y9, Y13, Y9, Y9
+	VPSUBQ     Y9, Y1, Y9
+	VPSUBQ     Y10, Y2, Y13
+	VBLENDVPD  Y10, Y13, Y10, Y10
+	VPSUBQ     Y10, Y1, Y10
+	VPSUBQ     Y11, Y2, Y13
+	VBLENDVPD  Y11, Y13, Y11, Y11
+	VPSUBQ     Y11, Y1, Y11
+	VPSUBQ     Y12, Y2, Y13
+	VBLENDVPD  Y12, Y13, Y12, Y12
+	VPSUBQ     Y12, Y1, Y12
+	VPCMPGTQ   Y10, Y9, Y13
+	VBLENDVPD  Y13, Y9, Y10, Y9
+	VPCMPGTQ   Y12, Y11, Y10
+	VBLENDVPD  Y10, Y11, Y12, Y10
+	VPCMPGTQ   Y10, Y9, Y11
+	VBLENDVPD  Y11, Y9, Y10, Y9
+	VPCMPGTQ   Y0, Y9, Y10
+	VBLENDVPD  Y10, Y0, Y9, Y9
+	VPCMPGTQ   Y6, Y9, Y10
+	VBLENDVPD  Y10, Y8, Y7, Y7
+	VBLENDVPD  Y10, Y9, Y6, Y6
+	VPSUBQ     Y3, Y8, Y8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU    Y6, (SI)
+	VMOVDQU    Y7, 1024(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+32, SI
+	ADDQ       $+8, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+2048, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU     (CX), Y0
+	VMOVDQU     32(CX), Y3
+	VPUNPCKLQDQ Y3, Y0, Y4
+	VPUNPCKHQDQ Y3, Y0, Y0
+	VPCMPGTQ    Y0, Y4, Y3
+	VBLENDVPD   Y3, Y4, Y0, Y0
+	VMOVDQU     64(CX), Y3
+	VMOVDQU     96(CX), Y4
+	VPUNPCKLQDQ Y4, Y3, Y5
+	VPUNPCKHQDQ Y4, Y3, Y3
+	VPCMPGTQ    Y3, Y5, Y4
+	VBLENDVPD   Y4, Y5, Y3, Y3
+	VPERM2I128  $0x20, Y3, Y0, Y4
+	VPERM2I128  $0x31, Y3, Y0, Y0
+	VPCMPGTQ    Y0, Y4, Y3
+	VBLENDVPD   Y3, Y4, Y0, Y0
+	VMOVDQU     Y0, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $+128, CX
+	ADDQ        $-4, DX
+	TESTQ       DX, DX
+	JGT         l3
+	VMOVDQU     table0<>+0(SB), Y0
+	MOVQ        src+16(FP), BX
+	MOVQ        room+8(FP), CX
+	MOVQ        room+8(FP), DX
+	MOVQ        places+0(FP), SI
+	MOVQ        rows+32(FP), DI
+
+l4:
+	VPBROADCASTQ 2048(DX), Y3
+	VMOVDQU      (CX), Y4
+	VPCMPGTQ     Y4, Y3, Y3
+	VMOVDQU      1024(CX), Y4
+	VBLENDVPD    Y3, Y0, Y4, Y3
+	VMOVDQU      Y3, 1024(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+32, CX
+	ADDQ         $+8, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU      1024(CX), Y0
+	VMOVDQU      1056(CX), Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1088(CX), Y3
+	VMOVDQU      1120(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      1152(CX), Y3
+	VMOVDQU      1184(CX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VMOVDQU      1216(CX), Y4
+	VMOVDQU      1248(CX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPMAXSD      Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPMAXSD      Y3, Y5, Y3
+	VPERM2I128   $0x20, Y3, Y0, Y4
+	VPERM2I128   $0x31, Y3, Y0, Y0
+	VPMAXSD      Y0, Y4, Y0
+	VMOVDQU      Y0, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $+256, CX
+	ADDQ         $-8, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU      table0<>+0(SB), Y0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTQ 16(CX), Y3
+	VMOVDQU      table24<>+0(SB), Y4
+	VMOVDQU      table25<>+0(SB), Y5
+	VMOVDQU      table26<>+0(SB), Y6
+	VMOVDQU      table27<>+0(SB), Y7
+	VMOVDQU      table28<>+0(SB), Y8
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTQ 2048(SI), Y9
+	VPCMPGTQ     Y3, Y9, Y10
+	VBLENDVPD    Y10, Y9, Y4, Y9
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU      (R10), Y10
+	VMOVDQU      32(R10), Y11
+	VMOVDQU      64(R10), Y12
+	VMOVDQU      96(R10), Y13
+	VPSUBQ       Y10, Y2, Y14
+	VBLENDVPD    Y10, Y14, Y10, Y10
+	VPSUBQ       Y10, Y1, Y10
+	VPCMPGTQ     Y10, Y9, Y10
+	VBLENDVPD    Y10, Y0, Y5, Y10
+	VPSUBQ       Y11, Y2, Y14
+	VBLENDVPD    Y11, Y14, Y11, Y11
+	VPSUBQ       Y11, Y1, Y11
+	VPCMPGTQ     Y11, Y9, Y11
+	VBLENDVPD    Y11, Y0, Y6, Y11
+	VPSUBQ       Y12, Y2, Y14
+	VBLENDVPD    Y12, Y14, Y12, Y12
+	VPSUBQ       Y12, Y1, Y12
+	VPCMPGTQ     Y12, Y9, Y12
+	VBLENDVPD    Y12, Y0, Y7, Y12
+	VPSUBQ       Y13, Y2, Y14
+	VBLENDVPD    Y13, Y14, Y13, Y13
+	VPSUBQ       Y13, Y1, Y13
+	VPCMPGTQ     Y13, Y9, Y9
+	VBLENDVPD    Y9, Y0, Y8, Y9
+	VPMAXSD      Y11, Y10, Y10
+	VPMAXSD      Y9, Y12, Y9
+	VPMAXSD      Y9, Y10, Y9
+	ADDQ         $+120, R9
+	SHRQ         $0x03, R9
+	VMOVQ        R9, X10
+	VPBROADCASTD X10, Y10
+	VPSUBD       Y9, Y10, Y9
+	VMOVDQU      Y9, 1024(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+32, DX
+	ADDQ         $+8, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU    1024(BX), Y0
+	VMOVDQU    1056(BX), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1088(BX), Y1
+	VMOVDQU    1120(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    1152(BX), Y1
+	VMOVDQU    1184(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VMOVDQU    1216(BX), Y2
+	VMOVDQU    1248(BX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VPMINSD    Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPMINSD    Y1, Y3, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VPERM2I128 $0x31, Y1, Y0, Y0
+	VPMINSD    Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)
+	ADDQ       $+32, AX
+	ADDQ       $+256, BX
+	ADDQ       $-8, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
 TEXT ·countAboveAVX2(SB), NOSPLIT, $0-32
 	MOVQ         values+0(FP), AX
 	MOVQ         floor+16(FP), BX
@@ -384,7 +3267,7 @@ l1:
 	VCMPPS    $0x1e, Y1, Y0, Y1
 	VMOVMSKPS Y1, R11
 	XORQ      $+255, R11
-	LEAQ      table7<>+0(SB), R12
+	LEAQ      table29<>+0(SB), R12
 	MOVQ      R11, R13
 	SHLQ      $0x03, R13
 	VPMOVZXBD (R12)(R13*1), Y1
@@ -427,9 +3310,9 @@ TEXT ·bracketAVX2x1x0(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y6
 	VMOVDQU      table0<>+0(SB), Y7
 	VMOVDQU      table0<>+0(SB), Y8
-	VMOVDQU      table8<>+0(SB), Y9
+	VMOVDQU      table30<>+0(SB), Y9
 	VPADDD       Y9, Y8, Y8
-	VMOVDQU      table9<>+0(SB), Y9
+	VMOVDQU      table31<>+0(SB), Y9
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -453,7 +3336,7 @@ l1:
 	VPCMPGTD   Y10, Y4, Y12
 	VMOVMSKPS  Y12, DI
 	ANDQ       DI, SI
-	LEAQ       table7<>+0(SB), DI
+	LEAQ       table29<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y12
@@ -483,7 +3366,7 @@ l1:
 	VPCMPGTD   Y10, Y4, Y12
 	VMOVMSKPS  Y12, DI
 	ANDQ       DI, SI
-	LEAQ       table7<>+0(SB), DI
+	LEAQ       table29<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y12
@@ -558,9 +3441,9 @@ TEXT ·bracketAVX2x2x0(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y4
 	VMOVDQU      table0<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table31<>+0(SB), Y7
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -582,7 +3465,7 @@ l1:
 	VPCMPGTD   Y8, Y2, Y10
 	VMOVMSKPS  Y10, DI
 	ANDQ       DI, SI
-	LEAQ       table7<>+0(SB), DI
+	LEAQ       table29<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y10
@@ -610,7 +3493,7 @@ l1:
 	VPCMPGTD   Y8, Y2, Y10
 	VMOVMSKPS  Y10, DI
 	ANDQ       DI, SI
-	LEAQ       table7<>+0(SB), DI
+	LEAQ       table29<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y10
@@ -675,7 +3558,7 @@ TEXT ·bracketAVX2x2x1(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -694,9 +3577,9 @@ TEXT ·bracketAVX2x2x1(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y8
 	VMOVDQU      table0<>+0(SB), Y9
 	VMOVDQU      table0<>+0(SB), Y10
-	VMOVDQU      table8<>+0(SB), Y11
+	VMOVDQU      table30<>+0(SB), Y11
 	VPADDD       Y11, Y10, Y10
-	VMOVDQU      table9<>+0(SB), Y11
+	VMOVDQU      table31<>+0(SB), Y11
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -723,7 +3606,7 @@ l1:
 	VPCMPGTD   Y12, Y6, Y14
 	VMOVMSKPS  Y14, DI
 	ANDQ       DI, SI
-	LEAQ       table7<>+0(SB), DI
+	LEAQ       table29<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y14
@@ -756,7 +3639,7 @@ l1:
 	VPCMPGTD   Y12, Y6, Y14
 	VMOVMSKPS  Y14, DI
 	ANDQ       DI, SI
-	LEAQ       table7<>+0(SB), DI
+	LEAQ       table29<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y14
@@ -830,9 +3713,9 @@ TEXT ·bracketAVX2x4x0(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y4
 	VMOVDQU      table0<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table31<>+0(SB), Y7
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -852,7 +3735,7 @@ l1:
 	VPCMPGTD   Y8, Y2, Y10
 	VMOVMSKPS  Y10, DI
 	ANDQ       DI, SI
-	LEAQ       table7<>+0(SB), DI
+	LEAQ       table29<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y10
@@ -878,7 +3761,7 @@ l1:
 	VPCMPGTD   Y8, Y2, Y10
 	VMOVMSKPS  Y10, DI
 	ANDQ       DI, SI
-	LEAQ       table7<>+0(SB), DI
+	LEAQ       table29<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y10
@@ -943,7 +3826,7 @@ TEXT ·bracketAVX2x4x1(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -961,9 +3844,9 @@ TEXT ·bracketAVX2x4x1(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y8
 	VMOVDQU      table0<>+0(SB), Y9
 	VMOVDQU      table0<>+0(SB), Y10
-	VMOVDQU      table8<>+0(SB), Y11
+	VMOVDQU      table30<>+0(SB), Y11
 	VPADDD       Y11, Y10, Y10
-	VMOVDQU      table9<>+0(SB), Y11
+	VMOVDQU      table31<>+0(SB), Y11
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -988,7 +3871,7 @@ l1:
 	VPCMPGTD   Y12, Y6, Y14
 	VMOVMSKPS  Y14, DI
 	ANDQ       DI, SI
-	LEAQ       table7<>+0(SB), DI
+	LEAQ       table29<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y14
@@ -1019,7 +3902,7 @@ l1:
 	VPCMPGTD   Y12, Y6, Y14
 	VMOVMSKPS  Y14, DI
 	ANDQ       DI, SI
-	LEAQ       table7<>+0(SB), DI
+	LEAQ       table29<>+0(SB), DI
 	MOVQ       SI, R8
 	SHLQ       $0x03, R8
 	VPMOVZXBD  (DI)(R8*1), Y14
@@ -1093,9 +3976,9 @@ TEXT ·bracketAVX2x8x0(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y4
 	VMOVDQU      table0<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table11<>+0(SB), Y7
+	VMOVDQU      table32<>+0(SB), Y7
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -1116,13 +3999,13 @@ l1:
 	VPCMPGTQ    Y8, Y2, Y10
 	VMOVMSKPD   Y10, DI
 	ANDQ        DI, SI
-	LEAQ        table12<>+0(SB), DI
+	LEAQ        table33<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y10
 	VPERMD      Y8, Y10, Y8
 	VMOVDQU     Y8, (AX)
-	LEAQ        table7<>+0(SB), DI
+	LEAQ        table29<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y8
@@ -1146,13 +4029,13 @@ l1:
 	VPCMPGTQ    Y8, Y2, Y10
 	VMOVMSKPD   Y10, DI
 	ANDQ        DI, SI
-	LEAQ        table12<>+0(SB), DI
+	LEAQ        table33<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y10
 	VPERMD      Y8, Y10, Y8
 	VMOVDQU     Y8, (AX)
-	LEAQ        table7<>+0(SB), DI
+	LEAQ        table29<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y8
@@ -1176,13 +4059,13 @@ l1:
 	VPCMPGTQ    Y8, Y2, Y10
 	VMOVMSKPD   Y10, DI
 	ANDQ        DI, SI
-	LEAQ        table12<>+0(SB), DI
+	LEAQ        table33<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y10
 	VPERMD      Y8, Y10, Y8
 	VMOVDQU     Y8, (AX)
-	LEAQ        table7<>+0(SB), DI
+	LEAQ        table29<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y8
@@ -1206,13 +4089,13 @@ l1:
 	VPCMPGTQ    Y8, Y2, Y10
 	VMOVMSKPD   Y10, DI
 	ANDQ        DI, SI
-	LEAQ        table12<>+0(SB), DI
+	LEAQ        table33<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y10
 	VPERMD      Y8, Y10, Y8
 	VMOVDQU     Y8, (AX)
-	LEAQ        table7<>+0(SB), DI
+	LEAQ        table29<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y8
@@ -1263,9 +4146,9 @@ TEXT ·bracketAVX2x8x1(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y4
 	VPSUBQ       Y2, Y4, Y4
 	MOVQ         dstKeys+0(FP), AX
@@ -1281,9 +4164,9 @@ TEXT ·bracketAVX2x8x1(SB), NOSPLIT, $0-88
 	VMOVDQU      table0<>+0(SB), Y8
 	VMOVDQU      table0<>+0(SB), Y9
 	VMOVDQU      table0<>+0(SB), Y10
-	VMOVDQU      table8<>+0(SB), Y11
+	VMOVDQU      table30<>+0(SB), Y11
 	VPADDD       Y11, Y10, Y10
-	VMOVDQU      table11<>+0(SB), Y11
+	VMOVDQU      table32<>+0(SB), Y11
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -1311,13 +4194,13 @@ l1:
 	VPCMPGTQ    Y12, Y6, Y14
 	VMOVMSKPD   Y14, DI
 	ANDQ        DI, SI
-	LEAQ        table12<>+0(SB), DI
+	LEAQ        table33<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y14
 	VPERMD      Y12, Y14, Y12
 	VMOVDQU     Y12, (AX)
-	LEAQ        table7<>+0(SB), DI
+	LEAQ        table29<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y12
@@ -1348,13 +4231,13 @@ l1:
 	VPCMPGTQ    Y12, Y6, Y14
 	VMOVMSKPD   Y14, DI
 	ANDQ        DI, SI
-	LEAQ        table12<>+0(SB), DI
+	LEAQ        table33<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y14
 	VPERMD      Y12, Y14, Y12
 	VMOVDQU     Y12, (AX)
-	LEAQ        table7<>+0(SB), DI
+	LEAQ        table29<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y12
@@ -1385,13 +4268,13 @@ l1:
 	VPCMPGTQ    Y12, Y6, Y14
 	VMOVMSKPD   Y14, DI
 	ANDQ        DI, SI
-	LEAQ        table12<>+0(SB), DI
+	LEAQ        table33<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y14
 	VPERMD      Y12, Y14, Y12
 	VMOVDQU     Y12, (AX)
-	LEAQ        table7<>+0(SB), DI
+	LEAQ        table29<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y12
@@ -1422,13 +4305,13 @@ l1:
 	VPCMPGTQ    Y12, Y6, Y14
 	VMOVMSKPD   Y14, DI
 	ANDQ        DI, SI
-	LEAQ        table12<>+0(SB), DI
+	LEAQ        table33<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y14
 	VPERMD      Y12, Y14, Y12
 	VMOVDQU     Y12, (AX)
-	LEAQ        table7<>+0(SB), DI
+	LEAQ        table29<>+0(SB), DI
 	MOVQ        SI, R8
 	SHLQ        $0x03, R8
 	VPMOVZXBD   (DI)(R8*1), Y12
@@ -1483,10 +4366,10 @@ TEXT ·markAVX2x1x0(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table14<>+0(SB), Y4
-	VMOVDQU      table15<>+0(SB), Y5
-	VMOVDQU      table16<>+0(SB), Y6
-	VMOVDQU      table17<>+0(SB), Y7
+	VMOVDQU      table34<>+0(SB), Y4
+	VMOVDQU      table35<>+0(SB), Y5
+	VMOVDQU      table36<>+0(SB), Y6
+	VMOVDQU      table37<>+0(SB), Y7
 	VMOVDQU      table0<>+0(SB), Y8
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1570,10 +4453,10 @@ TEXT ·markAVX2x2x0(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VMOVDQU      table14<>+0(SB), Y2
-	VMOVDQU      table15<>+0(SB), Y3
-	VMOVDQU      table16<>+0(SB), Y4
-	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table34<>+0(SB), Y2
+	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table36<>+0(SB), Y4
+	VMOVDQU      table37<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1647,7 +4530,7 @@ TEXT ·markAVX2x2x1(SB), NOSPLIT, $0-40
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -1658,10 +4541,10 @@ TEXT ·markAVX2x2x1(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table14<>+0(SB), Y6
-	VMOVDQU      table15<>+0(SB), Y7
-	VMOVDQU      table16<>+0(SB), Y8
-	VMOVDQU      table17<>+0(SB), Y9
+	VMOVDQU      table34<>+0(SB), Y6
+	VMOVDQU      table35<>+0(SB), Y7
+	VMOVDQU      table36<>+0(SB), Y8
+	VMOVDQU      table37<>+0(SB), Y9
 	VMOVDQU      table0<>+0(SB), Y10
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1756,10 +4639,10 @@ TEXT ·markAVX2x4x0(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VMOVDQU      table14<>+0(SB), Y2
-	VMOVDQU      table15<>+0(SB), Y3
-	VMOVDQU      table16<>+0(SB), Y4
-	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table34<>+0(SB), Y2
+	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table36<>+0(SB), Y4
+	VMOVDQU      table37<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1826,7 +4709,7 @@ TEXT ·markAVX2x4x1(SB), NOSPLIT, $0-40
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -1836,10 +4719,10 @@ TEXT ·markAVX2x4x1(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table14<>+0(SB), Y6
-	VMOVDQU      table15<>+0(SB), Y7
-	VMOVDQU      table16<>+0(SB), Y8
-	VMOVDQU      table17<>+0(SB), Y9
+	VMOVDQU      table34<>+0(SB), Y6
+	VMOVDQU      table35<>+0(SB), Y7
+	VMOVDQU      table36<>+0(SB), Y8
+	VMOVDQU      table37<>+0(SB), Y9
 	VMOVDQU      table0<>+0(SB), Y10
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1927,10 +4810,10 @@ TEXT ·markAVX2x8x0(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
-	VMOVDQU      table14<>+0(SB), Y2
-	VMOVDQU      table15<>+0(SB), Y3
-	VMOVDQU      table16<>+0(SB), Y4
-	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table34<>+0(SB), Y2
+	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table36<>+0(SB), Y4
+	VMOVDQU      table37<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -2023,9 +4906,9 @@ TEXT ·markAVX2x8x1(SB), NOSPLIT, $0-40
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y4
 	VPSUBQ       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
@@ -2033,10 +4916,10 @@ TEXT ·markAVX2x8x1(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table14<>+0(SB), Y6
-	VMOVDQU      table15<>+0(SB), Y7
-	VMOVDQU      table16<>+0(SB), Y8
-	VMOVDQU      table17<>+0(SB), Y9
+	VMOVDQU      table34<>+0(SB), Y6
+	VMOVDQU      table35<>+0(SB), Y7
+	VMOVDQU      table36<>+0(SB), Y8
+	VMOVDQU      table37<>+0(SB), Y9
 	VMOVDQU      table0<>+0(SB), Y10
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -2233,7 +5116,7 @@ l1:
 TEXT ·magnitudesAVX2x2x1(SB), NOSPLIT, $0-24
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), BX
-	VMOVDQU table18<>+0(SB), Y0
+	VMOVDQU table38<>+0(SB), Y0
 	MOVQ    bytes+16(FP), CX
 	MOVQ    $+0, DX
 	MOVQ    CX, SI
@@ -2284,7 +5167,7 @@ l1:
 TEXT ·magnitudesAVX2x4x1(SB), NOSPLIT, $0-24
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), BX
-	VMOVDQU table19<>+0(SB), Y0
+	VMOVDQU table39<>+0(SB), Y0
 	MOVQ    bytes+16(FP), CX
 	MOVQ    $+0, DX
 	MOVQ    CX, SI
@@ -2336,7 +5219,7 @@ l1:
 TEXT ·magnitudesAVX2x8x1(SB), NOSPLIT, $0-24
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), BX
-	VMOVDQU table20<>+0(SB), Y0
+	VMOVDQU table40<>+0(SB), Y0
 	MOVQ    bytes+16(FP), CX
 	MOVQ    $+0, DX
 	MOVQ    CX, SI
@@ -2368,7 +5251,7 @@ TEXT ·standingsAVX2x4(SB), NOSPLIT, $0-40
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table21<>+0(SB), Y2
+	VMOVDQU      table7<>+0(SB), Y2
 	MOVQ         count+24(FP), SI
 
 l1:
@@ -2420,7 +5303,7 @@ TEXT ·standingsAVX2x8(SB), NOSPLIT, $0-40
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table22<>+0(SB), Y2
+	VMOVDQU      table23<>+0(SB), Y2
 	MOVQ         count+24(FP), SI
 
 l1:
@@ -2459,6 +5342,186 @@ l2:
 	ADDQ      $-4, SI
 	TESTQ     SI, SI
 	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·evensAVX2x1(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table41<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*2), R8
+	LEAQ       (AX)(DI*1), DI
+	PREFETCHT0 4096(R8)
+	PREFETCHT0 4160(R8)
+	VMOVDQU    (R8), Y1
+	VPAND      Y0, Y1, Y1
+	VMOVDQU    32(R8), Y2
+	VPAND      Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPSRLD     $0x08, Y3, Y2
+	VPOR       Y2, Y3, Y2
+	VMOVDQU    table42<>+0(SB), Y3
+	VPAND      Y3, Y2, Y2
+	VPSRLD     $0x08, Y1, Y3
+	VPOR       Y3, Y1, Y1
+	VMOVDQU    table42<>+0(SB), Y3
+	VPAND      Y3, Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y2, Y1
+	VMOVDQU    table43<>+0(SB), Y2
+	VPERMD     Y1, Y2, Y1
+	VMOVDQU    Y1, (DI)
+	VMOVDQU    64(R8), Y1
+	VPAND      Y0, Y1, Y1
+	VMOVDQU    96(R8), Y2
+	VPAND      Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPSRLD     $0x08, Y3, Y2
+	VPOR       Y2, Y3, Y2
+	VMOVDQU    table42<>+0(SB), Y3
+	VPAND      Y3, Y2, Y2
+	VPSRLD     $0x08, Y1, Y3
+	VPOR       Y3, Y1, Y1
+	VMOVDQU    table42<>+0(SB), Y3
+	VPAND      Y3, Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y2, Y1
+	VMOVDQU    table43<>+0(SB), Y2
+	VPERMD     Y1, Y2, Y1
+	VMOVDQU    Y1, 32(DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·evensAVX2x2(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table42<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*2), R8
+	LEAQ       (AX)(DI*1), DI
+	PREFETCHT0 4096(R8)
+	PREFETCHT0 4160(R8)
+	VMOVDQU    (R8), Y1
+	VPAND      Y0, Y1, Y1
+	VMOVDQU    32(R8), Y2
+	VPAND      Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y3, Y1
+	VMOVDQU    table43<>+0(SB), Y2
+	VPERMD     Y1, Y2, Y1
+	VMOVDQU    Y1, (DI)
+	VMOVDQU    64(R8), Y1
+	VPAND      Y0, Y1, Y1
+	VMOVDQU    96(R8), Y2
+	VPAND      Y0, Y2, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y3, Y1
+	VMOVDQU    table43<>+0(SB), Y2
+	VPERMD     Y1, Y2, Y1
+	VMOVDQU    Y1, 32(DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·evensAVX2x4(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table0<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*2), R8
+	LEAQ       (AX)(DI*1), DI
+	PREFETCHT0 4096(R8)
+	PREFETCHT0 4160(R8)
+	VMOVDQU    (R8), Y0
+	VMOVDQU    32(R8), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VMOVDQU    table43<>+0(SB), Y0
+	VPERMD     Y2, Y0, Y0
+	VMOVDQU    Y0, (DI)
+	VMOVDQU    64(R8), Y0
+	VMOVDQU    96(R8), Y1
+	VSHUFPS    $0x88, Y1, Y0, Y2
+	VSHUFPS    $0xdd, Y1, Y0, Y0
+	VMOVDQU    table43<>+0(SB), Y0
+	VPERMD     Y2, Y0, Y0
+	VMOVDQU    Y0, 32(DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·evensAVX2x8(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), BX
+	VMOVDQU table0<>+0(SB), Y0
+	MOVQ    bytes+16(FP), CX
+	MOVQ    $+0, DX
+	MOVQ    CX, SI
+	SUBQ    $+64, SI
+
+l1:
+	MOVQ        SI, DI
+	CMPQ        DX, SI
+	CMOVQLT     DX, DI
+	LEAQ        (BX)(DI*2), R8
+	LEAQ        (AX)(DI*1), DI
+	PREFETCHT0  4096(R8)
+	PREFETCHT0  4160(R8)
+	VMOVDQU     (R8), Y0
+	VMOVDQU     32(R8), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     table43<>+0(SB), Y0
+	VPERMD      Y2, Y0, Y0
+	VMOVDQU     Y0, (DI)
+	VMOVDQU     64(R8), Y0
+	VMOVDQU     96(R8), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VMOVDQU     table43<>+0(SB), Y0
+	VPERMD      Y2, Y0, Y0
+	VMOVDQU     Y0, 32(DI)
+	ADDQ        $+64, DX
+	CMPQ        DX, CX
+	JLT         l1
 	VZEROUPPER
 	RET
 
@@ -3291,7 +6354,7 @@ l2:
 	VMOVDQU      32(BX), Y1
 	VMOVDQU      64(BX), Y2
 	VMOVDQU      96(BX), Y3
-	VMOVDQU      table13<>+0(SB), Y4
+	VMOVDQU      table24<>+0(SB), Y4
 	VPOR         Y4, Y0, Y0
 	VPOR         Y4, Y1, Y1
 	VPOR         Y4, Y2, Y2
@@ -3528,9 +6591,9 @@ TEXT ·filterAVX2x4x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table30<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
-	VMOVDQU      table9<>+0(SB), Y4
+	VMOVDQU      table31<>+0(SB), Y4
 	CMPQ         DX, DI
 	JLT          l1
 
@@ -3546,7 +6609,7 @@ l2:
 	VPCMPGTD  Y6, Y0, Y6
 	VMOVMSKPS Y6, R8
 	XORQ      $+255, R8
-	LEAQ      table7<>+0(SB), R9
+	LEAQ      table29<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y6
@@ -3583,7 +6646,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table8<>+0(SB), Y6
+	VMOVDQU      table30<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y5
 	VMOVMSKPS    Y5, CX
 	VPADDD       Y1, Y2, Y1
@@ -3598,7 +6661,7 @@ l1:
 	VMOVMSKPS    Y0, DI
 	XORQ         $+255, DI
 	ANDQ         CX, DI
-	LEAQ         table7<>+0(SB), CX
+	LEAQ         table29<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -3652,7 +6715,7 @@ l2:
 	VPCMPGTD  Y4, Y0, Y4
 	VMOVMSKPS Y4, R9
 	XORQ      $+255, R9
-	LEAQ      table7<>+0(SB), R10
+	LEAQ      table29<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y4
@@ -3689,7 +6752,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table30<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y3
 	VMOVMSKPS    Y3, CX
 	VPADDD       Y1, Y2, Y1
@@ -3704,7 +6767,7 @@ l1:
 	VMOVMSKPS    Y0, DI
 	XORQ         $+255, DI
 	ANDQ         CX, DI
-	LEAQ         table7<>+0(SB), CX
+	LEAQ         table29<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -3745,9 +6808,9 @@ TEXT ·filterAVX2x8x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table30<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y3
-	VMOVDQU      table11<>+0(SB), Y4
+	VMOVDQU      table32<>+0(SB), Y4
 	CMPQ         DX, DI
 	JLT          l1
 
@@ -3763,13 +6826,13 @@ l2:
 	VPCMPGTQ  Y6, Y0, Y6
 	VMOVMSKPD Y6, R8
 	XORQ      $+15, R8
-	LEAQ      table12<>+0(SB), R9
+	LEAQ      table33<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y6
 	VPERMD    Y5, Y6, Y5
 	VMOVDQU   Y5, (AX)
-	LEAQ      table7<>+0(SB), R9
+	LEAQ      table29<>+0(SB), R9
 	MOVQ      R8, R10
 	SHLQ      $0x03, R10
 	VPMOVZXBD (R9)(R10*1), Y5
@@ -3800,7 +6863,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table23<>+0(SB), Y6
+	VMOVDQU      table44<>+0(SB), Y6
 	VPCMPGTQ     Y6, Y5, Y5
 	VMOVMSKPD    Y5, CX
 	VPADDQ       Y1, Y2, Y1
@@ -3815,13 +6878,13 @@ l1:
 	VMOVMSKPD    Y0, DI
 	XORQ         $+15, DI
 	ANDQ         CX, DI
-	LEAQ         table12<>+0(SB), CX
+	LEAQ         table33<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
 	VPERMD       Y2, Y0, Y0
 	VMOVDQU      Y0, (AX)
-	LEAQ         table7<>+0(SB), CX
+	LEAQ         table29<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -3873,13 +6936,13 @@ l2:
 	VPCMPGTQ  Y4, Y0, Y4
 	VMOVMSKPD Y4, R9
 	XORQ      $+15, R9
-	LEAQ      table12<>+0(SB), R10
+	LEAQ      table33<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y4
 	VPERMD    Y3, Y4, Y3
 	VMOVDQU   Y3, (AX)
-	LEAQ      table7<>+0(SB), R10
+	LEAQ      table29<>+0(SB), R10
 	MOVQ      R9, R11
 	SHLQ      $0x03, R11
 	VPMOVZXBD (R10)(R11*1), Y3
@@ -3910,7 +6973,7 @@ l1:
 	VMOVDQU      (CX), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VMOVDQU      table23<>+0(SB), Y4
+	VMOVDQU      table44<>+0(SB), Y4
 	VPCMPGTQ     Y4, Y3, Y3
 	VMOVMSKPD    Y3, CX
 	VPADDQ       Y1, Y2, Y1
@@ -3925,13 +6988,13 @@ l1:
 	VMOVMSKPD    Y0, DI
 	XORQ         $+15, DI
 	ANDQ         CX, DI
-	LEAQ         table12<>+0(SB), CX
+	LEAQ         table33<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
 	VPERMD       Y2, Y0, Y0
 	VMOVDQU      Y0, (AX)
-	LEAQ         table7<>+0(SB), CX
+	LEAQ         table29<>+0(SB), CX
 	MOVQ         DI, R8
 	SHLQ         $0x03, R8
 	VPMOVZXBD    (CX)(R8*1), Y0
@@ -3957,7 +7020,7 @@ TEXT ·nthAVX2x4(SB), NOSPLIT, $0-24
 	MOVQ         rank+8(FP), BX
 	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
-	VMOVDQU      table19<>+0(SB), Y1
+	VMOVDQU      table39<>+0(SB), Y1
 	MOVQ         AX, BX
 	MOVQ         $+32, CX
 
@@ -4188,7 +7251,7 @@ TEXT ·nthAVX2x8(SB), NOSPLIT, $0-24
 	MOVQ         rank+8(FP), BX
 	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVDQU      table20<>+0(SB), Y1
+	VMOVDQU      table40<>+0(SB), Y1
 	MOVQ         AX, BX
 	MOVQ         $+32, CX
 
@@ -4597,7 +7660,7 @@ TEXT ·quotientsAVX2x4(SB), NOSPLIT, $0-64
 	VPBROADCASTD 4(DX), Y2
 	VPBROADCASTD 8(DX), Y3
 	VMOVDQU      table0<>+0(SB), Y4
-	VMOVDQU      table19<>+0(SB), Y5
+	VMOVDQU      table39<>+0(SB), Y5
 	VMOVDQU      Y4, Y6
 	VMOVDQU      Y4, Y7
 	MOVQ         count+32(FP), DX
@@ -4660,7 +7723,7 @@ TEXT ·quotientsAVX2x8(SB), NOSPLIT, $0-64
 	VPBROADCASTQ 8(DX), Y2
 	VPBROADCASTQ 16(DX), Y3
 	VMOVDQU      table0<>+0(SB), Y4
-	VMOVDQU      table20<>+0(SB), Y5
+	VMOVDQU      table40<>+0(SB), Y5
 	VMOVDQU      Y4, Y6
 	VMOVDQU      Y4, Y7
 	MOVQ         count+32(FP), DX
@@ -4770,9 +7833,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
-	VMOVDQU      table8<>+0(SB), Y5
+	VMOVDQU      table30<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y4
-	VMOVDQU      table9<>+0(SB), Y5
+	VMOVDQU      table31<>+0(SB), Y5
 	VPMOVZXBD    (BX), Y6
 	VPSLLD       $0x18, Y6, Y6
 	VPXOR        Y2, Y6, Y6
@@ -4782,7 +7845,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4801,7 +7864,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4820,7 +7883,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4839,7 +7902,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4858,7 +7921,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4877,7 +7940,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4896,7 +7959,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4915,7 +7978,7 @@ l2:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y6
@@ -4959,9 +8022,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
-	VMOVDQU      table8<>+0(SB), Y5
+	VMOVDQU      table30<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y4
-	VMOVDQU      table9<>+0(SB), Y5
+	VMOVDQU      table31<>+0(SB), Y5
 	VPMOVZXBD    (BX), Y6
 	VPSLLD       $0x18, Y6, Y6
 	VPXOR        Y2, Y6, Y6
@@ -4971,7 +8034,7 @@ l6:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y6
@@ -4990,7 +8053,7 @@ l6:
 	VPCMPGTD     Y6, Y3, Y6
 	VMOVMSKPS    Y6, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y6
@@ -5080,9 +8143,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table30<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table31<>+0(SB), Y3
 	VPMOVZXWD    (BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -5090,7 +8153,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5107,7 +8170,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5124,7 +8187,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5141,7 +8204,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5158,7 +8221,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5175,7 +8238,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5192,7 +8255,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5209,7 +8272,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5251,9 +8314,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table30<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table31<>+0(SB), Y3
 	VPMOVZXWD    (BX), Y4
 	VPSLLD       $0x10, Y4, Y4
 	VPXOR        Y0, Y4, Y4
@@ -5261,7 +8324,7 @@ l6:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -5278,7 +8341,7 @@ l6:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -5311,7 +8374,7 @@ TEXT ·reachingAVX2x2x1(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -5403,9 +8466,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table31<>+0(SB), Y7
 	VPMOVZXWD    (BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y3, Y9
@@ -5418,7 +8481,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5440,7 +8503,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5462,7 +8525,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5484,7 +8547,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5506,7 +8569,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5528,7 +8591,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5550,7 +8613,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5572,7 +8635,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -5622,9 +8685,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table31<>+0(SB), Y7
 	VPMOVZXWD    (BX), Y8
 	VPSLLD       $0x10, Y8, Y8
 	VPANDN       Y8, Y3, Y9
@@ -5637,7 +8700,7 @@ l6:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -5659,7 +8722,7 @@ l6:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -5741,15 +8804,15 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table30<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table31<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5764,7 +8827,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5779,7 +8842,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5794,7 +8857,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5809,7 +8872,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5824,7 +8887,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5839,7 +8902,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5854,7 +8917,7 @@ l2:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -5893,15 +8956,15 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table30<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table31<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -5916,7 +8979,7 @@ l6:
 	VPCMPGTD     Y4, Y1, Y4
 	VMOVMSKPS    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -5949,7 +9012,7 @@ TEXT ·reachingAVX2x4x1(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -6033,9 +9096,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table31<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
 	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -6046,7 +9109,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6066,7 +9129,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6086,7 +9149,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6106,7 +9169,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6126,7 +9189,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6146,7 +9209,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6166,7 +9229,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6186,7 +9249,7 @@ l2:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6233,9 +9296,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table9<>+0(SB), Y7
+	VMOVDQU      table31<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
 	VPANDN       Y8, Y3, Y9
 	VPSIGND      Y8, Y9, Y8
@@ -6246,7 +9309,7 @@ l6:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -6266,7 +9329,7 @@ l6:
 	VPCMPGTD     Y8, Y5, Y8
 	VMOVMSKPS    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -6391,15 +9454,15 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table30<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table32<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6414,7 +9477,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6429,7 +9492,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6444,7 +9507,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6459,7 +9522,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6474,7 +9537,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6489,7 +9552,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6504,7 +9567,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6519,7 +9582,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6534,7 +9597,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6549,7 +9612,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6564,7 +9627,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6579,7 +9642,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6594,7 +9657,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6609,7 +9672,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6624,7 +9687,7 @@ l2:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y4
@@ -6673,15 +9736,15 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table30<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table32<>+0(SB), Y3
 	VMOVDQU      (BX), Y4
 	VPXOR        Y0, Y4, Y4
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -6696,7 +9759,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -6711,7 +9774,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -6726,7 +9789,7 @@ l6:
 	VPCMPGTQ     Y4, Y1, Y4
 	VMOVMSKPD    Y4, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y4
@@ -6759,9 +9822,9 @@ TEXT ·reachingAVX2x8x1(SB), NOSPLIT, $0-64
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y4
 	VPSUBQ       Y2, Y4, Y4
 	MOVQ         places+0(FP), AX
@@ -6912,9 +9975,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table11<>+0(SB), Y7
+	VMOVDQU      table32<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
 	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -6927,7 +9990,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6949,7 +10012,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6971,7 +10034,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -6993,7 +10056,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7015,7 +10078,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7037,7 +10100,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7059,7 +10122,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7081,7 +10144,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7103,7 +10166,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7125,7 +10188,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7147,7 +10210,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7169,7 +10232,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7191,7 +10254,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7213,7 +10276,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7235,7 +10298,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7257,7 +10320,7 @@ l2:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R10
 	XORQ         DI, R10
-	LEAQ         table7<>+0(SB), R11
+	LEAQ         table29<>+0(SB), R11
 	MOVQ         R10, R12
 	SHLQ         $0x03, R12
 	VPMOVZXBD    (R11)(R12*1), Y8
@@ -7322,9 +10385,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPADDD       Y7, Y6, Y6
-	VMOVDQU      table11<>+0(SB), Y7
+	VMOVDQU      table32<>+0(SB), Y7
 	VMOVDQU      (BX), Y8
 	VPSUBQ       Y8, Y3, Y9
 	VBLENDVPD    Y8, Y9, Y8, Y8
@@ -7337,7 +10400,7 @@ l6:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -7359,7 +10422,7 @@ l6:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -7381,7 +10444,7 @@ l6:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -7403,7 +10466,7 @@ l6:
 	VPCMPGTQ     Y8, Y5, Y8
 	VMOVMSKPD    Y8, R9
 	XORQ         DI, R9
-	LEAQ         table7<>+0(SB), R10
+	LEAQ         table29<>+0(SB), R10
 	MOVQ         R9, R11
 	SHLQ         $0x03, R11
 	VPMOVZXBD    (R10)(R11*1), Y8
@@ -7452,12 +10515,12 @@ TEXT ·siftAVX2x1x0x0(SB), $160-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VMOVDQU      table9<>+0(SB), Y5
+	VMOVDQU      table31<>+0(SB), Y5
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU      table8<>+0(SB), Y6
+	VMOVDQU      table30<>+0(SB), Y6
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -7505,7 +10568,7 @@ l3:
 	VPCMPGTD   Y8, Y3, Y9
 	VMOVMSKPS  Y9, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y9
@@ -7523,7 +10586,7 @@ l3:
 	VPCMPGTD   Y8, Y3, Y9
 	VMOVMSKPS  Y9, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y9
@@ -7595,11 +10658,11 @@ TEXT ·siftAVX2x1x0x1(SB), $96-128
 	MOVQ         laterFloor+96(FP), DX
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
-	VMOVDQU      table9<>+0(SB), Y5
+	VMOVDQU      table31<>+0(SB), Y5
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
 	MOVQ         scale+56(FP), DI
-	VMOVDQU      table8<>+0(SB), Y6
+	VMOVDQU      table30<>+0(SB), Y6
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
@@ -7639,7 +10702,7 @@ l2:
 	VPCMPGTD   Y8, Y3, Y9
 	VMOVMSKPS  Y9, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y9
@@ -7657,7 +10720,7 @@ l2:
 	VPCMPGTD   Y8, Y3, Y9
 	VMOVMSKPS  Y9, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y9
@@ -7719,12 +10782,12 @@ TEXT ·siftAVX2x2x0x0(SB), $160-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table31<>+0(SB), Y3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -7772,7 +10835,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y7
@@ -7790,7 +10853,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y7
@@ -7858,11 +10921,11 @@ TEXT ·siftAVX2x2x0x1(SB), $96-128
 	MOVQ         laterFloor+96(FP), DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table31<>+0(SB), Y3
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
 	MOVQ         scale+56(FP), DI
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
@@ -7902,7 +10965,7 @@ l2:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y7
@@ -7920,7 +10983,7 @@ l2:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
@@ -7968,7 +11031,7 @@ TEXT ·siftAVX2x2x1x0(SB), $160-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -7990,12 +11053,12 @@ TEXT ·siftAVX2x2x1x0(SB), $160-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table9<>+0(SB), Y6
+	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -8045,7 +11108,7 @@ l3:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
@@ -8065,7 +11128,7 @@ l3:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
@@ -8121,7 +11184,7 @@ TEXT ·siftAVX2x2x1x1(SB), $96-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -8145,11 +11208,11 @@ TEXT ·siftAVX2x2x1x1(SB), $96-128
 	MOVQ         laterFloor+96(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table9<>+0(SB), Y6
+	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
 	MOVQ         scale+56(FP), DI
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
@@ -8191,7 +11254,7 @@ l2:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y10
@@ -8211,7 +11274,7 @@ l2:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -8261,7 +11324,7 @@ TEXT ·siftAVX2x2x2x0(SB), $160-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -8283,12 +11346,12 @@ TEXT ·siftAVX2x2x2x0(SB), $160-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table9<>+0(SB), Y6
+	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -8338,7 +11401,7 @@ l3:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
@@ -8358,7 +11421,7 @@ l3:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
@@ -8414,7 +11477,7 @@ TEXT ·siftAVX2x2x2x1(SB), $96-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -8438,11 +11501,11 @@ TEXT ·siftAVX2x2x2x1(SB), $96-128
 	MOVQ         laterFloor+96(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table9<>+0(SB), Y6
+	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
 	MOVQ         scale+56(FP), DI
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
@@ -8484,7 +11547,7 @@ l2:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y10
@@ -8504,7 +11567,7 @@ l2:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -8564,12 +11627,12 @@ TEXT ·siftAVX2x4x0x0(SB), $160-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table31<>+0(SB), Y3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -8616,7 +11679,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y7
@@ -8633,7 +11696,7 @@ l3:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y7
@@ -8687,11 +11750,11 @@ TEXT ·siftAVX2x4x0x1(SB), $96-128
 	MOVQ         laterFloor+96(FP), DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VMOVDQU      table9<>+0(SB), Y3
+	VMOVDQU      table31<>+0(SB), Y3
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
 	MOVQ         scale+56(FP), DI
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
@@ -8730,7 +11793,7 @@ l2:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y7
@@ -8747,7 +11810,7 @@ l2:
 	VPCMPGTD   Y6, Y1, Y7
 	VMOVMSKPS  Y7, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
@@ -8783,7 +11846,7 @@ TEXT ·siftAVX2x4x1x0(SB), $160-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -8803,12 +11866,12 @@ TEXT ·siftAVX2x4x1x0(SB), $160-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table9<>+0(SB), Y6
+	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -8857,7 +11920,7 @@ l3:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
@@ -8876,7 +11939,7 @@ l3:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
@@ -8931,7 +11994,7 @@ TEXT ·siftAVX2x4x1x1(SB), $96-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -8953,11 +12016,11 @@ TEXT ·siftAVX2x4x1x1(SB), $96-128
 	MOVQ         laterFloor+96(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table9<>+0(SB), Y6
+	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
 	MOVQ         scale+56(FP), DI
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
@@ -8998,7 +12061,7 @@ l2:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y10
@@ -9017,7 +12080,7 @@ l2:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -9066,7 +12129,7 @@ TEXT ·siftAVX2x4x2x0(SB), $160-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -9086,12 +12149,12 @@ TEXT ·siftAVX2x4x2x0(SB), $160-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table9<>+0(SB), Y6
+	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -9140,7 +12203,7 @@ l3:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
@@ -9159,7 +12222,7 @@ l3:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R11
 	XORQ       $+255, R11
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
@@ -9214,7 +12277,7 @@ TEXT ·siftAVX2x4x2x1(SB), $96-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -9236,11 +12299,11 @@ TEXT ·siftAVX2x4x2x1(SB), $96-128
 	MOVQ         laterFloor+96(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Y5
-	VMOVDQU      table9<>+0(SB), Y6
+	VMOVDQU      table31<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
 	MOVQ         scale+56(FP), DI
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
@@ -9281,7 +12344,7 @@ l2:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y10
@@ -9300,7 +12363,7 @@ l2:
 	VPCMPGTD   Y9, Y4, Y10
 	VMOVMSKPS  Y10, R10
 	XORQ       $+255, R10
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
@@ -9359,12 +12422,12 @@ TEXT ·siftAVX2x8x0x0(SB), $160-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table32<>+0(SB), Y3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -9412,13 +12475,13 @@ l3:
 	VPCMPGTQ   Y6, Y1, Y7
 	VMOVMSKPD  Y7, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y6
@@ -9433,13 +12496,13 @@ l3:
 	VPCMPGTQ   Y6, Y1, Y7
 	VMOVMSKPD  Y7, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y6
@@ -9455,13 +12518,13 @@ l3:
 	VPCMPGTQ   Y6, Y1, Y7
 	VMOVMSKPD  Y7, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y6
@@ -9476,13 +12539,13 @@ l3:
 	VPCMPGTQ   Y6, Y1, Y7
 	VMOVMSKPD  Y7, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y6
@@ -9534,11 +12597,11 @@ TEXT ·siftAVX2x8x0x1(SB), $96-128
 	MOVQ         laterFloor+96(FP), DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VMOVDQU      table11<>+0(SB), Y3
+	VMOVDQU      table32<>+0(SB), Y3
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
 	MOVQ         scale+56(FP), DI
-	VMOVDQU      table8<>+0(SB), Y4
+	VMOVDQU      table30<>+0(SB), Y4
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
@@ -9578,13 +12641,13 @@ l2:
 	VPCMPGTQ   Y6, Y1, Y7
 	VMOVMSKPD  Y7, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y6
@@ -9599,13 +12662,13 @@ l2:
 	VPCMPGTQ   Y6, Y1, Y7
 	VMOVMSKPD  Y7, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y6
@@ -9621,13 +12684,13 @@ l2:
 	VPCMPGTQ   Y6, Y1, Y7
 	VMOVMSKPD  Y7, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y6
@@ -9642,13 +12705,13 @@ l2:
 	VPCMPGTQ   Y6, Y1, Y7
 	VMOVMSKPD  Y7, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y7
 	VPERMD     Y6, Y7, Y6
 	VMOVDQU    Y6, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y6
@@ -9682,16 +12745,16 @@ TEXT ·siftAVX2x8x1x0(SB), $160-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         floor+88(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
@@ -9702,12 +12765,12 @@ TEXT ·siftAVX2x8x1x0(SB), $160-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table11<>+0(SB), Y6
+	VMOVDQU      table32<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -9757,13 +12820,13 @@ l3:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y9
@@ -9780,13 +12843,13 @@ l3:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y9
@@ -9804,13 +12867,13 @@ l3:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y9
@@ -9827,13 +12890,13 @@ l3:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y9
@@ -9888,16 +12951,16 @@ TEXT ·siftAVX2x8x1x1(SB), $96-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         floor+88(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
@@ -9910,11 +12973,11 @@ TEXT ·siftAVX2x8x1x1(SB), $96-128
 	MOVQ         laterFloor+96(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table11<>+0(SB), Y6
+	VMOVDQU      table32<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
 	MOVQ         scale+56(FP), DI
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
@@ -9956,13 +13019,13 @@ l2:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y9
@@ -9979,13 +13042,13 @@ l2:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y9
@@ -10003,13 +13066,13 @@ l2:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y9
@@ -10026,13 +13089,13 @@ l2:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y9
@@ -10081,16 +13144,16 @@ TEXT ·siftAVX2x8x2x0(SB), $160-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         floor+88(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
@@ -10101,12 +13164,12 @@ TEXT ·siftAVX2x8x2x0(SB), $160-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table11<>+0(SB), Y6
+	VMOVDQU      table32<>+0(SB), Y6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -10156,13 +13219,13 @@ l3:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y9
@@ -10179,13 +13242,13 @@ l3:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y9
@@ -10203,13 +13266,13 @@ l3:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y9
@@ -10226,13 +13289,13 @@ l3:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R11
 	XORQ       $+15, R11
-	LEAQ       table12<>+0(SB), R12
+	LEAQ       table33<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R12
+	LEAQ       table29<>+0(SB), R12
 	MOVQ       R11, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R12)(R13*1), Y9
@@ -10287,16 +13350,16 @@ TEXT ·siftAVX2x8x2x1(SB), $96-128
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         floor+88(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
@@ -10309,11 +13372,11 @@ TEXT ·siftAVX2x8x2x1(SB), $96-128
 	MOVQ         laterFloor+96(FP), DX
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
-	VMOVDQU      table11<>+0(SB), Y6
+	VMOVDQU      table32<>+0(SB), Y6
 	MOVQ         starts+32(FP), DX
 	MOVQ         src+16(FP), SI
 	MOVQ         scale+56(FP), DI
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	MOVQ         count+40(FP), R8
 	SUBQ         $+1, R8
 	LEAQ         (DX)(R8*4), R8
@@ -10355,13 +13418,13 @@ l2:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y9
@@ -10378,13 +13441,13 @@ l2:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y9
@@ -10402,13 +13465,13 @@ l2:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R13
 	SHLQ       $0x03, R13
 	VPMOVZXBD  (R11)(R13*1), Y9
@@ -10425,13 +13488,13 @@ l2:
 	VPCMPGTQ   Y9, Y4, Y10
 	VMOVMSKPD  Y10, R10
 	XORQ       $+15, R10
-	LEAQ       table12<>+0(SB), R11
+	LEAQ       table33<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y10
 	VPERMD     Y9, Y10, Y9
 	VMOVDQU    Y9, (AX)
-	LEAQ       table7<>+0(SB), R11
+	LEAQ       table29<>+0(SB), R11
 	MOVQ       R10, R12
 	SHLQ       $0x03, R12
 	VPMOVZXBD  (R11)(R12*1), Y9
@@ -10478,7 +13541,7 @@ TEXT ·sortBlocksAVX2x4x32(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table24<>+0(SB), Y0
+	VMOVDQU    table45<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -10503,9 +13566,9 @@ l1:
 	VSHUFPS    $0xdd, Y1, Y2, Y1
 	VSHUFPS    $0x88, Y0, Y3, Y2
 	VSHUFPS    $0xdd, Y0, Y3, Y0
-	VMOVDQU    table24<>+0(SB), Y3
+	VMOVDQU    table45<>+0(SB), Y3
 	VPXOR      Y3, Y4, Y4
-	VMOVDQU    table25<>+0(SB), Y5
+	VMOVDQU    table46<>+0(SB), Y5
 	VPXOR      Y5, Y1, Y1
 	VPXOR      Y3, Y2, Y2
 	VPXOR      Y5, Y0, Y0
@@ -10530,10 +13593,10 @@ l1:
 	VPMINSD    Y1, Y4, Y1
 	VPMAXSD    Y0, Y3, Y4
 	VPMINSD    Y0, Y3, Y0
-	VMOVDQU    table26<>+0(SB), Y3
+	VMOVDQU    table47<>+0(SB), Y3
 	VPXOR      Y3, Y2, Y2
 	VPXOR      Y3, Y1, Y1
-	VMOVDQU    table27<>+0(SB), Y3
+	VMOVDQU    table48<>+0(SB), Y3
 	VPXOR      Y3, Y4, Y4
 	VPXOR      Y3, Y0, Y0
 	VPMAXSD    Y4, Y2, Y3
@@ -10569,7 +13632,7 @@ l1:
 	VPERM2I128 $0x31, Y4, Y1, Y1
 	VPERM2I128 $0x20, Y0, Y2, Y4
 	VPERM2I128 $0x31, Y0, Y2, Y0
-	VMOVDQU    table10<>+0(SB), Y2
+	VMOVDQU    table18<>+0(SB), Y2
 	VPXOR      Y2, Y1, Y1
 	VPXOR      Y2, Y0, Y0
 	VPMAXSD    Y1, Y3, Y2
@@ -10628,7 +13691,7 @@ TEXT ·sortBlocksAVX2x4x64(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table24<>+0(SB), Y0
+	VMOVDQU    table45<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -10696,9 +13759,9 @@ l1:
 	VSHUFPS    $0xdd, Y4, Y1, Y1
 	VSHUFPS    $0x88, Y0, Y2, Y4
 	VSHUFPS    $0xdd, Y0, Y2, Y0
-	VMOVDQU    table24<>+0(SB), Y2
+	VMOVDQU    table45<>+0(SB), Y2
 	VPXOR      Y2, Y3, Y3
-	VMOVDQU    table25<>+0(SB), Y9
+	VMOVDQU    table46<>+0(SB), Y9
 	VPXOR      Y9, Y5, Y5
 	VPXOR      Y2, Y8, Y8
 	VPXOR      Y9, Y6, Y6
@@ -10757,10 +13820,10 @@ l1:
 	VPMINSD    Y2, Y8, Y2
 	VPMAXSD    Y0, Y4, Y8
 	VPMINSD    Y0, Y4, Y0
-	VMOVDQU    table26<>+0(SB), Y4
+	VMOVDQU    table47<>+0(SB), Y4
 	VPXOR      Y4, Y3, Y3
 	VPXOR      Y4, Y5, Y5
-	VMOVDQU    table27<>+0(SB), Y9
+	VMOVDQU    table48<>+0(SB), Y9
 	VPXOR      Y9, Y7, Y7
 	VPXOR      Y9, Y8, Y8
 	VPXOR      Y4, Y1, Y1
@@ -10839,7 +13902,7 @@ l1:
 	VPERM2I128 $0x31, Y2, Y3, Y2
 	VPERM2I128 $0x20, Y0, Y5, Y3
 	VPERM2I128 $0x31, Y0, Y5, Y0
-	VMOVDQU    table10<>+0(SB), Y5
+	VMOVDQU    table18<>+0(SB), Y5
 	VPXOR      Y5, Y1, Y1
 	VPXOR      Y5, Y6, Y6
 	VPXOR      Y5, Y2, Y2
@@ -10950,7 +14013,7 @@ TEXT ·sortBlocksAVX2x4x128(SB), $128-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table24<>+0(SB), Y0
+	VMOVDQU    table45<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -11148,10 +14211,10 @@ l1:
 	VMOVDQU    Y3, 32(R14)
 	VSHUFPS    $0x88, Y14, Y1, Y3
 	VSHUFPS    $0xdd, Y14, Y1, Y1
-	VMOVDQU    table24<>+0(SB), Y14
+	VMOVDQU    table45<>+0(SB), Y14
 	VPXOR      Y14, Y0, Y0
 	VMOVDQU    Y0, (R14)
-	VMOVDQU    table25<>+0(SB), Y0
+	VMOVDQU    table46<>+0(SB), Y0
 	VPXOR      Y0, Y5, Y5
 	VPXOR      Y14, Y8, Y8
 	VPXOR      Y0, Y7, Y7
@@ -11296,11 +14359,11 @@ l1:
 	VPMINSD    Y10, Y15, Y10
 	VPMAXSD    Y0, Y4, Y15
 	VPMINSD    Y0, Y4, Y0
-	VMOVDQU    table26<>+0(SB), Y4
+	VMOVDQU    table47<>+0(SB), Y4
 	VPXOR      Y4, Y12, Y12
 	VPXOR      Y4, Y8, Y8
 	VMOVDQU    Y8, 64(R14)
-	VMOVDQU    table27<>+0(SB), Y8
+	VMOVDQU    table48<>+0(SB), Y8
 	VPXOR      Y8, Y14, Y14
 	VPXOR      Y8, Y13, Y13
 	VPXOR      Y4, Y5, Y5
@@ -11498,7 +14561,7 @@ l1:
 	VMOVDQU    Y10, 32(R14)
 	VPERM2I128 $0x20, Y0, Y5, Y10
 	VPERM2I128 $0x31, Y0, Y5, Y0
-	VMOVDQU    table10<>+0(SB), Y5
+	VMOVDQU    table18<>+0(SB), Y5
 	VPXOR      Y5, Y7, Y7
 	VPXOR      Y5, Y11, Y11
 	VPXOR      Y5, Y3, Y3
@@ -11738,7 +14801,7 @@ TEXT ·sortBlocksAVX2x8x32(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU     table28<>+0(SB), Y0
+	VMOVDQU     table49<>+0(SB), Y0
 	VMOVDQU     (BX), Y1
 	VPXOR       Y0, Y1, Y1
 	VMOVDQU     32(BX), Y2
@@ -11806,9 +14869,9 @@ l1:
 	VPUNPCKHQDQ Y4, Y1, Y1
 	VPUNPCKLQDQ Y0, Y2, Y4
 	VPUNPCKHQDQ Y0, Y2, Y0
-	VMOVDQU     table29<>+0(SB), Y2
+	VMOVDQU     table50<>+0(SB), Y2
 	VPXOR       Y2, Y3, Y3
-	VMOVDQU     table30<>+0(SB), Y9
+	VMOVDQU     table51<>+0(SB), Y9
 	VPXOR       Y9, Y5, Y5
 	VPXOR       Y2, Y8, Y8
 	VPXOR       Y9, Y6, Y6
@@ -11867,7 +14930,7 @@ l1:
 	VPERM2I128  $0x31, Y4, Y6, Y4
 	VPERM2I128  $0x20, Y0, Y7, Y6
 	VPERM2I128  $0x31, Y0, Y7, Y0
-	VMOVDQU     table13<>+0(SB), Y7
+	VMOVDQU     table24<>+0(SB), Y7
 	VPXOR       Y7, Y1, Y1
 	VPXOR       Y7, Y2, Y2
 	VPXOR       Y7, Y4, Y4
@@ -11962,7 +15025,7 @@ TEXT ·sortBlocksAVX2x8x64(SB), $128-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU     table28<>+0(SB), Y0
+	VMOVDQU     table49<>+0(SB), Y0
 	VMOVDQU     (BX), Y1
 	VPXOR       Y0, Y1, Y1
 	VMOVDQU     32(BX), Y2
@@ -12160,10 +15223,10 @@ l1:
 	VMOVDQU     Y3, 32(R14)
 	VPUNPCKLQDQ Y14, Y1, Y3
 	VPUNPCKHQDQ Y14, Y1, Y1
-	VMOVDQU     table29<>+0(SB), Y14
+	VMOVDQU     table50<>+0(SB), Y14
 	VPXOR       Y14, Y0, Y0
 	VMOVDQU     Y0, (R14)
-	VMOVDQU     table30<>+0(SB), Y0
+	VMOVDQU     table51<>+0(SB), Y0
 	VPXOR       Y0, Y5, Y5
 	VPXOR       Y14, Y8, Y8
 	VPXOR       Y0, Y7, Y7
@@ -12308,7 +15371,7 @@ l1:
 	VPERM2I128  $0x31, Y1, Y10, Y1
 	VPERM2I128  $0x20, Y0, Y12, Y10
 	VPERM2I128  $0x31, Y0, Y12, Y0
-	VMOVDQU     table13<>+0(SB), Y12
+	VMOVDQU     table24<>+0(SB), Y12
 	VPXOR       Y12, Y5, Y5
 	VPXOR       Y12, Y7, Y7
 	VPXOR       Y12, Y2, Y2
@@ -12512,7 +15575,7 @@ TEXT ·sortStacksAVX2x4x9(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table24<>+0(SB), Y0
+	VMOVDQU    table45<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -12621,7 +15684,7 @@ TEXT ·sortStacksAVX2x4x10(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table24<>+0(SB), Y0
+	VMOVDQU    table45<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -12742,7 +15805,7 @@ TEXT ·sortStacksAVX2x4x12(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table24<>+0(SB), Y0
+	VMOVDQU    table45<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -12889,7 +15952,7 @@ TEXT ·sortStacksAVX2x4x14(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table24<>+0(SB), Y0
+	VMOVDQU    table45<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -13070,7 +16133,7 @@ TEXT ·sortStacksAVX2x4x16(SB), $96-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table24<>+0(SB), Y0
+	VMOVDQU    table45<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -13281,7 +16344,7 @@ TEXT ·sortStacksAVX2x8x9(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table28<>+0(SB), Y0
+	VMOVDQU    table49<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -13390,7 +16453,7 @@ TEXT ·sortStacksAVX2x8x10(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table28<>+0(SB), Y0
+	VMOVDQU    table49<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -13511,7 +16574,7 @@ TEXT ·sortStacksAVX2x8x12(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table28<>+0(SB), Y0
+	VMOVDQU    table49<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -13658,7 +16721,7 @@ TEXT ·sortStacksAVX2x8x14(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table28<>+0(SB), Y0
+	VMOVDQU    table49<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -13839,7 +16902,7 @@ TEXT ·sortStacksAVX2x8x16(SB), $96-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU    table28<>+0(SB), Y0
+	VMOVDQU    table49<>+0(SB), Y0
 	VMOVDQU    (BX), Y1
 	VPXOR      Y0, Y1, Y1
 	VMOVDQU    32(BX), Y2
@@ -15586,7 +18649,7 @@ l1:
 l2:
 	VMOVDQU    (DX), Y0
 	VMOVDQU    (SI), Y1
-	VMOVDQU    table31<>+0(SB), Y2
+	VMOVDQU    table52<>+0(SB), Y2
 	VPXOR      Y2, Y0, Y0
 	VPXOR      Y2, Y1, Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -15627,7 +18690,7 @@ l2:
 	VMOVDQU    (DX)(BX*1), Y1
 	VMOVDQU    (SI), Y2
 	VMOVDQU    (SI)(BX*1), Y3
-	VMOVDQU    table31<>+0(SB), Y4
+	VMOVDQU    table52<>+0(SB), Y4
 	VPXOR      Y4, Y0, Y0
 	VPXOR      Y4, Y1, Y1
 	VPXOR      Y4, Y2, Y2
@@ -15690,7 +18753,7 @@ l2:
 	VMOVDQU    (R8)(BX*1), Y5
 	VMOVDQU    (R8)(CX*1), Y6
 	VMOVDQU    (R8)(DX*1), Y7
-	VMOVDQU    table31<>+0(SB), Y8
+	VMOVDQU    table52<>+0(SB), Y8
 	VPXOR      Y8, Y0, Y0
 	VPXOR      Y8, Y1, Y1
 	VPXOR      Y8, Y2, Y2
@@ -15781,7 +18844,7 @@ l1:
 l2:
 	VMOVDQU    (DX), Y0
 	VMOVDQU    (SI), Y1
-	VMOVDQU    table32<>+0(SB), Y2
+	VMOVDQU    table53<>+0(SB), Y2
 	VPXOR      Y2, Y0, Y0
 	VPXOR      Y2, Y1, Y1
 	VPUNPCKLDQ Y1, Y0, Y2
@@ -15826,7 +18889,7 @@ l2:
 	VMOVDQU    (DX)(BX*1), Y1
 	VMOVDQU    (SI), Y2
 	VMOVDQU    (SI)(BX*1), Y3
-	VMOVDQU    table32<>+0(SB), Y4
+	VMOVDQU    table53<>+0(SB), Y4
 	VPXOR      Y4, Y0, Y0
 	VPXOR      Y4, Y1, Y1
 	VPXOR      Y4, Y2, Y2
@@ -15897,7 +18960,7 @@ l2:
 	VMOVDQU    (R8)(BX*1), Y5
 	VMOVDQU    (R8)(CX*1), Y6
 	VMOVDQU    (R8)(DX*1), Y7
-	VMOVDQU    table32<>+0(SB), Y8
+	VMOVDQU    table53<>+0(SB), Y8
 	VPXOR      Y8, Y0, Y0
 	VPXOR      Y8, Y1, Y1
 	VPXOR      Y8, Y2, Y2
@@ -16004,7 +19067,7 @@ l1:
 l2:
 	VMOVDQU    (DX), Y0
 	VMOVDQU    (SI), Y1
-	VMOVDQU    table26<>+0(SB), Y2
+	VMOVDQU    table47<>+0(SB), Y2
 	VPXOR      Y2, Y0, Y0
 	VPXOR      Y2, Y1, Y1
 	VPUNPCKLDQ Y1, Y0, Y2
@@ -16055,7 +19118,7 @@ l2:
 	VMOVDQU    (DX)(BX*1), Y1
 	VMOVDQU    (SI), Y2
 	VMOVDQU    (SI)(BX*1), Y3
-	VMOVDQU    table26<>+0(SB), Y4
+	VMOVDQU    table47<>+0(SB), Y4
 	VPXOR      Y4, Y0, Y0
 	VPXOR      Y4, Y1, Y1
 	VPXOR      Y4, Y2, Y2
@@ -16138,7 +19201,7 @@ l2:
 	VMOVDQU    (R8)(BX*1), Y5
 	VMOVDQU    (R8)(CX*1), Y6
 	VMOVDQU    (R8)(DX*1), Y7
-	VMOVDQU    table26<>+0(SB), Y8
+	VMOVDQU    table47<>+0(SB), Y8
 	VPXOR      Y8, Y0, Y0
 	VPXOR      Y8, Y1, Y1
 	VPXOR      Y8, Y2, Y2
@@ -16799,7 +19862,7 @@ l1:
 l2:
 	VMOVDQU     (DX), Y0
 	VMOVDQU     (SI), Y1
-	VMOVDQU     table33<>+0(SB), Y2
+	VMOVDQU     table54<>+0(SB), Y2
 	VPXOR       Y2, Y0, Y0
 	VPXOR       Y2, Y1, Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
@@ -16840,7 +19903,7 @@ l2:
 	VMOVDQU     (DX)(BX*1), Y1
 	VMOVDQU     (SI), Y2
 	VMOVDQU     (SI)(BX*1), Y3
-	VMOVDQU     table33<>+0(SB), Y4
+	VMOVDQU     table54<>+0(SB), Y4
 	VPXOR       Y4, Y0, Y0
 	VPXOR       Y4, Y1, Y1
 	VPXOR       Y4, Y2, Y2
@@ -16903,7 +19966,7 @@ l2:
 	VMOVDQU     (R8)(BX*1), Y5
 	VMOVDQU     (R8)(CX*1), Y6
 	VMOVDQU     (R8)(DX*1), Y7
-	VMOVDQU     table33<>+0(SB), Y8
+	VMOVDQU     table54<>+0(SB), Y8
 	VPXOR       Y8, Y0, Y0
 	VPXOR       Y8, Y1, Y1
 	VPXOR       Y8, Y2, Y2
@@ -16994,7 +20057,7 @@ l1:
 l2:
 	VMOVDQU     (DX), Y0
 	VMOVDQU     (SI), Y1
-	VMOVDQU     table29<>+0(SB), Y2
+	VMOVDQU     table50<>+0(SB), Y2
 	VPXOR       Y2, Y0, Y0
 	VPXOR       Y2, Y1, Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
@@ -17041,7 +20104,7 @@ l2:
 	VMOVDQU     (DX)(BX*1), Y1
 	VMOVDQU     (SI), Y2
 	VMOVDQU     (SI)(BX*1), Y3
-	VMOVDQU     table29<>+0(SB), Y4
+	VMOVDQU     table50<>+0(SB), Y4
 	VPXOR       Y4, Y0, Y0
 	VPXOR       Y4, Y1, Y1
 	VPXOR       Y4, Y2, Y2
@@ -17116,7 +20179,7 @@ l2:
 	VMOVDQU     (R8)(BX*1), Y5
 	VMOVDQU     (R8)(CX*1), Y6
 	VMOVDQU     (R8)(DX*1), Y7
-	VMOVDQU     table29<>+0(SB), Y8
+	VMOVDQU     table50<>+0(SB), Y8
 	VPXOR       Y8, Y0, Y0
 	VPXOR       Y8, Y1, Y1
 	VPXOR       Y8, Y2, Y2
@@ -17387,7 +20450,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSB    Y4, Y6, Y4
-	VMOVDQU    table34<>+0(SB), Y5
+	VMOVDQU    table55<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSB    Y5, Y4, Y4
@@ -17417,7 +20480,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSB    Y4, Y6, Y4
-	VMOVDQU    table34<>+0(SB), Y5
+	VMOVDQU    table55<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPSLLD     $0x10, Y4, Y5
 	VPMAXSB    Y5, Y4, Y4
@@ -18699,7 +21762,7 @@ l2:
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMAXSW    Y2, Y4, Y2
-	VMOVDQU    table34<>+0(SB), Y3
+	VMOVDQU    table55<>+0(SB), Y3
 	VPERMD     Y2, Y3, Y2
 	VPSLLD     $0x10, Y2, Y3
 	VPMAXSW    Y3, Y2, Y2
@@ -18725,7 +21788,7 @@ l2:
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMAXSW    Y2, Y4, Y2
-	VMOVDQU    table34<>+0(SB), Y3
+	VMOVDQU    table55<>+0(SB), Y3
 	VPERMD     Y2, Y3, Y2
 	VPSLLD     $0x10, Y2, Y3
 	VPMAXSW    Y3, Y2, Y2
@@ -19929,7 +22992,7 @@ TEXT ·maximaAVX2x2x1x16(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -19937,7 +23000,7 @@ TEXT ·maximaAVX2x2x1x16(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -19993,7 +23056,7 @@ l2:
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y5
-	VMOVDQU    table34<>+0(SB), Y6
+	VMOVDQU    table55<>+0(SB), Y6
 	VPERMD     Y5, Y6, Y5
 	VPSLLD     $0x10, Y5, Y6
 	VPMAXSW    Y6, Y5, Y5
@@ -20029,7 +23092,7 @@ l2:
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y5
-	VMOVDQU    table34<>+0(SB), Y6
+	VMOVDQU    table55<>+0(SB), Y6
 	VPERMD     Y5, Y6, Y5
 	VPSLLD     $0x10, Y5, Y6
 	VPMAXSW    Y6, Y5, Y5
@@ -20067,7 +23130,7 @@ TEXT ·maximaAVX2x2x1x32(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -20075,7 +23138,7 @@ TEXT ·maximaAVX2x2x1x32(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -20277,7 +23340,7 @@ TEXT ·maximaAVX2x2x1x64(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -20285,7 +23348,7 @@ TEXT ·maximaAVX2x2x1x64(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -20459,7 +23522,7 @@ TEXT ·maximaAVX2x2x1x128(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -20467,7 +23530,7 @@ TEXT ·maximaAVX2x2x1x128(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -20729,7 +23792,7 @@ TEXT ·maximaAVX2x2x1x256(SB), $160-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -20737,7 +23800,7 @@ TEXT ·maximaAVX2x2x1x256(SB), $160-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -21669,7 +24732,7 @@ TEXT ·maximaAVX2x2x2x16(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -21677,7 +24740,7 @@ TEXT ·maximaAVX2x2x2x16(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -21733,7 +24796,7 @@ l2:
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y5
-	VMOVDQU    table34<>+0(SB), Y6
+	VMOVDQU    table55<>+0(SB), Y6
 	VPERMD     Y5, Y6, Y5
 	VPSLLD     $0x10, Y5, Y6
 	VPMAXSW    Y6, Y5, Y5
@@ -21769,7 +24832,7 @@ l2:
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSW    Y5, Y7, Y5
-	VMOVDQU    table34<>+0(SB), Y6
+	VMOVDQU    table55<>+0(SB), Y6
 	VPERMD     Y5, Y6, Y5
 	VPSLLD     $0x10, Y5, Y6
 	VPMAXSW    Y6, Y5, Y5
@@ -21807,7 +24870,7 @@ TEXT ·maximaAVX2x2x2x32(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -21815,7 +24878,7 @@ TEXT ·maximaAVX2x2x2x32(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -22017,7 +25080,7 @@ TEXT ·maximaAVX2x2x2x64(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -22025,7 +25088,7 @@ TEXT ·maximaAVX2x2x2x64(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -22199,7 +25262,7 @@ TEXT ·maximaAVX2x2x2x128(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -22207,7 +25270,7 @@ TEXT ·maximaAVX2x2x2x128(SB), $64-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -22469,7 +25532,7 @@ TEXT ·maximaAVX2x2x2x256(SB), $160-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -22477,7 +25540,7 @@ TEXT ·maximaAVX2x2x2x256(SB), $160-104
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -23454,7 +26517,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVDQU    table34<>+0(SB), Y2
+	VMOVDQU    table55<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VMOVDQU    Y1, (R11)
 	PREFETCHT0 128(AX)
@@ -23476,7 +26539,7 @@ l2:
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVDQU    table34<>+0(SB), Y2
+	VMOVDQU    table55<>+0(SB), Y2
 	VPERMD     Y1, Y2, Y1
 	VMOVDQU    Y1, 32(R11)
 	MOVQ       BX, R11
@@ -24652,7 +27715,7 @@ TEXT ·maximaAVX2x4x1x16(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -24715,7 +27778,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table34<>+0(SB), Y5
+	VMOVDQU    table55<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -24747,7 +27810,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table34<>+0(SB), Y5
+	VMOVDQU    table55<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -24781,7 +27844,7 @@ TEXT ·maximaAVX2x4x1x32(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -24982,7 +28045,7 @@ TEXT ·maximaAVX2x4x1x64(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -25159,7 +28222,7 @@ TEXT ·maximaAVX2x4x1x128(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -25424,7 +28487,7 @@ TEXT ·maximaAVX2x4x1x256(SB), $160-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -26359,7 +29422,7 @@ TEXT ·maximaAVX2x4x2x16(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -26422,7 +29485,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table34<>+0(SB), Y5
+	VMOVDQU    table55<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -26454,7 +29517,7 @@ l2:
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVDQU    table34<>+0(SB), Y5
+	VMOVDQU    table55<>+0(SB), Y5
 	VPERMD     Y4, Y5, Y4
 	VPMAXSD    Y0, Y4, Y4
 	VPMINSD    Y1, Y4, Y4
@@ -26488,7 +29551,7 @@ TEXT ·maximaAVX2x4x2x32(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -26689,7 +29752,7 @@ TEXT ·maximaAVX2x4x2x64(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -26866,7 +29929,7 @@ TEXT ·maximaAVX2x4x2x128(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -27131,7 +30194,7 @@ TEXT ·maximaAVX2x4x2x256(SB), $160-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -28936,14 +31999,14 @@ TEXT ·maximaAVX2x8x1x32(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -29157,14 +32220,14 @@ TEXT ·maximaAVX2x8x1x64(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -29352,14 +32415,14 @@ TEXT ·maximaAVX2x8x1x128(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -29534,14 +32597,14 @@ TEXT ·maximaAVX2x8x1x256(SB), $160-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -30102,14 +33165,14 @@ TEXT ·maximaAVX2x8x2x32(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -30323,14 +33386,14 @@ TEXT ·maximaAVX2x8x2x64(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -30518,14 +33581,14 @@ TEXT ·maximaAVX2x8x2x128(SB), $64-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -30700,14 +33763,14 @@ TEXT ·maximaAVX2x8x2x256(SB), $160-104
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -31317,7 +34380,7 @@ l2:
 	VPSRAD       $0x18, Y4, Y4
 	VPMAXSD      Y0, Y4, Y4
 	VPMINSD      Y1, Y4, Y4
-	VMOVDQU      table8<>+0(SB), Y5
+	VMOVDQU      table30<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y5
 	VMOVDQU      table6<>+0(SB), Y6
 	VBLENDVPS    Y5, Y4, Y6, Y4
@@ -31328,7 +34391,7 @@ l2:
 	VPSRAD       $0x18, Y4, Y4
 	VPMAXSD      Y0, Y4, Y4
 	VPMINSD      Y1, Y4, Y4
-	VMOVDQU      table36<>+0(SB), Y5
+	VMOVDQU      table56<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y3
 	VMOVDQU      table6<>+0(SB), Y5
 	VBLENDVPS    Y3, Y4, Y5, Y3
@@ -31391,7 +34454,7 @@ l2:
 	VPSLLD       $0x10, Y2, Y2
 	VPXOR        Y0, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table30<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
 	VMOVDQU      table6<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
@@ -31400,7 +34463,7 @@ l2:
 	VPSLLD       $0x10, Y2, Y2
 	VPXOR        Y0, Y2, Y2
 	VPSRAD       $0x10, Y2, Y2
-	VMOVDQU      table36<>+0(SB), Y3
+	VMOVDQU      table56<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
 	VMOVDQU      table6<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
@@ -31420,7 +34483,7 @@ TEXT ·encodeAVX2x2x1(SB), NOSPLIT, $0-48
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -31487,7 +34550,7 @@ l2:
 	VPSRAD       $0x10, Y6, Y6
 	VPMAXSD      Y0, Y6, Y6
 	VPMINSD      Y1, Y6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMOVDQU      table6<>+0(SB), Y8
 	VBLENDVPS    Y7, Y6, Y8, Y6
@@ -31501,7 +34564,7 @@ l2:
 	VPSRAD       $0x10, Y6, Y6
 	VPMAXSD      Y0, Y6, Y6
 	VPMINSD      Y1, Y6, Y6
-	VMOVDQU      table36<>+0(SB), Y7
+	VMOVDQU      table56<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y5
 	VMOVDQU      table6<>+0(SB), Y7
 	VBLENDVPS    Y5, Y6, Y7, Y5
@@ -31557,14 +34620,14 @@ l2:
 	VPBROADCASTD X1, Y1
 	VMOVDQU      (SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table8<>+0(SB), Y3
+	VMOVDQU      table30<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
 	VMOVDQU      table6<>+0(SB), Y4
 	VBLENDVPS    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, (DI)
 	VMOVDQU      32(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table36<>+0(SB), Y3
+	VMOVDQU      table56<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y1
 	VMOVDQU      table6<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
@@ -31584,7 +34647,7 @@ TEXT ·encodeAVX2x4x1(SB), NOSPLIT, $0-48
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -31644,7 +34707,7 @@ l2:
 	VPADDD       Y4, Y6, Y6
 	VPMAXSD      Y0, Y6, Y6
 	VPMINSD      Y1, Y6, Y6
-	VMOVDQU      table8<>+0(SB), Y7
+	VMOVDQU      table30<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMOVDQU      table6<>+0(SB), Y8
 	VBLENDVPS    Y7, Y6, Y8, Y6
@@ -31656,7 +34719,7 @@ l2:
 	VPADDD       Y4, Y6, Y6
 	VPMAXSD      Y0, Y6, Y6
 	VPMINSD      Y1, Y6, Y6
-	VMOVDQU      table36<>+0(SB), Y7
+	VMOVDQU      table56<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y5
 	VMOVDQU      table6<>+0(SB), Y7
 	VBLENDVPS    Y5, Y6, Y7, Y5
@@ -31719,30 +34782,30 @@ l2:
 	VPBROADCASTQ X1, Y1
 	VMOVDQU      (SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table23<>+0(SB), Y3
+	VMOVDQU      table44<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
-	VMOVDQU      table13<>+0(SB), Y4
+	VMOVDQU      table24<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, (DI)
 	VMOVDQU      32(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table37<>+0(SB), Y3
+	VMOVDQU      table57<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
-	VMOVDQU      table13<>+0(SB), Y4
+	VMOVDQU      table24<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, 32(DI)
 	VMOVDQU      64(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table38<>+0(SB), Y3
+	VMOVDQU      table58<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y3
-	VMOVDQU      table13<>+0(SB), Y4
+	VMOVDQU      table24<>+0(SB), Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
 	VMOVDQU      Y2, 64(DI)
 	VMOVDQU      96(SI), Y2
 	VPXOR        Y0, Y2, Y2
-	VMOVDQU      table39<>+0(SB), Y3
+	VMOVDQU      table59<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y1, Y1
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
 	VMOVDQU      Y1, 96(DI)
 
@@ -31760,9 +34823,9 @@ TEXT ·encodeAVX2x8x1(SB), NOSPLIT, $0-48
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y4
 	VPSUBQ       Y2, Y4, Y4
 	MOVQ         runs+24(FP), AX
@@ -31847,9 +34910,9 @@ l2:
 	VBLENDVPD    Y7, Y6, Y0, Y6
 	VPCMPGTQ     Y1, Y6, Y7
 	VBLENDVPD    Y7, Y1, Y6, Y6
-	VMOVDQU      table23<>+0(SB), Y7
+	VMOVDQU      table44<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
-	VMOVDQU      table13<>+0(SB), Y8
+	VMOVDQU      table24<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, (DI)
 	VMOVDQU      32(SI), Y6
@@ -31861,9 +34924,9 @@ l2:
 	VBLENDVPD    Y7, Y6, Y0, Y6
 	VPCMPGTQ     Y1, Y6, Y7
 	VBLENDVPD    Y7, Y1, Y6, Y6
-	VMOVDQU      table37<>+0(SB), Y7
+	VMOVDQU      table57<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
-	VMOVDQU      table13<>+0(SB), Y8
+	VMOVDQU      table24<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, 32(DI)
 	VMOVDQU      64(SI), Y6
@@ -31875,9 +34938,9 @@ l2:
 	VBLENDVPD    Y7, Y6, Y0, Y6
 	VPCMPGTQ     Y1, Y6, Y7
 	VBLENDVPD    Y7, Y1, Y6, Y6
-	VMOVDQU      table38<>+0(SB), Y7
+	VMOVDQU      table58<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y7
-	VMOVDQU      table13<>+0(SB), Y8
+	VMOVDQU      table24<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
 	VMOVDQU      Y6, 64(DI)
 	VMOVDQU      96(SI), Y6
@@ -31889,9 +34952,9 @@ l2:
 	VBLENDVPD    Y7, Y6, Y0, Y6
 	VPCMPGTQ     Y1, Y6, Y7
 	VBLENDVPD    Y7, Y1, Y6, Y6
-	VMOVDQU      table39<>+0(SB), Y7
+	VMOVDQU      table59<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y5, Y5
-	VMOVDQU      table13<>+0(SB), Y7
+	VMOVDQU      table24<>+0(SB), Y7
 	VBLENDVPD    Y5, Y6, Y7, Y5
 	VMOVDQU      Y5, 96(DI)
 
@@ -32145,7 +35208,7 @@ TEXT ·gatherAVX2x0x2x1(SB), $192-88
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -32390,7 +35453,7 @@ TEXT ·gatherAVX2x0x4x1(SB), $192-88
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -32604,9 +35667,9 @@ TEXT ·gatherAVX2x0x8x1(SB), $192-88
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y4
 	VPSUBQ       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
@@ -33004,7 +36067,7 @@ TEXT ·gatherAVX2x1x2x1(SB), $160-88
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -33326,7 +36389,7 @@ TEXT ·gatherAVX2x1x4x1(SB), $160-88
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y4
@@ -33601,9 +36664,9 @@ TEXT ·gatherAVX2x1x8x1(SB), $160-88
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y4
 	VPSUBQ       Y2, Y4, Y4
 	MOVQ         dst+0(FP), AX
@@ -33865,7 +36928,7 @@ TEXT ·columnMaximaAVX2x2x1(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -33873,7 +36936,7 @@ TEXT ·columnMaximaAVX2x2x1(SB), NOSPLIT, $0-72
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	VPSLLD       $0x10, Y0, Y0
 	VPSLLD       $0x10, Y1, Y1
 	MOVQ         dst+0(FP), AX
@@ -33949,7 +37012,7 @@ TEXT ·columnMaximaAVX2x2x2(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -33957,7 +37020,7 @@ TEXT ·columnMaximaAVX2x2x2(SB), NOSPLIT, $0-72
 	VPSUBD       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Y2
-	VMOVDQU      table35<>+0(SB), Y3
+	VMOVDQU      table13<>+0(SB), Y3
 	VPSLLD       $0x10, Y0, Y0
 	VPSLLD       $0x10, Y1, Y1
 	MOVQ         dst+0(FP), AX
@@ -34096,7 +37159,7 @@ TEXT ·columnMaximaAVX2x4x1(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -34181,7 +37244,7 @@ TEXT ·columnMaximaAVX2x4x2(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTD (AX), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VMOVDQU      table6<>+0(SB), Y3
 	VPBROADCASTD 8(AX), Y3
@@ -34347,14 +37410,14 @@ TEXT ·columnMaximaAVX2x8x1(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+40(FP), CX
@@ -34470,14 +37533,14 @@ TEXT ·columnMaximaAVX2x8x2(SB), NOSPLIT, $0-72
 	VMOVDQU      table0<>+0(SB), Y2
 	VPBROADCASTQ (AX), Y3
 	VPCMPGTQ     Y3, Y2, Y3
-	VMOVDQU      table10<>+0(SB), Y4
+	VMOVDQU      table18<>+0(SB), Y4
 	VBLENDVPD    Y3, Y4, Y2, Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VPBROADCASTQ 8(AX), Y3
 	VPSUBQ       Y2, Y3, Y2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+40(FP), CX
@@ -34591,7 +37654,7 @@ TEXT ·truncateAVX2x4(SB), NOSPLIT, $0-48
 	MOVQ    keysPitch+16(FP), BX
 	MOVQ    lengths+8(FP), CX
 	VMOVDQU table6<>+0(SB), Y0
-	VMOVDQU table21<>+0(SB), Y1
+	VMOVDQU table7<>+0(SB), Y1
 	MOVQ    lanes+40(FP), DX
 
 l1:
@@ -34624,8 +37687,8 @@ TEXT ·truncateAVX2x8(SB), NOSPLIT, $0-48
 	MOVQ    keys+0(FP), AX
 	MOVQ    keysPitch+16(FP), BX
 	MOVQ    lengths+8(FP), CX
-	VMOVDQU table13<>+0(SB), Y0
-	VMOVDQU table22<>+0(SB), Y1
+	VMOVDQU table24<>+0(SB), Y0
+	VMOVDQU table23<>+0(SB), Y1
 	MOVQ    lanes+40(FP), DX
 
 l1:
@@ -39744,7 +42807,7 @@ l2:
 	RET
 
 TEXT ·rebaseAVX2x4(SB), NOSPLIT, $0-72
-	VMOVDQU      table10<>+0(SB), Y0
+	VMOVDQU      table18<>+0(SB), Y0
 	MOVQ         lift+64(FP), AX
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
@@ -39789,7 +42852,7 @@ l2:
 	RET
 
 TEXT ·rebaseAVX2x8(SB), NOSPLIT, $0-72
-	VMOVDQU      table10<>+0(SB), Y0
+	VMOVDQU      table18<>+0(SB), Y0
 	MOVQ         lift+64(FP), AX
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
@@ -39923,7 +42986,7 @@ TEXT ·locateAVX2x4(SB), NOSPLIT, $0-64
 	MOVQ         block+48(FP), SI
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
-	VMOVDQU      table21<>+0(SB), Y1
+	VMOVDQU      table7<>+0(SB), Y1
 	VPSUBD       Y1, Y0, Y1
 	MOVQ         lanes+56(FP), SI
 
@@ -39946,7 +43009,7 @@ l2:
 	LEAQ    (DI)(BX*1), DI
 	VMOVDQU table0<>+0(SB), Y9
 	MOVQ    CX, R10
-	VMOVDQU table10<>+0(SB), Y10
+	VMOVDQU table18<>+0(SB), Y10
 	MOVQ    blocks+40(FP), R11
 
 l3:
@@ -39999,7 +43062,7 @@ TEXT ·locateAVX2x8(SB), NOSPLIT, $0-64
 	MOVQ         block+48(FP), SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	VMOVDQU      table22<>+0(SB), Y1
+	VMOVDQU      table23<>+0(SB), Y1
 	VPSUBQ       Y1, Y0, Y1
 	MOVQ         lanes+56(FP), SI
 
@@ -40022,7 +43085,7 @@ l2:
 	LEAQ    (DI)(BX*1), DI
 	VMOVDQU table0<>+0(SB), Y9
 	MOVQ    CX, R10
-	VMOVDQU table10<>+0(SB), Y10
+	VMOVDQU table18<>+0(SB), Y10
 	MOVQ    blocks+40(FP), R11
 
 l3:
@@ -40072,7 +43135,7 @@ TEXT ·insertAVX2x4x1(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table21<>+0(SB), Y0
+	VMOVDQU table7<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
@@ -40116,7 +43179,7 @@ TEXT ·insertAVX2x4x2(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table21<>+0(SB), Y0
+	VMOVDQU table7<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
@@ -40169,7 +43232,7 @@ TEXT ·insertAVX2x4x3(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table21<>+0(SB), Y0
+	VMOVDQU table7<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
@@ -40233,7 +43296,7 @@ TEXT ·insertAVX2x4x4(SB), $64-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table21<>+0(SB), Y0
+	VMOVDQU table7<>+0(SB), Y0
 	VMOVDQU Y0, (R14)
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
@@ -40306,13 +43369,13 @@ TEXT ·insertAVX2x8x1(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table22<>+0(SB), Y0
+	VMOVDQU table23<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
 
 l1:
-	VMOVDQU      table13<>+0(SB), Y1
+	VMOVDQU      table24<>+0(SB), Y1
 	VMOVDQU      table0<>+0(SB), Y2
 	MOVQ         count+32(FP), R9
 	IMULQ        DX, R9
@@ -40351,15 +43414,15 @@ TEXT ·insertAVX2x8x2(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table22<>+0(SB), Y0
+	VMOVDQU table23<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
 
 l1:
-	VMOVDQU      table13<>+0(SB), Y1
+	VMOVDQU      table24<>+0(SB), Y1
 	VMOVDQU      table0<>+0(SB), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VMOVDQU      table0<>+0(SB), Y4
 	MOVQ         count+32(FP), R9
 	IMULQ        DX, R9
@@ -40407,17 +43470,17 @@ TEXT ·insertAVX2x8x3(SB), NOSPLIT, $0-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table22<>+0(SB), Y0
+	VMOVDQU table23<>+0(SB), Y0
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
 
 l1:
-	VMOVDQU      table13<>+0(SB), Y1
+	VMOVDQU      table24<>+0(SB), Y1
 	VMOVDQU      table0<>+0(SB), Y2
-	VMOVDQU      table13<>+0(SB), Y3
+	VMOVDQU      table24<>+0(SB), Y3
 	VMOVDQU      table0<>+0(SB), Y4
-	VMOVDQU      table13<>+0(SB), Y5
+	VMOVDQU      table24<>+0(SB), Y5
 	VMOVDQU      table0<>+0(SB), Y6
 	MOVQ         count+32(FP), R9
 	IMULQ        DX, R9
@@ -40476,20 +43539,20 @@ TEXT ·insertAVX2x8x4(SB), $64-64
 	MOVQ    dstPitch+16(FP), BX
 	MOVQ    keys+8(FP), CX
 	MOVQ    keysPitch+24(FP), DX
-	VMOVDQU table22<>+0(SB), Y0
+	VMOVDQU table23<>+0(SB), Y0
 	VMOVDQU Y0, (R14)
 	MOVQ    ahead+48(FP), SI
 	MOVQ    pace+56(FP), DI
 	MOVQ    lanes+40(FP), R8
 
 l1:
-	VMOVDQU      table13<>+0(SB), Y0
+	VMOVDQU      table24<>+0(SB), Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table13<>+0(SB), Y2
+	VMOVDQU      table24<>+0(SB), Y2
 	VMOVDQU      table0<>+0(SB), Y3
-	VMOVDQU      table13<>+0(SB), Y4
+	VMOVDQU      table24<>+0(SB), Y4
 	VMOVDQU      table0<>+0(SB), Y5
-	VMOVDQU      table13<>+0(SB), Y6
+	VMOVDQU      table24<>+0(SB), Y6
 	VMOVDQU      table0<>+0(SB), Y7
 	MOVQ         count+32(FP), R9
 	IMULQ        DX, R9
@@ -40571,7 +43634,7 @@ TEXT ·packAVX2x4x4(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTD X7, Y7
-	VMOVDQU      table8<>+0(SB), Y8
+	VMOVDQU      table30<>+0(SB), Y8
 	VPSUBD       Y8, Y7, Y7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -40620,7 +43683,7 @@ TEXT ·packAVX2x4x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTQ X3, Y3
-	VMOVDQU      table23<>+0(SB), Y4
+	VMOVDQU      table44<>+0(SB), Y4
 	VPSUBQ       Y4, Y3, Y3
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -40668,7 +43731,7 @@ TEXT ·packAVX2x8x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTQ X7, Y7
-	VMOVDQU      table23<>+0(SB), Y8
+	VMOVDQU      table44<>+0(SB), Y8
 	VPSUBQ       Y8, Y7, Y7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -40727,13 +43790,13 @@ l1:
 	VMOVDQU     32(DI), Y5
 	VMOVDQU     64(DI), Y6
 	VMOVDQU     96(DI), Y7
-	VMOVDQU     table40<>+0(SB), Y8
+	VMOVDQU     table60<>+0(SB), Y8
 	VPERMD      Y7, Y8, Y7
-	VMOVDQU     table40<>+0(SB), Y8
+	VMOVDQU     table60<>+0(SB), Y8
 	VPERMD      Y6, Y8, Y6
-	VMOVDQU     table40<>+0(SB), Y8
+	VMOVDQU     table60<>+0(SB), Y8
 	VPERMD      Y5, Y8, Y5
-	VMOVDQU     table40<>+0(SB), Y8
+	VMOVDQU     table60<>+0(SB), Y8
 	VPERMD      Y4, Y8, Y4
 	VMAXPD      Y7, Y0, Y8
 	VMINPD      Y7, Y0, Y7
@@ -40856,9 +43919,9 @@ TEXT ·closePairsAVX2x4(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table30<>+0(SB), Y2
 	VPADDD       Y2, Y1, Y1
-	VMOVDQU      table9<>+0(SB), Y2
+	VMOVDQU      table31<>+0(SB), Y2
 	MOVQ         count+16(FP), CX
 
 l1:
@@ -40868,7 +43931,7 @@ l1:
 	VPOR      Y0, Y4, Y4
 	VPCMPEQD  Y4, Y3, Y3
 	VMOVMSKPS Y3, DX
-	LEAQ      table7<>+0(SB), SI
+	LEAQ      table29<>+0(SB), SI
 	MOVQ      DX, DI
 	SHLQ      $0x03, DI
 	VPMOVZXBD (SI)(DI*1), Y3
@@ -40896,9 +43959,9 @@ TEXT ·closePairsAVX2x8(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
 	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table8<>+0(SB), Y2
+	VMOVDQU      table30<>+0(SB), Y2
 	VPADDD       Y2, Y1, Y1
-	VMOVDQU      table11<>+0(SB), Y2
+	VMOVDQU      table32<>+0(SB), Y2
 	MOVQ         count+16(FP), CX
 
 l1:
@@ -40908,7 +43971,7 @@ l1:
 	VPOR      Y0, Y4, Y4
 	VPCMPEQQ  Y4, Y3, Y3
 	VMOVMSKPD Y3, DX
-	LEAQ      table7<>+0(SB), SI
+	LEAQ      table29<>+0(SB), SI
 	MOVQ      DX, DI
 	SHLQ      $0x03, DI
 	VPMOVZXBD (SI)(DI*1), Y3
@@ -41064,7 +44127,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y1, Y2
 	VPUNPCKHQDQ Y0, Y1, Y0
 	VADDPD      Y0, Y2, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	MOVQ        (R14), BX
 	VMOVDQU     Y0, (BX)(AX*1)
@@ -41182,7 +44245,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -41193,7 +44256,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -41303,7 +44366,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -41314,7 +44377,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -41400,7 +44463,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -41411,7 +44474,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -41539,7 +44602,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -41550,7 +44613,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -41561,7 +44624,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -41665,7 +44728,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -41676,7 +44739,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -41687,7 +44750,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -41850,7 +44913,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y1, Y2
 	VPUNPCKHQDQ Y0, Y1, Y0
 	VADDPD      Y0, Y2, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	MOVQ        (R14), BX
 	VMOVDQU     Y0, (BX)(AX*1)
@@ -41984,7 +45047,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -41995,7 +45058,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -42121,7 +45184,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -42132,7 +45195,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -42234,7 +45297,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -42245,7 +45308,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -42397,7 +45460,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -42408,7 +45471,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -42419,7 +45482,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -42547,7 +45610,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -42558,7 +45621,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -42569,7 +45632,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -42716,7 +45779,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y1, Y2
 	VPUNPCKHQDQ Y0, Y1, Y0
 	VADDPD      Y0, Y2, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	MOVQ        (R14), BX
 	VMOVDQU     Y0, (BX)(AX*1)
@@ -42834,7 +45897,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -42845,7 +45908,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -42955,7 +46018,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -42966,7 +46029,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -43052,7 +46115,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -43063,7 +46126,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -43191,7 +46254,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -43202,7 +46265,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -43213,7 +46276,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -43317,7 +46380,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -43328,7 +46391,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -43339,7 +46402,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -43502,7 +46565,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y1, Y2
 	VPUNPCKHQDQ Y0, Y1, Y0
 	VADDPD      Y0, Y2, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	MOVQ        (R14), BX
 	VMOVDQU     Y0, (BX)(AX*1)
@@ -43636,7 +46699,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -43647,7 +46710,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -43773,7 +46836,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -43784,7 +46847,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -43886,7 +46949,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -43897,7 +46960,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -44049,7 +47112,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -44060,7 +47123,7 @@ l2:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -44071,7 +47134,7 @@ l2:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	MOVQ        (BX), SI
@@ -44199,7 +47262,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -44210,7 +47273,7 @@ l4:
 	VPUNPCKLQDQ Y1, Y1, Y2
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VADDPD      Y1, Y2, Y1
-	VMOVDQU     table41<>+0(SB), Y2
+	VMOVDQU     table43<>+0(SB), Y2
 	VPERMD      Y1, Y2, Y1
 	VMOVDQU     X1, (AX)(SI*1)
 	MOVQ        pitch+72(FP), SI
@@ -44221,7 +47284,7 @@ l4:
 	VPUNPCKLQDQ Y0, Y0, Y1
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVDQU     table41<>+0(SB), Y1
+	VMOVDQU     table43<>+0(SB), Y1
 	VPERMD      Y0, Y1, Y0
 	VMOVDQU     X0, (AX)(SI*1)
 	ADDQ        $+16, AX
@@ -44332,8 +47395,8 @@ l1:
 	VMOVDQU (DX)(SI*1), Y0
 	VMOVDQU table0<>+0(SB), Y1
 	VMOVDQU Y1, Y2
-	VMOVDQU table42<>+0(SB), Y3
-	VMOVDQU table19<>+0(SB), Y4
+	VMOVDQU table61<>+0(SB), Y3
+	VMOVDQU table39<>+0(SB), Y4
 	MOVQ    scratch+8(FP), DX
 	MOVQ    centre+24(FP), SI
 	MOVQ    pitch+48(FP), DI
@@ -44401,10 +47464,10 @@ l2:
 	MOVQ         measures+40(FP), DX
 	MOVQ         64(R14), SI
 	VMOVDQU      Y0, (DX)(SI*1)
-	VMOVDQU      table43<>+0(SB), Y0
+	VMOVDQU      table62<>+0(SB), Y0
 	VDIVPS       Y3, Y0, Y0
 	MOVQ         panel+0(FP), DX
-	VMOVDQU      table44<>+0(SB), Y1
+	VMOVDQU      table63<>+0(SB), Y1
 	VDIVPS       Y0, Y1, Y1
 	VMOVDQU      Y1, (DX)(SI*1)
 	MOVQ         panel+0(FP), DX
@@ -44412,8 +47475,8 @@ l2:
 	VMOVDQU      table0<>+0(SB), Y1
 	VMOVDQU      Y1, Y2
 	MOVQ         scratch+8(FP), SI
-	VMOVDQU      table45<>+0(SB), Y3
-	VMOVDQU      table46<>+0(SB), Y4
+	VMOVDQU      table64<>+0(SB), Y3
+	VMOVDQU      table65<>+0(SB), Y4
 	MOVQ         pieces+56(FP), DI
 
 l3:
@@ -44551,7 +47614,7 @@ TEXT ·screenAVX2x1(SB), $96-104
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table47<>+0(SB), Y0
+	VMOVDQU table66<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -44759,7 +47822,7 @@ TEXT ·screenAVX2x2(SB), $128-104
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table47<>+0(SB), Y0
+	VMOVDQU table66<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -44965,7 +48028,7 @@ TEXT ·screenAVX2x4(SB), $128-104
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table47<>+0(SB), Y0
+	VMOVDQU table66<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -45175,7 +48238,7 @@ TEXT ·screenAVX2x8(SB), $128-104
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table47<>+0(SB), Y0
+	VMOVDQU table66<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -45513,8 +48576,8 @@ TEXT ·hammingAVX2x1(SB), $288-80
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table48<>+0(SB), Y0
-	VMOVDQU table49<>+0(SB), Y1
+	VMOVDQU table67<>+0(SB), Y0
+	VMOVDQU table68<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -45647,31 +48710,31 @@ l3:
 	ADDQ         $-1, R10
 	TESTQ        R10, R10
 	JGT          l3
-	VMOVDQU      table47<>+0(SB), Y4
-	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table37<>+0(SB), Y5
 	VMOVDQU      192(R14), Y6
 	VPMADDUBSW   Y5, Y6, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VMOVDQU      64(R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, 64(R14)
-	VMOVDQU      table47<>+0(SB), Y4
-	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table37<>+0(SB), Y5
 	VMOVDQU      224(R14), Y6
 	VPMADDUBSW   Y5, Y6, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VMOVDQU      96(R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, 96(R14)
-	VMOVDQU      table47<>+0(SB), Y4
-	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table37<>+0(SB), Y5
 	VPMADDUBSW   Y5, Y3, Y3
 	VPMADDWD     Y4, Y3, Y3
 	VMOVDQU      128(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 128(R14)
-	VMOVDQU      table47<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y4
+	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y2, Y2
 	VPMADDWD     Y3, Y2, Y2
 	VMOVDQU      160(R14), Y3
@@ -45721,8 +48784,8 @@ TEXT ·hammingAVX2x2(SB), $192-80
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table48<>+0(SB), Y0
-	VMOVDQU table49<>+0(SB), Y1
+	VMOVDQU table67<>+0(SB), Y0
+	VMOVDQU table68<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -45841,29 +48904,29 @@ l4:
 	ADDQ         $-1, R12
 	TESTQ        R12, R12
 	JGT          l4
-	VMOVDQU      table47<>+0(SB), Y7
-	VMOVDQU      table17<>+0(SB), Y8
+	VMOVDQU      table66<>+0(SB), Y7
+	VMOVDQU      table37<>+0(SB), Y8
 	VPMADDUBSW   Y8, Y4, Y4
 	VPMADDWD     Y7, Y4, Y4
 	VMOVDQU      64(R14), Y7
 	VPADDD       Y4, Y7, Y7
 	VMOVDQU      Y7, 64(R14)
-	VMOVDQU      table47<>+0(SB), Y4
-	VMOVDQU      table17<>+0(SB), Y7
+	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table37<>+0(SB), Y7
 	VPMADDUBSW   Y7, Y5, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VMOVDQU      96(R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, 96(R14)
-	VMOVDQU      table47<>+0(SB), Y4
-	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table37<>+0(SB), Y5
 	VPMADDUBSW   Y5, Y6, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VMOVDQU      128(R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, 128(R14)
-	VMOVDQU      table47<>+0(SB), Y4
-	VMOVDQU      table17<>+0(SB), Y5
+	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table37<>+0(SB), Y5
 	VPMADDUBSW   Y5, Y3, Y3
 	VPMADDWD     Y4, Y3, Y3
 	VPADDD       Y3, Y2, Y2
@@ -45916,8 +48979,8 @@ TEXT ·hammingAVX2x4(SB), $64-80
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table48<>+0(SB), Y0
-	VMOVDQU table49<>+0(SB), Y1
+	VMOVDQU table67<>+0(SB), Y0
+	VMOVDQU table68<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    verdicts+0(FP), DX
 	MOVQ    verdicts+0(FP), SI
@@ -46029,23 +49092,23 @@ l4:
 	ADDQ         $-1, R13
 	TESTQ        R13, R13
 	JGT          l4
-	VMOVDQU      table47<>+0(SB), Y10
-	VMOVDQU      table17<>+0(SB), Y11
+	VMOVDQU      table66<>+0(SB), Y10
+	VMOVDQU      table37<>+0(SB), Y11
 	VPMADDUBSW   Y11, Y7, Y7
 	VPMADDWD     Y10, Y7, Y7
 	VPADDD       Y7, Y3, Y3
-	VMOVDQU      table47<>+0(SB), Y7
-	VMOVDQU      table17<>+0(SB), Y10
+	VMOVDQU      table66<>+0(SB), Y7
+	VMOVDQU      table37<>+0(SB), Y10
 	VPMADDUBSW   Y10, Y8, Y8
 	VPMADDWD     Y7, Y8, Y7
 	VPADDD       Y7, Y4, Y4
-	VMOVDQU      table47<>+0(SB), Y7
-	VMOVDQU      table17<>+0(SB), Y8
+	VMOVDQU      table66<>+0(SB), Y7
+	VMOVDQU      table37<>+0(SB), Y8
 	VPMADDUBSW   Y8, Y9, Y8
 	VPMADDWD     Y7, Y8, Y7
 	VPADDD       Y7, Y5, Y5
-	VMOVDQU      table47<>+0(SB), Y7
-	VMOVDQU      table17<>+0(SB), Y8
+	VMOVDQU      table66<>+0(SB), Y7
+	VMOVDQU      table37<>+0(SB), Y8
 	VPMADDUBSW   Y8, Y6, Y6
 	VPMADDWD     Y7, Y6, Y6
 	VPADDD       Y6, Y2, Y2
@@ -46097,8 +49160,8 @@ TEXT ·hammingAVX2x8(SB), $320-80
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table48<>+0(SB), Y0
-	VMOVDQU table49<>+0(SB), Y1
+	VMOVDQU table67<>+0(SB), Y0
+	VMOVDQU table68<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    verdicts+0(FP), DX
 	MOVQ    verdicts+0(FP), SI
@@ -46298,57 +49361,57 @@ l4:
 	ADDQ         $-1, R13
 	TESTQ        R13, R13
 	JGT          l4
-	VMOVDQU      table47<>+0(SB), Y10
-	VMOVDQU      table17<>+0(SB), Y11
+	VMOVDQU      table66<>+0(SB), Y10
+	VMOVDQU      table37<>+0(SB), Y11
 	VPMADDUBSW   Y11, Y3, Y3
 	VPMADDWD     Y10, Y3, Y3
 	VMOVDQU      32(R14), Y10
 	VPADDD       Y3, Y10, Y10
 	VMOVDQU      Y10, 32(R14)
-	VMOVDQU      table47<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y10
+	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table37<>+0(SB), Y10
 	VPMADDUBSW   Y10, Y4, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      64(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 64(R14)
-	VMOVDQU      table47<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y4
+	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y5, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      96(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 96(R14)
-	VMOVDQU      table47<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y4
+	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y6, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      128(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 128(R14)
-	VMOVDQU      table47<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y4
+	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y7, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      160(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 160(R14)
-	VMOVDQU      table47<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y4
+	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y8, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      192(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 192(R14)
-	VMOVDQU      table47<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y4
+	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y9, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      224(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 224(R14)
-	VMOVDQU      table47<>+0(SB), Y3
-	VMOVDQU      table17<>+0(SB), Y4
+	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y2, Y2
 	VPMADDWD     Y3, Y2, Y2
 	VMOVDQU      256(R14), Y3
@@ -46471,524 +49534,638 @@ DATA table6<>+16(SB)/8, $0x8000000080000000
 DATA table6<>+24(SB)/8, $0x8000000080000000
 GLOBL table6<>(SB), RODATA|NOPTR, $32
 
-DATA table7<>+0(SB)/8, $0x0000000000000000
-DATA table7<>+8(SB)/8, $0x0000000000000000
-DATA table7<>+16(SB)/8, $0x0000000000000001
-DATA table7<>+24(SB)/8, $0x0000000000000100
-DATA table7<>+32(SB)/8, $0x0000000000000002
-DATA table7<>+40(SB)/8, $0x0000000000000200
-DATA table7<>+48(SB)/8, $0x0000000000000201
-DATA table7<>+56(SB)/8, $0x0000000000020100
-DATA table7<>+64(SB)/8, $0x0000000000000003
-DATA table7<>+72(SB)/8, $0x0000000000000300
-DATA table7<>+80(SB)/8, $0x0000000000000301
-DATA table7<>+88(SB)/8, $0x0000000000030100
-DATA table7<>+96(SB)/8, $0x0000000000000302
-DATA table7<>+104(SB)/8, $0x0000000000030200
-DATA table7<>+112(SB)/8, $0x0000000000030201
-DATA table7<>+120(SB)/8, $0x0000000003020100
-DATA table7<>+128(SB)/8, $0x0000000000000004
-DATA table7<>+136(SB)/8, $0x0000000000000400
-DATA table7<>+144(SB)/8, $0x0000000000000401
-DATA table7<>+152(SB)/8, $0x0000000000040100
-DATA table7<>+160(SB)/8, $0x0000000000000402
-DATA table7<>+168(SB)/8, $0x0000000000040200
-DATA table7<>+176(SB)/8, $0x0000000000040201
-DATA table7<>+184(SB)/8, $0x0000000004020100
-DATA table7<>+192(SB)/8, $0x0000000000000403
-DATA table7<>+200(SB)/8, $0x0000000000040300
-DATA table7<>+208(SB)/8, $0x0000000000040301
-DATA table7<>+216(SB)/8, $0x0000000004030100
-DATA table7<>+224(SB)/8, $0x0000000000040302
-DATA table7<>+232(SB)/8, $0x0000000004030200
-DATA table7<>+240(SB)/8, $0x0000000004030201
-DATA table7<>+248(SB)/8, $0x0000000403020100
-DATA table7<>+256(SB)/8, $0x0000000000000005
-DATA table7<>+264(SB)/8, $0x0000000000000500
-DATA table7<>+272(SB)/8, $0x0000000000000501
-DATA table7<>+280(SB)/8, $0x0000000000050100
-DATA table7<>+288(SB)/8, $0x0000000000000502
-DATA table7<>+296(SB)/8, $0x0000000000050200
-DATA table7<>+304(SB)/8, $0x0000000000050201
-DATA table7<>+312(SB)/8, $0x0000000005020100
-DATA table7<>+320(SB)/8, $0x0000000000000503
-DATA table7<>+328(SB)/8, $0x0000000000050300
-DATA table7<>+336(SB)/8, $0x0000000000050301
-DATA table7<>+344(SB)/8, $0x0000000005030100
-DATA table7<>+352(SB)/8, $0x0000000000050302
-DATA table7<>+360(SB)/8, $0x0000000005030200
-DATA table7<>+368(SB)/8, $0x0000000005030201
-DATA table7<>+376(SB)/8, $0x0000000503020100
-DATA table7<>+384(SB)/8, $0x0000000000000504
-DATA table7<>+392(SB)/8, $0x0000000000050400
-DATA table7<>+400(SB)/8, $0x0000000000050401
-DATA table7<>+408(SB)/8, $0x0000000005040100
-DATA table7<>+416(SB)/8, $0x0000000000050402
-DATA table7<>+424(SB)/8, $0x0000000005040200
-DATA table7<>+432(SB)/8, $0x0000000005040201
-DATA table7<>+440(SB)/8, $0x0000000504020100
-DATA table7<>+448(SB)/8, $0x0000000000050403
-DATA table7<>+456(SB)/8, $0x0000000005040300
-DATA table7<>+464(SB)/8, $0x0000000005040301
-DATA table7<>+472(SB)/8, $0x0000000504030100
-DATA table7<>+480(SB)/8, $0x0000000005040302
-DATA table7<>+488(SB)/8, $0x0000000504030200
-DATA table7<>+496(SB)/8, $0x0000000504030201
-DATA table7<>+504(SB)/8, $0x0000050403020100
-DATA table7<>+512(SB)/8, $0x0000000000000006
-DATA table7<>+520(SB)/8, $0x0000000000000600
-DATA table7<>+528(SB)/8, $0x0000000000000601
-DATA table7<>+536(SB)/8, $0x0000000000060100
-DATA table7<>+544(SB)/8, $0x0000000000000602
-DATA table7<>+552(SB)/8, $0x0000000000060200
-DATA table7<>+560(SB)/8, $0x0000000000060201
-DATA table7<>+568(SB)/8, $0x0000000006020100
-DATA table7<>+576(SB)/8, $0x0000000000000603
-DATA table7<>+584(SB)/8, $0x0000000000060300
-DATA table7<>+592(SB)/8, $0x0000000000060301
-DATA table7<>+600(SB)/8, $0x0000000006030100
-DATA table7<>+608(SB)/8, $0x0000000000060302
-DATA table7<>+616(SB)/8, $0x0000000006030200
-DATA table7<>+624(SB)/8, $0x0000000006030201
-DATA table7<>+632(SB)/8, $0x0000000603020100
-DATA table7<>+640(SB)/8, $0x0000000000000604
-DATA table7<>+648(SB)/8, $0x0000000000060400
-DATA table7<>+656(SB)/8, $0x0000000000060401
-DATA table7<>+664(SB)/8, $0x0000000006040100
-DATA table7<>+672(SB)/8, $0x0000000000060402
-DATA table7<>+680(SB)/8, $0x0000000006040200
-DATA table7<>+688(SB)/8, $0x0000000006040201
-DATA table7<>+696(SB)/8, $0x0000000604020100
-DATA table7<>+704(SB)/8, $0x0000000000060403
-DATA table7<>+712(SB)/8, $0x0000000006040300
-DATA table7<>+720(SB)/8, $0x0000000006040301
-DATA table7<>+728(SB)/8, $0x0000000604030100
-DATA table7<>+736(SB)/8, $0x0000000006040302
-DATA table7<>+744(SB)/8, $0x0000000604030200
-DATA table7<>+752(SB)/8, $0x0000000604030201
-DATA table7<>+760(SB)/8, $0x0000060403020100
-DATA table7<>+768(SB)/8, $0x0000000000000605
-DATA table7<>+776(SB)/8, $0x0000000000060500
-DATA table7<>+784(SB)/8, $0x0000000000060501
-DATA table7<>+792(SB)/8, $0x0000000006050100
-DATA table7<>+800(SB)/8, $0x0000000000060502
-DATA table7<>+808(SB)/8, $0x0000000006050200
-DATA table7<>+816(SB)/8, $0x0000000006050201
-DATA table7<>+824(SB)/8, $0x0000000605020100
-DATA table7<>+832(SB)/8, $0x0000000000060503
-DATA table7<>+840(SB)/8, $0x0000000006050300
-DATA table7<>+848(SB)/8, $0x0000000006050301
-DATA table7<>+856(SB)/8, $0x0000000605030100
-DATA table7<>+864(SB)/8, $0x0000000006050302
-DATA table7<>+872(SB)/8, $0x0000000605030200
-DATA table7<>+880(SB)/8, $0x0000000605030201
-DATA table7<>+888(SB)/8, $0x0000060503020100
-DATA table7<>+896(SB)/8, $0x0000000000060504
-DATA table7<>+904(SB)/8, $0x0000000006050400
-DATA table7<>+912(SB)/8, $0x0000000006050401
-DATA table7<>+920(SB)/8, $0x0000000605040100
-DATA table7<>+928(SB)/8, $0x0000000006050402
-DATA table7<>+936(SB)/8, $0x0000000605040200
-DATA table7<>+944(SB)/8, $0x0000000605040201
-DATA table7<>+952(SB)/8, $0x0000060504020100
-DATA table7<>+960(SB)/8, $0x0000000006050403
-DATA table7<>+968(SB)/8, $0x0000000605040300
-DATA table7<>+976(SB)/8, $0x0000000605040301
-DATA table7<>+984(SB)/8, $0x0000060504030100
-DATA table7<>+992(SB)/8, $0x0000000605040302
-DATA table7<>+1000(SB)/8, $0x0000060504030200
-DATA table7<>+1008(SB)/8, $0x0000060504030201
-DATA table7<>+1016(SB)/8, $0x0006050403020100
-DATA table7<>+1024(SB)/8, $0x0000000000000007
-DATA table7<>+1032(SB)/8, $0x0000000000000700
-DATA table7<>+1040(SB)/8, $0x0000000000000701
-DATA table7<>+1048(SB)/8, $0x0000000000070100
-DATA table7<>+1056(SB)/8, $0x0000000000000702
-DATA table7<>+1064(SB)/8, $0x0000000000070200
-DATA table7<>+1072(SB)/8, $0x0000000000070201
-DATA table7<>+1080(SB)/8, $0x0000000007020100
-DATA table7<>+1088(SB)/8, $0x0000000000000703
-DATA table7<>+1096(SB)/8, $0x0000000000070300
-DATA table7<>+1104(SB)/8, $0x0000000000070301
-DATA table7<>+1112(SB)/8, $0x0000000007030100
-DATA table7<>+1120(SB)/8, $0x0000000000070302
-DATA table7<>+1128(SB)/8, $0x0000000007030200
-DATA table7<>+1136(SB)/8, $0x0000000007030201
-DATA table7<>+1144(SB)/8, $0x0000000703020100
-DATA table7<>+1152(SB)/8, $0x0000000000000704
-DATA table7<>+1160(SB)/8, $0x0000000000070400
-DATA table7<>+1168(SB)/8, $0x0000000000070401
-DATA table7<>+1176(SB)/8, $0x0000000007040100
-DATA table7<>+1184(SB)/8, $0x0000000000070402
-DATA table7<>+1192(SB)/8, $0x0000000007040200
-DATA table7<>+1200(SB)/8, $0x0000000007040201
-DATA table7<>+1208(SB)/8, $0x0000000704020100
-DATA table7<>+1216(SB)/8, $0x0000000000070403
-DATA table7<>+1224(SB)/8, $0x0000000007040300
-DATA table7<>+1232(SB)/8, $0x0000000007040301
-DATA table7<>+1240(SB)/8, $0x0000000704030100
-DATA table7<>+1248(SB)/8, $0x0000000007040302
-DATA table7<>+1256(SB)/8, $0x0000000704030200
-DATA table7<>+1264(SB)/8, $0x0000000704030201
-DATA table7<>+1272(SB)/8, $0x0000070403020100
-DATA table7<>+1280(SB)/8, $0x0000000000000705
-DATA table7<>+1288(SB)/8, $0x0000000000070500
-DATA table7<>+1296(SB)/8, $0x0000000000070501
-DATA table7<>+1304(SB)/8, $0x0000000007050100
-DATA table7<>+1312(SB)/8, $0x0000000000070502
-DATA table7<>+1320(SB)/8, $0x0000000007050200
-DATA table7<>+1328(SB)/8, $0x0000000007050201
-DATA table7<>+1336(SB)/8, $0x0000000705020100
-DATA table7<>+1344(SB)/8, $0x0000000000070503
-DATA table7<>+1352(SB)/8, $0x0000000007050300
-DATA table7<>+1360(SB)/8, $0x0000000007050301
-DATA table7<>+1368(SB)/8, $0x0000000705030100
-DATA table7<>+1376(SB)/8, $0x0000000007050302
-DATA table7<>+1384(SB)/8, $0x0000000705030200
-DATA table7<>+1392(SB)/8, $0x0000000705030201
-DATA table7<>+1400(SB)/8, $0x0000070503020100
-DATA table7<>+1408(SB)/8, $0x0000000000070504
-DATA table7<>+1416(SB)/8, $0x0000000007050400
-DATA table7<>+1424(SB)/8, $0x0000000007050401
-DATA table7<>+1432(SB)/8, $0x0000000705040100
-DATA table7<>+1440(SB)/8, $0x0000000007050402
-DATA table7<>+1448(SB)/8, $0x0000000705040200
-DATA table7<>+1456(SB)/8, $0x0000000705040201
-DATA table7<>+1464(SB)/8, $0x0000070504020100
-DATA table7<>+1472(SB)/8, $0x0000000007050403
-DATA table7<>+1480(SB)/8, $0x0000000705040300
-DATA table7<>+1488(SB)/8, $0x0000000705040301
-DATA table7<>+1496(SB)/8, $0x0000070504030100
-DATA table7<>+1504(SB)/8, $0x0000000705040302
-DATA table7<>+1512(SB)/8, $0x0000070504030200
-DATA table7<>+1520(SB)/8, $0x0000070504030201
-DATA table7<>+1528(SB)/8, $0x0007050403020100
-DATA table7<>+1536(SB)/8, $0x0000000000000706
-DATA table7<>+1544(SB)/8, $0x0000000000070600
-DATA table7<>+1552(SB)/8, $0x0000000000070601
-DATA table7<>+1560(SB)/8, $0x0000000007060100
-DATA table7<>+1568(SB)/8, $0x0000000000070602
-DATA table7<>+1576(SB)/8, $0x0000000007060200
-DATA table7<>+1584(SB)/8, $0x0000000007060201
-DATA table7<>+1592(SB)/8, $0x0000000706020100
-DATA table7<>+1600(SB)/8, $0x0000000000070603
-DATA table7<>+1608(SB)/8, $0x0000000007060300
-DATA table7<>+1616(SB)/8, $0x0000000007060301
-DATA table7<>+1624(SB)/8, $0x0000000706030100
-DATA table7<>+1632(SB)/8, $0x0000000007060302
-DATA table7<>+1640(SB)/8, $0x0000000706030200
-DATA table7<>+1648(SB)/8, $0x0000000706030201
-DATA table7<>+1656(SB)/8, $0x0000070603020100
-DATA table7<>+1664(SB)/8, $0x0000000000070604
-DATA table7<>+1672(SB)/8, $0x0000000007060400
-DATA table7<>+1680(SB)/8, $0x0000000007060401
-DATA table7<>+1688(SB)/8, $0x0000000706040100
-DATA table7<>+1696(SB)/8, $0x0000000007060402
-DATA table7<>+1704(SB)/8, $0x0000000706040200
-DATA table7<>+1712(SB)/8, $0x0000000706040201
-DATA table7<>+1720(SB)/8, $0x0000070604020100
-DATA table7<>+1728(SB)/8, $0x0000000007060403
-DATA table7<>+1736(SB)/8, $0x0000000706040300
-DATA table7<>+1744(SB)/8, $0x0000000706040301
-DATA table7<>+1752(SB)/8, $0x0000070604030100
-DATA table7<>+1760(SB)/8, $0x0000000706040302
-DATA table7<>+1768(SB)/8, $0x0000070604030200
-DATA table7<>+1776(SB)/8, $0x0000070604030201
-DATA table7<>+1784(SB)/8, $0x0007060403020100
-DATA table7<>+1792(SB)/8, $0x0000000000070605
-DATA table7<>+1800(SB)/8, $0x0000000007060500
-DATA table7<>+1808(SB)/8, $0x0000000007060501
-DATA table7<>+1816(SB)/8, $0x0000000706050100
-DATA table7<>+1824(SB)/8, $0x0000000007060502
-DATA table7<>+1832(SB)/8, $0x0000000706050200
-DATA table7<>+1840(SB)/8, $0x0000000706050201
-DATA table7<>+1848(SB)/8, $0x0000070605020100
-DATA table7<>+1856(SB)/8, $0x0000000007060503
-DATA table7<>+1864(SB)/8, $0x0000000706050300
-DATA table7<>+1872(SB)/8, $0x0000000706050301
-DATA table7<>+1880(SB)/8, $0x0000070605030100
-DATA table7<>+1888(SB)/8, $0x0000000706050302
-DATA table7<>+1896(SB)/8, $0x0000070605030200
-DATA table7<>+1904(SB)/8, $0x0000070605030201
-DATA table7<>+1912(SB)/8, $0x0007060503020100
-DATA table7<>+1920(SB)/8, $0x0000000007060504
-DATA table7<>+1928(SB)/8, $0x0000000706050400
-DATA table7<>+1936(SB)/8, $0x0000000706050401
-DATA table7<>+1944(SB)/8, $0x0000070605040100
-DATA table7<>+1952(SB)/8, $0x0000000706050402
-DATA table7<>+1960(SB)/8, $0x0000070605040200
-DATA table7<>+1968(SB)/8, $0x0000070605040201
-DATA table7<>+1976(SB)/8, $0x0007060504020100
-DATA table7<>+1984(SB)/8, $0x0000000706050403
-DATA table7<>+1992(SB)/8, $0x0000070605040300
-DATA table7<>+2000(SB)/8, $0x0000070605040301
-DATA table7<>+2008(SB)/8, $0x0007060504030100
-DATA table7<>+2016(SB)/8, $0x0000070605040302
-DATA table7<>+2024(SB)/8, $0x0007060504030200
-DATA table7<>+2032(SB)/8, $0x0007060504030201
-DATA table7<>+2040(SB)/8, $0x0706050403020100
-GLOBL table7<>(SB), RODATA|NOPTR, $2048
+DATA table7<>+0(SB)/8, $0x0000000100000001
+DATA table7<>+8(SB)/8, $0x0000000100000001
+DATA table7<>+16(SB)/8, $0x0000000100000001
+DATA table7<>+24(SB)/8, $0x0000000100000001
+GLOBL table7<>(SB), RODATA|NOPTR, $32
 
-DATA table8<>+0(SB)/8, $0x0000000100000000
-DATA table8<>+8(SB)/8, $0x0000000300000002
-DATA table8<>+16(SB)/8, $0x0000000500000004
-DATA table8<>+24(SB)/8, $0x0000000700000006
+DATA table8<>+0(SB)/8, $0x8080808080808080
+DATA table8<>+8(SB)/8, $0x8080808080808080
+DATA table8<>+16(SB)/8, $0x8080808080808080
+DATA table8<>+24(SB)/8, $0x8080808080808080
 GLOBL table8<>(SB), RODATA|NOPTR, $32
 
-DATA table9<>+0(SB)/8, $0x0000000800000008
-DATA table9<>+8(SB)/8, $0x0000000800000008
-DATA table9<>+16(SB)/8, $0x0000000800000008
-DATA table9<>+24(SB)/8, $0x0000000800000008
+DATA table9<>+0(SB)/8, $0x78797a7b7c7d7e7f
+DATA table9<>+8(SB)/8, $0x7071727374757677
+DATA table9<>+16(SB)/8, $0x68696a6b6c6d6e6f
+DATA table9<>+24(SB)/8, $0x6061626364656667
 GLOBL table9<>(SB), RODATA|NOPTR, $32
 
-DATA table10<>+0(SB)/8, $0xffffffffffffffff
-DATA table10<>+8(SB)/8, $0xffffffffffffffff
-DATA table10<>+16(SB)/8, $0xffffffffffffffff
-DATA table10<>+24(SB)/8, $0xffffffffffffffff
+DATA table10<>+0(SB)/8, $0x58595a5b5c5d5e5f
+DATA table10<>+8(SB)/8, $0x5051525354555657
+DATA table10<>+16(SB)/8, $0x48494a4b4c4d4e4f
+DATA table10<>+24(SB)/8, $0x4041424344454647
 GLOBL table10<>(SB), RODATA|NOPTR, $32
 
-DATA table11<>+0(SB)/8, $0x0000000400000004
-DATA table11<>+8(SB)/8, $0x0000000400000004
-DATA table11<>+16(SB)/8, $0x0000000400000004
-DATA table11<>+24(SB)/8, $0x0000000400000004
+DATA table11<>+0(SB)/8, $0x38393a3b3c3d3e3f
+DATA table11<>+8(SB)/8, $0x3031323334353637
+DATA table11<>+16(SB)/8, $0x28292a2b2c2d2e2f
+DATA table11<>+24(SB)/8, $0x2021222324252627
 GLOBL table11<>(SB), RODATA|NOPTR, $32
 
-DATA table12<>+0(SB)/8, $0x0000000000000000
-DATA table12<>+8(SB)/8, $0x0000000000000100
-DATA table12<>+16(SB)/8, $0x0000000000000302
-DATA table12<>+24(SB)/8, $0x0000000003020100
-DATA table12<>+32(SB)/8, $0x0000000000000504
-DATA table12<>+40(SB)/8, $0x0000000005040100
-DATA table12<>+48(SB)/8, $0x0000000005040302
-DATA table12<>+56(SB)/8, $0x0000050403020100
-DATA table12<>+64(SB)/8, $0x0000000000000706
-DATA table12<>+72(SB)/8, $0x0000000007060100
-DATA table12<>+80(SB)/8, $0x0000000007060302
-DATA table12<>+88(SB)/8, $0x0000070603020100
-DATA table12<>+96(SB)/8, $0x0000000007060504
-DATA table12<>+104(SB)/8, $0x0000070605040100
-DATA table12<>+112(SB)/8, $0x0000070605040302
-DATA table12<>+120(SB)/8, $0x0706050403020100
-GLOBL table12<>(SB), RODATA|NOPTR, $128
+DATA table12<>+0(SB)/8, $0x18191a1b1c1d1e1f
+DATA table12<>+8(SB)/8, $0x1011121314151617
+DATA table12<>+16(SB)/8, $0x08090a0b0c0d0e0f
+DATA table12<>+24(SB)/8, $0x0001020304050607
+GLOBL table12<>(SB), RODATA|NOPTR, $32
 
-DATA table13<>+0(SB)/8, $0x8000000000000000
-DATA table13<>+8(SB)/8, $0x8000000000000000
-DATA table13<>+16(SB)/8, $0x8000000000000000
-DATA table13<>+24(SB)/8, $0x8000000000000000
+DATA table13<>+0(SB)/8, $0x8000800080008000
+DATA table13<>+8(SB)/8, $0x8000800080008000
+DATA table13<>+16(SB)/8, $0x8000800080008000
+DATA table13<>+24(SB)/8, $0x8000800080008000
 GLOBL table13<>(SB), RODATA|NOPTR, $32
 
-DATA table14<>+0(SB)/8, $0x0000000000000000
-DATA table14<>+8(SB)/8, $0x0000000000000008
-DATA table14<>+16(SB)/8, $0x0000000000000010
-DATA table14<>+24(SB)/8, $0x0000000000000018
+DATA table14<>+0(SB)/8, $0x003c003d003e003f
+DATA table14<>+8(SB)/8, $0x00380039003a003b
+DATA table14<>+16(SB)/8, $0x0034003500360037
+DATA table14<>+24(SB)/8, $0x0030003100320033
 GLOBL table14<>(SB), RODATA|NOPTR, $32
 
-DATA table15<>+0(SB)/8, $0x00000000000000ff
-DATA table15<>+8(SB)/8, $0x00000000000000ff
-DATA table15<>+16(SB)/8, $0x00000000000000ff
-DATA table15<>+24(SB)/8, $0x00000000000000ff
+DATA table15<>+0(SB)/8, $0x002c002d002e002f
+DATA table15<>+8(SB)/8, $0x00280029002a002b
+DATA table15<>+16(SB)/8, $0x0024002500260027
+DATA table15<>+24(SB)/8, $0x0020002100220023
 GLOBL table15<>(SB), RODATA|NOPTR, $32
 
-DATA table16<>+0(SB)/8, $0x8040201008040201
-DATA table16<>+8(SB)/8, $0x8040201008040201
-DATA table16<>+16(SB)/8, $0x8040201008040201
-DATA table16<>+24(SB)/8, $0x8040201008040201
+DATA table16<>+0(SB)/8, $0x001c001d001e001f
+DATA table16<>+8(SB)/8, $0x00180019001a001b
+DATA table16<>+16(SB)/8, $0x0014001500160017
+DATA table16<>+24(SB)/8, $0x0010001100120013
 GLOBL table16<>(SB), RODATA|NOPTR, $32
 
-DATA table17<>+0(SB)/8, $0x0101010101010101
-DATA table17<>+8(SB)/8, $0x0101010101010101
-DATA table17<>+16(SB)/8, $0x0101010101010101
-DATA table17<>+24(SB)/8, $0x0101010101010101
+DATA table17<>+0(SB)/8, $0x000c000d000e000f
+DATA table17<>+8(SB)/8, $0x00080009000a000b
+DATA table17<>+16(SB)/8, $0x0004000500060007
+DATA table17<>+24(SB)/8, $0x0000000100020003
 GLOBL table17<>(SB), RODATA|NOPTR, $32
 
-DATA table18<>+0(SB)/8, $0x7fff7fff7fff7fff
-DATA table18<>+8(SB)/8, $0x7fff7fff7fff7fff
-DATA table18<>+16(SB)/8, $0x7fff7fff7fff7fff
-DATA table18<>+24(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+0(SB)/8, $0xffffffffffffffff
+DATA table18<>+8(SB)/8, $0xffffffffffffffff
+DATA table18<>+16(SB)/8, $0xffffffffffffffff
+DATA table18<>+24(SB)/8, $0xffffffffffffffff
 GLOBL table18<>(SB), RODATA|NOPTR, $32
 
-DATA table19<>+0(SB)/8, $0x7fffffff7fffffff
-DATA table19<>+8(SB)/8, $0x7fffffff7fffffff
-DATA table19<>+16(SB)/8, $0x7fffffff7fffffff
-DATA table19<>+24(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+0(SB)/8, $0x0000001e0000001f
+DATA table19<>+8(SB)/8, $0x0000001c0000001d
+DATA table19<>+16(SB)/8, $0x0000001a0000001b
+DATA table19<>+24(SB)/8, $0x0000001800000019
 GLOBL table19<>(SB), RODATA|NOPTR, $32
 
-DATA table20<>+0(SB)/8, $0x7fffffffffffffff
-DATA table20<>+8(SB)/8, $0x7fffffffffffffff
-DATA table20<>+16(SB)/8, $0x7fffffffffffffff
-DATA table20<>+24(SB)/8, $0x7fffffffffffffff
+DATA table20<>+0(SB)/8, $0x0000001600000017
+DATA table20<>+8(SB)/8, $0x0000001400000015
+DATA table20<>+16(SB)/8, $0x0000001200000013
+DATA table20<>+24(SB)/8, $0x0000001000000011
 GLOBL table20<>(SB), RODATA|NOPTR, $32
 
-DATA table21<>+0(SB)/8, $0x0000000100000001
-DATA table21<>+8(SB)/8, $0x0000000100000001
-DATA table21<>+16(SB)/8, $0x0000000100000001
-DATA table21<>+24(SB)/8, $0x0000000100000001
+DATA table21<>+0(SB)/8, $0x0000000e0000000f
+DATA table21<>+8(SB)/8, $0x0000000c0000000d
+DATA table21<>+16(SB)/8, $0x0000000a0000000b
+DATA table21<>+24(SB)/8, $0x0000000800000009
 GLOBL table21<>(SB), RODATA|NOPTR, $32
 
-DATA table22<>+0(SB)/8, $0x0000000000000001
-DATA table22<>+8(SB)/8, $0x0000000000000001
-DATA table22<>+16(SB)/8, $0x0000000000000001
+DATA table22<>+0(SB)/8, $0x0000000600000007
+DATA table22<>+8(SB)/8, $0x0000000400000005
+DATA table22<>+16(SB)/8, $0x0000000200000003
 DATA table22<>+24(SB)/8, $0x0000000000000001
 GLOBL table22<>(SB), RODATA|NOPTR, $32
 
-DATA table23<>+0(SB)/8, $0x0000000000000000
+DATA table23<>+0(SB)/8, $0x0000000000000001
 DATA table23<>+8(SB)/8, $0x0000000000000001
-DATA table23<>+16(SB)/8, $0x0000000000000002
-DATA table23<>+24(SB)/8, $0x0000000000000003
+DATA table23<>+16(SB)/8, $0x0000000000000001
+DATA table23<>+24(SB)/8, $0x0000000000000001
 GLOBL table23<>(SB), RODATA|NOPTR, $32
 
-DATA table24<>+0(SB)/8, $0xffffffff00000000
-DATA table24<>+8(SB)/8, $0xffffffff00000000
-DATA table24<>+16(SB)/8, $0xffffffff00000000
-DATA table24<>+24(SB)/8, $0xffffffff00000000
+DATA table24<>+0(SB)/8, $0x8000000000000000
+DATA table24<>+8(SB)/8, $0x8000000000000000
+DATA table24<>+16(SB)/8, $0x8000000000000000
+DATA table24<>+24(SB)/8, $0x8000000000000000
 GLOBL table24<>(SB), RODATA|NOPTR, $32
 
-DATA table25<>+0(SB)/8, $0x00000000ffffffff
-DATA table25<>+8(SB)/8, $0x00000000ffffffff
-DATA table25<>+16(SB)/8, $0x00000000ffffffff
-DATA table25<>+24(SB)/8, $0x00000000ffffffff
+DATA table25<>+0(SB)/8, $0x000000000000000f
+DATA table25<>+8(SB)/8, $0x000000000000000e
+DATA table25<>+16(SB)/8, $0x000000000000000d
+DATA table25<>+24(SB)/8, $0x000000000000000c
 GLOBL table25<>(SB), RODATA|NOPTR, $32
 
-DATA table26<>+0(SB)/8, $0x0000000000000000
-DATA table26<>+8(SB)/8, $0x0000000000000000
-DATA table26<>+16(SB)/8, $0xffffffffffffffff
-DATA table26<>+24(SB)/8, $0xffffffffffffffff
+DATA table26<>+0(SB)/8, $0x000000000000000b
+DATA table26<>+8(SB)/8, $0x000000000000000a
+DATA table26<>+16(SB)/8, $0x0000000000000009
+DATA table26<>+24(SB)/8, $0x0000000000000008
 GLOBL table26<>(SB), RODATA|NOPTR, $32
 
-DATA table27<>+0(SB)/8, $0xffffffffffffffff
-DATA table27<>+8(SB)/8, $0xffffffffffffffff
-DATA table27<>+16(SB)/8, $0x0000000000000000
-DATA table27<>+24(SB)/8, $0x0000000000000000
+DATA table27<>+0(SB)/8, $0x0000000000000007
+DATA table27<>+8(SB)/8, $0x0000000000000006
+DATA table27<>+16(SB)/8, $0x0000000000000005
+DATA table27<>+24(SB)/8, $0x0000000000000004
 GLOBL table27<>(SB), RODATA|NOPTR, $32
 
-DATA table28<>+0(SB)/8, $0x0000000000000000
-DATA table28<>+8(SB)/8, $0x8000000000000000
-DATA table28<>+16(SB)/8, $0x0000000000000000
-DATA table28<>+24(SB)/8, $0x8000000000000000
+DATA table28<>+0(SB)/8, $0x0000000000000003
+DATA table28<>+8(SB)/8, $0x0000000000000002
+DATA table28<>+16(SB)/8, $0x0000000000000001
+DATA table28<>+24(SB)/8, $0x0000000000000000
 GLOBL table28<>(SB), RODATA|NOPTR, $32
 
 DATA table29<>+0(SB)/8, $0x0000000000000000
 DATA table29<>+8(SB)/8, $0x0000000000000000
-DATA table29<>+16(SB)/8, $0x8000000000000000
-DATA table29<>+24(SB)/8, $0x8000000000000000
-GLOBL table29<>(SB), RODATA|NOPTR, $32
+DATA table29<>+16(SB)/8, $0x0000000000000001
+DATA table29<>+24(SB)/8, $0x0000000000000100
+DATA table29<>+32(SB)/8, $0x0000000000000002
+DATA table29<>+40(SB)/8, $0x0000000000000200
+DATA table29<>+48(SB)/8, $0x0000000000000201
+DATA table29<>+56(SB)/8, $0x0000000000020100
+DATA table29<>+64(SB)/8, $0x0000000000000003
+DATA table29<>+72(SB)/8, $0x0000000000000300
+DATA table29<>+80(SB)/8, $0x0000000000000301
+DATA table29<>+88(SB)/8, $0x0000000000030100
+DATA table29<>+96(SB)/8, $0x0000000000000302
+DATA table29<>+104(SB)/8, $0x0000000000030200
+DATA table29<>+112(SB)/8, $0x0000000000030201
+DATA table29<>+120(SB)/8, $0x0000000003020100
+DATA table29<>+128(SB)/8, $0x0000000000000004
+DATA table29<>+136(SB)/8, $0x0000000000000400
+DATA table29<>+144(SB)/8, $0x0000000000000401
+DATA table29<>+152(SB)/8, $0x0000000000040100
+DATA table29<>+160(SB)/8, $0x0000000000000402
+DATA table29<>+168(SB)/8, $0x0000000000040200
+DATA table29<>+176(SB)/8, $0x0000000000040201
+DATA table29<>+184(SB)/8, $0x0000000004020100
+DATA table29<>+192(SB)/8, $0x0000000000000403
+DATA table29<>+200(SB)/8, $0x0000000000040300
+DATA table29<>+208(SB)/8, $0x0000000000040301
+DATA table29<>+216(SB)/8, $0x0000000004030100
+DATA table29<>+224(SB)/8, $0x0000000000040302
+DATA table29<>+232(SB)/8, $0x0000000004030200
+DATA table29<>+240(SB)/8, $0x0000000004030201
+DATA table29<>+248(SB)/8, $0x0000000403020100
+DATA table29<>+256(SB)/8, $0x0000000000000005
+DATA table29<>+264(SB)/8, $0x0000000000000500
+DATA table29<>+272(SB)/8, $0x0000000000000501
+DATA table29<>+280(SB)/8, $0x0000000000050100
+DATA table29<>+288(SB)/8, $0x0000000000000502
+DATA table29<>+296(SB)/8, $0x0000000000050200
+DATA table29<>+304(SB)/8, $0x0000000000050201
+DATA table29<>+312(SB)/8, $0x0000000005020100
+DATA table29<>+320(SB)/8, $0x0000000000000503
+DATA table29<>+328(SB)/8, $0x0000000000050300
+DATA table29<>+336(SB)/8, $0x0000000000050301
+DATA table29<>+344(SB)/8, $0x0000000005030100
+DATA table29<>+352(SB)/8, $0x0000000000050302
+DATA table29<>+360(SB)/8, $0x0000000005030200
+DATA table29<>+368(SB)/8, $0x0000000005030201
+DATA table29<>+376(SB)/8, $0x0000000503020100
+DATA table29<>+384(SB)/8, $0x0000000000000504
+DATA table29<>+392(SB)/8, $0x0000000000050400
+DATA table29<>+400(SB)/8, $0x0000000000050401
+DATA table29<>+408(SB)/8, $0x0000000005040100
+DATA table29<>+416(SB)/8, $0x0000000000050402
+DATA table29<>+424(SB)/8, $0x0000000005040200
+DATA table29<>+432(SB)/8, $0x0000000005040201
+DATA table29<>+440(SB)/8, $0x0000000504020100
+DATA table29<>+448(SB)/8, $0x0000000000050403
+DATA table29<>+456(SB)/8, $0x0000000005040300
+DATA table29<>+464(SB)/8, $0x0000000005040301
+DATA table29<>+472(SB)/8, $0x0000000504030100
+DATA table29<>+480(SB)/8, $0x0000000005040302
+DATA table29<>+488(SB)/8, $0x0000000504030200
+DATA table29<>+496(SB)/8, $0x0000000504030201
+DATA table29<>+504(SB)/8, $0x0000050403020100
+DATA table29<>+512(SB)/8, $0x0000000000000006
+DATA table29<>+520(SB)/8, $0x0000000000000600
+DATA table29<>+528(SB)/8, $0x0000000000000601
+DATA table29<>+536(SB)/8, $0x0000000000060100
+DATA table29<>+544(SB)/8, $0x0000000000000602
+DATA table29<>+552(SB)/8, $0x0000000000060200
+DATA table29<>+560(SB)/8, $0x0000000000060201
+DATA table29<>+568(SB)/8, $0x0000000006020100
+DATA table29<>+576(SB)/8, $0x0000000000000603
+DATA table29<>+584(SB)/8, $0x0000000000060300
+DATA table29<>+592(SB)/8, $0x0000000000060301
+DATA table29<>+600(SB)/8, $0x0000000006030100
+DATA table29<>+608(SB)/8, $0x0000000000060302
+DATA table29<>+616(SB)/8, $0x0000000006030200
+DATA table29<>+624(SB)/8, $0x0000000006030201
+DATA table29<>+632(SB)/8, $0x0000000603020100
+DATA table29<>+640(SB)/8, $0x0000000000000604
+DATA table29<>+648(SB)/8, $0x0000000000060400
+DATA table29<>+656(SB)/8, $0x0000000000060401
+DATA table29<>+664(SB)/8, $0x0000000006040100
+DATA table29<>+672(SB)/8, $0x0000000000060402
+DATA table29<>+680(SB)/8, $0x0000000006040200
+DATA table29<>+688(SB)/8, $0x0000000006040201
+DATA table29<>+696(SB)/8, $0x0000000604020100
+DATA table29<>+704(SB)/8, $0x0000000000060403
+DATA table29<>+712(SB)/8, $0x0000000006040300
+DATA table29<>+720(SB)/8, $0x0000000006040301
+DATA table29<>+728(SB)/8, $0x0000000604030100
+DATA table29<>+736(SB)/8, $0x0000000006040302
+DATA table29<>+744(SB)/8, $0x0000000604030200
+DATA table29<>+752(SB)/8, $0x0000000604030201
+DATA table29<>+760(SB)/8, $0x0000060403020100
+DATA table29<>+768(SB)/8, $0x0000000000000605
+DATA table29<>+776(SB)/8, $0x0000000000060500
+DATA table29<>+784(SB)/8, $0x0000000000060501
+DATA table29<>+792(SB)/8, $0x0000000006050100
+DATA table29<>+800(SB)/8, $0x0000000000060502
+DATA table29<>+808(SB)/8, $0x0000000006050200
+DATA table29<>+816(SB)/8, $0x0000000006050201
+DATA table29<>+824(SB)/8, $0x0000000605020100
+DATA table29<>+832(SB)/8, $0x0000000000060503
+DATA table29<>+840(SB)/8, $0x0000000006050300
+DATA table29<>+848(SB)/8, $0x0000000006050301
+DATA table29<>+856(SB)/8, $0x0000000605030100
+DATA table29<>+864(SB)/8, $0x0000000006050302
+DATA table29<>+872(SB)/8, $0x0000000605030200
+DATA table29<>+880(SB)/8, $0x0000000605030201
+DATA table29<>+888(SB)/8, $0x0000060503020100
+DATA table29<>+896(SB)/8, $0x0000000000060504
+DATA table29<>+904(SB)/8, $0x0000000006050400
+DATA table29<>+912(SB)/8, $0x0000000006050401
+DATA table29<>+920(SB)/8, $0x0000000605040100
+DATA table29<>+928(SB)/8, $0x0000000006050402
+DATA table29<>+936(SB)/8, $0x0000000605040200
+DATA table29<>+944(SB)/8, $0x0000000605040201
+DATA table29<>+952(SB)/8, $0x0000060504020100
+DATA table29<>+960(SB)/8, $0x0000000006050403
+DATA table29<>+968(SB)/8, $0x0000000605040300
+DATA table29<>+976(SB)/8, $0x0000000605040301
+DATA table29<>+984(SB)/8, $0x0000060504030100
+DATA table29<>+992(SB)/8, $0x0000000605040302
+DATA table29<>+1000(SB)/8, $0x0000060504030200
+DATA table29<>+1008(SB)/8, $0x0000060504030201
+DATA table29<>+1016(SB)/8, $0x0006050403020100
+DATA table29<>+1024(SB)/8, $0x0000000000000007
+DATA table29<>+1032(SB)/8, $0x0000000000000700
+DATA table29<>+1040(SB)/8, $0x0000000000000701
+DATA table29<>+1048(SB)/8, $0x0000000000070100
+DATA table29<>+1056(SB)/8, $0x0000000000000702
+DATA table29<>+1064(SB)/8, $0x0000000000070200
+DATA table29<>+1072(SB)/8, $0x0000000000070201
+DATA table29<>+1080(SB)/8, $0x0000000007020100
+DATA table29<>+1088(SB)/8, $0x0000000000000703
+DATA table29<>+1096(SB)/8, $0x0000000000070300
+DATA table29<>+1104(SB)/8, $0x0000000000070301
+DATA table29<>+1112(SB)/8, $0x0000000007030100
+DATA table29<>+1120(SB)/8, $0x0000000000070302
+DATA table29<>+1128(SB)/8, $0x0000000007030200
+DATA table29<>+1136(SB)/8, $0x0000000007030201
+DATA table29<>+1144(SB)/8, $0x0000000703020100
+DATA table29<>+1152(SB)/8, $0x0000000000000704
+DATA table29<>+1160(SB)/8, $0x0000000000070400
+DATA table29<>+1168(SB)/8, $0x0000000000070401
+DATA table29<>+1176(SB)/8, $0x0000000007040100
+DATA table29<>+1184(SB)/8, $0x0000000000070402
+DATA table29<>+1192(SB)/8, $0x0000000007040200
+DATA table29<>+1200(SB)/8, $0x0000000007040201
+DATA table29<>+1208(SB)/8, $0x0000000704020100
+DATA table29<>+1216(SB)/8, $0x0000000000070403
+DATA table29<>+1224(SB)/8, $0x0000000007040300
+DATA table29<>+1232(SB)/8, $0x0000000007040301
+DATA table29<>+1240(SB)/8, $0x0000000704030100
+DATA table29<>+1248(SB)/8, $0x0000000007040302
+DATA table29<>+1256(SB)/8, $0x0000000704030200
+DATA table29<>+1264(SB)/8, $0x0000000704030201
+DATA table29<>+1272(SB)/8, $0x0000070403020100
+DATA table29<>+1280(SB)/8, $0x0000000000000705
+DATA table29<>+1288(SB)/8, $0x0000000000070500
+DATA table29<>+1296(SB)/8, $0x0000000000070501
+DATA table29<>+1304(SB)/8, $0x0000000007050100
+DATA table29<>+1312(SB)/8, $0x0000000000070502
+DATA table29<>+1320(SB)/8, $0x0000000007050200
+DATA table29<>+1328(SB)/8, $0x0000000007050201
+DATA table29<>+1336(SB)/8, $0x0000000705020100
+DATA table29<>+1344(SB)/8, $0x0000000000070503
+DATA table29<>+1352(SB)/8, $0x0000000007050300
+DATA table29<>+1360(SB)/8, $0x0000000007050301
+DATA table29<>+1368(SB)/8, $0x0000000705030100
+DATA table29<>+1376(SB)/8, $0x0000000007050302
+DATA table29<>+1384(SB)/8, $0x0000000705030200
+DATA table29<>+1392(SB)/8, $0x0000000705030201
+DATA table29<>+1400(SB)/8, $0x0000070503020100
+DATA table29<>+1408(SB)/8, $0x0000000000070504
+DATA table29<>+1416(SB)/8, $0x0000000007050400
+DATA table29<>+1424(SB)/8, $0x0000000007050401
+DATA table29<>+1432(SB)/8, $0x0000000705040100
+DATA table29<>+1440(SB)/8, $0x0000000007050402
+DATA table29<>+1448(SB)/8, $0x0000000705040200
+DATA table29<>+1456(SB)/8, $0x0000000705040201
+DATA table29<>+1464(SB)/8, $0x0000070504020100
+DATA table29<>+1472(SB)/8, $0x0000000007050403
+DATA table29<>+1480(SB)/8, $0x0000000705040300
+DATA table29<>+1488(SB)/8, $0x0000000705040301
+DATA table29<>+1496(SB)/8, $0x0000070504030100
+DATA table29<>+1504(SB)/8, $0x0000000705040302
+DATA table29<>+1512(SB)/8, $0x0000070504030200
+DATA table29<>+1520(SB)/8, $0x0000070504030201
+DATA table29<>+1528(SB)/8, $0x0007050403020100
+DATA table29<>+1536(SB)/8, $0x0000000000000706
+DATA table29<>+1544(SB)/8, $0x0000000000070600
+DATA table29<>+1552(SB)/8, $0x0000000000070601
+DATA table29<>+1560(SB)/8, $0x0000000007060100
+DATA table29<>+1568(SB)/8, $0x0000000000070602
+DATA table29<>+1576(SB)/8, $0x0000000007060200
+DATA table29<>+1584(SB)/8, $0x0000000007060201
+DATA table29<>+1592(SB)/8, $0x0000000706020100
+DATA table29<>+1600(SB)/8, $0x0000000000070603
+DATA table29<>+1608(SB)/8, $0x0000000007060300
+DATA table29<>+1616(SB)/8, $0x0000000007060301
+DATA table29<>+1624(SB)/8, $0x0000000706030100
+DATA table29<>+1632(SB)/8, $0x0000000007060302
+DATA table29<>+1640(SB)/8, $0x0000000706030200
+DATA table29<>+1648(SB)/8, $0x0000000706030201
+DATA table29<>+1656(SB)/8, $0x0000070603020100
+DATA table29<>+1664(SB)/8, $0x0000000000070604
+DATA table29<>+1672(SB)/8, $0x0000000007060400
+DATA table29<>+1680(SB)/8, $0x0000000007060401
+DATA table29<>+1688(SB)/8, $0x0000000706040100
+DATA table29<>+1696(SB)/8, $0x0000000007060402
+DATA table29<>+1704(SB)/8, $0x0000000706040200
+DATA table29<>+1712(SB)/8, $0x0000000706040201
+DATA table29<>+1720(SB)/8, $0x0000070604020100
+DATA table29<>+1728(SB)/8, $0x0000000007060403
+DATA table29<>+1736(SB)/8, $0x0000000706040300
+DATA table29<>+1744(SB)/8, $0x0000000706040301
+DATA table29<>+1752(SB)/8, $0x0000070604030100
+DATA table29<>+1760(SB)/8, $0x0000000706040302
+DATA table29<>+1768(SB)/8, $0x0000070604030200
+DATA table29<>+1776(SB)/8, $0x0000070604030201
+DATA table29<>+1784(SB)/8, $0x0007060403020100
+DATA table29<>+1792(SB)/8, $0x0000000000070605
+DATA table29<>+1800(SB)/8, $0x0000000007060500
+DATA table29<>+1808(SB)/8, $0x0000000007060501
+DATA table29<>+1816(SB)/8, $0x0000000706050100
+DATA table29<>+1824(SB)/8, $0x0000000007060502
+DATA table29<>+1832(SB)/8, $0x0000000706050200
+DATA table29<>+1840(SB)/8, $0x0000000706050201
+DATA table29<>+1848(SB)/8, $0x0000070605020100
+DATA table29<>+1856(SB)/8, $0x0000000007060503
+DATA table29<>+1864(SB)/8, $0x0000000706050300
+DATA table29<>+1872(SB)/8, $0x0000000706050301
+DATA table29<>+1880(SB)/8, $0x0000070605030100
+DATA table29<>+1888(SB)/8, $0x0000000706050302
+DATA table29<>+1896(SB)/8, $0x0000070605030200
+DATA table29<>+1904(SB)/8, $0x0000070605030201
+DATA table29<>+1912(SB)/8, $0x0007060503020100
+DATA table29<>+1920(SB)/8, $0x0000000007060504
+DATA table29<>+1928(SB)/8, $0x0000000706050400
+DATA table29<>+1936(SB)/8, $0x0000000706050401
+DATA table29<>+1944(SB)/8, $0x0000070605040100
+DATA table29<>+1952(SB)/8, $0x0000000706050402
+DATA table29<>+1960(SB)/8, $0x0000070605040200
+DATA table29<>+1968(SB)/8, $0x0000070605040201
+DATA table29<>+1976(SB)/8, $0x0007060504020100
+DATA table29<>+1984(SB)/8, $0x0000000706050403
+DATA table29<>+1992(SB)/8, $0x0000070605040300
+DATA table29<>+2000(SB)/8, $0x0000070605040301
+DATA table29<>+2008(SB)/8, $0x0007060504030100
+DATA table29<>+2016(SB)/8, $0x0000070605040302
+DATA table29<>+2024(SB)/8, $0x0007060504030200
+DATA table29<>+2032(SB)/8, $0x0007060504030201
+DATA table29<>+2040(SB)/8, $0x0706050403020100
+GLOBL table29<>(SB), RODATA|NOPTR, $2048
 
-DATA table30<>+0(SB)/8, $0x8000000000000000
-DATA table30<>+8(SB)/8, $0x8000000000000000
-DATA table30<>+16(SB)/8, $0x0000000000000000
-DATA table30<>+24(SB)/8, $0x0000000000000000
+DATA table30<>+0(SB)/8, $0x0000000100000000
+DATA table30<>+8(SB)/8, $0x0000000300000002
+DATA table30<>+16(SB)/8, $0x0000000500000004
+DATA table30<>+24(SB)/8, $0x0000000700000006
 GLOBL table30<>(SB), RODATA|NOPTR, $32
 
-DATA table31<>+0(SB)/8, $0xffffffff00000000
-DATA table31<>+8(SB)/8, $0x00000000ffffffff
-DATA table31<>+16(SB)/8, $0xffffffff00000000
-DATA table31<>+24(SB)/8, $0x00000000ffffffff
+DATA table31<>+0(SB)/8, $0x0000000800000008
+DATA table31<>+8(SB)/8, $0x0000000800000008
+DATA table31<>+16(SB)/8, $0x0000000800000008
+DATA table31<>+24(SB)/8, $0x0000000800000008
 GLOBL table31<>(SB), RODATA|NOPTR, $32
 
-DATA table32<>+0(SB)/8, $0x0000000000000000
-DATA table32<>+8(SB)/8, $0xffffffffffffffff
-DATA table32<>+16(SB)/8, $0xffffffffffffffff
-DATA table32<>+24(SB)/8, $0x0000000000000000
+DATA table32<>+0(SB)/8, $0x0000000400000004
+DATA table32<>+8(SB)/8, $0x0000000400000004
+DATA table32<>+16(SB)/8, $0x0000000400000004
+DATA table32<>+24(SB)/8, $0x0000000400000004
 GLOBL table32<>(SB), RODATA|NOPTR, $32
 
 DATA table33<>+0(SB)/8, $0x0000000000000000
-DATA table33<>+8(SB)/8, $0x8000000000000000
-DATA table33<>+16(SB)/8, $0x8000000000000000
-DATA table33<>+24(SB)/8, $0x0000000000000000
-GLOBL table33<>(SB), RODATA|NOPTR, $32
+DATA table33<>+8(SB)/8, $0x0000000000000100
+DATA table33<>+16(SB)/8, $0x0000000000000302
+DATA table33<>+24(SB)/8, $0x0000000003020100
+DATA table33<>+32(SB)/8, $0x0000000000000504
+DATA table33<>+40(SB)/8, $0x0000000005040100
+DATA table33<>+48(SB)/8, $0x0000000005040302
+DATA table33<>+56(SB)/8, $0x0000050403020100
+DATA table33<>+64(SB)/8, $0x0000000000000706
+DATA table33<>+72(SB)/8, $0x0000000007060100
+DATA table33<>+80(SB)/8, $0x0000000007060302
+DATA table33<>+88(SB)/8, $0x0000070603020100
+DATA table33<>+96(SB)/8, $0x0000000007060504
+DATA table33<>+104(SB)/8, $0x0000070605040100
+DATA table33<>+112(SB)/8, $0x0000070605040302
+DATA table33<>+120(SB)/8, $0x0706050403020100
+GLOBL table33<>(SB), RODATA|NOPTR, $128
 
-DATA table34<>+0(SB)/8, $0x0000000400000000
-DATA table34<>+8(SB)/8, $0x0000000500000001
-DATA table34<>+16(SB)/8, $0x0000000600000002
-DATA table34<>+24(SB)/8, $0x0000000700000003
+DATA table34<>+0(SB)/8, $0x0000000000000000
+DATA table34<>+8(SB)/8, $0x0000000000000008
+DATA table34<>+16(SB)/8, $0x0000000000000010
+DATA table34<>+24(SB)/8, $0x0000000000000018
 GLOBL table34<>(SB), RODATA|NOPTR, $32
 
-DATA table35<>+0(SB)/8, $0x8000800080008000
-DATA table35<>+8(SB)/8, $0x8000800080008000
-DATA table35<>+16(SB)/8, $0x8000800080008000
-DATA table35<>+24(SB)/8, $0x8000800080008000
+DATA table35<>+0(SB)/8, $0x00000000000000ff
+DATA table35<>+8(SB)/8, $0x00000000000000ff
+DATA table35<>+16(SB)/8, $0x00000000000000ff
+DATA table35<>+24(SB)/8, $0x00000000000000ff
 GLOBL table35<>(SB), RODATA|NOPTR, $32
 
-DATA table36<>+0(SB)/8, $0x0000000900000008
-DATA table36<>+8(SB)/8, $0x0000000b0000000a
-DATA table36<>+16(SB)/8, $0x0000000d0000000c
-DATA table36<>+24(SB)/8, $0x0000000f0000000e
+DATA table36<>+0(SB)/8, $0x8040201008040201
+DATA table36<>+8(SB)/8, $0x8040201008040201
+DATA table36<>+16(SB)/8, $0x8040201008040201
+DATA table36<>+24(SB)/8, $0x8040201008040201
 GLOBL table36<>(SB), RODATA|NOPTR, $32
 
-DATA table37<>+0(SB)/8, $0x0000000000000004
-DATA table37<>+8(SB)/8, $0x0000000000000005
-DATA table37<>+16(SB)/8, $0x0000000000000006
-DATA table37<>+24(SB)/8, $0x0000000000000007
+DATA table37<>+0(SB)/8, $0x0101010101010101
+DATA table37<>+8(SB)/8, $0x0101010101010101
+DATA table37<>+16(SB)/8, $0x0101010101010101
+DATA table37<>+24(SB)/8, $0x0101010101010101
 GLOBL table37<>(SB), RODATA|NOPTR, $32
 
-DATA table38<>+0(SB)/8, $0x0000000000000008
-DATA table38<>+8(SB)/8, $0x0000000000000009
-DATA table38<>+16(SB)/8, $0x000000000000000a
-DATA table38<>+24(SB)/8, $0x000000000000000b
+DATA table38<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA table38<>+8(SB)/8, $0x7fff7fff7fff7fff
+DATA table38<>+16(SB)/8, $0x7fff7fff7fff7fff
+DATA table38<>+24(SB)/8, $0x7fff7fff7fff7fff
 GLOBL table38<>(SB), RODATA|NOPTR, $32
 
-DATA table39<>+0(SB)/8, $0x000000000000000c
-DATA table39<>+8(SB)/8, $0x000000000000000d
-DATA table39<>+16(SB)/8, $0x000000000000000e
-DATA table39<>+24(SB)/8, $0x000000000000000f
+DATA table39<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table39<>+8(SB)/8, $0x7fffffff7fffffff
+DATA table39<>+16(SB)/8, $0x7fffffff7fffffff
+DATA table39<>+24(SB)/8, $0x7fffffff7fffffff
 GLOBL table39<>(SB), RODATA|NOPTR, $32
 
-DATA table40<>+0(SB)/8, $0x0000000700000006
-DATA table40<>+8(SB)/8, $0x0000000500000004
-DATA table40<>+16(SB)/8, $0x0000000300000002
-DATA table40<>+24(SB)/8, $0x0000000100000000
+DATA table40<>+0(SB)/8, $0x7fffffffffffffff
+DATA table40<>+8(SB)/8, $0x7fffffffffffffff
+DATA table40<>+16(SB)/8, $0x7fffffffffffffff
+DATA table40<>+24(SB)/8, $0x7fffffffffffffff
 GLOBL table40<>(SB), RODATA|NOPTR, $32
 
-DATA table41<>+0(SB)/8, $0x0000000100000000
-DATA table41<>+8(SB)/8, $0x0000000500000004
-DATA table41<>+16(SB)/8, $0x0000000300000002
-DATA table41<>+24(SB)/8, $0x0000000700000006
+DATA table41<>+0(SB)/8, $0x00ff00ff00ff00ff
+DATA table41<>+8(SB)/8, $0x00ff00ff00ff00ff
+DATA table41<>+16(SB)/8, $0x00ff00ff00ff00ff
+DATA table41<>+24(SB)/8, $0x00ff00ff00ff00ff
 GLOBL table41<>(SB), RODATA|NOPTR, $32
 
-DATA table42<>+0(SB)/8, $0x2b8000002b800000
-DATA table42<>+8(SB)/8, $0x2b8000002b800000
-DATA table42<>+16(SB)/8, $0x2b8000002b800000
-DATA table42<>+24(SB)/8, $0x2b8000002b800000
+DATA table42<>+0(SB)/8, $0x0000ffff0000ffff
+DATA table42<>+8(SB)/8, $0x0000ffff0000ffff
+DATA table42<>+16(SB)/8, $0x0000ffff0000ffff
+DATA table42<>+24(SB)/8, $0x0000ffff0000ffff
 GLOBL table42<>(SB), RODATA|NOPTR, $32
 
-DATA table43<>+0(SB)/8, $0x42fe000042fe0000
-DATA table43<>+8(SB)/8, $0x42fe000042fe0000
-DATA table43<>+16(SB)/8, $0x42fe000042fe0000
-DATA table43<>+24(SB)/8, $0x42fe000042fe0000
+DATA table43<>+0(SB)/8, $0x0000000100000000
+DATA table43<>+8(SB)/8, $0x0000000500000004
+DATA table43<>+16(SB)/8, $0x0000000300000002
+DATA table43<>+24(SB)/8, $0x0000000700000006
 GLOBL table43<>(SB), RODATA|NOPTR, $32
 
-DATA table44<>+0(SB)/8, $0x3f8000003f800000
-DATA table44<>+8(SB)/8, $0x3f8000003f800000
-DATA table44<>+16(SB)/8, $0x3f8000003f800000
-DATA table44<>+24(SB)/8, $0x3f8000003f800000
+DATA table44<>+0(SB)/8, $0x0000000000000000
+DATA table44<>+8(SB)/8, $0x0000000000000001
+DATA table44<>+16(SB)/8, $0x0000000000000002
+DATA table44<>+24(SB)/8, $0x0000000000000003
 GLOBL table44<>(SB), RODATA|NOPTR, $32
 
-DATA table45<>+0(SB)/8, $0x4b0000804b000080
-DATA table45<>+8(SB)/8, $0x4b0000804b000080
-DATA table45<>+16(SB)/8, $0x4b0000804b000080
-DATA table45<>+24(SB)/8, $0x4b0000804b000080
+DATA table45<>+0(SB)/8, $0xffffffff00000000
+DATA table45<>+8(SB)/8, $0xffffffff00000000
+DATA table45<>+16(SB)/8, $0xffffffff00000000
+DATA table45<>+24(SB)/8, $0xffffffff00000000
 GLOBL table45<>(SB), RODATA|NOPTR, $32
 
-DATA table46<>+0(SB)/8, $0x000000ff000000ff
-DATA table46<>+8(SB)/8, $0x000000ff000000ff
-DATA table46<>+16(SB)/8, $0x000000ff000000ff
-DATA table46<>+24(SB)/8, $0x000000ff000000ff
+DATA table46<>+0(SB)/8, $0x00000000ffffffff
+DATA table46<>+8(SB)/8, $0x00000000ffffffff
+DATA table46<>+16(SB)/8, $0x00000000ffffffff
+DATA table46<>+24(SB)/8, $0x00000000ffffffff
 GLOBL table46<>(SB), RODATA|NOPTR, $32
 
-DATA table47<>+0(SB)/8, $0x0001000100010001
-DATA table47<>+8(SB)/8, $0x0001000100010001
-DATA table47<>+16(SB)/8, $0x0001000100010001
-DATA table47<>+24(SB)/8, $0x0001000100010001
+DATA table47<>+0(SB)/8, $0x0000000000000000
+DATA table47<>+8(SB)/8, $0x0000000000000000
+DATA table47<>+16(SB)/8, $0xffffffffffffffff
+DATA table47<>+24(SB)/8, $0xffffffffffffffff
 GLOBL table47<>(SB), RODATA|NOPTR, $32
 
-DATA table48<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table48<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table48<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table48<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table48<>+0(SB)/8, $0xffffffffffffffff
+DATA table48<>+8(SB)/8, $0xffffffffffffffff
+DATA table48<>+16(SB)/8, $0x0000000000000000
+DATA table48<>+24(SB)/8, $0x0000000000000000
 GLOBL table48<>(SB), RODATA|NOPTR, $32
 
-DATA table49<>+0(SB)/8, $0x0302020102010100
-DATA table49<>+8(SB)/8, $0x0403030203020201
-DATA table49<>+16(SB)/8, $0x0302020102010100
-DATA table49<>+24(SB)/8, $0x0403030203020201
+DATA table49<>+0(SB)/8, $0x0000000000000000
+DATA table49<>+8(SB)/8, $0x8000000000000000
+DATA table49<>+16(SB)/8, $0x0000000000000000
+DATA table49<>+24(SB)/8, $0x8000000000000000
 GLOBL table49<>(SB), RODATA|NOPTR, $32
+
+DATA table50<>+0(SB)/8, $0x0000000000000000
+DATA table50<>+8(SB)/8, $0x0000000000000000
+DATA table50<>+16(SB)/8, $0x8000000000000000
+DATA table50<>+24(SB)/8, $0x8000000000000000
+GLOBL table50<>(SB), RODATA|NOPTR, $32
+
+DATA table51<>+0(SB)/8, $0x8000000000000000
+DATA table51<>+8(SB)/8, $0x8000000000000000
+DATA table51<>+16(SB)/8, $0x0000000000000000
+DATA table51<>+24(SB)/8, $0x0000000000000000
+GLOBL table51<>(SB), RODATA|NOPTR, $32
+
+DATA table52<>+0(SB)/8, $0xffffffff00000000
+DATA table52<>+8(SB)/8, $0x00000000ffffffff
+DATA table52<>+16(SB)/8, $0xffffffff00000000
+DATA table52<>+24(SB)/8, $0x00000000ffffffff
+GLOBL table52<>(SB), RODATA|NOPTR, $32
+
+DATA table53<>+0(SB)/8, $0x0000000000000000
+DATA table53<>+8(SB)/8, $0xffffffffffffffff
+DATA table53<>+16(SB)/8, $0xffffffffffffffff
+DATA table53<>+24(SB)/8, $0x0000000000000000
+GLOBL table53<>(SB), RODATA|NOPTR, $32
+
+DATA table54<>+0(SB)/8, $0x0000000000000000
+DATA table54<>+8(SB)/8, $0x8000000000000000
+DATA table54<>+16(SB)/8, $0x8000000000000000
+DATA table54<>+24(SB)/8, $0x0000000000000000
+GLOBL table54<>(SB), RODATA|NOPTR, $32
+
+DATA table55<>+0(SB)/8, $0x0000000400000000
+DATA table55<>+8(SB)/8, $0x0000000500000001
+DATA table55<>+16(SB)/8, $0x0000000600000002
+DATA table55<>+24(SB)/8, $0x0000000700000003
+GLOBL table55<>(SB), RODATA|NOPTR, $32
+
+DATA table56<>+0(SB)/8, $0x0000000900000008
+DATA table56<>+8(SB)/8, $0x0000000b0000000a
+DATA table56<>+16(SB)/8, $0x0000000d0000000c
+DATA table56<>+24(SB)/8, $0x0000000f0000000e
+GLOBL table56<>(SB), RODATA|NOPTR, $32
+
+DATA table57<>+0(SB)/8, $0x0000000000000004
+DATA table57<>+8(SB)/8, $0x0000000000000005
+DATA table57<>+16(SB)/8, $0x0000000000000006
+DATA table57<>+24(SB)/8, $0x0000000000000007
+GLOBL table57<>(SB), RODATA|NOPTR, $32
+
+DATA table58<>+0(SB)/8, $0x0000000000000008
+DATA table58<>+8(SB)/8, $0x0000000000000009
+DATA table58<>+16(SB)/8, $0x000000000000000a
+DATA table58<>+24(SB)/8, $0x000000000000000b
+GLOBL table58<>(SB), RODATA|NOPTR, $32
+
+DATA table59<>+0(SB)/8, $0x000000000000000c
+DATA table59<>+8(SB)/8, $0x000000000000000d
+DATA table59<>+16(SB)/8, $0x000000000000000e
+DATA table59<>+24(SB)/8, $0x000000000000000f
+GLOBL table59<>(SB), RODATA|NOPTR, $32
+
+DATA table60<>+0(SB)/8, $0x0000000700000006
+DATA table60<>+8(SB)/8, $0x0000000500000004
+DATA table60<>+16(SB)/8, $0x0000000300000002
+DATA table60<>+24(SB)/8, $0x0000000100000000
+GLOBL table60<>(SB), RODATA|NOPTR, $32
+
+DATA table61<>+0(SB)/8, $0x2b8000002b800000
+DATA table61<>+8(SB)/8, $0x2b8000002b800000
+DATA table61<>+16(SB)/8, $0x2b8000002b800000
+DATA table61<>+24(SB)/8, $0x2b8000002b800000
+GLOBL table61<>(SB), RODATA|NOPTR, $32
+
+DATA table62<>+0(SB)/8, $0x42fe000042fe0000
+DATA table62<>+8(SB)/8, $0x42fe000042fe0000
+DATA table62<>+16(SB)/8, $0x42fe000042fe0000
+DATA table62<>+24(SB)/8, $0x42fe000042fe0000
+GLOBL table62<>(SB), RODATA|NOPTR, $32
+
+DATA table63<>+0(SB)/8, $0x3f8000003f800000
+DATA table63<>+8(SB)/8, $0x3f8000003f800000
+DATA table63<>+16(SB)/8, $0x3f8000003f800000
+DATA table63<>+24(SB)/8, $0x3f8000003f800000
+GLOBL table63<>(SB), RODATA|NOPTR, $32
+
+DATA table64<>+0(SB)/8, $0x4b0000804b000080
+DATA table64<>+8(SB)/8, $0x4b0000804b000080
+DATA table64<>+16(SB)/8, $0x4b0000804b000080
+DATA table64<>+24(SB)/8, $0x4b0000804b000080
+GLOBL table64<>(SB), RODATA|NOPTR, $32
+
+DATA table65<>+0(SB)/8, $0x000000ff000000ff
+DATA table65<>+8(SB)/8, $0x000000ff000000ff
+DATA table65<>+16(SB)/8, $0x000000ff000000ff
+DATA table65<>+24(SB)/8, $0x000000ff000000ff
+GLOBL table65<>(SB), RODATA|NOPTR, $32
+
+DATA table66<>+0(SB)/8, $0x0001000100010001
+DATA table66<>+8(SB)/8, $0x0001000100010001
+DATA table66<>+16(SB)/8, $0x0001000100010001
+DATA table66<>+24(SB)/8, $0x0001000100010001
+GLOBL table66<>(SB), RODATA|NOPTR, $32
+
+DATA table67<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table67<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table67<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table67<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table67<>(SB), RODATA|NOPTR, $32
+
+DATA table68<>+0(SB)/8, $0x0302020102010100
+DATA table68<>+8(SB)/8, $0x0403030203020201
+DATA table68<>+16(SB)/8, $0x0302020102010100
+DATA table68<>+24(SB)/8, $0x0403030203020201
+GLOBL table68<>(SB), RODATA|NOPTR, $32

@@ -363,6 +363,3553 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·firstBestAVX512x1x0(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z0
+	VPBROADCASTD (AX), Z1
+	VPSLLD       $0x18, Z1, Z1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTB (AX), Z1
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU64    table1<>+0(SB), Z2
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Z3
+	VMOVQ        AX, X4
+	VPBROADCASTD X4, Z4
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU64 Z3, Z5
+	VMOVDQU64 Z4, Z6
+	VMOVDQU64 Z4, Z7
+	MOVQ      $+0, R10
+	MOVQ      BX, R11
+	SUBQ      $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU64  (R12), Z8
+	VMOVDQU64  64(R12), Z9
+	VPXORD     Z1, Z8, Z8
+	VPXORD     Z1, Z9, Z9
+	VPMAXSB    Z9, Z8, Z8
+	VPSLLD     $0x10, Z8, Z9
+	VPMAXSB    Z9, Z8, Z8
+	VPSLLD     $0x08, Z8, Z9
+	VPMAXSB    Z9, Z8, Z8
+	VPSRAD     $0x18, Z8, Z8
+	VPMINSD    Z0, Z8, Z8
+	VPCMPGTD   Z5, Z8, K1
+	VPBLENDMD  Z7, Z6, K1, Z6
+	VPMAXSD    Z8, Z5, Z5
+	VPSUBD     Z2, Z7, Z7
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU64  Z5, (SI)
+	VMOVDQU64  Z6, 2048(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+64, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+4096, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU64  (CX), Z0
+	VMOVDQU64  64(CX), Z2
+	VSHUFPS    $0x88, Z2, Z0, Z3
+	VSHUFPS    $0xdd, Z2, Z0, Z0
+	VPMAXSD    Z0, Z3, Z0
+	VMOVDQU64  128(CX), Z2
+	VMOVDQU64  192(CX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z0, Z3
+	VSHUFPS    $0xdd, Z2, Z0, Z0
+	VPMAXSD    Z0, Z3, Z0
+	VMOVDQU64  256(CX), Z2
+	VMOVDQU64  320(CX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVDQU64  384(CX), Z3
+	VMOVDQU64  448(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z0, Z3
+	VSHUFI32X4 $0xdd, Z2, Z0, Z0
+	VPMAXSD    Z0, Z3, Z0
+	VMOVDQU64  512(CX), Z2
+	VMOVDQU64  576(CX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVDQU64  640(CX), Z3
+	VMOVDQU64  704(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVDQU64  768(CX), Z3
+	VMOVDQU64  832(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  896(CX), Z4
+	VMOVDQU64  960(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z0, Z3
+	VSHUFI32X4 $0xdd, Z2, Z0, Z0
+	VPMAXSD    Z0, Z3, Z0
+	VMOVDQU64  Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $+1024, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU64  table0<>+0(SB), Z0
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 4096(DX), Z2
+	VMOVDQU64    (CX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    2048(CX), Z2
+	VPBLENDMD    Z0, Z2, K1, Z2
+	VMOVDQU64    Z2, 2048(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+64, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU64    2048(CX), Z0
+	VMOVDQU64    2112(CX), Z2
+	VSHUFPS      $0x88, Z2, Z0, Z3
+	VSHUFPS      $0xdd, Z2, Z0, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VMOVDQU64    2176(CX), Z2
+	VMOVDQU64    2240(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFPS      $0x88, Z2, Z0, Z3
+	VSHUFPS      $0xdd, Z2, Z0, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VMOVDQU64    2304(CX), Z2
+	VMOVDQU64    2368(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2432(CX), Z3
+	VMOVDQU64    2496(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFI32X4   $0x88, Z2, Z0, Z3
+	VSHUFI32X4   $0xdd, Z2, Z0, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VMOVDQU64    2560(CX), Z2
+	VMOVDQU64    2624(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2688(CX), Z3
+	VMOVDQU64    2752(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2816(CX), Z3
+	VMOVDQU64    2880(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2944(CX), Z4
+	VMOVDQU64    3008(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z2, Z4
+	VSHUFI32X4   $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFI32X4   $0x88, Z2, Z0, Z3
+	VSHUFI32X4   $0xdd, Z2, Z0, Z0
+	VPMAXSD      Z0, Z3, Z0
+	VMOVDQU64    Z0, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $+1024, CX
+	ADDQ         $-16, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU64    table0<>+0(SB), Z0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTB 16(CX), Z2
+	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table10<>+0(SB), Z4
+	VMOVDQU64    table11<>+0(SB), Z5
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTB 4096(SI), Z6
+	VPCMPGTB     Z2, Z6, K1
+	VPBLENDMB    Z6, Z3, K1, Z6
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU64    (R10), Z7
+	VMOVDQU64    64(R10), Z8
+	VPXORD       Z1, Z7, Z7
+	VPCMPGTB     Z7, Z6, K1
+	VPBLENDMB    Z0, Z4, K1, Z7
+	VPXORD       Z1, Z8, Z8
+	VPCMPGTB     Z8, Z6, K1
+	VPBLENDMB    Z0, Z5, K1, Z6
+	VPMAXSB      Z6, Z7, Z6
+	VPSLLD       $0x10, Z6, Z7
+	VPMAXSB      Z7, Z6, Z6
+	VPSLLD       $0x08, Z6, Z7
+	VPMAXSB      Z7, Z6, Z6
+	ADDQ         $+127, R9
+	SHRQ         $0x00, R9
+	VMOVQ        R9, X7
+	VPBROADCASTD X7, Z7
+	VPSRLD       $0x18, Z6, Z6
+	VPSUBD       Z6, Z7, Z6
+	VMOVDQU64    Z6, 2048(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+64, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU64  2048(BX), Z0
+	VMOVDQU64  2112(BX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2176(BX), Z1
+	VMOVDQU64  2240(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2304(BX), Z1
+	VMOVDQU64  2368(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2432(BX), Z2
+	VMOVDQU64  2496(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2560(BX), Z1
+	VMOVDQU64  2624(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2688(BX), Z2
+	VMOVDQU64  2752(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2816(BX), Z2
+	VMOVDQU64  2880(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVDQU64  2944(BX), Z3
+	VMOVDQU64  3008(BX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+1024, BX
+	ADDQ       $-16, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX512x2x0(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTW (AX), Z0
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU64    table1<>+0(SB), Z1
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Z2
+	VMOVQ        AX, X3
+	VPBROADCASTD X3, Z3
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU64 Z2, Z4
+	VMOVDQU64 Z3, Z5
+	VMOVDQU64 Z3, Z6
+	MOVQ      $+0, R10
+	MOVQ      BX, R11
+	SUBQ      $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU64  (R12), Z7
+	VMOVDQU64  64(R12), Z8
+	VPXORD     Z0, Z7, Z7
+	VPXORD     Z0, Z8, Z8
+	VPMAXSW    Z8, Z7, Z7
+	VPSLLD     $0x10, Z7, Z8
+	VPMAXSW    Z8, Z7, Z7
+	VPSRAD     $0x10, Z7, Z7
+	VPCMPGTD   Z4, Z7, K1
+	VPBLENDMD  Z6, Z5, K1, Z5
+	VPMAXSD    Z7, Z4, Z4
+	VPSUBD     Z1, Z6, Z6
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU64  Z4, (SI)
+	VMOVDQU64  Z5, 2048(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+64, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+4096, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU64  (CX), Z1
+	VMOVDQU64  64(CX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVDQU64  128(CX), Z2
+	VMOVDQU64  192(CX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVDQU64  256(CX), Z2
+	VMOVDQU64  320(CX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVDQU64  384(CX), Z3
+	VMOVDQU64  448(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVDQU64  512(CX), Z2
+	VMOVDQU64  576(CX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVDQU64  640(CX), Z3
+	VMOVDQU64  704(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVDQU64  768(CX), Z3
+	VMOVDQU64  832(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  896(CX), Z4
+	VMOVDQU64  960(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVDQU64  Z1, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $+1024, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU64  table0<>+0(SB), Z1
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 4096(DX), Z2
+	VMOVDQU64    (CX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    2048(CX), Z2
+	VPBLENDMD    Z1, Z2, K1, Z2
+	VMOVDQU64    Z2, 2048(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+64, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU64    2048(CX), Z1
+	VMOVDQU64    2112(CX), Z2
+	VSHUFPS      $0x88, Z2, Z1, Z3
+	VSHUFPS      $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    2176(CX), Z2
+	VMOVDQU64    2240(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFPS      $0x88, Z2, Z1, Z3
+	VSHUFPS      $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    2304(CX), Z2
+	VMOVDQU64    2368(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2432(CX), Z3
+	VMOVDQU64    2496(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFI32X4   $0x88, Z2, Z1, Z3
+	VSHUFI32X4   $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    2560(CX), Z2
+	VMOVDQU64    2624(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2688(CX), Z3
+	VMOVDQU64    2752(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2816(CX), Z3
+	VMOVDQU64    2880(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2944(CX), Z4
+	VMOVDQU64    3008(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z2, Z4
+	VSHUFI32X4   $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFI32X4   $0x88, Z2, Z1, Z3
+	VSHUFI32X4   $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    Z1, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $+1024, CX
+	ADDQ         $-16, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU64    table0<>+0(SB), Z1
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTW 16(CX), Z2
+	VMOVDQU64    table12<>+0(SB), Z2
+	VMOVDQU64    table13<>+0(SB), Z2
+	VMOVDQU64    table14<>+0(SB), Z3
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTW 4096(SI), Z4
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU64    (R10), Z5
+	VMOVDQU64    64(R10), Z6
+	VPXORD       Z0, Z5, Z5
+	VPCMPGTW     Z5, Z4, K1
+	VPBLENDMW    Z1, Z2, K1, Z5
+	VPXORD       Z0, Z6, Z6
+	VPCMPGTW     Z6, Z4, K1
+	VPBLENDMW    Z1, Z3, K1, Z4
+	VPMAXSW      Z4, Z5, Z4
+	VPSLLD       $0x10, Z4, Z5
+	VPMAXSW      Z5, Z4, Z4
+	ADDQ         $+126, R9
+	SHRQ         $0x01, R9
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Z5
+	VPSRLD       $0x10, Z4, Z4
+	VPSUBD       Z4, Z5, Z4
+	VMOVDQU64    Z4, 2048(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+64, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU64  2048(BX), Z0
+	VMOVDQU64  2112(BX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2176(BX), Z1
+	VMOVDQU64  2240(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2304(BX), Z1
+	VMOVDQU64  2368(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2432(BX), Z2
+	VMOVDQU64  2496(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2560(BX), Z1
+	VMOVDQU64  2624(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2688(BX), Z2
+	VMOVDQU64  2752(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2816(BX), Z2
+	VMOVDQU64  2880(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVDQU64  2944(BX), Z3
+	VMOVDQU64  3008(BX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+1024, BX
+	ADDQ       $-16, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX512x2x1(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z0
+	VMOVDQU64    table0<>+0(SB), Z1
+	VPBROADCASTD (AX), Z2
+	VPCMPGTD     Z2, Z1, K1
+	VMOVDQU64    table15<>+0(SB), Z2
+	VPBLENDMD    Z2, Z1, K1, Z1
+	VMOVDQU64    table8<>+0(SB), Z2
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPSUBD       Z1, Z2, Z1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTW 8(AX), Z1
+	VMOVDQU64    table12<>+0(SB), Z2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU64    table1<>+0(SB), Z3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Z4
+	VMOVQ        AX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU64 Z4, Z6
+	VMOVDQU64 Z5, Z7
+	VMOVDQU64 Z5, Z8
+	MOVQ      $+0, R10
+	MOVQ      BX, R11
+	SUBQ      $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU64  (R12), Z9
+	VMOVDQU64  64(R12), Z10
+	VPMOVW2M   Z9, K1
+	VPSUBW     Z9, Z2, K1, Z9
+	VPADDW     Z9, Z1, Z9
+	VPMOVW2M   Z10, K1
+	VPSUBW     Z10, Z2, K1, Z10
+	VPADDW     Z10, Z1, Z10
+	VPMAXSW    Z10, Z9, Z9
+	VPSLLD     $0x10, Z9, Z10
+	VPMAXSW    Z10, Z9, Z9
+	VPSRAD     $0x10, Z9, Z9
+	VPMINSD    Z0, Z9, Z9
+	VPCMPGTD   Z6, Z9, K1
+	VPBLENDMD  Z8, Z7, K1, Z7
+	VPMAXSD    Z9, Z6, Z6
+	VPSUBD     Z3, Z8, Z8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU64  Z6, (SI)
+	VMOVDQU64  Z7, 2048(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+64, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+4096, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU64  (CX), Z0
+	VMOVDQU64  64(CX), Z3
+	VSHUFPS    $0x88, Z3, Z0, Z4
+	VSHUFPS    $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  128(CX), Z3
+	VMOVDQU64  192(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z0, Z4
+	VSHUFPS    $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  256(CX), Z3
+	VMOVDQU64  320(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  384(CX), Z4
+	VMOVDQU64  448(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z0, Z4
+	VSHUFI32X4 $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  512(CX), Z3
+	VMOVDQU64  576(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  640(CX), Z4
+	VMOVDQU64  704(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  768(CX), Z4
+	VMOVDQU64  832(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VMOVDQU64  896(CX), Z5
+	VMOVDQU64  960(CX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSD    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z0, Z4
+	VSHUFI32X4 $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $+1024, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU64  table0<>+0(SB), Z0
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 4096(DX), Z3
+	VMOVDQU64    (CX), Z4
+	VPCMPGTD     Z4, Z3, K1
+	VMOVDQU64    2048(CX), Z3
+	VPBLENDMD    Z0, Z3, K1, Z3
+	VMOVDQU64    Z3, 2048(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+64, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU64    2048(CX), Z0
+	VMOVDQU64    2112(CX), Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2176(CX), Z3
+	VMOVDQU64    2240(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2304(CX), Z3
+	VMOVDQU64    2368(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2432(CX), Z4
+	VMOVDQU64    2496(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2560(CX), Z3
+	VMOVDQU64    2624(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2688(CX), Z4
+	VMOVDQU64    2752(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2816(CX), Z4
+	VMOVDQU64    2880(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VMOVDQU64    2944(CX), Z5
+	VMOVDQU64    3008(CX), Z6
+	VSHUFPS      $0x88, Z6, Z5, Z7
+	VSHUFPS      $0xdd, Z6, Z5, Z5
+	VPMAXSD      Z5, Z7, Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFI32X4   $0x88, Z4, Z3, Z5
+	VSHUFI32X4   $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    Z0, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $+1024, CX
+	ADDQ         $-16, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU64    table0<>+0(SB), Z0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTW 16(CX), Z3
+	VMOVDQU64    table12<>+0(SB), Z4
+	VMOVDQU64    table13<>+0(SB), Z5
+	VMOVDQU64    table14<>+0(SB), Z6
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTW 4096(SI), Z7
+	VPCMPGTW     Z3, Z7, K1
+	VPBLENDMW    Z7, Z4, K1, Z7
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU64    (R10), Z8
+	VMOVDQU64    64(R10), Z9
+	VPMOVW2M     Z8, K1
+	VPSUBW       Z8, Z2, K1, Z8
+	VPADDW       Z8, Z1, Z8
+	VPCMPGTW     Z8, Z7, K1
+	VPBLENDMW    Z0, Z5, K1, Z8
+	VPMOVW2M     Z9, K1
+	VPSUBW       Z9, Z2, K1, Z9
+	VPADDW       Z9, Z1, Z9
+	VPCMPGTW     Z9, Z7, K1
+	VPBLENDMW    Z0, Z6, K1, Z7
+	VPMAXSW      Z7, Z8, Z7
+	VPSLLD       $0x10, Z7, Z8
+	VPMAXSW      Z8, Z7, Z7
+	ADDQ         $+126, R9
+	SHRQ         $0x01, R9
+	VMOVQ        R9, X8
+	VPBROADCASTD X8, Z8
+	VPSRLD       $0x10, Z7, Z7
+	VPSUBD       Z7, Z8, Z7
+	VMOVDQU64    Z7, 2048(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+64, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU64  2048(BX), Z0
+	VMOVDQU64  2112(BX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2176(BX), Z1
+	VMOVDQU64  2240(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2304(BX), Z1
+	VMOVDQU64  2368(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2432(BX), Z2
+	VMOVDQU64  2496(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2560(BX), Z1
+	VMOVDQU64  2624(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2688(BX), Z2
+	VMOVDQU64  2752(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2816(BX), Z2
+	VMOVDQU64  2880(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVDQU64  2944(BX), Z3
+	VMOVDQU64  3008(BX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+1024, BX
+	ADDQ       $-16, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX512x2x2(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z0
+	VMOVDQU64    table0<>+0(SB), Z1
+	VPBROADCASTD (AX), Z2
+	VPCMPGTD     Z2, Z1, K1
+	VMOVDQU64    table15<>+0(SB), Z2
+	VPBLENDMD    Z2, Z1, K1, Z1
+	VMOVDQU64    table8<>+0(SB), Z2
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VPSUBD       Z1, Z2, Z1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTW 8(AX), Z1
+	VMOVDQU64    table12<>+0(SB), Z2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU64    table1<>+0(SB), Z3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Z4
+	VMOVQ        AX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU64 Z4, Z6
+	VMOVDQU64 Z5, Z7
+	VMOVDQU64 Z5, Z8
+	MOVQ      $+0, R10
+	MOVQ      BX, R11
+	SUBQ      $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU64  (R12), Z9
+	VMOVDQU64  64(R12), Z10
+	VPMOVW2M   Z9, K1
+	VPSUBW     Z9, Z2, K1, Z9
+	VPSUBW     Z9, Z1, Z9
+	VPMOVW2M   Z10, K1
+	VPSUBW     Z10, Z2, K1, Z10
+	VPSUBW     Z10, Z1, Z10
+	VPMAXSW    Z10, Z9, Z9
+	VPSLLD     $0x10, Z9, Z10
+	VPMAXSW    Z10, Z9, Z9
+	VPSRAD     $0x10, Z9, Z9
+	VPMINSD    Z0, Z9, Z9
+	VPCMPGTD   Z6, Z9, K1
+	VPBLENDMD  Z8, Z7, K1, Z7
+	VPMAXSD    Z9, Z6, Z6
+	VPSUBD     Z3, Z8, Z8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU64  Z6, (SI)
+	VMOVDQU64  Z7, 2048(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+64, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+4096, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU64  (CX), Z0
+	VMOVDQU64  64(CX), Z3
+	VSHUFPS    $0x88, Z3, Z0, Z4
+	VSHUFPS    $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  128(CX), Z3
+	VMOVDQU64  192(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z0, Z4
+	VSHUFPS    $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  256(CX), Z3
+	VMOVDQU64  320(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  384(CX), Z4
+	VMOVDQU64  448(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z0, Z4
+	VSHUFI32X4 $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  512(CX), Z3
+	VMOVDQU64  576(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  640(CX), Z4
+	VMOVDQU64  704(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  768(CX), Z4
+	VMOVDQU64  832(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VMOVDQU64  896(CX), Z5
+	VMOVDQU64  960(CX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSD    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z0, Z4
+	VSHUFI32X4 $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $+1024, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU64  table0<>+0(SB), Z0
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 4096(DX), Z3
+	VMOVDQU64    (CX), Z4
+	VPCMPGTD     Z4, Z3, K1
+	VMOVDQU64    2048(CX), Z3
+	VPBLENDMD    Z0, Z3, K1, Z3
+	VMOVDQU64    Z3, 2048(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+64, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU64    2048(CX), Z0
+	VMOVDQU64    2112(CX), Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2176(CX), Z3
+	VMOVDQU64    2240(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2304(CX), Z3
+	VMOVDQU64    2368(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2432(CX), Z4
+	VMOVDQU64    2496(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2560(CX), Z3
+	VMOVDQU64    2624(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2688(CX), Z4
+	VMOVDQU64    2752(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2816(CX), Z4
+	VMOVDQU64    2880(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VMOVDQU64    2944(CX), Z5
+	VMOVDQU64    3008(CX), Z6
+	VSHUFPS      $0x88, Z6, Z5, Z7
+	VSHUFPS      $0xdd, Z6, Z5, Z5
+	VPMAXSD      Z5, Z7, Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFI32X4   $0x88, Z4, Z3, Z5
+	VSHUFI32X4   $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    Z0, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $+1024, CX
+	ADDQ         $-16, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU64    table0<>+0(SB), Z0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTW 16(CX), Z3
+	VMOVDQU64    table12<>+0(SB), Z4
+	VMOVDQU64    table13<>+0(SB), Z5
+	VMOVDQU64    table14<>+0(SB), Z6
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTW 4096(SI), Z7
+	VPCMPGTW     Z3, Z7, K1
+	VPBLENDMW    Z7, Z4, K1, Z7
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU64    (R10), Z8
+	VMOVDQU64    64(R10), Z9
+	VPMOVW2M     Z8, K1
+	VPSUBW       Z8, Z2, K1, Z8
+	VPSUBW       Z8, Z1, Z8
+	VPCMPGTW     Z8, Z7, K1
+	VPBLENDMW    Z0, Z5, K1, Z8
+	VPMOVW2M     Z9, K1
+	VPSUBW       Z9, Z2, K1, Z9
+	VPSUBW       Z9, Z1, Z9
+	VPCMPGTW     Z9, Z7, K1
+	VPBLENDMW    Z0, Z6, K1, Z7
+	VPMAXSW      Z7, Z8, Z7
+	VPSLLD       $0x10, Z7, Z8
+	VPMAXSW      Z8, Z7, Z7
+	ADDQ         $+126, R9
+	SHRQ         $0x01, R9
+	VMOVQ        R9, X8
+	VPBROADCASTD X8, Z8
+	VPSRLD       $0x10, Z7, Z7
+	VPSUBD       Z7, Z8, Z7
+	VMOVDQU64    Z7, 2048(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+64, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU64  2048(BX), Z0
+	VMOVDQU64  2112(BX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2176(BX), Z1
+	VMOVDQU64  2240(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2304(BX), Z1
+	VMOVDQU64  2368(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2432(BX), Z2
+	VMOVDQU64  2496(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2560(BX), Z1
+	VMOVDQU64  2624(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2688(BX), Z2
+	VMOVDQU64  2752(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2816(BX), Z2
+	VMOVDQU64  2880(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVDQU64  2944(BX), Z3
+	VMOVDQU64  3008(BX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+1024, BX
+	ADDQ       $-16, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX512x4x0(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU64    table1<>+0(SB), Z1
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Z2
+	VMOVQ        AX, X3
+	VPBROADCASTD X3, Z3
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU64 Z2, Z4
+	VMOVDQU64 Z3, Z5
+	VMOVDQU64 Z3, Z6
+	MOVQ      $+0, R10
+	MOVQ      BX, R11
+	SUBQ      $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU64  (R12), Z7
+	VMOVDQU64  64(R12), Z8
+	VPXORD     Z0, Z7, Z7
+	VPXORD     Z0, Z8, Z8
+	VPMAXSD    Z8, Z7, Z7
+	VPCMPGTD   Z4, Z7, K1
+	VPBLENDMD  Z6, Z5, K1, Z5
+	VPMAXSD    Z7, Z4, Z4
+	VPSUBD     Z1, Z6, Z6
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU64  Z4, (SI)
+	VMOVDQU64  Z5, 2048(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+64, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+4096, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU64  (CX), Z1
+	VMOVDQU64  64(CX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVDQU64  128(CX), Z2
+	VMOVDQU64  192(CX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVDQU64  256(CX), Z2
+	VMOVDQU64  320(CX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVDQU64  384(CX), Z3
+	VMOVDQU64  448(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVDQU64  512(CX), Z2
+	VMOVDQU64  576(CX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVDQU64  640(CX), Z3
+	VMOVDQU64  704(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VMOVDQU64  768(CX), Z3
+	VMOVDQU64  832(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  896(CX), Z4
+	VMOVDQU64  960(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z2, Z4
+	VSHUFI32X4 $0xdd, Z3, Z2, Z2
+	VPMAXSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMAXSD    Z1, Z3, Z1
+	VMOVDQU64  Z1, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $+1024, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU64  table0<>+0(SB), Z1
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 4096(DX), Z2
+	VMOVDQU64    (CX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    2048(CX), Z2
+	VPBLENDMD    Z1, Z2, K1, Z2
+	VMOVDQU64    Z2, 2048(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+64, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU64    2048(CX), Z1
+	VMOVDQU64    2112(CX), Z2
+	VSHUFPS      $0x88, Z2, Z1, Z3
+	VSHUFPS      $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    2176(CX), Z2
+	VMOVDQU64    2240(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFPS      $0x88, Z2, Z1, Z3
+	VSHUFPS      $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    2304(CX), Z2
+	VMOVDQU64    2368(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2432(CX), Z3
+	VMOVDQU64    2496(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFI32X4   $0x88, Z2, Z1, Z3
+	VSHUFI32X4   $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    2560(CX), Z2
+	VMOVDQU64    2624(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2688(CX), Z3
+	VMOVDQU64    2752(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2816(CX), Z3
+	VMOVDQU64    2880(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2944(CX), Z4
+	VMOVDQU64    3008(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z2, Z4
+	VSHUFI32X4   $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFI32X4   $0x88, Z2, Z1, Z3
+	VSHUFI32X4   $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    Z1, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $+1024, CX
+	ADDQ         $-16, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU64    table0<>+0(SB), Z1
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTD 16(CX), Z2
+	VMOVDQU64    table8<>+0(SB), Z2
+	VMOVDQU64    table16<>+0(SB), Z2
+	VMOVDQU64    table17<>+0(SB), Z3
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTD 4096(SI), Z4
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU64    (R10), Z5
+	VMOVDQU64    64(R10), Z6
+	VPXORD       Z0, Z5, Z5
+	VPCMPGTD     Z5, Z4, K1
+	VPBLENDMD    Z1, Z2, K1, Z5
+	VPXORD       Z0, Z6, Z6
+	VPCMPGTD     Z6, Z4, K1
+	VPBLENDMD    Z1, Z3, K1, Z4
+	VPMAXSD      Z4, Z5, Z4
+	ADDQ         $+124, R9
+	SHRQ         $0x02, R9
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Z5
+	VPSUBD       Z4, Z5, Z4
+	VMOVDQU64    Z4, 2048(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+64, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU64  2048(BX), Z0
+	VMOVDQU64  2112(BX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2176(BX), Z1
+	VMOVDQU64  2240(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2304(BX), Z1
+	VMOVDQU64  2368(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2432(BX), Z2
+	VMOVDQU64  2496(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2560(BX), Z1
+	VMOVDQU64  2624(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2688(BX), Z2
+	VMOVDQU64  2752(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2816(BX), Z2
+	VMOVDQU64  2880(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVDQU64  2944(BX), Z3
+	VMOVDQU64  3008(BX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+1024, BX
+	ADDQ       $-16, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX512x4x1(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z0
+	VMOVDQU64    table0<>+0(SB), Z1
+	VPBROADCASTD (AX), Z2
+	VPCMPGTD     Z2, Z1, K1
+	VMOVDQU64    table15<>+0(SB), Z2
+	VPBLENDMD    Z2, Z1, K1, Z1
+	VMOVDQU64    table8<>+0(SB), Z2
+	VPBROADCASTD 8(AX), Z2
+	VPSUBD       Z1, Z2, Z1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Z1
+	VMOVDQU64    table8<>+0(SB), Z2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU64    table1<>+0(SB), Z3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Z4
+	VMOVQ        AX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU64 Z4, Z6
+	VMOVDQU64 Z5, Z7
+	VMOVDQU64 Z5, Z8
+	MOVQ      $+0, R10
+	MOVQ      BX, R11
+	SUBQ      $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU64  (R12), Z9
+	VMOVDQU64  64(R12), Z10
+	VPMOVD2M   Z9, K1
+	VPSUBD     Z9, Z2, K1, Z9
+	VPADDD     Z9, Z1, Z9
+	VPMOVD2M   Z10, K1
+	VPSUBD     Z10, Z2, K1, Z10
+	VPADDD     Z10, Z1, Z10
+	VPMAXSD    Z10, Z9, Z9
+	VPMINSD    Z0, Z9, Z9
+	VPCMPGTD   Z6, Z9, K1
+	VPBLENDMD  Z8, Z7, K1, Z7
+	VPMAXSD    Z9, Z6, Z6
+	VPSUBD     Z3, Z8, Z8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU64  Z6, (SI)
+	VMOVDQU64  Z7, 2048(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+64, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+4096, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU64  (CX), Z0
+	VMOVDQU64  64(CX), Z3
+	VSHUFPS    $0x88, Z3, Z0, Z4
+	VSHUFPS    $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  128(CX), Z3
+	VMOVDQU64  192(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z0, Z4
+	VSHUFPS    $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  256(CX), Z3
+	VMOVDQU64  320(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  384(CX), Z4
+	VMOVDQU64  448(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z0, Z4
+	VSHUFI32X4 $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  512(CX), Z3
+	VMOVDQU64  576(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  640(CX), Z4
+	VMOVDQU64  704(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  768(CX), Z4
+	VMOVDQU64  832(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VMOVDQU64  896(CX), Z5
+	VMOVDQU64  960(CX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSD    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z0, Z4
+	VSHUFI32X4 $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $+1024, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU64  table0<>+0(SB), Z0
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 4096(DX), Z3
+	VMOVDQU64    (CX), Z4
+	VPCMPGTD     Z4, Z3, K1
+	VMOVDQU64    2048(CX), Z3
+	VPBLENDMD    Z0, Z3, K1, Z3
+	VMOVDQU64    Z3, 2048(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+64, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU64    2048(CX), Z0
+	VMOVDQU64    2112(CX), Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2176(CX), Z3
+	VMOVDQU64    2240(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2304(CX), Z3
+	VMOVDQU64    2368(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2432(CX), Z4
+	VMOVDQU64    2496(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2560(CX), Z3
+	VMOVDQU64    2624(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2688(CX), Z4
+	VMOVDQU64    2752(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2816(CX), Z4
+	VMOVDQU64    2880(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VMOVDQU64    2944(CX), Z5
+	VMOVDQU64    3008(CX), Z6
+	VSHUFPS      $0x88, Z6, Z5, Z7
+	VSHUFPS      $0xdd, Z6, Z5, Z5
+	VPMAXSD      Z5, Z7, Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFI32X4   $0x88, Z4, Z3, Z5
+	VSHUFI32X4   $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    Z0, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $+1024, CX
+	ADDQ         $-16, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU64    table0<>+0(SB), Z0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTD 16(CX), Z3
+	VMOVDQU64    table8<>+0(SB), Z4
+	VMOVDQU64    table16<>+0(SB), Z5
+	VMOVDQU64    table17<>+0(SB), Z6
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTD 4096(SI), Z7
+	VPCMPGTD     Z3, Z7, K1
+	VPBLENDMD    Z7, Z4, K1, Z7
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU64    (R10), Z8
+	VMOVDQU64    64(R10), Z9
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z2, K1, Z8
+	VPADDD       Z8, Z1, Z8
+	VPCMPGTD     Z8, Z7, K1
+	VPBLENDMD    Z0, Z5, K1, Z8
+	VPMOVD2M     Z9, K1
+	VPSUBD       Z9, Z2, K1, Z9
+	VPADDD       Z9, Z1, Z9
+	VPCMPGTD     Z9, Z7, K1
+	VPBLENDMD    Z0, Z6, K1, Z7
+	VPMAXSD      Z7, Z8, Z7
+	ADDQ         $+124, R9
+	SHRQ         $0x02, R9
+	VMOVQ        R9, X8
+	VPBROADCASTD X8, Z8
+	VPSUBD       Z7, Z8, Z7
+	VMOVDQU64    Z7, 2048(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+64, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU64  2048(BX), Z0
+	VMOVDQU64  2112(BX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2176(BX), Z1
+	VMOVDQU64  2240(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2304(BX), Z1
+	VMOVDQU64  2368(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2432(BX), Z2
+	VMOVDQU64  2496(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2560(BX), Z1
+	VMOVDQU64  2624(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2688(BX), Z2
+	VMOVDQU64  2752(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2816(BX), Z2
+	VMOVDQU64  2880(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVDQU64  2944(BX), Z3
+	VMOVDQU64  3008(BX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+1024, BX
+	ADDQ       $-16, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX512x4x2(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z0
+	VMOVDQU64    table0<>+0(SB), Z1
+	VPBROADCASTD (AX), Z2
+	VPCMPGTD     Z2, Z1, K1
+	VMOVDQU64    table15<>+0(SB), Z2
+	VPBLENDMD    Z2, Z1, K1, Z1
+	VMOVDQU64    table8<>+0(SB), Z2
+	VPBROADCASTD 8(AX), Z2
+	VPSUBD       Z1, Z2, Z1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTD 8(AX), Z1
+	VMOVDQU64    table8<>+0(SB), Z2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU64    table1<>+0(SB), Z3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTD 16(DX), Z4
+	VMOVQ        AX, X5
+	VPBROADCASTD X5, Z5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU64 Z4, Z6
+	VMOVDQU64 Z5, Z7
+	VMOVDQU64 Z5, Z8
+	MOVQ      $+0, R10
+	MOVQ      BX, R11
+	SUBQ      $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU64  (R12), Z9
+	VMOVDQU64  64(R12), Z10
+	VPMOVD2M   Z9, K1
+	VPSUBD     Z9, Z2, K1, Z9
+	VPSUBD     Z9, Z1, Z9
+	VPMOVD2M   Z10, K1
+	VPSUBD     Z10, Z2, K1, Z10
+	VPSUBD     Z10, Z1, Z10
+	VPMAXSD    Z10, Z9, Z9
+	VPMINSD    Z0, Z9, Z9
+	VPCMPGTD   Z6, Z9, K1
+	VPBLENDMD  Z8, Z7, K1, Z7
+	VPMAXSD    Z9, Z6, Z6
+	VPSUBD     Z3, Z8, Z8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU64  Z6, (SI)
+	VMOVDQU64  Z7, 2048(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+64, SI
+	ADDQ       $+4, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+4096, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU64  (CX), Z0
+	VMOVDQU64  64(CX), Z3
+	VSHUFPS    $0x88, Z3, Z0, Z4
+	VSHUFPS    $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  128(CX), Z3
+	VMOVDQU64  192(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z0, Z4
+	VSHUFPS    $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  256(CX), Z3
+	VMOVDQU64  320(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  384(CX), Z4
+	VMOVDQU64  448(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z0, Z4
+	VSHUFI32X4 $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  512(CX), Z3
+	VMOVDQU64  576(CX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  640(CX), Z4
+	VMOVDQU64  704(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VMOVDQU64  768(CX), Z4
+	VMOVDQU64  832(CX), Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VMOVDQU64  896(CX), Z5
+	VMOVDQU64  960(CX), Z6
+	VSHUFPS    $0x88, Z6, Z5, Z7
+	VSHUFPS    $0xdd, Z6, Z5, Z5
+	VPMAXSD    Z5, Z7, Z5
+	VSHUFPS    $0x88, Z5, Z4, Z6
+	VSHUFPS    $0xdd, Z5, Z4, Z4
+	VPMAXSD    Z4, Z6, Z4
+	VSHUFI32X4 $0x88, Z4, Z3, Z5
+	VSHUFI32X4 $0xdd, Z4, Z3, Z3
+	VPMAXSD    Z3, Z5, Z3
+	VSHUFI32X4 $0x88, Z3, Z0, Z4
+	VSHUFI32X4 $0xdd, Z3, Z0, Z0
+	VPMAXSD    Z0, Z4, Z0
+	VMOVDQU64  Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $+1024, CX
+	ADDQ       $-16, DX
+	TESTQ      DX, DX
+	JGT        l3
+	VMOVDQU64  table0<>+0(SB), Z0
+	MOVQ       src+16(FP), BX
+	MOVQ       room+8(FP), CX
+	MOVQ       room+8(FP), DX
+	MOVQ       places+0(FP), SI
+	MOVQ       rows+32(FP), DI
+
+l4:
+	VPBROADCASTD 4096(DX), Z3
+	VMOVDQU64    (CX), Z4
+	VPCMPGTD     Z4, Z3, K1
+	VMOVDQU64    2048(CX), Z3
+	VPBLENDMD    Z0, Z3, K1, Z3
+	VMOVDQU64    Z3, 2048(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+64, CX
+	ADDQ         $+4, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU64    2048(CX), Z0
+	VMOVDQU64    2112(CX), Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2176(CX), Z3
+	VMOVDQU64    2240(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2304(CX), Z3
+	VMOVDQU64    2368(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2432(CX), Z4
+	VMOVDQU64    2496(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2560(CX), Z3
+	VMOVDQU64    2624(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2688(CX), Z4
+	VMOVDQU64    2752(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2816(CX), Z4
+	VMOVDQU64    2880(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VMOVDQU64    2944(CX), Z5
+	VMOVDQU64    3008(CX), Z6
+	VSHUFPS      $0x88, Z6, Z5, Z7
+	VSHUFPS      $0xdd, Z6, Z5, Z5
+	VPMAXSD      Z5, Z7, Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFI32X4   $0x88, Z4, Z3, Z5
+	VSHUFI32X4   $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    Z0, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $+1024, CX
+	ADDQ         $-16, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU64    table0<>+0(SB), Z0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTD 16(CX), Z3
+	VMOVDQU64    table8<>+0(SB), Z4
+	VMOVDQU64    table16<>+0(SB), Z5
+	VMOVDQU64    table17<>+0(SB), Z6
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTD 4096(SI), Z7
+	VPCMPGTD     Z3, Z7, K1
+	VPBLENDMD    Z7, Z4, K1, Z7
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU64    (R10), Z8
+	VMOVDQU64    64(R10), Z9
+	VPMOVD2M     Z8, K1
+	VPSUBD       Z8, Z2, K1, Z8
+	VPSUBD       Z8, Z1, Z8
+	VPCMPGTD     Z8, Z7, K1
+	VPBLENDMD    Z0, Z5, K1, Z8
+	VPMOVD2M     Z9, K1
+	VPSUBD       Z9, Z2, K1, Z9
+	VPSUBD       Z9, Z1, Z9
+	VPCMPGTD     Z9, Z7, K1
+	VPBLENDMD    Z0, Z6, K1, Z7
+	VPMAXSD      Z7, Z8, Z7
+	ADDQ         $+124, R9
+	SHRQ         $0x02, R9
+	VMOVQ        R9, X8
+	VPBROADCASTD X8, Z8
+	VPSUBD       Z7, Z8, Z7
+	VMOVDQU64    Z7, 2048(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+64, DX
+	ADDQ         $+4, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU64  2048(BX), Z0
+	VMOVDQU64  2112(BX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2176(BX), Z1
+	VMOVDQU64  2240(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2304(BX), Z1
+	VMOVDQU64  2368(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2432(BX), Z2
+	VMOVDQU64  2496(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2560(BX), Z1
+	VMOVDQU64  2624(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2688(BX), Z2
+	VMOVDQU64  2752(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2816(BX), Z2
+	VMOVDQU64  2880(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVDQU64  2944(BX), Z3
+	VMOVDQU64  3008(BX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+1024, BX
+	ADDQ       $-16, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX512x8x0(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU64    table2<>+0(SB), Z1
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTQ 16(DX), Z2
+	VMOVQ        AX, X3
+	VPBROADCASTQ X3, Z3
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU64 Z2, Z4
+	VMOVDQU64 Z3, Z5
+	VMOVDQU64 Z3, Z6
+	MOVQ      $+0, R10
+	MOVQ      BX, R11
+	SUBQ      $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU64  (R12), Z7
+	VMOVDQU64  64(R12), Z8
+	VPXORD     Z0, Z7, Z7
+	VPXORD     Z0, Z8, Z8
+	VPMAXSQ    Z8, Z7, Z7
+	VPCMPGTQ   Z4, Z7, K1
+	VPBLENDMQ  Z6, Z5, K1, Z5
+	VPMAXSQ    Z7, Z4, Z4
+	VPSUBQ     Z1, Z6, Z6
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU64  Z4, (SI)
+	VMOVDQU64  Z5, 2048(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+64, SI
+	ADDQ       $+8, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+4096, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU64   (CX), Z1
+	VMOVDQU64   64(CX), Z2
+	VPUNPCKLQDQ Z2, Z1, Z3
+	VPUNPCKHQDQ Z2, Z1, Z1
+	VPMAXSQ     Z1, Z3, Z1
+	VMOVDQU64   128(CX), Z2
+	VMOVDQU64   192(CX), Z3
+	VPUNPCKLQDQ Z3, Z2, Z4
+	VPUNPCKHQDQ Z3, Z2, Z2
+	VPMAXSQ     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMAXSQ     Z1, Z3, Z1
+	VMOVDQU64   256(CX), Z2
+	VMOVDQU64   320(CX), Z3
+	VPUNPCKLQDQ Z3, Z2, Z4
+	VPUNPCKHQDQ Z3, Z2, Z2
+	VPMAXSQ     Z2, Z4, Z2
+	VMOVDQU64   384(CX), Z3
+	VMOVDQU64   448(CX), Z4
+	VPUNPCKLQDQ Z4, Z3, Z5
+	VPUNPCKHQDQ Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPMAXSQ     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMAXSQ     Z1, Z3, Z1
+	VMOVDQU64   Z1, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $+512, CX
+	ADDQ        $-8, DX
+	TESTQ       DX, DX
+	JGT         l3
+	VMOVDQU64   table0<>+0(SB), Z1
+	MOVQ        src+16(FP), BX
+	MOVQ        room+8(FP), CX
+	MOVQ        room+8(FP), DX
+	MOVQ        places+0(FP), SI
+	MOVQ        rows+32(FP), DI
+
+l4:
+	VPBROADCASTQ 4096(DX), Z2
+	VMOVDQU64    (CX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    2048(CX), Z2
+	VPBLENDMQ    Z1, Z2, K1, Z2
+	VMOVDQU64    Z2, 2048(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+64, CX
+	ADDQ         $+8, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU64    2048(CX), Z1
+	VMOVDQU64    2112(CX), Z2
+	VSHUFPS      $0x88, Z2, Z1, Z3
+	VSHUFPS      $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    2176(CX), Z2
+	VMOVDQU64    2240(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFPS      $0x88, Z2, Z1, Z3
+	VSHUFPS      $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    2304(CX), Z2
+	VMOVDQU64    2368(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2432(CX), Z3
+	VMOVDQU64    2496(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFI32X4   $0x88, Z2, Z1, Z3
+	VSHUFI32X4   $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    2560(CX), Z2
+	VMOVDQU64    2624(CX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2688(CX), Z3
+	VMOVDQU64    2752(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VMOVDQU64    2816(CX), Z3
+	VMOVDQU64    2880(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2944(CX), Z4
+	VMOVDQU64    3008(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z2, Z4
+	VSHUFI32X4   $0xdd, Z3, Z2, Z2
+	VPMAXSD      Z2, Z4, Z2
+	VSHUFI32X4   $0x88, Z2, Z1, Z3
+	VSHUFI32X4   $0xdd, Z2, Z1, Z1
+	VPMAXSD      Z1, Z3, Z1
+	VMOVDQU64    Z1, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $+1024, CX
+	ADDQ         $-16, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU64    table0<>+0(SB), Z1
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTQ 16(CX), Z2
+	VMOVDQU64    table18<>+0(SB), Z2
+	VMOVDQU64    table19<>+0(SB), Z2
+	VMOVDQU64    table20<>+0(SB), Z3
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTQ 4096(SI), Z4
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU64    (R10), Z5
+	VMOVDQU64    64(R10), Z6
+	VPXORD       Z0, Z5, Z5
+	VPCMPGTQ     Z5, Z4, K1
+	VPBLENDMQ    Z1, Z2, K1, Z5
+	VPXORD       Z0, Z6, Z6
+	VPCMPGTQ     Z6, Z4, K1
+	VPBLENDMQ    Z1, Z3, K1, Z4
+	VPMAXSD      Z4, Z5, Z4
+	ADDQ         $+120, R9
+	SHRQ         $0x03, R9
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Z5
+	VPSUBD       Z4, Z5, Z4
+	VMOVDQU64    Z4, 2048(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+64, DX
+	ADDQ         $+8, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU64  2048(BX), Z0
+	VMOVDQU64  2112(BX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2176(BX), Z1
+	VMOVDQU64  2240(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2304(BX), Z1
+	VMOVDQU64  2368(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2432(BX), Z2
+	VMOVDQU64  2496(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2560(BX), Z1
+	VMOVDQU64  2624(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2688(BX), Z2
+	VMOVDQU64  2752(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2816(BX), Z2
+	VMOVDQU64  2880(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVDQU64  2944(BX), Z3
+	VMOVDQU64  3008(BX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+1024, BX
+	ADDQ       $-16, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX512x8x1(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z0
+	VMOVDQU64    table0<>+0(SB), Z1
+	VPBROADCASTQ (AX), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    table15<>+0(SB), Z2
+	VPBLENDMQ    Z2, Z1, K1, Z1
+	VMOVDQU64    table18<>+0(SB), Z2
+	VPBROADCASTQ 8(AX), Z2
+	VPSUBQ       Z1, Z2, Z1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 8(AX), Z1
+	VMOVDQU64    table18<>+0(SB), Z2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU64    table2<>+0(SB), Z3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTQ 16(DX), Z4
+	VMOVQ        AX, X5
+	VPBROADCASTQ X5, Z5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU64 Z4, Z6
+	VMOVDQU64 Z5, Z7
+	VMOVDQU64 Z5, Z8
+	MOVQ      $+0, R10
+	MOVQ      BX, R11
+	SUBQ      $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU64  (R12), Z9
+	VMOVDQU64  64(R12), Z10
+	VPMOVQ2M   Z9, K1
+	VPSUBQ     Z9, Z2, K1, Z9
+	VPADDQ     Z9, Z1, Z9
+	VPMOVQ2M   Z10, K1
+	VPSUBQ     Z10, Z2, K1, Z10
+	VPADDQ     Z10, Z1, Z10
+	VPMAXSQ    Z10, Z9, Z9
+	VPMINSQ    Z0, Z9, Z9
+	VPCMPGTQ   Z6, Z9, K1
+	VPBLENDMQ  Z8, Z7, K1, Z7
+	VPMAXSQ    Z9, Z6, Z6
+	VPSUBQ     Z3, Z8, Z8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU64  Z6, (SI)
+	VMOVDQU64  Z7, 2048(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+64, SI
+	ADDQ       $+8, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+4096, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU64   (CX), Z0
+	VMOVDQU64   64(CX), Z3
+	VPUNPCKLQDQ Z3, Z0, Z4
+	VPUNPCKHQDQ Z3, Z0, Z0
+	VPMAXSQ     Z0, Z4, Z0
+	VMOVDQU64   128(CX), Z3
+	VMOVDQU64   192(CX), Z4
+	VPUNPCKLQDQ Z4, Z3, Z5
+	VPUNPCKHQDQ Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z0, Z4
+	VSHUFI32X4  $0xdd, Z3, Z0, Z0
+	VPMAXSQ     Z0, Z4, Z0
+	VMOVDQU64   256(CX), Z3
+	VMOVDQU64   320(CX), Z4
+	VPUNPCKLQDQ Z4, Z3, Z5
+	VPUNPCKHQDQ Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	VMOVDQU64   384(CX), Z4
+	VMOVDQU64   448(CX), Z5
+	VPUNPCKLQDQ Z5, Z4, Z6
+	VPUNPCKHQDQ Z5, Z4, Z4
+	VPMAXSQ     Z4, Z6, Z4
+	VSHUFI32X4  $0x88, Z4, Z3, Z5
+	VSHUFI32X4  $0xdd, Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z0, Z4
+	VSHUFI32X4  $0xdd, Z3, Z0, Z0
+	VPMAXSQ     Z0, Z4, Z0
+	VMOVDQU64   Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $+512, CX
+	ADDQ        $-8, DX
+	TESTQ       DX, DX
+	JGT         l3
+	VMOVDQU64   table0<>+0(SB), Z0
+	MOVQ        src+16(FP), BX
+	MOVQ        room+8(FP), CX
+	MOVQ        room+8(FP), DX
+	MOVQ        places+0(FP), SI
+	MOVQ        rows+32(FP), DI
+
+l4:
+	VPBROADCASTQ 4096(DX), Z3
+	VMOVDQU64    (CX), Z4
+	VPCMPGTQ     Z4, Z3, K1
+	VMOVDQU64    2048(CX), Z3
+	VPBLENDMQ    Z0, Z3, K1, Z3
+	VMOVDQU64    Z3, 2048(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+64, CX
+	ADDQ         $+8, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU64    2048(CX), Z0
+	VMOVDQU64    2112(CX), Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2176(CX), Z3
+	VMOVDQU64    2240(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2304(CX), Z3
+	VMOVDQU64    2368(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2432(CX), Z4
+	VMOVDQU64    2496(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2560(CX), Z3
+	VMOVDQU64    2624(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2688(CX), Z4
+	VMOVDQU64    2752(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2816(CX), Z4
+	VMOVDQU64    2880(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VMOVDQU64    2944(CX), Z5
+	VMOVDQU64    3008(CX), Z6
+	VSHUFPS      $0x88, Z6, Z5, Z7
+	VSHUFPS      $0xdd, Z6, Z5, Z5
+	VPMAXSD      Z5, Z7, Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFI32X4   $0x88, Z4, Z3, Z5
+	VSHUFI32X4   $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    Z0, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $+1024, CX
+	ADDQ         $-16, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU64    table0<>+0(SB), Z0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTQ 16(CX), Z3
+	VMOVDQU64    table18<>+0(SB), Z4
+	VMOVDQU64    table19<>+0(SB), Z5
+	VMOVDQU64    table20<>+0(SB), Z6
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTQ 4096(SI), Z7
+	VPCMPGTQ     Z3, Z7, K1
+	VPBLENDMQ    Z7, Z4, K1, Z7
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU64    (R10), Z8
+	VMOVDQU64    64(R10), Z9
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z2, K1, Z8
+	VPADDQ       Z8, Z1, Z8
+	VPCMPGTQ     Z8, Z7, K1
+	VPBLENDMQ    Z0, Z5, K1, Z8
+	VPMOVQ2M     Z9, K1
+	VPSUBQ       Z9, Z2, K1, Z9
+	VPADDQ       Z9, Z1, Z9
+	VPCMPGTQ     Z9, Z7, K1
+	VPBLENDMQ    Z0, Z6, K1, Z7
+	VPMAXSD      Z7, Z8, Z7
+	ADDQ         $+120, R9
+	SHRQ         $0x03, R9
+	VMOVQ        R9, X8
+	VPBROADCASTD X8, Z8
+	VPSUBD       Z7, Z8, Z7
+	VMOVDQU64    Z7, 2048(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+64, DX
+	ADDQ         $+8, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU64  2048(BX), Z0
+	VMOVDQU64  2112(BX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2176(BX), Z1
+	VMOVDQU64  2240(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2304(BX), Z1
+	VMOVDQU64  2368(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2432(BX), Z2
+	VMOVDQU64  2496(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2560(BX), Z1
+	VMOVDQU64  2624(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2688(BX), Z2
+	VMOVDQU64  2752(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2816(BX), Z2
+	VMOVDQU64  2880(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVDQU64  2944(BX), Z3
+	VMOVDQU64  3008(BX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+1024, BX
+	ADDQ       $-16, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
+TEXT ·firstBestAVX512x8x2(SB), NOSPLIT, $0-64
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z0
+	VMOVDQU64    table0<>+0(SB), Z1
+	VPBROADCASTQ (AX), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    table15<>+0(SB), Z2
+	VPBLENDMQ    Z2, Z1, K1, Z1
+	VMOVDQU64    table18<>+0(SB), Z2
+	VPBROADCASTQ 8(AX), Z2
+	VPSUBQ       Z1, Z2, Z1
+	MOVQ         codec+24(FP), AX
+	VPBROADCASTQ 8(AX), Z1
+	VMOVDQU64    table18<>+0(SB), Z2
+	MOVQ         bytes+40(FP), AX
+	SUBQ         $+1, AX
+	SHRQ         $0x07, AX
+	MOVQ         bytes+40(FP), BX
+	MOVQ         ahead+56(FP), CX
+	VMOVDQU64    table2<>+0(SB), Z3
+	MOVQ         codec+24(FP), DX
+	VPBROADCASTQ 16(DX), Z4
+	VMOVQ        AX, X5
+	VPBROADCASTQ X5, Z5
+	MOVQ         src+16(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         room+8(FP), DI
+	MOVQ         places+0(FP), R8
+	MOVQ         rows+32(FP), R9
+
+l1:
+	VMOVDQU64 Z4, Z6
+	VMOVDQU64 Z5, Z7
+	VMOVDQU64 Z5, Z8
+	MOVQ      $+0, R10
+	MOVQ      BX, R11
+	SUBQ      $+128, R11
+
+l2:
+	MOVQ       R11, R12
+	CMPQ       R10, R11
+	CMOVQLT    R10, R12
+	LEAQ       (DX)(R12*1), R12
+	LEAQ       (R12)(CX*1), R13
+	PREFETCHT0 (R13)
+	PREFETCHT0 64(R13)
+	VMOVDQU64  (R12), Z9
+	VMOVDQU64  64(R12), Z10
+	VPMOVQ2M   Z9, K1
+	VPSUBQ     Z9, Z2, K1, Z9
+	VPSUBQ     Z9, Z1, Z9
+	VPMOVQ2M   Z10, K1
+	VPSUBQ     Z10, Z2, K1, Z10
+	VPSUBQ     Z10, Z1, Z10
+	VPMAXSQ    Z10, Z9, Z9
+	VPMINSQ    Z0, Z9, Z9
+	VPCMPGTQ   Z6, Z9, K1
+	VPBLENDMQ  Z8, Z7, K1, Z7
+	VPMAXSQ    Z9, Z6, Z6
+	VPSUBQ     Z3, Z8, Z8
+	ADDQ       $+128, R10
+	CMPQ       R10, BX
+	JLT        l2
+	VMOVDQU64  Z6, (SI)
+	VMOVDQU64  Z7, 2048(SI)
+	MOVQ       stride+48(FP), R10
+	LEAQ       (DX)(R10*1), DX
+	ADDQ       $+64, SI
+	ADDQ       $+8, DI
+	ADDQ       $+4, R8
+	ADDQ       $-1, R9
+	TESTQ      R9, R9
+	JGT        l1
+	MOVQ       room+8(FP), BX
+	ADDQ       $+4096, BX
+	MOVQ       room+8(FP), CX
+	MOVQ       rows+32(FP), DX
+
+l3:
+	VMOVDQU64   (CX), Z0
+	VMOVDQU64   64(CX), Z3
+	VPUNPCKLQDQ Z3, Z0, Z4
+	VPUNPCKHQDQ Z3, Z0, Z0
+	VPMAXSQ     Z0, Z4, Z0
+	VMOVDQU64   128(CX), Z3
+	VMOVDQU64   192(CX), Z4
+	VPUNPCKLQDQ Z4, Z3, Z5
+	VPUNPCKHQDQ Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z0, Z4
+	VSHUFI32X4  $0xdd, Z3, Z0, Z0
+	VPMAXSQ     Z0, Z4, Z0
+	VMOVDQU64   256(CX), Z3
+	VMOVDQU64   320(CX), Z4
+	VPUNPCKLQDQ Z4, Z3, Z5
+	VPUNPCKHQDQ Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	VMOVDQU64   384(CX), Z4
+	VMOVDQU64   448(CX), Z5
+	VPUNPCKLQDQ Z5, Z4, Z6
+	VPUNPCKHQDQ Z5, Z4, Z4
+	VPMAXSQ     Z4, Z6, Z4
+	VSHUFI32X4  $0x88, Z4, Z3, Z5
+	VSHUFI32X4  $0xdd, Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z0, Z4
+	VSHUFI32X4  $0xdd, Z3, Z0, Z0
+	VPMAXSQ     Z0, Z4, Z0
+	VMOVDQU64   Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $+512, CX
+	ADDQ        $-8, DX
+	TESTQ       DX, DX
+	JGT         l3
+	VMOVDQU64   table0<>+0(SB), Z0
+	MOVQ        src+16(FP), BX
+	MOVQ        room+8(FP), CX
+	MOVQ        room+8(FP), DX
+	MOVQ        places+0(FP), SI
+	MOVQ        rows+32(FP), DI
+
+l4:
+	VPBROADCASTQ 4096(DX), Z3
+	VMOVDQU64    (CX), Z4
+	VPCMPGTQ     Z4, Z3, K1
+	VMOVDQU64    2048(CX), Z3
+	VPBLENDMQ    Z0, Z3, K1, Z3
+	VMOVDQU64    Z3, 2048(CX)
+	MOVQ         stride+48(FP), R8
+	LEAQ         (BX)(R8*1), BX
+	ADDQ         $+64, CX
+	ADDQ         $+8, DX
+	ADDQ         $+4, SI
+	ADDQ         $-1, DI
+	TESTQ        DI, DI
+	JGT          l4
+	MOVQ         places+0(FP), BX
+	MOVQ         room+8(FP), CX
+	MOVQ         rows+32(FP), DX
+
+l5:
+	VMOVDQU64    2048(CX), Z0
+	VMOVDQU64    2112(CX), Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2176(CX), Z3
+	VMOVDQU64    2240(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFPS      $0x88, Z3, Z0, Z4
+	VSHUFPS      $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2304(CX), Z3
+	VMOVDQU64    2368(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2432(CX), Z4
+	VMOVDQU64    2496(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    2560(CX), Z3
+	VMOVDQU64    2624(CX), Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2688(CX), Z4
+	VMOVDQU64    2752(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFPS      $0x88, Z4, Z3, Z5
+	VSHUFPS      $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VMOVDQU64    2816(CX), Z4
+	VMOVDQU64    2880(CX), Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VMOVDQU64    2944(CX), Z5
+	VMOVDQU64    3008(CX), Z6
+	VSHUFPS      $0x88, Z6, Z5, Z7
+	VSHUFPS      $0xdd, Z6, Z5, Z5
+	VPMAXSD      Z5, Z7, Z5
+	VSHUFPS      $0x88, Z5, Z4, Z6
+	VSHUFPS      $0xdd, Z5, Z4, Z4
+	VPMAXSD      Z4, Z6, Z4
+	VSHUFI32X4   $0x88, Z4, Z3, Z5
+	VSHUFI32X4   $0xdd, Z4, Z3, Z3
+	VPMAXSD      Z3, Z5, Z3
+	VSHUFI32X4   $0x88, Z3, Z0, Z4
+	VSHUFI32X4   $0xdd, Z3, Z0, Z0
+	VPMAXSD      Z0, Z4, Z0
+	VMOVDQU64    Z0, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $+1024, CX
+	ADDQ         $-16, DX
+	TESTQ        DX, DX
+	JGT          l5
+	MOVQ         bytes+40(FP), BX
+	SUBQ         $+128, BX
+	VMOVDQU64    table0<>+0(SB), Z0
+	MOVQ         codec+24(FP), CX
+	VPBROADCASTQ 16(CX), Z3
+	VMOVDQU64    table18<>+0(SB), Z4
+	VMOVDQU64    table19<>+0(SB), Z5
+	VMOVDQU64    table20<>+0(SB), Z6
+	MOVQ         src+16(FP), CX
+	MOVQ         room+8(FP), DX
+	MOVQ         room+8(FP), SI
+	MOVQ         places+0(FP), DI
+	MOVQ         rows+32(FP), R8
+
+l6:
+	MOVLQSX      (DI), R9
+	MOVQ         AX, R10
+	SUBQ         R9, R10
+	SHLQ         $0x07, R10
+	MOVQ         BX, R9
+	CMPQ         R10, BX
+	CMOVQLT      R10, R9
+	VPBROADCASTQ 4096(SI), Z7
+	VPCMPGTQ     Z3, Z7, K1
+	VPBLENDMQ    Z7, Z4, K1, Z7
+	LEAQ         (CX)(R9*1), R10
+	VMOVDQU64    (R10), Z8
+	VMOVDQU64    64(R10), Z9
+	VPMOVQ2M     Z8, K1
+	VPSUBQ       Z8, Z2, K1, Z8
+	VPSUBQ       Z8, Z1, Z8
+	VPCMPGTQ     Z8, Z7, K1
+	VPBLENDMQ    Z0, Z5, K1, Z8
+	VPMOVQ2M     Z9, K1
+	VPSUBQ       Z9, Z2, K1, Z9
+	VPSUBQ       Z9, Z1, Z9
+	VPCMPGTQ     Z9, Z7, K1
+	VPBLENDMQ    Z0, Z6, K1, Z7
+	VPMAXSD      Z7, Z8, Z7
+	ADDQ         $+120, R9
+	SHRQ         $0x03, R9
+	VMOVQ        R9, X8
+	VPBROADCASTD X8, Z8
+	VPSUBD       Z7, Z8, Z7
+	VMOVDQU64    Z7, 2048(DX)
+	MOVQ         stride+48(FP), R9
+	LEAQ         (CX)(R9*1), CX
+	ADDQ         $+64, DX
+	ADDQ         $+8, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	TESTQ        R8, R8
+	JGT          l6
+	MOVQ         places+0(FP), AX
+	MOVQ         room+8(FP), BX
+	MOVQ         rows+32(FP), CX
+
+l7:
+	VMOVDQU64  2048(BX), Z0
+	VMOVDQU64  2112(BX), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2176(BX), Z1
+	VMOVDQU64  2240(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2304(BX), Z1
+	VMOVDQU64  2368(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2432(BX), Z2
+	VMOVDQU64  2496(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  2560(BX), Z1
+	VMOVDQU64  2624(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2688(BX), Z2
+	VMOVDQU64  2752(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VMOVDQU64  2816(BX), Z2
+	VMOVDQU64  2880(BX), Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VMOVDQU64  2944(BX), Z3
+	VMOVDQU64  3008(BX), Z4
+	VSHUFPS    $0x88, Z4, Z3, Z5
+	VSHUFPS    $0xdd, Z4, Z3, Z3
+	VPMINSD    Z3, Z5, Z3
+	VSHUFPS    $0x88, Z3, Z2, Z4
+	VSHUFPS    $0xdd, Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z2
+	VSHUFI32X4 $0x88, Z2, Z1, Z3
+	VSHUFI32X4 $0xdd, Z2, Z1, Z1
+	VPMINSD    Z1, Z3, Z1
+	VSHUFI32X4 $0x88, Z1, Z0, Z2
+	VSHUFI32X4 $0xdd, Z1, Z0, Z0
+	VPMINSD    Z0, Z2, Z0
+	VMOVDQU64  Z0, (AX)
+	ADDQ       $+64, AX
+	ADDQ       $+1024, BX
+	ADDQ       $-16, CX
+	TESTQ      CX, CX
+	JGT        l7
+	VZEROUPPER
+	RET
+
 TEXT ·countAboveAVX512(SB), NOSPLIT, $0-32
 	MOVQ         values+0(FP), AX
 	MOVQ         floor+16(FP), BX
@@ -463,9 +4010,9 @@ TEXT ·bracketAVX512x1x0(SB), NOSPLIT, $0-88
 	VMOVDQU64    table0<>+0(SB), Z6
 	VMOVDQU64    table0<>+0(SB), Z7
 	VMOVDQU64    table0<>+0(SB), Z8
-	VMOVDQU64    table9<>+0(SB), Z9
+	VMOVDQU64    table21<>+0(SB), Z9
 	VPADDD       Z9, Z8, Z8
-	VMOVDQU64    table10<>+0(SB), Z9
+	VMOVDQU64    table22<>+0(SB), Z9
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -570,9 +4117,9 @@ TEXT ·bracketAVX512x2x0(SB), NOSPLIT, $0-88
 	VMOVDQU64    table0<>+0(SB), Z4
 	VMOVDQU64    table0<>+0(SB), Z5
 	VMOVDQU64    table0<>+0(SB), Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table22<>+0(SB), Z7
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -665,7 +4212,7 @@ TEXT ·bracketAVX512x2x1(SB), NOSPLIT, $0-88
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -684,9 +4231,9 @@ TEXT ·bracketAVX512x2x1(SB), NOSPLIT, $0-88
 	VMOVDQU64    table0<>+0(SB), Z8
 	VMOVDQU64    table0<>+0(SB), Z9
 	VMOVDQU64    table0<>+0(SB), Z10
-	VMOVDQU64    table9<>+0(SB), Z11
+	VMOVDQU64    table21<>+0(SB), Z11
 	VPADDD       Z11, Z10, Z10
-	VMOVDQU64    table10<>+0(SB), Z11
+	VMOVDQU64    table22<>+0(SB), Z11
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -793,9 +4340,9 @@ TEXT ·bracketAVX512x4x0(SB), NOSPLIT, $0-88
 	VMOVDQU64    table0<>+0(SB), Z4
 	VMOVDQU64    table0<>+0(SB), Z5
 	VMOVDQU64    table0<>+0(SB), Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table22<>+0(SB), Z7
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -886,7 +4433,7 @@ TEXT ·bracketAVX512x4x1(SB), NOSPLIT, $0-88
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -904,9 +4451,9 @@ TEXT ·bracketAVX512x4x1(SB), NOSPLIT, $0-88
 	VMOVDQU64    table0<>+0(SB), Z8
 	VMOVDQU64    table0<>+0(SB), Z9
 	VMOVDQU64    table0<>+0(SB), Z10
-	VMOVDQU64    table9<>+0(SB), Z11
+	VMOVDQU64    table21<>+0(SB), Z11
 	VPADDD       Z11, Z10, Z10
-	VMOVDQU64    table10<>+0(SB), Z11
+	VMOVDQU64    table22<>+0(SB), Z11
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -1011,9 +4558,9 @@ TEXT ·bracketAVX512x8x0(SB), NOSPLIT, $0-88
 	VMOVDQU64    table0<>+0(SB), Z4
 	VMOVDQU64    table0<>+0(SB), Z5
 	VMOVDQU64    table0<>+0(SB), Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table12<>+0(SB), Z7
+	VMOVDQU64    table23<>+0(SB), Z7
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -1118,9 +4665,9 @@ TEXT ·bracketAVX512x8x1(SB), NOSPLIT, $0-88
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z4
 	VPSUBQ       Z2, Z4, Z4
 	MOVQ         dstKeys+0(FP), AX
@@ -1136,9 +4683,9 @@ TEXT ·bracketAVX512x8x1(SB), NOSPLIT, $0-88
 	VMOVDQU64    table0<>+0(SB), Z8
 	VMOVDQU64    table0<>+0(SB), Z9
 	VMOVDQU64    table0<>+0(SB), Z10
-	VMOVDQU64    table9<>+0(SB), Z11
+	VMOVDQU64    table21<>+0(SB), Z11
 	VPADDD       Z11, Z10, Z10
-	VMOVDQU64    table12<>+0(SB), Z11
+	VMOVDQU64    table23<>+0(SB), Z11
 	MOVQ         count+32(FP), DX
 
 l1:
@@ -1257,10 +4804,10 @@ TEXT ·markAVX512x1x0(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTD X3, Z3
-	VMOVDQU64    table14<>+0(SB), Z4
-	VMOVDQU64    table15<>+0(SB), Z5
-	VMOVDQU64    table16<>+0(SB), Z6
-	VMOVDQU64    table17<>+0(SB), Z7
+	VMOVDQU64    table24<>+0(SB), Z4
+	VMOVDQU64    table25<>+0(SB), Z5
+	VMOVDQU64    table26<>+0(SB), Z6
+	VMOVDQU64    table27<>+0(SB), Z7
 	VMOVDQU64    table0<>+0(SB), Z8
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1344,10 +4891,10 @@ TEXT ·markAVX512x2x0(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Z1
-	VMOVDQU64    table14<>+0(SB), Z2
-	VMOVDQU64    table15<>+0(SB), Z3
-	VMOVDQU64    table16<>+0(SB), Z4
-	VMOVDQU64    table17<>+0(SB), Z5
+	VMOVDQU64    table24<>+0(SB), Z2
+	VMOVDQU64    table25<>+0(SB), Z3
+	VMOVDQU64    table26<>+0(SB), Z4
+	VMOVDQU64    table27<>+0(SB), Z5
 	VMOVDQU64    table0<>+0(SB), Z6
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1422,7 +4969,7 @@ TEXT ·markAVX512x2x1(SB), NOSPLIT, $0-40
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -1433,10 +4980,10 @@ TEXT ·markAVX512x2x1(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table14<>+0(SB), Z6
-	VMOVDQU64    table15<>+0(SB), Z7
-	VMOVDQU64    table16<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table24<>+0(SB), Z6
+	VMOVDQU64    table25<>+0(SB), Z7
+	VMOVDQU64    table26<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VMOVDQU64    table0<>+0(SB), Z10
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1532,10 +5079,10 @@ TEXT ·markAVX512x4x0(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Z1
-	VMOVDQU64    table14<>+0(SB), Z2
-	VMOVDQU64    table15<>+0(SB), Z3
-	VMOVDQU64    table16<>+0(SB), Z4
-	VMOVDQU64    table17<>+0(SB), Z5
+	VMOVDQU64    table24<>+0(SB), Z2
+	VMOVDQU64    table25<>+0(SB), Z3
+	VMOVDQU64    table26<>+0(SB), Z4
+	VMOVDQU64    table27<>+0(SB), Z5
 	VMOVDQU64    table0<>+0(SB), Z6
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1604,7 +5151,7 @@ TEXT ·markAVX512x4x1(SB), NOSPLIT, $0-40
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -1614,10 +5161,10 @@ TEXT ·markAVX512x4x1(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table14<>+0(SB), Z6
-	VMOVDQU64    table15<>+0(SB), Z7
-	VMOVDQU64    table16<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table24<>+0(SB), Z6
+	VMOVDQU64    table25<>+0(SB), Z7
+	VMOVDQU64    table26<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VMOVDQU64    table0<>+0(SB), Z10
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1707,10 +5254,10 @@ TEXT ·markAVX512x8x0(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Z1
-	VMOVDQU64    table14<>+0(SB), Z2
-	VMOVDQU64    table15<>+0(SB), Z3
-	VMOVDQU64    table16<>+0(SB), Z4
-	VMOVDQU64    table17<>+0(SB), Z5
+	VMOVDQU64    table24<>+0(SB), Z2
+	VMOVDQU64    table25<>+0(SB), Z3
+	VMOVDQU64    table26<>+0(SB), Z4
+	VMOVDQU64    table27<>+0(SB), Z5
 	VMOVDQU64    table0<>+0(SB), Z6
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -1807,9 +5354,9 @@ TEXT ·markAVX512x8x1(SB), NOSPLIT, $0-40
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z4
 	VPSUBQ       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
@@ -1817,10 +5364,10 @@ TEXT ·markAVX512x8x1(SB), NOSPLIT, $0-40
 	MOVQ         floor+32(FP), CX
 	VMOVQ        CX, X5
 	VPBROADCASTQ X5, Z5
-	VMOVDQU64    table14<>+0(SB), Z6
-	VMOVDQU64    table15<>+0(SB), Z7
-	VMOVDQU64    table16<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table24<>+0(SB), Z6
+	VMOVDQU64    table25<>+0(SB), Z7
+	VMOVDQU64    table26<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VMOVDQU64    table0<>+0(SB), Z10
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -2005,7 +5552,7 @@ l1:
 TEXT ·magnitudesAVX512x2x1(SB), NOSPLIT, $0-24
 	MOVQ      dst+0(FP), AX
 	MOVQ      src+8(FP), BX
-	VMOVDQU64 table18<>+0(SB), Z0
+	VMOVDQU64 table28<>+0(SB), Z0
 	MOVQ      bytes+16(FP), CX
 	MOVQ      $+0, DX
 	MOVQ      CX, SI
@@ -2056,7 +5603,7 @@ l1:
 TEXT ·magnitudesAVX512x4x1(SB), NOSPLIT, $0-24
 	MOVQ      dst+0(FP), AX
 	MOVQ      src+8(FP), BX
-	VMOVDQU64 table19<>+0(SB), Z0
+	VMOVDQU64 table29<>+0(SB), Z0
 	MOVQ      bytes+16(FP), CX
 	MOVQ      $+0, DX
 	MOVQ      CX, SI
@@ -2107,7 +5654,7 @@ l1:
 TEXT ·magnitudesAVX512x8x1(SB), NOSPLIT, $0-24
 	MOVQ      dst+0(FP), AX
 	MOVQ      src+8(FP), BX
-	VMOVDQU64 table20<>+0(SB), Z0
+	VMOVDQU64 table30<>+0(SB), Z0
 	MOVQ      bytes+16(FP), CX
 	MOVQ      $+0, DX
 	MOVQ      CX, SI
@@ -2230,6 +5777,142 @@ l2:
 	ADDQ      $-8, SI
 	TESTQ     SI, SI
 	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·evensAVX512x1(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table31<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*2), R8
+	LEAQ       (AX)(DI*1), DI
+	PREFETCHT0 4096(R8)
+	PREFETCHT0 4160(R8)
+	VMOVDQU64  (R8), Z1
+	VPANDD     Z0, Z1, Z1
+	VMOVDQU64  64(R8), Z2
+	VPANDD     Z0, Z2, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPSRLD     $0x08, Z3, Z2
+	VPORD      Z2, Z3, Z2
+	VMOVDQU64  table32<>+0(SB), Z3
+	VPANDD     Z3, Z2, Z2
+	VPSRLD     $0x08, Z1, Z3
+	VPORD      Z3, Z1, Z1
+	VMOVDQU64  table32<>+0(SB), Z3
+	VPANDD     Z3, Z1, Z1
+	VPSLLD     $0x10, Z1, Z1
+	VPORD      Z1, Z2, Z1
+	VMOVDQU64  table33<>+0(SB), Z2
+	VPERMD     Z1, Z2, Z1
+	VMOVDQU64  Z1, (DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·evensAVX512x2(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table32<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*2), R8
+	LEAQ       (AX)(DI*1), DI
+	PREFETCHT0 4096(R8)
+	PREFETCHT0 4160(R8)
+	VMOVDQU64  (R8), Z1
+	VPANDD     Z0, Z1, Z1
+	VMOVDQU64  64(R8), Z2
+	VPANDD     Z0, Z2, Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPSLLD     $0x10, Z1, Z1
+	VPORD      Z1, Z3, Z1
+	VMOVDQU64  table33<>+0(SB), Z2
+	VPERMD     Z1, Z2, Z1
+	VMOVDQU64  Z1, (DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·evensAVX512x4(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table0<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (BX)(DI*2), R8
+	LEAQ       (AX)(DI*1), DI
+	PREFETCHT0 4096(R8)
+	PREFETCHT0 4160(R8)
+	VMOVDQU64  (R8), Z0
+	VMOVDQU64  64(R8), Z1
+	VSHUFPS    $0x88, Z1, Z0, Z2
+	VSHUFPS    $0xdd, Z1, Z0, Z0
+	VMOVDQU64  table33<>+0(SB), Z0
+	VPERMD     Z2, Z0, Z0
+	VMOVDQU64  Z0, (DI)
+	ADDQ       $+64, DX
+	CMPQ       DX, CX
+	JLT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·evensAVX512x8(SB), NOSPLIT, $0-24
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), BX
+	VMOVDQU64 table0<>+0(SB), Z0
+	MOVQ      bytes+16(FP), CX
+	MOVQ      $+0, DX
+	MOVQ      CX, SI
+	SUBQ      $+64, SI
+
+l1:
+	MOVQ        SI, DI
+	CMPQ        DX, SI
+	CMOVQLT     DX, DI
+	LEAQ        (BX)(DI*2), R8
+	LEAQ        (AX)(DI*1), DI
+	PREFETCHT0  4096(R8)
+	PREFETCHT0  4160(R8)
+	VMOVDQU64   (R8), Z0
+	VMOVDQU64   64(R8), Z1
+	VPUNPCKLQDQ Z1, Z0, Z2
+	VPUNPCKHQDQ Z1, Z0, Z0
+	VMOVDQU64   table33<>+0(SB), Z0
+	VPERMD      Z2, Z0, Z0
+	VMOVDQU64   Z0, (DI)
+	ADDQ        $+64, DX
+	CMPQ        DX, CX
+	JLT         l1
 	VZEROUPPER
 	RET
 
@@ -3065,7 +6748,7 @@ l2:
 	VMOVDQU64    64(BX), Z1
 	VMOVDQU64    128(BX), Z2
 	VMOVDQU64    192(BX), Z3
-	VMOVDQU64    table13<>+0(SB), Z4
+	VMOVDQU64    table18<>+0(SB), Z4
 	VPORD        Z4, Z0, Z0
 	VPORD        Z4, Z1, Z1
 	VPORD        Z4, Z2, Z2
@@ -3284,7 +6967,7 @@ l1:
 l4:
 	VMOVDQU64    (BX), Z0
 	VMOVDQU64    64(BX), Z1
-	VMOVDQU64    table13<>+0(SB), Z2
+	VMOVDQU64    table18<>+0(SB), Z2
 	VPORD        Z2, Z0, Z0
 	VPORD        Z2, Z1, Z1
 	VPBROADCASTQ (CX), Z2
@@ -3425,9 +7108,9 @@ TEXT ·filterAVX512x4x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Z3
-	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	VPADDD       Z4, Z3, Z3
-	VMOVDQU64    table10<>+0(SB), Z4
+	VMOVDQU64    table22<>+0(SB), Z4
 	CMPQ         DX, DI
 	JLT          l1
 
@@ -3478,7 +7161,7 @@ l1:
 	VMOVDQU64    (CX), Z2
 	VMOVQ        DX, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table9<>+0(SB), Z6
+	VMOVDQU64    table21<>+0(SB), Z6
 	VPCMPGTD     Z6, Z5, K1
 	KMOVW        K1, CX
 	VPADDD       Z1, Z2, Z1
@@ -3578,7 +7261,7 @@ l1:
 	VMOVDQU64    (CX), Z2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Z3
-	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	VPCMPGTD     Z4, Z3, K1
 	KMOVW        K1, CX
 	VPADDD       Z1, Z2, Z1
@@ -3630,9 +7313,9 @@ TEXT ·filterAVX512x8x0(SB), NOSPLIT, $0-96
 	MOVQ         firstTag+32(FP), R8
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Z3
-	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	VPADDD       Z4, Z3, Z3
-	VMOVDQU64    table12<>+0(SB), Z4
+	VMOVDQU64    table23<>+0(SB), Z4
 	CMPQ         DX, DI
 	JLT          l1
 
@@ -3679,7 +7362,7 @@ l1:
 	VMOVDQU64    (CX), Z2
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Z5
-	VMOVDQU64    table21<>+0(SB), Z6
+	VMOVDQU64    table34<>+0(SB), Z6
 	VPCMPGTQ     Z6, Z5, K1
 	KMOVW        K1, CX
 	VPADDQ       Z1, Z2, Z1
@@ -3776,7 +7459,7 @@ l1:
 	VMOVDQU64    (CX), Z2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Z3
-	VMOVDQU64    table21<>+0(SB), Z4
+	VMOVDQU64    table34<>+0(SB), Z4
 	VPCMPGTQ     Z4, Z3, K1
 	KMOVW        K1, CX
 	VPADDQ       Z1, Z2, Z1
@@ -3816,7 +7499,7 @@ TEXT ·nthAVX512x4(SB), NOSPLIT, $0-24
 	MOVQ         rank+8(FP), BX
 	VMOVQ        BX, X0
 	VPBROADCASTD X0, Z0
-	VMOVDQU64    table19<>+0(SB), Z1
+	VMOVDQU64    table29<>+0(SB), Z1
 	MOVQ         AX, BX
 	MOVQ         $+32, CX
 
@@ -4050,7 +7733,7 @@ TEXT ·nthAVX512x8(SB), NOSPLIT, $0-24
 	MOVQ         rank+8(FP), BX
 	VMOVQ        BX, X0
 	VPBROADCASTQ X0, Z0
-	VMOVDQU64    table20<>+0(SB), Z1
+	VMOVDQU64    table30<>+0(SB), Z1
 	MOVQ         AX, BX
 	MOVQ         $+32, CX
 
@@ -4463,7 +8146,7 @@ TEXT ·quotientsAVX512x4(SB), NOSPLIT, $0-64
 	VPBROADCASTD 4(DX), Z2
 	VPBROADCASTD 8(DX), Z3
 	VMOVDQU64    table0<>+0(SB), Z4
-	VMOVDQU64    table19<>+0(SB), Z5
+	VMOVDQU64    table29<>+0(SB), Z5
 	VMOVDQU64    Z4, Z6
 	VMOVDQU64    Z4, Z7
 	MOVQ         count+32(FP), DX
@@ -4532,7 +8215,7 @@ TEXT ·quotientsAVX512x8(SB), NOSPLIT, $0-64
 	VPBROADCASTQ 8(DX), Z2
 	VPBROADCASTQ 16(DX), Z3
 	VMOVDQU64    table0<>+0(SB), Z4
-	VMOVDQU64    table20<>+0(SB), Z5
+	VMOVDQU64    table30<>+0(SB), Z5
 	VMOVDQU64    Z4, Z6
 	VMOVDQU64    Z4, Z7
 	MOVQ         count+32(FP), DX
@@ -4632,9 +8315,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Z4
-	VMOVDQU64    table9<>+0(SB), Z5
+	VMOVDQU64    table21<>+0(SB), Z5
 	VPADDD       Z5, Z4, Z4
-	VMOVDQU64    table10<>+0(SB), Z5
+	VMOVDQU64    table22<>+0(SB), Z5
 	VPMOVZXBD    (BX), Z6
 	VPSLLD       $0x18, Z6, Z6
 	VPXORD       Z2, Z6, Z6
@@ -4729,9 +8412,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Z4
-	VMOVDQU64    table9<>+0(SB), Z5
+	VMOVDQU64    table21<>+0(SB), Z5
 	VPADDD       Z5, Z4, Z4
-	VMOVDQU64    table10<>+0(SB), Z5
+	VMOVDQU64    table22<>+0(SB), Z5
 	VPMOVZXBD    (BX), Z6
 	VPSLLD       $0x18, Z6, Z6
 	VPXORD       Z2, Z6, Z6
@@ -4812,9 +8495,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table21<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table22<>+0(SB), Z3
 	VPMOVZXWD    (BX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPXORD       Z0, Z4, Z4
@@ -4899,9 +8582,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table21<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table22<>+0(SB), Z3
 	VPMOVZXWD    (BX), Z4
 	VPSLLD       $0x10, Z4, Z4
 	VPXORD       Z0, Z4, Z4
@@ -4939,7 +8622,7 @@ TEXT ·reachingAVX512x2x1(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -5003,9 +8686,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table22<>+0(SB), Z7
 	VPMOVZXWD    (BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
@@ -5115,9 +8798,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table22<>+0(SB), Z7
 	VPMOVZXWD    (BX), Z8
 	VPSLLD       $0x10, Z8, Z8
 	VPMOVD2M     Z8, K1
@@ -5197,9 +8880,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table21<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table22<>+0(SB), Z3
 	VMOVDQU64    (BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
@@ -5274,9 +8957,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table21<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table22<>+0(SB), Z3
 	VMOVDQU64    (BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTD     Z4, Z1, K1
@@ -5312,7 +8995,7 @@ TEXT ·reachingAVX512x4x1(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -5372,9 +9055,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table22<>+0(SB), Z7
 	VMOVDQU64    (BX), Z8
 	VPMOVD2M     Z8, K1
 	VPSUBD       Z8, Z3, K1, Z8
@@ -5474,9 +9157,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table10<>+0(SB), Z7
+	VMOVDQU64    table22<>+0(SB), Z7
 	VMOVDQU64    (BX), Z8
 	VPMOVD2M     Z8, K1
 	VPSUBD       Z8, Z3, K1, Z8
@@ -5570,9 +9253,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table21<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table12<>+0(SB), Z3
+	VMOVDQU64    table23<>+0(SB), Z3
 	VMOVDQU64    (BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
@@ -5699,9 +9382,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table21<>+0(SB), Z3
 	VPADDD       Z3, Z2, Z2
-	VMOVDQU64    table12<>+0(SB), Z3
+	VMOVDQU64    table23<>+0(SB), Z3
 	VMOVDQU64    (BX), Z4
 	VPXORD       Z0, Z4, Z4
 	VPCMPGTQ     Z4, Z1, K1
@@ -5749,9 +9432,9 @@ TEXT ·reachingAVX512x8x1(SB), NOSPLIT, $0-64
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z4
 	VPSUBQ       Z2, Z4, Z4
 	MOVQ         places+0(FP), AX
@@ -5837,9 +9520,9 @@ l2:
 	JEQ          l4
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table12<>+0(SB), Z7
+	VMOVDQU64    table23<>+0(SB), Z7
 	VMOVDQU64    (BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z3, K1, Z8
@@ -6014,9 +9697,9 @@ l6:
 	JEQ          l8
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z6
-	VMOVDQU64    table12<>+0(SB), Z7
+	VMOVDQU64    table23<>+0(SB), Z7
 	VMOVDQU64    (BX), Z8
 	VPMOVQ2M     Z8, K1
 	VPSUBQ       Z8, Z3, K1, Z8
@@ -6090,12 +9773,12 @@ TEXT ·siftAVX512x1x0x0(SB), $256-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Z4
-	VMOVDQU64    table10<>+0(SB), Z5
+	VMOVDQU64    table22<>+0(SB), Z5
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU64    table9<>+0(SB), Z6
+	VMOVDQU64    table21<>+0(SB), Z6
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -6207,11 +9890,11 @@ TEXT ·siftAVX512x1x0x1(SB), $128-128
 	MOVQ         laterFloor+96(FP), SI
 	VMOVQ        SI, X4
 	VPBROADCASTD X4, Z4
-	VMOVDQU64    table10<>+0(SB), Z5
+	VMOVDQU64    table22<>+0(SB), Z5
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
 	MOVQ         scale+56(FP), R8
-	VMOVDQU64    table9<>+0(SB), Z6
+	VMOVDQU64    table21<>+0(SB), Z6
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
@@ -6308,12 +9991,12 @@ TEXT ·siftAVX512x2x0x0(SB), $256-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table22<>+0(SB), Z3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -6421,11 +10104,11 @@ TEXT ·siftAVX512x2x0x1(SB), $128-128
 	MOVQ         laterFloor+96(FP), SI
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table22<>+0(SB), Z3
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
 	MOVQ         scale+56(FP), R8
-	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
@@ -6508,7 +10191,7 @@ TEXT ·siftAVX512x2x1x0(SB), $256-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -6530,12 +10213,12 @@ TEXT ·siftAVX512x2x1x0(SB), $256-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -6634,7 +10317,7 @@ TEXT ·siftAVX512x2x1x1(SB), $128-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -6657,11 +10340,11 @@ TEXT ·siftAVX512x2x1x1(SB), $128-128
 	MOVQ         laterFloor+96(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
 	MOVQ         scale+56(FP), R8
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
@@ -6748,7 +10431,7 @@ TEXT ·siftAVX512x2x2x0(SB), $256-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -6770,12 +10453,12 @@ TEXT ·siftAVX512x2x2x0(SB), $256-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -6874,7 +10557,7 @@ TEXT ·siftAVX512x2x2x1(SB), $128-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -6897,11 +10580,11 @@ TEXT ·siftAVX512x2x2x1(SB), $128-128
 	MOVQ         laterFloor+96(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
 	MOVQ         scale+56(FP), R8
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
@@ -6998,12 +10681,12 @@ TEXT ·siftAVX512x4x0x0(SB), $256-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table22<>+0(SB), Z3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -7096,11 +10779,11 @@ TEXT ·siftAVX512x4x0x1(SB), $128-128
 	MOVQ         laterFloor+96(FP), SI
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Z2
-	VMOVDQU64    table10<>+0(SB), Z3
+	VMOVDQU64    table22<>+0(SB), Z3
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
 	MOVQ         scale+56(FP), R8
-	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
@@ -7170,7 +10853,7 @@ TEXT ·siftAVX512x4x1x0(SB), $256-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -7190,12 +10873,12 @@ TEXT ·siftAVX512x4x1x0(SB), $256-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -7292,7 +10975,7 @@ TEXT ·siftAVX512x4x1x1(SB), $128-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -7313,11 +10996,11 @@ TEXT ·siftAVX512x4x1x1(SB), $128-128
 	MOVQ         laterFloor+96(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
 	MOVQ         scale+56(FP), R8
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
@@ -7402,7 +11085,7 @@ TEXT ·siftAVX512x4x2x0(SB), $256-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -7422,12 +11105,12 @@ TEXT ·siftAVX512x4x2x0(SB), $256-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -7524,7 +11207,7 @@ TEXT ·siftAVX512x4x2x1(SB), $128-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -7545,11 +11228,11 @@ TEXT ·siftAVX512x4x2x1(SB), $128-128
 	MOVQ         laterFloor+96(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Z5
-	VMOVDQU64    table10<>+0(SB), Z6
+	VMOVDQU64    table22<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
 	MOVQ         scale+56(FP), R8
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
@@ -7644,12 +11327,12 @@ TEXT ·siftAVX512x8x0x0(SB), $256-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Z2
-	VMOVDQU64    table12<>+0(SB), Z3
+	VMOVDQU64    table23<>+0(SB), Z3
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -7757,11 +11440,11 @@ TEXT ·siftAVX512x8x0x1(SB), $128-128
 	MOVQ         laterFloor+96(FP), SI
 	VMOVQ        SI, X2
 	VPBROADCASTQ X2, Z2
-	VMOVDQU64    table12<>+0(SB), Z3
+	VMOVDQU64    table23<>+0(SB), Z3
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
 	MOVQ         scale+56(FP), R8
-	VMOVDQU64    table9<>+0(SB), Z4
+	VMOVDQU64    table21<>+0(SB), Z4
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
@@ -7846,16 +11529,16 @@ TEXT ·siftAVX512x8x1x0(SB), $256-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         floor+88(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Z4
@@ -7866,12 +11549,12 @@ TEXT ·siftAVX512x8x1x0(SB), $256-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Z5
-	VMOVDQU64    table12<>+0(SB), Z6
+	VMOVDQU64    table23<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -7985,16 +11668,16 @@ TEXT ·siftAVX512x8x1x1(SB), $128-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         floor+88(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Z4
@@ -8006,11 +11689,11 @@ TEXT ·siftAVX512x8x1x1(SB), $128-128
 	MOVQ         laterFloor+96(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Z5
-	VMOVDQU64    table12<>+0(SB), Z6
+	VMOVDQU64    table23<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
 	MOVQ         scale+56(FP), R8
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
@@ -8112,16 +11795,16 @@ TEXT ·siftAVX512x8x2x0(SB), $256-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         floor+88(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Z4
@@ -8132,12 +11815,12 @@ TEXT ·siftAVX512x8x2x0(SB), $256-128
 	MOVQ         laterFloor+96(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Z5
-	VMOVDQU64    table12<>+0(SB), Z6
+	VMOVDQU64    table23<>+0(SB), Z6
 	MOVQ         starts+32(FP), DI
 	MOVQ         src+16(FP), R8
 	MOVQ         scale+56(FP), R9
 	MOVQ         R9, (R14)
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (DI)(R9*4), R9
@@ -8251,16 +11934,16 @@ TEXT ·siftAVX512x8x2x1(SB), $128-128
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         dstKeys+0(FP), AX
 	MOVQ         dstTags+8(FP), BX
 	MOVQ         codec+24(FP), CX
 	VPBROADCASTQ 8(CX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         floor+88(FP), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Z4
@@ -8272,11 +11955,11 @@ TEXT ·siftAVX512x8x2x1(SB), $128-128
 	MOVQ         laterFloor+96(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Z5
-	VMOVDQU64    table12<>+0(SB), Z6
+	VMOVDQU64    table23<>+0(SB), Z6
 	MOVQ         starts+32(FP), SI
 	MOVQ         src+16(FP), DI
 	MOVQ         scale+56(FP), R8
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	MOVQ         count+40(FP), R9
 	SUBQ         $+1, R9
 	LEAQ         (SI)(R9*4), R9
@@ -8376,7 +12059,7 @@ TEXT ·sortBlocksAVX512x4x32(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64   table22<>+0(SB), Z0
+	VMOVDQU64   table35<>+0(SB), Z0
 	VMOVDQU64   (BX), Z1
 	VPXORD      Z0, Z1, Z1
 	VMOVDQU64   64(BX), Z2
@@ -8386,9 +12069,9 @@ l1:
 	VPTERNLOGD  $0x96, Z2, Z0, Z1
 	VSHUFPS     $0x88, Z2, Z1, Z0
 	VSHUFPS     $0xdd, Z2, Z1, Z1
-	VMOVDQU64   table22<>+0(SB), Z2
+	VMOVDQU64   table35<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
-	VMOVDQU64   table23<>+0(SB), Z2
+	VMOVDQU64   table36<>+0(SB), Z2
 	VPXORD      Z2, Z1, Z1
 	VPMINSD     Z1, Z0, Z2
 	VPTERNLOGD  $0x96, Z2, Z1, Z0
@@ -8399,9 +12082,9 @@ l1:
 	VPTERNLOGD  $0x96, Z2, Z0, Z1
 	VPUNPCKLDQ  Z2, Z1, Z0
 	VPUNPCKHDQ  Z2, Z1, Z1
-	VMOVDQU64   table24<>+0(SB), Z2
+	VMOVDQU64   table37<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
-	VMOVDQU64   table25<>+0(SB), Z2
+	VMOVDQU64   table38<>+0(SB), Z2
 	VPXORD      Z2, Z1, Z1
 	VPMINSD     Z1, Z0, Z2
 	VPTERNLOGD  $0x96, Z2, Z1, Z0
@@ -8416,9 +12099,9 @@ l1:
 	VPTERNLOGD  $0x96, Z2, Z1, Z0
 	VSHUFI32X4  $0x88, Z2, Z0, Z1
 	VSHUFI32X4  $0xdd, Z2, Z0, Z0
-	VMOVDQU64   table24<>+0(SB), Z2
+	VMOVDQU64   table37<>+0(SB), Z2
 	VPXORD      Z2, Z1, Z1
-	VMOVDQU64   table25<>+0(SB), Z2
+	VMOVDQU64   table38<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
 	PREFETCHT1  192(CX)
 	VPMINSD     Z0, Z1, Z2
@@ -8437,7 +12120,7 @@ l1:
 	VPTERNLOGD  $0x96, Z2, Z1, Z0
 	VSHUFI32X4  $0x88, Z2, Z0, Z1
 	VSHUFI32X4  $0xdd, Z2, Z0, Z0
-	VMOVDQU64   table11<>+0(SB), Z2
+	VMOVDQU64   table15<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
 	VPMINSD     Z0, Z1, Z2
 	VPTERNLOGD  $0x96, Z2, Z0, Z1
@@ -8479,7 +12162,7 @@ TEXT ·sortBlocksAVX512x4x64(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table22<>+0(SB), Z0
+	VMOVDQU64  table35<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -8505,9 +12188,9 @@ l1:
 	VSHUFPS    $0xdd, Z3, Z1, Z1
 	VSHUFPS    $0x88, Z2, Z4, Z3
 	VSHUFPS    $0xdd, Z2, Z4, Z2
-	VMOVDQU64  table22<>+0(SB), Z4
+	VMOVDQU64  table35<>+0(SB), Z4
 	VPXORD     Z4, Z0, Z0
-	VMOVDQU64  table23<>+0(SB), Z5
+	VMOVDQU64  table36<>+0(SB), Z5
 	VPXORD     Z5, Z1, Z1
 	VPXORD     Z4, Z3, Z3
 	VPXORD     Z5, Z2, Z2
@@ -8534,10 +12217,10 @@ l1:
 	PREFETCHT1 320(CX)
 	VPMINSD    Z0, Z2, Z1
 	VPTERNLOGD $0x96, Z1, Z0, Z2
-	VMOVDQU64  table24<>+0(SB), Z0
+	VMOVDQU64  table37<>+0(SB), Z0
 	VPXORD     Z0, Z4, Z4
 	VPXORD     Z0, Z3, Z0
-	VMOVDQU64  table25<>+0(SB), Z3
+	VMOVDQU64  table38<>+0(SB), Z3
 	VPXORD     Z3, Z2, Z2
 	VPXORD     Z3, Z1, Z1
 	VPMINSD    Z2, Z4, Z3
@@ -8570,9 +12253,9 @@ l1:
 	VSHUFI32X4 $0xdd, Z3, Z0, Z0
 	VSHUFI32X4 $0x88, Z2, Z4, Z3
 	VSHUFI32X4 $0xdd, Z2, Z4, Z2
-	VMOVDQU64  table24<>+0(SB), Z4
+	VMOVDQU64  table37<>+0(SB), Z4
 	VPXORD     Z4, Z1, Z1
-	VMOVDQU64  table25<>+0(SB), Z5
+	VMOVDQU64  table38<>+0(SB), Z5
 	VPXORD     Z5, Z0, Z0
 	VPXORD     Z4, Z3, Z3
 	VPXORD     Z5, Z2, Z2
@@ -8612,7 +12295,7 @@ l1:
 	VSHUFI32X4 $0xdd, Z4, Z2, Z2
 	VSHUFI32X4 $0x88, Z0, Z1, Z4
 	VSHUFI32X4 $0xdd, Z0, Z1, Z0
-	VMOVDQU64  table11<>+0(SB), Z1
+	VMOVDQU64  table15<>+0(SB), Z1
 	VPXORD     Z1, Z2, Z2
 	VPXORD     Z1, Z0, Z0
 	VPMINSD    Z2, Z3, Z1
@@ -8683,7 +12366,7 @@ TEXT ·sortBlocksAVX512x4x128(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table22<>+0(SB), Z0
+	VMOVDQU64  table35<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -8756,9 +12439,9 @@ l1:
 	VSHUFPS    $0xdd, Z6, Z5, Z5
 	VSHUFPS    $0x88, Z7, Z8, Z6
 	VSHUFPS    $0xdd, Z7, Z8, Z7
-	VMOVDQU64  table22<>+0(SB), Z8
+	VMOVDQU64  table35<>+0(SB), Z8
 	VPXORD     Z8, Z4, Z4
-	VMOVDQU64  table23<>+0(SB), Z9
+	VMOVDQU64  table36<>+0(SB), Z9
 	VPXORD     Z9, Z1, Z1
 	VPXORD     Z8, Z3, Z3
 	VPXORD     Z9, Z0, Z0
@@ -8820,10 +12503,10 @@ l1:
 	VPTERNLOGD $0x96, Z5, Z1, Z7
 	VPMINSD    Z0, Z4, Z1
 	VPTERNLOGD $0x96, Z1, Z0, Z4
-	VMOVDQU64  table24<>+0(SB), Z0
+	VMOVDQU64  table37<>+0(SB), Z0
 	VPXORD     Z0, Z2, Z2
 	VPXORD     Z0, Z8, Z8
-	VMOVDQU64  table25<>+0(SB), Z9
+	VMOVDQU64  table38<>+0(SB), Z9
 	VPXORD     Z9, Z7, Z7
 	VPXORD     Z9, Z4, Z4
 	VPXORD     Z0, Z3, Z3
@@ -8894,12 +12577,12 @@ l1:
 	VSHUFI32X4 $0xdd, Z2, Z3, Z2
 	VSHUFI32X4 $0x88, Z1, Z5, Z3
 	VSHUFI32X4 $0xdd, Z1, Z5, Z1
-	VMOVDQU64  table24<>+0(SB), Z5
+	VMOVDQU64  table37<>+0(SB), Z5
 	VPXORD     Z5, Z8, Z8
 	VPXORD     Z5, Z7, Z7
 	VPXORD     Z5, Z6, Z6
 	VPXORD     Z5, Z3, Z3
-	VMOVDQU64  table25<>+0(SB), Z5
+	VMOVDQU64  table38<>+0(SB), Z5
 	VPXORD     Z5, Z4, Z4
 	VPXORD     Z5, Z0, Z0
 	VPXORD     Z5, Z2, Z2
@@ -8984,7 +12667,7 @@ l1:
 	VSHUFI32X4 $0xdd, Z0, Z3, Z0
 	VSHUFI32X4 $0x88, Z6, Z8, Z3
 	VSHUFI32X4 $0xdd, Z6, Z8, Z6
-	VMOVDQU64  table11<>+0(SB), Z8
+	VMOVDQU64  table15<>+0(SB), Z8
 	VPXORD     Z8, Z5, Z5
 	VPXORD     Z8, Z2, Z2
 	VPXORD     Z8, Z0, Z0
@@ -9117,7 +12800,7 @@ TEXT ·sortBlocksAVX512x4x256(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table22<>+0(SB), Z0
+	VMOVDQU64  table35<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -9324,9 +13007,9 @@ l1:
 	VSHUFPS    $0xdd, Z14, Z16, Z14
 	VSHUFPS    $0x88, Z10, Z13, Z16
 	VSHUFPS    $0xdd, Z10, Z13, Z10
-	VMOVDQU64  table22<>+0(SB), Z13
+	VMOVDQU64  table35<>+0(SB), Z13
 	VPXORD     Z13, Z0, Z0
-	VMOVDQU64  table23<>+0(SB), Z17
+	VMOVDQU64  table36<>+0(SB), Z17
 	VPXORD     Z17, Z1, Z1
 	VPXORD     Z13, Z3, Z3
 	VPXORD     Z17, Z2, Z2
@@ -9454,10 +13137,10 @@ l1:
 	VPTERNLOGD $0x96, Z9, Z4, Z10
 	VPMINSD    Z6, Z8, Z4
 	VPTERNLOGD $0x96, Z4, Z6, Z8
-	VMOVDQU64  table24<>+0(SB), Z6
+	VMOVDQU64  table37<>+0(SB), Z6
 	VPXORD     Z6, Z15, Z15
 	VPXORD     Z6, Z16, Z16
-	VMOVDQU64  table25<>+0(SB), Z17
+	VMOVDQU64  table38<>+0(SB), Z17
 	VPXORD     Z17, Z14, Z14
 	VPXORD     Z17, Z1, Z1
 	VPXORD     Z6, Z7, Z7
@@ -9616,12 +13299,12 @@ l1:
 	VSHUFI32X4 $0xdd, Z11, Z10, Z10
 	VSHUFI32X4 $0x88, Z0, Z9, Z11
 	VSHUFI32X4 $0xdd, Z0, Z9, Z0
-	VMOVDQU64  table24<>+0(SB), Z9
+	VMOVDQU64  table37<>+0(SB), Z9
 	VPXORD     Z9, Z7, Z7
 	VPXORD     Z9, Z8, Z8
 	VPXORD     Z9, Z13, Z13
 	VPXORD     Z9, Z15, Z15
-	VMOVDQU64  table25<>+0(SB), Z17
+	VMOVDQU64  table38<>+0(SB), Z17
 	VPXORD     Z17, Z2, Z2
 	VPXORD     Z17, Z5, Z5
 	VPXORD     Z17, Z4, Z4
@@ -9810,7 +13493,7 @@ l1:
 	VSHUFI32X4 $0xdd, Z2, Z15, Z2
 	VSHUFI32X4 $0x88, Z11, Z16, Z15
 	VSHUFI32X4 $0xdd, Z11, Z16, Z11
-	VMOVDQU64  table11<>+0(SB), Z16
+	VMOVDQU64  table15<>+0(SB), Z16
 	VPXORD     Z16, Z5, Z5
 	VPXORD     Z16, Z3, Z3
 	VPXORD     Z16, Z4, Z4
@@ -10075,7 +13758,7 @@ TEXT ·sortBlocksAVX512x8x32(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64   table26<>+0(SB), Z0
+	VMOVDQU64   table39<>+0(SB), Z0
 	VMOVDQU64   (BX), Z1
 	VPXORD      Z0, Z1, Z1
 	VMOVDQU64   64(BX), Z2
@@ -10101,9 +13784,9 @@ l1:
 	VPUNPCKHQDQ Z3, Z1, Z1
 	VPUNPCKLQDQ Z2, Z4, Z3
 	VPUNPCKHQDQ Z2, Z4, Z2
-	VMOVDQU64   table24<>+0(SB), Z4
+	VMOVDQU64   table37<>+0(SB), Z4
 	VPXORD      Z4, Z0, Z0
-	VMOVDQU64   table25<>+0(SB), Z5
+	VMOVDQU64   table38<>+0(SB), Z5
 	VPXORD      Z5, Z1, Z1
 	VPXORD      Z4, Z3, Z3
 	VPXORD      Z5, Z2, Z2
@@ -10130,10 +13813,10 @@ l1:
 	VSHUFI32X4  $0xdd, Z4, Z1, Z1
 	VSHUFI32X4  $0x88, Z0, Z2, Z4
 	VSHUFI32X4  $0xdd, Z0, Z2, Z0
-	VMOVDQU64   table24<>+0(SB), Z2
+	VMOVDQU64   table37<>+0(SB), Z2
 	VPXORD      Z2, Z3, Z3
 	VPXORD      Z2, Z4, Z2
-	VMOVDQU64   table25<>+0(SB), Z4
+	VMOVDQU64   table38<>+0(SB), Z4
 	VPXORD      Z4, Z1, Z1
 	VPXORD      Z4, Z0, Z0
 	VPMINSQ     Z1, Z3, Z4
@@ -10166,7 +13849,7 @@ l1:
 	VSHUFI32X4  $0xdd, Z3, Z2, Z2
 	VSHUFI32X4  $0x88, Z1, Z4, Z3
 	VSHUFI32X4  $0xdd, Z1, Z4, Z1
-	VMOVDQU64   table11<>+0(SB), Z4
+	VMOVDQU64   table15<>+0(SB), Z4
 	VPXORD      Z4, Z2, Z2
 	VPXORD      Z4, Z1, Z1
 	VPMINSQ     Z2, Z0, Z4
@@ -10229,7 +13912,7 @@ TEXT ·sortBlocksAVX512x8x64(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64   table26<>+0(SB), Z0
+	VMOVDQU64   table39<>+0(SB), Z0
 	VMOVDQU64   (BX), Z1
 	VPXORD      Z0, Z1, Z1
 	VMOVDQU64   64(BX), Z2
@@ -10302,9 +13985,9 @@ l1:
 	VPUNPCKHQDQ Z6, Z5, Z5
 	VPUNPCKLQDQ Z7, Z8, Z6
 	VPUNPCKHQDQ Z7, Z8, Z7
-	VMOVDQU64   table24<>+0(SB), Z8
+	VMOVDQU64   table37<>+0(SB), Z8
 	VPXORD      Z8, Z4, Z4
-	VMOVDQU64   table25<>+0(SB), Z9
+	VMOVDQU64   table38<>+0(SB), Z9
 	VPXORD      Z9, Z1, Z1
 	VPXORD      Z8, Z3, Z3
 	VPXORD      Z9, Z0, Z0
@@ -10366,10 +14049,10 @@ l1:
 	VSHUFI32X4  $0xdd, Z3, Z8, Z3
 	VSHUFI32X4  $0x88, Z1, Z7, Z8
 	VSHUFI32X4  $0xdd, Z1, Z7, Z1
-	VMOVDQU64   table24<>+0(SB), Z7
+	VMOVDQU64   table37<>+0(SB), Z7
 	VPXORD      Z7, Z0, Z0
 	VPXORD      Z7, Z6, Z6
-	VMOVDQU64   table25<>+0(SB), Z9
+	VMOVDQU64   table38<>+0(SB), Z9
 	VPXORD      Z9, Z2, Z2
 	VPXORD      Z9, Z4, Z4
 	VPXORD      Z7, Z5, Z5
@@ -10440,7 +14123,7 @@ l1:
 	VSHUFI32X4  $0xdd, Z0, Z3, Z0
 	VSHUFI32X4  $0x88, Z1, Z5, Z3
 	VSHUFI32X4  $0xdd, Z1, Z5, Z1
-	VMOVDQU64   table11<>+0(SB), Z5
+	VMOVDQU64   table15<>+0(SB), Z5
 	VPXORD      Z5, Z4, Z4
 	VPXORD      Z5, Z6, Z6
 	VPXORD      Z5, Z0, Z0
@@ -10557,7 +14240,7 @@ TEXT ·sortBlocksAVX512x8x128(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64   table26<>+0(SB), Z0
+	VMOVDQU64   table39<>+0(SB), Z0
 	VMOVDQU64   (BX), Z1
 	VPXORD      Z0, Z1, Z1
 	VMOVDQU64   64(BX), Z2
@@ -10764,9 +14447,9 @@ l1:
 	VPUNPCKHQDQ Z14, Z16, Z14
 	VPUNPCKLQDQ Z10, Z13, Z16
 	VPUNPCKHQDQ Z10, Z13, Z10
-	VMOVDQU64   table24<>+0(SB), Z13
+	VMOVDQU64   table37<>+0(SB), Z13
 	VPXORD      Z13, Z0, Z0
-	VMOVDQU64   table25<>+0(SB), Z17
+	VMOVDQU64   table38<>+0(SB), Z17
 	VPXORD      Z17, Z1, Z1
 	VPXORD      Z13, Z3, Z3
 	VPXORD      Z17, Z2, Z2
@@ -10894,10 +14577,10 @@ l1:
 	VSHUFI32X4  $0xdd, Z7, Z12, Z7
 	VSHUFI32X4  $0x88, Z4, Z9, Z12
 	VSHUFI32X4  $0xdd, Z4, Z9, Z4
-	VMOVDQU64   table24<>+0(SB), Z9
+	VMOVDQU64   table37<>+0(SB), Z9
 	VPXORD      Z9, Z6, Z6
 	VPXORD      Z9, Z15, Z15
-	VMOVDQU64   table25<>+0(SB), Z17
+	VMOVDQU64   table38<>+0(SB), Z17
 	VPXORD      Z17, Z5, Z5
 	VPXORD      Z17, Z0, Z0
 	VPXORD      Z9, Z13, Z13
@@ -11056,7 +14739,7 @@ l1:
 	VSHUFI32X4  $0xdd, Z7, Z16, Z7
 	VSHUFI32X4  $0x88, Z11, Z14, Z16
 	VSHUFI32X4  $0xdd, Z11, Z14, Z11
-	VMOVDQU64   table11<>+0(SB), Z14
+	VMOVDQU64   table15<>+0(SB), Z14
 	VPXORD      Z14, Z1, Z1
 	VPXORD      Z14, Z2, Z2
 	VPXORD      Z14, Z6, Z6
@@ -11289,7 +14972,7 @@ TEXT ·sortStacksAVX512x4x9(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table22<>+0(SB), Z0
+	VMOVDQU64  table35<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -11407,7 +15090,7 @@ TEXT ·sortStacksAVX512x4x10(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table22<>+0(SB), Z0
+	VMOVDQU64  table35<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -11538,7 +15221,7 @@ TEXT ·sortStacksAVX512x4x12(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table22<>+0(SB), Z0
+	VMOVDQU64  table35<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -11697,7 +15380,7 @@ TEXT ·sortStacksAVX512x4x14(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table22<>+0(SB), Z0
+	VMOVDQU64  table35<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -11890,7 +15573,7 @@ TEXT ·sortStacksAVX512x4x16(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table22<>+0(SB), Z0
+	VMOVDQU64  table35<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -12113,7 +15796,7 @@ TEXT ·sortStacksAVX512x8x9(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table26<>+0(SB), Z0
+	VMOVDQU64  table39<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -12231,7 +15914,7 @@ TEXT ·sortStacksAVX512x8x10(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table26<>+0(SB), Z0
+	VMOVDQU64  table39<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -12362,7 +16045,7 @@ TEXT ·sortStacksAVX512x8x12(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table26<>+0(SB), Z0
+	VMOVDQU64  table39<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -12521,7 +16204,7 @@ TEXT ·sortStacksAVX512x8x14(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table26<>+0(SB), Z0
+	VMOVDQU64  table39<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -12714,7 +16397,7 @@ TEXT ·sortStacksAVX512x8x16(SB), NOSPLIT, $0-32
 	MOVQ blocks+16(FP), DX
 
 l1:
-	VMOVDQU64  table26<>+0(SB), Z0
+	VMOVDQU64  table39<>+0(SB), Z0
 	VMOVDQU64  (BX), Z1
 	VPXORD     Z0, Z1, Z1
 	VMOVDQU64  64(BX), Z2
@@ -14471,7 +18154,7 @@ l1:
 l2:
 	VMOVDQU64  (DX), Z0
 	VMOVDQU64  (SI), Z1
-	VMOVDQU64  table27<>+0(SB), Z2
+	VMOVDQU64  table40<>+0(SB), Z2
 	VPXORD     Z2, Z0, Z0
 	VPXORD     Z2, Z1, Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -14512,7 +18195,7 @@ l2:
 	VMOVDQU64  (DX)(BX*1), Z1
 	VMOVDQU64  (SI), Z2
 	VMOVDQU64  (SI)(BX*1), Z3
-	VMOVDQU64  table27<>+0(SB), Z4
+	VMOVDQU64  table40<>+0(SB), Z4
 	VPXORD     Z4, Z0, Z0
 	VPXORD     Z4, Z1, Z1
 	VPXORD     Z4, Z2, Z2
@@ -14575,7 +18258,7 @@ l2:
 	VMOVDQU64  (R8)(BX*1), Z5
 	VMOVDQU64  (R8)(CX*1), Z6
 	VMOVDQU64  (R8)(DX*1), Z7
-	VMOVDQU64  table27<>+0(SB), Z8
+	VMOVDQU64  table40<>+0(SB), Z8
 	VPXORD     Z8, Z0, Z0
 	VPXORD     Z8, Z1, Z1
 	VPXORD     Z8, Z2, Z2
@@ -14666,7 +18349,7 @@ l1:
 l2:
 	VMOVDQU64  (DX), Z0
 	VMOVDQU64  (SI), Z1
-	VMOVDQU64  table28<>+0(SB), Z2
+	VMOVDQU64  table41<>+0(SB), Z2
 	VPXORD     Z2, Z0, Z0
 	VPXORD     Z2, Z1, Z1
 	VPUNPCKLDQ Z1, Z0, Z2
@@ -14711,7 +18394,7 @@ l2:
 	VMOVDQU64  (DX)(BX*1), Z1
 	VMOVDQU64  (SI), Z2
 	VMOVDQU64  (SI)(BX*1), Z3
-	VMOVDQU64  table28<>+0(SB), Z4
+	VMOVDQU64  table41<>+0(SB), Z4
 	VPXORD     Z4, Z0, Z0
 	VPXORD     Z4, Z1, Z1
 	VPXORD     Z4, Z2, Z2
@@ -14782,7 +18465,7 @@ l2:
 	VMOVDQU64  (R8)(BX*1), Z5
 	VMOVDQU64  (R8)(CX*1), Z6
 	VMOVDQU64  (R8)(DX*1), Z7
-	VMOVDQU64  table28<>+0(SB), Z8
+	VMOVDQU64  table41<>+0(SB), Z8
 	VPXORD     Z8, Z0, Z0
 	VPXORD     Z8, Z1, Z1
 	VPXORD     Z8, Z2, Z2
@@ -14889,7 +18572,7 @@ l1:
 l2:
 	VMOVDQU64  (DX), Z0
 	VMOVDQU64  (SI), Z1
-	VMOVDQU64  table29<>+0(SB), Z2
+	VMOVDQU64  table42<>+0(SB), Z2
 	VPXORD     Z2, Z0, Z0
 	VPXORD     Z2, Z1, Z1
 	VPUNPCKLDQ Z1, Z0, Z2
@@ -14942,7 +18625,7 @@ l2:
 	VMOVDQU64  (DX)(BX*1), Z1
 	VMOVDQU64  (SI), Z2
 	VMOVDQU64  (SI)(BX*1), Z3
-	VMOVDQU64  table29<>+0(SB), Z4
+	VMOVDQU64  table42<>+0(SB), Z4
 	VPXORD     Z4, Z0, Z0
 	VPXORD     Z4, Z1, Z1
 	VPXORD     Z4, Z2, Z2
@@ -15029,7 +18712,7 @@ l2:
 	VMOVDQU64  (R8)(BX*1), Z5
 	VMOVDQU64  (R8)(CX*1), Z6
 	VMOVDQU64  (R8)(DX*1), Z7
-	VMOVDQU64  table29<>+0(SB), Z8
+	VMOVDQU64  table42<>+0(SB), Z8
 	VPXORD     Z8, Z0, Z0
 	VPXORD     Z8, Z1, Z1
 	VPXORD     Z8, Z2, Z2
@@ -15168,7 +18851,7 @@ l1:
 l2:
 	VMOVDQU64  (DX), Z0
 	VMOVDQU64  (SI), Z1
-	VMOVDQU64  table30<>+0(SB), Z2
+	VMOVDQU64  table43<>+0(SB), Z2
 	VPXORD     Z2, Z0, Z0
 	VPXORD     Z2, Z1, Z1
 	VPUNPCKLDQ Z1, Z0, Z2
@@ -15225,7 +18908,7 @@ l2:
 	VMOVDQU64  (DX)(BX*1), Z1
 	VMOVDQU64  (SI), Z2
 	VMOVDQU64  (SI)(BX*1), Z3
-	VMOVDQU64  table30<>+0(SB), Z4
+	VMOVDQU64  table43<>+0(SB), Z4
 	VPXORD     Z4, Z0, Z0
 	VPXORD     Z4, Z1, Z1
 	VPXORD     Z4, Z2, Z2
@@ -15320,7 +19003,7 @@ l2:
 	VMOVDQU64  (R8)(BX*1), Z5
 	VMOVDQU64  (R8)(CX*1), Z6
 	VMOVDQU64  (R8)(DX*1), Z7
-	VMOVDQU64  table30<>+0(SB), Z8
+	VMOVDQU64  table43<>+0(SB), Z8
 	VPXORD     Z8, Z0, Z0
 	VPXORD     Z8, Z1, Z1
 	VPXORD     Z8, Z2, Z2
@@ -15991,7 +19674,7 @@ l1:
 l2:
 	VMOVDQU64   (DX), Z0
 	VMOVDQU64   (SI), Z1
-	VMOVDQU64   table28<>+0(SB), Z2
+	VMOVDQU64   table41<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
 	VPXORD      Z2, Z1, Z1
 	VPUNPCKLQDQ Z1, Z0, Z2
@@ -16032,7 +19715,7 @@ l2:
 	VMOVDQU64   (DX)(BX*1), Z1
 	VMOVDQU64   (SI), Z2
 	VMOVDQU64   (SI)(BX*1), Z3
-	VMOVDQU64   table28<>+0(SB), Z4
+	VMOVDQU64   table41<>+0(SB), Z4
 	VPXORD      Z4, Z0, Z0
 	VPXORD      Z4, Z1, Z1
 	VPXORD      Z4, Z2, Z2
@@ -16095,7 +19778,7 @@ l2:
 	VMOVDQU64   (R8)(BX*1), Z5
 	VMOVDQU64   (R8)(CX*1), Z6
 	VMOVDQU64   (R8)(DX*1), Z7
-	VMOVDQU64   table28<>+0(SB), Z8
+	VMOVDQU64   table41<>+0(SB), Z8
 	VPXORD      Z8, Z0, Z0
 	VPXORD      Z8, Z1, Z1
 	VPXORD      Z8, Z2, Z2
@@ -16186,7 +19869,7 @@ l1:
 l2:
 	VMOVDQU64   (DX), Z0
 	VMOVDQU64   (SI), Z1
-	VMOVDQU64   table29<>+0(SB), Z2
+	VMOVDQU64   table42<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
 	VPXORD      Z2, Z1, Z1
 	VPUNPCKLQDQ Z1, Z0, Z2
@@ -16235,7 +19918,7 @@ l2:
 	VMOVDQU64   (DX)(BX*1), Z1
 	VMOVDQU64   (SI), Z2
 	VMOVDQU64   (SI)(BX*1), Z3
-	VMOVDQU64   table29<>+0(SB), Z4
+	VMOVDQU64   table42<>+0(SB), Z4
 	VPXORD      Z4, Z0, Z0
 	VPXORD      Z4, Z1, Z1
 	VPXORD      Z4, Z2, Z2
@@ -16314,7 +19997,7 @@ l2:
 	VMOVDQU64   (R8)(BX*1), Z5
 	VMOVDQU64   (R8)(CX*1), Z6
 	VMOVDQU64   (R8)(DX*1), Z7
-	VMOVDQU64   table29<>+0(SB), Z8
+	VMOVDQU64   table42<>+0(SB), Z8
 	VPXORD      Z8, Z0, Z0
 	VPXORD      Z8, Z1, Z1
 	VPXORD      Z8, Z2, Z2
@@ -16437,7 +20120,7 @@ l1:
 l2:
 	VMOVDQU64   (DX), Z0
 	VMOVDQU64   (SI), Z1
-	VMOVDQU64   table30<>+0(SB), Z2
+	VMOVDQU64   table43<>+0(SB), Z2
 	VPXORD      Z2, Z0, Z0
 	VPXORD      Z2, Z1, Z1
 	VPUNPCKLQDQ Z1, Z0, Z2
@@ -16490,7 +20173,7 @@ l2:
 	VMOVDQU64   (DX)(BX*1), Z1
 	VMOVDQU64   (SI), Z2
 	VMOVDQU64   (SI)(BX*1), Z3
-	VMOVDQU64   table30<>+0(SB), Z4
+	VMOVDQU64   table43<>+0(SB), Z4
 	VPXORD      Z4, Z0, Z0
 	VPXORD      Z4, Z1, Z1
 	VPXORD      Z4, Z2, Z2
@@ -16577,7 +20260,7 @@ l2:
 	VMOVDQU64   (R8)(BX*1), Z5
 	VMOVDQU64   (R8)(CX*1), Z6
 	VMOVDQU64   (R8)(DX*1), Z7
-	VMOVDQU64   table30<>+0(SB), Z8
+	VMOVDQU64   table43<>+0(SB), Z8
 	VPXORD      Z8, Z0, Z0
 	VPXORD      Z8, Z1, Z1
 	VPXORD      Z8, Z2, Z2
@@ -16966,7 +20649,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSB    Z4, Z6, Z4
-	VMOVDQU64  table31<>+0(SB), Z5
+	VMOVDQU64  table44<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSB    Z5, Z4, Z4
@@ -17080,7 +20763,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSB    Z4, Z6, Z4
-	VMOVDQU64  table32<>+0(SB), Z5
+	VMOVDQU64  table45<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPSLLD     $0x10, Z4, Z5
 	VPMAXSB    Z5, Z4, Z4
@@ -18486,7 +22169,7 @@ l2:
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMAXSW    Z2, Z4, Z2
-	VMOVDQU64  table31<>+0(SB), Z3
+	VMOVDQU64  table44<>+0(SB), Z3
 	VPERMD     Z2, Z3, Z2
 	VPSLLD     $0x10, Z2, Z3
 	VPMAXSW    Z3, Z2, Z2
@@ -18594,7 +22277,7 @@ l2:
 	VSHUFI32X4 $0x88, Z3, Z2, Z4
 	VSHUFI32X4 $0xdd, Z3, Z2, Z2
 	VPMAXSW    Z2, Z4, Z2
-	VMOVDQU64  table32<>+0(SB), Z3
+	VMOVDQU64  table45<>+0(SB), Z3
 	VPERMD     Z2, Z3, Z2
 	VPSLLD     $0x10, Z2, Z3
 	VPMAXSW    Z3, Z2, Z2
@@ -19930,7 +23613,7 @@ TEXT ·maximaAVX512x2x1x16(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -19938,7 +23621,7 @@ TEXT ·maximaAVX512x2x1x16(SB), $128-104
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -19996,7 +23679,7 @@ l2:
 	VSHUFPS    $0x88, Z6, Z5, Z7
 	VSHUFPS    $0xdd, Z6, Z5, Z5
 	VPMAXSW    Z5, Z7, Z5
-	VMOVDQU64  table31<>+0(SB), Z6
+	VMOVDQU64  table44<>+0(SB), Z6
 	VPERMD     Z5, Z6, Z5
 	VPSLLD     $0x10, Z5, Z6
 	VPMAXSW    Z6, Z5, Z5
@@ -20034,7 +23717,7 @@ TEXT ·maximaAVX512x2x1x32(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -20042,7 +23725,7 @@ TEXT ·maximaAVX512x2x1x32(SB), $128-104
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -20132,7 +23815,7 @@ l2:
 	VSHUFI32X4 $0x88, Z6, Z5, Z7
 	VSHUFI32X4 $0xdd, Z6, Z5, Z5
 	VPMAXSW    Z5, Z7, Z5
-	VMOVDQU64  table32<>+0(SB), Z6
+	VMOVDQU64  table45<>+0(SB), Z6
 	VPERMD     Z5, Z6, Z5
 	VPSLLD     $0x10, Z5, Z6
 	VPMAXSW    Z6, Z5, Z5
@@ -20170,7 +23853,7 @@ TEXT ·maximaAVX512x2x1x64(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -20178,7 +23861,7 @@ TEXT ·maximaAVX512x2x1x64(SB), $128-104
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -20384,7 +24067,7 @@ TEXT ·maximaAVX512x2x1x128(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -20392,7 +24075,7 @@ TEXT ·maximaAVX512x2x1x128(SB), $128-104
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -20694,7 +24377,7 @@ TEXT ·maximaAVX512x2x1x256(SB), $320-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -20702,7 +24385,7 @@ TEXT ·maximaAVX512x2x1x256(SB), $320-104
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -21858,7 +25541,7 @@ TEXT ·maximaAVX512x2x2x16(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -21866,7 +25549,7 @@ TEXT ·maximaAVX512x2x2x16(SB), $128-104
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -21924,7 +25607,7 @@ l2:
 	VSHUFPS    $0x88, Z6, Z5, Z7
 	VSHUFPS    $0xdd, Z6, Z5, Z5
 	VPMAXSW    Z5, Z7, Z5
-	VMOVDQU64  table31<>+0(SB), Z6
+	VMOVDQU64  table44<>+0(SB), Z6
 	VPERMD     Z5, Z6, Z5
 	VPSLLD     $0x10, Z5, Z6
 	VPMAXSW    Z6, Z5, Z5
@@ -21962,7 +25645,7 @@ TEXT ·maximaAVX512x2x2x32(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -21970,7 +25653,7 @@ TEXT ·maximaAVX512x2x2x32(SB), $128-104
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -22060,7 +25743,7 @@ l2:
 	VSHUFI32X4 $0x88, Z6, Z5, Z7
 	VSHUFI32X4 $0xdd, Z6, Z5, Z5
 	VPMAXSW    Z5, Z7, Z5
-	VMOVDQU64  table32<>+0(SB), Z6
+	VMOVDQU64  table45<>+0(SB), Z6
 	VPERMD     Z5, Z6, Z5
 	VPSLLD     $0x10, Z5, Z6
 	VPMAXSW    Z6, Z5, Z5
@@ -22098,7 +25781,7 @@ TEXT ·maximaAVX512x2x2x64(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -22106,7 +25789,7 @@ TEXT ·maximaAVX512x2x2x64(SB), $128-104
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -22312,7 +25995,7 @@ TEXT ·maximaAVX512x2x2x128(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -22320,7 +26003,7 @@ TEXT ·maximaAVX512x2x2x128(SB), $128-104
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -22622,7 +26305,7 @@ TEXT ·maximaAVX512x2x2x256(SB), $320-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -22630,7 +26313,7 @@ TEXT ·maximaAVX512x2x2x256(SB), $320-104
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -23833,7 +27516,7 @@ l2:
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVDQU64  table31<>+0(SB), Z2
+	VMOVDQU64  table44<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VMOVDQU64  Z1, (R11)
 	MOVQ       BX, R11
@@ -23936,7 +27619,7 @@ l2:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVDQU64  table32<>+0(SB), Z2
+	VMOVDQU64  table45<>+0(SB), Z2
 	VPERMD     Z1, Z2, Z1
 	VMOVDQU64  Z1, (R11)
 	MOVQ       BX, R11
@@ -25253,7 +28936,7 @@ TEXT ·maximaAVX512x4x1x16(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -25318,7 +29001,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table31<>+0(SB), Z5
+	VMOVDQU64  table44<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -25352,7 +29035,7 @@ TEXT ·maximaAVX512x4x1x32(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -25449,7 +29132,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table32<>+0(SB), Z5
+	VMOVDQU64  table45<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -25483,7 +29166,7 @@ TEXT ·maximaAVX512x4x1x64(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -25692,7 +29375,7 @@ TEXT ·maximaAVX512x4x1x128(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -25997,7 +29680,7 @@ TEXT ·maximaAVX512x4x1x256(SB), $320-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -27156,7 +30839,7 @@ TEXT ·maximaAVX512x4x2x16(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -27221,7 +30904,7 @@ l2:
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table31<>+0(SB), Z5
+	VMOVDQU64  table44<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -27255,7 +30938,7 @@ TEXT ·maximaAVX512x4x2x32(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -27352,7 +31035,7 @@ l2:
 	VSHUFI32X4 $0x88, Z5, Z4, Z6
 	VSHUFI32X4 $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
-	VMOVDQU64  table32<>+0(SB), Z5
+	VMOVDQU64  table45<>+0(SB), Z5
 	VPERMD     Z4, Z5, Z4
 	VPMAXSD    Z0, Z4, Z4
 	VPMINSD    Z1, Z4, Z4
@@ -27386,7 +31069,7 @@ TEXT ·maximaAVX512x4x2x64(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -27595,7 +31278,7 @@ TEXT ·maximaAVX512x4x2x128(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -27900,7 +31583,7 @@ TEXT ·maximaAVX512x4x2x256(SB), $320-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -29106,7 +32789,7 @@ l2:
 	VSHUFI32X4  $0x88, Z2, Z1, Z3
 	VSHUFI32X4  $0xdd, Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	VMOVDQU64   table34<>+0(SB), Z2
+	VMOVDQU64   table46<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Z1, (R11)
 	PREFETCHT0  256(AX)
@@ -29130,7 +32813,7 @@ l2:
 	VSHUFI32X4  $0x88, Z2, Z1, Z3
 	VSHUFI32X4  $0xdd, Z2, Z1, Z1
 	VPMAXSQ     Z1, Z3, Z1
-	VMOVDQU64   table34<>+0(SB), Z2
+	VMOVDQU64   table46<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Z1, 64(R11)
 	MOVQ        BX, R11
@@ -29887,14 +33570,14 @@ TEXT ·maximaAVX512x8x1x32(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -29952,7 +33635,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table34<>+0(SB), Z5
+	VMOVDQU64   table46<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -29986,7 +33669,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table34<>+0(SB), Z5
+	VMOVDQU64   table46<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -30020,14 +33703,14 @@ TEXT ·maximaAVX512x8x1x64(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -30157,14 +33840,14 @@ TEXT ·maximaAVX512x8x1x128(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -30342,14 +34025,14 @@ TEXT ·maximaAVX512x8x1x256(SB), $320-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -30957,14 +34640,14 @@ TEXT ·maximaAVX512x8x2x32(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -31022,7 +34705,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table34<>+0(SB), Z5
+	VMOVDQU64   table46<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -31056,7 +34739,7 @@ l2:
 	VSHUFI32X4  $0x88, Z5, Z4, Z6
 	VSHUFI32X4  $0xdd, Z5, Z4, Z4
 	VPMAXSQ     Z4, Z6, Z4
-	VMOVDQU64   table34<>+0(SB), Z5
+	VMOVDQU64   table46<>+0(SB), Z5
 	VPERMD      Z4, Z5, Z4
 	VPMAXSQ     Z0, Z4, Z4
 	VPMINSQ     Z1, Z4, Z4
@@ -31090,14 +34773,14 @@ TEXT ·maximaAVX512x8x2x64(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -31227,14 +34910,14 @@ TEXT ·maximaAVX512x8x2x128(SB), $128-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -31412,14 +35095,14 @@ TEXT ·maximaAVX512x8x2x256(SB), $320-104
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         ahead+80(FP), AX
 	MOVQ         pace+88(FP), BX
 	MOVQ         dst+0(FP), CX
@@ -32069,7 +35752,7 @@ l2:
 	VPSRAD       $0x18, Z4, Z4
 	VPMAXSD      Z0, Z4, Z4
 	VPMINSD      Z1, Z4, Z4
-	VMOVDQU64    table9<>+0(SB), Z5
+	VMOVDQU64    table21<>+0(SB), Z5
 	VPCMPGTD     Z5, Z3, K1
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBLENDMD    Z4, Z3, K1, Z3
@@ -32127,7 +35810,7 @@ l2:
 	VPSLLD       $0x10, Z2, Z2
 	VPXORD       Z0, Z2, Z2
 	VPSRAD       $0x10, Z2, Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table21<>+0(SB), Z3
 	VPCMPGTD     Z3, Z1, K1
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBLENDMD    Z2, Z1, K1, Z1
@@ -32147,7 +35830,7 @@ TEXT ·encodeAVX512x2x1(SB), NOSPLIT, $0-48
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -32204,7 +35887,7 @@ l2:
 	VPSRAD       $0x10, Z6, Z6
 	VPMAXSD      Z0, Z6, Z6
 	VPMINSD      Z1, Z6, Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPCMPGTD     Z7, Z5, K1
 	VMOVDQU64    table8<>+0(SB), Z5
 	VPBLENDMD    Z6, Z5, K1, Z5
@@ -32257,7 +35940,7 @@ l2:
 	VPBROADCASTD X1, Z1
 	VMOVDQU64    (SI), Z2
 	VPXORD       Z0, Z2, Z2
-	VMOVDQU64    table9<>+0(SB), Z3
+	VMOVDQU64    table21<>+0(SB), Z3
 	VPCMPGTD     Z3, Z1, K1
 	VMOVDQU64    table8<>+0(SB), Z1
 	VPBLENDMD    Z2, Z1, K1, Z1
@@ -32277,7 +35960,7 @@ TEXT ·encodeAVX512x4x1(SB), NOSPLIT, $0-48
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -32329,7 +36012,7 @@ l2:
 	VPADDD       Z4, Z6, Z6
 	VPMAXSD      Z0, Z6, Z6
 	VPMINSD      Z1, Z6, Z6
-	VMOVDQU64    table9<>+0(SB), Z7
+	VMOVDQU64    table21<>+0(SB), Z7
 	VPCMPGTD     Z7, Z5, K1
 	VMOVDQU64    table8<>+0(SB), Z5
 	VPBLENDMD    Z6, Z5, K1, Z5
@@ -32386,16 +36069,16 @@ l2:
 	VPBROADCASTQ X1, Z1
 	VMOVDQU64    (SI), Z2
 	VPXORD       Z0, Z2, Z2
-	VMOVDQU64    table21<>+0(SB), Z3
+	VMOVDQU64    table34<>+0(SB), Z3
 	VPCMPGTQ     Z3, Z1, K1
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBLENDMQ    Z2, Z3, K1, Z2
 	VMOVDQU64    Z2, (DI)
 	VMOVDQU64    64(SI), Z2
 	VPXORD       Z0, Z2, Z2
-	VMOVDQU64    table35<>+0(SB), Z3
+	VMOVDQU64    table47<>+0(SB), Z3
 	VPCMPGTQ     Z3, Z1, K1
-	VMOVDQU64    table13<>+0(SB), Z1
+	VMOVDQU64    table18<>+0(SB), Z1
 	VPBLENDMQ    Z2, Z1, K1, Z1
 	VMOVDQU64    Z1, 64(DI)
 
@@ -32413,9 +36096,9 @@ TEXT ·encodeAVX512x8x1(SB), NOSPLIT, $0-48
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z4
 	VPSUBQ       Z2, Z4, Z4
 	MOVQ         runs+24(FP), AX
@@ -32474,9 +36157,9 @@ l2:
 	VPADDQ       Z4, Z6, Z6
 	VPMAXSQ      Z0, Z6, Z6
 	VPMINSQ      Z1, Z6, Z6
-	VMOVDQU64    table21<>+0(SB), Z7
+	VMOVDQU64    table34<>+0(SB), Z7
 	VPCMPGTQ     Z7, Z5, K1
-	VMOVDQU64    table13<>+0(SB), Z7
+	VMOVDQU64    table18<>+0(SB), Z7
 	VPBLENDMQ    Z6, Z7, K1, Z6
 	VMOVDQU64    Z6, (DI)
 	VMOVDQU64    64(SI), Z6
@@ -32486,9 +36169,9 @@ l2:
 	VPADDQ       Z4, Z6, Z6
 	VPMAXSQ      Z0, Z6, Z6
 	VPMINSQ      Z1, Z6, Z6
-	VMOVDQU64    table35<>+0(SB), Z7
+	VMOVDQU64    table47<>+0(SB), Z7
 	VPCMPGTQ     Z7, Z5, K1
-	VMOVDQU64    table13<>+0(SB), Z5
+	VMOVDQU64    table18<>+0(SB), Z5
 	VPBLENDMQ    Z6, Z5, K1, Z5
 	VMOVDQU64    Z5, 64(DI)
 
@@ -32787,7 +36470,7 @@ TEXT ·gatherAVX512x0x2x1(SB), $512-88
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -33080,7 +36763,7 @@ TEXT ·gatherAVX512x0x4x1(SB), $512-88
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -33330,9 +37013,9 @@ TEXT ·gatherAVX512x0x8x1(SB), $512-88
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z4
 	VPSUBQ       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
@@ -33944,7 +37627,7 @@ TEXT ·gatherAVX512x1x2x1(SB), $320-88
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -34494,7 +38177,7 @@ TEXT ·gatherAVX512x1x4x1(SB), $320-88
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z4
@@ -34945,9 +38628,9 @@ TEXT ·gatherAVX512x1x8x1(SB), $320-88
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z4
 	VPSUBQ       Z2, Z4, Z4
 	MOVQ         dst+0(FP), AX
@@ -35257,7 +38940,7 @@ TEXT ·columnMaximaAVX512x2x1(SB), NOSPLIT, $0-72
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -35265,7 +38948,7 @@ TEXT ·columnMaximaAVX512x2x1(SB), NOSPLIT, $0-72
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	VPSLLD       $0x10, Z0, Z0
 	VPSLLD       $0x10, Z1, Z1
 	MOVQ         dst+0(FP), AX
@@ -35336,7 +39019,7 @@ TEXT ·columnMaximaAVX512x2x2(SB), NOSPLIT, $0-72
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -35344,7 +39027,7 @@ TEXT ·columnMaximaAVX512x2x2(SB), NOSPLIT, $0-72
 	VPSUBD       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTW 8(AX), Z2
-	VMOVDQU64    table33<>+0(SB), Z3
+	VMOVDQU64    table12<>+0(SB), Z3
 	VPSLLD       $0x10, Z0, Z0
 	VPSLLD       $0x10, Z1, Z1
 	MOVQ         dst+0(FP), AX
@@ -35472,7 +39155,7 @@ TEXT ·columnMaximaAVX512x4x1(SB), NOSPLIT, $0-72
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -35545,7 +39228,7 @@ TEXT ·columnMaximaAVX512x4x2(SB), NOSPLIT, $0-72
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTD (AX), Z3
 	VPCMPGTD     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMD    Z3, Z2, K1, Z2
 	VMOVDQU64    table8<>+0(SB), Z3
 	VPBROADCASTD 8(AX), Z3
@@ -35683,14 +39366,14 @@ TEXT ·columnMaximaAVX512x8x1(SB), NOSPLIT, $0-72
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+40(FP), CX
@@ -35770,14 +39453,14 @@ TEXT ·columnMaximaAVX512x8x2(SB), NOSPLIT, $0-72
 	VMOVDQU64    table0<>+0(SB), Z2
 	VPBROADCASTQ (AX), Z3
 	VPCMPGTQ     Z3, Z2, K1
-	VMOVDQU64    table11<>+0(SB), Z3
+	VMOVDQU64    table15<>+0(SB), Z3
 	VPBLENDMQ    Z3, Z2, K1, Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VPBROADCASTQ 8(AX), Z3
 	VPSUBQ       Z2, Z3, Z2
 	MOVQ         codec+16(FP), AX
 	VPBROADCASTQ 8(AX), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), BX
 	MOVQ         block+40(FP), CX
@@ -35888,7 +39571,7 @@ TEXT ·truncateAVX512x8(SB), NOSPLIT, $0-48
 	MOVQ      keys+0(FP), AX
 	MOVQ      keysPitch+16(FP), BX
 	MOVQ      lengths+8(FP), CX
-	VMOVDQU64 table13<>+0(SB), Z0
+	VMOVDQU64 table18<>+0(SB), Z0
 	VMOVDQU64 table2<>+0(SB), Z1
 	MOVQ      lanes+40(FP), DX
 
@@ -40167,7 +43850,7 @@ l2:
 	RET
 
 TEXT ·rebaseAVX512x4(SB), NOSPLIT, $0-72
-	VMOVDQU64    table11<>+0(SB), Z0
+	VMOVDQU64    table15<>+0(SB), Z0
 	MOVQ         lift+64(FP), AX
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Z1
@@ -40212,7 +43895,7 @@ l2:
 	RET
 
 TEXT ·rebaseAVX512x8(SB), NOSPLIT, $0-72
-	VMOVDQU64    table11<>+0(SB), Z0
+	VMOVDQU64    table15<>+0(SB), Z0
 	MOVQ         lift+64(FP), AX
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Z1
@@ -40369,7 +44052,7 @@ l2:
 	LEAQ      (DI)(BX*1), DI
 	VMOVDQU64 table0<>+0(SB), Z9
 	MOVQ      CX, R10
-	VMOVDQU64 table11<>+0(SB), Z10
+	VMOVDQU64 table15<>+0(SB), Z10
 	MOVQ      blocks+40(FP), R11
 
 l3:
@@ -40445,7 +44128,7 @@ l2:
 	LEAQ      (DI)(BX*1), DI
 	VMOVDQU64 table0<>+0(SB), Z9
 	MOVQ      CX, R10
-	VMOVDQU64 table11<>+0(SB), Z10
+	VMOVDQU64 table15<>+0(SB), Z10
 	MOVQ      blocks+40(FP), R11
 
 l3:
@@ -40731,7 +44414,7 @@ TEXT ·insertAVX512x8x1(SB), NOSPLIT, $0-64
 	MOVQ      lanes+40(FP), R8
 
 l1:
-	VMOVDQU64    table13<>+0(SB), Z1
+	VMOVDQU64    table18<>+0(SB), Z1
 	VMOVDQU64    table0<>+0(SB), Z2
 	MOVQ         count+32(FP), R9
 	IMULQ        DX, R9
@@ -40775,9 +44458,9 @@ TEXT ·insertAVX512x8x2(SB), NOSPLIT, $0-64
 	MOVQ      lanes+40(FP), R8
 
 l1:
-	VMOVDQU64    table13<>+0(SB), Z1
+	VMOVDQU64    table18<>+0(SB), Z1
 	VMOVDQU64    table0<>+0(SB), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VMOVDQU64    table0<>+0(SB), Z4
 	MOVQ         count+32(FP), R9
 	IMULQ        DX, R9
@@ -40828,11 +44511,11 @@ TEXT ·insertAVX512x8x3(SB), NOSPLIT, $0-64
 	MOVQ      lanes+40(FP), R8
 
 l1:
-	VMOVDQU64    table13<>+0(SB), Z1
+	VMOVDQU64    table18<>+0(SB), Z1
 	VMOVDQU64    table0<>+0(SB), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VMOVDQU64    table0<>+0(SB), Z4
-	VMOVDQU64    table13<>+0(SB), Z5
+	VMOVDQU64    table18<>+0(SB), Z5
 	VMOVDQU64    table0<>+0(SB), Z6
 	MOVQ         count+32(FP), R9
 	IMULQ        DX, R9
@@ -40890,13 +44573,13 @@ TEXT ·insertAVX512x8x4(SB), NOSPLIT, $0-64
 	MOVQ      lanes+40(FP), R8
 
 l1:
-	VMOVDQU64    table13<>+0(SB), Z1
+	VMOVDQU64    table18<>+0(SB), Z1
 	VMOVDQU64    table0<>+0(SB), Z2
-	VMOVDQU64    table13<>+0(SB), Z3
+	VMOVDQU64    table18<>+0(SB), Z3
 	VMOVDQU64    table0<>+0(SB), Z4
-	VMOVDQU64    table13<>+0(SB), Z5
+	VMOVDQU64    table18<>+0(SB), Z5
 	VMOVDQU64    table0<>+0(SB), Z6
-	VMOVDQU64    table13<>+0(SB), Z7
+	VMOVDQU64    table18<>+0(SB), Z7
 	VMOVDQU64    table0<>+0(SB), Z8
 	MOVQ         count+32(FP), R9
 	IMULQ        DX, R9
@@ -40970,7 +44653,7 @@ TEXT ·packAVX512x4x4(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTD X7, Z7
-	VMOVDQU64    table9<>+0(SB), Z8
+	VMOVDQU64    table21<>+0(SB), Z8
 	VPSUBD       Z8, Z7, Z7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -41019,7 +44702,7 @@ TEXT ·packAVX512x4x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTQ X3, Z3
-	VMOVDQU64    table21<>+0(SB), Z4
+	VMOVDQU64    table34<>+0(SB), Z4
 	VPSUBQ       Z4, Z3, Z3
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -41067,7 +44750,7 @@ TEXT ·packAVX512x8x8(SB), NOSPLIT, $0-64
 	MOVQ         firstTag+56(FP), CX
 	VMOVQ        CX, X7
 	VPBROADCASTQ X7, Z7
-	VMOVDQU64    table21<>+0(SB), Z8
+	VMOVDQU64    table34<>+0(SB), Z8
 	VPSUBQ       Z8, Z7, Z7
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
@@ -41118,9 +44801,9 @@ TEXT ·mergeAVX512(SB), NOSPLIT, $0-56
 l1:
 	VMOVDQU64   (DI), Z2
 	VMOVDQU64   64(DI), Z3
-	VMOVDQU64   table36<>+0(SB), Z4
+	VMOVDQU64   table48<>+0(SB), Z4
 	VPERMD      Z3, Z4, Z3
-	VMOVDQU64   table36<>+0(SB), Z4
+	VMOVDQU64   table48<>+0(SB), Z4
 	VPERMD      Z2, Z4, Z2
 	VPMINSQ     Z3, Z0, Z4
 	VMOVDQU64   Z0, Z5
@@ -41213,9 +44896,9 @@ TEXT ·closePairsAVX512x4(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Z0
 	VMOVDQU64    table0<>+0(SB), Z1
-	VMOVDQU64    table9<>+0(SB), Z2
+	VMOVDQU64    table21<>+0(SB), Z2
 	VPADDD       Z2, Z1, Z1
-	VMOVDQU64    table10<>+0(SB), Z2
+	VMOVDQU64    table22<>+0(SB), Z2
 	MOVQ         count+16(FP), CX
 
 l1:
@@ -41250,9 +44933,9 @@ TEXT ·closePairsAVX512x8(SB), NOSPLIT, $0-40
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Z0
 	VMOVDQU64    table0<>+0(SB), Z1
-	VMOVDQU64    table9<>+0(SB), Z2
+	VMOVDQU64    table21<>+0(SB), Z2
 	VPADDD       Z2, Z1, Z1
-	VMOVDQU64    table12<>+0(SB), Z2
+	VMOVDQU64    table23<>+0(SB), Z2
 	MOVQ         count+16(FP), CX
 
 l1:
@@ -41384,7 +45067,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	MOVQ        (R14), BX
 	VMOVDQU64   Y0, (BX)(AX*1)
@@ -41522,7 +45205,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -41540,7 +45223,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -41705,7 +45388,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -41723,7 +45406,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -41740,7 +45423,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -41757,7 +45440,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -41950,7 +45633,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -41968,7 +45651,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -41985,7 +45668,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -42002,7 +45685,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -42019,7 +45702,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -42036,7 +45719,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -42167,7 +45850,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	MOVQ        (R14), BX
 	VMOVDQU64   Y0, (BX)(AX*1)
@@ -42321,7 +46004,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -42339,7 +46022,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -42536,7 +46219,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -42554,7 +46237,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -42571,7 +46254,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -42588,7 +46271,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -42829,7 +46512,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -42847,7 +46530,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -42864,7 +46547,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -42881,7 +46564,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -42898,7 +46581,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -42915,7 +46598,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -43038,7 +46721,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	MOVQ        (R14), BX
 	VMOVDQU64   Y0, (BX)(AX*1)
@@ -43176,7 +46859,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -43194,7 +46877,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -43359,7 +47042,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -43377,7 +47060,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -43394,7 +47077,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -43411,7 +47094,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -43604,7 +47287,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -43622,7 +47305,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -43639,7 +47322,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -43656,7 +47339,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -43673,7 +47356,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -43690,7 +47373,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -43821,7 +47504,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	MOVQ        (R14), BX
 	VMOVDQU64   Y0, (BX)(AX*1)
@@ -43975,7 +47658,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -43993,7 +47676,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -44190,7 +47873,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -44208,7 +47891,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -44225,7 +47908,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -44242,7 +47925,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -44483,7 +48166,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	MOVQ        (R14), BX
 	VMOVDQU64   Y1, (BX)(AX*1)
@@ -44501,7 +48184,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -44518,7 +48201,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -44535,7 +48218,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -44552,7 +48235,7 @@ l2:
 	VPUNPCKLQDQ Z1, Z1, Z2
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VADDPD      Z1, Z2, Z1
-	VMOVDQU64   table37<>+0(SB), Z2
+	VMOVDQU64   table33<>+0(SB), Z2
 	VPERMD      Z1, Z2, Z1
 	VMOVDQU64   Y1, (BX)(AX*1)
 	MOVQ        pitch+72(FP), AX
@@ -44569,7 +48252,7 @@ l2:
 	VPUNPCKLQDQ Z0, Z0, Z1
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z1, Z0
-	VMOVDQU64   table37<>+0(SB), Z1
+	VMOVDQU64   table33<>+0(SB), Z1
 	VPERMD      Z0, Z1, Z0
 	VMOVDQU64   Y0, (BX)(AX*1)
 	ADDQ        $+32, BX
@@ -44708,8 +48391,8 @@ l1:
 	VMOVDQU64 (BX)(CX*1), Z0
 	VMOVDQU64 table0<>+0(SB), Z1
 	VMOVDQU64 Z1, Z2
-	VMOVDQU64 table38<>+0(SB), Z3
-	VMOVDQU64 table19<>+0(SB), Z4
+	VMOVDQU64 table49<>+0(SB), Z3
+	VMOVDQU64 table29<>+0(SB), Z4
 	MOVQ      scratch+8(FP), BX
 	MOVQ      centre+24(FP), CX
 	MOVQ      pitch+48(FP), DX
@@ -44798,10 +48481,10 @@ l2:
 	MOVQ         measures+40(FP), BX
 	MOVQ         256(R14), CX
 	VMOVDQU64    Z0, (BX)(CX*1)
-	VMOVDQU64    table39<>+0(SB), Z0
+	VMOVDQU64    table50<>+0(SB), Z0
 	VDIVPS       Z3, Z0, Z0
 	MOVQ         panel+0(FP), BX
-	VMOVDQU64    table40<>+0(SB), Z1
+	VMOVDQU64    table51<>+0(SB), Z1
 	VDIVPS       Z0, Z1, Z1
 	VMOVDQU64    Z1, (BX)(CX*1)
 	MOVQ         panel+0(FP), BX
@@ -44809,8 +48492,8 @@ l2:
 	VMOVDQU64    table0<>+0(SB), Z1
 	VMOVDQU64    Z1, Z2
 	MOVQ         scratch+8(FP), CX
-	VMOVDQU64    table41<>+0(SB), Z3
-	VMOVDQU64    table42<>+0(SB), Z4
+	VMOVDQU64    table52<>+0(SB), Z3
+	VMOVDQU64    table53<>+0(SB), Z4
 	MOVQ         pieces+56(FP), DX
 
 l3:
@@ -45077,7 +48760,7 @@ TEXT ·screenAVX512x1Plain(SB), $192-104
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table43<>+0(SB), Z0
+	VMOVDQU64 table54<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      DX, (R14)
@@ -45394,7 +49077,7 @@ TEXT ·screenAVX512x2Plain(SB), $192-104
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table43<>+0(SB), Z0
+	VMOVDQU64 table54<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -45853,7 +49536,7 @@ TEXT ·screenAVX512x4Plain(SB), $192-104
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table43<>+0(SB), Z0
+	VMOVDQU64 table54<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -46594,7 +50277,7 @@ TEXT ·screenAVX512x8Plain(SB), $192-104
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table43<>+0(SB), Z0
+	VMOVDQU64 table54<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -47200,8 +50883,8 @@ TEXT ·hammingAVX512x1Plain(SB), $192-80
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table44<>+0(SB), Z0
-	VMOVDQU64 table45<>+0(SB), Z1
+	VMOVDQU64 table55<>+0(SB), Z0
+	VMOVDQU64 table56<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      DX, (R14)
@@ -47283,13 +50966,13 @@ l3:
 	ADDQ         $-1, R10
 	TESTQ        R10, R10
 	JGT          l3
-	VMOVDQU64    table43<>+0(SB), Z6
-	VMOVDQU64    table17<>+0(SB), Z7
+	VMOVDQU64    table54<>+0(SB), Z6
+	VMOVDQU64    table27<>+0(SB), Z7
 	VPMADDUBSW   Z7, Z5, Z5
 	VPMADDWD     Z6, Z5, Z5
 	VPADDD       Z5, Z3, Z3
-	VMOVDQU64    table43<>+0(SB), Z5
-	VMOVDQU64    table17<>+0(SB), Z6
+	VMOVDQU64    table54<>+0(SB), Z5
+	VMOVDQU64    table27<>+0(SB), Z6
 	VPMADDUBSW   Z6, Z4, Z4
 	VPMADDWD     Z5, Z4, Z4
 	VPADDD       Z4, Z2, Z2
@@ -47424,8 +51107,8 @@ TEXT ·hammingAVX512x2Plain(SB), $192-80
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table44<>+0(SB), Z0
-	VMOVDQU64 table45<>+0(SB), Z1
+	VMOVDQU64 table55<>+0(SB), Z0
+	VMOVDQU64 table56<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -47546,23 +51229,23 @@ l3:
 	ADDQ         $-1, R10
 	TESTQ        R10, R10
 	JGT          l3
-	VMOVDQU64    table43<>+0(SB), Z10
-	VMOVDQU64    table17<>+0(SB), Z11
+	VMOVDQU64    table54<>+0(SB), Z10
+	VMOVDQU64    table27<>+0(SB), Z11
 	VPMADDUBSW   Z11, Z7, Z7
 	VPMADDWD     Z10, Z7, Z7
 	VPADDD       Z7, Z3, Z3
-	VMOVDQU64    table43<>+0(SB), Z7
-	VMOVDQU64    table17<>+0(SB), Z10
+	VMOVDQU64    table54<>+0(SB), Z7
+	VMOVDQU64    table27<>+0(SB), Z10
 	VPMADDUBSW   Z10, Z8, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z4, Z4
-	VMOVDQU64    table43<>+0(SB), Z7
-	VMOVDQU64    table17<>+0(SB), Z8
+	VMOVDQU64    table54<>+0(SB), Z7
+	VMOVDQU64    table27<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z9, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z5, Z5
-	VMOVDQU64    table43<>+0(SB), Z7
-	VMOVDQU64    table17<>+0(SB), Z8
+	VMOVDQU64    table54<>+0(SB), Z7
+	VMOVDQU64    table27<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z6, Z6
 	VPMADDWD     Z7, Z6, Z6
 	VPADDD       Z6, Z2, Z2
@@ -47753,8 +51436,8 @@ TEXT ·hammingAVX512x4Plain(SB), $192-80
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table44<>+0(SB), Z0
-	VMOVDQU64 table45<>+0(SB), Z1
+	VMOVDQU64 table55<>+0(SB), Z0
+	VMOVDQU64 table56<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -47951,43 +51634,43 @@ l3:
 	ADDQ         $-1, R10
 	TESTQ        R10, R10
 	JGT          l3
-	VMOVDQU64    table43<>+0(SB), Z18
-	VMOVDQU64    table17<>+0(SB), Z19
+	VMOVDQU64    table54<>+0(SB), Z18
+	VMOVDQU64    table27<>+0(SB), Z19
 	VPMADDUBSW   Z19, Z11, Z11
 	VPMADDWD     Z18, Z11, Z11
 	VPADDD       Z11, Z3, Z3
-	VMOVDQU64    table43<>+0(SB), Z11
-	VMOVDQU64    table17<>+0(SB), Z18
+	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table27<>+0(SB), Z18
 	VPMADDUBSW   Z18, Z12, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z4, Z4
-	VMOVDQU64    table43<>+0(SB), Z11
-	VMOVDQU64    table17<>+0(SB), Z12
+	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z13, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z5, Z5
-	VMOVDQU64    table43<>+0(SB), Z11
-	VMOVDQU64    table17<>+0(SB), Z12
+	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z14, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z6, Z6
-	VMOVDQU64    table43<>+0(SB), Z11
-	VMOVDQU64    table17<>+0(SB), Z12
+	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z15, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z7, Z7
-	VMOVDQU64    table43<>+0(SB), Z11
-	VMOVDQU64    table17<>+0(SB), Z12
+	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z16, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z8, Z8
-	VMOVDQU64    table43<>+0(SB), Z11
-	VMOVDQU64    table17<>+0(SB), Z12
+	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z17, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z9, Z9
-	VMOVDQU64    table43<>+0(SB), Z11
-	VMOVDQU64    table17<>+0(SB), Z12
+	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z10, Z10
 	VPMADDWD     Z11, Z10, Z10
 	VPADDD       Z10, Z2, Z2
@@ -48290,8 +51973,8 @@ TEXT ·hammingAVX512x8Plain(SB), $896-80
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table44<>+0(SB), Z0
-	VMOVDQU64 table45<>+0(SB), Z1
+	VMOVDQU64 table55<>+0(SB), Z0
+	VMOVDQU64 table56<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -48651,105 +52334,105 @@ l3:
 	ADDQ         $-1, R10
 	TESTQ        R10, R10
 	JGT          l3
-	VMOVDQU64    table43<>+0(SB), Z23
-	VMOVDQU64    table17<>+0(SB), Z24
+	VMOVDQU64    table54<>+0(SB), Z23
+	VMOVDQU64    table27<>+0(SB), Z24
 	VPMADDUBSW   Z24, Z8, Z8
 	VPMADDWD     Z23, Z8, Z8
 	VMOVDQU64    128(R14), Z23
 	VPADDD       Z8, Z23, Z23
 	VMOVDQU64    Z23, 128(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z23
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z23
 	VPMADDUBSW   Z23, Z9, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    192(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 192(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z10, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    256(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 256(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z11, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    320(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 320(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z12, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    384(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 384(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z13, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    448(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 448(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z14, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    512(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 512(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z15, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    576(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 576(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z16, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    640(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 640(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z17, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    704(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 704(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z18, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    768(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 768(R14)
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z19, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z3, Z3
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z20, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z4, Z4
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z21, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z5, Z5
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z22, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z6, Z6
-	VMOVDQU64    table43<>+0(SB), Z8
-	VMOVDQU64    table17<>+0(SB), Z9
+	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z7, Z7
 	VPMADDWD     Z8, Z7, Z7
 	VPADDD       Z7, Z2, Z2
@@ -48935,372 +52618,482 @@ DATA table8<>+48(SB)/8, $0x8000000080000000
 DATA table8<>+56(SB)/8, $0x8000000080000000
 GLOBL table8<>(SB), RODATA|NOPTR, $64
 
-DATA table9<>+0(SB)/8, $0x0000000100000000
-DATA table9<>+8(SB)/8, $0x0000000300000002
-DATA table9<>+16(SB)/8, $0x0000000500000004
-DATA table9<>+24(SB)/8, $0x0000000700000006
-DATA table9<>+32(SB)/8, $0x0000000900000008
-DATA table9<>+40(SB)/8, $0x0000000b0000000a
-DATA table9<>+48(SB)/8, $0x0000000d0000000c
-DATA table9<>+56(SB)/8, $0x0000000f0000000e
+DATA table9<>+0(SB)/8, $0x8080808080808080
+DATA table9<>+8(SB)/8, $0x8080808080808080
+DATA table9<>+16(SB)/8, $0x8080808080808080
+DATA table9<>+24(SB)/8, $0x8080808080808080
+DATA table9<>+32(SB)/8, $0x8080808080808080
+DATA table9<>+40(SB)/8, $0x8080808080808080
+DATA table9<>+48(SB)/8, $0x8080808080808080
+DATA table9<>+56(SB)/8, $0x8080808080808080
 GLOBL table9<>(SB), RODATA|NOPTR, $64
 
-DATA table10<>+0(SB)/8, $0x0000001000000010
-DATA table10<>+8(SB)/8, $0x0000001000000010
-DATA table10<>+16(SB)/8, $0x0000001000000010
-DATA table10<>+24(SB)/8, $0x0000001000000010
-DATA table10<>+32(SB)/8, $0x0000001000000010
-DATA table10<>+40(SB)/8, $0x0000001000000010
-DATA table10<>+48(SB)/8, $0x0000001000000010
-DATA table10<>+56(SB)/8, $0x0000001000000010
+DATA table10<>+0(SB)/8, $0x78797a7b7c7d7e7f
+DATA table10<>+8(SB)/8, $0x7071727374757677
+DATA table10<>+16(SB)/8, $0x68696a6b6c6d6e6f
+DATA table10<>+24(SB)/8, $0x6061626364656667
+DATA table10<>+32(SB)/8, $0x58595a5b5c5d5e5f
+DATA table10<>+40(SB)/8, $0x5051525354555657
+DATA table10<>+48(SB)/8, $0x48494a4b4c4d4e4f
+DATA table10<>+56(SB)/8, $0x4041424344454647
 GLOBL table10<>(SB), RODATA|NOPTR, $64
 
-DATA table11<>+0(SB)/8, $0xffffffffffffffff
-DATA table11<>+8(SB)/8, $0xffffffffffffffff
-DATA table11<>+16(SB)/8, $0xffffffffffffffff
-DATA table11<>+24(SB)/8, $0xffffffffffffffff
-DATA table11<>+32(SB)/8, $0xffffffffffffffff
-DATA table11<>+40(SB)/8, $0xffffffffffffffff
-DATA table11<>+48(SB)/8, $0xffffffffffffffff
-DATA table11<>+56(SB)/8, $0xffffffffffffffff
+DATA table11<>+0(SB)/8, $0x38393a3b3c3d3e3f
+DATA table11<>+8(SB)/8, $0x3031323334353637
+DATA table11<>+16(SB)/8, $0x28292a2b2c2d2e2f
+DATA table11<>+24(SB)/8, $0x2021222324252627
+DATA table11<>+32(SB)/8, $0x18191a1b1c1d1e1f
+DATA table11<>+40(SB)/8, $0x1011121314151617
+DATA table11<>+48(SB)/8, $0x08090a0b0c0d0e0f
+DATA table11<>+56(SB)/8, $0x0001020304050607
 GLOBL table11<>(SB), RODATA|NOPTR, $64
 
-DATA table12<>+0(SB)/8, $0x0000000800000008
-DATA table12<>+8(SB)/8, $0x0000000800000008
-DATA table12<>+16(SB)/8, $0x0000000800000008
-DATA table12<>+24(SB)/8, $0x0000000800000008
-DATA table12<>+32(SB)/8, $0x0000000800000008
-DATA table12<>+40(SB)/8, $0x0000000800000008
-DATA table12<>+48(SB)/8, $0x0000000800000008
-DATA table12<>+56(SB)/8, $0x0000000800000008
+DATA table12<>+0(SB)/8, $0x8000800080008000
+DATA table12<>+8(SB)/8, $0x8000800080008000
+DATA table12<>+16(SB)/8, $0x8000800080008000
+DATA table12<>+24(SB)/8, $0x8000800080008000
+DATA table12<>+32(SB)/8, $0x8000800080008000
+DATA table12<>+40(SB)/8, $0x8000800080008000
+DATA table12<>+48(SB)/8, $0x8000800080008000
+DATA table12<>+56(SB)/8, $0x8000800080008000
 GLOBL table12<>(SB), RODATA|NOPTR, $64
 
-DATA table13<>+0(SB)/8, $0x8000000000000000
-DATA table13<>+8(SB)/8, $0x8000000000000000
-DATA table13<>+16(SB)/8, $0x8000000000000000
-DATA table13<>+24(SB)/8, $0x8000000000000000
-DATA table13<>+32(SB)/8, $0x8000000000000000
-DATA table13<>+40(SB)/8, $0x8000000000000000
-DATA table13<>+48(SB)/8, $0x8000000000000000
-DATA table13<>+56(SB)/8, $0x8000000000000000
+DATA table13<>+0(SB)/8, $0x003c003d003e003f
+DATA table13<>+8(SB)/8, $0x00380039003a003b
+DATA table13<>+16(SB)/8, $0x0034003500360037
+DATA table13<>+24(SB)/8, $0x0030003100320033
+DATA table13<>+32(SB)/8, $0x002c002d002e002f
+DATA table13<>+40(SB)/8, $0x00280029002a002b
+DATA table13<>+48(SB)/8, $0x0024002500260027
+DATA table13<>+56(SB)/8, $0x0020002100220023
 GLOBL table13<>(SB), RODATA|NOPTR, $64
 
-DATA table14<>+0(SB)/8, $0x0000000000000000
-DATA table14<>+8(SB)/8, $0x0000000000000008
-DATA table14<>+16(SB)/8, $0x0000000000000010
-DATA table14<>+24(SB)/8, $0x0000000000000018
-DATA table14<>+32(SB)/8, $0x0000000000000020
-DATA table14<>+40(SB)/8, $0x0000000000000028
-DATA table14<>+48(SB)/8, $0x0000000000000030
-DATA table14<>+56(SB)/8, $0x0000000000000038
+DATA table14<>+0(SB)/8, $0x001c001d001e001f
+DATA table14<>+8(SB)/8, $0x00180019001a001b
+DATA table14<>+16(SB)/8, $0x0014001500160017
+DATA table14<>+24(SB)/8, $0x0010001100120013
+DATA table14<>+32(SB)/8, $0x000c000d000e000f
+DATA table14<>+40(SB)/8, $0x00080009000a000b
+DATA table14<>+48(SB)/8, $0x0004000500060007
+DATA table14<>+56(SB)/8, $0x0000000100020003
 GLOBL table14<>(SB), RODATA|NOPTR, $64
 
-DATA table15<>+0(SB)/8, $0x00000000000000ff
-DATA table15<>+8(SB)/8, $0x00000000000000ff
-DATA table15<>+16(SB)/8, $0x00000000000000ff
-DATA table15<>+24(SB)/8, $0x00000000000000ff
-DATA table15<>+32(SB)/8, $0x00000000000000ff
-DATA table15<>+40(SB)/8, $0x00000000000000ff
-DATA table15<>+48(SB)/8, $0x00000000000000ff
-DATA table15<>+56(SB)/8, $0x00000000000000ff
+DATA table15<>+0(SB)/8, $0xffffffffffffffff
+DATA table15<>+8(SB)/8, $0xffffffffffffffff
+DATA table15<>+16(SB)/8, $0xffffffffffffffff
+DATA table15<>+24(SB)/8, $0xffffffffffffffff
+DATA table15<>+32(SB)/8, $0xffffffffffffffff
+DATA table15<>+40(SB)/8, $0xffffffffffffffff
+DATA table15<>+48(SB)/8, $0xffffffffffffffff
+DATA table15<>+56(SB)/8, $0xffffffffffffffff
 GLOBL table15<>(SB), RODATA|NOPTR, $64
 
-DATA table16<>+0(SB)/8, $0x8040201008040201
-DATA table16<>+8(SB)/8, $0x8040201008040201
-DATA table16<>+16(SB)/8, $0x8040201008040201
-DATA table16<>+24(SB)/8, $0x8040201008040201
-DATA table16<>+32(SB)/8, $0x8040201008040201
-DATA table16<>+40(SB)/8, $0x8040201008040201
-DATA table16<>+48(SB)/8, $0x8040201008040201
-DATA table16<>+56(SB)/8, $0x8040201008040201
+DATA table16<>+0(SB)/8, $0x0000001e0000001f
+DATA table16<>+8(SB)/8, $0x0000001c0000001d
+DATA table16<>+16(SB)/8, $0x0000001a0000001b
+DATA table16<>+24(SB)/8, $0x0000001800000019
+DATA table16<>+32(SB)/8, $0x0000001600000017
+DATA table16<>+40(SB)/8, $0x0000001400000015
+DATA table16<>+48(SB)/8, $0x0000001200000013
+DATA table16<>+56(SB)/8, $0x0000001000000011
 GLOBL table16<>(SB), RODATA|NOPTR, $64
 
-DATA table17<>+0(SB)/8, $0x0101010101010101
-DATA table17<>+8(SB)/8, $0x0101010101010101
-DATA table17<>+16(SB)/8, $0x0101010101010101
-DATA table17<>+24(SB)/8, $0x0101010101010101
-DATA table17<>+32(SB)/8, $0x0101010101010101
-DATA table17<>+40(SB)/8, $0x0101010101010101
-DATA table17<>+48(SB)/8, $0x0101010101010101
-DATA table17<>+56(SB)/8, $0x0101010101010101
+DATA table17<>+0(SB)/8, $0x0000000e0000000f
+DATA table17<>+8(SB)/8, $0x0000000c0000000d
+DATA table17<>+16(SB)/8, $0x0000000a0000000b
+DATA table17<>+24(SB)/8, $0x0000000800000009
+DATA table17<>+32(SB)/8, $0x0000000600000007
+DATA table17<>+40(SB)/8, $0x0000000400000005
+DATA table17<>+48(SB)/8, $0x0000000200000003
+DATA table17<>+56(SB)/8, $0x0000000000000001
 GLOBL table17<>(SB), RODATA|NOPTR, $64
 
-DATA table18<>+0(SB)/8, $0x7fff7fff7fff7fff
-DATA table18<>+8(SB)/8, $0x7fff7fff7fff7fff
-DATA table18<>+16(SB)/8, $0x7fff7fff7fff7fff
-DATA table18<>+24(SB)/8, $0x7fff7fff7fff7fff
-DATA table18<>+32(SB)/8, $0x7fff7fff7fff7fff
-DATA table18<>+40(SB)/8, $0x7fff7fff7fff7fff
-DATA table18<>+48(SB)/8, $0x7fff7fff7fff7fff
-DATA table18<>+56(SB)/8, $0x7fff7fff7fff7fff
+DATA table18<>+0(SB)/8, $0x8000000000000000
+DATA table18<>+8(SB)/8, $0x8000000000000000
+DATA table18<>+16(SB)/8, $0x8000000000000000
+DATA table18<>+24(SB)/8, $0x8000000000000000
+DATA table18<>+32(SB)/8, $0x8000000000000000
+DATA table18<>+40(SB)/8, $0x8000000000000000
+DATA table18<>+48(SB)/8, $0x8000000000000000
+DATA table18<>+56(SB)/8, $0x8000000000000000
 GLOBL table18<>(SB), RODATA|NOPTR, $64
 
-DATA table19<>+0(SB)/8, $0x7fffffff7fffffff
-DATA table19<>+8(SB)/8, $0x7fffffff7fffffff
-DATA table19<>+16(SB)/8, $0x7fffffff7fffffff
-DATA table19<>+24(SB)/8, $0x7fffffff7fffffff
-DATA table19<>+32(SB)/8, $0x7fffffff7fffffff
-DATA table19<>+40(SB)/8, $0x7fffffff7fffffff
-DATA table19<>+48(SB)/8, $0x7fffffff7fffffff
-DATA table19<>+56(SB)/8, $0x7fffffff7fffffff
+DATA table19<>+0(SB)/8, $0x000000000000000f
+DATA table19<>+8(SB)/8, $0x000000000000000e
+DATA table19<>+16(SB)/8, $0x000000000000000d
+DATA table19<>+24(SB)/8, $0x000000000000000c
+DATA table19<>+32(SB)/8, $0x000000000000000b
+DATA table19<>+40(SB)/8, $0x000000000000000a
+DATA table19<>+48(SB)/8, $0x0000000000000009
+DATA table19<>+56(SB)/8, $0x0000000000000008
 GLOBL table19<>(SB), RODATA|NOPTR, $64
 
-DATA table20<>+0(SB)/8, $0x7fffffffffffffff
-DATA table20<>+8(SB)/8, $0x7fffffffffffffff
-DATA table20<>+16(SB)/8, $0x7fffffffffffffff
-DATA table20<>+24(SB)/8, $0x7fffffffffffffff
-DATA table20<>+32(SB)/8, $0x7fffffffffffffff
-DATA table20<>+40(SB)/8, $0x7fffffffffffffff
-DATA table20<>+48(SB)/8, $0x7fffffffffffffff
-DATA table20<>+56(SB)/8, $0x7fffffffffffffff
+DATA table20<>+0(SB)/8, $0x0000000000000007
+DATA table20<>+8(SB)/8, $0x0000000000000006
+DATA table20<>+16(SB)/8, $0x0000000000000005
+DATA table20<>+24(SB)/8, $0x0000000000000004
+DATA table20<>+32(SB)/8, $0x0000000000000003
+DATA table20<>+40(SB)/8, $0x0000000000000002
+DATA table20<>+48(SB)/8, $0x0000000000000001
+DATA table20<>+56(SB)/8, $0x0000000000000000
 GLOBL table20<>(SB), RODATA|NOPTR, $64
 
-DATA table21<>+0(SB)/8, $0x0000000000000000
-DATA table21<>+8(SB)/8, $0x0000000000000001
-DATA table21<>+16(SB)/8, $0x0000000000000002
-DATA table21<>+24(SB)/8, $0x0000000000000003
-DATA table21<>+32(SB)/8, $0x0000000000000004
-DATA table21<>+40(SB)/8, $0x0000000000000005
-DATA table21<>+48(SB)/8, $0x0000000000000006
-DATA table21<>+56(SB)/8, $0x0000000000000007
+DATA table21<>+0(SB)/8, $0x0000000100000000
+DATA table21<>+8(SB)/8, $0x0000000300000002
+DATA table21<>+16(SB)/8, $0x0000000500000004
+DATA table21<>+24(SB)/8, $0x0000000700000006
+DATA table21<>+32(SB)/8, $0x0000000900000008
+DATA table21<>+40(SB)/8, $0x0000000b0000000a
+DATA table21<>+48(SB)/8, $0x0000000d0000000c
+DATA table21<>+56(SB)/8, $0x0000000f0000000e
 GLOBL table21<>(SB), RODATA|NOPTR, $64
 
-DATA table22<>+0(SB)/8, $0xffffffff00000000
-DATA table22<>+8(SB)/8, $0xffffffff00000000
-DATA table22<>+16(SB)/8, $0xffffffff00000000
-DATA table22<>+24(SB)/8, $0xffffffff00000000
-DATA table22<>+32(SB)/8, $0xffffffff00000000
-DATA table22<>+40(SB)/8, $0xffffffff00000000
-DATA table22<>+48(SB)/8, $0xffffffff00000000
-DATA table22<>+56(SB)/8, $0xffffffff00000000
+DATA table22<>+0(SB)/8, $0x0000001000000010
+DATA table22<>+8(SB)/8, $0x0000001000000010
+DATA table22<>+16(SB)/8, $0x0000001000000010
+DATA table22<>+24(SB)/8, $0x0000001000000010
+DATA table22<>+32(SB)/8, $0x0000001000000010
+DATA table22<>+40(SB)/8, $0x0000001000000010
+DATA table22<>+48(SB)/8, $0x0000001000000010
+DATA table22<>+56(SB)/8, $0x0000001000000010
 GLOBL table22<>(SB), RODATA|NOPTR, $64
 
-DATA table23<>+0(SB)/8, $0x00000000ffffffff
-DATA table23<>+8(SB)/8, $0x00000000ffffffff
-DATA table23<>+16(SB)/8, $0x00000000ffffffff
-DATA table23<>+24(SB)/8, $0x00000000ffffffff
-DATA table23<>+32(SB)/8, $0x00000000ffffffff
-DATA table23<>+40(SB)/8, $0x00000000ffffffff
-DATA table23<>+48(SB)/8, $0x00000000ffffffff
-DATA table23<>+56(SB)/8, $0x00000000ffffffff
+DATA table23<>+0(SB)/8, $0x0000000800000008
+DATA table23<>+8(SB)/8, $0x0000000800000008
+DATA table23<>+16(SB)/8, $0x0000000800000008
+DATA table23<>+24(SB)/8, $0x0000000800000008
+DATA table23<>+32(SB)/8, $0x0000000800000008
+DATA table23<>+40(SB)/8, $0x0000000800000008
+DATA table23<>+48(SB)/8, $0x0000000800000008
+DATA table23<>+56(SB)/8, $0x0000000800000008
 GLOBL table23<>(SB), RODATA|NOPTR, $64
 
 DATA table24<>+0(SB)/8, $0x0000000000000000
-DATA table24<>+8(SB)/8, $0x0000000000000000
-DATA table24<>+16(SB)/8, $0xffffffffffffffff
-DATA table24<>+24(SB)/8, $0xffffffffffffffff
-DATA table24<>+32(SB)/8, $0x0000000000000000
-DATA table24<>+40(SB)/8, $0x0000000000000000
-DATA table24<>+48(SB)/8, $0xffffffffffffffff
-DATA table24<>+56(SB)/8, $0xffffffffffffffff
+DATA table24<>+8(SB)/8, $0x0000000000000008
+DATA table24<>+16(SB)/8, $0x0000000000000010
+DATA table24<>+24(SB)/8, $0x0000000000000018
+DATA table24<>+32(SB)/8, $0x0000000000000020
+DATA table24<>+40(SB)/8, $0x0000000000000028
+DATA table24<>+48(SB)/8, $0x0000000000000030
+DATA table24<>+56(SB)/8, $0x0000000000000038
 GLOBL table24<>(SB), RODATA|NOPTR, $64
 
-DATA table25<>+0(SB)/8, $0xffffffffffffffff
-DATA table25<>+8(SB)/8, $0xffffffffffffffff
-DATA table25<>+16(SB)/8, $0x0000000000000000
-DATA table25<>+24(SB)/8, $0x0000000000000000
-DATA table25<>+32(SB)/8, $0xffffffffffffffff
-DATA table25<>+40(SB)/8, $0xffffffffffffffff
-DATA table25<>+48(SB)/8, $0x0000000000000000
-DATA table25<>+56(SB)/8, $0x0000000000000000
+DATA table25<>+0(SB)/8, $0x00000000000000ff
+DATA table25<>+8(SB)/8, $0x00000000000000ff
+DATA table25<>+16(SB)/8, $0x00000000000000ff
+DATA table25<>+24(SB)/8, $0x00000000000000ff
+DATA table25<>+32(SB)/8, $0x00000000000000ff
+DATA table25<>+40(SB)/8, $0x00000000000000ff
+DATA table25<>+48(SB)/8, $0x00000000000000ff
+DATA table25<>+56(SB)/8, $0x00000000000000ff
 GLOBL table25<>(SB), RODATA|NOPTR, $64
 
-DATA table26<>+0(SB)/8, $0x0000000000000000
-DATA table26<>+8(SB)/8, $0xffffffffffffffff
-DATA table26<>+16(SB)/8, $0x0000000000000000
-DATA table26<>+24(SB)/8, $0xffffffffffffffff
-DATA table26<>+32(SB)/8, $0x0000000000000000
-DATA table26<>+40(SB)/8, $0xffffffffffffffff
-DATA table26<>+48(SB)/8, $0x0000000000000000
-DATA table26<>+56(SB)/8, $0xffffffffffffffff
+DATA table26<>+0(SB)/8, $0x8040201008040201
+DATA table26<>+8(SB)/8, $0x8040201008040201
+DATA table26<>+16(SB)/8, $0x8040201008040201
+DATA table26<>+24(SB)/8, $0x8040201008040201
+DATA table26<>+32(SB)/8, $0x8040201008040201
+DATA table26<>+40(SB)/8, $0x8040201008040201
+DATA table26<>+48(SB)/8, $0x8040201008040201
+DATA table26<>+56(SB)/8, $0x8040201008040201
 GLOBL table26<>(SB), RODATA|NOPTR, $64
 
-DATA table27<>+0(SB)/8, $0xffffffff00000000
-DATA table27<>+8(SB)/8, $0x00000000ffffffff
-DATA table27<>+16(SB)/8, $0xffffffff00000000
-DATA table27<>+24(SB)/8, $0x00000000ffffffff
-DATA table27<>+32(SB)/8, $0xffffffff00000000
-DATA table27<>+40(SB)/8, $0x00000000ffffffff
-DATA table27<>+48(SB)/8, $0xffffffff00000000
-DATA table27<>+56(SB)/8, $0x00000000ffffffff
+DATA table27<>+0(SB)/8, $0x0101010101010101
+DATA table27<>+8(SB)/8, $0x0101010101010101
+DATA table27<>+16(SB)/8, $0x0101010101010101
+DATA table27<>+24(SB)/8, $0x0101010101010101
+DATA table27<>+32(SB)/8, $0x0101010101010101
+DATA table27<>+40(SB)/8, $0x0101010101010101
+DATA table27<>+48(SB)/8, $0x0101010101010101
+DATA table27<>+56(SB)/8, $0x0101010101010101
 GLOBL table27<>(SB), RODATA|NOPTR, $64
 
-DATA table28<>+0(SB)/8, $0x0000000000000000
-DATA table28<>+8(SB)/8, $0xffffffffffffffff
-DATA table28<>+16(SB)/8, $0xffffffffffffffff
-DATA table28<>+24(SB)/8, $0x0000000000000000
-DATA table28<>+32(SB)/8, $0x0000000000000000
-DATA table28<>+40(SB)/8, $0xffffffffffffffff
-DATA table28<>+48(SB)/8, $0xffffffffffffffff
-DATA table28<>+56(SB)/8, $0x0000000000000000
+DATA table28<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA table28<>+8(SB)/8, $0x7fff7fff7fff7fff
+DATA table28<>+16(SB)/8, $0x7fff7fff7fff7fff
+DATA table28<>+24(SB)/8, $0x7fff7fff7fff7fff
+DATA table28<>+32(SB)/8, $0x7fff7fff7fff7fff
+DATA table28<>+40(SB)/8, $0x7fff7fff7fff7fff
+DATA table28<>+48(SB)/8, $0x7fff7fff7fff7fff
+DATA table28<>+56(SB)/8, $0x7fff7fff7fff7fff
 GLOBL table28<>(SB), RODATA|NOPTR, $64
 
-DATA table29<>+0(SB)/8, $0x0000000000000000
-DATA table29<>+8(SB)/8, $0x0000000000000000
-DATA table29<>+16(SB)/8, $0xffffffffffffffff
-DATA table29<>+24(SB)/8, $0xffffffffffffffff
-DATA table29<>+32(SB)/8, $0xffffffffffffffff
-DATA table29<>+40(SB)/8, $0xffffffffffffffff
-DATA table29<>+48(SB)/8, $0x0000000000000000
-DATA table29<>+56(SB)/8, $0x0000000000000000
+DATA table29<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table29<>+8(SB)/8, $0x7fffffff7fffffff
+DATA table29<>+16(SB)/8, $0x7fffffff7fffffff
+DATA table29<>+24(SB)/8, $0x7fffffff7fffffff
+DATA table29<>+32(SB)/8, $0x7fffffff7fffffff
+DATA table29<>+40(SB)/8, $0x7fffffff7fffffff
+DATA table29<>+48(SB)/8, $0x7fffffff7fffffff
+DATA table29<>+56(SB)/8, $0x7fffffff7fffffff
 GLOBL table29<>(SB), RODATA|NOPTR, $64
 
-DATA table30<>+0(SB)/8, $0x0000000000000000
-DATA table30<>+8(SB)/8, $0x0000000000000000
-DATA table30<>+16(SB)/8, $0x0000000000000000
-DATA table30<>+24(SB)/8, $0x0000000000000000
-DATA table30<>+32(SB)/8, $0xffffffffffffffff
-DATA table30<>+40(SB)/8, $0xffffffffffffffff
-DATA table30<>+48(SB)/8, $0xffffffffffffffff
-DATA table30<>+56(SB)/8, $0xffffffffffffffff
+DATA table30<>+0(SB)/8, $0x7fffffffffffffff
+DATA table30<>+8(SB)/8, $0x7fffffffffffffff
+DATA table30<>+16(SB)/8, $0x7fffffffffffffff
+DATA table30<>+24(SB)/8, $0x7fffffffffffffff
+DATA table30<>+32(SB)/8, $0x7fffffffffffffff
+DATA table30<>+40(SB)/8, $0x7fffffffffffffff
+DATA table30<>+48(SB)/8, $0x7fffffffffffffff
+DATA table30<>+56(SB)/8, $0x7fffffffffffffff
 GLOBL table30<>(SB), RODATA|NOPTR, $64
 
-DATA table31<>+0(SB)/8, $0x0000000400000000
-DATA table31<>+8(SB)/8, $0x0000000c00000008
-DATA table31<>+16(SB)/8, $0x0000000500000001
-DATA table31<>+24(SB)/8, $0x0000000d00000009
-DATA table31<>+32(SB)/8, $0x0000000600000002
-DATA table31<>+40(SB)/8, $0x0000000e0000000a
-DATA table31<>+48(SB)/8, $0x0000000700000003
-DATA table31<>+56(SB)/8, $0x0000000f0000000b
+DATA table31<>+0(SB)/8, $0x00ff00ff00ff00ff
+DATA table31<>+8(SB)/8, $0x00ff00ff00ff00ff
+DATA table31<>+16(SB)/8, $0x00ff00ff00ff00ff
+DATA table31<>+24(SB)/8, $0x00ff00ff00ff00ff
+DATA table31<>+32(SB)/8, $0x00ff00ff00ff00ff
+DATA table31<>+40(SB)/8, $0x00ff00ff00ff00ff
+DATA table31<>+48(SB)/8, $0x00ff00ff00ff00ff
+DATA table31<>+56(SB)/8, $0x00ff00ff00ff00ff
 GLOBL table31<>(SB), RODATA|NOPTR, $64
 
-DATA table32<>+0(SB)/8, $0x0000000400000000
-DATA table32<>+8(SB)/8, $0x0000000500000001
-DATA table32<>+16(SB)/8, $0x0000000600000002
-DATA table32<>+24(SB)/8, $0x0000000700000003
-DATA table32<>+32(SB)/8, $0x0000000c00000008
-DATA table32<>+40(SB)/8, $0x0000000d00000009
-DATA table32<>+48(SB)/8, $0x0000000e0000000a
-DATA table32<>+56(SB)/8, $0x0000000f0000000b
+DATA table32<>+0(SB)/8, $0x0000ffff0000ffff
+DATA table32<>+8(SB)/8, $0x0000ffff0000ffff
+DATA table32<>+16(SB)/8, $0x0000ffff0000ffff
+DATA table32<>+24(SB)/8, $0x0000ffff0000ffff
+DATA table32<>+32(SB)/8, $0x0000ffff0000ffff
+DATA table32<>+40(SB)/8, $0x0000ffff0000ffff
+DATA table32<>+48(SB)/8, $0x0000ffff0000ffff
+DATA table32<>+56(SB)/8, $0x0000ffff0000ffff
 GLOBL table32<>(SB), RODATA|NOPTR, $64
 
-DATA table33<>+0(SB)/8, $0x8000800080008000
-DATA table33<>+8(SB)/8, $0x8000800080008000
-DATA table33<>+16(SB)/8, $0x8000800080008000
-DATA table33<>+24(SB)/8, $0x8000800080008000
-DATA table33<>+32(SB)/8, $0x8000800080008000
-DATA table33<>+40(SB)/8, $0x8000800080008000
-DATA table33<>+48(SB)/8, $0x8000800080008000
-DATA table33<>+56(SB)/8, $0x8000800080008000
+DATA table33<>+0(SB)/8, $0x0000000100000000
+DATA table33<>+8(SB)/8, $0x0000000500000004
+DATA table33<>+16(SB)/8, $0x0000000900000008
+DATA table33<>+24(SB)/8, $0x0000000d0000000c
+DATA table33<>+32(SB)/8, $0x0000000300000002
+DATA table33<>+40(SB)/8, $0x0000000700000006
+DATA table33<>+48(SB)/8, $0x0000000b0000000a
+DATA table33<>+56(SB)/8, $0x0000000f0000000e
 GLOBL table33<>(SB), RODATA|NOPTR, $64
 
-DATA table34<>+0(SB)/8, $0x0000000100000000
-DATA table34<>+8(SB)/8, $0x0000000500000004
-DATA table34<>+16(SB)/8, $0x0000000300000002
-DATA table34<>+24(SB)/8, $0x0000000700000006
-DATA table34<>+32(SB)/8, $0x0000000900000008
-DATA table34<>+40(SB)/8, $0x0000000d0000000c
-DATA table34<>+48(SB)/8, $0x0000000b0000000a
-DATA table34<>+56(SB)/8, $0x0000000f0000000e
+DATA table34<>+0(SB)/8, $0x0000000000000000
+DATA table34<>+8(SB)/8, $0x0000000000000001
+DATA table34<>+16(SB)/8, $0x0000000000000002
+DATA table34<>+24(SB)/8, $0x0000000000000003
+DATA table34<>+32(SB)/8, $0x0000000000000004
+DATA table34<>+40(SB)/8, $0x0000000000000005
+DATA table34<>+48(SB)/8, $0x0000000000000006
+DATA table34<>+56(SB)/8, $0x0000000000000007
 GLOBL table34<>(SB), RODATA|NOPTR, $64
 
-DATA table35<>+0(SB)/8, $0x0000000000000008
-DATA table35<>+8(SB)/8, $0x0000000000000009
-DATA table35<>+16(SB)/8, $0x000000000000000a
-DATA table35<>+24(SB)/8, $0x000000000000000b
-DATA table35<>+32(SB)/8, $0x000000000000000c
-DATA table35<>+40(SB)/8, $0x000000000000000d
-DATA table35<>+48(SB)/8, $0x000000000000000e
-DATA table35<>+56(SB)/8, $0x000000000000000f
+DATA table35<>+0(SB)/8, $0xffffffff00000000
+DATA table35<>+8(SB)/8, $0xffffffff00000000
+DATA table35<>+16(SB)/8, $0xffffffff00000000
+DATA table35<>+24(SB)/8, $0xffffffff00000000
+DATA table35<>+32(SB)/8, $0xffffffff00000000
+DATA table35<>+40(SB)/8, $0xffffffff00000000
+DATA table35<>+48(SB)/8, $0xffffffff00000000
+DATA table35<>+56(SB)/8, $0xffffffff00000000
 GLOBL table35<>(SB), RODATA|NOPTR, $64
 
-DATA table36<>+0(SB)/8, $0x0000000f0000000e
-DATA table36<>+8(SB)/8, $0x0000000d0000000c
-DATA table36<>+16(SB)/8, $0x0000000b0000000a
-DATA table36<>+24(SB)/8, $0x0000000900000008
-DATA table36<>+32(SB)/8, $0x0000000700000006
-DATA table36<>+40(SB)/8, $0x0000000500000004
-DATA table36<>+48(SB)/8, $0x0000000300000002
-DATA table36<>+56(SB)/8, $0x0000000100000000
+DATA table36<>+0(SB)/8, $0x00000000ffffffff
+DATA table36<>+8(SB)/8, $0x00000000ffffffff
+DATA table36<>+16(SB)/8, $0x00000000ffffffff
+DATA table36<>+24(SB)/8, $0x00000000ffffffff
+DATA table36<>+32(SB)/8, $0x00000000ffffffff
+DATA table36<>+40(SB)/8, $0x00000000ffffffff
+DATA table36<>+48(SB)/8, $0x00000000ffffffff
+DATA table36<>+56(SB)/8, $0x00000000ffffffff
 GLOBL table36<>(SB), RODATA|NOPTR, $64
 
-DATA table37<>+0(SB)/8, $0x0000000100000000
-DATA table37<>+8(SB)/8, $0x0000000500000004
-DATA table37<>+16(SB)/8, $0x0000000900000008
-DATA table37<>+24(SB)/8, $0x0000000d0000000c
-DATA table37<>+32(SB)/8, $0x0000000300000002
-DATA table37<>+40(SB)/8, $0x0000000700000006
-DATA table37<>+48(SB)/8, $0x0000000b0000000a
-DATA table37<>+56(SB)/8, $0x0000000f0000000e
+DATA table37<>+0(SB)/8, $0x0000000000000000
+DATA table37<>+8(SB)/8, $0x0000000000000000
+DATA table37<>+16(SB)/8, $0xffffffffffffffff
+DATA table37<>+24(SB)/8, $0xffffffffffffffff
+DATA table37<>+32(SB)/8, $0x0000000000000000
+DATA table37<>+40(SB)/8, $0x0000000000000000
+DATA table37<>+48(SB)/8, $0xffffffffffffffff
+DATA table37<>+56(SB)/8, $0xffffffffffffffff
 GLOBL table37<>(SB), RODATA|NOPTR, $64
 
-DATA table38<>+0(SB)/8, $0x2b8000002b800000
-DATA table38<>+8(SB)/8, $0x2b8000002b800000
-DATA table38<>+16(SB)/8, $0x2b8000002b800000
-DATA table38<>+24(SB)/8, $0x2b8000002b800000
-DATA table38<>+32(SB)/8, $0x2b8000002b800000
-DATA table38<>+40(SB)/8, $0x2b8000002b800000
-DATA table38<>+48(SB)/8, $0x2b8000002b800000
-DATA table38<>+56(SB)/8, $0x2b8000002b800000
+DATA table38<>+0(SB)/8, $0xffffffffffffffff
+DATA table38<>+8(SB)/8, $0xffffffffffffffff
+DATA table38<>+16(SB)/8, $0x0000000000000000
+DATA table38<>+24(SB)/8, $0x0000000000000000
+DATA table38<>+32(SB)/8, $0xffffffffffffffff
+DATA table38<>+40(SB)/8, $0xffffffffffffffff
+DATA table38<>+48(SB)/8, $0x0000000000000000
+DATA table38<>+56(SB)/8, $0x0000000000000000
 GLOBL table38<>(SB), RODATA|NOPTR, $64
 
-DATA table39<>+0(SB)/8, $0x42fe000042fe0000
-DATA table39<>+8(SB)/8, $0x42fe000042fe0000
-DATA table39<>+16(SB)/8, $0x42fe000042fe0000
-DATA table39<>+24(SB)/8, $0x42fe000042fe0000
-DATA table39<>+32(SB)/8, $0x42fe000042fe0000
-DATA table39<>+40(SB)/8, $0x42fe000042fe0000
-DATA table39<>+48(SB)/8, $0x42fe000042fe0000
-DATA table39<>+56(SB)/8, $0x42fe000042fe0000
+DATA table39<>+0(SB)/8, $0x0000000000000000
+DATA table39<>+8(SB)/8, $0xffffffffffffffff
+DATA table39<>+16(SB)/8, $0x0000000000000000
+DATA table39<>+24(SB)/8, $0xffffffffffffffff
+DATA table39<>+32(SB)/8, $0x0000000000000000
+DATA table39<>+40(SB)/8, $0xffffffffffffffff
+DATA table39<>+48(SB)/8, $0x0000000000000000
+DATA table39<>+56(SB)/8, $0xffffffffffffffff
 GLOBL table39<>(SB), RODATA|NOPTR, $64
 
-DATA table40<>+0(SB)/8, $0x3f8000003f800000
-DATA table40<>+8(SB)/8, $0x3f8000003f800000
-DATA table40<>+16(SB)/8, $0x3f8000003f800000
-DATA table40<>+24(SB)/8, $0x3f8000003f800000
-DATA table40<>+32(SB)/8, $0x3f8000003f800000
-DATA table40<>+40(SB)/8, $0x3f8000003f800000
-DATA table40<>+48(SB)/8, $0x3f8000003f800000
-DATA table40<>+56(SB)/8, $0x3f8000003f800000
+DATA table40<>+0(SB)/8, $0xffffffff00000000
+DATA table40<>+8(SB)/8, $0x00000000ffffffff
+DATA table40<>+16(SB)/8, $0xffffffff00000000
+DATA table40<>+24(SB)/8, $0x00000000ffffffff
+DATA table40<>+32(SB)/8, $0xffffffff00000000
+DATA table40<>+40(SB)/8, $0x00000000ffffffff
+DATA table40<>+48(SB)/8, $0xffffffff00000000
+DATA table40<>+56(SB)/8, $0x00000000ffffffff
 GLOBL table40<>(SB), RODATA|NOPTR, $64
 
-DATA table41<>+0(SB)/8, $0x4b0000804b000080
-DATA table41<>+8(SB)/8, $0x4b0000804b000080
-DATA table41<>+16(SB)/8, $0x4b0000804b000080
-DATA table41<>+24(SB)/8, $0x4b0000804b000080
-DATA table41<>+32(SB)/8, $0x4b0000804b000080
-DATA table41<>+40(SB)/8, $0x4b0000804b000080
-DATA table41<>+48(SB)/8, $0x4b0000804b000080
-DATA table41<>+56(SB)/8, $0x4b0000804b000080
+DATA table41<>+0(SB)/8, $0x0000000000000000
+DATA table41<>+8(SB)/8, $0xffffffffffffffff
+DATA table41<>+16(SB)/8, $0xffffffffffffffff
+DATA table41<>+24(SB)/8, $0x0000000000000000
+DATA table41<>+32(SB)/8, $0x0000000000000000
+DATA table41<>+40(SB)/8, $0xffffffffffffffff
+DATA table41<>+48(SB)/8, $0xffffffffffffffff
+DATA table41<>+56(SB)/8, $0x0000000000000000
 GLOBL table41<>(SB), RODATA|NOPTR, $64
 
-DATA table42<>+0(SB)/8, $0x000000ff000000ff
-DATA table42<>+8(SB)/8, $0x000000ff000000ff
-DATA table42<>+16(SB)/8, $0x000000ff000000ff
-DATA table42<>+24(SB)/8, $0x000000ff000000ff
-DATA table42<>+32(SB)/8, $0x000000ff000000ff
-DATA table42<>+40(SB)/8, $0x000000ff000000ff
-DATA table42<>+48(SB)/8, $0x000000ff000000ff
-DATA table42<>+56(SB)/8, $0x000000ff000000ff
+DATA table42<>+0(SB)/8, $0x0000000000000000
+DATA table42<>+8(SB)/8, $0x0000000000000000
+DATA table42<>+16(SB)/8, $0xffffffffffffffff
+DATA table42<>+24(SB)/8, $0xffffffffffffffff
+DATA table42<>+32(SB)/8, $0xffffffffffffffff
+DATA table42<>+40(SB)/8, $0xffffffffffffffff
+DATA table42<>+48(SB)/8, $0x0000000000000000
+DATA table42<>+56(SB)/8, $0x0000000000000000
 GLOBL table42<>(SB), RODATA|NOPTR, $64
 
-DATA table43<>+0(SB)/8, $0x0001000100010001
-DATA table43<>+8(SB)/8, $0x0001000100010001
-DATA table43<>+16(SB)/8, $0x0001000100010001
-DATA table43<>+24(SB)/8, $0x0001000100010001
-DATA table43<>+32(SB)/8, $0x0001000100010001
-DATA table43<>+40(SB)/8, $0x0001000100010001
-DATA table43<>+48(SB)/8, $0x0001000100010001
-DATA table43<>+56(SB)/8, $0x0001000100010001
+DATA table43<>+0(SB)/8, $0x0000000000000000
+DATA table43<>+8(SB)/8, $0x0000000000000000
+DATA table43<>+16(SB)/8, $0x0000000000000000
+DATA table43<>+24(SB)/8, $0x0000000000000000
+DATA table43<>+32(SB)/8, $0xffffffffffffffff
+DATA table43<>+40(SB)/8, $0xffffffffffffffff
+DATA table43<>+48(SB)/8, $0xffffffffffffffff
+DATA table43<>+56(SB)/8, $0xffffffffffffffff
 GLOBL table43<>(SB), RODATA|NOPTR, $64
 
-DATA table44<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table44<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table44<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table44<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table44<>+32(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table44<>+40(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table44<>+48(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table44<>+56(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table44<>+0(SB)/8, $0x0000000400000000
+DATA table44<>+8(SB)/8, $0x0000000c00000008
+DATA table44<>+16(SB)/8, $0x0000000500000001
+DATA table44<>+24(SB)/8, $0x0000000d00000009
+DATA table44<>+32(SB)/8, $0x0000000600000002
+DATA table44<>+40(SB)/8, $0x0000000e0000000a
+DATA table44<>+48(SB)/8, $0x0000000700000003
+DATA table44<>+56(SB)/8, $0x0000000f0000000b
 GLOBL table44<>(SB), RODATA|NOPTR, $64
 
-DATA table45<>+0(SB)/8, $0x0302020102010100
-DATA table45<>+8(SB)/8, $0x0403030203020201
-DATA table45<>+16(SB)/8, $0x0302020102010100
-DATA table45<>+24(SB)/8, $0x0403030203020201
-DATA table45<>+32(SB)/8, $0x0302020102010100
-DATA table45<>+40(SB)/8, $0x0403030203020201
-DATA table45<>+48(SB)/8, $0x0302020102010100
-DATA table45<>+56(SB)/8, $0x0403030203020201
+DATA table45<>+0(SB)/8, $0x0000000400000000
+DATA table45<>+8(SB)/8, $0x0000000500000001
+DATA table45<>+16(SB)/8, $0x0000000600000002
+DATA table45<>+24(SB)/8, $0x0000000700000003
+DATA table45<>+32(SB)/8, $0x0000000c00000008
+DATA table45<>+40(SB)/8, $0x0000000d00000009
+DATA table45<>+48(SB)/8, $0x0000000e0000000a
+DATA table45<>+56(SB)/8, $0x0000000f0000000b
 GLOBL table45<>(SB), RODATA|NOPTR, $64
+
+DATA table46<>+0(SB)/8, $0x0000000100000000
+DATA table46<>+8(SB)/8, $0x0000000500000004
+DATA table46<>+16(SB)/8, $0x0000000300000002
+DATA table46<>+24(SB)/8, $0x0000000700000006
+DATA table46<>+32(SB)/8, $0x0000000900000008
+DATA table46<>+40(SB)/8, $0x0000000d0000000c
+DATA table46<>+48(SB)/8, $0x0000000b0000000a
+DATA table46<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table46<>(SB), RODATA|NOPTR, $64
+
+DATA table47<>+0(SB)/8, $0x0000000000000008
+DATA table47<>+8(SB)/8, $0x0000000000000009
+DATA table47<>+16(SB)/8, $0x000000000000000a
+DATA table47<>+24(SB)/8, $0x000000000000000b
+DATA table47<>+32(SB)/8, $0x000000000000000c
+DATA table47<>+40(SB)/8, $0x000000000000000d
+DATA table47<>+48(SB)/8, $0x000000000000000e
+DATA table47<>+56(SB)/8, $0x000000000000000f
+GLOBL table47<>(SB), RODATA|NOPTR, $64
+
+DATA table48<>+0(SB)/8, $0x0000000f0000000e
+DATA table48<>+8(SB)/8, $0x0000000d0000000c
+DATA table48<>+16(SB)/8, $0x0000000b0000000a
+DATA table48<>+24(SB)/8, $0x0000000900000008
+DATA table48<>+32(SB)/8, $0x0000000700000006
+DATA table48<>+40(SB)/8, $0x0000000500000004
+DATA table48<>+48(SB)/8, $0x0000000300000002
+DATA table48<>+56(SB)/8, $0x0000000100000000
+GLOBL table48<>(SB), RODATA|NOPTR, $64
+
+DATA table49<>+0(SB)/8, $0x2b8000002b800000
+DATA table49<>+8(SB)/8, $0x2b8000002b800000
+DATA table49<>+16(SB)/8, $0x2b8000002b800000
+DATA table49<>+24(SB)/8, $0x2b8000002b800000
+DATA table49<>+32(SB)/8, $0x2b8000002b800000
+DATA table49<>+40(SB)/8, $0x2b8000002b800000
+DATA table49<>+48(SB)/8, $0x2b8000002b800000
+DATA table49<>+56(SB)/8, $0x2b8000002b800000
+GLOBL table49<>(SB), RODATA|NOPTR, $64
+
+DATA table50<>+0(SB)/8, $0x42fe000042fe0000
+DATA table50<>+8(SB)/8, $0x42fe000042fe0000
+DATA table50<>+16(SB)/8, $0x42fe000042fe0000
+DATA table50<>+24(SB)/8, $0x42fe000042fe0000
+DATA table50<>+32(SB)/8, $0x42fe000042fe0000
+DATA table50<>+40(SB)/8, $0x42fe000042fe0000
+DATA table50<>+48(SB)/8, $0x42fe000042fe0000
+DATA table50<>+56(SB)/8, $0x42fe000042fe0000
+GLOBL table50<>(SB), RODATA|NOPTR, $64
+
+DATA table51<>+0(SB)/8, $0x3f8000003f800000
+DATA table51<>+8(SB)/8, $0x3f8000003f800000
+DATA table51<>+16(SB)/8, $0x3f8000003f800000
+DATA table51<>+24(SB)/8, $0x3f8000003f800000
+DATA table51<>+32(SB)/8, $0x3f8000003f800000
+DATA table51<>+40(SB)/8, $0x3f8000003f800000
+DATA table51<>+48(SB)/8, $0x3f8000003f800000
+DATA table51<>+56(SB)/8, $0x3f8000003f800000
+GLOBL table51<>(SB), RODATA|NOPTR, $64
+
+DATA table52<>+0(SB)/8, $0x4b0000804b000080
+DATA table52<>+8(SB)/8, $0x4b0000804b000080
+DATA table52<>+16(SB)/8, $0x4b0000804b000080
+DATA table52<>+24(SB)/8, $0x4b0000804b000080
+DATA table52<>+32(SB)/8, $0x4b0000804b000080
+DATA table52<>+40(SB)/8, $0x4b0000804b000080
+DATA table52<>+48(SB)/8, $0x4b0000804b000080
+DATA table52<>+56(SB)/8, $0x4b0000804b000080
+GLOBL table52<>(SB), RODATA|NOPTR, $64
+
+DATA table53<>+0(SB)/8, $0x000000ff000000ff
+DATA table53<>+8(SB)/8, $0x000000ff000000ff
+DATA table53<>+16(SB)/8, $0x000000ff000000ff
+DATA table53<>+24(SB)/8, $0x000000ff000000ff
+DATA table53<>+32(SB)/8, $0x000000ff000000ff
+DATA table53<>+40(SB)/8, $0x000000ff000000ff
+DATA table53<>+48(SB)/8, $0x000000ff000000ff
+DATA table53<>+56(SB)/8, $0x000000ff000000ff
+GLOBL table53<>(SB), RODATA|NOPTR, $64
+
+DATA table54<>+0(SB)/8, $0x0001000100010001
+DATA table54<>+8(SB)/8, $0x0001000100010001
+DATA table54<>+16(SB)/8, $0x0001000100010001
+DATA table54<>+24(SB)/8, $0x0001000100010001
+DATA table54<>+32(SB)/8, $0x0001000100010001
+DATA table54<>+40(SB)/8, $0x0001000100010001
+DATA table54<>+48(SB)/8, $0x0001000100010001
+DATA table54<>+56(SB)/8, $0x0001000100010001
+GLOBL table54<>(SB), RODATA|NOPTR, $64
+
+DATA table55<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table55<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table55<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table55<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table55<>+32(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table55<>+40(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table55<>+48(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table55<>+56(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL table55<>(SB), RODATA|NOPTR, $64
+
+DATA table56<>+0(SB)/8, $0x0302020102010100
+DATA table56<>+8(SB)/8, $0x0403030203020201
+DATA table56<>+16(SB)/8, $0x0302020102010100
+DATA table56<>+24(SB)/8, $0x0403030203020201
+DATA table56<>+32(SB)/8, $0x0302020102010100
+DATA table56<>+40(SB)/8, $0x0403030203020201
+DATA table56<>+48(SB)/8, $0x0302020102010100
+DATA table56<>+56(SB)/8, $0x0403030203020201
+GLOBL table56<>(SB), RODATA|NOPTR, $64

@@ -15,6 +15,8 @@ const (
 	PrefetchDistance = 8192
 	// WidestInsertion is the most lines that Insert finds.
 	WidestInsertion = 4
+	// ShortestBest is the fewest bytes of a row for FirstBest, and BestRows the most rows.
+	ShortestBest, BestRows = 128, 32
 
 	widestTop                    = 16
 	fewestLines                  = 4

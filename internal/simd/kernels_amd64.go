@@ -92,6 +92,132 @@ func widenAVX2x0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenAVX2x1(dst, src unsafe.Pointer, count int)
 
+func firstBest(size, kind int, places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int) {
+	switch (active<<10|size)<<10 | kind {
+	case 0x100400:
+		firstBestAVX512x1x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x100800:
+		firstBestAVX512x2x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x100801:
+		firstBestAVX512x2x1(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x100802:
+		firstBestAVX512x2x2(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x101000:
+		firstBestAVX512x4x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x101001:
+		firstBestAVX512x4x1(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x101002:
+		firstBestAVX512x4x2(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x102000:
+		firstBestAVX512x8x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x102001:
+		firstBestAVX512x8x1(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x102002:
+		firstBestAVX512x8x2(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x200400:
+		firstBestAVX2x1x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x200800:
+		firstBestAVX2x2x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x200801:
+		firstBestAVX2x2x1(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x200802:
+		firstBestAVX2x2x2(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x201000:
+		firstBestAVX2x4x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x201001:
+		firstBestAVX2x4x1(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x201002:
+		firstBestAVX2x4x2(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x202000:
+		firstBestAVX2x8x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x202001:
+		firstBestAVX2x8x1(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x202002:
+		firstBestAVX2x8x2(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func firstBestAVX512x1x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX512x2x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX512x2x1(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX512x2x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX512x4x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX512x4x1(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX512x4x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX512x8x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX512x8x1(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX512x8x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX2x1x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX2x2x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX2x2x1(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX2x2x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX2x4x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX2x4x1(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX2x4x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX2x8x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX2x8x1(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestAVX2x8x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
 func countAbove(values unsafe.Pointer, count int, floor uint64) (above int) {
 	switch active {
 	case 0x1:
@@ -412,6 +538,60 @@ func standingsAVX2x4(dst, keys, columns unsafe.Pointer, count, width int)
 
 //go:noescape
 func standingsAVX2x8(dst, keys, columns unsafe.Pointer, count, width int)
+
+func evens(size int, dst, src unsafe.Pointer, bytes int) {
+	switch active<<10 | size {
+	case 0x401:
+		evensAVX512x1(dst, src, bytes)
+		return
+	case 0x402:
+		evensAVX512x2(dst, src, bytes)
+		return
+	case 0x404:
+		evensAVX512x4(dst, src, bytes)
+		return
+	case 0x408:
+		evensAVX512x8(dst, src, bytes)
+		return
+	case 0x801:
+		evensAVX2x1(dst, src, bytes)
+		return
+	case 0x802:
+		evensAVX2x2(dst, src, bytes)
+		return
+	case 0x804:
+		evensAVX2x4(dst, src, bytes)
+		return
+	case 0x808:
+		evensAVX2x8(dst, src, bytes)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func evensAVX512x1(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func evensAVX512x2(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func evensAVX512x4(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func evensAVX512x8(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func evensAVX2x1(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func evensAVX2x2(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func evensAVX2x4(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func evensAVX2x8(dst, src unsafe.Pointer, bytes int)
 
 func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
 	switch ((active<<10|size)<<10|difference)<<10 | queries {

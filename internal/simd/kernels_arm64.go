@@ -58,6 +58,72 @@ func widenNEONx0(dst, src unsafe.Pointer, count int)
 //go:noescape
 func widenNEONx1(dst, src unsafe.Pointer, count int)
 
+func firstBest(size, kind int, places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int) {
+	switch (active<<10|size)<<10 | kind {
+	case 0x300400:
+		firstBestNEONx1x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x300800:
+		firstBestNEONx2x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x300801:
+		firstBestNEONx2x1(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x300802:
+		firstBestNEONx2x2(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x301000:
+		firstBestNEONx4x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x301001:
+		firstBestNEONx4x1(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x301002:
+		firstBestNEONx4x2(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x302000:
+		firstBestNEONx8x0(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x302001:
+		firstBestNEONx8x1(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	case 0x302002:
+		firstBestNEONx8x2(places, room, src, codec, rows, bytes, stride, ahead)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func firstBestNEONx1x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestNEONx2x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestNEONx2x1(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestNEONx2x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestNEONx4x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestNEONx4x1(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestNEONx4x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestNEONx8x0(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestNEONx8x1(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
+//go:noescape
+func firstBestNEONx8x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
+
 func countAbove(values unsafe.Pointer, count int, floor uint64) (above int) {
 	switch active {
 	case 0x3:
@@ -237,6 +303,36 @@ func standingsNEONx4(dst, keys, columns unsafe.Pointer, count, width int)
 
 //go:noescape
 func standingsNEONx8(dst, keys, columns unsafe.Pointer, count, width int)
+
+func evens(size int, dst, src unsafe.Pointer, bytes int) {
+	switch active<<10 | size {
+	case 0xc01:
+		evensNEONx1(dst, src, bytes)
+		return
+	case 0xc02:
+		evensNEONx2(dst, src, bytes)
+		return
+	case 0xc04:
+		evensNEONx4(dst, src, bytes)
+		return
+	case 0xc08:
+		evensNEONx8(dst, src, bytes)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func evensNEONx1(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func evensNEONx2(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func evensNEONx4(dst, src unsafe.Pointer, bytes int)
+
+//go:noescape
+func evensNEONx8(dst, src unsafe.Pointer, bytes int)
 
 func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
 	switch ((active<<10|size)<<10|difference)<<10 | queries {

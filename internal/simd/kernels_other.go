@@ -25,6 +25,12 @@ func widen(ieee int, dst, src unsafe.Pointer, count int) {
 	require(false)
 }
 
+func firstBest(size, kind int, places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int) {
+	switch (active<<10|size)<<10 | kind {
+	}
+	require(false)
+}
+
 func countAbove(values unsafe.Pointer, count int, floor uint64) (above int) {
 	switch active {
 	}
@@ -59,6 +65,12 @@ func magnitudes(size, float int, dst, src unsafe.Pointer, bytes int) {
 }
 
 func standings(size int, dst, keys, columns unsafe.Pointer, count, width int) {
+	switch active<<10 | size {
+	}
+	require(false)
+}
+
+func evens(size int, dst, src unsafe.Pointer, bytes int) {
 	switch active<<10 | size {
 	}
 	require(false)

@@ -360,6 +360,3228 @@ l1:
 	BGT l1
 	RET
 
+TEXT ·firstBestNEONx1x0(SB), NOSPLIT, $0-64
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V0.S4]
+	VLD1R (R0), [V1.S4]
+	WORD $0x4f385421 // shl.32 #24 v1 v1
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V1.B16]
+	MOVD bytes+40(FP), R0
+	SUB $1, R0, R0
+	LSR $7, R0, R0
+	MOVD bytes+40(FP), R1
+	MOVD ahead+56(FP), R2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F2
+	MOVD codec+24(FP), R3
+	ADD $16, R3, R3
+	VLD1R (R3), [V3.S4]
+	VDUP R0, V4.S4
+	MOVD src+16(FP), R3
+	MOVD room+8(FP), R4
+	MOVD room+8(FP), R5
+	MOVD places+0(FP), R6
+	MOVD rows+32(FP), R7
+
+l1:
+	VMOV V3.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	MOVD $0, R8
+	SUB $128, R1, R9
+
+l2:
+	CMP R9, R8
+	CSEL LT, R8, R9, R10
+	ADD R10, R3, R10
+	ADD R2, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F8
+	FMOVQ 16(R10), F9
+	FMOVQ 32(R10), F10
+	FMOVQ 48(R10), F11
+	FMOVQ 64(R10), F12
+	FMOVQ 80(R10), F13
+	FMOVQ 96(R10), F14
+	FMOVQ 112(R10), F15
+	WORD $0x6e211d08 // eor v8 v8 v1
+	WORD $0x6e211d29 // eor v9 v9 v1
+	WORD $0x6e211d4a // eor v10 v10 v1
+	WORD $0x6e211d6b // eor v11 v11 v1
+	WORD $0x6e211d8c // eor v12 v12 v1
+	WORD $0x6e211dad // eor v13 v13 v1
+	WORD $0x6e211dce // eor v14 v14 v1
+	WORD $0x6e211def // eor v15 v15 v1
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2b6549 // smax.8 v9 v10 v11
+	WORD $0x4e2d658a // smax.8 v10 v12 v13
+	WORD $0x4e2f65cb // smax.8 v11 v14 v15
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4e2b6549 // smax.8 v9 v10 v11
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4f305509 // shl.32 #16 v9 v8
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4f285509 // shl.32 #8 v9 v8
+	WORD $0x4e296508 // smax.8 v8 v8 v9
+	WORD $0x4f280508 // sshr.32 #24 v8 v8
+	WORD $0x4ea06d08 // smin.32 v8 v8 v0
+	WORD $0x4ea53509 // cmgt.32 v9 v8 v5
+	WORD $0x6ea91ce6 // bit v6 v7 v9
+	WORD $0x4ea864a5 // smax.32 v5 v5 v8
+	WORD $0x6ea284e7 // sub.32 v7 v7 v2
+	ADD $128, R8
+	CMP R1, R8
+	BLT l2
+	FMOVQ F5, 0(R4)
+	FMOVQ F6, 512(R4)
+	MOVD stride+48(FP), R8
+	ADD R8, R3, R3
+	ADD $16, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l1
+	MOVD room+8(FP), R1
+	ADD $1024, R1, R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F2
+	WORD $0x4e821803 // uzp1.32 v3 v0 v2
+	WORD $0x4e825800 // uzp2.32 v0 v0 v2
+	WORD $0x4ea06460 // smax.32 v0 v3 v0
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821803 // uzp1.32 v3 v0 v2
+	WORD $0x4e825800 // uzp2.32 v0 v0 v2
+	WORD $0x4ea06460 // smax.32 v0 v3 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l3
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	MOVD src+16(FP), R1
+	MOVD room+8(FP), R2
+	MOVD room+8(FP), R3
+	MOVD places+0(FP), R4
+	MOVD rows+32(FP), R5
+
+l4:
+	ADD $1024, R3, R6
+	VLD1R (R6), [V2.S4]
+	FMOVQ 0(R2), F3
+	WORD $0x4ea33442 // cmgt.32 v2 v2 v3
+	FMOVQ 512(R2), F3
+	WORD $0x6ea21c03 // bit v3 v0 v2
+	FMOVQ F3, 512(R2)
+	MOVD stride+48(FP), R6
+	ADD R6, R1, R1
+	ADD $16, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l4
+	MOVD places+0(FP), R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l5:
+	FMOVQ 512(R2), F0
+	FMOVQ 528(R2), F2
+	WORD $0x4e821803 // uzp1.32 v3 v0 v2
+	WORD $0x4e825800 // uzp2.32 v0 v0 v2
+	WORD $0x4ea06460 // smax.32 v0 v3 v0
+	FMOVQ 544(R2), F2
+	FMOVQ 560(R2), F3
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821803 // uzp1.32 v3 v0 v2
+	WORD $0x4e825800 // uzp2.32 v0 v0 v2
+	WORD $0x4ea06460 // smax.32 v0 v3 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l5
+	MOVD bytes+40(FP), R1
+	SUB $128, R1, R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD codec+24(FP), R2
+	ADD $16, R2, R2
+	VLD1R (R2), [V2.B16]
+	MOVD $table8<>(SB), R2
+	FMOVQ 0(R2), F3
+	MOVD $table9<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table10<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table11<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table12<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table13<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table14<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table15<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD $table16<>(SB), R2
+	FMOVQ 0(R2), F11
+	MOVD src+16(FP), R2
+	MOVD room+8(FP), R3
+	MOVD room+8(FP), R4
+	MOVD places+0(FP), R5
+	MOVD rows+32(FP), R6
+
+l6:
+	MOVW 0(R5), R7
+	SUB R7, R0, R7
+	LSL $7, R7, R7
+	CMP R1, R7
+	CSEL LT, R7, R1, R7
+	ADD $1024, R4, R8
+	VLD1R (R8), [V12.B16]
+	WORD $0x4e22358d // cmgt.8 v13 v12 v2
+	VMOV V3.B16, V14.B16
+	WORD $0x6ead1d8e // bit v14 v12 v13
+	ADD R7, R2, R8
+	FMOVQ 0(R8), F12
+	FMOVQ 16(R8), F13
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	FMOVQ 64(R8), F17
+	FMOVQ 80(R8), F18
+	FMOVQ 96(R8), F19
+	FMOVQ 112(R8), F20
+	WORD $0x6e211d8c // eor v12 v12 v1
+	WORD $0x4e2c35cc // cmgt.8 v12 v14 v12
+	VMOV V4.B16, V21.B16
+	WORD $0x6eac1c15 // bit v21 v0 v12
+	WORD $0x6e211dac // eor v12 v13 v1
+	WORD $0x4e2c35cc // cmgt.8 v12 v14 v12
+	VMOV V5.B16, V13.B16
+	WORD $0x6eac1c0d // bit v13 v0 v12
+	WORD $0x6e211dec // eor v12 v15 v1
+	WORD $0x4e2c35cc // cmgt.8 v12 v14 v12
+	VMOV V6.B16, V15.B16
+	WORD $0x6eac1c0f // bit v15 v0 v12
+	WORD $0x6e211e0c // eor v12 v16 v1
+	WORD $0x4e2c35cc // cmgt.8 v12 v14 v12
+	VMOV V7.B16, V16.B16
+	WORD $0x6eac1c10 // bit v16 v0 v12
+	WORD $0x6e211e2c // eor v12 v17 v1
+	WORD $0x4e2c35cc // cmgt.8 v12 v14 v12
+	VMOV V8.B16, V17.B16
+	WORD $0x6eac1c11 // bit v17 v0 v12
+	WORD $0x6e211e4c // eor v12 v18 v1
+	WORD $0x4e2c35cc // cmgt.8 v12 v14 v12
+	VMOV V9.B16, V18.B16
+	WORD $0x6eac1c12 // bit v18 v0 v12
+	WORD $0x6e211e6c // eor v12 v19 v1
+	WORD $0x4e2c35cc // cmgt.8 v12 v14 v12
+	VMOV V10.B16, V19.B16
+	WORD $0x6eac1c13 // bit v19 v0 v12
+	WORD $0x6e211e8c // eor v12 v20 v1
+	WORD $0x4e2c35cc // cmgt.8 v12 v14 v12
+	VMOV V11.B16, V14.B16
+	WORD $0x6eac1c0e // bit v14 v0 v12
+	WORD $0x4e2d66ac // smax.8 v12 v21 v13
+	WORD $0x4e3065ed // smax.8 v13 v15 v16
+	WORD $0x4e32662f // smax.8 v15 v17 v18
+	WORD $0x4e2e666e // smax.8 v14 v19 v14
+	WORD $0x4e2d658c // smax.8 v12 v12 v13
+	WORD $0x4e2e65ed // smax.8 v13 v15 v14
+	WORD $0x4e2d658c // smax.8 v12 v12 v13
+	WORD $0x4f30558d // shl.32 #16 v13 v12
+	WORD $0x4e2d658c // smax.8 v12 v12 v13
+	WORD $0x4f28558d // shl.32 #8 v13 v12
+	WORD $0x4e2d658c // smax.8 v12 v12 v13
+	ADD $127, R7, R7
+	LSR $0, R7, R7
+	VDUP R7, V13.S4
+	WORD $0x6f28058c // ushr.32 #24 v12 v12
+	WORD $0x6eac85ac // sub.32 v12 v13 v12
+	FMOVQ F12, 512(R3)
+	MOVD stride+48(FP), R7
+	ADD R7, R2, R2
+	ADD $16, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l6
+	MOVD places+0(FP), R0
+	MOVD room+8(FP), R1
+	MOVD rows+32(FP), R2
+
+l7:
+	FMOVQ 512(R1), F0
+	FMOVQ 528(R1), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ 544(R1), F1
+	FMOVQ 560(R1), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l7
+	RET
+
+TEXT ·firstBestNEONx2x0(SB), NOSPLIT, $0-64
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.H8]
+	MOVD bytes+40(FP), R0
+	SUB $1, R0, R0
+	LSR $7, R0, R0
+	MOVD bytes+40(FP), R1
+	MOVD ahead+56(FP), R2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD codec+24(FP), R3
+	ADD $16, R3, R3
+	VLD1R (R3), [V2.S4]
+	VDUP R0, V3.S4
+	MOVD src+16(FP), R3
+	MOVD room+8(FP), R4
+	MOVD room+8(FP), R5
+	MOVD places+0(FP), R6
+	MOVD rows+32(FP), R7
+
+l1:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V3.B16, V6.B16
+	MOVD $0, R8
+	SUB $128, R1, R9
+
+l2:
+	CMP R9, R8
+	CSEL LT, R8, R9, R10
+	ADD R10, R3, R10
+	ADD R2, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
+	FMOVQ 64(R10), F11
+	FMOVQ 80(R10), F12
+	FMOVQ 96(R10), F13
+	FMOVQ 112(R10), F14
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x6e201d8c // eor v12 v12 v0
+	WORD $0x6e201dad // eor v13 v13 v0
+	WORD $0x6e201dce // eor v14 v14 v0
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6a6528 // smax.16 v8 v9 v10
+	WORD $0x4e6c6569 // smax.16 v9 v11 v12
+	WORD $0x4e6e65aa // smax.16 v10 v13 v14
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4e6a6528 // smax.16 v8 v9 v10
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4f3054e8 // shl.32 #16 v8 v7
+	WORD $0x4e6864e7 // smax.16 v7 v7 v8
+	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
+	WORD $0x4ea434e8 // cmgt.32 v8 v7 v4
+	WORD $0x6ea81cc5 // bit v5 v6 v8
+	WORD $0x4ea76484 // smax.32 v4 v4 v7
+	WORD $0x6ea184c6 // sub.32 v6 v6 v1
+	ADD $128, R8
+	CMP R1, R8
+	BLT l2
+	FMOVQ F4, 0(R4)
+	FMOVQ F5, 512(R4)
+	MOVD stride+48(FP), R8
+	ADD R8, R3, R3
+	ADD $16, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l1
+	MOVD room+8(FP), R1
+	ADD $1024, R1, R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l3:
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l3
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	MOVD src+16(FP), R1
+	MOVD room+8(FP), R2
+	MOVD room+8(FP), R3
+	MOVD places+0(FP), R4
+	MOVD rows+32(FP), R5
+
+l4:
+	ADD $1024, R3, R6
+	VLD1R (R6), [V2.S4]
+	FMOVQ 0(R2), F3
+	WORD $0x4ea33442 // cmgt.32 v2 v2 v3
+	FMOVQ 512(R2), F3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 512(R2)
+	MOVD stride+48(FP), R6
+	ADD R6, R1, R1
+	ADD $16, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l4
+	MOVD places+0(FP), R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l5:
+	FMOVQ 512(R2), F1
+	FMOVQ 528(R2), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ 544(R2), F2
+	FMOVQ 560(R2), F3
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l5
+	MOVD bytes+40(FP), R1
+	SUB $128, R1, R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F1
+	MOVD codec+24(FP), R2
+	ADD $16, R2, R2
+	VLD1R (R2), [V2.H8]
+	MOVD $table17<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table18<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table19<>(SB), R2
+	FMOVQ 0(R2), F3
+	MOVD $table20<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table21<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table22<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table23<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table24<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table25<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD src+16(FP), R2
+	MOVD room+8(FP), R3
+	MOVD room+8(FP), R4
+	MOVD places+0(FP), R5
+	MOVD rows+32(FP), R6
+
+l6:
+	MOVW 0(R5), R7
+	SUB R7, R0, R7
+	LSL $7, R7, R7
+	CMP R1, R7
+	CSEL LT, R7, R1, R7
+	ADD $1024, R4, R8
+	VLD1R (R8), [V10.H8]
+	ADD R7, R2, R8
+	FMOVQ 0(R8), F11
+	FMOVQ 16(R8), F12
+	FMOVQ 32(R8), F13
+	FMOVQ 48(R8), F14
+	FMOVQ 64(R8), F15
+	FMOVQ 80(R8), F16
+	FMOVQ 96(R8), F17
+	FMOVQ 112(R8), F18
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4e6b354b // cmgt.16 v11 v10 v11
+	VMOV V2.B16, V19.B16
+	WORD $0x6eab1c33 // bit v19 v1 v11
+	WORD $0x6e201d8b // eor v11 v12 v0
+	WORD $0x4e6b354b // cmgt.16 v11 v10 v11
+	VMOV V3.B16, V12.B16
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x6e201dab // eor v11 v13 v0
+	WORD $0x4e6b354b // cmgt.16 v11 v10 v11
+	VMOV V4.B16, V13.B16
+	WORD $0x6eab1c2d // bit v13 v1 v11
+	WORD $0x6e201dcb // eor v11 v14 v0
+	WORD $0x4e6b354b // cmgt.16 v11 v10 v11
+	VMOV V5.B16, V14.B16
+	WORD $0x6eab1c2e // bit v14 v1 v11
+	WORD $0x6e201deb // eor v11 v15 v0
+	WORD $0x4e6b354b // cmgt.16 v11 v10 v11
+	VMOV V6.B16, V15.B16
+	WORD $0x6eab1c2f // bit v15 v1 v11
+	WORD $0x6e201e0b // eor v11 v16 v0
+	WORD $0x4e6b354b // cmgt.16 v11 v10 v11
+	VMOV V7.B16, V16.B16
+	WORD $0x6eab1c30 // bit v16 v1 v11
+	WORD $0x6e201e2b // eor v11 v17 v0
+	WORD $0x4e6b354b // cmgt.16 v11 v10 v11
+	VMOV V8.B16, V17.B16
+	WORD $0x6eab1c31 // bit v17 v1 v11
+	WORD $0x6e201e4b // eor v11 v18 v0
+	WORD $0x4e6b354a // cmgt.16 v10 v10 v11
+	VMOV V9.B16, V11.B16
+	WORD $0x6eaa1c2b // bit v11 v1 v10
+	WORD $0x4e6c666a // smax.16 v10 v19 v12
+	WORD $0x4e6e65ac // smax.16 v12 v13 v14
+	WORD $0x4e7065ed // smax.16 v13 v15 v16
+	WORD $0x4e6b662b // smax.16 v11 v17 v11
+	WORD $0x4e6c654a // smax.16 v10 v10 v12
+	WORD $0x4e6b65ab // smax.16 v11 v13 v11
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	WORD $0x4f30554b // shl.32 #16 v11 v10
+	WORD $0x4e6b654a // smax.16 v10 v10 v11
+	ADD $126, R7, R7
+	LSR $1, R7, R7
+	VDUP R7, V11.S4
+	WORD $0x6f30054a // ushr.32 #16 v10 v10
+	WORD $0x6eaa856a // sub.32 v10 v11 v10
+	FMOVQ F10, 512(R3)
+	MOVD stride+48(FP), R7
+	ADD R7, R2, R2
+	ADD $16, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l6
+	MOVD places+0(FP), R0
+	MOVD room+8(FP), R1
+	MOVD rows+32(FP), R2
+
+l7:
+	FMOVQ 512(R1), F0
+	FMOVQ 528(R1), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ 544(R1), F1
+	FMOVQ 560(R1), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l7
+	RET
+
+TEXT ·firstBestNEONx2x1(SB), NOSPLIT, $0-64
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V0.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	VLD1R (R0), [V2.S4]
+	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F3
+	WORD $0x6ea21c61 // bit v1 v3 v2
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F2
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f305442 // shl.32 #16 v2 v2
+	WORD $0x6ea18441 // sub.32 v1 v2 v1
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V1.H8]
+	MOVD $table17<>(SB), R0
+	FMOVQ 0(R0), F2
+	MOVD bytes+40(FP), R0
+	SUB $1, R0, R0
+	LSR $7, R0, R0
+	MOVD bytes+40(FP), R1
+	MOVD ahead+56(FP), R2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD codec+24(FP), R3
+	ADD $16, R3, R3
+	VLD1R (R3), [V4.S4]
+	VDUP R0, V5.S4
+	MOVD src+16(FP), R3
+	MOVD room+8(FP), R4
+	MOVD room+8(FP), R5
+	MOVD places+0(FP), R6
+	MOVD rows+32(FP), R7
+
+l1:
+	VMOV V4.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD $0, R8
+	SUB $128, R1, R9
+
+l2:
+	CMP R9, R8
+	CSEL LT, R8, R9, R10
+	ADD R10, R3, R10
+	ADD R2, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	FMOVQ 64(R10), F13
+	FMOVQ 80(R10), F14
+	FMOVQ 96(R10), F15
+	FMOVQ 112(R10), F16
+	WORD $0x4e60b931 // abs.16 v17 v9
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x6e291e29 // eor v9 v17 v9
+	WORD $0x4e698429 // add.16 v9 v1 v9
+	WORD $0x4e60b951 // abs.16 v17 v10
+	WORD $0x4e221d4a // and v10 v10 v2
+	WORD $0x6e2a1e2a // eor v10 v17 v10
+	WORD $0x4e6a842a // add.16 v10 v1 v10
+	WORD $0x4e60b971 // abs.16 v17 v11
+	WORD $0x4e221d6b // and v11 v11 v2
+	WORD $0x6e2b1e2b // eor v11 v17 v11
+	WORD $0x4e6b842b // add.16 v11 v1 v11
+	WORD $0x4e60b991 // abs.16 v17 v12
+	WORD $0x4e221d8c // and v12 v12 v2
+	WORD $0x6e2c1e2c // eor v12 v17 v12
+	WORD $0x4e6c842c // add.16 v12 v1 v12
+	WORD $0x4e60b9b1 // abs.16 v17 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1e2d // eor v13 v17 v13
+	WORD $0x4e6d842d // add.16 v13 v1 v13
+	WORD $0x4e60b9d1 // abs.16 v17 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1e2e // eor v14 v17 v14
+	WORD $0x4e6e842e // add.16 v14 v1 v14
+	WORD $0x4e60b9f1 // abs.16 v17 v15
+	WORD $0x4e221def // and v15 v15 v2
+	WORD $0x6e2f1e2f // eor v15 v17 v15
+	WORD $0x4e6f842f // add.16 v15 v1 v15
+	WORD $0x4e60ba11 // abs.16 v17 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301e30 // eor v16 v17 v16
+	WORD $0x4e708430 // add.16 v16 v1 v16
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e6c656a // smax.16 v10 v11 v12
+	WORD $0x4e6e65ab // smax.16 v11 v13 v14
+	WORD $0x4e7065ec // smax.16 v12 v15 v16
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e6c656a // smax.16 v10 v11 v12
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4f30552a // shl.32 #16 v10 v9
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4f300529 // sshr.32 #16 v9 v9
+	WORD $0x4ea06d29 // smin.32 v9 v9 v0
+	WORD $0x4ea6352a // cmgt.32 v10 v9 v6
+	WORD $0x6eaa1d07 // bit v7 v8 v10
+	WORD $0x4ea964c6 // smax.32 v6 v6 v9
+	WORD $0x6ea38508 // sub.32 v8 v8 v3
+	ADD $128, R8
+	CMP R1, R8
+	BLT l2
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 512(R4)
+	MOVD stride+48(FP), R8
+	ADD R8, R3, R3
+	ADD $16, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l1
+	MOVD room+8(FP), R1
+	ADD $1024, R1, R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l3
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	MOVD src+16(FP), R1
+	MOVD room+8(FP), R2
+	MOVD room+8(FP), R3
+	MOVD places+0(FP), R4
+	MOVD rows+32(FP), R5
+
+l4:
+	ADD $1024, R3, R6
+	VLD1R (R6), [V3.S4]
+	FMOVQ 0(R2), F4
+	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
+	FMOVQ 512(R2), F4
+	WORD $0x6ea31c04 // bit v4 v0 v3
+	FMOVQ F4, 512(R2)
+	MOVD stride+48(FP), R6
+	ADD R6, R1, R1
+	ADD $16, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l4
+	MOVD places+0(FP), R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l5:
+	FMOVQ 512(R2), F0
+	FMOVQ 528(R2), F3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ 544(R2), F3
+	FMOVQ 560(R2), F4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l5
+	MOVD bytes+40(FP), R1
+	SUB $128, R1, R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD codec+24(FP), R2
+	ADD $16, R2, R2
+	VLD1R (R2), [V3.H8]
+	MOVD $table17<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table18<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table19<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table20<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table21<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table22<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table23<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD $table24<>(SB), R2
+	FMOVQ 0(R2), F11
+	MOVD $table25<>(SB), R2
+	FMOVQ 0(R2), F12
+	MOVD src+16(FP), R2
+	MOVD room+8(FP), R3
+	MOVD room+8(FP), R4
+	MOVD places+0(FP), R5
+	MOVD rows+32(FP), R6
+
+l6:
+	MOVW 0(R5), R7
+	SUB R7, R0, R7
+	LSL $7, R7, R7
+	CMP R1, R7
+	CSEL LT, R7, R1, R7
+	ADD $1024, R4, R8
+	VLD1R (R8), [V13.H8]
+	WORD $0x4e6335ae // cmgt.16 v14 v13 v3
+	VMOV V4.B16, V15.B16
+	WORD $0x6eae1daf // bit v15 v13 v14
+	ADD R7, R2, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	FMOVQ 64(R8), F18
+	FMOVQ 80(R8), F19
+	FMOVQ 96(R8), F20
+	FMOVQ 112(R8), F21
+	WORD $0x4e60b9b6 // abs.16 v22 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1ecd // eor v13 v22 v13
+	WORD $0x4e6d842d // add.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V5.B16, V22.B16
+	WORD $0x6ead1c16 // bit v22 v0 v13
+	WORD $0x4e60b9cd // abs.16 v13 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1dad // eor v13 v13 v14
+	WORD $0x4e6d842d // add.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V6.B16, V14.B16
+	WORD $0x6ead1c0e // bit v14 v0 v13
+	WORD $0x4e60ba0d // abs.16 v13 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301dad // eor v13 v13 v16
+	WORD $0x4e6d842d // add.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V7.B16, V16.B16
+	WORD $0x6ead1c10 // bit v16 v0 v13
+	WORD $0x4e60ba2d // abs.16 v13 v17
+	WORD $0x4e221e31 // and v17 v17 v2
+	WORD $0x6e311dad // eor v13 v13 v17
+	WORD $0x4e6d842d // add.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V8.B16, V17.B16
+	WORD $0x6ead1c11 // bit v17 v0 v13
+	WORD $0x4e60ba4d // abs.16 v13 v18
+	WORD $0x4e221e52 // and v18 v18 v2
+	WORD $0x6e321dad // eor v13 v13 v18
+	WORD $0x4e6d842d // add.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V9.B16, V18.B16
+	WORD $0x6ead1c12 // bit v18 v0 v13
+	WORD $0x4e60ba6d // abs.16 v13 v19
+	WORD $0x4e221e73 // and v19 v19 v2
+	WORD $0x6e331dad // eor v13 v13 v19
+	WORD $0x4e6d842d // add.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V10.B16, V19.B16
+	WORD $0x6ead1c13 // bit v19 v0 v13
+	WORD $0x4e60ba8d // abs.16 v13 v20
+	WORD $0x4e221e94 // and v20 v20 v2
+	WORD $0x6e341dad // eor v13 v13 v20
+	WORD $0x4e6d842d // add.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V11.B16, V20.B16
+	WORD $0x6ead1c14 // bit v20 v0 v13
+	WORD $0x4e60baad // abs.16 v13 v21
+	WORD $0x4e221eb5 // and v21 v21 v2
+	WORD $0x6e351dad // eor v13 v13 v21
+	WORD $0x4e6d842d // add.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V12.B16, V15.B16
+	WORD $0x6ead1c0f // bit v15 v0 v13
+	WORD $0x4e6e66cd // smax.16 v13 v22 v14
+	WORD $0x4e71660e // smax.16 v14 v16 v17
+	WORD $0x4e736650 // smax.16 v16 v18 v19
+	WORD $0x4e6f668f // smax.16 v15 v20 v15
+	WORD $0x4e6e65ad // smax.16 v13 v13 v14
+	WORD $0x4e6f660e // smax.16 v14 v16 v15
+	WORD $0x4e6e65ad // smax.16 v13 v13 v14
+	WORD $0x4f3055ae // shl.32 #16 v14 v13
+	WORD $0x4e6e65ad // smax.16 v13 v13 v14
+	ADD $126, R7, R7
+	LSR $1, R7, R7
+	VDUP R7, V14.S4
+	WORD $0x6f3005ad // ushr.32 #16 v13 v13
+	WORD $0x6ead85cd // sub.32 v13 v14 v13
+	FMOVQ F13, 512(R3)
+	MOVD stride+48(FP), R7
+	ADD R7, R2, R2
+	ADD $16, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l6
+	MOVD places+0(FP), R0
+	MOVD room+8(FP), R1
+	MOVD rows+32(FP), R2
+
+l7:
+	FMOVQ 512(R1), F0
+	FMOVQ 528(R1), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ 544(R1), F1
+	FMOVQ 560(R1), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l7
+	RET
+
+TEXT ·firstBestNEONx2x2(SB), NOSPLIT, $0-64
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V0.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	VLD1R (R0), [V2.S4]
+	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F3
+	WORD $0x6ea21c61 // bit v1 v3 v2
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F2
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f305442 // shl.32 #16 v2 v2
+	WORD $0x6ea18441 // sub.32 v1 v2 v1
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V1.H8]
+	MOVD $table17<>(SB), R0
+	FMOVQ 0(R0), F2
+	MOVD bytes+40(FP), R0
+	SUB $1, R0, R0
+	LSR $7, R0, R0
+	MOVD bytes+40(FP), R1
+	MOVD ahead+56(FP), R2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD codec+24(FP), R3
+	ADD $16, R3, R3
+	VLD1R (R3), [V4.S4]
+	VDUP R0, V5.S4
+	MOVD src+16(FP), R3
+	MOVD room+8(FP), R4
+	MOVD room+8(FP), R5
+	MOVD places+0(FP), R6
+	MOVD rows+32(FP), R7
+
+l1:
+	VMOV V4.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD $0, R8
+	SUB $128, R1, R9
+
+l2:
+	CMP R9, R8
+	CSEL LT, R8, R9, R10
+	ADD R10, R3, R10
+	ADD R2, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	FMOVQ 64(R10), F13
+	FMOVQ 80(R10), F14
+	FMOVQ 96(R10), F15
+	FMOVQ 112(R10), F16
+	WORD $0x4e60b931 // abs.16 v17 v9
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x6e291e29 // eor v9 v17 v9
+	WORD $0x6e698429 // sub.16 v9 v1 v9
+	WORD $0x4e60b951 // abs.16 v17 v10
+	WORD $0x4e221d4a // and v10 v10 v2
+	WORD $0x6e2a1e2a // eor v10 v17 v10
+	WORD $0x6e6a842a // sub.16 v10 v1 v10
+	WORD $0x4e60b971 // abs.16 v17 v11
+	WORD $0x4e221d6b // and v11 v11 v2
+	WORD $0x6e2b1e2b // eor v11 v17 v11
+	WORD $0x6e6b842b // sub.16 v11 v1 v11
+	WORD $0x4e60b991 // abs.16 v17 v12
+	WORD $0x4e221d8c // and v12 v12 v2
+	WORD $0x6e2c1e2c // eor v12 v17 v12
+	WORD $0x6e6c842c // sub.16 v12 v1 v12
+	WORD $0x4e60b9b1 // abs.16 v17 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1e2d // eor v13 v17 v13
+	WORD $0x6e6d842d // sub.16 v13 v1 v13
+	WORD $0x4e60b9d1 // abs.16 v17 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1e2e // eor v14 v17 v14
+	WORD $0x6e6e842e // sub.16 v14 v1 v14
+	WORD $0x4e60b9f1 // abs.16 v17 v15
+	WORD $0x4e221def // and v15 v15 v2
+	WORD $0x6e2f1e2f // eor v15 v17 v15
+	WORD $0x6e6f842f // sub.16 v15 v1 v15
+	WORD $0x4e60ba11 // abs.16 v17 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301e30 // eor v16 v17 v16
+	WORD $0x6e708430 // sub.16 v16 v1 v16
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e6c656a // smax.16 v10 v11 v12
+	WORD $0x4e6e65ab // smax.16 v11 v13 v14
+	WORD $0x4e7065ec // smax.16 v12 v15 v16
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4e6c656a // smax.16 v10 v11 v12
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4f30552a // shl.32 #16 v10 v9
+	WORD $0x4e6a6529 // smax.16 v9 v9 v10
+	WORD $0x4f300529 // sshr.32 #16 v9 v9
+	WORD $0x4ea06d29 // smin.32 v9 v9 v0
+	WORD $0x4ea6352a // cmgt.32 v10 v9 v6
+	WORD $0x6eaa1d07 // bit v7 v8 v10
+	WORD $0x4ea964c6 // smax.32 v6 v6 v9
+	WORD $0x6ea38508 // sub.32 v8 v8 v3
+	ADD $128, R8
+	CMP R1, R8
+	BLT l2
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 512(R4)
+	MOVD stride+48(FP), R8
+	ADD R8, R3, R3
+	ADD $16, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l1
+	MOVD room+8(FP), R1
+	ADD $1024, R1, R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l3
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	MOVD src+16(FP), R1
+	MOVD room+8(FP), R2
+	MOVD room+8(FP), R3
+	MOVD places+0(FP), R4
+	MOVD rows+32(FP), R5
+
+l4:
+	ADD $1024, R3, R6
+	VLD1R (R6), [V3.S4]
+	FMOVQ 0(R2), F4
+	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
+	FMOVQ 512(R2), F4
+	WORD $0x6ea31c04 // bit v4 v0 v3
+	FMOVQ F4, 512(R2)
+	MOVD stride+48(FP), R6
+	ADD R6, R1, R1
+	ADD $16, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l4
+	MOVD places+0(FP), R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l5:
+	FMOVQ 512(R2), F0
+	FMOVQ 528(R2), F3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ 544(R2), F3
+	FMOVQ 560(R2), F4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l5
+	MOVD bytes+40(FP), R1
+	SUB $128, R1, R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD codec+24(FP), R2
+	ADD $16, R2, R2
+	VLD1R (R2), [V3.H8]
+	MOVD $table17<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table18<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table19<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table20<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table21<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table22<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table23<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD $table24<>(SB), R2
+	FMOVQ 0(R2), F11
+	MOVD $table25<>(SB), R2
+	FMOVQ 0(R2), F12
+	MOVD src+16(FP), R2
+	MOVD room+8(FP), R3
+	MOVD room+8(FP), R4
+	MOVD places+0(FP), R5
+	MOVD rows+32(FP), R6
+
+l6:
+	MOVW 0(R5), R7
+	SUB R7, R0, R7
+	LSL $7, R7, R7
+	CMP R1, R7
+	CSEL LT, R7, R1, R7
+	ADD $1024, R4, R8
+	VLD1R (R8), [V13.H8]
+	WORD $0x4e6335ae // cmgt.16 v14 v13 v3
+	VMOV V4.B16, V15.B16
+	WORD $0x6eae1daf // bit v15 v13 v14
+	ADD R7, R2, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	FMOVQ 64(R8), F18
+	FMOVQ 80(R8), F19
+	FMOVQ 96(R8), F20
+	FMOVQ 112(R8), F21
+	WORD $0x4e60b9b6 // abs.16 v22 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1ecd // eor v13 v22 v13
+	WORD $0x6e6d842d // sub.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V5.B16, V22.B16
+	WORD $0x6ead1c16 // bit v22 v0 v13
+	WORD $0x4e60b9cd // abs.16 v13 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1dad // eor v13 v13 v14
+	WORD $0x6e6d842d // sub.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V6.B16, V14.B16
+	WORD $0x6ead1c0e // bit v14 v0 v13
+	WORD $0x4e60ba0d // abs.16 v13 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301dad // eor v13 v13 v16
+	WORD $0x6e6d842d // sub.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V7.B16, V16.B16
+	WORD $0x6ead1c10 // bit v16 v0 v13
+	WORD $0x4e60ba2d // abs.16 v13 v17
+	WORD $0x4e221e31 // and v17 v17 v2
+	WORD $0x6e311dad // eor v13 v13 v17
+	WORD $0x6e6d842d // sub.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V8.B16, V17.B16
+	WORD $0x6ead1c11 // bit v17 v0 v13
+	WORD $0x4e60ba4d // abs.16 v13 v18
+	WORD $0x4e221e52 // and v18 v18 v2
+	WORD $0x6e321dad // eor v13 v13 v18
+	WORD $0x6e6d842d // sub.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V9.B16, V18.B16
+	WORD $0x6ead1c12 // bit v18 v0 v13
+	WORD $0x4e60ba6d // abs.16 v13 v19
+	WORD $0x4e221e73 // and v19 v19 v2
+	WORD $0x6e331dad // eor v13 v13 v19
+	WORD $0x6e6d842d // sub.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V10.B16, V19.B16
+	WORD $0x6ead1c13 // bit v19 v0 v13
+	WORD $0x4e60ba8d // abs.16 v13 v20
+	WORD $0x4e221e94 // and v20 v20 v2
+	WORD $0x6e341dad // eor v13 v13 v20
+	WORD $0x6e6d842d // sub.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V11.B16, V20.B16
+	WORD $0x6ead1c14 // bit v20 v0 v13
+	WORD $0x4e60baad // abs.16 v13 v21
+	WORD $0x4e221eb5 // and v21 v21 v2
+	WORD $0x6e351dad // eor v13 v13 v21
+	WORD $0x6e6d842d // sub.16 v13 v1 v13
+	WORD $0x4e6d35ed // cmgt.16 v13 v15 v13
+	VMOV V12.B16, V15.B16
+	WORD $0x6ead1c0f // bit v15 v0 v13
+	WORD $0x4e6e66cd // smax.16 v13 v22 v14
+	WORD $0x4e71660e // smax.16 v14 v16 v17
+	WORD $0x4e736650 // smax.16 v16 v18 v19
+	WORD $0x4e6f668f // smax.16 v15 v20 v15
+	WORD $0x4e6e65ad // smax.16 v13 v13 v14
+	WORD $0x4e6f660e // smax.16 v14 v16 v15
+	WORD $0x4e6e65ad // smax.16 v13 v13 v14
+	WORD $0x4f3055ae // shl.32 #16 v14 v13
+	WORD $0x4e6e65ad // smax.16 v13 v13 v14
+	ADD $126, R7, R7
+	LSR $1, R7, R7
+	VDUP R7, V14.S4
+	WORD $0x6f3005ad // ushr.32 #16 v13 v13
+	WORD $0x6ead85cd // sub.32 v13 v14 v13
+	FMOVQ F13, 512(R3)
+	MOVD stride+48(FP), R7
+	ADD R7, R2, R2
+	ADD $16, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l6
+	MOVD places+0(FP), R0
+	MOVD room+8(FP), R1
+	MOVD rows+32(FP), R2
+
+l7:
+	FMOVQ 512(R1), F0
+	FMOVQ 528(R1), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ 544(R1), F1
+	FMOVQ 560(R1), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l7
+	RET
+
+TEXT ·firstBestNEONx4x0(SB), NOSPLIT, $0-64
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD bytes+40(FP), R0
+	SUB $1, R0, R0
+	LSR $7, R0, R0
+	MOVD bytes+40(FP), R1
+	MOVD ahead+56(FP), R2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD codec+24(FP), R3
+	ADD $16, R3, R3
+	VLD1R (R3), [V2.S4]
+	VDUP R0, V3.S4
+	MOVD src+16(FP), R3
+	MOVD room+8(FP), R4
+	MOVD room+8(FP), R5
+	MOVD places+0(FP), R6
+	MOVD rows+32(FP), R7
+
+l1:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V3.B16, V6.B16
+	MOVD $0, R8
+	SUB $128, R1, R9
+
+l2:
+	CMP R9, R8
+	CSEL LT, R8, R9, R10
+	ADD R10, R3, R10
+	ADD R2, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
+	FMOVQ 64(R10), F11
+	FMOVQ 80(R10), F12
+	FMOVQ 96(R10), F13
+	FMOVQ 112(R10), F14
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x6e201d8c // eor v12 v12 v0
+	WORD $0x6e201dad // eor v13 v13 v0
+	WORD $0x6e201dce // eor v14 v14 v0
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4eaa6528 // smax.32 v8 v9 v10
+	WORD $0x4eac6569 // smax.32 v9 v11 v12
+	WORD $0x4eae65aa // smax.32 v10 v13 v14
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4eaa6528 // smax.32 v8 v9 v10
+	WORD $0x4ea864e7 // smax.32 v7 v7 v8
+	WORD $0x4ea434e8 // cmgt.32 v8 v7 v4
+	WORD $0x6ea81cc5 // bit v5 v6 v8
+	WORD $0x4ea76484 // smax.32 v4 v4 v7
+	WORD $0x6ea184c6 // sub.32 v6 v6 v1
+	ADD $128, R8
+	CMP R1, R8
+	BLT l2
+	FMOVQ F4, 0(R4)
+	FMOVQ F5, 512(R4)
+	MOVD stride+48(FP), R8
+	ADD R8, R3, R3
+	ADD $16, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l1
+	MOVD room+8(FP), R1
+	ADD $1024, R1, R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l3:
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l3
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	MOVD src+16(FP), R1
+	MOVD room+8(FP), R2
+	MOVD room+8(FP), R3
+	MOVD places+0(FP), R4
+	MOVD rows+32(FP), R5
+
+l4:
+	ADD $1024, R3, R6
+	VLD1R (R6), [V2.S4]
+	FMOVQ 0(R2), F3
+	WORD $0x4ea33442 // cmgt.32 v2 v2 v3
+	FMOVQ 512(R2), F3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 512(R2)
+	MOVD stride+48(FP), R6
+	ADD R6, R1, R1
+	ADD $16, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l4
+	MOVD places+0(FP), R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l5:
+	FMOVQ 512(R2), F1
+	FMOVQ 528(R2), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ 544(R2), F2
+	FMOVQ 560(R2), F3
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l5
+	MOVD bytes+40(FP), R1
+	SUB $128, R1, R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F1
+	MOVD codec+24(FP), R2
+	ADD $16, R2, R2
+	VLD1R (R2), [V2.S4]
+	MOVD $table6<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table27<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table28<>(SB), R2
+	FMOVQ 0(R2), F3
+	MOVD $table29<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table30<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table31<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table32<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table33<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table34<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD src+16(FP), R2
+	MOVD room+8(FP), R3
+	MOVD room+8(FP), R4
+	MOVD places+0(FP), R5
+	MOVD rows+32(FP), R6
+
+l6:
+	MOVW 0(R5), R7
+	SUB R7, R0, R7
+	LSL $7, R7, R7
+	CMP R1, R7
+	CSEL LT, R7, R1, R7
+	ADD $1024, R4, R8
+	VLD1R (R8), [V10.S4]
+	ADD R7, R2, R8
+	FMOVQ 0(R8), F11
+	FMOVQ 16(R8), F12
+	FMOVQ 32(R8), F13
+	FMOVQ 48(R8), F14
+	FMOVQ 64(R8), F15
+	FMOVQ 80(R8), F16
+	FMOVQ 96(R8), F17
+	FMOVQ 112(R8), F18
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4eab354b // cmgt.32 v11 v10 v11
+	VMOV V2.B16, V19.B16
+	WORD $0x6eab1c33 // bit v19 v1 v11
+	WORD $0x6e201d8b // eor v11 v12 v0
+	WORD $0x4eab354b // cmgt.32 v11 v10 v11
+	VMOV V3.B16, V12.B16
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x6e201dab // eor v11 v13 v0
+	WORD $0x4eab354b // cmgt.32 v11 v10 v11
+	VMOV V4.B16, V13.B16
+	WORD $0x6eab1c2d // bit v13 v1 v11
+	WORD $0x6e201dcb // eor v11 v14 v0
+	WORD $0x4eab354b // cmgt.32 v11 v10 v11
+	VMOV V5.B16, V14.B16
+	WORD $0x6eab1c2e // bit v14 v1 v11
+	WORD $0x6e201deb // eor v11 v15 v0
+	WORD $0x4eab354b // cmgt.32 v11 v10 v11
+	VMOV V6.B16, V15.B16
+	WORD $0x6eab1c2f // bit v15 v1 v11
+	WORD $0x6e201e0b // eor v11 v16 v0
+	WORD $0x4eab354b // cmgt.32 v11 v10 v11
+	VMOV V7.B16, V16.B16
+	WORD $0x6eab1c30 // bit v16 v1 v11
+	WORD $0x6e201e2b // eor v11 v17 v0
+	WORD $0x4eab354b // cmgt.32 v11 v10 v11
+	VMOV V8.B16, V17.B16
+	WORD $0x6eab1c31 // bit v17 v1 v11
+	WORD $0x6e201e4b // eor v11 v18 v0
+	WORD $0x4eab354a // cmgt.32 v10 v10 v11
+	VMOV V9.B16, V11.B16
+	WORD $0x6eaa1c2b // bit v11 v1 v10
+	WORD $0x4eac666a // smax.32 v10 v19 v12
+	WORD $0x4eae65ac // smax.32 v12 v13 v14
+	WORD $0x4eb065ed // smax.32 v13 v15 v16
+	WORD $0x4eab662b // smax.32 v11 v17 v11
+	WORD $0x4eac654a // smax.32 v10 v10 v12
+	WORD $0x4eab65ab // smax.32 v11 v13 v11
+	WORD $0x4eab654a // smax.32 v10 v10 v11
+	ADD $124, R7, R7
+	LSR $2, R7, R7
+	VDUP R7, V11.S4
+	WORD $0x6eaa856a // sub.32 v10 v11 v10
+	FMOVQ F10, 512(R3)
+	MOVD stride+48(FP), R7
+	ADD R7, R2, R2
+	ADD $16, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l6
+	MOVD places+0(FP), R0
+	MOVD room+8(FP), R1
+	MOVD rows+32(FP), R2
+
+l7:
+	FMOVQ 512(R1), F0
+	FMOVQ 528(R1), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ 544(R1), F1
+	FMOVQ 560(R1), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l7
+	RET
+
+TEXT ·firstBestNEONx4x1(SB), NOSPLIT, $0-64
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V0.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	VLD1R (R0), [V2.S4]
+	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F3
+	WORD $0x6ea21c61 // bit v1 v3 v2
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F2
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x6ea18441 // sub.32 v1 v2 v1
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V1.S4]
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F2
+	MOVD bytes+40(FP), R0
+	SUB $1, R0, R0
+	LSR $7, R0, R0
+	MOVD bytes+40(FP), R1
+	MOVD ahead+56(FP), R2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD codec+24(FP), R3
+	ADD $16, R3, R3
+	VLD1R (R3), [V4.S4]
+	VDUP R0, V5.S4
+	MOVD src+16(FP), R3
+	MOVD room+8(FP), R4
+	MOVD room+8(FP), R5
+	MOVD places+0(FP), R6
+	MOVD rows+32(FP), R7
+
+l1:
+	VMOV V4.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD $0, R8
+	SUB $128, R1, R9
+
+l2:
+	CMP R9, R8
+	CSEL LT, R8, R9, R10
+	ADD R10, R3, R10
+	ADD R2, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	FMOVQ 64(R10), F13
+	FMOVQ 80(R10), F14
+	FMOVQ 96(R10), F15
+	FMOVQ 112(R10), F16
+	WORD $0x4ea0b931 // abs.32 v17 v9
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x6e291e29 // eor v9 v17 v9
+	WORD $0x4ea98429 // add.32 v9 v1 v9
+	WORD $0x4ea0b951 // abs.32 v17 v10
+	WORD $0x4e221d4a // and v10 v10 v2
+	WORD $0x6e2a1e2a // eor v10 v17 v10
+	WORD $0x4eaa842a // add.32 v10 v1 v10
+	WORD $0x4ea0b971 // abs.32 v17 v11
+	WORD $0x4e221d6b // and v11 v11 v2
+	WORD $0x6e2b1e2b // eor v11 v17 v11
+	WORD $0x4eab842b // add.32 v11 v1 v11
+	WORD $0x4ea0b991 // abs.32 v17 v12
+	WORD $0x4e221d8c // and v12 v12 v2
+	WORD $0x6e2c1e2c // eor v12 v17 v12
+	WORD $0x4eac842c // add.32 v12 v1 v12
+	WORD $0x4ea0b9b1 // abs.32 v17 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1e2d // eor v13 v17 v13
+	WORD $0x4ead842d // add.32 v13 v1 v13
+	WORD $0x4ea0b9d1 // abs.32 v17 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1e2e // eor v14 v17 v14
+	WORD $0x4eae842e // add.32 v14 v1 v14
+	WORD $0x4ea0b9f1 // abs.32 v17 v15
+	WORD $0x4e221def // and v15 v15 v2
+	WORD $0x6e2f1e2f // eor v15 v17 v15
+	WORD $0x4eaf842f // add.32 v15 v1 v15
+	WORD $0x4ea0ba11 // abs.32 v17 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301e30 // eor v16 v17 v16
+	WORD $0x4eb08430 // add.32 v16 v1 v16
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4eac656a // smax.32 v10 v11 v12
+	WORD $0x4eae65ab // smax.32 v11 v13 v14
+	WORD $0x4eb065ec // smax.32 v12 v15 v16
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4eac656a // smax.32 v10 v11 v12
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea06d29 // smin.32 v9 v9 v0
+	WORD $0x4ea6352a // cmgt.32 v10 v9 v6
+	WORD $0x6eaa1d07 // bit v7 v8 v10
+	WORD $0x4ea964c6 // smax.32 v6 v6 v9
+	WORD $0x6ea38508 // sub.32 v8 v8 v3
+	ADD $128, R8
+	CMP R1, R8
+	BLT l2
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 512(R4)
+	MOVD stride+48(FP), R8
+	ADD R8, R3, R3
+	ADD $16, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l1
+	MOVD room+8(FP), R1
+	ADD $1024, R1, R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l3
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	MOVD src+16(FP), R1
+	MOVD room+8(FP), R2
+	MOVD room+8(FP), R3
+	MOVD places+0(FP), R4
+	MOVD rows+32(FP), R5
+
+l4:
+	ADD $1024, R3, R6
+	VLD1R (R6), [V3.S4]
+	FMOVQ 0(R2), F4
+	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
+	FMOVQ 512(R2), F4
+	WORD $0x6ea31c04 // bit v4 v0 v3
+	FMOVQ F4, 512(R2)
+	MOVD stride+48(FP), R6
+	ADD R6, R1, R1
+	ADD $16, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l4
+	MOVD places+0(FP), R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l5:
+	FMOVQ 512(R2), F0
+	FMOVQ 528(R2), F3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ 544(R2), F3
+	FMOVQ 560(R2), F4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l5
+	MOVD bytes+40(FP), R1
+	SUB $128, R1, R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD codec+24(FP), R2
+	ADD $16, R2, R2
+	VLD1R (R2), [V3.S4]
+	MOVD $table6<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table27<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table28<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table29<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table30<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table31<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table32<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD $table33<>(SB), R2
+	FMOVQ 0(R2), F11
+	MOVD $table34<>(SB), R2
+	FMOVQ 0(R2), F12
+	MOVD src+16(FP), R2
+	MOVD room+8(FP), R3
+	MOVD room+8(FP), R4
+	MOVD places+0(FP), R5
+	MOVD rows+32(FP), R6
+
+l6:
+	MOVW 0(R5), R7
+	SUB R7, R0, R7
+	LSL $7, R7, R7
+	CMP R1, R7
+	CSEL LT, R7, R1, R7
+	ADD $1024, R4, R8
+	VLD1R (R8), [V13.S4]
+	WORD $0x4ea335ae // cmgt.32 v14 v13 v3
+	VMOV V4.B16, V15.B16
+	WORD $0x6eae1daf // bit v15 v13 v14
+	ADD R7, R2, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	FMOVQ 64(R8), F18
+	FMOVQ 80(R8), F19
+	FMOVQ 96(R8), F20
+	FMOVQ 112(R8), F21
+	WORD $0x4ea0b9b6 // abs.32 v22 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1ecd // eor v13 v22 v13
+	WORD $0x4ead842d // add.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V5.B16, V22.B16
+	WORD $0x6ead1c16 // bit v22 v0 v13
+	WORD $0x4ea0b9cd // abs.32 v13 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1dad // eor v13 v13 v14
+	WORD $0x4ead842d // add.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V6.B16, V14.B16
+	WORD $0x6ead1c0e // bit v14 v0 v13
+	WORD $0x4ea0ba0d // abs.32 v13 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301dad // eor v13 v13 v16
+	WORD $0x4ead842d // add.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V7.B16, V16.B16
+	WORD $0x6ead1c10 // bit v16 v0 v13
+	WORD $0x4ea0ba2d // abs.32 v13 v17
+	WORD $0x4e221e31 // and v17 v17 v2
+	WORD $0x6e311dad // eor v13 v13 v17
+	WORD $0x4ead842d // add.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V8.B16, V17.B16
+	WORD $0x6ead1c11 // bit v17 v0 v13
+	WORD $0x4ea0ba4d // abs.32 v13 v18
+	WORD $0x4e221e52 // and v18 v18 v2
+	WORD $0x6e321dad // eor v13 v13 v18
+	WORD $0x4ead842d // add.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V9.B16, V18.B16
+	WORD $0x6ead1c12 // bit v18 v0 v13
+	WORD $0x4ea0ba6d // abs.32 v13 v19
+	WORD $0x4e221e73 // and v19 v19 v2
+	WORD $0x6e331dad // eor v13 v13 v19
+	WORD $0x4ead842d // add.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V10.B16, V19.B16
+	WORD $0x6ead1c13 // bit v19 v0 v13
+	WORD $0x4ea0ba8d // abs.32 v13 v20
+	WORD $0x4e221e94 // and v20 v20 v2
+	WORD $0x6e341dad // eor v13 v13 v20
+	WORD $0x4ead842d // add.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V11.B16, V20.B16
+	WORD $0x6ead1c14 // bit v20 v0 v13
+	WORD $0x4ea0baad // abs.32 v13 v21
+	WORD $0x4e221eb5 // and v21 v21 v2
+	WORD $0x6e351dad // eor v13 v13 v21
+	WORD $0x4ead842d // add.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V12.B16, V15.B16
+	WORD $0x6ead1c0f // bit v15 v0 v13
+	WORD $0x4eae66cd // smax.32 v13 v22 v14
+	WORD $0x4eb1660e // smax.32 v14 v16 v17
+	WORD $0x4eb36650 // smax.32 v16 v18 v19
+	WORD $0x4eaf668f // smax.32 v15 v20 v15
+	WORD $0x4eae65ad // smax.32 v13 v13 v14
+	WORD $0x4eaf660e // smax.32 v14 v16 v15
+	WORD $0x4eae65ad // smax.32 v13 v13 v14
+	ADD $124, R7, R7
+	LSR $2, R7, R7
+	VDUP R7, V14.S4
+	WORD $0x6ead85cd // sub.32 v13 v14 v13
+	FMOVQ F13, 512(R3)
+	MOVD stride+48(FP), R7
+	ADD R7, R2, R2
+	ADD $16, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l6
+	MOVD places+0(FP), R0
+	MOVD room+8(FP), R1
+	MOVD rows+32(FP), R2
+
+l7:
+	FMOVQ 512(R1), F0
+	FMOVQ 528(R1), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ 544(R1), F1
+	FMOVQ 560(R1), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l7
+	RET
+
+TEXT ·firstBestNEONx4x2(SB), NOSPLIT, $0-64
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V0.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	VLD1R (R0), [V2.S4]
+	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F3
+	WORD $0x6ea21c61 // bit v1 v3 v2
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F2
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x6ea18441 // sub.32 v1 v2 v1
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V1.S4]
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F2
+	MOVD bytes+40(FP), R0
+	SUB $1, R0, R0
+	LSR $7, R0, R0
+	MOVD bytes+40(FP), R1
+	MOVD ahead+56(FP), R2
+	MOVD $table7<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD codec+24(FP), R3
+	ADD $16, R3, R3
+	VLD1R (R3), [V4.S4]
+	VDUP R0, V5.S4
+	MOVD src+16(FP), R3
+	MOVD room+8(FP), R4
+	MOVD room+8(FP), R5
+	MOVD places+0(FP), R6
+	MOVD rows+32(FP), R7
+
+l1:
+	VMOV V4.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD $0, R8
+	SUB $128, R1, R9
+
+l2:
+	CMP R9, R8
+	CSEL LT, R8, R9, R10
+	ADD R10, R3, R10
+	ADD R2, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	FMOVQ 64(R10), F13
+	FMOVQ 80(R10), F14
+	FMOVQ 96(R10), F15
+	FMOVQ 112(R10), F16
+	WORD $0x4ea0b931 // abs.32 v17 v9
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x6e291e29 // eor v9 v17 v9
+	WORD $0x6ea98429 // sub.32 v9 v1 v9
+	WORD $0x4ea0b951 // abs.32 v17 v10
+	WORD $0x4e221d4a // and v10 v10 v2
+	WORD $0x6e2a1e2a // eor v10 v17 v10
+	WORD $0x6eaa842a // sub.32 v10 v1 v10
+	WORD $0x4ea0b971 // abs.32 v17 v11
+	WORD $0x4e221d6b // and v11 v11 v2
+	WORD $0x6e2b1e2b // eor v11 v17 v11
+	WORD $0x6eab842b // sub.32 v11 v1 v11
+	WORD $0x4ea0b991 // abs.32 v17 v12
+	WORD $0x4e221d8c // and v12 v12 v2
+	WORD $0x6e2c1e2c // eor v12 v17 v12
+	WORD $0x6eac842c // sub.32 v12 v1 v12
+	WORD $0x4ea0b9b1 // abs.32 v17 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1e2d // eor v13 v17 v13
+	WORD $0x6ead842d // sub.32 v13 v1 v13
+	WORD $0x4ea0b9d1 // abs.32 v17 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1e2e // eor v14 v17 v14
+	WORD $0x6eae842e // sub.32 v14 v1 v14
+	WORD $0x4ea0b9f1 // abs.32 v17 v15
+	WORD $0x4e221def // and v15 v15 v2
+	WORD $0x6e2f1e2f // eor v15 v17 v15
+	WORD $0x6eaf842f // sub.32 v15 v1 v15
+	WORD $0x4ea0ba11 // abs.32 v17 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301e30 // eor v16 v17 v16
+	WORD $0x6eb08430 // sub.32 v16 v1 v16
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4eac656a // smax.32 v10 v11 v12
+	WORD $0x4eae65ab // smax.32 v11 v13 v14
+	WORD $0x4eb065ec // smax.32 v12 v15 v16
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4eac656a // smax.32 v10 v11 v12
+	WORD $0x4eaa6529 // smax.32 v9 v9 v10
+	WORD $0x4ea06d29 // smin.32 v9 v9 v0
+	WORD $0x4ea6352a // cmgt.32 v10 v9 v6
+	WORD $0x6eaa1d07 // bit v7 v8 v10
+	WORD $0x4ea964c6 // smax.32 v6 v6 v9
+	WORD $0x6ea38508 // sub.32 v8 v8 v3
+	ADD $128, R8
+	CMP R1, R8
+	BLT l2
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 512(R4)
+	MOVD stride+48(FP), R8
+	ADD R8, R3, R3
+	ADD $16, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l1
+	MOVD room+8(FP), R1
+	ADD $1024, R1, R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l3
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	MOVD src+16(FP), R1
+	MOVD room+8(FP), R2
+	MOVD room+8(FP), R3
+	MOVD places+0(FP), R4
+	MOVD rows+32(FP), R5
+
+l4:
+	ADD $1024, R3, R6
+	VLD1R (R6), [V3.S4]
+	FMOVQ 0(R2), F4
+	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
+	FMOVQ 512(R2), F4
+	WORD $0x6ea31c04 // bit v4 v0 v3
+	FMOVQ F4, 512(R2)
+	MOVD stride+48(FP), R6
+	ADD R6, R1, R1
+	ADD $16, R2
+	ADD $4, R3
+	ADD $4, R4
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l4
+	MOVD places+0(FP), R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l5:
+	FMOVQ 512(R2), F0
+	FMOVQ 528(R2), F3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ 544(R2), F3
+	FMOVQ 560(R2), F4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l5
+	MOVD bytes+40(FP), R1
+	SUB $128, R1, R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD codec+24(FP), R2
+	ADD $16, R2, R2
+	VLD1R (R2), [V3.S4]
+	MOVD $table6<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table27<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table28<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table29<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table30<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table31<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table32<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD $table33<>(SB), R2
+	FMOVQ 0(R2), F11
+	MOVD $table34<>(SB), R2
+	FMOVQ 0(R2), F12
+	MOVD src+16(FP), R2
+	MOVD room+8(FP), R3
+	MOVD room+8(FP), R4
+	MOVD places+0(FP), R5
+	MOVD rows+32(FP), R6
+
+l6:
+	MOVW 0(R5), R7
+	SUB R7, R0, R7
+	LSL $7, R7, R7
+	CMP R1, R7
+	CSEL LT, R7, R1, R7
+	ADD $1024, R4, R8
+	VLD1R (R8), [V13.S4]
+	WORD $0x4ea335ae // cmgt.32 v14 v13 v3
+	VMOV V4.B16, V15.B16
+	WORD $0x6eae1daf // bit v15 v13 v14
+	ADD R7, R2, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	FMOVQ 64(R8), F18
+	FMOVQ 80(R8), F19
+	FMOVQ 96(R8), F20
+	FMOVQ 112(R8), F21
+	WORD $0x4ea0b9b6 // abs.32 v22 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1ecd // eor v13 v22 v13
+	WORD $0x6ead842d // sub.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V5.B16, V22.B16
+	WORD $0x6ead1c16 // bit v22 v0 v13
+	WORD $0x4ea0b9cd // abs.32 v13 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1dad // eor v13 v13 v14
+	WORD $0x6ead842d // sub.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V6.B16, V14.B16
+	WORD $0x6ead1c0e // bit v14 v0 v13
+	WORD $0x4ea0ba0d // abs.32 v13 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301dad // eor v13 v13 v16
+	WORD $0x6ead842d // sub.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V7.B16, V16.B16
+	WORD $0x6ead1c10 // bit v16 v0 v13
+	WORD $0x4ea0ba2d // abs.32 v13 v17
+	WORD $0x4e221e31 // and v17 v17 v2
+	WORD $0x6e311dad // eor v13 v13 v17
+	WORD $0x6ead842d // sub.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V8.B16, V17.B16
+	WORD $0x6ead1c11 // bit v17 v0 v13
+	WORD $0x4ea0ba4d // abs.32 v13 v18
+	WORD $0x4e221e52 // and v18 v18 v2
+	WORD $0x6e321dad // eor v13 v13 v18
+	WORD $0x6ead842d // sub.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V9.B16, V18.B16
+	WORD $0x6ead1c12 // bit v18 v0 v13
+	WORD $0x4ea0ba6d // abs.32 v13 v19
+	WORD $0x4e221e73 // and v19 v19 v2
+	WORD $0x6e331dad // eor v13 v13 v19
+	WORD $0x6ead842d // sub.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V10.B16, V19.B16
+	WORD $0x6ead1c13 // bit v19 v0 v13
+	WORD $0x4ea0ba8d // abs.32 v13 v20
+	WORD $0x4e221e94 // and v20 v20 v2
+	WORD $0x6e341dad // eor v13 v13 v20
+	WORD $0x6ead842d // sub.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V11.B16, V20.B16
+	WORD $0x6ead1c14 // bit v20 v0 v13
+	WORD $0x4ea0baad // abs.32 v13 v21
+	WORD $0x4e221eb5 // and v21 v21 v2
+	WORD $0x6e351dad // eor v13 v13 v21
+	WORD $0x6ead842d // sub.32 v13 v1 v13
+	WORD $0x4ead35ed // cmgt.32 v13 v15 v13
+	VMOV V12.B16, V15.B16
+	WORD $0x6ead1c0f // bit v15 v0 v13
+	WORD $0x4eae66cd // smax.32 v13 v22 v14
+	WORD $0x4eb1660e // smax.32 v14 v16 v17
+	WORD $0x4eb36650 // smax.32 v16 v18 v19
+	WORD $0x4eaf668f // smax.32 v15 v20 v15
+	WORD $0x4eae65ad // smax.32 v13 v13 v14
+	WORD $0x4eaf660e // smax.32 v14 v16 v15
+	WORD $0x4eae65ad // smax.32 v13 v13 v14
+	ADD $124, R7, R7
+	LSR $2, R7, R7
+	VDUP R7, V14.S4
+	WORD $0x6ead85cd // sub.32 v13 v14 v13
+	FMOVQ F13, 512(R3)
+	MOVD stride+48(FP), R7
+	ADD R7, R2, R2
+	ADD $16, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l6
+	MOVD places+0(FP), R0
+	MOVD room+8(FP), R1
+	MOVD rows+32(FP), R2
+
+l7:
+	FMOVQ 512(R1), F0
+	FMOVQ 528(R1), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ 544(R1), F1
+	FMOVQ 560(R1), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l7
+	RET
+
+TEXT ·firstBestNEONx8x0(SB), NOSPLIT, $0-64
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD codec+24(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD bytes+40(FP), R0
+	SUB $1, R0, R0
+	LSR $7, R0, R0
+	MOVD bytes+40(FP), R1
+	MOVD ahead+56(FP), R2
+	MOVD $table35<>(SB), R3
+	FMOVQ 0(R3), F1
+	MOVD codec+24(FP), R3
+	ADD $16, R3, R3
+	VLD1R (R3), [V2.D2]
+	VDUP R0, V3.D2
+	MOVD src+16(FP), R3
+	MOVD room+8(FP), R4
+	MOVD room+8(FP), R5
+	MOVD places+0(FP), R6
+	MOVD rows+32(FP), R7
+
+l1:
+	VMOV V2.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	VMOV V3.B16, V6.B16
+	MOVD $0, R8
+	SUB $128, R1, R9
+
+l2:
+	CMP R9, R8
+	CSEL LT, R8, R9, R10
+	ADD R10, R3, R10
+	ADD R2, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
+	FMOVQ 64(R10), F11
+	FMOVQ 80(R10), F12
+	FMOVQ 96(R10), F13
+	FMOVQ 112(R10), F14
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	WORD $0x6e201d08 // eor v8 v8 v0
+	WORD $0x6e201d29 // eor v9 v9 v0
+	WORD $0x6e201d4a // eor v10 v10 v0
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x6e201d8c // eor v12 v12 v0
+	WORD $0x6e201dad // eor v13 v13 v0
+	WORD $0x6e201dce // eor v14 v14 v0
+	WORD $0x4ee7350f // cmgt.64 v15 v8 v7
+	WORD $0x6eaf1d07 // bit v7 v8 v15
+	WORD $0x4ee93548 // cmgt.64 v8 v10 v9
+	WORD $0x6ea81d49 // bit v9 v10 v8
+	WORD $0x4eeb3588 // cmgt.64 v8 v12 v11
+	WORD $0x6ea81d8b // bit v11 v12 v8
+	WORD $0x4eed35c8 // cmgt.64 v8 v14 v13
+	WORD $0x6ea81dcd // bit v13 v14 v8
+	WORD $0x4ee73528 // cmgt.64 v8 v9 v7
+	WORD $0x6ea81d27 // bit v7 v9 v8
+	WORD $0x4eeb35a8 // cmgt.64 v8 v13 v11
+	WORD $0x6ea81dab // bit v11 v13 v8
+	WORD $0x4ee73568 // cmgt.64 v8 v11 v7
+	WORD $0x6ea81d67 // bit v7 v11 v8
+	WORD $0x4ee434e8 // cmgt.64 v8 v7 v4
+	WORD $0x6ea81cc5 // bit v5 v6 v8
+	WORD $0x6ea81ce4 // bit v4 v7 v8
+	WORD $0x6ee184c6 // sub.64 v6 v6 v1
+	ADD $128, R8
+	CMP R1, R8
+	BLT l2
+	FMOVQ F4, 0(R4)
+	FMOVQ F5, 512(R4)
+	MOVD stride+48(FP), R8
+	ADD R8, R3, R3
+	ADD $16, R4
+	ADD $8, R5
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l1
+	MOVD room+8(FP), R1
+	ADD $1024, R1, R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l3:
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	WORD $0x4ec22823 // trn1.64 v3 v1 v2
+	WORD $0x4ec26821 // trn2.64 v1 v1 v2
+	WORD $0x4ee33422 // cmgt.64 v2 v1 v3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $32, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l3
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	MOVD src+16(FP), R1
+	MOVD room+8(FP), R2
+	MOVD room+8(FP), R3
+	MOVD places+0(FP), R4
+	MOVD rows+32(FP), R5
+
+l4:
+	ADD $1024, R3, R6
+	VLD1R (R6), [V2.D2]
+	FMOVQ 0(R2), F3
+	WORD $0x4ee33442 // cmgt.64 v2 v2 v3
+	FMOVQ 512(R2), F3
+	WORD $0x6ea21c23 // bit v3 v1 v2
+	FMOVQ F3, 512(R2)
+	MOVD stride+48(FP), R6
+	ADD R6, R1, R1
+	ADD $16, R2
+	ADD $8, R3
+	ADD $4, R4
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l4
+	MOVD places+0(FP), R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l5:
+	FMOVQ 512(R2), F1
+	FMOVQ 528(R2), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ 544(R2), F2
+	FMOVQ 560(R2), F3
+	WORD $0x4e831844 // uzp1.32 v4 v2 v3
+	WORD $0x4e835842 // uzp2.32 v2 v2 v3
+	WORD $0x4ea26482 // smax.32 v2 v4 v2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16461 // smax.32 v1 v3 v1
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l5
+	MOVD bytes+40(FP), R1
+	SUB $128, R1, R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F1
+	MOVD codec+24(FP), R2
+	ADD $16, R2, R2
+	VLD1R (R2), [V2.D2]
+	MOVD $table36<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table37<>(SB), R2
+	FMOVQ 0(R2), F2
+	MOVD $table38<>(SB), R2
+	FMOVQ 0(R2), F3
+	MOVD $table39<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table40<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table41<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table43<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table44<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD src+16(FP), R2
+	MOVD room+8(FP), R3
+	MOVD room+8(FP), R4
+	MOVD places+0(FP), R5
+	MOVD rows+32(FP), R6
+
+l6:
+	MOVW 0(R5), R7
+	SUB R7, R0, R7
+	LSL $7, R7, R7
+	CMP R1, R7
+	CSEL LT, R7, R1, R7
+	ADD $1024, R4, R8
+	VLD1R (R8), [V10.D2]
+	ADD R7, R2, R8
+	FMOVQ 0(R8), F11
+	FMOVQ 16(R8), F12
+	FMOVQ 32(R8), F13
+	FMOVQ 48(R8), F14
+	FMOVQ 64(R8), F15
+	FMOVQ 80(R8), F16
+	FMOVQ 96(R8), F17
+	FMOVQ 112(R8), F18
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4eeb354b // cmgt.64 v11 v10 v11
+	VMOV V2.B16, V19.B16
+	WORD $0x6eab1c33 // bit v19 v1 v11
+	WORD $0x6e201d8b // eor v11 v12 v0
+	WORD $0x4eeb354b // cmgt.64 v11 v10 v11
+	VMOV V3.B16, V12.B16
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x6e201dab // eor v11 v13 v0
+	WORD $0x4eeb354b // cmgt.64 v11 v10 v11
+	VMOV V4.B16, V13.B16
+	WORD $0x6eab1c2d // bit v13 v1 v11
+	WORD $0x6e201dcb // eor v11 v14 v0
+	WORD $0x4eeb354b // cmgt.64 v11 v10 v11
+	VMOV V5.B16, V14.B16
+	WORD $0x6eab1c2e // bit v14 v1 v11
+	WORD $0x6e201deb // eor v11 v15 v0
+	WORD $0x4eeb354b // cmgt.64 v11 v10 v11
+	VMOV V6.B16, V15.B16
+	WORD $0x6eab1c2f // bit v15 v1 v11
+	WORD $0x6e201e0b // eor v11 v16 v0
+	WORD $0x4eeb354b // cmgt.64 v11 v10 v11
+	VMOV V7.B16, V16.B16
+	WORD $0x6eab1c30 // bit v16 v1 v11
+	WORD $0x6e201e2b // eor v11 v17 v0
+	WORD $0x4eeb354b // cmgt.64 v11 v10 v11
+	VMOV V8.B16, V17.B16
+	WORD $0x6eab1c31 // bit v17 v1 v11
+	WORD $0x6e201e4b // eor v11 v18 v0
+	WORD $0x4eeb354a // cmgt.64 v10 v10 v11
+	VMOV V9.B16, V11.B16
+	WORD $0x6eaa1c2b // bit v11 v1 v10
+	WORD $0x4eac666a // smax.32 v10 v19 v12
+	WORD $0x4eae65ac // smax.32 v12 v13 v14
+	WORD $0x4eb065ed // smax.32 v13 v15 v16
+	WORD $0x4eab662b // smax.32 v11 v17 v11
+	WORD $0x4eac654a // smax.32 v10 v10 v12
+	WORD $0x4eab65ab // smax.32 v11 v13 v11
+	WORD $0x4eab654a // smax.32 v10 v10 v11
+	ADD $120, R7, R7
+	LSR $3, R7, R7
+	VDUP R7, V11.S4
+	WORD $0x6eaa856a // sub.32 v10 v11 v10
+	FMOVQ F10, 512(R3)
+	MOVD stride+48(FP), R7
+	ADD R7, R2, R2
+	ADD $16, R3
+	ADD $8, R4
+	ADD $4, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l6
+	MOVD places+0(FP), R0
+	MOVD room+8(FP), R1
+	MOVD rows+32(FP), R2
+
+l7:
+	FMOVQ 512(R1), F0
+	FMOVQ 528(R1), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ 544(R1), F1
+	FMOVQ 560(R1), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l7
+	RET
+
+TEXT ·firstBestNEONx8x1(SB), NOSPLIT, $0-64
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V0.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	VLD1R (R0), [V2.D2]
+	WORD $0x4ee23422 // cmgt.64 v2 v1 v2
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F3
+	WORD $0x6ea21c61 // bit v1 v3 v2
+	MOVD $table36<>(SB), R1
+	FMOVQ 0(R1), F2
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.D2]
+	WORD $0x6ee18441 // sub.64 v1 v2 v1
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V1.D2]
+	MOVD $table36<>(SB), R0
+	FMOVQ 0(R0), F2
+	MOVD bytes+40(FP), R0
+	SUB $1, R0, R0
+	LSR $7, R0, R0
+	MOVD bytes+40(FP), R1
+	MOVD ahead+56(FP), R2
+	MOVD $table35<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD codec+24(FP), R3
+	ADD $16, R3, R3
+	VLD1R (R3), [V4.D2]
+	VDUP R0, V5.D2
+	MOVD src+16(FP), R3
+	MOVD room+8(FP), R4
+	MOVD room+8(FP), R5
+	MOVD places+0(FP), R6
+	MOVD rows+32(FP), R7
+
+l1:
+	VMOV V4.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD $0, R8
+	SUB $128, R1, R9
+
+l2:
+	CMP R9, R8
+	CSEL LT, R8, R9, R10
+	ADD R10, R3, R10
+	ADD R2, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	FMOVQ 64(R10), F13
+	FMOVQ 80(R10), F14
+	FMOVQ 96(R10), F15
+	FMOVQ 112(R10), F16
+	WORD $0x4ee0b931 // abs.64 v17 v9
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x6e291e29 // eor v9 v17 v9
+	WORD $0x4ee98429 // add.64 v9 v1 v9
+	WORD $0x4ee0b951 // abs.64 v17 v10
+	WORD $0x4e221d4a // and v10 v10 v2
+	WORD $0x6e2a1e2a // eor v10 v17 v10
+	WORD $0x4eea842a // add.64 v10 v1 v10
+	WORD $0x4ee0b971 // abs.64 v17 v11
+	WORD $0x4e221d6b // and v11 v11 v2
+	WORD $0x6e2b1e2b // eor v11 v17 v11
+	WORD $0x4eeb842b // add.64 v11 v1 v11
+	WORD $0x4ee0b991 // abs.64 v17 v12
+	WORD $0x4e221d8c // and v12 v12 v2
+	WORD $0x6e2c1e2c // eor v12 v17 v12
+	WORD $0x4eec842c // add.64 v12 v1 v12
+	WORD $0x4ee0b9b1 // abs.64 v17 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1e2d // eor v13 v17 v13
+	WORD $0x4eed842d // add.64 v13 v1 v13
+	WORD $0x4ee0b9d1 // abs.64 v17 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1e2e // eor v14 v17 v14
+	WORD $0x4eee842e // add.64 v14 v1 v14
+	WORD $0x4ee0b9f1 // abs.64 v17 v15
+	WORD $0x4e221def // and v15 v15 v2
+	WORD $0x6e2f1e2f // eor v15 v17 v15
+	WORD $0x4eef842f // add.64 v15 v1 v15
+	WORD $0x4ee0ba11 // abs.64 v17 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301e30 // eor v16 v17 v16
+	WORD $0x4ef08430 // add.64 v16 v1 v16
+	WORD $0x4ee93551 // cmgt.64 v17 v10 v9
+	WORD $0x6eb11d49 // bit v9 v10 v17
+	WORD $0x4eeb358a // cmgt.64 v10 v12 v11
+	WORD $0x6eaa1d8b // bit v11 v12 v10
+	WORD $0x4eed35ca // cmgt.64 v10 v14 v13
+	WORD $0x6eaa1dcd // bit v13 v14 v10
+	WORD $0x4eef360a // cmgt.64 v10 v16 v15
+	WORD $0x6eaa1e0f // bit v15 v16 v10
+	WORD $0x4ee9356a // cmgt.64 v10 v11 v9
+	WORD $0x6eaa1d69 // bit v9 v11 v10
+	WORD $0x4eed35ea // cmgt.64 v10 v15 v13
+	WORD $0x6eaa1ded // bit v13 v15 v10
+	WORD $0x4ee935aa // cmgt.64 v10 v13 v9
+	WORD $0x6eaa1da9 // bit v9 v13 v10
+	WORD $0x4ee0352a // cmgt.64 v10 v9 v0
+	WORD $0x6eaa1c09 // bit v9 v0 v10
+	WORD $0x4ee6352a // cmgt.64 v10 v9 v6
+	WORD $0x6eaa1d07 // bit v7 v8 v10
+	WORD $0x6eaa1d26 // bit v6 v9 v10
+	WORD $0x6ee38508 // sub.64 v8 v8 v3
+	ADD $128, R8
+	CMP R1, R8
+	BLT l2
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 512(R4)
+	MOVD stride+48(FP), R8
+	ADD R8, R3, R3
+	ADD $16, R4
+	ADD $8, R5
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l1
+	MOVD room+8(FP), R1
+	ADD $1024, R1, R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	WORD $0x4ec32804 // trn1.64 v4 v0 v3
+	WORD $0x4ec36800 // trn2.64 v0 v0 v3
+	WORD $0x4ee43403 // cmgt.64 v3 v0 v4
+	WORD $0x6ea31c04 // bit v4 v0 v3
+	FMOVQ F4, 0(R1)
+	ADD $16, R1
+	ADD $32, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l3
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	MOVD src+16(FP), R1
+	MOVD room+8(FP), R2
+	MOVD room+8(FP), R3
+	MOVD places+0(FP), R4
+	MOVD rows+32(FP), R5
+
+l4:
+	ADD $1024, R3, R6
+	VLD1R (R6), [V3.D2]
+	FMOVQ 0(R2), F4
+	WORD $0x4ee43463 // cmgt.64 v3 v3 v4
+	FMOVQ 512(R2), F4
+	WORD $0x6ea31c04 // bit v4 v0 v3
+	FMOVQ F4, 512(R2)
+	MOVD stride+48(FP), R6
+	ADD R6, R1, R1
+	ADD $16, R2
+	ADD $8, R3
+	ADD $4, R4
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l4
+	MOVD places+0(FP), R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l5:
+	FMOVQ 512(R2), F0
+	FMOVQ 528(R2), F3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ 544(R2), F3
+	FMOVQ 560(R2), F4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l5
+	MOVD bytes+40(FP), R1
+	SUB $128, R1, R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD codec+24(FP), R2
+	ADD $16, R2, R2
+	VLD1R (R2), [V3.D2]
+	MOVD $table36<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table37<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table38<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table39<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table40<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table41<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD $table43<>(SB), R2
+	FMOVQ 0(R2), F11
+	MOVD $table44<>(SB), R2
+	FMOVQ 0(R2), F12
+	MOVD src+16(FP), R2
+	MOVD room+8(FP), R3
+	MOVD room+8(FP), R4
+	MOVD places+0(FP), R5
+	MOVD rows+32(FP), R6
+
+l6:
+	MOVW 0(R5), R7
+	SUB R7, R0, R7
+	LSL $7, R7, R7
+	CMP R1, R7
+	CSEL LT, R7, R1, R7
+	ADD $1024, R4, R8
+	VLD1R (R8), [V13.D2]
+	WORD $0x4ee335ae // cmgt.64 v14 v13 v3
+	VMOV V4.B16, V15.B16
+	WORD $0x6eae1daf // bit v15 v13 v14
+	ADD R7, R2, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	FMOVQ 64(R8), F18
+	FMOVQ 80(R8), F19
+	FMOVQ 96(R8), F20
+	FMOVQ 112(R8), F21
+	WORD $0x4ee0b9b6 // abs.64 v22 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1ecd // eor v13 v22 v13
+	WORD $0x4eed842d // add.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V5.B16, V22.B16
+	WORD $0x6ead1c16 // bit v22 v0 v13
+	WORD $0x4ee0b9cd // abs.64 v13 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1dad // eor v13 v13 v14
+	WORD $0x4eed842d // add.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V6.B16, V14.B16
+	WORD $0x6ead1c0e // bit v14 v0 v13
+	WORD $0x4ee0ba0d // abs.64 v13 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301dad // eor v13 v13 v16
+	WORD $0x4eed842d // add.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V7.B16, V16.B16
+	WORD $0x6ead1c10 // bit v16 v0 v13
+	WORD $0x4ee0ba2d // abs.64 v13 v17
+	WORD $0x4e221e31 // and v17 v17 v2
+	WORD $0x6e311dad // eor v13 v13 v17
+	WORD $0x4eed842d // add.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V8.B16, V17.B16
+	WORD $0x6ead1c11 // bit v17 v0 v13
+	WORD $0x4ee0ba4d // abs.64 v13 v18
+	WORD $0x4e221e52 // and v18 v18 v2
+	WORD $0x6e321dad // eor v13 v13 v18
+	WORD $0x4eed842d // add.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V9.B16, V18.B16
+	WORD $0x6ead1c12 // bit v18 v0 v13
+	WORD $0x4ee0ba6d // abs.64 v13 v19
+	WORD $0x4e221e73 // and v19 v19 v2
+	WORD $0x6e331dad // eor v13 v13 v19
+	WORD $0x4eed842d // add.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V10.B16, V19.B16
+	WORD $0x6ead1c13 // bit v19 v0 v13
+	WORD $0x4ee0ba8d // abs.64 v13 v20
+	WORD $0x4e221e94 // and v20 v20 v2
+	WORD $0x6e341dad // eor v13 v13 v20
+	WORD $0x4eed842d // add.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V11.B16, V20.B16
+	WORD $0x6ead1c14 // bit v20 v0 v13
+	WORD $0x4ee0baad // abs.64 v13 v21
+	WORD $0x4e221eb5 // and v21 v21 v2
+	WORD $0x6e351dad // eor v13 v13 v21
+	WORD $0x4eed842d // add.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V12.B16, V15.B16
+	WORD $0x6ead1c0f // bit v15 v0 v13
+	WORD $0x4eae66cd // smax.32 v13 v22 v14
+	WORD $0x4eb1660e // smax.32 v14 v16 v17
+	WORD $0x4eb36650 // smax.32 v16 v18 v19
+	WORD $0x4eaf668f // smax.32 v15 v20 v15
+	WORD $0x4eae65ad // smax.32 v13 v13 v14
+	WORD $0x4eaf660e // smax.32 v14 v16 v15
+	WORD $0x4eae65ad // smax.32 v13 v13 v14
+	ADD $120, R7, R7
+	LSR $3, R7, R7
+	VDUP R7, V14.S4
+	WORD $0x6ead85cd // sub.32 v13 v14 v13
+	FMOVQ F13, 512(R3)
+	MOVD stride+48(FP), R7
+	ADD R7, R2, R2
+	ADD $16, R3
+	ADD $8, R4
+	ADD $4, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l6
+	MOVD places+0(FP), R0
+	MOVD room+8(FP), R1
+	MOVD rows+32(FP), R2
+
+l7:
+	FMOVQ 512(R1), F0
+	FMOVQ 528(R1), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ 544(R1), F1
+	FMOVQ 560(R1), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l7
+	RET
+
+TEXT ·firstBestNEONx8x2(SB), NOSPLIT, $0-64
+	MOVD codec+24(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V0.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	VLD1R (R0), [V2.D2]
+	WORD $0x4ee23422 // cmgt.64 v2 v1 v2
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F3
+	WORD $0x6ea21c61 // bit v1 v3 v2
+	MOVD $table36<>(SB), R1
+	FMOVQ 0(R1), F2
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.D2]
+	WORD $0x6ee18441 // sub.64 v1 v2 v1
+	MOVD codec+24(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V1.D2]
+	MOVD $table36<>(SB), R0
+	FMOVQ 0(R0), F2
+	MOVD bytes+40(FP), R0
+	SUB $1, R0, R0
+	LSR $7, R0, R0
+	MOVD bytes+40(FP), R1
+	MOVD ahead+56(FP), R2
+	MOVD $table35<>(SB), R3
+	FMOVQ 0(R3), F3
+	MOVD codec+24(FP), R3
+	ADD $16, R3, R3
+	VLD1R (R3), [V4.D2]
+	VDUP R0, V5.D2
+	MOVD src+16(FP), R3
+	MOVD room+8(FP), R4
+	MOVD room+8(FP), R5
+	MOVD places+0(FP), R6
+	MOVD rows+32(FP), R7
+
+l1:
+	VMOV V4.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	MOVD $0, R8
+	SUB $128, R1, R9
+
+l2:
+	CMP R9, R8
+	CSEL LT, R8, R9, R10
+	ADD R10, R3, R10
+	ADD R2, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	FMOVQ 64(R10), F13
+	FMOVQ 80(R10), F14
+	FMOVQ 96(R10), F15
+	FMOVQ 112(R10), F16
+	WORD $0x4ee0b931 // abs.64 v17 v9
+	WORD $0x4e221d29 // and v9 v9 v2
+	WORD $0x6e291e29 // eor v9 v17 v9
+	WORD $0x6ee98429 // sub.64 v9 v1 v9
+	WORD $0x4ee0b951 // abs.64 v17 v10
+	WORD $0x4e221d4a // and v10 v10 v2
+	WORD $0x6e2a1e2a // eor v10 v17 v10
+	WORD $0x6eea842a // sub.64 v10 v1 v10
+	WORD $0x4ee0b971 // abs.64 v17 v11
+	WORD $0x4e221d6b // and v11 v11 v2
+	WORD $0x6e2b1e2b // eor v11 v17 v11
+	WORD $0x6eeb842b // sub.64 v11 v1 v11
+	WORD $0x4ee0b991 // abs.64 v17 v12
+	WORD $0x4e221d8c // and v12 v12 v2
+	WORD $0x6e2c1e2c // eor v12 v17 v12
+	WORD $0x6eec842c // sub.64 v12 v1 v12
+	WORD $0x4ee0b9b1 // abs.64 v17 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1e2d // eor v13 v17 v13
+	WORD $0x6eed842d // sub.64 v13 v1 v13
+	WORD $0x4ee0b9d1 // abs.64 v17 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1e2e // eor v14 v17 v14
+	WORD $0x6eee842e // sub.64 v14 v1 v14
+	WORD $0x4ee0b9f1 // abs.64 v17 v15
+	WORD $0x4e221def // and v15 v15 v2
+	WORD $0x6e2f1e2f // eor v15 v17 v15
+	WORD $0x6eef842f // sub.64 v15 v1 v15
+	WORD $0x4ee0ba11 // abs.64 v17 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301e30 // eor v16 v17 v16
+	WORD $0x6ef08430 // sub.64 v16 v1 v16
+	WORD $0x4ee93551 // cmgt.64 v17 v10 v9
+	WORD $0x6eb11d49 // bit v9 v10 v17
+	WORD $0x4eeb358a // cmgt.64 v10 v12 v11
+	WORD $0x6eaa1d8b // bit v11 v12 v10
+	WORD $0x4eed35ca // cmgt.64 v10 v14 v13
+	WORD $0x6eaa1dcd // bit v13 v14 v10
+	WORD $0x4eef360a // cmgt.64 v10 v16 v15
+	WORD $0x6eaa1e0f // bit v15 v16 v10
+	WORD $0x4ee9356a // cmgt.64 v10 v11 v9
+	WORD $0x6eaa1d69 // bit v9 v11 v10
+	WORD $0x4eed35ea // cmgt.64 v10 v15 v13
+	WORD $0x6eaa1ded // bit v13 v15 v10
+	WORD $0x4ee935aa // cmgt.64 v10 v13 v9
+	WORD $0x6eaa1da9 // bit v9 v13 v10
+	WORD $0x4ee0352a // cmgt.64 v10 v9 v0
+	WORD $0x6eaa1c09 // bit v9 v0 v10
+	WORD $0x4ee6352a // cmgt.64 v10 v9 v6
+	WORD $0x6eaa1d07 // bit v7 v8 v10
+	WORD $0x6eaa1d26 // bit v6 v9 v10
+	WORD $0x6ee38508 // sub.64 v8 v8 v3
+	ADD $128, R8
+	CMP R1, R8
+	BLT l2
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 512(R4)
+	MOVD stride+48(FP), R8
+	ADD R8, R3, R3
+	ADD $16, R4
+	ADD $8, R5
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l1
+	MOVD room+8(FP), R1
+	ADD $1024, R1, R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F3
+	WORD $0x4ec32804 // trn1.64 v4 v0 v3
+	WORD $0x4ec36800 // trn2.64 v0 v0 v3
+	WORD $0x4ee43403 // cmgt.64 v3 v0 v4
+	WORD $0x6ea31c04 // bit v4 v0 v3
+	FMOVQ F4, 0(R1)
+	ADD $16, R1
+	ADD $32, R2
+	ADD $-2, R3
+	CMP $0, R3
+	BGT l3
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F0
+	MOVD src+16(FP), R1
+	MOVD room+8(FP), R2
+	MOVD room+8(FP), R3
+	MOVD places+0(FP), R4
+	MOVD rows+32(FP), R5
+
+l4:
+	ADD $1024, R3, R6
+	VLD1R (R6), [V3.D2]
+	FMOVQ 0(R2), F4
+	WORD $0x4ee43463 // cmgt.64 v3 v3 v4
+	FMOVQ 512(R2), F4
+	WORD $0x6ea31c04 // bit v4 v0 v3
+	FMOVQ F4, 512(R2)
+	MOVD stride+48(FP), R6
+	ADD R6, R1, R1
+	ADD $16, R2
+	ADD $8, R3
+	ADD $4, R4
+	ADD $-1, R5
+	CMP $0, R5
+	BGT l4
+	MOVD places+0(FP), R1
+	MOVD room+8(FP), R2
+	MOVD rows+32(FP), R3
+
+l5:
+	FMOVQ 512(R2), F0
+	FMOVQ 528(R2), F3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ 544(R2), F3
+	FMOVQ 560(R2), F4
+	WORD $0x4e841865 // uzp1.32 v5 v3 v4
+	WORD $0x4e845863 // uzp2.32 v3 v3 v4
+	WORD $0x4ea364a3 // smax.32 v3 v5 v3
+	WORD $0x4e831804 // uzp1.32 v4 v0 v3
+	WORD $0x4e835800 // uzp2.32 v0 v0 v3
+	WORD $0x4ea06480 // smax.32 v0 v4 v0
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $64, R2
+	ADD $-4, R3
+	CMP $0, R3
+	BGT l5
+	MOVD bytes+40(FP), R1
+	SUB $128, R1, R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD codec+24(FP), R2
+	ADD $16, R2, R2
+	VLD1R (R2), [V3.D2]
+	MOVD $table36<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD $table37<>(SB), R2
+	FMOVQ 0(R2), F5
+	MOVD $table38<>(SB), R2
+	FMOVQ 0(R2), F6
+	MOVD $table39<>(SB), R2
+	FMOVQ 0(R2), F7
+	MOVD $table40<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD $table41<>(SB), R2
+	FMOVQ 0(R2), F9
+	MOVD $table42<>(SB), R2
+	FMOVQ 0(R2), F10
+	MOVD $table43<>(SB), R2
+	FMOVQ 0(R2), F11
+	MOVD $table44<>(SB), R2
+	FMOVQ 0(R2), F12
+	MOVD src+16(FP), R2
+	MOVD room+8(FP), R3
+	MOVD room+8(FP), R4
+	MOVD places+0(FP), R5
+	MOVD rows+32(FP), R6
+
+l6:
+	MOVW 0(R5), R7
+	SUB R7, R0, R7
+	LSL $7, R7, R7
+	CMP R1, R7
+	CSEL LT, R7, R1, R7
+	ADD $1024, R4, R8
+	VLD1R (R8), [V13.D2]
+	WORD $0x4ee335ae // cmgt.64 v14 v13 v3
+	VMOV V4.B16, V15.B16
+	WORD $0x6eae1daf // bit v15 v13 v14
+	ADD R7, R2, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F16
+	FMOVQ 48(R8), F17
+	FMOVQ 64(R8), F18
+	FMOVQ 80(R8), F19
+	FMOVQ 96(R8), F20
+	FMOVQ 112(R8), F21
+	WORD $0x4ee0b9b6 // abs.64 v22 v13
+	WORD $0x4e221dad // and v13 v13 v2
+	WORD $0x6e2d1ecd // eor v13 v22 v13
+	WORD $0x6eed842d // sub.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V5.B16, V22.B16
+	WORD $0x6ead1c16 // bit v22 v0 v13
+	WORD $0x4ee0b9cd // abs.64 v13 v14
+	WORD $0x4e221dce // and v14 v14 v2
+	WORD $0x6e2e1dad // eor v13 v13 v14
+	WORD $0x6eed842d // sub.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V6.B16, V14.B16
+	WORD $0x6ead1c0e // bit v14 v0 v13
+	WORD $0x4ee0ba0d // abs.64 v13 v16
+	WORD $0x4e221e10 // and v16 v16 v2
+	WORD $0x6e301dad // eor v13 v13 v16
+	WORD $0x6eed842d // sub.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V7.B16, V16.B16
+	WORD $0x6ead1c10 // bit v16 v0 v13
+	WORD $0x4ee0ba2d // abs.64 v13 v17
+	WORD $0x4e221e31 // and v17 v17 v2
+	WORD $0x6e311dad // eor v13 v13 v17
+	WORD $0x6eed842d // sub.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V8.B16, V17.B16
+	WORD $0x6ead1c11 // bit v17 v0 v13
+	WORD $0x4ee0ba4d // abs.64 v13 v18
+	WORD $0x4e221e52 // and v18 v18 v2
+	WORD $0x6e321dad // eor v13 v13 v18
+	WORD $0x6eed842d // sub.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V9.B16, V18.B16
+	WORD $0x6ead1c12 // bit v18 v0 v13
+	WORD $0x4ee0ba6d // abs.64 v13 v19
+	WORD $0x4e221e73 // and v19 v19 v2
+	WORD $0x6e331dad // eor v13 v13 v19
+	WORD $0x6eed842d // sub.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V10.B16, V19.B16
+	WORD $0x6ead1c13 // bit v19 v0 v13
+	WORD $0x4ee0ba8d // abs.64 v13 v20
+	WORD $0x4e221e94 // and v20 v20 v2
+	WORD $0x6e341dad // eor v13 v13 v20
+	WORD $0x6eed842d // sub.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V11.B16, V20.B16
+	WORD $0x6ead1c14 // bit v20 v0 v13
+	WORD $0x4ee0baad // abs.64 v13 v21
+	WORD $0x4e221eb5 // and v21 v21 v2
+	WORD $0x6e351dad // eor v13 v13 v21
+	WORD $0x6eed842d // sub.64 v13 v1 v13
+	WORD $0x4eed35ed // cmgt.64 v13 v15 v13
+	VMOV V12.B16, V15.B16
+	WORD $0x6ead1c0f // bit v15 v0 v13
+	WORD $0x4eae66cd // smax.32 v13 v22 v14
+	WORD $0x4eb1660e // smax.32 v14 v16 v17
+	WORD $0x4eb36650 // smax.32 v16 v18 v19
+	WORD $0x4eaf668f // smax.32 v15 v20 v15
+	WORD $0x4eae65ad // smax.32 v13 v13 v14
+	WORD $0x4eaf660e // smax.32 v14 v16 v15
+	WORD $0x4eae65ad // smax.32 v13 v13 v14
+	ADD $120, R7, R7
+	LSR $3, R7, R7
+	VDUP R7, V14.S4
+	WORD $0x6ead85cd // sub.32 v13 v14 v13
+	FMOVQ F13, 512(R3)
+	MOVD stride+48(FP), R7
+	ADD R7, R2, R2
+	ADD $16, R3
+	ADD $8, R4
+	ADD $4, R5
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l6
+	MOVD places+0(FP), R0
+	MOVD room+8(FP), R1
+	MOVD rows+32(FP), R2
+
+l7:
+	FMOVQ 512(R1), F0
+	FMOVQ 528(R1), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ 544(R1), F1
+	FMOVQ 560(R1), F2
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4ea16c61 // smin.32 v1 v3 v1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	WORD $0x4ea06c40 // smin.32 v0 v2 v0
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $64, R1
+	ADD $-4, R2
+	CMP $0, R2
+	BGT l7
+	RET
+
 TEXT ·countAboveNEON(SB), NOSPLIT, $0-32
 	MOVD values+0(FP), R0
 	MOVD floor+16(FP), R1
@@ -411,13 +3633,13 @@ l1:
 	ADD R6, R1, R9
 	FMOVQ 0(R9), F1
 	WORD $0x6ea1e401 // fcmgt.32 v1 v0 v1
-	MOVD $table7<>(SB), R9
+	MOVD $table45<>(SB), R9
 	FMOVQ 0(R9), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R9
 	EOR $15, R9, R9
-	MOVD $table8<>(SB), R10
+	MOVD $table46<>(SB), R10
 	ADD R9<<4, R10, R10
 	FMOVQ 0(R10), F1
 	ADD R6, R1, R10
@@ -471,10 +3693,10 @@ TEXT ·bracketNEONx1x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F7
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F8
-	MOVD $table9<>(SB), R3
+	MOVD $table47<>(SB), R3
 	FMOVQ 0(R3), F9
 	WORD $0x4ea98508 // add.32 v8 v8 v9
-	MOVD $table10<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F9
 	MOVD count+32(FP), R3
 
@@ -498,19 +3720,19 @@ l1:
 	VMOV V8.B16, V11.B16
 	WORD $0x4ea98508 // add.32 v8 v8 v9
 	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R4
 	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c014a // tbl v10 v10 v12
@@ -540,19 +3762,19 @@ l1:
 	VMOV V8.B16, V11.B16
 	WORD $0x4ea98508 // add.32 v8 v8 v9
 	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R4
 	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c014a // tbl v10 v10 v12
@@ -582,19 +3804,19 @@ l1:
 	VMOV V8.B16, V11.B16
 	WORD $0x4ea98508 // add.32 v8 v8 v9
 	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R4
 	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c014a // tbl v10 v10 v12
@@ -624,19 +3846,19 @@ l1:
 	VMOV V8.B16, V11.B16
 	WORD $0x4ea98508 // add.32 v8 v8 v9
 	WORD $0x4ea3354c // cmgt.32 v12 v10 v3
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R4
 	WORD $0x4eaa348c // cmgt.32 v12 v4 v10
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F13
 	WORD $0x4e2d1d8c // and v12 v12 v13
 	WORD $0x4eb1b98c // addv.32 v12 v12
 	FMOVD F12, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c014a // tbl v10 v10 v12
@@ -705,10 +3927,10 @@ TEXT ·bracketNEONx2x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
-	MOVD $table9<>(SB), R3
+	MOVD $table47<>(SB), R3
 	FMOVQ 0(R3), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table10<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F7
 	MOVD count+32(FP), R3
 
@@ -729,19 +3951,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -768,19 +3990,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -807,19 +4029,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -846,19 +4068,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -918,7 +4140,7 @@ TEXT ·bracketNEONx2x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -942,10 +4164,10 @@ TEXT ·bracketNEONx2x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F9
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F10
-	MOVD $table9<>(SB), R3
+	MOVD $table47<>(SB), R3
 	FMOVQ 0(R3), F11
 	WORD $0x4eab854a // add.32 v10 v10 v11
-	MOVD $table10<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F11
 	MOVD count+32(FP), R3
 
@@ -972,19 +4194,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1017,19 +4239,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1062,19 +4284,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1107,19 +4329,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1187,10 +4409,10 @@ TEXT ·bracketNEONx4x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
-	MOVD $table9<>(SB), R3
+	MOVD $table47<>(SB), R3
 	FMOVQ 0(R3), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table10<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F7
 	MOVD count+32(FP), R3
 
@@ -1208,19 +4430,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -1244,19 +4466,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -1280,19 +4502,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -1316,19 +4538,19 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ea1350a // cmgt.32 v10 v8 v1
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ea8344a // cmgt.32 v10 v2 v8
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
@@ -1388,7 +4610,7 @@ TEXT ·bracketNEONx4x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -1411,10 +4633,10 @@ TEXT ·bracketNEONx4x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F9
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F10
-	MOVD $table9<>(SB), R3
+	MOVD $table47<>(SB), R3
 	FMOVQ 0(R3), F11
 	WORD $0x4eab854a // add.32 v10 v10 v11
-	MOVD $table10<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F11
 	MOVD count+32(FP), R3
 
@@ -1438,19 +4660,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1480,19 +4702,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1522,19 +4744,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1564,19 +4786,19 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ea5358e // cmgt.32 v14 v12 v5
-	MOVD $table7<>(SB), R4
+	MOVD $table45<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eac34ce // cmgt.32 v14 v6 v12
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
@@ -1644,10 +4866,10 @@ TEXT ·bracketNEONx8x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
-	MOVD $table9<>(SB), R3
+	MOVD $table47<>(SB), R3
 	FMOVQ 0(R3), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table12<>(SB), R3
+	MOVD $table49<>(SB), R3
 	FMOVQ 0(R3), F7
 	MOVD count+32(FP), R3
 
@@ -1667,24 +4889,24 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1706,24 +4928,24 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1745,24 +4967,24 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1784,24 +5006,24 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1823,24 +5045,24 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1862,24 +5084,24 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1901,24 +5123,24 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -1940,24 +5162,24 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e0a0108 // tbl v8 v8 v10
 	FMOVQ F8, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F8
 	WORD $0x4e080128 // tbl v8 v9 v8
@@ -2003,10 +5225,10 @@ TEXT ·bracketNEONx8x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V4.D2]
@@ -2026,10 +5248,10 @@ TEXT ·bracketNEONx8x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F9
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F10
-	MOVD $table9<>(SB), R3
+	MOVD $table47<>(SB), R3
 	FMOVQ 0(R3), F11
 	WORD $0x4eab854a // add.32 v10 v10 v11
-	MOVD $table12<>(SB), R3
+	MOVD $table49<>(SB), R3
 	FMOVQ 0(R3), F11
 	MOVD count+32(FP), R3
 
@@ -2057,24 +5279,24 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2104,24 +5326,24 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2151,24 +5373,24 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2198,24 +5420,24 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2245,24 +5467,24 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2292,24 +5514,24 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2339,24 +5561,24 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2386,24 +5608,24 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table13<>(SB), R4
+	MOVD $table50<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R5
 	AND R5, R4, R4
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F14
 	WORD $0x4e0e018c // tbl v12 v12 v14
 	FMOVQ F12, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R4<<4, R5, R5
 	FMOVQ 0(R5), F12
 	WORD $0x4e0c01ac // tbl v12 v13 v12
@@ -2451,13 +5673,13 @@ TEXT ·markNEONx1x0(SB), NOSPLIT, $0-40
 	MOVD src+8(FP), R1
 	MOVD floor+32(FP), R2
 	VDUP R2, V3.S4
-	MOVD $table16<>(SB), R2
+	MOVD $table52<>(SB), R2
 	FMOVQ 0(R2), F4
-	MOVD $table17<>(SB), R2
+	MOVD $table53<>(SB), R2
 	FMOVQ 0(R2), F5
-	MOVD $table18<>(SB), R2
+	MOVD $table54<>(SB), R2
 	FMOVQ 0(R2), F6
-	MOVD $table19<>(SB), R2
+	MOVD $table55<>(SB), R2
 	FMOVQ 0(R2), F7
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F8
@@ -2481,7 +5703,7 @@ l1:
 	WORD $0x4ea06529 // smax.32 v9 v9 v0
 	WORD $0x4ea16d29 // smin.32 v9 v9 v1
 	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
@@ -2497,7 +5719,7 @@ l1:
 	WORD $0x4ea06529 // smax.32 v9 v9 v0
 	WORD $0x4ea16d29 // smin.32 v9 v9 v1
 	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
@@ -2513,7 +5735,7 @@ l1:
 	WORD $0x4ea06529 // smax.32 v9 v9 v0
 	WORD $0x4ea16d29 // smin.32 v9 v9 v1
 	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
@@ -2529,7 +5751,7 @@ l1:
 	WORD $0x4ea06529 // smax.32 v9 v9 v0
 	WORD $0x4ea16d29 // smin.32 v9 v9 v1
 	WORD $0x4ea93469 // cmgt.32 v9 v3 v9
-	MOVD $table7<>(SB), R6
+	MOVD $table45<>(SB), R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
@@ -2565,13 +5787,13 @@ TEXT ·markNEONx2x0(SB), NOSPLIT, $0-40
 	MOVD src+8(FP), R1
 	MOVD floor+32(FP), R2
 	VDUP R2, V1.S4
-	MOVD $table16<>(SB), R2
+	MOVD $table52<>(SB), R2
 	FMOVQ 0(R2), F2
-	MOVD $table17<>(SB), R2
+	MOVD $table53<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD $table18<>(SB), R2
+	MOVD $table54<>(SB), R2
 	FMOVQ 0(R2), F4
-	MOVD $table19<>(SB), R2
+	MOVD $table55<>(SB), R2
 	FMOVQ 0(R2), F5
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F6
@@ -2592,7 +5814,7 @@ l1:
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2605,7 +5827,7 @@ l1:
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2618,7 +5840,7 @@ l1:
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2631,7 +5853,7 @@ l1:
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4f3004e7 // sshr.32 #16 v7 v7
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table7<>(SB), R6
+	MOVD $table45<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2669,7 +5891,7 @@ TEXT ·markNEONx2x1(SB), NOSPLIT, $0-40
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -2682,13 +5904,13 @@ TEXT ·markNEONx2x1(SB), NOSPLIT, $0-40
 	MOVD src+8(FP), R1
 	MOVD floor+32(FP), R2
 	VDUP R2, V5.S4
-	MOVD $table16<>(SB), R2
+	MOVD $table52<>(SB), R2
 	FMOVQ 0(R2), F6
-	MOVD $table17<>(SB), R2
+	MOVD $table53<>(SB), R2
 	FMOVQ 0(R2), F7
-	MOVD $table18<>(SB), R2
+	MOVD $table54<>(SB), R2
 	FMOVQ 0(R2), F8
-	MOVD $table19<>(SB), R2
+	MOVD $table55<>(SB), R2
 	FMOVQ 0(R2), F9
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F10
@@ -2715,7 +5937,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2734,7 +5956,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2753,7 +5975,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2772,7 +5994,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table7<>(SB), R6
+	MOVD $table45<>(SB), R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2807,13 +6029,13 @@ TEXT ·markNEONx4x0(SB), NOSPLIT, $0-40
 	MOVD src+8(FP), R1
 	MOVD floor+32(FP), R2
 	VDUP R2, V1.S4
-	MOVD $table16<>(SB), R2
+	MOVD $table52<>(SB), R2
 	FMOVQ 0(R2), F2
-	MOVD $table17<>(SB), R2
+	MOVD $table53<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD $table18<>(SB), R2
+	MOVD $table54<>(SB), R2
 	FMOVQ 0(R2), F4
-	MOVD $table19<>(SB), R2
+	MOVD $table55<>(SB), R2
 	FMOVQ 0(R2), F5
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F6
@@ -2831,7 +6053,7 @@ l1:
 	FMOVQ 0(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2841,7 +6063,7 @@ l1:
 	FMOVQ 16(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2851,7 +6073,7 @@ l1:
 	FMOVQ 32(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2861,7 +6083,7 @@ l1:
 	FMOVQ 48(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ea73427 // cmgt.32 v7 v1 v7
-	MOVD $table7<>(SB), R6
+	MOVD $table45<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -2899,7 +6121,7 @@ TEXT ·markNEONx4x1(SB), NOSPLIT, $0-40
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -2911,13 +6133,13 @@ TEXT ·markNEONx4x1(SB), NOSPLIT, $0-40
 	MOVD src+8(FP), R1
 	MOVD floor+32(FP), R2
 	VDUP R2, V5.S4
-	MOVD $table16<>(SB), R2
+	MOVD $table52<>(SB), R2
 	FMOVQ 0(R2), F6
-	MOVD $table17<>(SB), R2
+	MOVD $table53<>(SB), R2
 	FMOVQ 0(R2), F7
-	MOVD $table18<>(SB), R2
+	MOVD $table54<>(SB), R2
 	FMOVQ 0(R2), F8
-	MOVD $table19<>(SB), R2
+	MOVD $table55<>(SB), R2
 	FMOVQ 0(R2), F9
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F10
@@ -2941,7 +6163,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2957,7 +6179,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2973,7 +6195,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -2989,7 +6211,7 @@ l1:
 	WORD $0x4ea0656b // smax.32 v11 v11 v0
 	WORD $0x4ea16d6b // smin.32 v11 v11 v1
 	WORD $0x4eab34ab // cmgt.32 v11 v5 v11
-	MOVD $table7<>(SB), R6
+	MOVD $table45<>(SB), R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -3024,13 +6246,13 @@ TEXT ·markNEONx8x0(SB), NOSPLIT, $0-40
 	MOVD src+8(FP), R1
 	MOVD floor+32(FP), R2
 	VDUP R2, V1.D2
-	MOVD $table16<>(SB), R2
+	MOVD $table52<>(SB), R2
 	FMOVQ 0(R2), F2
-	MOVD $table17<>(SB), R2
+	MOVD $table53<>(SB), R2
 	FMOVQ 0(R2), F3
-	MOVD $table18<>(SB), R2
+	MOVD $table54<>(SB), R2
 	FMOVQ 0(R2), F4
-	MOVD $table19<>(SB), R2
+	MOVD $table55<>(SB), R2
 	FMOVQ 0(R2), F5
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F6
@@ -3050,7 +6272,7 @@ l1:
 	FMOVQ 0(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -3060,7 +6282,7 @@ l1:
 	FMOVQ 16(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -3070,7 +6292,7 @@ l1:
 	FMOVQ 32(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -3080,7 +6302,7 @@ l1:
 	FMOVQ 48(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -3090,7 +6312,7 @@ l1:
 	FMOVQ 64(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -3100,7 +6322,7 @@ l1:
 	FMOVQ 80(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -3110,7 +6332,7 @@ l1:
 	FMOVQ 96(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -3120,7 +6342,7 @@ l1:
 	FMOVQ 112(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table13<>(SB), R6
+	MOVD $table50<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -3158,10 +6380,10 @@ TEXT ·markNEONx8x1(SB), NOSPLIT, $0-40
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V4.D2]
@@ -3170,13 +6392,13 @@ TEXT ·markNEONx8x1(SB), NOSPLIT, $0-40
 	MOVD src+8(FP), R1
 	MOVD floor+32(FP), R2
 	VDUP R2, V5.D2
-	MOVD $table16<>(SB), R2
+	MOVD $table52<>(SB), R2
 	FMOVQ 0(R2), F6
-	MOVD $table17<>(SB), R2
+	MOVD $table53<>(SB), R2
 	FMOVQ 0(R2), F7
-	MOVD $table18<>(SB), R2
+	MOVD $table54<>(SB), R2
 	FMOVQ 0(R2), F8
-	MOVD $table19<>(SB), R2
+	MOVD $table55<>(SB), R2
 	FMOVQ 0(R2), F9
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F10
@@ -3204,7 +6426,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -3222,7 +6444,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -3240,7 +6462,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -3258,7 +6480,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -3276,7 +6498,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -3294,7 +6516,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -3312,7 +6534,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -3330,7 +6552,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table13<>(SB), R6
+	MOVD $table50<>(SB), R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -3411,7 +6633,7 @@ l1:
 TEXT ·magnitudesNEONx2x1(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
-	MOVD $table20<>(SB), R2
+	MOVD $table56<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD bytes+16(FP), R2
 	MOVD $0, R3
@@ -3460,7 +6682,7 @@ l1:
 TEXT ·magnitudesNEONx4x1(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
-	MOVD $table21<>(SB), R2
+	MOVD $table57<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD bytes+16(FP), R2
 	MOVD $0, R3
@@ -3510,7 +6732,7 @@ l1:
 TEXT ·magnitudesNEONx8x1(SB), NOSPLIT, $0-24
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
-	MOVD $table22<>(SB), R2
+	MOVD $table58<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD bytes+16(FP), R2
 	MOVD $0, R3
@@ -3541,7 +6763,7 @@ TEXT ·standingsNEONx4(SB), NOSPLIT, $0-40
 	VDUP R4, V0.S4
 	MOVD $table0<>(SB), R4
 	FMOVQ 0(R4), F1
-	MOVD $table23<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F2
 	MOVD count+24(FP), R4
 
@@ -3595,7 +6817,7 @@ TEXT ·standingsNEONx8(SB), NOSPLIT, $0-40
 	VDUP R4, V0.D2
 	MOVD $table0<>(SB), R4
 	FMOVQ 0(R4), F1
-	MOVD $table24<>(SB), R4
+	MOVD $table35<>(SB), R4
 	FMOVQ 0(R4), F2
 	MOVD count+24(FP), R4
 
@@ -3639,6 +6861,250 @@ l2:
 	BGT l1
 	RET
 
+TEXT ·evensNEONx1(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table59<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $64, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<1, R1, R6
+	ADD R5, R0, R5
+	ADD $4096, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD $4160, R6, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVQ 0(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ 16(R6), F2
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x6f380462 // ushr.32 #8 v2 v3
+	WORD $0x4ea21c62 // orr v2 v3 v2
+	MOVD $table60<>(SB), R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x6f380423 // ushr.32 #8 v3 v1
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	MOVD $table60<>(SB), R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	FMOVQ F1, 0(R5)
+	FMOVQ 32(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ 48(R6), F2
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x6f380462 // ushr.32 #8 v2 v3
+	WORD $0x4ea21c62 // orr v2 v3 v2
+	MOVD $table60<>(SB), R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x6f380423 // ushr.32 #8 v3 v1
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	MOVD $table60<>(SB), R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	FMOVQ F1, 16(R5)
+	FMOVQ 64(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ 80(R6), F2
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x6f380462 // ushr.32 #8 v2 v3
+	WORD $0x4ea21c62 // orr v2 v3 v2
+	MOVD $table60<>(SB), R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x6f380423 // ushr.32 #8 v3 v1
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	MOVD $table60<>(SB), R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	FMOVQ F1, 32(R5)
+	FMOVQ 96(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ 112(R6), F2
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x6f380462 // ushr.32 #8 v2 v3
+	WORD $0x4ea21c62 // orr v2 v3 v2
+	MOVD $table60<>(SB), R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x6f380423 // ushr.32 #8 v3 v1
+	WORD $0x4ea31c21 // orr v1 v1 v3
+	MOVD $table60<>(SB), R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e231c21 // and v1 v1 v3
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	WORD $0x4ea11c41 // orr v1 v2 v1
+	FMOVQ F1, 48(R5)
+	ADD $64, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·evensNEONx2(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table60<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $64, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<1, R1, R6
+	ADD R5, R0, R5
+	ADD $4096, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD $4160, R6, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVQ 0(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ 16(R6), F2
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	WORD $0x4ea11c61 // orr v1 v3 v1
+	FMOVQ F1, 0(R5)
+	FMOVQ 32(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ 48(R6), F2
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	WORD $0x4ea11c61 // orr v1 v3 v1
+	FMOVQ F1, 16(R5)
+	FMOVQ 64(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ 80(R6), F2
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	WORD $0x4ea11c61 // orr v1 v3 v1
+	FMOVQ F1, 32(R5)
+	FMOVQ 96(R6), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	FMOVQ 112(R6), F2
+	WORD $0x4e201c42 // and v2 v2 v0
+	WORD $0x4e821823 // uzp1.32 v3 v1 v2
+	WORD $0x4e825821 // uzp2.32 v1 v1 v2
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	WORD $0x4ea11c61 // orr v1 v3 v1
+	FMOVQ F1, 48(R5)
+	ADD $64, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·evensNEONx4(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $64, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<1, R1, R6
+	ADD R5, R0, R5
+	ADD $4096, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD $4160, R6, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	FMOVQ F2, 0(R5)
+	FMOVQ 32(R6), F0
+	FMOVQ 48(R6), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	FMOVQ F2, 16(R5)
+	FMOVQ 64(R6), F0
+	FMOVQ 80(R6), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	FMOVQ F2, 32(R5)
+	FMOVQ 96(R6), F0
+	FMOVQ 112(R6), F1
+	WORD $0x4e811802 // uzp1.32 v2 v0 v1
+	WORD $0x4e815800 // uzp2.32 v0 v0 v1
+	FMOVQ F2, 48(R5)
+	ADD $64, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·evensNEONx8(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD $table0<>(SB), R2
+	FMOVQ 0(R2), F0
+	MOVD bytes+16(FP), R2
+	MOVD $0, R3
+	SUB $64, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<1, R1, R6
+	ADD R5, R0, R5
+	ADD $4096, R6, R7
+	PRFM (R7), PLDL1KEEP
+	ADD $4160, R6, R7
+	PRFM (R7), PLDL1KEEP
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	WORD $0x4ec12802 // trn1.64 v2 v0 v1
+	WORD $0x4ec16800 // trn2.64 v0 v0 v1
+	FMOVQ F2, 0(R5)
+	FMOVQ 32(R6), F0
+	FMOVQ 48(R6), F1
+	WORD $0x4ec12802 // trn1.64 v2 v0 v1
+	WORD $0x4ec16800 // trn2.64 v0 v0 v1
+	FMOVQ F2, 16(R5)
+	FMOVQ 64(R6), F0
+	FMOVQ 80(R6), F1
+	WORD $0x4ec12802 // trn1.64 v2 v0 v1
+	WORD $0x4ec16800 // trn2.64 v0 v0 v1
+	FMOVQ F2, 32(R5)
+	FMOVQ 96(R6), F0
+	FMOVQ 112(R6), F1
+	WORD $0x4ec12802 // trn1.64 v2 v0 v1
+	WORD $0x4ec16800 // trn2.64 v0 v0 v1
+	FMOVQ F2, 48(R5)
+	ADD $64, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
 TEXT ·skipBelowNEON(SB), NOSPLIT, $0-48
 	MOVD sums+0(FP), R0
 	MOVD factors+8(FP), R1
@@ -3662,7 +7128,7 @@ l1:
 	WORD $0x4ee1d421 // fsub.64 v1 v1 v1
 	WORD $0x4e61d441 // fadd.64 v1 v2 v1
 	WORD $0x6ee1e401 // fcmgt.64 v1 v0 v1
-	MOVD $table13<>(SB), R6
+	MOVD $table50<>(SB), R6
 	FMOVQ 0(R6), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -3678,7 +7144,7 @@ l1:
 	WORD $0x4ee1d421 // fsub.64 v1 v1 v1
 	WORD $0x4e61d441 // fadd.64 v1 v2 v1
 	WORD $0x6ee1e401 // fcmgt.64 v1 v0 v1
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -4556,7 +8022,7 @@ l2:
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea41c00 // orr v0 v0 v4
 	WORD $0x4ea41c21 // orr v1 v1 v4
@@ -4796,7 +8262,7 @@ l2:
 	FMOVQ 80(R1), F1
 	FMOVQ 96(R1), F2
 	FMOVQ 112(R1), F3
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea41c00 // orr v0 v0 v4
 	WORD $0x4ea41c21 // orr v1 v1 v4
@@ -5057,10 +8523,10 @@ TEXT ·filterNEONx4x0(SB), NOSPLIT, $0-96
 	MOVD $4, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
-	MOVD $table9<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea48463 // add.32 v3 v3 v4
-	MOVD $table10<>(SB), R6
+	MOVD $table48<>(SB), R6
 	FMOVQ 0(R6), F4
 	CMP R5, R3
 	BLT l1
@@ -5075,13 +8541,13 @@ l2:
 	VMOV V3.B16, V7.B16
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ea63406 // cmgt.32 v6 v0 v6
-	MOVD $table7<>(SB), R6
+	MOVD $table45<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R6
 	EOR $15, R6, R6
-	MOVD $table8<>(SB), R7
+	MOVD $table46<>(SB), R7
 	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e0600a5 // tbl v5 v5 v6
@@ -5117,17 +8583,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V5.S4
-	MOVD $table9<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4ea634a5 // cmgt.32 v5 v5 v6
-	MOVD $table7<>(SB), R2
+	MOVD $table45<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
 	FMOVD F5, R2
 	WORD $0x4ea18441 // add.32 v1 v2 v1
 	WORD $0x6ea08c25 // cmeq.32 v5 v1 v0
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
@@ -5141,14 +8607,14 @@ l1:
 	VMOV V3.B16, V5.B16
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
 	FMOVD F0, R5
 	EOR $15, R5, R5
 	AND R2, R5, R2
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000041 // tbl v1 v2 v0
@@ -5200,13 +8666,13 @@ l2:
 	FMOVQ 0(R6), F5
 	ADD $16, R6
 	WORD $0x4ea43404 // cmgt.32 v4 v0 v4
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR $15, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e040063 // tbl v3 v3 v4
@@ -5242,17 +8708,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V3.S4
-	MOVD $table9<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
-	MOVD $table7<>(SB), R2
+	MOVD $table45<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R2
 	WORD $0x4ea18441 // add.32 v1 v2 v1
 	WORD $0x6ea08c23 // cmeq.32 v3 v1 v0
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
@@ -5266,14 +8732,14 @@ l1:
 	FMOVQ 0(R6), F3
 	ADD $16, R6
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table7<>(SB), R5
+	MOVD $table45<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
 	FMOVD F0, R5
 	EOR $15, R5, R5
 	AND R2, R5, R2
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000041 // tbl v1 v2 v0
@@ -5313,10 +8779,10 @@ TEXT ·filterNEONx8x0(SB), NOSPLIT, $0-96
 	MOVD $2, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
-	MOVD $table9<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea48463 // add.32 v3 v3 v4
-	MOVD $table12<>(SB), R6
+	MOVD $table49<>(SB), R6
 	FMOVQ 0(R6), F4
 	CMP R5, R3
 	BLT l1
@@ -5331,18 +8797,18 @@ l2:
 	VMOV V3.B16, V7.B16
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ee63406 // cmgt.64 v6 v0 v6
-	MOVD $table13<>(SB), R6
+	MOVD $table50<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R6
 	EOR $3, R6, R6
-	MOVD $table14<>(SB), R7
+	MOVD $table51<>(SB), R7
 	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e0600a5 // tbl v5 v5 v6
 	FMOVQ F5, 0(R0)
-	MOVD $table8<>(SB), R7
+	MOVD $table46<>(SB), R7
 	ADD R6<<4, R7, R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e0500e5 // tbl v5 v7 v5
@@ -5372,17 +8838,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V5.D2
-	MOVD $table25<>(SB), R2
+	MOVD $table61<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4ee634a5 // cmgt.64 v5 v5 v6
-	MOVD $table13<>(SB), R2
+	MOVD $table50<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
 	FMOVD F5, R2
 	WORD $0x4ee18441 // add.64 v1 v2 v1
 	WORD $0x6ee08c25 // cmeq.64 v5 v1 v0
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
@@ -5396,19 +8862,19 @@ l1:
 	VMOV V3.B16, V5.B16
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ee13400 // cmgt.64 v0 v0 v1
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
 	FMOVD F0, R5
 	EOR $3, R5, R5
 	AND R2, R5, R2
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000040 // tbl v0 v2 v0
 	FMOVQ F0, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e0000a0 // tbl v0 v5 v0
@@ -5458,18 +8924,18 @@ l2:
 	FMOVD 0(R6), F5
 	ADD $8, R6
 	WORD $0x4ee43404 // cmgt.64 v4 v0 v4
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR $3, R7, R7
-	MOVD $table14<>(SB), R8
+	MOVD $table51<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e040063 // tbl v3 v3 v4
 	FMOVQ F3, 0(R0)
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e0300a3 // tbl v3 v5 v3
@@ -5499,17 +8965,17 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V3.D2
-	MOVD $table25<>(SB), R2
+	MOVD $table61<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4ee43463 // cmgt.64 v3 v3 v4
-	MOVD $table13<>(SB), R2
+	MOVD $table50<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R2
 	WORD $0x4ee18441 // add.64 v1 v2 v1
 	WORD $0x6ee08c23 // cmeq.64 v3 v1 v0
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
@@ -5523,19 +8989,19 @@ l1:
 	FMOVD 0(R6), F3
 	ADD $8, R6
 	WORD $0x4ee13400 // cmgt.64 v0 v0 v1
-	MOVD $table13<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
 	FMOVD F0, R5
 	EOR $3, R5, R5
 	AND R2, R5, R2
-	MOVD $table14<>(SB), R5
+	MOVD $table51<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000040 // tbl v0 v2 v0
 	FMOVQ F0, 0(R0)
-	MOVD $table8<>(SB), R5
+	MOVD $table46<>(SB), R5
 	ADD R2<<4, R5, R5
 	FMOVQ 0(R5), F0
 	WORD $0x4e000060 // tbl v0 v3 v0
@@ -5561,7 +9027,7 @@ TEXT ·nthNEONx4(SB), NOSPLIT, $0-24
 	MOVD sample+0(FP), R0
 	MOVD rank+8(FP), R1
 	VDUP R1, V0.S4
-	MOVD $table21<>(SB), R1
+	MOVD $table57<>(SB), R1
 	FMOVQ 0(R1), F1
 	MOVD R0, R1
 	MOVD $32, R2
@@ -5852,7 +9318,7 @@ TEXT ·nthNEONx8(SB), NOSPLIT, $0-24
 	MOVD sample+0(FP), R0
 	MOVD rank+8(FP), R1
 	VDUP R1, V0.D2
-	MOVD $table22<>(SB), R1
+	MOVD $table58<>(SB), R1
 	FMOVQ 0(R1), F1
 	MOVD R0, R1
 	MOVD $32, R2
@@ -6299,7 +9765,7 @@ TEXT ·quotientsNEONx4(SB), NOSPLIT, $0-64
 	VLD1R (R3), [V3.S4]
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F4
-	MOVD $table21<>(SB), R3
+	MOVD $table57<>(SB), R3
 	FMOVQ 0(R3), F5
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
@@ -6359,7 +9825,7 @@ TEXT ·quotientsNEONx8(SB), NOSPLIT, $0-64
 	VLD1R (R3), [V3.D2]
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F4
-	MOVD $table22<>(SB), R3
+	MOVD $table58<>(SB), R3
 	FMOVQ 0(R3), F5
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
@@ -6523,7 +9989,7 @@ l2:
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	WORD $0x4ea43464 // cmgt.32 v4 v3 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -6531,10 +9997,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V4.S4
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4ea58484 // add.32 v4 v4 v5
-	MOVD $table10<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	FMOVS 0(R1), F6
 	WORD $0x2f08a4c6 // uxtl.8 v6 v6
@@ -6545,13 +10011,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6572,13 +10038,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6599,13 +10065,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6626,13 +10092,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6653,13 +10119,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6680,13 +10146,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6707,13 +10173,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6734,13 +10200,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6761,13 +10227,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6788,13 +10254,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6815,13 +10281,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6842,13 +10308,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6869,13 +10335,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6896,13 +10362,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6923,13 +10389,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -6950,13 +10416,13 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F6
 	VMOV V4.B16, V7.B16
@@ -7014,7 +10480,7 @@ l6:
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
 	WORD $0x4ea43464 // cmgt.32 v4 v3 v4
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -7022,10 +10488,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V4.S4
-	MOVD $table9<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4ea58484 // add.32 v4 v4 v5
-	MOVD $table10<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F5
 	FMOVS 0(R1), F6
 	WORD $0x2f08a4c6 // uxtl.8 v6 v6
@@ -7036,13 +10502,13 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F6
 	VMOV V4.B16, V7.B16
@@ -7063,13 +10529,13 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F6
 	VMOV V4.B16, V7.B16
@@ -7090,13 +10556,13 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F6
 	VMOV V4.B16, V7.B16
@@ -7117,13 +10583,13 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea63466 // cmgt.32 v6 v3 v6
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
 	FMOVD F6, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F6
 	VMOV V4.B16, V7.B16
@@ -7257,7 +10723,7 @@ l2:
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -7265,10 +10731,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table10<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	FMOVD 0(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -7276,13 +10742,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7300,13 +10766,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7324,13 +10790,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7348,13 +10814,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7372,13 +10838,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7396,13 +10862,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7420,13 +10886,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7444,13 +10910,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7468,13 +10934,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7492,13 +10958,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7516,13 +10982,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7540,13 +11006,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7564,13 +11030,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7588,13 +11054,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7612,13 +11078,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7636,13 +11102,13 @@ l2:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -7694,7 +11160,7 @@ l6:
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -7702,10 +11168,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table9<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table10<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F3
 	FMOVD 0(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -7713,13 +11179,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7737,13 +11203,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7761,13 +11227,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7785,13 +11251,13 @@ l6:
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4f300484 // sshr.32 #16 v4 v4
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -7829,7 +11295,7 @@ TEXT ·reachingNEONx2x1(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -8006,7 +11472,7 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -8014,10 +11480,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table10<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVD 0(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -8031,13 +11497,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8061,13 +11527,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8091,13 +11557,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8121,13 +11587,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8151,13 +11617,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8181,13 +11647,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8211,13 +11677,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8241,13 +11707,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8271,13 +11737,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8301,13 +11767,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8331,13 +11797,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8361,13 +11827,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8391,13 +11857,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8421,13 +11887,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8451,13 +11917,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8481,13 +11947,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -8557,7 +12023,7 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -8565,10 +12031,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table9<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table10<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVD 0(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -8582,13 +12048,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -8612,13 +12078,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -8642,13 +12108,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -8672,13 +12138,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -8782,7 +12248,7 @@ l2:
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -8790,21 +12256,21 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table10<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8819,13 +12285,13 @@ l2:
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8840,13 +12306,13 @@ l2:
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8861,13 +12327,13 @@ l2:
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8882,13 +12348,13 @@ l2:
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8903,13 +12369,13 @@ l2:
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8924,13 +12390,13 @@ l2:
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8945,13 +12411,13 @@ l2:
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8966,13 +12432,13 @@ l2:
 	FMOVQ 128(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -8987,13 +12453,13 @@ l2:
 	FMOVQ 144(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -9008,13 +12474,13 @@ l2:
 	FMOVQ 160(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -9029,13 +12495,13 @@ l2:
 	FMOVQ 176(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -9050,13 +12516,13 @@ l2:
 	FMOVQ 192(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -9071,13 +12537,13 @@ l2:
 	FMOVQ 208(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -9092,13 +12558,13 @@ l2:
 	FMOVQ 224(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -9113,13 +12579,13 @@ l2:
 	FMOVQ 240(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -9162,7 +12628,7 @@ l6:
 	WORD $0x6e201c63 // eor v3 v3 v0
 	WORD $0x4ea36442 // smax.32 v2 v2 v3
 	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -9170,21 +12636,21 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table9<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table10<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -9199,13 +12665,13 @@ l6:
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -9220,13 +12686,13 @@ l6:
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -9241,13 +12707,13 @@ l6:
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -9285,7 +12751,7 @@ TEXT ·reachingNEONx4x1(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -9432,7 +12898,7 @@ l2:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -9440,10 +12906,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table10<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -9454,13 +12920,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9481,13 +12947,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9508,13 +12974,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9535,13 +13001,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9562,13 +13028,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9589,13 +13055,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9616,13 +13082,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9643,13 +13109,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9670,13 +13136,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9697,13 +13163,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9724,13 +13190,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9751,13 +13217,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9778,13 +13244,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9805,13 +13271,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9832,13 +13298,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9859,13 +13325,13 @@ l2:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -9926,7 +13392,7 @@ l6:
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
 	WORD $0x4ea634a6 // cmgt.32 v6 v5 v6
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -9934,10 +13400,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table9<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table10<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -9948,13 +13414,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -9975,13 +13441,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -10002,13 +13468,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -10029,13 +13495,13 @@ l6:
 	WORD $0x4ea06508 // smax.32 v8 v8 v0
 	WORD $0x4ea16d08 // smin.32 v8 v8 v1
 	WORD $0x4ea834a8 // cmgt.32 v8 v5 v8
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -10226,7 +13692,7 @@ l2:
 	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
 	WORD $0x6ea41c62 // bit v2 v3 v4
 	WORD $0x4ee23422 // cmgt.64 v2 v1 v2
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -10234,21 +13700,21 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table12<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10263,13 +13729,13 @@ l2:
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10284,13 +13750,13 @@ l2:
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10305,13 +13771,13 @@ l2:
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10326,13 +13792,13 @@ l2:
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10347,13 +13813,13 @@ l2:
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10368,13 +13834,13 @@ l2:
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10389,13 +13855,13 @@ l2:
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10410,13 +13876,13 @@ l2:
 	FMOVQ 128(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10431,13 +13897,13 @@ l2:
 	FMOVQ 144(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10452,13 +13918,13 @@ l2:
 	FMOVQ 160(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10473,13 +13939,13 @@ l2:
 	FMOVQ 176(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10494,13 +13960,13 @@ l2:
 	FMOVQ 192(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10515,13 +13981,13 @@ l2:
 	FMOVQ 208(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10536,13 +14002,13 @@ l2:
 	FMOVQ 224(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10557,13 +14023,13 @@ l2:
 	FMOVQ 240(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10578,13 +14044,13 @@ l2:
 	FMOVQ 256(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10599,13 +14065,13 @@ l2:
 	FMOVQ 272(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10620,13 +14086,13 @@ l2:
 	FMOVQ 288(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10641,13 +14107,13 @@ l2:
 	FMOVQ 304(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10662,13 +14128,13 @@ l2:
 	FMOVQ 320(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10683,13 +14149,13 @@ l2:
 	FMOVQ 336(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10704,13 +14170,13 @@ l2:
 	FMOVQ 352(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10725,13 +14191,13 @@ l2:
 	FMOVQ 368(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10746,13 +14212,13 @@ l2:
 	FMOVQ 384(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10767,13 +14233,13 @@ l2:
 	FMOVQ 400(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10788,13 +14254,13 @@ l2:
 	FMOVQ 416(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10809,13 +14275,13 @@ l2:
 	FMOVQ 432(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10830,13 +14296,13 @@ l2:
 	FMOVQ 448(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10851,13 +14317,13 @@ l2:
 	FMOVQ 464(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10872,13 +14338,13 @@ l2:
 	FMOVQ 480(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10893,13 +14359,13 @@ l2:
 	FMOVQ 496(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F4
 	VMOV V2.B16, V5.B16
@@ -10963,7 +14429,7 @@ l6:
 	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
 	WORD $0x6ea41c62 // bit v2 v3 v4
 	WORD $0x4ee23422 // cmgt.64 v2 v1 v2
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -10971,21 +14437,21 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table9<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table12<>(SB), R7
+	MOVD $table49<>(SB), R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -11000,13 +14466,13 @@ l6:
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -11021,13 +14487,13 @@ l6:
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -11042,13 +14508,13 @@ l6:
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -11063,13 +14529,13 @@ l6:
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -11084,13 +14550,13 @@ l6:
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -11105,13 +14571,13 @@ l6:
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -11126,13 +14592,13 @@ l6:
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
 	FMOVD F4, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F4
 	VMOV V2.B16, V5.B16
@@ -11170,10 +14636,10 @@ TEXT ·reachingNEONx8x1(SB), NOSPLIT, $0-64
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V4.D2]
@@ -11470,7 +14936,7 @@ l2:
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
 	WORD $0x4ee634a6 // cmgt.64 v6 v5 v6
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -11478,10 +14944,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table12<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -11494,13 +14960,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11523,13 +14989,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11552,13 +15018,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11581,13 +15047,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11610,13 +15076,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11639,13 +15105,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11668,13 +15134,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11697,13 +15163,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11726,13 +15192,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11755,13 +15221,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11784,13 +15250,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11813,13 +15279,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11842,13 +15308,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11871,13 +15337,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11900,13 +15366,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11929,13 +15395,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11958,13 +15424,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -11987,13 +15453,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12016,13 +15482,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12045,13 +15511,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12074,13 +15540,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12103,13 +15569,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12132,13 +15598,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12161,13 +15627,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12190,13 +15656,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12219,13 +15685,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12248,13 +15714,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12277,13 +15743,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12306,13 +15772,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12335,13 +15801,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12364,13 +15830,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12393,13 +15859,13 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R8
 	EOR R5, R8, R8
-	MOVD $table8<>(SB), R9
+	MOVD $table46<>(SB), R9
 	ADD R8<<4, R9, R9
 	FMOVQ 0(R9), F8
 	VMOV V6.B16, V9.B16
@@ -12499,7 +15965,7 @@ l6:
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
 	WORD $0x4ee634a6 // cmgt.64 v6 v5 v6
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -12507,10 +15973,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table9<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table12<>(SB), R7
+	MOVD $table49<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -12523,13 +15989,13 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12552,13 +16018,13 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12581,13 +16047,13 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12610,13 +16076,13 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12639,13 +16105,13 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12668,13 +16134,13 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12697,13 +16163,13 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12726,13 +16192,13 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
 	FMOVD F8, R7
 	EOR R5, R7, R7
-	MOVD $table8<>(SB), R8
+	MOVD $table46<>(SB), R8
 	ADD R7<<4, R8, R8
 	FMOVQ 0(R8), F8
 	VMOV V6.B16, V9.B16
@@ -12781,12 +16247,12 @@ TEXT ·siftNEONx1x0x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V4.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F5
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F6
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -12825,13 +16291,13 @@ l3:
 	WORD $0x4f385508 // shl.32 #24 v8 v8
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -12851,13 +16317,13 @@ l3:
 	WORD $0x4f385508 // shl.32 #24 v8 v8
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -12877,13 +16343,13 @@ l3:
 	WORD $0x4f385508 // shl.32 #24 v8 v8
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -12903,13 +16369,13 @@ l3:
 	WORD $0x4f385508 // shl.32 #24 v8 v8
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -12978,12 +16444,12 @@ TEXT ·siftNEONx1x0x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V4.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F5
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F6
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -13021,13 +16487,13 @@ l2:
 	WORD $0x4f385508 // shl.32 #24 v8 v8
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -13047,13 +16513,13 @@ l2:
 	WORD $0x4f385508 // shl.32 #24 v8 v8
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -13073,13 +16539,13 @@ l2:
 	WORD $0x4f385508 // shl.32 #24 v8 v8
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -13099,13 +16565,13 @@ l2:
 	WORD $0x4f385508 // shl.32 #24 v8 v8
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x4ea83469 // cmgt.32 v9 v3 v8
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
 	WORD $0x4eb1b929 // addv.32 v9 v9
 	FMOVD F9, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090108 // tbl v8 v8 v9
@@ -13163,12 +16629,12 @@ TEXT ·siftNEONx2x0x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -13206,13 +16672,13 @@ l3:
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -13231,13 +16697,13 @@ l3:
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -13256,13 +16722,13 @@ l3:
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -13281,13 +16747,13 @@ l3:
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -13350,12 +16816,12 @@ TEXT ·siftNEONx2x0x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -13392,13 +16858,13 @@ l2:
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -13417,13 +16883,13 @@ l2:
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -13442,13 +16908,13 @@ l2:
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -13467,13 +16933,13 @@ l2:
 	WORD $0x4f3054c6 // shl.32 #16 v6 v6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -13522,7 +16988,7 @@ TEXT ·siftNEONx2x1x0(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -13547,12 +17013,12 @@ TEXT ·siftNEONx2x1x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -13593,13 +17059,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -13621,13 +17087,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -13649,13 +17115,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -13677,13 +17143,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -13741,7 +17207,7 @@ TEXT ·siftNEONx2x1x1(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -13766,12 +17232,12 @@ TEXT ·siftNEONx2x1x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -13811,13 +17277,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -13839,13 +17305,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -13867,13 +17333,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -13895,13 +17361,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -13952,7 +17418,7 @@ TEXT ·siftNEONx2x2x0(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -13977,12 +17443,12 @@ TEXT ·siftNEONx2x2x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -14023,13 +17489,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14051,13 +17517,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14079,13 +17545,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14107,13 +17573,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14171,7 +17637,7 @@ TEXT ·siftNEONx2x2x1(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -14196,12 +17662,12 @@ TEXT ·siftNEONx2x2x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -14241,13 +17707,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14269,13 +17735,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14297,13 +17763,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14325,13 +17791,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14387,12 +17853,12 @@ TEXT ·siftNEONx4x0x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -14428,13 +17894,13 @@ l3:
 	FMOVQ 0(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -14451,13 +17917,13 @@ l3:
 	FMOVQ 16(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -14474,13 +17940,13 @@ l3:
 	FMOVQ 32(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -14497,13 +17963,13 @@ l3:
 	FMOVQ 48(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -14552,12 +18018,12 @@ TEXT ·siftNEONx4x0x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -14592,13 +18058,13 @@ l2:
 	FMOVQ 0(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -14615,13 +18081,13 @@ l2:
 	FMOVQ 16(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -14638,13 +18104,13 @@ l2:
 	FMOVQ 32(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -14661,13 +18127,13 @@ l2:
 	FMOVQ 48(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ea63427 // cmgt.32 v7 v1 v6
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
@@ -14704,7 +18170,7 @@ TEXT ·siftNEONx4x1x0(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -14727,12 +18193,12 @@ TEXT ·siftNEONx4x1x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -14771,13 +18237,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14797,13 +18263,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14823,13 +18289,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14849,13 +18315,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -14912,7 +18378,7 @@ TEXT ·siftNEONx4x1x1(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -14935,12 +18401,12 @@ TEXT ·siftNEONx4x1x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -14978,13 +18444,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15004,13 +18470,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15030,13 +18496,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15056,13 +18522,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ea98449 // add.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15112,7 +18578,7 @@ TEXT ·siftNEONx4x2x0(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -15135,12 +18601,12 @@ TEXT ·siftNEONx4x2x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -15179,13 +18645,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15205,13 +18671,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15231,13 +18697,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15257,13 +18723,13 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R13
+	MOVD $table45<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $15, R13, R13
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15320,7 +18786,7 @@ TEXT ·siftNEONx4x2x1(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -15343,12 +18809,12 @@ TEXT ·siftNEONx4x2x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table10<>(SB), R5
+	MOVD $table48<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -15386,13 +18852,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15412,13 +18878,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15438,13 +18904,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15464,13 +18930,13 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ea98449 // sub.32 v9 v2 v9
 	WORD $0x4ea9348a // cmgt.32 v10 v4 v9
-	MOVD $table7<>(SB), R10
+	MOVD $table45<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $15, R10, R10
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
@@ -15525,12 +18991,12 @@ TEXT ·siftNEONx8x0x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.D2
-	MOVD $table12<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -15568,18 +19034,18 @@ l3:
 	FMOVQ 0(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15594,18 +19060,18 @@ l3:
 	FMOVQ 16(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15620,18 +19086,18 @@ l3:
 	FMOVQ 32(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15646,18 +19112,18 @@ l3:
 	FMOVQ 48(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15674,18 +19140,18 @@ l3:
 	FMOVQ 64(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15700,18 +19166,18 @@ l3:
 	FMOVQ 80(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15726,18 +19192,18 @@ l3:
 	FMOVQ 96(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15752,18 +19218,18 @@ l3:
 	FMOVQ 112(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15810,12 +19276,12 @@ TEXT ·siftNEONx8x0x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.D2
-	MOVD $table12<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -15852,18 +19318,18 @@ l2:
 	FMOVQ 0(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15878,18 +19344,18 @@ l2:
 	FMOVQ 16(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15904,18 +19370,18 @@ l2:
 	FMOVQ 32(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15930,18 +19396,18 @@ l2:
 	FMOVQ 48(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15958,18 +19424,18 @@ l2:
 	FMOVQ 64(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -15984,18 +19450,18 @@ l2:
 	FMOVQ 80(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -16010,18 +19476,18 @@ l2:
 	FMOVQ 96(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -16036,18 +19502,18 @@ l2:
 	FMOVQ 112(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
 	FMOVD F7, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F7
 	WORD $0x4e0700c6 // tbl v6 v6 v7
 	FMOVQ F6, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e0600a6 // tbl v6 v5 v6
@@ -16082,10 +19548,10 @@ TEXT ·siftNEONx8x1x0(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -16095,7 +19561,7 @@ TEXT ·siftNEONx8x1x0(SB), NOSPLIT, $0-128
 	MOVD codec+24(FP), R2
 	ADD $8, R2, R2
 	VLD1R (R2), [V2.D2]
-	MOVD $table15<>(SB), R2
+	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F3
 	MOVD floor+88(FP), R2
 	VDUP R2, V4.D2
@@ -16105,12 +19571,12 @@ TEXT ·siftNEONx8x1x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.D2
-	MOVD $table12<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -16151,18 +19617,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16180,18 +19646,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16209,18 +19675,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16238,18 +19704,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16269,18 +19735,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16298,18 +19764,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16327,18 +19793,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16356,18 +19822,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16424,10 +19890,10 @@ TEXT ·siftNEONx8x1x1(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -16437,7 +19903,7 @@ TEXT ·siftNEONx8x1x1(SB), NOSPLIT, $0-128
 	MOVD codec+24(FP), R2
 	ADD $8, R2, R2
 	VLD1R (R2), [V2.D2]
-	MOVD $table15<>(SB), R2
+	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F3
 	MOVD floor+88(FP), R2
 	VDUP R2, V4.D2
@@ -16447,12 +19913,12 @@ TEXT ·siftNEONx8x1x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.D2
-	MOVD $table12<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -16492,18 +19958,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16521,18 +19987,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16550,18 +20016,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16579,18 +20045,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16610,18 +20076,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16639,18 +20105,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16668,18 +20134,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16697,18 +20163,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16758,10 +20224,10 @@ TEXT ·siftNEONx8x2x0(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -16771,7 +20237,7 @@ TEXT ·siftNEONx8x2x0(SB), NOSPLIT, $0-128
 	MOVD codec+24(FP), R2
 	ADD $8, R2, R2
 	VLD1R (R2), [V2.D2]
-	MOVD $table15<>(SB), R2
+	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F3
 	MOVD floor+88(FP), R2
 	VDUP R2, V4.D2
@@ -16781,12 +20247,12 @@ TEXT ·siftNEONx8x2x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.D2
-	MOVD $table12<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -16827,18 +20293,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16856,18 +20322,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16885,18 +20351,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16914,18 +20380,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16945,18 +20411,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -16974,18 +20440,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17003,18 +20469,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17032,18 +20498,18 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R13
+	MOVD $table50<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R13
 	EOR $3, R13, R13
-	MOVD $table14<>(SB), R14
+	MOVD $table51<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R14
+	MOVD $table46<>(SB), R14
 	ADD R13<<4, R14, R14
 	FMOVQ 0(R14), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17100,10 +20566,10 @@ TEXT ·siftNEONx8x2x1(SB), NOSPLIT, $0-128
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -17113,7 +20579,7 @@ TEXT ·siftNEONx8x2x1(SB), NOSPLIT, $0-128
 	MOVD codec+24(FP), R2
 	ADD $8, R2, R2
 	VLD1R (R2), [V2.D2]
-	MOVD $table15<>(SB), R2
+	MOVD $table36<>(SB), R2
 	FMOVQ 0(R2), F3
 	MOVD floor+88(FP), R2
 	VDUP R2, V4.D2
@@ -17123,12 +20589,12 @@ TEXT ·siftNEONx8x2x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.D2
-	MOVD $table12<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table9<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -17168,18 +20634,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17197,18 +20663,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17226,18 +20692,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17255,18 +20721,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17286,18 +20752,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17315,18 +20781,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17344,18 +20810,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17373,18 +20839,18 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table13<>(SB), R10
+	MOVD $table50<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R10
 	EOR $3, R10, R10
-	MOVD $table14<>(SB), R11
+	MOVD $table51<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e0a0129 // tbl v9 v9 v10
 	FMOVQ F9, 0(R0)
-	MOVD $table8<>(SB), R11
+	MOVD $table46<>(SB), R11
 	ADD R10<<4, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e090109 // tbl v9 v8 v9
@@ -17431,7 +20897,7 @@ TEXT ·sortBlocksNEONx4x32(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table26<>(SB), R4
+	MOVD $table62<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -17500,10 +20966,10 @@ l1:
 	WORD $0x4e845821 // uzp2.32 v1 v1 v4
 	WORD $0x4e801844 // uzp1.32 v4 v2 v0
 	WORD $0x4e805840 // uzp2.32 v0 v2 v0
-	MOVD $table26<>(SB), R4
+	MOVD $table62<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x6e221c63 // eor v3 v3 v2
-	MOVD $table27<>(SB), R4
+	MOVD $table63<>(SB), R4
 	FMOVQ 0(R4), F9
 	WORD $0x6e291ca5 // eor v5 v5 v9
 	WORD $0x6e221d08 // eor v8 v8 v2
@@ -17562,7 +21028,7 @@ l1:
 	WORD $0x4e8478c4 // zip2.32 v4 v6 v4
 	WORD $0x4e8038e6 // zip1.32 v6 v7 v0
 	WORD $0x4e8078e0 // zip2.32 v0 v7 v0
-	MOVD $table11<>(SB), R4
+	MOVD $table26<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x6e271c21 // eor v1 v1 v7
 	WORD $0x6e271c42 // eor v2 v2 v7
@@ -17655,7 +21121,7 @@ TEXT ·sortBlocksNEONx4x64(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table26<>(SB), R4
+	MOVD $table62<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -17846,10 +21312,10 @@ l1:
 	WORD $0x4e865863 // uzp2.32 v3 v3 v6
 	WORD $0x4e801846 // uzp1.32 v6 v2 v0
 	WORD $0x4e805840 // uzp2.32 v0 v2 v0
-	MOVD $table26<>(SB), R4
+	MOVD $table62<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x6e221ca5 // eor v5 v5 v2
-	MOVD $table27<>(SB), R4
+	MOVD $table63<>(SB), R4
 	FMOVQ 0(R4), F17
 	WORD $0x6e311d08 // eor v8 v8 v17
 	WORD $0x6e221d6b // eor v11 v11 v2
@@ -17978,7 +21444,7 @@ l1:
 	WORD $0x4e8679c6 // zip2.32 v6 v14 v6
 	WORD $0x4e803a0e // zip1.32 v14 v16 v0
 	WORD $0x4e807a00 // zip2.32 v0 v16 v0
-	MOVD $table11<>(SB), R4
+	MOVD $table26<>(SB), R4
 	FMOVQ 0(R4), F16
 	WORD $0x6e301c21 // eor v1 v1 v16
 	WORD $0x6e301c63 // eor v3 v3 v16
@@ -18163,7 +21629,7 @@ TEXT ·sortBlocksNEONx8x32(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table28<>(SB), R4
+	MOVD $table64<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -18354,7 +21820,7 @@ l1:
 	WORD $0x4ec66863 // trn2.64 v3 v3 v6
 	WORD $0x4ec02846 // trn1.64 v6 v2 v0
 	WORD $0x4ec06840 // trn2.64 v0 v2 v0
-	MOVD $table15<>(SB), R4
+	MOVD $table36<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x6e221d08 // eor v8 v8 v2
 	WORD $0x6e221ce7 // eor v7 v7 v2
@@ -18507,7 +21973,7 @@ TEXT ·sortStacksNEONx4x9(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table26<>(SB), R4
+	MOVD $table62<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -18616,7 +22082,7 @@ TEXT ·sortStacksNEONx4x10(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table26<>(SB), R4
+	MOVD $table62<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -18736,7 +22202,7 @@ TEXT ·sortStacksNEONx4x12(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table26<>(SB), R4
+	MOVD $table62<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -18882,7 +22348,7 @@ TEXT ·sortStacksNEONx4x14(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table26<>(SB), R4
+	MOVD $table62<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -19060,7 +22526,7 @@ TEXT ·sortStacksNEONx4x16(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table26<>(SB), R4
+	MOVD $table62<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -19266,7 +22732,7 @@ TEXT ·sortStacksNEONx8x9(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table28<>(SB), R4
+	MOVD $table64<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -19375,7 +22841,7 @@ TEXT ·sortStacksNEONx8x10(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table28<>(SB), R4
+	MOVD $table64<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -19495,7 +22961,7 @@ TEXT ·sortStacksNEONx8x12(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table28<>(SB), R4
+	MOVD $table64<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -19641,7 +23107,7 @@ TEXT ·sortStacksNEONx8x14(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table28<>(SB), R4
+	MOVD $table64<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -19819,7 +23285,7 @@ TEXT ·sortStacksNEONx8x16(SB), NOSPLIT, $0-32
 	MOVD blocks+16(FP), R3
 
 l1:
-	MOVD $table28<>(SB), R4
+	MOVD $table64<>(SB), R4
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e201c21 // eor v1 v1 v0
@@ -21597,7 +25063,7 @@ l1:
 l2:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R4), F1
-	MOVD $table29<>(SB), R6
+	MOVD $table65<>(SB), R6
 	FMOVQ 0(R6), F2
 	WORD $0x6e221c00 // eor v0 v0 v2
 	WORD $0x6e221c21 // eor v1 v1 v2
@@ -21640,7 +25106,7 @@ l2:
 	FMOVQ 0(R4), F2
 	ADD R1, R4, R6
 	FMOVQ 0(R6), F3
-	MOVD $table29<>(SB), R6
+	MOVD $table65<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6e241c00 // eor v0 v0 v4
 	WORD $0x6e241c21 // eor v1 v1 v4
@@ -21713,7 +25179,7 @@ l2:
 	FMOVQ 0(R8), F6
 	ADD R3, R6, R8
 	FMOVQ 0(R8), F7
-	MOVD $table29<>(SB), R8
+	MOVD $table65<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x6e281c00 // eor v0 v0 v8
 	WORD $0x6e281c21 // eor v1 v1 v8
@@ -21810,7 +25276,7 @@ l1:
 l2:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R4), F1
-	MOVD $table30<>(SB), R6
+	MOVD $table66<>(SB), R6
 	FMOVQ 0(R6), F2
 	WORD $0x6e221c00 // eor v0 v0 v2
 	WORD $0x6e221c21 // eor v1 v1 v2
@@ -21857,7 +25323,7 @@ l2:
 	FMOVQ 0(R4), F2
 	ADD R1, R4, R6
 	FMOVQ 0(R6), F3
-	MOVD $table30<>(SB), R6
+	MOVD $table66<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6e241c00 // eor v0 v0 v4
 	WORD $0x6e241c21 // eor v1 v1 v4
@@ -21938,7 +25404,7 @@ l2:
 	FMOVQ 0(R8), F6
 	ADD R3, R6, R8
 	FMOVQ 0(R8), F7
-	MOVD $table30<>(SB), R8
+	MOVD $table66<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x6e281c00 // eor v0 v0 v8
 	WORD $0x6e281c21 // eor v1 v1 v8
@@ -22647,7 +26113,7 @@ l1:
 l2:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R4), F1
-	MOVD $table28<>(SB), R6
+	MOVD $table64<>(SB), R6
 	FMOVQ 0(R6), F2
 	WORD $0x6e221c00 // eor v0 v0 v2
 	WORD $0x6e221c21 // eor v1 v1 v2
@@ -22690,7 +26156,7 @@ l2:
 	FMOVQ 0(R4), F2
 	ADD R1, R4, R6
 	FMOVQ 0(R6), F3
-	MOVD $table28<>(SB), R6
+	MOVD $table64<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6e241c00 // eor v0 v0 v4
 	WORD $0x6e241c21 // eor v1 v1 v4
@@ -22763,7 +26229,7 @@ l2:
 	FMOVQ 0(R8), F6
 	ADD R3, R6, R8
 	FMOVQ 0(R8), F7
-	MOVD $table28<>(SB), R8
+	MOVD $table64<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x6e281c00 // eor v0 v0 v8
 	WORD $0x6e281c21 // eor v1 v1 v8
@@ -25523,7 +28989,7 @@ TEXT ·maximaNEONx2x1x16(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -25535,7 +29001,7 @@ TEXT ·maximaNEONx2x1x16(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -25752,7 +29218,7 @@ TEXT ·maximaNEONx2x1x32(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -25764,7 +29230,7 @@ TEXT ·maximaNEONx2x1x32(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -26085,7 +29551,7 @@ TEXT ·maximaNEONx2x1x64(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -26097,7 +29563,7 @@ TEXT ·maximaNEONx2x1x64(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -26386,7 +29852,7 @@ TEXT ·maximaNEONx2x1x128(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -26398,7 +29864,7 @@ TEXT ·maximaNEONx2x1x128(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -26671,7 +30137,7 @@ TEXT ·maximaNEONx2x1x256(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -26683,7 +30149,7 @@ TEXT ·maximaNEONx2x1x256(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -27624,7 +31090,7 @@ TEXT ·maximaNEONx2x2x16(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -27636,7 +31102,7 @@ TEXT ·maximaNEONx2x2x16(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -27853,7 +31319,7 @@ TEXT ·maximaNEONx2x2x32(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -27865,7 +31331,7 @@ TEXT ·maximaNEONx2x2x32(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -28186,7 +31652,7 @@ TEXT ·maximaNEONx2x2x64(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -28198,7 +31664,7 @@ TEXT ·maximaNEONx2x2x64(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -28487,7 +31953,7 @@ TEXT ·maximaNEONx2x2x128(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -28499,7 +31965,7 @@ TEXT ·maximaNEONx2x2x128(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -28772,7 +32238,7 @@ TEXT ·maximaNEONx2x2x256(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -28784,7 +32250,7 @@ TEXT ·maximaNEONx2x2x256(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -30939,7 +34405,7 @@ TEXT ·maximaNEONx4x1x16(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -31151,7 +34617,7 @@ TEXT ·maximaNEONx4x1x32(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -31467,7 +34933,7 @@ TEXT ·maximaNEONx4x1x64(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -31759,7 +35225,7 @@ TEXT ·maximaNEONx4x1x128(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -32039,7 +35505,7 @@ TEXT ·maximaNEONx4x1x256(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -32987,7 +36453,7 @@ TEXT ·maximaNEONx4x2x16(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -33199,7 +36665,7 @@ TEXT ·maximaNEONx4x2x32(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -33515,7 +36981,7 @@ TEXT ·maximaNEONx4x2x64(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -33807,7 +37273,7 @@ TEXT ·maximaNEONx4x2x128(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -34087,7 +37553,7 @@ TEXT ·maximaNEONx4x2x256(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -35990,10 +39456,10 @@ TEXT ·maximaNEONx8x1x32(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -36001,7 +39467,7 @@ TEXT ·maximaNEONx8x1x32(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table15<>(SB), R0
+	MOVD $table36<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -36346,10 +39812,10 @@ TEXT ·maximaNEONx8x1x64(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -36357,7 +39823,7 @@ TEXT ·maximaNEONx8x1x64(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table15<>(SB), R0
+	MOVD $table36<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -36674,10 +40140,10 @@ TEXT ·maximaNEONx8x1x128(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -36685,7 +40151,7 @@ TEXT ·maximaNEONx8x1x128(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table15<>(SB), R0
+	MOVD $table36<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -36988,10 +40454,10 @@ TEXT ·maximaNEONx8x1x256(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -36999,7 +40465,7 @@ TEXT ·maximaNEONx8x1x256(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table15<>(SB), R0
+	MOVD $table36<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -37557,10 +41023,10 @@ TEXT ·maximaNEONx8x2x32(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -37568,7 +41034,7 @@ TEXT ·maximaNEONx8x2x32(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table15<>(SB), R0
+	MOVD $table36<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -37913,10 +41379,10 @@ TEXT ·maximaNEONx8x2x64(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -37924,7 +41390,7 @@ TEXT ·maximaNEONx8x2x64(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table15<>(SB), R0
+	MOVD $table36<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -38241,10 +41707,10 @@ TEXT ·maximaNEONx8x2x128(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -38252,7 +41718,7 @@ TEXT ·maximaNEONx8x2x128(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table15<>(SB), R0
+	MOVD $table36<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -38555,10 +42021,10 @@ TEXT ·maximaNEONx8x2x256(SB), NOSPLIT, $0-104
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -38566,7 +42032,7 @@ TEXT ·maximaNEONx8x2x256(SB), NOSPLIT, $0-104
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table15<>(SB), R0
+	MOVD $table36<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD ahead+80(FP), R0
 	MOVD pace+88(FP), R1
@@ -39197,7 +42663,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table9<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F5
 	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
@@ -39212,7 +42678,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table32<>(SB), R6
+	MOVD $table67<>(SB), R6
 	FMOVQ 0(R6), F5
 	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
@@ -39227,7 +42693,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table33<>(SB), R6
+	MOVD $table68<>(SB), R6
 	FMOVQ 0(R6), F5
 	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
@@ -39242,7 +42708,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table34<>(SB), R4
+	MOVD $table69<>(SB), R4
 	FMOVQ 0(R4), F5
 	WORD $0x4ea53463 // cmgt.32 v3 v3 v5
 	MOVD $table6<>(SB), R4
@@ -39320,7 +42786,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table9<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -39332,7 +42798,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table32<>(SB), R6
+	MOVD $table67<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -39344,7 +42810,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table33<>(SB), R6
+	MOVD $table68<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -39356,7 +42822,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table34<>(SB), R4
+	MOVD $table69<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
 	MOVD $table6<>(SB), R4
@@ -39380,7 +42846,7 @@ TEXT ·encodeNEONx2x1(SB), NOSPLIT, $0-48
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -39479,7 +42945,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table9<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -39497,7 +42963,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table32<>(SB), R6
+	MOVD $table67<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -39515,7 +42981,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table33<>(SB), R6
+	MOVD $table68<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -39533,7 +42999,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table34<>(SB), R4
+	MOVD $table69<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ea734a5 // cmgt.32 v5 v5 v7
 	MOVD $table6<>(SB), R4
@@ -39595,7 +43061,7 @@ l2:
 	VDUP R1, V1.S4
 	FMOVQ 0(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table9<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -39604,7 +43070,7 @@ l2:
 	FMOVQ F4, 0(R5)
 	FMOVQ 16(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table32<>(SB), R6
+	MOVD $table67<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -39613,7 +43079,7 @@ l2:
 	FMOVQ F4, 16(R5)
 	FMOVQ 32(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table33<>(SB), R6
+	MOVD $table68<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -39622,7 +43088,7 @@ l2:
 	FMOVQ F4, 32(R5)
 	FMOVQ 48(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table34<>(SB), R4
+	MOVD $table69<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
 	MOVD $table6<>(SB), R4
@@ -39646,7 +43112,7 @@ TEXT ·encodeNEONx4x1(SB), NOSPLIT, $0-48
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -39729,7 +43195,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table9<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -39744,7 +43210,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table32<>(SB), R6
+	MOVD $table67<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -39759,7 +43225,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table33<>(SB), R6
+	MOVD $table68<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -39774,7 +43240,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table34<>(SB), R4
+	MOVD $table69<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ea734a5 // cmgt.32 v5 v5 v7
 	MOVD $table6<>(SB), R4
@@ -39850,73 +43316,73 @@ l2:
 	VDUP R1, V1.D2
 	FMOVQ 0(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table25<>(SB), R6
+	MOVD $table61<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 0(R5)
 	FMOVQ 16(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table35<>(SB), R6
+	MOVD $table70<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 16(R5)
 	FMOVQ 32(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table36<>(SB), R6
+	MOVD $table71<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 32(R5)
 	FMOVQ 48(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table37<>(SB), R6
+	MOVD $table72<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 48(R5)
 	FMOVQ 64(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table38<>(SB), R6
+	MOVD $table73<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 64(R5)
 	FMOVQ 80(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table39<>(SB), R6
+	MOVD $table74<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 80(R5)
 	FMOVQ 96(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table40<>(SB), R6
+	MOVD $table75<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x6ea31c44 // bit v4 v2 v3
 	FMOVQ F4, 96(R5)
 	FMOVQ 112(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table41<>(SB), R4
+	MOVD $table76<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4ee33421 // cmgt.64 v1 v1 v3
-	MOVD $table15<>(SB), R4
+	MOVD $table36<>(SB), R4
 	FMOVQ 0(R4), F3
 	WORD $0x6ea11c43 // bit v3 v2 v1
 	FMOVQ F3, 112(R5)
@@ -39937,10 +43403,10 @@ TEXT ·encodeNEONx8x1(SB), NOSPLIT, $0-48
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V4.D2]
@@ -40076,10 +43542,10 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table25<>(SB), R6
+	MOVD $table61<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 0(R5)
@@ -40093,10 +43559,10 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table35<>(SB), R6
+	MOVD $table70<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 16(R5)
@@ -40110,10 +43576,10 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table36<>(SB), R6
+	MOVD $table71<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 32(R5)
@@ -40127,10 +43593,10 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table37<>(SB), R6
+	MOVD $table72<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 48(R5)
@@ -40144,10 +43610,10 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table38<>(SB), R6
+	MOVD $table73<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 64(R5)
@@ -40161,10 +43627,10 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table39<>(SB), R6
+	MOVD $table74<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 80(R5)
@@ -40178,10 +43644,10 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table40<>(SB), R6
+	MOVD $table75<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ee734a7 // cmgt.64 v7 v5 v7
-	MOVD $table15<>(SB), R6
+	MOVD $table36<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x6ea71cc8 // bit v8 v6 v7
 	FMOVQ F8, 96(R5)
@@ -40195,10 +43661,10 @@ l2:
 	WORD $0x6ea71c06 // bit v6 v0 v7
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
-	MOVD $table41<>(SB), R4
+	MOVD $table76<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x4ee734a5 // cmgt.64 v5 v5 v7
-	MOVD $table15<>(SB), R4
+	MOVD $table36<>(SB), R4
 	FMOVQ 0(R4), F7
 	WORD $0x6ea51cc7 // bit v7 v6 v5
 	FMOVQ F7, 112(R5)
@@ -40417,7 +43883,7 @@ TEXT ·gatherNEONx0x2x1(SB), $32-88
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -40629,7 +44095,7 @@ TEXT ·gatherNEONx0x4x1(SB), $32-88
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -40812,10 +44278,10 @@ TEXT ·gatherNEONx0x8x1(SB), $32-88
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V4.D2]
@@ -41076,7 +44542,7 @@ TEXT ·columnMaximaNEONx2x1(SB), NOSPLIT, $0-72
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -41088,7 +44554,7 @@ TEXT ·columnMaximaNEONx2x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	WORD $0x4f305400 // shl.32 #16 v0 v0
 	WORD $0x4f305421 // shl.32 #16 v1 v1
@@ -41195,7 +44661,7 @@ TEXT ·columnMaximaNEONx2x2(SB), NOSPLIT, $0-72
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -41207,7 +44673,7 @@ TEXT ·columnMaximaNEONx2x2(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.H8]
-	MOVD $table31<>(SB), R0
+	MOVD $table17<>(SB), R0
 	FMOVQ 0(R0), F3
 	WORD $0x4f305400 // shl.32 #16 v0 v0
 	WORD $0x4f305421 // shl.32 #16 v1 v1
@@ -41388,7 +44854,7 @@ TEXT ·columnMaximaNEONx4x1(SB), NOSPLIT, $0-72
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -41512,7 +44978,7 @@ TEXT ·columnMaximaNEONx4x2(SB), NOSPLIT, $0-72
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.S4]
 	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
 	MOVD $table6<>(SB), R1
@@ -41746,10 +45212,10 @@ TEXT ·columnMaximaNEONx8x1(SB), NOSPLIT, $0-72
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -41757,7 +45223,7 @@ TEXT ·columnMaximaNEONx8x1(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table15<>(SB), R0
+	MOVD $table36<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -41954,10 +45420,10 @@ TEXT ·columnMaximaNEONx8x2(SB), NOSPLIT, $0-72
 	FMOVQ 0(R1), F2
 	VLD1R (R0), [V3.D2]
 	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
-	MOVD $table11<>(SB), R1
+	MOVD $table26<>(SB), R1
 	FMOVQ 0(R1), F4
 	WORD $0x6ea31c82 // bit v2 v4 v3
-	MOVD $table15<>(SB), R1
+	MOVD $table36<>(SB), R1
 	FMOVQ 0(R1), F3
 	ADD $8, R0, R0
 	VLD1R (R0), [V3.D2]
@@ -41965,7 +45431,7 @@ TEXT ·columnMaximaNEONx8x2(SB), NOSPLIT, $0-72
 	MOVD codec+16(FP), R0
 	ADD $8, R0, R0
 	VLD1R (R0), [V2.D2]
-	MOVD $table15<>(SB), R0
+	MOVD $table36<>(SB), R0
 	FMOVQ 0(R0), F3
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
@@ -42158,7 +45624,7 @@ TEXT ·truncateNEONx4(SB), NOSPLIT, $0-48
 	MOVD lengths+8(FP), R2
 	MOVD $table6<>(SB), R3
 	FMOVQ 0(R3), F0
-	MOVD $table23<>(SB), R3
+	MOVD $table7<>(SB), R3
 	FMOVQ 0(R3), F1
 	MOVD lanes+40(FP), R3
 
@@ -42191,9 +45657,9 @@ TEXT ·truncateNEONx8(SB), NOSPLIT, $0-48
 	MOVD keys+0(FP), R0
 	MOVD keysPitch+16(FP), R1
 	MOVD lengths+8(FP), R2
-	MOVD $table15<>(SB), R3
+	MOVD $table36<>(SB), R3
 	FMOVQ 0(R3), F0
-	MOVD $table24<>(SB), R3
+	MOVD $table35<>(SB), R3
 	FMOVQ 0(R3), F1
 	MOVD lanes+40(FP), R3
 
@@ -47007,7 +50473,7 @@ l2:
 	MOVD losers+32(FP), R6
 	VDUP R6, V1.S4
 	WORD $0x4ea23421 // cmgt.32 v1 v1 v2
-	MOVD $table7<>(SB), R6
+	MOVD $table45<>(SB), R6
 	FMOVQ 0(R6), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -47057,7 +50523,7 @@ l2:
 	MOVD losers+32(FP), R6
 	VDUP R6, V1.D2
 	WORD $0x4ee23421 // cmgt.64 v1 v1 v2
-	MOVD $table13<>(SB), R6
+	MOVD $table50<>(SB), R6
 	FMOVQ 0(R6), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -47119,7 +50585,7 @@ l2:
 	MOVD losers+32(FP), R6
 	VDUP R6, V1.S4
 	WORD $0x4ea23421 // cmgt.32 v1 v1 v2
-	MOVD $table7<>(SB), R6
+	MOVD $table45<>(SB), R6
 	FMOVQ 0(R6), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -47181,7 +50647,7 @@ l2:
 	MOVD losers+32(FP), R6
 	VDUP R6, V1.D2
 	WORD $0x4ee23421 // cmgt.64 v1 v1 v2
-	MOVD $table13<>(SB), R6
+	MOVD $table50<>(SB), R6
 	FMOVQ 0(R6), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -47238,7 +50704,7 @@ l2:
 	MOVD pairs+32(FP), R7
 	VDUP R7, V2.S4
 	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
-	MOVD $table7<>(SB), R7
+	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -47295,7 +50761,7 @@ l2:
 	MOVD pairs+32(FP), R7
 	VDUP R7, V2.D2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table13<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -47312,7 +50778,7 @@ l2:
 	RET
 
 TEXT ·rebaseNEONx4(SB), NOSPLIT, $0-72
-	MOVD $table11<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F0
 	MOVD lift+64(FP), R0
 	VDUP R0, V1.S4
@@ -47357,7 +50823,7 @@ l2:
 	RET
 
 TEXT ·rebaseNEONx8(SB), NOSPLIT, $0-72
-	MOVD $table11<>(SB), R0
+	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F0
 	MOVD lift+64(FP), R0
 	VDUP R0, V1.D2
@@ -47484,7 +50950,7 @@ TEXT ·locateNEONx4(SB), NOSPLIT, $0-64
 	MOVD startsPitch+24(FP), R3
 	MOVD block+48(FP), R4
 	VDUP R4, V0.S4
-	MOVD $table23<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F1
 	WORD $0x6ea18401 // sub.32 v1 v0 v1
 	MOVD lanes+56(FP), R4
@@ -47512,7 +50978,7 @@ l2:
 	MOVD $table0<>(SB), R8
 	FMOVQ 0(R8), F9
 	MOVD R2, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table26<>(SB), R9
 	FMOVQ 0(R9), F10
 	MOVD blocks+40(FP), R9
 
@@ -47564,7 +51030,7 @@ TEXT ·locateNEONx8(SB), NOSPLIT, $0-64
 	MOVD startsPitch+24(FP), R3
 	MOVD block+48(FP), R4
 	VDUP R4, V0.D2
-	MOVD $table24<>(SB), R4
+	MOVD $table35<>(SB), R4
 	FMOVQ 0(R4), F1
 	WORD $0x6ee18401 // sub.64 v1 v0 v1
 	MOVD lanes+56(FP), R4
@@ -47592,7 +51058,7 @@ l2:
 	MOVD $table0<>(SB), R8
 	FMOVQ 0(R8), F9
 	MOVD R2, R8
-	MOVD $table11<>(SB), R9
+	MOVD $table26<>(SB), R9
 	FMOVQ 0(R9), F10
 	MOVD blocks+40(FP), R9
 
@@ -47642,7 +51108,7 @@ TEXT ·insertNEONx4x1(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table23<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -47690,7 +51156,7 @@ TEXT ·insertNEONx4x2(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table23<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -47751,7 +51217,7 @@ TEXT ·insertNEONx4x3(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table23<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -47825,7 +51291,7 @@ TEXT ·insertNEONx4x4(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table23<>(SB), R4
+	MOVD $table7<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
@@ -47912,14 +51378,14 @@ TEXT ·insertNEONx8x1(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table24<>(SB), R4
+	MOVD $table35<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
 	MOVD lanes+40(FP), R6
 
 l1:
-	MOVD $table15<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F1
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F2
@@ -47961,18 +51427,18 @@ TEXT ·insertNEONx8x2(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table24<>(SB), R4
+	MOVD $table35<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
 	MOVD lanes+40(FP), R6
 
 l1:
-	MOVD $table15<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F1
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F2
-	MOVD $table15<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F3
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F4
@@ -48026,22 +51492,22 @@ TEXT ·insertNEONx8x3(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table24<>(SB), R4
+	MOVD $table35<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
 	MOVD lanes+40(FP), R6
 
 l1:
-	MOVD $table15<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F1
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F2
-	MOVD $table15<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F3
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F4
-	MOVD $table15<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F5
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F6
@@ -48107,26 +51573,26 @@ TEXT ·insertNEONx8x4(SB), NOSPLIT, $0-64
 	MOVD dstPitch+16(FP), R1
 	MOVD keys+8(FP), R2
 	MOVD keysPitch+24(FP), R3
-	MOVD $table24<>(SB), R4
+	MOVD $table35<>(SB), R4
 	FMOVQ 0(R4), F0
 	MOVD ahead+48(FP), R4
 	MOVD pace+56(FP), R5
 	MOVD lanes+40(FP), R6
 
 l1:
-	MOVD $table15<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F1
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F2
-	MOVD $table15<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F3
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F4
-	MOVD $table15<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F5
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F6
-	MOVD $table15<>(SB), R7
+	MOVD $table36<>(SB), R7
 	FMOVQ 0(R7), F7
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F8
@@ -48218,7 +51684,7 @@ TEXT ·packNEONx4x4(SB), NOSPLIT, $0-64
 	VDUP R2, V6.S4
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V7.S4
-	MOVD $table9<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ea884e7 // sub.32 v7 v7 v8
 	MOVD count+24(FP), R2
@@ -48261,7 +51727,7 @@ TEXT ·packNEONx4x8(SB), NOSPLIT, $0-64
 	VDUP R2, V2.D2
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V3.D2
-	MOVD $table25<>(SB), R2
+	MOVD $table61<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
 	MOVD count+24(FP), R2
@@ -48307,7 +51773,7 @@ TEXT ·packNEONx8x8(SB), NOSPLIT, $0-64
 	VDUP R2, V6.D2
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V7.D2
-	MOVD $table25<>(SB), R2
+	MOVD $table61<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ee884e7 // sub.64 v7 v7 v8
 	MOVD count+24(FP), R2
@@ -48373,28 +51839,28 @@ l1:
 	FMOVQ 80(R5), F13
 	FMOVQ 96(R5), F14
 	FMOVQ 112(R5), F15
-	MOVD $table42<>(SB), R7
+	MOVD $table77<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ef // tbl v15 v15 v16
-	MOVD $table42<>(SB), R7
+	MOVD $table77<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ce // tbl v14 v14 v16
-	MOVD $table42<>(SB), R7
+	MOVD $table77<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ad // tbl v13 v13 v16
-	MOVD $table42<>(SB), R7
+	MOVD $table77<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10018c // tbl v12 v12 v16
-	MOVD $table42<>(SB), R7
+	MOVD $table77<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10016b // tbl v11 v11 v16
-	MOVD $table42<>(SB), R7
+	MOVD $table77<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10014a // tbl v10 v10 v16
-	MOVD $table42<>(SB), R7
+	MOVD $table77<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e100129 // tbl v9 v9 v16
-	MOVD $table42<>(SB), R7
+	MOVD $table77<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e100108 // tbl v8 v8 v16
 	WORD $0x4e6ff410 // fmax.64 v16 v0 v15
@@ -48559,10 +52025,10 @@ TEXT ·closePairsNEONx4(SB), NOSPLIT, $0-40
 	VDUP R2, V0.S4
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F1
-	MOVD $table9<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4ea28421 // add.32 v1 v1 v2
-	MOVD $table10<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F2
 	MOVD count+16(FP), R2
 
@@ -48572,12 +52038,12 @@ l1:
 	WORD $0x4ea01c63 // orr v3 v3 v0
 	WORD $0x4ea01c84 // orr v4 v4 v0
 	WORD $0x6ea48c63 // cmeq.32 v3 v3 v4
-	MOVD $table7<>(SB), R3
+	MOVD $table45<>(SB), R3
 	FMOVQ 0(R3), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R3
-	MOVD $table8<>(SB), R4
+	MOVD $table46<>(SB), R4
 	ADD R3<<4, R4, R4
 	FMOVQ 0(R4), F3
 	VMOV V1.B16, V4.B16
@@ -48606,10 +52072,10 @@ TEXT ·closePairsNEONx8(SB), NOSPLIT, $0-40
 	VDUP R2, V0.D2
 	MOVD $table0<>(SB), R2
 	FMOVQ 0(R2), F1
-	MOVD $table9<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4ea28421 // add.32 v1 v1 v2
-	MOVD $table12<>(SB), R2
+	MOVD $table49<>(SB), R2
 	FMOVQ 0(R2), F2
 	MOVD count+16(FP), R2
 
@@ -48619,12 +52085,12 @@ l1:
 	WORD $0x4ea01c63 // orr v3 v3 v0
 	WORD $0x4ea01c84 // orr v4 v4 v0
 	WORD $0x6ee48c63 // cmeq.64 v3 v3 v4
-	MOVD $table13<>(SB), R3
+	MOVD $table50<>(SB), R3
 	FMOVQ 0(R3), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R3
-	MOVD $table8<>(SB), R4
+	MOVD $table46<>(SB), R4
 	ADD R3<<4, R4, R4
 	FMOVQ 0(R4), F3
 	VMOV V1.B16, V4.B16
@@ -54097,9 +57563,9 @@ l1:
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F1
 	VMOV V1.B16, V2.B16
-	MOVD $table43<>(SB), R7
+	MOVD $table78<>(SB), R7
 	FMOVQ 0(R7), F3
-	MOVD $table21<>(SB), R7
+	MOVD $table57<>(SB), R7
 	FMOVQ 0(R7), F4
 	MOVD scratch+8(FP), R7
 	MOVD centre+24(FP), R8
@@ -54168,11 +57634,11 @@ l2:
 	MOVD measures+40(FP), R7
 	ADD R5, R7, R7
 	FMOVQ F0, 0(R7)
-	MOVD $table44<>(SB), R7
+	MOVD $table79<>(SB), R7
 	FMOVQ 0(R7), F0
 	WORD $0x6e23fc00 // fdiv.32 v0 v0 v3
 	MOVD panel+0(FP), R7
-	MOVD $table45<>(SB), R8
+	MOVD $table80<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x6e20fc21 // fdiv.32 v1 v1 v0
 	ADD R5, R7, R7
@@ -54183,9 +57649,9 @@ l2:
 	FMOVQ 0(R8), F1
 	VMOV V1.B16, V2.B16
 	MOVD scratch+8(FP), R8
-	MOVD $table46<>(SB), R9
+	MOVD $table81<>(SB), R9
 	FMOVQ 0(R9), F3
-	MOVD $table47<>(SB), R9
+	MOVD $table82<>(SB), R9
 	FMOVQ 0(R9), F4
 	MOVD pieces+56(FP), R9
 
@@ -54314,7 +57780,7 @@ l1:
 TEXT ·screenNEONx1(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table48<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -54486,20 +57952,20 @@ l5:
 	WORD $0x6ea4e4a4 // fcmgt.32 v4 v5 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e4a1 // fcmgt.32 v1 v5 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -54522,7 +57988,7 @@ l5:
 TEXT ·screenNEONx1Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table48<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -54742,20 +58208,20 @@ l5:
 	WORD $0x6ea4e4a4 // fcmgt.32 v4 v5 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e4a1 // fcmgt.32 v1 v5 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -54778,7 +58244,7 @@ l5:
 TEXT ·screenNEONx2(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table48<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -55028,20 +58494,20 @@ l5:
 	WORD $0x6ea4e524 // fcmgt.32 v4 v9 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e521 // fcmgt.32 v1 v9 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c42 // and v2 v2 v9
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c63 // and v3 v3 v9
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -55059,20 +58525,20 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -55095,7 +58561,7 @@ l5:
 TEXT ·screenNEONx2Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table48<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -55441,20 +58907,20 @@ l5:
 	WORD $0x6ea4e524 // fcmgt.32 v4 v9 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e521 // fcmgt.32 v1 v9 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c42 // and v2 v2 v9
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c63 // and v3 v3 v9
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -55472,20 +58938,20 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -55508,7 +58974,7 @@ l5:
 TEXT ·screenNEONx4(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table48<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -55914,20 +59380,20 @@ l5:
 	WORD $0x6ea4e624 // fcmgt.32 v4 v17 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c63 // and v3 v3 v17
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -55945,20 +59411,20 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -55976,20 +59442,20 @@ l5:
 	WORD $0x6eace424 // fcmgt.32 v4 v1 v12
 	FMOVQ F9, 4144(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16512(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -56007,20 +59473,20 @@ l5:
 	WORD $0x6eb0e424 // fcmgt.32 v4 v1 v16
 	FMOVQ F13, 6192(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16576(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -56043,7 +59509,7 @@ l5:
 TEXT ·screenNEONx4Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table48<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -56641,20 +60107,20 @@ l5:
 	WORD $0x6ea4e624 // fcmgt.32 v4 v17 v4
 	FMOVQ F1, 48(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c63 // and v3 v3 v17
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16384(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -56672,20 +60138,20 @@ l5:
 	WORD $0x6ea8e424 // fcmgt.32 v4 v1 v8
 	FMOVQ F5, 2096(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16448(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -56703,20 +60169,20 @@ l5:
 	WORD $0x6eace424 // fcmgt.32 v4 v1 v12
 	FMOVQ F9, 4144(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16512(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -56734,20 +60200,20 @@ l5:
 	WORD $0x6eb0e424 // fcmgt.32 v4 v1 v16
 	FMOVQ F13, 6192(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
 	FMOVD F2, R8
 	MOVB R8, 16576(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -56770,7 +60236,7 @@ l5:
 TEXT ·screenNEONx8(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table48<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -57188,10 +60654,10 @@ l5:
 	WORD $0x6ea2e622 // fcmgt.32 v2 v17 v2
 	FMOVQ F1, 16(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c21 // and v1 v1 v17
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57205,10 +60671,10 @@ l5:
 	WORD $0x6ea4e422 // fcmgt.32 v2 v1 v4
 	FMOVQ F3, 2064(R3)
 	WORD $0x6ea3e421 // fcmgt.32 v1 v1 v3
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57222,10 +60688,10 @@ l5:
 	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
 	FMOVQ F5, 4112(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57239,10 +60705,10 @@ l5:
 	WORD $0x6ea8e422 // fcmgt.32 v2 v1 v8
 	FMOVQ F7, 6160(R3)
 	WORD $0x6ea7e421 // fcmgt.32 v1 v1 v7
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57256,10 +60722,10 @@ l5:
 	WORD $0x6eaae422 // fcmgt.32 v2 v1 v10
 	FMOVQ F9, 8208(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57273,10 +60739,10 @@ l5:
 	WORD $0x6eace422 // fcmgt.32 v2 v1 v12
 	FMOVQ F11, 10256(R3)
 	WORD $0x6eabe421 // fcmgt.32 v1 v1 v11
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57290,10 +60756,10 @@ l5:
 	WORD $0x6eaee422 // fcmgt.32 v2 v1 v14
 	FMOVQ F13, 12304(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57307,10 +60773,10 @@ l5:
 	WORD $0x6eb0e422 // fcmgt.32 v2 v1 v16
 	FMOVQ F15, 14352(R3)
 	WORD $0x6eafe421 // fcmgt.32 v1 v1 v15
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57333,7 +60799,7 @@ l5:
 TEXT ·screenNEONx8Plain(SB), NOSPLIT, $0-104
 	MOVD ahead+56(FP), R0
 	MOVD pace+72(FP), R1
-	MOVD $table48<>(SB), R2
+	MOVD $table8<>(SB), R2
 	FMOVQ 0(R2), F0
 	MOVD panels+16(FP), R2
 	MOVD verdicts+0(FP), R3
@@ -57943,10 +61409,10 @@ l5:
 	WORD $0x6ea2e622 // fcmgt.32 v2 v17 v2
 	FMOVQ F1, 16(R3)
 	WORD $0x6ea1e621 // fcmgt.32 v1 v17 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c21 // and v1 v1 v17
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57960,10 +61426,10 @@ l5:
 	WORD $0x6ea4e422 // fcmgt.32 v2 v1 v4
 	FMOVQ F3, 2064(R3)
 	WORD $0x6ea3e421 // fcmgt.32 v1 v1 v3
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57977,10 +61443,10 @@ l5:
 	WORD $0x6ea6e422 // fcmgt.32 v2 v1 v6
 	FMOVQ F5, 4112(R3)
 	WORD $0x6ea5e421 // fcmgt.32 v1 v1 v5
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -57994,10 +61460,10 @@ l5:
 	WORD $0x6ea8e422 // fcmgt.32 v2 v1 v8
 	FMOVQ F7, 6160(R3)
 	WORD $0x6ea7e421 // fcmgt.32 v1 v1 v7
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -58011,10 +61477,10 @@ l5:
 	WORD $0x6eaae422 // fcmgt.32 v2 v1 v10
 	FMOVQ F9, 8208(R3)
 	WORD $0x6ea9e421 // fcmgt.32 v1 v1 v9
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -58028,10 +61494,10 @@ l5:
 	WORD $0x6eace422 // fcmgt.32 v2 v1 v12
 	FMOVQ F11, 10256(R3)
 	WORD $0x6eabe421 // fcmgt.32 v1 v1 v11
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -58045,10 +61511,10 @@ l5:
 	WORD $0x6eaee422 // fcmgt.32 v2 v1 v14
 	FMOVQ F13, 12304(R3)
 	WORD $0x6eade421 // fcmgt.32 v1 v1 v13
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -58062,10 +61528,10 @@ l5:
 	WORD $0x6eb0e422 // fcmgt.32 v2 v1 v16
 	FMOVQ F15, 14352(R3)
 	WORD $0x6eafe421 // fcmgt.32 v1 v1 v15
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -58192,20 +61658,20 @@ l4:
 	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
 	FMOVQ F0, 48(R3)
 	WORD $0x4ea43400 // cmgt.32 v0 v0 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c21 // and v1 v1 v4
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c42 // and v2 v2 v4
 	WORD $0x4ea21c21 // orr v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16384(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -58380,20 +61846,20 @@ l4:
 	WORD $0x4ea83463 // cmgt.32 v3 v3 v8
 	FMOVQ F4, 48(R3)
 	WORD $0x4ea83484 // cmgt.32 v4 v4 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c21 // and v1 v1 v8
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c42 // and v2 v2 v8
 	WORD $0x4ea21c21 // orr v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16384(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -58411,20 +61877,20 @@ l4:
 	WORD $0x4ea134e4 // cmgt.32 v4 v7 v1
 	FMOVQ F0, 2096(R3)
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c62 // and v2 v3 v2
 	WORD $0x4ea21c21 // orr v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16448(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c81 // and v1 v4 v1
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -58735,20 +62201,20 @@ l4:
 	FMOVQ 64(RSP), F8
 	FMOVQ F8, 48(R3)
 	WORD $0x4ea43504 // cmgt.32 v4 v8 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ca5 // and v5 v5 v8
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4ea61ca5 // orr v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
 	FMOVD F5, R8
 	MOVB R8, 16384(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251ce5 // and v5 v7 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4ea41ca4 // orr v4 v5 v4
@@ -58770,20 +62236,20 @@ l4:
 	FMOVQ 128(RSP), F8
 	FMOVQ F8, 2096(R3)
 	WORD $0x4ea43504 // cmgt.32 v4 v8 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ca5 // and v5 v5 v8
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4ea61ca5 // orr v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
 	FMOVD F5, R8
 	MOVB R8, 16448(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251ce5 // and v5 v7 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4ea41ca4 // orr v4 v5 v4
@@ -58805,20 +62271,20 @@ l4:
 	FMOVQ 192(RSP), F8
 	FMOVQ F8, 4144(R3)
 	WORD $0x4ea43504 // cmgt.32 v4 v8 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ca5 // and v5 v5 v8
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4ea61ca5 // orr v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
 	FMOVD F5, R8
 	MOVB R8, 16512(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251ce5 // and v5 v7 v5
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4ea41ca4 // orr v4 v5 v4
@@ -58836,20 +62302,20 @@ l4:
 	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
 	FMOVQ F0, 6192(R3)
 	WORD $0x4ea43400 // cmgt.32 v0 v0 v4
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c21 // and v1 v1 v4
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c42 // and v2 v2 v4
 	WORD $0x4ea21c21 // orr v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
 	FMOVD F1, R8
 	MOVB R8, 16576(R4)
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -59148,10 +62614,10 @@ l4:
 	FMOVQ 32(RSP), F10
 	FMOVQ F10, 16(R3)
 	WORD $0x4ea83548 // cmgt.32 v8 v10 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -59167,10 +62633,10 @@ l4:
 	FMOVQ 64(RSP), F10
 	FMOVQ F10, 2064(R3)
 	WORD $0x4ea83548 // cmgt.32 v8 v10 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -59186,10 +62652,10 @@ l4:
 	FMOVQ 96(RSP), F10
 	FMOVQ F10, 4112(R3)
 	WORD $0x4ea83548 // cmgt.32 v8 v10 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -59205,10 +62671,10 @@ l4:
 	FMOVQ 128(RSP), F10
 	FMOVQ F10, 6160(R3)
 	WORD $0x4ea83548 // cmgt.32 v8 v10 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -59222,10 +62688,10 @@ l4:
 	WORD $0x4ea83421 // cmgt.32 v1 v1 v8
 	FMOVQ F2, 8208(R3)
 	WORD $0x4ea83442 // cmgt.32 v2 v2 v8
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c21 // and v1 v1 v8
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c42 // and v2 v2 v8
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -59239,10 +62705,10 @@ l4:
 	WORD $0x4ea13462 // cmgt.32 v2 v3 v1
 	FMOVQ F4, 10256(R3)
 	WORD $0x4ea13481 // cmgt.32 v1 v4 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -59256,10 +62722,10 @@ l4:
 	WORD $0x4ea134a2 // cmgt.32 v2 v5 v1
 	FMOVQ F6, 12304(R3)
 	WORD $0x4ea134c1 // cmgt.32 v1 v6 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -59273,10 +62739,10 @@ l4:
 	WORD $0x4ea134e2 // cmgt.32 v2 v7 v1
 	FMOVQ F0, 14352(R3)
 	WORD $0x4ea13400 // cmgt.32 v0 v0 v1
-	MOVD $table7<>(SB), R8
+	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
-	MOVD $table49<>(SB), R8
+	MOVD $table83<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -59324,210 +62790,346 @@ DATA table6<>+0(SB)/8, $0x8000000080000000
 DATA table6<>+8(SB)/8, $0x8000000080000000
 GLOBL table6<>(SB), RODATA|NOPTR, $16
 
-DATA table7<>+0(SB)/8, $0x0000000200000001
-DATA table7<>+8(SB)/8, $0x0000000800000004
+DATA table7<>+0(SB)/8, $0x0000000100000001
+DATA table7<>+8(SB)/8, $0x0000000100000001
 GLOBL table7<>(SB), RODATA|NOPTR, $16
 
-DATA table8<>+0(SB)/8, $0x0000000000000000
-DATA table8<>+8(SB)/8, $0x0000000000000000
-DATA table8<>+16(SB)/8, $0x0000000003020100
-DATA table8<>+24(SB)/8, $0x0000000000000000
-DATA table8<>+32(SB)/8, $0x0000000007060504
-DATA table8<>+40(SB)/8, $0x0000000000000000
-DATA table8<>+48(SB)/8, $0x0706050403020100
-DATA table8<>+56(SB)/8, $0x0000000000000000
-DATA table8<>+64(SB)/8, $0x000000000b0a0908
-DATA table8<>+72(SB)/8, $0x0000000000000000
-DATA table8<>+80(SB)/8, $0x0b0a090803020100
-DATA table8<>+88(SB)/8, $0x0000000000000000
-DATA table8<>+96(SB)/8, $0x0b0a090807060504
-DATA table8<>+104(SB)/8, $0x0000000000000000
-DATA table8<>+112(SB)/8, $0x0706050403020100
-DATA table8<>+120(SB)/8, $0x000000000b0a0908
-DATA table8<>+128(SB)/8, $0x000000000f0e0d0c
-DATA table8<>+136(SB)/8, $0x0000000000000000
-DATA table8<>+144(SB)/8, $0x0f0e0d0c03020100
-DATA table8<>+152(SB)/8, $0x0000000000000000
-DATA table8<>+160(SB)/8, $0x0f0e0d0c07060504
-DATA table8<>+168(SB)/8, $0x0000000000000000
-DATA table8<>+176(SB)/8, $0x0706050403020100
-DATA table8<>+184(SB)/8, $0x000000000f0e0d0c
-DATA table8<>+192(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table8<>+200(SB)/8, $0x0000000000000000
-DATA table8<>+208(SB)/8, $0x0b0a090803020100
-DATA table8<>+216(SB)/8, $0x000000000f0e0d0c
-DATA table8<>+224(SB)/8, $0x0b0a090807060504
-DATA table8<>+232(SB)/8, $0x000000000f0e0d0c
-DATA table8<>+240(SB)/8, $0x0706050403020100
-DATA table8<>+248(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL table8<>(SB), RODATA|NOPTR, $256
+DATA table8<>+0(SB)/8, $0x8080808080808080
+DATA table8<>+8(SB)/8, $0x8080808080808080
+GLOBL table8<>(SB), RODATA|NOPTR, $16
 
-DATA table9<>+0(SB)/8, $0x0000000100000000
-DATA table9<>+8(SB)/8, $0x0000000300000002
+DATA table9<>+0(SB)/8, $0x78797a7b7c7d7e7f
+DATA table9<>+8(SB)/8, $0x7071727374757677
 GLOBL table9<>(SB), RODATA|NOPTR, $16
 
-DATA table10<>+0(SB)/8, $0x0000000400000004
-DATA table10<>+8(SB)/8, $0x0000000400000004
+DATA table10<>+0(SB)/8, $0x68696a6b6c6d6e6f
+DATA table10<>+8(SB)/8, $0x6061626364656667
 GLOBL table10<>(SB), RODATA|NOPTR, $16
 
-DATA table11<>+0(SB)/8, $0xffffffffffffffff
-DATA table11<>+8(SB)/8, $0xffffffffffffffff
+DATA table11<>+0(SB)/8, $0x58595a5b5c5d5e5f
+DATA table11<>+8(SB)/8, $0x5051525354555657
 GLOBL table11<>(SB), RODATA|NOPTR, $16
 
-DATA table12<>+0(SB)/8, $0x0000000200000002
-DATA table12<>+8(SB)/8, $0x0000000200000002
+DATA table12<>+0(SB)/8, $0x48494a4b4c4d4e4f
+DATA table12<>+8(SB)/8, $0x4041424344454647
 GLOBL table12<>(SB), RODATA|NOPTR, $16
 
-DATA table13<>+0(SB)/8, $0x0000000000000001
-DATA table13<>+8(SB)/8, $0x0000000000000002
+DATA table13<>+0(SB)/8, $0x38393a3b3c3d3e3f
+DATA table13<>+8(SB)/8, $0x3031323334353637
 GLOBL table13<>(SB), RODATA|NOPTR, $16
 
-DATA table14<>+0(SB)/8, $0x0000000000000000
-DATA table14<>+8(SB)/8, $0x0000000000000000
-DATA table14<>+16(SB)/8, $0x0706050403020100
-DATA table14<>+24(SB)/8, $0x0000000000000000
-DATA table14<>+32(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table14<>+40(SB)/8, $0x0000000000000000
-DATA table14<>+48(SB)/8, $0x0706050403020100
-DATA table14<>+56(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL table14<>(SB), RODATA|NOPTR, $64
+DATA table14<>+0(SB)/8, $0x28292a2b2c2d2e2f
+DATA table14<>+8(SB)/8, $0x2021222324252627
+GLOBL table14<>(SB), RODATA|NOPTR, $16
 
-DATA table15<>+0(SB)/8, $0x8000000000000000
-DATA table15<>+8(SB)/8, $0x8000000000000000
+DATA table15<>+0(SB)/8, $0x18191a1b1c1d1e1f
+DATA table15<>+8(SB)/8, $0x1011121314151617
 GLOBL table15<>(SB), RODATA|NOPTR, $16
 
-DATA table16<>+0(SB)/8, $0x0000000000000000
-DATA table16<>+8(SB)/8, $0x0000000000000008
+DATA table16<>+0(SB)/8, $0x08090a0b0c0d0e0f
+DATA table16<>+8(SB)/8, $0x0001020304050607
 GLOBL table16<>(SB), RODATA|NOPTR, $16
 
-DATA table17<>+0(SB)/8, $0x00000000000000ff
-DATA table17<>+8(SB)/8, $0x00000000000000ff
+DATA table17<>+0(SB)/8, $0x8000800080008000
+DATA table17<>+8(SB)/8, $0x8000800080008000
 GLOBL table17<>(SB), RODATA|NOPTR, $16
 
-DATA table18<>+0(SB)/8, $0x8040201008040201
-DATA table18<>+8(SB)/8, $0x8040201008040201
+DATA table18<>+0(SB)/8, $0x003c003d003e003f
+DATA table18<>+8(SB)/8, $0x00380039003a003b
 GLOBL table18<>(SB), RODATA|NOPTR, $16
 
-DATA table19<>+0(SB)/8, $0x0101010101010101
-DATA table19<>+8(SB)/8, $0x0101010101010101
+DATA table19<>+0(SB)/8, $0x0034003500360037
+DATA table19<>+8(SB)/8, $0x0030003100320033
 GLOBL table19<>(SB), RODATA|NOPTR, $16
 
-DATA table20<>+0(SB)/8, $0x7fff7fff7fff7fff
-DATA table20<>+8(SB)/8, $0x7fff7fff7fff7fff
+DATA table20<>+0(SB)/8, $0x002c002d002e002f
+DATA table20<>+8(SB)/8, $0x00280029002a002b
 GLOBL table20<>(SB), RODATA|NOPTR, $16
 
-DATA table21<>+0(SB)/8, $0x7fffffff7fffffff
-DATA table21<>+8(SB)/8, $0x7fffffff7fffffff
+DATA table21<>+0(SB)/8, $0x0024002500260027
+DATA table21<>+8(SB)/8, $0x0020002100220023
 GLOBL table21<>(SB), RODATA|NOPTR, $16
 
-DATA table22<>+0(SB)/8, $0x7fffffffffffffff
-DATA table22<>+8(SB)/8, $0x7fffffffffffffff
+DATA table22<>+0(SB)/8, $0x001c001d001e001f
+DATA table22<>+8(SB)/8, $0x00180019001a001b
 GLOBL table22<>(SB), RODATA|NOPTR, $16
 
-DATA table23<>+0(SB)/8, $0x0000000100000001
-DATA table23<>+8(SB)/8, $0x0000000100000001
+DATA table23<>+0(SB)/8, $0x0014001500160017
+DATA table23<>+8(SB)/8, $0x0010001100120013
 GLOBL table23<>(SB), RODATA|NOPTR, $16
 
-DATA table24<>+0(SB)/8, $0x0000000000000001
-DATA table24<>+8(SB)/8, $0x0000000000000001
+DATA table24<>+0(SB)/8, $0x000c000d000e000f
+DATA table24<>+8(SB)/8, $0x00080009000a000b
 GLOBL table24<>(SB), RODATA|NOPTR, $16
 
-DATA table25<>+0(SB)/8, $0x0000000000000000
-DATA table25<>+8(SB)/8, $0x0000000000000001
+DATA table25<>+0(SB)/8, $0x0004000500060007
+DATA table25<>+8(SB)/8, $0x0000000100020003
 GLOBL table25<>(SB), RODATA|NOPTR, $16
 
-DATA table26<>+0(SB)/8, $0xffffffff00000000
-DATA table26<>+8(SB)/8, $0xffffffff00000000
+DATA table26<>+0(SB)/8, $0xffffffffffffffff
+DATA table26<>+8(SB)/8, $0xffffffffffffffff
 GLOBL table26<>(SB), RODATA|NOPTR, $16
 
-DATA table27<>+0(SB)/8, $0x00000000ffffffff
-DATA table27<>+8(SB)/8, $0x00000000ffffffff
+DATA table27<>+0(SB)/8, $0x0000001e0000001f
+DATA table27<>+8(SB)/8, $0x0000001c0000001d
 GLOBL table27<>(SB), RODATA|NOPTR, $16
 
-DATA table28<>+0(SB)/8, $0x0000000000000000
-DATA table28<>+8(SB)/8, $0x8000000000000000
+DATA table28<>+0(SB)/8, $0x0000001a0000001b
+DATA table28<>+8(SB)/8, $0x0000001800000019
 GLOBL table28<>(SB), RODATA|NOPTR, $16
 
-DATA table29<>+0(SB)/8, $0xffffffff00000000
-DATA table29<>+8(SB)/8, $0x00000000ffffffff
+DATA table29<>+0(SB)/8, $0x0000001600000017
+DATA table29<>+8(SB)/8, $0x0000001400000015
 GLOBL table29<>(SB), RODATA|NOPTR, $16
 
-DATA table30<>+0(SB)/8, $0x0000000000000000
-DATA table30<>+8(SB)/8, $0xffffffffffffffff
+DATA table30<>+0(SB)/8, $0x0000001200000013
+DATA table30<>+8(SB)/8, $0x0000001000000011
 GLOBL table30<>(SB), RODATA|NOPTR, $16
 
-DATA table31<>+0(SB)/8, $0x8000800080008000
-DATA table31<>+8(SB)/8, $0x8000800080008000
+DATA table31<>+0(SB)/8, $0x0000000e0000000f
+DATA table31<>+8(SB)/8, $0x0000000c0000000d
 GLOBL table31<>(SB), RODATA|NOPTR, $16
 
-DATA table32<>+0(SB)/8, $0x0000000500000004
-DATA table32<>+8(SB)/8, $0x0000000700000006
+DATA table32<>+0(SB)/8, $0x0000000a0000000b
+DATA table32<>+8(SB)/8, $0x0000000800000009
 GLOBL table32<>(SB), RODATA|NOPTR, $16
 
-DATA table33<>+0(SB)/8, $0x0000000900000008
-DATA table33<>+8(SB)/8, $0x0000000b0000000a
+DATA table33<>+0(SB)/8, $0x0000000600000007
+DATA table33<>+8(SB)/8, $0x0000000400000005
 GLOBL table33<>(SB), RODATA|NOPTR, $16
 
-DATA table34<>+0(SB)/8, $0x0000000d0000000c
-DATA table34<>+8(SB)/8, $0x0000000f0000000e
+DATA table34<>+0(SB)/8, $0x0000000200000003
+DATA table34<>+8(SB)/8, $0x0000000000000001
 GLOBL table34<>(SB), RODATA|NOPTR, $16
 
-DATA table35<>+0(SB)/8, $0x0000000000000002
-DATA table35<>+8(SB)/8, $0x0000000000000003
+DATA table35<>+0(SB)/8, $0x0000000000000001
+DATA table35<>+8(SB)/8, $0x0000000000000001
 GLOBL table35<>(SB), RODATA|NOPTR, $16
 
-DATA table36<>+0(SB)/8, $0x0000000000000004
-DATA table36<>+8(SB)/8, $0x0000000000000005
+DATA table36<>+0(SB)/8, $0x8000000000000000
+DATA table36<>+8(SB)/8, $0x8000000000000000
 GLOBL table36<>(SB), RODATA|NOPTR, $16
 
-DATA table37<>+0(SB)/8, $0x0000000000000006
-DATA table37<>+8(SB)/8, $0x0000000000000007
+DATA table37<>+0(SB)/8, $0x000000000000000f
+DATA table37<>+8(SB)/8, $0x000000000000000e
 GLOBL table37<>(SB), RODATA|NOPTR, $16
 
-DATA table38<>+0(SB)/8, $0x0000000000000008
-DATA table38<>+8(SB)/8, $0x0000000000000009
+DATA table38<>+0(SB)/8, $0x000000000000000d
+DATA table38<>+8(SB)/8, $0x000000000000000c
 GLOBL table38<>(SB), RODATA|NOPTR, $16
 
-DATA table39<>+0(SB)/8, $0x000000000000000a
-DATA table39<>+8(SB)/8, $0x000000000000000b
+DATA table39<>+0(SB)/8, $0x000000000000000b
+DATA table39<>+8(SB)/8, $0x000000000000000a
 GLOBL table39<>(SB), RODATA|NOPTR, $16
 
-DATA table40<>+0(SB)/8, $0x000000000000000c
-DATA table40<>+8(SB)/8, $0x000000000000000d
+DATA table40<>+0(SB)/8, $0x0000000000000009
+DATA table40<>+8(SB)/8, $0x0000000000000008
 GLOBL table40<>(SB), RODATA|NOPTR, $16
 
-DATA table41<>+0(SB)/8, $0x000000000000000e
-DATA table41<>+8(SB)/8, $0x000000000000000f
+DATA table41<>+0(SB)/8, $0x0000000000000007
+DATA table41<>+8(SB)/8, $0x0000000000000006
 GLOBL table41<>(SB), RODATA|NOPTR, $16
 
-DATA table42<>+0(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table42<>+8(SB)/8, $0x0706050403020100
+DATA table42<>+0(SB)/8, $0x0000000000000005
+DATA table42<>+8(SB)/8, $0x0000000000000004
 GLOBL table42<>(SB), RODATA|NOPTR, $16
 
-DATA table43<>+0(SB)/8, $0x2b8000002b800000
-DATA table43<>+8(SB)/8, $0x2b8000002b800000
+DATA table43<>+0(SB)/8, $0x0000000000000003
+DATA table43<>+8(SB)/8, $0x0000000000000002
 GLOBL table43<>(SB), RODATA|NOPTR, $16
 
-DATA table44<>+0(SB)/8, $0x42fe000042fe0000
-DATA table44<>+8(SB)/8, $0x42fe000042fe0000
+DATA table44<>+0(SB)/8, $0x0000000000000001
+DATA table44<>+8(SB)/8, $0x0000000000000000
 GLOBL table44<>(SB), RODATA|NOPTR, $16
 
-DATA table45<>+0(SB)/8, $0x3f8000003f800000
-DATA table45<>+8(SB)/8, $0x3f8000003f800000
+DATA table45<>+0(SB)/8, $0x0000000200000001
+DATA table45<>+8(SB)/8, $0x0000000800000004
 GLOBL table45<>(SB), RODATA|NOPTR, $16
 
-DATA table46<>+0(SB)/8, $0x4b0000804b000080
-DATA table46<>+8(SB)/8, $0x4b0000804b000080
-GLOBL table46<>(SB), RODATA|NOPTR, $16
+DATA table46<>+0(SB)/8, $0x0000000000000000
+DATA table46<>+8(SB)/8, $0x0000000000000000
+DATA table46<>+16(SB)/8, $0x0000000003020100
+DATA table46<>+24(SB)/8, $0x0000000000000000
+DATA table46<>+32(SB)/8, $0x0000000007060504
+DATA table46<>+40(SB)/8, $0x0000000000000000
+DATA table46<>+48(SB)/8, $0x0706050403020100
+DATA table46<>+56(SB)/8, $0x0000000000000000
+DATA table46<>+64(SB)/8, $0x000000000b0a0908
+DATA table46<>+72(SB)/8, $0x0000000000000000
+DATA table46<>+80(SB)/8, $0x0b0a090803020100
+DATA table46<>+88(SB)/8, $0x0000000000000000
+DATA table46<>+96(SB)/8, $0x0b0a090807060504
+DATA table46<>+104(SB)/8, $0x0000000000000000
+DATA table46<>+112(SB)/8, $0x0706050403020100
+DATA table46<>+120(SB)/8, $0x000000000b0a0908
+DATA table46<>+128(SB)/8, $0x000000000f0e0d0c
+DATA table46<>+136(SB)/8, $0x0000000000000000
+DATA table46<>+144(SB)/8, $0x0f0e0d0c03020100
+DATA table46<>+152(SB)/8, $0x0000000000000000
+DATA table46<>+160(SB)/8, $0x0f0e0d0c07060504
+DATA table46<>+168(SB)/8, $0x0000000000000000
+DATA table46<>+176(SB)/8, $0x0706050403020100
+DATA table46<>+184(SB)/8, $0x000000000f0e0d0c
+DATA table46<>+192(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table46<>+200(SB)/8, $0x0000000000000000
+DATA table46<>+208(SB)/8, $0x0b0a090803020100
+DATA table46<>+216(SB)/8, $0x000000000f0e0d0c
+DATA table46<>+224(SB)/8, $0x0b0a090807060504
+DATA table46<>+232(SB)/8, $0x000000000f0e0d0c
+DATA table46<>+240(SB)/8, $0x0706050403020100
+DATA table46<>+248(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table46<>(SB), RODATA|NOPTR, $256
 
-DATA table47<>+0(SB)/8, $0x000000ff000000ff
-DATA table47<>+8(SB)/8, $0x000000ff000000ff
+DATA table47<>+0(SB)/8, $0x0000000100000000
+DATA table47<>+8(SB)/8, $0x0000000300000002
 GLOBL table47<>(SB), RODATA|NOPTR, $16
 
-DATA table48<>+0(SB)/8, $0x8080808080808080
-DATA table48<>+8(SB)/8, $0x8080808080808080
+DATA table48<>+0(SB)/8, $0x0000000400000004
+DATA table48<>+8(SB)/8, $0x0000000400000004
 GLOBL table48<>(SB), RODATA|NOPTR, $16
 
-DATA table49<>+0(SB)/8, $0x0000002000000010
-DATA table49<>+8(SB)/8, $0x0000008000000040
+DATA table49<>+0(SB)/8, $0x0000000200000002
+DATA table49<>+8(SB)/8, $0x0000000200000002
 GLOBL table49<>(SB), RODATA|NOPTR, $16
+
+DATA table50<>+0(SB)/8, $0x0000000000000001
+DATA table50<>+8(SB)/8, $0x0000000000000002
+GLOBL table50<>(SB), RODATA|NOPTR, $16
+
+DATA table51<>+0(SB)/8, $0x0000000000000000
+DATA table51<>+8(SB)/8, $0x0000000000000000
+DATA table51<>+16(SB)/8, $0x0706050403020100
+DATA table51<>+24(SB)/8, $0x0000000000000000
+DATA table51<>+32(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table51<>+40(SB)/8, $0x0000000000000000
+DATA table51<>+48(SB)/8, $0x0706050403020100
+DATA table51<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table51<>(SB), RODATA|NOPTR, $64
+
+DATA table52<>+0(SB)/8, $0x0000000000000000
+DATA table52<>+8(SB)/8, $0x0000000000000008
+GLOBL table52<>(SB), RODATA|NOPTR, $16
+
+DATA table53<>+0(SB)/8, $0x00000000000000ff
+DATA table53<>+8(SB)/8, $0x00000000000000ff
+GLOBL table53<>(SB), RODATA|NOPTR, $16
+
+DATA table54<>+0(SB)/8, $0x8040201008040201
+DATA table54<>+8(SB)/8, $0x8040201008040201
+GLOBL table54<>(SB), RODATA|NOPTR, $16
+
+DATA table55<>+0(SB)/8, $0x0101010101010101
+DATA table55<>+8(SB)/8, $0x0101010101010101
+GLOBL table55<>(SB), RODATA|NOPTR, $16
+
+DATA table56<>+0(SB)/8, $0x7fff7fff7fff7fff
+DATA table56<>+8(SB)/8, $0x7fff7fff7fff7fff
+GLOBL table56<>(SB), RODATA|NOPTR, $16
+
+DATA table57<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table57<>+8(SB)/8, $0x7fffffff7fffffff
+GLOBL table57<>(SB), RODATA|NOPTR, $16
+
+DATA table58<>+0(SB)/8, $0x7fffffffffffffff
+DATA table58<>+8(SB)/8, $0x7fffffffffffffff
+GLOBL table58<>(SB), RODATA|NOPTR, $16
+
+DATA table59<>+0(SB)/8, $0x00ff00ff00ff00ff
+DATA table59<>+8(SB)/8, $0x00ff00ff00ff00ff
+GLOBL table59<>(SB), RODATA|NOPTR, $16
+
+DATA table60<>+0(SB)/8, $0x0000ffff0000ffff
+DATA table60<>+8(SB)/8, $0x0000ffff0000ffff
+GLOBL table60<>(SB), RODATA|NOPTR, $16
+
+DATA table61<>+0(SB)/8, $0x0000000000000000
+DATA table61<>+8(SB)/8, $0x0000000000000001
+GLOBL table61<>(SB), RODATA|NOPTR, $16
+
+DATA table62<>+0(SB)/8, $0xffffffff00000000
+DATA table62<>+8(SB)/8, $0xffffffff00000000
+GLOBL table62<>(SB), RODATA|NOPTR, $16
+
+DATA table63<>+0(SB)/8, $0x00000000ffffffff
+DATA table63<>+8(SB)/8, $0x00000000ffffffff
+GLOBL table63<>(SB), RODATA|NOPTR, $16
+
+DATA table64<>+0(SB)/8, $0x0000000000000000
+DATA table64<>+8(SB)/8, $0x8000000000000000
+GLOBL table64<>(SB), RODATA|NOPTR, $16
+
+DATA table65<>+0(SB)/8, $0xffffffff00000000
+DATA table65<>+8(SB)/8, $0x00000000ffffffff
+GLOBL table65<>(SB), RODATA|NOPTR, $16
+
+DATA table66<>+0(SB)/8, $0x0000000000000000
+DATA table66<>+8(SB)/8, $0xffffffffffffffff
+GLOBL table66<>(SB), RODATA|NOPTR, $16
+
+DATA table67<>+0(SB)/8, $0x0000000500000004
+DATA table67<>+8(SB)/8, $0x0000000700000006
+GLOBL table67<>(SB), RODATA|NOPTR, $16
+
+DATA table68<>+0(SB)/8, $0x0000000900000008
+DATA table68<>+8(SB)/8, $0x0000000b0000000a
+GLOBL table68<>(SB), RODATA|NOPTR, $16
+
+DATA table69<>+0(SB)/8, $0x0000000d0000000c
+DATA table69<>+8(SB)/8, $0x0000000f0000000e
+GLOBL table69<>(SB), RODATA|NOPTR, $16
+
+DATA table70<>+0(SB)/8, $0x0000000000000002
+DATA table70<>+8(SB)/8, $0x0000000000000003
+GLOBL table70<>(SB), RODATA|NOPTR, $16
+
+DATA table71<>+0(SB)/8, $0x0000000000000004
+DATA table71<>+8(SB)/8, $0x0000000000000005
+GLOBL table71<>(SB), RODATA|NOPTR, $16
+
+DATA table72<>+0(SB)/8, $0x0000000000000006
+DATA table72<>+8(SB)/8, $0x0000000000000007
+GLOBL table72<>(SB), RODATA|NOPTR, $16
+
+DATA table73<>+0(SB)/8, $0x0000000000000008
+DATA table73<>+8(SB)/8, $0x0000000000000009
+GLOBL table73<>(SB), RODATA|NOPTR, $16
+
+DATA table74<>+0(SB)/8, $0x000000000000000a
+DATA table74<>+8(SB)/8, $0x000000000000000b
+GLOBL table74<>(SB), RODATA|NOPTR, $16
+
+DATA table75<>+0(SB)/8, $0x000000000000000c
+DATA table75<>+8(SB)/8, $0x000000000000000d
+GLOBL table75<>(SB), RODATA|NOPTR, $16
+
+DATA table76<>+0(SB)/8, $0x000000000000000e
+DATA table76<>+8(SB)/8, $0x000000000000000f
+GLOBL table76<>(SB), RODATA|NOPTR, $16
+
+DATA table77<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table77<>+8(SB)/8, $0x0706050403020100
+GLOBL table77<>(SB), RODATA|NOPTR, $16
+
+DATA table78<>+0(SB)/8, $0x2b8000002b800000
+DATA table78<>+8(SB)/8, $0x2b8000002b800000
+GLOBL table78<>(SB), RODATA|NOPTR, $16
+
+DATA table79<>+0(SB)/8, $0x42fe000042fe0000
+DATA table79<>+8(SB)/8, $0x42fe000042fe0000
+GLOBL table79<>(SB), RODATA|NOPTR, $16
+
+DATA table80<>+0(SB)/8, $0x3f8000003f800000
+DATA table80<>+8(SB)/8, $0x3f8000003f800000
+GLOBL table80<>(SB), RODATA|NOPTR, $16
+
+DATA table81<>+0(SB)/8, $0x4b0000804b000080
+DATA table81<>+8(SB)/8, $0x4b0000804b000080
+GLOBL table81<>(SB), RODATA|NOPTR, $16
+
+DATA table82<>+0(SB)/8, $0x000000ff000000ff
+DATA table82<>+8(SB)/8, $0x000000ff000000ff
+GLOBL table82<>(SB), RODATA|NOPTR, $16
+
+DATA table83<>+0(SB)/8, $0x0000002000000010
+DATA table83<>+8(SB)/8, $0x0000008000000040
+GLOBL table83<>(SB), RODATA|NOPTR, $16

@@ -56,6 +56,14 @@ func (c codec) raise(v vec.Vector) vec.Vector {
 	return c.Shift(vec.ShiftLeft, v, 8*(c.Size-c.elementSize))
 }
 
+// foldNarrow brings the greatest of the elements that share a lane to its top.
+func (c codec) foldNarrow(v vec.Vector) vec.Vector {
+	for shift := 16; shift >= 8*c.elementSize; shift /= 2 {
+		v = c.F.Binary(vec.Max, c.elementSize, v, c.Shift(vec.ShiftLeft, v, shift))
+	}
+	return v
+}
+
 // load reads the elements for a vector of keys.
 func (c codec) load(from vec.Address) vec.Vector {
 	if c.elementSize < c.Size {

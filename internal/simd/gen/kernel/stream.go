@@ -59,10 +59,7 @@ func maxima(f *vec.Func, size, kind, unrolledBytes int) {
 			reader.start(f.Arith(vec.Add, f.Arith(vec.Mul, block, gap), srcRow))
 			dst := f.Element(dstRow, block, c.Size)
 			for i := range vectors {
-				best := c.Fold(min(unrolledBytes, f.Bytes())/c.Size, nextFolded, greater)
-				for shift := 16; shift >= 8*size; shift /= 2 {
-					best = greater(best, c.Shift(vec.ShiftLeft, best, shift))
-				}
+				best := c.foldNarrow(c.Fold(min(unrolledBytes, f.Bytes())/c.Size, nextFolded, greater))
 				if best = c.finish(best); size < c.Size {
 					best = c.Do(vec.ShiftLeft, best, lift)
 				}

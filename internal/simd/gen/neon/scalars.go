@@ -45,6 +45,10 @@ func (t *target) LoadInt32(from vec.Address) vec.Scalar {
 	return t.make(vec.Scalars, "MOVW %d(R%d), R%d", from.Offset, t.base(from))
 }
 
+func (t *target) StoreScalar(to vec.Address, value vec.Scalar) {
+	t.effect("MOVD R%d, %d(R%d)", value, to.Offset, t.base(to))
+}
+
 func (t *target) Arith(op vec.Op, a, b vec.Scalar) vec.Scalar {
 	return t.make(vec.Scalars, "%s R%d, R%d, R%d", arithmetic[op], b, a)
 }

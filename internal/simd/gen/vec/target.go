@@ -122,6 +122,7 @@ type ScalarOps interface {
 	Number(value int) Scalar
 	LoadScalar(from Address) Scalar
 	LoadInt32(from Address) Scalar
+	StoreScalar(to Address, value Scalar)
 	Arith(op Op, a, b Scalar) Scalar // no shifts
 	ArithWith(op Op, a Scalar, constant int) Scalar
 	// Element returns the address of base's element number i, for a size that is a power of two.

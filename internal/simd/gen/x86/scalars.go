@@ -36,6 +36,9 @@ func (b *Base) LoadScalar(from vec.Address) vec.Scalar { return b.Make(vec.Scala
 // LoadInt32 implements vec.ScalarOps.
 func (b *Base) LoadInt32(from vec.Address) vec.Scalar { return b.Make(vec.Scalars, MOVLQSX, from) }
 
+// StoreScalar implements vec.ScalarOps.
+func (b *Base) StoreScalar(to vec.Address, value vec.Scalar) { b.Effect(MOVQ, value, to) }
+
 // Arith implements vec.ScalarOps.
 func (b *Base) Arith(op vec.Op, x, y vec.Scalar) vec.Scalar {
 	if op == vec.Add {
