@@ -24,6 +24,8 @@ var patterns = []func(random *rand.Rand, i, drop int) uint64{
 	func(r *rand.Rand, _, drop int) uint64 { return normalBits(r, drop) * r.Uint64N(2) },
 	func(_ *rand.Rand, i, _ int) uint64 { return uint64(i) },
 	func(*rand.Rand, int, int) uint64 { return 7 },
+	// In order with ties, and nearly so.
+	func(r *rand.Rand, i, _ int) uint64 { return uint64(i/100) + r.Uint64N(3000)/2999*2 },
 	func(r *rand.Rand, _, drop int) uint64 { return r.Uint64N(300) << 54 >> drop },
 	// The extremes, which padding must lose to.
 	func(r *rand.Rand, _, drop int) uint64 { return r.Uint64N(3) - 1 + r.Uint64N(2)<<63>>drop },
@@ -156,7 +158,7 @@ func testRoutes[K simd.Key, E simd.Bits](t *testing.T) {
 	random, taken := rand.New(rand.NewPCG(uint64(simd.Size[E]()), 7)), map[method]int{}
 	for trial := range trials(600) {
 		n := logUniform(random, 20_000)
-		b := randomBatch[E](random, heap, logUniform(random, min(100, 60_000/n)), n, logUniform(random, n))
+		b := randomBatch[E](random, heap, logUniform(random, min(100, 60_000/n)), n, logUniform(random, []int{1, n, n, n, n}[trial%5]))
 		forced, cycles := laneRouteFor(b)
 		if trial%4 == 0 && b.Lengths.Data == nil && n >= 1000 {
 			forced = partitionRoute(&b.Goal, n, simd.Group*random.IntN(2), 1+random.IntN(3), 1<<20)

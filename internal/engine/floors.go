@@ -24,9 +24,14 @@ func safeFloor[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *si
 	mark := scratch.Mark()
 	maxima := arena.Make[K](scratch, lanes+simd.Group)[:lanes]
 	simd.ColumnMaxima(simd.TileOf(maxima), &row[0], codec, simd.Columns{Block: len(row) >> log2(lanes), Step: lanes * simd.Size[E]()})
-	floor := nthBest(scratch, maxima, k-1) >> (8 * (simd.Size[K]() - simd.Size[E]()))
+	// Two short sorts, each for half of k, are quicker than one.
+	halves := 1 + one(lanes > longestFolded)
+	floor := nthBest(scratch, maxima[:lanes/halves], (k-1)/halves)
+	if halves == 2 {
+		floor = min(floor, nthBest(scratch, maxima[lanes/2:], (k-1)/2))
+	}
 	scratch.Release(mark)
-	return floor
+	return floor >> (8 * (simd.Size[K]() - simd.Size[E]()))
 }
 
 // safeFloorOfKeys is safeFloor for a row of keys.

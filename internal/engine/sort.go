@@ -26,15 +26,17 @@ func Rank[K simd.Key](scratch *arena.Arena, keys []K, k int) Ranking {
 }
 
 func rankWithin[K simd.Key](scratch *arena.Arena, keys []K, k int, maySplit bool, wanted *simd.Wanted) Ranking {
-	if common, found := commonKey(keys); found && maySplit {
-		return rankAround(scratch, keys, k, common)
+	if maySplit && len(keys) >= shortestSplit {
+		if ranking, found := rankByProbes(scratch, keys, k); found {
+			return ranking
+		}
 	}
 	all := keyRange[K]{low: simd.Lowest[K](), high: simd.Highest[K]()}
 	// A few narrow keys fit wide words whole, which spares them two passes.
 	if simd.Size[K]() == 8 || len(keys) > simd.RunLength {
 		all = newRange(simd.Spread(keys))
 	}
-	if longest := simd.Tuned().LongestNarrowSort; simd.Size[K]() == 4 && len(keys) > simd.RunLength {
+	if longest := simd.Tuned().LongestNarrowSort; len(keys) > simd.RunLength {
 		if len(keys) <= longest || all.bits()-all.sharedBits+tagBits(len(keys)) <= 32 {
 			words, mask := sortWords[int32](scratch, keys, k, all, true, wanted)
 			return Ranking{words[:k], mask}
@@ -73,7 +75,7 @@ func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRang
 	room := simd.WordBits[W]() - p.TagBits
 	p.Shift = max(0, all.bits()-room)
 	exact := p.Shift <= all.sharedBits
-	if !exact && maySqueeze && len(keys) >= shortestSqueezed {
+	if !exact && maySqueeze && seemCrowded(keys, p.Shift, room) {
 		s := chooseSqueeze(scratch, keys, all.low, all.high)
 		// The sum cannot pass the keys' own range.
 		if shift := max(0, bits.Len64(simd.Distance(s[0], s[1])+simd.Distance(s[2], s[3]))-room); shift+2 <= p.Shift {
@@ -87,6 +89,13 @@ func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRang
 		sortCloseKeys(scratch, words, keys, k, mask)
 	}
 	return words, mask
+}
+
+// seemCrowded reports whether many keys may agree in the room bits above a shift: since they are
+// many for those bits, or since two of them do.
+func seemCrowded[K simd.Key](keys []K, shift, room int) bool {
+	a, b := keys[len(keys)/3], keys[len(keys)*2/3]
+	return room <= 32 && len(keys)*simd.Size[K]() >= leastSqueezed || len(keys) > 2*simd.SampleSize && a != b && keyBits(min(a, b), max(a, b)) <= shift+1
 }
 
 // chooseSqueeze leaves out the outliers of a sample, and its widest gap. Among floats of both signs
@@ -110,58 +119,4 @@ func chooseSqueeze[K simd.Key](scratch *arena.Arena, keys []K, low, high K) simd
 		return simd.Squeeze[K]{low, high, high, high}
 	}
 	return simd.Squeeze[K]{low, below + K(margin), above - K(margin), high}
-}
-
-// sortCloseKeys sorts, by their whole keys, the runs of words that agree above their tags.
-func sortCloseKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, k int, mask W) {
-	defer scratch.Release(scratch.Mark())
-	pairs := simd.ClosePairs(arena.Make[int32](scratch, cap(words)), words, mask)
-	for len(pairs) > 0 && int(pairs[0]) < k {
-		first, length := int(pairs[0]), 1
-		for length < len(pairs) && int(pairs[length]) == first+length {
-			length++
-		}
-		switch run := words[first : first+length+1]; {
-		case len(run) == 2:
-			a, b := run[0], run[1]
-			if keys[^b&mask] > keys[^a&mask] {
-				a, b = b, a
-			}
-			run[0], run[1] = a, b
-		case len(run) <= longestInsertion:
-			insertByKey(run, keys, mask)
-		default:
-			sortRunAgain(scratch, run, keys, mask)
-		}
-		pairs = pairs[length:]
-	}
-}
-
-func insertByKey[W, K simd.Key](run []W, keys []K, mask W) {
-	for i, word := range run {
-		for ; i > 0 && keys[^run[i-1]&mask] < keys[^word&mask]; i-- {
-			run[i] = run[i-1]
-		}
-		run[i] = word
-	}
-}
-
-// sortRunAgain uses wide words and no squeeze, so that few rounds reach every bit.
-func sortRunAgain[W, K simd.Key](scratch *arena.Arena, run []W, keys []K, mask W) {
-	defer scratch.Release(scratch.Mark())
-	own := arena.Make[K](scratch, len(run))
-	for i, word := range run {
-		own[i] = keys[^word&mask]
-	}
-	all := newRange(simd.Spread(own))
-	if all.low == all.high {
-		return
-	}
-	sorted, ownMask := sortWords[int64](scratch, own, len(own), all, false, new(simd.Wanted))
-	for i, word := range sorted {
-		sorted[i] = int64(run[^word&ownMask])
-	}
-	for i, word := range sorted {
-		run[i] = W(word)
-	}
 }

@@ -10,25 +10,67 @@ import (
 // Two kinds of keys are best split around a pivot before they are sorted: those with many ties, such
 // as masks and zeros, which then need no sort, and those too many for narrow words.
 
-// commonKey returns a key that seems to make up a good part of keys.
-func commonKey[K simd.Key](keys []K) (key K, found bool) {
-	if len(keys) < shortestSplit {
-		return 0, false
-	}
+// rankByProbes ranks keys of which a few tell that they are in order, or that one key makes up a good
+// part of them. It reports whether they were such keys.
+func rankByProbes[K simd.Key](scratch *arena.Arena, keys []K, k int) (Ranking, bool) {
 	var probed [probes]K
 	Sample(probed[:], keys, 0)
+	rises, falls := 0, 0
+	for i, key := range probed[1:] {
+		rises, falls = rises+one(key > probed[i]), falls+one(key < probed[i])
+	}
+	if rises == 0 && falls > 0 || falls == 0 && rises > 0 {
+		if words := arena.Make[int32](scratch, k); rises == 0 && listFalling(words, keys) || falls == 0 && listRising(words, keys) {
+			return Ranking{words, math.MaxInt32}, true
+		}
+	}
 	for i, key := range probed[:probes-3] {
 		equals := 0
 		for _, other := range probed[i:] {
-			if other == key {
-				equals++
-			}
+			equals += one(other == key)
 		}
 		if equals > 3 {
-			return key, true
+			return rankAround(scratch, keys, k, key), true
 		}
 	}
-	return 0, false
+	return Ranking{}, false
+}
+
+// listFalling fills a ranking's words if no key is above the one before, and reports whether none is.
+func listFalling[K simd.Key](words []int32, keys []K) bool {
+	for i, key := range keys[1:] {
+		if key > keys[i] {
+			return false
+		}
+	}
+	for i := range words {
+		words[i] = ^int32(i)
+	}
+	return true
+}
+
+// listRising is listFalling the other way round. Each run of ties keeps its order.
+func listRising[K simd.Key](words []int32, keys []K) bool {
+	for first, end := len(keys)-1, len(keys); first >= 0; first-- {
+		if first > 0 && keys[first-1] >= keys[first] {
+			if keys[first-1] > keys[first] {
+				return false
+			}
+			continue
+		}
+		for i, rank := first, len(keys)-end; i < end && rank < len(words); i, rank = i+1, rank+1 {
+			words[rank] = ^int32(i)
+		}
+		end = first
+	}
+	return true
+}
+
+func one(truth bool) int {
+	if truth {
+		return 1
+	}
+	return 0
 }
 
 func sampleMedian[K simd.Key](keys []K) K {

@@ -69,14 +69,16 @@ const (
 
 // Of the routes that take a row at a time.
 const (
-	// shortestSqueezed is the fewest keys whose sort repays a sample.
-	shortestSqueezed = 768
+	// leastSqueezed is the fewest bytes of keys whose sort repays a sample. Wider floats waste more bits.
+	leastSqueezed = 3 << 10
 	// mostHalved is how many times too long for narrow words a row may be, and still gain by halving.
 	mostHalved = 8
 	// longestInsertion is the most close keys that are put right one by one.
 	longestInsertion = 12
-	// shortestSplit is the fewest keys that are searched for a common one, and probes how many of them.
+	// shortestSplit is the fewest keys that are probed for order or a common one, and probes how many of them.
 	shortestSplit, probes = 192, 9
+	// longestFolded is the most maxima that are sorted together: those that AVX2's registers hold.
+	longestFolded = 128
 	// longestRevisited is the bytes of rows that are still in the L2 cache when their maxima are placed.
 	longestRevisited = 192 << 10
 	// mostSamples is how often a partition samples before it makes do with uneven buckets.

@@ -43614,11 +43614,65 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·packAVX2x4x4(SB), NOSPLIT, $0-64
+TEXT ·packAVX2x4x4x0(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         base+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         shift+40(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         tagBits+48(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         firstTag+56(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Y3
+	VMOVDQU      table30<>+0(SB), Y4
+	VPSUBD       Y4, Y3, Y3
+	VMOVDQU      table31<>+0(SB), Y4
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*4), R8
+	LEAQ         (AX)(DI*4), R9
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VPSUBD       Y5, Y3, Y5
+	VMOVDQU      (R8), Y6
+	VPSUBD       Y0, Y6, Y6
+	VPSRLVD      Y1, Y6, Y6
+	VPSLLVD      Y2, Y6, Y6
+	VPADDD       Y5, Y6, Y6
+	VMOVDQU      Y6, (R9)
+	VPSUBD       Y4, Y5, Y5
+	VMOVDQU      32(R8), Y6
+	VPSUBD       Y0, Y6, Y6
+	VPSRLVD      Y1, Y6, Y6
+	VPSLLVD      Y2, Y6, Y6
+	VPADDD       Y5, Y6, Y5
+	VMOVDQU      Y5, 32(R9)
+	ADDQ         $+16, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·packAVX2x4x4x1(SB), NOSPLIT, $0-64
 	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTD (AX), Y0
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTD 4(AX), Y1
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTD 8(AX), Y2
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTD 12(AX), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         keys+8(FP), BX
@@ -43636,39 +43690,51 @@ TEXT ·packAVX2x4x4(SB), NOSPLIT, $0-64
 	VPBROADCASTD X7, Y7
 	VMOVDQU      table30<>+0(SB), Y8
 	VPSUBD       Y8, Y7, Y7
+	VMOVDQU      table31<>+0(SB), Y8
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
 	MOVQ         CX, SI
-	SUBQ         $+8, SI
+	SUBQ         $+16, SI
 
 l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
 	LEAQ         (BX)(DI*4), R8
-	VMOVDQU      (R8), Y8
-	VPMAXSD      Y0, Y8, Y9
-	VPMINSD      Y1, Y9, Y9
-	VPMAXSD      Y2, Y8, Y8
-	VPMINSD      Y3, Y8, Y8
-	VPADDD       Y8, Y9, Y8
-	VPSUBD       Y4, Y8, Y8
-	VPSRLVD      Y5, Y8, Y8
-	VPSLLVD      Y6, Y8, Y8
+	LEAQ         (AX)(DI*4), R9
 	VMOVQ        DI, X9
 	VPBROADCASTD X9, Y9
 	VPSUBD       Y9, Y7, Y9
-	VPADDD       Y9, Y8, Y8
-	LEAQ         (AX)(DI*4), DI
-	VMOVDQU      Y8, (DI)
-	ADDQ         $+8, DX
+	VMOVDQU      (R8), Y10
+	VPMAXSD      Y0, Y10, Y11
+	VPMINSD      Y1, Y11, Y11
+	VPMAXSD      Y2, Y10, Y10
+	VPMINSD      Y3, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VPSUBD       Y4, Y10, Y10
+	VPSRLVD      Y5, Y10, Y10
+	VPSLLVD      Y6, Y10, Y10
+	VPADDD       Y9, Y10, Y10
+	VMOVDQU      Y10, (R9)
+	VPSUBD       Y8, Y9, Y9
+	VMOVDQU      32(R8), Y10
+	VPMAXSD      Y0, Y10, Y11
+	VPMINSD      Y1, Y11, Y11
+	VPMAXSD      Y2, Y10, Y10
+	VPMINSD      Y3, Y10, Y10
+	VPADDD       Y10, Y11, Y10
+	VPSUBD       Y4, Y10, Y10
+	VPSRLVD      Y5, Y10, Y10
+	VPSLLVD      Y6, Y10, Y10
+	VPADDD       Y9, Y10, Y9
+	VMOVDQU      Y9, 32(R9)
+	ADDQ         $+16, DX
 	CMPQ         DX, CX
 	JLT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·packAVX2x4x8(SB), NOSPLIT, $0-64
-	MOVQ         squeeze+16(FP), AX
+TEXT ·packAVX2x4x8x0(SB), NOSPLIT, $0-64
 	MOVQ         dst+0(FP), AX
 	MOVQ         keys+8(FP), BX
 	MOVQ         base+32(FP), CX
@@ -43685,37 +43751,301 @@ TEXT ·packAVX2x4x8(SB), NOSPLIT, $0-64
 	VPBROADCASTQ X3, Y3
 	VMOVDQU      table44<>+0(SB), Y4
 	VPSUBQ       Y4, Y3, Y3
+	VMOVDQU      table60<>+0(SB), Y4
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
 	MOVQ         CX, SI
-	SUBQ         $+4, SI
+	SUBQ         $+16, SI
 
 l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
 	LEAQ         (BX)(DI*4), R8
-	VPMOVSXDQ    (R8), Y4
-	VPSUBQ       Y0, Y4, Y4
-	VPSRLVQ      Y1, Y4, Y4
-	VPSLLVQ      Y2, Y4, Y4
+	LEAQ         (AX)(DI*8), R9
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Y5
 	VPSUBQ       Y5, Y3, Y5
-	VPADDQ       Y5, Y4, Y4
-	LEAQ         (AX)(DI*8), DI
-	VMOVDQU      Y4, (DI)
-	ADDQ         $+4, DX
+	VPMOVSXDQ    (R8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VPSRLVQ      Y1, Y6, Y6
+	VPSLLVQ      Y2, Y6, Y6
+	VPADDQ       Y5, Y6, Y6
+	VMOVDQU      Y6, (R9)
+	VPSUBQ       Y4, Y5, Y5
+	VPMOVSXDQ    16(R8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VPSRLVQ      Y1, Y6, Y6
+	VPSLLVQ      Y2, Y6, Y6
+	VPADDQ       Y5, Y6, Y6
+	VMOVDQU      Y6, 32(R9)
+	VPSUBQ       Y4, Y5, Y5
+	VPMOVSXDQ    32(R8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VPSRLVQ      Y1, Y6, Y6
+	VPSLLVQ      Y2, Y6, Y6
+	VPADDQ       Y5, Y6, Y6
+	VMOVDQU      Y6, 64(R9)
+	VPSUBQ       Y4, Y5, Y5
+	VPMOVSXDQ    48(R8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VPSRLVQ      Y1, Y6, Y6
+	VPSLLVQ      Y2, Y6, Y6
+	VPADDQ       Y5, Y6, Y5
+	VMOVDQU      Y5, 96(R9)
+	ADDQ         $+16, DX
 	CMPQ         DX, CX
 	JLT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·packAVX2x8x8(SB), NOSPLIT, $0-64
+TEXT ·packAVX2x8x4x0(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         base+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         shift+40(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         tagBits+48(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         firstTag+56(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Y3
+	VMOVDQU      table30<>+0(SB), Y4
+	VPSUBD       Y4, Y3, Y3
+	VMOVDQU      table31<>+0(SB), Y4
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*8), R8
+	LEAQ         (AX)(DI*4), R9
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VPSUBD       Y5, Y3, Y5
+	VMOVDQU      (R8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VPSRLVQ      Y1, Y6, Y6
+	VMOVDQU      32(R8), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VPSRLVQ      Y1, Y7, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VMOVDQU      table43<>+0(SB), Y6
+	VPERMD       Y8, Y6, Y6
+	VPSLLVD      Y2, Y6, Y6
+	VPADDD       Y5, Y6, Y6
+	VMOVDQU      Y6, (R9)
+	VPSUBD       Y4, Y5, Y5
+	VMOVDQU      64(R8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VPSRLVQ      Y1, Y6, Y6
+	VMOVDQU      96(R8), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VPSRLVQ      Y1, Y7, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VMOVDQU      table43<>+0(SB), Y6
+	VPERMD       Y8, Y6, Y6
+	VPSLLVD      Y2, Y6, Y6
+	VPADDD       Y5, Y6, Y5
+	VMOVDQU      Y5, 32(R9)
+	ADDQ         $+16, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·packAVX2x8x4x1(SB), NOSPLIT, $0-64
 	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTQ (AX), Y0
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTQ 8(AX), Y1
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTQ 16(AX), Y2
+	MOVQ         squeeze+16(FP), AX
+	VPBROADCASTQ 24(AX), Y3
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         base+32(FP), CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         shift+40(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         tagBits+48(FP), CX
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Y6
+	MOVQ         firstTag+56(FP), CX
+	VMOVQ        CX, X7
+	VPBROADCASTD X7, Y7
+	VMOVDQU      table30<>+0(SB), Y8
+	VPSUBD       Y8, Y7, Y7
+	VMOVDQU      table31<>+0(SB), Y8
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*8), R8
+	LEAQ         (AX)(DI*4), R9
+	VMOVQ        DI, X9
+	VPBROADCASTD X9, Y9
+	VPSUBD       Y9, Y7, Y9
+	VMOVDQU      (R8), Y10
+	VPCMPGTQ     Y0, Y10, Y11
+	VBLENDVPD    Y11, Y10, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y2, Y10, Y12
+	VBLENDVPD    Y12, Y10, Y2, Y10
+	VPCMPGTQ     Y3, Y10, Y12
+	VBLENDVPD    Y12, Y3, Y10, Y10
+	VPADDQ       Y10, Y11, Y10
+	VPSUBQ       Y4, Y10, Y10
+	VPSRLVQ      Y5, Y10, Y10
+	VMOVDQU      32(R8), Y11
+	VPCMPGTQ     Y0, Y11, Y12
+	VBLENDVPD    Y12, Y11, Y0, Y12
+	VPCMPGTQ     Y1, Y12, Y13
+	VBLENDVPD    Y13, Y1, Y12, Y12
+	VPCMPGTQ     Y2, Y11, Y13
+	VBLENDVPD    Y13, Y11, Y2, Y11
+	VPCMPGTQ     Y3, Y11, Y13
+	VBLENDVPD    Y13, Y3, Y11, Y11
+	VPADDQ       Y11, Y12, Y11
+	VPSUBQ       Y4, Y11, Y11
+	VPSRLVQ      Y5, Y11, Y11
+	VSHUFPS      $0x88, Y11, Y10, Y12
+	VSHUFPS      $0xdd, Y11, Y10, Y10
+	VMOVDQU      table43<>+0(SB), Y10
+	VPERMD       Y12, Y10, Y10
+	VPSLLVD      Y6, Y10, Y10
+	VPADDD       Y9, Y10, Y10
+	VMOVDQU      Y10, (R9)
+	VPSUBD       Y8, Y9, Y9
+	VMOVDQU      64(R8), Y10
+	VPCMPGTQ     Y0, Y10, Y11
+	VBLENDVPD    Y11, Y10, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y2, Y10, Y12
+	VBLENDVPD    Y12, Y10, Y2, Y10
+	VPCMPGTQ     Y3, Y10, Y12
+	VBLENDVPD    Y12, Y3, Y10, Y10
+	VPADDQ       Y10, Y11, Y10
+	VPSUBQ       Y4, Y10, Y10
+	VPSRLVQ      Y5, Y10, Y10
+	VMOVDQU      96(R8), Y11
+	VPCMPGTQ     Y0, Y11, Y12
+	VBLENDVPD    Y12, Y11, Y0, Y12
+	VPCMPGTQ     Y1, Y12, Y13
+	VBLENDVPD    Y13, Y1, Y12, Y12
+	VPCMPGTQ     Y2, Y11, Y13
+	VBLENDVPD    Y13, Y11, Y2, Y11
+	VPCMPGTQ     Y3, Y11, Y13
+	VBLENDVPD    Y13, Y3, Y11, Y11
+	VPADDQ       Y11, Y12, Y11
+	VPSUBQ       Y4, Y11, Y11
+	VPSRLVQ      Y5, Y11, Y11
+	VSHUFPS      $0x88, Y11, Y10, Y12
+	VSHUFPS      $0xdd, Y11, Y10, Y10
+	VMOVDQU      table43<>+0(SB), Y10
+	VPERMD       Y12, Y10, Y10
+	VPSLLVD      Y6, Y10, Y10
+	VPADDD       Y9, Y10, Y9
+	VMOVDQU      Y9, 32(R9)
+	ADDQ         $+16, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·packAVX2x8x8x0(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         base+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         shift+40(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         tagBits+48(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         firstTag+56(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Y3
+	VMOVDQU      table44<>+0(SB), Y4
+	VPSUBQ       Y4, Y3, Y3
+	VMOVDQU      table60<>+0(SB), Y4
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*8), R8
+	LEAQ         (AX)(DI*8), R9
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Y5
+	VPSUBQ       Y5, Y3, Y5
+	VMOVDQU      (R8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VPSRLVQ      Y1, Y6, Y6
+	VPSLLVQ      Y2, Y6, Y6
+	VPADDQ       Y5, Y6, Y6
+	VMOVDQU      Y6, (R9)
+	VPSUBQ       Y4, Y5, Y5
+	VMOVDQU      32(R8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VPSRLVQ      Y1, Y6, Y6
+	VPSLLVQ      Y2, Y6, Y6
+	VPADDQ       Y5, Y6, Y6
+	VMOVDQU      Y6, 32(R9)
+	VPSUBQ       Y4, Y5, Y5
+	VMOVDQU      64(R8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VPSRLVQ      Y1, Y6, Y6
+	VPSLLVQ      Y2, Y6, Y6
+	VPADDQ       Y5, Y6, Y6
+	VMOVDQU      Y6, 64(R9)
+	VPSUBQ       Y4, Y5, Y5
+	VMOVDQU      96(R8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VPSRLVQ      Y1, Y6, Y6
+	VPSLLVQ      Y2, Y6, Y6
+	VPADDQ       Y5, Y6, Y5
+	VMOVDQU      Y5, 96(R9)
+	ADDQ         $+16, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·packAVX2x8x8x1(SB), NOSPLIT, $0-64
+	MOVQ         squeeze+16(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         squeeze+16(FP), AX
+	VPBROADCASTQ 8(AX), Y1
+	MOVQ         squeeze+16(FP), AX
+	VPBROADCASTQ 16(AX), Y2
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTQ 24(AX), Y3
 	MOVQ         dst+0(FP), AX
 	MOVQ         keys+8(FP), BX
@@ -43733,36 +44063,85 @@ TEXT ·packAVX2x8x8(SB), NOSPLIT, $0-64
 	VPBROADCASTQ X7, Y7
 	VMOVDQU      table44<>+0(SB), Y8
 	VPSUBQ       Y8, Y7, Y7
+	VMOVDQU      table60<>+0(SB), Y8
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
 	MOVQ         CX, SI
-	SUBQ         $+4, SI
+	SUBQ         $+16, SI
 
 l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
 	LEAQ         (BX)(DI*8), R8
-	VMOVDQU      (R8), Y8
-	VPCMPGTQ     Y0, Y8, Y9
-	VBLENDVPD    Y9, Y8, Y0, Y9
-	VPCMPGTQ     Y1, Y9, Y10
-	VBLENDVPD    Y10, Y1, Y9, Y9
-	VPCMPGTQ     Y2, Y8, Y10
-	VBLENDVPD    Y10, Y8, Y2, Y8
-	VPCMPGTQ     Y3, Y8, Y10
-	VBLENDVPD    Y10, Y3, Y8, Y8
-	VPADDQ       Y8, Y9, Y8
-	VPSUBQ       Y4, Y8, Y8
-	VPSRLVQ      Y5, Y8, Y8
-	VPSLLVQ      Y6, Y8, Y8
+	LEAQ         (AX)(DI*8), R9
 	VMOVQ        DI, X9
 	VPBROADCASTQ X9, Y9
 	VPSUBQ       Y9, Y7, Y9
-	VPADDQ       Y9, Y8, Y8
-	LEAQ         (AX)(DI*8), DI
-	VMOVDQU      Y8, (DI)
-	ADDQ         $+4, DX
+	VMOVDQU      (R8), Y10
+	VPCMPGTQ     Y0, Y10, Y11
+	VBLENDVPD    Y11, Y10, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y2, Y10, Y12
+	VBLENDVPD    Y12, Y10, Y2, Y10
+	VPCMPGTQ     Y3, Y10, Y12
+	VBLENDVPD    Y12, Y3, Y10, Y10
+	VPADDQ       Y10, Y11, Y10
+	VPSUBQ       Y4, Y10, Y10
+	VPSRLVQ      Y5, Y10, Y10
+	VPSLLVQ      Y6, Y10, Y10
+	VPADDQ       Y9, Y10, Y10
+	VMOVDQU      Y10, (R9)
+	VPSUBQ       Y8, Y9, Y9
+	VMOVDQU      32(R8), Y10
+	VPCMPGTQ     Y0, Y10, Y11
+	VBLENDVPD    Y11, Y10, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y2, Y10, Y12
+	VBLENDVPD    Y12, Y10, Y2, Y10
+	VPCMPGTQ     Y3, Y10, Y12
+	VBLENDVPD    Y12, Y3, Y10, Y10
+	VPADDQ       Y10, Y11, Y10
+	VPSUBQ       Y4, Y10, Y10
+	VPSRLVQ      Y5, Y10, Y10
+	VPSLLVQ      Y6, Y10, Y10
+	VPADDQ       Y9, Y10, Y10
+	VMOVDQU      Y10, 32(R9)
+	VPSUBQ       Y8, Y9, Y9
+	VMOVDQU      64(R8), Y10
+	VPCMPGTQ     Y0, Y10, Y11
+	VBLENDVPD    Y11, Y10, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y2, Y10, Y12
+	VBLENDVPD    Y12, Y10, Y2, Y10
+	VPCMPGTQ     Y3, Y10, Y12
+	VBLENDVPD    Y12, Y3, Y10, Y10
+	VPADDQ       Y10, Y11, Y10
+	VPSUBQ       Y4, Y10, Y10
+	VPSRLVQ      Y5, Y10, Y10
+	VPSLLVQ      Y6, Y10, Y10
+	VPADDQ       Y9, Y10, Y10
+	VMOVDQU      Y10, 64(R9)
+	VPSUBQ       Y8, Y9, Y9
+	VMOVDQU      96(R8), Y10
+	VPCMPGTQ     Y0, Y10, Y11
+	VBLENDVPD    Y11, Y10, Y0, Y11
+	VPCMPGTQ     Y1, Y11, Y12
+	VBLENDVPD    Y12, Y1, Y11, Y11
+	VPCMPGTQ     Y2, Y10, Y12
+	VBLENDVPD    Y12, Y10, Y2, Y10
+	VPCMPGTQ     Y3, Y10, Y12
+	VBLENDVPD    Y12, Y3, Y10, Y10
+	VPADDQ       Y10, Y11, Y10
+	VPSUBQ       Y4, Y10, Y10
+	VPSRLVQ      Y5, Y10, Y10
+	VPSLLVQ      Y6, Y10, Y10
+	VPADDQ       Y9, Y10, Y9
+	VMOVDQU      Y9, 96(R9)
+	ADDQ         $+16, DX
 	CMPQ         DX, CX
 	JLT          l1
 	VZEROUPPER
@@ -43790,13 +44169,13 @@ l1:
 	VMOVDQU     32(DI), Y5
 	VMOVDQU     64(DI), Y6
 	VMOVDQU     96(DI), Y7
-	VMOVDQU     table60<>+0(SB), Y8
+	VMOVDQU     table61<>+0(SB), Y8
 	VPERMD      Y7, Y8, Y7
-	VMOVDQU     table60<>+0(SB), Y8
+	VMOVDQU     table61<>+0(SB), Y8
 	VPERMD      Y6, Y8, Y6
-	VMOVDQU     table60<>+0(SB), Y8
+	VMOVDQU     table61<>+0(SB), Y8
 	VPERMD      Y5, Y8, Y5
-	VMOVDQU     table60<>+0(SB), Y8
+	VMOVDQU     table61<>+0(SB), Y8
 	VPERMD      Y4, Y8, Y4
 	VMAXPD      Y7, Y0, Y8
 	VMINPD      Y7, Y0, Y7
@@ -43912,83 +44291,211 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·closePairsAVX2x4(SB), NOSPLIT, $0-40
+TEXT ·closePairsAVX2x4(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         words+8(FP), BX
 	MOVQ         tagMask+24(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
-	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table30<>+0(SB), Y2
-	VPADDD       Y2, Y1, Y1
-	VMOVDQU      table31<>+0(SB), Y2
 	MOVQ         count+16(FP), CX
 
 l1:
-	VMOVDQU   (BX), Y3
-	VMOVDQU   4(BX), Y4
-	VPOR      Y0, Y3, Y3
-	VPOR      Y0, Y4, Y4
-	VPCMPEQD  Y4, Y3, Y3
-	VMOVMSKPS Y3, DX
-	LEAQ      table29<>+0(SB), SI
-	MOVQ      DX, DI
-	SHLQ      $0x03, DI
-	VPMOVZXBD (SI)(DI*1), Y3
-	VMOVDQU   Y1, Y4
-	VPADDD    Y2, Y1, Y1
-	VPERMD    Y4, Y3, Y3
-	VMOVDQU   Y3, (AX)
-	POPCNTQ   DX, DX
-	LEAQ      (AX)(DX*4), AX
-	ADDQ      $+32, BX
-	ADDQ      $-8, CX
+	MOVQ      $+0, DX
+	VMOVDQU   4(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   (BX), Y2
+	VPCMPGTD  Y1, Y2, Y1
+	VMOVMSKPS Y1, SI
+	SHLQ      $0x00, SI
+	ORQ       SI, DX
+	VMOVDQU   36(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   32(BX), Y2
+	VPCMPGTD  Y1, Y2, Y1
+	VMOVMSKPS Y1, SI
+	SHLQ      $0x08, SI
+	ORQ       SI, DX
+	VMOVDQU   68(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   64(BX), Y2
+	VPCMPGTD  Y1, Y2, Y1
+	VMOVMSKPS Y1, SI
+	SHLQ      $0x10, SI
+	ORQ       SI, DX
+	VMOVDQU   100(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   96(BX), Y2
+	VPCMPGTD  Y1, Y2, Y1
+	VMOVMSKPS Y1, SI
+	SHLQ      $0x18, SI
+	ORQ       SI, DX
+	VMOVDQU   132(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   128(BX), Y2
+	VPCMPGTD  Y1, Y2, Y1
+	VMOVMSKPS Y1, SI
+	SHLQ      $0x20, SI
+	ORQ       SI, DX
+	VMOVDQU   164(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   160(BX), Y2
+	VPCMPGTD  Y1, Y2, Y1
+	VMOVMSKPS Y1, SI
+	SHLQ      $0x28, SI
+	ORQ       SI, DX
+	VMOVDQU   196(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   192(BX), Y2
+	VPCMPGTD  Y1, Y2, Y1
+	VMOVMSKPS Y1, SI
+	SHLQ      $0x30, SI
+	ORQ       SI, DX
+	VMOVDQU   228(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   224(BX), Y2
+	VPCMPGTD  Y1, Y2, Y1
+	VMOVMSKPS Y1, SI
+	SHLQ      $0x38, SI
+	ORQ       SI, DX
+	XORQ      $-1, DX
+	MOVQ      DX, (AX)
+	ADDQ      $+8, AX
+	ADDQ      $+256, BX
+	ADDQ      $-1, CX
 	TESTQ     CX, CX
 	JGT       l1
-	MOVQ      dst+0(FP), BX
-	SUBQ      BX, AX
-	SHRQ      $0x02, AX
-	MOVQ      AX, found+32(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·closePairsAVX2x8(SB), NOSPLIT, $0-40
+TEXT ·closePairsAVX2x8(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         words+8(FP), BX
 	MOVQ         tagMask+24(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVDQU      table0<>+0(SB), Y1
-	VMOVDQU      table30<>+0(SB), Y2
-	VPADDD       Y2, Y1, Y1
-	VMOVDQU      table32<>+0(SB), Y2
 	MOVQ         count+16(FP), CX
 
 l1:
-	VMOVDQU   (BX), Y3
-	VMOVDQU   8(BX), Y4
-	VPOR      Y0, Y3, Y3
-	VPOR      Y0, Y4, Y4
-	VPCMPEQQ  Y4, Y3, Y3
-	VMOVMSKPD Y3, DX
-	LEAQ      table29<>+0(SB), SI
-	MOVQ      DX, DI
-	SHLQ      $0x03, DI
-	VPMOVZXBD (SI)(DI*1), Y3
-	VMOVDQU   Y1, Y4
-	VPADDD    Y2, Y1, Y1
-	VPERMD    Y4, Y3, Y3
-	VMOVDQU   X3, (AX)
-	POPCNTQ   DX, DX
-	LEAQ      (AX)(DX*4), AX
-	ADDQ      $+32, BX
-	ADDQ      $-4, CX
+	MOVQ      $+0, DX
+	VMOVDQU   8(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   (BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x00, SI
+	ORQ       SI, DX
+	VMOVDQU   40(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   32(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x04, SI
+	ORQ       SI, DX
+	VMOVDQU   72(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   64(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x08, SI
+	ORQ       SI, DX
+	VMOVDQU   104(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   96(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x0c, SI
+	ORQ       SI, DX
+	VMOVDQU   136(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   128(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x10, SI
+	ORQ       SI, DX
+	VMOVDQU   168(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   160(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x14, SI
+	ORQ       SI, DX
+	VMOVDQU   200(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   192(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x18, SI
+	ORQ       SI, DX
+	VMOVDQU   232(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   224(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x1c, SI
+	ORQ       SI, DX
+	VMOVDQU   264(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   256(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x20, SI
+	ORQ       SI, DX
+	VMOVDQU   296(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   288(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x24, SI
+	ORQ       SI, DX
+	VMOVDQU   328(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   320(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x28, SI
+	ORQ       SI, DX
+	VMOVDQU   360(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   352(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x2c, SI
+	ORQ       SI, DX
+	VMOVDQU   392(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   384(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x30, SI
+	ORQ       SI, DX
+	VMOVDQU   424(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   416(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x34, SI
+	ORQ       SI, DX
+	VMOVDQU   456(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   448(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x38, SI
+	ORQ       SI, DX
+	VMOVDQU   488(BX), Y1
+	VPOR      Y0, Y1, Y1
+	VMOVDQU   480(BX), Y2
+	VPCMPGTQ  Y1, Y2, Y1
+	VMOVMSKPD Y1, SI
+	SHLQ      $0x3c, SI
+	ORQ       SI, DX
+	XORQ      $-1, DX
+	MOVQ      DX, (AX)
+	ADDQ      $+8, AX
+	ADDQ      $+512, BX
+	ADDQ      $-1, CX
 	TESTQ     CX, CX
 	JGT       l1
-	MOVQ      dst+0(FP), BX
-	SUBQ      BX, AX
-	SHRQ      $0x02, AX
-	MOVQ      AX, found+32(FP)
 	VZEROUPPER
 	RET
 
@@ -47395,7 +47902,7 @@ l1:
 	VMOVDQU (DX)(SI*1), Y0
 	VMOVDQU table0<>+0(SB), Y1
 	VMOVDQU Y1, Y2
-	VMOVDQU table61<>+0(SB), Y3
+	VMOVDQU table62<>+0(SB), Y3
 	VMOVDQU table39<>+0(SB), Y4
 	MOVQ    scratch+8(FP), DX
 	MOVQ    centre+24(FP), SI
@@ -47464,10 +47971,10 @@ l2:
 	MOVQ         measures+40(FP), DX
 	MOVQ         64(R14), SI
 	VMOVDQU      Y0, (DX)(SI*1)
-	VMOVDQU      table62<>+0(SB), Y0
+	VMOVDQU      table63<>+0(SB), Y0
 	VDIVPS       Y3, Y0, Y0
 	MOVQ         panel+0(FP), DX
-	VMOVDQU      table63<>+0(SB), Y1
+	VMOVDQU      table64<>+0(SB), Y1
 	VDIVPS       Y0, Y1, Y1
 	VMOVDQU      Y1, (DX)(SI*1)
 	MOVQ         panel+0(FP), DX
@@ -47475,8 +47982,8 @@ l2:
 	VMOVDQU      table0<>+0(SB), Y1
 	VMOVDQU      Y1, Y2
 	MOVQ         scratch+8(FP), SI
-	VMOVDQU      table64<>+0(SB), Y3
-	VMOVDQU      table65<>+0(SB), Y4
+	VMOVDQU      table65<>+0(SB), Y3
+	VMOVDQU      table66<>+0(SB), Y4
 	MOVQ         pieces+56(FP), DI
 
 l3:
@@ -47614,7 +48121,7 @@ TEXT ·screenAVX2x1(SB), $96-104
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table66<>+0(SB), Y0
+	VMOVDQU table67<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -47822,7 +48329,7 @@ TEXT ·screenAVX2x2(SB), $128-104
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table66<>+0(SB), Y0
+	VMOVDQU table67<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -48028,7 +48535,7 @@ TEXT ·screenAVX2x4(SB), $128-104
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table66<>+0(SB), Y0
+	VMOVDQU table67<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -48238,7 +48745,7 @@ TEXT ·screenAVX2x8(SB), $128-104
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table66<>+0(SB), Y0
+	VMOVDQU table67<>+0(SB), Y0
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -48576,8 +49083,8 @@ TEXT ·hammingAVX2x1(SB), $288-80
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table67<>+0(SB), Y0
-	VMOVDQU table68<>+0(SB), Y1
+	VMOVDQU table68<>+0(SB), Y0
+	VMOVDQU table69<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -48710,7 +49217,7 @@ l3:
 	ADDQ         $-1, R10
 	TESTQ        R10, R10
 	JGT          l3
-	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table67<>+0(SB), Y4
 	VMOVDQU      table37<>+0(SB), Y5
 	VMOVDQU      192(R14), Y6
 	VPMADDUBSW   Y5, Y6, Y5
@@ -48718,7 +49225,7 @@ l3:
 	VMOVDQU      64(R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, 64(R14)
-	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table67<>+0(SB), Y4
 	VMOVDQU      table37<>+0(SB), Y5
 	VMOVDQU      224(R14), Y6
 	VPMADDUBSW   Y5, Y6, Y5
@@ -48726,14 +49233,14 @@ l3:
 	VMOVDQU      96(R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, 96(R14)
-	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table67<>+0(SB), Y4
 	VMOVDQU      table37<>+0(SB), Y5
 	VPMADDUBSW   Y5, Y3, Y3
 	VPMADDWD     Y4, Y3, Y3
 	VMOVDQU      128(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 128(R14)
-	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table67<>+0(SB), Y3
 	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y2, Y2
 	VPMADDWD     Y3, Y2, Y2
@@ -48784,8 +49291,8 @@ TEXT ·hammingAVX2x2(SB), $192-80
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table67<>+0(SB), Y0
-	VMOVDQU table68<>+0(SB), Y1
+	VMOVDQU table68<>+0(SB), Y0
+	VMOVDQU table69<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    CX, (R14)
 	MOVQ    verdicts+0(FP), CX
@@ -48904,28 +49411,28 @@ l4:
 	ADDQ         $-1, R12
 	TESTQ        R12, R12
 	JGT          l4
-	VMOVDQU      table66<>+0(SB), Y7
+	VMOVDQU      table67<>+0(SB), Y7
 	VMOVDQU      table37<>+0(SB), Y8
 	VPMADDUBSW   Y8, Y4, Y4
 	VPMADDWD     Y7, Y4, Y4
 	VMOVDQU      64(R14), Y7
 	VPADDD       Y4, Y7, Y7
 	VMOVDQU      Y7, 64(R14)
-	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table67<>+0(SB), Y4
 	VMOVDQU      table37<>+0(SB), Y7
 	VPMADDUBSW   Y7, Y5, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VMOVDQU      96(R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, 96(R14)
-	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table67<>+0(SB), Y4
 	VMOVDQU      table37<>+0(SB), Y5
 	VPMADDUBSW   Y5, Y6, Y5
 	VPMADDWD     Y4, Y5, Y4
 	VMOVDQU      128(R14), Y5
 	VPADDD       Y4, Y5, Y5
 	VMOVDQU      Y5, 128(R14)
-	VMOVDQU      table66<>+0(SB), Y4
+	VMOVDQU      table67<>+0(SB), Y4
 	VMOVDQU      table37<>+0(SB), Y5
 	VPMADDUBSW   Y5, Y3, Y3
 	VPMADDWD     Y4, Y3, Y3
@@ -48979,8 +49486,8 @@ TEXT ·hammingAVX2x4(SB), $64-80
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table67<>+0(SB), Y0
-	VMOVDQU table68<>+0(SB), Y1
+	VMOVDQU table68<>+0(SB), Y0
+	VMOVDQU table69<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    verdicts+0(FP), DX
 	MOVQ    verdicts+0(FP), SI
@@ -49092,22 +49599,22 @@ l4:
 	ADDQ         $-1, R13
 	TESTQ        R13, R13
 	JGT          l4
-	VMOVDQU      table66<>+0(SB), Y10
+	VMOVDQU      table67<>+0(SB), Y10
 	VMOVDQU      table37<>+0(SB), Y11
 	VPMADDUBSW   Y11, Y7, Y7
 	VPMADDWD     Y10, Y7, Y7
 	VPADDD       Y7, Y3, Y3
-	VMOVDQU      table66<>+0(SB), Y7
+	VMOVDQU      table67<>+0(SB), Y7
 	VMOVDQU      table37<>+0(SB), Y10
 	VPMADDUBSW   Y10, Y8, Y8
 	VPMADDWD     Y7, Y8, Y7
 	VPADDD       Y7, Y4, Y4
-	VMOVDQU      table66<>+0(SB), Y7
+	VMOVDQU      table67<>+0(SB), Y7
 	VMOVDQU      table37<>+0(SB), Y8
 	VPMADDUBSW   Y8, Y9, Y8
 	VPMADDWD     Y7, Y8, Y7
 	VPADDD       Y7, Y5, Y5
-	VMOVDQU      table66<>+0(SB), Y7
+	VMOVDQU      table67<>+0(SB), Y7
 	VMOVDQU      table37<>+0(SB), Y8
 	VPMADDUBSW   Y8, Y6, Y6
 	VPMADDWD     Y7, Y6, Y6
@@ -49160,8 +49667,8 @@ TEXT ·hammingAVX2x8(SB), $320-80
 	ANDQ    $-32, R14
 	MOVQ    ahead+56(FP), AX
 	MOVQ    pace+72(FP), BX
-	VMOVDQU table67<>+0(SB), Y0
-	VMOVDQU table68<>+0(SB), Y1
+	VMOVDQU table68<>+0(SB), Y0
+	VMOVDQU table69<>+0(SB), Y1
 	MOVQ    panels+16(FP), CX
 	MOVQ    verdicts+0(FP), DX
 	MOVQ    verdicts+0(FP), SI
@@ -49361,56 +49868,56 @@ l4:
 	ADDQ         $-1, R13
 	TESTQ        R13, R13
 	JGT          l4
-	VMOVDQU      table66<>+0(SB), Y10
+	VMOVDQU      table67<>+0(SB), Y10
 	VMOVDQU      table37<>+0(SB), Y11
 	VPMADDUBSW   Y11, Y3, Y3
 	VPMADDWD     Y10, Y3, Y3
 	VMOVDQU      32(R14), Y10
 	VPADDD       Y3, Y10, Y10
 	VMOVDQU      Y10, 32(R14)
-	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table67<>+0(SB), Y3
 	VMOVDQU      table37<>+0(SB), Y10
 	VPMADDUBSW   Y10, Y4, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      64(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 64(R14)
-	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table67<>+0(SB), Y3
 	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y5, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      96(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 96(R14)
-	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table67<>+0(SB), Y3
 	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y6, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      128(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 128(R14)
-	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table67<>+0(SB), Y3
 	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y7, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      160(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 160(R14)
-	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table67<>+0(SB), Y3
 	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y8, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      192(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 192(R14)
-	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table67<>+0(SB), Y3
 	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y9, Y4
 	VPMADDWD     Y3, Y4, Y3
 	VMOVDQU      224(R14), Y4
 	VPADDD       Y3, Y4, Y4
 	VMOVDQU      Y4, 224(R14)
-	VMOVDQU      table66<>+0(SB), Y3
+	VMOVDQU      table67<>+0(SB), Y3
 	VMOVDQU      table37<>+0(SB), Y4
 	VPMADDUBSW   Y4, Y2, Y2
 	VPMADDWD     Y3, Y2, Y2
@@ -50116,56 +50623,62 @@ DATA table59<>+16(SB)/8, $0x000000000000000e
 DATA table59<>+24(SB)/8, $0x000000000000000f
 GLOBL table59<>(SB), RODATA|NOPTR, $32
 
-DATA table60<>+0(SB)/8, $0x0000000700000006
-DATA table60<>+8(SB)/8, $0x0000000500000004
-DATA table60<>+16(SB)/8, $0x0000000300000002
-DATA table60<>+24(SB)/8, $0x0000000100000000
+DATA table60<>+0(SB)/8, $0x0000000000000004
+DATA table60<>+8(SB)/8, $0x0000000000000004
+DATA table60<>+16(SB)/8, $0x0000000000000004
+DATA table60<>+24(SB)/8, $0x0000000000000004
 GLOBL table60<>(SB), RODATA|NOPTR, $32
 
-DATA table61<>+0(SB)/8, $0x2b8000002b800000
-DATA table61<>+8(SB)/8, $0x2b8000002b800000
-DATA table61<>+16(SB)/8, $0x2b8000002b800000
-DATA table61<>+24(SB)/8, $0x2b8000002b800000
+DATA table61<>+0(SB)/8, $0x0000000700000006
+DATA table61<>+8(SB)/8, $0x0000000500000004
+DATA table61<>+16(SB)/8, $0x0000000300000002
+DATA table61<>+24(SB)/8, $0x0000000100000000
 GLOBL table61<>(SB), RODATA|NOPTR, $32
 
-DATA table62<>+0(SB)/8, $0x42fe000042fe0000
-DATA table62<>+8(SB)/8, $0x42fe000042fe0000
-DATA table62<>+16(SB)/8, $0x42fe000042fe0000
-DATA table62<>+24(SB)/8, $0x42fe000042fe0000
+DATA table62<>+0(SB)/8, $0x2b8000002b800000
+DATA table62<>+8(SB)/8, $0x2b8000002b800000
+DATA table62<>+16(SB)/8, $0x2b8000002b800000
+DATA table62<>+24(SB)/8, $0x2b8000002b800000
 GLOBL table62<>(SB), RODATA|NOPTR, $32
 
-DATA table63<>+0(SB)/8, $0x3f8000003f800000
-DATA table63<>+8(SB)/8, $0x3f8000003f800000
-DATA table63<>+16(SB)/8, $0x3f8000003f800000
-DATA table63<>+24(SB)/8, $0x3f8000003f800000
+DATA table63<>+0(SB)/8, $0x42fe000042fe0000
+DATA table63<>+8(SB)/8, $0x42fe000042fe0000
+DATA table63<>+16(SB)/8, $0x42fe000042fe0000
+DATA table63<>+24(SB)/8, $0x42fe000042fe0000
 GLOBL table63<>(SB), RODATA|NOPTR, $32
 
-DATA table64<>+0(SB)/8, $0x4b0000804b000080
-DATA table64<>+8(SB)/8, $0x4b0000804b000080
-DATA table64<>+16(SB)/8, $0x4b0000804b000080
-DATA table64<>+24(SB)/8, $0x4b0000804b000080
+DATA table64<>+0(SB)/8, $0x3f8000003f800000
+DATA table64<>+8(SB)/8, $0x3f8000003f800000
+DATA table64<>+16(SB)/8, $0x3f8000003f800000
+DATA table64<>+24(SB)/8, $0x3f8000003f800000
 GLOBL table64<>(SB), RODATA|NOPTR, $32
 
-DATA table65<>+0(SB)/8, $0x000000ff000000ff
-DATA table65<>+8(SB)/8, $0x000000ff000000ff
-DATA table65<>+16(SB)/8, $0x000000ff000000ff
-DATA table65<>+24(SB)/8, $0x000000ff000000ff
+DATA table65<>+0(SB)/8, $0x4b0000804b000080
+DATA table65<>+8(SB)/8, $0x4b0000804b000080
+DATA table65<>+16(SB)/8, $0x4b0000804b000080
+DATA table65<>+24(SB)/8, $0x4b0000804b000080
 GLOBL table65<>(SB), RODATA|NOPTR, $32
 
-DATA table66<>+0(SB)/8, $0x0001000100010001
-DATA table66<>+8(SB)/8, $0x0001000100010001
-DATA table66<>+16(SB)/8, $0x0001000100010001
-DATA table66<>+24(SB)/8, $0x0001000100010001
+DATA table66<>+0(SB)/8, $0x000000ff000000ff
+DATA table66<>+8(SB)/8, $0x000000ff000000ff
+DATA table66<>+16(SB)/8, $0x000000ff000000ff
+DATA table66<>+24(SB)/8, $0x000000ff000000ff
 GLOBL table66<>(SB), RODATA|NOPTR, $32
 
-DATA table67<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table67<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table67<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table67<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table67<>+0(SB)/8, $0x0001000100010001
+DATA table67<>+8(SB)/8, $0x0001000100010001
+DATA table67<>+16(SB)/8, $0x0001000100010001
+DATA table67<>+24(SB)/8, $0x0001000100010001
 GLOBL table67<>(SB), RODATA|NOPTR, $32
 
-DATA table68<>+0(SB)/8, $0x0302020102010100
-DATA table68<>+8(SB)/8, $0x0403030203020201
-DATA table68<>+16(SB)/8, $0x0302020102010100
-DATA table68<>+24(SB)/8, $0x0403030203020201
+DATA table68<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table68<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table68<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table68<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
 GLOBL table68<>(SB), RODATA|NOPTR, $32
+
+DATA table69<>+0(SB)/8, $0x0302020102010100
+DATA table69<>+8(SB)/8, $0x0403030203020201
+DATA table69<>+16(SB)/8, $0x0302020102010100
+DATA table69<>+24(SB)/8, $0x0403030203020201
+GLOBL table69<>(SB), RODATA|NOPTR, $32

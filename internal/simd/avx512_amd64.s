@@ -44633,11 +44633,58 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·packAVX512x4x4(SB), NOSPLIT, $0-64
+TEXT ·packAVX512x4x4x0(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         base+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         shift+40(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         tagBits+48(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Z2
+	MOVQ         firstTag+56(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Z3
+	VMOVDQU64    table21<>+0(SB), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVDQU64    table22<>+0(SB), Z4
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*4), R8
+	LEAQ         (AX)(DI*4), R9
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Z4
+	VPSUBD       Z4, Z3, Z4
+	VMOVDQU64    (R8), Z5
+	VPSUBD       Z0, Z5, Z5
+	VPSRLVD      Z1, Z5, Z5
+	VPSLLVD      Z2, Z5, Z5
+	VPADDD       Z4, Z5, Z4
+	VMOVDQU64    Z4, (R9)
+	ADDQ         $+16, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·packAVX512x4x4x1(SB), NOSPLIT, $0-64
 	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTD (AX), Z0
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTD 4(AX), Z1
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTD 8(AX), Z2
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTD 12(AX), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         keys+8(FP), BX
@@ -44655,6 +44702,7 @@ TEXT ·packAVX512x4x4(SB), NOSPLIT, $0-64
 	VPBROADCASTD X7, Z7
 	VMOVDQU64    table21<>+0(SB), Z8
 	VPSUBD       Z8, Z7, Z7
+	VMOVDQU64    table22<>+0(SB), Z8
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
 	MOVQ         CX, SI
@@ -44665,29 +44713,28 @@ l1:
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
 	LEAQ         (BX)(DI*4), R8
-	VMOVDQU64    (R8), Z8
-	VPMAXSD      Z0, Z8, Z9
-	VPMINSD      Z1, Z9, Z9
-	VPMAXSD      Z2, Z8, Z8
-	VPMINSD      Z3, Z8, Z8
+	LEAQ         (AX)(DI*4), R9
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Z8
+	VPSUBD       Z8, Z7, Z8
+	VMOVDQU64    (R8), Z9
+	VPMAXSD      Z0, Z9, Z10
+	VPMINSD      Z1, Z10, Z10
+	VPMAXSD      Z2, Z9, Z9
+	VPMINSD      Z3, Z9, Z9
+	VPADDD       Z9, Z10, Z9
+	VPSUBD       Z4, Z9, Z9
+	VPSRLVD      Z5, Z9, Z9
+	VPSLLVD      Z6, Z9, Z9
 	VPADDD       Z8, Z9, Z8
-	VPSUBD       Z4, Z8, Z8
-	VPSRLVD      Z5, Z8, Z8
-	VPSLLVD      Z6, Z8, Z8
-	VMOVQ        DI, X9
-	VPBROADCASTD X9, Z9
-	VPSUBD       Z9, Z7, Z9
-	VPADDD       Z9, Z8, Z8
-	LEAQ         (AX)(DI*4), DI
-	VMOVDQU64    Z8, (DI)
+	VMOVDQU64    Z8, (R9)
 	ADDQ         $+16, DX
 	CMPQ         DX, CX
 	JLT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·packAVX512x4x8(SB), NOSPLIT, $0-64
-	MOVQ         squeeze+16(FP), AX
+TEXT ·packAVX512x4x8x0(SB), NOSPLIT, $0-64
 	MOVQ         dst+0(FP), AX
 	MOVQ         keys+8(FP), BX
 	MOVQ         base+32(FP), CX
@@ -44704,37 +44751,219 @@ TEXT ·packAVX512x4x8(SB), NOSPLIT, $0-64
 	VPBROADCASTQ X3, Z3
 	VMOVDQU64    table34<>+0(SB), Z4
 	VPSUBQ       Z4, Z3, Z3
+	VMOVDQU64    table48<>+0(SB), Z4
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
 	MOVQ         CX, SI
-	SUBQ         $+8, SI
+	SUBQ         $+16, SI
 
 l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
 	LEAQ         (BX)(DI*4), R8
-	VPMOVSXDQ    (R8), Z4
-	VPSUBQ       Z0, Z4, Z4
-	VPSRLVQ      Z1, Z4, Z4
-	VPSLLVQ      Z2, Z4, Z4
+	LEAQ         (AX)(DI*8), R9
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Z5
 	VPSUBQ       Z5, Z3, Z5
-	VPADDQ       Z5, Z4, Z4
-	LEAQ         (AX)(DI*8), DI
-	VMOVDQU64    Z4, (DI)
-	ADDQ         $+8, DX
+	VPMOVSXDQ    (R8), Z6
+	VPSUBQ       Z0, Z6, Z6
+	VPSRLVQ      Z1, Z6, Z6
+	VPSLLVQ      Z2, Z6, Z6
+	VPADDQ       Z5, Z6, Z6
+	VMOVDQU64    Z6, (R9)
+	VPSUBQ       Z4, Z5, Z5
+	VPMOVSXDQ    32(R8), Z6
+	VPSUBQ       Z0, Z6, Z6
+	VPSRLVQ      Z1, Z6, Z6
+	VPSLLVQ      Z2, Z6, Z6
+	VPADDQ       Z5, Z6, Z5
+	VMOVDQU64    Z5, 64(R9)
+	ADDQ         $+16, DX
 	CMPQ         DX, CX
 	JLT          l1
 	VZEROUPPER
 	RET
 
-TEXT ·packAVX512x8x8(SB), NOSPLIT, $0-64
+TEXT ·packAVX512x8x4x0(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         base+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         shift+40(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         tagBits+48(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Z2
+	MOVQ         firstTag+56(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Z3
+	VMOVDQU64    table21<>+0(SB), Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVDQU64    table22<>+0(SB), Z4
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*8), R8
+	LEAQ         (AX)(DI*4), R9
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Z4
+	VPSUBD       Z4, Z3, Z4
+	VMOVDQU64    (R8), Z5
+	VPSUBQ       Z0, Z5, Z5
+	VPSRLVQ      Z1, Z5, Z5
+	VMOVDQU64    64(R8), Z6
+	VPSUBQ       Z0, Z6, Z6
+	VPSRLVQ      Z1, Z6, Z6
+	VSHUFPS      $0x88, Z6, Z5, Z7
+	VSHUFPS      $0xdd, Z6, Z5, Z5
+	VMOVDQU64    table33<>+0(SB), Z5
+	VPERMD       Z7, Z5, Z5
+	VPSLLVD      Z2, Z5, Z5
+	VPADDD       Z4, Z5, Z4
+	VMOVDQU64    Z4, (R9)
+	ADDQ         $+16, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·packAVX512x8x4x1(SB), NOSPLIT, $0-64
 	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTQ (AX), Z0
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTQ 8(AX), Z1
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTQ 16(AX), Z2
+	MOVQ         squeeze+16(FP), AX
+	VPBROADCASTQ 24(AX), Z3
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         base+32(FP), CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         shift+40(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Z5
+	MOVQ         tagBits+48(FP), CX
+	VMOVQ        CX, X6
+	VPBROADCASTD X6, Z6
+	MOVQ         firstTag+56(FP), CX
+	VMOVQ        CX, X7
+	VPBROADCASTD X7, Z7
+	VMOVDQU64    table21<>+0(SB), Z8
+	VPSUBD       Z8, Z7, Z7
+	VMOVDQU64    table22<>+0(SB), Z8
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*8), R8
+	LEAQ         (AX)(DI*4), R9
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Z8
+	VPSUBD       Z8, Z7, Z8
+	VMOVDQU64    (R8), Z9
+	VPMAXSQ      Z0, Z9, Z10
+	VPMINSQ      Z1, Z10, Z10
+	VPMAXSQ      Z2, Z9, Z9
+	VPMINSQ      Z3, Z9, Z9
+	VPADDQ       Z9, Z10, Z9
+	VPSUBQ       Z4, Z9, Z9
+	VPSRLVQ      Z5, Z9, Z9
+	VMOVDQU64    64(R8), Z10
+	VPMAXSQ      Z0, Z10, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPMAXSQ      Z2, Z10, Z10
+	VPMINSQ      Z3, Z10, Z10
+	VPADDQ       Z10, Z11, Z10
+	VPSUBQ       Z4, Z10, Z10
+	VPSRLVQ      Z5, Z10, Z10
+	VSHUFPS      $0x88, Z10, Z9, Z11
+	VSHUFPS      $0xdd, Z10, Z9, Z9
+	VMOVDQU64    table33<>+0(SB), Z9
+	VPERMD       Z11, Z9, Z9
+	VPSLLVD      Z6, Z9, Z9
+	VPADDD       Z8, Z9, Z8
+	VMOVDQU64    Z8, (R9)
+	ADDQ         $+16, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·packAVX512x8x8x0(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         base+32(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         shift+40(FP), CX
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         tagBits+48(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         firstTag+56(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Z3
+	VMOVDQU64    table34<>+0(SB), Z4
+	VPSUBQ       Z4, Z3, Z3
+	VMOVDQU64    table48<>+0(SB), Z4
+	MOVQ         count+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         CX, SI
+	SUBQ         $+16, SI
+
+l1:
+	MOVQ         SI, DI
+	CMPQ         DX, SI
+	CMOVQLT      DX, DI
+	LEAQ         (BX)(DI*8), R8
+	LEAQ         (AX)(DI*8), R9
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPSUBQ       Z5, Z3, Z5
+	VMOVDQU64    (R8), Z6
+	VPSUBQ       Z0, Z6, Z6
+	VPSRLVQ      Z1, Z6, Z6
+	VPSLLVQ      Z2, Z6, Z6
+	VPADDQ       Z5, Z6, Z6
+	VMOVDQU64    Z6, (R9)
+	VPSUBQ       Z4, Z5, Z5
+	VMOVDQU64    64(R8), Z6
+	VPSUBQ       Z0, Z6, Z6
+	VPSRLVQ      Z1, Z6, Z6
+	VPSLLVQ      Z2, Z6, Z6
+	VPADDQ       Z5, Z6, Z5
+	VMOVDQU64    Z5, 64(R9)
+	ADDQ         $+16, DX
+	CMPQ         DX, CX
+	JLT          l1
+	VZEROUPPER
+	RET
+
+TEXT ·packAVX512x8x8x1(SB), NOSPLIT, $0-64
+	MOVQ         squeeze+16(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         squeeze+16(FP), AX
+	VPBROADCASTQ 8(AX), Z1
+	MOVQ         squeeze+16(FP), AX
+	VPBROADCASTQ 16(AX), Z2
+	MOVQ         squeeze+16(FP), AX
 	VPBROADCASTQ 24(AX), Z3
 	MOVQ         dst+0(FP), AX
 	MOVQ         keys+8(FP), BX
@@ -44752,32 +44981,45 @@ TEXT ·packAVX512x8x8(SB), NOSPLIT, $0-64
 	VPBROADCASTQ X7, Z7
 	VMOVDQU64    table34<>+0(SB), Z8
 	VPSUBQ       Z8, Z7, Z7
+	VMOVDQU64    table48<>+0(SB), Z8
 	MOVQ         count+24(FP), CX
 	MOVQ         $+0, DX
 	MOVQ         CX, SI
-	SUBQ         $+8, SI
+	SUBQ         $+16, SI
 
 l1:
 	MOVQ         SI, DI
 	CMPQ         DX, SI
 	CMOVQLT      DX, DI
 	LEAQ         (BX)(DI*8), R8
-	VMOVDQU64    (R8), Z8
-	VPMAXSQ      Z0, Z8, Z9
-	VPMINSQ      Z1, Z9, Z9
-	VPMAXSQ      Z2, Z8, Z8
-	VPMINSQ      Z3, Z8, Z8
-	VPADDQ       Z8, Z9, Z8
-	VPSUBQ       Z4, Z8, Z8
-	VPSRLVQ      Z5, Z8, Z8
-	VPSLLVQ      Z6, Z8, Z8
+	LEAQ         (AX)(DI*8), R9
 	VMOVQ        DI, X9
 	VPBROADCASTQ X9, Z9
 	VPSUBQ       Z9, Z7, Z9
-	VPADDQ       Z9, Z8, Z8
-	LEAQ         (AX)(DI*8), DI
-	VMOVDQU64    Z8, (DI)
-	ADDQ         $+8, DX
+	VMOVDQU64    (R8), Z10
+	VPMAXSQ      Z0, Z10, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPMAXSQ      Z2, Z10, Z10
+	VPMINSQ      Z3, Z10, Z10
+	VPADDQ       Z10, Z11, Z10
+	VPSUBQ       Z4, Z10, Z10
+	VPSRLVQ      Z5, Z10, Z10
+	VPSLLVQ      Z6, Z10, Z10
+	VPADDQ       Z9, Z10, Z10
+	VMOVDQU64    Z10, (R9)
+	VPSUBQ       Z8, Z9, Z9
+	VMOVDQU64    64(R8), Z10
+	VPMAXSQ      Z0, Z10, Z11
+	VPMINSQ      Z1, Z11, Z11
+	VPMAXSQ      Z2, Z10, Z10
+	VPMINSQ      Z3, Z10, Z10
+	VPADDQ       Z10, Z11, Z10
+	VPSUBQ       Z4, Z10, Z10
+	VPSRLVQ      Z5, Z10, Z10
+	VPSLLVQ      Z6, Z10, Z10
+	VPADDQ       Z9, Z10, Z9
+	VMOVDQU64    Z9, 64(R9)
+	ADDQ         $+16, DX
 	CMPQ         DX, CX
 	JLT          l1
 	VZEROUPPER
@@ -44801,9 +45043,9 @@ TEXT ·mergeAVX512(SB), NOSPLIT, $0-56
 l1:
 	VMOVDQU64   (DI), Z2
 	VMOVDQU64   64(DI), Z3
-	VMOVDQU64   table48<>+0(SB), Z4
+	VMOVDQU64   table49<>+0(SB), Z4
 	VPERMD      Z3, Z4, Z3
-	VMOVDQU64   table48<>+0(SB), Z4
+	VMOVDQU64   table49<>+0(SB), Z4
 	VPERMD      Z2, Z4, Z2
 	VPMINSQ     Z3, Z0, Z4
 	VMOVDQU64   Z0, Z5
@@ -44889,77 +45131,127 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·closePairsAVX512x4(SB), NOSPLIT, $0-40
+TEXT ·closePairsAVX512x4(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         words+8(FP), BX
 	MOVQ         tagMask+24(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Z0
-	VMOVDQU64    table0<>+0(SB), Z1
-	VMOVDQU64    table21<>+0(SB), Z2
-	VPADDD       Z2, Z1, Z1
-	VMOVDQU64    table22<>+0(SB), Z2
 	MOVQ         count+16(FP), CX
 
 l1:
-	VMOVDQU64   (BX), Z3
-	VMOVDQU64   4(BX), Z4
-	VPORD       Z0, Z3, Z3
-	VPORD       Z0, Z4, Z4
-	VPCMPEQD    Z4, Z3, K1
-	KMOVW       K1, DX
-	KMOVW       DX, K1
-	VMOVDQU64   Z1, Z3
-	VPADDD      Z2, Z1, Z1
-	VPCOMPRESSD Z3, K1, Z3
-	VMOVDQU64   Z3, (AX)
-	POPCNTQ     DX, DX
-	LEAQ        (AX)(DX*4), AX
-	ADDQ        $+64, BX
-	ADDQ        $-16, CX
-	TESTQ       CX, CX
-	JGT         l1
-	MOVQ        dst+0(FP), BX
-	SUBQ        BX, AX
-	SHRQ        $0x02, AX
-	MOVQ        AX, found+32(FP)
+	MOVQ      $+0, DX
+	VMOVDQU64 4(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 (BX), Z2
+	VPCMPGTD  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x00, SI
+	ORQ       SI, DX
+	VMOVDQU64 68(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 64(BX), Z2
+	VPCMPGTD  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x10, SI
+	ORQ       SI, DX
+	VMOVDQU64 132(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 128(BX), Z2
+	VPCMPGTD  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x20, SI
+	ORQ       SI, DX
+	VMOVDQU64 196(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 192(BX), Z2
+	VPCMPGTD  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x30, SI
+	ORQ       SI, DX
+	XORQ      $-1, DX
+	MOVQ      DX, (AX)
+	ADDQ      $+8, AX
+	ADDQ      $+256, BX
+	ADDQ      $-1, CX
+	TESTQ     CX, CX
+	JGT       l1
 	VZEROUPPER
 	RET
 
-TEXT ·closePairsAVX512x8(SB), NOSPLIT, $0-40
+TEXT ·closePairsAVX512x8(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         words+8(FP), BX
 	MOVQ         tagMask+24(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Z0
-	VMOVDQU64    table0<>+0(SB), Z1
-	VMOVDQU64    table21<>+0(SB), Z2
-	VPADDD       Z2, Z1, Z1
-	VMOVDQU64    table23<>+0(SB), Z2
 	MOVQ         count+16(FP), CX
 
 l1:
-	VMOVDQU64   (BX), Z3
-	VMOVDQU64   8(BX), Z4
-	VPORD       Z0, Z3, Z3
-	VPORD       Z0, Z4, Z4
-	VPCMPEQQ    Z4, Z3, K1
-	KMOVW       K1, DX
-	KMOVW       DX, K1
-	VMOVDQU64   Z1, Z3
-	VPADDD      Z2, Z1, Z1
-	VPCOMPRESSD Z3, K1, Z3
-	VMOVDQU64   Y3, (AX)
-	POPCNTQ     DX, DX
-	LEAQ        (AX)(DX*4), AX
-	ADDQ        $+64, BX
-	ADDQ        $-8, CX
-	TESTQ       CX, CX
-	JGT         l1
-	MOVQ        dst+0(FP), BX
-	SUBQ        BX, AX
-	SHRQ        $0x02, AX
-	MOVQ        AX, found+32(FP)
+	MOVQ      $+0, DX
+	VMOVDQU64 8(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 (BX), Z2
+	VPCMPGTQ  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x00, SI
+	ORQ       SI, DX
+	VMOVDQU64 72(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 64(BX), Z2
+	VPCMPGTQ  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x08, SI
+	ORQ       SI, DX
+	VMOVDQU64 136(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 128(BX), Z2
+	VPCMPGTQ  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x10, SI
+	ORQ       SI, DX
+	VMOVDQU64 200(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 192(BX), Z2
+	VPCMPGTQ  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x18, SI
+	ORQ       SI, DX
+	VMOVDQU64 264(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 256(BX), Z2
+	VPCMPGTQ  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x20, SI
+	ORQ       SI, DX
+	VMOVDQU64 328(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 320(BX), Z2
+	VPCMPGTQ  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x28, SI
+	ORQ       SI, DX
+	VMOVDQU64 392(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 384(BX), Z2
+	VPCMPGTQ  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x30, SI
+	ORQ       SI, DX
+	VMOVDQU64 456(BX), Z1
+	VPORD     Z0, Z1, Z1
+	VMOVDQU64 448(BX), Z2
+	VPCMPGTQ  Z1, Z2, K1
+	KMOVW     K1, SI
+	SHLQ      $0x38, SI
+	ORQ       SI, DX
+	XORQ      $-1, DX
+	MOVQ      DX, (AX)
+	ADDQ      $+8, AX
+	ADDQ      $+512, BX
+	ADDQ      $-1, CX
+	TESTQ     CX, CX
+	JGT       l1
 	VZEROUPPER
 	RET
 
@@ -48391,7 +48683,7 @@ l1:
 	VMOVDQU64 (BX)(CX*1), Z0
 	VMOVDQU64 table0<>+0(SB), Z1
 	VMOVDQU64 Z1, Z2
-	VMOVDQU64 table49<>+0(SB), Z3
+	VMOVDQU64 table50<>+0(SB), Z3
 	VMOVDQU64 table29<>+0(SB), Z4
 	MOVQ      scratch+8(FP), BX
 	MOVQ      centre+24(FP), CX
@@ -48481,10 +48773,10 @@ l2:
 	MOVQ         measures+40(FP), BX
 	MOVQ         256(R14), CX
 	VMOVDQU64    Z0, (BX)(CX*1)
-	VMOVDQU64    table50<>+0(SB), Z0
+	VMOVDQU64    table51<>+0(SB), Z0
 	VDIVPS       Z3, Z0, Z0
 	MOVQ         panel+0(FP), BX
-	VMOVDQU64    table51<>+0(SB), Z1
+	VMOVDQU64    table52<>+0(SB), Z1
 	VDIVPS       Z0, Z1, Z1
 	VMOVDQU64    Z1, (BX)(CX*1)
 	MOVQ         panel+0(FP), BX
@@ -48492,8 +48784,8 @@ l2:
 	VMOVDQU64    table0<>+0(SB), Z1
 	VMOVDQU64    Z1, Z2
 	MOVQ         scratch+8(FP), CX
-	VMOVDQU64    table52<>+0(SB), Z3
-	VMOVDQU64    table53<>+0(SB), Z4
+	VMOVDQU64    table53<>+0(SB), Z3
+	VMOVDQU64    table54<>+0(SB), Z4
 	MOVQ         pieces+56(FP), DX
 
 l3:
@@ -48760,7 +49052,7 @@ TEXT ·screenAVX512x1Plain(SB), $192-104
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table54<>+0(SB), Z0
+	VMOVDQU64 table55<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      DX, (R14)
@@ -49077,7 +49369,7 @@ TEXT ·screenAVX512x2Plain(SB), $192-104
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table54<>+0(SB), Z0
+	VMOVDQU64 table55<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -49536,7 +49828,7 @@ TEXT ·screenAVX512x4Plain(SB), $192-104
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table54<>+0(SB), Z0
+	VMOVDQU64 table55<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -50277,7 +50569,7 @@ TEXT ·screenAVX512x8Plain(SB), $192-104
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table54<>+0(SB), Z0
+	VMOVDQU64 table55<>+0(SB), Z0
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -50883,8 +51175,8 @@ TEXT ·hammingAVX512x1Plain(SB), $192-80
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table55<>+0(SB), Z0
-	VMOVDQU64 table56<>+0(SB), Z1
+	VMOVDQU64 table56<>+0(SB), Z0
+	VMOVDQU64 table57<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      verdicts+0(FP), DX
 	MOVQ      DX, (R14)
@@ -50966,12 +51258,12 @@ l3:
 	ADDQ         $-1, R10
 	TESTQ        R10, R10
 	JGT          l3
-	VMOVDQU64    table54<>+0(SB), Z6
+	VMOVDQU64    table55<>+0(SB), Z6
 	VMOVDQU64    table27<>+0(SB), Z7
 	VPMADDUBSW   Z7, Z5, Z5
 	VPMADDWD     Z6, Z5, Z5
 	VPADDD       Z5, Z3, Z3
-	VMOVDQU64    table54<>+0(SB), Z5
+	VMOVDQU64    table55<>+0(SB), Z5
 	VMOVDQU64    table27<>+0(SB), Z6
 	VPMADDUBSW   Z6, Z4, Z4
 	VPMADDWD     Z5, Z4, Z4
@@ -51107,8 +51399,8 @@ TEXT ·hammingAVX512x2Plain(SB), $192-80
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table55<>+0(SB), Z0
-	VMOVDQU64 table56<>+0(SB), Z1
+	VMOVDQU64 table56<>+0(SB), Z0
+	VMOVDQU64 table57<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -51229,22 +51521,22 @@ l3:
 	ADDQ         $-1, R10
 	TESTQ        R10, R10
 	JGT          l3
-	VMOVDQU64    table54<>+0(SB), Z10
+	VMOVDQU64    table55<>+0(SB), Z10
 	VMOVDQU64    table27<>+0(SB), Z11
 	VPMADDUBSW   Z11, Z7, Z7
 	VPMADDWD     Z10, Z7, Z7
 	VPADDD       Z7, Z3, Z3
-	VMOVDQU64    table54<>+0(SB), Z7
+	VMOVDQU64    table55<>+0(SB), Z7
 	VMOVDQU64    table27<>+0(SB), Z10
 	VPMADDUBSW   Z10, Z8, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z4, Z4
-	VMOVDQU64    table54<>+0(SB), Z7
+	VMOVDQU64    table55<>+0(SB), Z7
 	VMOVDQU64    table27<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z9, Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z5, Z5
-	VMOVDQU64    table54<>+0(SB), Z7
+	VMOVDQU64    table55<>+0(SB), Z7
 	VMOVDQU64    table27<>+0(SB), Z8
 	VPMADDUBSW   Z8, Z6, Z6
 	VPMADDWD     Z7, Z6, Z6
@@ -51436,8 +51728,8 @@ TEXT ·hammingAVX512x4Plain(SB), $192-80
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table55<>+0(SB), Z0
-	VMOVDQU64 table56<>+0(SB), Z1
+	VMOVDQU64 table56<>+0(SB), Z0
+	VMOVDQU64 table57<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -51634,42 +51926,42 @@ l3:
 	ADDQ         $-1, R10
 	TESTQ        R10, R10
 	JGT          l3
-	VMOVDQU64    table54<>+0(SB), Z18
+	VMOVDQU64    table55<>+0(SB), Z18
 	VMOVDQU64    table27<>+0(SB), Z19
 	VPMADDUBSW   Z19, Z11, Z11
 	VPMADDWD     Z18, Z11, Z11
 	VPADDD       Z11, Z3, Z3
-	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table55<>+0(SB), Z11
 	VMOVDQU64    table27<>+0(SB), Z18
 	VPMADDUBSW   Z18, Z12, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z4, Z4
-	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table55<>+0(SB), Z11
 	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z13, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z5, Z5
-	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table55<>+0(SB), Z11
 	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z14, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z6, Z6
-	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table55<>+0(SB), Z11
 	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z15, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z7, Z7
-	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table55<>+0(SB), Z11
 	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z16, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z8, Z8
-	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table55<>+0(SB), Z11
 	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z17, Z12
 	VPMADDWD     Z11, Z12, Z11
 	VPADDD       Z11, Z9, Z9
-	VMOVDQU64    table54<>+0(SB), Z11
+	VMOVDQU64    table55<>+0(SB), Z11
 	VMOVDQU64    table27<>+0(SB), Z12
 	VPMADDUBSW   Z12, Z10, Z10
 	VPMADDWD     Z11, Z10, Z10
@@ -51973,8 +52265,8 @@ TEXT ·hammingAVX512x8Plain(SB), $896-80
 	ANDQ      $-64, R14
 	MOVQ      ahead+56(FP), AX
 	MOVQ      pace+72(FP), BX
-	VMOVDQU64 table55<>+0(SB), Z0
-	VMOVDQU64 table56<>+0(SB), Z1
+	VMOVDQU64 table56<>+0(SB), Z0
+	VMOVDQU64 table57<>+0(SB), Z1
 	MOVQ      panels+16(FP), CX
 	MOVQ      CX, (R14)
 	MOVQ      verdicts+0(FP), CX
@@ -52334,104 +52626,104 @@ l3:
 	ADDQ         $-1, R10
 	TESTQ        R10, R10
 	JGT          l3
-	VMOVDQU64    table54<>+0(SB), Z23
+	VMOVDQU64    table55<>+0(SB), Z23
 	VMOVDQU64    table27<>+0(SB), Z24
 	VPMADDUBSW   Z24, Z8, Z8
 	VPMADDWD     Z23, Z8, Z8
 	VMOVDQU64    128(R14), Z23
 	VPADDD       Z8, Z23, Z23
 	VMOVDQU64    Z23, 128(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z23
 	VPMADDUBSW   Z23, Z9, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    192(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 192(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z10, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    256(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 256(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z11, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    320(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 320(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z12, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    384(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 384(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z13, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    448(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 448(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z14, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    512(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 512(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z15, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    576(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 576(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z16, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    640(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 640(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z17, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    704(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 704(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z18, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VMOVDQU64    768(R14), Z9
 	VPADDD       Z8, Z9, Z9
 	VMOVDQU64    Z9, 768(R14)
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z19, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z3, Z3
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z20, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z4, Z4
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z21, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z5, Z5
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z22, Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z6, Z6
-	VMOVDQU64    table54<>+0(SB), Z8
+	VMOVDQU64    table55<>+0(SB), Z8
 	VMOVDQU64    table27<>+0(SB), Z9
 	VPMADDUBSW   Z9, Z7, Z7
 	VPMADDWD     Z8, Z7, Z7
@@ -53008,92 +53300,102 @@ DATA table47<>+48(SB)/8, $0x000000000000000e
 DATA table47<>+56(SB)/8, $0x000000000000000f
 GLOBL table47<>(SB), RODATA|NOPTR, $64
 
-DATA table48<>+0(SB)/8, $0x0000000f0000000e
-DATA table48<>+8(SB)/8, $0x0000000d0000000c
-DATA table48<>+16(SB)/8, $0x0000000b0000000a
-DATA table48<>+24(SB)/8, $0x0000000900000008
-DATA table48<>+32(SB)/8, $0x0000000700000006
-DATA table48<>+40(SB)/8, $0x0000000500000004
-DATA table48<>+48(SB)/8, $0x0000000300000002
-DATA table48<>+56(SB)/8, $0x0000000100000000
+DATA table48<>+0(SB)/8, $0x0000000000000008
+DATA table48<>+8(SB)/8, $0x0000000000000008
+DATA table48<>+16(SB)/8, $0x0000000000000008
+DATA table48<>+24(SB)/8, $0x0000000000000008
+DATA table48<>+32(SB)/8, $0x0000000000000008
+DATA table48<>+40(SB)/8, $0x0000000000000008
+DATA table48<>+48(SB)/8, $0x0000000000000008
+DATA table48<>+56(SB)/8, $0x0000000000000008
 GLOBL table48<>(SB), RODATA|NOPTR, $64
 
-DATA table49<>+0(SB)/8, $0x2b8000002b800000
-DATA table49<>+8(SB)/8, $0x2b8000002b800000
-DATA table49<>+16(SB)/8, $0x2b8000002b800000
-DATA table49<>+24(SB)/8, $0x2b8000002b800000
-DATA table49<>+32(SB)/8, $0x2b8000002b800000
-DATA table49<>+40(SB)/8, $0x2b8000002b800000
-DATA table49<>+48(SB)/8, $0x2b8000002b800000
-DATA table49<>+56(SB)/8, $0x2b8000002b800000
+DATA table49<>+0(SB)/8, $0x0000000f0000000e
+DATA table49<>+8(SB)/8, $0x0000000d0000000c
+DATA table49<>+16(SB)/8, $0x0000000b0000000a
+DATA table49<>+24(SB)/8, $0x0000000900000008
+DATA table49<>+32(SB)/8, $0x0000000700000006
+DATA table49<>+40(SB)/8, $0x0000000500000004
+DATA table49<>+48(SB)/8, $0x0000000300000002
+DATA table49<>+56(SB)/8, $0x0000000100000000
 GLOBL table49<>(SB), RODATA|NOPTR, $64
 
-DATA table50<>+0(SB)/8, $0x42fe000042fe0000
-DATA table50<>+8(SB)/8, $0x42fe000042fe0000
-DATA table50<>+16(SB)/8, $0x42fe000042fe0000
-DATA table50<>+24(SB)/8, $0x42fe000042fe0000
-DATA table50<>+32(SB)/8, $0x42fe000042fe0000
-DATA table50<>+40(SB)/8, $0x42fe000042fe0000
-DATA table50<>+48(SB)/8, $0x42fe000042fe0000
-DATA table50<>+56(SB)/8, $0x42fe000042fe0000
+DATA table50<>+0(SB)/8, $0x2b8000002b800000
+DATA table50<>+8(SB)/8, $0x2b8000002b800000
+DATA table50<>+16(SB)/8, $0x2b8000002b800000
+DATA table50<>+24(SB)/8, $0x2b8000002b800000
+DATA table50<>+32(SB)/8, $0x2b8000002b800000
+DATA table50<>+40(SB)/8, $0x2b8000002b800000
+DATA table50<>+48(SB)/8, $0x2b8000002b800000
+DATA table50<>+56(SB)/8, $0x2b8000002b800000
 GLOBL table50<>(SB), RODATA|NOPTR, $64
 
-DATA table51<>+0(SB)/8, $0x3f8000003f800000
-DATA table51<>+8(SB)/8, $0x3f8000003f800000
-DATA table51<>+16(SB)/8, $0x3f8000003f800000
-DATA table51<>+24(SB)/8, $0x3f8000003f800000
-DATA table51<>+32(SB)/8, $0x3f8000003f800000
-DATA table51<>+40(SB)/8, $0x3f8000003f800000
-DATA table51<>+48(SB)/8, $0x3f8000003f800000
-DATA table51<>+56(SB)/8, $0x3f8000003f800000
+DATA table51<>+0(SB)/8, $0x42fe000042fe0000
+DATA table51<>+8(SB)/8, $0x42fe000042fe0000
+DATA table51<>+16(SB)/8, $0x42fe000042fe0000
+DATA table51<>+24(SB)/8, $0x42fe000042fe0000
+DATA table51<>+32(SB)/8, $0x42fe000042fe0000
+DATA table51<>+40(SB)/8, $0x42fe000042fe0000
+DATA table51<>+48(SB)/8, $0x42fe000042fe0000
+DATA table51<>+56(SB)/8, $0x42fe000042fe0000
 GLOBL table51<>(SB), RODATA|NOPTR, $64
 
-DATA table52<>+0(SB)/8, $0x4b0000804b000080
-DATA table52<>+8(SB)/8, $0x4b0000804b000080
-DATA table52<>+16(SB)/8, $0x4b0000804b000080
-DATA table52<>+24(SB)/8, $0x4b0000804b000080
-DATA table52<>+32(SB)/8, $0x4b0000804b000080
-DATA table52<>+40(SB)/8, $0x4b0000804b000080
-DATA table52<>+48(SB)/8, $0x4b0000804b000080
-DATA table52<>+56(SB)/8, $0x4b0000804b000080
+DATA table52<>+0(SB)/8, $0x3f8000003f800000
+DATA table52<>+8(SB)/8, $0x3f8000003f800000
+DATA table52<>+16(SB)/8, $0x3f8000003f800000
+DATA table52<>+24(SB)/8, $0x3f8000003f800000
+DATA table52<>+32(SB)/8, $0x3f8000003f800000
+DATA table52<>+40(SB)/8, $0x3f8000003f800000
+DATA table52<>+48(SB)/8, $0x3f8000003f800000
+DATA table52<>+56(SB)/8, $0x3f8000003f800000
 GLOBL table52<>(SB), RODATA|NOPTR, $64
 
-DATA table53<>+0(SB)/8, $0x000000ff000000ff
-DATA table53<>+8(SB)/8, $0x000000ff000000ff
-DATA table53<>+16(SB)/8, $0x000000ff000000ff
-DATA table53<>+24(SB)/8, $0x000000ff000000ff
-DATA table53<>+32(SB)/8, $0x000000ff000000ff
-DATA table53<>+40(SB)/8, $0x000000ff000000ff
-DATA table53<>+48(SB)/8, $0x000000ff000000ff
-DATA table53<>+56(SB)/8, $0x000000ff000000ff
+DATA table53<>+0(SB)/8, $0x4b0000804b000080
+DATA table53<>+8(SB)/8, $0x4b0000804b000080
+DATA table53<>+16(SB)/8, $0x4b0000804b000080
+DATA table53<>+24(SB)/8, $0x4b0000804b000080
+DATA table53<>+32(SB)/8, $0x4b0000804b000080
+DATA table53<>+40(SB)/8, $0x4b0000804b000080
+DATA table53<>+48(SB)/8, $0x4b0000804b000080
+DATA table53<>+56(SB)/8, $0x4b0000804b000080
 GLOBL table53<>(SB), RODATA|NOPTR, $64
 
-DATA table54<>+0(SB)/8, $0x0001000100010001
-DATA table54<>+8(SB)/8, $0x0001000100010001
-DATA table54<>+16(SB)/8, $0x0001000100010001
-DATA table54<>+24(SB)/8, $0x0001000100010001
-DATA table54<>+32(SB)/8, $0x0001000100010001
-DATA table54<>+40(SB)/8, $0x0001000100010001
-DATA table54<>+48(SB)/8, $0x0001000100010001
-DATA table54<>+56(SB)/8, $0x0001000100010001
+DATA table54<>+0(SB)/8, $0x000000ff000000ff
+DATA table54<>+8(SB)/8, $0x000000ff000000ff
+DATA table54<>+16(SB)/8, $0x000000ff000000ff
+DATA table54<>+24(SB)/8, $0x000000ff000000ff
+DATA table54<>+32(SB)/8, $0x000000ff000000ff
+DATA table54<>+40(SB)/8, $0x000000ff000000ff
+DATA table54<>+48(SB)/8, $0x000000ff000000ff
+DATA table54<>+56(SB)/8, $0x000000ff000000ff
 GLOBL table54<>(SB), RODATA|NOPTR, $64
 
-DATA table55<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table55<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table55<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table55<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table55<>+32(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table55<>+40(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table55<>+48(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA table55<>+56(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table55<>+0(SB)/8, $0x0001000100010001
+DATA table55<>+8(SB)/8, $0x0001000100010001
+DATA table55<>+16(SB)/8, $0x0001000100010001
+DATA table55<>+24(SB)/8, $0x0001000100010001
+DATA table55<>+32(SB)/8, $0x0001000100010001
+DATA table55<>+40(SB)/8, $0x0001000100010001
+DATA table55<>+48(SB)/8, $0x0001000100010001
+DATA table55<>+56(SB)/8, $0x0001000100010001
 GLOBL table55<>(SB), RODATA|NOPTR, $64
 
-DATA table56<>+0(SB)/8, $0x0302020102010100
-DATA table56<>+8(SB)/8, $0x0403030203020201
-DATA table56<>+16(SB)/8, $0x0302020102010100
-DATA table56<>+24(SB)/8, $0x0403030203020201
-DATA table56<>+32(SB)/8, $0x0302020102010100
-DATA table56<>+40(SB)/8, $0x0403030203020201
-DATA table56<>+48(SB)/8, $0x0302020102010100
-DATA table56<>+56(SB)/8, $0x0403030203020201
+DATA table56<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table56<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table56<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table56<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table56<>+32(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table56<>+40(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table56<>+48(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA table56<>+56(SB)/8, $0x0f0f0f0f0f0f0f0f
 GLOBL table56<>(SB), RODATA|NOPTR, $64
+
+DATA table57<>+0(SB)/8, $0x0302020102010100
+DATA table57<>+8(SB)/8, $0x0403030203020201
+DATA table57<>+16(SB)/8, $0x0302020102010100
+DATA table57<>+24(SB)/8, $0x0403030203020201
+DATA table57<>+32(SB)/8, $0x0302020102010100
+DATA table57<>+40(SB)/8, $0x0403030203020201
+DATA table57<>+48(SB)/8, $0x0302020102010100
+DATA table57<>+56(SB)/8, $0x0403030203020201
+GLOBL table57<>(SB), RODATA|NOPTR, $64

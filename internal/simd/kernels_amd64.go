@@ -3770,47 +3770,95 @@ func insertAVX2x8x3(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes 
 //go:noescape
 func insertAVX2x8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
-func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
-	switch (active<<10|keySize)<<10 | size {
-	case 0x101004:
-		packAVX512x4x4(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+func pack(keySize, size, squeezed int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
+	switch ((active<<10|keySize)<<10|size)<<10 | squeezed {
+	case 0x40401000:
+		packAVX512x4x4x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
 		return
-	case 0x101008:
-		packAVX512x4x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+	case 0x40401001:
+		packAVX512x4x4x1(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
 		return
-	case 0x102008:
-		packAVX512x8x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+	case 0x40402000:
+		packAVX512x4x8x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
 		return
-	case 0x201004:
-		packAVX2x4x4(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+	case 0x40801000:
+		packAVX512x8x4x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
 		return
-	case 0x201008:
-		packAVX2x4x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+	case 0x40801001:
+		packAVX512x8x4x1(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
 		return
-	case 0x202008:
-		packAVX2x8x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+	case 0x40802000:
+		packAVX512x8x8x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0x40802001:
+		packAVX512x8x8x1(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0x80401000:
+		packAVX2x4x4x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0x80401001:
+		packAVX2x4x4x1(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0x80402000:
+		packAVX2x4x8x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0x80801000:
+		packAVX2x8x4x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0x80801001:
+		packAVX2x8x4x1(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0x80802000:
+		packAVX2x8x8x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0x80802001:
+		packAVX2x8x8x1(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func packAVX512x4x4(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+func packAVX512x4x4x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
 //go:noescape
-func packAVX512x4x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+func packAVX512x4x4x1(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
 //go:noescape
-func packAVX512x8x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+func packAVX512x4x8x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
 //go:noescape
-func packAVX2x4x4(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+func packAVX512x8x4x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
 //go:noescape
-func packAVX2x4x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+func packAVX512x8x4x1(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
 //go:noescape
-func packAVX2x8x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+func packAVX512x8x8x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packAVX512x8x8x1(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packAVX2x4x4x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packAVX2x4x4x1(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packAVX2x4x8x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packAVX2x8x4x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packAVX2x8x4x1(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packAVX2x8x8x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packAVX2x8x8x1(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
 func merge(dst, held, a, b *Record, aCount, bCount, steps int) {
 	switch active {
@@ -3830,29 +3878,32 @@ func mergeAVX512(dst, held, a, b *Record, aCount, bCount, steps int)
 //go:noescape
 func mergeAVX2(dst, held, a, b *Record, aCount, bCount, steps int)
 
-func closePairs(size int, dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int) {
+func closePairs(size int, dst *uint64, words unsafe.Pointer, count int, tagMask int64) {
 	switch active<<10 | size {
 	case 0x404:
-		return closePairsAVX512x4(dst, words, count, tagMask)
+		closePairsAVX512x4(dst, words, count, tagMask)
+		return
 	case 0x408:
-		return closePairsAVX512x8(dst, words, count, tagMask)
+		closePairsAVX512x8(dst, words, count, tagMask)
+		return
 	case 0x804:
-		return closePairsAVX2x4(dst, words, count, tagMask)
+		closePairsAVX2x4(dst, words, count, tagMask)
+		return
 	case 0x808:
-		return closePairsAVX2x8(dst, words, count, tagMask)
+		closePairsAVX2x8(dst, words, count, tagMask)
+		return
 	}
 	require(false)
-	return
 }
 
 //go:noescape
-func closePairsAVX512x4(dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int)
+func closePairsAVX512x4(dst *uint64, words unsafe.Pointer, count int, tagMask int64)
 
 //go:noescape
-func closePairsAVX512x8(dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int)
+func closePairsAVX512x8(dst *uint64, words unsafe.Pointer, count int, tagMask int64)
 
 //go:noescape
-func closePairsAVX2x4(dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int)
+func closePairsAVX2x4(dst *uint64, words unsafe.Pointer, count int, tagMask int64)
 
 //go:noescape
-func closePairsAVX2x8(dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int)
+func closePairsAVX2x8(dst *uint64, words unsafe.Pointer, count int, tagMask int64)

@@ -1893,29 +1893,53 @@ func insertNEONx8x3(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes 
 //go:noescape
 func insertNEONx8x4(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, lanes int, ahead uintptr, pace int)
 
-func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
-	switch (active<<10|keySize)<<10 | size {
-	case 0x301004:
-		packNEONx4x4(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+func pack(keySize, size, squeezed int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
+	switch ((active<<10|keySize)<<10|size)<<10 | squeezed {
+	case 0xc0401000:
+		packNEONx4x4x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
 		return
-	case 0x301008:
-		packNEONx4x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+	case 0xc0401001:
+		packNEONx4x4x1(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
 		return
-	case 0x302008:
-		packNEONx8x8(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+	case 0xc0402000:
+		packNEONx4x8x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0xc0801000:
+		packNEONx8x4x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0xc0801001:
+		packNEONx8x4x1(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0xc0802000:
+		packNEONx8x8x0(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
+		return
+	case 0xc0802001:
+		packNEONx8x8x1(dst, keys, squeeze, count, base, shift, tagBits, firstTag)
 		return
 	}
 	require(false)
 }
 
 //go:noescape
-func packNEONx4x4(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+func packNEONx4x4x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
 //go:noescape
-func packNEONx4x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+func packNEONx4x4x1(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
 //go:noescape
-func packNEONx8x8(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+func packNEONx4x8x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packNEONx8x4x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packNEONx8x4x1(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packNEONx8x8x0(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
+
+//go:noescape
+func packNEONx8x8x1(dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64)
 
 func merge(dst, held, a, b *Record, aCount, bCount, steps int) {
 	switch active {
@@ -1929,19 +1953,20 @@ func merge(dst, held, a, b *Record, aCount, bCount, steps int) {
 //go:noescape
 func mergeNEON(dst, held, a, b *Record, aCount, bCount, steps int)
 
-func closePairs(size int, dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int) {
+func closePairs(size int, dst *uint64, words unsafe.Pointer, count int, tagMask int64) {
 	switch active<<10 | size {
 	case 0xc04:
-		return closePairsNEONx4(dst, words, count, tagMask)
+		closePairsNEONx4(dst, words, count, tagMask)
+		return
 	case 0xc08:
-		return closePairsNEONx8(dst, words, count, tagMask)
+		closePairsNEONx8(dst, words, count, tagMask)
+		return
 	}
 	require(false)
-	return
 }
 
 //go:noescape
-func closePairsNEONx4(dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int)
+func closePairsNEONx4(dst *uint64, words unsafe.Pointer, count int, tagMask int64)
 
 //go:noescape
-func closePairsNEONx8(dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int)
+func closePairsNEONx8(dst *uint64, words unsafe.Pointer, count int, tagMask int64)

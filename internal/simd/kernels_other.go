@@ -289,8 +289,8 @@ func insert(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, coun
 	require(false)
 }
 
-func pack(keySize, size int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
-	switch (active<<10|keySize)<<10 | size {
+func pack(keySize, size, squeezed int, dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64) {
+	switch ((active<<10|keySize)<<10|size)<<10 | squeezed {
 	}
 	require(false)
 }
@@ -301,9 +301,8 @@ func merge(dst, held, a, b *Record, aCount, bCount, steps int) {
 	require(false)
 }
 
-func closePairs(size int, dst *int32, words unsafe.Pointer, count int, tagMask int64) (found int) {
+func closePairs(size int, dst *uint64, words unsafe.Pointer, count int, tagMask int64) {
 	switch active<<10 | size {
 	}
 	require(false)
-	return
 }

@@ -51665,13 +51665,79 @@ l2:
 	BGT l1
 	RET
 
-TEXT ·packNEONx4x4(SB), NOSPLIT, $0-64
+TEXT ·packNEONx4x4x0(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD base+32(FP), R2
+	VDUP R2, V0.S4
+	MOVD shift+40(FP), R2
+	VDUP R2, V1.S4
+	MOVD tagBits+48(FP), R2
+	VDUP R2, V2.S4
+	MOVD firstTag+56(FP), R2
+	VDUP R2, V3.S4
+	MOVD $table47<>(SB), R2
+	FMOVQ 0(R2), F4
+	WORD $0x6ea48463 // sub.32 v3 v3 v4
+	MOVD $table48<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<2, R1, R6
+	ADD R5<<2, R0, R7
+	VDUP R5, V5.S4
+	WORD $0x6ea58465 // sub.32 v5 v3 v5
+	FMOVQ 0(R6), F6
+	WORD $0x6ea084c6 // sub.32 v6 v6 v0
+	WORD $0x6ea0b827 // neg.32 v7 v1
+	WORD $0x6ea744c6 // ushl.32 v6 v6 v7
+	WORD $0x6ea244c6 // ushl.32 v6 v6 v2
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 0(R7)
+	WORD $0x6ea484a5 // sub.32 v5 v5 v4
+	FMOVQ 16(R6), F6
+	WORD $0x6ea084c6 // sub.32 v6 v6 v0
+	WORD $0x6ea0b827 // neg.32 v7 v1
+	WORD $0x6ea744c6 // ushl.32 v6 v6 v7
+	WORD $0x6ea244c6 // ushl.32 v6 v6 v2
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 16(R7)
+	WORD $0x6ea484a5 // sub.32 v5 v5 v4
+	FMOVQ 32(R6), F6
+	WORD $0x6ea084c6 // sub.32 v6 v6 v0
+	WORD $0x6ea0b827 // neg.32 v7 v1
+	WORD $0x6ea744c6 // ushl.32 v6 v6 v7
+	WORD $0x6ea244c6 // ushl.32 v6 v6 v2
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 32(R7)
+	WORD $0x6ea484a5 // sub.32 v5 v5 v4
+	FMOVQ 48(R6), F6
+	WORD $0x6ea084c6 // sub.32 v6 v6 v0
+	WORD $0x6ea0b827 // neg.32 v7 v1
+	WORD $0x6ea744c6 // ushl.32 v6 v6 v7
+	WORD $0x6ea244c6 // ushl.32 v6 v6 v2
+	WORD $0x4ea584c5 // add.32 v5 v6 v5
+	FMOVQ F5, 48(R7)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·packNEONx4x4x1(SB), NOSPLIT, $0-64
 	MOVD squeeze+16(FP), R0
 	VLD1R (R0), [V0.S4]
-	ADD $4, R0, R1
-	VLD1R (R1), [V1.S4]
-	ADD $8, R0, R1
-	VLD1R (R1), [V2.S4]
+	MOVD squeeze+16(FP), R0
+	ADD $4, R0, R0
+	VLD1R (R0), [V1.S4]
+	MOVD squeeze+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	MOVD squeeze+16(FP), R0
 	ADD $12, R0, R0
 	VLD1R (R0), [V3.S4]
 	MOVD dst+0(FP), R0
@@ -51687,36 +51753,76 @@ TEXT ·packNEONx4x4(SB), NOSPLIT, $0-64
 	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ea884e7 // sub.32 v7 v7 v8
+	MOVD $table48<>(SB), R2
+	FMOVQ 0(R2), F8
 	MOVD count+24(FP), R2
 	MOVD $0, R3
-	SUB $4, R2, R4
+	SUB $16, R2, R4
 
 l1:
 	CMP R4, R3
 	CSEL LT, R3, R4, R5
 	ADD R5<<2, R1, R6
-	FMOVQ 0(R6), F8
-	WORD $0x4ea06509 // smax.32 v9 v8 v0
-	WORD $0x4ea16d29 // smin.32 v9 v9 v1
-	WORD $0x4ea26508 // smax.32 v8 v8 v2
-	WORD $0x4ea36d08 // smin.32 v8 v8 v3
-	WORD $0x4ea88528 // add.32 v8 v9 v8
-	WORD $0x6ea48508 // sub.32 v8 v8 v4
-	WORD $0x6ea0b8a9 // neg.32 v9 v5
-	WORD $0x6ea94508 // ushl.32 v8 v8 v9
-	WORD $0x6ea64508 // ushl.32 v8 v8 v6
+	ADD R5<<2, R0, R7
 	VDUP R5, V9.S4
 	WORD $0x6ea984e9 // sub.32 v9 v7 v9
-	WORD $0x4ea98508 // add.32 v8 v8 v9
-	ADD R5<<2, R0, R5
-	FMOVQ F8, 0(R5)
-	ADD $4, R3
+	FMOVQ 0(R6), F10
+	WORD $0x4ea0654b // smax.32 v11 v10 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4ea2654a // smax.32 v10 v10 v2
+	WORD $0x4ea36d4a // smin.32 v10 v10 v3
+	WORD $0x4eaa856a // add.32 v10 v11 v10
+	WORD $0x6ea4854a // sub.32 v10 v10 v4
+	WORD $0x6ea0b8ab // neg.32 v11 v5
+	WORD $0x6eab454a // ushl.32 v10 v10 v11
+	WORD $0x6ea6454a // ushl.32 v10 v10 v6
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 0(R7)
+	WORD $0x6ea88529 // sub.32 v9 v9 v8
+	FMOVQ 16(R6), F10
+	WORD $0x4ea0654b // smax.32 v11 v10 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4ea2654a // smax.32 v10 v10 v2
+	WORD $0x4ea36d4a // smin.32 v10 v10 v3
+	WORD $0x4eaa856a // add.32 v10 v11 v10
+	WORD $0x6ea4854a // sub.32 v10 v10 v4
+	WORD $0x6ea0b8ab // neg.32 v11 v5
+	WORD $0x6eab454a // ushl.32 v10 v10 v11
+	WORD $0x6ea6454a // ushl.32 v10 v10 v6
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 16(R7)
+	WORD $0x6ea88529 // sub.32 v9 v9 v8
+	FMOVQ 32(R6), F10
+	WORD $0x4ea0654b // smax.32 v11 v10 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4ea2654a // smax.32 v10 v10 v2
+	WORD $0x4ea36d4a // smin.32 v10 v10 v3
+	WORD $0x4eaa856a // add.32 v10 v11 v10
+	WORD $0x6ea4854a // sub.32 v10 v10 v4
+	WORD $0x6ea0b8ab // neg.32 v11 v5
+	WORD $0x6eab454a // ushl.32 v10 v10 v11
+	WORD $0x6ea6454a // ushl.32 v10 v10 v6
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 32(R7)
+	WORD $0x6ea88529 // sub.32 v9 v9 v8
+	FMOVQ 48(R6), F10
+	WORD $0x4ea0654b // smax.32 v11 v10 v0
+	WORD $0x4ea16d6b // smin.32 v11 v11 v1
+	WORD $0x4ea2654a // smax.32 v10 v10 v2
+	WORD $0x4ea36d4a // smin.32 v10 v10 v3
+	WORD $0x4eaa856a // add.32 v10 v11 v10
+	WORD $0x6ea4854a // sub.32 v10 v10 v4
+	WORD $0x6ea0b8ab // neg.32 v11 v5
+	WORD $0x6eab454a // ushl.32 v10 v10 v11
+	WORD $0x6ea6454a // ushl.32 v10 v10 v6
+	WORD $0x4ea98549 // add.32 v9 v10 v9
+	FMOVQ F9, 48(R7)
+	ADD $16, R3
 	CMP R2, R3
 	BLT l1
 	RET
 
-TEXT ·packNEONx4x8(SB), NOSPLIT, $0-64
-	MOVD squeeze+16(FP), R0
+TEXT ·packNEONx4x8x0(SB), NOSPLIT, $0-64
 	MOVD dst+0(FP), R0
 	MOVD keys+8(FP), R1
 	MOVD base+32(FP), R2
@@ -51730,37 +51836,465 @@ TEXT ·packNEONx4x8(SB), NOSPLIT, $0-64
 	MOVD $table61<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	MOVD $table77<>(SB), R2
+	FMOVQ 0(R2), F4
 	MOVD count+24(FP), R2
 	MOVD $0, R3
-	SUB $2, R2, R4
+	SUB $16, R2, R4
 
 l1:
 	CMP R4, R3
 	CSEL LT, R3, R4, R5
 	ADD R5<<2, R1, R6
-	FMOVD 0(R6), F4
-	WORD $0x0f20a484 // sxtl.32 v4 v4
-	WORD $0x6ee08484 // sub.64 v4 v4 v0
-	WORD $0x6ee0b825 // neg.64 v5 v1
-	WORD $0x6ee54484 // ushl.64 v4 v4 v5
-	WORD $0x6ee24484 // ushl.64 v4 v4 v2
+	ADD R5<<3, R0, R7
 	VDUP R5, V5.D2
 	WORD $0x6ee58465 // sub.64 v5 v3 v5
-	WORD $0x4ee58484 // add.64 v4 v4 v5
-	ADD R5<<3, R0, R5
-	FMOVQ F4, 0(R5)
-	ADD $2, R3
+	FMOVD 0(R6), F6
+	WORD $0x0f20a4c6 // sxtl.32 v6 v6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 0(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVD 8(R6), F6
+	WORD $0x0f20a4c6 // sxtl.32 v6 v6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 16(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVD 16(R6), F6
+	WORD $0x0f20a4c6 // sxtl.32 v6 v6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 32(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVD 24(R6), F6
+	WORD $0x0f20a4c6 // sxtl.32 v6 v6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 48(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVD 32(R6), F6
+	WORD $0x0f20a4c6 // sxtl.32 v6 v6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 64(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVD 40(R6), F6
+	WORD $0x0f20a4c6 // sxtl.32 v6 v6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 80(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVD 48(R6), F6
+	WORD $0x0f20a4c6 // sxtl.32 v6 v6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 96(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVD 56(R6), F6
+	WORD $0x0f20a4c6 // sxtl.32 v6 v6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c5 // add.64 v5 v6 v5
+	FMOVQ F5, 112(R7)
+	ADD $16, R3
 	CMP R2, R3
 	BLT l1
 	RET
 
-TEXT ·packNEONx8x8(SB), NOSPLIT, $0-64
+TEXT ·packNEONx8x4x0(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD base+32(FP), R2
+	VDUP R2, V0.D2
+	MOVD shift+40(FP), R2
+	VDUP R2, V1.D2
+	MOVD tagBits+48(FP), R2
+	VDUP R2, V2.S4
+	MOVD firstTag+56(FP), R2
+	VDUP R2, V3.S4
+	MOVD $table47<>(SB), R2
+	FMOVQ 0(R2), F4
+	WORD $0x6ea48463 // sub.32 v3 v3 v4
+	MOVD $table48<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<3, R1, R6
+	ADD R5<<2, R0, R7
+	VDUP R5, V5.S4
+	WORD $0x6ea58465 // sub.32 v5 v3 v5
+	FMOVQ 0(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	FMOVQ 16(R6), F7
+	WORD $0x6ee084e7 // sub.64 v7 v7 v0
+	WORD $0x6ee0b828 // neg.64 v8 v1
+	WORD $0x6ee844e7 // ushl.64 v7 v7 v8
+	WORD $0x4e8718c8 // uzp1.32 v8 v6 v7
+	WORD $0x4e8758c6 // uzp2.32 v6 v6 v7
+	WORD $0x6ea24506 // ushl.32 v6 v8 v2
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 0(R7)
+	WORD $0x6ea484a5 // sub.32 v5 v5 v4
+	FMOVQ 32(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	FMOVQ 48(R6), F7
+	WORD $0x6ee084e7 // sub.64 v7 v7 v0
+	WORD $0x6ee0b828 // neg.64 v8 v1
+	WORD $0x6ee844e7 // ushl.64 v7 v7 v8
+	WORD $0x4e8718c8 // uzp1.32 v8 v6 v7
+	WORD $0x4e8758c6 // uzp2.32 v6 v6 v7
+	WORD $0x6ea24506 // ushl.32 v6 v8 v2
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 16(R7)
+	WORD $0x6ea484a5 // sub.32 v5 v5 v4
+	FMOVQ 64(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	FMOVQ 80(R6), F7
+	WORD $0x6ee084e7 // sub.64 v7 v7 v0
+	WORD $0x6ee0b828 // neg.64 v8 v1
+	WORD $0x6ee844e7 // ushl.64 v7 v7 v8
+	WORD $0x4e8718c8 // uzp1.32 v8 v6 v7
+	WORD $0x4e8758c6 // uzp2.32 v6 v6 v7
+	WORD $0x6ea24506 // ushl.32 v6 v8 v2
+	WORD $0x4ea584c6 // add.32 v6 v6 v5
+	FMOVQ F6, 32(R7)
+	WORD $0x6ea484a5 // sub.32 v5 v5 v4
+	FMOVQ 96(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	FMOVQ 112(R6), F7
+	WORD $0x6ee084e7 // sub.64 v7 v7 v0
+	WORD $0x6ee0b828 // neg.64 v8 v1
+	WORD $0x6ee844e7 // ushl.64 v7 v7 v8
+	WORD $0x4e8718c8 // uzp1.32 v8 v6 v7
+	WORD $0x4e8758c6 // uzp2.32 v6 v6 v7
+	WORD $0x6ea24506 // ushl.32 v6 v8 v2
+	WORD $0x4ea584c5 // add.32 v5 v6 v5
+	FMOVQ F5, 48(R7)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·packNEONx8x4x1(SB), NOSPLIT, $0-64
 	MOVD squeeze+16(FP), R0
 	VLD1R (R0), [V0.D2]
-	ADD $8, R0, R1
-	VLD1R (R1), [V1.D2]
-	ADD $16, R0, R1
-	VLD1R (R1), [V2.D2]
+	MOVD squeeze+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V1.D2]
+	MOVD squeeze+16(FP), R0
+	ADD $16, R0, R0
+	VLD1R (R0), [V2.D2]
+	MOVD squeeze+16(FP), R0
+	ADD $24, R0, R0
+	VLD1R (R0), [V3.D2]
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD base+32(FP), R2
+	VDUP R2, V4.D2
+	MOVD shift+40(FP), R2
+	VDUP R2, V5.D2
+	MOVD tagBits+48(FP), R2
+	VDUP R2, V6.S4
+	MOVD firstTag+56(FP), R2
+	VDUP R2, V7.S4
+	MOVD $table47<>(SB), R2
+	FMOVQ 0(R2), F8
+	WORD $0x6ea884e7 // sub.32 v7 v7 v8
+	MOVD $table48<>(SB), R2
+	FMOVQ 0(R2), F8
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<3, R1, R6
+	ADD R5<<2, R0, R7
+	VDUP R5, V9.S4
+	WORD $0x6ea984e9 // sub.32 v9 v7 v9
+	FMOVQ 0(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	FMOVQ 16(R6), F11
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	VMOV V11.B16, V13.B16
+	WORD $0x6eac1c0d // bit v13 v0 v12
+	WORD $0x4ee135ac // cmgt.64 v12 v13 v1
+	WORD $0x6eac1c2d // bit v13 v1 v12
+	WORD $0x4eeb344c // cmgt.64 v12 v2 v11
+	WORD $0x6eac1c4b // bit v11 v2 v12
+	WORD $0x4ee3356c // cmgt.64 v12 v11 v3
+	WORD $0x6eac1c6b // bit v11 v3 v12
+	WORD $0x4eeb85ab // add.64 v11 v13 v11
+	WORD $0x6ee4856b // sub.64 v11 v11 v4
+	WORD $0x6ee0b8ac // neg.64 v12 v5
+	WORD $0x6eec456b // ushl.64 v11 v11 v12
+	WORD $0x4e8b194c // uzp1.32 v12 v10 v11
+	WORD $0x4e8b594a // uzp2.32 v10 v10 v11
+	WORD $0x6ea6458a // ushl.32 v10 v12 v6
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 0(R7)
+	WORD $0x6ea88529 // sub.32 v9 v9 v8
+	FMOVQ 32(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	FMOVQ 48(R6), F11
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	VMOV V11.B16, V13.B16
+	WORD $0x6eac1c0d // bit v13 v0 v12
+	WORD $0x4ee135ac // cmgt.64 v12 v13 v1
+	WORD $0x6eac1c2d // bit v13 v1 v12
+	WORD $0x4eeb344c // cmgt.64 v12 v2 v11
+	WORD $0x6eac1c4b // bit v11 v2 v12
+	WORD $0x4ee3356c // cmgt.64 v12 v11 v3
+	WORD $0x6eac1c6b // bit v11 v3 v12
+	WORD $0x4eeb85ab // add.64 v11 v13 v11
+	WORD $0x6ee4856b // sub.64 v11 v11 v4
+	WORD $0x6ee0b8ac // neg.64 v12 v5
+	WORD $0x6eec456b // ushl.64 v11 v11 v12
+	WORD $0x4e8b194c // uzp1.32 v12 v10 v11
+	WORD $0x4e8b594a // uzp2.32 v10 v10 v11
+	WORD $0x6ea6458a // ushl.32 v10 v12 v6
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 16(R7)
+	WORD $0x6ea88529 // sub.32 v9 v9 v8
+	FMOVQ 64(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	FMOVQ 80(R6), F11
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	VMOV V11.B16, V13.B16
+	WORD $0x6eac1c0d // bit v13 v0 v12
+	WORD $0x4ee135ac // cmgt.64 v12 v13 v1
+	WORD $0x6eac1c2d // bit v13 v1 v12
+	WORD $0x4eeb344c // cmgt.64 v12 v2 v11
+	WORD $0x6eac1c4b // bit v11 v2 v12
+	WORD $0x4ee3356c // cmgt.64 v12 v11 v3
+	WORD $0x6eac1c6b // bit v11 v3 v12
+	WORD $0x4eeb85ab // add.64 v11 v13 v11
+	WORD $0x6ee4856b // sub.64 v11 v11 v4
+	WORD $0x6ee0b8ac // neg.64 v12 v5
+	WORD $0x6eec456b // ushl.64 v11 v11 v12
+	WORD $0x4e8b194c // uzp1.32 v12 v10 v11
+	WORD $0x4e8b594a // uzp2.32 v10 v10 v11
+	WORD $0x6ea6458a // ushl.32 v10 v12 v6
+	WORD $0x4ea9854a // add.32 v10 v10 v9
+	FMOVQ F10, 32(R7)
+	WORD $0x6ea88529 // sub.32 v9 v9 v8
+	FMOVQ 96(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	FMOVQ 112(R6), F11
+	WORD $0x4eeb340c // cmgt.64 v12 v0 v11
+	VMOV V11.B16, V13.B16
+	WORD $0x6eac1c0d // bit v13 v0 v12
+	WORD $0x4ee135ac // cmgt.64 v12 v13 v1
+	WORD $0x6eac1c2d // bit v13 v1 v12
+	WORD $0x4eeb344c // cmgt.64 v12 v2 v11
+	WORD $0x6eac1c4b // bit v11 v2 v12
+	WORD $0x4ee3356c // cmgt.64 v12 v11 v3
+	WORD $0x6eac1c6b // bit v11 v3 v12
+	WORD $0x4eeb85ab // add.64 v11 v13 v11
+	WORD $0x6ee4856b // sub.64 v11 v11 v4
+	WORD $0x6ee0b8ac // neg.64 v12 v5
+	WORD $0x6eec456b // ushl.64 v11 v11 v12
+	WORD $0x4e8b194c // uzp1.32 v12 v10 v11
+	WORD $0x4e8b594a // uzp2.32 v10 v10 v11
+	WORD $0x6ea6458a // ushl.32 v10 v12 v6
+	WORD $0x4ea98549 // add.32 v9 v10 v9
+	FMOVQ F9, 48(R7)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·packNEONx8x8x0(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD base+32(FP), R2
+	VDUP R2, V0.D2
+	MOVD shift+40(FP), R2
+	VDUP R2, V1.D2
+	MOVD tagBits+48(FP), R2
+	VDUP R2, V2.D2
+	MOVD firstTag+56(FP), R2
+	VDUP R2, V3.D2
+	MOVD $table61<>(SB), R2
+	FMOVQ 0(R2), F4
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	MOVD $table77<>(SB), R2
+	FMOVQ 0(R2), F4
+	MOVD count+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l1:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<3, R1, R6
+	ADD R5<<3, R0, R7
+	VDUP R5, V5.D2
+	WORD $0x6ee58465 // sub.64 v5 v3 v5
+	FMOVQ 0(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 0(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVQ 16(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 16(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVQ 32(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 32(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVQ 48(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 48(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVQ 64(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 64(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVQ 80(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 80(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVQ 96(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c6 // add.64 v6 v6 v5
+	FMOVQ F6, 96(R7)
+	WORD $0x6ee484a5 // sub.64 v5 v5 v4
+	FMOVQ 112(R6), F6
+	WORD $0x6ee084c6 // sub.64 v6 v6 v0
+	WORD $0x6ee0b827 // neg.64 v7 v1
+	WORD $0x6ee744c6 // ushl.64 v6 v6 v7
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	WORD $0x4ee584c5 // add.64 v5 v6 v5
+	FMOVQ F5, 112(R7)
+	ADD $16, R3
+	CMP R2, R3
+	BLT l1
+	RET
+
+TEXT ·packNEONx8x8x1(SB), NOSPLIT, $0-64
+	MOVD squeeze+16(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD squeeze+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V1.D2]
+	MOVD squeeze+16(FP), R0
+	ADD $16, R0, R0
+	VLD1R (R0), [V2.D2]
+	MOVD squeeze+16(FP), R0
 	ADD $24, R0, R0
 	VLD1R (R0), [V3.D2]
 	MOVD dst+0(FP), R0
@@ -51776,35 +52310,163 @@ TEXT ·packNEONx8x8(SB), NOSPLIT, $0-64
 	MOVD $table61<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ee884e7 // sub.64 v7 v7 v8
+	MOVD $table77<>(SB), R2
+	FMOVQ 0(R2), F8
 	MOVD count+24(FP), R2
 	MOVD $0, R3
-	SUB $2, R2, R4
+	SUB $16, R2, R4
 
 l1:
 	CMP R4, R3
 	CSEL LT, R3, R4, R5
 	ADD R5<<3, R1, R6
-	FMOVQ 0(R6), F8
-	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
-	VMOV V8.B16, V10.B16
-	WORD $0x6ea91c0a // bit v10 v0 v9
-	WORD $0x4ee13549 // cmgt.64 v9 v10 v1
-	WORD $0x6ea91c2a // bit v10 v1 v9
-	WORD $0x4ee83449 // cmgt.64 v9 v2 v8
-	WORD $0x6ea91c48 // bit v8 v2 v9
-	WORD $0x4ee33509 // cmgt.64 v9 v8 v3
-	WORD $0x6ea91c68 // bit v8 v3 v9
-	WORD $0x4ee88548 // add.64 v8 v10 v8
-	WORD $0x6ee48508 // sub.64 v8 v8 v4
-	WORD $0x6ee0b8a9 // neg.64 v9 v5
-	WORD $0x6ee94508 // ushl.64 v8 v8 v9
-	WORD $0x6ee64508 // ushl.64 v8 v8 v6
+	ADD R5<<3, R0, R7
 	VDUP R5, V9.D2
 	WORD $0x6ee984e9 // sub.64 v9 v7 v9
-	WORD $0x4ee98508 // add.64 v8 v8 v9
-	ADD R5<<3, R0, R5
-	FMOVQ F8, 0(R5)
-	ADD $2, R3
+	FMOVQ 0(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	WORD $0x6ee6454a // ushl.64 v10 v10 v6
+	WORD $0x4ee9854a // add.64 v10 v10 v9
+	FMOVQ F10, 0(R7)
+	WORD $0x6ee88529 // sub.64 v9 v9 v8
+	FMOVQ 16(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	WORD $0x6ee6454a // ushl.64 v10 v10 v6
+	WORD $0x4ee9854a // add.64 v10 v10 v9
+	FMOVQ F10, 16(R7)
+	WORD $0x6ee88529 // sub.64 v9 v9 v8
+	FMOVQ 32(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	WORD $0x6ee6454a // ushl.64 v10 v10 v6
+	WORD $0x4ee9854a // add.64 v10 v10 v9
+	FMOVQ F10, 32(R7)
+	WORD $0x6ee88529 // sub.64 v9 v9 v8
+	FMOVQ 48(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	WORD $0x6ee6454a // ushl.64 v10 v10 v6
+	WORD $0x4ee9854a // add.64 v10 v10 v9
+	FMOVQ F10, 48(R7)
+	WORD $0x6ee88529 // sub.64 v9 v9 v8
+	FMOVQ 64(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	WORD $0x6ee6454a // ushl.64 v10 v10 v6
+	WORD $0x4ee9854a // add.64 v10 v10 v9
+	FMOVQ F10, 64(R7)
+	WORD $0x6ee88529 // sub.64 v9 v9 v8
+	FMOVQ 80(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	WORD $0x6ee6454a // ushl.64 v10 v10 v6
+	WORD $0x4ee9854a // add.64 v10 v10 v9
+	FMOVQ F10, 80(R7)
+	WORD $0x6ee88529 // sub.64 v9 v9 v8
+	FMOVQ 96(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	WORD $0x6ee6454a // ushl.64 v10 v10 v6
+	WORD $0x4ee9854a // add.64 v10 v10 v9
+	FMOVQ F10, 96(R7)
+	WORD $0x6ee88529 // sub.64 v9 v9 v8
+	FMOVQ 112(R6), F10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	VMOV V10.B16, V12.B16
+	WORD $0x6eab1c0c // bit v12 v0 v11
+	WORD $0x4ee1358b // cmgt.64 v11 v12 v1
+	WORD $0x6eab1c2c // bit v12 v1 v11
+	WORD $0x4eea344b // cmgt.64 v11 v2 v10
+	WORD $0x6eab1c4a // bit v10 v2 v11
+	WORD $0x4ee3354b // cmgt.64 v11 v10 v3
+	WORD $0x6eab1c6a // bit v10 v3 v11
+	WORD $0x4eea858a // add.64 v10 v12 v10
+	WORD $0x6ee4854a // sub.64 v10 v10 v4
+	WORD $0x6ee0b8ab // neg.64 v11 v5
+	WORD $0x6eeb454a // ushl.64 v10 v10 v11
+	WORD $0x6ee6454a // ushl.64 v10 v10 v6
+	WORD $0x4ee98549 // add.64 v9 v10 v9
+	FMOVQ F9, 112(R7)
+	ADD $16, R3
 	CMP R2, R3
 	BLT l1
 	RET
@@ -51839,28 +52501,28 @@ l1:
 	FMOVQ 80(R5), F13
 	FMOVQ 96(R5), F14
 	FMOVQ 112(R5), F15
-	MOVD $table77<>(SB), R7
+	MOVD $table78<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ef // tbl v15 v15 v16
-	MOVD $table77<>(SB), R7
+	MOVD $table78<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ce // tbl v14 v14 v16
-	MOVD $table77<>(SB), R7
+	MOVD $table78<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e1001ad // tbl v13 v13 v16
-	MOVD $table77<>(SB), R7
+	MOVD $table78<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10018c // tbl v12 v12 v16
-	MOVD $table77<>(SB), R7
+	MOVD $table78<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10016b // tbl v11 v11 v16
-	MOVD $table77<>(SB), R7
+	MOVD $table78<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e10014a // tbl v10 v10 v16
-	MOVD $table77<>(SB), R7
+	MOVD $table78<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e100129 // tbl v9 v9 v16
-	MOVD $table77<>(SB), R7
+	MOVD $table78<>(SB), R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e100108 // tbl v8 v8 v16
 	WORD $0x4e6ff410 // fmax.64 v16 v0 v15
@@ -52018,98 +52680,568 @@ l1:
 	FMOVQ F7, 112(R0)
 	RET
 
-TEXT ·closePairsNEONx4(SB), NOSPLIT, $0-40
+TEXT ·closePairsNEONx4(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD words+8(FP), R1
 	MOVD tagMask+24(FP), R2
 	VDUP R2, V0.S4
-	MOVD $table0<>(SB), R2
-	FMOVQ 0(R2), F1
-	MOVD $table47<>(SB), R2
-	FMOVQ 0(R2), F2
-	WORD $0x4ea28421 // add.32 v1 v1 v2
-	MOVD $table48<>(SB), R2
-	FMOVQ 0(R2), F2
 	MOVD count+16(FP), R2
 
 l1:
-	FMOVQ 0(R1), F3
-	FMOVQ 4(R1), F4
-	WORD $0x4ea01c63 // orr v3 v3 v0
-	WORD $0x4ea01c84 // orr v4 v4 v0
-	WORD $0x6ea48c63 // cmeq.32 v3 v3 v4
-	MOVD $table45<>(SB), R3
-	FMOVQ 0(R3), F4
-	WORD $0x4e241c63 // and v3 v3 v4
-	WORD $0x4eb1b863 // addv.32 v3 v3
-	FMOVD F3, R3
-	MOVD $table46<>(SB), R4
-	ADD R3<<4, R4, R4
-	FMOVQ 0(R4), F3
-	VMOV V1.B16, V4.B16
-	WORD $0x4ea28421 // add.32 v1 v1 v2
-	WORD $0x4e030083 // tbl v3 v4 v3
-	FMOVQ F3, 0(R0)
-	MOVD $4841987667533046032, R4
-	LSL $2, R3, R3
-	LSR R3, R4, R3
-	AND $7, R3, R3
-	ADD R3<<2, R0, R0
-	ADD $16, R1
-	ADD $-4, R2
+	MOVD $0, R3
+	FMOVQ 4(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 0(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $0, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 20(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $4, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 36(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 32(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $8, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 52(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 48(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $12, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 68(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 64(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $16, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 84(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 80(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $20, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 100(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 96(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $24, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 116(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 112(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $28, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 132(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 128(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $32, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 148(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 144(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $36, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 164(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 160(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $40, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 180(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 176(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $44, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 196(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 192(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $48, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 212(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 208(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $52, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 228(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 224(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $56, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 244(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 240(R1), F2
+	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	MOVD $table45<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $60, R4, R4
+	ORR R4, R3, R3
+	EOR $-1, R3, R3
+	MOVD R3, 0(R0)
+	ADD $8, R0
+	ADD $256, R1
+	ADD $-1, R2
 	CMP $0, R2
 	BGT l1
-	MOVD dst+0(FP), R1
-	SUB R1, R0, R0
-	LSR $2, R0, R0
-	MOVD R0, found+32(FP)
 	RET
 
-TEXT ·closePairsNEONx8(SB), NOSPLIT, $0-40
+TEXT ·closePairsNEONx8(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
 	MOVD words+8(FP), R1
 	MOVD tagMask+24(FP), R2
 	VDUP R2, V0.D2
-	MOVD $table0<>(SB), R2
-	FMOVQ 0(R2), F1
-	MOVD $table47<>(SB), R2
-	FMOVQ 0(R2), F2
-	WORD $0x4ea28421 // add.32 v1 v1 v2
-	MOVD $table49<>(SB), R2
-	FMOVQ 0(R2), F2
 	MOVD count+16(FP), R2
 
 l1:
-	FMOVQ 0(R1), F3
-	FMOVQ 8(R1), F4
-	WORD $0x4ea01c63 // orr v3 v3 v0
-	WORD $0x4ea01c84 // orr v4 v4 v0
-	WORD $0x6ee48c63 // cmeq.64 v3 v3 v4
-	MOVD $table50<>(SB), R3
-	FMOVQ 0(R3), F4
-	WORD $0x4e241c63 // and v3 v3 v4
-	WORD $0x4eb1b863 // addv.32 v3 v3
-	FMOVD F3, R3
-	MOVD $table46<>(SB), R4
-	ADD R3<<4, R4, R4
-	FMOVQ 0(R4), F3
-	VMOV V1.B16, V4.B16
-	WORD $0x4ea28421 // add.32 v1 v1 v2
-	WORD $0x4e030083 // tbl v3 v4 v3
-	FMOVD F3, 0(R0)
-	MOVD $4841987667533046032, R4
-	LSL $2, R3, R3
-	LSR R3, R4, R3
-	AND $7, R3, R3
-	ADD R3<<2, R0, R0
-	ADD $16, R1
-	ADD $-2, R2
+	MOVD $0, R3
+	FMOVQ 8(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 0(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $0, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 24(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 16(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $2, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 40(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 32(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $4, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 56(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 48(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $6, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 72(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 64(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $8, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 88(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 80(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $10, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 104(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 96(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $12, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 120(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 112(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $14, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 136(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 128(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $16, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 152(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 144(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $18, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 168(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 160(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $20, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 184(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 176(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $22, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 200(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 192(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $24, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 216(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 208(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $26, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 232(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 224(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $28, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 248(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 240(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $30, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 264(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 256(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $32, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 280(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 272(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $34, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 296(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 288(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $36, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 312(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 304(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $38, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 328(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 320(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $40, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 344(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 336(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $42, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 360(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 352(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $44, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 376(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 368(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $46, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 392(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 384(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $48, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 408(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 400(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $50, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 424(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 416(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $52, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 440(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 432(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $54, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 456(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 448(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $56, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 472(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 464(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $58, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 488(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 480(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $60, R4, R4
+	ORR R4, R3, R3
+	FMOVQ 504(R1), F1
+	WORD $0x4ea01c21 // orr v1 v1 v0
+	FMOVQ 496(R1), F2
+	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	MOVD $table50<>(SB), R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R4
+	LSL $62, R4, R4
+	ORR R4, R3, R3
+	EOR $-1, R3, R3
+	MOVD R3, 0(R0)
+	ADD $8, R0
+	ADD $512, R1
+	ADD $-1, R2
 	CMP $0, R2
 	BGT l1
-	MOVD dst+0(FP), R1
-	SUB R1, R0, R0
-	LSR $2, R0, R0
-	MOVD R0, found+32(FP)
 	RET
 
 TEXT ·exactNEONx4x0x1(SB), NOSPLIT, $0-80
@@ -57563,7 +58695,7 @@ l1:
 	MOVD $table0<>(SB), R7
 	FMOVQ 0(R7), F1
 	VMOV V1.B16, V2.B16
-	MOVD $table78<>(SB), R7
+	MOVD $table79<>(SB), R7
 	FMOVQ 0(R7), F3
 	MOVD $table57<>(SB), R7
 	FMOVQ 0(R7), F4
@@ -57634,11 +58766,11 @@ l2:
 	MOVD measures+40(FP), R7
 	ADD R5, R7, R7
 	FMOVQ F0, 0(R7)
-	MOVD $table79<>(SB), R7
+	MOVD $table80<>(SB), R7
 	FMOVQ 0(R7), F0
 	WORD $0x6e23fc00 // fdiv.32 v0 v0 v3
 	MOVD panel+0(FP), R7
-	MOVD $table80<>(SB), R8
+	MOVD $table81<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x6e20fc21 // fdiv.32 v1 v1 v0
 	ADD R5, R7, R7
@@ -57649,9 +58781,9 @@ l2:
 	FMOVQ 0(R8), F1
 	VMOV V1.B16, V2.B16
 	MOVD scratch+8(FP), R8
-	MOVD $table81<>(SB), R9
-	FMOVQ 0(R9), F3
 	MOVD $table82<>(SB), R9
+	FMOVQ 0(R9), F3
+	MOVD $table83<>(SB), R9
 	FMOVQ 0(R9), F4
 	MOVD pieces+56(FP), R9
 
@@ -57955,7 +59087,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -57965,7 +59097,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -58211,7 +59343,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -58221,7 +59353,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -58497,7 +59629,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c42 // and v2 v2 v9
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c63 // and v3 v3 v9
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -58507,7 +59639,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -58528,7 +59660,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -58538,7 +59670,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -58910,7 +60042,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c42 // and v2 v2 v9
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291c63 // and v3 v3 v9
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -58920,7 +60052,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -58941,7 +60073,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -58951,7 +60083,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -59383,7 +60515,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c63 // and v3 v3 v17
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -59393,7 +60525,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -59414,7 +60546,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -59424,7 +60556,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -59445,7 +60577,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -59455,7 +60587,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -59476,7 +60608,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -59486,7 +60618,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60110,7 +61242,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c63 // and v3 v3 v17
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -60120,7 +61252,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60141,7 +61273,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -60151,7 +61283,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60172,7 +61304,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -60182,7 +61314,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60203,7 +61335,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c42 // and v2 v2 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c63 // and v3 v3 v5
 	WORD $0x4ea31c42 // orr v2 v2 v3
@@ -60213,7 +61345,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60657,7 +61789,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c21 // and v1 v1 v17
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60674,7 +61806,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60691,7 +61823,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60708,7 +61840,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60725,7 +61857,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60742,7 +61874,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60759,7 +61891,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -60776,7 +61908,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -61412,7 +62544,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c42 // and v2 v2 v17
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F17
 	WORD $0x4e311c21 // and v1 v1 v17
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -61429,7 +62561,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -61446,7 +62578,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -61463,7 +62595,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -61480,7 +62612,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -61497,7 +62629,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -61514,7 +62646,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -61531,7 +62663,7 @@ l5:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -61661,7 +62793,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c21 // and v1 v1 v4
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c42 // and v2 v2 v4
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -61671,7 +62803,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -61849,7 +62981,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c21 // and v1 v1 v8
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c42 // and v2 v2 v8
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -61859,7 +62991,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c82 // and v2 v4 v2
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -61880,7 +63012,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c62 // and v2 v3 v2
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -61890,7 +63022,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c81 // and v1 v4 v1
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -62204,7 +63336,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ca5 // and v5 v5 v8
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4ea61ca5 // orr v5 v5 v6
@@ -62214,7 +63346,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251ce5 // and v5 v7 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4ea41ca4 // orr v4 v5 v4
@@ -62239,7 +63371,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ca5 // and v5 v5 v8
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4ea61ca5 // orr v5 v5 v6
@@ -62249,7 +63381,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251ce5 // and v5 v7 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4ea41ca4 // orr v4 v5 v4
@@ -62274,7 +63406,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ca5 // and v5 v5 v8
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4ea61ca5 // orr v5 v5 v6
@@ -62284,7 +63416,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251ce5 // and v5 v7 v5
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4ea41ca4 // orr v4 v5 v4
@@ -62305,7 +63437,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c21 // and v1 v1 v4
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e241c42 // and v2 v2 v4
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -62315,7 +63447,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c61 // and v1 v3 v1
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -62617,7 +63749,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -62636,7 +63768,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -62655,7 +63787,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -62674,7 +63806,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d29 // and v9 v9 v10
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F10
 	WORD $0x4e2a1d08 // and v8 v8 v10
 	WORD $0x4ea81d28 // orr v8 v9 v8
@@ -62691,7 +63823,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c21 // and v1 v1 v8
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281c42 // and v2 v2 v8
 	WORD $0x4ea21c21 // orr v1 v1 v2
@@ -62708,7 +63840,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -62725,7 +63857,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c21 // and v1 v1 v3
 	WORD $0x4ea11c41 // orr v1 v2 v1
@@ -62742,7 +63874,7 @@ l4:
 	MOVD $table45<>(SB), R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e211c41 // and v1 v2 v1
-	MOVD $table83<>(SB), R8
+	MOVD $table84<>(SB), R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e221c00 // and v0 v0 v2
 	WORD $0x4ea01c20 // orr v0 v1 v0
@@ -63106,30 +64238,34 @@ DATA table76<>+0(SB)/8, $0x000000000000000e
 DATA table76<>+8(SB)/8, $0x000000000000000f
 GLOBL table76<>(SB), RODATA|NOPTR, $16
 
-DATA table77<>+0(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table77<>+8(SB)/8, $0x0706050403020100
+DATA table77<>+0(SB)/8, $0x0000000000000002
+DATA table77<>+8(SB)/8, $0x0000000000000002
 GLOBL table77<>(SB), RODATA|NOPTR, $16
 
-DATA table78<>+0(SB)/8, $0x2b8000002b800000
-DATA table78<>+8(SB)/8, $0x2b8000002b800000
+DATA table78<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table78<>+8(SB)/8, $0x0706050403020100
 GLOBL table78<>(SB), RODATA|NOPTR, $16
 
-DATA table79<>+0(SB)/8, $0x42fe000042fe0000
-DATA table79<>+8(SB)/8, $0x42fe000042fe0000
+DATA table79<>+0(SB)/8, $0x2b8000002b800000
+DATA table79<>+8(SB)/8, $0x2b8000002b800000
 GLOBL table79<>(SB), RODATA|NOPTR, $16
 
-DATA table80<>+0(SB)/8, $0x3f8000003f800000
-DATA table80<>+8(SB)/8, $0x3f8000003f800000
+DATA table80<>+0(SB)/8, $0x42fe000042fe0000
+DATA table80<>+8(SB)/8, $0x42fe000042fe0000
 GLOBL table80<>(SB), RODATA|NOPTR, $16
 
-DATA table81<>+0(SB)/8, $0x4b0000804b000080
-DATA table81<>+8(SB)/8, $0x4b0000804b000080
+DATA table81<>+0(SB)/8, $0x3f8000003f800000
+DATA table81<>+8(SB)/8, $0x3f8000003f800000
 GLOBL table81<>(SB), RODATA|NOPTR, $16
 
-DATA table82<>+0(SB)/8, $0x000000ff000000ff
-DATA table82<>+8(SB)/8, $0x000000ff000000ff
+DATA table82<>+0(SB)/8, $0x4b0000804b000080
+DATA table82<>+8(SB)/8, $0x4b0000804b000080
 GLOBL table82<>(SB), RODATA|NOPTR, $16
 
-DATA table83<>+0(SB)/8, $0x0000002000000010
-DATA table83<>+8(SB)/8, $0x0000008000000040
+DATA table83<>+0(SB)/8, $0x000000ff000000ff
+DATA table83<>+8(SB)/8, $0x000000ff000000ff
 GLOBL table83<>(SB), RODATA|NOPTR, $16
+
+DATA table84<>+0(SB)/8, $0x0000002000000010
+DATA table84<>+8(SB)/8, $0x0000008000000040
+GLOBL table84<>(SB), RODATA|NOPTR, $16

@@ -115,6 +115,7 @@ func TestMerge(t *testing.T) {
 
 func TestWords(t *testing.T) {
 	testWords[int32, int32](t)
+	testWords[int32, int64](t)
 	testWords[int64, int32](t)
 	testWords[int64, int64](t)
 }
@@ -129,14 +130,19 @@ func testWords[W, K Key](t *testing.T) {
 		if Size[K]() < Size[W]() {
 			p.Base = int64(Lowest[K]())
 		}
+		if trial%3 == 0 {
+			p.Squeeze, p.Base = Unsqueezed[K](), int64(Lowest[K]())
+		}
 		agree(t, []any{len(keys), p}, func(f *fence) []W {
 			room := SortRoom[W](len(keys))
 			words := fenced(f, make([]W, room))[:len(keys)]
 			PackWords(words, fenced(f, keys), &p, 0)
 			SortWords(&scratch, words, new(Wanted))
 			result := slices.Clone(words)
-			for _, place := range ClosePairs(fenced(f, make([]int32, room)), words, 1<<13-1) {
-				result = append(result, W(place))
+			pairs := fenced(f, make([]uint64, (len(words)+63)/64))
+			ClosePairs(pairs, words, 1<<13-1)
+			for _, bits := range pairs {
+				result = append(result, W(bits), W(bits>>32))
 			}
 			return result
 		})

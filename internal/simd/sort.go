@@ -10,11 +10,8 @@ import (
 
 // SortRoom returns the capacity that SortWords and ClosePairs need for count words.
 func SortRoom[W Key](count int) int {
-	if !vectorised() {
-		return RoundUp(count, Group) + Group
-	}
-	rows, _ := sortedRows[W](count)
-	return rows*lanesOf[W]() + Group
+	// No height is more than a fifth above the one before.
+	return RoundUp(max(count+count/5+Group, min(2*count, mostRows*Group)), 64) + 1
 }
 
 func lanesOf[W Key]() int { return sets[active].vectorBytes / Size[W]() }

@@ -34,41 +34,40 @@ func leastAndWorstWord[W Key]() (least, worst W) {
 	return Lowest[W](), Lowest[W]()
 }
 
-// PackWords makes a word of each key, with tags that count from firstTag. W is no narrower than K.
+// PackWords makes a word of each key, with tags that count from firstTag.
 // It may use the spare capacity of dst, up to Group.
 func PackWords[W, K Key](dst []W, keys []K, p *Packing[K], firstTag int) {
-	require(len(dst) >= len(keys) && Size[W]() >= Size[K]())
+	require(len(dst) >= len(keys))
 	least, _ := leastAndWorstWord[W]()
 	tag := least + W(1<<p.TagBits-1-firstTag)
 	if vectorised() && min(cap(dst), cap(keys)) >= Group {
-		pack(Size[K](), Size[W](), address(dst), address(keys), unsafe.Pointer(&p.Squeeze), max(len(keys), Group), p.Base, p.Shift, p.TagBits, int64(tag))
+		squeezed := Size[K]() >= Size[W]() && p.Squeeze != Unsqueezed[K]()
+		pack(Size[K](), Size[W](), one(squeezed), address(dst), address(keys), unsafe.Pointer(&p.Squeeze), max(len(keys), Group), p.Base, p.Shift, p.TagBits, int64(tag))
 		return
 	}
 	for i, key := range keys {
-		if Size[K]() == Size[W]() {
-			key = p.Squeeze.apply(key)
+		height := uint64(int64(key) - p.Base)
+		if Size[K]() >= Size[W]() {
+			height = unsigned(p.Squeeze.apply(key) - K(p.Base))
 		}
-		dst[i] = W(unsigned(W(key)-W(p.Base))>>p.Shift)<<p.TagBits + tag - W(i)
+		dst[i] = W(height>>p.Shift)<<p.TagBits + tag - W(i)
 	}
 }
 
 func unsigned[K Key](key K) uint64 { return uint64(key) << (64 - 8*Size[K]()) >> (64 - 8*Size[K]()) }
 
-// ClosePairs returns, in dst, the places of the words that differ from the next only in their
-// tags. Both slices have the capacity of SortRoom.
-func ClosePairs[W Key](dst []int32, words []W, tagMask W) []int32 {
-	pairs, found := len(words)-1, 0
-	require(pairs >= 0 && min(cap(dst), cap(words)) > RoundUp(pairs, Group))
-	if dst = dst[:cap(dst)]; vectorised() && pairs > 0 {
-		found = closePairs(Size[W](), &dst[0], address(words), pairs, int64(tagMask))
-		for found > 0 && int(dst[found-1]) >= pairs {
-			found--
-		}
-		return dst[:found]
+// ClosePairs sets a bit of dst for each sorted word that differs from the next only in its tag. dst
+// has a bit for each word, and the words have the capacity of SortRoom.
+func ClosePairs[W Key](dst []uint64, words []W, tagMask W) {
+	pairs := len(words) - 1
+	require(pairs >= 0 && len(dst) == pairs/64+1 && cap(words) > 64*len(dst))
+	if vectorised() {
+		closePairs(Size[W](), &dst[0], address(words), len(dst), int64(tagMask))
+		dst[pairs/64] &= 1<<(pairs%64) - 1
+		return
 	}
+	clear(dst)
 	for i := range pairs {
-		dst[found] = int32(i)
-		found += one(words[i]|tagMask == words[i+1]|tagMask)
+		dst[i/64] |= uint64(one(words[i]|tagMask == words[i+1]|tagMask)) << (i % 64)
 	}
-	return dst[:found]
 }

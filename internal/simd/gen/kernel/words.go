@@ -8,35 +8,52 @@ import (
 
 // pack reads simd.Squeeze by offset. Keys that are narrower than their words all fit, unsqueezed.
 var _ = declare(Family{
-	Name: "pack", By: "keySize, size",
+	Name: "pack", By: "keySize, size, squeezed",
 	Parameters: "dst, keys, squeeze unsafe.Pointer, count int, base int64, shift, tagBits int, firstTag int64",
 	Variants: func(_ vec.Target, add AddVariant) {
-		for _, sizes := range [][]int{{4, 4}, {4, 8}, {8, 8}} {
-			add(func(f *vec.Func) { pack(f.Lanes(sizes[1]), sizes[0]) }, sizes...)
+		for _, by := range [][]int{{4, 4, 0}, {4, 4, 1}, {4, 8, 0}, {8, 4, 0}, {8, 4, 1}, {8, 8, 0}, {8, 8, 1}} {
+			add(func(f *vec.Func) { pack(f.Lanes(by[1]), by[0], by[2] == 1) }, by...)
 		}
 	},
 })
 
-func pack(l vec.Lanes, keySize int) {
-	f := l.F
-	read := func(from vec.Address) vec.Vector { return f.LoadWidened(from, keySize, l.Size, true) }
-	if squeeze := f.Argument("squeeze"); keySize == l.Size {
+func pack(l vec.Lanes, keySize int, squeezed bool) {
+	f, wide := l.F, l.F.Lanes(max(keySize, l.Size))
+	read := f.Load
+	if keySize < l.Size {
+		read = func(from vec.Address) vec.Vector { return f.LoadWidened(from, keySize, l.Size, true) }
+	} else if squeezed {
 		var bounds [4]vec.Vector
 		for i := range bounds {
-			bounds[i] = f.SplatFrom(l.Size, vec.At(squeeze, i*l.Size))
+			bounds[i] = f.SplatFrom(keySize, vec.At(f.Argument("squeeze"), i*keySize))
 		}
 		read = func(from vec.Address) vec.Vector {
 			v := f.Load(from)
-			return l.Do(vec.Add, l.Clamp(v, bounds[0], bounds[1]), l.Clamp(v, bounds[2], bounds[3]))
+			return wide.Do(vec.Add, wide.Clamp(v, bounds[0], bounds[1]), wide.Clamp(v, bounds[2], bounds[3]))
 		}
 	}
 	dst, keys := f.Argument("dst"), f.Argument("keys")
-	base, shift, tagBits := l.Argument("base"), l.Argument("shift"), l.Argument("tagBits")
-	firstTags := l.Do(vec.Sub, l.Argument("firstTag"), l.Numbers())
-	f.Cover(f.Argument("count"), l.Count(), func(at vec.Scalar) {
-		v := l.Do(vec.ShiftRight, l.Do(vec.Sub, read(vec.At(f.Element(keys, at, keySize), 0)), base), shift)
-		v = l.Do(vec.Add, l.Do(vec.ShiftLeft, v, tagBits), l.Do(vec.Sub, firstTags, f.Splat(l.Size, at)))
-		f.Store(vec.At(f.Element(dst, at, l.Size), 0), v)
+	base, shift, tagBits := wide.Argument("base"), wide.Argument("shift"), l.Argument("tagBits")
+	firstTags, step := l.Do(vec.Sub, l.Argument("firstTag"), l.Numbers()), l.Constant(l.Count())
+	f.Cover(f.Argument("count"), Group, func(at vec.Scalar) {
+		from, to, tags := vec.At(f.Element(keys, at, keySize), 0), f.Element(dst, at, l.Size), l.Do(vec.Sub, firstTags, f.Splat(l.Size, at))
+		next := func() vec.Vector {
+			v := read(from)
+			from.Offset += wide.Count() * keySize
+			return wide.Do(vec.ShiftRight, wide.Do(vec.Sub, v, base), shift)
+		}
+		for lane := 0; lane < Group; lane += l.Count() {
+			if lane > 0 {
+				tags = l.Do(vec.Sub, tags, step)
+			}
+			var v vec.Vector
+			if keySize > l.Size {
+				v = l.Fold(2, next, func(low, _ vec.Vector) vec.Vector { return low })
+			} else {
+				v = next()
+			}
+			f.Store(vec.At(to, lane*l.Size), l.Do(vec.Add, l.Do(vec.ShiftLeft, v, tagBits), tags))
+		}
 	})
 }
 
@@ -78,20 +95,23 @@ func merge(f *vec.Func) {
 	storeAll(f, f.Argument("held"), held, f.Bytes())
 }
 
-// closePairs reads whole vectors, and may list places past count.
+// closePairs writes 64 bits at a time, and reads one word more than those.
 var _ = declare(Family{
-	Name: "closePairs", By: "size", Parameters: "dst *int32, words unsafe.Pointer, count int, tagMask int64", Results: "found int",
+	Name: "closePairs", By: "size", Parameters: "dst *uint64, words unsafe.Pointer, count int, tagMask int64",
 	Variants: forKeys(func(l vec.Lanes) {
 		f := l.F
 		dst, words, tagMask := f.Argument("dst"), f.Argument("words"), l.Argument("tagMask")
-		places := counter(l, l.Constant(0))
-		f.CountDown(f.Argument("count"), l.Count(), func() {
-			pair := loadAll(f, words, 2, l.Size)
-			same := l.Where(l.Do(vec.Or, pair[0], tagMask), vec.Equal, l.Do(vec.Or, pair[1], tagMask))
-			f.StorePart(vec.At(dst, 0), f.Compressor(4, same)(places()), 4*l.Count())
-			f.Set(dst, f.Element(dst, f.CountBits(same), 4))
-			f.Advance(words, f.Bytes())
+		f.Repeat(f.Argument("count"), func() {
+			bits := f.Number(0)
+			for lane := 0; lane < 64; lane += l.Count() {
+				// A sorted word is above the next with a full tag, unless the two agree in the other bits.
+				next := l.Do(vec.Or, f.Load(vec.At(words, (lane+1)*l.Size)), tagMask)
+				apart := l.Where(f.Load(vec.At(words, lane*l.Size)), vec.Greater, next)
+				bits = f.Arith(vec.Or, bits, f.ArithWith(vec.ShiftLeft, apart, lane))
+			}
+			f.StoreScalar(vec.At(dst, 0), f.ArithWith(vec.Xor, bits, -1))
+			f.Advance(dst, 8)
+			f.Advance(words, 64*l.Size)
 		})
-		f.Return("found", f.ArithWith(vec.ShiftRight, f.Arith(vec.Sub, dst, f.Argument("dst")), 2))
 	}),
 })
