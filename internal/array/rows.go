@@ -13,7 +13,7 @@ const (
 	// A span of fewer rows than shortSpan and fewer elements than smallSpan costs its visitor more
 	// to set up than to do.
 	shortSpan = 32
-	smallSpan = 2048
+	smallSpan = 1024
 	// longSpan is the most rows of a span across an outer axis. The spans that interleave with it
 	// follow while its cache lines are still there.
 	longSpan = 256

@@ -12,9 +12,8 @@ type visitor func(bucket, first int, offsets []int32)
 // copyMembers writes as many of the elements at first plus offsets as fit, and returns their number.
 func copyMembers[E simd.Bits, I indexType](to results[E, I], input array.Plane, first int, offsets []int32) int {
 	offsets = offsets[:min(len(offsets), to.count)]
-	for i, offset := range offsets {
-		position := first + int(offset)
-		*array.At[E](to.values, 0, i), *array.At[I](to.indices, 0, i) = *array.At[E](input, 0, position), I(position)
+	if len(offsets) > 0 {
+		extractOne[int32, E](offsets, I(first), array.Plane{Data: input.From(0, first).Data, Step: input.Step}, cursor{to.values.Data, to.indices.Data, to.values.Step, to.indices.Step})
 	}
 	return len(offsets)
 }

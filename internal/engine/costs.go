@@ -126,6 +126,8 @@ func rowByRowCycles(b *Batch) float64 {
 	element, result := 1+0.25*float64(size), 0.0
 	if b.Input.Row == size && size >= 4 && b.Rows >= 4 {
 		element = 0.3 * float64(size)
+	} else if b.Input.Step == 2*size && (b.Input.Row == n*b.Input.Step || n*size > 128) && simd.Tuned().Pass < 4 {
+		element = 0.1 * float64(size)
 	}
 	if b.Indices.Step != b.Index.Size() || segment < n {
 		result = 7.8

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"unsafe"
+
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
@@ -183,9 +185,22 @@ func (p *partition[K, E, I]) sort(w *worker[K, E, I], bucket int) {
 	}
 	survivors, _ := Prune(w.Scratch, simd.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, members.values, &w.codec)}, to.count, survivorLimit(to.count), simd.Lowest[K]())
 	ranked := Rank(w.Scratch, survivors.Keys, to.count)
-	for rank := range to.count {
-		member := survivors.Tag(ranked.Index(rank))
-		*array.At[E](to.values, 0, rank), *array.At[I](to.indices, 0, rank) = members.values[member], members.indices[member]
+	arrange(cursor{to.values.Data, to.indices.Data, to.values.Step, to.indices.Step}, members, ranked, survivors.Tags)
+}
+
+// arrange writes members in the order of a ranking, of them or else of those that tags name.
+//
+//go:noinline
+//go:nocheckptr
+func arrange[E simd.Bits, I indexType](to cursor, members row[E, I], ranked Ranking, tags []int32) {
+	values, indices, mask := members.values, members.indices[:len(members.values)], ranked.mask
+	for _, word := range ranked.words {
+		member := ^word & mask
+		if tags != nil {
+			member = tags[member]
+		}
+		*(*E)(to.value), *(*I)(to.index) = values[member], indices[member]
+		to.value, to.index = unsafe.Add(to.value, to.valueGap), unsafe.Add(to.index, to.indexGap)
 	}
 }
 

@@ -80,22 +80,24 @@ func (r *ranker[K]) top(keys simd.LaneTile[K], ahead *simd.Ahead) {
 // guess ranks by the keys' high bits, and reports whether that was enough.
 func (r *ranker[K]) guess(keys simd.LaneTile[K], bestFirst bool, ahead *simd.Ahead) bool {
 	r.top(keys, ahead)
-	winners := r.words.Part(0, r.k)
-	if r.k < r.count {
-		rivals, losers := keys.Part(0, r.count), r.count-r.k
-		if r.k < r.lines { // The word past the k-th stands for all the keys that lost.
-			rivals, losers = r.words.Part(r.k, 1), 1
+	winners, keep := r.words.Part(0, r.k), ^r.tagMask()
+	rivals, losers := keys.Part(0, r.count), r.count-r.k
+	if r.k < r.lines { // The word past the k-th stands for all the keys that lost.
+		rivals, losers = r.words.Part(r.k, 1), 1
+	}
+	crowded, blurred := r.k < r.count && simd.Crowded(winners, rivals, losers, keep) != 0, simd.LaneSet(0)
+	if bestFirst && !crowded {
+		blurred = simd.Blurred(winners, winners, keep, 0)
+	}
+	if few := keys.Lanes()/lanesPerRepair + 1; crowded || bits.OnesCount64(blurred) > few {
+		// Masks and zeros tie with the k-th in all their bits, and then the tags have them in order.
+		mixed := simd.Mixed(winners, keys.Part(0, r.count), keep) != 0
+		if bestFirst && !mixed {
+			blurred = simd.Blurred(winners, winners, keep, ^keep)
 		}
-		if simd.Crowded(winners, rivals, losers, ^r.tagMask()) != 0 {
+		if crowded && mixed || bits.OnesCount64(blurred) > few {
 			return false
 		}
-	}
-	if !bestFirst {
-		return true
-	}
-	blurred := simd.Blurred(winners, winners, ^r.tagMask())
-	if bits.OnesCount64(blurred) > keys.Lanes()/lanesPerRepair+1 {
-		return false
 	}
 	r.mend(keys, blurred)
 	return true
@@ -118,7 +120,7 @@ func (r *ranker[K]) rankExactly(keys simd.LaneTile[K], bestFirst bool, ahead *si
 	simd.Rebase(r.rebased, keys, &floors, &shifts, r.tagBits)
 	r.top(r.rebased, new(simd.Ahead))
 	if bestFirst && shifted != 0 {
-		r.mend(keys, simd.Blurred(r.words.Part(0, r.k), r.exact.Part(0, r.k), ^r.tagMask()))
+		r.mend(keys, simd.Blurred(r.words.Part(0, r.k), r.exact.Part(0, r.k), ^r.tagMask(), 0))
 	}
 }
 

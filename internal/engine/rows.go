@@ -32,7 +32,7 @@ func (w *worker[K, E, I]) selectMaxima(b *Batch) {
 	for first, rows := 0, min(simd.BestRows, 1+longestRevisited/(b.Length*simd.Size[E]())); first < b.Rows; first += rows {
 		input := b.Input.From(first, 0)
 		places := simd.FirstBest(room, (*E)(input.Data), &w.codec, min(rows, b.Rows-first), b.Length, input.Row)
-		extractOne[int32, E, I](places, input, cursor{b.Values.From(first, 0).Data, b.Indices.From(first, 0).Data, b.Values.Row, b.Indices.Row})
+		extractOne[int32, E, I](places, 0, input, cursor{b.Values.From(first, 0).Data, b.Indices.From(first, 0).Data, b.Values.Row, b.Indices.Row})
 	}
 }
 

@@ -74,8 +74,7 @@ func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRang
 	p := simd.Packing[K]{Squeeze: simd.Unsqueezed[K](), Base: int64(all.low), TagBits: tagBits(len(keys))}
 	room := simd.WordBits[W]() - p.TagBits
 	p.Shift = max(0, all.bits()-room)
-	exact := p.Shift <= all.sharedBits
-	if !exact && maySqueeze && seemCrowded(keys, p.Shift, room) {
+	if p.Shift > all.sharedBits && maySqueeze && seemCrowded(keys, p.Shift, room) {
 		s := chooseSqueeze(scratch, keys, all.low, all.high)
 		// The sum cannot pass the keys' own range.
 		if shift := max(0, bits.Len64(simd.Distance(s[0], s[1])+simd.Distance(s[2], s[3]))-room); shift+2 <= p.Shift {
@@ -85,8 +84,10 @@ func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRang
 	words, mask := arena.Make[W](scratch, simd.SortRoom[W](len(keys)))[:len(keys)], W(1)<<p.TagBits-1
 	simd.PackWords(words, keys, &p, 0)
 	simd.SortWords(scratch, words, wanted)
-	if !exact {
+	if p.Shift > all.sharedBits {
 		sortCloseKeys(scratch, words, keys, k, mask)
+	} else if p.Squeeze != simd.Unsqueezed[K]() {
+		sortClampedKeys(scratch, words, keys, &p)
 	}
 	return words, mask
 }

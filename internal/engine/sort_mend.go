@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"sort"
 
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
@@ -24,6 +25,19 @@ func sortCloseKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, k i
 			sortRunAgain(scratch, run, keys, mask)
 		}
 		first = nextBit(pairs, last, 0)
+	}
+}
+
+// sortClampedKeys is sortCloseKeys where only the keys that a squeeze clamps have lost any bits: those
+// below it, in its gap and above it.
+func sortClampedKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, p *simd.Packing[K]) {
+	bounds, mask := make([]W, 0, 3), W(1)<<p.TagBits-1
+	simd.PackWords(bounds[:3], []K{p.Squeeze[0], p.Squeeze[1], p.Squeeze[3]}, p, 0)
+	for _, bound := range bounds[:3] {
+		first := sort.Search(len(words), func(i int) bool { return words[i] <= bound|mask })
+		if end := sort.Search(len(words), func(i int) bool { return words[i] < bound&^mask }); end-first > 1 {
+			sortRunAgain(scratch, words[first:end], keys, mask)
+		}
 	}
 }
 

@@ -20,9 +20,11 @@ func rankByProbes[K simd.Key](scratch *arena.Arena, keys []K, k int) (Ranking, b
 		rises, falls = rises+one(key > probed[i]), falls+one(key < probed[i])
 	}
 	if rises == 0 && falls > 0 || falls == 0 && rises > 0 {
-		if words := arena.Make[int32](scratch, k); rises == 0 && listFalling(words, keys) || falls == 0 && listRising(words, keys) {
-			return Ranking{words, math.MaxInt32}, true
+		mark := scratch.Mark()
+		if words := arena.Make[int32](scratch, len(keys)); rises == 0 && listFalling(words, keys) || falls == 0 && listRising(words, keys) {
+			return Ranking{words[:k], math.MaxInt32}, true
 		}
+		scratch.Release(mark)
 	}
 	for i, key := range probed[:probes-3] {
 		equals := 0
@@ -49,19 +51,24 @@ func listFalling[K simd.Key](words []int32, keys []K) bool {
 	return true
 }
 
-// listRising is listFalling the other way round. Each run of ties keeps its order.
+// listRising is listFalling the other way round. It gives up on many short runs of ties.
 func listRising[K simd.Key](words []int32, keys []K) bool {
-	for first, end := len(keys)-1, len(keys); first >= 0; first-- {
-		if first > 0 && keys[first-1] >= keys[first] {
-			if keys[first-1] > keys[first] {
+	for rank, runs := 0, 0; rank < len(keys); {
+		last := len(keys) - 1 - rank
+		first := last
+		if first > 0 && keys[first-1] >= keys[last] {
+			for first > 0 && keys[first-1] == keys[last] {
+				first--
+			}
+			if runs++; first > 0 && keys[first-1] > keys[last] || runs > 2+rank/keysPerTie {
 				return false
 			}
-			continue
+			for ; first < last; first, rank = first+1, rank+1 {
+				words[rank] = ^int32(first)
+			}
 		}
-		for i, rank := first, len(keys)-end; i < end && rank < len(words); i, rank = i+1, rank+1 {
-			words[rank] = ^int32(i)
-		}
-		end = first
+		words[rank] = ^int32(last)
+		rank++
 	}
 	return true
 }

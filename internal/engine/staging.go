@@ -51,12 +51,15 @@ func (w *worker[K, E, I]) selectStaged(b *Batch) {
 // stageInput serves rows that are copied whole and have dense results, a tile of them at a time.
 func (w *worker[K, E, I]) stageInput(b *Batch, tile int) {
 	input := makePlane[E](w.Scratch, tile, b.Length)
+	var r route
 	for first := 0; first < b.Rows; first += tile {
 		w.Poll()
 		staged := b.part(first, min(tile, b.Rows-first))
 		copyPlane[E](input, staged.Input, staged.Rows, b.Length)
-		staged.Input = input
-		w.selectBatch(&staged)
+		if staged.Input = input; first == 0 || staged.Rows < tile {
+			r = chooseRoute(&staged, w.Threads)
+		}
+		w.follow(&staged, r)
 	}
 }
 
@@ -94,10 +97,10 @@ func copyPlane[T any](dst, src array.Plane, rows, columns int) {
 	}
 }
 
-// makePlane returns dense rows. An odd number of cache lines apart, long ones do not compete for
-// cache sets.
+// makePlane returns dense rows. An odd number of cache lines apart, long ones and those of a
+// round length do not compete for cache sets.
 func makePlane[T any](scratch *arena.Arena, rows, length int) array.Plane {
-	if line := 64 / simd.Size[T](); length > 4*line {
+	if line := 64 / simd.Size[T](); length > 16*line || length%(4*line) == 0 {
 		length = simd.RoundUp(length, line) | line
 	}
 	return array.PlaneOf(arena.Make[T](scratch, rows*length), length)

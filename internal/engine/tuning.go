@@ -81,6 +81,8 @@ const (
 	longestFolded = 128
 	// longestRevisited is the bytes of rows that are still in the L2 cache when their maxima are placed.
 	longestRevisited = 192 << 10
+	// keysPerTie is how rare ties must be in rising keys, as each costs a wrong branch.
+	keysPerTie = 16
 	// mostSamples is how often a partition samples before it makes do with uneven buckets.
 	mostSamples = 4
 )
@@ -258,4 +260,6 @@ func partitionRoute(goal *Goal, n, block, share, budget int) route {
 func isWorthCosting(elements, k int) bool { return elements > 2048 && (k > 16 || elements > 8192) }
 
 // plainlyForLanes reports whether no other route is worth costing.
-func plainlyForLanes(b *Batch) bool { return b.Rows >= simd.Group && b.Length <= 48 && b.K <= 4 }
+func plainlyForLanes(b *Batch) bool {
+	return b.Rows >= simd.Group && b.Length <= 31 && b.K <= 4 && b.Input.Step != 2*b.Element.Size()
+}

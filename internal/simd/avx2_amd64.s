@@ -42696,7 +42696,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·blurredAVX2x4(SB), NOSPLIT, $0-64
+TEXT ·blurredAVX2x4(SB), NOSPLIT, $0-72
 	MOVQ         words+0(FP), AX
 	MOVQ         wordsPitch+16(FP), BX
 	MOVQ         exact+8(FP), CX
@@ -42709,35 +42709,47 @@ TEXT ·blurredAVX2x4(SB), NOSPLIT, $0-64
 	MOVQ         lanes+40(FP), R8
 
 l1:
-	MOVQ    AX, R9
-	MOVQ    CX, R10
-	VMOVDQU table0<>+0(SB), Y1
-	MOVQ    pairs+32(FP), R11
-	TESTQ   R11, R11
-	JLE     l2
-	MOVQ    pairs+32(FP), R11
+	MOVQ         AX, R9
+	MOVQ         CX, R10
+	MOVQ         pairs+32(FP), R11
+	IMULQ        DX, R11
+	LEAQ         (R11)(R10*1), R11
+	VMOVDQU      (R11), Y1
+	MOVQ         settled+56(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	VPOR         Y2, Y1, Y1
+	VMOVDQU      (R10), Y2
+	LEAQ         (R10)(DX*1), R10
+	VPMAXSD      Y1, Y2, Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	MOVQ         pairs+32(FP), R11
+	TESTQ        R11, R11
+	JLE          l2
+	MOVQ         pairs+32(FP), R11
 
 l3:
-	VMOVDQU  (R9), Y2
+	VMOVDQU  (R9), Y4
 	LEAQ     (R9)(BX*1), R9
-	VPAND    Y0, Y2, Y2
-	VMOVDQU  (R9), Y3
-	VPCMPGTD Y3, Y2, Y2
-	VPSUBD   Y2, Y1, Y1
-	VMOVDQU  (R10), Y2
+	VPAND    Y0, Y4, Y4
+	VMOVDQU  (R9), Y5
+	VPCMPGTD Y5, Y4, Y4
+	VPSUBD   Y4, Y3, Y3
+	VMOVDQU  (R10), Y4
 	LEAQ     (R10)(DX*1), R10
-	VMOVDQU  (R10), Y3
-	VPCMPEQD Y3, Y2, Y2
-	VPSUBD   Y2, Y1, Y1
+	VPMAXSD  Y1, Y4, Y4
+	VPCMPEQD Y4, Y2, Y5
+	VPSUBD   Y5, Y3, Y3
+	VMOVDQU  Y4, Y2
 	ADDQ     $-1, R11
 	TESTQ    R11, R11
 	JGT      l3
 
 l2:
 	MOVQ         pairs+32(FP), R9
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y3, Y1, Y1
 	VMOVMSKPS    Y1, R9
 	IMULQ        DI, R9
 	LEAQ         (SI)(R9*1), SI
@@ -42747,11 +42759,11 @@ l2:
 	ADDQ         $-8, R8
 	TESTQ        R8, R8
 	JGT          l1
-	MOVQ         SI, set+56(FP)
+	MOVQ         SI, set+64(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·blurredAVX2x8(SB), NOSPLIT, $0-64
+TEXT ·blurredAVX2x8(SB), NOSPLIT, $0-72
 	MOVQ         words+0(FP), AX
 	MOVQ         wordsPitch+16(FP), BX
 	MOVQ         exact+8(FP), CX
@@ -42764,35 +42776,49 @@ TEXT ·blurredAVX2x8(SB), NOSPLIT, $0-64
 	MOVQ         lanes+40(FP), R8
 
 l1:
-	MOVQ    AX, R9
-	MOVQ    CX, R10
-	VMOVDQU table0<>+0(SB), Y1
-	MOVQ    pairs+32(FP), R11
-	TESTQ   R11, R11
-	JLE     l2
-	MOVQ    pairs+32(FP), R11
+	MOVQ         AX, R9
+	MOVQ         CX, R10
+	MOVQ         pairs+32(FP), R11
+	IMULQ        DX, R11
+	LEAQ         (R11)(R10*1), R11
+	VMOVDQU      (R11), Y1
+	MOVQ         settled+56(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	VPOR         Y2, Y1, Y1
+	VMOVDQU      (R10), Y2
+	LEAQ         (R10)(DX*1), R10
+	VPCMPGTQ     Y1, Y2, Y3
+	VBLENDVPD    Y3, Y2, Y1, Y2
+	VMOVDQU      table0<>+0(SB), Y3
+	MOVQ         pairs+32(FP), R11
+	TESTQ        R11, R11
+	JLE          l2
+	MOVQ         pairs+32(FP), R11
 
 l3:
-	VMOVDQU  (R9), Y2
-	LEAQ     (R9)(BX*1), R9
-	VPAND    Y0, Y2, Y2
-	VMOVDQU  (R9), Y3
-	VPCMPGTQ Y3, Y2, Y2
-	VPSUBQ   Y2, Y1, Y1
-	VMOVDQU  (R10), Y2
-	LEAQ     (R10)(DX*1), R10
-	VMOVDQU  (R10), Y3
-	VPCMPEQQ Y3, Y2, Y2
-	VPSUBQ   Y2, Y1, Y1
-	ADDQ     $-1, R11
-	TESTQ    R11, R11
-	JGT      l3
+	VMOVDQU   (R9), Y4
+	LEAQ      (R9)(BX*1), R9
+	VPAND     Y0, Y4, Y4
+	VMOVDQU   (R9), Y5
+	VPCMPGTQ  Y5, Y4, Y4
+	VPSUBQ    Y4, Y3, Y3
+	VMOVDQU   (R10), Y4
+	LEAQ      (R10)(DX*1), R10
+	VPCMPGTQ  Y1, Y4, Y5
+	VBLENDVPD Y5, Y4, Y1, Y4
+	VPCMPEQQ  Y4, Y2, Y5
+	VPSUBQ    Y5, Y3, Y3
+	VMOVDQU   Y4, Y2
+	ADDQ      $-1, R11
+	TESTQ     R11, R11
+	JGT       l3
 
 l2:
 	MOVQ         pairs+32(FP), R9
-	VMOVQ        R9, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y3, Y1, Y1
 	VMOVMSKPD    Y1, R9
 	IMULQ        DI, R9
 	LEAQ         (SI)(R9*1), SI
@@ -42802,7 +42828,99 @@ l2:
 	ADDQ         $-4, R8
 	TESTQ        R8, R8
 	JGT          l1
-	MOVQ         SI, set+56(FP)
+	MOVQ         SI, set+64(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·mixedAVX2x4(SB), NOSPLIT, $0-56
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+32(FP), DI
+
+l1:
+	MOVQ    BX, R8
+	VMOVDQU (AX), Y1
+	VPAND   Y0, Y1, Y1
+	VMOVDQU Y1, Y2
+	VMOVDQU table18<>+0(SB), Y3
+	MOVQ    count+24(FP), R9
+
+l2:
+	VMOVDQU   (R8), Y4
+	LEAQ      (R8)(CX*1), R8
+	VPAND     Y0, Y4, Y5
+	VPCMPEQD  Y1, Y5, Y5
+	VBLENDVPS Y5, Y4, Y1, Y6
+	VPOR      Y6, Y2, Y2
+	VMOVDQU   table18<>+0(SB), Y6
+	VBLENDVPS Y5, Y4, Y6, Y4
+	VPAND     Y4, Y3, Y3
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTD  Y3, Y2, Y1
+	VMOVMSKPS Y1, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x08, SI
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·mixedAVX2x8(SB), NOSPLIT, $0-56
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+32(FP), DI
+
+l1:
+	MOVQ    BX, R8
+	VMOVDQU (AX), Y1
+	VPAND   Y0, Y1, Y1
+	VMOVDQU Y1, Y2
+	VMOVDQU table18<>+0(SB), Y3
+	MOVQ    count+24(FP), R9
+
+l2:
+	VMOVDQU   (R8), Y4
+	LEAQ      (R8)(CX*1), R8
+	VPAND     Y0, Y4, Y5
+	VPCMPEQQ  Y1, Y5, Y5
+	VBLENDVPD Y5, Y4, Y1, Y6
+	VPOR      Y6, Y2, Y2
+	VMOVDQU   table18<>+0(SB), Y6
+	VBLENDVPD Y5, Y4, Y6, Y4
+	VPAND     Y4, Y3, Y3
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTQ  Y3, Y2, Y1
+	VMOVMSKPD Y1, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x04, SI
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+48(FP)
 	VZEROUPPER
 	RET
 
@@ -43159,7 +43277,7 @@ l2:
 	VMOVDQU    (R9), Y4
 	VPCMPGTD   Y4, Y1, Y5
 	VBLENDVPS  Y5, Y2, Y3, Y2
-	VPMAXSD    Y4, Y1, Y1
+	VPMAXSD    Y1, Y4, Y1
 	VPADDD     Y0, Y3, Y3
 	CMPQ       R9, CX
 	JGT        l2
@@ -43208,9 +43326,9 @@ l2:
 	VPMINSD    Y6, Y1, Y9
 	VBLENDVPS  Y7, Y5, Y2, Y10
 	VBLENDVPS  Y8, Y4, Y10, Y4
-	VPMAXSD    Y9, Y3, Y3
+	VPMAXSD    Y3, Y9, Y3
 	VBLENDVPS  Y7, Y2, Y5, Y2
-	VPMAXSD    Y6, Y1, Y1
+	VPMAXSD    Y1, Y6, Y1
 	VPADDD     Y0, Y5, Y5
 	CMPQ       R9, CX
 	JGT        l2
@@ -43264,13 +43382,13 @@ l2:
 	VPMINSD    Y8, Y3, Y12
 	VBLENDVPS  Y10, Y7, Y4, Y13
 	VBLENDVPS  Y11, Y6, Y13, Y6
-	VPMAXSD    Y12, Y5, Y5
+	VPMAXSD    Y5, Y12, Y5
 	VPMINSD    Y8, Y1, Y11
 	VBLENDVPS  Y9, Y7, Y2, Y12
 	VBLENDVPS  Y10, Y4, Y12, Y4
-	VPMAXSD    Y11, Y3, Y3
+	VPMAXSD    Y3, Y11, Y3
 	VBLENDVPS  Y9, Y2, Y7, Y2
-	VPMAXSD    Y8, Y1, Y1
+	VPMAXSD    Y1, Y8, Y1
 	VPADDD     Y0, Y7, Y7
 	CMPQ       R9, CX
 	JGT        l2
@@ -43332,17 +43450,17 @@ l2:
 	VPMINSD    Y9, Y4, Y14
 	VBLENDVPS  Y12, Y8, Y5, Y15
 	VBLENDVPS  Y13, Y7, Y15, Y7
-	VPMAXSD    Y14, Y6, Y6
+	VPMAXSD    Y6, Y14, Y6
 	VPMINSD    Y9, Y2, Y13
 	VBLENDVPS  Y11, Y8, Y3, Y14
 	VBLENDVPS  Y12, Y5, Y14, Y5
-	VPMAXSD    Y13, Y4, Y4
+	VPMAXSD    Y4, Y13, Y4
 	VPMINSD    Y9, Y0, Y12
 	VBLENDVPS  Y10, Y8, Y1, Y13
 	VBLENDVPS  Y11, Y3, Y13, Y3
-	VPMAXSD    Y12, Y2, Y2
+	VPMAXSD    Y2, Y12, Y2
 	VBLENDVPS  Y10, Y1, Y8, Y1
-	VPMAXSD    Y9, Y0, Y0
+	VPMAXSD    Y0, Y9, Y0
 	VMOVDQU    (R14), Y9
 	VPADDD     Y9, Y8, Y8
 	CMPQ       R9, CX
@@ -43393,7 +43511,6 @@ l2:
 	VMOVDQU    (R9), Y4
 	VPCMPGTQ   Y4, Y1, Y5
 	VBLENDVPD  Y5, Y2, Y3, Y2
-	VPCMPGTQ   Y4, Y1, Y5
 	VBLENDVPD  Y5, Y1, Y4, Y1
 	VPADDQ     Y0, Y3, Y3
 	CMPQ       R9, CX
@@ -43440,14 +43557,11 @@ l2:
 	VMOVDQU    (R9), Y6
 	VPCMPGTQ   Y6, Y1, Y7
 	VPCMPGTQ   Y6, Y3, Y8
-	VPCMPGTQ   Y6, Y1, Y9
-	VBLENDVPD  Y9, Y6, Y1, Y9
+	VBLENDVPD  Y7, Y6, Y1, Y9
 	VBLENDVPD  Y7, Y5, Y2, Y10
 	VBLENDVPD  Y8, Y4, Y10, Y4
-	VPCMPGTQ   Y9, Y3, Y8
 	VBLENDVPD  Y8, Y3, Y9, Y3
 	VBLENDVPD  Y7, Y2, Y5, Y2
-	VPCMPGTQ   Y6, Y1, Y7
 	VBLENDVPD  Y7, Y1, Y6, Y1
 	VPADDQ     Y0, Y5, Y5
 	CMPQ       R9, CX
@@ -43499,20 +43613,15 @@ l2:
 	VPCMPGTQ   Y8, Y1, Y9
 	VPCMPGTQ   Y8, Y3, Y10
 	VPCMPGTQ   Y8, Y5, Y11
-	VPCMPGTQ   Y8, Y3, Y12
-	VBLENDVPD  Y12, Y8, Y3, Y12
+	VBLENDVPD  Y10, Y8, Y3, Y12
 	VBLENDVPD  Y10, Y7, Y4, Y13
 	VBLENDVPD  Y11, Y6, Y13, Y6
-	VPCMPGTQ   Y12, Y5, Y11
 	VBLENDVPD  Y11, Y5, Y12, Y5
-	VPCMPGTQ   Y8, Y1, Y11
-	VBLENDVPD  Y11, Y8, Y1, Y11
+	VBLENDVPD  Y9, Y8, Y1, Y11
 	VBLENDVPD  Y9, Y7, Y2, Y12
 	VBLENDVPD  Y10, Y4, Y12, Y4
-	VPCMPGTQ   Y11, Y3, Y10
 	VBLENDVPD  Y10, Y3, Y11, Y3
 	VBLENDVPD  Y9, Y2, Y7, Y2
-	VPCMPGTQ   Y8, Y1, Y9
 	VBLENDVPD  Y9, Y1, Y8, Y1
 	VPADDQ     Y0, Y7, Y7
 	CMPQ       R9, CX
@@ -43572,26 +43681,19 @@ l2:
 	VPCMPGTQ   Y9, Y2, Y11
 	VPCMPGTQ   Y9, Y4, Y12
 	VPCMPGTQ   Y9, Y6, Y13
-	VPCMPGTQ   Y9, Y4, Y14
-	VBLENDVPD  Y14, Y9, Y4, Y14
+	VBLENDVPD  Y12, Y9, Y4, Y14
 	VBLENDVPD  Y12, Y8, Y5, Y15
 	VBLENDVPD  Y13, Y7, Y15, Y7
-	VPCMPGTQ   Y14, Y6, Y13
 	VBLENDVPD  Y13, Y6, Y14, Y6
-	VPCMPGTQ   Y9, Y2, Y13
-	VBLENDVPD  Y13, Y9, Y2, Y13
+	VBLENDVPD  Y11, Y9, Y2, Y13
 	VBLENDVPD  Y11, Y8, Y3, Y14
 	VBLENDVPD  Y12, Y5, Y14, Y5
-	VPCMPGTQ   Y13, Y4, Y12
 	VBLENDVPD  Y12, Y4, Y13, Y4
-	VPCMPGTQ   Y9, Y0, Y12
-	VBLENDVPD  Y12, Y9, Y0, Y12
+	VBLENDVPD  Y10, Y9, Y0, Y12
 	VBLENDVPD  Y10, Y8, Y1, Y13
 	VBLENDVPD  Y11, Y3, Y13, Y3
-	VPCMPGTQ   Y12, Y2, Y11
 	VBLENDVPD  Y11, Y2, Y12, Y2
 	VBLENDVPD  Y10, Y1, Y8, Y1
-	VPCMPGTQ   Y9, Y0, Y10
 	VBLENDVPD  Y10, Y0, Y9, Y0
 	VMOVDQU    (R14), Y9
 	VPADDQ     Y9, Y8, Y8

@@ -43739,7 +43739,7 @@ l2:
 	VZEROUPPER
 	RET
 
-TEXT ·blurredAVX512x4(SB), NOSPLIT, $0-64
+TEXT ·blurredAVX512x4(SB), NOSPLIT, $0-72
 	MOVQ         words+0(FP), AX
 	MOVQ         wordsPitch+16(FP), BX
 	MOVQ         exact+8(FP), CX
@@ -43752,35 +43752,47 @@ TEXT ·blurredAVX512x4(SB), NOSPLIT, $0-64
 	MOVQ         lanes+40(FP), R8
 
 l1:
-	MOVQ      AX, R9
-	MOVQ      CX, R10
-	VMOVDQU64 table0<>+0(SB), Z1
-	MOVQ      pairs+32(FP), R11
-	TESTQ     R11, R11
-	JLE       l2
-	MOVQ      pairs+32(FP), R11
+	MOVQ         AX, R9
+	MOVQ         CX, R10
+	MOVQ         pairs+32(FP), R11
+	IMULQ        DX, R11
+	LEAQ         (R11)(R10*1), R11
+	VMOVDQU64    (R11), Z1
+	MOVQ         settled+56(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Z2
+	VPORD        Z2, Z1, Z1
+	VMOVDQU64    (R10), Z2
+	LEAQ         (R10)(DX*1), R10
+	VPMAXSD      Z1, Z2, Z2
+	VMOVDQU64    table0<>+0(SB), Z3
+	MOVQ         pairs+32(FP), R11
+	TESTQ        R11, R11
+	JLE          l2
+	MOVQ         pairs+32(FP), R11
 
 l3:
-	VMOVDQU64 (R9), Z2
+	VMOVDQU64 (R9), Z4
 	LEAQ      (R9)(BX*1), R9
-	VPANDD    Z0, Z2, Z2
-	VMOVDQU64 (R9), Z3
-	VPCMPGTD  Z3, Z2, K1
-	VPADDD    table1<>+0(SB), Z1, K1, Z1
-	VMOVDQU64 (R10), Z2
+	VPANDD    Z0, Z4, Z4
+	VMOVDQU64 (R9), Z5
+	VPCMPGTD  Z5, Z4, K1
+	VPADDD    table1<>+0(SB), Z3, K1, Z3
+	VMOVDQU64 (R10), Z4
 	LEAQ      (R10)(DX*1), R10
-	VMOVDQU64 (R10), Z3
-	VPCMPEQD  Z3, Z2, K1
-	VPADDD    table1<>+0(SB), Z1, K1, Z1
+	VPMAXSD   Z1, Z4, Z4
+	VPCMPEQD  Z4, Z2, K1
+	VPADDD    table1<>+0(SB), Z3, K1, Z3
+	VMOVDQU64 Z4, Z2
 	ADDQ      $-1, R11
 	TESTQ     R11, R11
 	JGT       l3
 
 l2:
 	MOVQ         pairs+32(FP), R9
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Z2
-	VPCMPGTD     Z1, Z2, K1
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     Z3, Z1, K1
 	KMOVW        K1, R9
 	IMULQ        DI, R9
 	LEAQ         (SI)(R9*1), SI
@@ -43790,11 +43802,11 @@ l2:
 	ADDQ         $-16, R8
 	TESTQ        R8, R8
 	JGT          l1
-	MOVQ         SI, set+56(FP)
+	MOVQ         SI, set+64(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·blurredAVX512x8(SB), NOSPLIT, $0-64
+TEXT ·blurredAVX512x8(SB), NOSPLIT, $0-72
 	MOVQ         words+0(FP), AX
 	MOVQ         wordsPitch+16(FP), BX
 	MOVQ         exact+8(FP), CX
@@ -43807,35 +43819,47 @@ TEXT ·blurredAVX512x8(SB), NOSPLIT, $0-64
 	MOVQ         lanes+40(FP), R8
 
 l1:
-	MOVQ      AX, R9
-	MOVQ      CX, R10
-	VMOVDQU64 table0<>+0(SB), Z1
-	MOVQ      pairs+32(FP), R11
-	TESTQ     R11, R11
-	JLE       l2
-	MOVQ      pairs+32(FP), R11
+	MOVQ         AX, R9
+	MOVQ         CX, R10
+	MOVQ         pairs+32(FP), R11
+	IMULQ        DX, R11
+	LEAQ         (R11)(R10*1), R11
+	VMOVDQU64    (R11), Z1
+	MOVQ         settled+56(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Z2
+	VPORD        Z2, Z1, Z1
+	VMOVDQU64    (R10), Z2
+	LEAQ         (R10)(DX*1), R10
+	VPMAXSQ      Z1, Z2, Z2
+	VMOVDQU64    table0<>+0(SB), Z3
+	MOVQ         pairs+32(FP), R11
+	TESTQ        R11, R11
+	JLE          l2
+	MOVQ         pairs+32(FP), R11
 
 l3:
-	VMOVDQU64 (R9), Z2
+	VMOVDQU64 (R9), Z4
 	LEAQ      (R9)(BX*1), R9
-	VPANDD    Z0, Z2, Z2
-	VMOVDQU64 (R9), Z3
-	VPCMPGTQ  Z3, Z2, K1
-	VPADDQ    table2<>+0(SB), Z1, K1, Z1
-	VMOVDQU64 (R10), Z2
+	VPANDD    Z0, Z4, Z4
+	VMOVDQU64 (R9), Z5
+	VPCMPGTQ  Z5, Z4, K1
+	VPADDQ    table2<>+0(SB), Z3, K1, Z3
+	VMOVDQU64 (R10), Z4
 	LEAQ      (R10)(DX*1), R10
-	VMOVDQU64 (R10), Z3
-	VPCMPEQQ  Z3, Z2, K1
-	VPADDQ    table2<>+0(SB), Z1, K1, Z1
+	VPMAXSQ   Z1, Z4, Z4
+	VPCMPEQQ  Z4, Z2, K1
+	VPADDQ    table2<>+0(SB), Z3, K1, Z3
+	VMOVDQU64 Z4, Z2
 	ADDQ      $-1, R11
 	TESTQ     R11, R11
 	JGT       l3
 
 l2:
 	MOVQ         pairs+32(FP), R9
-	VMOVQ        R9, X2
-	VPBROADCASTQ X2, Z2
-	VPCMPGTQ     Z1, Z2, K1
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Z1
+	VPCMPGTQ     Z3, Z1, K1
 	KMOVW        K1, R9
 	IMULQ        DI, R9
 	LEAQ         (SI)(R9*1), SI
@@ -43845,7 +43869,99 @@ l2:
 	ADDQ         $-8, R8
 	TESTQ        R8, R8
 	JGT          l1
-	MOVQ         SI, set+56(FP)
+	MOVQ         SI, set+64(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·mixedAVX512x4(SB), NOSPLIT, $0-56
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+32(FP), DI
+
+l1:
+	MOVQ      BX, R8
+	VMOVDQU64 (AX), Z1
+	VPANDD    Z0, Z1, Z1
+	VMOVDQU64 Z1, Z2
+	VMOVDQU64 table15<>+0(SB), Z3
+	MOVQ      count+24(FP), R9
+
+l2:
+	VMOVDQU64 (R8), Z4
+	LEAQ      (R8)(CX*1), R8
+	VPANDD    Z0, Z4, Z5
+	VPCMPEQD  Z1, Z5, K1
+	VPBLENDMD Z4, Z1, K1, Z5
+	VPORD     Z5, Z2, Z2
+	VMOVDQU64 table15<>+0(SB), Z5
+	VPBLENDMD Z4, Z5, K1, Z4
+	VPANDD    Z4, Z3, Z3
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTD  Z3, Z2, K1
+	KMOVW     K1, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x10, SI
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·mixedAVX512x8(SB), NOSPLIT, $0-56
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+32(FP), DI
+
+l1:
+	MOVQ      BX, R8
+	VMOVDQU64 (AX), Z1
+	VPANDD    Z0, Z1, Z1
+	VMOVDQU64 Z1, Z2
+	VMOVDQU64 table15<>+0(SB), Z3
+	MOVQ      count+24(FP), R9
+
+l2:
+	VMOVDQU64 (R8), Z4
+	LEAQ      (R8)(CX*1), R8
+	VPANDD    Z0, Z4, Z5
+	VPCMPEQQ  Z1, Z5, K1
+	VPBLENDMQ Z4, Z1, K1, Z5
+	VPORD     Z5, Z2, Z2
+	VMOVDQU64 table15<>+0(SB), Z5
+	VPBLENDMQ Z4, Z5, K1, Z4
+	VPANDD    Z4, Z3, Z3
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTQ  Z3, Z2, K1
+	KMOVW     K1, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x08, SI
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+48(FP)
 	VZEROUPPER
 	RET
 
@@ -44202,7 +44318,7 @@ l2:
 	VMOVDQU64  (R9), Z4
 	VPCMPGTD   Z4, Z1, K1
 	VPBLENDMD  Z2, Z3, K1, Z2
-	VPMAXSD    Z4, Z1, Z1
+	VPMAXSD    Z1, Z4, Z1
 	VPADDD     Z0, Z3, Z3
 	CMPQ       R9, CX
 	JGT        l2
@@ -44251,9 +44367,9 @@ l2:
 	VPMINSD    Z6, Z1, Z7
 	VPBLENDMD  Z5, Z2, K1, Z8
 	VPBLENDMD  Z4, Z8, K2, Z4
-	VPMAXSD    Z7, Z3, Z3
+	VPMAXSD    Z3, Z7, Z3
 	VPBLENDMD  Z2, Z5, K1, Z2
-	VPMAXSD    Z6, Z1, Z1
+	VPMAXSD    Z1, Z6, Z1
 	VPADDD     Z0, Z5, Z5
 	CMPQ       R9, CX
 	JGT        l2
@@ -44307,13 +44423,13 @@ l2:
 	VPMINSD    Z8, Z3, Z9
 	VPBLENDMD  Z7, Z4, K2, Z10
 	VPBLENDMD  Z6, Z10, K3, Z6
-	VPMAXSD    Z9, Z5, Z5
+	VPMAXSD    Z5, Z9, Z5
 	VPMINSD    Z8, Z1, Z9
 	VPBLENDMD  Z7, Z2, K1, Z10
 	VPBLENDMD  Z4, Z10, K2, Z4
-	VPMAXSD    Z9, Z3, Z3
+	VPMAXSD    Z3, Z9, Z3
 	VPBLENDMD  Z2, Z7, K1, Z2
-	VPMAXSD    Z8, Z1, Z1
+	VPMAXSD    Z1, Z8, Z1
 	VPADDD     Z0, Z7, Z7
 	CMPQ       R9, CX
 	JGT        l2
@@ -44372,17 +44488,17 @@ l2:
 	VPMINSD    Z10, Z5, Z11
 	VPBLENDMD  Z9, Z6, K3, Z12
 	VPBLENDMD  Z8, Z12, K4, Z8
-	VPMAXSD    Z11, Z7, Z7
+	VPMAXSD    Z7, Z11, Z7
 	VPMINSD    Z10, Z3, Z11
 	VPBLENDMD  Z9, Z4, K2, Z12
 	VPBLENDMD  Z6, Z12, K3, Z6
-	VPMAXSD    Z11, Z5, Z5
+	VPMAXSD    Z5, Z11, Z5
 	VPMINSD    Z10, Z1, Z11
 	VPBLENDMD  Z9, Z2, K1, Z12
 	VPBLENDMD  Z4, Z12, K2, Z4
-	VPMAXSD    Z11, Z3, Z3
+	VPMAXSD    Z3, Z11, Z3
 	VPBLENDMD  Z2, Z9, K1, Z2
-	VPMAXSD    Z10, Z1, Z1
+	VPMAXSD    Z1, Z10, Z1
 	VPADDD     Z0, Z9, Z9
 	CMPQ       R9, CX
 	JGT        l2
@@ -44432,7 +44548,7 @@ l2:
 	VMOVDQU64  (R9), Z4
 	VPCMPGTQ   Z4, Z1, K1
 	VPBLENDMQ  Z2, Z3, K1, Z2
-	VPMAXSQ    Z4, Z1, Z1
+	VPMAXSQ    Z1, Z4, Z1
 	VPADDQ     Z0, Z3, Z3
 	CMPQ       R9, CX
 	JGT        l2
@@ -44481,9 +44597,9 @@ l2:
 	VPMINSQ    Z6, Z1, Z7
 	VPBLENDMQ  Z5, Z2, K1, Z8
 	VPBLENDMQ  Z4, Z8, K2, Z4
-	VPMAXSQ    Z7, Z3, Z3
+	VPMAXSQ    Z3, Z7, Z3
 	VPBLENDMQ  Z2, Z5, K1, Z2
-	VPMAXSQ    Z6, Z1, Z1
+	VPMAXSQ    Z1, Z6, Z1
 	VPADDQ     Z0, Z5, Z5
 	CMPQ       R9, CX
 	JGT        l2
@@ -44537,13 +44653,13 @@ l2:
 	VPMINSQ    Z8, Z3, Z9
 	VPBLENDMQ  Z7, Z4, K2, Z10
 	VPBLENDMQ  Z6, Z10, K3, Z6
-	VPMAXSQ    Z9, Z5, Z5
+	VPMAXSQ    Z5, Z9, Z5
 	VPMINSQ    Z8, Z1, Z9
 	VPBLENDMQ  Z7, Z2, K1, Z10
 	VPBLENDMQ  Z4, Z10, K2, Z4
-	VPMAXSQ    Z9, Z3, Z3
+	VPMAXSQ    Z3, Z9, Z3
 	VPBLENDMQ  Z2, Z7, K1, Z2
-	VPMAXSQ    Z8, Z1, Z1
+	VPMAXSQ    Z1, Z8, Z1
 	VPADDQ     Z0, Z7, Z7
 	CMPQ       R9, CX
 	JGT        l2
@@ -44602,17 +44718,17 @@ l2:
 	VPMINSQ    Z10, Z5, Z11
 	VPBLENDMQ  Z9, Z6, K3, Z12
 	VPBLENDMQ  Z8, Z12, K4, Z8
-	VPMAXSQ    Z11, Z7, Z7
+	VPMAXSQ    Z7, Z11, Z7
 	VPMINSQ    Z10, Z3, Z11
 	VPBLENDMQ  Z9, Z4, K2, Z12
 	VPBLENDMQ  Z6, Z12, K3, Z6
-	VPMAXSQ    Z11, Z5, Z5
+	VPMAXSQ    Z5, Z11, Z5
 	VPMINSQ    Z10, Z1, Z11
 	VPBLENDMQ  Z9, Z2, K1, Z12
 	VPBLENDMQ  Z4, Z12, K2, Z4
-	VPMAXSQ    Z11, Z3, Z3
+	VPMAXSQ    Z3, Z11, Z3
 	VPBLENDMQ  Z2, Z9, K1, Z2
-	VPMAXSQ    Z10, Z1, Z1
+	VPMAXSQ    Z1, Z10, Z1
 	VPADDQ     Z0, Z9, Z9
 	CMPQ       R9, CX
 	JGT        l2

@@ -3551,32 +3551,59 @@ func crowdedAVX2x4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes 
 //go:noescape
 func crowdedAVX2x8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
 
-func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64) {
+func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64) {
 	switch active<<10 | size {
 	case 0x404:
-		return blurredAVX512x4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+		return blurredAVX512x4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
 	case 0x408:
-		return blurredAVX512x8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+		return blurredAVX512x8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
 	case 0x804:
-		return blurredAVX2x4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+		return blurredAVX2x4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
 	case 0x808:
-		return blurredAVX2x8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+		return blurredAVX2x8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
 	}
 	require(false)
 	return
 }
 
 //go:noescape
-func blurredAVX512x4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+func blurredAVX512x4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
 
 //go:noescape
-func blurredAVX512x8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+func blurredAVX512x8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
 
 //go:noescape
-func blurredAVX2x4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+func blurredAVX2x4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
 
 //go:noescape
-func blurredAVX2x8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+func blurredAVX2x8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+func mixed(size int, last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64) {
+	switch active<<10 | size {
+	case 0x404:
+		return mixedAVX512x4(last, keys, keysPitch, count, lanes, keep)
+	case 0x408:
+		return mixedAVX512x8(last, keys, keysPitch, count, lanes, keep)
+	case 0x804:
+		return mixedAVX2x4(last, keys, keysPitch, count, lanes, keep)
+	case 0x808:
+		return mixedAVX2x8(last, keys, keysPitch, count, lanes, keep)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func mixedAVX512x4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func mixedAVX512x8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func mixedAVX2x4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func mixedAVX2x8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
 
 func rebase(size int, dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int) {
 	switch active<<10 | size {

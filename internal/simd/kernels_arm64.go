@@ -1768,22 +1768,39 @@ func crowdedNEONx4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes 
 //go:noescape
 func crowdedNEONx8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
 
-func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64) {
+func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64) {
 	switch active<<10 | size {
 	case 0xc04:
-		return blurredNEONx4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+		return blurredNEONx4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
 	case 0xc08:
-		return blurredNEONx8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep)
+		return blurredNEONx8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
 	}
 	require(false)
 	return
 }
 
 //go:noescape
-func blurredNEONx4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+func blurredNEONx4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
 
 //go:noescape
-func blurredNEONx8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64)
+func blurredNEONx8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+func mixed(size int, last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64) {
+	switch active<<10 | size {
+	case 0xc04:
+		return mixedNEONx4(last, keys, keysPitch, count, lanes, keep)
+	case 0xc08:
+		return mixedNEONx8(last, keys, keysPitch, count, lanes, keep)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func mixedNEONx4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func mixedNEONx8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
 
 func rebase(size int, dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int) {
 	switch active<<10 | size {

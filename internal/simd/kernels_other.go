@@ -258,7 +258,14 @@ func crowded(size, stride int, last, keys unsafe.Pointer, keysPitch, count, lose
 	return
 }
 
-func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64) (set uint64) {
+func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64) {
+	switch active<<10 | size {
+	}
+	require(false)
+	return
+}
+
+func mixed(size int, last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64) {
 	switch active<<10 | size {
 	}
 	require(false)

@@ -97,6 +97,8 @@ func filterVector[K Key](dst, src Tagged[K], count int, cut Cut[K], ceiling K) (
 			address(src.Keys[read:]), address(tags), read, count-read, enough, int64(floor+bias), int64(bias))
 		if floor != cut.Key {
 			onFloor = 0
+		} else if onFloor > cut.Ties-ties && onFloor == added {
+			added, onFloor = cut.Ties-ties, cut.Ties-ties
 		} else if onFloor > cut.Ties-ties {
 			added, onFloor = filterPortable(out, out.Front(added), 0, Cut[K]{cut.Key, cut.Ties - ties}, ceiling)
 		}

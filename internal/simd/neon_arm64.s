@@ -50663,7 +50663,7 @@ l2:
 	MOVD R3, set+56(FP)
 	RET
 
-TEXT ·blurredNEONx4(SB), NOSPLIT, $0-64
+TEXT ·blurredNEONx4(SB), NOSPLIT, $0-72
 	MOVD words+0(FP), R0
 	MOVD wordsPitch+16(FP), R1
 	MOVD exact+8(FP), R2
@@ -50677,33 +50677,44 @@ TEXT ·blurredNEONx4(SB), NOSPLIT, $0-64
 l1:
 	MOVD R0, R7
 	MOVD R2, R8
-	MOVD $table0<>(SB), R9
+	MOVD pairs+32(FP), R9
+	MUL R3, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F1
+	MOVD settled+56(FP), R9
+	VDUP R9, V2.S4
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	FMOVQ 0(R8), F2
+	ADD R3, R8, R8
+	WORD $0x4ea16442 // smax.32 v2 v2 v1
+	MOVD $table0<>(SB), R9
+	FMOVQ 0(R9), F3
 	MOVD pairs+32(FP), R9
 	CMP $0, R9
 	BLE l2
 	MOVD pairs+32(FP), R9
 
 l3:
-	FMOVQ 0(R7), F2
+	FMOVQ 0(R7), F4
 	ADD R1, R7, R7
-	WORD $0x4e201c42 // and v2 v2 v0
-	FMOVQ 0(R7), F3
-	WORD $0x4ea33442 // cmgt.32 v2 v2 v3
-	WORD $0x6ea28421 // sub.32 v1 v1 v2
-	FMOVQ 0(R8), F2
+	WORD $0x4e201c84 // and v4 v4 v0
+	FMOVQ 0(R7), F5
+	WORD $0x4ea53484 // cmgt.32 v4 v4 v5
+	WORD $0x6ea48463 // sub.32 v3 v3 v4
+	FMOVQ 0(R8), F4
 	ADD R3, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x6ea38c42 // cmeq.32 v2 v2 v3
-	WORD $0x6ea28421 // sub.32 v1 v1 v2
+	WORD $0x4ea16484 // smax.32 v4 v4 v1
+	WORD $0x6ea48c45 // cmeq.32 v5 v2 v4
+	WORD $0x6ea58463 // sub.32 v3 v3 v5
+	VMOV V4.B16, V2.B16
 	ADD $-1, R9
 	CMP $0, R9
 	BGT l3
 
 l2:
 	MOVD pairs+32(FP), R7
-	VDUP R7, V2.S4
-	WORD $0x4ea13441 // cmgt.32 v1 v2 v1
+	VDUP R7, V1.S4
+	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
 	MOVD $table45<>(SB), R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e221c21 // and v1 v1 v2
@@ -50717,10 +50728,10 @@ l2:
 	ADD $-4, R6
 	CMP $0, R6
 	BGT l1
-	MOVD R4, set+56(FP)
+	MOVD R4, set+64(FP)
 	RET
 
-TEXT ·blurredNEONx8(SB), NOSPLIT, $0-64
+TEXT ·blurredNEONx8(SB), NOSPLIT, $0-72
 	MOVD words+0(FP), R0
 	MOVD wordsPitch+16(FP), R1
 	MOVD exact+8(FP), R2
@@ -50734,33 +50745,46 @@ TEXT ·blurredNEONx8(SB), NOSPLIT, $0-64
 l1:
 	MOVD R0, R7
 	MOVD R2, R8
-	MOVD $table0<>(SB), R9
+	MOVD pairs+32(FP), R9
+	MUL R3, R9, R9
+	ADD R8, R9, R9
 	FMOVQ 0(R9), F1
+	MOVD settled+56(FP), R9
+	VDUP R9, V2.D2
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	FMOVQ 0(R8), F2
+	ADD R3, R8, R8
+	WORD $0x4ee23423 // cmgt.64 v3 v1 v2
+	WORD $0x6ea31c22 // bit v2 v1 v3
+	MOVD $table0<>(SB), R9
+	FMOVQ 0(R9), F3
 	MOVD pairs+32(FP), R9
 	CMP $0, R9
 	BLE l2
 	MOVD pairs+32(FP), R9
 
 l3:
-	FMOVQ 0(R7), F2
+	FMOVQ 0(R7), F4
 	ADD R1, R7, R7
-	WORD $0x4e201c42 // and v2 v2 v0
-	FMOVQ 0(R7), F3
-	WORD $0x4ee33442 // cmgt.64 v2 v2 v3
-	WORD $0x6ee28421 // sub.64 v1 v1 v2
-	FMOVQ 0(R8), F2
+	WORD $0x4e201c84 // and v4 v4 v0
+	FMOVQ 0(R7), F5
+	WORD $0x4ee53484 // cmgt.64 v4 v4 v5
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	FMOVQ 0(R8), F4
 	ADD R3, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x6ee38c42 // cmeq.64 v2 v2 v3
-	WORD $0x6ee28421 // sub.64 v1 v1 v2
+	WORD $0x4ee43425 // cmgt.64 v5 v1 v4
+	WORD $0x6ea51c24 // bit v4 v1 v5
+	WORD $0x6ee48c45 // cmeq.64 v5 v2 v4
+	WORD $0x6ee58463 // sub.64 v3 v3 v5
+	VMOV V4.B16, V2.B16
 	ADD $-1, R9
 	CMP $0, R9
 	BGT l3
 
 l2:
 	MOVD pairs+32(FP), R7
-	VDUP R7, V2.D2
-	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
+	VDUP R7, V1.D2
+	WORD $0x4ee33421 // cmgt.64 v1 v1 v3
 	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e221c21 // and v1 v1 v2
@@ -50774,7 +50798,109 @@ l2:
 	ADD $-2, R6
 	CMP $0, R6
 	BGT l1
-	MOVD R4, set+56(FP)
+	MOVD R4, set+64(FP)
+	RET
+
+TEXT ·mixedNEONx4(SB), NOSPLIT, $0-56
+	MOVD last+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD keysPitch+16(FP), R2
+	MOVD keep+40(FP), R3
+	VDUP R3, V0.S4
+	MOVD $0, R3
+	MOVD $1, R4
+	MOVD lanes+32(FP), R5
+
+l1:
+	MOVD R1, R6
+	FMOVQ 0(R0), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	VMOV V1.B16, V2.B16
+	MOVD $table26<>(SB), R7
+	FMOVQ 0(R7), F3
+	MOVD count+24(FP), R7
+
+l2:
+	FMOVQ 0(R6), F4
+	ADD R2, R6, R6
+	WORD $0x4e201c85 // and v5 v4 v0
+	WORD $0x6ea18ca5 // cmeq.32 v5 v5 v1
+	VMOV V1.B16, V6.B16
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ea61c42 // orr v2 v2 v6
+	MOVD $table26<>(SB), R8
+	FMOVQ 0(R8), F6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4e261c63 // and v3 v3 v6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	WORD $0x4ea33441 // cmgt.32 v1 v2 v3
+	MOVD $table45<>(SB), R6
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R6
+	MUL R4, R6, R6
+	ADD R6, R3, R3
+	LSL $4, R4, R4
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R5
+	CMP $0, R5
+	BGT l1
+	MOVD R3, set+48(FP)
+	RET
+
+TEXT ·mixedNEONx8(SB), NOSPLIT, $0-56
+	MOVD last+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD keysPitch+16(FP), R2
+	MOVD keep+40(FP), R3
+	VDUP R3, V0.D2
+	MOVD $0, R3
+	MOVD $1, R4
+	MOVD lanes+32(FP), R5
+
+l1:
+	MOVD R1, R6
+	FMOVQ 0(R0), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	VMOV V1.B16, V2.B16
+	MOVD $table26<>(SB), R7
+	FMOVQ 0(R7), F3
+	MOVD count+24(FP), R7
+
+l2:
+	FMOVQ 0(R6), F4
+	ADD R2, R6, R6
+	WORD $0x4e201c85 // and v5 v4 v0
+	WORD $0x6ee18ca5 // cmeq.64 v5 v5 v1
+	VMOV V1.B16, V6.B16
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ea61c42 // orr v2 v2 v6
+	MOVD $table26<>(SB), R8
+	FMOVQ 0(R8), F6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4e261c63 // and v3 v3 v6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	WORD $0x4ee33441 // cmgt.64 v1 v2 v3
+	MOVD $table50<>(SB), R6
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R6
+	MUL R4, R6, R6
+	ADD R6, R3, R3
+	LSL $2, R4, R4
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-2, R5
+	CMP $0, R5
+	BGT l1
+	MOVD R3, set+48(FP)
 	RET
 
 TEXT ·rebaseNEONx4(SB), NOSPLIT, $0-72
@@ -51137,7 +51263,7 @@ l2:
 	VMOV V3.B16, V6.B16
 	WORD $0x6ea51c46 // bit v6 v2 v5
 	VMOV V6.B16, V2.B16
-	WORD $0x4ea46421 // smax.32 v1 v1 v4
+	WORD $0x4ea16481 // smax.32 v1 v4 v1
 	WORD $0x4ea08463 // add.32 v3 v3 v0
 	CMP R2, R7
 	BGT l2
@@ -51192,11 +51318,11 @@ l2:
 	WORD $0x6ea71caa // bit v10 v5 v7
 	WORD $0x6ea81c8a // bit v10 v4 v8
 	VMOV V10.B16, V4.B16
-	WORD $0x4ea96463 // smax.32 v3 v3 v9
+	WORD $0x4ea36523 // smax.32 v3 v9 v3
 	VMOV V5.B16, V8.B16
 	WORD $0x6ea71c48 // bit v8 v2 v7
 	VMOV V8.B16, V2.B16
-	WORD $0x4ea66421 // smax.32 v1 v1 v6
+	WORD $0x4ea164c1 // smax.32 v1 v6 v1
 	WORD $0x4ea084a5 // add.32 v5 v5 v0
 	CMP R2, R7
 	BGT l2
@@ -51258,17 +51384,17 @@ l2:
 	WORD $0x6eaa1ced // bit v13 v7 v10
 	WORD $0x6eab1ccd // bit v13 v6 v11
 	VMOV V13.B16, V6.B16
-	WORD $0x4eac64a5 // smax.32 v5 v5 v12
+	WORD $0x4ea56585 // smax.32 v5 v12 v5
 	WORD $0x4ea86c2b // smin.32 v11 v1 v8
 	VMOV V2.B16, V12.B16
 	WORD $0x6ea91cec // bit v12 v7 v9
 	WORD $0x6eaa1c8c // bit v12 v4 v10
 	VMOV V12.B16, V4.B16
-	WORD $0x4eab6463 // smax.32 v3 v3 v11
+	WORD $0x4ea36563 // smax.32 v3 v11 v3
 	VMOV V7.B16, V10.B16
 	WORD $0x6ea91c4a // bit v10 v2 v9
 	VMOV V10.B16, V2.B16
-	WORD $0x4ea86421 // smax.32 v1 v1 v8
+	WORD $0x4ea16501 // smax.32 v1 v8 v1
 	WORD $0x4ea084e7 // add.32 v7 v7 v0
 	CMP R2, R7
 	BGT l2
@@ -51337,23 +51463,23 @@ l2:
 	WORD $0x6ead1d30 // bit v16 v9 v13
 	WORD $0x6eae1d10 // bit v16 v8 v14
 	VMOV V16.B16, V8.B16
-	WORD $0x4eaf64e7 // smax.32 v7 v7 v15
+	WORD $0x4ea765e7 // smax.32 v7 v15 v7
 	WORD $0x4eaa6c6e // smin.32 v14 v3 v10
 	VMOV V4.B16, V15.B16
 	WORD $0x6eac1d2f // bit v15 v9 v12
 	WORD $0x6ead1ccf // bit v15 v6 v13
 	VMOV V15.B16, V6.B16
-	WORD $0x4eae64a5 // smax.32 v5 v5 v14
+	WORD $0x4ea565c5 // smax.32 v5 v14 v5
 	WORD $0x4eaa6c2d // smin.32 v13 v1 v10
 	VMOV V2.B16, V14.B16
 	WORD $0x6eab1d2e // bit v14 v9 v11
 	WORD $0x6eac1c8e // bit v14 v4 v12
 	VMOV V14.B16, V4.B16
-	WORD $0x4ead6463 // smax.32 v3 v3 v13
+	WORD $0x4ea365a3 // smax.32 v3 v13 v3
 	VMOV V9.B16, V12.B16
 	WORD $0x6eab1c4c // bit v12 v2 v11
 	VMOV V12.B16, V2.B16
-	WORD $0x4eaa6421 // smax.32 v1 v1 v10
+	WORD $0x4ea16541 // smax.32 v1 v10 v1
 	WORD $0x4ea08529 // add.32 v9 v9 v0
 	CMP R2, R7
 	BGT l2
@@ -51407,8 +51533,8 @@ l2:
 	VMOV V3.B16, V6.B16
 	WORD $0x6ea51c46 // bit v6 v2 v5
 	VMOV V6.B16, V2.B16
-	WORD $0x4ee13485 // cmgt.64 v5 v4 v1
-	WORD $0x6ea51c81 // bit v1 v4 v5
+	WORD $0x6ea51c24 // bit v4 v1 v5
+	VMOV V4.B16, V1.B16
 	WORD $0x4ee08463 // add.64 v3 v3 v0
 	CMP R2, R7
 	BGT l2
@@ -51458,20 +51584,19 @@ l2:
 	FMOVQ 0(R7), F6
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
 	WORD $0x4ee63468 // cmgt.64 v8 v3 v6
-	WORD $0x4ee63429 // cmgt.64 v9 v1 v6
-	VMOV V1.B16, V10.B16
-	WORD $0x6ea91cca // bit v10 v6 v9
-	VMOV V2.B16, V9.B16
-	WORD $0x6ea71ca9 // bit v9 v5 v7
-	WORD $0x6ea81c89 // bit v9 v4 v8
-	VMOV V9.B16, V4.B16
-	WORD $0x4ee33548 // cmgt.64 v8 v10 v3
-	WORD $0x6ea81d43 // bit v3 v10 v8
+	VMOV V1.B16, V9.B16
+	WORD $0x6ea71cc9 // bit v9 v6 v7
+	VMOV V2.B16, V10.B16
+	WORD $0x6ea71caa // bit v10 v5 v7
+	WORD $0x6ea81c8a // bit v10 v4 v8
+	VMOV V10.B16, V4.B16
+	WORD $0x6ea81c69 // bit v9 v3 v8
+	VMOV V9.B16, V3.B16
 	VMOV V5.B16, V8.B16
 	WORD $0x6ea71c48 // bit v8 v2 v7
 	VMOV V8.B16, V2.B16
-	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
-	WORD $0x6ea71cc1 // bit v1 v6 v7
+	WORD $0x6ea71c26 // bit v6 v1 v7
+	VMOV V6.B16, V1.B16
 	WORD $0x4ee084a5 // add.64 v5 v5 v0
 	CMP R2, R7
 	BGT l2
@@ -51528,29 +51653,27 @@ l2:
 	WORD $0x4ee83429 // cmgt.64 v9 v1 v8
 	WORD $0x4ee8346a // cmgt.64 v10 v3 v8
 	WORD $0x4ee834ab // cmgt.64 v11 v5 v8
-	WORD $0x4ee8346c // cmgt.64 v12 v3 v8
-	VMOV V3.B16, V13.B16
-	WORD $0x6eac1d0d // bit v13 v8 v12
-	VMOV V4.B16, V12.B16
-	WORD $0x6eaa1cec // bit v12 v7 v10
-	WORD $0x6eab1ccc // bit v12 v6 v11
-	VMOV V12.B16, V6.B16
-	WORD $0x4ee535ab // cmgt.64 v11 v13 v5
-	WORD $0x6eab1da5 // bit v5 v13 v11
-	WORD $0x4ee8342b // cmgt.64 v11 v1 v8
-	VMOV V1.B16, V12.B16
-	WORD $0x6eab1d0c // bit v12 v8 v11
-	VMOV V2.B16, V11.B16
-	WORD $0x6ea91ceb // bit v11 v7 v9
-	WORD $0x6eaa1c8b // bit v11 v4 v10
-	VMOV V11.B16, V4.B16
-	WORD $0x4ee3358a // cmgt.64 v10 v12 v3
-	WORD $0x6eaa1d83 // bit v3 v12 v10
+	VMOV V3.B16, V12.B16
+	WORD $0x6eaa1d0c // bit v12 v8 v10
+	VMOV V4.B16, V13.B16
+	WORD $0x6eaa1ced // bit v13 v7 v10
+	WORD $0x6eab1ccd // bit v13 v6 v11
+	VMOV V13.B16, V6.B16
+	WORD $0x6eab1cac // bit v12 v5 v11
+	VMOV V12.B16, V5.B16
+	VMOV V1.B16, V11.B16
+	WORD $0x6ea91d0b // bit v11 v8 v9
+	VMOV V2.B16, V12.B16
+	WORD $0x6ea91cec // bit v12 v7 v9
+	WORD $0x6eaa1c8c // bit v12 v4 v10
+	VMOV V12.B16, V4.B16
+	WORD $0x6eaa1c6b // bit v11 v3 v10
+	VMOV V11.B16, V3.B16
 	VMOV V7.B16, V10.B16
 	WORD $0x6ea91c4a // bit v10 v2 v9
 	VMOV V10.B16, V2.B16
-	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
-	WORD $0x6ea91d01 // bit v1 v8 v9
+	WORD $0x6ea91c28 // bit v8 v1 v9
+	VMOV V8.B16, V1.B16
 	WORD $0x4ee084e7 // add.64 v7 v7 v0
 	CMP R2, R7
 	BGT l2
@@ -51614,38 +51737,35 @@ l2:
 	WORD $0x4eea346c // cmgt.64 v12 v3 v10
 	WORD $0x4eea34ad // cmgt.64 v13 v5 v10
 	WORD $0x4eea34ee // cmgt.64 v14 v7 v10
-	WORD $0x4eea34af // cmgt.64 v15 v5 v10
-	VMOV V5.B16, V16.B16
-	WORD $0x6eaf1d50 // bit v16 v10 v15
-	VMOV V6.B16, V15.B16
-	WORD $0x6ead1d2f // bit v15 v9 v13
-	WORD $0x6eae1d0f // bit v15 v8 v14
-	VMOV V15.B16, V8.B16
-	WORD $0x4ee7360e // cmgt.64 v14 v16 v7
-	WORD $0x6eae1e07 // bit v7 v16 v14
-	WORD $0x4eea346e // cmgt.64 v14 v3 v10
-	VMOV V3.B16, V15.B16
-	WORD $0x6eae1d4f // bit v15 v10 v14
-	VMOV V4.B16, V14.B16
-	WORD $0x6eac1d2e // bit v14 v9 v12
-	WORD $0x6ead1cce // bit v14 v6 v13
-	VMOV V14.B16, V6.B16
-	WORD $0x4ee535ed // cmgt.64 v13 v15 v5
-	WORD $0x6ead1de5 // bit v5 v15 v13
-	WORD $0x4eea342d // cmgt.64 v13 v1 v10
-	VMOV V1.B16, V14.B16
-	WORD $0x6ead1d4e // bit v14 v10 v13
-	VMOV V2.B16, V13.B16
-	WORD $0x6eab1d2d // bit v13 v9 v11
-	WORD $0x6eac1c8d // bit v13 v4 v12
-	VMOV V13.B16, V4.B16
-	WORD $0x4ee335cc // cmgt.64 v12 v14 v3
-	WORD $0x6eac1dc3 // bit v3 v14 v12
+	VMOV V5.B16, V15.B16
+	WORD $0x6ead1d4f // bit v15 v10 v13
+	VMOV V6.B16, V16.B16
+	WORD $0x6ead1d30 // bit v16 v9 v13
+	WORD $0x6eae1d10 // bit v16 v8 v14
+	VMOV V16.B16, V8.B16
+	WORD $0x6eae1cef // bit v15 v7 v14
+	VMOV V15.B16, V7.B16
+	VMOV V3.B16, V14.B16
+	WORD $0x6eac1d4e // bit v14 v10 v12
+	VMOV V4.B16, V15.B16
+	WORD $0x6eac1d2f // bit v15 v9 v12
+	WORD $0x6ead1ccf // bit v15 v6 v13
+	VMOV V15.B16, V6.B16
+	WORD $0x6ead1cae // bit v14 v5 v13
+	VMOV V14.B16, V5.B16
+	VMOV V1.B16, V13.B16
+	WORD $0x6eab1d4d // bit v13 v10 v11
+	VMOV V2.B16, V14.B16
+	WORD $0x6eab1d2e // bit v14 v9 v11
+	WORD $0x6eac1c8e // bit v14 v4 v12
+	VMOV V14.B16, V4.B16
+	WORD $0x6eac1c6d // bit v13 v3 v12
+	VMOV V13.B16, V3.B16
 	VMOV V9.B16, V12.B16
 	WORD $0x6eab1c4c // bit v12 v2 v11
 	VMOV V12.B16, V2.B16
-	WORD $0x4ee1354b // cmgt.64 v11 v10 v1
-	WORD $0x6eab1d41 // bit v1 v10 v11
+	WORD $0x6eab1c2a // bit v10 v1 v11
+	VMOV V10.B16, V1.B16
 	WORD $0x4ee08529 // add.64 v9 v9 v0
 	CMP R2, R7
 	BGT l2

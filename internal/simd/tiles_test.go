@@ -94,11 +94,15 @@ func testRankingTile[K Key](t *testing.T, random *rand.Rand, trial int) {
 		Insert(dst, keys.in(f), unreadable())
 		return defined(dst)
 	})
-	agree(t, []any{"Crowded and Blurred", keys}, func(f *fence) []LaneSet {
+	agree(t, []any{"Crowded, Mixed and Blurred", keys}, func(f *fence) []LaneSet {
 		src, sorted, words := keys.in(f), out.in(f).Part(0, 4), out.in(f).Part(0, 4)
 		Top(sorted, src.Part(0, 4), Tagging[K]{Keep: -1}, new(Ahead))
 		Top(words, src.Part(0, 4), Tagging[K]{^3, 3, 1}, new(Ahead))
-		return []LaneSet{Crowded(words, src.Part(trial%2, src.lines-trial%2), losers, ^3), Blurred(words.Part(0, 1+trial%4), sorted.Part(0, 1+trial%4), ^3)}
+		some := words.Part(0, 1+trial%4)
+		return []LaneSet{
+			Crowded(words, src.Part(trial%2, src.lines-trial%2), losers, ^3), Mixed(some, src, ^3),
+			Blurred(some, sorted.Part(0, some.lines), ^3, 0), Blurred(some, some, ^3, 3),
+		}
 	})
 }
 

@@ -82,16 +82,39 @@ func Crowded[K Key](words, keys LaneTile[K], losers int, keep K) (set LaneSet) {
 	return set
 }
 
+// Mixed returns the lanes in which the keys that agree with the last word, in the bits of keep, are
+// not all equal. There is such a key in each lane, and keep has the top bit.
+func Mixed[K Key](words, keys LaneTile[K], keep K) (set LaneSet) {
+	require(words.lines > 0 && keys.lines > 0 && words.lanes == keys.lanes && keys.lanes <= MostLanes && keep < 0)
+	last := words.Line(words.lines - 1)
+	if vectorised() {
+		return mixed(Size[K](), address(last), keys.address(), keys.pitch, keys.lines, keys.lanes, int64(keep)) & (1<<keys.lanes - 1)
+	}
+	for lane, word := range last[:keys.lanes] {
+		some, all := K(0), ^K(0)
+		for i := range keys.lines {
+			if key := *keys.At(i, lane); key&keep == word&keep {
+				some, all = some|key, all&key
+			}
+		}
+		set |= LaneSet(one(some != all)) << lane
+	}
+	return set
+}
+
 // Blurred returns the lanes in which two neighbouring words agree in the bits of keep, although the
-// same lines of exact differ. Where exact agrees, so must the words.
-func Blurred[K Key](words, exact LaneTile[K], keep K) (set LaneSet) {
+// same lines of exact differ. Where exact agrees, so must the words. A line of exact that differs from
+// the last only in the settled bits counts as equal to it.
+func Blurred[K Key](words, exact LaneTile[K], keep, settled K) (set LaneSet) {
 	require(words.lines > 0 && words.lines == exact.lines && words.lanes == exact.lanes && words.lanes <= MostLanes)
 	if vectorised() {
-		return blurred(Size[K](), words.address(), exact.address(), words.pitch, exact.pitch, words.lines-1, words.lanes, int64(keep)) & (1<<words.lanes - 1)
+		return blurred(Size[K](), words.address(), exact.address(), words.pitch, exact.pitch, words.lines-1, words.lanes, int64(keep), int64(settled)) & (1<<words.lanes - 1)
 	}
 	for lane := range words.lanes {
+		floor := *exact.At(exact.lines-1, lane) | settled
 		for i := range words.lines - 1 {
-			set |= LaneSet(one(*words.At(i, lane)&keep <= *words.At(i+1, lane) && *exact.At(i, lane) != *exact.At(i+1, lane))) << lane
+			differ := max(*exact.At(i, lane), floor) != max(*exact.At(i+1, lane), floor)
+			set |= LaneSet(one(*words.At(i, lane)&keep <= *words.At(i+1, lane) && differ)) << lane
 		}
 	}
 	return set

@@ -103,11 +103,8 @@ func (b *bestFinder) scan(lastChunk vec.Scalar) {
 				keys = b.Do(vec.Min, keys, b.ceiling)
 			}
 			better := b.Compare(keys, vec.Greater, best)
-			if f.Set(found, f.Select(b.Size, better, number, found)); b.Size == 8 && !f.OrdersWideLanes() {
-				f.Set(best, f.Select(b.Size, better, keys, best))
-			} else {
-				b.Update(vec.Max, best, keys)
-			}
+			f.Set(found, f.Select(b.Size, better, number, found))
+			f.Set(best, b.Known(vec.Max, better, keys, best))
 			b.Update(vec.Sub, number, one)
 		})
 		f.Store(vec.At(r.room, b.bests), best)

@@ -110,8 +110,13 @@ func (s laneSet) addShortOf(l vec.Lanes, limit, count string, stride int, tally 
 			}
 		})
 	})
-	f.AddTo(s.bits, f.Arith(vec.Mul, l.Where(l.Argument(limit), vec.Greater, counts), s.weight))
-	f.Set(s.weight, f.ArithWith(vec.ShiftLeft, s.weight, l.Count()))
+	s.add(l, l.Where(l.Argument(limit), vec.Greater, counts))
+}
+
+// add adds some lanes of a strip, and moves on to the next.
+func (s laneSet) add(l vec.Lanes, lanes vec.Scalar) {
+	l.F.AddTo(s.bits, l.F.Arith(vec.Mul, lanes, s.weight))
+	l.F.Set(s.weight, l.F.ArithWith(vec.ShiftLeft, s.weight, l.Count()))
 }
 
 // crowded counts the keys that fall short of the last word's in more than the tag's bits.
@@ -136,20 +141,45 @@ func crowded(l vec.Lanes, stride int) {
 }
 
 // blurred counts the neighbours among the words that are told apart: by more than the tag's bits,
-// or by their exact keys being equal.
+// or by their exact keys being equal once those are raised to the last with the settled bits set.
 var _ = declare(Family{
 	Name: "blurred", By: "size",
-	Parameters: "words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep int64", Results: "set uint64",
+	Parameters: "words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64", Results: "set uint64",
 	Variants: forKeys(func(l vec.Lanes) {
 		f := l.F
 		wordStrip, exactStrip, keep, set := tileArgument(f, "words"), tileArgument(f, "exact"), l.Argument("keep"), newLaneSet(f)
 		eachStrip(l, func() {
 			words, exact := wordStrip.copy(), exactStrip.copy()
+			floor := l.Do(vec.Or, f.Load(vec.At(exact.below(f.Argument("pairs")).at, 0)), l.Argument("settled"))
+			above := l.Do(vec.Max, exact.read(), floor)
 			set.addShortOf(l, "pairs", "pairs", 1, func(counts vec.Vector) {
 				l.Tally(counts, l.Do(vec.And, words.read(), keep), vec.Greater, f.Load(vec.At(words.at, 0)))
-				l.Tally(counts, exact.read(), vec.Equal, f.Load(vec.At(exact.at, 0)))
+				below := l.Do(vec.Max, exact.read(), floor)
+				l.Tally(counts, above, vec.Equal, below)
+				f.Set(above, below)
 			})
 		}, wordStrip.at, exactStrip.at)
+		f.Return("set", set.bits)
+	}),
+})
+
+// mixed collects the bits that are set, and those that are clear, in any key that agrees with the last word.
+var _ = declare(Family{
+	Name: "mixed", By: "size", Parameters: "last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64", Results: "set uint64",
+	Variants: forKeys(func(l vec.Lanes) {
+		f := l.F
+		last, strip, keep, set := f.Argument("last"), tileArgument(f, "keys"), l.Argument("keep"), newLaneSet(f)
+		eachStrip(l, func() {
+			keys, wanted := strip.copy(), l.Do(vec.And, f.Load(vec.At(last, 0)), keep)
+			some, all := f.Copy(wanted), l.Constant(-1)
+			f.Repeat(f.Argument("count"), func() {
+				key := keys.read()
+				agrees := l.Compare(l.Do(vec.And, key, keep), vec.Equal, wanted)
+				l.Update(vec.Or, some, f.Select(l.Size, agrees, key, wanted))
+				l.Update(vec.And, all, f.Select(l.Size, agrees, key, l.Constant(-1)))
+			})
+			set.add(l, l.Where(some, vec.Greater, all))
+		}, last, strip.at)
 		f.Return("set", set.bits)
 	}),
 })
@@ -260,10 +290,10 @@ func insert(l vec.Lanes, width int) {
 			for i := width - 1; i >= 0; i-- {
 				arriving, arrivingTag := key, tag
 				if i > 0 {
-					arriving, arrivingTag = l.Do(vec.Min, best[i-1], key), f.Select(l.Size, stays[i-1], tag, tags[i-1])
+					arriving, arrivingTag = l.Known(vec.Min, stays[i-1], key, best[i-1]), f.Select(l.Size, stays[i-1], tag, tags[i-1])
 				}
 				f.Set(tags[i], f.Select(l.Size, stays[i], tags[i], arrivingTag))
-				l.Update(vec.Max, best[i], arriving)
+				f.Set(best[i], l.Known(vec.Max, stays[i], best[i], arriving))
 			}
 			l.Update(vec.Add, tag, one)
 		})

@@ -26,6 +26,14 @@ func (l Lanes) Do(op Op, a, b Vector) Vector { return l.F.Binary(op, l.Size, a, 
 // Update applies an operation in place.
 func (l Lanes) Update(op Op, a, b Vector) { l.F.Set(a, l.Do(op, a, b)) }
 
+// Known is Max or Min, where a mask already tells that the result is yes rather than no.
+func (l Lanes) Known(op Op, m Mask, yes, no Vector) Vector {
+	if l.Size == 8 && !l.F.OrdersWideLanes() {
+		return l.F.Select(l.Size, m, yes, no)
+	}
+	return l.Do(op, no, yes)
+}
+
 // Shift shifts by a constant, which may be 0.
 func (l Lanes) Shift(op Op, v Vector, count int) Vector {
 	if count == 0 {
