@@ -11,9 +11,8 @@ const MostArrays = 8
 
 const (
 	// A span of fewer rows than shortSpan and fewer elements than smallSpan costs its visitor more
-	// to set up than to do.
-	shortSpan = 32
-	smallSpan = 1024
+	// to set up than to do. With fewer rows than busyLanes, it takes so much the more elements.
+	shortSpan, smallSpan, busyLanes = 32, 1800, 10
 	// longSpan is the most rows of a span across an outer axis. The spans that interleave with it
 	// follow while its cache lines are still there.
 	longSpan = 256
@@ -126,7 +125,7 @@ func (r *Rows) chooseSpanAxis() {
 		if r.across[d].size > r.across[r.spanAxis].size {
 			r.spanAxis, r.inside = d, inside
 		}
-		if size := r.across[r.spanAxis].size; size >= shortSpan || size*r.Length >= smallSpan {
+		if size := r.across[r.spanAxis].size; size >= shortSpan || size*r.Length*min(size, busyLanes) >= smallSpan*busyLanes {
 			return
 		}
 		inside *= r.across[d].size

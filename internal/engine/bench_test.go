@@ -101,6 +101,9 @@ func candidateRoutes(b *Batch) (routes []route) {
 	if !dense {
 		routes = append(routes, route{method: byStaging})
 	}
+	if dense && runsMaximum(b.Length, b.K, b.Element.Size()) {
+		routes = append(routes, route{method: byMaximum})
+	}
 	for _, block := range slices.Compact([]int{0, balanced / 4, balanced / 2, balanced, 2 * balanced, 4 * balanced}) {
 		if r, fits := laneRouteWith(b, block); fits {
 			routes = append(routes, r)

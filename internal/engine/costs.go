@@ -97,11 +97,13 @@ func networkExchanges(count, k int) float64 {
 func rowCycles(n, k, size int) float64 {
 	p := pricesOf(size)
 	if runsMaximum(n, k, size) {
-		return 30 + 8*p.pass + 0.11*p.read*float64(n)
+		return 18 + 7*simd.Tuned().Pass + 0.11*p.read*float64(n)
 	}
 	pruning := 0.95 * p.pass * float64(n)
 	if prunesBlocks(n, k) {
 		pruning = 1300 + 0.18*p.read*float64(n) + 3.8*p.pass*math.Sqrt(float64(n)*float64(k))
+	} else if !sortsWhole(n, k) && !foldsRow(n, k) {
+		pruning += 600
 	}
 	result := 6.6 + 0.8*p.pass*float64(min(log2(k|1)+1, 12))
 	if size < 4 { // Their words hold all of a key, so none needs mending.
@@ -126,7 +128,7 @@ func rowByRowCycles(b *Batch) float64 {
 	element, result := 1+0.25*float64(size), 0.0
 	if b.Input.Row == size && size >= 4 && b.Rows >= 4 {
 		element = 0.3 * float64(size)
-	} else if b.Input.Step == 2*size && (b.Input.Row == n*b.Input.Step || n*size > 128) && simd.Tuned().Pass < 4 {
+	} else if b.hasEvenElements() {
 		element = 0.1 * float64(size)
 	}
 	if b.Indices.Step != b.Index.Size() || segment < n {

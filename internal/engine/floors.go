@@ -15,10 +15,10 @@ import (
 // about 1.3k keys reach. If that does not pay, it returns the lowest key.
 func safeFloor[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *simd.Codec, k int) K {
 	lanes := max(simd.SampleSize, 1<<log2(3*k))
-	if simd.Size[K]() == 8 {
+	if simd.Size[K]() == 8 && 4*k <= 3*simd.SampleSize { // More of these would need a whole ranking.
 		lanes = simd.SampleSize
 	}
-	if k > mostFolded[K]() || len(row) < 2*lanes {
+	if k > mostFolded || len(row) < 2*lanes {
 		return simd.Lowest[K]()
 	}
 	mark := scratch.Mark()

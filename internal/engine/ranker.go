@@ -24,6 +24,7 @@ type ranker[K simd.Key] struct {
 
 	caution, cautious int  // how many tiles get no guess after the next wrong one, and now
 	coarse            bool // whether rankCoarse has served every tile since that guess
+	tangled           bool // whether the last mend needed sortRuns
 }
 
 // reset readies a ranker for the keys of elements of size bytes.
@@ -65,7 +66,7 @@ func (r *ranker[K]) rank(keys simd.LaneTile[K], bestFirst bool, ahead *simd.Ahea
 		r.caution /= 2
 	default:
 		r.cautious, r.caution = r.caution, min(2*r.caution+1, mostCaution)
-		r.coarse = true
+		r.coarse, r.tangled = true, false
 		r.rankExactly(keys, bestFirst, new(simd.Ahead))
 	}
 	if !bestFirst && r.k > 1 {
@@ -107,6 +108,11 @@ func (r *ranker[K]) guess(keys simd.LaneTile[K], bestFirst bool, ahead *simd.Ahe
 // tags room, or else room to tell the winners from all others.
 func (r *ranker[K]) rankExactly(keys simd.LaneTile[K], bestFirst bool, ahead *simd.Ahead) {
 	if r.coarse = r.coarse && keys.Lanes() >= simd.Group && r.rankCoarse(keys, ahead); r.coarse {
+		return
+	}
+	if r.tangled && r.k == r.count { // No key can be missed, and sortRuns needs no more.
+		r.top(keys, ahead)
+		r.sortRuns(keys)
 		return
 	}
 	simd.Top(r.exact.Part(0, r.lines), keys, simd.Tagging[K]{Keep: -1}, ahead)

@@ -20,11 +20,13 @@ const runSlack = 3
 // mend sorts the words of some lanes by their whole keys. Only a run of words that agree above
 // their tags can be out of order.
 func (r *ranker[K]) mend(keys simd.LaneTile[K], lanes simd.LaneSet) {
-	for ; lanes != 0; lanes &= lanes - 1 {
-		if !r.insertByKey(keys, bits.TrailingZeros64(lanes)) {
-			r.sortRuns(keys)
-			return
-		}
+	// In most lanes of a short tile, wrong branches would cost more than the network.
+	r.tangled = 2*bits.OnesCount64(lanes) > max(keys.Lanes(), simd.Group) && r.k <= simd.Group
+	for ; lanes != 0 && !r.tangled; lanes &= lanes - 1 {
+		r.tangled = !r.insertByKey(keys, bits.TrailingZeros64(lanes))
+	}
+	if r.tangled {
+		r.sortRuns(keys)
 	}
 }
 

@@ -47,8 +47,8 @@ func (w *worker[K, E, I]) survivors(input []E, k, block int) simd.Tagged[K] {
 		if candidates = w.siftBlocks(input, block, best.Tags, simd.Cut[K]{Key: floor, Ties: k}); len(candidates.Keys) < k {
 			input = input[:k] // The caller is writing to the row, so any k will do.
 		}
-	case 2*len(input) <= 3*limit:
-	case k <= mostFolded[K]() && len(input) >= 6*k:
+	case sortsWhole(len(input), k):
+	case foldsRow(len(input), k):
 		candidates = w.siftRow(input, simd.Cut[K]{Key: safeFloor[K](w.Scratch, input, &w.codec, k), Ties: k})
 	default:
 		candidates = w.siftRow(input, simd.Cut[K]{Key: w.guessFloor(input, k), Ties: k})

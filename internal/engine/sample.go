@@ -19,21 +19,25 @@ func NewSampler(count, length int, seed uint32) Sampler {
 }
 
 // Place returns the place in the i-th part.
-func (s Sampler) Place(i int) int { return s.placeFrom(uint64(i) * s.part) }
+func (s Sampler) Place(i int) int { return s.placeFrom(uint64(i)*s.part, s.jitter(i)) }
 
-// placeFrom takes its jitter from a square, which has no period of its own.
-func (s Sampler) placeFrom(start uint64) int {
-	mixed := start*0x9E3779B97F4A7C15 + s.seed
-	place, _ := bits.Mul64(start+mixed*mixed>>32*(s.part>>32), s.length)
+// jitter is a square, which has no period of its own.
+func (s Sampler) jitter(i int) uint64 {
+	mixed := uint64(i)*s.part*0x9E3779B97F4A7C15 + s.seed
+	return mixed * mixed
+}
+
+func (s Sampler) placeFrom(start, jitter uint64) int {
+	place, _ := bits.Mul64(start+jitter>>32*(s.part>>32), s.length)
 	return int(place)
 }
 
-// Sample fills sample from a row that is not empty.
+// Sample fills sample from a row that is not empty. It steps from square to square by their differences.
 func Sample[T any](sample, row []T, seed uint32) {
-	s := NewSampler(len(sample), len(row), seed)
-	part, first := uint64(0), unsafe.Pointer(&row[0])
+	s, first := NewSampler(len(sample), len(row), seed), unsafe.Pointer(&row[0])
+	start, jitter, rise, bend := uint64(0), s.jitter(0), s.jitter(1)-s.jitter(0), s.jitter(2)-2*s.jitter(1)+s.jitter(0)
 	for i := range sample {
-		sample[i] = *(*T)(unsafe.Add(first, uintptr(s.placeFrom(part))*unsafe.Sizeof(row[0])))
-		part += s.part
+		sample[i] = *(*T)(unsafe.Add(first, uintptr(s.placeFrom(start, jitter))*unsafe.Sizeof(row[0])))
+		start, jitter, rise = start+s.part, jitter+rise, rise+bend
 	}
 }

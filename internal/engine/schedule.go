@@ -139,7 +139,7 @@ func Describe(n, k, size int, operators string) string {
 		return "keeps a running maximum of each row, in place of " + operators
 	case route.method != byPruning:
 		return text + fmt.Sprintf("fuses %s into one sorting network, for %d rows at a time", operators, simd.Group)
-	case n <= survivorLimit(k):
+	case sortsWhole(n, k):
 		return "sorts each whole row, in place of " + operators
 	}
 	return text + fmt.Sprintf("prunes to at most %d keys and sorts those, in place of %s", survivorLimit(k), operators)

@@ -15,8 +15,9 @@ const (
 	scratchBudget = 24 << 20
 	// scratchPerResult is the bytes that sorting takes for each result: keys, tags and two records.
 	scratchPerResult = 32
-	// cachedScratch is the scratch beyond which page faults and cache misses dominate.
-	cachedScratch = 4 << 20
+	// A thread may sort in its share of the budget, but in cachedScratch at least. Beyond keptScratch,
+	// page faults and cache misses dominate.
+	cachedScratch, keptScratch = 4 << 20, 12 << 20
 	// bucketLength is the results whose sort fits in the L2 cache. More buckets than 64 cost more
 	// in calls on a chunk's few members than they save, unless memory demands them.
 	bucketLength = 32 << 10
@@ -77,8 +78,9 @@ const (
 	longestInsertion = 12
 	// shortestSplit is the fewest keys that are probed for order or a common one, and probes how many of them.
 	shortestSplit, probes = 192, 9
-	// longestFolded is the most maxima that are sorted together: those that AVX2's registers hold.
-	longestFolded = 128
+	// mostFolded is the largest k for which safeFloor is cheaper than guessing, and longestFolded the
+	// most of its maxima that are sorted together: those that AVX2's registers hold.
+	mostFolded, longestFolded = 128, 128
 	// longestRevisited is the bytes of rows that are still in the L2 cache when their maxima are placed.
 	longestRevisited = 192 << 10
 	// keysPerTie is how rare ties must be in rising keys, as each costs a wrong branch.
@@ -86,14 +88,6 @@ const (
 	// mostSamples is how often a partition samples before it makes do with uneven buckets.
 	mostSamples = 4
 )
-
-// mostFolded is the largest k for which safeFloor is cheaper than guessing.
-func mostFolded[K simd.Key]() int {
-	if simd.Size[K]() == 8 {
-		return simd.SampleSize * 3 / 4
-	}
-	return 128
-}
 
 // tileLanes is how many rows share a tile: the more, the fewer calls, but the L1 cache should hold them.
 func tileLanes(b *Batch, r route) int {
@@ -190,7 +184,7 @@ func outputTile(k int) int { return max(1, min(4*simd.Group, 32<<10/k)) }
 
 // maximumCost is the cost of a block's maximum in a lane, over that of an element that is read again.
 func maximumCost(b *Batch) float64 {
-	if b.Input.Row == b.Element.Size() && b.Rows >= simd.Group {
+	if b.Input.Row == b.Element.Size() {
 		return 0.2
 	}
 	return 0.6 + 1/float64(b.K)
@@ -198,6 +192,12 @@ func maximumCost(b *Batch) float64 {
 
 // prunesBlocks reports whether pruning twice pays, as blocks drop most of a row.
 func prunesBlocks(n, k int) bool { return n >= max(48*k, 2048) }
+
+// sortsWhole reports whether pruning a row would cost more than sorting what it drops.
+func sortsWhole(n, k int) bool { return 2*n <= 3*survivorLimit(k) }
+
+// foldsRow reports whether a row's floor is taken from its folded maxima, rather than guessed.
+func foldsRow(n, k int) bool { return k <= mostFolded && n >= 6*k }
 
 // runsMaximum reports whether byMaximum can serve a row. On longer ones pruning is as fast, and polls.
 func runsMaximum(n, k, size int) bool {
@@ -227,7 +227,7 @@ func rowRoute(goal *Goal, n, share int) route {
 	// Pruning shares only its passes over blocks among threads, and needs much scratch for a large k.
 	// A partition has neither fault, but costs a sample and some more work for each result.
 	mostlyOnePass := n >= 1024*k
-	pays := k >= smallestPartition && !mostlyOnePass && (scratch > cachedScratch || share > 1 && n < 32*share*k)
+	pays := k >= smallestPartition && !mostlyOnePass && (scratch > min(max(budget, cachedScratch), keptScratch) || share > 1 && n < 32*share*k)
 	needed := scratch > budget*share && k <= n/64 || keys > 1<<30 || n > math.MaxInt32
 	if !pays && !needed {
 		return route{method: byPruning, block: block}
@@ -261,5 +261,12 @@ func isWorthCosting(elements, k int) bool { return elements > 2048 && (k > 16 ||
 
 // plainlyForLanes reports whether no other route is worth costing.
 func plainlyForLanes(b *Batch) bool {
-	return b.Rows >= simd.Group && b.Length <= 31 && b.K <= 4 && b.Input.Step != 2*b.Element.Size()
+	return b.Rows >= simd.Group && b.Length <= 31 && b.K <= 4 && !b.hasEvenElements()
+}
+
+// hasEvenElements reports whether the rows are every second element of memory, and vectors copy those
+// faster than plain loads do.
+func (b *Batch) hasEvenElements() bool {
+	size := b.Element.Size()
+	return b.Input.Step == 2*size && size < 8 && (b.Input.Row == b.Length*b.Input.Step || b.Length*size > 128) && simd.Tuned().Pass < 4
 }

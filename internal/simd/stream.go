@@ -162,6 +162,19 @@ func Sift[K Key, E Bits](dst Tagged[K], src []E, c *Codec, s Stretches, cut Cut[
 			&s.Starts[0], len(s.Starts), whole, s.Scale, distance, min(cut.Ties, room), one(stops),
 			roughFloor[K, E](c, floor), roughFloor[K, E](c, floor+1), from, pace)
 	}
+	if vectorised() && s.Length-whole > 2 && int(s.Starts[0])*s.Scale+s.Length >= Group {
+		// The last Group overlaps the one before, or what precedes the stretch.
+		first, out := int32(int(s.Starts[0])*s.Scale+whole), After(dst, kept)
+		last := Stretches{[]int32{first + int32(s.Length-whole-Group)}, Group, 1}
+		found, again := Sift(out, src, c, last, Cut[K]{cut.Key, cut.Ties - kept}, wanted), 0
+		for again < found && out.Tags[again] < first {
+			again++
+		}
+		for i := again; i < found; i++ {
+			out.Keys[i-again], out.Tags[i-again] = out.Keys[i], out.Tags[i]
+		}
+		return kept + found - again
+	}
 	for i := 0; whole < s.Length && i < len(s.Starts); i++ {
 		first := int(s.Starts[i])*s.Scale + whole
 		for j, element := range src[first:][:s.Length-whole] {
