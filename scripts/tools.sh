@@ -71,3 +71,16 @@ fetch_free_threaded_python() {
   conda_environment "$cache/free-threaded" python-freethreading=3.14 pip
   touch "$cache/free-threaded/ready"
 }
+
+# Sets $linux, the path of Debian's smallest kernel.
+fetch_linux() {
+  linux=$cache/linux/vmlinuz
+  [[ -f $linux ]] && return
+  mkdir -p "$cache/linux"
+  (
+    cd "$cache/linux"
+    apt-get download -qq "$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends/ { print $2; exit }')"
+    dpkg --fsys-tarfile ./*.deb | tar -xO --wildcards './boot/vmlinuz-*' >partial
+    mv partial vmlinuz && rm ./*.deb
+  )
+}

@@ -58,7 +58,7 @@ const (
 	prefetchedResult = 64
 	// tileBytes is a tile's keys with the rows that they come from: about the L1 cache.
 	tileBytes = 48 << 10
-	// mostAcross is the blocks, and longestAcross the bytes of keys, of a row whose maxima go straight to a tile.
+	// mostAcross is the blocks or Groups, and longestAcross the bytes of keys, of a row whose maxima go straight to a tile.
 	mostAcross, longestAcross = 26, 3000
 	// mostStreams is the lines of columns that memory serves well at once, however short their stretches.
 	mostStreams = 24
@@ -114,7 +114,7 @@ func tileLanes(b *Batch, r route) int {
 func acrossRows(b *Batch, block int) bool {
 	size := b.Element.Size()
 	return block >= simd.SmallestSpacedBlock(size) && b.Rows >= simd.Group && b.Length*size <= b.Input.Row &&
-		b.Input.Row <= 2*b.Length*size && b.Length <= mostAcross*block && b.Length*max(size, 4) <= longestAcross
+		b.Input.Row <= 2*b.Length*size && b.Length <= mostAcross*max(block, simd.Group) && b.Length*max(size, 4) <= longestAcross
 }
 
 // blockLimit is how many blocks Prune may leave: one more round costs more than a few more blocks.
