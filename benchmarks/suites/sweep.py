@@ -54,9 +54,12 @@ def run(harness: Harness) -> Report:
     random = Random(harness.seed)
     calls = harness.each([draw(random, number) for number in range(_CALLS)])
     times = {case: harness.race(case, contenders, seconds=0.015) for case in calls}
+    for case, own in times.items():
+        if _slowdown(own) > _CLIFF:  # So short a race may have been disturbed.
+            times[case] = harness.race(case, contenders, seconds=0.15)
     by_layout = {name: [c for c in times if _layout(c) == name] for name in _LAYOUTS}
     groups = {**by_layout, "All": list(times)}
-    slowdowns = {case: own[OURS.name] / min(_others(own)) for case, own in times.items()}
+    slowdowns = {case: _slowdown(own) for case, own in times.items()}
     return Report(
         [_summary(name, cases, times) for name, cases in groups.items() if cases],
         verdicts({case.name: slowdown for case, slowdown in slowdowns.items()}),
@@ -75,8 +78,8 @@ def verdicts(slowdowns: dict[str, float]) -> list[Verdict]:
     ]
 
 
-def _others(times: Times) -> list[float]:
-    return [time for name, time in times.items() if name != OURS.name]
+def _slowdown(times: Times) -> float:
+    return times[OURS.name] / min(time for name, time in times.items() if name != OURS.name)
 
 
 def _layout(case: Case) -> str:
