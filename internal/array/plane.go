@@ -56,7 +56,7 @@ func Copy[T any](dst, src Plane, rows, columns int) {
 		rows, columns = min(rows, 1), rows*columns
 	}
 	along := columns >= 16 && dst.Step == size
-	if along && (src.Step == size || src.Step == 2*size || abs(src.Row) >= abs(src.Step)) {
+	if along && (src.Step == size || src.Step == 2*size || rows < 4 || abs(src.Row) >= abs(src.Step)) {
 		for row := range rows {
 			copyToDense(RowOf[T](dst, row, columns), src.From(row, 0))
 		}

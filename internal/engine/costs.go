@@ -57,7 +57,11 @@ func laneCycles(b *Batch, r route) float64 {
 // maximaCycles returns the cost of a tile of maxima, for a Group of rows.
 func maximaCycles(b *Batch, r route, blocks int, p prices) float64 {
 	if r.method == byLanesOfColumns {
-		cycles, size := p.pass*(2.2*float64(b.Length)+7*float64(blocks)), b.Element.Size()
+		groups := b.Length
+		if phases := phasesOf(b, r.block); phases > 1 {
+			groups = b.Length*b.Rows/simd.Group + blocks*(phases+b.Rows/2)
+		}
+		cycles, size := p.pass*(2.2*float64(groups)+7*float64(blocks)), b.Element.Size()
 		if strip := stripTiles(blocks, simd.Group, size, r.block); strip*simd.Group < b.Rows { // Memory is slow to serve short stretches.
 			cycles += 20 * float64(b.Length) / float64(strip)
 		}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"unsafe"
+
 	"pypto-go/internal/arena"
 	"pypto-go/internal/array"
 	"pypto-go/internal/simd"
@@ -35,11 +37,35 @@ func (l *laneRoute[K, E, I]) readColumns() {
 }
 
 func (l *laneRoute[K, E, I]) readStrip(strip simd.LaneTile[K], input array.Plane) {
+	if phases := phasesOf(l.batch, l.block); phases > 1 {
+		l.readPhases(strip, input, phases)
+		return
+	}
 	width, block := simd.RoundUp(strip.Lanes(), simd.Group)*simd.Size[E](), max(1, l.block)
 	columns := simd.Columns{Block: block, Step: input.Step, Ahead: columnsAhead(width, block, strip.Lines(), input.Step)}
 	for first, most := 0, max(1, array.PollGap/(width*block)); first < strip.Lines(); first += most {
 		l.Poll()
 		simd.ColumnMaxima(strip.Part(first, min(most, strip.Lines()-first)), array.At[E](input, 0, first*block), &l.codec, columns)
+	}
+}
+
+// readPhases is readStrip for a few columns with nothing between them. Some consecutive elements of
+// each then fill whole groups of lanes, and are folded once for each block.
+func (l *laneRoute[K, E, I]) readPhases(strip simd.LaneTile[K], input array.Plane, phases int) {
+	defer l.Scratch.Release(l.Scratch.Mark())
+	width, most := phases*l.lanes, max(1, min(strip.Lines(), simd.Group, array.PollGap/l.block))
+	keys := arena.Make[K](l.Scratch, most*width+simd.Group)
+	columns := simd.Columns{Block: l.block / phases, Step: phases * input.Step, Ahead: max(l.block*input.Step, leastPrefetched)}
+	for first := 0; first < strip.Lines(); first += most {
+		l.Poll()
+		lines := min(most, strip.Lines()-first)
+		simd.ColumnMaxima(simd.DenseTile(keys[:lines*width], width), array.At[E](input, 0, first*l.block), &l.codec, columns)
+		folded := simd.Columns{Block: phases, Step: l.lanes * simd.Size[K]()}
+		if from := unsafe.Pointer(&keys[0]); simd.Size[K]() == 4 {
+			simd.ColumnMaxima(strip.Part(first, lines), (*uint32)(from), &keyCodec, folded)
+		} else {
+			simd.ColumnMaxima(strip.Part(first, lines), (*uint64)(from), &keyCodec, folded)
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"math/bits"
-	"unsafe"
 
 	"pypto-go/internal/simd"
 )
@@ -51,15 +50,10 @@ func (r *ranker[K]) insertByKey(keys simd.LaneTile[K], lane int) bool {
 func (r *ranker[K]) sortRuns(keys simd.LaneTile[K]) {
 	again, sorted := r.rebased.Part(0, r.words.Lines()), r.exact.Part(0, r.lines)
 	rankBits, mask := tagBits(again.Lines()), r.tagMask()
-	var bases simd.Line[K]
 	for rank := range r.k {
-		line, words := again.Line(rank)[:keys.Lanes()], r.words.Line(rank)
-		pickLine(line, words, keys, mask)
-		if rank == 0 {
-			copy(bases[:], line)
-		}
-		measureInRuns(line, bases[:], words, r.words.Line(max(0, rank-1)), K(rank)<<(r.tagBits+runSlack), mask, rankBits)
+		pickLine(again.Line(rank)[:keys.Lanes()], r.words.Line(rank), keys, mask)
 	}
+	simd.MeasureRuns(again.Part(0, r.k), r.words, ^mask, 1<<(r.tagBits+runSlack), rankBits)
 	again.Part(r.k, again.Lines()-r.k).Fill(simd.Lowest[K]())
 	simd.Top(sorted, again, simd.Tagging[K]{Keep: -1, FirstTag: 1<<rankBits - 1, TagStep: 1}, new(simd.Ahead))
 	for rank := range r.k {
@@ -75,19 +69,5 @@ func (r *ranker[K]) sortRuns(keys simd.LaneTile[K]) {
 func pickLine[K simd.Key](dst, words []K, keys simd.LaneTile[K], mask K) {
 	for lane, word := range words[:len(dst)] {
 		dst[lane] = *keys.At(int(^word&mask), lane)
-	}
-}
-
-// measureInRuns subtracts bases from a line of keys, and lifts them. Where a word starts a run, the
-// base becomes the key plus an offset.
-//
-//go:noinline
-func measureInRuns[K simd.Key](keys, bases, words, above []K, offset, mask K, lift int) {
-	bases, words, above = bases[:len(keys)], words[:len(keys)], above[:len(keys)]
-	for lane, key := range keys {
-		differing := (words[lane] ^ above[lane]) &^ mask
-		starts := (differing | -differing) >> (8*unsafe.Sizeof(key) - 1) // all ones or none, to spare a branch
-		bases[lane] += (key + offset - bases[lane]) & starts
-		keys[lane] = (key - bases[lane]) << (lift & 31)
 	}
 }

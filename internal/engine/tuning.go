@@ -117,6 +117,16 @@ func acrossRows(b *Batch, block int) bool {
 		b.Input.Row <= 2*b.Length*size && b.Length <= mostAcross*max(block, simd.Group) && b.Length*max(size, 4) <= longestAcross
 }
 
+// phasesOf returns the fewest elements of each of a few dense columns that fill whole groups, or 1
+// if the columns are not such or blocks are too short to gain by it.
+func phasesOf(b *Batch, block int) int {
+	phases := simd.Group / (b.Rows & -b.Rows)
+	if b.Rows >= simd.Group || b.Input.Step != b.Rows*b.Element.Size() || block < 2*phases {
+		return 1
+	}
+	return phases
+}
+
 // blockLimit is how many blocks Prune may leave: one more round costs more than a few more blocks.
 func blockLimit(k int) int { return k + k/4 + min(k/4, 16) + 1 }
 
@@ -160,7 +170,7 @@ func columnsAhead(width, block, blocks, step int) int {
 // stagingTile is how many rows of so many bytes are copied together. It fills the lanes if the L2
 // cache allows, and for neighbouring columns spans several cache lines.
 func stagingTile(bytes, size int, columns bool) int {
-	rows := max(16<<10/bytes, min(simd.Group, 256<<10/bytes), 1)
+	rows := max(48<<10/bytes, min(simd.Group, 256<<10/bytes), 1)
 	if columns {
 		rows = max(16<<10/bytes, min(512/size, 4<<20/bytes), 1)
 	}

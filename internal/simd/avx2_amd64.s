@@ -43096,6 +43096,106 @@ l2:
 	VZEROUPPER
 	RET
 
+TEXT ·measureRunsAVX2x4(SB), NOSPLIT, $0-72
+	MOVQ         keys+0(FP), AX
+	MOVQ         keysPitch+16(FP), BX
+	MOVQ         words+8(FP), CX
+	MOVQ         wordsPitch+24(FP), DX
+	MOVQ         keep+56(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         fall+64(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         lift+48(FP), SI
+	VMOVQ        SI, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         lanes+40(FP), SI
+
+l1:
+	MOVQ    AX, DI
+	MOVQ    CX, R8
+	VMOVDQU table0<>+0(SB), Y3
+	VMOVDQU (DI), Y4
+	VMOVDQU (R8), Y5
+	VPAND   Y0, Y5, Y5
+	MOVQ    count+32(FP), R9
+
+l2:
+	VMOVDQU   (DI), Y6
+	VMOVDQU   (R8), Y7
+	LEAQ      (R8)(DX*1), R8
+	VPAND     Y0, Y7, Y7
+	VPCMPEQD  Y5, Y7, Y8
+	VPADDD    Y3, Y6, Y9
+	VBLENDVPS Y8, Y4, Y9, Y4
+	VPSUBD    Y4, Y6, Y6
+	VPSLLVD   Y2, Y6, Y6
+	VMOVDQU   Y6, (DI)
+	LEAQ      (DI)(BX*1), DI
+	VPADDD    Y1, Y3, Y3
+	VMOVDQU   Y7, Y5
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	ADDQ      $+32, AX
+	ADDQ      $+32, CX
+	ADDQ      $-8, SI
+	TESTQ     SI, SI
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·measureRunsAVX2x8(SB), NOSPLIT, $0-72
+	MOVQ         keys+0(FP), AX
+	MOVQ         keysPitch+16(FP), BX
+	MOVQ         words+8(FP), CX
+	MOVQ         wordsPitch+24(FP), DX
+	MOVQ         keep+56(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         fall+64(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         lift+48(FP), SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         lanes+40(FP), SI
+
+l1:
+	MOVQ    AX, DI
+	MOVQ    CX, R8
+	VMOVDQU table0<>+0(SB), Y3
+	VMOVDQU (DI), Y4
+	VMOVDQU (R8), Y5
+	VPAND   Y0, Y5, Y5
+	MOVQ    count+32(FP), R9
+
+l2:
+	VMOVDQU   (DI), Y6
+	VMOVDQU   (R8), Y7
+	LEAQ      (R8)(DX*1), R8
+	VPAND     Y0, Y7, Y7
+	VPCMPEQQ  Y5, Y7, Y8
+	VPADDQ    Y3, Y6, Y9
+	VBLENDVPD Y8, Y4, Y9, Y4
+	VPSUBQ    Y4, Y6, Y6
+	VPSLLVQ   Y2, Y6, Y6
+	VMOVDQU   Y6, (DI)
+	LEAQ      (DI)(BX*1), DI
+	VPADDQ    Y1, Y3, Y3
+	VMOVDQU   Y7, Y5
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	ADDQ      $+32, AX
+	ADDQ      $+32, CX
+	ADDQ      $-4, SI
+	TESTQ     SI, SI
+	JGT       l1
+	VZEROUPPER
+	RET
+
 TEXT ·locateAVX2x4(SB), NOSPLIT, $0-64
 	MOVQ         places+0(FP), AX
 	MOVQ         placesPitch+16(FP), BX

@@ -44137,6 +44137,106 @@ l2:
 	VZEROUPPER
 	RET
 
+TEXT ·measureRunsAVX512x4(SB), NOSPLIT, $0-72
+	MOVQ         keys+0(FP), AX
+	MOVQ         keysPitch+16(FP), BX
+	MOVQ         words+8(FP), CX
+	MOVQ         wordsPitch+24(FP), DX
+	MOVQ         keep+56(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         fall+64(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         lift+48(FP), SI
+	VMOVQ        SI, X2
+	VPBROADCASTD X2, Z2
+	MOVQ         lanes+40(FP), SI
+
+l1:
+	MOVQ      AX, DI
+	MOVQ      CX, R8
+	VMOVDQU64 table0<>+0(SB), Z3
+	VMOVDQU64 (DI), Z4
+	VMOVDQU64 (R8), Z5
+	VPANDD    Z0, Z5, Z5
+	MOVQ      count+32(FP), R9
+
+l2:
+	VMOVDQU64 (DI), Z6
+	VMOVDQU64 (R8), Z7
+	LEAQ      (R8)(DX*1), R8
+	VPANDD    Z0, Z7, Z7
+	VPCMPEQD  Z5, Z7, K1
+	VPADDD    Z3, Z6, Z8
+	VPBLENDMD Z4, Z8, K1, Z4
+	VPSUBD    Z4, Z6, Z6
+	VPSLLVD   Z2, Z6, Z6
+	VMOVDQU64 Z6, (DI)
+	LEAQ      (DI)(BX*1), DI
+	VPADDD    Z1, Z3, Z3
+	VMOVDQU64 Z7, Z5
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	ADDQ      $+64, AX
+	ADDQ      $+64, CX
+	ADDQ      $-16, SI
+	TESTQ     SI, SI
+	JGT       l1
+	VZEROUPPER
+	RET
+
+TEXT ·measureRunsAVX512x8(SB), NOSPLIT, $0-72
+	MOVQ         keys+0(FP), AX
+	MOVQ         keysPitch+16(FP), BX
+	MOVQ         words+8(FP), CX
+	MOVQ         wordsPitch+24(FP), DX
+	MOVQ         keep+56(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         fall+64(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         lift+48(FP), SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         lanes+40(FP), SI
+
+l1:
+	MOVQ      AX, DI
+	MOVQ      CX, R8
+	VMOVDQU64 table0<>+0(SB), Z3
+	VMOVDQU64 (DI), Z4
+	VMOVDQU64 (R8), Z5
+	VPANDD    Z0, Z5, Z5
+	MOVQ      count+32(FP), R9
+
+l2:
+	VMOVDQU64 (DI), Z6
+	VMOVDQU64 (R8), Z7
+	LEAQ      (R8)(DX*1), R8
+	VPANDD    Z0, Z7, Z7
+	VPCMPEQQ  Z5, Z7, K1
+	VPADDQ    Z3, Z6, Z8
+	VPBLENDMQ Z4, Z8, K1, Z4
+	VPSUBQ    Z4, Z6, Z6
+	VPSLLVQ   Z2, Z6, Z6
+	VMOVDQU64 Z6, (DI)
+	LEAQ      (DI)(BX*1), DI
+	VPADDQ    Z1, Z3, Z3
+	VMOVDQU64 Z7, Z5
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	ADDQ      $+64, AX
+	ADDQ      $+64, CX
+	ADDQ      $-8, SI
+	TESTQ     SI, SI
+	JGT       l1
+	VZEROUPPER
+	RET
+
 TEXT ·locateAVX512x4(SB), NOSPLIT, $0-64
 	MOVQ         places+0(FP), AX
 	MOVQ         placesPitch+16(FP), BX

@@ -3665,6 +3665,36 @@ func untagAVX2x4(dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lane
 //go:noescape
 func untagAVX2x8(dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64)
 
+func measureRuns(size int, keys, words unsafe.Pointer, keysPitch, wordsPitch, count, lanes, lift int, keep, fall int64) {
+	switch active<<10 | size {
+	case 0x404:
+		measureRunsAVX512x4(keys, words, keysPitch, wordsPitch, count, lanes, lift, keep, fall)
+		return
+	case 0x408:
+		measureRunsAVX512x8(keys, words, keysPitch, wordsPitch, count, lanes, lift, keep, fall)
+		return
+	case 0x804:
+		measureRunsAVX2x4(keys, words, keysPitch, wordsPitch, count, lanes, lift, keep, fall)
+		return
+	case 0x808:
+		measureRunsAVX2x8(keys, words, keysPitch, wordsPitch, count, lanes, lift, keep, fall)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func measureRunsAVX512x4(keys, words unsafe.Pointer, keysPitch, wordsPitch, count, lanes, lift int, keep, fall int64)
+
+//go:noescape
+func measureRunsAVX512x8(keys, words unsafe.Pointer, keysPitch, wordsPitch, count, lanes, lift int, keep, fall int64)
+
+//go:noescape
+func measureRunsAVX2x4(keys, words unsafe.Pointer, keysPitch, wordsPitch, count, lanes, lift int, keep, fall int64)
+
+//go:noescape
+func measureRunsAVX2x8(keys, words unsafe.Pointer, keysPitch, wordsPitch, count, lanes, lift int, keep, fall int64)
+
 func locate(size int, places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int) {
 	switch active<<10 | size {
 	case 0x404:

@@ -1838,6 +1838,24 @@ func untagNEONx4(dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lane
 //go:noescape
 func untagNEONx8(dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int, mask int64)
 
+func measureRuns(size int, keys, words unsafe.Pointer, keysPitch, wordsPitch, count, lanes, lift int, keep, fall int64) {
+	switch active<<10 | size {
+	case 0xc04:
+		measureRunsNEONx4(keys, words, keysPitch, wordsPitch, count, lanes, lift, keep, fall)
+		return
+	case 0xc08:
+		measureRunsNEONx8(keys, words, keysPitch, wordsPitch, count, lanes, lift, keep, fall)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func measureRunsNEONx4(keys, words unsafe.Pointer, keysPitch, wordsPitch, count, lanes, lift int, keep, fall int64)
+
+//go:noescape
+func measureRunsNEONx8(keys, words unsafe.Pointer, keysPitch, wordsPitch, count, lanes, lift int, keep, fall int64)
+
 func locate(size int, places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int) {
 	switch active<<10 | size {
 	case 0xc04:

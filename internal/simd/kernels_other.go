@@ -284,6 +284,12 @@ func untag(size int, dst, src, bases unsafe.Pointer, dstPitch, srcPitch, count, 
 	require(false)
 }
 
+func measureRuns(size int, keys, words unsafe.Pointer, keysPitch, wordsPitch, count, lanes, lift int, keep, fall int64) {
+	switch active<<10 | size {
+	}
+	require(false)
+}
+
 func locate(size int, places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int) {
 	switch active<<10 | size {
 	}

@@ -51069,6 +51069,102 @@ l2:
 	BGT l1
 	RET
 
+TEXT ·measureRunsNEONx4(SB), NOSPLIT, $0-72
+	MOVD keys+0(FP), R0
+	MOVD keysPitch+16(FP), R1
+	MOVD words+8(FP), R2
+	MOVD wordsPitch+24(FP), R3
+	MOVD keep+56(FP), R4
+	VDUP R4, V0.S4
+	MOVD fall+64(FP), R4
+	VDUP R4, V1.S4
+	MOVD lift+48(FP), R4
+	VDUP R4, V2.S4
+	MOVD lanes+40(FP), R4
+
+l1:
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD $table0<>(SB), R7
+	FMOVQ 0(R7), F3
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4e201ca5 // and v5 v5 v0
+	MOVD count+32(FP), R7
+
+l2:
+	FMOVQ 0(R5), F6
+	FMOVQ 0(R6), F7
+	ADD R3, R6, R6
+	WORD $0x4e201ce7 // and v7 v7 v0
+	WORD $0x6ea58ce8 // cmeq.32 v8 v7 v5
+	WORD $0x4ea384c9 // add.32 v9 v6 v3
+	WORD $0x6ea81c89 // bit v9 v4 v8
+	VMOV V9.B16, V4.B16
+	WORD $0x6ea484c6 // sub.32 v6 v6 v4
+	WORD $0x6ea244c6 // ushl.32 v6 v6 v2
+	FMOVQ F6, 0(R5)
+	ADD R1, R5, R5
+	WORD $0x4ea18463 // add.32 v3 v3 v1
+	VMOV V7.B16, V5.B16
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	ADD $16, R0
+	ADD $16, R2
+	ADD $-4, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
+TEXT ·measureRunsNEONx8(SB), NOSPLIT, $0-72
+	MOVD keys+0(FP), R0
+	MOVD keysPitch+16(FP), R1
+	MOVD words+8(FP), R2
+	MOVD wordsPitch+24(FP), R3
+	MOVD keep+56(FP), R4
+	VDUP R4, V0.D2
+	MOVD fall+64(FP), R4
+	VDUP R4, V1.D2
+	MOVD lift+48(FP), R4
+	VDUP R4, V2.D2
+	MOVD lanes+40(FP), R4
+
+l1:
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD $table0<>(SB), R7
+	FMOVQ 0(R7), F3
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4e201ca5 // and v5 v5 v0
+	MOVD count+32(FP), R7
+
+l2:
+	FMOVQ 0(R5), F6
+	FMOVQ 0(R6), F7
+	ADD R3, R6, R6
+	WORD $0x4e201ce7 // and v7 v7 v0
+	WORD $0x6ee58ce8 // cmeq.64 v8 v7 v5
+	WORD $0x4ee384c9 // add.64 v9 v6 v3
+	WORD $0x6ea81c89 // bit v9 v4 v8
+	VMOV V9.B16, V4.B16
+	WORD $0x6ee484c6 // sub.64 v6 v6 v4
+	WORD $0x6ee244c6 // ushl.64 v6 v6 v2
+	FMOVQ F6, 0(R5)
+	ADD R1, R5, R5
+	WORD $0x4ee18463 // add.64 v3 v3 v1
+	VMOV V7.B16, V5.B16
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	ADD $16, R0
+	ADD $16, R2
+	ADD $-2, R4
+	CMP $0, R4
+	BGT l1
+	RET
+
 TEXT ·locateNEONx4(SB), NOSPLIT, $0-64
 	MOVD places+0(FP), R0
 	MOVD placesPitch+16(FP), R1

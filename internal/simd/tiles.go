@@ -35,9 +35,12 @@ func MakeTile[K Key](scratch *arena.Arena, lines, lanes int) LaneTile[K] {
 }
 
 // TileOf returns a tile of one line, whose lanes are a multiple of Group.
-func TileOf[K Key](line []K) LaneTile[K] {
-	require(len(line)%Group == 0)
-	return LaneTile[K]{&line[0], len(line) * Size[K](), 1, len(line)}
+func TileOf[K Key](line []K) LaneTile[K] { return DenseTile(line, len(line)) }
+
+// DenseTile returns the tile whose lines, of a multiple of Group, follow each other in keys.
+func DenseTile[K Key](keys []K, lanes int) LaneTile[K] {
+	require(lanes%Group == 0)
+	return LaneTile[K]{&keys[0], lanes * Size[K](), len(keys) / lanes, lanes}
 }
 
 // Lines returns the number of lines.

@@ -89,6 +89,11 @@ func testRankingTile[K Key](t *testing.T, random *rand.Rand, trial int) {
 		Top(dst, keys.in(f), tagging, unreadable())
 		return defined(dst)
 	})
+	agree(t, []any{"MeasureRuns", keys}, func(f *fence) []K {
+		dst, words := keys.in(f), keys.in(f)
+		MeasureRuns(dst, words, ^3, 32, trial%5)
+		return defined(dst)
+	})
 	agree(t, []any{"Insert", keys}, func(f *fence) []K {
 		dst := out.in(f).Part(0, 1+trial%WidestInsertion)
 		Insert(dst, keys.in(f), unreadable())

@@ -154,6 +154,26 @@ func Untag[K Key](dst, words LaneTile[K], mask K, lift int, bases []K) {
 	}
 }
 
+// MeasureRuns takes the keys that sorted words stand for. A run is words that agree in the bits of
+// keep. It replaces each key with its distance from the first of its run, less fall for each line
+// before that one, and shifts it left by lift.
+func MeasureRuns[K Key](keys, words LaneTile[K], keep, fall K, lift int) {
+	require(keys.lines > 0 && words.lines >= keys.lines && keys.lanes == words.lanes)
+	if vectorised() {
+		measureRuns(Size[K](), keys.address(), words.address(), keys.pitch, words.pitch, keys.lines, keys.lanes, lift, int64(keep), int64(fall))
+		return
+	}
+	for lane := range keys.lanes {
+		var base K
+		for i := range keys.lines {
+			if i == 0 || (*words.At(i, lane)^*words.At(i-1, lane))&keep != 0 {
+				base = *keys.At(i, lane) + K(i)*fall
+			}
+			*keys.At(i, lane) = (*keys.At(i, lane) - base) << lift
+		}
+	}
+}
+
 // Locate turns count lines of places within consecutive blocks, of a power of two, into places from
 // each block's start. It may use the lines after them, up to a multiple of 4.
 func Locate[K Key](places, starts LaneTile[K], count, block int) {

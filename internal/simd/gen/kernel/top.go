@@ -225,6 +225,26 @@ var _ = declare(Family{
 	}),
 })
 
+var _ = declare(Family{
+	Name: "measureRuns", By: "size", Parameters: "keys, words unsafe.Pointer, keysPitch, wordsPitch, count, lanes, lift int, keep, fall int64",
+	Variants: forKeys(func(l vec.Lanes) {
+		f := l.F
+		keyStrip, wordStrip := tileArgument(f, "keys"), tileArgument(f, "words")
+		keep, fall, lift := l.Argument("keep"), l.Argument("fall"), l.Argument("lift")
+		eachStrip(l, func() {
+			keys, words, offset := keyStrip.copy(), wordStrip.copy(), l.Constant(0)
+			base, above := f.Load(vec.At(keys.at, 0)), l.Do(vec.And, f.Load(vec.At(words.at, 0)), keep)
+			f.Repeat(f.Argument("count"), func() {
+				key, word := f.Load(vec.At(keys.at, 0)), l.Do(vec.And, words.read(), keep)
+				f.Set(base, f.Select(l.Size, l.Compare(word, vec.Equal, above), base, l.Do(vec.Add, key, offset)))
+				keys.write(l.Do(vec.ShiftLeft, l.Do(vec.Sub, key, base), lift))
+				l.Update(vec.Add, offset, fall)
+				f.Set(above, word)
+			})
+		}, keyStrip.at, wordStrip.at)
+	}),
+})
+
 // locate looks a place's block up by trying them all, which beats a gather for so few.
 var _ = declare(Family{
 	Name: "locate", By: "size", Parameters: "places, starts unsafe.Pointer, placesPitch, startsPitch, count, blocks, block, lanes int",
