@@ -36,14 +36,10 @@ func rankWithin[K simd.Key](scratch *arena.Arena, keys []K, k int, maySplit bool
 	if simd.Size[K]() == 8 || len(keys) > simd.RunLength {
 		all = newRange(simd.Spread(keys))
 	}
-	if longest := simd.Tuned().LongestNarrowSort; len(keys) > simd.RunLength {
-		if len(keys) <= longest || all.bits()-all.sharedBits+tagBits(len(keys)) <= 32 {
-			words, mask := sortWords[int32](scratch, keys, k, all, true, wanted)
-			return Ranking{words[:k], mask}
-		}
-		if maySplit && len(keys) <= mostHalved*longest {
-			return rankAround(scratch, keys, k, sampleMedian(keys))
-		}
+	exact := all.bits()-all.sharedBits+tagBits(len(keys)) <= 32
+	if len(keys) > simd.RunLength && (exact || len(keys) <= longestNarrowSort) {
+		words, mask := sortWords[int32](scratch, keys, k, all, true, wanted)
+		return Ranking{words[:k], mask}
 	}
 	words, mask := sortWords[int64](scratch, keys, k, all, true, wanted)
 	narrow := unsafe.Slice((*int32)(unsafe.Pointer(&words[0])), k)

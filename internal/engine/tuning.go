@@ -72,8 +72,8 @@ const (
 const (
 	// leastSqueezed is the fewest bytes of keys whose sort repays a sample. Wider floats waste more bits.
 	leastSqueezed = 3 << 10
-	// mostHalved is how many times too long for narrow words a row may be, and still gain by halving.
-	mostHalved = 8
+	// longestNarrowSort is the most keys worth sorting as int32 words that drop some of their bits.
+	longestNarrowSort = 32 << 10
 	// longestInsertion is the most close keys that are put right one by one.
 	longestInsertion = 12
 	// shortestSplit is the fewest keys that are probed for order or a common one, and probes how many of them.

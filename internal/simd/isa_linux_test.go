@@ -45,3 +45,10 @@ func TestHostISAAgreesWithTheKernel(t *testing.T) {
 		}
 	}
 }
+
+// Without this, a run that is meant for an emulated CPU's kernels could pass on others.
+func TestTheSetThatIsAskedForRuns(t *testing.T) {
+	if _, err := choose(os.Getenv("PYPTO_ISA")); err != nil {
+		t.Fatal(err)
+	}
+}

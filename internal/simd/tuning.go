@@ -10,8 +10,6 @@ type Tuning struct {
 	Exchange, WideExchange float64
 	// Pass is the cycles of any other operation on a line of int32 keys.
 	Pass float64
-	// LongestNarrowSort is the most keys worth sorting as int32 words that drop some of their bits.
-	LongestNarrowSort int
 	// StreamsUnaided says that long blocks are read faster without software prefetch.
 	StreamsUnaided bool
 }
@@ -21,10 +19,10 @@ type Tuning struct {
 var tunings = func() (byNumber [len(sets)]Tuning) {
 	for number, set := range sets {
 		byNumber[number] = map[Name]Tuning{
-			AVX512:   {1, 2.1, 1, 24 << 10, isZen4},
-			AVX2:     {1.45, 6.5, 1.7, 24 << 10, isZen4},
-			NEON:     {2, 7, 2.5, 24 << 10, false},
-			Portable: {24, 24, 16, 0, false},
+			AVX512:   {1, 2.1, 1, isZen4},
+			AVX2:     {1.45, 6.5, 1.7, isZen4},
+			NEON:     {2, 7, 2.5, false},
+			Portable: {24, 24, 16, false},
 		}[set.name]
 	}
 	return byNumber

@@ -7,8 +7,7 @@ import (
 	"pypto-go/internal/simd"
 )
 
-// Two kinds of keys are best split around a pivot before they are sorted: those with many ties, such
-// as masks and zeros, which then need no sort, and those too many for narrow words.
+// Two kinds of keys need no sort: those that are in order, and many ties, such as masks and zeros.
 
 // rankByProbes ranks keys of which a few tell that they are in order, or that one key makes up a good
 // part of them. It reports whether they were such keys.
@@ -78,12 +77,6 @@ func one(truth bool) int {
 		return 1
 	}
 	return 0
-}
-
-func sampleMedian[K simd.Key](keys []K) K {
-	var sample [simd.SampleSize]K
-	Sample(sample[:], keys, 0)
-	return simd.Nth(&sample, len(sample)/2)
 }
 
 // rankAround ranks the keys above a pivot, then lists its ties, then ranks those below. A side that
