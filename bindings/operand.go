@@ -37,18 +37,12 @@ func (o Operand) array() array.Array {
 }
 
 // rows returns the number of rows along the last axis.
-func (o Operand) rows() int { return product(o.shape()[:max(len(o.shape())-1, 0)]) }
+func (o Operand) rows() int { return size(o.shape()[:max(len(o.shape())-1, 0)]) }
 
 // work returns the number of elements, for an estimate of time.
-func (o Operand) work() float64 { return float64(product(o.shape())) }
+func (o Operand) work() float64 { return float64(size(o.shape())) }
 
-func product(shape []int) int {
-	count := 1
-	for _, size := range shape {
-		count *= size
-	}
-	return count
-}
+func size(shape []int) int { return (&array.Array{Shape: shape}).Size() }
 
 // list returns the memory of a contiguous operand, or nil for an absent one.
 func list[T any](o Operand) []T {

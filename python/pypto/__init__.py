@@ -33,7 +33,6 @@ from ._ops.cast import CastMode, SaturationMode
 from ._ops.forms import PrecisionType
 from ._ops.matmul import ReLuType
 from ._ops.methods import CachePolicy
-from ._plan import Plan, explain, suggest_tile_shapes
 from ._tensor import Tensor, TopKResult, from_dlpack, from_numpy, from_torch
 from ._tensor.declaration import StatusType
 from ._version import __version__
@@ -63,18 +62,22 @@ from .op import sum as sum
 
 # Few programs use these, so they are imported when first asked for.
 _LAZY_MODULES = ("ascendc", "testing")
+_OF_PLANS = ("Plan", "explain", "suggest_tile_shapes")
 
 if _typing.TYPE_CHECKING:
     from . import ascendc, testing
+    from ._plan import Plan, explain, suggest_tile_shapes
 else:
 
     def __getattr__(name: str) -> object:
+        if name in _OF_PLANS:
+            return getattr(_importlib.import_module("pypto._plan"), name)
         if name not in _LAZY_MODULES:
             raise _absent("pypto", name)
         return _importlib.import_module(f"pypto.{name}")
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_LAZY_MODULES})
+        return sorted({*globals(), *_LAZY_MODULES, *_OF_PLANS})
 
 
 tensor = Tensor

@@ -114,3 +114,15 @@ def test_no_values_have_an_empty_gradient(torch):
     for values, _ in host.segment_topk(x, [0, 0], 2), host.group_topk(x, [], 2, count=1):
         assert values.tolist() == [[-torch.inf] * 2]
         assert torch.autograd.grad(values.sum(), x)[0].shape == (0,)
+
+
+@pytest.mark.parametrize("job", [host.topk, host.kthvalue, host.top_logprobs, host.route])
+def test_symbolic_sizes_are_checked_by_their_example_and_stay_symbolic(torch, job):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    trace = make_fx(lambda x: tuple(job(x, 5)), tracing_mode="symbolic")
+    with pytest.raises(pypto.ParameterError, match="k=5 is out of range"):
+        trace(torch.zeros(3, 4))
+    graph, x = trace(torch.zeros(3, 6)), torch.randn(7, 9)
+    torch.testing.assert_close(graph(x), tuple(job(x, 5)))
+    assert not any("Eq" in str(guard.expr) for guard in graph.shape_env.guards)

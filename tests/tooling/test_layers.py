@@ -156,8 +156,8 @@ def test_a_violation_is_found(tmp_path, files, violation):
 def test_modules_that_few_use_are_imported_when_asked_for():
     script = """
 import sys, pypto
-assert not {"pypto.ascendc", "pypto.testing", "html"} & set(sys.modules)
-assert {"ascendc", "testing"} <= set(dir(pypto)) and not hasattr(pypto, "function")
+assert not {"pypto.ascendc", "pypto.testing", "pypto._plan", "html"} & set(sys.modules)
+assert {"ascendc", "testing", "explain"} <= set(dir(pypto)) and not hasattr(pypto, "function")
 print(pypto.ascendc.__name__, pypto.testing.__name__)
 """
     assert python("-c", script) == "pypto.ascendc pypto.testing\n"

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
 
 from .enums import DataType
 from .errors import DTypeError, ParameterError
@@ -17,8 +16,11 @@ from .torch_kinds import in_memory
 
 if TYPE_CHECKING:
     import torch
+    from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+    Array: TypeAlias = NDArray[Any]
+else:
+    Array = np.ndarray  # numpy.typing is slow to import.
 
 NUMPY_DTYPES: dict[DataType, np.dtype[Any]] = {
     DataType.DT_INT8: np.dtype(np.int8),
@@ -60,7 +62,7 @@ def check_size(shape: Sequence[int], dtype: np.dtype[Any]) -> None:
         )
 
 
-def vector(numbers: Iterable[int]) -> NDArray[np.int64]:
+def vector(numbers: Iterable[int]) -> Array:
     """Return integers in the form in which Go reads a list."""
     return np.array(list(numbers), np.int64)
 

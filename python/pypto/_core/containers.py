@@ -22,7 +22,7 @@ from .arrays import Array
 from .errors import DTypeError, ParameterError
 
 if TYPE_CHECKING:
-    from . import torch_memory
+    from . import torch_memory as torch_memory
 else:
     torch_memory = lazy.module("pypto._core.torch_memory")
 

@@ -49,6 +49,17 @@ def _target_number(name: object) -> int:
     return int(go.ParseTarget(printable))
 
 
+class _Packed:
+    """The vector that Go reads, made on first use, so that a bad PYPTO_NPU_ARCH spares the import.
+
+    Not a cached_property: before Python 3.12 that holds a lock, which a fork may strand.
+    """
+
+    def __get__(self, of: Settings, kind: object) -> Array:
+        packed = vector([_target_number(of.npuarch), of.strict, *of.tile])
+        return cast(Array, vars(of).setdefault("packed", packed))
+
+
 @dataclass(frozen=True, eq=False)
 class Settings:
     """What the rules depend on. It never changes, so a call sees one consistent state."""
@@ -65,16 +76,7 @@ class Settings:
         """The number of the target."""
         return int(self.packed[0])
 
-    # Not a cached_property: before Python 3.12 that holds a lock, which a fork may strand.
-    def __getattr__(self, name: str) -> Array:
-        """Make `packed`, the vector that Go reads, on first use.
-
-        So a bad PYPTO_NPU_ARCH shows here, not at the import.
-        """
-        if name != "packed":
-            raise AttributeError(name)
-        packed = vector([_target_number(self.npuarch), self.strict, *self.tile])
-        return cast(Array, vars(self).setdefault(name, packed))
+    packed = _Packed()
 
 
 # A kernel cycles through a few tiles many times a millisecond. Equal settings are one object, so

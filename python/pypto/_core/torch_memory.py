@@ -17,13 +17,13 @@ from torch import is_grad_enabled as is_grad_enabled
 from .arrays import NUMPY_DTYPES, Array, unsupported
 from .enums import DataType
 from .torch_kinds import check_unquantized, in_memory
-from .torch_private import plain_check, private
+from .torch_private import plain_checks, private
 
 TORCH_DTYPES: dict[DataType, torch.dtype] = {
     data_type: getattr(torch, dtype.name) for data_type, dtype in NUMPY_DTYPES.items()
 }
 _DATA_TYPES = {dtype: data_type for data_type, dtype in TORCH_DTYPES.items()}
-is_plain = plain_check()
+is_eager, is_plain = plain_checks()
 
 
 class _Memory(ctypes.Array[ctypes.c_char]):
@@ -48,7 +48,7 @@ def data_type(dtype: torch.dtype) -> DataType:
 
 
 @lru_cache(1024)
-def allocator(shape: tuple[int, ...], element: DataType) -> Callable[[], torch.Tensor]:
+def allocator(shape: tuple[int, ...], element: DataType) -> partial[torch.Tensor]:
     """Return a function that makes a new contiguous CPU tensor."""
     strides = tuple(math.prod(filter(None, shape[axis + 1 :])) for axis in range(len(shape)))
     return partial(private.empty_strided, tuple(shape), strides, TORCH_DTYPES[element])

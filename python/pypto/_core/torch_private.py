@@ -58,8 +58,8 @@ def _find(name: str) -> Any:
 private = Lazy(_find)  # Once torch is imported.
 
 
-def plain_check() -> Callable[[Any], bool]:
-    """Return `is_plain`, with torch's names bound: a small call notices each look-up."""
+def plain_checks() -> tuple[Callable[[Any], bool], Callable[[Any], bool]]:
+    """Return `is_eager` and `is_plain`, with torch's names bound: a small call notices look-ups."""
     torch = sys.modules["torch"]
     is_jit_tracing, has_function_mode, count_modes, is_transforming, _ = found = [
         *map(_find, _WATCHERS)
@@ -68,8 +68,8 @@ def plain_check() -> Callable[[Any], bool]:
     has_storage = private.has_storage
     is_compiling, forward_ad = torch.compiler.is_dynamo_compiling, torch.autograd.forward_ad
 
-    def is_plain(value: Any) -> bool:
-        """Report whether a value is an ordinary CPU tensor in ordinary eager code.
+    def is_eager(value: Any) -> bool:
+        """Report whether a value is a tensor in ordinary eager code, that Go cannot misread.
 
         Only then does torch miss nothing if its dispatcher is skipped: no subclass, mode, tracer,
         compiler, transform or forward-mode derivative looks on. Reverse mode is left to the caller.
@@ -79,16 +79,21 @@ def plain_check() -> Callable[[Any], bool]:
             and type(value) in kinds
             and not (has_function_mode() or count_modes() or is_transforming() or is_jit_tracing())
             and forward_ad._current_level < 0
-            and value.is_cpu
-            and has_storage(value)
-            and not (value.is_nested or value.is_neg())
-            # A storage that was freed has the address 0, which an offset hides from the crossing.
-            and not (
-                (start := value.storage_offset()) and value.data_ptr() == start * value.itemsize
-            )
+            and not value.is_neg()
+            and not (value.storage_offset() and _is_freed(value))
         )
 
-    return is_plain
+    def is_plain(value: Any) -> bool:
+        """Report whether such a tensor is also dense and on the CPU, so that Go can read it."""
+        return is_eager(value) and value.is_cpu and has_storage(value) and not value.is_nested
+
+    return is_eager, is_plain
+
+
+def _is_freed(tensor: Any) -> bool:
+    """A storage that was freed has the address 0, which an offset hides from the crossing."""
+    start = tensor.storage_offset() * tensor.itemsize
+    return bool(private.has_storage(tensor) and tensor.data_ptr() == start)
 
 
 def is_following() -> bool:
@@ -96,6 +101,12 @@ def is_following() -> bool:
     return sys.modules.get("torch") is not None and bool(
         private.is_jit_tracing() or private.count_dispatch_modes() or private.is_transforming()
     )
+
+
+def example_of(symbol: Any) -> int | None:
+    """Return a SymInt's value in the call that is traced, without a guard, if it has one."""
+    hint = getattr(getattr(symbol, "node", None), "hint", None)
+    return None if hint is None else int(hint)
 
 
 def why_unreadable(tensor: Any) -> str | None:

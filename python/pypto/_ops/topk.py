@@ -45,13 +45,14 @@ def topk(
         return untraced(topk)(input, k, dim, largest, algo)
     tensor = input if isinstance(input, Tensor) else as_operand(input, k, dim, largest, algo)
     k = k if type(k) is int else integer("k", k)
-    if type(dim) is not int or dim != -1:
-        dim = -1 if dim is None else integer("dim", dim)
+    dim = -1 if dim is None or (type(dim) is int and dim == -1) else integer("dim", dim)
     if type(largest) is not bool or type(algo) is not TopKAlgo:
         largest, algo = boolean("largest", largest), member("algo", algo, TopKAlgo)
     data, dtype, frame = tensor._data, tensor._dtype, tensor._frame
-    whole = frame.shape if frame else data.shape
-    data, declared = (frame.valid, frame.declared) if frame else (data, None)
+    if frame:
+        whole, data, declared = frame.shape, frame.valid, frame.declared
+    else:
+        whole, declared = data.shape, None
     if not (whole and 0 < k <= whole[-1]):
         check(tensor, k, dim, largest, algo)  # No outputs fit, and Go says why.
     try:

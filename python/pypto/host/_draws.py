@@ -13,10 +13,11 @@ import numpy as np
 
 from .._core import arguments
 from .._core.arrays import is_torch, to_torch
+from .._core.containers import torch_memory
 from .._core.enums import DataType
 from .._core.errors import ParameterError
 from .._core.torch_private import is_following, why_unreadable
-from ._job import Results, Shape, empty
+from ._job import Layout, Results, Shape
 from ._torch import operator
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 Undo: TypeAlias = Callable[[], object]
 
 _MT_WORDS = 624
+_DOUBLE = DataType.DT_DOUBLE  # An enumeration is slow to find a member.
 
 
 def stream(rng: Any) -> Any:
@@ -53,27 +55,29 @@ def stream(rng: Any) -> Any:
 
 
 def draw(rng: Any, rows: Shape, as_torch: bool, undos: list[Undo]) -> Any:
-    """Return a float64 from [0, 1) for each row, and note how to take the draws back.
+    """Return a float64 from [0, 1) for each row, as Go takes it, and note how to take it back.
 
-    rng comes from `stream`. `as_torch` says whose default generator None stands for.
+    `as_torch` says whose default generator None stands for.
     """
-    if type(rng) is list:
-        return np.reshape([draw(one, (), as_torch, undos) for one in _flat(rng, rows)], rows)
+    if rng is None and as_torch:
+        source = sys.modules["torch"].default_generator
+        undos.append(partial(source.set_state, source.get_state()))
+        return torch_memory.allocator(rows, _DOUBLE)().uniform_()
     size = rows if math.prod(rows) != 1 else None  # A number is quicker than an array.
     if rng is None:
-        if not as_torch:
-            undos.append(_undo_for(np.random.get_bit_generator()))  # type: ignore[attr-defined]
-            return np.random.random(size)
-        rng = sys.modules["torch"].default_generator
-    elif isinstance(rng, np.random.Generator):
-        undos.append(_undo_for(rng.bit_generator))
-        return rng.random(size)
-    elif isinstance(rng, np.random.RandomState):
-        undos.append(partial(rng.set_state, rng.get_state(legacy=False)))
-        return rng.random(size)
-    undos.append(partial(rng.set_state, rng.get_state()))
-    draws = empty(True, size or (), DataType.DT_DOUBLE).uniform_(generator=rng)
-    return draws if size else draws.item()
+        undos.append(_undo_for(np.random.get_bit_generator()))  # type: ignore[attr-defined]
+        return np.random.random(size)
+    if isinstance(source := stream(rng), np.random.Generator):
+        undos.append(_undo_for(source.bit_generator))
+    elif isinstance(source, np.random.RandomState):
+        undos.append(partial(source.set_state, source.get_state(legacy=False)))
+    elif type(source) is list:
+        draws = [float(draw(one, (), as_torch, undos)) for one in _flat(source, rows)]
+        return np.reshape(draws, rows)
+    else:
+        undos.append(partial(source.set_state, source.get_state()))
+        return torch_memory.allocator(rows, _DOUBLE)().uniform_(generator=source)
+    return source.random(size)
 
 
 def draw_in_graph(logits: Any, seed: Any) -> torch.Tensor:
@@ -95,8 +99,8 @@ def check_drawable(logits: Any, rng: object) -> None:
         )
 
 
-def _results(logits: torch.Tensor, seed: int) -> Results:
-    return [(logits.shape[:-1], DataType.DT_DOUBLE)]
+def _results(logits: Layout, seed: int) -> Results:
+    return [(logits.shape[:-1], _DOUBLE)]
 
 
 @operator("seeded_draws(Tensor logits, SymInt seed) -> Tensor", _results)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from .._core.dynamo import is_tracing
 from .._core.native import go
 from ._filters import check_ranges, for_rows, run_batch
-from ._job import Results, data_type, fill, widened
+from ._job import Layout, Results, fill, rooms, widened
 from ._options import count
 from ._torch import is_plain, is_tensor, operator
 
@@ -50,8 +50,9 @@ def filter_logits(
     return _filter_logits(logits, temperature, top_k, top_p, min_p, count("min_keep", min_keep))
 
 
-def _results(logits: Tensor, *_: Any) -> Results:
-    return [(logits.shape, data_type(logits))]
+def _results(logits: Layout, *_: Any) -> Results:
+    widened(logits.element)  # Refuses integers.
+    return [logits]
 
 
 @operator(
@@ -63,9 +64,9 @@ def _results(logits: Tensor, *_: Any) -> Results:
 )
 def _filter_logits(logits: Any, *options: Any) -> Any:
     *filters, min_keep = options
-    widened(data_type(logits))  # Refuses integers.
     *filters, _ = for_rows(logits, (*filters, None))
-    return fill(go.FilterLogits, _results(logits), logits, *filters, min_keep)[0]
+    room = rooms(_results, logits.shape, logits.dtype)
+    return fill(go.FilterLogits, room, logits, *filters, min_keep)[0]
 
 
 class LogitsFilter:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from .._core.arrays import Array
 from .._core.errors import DTypeError, ParameterError
 from .._core.native import go
 from .._tensor import TopKResult
-from ._job import INT64, Results, as_array, data_type, fill
+from ._job import INT64, Layout, Results, as_array, fill, rooms
 from ._options import NaNOrder, nan_number, nan_order
 from ._options import count as size
 from ._selections import ragged_result
@@ -49,14 +50,15 @@ def group_topk(
     return ragged_result(values, best, indices, largest)
 
 
-def _results(values: Any, groups: Any, k: int, largest: bool, count: Any, nan: str) -> Results:
+def _results(values: Layout, groups: object, k: int, largest: bool, count: Any, *_: Any) -> Results:
     if count is None:  # Only for a tensor without data.
-        import torch
-
-        if type(values) is torch.Tensor:
-            raise ParameterError("a meta tensor has no codes to count the groups by; pass count")
-        count = torch.library.get_ctx().new_dynamic_size()
-    return [((count, k), data_type(values)), ((count, k), INT64)]
+        try:
+            count = sys.modules["torch"].library.get_ctx().new_dynamic_size()
+        except RuntimeError as error:
+            raise ParameterError(
+                "a meta or fake tensor has no codes to count the groups by; pass count"
+            ) from error
+    return [((count, k), values.element), ((count, k), INT64)]
 
 
 @operator(
@@ -71,8 +73,8 @@ def _select(values: Any, groups: Any, k: int, largest: bool, count: int | None, 
         if count >= 2**63:
             raise ParameterError(f"groups holds {count - 1}; {_HOW_TO_CODE}")
         go.CheckInferredCount(codes, count, k)
-    results = _results(values, codes, k, largest, count, nan)
-    return fill(go.GroupTopK, results, values, codes, count, k, largest, nan_number(nan))
+    both = rooms(_results, values.shape, values.dtype, None, k, largest, count)
+    return fill(go.GroupTopK, both, values, codes, count, k, largest, nan_number(nan))
 
 
 def _codes(groups: object) -> Array:

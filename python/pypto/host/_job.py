@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._core import arrays, containers, lazy
+from .._core import arrays, containers
 from .._core.arrays import DATA_TYPES, NUMPY_DTYPES, Array, is_torch
+from .._core.containers import torch_memory
 from .._core.enums import DataType
 from .._core.errors import DTypeError, ParameterError
 from .._core.torch_kinds import in_memory
 from .._tensor import Tensor, valid_part
 
-if TYPE_CHECKING:
-    from .._core import torch_memory as torch_memory
-else:
-    torch_memory = lazy.module("pypto._core.torch_memory")
-
 Shape: TypeAlias = tuple[int, ...]
 Results: TypeAlias = Sequence[tuple[Shape, DataType]]
+Rooms: TypeAlias = Sequence["partial[Any]"]
 
 INT64 = DataType.DT_INT64
 # The type of the arithmetic on each type of logits.
@@ -29,6 +27,13 @@ _WIDENED = {
     **dict.fromkeys((DataType.DT_FP16, DataType.DT_BF16, DataType.DT_FP32), DataType.DT_FP32),
     DataType.DT_DOUBLE: DataType.DT_DOUBLE,
 }
+
+
+class Layout(NamedTuple):
+    """All that the shapes and the types of results depend on in an operand."""
+
+    shape: Shape
+    element: DataType
 
 
 class StandIn(np.ndarray[Any, Any]):
@@ -71,42 +76,49 @@ def read(name: str, value: Any) -> Any:
     return arrays.readable(as_array(name, value))[0]
 
 
-def data_type(operand: Any) -> DataType:
-    """Return the type of the elements of what `read` gives, or of a fake tensor, or refuse it."""
-    if isinstance(operand, np.ndarray):
-        return DATA_TYPES[operand.dtype]
-    return torch_memory.data_type(operand.dtype)
+def data_type(dtype: Any) -> DataType:
+    """Return our name for a dtype of NumPy or torch, or refuse it."""
+    if isinstance(dtype, np.dtype):
+        return DATA_TYPES.get(dtype) or arrays.data_type_of(dtype)
+    return torch_memory.data_type(dtype)
 
 
-def empty(as_torch: bool, shape: Shape, dtype: DataType) -> Any:
-    """Return room for a result, contiguous: a tensor or an array."""
+def allocator(as_torch: bool, shape: Shape, element: DataType) -> partial[Any]:
+    """Return a function that makes room for a result, contiguous: a tensor or an array."""
     if as_torch:
-        return torch_memory.allocator(shape, dtype)()
-    return np.empty(shape, NUMPY_DTYPES[dtype])
+        return torch_memory.allocator(shape, element)
+    return partial(np.empty, shape, NUMPY_DTYPES[element])
 
 
-def fill(job: Callable[..., None], results: Results, *operands: Any) -> Any:
-    """Return new results, in the kind of the first operand, that one of Go's functions has written.
+@lru_cache(1024)  # A program uses few shapes, and a small call costs less than this work does.
+def rooms(results: Callable[..., Results], shape: Shape, dtype: Any, *others: Any) -> Rooms:
+    """Return what allocates each of a job's results, in the kind of its first operand."""
+    wanted = results(Layout(tuple(shape), data_type(dtype)), *others)
+    return [allocator(not isinstance(dtype, np.dtype), *result) for result in wanted]
+
+
+def fill(job: Callable[..., None], allocators: Rooms, *operands: Any) -> Any:
+    """Return new results that one of Go's functions has written.
 
     Their shapes need not be possible. If they are not, Go says what is wrong with the call.
     """
-    if (kind := type(operands[0])) is StandIn:
-        return _check(job, results, operands)
+    if type(operands[0]) is StandIn:
+        return _check(job, allocators, operands)
     made = []
     try:
-        for shape, dtype in results:
-            made.append(empty(kind is not np.ndarray, shape, dtype))
+        for new in allocators:
+            made.append(new())
     except (MemoryError, RuntimeError, ValueError):
-        _check(job, results, operands)
+        _check(job, allocators, operands)
         raise
     job(*operands, *made)
     return made
 
 
-def _check(job: Callable[..., None], results: Results, operands: Sequence[Any]) -> list[None]:
-    job(*operands, *(absent := [None] * len(results)))
-    for shape, dtype in results:
-        arrays.check_size(shape, NUMPY_DTYPES[dtype])
+def _check(job: Callable[..., None], allocators: Rooms, operands: Sequence[Any]) -> list[None]:
+    job(*operands, *(absent := [None] * len(allocators)))
+    for shape, *_, dtype in (new.args for new in allocators):
+        arrays.check_size(shape, dtype)
     return absent
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._core.native import go
 from .._tensor import TopKResult
-from ._job import INT64, Results, data_type, fill
+from ._job import INT64, Layout, Results, fill, rooms
 from ._options import NaNOrder, nan_number
 from ._selections import batched_cut, cut_arguments, cut_axis
 from ._torch import is_followed, operator
@@ -46,10 +46,10 @@ def _picked(x: Any, dim: int | None, indices: Tensor) -> Tensor:
     return picked(x, dim, indices.unsqueeze(dim)).squeeze(dim)
 
 
-def _results(x: Tensor, k: int, dim: int | None, *_: Any) -> Results:
-    axis, is_whole = cut_axis(x, dim)
+def _results(x: Layout, k: int, dim: int | None, *_: Any) -> Results:
+    axis, is_whole = cut_axis(x.shape, dim)
     shape = () if is_whole else (*x.shape[:axis], *x.shape[axis + 1 :])
-    return [(shape, data_type(x)), (shape, INT64)]
+    return [(shape, x.element), (shape, INT64)]
 
 
 @operator(
@@ -60,5 +60,5 @@ def _results(x: Tensor, k: int, dim: int | None, *_: Any) -> Results:
     batch=batched_cut,
 )
 def _cut(x: Any, k: int, dim: int | None, largest: bool, magnitude: bool, nan: str) -> Any:
-    options = *cut_axis(x, dim), largest, magnitude, nan_number(nan)
-    return fill(go.KthValue, _results(x, k, dim), x, k, *options)
+    options = *cut_axis(x.shape, dim), largest, magnitude, nan_number(nan)
+    return fill(go.KthValue, rooms(_results, x.shape, x.dtype, k, dim), x, k, *options)

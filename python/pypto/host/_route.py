@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 from .._core import lazy
 from .._core.arguments import boolean, integer, one_of, real
 from .._core.arrays import is_torch
+from .._core.containers import torch_memory
 from .._core.native import go
-from ._job import INT64, Results, Shape, data_type, fill, read, reals, torch_memory, widened
+from ._job import INT64, Layout, Results, Shape, data_type, fill, read, reals, rooms, widened
 from ._options import count
 from ._torch import is_followed, is_plain, operator
 
@@ -69,7 +70,7 @@ def route(
     ):
         return _route_plain(logits, bias, options)
     router = _router(*options)
-    chosen = RouteResult(*_route(logits, bias, *router))
+    chosen = tuple.__new__(RouteResult, _route(logits, bias, *router))
     if not is_followed(logits):
         return chosen
     from ._torch.router import tie_by_operators
@@ -95,7 +96,7 @@ def _route_plain(logits: Tensor, bias: Any, options: tuple[Any, ...]) -> RouteRe
     router, new_weights, new_indices = _prepared(logits.shape, logits.dtype, options)
     weights, indices = new_weights(), new_indices()
     if bias is not None and bias.dtype is not weights.dtype:
-        bias = reals("bias", bias, data_type(weights))
+        bias = reals("bias", bias, data_type(weights.dtype))
     go.Route(logits, bias, *router, weights, indices)
     if logits.requires_grad and torch_memory.is_grad_enabled():
         weights = gradients.tie_eagerly(logits, weights, indices, router)
@@ -105,14 +106,14 @@ def _route_plain(logits: Tensor, bias: Any, options: tuple[Any, ...]) -> RouteRe
 @lru_cache(256)
 def _prepared(shape: Shape, dtype: Any, options: tuple[Any, ...]) -> tuple[Any, ...]:
     """Return the router, and what allocates each result."""
-    router, wide = _router(*options), widened(torch_memory.data_type(dtype))
-    k = router[0] if shape and 0 < router[0] <= shape[-1] else 0  # Go refuses any other.
-    return router, *(torch_memory.allocator((*shape[:-1], k), kind) for kind in (wide, INT64))
+    k = (router := _router(*options))[0]
+    fits = shape and 0 < k <= shape[-1]  # Go refuses any other.
+    return router, *rooms(_results, shape, dtype, None, k if fits else 0)
 
 
-def _results(logits: Any, bias: Any, k: int, *_: Any) -> Results:
+def _results(logits: Layout, bias: object, k: int, *_: Any) -> Results:
     chosen = (*logits.shape[:-1], k)
-    return [(chosen, widened(data_type(logits))), (chosen, INT64)]
+    return [(chosen, widened(logits.element)), (chosen, INT64)]
 
 
 _PARAMETERS = (
@@ -122,10 +123,11 @@ _PARAMETERS = (
 
 
 def _choose(logits: Any, bias: Any, *router: Any) -> Any:
-    results = _results(logits, bias, *router)
-    if bias is not None and data_type(bias := read("bias", bias)) is not results[0][1]:
-        bias = reals("bias", bias, results[0][1])
-    return fill(go.Route, results, logits, bias, *router)
+    both = rooms(_results, logits.shape, logits.dtype, None, router[0])
+    if bias is not None:
+        bias, wide = read("bias", bias), widened(data_type(logits.dtype))
+        bias = bias if data_type(bias.dtype) is wide else reals("bias", bias, wide)
+    return fill(go.Route, both, logits, bias, *router)
 
 
 _route = operator(

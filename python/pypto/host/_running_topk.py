@@ -17,7 +17,7 @@ from .._core.errors import ParameterError, PyptoError
 from .._core.native import go
 from .._tensor import TopKResult
 from ._exclusions import Exclusions, read_exclusions
-from ._job import INT64, data_type, empty, read
+from ._job import INT64, allocator, data_type, read
 from ._options import NAN_ORDERS, NaNOrder, nan_order
 from ._stored import check_format, from_bytes, to_bytes
 
@@ -114,7 +114,7 @@ class RunningTopK:
             start = self._next_offset if offset is None else arguments.integer("offset", offset)
             nan = self._nan or nan_order(None, scores)
             state = self._state_for(
-                (shape[0], data_type(block), type(block) is not np.ndarray), nan
+                (shape[0], data_type(block.dtype), type(block) is not np.ndarray), nan
             )
             state.step(go.RunningUpdate, block, start)
             move += self._next_offset, start + shape[1]
@@ -238,6 +238,6 @@ class _State:
             self._is_stepping = False
 
     def result(self, as_torch: bool) -> TopKResult[Any]:
-        values, ids = (empty(as_torch, self._shape, t) for t in (self.layout.element, INT64))
+        values, ids = (allocator(as_torch, self._shape, t)() for t in (self.layout.element, INT64))
         self.step(go.RunningResult, values, ids)
         return TopKResult(values, ids)

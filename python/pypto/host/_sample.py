@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from .._core.native import go
 from .._core.torch_private import is_following
 from ._draws import Undo, check_drawable, draw, draw_in_graph, stream
 from ._filters import check_ranges, for_rows, run_batch
-from ._job import INT64, Results, data_type, fill, read, widened
+from ._job import INT64, Layout, Results, fill, read, rooms, widened
 from ._torch import is_plain, is_symbolic, is_tensor, operator
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 
     from ._draws import Sources
 
-_Filters: TypeAlias = tuple[Any, Any, Any, Any]
+_Options: TypeAlias = Sequence[Any]  # The four filters, and the draws.
+_new_tuple = tuple.__new__
 
 
 class SampleResult(NamedTuple):
@@ -58,18 +60,18 @@ def sample(
     """
     if uniform is not None and rng is not None:
         raise ParameterError("both rng and uniform are given; leave one of them out")
-    filters = (temperature, top_k, top_p, min_p)
+    options = (temperature, top_k, top_p, min_p, uniform)
     if not is_tensor(logits):
-        return _sample_array(logits, filters, rng, uniform)
+        return _sample_array(logits, options, rng)
     if is_plain(logits):
-        return _with_draws(_run, logits, filters, rng, uniform)
+        return _with_draws(_fill, logits, for_rows(logits, options), rng)
     if not is_tracing():
-        check_ranges(*filters, uniform)
+        check_ranges(*options)
     if uniform is None:
         if not (rng is None or type(rng) is int or is_symbolic(rng)) or not _is_recorded(logits):
-            return _sample_unusual(logits, filters, rng)
+            return _sample_unusual(logits, options, rng)
         uniform = draw_in_graph(logits, rng)
-    return SampleResult(*_sample(logits, *filters, uniform))
+    return SampleResult(*_sample(logits, *options[:4], uniform))
 
 
 def _is_recorded(logits: Any) -> bool:
@@ -78,40 +80,39 @@ def _is_recorded(logits: Any) -> bool:
 
 
 @opaque
-def _sample_array(logits: Any, filters: _Filters, rng: Any, uniform: Any) -> SampleResult:
-    return _with_draws(_run, read("logits", logits), filters, rng, uniform)
+def _sample_array(logits: Any, options: _Options, rng: Any) -> SampleResult:
+    return _with_draws(_fill, array := read("logits", logits), for_rows(array, options), rng)
 
 
 @opaque
-def _sample_unusual(logits: Any, filters: _Filters, rng: Any) -> SampleResult:
+def _sample_unusual(logits: Any, options: _Options, rng: Any) -> SampleResult:
     """Run a call on a tensor that needs the operator, but draw outside any graph."""
     check_drawable(logits, rng)
-    return _with_draws(_sample, logits, filters, rng, None)
+    return _with_draws(_sample, logits, options, rng)
 
 
-def _with_draws(run: Any, logits: Any, filters: _Filters, rng: Any, uniform: Any) -> SampleResult:
+def _with_draws(run: Any, logits: Any, options: _Options, rng: Any) -> SampleResult:
     """Make a call's draws and run it. They are taken back if it is refused."""
+    temperature, top_k, top_p, min_p, uniform = options
     undos: list[Undo] = []
     try:
         # Greedy rows need no draws, but the owner of a generator may count on one for each.
-        is_greedy = rng is None and type(filters[0]) in (int, float) and not filters[0]
+        is_greedy = rng is None and type(temperature) in (int, float) and not temperature
         if uniform is None and not is_greedy:
-            rows, as_torch = tuple(logits.shape)[:-1], type(logits) is not np.ndarray
-            uniform = draw(rng if rng is None else stream(rng), rows, as_torch, undos)
-        return tuple.__new__(SampleResult, run(logits, *filters, uniform))
+            uniform = draw(rng, tuple(logits.shape)[:-1], type(logits) is not np.ndarray, undos)
+        return _new_tuple(SampleResult, run(logits, temperature, top_k, top_p, min_p, uniform))
     except Exception:
         for undo in reversed(undos):
             undo()
         raise
 
 
-def _results(logits: Tensor, *_: Any) -> Results:
-    rows = tuple(logits.shape)[:-1]
-    return [(rows, INT64), (rows, widened(data_type(logits)))]
+def _results(logits: Layout, *_: Any) -> Results:
+    return [(logits.shape[:-1], INT64), (logits.shape[:-1], widened(logits.element))]
 
 
-def _run(logits: Any, *options: Any) -> Any:
-    return fill(go.Sample, _results(logits), logits, *for_rows(logits, options))
+def _fill(logits: Any, *options: Any) -> Any:
+    return fill(go.Sample, rooms(_results, logits.shape, logits.dtype), logits, *options)
 
 
 _sample = operator(
@@ -121,7 +122,7 @@ _sample = operator(
     rows=("logits", "temperature", "top_k", "top_p", "min_p", "uniform"),
     batch=run_batch,
     returns=SampleResult,
-)(_run)
+)(lambda logits, *options: _fill(logits, *for_rows(logits, options)))
 
 
 class LogitsSampler:

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._core.arguments import boolean, integer
 from .._tensor import TopKResult
+from ._job import Shape
 from ._options import axis_of, count, nan_order
 from ._torch import is_followed
 
@@ -34,9 +35,9 @@ def cut_arguments(
     )
 
 
-def cut_axis(x: Any, dim: int | None) -> tuple[int, bool]:
+def cut_axis(shape: Shape, dim: int | None) -> tuple[int, bool]:
     """Return the axis from 0, and whether all the elements make one row instead."""
-    return (0, True) if dim is None else (axis_of(x.shape, dim), not x.ndim)
+    return (0, True) if dim is None else (axis_of(shape, dim), not shape)
 
 
 def batched_cut(run: Callable[..., Any], x: Any, k: int, dim: int | None, *rest: Any) -> Any:

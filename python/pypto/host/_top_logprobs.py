@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._core.native import go
 from .._core.torch_private import private
-from ._job import INT64, Results, data_type, fill, widened
+from ._job import INT64, Layout, Results, fill, rooms, widened
 from ._options import count
 from ._torch import is_followed, operator
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-    from torch import Tensor
 
 
 class LogprobsResult(NamedTuple):
@@ -33,8 +32,8 @@ def top_logprobs(logits: ArrayLike, k: int) -> LogprobsResult:
     return _tied(logits, found) if is_followed(logits) and _may_be_derived(logits) else found
 
 
-def _results(logits: Tensor, k: int) -> Results:
-    rows, wide = logits.shape[:-1], widened(data_type(logits))
+def _results(logits: Layout, k: int) -> Results:
+    rows, wide = logits.shape[:-1], widened(logits.element)
     return [((*rows, k), wide), ((*rows, k), INT64), (rows, wide)]
 
 
@@ -45,7 +44,7 @@ def _results(logits: Tensor, k: int) -> Results:
     returns=LogprobsResult,
 )
 def _top_logprobs(logits: Any, k: int) -> Any:
-    return fill(go.TopLogProbs, _results(logits, k), logits, k)
+    return fill(go.TopLogProbs, rooms(_results, logits.shape, logits.dtype, k), logits, k)
 
 
 def _may_be_derived(logits: Any) -> bool:

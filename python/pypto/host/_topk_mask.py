@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._core.enums import DataType
 from .._core.native import go
-from ._job import Results, fill
+from ._job import Layout, Results, fill, rooms
 from ._options import NaNOrder, nan_number
 from ._selections import batched_cut, cut_arguments, cut_axis
 from ._torch import operator
@@ -35,7 +35,7 @@ def topk_mask(
     return _mask(x, *cut_arguments(x, k, dim, largest, magnitude, nan))
 
 
-def _results(x: Tensor, *_: Any) -> Results:
+def _results(x: Layout, *_: Any) -> Results:
     return [(x.shape, DataType.DT_BOOL)]
 
 
@@ -50,5 +50,5 @@ def _batch(run: Callable[..., Any], x: Tensor, *arguments: Any) -> Any:
     batch=_batch,
 )
 def _mask(x: Any, k: int, dim: int | None, largest: bool, magnitude: bool, nan: str) -> Any:
-    options = *cut_axis(x, dim), largest, magnitude, nan_number(nan)
-    return fill(go.TopKMask, _results(x), x, k, *options)[0]
+    options = *cut_axis(x.shape, dim), largest, magnitude, nan_number(nan)
+    return fill(go.TopKMask, rooms(_results, x.shape, x.dtype), x, k, *options)[0]

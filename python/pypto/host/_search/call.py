@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,7 +13,7 @@ from ..._core.enums import DataType
 from ..._core.errors import DTypeError, ParameterError
 from ..._core.native import go
 from .._exclusions import Exclusions
-from .._job import INT64, Results, as_array, data_type, fill, read, reals, vector
+from .._job import INT64, Layout, Results, as_array, data_type, fill, read, reals, rooms, vector
 
 Metric: TypeAlias = Literal["dot", "cosine", "sqeuclidean", "euclidean", "hamming"]
 
@@ -70,15 +69,10 @@ def query_rows(queries: Any) -> Any:
     return queries if len(batch) == 1 else queries.reshape(math.prod(batch), length)
 
 
-def results(queries: Any, items: Any, k: int, metric: str, *_: Any) -> Results:
+def results(queries: Layout, items: Layout, k: int, metric: str, *_: Any) -> Results:
     """Return the shapes and the types of the scores and the ids."""
     shape = (*queries.shape[:-1], k)
-    return [(shape, _score_type(metric, data_type(queries), data_type(items))), (shape, INT64)]
-
-
-@lru_cache(64)
-def _score_type(metric: str, queries: DataType, items: DataType) -> DataType:
-    return DataType(go.ScoreType(metric, queries, items))
+    return [(shape, DataType(go.ScoreType(metric, queries.element, items.element))), (shape, INT64)]
 
 
 def find(
@@ -94,4 +88,6 @@ def find(
     count = len(vectors) if vectors.ndim == 2 else None  # Go refuses any other.
     barred = (excluded.starts(len(rows), count), excluded.ids) if excluded else (None, None)
     operands = rows, vectors, bias, prepared, checked_flags(allowed), *barred
-    return fill(go.Search, results(queries, vectors, k, metric), *operands, metric, k, first_id)
+    held = Layout((), data_type(vectors.dtype))  # Their number changes, and does not matter.
+    both = rooms(results, queries.shape, queries.dtype, held, k, metric)
+    return fill(go.Search, both, *operands, metric, k, first_id)

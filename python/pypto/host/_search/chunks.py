@@ -13,7 +13,7 @@ from ..._core.arrays import NUMPY_DTYPES, Array, data_type_of, stand_in
 from ..._core.errors import ParameterError
 from ..._tensor import TopKResult
 from .._exclusions import Exclusions, read_exclusions
-from .._job import StandIn, as_array, is_dask
+from .._job import Layout, StandIn, as_array, is_dask
 from .._topk import topk
 from .._topk.chunks import FAN_IN, check_chunks
 from .call import Items, checked_flags, find, query_rows, read_bias, read_vectors, results
@@ -31,9 +31,10 @@ def search_lazily(
     given = as_array("queries", read_vectors("queries", queries, metric))
     rows, excluded = np.array(query_rows(given)), read_exclusions(exclude)
     own_bias, flags = read_bias(_computed(bias)), checked_flags(_computed(allowed))
-    whole = stand_in(items.shape, NUMPY_DTYPES[data_type_of(items.dtype)])
+    whole = stand_in(items.shape, NUMPY_DTYPES[element := data_type_of(items.dtype)])
     find(rows.view(StandIn), Items(whole, metric, own_bias), k, flags, excluded)
-    (shape, score_type), _ = results(given, whole, k, metric)
+    layouts = Layout(given.shape, data_type_of(given.dtype)), Layout(items.shape, element)
+    (shape, score_type), _ = results(*layouts, k, metric)
 
     shared, ends = _delayed(rows), accumulate(items.chunks[0], initial=0)
     chunks = items.rechunk({1: -1}).to_delayed().ravel()

@@ -9,8 +9,8 @@ import numpy as np
 from ..._core.arrays import Array, stand_in
 from ..._core.native import go
 from ..._tensor import TopKResult
-from .._job import as_array
-from .options import Fields, Options, result_layout, row_limits, with_length
+from .._job import as_array, rooms
+from .options import Fields, Options, results, row_limits, with_length
 from .out import Pair, checked_outputs, unpacked
 
 # Go cannot read unaligned or byte-swapped data, so that is converted, this much at a time.
@@ -20,7 +20,7 @@ _PIECE_PER_RESULT = 64
 # Ragged rows of fewer bytes are converted faster than they are sorted by length.
 _FEWEST_SORTED_BYTES = 1 << 20
 
-_ndarray, _empty, _new_tuple = np.ndarray, np.empty, tuple.__new__
+_ndarray, _new_tuple = np.ndarray, tuple.__new__
 
 
 def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResult[Array]:
@@ -28,21 +28,19 @@ def select(data: Any, options: Fields, lengths: object, out: object) -> TopKResu
     x = data.view() if type(data) is _ndarray else as_array("x", data)
     dtype = x.dtype
     k, dim, largest, ordered, nan, index = options
-    shape, value_type, index_type = result_layout(x.shape, dtype, k, dim, index)
-    given = limits = None
-    if lengths is not None:
-        given = as_array("lengths", lengths)
-        limits = row_limits(given, x.shape, dim)
+    new_values, new_indices = rooms(results, x.shape, dtype, k, dim, index)
+    given = None if lengths is None else as_array("lengths", lengths)
+    limits = None if given is None else row_limits(given, x.shape, dim)
     if out is None:
-        values, indices = results = _empty(shape, value_type), _empty(shape, index_type)
+        values, indices = made = new_values(), new_indices()
     else:
-        results = unpacked(out, np.ndarray, "NumPy arrays")
-        values, indices = checked_outputs(results, shape, value_type, index_type, x, given)
+        made = unpacked(out, np.ndarray, "NumPy arrays")
+        values, indices = checked_outputs(made, (new_values, new_indices), x, given)
     if dtype.isnative and x.flags.aligned:
         go.HostTopK(x, limits, k, dim, largest, ordered, nan, values, indices)
     else:
         _convert_and_fill((values, indices), _valid_front(x, limits, options), limits, options)
-    return _new_tuple(TopKResult, results)
+    return _new_tuple(TopKResult, made)
 
 
 def _valid_front(x: Array, lengths: Array | None, options: Fields) -> Array:

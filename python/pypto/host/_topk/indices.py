@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..._core.arrays import NUMPY_DTYPES
 from ..._core.native import go
-from .._job import Results, data_type, fill
+from .._job import Layout, Results, fill, rooms
 from .._options import axis_of, nan_number
 from .._torch import operator
-from .options import INDEX_TYPES, result_layout, row_limits, with_length
+from .options import INDEX_TYPES, results, row_limits, with_length
 
 
-def _results(x: Any, lengths: Any, k: int, dim: int, *rest: Any) -> Results:
+def _results(x: Layout, lengths: Any, k: int, dim: int, *rest: Any) -> Results:
     index = INDEX_TYPES["int32" if rest[-1] else "int64"]
     return [(with_length(x.shape, axis_of(x.shape, dim), k), index)]
 
@@ -35,8 +34,6 @@ def _batch(run: Callable[..., Any], x: Any, lengths: Any, k: int, dim: int, *res
 def topk_indices(x: Any, lengths: Any, k: int, dim: int, *rest: Any) -> Any:
     """Return the indices of a selection from a tensor."""
     largest, ordered, nan, out_int32 = rest
-    element, index = data_type(x), INDEX_TYPES["int32" if out_int32 else "int64"]
-    shape = result_layout(x.shape, NUMPY_DTYPES[element], k, dim, index)[0]
+    both = rooms(results, x.shape, x.dtype, k, dim, INDEX_TYPES["int32" if out_int32 else "int64"])
     limits = None if lengths is None else row_limits(lengths, x.shape, dim)
-    results = (shape, element), (shape, index)
-    return fill(go.HostTopK, results, x, limits, k, dim, largest, ordered, nan_number(nan))[1]
+    return fill(go.HostTopK, both, x, limits, k, dim, largest, ordered, nan_number(nan))[1]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,7 +13,7 @@ from ..._core.arrays import NUMPY_DTYPES, Array
 from ..._core.enums import DataType
 from ..._core.errors import DTypeError, ParameterError
 from ..._core.native import go
-from .._job import Shape, as_array, integers
+from .._job import Layout, Results, Shape, as_array, integers, rooms
 from .._options import axis_of
 
 INDEX_TYPES = {"int32": DataType.DT_INT32, "int64": DataType.DT_INT64}
@@ -37,7 +36,7 @@ class Options(NamedTuple):
 
     def checked(self, shape: Shape, dtype: np.dtype[Any]) -> Options:
         """Have Go check these options for an input, and return them with `dim` from 0."""
-        result_layout(shape, dtype, self.k, self.dim, self.index_type)
+        rooms(results, shape, dtype, self.k, self.dim, self.index_type)
         return self._replace(dim=axis_of(shape, self.dim))
 
 
@@ -46,19 +45,16 @@ def with_length(shape: Shape, axis: int, length: int) -> Shape:
     return (*shape[:axis], length, *shape[axis + 1 :]) if shape else ()
 
 
-@lru_cache(1024)  # A program uses few shapes, and a small call costs less than this work does.
-def result_layout(
-    shape: Shape, dtype: np.dtype[Any], k: int, dim: int, index_type: DataType
-) -> tuple[Shape, np.dtype[Any], np.dtype[Any]]:
-    """Return the results' shape and two dtypes, or have Go refuse a call that can have none."""
-    value, index = NUMPY_DTYPES[arrays.data_type_of(dtype)], NUMPY_DTYPES[index_type]
-    axis = axis_of(shape, dim)
-    if not (shape and 0 <= k <= shape[axis] <= _INT32_AXIS):
-        x, k = arrays.stand_in(shape, value), arguments.integer("k", k)
-        go.HostTopK(x, None, k, axis, True, True, 0, None, np.empty(0, index))
-    result = with_length(shape, axis, k)
-    arrays.check_size(result, value if value.itemsize > index.itemsize else index)
-    return result, value, index
+def results(x: Layout, k: int, dim: int, index: DataType) -> Results:
+    """Return the values' and the indices' layout, or have Go refuse a call that can have none."""
+    axis = axis_of(x.shape, dim)
+    if not (x.shape and 0 <= k <= x.shape[axis] <= _INT32_AXIS):
+        zeros, k = arrays.stand_in(x.shape, NUMPY_DTYPES[x.element]), arguments.integer("k", k)
+        go.HostTopK(zeros, None, k, axis, True, True, 0, None, np.empty(0, NUMPY_DTYPES[index]))
+    shape = with_length(x.shape, axis, k)
+    for element in x.element, index:
+        arrays.check_size(shape, NUMPY_DTYPES[element])
+    return [(shape, x.element), (shape, index)]
 
 
 def index_type(value: Any) -> DataType:

@@ -11,7 +11,7 @@ import numpy as np
 from ..._core import arguments
 from ..._core.arrays import Array
 from ..._core.errors import DTypeError, ParameterError
-from .._job import as_array
+from .._job import Rooms, as_array
 
 Pair: TypeAlias = tuple[Array, Array]
 
@@ -31,17 +31,11 @@ def unpacked(out: object, kind: type, called: str) -> tuple[Any, Any]:
     return out[0], out[1]
 
 
-def checked_outputs(
-    out: Pair,
-    shape: tuple[int, ...],
-    value_type: np.dtype[Any],
-    index_type: np.dtype[Any],
-    x: Array,
-    lengths: Array | None,
-) -> Pair:
-    """Return private views of outputs that Go may write."""
+def checked_outputs(out: Pair, wanted: Rooms, x: Array, lengths: Array | None) -> Pair:
+    """Return private views of outputs that Go may write, in place of those that are wanted."""
     values, indices = as_array("out", out[0]), as_array("out", out[1])
-    for place, output, dtype in (0, values, value_type), (1, indices, index_type):
+    for place, output in enumerate((values, indices)):
+        shape, dtype = wanted[place].args
         check_output(place, output.dtype, dtype, output.shape, shape)
     check_memory(values, indices, x, lengths)
     return values, indices

@@ -5,29 +5,26 @@ A plain eager call goes straight to Go. Any other is one for the operator.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any
 
 import torch
 from torch import Tensor, is_grad_enabled
 from torch.autograd import forward_ad
 
-from ..._core.arrays import NUMPY_DTYPES
 from ..._core.dynamo import is_watched
-from ..._core.enums import DataType
 from ..._core.errors import ParameterError
 from ..._core.native import go
 from ..._core.torch_kinds import check_dense
-from ..._core.torch_memory import allocator, borrow, data_type, is_plain
+from ..._core.torch_memory import borrow, data_type, is_eager, is_plain
 from ..._core.torch_private import private, why_unreadable
 from ..._tensor import TopKResult
-from .._job import Shape
+from .._job import Layout, Shape, rooms
 from .._torch.gradients import attach
 from . import composite
 from .arrays import select
-from .options import Fields, result_layout, row_limits
+from .options import Fields, results, row_limits
 from .out import check_memory, check_output, unpacked
 
 _Pair = tuple[Tensor, Tensor]
@@ -38,25 +35,21 @@ def select_tensor(x: Tensor, options: Fields, lengths: Any, out: object) -> TopK
     """Run a call on a tensor."""
     if out is not None:
         return TopKResult(*_select_into(_writable(out, x), x, options, lengths))
-    if not (is_plain(x) and (lengths is None or _is_readable(lengths))):
-        return TopKResult(*composite.call(x, options, lengths))
-    k, dim, largest, ordered, nan, index = options
-    _, new_values, new_indices = _layout(whole := x.shape, x.dtype, k, dim, index)
-    limits = None if lengths is None else row_limits(lengths, whole, dim)
-    values, indices = new_values(), new_indices()
-    go.HostTopK(x, limits, k, dim, largest, ordered, nan, values, indices)
-    if x.requires_grad:
-        values = attach(x, (values, indices, (whole, dim, lengths is not None)))
-    return _new_tuple(TopKResult, (values, indices))
-
-
-@lru_cache(1024)
-def _layout(
-    whole: Shape, dtype: torch.dtype, k: int, dim: int, index: DataType
-) -> tuple[Shape, Callable[[], Tensor], Callable[[], Tensor]]:
-    """Return the results' shape, and what allocates each."""
-    shape = result_layout(whole, NUMPY_DTYPES[data_type(dtype)], k, dim, index)[0]
-    return shape, allocator(shape, data_type(dtype)), allocator(shape, index)
+    if is_eager(x) and (lengths is None or _is_readable(lengths)):
+        k, dim, largest, ordered, nan, index = options
+        try:
+            new_values, new_indices = rooms(results, whole := x.shape, x.dtype, k, dim, index)
+            limits = None if lengths is None else row_limits(lengths, whole, dim)
+            values, indices = new_values(), new_indices()
+            go.HostTopK(x, limits, k, dim, largest, ordered, nan, values, indices)
+        except RuntimeError:
+            if is_plain(x):  # Asked only now, as it would add a tenth to a small call.
+                raise
+        else:
+            if x.requires_grad:
+                values = attach(x, (values, indices, (whole, dim, lengths is not None)))
+            return _new_tuple(TopKResult, (values, indices))
+    return TopKResult(*composite.call(x, options, lengths))
 
 
 def _is_readable(lengths: object) -> bool:
@@ -88,7 +81,8 @@ def _needs_gradient(tensor: Tensor) -> bool:
 def _select_into(out: _Pair, x: Tensor, options: Fields, lengths: Any) -> _Pair:
     if not (is_plain(x) and is_plain(out[0]) and is_plain(out[1]) and _is_readable(lengths)):
         return _copy_into(out, composite.call(x, options, lengths), x, lengths)
-    with _resized(out, _layout(x.shape, x.dtype, options[0], options[1], options[-1])[0]):
+    shape, _ = results(Layout(x.shape, data_type(x.dtype)), *options[:2], options[-1])[0]
+    with _resized(out, shape):
         # Only now, since a resize moves every tensor that shares the storage.
         select(borrow(x), options, lengths, (borrow(out[0]), borrow(out[1])))
     for tensor in out:  # So that autograd notices if it had saved the old contents.
@@ -110,10 +104,10 @@ def _resized(out: _Pair, shape: Shape) -> Iterator[None]:
         raise
 
 
-def _copy_into(out: _Pair, results: _Pair, x: Tensor, lengths: Any) -> _Pair:
+def _copy_into(out: _Pair, found: _Pair, x: Tensor, lengths: Any) -> _Pair:
     """Fill `out` with torch's own operators, which a tracer or a transform can follow."""
     is_transformed = not is_watched() and private.is_transforming()
-    for place, (tensor, result) in enumerate(zip(out, results, strict=True)):
+    for place, (tensor, result) in enumerate(zip(out, found, strict=True)):
         check_dense(tensor)
         if is_transformed and private.is_batched(result) and not private.is_batched(tensor):
             raise ParameterError("vmap has a batch of results for one out=; return them instead")
@@ -126,8 +120,8 @@ def _copy_into(out: _Pair, results: _Pair, x: Tensor, lengths: Any) -> _Pair:
         if any(tensor is other for i, tensor in enumerate(out) for other in given[i + 1 :]):
             raise ParameterError("out overlaps itself or an input; give each memory of its own")
     else:
-        with _resized(out, results[0].shape):
+        with _resized(out, found[0].shape):
             check_memory(*map(borrow, given))
-    for tensor, result in zip(out, results, strict=True):
+    for tensor, result in zip(out, found, strict=True):
         (tensor if tensor.numel() else tensor.resize_(result.shape)).copy_(result)
     return out

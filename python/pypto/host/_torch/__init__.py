@@ -8,8 +8,9 @@ from typing import Any
 
 from numpy import ndarray
 
+from ..._core.containers import torch_memory
 from ..._core.dynamo import DYNAMO, is_tracing, is_watched, untraced
-from .._job import Results, read, torch_memory
+from .._job import Results, read
 from .declaration import DECLARED, Declaration
 
 _Function = Callable[..., Any]
@@ -32,7 +33,8 @@ def operator(
     called with a `StandIn`, so that they are refused as real ones are.
 
     schema: torch's. Saved programs hold it, so it never changes.
-    results: the shape and the type of each result, for the same arguments. Sizes may be symbolic.
+    results: the shape and the type of each result, for the same arguments with a `Layout` in
+        place of each tensor. Sizes may be symbolic.
     rows: the tensors whose leading axes are independent rows. If `vmap` batches only these, one
         call serves the whole batch, which is one more axis in front; otherwise it loops.
     batch: replaces that one call, for a job that takes an axis. It gets the operator first.

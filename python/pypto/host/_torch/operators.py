@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -15,9 +16,9 @@ from ..._core.enums import DataType
 from ..._core.errors import ParameterError
 from ..._core.torch_kinds import check_dense, in_memory
 from ..._core.torch_memory import TORCH_DTYPES, is_plain
-from ..._core.torch_private import private
+from ..._core.torch_private import example_of, private
 from ..._tensor import TopKResult
-from .._job import StandIn, as_array, data_type
+from .._job import Layout, StandIn, as_array, data_type
 from . import onnx
 from .declaration import DECLARED, Declaration
 
@@ -85,13 +86,13 @@ def _fake(job: Declaration, first: Tensor, *rest: Any) -> Any:
                 f"{name} is a meta tensor, but {job.tensors[0][1]} holds data; "
                 f"pass {name} on the CPU"
             )
-    try:
+    with suppress(_Unknown):  # Such a call is checked when it runs.
         example, *others = map(_example, (first, *rest))
-    except _Unknown:
-        pass  # The call is checked when it runs.
-    else:
         job.kernel(example.view(StandIn), *others)
-    made = [first.new_empty(s, dtype=TORCH_DTYPES[t]) for s, t in job.results(first, *rest)]
+    layouts = (
+        Layout(a.shape, data_type(a.dtype)) if isinstance(a, Tensor) else a for a in (first, *rest)
+    )
+    made = [first.new_empty(s, dtype=TORCH_DTYPES[t]) for s, t in job.results(*layouts)]
     return made[0] if len(made) == 1 else tuple(made)
 
 
@@ -102,12 +103,10 @@ class _Unknown(Exception):
 def _example(value: Any) -> Any:
     """Return an argument as it is in the call that is traced, without pinning a symbol to that."""
     if isinstance(value, Tensor):
-        return stand_in([*map(_example, value.shape)], NUMPY_DTYPES[data_type(value)])
-    if not isinstance(value, torch.SymInt):
-        return value
-    if (hint := getattr(value.node, "hint", None)) is None:
+        return stand_in([*map(_example, value.shape)], NUMPY_DTYPES[data_type(value.dtype)])
+    if isinstance(value, torch.SymInt) and (value := example_of(value)) is None:
         raise _Unknown
-    return int(hint)
+    return value
 
 
 def _batched(job: Declaration, info: Any, axes: Sequence[int | None], *arguments: Any) -> Any:
