@@ -76,10 +76,11 @@ def read(name: str, value: Any) -> Any:
     return arrays.readable(as_array(name, value))[0]
 
 
+@lru_cache(64)
 def data_type(dtype: Any) -> DataType:
     """Return our name for a dtype of NumPy or torch, or refuse it."""
     if isinstance(dtype, np.dtype):
-        return DATA_TYPES.get(dtype) or arrays.data_type_of(dtype)
+        return arrays.data_type_of(dtype)
     return torch_memory.data_type(dtype)
 
 
