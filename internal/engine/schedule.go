@@ -74,7 +74,11 @@ func laneRouteFor(b *Batch) (best route, least float64) {
 		}
 	}
 	if b.Length >= shortestBlocked*(b.K+4) {
-		balanced := balancedBlock(b.Length, b.K, maximumCost(b), 4)
+		smallest := 4
+		if size := b.Element.Size(); b.Input.Step == size {
+			smallest = simd.SmallestBlock(size)
+		}
+		balanced := balancedBlock(b.Length, b.K, maximumCost(b), smallest)
 		if try(balanced); b.Rows*b.Length > quicklyChosen || math.IsInf(least, 1) {
 			try(balanced / 2)
 			try(balanced * 2)

@@ -3291,6 +3291,520 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·crowdedAVX2x4x1(SB), NOSPLIT, $0-64
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+40(FP), DI
+
+l1:
+	MOVQ    BX, R8
+	VMOVDQU (AX), Y1
+	VPAND   Y0, Y1, Y1
+	VMOVDQU table0<>+0(SB), Y2
+	VMOVDQU table0<>+0(SB), Y3
+	MOVQ    count+24(FP), R9
+
+l2:
+	VMOVDQU      (R8), Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VPSUBD       Y4, Y2, Y2
+	LEAQ         (R8)(CX*1), R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l2
+	MOVQ         losers+32(FP), R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPADDD       Y3, Y2, Y2
+	VPCMPGTD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, R8
+	IMULQ        SI, R8
+	LEAQ         (DX)(R8*1), DX
+	SHLQ         $0x08, SI
+	ADDQ         $+32, AX
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	TESTQ        DI, DI
+	JGT          l1
+	MOVQ         DX, set+56(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·crowdedAVX2x4x4(SB), NOSPLIT, $0-64
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	IMUL3Q       $+2, CX, DI
+	IMUL3Q       $+3, CX, R8
+	MOVQ         lanes+40(FP), R9
+
+l1:
+	MOVQ    BX, R10
+	VMOVDQU (AX), Y1
+	VPAND   Y0, Y1, Y1
+	VMOVDQU table0<>+0(SB), Y2
+	VMOVDQU table0<>+0(SB), Y3
+	MOVQ    count+24(FP), R11
+
+l2:
+	VMOVDQU      (R10), Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VPSUBD       Y4, Y2, Y2
+	VMOVDQU      (R10)(CX*1), Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VPSUBD       Y4, Y3, Y3
+	VMOVDQU      (R10)(DI*1), Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VPSUBD       Y4, Y2, Y2
+	VMOVDQU      (R10)(R8*1), Y4
+	VPCMPGTD     Y4, Y1, Y4
+	VPSUBD       Y4, Y3, Y3
+	LEAQ         (R10)(CX*4), R10
+	ADDQ         $-4, R11
+	TESTQ        R11, R11
+	JGT          l2
+	MOVQ         losers+32(FP), R10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VPADDD       Y3, Y2, Y2
+	VPCMPGTD     Y2, Y1, Y1
+	VMOVMSKPS    Y1, R10
+	IMULQ        SI, R10
+	LEAQ         (DX)(R10*1), DX
+	SHLQ         $0x08, SI
+	ADDQ         $+32, AX
+	ADDQ         $+32, BX
+	ADDQ         $-8, R9
+	TESTQ        R9, R9
+	JGT          l1
+	MOVQ         DX, set+56(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·crowdedAVX2x8x1(SB), NOSPLIT, $0-64
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+40(FP), DI
+
+l1:
+	MOVQ    BX, R8
+	VMOVDQU (AX), Y1
+	VPAND   Y0, Y1, Y1
+	VMOVDQU table0<>+0(SB), Y2
+	VMOVDQU table0<>+0(SB), Y3
+	MOVQ    count+24(FP), R9
+
+l2:
+	VMOVDQU      (R8), Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VPSUBQ       Y4, Y2, Y2
+	LEAQ         (R8)(CX*1), R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l2
+	MOVQ         losers+32(FP), R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPADDQ       Y3, Y2, Y2
+	VPCMPGTQ     Y2, Y1, Y1
+	VMOVMSKPD    Y1, R8
+	IMULQ        SI, R8
+	LEAQ         (DX)(R8*1), DX
+	SHLQ         $0x04, SI
+	ADDQ         $+32, AX
+	ADDQ         $+32, BX
+	ADDQ         $-4, DI
+	TESTQ        DI, DI
+	JGT          l1
+	MOVQ         DX, set+56(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·crowdedAVX2x8x4(SB), NOSPLIT, $0-64
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	IMUL3Q       $+2, CX, DI
+	IMUL3Q       $+3, CX, R8
+	MOVQ         lanes+40(FP), R9
+
+l1:
+	MOVQ    BX, R10
+	VMOVDQU (AX), Y1
+	VPAND   Y0, Y1, Y1
+	VMOVDQU table0<>+0(SB), Y2
+	VMOVDQU table0<>+0(SB), Y3
+	MOVQ    count+24(FP), R11
+
+l2:
+	VMOVDQU      (R10), Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VPSUBQ       Y4, Y2, Y2
+	VMOVDQU      (R10)(CX*1), Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VPSUBQ       Y4, Y3, Y3
+	VMOVDQU      (R10)(DI*1), Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VPSUBQ       Y4, Y2, Y2
+	VMOVDQU      (R10)(R8*1), Y4
+	VPCMPGTQ     Y4, Y1, Y4
+	VPSUBQ       Y4, Y3, Y3
+	LEAQ         (R10)(CX*4), R10
+	ADDQ         $-4, R11
+	TESTQ        R11, R11
+	JGT          l2
+	MOVQ         losers+32(FP), R10
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Y1
+	VPADDQ       Y3, Y2, Y2
+	VPCMPGTQ     Y2, Y1, Y1
+	VMOVMSKPD    Y1, R10
+	IMULQ        SI, R10
+	LEAQ         (DX)(R10*1), DX
+	SHLQ         $0x04, SI
+	ADDQ         $+32, AX
+	ADDQ         $+32, BX
+	ADDQ         $-4, R9
+	TESTQ        R9, R9
+	JGT          l1
+	MOVQ         DX, set+56(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·blurredAVX2x4x0(SB), NOSPLIT, $0-72
+	MOVQ         words+0(FP), AX
+	MOVQ         wordsPitch+16(FP), BX
+	MOVQ         exact+8(FP), CX
+	MOVQ         exactPitch+24(FP), DX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         pairs+32(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         settled+56(FP), DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         lanes+40(FP), DI
+
+l1:
+	MOVQ    AX, R8
+	VMOVDQU table0<>+0(SB), Y2
+	MOVQ    pairs+32(FP), R9
+
+l2:
+	VMOVDQU   (R8), Y3
+	LEAQ      (R8)(BX*1), R8
+	VPAND     Y0, Y3, Y3
+	VMOVDQU   (R8), Y4
+	VPCMPGTD  Y4, Y3, Y3
+	VPSUBD    Y3, Y2, Y2
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTD  Y2, Y1, Y2
+	VMOVMSKPS Y2, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x08, SI
+	ADDQ      $+32, AX
+	ADDQ      $+32, CX
+	ADDQ      $-8, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+64(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·blurredAVX2x4x1(SB), NOSPLIT, $0-72
+	MOVQ         words+0(FP), AX
+	MOVQ         wordsPitch+16(FP), BX
+	MOVQ         exact+8(FP), CX
+	MOVQ         exactPitch+24(FP), DX
+	MOVQ         keep+48(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $+0, SI
+	MOVQ         $+1, DI
+	MOVQ         pairs+32(FP), R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         settled+56(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         lanes+40(FP), R8
+
+l1:
+	MOVQ    AX, R9
+	VMOVDQU table0<>+0(SB), Y3
+	MOVQ    CX, R10
+	MOVQ    pairs+32(FP), R11
+	IMULQ   DX, R11
+	LEAQ    (R11)(R10*1), R11
+	VMOVDQU (R11), Y4
+	VPOR    Y2, Y4, Y4
+	VMOVDQU (R10), Y5
+	LEAQ    (R10)(DX*1), R10
+	VPMAXSD Y4, Y5, Y5
+	MOVQ    pairs+32(FP), R11
+
+l2:
+	VMOVDQU   (R9), Y6
+	LEAQ      (R9)(BX*1), R9
+	VPAND     Y0, Y6, Y6
+	VMOVDQU   (R9), Y7
+	VPCMPGTD  Y7, Y6, Y6
+	VPSUBD    Y6, Y3, Y3
+	VMOVDQU   (R10), Y6
+	LEAQ      (R10)(DX*1), R10
+	VPMAXSD   Y4, Y6, Y6
+	VPCMPEQD  Y6, Y5, Y7
+	VPSUBD    Y7, Y3, Y3
+	VMOVDQU   Y6, Y5
+	ADDQ      $-1, R11
+	TESTQ     R11, R11
+	JGT       l2
+	VPCMPGTD  Y3, Y1, Y3
+	VMOVMSKPS Y3, R9
+	IMULQ     DI, R9
+	LEAQ      (SI)(R9*1), SI
+	SHLQ      $0x08, DI
+	ADDQ      $+32, AX
+	ADDQ      $+32, CX
+	ADDQ      $-8, R8
+	TESTQ     R8, R8
+	JGT       l1
+	MOVQ      SI, set+64(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·blurredAVX2x8x0(SB), NOSPLIT, $0-72
+	MOVQ         words+0(FP), AX
+	MOVQ         wordsPitch+16(FP), BX
+	MOVQ         exact+8(FP), CX
+	MOVQ         exactPitch+24(FP), DX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         pairs+32(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         settled+56(FP), DI
+	VMOVQ        DI, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         lanes+40(FP), DI
+
+l1:
+	MOVQ    AX, R8
+	VMOVDQU table0<>+0(SB), Y2
+	MOVQ    pairs+32(FP), R9
+
+l2:
+	VMOVDQU   (R8), Y3
+	LEAQ      (R8)(BX*1), R8
+	VPAND     Y0, Y3, Y3
+	VMOVDQU   (R8), Y4
+	VPCMPGTQ  Y4, Y3, Y3
+	VPSUBQ    Y3, Y2, Y2
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTQ  Y2, Y1, Y2
+	VMOVMSKPD Y2, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x04, SI
+	ADDQ      $+32, AX
+	ADDQ      $+32, CX
+	ADDQ      $-4, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+64(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·blurredAVX2x8x1(SB), NOSPLIT, $0-72
+	MOVQ         words+0(FP), AX
+	MOVQ         wordsPitch+16(FP), BX
+	MOVQ         exact+8(FP), CX
+	MOVQ         exactPitch+24(FP), DX
+	MOVQ         keep+48(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $+0, SI
+	MOVQ         $+1, DI
+	MOVQ         pairs+32(FP), R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         settled+56(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         lanes+40(FP), R8
+
+l1:
+	MOVQ      AX, R9
+	VMOVDQU   table0<>+0(SB), Y3
+	MOVQ      CX, R10
+	MOVQ      pairs+32(FP), R11
+	IMULQ     DX, R11
+	LEAQ      (R11)(R10*1), R11
+	VMOVDQU   (R11), Y4
+	VPOR      Y2, Y4, Y4
+	VMOVDQU   (R10), Y5
+	LEAQ      (R10)(DX*1), R10
+	VPCMPGTQ  Y4, Y5, Y6
+	VBLENDVPD Y6, Y5, Y4, Y5
+	MOVQ      pairs+32(FP), R11
+
+l2:
+	VMOVDQU   (R9), Y6
+	LEAQ      (R9)(BX*1), R9
+	VPAND     Y0, Y6, Y6
+	VMOVDQU   (R9), Y7
+	VPCMPGTQ  Y7, Y6, Y6
+	VPSUBQ    Y6, Y3, Y3
+	VMOVDQU   (R10), Y6
+	LEAQ      (R10)(DX*1), R10
+	VPCMPGTQ  Y4, Y6, Y7
+	VBLENDVPD Y7, Y6, Y4, Y6
+	VPCMPEQQ  Y6, Y5, Y7
+	VPSUBQ    Y7, Y3, Y3
+	VMOVDQU   Y6, Y5
+	ADDQ      $-1, R11
+	TESTQ     R11, R11
+	JGT       l2
+	VPCMPGTQ  Y3, Y1, Y3
+	VMOVMSKPD Y3, R9
+	IMULQ     DI, R9
+	LEAQ      (SI)(R9*1), SI
+	SHLQ      $0x04, DI
+	ADDQ      $+32, AX
+	ADDQ      $+32, CX
+	ADDQ      $-4, R8
+	TESTQ     R8, R8
+	JGT       l1
+	MOVQ      SI, set+64(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·mixedAVX2x4(SB), NOSPLIT, $0-56
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+32(FP), DI
+
+l1:
+	MOVQ    BX, R8
+	VMOVDQU (AX), Y1
+	VPAND   Y0, Y1, Y1
+	VMOVDQU Y1, Y2
+	VMOVDQU table18<>+0(SB), Y3
+	MOVQ    count+24(FP), R9
+
+l2:
+	VMOVDQU   (R8), Y4
+	LEAQ      (R8)(CX*1), R8
+	VPAND     Y0, Y4, Y5
+	VPCMPEQD  Y1, Y5, Y5
+	VBLENDVPS Y5, Y4, Y1, Y6
+	VPOR      Y6, Y2, Y2
+	VMOVDQU   table18<>+0(SB), Y6
+	VBLENDVPS Y5, Y4, Y6, Y4
+	VPAND     Y4, Y3, Y3
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTD  Y3, Y2, Y1
+	VMOVMSKPS Y1, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x08, SI
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·mixedAVX2x8(SB), NOSPLIT, $0-56
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+32(FP), DI
+
+l1:
+	MOVQ    BX, R8
+	VMOVDQU (AX), Y1
+	VPAND   Y0, Y1, Y1
+	VMOVDQU Y1, Y2
+	VMOVDQU table18<>+0(SB), Y3
+	MOVQ    count+24(FP), R9
+
+l2:
+	VMOVDQU   (R8), Y4
+	LEAQ      (R8)(CX*1), R8
+	VPAND     Y0, Y4, Y5
+	VPCMPEQQ  Y1, Y5, Y5
+	VBLENDVPD Y5, Y4, Y1, Y6
+	VPOR      Y6, Y2, Y2
+	VMOVDQU   table18<>+0(SB), Y6
+	VBLENDVPD Y5, Y4, Y6, Y4
+	VPAND     Y4, Y3, Y3
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTQ  Y3, Y2, Y1
+	VMOVMSKPD Y1, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x04, SI
+	ADDQ      $+32, AX
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+48(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·bracketAVX2x1x0(SB), NOSPLIT, $0-88
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD 16(AX), Y0
@@ -42477,450 +42991,6 @@ l6:
 	MOVQ  DI, 96(R14)
 	TESTQ DI, DI
 	JGT   l1
-	VZEROUPPER
-	RET
-
-TEXT ·crowdedAVX2x4x1(SB), NOSPLIT, $0-64
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+40(FP), DI
-
-l1:
-	MOVQ    BX, R8
-	VMOVDQU (AX), Y1
-	VPAND   Y0, Y1, Y1
-	VMOVDQU table0<>+0(SB), Y2
-	MOVQ    count+24(FP), R9
-	TESTQ   R9, R9
-	JLE     l2
-	MOVQ    count+24(FP), R9
-
-l3:
-	VMOVDQU  (R8), Y3
-	LEAQ     (R8)(CX*1), R8
-	VPCMPGTD Y3, Y1, Y3
-	VPSUBD   Y3, Y2, Y2
-	ADDQ     $-1, R9
-	TESTQ    R9, R9
-	JGT      l3
-
-l2:
-	MOVQ         losers+32(FP), R8
-	VMOVQ        R8, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y2, Y1, Y1
-	VMOVMSKPS    Y1, R8
-	IMULQ        SI, R8
-	LEAQ         (DX)(R8*1), DX
-	SHLQ         $0x08, SI
-	ADDQ         $+32, AX
-	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	TESTQ        DI, DI
-	JGT          l1
-	MOVQ         DX, set+56(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·crowdedAVX2x8x1(SB), NOSPLIT, $0-64
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+40(FP), DI
-
-l1:
-	MOVQ    BX, R8
-	VMOVDQU (AX), Y1
-	VPAND   Y0, Y1, Y1
-	VMOVDQU table0<>+0(SB), Y2
-	MOVQ    count+24(FP), R9
-	TESTQ   R9, R9
-	JLE     l2
-	MOVQ    count+24(FP), R9
-
-l3:
-	VMOVDQU  (R8), Y3
-	LEAQ     (R8)(CX*1), R8
-	VPCMPGTQ Y3, Y1, Y3
-	VPSUBQ   Y3, Y2, Y2
-	ADDQ     $-1, R9
-	TESTQ    R9, R9
-	JGT      l3
-
-l2:
-	MOVQ         losers+32(FP), R8
-	VMOVQ        R8, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y2, Y1, Y1
-	VMOVMSKPD    Y1, R8
-	IMULQ        SI, R8
-	LEAQ         (DX)(R8*1), DX
-	SHLQ         $0x04, SI
-	ADDQ         $+32, AX
-	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	TESTQ        DI, DI
-	JGT          l1
-	MOVQ         DX, set+56(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·crowdedAVX2x4x4(SB), NOSPLIT, $0-64
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+40(FP), DI
-
-l1:
-	MOVQ    BX, R8
-	VMOVDQU (AX), Y1
-	VPAND   Y0, Y1, Y1
-	VMOVDQU table0<>+0(SB), Y2
-	MOVQ    count+24(FP), R9
-	TESTQ   R9, R9
-	JLE     l2
-	MOVQ    count+24(FP), R9
-
-l3:
-	VMOVDQU  (R8), Y3
-	LEAQ     (R8)(CX*1), R8
-	VPCMPGTD Y3, Y1, Y3
-	VPSUBD   Y3, Y2, Y2
-	VMOVDQU  (R8), Y3
-	LEAQ     (R8)(CX*1), R8
-	VPCMPGTD Y3, Y1, Y3
-	VPSUBD   Y3, Y2, Y2
-	VMOVDQU  (R8), Y3
-	LEAQ     (R8)(CX*1), R8
-	VPCMPGTD Y3, Y1, Y3
-	VPSUBD   Y3, Y2, Y2
-	VMOVDQU  (R8), Y3
-	LEAQ     (R8)(CX*1), R8
-	VPCMPGTD Y3, Y1, Y3
-	VPSUBD   Y3, Y2, Y2
-	ADDQ     $-4, R9
-	TESTQ    R9, R9
-	JGT      l3
-
-l2:
-	MOVQ         losers+32(FP), R8
-	VMOVQ        R8, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y2, Y1, Y1
-	VMOVMSKPS    Y1, R8
-	IMULQ        SI, R8
-	LEAQ         (DX)(R8*1), DX
-	SHLQ         $0x08, SI
-	ADDQ         $+32, AX
-	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	TESTQ        DI, DI
-	JGT          l1
-	MOVQ         DX, set+56(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·crowdedAVX2x8x4(SB), NOSPLIT, $0-64
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+40(FP), DI
-
-l1:
-	MOVQ    BX, R8
-	VMOVDQU (AX), Y1
-	VPAND   Y0, Y1, Y1
-	VMOVDQU table0<>+0(SB), Y2
-	MOVQ    count+24(FP), R9
-	TESTQ   R9, R9
-	JLE     l2
-	MOVQ    count+24(FP), R9
-
-l3:
-	VMOVDQU  (R8), Y3
-	LEAQ     (R8)(CX*1), R8
-	VPCMPGTQ Y3, Y1, Y3
-	VPSUBQ   Y3, Y2, Y2
-	VMOVDQU  (R8), Y3
-	LEAQ     (R8)(CX*1), R8
-	VPCMPGTQ Y3, Y1, Y3
-	VPSUBQ   Y3, Y2, Y2
-	VMOVDQU  (R8), Y3
-	LEAQ     (R8)(CX*1), R8
-	VPCMPGTQ Y3, Y1, Y3
-	VPSUBQ   Y3, Y2, Y2
-	VMOVDQU  (R8), Y3
-	LEAQ     (R8)(CX*1), R8
-	VPCMPGTQ Y3, Y1, Y3
-	VPSUBQ   Y3, Y2, Y2
-	ADDQ     $-4, R9
-	TESTQ    R9, R9
-	JGT      l3
-
-l2:
-	MOVQ         losers+32(FP), R8
-	VMOVQ        R8, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y2, Y1, Y1
-	VMOVMSKPD    Y1, R8
-	IMULQ        SI, R8
-	LEAQ         (DX)(R8*1), DX
-	SHLQ         $0x04, SI
-	ADDQ         $+32, AX
-	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	TESTQ        DI, DI
-	JGT          l1
-	MOVQ         DX, set+56(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·blurredAVX2x4(SB), NOSPLIT, $0-72
-	MOVQ         words+0(FP), AX
-	MOVQ         wordsPitch+16(FP), BX
-	MOVQ         exact+8(FP), CX
-	MOVQ         exactPitch+24(FP), DX
-	MOVQ         keep+48(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         $+0, SI
-	MOVQ         $+1, DI
-	MOVQ         lanes+40(FP), R8
-
-l1:
-	MOVQ         AX, R9
-	MOVQ         CX, R10
-	MOVQ         pairs+32(FP), R11
-	IMULQ        DX, R11
-	LEAQ         (R11)(R10*1), R11
-	VMOVDQU      (R11), Y1
-	MOVQ         settled+56(FP), R11
-	VMOVQ        R11, X2
-	VPBROADCASTD X2, Y2
-	VPOR         Y2, Y1, Y1
-	VMOVDQU      (R10), Y2
-	LEAQ         (R10)(DX*1), R10
-	VPMAXSD      Y1, Y2, Y2
-	VMOVDQU      table0<>+0(SB), Y3
-	MOVQ         pairs+32(FP), R11
-	TESTQ        R11, R11
-	JLE          l2
-	MOVQ         pairs+32(FP), R11
-
-l3:
-	VMOVDQU  (R9), Y4
-	LEAQ     (R9)(BX*1), R9
-	VPAND    Y0, Y4, Y4
-	VMOVDQU  (R9), Y5
-	VPCMPGTD Y5, Y4, Y4
-	VPSUBD   Y4, Y3, Y3
-	VMOVDQU  (R10), Y4
-	LEAQ     (R10)(DX*1), R10
-	VPMAXSD  Y1, Y4, Y4
-	VPCMPEQD Y4, Y2, Y5
-	VPSUBD   Y5, Y3, Y3
-	VMOVDQU  Y4, Y2
-	ADDQ     $-1, R11
-	TESTQ    R11, R11
-	JGT      l3
-
-l2:
-	MOVQ         pairs+32(FP), R9
-	VMOVQ        R9, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y3, Y1, Y1
-	VMOVMSKPS    Y1, R9
-	IMULQ        DI, R9
-	LEAQ         (SI)(R9*1), SI
-	SHLQ         $0x08, DI
-	ADDQ         $+32, AX
-	ADDQ         $+32, CX
-	ADDQ         $-8, R8
-	TESTQ        R8, R8
-	JGT          l1
-	MOVQ         SI, set+64(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·blurredAVX2x8(SB), NOSPLIT, $0-72
-	MOVQ         words+0(FP), AX
-	MOVQ         wordsPitch+16(FP), BX
-	MOVQ         exact+8(FP), CX
-	MOVQ         exactPitch+24(FP), DX
-	MOVQ         keep+48(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         $+0, SI
-	MOVQ         $+1, DI
-	MOVQ         lanes+40(FP), R8
-
-l1:
-	MOVQ         AX, R9
-	MOVQ         CX, R10
-	MOVQ         pairs+32(FP), R11
-	IMULQ        DX, R11
-	LEAQ         (R11)(R10*1), R11
-	VMOVDQU      (R11), Y1
-	MOVQ         settled+56(FP), R11
-	VMOVQ        R11, X2
-	VPBROADCASTQ X2, Y2
-	VPOR         Y2, Y1, Y1
-	VMOVDQU      (R10), Y2
-	LEAQ         (R10)(DX*1), R10
-	VPCMPGTQ     Y1, Y2, Y3
-	VBLENDVPD    Y3, Y2, Y1, Y2
-	VMOVDQU      table0<>+0(SB), Y3
-	MOVQ         pairs+32(FP), R11
-	TESTQ        R11, R11
-	JLE          l2
-	MOVQ         pairs+32(FP), R11
-
-l3:
-	VMOVDQU   (R9), Y4
-	LEAQ      (R9)(BX*1), R9
-	VPAND     Y0, Y4, Y4
-	VMOVDQU   (R9), Y5
-	VPCMPGTQ  Y5, Y4, Y4
-	VPSUBQ    Y4, Y3, Y3
-	VMOVDQU   (R10), Y4
-	LEAQ      (R10)(DX*1), R10
-	VPCMPGTQ  Y1, Y4, Y5
-	VBLENDVPD Y5, Y4, Y1, Y4
-	VPCMPEQQ  Y4, Y2, Y5
-	VPSUBQ    Y5, Y3, Y3
-	VMOVDQU   Y4, Y2
-	ADDQ      $-1, R11
-	TESTQ     R11, R11
-	JGT       l3
-
-l2:
-	MOVQ         pairs+32(FP), R9
-	VMOVQ        R9, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y3, Y1, Y1
-	VMOVMSKPD    Y1, R9
-	IMULQ        DI, R9
-	LEAQ         (SI)(R9*1), SI
-	SHLQ         $0x04, DI
-	ADDQ         $+32, AX
-	ADDQ         $+32, CX
-	ADDQ         $-4, R8
-	TESTQ        R8, R8
-	JGT          l1
-	MOVQ         SI, set+64(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·mixedAVX2x4(SB), NOSPLIT, $0-56
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+40(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+32(FP), DI
-
-l1:
-	MOVQ    BX, R8
-	VMOVDQU (AX), Y1
-	VPAND   Y0, Y1, Y1
-	VMOVDQU Y1, Y2
-	VMOVDQU table18<>+0(SB), Y3
-	MOVQ    count+24(FP), R9
-
-l2:
-	VMOVDQU   (R8), Y4
-	LEAQ      (R8)(CX*1), R8
-	VPAND     Y0, Y4, Y5
-	VPCMPEQD  Y1, Y5, Y5
-	VBLENDVPS Y5, Y4, Y1, Y6
-	VPOR      Y6, Y2, Y2
-	VMOVDQU   table18<>+0(SB), Y6
-	VBLENDVPS Y5, Y4, Y6, Y4
-	VPAND     Y4, Y3, Y3
-	ADDQ      $-1, R9
-	TESTQ     R9, R9
-	JGT       l2
-	VPCMPGTD  Y3, Y2, Y1
-	VMOVMSKPS Y1, R8
-	IMULQ     SI, R8
-	LEAQ      (DX)(R8*1), DX
-	SHLQ      $0x08, SI
-	ADDQ      $+32, AX
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	TESTQ     DI, DI
-	JGT       l1
-	MOVQ      DX, set+48(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·mixedAVX2x8(SB), NOSPLIT, $0-56
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+40(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Y0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+32(FP), DI
-
-l1:
-	MOVQ    BX, R8
-	VMOVDQU (AX), Y1
-	VPAND   Y0, Y1, Y1
-	VMOVDQU Y1, Y2
-	VMOVDQU table18<>+0(SB), Y3
-	MOVQ    count+24(FP), R9
-
-l2:
-	VMOVDQU   (R8), Y4
-	LEAQ      (R8)(CX*1), R8
-	VPAND     Y0, Y4, Y5
-	VPCMPEQQ  Y1, Y5, Y5
-	VBLENDVPD Y5, Y4, Y1, Y6
-	VPOR      Y6, Y2, Y2
-	VMOVDQU   table18<>+0(SB), Y6
-	VBLENDVPD Y5, Y4, Y6, Y4
-	VPAND     Y4, Y3, Y3
-	ADDQ      $-1, R9
-	TESTQ     R9, R9
-	JGT       l2
-	VPCMPGTQ  Y3, Y2, Y1
-	VMOVMSKPD Y1, R8
-	IMULQ     SI, R8
-	LEAQ      (DX)(R8*1), DX
-	SHLQ      $0x04, SI
-	ADDQ      $+32, AX
-	ADDQ      $+32, BX
-	ADDQ      $-4, DI
-	TESTQ     DI, DI
-	JGT       l1
-	MOVQ      DX, set+48(FP)
 	VZEROUPPER
 	RET
 

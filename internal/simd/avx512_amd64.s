@@ -3991,6 +3991,518 @@ l1:
 	VZEROUPPER
 	RET
 
+TEXT ·crowdedAVX512x4x1(SB), NOSPLIT, $0-64
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+40(FP), DI
+
+l1:
+	MOVQ      BX, R8
+	VMOVDQU64 (AX), Z1
+	VPANDD    Z0, Z1, Z1
+	VMOVDQU64 table0<>+0(SB), Z2
+	VMOVDQU64 table0<>+0(SB), Z3
+	MOVQ      count+24(FP), R9
+
+l2:
+	VMOVDQU64    (R8), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
+	LEAQ         (R8)(CX*1), R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l2
+	MOVQ         losers+32(FP), R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Z1
+	VPADDD       Z3, Z2, Z2
+	VPCMPGTD     Z2, Z1, K1
+	KMOVW        K1, R8
+	IMULQ        SI, R8
+	LEAQ         (DX)(R8*1), DX
+	SHLQ         $0x10, SI
+	ADDQ         $+64, AX
+	ADDQ         $+64, BX
+	ADDQ         $-16, DI
+	TESTQ        DI, DI
+	JGT          l1
+	MOVQ         DX, set+56(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·crowdedAVX512x4x4(SB), NOSPLIT, $0-64
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	IMUL3Q       $+2, CX, DI
+	IMUL3Q       $+3, CX, R8
+	MOVQ         lanes+40(FP), R9
+
+l1:
+	MOVQ      BX, R10
+	VMOVDQU64 (AX), Z1
+	VPANDD    Z0, Z1, Z1
+	VMOVDQU64 table0<>+0(SB), Z2
+	VMOVDQU64 table0<>+0(SB), Z3
+	MOVQ      count+24(FP), R11
+
+l2:
+	VMOVDQU64    (R10), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
+	VMOVDQU64    (R10)(CX*1), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VPADDD       table1<>+0(SB), Z3, K1, Z3
+	VMOVDQU64    (R10)(DI*1), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VPADDD       table1<>+0(SB), Z2, K1, Z2
+	VMOVDQU64    (R10)(R8*1), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VPADDD       table1<>+0(SB), Z3, K1, Z3
+	LEAQ         (R10)(CX*4), R10
+	ADDQ         $-4, R11
+	TESTQ        R11, R11
+	JGT          l2
+	MOVQ         losers+32(FP), R10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Z1
+	VPADDD       Z3, Z2, Z2
+	VPCMPGTD     Z2, Z1, K1
+	KMOVW        K1, R10
+	IMULQ        SI, R10
+	LEAQ         (DX)(R10*1), DX
+	SHLQ         $0x10, SI
+	ADDQ         $+64, AX
+	ADDQ         $+64, BX
+	ADDQ         $-16, R9
+	TESTQ        R9, R9
+	JGT          l1
+	MOVQ         DX, set+56(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·crowdedAVX512x8x1(SB), NOSPLIT, $0-64
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+40(FP), DI
+
+l1:
+	MOVQ      BX, R8
+	VMOVDQU64 (AX), Z1
+	VPANDD    Z0, Z1, Z1
+	VMOVDQU64 table0<>+0(SB), Z2
+	VMOVDQU64 table0<>+0(SB), Z3
+	MOVQ      count+24(FP), R9
+
+l2:
+	VMOVDQU64    (R8), Z4
+	VPCMPGTQ     Z4, Z1, K1
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
+	LEAQ         (R8)(CX*1), R8
+	ADDQ         $-1, R9
+	TESTQ        R9, R9
+	JGT          l2
+	MOVQ         losers+32(FP), R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Z1
+	VPADDQ       Z3, Z2, Z2
+	VPCMPGTQ     Z2, Z1, K1
+	KMOVW        K1, R8
+	IMULQ        SI, R8
+	LEAQ         (DX)(R8*1), DX
+	SHLQ         $0x08, SI
+	ADDQ         $+64, AX
+	ADDQ         $+64, BX
+	ADDQ         $-8, DI
+	TESTQ        DI, DI
+	JGT          l1
+	MOVQ         DX, set+56(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·crowdedAVX512x8x4(SB), NOSPLIT, $0-64
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	IMUL3Q       $+2, CX, DI
+	IMUL3Q       $+3, CX, R8
+	MOVQ         lanes+40(FP), R9
+
+l1:
+	MOVQ      BX, R10
+	VMOVDQU64 (AX), Z1
+	VPANDD    Z0, Z1, Z1
+	VMOVDQU64 table0<>+0(SB), Z2
+	VMOVDQU64 table0<>+0(SB), Z3
+	MOVQ      count+24(FP), R11
+
+l2:
+	VMOVDQU64    (R10), Z4
+	VPCMPGTQ     Z4, Z1, K1
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
+	VMOVDQU64    (R10)(CX*1), Z4
+	VPCMPGTQ     Z4, Z1, K1
+	VPADDQ       table2<>+0(SB), Z3, K1, Z3
+	VMOVDQU64    (R10)(DI*1), Z4
+	VPCMPGTQ     Z4, Z1, K1
+	VPADDQ       table2<>+0(SB), Z2, K1, Z2
+	VMOVDQU64    (R10)(R8*1), Z4
+	VPCMPGTQ     Z4, Z1, K1
+	VPADDQ       table2<>+0(SB), Z3, K1, Z3
+	LEAQ         (R10)(CX*4), R10
+	ADDQ         $-4, R11
+	TESTQ        R11, R11
+	JGT          l2
+	MOVQ         losers+32(FP), R10
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Z1
+	VPADDQ       Z3, Z2, Z2
+	VPCMPGTQ     Z2, Z1, K1
+	KMOVW        K1, R10
+	IMULQ        SI, R10
+	LEAQ         (DX)(R10*1), DX
+	SHLQ         $0x08, SI
+	ADDQ         $+64, AX
+	ADDQ         $+64, BX
+	ADDQ         $-8, R9
+	TESTQ        R9, R9
+	JGT          l1
+	MOVQ         DX, set+56(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·blurredAVX512x4x0(SB), NOSPLIT, $0-72
+	MOVQ         words+0(FP), AX
+	MOVQ         wordsPitch+16(FP), BX
+	MOVQ         exact+8(FP), CX
+	MOVQ         exactPitch+24(FP), DX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         pairs+32(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         settled+56(FP), DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Z2
+	MOVQ         lanes+40(FP), DI
+
+l1:
+	MOVQ      AX, R8
+	VMOVDQU64 table0<>+0(SB), Z2
+	MOVQ      pairs+32(FP), R9
+
+l2:
+	VMOVDQU64 (R8), Z3
+	LEAQ      (R8)(BX*1), R8
+	VPANDD    Z0, Z3, Z3
+	VMOVDQU64 (R8), Z4
+	VPCMPGTD  Z4, Z3, K1
+	VPADDD    table1<>+0(SB), Z2, K1, Z2
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTD  Z2, Z1, K1
+	KMOVW     K1, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x10, SI
+	ADDQ      $+64, AX
+	ADDQ      $+64, CX
+	ADDQ      $-16, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+64(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·blurredAVX512x4x1(SB), NOSPLIT, $0-72
+	MOVQ         words+0(FP), AX
+	MOVQ         wordsPitch+16(FP), BX
+	MOVQ         exact+8(FP), CX
+	MOVQ         exactPitch+24(FP), DX
+	MOVQ         keep+48(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         $+0, SI
+	MOVQ         $+1, DI
+	MOVQ         pairs+32(FP), R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         settled+56(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Z2
+	MOVQ         lanes+40(FP), R8
+
+l1:
+	MOVQ      AX, R9
+	VMOVDQU64 table0<>+0(SB), Z3
+	MOVQ      CX, R10
+	MOVQ      pairs+32(FP), R11
+	IMULQ     DX, R11
+	LEAQ      (R11)(R10*1), R11
+	VMOVDQU64 (R11), Z4
+	VPORD     Z2, Z4, Z4
+	VMOVDQU64 (R10), Z5
+	LEAQ      (R10)(DX*1), R10
+	VPMAXSD   Z4, Z5, Z5
+	MOVQ      pairs+32(FP), R11
+
+l2:
+	VMOVDQU64 (R9), Z6
+	LEAQ      (R9)(BX*1), R9
+	VPANDD    Z0, Z6, Z6
+	VMOVDQU64 (R9), Z7
+	VPCMPGTD  Z7, Z6, K1
+	VPADDD    table1<>+0(SB), Z3, K1, Z3
+	VMOVDQU64 (R10), Z6
+	LEAQ      (R10)(DX*1), R10
+	VPMAXSD   Z4, Z6, Z6
+	VPCMPEQD  Z6, Z5, K1
+	VPADDD    table1<>+0(SB), Z3, K1, Z3
+	VMOVDQU64 Z6, Z5
+	ADDQ      $-1, R11
+	TESTQ     R11, R11
+	JGT       l2
+	VPCMPGTD  Z3, Z1, K1
+	KMOVW     K1, R9
+	IMULQ     DI, R9
+	LEAQ      (SI)(R9*1), SI
+	SHLQ      $0x10, DI
+	ADDQ      $+64, AX
+	ADDQ      $+64, CX
+	ADDQ      $-16, R8
+	TESTQ     R8, R8
+	JGT       l1
+	MOVQ      SI, set+64(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·blurredAVX512x8x0(SB), NOSPLIT, $0-72
+	MOVQ         words+0(FP), AX
+	MOVQ         wordsPitch+16(FP), BX
+	MOVQ         exact+8(FP), CX
+	MOVQ         exactPitch+24(FP), DX
+	MOVQ         keep+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         pairs+32(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         settled+56(FP), DI
+	VMOVQ        DI, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         lanes+40(FP), DI
+
+l1:
+	MOVQ      AX, R8
+	VMOVDQU64 table0<>+0(SB), Z2
+	MOVQ      pairs+32(FP), R9
+
+l2:
+	VMOVDQU64 (R8), Z3
+	LEAQ      (R8)(BX*1), R8
+	VPANDD    Z0, Z3, Z3
+	VMOVDQU64 (R8), Z4
+	VPCMPGTQ  Z4, Z3, K1
+	VPADDQ    table2<>+0(SB), Z2, K1, Z2
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTQ  Z2, Z1, K1
+	KMOVW     K1, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x08, SI
+	ADDQ      $+64, AX
+	ADDQ      $+64, CX
+	ADDQ      $-8, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+64(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·blurredAVX512x8x1(SB), NOSPLIT, $0-72
+	MOVQ         words+0(FP), AX
+	MOVQ         wordsPitch+16(FP), BX
+	MOVQ         exact+8(FP), CX
+	MOVQ         exactPitch+24(FP), DX
+	MOVQ         keep+48(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $+0, SI
+	MOVQ         $+1, DI
+	MOVQ         pairs+32(FP), R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         settled+56(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         lanes+40(FP), R8
+
+l1:
+	MOVQ      AX, R9
+	VMOVDQU64 table0<>+0(SB), Z3
+	MOVQ      CX, R10
+	MOVQ      pairs+32(FP), R11
+	IMULQ     DX, R11
+	LEAQ      (R11)(R10*1), R11
+	VMOVDQU64 (R11), Z4
+	VPORD     Z2, Z4, Z4
+	VMOVDQU64 (R10), Z5
+	LEAQ      (R10)(DX*1), R10
+	VPMAXSQ   Z4, Z5, Z5
+	MOVQ      pairs+32(FP), R11
+
+l2:
+	VMOVDQU64 (R9), Z6
+	LEAQ      (R9)(BX*1), R9
+	VPANDD    Z0, Z6, Z6
+	VMOVDQU64 (R9), Z7
+	VPCMPGTQ  Z7, Z6, K1
+	VPADDQ    table2<>+0(SB), Z3, K1, Z3
+	VMOVDQU64 (R10), Z6
+	LEAQ      (R10)(DX*1), R10
+	VPMAXSQ   Z4, Z6, Z6
+	VPCMPEQQ  Z6, Z5, K1
+	VPADDQ    table2<>+0(SB), Z3, K1, Z3
+	VMOVDQU64 Z6, Z5
+	ADDQ      $-1, R11
+	TESTQ     R11, R11
+	JGT       l2
+	VPCMPGTQ  Z3, Z1, K1
+	KMOVW     K1, R9
+	IMULQ     DI, R9
+	LEAQ      (SI)(R9*1), SI
+	SHLQ      $0x08, DI
+	ADDQ      $+64, AX
+	ADDQ      $+64, CX
+	ADDQ      $-8, R8
+	TESTQ     R8, R8
+	JGT       l1
+	MOVQ      SI, set+64(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·mixedAVX512x4(SB), NOSPLIT, $0-56
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+32(FP), DI
+
+l1:
+	MOVQ      BX, R8
+	VMOVDQU64 (AX), Z1
+	VPANDD    Z0, Z1, Z1
+	VMOVDQU64 Z1, Z2
+	VMOVDQU64 table15<>+0(SB), Z3
+	MOVQ      count+24(FP), R9
+
+l2:
+	VMOVDQU64 (R8), Z4
+	LEAQ      (R8)(CX*1), R8
+	VPANDD    Z0, Z4, Z5
+	VPCMPEQD  Z1, Z5, K1
+	VPBLENDMD Z4, Z1, K1, Z5
+	VPORD     Z5, Z2, Z2
+	VMOVDQU64 table15<>+0(SB), Z5
+	VPBLENDMD Z4, Z5, K1, Z4
+	VPANDD    Z4, Z3, Z3
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTD  Z3, Z2, K1
+	KMOVW     K1, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x10, SI
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+48(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·mixedAVX512x8(SB), NOSPLIT, $0-56
+	MOVQ         last+0(FP), AX
+	MOVQ         keys+8(FP), BX
+	MOVQ         keysPitch+16(FP), CX
+	MOVQ         keep+40(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $+0, DX
+	MOVQ         $+1, SI
+	MOVQ         lanes+32(FP), DI
+
+l1:
+	MOVQ      BX, R8
+	VMOVDQU64 (AX), Z1
+	VPANDD    Z0, Z1, Z1
+	VMOVDQU64 Z1, Z2
+	VMOVDQU64 table15<>+0(SB), Z3
+	MOVQ      count+24(FP), R9
+
+l2:
+	VMOVDQU64 (R8), Z4
+	LEAQ      (R8)(CX*1), R8
+	VPANDD    Z0, Z4, Z5
+	VPCMPEQQ  Z1, Z5, K1
+	VPBLENDMQ Z4, Z1, K1, Z5
+	VPORD     Z5, Z2, Z2
+	VMOVDQU64 table15<>+0(SB), Z5
+	VPBLENDMQ Z4, Z5, K1, Z4
+	VPANDD    Z4, Z3, Z3
+	ADDQ      $-1, R9
+	TESTQ     R9, R9
+	JGT       l2
+	VPCMPGTQ  Z3, Z2, K1
+	KMOVW     K1, R8
+	IMULQ     SI, R8
+	LEAQ      (DX)(R8*1), DX
+	SHLQ      $0x08, SI
+	ADDQ      $+64, AX
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	TESTQ     DI, DI
+	JGT       l1
+	MOVQ      DX, set+48(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·bracketAVX512x1x0(SB), NOSPLIT, $0-88
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD 16(AX), Z0
@@ -43520,448 +44032,6 @@ l6:
 	MOVQ  DI, 192(R14)
 	TESTQ DI, DI
 	JGT   l1
-	VZEROUPPER
-	RET
-
-TEXT ·crowdedAVX512x4x1(SB), NOSPLIT, $0-64
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+40(FP), DI
-
-l1:
-	MOVQ      BX, R8
-	VMOVDQU64 (AX), Z1
-	VPANDD    Z0, Z1, Z1
-	VMOVDQU64 table0<>+0(SB), Z2
-	MOVQ      count+24(FP), R9
-	TESTQ     R9, R9
-	JLE       l2
-	MOVQ      count+24(FP), R9
-
-l3:
-	VMOVDQU64 (R8), Z3
-	LEAQ      (R8)(CX*1), R8
-	VPCMPGTD  Z3, Z1, K1
-	VPADDD    table1<>+0(SB), Z2, K1, Z2
-	ADDQ      $-1, R9
-	TESTQ     R9, R9
-	JGT       l3
-
-l2:
-	MOVQ         losers+32(FP), R8
-	VMOVQ        R8, X1
-	VPBROADCASTD X1, Z1
-	VPCMPGTD     Z2, Z1, K1
-	KMOVW        K1, R8
-	IMULQ        SI, R8
-	LEAQ         (DX)(R8*1), DX
-	SHLQ         $0x10, SI
-	ADDQ         $+64, AX
-	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	TESTQ        DI, DI
-	JGT          l1
-	MOVQ         DX, set+56(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·crowdedAVX512x8x1(SB), NOSPLIT, $0-64
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Z0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+40(FP), DI
-
-l1:
-	MOVQ      BX, R8
-	VMOVDQU64 (AX), Z1
-	VPANDD    Z0, Z1, Z1
-	VMOVDQU64 table0<>+0(SB), Z2
-	MOVQ      count+24(FP), R9
-	TESTQ     R9, R9
-	JLE       l2
-	MOVQ      count+24(FP), R9
-
-l3:
-	VMOVDQU64 (R8), Z3
-	LEAQ      (R8)(CX*1), R8
-	VPCMPGTQ  Z3, Z1, K1
-	VPADDQ    table2<>+0(SB), Z2, K1, Z2
-	ADDQ      $-1, R9
-	TESTQ     R9, R9
-	JGT       l3
-
-l2:
-	MOVQ         losers+32(FP), R8
-	VMOVQ        R8, X1
-	VPBROADCASTQ X1, Z1
-	VPCMPGTQ     Z2, Z1, K1
-	KMOVW        K1, R8
-	IMULQ        SI, R8
-	LEAQ         (DX)(R8*1), DX
-	SHLQ         $0x08, SI
-	ADDQ         $+64, AX
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	TESTQ        DI, DI
-	JGT          l1
-	MOVQ         DX, set+56(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·crowdedAVX512x4x4(SB), NOSPLIT, $0-64
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+40(FP), DI
-
-l1:
-	MOVQ      BX, R8
-	VMOVDQU64 (AX), Z1
-	VPANDD    Z0, Z1, Z1
-	VMOVDQU64 table0<>+0(SB), Z2
-	MOVQ      count+24(FP), R9
-	TESTQ     R9, R9
-	JLE       l2
-	MOVQ      count+24(FP), R9
-
-l3:
-	VMOVDQU64 (R8), Z3
-	LEAQ      (R8)(CX*1), R8
-	VPCMPGTD  Z3, Z1, K1
-	VPADDD    table1<>+0(SB), Z2, K1, Z2
-	VMOVDQU64 (R8), Z3
-	LEAQ      (R8)(CX*1), R8
-	VPCMPGTD  Z3, Z1, K1
-	VPADDD    table1<>+0(SB), Z2, K1, Z2
-	VMOVDQU64 (R8), Z3
-	LEAQ      (R8)(CX*1), R8
-	VPCMPGTD  Z3, Z1, K1
-	VPADDD    table1<>+0(SB), Z2, K1, Z2
-	VMOVDQU64 (R8), Z3
-	LEAQ      (R8)(CX*1), R8
-	VPCMPGTD  Z3, Z1, K1
-	VPADDD    table1<>+0(SB), Z2, K1, Z2
-	ADDQ      $-4, R9
-	TESTQ     R9, R9
-	JGT       l3
-
-l2:
-	MOVQ         losers+32(FP), R8
-	VMOVQ        R8, X1
-	VPBROADCASTD X1, Z1
-	VPCMPGTD     Z2, Z1, K1
-	KMOVW        K1, R8
-	IMULQ        SI, R8
-	LEAQ         (DX)(R8*1), DX
-	SHLQ         $0x10, SI
-	ADDQ         $+64, AX
-	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	TESTQ        DI, DI
-	JGT          l1
-	MOVQ         DX, set+56(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·crowdedAVX512x8x4(SB), NOSPLIT, $0-64
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+48(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Z0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+40(FP), DI
-
-l1:
-	MOVQ      BX, R8
-	VMOVDQU64 (AX), Z1
-	VPANDD    Z0, Z1, Z1
-	VMOVDQU64 table0<>+0(SB), Z2
-	MOVQ      count+24(FP), R9
-	TESTQ     R9, R9
-	JLE       l2
-	MOVQ      count+24(FP), R9
-
-l3:
-	VMOVDQU64 (R8), Z3
-	LEAQ      (R8)(CX*1), R8
-	VPCMPGTQ  Z3, Z1, K1
-	VPADDQ    table2<>+0(SB), Z2, K1, Z2
-	VMOVDQU64 (R8), Z3
-	LEAQ      (R8)(CX*1), R8
-	VPCMPGTQ  Z3, Z1, K1
-	VPADDQ    table2<>+0(SB), Z2, K1, Z2
-	VMOVDQU64 (R8), Z3
-	LEAQ      (R8)(CX*1), R8
-	VPCMPGTQ  Z3, Z1, K1
-	VPADDQ    table2<>+0(SB), Z2, K1, Z2
-	VMOVDQU64 (R8), Z3
-	LEAQ      (R8)(CX*1), R8
-	VPCMPGTQ  Z3, Z1, K1
-	VPADDQ    table2<>+0(SB), Z2, K1, Z2
-	ADDQ      $-4, R9
-	TESTQ     R9, R9
-	JGT       l3
-
-l2:
-	MOVQ         losers+32(FP), R8
-	VMOVQ        R8, X1
-	VPBROADCASTQ X1, Z1
-	VPCMPGTQ     Z2, Z1, K1
-	KMOVW        K1, R8
-	IMULQ        SI, R8
-	LEAQ         (DX)(R8*1), DX
-	SHLQ         $0x08, SI
-	ADDQ         $+64, AX
-	ADDQ         $+64, BX
-	ADDQ         $-8, DI
-	TESTQ        DI, DI
-	JGT          l1
-	MOVQ         DX, set+56(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·blurredAVX512x4(SB), NOSPLIT, $0-72
-	MOVQ         words+0(FP), AX
-	MOVQ         wordsPitch+16(FP), BX
-	MOVQ         exact+8(FP), CX
-	MOVQ         exactPitch+24(FP), DX
-	MOVQ         keep+48(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         $+0, SI
-	MOVQ         $+1, DI
-	MOVQ         lanes+40(FP), R8
-
-l1:
-	MOVQ         AX, R9
-	MOVQ         CX, R10
-	MOVQ         pairs+32(FP), R11
-	IMULQ        DX, R11
-	LEAQ         (R11)(R10*1), R11
-	VMOVDQU64    (R11), Z1
-	MOVQ         settled+56(FP), R11
-	VMOVQ        R11, X2
-	VPBROADCASTD X2, Z2
-	VPORD        Z2, Z1, Z1
-	VMOVDQU64    (R10), Z2
-	LEAQ         (R10)(DX*1), R10
-	VPMAXSD      Z1, Z2, Z2
-	VMOVDQU64    table0<>+0(SB), Z3
-	MOVQ         pairs+32(FP), R11
-	TESTQ        R11, R11
-	JLE          l2
-	MOVQ         pairs+32(FP), R11
-
-l3:
-	VMOVDQU64 (R9), Z4
-	LEAQ      (R9)(BX*1), R9
-	VPANDD    Z0, Z4, Z4
-	VMOVDQU64 (R9), Z5
-	VPCMPGTD  Z5, Z4, K1
-	VPADDD    table1<>+0(SB), Z3, K1, Z3
-	VMOVDQU64 (R10), Z4
-	LEAQ      (R10)(DX*1), R10
-	VPMAXSD   Z1, Z4, Z4
-	VPCMPEQD  Z4, Z2, K1
-	VPADDD    table1<>+0(SB), Z3, K1, Z3
-	VMOVDQU64 Z4, Z2
-	ADDQ      $-1, R11
-	TESTQ     R11, R11
-	JGT       l3
-
-l2:
-	MOVQ         pairs+32(FP), R9
-	VMOVQ        R9, X1
-	VPBROADCASTD X1, Z1
-	VPCMPGTD     Z3, Z1, K1
-	KMOVW        K1, R9
-	IMULQ        DI, R9
-	LEAQ         (SI)(R9*1), SI
-	SHLQ         $0x10, DI
-	ADDQ         $+64, AX
-	ADDQ         $+64, CX
-	ADDQ         $-16, R8
-	TESTQ        R8, R8
-	JGT          l1
-	MOVQ         SI, set+64(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·blurredAVX512x8(SB), NOSPLIT, $0-72
-	MOVQ         words+0(FP), AX
-	MOVQ         wordsPitch+16(FP), BX
-	MOVQ         exact+8(FP), CX
-	MOVQ         exactPitch+24(FP), DX
-	MOVQ         keep+48(FP), SI
-	VMOVQ        SI, X0
-	VPBROADCASTQ X0, Z0
-	MOVQ         $+0, SI
-	MOVQ         $+1, DI
-	MOVQ         lanes+40(FP), R8
-
-l1:
-	MOVQ         AX, R9
-	MOVQ         CX, R10
-	MOVQ         pairs+32(FP), R11
-	IMULQ        DX, R11
-	LEAQ         (R11)(R10*1), R11
-	VMOVDQU64    (R11), Z1
-	MOVQ         settled+56(FP), R11
-	VMOVQ        R11, X2
-	VPBROADCASTQ X2, Z2
-	VPORD        Z2, Z1, Z1
-	VMOVDQU64    (R10), Z2
-	LEAQ         (R10)(DX*1), R10
-	VPMAXSQ      Z1, Z2, Z2
-	VMOVDQU64    table0<>+0(SB), Z3
-	MOVQ         pairs+32(FP), R11
-	TESTQ        R11, R11
-	JLE          l2
-	MOVQ         pairs+32(FP), R11
-
-l3:
-	VMOVDQU64 (R9), Z4
-	LEAQ      (R9)(BX*1), R9
-	VPANDD    Z0, Z4, Z4
-	VMOVDQU64 (R9), Z5
-	VPCMPGTQ  Z5, Z4, K1
-	VPADDQ    table2<>+0(SB), Z3, K1, Z3
-	VMOVDQU64 (R10), Z4
-	LEAQ      (R10)(DX*1), R10
-	VPMAXSQ   Z1, Z4, Z4
-	VPCMPEQQ  Z4, Z2, K1
-	VPADDQ    table2<>+0(SB), Z3, K1, Z3
-	VMOVDQU64 Z4, Z2
-	ADDQ      $-1, R11
-	TESTQ     R11, R11
-	JGT       l3
-
-l2:
-	MOVQ         pairs+32(FP), R9
-	VMOVQ        R9, X1
-	VPBROADCASTQ X1, Z1
-	VPCMPGTQ     Z3, Z1, K1
-	KMOVW        K1, R9
-	IMULQ        DI, R9
-	LEAQ         (SI)(R9*1), SI
-	SHLQ         $0x08, DI
-	ADDQ         $+64, AX
-	ADDQ         $+64, CX
-	ADDQ         $-8, R8
-	TESTQ        R8, R8
-	JGT          l1
-	MOVQ         SI, set+64(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·mixedAVX512x4(SB), NOSPLIT, $0-56
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+40(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+32(FP), DI
-
-l1:
-	MOVQ      BX, R8
-	VMOVDQU64 (AX), Z1
-	VPANDD    Z0, Z1, Z1
-	VMOVDQU64 Z1, Z2
-	VMOVDQU64 table15<>+0(SB), Z3
-	MOVQ      count+24(FP), R9
-
-l2:
-	VMOVDQU64 (R8), Z4
-	LEAQ      (R8)(CX*1), R8
-	VPANDD    Z0, Z4, Z5
-	VPCMPEQD  Z1, Z5, K1
-	VPBLENDMD Z4, Z1, K1, Z5
-	VPORD     Z5, Z2, Z2
-	VMOVDQU64 table15<>+0(SB), Z5
-	VPBLENDMD Z4, Z5, K1, Z4
-	VPANDD    Z4, Z3, Z3
-	ADDQ      $-1, R9
-	TESTQ     R9, R9
-	JGT       l2
-	VPCMPGTD  Z3, Z2, K1
-	KMOVW     K1, R8
-	IMULQ     SI, R8
-	LEAQ      (DX)(R8*1), DX
-	SHLQ      $0x10, SI
-	ADDQ      $+64, AX
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	TESTQ     DI, DI
-	JGT       l1
-	MOVQ      DX, set+48(FP)
-	VZEROUPPER
-	RET
-
-TEXT ·mixedAVX512x8(SB), NOSPLIT, $0-56
-	MOVQ         last+0(FP), AX
-	MOVQ         keys+8(FP), BX
-	MOVQ         keysPitch+16(FP), CX
-	MOVQ         keep+40(FP), DX
-	VMOVQ        DX, X0
-	VPBROADCASTQ X0, Z0
-	MOVQ         $+0, DX
-	MOVQ         $+1, SI
-	MOVQ         lanes+32(FP), DI
-
-l1:
-	MOVQ      BX, R8
-	VMOVDQU64 (AX), Z1
-	VPANDD    Z0, Z1, Z1
-	VMOVDQU64 Z1, Z2
-	VMOVDQU64 table15<>+0(SB), Z3
-	MOVQ      count+24(FP), R9
-
-l2:
-	VMOVDQU64 (R8), Z4
-	LEAQ      (R8)(CX*1), R8
-	VPANDD    Z0, Z4, Z5
-	VPCMPEQQ  Z1, Z5, K1
-	VPBLENDMQ Z4, Z1, K1, Z5
-	VPORD     Z5, Z2, Z2
-	VMOVDQU64 table15<>+0(SB), Z5
-	VPBLENDMQ Z4, Z5, K1, Z4
-	VPANDD    Z4, Z3, Z3
-	ADDQ      $-1, R9
-	TESTQ     R9, R9
-	JGT       l2
-	VPCMPGTQ  Z3, Z2, K1
-	KMOVW     K1, R8
-	IMULQ     SI, R8
-	LEAQ      (DX)(R8*1), DX
-	SHLQ      $0x08, SI
-	ADDQ      $+64, AX
-	ADDQ      $+64, BX
-	ADDQ      $-8, DI
-	TESTQ     DI, DI
-	JGT       l1
-	MOVQ      DX, set+48(FP)
 	VZEROUPPER
 	RET
 

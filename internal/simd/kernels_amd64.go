@@ -252,6 +252,127 @@ func keepCandidatesAVX512(dst, src *Candidates, to, count int, floor uint64) (en
 //go:noescape
 func keepCandidatesAVX2(dst, src *Candidates, to, count int, floor uint64) (end int)
 
+func crowded(size, stride int, last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64) {
+	switch (active<<10|size)<<10 | stride {
+	case 0x101001:
+		return crowdedAVX512x4x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x101004:
+		return crowdedAVX512x4x4(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x102001:
+		return crowdedAVX512x8x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x102004:
+		return crowdedAVX512x8x4(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x201001:
+		return crowdedAVX2x4x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x201004:
+		return crowdedAVX2x4x4(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x202001:
+		return crowdedAVX2x8x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x202004:
+		return crowdedAVX2x8x4(last, keys, keysPitch, count, losers, lanes, keep)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func crowdedAVX512x4x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedAVX512x4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedAVX512x8x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedAVX512x8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedAVX2x4x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedAVX2x4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedAVX2x8x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedAVX2x8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+func blurred(size, ties int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64) {
+	switch (active<<10|size)<<10 | ties {
+	case 0x101000:
+		return blurredAVX512x4x0(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	case 0x101001:
+		return blurredAVX512x4x1(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	case 0x102000:
+		return blurredAVX512x8x0(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	case 0x102001:
+		return blurredAVX512x8x1(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	case 0x201000:
+		return blurredAVX2x4x0(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	case 0x201001:
+		return blurredAVX2x4x1(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	case 0x202000:
+		return blurredAVX2x8x0(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	case 0x202001:
+		return blurredAVX2x8x1(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func blurredAVX512x4x0(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+//go:noescape
+func blurredAVX512x4x1(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+//go:noescape
+func blurredAVX512x8x0(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+//go:noescape
+func blurredAVX512x8x1(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+//go:noescape
+func blurredAVX2x4x0(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+//go:noescape
+func blurredAVX2x4x1(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+//go:noescape
+func blurredAVX2x8x0(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+//go:noescape
+func blurredAVX2x8x1(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+func mixed(size int, last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64) {
+	switch active<<10 | size {
+	case 0x404:
+		return mixedAVX512x4(last, keys, keysPitch, count, lanes, keep)
+	case 0x408:
+		return mixedAVX512x8(last, keys, keysPitch, count, lanes, keep)
+	case 0x804:
+		return mixedAVX2x4(last, keys, keysPitch, count, lanes, keep)
+	case 0x808:
+		return mixedAVX2x8(last, keys, keysPitch, count, lanes, keep)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func mixedAVX512x4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func mixedAVX512x8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func mixedAVX2x4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func mixedAVX2x8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
+
 func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:
@@ -3503,107 +3624,6 @@ func topAVX2x8x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, l
 
 //go:noescape
 func topAVX2x8x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
-
-func crowded(size, stride int, last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64) {
-	switch (active<<10|size)<<10 | stride {
-	case 0x101001:
-		return crowdedAVX512x4x1(last, keys, keysPitch, count, losers, lanes, keep)
-	case 0x102001:
-		return crowdedAVX512x8x1(last, keys, keysPitch, count, losers, lanes, keep)
-	case 0x101004:
-		return crowdedAVX512x4x4(last, keys, keysPitch, count, losers, lanes, keep)
-	case 0x102004:
-		return crowdedAVX512x8x4(last, keys, keysPitch, count, losers, lanes, keep)
-	case 0x201001:
-		return crowdedAVX2x4x1(last, keys, keysPitch, count, losers, lanes, keep)
-	case 0x202001:
-		return crowdedAVX2x8x1(last, keys, keysPitch, count, losers, lanes, keep)
-	case 0x201004:
-		return crowdedAVX2x4x4(last, keys, keysPitch, count, losers, lanes, keep)
-	case 0x202004:
-		return crowdedAVX2x8x4(last, keys, keysPitch, count, losers, lanes, keep)
-	}
-	require(false)
-	return
-}
-
-//go:noescape
-func crowdedAVX512x4x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func crowdedAVX512x8x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func crowdedAVX512x4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func crowdedAVX512x8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func crowdedAVX2x4x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func crowdedAVX2x8x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func crowdedAVX2x4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func crowdedAVX2x8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64) {
-	switch active<<10 | size {
-	case 0x404:
-		return blurredAVX512x4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
-	case 0x408:
-		return blurredAVX512x8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
-	case 0x804:
-		return blurredAVX2x4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
-	case 0x808:
-		return blurredAVX2x8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
-	}
-	require(false)
-	return
-}
-
-//go:noescape
-func blurredAVX512x4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
-
-//go:noescape
-func blurredAVX512x8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
-
-//go:noescape
-func blurredAVX2x4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
-
-//go:noescape
-func blurredAVX2x8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
-
-func mixed(size int, last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64) {
-	switch active<<10 | size {
-	case 0x404:
-		return mixedAVX512x4(last, keys, keysPitch, count, lanes, keep)
-	case 0x408:
-		return mixedAVX512x8(last, keys, keysPitch, count, lanes, keep)
-	case 0x804:
-		return mixedAVX2x4(last, keys, keysPitch, count, lanes, keep)
-	case 0x808:
-		return mixedAVX2x8(last, keys, keysPitch, count, lanes, keep)
-	}
-	require(false)
-	return
-}
-
-//go:noescape
-func mixedAVX512x4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func mixedAVX512x8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func mixedAVX2x4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func mixedAVX2x8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
 
 func rebase(size int, dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int) {
 	switch active<<10 | size {

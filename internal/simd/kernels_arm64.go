@@ -148,6 +148,77 @@ func keepCandidates(dst, src *Candidates, to, count int, floor uint64) (end int)
 //go:noescape
 func keepCandidatesNEON(dst, src *Candidates, to, count int, floor uint64) (end int)
 
+func crowded(size, stride int, last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64) {
+	switch (active<<10|size)<<10 | stride {
+	case 0x301001:
+		return crowdedNEONx4x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x301004:
+		return crowdedNEONx4x4(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x302001:
+		return crowdedNEONx8x1(last, keys, keysPitch, count, losers, lanes, keep)
+	case 0x302004:
+		return crowdedNEONx8x4(last, keys, keysPitch, count, losers, lanes, keep)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func crowdedNEONx4x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedNEONx4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedNEONx8x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func crowdedNEONx8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
+
+func blurred(size, ties int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64) {
+	switch (active<<10|size)<<10 | ties {
+	case 0x301000:
+		return blurredNEONx4x0(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	case 0x301001:
+		return blurredNEONx4x1(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	case 0x302000:
+		return blurredNEONx8x0(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	case 0x302001:
+		return blurredNEONx8x1(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func blurredNEONx4x0(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+//go:noescape
+func blurredNEONx4x1(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+//go:noescape
+func blurredNEONx8x0(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+//go:noescape
+func blurredNEONx8x1(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
+
+func mixed(size int, last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64) {
+	switch active<<10 | size {
+	case 0xc04:
+		return mixedNEONx4(last, keys, keysPitch, count, lanes, keep)
+	case 0xc08:
+		return mixedNEONx8(last, keys, keysPitch, count, lanes, keep)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func mixedNEONx4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
+
+//go:noescape
+func mixedNEONx8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
+
 func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:
@@ -1740,67 +1811,6 @@ func topNEONx8x16(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, l
 
 //go:noescape
 func topNEONx8x32(dst, keys unsafe.Pointer, dstPitch, keysPitch, count, depth, lanes int, keep, firstTag, tagStep int64, ahead uintptr, pace int)
-
-func crowded(size, stride int, last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64) {
-	switch (active<<10|size)<<10 | stride {
-	case 0x301001:
-		return crowdedNEONx4x1(last, keys, keysPitch, count, losers, lanes, keep)
-	case 0x302001:
-		return crowdedNEONx8x1(last, keys, keysPitch, count, losers, lanes, keep)
-	case 0x301004:
-		return crowdedNEONx4x4(last, keys, keysPitch, count, losers, lanes, keep)
-	case 0x302004:
-		return crowdedNEONx8x4(last, keys, keysPitch, count, losers, lanes, keep)
-	}
-	require(false)
-	return
-}
-
-//go:noescape
-func crowdedNEONx4x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func crowdedNEONx8x1(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func crowdedNEONx4x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func crowdedNEONx8x4(last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64)
-
-func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64) {
-	switch active<<10 | size {
-	case 0xc04:
-		return blurredNEONx4(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
-	case 0xc08:
-		return blurredNEONx8(words, exact, wordsPitch, exactPitch, pairs, lanes, keep, settled)
-	}
-	require(false)
-	return
-}
-
-//go:noescape
-func blurredNEONx4(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
-
-//go:noescape
-func blurredNEONx8(words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64)
-
-func mixed(size int, last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64) {
-	switch active<<10 | size {
-	case 0xc04:
-		return mixedNEONx4(last, keys, keysPitch, count, lanes, keep)
-	case 0xc08:
-		return mixedNEONx8(last, keys, keysPitch, count, lanes, keep)
-	}
-	require(false)
-	return
-}
-
-//go:noescape
-func mixedNEONx4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
-
-//go:noescape
-func mixedNEONx8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
 
 func rebase(size int, dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int) {
 	switch active<<10 | size {

@@ -45,6 +45,27 @@ func keepCandidates(dst, src *Candidates, to, count int, floor uint64) (end int)
 	return
 }
 
+func crowded(size, stride int, last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64) {
+	switch (active<<10|size)<<10 | stride {
+	}
+	require(false)
+	return
+}
+
+func blurred(size, ties int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64) {
+	switch (active<<10|size)<<10 | ties {
+	}
+	require(false)
+	return
+}
+
+func mixed(size int, last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64) {
+	switch active<<10 | size {
+	}
+	require(false)
+	return
+}
+
 func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
 	switch (active<<10|size)<<10 | float {
 	}
@@ -249,27 +270,6 @@ func top(size, width int, dst, keys unsafe.Pointer, dstPitch, keysPitch, count, 
 	switch (active<<10|size)<<10 | width {
 	}
 	require(false)
-}
-
-func crowded(size, stride int, last, keys unsafe.Pointer, keysPitch, count, losers, lanes int, keep int64) (set uint64) {
-	switch (active<<10|size)<<10 | stride {
-	}
-	require(false)
-	return
-}
-
-func blurred(size int, words, exact unsafe.Pointer, wordsPitch, exactPitch, pairs, lanes int, keep, settled int64) (set uint64) {
-	switch active<<10 | size {
-	}
-	require(false)
-	return
-}
-
-func mixed(size int, last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64) {
-	switch active<<10 | size {
-	}
-	require(false)
-	return
 }
 
 func rebase(size int, dst, src, floors, shifts unsafe.Pointer, dstPitch, srcPitch, count, lanes, lift int) {

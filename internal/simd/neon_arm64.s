@@ -3670,6 +3670,556 @@ l1:
 	MOVD R0, end+40(FP)
 	RET
 
+TEXT ·crowdedNEONx4x1(SB), NOSPLIT, $0-64
+	MOVD last+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD keysPitch+16(FP), R2
+	MOVD keep+48(FP), R3
+	VDUP R3, V0.S4
+	MOVD $0, R3
+	MOVD $1, R4
+	MOVD lanes+40(FP), R5
+
+l1:
+	MOVD R1, R6
+	FMOVQ 0(R0), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	MOVD $table0<>(SB), R7
+	FMOVQ 0(R7), F2
+	MOVD $table0<>(SB), R7
+	FMOVQ 0(R7), F3
+	MOVD count+24(FP), R7
+
+l2:
+	FMOVQ 0(R6), F4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	WORD $0x6ea48442 // sub.32 v2 v2 v4
+	ADD R2<<0, R6, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	MOVD losers+32(FP), R6
+	VDUP R6, V1.S4
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4ea23421 // cmgt.32 v1 v1 v2
+	MOVD $table45<>(SB), R6
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R6
+	MUL R4, R6, R6
+	ADD R6, R3, R3
+	LSL $4, R4, R4
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R5
+	CMP $0, R5
+	BGT l1
+	MOVD R3, set+56(FP)
+	RET
+
+TEXT ·crowdedNEONx4x4(SB), NOSPLIT, $0-64
+	MOVD last+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD keysPitch+16(FP), R2
+	MOVD keep+48(FP), R3
+	VDUP R3, V0.S4
+	MOVD $0, R3
+	MOVD $1, R4
+	MOVD $2, R5
+	MUL R5, R2, R5
+	MOVD $3, R6
+	MUL R6, R2, R6
+	MOVD lanes+40(FP), R7
+
+l1:
+	MOVD R1, R8
+	FMOVQ 0(R0), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	MOVD $table0<>(SB), R9
+	FMOVQ 0(R9), F2
+	MOVD $table0<>(SB), R9
+	FMOVQ 0(R9), F3
+	MOVD count+24(FP), R9
+
+l2:
+	FMOVQ 0(R8), F4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	WORD $0x6ea48442 // sub.32 v2 v2 v4
+	ADD R2, R8, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	WORD $0x6ea48463 // sub.32 v3 v3 v4
+	ADD R5, R8, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	WORD $0x6ea48442 // sub.32 v2 v2 v4
+	ADD R6, R8, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4ea43424 // cmgt.32 v4 v1 v4
+	WORD $0x6ea48463 // sub.32 v3 v3 v4
+	ADD R2<<2, R8, R8
+	ADD $-4, R9
+	CMP $0, R9
+	BGT l2
+	MOVD losers+32(FP), R8
+	VDUP R8, V1.S4
+	WORD $0x4ea38442 // add.32 v2 v2 v3
+	WORD $0x4ea23421 // cmgt.32 v1 v1 v2
+	MOVD $table45<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MUL R4, R8, R8
+	ADD R8, R3, R3
+	LSL $4, R4, R4
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R7
+	CMP $0, R7
+	BGT l1
+	MOVD R3, set+56(FP)
+	RET
+
+TEXT ·crowdedNEONx8x1(SB), NOSPLIT, $0-64
+	MOVD last+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD keysPitch+16(FP), R2
+	MOVD keep+48(FP), R3
+	VDUP R3, V0.D2
+	MOVD $0, R3
+	MOVD $1, R4
+	MOVD lanes+40(FP), R5
+
+l1:
+	MOVD R1, R6
+	FMOVQ 0(R0), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	MOVD $table0<>(SB), R7
+	FMOVQ 0(R7), F2
+	MOVD $table0<>(SB), R7
+	FMOVQ 0(R7), F3
+	MOVD count+24(FP), R7
+
+l2:
+	FMOVQ 0(R6), F4
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	WORD $0x6ee48442 // sub.64 v2 v2 v4
+	ADD R2<<0, R6, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	MOVD losers+32(FP), R6
+	VDUP R6, V1.D2
+	WORD $0x4ee38442 // add.64 v2 v2 v3
+	WORD $0x4ee23421 // cmgt.64 v1 v1 v2
+	MOVD $table47<>(SB), R6
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R6
+	MUL R4, R6, R6
+	ADD R6, R3, R3
+	LSL $2, R4, R4
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-2, R5
+	CMP $0, R5
+	BGT l1
+	MOVD R3, set+56(FP)
+	RET
+
+TEXT ·crowdedNEONx8x4(SB), NOSPLIT, $0-64
+	MOVD last+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD keysPitch+16(FP), R2
+	MOVD keep+48(FP), R3
+	VDUP R3, V0.D2
+	MOVD $0, R3
+	MOVD $1, R4
+	MOVD $2, R5
+	MUL R5, R2, R5
+	MOVD $3, R6
+	MUL R6, R2, R6
+	MOVD lanes+40(FP), R7
+
+l1:
+	MOVD R1, R8
+	FMOVQ 0(R0), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	MOVD $table0<>(SB), R9
+	FMOVQ 0(R9), F2
+	MOVD $table0<>(SB), R9
+	FMOVQ 0(R9), F3
+	MOVD count+24(FP), R9
+
+l2:
+	FMOVQ 0(R8), F4
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	WORD $0x6ee48442 // sub.64 v2 v2 v4
+	ADD R2, R8, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	ADD R5, R8, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	WORD $0x6ee48442 // sub.64 v2 v2 v4
+	ADD R6, R8, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
+	WORD $0x6ee48463 // sub.64 v3 v3 v4
+	ADD R2<<2, R8, R8
+	ADD $-4, R9
+	CMP $0, R9
+	BGT l2
+	MOVD losers+32(FP), R8
+	VDUP R8, V1.D2
+	WORD $0x4ee38442 // add.64 v2 v2 v3
+	WORD $0x4ee23421 // cmgt.64 v1 v1 v2
+	MOVD $table47<>(SB), R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R8
+	MUL R4, R8, R8
+	ADD R8, R3, R3
+	LSL $2, R4, R4
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-2, R7
+	CMP $0, R7
+	BGT l1
+	MOVD R3, set+56(FP)
+	RET
+
+TEXT ·blurredNEONx4x0(SB), NOSPLIT, $0-72
+	MOVD words+0(FP), R0
+	MOVD wordsPitch+16(FP), R1
+	MOVD exact+8(FP), R2
+	MOVD exactPitch+24(FP), R3
+	MOVD keep+48(FP), R3
+	VDUP R3, V0.S4
+	MOVD $0, R3
+	MOVD $1, R4
+	MOVD pairs+32(FP), R5
+	VDUP R5, V1.S4
+	MOVD settled+56(FP), R5
+	VDUP R5, V2.S4
+	MOVD lanes+40(FP), R5
+
+l1:
+	MOVD R0, R6
+	MOVD $table0<>(SB), R7
+	FMOVQ 0(R7), F2
+	MOVD pairs+32(FP), R7
+
+l2:
+	FMOVQ 0(R6), F3
+	ADD R1, R6, R6
+	WORD $0x4e201c63 // and v3 v3 v0
+	FMOVQ 0(R6), F4
+	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
+	WORD $0x6ea38442 // sub.32 v2 v2 v3
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	WORD $0x4ea23422 // cmgt.32 v2 v1 v2
+	MOVD $table45<>(SB), R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R6
+	MUL R4, R6, R6
+	ADD R6, R3, R3
+	LSL $4, R4, R4
+	ADD $16, R0
+	ADD $16, R2
+	ADD $-4, R5
+	CMP $0, R5
+	BGT l1
+	MOVD R3, set+64(FP)
+	RET
+
+TEXT ·blurredNEONx4x1(SB), NOSPLIT, $0-72
+	MOVD words+0(FP), R0
+	MOVD wordsPitch+16(FP), R1
+	MOVD exact+8(FP), R2
+	MOVD exactPitch+24(FP), R3
+	MOVD keep+48(FP), R4
+	VDUP R4, V0.S4
+	MOVD $0, R4
+	MOVD $1, R5
+	MOVD pairs+32(FP), R6
+	VDUP R6, V1.S4
+	MOVD settled+56(FP), R6
+	VDUP R6, V2.S4
+	MOVD lanes+40(FP), R6
+
+l1:
+	MOVD R0, R7
+	MOVD $table0<>(SB), R8
+	FMOVQ 0(R8), F3
+	MOVD R2, R8
+	MOVD pairs+32(FP), R9
+	MUL R3, R9, R9
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F4
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	FMOVQ 0(R8), F5
+	ADD R3, R8, R8
+	WORD $0x4ea464a5 // smax.32 v5 v5 v4
+	MOVD pairs+32(FP), R9
+
+l2:
+	FMOVQ 0(R7), F6
+	ADD R1, R7, R7
+	WORD $0x4e201cc6 // and v6 v6 v0
+	FMOVQ 0(R7), F7
+	WORD $0x4ea734c6 // cmgt.32 v6 v6 v7
+	WORD $0x6ea68463 // sub.32 v3 v3 v6
+	FMOVQ 0(R8), F6
+	ADD R3, R8, R8
+	WORD $0x4ea464c6 // smax.32 v6 v6 v4
+	WORD $0x6ea68ca7 // cmeq.32 v7 v5 v6
+	WORD $0x6ea78463 // sub.32 v3 v3 v7
+	VMOV V6.B16, V5.B16
+	ADD $-1, R9
+	CMP $0, R9
+	BGT l2
+	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
+	MOVD $table45<>(SB), R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R7
+	MUL R5, R7, R7
+	ADD R7, R4, R4
+	LSL $4, R5, R5
+	ADD $16, R0
+	ADD $16, R2
+	ADD $-4, R6
+	CMP $0, R6
+	BGT l1
+	MOVD R4, set+64(FP)
+	RET
+
+TEXT ·blurredNEONx8x0(SB), NOSPLIT, $0-72
+	MOVD words+0(FP), R0
+	MOVD wordsPitch+16(FP), R1
+	MOVD exact+8(FP), R2
+	MOVD exactPitch+24(FP), R3
+	MOVD keep+48(FP), R3
+	VDUP R3, V0.D2
+	MOVD $0, R3
+	MOVD $1, R4
+	MOVD pairs+32(FP), R5
+	VDUP R5, V1.D2
+	MOVD settled+56(FP), R5
+	VDUP R5, V2.D2
+	MOVD lanes+40(FP), R5
+
+l1:
+	MOVD R0, R6
+	MOVD $table0<>(SB), R7
+	FMOVQ 0(R7), F2
+	MOVD pairs+32(FP), R7
+
+l2:
+	FMOVQ 0(R6), F3
+	ADD R1, R6, R6
+	WORD $0x4e201c63 // and v3 v3 v0
+	FMOVQ 0(R6), F4
+	WORD $0x4ee43463 // cmgt.64 v3 v3 v4
+	WORD $0x6ee38442 // sub.64 v2 v2 v3
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	WORD $0x4ee23422 // cmgt.64 v2 v1 v2
+	MOVD $table47<>(SB), R6
+	FMOVQ 0(R6), F3
+	WORD $0x4e231c42 // and v2 v2 v3
+	WORD $0x4eb1b842 // addv.32 v2 v2
+	FMOVD F2, R6
+	MUL R4, R6, R6
+	ADD R6, R3, R3
+	LSL $2, R4, R4
+	ADD $16, R0
+	ADD $16, R2
+	ADD $-2, R5
+	CMP $0, R5
+	BGT l1
+	MOVD R3, set+64(FP)
+	RET
+
+TEXT ·blurredNEONx8x1(SB), NOSPLIT, $0-72
+	MOVD words+0(FP), R0
+	MOVD wordsPitch+16(FP), R1
+	MOVD exact+8(FP), R2
+	MOVD exactPitch+24(FP), R3
+	MOVD keep+48(FP), R4
+	VDUP R4, V0.D2
+	MOVD $0, R4
+	MOVD $1, R5
+	MOVD pairs+32(FP), R6
+	VDUP R6, V1.D2
+	MOVD settled+56(FP), R6
+	VDUP R6, V2.D2
+	MOVD lanes+40(FP), R6
+
+l1:
+	MOVD R0, R7
+	MOVD $table0<>(SB), R8
+	FMOVQ 0(R8), F3
+	MOVD R2, R8
+	MOVD pairs+32(FP), R9
+	MUL R3, R9, R9
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F4
+	WORD $0x4ea21c84 // orr v4 v4 v2
+	FMOVQ 0(R8), F5
+	ADD R3, R8, R8
+	WORD $0x4ee53486 // cmgt.64 v6 v4 v5
+	WORD $0x6ea61c85 // bit v5 v4 v6
+	MOVD pairs+32(FP), R9
+
+l2:
+	FMOVQ 0(R7), F6
+	ADD R1, R7, R7
+	WORD $0x4e201cc6 // and v6 v6 v0
+	FMOVQ 0(R7), F7
+	WORD $0x4ee734c6 // cmgt.64 v6 v6 v7
+	WORD $0x6ee68463 // sub.64 v3 v3 v6
+	FMOVQ 0(R8), F6
+	ADD R3, R8, R8
+	WORD $0x4ee63487 // cmgt.64 v7 v4 v6
+	WORD $0x6ea71c86 // bit v6 v4 v7
+	WORD $0x6ee68ca7 // cmeq.64 v7 v5 v6
+	WORD $0x6ee78463 // sub.64 v3 v3 v7
+	VMOV V6.B16, V5.B16
+	ADD $-1, R9
+	CMP $0, R9
+	BGT l2
+	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
+	MOVD $table47<>(SB), R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e241c63 // and v3 v3 v4
+	WORD $0x4eb1b863 // addv.32 v3 v3
+	FMOVD F3, R7
+	MUL R5, R7, R7
+	ADD R7, R4, R4
+	LSL $2, R5, R5
+	ADD $16, R0
+	ADD $16, R2
+	ADD $-2, R6
+	CMP $0, R6
+	BGT l1
+	MOVD R4, set+64(FP)
+	RET
+
+TEXT ·mixedNEONx4(SB), NOSPLIT, $0-56
+	MOVD last+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD keysPitch+16(FP), R2
+	MOVD keep+40(FP), R3
+	VDUP R3, V0.S4
+	MOVD $0, R3
+	MOVD $1, R4
+	MOVD lanes+32(FP), R5
+
+l1:
+	MOVD R1, R6
+	FMOVQ 0(R0), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	VMOV V1.B16, V2.B16
+	MOVD $table26<>(SB), R7
+	FMOVQ 0(R7), F3
+	MOVD count+24(FP), R7
+
+l2:
+	FMOVQ 0(R6), F4
+	ADD R2, R6, R6
+	WORD $0x4e201c85 // and v5 v4 v0
+	WORD $0x6ea18ca5 // cmeq.32 v5 v5 v1
+	VMOV V1.B16, V6.B16
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ea61c42 // orr v2 v2 v6
+	MOVD $table26<>(SB), R8
+	FMOVQ 0(R8), F6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4e261c63 // and v3 v3 v6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	WORD $0x4ea33441 // cmgt.32 v1 v2 v3
+	MOVD $table45<>(SB), R6
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R6
+	MUL R4, R6, R6
+	ADD R6, R3, R3
+	LSL $4, R4, R4
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R5
+	CMP $0, R5
+	BGT l1
+	MOVD R3, set+48(FP)
+	RET
+
+TEXT ·mixedNEONx8(SB), NOSPLIT, $0-56
+	MOVD last+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD keysPitch+16(FP), R2
+	MOVD keep+40(FP), R3
+	VDUP R3, V0.D2
+	MOVD $0, R3
+	MOVD $1, R4
+	MOVD lanes+32(FP), R5
+
+l1:
+	MOVD R1, R6
+	FMOVQ 0(R0), F1
+	WORD $0x4e201c21 // and v1 v1 v0
+	VMOV V1.B16, V2.B16
+	MOVD $table26<>(SB), R7
+	FMOVQ 0(R7), F3
+	MOVD count+24(FP), R7
+
+l2:
+	FMOVQ 0(R6), F4
+	ADD R2, R6, R6
+	WORD $0x4e201c85 // and v5 v4 v0
+	WORD $0x6ee18ca5 // cmeq.64 v5 v5 v1
+	VMOV V1.B16, V6.B16
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4ea61c42 // orr v2 v2 v6
+	MOVD $table26<>(SB), R8
+	FMOVQ 0(R8), F6
+	WORD $0x6ea51c86 // bit v6 v4 v5
+	WORD $0x4e261c63 // and v3 v3 v6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT l2
+	WORD $0x4ee33441 // cmgt.64 v1 v2 v3
+	MOVD $table47<>(SB), R6
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c21 // and v1 v1 v2
+	WORD $0x4eb1b821 // addv.32 v1 v1
+	FMOVD F1, R6
+	MUL R4, R6, R6
+	ADD R6, R3, R3
+	LSL $2, R4, R4
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-2, R5
+	CMP $0, R5
+	BGT l1
+	MOVD R3, set+48(FP)
+	RET
+
 TEXT ·bracketNEONx1x0(SB), NOSPLIT, $0-88
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
@@ -3693,10 +4243,10 @@ TEXT ·bracketNEONx1x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F7
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F8
-	MOVD $table47<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F9
 	WORD $0x4ea98508 // add.32 v8 v8 v9
-	MOVD $table48<>(SB), R3
+	MOVD $table49<>(SB), R3
 	FMOVQ 0(R3), F9
 	MOVD count+32(FP), R3
 
@@ -3927,10 +4477,10 @@ TEXT ·bracketNEONx2x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
-	MOVD $table47<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table48<>(SB), R3
+	MOVD $table49<>(SB), R3
 	FMOVQ 0(R3), F7
 	MOVD count+32(FP), R3
 
@@ -4164,10 +4714,10 @@ TEXT ·bracketNEONx2x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F9
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F10
-	MOVD $table47<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F11
 	WORD $0x4eab854a // add.32 v10 v10 v11
-	MOVD $table48<>(SB), R3
+	MOVD $table49<>(SB), R3
 	FMOVQ 0(R3), F11
 	MOVD count+32(FP), R3
 
@@ -4409,10 +4959,10 @@ TEXT ·bracketNEONx4x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
-	MOVD $table47<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table48<>(SB), R3
+	MOVD $table49<>(SB), R3
 	FMOVQ 0(R3), F7
 	MOVD count+32(FP), R3
 
@@ -4633,10 +5183,10 @@ TEXT ·bracketNEONx4x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F9
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F10
-	MOVD $table47<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F11
 	WORD $0x4eab854a // add.32 v10 v10 v11
-	MOVD $table48<>(SB), R3
+	MOVD $table49<>(SB), R3
 	FMOVQ 0(R3), F11
 	MOVD count+32(FP), R3
 
@@ -4866,10 +5416,10 @@ TEXT ·bracketNEONx8x0(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F5
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F6
-	MOVD $table47<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table49<>(SB), R3
+	MOVD $table50<>(SB), R3
 	FMOVQ 0(R3), F7
 	MOVD count+32(FP), R3
 
@@ -4889,13 +5439,13 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -4928,13 +5478,13 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -4967,13 +5517,13 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -5006,13 +5556,13 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -5045,13 +5595,13 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -5084,13 +5634,13 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -5123,13 +5673,13 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -5162,13 +5712,13 @@ l1:
 	VMOV V6.B16, V9.B16
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
 	WORD $0x4ee1350a // cmgt.64 v10 v8 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
 	FMOVD F10, R4
 	WORD $0x4ee8344a // cmgt.64 v10 v2 v8
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -5248,10 +5798,10 @@ TEXT ·bracketNEONx8x1(SB), NOSPLIT, $0-88
 	FMOVQ 0(R3), F9
 	MOVD $table0<>(SB), R3
 	FMOVQ 0(R3), F10
-	MOVD $table47<>(SB), R3
+	MOVD $table48<>(SB), R3
 	FMOVQ 0(R3), F11
 	WORD $0x4eab854a // add.32 v10 v10 v11
-	MOVD $table49<>(SB), R3
+	MOVD $table50<>(SB), R3
 	FMOVQ 0(R3), F11
 	MOVD count+32(FP), R3
 
@@ -5279,13 +5829,13 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
@@ -5326,13 +5876,13 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
@@ -5373,13 +5923,13 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
@@ -5420,13 +5970,13 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
@@ -5467,13 +6017,13 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
@@ -5514,13 +6064,13 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
@@ -5561,13 +6111,13 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
@@ -5608,13 +6158,13 @@ l1:
 	VMOV V10.B16, V13.B16
 	WORD $0x4eab854a // add.32 v10 v10 v11
 	WORD $0x4ee5358e // cmgt.64 v14 v12 v5
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
 	FMOVD F14, R4
 	WORD $0x4eec34ce // cmgt.64 v14 v6 v12
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F15
 	WORD $0x4e2f1dce // and v14 v14 v15
 	WORD $0x4eb1b9ce // addv.32 v14 v14
@@ -6272,7 +6822,7 @@ l1:
 	FMOVQ 0(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -6282,7 +6832,7 @@ l1:
 	FMOVQ 16(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -6292,7 +6842,7 @@ l1:
 	FMOVQ 32(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -6302,7 +6852,7 @@ l1:
 	FMOVQ 48(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -6312,7 +6862,7 @@ l1:
 	FMOVQ 64(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -6322,7 +6872,7 @@ l1:
 	FMOVQ 80(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -6332,7 +6882,7 @@ l1:
 	FMOVQ 96(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -6342,7 +6892,7 @@ l1:
 	FMOVQ 112(R6), F7
 	WORD $0x6e201ce7 // eor v7 v7 v0
 	WORD $0x4ee73427 // cmgt.64 v7 v1 v7
-	MOVD $table50<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -6426,7 +6976,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -6444,7 +6994,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -6462,7 +7012,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -6480,7 +7030,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -6498,7 +7048,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -6516,7 +7066,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -6534,7 +7084,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -6552,7 +7102,7 @@ l1:
 	WORD $0x4ee1356c // cmgt.64 v12 v11 v1
 	WORD $0x6eac1c2b // bit v11 v1 v12
 	WORD $0x4eeb34ab // cmgt.64 v11 v5 v11
-	MOVD $table50<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2c1d6b // and v11 v11 v12
 	WORD $0x4eb1b96b // addv.32 v11 v11
@@ -7128,7 +7678,7 @@ l1:
 	WORD $0x4ee1d421 // fsub.64 v1 v1 v1
 	WORD $0x4e61d441 // fadd.64 v1 v2 v1
 	WORD $0x6ee1e401 // fcmgt.64 v1 v0 v1
-	MOVD $table50<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -7144,7 +7694,7 @@ l1:
 	WORD $0x4ee1d421 // fsub.64 v1 v1 v1
 	WORD $0x4e61d441 // fadd.64 v1 v2 v1
 	WORD $0x6ee1e401 // fcmgt.64 v1 v0 v1
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -8523,10 +9073,10 @@ TEXT ·filterNEONx4x0(SB), NOSPLIT, $0-96
 	MOVD $4, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
-	MOVD $table47<>(SB), R6
+	MOVD $table48<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea48463 // add.32 v3 v3 v4
-	MOVD $table48<>(SB), R6
+	MOVD $table49<>(SB), R6
 	FMOVQ 0(R6), F4
 	CMP R5, R3
 	BLT l1
@@ -8583,7 +9133,7 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V5.S4
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4ea634a5 // cmgt.32 v5 v5 v6
 	MOVD $table45<>(SB), R2
@@ -8708,7 +9258,7 @@ l1:
 	BLE l4
 	FMOVQ 0(R2), F2
 	VDUP R3, V3.S4
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4ea43463 // cmgt.32 v3 v3 v4
 	MOVD $table45<>(SB), R2
@@ -8779,10 +9329,10 @@ TEXT ·filterNEONx8x0(SB), NOSPLIT, $0-96
 	MOVD $2, R5
 	MOVD firstTag+32(FP), R6
 	VDUP R6, V3.S4
-	MOVD $table47<>(SB), R6
+	MOVD $table48<>(SB), R6
 	FMOVQ 0(R6), F4
 	WORD $0x4ea48463 // add.32 v3 v3 v4
-	MOVD $table49<>(SB), R6
+	MOVD $table50<>(SB), R6
 	FMOVQ 0(R6), F4
 	CMP R5, R3
 	BLT l1
@@ -8797,7 +9347,7 @@ l2:
 	VMOV V3.B16, V7.B16
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ee63406 // cmgt.64 v6 v0 v6
-	MOVD $table50<>(SB), R6
+	MOVD $table47<>(SB), R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e281cc6 // and v6 v6 v8
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -8841,14 +9391,14 @@ l1:
 	MOVD $table61<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4ee634a5 // cmgt.64 v5 v5 v6
-	MOVD $table50<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
 	FMOVD F5, R2
 	WORD $0x4ee18441 // add.64 v1 v2 v1
 	WORD $0x6ee08c25 // cmeq.64 v5 v1 v0
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F6
 	WORD $0x4e261ca5 // and v5 v5 v6
 	WORD $0x4eb1b8a5 // addv.32 v5 v5
@@ -8862,7 +9412,7 @@ l1:
 	VMOV V3.B16, V5.B16
 	WORD $0x4ea48463 // add.32 v3 v3 v4
 	WORD $0x4ee13400 // cmgt.64 v0 v0 v1
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -8924,7 +9474,7 @@ l2:
 	FMOVD 0(R6), F5
 	ADD $8, R6
 	WORD $0x4ee43404 // cmgt.64 v4 v0 v4
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e261c84 // and v4 v4 v6
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -8968,14 +9518,14 @@ l1:
 	MOVD $table61<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4ee43463 // cmgt.64 v3 v3 v4
-	MOVD $table50<>(SB), R2
+	MOVD $table47<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
 	FMOVD F3, R2
 	WORD $0x4ee18441 // add.64 v1 v2 v1
 	WORD $0x6ee08c23 // cmeq.64 v3 v1 v0
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3 v3 v4
 	WORD $0x4eb1b863 // addv.32 v3 v3
@@ -8989,7 +9539,7 @@ l1:
 	FMOVD 0(R6), F3
 	ADD $8, R6
 	WORD $0x4ee13400 // cmgt.64 v0 v0 v1
-	MOVD $table50<>(SB), R5
+	MOVD $table47<>(SB), R5
 	FMOVQ 0(R5), F1
 	WORD $0x4e211c00 // and v0 v0 v1
 	WORD $0x4eb1b800 // addv.32 v0 v0
@@ -9997,10 +10547,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V4.S4
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4ea58484 // add.32 v4 v4 v5
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F5
 	FMOVS 0(R1), F6
 	WORD $0x2f08a4c6 // uxtl.8 v6 v6
@@ -10488,10 +11038,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V4.S4
-	MOVD $table47<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4ea58484 // add.32 v4 v4 v5
-	MOVD $table48<>(SB), R7
+	MOVD $table49<>(SB), R7
 	FMOVQ 0(R7), F5
 	FMOVS 0(R1), F6
 	WORD $0x2f08a4c6 // uxtl.8 v6 v6
@@ -10731,10 +11281,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	FMOVD 0(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -11168,10 +11718,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table47<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table48<>(SB), R7
+	MOVD $table49<>(SB), R7
 	FMOVQ 0(R7), F3
 	FMOVD 0(R1), F4
 	WORD $0x2f10a484 // uxtl.16 v4 v4
@@ -11480,10 +12030,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVD 0(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -12031,10 +12581,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table47<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table48<>(SB), R7
+	MOVD $table49<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVD 0(R1), F8
 	WORD $0x2f10a508 // uxtl.16 v8 v8
@@ -12256,10 +12806,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -12636,10 +13186,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table47<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table48<>(SB), R7
+	MOVD $table49<>(SB), R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
@@ -12906,10 +13456,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table48<>(SB), R8
+	MOVD $table49<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -13400,10 +13950,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table47<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table48<>(SB), R7
+	MOVD $table49<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ea0b909 // abs.32 v9 v8
@@ -13692,7 +14242,7 @@ l2:
 	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
 	WORD $0x6ea41c62 // bit v2 v3 v4
 	WORD $0x4ee23422 // cmgt.64 v2 v1 v2
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -13700,15 +14250,15 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V2.S4
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table49<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13729,7 +14279,7 @@ l2:
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13750,7 +14300,7 @@ l2:
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13771,7 +14321,7 @@ l2:
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13792,7 +14342,7 @@ l2:
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13813,7 +14363,7 @@ l2:
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13834,7 +14384,7 @@ l2:
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13855,7 +14405,7 @@ l2:
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13876,7 +14426,7 @@ l2:
 	FMOVQ 128(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13897,7 +14447,7 @@ l2:
 	FMOVQ 144(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13918,7 +14468,7 @@ l2:
 	FMOVQ 160(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13939,7 +14489,7 @@ l2:
 	FMOVQ 176(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13960,7 +14510,7 @@ l2:
 	FMOVQ 192(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -13981,7 +14531,7 @@ l2:
 	FMOVQ 208(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14002,7 +14552,7 @@ l2:
 	FMOVQ 224(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14023,7 +14573,7 @@ l2:
 	FMOVQ 240(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14044,7 +14594,7 @@ l2:
 	FMOVQ 256(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14065,7 +14615,7 @@ l2:
 	FMOVQ 272(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14086,7 +14636,7 @@ l2:
 	FMOVQ 288(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14107,7 +14657,7 @@ l2:
 	FMOVQ 304(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14128,7 +14678,7 @@ l2:
 	FMOVQ 320(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14149,7 +14699,7 @@ l2:
 	FMOVQ 336(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14170,7 +14720,7 @@ l2:
 	FMOVQ 352(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14191,7 +14741,7 @@ l2:
 	FMOVQ 368(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14212,7 +14762,7 @@ l2:
 	FMOVQ 384(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14233,7 +14783,7 @@ l2:
 	FMOVQ 400(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14254,7 +14804,7 @@ l2:
 	FMOVQ 416(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14275,7 +14825,7 @@ l2:
 	FMOVQ 432(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14296,7 +14846,7 @@ l2:
 	FMOVQ 448(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14317,7 +14867,7 @@ l2:
 	FMOVQ 464(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14338,7 +14888,7 @@ l2:
 	FMOVQ 480(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14359,7 +14909,7 @@ l2:
 	FMOVQ 496(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14429,7 +14979,7 @@ l6:
 	WORD $0x4ee23464 // cmgt.64 v4 v3 v2
 	WORD $0x6ea41c62 // bit v2 v3 v4
 	WORD $0x4ee23422 // cmgt.64 v2 v1 v2
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4e231c42 // and v2 v2 v3
 	WORD $0x4eb1b842 // addv.32 v2 v2
@@ -14437,15 +14987,15 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V2.S4
-	MOVD $table47<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F3
 	WORD $0x4ea38442 // add.32 v2 v2 v3
-	MOVD $table49<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14466,7 +15016,7 @@ l6:
 	FMOVQ 16(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14487,7 +15037,7 @@ l6:
 	FMOVQ 32(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14508,7 +15058,7 @@ l6:
 	FMOVQ 48(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14529,7 +15079,7 @@ l6:
 	FMOVQ 64(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14550,7 +15100,7 @@ l6:
 	FMOVQ 80(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14571,7 +15121,7 @@ l6:
 	FMOVQ 96(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14592,7 +15142,7 @@ l6:
 	FMOVQ 112(R1), F4
 	WORD $0x6e201c84 // eor v4 v4 v0
 	WORD $0x4ee43424 // cmgt.64 v4 v1 v4
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F5
 	WORD $0x4e251c84 // and v4 v4 v5
 	WORD $0x4eb1b884 // addv.32 v4 v4
@@ -14936,7 +15486,7 @@ l2:
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
 	WORD $0x4ee634a6 // cmgt.64 v6 v5 v6
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -14944,10 +15494,10 @@ l2:
 	CMP R5, R8
 	BEQ l4
 	VDUP R3, V6.S4
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table49<>(SB), R8
+	MOVD $table50<>(SB), R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -14960,7 +15510,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -14989,7 +15539,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15018,7 +15568,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15047,7 +15597,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15076,7 +15626,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15105,7 +15655,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15134,7 +15684,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15163,7 +15713,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15192,7 +15742,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15221,7 +15771,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15250,7 +15800,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15279,7 +15829,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15308,7 +15858,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15337,7 +15887,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15366,7 +15916,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15395,7 +15945,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15424,7 +15974,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15453,7 +16003,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15482,7 +16032,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15511,7 +16061,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15540,7 +16090,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15569,7 +16119,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15598,7 +16148,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15627,7 +16177,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15656,7 +16206,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15685,7 +16235,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15714,7 +16264,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15743,7 +16293,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15772,7 +16322,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15801,7 +16351,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15830,7 +16380,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15859,7 +16409,7 @@ l2:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R8
+	MOVD $table47<>(SB), R8
 	FMOVQ 0(R8), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -15965,7 +16515,7 @@ l6:
 	WORD $0x4ee134c7 // cmgt.64 v7 v6 v1
 	WORD $0x6ea71c26 // bit v6 v1 v7
 	WORD $0x4ee634a6 // cmgt.64 v6 v5 v6
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4e271cc6 // and v6 v6 v7
 	WORD $0x4eb1b8c6 // addv.32 v6 v6
@@ -15973,10 +16523,10 @@ l6:
 	CMP R5, R7
 	BEQ l8
 	VDUP R3, V6.S4
-	MOVD $table47<>(SB), R7
+	MOVD $table48<>(SB), R7
 	FMOVQ 0(R7), F7
 	WORD $0x4ea784c6 // add.32 v6 v6 v7
-	MOVD $table49<>(SB), R7
+	MOVD $table50<>(SB), R7
 	FMOVQ 0(R7), F7
 	FMOVQ 0(R1), F8
 	WORD $0x4ee0b909 // abs.64 v9 v8
@@ -15989,7 +16539,7 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -16018,7 +16568,7 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -16047,7 +16597,7 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -16076,7 +16626,7 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -16105,7 +16655,7 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -16134,7 +16684,7 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -16163,7 +16713,7 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -16192,7 +16742,7 @@ l6:
 	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
 	WORD $0x6ea91c28 // bit v8 v1 v9
 	WORD $0x4ee834a8 // cmgt.64 v8 v5 v8
-	MOVD $table50<>(SB), R7
+	MOVD $table47<>(SB), R7
 	FMOVQ 0(R7), F9
 	WORD $0x4e291d08 // and v8 v8 v9
 	WORD $0x4eb1b908 // addv.32 v8 v8
@@ -16247,12 +16797,12 @@ TEXT ·siftNEONx1x0x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V4.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F5
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F6
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -16444,12 +16994,12 @@ TEXT ·siftNEONx1x0x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V4.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F5
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F6
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -16629,12 +17179,12 @@ TEXT ·siftNEONx2x0x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -16816,12 +17366,12 @@ TEXT ·siftNEONx2x0x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -17013,12 +17563,12 @@ TEXT ·siftNEONx2x1x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -17232,12 +17782,12 @@ TEXT ·siftNEONx2x1x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -17443,12 +17993,12 @@ TEXT ·siftNEONx2x2x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -17662,12 +18212,12 @@ TEXT ·siftNEONx2x2x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -17853,12 +18403,12 @@ TEXT ·siftNEONx4x0x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -18018,12 +18568,12 @@ TEXT ·siftNEONx4x0x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -18193,12 +18743,12 @@ TEXT ·siftNEONx4x1x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -18401,12 +18951,12 @@ TEXT ·siftNEONx4x1x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -18601,12 +19151,12 @@ TEXT ·siftNEONx4x2x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -18809,12 +19359,12 @@ TEXT ·siftNEONx4x2x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.S4
-	MOVD $table48<>(SB), R5
+	MOVD $table49<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -18991,12 +19541,12 @@ TEXT ·siftNEONx8x0x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.D2
-	MOVD $table49<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -19034,7 +19584,7 @@ l3:
 	FMOVQ 0(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19060,7 +19610,7 @@ l3:
 	FMOVQ 16(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19086,7 +19636,7 @@ l3:
 	FMOVQ 32(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19112,7 +19662,7 @@ l3:
 	FMOVQ 48(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19140,7 +19690,7 @@ l3:
 	FMOVQ 64(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19166,7 +19716,7 @@ l3:
 	FMOVQ 80(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19192,7 +19742,7 @@ l3:
 	FMOVQ 96(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19218,7 +19768,7 @@ l3:
 	FMOVQ 112(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19276,12 +19826,12 @@ TEXT ·siftNEONx8x0x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V2.D2
-	MOVD $table49<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F3
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F4
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -19318,7 +19868,7 @@ l2:
 	FMOVQ 0(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19344,7 +19894,7 @@ l2:
 	FMOVQ 16(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19370,7 +19920,7 @@ l2:
 	FMOVQ 32(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19396,7 +19946,7 @@ l2:
 	FMOVQ 48(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19424,7 +19974,7 @@ l2:
 	FMOVQ 64(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19450,7 +20000,7 @@ l2:
 	FMOVQ 80(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19476,7 +20026,7 @@ l2:
 	FMOVQ 96(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19502,7 +20052,7 @@ l2:
 	FMOVQ 112(R12), F6
 	WORD $0x6e201cc6 // eor v6 v6 v0
 	WORD $0x4ee63427 // cmgt.64 v7 v1 v6
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e281ce7 // and v7 v7 v8
 	WORD $0x4eb1b8e7 // addv.32 v7 v7
@@ -19571,12 +20121,12 @@ TEXT ·siftNEONx8x1x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.D2
-	MOVD $table49<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -19617,7 +20167,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -19646,7 +20196,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -19675,7 +20225,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -19704,7 +20254,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -19735,7 +20285,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -19764,7 +20314,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -19793,7 +20343,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -19822,7 +20372,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -19913,12 +20463,12 @@ TEXT ·siftNEONx8x1x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.D2
-	MOVD $table49<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -19958,7 +20508,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -19987,7 +20537,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20016,7 +20566,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20045,7 +20595,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20076,7 +20626,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20105,7 +20655,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20134,7 +20684,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20163,7 +20713,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x4ee98449 // add.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20247,12 +20797,12 @@ TEXT ·siftNEONx8x2x0(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.D2
-	MOVD $table49<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -20293,7 +20843,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20322,7 +20872,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20351,7 +20901,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20380,7 +20930,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20411,7 +20961,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20440,7 +20990,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20469,7 +21019,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20498,7 +21048,7 @@ l3:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R13
+	MOVD $table47<>(SB), R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20589,12 +21139,12 @@ TEXT ·siftNEONx8x2x1(SB), NOSPLIT, $0-128
 	ADD R4<<2, R1, R4
 	MOVD laterFloor+96(FP), R5
 	VDUP R5, V5.D2
-	MOVD $table49<>(SB), R5
+	MOVD $table50<>(SB), R5
 	FMOVQ 0(R5), F6
 	MOVD starts+32(FP), R5
 	MOVD src+16(FP), R6
 	MOVD scale+56(FP), R7
-	MOVD $table47<>(SB), R8
+	MOVD $table48<>(SB), R8
 	FMOVQ 0(R8), F7
 	MOVD count+40(FP), R8
 	SUB $1, R8, R8
@@ -20634,7 +21184,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20663,7 +21213,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20692,7 +21242,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20721,7 +21271,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20752,7 +21302,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20781,7 +21331,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20810,7 +21360,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -20839,7 +21389,7 @@ l2:
 	WORD $0x6e291d49 // eor v9 v10 v9
 	WORD $0x6ee98449 // sub.64 v9 v2 v9
 	WORD $0x4ee9348a // cmgt.64 v10 v4 v9
-	MOVD $table50<>(SB), R10
+	MOVD $table47<>(SB), R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e2b1d4a // and v10 v10 v11
 	WORD $0x4eb1b94a // addv.32 v10 v10
@@ -42663,7 +43213,7 @@ l2:
 	WORD $0x4f280484 // sshr.32 #24 v4 v4
 	WORD $0x4ea06484 // smax.32 v4 v4 v0
 	WORD $0x4ea16c84 // smin.32 v4 v4 v1
-	MOVD $table47<>(SB), R6
+	MOVD $table48<>(SB), R6
 	FMOVQ 0(R6), F5
 	WORD $0x4ea53465 // cmgt.32 v5 v3 v5
 	MOVD $table6<>(SB), R6
@@ -42786,7 +43336,7 @@ l2:
 	WORD $0x4f305442 // shl.32 #16 v2 v2
 	WORD $0x6e201c42 // eor v2 v2 v0
 	WORD $0x4f300442 // sshr.32 #16 v2 v2
-	MOVD $table47<>(SB), R6
+	MOVD $table48<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -42945,7 +43495,7 @@ l2:
 	WORD $0x4f3004c6 // sshr.32 #16 v6 v6
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table47<>(SB), R6
+	MOVD $table48<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -43061,7 +43611,7 @@ l2:
 	VDUP R1, V1.S4
 	FMOVQ 0(R4), F2
 	WORD $0x6e201c42 // eor v2 v2 v0
-	MOVD $table47<>(SB), R6
+	MOVD $table48<>(SB), R6
 	FMOVQ 0(R6), F3
 	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
 	MOVD $table6<>(SB), R6
@@ -43195,7 +43745,7 @@ l2:
 	WORD $0x4ea484c6 // add.32 v6 v6 v4
 	WORD $0x4ea064c6 // smax.32 v6 v6 v0
 	WORD $0x4ea16cc6 // smin.32 v6 v6 v1
-	MOVD $table47<>(SB), R6
+	MOVD $table48<>(SB), R6
 	FMOVQ 0(R6), F7
 	WORD $0x4ea734a7 // cmgt.32 v7 v5 v7
 	MOVD $table6<>(SB), R6
@@ -50439,470 +50989,6 @@ l6:
 	BGT l1
 	RET
 
-TEXT ·crowdedNEONx4x1(SB), NOSPLIT, $0-64
-	MOVD last+0(FP), R0
-	MOVD keys+8(FP), R1
-	MOVD keysPitch+16(FP), R2
-	MOVD keep+48(FP), R3
-	VDUP R3, V0.S4
-	MOVD $0, R3
-	MOVD $1, R4
-	MOVD lanes+40(FP), R5
-
-l1:
-	MOVD R1, R6
-	FMOVQ 0(R0), F1
-	WORD $0x4e201c21 // and v1 v1 v0
-	MOVD $table0<>(SB), R7
-	FMOVQ 0(R7), F2
-	MOVD count+24(FP), R7
-	CMP $0, R7
-	BLE l2
-	MOVD count+24(FP), R7
-
-l3:
-	FMOVQ 0(R6), F3
-	ADD R2, R6, R6
-	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	WORD $0x6ea38442 // sub.32 v2 v2 v3
-	ADD $-1, R7
-	CMP $0, R7
-	BGT l3
-
-l2:
-	MOVD losers+32(FP), R6
-	VDUP R6, V1.S4
-	WORD $0x4ea23421 // cmgt.32 v1 v1 v2
-	MOVD $table45<>(SB), R6
-	FMOVQ 0(R6), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R6
-	MUL R4, R6, R6
-	ADD R6, R3, R3
-	LSL $4, R4, R4
-	ADD $16, R0
-	ADD $16, R1
-	ADD $-4, R5
-	CMP $0, R5
-	BGT l1
-	MOVD R3, set+56(FP)
-	RET
-
-TEXT ·crowdedNEONx8x1(SB), NOSPLIT, $0-64
-	MOVD last+0(FP), R0
-	MOVD keys+8(FP), R1
-	MOVD keysPitch+16(FP), R2
-	MOVD keep+48(FP), R3
-	VDUP R3, V0.D2
-	MOVD $0, R3
-	MOVD $1, R4
-	MOVD lanes+40(FP), R5
-
-l1:
-	MOVD R1, R6
-	FMOVQ 0(R0), F1
-	WORD $0x4e201c21 // and v1 v1 v0
-	MOVD $table0<>(SB), R7
-	FMOVQ 0(R7), F2
-	MOVD count+24(FP), R7
-	CMP $0, R7
-	BLE l2
-	MOVD count+24(FP), R7
-
-l3:
-	FMOVQ 0(R6), F3
-	ADD R2, R6, R6
-	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	WORD $0x6ee38442 // sub.64 v2 v2 v3
-	ADD $-1, R7
-	CMP $0, R7
-	BGT l3
-
-l2:
-	MOVD losers+32(FP), R6
-	VDUP R6, V1.D2
-	WORD $0x4ee23421 // cmgt.64 v1 v1 v2
-	MOVD $table50<>(SB), R6
-	FMOVQ 0(R6), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R6
-	MUL R4, R6, R6
-	ADD R6, R3, R3
-	LSL $2, R4, R4
-	ADD $16, R0
-	ADD $16, R1
-	ADD $-2, R5
-	CMP $0, R5
-	BGT l1
-	MOVD R3, set+56(FP)
-	RET
-
-TEXT ·crowdedNEONx4x4(SB), NOSPLIT, $0-64
-	MOVD last+0(FP), R0
-	MOVD keys+8(FP), R1
-	MOVD keysPitch+16(FP), R2
-	MOVD keep+48(FP), R3
-	VDUP R3, V0.S4
-	MOVD $0, R3
-	MOVD $1, R4
-	MOVD lanes+40(FP), R5
-
-l1:
-	MOVD R1, R6
-	FMOVQ 0(R0), F1
-	WORD $0x4e201c21 // and v1 v1 v0
-	MOVD $table0<>(SB), R7
-	FMOVQ 0(R7), F2
-	MOVD count+24(FP), R7
-	CMP $0, R7
-	BLE l2
-	MOVD count+24(FP), R7
-
-l3:
-	FMOVQ 0(R6), F3
-	ADD R2, R6, R6
-	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	WORD $0x6ea38442 // sub.32 v2 v2 v3
-	FMOVQ 0(R6), F3
-	ADD R2, R6, R6
-	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	WORD $0x6ea38442 // sub.32 v2 v2 v3
-	FMOVQ 0(R6), F3
-	ADD R2, R6, R6
-	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	WORD $0x6ea38442 // sub.32 v2 v2 v3
-	FMOVQ 0(R6), F3
-	ADD R2, R6, R6
-	WORD $0x4ea33423 // cmgt.32 v3 v1 v3
-	WORD $0x6ea38442 // sub.32 v2 v2 v3
-	ADD $-4, R7
-	CMP $0, R7
-	BGT l3
-
-l2:
-	MOVD losers+32(FP), R6
-	VDUP R6, V1.S4
-	WORD $0x4ea23421 // cmgt.32 v1 v1 v2
-	MOVD $table45<>(SB), R6
-	FMOVQ 0(R6), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R6
-	MUL R4, R6, R6
-	ADD R6, R3, R3
-	LSL $4, R4, R4
-	ADD $16, R0
-	ADD $16, R1
-	ADD $-4, R5
-	CMP $0, R5
-	BGT l1
-	MOVD R3, set+56(FP)
-	RET
-
-TEXT ·crowdedNEONx8x4(SB), NOSPLIT, $0-64
-	MOVD last+0(FP), R0
-	MOVD keys+8(FP), R1
-	MOVD keysPitch+16(FP), R2
-	MOVD keep+48(FP), R3
-	VDUP R3, V0.D2
-	MOVD $0, R3
-	MOVD $1, R4
-	MOVD lanes+40(FP), R5
-
-l1:
-	MOVD R1, R6
-	FMOVQ 0(R0), F1
-	WORD $0x4e201c21 // and v1 v1 v0
-	MOVD $table0<>(SB), R7
-	FMOVQ 0(R7), F2
-	MOVD count+24(FP), R7
-	CMP $0, R7
-	BLE l2
-	MOVD count+24(FP), R7
-
-l3:
-	FMOVQ 0(R6), F3
-	ADD R2, R6, R6
-	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	WORD $0x6ee38442 // sub.64 v2 v2 v3
-	FMOVQ 0(R6), F3
-	ADD R2, R6, R6
-	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	WORD $0x6ee38442 // sub.64 v2 v2 v3
-	FMOVQ 0(R6), F3
-	ADD R2, R6, R6
-	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	WORD $0x6ee38442 // sub.64 v2 v2 v3
-	FMOVQ 0(R6), F3
-	ADD R2, R6, R6
-	WORD $0x4ee33423 // cmgt.64 v3 v1 v3
-	WORD $0x6ee38442 // sub.64 v2 v2 v3
-	ADD $-4, R7
-	CMP $0, R7
-	BGT l3
-
-l2:
-	MOVD losers+32(FP), R6
-	VDUP R6, V1.D2
-	WORD $0x4ee23421 // cmgt.64 v1 v1 v2
-	MOVD $table50<>(SB), R6
-	FMOVQ 0(R6), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R6
-	MUL R4, R6, R6
-	ADD R6, R3, R3
-	LSL $2, R4, R4
-	ADD $16, R0
-	ADD $16, R1
-	ADD $-2, R5
-	CMP $0, R5
-	BGT l1
-	MOVD R3, set+56(FP)
-	RET
-
-TEXT ·blurredNEONx4(SB), NOSPLIT, $0-72
-	MOVD words+0(FP), R0
-	MOVD wordsPitch+16(FP), R1
-	MOVD exact+8(FP), R2
-	MOVD exactPitch+24(FP), R3
-	MOVD keep+48(FP), R4
-	VDUP R4, V0.S4
-	MOVD $0, R4
-	MOVD $1, R5
-	MOVD lanes+40(FP), R6
-
-l1:
-	MOVD R0, R7
-	MOVD R2, R8
-	MOVD pairs+32(FP), R9
-	MUL R3, R9, R9
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F1
-	MOVD settled+56(FP), R9
-	VDUP R9, V2.S4
-	WORD $0x4ea21c21 // orr v1 v1 v2
-	FMOVQ 0(R8), F2
-	ADD R3, R8, R8
-	WORD $0x4ea16442 // smax.32 v2 v2 v1
-	MOVD $table0<>(SB), R9
-	FMOVQ 0(R9), F3
-	MOVD pairs+32(FP), R9
-	CMP $0, R9
-	BLE l2
-	MOVD pairs+32(FP), R9
-
-l3:
-	FMOVQ 0(R7), F4
-	ADD R1, R7, R7
-	WORD $0x4e201c84 // and v4 v4 v0
-	FMOVQ 0(R7), F5
-	WORD $0x4ea53484 // cmgt.32 v4 v4 v5
-	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	FMOVQ 0(R8), F4
-	ADD R3, R8, R8
-	WORD $0x4ea16484 // smax.32 v4 v4 v1
-	WORD $0x6ea48c45 // cmeq.32 v5 v2 v4
-	WORD $0x6ea58463 // sub.32 v3 v3 v5
-	VMOV V4.B16, V2.B16
-	ADD $-1, R9
-	CMP $0, R9
-	BGT l3
-
-l2:
-	MOVD pairs+32(FP), R7
-	VDUP R7, V1.S4
-	WORD $0x4ea33421 // cmgt.32 v1 v1 v3
-	MOVD $table45<>(SB), R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R7
-	MUL R5, R7, R7
-	ADD R7, R4, R4
-	LSL $4, R5, R5
-	ADD $16, R0
-	ADD $16, R2
-	ADD $-4, R6
-	CMP $0, R6
-	BGT l1
-	MOVD R4, set+64(FP)
-	RET
-
-TEXT ·blurredNEONx8(SB), NOSPLIT, $0-72
-	MOVD words+0(FP), R0
-	MOVD wordsPitch+16(FP), R1
-	MOVD exact+8(FP), R2
-	MOVD exactPitch+24(FP), R3
-	MOVD keep+48(FP), R4
-	VDUP R4, V0.D2
-	MOVD $0, R4
-	MOVD $1, R5
-	MOVD lanes+40(FP), R6
-
-l1:
-	MOVD R0, R7
-	MOVD R2, R8
-	MOVD pairs+32(FP), R9
-	MUL R3, R9, R9
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F1
-	MOVD settled+56(FP), R9
-	VDUP R9, V2.D2
-	WORD $0x4ea21c21 // orr v1 v1 v2
-	FMOVQ 0(R8), F2
-	ADD R3, R8, R8
-	WORD $0x4ee23423 // cmgt.64 v3 v1 v2
-	WORD $0x6ea31c22 // bit v2 v1 v3
-	MOVD $table0<>(SB), R9
-	FMOVQ 0(R9), F3
-	MOVD pairs+32(FP), R9
-	CMP $0, R9
-	BLE l2
-	MOVD pairs+32(FP), R9
-
-l3:
-	FMOVQ 0(R7), F4
-	ADD R1, R7, R7
-	WORD $0x4e201c84 // and v4 v4 v0
-	FMOVQ 0(R7), F5
-	WORD $0x4ee53484 // cmgt.64 v4 v4 v5
-	WORD $0x6ee48463 // sub.64 v3 v3 v4
-	FMOVQ 0(R8), F4
-	ADD R3, R8, R8
-	WORD $0x4ee43425 // cmgt.64 v5 v1 v4
-	WORD $0x6ea51c24 // bit v4 v1 v5
-	WORD $0x6ee48c45 // cmeq.64 v5 v2 v4
-	WORD $0x6ee58463 // sub.64 v3 v3 v5
-	VMOV V4.B16, V2.B16
-	ADD $-1, R9
-	CMP $0, R9
-	BGT l3
-
-l2:
-	MOVD pairs+32(FP), R7
-	VDUP R7, V1.D2
-	WORD $0x4ee33421 // cmgt.64 v1 v1 v3
-	MOVD $table50<>(SB), R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R7
-	MUL R5, R7, R7
-	ADD R7, R4, R4
-	LSL $2, R5, R5
-	ADD $16, R0
-	ADD $16, R2
-	ADD $-2, R6
-	CMP $0, R6
-	BGT l1
-	MOVD R4, set+64(FP)
-	RET
-
-TEXT ·mixedNEONx4(SB), NOSPLIT, $0-56
-	MOVD last+0(FP), R0
-	MOVD keys+8(FP), R1
-	MOVD keysPitch+16(FP), R2
-	MOVD keep+40(FP), R3
-	VDUP R3, V0.S4
-	MOVD $0, R3
-	MOVD $1, R4
-	MOVD lanes+32(FP), R5
-
-l1:
-	MOVD R1, R6
-	FMOVQ 0(R0), F1
-	WORD $0x4e201c21 // and v1 v1 v0
-	VMOV V1.B16, V2.B16
-	MOVD $table26<>(SB), R7
-	FMOVQ 0(R7), F3
-	MOVD count+24(FP), R7
-
-l2:
-	FMOVQ 0(R6), F4
-	ADD R2, R6, R6
-	WORD $0x4e201c85 // and v5 v4 v0
-	WORD $0x6ea18ca5 // cmeq.32 v5 v5 v1
-	VMOV V1.B16, V6.B16
-	WORD $0x6ea51c86 // bit v6 v4 v5
-	WORD $0x4ea61c42 // orr v2 v2 v6
-	MOVD $table26<>(SB), R8
-	FMOVQ 0(R8), F6
-	WORD $0x6ea51c86 // bit v6 v4 v5
-	WORD $0x4e261c63 // and v3 v3 v6
-	ADD $-1, R7
-	CMP $0, R7
-	BGT l2
-	WORD $0x4ea33441 // cmgt.32 v1 v2 v3
-	MOVD $table45<>(SB), R6
-	FMOVQ 0(R6), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R6
-	MUL R4, R6, R6
-	ADD R6, R3, R3
-	LSL $4, R4, R4
-	ADD $16, R0
-	ADD $16, R1
-	ADD $-4, R5
-	CMP $0, R5
-	BGT l1
-	MOVD R3, set+48(FP)
-	RET
-
-TEXT ·mixedNEONx8(SB), NOSPLIT, $0-56
-	MOVD last+0(FP), R0
-	MOVD keys+8(FP), R1
-	MOVD keysPitch+16(FP), R2
-	MOVD keep+40(FP), R3
-	VDUP R3, V0.D2
-	MOVD $0, R3
-	MOVD $1, R4
-	MOVD lanes+32(FP), R5
-
-l1:
-	MOVD R1, R6
-	FMOVQ 0(R0), F1
-	WORD $0x4e201c21 // and v1 v1 v0
-	VMOV V1.B16, V2.B16
-	MOVD $table26<>(SB), R7
-	FMOVQ 0(R7), F3
-	MOVD count+24(FP), R7
-
-l2:
-	FMOVQ 0(R6), F4
-	ADD R2, R6, R6
-	WORD $0x4e201c85 // and v5 v4 v0
-	WORD $0x6ee18ca5 // cmeq.64 v5 v5 v1
-	VMOV V1.B16, V6.B16
-	WORD $0x6ea51c86 // bit v6 v4 v5
-	WORD $0x4ea61c42 // orr v2 v2 v6
-	MOVD $table26<>(SB), R8
-	FMOVQ 0(R8), F6
-	WORD $0x6ea51c86 // bit v6 v4 v5
-	WORD $0x4e261c63 // and v3 v3 v6
-	ADD $-1, R7
-	CMP $0, R7
-	BGT l2
-	WORD $0x4ee33441 // cmgt.64 v1 v2 v3
-	MOVD $table50<>(SB), R6
-	FMOVQ 0(R6), F2
-	WORD $0x4e221c21 // and v1 v1 v2
-	WORD $0x4eb1b821 // addv.32 v1 v1
-	FMOVD F1, R6
-	MUL R4, R6, R6
-	ADD R6, R3, R3
-	LSL $2, R4, R4
-	ADD $16, R0
-	ADD $16, R1
-	ADD $-2, R5
-	CMP $0, R5
-	BGT l1
-	MOVD R3, set+48(FP)
-	RET
-
 TEXT ·rebaseNEONx4(SB), NOSPLIT, $0-72
 	MOVD $table26<>(SB), R0
 	FMOVQ 0(R0), F0
@@ -51892,10 +51978,10 @@ TEXT ·packNEONx4x4x0(SB), NOSPLIT, $0-64
 	VDUP R2, V2.S4
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V3.S4
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	MOVD $table48<>(SB), R2
+	MOVD $table49<>(SB), R2
 	FMOVQ 0(R2), F4
 	MOVD count+24(FP), R2
 	MOVD $0, R3
@@ -51966,10 +52052,10 @@ TEXT ·packNEONx4x4x1(SB), NOSPLIT, $0-64
 	VDUP R2, V6.S4
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V7.S4
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ea884e7 // sub.32 v7 v7 v8
-	MOVD $table48<>(SB), R2
+	MOVD $table49<>(SB), R2
 	FMOVQ 0(R2), F8
 	MOVD count+24(FP), R2
 	MOVD $0, R3
@@ -52152,10 +52238,10 @@ TEXT ·packNEONx8x4x0(SB), NOSPLIT, $0-64
 	VDUP R2, V2.S4
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V3.S4
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F4
 	WORD $0x6ea48463 // sub.32 v3 v3 v4
-	MOVD $table48<>(SB), R2
+	MOVD $table49<>(SB), R2
 	FMOVQ 0(R2), F4
 	MOVD count+24(FP), R2
 	MOVD $0, R3
@@ -52250,10 +52336,10 @@ TEXT ·packNEONx8x4x1(SB), NOSPLIT, $0-64
 	VDUP R2, V6.S4
 	MOVD firstTag+56(FP), R2
 	VDUP R2, V7.S4
-	MOVD $table47<>(SB), R2
+	MOVD $table48<>(SB), R2
 	FMOVQ 0(R2), F8
 	WORD $0x6ea884e7 // sub.32 v7 v7 v8
-	MOVD $table48<>(SB), R2
+	MOVD $table49<>(SB), R2
 	FMOVQ 0(R2), F8
 	MOVD count+24(FP), R2
 	MOVD $0, R3
@@ -53103,7 +53189,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 0(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53114,7 +53200,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 16(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53125,7 +53211,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 32(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53136,7 +53222,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 48(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53147,7 +53233,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 64(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53158,7 +53244,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 80(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53169,7 +53255,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 96(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53180,7 +53266,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 112(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53191,7 +53277,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 128(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53202,7 +53288,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 144(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53213,7 +53299,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 160(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53224,7 +53310,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 176(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53235,7 +53321,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 192(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53246,7 +53332,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 208(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53257,7 +53343,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 224(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53268,7 +53354,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 240(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53279,7 +53365,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 256(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53290,7 +53376,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 272(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53301,7 +53387,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 288(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53312,7 +53398,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 304(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53323,7 +53409,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 320(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53334,7 +53420,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 336(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53345,7 +53431,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 352(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53356,7 +53442,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 368(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53367,7 +53453,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 384(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53378,7 +53464,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 400(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53389,7 +53475,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 416(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53400,7 +53486,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 432(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53411,7 +53497,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 448(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53422,7 +53508,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 464(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53433,7 +53519,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 480(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -53444,7 +53530,7 @@ l1:
 	WORD $0x4ea01c21 // orr v1 v1 v0
 	FMOVQ 496(R1), F2
 	WORD $0x4ee13441 // cmgt.64 v1 v2 v1
-	MOVD $table50<>(SB), R4
+	MOVD $table47<>(SB), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e221c21 // and v1 v1 v2
 	WORD $0x4eb1b821 // addv.32 v1 v1
@@ -64328,20 +64414,20 @@ DATA table46<>+240(SB)/8, $0x0706050403020100
 DATA table46<>+248(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL table46<>(SB), RODATA|NOPTR, $256
 
-DATA table47<>+0(SB)/8, $0x0000000100000000
-DATA table47<>+8(SB)/8, $0x0000000300000002
+DATA table47<>+0(SB)/8, $0x0000000000000001
+DATA table47<>+8(SB)/8, $0x0000000000000002
 GLOBL table47<>(SB), RODATA|NOPTR, $16
 
-DATA table48<>+0(SB)/8, $0x0000000400000004
-DATA table48<>+8(SB)/8, $0x0000000400000004
+DATA table48<>+0(SB)/8, $0x0000000100000000
+DATA table48<>+8(SB)/8, $0x0000000300000002
 GLOBL table48<>(SB), RODATA|NOPTR, $16
 
-DATA table49<>+0(SB)/8, $0x0000000200000002
-DATA table49<>+8(SB)/8, $0x0000000200000002
+DATA table49<>+0(SB)/8, $0x0000000400000004
+DATA table49<>+8(SB)/8, $0x0000000400000004
 GLOBL table49<>(SB), RODATA|NOPTR, $16
 
-DATA table50<>+0(SB)/8, $0x0000000000000001
-DATA table50<>+8(SB)/8, $0x0000000000000002
+DATA table50<>+0(SB)/8, $0x0000000200000002
+DATA table50<>+8(SB)/8, $0x0000000200000002
 GLOBL table50<>(SB), RODATA|NOPTR, $16
 
 DATA table51<>+0(SB)/8, $0x0000000000000000

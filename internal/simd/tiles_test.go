@@ -106,7 +106,7 @@ func testRankingTile[K Key](t *testing.T, random *rand.Rand, trial int) {
 		some := words.Part(0, 1+trial%4)
 		return []LaneSet{
 			Crowded(words, src.Part(trial%2, src.lines-trial%2), losers, ^3), Mixed(some, src, ^3),
-			Blurred(some, sorted.Part(0, some.lines), ^3, 0), Blurred(some, some, ^3, 3),
+			Blurred(some, sorted.Part(0, some.lines), ^3, 0), Blurred(some, some, ^3, 0), Blurred(some, some, ^3, 3),
 		}
 	})
 }

@@ -67,7 +67,7 @@ func Insert[K Key](dst, keys LaneTile[K], ahead *Ahead) {
 // Crowded checks words from Top, of which only the bits of keep are their keys'. It returns the lanes
 // in which fewer than losers of keys are less than those bits of the last word.
 func Crowded[K Key](words, keys LaneTile[K], losers int, keep K) (set LaneSet) {
-	require(words.lines > 0 && words.lanes == keys.lanes && keys.lanes <= MostLanes)
+	require(words.lines > 0 && keys.lines > 0 && words.lanes == keys.lanes && keys.lanes <= MostLanes)
 	last := words.Line(words.lines - 1)
 	if stride := 1 + (fewestLines-1)*one(keys.lines%fewestLines == 0); vectorised() {
 		return crowded(Size[K](), stride, address(last), keys.address(), keys.pitch, keys.lines, losers, keys.lanes, int64(keep)) & (1<<keys.lanes - 1)
@@ -107,8 +107,8 @@ func Mixed[K Key](words, keys LaneTile[K], keep K) (set LaneSet) {
 // the last only in the settled bits counts as equal to it.
 func Blurred[K Key](words, exact LaneTile[K], keep, settled K) (set LaneSet) {
 	require(words.lines > 0 && words.lines == exact.lines && words.lanes == exact.lanes && words.lanes <= MostLanes)
-	if vectorised() {
-		return blurred(Size[K](), words.address(), exact.address(), words.pitch, exact.pitch, words.lines-1, words.lanes, int64(keep), int64(settled)) & (1<<words.lanes - 1)
+	if vectorised() && words.lines > 1 {
+		return blurred(Size[K](), one(exact != words || settled != 0), words.address(), exact.address(), words.pitch, exact.pitch, words.lines-1, words.lanes, int64(keep), int64(settled)) & (1<<words.lanes - 1)
 	}
 	for lane := range words.lanes {
 		floor := *exact.At(exact.lines-1, lane) | settled

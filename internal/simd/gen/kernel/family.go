@@ -54,6 +54,15 @@ func loadAll(f *vec.Func, from vec.Scalar, count, pitch int) []vec.Vector {
 	return vectors
 }
 
+// multiples returns the Index of an address for 0, 1 and so on times a pitch.
+func multiples(f *vec.Func, pitch vec.Scalar, count int) []vec.Scalar {
+	offsets := []vec.Scalar{nil, pitch}
+	for len(offsets) < count {
+		offsets = append(offsets, f.ArithWith(vec.Mul, pitch, len(offsets)))
+	}
+	return offsets[:count]
+}
+
 func storeAll(f *vec.Func, to vec.Scalar, vectors []vec.Vector, pitch int) {
 	for i, v := range vectors {
 		f.Store(vec.At(to, i*pitch), v)

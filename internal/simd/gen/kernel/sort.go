@@ -131,10 +131,8 @@ func cross(n network, kind, parts int) {
 	f := n.F
 	words, partBytes := f.Argument("words"), f.Argument("partBytes")
 	// A pointer serves four parts of one half, or there would be too few registers.
-	perPointer, offsets := min(4, parts/2), []vec.Scalar{nil, partBytes}
-	for len(offsets) < perPointer {
-		offsets = append(offsets, f.ArithWith(vec.Mul, partBytes, len(offsets)))
-	}
+	perPointer := min(4, parts/2)
+	offsets := multiples(f, partBytes, perPointer)
 	f.Repeat(f.Argument("sequences"), func() {
 		var pointers []vec.Scalar
 		var steps []int
