@@ -76,11 +76,13 @@ func maximaCycles(b *Batch, r route, blocks int, p prices) float64 {
 }
 
 // rankerExchanges counts the exchanges of a ranker. With many lines and results, its guesses fail
-// on random 32-bit keys, and on 64-bit keys that tie.
+// on random 32-bit keys, and on some 64-bit ones.
 func rankerExchanges(count, k, size int) float64 {
 	again := min(1, float64(count*k)/20000)
 	if size < 4 || k <= alwaysInserted {
 		again = 0
+	} else if size == 8 {
+		again /= 2
 	}
 	return networkExchanges(count, k) * (1 + 0.8*again*(1+float64(k)/80))
 }

@@ -10,21 +10,6 @@ import (
 	"pypto-go/pkg/tileop"
 )
 
-const (
-	// cutChunk is the elements that are read at a time. They stay in the L1 cache for the mask.
-	cutChunk = 4096
-	// bandShare is the input's bytes over those of the keys that are noted near a cut, and
-	// leastBand the keys that may be noted anyhow.
-	bandShare, leastBand = 48, 96 << 10
-	// sampleBatch is the elements of a sample whose cache misses overlap.
-	sampleBatch = 128
-	// A first sample takes sampledTogether neighbours for each cache miss. Where neighbours are
-	// alike it misses the cut more often, so a second one does not.
-	sampledTogether = 4
-	// cutDeviations makes a sample miss the cut in about one row of 400.
-	cutDeviations = 3
-)
-
 // Cut is the k-th best element of a row. The best k are those with a greater key, and those with
 // this key up to this place.
 type Cut[K simd.Key] struct {

@@ -8,9 +8,6 @@ import (
 	"pypto-go/internal/simd"
 )
 
-// mostGuesses is the rounds after which a search stops trusting samples, and halves the keys' range.
-const mostGuesses = 16
-
 // bounds are the lowest and the highest key of a range.
 type bounds[K simd.Key] struct{ low, high K }
 

@@ -144,7 +144,7 @@ func (l *laneRoute[K, E, I]) finish(keys simd.LaneTile[K]) {
 	extractTile[K, E, I](b, l.row, positions)
 	for lane := 0; ragged && lane < l.lanes; lane++ {
 		if found := int(l.lengths[lane]); found < b.K {
-			fillUp[E, I](b, l.row+lane, found)
+			l.fillUp(b, l.row+lane, found)
 		}
 	}
 }

@@ -80,7 +80,12 @@ func (l *laneRoute[K, E, I]) readMaxima(maxima simd.LaneTile[K], rowMaxima []K, 
 		simd.Maxima(maxima.Keys(), src, &l.codec, grid)
 		return
 	}
-	simd.Maxima(rowMaxima, src, &l.codec, grid)
+	for row, most := 0, array.CeilDiv(array.PollGap, l.batch.Length); row < l.lanes; row += most {
+		if grid.Rows = min(most, l.lanes-row); row > 0 {
+			l.Poll()
+		}
+		simd.Maxima(rowMaxima[row*l.blocks:], src[row*stride:], &l.codec, grid)
+	}
 	if first := unsafe.Pointer(&rowMaxima[0]); simd.Size[K]() == 4 {
 		simd.Gather(maxima, offsets.Part(ofMaxima, 1), (*uint32)(first), &keyCodec, l.blocks, &l.ahead)
 	} else {

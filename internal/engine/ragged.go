@@ -75,15 +75,18 @@ func (w *worker[K, E, I]) selectRagged(b *Batch, done int) {
 			w.selectBatch(&part)
 		}
 		for row := first; row < end; row++ {
-			fillUp[E, I](b, row, part.K)
+			w.fillUp(b, row, part.K)
 		}
 	}
 }
 
 // fillUp completes a short row's results with the worst value and the index -1.
-func fillUp[E simd.Bits, I indexType](b *Batch, row, found int) {
+func (w *worker[K, E, I]) fillUp(b *Batch, row, found int) {
 	worst := b.Worst()
 	for i := found; i < b.K; i++ {
+		if i&(array.PollGap-1) == array.PollGap-1 {
+			w.Poll()
+		}
 		*array.At[E](b.Values, row, i), *array.At[I](b.Indices, row, i) = E(worst), -1
 	}
 }

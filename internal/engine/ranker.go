@@ -67,7 +67,11 @@ func (r *ranker[K]) rank(keys simd.LaneTile[K], bestFirst bool, ahead *simd.Ahea
 	default:
 		r.cautious, r.caution = r.caution, min(2*r.caution+1, mostCaution)
 		r.coarse, r.tangled = true, false
-		r.rankExactly(keys, bestFirst, new(simd.Ahead))
+		if r.k <= simd.WidestInsertion {
+			simd.Insert(r.words.Part(0, r.k), keys.Part(0, r.count), new(simd.Ahead))
+		} else {
+			r.rankExactly(keys, bestFirst, new(simd.Ahead))
+		}
 	}
 	if !bestFirst && r.k > 1 {
 		r.sortByLine()

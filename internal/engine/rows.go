@@ -12,7 +12,7 @@ func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool)
 	k := len(r.values)
 	survivors := w.survivors(r.input, k, block)
 	if !unsorted {
-		ranked := rankWithin(w.Scratch, survivors.Keys, k, true, &w.wanted)
+		ranked := rankWithin(w.Scratch, survivors.Keys, k, true, &w.series)
 		simd.Pick(r.values, r.indices, r.input, ranked.words, ranked.mask, survivors.Tags)
 		return
 	}

@@ -1,6 +1,6 @@
 // Package engine is the host schedule: it finds the best k of rows by the fastest route.
 //
-// The algorithm is always the same. The best k blocks of a row, by maximum and then by position,
+// The routes rest on one fact. The best k blocks of a row, by maximum and then by position,
 // hold its best k elements, ties included. So one pass takes each block's maximum, and only the
 // best blocks are read again. The routes differ in how they find the best k of some keys.
 //
@@ -55,7 +55,7 @@ type worker[K simd.Key, E simd.Bits, I indexType] struct {
 	array.Task
 	codec  simd.Codec
 	shared *sharedJobs // only with several threads
-	wanted simd.Wanted // during a row
+	series
 }
 
 func run(task array.Task, shared *sharedJobs, b *Batch) {

@@ -22,10 +22,16 @@ func (r Ranking) Index(rank int) int { return int(^r.words[rank] & r.mask) }
 // It sorts words that hold as much of each key as fits beside its index. Keys that differ only in
 // the bits that were dropped are then neighbours, and are put right afterwards.
 func Rank[K simd.Key](scratch *arena.Arena, keys []K, k int) Ranking {
-	return rankWithin(scratch, keys, k, true, new(simd.Wanted))
+	return rankWithin(scratch, keys, k, true, new(series))
 }
 
-func rankWithin[K simd.Key](scratch *arena.Arena, keys []K, k int, maySplit bool, wanted *simd.Wanted) Ranking {
+// series is what the rankings of one row after another share.
+type series struct {
+	wanted   simd.Wanted // during a row
+	wideRows int         // that get wide words, as narrow ones have left too much to put right
+}
+
+func rankWithin[K simd.Key](scratch *arena.Arena, keys []K, k int, maySplit bool, s *series) Ranking {
 	if maySplit && len(keys) >= shortestSplit {
 		if ranking, found := rankByProbes(scratch, keys, k); found {
 			return ranking
@@ -37,11 +43,14 @@ func rankWithin[K simd.Key](scratch *arena.Arena, keys []K, k int, maySplit bool
 		all = newRange(simd.Spread(keys))
 	}
 	exact := all.bits()-all.sharedBits+tagBits(len(keys)) <= 32
-	if len(keys) > simd.RunLength && (exact || len(keys) <= longestNarrowSort) {
-		words, mask := sortWords[int32](scratch, keys, k, all, true, wanted)
+	if s.wideRows--; len(keys) > simd.RunLength && (exact || len(keys) <= longestNarrowSort && s.wideRows < 0) {
+		words, mask, mended := sortWords[int32](scratch, keys, k, all, true, &s.wanted)
+		if mended > len(keys)/keysPerMended {
+			s.wideRows = mostCaution
+		}
 		return Ranking{words[:k], mask}
 	}
-	words, mask := sortWords[int64](scratch, keys, k, all, true, wanted)
+	words, mask, _ := sortWords[int64](scratch, keys, k, all, true, &s.wanted)
 	narrow := unsafe.Slice((*int32)(unsafe.Pointer(&words[0])), k)
 	for i, word := range words[:k] {
 		narrow[i] = int32(word)
@@ -65,8 +74,9 @@ func (r keyRange[K]) bits() int { return keyBits(r.low, r.high) }
 // tagBits returns the bits that number so many keys.
 func tagBits(count int) int { return bits.Len(uint(count - 1)) }
 
-// sortWords returns the words of keys, the first k in order, and their tags' mask.
-func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRange[K], maySqueeze bool, wanted *simd.Wanted) ([]W, W) {
+// sortWords returns the words of keys, the first k in order, their tags' mask, and about how many
+// were in long runs of close keys that differ.
+func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRange[K], maySqueeze bool, wanted *simd.Wanted) (words []W, mask W, mended int) {
 	p := simd.Packing[K]{Squeeze: simd.Unsqueezed[K](), Base: int64(all.low), TagBits: tagBits(len(keys))}
 	room := simd.WordBits[W]() - p.TagBits
 	p.Shift = max(0, all.bits()-room)
@@ -77,22 +87,22 @@ func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRang
 			p.Squeeze, p.Base, p.Shift = s, int64(s[0]+s[2]), shift
 		}
 	}
-	words, mask := arena.Make[W](scratch, simd.SortRoom[W](len(keys)))[:len(keys)], W(1)<<p.TagBits-1
+	words, mask = arena.Make[W](scratch, simd.SortRoom[W](len(keys)))[:len(keys)], W(1)<<p.TagBits-1
 	simd.PackWords(words, keys, &p, 0)
 	simd.SortWords(scratch, words, wanted)
 	if p.Shift > all.sharedBits {
-		sortCloseKeys(scratch, words, keys, k, mask)
+		mended = sortCloseKeys(scratch, words, keys, k, mask)
 	} else if p.Squeeze != simd.Unsqueezed[K]() {
 		sortClampedKeys(scratch, words, keys, &p)
 	}
-	return words, mask
+	return words, mask, mended
 }
 
 // seemCrowded reports whether many keys may agree in the room bits above a shift: since they are
-// many for those bits, or since two of them do.
+// many for those bits, or since two of them are hardly further apart.
 func seemCrowded[K simd.Key](keys []K, shift, room int) bool {
 	a, b := keys[len(keys)/3], keys[len(keys)*2/3]
-	return room <= 32 && len(keys)*simd.Size[K]() >= leastSqueezed || len(keys) > 2*simd.SampleSize && a != b && keyBits(min(a, b), max(a, b)) <= shift+1
+	return room <= 32 && len(keys)*simd.Size[K]() >= leastSqueezed || len(keys) > 2*simd.SampleSize && a != b && keyBits(min(a, b), max(a, b)) <= shift+tagBits(len(keys))
 }
 
 // chooseSqueeze leaves out the outliers of a sample, and its widest gap. Among floats of both signs

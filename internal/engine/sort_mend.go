@@ -9,23 +9,26 @@ import (
 	"pypto-go/internal/simd"
 )
 
-// sortCloseKeys sorts, by their whole keys, the runs of words that agree above their tags.
-func sortCloseKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, k int, mask W) {
+// sortCloseKeys sorts, by their whole keys, the runs of words that agree above their tags. It
+// returns the words in those of three or more whose ends had different keys.
+func sortCloseKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, k int, mask W) (mended int) {
 	defer scratch.Release(scratch.Mark())
 	pairs := arena.Make[uint64](scratch, array.CeilDiv(len(words), 64))
 	simd.ClosePairs(pairs, words, mask)
 	if !orderLonePairs(pairs, words, keys, mask) {
-		return
+		return 0
 	}
 	for first := nextBit(pairs, 0, 0); first < k; {
 		last := nextBit(pairs, first, ^uint64(0))
-		if run := words[first : last+1]; len(run) <= longestInsertion {
+		run := words[first : last+1]
+		if mended += len(run) * one(keys[^words[first]&mask] != keys[^words[last]&mask]); len(run) <= longestInsertion {
 			insertByKey(run, keys, mask)
 		} else {
 			sortRunAgain(scratch, run, keys, mask)
 		}
 		first = nextBit(pairs, last, 0)
 	}
+	return mended
 }
 
 // sortClampedKeys is sortCloseKeys where only the keys that a squeeze clamps have lost any bits: those
@@ -33,7 +36,7 @@ func sortCloseKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, k i
 func sortClampedKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, p *simd.Packing[K]) {
 	bounds, mask := make([]W, 0, 3), W(1)<<p.TagBits-1
 	simd.PackWords(bounds[:3], []K{p.Squeeze[0], p.Squeeze[1], p.Squeeze[3]}, p, 0)
-	for _, bound := range bounds[:3] {
+	for _, bound := range bounds[:3-one(p.Squeeze[1] == p.Squeeze[3])] {
 		first := sort.Search(len(words), func(i int) bool { return words[i] <= bound|mask })
 		if end := sort.Search(len(words), func(i int) bool { return words[i] < bound&^mask }); end-first > 1 {
 			sortRunAgain(scratch, words[first:end], keys, mask)
@@ -89,7 +92,7 @@ func sortRunAgain[W, K simd.Key](scratch *arena.Arena, run []W, keys []K, mask W
 	if all.low == all.high {
 		return
 	}
-	sorted, ownMask := sortWords[int64](scratch, own, len(own), all, false, new(simd.Wanted))
+	sorted, ownMask, _ := sortWords[int64](scratch, own, len(own), all, false, new(simd.Wanted))
 	for i, word := range sorted {
 		sorted[i] = int64(run[^word&ownMask])
 	}

@@ -90,7 +90,7 @@ func rankAround[K simd.Key](scratch *arena.Arena, keys []K, k int, pivot K) Rank
 		if count == 0 {
 			return
 		}
-		ranked := rankWithin(scratch, side.Keys[:count], min(count, k-len(words)), 8*count <= 7*len(keys), new(simd.Wanted))
+		ranked := rankWithin(scratch, side.Keys[:count], min(count, k-len(words)), 8*count <= 7*len(keys), new(series))
 		for rank := range ranked.words {
 			words = append(words, ^side.Tags[ranked.Index(rank)])
 		}

@@ -51,6 +51,20 @@ func testRank[K simd.Key](t *testing.T) {
 	}
 }
 
+// Rows of clustered keys make the later rows of a batch take wide words.
+func TestEveryRowOfClusteredKeysIsSorted(t *testing.T) {
+	const rows, n = 70, 300
+	input, random := make([]uint64, rows*n), rand.New(rand.NewPCG(8, 9))
+	for i := range input {
+		input[i] = random.Uint64N(40)<<40 + random.Uint64N(1000)
+	}
+	b := &Batch{
+		Goal: Goal{Element: dtype.Int64, Index: dtype.Int64, K: n, Largest: true}, Rows: rows, Length: n,
+		Input: array.PlaneOf(input, n), Values: array.PlaneOf(make([]uint64, rows*n), n), Indices: array.PlaneOf(make([]int64, rows*n), n),
+	}
+	checkOnEveryISA[uint64](t, b, func(scratch *arena.Arena) { workerFor[int64, uint64](b, scratch).follow(b, route{method: byPruning}) })
+}
+
 // A ranker learns from one tile how to take the next, so these batches have many.
 func TestLanesSortEveryTileOfCloseKeys(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 7))

@@ -50,7 +50,7 @@ const (
 	lanesPerRepair = 8
 	// mostMoves is the steps, beyond one for every other word, after which mending a lane gives way to a sort.
 	mostMoves = 8
-	// mostCaution is the tiles that are ranked exactly before a guess is tried again.
+	// mostCaution is the tiles or rows that are ranked exactly before a guess is tried again.
 	mostCaution = 63
 	// longResult is the k from which results are written row by row, as the CPU's prefetcher expects.
 	longResult = 24
@@ -74,6 +74,8 @@ const (
 	leastSqueezed = 3 << 10
 	// longestNarrowSort is the most keys worth sorting as int32 words that drop some of their bits.
 	longestNarrowSort = 32 << 10
+	// keysPerMended says how few keys narrow words may leave in long runs, and still beat wide ones.
+	keysPerMended = 3
 	// longestInsertion is the most close keys that are put right one by one.
 	longestInsertion = 12
 	// shortestSplit is the fewest keys that are probed for order or a common one, and probes how many of them.
@@ -87,6 +89,24 @@ const (
 	keysPerTie = 16
 	// mostSamples is how often a partition samples before it makes do with uneven buckets.
 	mostSamples = 4
+)
+
+// Of finding only the cut.
+const (
+	// cutChunk is the elements that are read at a time. They stay in the L1 cache for the mask.
+	cutChunk = 4096
+	// bandShare is the input's bytes over those of the keys that are noted near a cut, and
+	// leastBand the keys that may be noted anyhow.
+	bandShare, leastBand = 48, 96 << 10
+	// sampleBatch is the elements of a sample whose cache misses overlap.
+	sampleBatch = 128
+	// A first sample takes sampledTogether neighbours for each cache miss. Where neighbours are
+	// alike it misses the cut more often, so a second one does not.
+	sampledTogether = 4
+	// cutDeviations makes a sample miss the cut in about one row of 400.
+	cutDeviations = 3
+	// mostGuesses is the rounds after which a search stops trusting samples, and halves the keys' range.
+	mostGuesses = 16
 )
 
 // tileLanes is how many rows share a tile: the more, the fewer calls, but the L1 cache should hold them.
