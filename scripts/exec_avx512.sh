@@ -30,6 +30,8 @@ ata0-master: type=cdrom, path=disc.iso, status=inserted
 boot: cdrom
 com1: enabled=1, mode=file, dev=console
 display_library: term
+# Nothing reads that terminal, and Bochs would stop once it is full.
+vga: update_freq=1, realtime=0
 sound: driver=dummy
 panic: action=fatal
 END

@@ -6002,43 +6002,6 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·evensAVX2x8(SB), NOSPLIT, $0-24
-	MOVQ    dst+0(FP), AX
-	MOVQ    src+8(FP), BX
-	VMOVDQU table0<>+0(SB), Y0
-	MOVQ    bytes+16(FP), CX
-	MOVQ    $+0, DX
-	MOVQ    CX, SI
-	SUBQ    $+64, SI
-
-l1:
-	MOVQ        SI, DI
-	CMPQ        DX, SI
-	CMOVQLT     DX, DI
-	LEAQ        (BX)(DI*2), R8
-	LEAQ        (AX)(DI*1), DI
-	PREFETCHT0  4096(R8)
-	PREFETCHT0  4160(R8)
-	VMOVDQU     (R8), Y0
-	VMOVDQU     32(R8), Y1
-	VPUNPCKLQDQ Y1, Y0, Y2
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VMOVDQU     table43<>+0(SB), Y0
-	VPERMD      Y2, Y0, Y0
-	VMOVDQU     Y0, (DI)
-	VMOVDQU     64(R8), Y0
-	VMOVDQU     96(R8), Y1
-	VPUNPCKLQDQ Y1, Y0, Y2
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VMOVDQU     table43<>+0(SB), Y0
-	VPERMD      Y2, Y0, Y0
-	VMOVDQU     Y0, 32(DI)
-	ADDQ        $+64, DX
-	CMPQ        DX, CX
-	JLT         l1
-	VZEROUPPER
-	RET
-
 TEXT ·skipBelowAVX2(SB), NOSPLIT, $0-48
 	MOVQ         sums+0(FP), AX
 	MOVQ         factors+8(FP), BX

@@ -6398,36 +6398,6 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·evensAVX512x8(SB), NOSPLIT, $0-24
-	MOVQ      dst+0(FP), AX
-	MOVQ      src+8(FP), BX
-	VMOVDQU64 table0<>+0(SB), Z0
-	MOVQ      bytes+16(FP), CX
-	MOVQ      $+0, DX
-	MOVQ      CX, SI
-	SUBQ      $+64, SI
-
-l1:
-	MOVQ        SI, DI
-	CMPQ        DX, SI
-	CMOVQLT     DX, DI
-	LEAQ        (BX)(DI*2), R8
-	LEAQ        (AX)(DI*1), DI
-	PREFETCHT0  4096(R8)
-	PREFETCHT0  4160(R8)
-	VMOVDQU64   (R8), Z0
-	VMOVDQU64   64(R8), Z1
-	VPUNPCKLQDQ Z1, Z0, Z2
-	VPUNPCKHQDQ Z1, Z0, Z0
-	VMOVDQU64   table33<>+0(SB), Z0
-	VPERMD      Z2, Z0, Z0
-	VMOVDQU64   Z0, (DI)
-	ADDQ        $+64, DX
-	CMPQ        DX, CX
-	JLT         l1
-	VZEROUPPER
-	RET
-
 TEXT ·skipBelowAVX512(SB), NOSPLIT, $0-48
 	MOVQ         sums+0(FP), AX
 	MOVQ         factors+8(FP), BX

@@ -671,9 +671,6 @@ func evens(size int, dst, src unsafe.Pointer, bytes int) {
 	case 0x404:
 		evensAVX512x4(dst, src, bytes)
 		return
-	case 0x408:
-		evensAVX512x8(dst, src, bytes)
-		return
 	case 0x801:
 		evensAVX2x1(dst, src, bytes)
 		return
@@ -682,9 +679,6 @@ func evens(size int, dst, src unsafe.Pointer, bytes int) {
 		return
 	case 0x804:
 		evensAVX2x4(dst, src, bytes)
-		return
-	case 0x808:
-		evensAVX2x8(dst, src, bytes)
 		return
 	}
 	require(false)
@@ -700,9 +694,6 @@ func evensAVX512x2(dst, src unsafe.Pointer, bytes int)
 func evensAVX512x4(dst, src unsafe.Pointer, bytes int)
 
 //go:noescape
-func evensAVX512x8(dst, src unsafe.Pointer, bytes int)
-
-//go:noescape
 func evensAVX2x1(dst, src unsafe.Pointer, bytes int)
 
 //go:noescape
@@ -710,9 +701,6 @@ func evensAVX2x2(dst, src unsafe.Pointer, bytes int)
 
 //go:noescape
 func evensAVX2x4(dst, src unsafe.Pointer, bytes int)
-
-//go:noescape
-func evensAVX2x8(dst, src unsafe.Pointer, bytes int)
 
 func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
 	switch ((active<<10|size)<<10|difference)<<10 | queries {

@@ -386,9 +386,6 @@ func evens(size int, dst, src unsafe.Pointer, bytes int) {
 	case 0xc04:
 		evensNEONx4(dst, src, bytes)
 		return
-	case 0xc08:
-		evensNEONx8(dst, src, bytes)
-		return
 	}
 	require(false)
 }
@@ -401,9 +398,6 @@ func evensNEONx2(dst, src unsafe.Pointer, bytes int)
 
 //go:noescape
 func evensNEONx4(dst, src unsafe.Pointer, bytes int)
-
-//go:noescape
-func evensNEONx8(dst, src unsafe.Pointer, bytes int)
 
 func exact(size, difference, queries int, sums, tile, base, offsets, later, mask unsafe.Pointer, count, head, rest, pitch int) bool {
 	switch ((active<<10|size)<<10|difference)<<10 | queries {

@@ -7612,49 +7612,6 @@ l1:
 	BLT l1
 	RET
 
-TEXT ·evensNEONx8(SB), NOSPLIT, $0-24
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD $table0<>(SB), R2
-	FMOVQ 0(R2), F0
-	MOVD bytes+16(FP), R2
-	MOVD $0, R3
-	SUB $64, R2, R4
-
-l1:
-	CMP R4, R3
-	CSEL LT, R3, R4, R5
-	ADD R5<<1, R1, R6
-	ADD R5, R0, R5
-	ADD $4096, R6, R7
-	PRFM (R7), PLDL1KEEP
-	ADD $4160, R6, R7
-	PRFM (R7), PLDL1KEEP
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F1
-	WORD $0x4ec12802 // trn1.64 v2 v0 v1
-	WORD $0x4ec16800 // trn2.64 v0 v0 v1
-	FMOVQ F2, 0(R5)
-	FMOVQ 32(R6), F0
-	FMOVQ 48(R6), F1
-	WORD $0x4ec12802 // trn1.64 v2 v0 v1
-	WORD $0x4ec16800 // trn2.64 v0 v0 v1
-	FMOVQ F2, 16(R5)
-	FMOVQ 64(R6), F0
-	FMOVQ 80(R6), F1
-	WORD $0x4ec12802 // trn1.64 v2 v0 v1
-	WORD $0x4ec16800 // trn2.64 v0 v0 v1
-	FMOVQ F2, 32(R5)
-	FMOVQ 96(R6), F0
-	FMOVQ 112(R6), F1
-	WORD $0x4ec12802 // trn1.64 v2 v0 v1
-	WORD $0x4ec16800 // trn2.64 v0 v0 v1
-	FMOVQ F2, 48(R5)
-	ADD $64, R3
-	CMP R2, R3
-	BLT l1
-	RET
-
 TEXT ·skipBelowNEON(SB), NOSPLIT, $0-48
 	MOVD sums+0(FP), R0
 	MOVD factors+8(FP), R1

@@ -6,8 +6,8 @@ import "pypto-go/internal/simd/gen/vec"
 var _ = declare(Family{
 	Name: "evens", By: "size", Parameters: "dst, src unsafe.Pointer, bytes int",
 	Variants: func(_ vec.Target, add AddVariant) {
-		for size := 1; size <= 8; size *= 2 {
-			add(func(f *vec.Func) { evens(f.Lanes(max(4, size)), size) }, size)
+		for size := 1; size <= 4; size *= 2 {
+			add(func(f *vec.Func) { evens(f.Lanes(4), size) }, size)
 		}
 	},
 })
@@ -21,7 +21,7 @@ func evens(l vec.Lanes, size int) {
 		prefetch(f, from.Base, PrefetchDistance/2, 2*cacheLine)
 		next := func() vec.Vector {
 			from.Offset += f.Bytes()
-			if size >= 4 {
+			if size == 4 {
 				return f.Load(from)
 			}
 			return l.Do(vec.And, f.Load(from), wanted)
@@ -31,7 +31,7 @@ func evens(l vec.Lanes, size int) {
 				if size == 1 {
 					even, odd = joinBytes(l, even), joinBytes(l, odd)
 				}
-				if size >= 4 {
+				if size == 4 {
 					return even
 				}
 				return l.Do(vec.Or, even, l.Shift(vec.ShiftLeft, odd, 16))
