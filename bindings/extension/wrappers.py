@@ -25,6 +25,9 @@ static PyObject *call_{name}(PyObject *module, PyObject *const *args, Py_ssize_t
         if (thread)
             PyEval_RestoreThread(thread);
         outcome = failure ? {on_failure} : from_{result}(result);
+        // A signal that another thread has caught may otherwise wait until the GIL changes hands.
+        if (outcome && !thread && PyErr_CheckSignals() < 0)
+            Py_CLEAR(outcome);
     }}
     if (lasting != given)
         PyMem_Free(lasting);
