@@ -139,8 +139,11 @@ func wholeVectors[K Key](length int) int {
 // step bytes apart. The i-th of each go side by side, pitch*i bytes after dst. K stands for any
 // element of its size, and the caller vouches for the memory.
 func Transpose[K Key](dst, src *K, count, length, step, pitch int) {
-	size, lanes, same := Size[K](), min(count&^(Group-1), MostLanes), IntegerCodec(Size[K](), true, true)
+	size, lanes, same := Size[K](), Group, IntegerCodec(Size[K](), true, true)
 	isStream := 0 < step && step <= length*size+64
+	if isStream { // More rows that lie far apart would compete for the cache's sets.
+		lanes = min(count&^(Group-1), MostLanes)
+	}
 	var offsets Line[K]
 	for lane := range lanes {
 		offsets[lane] = K(lane * step)
