@@ -251,9 +251,9 @@ def test_a_call_outlives_its_daemon_thread():
             go.Route(logits, bias, 1, True, 1, 1, 1, True, 1.0, weights, experts)
 
         class Witness:
-            def __del__(self, chosen=experts.data.cast("B").cast("q"), sleep=time.sleep):
+            def __del__(self, chosen=experts.data.cast("B").cast("q"), lock=threading.Lock()):
                 while chosen[-1] < 0:
-                    sleep(0.01)
+                    lock.acquire(timeout=0.01)  # On Windows, time.sleep fails this late.
                 print(set(chosen), flush=True)
 
         pypto.set_num_threads(1)
