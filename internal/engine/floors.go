@@ -25,7 +25,7 @@ func safeFloor[K simd.Key, E simd.Bits](scratch *arena.Arena, row []E, codec *si
 	maxima := arena.Make[K](scratch, lanes+simd.Group)[:lanes]
 	simd.ColumnMaxima(simd.TileOf(maxima), &row[0], codec, simd.Columns{Block: len(row) >> log2(lanes), Step: lanes * simd.Size[E]()})
 	// Two short sorts, each for half of k, are quicker than one.
-	halves := 1 + one(lanes > longestFolded)
+	halves := 1 + simd.One(lanes > longestFolded)
 	floor := nthBest(scratch, maxima[:lanes/halves], (k-1)/halves)
 	if halves == 2 {
 		floor = min(floor, nthBest(scratch, maxima[lanes/2:], (k-1)/2))

@@ -61,6 +61,11 @@ func (r results[E, I]) slice(first, end int) results[E, I] {
 	return results[E, I]{r.values.From(0, first), r.indices.From(0, first), end - first}
 }
 
+// along returns the cursor that goes from the first result to the last.
+func (r results[E, I]) along() cursor {
+	return cursor{r.values.Data, r.indices.Data, r.values.Step, r.indices.Step}
+}
+
 // zero keeps the indices in range where the input has changed since it was counted.
 func (r results[E, I]) zero() {
 	for i := range r.count {
@@ -185,7 +190,7 @@ func (p *partition[K, E, I]) sort(w *worker[K, E, I], bucket int) {
 	}
 	survivors, _ := Prune(w.Scratch, simd.Tagged[K]{Keys: tileop.Keys[K](w.Scratch, members.values, &w.codec)}, to.count, survivorLimit(to.count), simd.Lowest[K]())
 	ranked := Rank(w.Scratch, survivors.Keys, to.count)
-	arrange(cursor{to.values.Data, to.indices.Data, to.values.Step, to.indices.Step}, members, ranked, survivors.Tags)
+	arrange(to.along(), members, ranked, survivors.Tags)
 }
 
 // arrange writes members in the order of a ranking, of them or else of those that tags name.

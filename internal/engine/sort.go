@@ -87,7 +87,7 @@ func sortWords[W, K simd.Key](scratch *arena.Arena, keys []K, k int, all keyRang
 			p.Squeeze, p.Base, p.Shift = s, int64(s[0]+s[2]), shift
 		}
 	}
-	words, mask = arena.Make[W](scratch, simd.SortRoom[W](len(keys)))[:len(keys)], W(1)<<p.TagBits-1
+	words, mask = arena.Make[W](scratch, simd.SortRoom(len(keys)))[:len(keys)], W(1)<<p.TagBits-1
 	simd.PackWords(words, keys, &p, 0)
 	simd.SortWords(scratch, words, wanted)
 	if p.Shift > all.sharedBits {

@@ -21,7 +21,7 @@ func sortCloseKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, k i
 	for first := nextBit(pairs, 0, 0); first < k; {
 		last := nextBit(pairs, first, ^uint64(0))
 		run := words[first : last+1]
-		if mended += len(run) * one(keys[^words[first]&mask] != keys[^words[last]&mask]); len(run) <= longestInsertion {
+		if mended += len(run) * simd.One(keys[^words[first]&mask] != keys[^words[last]&mask]); len(run) <= longestInsertion {
 			insertByKey(run, keys, mask)
 		} else {
 			sortRunAgain(scratch, run, keys, mask)
@@ -36,7 +36,7 @@ func sortCloseKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, k i
 func sortClampedKeys[W, K simd.Key](scratch *arena.Arena, words []W, keys []K, p *simd.Packing[K]) {
 	bounds, mask := make([]W, 0, 3), W(1)<<p.TagBits-1
 	simd.PackWords(bounds[:3], []K{p.Squeeze[0], p.Squeeze[1], p.Squeeze[3]}, p, 0)
-	for _, bound := range bounds[:3-one(p.Squeeze[1] == p.Squeeze[3])] {
+	for _, bound := range bounds[:3-simd.One(p.Squeeze[1] == p.Squeeze[3])] {
 		first := sort.Search(len(words), func(i int) bool { return words[i] <= bound|mask })
 		if end := sort.Search(len(words), func(i int) bool { return words[i] < bound&^mask }); end-first > 1 {
 			sortRunAgain(scratch, words[first:end], keys, mask)
@@ -54,7 +54,7 @@ func orderLonePairs[W, K simd.Key](pairs []uint64, words []W, keys []K, mask W) 
 		before, pairs[i], left = own, own&^lone, left|own&^lone
 		for ; lone != 0; lone &= lone - 1 {
 			pair := (*[2]W)(words[i<<6+bits.TrailingZeros64(lone):])
-			swap := (pair[0] ^ pair[1]) & -W(one(keys[^pair[1]&mask] > keys[^pair[0]&mask]))
+			swap := (pair[0] ^ pair[1]) & -W(simd.One(keys[^pair[1]&mask] > keys[^pair[0]&mask]))
 			pair[0], pair[1] = pair[0]^swap, pair[1]^swap
 		}
 	}

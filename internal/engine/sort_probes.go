@@ -16,7 +16,7 @@ func rankByProbes[K simd.Key](scratch *arena.Arena, keys []K, k int) (Ranking, b
 	Sample(probed[:], keys, 0)
 	rises, falls := 0, 0
 	for i, key := range probed[1:] {
-		rises, falls = rises+one(key > probed[i]), falls+one(key < probed[i])
+		rises, falls = rises+simd.One(key > probed[i]), falls+simd.One(key < probed[i])
 	}
 	if rises == 0 && falls > 0 || falls == 0 && rises > 0 {
 		mark := scratch.Mark()
@@ -28,7 +28,7 @@ func rankByProbes[K simd.Key](scratch *arena.Arena, keys []K, k int) (Ranking, b
 	for i, key := range probed[:probes-3] {
 		equals := 0
 		for _, other := range probed[i:] {
-			equals += one(other == key)
+			equals += simd.One(other == key)
 		}
 		if equals > 3 {
 			return rankAround(scratch, keys, k, key), true
@@ -70,13 +70,6 @@ func listRising[K simd.Key](words []int32, keys []K) bool {
 		rank++
 	}
 	return true
-}
-
-func one(truth bool) int {
-	if truth {
-		return 1
-	}
-	return 0
 }
 
 // rankAround ranks the keys above a pivot, then lists its ties, then ranks those below. A side that

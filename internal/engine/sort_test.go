@@ -72,7 +72,7 @@ func TestLanesSortEveryTileOfCloseKeys(t *testing.T) {
 		const rows = 700
 		input := make([]uint32, rows*n)
 		for i := range input {
-			input[i] = []uint32{random.Uint32(), 1<<30 + random.Uint32N(16)}[one(i%n > 1 && i/n < 500)]
+			input[i] = []uint32{random.Uint32(), 1<<30 + random.Uint32N(16)}[simd.One(i%n > 1 && i/n < 500)]
 		}
 		b := &Batch{
 			Goal: Goal{Element: dtype.Uint32, Index: dtype.Int64, K: n, Largest: true}, Rows: rows, Length: n,

@@ -54,7 +54,7 @@ func (c *Cuts) Check() (rows int, err error) {
 		others := array.Array{Shape: slices.Delete(slices.Clone(shape), axis, axis+1)}
 		length, rows = shape[axis], others.Size()
 	}
-	switch least := one(!c.Masking); {
+	switch least := simd.One(!c.Masking); {
 	case least > length:
 		return 0, fault.New(fault.Parameter, "a row of no elements has none with the rank k=%d; pass at least one", c.K)
 	case c.K < least || c.K > length:

@@ -161,7 +161,7 @@ func (g *grouper[K, E]) empty(bin int) {
 		}
 		if g.held[first+i] = held; held == k {
 			floor := K(simd.KeyOf(&g.order, output.values[i*k+k-1]))
-			g.floors[first+i] = floor + K(one(!g.backwards && floor < simd.Highest[K]())) // Later values lose their ties.
+			g.floors[first+i] = floor + K(simd.One(!g.backwards && floor < simd.Highest[K]())) // Later values lose their ties.
 		}
 	}
 	g.filled[bin] = 0
@@ -209,7 +209,7 @@ func (g *grouper[K, E]) rises() bool {
 	for i := 0; i < pairs && half >= groupChunk; i++ {
 		place := engine.NewSampler(pairs, half, 0).Place(i)
 		for _, later := range [...]int64{keyAt(place + 1), keyAt(place + half)} {
-			balance += 4*cmp.Compare(later, keyAt(place)) - one(later == keyAt(place))
+			balance += 4*cmp.Compare(later, keyAt(place)) - simd.One(later == keyAt(place))
 		}
 	}
 	return balance > 0

@@ -152,7 +152,7 @@ func (p *Keeper[K, E]) cut(scratch *arena.Arena, t *tally[K, E]) {
 	last, _ := engine.KthKey(scratch, tied, ties)
 	kept := 0
 	for i, other := range keys {
-		wins := one(other > key) | one(other == key)&one(items[i].ID <= ^last)
+		wins := simd.One(other > key) | simd.One(other == key)&simd.One(items[i].ID <= ^last)
 		items[kept] = items[i]
 		kept += wins
 	}
@@ -202,12 +202,4 @@ func (p *Keeper[K, E]) sorted(scratch *arena.Arena, t *tally[K, E]) []Item[K, E]
 		}
 	}
 	return sorted
-}
-
-// one returns 1 for true, without a branch.
-func one(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

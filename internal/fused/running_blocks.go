@@ -151,7 +151,7 @@ func (b *blockReader[K, E]) reaching(scores []E, floor K, most int) (places []in
 	for i := range later {
 		later[i] += int32(head)
 	}
-	return b.places[:(len(places)+len(later))*one(few)], few
+	return b.places[:(len(places)+len(later))*simd.One(few)], few
 }
 
 // selectAfresh offers so many of the best in each of some rows that K are left without the excluded.
@@ -219,7 +219,7 @@ func without[K simd.Key, E simd.Bits](items []Item[K, E], excluded []int) []Item
 		if !found {
 			next, found = slices.BinarySearch(excluded, int(item.ID))
 		}
-		if next += one(found); !found {
+		if next += simd.One(found); !found {
 			kept = append(kept, item)
 		}
 	}

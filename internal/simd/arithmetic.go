@@ -35,13 +35,13 @@ func (p *partialSums[F]) total() float64 {
 func MassAbove[K Key, F Float](keys []K, weights []F, cut K) (mass float64, ties int) {
 	require(len(keys) == len(weights) && len(keys) <= math.MaxInt32)
 	var sums partialSums[F]
-	done := kernelShare(len(keys)) * one(Size[K]() == Size[F]())
+	done := kernelShare(len(keys)) * One(Size[K]() == Size[F]())
 	if done > 0 {
 		ties = massAbove(Size[K](), address(keys), address(weights), address(sums[:]), done, int64(cut))
 	}
 	for i := done; i < len(keys); i++ {
-		sums[uint(i)%Group] += [...]F{0, weights[i]}[one(keys[i] > cut)]
-		ties += one(keys[i] == cut)
+		sums[uint(i)%Group] += [...]F{0, weights[i]}[One(keys[i] > cut)]
+		ties += One(keys[i] == cut)
 	}
 	return sums.total(), ties
 }
@@ -63,7 +63,7 @@ func Widen(dst []float32, src []uint16, ieee bool) {
 	require(len(dst) == len(src))
 	done := kernelShare(len(src))
 	if done > 0 {
-		widen(one(ieee), address(dst), address(src), done)
+		widen(One(ieee), address(dst), address(src), done)
 	}
 	for i := done; i < len(src); i++ {
 		bits := uint32(src[i]) << 16

@@ -40,7 +40,7 @@ func checkExp[F Float](t *testing.T) {
 		sum := 0.0
 		for i, x := range src {
 			power := F((x - 0.5) * 0.75)
-			want := math.Exp(float64(power)) * float64(one(power >= least))
+			want := math.Exp(float64(power)) * float64(One(power >= least))
 			if sum += want; !near(got[i], want, 2) {
 				t.Fatalf("exp(%v) is %v, not %v", power, got[i], want)
 			}
@@ -96,7 +96,7 @@ func checkMassAbove[K Key, F Float](t *testing.T) {
 		cut, mass, ties := keys[random.IntN(count)], 0.0, 0
 		for i, key := range keys {
 			weights[i] = F(random.Float64())
-			mass, ties = mass+float64(weights[i])*float64(one(key > cut)), ties+one(key == cut)
+			mass, ties = mass+float64(weights[i])*float64(One(key > cut)), ties+One(key == cut)
 		}
 		got := agree(t, count, func(f *fence) []float64 {
 			mass, ties := MassAbove(fenced(f, keys), fenced(f, weights), cut)
@@ -140,9 +140,9 @@ func TestScaleAdd(t *testing.T) {
 func valueOfHalf(half uint16, fractionBits int) float64 {
 	greatest := 0x7FFF >> fractionBits
 	exponent, fraction := int(half&0x7FFF)>>fractionBits, int(half)&(1<<fractionBits-1)
-	value := math.Ldexp(float64(fraction|one(exponent > 0)<<fractionBits), max(exponent, 1)-greatest/2-fractionBits)
+	value := math.Ldexp(float64(fraction|One(exponent > 0)<<fractionBits), max(exponent, 1)-greatest/2-fractionBits)
 	if exponent == greatest {
-		value = []float64{math.Inf(1), math.NaN()}[one(fraction > 0)]
+		value = []float64{math.Inf(1), math.NaN()}[One(fraction > 0)]
 	}
 	return math.Copysign(value, float64(int16(half)))
 }

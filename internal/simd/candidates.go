@@ -15,7 +15,7 @@ func CountAbove(values []float32, floor float32) (above int) {
 		above = countAbove(address(values), done, uint64(math.Float32bits(floor)))
 	}
 	for _, value := range values[done:] {
-		above += one(value > floor)
+		above += One(value > floor)
 	}
 	return above
 }
@@ -31,7 +31,7 @@ func KeepCandidates(dst *Candidates, to int, src *Candidates, count int, floor f
 	for i := done; i < count; i++ {
 		upper := src.Uppers[i]
 		dst.Uppers[to], dst.Likelies[to], dst.Places[to] = upper, src.Likelies[i], src.Places[i]
-		to += one(!(upper < floor))
+		to += One(!(upper < floor))
 	}
 	return to
 }

@@ -52,7 +52,7 @@ func FloatCodec(size int, infinity uint64, largest, nanBest bool) Codec {
 }
 
 // kind is the codec's number among the kernels that have one for each direction of floats.
-func (c *Codec) kind() int { return one(c.float) + one(c.float && c.flip != 0) }
+func (c *Codec) kind() int { return One(c.float) + One(c.float && c.flip != 0) }
 
 // KeyOf returns the key of one element.
 func KeyOf[E Bits](c *Codec, element E) int64 {

@@ -15,16 +15,16 @@ func Bracket[K Key, E Bits](dst Tagged[K], src []E, c *Codec, low, high K) (n Ce
 	require(Size[K]() == max(4, Size[E]()) && low <= high && len(src) <= min(cap(dst.Keys), cap(dst.Tags), math.MaxInt32))
 	done, dst := kernelShare(len(src)), dst.Front(len(src))
 	if done > 0 {
-		n.Above, n.OnHigh, n.Inside, n.OnLow = bracket(Size[E](), one(c.float), address(dst.Keys), address(dst.Tags),
+		n.Above, n.OnHigh, n.Inside, n.OnLow = bracket(Size[E](), One(c.float), address(dst.Keys), address(dst.Tags),
 			address(src), c, done, int64(low), int64(high))
 	}
 	for i := done; i < len(src); i++ {
 		key := K(KeyOf(c, src[i]))
 		dst.Keys[n.Inside], dst.Tags[n.Inside] = key, int32(i)
-		n.Above += one(key > high)
-		n.OnHigh += one(key == high)
-		n.Inside += one(key > low) & one(key < high)
-		n.OnLow += one(key == low)
+		n.Above += One(key > high)
+		n.OnHigh += One(key == high)
+		n.Inside += One(key > low) & One(key < high)
+		n.OnLow += One(key == low)
 	}
 	return n
 }
@@ -33,7 +33,7 @@ func Bracket[K Key, E Bits](dst Tagged[K], src []E, c *Codec, low, high K) (n Ce
 func Mark[K Key, E Bits](dst []bool, src []E, c *Codec, floor K) {
 	require(Size[K]() == max(4, Size[E]()) && len(dst) == len(src))
 	if vectorised() && len(src) >= widestVector {
-		mark(Size[E](), one(c.float), address(dst), address(src), c, len(src), int64(floor))
+		mark(Size[E](), One(c.float), address(dst), address(src), c, len(src), int64(floor))
 		return
 	}
 	for i, element := range src {
@@ -56,7 +56,7 @@ func Standings[K Key](dst, padded, columns []K, width int) {
 	for i := range dst {
 		first, losses := i-int(columns[i]), 0
 		for j := first; j < first+width; j++ {
-			losses += one(keys[j] > keys[i]) | one(keys[j] == keys[i])&one(j < i)
+			losses += One(keys[j] > keys[i]) | One(keys[j] == keys[i])&One(j < i)
 		}
 		dst[i] = K(-losses)
 	}
@@ -67,7 +67,7 @@ func Standings[K Key](dst, padded, columns []K, width int) {
 func Magnitudes[E Bits](dst, src []E, float bool) {
 	require(len(dst) == len(src))
 	if bytes := len(src) * Size[E](); vectorised() && bytes >= widestVector {
-		magnitudes(Size[E](), one(float), address(dst), address(src), bytes)
+		magnitudes(Size[E](), One(float), address(dst), address(src), bytes)
 		return
 	}
 	for i, element := range src {

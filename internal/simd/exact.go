@@ -13,7 +13,7 @@ import (
 const ExactTile = 6
 
 // ExactRows returns the rows of a tile that holds so many queries.
-func ExactRows(queries int) int { return queries + queries&1*one(queries > 1) }
+func ExactRows(queries int) int { return queries + queries&1*One(queries > 1) }
 
 // Rows is vectors of at least PartialSums elements, each at an offset in bytes from a base.
 type Rows struct {
@@ -41,10 +41,10 @@ var headMasks = [2 * PartialSums]int64{-1, -1, -1, -1, -1, -1, -1, -1}
 // Exact writes the inner products, or else the sums of squared differences, of each of a tile's
 // rows with the first count items, a multiple of ExactItems. sums has as many rows, of equal length.
 func Exact(sums, tile []float64, rows int, items *Rows, count int, difference bool) {
-	pitch, head, size := len(sums)/rows, headOf(items.Length), 4<<one(items.Doubles)
+	pitch, head, size := len(sums)/rows, headOf(items.Length), 4<<One(items.Doubles)
 	require(rows == ExactRows(rows) && rows <= ExactTile && len(tile) >= rows*RoundUp(items.Length, PartialSums) &&
 		items.Length >= PartialSums && count > 0 && count%ExactItems == 0 && count <= min(pitch, len(items.Offsets), len(items.Later)))
-	if exact(size, one(difference), rows, address(sums), address(tile), items.Base, address(items.Offsets), address(items.Later),
+	if exact(size, One(difference), rows, address(sums), address(tile), items.Base, address(items.Offsets), address(items.Later),
 		address(headMasks[PartialSums-head:]), count, head*size, (items.Length-head)*size, 8*pitch) {
 		return
 	}
@@ -89,7 +89,7 @@ func FirstReaching(sums, factors, addends []float64, i int, hurdle float64) int 
 // WidenBytes converts integers of one byte.
 func WidenBytes(dst []float32, src []uint8, signed bool) {
 	require(len(dst) == len(src))
-	if len(src) >= Group && widenBytes(one(signed), address(dst), address(src), len(src)) {
+	if len(src) >= Group && widenBytes(One(signed), address(dst), address(src), len(src)) {
 		return
 	}
 	for i, x := range src {

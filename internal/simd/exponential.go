@@ -58,7 +58,7 @@ func Sigmoid[F Float](dst, src []F) {
 	}
 	for i := done; i < len(src); i++ {
 		small := table.exp(-F(math.Abs(float64(src[i]))), least)
-		dst[i] = [...]F{1, small}[one(src[i] < 0)] / (1 + small)
+		dst[i] = [...]F{1, small}[One(src[i] < 0)] / (1 + small)
 	}
 }
 

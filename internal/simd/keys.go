@@ -71,9 +71,9 @@ func filterPortable[K Key](dst, src Tagged[K], first int, cut Cut[K], ceiling K)
 	for i := first; i < len(src.Keys); i++ {
 		key := src.Keys[i]
 		dst.Keys[kept], dst.Tags[kept] = key, src.Tag(i)
-		tie := one(key == cut.Key) & one(ties < cut.Ties)
+		tie := One(key == cut.Key) & One(ties < cut.Ties)
 		ties += tie
-		kept += tie + one(key > cut.Key)&one(key <= ceiling)
+		kept += tie + One(key > cut.Key)&One(key <= ceiling)
 	}
 	return kept, ties
 }
@@ -93,7 +93,7 @@ func filterVector[K Key](dst, src Tagged[K], count int, cut Cut[K], ceiling K) (
 			tags = tags[read:]
 		}
 		out := After(dst, kept)
-		unread, added, onFloor := filter(Size[K](), one(tags != nil), address(out.Keys), address(out.Tags),
+		unread, added, onFloor := filter(Size[K](), One(tags != nil), address(out.Keys), address(out.Tags),
 			address(src.Keys[read:]), address(tags), read, count-read, enough, int64(floor+bias), int64(bias))
 		if floor != cut.Key {
 			onFloor = 0

@@ -14,7 +14,7 @@ func Quotients[K Key, F Float](dst, src []F, keys []K, floor K, divisor, limit F
 		dst[i] = masked
 		if keys[i] >= floor {
 			dst[i] = src[i] / divisor
-			onFloor, beyond = onFloor+one(keys[i] == floor), beyond+one(dst[i] > limit || dst[i] < -limit)
+			onFloor, beyond = onFloor+One(keys[i] == floor), beyond+One(dst[i] > limit || dst[i] < -limit)
 		}
 	}
 	return onFloor, beyond

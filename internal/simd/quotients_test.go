@@ -17,7 +17,7 @@ func checkQuotients[K Key, F Float](t *testing.T) {
 			src[i] *= F(2*random.IntN(2) - 1)
 			if want[i] = F(math.Inf(-1)); key >= floor {
 				want[i] = src[i] / 0.7
-				onFloor, beyond = onFloor+one(key == floor), beyond+one(math.Abs(float64(want[i])) > 100)
+				onFloor, beyond = onFloor+One(key == floor), beyond+One(math.Abs(float64(want[i])) > 100)
 			}
 		}
 		got := agree(t, count, func(f *fence) []F {

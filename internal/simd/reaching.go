@@ -12,7 +12,7 @@ func Reaching[K Key, E Bits](room []int32, src []E, c *Codec, floor K, most, ahe
 	require(Size[K]() == max(4, Size[E]()) && most >= 0 && most <= len(room)-ReachingSlack && len(src) <= math.MaxInt32)
 	done, found := kernelShare(len(src)), 0
 	if done > 0 {
-		found = reaching(Size[E](), one(c.float), address(room), address(src), c, done, most, ahead, int64(floor))
+		found = reaching(Size[E](), One(c.float), address(room), address(src), c, done, most, ahead, int64(floor))
 	}
 	for i := done; i < len(src) && found <= most; i++ {
 		if KeyOf(c, src[i]) >= int64(floor) {

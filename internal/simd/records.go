@@ -101,7 +101,7 @@ func Merge(dst, a, b []Record) {
 	i, j := 0, 0
 	for i < len(a) && j < len(b) && i+j < len(dst) {
 		dst[i+j] = max(a[i], b[j])
-		takeA := one(a[i] > b[j])
+		takeA := One(a[i] > b[j])
 		i, j = i+takeA, j+1-takeA
 	}
 	i += copy(dst[i+j:], a[i:])

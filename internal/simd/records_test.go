@@ -134,7 +134,7 @@ func testWords[W, K Key](t *testing.T) {
 			p.Squeeze, p.Base = Unsqueezed[K](), int64(Lowest[K]())
 		}
 		agree(t, []any{len(keys), p}, func(f *fence) []W {
-			room := SortRoom[W](len(keys))
+			room := SortRoom(len(keys))
 			words := fenced(f, make([]W, room))[:len(keys)]
 			PackWords(words, fenced(f, keys), &p, 0)
 			SortWords(&scratch, words, new(Wanted))

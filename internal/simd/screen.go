@@ -73,7 +73,7 @@ func ProductsPerCycle() (exact, screened float64) {
 	case name == Portable || name == AVX2 && !(extended && cpu.X86.HasFMA):
 		return 0.3, 0.3
 	case name == NEON:
-		return 5, 12 + 36*float64(one(extended && cpu.ARM64.HasASIMDDP))
+		return 5, 12 + 36*float64(One(extended && cpu.ARM64.HasASIMDDP))
 	case NarrowSums():
 		return bytes / 6, 24 + bytes/3
 	}
@@ -140,7 +140,7 @@ func (v *Verdicts) judge(t *Tile, b *Block, verdict func(row int, panel unsafe.P
 		for i := range b.Panels * PanelItems {
 			value, dropped := verdict(row, unsafe.Add(b.First, i/PanelItems*b.Pitch), i%PanelItems)
 			word := &v.Dropped[row][i/64]
-			v.Values[row][i], *word = value, *word&^(1<<(i%64))|uint64(one(dropped))<<(i%64)
+			v.Values[row][i], *word = value, *word&^(1<<(i%64))|uint64(One(dropped))<<(i%64)
 		}
 	}
 }

@@ -45,7 +45,7 @@ func checkExact[F Float](t *testing.T) {
 				want, size := 0.0, 0.0
 				for j, x := range items[offsets[at%count]/Size[F]():][:length] {
 					q := queries[at/count*length+j]
-					term := [2]float64{q * float64(x), (q - float64(x)) * (q - float64(x))}[one(difference)]
+					term := [2]float64{q * float64(x), (q - float64(x)) * (q - float64(x))}[One(difference)]
 					want, size = want+term, size+math.Abs(term)
 				}
 				if math.Abs(sum-want) > 1e-14*size {
@@ -122,7 +122,7 @@ func TestScreenAndHamming(t *testing.T) {
 				tile.Listed = append(tile.Listed, int32(stride))
 			}
 			for at := range 8 * TileQueries {
-				tile.Totals[at/8] += int32(tile.Fine[stride][at/8][at%8]) + int32(one(listed))*int32(tile.Coarse[stride][at/8][at%8])<<CoarseShift
+				tile.Totals[at/8] += int32(tile.Fine[stride][at/8][at%8]) + int32(One(listed))*int32(tile.Coarse[stride][at/8][at%8])<<CoarseShift
 			}
 		}
 		for row := range TileQueries {

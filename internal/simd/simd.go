@@ -39,8 +39,8 @@ func require(ok bool) {
 	}
 }
 
-// one returns 1 for true, without a branch.
-func one(b bool) int {
+// One returns 1 for true, without a branch.
+func One(b bool) int {
 	if b {
 		return 1
 	}

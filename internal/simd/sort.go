@@ -9,7 +9,7 @@ import (
 )
 
 // SortRoom returns the capacity that SortWords and ClosePairs need for count words.
-func SortRoom[W Key](count int) int {
+func SortRoom(count int) int {
 	// No height is more than a fifth above the one before.
 	return RoundUp(max(count+count/5+Group, min(2*count, mostRows*Group)), 64) + 1
 }

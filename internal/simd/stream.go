@@ -27,7 +27,7 @@ func SmallestSpacedBlock(size int) int {
 // Maxima writes the best key of each block of each row.
 // Block is a power of two, at least SmallestBlock, and a row has at least Group blocks.
 func Maxima[K Key, E Bits](dst []K, src []E, c *Codec, g Grid) {
-	size, gap, lift := Size[E](), cmp.Or(g.Gap, g.Block), one(g.Raised)*spareBits[K, E]()
+	size, gap, lift := Size[E](), cmp.Or(g.Gap, g.Block), One(g.Raised)*spareBits[K, E]()
 	require(Size[K]() == max(4, size) && g.Rows > 0 && g.Blocks >= Group &&
 		g.Block >= SmallestBlock(size) && g.Block&(g.Block-1) == 0 && (g.Gap == 0 || g.Gap > 0 && g.Block >= SmallestSpacedBlock(size)) &&
 		g.DstStride >= 0 && (g.Rows-1)*g.DstStride+g.Blocks <= len(dst) &&
@@ -110,7 +110,7 @@ func runsWithin(runs []Run, lastFrom, lastTo int) int {
 
 func encodeVector[K Key, E Bits](dst []K, src []E, c *Codec, runs []Run, length int) {
 	if len(runs) > 0 && length > 0 {
-		encode(Size[E](), one(c.float), address(dst), address(src), c, &runs[0], len(runs), length)
+		encode(Size[E](), One(c.float), address(dst), address(src), c, &runs[0], len(runs), length)
 	}
 }
 
@@ -158,8 +158,8 @@ func Sift[K Key, E Bits](dst Tagged[K], src []E, c *Codec, s Stretches, cut Cut[
 			ahead, distance = wanted.inputDuring(len(s.Starts)*whole*Size[E]()), 0
 		}
 		from, pace := ahead.take(0)
-		kept = sift(Size[E](), c.kind(), one(whole == Group), address(dst.Keys), address(dst.Tags), address(src), c,
-			&s.Starts[0], len(s.Starts), whole, s.Scale, distance, min(cut.Ties, room), one(stops),
+		kept = sift(Size[E](), c.kind(), One(whole == Group), address(dst.Keys), address(dst.Tags), address(src), c,
+			&s.Starts[0], len(s.Starts), whole, s.Scale, distance, min(cut.Ties, room), One(stops),
 			roughFloor[K, E](c, floor), roughFloor[K, E](c, floor+1), from, pace)
 	}
 	if vectorised() && s.Length-whole > 2 && int(s.Starts[0])*s.Scale+s.Length >= Group {
@@ -185,7 +185,7 @@ func Sift[K Key, E Bits](dst Tagged[K], src []E, c *Codec, s Stretches, cut Cut[
 			}
 			key := K(KeyOf(c, element))
 			dst.Keys[kept], dst.Tags[kept] = key, int32(first+j)
-			kept += one(key >= floor)
+			kept += One(key >= floor)
 		}
 	}
 	return kept

@@ -116,7 +116,7 @@ func Gather[K Key, E Bits](dst, offsets LaneTile[K], src *E, c *Codec, length in
 	require(Size[K]() == max(4, Size[E]()) && length >= 4 && offsets.lines > 0 && offsets.lines*length <= dst.lines && offsets.lanes == dst.lanes)
 	if vectorised() {
 		from, pace := ahead.take(offsets.lines * length * dst.lanes * Size[E]())
-		gather(wholeVectors[K](length), Size[E](), one(c.float), dst.address(), unsafe.Pointer(src), offsets.address(), c,
+		gather(wholeVectors[K](length), Size[E](), One(c.float), dst.address(), unsafe.Pointer(src), offsets.address(), c,
 			dst.pitch, offsets.pitch, offsets.lines, length, dst.lanes, from, pace)
 		return
 	}
@@ -132,7 +132,7 @@ func Gather[K Key, E Bits](dst, offsets LaneTile[K], src *E, c *Codec, length in
 // wholeVectors returns 1 if stretches are best read by whole vectors, the last of them overlapping.
 func wholeVectors[K Key](length int) int {
 	lanes := sets[active].vectorBytes / Size[K]()
-	return one(sets[active].vectorBytes > 16 && length >= lanes && 4*RoundUp(length, lanes) <= 5*RoundUp(length, 4))
+	return One(sets[active].vectorBytes > 16 && length >= lanes && 4*RoundUp(length, lanes) <= 5*RoundUp(length, 4))
 }
 
 // Transpose copies the first length elements, at least 4, of count rows, at least a Group, that start

@@ -69,15 +69,15 @@ func Insert[K Key](dst, keys LaneTile[K], ahead *Ahead) {
 func Crowded[K Key](words, keys LaneTile[K], losers int, keep K) (set LaneSet) {
 	require(words.lines > 0 && keys.lines > 0 && words.lanes == keys.lanes && keys.lanes <= MostLanes)
 	last := words.Line(words.lines - 1)
-	if stride := 1 + (fewestLines-1)*one(keys.lines%fewestLines == 0); vectorised() {
+	if stride := 1 + (fewestLines-1)*One(keys.lines%fewestLines == 0); vectorised() {
 		return crowded(Size[K](), stride, address(last), keys.address(), keys.pitch, keys.lines, losers, keys.lanes, int64(keep)) & (1<<keys.lanes - 1)
 	}
 	for lane, word := range last[:keys.lanes] {
 		less := 0
 		for i := range keys.lines {
-			less += one(*keys.At(i, lane) < word&keep)
+			less += One(*keys.At(i, lane) < word&keep)
 		}
-		set |= LaneSet(one(less < losers)) << lane
+		set |= LaneSet(One(less < losers)) << lane
 	}
 	return set
 }
@@ -97,7 +97,7 @@ func Mixed[K Key](words, keys LaneTile[K], keep K) (set LaneSet) {
 				some, all = some|key, all&key
 			}
 		}
-		set |= LaneSet(one(some != all)) << lane
+		set |= LaneSet(One(some != all)) << lane
 	}
 	return set
 }
@@ -108,13 +108,13 @@ func Mixed[K Key](words, keys LaneTile[K], keep K) (set LaneSet) {
 func Blurred[K Key](words, exact LaneTile[K], keep, settled K) (set LaneSet) {
 	require(words.lines > 0 && words.lines == exact.lines && words.lanes == exact.lanes && words.lanes <= MostLanes)
 	if vectorised() && words.lines > 1 {
-		return blurred(Size[K](), one(exact != words || settled != 0), words.address(), exact.address(), words.pitch, exact.pitch, words.lines-1, words.lanes, int64(keep), int64(settled)) & (1<<words.lanes - 1)
+		return blurred(Size[K](), One(exact != words || settled != 0), words.address(), exact.address(), words.pitch, exact.pitch, words.lines-1, words.lanes, int64(keep), int64(settled)) & (1<<words.lanes - 1)
 	}
 	for lane := range words.lanes {
 		floor := *exact.At(exact.lines-1, lane) | settled
 		for i := range words.lines - 1 {
 			differ := max(*exact.At(i, lane), floor) != max(*exact.At(i+1, lane), floor)
-			set |= LaneSet(one(*words.At(i, lane)&keep <= *words.At(i+1, lane) && differ)) << lane
+			set |= LaneSet(One(*words.At(i, lane)&keep <= *words.At(i+1, lane) && differ)) << lane
 		}
 	}
 	return set
@@ -132,7 +132,7 @@ func Rebase[K Key](dst, keys LaneTile[K], floors, shifts *Line[K], lift int) {
 		for lane, key := range keys.Line(i)[:keys.lanes] {
 			height := K(-1)
 			if key >= floors[lane] {
-				height = K(unsigned(key-floors[lane])>>shifts[lane]) + K(one(key > floors[lane]))
+				height = K(unsigned(key-floors[lane])>>shifts[lane]) + K(One(key > floors[lane]))
 			}
 			*dst.At(i, lane) = height << lift
 		}

@@ -42,7 +42,7 @@ func PackWords[W, K Key](dst []W, keys []K, p *Packing[K], firstTag int) {
 	tag := least + W(1<<p.TagBits-1-firstTag)
 	if vectorised() && min(cap(dst), cap(keys)) >= Group {
 		squeezed := Size[K]() >= Size[W]() && p.Squeeze != Unsqueezed[K]()
-		pack(Size[K](), Size[W](), one(squeezed), address(dst), address(keys), unsafe.Pointer(&p.Squeeze), max(len(keys), Group), p.Base, p.Shift, p.TagBits, int64(tag))
+		pack(Size[K](), Size[W](), One(squeezed), address(dst), address(keys), unsafe.Pointer(&p.Squeeze), max(len(keys), Group), p.Base, p.Shift, p.TagBits, int64(tag))
 		return
 	}
 	for i, key := range keys {
@@ -68,6 +68,6 @@ func ClosePairs[W Key](dst []uint64, words []W, tagMask W) {
 	}
 	clear(dst)
 	for i := range pairs {
-		dst[i/64] |= uint64(one(words[i]|tagMask == words[i+1]|tagMask)) << (i % 64)
+		dst[i/64] |= uint64(One(words[i]|tagMask == words[i+1]|tagMask)) << (i % 64)
 	}
 }

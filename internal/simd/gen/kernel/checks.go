@@ -15,17 +15,6 @@ func (s laneSet) add(l vec.Lanes, lanes vec.Scalar) {
 	l.F.Set(s.weight, l.F.ArithWith(vec.ShiftLeft, s.weight, l.Count()))
 }
 
-// forKeysAnd returns the variants of a family that is chosen by the size of a key and one of some numbers.
-func forKeysAnd(numbers []int, body func(l vec.Lanes, number int)) func(vec.Target, AddVariant) {
-	return func(_ vec.Target, add AddVariant) {
-		for _, size := range []int{4, 8} {
-			for _, number := range numbers {
-				add(func(f *vec.Func) { body(f.Lanes(size), number) }, size, number)
-			}
-		}
-	}
-}
-
 // crowded counts the keys that fall short of the last word's in more than the tag's bits.
 var _ = declare(Family{
 	Name: "crowded", By: "size, stride",

@@ -46,6 +46,17 @@ func forKeys(body func(l vec.Lanes)) func(vec.Target, AddVariant) {
 	}
 }
 
+// forKeysAnd returns the variants of a family that is chosen by the size of a key and one of some numbers.
+func forKeysAnd(numbers []int, body func(l vec.Lanes, number int)) func(vec.Target, AddVariant) {
+	return func(_ vec.Target, add AddVariant) {
+		for _, size := range []int{4, 8} {
+			for _, number := range numbers {
+				add(func(f *vec.Func) { body(f.Lanes(size), number) }, size, number)
+			}
+		}
+	}
+}
+
 func loadAll(f *vec.Func, from vec.Scalar, count, pitch int) []vec.Vector {
 	vectors := make([]vec.Vector, count)
 	for i := range vectors {

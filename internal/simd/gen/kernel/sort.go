@@ -71,17 +71,11 @@ var _ = declare(Family{
 
 // forStacks returns the variants of a family that rearranges stacks, by "size, height".
 func forStacks(halves int, rearrange func(n network, height int, next func() vec.Vector) []vec.Vector) func(vec.Target, AddVariant) {
-	return func(_ vec.Target, add AddVariant) {
-		for _, size := range []int{4, 8} {
-			for _, height := range Heights {
-				add(func(f *vec.Func) {
-					rearrangeBlocks(wordNetwork(f, size), height, halves, func(n network, next func() vec.Vector) []vec.Vector {
-						return rearrange(n, height, next)
-					})
-				}, size, height)
-			}
-		}
-	}
+	return forKeysAnd(Heights, func(l vec.Lanes, height int) {
+		rearrangeBlocks(wordNetwork(l.F, l.Size), height, halves, func(n network, next func() vec.Vector) []vec.Vector {
+			return rearrange(n, height, next)
+		})
+	})
 }
 
 // sortStacks negates the odd lanes, as sortRow does.
