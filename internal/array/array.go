@@ -37,6 +37,18 @@ func (a *Array) Size() int {
 	return count
 }
 
+// IsContiguous reports whether the elements lie in row-major order, with nothing between them.
+func (a *Array) IsContiguous() bool {
+	stride := a.DType.Size()
+	for axis := len(a.Shape) - 1; axis >= 0; axis-- {
+		if a.Shape[axis] > 1 && a.Strides[axis] != stride {
+			return a.Size() == 0
+		}
+		stride *= a.Shape[axis]
+	}
+	return true
+}
+
 // Aligned reports whether every element lies on a multiple of its size.
 func Aligned(a *Array) bool {
 	offsets := int(uintptr(a.Data))

@@ -104,6 +104,9 @@ func candidateRoutes(b *Batch) (routes []route) {
 	if dense && runsMaximum(b.Length, b.K, b.Element.Size()) {
 		routes = append(routes, route{method: byMaximum})
 	}
+	if runsColumnMaxima(b) {
+		routes = append(routes, route{method: byColumnMaxima})
+	}
 	for _, block := range slices.Compact([]int{0, balanced / 4, balanced / 2, balanced, 2 * balanced, 4 * balanced}) {
 		if r, fits := laneRouteWith(b, block); fits {
 			routes = append(routes, r)

@@ -27,6 +27,7 @@ type call struct {
 	Goal
 	selector Selector
 	rows     array.Rows // for the check of the lengths
+	bundles  Batch
 }
 
 var idleCalls array.Spares[call]
@@ -50,6 +51,10 @@ func Run(ctx context.Context, goal *Goal, of *Operands) error {
 	var cost array.Cost
 	if isWorthCosting(of.Input.Size(), goal.K) {
 		cost = Cost(goal, of.Input.Shape[of.Axis], of.Input.Strides[of.Axis])
+		if c.takeBundles(of) {
+			defer func() { c.bundles = Batch{} }()
+			return array.WalkParts(ctx, c, array.Cost{Cycles: cost.Cycles * float64(c.bundles.width)}, c.bundles.Rows)
+		}
 	}
 	return array.Walk(ctx, c, cost, of.Axis, of.Input, of.Values, of.Indices, of.Lengths)
 }
@@ -57,7 +62,34 @@ func Run(ctx context.Context, goal *Goal, of *Operands) error {
 // Visit implements array.Visitor.
 func (c *call) Visit(span array.Span, task array.Task) {
 	p := &span.Planes
-	c.selector.Select(task, &Batch{c.Goal, span.Count, span.Length, p[ofInput], p[ofValues], p[ofIndices], p[ofLengths]})
+	c.selector.Select(task, &Batch{c.Goal, span.Count, span.Length, p[ofInput], p[ofValues], p[ofIndices], p[ofLengths], 0})
+}
+
+// takeBundles reports whether a middle axis has so few and short columns side by side that they are
+// best walked as one, and if so sets c.bundles.
+func (c *call) takeBundles(of *Operands) bool {
+	n, width := of.Input.Shape[of.Axis], 1
+	for _, length := range of.Input.Shape[of.Axis+1:] {
+		width *= length
+	}
+	if !repaysBundles(&c.Goal, n, width) || of.Lengths.Data != nil || of.Input.Size() == n*width {
+		return false
+	}
+	bundled := func(a *array.Array) array.Plane {
+		step := width * a.DType.Size()
+		return array.Plane{Data: a.Data, Row: a.Shape[of.Axis] * step, Step: step}
+	}
+	if !of.Input.IsContiguous() || !of.Values.IsContiguous() || !of.Indices.IsContiguous() {
+		return false
+	}
+	c.bundles = Batch{c.Goal, of.Input.Size() / (n * width), n, bundled(of.Input), bundled(of.Values), bundled(of.Indices), array.Plane{}, width}
+	return true
+}
+
+// Do implements array.Job, for bundles.
+func (c *call) Do(first, end int, task array.Task) {
+	part := c.bundles.part(first, end-first)
+	c.selector.Select(task, &part)
 }
 
 func checkLengths(rows *array.Rows) error {

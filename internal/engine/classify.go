@@ -13,7 +13,7 @@ type visitor func(bucket, first int, offsets []int32)
 func copyMembers[E simd.Bits, I indexType](to results[E, I], input array.Plane, first int, offsets []int32) int {
 	offsets = offsets[:min(len(offsets), to.count)]
 	if len(offsets) > 0 {
-		extractOne[int32, E](offsets, I(first), array.Plane{Data: input.From(0, first).Data, Step: input.Step}, to.along())
+		extractOne[int32, E](&offsets[0], len(offsets), 1, I(first), array.Plane{Data: input.From(0, first).Data, Step: input.Step}, to.along())
 	}
 	return len(offsets)
 }

@@ -66,7 +66,7 @@ func extractTile[K simd.Key, E simd.Bits, I indexType](b *Batch, first int, posi
 		}
 	}
 	for ; rank < k; rank++ {
-		extractOne[K, E, I](positions.Line(rank)[:rows], 0, input, to(rank))
+		extractOne[K, E, I](positions.At(rank, 0), rows, 1, 0, input, to(rank))
 	}
 }
 
@@ -109,8 +109,10 @@ func extractTwo[K simd.Key, E simd.Bits, I indexType](line *K, rows int, row uns
 
 //go:noinline
 //go:nocheckptr
-func extractOne[K simd.Key, E simd.Bits, I indexType](positions []K, origin I, input array.Plane, to cursor) {
-	for _, position := range positions {
+func extractOne[K simd.Key, E simd.Bits, I indexType](first *K, count, gap int, origin I, input array.Plane, to cursor) {
+	for at := unsafe.Pointer(first); count > 0; count-- {
+		position := *(*K)(at)
+		at = unsafe.Add(at, gap*int(unsafe.Sizeof(position)))
 		*(*E)(to.value), *(*I)(to.index) = element[E](input.Data, int(position)*input.Step), origin+I(position)
 		input.Data = unsafe.Add(input.Data, input.Row)
 		to.value, to.index = unsafe.Add(to.value, to.valueGap), unsafe.Add(to.index, to.indexGap)

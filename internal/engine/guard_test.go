@@ -112,6 +112,35 @@ func testFenced[E simd.Bits](f *fence) {
 	}
 }
 
+func TestMaximaOfShortRowsAndBundles(t *testing.T) {
+	forEachWidth(t, testShort[uint8], testShort[uint16], testShort[uint32], testShort[uint64])
+}
+
+func testShort[E simd.Bits](f *fence) {
+	for trial := range trials(100) {
+		n, width := 1+logUniform(f.random, 60), logUniform(f.random, 80)
+		b := randomBatch[E](f.random, f.take, 15+logUniform(f.random, 2000), 2+trial%4, 1)
+		checkOnEveryISA[E](f.t, b, func(*arena.Arena) { runWhole(f, b, 1+trial%3) })
+
+		// The same rows along the middle axis of a contiguous array, long enough to be costed.
+		count := 1 + 8192/(n*width) + f.random.IntN(40)
+		b = randomBatch[E](f.random, heap, count*width, n, 1)
+		b.Lengths = array.Plane{}
+		input := array.Contiguous(f.take(count*n*width*simd.Size[E]()), b.Element, count, n, 1, width)
+		values := array.Contiguous(f.take(b.Rows*simd.Size[E]()), b.Element, count, 1, 1, width)
+		indices := array.Contiguous(f.take(b.Rows*8), b.Index, count, 1, 1, width)
+		for bundle := range count {
+			columns := array.PlaneOf(array.Slot[E](input.Data, bundle, n*width), width).Transposed()
+			array.Copy[E](columns, b.Input.From(bundle*width, 0), width, n)
+		}
+		b.Values, b.Indices = array.Plane{Data: values.Data, Row: simd.Size[E]()}, array.Plane{Data: indices.Data, Row: 8}
+		checkOnEveryISA[E](f.t, b, func(*arena.Arena) {
+			f.must(Run(f.t.Context(), &b.Goal, &Operands{&input, &values, &indices, &array.Array{}, 1}))
+		})
+		f.free()
+	}
+}
+
 func TestPaddingFarPastTheLongestRowIsNotRead(t *testing.T) {
 	f := &fence{t: t, random: rand.New(rand.NewPCG(5, 6))}
 	for range trials(50) {

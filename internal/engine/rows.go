@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"pypto-go/internal/arena"
 	"pypto-go/internal/simd"
 	"pypto-go/pkg/tileop"
 )
@@ -23,16 +22,6 @@ func (w *worker[K, E, I]) selectByPruning(r row[E, I], block int, unsorted bool)
 			position = int(positions[i])
 		}
 		r.values[i], r.indices[i] = r.input[position], I(position)
-	}
-}
-
-// selectMaxima serves a k of 1 in dense rows, while a batch of them is still in the cache.
-func (w *worker[K, E, I]) selectMaxima(b *Batch) {
-	room := &arena.Make[simd.BestRoom](w.Scratch, 1)[0]
-	for first, rows := 0, min(simd.BestRows, 1+longestRevisited/(b.Length*simd.Size[E]())); first < b.Rows; first += rows {
-		input := b.Input.From(first, 0)
-		places := simd.FirstBest(room, (*E)(input.Data), &w.codec, min(rows, b.Rows-first), b.Length, input.Row)
-		extractOne[int32, E, I](places, 0, input, cursor{b.Values.From(first, 0).Data, b.Indices.From(first, 0).Data, b.Values.Row, b.Indices.Row})
 	}
 }
 

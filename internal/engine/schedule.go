@@ -18,6 +18,8 @@ const (
 	byPartition
 	// byMaximum serves a k of 1 with a running maximum.
 	byMaximum
+	// byColumnMaxima does so for a vector of short rows at a time.
+	byColumnMaxima
 	// The next three put many rows into the lanes of a sorting network. They differ in the layout
 	// that they read: dense rows, rows that lie side by side, or any.
 	byLanesOfRows
@@ -48,6 +50,9 @@ func chooseRoute(b *Batch, share int) route {
 	mayUseLanes := share == 1 && !(b.Rows == 1 && denseInput)
 	if b.Lengths.Data != nil {
 		return raggedRoute(b, mayUseLanes)
+	}
+	if runsColumnMaxima(b) {
+		return route{method: byColumnMaxima}
 	}
 	if mayUseLanes {
 		if r, cycles := laneRouteFor(b); !math.IsInf(cycles, 1) && (plainlyForLanes(b) || cycles < rowByRowCycles(b)) {
@@ -139,7 +144,7 @@ func Describe(n, k, size int, operators string) string {
 	switch {
 	case route.method == byPartition:
 		return text + fmt.Sprintf("deals the best keys out to %d buckets and sorts each, in place of %s", route.buckets, operators)
-	case route.method == byMaximum:
+	case route.method == byMaximum || route.method == byColumnMaxima:
 		return "keeps a running maximum of each row, in place of " + operators
 	case route.method != byPruning:
 		return text + fmt.Sprintf("fuses %s into one sorting network, for %d rows at a time", operators, simd.Group)

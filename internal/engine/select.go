@@ -35,6 +35,9 @@ type Batch struct {
 	// Lengths, if it has Data, holds each row's valid length as an int64. Past a short row's end,
 	// results hold the worst value and the index -1. Without it, K is at most Length.
 	Lengths array.Plane
+
+	// width, unless 0, makes each row a bundle: it stands for so many, which lie side by side.
+	width int
 }
 
 // Select writes a batch's results on the calling thread, and leaves scratch as it was.
@@ -137,6 +140,8 @@ func (w *worker[K, E, I]) follow(b *Batch, route route) {
 		}
 	case byMaximum:
 		w.selectMaxima(b)
+	case byColumnMaxima:
+		w.selectColumnMaxima(b)
 	case byPartition:
 		for i := range b.Rows {
 			w.selectByPartition(b.part(i, 1), route)

@@ -68,6 +68,16 @@ const (
 	leastPrefetched = 4 << 10
 )
 
+// Of a running maximum down the columns.
+const (
+	// furthestColumns is the most bytes between rows. Idle lanes read among those, so it must stay below a page.
+	furthestColumns = 256
+	// mostIdleSteps is the vectors' worth of idle lanes that a bundle may have.
+	mostIdleSteps = 400
+	// longestPairs is the longest bundle of two, as vectors can copy every second element.
+	longestPairs = 40
+)
+
 // Of the routes that take a row at a time.
 const (
 	// leastSqueezed is the fewest bytes of keys whose sort repays a sample. Wider floats waste more bits.
@@ -232,6 +242,35 @@ func foldsRow(n, k int) bool { return k <= mostFolded && n >= 6*k }
 // runsMaximum reports whether byMaximum can serve a row. On longer ones pruning is as fast, and polls.
 func runsMaximum(n, k, size int) bool {
 	return k == 1 && n*size >= simd.ShortestBest && n <= array.PollGap
+}
+
+// runsColumnMaxima reports whether byColumnMaxima serves a batch. It spares short rows the lanes' several
+// passes, but reads short stretches of every line in turn.
+func runsColumnMaxima(b *Batch) bool {
+	n, size, input := b.Length, b.Element.Size(), b.Input
+	switch {
+	case b.width > 0:
+		return true
+	case b.K > 1 || n == 1 || b.Rows < simd.Group || input.Row < size || input.Row > furthestColumns:
+		return false
+	case input.Row == size:
+		return n <= mostStreams || n*max(abs(input.Step), simd.Group*size) <= tileBytes/2
+	}
+	return n < 4 || n*input.Row <= 2*simd.VectorLanes(size)*size
+}
+
+// repaysBundles reports whether so many columns of n elements, side by side, stay in the L1 cache,
+// and leave lanes idle for less time than a lane route takes to set up.
+func repaysBundles(goal *Goal, n, width int) bool {
+	size := goal.Element.Size()
+	lanes := simd.VectorLanes(size)
+	idle := n * (simd.RoundUp(width, lanes) - width) / lanes
+	return goal.K == 1 && n > 1 && width > 1 && n*width*size <= tileBytes && idle <= mostIdleSteps && (width > 2 || n <= longestPairs)
+}
+
+// columnTile is how many rows or bundles of byColumnMaxima, with their results, fill half the L1 cache.
+func columnTile(b *Batch) int {
+	return max(1, tileBytes/3/(max(b.Input.Row, b.Length*b.Element.Size())+24*max(1, b.width)))
 }
 
 // rowRoute picks between the routes that take one row at a time.

@@ -3210,6 +3210,1874 @@ l7:
 	VZEROUPPER
 	RET
 
+TEXT ·bestOfColumnsAVX2x1x0x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
+	VMOVDQU      table7<>+0(SB), Y3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x18, Y0, Y0
+	VPSLLD       $0x18, Y1, Y1
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*1), R12
+	VMOVDQU    Y3, Y4
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXBD  (R12), Y5
+	VPSLLD     $0x18, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VMOVDQU    table0<>+0(SB), Y6
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXBD  (R12), Y7
+	VPSLLD     $0x18, Y7, Y7
+	VPXOR      Y2, Y7, Y7
+	VPMINSD    Y1, Y7, Y7
+	VPCMPGTD   Y5, Y7, Y8
+	VBLENDVPS  Y8, Y4, Y6, Y6
+	VPMAXSD    Y7, Y5, Y5
+	VPADDD     Y3, Y4, Y4
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y6, (R11)
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x1x0x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y2
+	VPSLLD       $0x18, Y2, Y2
+	VMOVDQU      table7<>+0(SB), Y3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x18, Y0, Y0
+	VPSLLD       $0x18, Y1, Y1
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+32, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*1), R12
+	VMOVDQU    Y3, Y4
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXBD  (R12), Y5
+	VPSLLD     $0x18, Y5, Y5
+	VPXOR      Y2, Y5, Y5
+	VPMAXSD    Y0, Y5, Y5
+	VMOVDQU    table0<>+0(SB), Y6
+	VPMOVZXBD  8(R12), Y7
+	VPSLLD     $0x18, Y7, Y7
+	VPXOR      Y2, Y7, Y7
+	VPMAXSD    Y0, Y7, Y7
+	VMOVDQU    table0<>+0(SB), Y8
+	VPMOVZXBD  16(R12), Y9
+	VPSLLD     $0x18, Y9, Y9
+	VPXOR      Y2, Y9, Y9
+	VPMAXSD    Y0, Y9, Y9
+	VMOVDQU    table0<>+0(SB), Y10
+	VPMOVZXBD  24(R12), Y11
+	VPSLLD     $0x18, Y11, Y11
+	VPXOR      Y2, Y11, Y11
+	VPMAXSD    Y0, Y11, Y11
+	VMOVDQU    table0<>+0(SB), Y12
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXBD  (R12), Y13
+	VPSLLD     $0x18, Y13, Y13
+	VPXOR      Y2, Y13, Y13
+	VPMINSD    Y1, Y13, Y13
+	VPCMPGTD   Y5, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y6, Y6
+	VPMAXSD    Y13, Y5, Y5
+	VPMOVZXBD  8(R12), Y13
+	VPSLLD     $0x18, Y13, Y13
+	VPXOR      Y2, Y13, Y13
+	VPMINSD    Y1, Y13, Y13
+	VPCMPGTD   Y7, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y8, Y8
+	VPMAXSD    Y13, Y7, Y7
+	VPMOVZXBD  16(R12), Y13
+	VPSLLD     $0x18, Y13, Y13
+	VPXOR      Y2, Y13, Y13
+	VPMINSD    Y1, Y13, Y13
+	VPCMPGTD   Y9, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y10, Y10
+	VPMAXSD    Y13, Y9, Y9
+	VPMOVZXBD  24(R12), Y13
+	VPSLLD     $0x18, Y13, Y13
+	VPXOR      Y2, Y13, Y13
+	VPMINSD    Y1, Y13, Y13
+	VPCMPGTD   Y11, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y12, Y12
+	VPMAXSD    Y13, Y11, Y11
+	VPADDD     Y3, Y4, Y4
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y6, (R11)
+	VMOVDQU    Y8, 32(R11)
+	VMOVDQU    Y10, 64(R11)
+	VMOVDQU    Y12, 96(R11)
+	ADDQ       $+32, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x2x0x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VMOVDQU      table7<>+0(SB), Y1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU    Y1, Y2
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y3
+	VPSLLD     $0x10, Y3, Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    table0<>+0(SB), Y4
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTD   Y3, Y5, Y6
+	VBLENDVPS  Y6, Y2, Y4, Y4
+	VPMAXSD    Y5, Y3, Y3
+	VPADDD     Y1, Y2, Y2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y4, (R11)
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x2x0x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPSLLD       $0x10, Y0, Y0
+	VMOVDQU      table7<>+0(SB), Y1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+32, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU    Y1, Y2
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y3
+	VPSLLD     $0x10, Y3, Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    table0<>+0(SB), Y4
+	VPMOVZXWD  16(R12), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    table0<>+0(SB), Y6
+	VPMOVZXWD  32(R12), Y7
+	VPSLLD     $0x10, Y7, Y7
+	VPXOR      Y0, Y7, Y7
+	VMOVDQU    table0<>+0(SB), Y8
+	VPMOVZXWD  48(R12), Y9
+	VPSLLD     $0x10, Y9, Y9
+	VPXOR      Y0, Y9, Y9
+	VMOVDQU    table0<>+0(SB), Y10
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y11
+	VPSLLD     $0x10, Y11, Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTD   Y3, Y11, Y12
+	VBLENDVPS  Y12, Y2, Y4, Y4
+	VPMAXSD    Y11, Y3, Y3
+	VPMOVZXWD  16(R12), Y11
+	VPSLLD     $0x10, Y11, Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTD   Y5, Y11, Y12
+	VBLENDVPS  Y12, Y2, Y6, Y6
+	VPMAXSD    Y11, Y5, Y5
+	VPMOVZXWD  32(R12), Y11
+	VPSLLD     $0x10, Y11, Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTD   Y7, Y11, Y12
+	VBLENDVPS  Y12, Y2, Y8, Y8
+	VPMAXSD    Y11, Y7, Y7
+	VPMOVZXWD  48(R12), Y11
+	VPSLLD     $0x10, Y11, Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTD   Y9, Y11, Y12
+	VBLENDVPS  Y12, Y2, Y10, Y10
+	VPMAXSD    Y11, Y9, Y9
+	VPADDD     Y1, Y2, Y2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y4, (R11)
+	VMOVDQU    Y6, 32(R11)
+	VMOVDQU    Y8, 64(R11)
+	VMOVDQU    Y10, 96(R11)
+	ADDQ       $+32, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x2x1x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x10, Y0, Y0
+	VPSLLD       $0x10, Y1, Y1
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU    Y4, Y5
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VMOVDQU    table0<>+0(SB), Y7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y8
+	VPSLLD     $0x10, Y8, Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMINSD    Y1, Y8, Y8
+	VPCMPGTD   Y6, Y8, Y9
+	VBLENDVPS  Y9, Y5, Y7, Y7
+	VPMAXSD    Y8, Y6, Y6
+	VPADDD     Y4, Y5, Y5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y7, (R11)
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x2x1x4(SB), $64-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x10, Y0, Y0
+	VMOVDQU      Y0, (R14)
+	VPSLLD       $0x10, Y1, Y0
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+32, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU    Y4, Y1
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VPANDN     Y5, Y3, Y6
+	VPSIGND    Y5, Y6, Y5
+	VPADDD     Y5, Y2, Y5
+	VMOVDQU    (R14), Y6
+	VPMAXSD    Y6, Y5, Y5
+	VMOVDQU    table0<>+0(SB), Y7
+	VPMOVZXWD  16(R12), Y8
+	VPSLLD     $0x10, Y8, Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMAXSD    Y6, Y8, Y8
+	VMOVDQU    table0<>+0(SB), Y9
+	VPMOVZXWD  32(R12), Y10
+	VPSLLD     $0x10, Y10, Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPADDD     Y10, Y2, Y10
+	VPMAXSD    Y6, Y10, Y10
+	VMOVDQU    table0<>+0(SB), Y11
+	VPMOVZXWD  48(R12), Y12
+	VPSLLD     $0x10, Y12, Y12
+	VPANDN     Y12, Y3, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPADDD     Y12, Y2, Y12
+	VPMAXSD    Y6, Y12, Y6
+	VMOVDQU    table0<>+0(SB), Y12
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y13
+	VPSLLD     $0x10, Y13, Y13
+	VPANDN     Y13, Y3, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPADDD     Y13, Y2, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y5, Y13, Y14
+	VBLENDVPS  Y14, Y1, Y7, Y7
+	VPMAXSD    Y13, Y5, Y5
+	VPMOVZXWD  16(R12), Y13
+	VPSLLD     $0x10, Y13, Y13
+	VPANDN     Y13, Y3, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPADDD     Y13, Y2, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y8, Y13, Y14
+	VBLENDVPS  Y14, Y1, Y9, Y9
+	VPMAXSD    Y13, Y8, Y8
+	VPMOVZXWD  32(R12), Y13
+	VPSLLD     $0x10, Y13, Y13
+	VPANDN     Y13, Y3, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPADDD     Y13, Y2, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y10, Y13, Y14
+	VBLENDVPS  Y14, Y1, Y11, Y11
+	VPMAXSD    Y13, Y10, Y10
+	VPMOVZXWD  48(R12), Y13
+	VPSLLD     $0x10, Y13, Y13
+	VPANDN     Y13, Y3, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPADDD     Y13, Y2, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y6, Y13, Y14
+	VBLENDVPS  Y14, Y1, Y12, Y12
+	VPMAXSD    Y13, Y6, Y6
+	VPADDD     Y4, Y1, Y1
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y7, (R11)
+	VMOVDQU    Y9, 32(R11)
+	VMOVDQU    Y11, 64(R11)
+	VMOVDQU    Y12, 96(R11)
+	ADDQ       $+32, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x2x2x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x10, Y0, Y0
+	VPSLLD       $0x10, Y1, Y1
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU    Y4, Y5
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y6
+	VPSLLD     $0x10, Y6, Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VMOVDQU    table0<>+0(SB), Y7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y8
+	VPSLLD     $0x10, Y8, Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMINSD    Y1, Y8, Y8
+	VPCMPGTD   Y6, Y8, Y9
+	VBLENDVPS  Y9, Y5, Y7, Y7
+	VPMAXSD    Y8, Y6, Y6
+	VPADDD     Y4, Y5, Y5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y7, (R11)
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x2x2x4(SB), $64-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPSUBD       Y2, Y3, Y2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x10, Y0, Y0
+	VMOVDQU      Y0, (R14)
+	VPSLLD       $0x10, Y1, Y0
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+32, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU    Y4, Y1
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y5
+	VPSLLD     $0x10, Y5, Y5
+	VPANDN     Y5, Y3, Y6
+	VPSIGND    Y5, Y6, Y5
+	VPSUBD     Y5, Y2, Y5
+	VMOVDQU    (R14), Y6
+	VPMAXSD    Y6, Y5, Y5
+	VMOVDQU    table0<>+0(SB), Y7
+	VPMOVZXWD  16(R12), Y8
+	VPSLLD     $0x10, Y8, Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMAXSD    Y6, Y8, Y8
+	VMOVDQU    table0<>+0(SB), Y9
+	VPMOVZXWD  32(R12), Y10
+	VPSLLD     $0x10, Y10, Y10
+	VPANDN     Y10, Y3, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPSUBD     Y10, Y2, Y10
+	VPMAXSD    Y6, Y10, Y10
+	VMOVDQU    table0<>+0(SB), Y11
+	VPMOVZXWD  48(R12), Y12
+	VPSLLD     $0x10, Y12, Y12
+	VPANDN     Y12, Y3, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPSUBD     Y12, Y2, Y12
+	VPMAXSD    Y6, Y12, Y6
+	VMOVDQU    table0<>+0(SB), Y12
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Y13
+	VPSLLD     $0x10, Y13, Y13
+	VPANDN     Y13, Y3, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPSUBD     Y13, Y2, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y5, Y13, Y14
+	VBLENDVPS  Y14, Y1, Y7, Y7
+	VPMAXSD    Y13, Y5, Y5
+	VPMOVZXWD  16(R12), Y13
+	VPSLLD     $0x10, Y13, Y13
+	VPANDN     Y13, Y3, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPSUBD     Y13, Y2, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y8, Y13, Y14
+	VBLENDVPS  Y14, Y1, Y9, Y9
+	VPMAXSD    Y13, Y8, Y8
+	VPMOVZXWD  32(R12), Y13
+	VPSLLD     $0x10, Y13, Y13
+	VPANDN     Y13, Y3, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPSUBD     Y13, Y2, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y10, Y13, Y14
+	VBLENDVPS  Y14, Y1, Y11, Y11
+	VPMAXSD    Y13, Y10, Y10
+	VPMOVZXWD  48(R12), Y13
+	VPSLLD     $0x10, Y13, Y13
+	VPANDN     Y13, Y3, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPSUBD     Y13, Y2, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y6, Y13, Y14
+	VBLENDVPS  Y14, Y1, Y12, Y12
+	VPMAXSD    Y13, Y6, Y6
+	VPADDD     Y4, Y1, Y1
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y7, (R11)
+	VMOVDQU    Y9, 32(R11)
+	VMOVDQU    Y11, 64(R11)
+	VMOVDQU    Y12, 96(R11)
+	ADDQ       $+32, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x4x0x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VMOVDQU      table7<>+0(SB), Y1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU    Y1, Y2
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    table0<>+0(SB), Y4
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTD   Y3, Y5, Y6
+	VBLENDVPS  Y6, Y2, Y4, Y4
+	VPMAXSD    Y5, Y3, Y3
+	VPADDD     Y1, Y2, Y2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y4, (R11)
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x4x0x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Y0
+	VMOVDQU      table7<>+0(SB), Y1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+32, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU    Y1, Y2
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    table0<>+0(SB), Y4
+	VMOVDQU    32(R12), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    table0<>+0(SB), Y6
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y7
+	VPXOR      Y0, Y7, Y7
+	VMOVDQU    table0<>+0(SB), Y8
+	VMOVDQU    96(R12), Y9
+	VPXOR      Y0, Y9, Y9
+	VMOVDQU    table0<>+0(SB), Y10
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTD   Y3, Y11, Y12
+	VBLENDVPS  Y12, Y2, Y4, Y4
+	VPMAXSD    Y11, Y3, Y3
+	VMOVDQU    32(R12), Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTD   Y5, Y11, Y12
+	VBLENDVPS  Y12, Y2, Y6, Y6
+	VPMAXSD    Y11, Y5, Y5
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTD   Y7, Y11, Y12
+	VBLENDVPS  Y12, Y2, Y8, Y8
+	VPMAXSD    Y11, Y7, Y7
+	VMOVDQU    96(R12), Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTD   Y9, Y11, Y12
+	VBLENDVPS  Y12, Y2, Y10, Y10
+	VPMAXSD    Y11, Y9, Y9
+	VPADDD     Y1, Y2, Y2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y4, (R11)
+	VMOVDQU    Y6, 32(R11)
+	VMOVDQU    Y8, 64(R11)
+	VMOVDQU    Y10, 96(R11)
+	ADDQ       $+32, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x4x1x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU    Y4, Y5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPADDD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VMOVDQU    table0<>+0(SB), Y7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y2, Y8
+	VPMINSD    Y1, Y8, Y8
+	VPCMPGTD   Y6, Y8, Y9
+	VBLENDVPS  Y9, Y5, Y7, Y7
+	VPMAXSD    Y8, Y6, Y6
+	VPADDD     Y4, Y5, Y5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y7, (R11)
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x4x1x4(SB), $64-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VMOVDQU      Y0, (R14)
+	VPBROADCASTD 24(AX), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VPBROADCASTD (AX), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVDQU      table18<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	VPBROADCASTD 8(AX), Y2
+	VPSUBD       Y1, Y2, Y1
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	VMOVDQU      table7<>+0(SB), Y3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+32, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU    Y3, Y4
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y5
+	VPANDN     Y5, Y2, Y6
+	VPSIGND    Y5, Y6, Y5
+	VPADDD     Y5, Y1, Y5
+	VMOVDQU    (R14), Y6
+	VPMAXSD    Y6, Y5, Y5
+	VMOVDQU    table0<>+0(SB), Y7
+	VMOVDQU    32(R12), Y8
+	VPANDN     Y8, Y2, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPADDD     Y8, Y1, Y8
+	VPMAXSD    Y6, Y8, Y8
+	VMOVDQU    table0<>+0(SB), Y9
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y10
+	VPANDN     Y10, Y2, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPADDD     Y10, Y1, Y10
+	VPMAXSD    Y6, Y10, Y10
+	VMOVDQU    table0<>+0(SB), Y11
+	VMOVDQU    96(R12), Y12
+	VPANDN     Y12, Y2, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPADDD     Y12, Y1, Y12
+	VPMAXSD    Y6, Y12, Y6
+	VMOVDQU    table0<>+0(SB), Y12
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y13
+	VPANDN     Y13, Y2, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPADDD     Y13, Y1, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y5, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y7, Y7
+	VPMAXSD    Y13, Y5, Y5
+	VMOVDQU    32(R12), Y13
+	VPANDN     Y13, Y2, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPADDD     Y13, Y1, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y8, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y9, Y9
+	VPMAXSD    Y13, Y8, Y8
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y13
+	VPANDN     Y13, Y2, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPADDD     Y13, Y1, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y10, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y11, Y11
+	VPMAXSD    Y13, Y10, Y10
+	VMOVDQU    96(R12), Y13
+	VPANDN     Y13, Y2, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPADDD     Y13, Y1, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y6, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y12, Y12
+	VPMAXSD    Y13, Y6, Y6
+	VPADDD     Y3, Y4, Y4
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y7, (R11)
+	VMOVDQU    Y9, 32(R11)
+	VMOVDQU    Y11, 64(R11)
+	VMOVDQU    Y12, 96(R11)
+	ADDQ       $+32, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x4x2x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VPBROADCASTD 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTD (AX), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VPBROADCASTD 8(AX), Y3
+	VPSUBD       Y2, Y3, Y2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Y2
+	VMOVDQU      table6<>+0(SB), Y3
+	VMOVDQU      table7<>+0(SB), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU    Y4, Y5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y6
+	VPANDN     Y6, Y3, Y7
+	VPSIGND    Y6, Y7, Y6
+	VPSUBD     Y6, Y2, Y6
+	VPMAXSD    Y0, Y6, Y6
+	VMOVDQU    table0<>+0(SB), Y7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y8
+	VPANDN     Y8, Y3, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y2, Y8
+	VPMINSD    Y1, Y8, Y8
+	VPCMPGTD   Y6, Y8, Y9
+	VBLENDVPS  Y9, Y5, Y7, Y7
+	VPMAXSD    Y8, Y6, Y6
+	VPADDD     Y4, Y5, Y5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y7, (R11)
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x4x2x4(SB), $64-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Y0
+	VMOVDQU      Y0, (R14)
+	VPBROADCASTD 24(AX), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VPBROADCASTD (AX), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVDQU      table18<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	VPBROADCASTD 8(AX), Y2
+	VPSUBD       Y1, Y2, Y1
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Y1
+	VMOVDQU      table6<>+0(SB), Y2
+	VMOVDQU      table7<>+0(SB), Y3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+32, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU    Y3, Y4
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y5
+	VPANDN     Y5, Y2, Y6
+	VPSIGND    Y5, Y6, Y5
+	VPSUBD     Y5, Y1, Y5
+	VMOVDQU    (R14), Y6
+	VPMAXSD    Y6, Y5, Y5
+	VMOVDQU    table0<>+0(SB), Y7
+	VMOVDQU    32(R12), Y8
+	VPANDN     Y8, Y2, Y9
+	VPSIGND    Y8, Y9, Y8
+	VPSUBD     Y8, Y1, Y8
+	VPMAXSD    Y6, Y8, Y8
+	VMOVDQU    table0<>+0(SB), Y9
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y10
+	VPANDN     Y10, Y2, Y11
+	VPSIGND    Y10, Y11, Y10
+	VPSUBD     Y10, Y1, Y10
+	VPMAXSD    Y6, Y10, Y10
+	VMOVDQU    table0<>+0(SB), Y11
+	VMOVDQU    96(R12), Y12
+	VPANDN     Y12, Y2, Y13
+	VPSIGND    Y12, Y13, Y12
+	VPSUBD     Y12, Y1, Y12
+	VPMAXSD    Y6, Y12, Y6
+	VMOVDQU    table0<>+0(SB), Y12
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y13
+	VPANDN     Y13, Y2, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPSUBD     Y13, Y1, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y5, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y7, Y7
+	VPMAXSD    Y13, Y5, Y5
+	VMOVDQU    32(R12), Y13
+	VPANDN     Y13, Y2, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPSUBD     Y13, Y1, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y8, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y9, Y9
+	VPMAXSD    Y13, Y8, Y8
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y13
+	VPANDN     Y13, Y2, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPSUBD     Y13, Y1, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y10, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y11, Y11
+	VPMAXSD    Y13, Y10, Y10
+	VMOVDQU    96(R12), Y13
+	VPANDN     Y13, Y2, Y14
+	VPSIGND    Y13, Y14, Y13
+	VPSUBD     Y13, Y1, Y13
+	VPMINSD    Y0, Y13, Y13
+	VPCMPGTD   Y6, Y13, Y14
+	VBLENDVPS  Y14, Y4, Y12, Y12
+	VPMAXSD    Y13, Y6, Y6
+	VPADDD     Y3, Y4, Y4
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU    Y7, (R11)
+	VMOVDQU    Y9, 32(R11)
+	VMOVDQU    Y11, 64(R11)
+	VMOVDQU    Y12, 96(R11)
+	ADDQ       $+32, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x8x0x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Y0
+	VMOVDQU      table23<>+0(SB), Y1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+4, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU    Y1, Y2
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    table0<>+0(SB), Y4
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y5
+	VPXOR      Y0, Y5, Y5
+	VPCMPGTQ   Y3, Y5, Y6
+	VBLENDVPD  Y6, Y2, Y4, Y4
+	VBLENDVPD  Y6, Y5, Y3, Y3
+	VPADDQ     Y1, Y2, Y2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU    Y4, (R11)
+	ADDQ       $+4, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x8x0x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Y0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Y0
+	VMOVDQU      table23<>+0(SB), Y1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU    Y1, Y2
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y3
+	VPXOR      Y0, Y3, Y3
+	VMOVDQU    table0<>+0(SB), Y4
+	VMOVDQU    32(R12), Y5
+	VPXOR      Y0, Y5, Y5
+	VMOVDQU    table0<>+0(SB), Y6
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y7
+	VPXOR      Y0, Y7, Y7
+	VMOVDQU    table0<>+0(SB), Y8
+	VMOVDQU    96(R12), Y9
+	VPXOR      Y0, Y9, Y9
+	VMOVDQU    table0<>+0(SB), Y10
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTQ   Y3, Y11, Y12
+	VBLENDVPD  Y12, Y2, Y4, Y4
+	VBLENDVPD  Y12, Y11, Y3, Y3
+	VMOVDQU    32(R12), Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTQ   Y5, Y11, Y12
+	VBLENDVPD  Y12, Y2, Y6, Y6
+	VBLENDVPD  Y12, Y11, Y5, Y5
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTQ   Y7, Y11, Y12
+	VBLENDVPD  Y12, Y2, Y8, Y8
+	VBLENDVPD  Y12, Y11, Y7, Y7
+	VMOVDQU    96(R12), Y11
+	VPXOR      Y0, Y11, Y11
+	VPCMPGTQ   Y9, Y11, Y12
+	VBLENDVPD  Y12, Y2, Y10, Y10
+	VBLENDVPD  Y12, Y11, Y9, Y9
+	VPADDQ     Y1, Y2, Y2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU    Y4, (R11)
+	VMOVDQU    Y6, 32(R11)
+	VMOVDQU    Y8, 64(R11)
+	VMOVDQU    Y10, 96(R11)
+	ADDQ       $+16, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x8x1x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table24<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 8(AX), Y2
+	VMOVDQU      table24<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+4, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU    Y4, Y5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPADDQ     Y6, Y2, Y6
+	VPCMPGTQ   Y0, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y6
+	VMOVDQU    table0<>+0(SB), Y7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y2, Y8
+	VPCMPGTQ   Y1, Y8, Y9
+	VBLENDVPD  Y9, Y1, Y8, Y8
+	VPCMPGTQ   Y6, Y8, Y9
+	VBLENDVPD  Y9, Y5, Y7, Y7
+	VBLENDVPD  Y9, Y8, Y6, Y6
+	VPADDQ     Y4, Y5, Y5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU    Y7, (R11)
+	ADDQ       $+4, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x8x1x4(SB), $64-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 16(AX), Y0
+	VMOVDQU      Y0, (R14)
+	VPBROADCASTQ 24(AX), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VPBROADCASTQ (AX), Y2
+	VPCMPGTQ     Y2, Y1, Y2
+	VMOVDQU      table18<>+0(SB), Y3
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VMOVDQU      table24<>+0(SB), Y2
+	VPBROADCASTQ 8(AX), Y2
+	VPSUBQ       Y1, Y2, Y1
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 8(AX), Y1
+	VMOVDQU      table24<>+0(SB), Y2
+	VMOVDQU      table23<>+0(SB), Y3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU    Y3, Y4
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y5
+	VPSUBQ     Y5, Y2, Y6
+	VBLENDVPD  Y5, Y6, Y5, Y5
+	VPADDQ     Y5, Y1, Y5
+	VMOVDQU    (R14), Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	VMOVDQU    table0<>+0(SB), Y7
+	VMOVDQU    32(R12), Y8
+	VPSUBQ     Y8, Y2, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPADDQ     Y8, Y1, Y8
+	VPCMPGTQ   Y6, Y8, Y9
+	VBLENDVPD  Y9, Y8, Y6, Y8
+	VMOVDQU    table0<>+0(SB), Y9
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y10
+	VPSUBQ     Y10, Y2, Y11
+	VBLENDVPD  Y10, Y11, Y10, Y10
+	VPADDQ     Y10, Y1, Y10
+	VPCMPGTQ   Y6, Y10, Y11
+	VBLENDVPD  Y11, Y10, Y6, Y10
+	VMOVDQU    table0<>+0(SB), Y11
+	VMOVDQU    96(R12), Y12
+	VPSUBQ     Y12, Y2, Y13
+	VBLENDVPD  Y12, Y13, Y12, Y12
+	VPADDQ     Y12, Y1, Y12
+	VPCMPGTQ   Y6, Y12, Y13
+	VBLENDVPD  Y13, Y12, Y6, Y6
+	VMOVDQU    table0<>+0(SB), Y12
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y13
+	VPSUBQ     Y13, Y2, Y14
+	VBLENDVPD  Y13, Y14, Y13, Y13
+	VPADDQ     Y13, Y1, Y13
+	VPCMPGTQ   Y0, Y13, Y14
+	VBLENDVPD  Y14, Y0, Y13, Y13
+	VPCMPGTQ   Y5, Y13, Y14
+	VBLENDVPD  Y14, Y4, Y7, Y7
+	VBLENDVPD  Y14, Y13, Y5, Y5
+	VMOVDQU    32(R12), Y13
+	VPSUBQ     Y13, Y2, Y14
+	VBLENDVPD  Y13, Y14, Y13, Y13
+	VPADDQ     Y13, Y1, Y13
+	VPCMPGTQ   Y0, Y13, Y14
+	VBLENDVPD  Y14, Y0, Y13, Y13
+	VPCMPGTQ   Y8, Y13, Y14
+	VBLENDVPD  Y14, Y4, Y9, Y9
+	VBLENDVPD  Y14, Y13, Y8, Y8
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y13
+	VPSUBQ     Y13, Y2, Y14
+	VBLENDVPD  Y13, Y14, Y13, Y13
+	VPADDQ     Y13, Y1, Y13
+	VPCMPGTQ   Y0, Y13, Y14
+	VBLENDVPD  Y14, Y0, Y13, Y13
+	VPCMPGTQ   Y10, Y13, Y14
+	VBLENDVPD  Y14, Y4, Y11, Y11
+	VBLENDVPD  Y14, Y13, Y10, Y10
+	VMOVDQU    96(R12), Y13
+	VPSUBQ     Y13, Y2, Y14
+	VBLENDVPD  Y13, Y14, Y13, Y13
+	VPADDQ     Y13, Y1, Y13
+	VPCMPGTQ   Y0, Y13, Y14
+	VBLENDVPD  Y14, Y0, Y13, Y13
+	VPCMPGTQ   Y6, Y13, Y14
+	VBLENDVPD  Y14, Y4, Y12, Y12
+	VBLENDVPD  Y14, Y13, Y6, Y6
+	VPADDQ     Y3, Y4, Y4
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU    Y7, (R11)
+	VMOVDQU    Y9, 32(R11)
+	VMOVDQU    Y11, 64(R11)
+	VMOVDQU    Y12, 96(R11)
+	ADDQ       $+16, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x8x2x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 16(AX), Y0
+	VPBROADCASTQ 24(AX), Y1
+	VMOVDQU      table0<>+0(SB), Y2
+	VPBROADCASTQ (AX), Y3
+	VPCMPGTQ     Y3, Y2, Y3
+	VMOVDQU      table18<>+0(SB), Y4
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VMOVDQU      table24<>+0(SB), Y3
+	VPBROADCASTQ 8(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 8(AX), Y2
+	VMOVDQU      table24<>+0(SB), Y3
+	VMOVDQU      table23<>+0(SB), Y4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+4, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU    Y4, Y5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y6
+	VPSUBQ     Y6, Y3, Y7
+	VBLENDVPD  Y6, Y7, Y6, Y6
+	VPSUBQ     Y6, Y2, Y6
+	VPCMPGTQ   Y0, Y6, Y7
+	VBLENDVPD  Y7, Y6, Y0, Y6
+	VMOVDQU    table0<>+0(SB), Y7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y8
+	VPSUBQ     Y8, Y3, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y2, Y8
+	VPCMPGTQ   Y1, Y8, Y9
+	VBLENDVPD  Y9, Y1, Y8, Y8
+	VPCMPGTQ   Y6, Y8, Y9
+	VBLENDVPD  Y9, Y5, Y7, Y7
+	VBLENDVPD  Y9, Y8, Y6, Y6
+	VPADDQ     Y4, Y5, Y5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU    Y7, (R11)
+	ADDQ       $+4, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX2x8x2x4(SB), $64-72
+	LEAQ         31(SP), R14
+	ANDQ         $-32, R14
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 16(AX), Y0
+	VMOVDQU      Y0, (R14)
+	VPBROADCASTQ 24(AX), Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	VPBROADCASTQ (AX), Y2
+	VPCMPGTQ     Y2, Y1, Y2
+	VMOVDQU      table18<>+0(SB), Y3
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VMOVDQU      table24<>+0(SB), Y2
+	VPBROADCASTQ 8(AX), Y2
+	VPSUBQ       Y1, Y2, Y1
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 8(AX), Y1
+	VMOVDQU      table24<>+0(SB), Y2
+	VMOVDQU      table23<>+0(SB), Y3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU    Y3, Y4
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y5
+	VPSUBQ     Y5, Y2, Y6
+	VBLENDVPD  Y5, Y6, Y5, Y5
+	VPSUBQ     Y5, Y1, Y5
+	VMOVDQU    (R14), Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPD  Y7, Y5, Y6, Y5
+	VMOVDQU    table0<>+0(SB), Y7
+	VMOVDQU    32(R12), Y8
+	VPSUBQ     Y8, Y2, Y9
+	VBLENDVPD  Y8, Y9, Y8, Y8
+	VPSUBQ     Y8, Y1, Y8
+	VPCMPGTQ   Y6, Y8, Y9
+	VBLENDVPD  Y9, Y8, Y6, Y8
+	VMOVDQU    table0<>+0(SB), Y9
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y10
+	VPSUBQ     Y10, Y2, Y11
+	VBLENDVPD  Y10, Y11, Y10, Y10
+	VPSUBQ     Y10, Y1, Y10
+	VPCMPGTQ   Y6, Y10, Y11
+	VBLENDVPD  Y11, Y10, Y6, Y10
+	VMOVDQU    table0<>+0(SB), Y11
+	VMOVDQU    96(R12), Y12
+	VPSUBQ     Y12, Y2, Y13
+	VBLENDVPD  Y12, Y13, Y12, Y12
+	VPSUBQ     Y12, Y1, Y12
+	VPCMPGTQ   Y6, Y12, Y13
+	VBLENDVPD  Y13, Y12, Y6, Y6
+	VMOVDQU    table0<>+0(SB), Y12
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU    (R12), Y13
+	VPSUBQ     Y13, Y2, Y14
+	VBLENDVPD  Y13, Y14, Y13, Y13
+	VPSUBQ     Y13, Y1, Y13
+	VPCMPGTQ   Y0, Y13, Y14
+	VBLENDVPD  Y14, Y0, Y13, Y13
+	VPCMPGTQ   Y5, Y13, Y14
+	VBLENDVPD  Y14, Y4, Y7, Y7
+	VBLENDVPD  Y14, Y13, Y5, Y5
+	VMOVDQU    32(R12), Y13
+	VPSUBQ     Y13, Y2, Y14
+	VBLENDVPD  Y13, Y14, Y13, Y13
+	VPSUBQ     Y13, Y1, Y13
+	VPCMPGTQ   Y0, Y13, Y14
+	VBLENDVPD  Y14, Y0, Y13, Y13
+	VPCMPGTQ   Y8, Y13, Y14
+	VBLENDVPD  Y14, Y4, Y9, Y9
+	VBLENDVPD  Y14, Y13, Y8, Y8
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU    64(R12), Y13
+	VPSUBQ     Y13, Y2, Y14
+	VBLENDVPD  Y13, Y14, Y13, Y13
+	VPSUBQ     Y13, Y1, Y13
+	VPCMPGTQ   Y0, Y13, Y14
+	VBLENDVPD  Y14, Y0, Y13, Y13
+	VPCMPGTQ   Y10, Y13, Y14
+	VBLENDVPD  Y14, Y4, Y11, Y11
+	VBLENDVPD  Y14, Y13, Y10, Y10
+	VMOVDQU    96(R12), Y13
+	VPSUBQ     Y13, Y2, Y14
+	VBLENDVPD  Y13, Y14, Y13, Y13
+	VPSUBQ     Y13, Y1, Y13
+	VPCMPGTQ   Y0, Y13, Y14
+	VBLENDVPD  Y14, Y0, Y13, Y13
+	VPCMPGTQ   Y6, Y13, Y14
+	VBLENDVPD  Y14, Y4, Y12, Y12
+	VBLENDVPD  Y14, Y13, Y6, Y6
+	VPADDQ     Y3, Y4, Y4
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU    Y7, (R11)
+	VMOVDQU    Y9, 32(R11)
+	VMOVDQU    Y11, 64(R11)
+	VMOVDQU    Y12, 96(R11)
+	ADDQ       $+16, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
 TEXT ·countAboveAVX2(SB), NOSPLIT, $0-32
 	MOVQ         values+0(FP), AX
 	MOVQ         floor+16(FP), BX

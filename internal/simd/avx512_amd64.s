@@ -3910,6 +3910,1860 @@ l7:
 	VZEROUPPER
 	RET
 
+TEXT ·bestOfColumnsAVX512x1x0x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
+	VMOVDQU64    table1<>+0(SB), Z3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x18, Z0, Z0
+	VPSLLD       $0x18, Z1, Z1
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*1), R12
+	VMOVDQU64  Z3, Z4
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXBD  (R12), Z5
+	VPSLLD     $0x18, Z5, Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSD    Z0, Z5, Z5
+	VMOVDQU64  table0<>+0(SB), Z6
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXBD  (R12), Z7
+	VPSLLD     $0x18, Z7, Z7
+	VPXORD     Z2, Z7, Z7
+	VPMINSD    Z1, Z7, Z7
+	VPCMPGTD   Z5, Z7, K1
+	VPBLENDMD  Z4, Z6, K1, Z6
+	VPMAXSD    Z7, Z5, Z5
+	VPADDD     Z3, Z4, Z4
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z6, (R11)
+	ADDQ       $+16, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x1x0x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z2
+	VPSLLD       $0x18, Z2, Z2
+	VMOVDQU64    table1<>+0(SB), Z3
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x18, Z0, Z0
+	VPSLLD       $0x18, Z1, Z1
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+64, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*1), R12
+	VMOVDQU64  Z3, Z4
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXBD  (R12), Z5
+	VPSLLD     $0x18, Z5, Z5
+	VPXORD     Z2, Z5, Z5
+	VPMAXSD    Z0, Z5, Z5
+	VMOVDQU64  table0<>+0(SB), Z6
+	VPMOVZXBD  16(R12), Z7
+	VPSLLD     $0x18, Z7, Z7
+	VPXORD     Z2, Z7, Z7
+	VPMAXSD    Z0, Z7, Z7
+	VMOVDQU64  table0<>+0(SB), Z8
+	VPMOVZXBD  32(R12), Z9
+	VPSLLD     $0x18, Z9, Z9
+	VPXORD     Z2, Z9, Z9
+	VPMAXSD    Z0, Z9, Z9
+	VMOVDQU64  table0<>+0(SB), Z10
+	VPMOVZXBD  48(R12), Z11
+	VPSLLD     $0x18, Z11, Z11
+	VPXORD     Z2, Z11, Z11
+	VPMAXSD    Z0, Z11, Z11
+	VMOVDQU64  table0<>+0(SB), Z12
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXBD  (R12), Z13
+	VPSLLD     $0x18, Z13, Z13
+	VPXORD     Z2, Z13, Z13
+	VPMINSD    Z1, Z13, Z13
+	VPCMPGTD   Z5, Z13, K1
+	VPBLENDMD  Z4, Z6, K1, Z6
+	VPMAXSD    Z13, Z5, Z5
+	VPMOVZXBD  16(R12), Z13
+	VPSLLD     $0x18, Z13, Z13
+	VPXORD     Z2, Z13, Z13
+	VPMINSD    Z1, Z13, Z13
+	VPCMPGTD   Z7, Z13, K1
+	VPBLENDMD  Z4, Z8, K1, Z8
+	VPMAXSD    Z13, Z7, Z7
+	VPMOVZXBD  32(R12), Z13
+	VPSLLD     $0x18, Z13, Z13
+	VPXORD     Z2, Z13, Z13
+	VPMINSD    Z1, Z13, Z13
+	VPCMPGTD   Z9, Z13, K1
+	VPBLENDMD  Z4, Z10, K1, Z10
+	VPMAXSD    Z13, Z9, Z9
+	VPMOVZXBD  48(R12), Z13
+	VPSLLD     $0x18, Z13, Z13
+	VPXORD     Z2, Z13, Z13
+	VPMINSD    Z1, Z13, Z13
+	VPCMPGTD   Z11, Z13, K1
+	VPBLENDMD  Z4, Z12, K1, Z12
+	VPMAXSD    Z13, Z11, Z11
+	VPADDD     Z3, Z4, Z4
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z6, (R11)
+	VMOVDQU64  Z8, 64(R11)
+	VMOVDQU64  Z10, 128(R11)
+	VMOVDQU64  Z12, 192(R11)
+	ADDQ       $+64, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x2x0x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VMOVDQU64    table1<>+0(SB), Z1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU64  Z1, Z2
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z3
+	VPSLLD     $0x10, Z3, Z3
+	VPXORD     Z0, Z3, Z3
+	VMOVDQU64  table0<>+0(SB), Z4
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z5
+	VPSLLD     $0x10, Z5, Z5
+	VPXORD     Z0, Z5, Z5
+	VPCMPGTD   Z3, Z5, K1
+	VPBLENDMD  Z2, Z4, K1, Z4
+	VPMAXSD    Z5, Z3, Z3
+	VPADDD     Z1, Z2, Z2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z4, (R11)
+	ADDQ       $+16, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x2x0x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VPSLLD       $0x10, Z0, Z0
+	VMOVDQU64    table1<>+0(SB), Z1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+64, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU64  Z1, Z2
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z3
+	VPSLLD     $0x10, Z3, Z3
+	VPXORD     Z0, Z3, Z3
+	VMOVDQU64  table0<>+0(SB), Z4
+	VPMOVZXWD  32(R12), Z5
+	VPSLLD     $0x10, Z5, Z5
+	VPXORD     Z0, Z5, Z5
+	VMOVDQU64  table0<>+0(SB), Z6
+	PREFETCHT0 64(R12)(SI*1)
+	VPMOVZXWD  64(R12), Z7
+	VPSLLD     $0x10, Z7, Z7
+	VPXORD     Z0, Z7, Z7
+	VMOVDQU64  table0<>+0(SB), Z8
+	VPMOVZXWD  96(R12), Z9
+	VPSLLD     $0x10, Z9, Z9
+	VPXORD     Z0, Z9, Z9
+	VMOVDQU64  table0<>+0(SB), Z10
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z11
+	VPSLLD     $0x10, Z11, Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTD   Z3, Z11, K1
+	VPBLENDMD  Z2, Z4, K1, Z4
+	VPMAXSD    Z11, Z3, Z3
+	VPMOVZXWD  32(R12), Z11
+	VPSLLD     $0x10, Z11, Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTD   Z5, Z11, K1
+	VPBLENDMD  Z2, Z6, K1, Z6
+	VPMAXSD    Z11, Z5, Z5
+	PREFETCHT0 64(R12)(SI*1)
+	VPMOVZXWD  64(R12), Z11
+	VPSLLD     $0x10, Z11, Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTD   Z7, Z11, K1
+	VPBLENDMD  Z2, Z8, K1, Z8
+	VPMAXSD    Z11, Z7, Z7
+	VPMOVZXWD  96(R12), Z11
+	VPSLLD     $0x10, Z11, Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTD   Z9, Z11, K1
+	VPBLENDMD  Z2, Z10, K1, Z10
+	VPMAXSD    Z11, Z9, Z9
+	VPADDD     Z1, Z2, Z2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z4, (R11)
+	VMOVDQU64  Z6, 64(R11)
+	VMOVDQU64  Z8, 128(R11)
+	VMOVDQU64  Z10, 192(R11)
+	ADDQ       $+64, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x2x1x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table1<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x10, Z0, Z0
+	VPSLLD       $0x10, Z1, Z1
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z6
+	VPSLLD     $0x10, Z6, Z6
+	VPMOVD2M   Z6, K1
+	VPSUBD     Z6, Z3, K1, Z6
+	VPADDD     Z6, Z2, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z8
+	VPSLLD     $0x10, Z8, Z8
+	VPMOVD2M   Z8, K1
+	VPSUBD     Z8, Z3, K1, Z8
+	VPADDD     Z8, Z2, Z8
+	VPMINSD    Z1, Z8, Z8
+	VPCMPGTD   Z6, Z8, K1
+	VPBLENDMD  Z5, Z7, K1, Z7
+	VPMAXSD    Z8, Z6, Z6
+	VPADDD     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z7, (R11)
+	ADDQ       $+16, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x2x1x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table1<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x10, Z0, Z0
+	VPSLLD       $0x10, Z1, Z1
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+64, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z6
+	VPSLLD     $0x10, Z6, Z6
+	VPMOVD2M   Z6, K1
+	VPSUBD     Z6, Z3, K1, Z6
+	VPADDD     Z6, Z2, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	VPMOVZXWD  32(R12), Z8
+	VPSLLD     $0x10, Z8, Z8
+	VPMOVD2M   Z8, K1
+	VPSUBD     Z8, Z3, K1, Z8
+	VPADDD     Z8, Z2, Z8
+	VPMAXSD    Z0, Z8, Z8
+	VMOVDQU64  table0<>+0(SB), Z9
+	PREFETCHT0 64(R12)(SI*1)
+	VPMOVZXWD  64(R12), Z10
+	VPSLLD     $0x10, Z10, Z10
+	VPMOVD2M   Z10, K1
+	VPSUBD     Z10, Z3, K1, Z10
+	VPADDD     Z10, Z2, Z10
+	VPMAXSD    Z0, Z10, Z10
+	VMOVDQU64  table0<>+0(SB), Z11
+	VPMOVZXWD  96(R12), Z12
+	VPSLLD     $0x10, Z12, Z12
+	VPMOVD2M   Z12, K1
+	VPSUBD     Z12, Z3, K1, Z12
+	VPADDD     Z12, Z2, Z12
+	VPMAXSD    Z0, Z12, Z12
+	VMOVDQU64  table0<>+0(SB), Z13
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPADDD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z6, Z14, K1
+	VPBLENDMD  Z5, Z7, K1, Z7
+	VPMAXSD    Z14, Z6, Z6
+	VPMOVZXWD  32(R12), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPADDD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z8, Z14, K1
+	VPBLENDMD  Z5, Z9, K1, Z9
+	VPMAXSD    Z14, Z8, Z8
+	PREFETCHT0 64(R12)(SI*1)
+	VPMOVZXWD  64(R12), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPADDD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z10, Z14, K1
+	VPBLENDMD  Z5, Z11, K1, Z11
+	VPMAXSD    Z14, Z10, Z10
+	VPMOVZXWD  96(R12), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPADDD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z12, Z14, K1
+	VPBLENDMD  Z5, Z13, K1, Z13
+	VPMAXSD    Z14, Z12, Z12
+	VPADDD     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z7, (R11)
+	VMOVDQU64  Z9, 64(R11)
+	VMOVDQU64  Z11, 128(R11)
+	VMOVDQU64  Z13, 192(R11)
+	ADDQ       $+64, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x2x2x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table1<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x10, Z0, Z0
+	VPSLLD       $0x10, Z1, Z1
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z6
+	VPSLLD     $0x10, Z6, Z6
+	VPMOVD2M   Z6, K1
+	VPSUBD     Z6, Z3, K1, Z6
+	VPSUBD     Z6, Z2, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z8
+	VPSLLD     $0x10, Z8, Z8
+	VPMOVD2M   Z8, K1
+	VPSUBD     Z8, Z3, K1, Z8
+	VPSUBD     Z8, Z2, Z8
+	VPMINSD    Z1, Z8, Z8
+	VPCMPGTD   Z6, Z8, K1
+	VPBLENDMD  Z5, Z7, K1, Z7
+	VPMAXSD    Z8, Z6, Z6
+	VPADDD     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z7, (R11)
+	ADDQ       $+16, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x2x2x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table1<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	VPSLLD       $0x10, Z0, Z0
+	VPSLLD       $0x10, Z1, Z1
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+64, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*2), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z6
+	VPSLLD     $0x10, Z6, Z6
+	VPMOVD2M   Z6, K1
+	VPSUBD     Z6, Z3, K1, Z6
+	VPSUBD     Z6, Z2, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	VPMOVZXWD  32(R12), Z8
+	VPSLLD     $0x10, Z8, Z8
+	VPMOVD2M   Z8, K1
+	VPSUBD     Z8, Z3, K1, Z8
+	VPSUBD     Z8, Z2, Z8
+	VPMAXSD    Z0, Z8, Z8
+	VMOVDQU64  table0<>+0(SB), Z9
+	PREFETCHT0 64(R12)(SI*1)
+	VPMOVZXWD  64(R12), Z10
+	VPSLLD     $0x10, Z10, Z10
+	VPMOVD2M   Z10, K1
+	VPSUBD     Z10, Z3, K1, Z10
+	VPSUBD     Z10, Z2, Z10
+	VPMAXSD    Z0, Z10, Z10
+	VMOVDQU64  table0<>+0(SB), Z11
+	VPMOVZXWD  96(R12), Z12
+	VPSLLD     $0x10, Z12, Z12
+	VPMOVD2M   Z12, K1
+	VPSUBD     Z12, Z3, K1, Z12
+	VPSUBD     Z12, Z2, Z12
+	VPMAXSD    Z0, Z12, Z12
+	VMOVDQU64  table0<>+0(SB), Z13
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VPMOVZXWD  (R12), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPSUBD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z6, Z14, K1
+	VPBLENDMD  Z5, Z7, K1, Z7
+	VPMAXSD    Z14, Z6, Z6
+	VPMOVZXWD  32(R12), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPSUBD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z8, Z14, K1
+	VPBLENDMD  Z5, Z9, K1, Z9
+	VPMAXSD    Z14, Z8, Z8
+	PREFETCHT0 64(R12)(SI*1)
+	VPMOVZXWD  64(R12), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPSUBD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z10, Z14, K1
+	VPBLENDMD  Z5, Z11, K1, Z11
+	VPMAXSD    Z14, Z10, Z10
+	VPMOVZXWD  96(R12), Z14
+	VPSLLD     $0x10, Z14, Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPSUBD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z12, Z14, K1
+	VPBLENDMD  Z5, Z13, K1, Z13
+	VPMAXSD    Z14, Z12, Z12
+	VPADDD     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z7, (R11)
+	VMOVDQU64  Z9, 64(R11)
+	VMOVDQU64  Z11, 128(R11)
+	VMOVDQU64  Z13, 192(R11)
+	ADDQ       $+64, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x4x0x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VMOVDQU64    table1<>+0(SB), Z1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU64  Z1, Z2
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z3
+	VPXORD     Z0, Z3, Z3
+	VMOVDQU64  table0<>+0(SB), Z4
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z5
+	VPXORD     Z0, Z5, Z5
+	VPCMPGTD   Z3, Z5, K1
+	VPBLENDMD  Z2, Z4, K1, Z4
+	VPMAXSD    Z5, Z3, Z3
+	VPADDD     Z1, Z2, Z2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z4, (R11)
+	ADDQ       $+16, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x4x0x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD (AX), Z0
+	VMOVDQU64    table1<>+0(SB), Z1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+64, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU64  Z1, Z2
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z3
+	VPXORD     Z0, Z3, Z3
+	VMOVDQU64  table0<>+0(SB), Z4
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z5
+	VPXORD     Z0, Z5, Z5
+	VMOVDQU64  table0<>+0(SB), Z6
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z7
+	VPXORD     Z0, Z7, Z7
+	VMOVDQU64  table0<>+0(SB), Z8
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z9
+	VPXORD     Z0, Z9, Z9
+	VMOVDQU64  table0<>+0(SB), Z10
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTD   Z3, Z11, K1
+	VPBLENDMD  Z2, Z4, K1, Z4
+	VPMAXSD    Z11, Z3, Z3
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTD   Z5, Z11, K1
+	VPBLENDMD  Z2, Z6, K1, Z6
+	VPMAXSD    Z11, Z5, Z5
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTD   Z7, Z11, K1
+	VPBLENDMD  Z2, Z8, K1, Z8
+	VPMAXSD    Z11, Z7, Z7
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTD   Z9, Z11, K1
+	VPBLENDMD  Z2, Z10, K1, Z10
+	VPMAXSD    Z11, Z9, Z9
+	VPADDD     Z1, Z2, Z2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z4, (R11)
+	VMOVDQU64  Z6, 64(R11)
+	VMOVDQU64  Z8, 128(R11)
+	VMOVDQU64  Z10, 192(R11)
+	ADDQ       $+64, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x4x1x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table1<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z6
+	VPMOVD2M   Z6, K1
+	VPSUBD     Z6, Z3, K1, Z6
+	VPADDD     Z6, Z2, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z8
+	VPMOVD2M   Z8, K1
+	VPSUBD     Z8, Z3, K1, Z8
+	VPADDD     Z8, Z2, Z8
+	VPMINSD    Z1, Z8, Z8
+	VPCMPGTD   Z6, Z8, K1
+	VPBLENDMD  Z5, Z7, K1, Z7
+	VPMAXSD    Z8, Z6, Z6
+	VPADDD     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z7, (R11)
+	ADDQ       $+16, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x4x1x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table1<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+64, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z6
+	VPMOVD2M   Z6, K1
+	VPSUBD     Z6, Z3, K1, Z6
+	VPADDD     Z6, Z2, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z8
+	VPMOVD2M   Z8, K1
+	VPSUBD     Z8, Z3, K1, Z8
+	VPADDD     Z8, Z2, Z8
+	VPMAXSD    Z0, Z8, Z8
+	VMOVDQU64  table0<>+0(SB), Z9
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z10
+	VPMOVD2M   Z10, K1
+	VPSUBD     Z10, Z3, K1, Z10
+	VPADDD     Z10, Z2, Z10
+	VPMAXSD    Z0, Z10, Z10
+	VMOVDQU64  table0<>+0(SB), Z11
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z12
+	VPMOVD2M   Z12, K1
+	VPSUBD     Z12, Z3, K1, Z12
+	VPADDD     Z12, Z2, Z12
+	VPMAXSD    Z0, Z12, Z12
+	VMOVDQU64  table0<>+0(SB), Z13
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPADDD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z6, Z14, K1
+	VPBLENDMD  Z5, Z7, K1, Z7
+	VPMAXSD    Z14, Z6, Z6
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPADDD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z8, Z14, K1
+	VPBLENDMD  Z5, Z9, K1, Z9
+	VPMAXSD    Z14, Z8, Z8
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPADDD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z10, Z14, K1
+	VPBLENDMD  Z5, Z11, K1, Z11
+	VPMAXSD    Z14, Z10, Z10
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPADDD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z12, Z14, K1
+	VPBLENDMD  Z5, Z13, K1, Z13
+	VPMAXSD    Z14, Z12, Z12
+	VPADDD     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z7, (R11)
+	VMOVDQU64  Z9, 64(R11)
+	VMOVDQU64  Z11, 128(R11)
+	VMOVDQU64  Z13, 192(R11)
+	ADDQ       $+64, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x4x2x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table1<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+16, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z6
+	VPMOVD2M   Z6, K1
+	VPSUBD     Z6, Z3, K1, Z6
+	VPSUBD     Z6, Z2, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z8
+	VPMOVD2M   Z8, K1
+	VPSUBD     Z8, Z3, K1, Z8
+	VPSUBD     Z8, Z2, Z8
+	VPMINSD    Z1, Z8, Z8
+	VPCMPGTD   Z6, Z8, K1
+	VPBLENDMD  Z5, Z7, K1, Z7
+	VPMAXSD    Z8, Z6, Z6
+	VPADDD     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z7, (R11)
+	ADDQ       $+16, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x4x2x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 16(AX), Z0
+	VPBROADCASTD 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTD (AX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMD    Z3, Z2, K1, Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VPBROADCASTD 8(AX), Z3
+	VPSUBD       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTD 8(AX), Z2
+	VMOVDQU64    table8<>+0(SB), Z3
+	VMOVDQU64    table1<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+64, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*4), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z6
+	VPMOVD2M   Z6, K1
+	VPSUBD     Z6, Z3, K1, Z6
+	VPSUBD     Z6, Z2, Z6
+	VPMAXSD    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z8
+	VPMOVD2M   Z8, K1
+	VPSUBD     Z8, Z3, K1, Z8
+	VPSUBD     Z8, Z2, Z8
+	VPMAXSD    Z0, Z8, Z8
+	VMOVDQU64  table0<>+0(SB), Z9
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z10
+	VPMOVD2M   Z10, K1
+	VPSUBD     Z10, Z3, K1, Z10
+	VPSUBD     Z10, Z2, Z10
+	VPMAXSD    Z0, Z10, Z10
+	VMOVDQU64  table0<>+0(SB), Z11
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z12
+	VPMOVD2M   Z12, K1
+	VPSUBD     Z12, Z3, K1, Z12
+	VPSUBD     Z12, Z2, Z12
+	VPMAXSD    Z0, Z12, Z12
+	VMOVDQU64  table0<>+0(SB), Z13
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPSUBD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z6, Z14, K1
+	VPBLENDMD  Z5, Z7, K1, Z7
+	VPMAXSD    Z14, Z6, Z6
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPSUBD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z8, Z14, K1
+	VPBLENDMD  Z5, Z9, K1, Z9
+	VPMAXSD    Z14, Z8, Z8
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPSUBD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z10, Z14, K1
+	VPBLENDMD  Z5, Z11, K1, Z11
+	VPMAXSD    Z14, Z10, Z10
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z14
+	VPMOVD2M   Z14, K1
+	VPSUBD     Z14, Z3, K1, Z14
+	VPSUBD     Z14, Z2, Z14
+	VPMINSD    Z1, Z14, Z14
+	VPCMPGTD   Z12, Z14, K1
+	VPBLENDMD  Z5, Z13, K1, Z13
+	VPMAXSD    Z14, Z12, Z12
+	VPADDD     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*4), R11
+	VMOVDQU64  Z7, (R11)
+	VMOVDQU64  Z9, 64(R11)
+	VMOVDQU64  Z11, 128(R11)
+	VMOVDQU64  Z13, 192(R11)
+	ADDQ       $+64, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*4), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x8x0x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Z0
+	VMOVDQU64    table2<>+0(SB), Z1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU64  Z1, Z2
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z3
+	VPXORD     Z0, Z3, Z3
+	VMOVDQU64  table0<>+0(SB), Z4
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z5
+	VPXORD     Z0, Z5, Z5
+	VPCMPGTQ   Z3, Z5, K1
+	VPBLENDMQ  Z2, Z4, K1, Z4
+	VPMAXSQ    Z5, Z3, Z3
+	VPADDQ     Z1, Z2, Z2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU64  Z4, (R11)
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x8x0x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Z0
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ (AX), Z0
+	VMOVDQU64    table2<>+0(SB), Z1
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+32, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU64  Z1, Z2
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z3
+	VPXORD     Z0, Z3, Z3
+	VMOVDQU64  table0<>+0(SB), Z4
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z5
+	VPXORD     Z0, Z5, Z5
+	VMOVDQU64  table0<>+0(SB), Z6
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z7
+	VPXORD     Z0, Z7, Z7
+	VMOVDQU64  table0<>+0(SB), Z8
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z9
+	VPXORD     Z0, Z9, Z9
+	VMOVDQU64  table0<>+0(SB), Z10
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTQ   Z3, Z11, K1
+	VPBLENDMQ  Z2, Z4, K1, Z4
+	VPMAXSQ    Z11, Z3, Z3
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTQ   Z5, Z11, K1
+	VPBLENDMQ  Z2, Z6, K1, Z6
+	VPMAXSQ    Z11, Z5, Z5
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTQ   Z7, Z11, K1
+	VPBLENDMQ  Z2, Z8, K1, Z8
+	VPMAXSQ    Z11, Z7, Z7
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z11
+	VPXORD     Z0, Z11, Z11
+	VPCMPGTQ   Z9, Z11, K1
+	VPBLENDMQ  Z2, Z10, K1, Z10
+	VPMAXSQ    Z11, Z9, Z9
+	VPADDQ     Z1, Z2, Z2
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU64  Z4, (R11)
+	VMOVDQU64  Z6, 64(R11)
+	VMOVDQU64  Z8, 128(R11)
+	VMOVDQU64  Z10, 192(R11)
+	ADDQ       $+32, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x8x1x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 8(AX), Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	VMOVDQU64    table2<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z6
+	VPMOVQ2M   Z6, K1
+	VPSUBQ     Z6, Z3, K1, Z6
+	VPADDQ     Z6, Z2, Z6
+	VPMAXSQ    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z8
+	VPMOVQ2M   Z8, K1
+	VPSUBQ     Z8, Z3, K1, Z8
+	VPADDQ     Z8, Z2, Z8
+	VPMINSQ    Z1, Z8, Z8
+	VPCMPGTQ   Z6, Z8, K1
+	VPBLENDMQ  Z5, Z7, K1, Z7
+	VPMAXSQ    Z8, Z6, Z6
+	VPADDQ     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU64  Z7, (R11)
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x8x1x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 8(AX), Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	VMOVDQU64    table2<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+32, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z6
+	VPMOVQ2M   Z6, K1
+	VPSUBQ     Z6, Z3, K1, Z6
+	VPADDQ     Z6, Z2, Z6
+	VPMAXSQ    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z8
+	VPMOVQ2M   Z8, K1
+	VPSUBQ     Z8, Z3, K1, Z8
+	VPADDQ     Z8, Z2, Z8
+	VPMAXSQ    Z0, Z8, Z8
+	VMOVDQU64  table0<>+0(SB), Z9
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z10
+	VPMOVQ2M   Z10, K1
+	VPSUBQ     Z10, Z3, K1, Z10
+	VPADDQ     Z10, Z2, Z10
+	VPMAXSQ    Z0, Z10, Z10
+	VMOVDQU64  table0<>+0(SB), Z11
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z12
+	VPMOVQ2M   Z12, K1
+	VPSUBQ     Z12, Z3, K1, Z12
+	VPADDQ     Z12, Z2, Z12
+	VPMAXSQ    Z0, Z12, Z12
+	VMOVDQU64  table0<>+0(SB), Z13
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z14
+	VPMOVQ2M   Z14, K1
+	VPSUBQ     Z14, Z3, K1, Z14
+	VPADDQ     Z14, Z2, Z14
+	VPMINSQ    Z1, Z14, Z14
+	VPCMPGTQ   Z6, Z14, K1
+	VPBLENDMQ  Z5, Z7, K1, Z7
+	VPMAXSQ    Z14, Z6, Z6
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z14
+	VPMOVQ2M   Z14, K1
+	VPSUBQ     Z14, Z3, K1, Z14
+	VPADDQ     Z14, Z2, Z14
+	VPMINSQ    Z1, Z14, Z14
+	VPCMPGTQ   Z8, Z14, K1
+	VPBLENDMQ  Z5, Z9, K1, Z9
+	VPMAXSQ    Z14, Z8, Z8
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z14
+	VPMOVQ2M   Z14, K1
+	VPSUBQ     Z14, Z3, K1, Z14
+	VPADDQ     Z14, Z2, Z14
+	VPMINSQ    Z1, Z14, Z14
+	VPCMPGTQ   Z10, Z14, K1
+	VPBLENDMQ  Z5, Z11, K1, Z11
+	VPMAXSQ    Z14, Z10, Z10
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z14
+	VPMOVQ2M   Z14, K1
+	VPSUBQ     Z14, Z3, K1, Z14
+	VPADDQ     Z14, Z2, Z14
+	VPMINSQ    Z1, Z14, Z14
+	VPCMPGTQ   Z12, Z14, K1
+	VPBLENDMQ  Z5, Z13, K1, Z13
+	VPMAXSQ    Z14, Z12, Z12
+	VPADDQ     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU64  Z7, (R11)
+	VMOVDQU64  Z9, 64(R11)
+	VMOVDQU64  Z11, 128(R11)
+	VMOVDQU64  Z13, 192(R11)
+	ADDQ       $+32, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x8x2x1(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 8(AX), Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	VMOVDQU64    table2<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+8, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z6
+	VPMOVQ2M   Z6, K1
+	VPSUBQ     Z6, Z3, K1, Z6
+	VPSUBQ     Z6, Z2, Z6
+	VPMAXSQ    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z8
+	VPMOVQ2M   Z8, K1
+	VPSUBQ     Z8, Z3, K1, Z8
+	VPSUBQ     Z8, Z2, Z8
+	VPMINSQ    Z1, Z8, Z8
+	VPCMPGTQ   Z6, Z8, K1
+	VPBLENDMQ  Z5, Z7, K1, Z7
+	VPMAXSQ    Z8, Z6, Z6
+	VPADDQ     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU64  Z7, (R11)
+	ADDQ       $+8, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
+TEXT ·bestOfColumnsAVX512x8x2x4(SB), NOSPLIT, $0-72
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 16(AX), Z0
+	VPBROADCASTQ 24(AX), Z1
+	VMOVDQU64    table0<>+0(SB), Z2
+	VPBROADCASTQ (AX), Z3
+	VPCMPGTQ     Z3, Z2, K1
+	VMOVDQU64    table15<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z2, K1, Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	VPBROADCASTQ 8(AX), Z3
+	VPSUBQ       Z2, Z3, Z2
+	MOVQ         codec+16(FP), AX
+	VPBROADCASTQ 8(AX), Z2
+	VMOVDQU64    table18<>+0(SB), Z3
+	VMOVDQU64    table2<>+0(SB), Z4
+	MOVQ         places+0(FP), AX
+	MOVQ         src+8(FP), BX
+	MOVQ         lanes+40(FP), CX
+	MOVQ         step+56(FP), DX
+	MOVQ         ahead+64(FP), SI
+	MOVQ         length+48(FP), DI
+	SUBQ         $+1, DI
+	MOVQ         bundles+24(FP), R8
+
+l1:
+	MOVQ $+0, R9
+	MOVQ CX, R10
+	SUBQ $+32, R10
+
+l2:
+	MOVQ       R10, R11
+	CMPQ       R9, R10
+	CMOVQLT    R9, R11
+	LEAQ       (BX)(R11*8), R12
+	VMOVDQU64  Z4, Z5
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z6
+	VPMOVQ2M   Z6, K1
+	VPSUBQ     Z6, Z3, K1, Z6
+	VPSUBQ     Z6, Z2, Z6
+	VPMAXSQ    Z0, Z6, Z6
+	VMOVDQU64  table0<>+0(SB), Z7
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z8
+	VPMOVQ2M   Z8, K1
+	VPSUBQ     Z8, Z3, K1, Z8
+	VPSUBQ     Z8, Z2, Z8
+	VPMAXSQ    Z0, Z8, Z8
+	VMOVDQU64  table0<>+0(SB), Z9
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z10
+	VPMOVQ2M   Z10, K1
+	VPSUBQ     Z10, Z3, K1, Z10
+	VPSUBQ     Z10, Z2, Z10
+	VPMAXSQ    Z0, Z10, Z10
+	VMOVDQU64  table0<>+0(SB), Z11
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z12
+	VPMOVQ2M   Z12, K1
+	VPSUBQ     Z12, Z3, K1, Z12
+	VPSUBQ     Z12, Z2, Z12
+	VPMAXSQ    Z0, Z12, Z12
+	VMOVDQU64  table0<>+0(SB), Z13
+	MOVQ       DI, R13
+
+l3:
+	LEAQ       (R12)(DX*1), R12
+	PREFETCHT0 (R12)(SI*1)
+	VMOVDQU64  (R12), Z14
+	VPMOVQ2M   Z14, K1
+	VPSUBQ     Z14, Z3, K1, Z14
+	VPSUBQ     Z14, Z2, Z14
+	VPMINSQ    Z1, Z14, Z14
+	VPCMPGTQ   Z6, Z14, K1
+	VPBLENDMQ  Z5, Z7, K1, Z7
+	VPMAXSQ    Z14, Z6, Z6
+	PREFETCHT0 64(R12)(SI*1)
+	VMOVDQU64  64(R12), Z14
+	VPMOVQ2M   Z14, K1
+	VPSUBQ     Z14, Z3, K1, Z14
+	VPSUBQ     Z14, Z2, Z14
+	VPMINSQ    Z1, Z14, Z14
+	VPCMPGTQ   Z8, Z14, K1
+	VPBLENDMQ  Z5, Z9, K1, Z9
+	VPMAXSQ    Z14, Z8, Z8
+	PREFETCHT0 128(R12)(SI*1)
+	VMOVDQU64  128(R12), Z14
+	VPMOVQ2M   Z14, K1
+	VPSUBQ     Z14, Z3, K1, Z14
+	VPSUBQ     Z14, Z2, Z14
+	VPMINSQ    Z1, Z14, Z14
+	VPCMPGTQ   Z10, Z14, K1
+	VPBLENDMQ  Z5, Z11, K1, Z11
+	VPMAXSQ    Z14, Z10, Z10
+	PREFETCHT0 192(R12)(SI*1)
+	VMOVDQU64  192(R12), Z14
+	VPMOVQ2M   Z14, K1
+	VPSUBQ     Z14, Z3, K1, Z14
+	VPSUBQ     Z14, Z2, Z14
+	VPMINSQ    Z1, Z14, Z14
+	VPCMPGTQ   Z12, Z14, K1
+	VPBLENDMQ  Z5, Z13, K1, Z13
+	VPMAXSQ    Z14, Z12, Z12
+	VPADDQ     Z4, Z5, Z5
+	ADDQ       $-1, R13
+	TESTQ      R13, R13
+	JGT        l3
+	LEAQ       (AX)(R11*8), R11
+	VMOVDQU64  Z7, (R11)
+	VMOVDQU64  Z9, 64(R11)
+	VMOVDQU64  Z11, 128(R11)
+	VMOVDQU64  Z13, 192(R11)
+	ADDQ       $+32, R9
+	CMPQ       R9, CX
+	JLT        l2
+	LEAQ       (AX)(CX*8), AX
+	MOVQ       gap+32(FP), R9
+	LEAQ       (BX)(R9*1), BX
+	ADDQ       $-1, R8
+	TESTQ      R8, R8
+	JGT        l1
+	VZEROUPPER
+	RET
+
 TEXT ·countAboveAVX512(SB), NOSPLIT, $0-32
 	MOVQ         values+0(FP), AX
 	MOVQ         floor+16(FP), BX

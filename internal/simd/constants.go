@@ -18,6 +18,7 @@ const (
 	// ShortestBest is the fewest bytes of a row for FirstBest, and BestRows the most rows.
 	ShortestBest, BestRows = 128, 32
 
+	wideColumns                  = 4
 	widestTop                    = 16
 	fewestLines                  = 4
 	shortestSort                 = 32

@@ -218,6 +218,252 @@ func firstBestAVX2x8x1(places *int32, room, src unsafe.Pointer, codec *Codec, ro
 //go:noescape
 func firstBestAVX2x8x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
 
+func bestOfColumns(size, kind, vectors int, places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int) {
+	switch ((active<<10|size)<<10|kind)<<10 | vectors {
+	case 0x40100001:
+		bestOfColumnsAVX512x1x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40100004:
+		bestOfColumnsAVX512x1x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40200001:
+		bestOfColumnsAVX512x2x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40200004:
+		bestOfColumnsAVX512x2x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40200401:
+		bestOfColumnsAVX512x2x1x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40200404:
+		bestOfColumnsAVX512x2x1x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40200801:
+		bestOfColumnsAVX512x2x2x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40200804:
+		bestOfColumnsAVX512x2x2x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40400001:
+		bestOfColumnsAVX512x4x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40400004:
+		bestOfColumnsAVX512x4x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40400401:
+		bestOfColumnsAVX512x4x1x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40400404:
+		bestOfColumnsAVX512x4x1x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40400801:
+		bestOfColumnsAVX512x4x2x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40400804:
+		bestOfColumnsAVX512x4x2x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40800001:
+		bestOfColumnsAVX512x8x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40800004:
+		bestOfColumnsAVX512x8x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40800401:
+		bestOfColumnsAVX512x8x1x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40800404:
+		bestOfColumnsAVX512x8x1x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40800801:
+		bestOfColumnsAVX512x8x2x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x40800804:
+		bestOfColumnsAVX512x8x2x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80100001:
+		bestOfColumnsAVX2x1x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80100004:
+		bestOfColumnsAVX2x1x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80200001:
+		bestOfColumnsAVX2x2x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80200004:
+		bestOfColumnsAVX2x2x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80200401:
+		bestOfColumnsAVX2x2x1x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80200404:
+		bestOfColumnsAVX2x2x1x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80200801:
+		bestOfColumnsAVX2x2x2x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80200804:
+		bestOfColumnsAVX2x2x2x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80400001:
+		bestOfColumnsAVX2x4x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80400004:
+		bestOfColumnsAVX2x4x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80400401:
+		bestOfColumnsAVX2x4x1x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80400404:
+		bestOfColumnsAVX2x4x1x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80400801:
+		bestOfColumnsAVX2x4x2x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80400804:
+		bestOfColumnsAVX2x4x2x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80800001:
+		bestOfColumnsAVX2x8x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80800004:
+		bestOfColumnsAVX2x8x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80800401:
+		bestOfColumnsAVX2x8x1x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80800404:
+		bestOfColumnsAVX2x8x1x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80800801:
+		bestOfColumnsAVX2x8x2x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0x80800804:
+		bestOfColumnsAVX2x8x2x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func bestOfColumnsAVX512x1x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x1x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x2x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x2x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x2x1x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x2x1x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x2x2x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x2x2x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x4x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x4x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x4x1x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x4x1x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x4x2x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x4x2x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x8x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x8x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x8x1x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x8x1x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x8x2x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX512x8x2x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x1x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x1x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x2x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x2x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x2x1x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x2x1x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x2x2x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x2x2x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x4x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x4x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x4x1x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x4x1x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x4x2x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x4x2x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x8x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x8x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x8x1x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x8x1x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x8x2x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsAVX2x8x2x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
 func countAbove(values unsafe.Pointer, count int, floor uint64) (above int) {
 	switch active {
 	case 0x1:

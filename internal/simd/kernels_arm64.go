@@ -124,6 +124,132 @@ func firstBestNEONx8x1(places *int32, room, src unsafe.Pointer, codec *Codec, ro
 //go:noescape
 func firstBestNEONx8x2(places *int32, room, src unsafe.Pointer, codec *Codec, rows, bytes, stride, ahead int)
 
+func bestOfColumns(size, kind, vectors int, places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int) {
+	switch ((active<<10|size)<<10|kind)<<10 | vectors {
+	case 0xc0100001:
+		bestOfColumnsNEONx1x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0100004:
+		bestOfColumnsNEONx1x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0200001:
+		bestOfColumnsNEONx2x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0200004:
+		bestOfColumnsNEONx2x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0200401:
+		bestOfColumnsNEONx2x1x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0200404:
+		bestOfColumnsNEONx2x1x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0200801:
+		bestOfColumnsNEONx2x2x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0200804:
+		bestOfColumnsNEONx2x2x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0400001:
+		bestOfColumnsNEONx4x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0400004:
+		bestOfColumnsNEONx4x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0400401:
+		bestOfColumnsNEONx4x1x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0400404:
+		bestOfColumnsNEONx4x1x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0400801:
+		bestOfColumnsNEONx4x2x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0400804:
+		bestOfColumnsNEONx4x2x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0800001:
+		bestOfColumnsNEONx8x0x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0800004:
+		bestOfColumnsNEONx8x0x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0800401:
+		bestOfColumnsNEONx8x1x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0800404:
+		bestOfColumnsNEONx8x1x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0800801:
+		bestOfColumnsNEONx8x2x1(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	case 0xc0800804:
+		bestOfColumnsNEONx8x2x4(places, src, codec, bundles, gap, lanes, length, step, ahead)
+		return
+	}
+	require(false)
+}
+
+//go:noescape
+func bestOfColumnsNEONx1x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx1x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx2x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx2x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx2x1x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx2x1x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx2x2x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx2x2x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx4x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx4x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx4x1x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx4x1x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx4x2x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx4x2x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx8x0x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx8x0x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx8x1x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx8x1x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx8x2x1(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
+//go:noescape
+func bestOfColumnsNEONx8x2x4(places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int)
+
 func countAbove(values unsafe.Pointer, count int, floor uint64) (above int) {
 	switch active {
 	case 0x3:

@@ -31,6 +31,12 @@ func firstBest(size, kind int, places *int32, room, src unsafe.Pointer, codec *C
 	require(false)
 }
 
+func bestOfColumns(size, kind, vectors int, places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int) {
+	switch ((active<<10|size)<<10|kind)<<10 | vectors {
+	}
+	require(false)
+}
+
 func countAbove(values unsafe.Pointer, count int, floor uint64) (above int) {
 	switch active {
 	}

@@ -3582,6 +3582,2098 @@ l7:
 	BGT l7
 	RET
 
+TEXT ·bestOfColumnsNEONx1x0x1(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	WORD $0x4f385400 // shl.32 #24 v0 v0
+	WORD $0x4f385421 // shl.32 #24 v1 v1
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $4, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<0, R1, R10
+	VMOV V3.B16, V4.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVS 0(R10), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F6
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVS 0(R10), F7
+	WORD $0x2f08a4e7 // uxtl.8 v7 v7
+	WORD $0x2f10a4e7 // uxtl.16 v7 v7
+	WORD $0x4f3854e7 // shl.32 #24 v7 v7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea16ce7 // smin.32 v7 v7 v1
+	WORD $0x4ea534e8 // cmgt.32 v8 v7 v5
+	WORD $0x6ea81c86 // bit v6 v4 v8
+	WORD $0x4ea764a5 // smax.32 v5 v5 v7
+	WORD $0x4ea38484 // add.32 v4 v4 v3
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F6, 0(R9)
+	ADD $4, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx1x0x4(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f385442 // shl.32 #24 v2 v2
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	WORD $0x4f385400 // shl.32 #24 v0 v0
+	WORD $0x4f385421 // shl.32 #24 v1 v1
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $16, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<0, R1, R10
+	VMOV V3.B16, V4.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVS 0(R10), F5
+	WORD $0x2f08a4a5 // uxtl.8 v5 v5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3854a5 // shl.32 #24 v5 v5
+	WORD $0x6e221ca5 // eor v5 v5 v2
+	WORD $0x4ea064a5 // smax.32 v5 v5 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F6
+	FMOVS 4(R10), F7
+	WORD $0x2f08a4e7 // uxtl.8 v7 v7
+	WORD $0x2f10a4e7 // uxtl.16 v7 v7
+	WORD $0x4f3854e7 // shl.32 #24 v7 v7
+	WORD $0x6e221ce7 // eor v7 v7 v2
+	WORD $0x4ea064e7 // smax.32 v7 v7 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F8
+	FMOVS 8(R10), F9
+	WORD $0x2f08a529 // uxtl.8 v9 v9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f385529 // shl.32 #24 v9 v9
+	WORD $0x6e221d29 // eor v9 v9 v2
+	WORD $0x4ea06529 // smax.32 v9 v9 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F10
+	FMOVS 12(R10), F11
+	WORD $0x2f08a56b // uxtl.8 v11 v11
+	WORD $0x2f10a56b // uxtl.16 v11 v11
+	WORD $0x4f38556b // shl.32 #24 v11 v11
+	WORD $0x6e221d6b // eor v11 v11 v2
+	WORD $0x4ea0656b // smax.32 v11 v11 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F12
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVS 0(R10), F13
+	WORD $0x2f08a5ad // uxtl.8 v13 v13
+	WORD $0x2f10a5ad // uxtl.16 v13 v13
+	WORD $0x4f3855ad // shl.32 #24 v13 v13
+	WORD $0x6e221dad // eor v13 v13 v2
+	WORD $0x4ea16dad // smin.32 v13 v13 v1
+	WORD $0x4ea535ae // cmgt.32 v14 v13 v5
+	WORD $0x6eae1c86 // bit v6 v4 v14
+	WORD $0x4ead64a5 // smax.32 v5 v5 v13
+	FMOVS 4(R10), F13
+	WORD $0x2f08a5ad // uxtl.8 v13 v13
+	WORD $0x2f10a5ad // uxtl.16 v13 v13
+	WORD $0x4f3855ad // shl.32 #24 v13 v13
+	WORD $0x6e221dad // eor v13 v13 v2
+	WORD $0x4ea16dad // smin.32 v13 v13 v1
+	WORD $0x4ea735ae // cmgt.32 v14 v13 v7
+	WORD $0x6eae1c88 // bit v8 v4 v14
+	WORD $0x4ead64e7 // smax.32 v7 v7 v13
+	FMOVS 8(R10), F13
+	WORD $0x2f08a5ad // uxtl.8 v13 v13
+	WORD $0x2f10a5ad // uxtl.16 v13 v13
+	WORD $0x4f3855ad // shl.32 #24 v13 v13
+	WORD $0x6e221dad // eor v13 v13 v2
+	WORD $0x4ea16dad // smin.32 v13 v13 v1
+	WORD $0x4ea935ae // cmgt.32 v14 v13 v9
+	WORD $0x6eae1c8a // bit v10 v4 v14
+	WORD $0x4ead6529 // smax.32 v9 v9 v13
+	FMOVS 12(R10), F13
+	WORD $0x2f08a5ad // uxtl.8 v13 v13
+	WORD $0x2f10a5ad // uxtl.16 v13 v13
+	WORD $0x4f3855ad // shl.32 #24 v13 v13
+	WORD $0x6e221dad // eor v13 v13 v2
+	WORD $0x4ea16dad // smin.32 v13 v13 v1
+	WORD $0x4eab35ae // cmgt.32 v14 v13 v11
+	WORD $0x6eae1c8c // bit v12 v4 v14
+	WORD $0x4ead656b // smax.32 v11 v11 v13
+	WORD $0x4ea38484 // add.32 v4 v4 v3
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F6, 0(R9)
+	FMOVQ F8, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F12, 48(R9)
+	ADD $16, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx2x0x1(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F1
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $4, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<1, R1, R10
+	VMOV V1.B16, V2.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVD 0(R10), F3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F4
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVD 0(R10), F5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3054a5 // shl.32 #16 v5 v5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea334a6 // cmgt.32 v6 v5 v3
+	WORD $0x6ea61c44 // bit v4 v2 v6
+	WORD $0x4ea56463 // smax.32 v3 v3 v5
+	WORD $0x4ea18442 // add.32 v2 v2 v1
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F4, 0(R9)
+	ADD $4, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx2x0x4(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F1
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $16, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<1, R1, R10
+	VMOV V1.B16, V2.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVD 0(R10), F3
+	WORD $0x2f10a463 // uxtl.16 v3 v3
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F4
+	FMOVD 8(R10), F5
+	WORD $0x2f10a4a5 // uxtl.16 v5 v5
+	WORD $0x4f3054a5 // shl.32 #16 v5 v5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F6
+	FMOVD 16(R10), F7
+	WORD $0x2f10a4e7 // uxtl.16 v7 v7
+	WORD $0x4f3054e7 // shl.32 #16 v7 v7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F8
+	FMOVD 24(R10), F9
+	WORD $0x2f10a529 // uxtl.16 v9 v9
+	WORD $0x4f305529 // shl.32 #16 v9 v9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F10
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVD 0(R10), F11
+	WORD $0x2f10a56b // uxtl.16 v11 v11
+	WORD $0x4f30556b // shl.32 #16 v11 v11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ea3356c // cmgt.32 v12 v11 v3
+	WORD $0x6eac1c44 // bit v4 v2 v12
+	WORD $0x4eab6463 // smax.32 v3 v3 v11
+	FMOVD 8(R10), F11
+	WORD $0x2f10a56b // uxtl.16 v11 v11
+	WORD $0x4f30556b // shl.32 #16 v11 v11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ea5356c // cmgt.32 v12 v11 v5
+	WORD $0x6eac1c46 // bit v6 v2 v12
+	WORD $0x4eab64a5 // smax.32 v5 v5 v11
+	FMOVD 16(R10), F11
+	WORD $0x2f10a56b // uxtl.16 v11 v11
+	WORD $0x4f30556b // shl.32 #16 v11 v11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ea7356c // cmgt.32 v12 v11 v7
+	WORD $0x6eac1c48 // bit v8 v2 v12
+	WORD $0x4eab64e7 // smax.32 v7 v7 v11
+	FMOVD 24(R10), F11
+	WORD $0x2f10a56b // uxtl.16 v11 v11
+	WORD $0x4f30556b // shl.32 #16 v11 v11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ea9356c // cmgt.32 v12 v11 v9
+	WORD $0x6eac1c4a // bit v10 v2 v12
+	WORD $0x4eab6529 // smax.32 v9 v9 v11
+	WORD $0x4ea18442 // add.32 v2 v2 v1
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F6, 16(R9)
+	FMOVQ F8, 32(R9)
+	FMOVQ F10, 48(R9)
+	ADD $16, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx2x1x1(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f305442 // shl.32 #16 v2 v2
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $4, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<1, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVD 0(R10), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVD 0(R10), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
+	WORD $0x4ea63509 // cmgt.32 v9 v8 v6
+	WORD $0x6ea91ca7 // bit v7 v5 v9
+	WORD $0x4ea864c6 // smax.32 v6 v6 v8
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD $4, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx2x1x4(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f305442 // shl.32 #16 v2 v2
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $16, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<1, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVD 0(R10), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	FMOVD 8(R10), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F9
+	FMOVD 16(R10), F10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f30554a // shl.32 #16 v10 v10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eaa844a // add.32 v10 v2 v10
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F11
+	FMOVD 24(R10), F12
+	WORD $0x2f10a58c // uxtl.16 v12 v12
+	WORD $0x4f30558c // shl.32 #16 v12 v12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x4eac844c // add.32 v12 v2 v12
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F13
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVD 0(R10), F14
+	WORD $0x2f10a5ce // uxtl.16 v14 v14
+	WORD $0x4f3055ce // shl.32 #16 v14 v14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eae844e // add.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4ea635cf // cmgt.32 v15 v14 v6
+	WORD $0x6eaf1ca7 // bit v7 v5 v15
+	WORD $0x4eae64c6 // smax.32 v6 v6 v14
+	FMOVD 8(R10), F14
+	WORD $0x2f10a5ce // uxtl.16 v14 v14
+	WORD $0x4f3055ce // shl.32 #16 v14 v14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eae844e // add.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4ea835cf // cmgt.32 v15 v14 v8
+	WORD $0x6eaf1ca9 // bit v9 v5 v15
+	WORD $0x4eae6508 // smax.32 v8 v8 v14
+	FMOVD 16(R10), F14
+	WORD $0x2f10a5ce // uxtl.16 v14 v14
+	WORD $0x4f3055ce // shl.32 #16 v14 v14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eae844e // add.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4eaa35cf // cmgt.32 v15 v14 v10
+	WORD $0x6eaf1cab // bit v11 v5 v15
+	WORD $0x4eae654a // smax.32 v10 v10 v14
+	FMOVD 24(R10), F14
+	WORD $0x2f10a5ce // uxtl.16 v14 v14
+	WORD $0x4f3055ce // shl.32 #16 v14 v14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eae844e // add.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4eac35cf // cmgt.32 v15 v14 v12
+	WORD $0x6eaf1cad // bit v13 v5 v15
+	WORD $0x4eae658c // smax.32 v12 v12 v14
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F7, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F11, 32(R9)
+	FMOVQ F13, 48(R9)
+	ADD $16, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx2x2x1(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f305442 // shl.32 #16 v2 v2
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $4, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<1, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVD 0(R10), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVD 0(R10), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
+	WORD $0x4ea63509 // cmgt.32 v9 v8 v6
+	WORD $0x6ea91ca7 // bit v7 v5 v9
+	WORD $0x4ea864c6 // smax.32 v6 v6 v8
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD $4, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx2x2x4(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x4f305463 // shl.32 #16 v3 v3
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	WORD $0x4f305442 // shl.32 #16 v2 v2
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	WORD $0x4f305400 // shl.32 #16 v0 v0
+	WORD $0x4f305421 // shl.32 #16 v1 v1
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $16, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<1, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVD 0(R10), F6
+	WORD $0x2f10a4c6 // uxtl.16 v6 v6
+	WORD $0x4f3054c6 // shl.32 #16 v6 v6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	FMOVD 8(R10), F8
+	WORD $0x2f10a508 // uxtl.16 v8 v8
+	WORD $0x4f305508 // shl.32 #16 v8 v8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F9
+	FMOVD 16(R10), F10
+	WORD $0x2f10a54a // uxtl.16 v10 v10
+	WORD $0x4f30554a // shl.32 #16 v10 v10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eaa844a // sub.32 v10 v2 v10
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F11
+	FMOVD 24(R10), F12
+	WORD $0x2f10a58c // uxtl.16 v12 v12
+	WORD $0x4f30558c // shl.32 #16 v12 v12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6eac844c // sub.32 v12 v2 v12
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F13
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVD 0(R10), F14
+	WORD $0x2f10a5ce // uxtl.16 v14 v14
+	WORD $0x4f3055ce // shl.32 #16 v14 v14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eae844e // sub.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4ea635cf // cmgt.32 v15 v14 v6
+	WORD $0x6eaf1ca7 // bit v7 v5 v15
+	WORD $0x4eae64c6 // smax.32 v6 v6 v14
+	FMOVD 8(R10), F14
+	WORD $0x2f10a5ce // uxtl.16 v14 v14
+	WORD $0x4f3055ce // shl.32 #16 v14 v14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eae844e // sub.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4ea835cf // cmgt.32 v15 v14 v8
+	WORD $0x6eaf1ca9 // bit v9 v5 v15
+	WORD $0x4eae6508 // smax.32 v8 v8 v14
+	FMOVD 16(R10), F14
+	WORD $0x2f10a5ce // uxtl.16 v14 v14
+	WORD $0x4f3055ce // shl.32 #16 v14 v14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eae844e // sub.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4eaa35cf // cmgt.32 v15 v14 v10
+	WORD $0x6eaf1cab // bit v11 v5 v15
+	WORD $0x4eae654a // smax.32 v10 v10 v14
+	FMOVD 24(R10), F14
+	WORD $0x2f10a5ce // uxtl.16 v14 v14
+	WORD $0x4f3055ce // shl.32 #16 v14 v14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eae844e // sub.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4eac35cf // cmgt.32 v15 v14 v12
+	WORD $0x6eaf1cad // bit v13 v5 v15
+	WORD $0x4eae658c // smax.32 v12 v12 v14
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F7, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F11, 32(R9)
+	FMOVQ F13, 48(R9)
+	ADD $16, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx4x0x1(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F1
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $4, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<2, R1, R10
+	VMOV V1.B16, V2.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F4
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ea334a6 // cmgt.32 v6 v5 v3
+	WORD $0x6ea61c44 // bit v4 v2 v6
+	WORD $0x4ea56463 // smax.32 v3 v3 v5
+	WORD $0x4ea18442 // add.32 v2 v2 v1
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F4, 0(R9)
+	ADD $4, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx4x0x4(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.S4]
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F1
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $16, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<2, R1, R10
+	VMOV V1.B16, V2.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R10), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F6
+	FMOVQ 32(R10), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F8
+	FMOVQ 48(R10), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F10
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ea3356c // cmgt.32 v12 v11 v3
+	WORD $0x6eac1c44 // bit v4 v2 v12
+	WORD $0x4eab6463 // smax.32 v3 v3 v11
+	FMOVQ 16(R10), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ea5356c // cmgt.32 v12 v11 v5
+	WORD $0x6eac1c46 // bit v6 v2 v12
+	WORD $0x4eab64a5 // smax.32 v5 v5 v11
+	FMOVQ 32(R10), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ea7356c // cmgt.32 v12 v11 v7
+	WORD $0x6eac1c48 // bit v8 v2 v12
+	WORD $0x4eab64e7 // smax.32 v7 v7 v11
+	FMOVQ 48(R10), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ea9356c // cmgt.32 v12 v11 v9
+	WORD $0x6eac1c4a // bit v10 v2 v12
+	WORD $0x4eab6529 // smax.32 v9 v9 v11
+	WORD $0x4ea18442 // add.32 v2 v2 v1
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F6, 16(R9)
+	FMOVQ F8, 32(R9)
+	FMOVQ F10, 48(R9)
+	ADD $16, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx4x1x1(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $4, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<2, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
+	WORD $0x4ea63509 // cmgt.32 v9 v8 v6
+	WORD $0x6ea91ca7 // bit v7 v5 v9
+	WORD $0x4ea864c6 // smax.32 v6 v6 v8
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD $4, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx4x1x4(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $16, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<2, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ea68446 // add.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ea88448 // add.32 v8 v2 v8
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F9
+	FMOVQ 32(R10), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eaa844a // add.32 v10 v2 v10
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x4eac844c // add.32 v12 v2 v12
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F13
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eae844e // add.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4ea635cf // cmgt.32 v15 v14 v6
+	WORD $0x6eaf1ca7 // bit v7 v5 v15
+	WORD $0x4eae64c6 // smax.32 v6 v6 v14
+	FMOVQ 16(R10), F14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eae844e // add.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4ea835cf // cmgt.32 v15 v14 v8
+	WORD $0x6eaf1ca9 // bit v9 v5 v15
+	WORD $0x4eae6508 // smax.32 v8 v8 v14
+	FMOVQ 32(R10), F14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eae844e // add.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4eaa35cf // cmgt.32 v15 v14 v10
+	WORD $0x6eaf1cab // bit v11 v5 v15
+	WORD $0x4eae654a // smax.32 v10 v10 v14
+	FMOVQ 48(R10), F14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eae844e // add.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4eac35cf // cmgt.32 v15 v14 v12
+	WORD $0x6eaf1cad // bit v13 v5 v15
+	WORD $0x4eae658c // smax.32 v12 v12 v14
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F7, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F11, 32(R9)
+	FMOVQ F13, 48(R9)
+	ADD $16, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx4x2x1(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $4, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<2, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea16d08 // smin.32 v8 v8 v1
+	WORD $0x4ea63509 // cmgt.32 v9 v8 v6
+	WORD $0x6ea91ca7 // bit v7 v5 v9
+	WORD $0x4ea864c6 // smax.32 v6 v6 v8
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD $4, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx4x2x4(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.S4]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.S4]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.S4]
+	WORD $0x4ea33443 // cmgt.32 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table6<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.S4]
+	WORD $0x6ea28462 // sub.32 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.S4]
+	MOVD $table6<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table7<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $16, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<2, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F6
+	WORD $0x4ea0b8c7 // abs.32 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ea68446 // sub.32 v6 v2 v6
+	WORD $0x4ea064c6 // smax.32 v6 v6 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4ea0b909 // abs.32 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ea88448 // sub.32 v8 v2 v8
+	WORD $0x4ea06508 // smax.32 v8 v8 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F9
+	FMOVQ 32(R10), F10
+	WORD $0x4ea0b94b // abs.32 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eaa844a // sub.32 v10 v2 v10
+	WORD $0x4ea0654a // smax.32 v10 v10 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4ea0b98d // abs.32 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6eac844c // sub.32 v12 v2 v12
+	WORD $0x4ea0658c // smax.32 v12 v12 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F13
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eae844e // sub.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4ea635cf // cmgt.32 v15 v14 v6
+	WORD $0x6eaf1ca7 // bit v7 v5 v15
+	WORD $0x4eae64c6 // smax.32 v6 v6 v14
+	FMOVQ 16(R10), F14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eae844e // sub.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4ea835cf // cmgt.32 v15 v14 v8
+	WORD $0x6eaf1ca9 // bit v9 v5 v15
+	WORD $0x4eae6508 // smax.32 v8 v8 v14
+	FMOVQ 32(R10), F14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eae844e // sub.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4eaa35cf // cmgt.32 v15 v14 v10
+	WORD $0x6eaf1cab // bit v11 v5 v15
+	WORD $0x4eae654a // smax.32 v10 v10 v14
+	FMOVQ 48(R10), F14
+	WORD $0x4ea0b9cf // abs.32 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eae844e // sub.32 v14 v2 v14
+	WORD $0x4ea16dce // smin.32 v14 v14 v1
+	WORD $0x4eac35cf // cmgt.32 v15 v14 v12
+	WORD $0x6eaf1cad // bit v13 v5 v15
+	WORD $0x4eae658c // smax.32 v12 v12 v14
+	WORD $0x4ea484a5 // add.32 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<2, R0, R9
+	FMOVQ F7, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F11, 32(R9)
+	FMOVQ F13, 48(R9)
+	ADD $16, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<2, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx8x0x1(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD $table35<>(SB), R0
+	FMOVQ 0(R0), F1
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $2, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<3, R1, R10
+	VMOV V1.B16, V2.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F4
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	WORD $0x4ee334a6 // cmgt.64 v6 v5 v3
+	WORD $0x6ea61c44 // bit v4 v2 v6
+	WORD $0x6ea61ca3 // bit v3 v5 v6
+	WORD $0x4ee18442 // add.64 v2 v2 v1
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<3, R0, R9
+	FMOVQ F4, 0(R9)
+	ADD $2, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<3, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx8x0x4(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD codec+16(FP), R0
+	VLD1R (R0), [V0.D2]
+	MOVD $table35<>(SB), R0
+	FMOVQ 0(R0), F1
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $8, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<3, R1, R10
+	VMOV V1.B16, V2.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F3
+	WORD $0x6e201c63 // eor v3 v3 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R10), F5
+	WORD $0x6e201ca5 // eor v5 v5 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F6
+	FMOVQ 32(R10), F7
+	WORD $0x6e201ce7 // eor v7 v7 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F8
+	FMOVQ 48(R10), F9
+	WORD $0x6e201d29 // eor v9 v9 v0
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F10
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ee3356c // cmgt.64 v12 v11 v3
+	WORD $0x6eac1c44 // bit v4 v2 v12
+	WORD $0x6eac1d63 // bit v3 v11 v12
+	FMOVQ 16(R10), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ee5356c // cmgt.64 v12 v11 v5
+	WORD $0x6eac1c46 // bit v6 v2 v12
+	WORD $0x6eac1d65 // bit v5 v11 v12
+	FMOVQ 32(R10), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ee7356c // cmgt.64 v12 v11 v7
+	WORD $0x6eac1c48 // bit v8 v2 v12
+	WORD $0x6eac1d67 // bit v7 v11 v12
+	FMOVQ 48(R10), F11
+	WORD $0x6e201d6b // eor v11 v11 v0
+	WORD $0x4ee9356c // cmgt.64 v12 v11 v9
+	WORD $0x6eac1c4a // bit v10 v2 v12
+	WORD $0x6eac1d69 // bit v9 v11 v12
+	WORD $0x4ee18442 // add.64 v2 v2 v1
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<3, R0, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F6, 16(R9)
+	FMOVQ F8, 32(R9)
+	FMOVQ F10, 48(R9)
+	ADD $8, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<3, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx8x1x1(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table36<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.D2]
+	MOVD $table36<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table35<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $2, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<3, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
+	WORD $0x4ee63509 // cmgt.64 v9 v8 v6
+	WORD $0x6ea91ca7 // bit v7 v5 v9
+	WORD $0x6ea91d06 // bit v6 v8 v9
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<3, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD $2, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<3, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx8x1x4(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table36<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.D2]
+	MOVD $table36<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table35<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $8, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<3, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x4ee68446 // add.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x4ee88448 // add.64 v8 v2 v8
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F9
+	FMOVQ 32(R10), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x4eea844a // add.64 v10 v2 v10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	WORD $0x6eab1c0a // bit v10 v0 v11
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4ee0b98d // abs.64 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x4eec844c // add.64 v12 v2 v12
+	WORD $0x4eec340d // cmgt.64 v13 v0 v12
+	WORD $0x6ead1c0c // bit v12 v0 v13
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F13
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F14
+	WORD $0x4ee0b9cf // abs.64 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eee844e // add.64 v14 v2 v14
+	WORD $0x4ee135cf // cmgt.64 v15 v14 v1
+	WORD $0x6eaf1c2e // bit v14 v1 v15
+	WORD $0x4ee635cf // cmgt.64 v15 v14 v6
+	WORD $0x6eaf1ca7 // bit v7 v5 v15
+	WORD $0x6eaf1dc6 // bit v6 v14 v15
+	FMOVQ 16(R10), F14
+	WORD $0x4ee0b9cf // abs.64 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eee844e // add.64 v14 v2 v14
+	WORD $0x4ee135cf // cmgt.64 v15 v14 v1
+	WORD $0x6eaf1c2e // bit v14 v1 v15
+	WORD $0x4ee835cf // cmgt.64 v15 v14 v8
+	WORD $0x6eaf1ca9 // bit v9 v5 v15
+	WORD $0x6eaf1dc8 // bit v8 v14 v15
+	FMOVQ 32(R10), F14
+	WORD $0x4ee0b9cf // abs.64 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eee844e // add.64 v14 v2 v14
+	WORD $0x4ee135cf // cmgt.64 v15 v14 v1
+	WORD $0x6eaf1c2e // bit v14 v1 v15
+	WORD $0x4eea35cf // cmgt.64 v15 v14 v10
+	WORD $0x6eaf1cab // bit v11 v5 v15
+	WORD $0x6eaf1dca // bit v10 v14 v15
+	FMOVQ 48(R10), F14
+	WORD $0x4ee0b9cf // abs.64 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x4eee844e // add.64 v14 v2 v14
+	WORD $0x4ee135cf // cmgt.64 v15 v14 v1
+	WORD $0x6eaf1c2e // bit v14 v1 v15
+	WORD $0x4eec35cf // cmgt.64 v15 v14 v12
+	WORD $0x6eaf1cad // bit v13 v5 v15
+	WORD $0x6eaf1dcc // bit v12 v14 v15
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<3, R0, R9
+	FMOVQ F7, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F11, 32(R9)
+	FMOVQ F13, 48(R9)
+	ADD $8, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<3, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx8x2x1(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table36<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.D2]
+	MOVD $table36<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table35<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $2, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<3, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee13509 // cmgt.64 v9 v8 v1
+	WORD $0x6ea91c28 // bit v8 v1 v9
+	WORD $0x4ee63509 // cmgt.64 v9 v8 v6
+	WORD $0x6ea91ca7 // bit v7 v5 v9
+	WORD $0x6ea91d06 // bit v6 v8 v9
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<3, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD $2, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<3, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
+TEXT ·bestOfColumnsNEONx8x2x4(SB), NOSPLIT, $0-72
+	MOVD codec+16(FP), R0
+	ADD $16, R0, R1
+	VLD1R (R1), [V0.D2]
+	ADD $24, R0, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F2
+	VLD1R (R0), [V3.D2]
+	WORD $0x4ee33443 // cmgt.64 v3 v2 v3
+	MOVD $table26<>(SB), R1
+	FMOVQ 0(R1), F4
+	WORD $0x6ea31c82 // bit v2 v4 v3
+	MOVD $table36<>(SB), R1
+	FMOVQ 0(R1), F3
+	ADD $8, R0, R0
+	VLD1R (R0), [V3.D2]
+	WORD $0x6ee28462 // sub.64 v2 v3 v2
+	MOVD codec+16(FP), R0
+	ADD $8, R0, R0
+	VLD1R (R0), [V2.D2]
+	MOVD $table36<>(SB), R0
+	FMOVQ 0(R0), F3
+	MOVD $table35<>(SB), R0
+	FMOVQ 0(R0), F4
+	MOVD places+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD lanes+40(FP), R2
+	MOVD step+56(FP), R3
+	MOVD ahead+64(FP), R4
+	MOVD length+48(FP), R5
+	SUB $1, R5, R5
+	MOVD bundles+24(FP), R6
+
+l1:
+	MOVD $0, R7
+	SUB $8, R2, R8
+
+l2:
+	CMP R8, R7
+	CSEL LT, R7, R8, R9
+	ADD R9<<3, R1, R10
+	VMOV V4.B16, V5.B16
+	ADD R4, R10, R11
+	PRFM (R11), PLDL1KEEP
+	FMOVQ 0(R10), F6
+	WORD $0x4ee0b8c7 // abs.64 v7 v6
+	WORD $0x4e231cc6 // and v6 v6 v3
+	WORD $0x6e261ce6 // eor v6 v7 v6
+	WORD $0x6ee68446 // sub.64 v6 v2 v6
+	WORD $0x4ee63407 // cmgt.64 v7 v0 v6
+	WORD $0x6ea71c06 // bit v6 v0 v7
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4ee0b909 // abs.64 v9 v8
+	WORD $0x4e231d08 // and v8 v8 v3
+	WORD $0x6e281d28 // eor v8 v9 v8
+	WORD $0x6ee88448 // sub.64 v8 v2 v8
+	WORD $0x4ee83409 // cmgt.64 v9 v0 v8
+	WORD $0x6ea91c08 // bit v8 v0 v9
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F9
+	FMOVQ 32(R10), F10
+	WORD $0x4ee0b94b // abs.64 v11 v10
+	WORD $0x4e231d4a // and v10 v10 v3
+	WORD $0x6e2a1d6a // eor v10 v11 v10
+	WORD $0x6eea844a // sub.64 v10 v2 v10
+	WORD $0x4eea340b // cmgt.64 v11 v0 v10
+	WORD $0x6eab1c0a // bit v10 v0 v11
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4ee0b98d // abs.64 v13 v12
+	WORD $0x4e231d8c // and v12 v12 v3
+	WORD $0x6e2c1dac // eor v12 v13 v12
+	WORD $0x6eec844c // sub.64 v12 v2 v12
+	WORD $0x4eec340d // cmgt.64 v13 v0 v12
+	WORD $0x6ead1c0c // bit v12 v0 v13
+	MOVD $table0<>(SB), R11
+	FMOVQ 0(R11), F13
+	MOVD R5, R11
+
+l3:
+	ADD R3, R10, R10
+	ADD R4, R10, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R10), F14
+	WORD $0x4ee0b9cf // abs.64 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eee844e // sub.64 v14 v2 v14
+	WORD $0x4ee135cf // cmgt.64 v15 v14 v1
+	WORD $0x6eaf1c2e // bit v14 v1 v15
+	WORD $0x4ee635cf // cmgt.64 v15 v14 v6
+	WORD $0x6eaf1ca7 // bit v7 v5 v15
+	WORD $0x6eaf1dc6 // bit v6 v14 v15
+	FMOVQ 16(R10), F14
+	WORD $0x4ee0b9cf // abs.64 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eee844e // sub.64 v14 v2 v14
+	WORD $0x4ee135cf // cmgt.64 v15 v14 v1
+	WORD $0x6eaf1c2e // bit v14 v1 v15
+	WORD $0x4ee835cf // cmgt.64 v15 v14 v8
+	WORD $0x6eaf1ca9 // bit v9 v5 v15
+	WORD $0x6eaf1dc8 // bit v8 v14 v15
+	FMOVQ 32(R10), F14
+	WORD $0x4ee0b9cf // abs.64 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eee844e // sub.64 v14 v2 v14
+	WORD $0x4ee135cf // cmgt.64 v15 v14 v1
+	WORD $0x6eaf1c2e // bit v14 v1 v15
+	WORD $0x4eea35cf // cmgt.64 v15 v14 v10
+	WORD $0x6eaf1cab // bit v11 v5 v15
+	WORD $0x6eaf1dca // bit v10 v14 v15
+	FMOVQ 48(R10), F14
+	WORD $0x4ee0b9cf // abs.64 v15 v14
+	WORD $0x4e231dce // and v14 v14 v3
+	WORD $0x6e2e1dee // eor v14 v15 v14
+	WORD $0x6eee844e // sub.64 v14 v2 v14
+	WORD $0x4ee135cf // cmgt.64 v15 v14 v1
+	WORD $0x6eaf1c2e // bit v14 v1 v15
+	WORD $0x4eec35cf // cmgt.64 v15 v14 v12
+	WORD $0x6eaf1cad // bit v13 v5 v15
+	WORD $0x6eaf1dcc // bit v12 v14 v15
+	WORD $0x4ee484a5 // add.64 v5 v5 v4
+	ADD $-1, R11
+	CMP $0, R11
+	BGT l3
+	ADD R9<<3, R0, R9
+	FMOVQ F7, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F11, 32(R9)
+	FMOVQ F13, 48(R9)
+	ADD $8, R7
+	CMP R2, R7
+	BLT l2
+	ADD R2<<3, R0, R0
+	MOVD gap+32(FP), R7
+	ADD R7, R1, R1
+	ADD $-1, R6
+	CMP $0, R6
+	BGT l1
+	RET
+
 TEXT ·countAboveNEON(SB), NOSPLIT, $0-32
 	MOVD values+0(FP), R0
 	MOVD floor+16(FP), R1

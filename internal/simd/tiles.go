@@ -131,7 +131,7 @@ func Gather[K Key, E Bits](dst, offsets LaneTile[K], src *E, c *Codec, length in
 
 // wholeVectors returns 1 if stretches are best read by whole vectors, the last of them overlapping.
 func wholeVectors[K Key](length int) int {
-	lanes := sets[active].vectorBytes / Size[K]()
+	lanes := VectorLanes(Size[K]())
 	return One(sets[active].vectorBytes > 16 && length >= lanes && 4*RoundUp(length, lanes) <= 5*RoundUp(length, 4))
 }
 

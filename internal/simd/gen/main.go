@@ -30,7 +30,7 @@ func main() {
 	}
 	writeGo("../constants_search.go", fmt.Sprintf(searchSource, kernel.PartialSums, kernel.ExactItems, kernel.PanelItems, kernel.LeastPeak,
 		kernel.TileQueries, kernel.BlockItems, kernel.CoarseShift))
-	writeGo("../constants.go", fmt.Sprintf(constantsSource, kernel.Group, kernel.SampleSize, kernel.MergeStep, kernel.PrefetchDistance, kernel.WidestInsertion, kernel.BestChunk, kernel.BestRows,
+	writeGo("../constants.go", fmt.Sprintf(constantsSource, kernel.Group, kernel.SampleSize, kernel.MergeStep, kernel.PrefetchDistance, kernel.WidestInsertion, kernel.BestChunk, kernel.BestRows, kernel.WideColumns,
 		kernel.WidestTop, kernel.FewestLines, kernel.ShortestSort, kernel.LongBlock, kernel.FullPace, kernel.SortedHalves, kernel.CleanedHalves,
 		kernel.MostRows, kernel.MostLaneParts, kernel.Bitonic, kernel.TwoSorted, kernel.TwoLanes, kernel.Heights, &sets))
 }
@@ -53,6 +53,7 @@ const (
 	// ShortestBest is the fewest bytes of a row for FirstBest, and BestRows the most rows.
 	ShortestBest, BestRows = %d, %d
 
+	wideColumns = %d
 	widestTop = %d
 	fewestLines = %d
 	shortestSort = %d

@@ -135,3 +135,63 @@ func (b *bestFinder) search(lastChunk vec.Scalar) {
 		f.Store(vec.At(r.room, b.numbers), b.small.Do(vec.Sub, end, b.small.Shift(vec.ShiftRight, first, 8*(b.Size-size))))
 	})
 }
+
+// WideColumns is the vectors of columns that bestOfColumns takes together, where there are enough.
+const WideColumns = 4
+
+// bestOfColumns goes down some vectors of columns at a time. lanes is at least theirs.
+var _ = declare(Family{
+	Name: "bestOfColumns", By: "size, kind, vectors",
+	Parameters: "places, src unsafe.Pointer, codec *Codec, bundles, gap, lanes, length, step, ahead int",
+	Variants: func(_ vec.Target, add AddVariant) {
+		eachKind(func(size, kind int) {
+			for _, vectors := range []int{1, WideColumns} {
+				add(func(f *vec.Func) { bestOfColumns(loadCodec(f, size, kind != integers), kind, vectors) }, size, kind, vectors)
+			}
+		})
+	},
+})
+
+func bestOfColumns(c codec, kind, vectors int) {
+	f, rough, one := c.F, roughKeys(c.Lanes, c.elementSize, kind), c.Constant(1)
+	places, bundle, lanes := f.Argument("places"), f.Argument("src"), f.Argument("lanes")
+	step, ahead, more := f.Argument("step"), f.Argument("ahead"), f.ArithWith(vec.Sub, f.Argument("length"), 1)
+	var floor, ceiling vec.Vector
+	if c.clamps() {
+		floor, ceiling = c.raise(c.floor), c.raise(c.ceiling)
+	}
+	read := func(src vec.Scalar, i int, clamp vec.Op, bound vec.Vector) vec.Vector {
+		offset := i * c.Count() * c.elementSize
+		if offset%cacheLine == 0 {
+			f.Prefetch(vec.Address{Base: src, Index: ahead, Offset: offset})
+		}
+		keys := rough(c.raise(c.load(vec.At(src, offset))))
+		if bound != nil {
+			return c.Do(clamp, keys, bound)
+		}
+		return keys
+	}
+	f.Repeat(f.Argument("bundles"), func() {
+		f.Cover(lanes, vectors*c.Count(), func(lane vec.Scalar) {
+			src, place := f.Element(bundle, lane, c.elementSize), f.Copy(one)
+			best, found := make([]vec.Vector, vectors), make([]vec.Vector, vectors)
+			// A later key must pass the first, so each needs only one of the two clamps.
+			for i := range vectors {
+				best[i], found[i] = read(src, i, vec.Max, floor), c.Constant(0)
+			}
+			f.Repeat(more, func() {
+				f.AddTo(src, step)
+				for i := range vectors {
+					keys := read(src, i, vec.Min, ceiling)
+					better := c.Compare(keys, vec.Greater, best[i])
+					f.Set(found[i], f.Select(c.Size, better, place, found[i]))
+					f.Set(best[i], c.Known(vec.Max, better, keys, best[i]))
+				}
+				c.Update(vec.Add, place, one)
+			})
+			storeAll(f, f.Element(places, lane, c.Size), found, f.Bytes())
+		})
+		f.Set(places, f.Element(places, lanes, c.Size))
+		f.AddTo(bundle, f.Argument("gap"))
+	})
+}
