@@ -95,6 +95,9 @@ func (r *ranker[K]) guess(keys simd.LaneTile[K], bestFirst bool, ahead *simd.Ahe
 		blurred = simd.Blurred(winners, winners, keep, 0)
 	}
 	if few := keys.Lanes()/lanesPerRepair + 1; crowded || bits.OnesCount64(blurred) > few {
+		if r.k <= simd.WidestInsertion { // Carrying positions costs no more than the next check.
+			return false
+		}
 		// Masks and zeros tie with the k-th in all their bits, and then the tags have them in order.
 		mixed := simd.Mixed(winners, keys.Part(0, r.count), keep) != 0
 		if bestFirst && !mixed {
@@ -140,12 +143,13 @@ func (r *ranker[K]) room() int { return 8*simd.Size[K]() - 2 - r.tagBits }
 // rankCoarse serves a tile whose keys have bits to spare, at the bottom as floats that were once
 // narrower or at the top as small integers. It reports whether this is one.
 func (r *ranker[K]) rankCoarse(keys simd.LaneTile[K], ahead *simd.Ahead) bool {
-	switch all := newRange(keys.Part(0, r.count).Spread()); {
-	case all.sharedBits >= r.tagBits:
+	base := *keys.At(0, 0) - 1<<(r.room()-1)
+	switch distances := simd.Distances(keys.Part(0, r.count), base); {
+	case distances&r.tagMask() == 0:
 		r.top(keys, ahead)
-	case all.bits() <= r.room():
+	case distances>>r.room() == 0 && base < *keys.At(0, 0) && base+1<<r.room() > base:
 		var floors, shifts simd.Line[K]
-		simd.TileOf(floors[:]).Fill(all.low)
+		simd.TileOf(floors[:]).Fill(base)
 		simd.Rebase(r.rebased, keys, &floors, &shifts, r.tagBits)
 		r.top(r.rebased, ahead)
 	default:

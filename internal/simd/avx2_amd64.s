@@ -5673,6 +5673,104 @@ l2:
 	VZEROUPPER
 	RET
 
+TEXT ·distancesAVX2x4(SB), NOSPLIT, $0-48
+	MOVQ         keys+0(FP), AX
+	MOVQ         base+32(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	MOVQ         count+16(FP), BX
+
+l1:
+	MOVQ lanes+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ CX, SI
+	SUBQ $+16, SI
+
+l2:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (AX)(DI*4), DI
+	VMOVDQU    (DI), Y2
+	VMOVDQU    32(DI), Y3
+	VPSUBD     Y0, Y2, Y2
+	VPOR       Y2, Y1, Y1
+	VPSUBD     Y0, Y3, Y2
+	VPOR       Y2, Y1, Y1
+	ADDQ       $+16, DX
+	CMPQ       DX, CX
+	JLT        l2
+	MOVQ       pitch+8(FP), CX
+	LEAQ       (AX)(CX*1), AX
+	ADDQ       $-1, BX
+	TESTQ      BX, BX
+	JGT        l1
+	VSHUFPS    $0x88, Y1, Y1, Y0
+	VSHUFPS    $0xdd, Y1, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VSHUFPS    $0x88, Y0, Y0, Y1
+	VSHUFPS    $0xdd, Y0, Y0, Y0
+	VPOR       Y0, Y1, Y0
+	VPERM2I128 $0x20, Y0, Y0, Y1
+	VPERM2I128 $0x31, Y0, Y0, Y0
+	VPOR       Y0, Y1, Y0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, bits+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·distancesAVX2x8(SB), NOSPLIT, $0-48
+	MOVQ         keys+0(FP), AX
+	MOVQ         base+32(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	VMOVDQU      table0<>+0(SB), Y1
+	MOVQ         count+16(FP), BX
+
+l1:
+	MOVQ lanes+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ CX, SI
+	SUBQ $+16, SI
+
+l2:
+	MOVQ        SI, DI
+	CMPQ        DX, SI
+	CMOVQLT     DX, DI
+	LEAQ        (AX)(DI*8), DI
+	VMOVDQU     (DI), Y2
+	VMOVDQU     32(DI), Y3
+	VMOVDQU     64(DI), Y4
+	VMOVDQU     96(DI), Y5
+	VPSUBQ      Y0, Y2, Y2
+	VPOR        Y2, Y1, Y1
+	VPSUBQ      Y0, Y3, Y2
+	VPOR        Y2, Y1, Y1
+	VPSUBQ      Y0, Y4, Y2
+	VPOR        Y2, Y1, Y1
+	VPSUBQ      Y0, Y5, Y2
+	VPOR        Y2, Y1, Y1
+	ADDQ        $+16, DX
+	CMPQ        DX, CX
+	JLT         l2
+	MOVQ        pitch+8(FP), CX
+	LEAQ        (AX)(CX*1), AX
+	ADDQ        $-1, BX
+	TESTQ       BX, BX
+	JGT         l1
+	VPUNPCKLQDQ Y1, Y1, Y0
+	VPUNPCKHQDQ Y1, Y1, Y1
+	VPOR        Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y0, Y1
+	VPERM2I128  $0x31, Y0, Y0, Y0
+	VPOR        Y0, Y1, Y0
+	VMOVQ       X0, AX
+	MOVQ        AX, bits+40(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·bracketAVX2x1x0(SB), NOSPLIT, $0-88
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD 16(AX), Y0
@@ -9822,27 +9920,24 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·spanAVX2x4(SB), NOSPLIT, $0-56
+TEXT ·spanAVX2x4(SB), NOSPLIT, $0-40
 	MOVQ         keys+0(FP), AX
 	VMOVDQU      (AX), Y0
 	VMOVDQU      Y0, Y1
 	VPBROADCASTD (AX), Y2
 	VMOVDQU      table0<>+0(SB), Y3
-	MOVQ         lines+16(FP), BX
+	MOVQ         count+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         BX, DX
+	SUBQ         $+16, DX
 
 l1:
-	MOVQ count+8(FP), CX
-	MOVQ $+0, DX
-	MOVQ CX, SI
-	SUBQ $+16, SI
-
-l2:
-	MOVQ       SI, DI
-	CMPQ       DX, SI
-	CMOVQLT    DX, DI
-	LEAQ       (AX)(DI*4), DI
-	VMOVDQU    (DI), Y4
-	VMOVDQU    32(DI), Y5
+	MOVQ       DX, SI
+	CMPQ       CX, DX
+	CMOVQLT    CX, SI
+	LEAQ       (AX)(SI*4), SI
+	VMOVDQU    (SI), Y4
+	VMOVDQU    32(SI), Y5
 	VPMINSD    Y4, Y0, Y0
 	VPMAXSD    Y4, Y1, Y1
 	VPXOR      Y2, Y4, Y4
@@ -9851,14 +9946,9 @@ l2:
 	VPMAXSD    Y5, Y1, Y1
 	VPXOR      Y2, Y5, Y4
 	VPOR       Y4, Y3, Y3
-	ADDQ       $+16, DX
-	CMPQ       DX, CX
-	JLT        l2
-	MOVQ       pitch+24(FP), CX
-	LEAQ       (AX)(CX*1), AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
-	JGT        l1
+	ADDQ       $+16, CX
+	CMPQ       CX, BX
+	JLT        l1
 	VSHUFPS    $0x88, Y0, Y0, Y2
 	VSHUFPS    $0xdd, Y0, Y0, Y0
 	VPMINSD    Y0, Y2, Y0
@@ -9870,7 +9960,7 @@ l2:
 	VPMINSD    Y0, Y2, Y0
 	VMOVQ      X0, AX
 	MOVLQSX    AX, AX
-	MOVQ       AX, low+32(FP)
+	MOVQ       AX, low+16(FP)
 	VSHUFPS    $0x88, Y3, Y3, Y0
 	VSHUFPS    $0xdd, Y3, Y3, Y2
 	VPOR       Y2, Y0, Y0
@@ -9882,7 +9972,7 @@ l2:
 	VPOR       Y0, Y2, Y0
 	VMOVQ      X0, AX
 	MOVLQSX    AX, AX
-	MOVQ       AX, varying+48(FP)
+	MOVQ       AX, varying+32(FP)
 	VSHUFPS    $0x88, Y1, Y1, Y0
 	VSHUFPS    $0xdd, Y1, Y1, Y1
 	VPMAXSD    Y1, Y0, Y0
@@ -9894,31 +9984,28 @@ l2:
 	VPMAXSD    Y0, Y1, Y0
 	VMOVQ      X0, AX
 	MOVLQSX    AX, AX
-	MOVQ       AX, high+40(FP)
+	MOVQ       AX, high+24(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·spanAVX2x8(SB), NOSPLIT, $0-56
+TEXT ·spanAVX2x8(SB), NOSPLIT, $0-40
 	MOVQ         keys+0(FP), AX
 	VMOVDQU      (AX), Y0
 	VMOVDQU      Y0, Y1
 	VPBROADCASTQ (AX), Y2
 	VMOVDQU      table0<>+0(SB), Y3
-	MOVQ         lines+16(FP), BX
+	MOVQ         count+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         BX, DX
+	SUBQ         $+8, DX
 
 l1:
-	MOVQ count+8(FP), CX
-	MOVQ $+0, DX
-	MOVQ CX, SI
-	SUBQ $+8, SI
-
-l2:
-	MOVQ        SI, DI
-	CMPQ        DX, SI
-	CMOVQLT     DX, DI
-	LEAQ        (AX)(DI*8), DI
-	VMOVDQU     (DI), Y4
-	VMOVDQU     32(DI), Y5
+	MOVQ        DX, SI
+	CMPQ        CX, DX
+	CMOVQLT     CX, SI
+	LEAQ        (AX)(SI*8), SI
+	VMOVDQU     (SI), Y4
+	VMOVDQU     32(SI), Y5
 	VPCMPGTQ    Y4, Y0, Y6
 	VBLENDVPD   Y6, Y4, Y0, Y0
 	VPCMPGTQ    Y4, Y1, Y6
@@ -9931,14 +10018,9 @@ l2:
 	VBLENDVPD   Y4, Y1, Y5, Y1
 	VPXOR       Y2, Y5, Y4
 	VPOR        Y4, Y3, Y3
-	ADDQ        $+8, DX
-	CMPQ        DX, CX
-	JLT         l2
-	MOVQ        pitch+24(FP), CX
-	LEAQ        (AX)(CX*1), AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
-	JGT         l1
+	ADDQ        $+8, CX
+	CMPQ        CX, BX
+	JLT         l1
 	VPUNPCKLQDQ Y0, Y0, Y2
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VPCMPGTQ    Y0, Y2, Y4
@@ -9948,7 +10030,7 @@ l2:
 	VPCMPGTQ    Y0, Y2, Y4
 	VBLENDVPD   Y4, Y0, Y2, Y0
 	VMOVQ       X0, AX
-	MOVQ        AX, low+32(FP)
+	MOVQ        AX, low+16(FP)
 	VPUNPCKLQDQ Y3, Y3, Y0
 	VPUNPCKHQDQ Y3, Y3, Y2
 	VPOR        Y2, Y0, Y0
@@ -9956,7 +10038,7 @@ l2:
 	VPERM2I128  $0x31, Y0, Y0, Y0
 	VPOR        Y0, Y2, Y0
 	VMOVQ       X0, AX
-	MOVQ        AX, varying+48(FP)
+	MOVQ        AX, varying+32(FP)
 	VPUNPCKLQDQ Y1, Y1, Y0
 	VPUNPCKHQDQ Y1, Y1, Y1
 	VPCMPGTQ    Y1, Y0, Y2
@@ -9966,7 +10048,7 @@ l2:
 	VPCMPGTQ    Y0, Y1, Y2
 	VBLENDVPD   Y2, Y1, Y0, Y0
 	VMOVQ       X0, AX
-	MOVQ        AX, high+40(FP)
+	MOVQ        AX, high+24(FP)
 	VZEROUPPER
 	RET
 

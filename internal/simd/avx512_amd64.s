@@ -6357,6 +6357,101 @@ l2:
 	VZEROUPPER
 	RET
 
+TEXT ·distancesAVX512x4(SB), NOSPLIT, $0-48
+	MOVQ         keys+0(FP), AX
+	MOVQ         base+32(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Z0
+	VMOVDQU64    table0<>+0(SB), Z1
+	MOVQ         count+16(FP), BX
+
+l1:
+	MOVQ lanes+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ CX, SI
+	SUBQ $+16, SI
+
+l2:
+	MOVQ       SI, DI
+	CMPQ       DX, SI
+	CMOVQLT    DX, DI
+	LEAQ       (AX)(DI*4), DI
+	VMOVDQU64  (DI), Z2
+	VPSUBD     Z0, Z2, Z2
+	VPORD      Z2, Z1, Z1
+	ADDQ       $+16, DX
+	CMPQ       DX, CX
+	JLT        l2
+	MOVQ       pitch+8(FP), CX
+	LEAQ       (AX)(CX*1), AX
+	ADDQ       $-1, BX
+	TESTQ      BX, BX
+	JGT        l1
+	VSHUFPS    $0x88, Z1, Z1, Z0
+	VSHUFPS    $0xdd, Z1, Z1, Z1
+	VPORD      Z1, Z0, Z0
+	VSHUFPS    $0x88, Z0, Z0, Z1
+	VSHUFPS    $0xdd, Z0, Z0, Z0
+	VPORD      Z0, Z1, Z0
+	VSHUFI32X4 $0x88, Z0, Z0, Z1
+	VSHUFI32X4 $0xdd, Z0, Z0, Z0
+	VPORD      Z0, Z1, Z0
+	VSHUFI32X4 $0x88, Z0, Z0, Z1
+	VSHUFI32X4 $0xdd, Z0, Z0, Z0
+	VPORD      Z0, Z1, Z0
+	VMOVQ      X0, AX
+	MOVLQSX    AX, AX
+	MOVQ       AX, bits+40(FP)
+	VZEROUPPER
+	RET
+
+TEXT ·distancesAVX512x8(SB), NOSPLIT, $0-48
+	MOVQ         keys+0(FP), AX
+	MOVQ         base+32(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	VMOVDQU64    table0<>+0(SB), Z1
+	MOVQ         count+16(FP), BX
+
+l1:
+	MOVQ lanes+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ CX, SI
+	SUBQ $+16, SI
+
+l2:
+	MOVQ        SI, DI
+	CMPQ        DX, SI
+	CMOVQLT     DX, DI
+	LEAQ        (AX)(DI*8), DI
+	VMOVDQU64   (DI), Z2
+	VMOVDQU64   64(DI), Z3
+	VPSUBQ      Z0, Z2, Z2
+	VPORD       Z2, Z1, Z1
+	VPSUBQ      Z0, Z3, Z2
+	VPORD       Z2, Z1, Z1
+	ADDQ        $+16, DX
+	CMPQ        DX, CX
+	JLT         l2
+	MOVQ        pitch+8(FP), CX
+	LEAQ        (AX)(CX*1), AX
+	ADDQ        $-1, BX
+	TESTQ       BX, BX
+	JGT         l1
+	VPUNPCKLQDQ Z1, Z1, Z0
+	VPUNPCKHQDQ Z1, Z1, Z1
+	VPORD       Z1, Z0, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPORD       Z0, Z1, Z0
+	VSHUFI32X4  $0x88, Z0, Z0, Z1
+	VSHUFI32X4  $0xdd, Z0, Z0, Z0
+	VPORD       Z0, Z1, Z0
+	VMOVQ       X0, AX
+	MOVQ        AX, bits+40(FP)
+	VZEROUPPER
+	RET
+
 TEXT ·bracketAVX512x1x0(SB), NOSPLIT, $0-88
 	MOVQ         codec+24(FP), AX
 	VPBROADCASTD 16(AX), Z0
@@ -10294,38 +10389,30 @@ l1:
 	VZEROUPPER
 	RET
 
-TEXT ·spanAVX512x4(SB), NOSPLIT, $0-56
+TEXT ·spanAVX512x4(SB), NOSPLIT, $0-40
 	MOVQ         keys+0(FP), AX
 	VMOVDQU64    (AX), Z0
 	VMOVDQU64    Z0, Z1
 	VPBROADCASTD (AX), Z2
 	VMOVDQU64    table0<>+0(SB), Z3
-	MOVQ         lines+16(FP), BX
+	MOVQ         count+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         BX, DX
+	SUBQ         $+16, DX
 
 l1:
-	MOVQ count+8(FP), CX
-	MOVQ $+0, DX
-	MOVQ CX, SI
-	SUBQ $+16, SI
-
-l2:
-	MOVQ       SI, DI
-	CMPQ       DX, SI
-	CMOVQLT    DX, DI
-	LEAQ       (AX)(DI*4), DI
-	VMOVDQU64  (DI), Z4
+	MOVQ       DX, SI
+	CMPQ       CX, DX
+	CMOVQLT    CX, SI
+	LEAQ       (AX)(SI*4), SI
+	VMOVDQU64  (SI), Z4
 	VPMINSD    Z4, Z0, Z0
 	VPMAXSD    Z4, Z1, Z1
 	VPXORD     Z2, Z4, Z4
 	VPORD      Z4, Z3, Z3
-	ADDQ       $+16, DX
-	CMPQ       DX, CX
-	JLT        l2
-	MOVQ       pitch+24(FP), CX
-	LEAQ       (AX)(CX*1), AX
-	ADDQ       $-1, BX
-	TESTQ      BX, BX
-	JGT        l1
+	ADDQ       $+16, CX
+	CMPQ       CX, BX
+	JLT        l1
 	VSHUFPS    $0x88, Z0, Z0, Z2
 	VSHUFPS    $0xdd, Z0, Z0, Z0
 	VPMINSD    Z0, Z2, Z0
@@ -10340,7 +10427,7 @@ l2:
 	VPMINSD    Z0, Z2, Z0
 	VMOVQ      X0, AX
 	MOVLQSX    AX, AX
-	MOVQ       AX, low+32(FP)
+	MOVQ       AX, low+16(FP)
 	VSHUFPS    $0x88, Z3, Z3, Z0
 	VSHUFPS    $0xdd, Z3, Z3, Z2
 	VPORD      Z2, Z0, Z0
@@ -10355,7 +10442,7 @@ l2:
 	VPORD      Z0, Z2, Z0
 	VMOVQ      X0, AX
 	MOVLQSX    AX, AX
-	MOVQ       AX, varying+48(FP)
+	MOVQ       AX, varying+32(FP)
 	VSHUFPS    $0x88, Z1, Z1, Z0
 	VSHUFPS    $0xdd, Z1, Z1, Z1
 	VPMAXSD    Z1, Z0, Z0
@@ -10370,31 +10457,28 @@ l2:
 	VPMAXSD    Z0, Z1, Z0
 	VMOVQ      X0, AX
 	MOVLQSX    AX, AX
-	MOVQ       AX, high+40(FP)
+	MOVQ       AX, high+24(FP)
 	VZEROUPPER
 	RET
 
-TEXT ·spanAVX512x8(SB), NOSPLIT, $0-56
+TEXT ·spanAVX512x8(SB), NOSPLIT, $0-40
 	MOVQ         keys+0(FP), AX
 	VMOVDQU64    (AX), Z0
 	VMOVDQU64    Z0, Z1
 	VPBROADCASTQ (AX), Z2
 	VMOVDQU64    table0<>+0(SB), Z3
-	MOVQ         lines+16(FP), BX
+	MOVQ         count+8(FP), BX
+	MOVQ         $+0, CX
+	MOVQ         BX, DX
+	SUBQ         $+16, DX
 
 l1:
-	MOVQ count+8(FP), CX
-	MOVQ $+0, DX
-	MOVQ CX, SI
-	SUBQ $+16, SI
-
-l2:
-	MOVQ        SI, DI
-	CMPQ        DX, SI
-	CMOVQLT     DX, DI
-	LEAQ        (AX)(DI*8), DI
-	VMOVDQU64   (DI), Z4
-	VMOVDQU64   64(DI), Z5
+	MOVQ        DX, SI
+	CMPQ        CX, DX
+	CMOVQLT     CX, SI
+	LEAQ        (AX)(SI*8), SI
+	VMOVDQU64   (SI), Z4
+	VMOVDQU64   64(SI), Z5
 	VPMINSQ     Z4, Z0, Z0
 	VPMAXSQ     Z4, Z1, Z1
 	VPXORD      Z2, Z4, Z4
@@ -10403,14 +10487,9 @@ l2:
 	VPMAXSQ     Z5, Z1, Z1
 	VPXORD      Z2, Z5, Z4
 	VPORD       Z4, Z3, Z3
-	ADDQ        $+16, DX
-	CMPQ        DX, CX
-	JLT         l2
-	MOVQ        pitch+24(FP), CX
-	LEAQ        (AX)(CX*1), AX
-	ADDQ        $-1, BX
-	TESTQ       BX, BX
-	JGT         l1
+	ADDQ        $+16, CX
+	CMPQ        CX, BX
+	JLT         l1
 	VPUNPCKLQDQ Z0, Z0, Z2
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VPMINSQ     Z0, Z2, Z0
@@ -10421,7 +10500,7 @@ l2:
 	VSHUFI32X4  $0xdd, Z0, Z0, Z0
 	VPMINSQ     Z0, Z2, Z0
 	VMOVQ       X0, AX
-	MOVQ        AX, low+32(FP)
+	MOVQ        AX, low+16(FP)
 	VPUNPCKLQDQ Z3, Z3, Z0
 	VPUNPCKHQDQ Z3, Z3, Z2
 	VPORD       Z2, Z0, Z0
@@ -10432,7 +10511,7 @@ l2:
 	VSHUFI32X4  $0xdd, Z0, Z0, Z0
 	VPORD       Z0, Z2, Z0
 	VMOVQ       X0, AX
-	MOVQ        AX, varying+48(FP)
+	MOVQ        AX, varying+32(FP)
 	VPUNPCKLQDQ Z1, Z1, Z0
 	VPUNPCKHQDQ Z1, Z1, Z1
 	VPMAXSQ     Z1, Z0, Z0
@@ -10443,7 +10522,7 @@ l2:
 	VSHUFI32X4  $0xdd, Z0, Z0, Z0
 	VPMAXSQ     Z0, Z1, Z0
 	VMOVQ       X0, AX
-	MOVQ        AX, high+40(FP)
+	MOVQ        AX, high+24(FP)
 	VZEROUPPER
 	RET
 

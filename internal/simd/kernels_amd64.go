@@ -619,6 +619,33 @@ func mixedAVX2x4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep in
 //go:noescape
 func mixedAVX2x8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
 
+func distances(size int, keys unsafe.Pointer, pitch, count, lanes int, base int64) (bits int64) {
+	switch active<<10 | size {
+	case 0x404:
+		return distancesAVX512x4(keys, pitch, count, lanes, base)
+	case 0x408:
+		return distancesAVX512x8(keys, pitch, count, lanes, base)
+	case 0x804:
+		return distancesAVX2x4(keys, pitch, count, lanes, base)
+	case 0x808:
+		return distancesAVX2x8(keys, pitch, count, lanes, base)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func distancesAVX512x4(keys unsafe.Pointer, pitch, count, lanes int, base int64) (bits int64)
+
+//go:noescape
+func distancesAVX512x8(keys unsafe.Pointer, pitch, count, lanes int, base int64) (bits int64)
+
+//go:noescape
+func distancesAVX2x4(keys unsafe.Pointer, pitch, count, lanes int, base int64) (bits int64)
+
+//go:noescape
+func distancesAVX2x8(keys unsafe.Pointer, pitch, count, lanes int, base int64) (bits int64)
+
 func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x100400:
@@ -1329,32 +1356,32 @@ func nthAVX2x4(sample unsafe.Pointer, rank int) (key int64)
 //go:noescape
 func nthAVX2x8(sample unsafe.Pointer, rank int) (key int64)
 
-func span(size int, keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64) {
+func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
 	switch active<<10 | size {
 	case 0x404:
-		return spanAVX512x4(keys, count, lines, pitch)
+		return spanAVX512x4(keys, count)
 	case 0x408:
-		return spanAVX512x8(keys, count, lines, pitch)
+		return spanAVX512x8(keys, count)
 	case 0x804:
-		return spanAVX2x4(keys, count, lines, pitch)
+		return spanAVX2x4(keys, count)
 	case 0x808:
-		return spanAVX2x8(keys, count, lines, pitch)
+		return spanAVX2x8(keys, count)
 	}
 	require(false)
 	return
 }
 
 //go:noescape
-func spanAVX512x4(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
+func spanAVX512x4(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 //go:noescape
-func spanAVX512x8(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
+func spanAVX512x8(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 //go:noescape
-func spanAVX2x4(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
+func spanAVX2x4(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 //go:noescape
-func spanAVX2x8(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
+func spanAVX2x8(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead, gap uintptr) bool {
 	switch active {

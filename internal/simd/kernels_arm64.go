@@ -345,6 +345,23 @@ func mixedNEONx4(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep in
 //go:noescape
 func mixedNEONx8(last, keys unsafe.Pointer, keysPitch, count, lanes int, keep int64) (set uint64)
 
+func distances(size int, keys unsafe.Pointer, pitch, count, lanes int, base int64) (bits int64) {
+	switch active<<10 | size {
+	case 0xc04:
+		return distancesNEONx4(keys, pitch, count, lanes, base)
+	case 0xc08:
+		return distancesNEONx8(keys, pitch, count, lanes, base)
+	}
+	require(false)
+	return
+}
+
+//go:noescape
+func distancesNEONx4(keys unsafe.Pointer, pitch, count, lanes int, base int64) (bits int64)
+
+//go:noescape
+func distancesNEONx8(keys unsafe.Pointer, pitch, count, lanes int, base int64) (bits int64)
+
 func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
 	switch (active<<10|size)<<10 | float {
 	case 0x300400:
@@ -719,22 +736,22 @@ func nthNEONx4(sample unsafe.Pointer, rank int) (key int64)
 //go:noescape
 func nthNEONx8(sample unsafe.Pointer, rank int) (key int64)
 
-func span(size int, keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64) {
+func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
 	switch active<<10 | size {
 	case 0xc04:
-		return spanNEONx4(keys, count, lines, pitch)
+		return spanNEONx4(keys, count)
 	case 0xc08:
-		return spanNEONx8(keys, count, lines, pitch)
+		return spanNEONx8(keys, count)
 	}
 	require(false)
 	return
 }
 
 //go:noescape
-func spanNEONx4(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
+func spanNEONx4(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 //go:noescape
-func spanNEONx8(keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64)
+func spanNEONx8(keys unsafe.Pointer, count int) (low, high, varying int64)
 
 func interleave(lines, rows unsafe.Pointer, pitch, pieces int, ahead, gap uintptr) bool {
 	switch active {

@@ -72,6 +72,13 @@ func mixed(size int, last, keys unsafe.Pointer, keysPitch, count, lanes int, kee
 	return
 }
 
+func distances(size int, keys unsafe.Pointer, pitch, count, lanes int, base int64) (bits int64) {
+	switch active<<10 | size {
+	}
+	require(false)
+	return
+}
+
 func bracket(size, float int, dstKeys, dstTags, src unsafe.Pointer, codec *Codec, count int, low, high int64) (above, onHigh, inside, onLow int) {
 	switch (active<<10|size)<<10 | float {
 	}
@@ -142,7 +149,7 @@ func nth(size int, sample unsafe.Pointer, rank int) (key int64) {
 	return
 }
 
-func span(size int, keys unsafe.Pointer, count, lines, pitch int) (low, high, varying int64) {
+func span(size int, keys unsafe.Pointer, count int) (low, high, varying int64) {
 	switch active<<10 | size {
 	}
 	require(false)

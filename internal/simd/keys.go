@@ -127,7 +127,7 @@ func Span[K Key](keys []K) (low, high K) {
 // Spread is Span, and also returns the bits in which any two keys differ.
 func Spread[K Key](keys []K) (low, high, varying K) {
 	if vectorised() && len(keys) >= Group {
-		low, high, varying := span(Size[K](), address(keys), len(keys), 1, 0)
+		low, high, varying := span(Size[K](), address(keys), len(keys))
 		return K(low), K(high), K(varying)
 	}
 	low, high = keys[0], keys[0]

@@ -6312,6 +6312,110 @@ l2:
 	MOVD R3, set+48(FP)
 	RET
 
+TEXT ·distancesNEONx4(SB), NOSPLIT, $0-48
+	MOVD keys+0(FP), R0
+	MOVD base+32(FP), R1
+	VDUP R1, V0.S4
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	MOVD count+16(FP), R1
+
+l1:
+	MOVD lanes+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l2:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<2, R0, R5
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F4
+	FMOVQ 48(R5), F5
+	WORD $0x6ea08442 // sub.32 v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ea08462 // sub.32 v2 v3 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ea08482 // sub.32 v2 v4 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ea084a2 // sub.32 v2 v5 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	ADD $16, R3
+	CMP R2, R3
+	BLT l2
+	MOVD pitch+8(FP), R2
+	ADD R2, R0, R0
+	ADD $-1, R1
+	CMP $0, R1
+	BGT l1
+	WORD $0x4e811820 // uzp1.32 v0 v1 v1
+	WORD $0x4e815821 // uzp2.32 v1 v1 v1
+	WORD $0x4ea11c00 // orr v0 v0 v1
+	WORD $0x4e801801 // uzp1.32 v1 v0 v0
+	WORD $0x4e805800 // uzp2.32 v0 v0 v0
+	WORD $0x4ea01c20 // orr v0 v1 v0
+	FMOVD F0, R0
+	SXTW R0, R0
+	MOVD R0, bits+40(FP)
+	RET
+
+TEXT ·distancesNEONx8(SB), NOSPLIT, $0-48
+	MOVD keys+0(FP), R0
+	MOVD base+32(FP), R1
+	VDUP R1, V0.D2
+	MOVD $table0<>(SB), R1
+	FMOVQ 0(R1), F1
+	MOVD count+16(FP), R1
+
+l1:
+	MOVD lanes+24(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
+
+l2:
+	CMP R4, R3
+	CSEL LT, R3, R4, R5
+	ADD R5<<3, R0, R5
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F4
+	FMOVQ 48(R5), F5
+	FMOVQ 64(R5), F6
+	FMOVQ 80(R5), F7
+	FMOVQ 96(R5), F8
+	FMOVQ 112(R5), F9
+	WORD $0x6ee08442 // sub.64 v2 v2 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ee08462 // sub.64 v2 v3 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ee08482 // sub.64 v2 v4 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ee084a2 // sub.64 v2 v5 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ee084c2 // sub.64 v2 v6 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ee084e2 // sub.64 v2 v7 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ee08502 // sub.64 v2 v8 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	WORD $0x6ee08522 // sub.64 v2 v9 v0
+	WORD $0x4ea21c21 // orr v1 v1 v2
+	ADD $16, R3
+	CMP R2, R3
+	BLT l2
+	MOVD pitch+8(FP), R2
+	ADD R2, R0, R0
+	ADD $-1, R1
+	CMP $0, R1
+	BGT l1
+	WORD $0x4ec12820 // trn1.64 v0 v1 v1
+	WORD $0x4ec16821 // trn2.64 v1 v1 v1
+	WORD $0x4ea11c00 // orr v0 v0 v1
+	FMOVD F0, R0
+	MOVD R0, bits+40(FP)
+	RET
+
 TEXT ·bracketNEONx1x0(SB), NOSPLIT, $0-88
 	MOVD codec+24(FP), R0
 	ADD $16, R0, R1
@@ -12203,26 +12307,23 @@ l1:
 	MOVD R0, key+16(FP)
 	RET
 
-TEXT ·spanNEONx4(SB), NOSPLIT, $0-56
+TEXT ·spanNEONx4(SB), NOSPLIT, $0-40
 	MOVD keys+0(FP), R0
 	FMOVQ 0(R0), F0
 	VMOV V0.B16, V1.B16
 	VLD1R (R0), [V2.S4]
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F3
-	MOVD lines+16(FP), R1
+	MOVD count+8(FP), R1
+	MOVD $0, R2
+	SUB $8, R1, R3
 
 l1:
-	MOVD count+8(FP), R2
-	MOVD $0, R3
-	SUB $8, R2, R4
-
-l2:
-	CMP R4, R3
-	CSEL LT, R3, R4, R5
-	ADD R5<<2, R0, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
+	CMP R3, R2
+	CSEL LT, R2, R3, R4
+	ADD R4<<2, R0, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
 	WORD $0x4ea46c00 // smin.32 v0 v0 v4
 	WORD $0x4ea46421 // smax.32 v1 v1 v4
 	WORD $0x6e221c84 // eor v4 v4 v2
@@ -12231,14 +12332,9 @@ l2:
 	WORD $0x4ea56421 // smax.32 v1 v1 v5
 	WORD $0x6e221ca4 // eor v4 v5 v2
 	WORD $0x4ea41c63 // orr v3 v3 v4
-	ADD $8, R3
-	CMP R2, R3
-	BLT l2
-	MOVD pitch+24(FP), R2
-	ADD R2, R0, R0
-	ADD $-1, R1
-	CMP $0, R1
-	BGT l1
+	ADD $8, R2
+	CMP R1, R2
+	BLT l1
 	WORD $0x4e801802 // uzp1.32 v2 v0 v0
 	WORD $0x4e805800 // uzp2.32 v0 v0 v0
 	WORD $0x4ea06c40 // smin.32 v0 v2 v0
@@ -12247,7 +12343,7 @@ l2:
 	WORD $0x4ea06c40 // smin.32 v0 v2 v0
 	FMOVD F0, R0
 	SXTW R0, R0
-	MOVD R0, low+32(FP)
+	MOVD R0, low+16(FP)
 	WORD $0x4e831860 // uzp1.32 v0 v3 v3
 	WORD $0x4e835862 // uzp2.32 v2 v3 v3
 	WORD $0x4ea21c00 // orr v0 v0 v2
@@ -12256,7 +12352,7 @@ l2:
 	WORD $0x4ea01c40 // orr v0 v2 v0
 	FMOVD F0, R0
 	SXTW R0, R0
-	MOVD R0, varying+48(FP)
+	MOVD R0, varying+32(FP)
 	WORD $0x4e811820 // uzp1.32 v0 v1 v1
 	WORD $0x4e815821 // uzp2.32 v1 v1 v1
 	WORD $0x4ea16400 // smax.32 v0 v0 v1
@@ -12265,29 +12361,26 @@ l2:
 	WORD $0x4ea06420 // smax.32 v0 v1 v0
 	FMOVD F0, R0
 	SXTW R0, R0
-	MOVD R0, high+40(FP)
+	MOVD R0, high+24(FP)
 	RET
 
-TEXT ·spanNEONx8(SB), NOSPLIT, $0-56
+TEXT ·spanNEONx8(SB), NOSPLIT, $0-40
 	MOVD keys+0(FP), R0
 	FMOVQ 0(R0), F0
 	VMOV V0.B16, V1.B16
 	VLD1R (R0), [V2.D2]
 	MOVD $table0<>(SB), R1
 	FMOVQ 0(R1), F3
-	MOVD lines+16(FP), R1
+	MOVD count+8(FP), R1
+	MOVD $0, R2
+	SUB $4, R1, R3
 
 l1:
-	MOVD count+8(FP), R2
-	MOVD $0, R3
-	SUB $4, R2, R4
-
-l2:
-	CMP R4, R3
-	CSEL LT, R3, R4, R5
-	ADD R5<<3, R0, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
+	CMP R3, R2
+	CSEL LT, R2, R3, R4
+	ADD R4<<3, R0, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
 	WORD $0x4ee43406 // cmgt.64 v6 v0 v4
 	WORD $0x6ea61c80 // bit v0 v4 v6
 	WORD $0x4ee13486 // cmgt.64 v6 v4 v1
@@ -12300,31 +12393,26 @@ l2:
 	WORD $0x6ea41ca1 // bit v1 v5 v4
 	WORD $0x6e221ca4 // eor v4 v5 v2
 	WORD $0x4ea41c63 // orr v3 v3 v4
-	ADD $4, R3
-	CMP R2, R3
-	BLT l2
-	MOVD pitch+24(FP), R2
-	ADD R2, R0, R0
-	ADD $-1, R1
-	CMP $0, R1
-	BGT l1
+	ADD $4, R2
+	CMP R1, R2
+	BLT l1
 	WORD $0x4ec02802 // trn1.64 v2 v0 v0
 	WORD $0x4ec06800 // trn2.64 v0 v0 v0
 	WORD $0x4ee03444 // cmgt.64 v4 v2 v0
 	WORD $0x6ea41c02 // bit v2 v0 v4
 	FMOVD F2, R0
-	MOVD R0, low+32(FP)
+	MOVD R0, low+16(FP)
 	WORD $0x4ec32860 // trn1.64 v0 v3 v3
 	WORD $0x4ec36862 // trn2.64 v2 v3 v3
 	WORD $0x4ea21c00 // orr v0 v0 v2
 	FMOVD F0, R0
-	MOVD R0, varying+48(FP)
+	MOVD R0, varying+32(FP)
 	WORD $0x4ec12820 // trn1.64 v0 v1 v1
 	WORD $0x4ec16821 // trn2.64 v1 v1 v1
 	WORD $0x4ee03422 // cmgt.64 v2 v1 v0
 	WORD $0x6ea21c20 // bit v0 v1 v2
 	FMOVD F0, R0
-	MOVD R0, high+40(FP)
+	MOVD R0, high+24(FP)
 	RET
 
 TEXT ·fetchNEON(SB), NOSPLIT, $0-32

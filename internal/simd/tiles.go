@@ -89,22 +89,6 @@ func (t LaneTile[K]) Fill(key K) {
 	}
 }
 
-// Spread is the function Spread, for at least a Group of lanes.
-func (t LaneTile[K]) Spread() (low, high, varying K) {
-	require(t.lines > 0 && t.lanes >= Group)
-	if vectorised() {
-		low, high, varying := span(Size[K](), t.address(), t.lanes, t.lines, t.pitch)
-		return K(low), K(high), K(varying)
-	}
-	low, high = *t.first, *t.first
-	for line := range t.lines {
-		for _, key := range t.Line(line)[:t.lanes] {
-			low, high, varying = min(low, key), max(high, key), varying|(key^*t.first)
-		}
-	}
-	return low, high, varying
-}
-
 func (t LaneTile[K]) address() unsafe.Pointer { return unsafe.Pointer(t.first) }
 
 // spareBits returns the low bits of a tile's keys that are 0.

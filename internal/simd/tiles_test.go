@@ -132,9 +132,11 @@ func testRearrangingTile[K Key](t *testing.T, random *rand.Rand) {
 		return slices.Concat(defined(dst), defined(src))
 	})
 	if lanes >= Group {
-		agree(t, []any{"Spread", keys}, func(f *fence) []K {
-			low, high, varying := keys.in(f).Spread()
-			return []K{low, high, varying}
+		agree(t, []any{"Distances", keys}, func(f *fence) []K {
+			src := keys.in(f)
+			src.Fill(5)
+			*src.At(lines/2, lanes-1), *src.At(lines-1, lanes/2) = floors[0], small[0]
+			return []K{Distances(src, 5)}
 		})
 	}
 	count := Group + random.IntN(100)

@@ -120,6 +120,20 @@ func Blurred[K Key](words, exact LaneTile[K], keep, settled K) (set LaneSet) {
 	return set
 }
 
+// Distances returns the bits that are set in any key less base. The tile has at least a Group of lanes.
+func Distances[K Key](keys LaneTile[K], base K) (bits K) {
+	require(keys.lines > 0 && keys.lanes >= Group)
+	if vectorised() {
+		return K(distances(Size[K](), keys.address(), keys.pitch, keys.lines, keys.lanes, int64(base)))
+	}
+	for line := range keys.lines {
+		for _, key := range keys.Line(line)[:keys.lanes] {
+			bits |= key - base
+		}
+	}
+	return bits
+}
+
 // Rebase writes -1 for a key below its lane's floor and 0 for one on it. Above, it writes 1 more
 // than the distance, shifted right. It then shifts all of these left by lift.
 func Rebase[K Key](dst, keys LaneTile[K], floors, shifts *Line[K], lift int) {

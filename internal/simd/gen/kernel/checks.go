@@ -89,3 +89,20 @@ var _ = declare(Family{
 		f.Return("set", set.bits)
 	}),
 })
+
+var _ = declare(Family{
+	Name: "distances", By: "size", Parameters: "keys unsafe.Pointer, pitch, count, lanes int, base int64", Results: "bits int64",
+	Variants: forKeys(func(l vec.Lanes) {
+		f := l.F
+		line, base, bits := f.Argument("keys"), l.Argument("base"), l.Constant(0)
+		f.Repeat(f.Argument("count"), func() {
+			f.Cover(f.Argument("lanes"), Group, func(at vec.Scalar) {
+				for _, keys := range loadAll(f, f.Element(line, at, l.Size), Group/l.Count(), f.Bytes()) {
+					l.Update(vec.Or, bits, l.Do(vec.Sub, keys, base))
+				}
+			})
+			f.AddTo(line, f.Argument("pitch"))
+		})
+		f.Return("bits", l.Reduce(vec.Or, bits))
+	}),
+})

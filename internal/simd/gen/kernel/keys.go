@@ -119,21 +119,18 @@ var _ = declare(Family{
 })
 
 var _ = declare(Family{
-	Name: "span", By: "size", Parameters: "keys unsafe.Pointer, count, lines, pitch int", Results: "low, high, varying int64",
+	Name: "span", By: "size", Parameters: "keys unsafe.Pointer, count int", Results: "low, high, varying int64",
 	Variants: forKeys(func(l vec.Lanes) {
 		f := l.F
 		keys := f.Argument("keys")
 		low := f.Load(vec.At(keys, 0))
 		high, first, varying := f.Copy(low), f.SplatFrom(l.Size, vec.At(keys, 0)), l.Constant(0)
-		f.Repeat(f.Argument("lines"), func() {
-			f.Cover(f.Argument("count"), 2*min(l.Count(), Group/2), func(at vec.Scalar) {
-				for _, v := range loadAll(f, f.Element(keys, at, l.Size), min(2, Group/l.Count()), f.Bytes()) {
-					l.Update(vec.Min, low, v)
-					l.Update(vec.Max, high, v)
-					l.Update(vec.Or, varying, l.Do(vec.Xor, v, first))
-				}
-			})
-			f.AddTo(keys, f.Argument("pitch"))
+		f.Cover(f.Argument("count"), 2*min(l.Count(), Group/2), func(at vec.Scalar) {
+			for _, v := range loadAll(f, f.Element(keys, at, l.Size), min(2, Group/l.Count()), f.Bytes()) {
+				l.Update(vec.Min, low, v)
+				l.Update(vec.Max, high, v)
+				l.Update(vec.Or, varying, l.Do(vec.Xor, v, first))
+			}
 		})
 		f.Return("low", l.Reduce(vec.Min, low))
 		f.Return("varying", l.Reduce(vec.Or, varying))
